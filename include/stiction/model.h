@@ -1,0 +1,82 @@
+/* Models: what is simulated. Names, order and layouts are MuJoCo's. */
+#ifndef STICTION_MODEL_H
+#define STICTION_MODEL_H
+
+#include <stiction/base.h>
+
+typedef struct stx_model stx_model;
+
+/* Structs that start with `size` grow in later versions. Start each from its defaults function. */
+typedef struct stx_load_options {
+    size_t size;
+    int64_t skip_unsupported; /* leave out, with a warning, what would otherwise be refused */
+} stx_load_options;
+
+static inline stx_load_options stx_load_defaults(void) {
+    stx_load_options options = {sizeof(stx_load_options), 0};
+    return options;
+}
+
+/* Reads an MJCF file. `options` may be NULL. */
+STX_API stx_status stx_model_load(const char *path, const stx_load_options *options,
+                                  stx_model **model, stx_error *error);
+
+/* The same from text. Includes are relative to the working directory. */
+STX_API stx_status stx_model_from_string(const char *text, const stx_load_options *options,
+                                         stx_model **model, stx_error *error);
+
+/* Batches keep their model alive, so it may be freed before them. NULL is allowed. */
+STX_API void stx_model_free(stx_model *model);
+
+/* "nq", "nv", "nu", "nbody", "njnt", "ngeom" or "nkey"; -1 for any other name. */
+STX_API int stx_model_size(const stx_model *model, const char *name);
+
+/* A read-only array, such as "qpos0" or "body_mass". */
+STX_API stx_status stx_model_array(const stx_model *model, const char *name, stx_array *array,
+                                   stx_error *error);
+
+/* Lists the names of those arrays: NULL past the last. */
+STX_API const char *stx_model_array_name(const stx_model *model, int index);
+
+typedef enum stx_object {
+    STX_BODY = 0,
+    STX_JOINT = 1,
+    STX_GEOM = 2,
+    STX_ACTUATOR = 3,
+    STX_KEYFRAME = 4
+} stx_object;
+
+/* "" for an object without a name, and NULL past the last. Body 0 is the world. */
+STX_API const char *stx_model_name(const stx_model *model, stx_object kind, int index);
+
+STX_API stx_status stx_model_find(const stx_model *model, stx_object kind, const char *name,
+                                  int *index, stx_error *error);
+
+typedef enum stx_note {
+    STX_NOTE_WARNING = 0, /* something that the file asks for was left out */
+    STX_NOTE_IGNORED = 1  /* a setting of MuJoCo's own solver, which has no effect here */
+} stx_note;
+
+/* What loading found, as "file:line: text": NULL past the last of its kind. */
+STX_API const char *stx_model_note(const stx_model *model, stx_note kind, int index);
+
+/* One state. NULL stands for the model's default: qpos0, at rest, with zero controls. */
+typedef struct stx_state {
+    size_t size;
+    const double *qpos, *qvel, *ctrl;
+} stx_state;
+
+static inline stx_state stx_state_defaults(void) {
+    stx_state state = {sizeof(stx_state), NULL, NULL, NULL};
+    return state;
+}
+
+/* Computes a quantity at a state, in double precision, into `count` numbers:
+ *
+ *   "xpos" [nbody, 3], "xquat" [nbody, 4], "mass_matrix" [nv, nv],
+ *   "bias_force", "passive_force", "actuator_force", "qacc_unconstrained" [nv] */
+STX_API stx_status stx_model_evaluate(const stx_model *model, const stx_state *state,
+                                      const char *quantity, double *values, size_t count,
+                                      stx_error *error);
+
+#endif

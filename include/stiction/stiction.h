@@ -1,0 +1,14 @@
+/* Stiction: batches of robots with exact friction. This header includes all the others.
+ *
+ * The library never exits, prints or keeps global state. A model is immutable and may be shared by
+ * any number of threads; a batch belongs to one thread at a time. */
+#ifndef STICTION_STICTION_H
+#define STICTION_STICTION_H
+
+#include <stiction/base.h>
+#include <stiction/batch.h>
+#include <stiction/device.h>
+#include <stiction/model.h>
+#include <stiction/world_status.h>
+
+#endif

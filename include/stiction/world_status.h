@@ -1,0 +1,13 @@
+/* The values of a batch's `status` array. */
+#ifndef STICTION_WORLD_STATUS_H
+#define STICTION_WORLD_STATUS_H
+
+/* A world that is not healthy is frozen until it is reset. Later versions may add reasons. */
+typedef enum stx_world_status {
+    STX_WORLD_HEALTHY = 0,
+    STX_WORLD_BAD_STATE = 1,   /* qpos or qvel was given a non-finite or absurd value */
+    STX_WORLD_BAD_CONTROL = 2, /* ctrl was */
+    STX_WORLD_DIVERGED = 3     /* a step would have made one; the state is the last good one */
+} stx_world_status;
+
+#endif
