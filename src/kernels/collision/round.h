@@ -1,0 +1,51 @@
+/* Spheres and capsules against each other. */
+#pragma once
+
+#include "kernels/collision/manifold.h"
+
+FN Touch ball_on_ball(vec3 a, real radius_a, vec3 b, real radius_b) {
+    vec3 apart = sub(a, b);
+    real distance = norm(apart);
+    mask distinct = less(splat(K(1e-9)), distance);
+    vec3 normal = sel3(distinct, mul(apart, ONE / distance), unit3(2));
+    return ball_touch(a, radius_a, normal, distance - radius_b);
+}
+
+FN vec3 nearest_on_capsule_axis(const Shape *capsule, vec3 point) {
+    real along = dot(sub(point, capsule->center), capsule->axes.z);
+    return along_axis(capsule, clamp(along, -capsule->size.y, capsule->size.y));
+}
+
+FN void sphere_sphere(const Shape *a, const Shape *b, Manifold *m) {
+    offer(m, ball_on_ball(a->center, a->size.x, b->center, b->size.x), 0);
+}
+
+FN void capsule_sphere(const Shape *capsule, const Shape *sphere, Manifold *m) {
+    vec3 nearest = nearest_on_capsule_axis(capsule, sphere->center);
+    offer(m, ball_on_ball(nearest, capsule->size.x, sphere->center, sphere->size.x), 0);
+}
+
+/* Capsules that lie side by side would rock on one point, so they also touch at both ends of their
+ * common stretch. The nearest point is then kept only if it is clearly nearer than those. */
+FN void capsule_capsule(const Shape *a, const Shape *b, Manifold *m) {
+    AxisPair at = nearest_on_axes(a, a->size.y, b, b->size.y);
+    Touch nearest = ball_on_ball(along_axis(a, at.a), a->size.x, along_axis(b, at.b), b->size.x);
+    real cosine = rabs(dot(a->axes.z, b->axes.z));
+    mask aligned = in_reach(m, nearest.gap) & less(splat(K(0.995)), cosine);
+    real end_gap = splat(UNBOUNDED);
+    if (any_lane(aligned)) {
+        real middle = dot(sub(b->center, a->center), a->axes.z), half = cosine * b->size.y;
+        Interval own = {-a->size.y, a->size.y}, other = {middle - half, middle + half};
+        Interval common = intersect(own, other);
+        aligned &= less(K(0.1) * a->size.x, common.high - common.low);
+        ROLLED
+        for (int end = 0; end < 2; end++) {
+            vec3 point = along_axis(a, end ? common.high : common.low);
+            Touch touch =
+                ball_on_ball(point, a->size.x, nearest_on_capsule_axis(b, point), b->size.x);
+            offer_if(m, aligned, touch, splat((scalar)(1 + end)));
+            end_gap = sel(aligned, rmin(end_gap, touch.gap), end_gap);
+        }
+    }
+    offer_if(m, less(mad(splat(K(1e-3)), a->size.x, nearest.gap), end_gap), nearest, ZERO);
+}

@@ -1,0 +1,84 @@
+/* Spheres and capsules against a box, worked out in the box's frame. */
+#pragma once
+
+#include "kernels/collision/manifold.h"
+
+/* From the nearest point of the box to this one; zero inside. */
+FN vec3 beyond_box(vec3 point, vec3 half) {
+    return sub(point, v3(clamp(point.x, -half.x, half.x), clamp(point.y, -half.y, half.y),
+                         clamp(point.z, -half.z, half.z)));
+}
+
+/* A centre inside the box leaves by the nearest face. */
+FN Touch ball_on_box(vec3 local, real radius, const Shape *box) {
+    vec3 outside = beyond_box(local, box->size), height = sub(abs3(local), box->size);
+    real distance = norm(outside), highest = rmax(rmax(height.x, height.y), height.z);
+    vec3 face = v3(sign_of(local.x), ZERO, ZERO);
+    face = sel3(at_most(highest, height.y), v3(ZERO, sign_of(local.y), ZERO), face);
+    face = sel3(at_most(highest, height.z), v3(ZERO, ZERO, sign_of(local.z)), face);
+    mask out = less(splat(K(1e-9)), distance);
+    vec3 normal = sel3(out, mul(outside, ONE / distance), face);
+    return ball_touch(add_product(box->center, box->axes, local), radius, rotate(box->axes, normal),
+                      sel(out, distance, highest));
+}
+
+FN void sphere_box(const Shape *sphere, const Shape *box, Manifold *m) {
+    vec3 local = unrotate(box->axes, sub(sphere->center, box->center));
+    offer(m, ball_on_box(local, sphere->size.x, box), 0);
+}
+
+/* The t in [-half, half] where start + t axis is nearest the box. The slope of the squared distance
+ * rises with t and is straight between the places where the line crosses a face's plane, so
+ * bracketing its zero among those and interpolating is exact. */
+FN real segment_nearest_box(vec3 start, vec3 axis, real half, vec3 size) {
+    Interval bracket = {-half, half};
+    real fall = dot(axis, beyond_box(add_scaled(start, axis, -half), size));
+    real rise = dot(axis, beyond_box(add_scaled(start, axis, half), size));
+    ROLLED
+    for (int k = 0; k < 6; k++) {
+        Interval slab =
+            slab_interval(component(start, k / 2), component(axis, k / 2), component(size, k / 2));
+        real t = clamp(k & 1 ? slab.high : slab.low, bracket.low, bracket.high);
+        real slope = dot(axis, beyond_box(add_scaled(start, axis, t), size));
+        mask falling = less(slope, ZERO), rising = less(ZERO, slope);
+        bracket.low = sel(falling, t, bracket.low);
+        fall = sel(falling, slope, fall);
+        bracket.high = sel(rising, t, bracket.high);
+        rise = sel(rising, slope, rise);
+    }
+    real share = sel(less(fall, rise), clamp(fall / (fall - rise), ZERO, ONE), splat(K(0.5)));
+    return mad(share, bracket.high - bracket.low, bracket.low);
+}
+
+/* The capsule touches at both ends of the stretch that lies over the nearest face or edge, and at
+ * its nearest point if that is clearly nearer than those. */
+FN void capsule_box(const Shape *capsule, const Shape *box, Manifold *m) {
+    vec3 start = unrotate(box->axes, sub(capsule->center, box->center));
+    vec3 axis = unrotate(box->axes, capsule->axes.z);
+    real radius = capsule->size.x, half = capsule->size.y;
+    real t = segment_nearest_box(start, axis, half, box->size);
+    Touch nearest = ball_on_box(add_scaled(start, axis, t), radius, box);
+    if (!any_lane(in_reach(m, nearest.gap)))
+        return;
+
+    vec3 normal = unrotate(box->axes, nearest.normal);
+    Interval over = {-half, half};
+    ROLLED
+    for (int k = 0; k < 3; k++) {
+        Interval cut = intersect(
+            over, slab_interval(component(start, k), component(axis, k), component(box->size, k)));
+        mask sideways = within(component(normal, k), K(0.3)) & less(cut.low, cut.high);
+        over.low = sel(sideways, cut.low, over.low);
+        over.high = sel(sideways, cut.high, over.high);
+    }
+    real end_gap = splat(UNBOUNDED);
+    ROLLED
+    for (int end = 0; end < 2; end++) {
+        Touch touch = ball_on_box(add_scaled(start, axis, end ? over.high : over.low), radius, box);
+        /* An axis that runs through the box would otherwise be pushed out of both sides. */
+        mask agrees = in_reach(m, nearest.gap) & less(ZERO, dot(touch.normal, nearest.normal));
+        offer_if(m, agrees, touch, splat((scalar)(1 + end)));
+        end_gap = sel(agrees, rmin(end_gap, touch.gap), end_gap);
+    }
+    offer_if(m, less(mad(splat(K(1e-3)), radius, nearest.gap), end_gap), nearest, ZERO);
+}

@@ -1,0 +1,74 @@
+/* What a world remembers of its contacts from one step to the next: impulses to warm-start with,
+ * and rebounds that are due. The step that closes a gap destroys the impact speed, so a contact
+ * notes it when it first takes load, and parts at that speed times its restitution a step later. */
+#pragma once
+
+#include "kernels/constraints/contacts.h"
+
+/* The place of a key among a world's, which are sorted by pair, or NONE. */
+FN int find_key(const int32_t *keys, int count, int32_t pair, int32_t feature) {
+    int low = 0;
+    for (int high = count; low < high;) {
+        int middle = (low + high) >> 1;
+        if (keys[(ptrdiff_t)KEY_WORDS * middle] < pair)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    for (; low < count && keys[(ptrdiff_t)KEY_WORDS * low] == pair; low++)
+        if (keys[(ptrdiff_t)KEY_WORDS * low + 1] == feature)
+            return low;
+    return NONE;
+}
+
+/* Sets each impulse to its warm start, and completes e. */
+STAGE void recall_contacts(const Pack *p) {
+    TEAM_FOR(index, *p->contact_count) {
+        Contact *c = contact_at(p, index);
+        real memory[MEMORY_WORDS] = {ZERO, ZERO, ZERO, ZERO};
+        FOR_LANES(lane, c->lanes) {
+            int count = *WORLD_ROW(p, int32_t, ncon, lane);
+            int place = find_key(WORLD_ROW(p, int32_t, contact_key, lane),
+                                 count < p->job->capacity ? count : p->job->capacity, c->pair[lane],
+                                 c->feature[lane]);
+            if (place == NONE)
+                continue;
+            const scalar *stored = WORLD_ROW(p, scalar, contact_memory, lane);
+            UNROLLED
+            for (int word = 0; word < MEMORY_WORDS; word++)
+                LANE(memory[word], lane) = stored[MEMORY_WORDS * place + word];
+        }
+        c->impulse = load3(memory);
+        real due = memory[3], term = c->data.gap_term;
+        term = sel(less(ZERO, due), rmin(term, -due), term);
+        c->data.offset = add_scaled(c->data.offset, row_normal(c), term);
+        c->data.rebound = sel(less(ZERO, dot(c->impulse, c->impulse)), ZERO, c->data.rebound);
+    }
+    team_sync();
+}
+
+STAGE void remember_contacts(const Pack *p, mask healthy) {
+    if (!TEAM_LEADER)
+        return;
+    int count[LANES] = {0};
+    ROLLED
+    for (int rank = 0; rank < *p->contact_count; rank++) {
+        const Contact *c = sorted_contact(p, rank);
+        real memory[MEMORY_WORDS];
+        store3(memory, add(c->impulse, zero3()));
+        memory[3] = sel(less(ZERO, dot(c->impulse, c->impulse)), c->data.rebound, ZERO);
+        FOR_LANES(lane, c->lanes & lanes_of(healthy)) {
+            ptrdiff_t place = count[lane]++;
+            int32_t *key = WORLD_ROW(p, int32_t, contact_key, lane) + KEY_WORDS * place;
+            scalar *stored = WORLD_ROW(p, scalar, contact_memory, lane) + MEMORY_WORDS * place;
+            key[0] = c->pair[lane];
+            key[1] = c->feature[lane];
+            UNROLLED
+            for (int word = 0; word < MEMORY_WORDS; word++)
+                stored[word] = LANE(memory[word], lane);
+        }
+    }
+    FOR_LANES(lane, lanes_of(healthy)) {
+        *WORLD_ROW(p, int32_t, ncon, lane) = count[lane];
+    }
+}

@@ -1,0 +1,28 @@
+/* The step as the CPU runs it, one pack at a time. */
+#pragma once
+
+#include <stddef.h>
+
+#include "kernels/job.h"
+
+typedef struct CpuKernels {
+    int lanes;
+    size_t (*pack_bytes)(const Job *job);
+    void (*run)(const Job *job, void *memory, int first_world);
+} CpuKernels;
+
+/* kernels.c is built once for each of these and each precision. The last column tests the CPU. */
+#ifdef __x86_64__
+#define X86_TARGETS(X)                                                                             \
+    X(avx512, __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") &&           \
+                  __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("fma"))             \
+    X(avx2, __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))                       \
+    X(sse2, true)
+#else
+#define X86_TARGETS(X)
+#endif
+#define CPU_TARGETS(X) X86_TARGETS(X) X(portable, true)
+
+#define X(name, supported) extern const CpuKernels name##_single_kernels, name##_double_kernels;
+CPU_TARGETS(X)
+#undef X

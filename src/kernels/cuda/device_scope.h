@@ -1,0 +1,29 @@
+/* Shared by the CUDA library's files. */
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include "kernels/cuda/api.h"
+
+extern const CudaKernels cuda_single_kernels, cuda_double_kernels;
+
+/* Also clears the runtime's last error, which the caller's own code would otherwise find. */
+inline CudaFault fault_of(cudaError_t error) {
+    if (error == cudaSuccess)
+        return nullptr;
+    cudaGetLastError();
+    return cudaGetErrorString(error);
+}
+
+/* Makes a call with a device current, and then restores the caller's. */
+template <typename Call> CudaFault on_device(int device, Call call) {
+    int callers = device;
+    cudaError_t error = cudaGetDevice(&callers);
+    if (error == cudaSuccess)
+        error = cudaSetDevice(device);
+    if (error == cudaSuccess)
+        error = call();
+    if (callers != device)
+        cudaSetDevice(callers);
+    return fault_of(error);
+}

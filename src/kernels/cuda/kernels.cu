@@ -1,0 +1,54 @@
+/* The step as one kernel: a block is a pack, threadIdx.x a world and threadIdx.y a member of its
+ * team. The build sets the precision and the name STX_KERNELS. */
+#include "kernels/cuda/device_scope.h"
+#include "kernels/solvers/solve.h"
+
+/* Named, so that profiles tell the precisions apart. */
+namespace BY_PRECISION(single_precision, double_precision) {
+
+template <bool slow>
+static __global__ void __launch_bounds__(MOST_BLOCK_THREADS)
+    step_kernel(const __grid_constant__ Job job, const __grid_constant__ Layout layout,
+                const __grid_constant__ CudaShape shape) {
+    extern __shared__ double shared_memory[];
+    int leader = job.worlds.first + static_cast<int>(blockIdx.x * blockDim.x);
+    int world = leader + static_cast<int>(threadIdx.x);
+    char *memory = slow ? shape.memory + shape.stride * world
+                        : reinterpret_cast<char *>(shared_memory) +
+                              static_cast<unsigned>(shape.stride) * threadIdx.x;
+    Pack pack = pack_open(&job, &layout, memory, world);
+    pack.spill = reinterpret_cast<Contact *>(shape.spill + shape.spill_stride * world);
+    pack.fast_contacts = shape.fast_contacts;
+    run_pack(&pack, leader);
+}
+
+static WorldSize measure(const Counts *counts, int team) {
+    return {sizeof(real), pack_layout(counts, team).contacts, sizeof(Contact)};
+}
+
+/* Every batch asks for the device's most, so that none can lower another's allowance. */
+static CudaFault prepare(int device, const CudaLimits *limits) {
+    return on_device(device, [=] {
+        return cudaFuncSetAttribute(step_kernel<false>, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                                    static_cast<int>(limits->shared_per_block));
+    });
+}
+
+static CudaFault launch(int device, const Job *job, const CudaShape *shape, void *stream) {
+    int worlds = job->worlds.end - job->worlds.first;
+    dim3 blocks((worlds + shape->worlds_per_block - 1) / shape->worlds_per_block);
+    dim3 threads(shape->worlds_per_block, shape->team);
+    size_t shared_bytes = shape->slow ? 0 : shape->stride * shape->worlds_per_block;
+    Layout layout = pack_layout(&job->plan.count, shape->team);
+    void *arguments[] = {const_cast<Job *>(job), &layout, const_cast<CudaShape *>(shape)};
+    return on_device(device, [&] {
+        return cudaLaunchKernel(shape->slow ? step_kernel<true> : step_kernel<false>, blocks,
+                                threads, static_cast<void **>(arguments), shared_bytes,
+                                static_cast<cudaStream_t>(stream));
+    });
+}
+
+} // namespace BY_PRECISION(single_precision,double_precision)
+
+namespace kernels = BY_PRECISION(single_precision, double_precision);
+const CudaKernels STX_KERNELS = {kernels::measure, kernels::prepare, kernels::launch};

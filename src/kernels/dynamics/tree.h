@@ -1,0 +1,187 @@
+/* The operator (A + J^T B J)^-1, in time linear in the dofs: the articulated-body algorithm
+ * (Featherstone, Rigid Body Dynamics Algorithms, chapter 7) with every side of a constraint as an
+ * added inertia on its own link or dof, which keeps the trees' sparsity.
+ *
+ * From the leaves, with S a dof's axis, I the inertia beyond it and f the force:
+ *
+ *     pivot = 1 / (S.I S + diagonal),    gain = -pivot I S,    I += gain (I S)^T
+ *     u = impulse + S.f,                 f += gain u
+ *
+ * and from the root, with V the change of velocity of what the dof rides on:
+ *
+ *     dv = pivot u + gain.V,             V += S dv */
+#pragma once
+
+#include "kernels/pack.h"
+
+FN void add_link_inertia(const Pack *p, int link, sym6 *inertia) {
+    RigidInertia rigid = p->inertia[link];
+    for (int entry = p->first_side[link]; entry != NONE;) {
+        const Contact *c = contact_at(p, entry >> 1);
+        vec3 point = c->data.point[entry & 1];
+        if (c->frictional) {
+            rigid = add_point_mass(rigid, point, c->penalty);
+        } else {
+            vec6 row = force_at(point, c->data.normal);
+            sym6_add_outer(inertia, row, mul6(row, c->penalty));
+        }
+        entry = c->next[entry & 1];
+    }
+    sym6_add_rigid(inertia, rigid);
+}
+
+FN real loaded_diagonal(const Pack *p, int dof) {
+    real diagonal = p->diagonal[dof];
+    FOR_RANGE(side, p->plan->dofs[dof].sides) {
+        diagonal += p->row_work[p->plan->sides[side].row].penalty;
+    }
+    return diagonal;
+}
+
+FN void factor_chain(const Pack *p, int index) {
+    const Chain *chain = &p->plan->chains[index];
+    sym6 inertia = sym6_zero();
+    FOR_RANGE(child, chain->children) {
+        sym6_add(&inertia, &p->chain[child].inertia);
+    }
+    FOR_RANGE_REVERSED(link, chain->links) {
+        add_link_inertia(p, link, &inertia);
+        FOR_RANGE_REVERSED(dof, p->plan->links[link].dofs) {
+            vec6 axis = p->axis[dof];
+            if (chain->floating) { /* its six axes are orthonormal */
+                sym6_add_outer(&inertia, axis, mul6(axis, p->diagonal[dof]));
+                continue;
+            }
+            vec6 momentum = sym6_times(&inertia, axis);
+            real pivot = ONE / add_dot6(loaded_diagonal(p, dof), momentum, axis);
+            vec6 gain = mul6(momentum, -pivot);
+            p->pivot[dof] = pivot;
+            p->gain[dof] = gain;
+            sym6_add_outer(&inertia, momentum, gain);
+        }
+    }
+    if (chain->floating)
+        inertia = sym6_inverse(&inertia);
+    p->chain[index].inertia = inertia;
+}
+
+/* B is the penalties of contacts and rows. */
+STAGE void tree_factor(const Pack *p) {
+    for (int level = p->plan->count.levels - 1; level >= 0; level--) {
+        TEAM_RANGE(chain, p->plan->levels[level].first, p->plan->levels[level].end) {
+            factor_chain(p, chain);
+        }
+        team_sync();
+    }
+}
+
+/* Moves the impulses on floating chains' dofs into their links' bias, where the solve finds them.
+ */
+STAGE void tree_fold_root_impulses(const Pack *p) {
+    TEAM_FOR(tree, p->plan->count.trees) {
+        if (!p->plan->chains[tree].floating)
+            continue;
+        int link = p->plan->chains[tree].links.first;
+        vec6 bias = p->bias[link];
+        FOR_RANGE(dof, p->plan->links[link].dofs) {
+            bias = add_scaled6(bias, p->axis[dof], p->impulse[dof]);
+            p->impulse[dof] = ZERO;
+        }
+        p->bias[link] = bias;
+    }
+}
+
+/* A link walks its own list of sides, so the order of the sum is the same on every target. */
+FN vec6 link_load(const Pack *p, int link, bool with_bias) {
+    vec6 force = with_bias ? p->bias[link] : zero6();
+    for (int entry = p->first_side[link]; entry != NONE;) {
+        const Contact *c = contact_at(p, entry >> 1);
+        int side = entry & 1;
+        vec3 push = c->frictional ? c->push[side] : mul(c->data.normal, c->push[side].x);
+        force = add_force_at(force, c->data.point[side], push);
+        entry = c->next[side];
+    }
+    return force;
+}
+
+FN void solve_inward(const Pack *p, int index, real *dv, bool with_bias) {
+    const Chain *chain = &p->plan->chains[index];
+    vec6 force = zero6();
+    FOR_RANGE(child, chain->children) {
+        force = add6(force, p->chain[child].force);
+    }
+    FOR_RANGE_REVERSED(link, chain->links) {
+        force = add6(force, link_load(p, link, with_bias));
+        if (chain->floating) {
+            p->velocity[link] = sym6_times(&p->chain[index].inertia, force);
+            return;
+        }
+        FOR_RANGE_REVERSED(dof, p->plan->links[link].dofs) {
+            real impulse = with_bias ? p->impulse[dof] : ZERO;
+            FOR_RANGE(side, p->plan->dofs[dof].sides) {
+                impulse += p->side_push[side];
+            }
+            real u = add_dot6(impulse, p->axis[dof], force);
+            dv[dof] = u * p->pivot[dof];
+            force = add_scaled6(force, p->gain[dof], u);
+        }
+    }
+    p->chain[index].force = force;
+}
+
+/* With `solving`, dv holds what the inward pass left. Without, it is final already. */
+FN void pass_outward(const Pack *p, const Chain *chain, real *dv, bool solving) {
+    int parent = p->plan->links[chain->links.first].parent;
+    vec6 velocity = parent == NONE ? zero6() : p->velocity[parent];
+    FOR_RANGE(link, chain->links) {
+        FOR_RANGE(dof, p->plan->links[link].dofs) {
+            real change = dv[dof];
+            if (solving)
+                dv[dof] = change = add_dot6(change, p->gain[dof], velocity);
+            velocity = add_scaled6(velocity, p->axis[dof], change);
+        }
+        p->velocity[link] = velocity;
+    }
+}
+
+/* Applies the pushes of contacts and rows, and b if asked. Leaves each link's change in `velocity`
+ * and each dof's in dv, except that a floating chain's wait for tree_read_roots(). */
+FN void tree_solve(const Pack *p, real *dv, bool with_bias) {
+    const Plan *plan = p->plan;
+    for (int level = plan->count.levels - 1; level >= 0; level--) {
+        TEAM_RANGE(chain, plan->levels[level].first, plan->levels[level].end) {
+            solve_inward(p, chain, dv, with_bias);
+            if (level == 0 && !plan->chains[chain].floating)
+                pass_outward(p, &plan->chains[chain], dv, true);
+        }
+        team_sync();
+    }
+    for (int level = 1; level < plan->count.levels; level++) {
+        TEAM_RANGE(chain, plan->levels[level].first, plan->levels[level].end) {
+            pass_outward(p, &plan->chains[chain], dv, true);
+        }
+        team_sync();
+    }
+}
+
+STAGE void tree_read_roots(const Pack *p, real *dv) {
+    TEAM_FOR(tree, p->plan->count.trees) {
+        if (!p->plan->chains[tree].floating)
+            continue;
+        int link = p->plan->chains[tree].links.first;
+        FOR_RANGE(dof, p->plan->links[link].dofs) {
+            dv[dof] = dot6(p->axis[dof], p->velocity[link]);
+        }
+    }
+    team_sync();
+}
+
+/* Leaves in `velocity` the change of each link that dv amounts to. */
+STAGE void tree_propagate(const Pack *p, real *dv) {
+    for (int level = 0; level < p->plan->count.levels; level++) {
+        TEAM_RANGE(chain, p->plan->levels[level].first, p->plan->levels[level].end) {
+            pass_outward(p, &p->plan->chains[chain], dv, false);
+        }
+        team_sync();
+    }
+}

@@ -1,0 +1,65 @@
+/* Carries assembled problems from one backend to another. A world's words are its number of
+ * contacts, the problem arrays, and then its own contacts in order. Whole numbers travel as
+ * scalars, which hold them exactly up to 2^24. */
+#pragma once
+
+#include "kernels/constraints/contacts.h"
+
+enum { HANDOFF_GROUP = WORDS(ContactData), HANDOFF_PAIR, HANDOFF_FEATURE, HANDOFF_CONTACT_WORDS };
+
+FN scalar *handoff_word(const Pack *p, int word, int lane) {
+    const Handoff *handoff = &p->job->handoff;
+    return (scalar *)handoff->words + (ptrdiff_t)word * handoff->stride +
+           (p->first_world - p->job->worlds.first + lane);
+}
+
+FN scalar *handoff_contact(const Pack *p, int rank, int word, int lane) {
+    return handoff_word(p, 1 + p->problem_words + rank * HANDOFF_CONTACT_WORDS + word, lane);
+}
+
+STAGE void export_problem(const Pack *p) {
+    TEAM_FOR(word, p->problem_words) {
+        FOR_LANES(lane, p->present) {
+            *handoff_word(p, 1 + word, lane) = LANE(p->problem[word], lane);
+        }
+    }
+    if (!TEAM_LEADER)
+        return;
+    int count[LANES] = {0};
+    for (int rank = 0; rank < *p->contact_count; rank++) {
+        const Contact *c = sorted_contact(p, rank);
+        FOR_LANES(lane, c->lanes) {
+            int place = count[lane]++;
+            for (int word = 0; word < WORDS(ContactData); word++)
+                *handoff_contact(p, place, word, lane) = LANE(((const real *)&c->data)[word], lane);
+            *handoff_contact(p, place, HANDOFF_GROUP, lane) = (scalar)c->group;
+            *handoff_contact(p, place, HANDOFF_PAIR, lane) = (scalar)c->pair[lane];
+            *handoff_contact(p, place, HANDOFF_FEATURE, lane) = (scalar)c->feature[lane];
+        }
+    }
+    FOR_LANES(lane, p->present) {
+        *handoff_word(p, 0, lane) = (scalar)count[lane];
+        raise_to(&p->job->demand->handoff_contacts, count[lane]);
+    }
+}
+
+#if LANES == 1
+STAGE void import_problem(const Pack *p) {
+    int count = p->present ? (int)*handoff_word(p, 0, 0) : 0;
+    TEAM_FOR(word, p->problem_words) {
+        p->problem[word] = p->present ? *handoff_word(p, 1 + word, 0) : 0;
+    }
+    TEAM_FOR(rank, count) {
+        Contact *c = contact_at(p, rank);
+        open_contact(p, c, (int)*handoff_contact(p, rank, HANDOFF_GROUP, 0));
+        for (int word = 0; word < WORDS(ContactData); word++)
+            ((real *)&c->data)[word] = *handoff_contact(p, rank, word, 0);
+        c->pair[0] = (int32_t)*handoff_contact(p, rank, HANDOFF_PAIR, 0);
+        c->feature[0] = (int32_t)*handoff_contact(p, rank, HANDOFF_FEATURE, 0);
+        c->lanes = 1;
+    }
+    if (TEAM_LEADER)
+        *p->contact_count = count;
+    team_sync();
+}
+#endif

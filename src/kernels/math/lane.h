@@ -1,0 +1,87 @@
+/* The number types of the kernels. One source serves three targets:
+ *
+ *   CPU vectors   `real` holds LANES worlds; an `int` is shared by all of them.
+ *   plain C       `real` is one number.
+ *   CUDA          `real` is one number, and threadIdx.x picks the world.
+ *
+ * The build sets STX_SINGLE for single precision and STX_VECTOR_BYTES for vectors; with neither
+ * this is plain double-precision C, which host code uses too.
+ *
+ * Masks come from less() and at_most() and combine with &, | and except(). A branch may test
+ * any_lane() only to skip work that each lane's own mask would discard, or a world's bits would
+ * depend on its neighbours. */
+#pragma once
+
+#include <math.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef STX_SINGLE
+typedef float scalar;
+#define BY_PRECISION(for_single, for_double) for_single
+#else
+typedef double scalar;
+#define BY_PRECISION(for_single, for_double) for_double
+#endif
+
+/* Wraps every literal: a vector of floats refuses a double operand. */
+#define K(x) ((scalar)(x))
+
+#ifdef __CUDACC__
+#define FN static __device__ __forceinline__
+#define STAGE FN
+#define UNROLLED _Pragma("unroll")
+#define ROLLED _Pragma("unroll 1")
+#else
+#define FN static inline __attribute__((always_inline, unused))
+#define STAGE static __attribute__((noinline, unused))
+#define UNROLLED _Pragma("GCC unroll 16")
+#define ROLLED _Pragma("GCC unroll 1")
+#endif
+
+/* Bit l stands for lane l. */
+typedef uint32_t LaneSet;
+
+#ifdef STX_VECTOR_BYTES
+#include "kernels/math/lane_vector.h"
+#else
+#include "kernels/math/lane_scalar.h"
+#endif
+
+#define ZERO splat(0)
+#define ONE splat(1)
+#define UNBOUNDED K(1e30)
+
+/* How many reals a struct of reals holds. */
+#define WORDS(type) ((int)(sizeof(type) / sizeof(real)))
+
+FN bool any_lane(mask m) {
+    return lanes_of(m) != 0;
+}
+
+FN mask all_lanes(void) {
+    return less(ZERO, ONE);
+}
+
+FN mask no_lanes(void) {
+    return less(ONE, ZERO);
+}
+
+FN real clamp(real x, real low, real high) {
+    return rmin(rmax(x, low), high);
+}
+
+FN real square(real x) {
+    return x * x;
+}
+
+/* -1 or 1, and 1 for zero of either sign. */
+FN real sign_of(real x) {
+    return sel(less(x, ZERO), -ONE, ONE);
+}
+
+/* False for NaN too. */
+FN mask within(real x, scalar bound) {
+    return less(rabs(x), splat(bound));
+}

@@ -1,0 +1,127 @@
+/* Several worlds to a `real`. This is the only file with intrinsics. Included by lane.h. */
+#pragma once
+
+#define LANES (STX_VECTOR_BYTES / BY_PRECISION(4, 8))
+typedef scalar real __attribute__((vector_size(STX_VECTOR_BYTES)));
+
+#define LANE(value, lane) (value)[lane]
+#define FOR_LANES(lane, set)                                                                       \
+    for (int lane##_left = (int)(set), lane = 0;                                                   \
+         lane##_left && (lane = __builtin_ctz((unsigned)lane##_left), true);                       \
+         lane##_left &= lane##_left - 1)
+
+#ifndef STX_PORTABLE
+#include <immintrin.h>
+#if STX_VECTOR_BYTES == 64
+#define X86(operation) BY_PRECISION(_mm512_##operation##_ps, _mm512_##operation##_pd)
+#elif STX_VECTOR_BYTES == 32
+#define X86(operation) BY_PRECISION(_mm256_##operation##_ps, _mm256_##operation##_pd)
+#else
+#define X86(operation) BY_PRECISION(_mm_##operation##_ps, _mm_##operation##_pd)
+#endif
+#endif
+
+typedef BY_PRECISION(int32_t, int64_t) real_bits __attribute__((vector_size(STX_VECTOR_BYTES)));
+
+/* x - 0 folds to a broadcast; x + 0 would not, because of negative zero. */
+FN real splat(scalar x) {
+    return x - (real){0};
+}
+
+FN real rabs(real x) {
+    return (real)((real_bits)x & BY_PRECISION(INT32_MAX, INT64_MAX));
+}
+
+#if STX_VECTOR_BYTES == 64
+typedef BY_PRECISION(__mmask16, __mmask8) mask;
+
+FN mask less(real a, real b) {
+    return BY_PRECISION(_mm512_cmp_ps_mask(a, b, _CMP_LT_OQ), _mm512_cmp_pd_mask(a, b, _CMP_LT_OQ));
+}
+
+FN mask at_most(real a, real b) {
+    return BY_PRECISION(_mm512_cmp_ps_mask(a, b, _CMP_LE_OQ), _mm512_cmp_pd_mask(a, b, _CMP_LE_OQ));
+}
+
+FN real sel(mask m, real a, real b) {
+    return X86(mask_blend)(m, b, a);
+}
+
+FN LaneSet lanes_of(mask m) {
+    return m;
+}
+#else
+typedef real_bits mask;
+
+FN mask less(real a, real b) {
+    return (mask)(a < b);
+}
+
+FN mask at_most(real a, real b) {
+    return (mask)(a <= b);
+}
+
+FN real sel(mask m, real a, real b) {
+#if STX_VECTOR_BYTES == 32
+    return X86(blendv)(b, a, (real)m);
+#else
+    return (real)((m & (mask)a) | (~m & (mask)b));
+#endif
+}
+
+FN LaneSet lanes_of(mask m) {
+#ifdef X86
+    return (LaneSet)X86(movemask)((real)m);
+#else
+    LaneSet set = 0;
+    for (int lane = 0; lane < LANES; lane++)
+        set |= (LaneSet)(m[lane] & 1) << lane;
+    return set;
+#endif
+}
+#endif
+
+FN mask except(mask a, mask b) {
+    return (mask)(a & ~b);
+}
+
+#ifdef X86
+FN real root(real x) {
+    return X86(sqrt)(x);
+}
+
+FN real rmin(real a, real b) {
+    return X86(min)(a, b);
+}
+
+FN real rmax(real a, real b) {
+    return X86(max)(a, b);
+}
+#else
+FN real root(real x) {
+    for (int lane = 0; lane < LANES; lane++)
+        x[lane] = BY_PRECISION(sqrtf, sqrt)(x[lane]);
+    return x;
+}
+
+FN real rmin(real a, real b) {
+    return sel(less(a, b), a, b);
+}
+
+FN real rmax(real a, real b) {
+    return sel(less(b, a), a, b);
+}
+#endif
+
+/* a b + c, rounded once wherever the hardware can. */
+FN real mad(real a, real b, real c) {
+#if defined X86 && defined __FMA__
+    return X86(fmadd)(a, b, c);
+#elif defined __ARM_FEATURE_FMA
+    for (int lane = 0; lane < LANES; lane++)
+        c[lane] = BY_PRECISION(fmaf, fma)(a[lane], b[lane], c[lane]);
+    return c;
+#else
+    return a * b + c;
+#endif
+}

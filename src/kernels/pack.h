@@ -1,0 +1,221 @@
+/* A pack is the worlds that step together, one to a lane, and their working memory.
+ *
+ * The problem of a step, in the change of velocity dv and the impulses lambda, is
+ *
+ *     A dv = b + J^T lambda,    u = J dv + e + R lambda,    lambda = T(lambda - u / g)
+ *
+ * A is the links' `inertia` through the dofs' `axis`, plus `diagonal`; b is `bias` on links and
+ * `impulse` on dofs. Contacts and joint rows each hold their own J, e, R and projection T. */
+#pragma once
+
+#include "kernels/job.h"
+#include "kernels/math/spatial.h"
+#include "kernels/params.h"
+#include "kernels/team.h"
+
+/* The normal pushes side 0 away from side 1. A contact with friction has three rows, along the
+ * world's axes. One without has a single row, along the normal: it uses only the x of `offset`,
+ * `impulse` and `push`. Lanes that lack the contact hold zeros, which change no sum. */
+typedef struct ContactData {
+    vec3 point[2]; /* from the origin of each side's tree */
+    vec3 normal;
+    vec3 offset;   /* e; until the warm start is recalled, without the gap term */
+    real gap_term; /* the approach speed that would just close the gap */
+    real friction, compliance;
+    real rebound; /* the speed at which to part next step, if this step is the impact */
+} ContactData;
+
+typedef struct Contact {
+    ContactData data;
+    vec3 impulse;
+    vec3 push[2]; /* what the next tree solve applies to each side */
+    real penalty; /* its entry of B, in A + J^T B J */
+    real gain;    /* the solver's own */
+    int32_t pair[LANES], feature[LANES];
+    LaneSet lanes;
+    int group, frictional, link[2];
+    int next[2]; /* in the list of sides of each link, as 2 * contact + side */
+    int sorted;  /* the contact that takes this one's index when all are in order */
+} Contact;
+
+/* The impulse of a joint row stays in [low, high]; both are zero where the row is idle. */
+typedef struct RowData {
+    real offset, compliance, low, high;
+} RowData;
+
+typedef struct RowWork {
+    real penalty, gain;
+} RowWork;
+
+typedef struct LinkFrame {
+    Pose pose;
+    vec6 acceleration; /* with every joint at constant speed, and gravity taken as a lift */
+} LinkFrame;
+
+typedef struct LinkBound {
+    vec3 center;
+    real sweep; /* how far any of its points can get in this step */
+} LinkBound;
+
+typedef struct ChainWork {
+    sym6 inertia; /* articulated; inverted for a floating chain */
+    vec6 force;
+} ChainWork;
+
+/* Type, name and length of each array, in terms of the plan's counts `n` and the `team` size. */
+#define STATE_ARRAYS(X)                                                                            \
+    X(real, qpos, n->qpos)                                                                         \
+    X(real, qvel, n->dofs)                                                                         \
+    X(real, ctrl, n->actuators)                                                                    \
+    X(real, position_low, 3 * n->trees)                                                            \
+    X(real, dv, n->dofs)                                                                           \
+    X(real, row_impulse, n->rows)                                                                  \
+    X(vec6, velocity, n->links)                                                                    \
+    X(real, votes, team)
+
+/* What assembly leaves for the solver, besides contacts. Reals only: the handoff copies it whole.
+ */
+#define PROBLEM_ARRAYS(X)                                                                          \
+    X(vec6, axis, n->dofs)                                                                         \
+    X(RigidInertia, inertia, n->links)                                                             \
+    X(vec6, bias, n->links)                                                                        \
+    X(real, impulse, n->dofs)                                                                      \
+    X(real, diagonal, n->dofs)                                                                     \
+    X(RowData, row, n->rows)                                                                       \
+    X(real, coefficient, n->sides)
+
+/* These two share their memory. */
+#define ASSEMBLY_ARRAYS(X)                                                                         \
+    X(vec3, origin, n->trees)                                                                      \
+    X(LinkFrame, frame, n->links)                                                                  \
+    X(LinkBound, bound, n->links)                                                                  \
+    X(vec3, geom_pose, n->geom_pose)
+
+#define SOLVER_ARRAYS(X)                                                                           \
+    X(vec6, gain, n->dofs)                                                                         \
+    X(real, pivot, n->dofs)                                                                        \
+    X(ChainWork, chain, n->chains)                                                                 \
+    X(RowWork, row_work, n->rows)                                                                  \
+    X(real, side_push, n->sides)                                                                   \
+    X(real, probe, n->dofs)
+
+#define LIST_ARRAYS(X)                                                                             \
+    X(int, first_side, n->links)                                                                   \
+    X(int, contact_count, 1)
+
+#define PACK_ARRAYS(X)                                                                             \
+    STATE_ARRAYS(X) PROBLEM_ARRAYS(X) ASSEMBLY_ARRAYS(X) SOLVER_ARRAYS(X) LIST_ARRAYS(X)
+
+/* Offsets in bytes. Contacts come last. */
+typedef struct Layout {
+#define X(type, name, length) uint32_t name;
+    PACK_ARRAYS(X)
+#undef X
+    uint32_t problem, problem_words;
+    size_t contacts;
+} Layout;
+
+typedef struct Pack {
+    const Job *job;
+    const Plan *plan;
+    int first_world;
+    LaneSet present; /* lanes that hold a world */
+    scalar timestep;
+#define X(type, name, length) type *name;
+    PACK_ARRAYS(X)
+#undef X
+    real *problem;
+    int problem_words;
+    Contact *contacts;
+    Contact *spill; /* on CUDA, holds the contacts beyond the first `fast_contacts` */
+    int fast_contacts;
+} Pack;
+
+/* The offsets are good only if `contacts` comes out below 4 GiB. */
+static inline __attribute__((unused)) Layout pack_layout(const Counts *n, int team) {
+    Layout layout;
+    size_t end = 0;
+#define X(type, name, length) layout.name = (uint32_t)end, end += sizeof(type) * (size_t)(length);
+    STATE_ARRAYS(X)
+    layout.problem = (uint32_t)end;
+    PROBLEM_ARRAYS(X)
+    layout.problem_words = (uint32_t)((end - layout.problem) / sizeof(real));
+    size_t shared_start = end;
+    ASSEMBLY_ARRAYS(X)
+    size_t assembly_end = end;
+    end = shared_start;
+    SOLVER_ARRAYS(X)
+    end = end > assembly_end ? end : assembly_end;
+    LIST_ARRAYS(X)
+#undef X
+    layout.contacts = (end + sizeof(real) - 1) / sizeof(real) * sizeof(real);
+    return layout;
+}
+
+FN Pack pack_open(const Job *job, const Layout *layout, char *memory, int first_world) {
+    Pack p;
+    int worlds = job->worlds.end - first_world;
+    p.job = job;
+    p.plan = &job->plan;
+    p.first_world = first_world;
+    p.present = worlds <= 0 ? 0 : (1U << (worlds < LANES ? worlds : LANES)) - 1;
+    p.timestep = (scalar)job->plan.timestep;
+#define X(type, name, length) p.name = (type *)(memory + layout->name);
+    PACK_ARRAYS(X)
+#undef X
+    p.problem = (real *)(memory + layout->problem);
+    p.problem_words = (int)layout->problem_words;
+    p.contacts = p.spill = (Contact *)(memory + layout->contacts);
+    p.fast_contacts = job->capacity;
+    return p;
+}
+
+FN Contact *contact_at(const Pack *p, int index) {
+#ifdef __CUDACC__
+    if (index >= p->fast_contacts)
+        return p->spill + (index - p->fast_contacts);
+#endif
+    return p->contacts + index;
+}
+
+FN mask lanes_mask(LaneSet set) {
+    real flags = ZERO;
+    FOR_LANES(lane, set) {
+        LANE(flags, lane) = 1;
+    }
+    return less(ZERO, flags);
+}
+
+/* One world's row of a batch array. */
+#define WORLD_ROW(p, type, field, lane)                                                            \
+    ((type *)(p)->job->fields[FIELD_##field] +                                                     \
+     (size_t)((p)->first_world + (lane)) * (size_t)(p)->job->row_words[FIELD_##field])
+
+#define PARAM_WORDS(p, type, index, member)                                                        \
+    ((const scalar *)(p)->plan->table_of_##type + (ptrdiff_t)(index) * WORDS(type) +               \
+     offsetof(type, member) / sizeof(real))
+
+FN vec3 param_vec3(const scalar *words) {
+    return v3(splat(words[0]), splat(words[1]), splat(words[2]));
+}
+
+FN quat param_quat(const scalar *words) {
+    return make_quat(splat(words[0]), param_vec3(words + 1));
+}
+
+FN sym3 param_sym3(const scalar *words) {
+    vec3 diagonal = param_vec3(words), rest = param_vec3(words + 3);
+    return s3(diagonal.x, diagonal.y, diagonal.z, rest.x, rest.y, rest.z);
+}
+
+FN Pose param_pose(const scalar *words) {
+    Pose pose = {param_vec3(words),
+                 m3(param_vec3(words + 3), param_vec3(words + 6), param_vec3(words + 9))};
+    return pose;
+}
+
+#define PARAM(p, type, index, member) splat(*PARAM_WORDS(p, type, index, member))
+#define PARAM_VEC3(p, type, index, member) param_vec3(PARAM_WORDS(p, type, index, member))
+#define PARAM_QUAT(p, type, index, member) param_quat(PARAM_WORDS(p, type, index, member))
+#define PARAM_SYM3(p, type, index, member) param_sym3(PARAM_WORDS(p, type, index, member))
+#define PARAM_POSE(p, type, index, member) param_pose(PARAM_WORDS(p, type, index, member))

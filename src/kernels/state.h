@@ -1,0 +1,152 @@
+/* Moves a pack's state between the batch's arrays, which are the truth, and its working memory. */
+#pragma once
+
+#include <stiction/world_status.h>
+
+#include "kernels/pack.h"
+#include "kernels/tuning.h"
+
+FN void gather_field(const Pack *p, Field field, real *values) {
+    int width = p->job->row_words[field];
+    const scalar *rows = (const scalar *)p->job->fields[field] + (ptrdiff_t)p->first_world * width;
+    TEAM_FOR(i, width) {
+        values[i] = ZERO;
+    }
+    FOR_LANES(lane, p->present) {
+        TEAM_FOR(i, width) {
+            LANE(values[i], lane) = rows[(ptrdiff_t)lane * width + i];
+        }
+    }
+}
+
+/* Adding zero turns -0 into 0. Its sign is all that a neighbour's contacts can change. */
+FN void scatter_field(const Pack *p, Field field, const real *values, LaneSet lanes) {
+    int width = p->job->row_words[field];
+    scalar *rows = (scalar *)p->job->fields[field] + (ptrdiff_t)p->first_world * width;
+    FOR_LANES(lane, lanes) {
+        TEAM_FOR(i, width) {
+            rows[(ptrdiff_t)lane * width + i] = LANE(values[i], lane) + 0;
+        }
+    }
+}
+
+/* Where a tree's position is in qpos, or NONE unless it has a free joint. */
+FN int free_position(const Plan *plan, int tree) {
+    const Joint *joint = &plan->joints[plan->links[plan->chains[tree].links.first].joints.first];
+    return joint->type == JOINT_FREE ? joint->qpos : NONE;
+}
+
+/* A low word belongs to the position that it was stored with, not to one that the user wrote. */
+FN void gather_low_words(const Pack *p) {
+    TEAM_FOR(word, 3 * p->plan->count.trees) {
+        int position = free_position(p->plan, word / 3);
+        p->position_low[word] = ZERO;
+        FOR_LANES(lane, position == NONE ? 0 : p->present) {
+            if (WORLD_ROW(p, scalar, position_seen, lane)[word] ==
+                WORLD_ROW(p, scalar, qpos, lane)[position + word % 3])
+                LANE(p->position_low[word], lane) = WORLD_ROW(p, scalar, position_low, lane)[word];
+        }
+    }
+}
+
+STAGE void gather_state(const Pack *p) {
+    gather_field(p, FIELD_qpos, p->qpos);
+    gather_field(p, FIELD_qvel, p->qvel);
+    gather_field(p, FIELD_ctrl, p->ctrl);
+    gather_low_words(p);
+    team_sync();
+}
+
+STAGE void gather_warm_start(const Pack *p) {
+    gather_field(p, FIELD_dv, p->dv);
+    gather_field(p, FIELD_row_impulse, p->row_impulse);
+    team_sync();
+}
+
+STAGE void scatter_state(const Pack *p, LaneSet lanes) {
+    scatter_field(p, FIELD_qpos, p->qpos, lanes);
+    scatter_field(p, FIELD_qvel, p->qvel, lanes);
+    scatter_field(p, FIELD_dv, p->dv, lanes);
+    scatter_field(p, FIELD_row_impulse, p->row_impulse, lanes);
+    scatter_field(p, FIELD_position_low, p->position_low, lanes);
+    TEAM_FOR(word, 3 * p->plan->count.trees) {
+        int position = free_position(p->plan, word / 3);
+        FOR_LANES(lane, position == NONE ? 0 : lanes) {
+            WORLD_ROW(p, scalar, position_seen, lane)
+            [word] = LANE(p->qpos[position + word % 3], lane) + 0;
+        }
+    }
+}
+
+/* Flags the healthy lanes where any member of the team found a fault, and returns the others. */
+FN mask keep_sound(const Pack *p, mask healthy, mask sound, stx_world_status reason) {
+    mask faulty = healthy & less(ZERO, team_max(p->votes, sel(sound, ZERO, ONE)));
+    FOR_LANES(lane, TEAM_LEADER ? lanes_of(faulty) : 0) {
+        *WORLD_ROW(p, int32_t, status, lane) = reason;
+    }
+    return except(healthy, faulty);
+}
+
+FN mask all_within(const real *values, int count, scalar bound) {
+    mask sound = all_lanes();
+    TEAM_FOR(i, count) {
+        sound &= within(values[i], bound);
+    }
+    return sound;
+}
+
+FN mask quaternions_have_length(const Pack *p) {
+    mask sound = all_lanes();
+    TEAM_FOR(j, p->plan->count.joints) {
+        const Joint *joint = &p->plan->joints[j];
+        if (joint->type == JOINT_FREE || joint->type == JOINT_BALL) {
+            quat q = load_quat(p->qpos + joint->qpos + (joint->type == JOINT_FREE ? 3 : 0));
+            sound &= less(splat(K(1e-12)), quat_squared_norm(q));
+        }
+    }
+    return sound;
+}
+
+FN mask state_is_sound(const Pack *p) {
+    return all_within(p->qpos, p->plan->count.qpos, K(ABSURD_POSITION)) &
+           all_within(p->qvel, p->plan->count.dofs, K(ABSURD_VELOCITY)) &
+           quaternions_have_length(p);
+}
+
+FN mask controls_are_sound(const Pack *p) {
+    return all_within(p->ctrl, p->plan->count.actuators, K(ABSURD_CONTROL));
+}
+
+/* The lanes fit to step: those not flagged before, whose state and controls make sense. */
+STAGE mask admit_worlds(const Pack *p) {
+    LaneSet unflagged = 0;
+    FOR_LANES(lane, p->present) {
+        unflagged |= (LaneSet)(*WORLD_ROW(p, int32_t, status, lane) == STX_WORLD_HEALTHY) << lane;
+    }
+    mask healthy = keep_sound(p, lanes_mask(unflagged), state_is_sound(p), STX_WORLD_BAD_STATE);
+    return keep_sound(p, healthy, controls_are_sound(p), STX_WORLD_BAD_CONTROL);
+}
+
+/* How a solver fared in each lane. */
+typedef struct Outcome {
+    real iterations, residual;
+    mask converged;
+} Outcome;
+
+STAGE void record_outcome(const Pack *p, const Outcome *outcome, mask healthy) {
+    LaneSet converged = lanes_of(outcome->converged);
+    FOR_LANES(lane, TEAM_LEADER ? lanes_of(healthy) : 0) {
+        scalar residual = LANE(outcome->residual, lane);
+        int32_t iterations = (int32_t)LANE(outcome->iterations, lane);
+        double *totals = WORLD_ROW(p, double, totals, lane);
+        *WORLD_ROW(p, double, time, lane) += p->plan->timestep;
+        *WORLD_ROW(p, scalar, residual, lane) = residual;
+        *WORLD_ROW(p, int32_t, iterations, lane) = iterations;
+        totals[TOTAL_STEPS] += 1;
+        totals[TOTAL_UNCONVERGED] += (converged >> lane & 1) ^ 1;
+        totals[TOTAL_ITERATIONS] += iterations;
+        totals[TOTAL_RESIDUAL] += residual;
+        if (residual > totals[TOTAL_WORST_RESIDUAL])
+            totals[TOTAL_WORST_RESIDUAL] = residual;
+    }
+}

@@ -1,0 +1,95 @@
+/* The step, as three phases: assemble, solve, finish. The file that includes this one supplies the
+ * solver, by defining solve(). */
+#pragma once
+
+#include "kernels/collision/collide.h"
+#include "kernels/constraints/contact_memory.h"
+#include "kernels/constraints/joint_rows.h"
+#include "kernels/dynamics/integrate.h"
+#include "kernels/dynamics/joint_forces.h"
+#include "kernels/dynamics/kinematics.h"
+#include "kernels/dynamics/link_forces.h"
+#include "kernels/handoff.h"
+#include "kernels/reset.h"
+
+/* Turns the warm start in dv and the impulses into the answer. */
+FN Outcome solve(const Pack *p, mask healthy);
+
+/* Returns false, having changed no state, if the contacts need more capacity. */
+FN bool assemble(const Pack *p, mask healthy) {
+    kinematics(p);
+    link_forces(p);
+    joint_forces(p);
+    joint_rows(p);
+    place_geoms(p);
+    team_sync();
+    collide(p, healthy);
+    team_sync();
+    bool overflows = *p->contact_count > p->job->capacity;
+    if (overflows && TEAM_LEADER)
+        raise_to(&p->job->demand->capacity, *p->contact_count);
+    return !pack_any(overflows ? all_lanes() : no_lanes());
+}
+
+FN mask finish(const Pack *p, const Outcome *outcome, mask healthy) {
+    healthy = integrate(p, healthy);
+    remember_contacts(p, healthy);
+    record_outcome(p, outcome, healthy);
+    team_sync();
+    return healthy;
+}
+
+/* Brings in the problem that the task calls for. */
+FN bool obtain_problem(const Pack *p, mask healthy) {
+#if LANES == 1
+    if (p->job->task == TASK_SOLVE) {
+        import_problem(p);
+        return true;
+    }
+#endif
+    return assemble(p, healthy);
+}
+
+/* `leader` is the first world of the pack, which on CUDA is the block's: a pack that lacks capacity
+ * stops as a whole, and notes there how many steps it has left. */
+FN void step_pack(const Pack *p, int leader) {
+    const Job *job = p->job;
+    int32_t *steps_left = (int32_t *)job->fields[FIELD_steps_left] + leader;
+    int steps = job->task == TASK_RESUME ? *steps_left : job->steps;
+    gather_state(p);
+    mask healthy = admit_worlds(p);
+    LaneSet admitted = lanes_of(healthy);
+    if (job->task != TASK_ASSEMBLE)
+        gather_warm_start(p);
+    for (; steps > 0 && obtain_problem(p, healthy); steps--) {
+        link_contacts(p);
+        if (job->task == TASK_ASSEMBLE) {
+            export_problem(p);
+            break;
+        }
+        recall_contacts(p);
+        Outcome outcome = solve(p, healthy);
+        healthy = finish(p, &outcome, healthy);
+    }
+    if (job->task == TASK_ASSEMBLE)
+        return;
+    scatter_state(p, admitted);
+    if (TEAM_LEADER && p->first_world == leader)
+        *steps_left = steps;
+}
+
+FN void pose_pack(const Pack *p) {
+    LaneSet chosen = chosen_lanes(p);
+    if (p->job->task == TASK_RESET)
+        reset_worlds(p, chosen);
+    gather_state(p);
+    kinematics(p);
+    write_body_poses(p, chosen);
+}
+
+FN void run_pack(const Pack *p, int leader) {
+    if (only_poses(p->job->task))
+        pose_pack(p);
+    else
+        step_pack(p, leader);
+}
