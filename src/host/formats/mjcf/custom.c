@@ -1,0 +1,74 @@
+/* What MJCF has no element for, as <custom> entries whose names start with "stiction/". */
+#include <stdio.h>
+#include <string.h>
+
+#include "host/formats/mjcf/sections.h"
+
+static const char PREFIX[] = "stiction/";
+
+typedef enum Entry { RESTITUTION, COMPLIANCE, ITERATIONS, TOLERANCE, SOLVER } Entry;
+static const char ENTRY_NAMES[] = "restitution compliance iterations tolerance solver";
+
+static void read_material(Reader *r, const XmlNode *node, Entry entry, Material *material) {
+    if (entry == RESTITUTION) {
+        if (read_nonnegative(r, node, "data", &material->restitution) && material->restitution > 1)
+            reader_fail(r, node->source, "restitution must be between 0 and 1");
+        return;
+    }
+    double numbers[2] = {0, 0};
+    if (read_numbers(r, node, "data", numbers, 1, 2) && (numbers[0] <= 0 || numbers[1] < 0))
+        reader_fail(r, node->source,
+                    "compliance takes a positive stiffness, and a damping that is not negative");
+    material->stiffness = numbers[0];
+    material->damping = numbers[1];
+}
+
+static void read_solver_setting(Reader *r, const XmlNode *node, Entry entry) {
+    stx_model *model = r->model;
+    if (entry == TOLERANCE) {
+        read_nonnegative(r, node, "data", &model->tolerance);
+    } else if (entry == ITERATIONS) {
+        read_integer(r, node, "data", &model->iterations);
+        if (model->iterations < 1 || model->iterations > MOST_ITERATIONS)
+            reader_fail(r, node->source, "iterations must be from 1 to %d", MOST_ITERATIONS);
+    } else if (reader_ok(r)) {
+        model->solver = xml_attribute(node, "data");
+        reader_take(r, check_name("solver", &model->solver, NAME_LIST(SOLVER_NAMES), node->source,
+                                  r->error));
+    }
+}
+
+/* `name` is an entry, or an entry, a slash and a geom. */
+static void read_entry(Reader *r, const XmlNode *node, const char *name) {
+    const char *geom = strchr(name, '/');
+    char word[32];
+    snprintf(word, sizeof word, "%.*s", (int)strcspn(name, "/"), name);
+    int entry = word_index(ENTRY_NAMES, word), index = NONE;
+    if (entry < 0 || (geom && entry > COMPLIANCE)) {
+        stx_error *error = r->error;
+        reader_fail(r, node->source, "unknown entry '%s' after '%s'", name, PREFIX);
+        error_list_words(error, ENTRY_NAMES, &(int){0});
+        return;
+    }
+    const char *tag = entry == SOLVER ? "text" : "numeric";
+    if (!xml_is(node, tag))
+        reader_fail(r, node->source, "%s%s must be a <%s>", PREFIX, name, tag);
+    read_required(r, node, "data");
+    if (geom)
+        index = find_reference(r, node, geom + 1, STX_GEOM);
+    if (entry > COMPLIANCE)
+        read_solver_setting(r, node, (Entry)entry);
+    else
+        read_material(r, node, (Entry)entry,
+                      index == NONE ? &r->model->material : &r->model->geoms[index].material);
+}
+
+void read_custom(Reader *r, const XmlNode *root) {
+    FOR_TAGGED(section, root, "custom") {
+        FOR_CHILDREN(node, section) {
+            const char *name = read_label(node).name;
+            if (strncmp(name, PREFIX, strlen(PREFIX)) == 0)
+                read_entry(r, node, name + strlen(PREFIX));
+        }
+    }
+}

@@ -1,0 +1,63 @@
+/* <joint> and <freejoint> */
+#include "host/formats/mjcf/body_parts.h"
+
+/* MuJoCo takes up to three coefficients of a polynomial. */
+static void read_linear(Reader *r, const XmlNode *node, const char *name, double *value) {
+    vec3 terms = v3(*value, 0, 0);
+    read_vec3_prefix(r, node, name, 3, &terms);
+    if (terms.y != 0 || terms.z != 0)
+        reader_unsupported(r, node->source, "the nonlinear part of a joint's %s", name);
+    *value = terms.x;
+}
+
+void apply_joint(Reader *r, const XmlNode *node, ModelJoint *draft) {
+    draft->type =
+        (JointType)read_choice(r, node, "type", "free ball slide hinge", (int)draft->type);
+    read_vec3(r, node, "pos", &draft->position);
+    read_vec3(r, node, "axis", &draft->axis);
+    read_bounds(r, node, "", &draft->travel);
+    read_bounds(r, node, "actuatorfrc", &draft->force);
+    read_number(r, node, "margin", &draft->margin);
+    read_number(r, node, "ref", &draft->reference);
+    read_number(r, node, "springref", &draft->spring_reference);
+    read_linear(r, node, "stiffness", &draft->stiffness);
+    read_linear(r, node, "damping", &draft->damping);
+    if (draft->damping < 0)
+        reader_fail(r, node->source, "damping of <joint> cannot be negative");
+    read_nonnegative(r, node, "armature", &draft->armature);
+    read_nonnegative(r, node, "frictionloss", &draft->friction);
+}
+
+static void resolve_joint(Reader *r, const XmlNode *node, ModelJoint *joint) {
+    bool axial = joint->type == JOINT_HINGE || joint->type == JOINT_SLIDE;
+    double unit = joint->type == JOINT_SLIDE ? 1 : r->compiler.angle_unit;
+    if (joint->type == JOINT_FREE) {
+        joint->position = zero3();
+        joint->travel.limited = IS_FALSE;
+    }
+    if (!axial)
+        joint->force.limited = IS_FALSE;
+    joint->axis = axial ? unit_direction(r, node, "axis", joint->axis) : unit3(2);
+    joint->reference *= unit;
+    joint->spring_reference *= unit;
+    resolve_bounds(r, node, "", &joint->travel);
+    resolve_bounds(r, node, "actuatorfrc", &joint->force);
+    if (!joint->travel.limited)
+        return;
+    joint->travel.range[0] *= unit;
+    joint->travel.range[1] *= unit;
+    if (joint->type == JOINT_BALL && joint->travel.range[0] != 0)
+        reader_fail(r, node->source, "the range of a ball joint must start at 0");
+}
+
+void read_joint(Reader *r, const XmlNode *node, const DefaultClass *inherited, int body) {
+    ModelJoint joint = {.type = JOINT_FREE};
+    if (xml_is(node, "joint")) {
+        joint = read_class(r, node, "class", inherited)->joint;
+        apply_joint(r, node, &joint);
+    }
+    joint.label = read_label(node);
+    joint.body = body;
+    resolve_joint(r, node, &joint);
+    reader_take(r, model_add(r->model, STX_JOINT, &joint, r->error));
+}

@@ -1,0 +1,196 @@
+#include "host/formats/mjcf/reader.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const char SPACES[] = " \t\r\n";
+
+void reader_take(Reader *r, stx_status status) {
+    if (status == STX_OK || !reader_ok(r))
+        return;
+    r->status = status;
+    r->error = NULL;
+}
+
+void reader_fail(Reader *r, Source source, const char *format, ...) {
+    va_list values;
+    va_start(values, format);
+    describe_failure(r->error, STX_ERROR_MODEL, source, format, values);
+    va_end(values);
+    reader_take(r, STX_ERROR_MODEL);
+}
+
+void reader_note(Reader *r, stx_note kind, Source source, const char *format, ...) {
+    stx_error note;
+    va_list values;
+    va_start(values, format);
+    describe_failure(&note, STX_OK, source, format, values);
+    va_end(values);
+    model_note(r->model, kind, note.message);
+}
+
+void reader_unsupported(Reader *r, Source source, const char *format, ...) {
+    stx_error subject;
+    va_list values;
+    va_start(values, format);
+    describe_failure(&subject, STX_OK, (Source){NULL, 0}, format, values);
+    va_end(values);
+    if (r->skip_unsupported)
+        reader_note(r, STX_NOTE_WARNING, source, "%s is not supported, and was left out",
+                    subject.message);
+    else
+        reader_take(r, fail_at(r->error, STX_ERROR_UNSUPPORTED, source,
+                               "%s is not supported; skip-unsupported loads the model without it",
+                               subject.message));
+}
+
+static int count_words(const char *text) {
+    int count = 0;
+    for (text += strspn(text, SPACES); *text; text += strspn(text, SPACES), count++)
+        text += strcspn(text, SPACES);
+    return count;
+}
+
+static bool parse_numbers(Reader *r, const XmlNode *node, const char *name, const char *text,
+                          double *values) {
+    for (text += strspn(text, SPACES); *text; text += strspn(text, SPACES)) {
+        size_t length = strcspn(text, SPACES);
+        char *end = NULL;
+        double value = strtod(text, &end);
+        if (end != text + length || !isfinite(value)) {
+            reader_fail(r, node->source, "%s of <%s>: '%.*s' is not a finite number%s", name,
+                        node->tag, (int)(length < 40 ? length : 40), text,
+                        *end == ',' ? "; write decimals with a point, and lists with spaces" : "");
+            return false;
+        }
+        *values++ = value;
+        text = end;
+    }
+    return true;
+}
+
+int read_numbers(Reader *r, const XmlNode *node, const char *name, double *values, int least,
+                 int most) {
+    const char *text = xml_attribute(node, name);
+    int count = text ? count_words(text) : 0;
+    if (!count || (count <= most && !parse_numbers(r, node, name, text, values)))
+        return 0;
+    if (count >= least && count <= most)
+        return count;
+    reader_fail(r, node->source, "%s of <%s> has %d number%s, but takes %s%d", name, node->tag,
+                count, count == 1 ? "" : "s",
+                least == most  ? ""
+                : count > most ? "at most "
+                               : "at least ",
+                count > most ? most : least);
+    return 0;
+}
+
+bool read_number(Reader *r, const XmlNode *node, const char *name, double *value) {
+    return read_numbers(r, node, name, value, 1, 1);
+}
+
+bool read_nonnegative(Reader *r, const XmlNode *node, const char *name, double *value) {
+    bool given = read_number(r, node, name, value);
+    if (given && *value < 0)
+        reader_fail(r, node->source, "%s of <%s> cannot be negative", name, node->tag);
+    return given;
+}
+
+/* Bit masks may be written unsigned. */
+bool read_integer(Reader *r, const XmlNode *node, const char *name, int *value) {
+    double number = 0;
+    if (!read_number(r, node, name, &number))
+        return false;
+    if (number != floor(number) || number < INT32_MIN || number > UINT32_MAX)
+        reader_fail(r, node->source, "%s of <%s> must be a whole number of 32 bits", name,
+                    node->tag);
+    else
+        *value = (int32_t)(uint32_t)(int64_t)number;
+    return true;
+}
+
+static bool read_into_vec3(Reader *r, const XmlNode *node, const char *name, int least, int most,
+                           vec3 *value) {
+    double numbers[10];
+    store3(numbers, *value);
+    int count = read_numbers(r, node, name, numbers, least, most);
+    *value = load3(numbers);
+    return count > 0;
+}
+
+bool read_vec3(Reader *r, const XmlNode *node, const char *name, vec3 *value) {
+    return read_into_vec3(r, node, name, 3, 3, value);
+}
+
+bool read_vec3_prefix(Reader *r, const XmlNode *node, const char *name, int most, vec3 *value) {
+    return read_into_vec3(r, node, name, 1, most, value);
+}
+
+int read_choice(Reader *r, const XmlNode *node, const char *name, const char *choices,
+                int otherwise) {
+    const char *text = xml_attribute(node, name);
+    int index = text ? word_index(choices, text) : otherwise;
+    if (!text || index >= 0)
+        return index;
+    stx_error *error = r->error;
+    reader_fail(r, node->source, "unknown %s '%s' of <%s>", name, text, node->tag);
+    error_list_words(error, choices, &(int){0});
+    return otherwise;
+}
+
+bool read_bool(Reader *r, const XmlNode *node, const char *name, bool *value) {
+    *value = read_choice(r, node, name, "false true", *value);
+    return xml_attribute(node, name) != NULL;
+}
+
+const char *read_required(Reader *r, const XmlNode *node, const char *name) {
+    const char *text = xml_attribute(node, name);
+    if (text && count_words(text))
+        return text;
+    reader_fail(r, node->source, "<%s> needs the attribute '%s'", node->tag, name);
+    return "";
+}
+
+int find_reference(Reader *r, const XmlNode *node, const char *wanted, stx_object kind) {
+    int index = model_find(r->model, kind, wanted);
+    if (index == NONE)
+        reader_take(
+            r, model_fail_unknown(r->model, kind, wanted, node->source, STX_ERROR_MODEL, r->error));
+    return index;
+}
+
+int read_reference(Reader *r, const XmlNode *node, const char *name, stx_object kind) {
+    return find_reference(r, node, read_required(r, node, name), kind);
+}
+
+Label read_label(const XmlNode *node) {
+    const char *name = xml_attribute(node, "name");
+    return (Label){name ? name : "", node->source};
+}
+
+void read_bounds(Reader *r, const XmlNode *node, const char *prefix, Bounds *bounds) {
+    char name[32];
+    snprintf(name, sizeof name, "%slimited", prefix);
+    bounds->limited = read_choice(r, node, name, "false true auto", bounds->limited);
+    snprintf(name, sizeof name, "%srange", prefix);
+    read_numbers(r, node, name, bounds->range, 2, 2);
+}
+
+void resolve_bounds(Reader *r, const XmlNode *node, const char *prefix, Bounds *bounds) {
+    const double *range = bounds->range;
+    if (bounds->limited == IS_AUTO) {
+        bounds->limited = range[0] < range[1];
+        if (!r->compiler.automatic_limits && (range[0] != 0 || range[1] != 0))
+            reader_fail(r, node->source,
+                        "<%s> has a %srange but no %slimited, and autolimits is off", node->tag,
+                        prefix, prefix);
+        else if (range[0] > range[1])
+            reader_note(r, STX_NOTE_WARNING, node->source,
+                        "%srange of <%s> runs backwards, so it sets no limit", prefix, node->tag);
+    } else if (bounds->limited && range[0] >= range[1]) {
+        reader_fail(r, node->source, "%srange of a limited <%s> must run from low to high", prefix,
+                    node->tag);
+    }
+}

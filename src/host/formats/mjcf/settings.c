@@ -1,0 +1,71 @@
+/* <compiler> and <option> */
+#include <string.h>
+
+#include "host/formats/mjcf/sections.h"
+
+enum { ACTUATOR_GROUPS = 31 };
+
+static void read_compiler(Reader *r, const XmlNode *node) {
+    Compiler *c = &r->compiler;
+    c->angle_unit =
+        read_choice(r, node, "angle", "radian degree", c->angle_unit != 1) ? PI / 180 : 1;
+    read_choice(r, node, "coordinate", "local", 0);
+    const char *sequence = xml_attribute(node, "eulerseq");
+    if (sequence && (strlen(sequence) != 3 || strspn(sequence, "xyzXYZ") != 3))
+        reader_fail(r, node->source, "eulerseq must be three of the letters x, y, z, X, Y and Z");
+    else if (sequence)
+        memcpy(c->euler_sequence, sequence, sizeof c->euler_sequence);
+    read_bool(r, node, "autolimits", &c->automatic_limits);
+    read_bool(r, node, "balanceinertia", &c->balance_inertia);
+    c->inertia_from_geoms = (Tristate)read_choice(r, node, "inertiafromgeom", "false true auto",
+                                                  (int)c->inertia_from_geoms);
+    read_numbers(r, node, "inertiagrouprange", c->inertia_groups, 2, 2);
+    read_nonnegative(r, node, "boundmass", &c->least_mass);
+    read_nonnegative(r, node, "boundinertia", &c->least_inertia);
+    read_number(r, node, "settotalmass", &c->total_mass);
+}
+
+static void read_switch(Reader *r, const XmlNode *node, const char *name, bool *disabled) {
+    *disabled = read_choice(r, node, name, "enable disable", *disabled);
+}
+
+static void read_flags(Reader *r, const XmlNode *node) {
+    Switches *disabled = &r->model->disabled;
+    /* Older files have one flag for both. */
+    read_switch(r, node, "passive", &disabled->spring);
+    read_switch(r, node, "passive", &disabled->damper);
+#define X(name) read_switch(r, node, #name, &disabled->name);
+    MODEL_SWITCHES(X)
+#undef X
+}
+
+static void read_option(Reader *r, const XmlNode *node) {
+    if (read_number(r, node, "timestep", &r->model->timestep) && !is_timestep(r->model->timestep))
+        reader_fail(r, node->source, "timestep must be " TIMESTEP_RANGE);
+    read_vec3(r, node, "gravity", &r->model->gravity);
+    double groups[ACTUATOR_GROUPS];
+    int count = read_numbers(r, node, "actuatorgroupdisable", groups, 1, ACTUATOR_GROUPS);
+    for (int i = 0; i < count; i++) {
+        if (groups[i] >= 0 && groups[i] < ACTUATOR_GROUPS)
+            r->compiler.disabled_actuator_groups |= 1U << (int)groups[i];
+        else
+            reader_fail(r, node->source, "actuatorgroupdisable takes groups from 0 to 30");
+    }
+    FOR_CHILDREN(flags, node) {
+        read_flags(r, flags);
+    }
+}
+
+void read_settings(Reader *r, const XmlNode *root) {
+    r->compiler = (Compiler){.angle_unit = PI / 180,
+                             .euler_sequence = "xyz",
+                             .automatic_limits = true,
+                             .inertia_from_geoms = IS_AUTO,
+                             .inertia_groups = {0, 5}};
+    FOR_TAGGED(node, root, "compiler") {
+        read_compiler(r, node);
+    }
+    FOR_TAGGED(node, root, "option") {
+        read_option(r, node);
+    }
+}

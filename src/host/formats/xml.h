@@ -1,0 +1,37 @@
+/* An XML file as a tree of elements that know their lines. Text between elements is dropped. */
+#pragma once
+
+#include "host/support/arena.h"
+#include "host/support/error.h"
+
+enum { MOST_XML_DEPTH = 1024, MOST_XML_ELEMENTS = 1 << 21 };
+
+typedef struct XmlNode {
+    const char *tag;
+    const char **attributes; /* name, value, name, value, ..., NULL */
+    Source source;
+    struct XmlNode *parent, *first_child, *next;
+} XmlNode;
+
+/* Shared by the files of one model, so that the limits hold for all of them together. */
+typedef struct XmlBudget {
+    int depth, elements;
+} XmlBudget;
+
+/* Parses UTF-8, which it changes. `file` must outlive the tree. */
+stx_status xml_parse(char *text, const char *file, XmlBudget *spent, Arena *arena, XmlNode **root,
+                     stx_error *error);
+
+/* NULL if absent. */
+const char *xml_attribute(const XmlNode *node, const char *name);
+
+bool xml_is(const XmlNode *node, const char *tag);
+
+/* This node or the first after it with the tag, or NULL. */
+XmlNode *xml_seek(XmlNode *node, const char *tag);
+
+#define FOR_CHILDREN(child, node)                                                                  \
+    for (XmlNode *child = (node)->first_child; child; child = child->next)
+#define FOR_TAGGED(child, node, tag)                                                               \
+    for (XmlNode *child = xml_seek((node)->first_child, tag); child;                               \
+         child = xml_seek(child->next, tag))

@@ -1,0 +1,120 @@
+/* Quantities of one state, from the same stages that a step runs. */
+#include <string.h>
+
+#include "host/model/joint_space.h"
+#include "host/model/lone_world.h"
+#include "host/model/model.h"
+#include "host/support/dense.h"
+#include "host/support/sized.h"
+#include "kernels/dynamics/joint_forces.h"
+#include "kernels/dynamics/kinematics.h"
+#include "kernels/dynamics/link_forces.h"
+#include "kernels/state.h"
+
+typedef enum Quantity { XPOS, XQUAT, MASS, BIAS, PASSIVE, ACTUATOR, ACCELERATION } Quantity;
+
+static const char QUANTITY_NAMES[] =
+    "xpos xquat mass_matrix bias_force passive_force actuator_force qacc_unconstrained";
+
+static size_t quantity_count(const Counts *n, Quantity quantity) {
+    if (quantity == XPOS || quantity == XQUAT)
+        return (size_t)n->bodies * (quantity == XPOS ? 3 : 4);
+    return (size_t)n->dofs * (size_t)(quantity == MASS ? n->dofs : 1);
+}
+
+static void body_poses(const Pack *p, Quantity quantity, double *values) {
+    for (int body = 0; body < p->plan->count.bodies; body++) {
+        Pose pose = body_pose(p, body);
+        if (quantity == XPOS)
+            store3(ROW(values, body, 3), pose.position);
+        else
+            store_quat(ROW(values, body, 4), matrix_quat(pose.rotation));
+    }
+}
+
+static void mass_matrix(const Pack *p, double *matrix) {
+    int n = p->plan->count.dofs;
+    joint_space_inertia(p, matrix);
+    for (int dof = 0; dof < n; dof++)
+        ROW(matrix, dof, n)[dof] += PARAM(p, DofParams, dof, armature);
+}
+
+static double actuator_force(const Pack *p, int dof) {
+    double force = 0;
+    FOR_RANGE(drive, p->plan->dofs[dof].drives) {
+        force += clamp(drive_effort(p, drive).force, PARAM(p, DriveParams, drive, low),
+                       PARAM(p, DriveParams, drive, high));
+    }
+    return force;
+}
+
+/* For ACCELERATION, the sum that causes it. */
+static void joint_space_force(const Pack *p, Quantity quantity, double *values) {
+    joint_space_bias(p, values);
+    for (int dof = 0; dof < p->plan->count.dofs; dof++) {
+        double bias = -values[dof] / p->timestep;
+        double passive = passive_force(p, dof), actuator = actuator_force(p, dof);
+        values[dof] = quantity == BIAS       ? bias
+                      : quantity == PASSIVE  ? passive
+                      : quantity == ACTUATOR ? actuator
+                                             : passive + actuator - bias;
+    }
+}
+
+static stx_status divide_by_mass(const Pack *p, Arena *scratch, double *values, stx_error *error) {
+    int n = p->plan->count.dofs;
+    double *matrix = ARENA_ARRAY(scratch, double, (size_t)n *(size_t)n);
+    if (!matrix)
+        return fail_memory(error);
+    mass_matrix(p, matrix);
+    if (!cholesky_factor(matrix, n))
+        return fail(error, STX_ERROR_MISMATCH, "the mass matrix is singular at this qpos");
+    cholesky_solve(matrix, values, n);
+    return STX_OK;
+}
+
+static stx_status evaluate(const stx_model *model, const stx_state *state, Quantity quantity,
+                           Arena *scratch, double *values, stx_error *error) {
+    const Counts *n = &model->plan.count;
+    const Pack *p = lone_world(&model->plan, state->qpos ? state->qpos : model->qpos0, scratch);
+    if (!p)
+        return fail_memory(error);
+    dense_copy(p->qvel, state->qvel, state->qvel ? n->dofs : 0);
+    dense_copy(p->ctrl, state->ctrl, state->ctrl ? n->actuators : 0);
+    if (!state_is_sound(p) || !controls_are_sound(p))
+        return fail(error, STX_ERROR_MISMATCH,
+                    "the state has a non-finite or absurd value, or a quaternion of zero length");
+    kinematics(p);
+    link_forces(p);
+    if (quantity == XPOS || quantity == XQUAT)
+        body_poses(p, quantity, values);
+    else if (quantity == MASS)
+        mass_matrix(p, values);
+    else
+        joint_space_force(p, quantity, values);
+    return quantity == ACCELERATION ? divide_by_mass(p, scratch, values, error) : STX_OK;
+}
+
+stx_status stx_model_evaluate(const stx_model *model, const stx_state *state, const char *quantity,
+                              double *values, size_t count, stx_error *error) {
+    if (!model || !quantity || (!values && count))
+        return fail_null(error);
+    stx_state given = stx_state_defaults();
+    TRY(import_struct(&given, state, error));
+    int index = word_index(QUANTITY_NAMES, quantity);
+    if (index < 0) {
+        stx_status status = fail(error, STX_ERROR_ARGUMENT, "unknown quantity '%s'", quantity);
+        error_list_words(error, QUANTITY_NAMES, &(int){0});
+        return status;
+    }
+    size_t expected = quantity_count(&model->plan.count, (Quantity)index);
+    if (count != expected)
+        return fail(error, STX_ERROR_MISMATCH, "%s has %zu numbers, not %zu", quantity, expected,
+                    count);
+    if (!count)
+        return STX_OK;
+    Arena scratch = {0};
+    stx_status status = evaluate(model, &given, (Quantity)index, &scratch, values, error);
+    arena_free(&scratch);
+    return status;
+}

@@ -1,0 +1,32 @@
+#include "host/model/joint_space.h"
+
+#include "host/support/dense.h"
+
+void add_joint_share(const Pack *p, int link, vec6 force, double *impulses) {
+    for (; link != NONE; link = p->plan->links[link].parent) {
+        FOR_RANGE(dof, p->plan->links[link].dofs) {
+            impulses[dof] += dot6(p->axis[dof], force);
+        }
+    }
+}
+
+void joint_space_inertia(const Pack *p, double *matrix) {
+    const Plan *plan = p->plan;
+    int n = plan->count.dofs;
+    dense_zero(matrix, (ptrdiff_t)n * n);
+    for (int link = 0; link < plan->count.links; link++) {
+        sym6 inertia = sym6_zero();
+        sym6_add_rigid(&inertia, p->inertia[link]);
+        for (int mover = link; mover != NONE; mover = plan->links[mover].parent) {
+            FOR_RANGE(dof, plan->links[mover].dofs) {
+                add_joint_share(p, link, sym6_times(&inertia, p->axis[dof]), ROW(matrix, dof, n));
+            }
+        }
+    }
+}
+
+void joint_space_bias(const Pack *p, double *impulses) {
+    dense_zero(impulses, p->plan->count.dofs);
+    for (int link = 0; link < p->plan->count.links; link++)
+        add_joint_share(p, link, p->bias[link], impulses);
+}

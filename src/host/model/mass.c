@@ -1,0 +1,102 @@
+#include "host/model/mass.h"
+
+static double ball_volume(double radius) {
+    return 4 * PI / 3 * radius * radius * radius;
+}
+
+static double cylinder_volume(vec3 size) {
+    return 2 * PI * size.x * size.x * size.y;
+}
+
+double shape_volume(GeomType type, vec3 size) {
+    switch (type) {
+    case GEOM_SPHERE:
+        return ball_volume(size.x);
+    case GEOM_CAPSULE:
+        return cylinder_volume(size) + ball_volume(size.x);
+    case GEOM_CYLINDER:
+        return cylinder_volume(size);
+    case GEOM_ELLIPSOID:
+        return 4 * PI / 3 * size.x * size.y * size.z;
+    case GEOM_BOX:
+        return 8 * size.x * size.y * size.z;
+    default:
+        return 0;
+    }
+}
+
+/* The mean squares of x, y and z over the shape. */
+static vec3 shape_spread(GeomType type, vec3 size) {
+    vec3 squares = v3(square(size.x), square(size.y), square(size.z));
+    vec3 cylinder = v3(squares.x / 4, squares.x / 4, squares.y / 3);
+    switch (type) {
+    case GEOM_SPHERE:
+        return mul(v3(1, 1, 1), squares.x / 5);
+    case GEOM_CAPSULE: {
+        double share = ball_volume(size.x) / shape_volume(type, size);
+        vec3 caps =
+            v3(squares.x / 5, squares.x / 5, squares.x / 5 + squares.y + 0.75 * size.x * size.y);
+        return add_scaled(mul(cylinder, 1 - share), caps, share);
+    }
+    case GEOM_CYLINDER:
+        return cylinder;
+    case GEOM_ELLIPSOID:
+        return mul(squares, 1.0 / 5);
+    case GEOM_BOX:
+        return mul(squares, 1.0 / 3);
+    default:
+        return zero3();
+    }
+}
+
+vec3 shape_moments(GeomType type, vec3 size) {
+    vec3 spread = shape_spread(type, size);
+    return v3(spread.y + spread.z, spread.x + spread.z, spread.x + spread.y);
+}
+
+double shape_radius(GeomType type, vec3 size) {
+    return type == GEOM_SPHERE ? size.x : type == GEOM_CAPSULE ? size.x + size.y : norm(size);
+}
+
+void mass_add(MassSum *sum, Pose frame, const Inertial *part) {
+    Pose pose = pose_compose(frame, make_pose(part->center, part->axes));
+    sum->inertia = sym3_add(sum->inertia, sym3_rotate(pose.rotation, sym3_diagonal(part->moments)));
+    if (part->mass == 0)
+        return;
+    /* Two masses about their common centre count as the reduced mass at their distance. */
+    double share = part->mass / (sum->mass + part->mass);
+    vec3 apart = sub(pose.position, sum->center);
+    sum->inertia = sym3_add_point_mass(sum->inertia, apart, mul(apart, sum->mass * share));
+    sum->center = add_scaled(sum->center, apart, share);
+    sum->mass += part->mass;
+}
+
+/* Turns two axes about the third until the matrix does not couple them, the larger moment first. */
+static void decouple(sym3 matrix, vec3 *first, vec3 *second) {
+    double coupling = dot(*first, sym3_times(matrix, *second));
+    double excess =
+        dot(*first, sym3_times(matrix, *first)) - dot(*second, sym3_times(matrix, *second));
+    if (fabs(coupling) + fmax(-excess, 0) <= 1e-15 * fabs(sym3_trace(matrix)))
+        return;
+    /* Half the angle of (excess, 2 coupling), by roots alone so that every machine agrees. */
+    double length = sqrt(square(excess) + 4 * square(coupling));
+    double cosine = excess > 0 ? length + excess : 2 * coupling;
+    double sine = excess > 0 ? 2 * coupling : length - excess;
+    double scale = 1 / sqrt(square(cosine) + square(sine));
+    vec3 turned = add_scaled(mul(*first, cosine * scale), *second, sine * scale);
+    *second = add_scaled(mul(*second, cosine * scale), *first, -sine * scale);
+    *first = turned;
+}
+
+/* Jacobi's method. */
+Inertial principal_inertial(const MassSum *sum) {
+    mat3 axes = identity3();
+    for (int sweep = 0; sweep < 12; sweep++) {
+        decouple(sum->inertia, &axes.x, &axes.y);
+        decouple(sum->inertia, &axes.x, &axes.z);
+        decouple(sum->inertia, &axes.y, &axes.z);
+    }
+    sym3 diagonal = sym3_rotate(transpose(axes), sum->inertia);
+    return (Inertial){sum->mass, sum->center, matrix_quat(axes),
+                      v3(diagonal.xx, diagonal.yy, diagonal.zz)};
+}

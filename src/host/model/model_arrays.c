@@ -1,0 +1,119 @@
+#include "host/model/model_arrays.h"
+
+#include <string.h>
+
+/* A member that every object of a kind has. A width of 0 is a lone number. */
+typedef struct Column {
+    const char *name;
+    stx_object kind;
+    stx_type type;
+    size_t offset;
+    int width;
+} Column;
+
+#define BODY(type, member) STX_BODY, type, offsetof(ModelBody, member)
+#define JOINT(type, member) STX_JOINT, type, offsetof(ModelJoint, member)
+#define GEOM(type, member) STX_GEOM, type, offsetof(ModelGeom, member)
+#define ACTUATOR(type, member) STX_ACTUATOR, type, offsetof(ModelActuator, member)
+
+static const Column COLUMNS[] = {
+    {"body_parentid", BODY(STX_INT32, parent), 0},
+    {"body_pos", BODY(STX_FLOAT64, position), 3},
+    {"body_quat", BODY(STX_FLOAT64, rotation), 4},
+    {"body_mass", BODY(STX_FLOAT64, inertial.mass), 0},
+    {"body_ipos", BODY(STX_FLOAT64, inertial.center), 3},
+    {"body_iquat", BODY(STX_FLOAT64, inertial.axes), 4},
+    {"body_inertia", BODY(STX_FLOAT64, inertial.moments), 3},
+    {"jnt_type", JOINT(STX_INT32, type), 0},
+    {"jnt_bodyid", JOINT(STX_INT32, body), 0},
+    {"jnt_qposadr", JOINT(STX_INT32, qpos), 0},
+    {"jnt_dofadr", JOINT(STX_INT32, dof), 0},
+    {"jnt_pos", JOINT(STX_FLOAT64, position), 3},
+    {"jnt_axis", JOINT(STX_FLOAT64, axis), 3},
+    {"jnt_limited", JOINT(STX_INT32, travel.limited), 0},
+    {"jnt_range", JOINT(STX_FLOAT64, travel.range), 2},
+    {"jnt_stiffness", JOINT(STX_FLOAT64, stiffness), 0},
+    {"geom_type", GEOM(STX_INT32, type), 0},
+    {"geom_bodyid", GEOM(STX_INT32, body), 0},
+    {"geom_pos", GEOM(STX_FLOAT64, position), 3},
+    {"geom_quat", GEOM(STX_FLOAT64, rotation), 4},
+    {"geom_size", GEOM(STX_FLOAT64, size), 3},
+    {"geom_contype", GEOM(STX_INT32, contype), 0},
+    {"geom_conaffinity", GEOM(STX_INT32, conaffinity), 0},
+    {"geom_condim", GEOM(STX_INT32, surface.condim), 0},
+    {"geom_friction", GEOM(STX_FLOAT64, surface.friction), 3},
+    {"actuator_trnid", ACTUATOR(STX_INT32, target), 2},
+    {"actuator_gear", ACTUATOR(STX_FLOAT64, gear), 6},
+    {"actuator_ctrllimited", ACTUATOR(STX_INT32, ctrl.limited), 0},
+    {"actuator_ctrlrange", ACTUATOR(STX_FLOAT64, ctrl.range), 2},
+    {"actuator_forcelimited", ACTUATOR(STX_INT32, force.limited), 0},
+    {"actuator_forcerange", ACTUATOR(STX_FLOAT64, force.range), 2},
+    {"key_time", STX_KEYFRAME, STX_FLOAT64, offsetof(ModelKey, time), 0},
+};
+
+/* Arrays that the model holds whole already: name, data, rank and shape. */
+#define WHOLE_ARRAYS(X)                                                                            \
+    X("timestep", &model->timestep, 0, 0, 0)                                                       \
+    X("gravity", &model->gravity, 1, 3, 0)                                                         \
+    X("qpos0", model->qpos0, 1, model->nq, 0)                                                      \
+    X("key_qpos", model->key_qpos, 2, keys, model->nq)                                             \
+    X("key_qvel", model->key_qvel, 2, keys, model->nv)                                             \
+    X("key_ctrl", model->key_ctrl, 2, keys, model->count.objects[STX_ACTUATOR])
+
+static const char *const WHOLE_NAMES[] = {
+#define X(name, data, rank, rows, width) name,
+    WHOLE_ARRAYS(X)
+#undef X
+};
+
+static stx_array host_array(void *data, stx_type type, int rank, int rows, int width) {
+    size_t count = (size_t)(rank > 0 ? rows : 1) * (size_t)(rank > 1 ? width : 1);
+    return (stx_array){data, type, STX_HOST, rank, {rows, width}, count};
+}
+
+static stx_array gather_column(stx_model *model, const Column *column) {
+    int rows = model->count.objects[column->kind];
+    size_t bytes = (column->type == STX_INT32 ? sizeof(int32_t) : sizeof(double)) *
+                   (size_t)(column->width ? column->width : 1);
+    char *data = arena_allocate(&model->arena, (size_t)rows, bytes);
+    for (int row = 0; data && row < rows; row++)
+        memcpy(data + bytes * (size_t)row,
+               (const char *)model_label(model, column->kind, row) + column->offset, bytes);
+    return host_array(data, column->type, column->width ? 2 : 1, rows, column->width);
+}
+
+void model_export_arrays(stx_model *model) {
+    int keys = model->count.objects[STX_KEYFRAME];
+    stx_array *next = ARENA_ARRAY(&model->arena, stx_array, LENGTH(WHOLE_NAMES) + LENGTH(COLUMNS));
+    model->arrays = next;
+    if (!next)
+        return;
+#define X(name, data, rank, rows, width) *next++ = host_array(data, STX_FLOAT64, rank, rows, width);
+    WHOLE_ARRAYS(X)
+#undef X
+    for (int i = 0; i < LENGTH(COLUMNS); i++)
+        *next++ = gather_column(model, &COLUMNS[i]);
+}
+
+const char *stx_model_array_name(const stx_model *model, int index) {
+    if (!model || index < 0 || index >= LENGTH(WHOLE_NAMES) + LENGTH(COLUMNS))
+        return NULL;
+    return index < LENGTH(WHOLE_NAMES) ? WHOLE_NAMES[index]
+                                       : COLUMNS[index - LENGTH(WHOLE_NAMES)].name;
+}
+
+stx_status stx_model_array(const stx_model *model, const char *name, stx_array *array,
+                           stx_error *error) {
+    if (!model || !name || !array)
+        return fail_null(error);
+    for (int i = 0; stx_model_array_name(model, i); i++) {
+        if (strcmp(stx_model_array_name(model, i), name) == 0) {
+            *array = model->arrays[i];
+            return STX_OK;
+        }
+    }
+    stx_status status = fail(error, STX_ERROR_MISMATCH, "unknown model array '%s'", name);
+    for (int listed = 0; stx_model_array_name(model, listed);)
+        error_list_known(error, stx_model_array_name(model, listed), &listed);
+    return status;
+}

@@ -1,0 +1,7 @@
+/* The arrays that users read from a model, under MuJoCo's names. */
+#pragma once
+
+#include "host/model/model.h"
+
+/* Fills model->arrays, or exhausts the model's arena. */
+void model_export_arrays(stx_model *model);

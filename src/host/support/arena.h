@@ -1,0 +1,20 @@
+/* Memory that is freed all at once. A zeroed Arena is ready to use. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+typedef struct Arena {
+    struct ArenaBlock *blocks;
+    char *next;
+    size_t room;
+    bool exhausted; /* some allocation has failed, so one test can follow several */
+} Arena;
+
+/* Zeroed and aligned for any scalar type. NULL only on failure, even for a count of 0. */
+void *arena_allocate(Arena *arena, size_t count, size_t size);
+#define ARENA_ARRAY(arena, type, count)                                                            \
+    ((type *)arena_allocate(arena, (size_t)(count), sizeof(type)))
+
+char *arena_string(Arena *arena, const char *text);
+void arena_free(Arena *arena);

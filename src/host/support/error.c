@@ -1,0 +1,54 @@
+#include "host/support/error.h"
+
+#include <stdio.h>
+#include <string.h>
+
+enum { MOST_LISTED = 60 };
+
+PRINTF_LIKE(2, 0) static void append(stx_error *error, const char *format, va_list values) {
+    size_t used = strlen(error->message), room = sizeof error->message - used;
+    int wanted = vsnprintf(error->message + used, room, format, values);
+    if (wanted < 0 || (size_t)wanted < room)
+        return;
+    /* A message that is cut short must not end inside a character. */
+    size_t end = sizeof error->message - 1;
+    while (end > 0 && (error->message[end - 1] & 0x80))
+        end--;
+    error->message[end] = '\0';
+}
+
+void error_append(stx_error *error, const char *format, ...) {
+    if (!error)
+        return;
+    va_list values;
+    va_start(values, format);
+    append(error, format, values);
+    va_end(values);
+}
+
+void describe_failure(stx_error *error, stx_status status, Source source, const char *format,
+                      va_list values) {
+    if (!error)
+        return;
+    error->status = status;
+    error->message[0] = '\0';
+    if (source.file && source.line)
+        error_append(error, "%s:%d: ", source.file, source.line);
+    else if (source.file)
+        error_append(error, "%s: ", source.file);
+    append(error, format, values);
+}
+
+void set_failure(stx_error *error, stx_status status, Source source, const char *format, ...) {
+    va_list values;
+    va_start(values, format);
+    describe_failure(error, status, source, format, values);
+    va_end(values);
+}
+
+void error_list_known(stx_error *error, const char *name, int *listed) {
+    if (*listed <= MOST_LISTED)
+        error_append(error, "%s%s",
+                     *listed ? ", " : "; known: ", *listed < MOST_LISTED ? name : "...");
+    ++*listed;
+}
