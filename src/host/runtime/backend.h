@@ -1,0 +1,50 @@
+/* Where a batch's arrays live and its jobs run. Every call returns when its work is done. */
+#pragma once
+
+#include <stdbool.h>
+#include <stiction/device.h>
+
+#include "host/support/error.h"
+#include "kernels/job.h"
+
+typedef struct Backend Backend;
+
+typedef struct BackendOps {
+    /* Zeroed. */
+    stx_status (*allocate)(Backend *backend, size_t bytes, void **memory, stx_error *error);
+    void (*release)(Backend *backend, void *memory);
+    /* Between the host and the backend, either way. */
+    stx_status (*copy)(Backend *backend, void *to, const void *from, size_t bytes,
+                       stx_error *error);
+    /* Sizes working memory for a job's worlds and capacity. After a failure, the jobs that ran
+     * before still can. */
+    stx_status (*reserve)(Backend *backend, const Job *job, stx_error *error);
+    /* If demand->capacity comes back above zero, some packs wait for TASK_RESUME with that much. */
+    stx_status (*run)(Backend *backend, const Job *job, Demand *demand, stx_error *error);
+    void (*close)(Backend *backend);
+} BackendOps;
+
+/* The first member of each backend's own struct. */
+struct Backend {
+    const BackendOps *ops;
+    int device; /* STX_HOST or a CUDA device */
+    stx_device description;
+    size_t working_bytes;
+};
+
+/* Sizes that overflow stay at SIZE_MAX, which no allocation grants. */
+static inline size_t size_product(size_t a, size_t b) {
+    return b && a > SIZE_MAX / b ? SIZE_MAX : a * b;
+}
+
+static inline size_t size_sum(size_t a, size_t b) {
+    return a > SIZE_MAX - b ? SIZE_MAX : a + b;
+}
+
+static inline size_t round_up(size_t size, size_t unit) {
+    return size_sum(size, unit - 1) / unit * unit;
+}
+
+static inline size_t scalar_bytes(bool single) {
+    return single ? sizeof(float) : sizeof(double);
+}

@@ -1,0 +1,140 @@
+/* The public ways to a batch's arrays. */
+#include <stdlib.h>
+
+#include "host/runtime/fields.h"
+#include "host/support/dense.h"
+#include "host/support/sized.h"
+
+const char *stx_batch_array_name(const stx_batch *batch, int index) {
+    for (int field = 0; batch && field < FIELD_COUNT; field++) {
+        FieldInfo info = field_info(batch, (Field)field, 0);
+        if ((info.flags & FIELD_PUBLIC) && index-- == 0)
+            return info.name;
+    }
+    return NULL;
+}
+
+static stx_status find_field(const stx_batch *batch, const char *name, Field *field,
+                             stx_error *error) {
+    for (int i = 0; i < FIELD_COUNT; i++) {
+        FieldInfo info = field_info(batch, (Field)i, 0);
+        if ((info.flags & FIELD_PUBLIC) && strcmp(info.name, name) == 0) {
+            *field = (Field)i;
+            return STX_OK;
+        }
+    }
+    stx_status status = fail(error, STX_ERROR_MISMATCH, "unknown array '%s'", name);
+    for (int listed = 0; stx_batch_array_name(batch, listed);)
+        error_list_known(error, stx_batch_array_name(batch, listed), &listed);
+    return status;
+}
+
+stx_status stx_batch_array(stx_batch *batch, const char *name, stx_array *array, stx_error *error) {
+    if (!batch || !name || !array)
+        return fail_null(error);
+    Field field = FIELD_COUNT;
+    TRY(find_field(batch, name, &field, error));
+    FieldInfo info = field_info(batch, field, 0);
+    *array =
+        (stx_array){.data = batch->job.fields[field],
+                    .type = info.type,
+                    .device = batch->backend->device,
+                    .rank = 1 + (info.width > 0) + (info.width > 1),
+                    .shape = {batch_worlds(batch), info.width ? info.length : 0,
+                              info.width > 1 ? info.width : 0},
+                    .count = (size_t)batch_worlds(batch) * (size_t)batch->job.row_words[field]};
+    return STX_OK;
+}
+
+/* Fills in the shape of the caller's numbers. */
+static stx_status match_rows(const stx_batch *batch, Field field, size_t count, bool may_serve_all,
+                             HostRows *rows, stx_error *error) {
+    FieldInfo info = field_info(batch, field, 0);
+    if ((unsigned)rows->type > STX_INT32 || (rows->type == STX_INT32) != (info.type == STX_INT32))
+        return fail(error, STX_ERROR_MISMATCH, "%s holds %s", info.name,
+                    info.type == STX_INT32 ? "32-bit integers" : "floating-point numbers");
+    rows->words = (size_t)batch->job.row_words[field];
+    rows->rows = may_serve_all && count == rows->words ? 1 : (size_t)batch_worlds(batch);
+    if (count != rows->rows * rows->words)
+        return fail(error, STX_ERROR_MISMATCH,
+                    "%s has %zu numbers for each of %zu worlds, not %zu in all", info.name,
+                    rows->words, rows->rows, count);
+    return STX_OK;
+}
+
+stx_status stx_batch_read(stx_batch *batch, const char *name, stx_type type, void *values,
+                          size_t count, stx_error *error) {
+    if (!batch || !name || (!values && count))
+        return fail_null(error);
+    Field field = FIELD_COUNT;
+    HostRows rows = {.data = values, .type = type};
+    TRY(find_field(batch, name, &field, error));
+    TRY(match_rows(batch, field, count, false, &rows, error));
+    return field_read(batch, field, rows, error);
+}
+
+stx_status stx_batch_write(stx_batch *batch, const char *name, stx_type type, const void *values,
+                           size_t count, stx_error *error) {
+    if (!batch || !name || (!values && count))
+        return fail_null(error);
+    Field field = FIELD_COUNT;
+    HostRows rows = {.data = (void *)values, .type = type};
+    TRY(find_field(batch, name, &field, error));
+    if (!(field_info(batch, field, 0).flags & FIELD_WRITABLE))
+        return fail(error, STX_ERROR_MISMATCH, "%s is a result, and cannot be written", name);
+    TRY(match_rows(batch, field, count, true, &rows, error));
+    return field_write(batch, field, rows, error);
+}
+
+stx_status stx_batch_copy_state(stx_batch *to, stx_batch *from, stx_error *error) {
+    if (!to || !from)
+        return fail_null(error);
+    if (to->model != from->model || batch_worlds(to) != batch_worlds(from) ||
+        to->options.timestep != from->options.timestep)
+        return fail(error, STX_ERROR_MISMATCH,
+                    "the batches differ in their model, time step or number of worlds");
+    if (to->job.capacity < from->job.capacity)
+        TRY(fields_grow(to, from->job.capacity, error));
+    for (int field = 0; field < FIELD_COUNT; field++)
+        if (field_info(to, (Field)field, 0).flags & FIELD_STATE)
+            TRY(field_transfer(to, from, (Field)field, error));
+    return STX_OK;
+}
+
+static stx_statistics add_up(const double *totals, const int32_t *status, int worlds) {
+    stx_statistics sum = stx_statistics_defaults();
+    for (int world = 0; world < worlds; world++) {
+        const double *own = ROW(totals, world, TOTAL_COUNT);
+        sum.failed_worlds += status[world] != 0;
+        sum.world_steps += (int64_t)own[TOTAL_STEPS];
+        sum.unconverged_steps += (int64_t)own[TOTAL_UNCONVERGED];
+        sum.iterations_mean += own[TOTAL_ITERATIONS];
+        sum.residual_mean += own[TOTAL_RESIDUAL];
+        sum.residual_max = fmax(sum.residual_max, own[TOTAL_WORST_RESIDUAL]);
+    }
+    sum.iterations_mean /= fmax((double)sum.world_steps, 1);
+    sum.residual_mean /= fmax((double)sum.world_steps, 1);
+    return sum;
+}
+
+stx_status stx_batch_statistics(stx_batch *batch, stx_statistics *statistics, stx_error *error) {
+    if (!batch || !statistics)
+        return fail_null(error);
+    size_t worlds = (size_t)batch_worlds(batch);
+    HostRows totals = {calloc(worlds, TOTAL_COUNT * sizeof(double)), STX_FLOAT64, TOTAL_COUNT,
+                       worlds};
+    HostRows flags = {calloc(worlds, sizeof(int32_t)), STX_INT32, 1, worlds};
+    stx_status status = totals.data && flags.data ? field_read(batch, FIELD_totals, totals, error)
+                                                  : fail_memory(error);
+    if (status == STX_OK)
+        status = field_read(batch, FIELD_status, flags, error);
+    if (status == STX_OK) {
+        stx_statistics sum = add_up(totals.data, flags.data, batch_worlds(batch));
+        sum.bytes = (int64_t)(batch->plan.bytes + batch->fixed.bytes + batch->per_contact.bytes +
+                              batch->chosen.bytes + batch->backend->working_bytes);
+        status = export_struct(statistics, &sum, error);
+    }
+    free(totals.data);
+    free(flags.data);
+    return status;
+}

@@ -1,0 +1,103 @@
+#include "host/runtime/cuda_backend.h"
+
+#include <stdlib.h>
+
+#include "host/runtime/cuda_shape.h"
+
+stx_status cuda_allocate(const CudaBackend *cuda, size_t bytes, bool pinned, void **memory,
+                         stx_error *error) {
+    CudaFault fault = cuda->api->allocate(cuda->base.device, bytes ? bytes : 1, pinned, memory);
+    if (!fault)
+        return STX_OK;
+    *memory = NULL;
+    return fail(error, STX_ERROR_MEMORY, "CUDA: %s", fault);
+}
+
+/* Waits for the work that a call has just put on the stream. */
+static stx_status complete(const CudaBackend *cuda, CudaFault fault, stx_error *error) {
+    return cuda_status(fault ? fault : cuda->api->wait(cuda->base.device, cuda->stream), error);
+}
+
+static stx_status clear(const CudaBackend *cuda, void *memory, size_t bytes, stx_error *error) {
+    return complete(cuda, cuda->api->clear(cuda->base.device, memory, bytes, cuda->stream), error);
+}
+
+static stx_status allocate(Backend *backend, size_t bytes, void **memory, stx_error *error) {
+    TRY(cuda_allocate((CudaBackend *)backend, bytes, false, memory, error));
+    return clear((CudaBackend *)backend, *memory, bytes, error);
+}
+
+static void release(Backend *backend, void *memory) {
+    ((CudaBackend *)backend)->api->release(backend->device, false, memory);
+}
+
+static stx_status copy(Backend *backend, void *to, const void *from, size_t bytes,
+                       stx_error *error) {
+    const CudaBackend *cuda = (CudaBackend *)backend;
+    return complete(cuda, cuda->api->copy(backend->device, to, from, bytes, cuda->stream), error);
+}
+
+static stx_status reserve(Backend *backend, const Job *job, stx_error *error) {
+    CudaBackend *cuda = (CudaBackend *)backend;
+    CudaShape shape = choose_shape(cuda->kernels, &cuda->limits, &job->plan.count, job->worlds.end,
+                                   job->capacity);
+    if (shape.stride > UINT32_MAX)
+        return fail(error, STX_ERROR_MEMORY, "a world passes the limit of 4 GiB");
+    size_t bytes = size_product(shape.slow ? shape.stride : shape.spill_stride,
+                                round_up((size_t)job->worlds.end, (size_t)shape.worlds_per_block));
+    void *working = NULL;
+    TRY(cuda_allocate(cuda, bytes, false, &working, error));
+    release(backend, cuda->working);
+    cuda->working = shape.memory = shape.spill = working;
+    cuda->shape = shape;
+    backend->working_bytes = bytes;
+    return STX_OK;
+}
+
+static stx_status run(Backend *backend, const Job *given, Demand *demand, stx_error *error) {
+    const CudaBackend *cuda = (CudaBackend *)backend;
+    Job job = *given;
+    job.demand = cuda->demand;
+    TRY(cuda_status(cuda->kernels->launch(backend->device, &job, &cuda->shape, cuda->stream),
+                    error));
+    TRY(copy(backend, demand, cuda->demand, sizeof *demand, error));
+    return demand->capacity ? clear(cuda, cuda->demand, sizeof *demand, error) : STX_OK;
+}
+
+static void close_backend(Backend *backend) {
+    CudaBackend *cuda = (CudaBackend *)backend;
+    release(backend, cuda->working);
+    release(backend, cuda->demand);
+    cuda->api->close_stream(backend->device, cuda->stream);
+    free(cuda);
+}
+
+static stx_status start(CudaBackend *cuda, stx_error *error) {
+    int device = cuda->base.device;
+    CudaFault fault = cuda->kernels->prepare(device, &cuda->limits);
+    if (fault)
+        return fail(error, STX_ERROR_DEVICE, "%s (%s) cannot run this build's kernels: %s",
+                    cuda->base.description.name, cuda->base.description.architecture, fault);
+    TRY(cuda_status(cuda->api->open_stream(device, &cuda->stream), error));
+    void *demand = NULL;
+    stx_status status = allocate(&cuda->base, sizeof(Demand), &demand, error);
+    cuda->demand = demand;
+    return status;
+}
+
+stx_status cuda_backend_open(int device, bool single, Backend **backend, stx_error *error) {
+    static const BackendOps OPS = {allocate, release, copy, reserve, run, close_backend};
+    CudaBackend found = {.base = {&OPS, device, stx_device_defaults(), 0}};
+    TRY(cuda_load_device(device, &found.api, &found.base.description, &found.limits, error));
+    found.kernels = single ? found.api->single_kernels : found.api->double_kernels;
+    CudaBackend *cuda = malloc(sizeof *cuda);
+    if (!cuda)
+        return fail_memory(error);
+    *cuda = found;
+    stx_status status = start(cuda, error);
+    if (status == STX_OK)
+        *backend = &cuda->base;
+    else
+        close_backend(&cuda->base);
+    return status;
+}

@@ -1,0 +1,23 @@
+/* Runs whole steps on a GPU: the device pipeline. */
+#pragma once
+
+#include "host/runtime/backend.h"
+#include "host/runtime/cuda_library.h"
+
+/* Open to the host pipeline, which is built on it. */
+typedef struct CudaBackend {
+    Backend base;
+    const CudaApi *api;
+    const CudaKernels *kernels;
+    CudaLimits limits;
+    CudaShape shape;
+    void *stream;
+    void *working;
+    Demand *demand;
+} CudaBackend;
+
+stx_status cuda_backend_open(int device, bool single, Backend **backend, stx_error *error);
+
+/* Not zeroed. Pinned memory is the host's, and can be copied while kernels run. */
+stx_status cuda_allocate(const CudaBackend *cuda, size_t bytes, bool pinned, void **memory,
+                         stx_error *error);

@@ -1,0 +1,152 @@
+#include "host/runtime/options.h"
+
+#include <string.h>
+
+#include "host/reference/kernels.h"
+#include "host/runtime/cpu_backend.h"
+#include "host/runtime/cuda_backend.h"
+#include "host/runtime/host_pipeline.h"
+
+enum { MOST_WORLDS = 1 << 30, MOST_THREADS = 1024, MOST_DEVICES = 1024 };
+
+static const struct {
+    int iterations;
+    double tolerance;
+} SOLVER_DEFAULTS[] = {
+    [SOLVER_SUBADMM] = {20, 1e-6},
+    [SOLVER_ADAPTIVE_SUBADMM] = {1000, 1e-6},
+    [SOLVER_CANAL] = {100, 1e-8},
+};
+
+static bool is(const char *name, const char *other) {
+    return name && strcmp(name, other) == 0;
+}
+
+bool is_single(const stx_batch_options *options) {
+    return is(options->precision, "single");
+}
+
+Solver solver_of(const stx_batch_options *options) {
+    return is(options->solver, "canal")       ? SOLVER_CANAL
+           : is(options->penalty, "adaptive") ? SOLVER_ADAPTIVE_SUBADMM
+                                              : SOLVER_SUBADMM;
+}
+
+#define CHECK_NAME(option, ...)                                                                    \
+    TRY(check_name(#option, &options->option, NAME_LIST(__VA_ARGS__), (Source){NULL, 0}, error))
+
+static stx_status check_numbers(const stx_batch_options *o, stx_error *error) {
+    if (o->worlds < 1)
+        return fail(error, STX_ERROR_ARGUMENT, "worlds must be at least 1");
+    if (o->worlds > MOST_WORLDS)
+        return fail(error, STX_ERROR_MEMORY, "the batch passes the limit of %d worlds",
+                    MOST_WORLDS);
+    if (!is_timestep(o->timestep))
+        return fail(error, STX_ERROR_ARGUMENT, "the time step must be " TIMESTEP_RANGE);
+    if (!isfinite(o->tolerance))
+        return fail(error, STX_ERROR_ARGUMENT, "tolerance must be finite");
+    if (o->iterations == 0 || o->iterations > MOST_ITERATIONS)
+        return fail(error, STX_ERROR_ARGUMENT, "iterations must be from 1 to %d", MOST_ITERATIONS);
+    if (o->threads == 0 || o->threads > MOST_THREADS)
+        return fail(error, STX_ERROR_ARGUMENT, "threads must be from 1 to %d", MOST_THREADS);
+    if (o->device > MOST_DEVICES)
+        return fail(error, STX_ERROR_ARGUMENT, "device must be at most %d", MOST_DEVICES);
+    return STX_OK;
+}
+
+stx_status check_options(const stx_model *model, stx_batch_options *options, stx_error *error) {
+    if (!options->solver)
+        options->solver = model->solver;
+    if (options->timestep < 0)
+        options->timestep = model->timestep;
+    CHECK_NAME(backend, "auto", "cuda", "cpu", "reference");
+    CHECK_NAME(pipeline, "device", "host");
+    CHECK_NAME(precision, "single", "double");
+    CHECK_NAME(simd, "auto", "avx512", "avx2", "sse2", "portable");
+    CHECK_NAME(solver, SOLVER_NAMES);
+    CHECK_NAME(penalty, "fixed", "adaptive");
+    return check_numbers(options, error);
+}
+
+static void choose_solver(const stx_model *model, stx_batch_options *o) {
+    if (!o->solver || is(o->solver, "auto"))
+        o->solver = "subadmm";
+    if (!is(o->solver, "subadmm"))
+        o->penalty = NULL;
+    else if (!o->penalty)
+        o->penalty = "fixed";
+    if (o->iterations < 0)
+        o->iterations =
+            model->iterations > 0 ? model->iterations : SOLVER_DEFAULTS[solver_of(o)].iterations;
+    if (o->tolerance < 0)
+        o->tolerance =
+            model->tolerance >= 0 ? model->tolerance : SOLVER_DEFAULTS[solver_of(o)].tolerance;
+}
+
+/* An option that only one backend has decides for it. Otherwise a GPU that can run is taken. */
+static const char *choose_backend(const stx_batch_options *o) {
+    if (solver_of(o) != SOLVER_SUBADMM)
+        return "reference";
+    if (o->pipeline || o->device >= 0)
+        return "cuda";
+    Backend *trial = NULL;
+    if ((o->simd && !is(o->simd, "auto")) ||
+        cuda_backend_open(0, is_single(o), &trial, NULL) != STX_OK)
+        return "cpu";
+    trial->ops->close(trial);
+    return "cuda";
+}
+
+static stx_status open_vector_backend(stx_batch_options *o, Backend **backend, stx_error *error) {
+    SimdChoice simd;
+    int share = (int)((o->worlds + o->threads - 1) / o->threads);
+    TRY(choose_simd(o->simd ? o->simd : "auto", is_single(o), share, &simd, error));
+    o->simd = simd.name;
+    return cpu_backend_open(simd.kernels, is_single(o), (int)o->threads, backend, error);
+}
+
+static stx_status open_cuda(const Plan *plan, stx_batch_options *o, Backend **backend,
+                            stx_error *error) {
+    o->device = o->device < 0 ? 0 : o->device;
+    if (!is(o->pipeline, "host")) {
+        o->pipeline = "device";
+        o->simd = NULL;
+        return cuda_backend_open((int)o->device, is_single(o), backend, error);
+    }
+    Backend *cuda = NULL, *cpu = NULL;
+    TRY(cuda_backend_open((int)o->device, is_single(o), &cuda, error));
+    stx_status status = open_vector_backend(o, &cpu, error);
+    if (status == STX_OK)
+        return host_pipeline_open(cuda, cpu, plan, is_single(o), backend, error);
+    cuda->ops->close(cuda);
+    return status;
+}
+
+stx_status open_backend(const stx_model *model, const Plan *plan, stx_batch_options *options,
+                        Backend **backend, stx_error *error) {
+    stx_batch_options *o = options;
+    choose_solver(model, o);
+    if (!o->precision)
+        o->precision = "single";
+    if (o->threads < 0) {
+        stx_device host;
+        describe_host(&host);
+        o->threads = host.processors < MOST_THREADS ? host.processors : MOST_THREADS;
+    }
+    if (!o->backend || is(o->backend, "auto"))
+        o->backend = choose_backend(o);
+    if (solver_of(o) != SOLVER_SUBADMM && !is(o->backend, "reference"))
+        return fail(error, STX_ERROR_UNSUPPORTED,
+                    "%s runs only on the reference backend, not on %s",
+                    o->penalty ? "the adaptive penalty" : o->solver, o->backend);
+    if (is(o->backend, "cuda"))
+        return open_cuda(plan, o, backend, error);
+    o->pipeline = NULL;
+    o->device = STX_HOST;
+    if (is(o->backend, "cpu"))
+        return open_vector_backend(o, backend, error);
+    o->simd = NULL;
+    o->precision = "double";
+    o->exact_residual = 1;
+    return cpu_backend_open(&reference_kernels, false, (int)o->threads, backend, error);
+}
