@@ -1,0 +1,33 @@
+cmake_minimum_required(VERSION 3.25)
+
+file(STRINGS include/stiction/base.h version_lines REGEX "^#define STX_VERSION_")
+string(REGEX MATCHALL "[0-9]+" version "${version_lines}")
+list(JOIN version . version)
+project(stiction VERSION ${version} LANGUAGES C)
+
+set(STICTION_CUDA AUTO CACHE STRING "Build the CUDA backend: ON, OFF, or AUTO if nvcc is found")
+set(STICTION_GPU_LAUNCHER "" CACHE STRING "A command, as a list, that runs the GPU tests")
+option(STICTION_TESTS "Build the tests" OFF)
+option(STICTION_WERROR "Treat warnings as errors" OFF)
+option(STICTION_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+# The program and the libraries find each other side by side.
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
+
+include(GNUInstallDirs)
+include(cmake/Flags.cmake)
+include(cmake/Library.cmake)
+include(cmake/Cuda.cmake)
+include(cmake/Program.cmake)
+include(cmake/Install.cmake)
+
+if(STICTION_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

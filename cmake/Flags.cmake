@@ -1,0 +1,22 @@
+# What every C and CUDA file of the project is built with.
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_COMPILE_WARNING_AS_ERROR ${STICTION_WERROR})
+
+add_library(stiction_flags INTERFACE)
+target_include_directories(stiction_flags INTERFACE include src)
+target_compile_definitions(stiction_flags INTERFACE $<$<COMPILE_LANGUAGE:C>:_XOPEN_SOURCE=700>)
+
+# A compiler that fused multiplies and adds by itself would change bits from target to target.
+set(c_flags -ffp-contract=off -fno-math-errno
+  -Wall -Wextra -Wpedantic -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla)
+target_compile_options(stiction_flags INTERFACE "$<$<COMPILE_LANGUAGE:C>:${c_flags}>")
+
+if(STICTION_SANITIZE)
+  set(sanitizers -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all)
+  target_compile_definitions(stiction_flags INTERFACE STX_SANITIZE)
+  target_compile_options(stiction_flags INTERFACE "$<$<COMPILE_LANGUAGE:C>:${sanitizers}>")
+  target_link_options(stiction_flags INTERFACE "$<$<LINK_LANGUAGE:C>:${sanitizers}>")
+endif()

@@ -1,0 +1,15 @@
+# After `cmake --install`, find_package(stiction) gives the target stiction::stiction.
+include(CMakePackageConfigHelpers)
+set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/stiction)
+
+install(TARGETS stiction EXPORT stiction)
+install(TARGETS stiction_program)
+if(TARGET stiction_cuda)
+  install(TARGETS stiction_cuda LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})
+endif()
+install(DIRECTORY include/stiction TYPE INCLUDE)
+install(DIRECTORY scenes DESTINATION ${CMAKE_INSTALL_DATADIR}/stiction)
+install(EXPORT stiction NAMESPACE stiction:: FILE stiction-config.cmake
+  DESTINATION ${package_folder})
+write_basic_package_version_file(stiction-config-version.cmake COMPATIBILITY AnyNewerVersion)
+install(FILES ${PROJECT_BINARY_DIR}/stiction-config-version.cmake DESTINATION ${package_folder})

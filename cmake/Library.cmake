@@ -1,0 +1,46 @@
+# libstiction: the host code, and the kernels once for each instruction set and precision.
+find_package(EXPAT REQUIRED)
+find_package(OpenMP REQUIRED COMPONENTS C)
+
+set(cpu_targets portable)
+set(portable_flags -DSTX_VECTOR_BYTES=16 -DSTX_PORTABLE)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  list(APPEND cpu_targets sse2 avx2 avx512)
+  set(sse2_flags -DSTX_VECTOR_BYTES=16)
+  set(avx2_flags -DSTX_VECTOR_BYTES=32 -mavx2 -mfma)
+  set(avx512_flags -DSTX_VECTOR_BYTES=64 -mavx512f -mavx512dq -mavx512vl -mfma)
+endif()
+set(single_flags -DSTX_SINGLE)
+set(double_flags "")
+
+file(GLOB_RECURSE host_sources CONFIGURE_DEPENDS src/host/*.c)
+list(FILTER host_sources EXCLUDE REGEX "/src/host/cli/")
+set_source_files_properties(src/host/runtime/cuda_library.c PROPERTIES
+  COMPILE_DEFINITIONS _GNU_SOURCE) # for dladdr
+add_library(stiction_host OBJECT ${host_sources})
+target_link_libraries(stiction_host PUBLIC
+  stiction_flags EXPAT::EXPAT OpenMP::OpenMP_C m ${CMAKE_DL_LIBS})
+
+# Everything in the library, hidden symbols too, for the tests to link.
+add_library(stiction_objects INTERFACE)
+target_link_libraries(stiction_objects INTERFACE stiction_host $<TARGET_OBJECTS:stiction_host>)
+
+foreach(target IN LISTS cpu_targets)
+  foreach(precision single double)
+    set(name ${target}_${precision}_kernels)
+    add_library(${name} OBJECT src/kernels/cpu/kernels.c)
+    target_link_libraries(${name} PRIVATE stiction_flags)
+    target_compile_options(${name} PRIVATE ${${target}_flags} ${${precision}_flags}
+      -DSTX_KERNELS=${name} $<$<CONFIG:Release>:-O2>)
+    target_link_libraries(stiction_objects INTERFACE $<TARGET_OBJECTS:${name}>)
+    add_dependencies(stiction_objects ${name})
+    list(APPEND kernel_objects $<TARGET_OBJECTS:${name}>)
+  endforeach()
+endforeach()
+
+add_library(stiction SHARED ${kernel_objects})
+add_library(stiction::stiction ALIAS stiction)
+target_link_libraries(stiction PRIVATE stiction_host)
+target_include_directories(stiction PUBLIC
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+set_target_properties(stiction PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 1)

@@ -1,0 +1,147 @@
+#include "host/cli/arguments.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef enum ValueKind { FLAG, TEXT, WHOLE, REAL } ValueKind;
+
+typedef struct Option {
+    const char *name, *placeholder;
+    int commands;
+    ValueKind kind;
+    size_t offset;
+    double least, most;
+    const char *help;
+} Option;
+
+enum { STEPPING = RUN | COMPARE, LOADING = INFO | STEPPING, EVERY_COMMAND = LOADING | DEVICES };
+
+#define FLAG_AT(member) FLAG, offsetof(Arguments, member), 0, 0
+#define TEXT_AT(member) TEXT, offsetof(Arguments, member), 0, 0
+#define WHOLE_AT(member, least) WHOLE, offsetof(Arguments, member), least, INFINITY
+#define REAL_AT(member, least, most) REAL, offsetof(Arguments, member), least, most
+
+static const Option OPTIONS[] = {
+    {"worlds", "N", STEPPING, WHOLE_AT(batch.worlds, 1), "worlds in the batch (1, or the input's)"},
+    {"steps", "N", STEPPING, WHOLE_AT(steps, 0), "steps to take (1000)"},
+    {"dt", "S", STEPPING, REAL_AT(batch.timestep, 1e-12, 1000), "time step (the model's)"},
+    {"keyframe", "NAME", LOADING, TEXT_AT(keyframe),
+     "start from this keyframe's qpos, qvel and ctrl"},
+    {"qpos", "A,B,...", INFO, TEXT_AT(qpos), "positions of the state to evaluate"},
+    {"qvel", "A,B,...", INFO, TEXT_AT(qvel), "its velocities"},
+    {"ctrl", "A,B,...", INFO, TEXT_AT(ctrl), "its controls"},
+    {"input", "FILE.h5", STEPPING, TEXT_AT(input),
+     "any of qpos [W, nq], qvel [W, nv], ctrl [W, T, nu]"},
+    {"hold", "K", STEPPING, WHOLE_AT(hold, 1), "steps for which each control lasts (1)"},
+    {"ctrl-noise", "X", STEPPING, REAL_AT(ctrl_noise, 0, 1),
+     "random controls over this share of each range (0)"},
+    {"seed", "N", STEPPING, WHOLE_AT(seed, 0), "of those controls (0)"},
+    {"first-world", "K", STEPPING, WHOLE_AT(first_world, 0),
+     "number of the first world, in a shard of a job (0)"},
+    {"solver", "NAME", STEPPING, TEXT_AT(batch.solver), "auto, subadmm, canal"},
+    {"penalty", "RULE", STEPPING, TEXT_AT(batch.penalty), "of subadmm: fixed, adaptive"},
+    {"iterations", "N", STEPPING, WHOLE_AT(batch.iterations, 1),
+     "most iterations in a step (the solver's)"},
+    {"tolerance", "X", STEPPING, REAL_AT(batch.tolerance, 0, 1e6),
+     "residual at which a world stops, in m/s (the solver's)"},
+    {"backend", "NAME", STEPPING, TEXT_AT(batch.backend), "auto, cuda, cpu, reference"},
+    {"pipeline", "NAME", STEPPING, TEXT_AT(batch.pipeline),
+     "where cuda builds dynamics and contacts: device, host"},
+    {"precision", "NAME", STEPPING, TEXT_AT(batch.precision), "of cuda and cpu: single, double"},
+    {"simd", "NAME", STEPPING, TEXT_AT(batch.simd), "auto, avx512, avx2, sse2, portable"},
+    {"threads", "N", STEPPING, WHOLE_AT(batch.threads, 1), "CPU threads (all allowed cores)"},
+    {"device", "N", STEPPING, WHOLE_AT(batch.device, 0), "CUDA device (0)"},
+    {"against", "NAME", COMPARE, TEXT_AT(against), "the second backend: reference, cpu"},
+    {"against-solver", "NAME", COMPARE, TEXT_AT(against_solver),
+     "its solver, at that solver's defaults (the first's)"},
+    {"out", "FILE.h5", STEPPING, TEXT_AT(out), "record the trajectories here"},
+    {"every", "K", STEPPING, WHOLE_AT(every, 1), "record the start and every K-th step (1)"},
+    {"record", "A,B", STEPPING, TEXT_AT(record),
+     "also xpos, xquat, ctrl, ncon, residual, iterations"},
+    {"skip-unsupported", "", LOADING, FLAG_AT(skip_unsupported),
+     "load without what is not supported, and warn"},
+    {"json", "", EVERY_COMMAND, FLAG_AT(json), "print the result as one JSON object"},
+    {"help", "", EVERY_COMMAND, FLAG_AT(help), "print this"},
+};
+
+void print_options(Command command) {
+    for (const Option *o = OPTIONS; o < OPTIONS + LENGTH(OPTIONS); o++)
+        if (o->commands & (int)command)
+            printf("  --%s %-*s %s\n", o->name, 20 - (int)strlen(o->name), o->placeholder, o->help);
+}
+
+static const Option *find_option(Command command, const char *name, size_t length) {
+    for (const Option *o = OPTIONS; o < OPTIONS + LENGTH(OPTIONS); o++)
+        if ((o->commands & (int)command) && strlen(o->name) == length &&
+            strncmp(o->name, name, length) == 0)
+            return o;
+    return NULL;
+}
+
+static Exit refuse_unknown(Command command, const char *name, const char *word) {
+    fprintf(stderr, "unknown option '%.*s' of %s; known:", (int)strcspn(word, "="), word, name);
+    for (const Option *o = OPTIONS; o < OPTIONS + LENGTH(OPTIONS); o++)
+        if (o->commands & (int)command)
+            fprintf(stderr, " --%s", o->name);
+    fputc('\n', stderr);
+    return EXIT_USAGE;
+}
+
+static Exit store_value(const Option *o, const char *value, Arguments *arguments) {
+    void *target = (char *)arguments + o->offset;
+    char *end = NULL;
+    errno = 0;
+    if (o->kind == TEXT) {
+        *(const char **)target = value;
+    } else if (o->kind == WHOLE) {
+        int64_t number = *(int64_t *)target = strtoimax(value, &end, 10);
+        if (end == value || *end || errno || (double)number < o->least)
+            return complain(EXIT_USAGE, "--%s takes a whole number from %g up, not '%s'", o->name,
+                            o->least, value);
+    } else {
+        double number = *(double *)target = strtod(value, &end);
+        if (end == value || *end || !(number >= o->least && number <= o->most))
+            return complain(EXIT_USAGE, "--%s takes a number from %g to %g, not '%s'", o->name,
+                            o->least, o->most, value);
+    }
+    return EXIT_DONE;
+}
+
+/* Moves `*words` past the option's value, if that is a word of its own. */
+static Exit parse_option(Command command, const char *name, char ***words, Arguments *arguments) {
+    const char *word = strcmp(**words, "-h") == 0 ? "--help" : **words, *equals = strchr(word, '=');
+    const Option *o =
+        word[1] == '-' ? find_option(command, word + 2, strcspn(word + 2, "=")) : NULL;
+    if (!o)
+        return refuse_unknown(command, name, word);
+    if (o->kind == FLAG) {
+        *(bool *)((char *)arguments + o->offset) = true;
+        return equals ? complain(EXIT_USAGE, "--%s takes no value", o->name) : EXIT_DONE;
+    }
+    const char *value = equals ? equals + 1 : *++*words;
+    if (!value || (!equals && strncmp(value, "--", 2) == 0))
+        return complain(EXIT_USAGE, "--%s needs a value", o->name);
+    return store_value(o, value, arguments);
+}
+
+Exit parse_arguments(Command command, const char *name, char **words, Arguments *arguments) {
+    *arguments = (Arguments){
+        .batch = stx_batch_defaults(), .steps = 1000, .hold = 1, .every = 1, .first_world = -1};
+    arguments->batch.worlds = -1;
+    for (; *words; words++) {
+        if (**words == '-')
+            CHECK(parse_option(command, name, &words, arguments));
+        else if (arguments->model || command == DEVICES)
+            return complain(EXIT_USAGE, "%s does not take '%s'; see stiction %s --help", name,
+                            *words, name);
+        else
+            arguments->model = *words;
+    }
+    if (!arguments->model && command != DEVICES && !arguments->help)
+        return complain(EXIT_USAGE, "%s needs a model: a file, or the name of a bundled scene",
+                        name);
+    return EXIT_DONE;
+}

@@ -1,0 +1,25 @@
+/* The command line. */
+#pragma once
+
+#include <stdio.h>
+
+#include "host/cli/report.h"
+
+typedef enum Command { INFO = 1, RUN = 2, COMPARE = 4, DEVICES = 8 } Command;
+
+/* A name that was not given is NULL, and a number without a default is negative. */
+typedef struct Arguments {
+    const char *model, *keyframe;
+    bool json, skip_unsupported, help;
+    const char *qpos, *qvel, *ctrl;
+    stx_batch_options batch;
+    int64_t steps, hold, every, seed, first_world;
+    double ctrl_noise;
+    const char *input, *out, *record;
+    const char *against, *against_solver;
+} Arguments;
+
+/* `words` follow the command, and end with NULL. */
+Exit parse_arguments(Command command, const char *name, char **words, Arguments *arguments);
+
+void print_options(Command command);

@@ -1,0 +1,92 @@
+#include "host/cli/controls.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "host/cli/scenes.h"
+
+enum { BLOCK_NUMBERS = 1 << 21 };
+
+static int64_t stored_rows(const Controls *c) {
+    return (int64_t)c->input->arrays[INPUT_CTRL].shape[1];
+}
+
+void controls_open(Controls *controls, const Arguments *arguments, const stx_model *model,
+                   const InputFile *input, int keyframe) {
+    Controls *c = controls;
+    *c = (Controls){.arguments = arguments,
+                    .input = input,
+                    .worlds = input->worlds,
+                    .nu = stx_model_size(model, "nu"),
+                    .ranges = model_data(model, "actuator_ctrlrange")};
+    if (keyframe != STX_NO_KEYFRAME)
+        c->keyed = (const double *)model_data(model, "key_ctrl") + keyframe * c->nu;
+    c->rows = !c->nu ? 0 : arguments->ctrl_noise > 0 ? INT64_MAX : stored_rows(c);
+    if (!c->rows)
+        return;
+    int64_t row_size = input_worlds(input, INPUT_CTRL) * c->nu;
+    c->block_room = 1 + BLOCK_NUMBERS / row_size;
+    c->block_room = c->block_room < stored_rows(c) ? c->block_room : stored_rows(c);
+    c->block = allocate((size_t)(c->block_room * row_size), sizeof(double));
+    c->row = allocate((size_t)(c->worlds * c->nu), sizeof(double));
+}
+
+/* The finaliser of SplitMix64, over a running key. */
+static uint64_t mix(uint64_t key, uint64_t value) {
+    key += 0x9E3779B97F4A7C15U * (value + 1);
+    key = (key ^ key >> 30) * 0xBF58476D1CE4E5B9U;
+    key = (key ^ key >> 27) * 0x94D049BB133111EBU;
+    return key ^ key >> 31;
+}
+
+/* Uniform over a window around the control, moved if need be to lie within the range. */
+static double with_noise(double ctrl, const double *range, double share, uint64_t bits) {
+    bool ranged = range[0] < range[1];
+    double width = share * (ranged ? range[1] - range[0] : 2), low = ctrl - width / 2;
+    if (ranged && low < range[0])
+        low = range[0];
+    if (ranged && low > range[1] - width)
+        low = range[1] - width;
+    return low + width * (double)(int64_t)(bits >> 11) * 0x1p-53;
+}
+
+static void add_noise(const Controls *c, int64_t world, int64_t row, double *ctrl) {
+    const Arguments *a = c->arguments;
+    uint64_t number = (uint64_t)world + (uint64_t)(a->first_world > 0 ? a->first_world : 0);
+    uint64_t key = mix(mix(mix(0, (uint64_t)a->seed), number), (uint64_t)(row * a->hold));
+    for (int64_t i = 0; i < c->nu; i++)
+        ctrl[i] = with_noise(ctrl[i], c->ranges + 2 * i, a->ctrl_noise, mix(key, (uint64_t)i));
+}
+
+static const double *base_row(const Controls *c, int64_t world, int64_t row) {
+    if (!stored_rows(c))
+        return c->keyed;
+    int64_t place = row < stored_rows(c) ? row - c->block_first : c->block_rows - 1;
+    return c->block +
+           ((input_worlds(c->input, INPUT_CTRL) > 1 ? world : 0) * c->block_rows + place) * c->nu;
+}
+
+Exit controls_apply(Controls *controls, int64_t row, stx_batch *batch) {
+    Controls *c = controls;
+    if (row < stored_rows(c) && row >= c->block_first + c->block_rows) {
+        c->block_first = row;
+        c->block_rows = stored_rows(c) - row < c->block_room ? stored_rows(c) - row : c->block_room;
+        CHECK(input_read(c->input, INPUT_CTRL, row, c->block_rows, c->block));
+    }
+    for (int64_t world = 0; world < c->worlds; world++) {
+        const double *base = base_row(c, world, row);
+        double *ctrl = c->row + world * c->nu;
+        for (int64_t i = 0; i < c->nu; i++)
+            ctrl[i] = base ? base[i] : 0;
+        if (c->arguments->ctrl_noise > 0)
+            add_noise(c, world, row, ctrl);
+    }
+    CHECK_STX(
+        stx_batch_write(batch, "ctrl", STX_FLOAT64, c->row, (size_t)(c->worlds * c->nu), &error));
+    return EXIT_DONE;
+}
+
+void controls_close(Controls *controls) {
+    free(controls->block);
+    free(controls->row);
+}

@@ -1,0 +1,181 @@
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "host/cli/commands.h"
+#include "host/cli/scenes.h"
+
+static const char *const JOINT_TYPES[] = {"free", "ball", "slide", "hinge"};
+
+static Exit parse_list(const char *option, const char *text, double *values, int expected) {
+    int count = 0;
+    for (const char *at = text; *at; count++) {
+        char *end = NULL;
+        double value = strtod(at, &end);
+        if (end == at || !isfinite(value) || (*end && *end != ','))
+            return complain(EXIT_USAGE, "--%s takes numbers with commas between them, not '%s'",
+                            option, text);
+        if (count < expected)
+            values[count] = value;
+        at = *end ? end + 1 : end;
+    }
+    if (count != expected)
+        return complain(EXIT_FAILED, "--%s has %d numbers, but the model has %d", option, count,
+                        expected);
+    return EXIT_DONE;
+}
+
+/* `values` has room for qpos, qvel and ctrl, and is zeroed. */
+static Exit read_state(const Arguments *arguments, const stx_model *model, double *values,
+                       stx_state *state) {
+    const struct {
+        const char *name, *size, *keyed, *given;
+        const double **target;
+    } parts[] = {{"qpos", "nq", "key_qpos", arguments->qpos, &state->qpos},
+                 {"qvel", "nv", "key_qvel", arguments->qvel, &state->qvel},
+                 {"ctrl", "nu", "key_ctrl", arguments->ctrl, &state->ctrl}};
+    int keyframe = STX_NO_KEYFRAME;
+    CHECK(find_keyframe(arguments, model, &keyframe));
+    for (int i = 0; i < LENGTH(parts); i++) {
+        int width = stx_model_size(model, parts[i].size);
+        if (parts[i].given) {
+            CHECK(parse_list(parts[i].name, parts[i].given, values, width));
+            *parts[i].target = values;
+        } else if (keyframe != STX_NO_KEYFRAME) {
+            *parts[i].target =
+                (const double *)model_data(model, parts[i].keyed) + (ptrdiff_t)keyframe * width;
+        }
+        values += width;
+    }
+    return EXIT_DONE;
+}
+
+static void add_names(cJSON *result, const char *key, const stx_model *model, stx_object kind) {
+    cJSON *list = cJSON_AddArrayToObject(result, key);
+    for (int i = kind == STX_BODY; stx_model_name(model, kind, i); i++)
+        if (kind != STX_BODY || *stx_model_name(model, kind, i))
+            cJSON_AddItemToArray(list, cJSON_CreateString(stx_model_name(model, kind, i)));
+}
+
+static void add_joints(cJSON *result, const stx_model *model) {
+    const int32_t *types = model_data(model, "jnt_type");
+    const int32_t *positions = model_data(model, "jnt_qposadr"),
+                  *dofs = model_data(model, "jnt_dofadr");
+    cJSON *list = cJSON_AddArrayToObject(result, "joints");
+    for (int j = 0; j < stx_model_size(model, "njnt"); j++) {
+        cJSON *joint = cJSON_CreateObject();
+        cJSON_AddStringToObject(joint, "name", stx_model_name(model, STX_JOINT, j));
+        cJSON_AddStringToObject(joint, "type", JOINT_TYPES[types[j]]);
+        cJSON_AddNumberToObject(joint, "qpos_adr", positions[j]);
+        cJSON_AddNumberToObject(joint, "dof_adr", dofs[j]);
+        cJSON_AddItemToArray(list, joint);
+    }
+}
+
+static cJSON *describe_model(const stx_model *model) {
+    static const char *const SIZES[] = {"nq", "nv", "nu", "nbody", "njnt", "ngeom"};
+    cJSON *result = cJSON_CreateObject();
+    for (int i = 0; i < LENGTH(SIZES); i++)
+        cJSON_AddNumberToObject(result, SIZES[i], stx_model_size(model, SIZES[i]));
+    const double *masses = model_data(model, "body_mass");
+    double total = 0;
+    for (int body = 0; body < stx_model_size(model, "nbody"); body++)
+        total += masses[body];
+    cJSON_AddNumberToObject(result, "total_mass", total);
+    cJSON_AddNumberToObject(result, "timestep", *(const double *)model_data(model, "timestep"));
+    add_joints(result, model);
+    add_names(result, "actuators", model, STX_ACTUATOR);
+    add_names(result, "bodies", model, STX_BODY);
+    add_names(result, "keyframes", model, STX_KEYFRAME);
+    cJSON *ignored = cJSON_AddArrayToObject(result, "ignored");
+    for (int i = 0; stx_model_note(model, STX_NOTE_IGNORED, i); i++)
+        cJSON_AddItemToArray(ignored,
+                             cJSON_CreateString(stx_model_note(model, STX_NOTE_IGNORED, i)));
+    return result;
+}
+
+/* `values` has room for any quantity. */
+static Exit add_poses(cJSON *result, const stx_model *model, const stx_state *state,
+                      double *values) {
+    int bodies = stx_model_size(model, "nbody");
+    for (int width = 3; width <= 4; width++) {
+        CHECK_STX(stx_model_evaluate(model, state, width == 3 ? "xpos" : "xquat", values,
+                                     (size_t)bodies * (size_t)width, &error));
+        cJSON *list = cJSON_AddArrayToObject(result, width == 3 ? "body_pos" : "body_quat");
+        for (int body = 1; body < bodies; body++)
+            if (*stx_model_name(model, STX_BODY, body))
+                cJSON_AddItemToArray(
+                    list, cJSON_CreateDoubleArray(values + (ptrdiff_t)body * width, width));
+    }
+    return EXIT_DONE;
+}
+
+static Exit add_dynamics(cJSON *result, const stx_model *model, const stx_state *state,
+                         double *values) {
+    static const char *const VECTORS[] = {"bias_force", "passive_force", "actuator_force",
+                                          "qacc_unconstrained"};
+    size_t nv = (size_t)stx_model_size(model, "nv");
+    CHECK(add_poses(result, model, state, values));
+    CHECK_STX(stx_model_evaluate(model, state, "mass_matrix", values, nv * nv, &error));
+    cJSON *lower = cJSON_AddArrayToObject(result, "mass_matrix");
+    for (size_t row = 0; row < nv; row++)
+        for (size_t column = 0; column <= row; column++)
+            cJSON_AddItemToArray(lower, cJSON_CreateNumber(values[row * nv + column]));
+    for (int i = 0; i < LENGTH(VECTORS); i++) {
+        CHECK_STX(stx_model_evaluate(model, state, VECTORS[i], values, nv, &error));
+        cJSON_AddItemToObject(result, VECTORS[i], cJSON_CreateDoubleArray(values, (int)nv));
+    }
+    return EXIT_DONE;
+}
+
+static void print_list(const cJSON *result, const char *key, const char *title,
+                       const char *between) {
+    const cJSON *first = cJSON_GetObjectItem(result, key)->child;
+    if (first)
+        printf("\n%s\n  ", title);
+    for (const cJSON *item = first; item; item = item->next)
+        printf("%s%s", *item->valuestring ? item->valuestring : "(unnamed)",
+               item->next ? between : "\n");
+}
+
+static void print_description(const cJSON *result) {
+    const cJSON *joints = cJSON_GetObjectItem(result, "joints");
+    if (joints->child)
+        printf("\n%-34s %-6s %8s %8s\n", "joints", "type", "qpos_adr", "dof_adr");
+    for (const cJSON *joint = joints->child; joint; joint = joint->next) {
+        const char *name = cJSON_GetObjectItem(joint, "name")->valuestring;
+        printf("  %-32s %-6s %8d %8d\n", *name ? name : "(unnamed)",
+               cJSON_GetObjectItem(joint, "type")->valuestring,
+               cJSON_GetObjectItem(joint, "qpos_adr")->valueint,
+               cJSON_GetObjectItem(joint, "dof_adr")->valueint);
+    }
+    print_list(result, "actuators", "actuators", ", ");
+    print_list(result, "keyframes", "keyframes", ", ");
+    print_list(result, "ignored", "settings of MuJoCo's solver, which have no effect here", "\n  ");
+}
+
+Exit info_command(const Arguments *arguments, const stx_model *model) {
+    size_t nv = (size_t)stx_model_size(model, "nv");
+    size_t state_size =
+        (size_t)stx_model_size(model, "nq") + nv + (size_t)stx_model_size(model, "nu");
+    double *numbers = allocate(state_size, sizeof(double));
+    stx_state state = stx_state_defaults();
+    cJSON *result = describe_model(model);
+    Exit status = read_state(arguments, model, numbers, &state);
+    if (status == EXIT_DONE && arguments->json) {
+        double *values =
+            allocate(nv * nv + 4 * (size_t)stx_model_size(model, "nbody"), sizeof(double));
+        status = add_dynamics(result, model, &state, values);
+        free(values);
+    }
+    if (status == EXIT_DONE) {
+        print_result(result, arguments->json);
+        if (!arguments->json)
+            print_description(result);
+        if (!arguments->json && (state.qpos || state.qvel || state.ctrl))
+            say("the dynamics at that state are printed with --json");
+    }
+    cJSON_Delete(result);
+    free(numbers);
+    return status;
+}

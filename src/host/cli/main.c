@@ -1,0 +1,80 @@
+/* The `stiction` program. It uses the public API alone. */
+#include <hdf5.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "host/cli/commands.h"
+#include "host/cli/scenes.h"
+
+typedef struct CommandEntry {
+    const char *name, *operand;
+    Command command;
+    Exit (*run)(const Arguments *arguments, const stx_model *model);
+    const char *help;
+} CommandEntry;
+
+static const CommandEntry COMMANDS[] = {
+    {"info", " MODEL", INFO, info_command, "describe a model, and its dynamics at one state"},
+    {"run", " MODEL", RUN, run_command, "step a batch of worlds"},
+    {"compare", " MODEL", COMPARE, compare_command,
+     "check one backend against another, step by step"},
+    {"devices", "", DEVICES, devices_command, "list what this machine can run on"},
+};
+
+static void print_commands(FILE *stream) {
+    fputs("usage: stiction COMMAND [MODEL] [options]\n\n", stream);
+    for (int i = 0; i < LENGTH(COMMANDS); i++)
+        fprintf(stream, "  %-9s %s\n", COMMANDS[i].name, COMMANDS[i].help);
+    fputs("\nMODEL is an MJCF file or a bundled scene:", stream);
+    list_scenes(stream);
+    fputs("\n'stiction COMMAND --help' lists a command's options.\n", stream);
+}
+
+static Exit run_entry(const CommandEntry *entry, char **words) {
+    Arguments arguments;
+    CHECK(parse_arguments(entry->command, entry->name, words, &arguments));
+    if (arguments.help) {
+        printf("usage: stiction %s%s [options]\n%s\n\n", entry->name, entry->operand, entry->help);
+        print_options(entry->command);
+        return EXIT_DONE;
+    }
+    stx_model *model = NULL;
+    if (arguments.model)
+        CHECK(load_model(&arguments, &model));
+    Exit status = entry->run(&arguments, model);
+    stx_model_free(model);
+    return status;
+}
+
+static Exit dispatch(char **words) {
+    if (*words && (strcmp(*words, "--help") == 0 || strcmp(*words, "-h") == 0)) {
+        print_commands(stdout);
+        return EXIT_DONE;
+    }
+    if (*words && strcmp(*words, "--version") == 0) {
+        printf("stiction %s\n", stx_version());
+        return EXIT_DONE;
+    }
+    for (int i = 0; *words && i < LENGTH(COMMANDS); i++)
+        if (strcmp(*words, COMMANDS[i].name) == 0)
+            return run_entry(&COMMANDS[i], words + 1);
+    if (*words)
+        say("unknown command '%s'", *words);
+    print_commands(stderr);
+    return EXIT_USAGE;
+}
+
+static void *allocate_json(size_t size) {
+    return allocate(size, 1);
+}
+
+int main(int count, char **words) {
+    /* Every file is closed by hand. HDF5's own clean-up can crash on one that it failed to write.
+     */
+    H5dont_atexit();
+    cJSON_InitHooks(&(cJSON_Hooks){allocate_json, free});
+    Exit status = count > 0 ? dispatch(words + 1) : EXIT_USAGE;
+    if (fflush(stdout) != 0 || ferror(stdout))
+        status = complain(EXIT_FAILED, "cannot write to standard output");
+    return (int)status;
+}

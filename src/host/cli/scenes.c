@@ -1,0 +1,75 @@
+#include "host/cli/scenes.h"
+
+#include <glob.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+/* Beside the program in a build, and under its prefix once installed. */
+static char *scene_path(const char *name) {
+    char program[PATH_MAX] = "";
+    ssize_t length = readlink("/proc/self/exe", program, sizeof program - 1);
+    char *slash = length > 0 ? strrchr(program, '/') : NULL;
+    if (slash)
+        slash[1] = '\0';
+    char *beside = format_text("%sscenes", program);
+    char *path = format_text("%s%s/%s.xml", program,
+                             access(beside, F_OK) == 0 ? "scenes" : STX_INSTALLED_SCENES, name);
+    free(beside);
+    return path;
+}
+
+void list_scenes(FILE *stream) {
+    char *pattern = scene_path("*");
+    glob_t found = {0};
+    glob(pattern, 0, NULL, &found);
+    for (size_t i = 0; i < found.gl_pathc; i++) {
+        const char *slash = strrchr(found.gl_pathv[i], '/');
+        const char *name = slash ? slash + 1 : found.gl_pathv[i];
+        fprintf(stream, "%s %.*s", i ? "," : "", (int)strcspn(name, "."), name);
+    }
+    globfree(&found);
+    free(pattern);
+}
+
+static Exit load_file(const char *path, const Arguments *arguments, stx_model **model) {
+    stx_load_options options = stx_load_defaults();
+    options.skip_unsupported = arguments->skip_unsupported;
+    CHECK_STX(stx_model_load(path, &options, model, &error));
+    for (int i = 0; stx_model_note(*model, STX_NOTE_WARNING, i); i++)
+        say("warning: %s", stx_model_note(*model, STX_NOTE_WARNING, i));
+    return EXIT_DONE;
+}
+
+Exit load_model(const Arguments *arguments, stx_model **model) {
+    const char *name = arguments->model;
+    if (strpbrk(name, "/."))
+        return load_file(name, arguments, model);
+    char *bundled = scene_path(name);
+    Exit status = EXIT_FAILED;
+    if (access(bundled, F_OK) == 0) {
+        status = load_file(bundled, arguments, model);
+    } else if (access(name, F_OK) == 0) {
+        status = load_file(name, arguments, model);
+    } else {
+        fprintf(stderr, "%s: there is no such file or bundled scene; known:", name);
+        list_scenes(stderr);
+        fputc('\n', stderr);
+    }
+    free(bundled);
+    return status;
+}
+
+Exit find_keyframe(const Arguments *arguments, const stx_model *model, int *keyframe) {
+    *keyframe = STX_NO_KEYFRAME;
+    if (arguments->keyframe)
+        CHECK_STX(stx_model_find(model, STX_KEYFRAME, arguments->keyframe, keyframe, &error));
+    return EXIT_DONE;
+}
+
+const void *model_data(const stx_model *model, const char *name) {
+    stx_array array = {0};
+    stx_model_array(model, name, &array, NULL);
+    return array.data;
+}

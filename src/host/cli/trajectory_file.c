@@ -1,0 +1,285 @@
+#include "host/cli/trajectory_file.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { FORMAT_VERSION = 1, BLOCK_BYTES = 1 << 25, CHUNK_BYTES = 1 << 19, MOST_BLOCK_FRAMES = 256 };
+
+static bool is_word(const char *list, const char *name) {
+    size_t length = strcspn(list, ",");
+    return length == strlen(name) && strncmp(list, name, length) == 0;
+}
+
+static const char *next_word(const char *list) {
+    const char *comma = strchr(list, ',');
+    return comma ? comma + 1 : NULL;
+}
+
+bool records(const Arguments *arguments, const char *name) {
+    for (const char *word = arguments->record; word; word = next_word(word))
+        if (is_word(word, name))
+            return true;
+    return false;
+}
+
+/* These two have a place of their own in the file. */
+static bool is_recordable(const char *name) {
+    return strcmp(name, "time") != 0 && strcmp(name, "status") != 0;
+}
+
+static Exit check_record(const Arguments *arguments, const stx_batch *batch) {
+    for (const char *word = arguments->record; word; word = next_word(word)) {
+        const char *name = NULL;
+        for (int i = 0; (name = stx_batch_array_name(batch, i)) && !is_word(word, name); i++) {
+        }
+        if (name)
+            continue;
+        fprintf(stderr, "--record: unknown array '%.*s'; known:", (int)strcspn(word, ","), word);
+        for (int i = 0; (name = stx_batch_array_name(batch, i)); i++)
+            if (is_recordable(name))
+                fprintf(stderr, " %s", name);
+        fputc('\n', stderr);
+        return EXIT_USAGE;
+    }
+    return EXIT_DONE;
+}
+
+static bool same_file(const char *path, const struct stat *file) {
+    struct stat other;
+    return path && stat(path, &other) == 0 && other.st_dev == file->st_dev &&
+           other.st_ino == file->st_ino;
+}
+
+static Exit fail_writing(const Trajectory *t) {
+    return complain(EXIT_FAILED, "%s: cannot write the file: %s", t->name,
+                    errno ? strerror(errno) : "HDF5 failed");
+}
+
+static Exit create_file(Trajectory *t, const Arguments *arguments) {
+    struct stat earlier;
+    bool exists = stat(t->name, &earlier) == 0;
+    if (!*t->name || (exists && !S_ISREG(earlier.st_mode)))
+        return complain(EXIT_FAILED, "%s: --out must name an ordinary file", t->name);
+    if (exists && (same_file(arguments->input, &earlier) || same_file(arguments->model, &earlier)))
+        return complain(EXIT_FAILED, "%s: --out would replace a file that this run reads", t->name);
+    if (exists && access(t->name, W_OK) != 0)
+        return fail_writing(t);
+    t->path = exists ? realpath(t->name, NULL) : format_text("%s", t->name);
+    if (!t->path)
+        return fail_writing(t);
+    t->partial_path = format_text("%s.partial", t->path);
+    H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
+    errno = 0;
+    t->file = H5Fcreate(t->partial_path, H5F_ACC_TRUNC, H5P_DEFAULT, H5P_DEFAULT);
+    return t->file < 0 ? fail_writing(t) : EXIT_DONE;
+}
+
+static bool write_attribute(hid_t file, const char *name, hid_t type, const void *value) {
+    hid_t space = H5Screate(H5S_SCALAR);
+    hid_t attribute = H5Acreate2(file, name, type, space, H5P_DEFAULT, H5P_DEFAULT);
+    bool written = H5Awrite(attribute, type, value) >= 0;
+    H5Aclose(attribute);
+    H5Sclose(space);
+    return written;
+}
+
+static bool write_attributes(hid_t file, const Arguments *arguments, const stx_batch *batch) {
+    stx_batch_options chosen = stx_batch_defaults();
+    stx_batch_chosen_options(batch, &chosen, NULL);
+    const char *version = stx_version();
+    int64_t first_world = arguments->first_world > 0 ? arguments->first_world : 0;
+    hid_t text = H5Tcopy(H5T_C_S1);
+    bool written =
+        H5Tset_size(text, H5T_VARIABLE) >= 0 && H5Tset_cset(text, H5T_CSET_UTF8) >= 0 &&
+        write_attribute(file, "format_version", H5T_NATIVE_INT, &(int){FORMAT_VERSION}) &&
+        write_attribute(file, "stiction_version", text, (const void *)&version) &&
+        write_attribute(file, "backend", text, (const void *)&chosen.backend) &&
+        write_attribute(file, "solver", text, (const void *)&chosen.solver) &&
+        write_attribute(file, "timestep", H5T_NATIVE_DOUBLE, &chosen.timestep) &&
+        write_attribute(file, "first_world", H5T_NATIVE_INT64, &first_world);
+    H5Tclose(text);
+    return written;
+}
+
+static hid_t hdf5_type(stx_type type) {
+    return type == STX_FLOAT32   ? H5T_NATIVE_FLOAT
+           : type == STX_FLOAT64 ? H5T_NATIVE_DOUBLE
+                                 : H5T_NATIVE_INT32;
+}
+
+/* An axis of length 0 can grow. Without time stamps, equal runs give equal files. */
+static hid_t create_dataset(hid_t file, const char *name, stx_type type, int rank,
+                            const hsize_t *shape, const hsize_t *chunk) {
+    hsize_t most[STX_MAX_RANK + 1];
+    for (int axis = 0; axis < rank; axis++)
+        most[axis] = shape[axis] ? shape[axis] : H5S_UNLIMITED;
+    hid_t space = H5Screate_simple(rank, shape, most), properties = H5Pcreate(H5P_DATASET_CREATE);
+    H5Pset_chunk(properties, rank, chunk);
+    H5Pset_obj_track_times(properties, false);
+    hid_t dataset =
+        H5Dcreate2(file, name, hdf5_type(type), space, H5P_DEFAULT, properties, H5P_DEFAULT);
+    H5Pclose(properties);
+    H5Sclose(space);
+    return dataset;
+}
+
+/* Returns the rank. */
+static int track_shape(const Track *track, hsize_t frames, hsize_t *shape) {
+    shape[0] = (hsize_t)track->array.shape[0];
+    shape[1] = frames;
+    for (int axis = 1; axis < track->array.rank; axis++)
+        shape[axis + 1] = (hsize_t)track->array.shape[axis];
+    return track->array.rank + 1;
+}
+
+static bool create_track(const Trajectory *t, Track *track) {
+    hsize_t shape[STX_MAX_RANK + 1], chunk[STX_MAX_RANK + 1];
+    int rank = track_shape(track, 0, shape);
+    track_shape(track, t->block_frames, chunk);
+    hsize_t worlds = 1 + CHUNK_BYTES / (t->block_frames * track->row_bytes + 1);
+    hsize_t pieces = (shape[0] + worlds - 1) / worlds;
+    chunk[0] = (shape[0] + pieces - 1) / pieces;
+    for (int axis = 2; axis < rank; axis++)
+        chunk[axis] = chunk[axis] ? chunk[axis] : 1;
+    track->block = allocate(shape[0] * t->block_frames, track->row_bytes);
+    track->dataset = create_dataset(t->file, track->name, track->array.type, rank, shape, chunk);
+    return track->dataset >= 0;
+}
+
+/* Returns the bytes of one frame. */
+static size_t choose_tracks(Trajectory *t, const Arguments *arguments, stx_batch *batch) {
+    size_t frame_bytes = 0;
+    const char *name = NULL;
+    for (int i = 0; (name = stx_batch_array_name(batch, i)) && t->track_count < MOST_TRACKS; i++) {
+        if (!is_recordable(name) ||
+            !(is_word(name, "qpos") || is_word(name, "qvel") || records(arguments, name)))
+            continue;
+        Track *track = &t->tracks[t->track_count++];
+        track->name = name;
+        stx_batch_array(batch, name, &track->array, NULL);
+        size_t bytes = track->array.count * H5Tget_size(hdf5_type(track->array.type));
+        track->row_bytes = bytes / (size_t)track->array.shape[0];
+        frame_bytes += bytes;
+    }
+    t->has_poses = records(arguments, "xpos") || records(arguments, "xquat");
+    return frame_bytes;
+}
+
+Exit trajectory_open(Trajectory *trajectory, const Arguments *arguments, stx_batch *batch) {
+    Trajectory *t = trajectory;
+    *t = (Trajectory){.name = arguments->out};
+    CHECK(check_record(arguments, batch));
+    if (!t->name)
+        return EXIT_DONE;
+    CHECK(create_file(t, arguments));
+    size_t frame_bytes = choose_tracks(t, arguments, batch);
+    /* Blocks of equal length, since a chunk that is barely used still takes its room. */
+    hsize_t frames = 1 + (hsize_t)(arguments->steps / arguments->every);
+    hsize_t most = 1 + BLOCK_BYTES / (frame_bytes + BLOCK_BYTES / MOST_BLOCK_FRAMES);
+    hsize_t blocks = (frames + most - 1) / most;
+    t->block_frames = (frames + blocks - 1) / blocks;
+    t->frame = allocate(frame_bytes, 1);
+    t->block_times = allocate(t->block_frames, sizeof(double));
+    t->times = create_dataset(t->file, "time", STX_FLOAT64, 1, (hsize_t[]){0}, &t->block_frames);
+    bool created = t->times >= 0 && write_attributes(t->file, arguments, batch);
+    for (int i = 0; created && i < t->track_count; i++)
+        created = create_track(t, &t->tracks[i]);
+    return created ? EXIT_DONE : fail_writing(t);
+}
+
+/* Appends the frames that are held. `shape` is the block's, whose frames are along `axis`. */
+static bool append(const Trajectory *t, hid_t dataset, stx_type type, int rank, hsize_t *shape,
+                   int axis, const void *block) {
+    hsize_t start[STX_MAX_RANK + 1] = {0};
+    hid_t memory = H5Screate_simple(rank, shape, NULL);
+    shape[axis] = t->written + t->held;
+    bool appended = H5Dset_extent(dataset, shape) >= 0;
+    hid_t stored = H5Dget_space(dataset);
+    shape[axis] = t->held;
+    H5Sselect_hyperslab(memory, H5S_SELECT_SET, start, NULL, shape, NULL);
+    start[axis] = t->written;
+    H5Sselect_hyperslab(stored, H5S_SELECT_SET, start, NULL, shape, NULL);
+    appended =
+        appended && H5Dwrite(dataset, hdf5_type(type), memory, stored, H5P_DEFAULT, block) >= 0;
+    H5Sclose(stored);
+    H5Sclose(memory);
+    return appended;
+}
+
+static Exit write_block(Trajectory *t) {
+    hsize_t shape[STX_MAX_RANK + 1] = {t->block_frames};
+    errno = 0;
+    bool written = append(t, t->times, STX_FLOAT64, 1, shape, 0, t->block_times);
+    for (const Track *track = t->tracks; written && track < t->tracks + t->track_count; track++) {
+        int rank = track_shape(track, t->block_frames, shape);
+        written = append(t, track->dataset, track->array.type, rank, shape, 1, track->block);
+    }
+    t->written += t->held;
+    t->held = 0;
+    return written && H5Fflush(t->file, H5F_SCOPE_LOCAL) >= 0 ? EXIT_DONE : fail_writing(t);
+}
+
+Exit trajectory_record(Trajectory *trajectory, stx_batch *batch, double time) {
+    Trajectory *t = trajectory;
+    if (t->has_poses)
+        CHECK_STX(stx_batch_forward(batch, NULL, &error));
+    for (const Track *track = t->tracks; track < t->tracks + t->track_count; track++) {
+        CHECK_STX(stx_batch_read(batch, track->name, track->array.type, t->frame,
+                                 track->array.count, &error));
+        for (size_t world = 0; world < (size_t)track->array.shape[0]; world++)
+            memcpy(track->block + (world * t->block_frames + t->held) * track->row_bytes,
+                   t->frame + world * track->row_bytes, track->row_bytes);
+    }
+    t->block_times[t->held++] = time;
+    return t->held == t->block_frames ? write_block(t) : EXIT_DONE;
+}
+
+static Exit write_status(const Trajectory *t, stx_batch *batch) {
+    hsize_t worlds = (hsize_t)t->tracks[0].array.shape[0],
+            chunk = worlds < CHUNK_BYTES ? worlds : CHUNK_BYTES;
+    int32_t *status = allocate(worlds, sizeof(int32_t));
+    errno = 0;
+    hid_t dataset = create_dataset(t->file, "status", STX_INT32, 1, &worlds, &chunk);
+    bool written = stx_batch_read(batch, "status", STX_INT32, status, worlds, NULL) == STX_OK &&
+                   H5Dwrite(dataset, H5T_NATIVE_INT32, H5S_ALL, H5S_ALL, H5P_DEFAULT, status) >= 0;
+    written = H5Dclose(dataset) >= 0 && written;
+    free(status);
+    return written ? EXIT_DONE : fail_writing(t);
+}
+
+static bool close_file(Trajectory *t) {
+    if (t->file <= 0)
+        return true;
+    bool closed = H5Dclose(t->times) >= 0;
+    for (int i = 0; i < t->track_count; i++)
+        closed = H5Dclose(t->tracks[i].dataset) >= 0 && closed;
+    closed = H5Fclose(t->file) >= 0 && closed;
+    t->file = 0;
+    return closed;
+}
+
+Exit trajectory_finish(Trajectory *trajectory, stx_batch *batch, bool whole) {
+    Trajectory *t = trajectory;
+    if (t->held)
+        CHECK(write_block(t));
+    CHECK(write_status(t, batch));
+    if (!close_file(t) || (whole && rename(t->partial_path, t->path) != 0))
+        return fail_writing(t);
+    if (!whole)
+        say("what was recorded is in %s", t->partial_path);
+    return EXIT_DONE;
+}
+
+void trajectory_close(Trajectory *trajectory) {
+    Trajectory *t = trajectory;
+    close_file(t);
+    for (int i = 0; i < t->track_count; i++)
+        free(t->tracks[i].block);
+    free(t->frame);
+    free(t->block_times);
+    free(t->partial_path);
+    free(t->path);
+}
