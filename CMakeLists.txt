@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 3.22)
 
 file(STRINGS include/stiction/base.h version_lines REGEX "^#define STX_VERSION_")
 string(REGEX MATCHALL "[0-9]+" version "${version_lines}")
@@ -26,6 +26,8 @@ include(cmake/Library.cmake)
 include(cmake/Cuda.cmake)
 include(cmake/Program.cmake)
 include(cmake/Install.cmake)
+
+add_subdirectory(bench)
 
 if(STICTION_TESTS)
   enable_testing()

@@ -21,11 +21,20 @@
 #define ABSURD_CONTROL 1e10
 
 /* A link's inverse weight is measured at this share of its bounding radius from the centre. */
-#define LEVER_SHARE 0.3
+#define LEVER_SHARE 0.2
 
-/* SubADMM. Penalties are these numbers over the constraint's inverse weight. */
-#define ADMM_GROUND_PENALTY 1.0
-#define ADMM_PAIR_PENALTY 1.6
-#define ADMM_ROW_PENALTY 2.0
-#define ADMM_RELAXATION 1.7
+/* SubADMM's penalties are these numbers over the constraint's inverse weight. */
+#define ADMM_STUCK_CONTACT 2.0
+#define ADMM_PRESSED_CONTACT 1.0
+#define ADMM_IDLE_CONTACT 0.25
+#define ADMM_PAIRED 1.6 /* a further factor, for each side of a contact between two links */
+#define ADMM_PRESSED_ROW 3.0
+#define ADMM_IDLE_ROW 1.5
+#define ADMM_SERVO_ROW 2.0
+
+#define ADMM_RELAXATION 1.6
+
+/* When it tests for convergence. The first test is stricter: a warm start that only just passed
+ * would be taken unchanged step after step, and its error would add up. */
 #define ADMM_CHECKS_AT(iteration) ((iteration) == 1 || (iteration) % 5 == 0)
+#define ADMM_STRICTNESS(iteration, cap) ((iteration) == 1 && (cap) > 1 ? 0.01 : 1.0)

@@ -106,7 +106,7 @@ SolverResult subadmm_solve_fixed(Problem *problem, const SubAdmm *work, SolverLi
             const Constraint *c = &problem->constraints[i];
             worst = fmax(worst, mismatch(problem, work, c) * c->penalty * c->invweight);
         }
-        bool converged = worst <= limits.tolerance;
+        bool converged = worst <= limits.tolerance * ADMM_STRICTNESS(iteration, limits.iterations);
         if (iteration == limits.iterations ||
             (converged && limits.tolerance > 0 && ADMM_CHECKS_AT(iteration)))
             return (SolverResult){iteration, converged};
@@ -147,11 +147,11 @@ SolverResult subadmm_solve_adaptive(Problem *problem, const SubAdmm *work, Solve
     for (int iteration = 1;; iteration++) {
         solve_subsystems(problem, work);
         update_constraints(problem, work, 1);
-        bool converged = problem_residual(problem) <= limits.tolerance;
-        if ((converged && limits.tolerance > 0) || iteration == limits.iterations) {
-            solve_subsystems(problem, work);
+        /* The impulses can be right while v, which the penalty drags on, is not yet. */
+        bool converged =
+            fmax(problem_residual(problem), dual_residual(problem)) <= limits.tolerance;
+        if ((converged && limits.tolerance > 0) || iteration == limits.iterations)
             return (SolverResult){iteration, converged};
-        }
         if (iteration % ADAPTATION_PERIOD == 0)
             balance_penalty(problem, work);
     }

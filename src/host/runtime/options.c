@@ -13,7 +13,7 @@ static const struct {
     int iterations;
     double tolerance;
 } SOLVER_DEFAULTS[] = {
-    [SOLVER_SUBADMM] = {20, 1e-6},
+    [SOLVER_SUBADMM] = {25, 1e-6},
     [SOLVER_ADAPTIVE_SUBADMM] = {1000, 1e-6},
     [SOLVER_CANAL] = {100, 1e-8},
 };

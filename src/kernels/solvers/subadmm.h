@@ -154,7 +154,7 @@ STAGE void prepare_constraints(const Pack *p) {
 /* Starts from the last step's dv and impulses. The first update is not relaxed: it has no z yet. */
 FN Outcome subadmm(const Pack *p, mask healthy) {
     const int cap = p->job->iterations;
-    const real tolerance = splat((scalar)p->job->tolerance);
+    const scalar tolerance = (scalar)p->job->tolerance;
     prepare_constraints(p);
     tree_fold_root_impulses(p);
     tree_propagate(p, p->dv);
@@ -172,7 +172,7 @@ FN Outcome subadmm(const Pack *p, mask healthy) {
         real residual = largest_mismatch(p);
         outcome.residual = sel(live, residual, outcome.residual);
         outcome.iterations = sel(live, splat((scalar)iteration), outcome.iterations);
-        live &= less(tolerance, residual);
+        live &= less(splat(tolerance * K(ADMM_STRICTNESS(iteration, cap))), residual);
         if (!pack_any(live))
             break;
     }

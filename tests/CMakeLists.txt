@@ -1,0 +1,57 @@
+pkg_check_modules(CRITERION REQUIRED IMPORTED_TARGET criterion)
+
+function(add_test_library name)
+  add_library(${name} OBJECT ${ARGN})
+  target_include_directories(${name} PUBLIC .)
+  target_link_libraries(${name} PUBLIC stiction_flags PkgConfig::CRITERION)
+endfunction()
+
+# The tests of physics and of batches run on every setup that their program lists.
+file(GLOB any_backend_sources CONFIGURE_DEPENDS physics/*.c runtime/*.c)
+file(GLOB host_sources CONFIGURE_DEPENDS formats/*.c model/*.c kernels/*.c reference/*.c)
+add_test_library(any_backend_tests ${any_backend_sources} support/support.c support/main.c)
+add_test_library(host_tests ${host_sources} support/cpu_setups.c)
+
+add_executable(stiction_tests)
+target_link_libraries(stiction_tests PRIVATE any_backend_tests host_tests stiction_objects)
+foreach(folder formats model kernels reference physics runtime)
+  add_test(NAME ${folder} COMMAND stiction_tests --filter "${folder}_*/*"
+    WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+endforeach()
+
+add_executable(stiction_gpu_tests support/gpu_setups.c)
+target_link_libraries(stiction_gpu_tests PRIVATE any_backend_tests stiction_objects)
+if(TARGET stiction_cuda)
+  add_dependencies(stiction_gpu_tests stiction_cuda)
+  # A test's process does not know its own file, so it finds the CUDA library by this path.
+  set_target_properties(stiction_gpu_tests PROPERTIES
+    BUILD_RPATH ${PROJECT_BINARY_DIR} BUILD_RPATH_USE_ORIGIN OFF)
+endif()
+foreach(folder physics runtime)
+  add_test(NAME gpu_${folder} COMMAND ${STICTION_GPU_LAUNCHER}
+    $<TARGET_FILE:stiction_gpu_tests> --filter "${folder}_*/*"
+    WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  set_tests_properties(gpu_${folder} PROPERTIES LABELS gpu)
+  # With a launcher, a missing device is a failure.
+  if(NOT STICTION_GPU_LAUNCHER)
+    set_tests_properties(gpu_${folder} PROPERTIES SKIP_RETURN_CODE 77)
+  endif()
+endforeach()
+
+if(TARGET stiction_footprint)
+  add_test(NAME steps_allocate_nothing COMMAND stiction_footprint
+    ${PROJECT_SOURCE_DIR}/scenes/quadruped.xml 64)
+endif()
+
+# The program is tested from outside, by the first Python that has the packages for it.
+find_program(path_python python3)
+foreach(python ${STICTION_PYTHON} ${path_python} /usr/bin/python3)
+  execute_process(COMMAND ${python} -c "import h5py, pytest" RESULT_VARIABLE missing
+    OUTPUT_QUIET ERROR_QUIET)
+  if(NOT missing)
+    add_test(NAME program COMMAND ${python} -B -m pytest -q -rs -p no:cacheprovider
+      ${CMAKE_CURRENT_SOURCE_DIR}/program --program $<TARGET_FILE:stiction_program>)
+    return()
+  endif()
+endforeach()
+message(FATAL_ERROR "The tests need a Python with pytest and h5py; STICTION_PYTHON can name one")

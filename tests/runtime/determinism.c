@@ -1,0 +1,88 @@
+/* A world's bits depend on its own inputs alone. */
+#include <fenv.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "support/support.h"
+
+enum { WORLDS = 37, STEPS = 12 };
+
+static stx_batch *play(const Setup *setup, int first, int worlds, int threads, int steps) {
+    stx_batch_options options = options_for(setup, worlds);
+    options.threads = threads;
+    stx_batch *batch = open_with(load_file(ZOO), options);
+    stir(batch, first);
+    step(batch, steps);
+    return batch;
+}
+
+static void expect_part_of(stx_batch *whole, int first, stx_batch *part) {
+    double *all = read_all(whole, "qvel"), *some = read_all(part, "qvel");
+    size_t width = array_count(whole, "qvel") / WORLDS;
+    cr_expect_arr_eq(all + (size_t)first * width, some, sizeof(double) * array_count(part, "qvel"),
+                     "%s from world %d", setup_name(), first);
+    free(all);
+    free(some);
+    stx_batch_free(part);
+}
+
+Test(runtime_determinism, threads_batch_size_and_place_change_nothing) {
+    FOR_SETUPS(setup) {
+        stx_batch *whole = play(setup, 0, WORLDS, 3, STEPS);
+        expect_part_of(whole, 3, play(setup, 3, 18, 1, STEPS));
+        expect_part_of(whole, 36, play(setup, 36, 1, 1, STEPS));
+        stx_batch_free(whole);
+    }
+}
+
+Test(runtime_determinism, nor_do_a_poisoned_neighbour_or_the_callers_rounding_mode) {
+    FOR_SETUPS(setup) {
+        stx_batch *clean = play(setup, 0, 2, 1, STEPS), *poisoned = play(setup, 0, 2, 1, 0);
+        set(poisoned, "qpos", 0, NAN);
+        fesetround(FE_UPWARD);
+        step(poisoned, STEPS);
+        cr_expect_eq(fegetround(), FE_UPWARD);
+        fesetround(FE_TONEAREST);
+        int width = (int)array_count(clean, "qvel") / 2;
+        for (int dof = width; dof < 2 * width; dof++)
+            EXPECT_NEAR(get(poisoned, "qvel", dof), get(clean, "qvel", dof), 0);
+        stx_batch_free(clean);
+        stx_batch_free(poisoned);
+    }
+}
+
+static uint64_t hash_of(stx_batch *batch) {
+    double *qpos = read_all(batch, "qpos");
+    const uint8_t *bytes = (const uint8_t *)qpos;
+    uint64_t hash = 0xCBF29CE484222325U;
+    for (size_t i = 0; i < sizeof(double) * array_count(batch, "qpos"); i++)
+        hash = (hash ^ bytes[i]) * 0x100000001B3U;
+    free(qpos);
+    stx_batch_free(batch);
+    return hash;
+}
+
+static bool fuses_multiply_adds(const Setup *setup) {
+#ifdef __x86_64__
+    return !setup->simd || strncmp(setup->simd, "avx", 3) == 0;
+#else
+    (void)setup;
+    return true;
+#endif
+}
+
+/* The hashes are no truth of physics: they hold compilers, instruction sets and GPUs to one
+ * another. A change to the step's arithmetic gives new ones. */
+Test(runtime_determinism, a_chaotic_scene_ends_with_the_same_bits_on_every_target) {
+    const uint64_t pinned[2][2] = {
+        /* unfused: double, single */ {0x90119F6EAD6F4653U, 0x70B47C38832AD3D8U},
+        /* fused */ {0xA865DFC06841425DU, 0x4D1CA7E34A922386U}};
+    FOR_SETUPS(setup) {
+        if (strcmp(setup->backend, "reference") == 0)
+            continue;
+        uint64_t hash = hash_of(play(setup, 0, 4, 1, 100));
+        cr_expect_eq(hash, pinned[fuses_multiply_adds(setup)][is_single_precision(setup)],
+                     "%s gave 0x%016" PRIX64, setup_name(), hash);
+    }
+}

@@ -1,0 +1,16 @@
+#include "support/support.h"
+
+/* The quick run has each backend, precision, instruction set and solver at least once. */
+const Setup SETUPS[] = {
+    {"cpu", "single", .simd = "avx512"},
+    {"cpu", "double", .simd = "avx512", .only_in_full_run = true},
+    {"cpu", "single", .simd = "avx2"},
+    {"cpu", "double", .simd = "avx2"},
+    {"cpu", "single", .simd = "sse2", .only_in_full_run = true},
+    {"cpu", "double", .simd = "sse2"},
+    {"cpu", "single", .simd = "portable"},
+    {"cpu", "double", .simd = "portable", .only_in_full_run = true},
+    {"reference", "double", .solver = "subadmm"},
+    {"reference", "double", .solver = "canal"},
+    {0},
+};

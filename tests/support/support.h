@@ -1,0 +1,79 @@
+/* What the tests share. Every function fails the test if the library does. */
+#pragma once
+
+#include <criterion/criterion.h>
+#include <math.h>
+#include <stiction/stiction.h>
+
+#define GRAVITY 9.81
+#define FLOOR "<geom name='floor' type='plane' size='0 0 1'/>"
+#define CUBE "type='box' size='.05 .05 .05' mass='1'"
+/* Tests run in the project's root. */
+#define ZOO "tests/data/zoo.xml"
+#define QUADRUPED "scenes/quadruped.xml"
+
+#define COUNT(array) ((int)(sizeof(array) / sizeof((array)[0])))
+
+/* For a call whose last argument is `&error`. */
+#define MUST(call)                                                                                 \
+    do {                                                                                           \
+        stx_error error;                                                                           \
+        require_success((call), &error, #call);                                                    \
+    } while (0)
+
+#define EXPECT_NEAR(found, expected, bound)                                                        \
+    expect_near(found, expected, bound, #found, __FILE__, __LINE__)
+
+void require_success(stx_status status, const stx_error *error, const char *call);
+void expect_near(double found, double expected, double bound, const char *what, const char *file,
+                 int line);
+
+/* A way to run a batch. */
+typedef struct Setup {
+    const char *backend, *precision;
+    const char *pipeline, *simd, *solver, *penalty;
+    bool only_in_full_run;
+} Setup;
+
+/* Each test program has its own list, which ends with an empty one. */
+extern const Setup SETUPS[];
+
+/* This setup or the next that is to run, or NULL. STICTION_FULL_TESTS=1 asks for them all. */
+const Setup *next_setup(const Setup *setup);
+#define FOR_SETUPS(setup)                                                                          \
+    for (const Setup *setup = next_setup(SETUPS); setup; setup = next_setup(setup + 1))
+
+/* The latest that next_setup() gave, for messages. */
+const char *setup_name(void);
+
+bool is_single_precision(const Setup *setup);
+stx_batch_options options_for(const Setup *setup, int worlds);
+
+stx_model *load_file(const char *path);
+
+/* The arguments make the inside of <mujoco>. */
+__attribute__((format(printf, 1, 2))) stx_model *load_text(const char *format, ...);
+
+const double *model_numbers(const stx_model *model, const char *name);
+
+/* These take over the model. */
+stx_batch *open_with(stx_model *model, stx_batch_options options);
+stx_batch *open_world(stx_model *model, const Setup *setup);
+
+void step(stx_batch *batch, int steps);
+
+size_t array_count(stx_batch *batch, const char *name);
+
+/* The whole array, as doubles to be freed. */
+double *read_all(stx_batch *batch, const char *name);
+double get(stx_batch *batch, const char *name, int index);
+void set(stx_batch *batch, const char *name, int index, double value);
+
+/* The largest, or NaN if there is one. */
+double largest_difference(stx_batch *a, stx_batch *b, const char *name);
+
+/* In [-1, 1), and the same for the same key. */
+double noise(uint64_t key);
+
+/* Gives world w the velocities and controls of the number `first` + w. */
+void stir(stx_batch *batch, int first);
