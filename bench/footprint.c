@@ -3,11 +3,12 @@
  * Steps a batch on the CPU under changing controls, and prints as JSON what it takes: the process's
  * resident memory for each world, and the allocations of any library during the steps. The exit
  * status is 1 if there were any. */
+#include <malloc.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <stiction/stiction.h>
-#include <sys/resource.h>
+#include <string.h>
 
 enum { STEPS = 300, HOLD = 10 };
 
@@ -18,7 +19,6 @@ void *__libc_malloc(size_t size);
 void *__libc_calloc(size_t count, size_t size);
 void *__libc_realloc(void *memory, size_t size);
 void *__libc_memalign(size_t alignment, size_t size);
-void *memalign(size_t alignment, size_t size);
 
 void *malloc(size_t size) {
     allocations++;
@@ -45,10 +45,17 @@ void *aligned_alloc(size_t alignment, size_t size) {
 }
 /* NOLINTEND(bugprone-reserved-identifier, readability-inconsistent-declaration-parameter-name) */
 
+/* getrusage() would also count the process that started this one. */
 static double peak_bytes(void) {
-    struct rusage usage;
-    getrusage(RUSAGE_SELF, &usage);
-    return 1024.0 * (double)usage.ru_maxrss;
+    char line[256];
+    double peak = 0;
+    FILE *status = fopen("/proc/self/status", "r");
+    while (status && fgets(line, sizeof line, status))
+        if (strncmp(line, "VmHWM:", 6) == 0)
+            peak = 1024 * strtod(line + 6, NULL);
+    if (status)
+        fclose(status);
+    return peak;
 }
 
 static void shake(const stx_array *ctrl, uint32_t *state) {

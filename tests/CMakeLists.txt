@@ -38,6 +38,11 @@ foreach(folder physics runtime)
   endif()
 endforeach()
 
+add_executable(stiction_example ../examples/rollout.c)
+target_link_libraries(stiction_example PRIVATE stiction stiction_flags)
+add_test(NAME example COMMAND stiction_example WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+set_tests_properties(example PROPERTIES PASS_REGULAR_EXPRESSION "heights from 0.3. to 0.1. m")
+
 if(TARGET stiction_footprint)
   add_test(NAME steps_allocate_nothing COMMAND stiction_footprint
     ${PROJECT_SOURCE_DIR}/scenes/quadruped.xml 64)

@@ -146,7 +146,6 @@ STAGE void record_outcome(const Pack *p, const Outcome *outcome, mask healthy) {
         totals[TOTAL_UNCONVERGED] += (converged >> lane & 1) ^ 1;
         totals[TOTAL_ITERATIONS] += iterations;
         totals[TOTAL_RESIDUAL] += residual;
-        if (residual > totals[TOTAL_WORST_RESIDUAL])
-            totals[TOTAL_WORST_RESIDUAL] = residual;
+        totals[TOTAL_WORST_RESIDUAL] = fmax(totals[TOTAL_WORST_RESIDUAL], (double)residual);
     }
 }

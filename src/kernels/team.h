@@ -39,6 +39,7 @@ FN int team_take_next(int *counter) {
     return (*counter)++;
 }
 
+/* NOLINTNEXTLINE(readability-non-const-parameter): the builtin writes through it. */
 FN void raise_to(int *shared_maximum, int value) {
     int seen = __atomic_load_n(shared_maximum, __ATOMIC_RELAXED);
     while (seen < value && !__atomic_compare_exchange_n(shared_maximum, &seen, value, true,

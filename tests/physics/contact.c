@@ -111,7 +111,7 @@ Test(physics_contact, soft_geoms_sink_as_springs_in_series) {
     FOR_SETUPS(setup) {
         stx_batch *batch = open_world(
             load_text("<worldbody>" FLOOR "<body pos='0 0 .05'><freejoint/><geom name='ball' "
-                                          "size='.05' mass='2'/></body></worldbody>"
+                      "size='.05' mass='2'/></body></worldbody>"
                       "<custom><numeric name='stiction/compliance/ball' data='30000 600'/>"
                       "<numeric name='stiction/compliance/floor' data='15000 300'/></custom>"),
             setup);

@@ -59,15 +59,16 @@ class Mechanism:
         )
         if depth == 0:
             kinds = self.pick(kinds or ["hinge"], ["free"])
-        inertial = self.pick(
-            "",
-            f'<inertial pos="{self.numbers(3, -0.1, 0.1)}" mass="2" diaginertia=".03 .04 .05" {self.orientation()}/>',
-            f'<inertial pos="0 0 .1" mass="1" fullinertia=".04 .05 .06 {self.numbers(3, -0.005, 0.005)}"/>',
+        moments = self.pick(
+            f'diaginertia=".03 .04 .05" {self.orientation()}',
+            f'fullinertia=".04 .05 .06 {self.numbers(3, -0.005, 0.005)}"',
         )
+        inertial = self.maybe(f'<inertial pos="{self.numbers(3, -0.1, 0.1)}" mass="2" {moments}/>')
         inside = [inertial, *map(self.joint, kinds), self.geom(), self.maybe(self.geom())]
         inside += [self.body(depth + 1) for _ in range(self.random.integers(3 if depth < 3 else 1))]
         style = self.maybe('childclass="inner"')
-        return f'<body name="{name}" pos="{self.numbers(3, -0.3, 0.3)}" {self.orientation()} {style}>{"".join(inside)}</body>'
+        place = f'pos="{self.numbers(3, -0.3, 0.3)}" {self.orientation()}'
+        return f'<body name="{name}" {place} {style}>{"".join(inside)}</body>'
 
     def actuator(self):
         law = self.pick(
@@ -75,7 +76,8 @@ class Mechanism:
             "position",
             f'position kp="{self.numbers(1, 1, 9)}" kv="0.3"',
             f'velocity kv="{self.numbers(1, 0.1, 2)}"',
-            f'general gaintype="affine" biastype="affine" gainprm="{self.numbers(3)}" biasprm="{self.numbers(3)}"',
+            f'general gaintype="affine" biastype="affine" '
+            f'gainprm="{self.numbers(3)}" biasprm="{self.numbers(3)}"',
         )
         limits = self.maybe('ctrlrange="-0.5 0.3"') + " " + self.maybe('forcerange="-0.2 0.6"')
         return (

@@ -37,9 +37,9 @@ def test_includes_are_found_beside_the_main_file_or_their_own(program):
     tool = program.write("robot/parts/tool.xml", '<mujoco>\n<body name="tool"/></mujoco>')
     program.write(
         "robot/main.xml",
-        '<mujoco><worldbody><include file="parts/arm.xml"/><body name="last"/></worldbody></mujoco>',
+        '<mujoco><worldbody><include file="parts/arm.xml"/><body name="end"/></worldbody></mujoco>',
     )
-    assert program.json("info", "robot/main.xml")["bodies"] == ["arm", "hand", "tool", "last"]
+    assert program.json("info", "robot/main.xml")["bodies"] == ["arm", "hand", "tool", "end"]
     tool.write_text('<mujoco>\n<body pos="up"/></mujoco>')
     assert program.call("info", "robot/main.xml", status=1).stderr.startswith(
         "robot/parts/tool.xml:2: pos"

@@ -9,7 +9,8 @@ import numpy as np
 import pytest
 
 SLIDER = """<mujoco><option timestep="0.01" gravity="0 0 0"/>
-<worldbody><body name="cart"><joint name="j" type="slide"/><geom size="1" mass="1"/></body></worldbody>
+<worldbody>
+<body name="cart"><joint name="j" type="slide"/><geom size="1" mass="1"/></body></worldbody>
 <actuator><motor joint="j" ctrlrange="-2 6"/></actuator>
 <keyframe><key name="moving" time="5" qpos="1" qvel="2" ctrl="3"/></keyframe></mujoco>"""
 

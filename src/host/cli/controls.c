@@ -59,7 +59,7 @@ static void add_noise(const Controls *c, int64_t world, int64_t row, double *ctr
 }
 
 static const double *base_row(const Controls *c, int64_t world, int64_t row) {
-    if (!stored_rows(c))
+    if (!c->block || !c->block_rows)
         return c->keyed;
     int64_t place = row < stored_rows(c) ? row - c->block_first : c->block_rows - 1;
     return c->block +

@@ -20,12 +20,12 @@ typedef struct Touch {
 enum { MANIFOLD_CAPACITY = 13 };
 
 typedef struct Manifold {
-    real reach; /* wider gaps are of no interest */
-    mask wanted;
-    int count;
     Touch touch[MANIFOLD_CAPACITY];
     real feature[MANIFOLD_CAPACITY]; /* a whole number that names a touch from step to step */
+    real reach;                      /* wider gaps are of no interest */
     mask found[MANIFOLD_CAPACITY];
+    mask wanted;
+    int count;
 } Manifold;
 
 FN mask in_reach(const Manifold *m, real gap) {

@@ -5,6 +5,7 @@
 
 #include "kernels/cuda/api.h"
 
+/* NOLINTNEXTLINE(bugprone-dynamic-static-initializers): they hold only addresses. */
 extern const CudaKernels cuda_single_kernels, cuda_double_kernels;
 
 /* Also clears the runtime's last error, which the caller's own code would otherwise find. */

@@ -4,7 +4,9 @@
 #include "kernels/solvers/solve.h"
 
 /* Named, so that profiles tell the precisions apart. */
-namespace BY_PRECISION(single_precision, double_precision) {
+#define PRECISION BY_PRECISION(single_precision, double_precision)
+
+namespace PRECISION {
 
 template <bool slow>
 static __global__ void __launch_bounds__(MOST_BLOCK_THREADS)
@@ -13,9 +15,9 @@ static __global__ void __launch_bounds__(MOST_BLOCK_THREADS)
     extern __shared__ double shared_memory[];
     int leader = job.worlds.first + static_cast<int>(blockIdx.x * blockDim.x);
     int world = leader + static_cast<int>(threadIdx.x);
+    unsigned shared_offset = static_cast<unsigned>(shape.stride) * threadIdx.x;
     char *memory = slow ? shape.memory + shape.stride * world
-                        : reinterpret_cast<char *>(shared_memory) +
-                              static_cast<unsigned>(shape.stride) * threadIdx.x;
+                        : reinterpret_cast<char *>(shared_memory) + shared_offset;
     Pack pack = pack_open(&job, &layout, memory, world);
     pack.spill = reinterpret_cast<Contact *>(shape.spill + shape.spill_stride * world);
     pack.fast_contacts = shape.fast_contacts;
@@ -48,7 +50,6 @@ static CudaFault launch(int device, const Job *job, const CudaShape *shape, void
     });
 }
 
-} // namespace BY_PRECISION(single_precision,double_precision)
+} // namespace PRECISION
 
-namespace kernels = BY_PRECISION(single_precision, double_precision);
-const CudaKernels STX_KERNELS = {kernels::measure, kernels::prepare, kernels::launch};
+const CudaKernels STX_KERNELS = {PRECISION::measure, PRECISION::prepare, PRECISION::launch};

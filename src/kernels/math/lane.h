@@ -54,7 +54,7 @@ typedef uint32_t LaneSet;
 #define UNBOUNDED K(1e30)
 
 /* How many reals a struct of reals holds. */
-#define WORDS(type) ((int)(sizeof(type) / sizeof(real)))
+#define WORDS(type) ((int)sizeof(type) / (int)sizeof(real))
 
 FN bool any_lane(mask m) {
     return lanes_of(m) != 0;

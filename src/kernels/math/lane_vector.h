@@ -6,7 +6,7 @@ typedef scalar real __attribute__((vector_size(STX_VECTOR_BYTES)));
 
 #define LANE(value, lane) (value)[lane]
 #define FOR_LANES(lane, set)                                                                       \
-    for (int lane##_left = (int)(set), lane = 0;                                                   \
+    for (int lane##_left = (int)((set) & ((1U << LANES) - 1)), lane = 0;                           \
          lane##_left && (lane = __builtin_ctz((unsigned)lane##_left), true);                       \
          lane##_left &= lane##_left - 1)
 
@@ -82,7 +82,7 @@ FN LaneSet lanes_of(mask m) {
 #endif
 
 FN mask except(mask a, mask b) {
-    return (mask)(a & ~b);
+    return a & ~b;
 }
 
 #ifdef X86

@@ -52,9 +52,11 @@ static int count_words(const char *text) {
     return count;
 }
 
-static bool parse_numbers(Reader *r, const XmlNode *node, const char *name, const char *text,
-                          double *values) {
-    for (text += strspn(text, SPACES); *text; text += strspn(text, SPACES)) {
+static bool parse_numbers(Reader *r, const XmlNode *node, const char *name, double *values,
+                          int count) {
+    const char *text = xml_attribute(node, name);
+    for (int i = 0; i < count; i++) {
+        text += strspn(text, SPACES);
         size_t length = strcspn(text, SPACES);
         char *end = NULL;
         double value = strtod(text, &end);
@@ -64,7 +66,7 @@ static bool parse_numbers(Reader *r, const XmlNode *node, const char *name, cons
                         *end == ',' ? "; write decimals with a point, and lists with spaces" : "");
             return false;
         }
-        *values++ = value;
+        values[i] = value;
         text = end;
     }
     return true;
@@ -74,7 +76,7 @@ int read_numbers(Reader *r, const XmlNode *node, const char *name, double *value
                  int most) {
     const char *text = xml_attribute(node, name);
     int count = text ? count_words(text) : 0;
-    if (!count || (count <= most && !parse_numbers(r, node, name, text, values)))
+    if (!count || (count <= most && !parse_numbers(r, node, name, values, count)))
         return 0;
     if (count >= least && count <= most)
         return count;
