@@ -6,7 +6,7 @@ typedef scalar real;
 typedef int mask;
 
 #define LANE(value, lane) (value)
-#define FOR_LANES(lane, set) for (int lane = 0; lane < (int)((set) & 1); lane++)
+#define FOR_LANES(lane, set) for (int lane = 0; lane < 1 && (set); lane++)
 
 FN real splat(scalar x) {
     return x;
