@@ -1,8 +1,9 @@
-# After `cmake --install`, find_package(stiction) gives the target stiction::stiction.
+# After `cmake --install`, find_package(stiction) gives stiction::stiction and
+# stiction::stiction_io.
 include(CMakePackageConfigHelpers)
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/stiction)
 
-install(TARGETS stiction EXPORT stiction)
+install(TARGETS stiction stiction_io EXPORT stiction)
 install(TARGETS stiction_program)
 if(TARGET stiction_cuda)
   install(TARGETS stiction_cuda LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})

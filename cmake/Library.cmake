@@ -1,25 +1,32 @@
 # libstiction: the host code, and the kernels once for each instruction set and precision.
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(ASSETS REQUIRED IMPORTED_TARGET assimp qhull_r libpng)
 find_package(EXPAT REQUIRED)
 find_package(OpenMP REQUIRED COMPONENTS C)
 
 set(cpu_targets portable)
-set(portable_flags -DSTX_VECTOR_BYTES=16 -DSTX_PORTABLE)
+set(portable_flags -DSTX_PORTABLE)
+set(portable_bytes 16)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   list(APPEND cpu_targets sse2 avx2 avx512)
-  set(sse2_flags -DSTX_VECTOR_BYTES=16)
-  set(avx2_flags -DSTX_VECTOR_BYTES=32 -mavx2 -mfma)
-  set(avx512_flags -DSTX_VECTOR_BYTES=64 -mavx512f -mavx512dq -mavx512vl -mfma)
+  set(sse2_bytes 16)
+  set(avx2_bytes 32)
+  set(avx2_flags -mavx2 -mfma)
+  set(avx512_bytes 64)
+  set(avx512_flags -mavx512f -mavx512dq -mavx512vl -mfma)
 endif()
+set_source_files_properties(src/kernels/cpu/kernels.c PROPERTIES
+  COMPILE_DEFINITIONS STX_VECTOR_BYTES=STX_TARGET_BYTES)
 set(single_flags -DSTX_SINGLE)
 set(double_flags "")
 
 file(GLOB_RECURSE host_sources CONFIGURE_DEPENDS src/host/*.c)
-list(FILTER host_sources EXCLUDE REGEX "/src/host/cli/")
+list(FILTER host_sources EXCLUDE REGEX "/src/host/(cli|io)/")
 set_source_files_properties(src/host/runtime/cuda_library.c PROPERTIES
   COMPILE_DEFINITIONS _GNU_SOURCE) # for dladdr
 add_library(stiction_host OBJECT ${host_sources})
 target_link_libraries(stiction_host PUBLIC
-  stiction_flags EXPAT::EXPAT OpenMP::OpenMP_C m ${CMAKE_DL_LIBS})
+  stiction_flags EXPAT::EXPAT PkgConfig::ASSETS OpenMP::OpenMP_C m ${CMAKE_DL_LIBS})
 
 # Everything in the library, hidden symbols too, for the tests to link.
 add_library(stiction_objects INTERFACE)
@@ -28,10 +35,11 @@ target_link_libraries(stiction_objects INTERFACE stiction_host $<TARGET_OBJECTS:
 foreach(target IN LISTS cpu_targets)
   foreach(precision single double)
     set(name ${target}_${precision}_kernels)
-    add_library(${name} OBJECT src/kernels/cpu/kernels.c)
+    add_library(${name} OBJECT src/kernels/cpu/kernels.c src/kernels/cpu/one_world.c)
     target_link_libraries(${name} PRIVATE stiction_flags)
     target_compile_options(${name} PRIVATE ${${target}_flags} ${${precision}_flags}
-      -DSTX_KERNELS=${name} $<$<CONFIG:Release>:-O2>)
+      -DSTX_TARGET=${target}_${precision} -DSTX_TARGET_BYTES=${${target}_bytes}
+      $<$<CONFIG:Release>:-O2>)
     target_link_libraries(stiction_objects INTERFACE $<TARGET_OBJECTS:${name}>)
     add_dependencies(stiction_objects ${name})
     list(APPEND kernel_objects $<TARGET_OBJECTS:${name}>)

@@ -1,7 +1,15 @@
-# The `stiction` program. HDF5 and cJSON are its own, not the library's.
-find_package(PkgConfig REQUIRED)
+# libstiction_io and the `stiction` program. HDF5 and cJSON are theirs, not the main library's.
 pkg_check_modules(HDF5 REQUIRED IMPORTED_TARGET hdf5)
 pkg_check_modules(CJSON REQUIRED IMPORTED_TARGET libcjson)
+find_library(HDF5_HL_LIBRARY hdf5_hl HINTS ${HDF5_LIBRARY_DIRS} REQUIRED)
+
+add_library(stiction_io SHARED
+  src/host/io/snapshot.c src/host/support/arena.c src/host/support/error.c)
+add_library(stiction::stiction_io ALIAS stiction_io)
+target_link_libraries(stiction_io PUBLIC stiction
+  PRIVATE stiction_flags ${HDF5_HL_LIBRARY} PkgConfig::HDF5)
+set_target_properties(stiction_io PROPERTIES
+  VERSION ${PROJECT_VERSION} SOVERSION 1 INSTALL_RPATH "$ORIGIN")
 
 file(RELATIVE_PATH installed_scenes
   ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_DATADIR}/stiction/scenes)
@@ -11,7 +19,7 @@ file(CREATE_LINK ${PROJECT_SOURCE_DIR}/scenes ${PROJECT_BINARY_DIR}/scenes SYMBO
 file(GLOB program_sources CONFIGURE_DEPENDS src/host/cli/*.c)
 add_executable(stiction_program ${program_sources})
 target_link_libraries(stiction_program PRIVATE
-  stiction stiction_flags PkgConfig::HDF5 PkgConfig::CJSON m)
+  stiction_io stiction_flags PkgConfig::HDF5 PkgConfig::CJSON m)
 target_compile_definitions(stiction_program PRIVATE STX_INSTALLED_SCENES="${installed_scenes}")
 set_target_properties(stiction_program PROPERTIES
   OUTPUT_NAME stiction INSTALL_RPATH "$ORIGIN/${installed_libraries}")

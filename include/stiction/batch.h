@@ -6,7 +6,7 @@
 
 typedef struct stx_batch stx_batch;
 
-/* A NULL name or a negative number leaves the choice to the model, and then to the library. */
+/* A NULL name or a number of -1 leaves the choice to the model, and then to the library. */
 typedef struct stx_batch_options {
     size_t size;
     const char *backend;   /* "auto", "cuda", "cpu", "reference" */
@@ -18,15 +18,36 @@ typedef struct stx_batch_options {
     double timestep;       /* in seconds */
     double tolerance;      /* the residual at which a world stops (m/s); 0 runs every iteration */
     int64_t worlds;
-    int64_t iterations;     /* the most that a step may take */
-    int64_t threads;        /* of the CPU */
-    int64_t device;         /* of CUDA */
-    int64_t exact_residual; /* not 0: report the exact residual, at several times the cost */
+    int64_t iterations;      /* the most that a step may take */
+    int64_t threads;         /* of the CPU */
+    int64_t device;          /* of CUDA */
+    int64_t exact_residual;  /* not 0: report the exact residual, at several times the cost */
+    const char *cone;        /* of friction: "exact" */
+    const char *vary;        /* parameters that each world has its own of, with commas between */
+    int64_t listed_contacts; /* the length of the contact_ arrays */
 } stx_batch_options;
 
+/* Lists the names that `vary` takes, such as "body_mass": NULL past the last. */
+STX_API const char *stx_parameter_name(int index);
+
 static inline stx_batch_options stx_batch_defaults(void) {
-    stx_batch_options options = {
-        sizeof(stx_batch_options), NULL, NULL, NULL, NULL, NULL, NULL, -1, -1, 1, -1, -1, -1, 0};
+    stx_batch_options options = {sizeof(stx_batch_options),
+                                 NULL,
+                                 NULL,
+                                 NULL,
+                                 NULL,
+                                 NULL,
+                                 NULL,
+                                 -1,
+                                 -1,
+                                 1,
+                                 -1,
+                                 -1,
+                                 -1,
+                                 0,
+                                 NULL,
+                                 NULL,
+                                 -1};
     return options;
 }
 
@@ -41,15 +62,27 @@ STX_API void stx_batch_free(stx_batch *batch);
 STX_API stx_status stx_batch_chosen_options(const stx_batch *batch, stx_batch_options *options,
                                             stx_error *error);
 
+/* It lives at least as long as the batch. */
+STX_API const stx_model *stx_batch_model(const stx_batch *batch);
+
 /* The name of the processor or GPU that it runs on. */
 STX_API const char *stx_batch_device_name(const stx_batch *batch);
 
 /* An array whose first index is the world, at a fixed address on the batch's device:
  *
- *   "time", "qpos", "qvel", "ctrl"              the state, which may be written between calls
- *   "status"                                    a stx_world_status
- *   "residual", "iterations", "ncon"            of the last step
- *   "xpos", "xquat"                             poses of bodies, current after forward or reset */
+ *   inputs, which may be written between calls
+ *     "time", "qpos", "qvel", "act", "ctrl", "mocap_pos", "mocap_quat", and the varied parameters
+ *     "qfrc_applied"*, "xfrc_applied"* (force, then torque, at each body's centre of mass)
+ *   results of the last step
+ *     "status" (a stx_world_status), "residual", "iterations"
+ *   of the state that the last step started from, or of the present one after forward or reset
+ *     "sensordata", "ncon"
+ *     "contact_geom"*, "contact_dist"*, "contact_pos"*, "contact_normal"*, and "contact_force"* and
+ *     "contact_torque"* on the second geom
+ *   of the present state after forward or reset; velocities are angular, then linear
+ *     "xpos"*, "xquat"*, "xvel"* of bodies, and "site_"* and "geom_"* with "xpos", "xmat", "xvel"
+ *
+ * All are in the world's axes. Those with a star cost nothing until they are first asked for. */
 STX_API stx_status stx_batch_array(stx_batch *batch, const char *name, stx_array *array,
                                    stx_error *error);
 
@@ -63,24 +96,64 @@ STX_API stx_status stx_batch_read(stx_batch *batch, const char *name, stx_type t
 STX_API stx_status stx_batch_write(stx_batch *batch, const char *name, stx_type type,
                                    const void *values, size_t count, stx_error *error);
 
-/* Advances every healthy world, with `ctrl` held, and returns when that is done. A world that fails
+/* Advances every healthy world, with `ctrl` held. A world that fails
  * is flagged in `status`, which is no error. Nothing is allocated, unless a world has more contacts
  * than there was room for: the batch then grows, and no contact is lost. */
 STX_API stx_status stx_batch_step(stx_batch *batch, int steps, stx_error *error);
 
-/* `chosen` is a mask in host memory, with one byte for each world; NULL means all of them. */
+/* `chosen` is a mask with one byte for each world; NULL means all of them. Under the options above,
+ * masks are in host memory, and every call returns when its work is done. */
 
 enum { STX_NO_KEYFRAME = -1 };
 
-/* Puts worlds at a keyframe or at qpos0, heals them and forgets their warm start. */
+/* Puts worlds at a keyframe or at qpos0, heals them, clears their applied forces and warm start,
+ * and goes forward. They keep their parameters. */
 STX_API stx_status stx_batch_reset(stx_batch *batch, const uint8_t *chosen, int keyframe,
                                    stx_error *error);
 
-/* Brings xpos and xquat up to date with qpos. It leaves the warm start alone. */
+/* Brings poses, sensors and contact lists up to date. It leaves the warm start alone. */
 STX_API stx_status stx_batch_forward(stx_batch *batch, const uint8_t *chosen, stx_error *error);
 
-/* Copies all that the next step depends on, warm start included. The batches have the same model,
- * time step and number of worlds, and may differ in backend and precision. */
+/* Takes in what was written to the varied parameters. A world with a bad one is flagged. */
+STX_API stx_status stx_batch_update_parameters(stx_batch *batch, const uint8_t *chosen,
+                                               stx_error *error);
+
+typedef struct stx_rays {
+    size_t size;
+    int64_t count;                    /* for each world */
+    const void *origins, *directions; /* [worlds, count, 3] */
+    void *distances;       /* [worlds, count], in lengths of the direction; -1 for a miss */
+    int32_t *geoms;        /* the same shape, or NULL */
+    int64_t type;          /* the stx_type of the first three, which is the batch's */
+    int64_t device;        /* where all four are: STX_HOST, or the batch's */
+    int64_t groups;        /* bit g lets them hit geoms of group g */
+    int64_t excluded_body; /* or -1 */
+} stx_rays;
+
+static inline stx_rays stx_rays_defaults(void) {
+    stx_rays rays = {sizeof(stx_rays), 0, NULL, NULL, NULL, NULL, STX_FLOAT32, STX_HOST, 0x3F, -1};
+    return rays;
+}
+
+/* Against the geoms as qpos places them now. A mesh counts as its hull, if it was loaded. */
+STX_API stx_status stx_batch_raycast(stx_batch *batch, const uint8_t *chosen, const stx_rays *rays,
+                                     stx_error *error);
+
+/* A state is a row of doubles in host memory with all that a world's next step depends on but its
+ * parameters: inputs, status and warm start. It suits any batch of the same model, on any backend.
+ * This is the least width that stx_batch_get_state() takes; it grows when the batch does. */
+STX_API size_t stx_batch_state_size(const stx_batch *batch);
+
+/* Fills [worlds, width]. */
+STX_API stx_status stx_batch_get_state(stx_batch *batch, double *states, size_t width,
+                                       stx_error *error);
+
+/* From [rows, width], where one row serves every chosen world. It does not go forward. */
+STX_API stx_status stx_batch_set_state(stx_batch *batch, const uint8_t *chosen,
+                                       const double *states, size_t rows, size_t width,
+                                       stx_error *error);
+
+/* Both of those, from a batch with as many worlds or with one. */
 STX_API stx_status stx_batch_copy_state(stx_batch *to, stx_batch *from, stx_error *error);
 
 /* Over every step since the batch was created. */

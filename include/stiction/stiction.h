@@ -9,6 +9,7 @@
 #include <stiction/batch.h>
 #include <stiction/device.h>
 #include <stiction/model.h>
+#include <stiction/snapshot.h>
 #include <stiction/world_status.h>
 
 #endif

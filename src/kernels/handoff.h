@@ -5,7 +5,14 @@
 
 #include "kernels/constraints/contacts.h"
 
-enum { HANDOFF_GROUP = WORDS(ContactData), HANDOFF_PAIR, HANDOFF_FEATURE, HANDOFF_CONTACT_WORDS };
+enum {
+    HANDOFF_GROUP = WORDS(ContactData),
+    HANDOFF_KIND,
+    HANDOFF_PAIR,
+    HANDOFF_OTHER,
+    HANDOFF_FEATURE,
+    HANDOFF_CONTACT_WORDS
+};
 
 FN scalar *handoff_word(const Pack *p, int word, int lane) {
     const Handoff *handoff = &p->job->handoff;
@@ -33,6 +40,8 @@ STAGE void export_problem(const Pack *p) {
             for (int word = 0; word < WORDS(ContactData); word++)
                 *handoff_contact(p, place, word, lane) = LANE(((const real *)&c->data)[word], lane);
             *handoff_contact(p, place, HANDOFF_GROUP, lane) = (scalar)c->group;
+            *handoff_contact(p, place, HANDOFF_KIND, lane) = (scalar)c->kind;
+            *handoff_contact(p, place, HANDOFF_OTHER, lane) = (scalar)c->other[lane];
             *handoff_contact(p, place, HANDOFF_PAIR, lane) = (scalar)c->pair[lane];
             *handoff_contact(p, place, HANDOFF_FEATURE, lane) = (scalar)c->feature[lane];
         }
@@ -51,10 +60,12 @@ STAGE void import_problem(const Pack *p) {
     }
     TEAM_FOR(rank, count) {
         Contact *c = contact_at(p, rank);
-        open_contact(p, c, (int)*handoff_contact(p, rank, HANDOFF_GROUP, 0));
+        open_contact(p, c, (int)*handoff_contact(p, rank, HANDOFF_GROUP, 0),
+                     (ContactKind)(int)*handoff_contact(p, rank, HANDOFF_KIND, 0));
         for (int word = 0; word < WORDS(ContactData); word++)
             ((real *)&c->data)[word] = *handoff_contact(p, rank, word, 0);
         c->pair[0] = (int32_t)*handoff_contact(p, rank, HANDOFF_PAIR, 0);
+        c->other[0] = (int32_t)*handoff_contact(p, rank, HANDOFF_OTHER, 0);
         c->feature[0] = (int32_t)*handoff_contact(p, rank, HANDOFF_FEATURE, 0);
         c->lanes = 1;
     }

@@ -6,11 +6,15 @@
 typedef enum FieldType { FIELD_SCALAR, FIELD_INT, FIELD_DOUBLE } FieldType;
 
 enum {
-    FIELD_PUBLIC = 1,      /* users can look it up by name */
-    FIELD_STATE = 2,       /* the next step depends on it */
-    FIELD_WRITABLE = 4,    /* users may change it */
-    FIELD_PER_CONTACT = 8, /* its rows grow with the capacity */
-    FIELD_INPUT = FIELD_PUBLIC | FIELD_STATE | FIELD_WRITABLE
+    FIELD_PUBLIC = 1,       /* users can look it up by name */
+    FIELD_WRITABLE = 2,     /* and change it */
+    FIELD_STATE = 4,        /* it is in the fixed part of a state vector, in this order */
+    FIELD_ASSEMBLED = 8,    /* assembly reads it */
+    FIELD_ON_REQUEST = 16,  /* it is NULL, and costs nothing, until it is first looked up */
+    FIELD_PER_CONTACT = 32, /* its rows grow with the capacity */
+    FIELD_PARAMETER = 64,   /* it is NULL unless it was named at creation */
+    FIELD_INPUT = FIELD_PUBLIC | FIELD_WRITABLE | FIELD_STATE | FIELD_ASSEMBLED,
+    FIELD_EXTRA = FIELD_PUBLIC | FIELD_ON_REQUEST
 };
 
 /* What a world's steps add up to. */
@@ -23,48 +27,75 @@ typedef enum Total {
     TOTAL_COUNT
 } Total;
 
-/* A remembered contact has a key (pair, feature) and a memory (impulse, rebound speed). */
-enum { KEY_WORDS = 2, MEMORY_WORDS = 4 };
+/* A remembered contact has a key (pair, other geom, feature) and a memory (impulse, rebound). */
+enum { KEY_WORDS = 3, MEMORY_WORDS = 4 };
 
-/* Every array of a batch: name, type, flags, and the two sizes of one world's row (0: no such
- * axis) in terms of the plan's counts `n` and the contact `capacity`. */
+/* Every array of a batch but its parameters: name, type, flags, and the two sizes of one world's
+ * row (0: no such axis) in terms of the plan's counts `n` and the `job`. */
 #define BATCH_FIELDS(X)                                                                            \
-    X(time, FIELD_DOUBLE, FIELD_INPUT, 1, 0)                                                       \
+    X(time, FIELD_DOUBLE, FIELD_PUBLIC | FIELD_WRITABLE | FIELD_STATE, 1, 0)                       \
     X(qpos, FIELD_SCALAR, FIELD_INPUT, n->qpos, 1)                                                 \
     X(qvel, FIELD_SCALAR, FIELD_INPUT, n->dofs, 1)                                                 \
+    X(act, FIELD_SCALAR, FIELD_INPUT, n->acts, 1)                                                  \
     X(ctrl, FIELD_SCALAR, FIELD_INPUT, n->actuators, 1)                                            \
-    X(status, FIELD_INT, FIELD_PUBLIC | FIELD_STATE, 1, 0)                                         \
-    X(xpos, FIELD_SCALAR, FIELD_PUBLIC, n->bodies, 3)                                              \
-    X(xquat, FIELD_SCALAR, FIELD_PUBLIC, n->bodies, 4)                                             \
+    X(mocap_pos, FIELD_SCALAR, FIELD_INPUT, n->mocaps, 3)                                          \
+    X(mocap_quat, FIELD_SCALAR, FIELD_INPUT, n->mocaps, 4)                                         \
+    X(qfrc_applied, FIELD_SCALAR, FIELD_INPUT | FIELD_ON_REQUEST, n->dofs, 1)                      \
+    X(xfrc_applied, FIELD_SCALAR, FIELD_INPUT | FIELD_ON_REQUEST, n->bodies, 6)                    \
+    X(status, FIELD_INT, FIELD_PUBLIC | FIELD_STATE | FIELD_ASSEMBLED, 1, 0)                       \
+    X(position_low, FIELD_SCALAR, FIELD_STATE | FIELD_ASSEMBLED, n->qpos, 1)                       \
+    X(position_seen, FIELD_SCALAR, FIELD_STATE | FIELD_ASSEMBLED, n->qpos, 1)                      \
+    X(dv, FIELD_SCALAR, FIELD_STATE, n->dofs, 1)                                                   \
     X(residual, FIELD_SCALAR, FIELD_PUBLIC, 1, 0)                                                  \
     X(iterations, FIELD_INT, FIELD_PUBLIC, 1, 0)                                                   \
-    X(ncon, FIELD_INT, FIELD_PUBLIC | FIELD_STATE, 1, 0)                                           \
-    X(position_low, FIELD_SCALAR, FIELD_STATE, n->trees, 3)                                        \
-    X(position_seen, FIELD_SCALAR, FIELD_STATE, n->trees, 3)                                       \
-    X(dv, FIELD_SCALAR, FIELD_STATE, n->dofs, 1)                                                   \
-    X(row_impulse, FIELD_SCALAR, FIELD_STATE, n->rows, 1)                                          \
-    X(contact_key, FIELD_INT, FIELD_STATE | FIELD_PER_CONTACT, capacity, KEY_WORDS)                \
-    X(contact_memory, FIELD_SCALAR, FIELD_STATE | FIELD_PER_CONTACT, capacity, MEMORY_WORDS)       \
+    X(ncon, FIELD_INT, FIELD_PUBLIC, 1, 0)                                                         \
+    X(sensordata, FIELD_SCALAR, FIELD_PUBLIC, n->readings, 1)                                      \
+    X(xpos, FIELD_SCALAR, FIELD_EXTRA, n->bodies, 3)                                               \
+    X(xquat, FIELD_SCALAR, FIELD_EXTRA, n->bodies, 4)                                              \
+    X(xvel, FIELD_SCALAR, FIELD_EXTRA, n->bodies, 6)                                               \
+    X(site_xpos, FIELD_SCALAR, FIELD_EXTRA, n->sites, 3)                                           \
+    X(site_xmat, FIELD_SCALAR, FIELD_EXTRA, n->sites, 9)                                           \
+    X(site_xvel, FIELD_SCALAR, FIELD_EXTRA, n->sites, 6)                                           \
+    X(geom_xpos, FIELD_SCALAR, FIELD_EXTRA, n->geoms, 3)                                           \
+    X(geom_xmat, FIELD_SCALAR, FIELD_EXTRA, n->geoms, 9)                                           \
+    X(geom_xvel, FIELD_SCALAR, FIELD_EXTRA, n->geoms, 6)                                           \
+    X(contact_geom, FIELD_INT, FIELD_EXTRA, job->listed_contacts, 2)                               \
+    X(contact_dist, FIELD_SCALAR, FIELD_EXTRA, job->listed_contacts, 1)                            \
+    X(contact_pos, FIELD_SCALAR, FIELD_EXTRA, job->listed_contacts, 3)                             \
+    X(contact_normal, FIELD_SCALAR, FIELD_EXTRA, job->listed_contacts, 3)                          \
+    X(contact_force, FIELD_SCALAR, FIELD_EXTRA, job->listed_contacts, 3)                           \
+    X(contact_torque, FIELD_SCALAR, FIELD_EXTRA, job->listed_contacts, 3)                          \
+    X(row_impulse, FIELD_SCALAR, 0, n->rows, 1)                                                    \
+    X(remembered, FIELD_INT, 0, 1, 0)                                                              \
+    X(contact_key, FIELD_INT, FIELD_PER_CONTACT, job->capacity, KEY_WORDS)                         \
+    X(contact_memory, FIELD_SCALAR, FIELD_PER_CONTACT, job->capacity, MEMORY_WORDS)                \
+    X(parameter_status, FIELD_INT, 0, 1, 0)                                                        \
     X(steps_left, FIELD_INT, 0, 1, 0)                                                              \
     X(totals, FIELD_DOUBLE, 0, TOTAL_COUNT, 1)
 
+/* The parameters come first, so that each has its Parameter's number. */
 typedef enum Field {
-#define X(name, type, flags, length, width) FIELD_##name,
-    BATCH_FIELDS(X)
+#define X(name, ...) FIELD_##name,
+    PARAMETERS(X) BATCH_FIELDS(X)
 #undef X
         FIELD_COUNT
 } Field;
 
 typedef enum Task {
+    /* These solve the contact problem. */
     TASK_STEP,
     TASK_RESUME,   /* take the steps that a lack of contact capacity held up */
-    TASK_POSES,    /* fill xpos and xquat of the chosen worlds */
-    TASK_RESET,    /* the same, after putting them at the start */
+    TASK_SENSE,    /* fill the sensors and contact lists of the chosen worlds, and change nothing */
     TASK_ASSEMBLE, /* the first phase of a step, which writes the problem to the handoff */
-    TASK_SOLVE     /* the rest of that step, which reads it from there */
+    TASK_SOLVE,    /* the rest of that step, which reads it from there */
+    /* These do not, and work on the chosen worlds. */
+    TASK_POSES,
+    TASK_RESET,  /* the same, after putting them at the start */
+    TASK_DERIVE, /* take in their parameters */
+    TASK_RAYS
 } Task;
 
-#define only_poses(task) ((task) == TASK_POSES || (task) == TASK_RESET)
+#define IS_CHORE(task) ((task) >= TASK_POSES)
 
 /* The kernels have the first; the reference has them all. */
 typedef enum Solver { SOLVER_SUBADMM, SOLVER_ADAPTIVE_SUBADMM, SOLVER_CANAL } Solver;
@@ -81,21 +112,46 @@ typedef struct Demand {
     int handoff_contacts; /* of the fullest world in the handoff */
 } Demand;
 
+/* `count` for each world, in the batch's precision. */
+typedef struct Rays {
+    int count;
+    uint32_t groups;
+    int excluded_body;
+    const void *origins, *directions;
+    void *distances;
+    int32_t *geoms; /* may be NULL */
+} Rays;
+
+/* The derived tables that each world has its own of. Worlds are in tiles, as wide as a vector on
+ * the CPU and as a warp on CUDA, and a tile holds each word for all of its worlds side by side. */
+typedef struct OwnTables {
+    void *words;
+    int words_per_world;
+    int first[DERIVED_TABLES]; /* NONE for one that the worlds share */
+} OwnTables;
+
+enum { WIDEST_TILE = 32 };
+
 typedef struct Job {
     Plan plan;
     void *fields[FIELD_COUNT];
     int row_words[FIELD_COUNT];
+    OwnTables own;
     Task task;
     Range worlds;
     int steps;
+    int senses;   /* after the last of the steps */
     int capacity; /* contacts of one pack */
+    int listed_contacts;
     Solver solver;
     int iterations;
     double tolerance;
     int exact_residual;
     const uint8_t *chosen; /* a flag for each world, or NULL for all */
-    const void *start;     /* one row of qpos, qvel and ctrl, end to end */
+    const void *start;     /* one row of each of qpos to mocap_quat, end to end */
     double start_time;
+    int starts_at_home; /* at each world's own qpos0 */
+    Rays rays;
     Handoff handoff;
     Demand *demand;
 } Job;

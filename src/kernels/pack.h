@@ -13,27 +13,32 @@
 #include "kernels/params.h"
 #include "kernels/team.h"
 
-/* The normal pushes side 0 away from side 1. A contact with friction has three rows, along the
- * world's axes. One without has a single row, along the normal: it uses only the x of `offset`,
- * `impulse` and `push`. Lanes that lack the contact hold zeros, which change no sum. */
+/* The normal pushes side 0 away from side 1. A smooth contact has a single row, along the normal,
+ * and uses only the x of `offset`, `impulse` and `push`. Every other kind has three, along or about
+ * the world's axes. Lanes that lack the contact hold zeros, which change no sum. */
 typedef struct ContactData {
     vec3 point[2]; /* from the origin of each side's tree */
     vec3 normal;
-    vec3 offset;   /* e; until the warm start is recalled, without the gap term */
+    vec3 offset; /* e; until the warm start is recalled, without the gap term */
+    real gap;
     real gap_term; /* the approach speed that would just close the gap */
-    real friction, compliance;
+    real friction; /* sliding, or for a spin torsional */
+    real rolling, compliance;
     real rebound; /* the speed at which to part next step, if this step is the impact */
 } ContactData;
 
 typedef struct Contact {
     ContactData data;
     vec3 impulse;
-    vec3 push[2]; /* what the next tree solve applies to each side */
-    real penalty; /* its entry of B, in A + J^T B J */
-    real gain;    /* the solver's own */
-    int32_t pair[LANES], feature[LANES];
+    vec3 push[2];        /* what the next tree solve applies to each side */
+    real penalty;        /* its entry of B, in A + J^T B J */
+    real gain;           /* the solver's own */
+    int32_t pair[LANES]; /* negative for a bond */
+    int32_t other[LANES], feature[LANES];
     LaneSet lanes;
-    int group, frictional, link[2];
+    ContactKind kind;
+    int group;
+    int link[2]; /* the second is NONE if it cannot move */
     int next[2]; /* in the list of sides of each link, as 2 * contact + side */
     int sorted;  /* the contact that takes this one's index when all are in order */
 } Contact;
@@ -43,9 +48,11 @@ typedef struct RowData {
     real offset, compliance, low, high;
 } RowData;
 
-typedef struct RowWork {
-    real penalty, gain;
-} RowWork;
+typedef struct SideWork {
+    real penalty; /* its entry of B */
+    real push;    /* what the next tree solve applies to its dof */
+    real lever;   /* the solver's own */
+} SideWork;
 
 typedef struct LinkFrame {
     Pose pose;
@@ -67,7 +74,7 @@ typedef struct ChainWork {
     X(real, qpos, n->qpos)                                                                         \
     X(real, qvel, n->dofs)                                                                         \
     X(real, ctrl, n->actuators)                                                                    \
-    X(real, position_low, 3 * n->trees)                                                            \
+    X(real, position_low, n->qpos)                                                                 \
     X(real, dv, n->dofs)                                                                           \
     X(real, row_impulse, n->rows)                                                                  \
     X(vec6, velocity, n->links)                                                                    \
@@ -89,14 +96,15 @@ typedef struct ChainWork {
     X(vec3, origin, n->trees)                                                                      \
     X(LinkFrame, frame, n->links)                                                                  \
     X(LinkBound, bound, n->links)                                                                  \
-    X(vec3, geom_pose, n->geom_pose)
+    X(vec3, geom_pose, n->geom_pose)                                                               \
+    X(real, moment, n->moments)
 
 #define SOLVER_ARRAYS(X)                                                                           \
     X(vec6, gain, n->dofs)                                                                         \
     X(real, pivot, n->dofs)                                                                        \
     X(ChainWork, chain, n->chains)                                                                 \
-    X(RowWork, row_work, n->rows)                                                                  \
-    X(real, side_push, n->sides)                                                                   \
+    X(real, row_work, n->rows)                                                                     \
+    X(SideWork, side, n->sides)                                                                    \
     X(real, probe, n->dofs)
 
 #define LIST_ARRAYS(X)                                                                             \
@@ -115,12 +123,20 @@ typedef struct Layout {
     size_t contacts;
 } Layout;
 
+#ifdef __CUDACC__
+enum { TILE = WIDEST_TILE };
+#else
+enum { TILE = LANES };
+#endif
+
 typedef struct Pack {
     const Job *job;
     const Plan *plan;
     int first_world;
     LaneSet present; /* lanes that hold a world */
     scalar timestep;
+    scalar *own;  /* the first word of its worlds' own tables */
+    bool at_home; /* it ignores the batch's activations and mocap poses */
 #define X(type, name, length) type *name;
     PACK_ARRAYS(X)
 #undef X
@@ -160,6 +176,11 @@ FN Pack pack_open(const Job *job, const Layout *layout, char *memory, int first_
     p.first_world = first_world;
     p.present = worlds <= 0 ? 0 : (1U << (worlds < LANES ? worlds : LANES)) - 1;
     p.timestep = (scalar)job->plan.timestep;
+    ptrdiff_t tile = first_world - first_world % TILE;
+    p.own = (scalar *)job->own.words;
+    if (p.own)
+        p.own += tile * job->own.words_per_world + first_world % TILE;
+    p.at_home = false;
 #define X(type, name, length) p.name = (type *)(memory + layout->name);
     PACK_ARRAYS(X)
 #undef X
@@ -186,36 +207,6 @@ FN mask lanes_mask(LaneSet set) {
     return less(ZERO, flags);
 }
 
-/* One world's row of a batch array. */
-#define WORLD_ROW(p, type, field, lane)                                                            \
-    ((type *)(p)->job->fields[FIELD_##field] +                                                     \
-     (size_t)((p)->first_world + (lane)) * (size_t)(p)->job->row_words[FIELD_##field])
-
-#define PARAM_WORDS(p, type, index, member)                                                        \
-    ((const scalar *)(p)->plan->table_of_##type + (ptrdiff_t)(index) * WORDS(type) +               \
-     offsetof(type, member) / sizeof(real))
-
-FN vec3 param_vec3(const scalar *words) {
-    return v3(splat(words[0]), splat(words[1]), splat(words[2]));
+FN bool is_angular(ContactKind kind) {
+    return kind == CONTACT_SPIN || kind == CONTACT_CLAMP;
 }
-
-FN quat param_quat(const scalar *words) {
-    return make_quat(splat(words[0]), param_vec3(words + 1));
-}
-
-FN sym3 param_sym3(const scalar *words) {
-    vec3 diagonal = param_vec3(words), rest = param_vec3(words + 3);
-    return s3(diagonal.x, diagonal.y, diagonal.z, rest.x, rest.y, rest.z);
-}
-
-FN Pose param_pose(const scalar *words) {
-    Pose pose = {param_vec3(words),
-                 m3(param_vec3(words + 3), param_vec3(words + 6), param_vec3(words + 9))};
-    return pose;
-}
-
-#define PARAM(p, type, index, member) splat(*PARAM_WORDS(p, type, index, member))
-#define PARAM_VEC3(p, type, index, member) param_vec3(PARAM_WORDS(p, type, index, member))
-#define PARAM_QUAT(p, type, index, member) param_quat(PARAM_WORDS(p, type, index, member))
-#define PARAM_SYM3(p, type, index, member) param_sym3(PARAM_WORDS(p, type, index, member))
-#define PARAM_POSE(p, type, index, member) param_pose(PARAM_WORDS(p, type, index, member))

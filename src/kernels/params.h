@@ -1,4 +1,4 @@
-/* The numbers of a plan. Kernels read them only through the PARAM macros of pack.h.
+/* The numbers of a plan. Kernels read them only through the PARAM macros of access.h.
  *
  * A link's frame is that of its last joint, and a hinge or slide has its axis along z. */
 #pragma once
@@ -16,58 +16,157 @@ FN Pose pose_compose(Pose outer, Pose inner) {
     return pose;
 }
 
+FN Pose make_pose(vec3 position, quat rotation) {
+    Pose pose = {position, quat_matrix(rotation)};
+    return pose;
+}
+
+FN Pose identity_pose(void) {
+    Pose pose = {zero3(), identity3()};
+    return pose;
+}
+
 typedef struct TreeParams {
     vec3 origin; /* where its first joint is, unless that is free */
-    vec3 gravity;
 } TreeParams;
-
-typedef struct LinkParams {
-    real mass;
-    vec3 center;
-    sym3 inertia;      /* about the centre */
-    vec3 bound_center; /* of a sphere around its geoms */
-    real bound_radius;
-    real invweight; /* the change of speed that a unit impulse on its surface causes at rest */
-} LinkParams;
 
 typedef struct JointParams {
     Pose pose; /* in the frame of the joint before it */
-    real reference, lower, upper;
     quat spring_rotation;
 } JointParams;
 
-typedef struct DofParams {
-    real armature, damping, stiffness, spring_position, friction;
-    real invweight;
-} DofParams;
+typedef struct SpringParams {
+    real stiffness, position;
+    real force_low, force_high; /* on the sum of the dof's actuators */
+    real mending;               /* armature that only steps see, for a dof that lacks inertia */
+} SpringParams;
 
 typedef struct BodyParams {
     Pose pose; /* in its link */
+    real gravcomp;
 } BodyParams;
 
-typedef struct GeomParams {
-    Pose pose; /* in its link */
+typedef struct SiteSize {
     vec3 size;
-    real bound_radius;
-} GeomParams;
+} SiteSize;
 
-typedef struct PairParams {
-    real friction, restitution, margin, compliance;
-    real recovery_rate, recovery_speed; /* overlap shrinks at this rate, up to this speed */
-} PairParams;
-
-/* force = (gain . (1, length, speed)) ctrl + bias . (1, length, speed) */
-typedef struct ActuatorParams {
-    vec3 gain, bias;
-    real ctrl_low, ctrl_high;
-    real force_low, force_high; /* unbounded where a drive holds the limit instead */
-} ActuatorParams;
+typedef struct LinkageParams {
+    vec3 force_gear, torque_gear; /* at a site */
+    real stiffness, damping;      /* of a tendon, whose spring is slack between two lengths */
+    real slack_low, slack_high;
+    real home_length; /* of a path */
+} LinkageParams;
 
 typedef struct TermParams {
     real gear;
-    real coupling; /* |gear| times the sum of its actuator's: a diagonal bound on gear gear^T */
 } TermParams;
 
-typedef struct DriveParams {
-    real low, high;
-} DriveParams;
+typedef struct WaypointParams {
+    real gear; /* of the stretch that ends here */
+} WaypointParams;
+
+/* In a step, act becomes act + gain ctrl - decay act. */
+typedef struct ActuatorParams {
+    real ctrl_low, ctrl_high;
+    real act_low, act_high, act_gain, act_decay;
+} ActuatorParams;
+
+/* A limit has its two ends here, a tendon's friction its bound, and an equality its polynomial. */
+typedef struct RowParams {
+    real value[5];
+} RowParams;
+
+typedef struct BondParams {
+    Pose first, second; /* in their links */
+} BondParams;
+
+typedef struct GeomParams {
+    Pose pose;   /* in its link */
+    real margin; /* half the widest of its pairs' */
+} GeomParams;
+
+typedef struct NodeParams {
+    vec3 low, high;
+} NodeParams;
+
+typedef struct PairParams {
+    real restitution, margin, compliance;
+    real recovery_rate, recovery_speed; /* overlap shrinks at this rate, up to this speed */
+} PairParams;
+
+typedef struct VertexParams {
+    vec3 position;
+} VertexParams;
+
+typedef struct FaceParams {
+    vec3 normal;
+    real offset;
+    real breadth; /* half the root of its area */
+} FaceParams;
+
+typedef struct HeightParams {
+    real height;
+} HeightParams;
+
+typedef struct SensorParams {
+    real cutoff;
+    vec3 magnetic_field;
+} SensorParams;
+
+/* The rest are derived from the parameters. */
+
+typedef struct WorldParams {
+    vec3 gravity;
+    real growth; /* the most by which a fixed geom outreaches the box that its cluster has for it */
+} WorldParams;
+
+typedef struct HomeParams {
+    real position; /* qpos0 */
+} HomeParams;
+
+typedef struct MassParams {
+    real mass;
+    vec3 center;
+    sym3 inertia;     /* about the centre */
+    real lifted_mass; /* whose weight is compensated */
+    vec3 lifted_moment;
+} MassParams;
+
+/* A sphere around a link's geoms. */
+typedef struct BoundParams {
+    vec3 center;
+    real radius;
+} BoundParams;
+
+/* The change of speed that a unit impulse causes at qpos0: on a link's surface, about its axes, and
+ * on a dof. */
+typedef struct LinkWeight {
+    real linear, angular;
+} LinkWeight;
+
+typedef struct DofWeight {
+    real invweight;
+} DofWeight;
+
+typedef struct DofParams {
+    real armature, damping, friction;
+} DofParams;
+
+typedef struct SiteParams {
+    Pose pose; /* in its link */
+} SiteParams;
+
+/* force = (gain . (1, length, speed)) input + bias . (1, length, speed) */
+typedef struct LawParams {
+    vec3 gain, bias;
+    real force_low, force_high;
+} LawParams;
+
+typedef struct SizeParams {
+    vec3 size;
+    real radius; /* of a sphere around it */
+} SizeParams;
+
+typedef struct FrictionParams {
+    vec3 friction; /* sliding, torsional, rolling */
+} FrictionParams;

@@ -2,131 +2,14 @@
  *
  * Bodies without joints are merged into their parents, and what remains are links. A chain is an
  * unbranched run of links. Chains are ordered by depth, those of one depth are independent, and the
- * first `trees` of them are the roots. */
+ * first `trees` of them are the roots. Bodies, joints, geoms and sites keep the model's numbers. */
 #pragma once
 
 #include <stdint.h>
 
-/* The link of whatever is fixed to the world, and the end of every list. */
-enum { NONE = -1 };
-
-typedef struct Range {
-    int first, end;
-} Range;
-
-/* Both have MuJoCo's numbers. */
-typedef enum JointType { JOINT_FREE, JOINT_BALL, JOINT_SLIDE, JOINT_HINGE } JointType;
-typedef enum GeomType {
-    GEOM_PLANE,
-    GEOM_HFIELD,
-    GEOM_SPHERE,
-    GEOM_CAPSULE,
-    GEOM_ELLIPSOID,
-    GEOM_CYLINDER,
-    GEOM_BOX,
-    GEOM_MESH,
-    GEOM_SDF
-} GeomType;
-
-/* Function, the two shapes that it takes, and the most contacts that it can find. */
-#define COLLIDERS(X)                                                                               \
-    X(sphere_plane, GEOM_SPHERE, GEOM_PLANE, 1)                                                    \
-    X(capsule_plane, GEOM_CAPSULE, GEOM_PLANE, 2)                                                  \
-    X(box_plane, GEOM_BOX, GEOM_PLANE, 8)                                                          \
-    X(sphere_sphere, GEOM_SPHERE, GEOM_SPHERE, 1)                                                  \
-    X(capsule_sphere, GEOM_CAPSULE, GEOM_SPHERE, 1)                                                \
-    X(capsule_capsule, GEOM_CAPSULE, GEOM_CAPSULE, 3)                                              \
-    X(sphere_box, GEOM_SPHERE, GEOM_BOX, 1)                                                        \
-    X(capsule_box, GEOM_CAPSULE, GEOM_BOX, 3)                                                      \
-    X(box_box, GEOM_BOX, GEOM_BOX, 13)
-
-typedef enum Collider {
-#define X(function, first, second, contacts) COLLIDER_##function,
-    COLLIDERS(X)
-#undef X
-} Collider;
-
-typedef struct Chain {
-    Range links, children;
-    int floating; /* a lone link on a free joint, which is solved as one 6 by 6 block */
-} Chain;
-
-typedef struct Link {
-    Range dofs, joints;
-    int parent, tree;
-} Link;
-
-typedef struct Joint {
-    JointType type;
-    int qpos, dof;
-    int carries_origin; /* a slide that takes its tree's origin along, to keep numbers small */
-} Joint;
-
-typedef struct Dof {
-    int joint;
-    int sprung;
-    Range sides, drives;
-} Dof;
-
-typedef struct Body {
-    int link;
-} Body;
-
-typedef struct Geom {
-    GeomType type;
-    int link;
-    int pose; /* where a moving geom's centre and axes start in Pack.geom_pose */
-} Geom;
-
-/* Two geoms that may touch, in the order that their collider takes them. */
-typedef struct Pair {
-    int geom[2];
-    Collider collider;
-    int swapped; /* the first geom is on the group's second link */
-} Pair;
-
-/* The pairs between two links, with or without friction. Only the second link can be NONE. */
-typedef struct PairGroup {
-    int link[2];
-    int frictional;
-    Range pairs;
-} PairGroup;
-
-typedef enum RowKind {
-    ROW_NEARER_LIMIT,
-    ROW_LOWER_LIMIT, /* a range that one step could cross has a row for each end */
-    ROW_UPPER_LIMIT,
-    ROW_BALL_LIMIT,
-    ROW_FRICTION,
-    ROW_SERVO
-} RowKind;
-
-/* A scalar constraint in joint space. It has a side on each dof that it pushes. */
-typedef struct Row {
-    RowKind kind;
-    int first_side;
-} Row;
-
-typedef struct Side {
-    int dof, row;
-    int next; /* of the same row */
-} Side;
-
-/* An actuator's share of one dof. */
-typedef struct Term {
-    int actuator, dof;
-    int next; /* of the same actuator */
-} Term;
-
-typedef struct Actuator {
-    int first_term;
-} Actuator;
-
-/* Terms on one dof whose sum has one force limit. It is a row if that limit can cut in midstep. */
-typedef struct Drive {
-    Range terms;
-    int row;
-} Drive;
+#include "kernels/plan/collision.h"
+#include "kernels/plan/mechanism.h"
+#include "kernels/plan/sensors.h"
 
 /* Type and name of each table of indices. */
 #define PLAN_TABLES(X)                                                                             \
@@ -136,43 +19,125 @@ typedef struct Drive {
     X(Joint, joints)                                                                               \
     X(Dof, dofs)                                                                                   \
     X(Body, bodies)                                                                                \
-    X(Geom, geoms)                                                                                 \
-    X(PairGroup, groups)                                                                           \
-    X(Pair, pairs)                                                                                 \
+    X(Site, sites)                                                                                 \
+    X(Linkage, linkages)                                                                           \
+    X(Term, terms)                                                                                 \
+    X(Waypoint, waypoints)                                                                         \
+    X(Actuator, actuators)                                                                         \
+    X(Drive, drives)                                                                               \
+    X(int, shares)                                                                                 \
     X(Row, rows)                                                                                   \
     X(Side, sides)                                                                                 \
-    X(Actuator, actuators)                                                                         \
-    X(Term, terms)                                                                                 \
-    X(Drive, drives)
+    X(Bond, bonds)                                                                                 \
+    X(Geom, geoms)                                                                                 \
+    X(Target, targets)                                                                             \
+    X(Node, nodes)                                                                                 \
+    X(PairGroup, groups)                                                                           \
+    X(Pair, pairs)                                                                                 \
+    X(Hull, hulls)                                                                                 \
+    X(Range, vertices)                                                                             \
+    X(HalfEdge, edges)                                                                             \
+    X(Range, faces)                                                                                \
+    X(int, corners)                                                                                \
+    X(HeightField, height_fields)                                                                  \
+    X(Sensor, sensors)
 
-/* Type of each table of numbers, and the count that sizes it. */
-#define PLAN_PARAMS(X)                                                                             \
+/* Type of each table of numbers that all worlds share, and the count that sizes it. */
+#define FIXED_PARAMS(X)                                                                            \
     X(TreeParams, trees)                                                                           \
-    X(LinkParams, links)                                                                           \
     X(JointParams, joints)                                                                         \
-    X(DofParams, dofs)                                                                             \
+    X(SpringParams, dofs)                                                                          \
     X(BodyParams, bodies)                                                                          \
-    X(GeomParams, geoms)                                                                           \
-    X(PairParams, pairs)                                                                           \
-    X(ActuatorParams, actuators)                                                                   \
+    X(SiteSize, sites)                                                                             \
+    X(LinkageParams, linkages)                                                                     \
     X(TermParams, terms)                                                                           \
-    X(DriveParams, drives)
+    X(WaypointParams, waypoints)                                                                   \
+    X(ActuatorParams, actuators)                                                                   \
+    X(RowParams, rows)                                                                             \
+    X(BondParams, bonds)                                                                           \
+    X(GeomParams, geoms)                                                                           \
+    X(NodeParams, nodes)                                                                           \
+    X(PairParams, pairs)                                                                           \
+    X(VertexParams, vertices)                                                                      \
+    X(FaceParams, faces)                                                                           \
+    X(HeightParams, heights)                                                                       \
+    X(SensorParams, sensors)
+
+/* The same for those that derive.h makes from the parameters, which worlds may have their own of.
+ */
+#define DERIVED_PARAMS(X)                                                                          \
+    X(WorldParams, one)                                                                            \
+    X(HomeParams, qpos)                                                                            \
+    X(MassParams, links)                                                                           \
+    X(BoundParams, links)                                                                          \
+    X(LinkWeight, links)                                                                           \
+    X(DofParams, dofs)                                                                             \
+    X(DofWeight, dofs)                                                                             \
+    X(SiteParams, sites)                                                                           \
+    X(LawParams, actuators)                                                                        \
+    X(SizeParams, geoms)                                                                           \
+    X(FrictionParams, surfaces)
+
+#define PLAN_PARAMS(X) DERIVED_PARAMS(X) FIXED_PARAMS(X)
+
+typedef enum Table {
+#define X(type, count) TABLE_##type,
+    PLAN_PARAMS(X)
+#undef X
+} Table;
+
+enum { DERIVED_TABLES = TABLE_TreeParams };
+
+/* What users may vary by world, under MuJoCo's names: the two sizes of a world's row, and the
+ * derived tables that follow from it. */
+#define FEEDS(type) (1U << TABLE_##type)
+#define FEEDS_WEIGHTS (FEEDS(LinkWeight) | FEEDS(DofWeight))
+#define PARAMETERS(X)                                                                              \
+    X(body_mass, n->bodies, 1, FEEDS(MassParams) | FEEDS_WEIGHTS)                                  \
+    X(body_ipos, n->bodies, 3, FEEDS(MassParams) | FEEDS_WEIGHTS)                                  \
+    X(body_inertia, n->bodies, 3, FEEDS(MassParams) | FEEDS_WEIGHTS)                               \
+    X(body_iquat, n->bodies, 4, FEEDS(MassParams) | FEEDS_WEIGHTS)                                 \
+    X(geom_friction, n->geoms, 3, FEEDS(FrictionParams))                                           \
+    X(pair_friction, n->surfaces - n->geoms, 5, FEEDS(FrictionParams))                             \
+    X(geom_size, n->geoms, 3,                                                                      \
+      FEEDS(SizeParams) | FEEDS(BoundParams) | FEEDS(WorldParams) | FEEDS(LinkWeight))             \
+    X(site_pos, n->sites, 3, FEEDS(SiteParams))                                                    \
+    X(site_quat, n->sites, 4, FEEDS(SiteParams))                                                   \
+    X(qpos0, n->qpos, 1, FEEDS(HomeParams))                                                        \
+    X(dof_armature, n->dofs, 1, FEEDS(DofParams) | FEEDS_WEIGHTS)                                  \
+    X(dof_damping, n->dofs, 1, FEEDS(DofParams) | FEEDS_WEIGHTS)                                   \
+    X(dof_frictionloss, n->dofs, 1, FEEDS(DofParams))                                              \
+    X(actuator_gainprm, n->actuators, 10, FEEDS(LawParams) | FEEDS_WEIGHTS)                        \
+    X(actuator_biasprm, n->actuators, 10, FEEDS(LawParams) | FEEDS_WEIGHTS)                        \
+    X(actuator_forcerange, n->actuators, 2, FEEDS(LawParams))                                      \
+    X(gravity, 3, 1, FEEDS(WorldParams))
+
+typedef enum Parameter {
+#define X(name, length, width, feeds) PARAMETER_##name,
+    PARAMETERS(X)
+#undef X
+        PARAMETER_COUNT
+} Parameter;
 
 typedef struct Counts {
 #define X(type, name) int name;
     PLAN_TABLES(X)
 #undef X
-    int qpos, trees, geom_pose;
-    int64_t most_contacts; /* that a world could ever have */
+    int one, qpos, trees, acts, mocaps, tendons, heights, readings;
+    int surfaces;           /* the geoms, and then the pairs that the model names */
+    int geom_pose, moments; /* lengths of a pack's arrays */
+    int64_t most_contacts;  /* that a world could ever have */
 } Counts;
 
 typedef struct Plan {
     Counts count;
     double timestep;
+    int has_gravity, has_damping, has_gravcomp;
 #define X(type, name) type *name;
     PLAN_TABLES(X)
 #undef X
 #define X(type, count) void *table_of_##type;
     PLAN_PARAMS(X)
 #undef X
+    const void *defaults[PARAMETER_COUNT]; /* the model's own values */
 } Plan;

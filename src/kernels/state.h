@@ -3,7 +3,7 @@
 
 #include <stiction/world_status.h>
 
-#include "kernels/pack.h"
+#include "kernels/access.h"
 #include "kernels/tuning.h"
 
 FN void gather_field(const Pack *p, Field field, real *values) {
@@ -19,7 +19,7 @@ FN void gather_field(const Pack *p, Field field, real *values) {
     }
 }
 
-/* Adding zero turns -0 into 0. Its sign is all that a neighbour's contacts can change. */
+/* As put_word(), in the order that suits whole rows. */
 FN void scatter_field(const Pack *p, Field field, const real *values, LaneSet lanes) {
     int width = p->job->row_words[field];
     scalar *rows = (scalar *)p->job->fields[field] + (ptrdiff_t)p->first_world * width;
@@ -30,22 +30,11 @@ FN void scatter_field(const Pack *p, Field field, const real *values, LaneSet la
     }
 }
 
-/* Where a tree's position is in qpos, or NONE unless it has a free joint. */
-FN int free_position(const Plan *plan, int tree) {
-    const Joint *joint = &plan->joints[plan->links[plan->chains[tree].links.first].joints.first];
-    return joint->type == JOINT_FREE ? joint->qpos : NONE;
-}
-
 /* A low word belongs to the position that it was stored with, not to one that the user wrote. */
 FN void gather_low_words(const Pack *p) {
-    TEAM_FOR(word, 3 * p->plan->count.trees) {
-        int position = free_position(p->plan, word / 3);
-        p->position_low[word] = ZERO;
-        FOR_LANES(lane, position == NONE ? 0 : p->present) {
-            if (WORLD_ROW(p, scalar, position_seen, lane)[word] ==
-                WORLD_ROW(p, scalar, qpos, lane)[position + word % 3])
-                LANE(p->position_low[word], lane) = WORLD_ROW(p, scalar, position_low, lane)[word];
-        }
+    TEAM_FOR(i, p->plan->count.qpos) {
+        mask moved = less(ZERO, rabs(field_word(p, FIELD_position_seen, i) - p->qpos[i]));
+        p->position_low[i] = sel(moved, ZERO, field_word(p, FIELD_position_low, i));
     }
 }
 
@@ -69,19 +58,14 @@ STAGE void scatter_state(const Pack *p, LaneSet lanes) {
     scatter_field(p, FIELD_dv, p->dv, lanes);
     scatter_field(p, FIELD_row_impulse, p->row_impulse, lanes);
     scatter_field(p, FIELD_position_low, p->position_low, lanes);
-    TEAM_FOR(word, 3 * p->plan->count.trees) {
-        int position = free_position(p->plan, word / 3);
-        FOR_LANES(lane, position == NONE ? 0 : lanes) {
-            WORLD_ROW(p, scalar, position_seen, lane)
-            [word] = LANE(p->qpos[position + word % 3], lane) + 0;
-        }
-    }
+    scatter_field(p, FIELD_position_seen, p->qpos, lanes);
 }
 
 /* Flags the healthy lanes where any member of the team found a fault, and returns the others. */
 FN mask keep_sound(const Pack *p, mask healthy, mask sound, stx_world_status reason) {
     mask faulty = healthy & less(ZERO, team_max(p->votes, sel(sound, ZERO, ONE)));
-    FOR_LANES(lane, TEAM_LEADER ? lanes_of(faulty) : 0) {
+    bool flags = TEAM_LEADER && p->job->task != TASK_SENSE;
+    FOR_LANES(lane, flags ? lanes_of(faulty) : 0) {
         *WORLD_ROW(p, int32_t, status, lane) = reason;
     }
     return except(healthy, faulty);
@@ -95,13 +79,28 @@ FN mask all_within(const real *values, int count, scalar bound) {
     return sound;
 }
 
+FN mask field_within(const Pack *p, Field field, scalar bound) {
+    mask sound = all_lanes();
+    TEAM_FOR(i, p->job->fields[field] ? p->job->row_words[field] : 0) {
+        sound &= within(field_word(p, field, i), bound);
+    }
+    return sound;
+}
+
+FN mask has_length(quat q) {
+    return less(splat(K(1e-12)), quat_squared_norm(q));
+}
+
 FN mask quaternions_have_length(const Pack *p) {
     mask sound = all_lanes();
+    TEAM_FOR(mocap, p->plan->count.mocaps) {
+        sound &= has_length(field_quat(p, FIELD_mocap_quat, 4 * mocap));
+    }
     TEAM_FOR(j, p->plan->count.joints) {
         const Joint *joint = &p->plan->joints[j];
         if (joint->type == JOINT_FREE || joint->type == JOINT_BALL) {
             quat q = load_quat(p->qpos + joint->qpos + (joint->type == JOINT_FREE ? 3 : 0));
-            sound &= less(splat(K(1e-12)), quat_squared_norm(q));
+            sound &= has_length(q);
         }
     }
     return sound;
@@ -110,17 +109,21 @@ FN mask quaternions_have_length(const Pack *p) {
 FN mask state_is_sound(const Pack *p) {
     return all_within(p->qpos, p->plan->count.qpos, K(ABSURD_POSITION)) &
            all_within(p->qvel, p->plan->count.dofs, K(ABSURD_VELOCITY)) &
-           quaternions_have_length(p);
+           field_within(p, FIELD_act, K(ABSURD_CONTROL)) &
+           field_within(p, FIELD_mocap_pos, K(ABSURD_POSITION)) &
+           field_within(p, FIELD_mocap_quat, K(ABSURD_POSITION)) & quaternions_have_length(p);
 }
 
 FN mask controls_are_sound(const Pack *p) {
-    return all_within(p->ctrl, p->plan->count.actuators, K(ABSURD_CONTROL));
+    return all_within(p->ctrl, p->plan->count.actuators, K(ABSURD_CONTROL)) &
+           field_within(p, FIELD_qfrc_applied, K(ABSURD_CONTROL)) &
+           field_within(p, FIELD_xfrc_applied, K(ABSURD_CONTROL));
 }
 
 /* The lanes fit to step: those not flagged before, whose state and controls make sense. */
 STAGE mask admit_worlds(const Pack *p) {
     LaneSet unflagged = 0;
-    FOR_LANES(lane, p->present) {
+    FOR_LANES(lane, chosen_lanes(p)) {
         unflagged |= (LaneSet)(*WORLD_ROW(p, int32_t, status, lane) == STX_WORLD_HEALTHY) << lane;
     }
     mask healthy = keep_sound(p, lanes_mask(unflagged), state_is_sound(p), STX_WORLD_BAD_STATE);

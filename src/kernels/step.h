@@ -3,14 +3,14 @@
 #pragma once
 
 #include "kernels/collision/collide.h"
+#include "kernels/constraints/bonds.h"
 #include "kernels/constraints/contact_memory.h"
 #include "kernels/constraints/joint_rows.h"
 #include "kernels/dynamics/integrate.h"
-#include "kernels/dynamics/joint_forces.h"
 #include "kernels/dynamics/kinematics.h"
 #include "kernels/dynamics/link_forces.h"
 #include "kernels/handoff.h"
-#include "kernels/reset.h"
+#include "kernels/sensors/sensors.h"
 
 /* Turns the warm start in dv and the impulses into the answer. */
 FN Outcome solve(const Pack *p, mask healthy);
@@ -18,11 +18,17 @@ FN Outcome solve(const Pack *p, mask healthy);
 /* Returns false, having changed no state, if the contacts need more capacity. */
 FN bool assemble(const Pack *p, mask healthy) {
     kinematics(p);
+    measure_linkages(p);
     link_forces(p);
+    steady_lone_bodies(p);
+    if (p->plan->has_gravcomp || HAS_FIELD(p, xfrc_applied))
+        add_outer_wrenches(*p);
     joint_forces(p);
     joint_rows(p);
     place_geoms(p);
     team_sync();
+    if (p->plan->count.bonds)
+        add_bonds(*p, healthy);
     collide(p, healthy);
     team_sync();
     bool overflows = *p->contact_count > p->job->capacity;
@@ -56,6 +62,8 @@ FN void step_pack(const Pack *p, int leader) {
     const Job *job = p->job;
     int32_t *steps_left = (int32_t *)job->fields[FIELD_steps_left] + leader;
     int steps = job->task == TASK_RESUME ? *steps_left : job->steps;
+    if (job->task == TASK_SENSE && !pack_any(lanes_mask(chosen_lanes(p))))
+        return;
     gather_state(p);
     mask healthy = admit_worlds(p);
     LaneSet admitted = lanes_of(healthy);
@@ -69,27 +77,15 @@ FN void step_pack(const Pack *p, int leader) {
         }
         recall_contacts(p);
         Outcome outcome = solve(p, healthy);
+        if (job->senses && steps == 1)
+            sense(*p, healthy);
+        if (job->task == TASK_SENSE)
+            break;
         healthy = finish(p, &outcome, healthy);
     }
-    if (job->task == TASK_ASSEMBLE)
+    if (job->task == TASK_ASSEMBLE || job->task == TASK_SENSE)
         return;
     scatter_state(p, admitted);
     if (TEAM_LEADER && p->first_world == leader)
         *steps_left = steps;
-}
-
-FN void pose_pack(const Pack *p) {
-    LaneSet chosen = chosen_lanes(p);
-    if (p->job->task == TASK_RESET)
-        reset_worlds(p, chosen);
-    gather_state(p);
-    kinematics(p);
-    write_body_poses(p, chosen);
-}
-
-FN void run_pack(const Pack *p, int leader) {
-    if (only_poses(p->job->task))
-        pose_pack(p);
-    else
-        step_pack(p, leader);
 }

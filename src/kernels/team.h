@@ -17,8 +17,8 @@ FN bool pack_any(mask m) {
     return __syncthreads_or(m);
 }
 
-FN int team_take_next(int *counter) {
-    return atomicAdd(counter, 1);
+FN int team_take(int *counter, int count) {
+    return atomicAdd(counter, count);
 }
 
 FN void raise_to(int *shared_maximum, int value) {
@@ -35,8 +35,8 @@ FN bool pack_any(mask m) {
     return any_lane(m);
 }
 
-FN int team_take_next(int *counter) {
-    return (*counter)++;
+FN int team_take(int *counter, int count) {
+    return (*counter += count) - count;
 }
 
 /* NOLINTNEXTLINE(readability-non-const-parameter): the builtin writes through it. */

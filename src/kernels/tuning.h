@@ -1,16 +1,31 @@
 /* The constants that shape a step. docs/design.md gives the reasons for their values. */
 #pragma once
 
-/* A contact or limit joins the problem if the present velocity would bring it this near (m), or if
- * this much more speed would reach it within the step (rad/s for rotations, m/s for slides). */
+/* A contact joins the problem if the present velocity would bring it this near (m). */
 #define CONTACT_SKIN 0.003
-#define HINGE_LIMIT_SPEED 4.0
-#define SLIDE_LIMIT_SPEED 1.0
+
+/* A limit is near if this much more speed would reach it within the step. */
+#define NEAR_LIMIT_SPEED 4.0
+
+/* A path that dips no deeper than this into a shape passes it by (m). */
+#define SWEEP_SLACK 0.0003
+
+/* Sharp shapes that close by more than this in a step are tested for passing flush (m). */
+#define SEAM_TRAVEL 0.00001
+
+/* A small shape that is fast could pivot about its touches within a step, and so pass through a
+ * thin wall. A ball inside it cannot. This is the ball's share of the shape's least size. */
+#define INNER_BALL 0.3
 
 /* A step removes this share of an overlap, but no faster than these speeds (m/s, rad/s). */
 #define RECOVERY_SHARE 0.2
 #define RECOVERY_SPEED 0.1
 #define HINGE_RECOVERY_SPEED 1.0
+
+/* The same for the error of an equality. */
+#define BOND_CORRECTION 0.8
+#define BOND_SPEED 2.0
+#define BOND_TURNING_SPEED 10.0
 
 /* Slower impacts do not bounce (m/s). */
 #define BOUNCE_SPEED 0.1
@@ -20,6 +35,9 @@
 #define ABSURD_VELOCITY 1e6
 #define ABSURD_CONTROL 1e10
 
+/* An inverse weight beyond this, in 1/kg or 1/(kg m^2), is rounding error. */
+#define SINGULAR_WEIGHT 1e15
+
 /* A link's inverse weight is measured at this share of its bounding radius from the centre. */
 #define LEVER_SHARE 0.2
 
@@ -28,9 +46,15 @@
 #define ADMM_PRESSED_CONTACT 1.0
 #define ADMM_IDLE_CONTACT 0.25
 #define ADMM_PAIRED 1.6 /* a further factor, for each side of a contact between two links */
+#define ADMM_SPIN 0.5
+#define ADMM_GROUND_BOND 2.0
+#define ADMM_PAIRED_BOND 0.4 /* any more drags on the motion that the two share */
+#define ADMM_EQUALITY_ROW 1.5
 #define ADMM_PRESSED_ROW 3.0
 #define ADMM_IDLE_ROW 1.5
+#define ADMM_FAR_ROW 0.1
 #define ADMM_SERVO_ROW 2.0
+#define ADMM_FREE_SERVO 1000.0
 
 #define ADMM_RELAXATION 1.6
 

@@ -47,7 +47,11 @@ Test(model_pairs, friction_is_the_larger_unless_a_priority_or_a_pair_decides) {
     };
     for (int i = 0; i < COUNT(cases); i++) {
         stx_model *model = chain(cases[i].floor, cases[i].rest);
-        EXPECT_NEAR(PARAMS(&model->plan, PairParams)[0].friction, cases[i].friction, 0);
+        const Plan *plan = &model->plan;
+        const FrictionParams *surfaces = PARAMS(plan, FrictionParams);
+        double friction = fmax(surfaces[plan->pairs[0].surface[0]].friction.x,
+                               surfaces[plan->pairs[0].surface[1]].friction.x);
+        EXPECT_NEAR(plan->groups[0].kind == CONTACT_SMOOTH ? 0 : friction, cases[i].friction, 0);
         stx_model_free(model);
     }
 }

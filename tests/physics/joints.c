@@ -87,7 +87,8 @@ Test(physics_joints, limits_stop_a_fast_joint_at_either_end) {
     const char *joints[] = {"range='-.3 .2'", "range='-.003 .002'"};
     FOR_SETUPS(setup) {
         for (int i = 0; i < 2 * COUNT(joints); i++) {
-            stx_batch *batch = slider(setup, joints[i / 2], "");
+            stx_batch *batch = slider(setup, joints[i / 2], "<motor joint='j'/>");
+            set(batch, "ctrl", 0, i % 2 ? 1 : -1);
             set(batch, "qvel", 0, i % 2 ? 13 : -13);
             step(batch, 20);
             EXPECT_NEAR(get(batch, "qpos", 0), (i % 2 ? 0.2 : -0.3) * (i / 2 ? 0.01 : 1), 1e-6);

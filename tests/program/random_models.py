@@ -28,7 +28,7 @@ class Mechanism:
         return self.maybe(f'{name}="{self.numbers(count, -3, 3)}"')
 
     def geom(self):
-        kind = self.pick("sphere", "capsule", "box")
+        kind = self.pick("sphere", "capsule", "box", "cylinder", "ellipsoid")
         place = f'pos="{self.numbers(3, -0.1, 0.1)}" {self.orientation()}'
         if kind != "sphere":
             place = self.pick(place, f'fromto="{self.numbers(6, -0.2, 0.2)}"')

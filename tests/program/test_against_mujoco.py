@@ -21,15 +21,11 @@ def assert_close(found, expected, bound, name):
     np.testing.assert_allclose(found, expected, rtol=0, atol=bound * scale, err_msg=name)
 
 
-@pytest.mark.parametrize("seed", range(40))
-def test_the_dynamics_of_a_state(program, seed):
-    text = Mechanism(seed).xml()
-    model = mujoco.MjModel.from_xml_string(text)
-    data = random_state(model, seed)
+def assert_same_dynamics(program, path, model, data):
     state = [
         f"--{name}={','.join(map(str, getattr(data, name)))}" for name in ("qpos", "qvel", "ctrl")
     ]
-    info = program.json("info", program.write("model.xml", text), *state)
+    info = program.json("info", path, *state)
     mass = np.zeros((model.nv, model.nv))
     for dof, unit in enumerate(np.eye(model.nv)):
         mujoco.mj_mulM(model, data, mass[dof], unit)
@@ -44,6 +40,14 @@ def test_the_dynamics_of_a_state(program, seed):
     for name, values in expected.items():
         assert_close(info[name], values, 1e-6, name)
     assert_close(np.abs(np.sum(info["body_quat"] * data.xquat[1:], axis=1)), 1, 1e-12, "body_quat")
+    return info
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_the_dynamics_of_a_state(program, seed):
+    path = program.write("model.xml", Mechanism(seed).xml())
+    model = mujoco.MjModel.from_xml_path(str(path))
+    assert_same_dynamics(program, path, model, random_state(model, seed))
 
 
 @pytest.mark.parametrize("seed", range(40, 50))

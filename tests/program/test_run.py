@@ -152,3 +152,15 @@ def test_devices_lists_the_cpu_first(program):
     assert program.json("devices")["devices"][0]["backend"] == "cpu"
     assert "run" in program.call("--help").stdout
     assert "unknown command" in program.call("walk", status=2).stderr
+
+
+def test_a_saved_run_continues_bit_for_bit_in_a_new_process(program, project):
+    zoo, noisy = project / "tests/data/zoo.xml", ("--ctrl-noise=0.5", "--hold=5", "--every=20")
+    gravity = [[0, 0, -9], [1, 0, -5], [0, 2, -7]]
+    whole = program.run(zoo, *noisy, "--steps=60", "--iterations=9", gravity=gravity)
+    program.run(zoo, *noisy, "--steps=40", "--iterations=9", "--save=half.h5", gravity=gravity)
+    rest = program.run(zoo, *noisy, "--steps=20", "--resume=half.h5")
+    np.testing.assert_array_equal(rest["qpos"], whole["qpos"][:, 2:])
+    np.testing.assert_allclose(rest["time"], whole["time"][2:])
+    assert "another model" in program.call("run", "quadruped", "--resume=half.h5", status=1).stderr
+    assert "not a whole snapshot" in program.call("run", zoo, "--resume=out.h5", status=1).stderr

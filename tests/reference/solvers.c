@@ -18,9 +18,8 @@ static void solve_particle(Method method, const double b[3], double compliance, 
     SubAdmm subadmm = subadmm_open(&carver, size);
     p.size = size;
     p.tree_mass = p.side_mass = 2;
-    p.constraints[0] =
-        (Constraint){.rows = 3, .friction = 0.5, .sides = 1, .penalty = 3, .invweight = 0.5};
-    p.sides[0].coefficient = 1;
+    p.constraints[0] = (Constraint){.set = SET_CONE, .rows = 3, .friction = 0.5, .sides = 1};
+    p.sides[0] = (ConstraintSide){.coefficient = 1, .penalty = 3, .invweight = 0.5};
     p.R[0] = compliance;
     for (int k = 0; k < 3; k++) {
         ROW(p.A, k, 3)[k] = 2;

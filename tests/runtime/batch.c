@@ -51,6 +51,7 @@ Test(runtime_batch, forward_gives_the_poses_of_the_chosen_worlds) {
             open_with(load_text("<worldbody><body pos='0 0 1'><joint axis='0 1 0'/><geom "
                                 "size='.1'/><body pos='2 0 0'/></body></worldbody>"),
                       options_for(setup, 2));
+        EXPECT_NEAR(get(batch, "xpos", 9 + 8), 1, 1e-6);
         MUST(stx_batch_write(batch, "qpos", STX_FLOAT64, &(double){0.5}, 1, &error));
         MUST(stx_batch_forward(batch, (uint8_t[]){0, 1}, &error));
         EXPECT_NEAR(get(batch, "xpos", 8), 1, 1e-6);

@@ -76,8 +76,8 @@ static bool fuses_multiply_adds(const Setup *setup) {
  * another. A change to the step's arithmetic gives new ones. */
 Test(runtime_determinism, a_chaotic_scene_ends_with_the_same_bits_on_every_target) {
     const uint64_t pinned[2][2] = {
-        /* unfused: double, single */ {0x90119F6EAD6F4653U, 0x70B47C38832AD3D8U},
-        /* fused */ {0xA865DFC06841425DU, 0x4D1CA7E34A922386U}};
+        /* unfused: double, single */ {0xCB985B761E43C9F6U, 0x20D39F8C20F54BB6U},
+        /* fused */ {0x5B36F4D898246C54U, 0xA16D8627D0E21291U}};
     FOR_SETUPS(setup) {
         if (strcmp(setup->backend, "reference") == 0)
             continue;

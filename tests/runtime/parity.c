@@ -15,16 +15,26 @@ typedef struct Twins {
     double bound; /* for one stage, relative to the largest number that it makes */
 } Twins;
 
+/* GJK stops at a tolerance, so its normals agree only to the root of that unless the arithmetic is
+ * the same. Against the reference, these bodies therefore touch nothing; tests/kernels and
+ * tests/physics hold their contacts to geometry. */
+#define GENERAL_CONTACTS_OFF                                                                       \
+    "<contact><exclude body1='world' body2='gem'/><exclude body1='world' body2='egg'/><exclude "   \
+    "body1='world' body2='can'/>"                                                                  \
+    "<exclude body1='gem' body2='egg'/><exclude body1='link' body2='can'/><exclude body1='tool' "  \
+    "body2='can'/></contact>"
+
 /* Both stand where the zoo has come to after a while. */
 static Twins open_twins(const Setup *setup, int iterations, bool exact_residual) {
     bool on_gpu = strcmp(setup->backend, "cuda") == 0;
-    stx_model *model = load_file(ZOO);
+    stx_model *model = load_text("<include file='" ZOO "'/>%s", on_gpu ? "" : GENERAL_CONTACTS_OFF);
     stx_batch_options options = options_for(setup, WORLDS);
     options.iterations = iterations;
     options.tolerance = 0;
     options.exact_residual = exact_residual;
     Twins twins = {.bound = is_single_precision(setup) ? 2e-5 : 1e-12};
     MUST(stx_batch_create(model, &options, &twins.tested, &error));
+    options.pipeline = NULL;
     options.backend = on_gpu ? "cpu" : "reference";
     MUST(stx_batch_create(model, &options, &twins.judge, &error));
 
@@ -151,6 +161,9 @@ Test(runtime_parity, of_whole_steps) {
                         100 * twins.bound);
             EXPECT_NEAR(largest_difference(twins.tested, twins.judge, "qpos"), 0, twins.bound);
             EXPECT_NEAR(largest_difference(twins.tested, twins.judge, "xpos"), 0, twins.bound);
+            /* An accelerometer reads a change of velocity over the zoo's step. */
+            EXPECT_NEAR(largest_difference(twins.tested, twins.judge, "sensordata"), 0,
+                        100 * twins.bound / 0.004);
         }
         close_twins(twins);
     }

@@ -34,7 +34,7 @@ static const Option OPTIONS[] = {
     {"qvel", "A,B,...", INFO, TEXT_AT(qvel), "its velocities"},
     {"ctrl", "A,B,...", INFO, TEXT_AT(ctrl), "its controls"},
     {"input", "FILE.h5", STEPPING, TEXT_AT(input),
-     "any of qpos [W, nq], qvel [W, nv], ctrl [W, T, nu]"},
+     "qpos [W, nq], qvel, ctrl [W, T, nu], parameters, ..."},
     {"hold", "K", STEPPING, WHOLE_AT(hold, 1), "steps for which each control lasts (1)"},
     {"ctrl-noise", "X", STEPPING, REAL_AT(ctrl_noise, 0, 1),
      "random controls over this share of each range (0)"},
@@ -43,6 +43,7 @@ static const Option OPTIONS[] = {
      "number of the first world, in a shard of a job (0)"},
     {"solver", "NAME", STEPPING, TEXT_AT(batch.solver), "auto, subadmm, canal"},
     {"penalty", "RULE", STEPPING, TEXT_AT(batch.penalty), "of subadmm: fixed, adaptive"},
+    {"cone", "NAME", STEPPING, TEXT_AT(batch.cone), "of friction: exact"},
     {"iterations", "N", STEPPING, WHOLE_AT(batch.iterations, 1),
      "most iterations in a step (the solver's)"},
     {"tolerance", "X", STEPPING, REAL_AT(batch.tolerance, 0, 1e6),
@@ -60,7 +61,17 @@ static const Option OPTIONS[] = {
     {"out", "FILE.h5", STEPPING, TEXT_AT(out), "record the trajectories here"},
     {"every", "K", STEPPING, WHOLE_AT(every, 1), "record the start and every K-th step (1)"},
     {"record", "A,B", STEPPING, TEXT_AT(record),
-     "also xpos, xquat, ctrl, ncon, residual, iterations"},
+     "also sensordata, xpos, contact_force, residual, ..."},
+    {"save", "FILE.h5", STEPPING, TEXT_AT(save), "write a snapshot of the end"},
+    {"resume", "FILE.h5", RUN, TEXT_AT(resume), "go on from a snapshot"},
+    {"floating-base", "", LOADING, FLAG_AT(floating_base), "URDF: put the root on a free joint"},
+    {"floor", "", LOADING, FLAG_AT(floor), "URDF: add the plane z = 0, and start above it"},
+    {"actuators", "KIND", LOADING, TEXT_AT(load.actuators),
+     "URDF: none, motor or position on each joint"},
+    {"kp", "X", LOADING, REAL_AT(load.kp, 1e-9, 1e11), "URDF: stiffness of those servos (100)"},
+    {"kv", "X", LOADING, REAL_AT(load.kv, 0, 1e11), "URDF: their damping (critical)"},
+    {"package-path", "A:B", LOADING, TEXT_AT(load.package_path),
+     "URDF: folders to seek packages in"},
     {"skip-unsupported", "", LOADING, FLAG_AT(skip_unsupported),
      "load without what is not supported, and warn"},
     {"json", "", EVERY_COMMAND, FLAG_AT(json), "print the result as one JSON object"},
@@ -128,8 +139,12 @@ static Exit parse_option(Command command, const char *name, char ***words, Argum
 }
 
 Exit parse_arguments(Command command, const char *name, char **words, Arguments *arguments) {
-    *arguments = (Arguments){
-        .batch = stx_batch_defaults(), .steps = 1000, .hold = 1, .every = 1, .first_world = -1};
+    *arguments = (Arguments){.load = stx_load_defaults(),
+                             .batch = stx_batch_defaults(),
+                             .steps = 1000,
+                             .hold = 1,
+                             .every = 1,
+                             .first_world = -1};
     arguments->batch.worlds = -1;
     for (; *words; words++) {
         if (**words == '-')

@@ -10,12 +10,13 @@ typedef enum Command { INFO = 1, RUN = 2, COMPARE = 4, DEVICES = 8 } Command;
 /* A name that was not given is NULL, and a number without a default is negative. */
 typedef struct Arguments {
     const char *model, *keyframe;
-    bool json, skip_unsupported, help;
+    bool json, skip_unsupported, floating_base, floor, help;
+    stx_load_options load;
     const char *qpos, *qvel, *ctrl;
     stx_batch_options batch;
     int64_t steps, hold, every, seed, first_world;
     double ctrl_noise;
-    const char *input, *out, *record;
+    const char *input, *out, *record, *save, *resume;
     const char *against, *against_solver;
 } Arguments;
 

@@ -61,7 +61,8 @@ static Exit open_twin(Comparison *c, const Rollout *rollout, stx_batch_options *
     if (strcmp(options->backend, "reference") != 0 && strcmp(options->backend, "cpu") != 0)
         return complain(EXIT_USAGE, "unknown --against '%s'; known: reference, cpu",
                         options->backend);
-    options->simd = NULL;
+    options->simd = options->pipeline = NULL;
+    options->device = -1;
     options->exact_residual = 0;
     if (arguments->against_solver) {
         options->solver = arguments->against_solver;
@@ -71,6 +72,7 @@ static Exit open_twin(Comparison *c, const Rollout *rollout, stx_batch_options *
     }
     CHECK_STX(stx_batch_create(rollout->model, options, &c->twin, &error));
     CHECK_STX(stx_batch_chosen_options(c->twin, options, &error));
+    CHECK(input_apply(&rollout->input, c->twin));
     c->worlds = (size_t)options->worlds;
     c->nv = (size_t)stx_model_size(rollout->model, "nv");
     for (int i = 0; i < 2; i++) {

@@ -8,7 +8,7 @@
 enum { BLOCK_NUMBERS = 1 << 21 };
 
 static int64_t stored_rows(const Controls *c) {
-    return (int64_t)c->input->arrays[INPUT_CTRL].shape[1];
+    return c->input->ctrl ? (int64_t)c->input->ctrl->shape[1] : 0;
 }
 
 void controls_open(Controls *controls, const Arguments *arguments, const stx_model *model,
@@ -24,7 +24,7 @@ void controls_open(Controls *controls, const Arguments *arguments, const stx_mod
     c->rows = !c->nu ? 0 : arguments->ctrl_noise > 0 ? INT64_MAX : stored_rows(c);
     if (!c->rows)
         return;
-    int64_t row_size = input_worlds(input, INPUT_CTRL) * c->nu;
+    int64_t row_size = input_worlds(input, input->ctrl) * c->nu;
     c->block_room = 1 + BLOCK_NUMBERS / row_size;
     c->block_room = c->block_room < stored_rows(c) ? c->block_room : stored_rows(c);
     c->block = allocate((size_t)(c->block_room * row_size), sizeof(double));
@@ -53,7 +53,8 @@ static double with_noise(double ctrl, const double *range, double share, uint64_
 static void add_noise(const Controls *c, int64_t world, int64_t row, double *ctrl) {
     const Arguments *a = c->arguments;
     uint64_t number = (uint64_t)world + (uint64_t)(a->first_world > 0 ? a->first_world : 0);
-    uint64_t key = mix(mix(mix(0, (uint64_t)a->seed), number), (uint64_t)(row * a->hold));
+    uint64_t key =
+        mix(mix(mix(0, (uint64_t)a->seed), number), (uint64_t)(c->first_step + row * a->hold));
     for (int64_t i = 0; i < c->nu; i++)
         ctrl[i] = with_noise(ctrl[i], c->ranges + 2 * i, a->ctrl_noise, mix(key, (uint64_t)i));
 }
@@ -63,7 +64,8 @@ static const double *base_row(const Controls *c, int64_t world, int64_t row) {
         return c->keyed;
     int64_t place = row < stored_rows(c) ? row - c->block_first : c->block_rows - 1;
     return c->block +
-           ((input_worlds(c->input, INPUT_CTRL) > 1 ? world : 0) * c->block_rows + place) * c->nu;
+           ((input_worlds(c->input, c->input->ctrl) > 1 ? world : 0) * c->block_rows + place) *
+               c->nu;
 }
 
 Exit controls_apply(Controls *controls, int64_t row, stx_batch *batch) {
@@ -71,7 +73,7 @@ Exit controls_apply(Controls *controls, int64_t row, stx_batch *batch) {
     if (row < stored_rows(c) && row >= c->block_first + c->block_rows) {
         c->block_first = row;
         c->block_rows = stored_rows(c) - row < c->block_room ? stored_rows(c) - row : c->block_room;
-        CHECK(input_read(c->input, INPUT_CTRL, row, c->block_rows, c->block));
+        CHECK(input_read(c->input, c->input->ctrl, row, c->block_rows, c->block));
     }
     for (int64_t world = 0; world < c->worlds; world++) {
         const double *base = base_row(c, world, row);

@@ -7,7 +7,8 @@ typedef struct Controls {
     const Arguments *arguments;
     const InputFile *input;
     int64_t worlds, nu;
-    int64_t rows; /* after these they stay as they are */
+    int64_t first_step; /* so that a run that is resumed draws its job's noise */
+    int64_t rows;       /* after these they stay as they are */
     const double *keyed, *ranges;
     double *block; /* some rows of the input */
     int64_t block_first, block_rows, block_room;

@@ -29,23 +29,26 @@ static Exit parse_list(const char *option, const char *text, double *values, int
 static Exit read_state(const Arguments *arguments, const stx_model *model, double *values,
                        stx_state *state) {
     const struct {
-        const char *name, *size, *keyed, *given;
+        const char *name, *keyed, *given;
         const double **target;
-    } parts[] = {{"qpos", "nq", "key_qpos", arguments->qpos, &state->qpos},
-                 {"qvel", "nv", "key_qvel", arguments->qvel, &state->qvel},
-                 {"ctrl", "nu", "key_ctrl", arguments->ctrl, &state->ctrl}};
+    } parts[] = {{"qpos", "key_qpos", arguments->qpos, &state->qpos},
+                 {"qvel", "key_qvel", arguments->qvel, &state->qvel},
+                 {"ctrl", "key_ctrl", arguments->ctrl, &state->ctrl},
+                 {"act", "key_act", NULL, &state->act},
+                 {"mocap_pos", "key_mpos", NULL, &state->mocap_pos},
+                 {"mocap_quat", "key_mquat", NULL, &state->mocap_quat}};
     int keyframe = STX_NO_KEYFRAME;
     CHECK(find_keyframe(arguments, model, &keyframe));
     for (int i = 0; i < LENGTH(parts); i++) {
-        int width = stx_model_size(model, parts[i].size);
+        stx_array keyed;
+        CHECK_STX(stx_model_array(model, parts[i].keyed, &keyed, &error));
         if (parts[i].given) {
-            CHECK(parse_list(parts[i].name, parts[i].given, values, width));
+            CHECK(parse_list(parts[i].name, parts[i].given, values, (int)keyed.shape[1]));
             *parts[i].target = values;
+            values += keyed.shape[1];
         } else if (keyframe != STX_NO_KEYFRAME) {
-            *parts[i].target =
-                (const double *)model_data(model, parts[i].keyed) + (ptrdiff_t)keyframe * width;
+            *parts[i].target = (const double *)keyed.data + keyframe * keyed.shape[1];
         }
-        values += width;
     }
     return EXIT_DONE;
 }
@@ -72,8 +75,22 @@ static void add_joints(cJSON *result, const stx_model *model) {
     }
 }
 
+static void add_sensors(cJSON *result, const stx_model *model) {
+    const int32_t *addresses = model_data(model, "sensor_adr"),
+                  *widths = model_data(model, "sensor_dim");
+    cJSON *list = cJSON_AddArrayToObject(result, "sensors");
+    for (int s = 0; s < stx_model_size(model, "nsensor"); s++) {
+        cJSON *sensor = cJSON_CreateObject();
+        cJSON_AddStringToObject(sensor, "name", stx_model_name(model, STX_SENSOR, s));
+        cJSON_AddNumberToObject(sensor, "adr", addresses[s]);
+        cJSON_AddNumberToObject(sensor, "dim", widths[s]);
+        cJSON_AddItemToArray(list, sensor);
+    }
+}
+
 static cJSON *describe_model(const stx_model *model) {
-    static const char *const SIZES[] = {"nq", "nv", "nu", "nbody", "njnt", "ngeom"};
+    static const char *const SIZES[] = {"nq",    "nv",    "nu",      "nbody", "njnt",
+                                        "ngeom", "nsite", "ntendon", "neq",   "nsensordata"};
     cJSON *result = cJSON_CreateObject();
     for (int i = 0; i < LENGTH(SIZES); i++)
         cJSON_AddNumberToObject(result, SIZES[i], stx_model_size(model, SIZES[i]));
@@ -86,6 +103,7 @@ static cJSON *describe_model(const stx_model *model) {
     add_joints(result, model);
     add_names(result, "actuators", model, STX_ACTUATOR);
     add_names(result, "bodies", model, STX_BODY);
+    add_sensors(result, model);
     add_names(result, "keyframes", model, STX_KEYFRAME);
     cJSON *ignored = cJSON_AddArrayToObject(result, "ignored");
     for (int i = 0; stx_model_note(model, STX_NOTE_IGNORED, i); i++)
@@ -151,7 +169,7 @@ static void print_description(const cJSON *result) {
     }
     print_list(result, "actuators", "actuators", ", ");
     print_list(result, "keyframes", "keyframes", ", ");
-    print_list(result, "ignored", "settings of MuJoCo's solver, which have no effect here", "\n  ");
+    print_list(result, "ignored", "settings that have no effect here", "\n  ");
 }
 
 Exit info_command(const Arguments *arguments, const stx_model *model) {

@@ -2,75 +2,85 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-static const struct {
-    const char *name, *size;
-    int rank;
-} ARRAYS[INPUT_ARRAYS] = {{"qpos", "nq", 2}, {"qvel", "nv", 2}, {"ctrl", "nu", 3}};
+static const char *const STATE_NAMES[] = {
+    "qpos", "qvel", "act", "ctrl", "mocap_pos", "mocap_quat", "qfrc_applied", "xfrc_applied"};
 
-static bool holds_numbers(hid_t dataset) {
-    hid_t type = H5Dget_type(dataset);
-    H5T_class_t kind = H5Tget_class(type);
-    H5Tclose(type);
-    return kind == H5T_FLOAT || kind == H5T_INTEGER;
+static const char *known_name(int index) {
+    return index < LENGTH(STATE_NAMES) ? STATE_NAMES[index]
+                                       : stx_parameter_name(index - LENGTH(STATE_NAMES));
 }
 
-static Exit open_array(InputFile *input, InputArray array, const stx_model *model) {
-    const char *name = ARRAYS[array].name;
-    hid_t id = H5Dopen2(input->file, name, H5P_DEFAULT);
-    input->arrays[array].id = id > 0 ? id : 0;
-    if (id < 0 || !holds_numbers(id))
-        return complain(EXIT_FAILED, "%s: %s is not an array of numbers", input->path, name);
-    hsize_t shape[H5S_MAX_RANK] = {0};
-    hid_t space = H5Dget_space(id);
-    int rank = H5Sget_simple_extent_dims(space, shape, NULL);
+static Exit refuse_shape(const InputFile *input, const InputArray *array, const char *expected) {
+    fprintf(stderr, "%s: %s has the shape [", input->path, array->name);
+    for (int axis = 0; axis < array->rank; axis++)
+        fprintf(stderr, "%s%" PRIu64, axis ? ", " : "", (uint64_t)array->shape[axis]);
+    return complain(EXIT_FAILED, "], but this model takes [worlds, %s]", expected);
+}
+
+static Exit open_array(InputFile *input, InputArray *array, const stx_model *model) {
+    array->id = H5Dopen2(input->file, array->name, H5P_DEFAULT);
+    hid_t type = H5Dget_type(array->id), space = H5Dget_space(array->id);
+    H5T_class_t kind = H5Tget_class(type);
+    array->rank = H5Sget_simple_extent_dims(space, array->shape, NULL);
     H5Sclose(space);
-    hsize_t width = (hsize_t)stx_model_size(model, ARRAYS[array].size),
-            rows = rank == 3 ? shape[1] : 1;
-    if (rank == ARRAYS[array].rank && shape[0] && rows && shape[rank - 1] == width) {
-        memcpy(input->arrays[array].shape, (hsize_t[]){shape[0], rows, width}, 3 * sizeof(hsize_t));
+    H5Tclose(type);
+    if (kind != H5T_FLOAT && kind != H5T_INTEGER)
+        return complain(EXIT_FAILED, "%s: %s is not an array of numbers", input->path, array->name);
+    if (strcmp(array->name, "ctrl") != 0)
         return EXIT_DONE;
-    }
-    fprintf(stderr, "%s: %s has the shape [", input->path, name);
-    for (int axis = 0; axis < rank; axis++)
-        fprintf(stderr, "%s%" PRIu64, axis ? ", " : "", (uint64_t)shape[axis]);
-    return complain(EXIT_FAILED, "], but this model takes [worlds, %s%d]",
-                    ARRAYS[array].rank == 3 ? "rows, " : "", (int)width);
+    char expected[32];
+    int nu = stx_model_size(model, "nu");
+    snprintf(expected, sizeof expected, "rows, %d", nu);
+    input->ctrl = array;
+    return array->rank == 3 && array->shape[0] && array->shape[1] && array->shape[2] == (hsize_t)nu
+               ? EXIT_DONE
+               : refuse_shape(input, array, expected);
 }
 
 static Exit open_arrays(InputFile *input, const stx_model *model) {
     H5G_info_t root = {0};
     H5Gget_info(input->file, &root);
-    bool any = false;
-    for (hsize_t link = 0; link < root.nlinks; link++) {
-        char name[64] = "";
-        H5Lget_name_by_idx(input->file, ".", H5_INDEX_NAME, H5_ITER_INC, link, name, sizeof name,
-                           H5P_DEFAULT);
-        int array = 0;
-        while (array < INPUT_ARRAYS && strcmp(name, ARRAYS[array].name) != 0)
-            array++;
-        if (array == INPUT_ARRAYS) {
-            say("warning: %s: '%s' is not read; known: qpos, qvel, ctrl", input->path, name);
+    for (hsize_t link = 0; link < root.nlinks && input->count < MOST_INPUTS; link++) {
+        InputArray *array = &input->arrays[input->count];
+        H5Lget_name_by_idx(input->file, ".", H5_INDEX_NAME, H5_ITER_INC, link, array->name,
+                           sizeof array->name, H5P_DEFAULT);
+        int known = 0;
+        while (known_name(known) && strcmp(array->name, known_name(known)) != 0)
+            known++;
+        if (!known_name(known)) {
+            fprintf(stderr, "warning: %s: '%s' is not read; known:", input->path, array->name);
+            for (int i = 0; known_name(i); i++)
+                fprintf(stderr, " %s", known_name(i));
+            fputc('\n', stderr);
             continue;
         }
-        CHECK(open_array(input, (InputArray)array, model));
-        any = true;
+        size_t used = strlen(input->vary);
+        if (known >= LENGTH(STATE_NAMES))
+            snprintf(input->vary + used, sizeof input->vary - used, "%s%s", used ? "," : "",
+                     known_name(known));
+        input->count++;
+        CHECK(open_array(input, array, model));
     }
-    return any ? EXIT_DONE
-               : complain(EXIT_FAILED, "%s: it has none of qpos, qvel and ctrl", input->path);
+    return input->count
+               ? EXIT_DONE
+               : complain(EXIT_FAILED,
+                          "%s: it has no array that a run reads, such as qpos, qvel or ctrl",
+                          input->path);
 }
 
 /* A shard may be given its own worlds, or the whole job's. */
 static Exit settle_worlds(const Arguments *arguments, InputFile *input) {
     int64_t stored = 1, wanted = arguments->batch.worlds, first = arguments->first_world;
-    for (int array = 0; array < INPUT_ARRAYS; array++) {
-        int64_t worlds = (int64_t)input->arrays[array].shape[0];
+    for (const InputArray *array = input->arrays; array < input->arrays + input->count; array++) {
+        int64_t worlds = array->rank > 1 ? (int64_t)array->shape[0] : 1;
         if (worlds > 1 && stored > 1 && worlds != stored)
             return complain(EXIT_FAILED,
                             "%s: %s has %" PRId64 " worlds, but another array has %" PRId64,
-                            input->path, ARRAYS[array].name, worlds, stored);
+                            input->path, array->name, worlds, stored);
         stored = worlds > 1 ? worlds : stored;
     }
     input->worlds = wanted > 0 ? wanted : stored;
@@ -103,34 +113,59 @@ Exit input_open(const Arguments *arguments, const stx_model *model, InputFile *i
     return settle_worlds(arguments, input);
 }
 
-int64_t input_worlds(const InputFile *input, InputArray array) {
-    return input->arrays[array].shape[0] > 1 ? input->worlds : 1;
+int64_t input_worlds(const InputFile *input, const InputArray *array) {
+    return array && array->shape[0] > 1 ? input->worlds : 1;
 }
 
-Exit input_read(const InputFile *input, InputArray array, int64_t first_row, int64_t rows,
+Exit input_read(const InputFile *input, const InputArray *array, int64_t first_row, int64_t rows,
                 double *values) {
-    const hsize_t *shape = input->arrays[array].shape;
-    hsize_t start[3] = {shape[0] > 1 ? (hsize_t)input->first_world : 0, (hsize_t)first_row, 0};
-    hsize_t count[3] = {(hsize_t)input_worlds(input, array), (hsize_t)rows, shape[2]};
-    if (ARRAYS[array].rank == 2)
-        count[1] = shape[2];
-    hid_t stored = H5Dget_space(input->arrays[array].id);
-    hid_t memory = H5Screate_simple(ARRAYS[array].rank, count, NULL);
+    hsize_t start[3] = {array->shape[0] > 1 ? (hsize_t)input->first_world : 0, (hsize_t)first_row,
+                        0};
+    hsize_t count[3] = {(hsize_t)input_worlds(input, array), (hsize_t)rows, array->shape[2]};
+    hid_t stored = H5Dget_space(array->id), memory = H5Screate_simple(array->rank, count, NULL);
     bool read = H5Sselect_hyperslab(stored, H5S_SELECT_SET, start, NULL, count, NULL) >= 0 &&
-                H5Dread(input->arrays[array].id, H5T_NATIVE_DOUBLE, memory, stored, H5P_DEFAULT,
-                        values) >= 0;
+                H5Dread(array->id, H5T_NATIVE_DOUBLE, memory, stored, H5P_DEFAULT, values) >= 0;
     H5Sclose(memory);
     H5Sclose(stored);
     return read ? EXIT_DONE
                 : complain(EXIT_FAILED,
-                           "%s: %s is damaged, or compressed by a filter that is not installed",
-                           input->path, ARRAYS[array].name);
+                           "%s: %s is damaged, has too few worlds, or is compressed by a filter "
+                           "that is not installed",
+                           input->path, array->name);
+}
+
+static Exit apply_array(const InputFile *input, const InputArray *array, stx_batch *batch) {
+    stx_array own;
+    CHECK_STX(stx_batch_array(batch, array->name, &own, &error));
+    char expected[64];
+    snprintf(expected, sizeof expected, own.rank > 2 ? "%d, %d" : "%d", (int)own.shape[1],
+             (int)own.shape[2]);
+    if (array->rank != own.rank || !array->shape[0] || array->shape[1] != (hsize_t)own.shape[1] ||
+        array->shape[2] != (hsize_t)own.shape[2])
+        return refuse_shape(input, array, expected);
+    size_t count = own.count / (size_t)own.shape[0] * (size_t)input_worlds(input, array);
+    double *values = allocate(count, sizeof(double));
+    stx_error error;
+    Exit status = input_read(input, array, 0, own.shape[1], values);
+    if (status == EXIT_DONE &&
+        stx_batch_write(batch, array->name, STX_FLOAT64, values, count, &error) != STX_OK)
+        status = complain(EXIT_FAILED, "%s: %s", input->path, error.message);
+    free(values);
+    return status;
+}
+
+Exit input_apply(const InputFile *input, stx_batch *batch) {
+    for (const InputArray *array = input->arrays; array < input->arrays + input->count; array++)
+        if (array != input->ctrl)
+            CHECK(apply_array(input, array, batch));
+    if (*input->vary)
+        CHECK_STX(stx_batch_update_parameters(batch, NULL, &error));
+    return EXIT_DONE;
 }
 
 void input_close(InputFile *input) {
-    for (int array = 0; array < INPUT_ARRAYS; array++)
-        if (input->arrays[array].id > 0)
-            H5Dclose(input->arrays[array].id);
+    for (int i = 0; i < input->count; i++)
+        H5Dclose(input->arrays[i].id);
     if (input->file > 0)
         H5Fclose(input->file);
 }

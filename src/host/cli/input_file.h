@@ -1,30 +1,41 @@
-/* The HDF5 file of starting states and controls. */
+/* The HDF5 file of starting states, parameters and controls. */
 #pragma once
 
 #include <hdf5.h>
 
 #include "host/cli/arguments.h"
 
-typedef enum InputArray { INPUT_QPOS, INPUT_QVEL, INPUT_CTRL, INPUT_ARRAYS } InputArray;
+enum { MOST_INPUTS = 32 };
+
+typedef struct InputArray {
+    char name[32];
+    hid_t id;
+    int rank;
+    hsize_t shape[H5S_MAX_RANK];
+} InputArray;
 
 /* A zeroed InputFile has no arrays. */
 typedef struct InputFile {
     const char *path;
     hid_t file;
-    struct {
-        hid_t id;         /* 0 if it is absent */
-        hsize_t shape[3]; /* worlds, rows, width; a state has one row */
-    } arrays[INPUT_ARRAYS];
+    InputArray arrays[MOST_INPUTS];
+    int count;
+    const InputArray *ctrl;      /* [worlds, rows, nu], or NULL */
+    char vary[MOST_INPUTS * 32]; /* the parameters among them */
     int64_t worlds, first_world; /* the part of the file that this run takes */
 } InputFile;
 
-/* Checks the shapes, and settles the number of worlds. */
+/* Settles the number of worlds. */
 Exit input_open(const Arguments *arguments, const stx_model *model, InputFile *input);
 
-/* Reads [worlds, rows, width], where `worlds` is 1 if one serves all. */
-Exit input_read(const InputFile *input, InputArray array, int64_t first_row, int64_t rows,
-                double *values);
+/* Writes all but ctrl to a batch. */
+Exit input_apply(const InputFile *input, stx_batch *batch);
 
-int64_t input_worlds(const InputFile *input, InputArray array);
+/* How many worlds' rows a read gives: 1 if one serves all. */
+int64_t input_worlds(const InputFile *input, const InputArray *array);
+
+/* Of the second axis, only `rows` from `first_row` on. */
+Exit input_read(const InputFile *input, const InputArray *array, int64_t first_row, int64_t rows,
+                double *values);
 
 void input_close(InputFile *input);

@@ -25,7 +25,7 @@ static void print_commands(FILE *stream) {
     fputs("usage: stiction COMMAND [MODEL] [options]\n\n", stream);
     for (int i = 0; i < LENGTH(COMMANDS); i++)
         fprintf(stream, "  %-9s %s\n", COMMANDS[i].name, COMMANDS[i].help);
-    fputs("\nMODEL is an MJCF file or a bundled scene:", stream);
+    fputs("\nMODEL is an MJCF or URDF file, or a bundled scene:", stream);
     list_scenes(stream);
     fputs("\n'stiction COMMAND --help' lists a command's options.\n", stream);
 }

@@ -1,15 +1,21 @@
 #include "host/cli/rollout.h"
 
+#include <errno.h>
 #include <inttypes.h>
+#include <math.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
+#include <unistd.h>
 
 #include "host/cli/scenes.h"
 
 /* Keeps the program quick to answer a signal. */
 enum { MOST_STEPS_AT_ONCE = 100 };
+
+/* In m/s: several times what robots leave under violent controls. */
+#define WORRYING_RESIDUAL 0.02
 
 static volatile sig_atomic_t interrupted;
 
@@ -29,18 +35,16 @@ static void announce_backend(const Rollout *r) {
         explained ? "; " : "", explained ? absence.message : "");
 }
 
-static Exit set_start(Rollout *r, InputArray array, const char *name) {
-    if (!r->input.arrays[array].id)
-        return EXIT_DONE;
-    size_t count = (size_t)input_worlds(&r->input, array) * r->input.arrays[array].shape[2];
-    double *values = allocate(count, sizeof(double));
-    stx_error error;
-    Exit status = input_read(&r->input, array, 0, 1, values);
-    if (status == EXIT_DONE &&
-        stx_batch_write(r->batch, name, STX_FLOAT64, values, count, &error) != STX_OK)
-        status = complain(EXIT_FAILED, "%s", error.message);
-    free(values);
-    return status;
+/* The latest of the worlds', since a failed one's stands still. */
+static void find_start_time(Rollout *r) {
+    double *times = allocate((size_t)r->chosen.worlds, sizeof(double));
+    stx_batch_read(r->batch, "time", STX_FLOAT64, times, (size_t)r->chosen.worlds, NULL);
+    for (int64_t world = 0; world < r->chosen.worlds; world++)
+        r->start_time = world ? fmax(r->start_time, times[world]) : times[0];
+    free(times);
+    r->controls.first_step = fabs(r->start_time / r->chosen.timestep) < 1e15
+                                 ? llround(r->start_time / r->chosen.timestep)
+                                 : 0;
 }
 
 Exit rollout_open(Rollout *rollout, const Arguments *arguments, const stx_model *model) {
@@ -51,17 +55,23 @@ Exit rollout_open(Rollout *rollout, const Arguments *arguments, const stx_model 
     CHECK(input_open(arguments, model, &r->input));
     stx_batch_options options = arguments->batch;
     options.worlds = r->input.worlds;
+    options.vary = r->input.vary;
     options.exact_residual = records(arguments, "residual");
-    CHECK_STX(stx_batch_create(model, &options, &r->batch, &error));
+    if (arguments->resume)
+        CHECK_STX(stx_batch_load(model, arguments->resume, &options, &r->batch, &error));
+    else
+        CHECK_STX(stx_batch_create(model, &options, &r->batch, &error));
     CHECK_STX(stx_batch_chosen_options(r->batch, &r->chosen, &error));
+    r->input.worlds = r->chosen.worlds;
     announce_backend(r);
-    if (keyframe != STX_NO_KEYFRAME) {
+    /* A reset follows each world's own qpos0, so the parameters are there before it. */
+    if (*r->input.vary)
+        CHECK(input_apply(&r->input, r->batch));
+    if (!arguments->resume && (*r->input.vary || keyframe != STX_NO_KEYFRAME))
         CHECK_STX(stx_batch_reset(r->batch, NULL, keyframe, &error));
-        r->start_time = ((const double *)model_data(model, "key_time"))[keyframe];
-    }
-    CHECK(set_start(r, INPUT_QPOS, "qpos"));
-    CHECK(set_start(r, INPUT_QVEL, "qvel"));
+    CHECK(input_apply(&r->input, r->batch));
     controls_open(&r->controls, arguments, model, &r->input, keyframe);
+    find_start_time(r);
     return EXIT_DONE;
 }
 
@@ -99,9 +109,13 @@ static Exit play_steps(Rollout *r, Stepper *stepper, void *context) {
     for (int64_t step = 0;;) {
         if (step % a->hold == 0 && step / a->hold < r->controls.rows)
             CHECK(controls_apply(&r->controls, step / a->hold, r->batch));
+        if (a->out && a->record && step == 0)
+            CHECK_STX(stx_batch_forward(r->batch, NULL, &error));
         if (a->out && step % a->every == 0)
             CHECK(trajectory_record(&r->trajectory, r->batch,
                                     r->start_time + (double)step * r->chosen.timestep));
+        if (step == a->steps && a->save)
+            CHECK_STX(stx_batch_save(r->batch, a->save, &error));
         if (step == a->steps)
             return EXIT_DONE;
         if (interrupted)
@@ -112,7 +126,19 @@ static Exit play_steps(Rollout *r, Stepper *stepper, void *context) {
     }
 }
 
+static Exit check_writable(const char *path) {
+    const char *slash = strrchr(path, '/');
+    char *folder = format_text("%.*s.", slash ? (int)(slash + 1 - path) : 0, path);
+    int cause = access(folder, W_OK) == 0 ? 0 : errno;
+    free(folder);
+    return cause ? complain(EXIT_FAILED, "%s: cannot write the file: %s", path, strerror(cause))
+                 : EXIT_DONE;
+}
+
 Exit rollout_play(Rollout *rollout, Stepper *stepper, void *context) {
+    const char *save = rollout->arguments->save;
+    if (save) /* a path that cannot be written is found now, not after the run */
+        CHECK(check_writable(save));
     CHECK(trajectory_open(&rollout->trajectory, rollout->arguments, rollout->batch));
     if (!rollout->arguments->out)
         return play_steps(rollout, stepper, context);
@@ -131,7 +157,9 @@ static void explain_failures(const Rollout *r, int64_t failed) {
     static const char *const REASONS[] = {
         [STX_WORLD_BAD_STATE] = "it was given a non-finite or absurd state",
         [STX_WORLD_BAD_CONTROL] = "it was given a non-finite or absurd control",
-        [STX_WORLD_DIVERGED] = "it diverged"};
+        [STX_WORLD_DIVERGED] = "it diverged",
+        [STX_WORLD_BAD_PARAMETER] =
+            "a parameter is out of range: non-finite, negative, or leaving a joint no mass"};
     int32_t *status = allocate((size_t)r->chosen.worlds, sizeof(int32_t));
     stx_batch_read(r->batch, "status", STX_INT32, status, (size_t)r->chosen.worlds, NULL);
     int64_t first = 0;
@@ -139,7 +167,8 @@ static void explain_failures(const Rollout *r, int64_t failed) {
         first++;
     say("%" PRId64 " of %" PRId64 " worlds failed and were frozen; the first is world %" PRId64
         ": %s",
-        failed, r->chosen.worlds, first,
+        failed, r->chosen.worlds,
+        first + (r->arguments->first_world > 0 ? r->arguments->first_world : 0),
         status[first] > 0 && status[first] < LENGTH(REASONS) ? REASONS[status[first]]
                                                              : "see its status");
     free(status);
@@ -178,6 +207,10 @@ Exit rollout_summarize(Rollout *rollout, cJSON *summary) {
     };
     for (int i = 0; i < LENGTH(figures); i++)
         cJSON_AddNumberToObject(summary, figures[i].key, figures[i].value);
+    if (s.residual_mean > WORRYING_RESIDUAL)
+        say("warning: the mean residual is %.2g, so contacts and limits may give or jitter; try "
+            "more --iterations than %d",
+            s.residual_mean, (int)r->chosen.iterations);
     if (!s.failed_worlds)
         return EXIT_DONE;
     explain_failures(r, s.failed_worlds);

@@ -34,7 +34,9 @@ void list_scenes(FILE *stream) {
 }
 
 static Exit load_file(const char *path, const Arguments *arguments, stx_model **model) {
-    stx_load_options options = stx_load_defaults();
+    stx_load_options options = arguments->load;
+    options.floating_base = arguments->floating_base;
+    options.floor = arguments->floor;
     options.skip_unsupported = arguments->skip_unsupported;
     CHECK_STX(stx_model_load(path, &options, model, &error));
     for (int i = 0; stx_model_note(*model, STX_NOTE_WARNING, i); i++)

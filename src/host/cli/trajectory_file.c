@@ -1,6 +1,7 @@
 #include "host/cli/trajectory_file.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -30,13 +31,15 @@ static bool is_recordable(const char *name) {
     return strcmp(name, "time") != 0 && strcmp(name, "status") != 0;
 }
 
-static Exit check_record(const Arguments *arguments, const stx_batch *batch) {
+static Exit check_record(const Arguments *arguments, stx_batch *batch) {
     for (const char *word = arguments->record; word; word = next_word(word)) {
         const char *name = NULL;
         for (int i = 0; (name = stx_batch_array_name(batch, i)) && !is_word(word, name); i++) {
         }
-        if (name)
+        if (name) {
+            CHECK_STX(stx_batch_array(batch, name, &(stx_array){0}, &error));
             continue;
+        }
         fprintf(stderr, "--record: unknown array '%.*s'; known:", (int)strcspn(word, ","), word);
         for (int i = 0; (name = stx_batch_array_name(batch, i)); i++)
             if (is_recordable(name))
@@ -63,7 +66,8 @@ static Exit create_file(Trajectory *t, const Arguments *arguments) {
     bool exists = stat(t->name, &earlier) == 0;
     if (!*t->name || (exists && !S_ISREG(earlier.st_mode)))
         return complain(EXIT_FAILED, "%s: --out must name an ordinary file", t->name);
-    if (exists && (same_file(arguments->input, &earlier) || same_file(arguments->model, &earlier)))
+    if (exists && (same_file(arguments->input, &earlier) || same_file(arguments->model, &earlier) ||
+                   same_file(arguments->resume, &earlier)))
         return complain(EXIT_FAILED, "%s: --out would replace a file that this run reads", t->name);
     if (exists && access(t->name, W_OK) != 0)
         return fail_writing(t);
@@ -89,17 +93,33 @@ static bool write_attribute(hid_t file, const char *name, hid_t type, const void
 static bool write_attributes(hid_t file, const Arguments *arguments, const stx_batch *batch) {
     stx_batch_options chosen = stx_batch_defaults();
     stx_batch_chosen_options(batch, &chosen, NULL);
-    const char *version = stx_version();
-    int64_t first_world = arguments->first_world > 0 ? arguments->first_world : 0;
+    char hash[32];
+    snprintf(hash, sizeof hash, "%016" PRIx64, stx_model_hash(stx_batch_model(batch)));
+    const char *texts[][2] = {{"stiction_version", stx_version()},
+                              {"model", arguments->model},
+                              {"model_hash", hash},
+                              {"backend", chosen.backend},
+                              {"solver", chosen.solver}};
+    const struct {
+        const char *name;
+        hid_t type;
+        const void *value;
+    } numbers[] = {{"format_version", H5T_NATIVE_INT, &(int){FORMAT_VERSION}},
+                   {"timestep", H5T_NATIVE_DOUBLE, &chosen.timestep},
+                   {"iterations", H5T_NATIVE_INT64, &chosen.iterations},
+                   {"tolerance", H5T_NATIVE_DOUBLE, &chosen.tolerance},
+                   {"hold", H5T_NATIVE_INT64, &arguments->hold},
+                   {"ctrl_noise", H5T_NATIVE_DOUBLE, &arguments->ctrl_noise},
+                   {"seed", H5T_NATIVE_INT64, &arguments->seed},
+                   {"first_world", H5T_NATIVE_INT64,
+                    &(int64_t){arguments->first_world > 0 ? arguments->first_world : 0}}};
     hid_t text = H5Tcopy(H5T_C_S1);
-    bool written =
-        H5Tset_size(text, H5T_VARIABLE) >= 0 && H5Tset_cset(text, H5T_CSET_UTF8) >= 0 &&
-        write_attribute(file, "format_version", H5T_NATIVE_INT, &(int){FORMAT_VERSION}) &&
-        write_attribute(file, "stiction_version", text, (const void *)&version) &&
-        write_attribute(file, "backend", text, (const void *)&chosen.backend) &&
-        write_attribute(file, "solver", text, (const void *)&chosen.solver) &&
-        write_attribute(file, "timestep", H5T_NATIVE_DOUBLE, &chosen.timestep) &&
-        write_attribute(file, "first_world", H5T_NATIVE_INT64, &first_world);
+    bool written = H5Tset_size(text, H5T_VARIABLE) >= 0 && H5Tset_cset(text, H5T_CSET_UTF8) >= 0;
+    for (int i = 0; i < LENGTH(texts); i++)
+        written = written && write_attribute(file, texts[i][0], text, (const void *)&texts[i][1]);
+    for (int i = 0; i < LENGTH(numbers); i++)
+        written =
+            written && write_attribute(file, numbers[i].name, numbers[i].type, numbers[i].value);
     H5Tclose(text);
     return written;
 }
@@ -159,12 +179,13 @@ static size_t choose_tracks(Trajectory *t, const Arguments *arguments, stx_batch
             continue;
         Track *track = &t->tracks[t->track_count++];
         track->name = name;
-        stx_batch_array(batch, name, &track->array, NULL);
+        track->is_pose = strstr(name, "xpos") || strstr(name, "xquat") || strstr(name, "xmat") ||
+                         strstr(name, "xvel");
+        stx_batch_array(batch, name, &track->array, NULL); /* which check_record() has tried */
         size_t bytes = track->array.count * H5Tget_size(hdf5_type(track->array.type));
         track->row_bytes = bytes / (size_t)track->array.shape[0];
         frame_bytes += bytes;
     }
-    t->has_poses = records(arguments, "xpos") || records(arguments, "xquat");
     return frame_bytes;
 }
 
@@ -222,17 +243,29 @@ static Exit write_block(Trajectory *t) {
     return written && H5Fflush(t->file, H5F_SCOPE_LOCAL) >= 0 ? EXIT_DONE : fail_writing(t);
 }
 
+static Exit hold_frame(const Trajectory *t, const Track *track, stx_batch *batch) {
+    CHECK_STX(stx_batch_read(batch, track->name, track->array.type, t->frame, track->array.count,
+                             &error));
+    for (size_t world = 0; world < (size_t)track->array.shape[0]; world++)
+        memcpy(track->block + (world * t->block_frames + t->held) * track->row_bytes,
+               t->frame + world * track->row_bytes, track->row_bytes);
+    return EXIT_DONE;
+}
+
+/* Poses come last, since going forward replaces the step's own readings. */
 Exit trajectory_record(Trajectory *trajectory, stx_batch *batch, double time) {
     Trajectory *t = trajectory;
-    if (t->has_poses)
-        CHECK_STX(stx_batch_forward(batch, NULL, &error));
+    bool has_poses = false;
     for (const Track *track = t->tracks; track < t->tracks + t->track_count; track++) {
-        CHECK_STX(stx_batch_read(batch, track->name, track->array.type, t->frame,
-                                 track->array.count, &error));
-        for (size_t world = 0; world < (size_t)track->array.shape[0]; world++)
-            memcpy(track->block + (world * t->block_frames + t->held) * track->row_bytes,
-                   t->frame + world * track->row_bytes, track->row_bytes);
+        has_poses |= track->is_pose;
+        if (!track->is_pose)
+            CHECK(hold_frame(t, track, batch));
     }
+    if (has_poses)
+        CHECK_STX(stx_batch_forward(batch, NULL, &error));
+    for (const Track *track = t->tracks; track < t->tracks + t->track_count; track++)
+        if (track->is_pose)
+            CHECK(hold_frame(t, track, batch));
     t->block_times[t->held++] = time;
     return t->held == t->block_frames ? write_block(t) : EXIT_DONE;
 }

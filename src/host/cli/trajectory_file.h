@@ -6,12 +6,13 @@
 
 #include "host/cli/arguments.h"
 
-enum { MOST_TRACKS = 16 };
+enum { MOST_TRACKS = 64 };
 
 /* One array over time, as [worlds, frames, ...]. */
 typedef struct Track {
     const char *name;
     stx_array array;
+    bool is_pose; /* which needs the batch to go forward first */
     size_t row_bytes;
     hid_t dataset;
     char *block;
@@ -23,7 +24,6 @@ typedef struct Trajectory {
     hid_t file, times;
     Track tracks[MOST_TRACKS];
     int track_count;
-    bool has_poses;
     char *frame;
     double *block_times;
     hsize_t block_frames, held, written;

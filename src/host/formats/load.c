@@ -2,30 +2,70 @@
 #include <locale.h>
 
 #include "host/formats/mjcf/mjcf.h"
+#include "host/formats/urdf/urdf.h"
 #include "host/support/sized.h"
+
+static void read_model(Reader *r, const char *path, const char *text,
+                       const stx_load_options *options) {
+    XmlNode *root = NULL;
+    reader_take(r, xml_load(path, text, (Source){NULL, 0}, &r->spent, r->scratch, &root, r->error));
+    if (!reader_ok(r))
+        return;
+    if (xml_is(root, "robot"))
+        urdf_read(r, root, options);
+    else if (!xml_is(root, "mujoco"))
+        reader_fail(r, root->source,
+                    "this is neither MJCF nor URDF: its root is <%s>, not <mujoco> or <robot>",
+                    root->tag);
+    else if (options->floating_base || options->floor || options->actuators)
+        reader_take(
+            r,
+            fail_at(
+                r->error, STX_ERROR_MISMATCH, r->model->source,
+                "a floating base, a floor and actuators are options for URDF, and this is MJCF"));
+    else
+        mjcf_read(r, root);
+}
+
+static stx_status check_options(stx_load_options *options, stx_error *error) {
+    TRY(check_name("actuators", &options->actuators, NAME_LIST("none", "motor", "position"),
+                   (Source){NULL, 0}, error));
+    if (!(options->kp > 0 && options->kp < 1e12 && (options->kv >= 0 || options->kv == -1) &&
+          options->kv < 1e12))
+        return fail(error, STX_ERROR_ARGUMENT, "kp must be positive, and kv -1 or not negative");
+    return STX_OK;
+}
 
 static stx_status load(const char *path, const char *text, const stx_load_options *given,
                        stx_model **model, stx_error *error) {
     stx_load_options options = stx_load_defaults();
     *model = NULL;
     TRY(import_struct(&options, given, error));
+    TRY(check_options(&options, error));
     /* Files write decimals with a point, whatever the program's locale says. */
     locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
     if (!plain)
         return fail_memory(error);
     locale_t callers = uselocale(plain);
     Arena scratch = {0};
-    stx_status status = mjcf_read(path, text, &options, &scratch, model, error);
+    Reader reader = {.model = model_create(path),
+                     .scratch = &scratch,
+                     .skip_unsupported = options.skip_unsupported != 0,
+                     .error = error};
+    if (reader.model)
+        read_model(&reader, path, text, &options);
+    else
+        reader.status = fail_memory(error);
     arena_free(&scratch);
+    if (reader_ok(&reader))
+        reader.status = model_finish(reader.model, error);
     uselocale(callers);
     freelocale(plain);
-    if (status == STX_OK)
-        status = model_finish(*model, error);
-    if (status != STX_OK) {
-        stx_model_free(*model);
-        *model = NULL;
-    }
-    return status;
+    if (reader_ok(&reader))
+        *model = reader.model;
+    else
+        stx_model_free(reader.model);
+    return reader.status;
 }
 
 stx_status stx_model_load(const char *path, const stx_load_options *options, stx_model **model,

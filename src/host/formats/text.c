@@ -57,9 +57,6 @@ static bool starts_with(const char *text, const char *start) {
 stx_status text_decode(const char *bytes, size_t size, const char *name, Arena *arena, char **text,
                        stx_error *error) {
     Source file = {name, 0};
-    if (size > MOST_TEXT_BYTES)
-        return fail_at(error, STX_ERROR_FILE, file, "the file passes the limit of %d MiB",
-                       MOST_TEXT_BYTES >> 20);
     char *out = ARENA_ARRAY(arena, char, 2 * size + 1);
     if (!out)
         return fail_memory(error);
@@ -67,15 +64,12 @@ stx_status text_decode(const char *bytes, size_t size, const char *name, Arena *
     if (out + strlen(out) != end)
         return fail_at(error, STX_ERROR_FILE, file, "this is not a text file");
     *text = starts_with(out, "\xEF\xBB\xBF") ? out + 3 : out;
-    if (starts_with(*text, "version https://git-lfs"))
-        return fail_at(error, STX_ERROR_FILE, file,
-                       "this is a Git LFS pointer; fetch the file itself with 'git lfs pull'");
     return STX_OK;
 }
 
 /* Stops soon after the limit, since a pipe need not end. Returns an errno. */
 static int read_bytes(FILE *file, char **bytes, size_t *size) {
-    for (size_t room = 1 << 16; *size <= MOST_TEXT_BYTES; room *= 2) {
+    for (size_t room = 1 << 16; *size <= MOST_FILE_BYTES; room *= 2) {
         char *larger = realloc(*bytes, room + 1);
         if (!larger)
             return ENOMEM;
@@ -87,17 +81,33 @@ static int read_bytes(FILE *file, char **bytes, size_t *size) {
     return 0;
 }
 
-stx_status text_read(const char *path, Source wanted_at, Arena *arena, char **text,
+static stx_status keep_bytes(const char *path, const char *bytes, size_t size, Arena *arena,
+                             Bytes *kept, stx_error *error) {
+    Source file = {path, 0};
+    if (size > MOST_FILE_BYTES)
+        return fail_at(error, STX_ERROR_FILE, file, "the file passes the limit of %d MiB",
+                       MOST_FILE_BYTES >> 20);
+    char *copy = ARENA_ARRAY(arena, char, size + 1);
+    if (!copy)
+        return fail_memory(error);
+    *kept = (Bytes){memcpy(copy, bytes, size), size};
+    if (starts_with(copy, "version https://git-lfs"))
+        return fail_at(error, STX_ERROR_FILE, file,
+                       "this is a Git LFS pointer; fetch the file itself with 'git lfs pull'");
+    return STX_OK;
+}
+
+stx_status file_read(const char *path, Source wanted_at, Arena *arena, Bytes *file,
                      stx_error *error) {
     char *bytes = NULL;
     size_t size = 0;
-    FILE *file = fopen(path, "rb");
-    int cause = file ? read_bytes(file, &bytes, &size) : errno;
-    if (file)
-        fclose(file);
+    FILE *stream = fopen(path, "rb");
+    int cause = stream ? read_bytes(stream, &bytes, &size) : errno;
+    if (stream)
+        fclose(stream);
     stx_status status = STX_OK;
-    if (file && !cause) {
-        status = text_decode(bytes, size, path, arena, text, error);
+    if (bytes && !cause) {
+        status = keep_bytes(path, bytes, size, arena, file, error);
     } else {
         char reason[128] = "";
         strerror_r(cause, reason, sizeof reason);

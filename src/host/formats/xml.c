@@ -3,6 +3,8 @@
 #include <expat.h>
 #include <string.h>
 
+#include "host/formats/text.h"
+
 typedef struct Builder {
     XML_Parser parser;
     const char *file;
@@ -121,8 +123,8 @@ static stx_status fail_syntax(const Builder *b) {
     return STX_ERROR_MODEL;
 }
 
-stx_status xml_parse(char *text, const char *file, XmlBudget *spent, Arena *arena, XmlNode **root,
-                     stx_error *error) {
+static stx_status parse(char *text, const char *file, XmlBudget *spent, Arena *arena,
+                        XmlNode **root, stx_error *error) {
     Builder b = {XML_ParserCreate("UTF-8"), file, spent, arena, NULL, root, STX_OK, error};
     if (!b.parser)
         return fail_memory(error);
@@ -135,6 +137,48 @@ stx_status xml_parse(char *text, const char *file, XmlBudget *spent, Arena *aren
         b.status = fail_syntax(&b);
     XML_ParserFree(b.parser);
     return b.status;
+}
+
+stx_status xml_load(const char *path, const char *text, Source wanted_at, XmlBudget *spent,
+                    Arena *arena, XmlNode **root, stx_error *error) {
+    Bytes file = {text, text ? strlen(text) : 0};
+    char *decoded = NULL;
+    if (!text)
+        TRY(file_read(path, wanted_at, arena, &file, error));
+    spent->bytes += file.size;
+    if (++spent->files > MOST_XML_FILES || spent->bytes > MOST_FILE_BYTES)
+        return fail_at(error, STX_ERROR_MODEL, ((Source){path, 0}),
+                       "with its includes, the model passes the limit of %d files or %d MiB",
+                       MOST_XML_FILES, MOST_FILE_BYTES >> 20);
+    TRY(text_decode(file.data, file.size, path, arena, &decoded, error));
+    return parse(decoded, path, spent, arena, root, error);
+}
+
+void xml_append(XmlNode *parent, XmlNode *child) {
+    if (!parent || !child)
+        return;
+    XmlNode **slot = parent->last_child ? &parent->last_child->next : &parent->first_child;
+    while (*slot)
+        slot = &(*slot)->next;
+    *slot = parent->last_child = child;
+    child->parent = parent;
+    child->next = NULL;
+}
+
+int xml_count_children(const XmlNode *node) {
+    int count = 0;
+    FOR_CHILDREN(child, node) {
+        count++;
+    }
+    return count;
+}
+
+int xml_count_subtree(const XmlNode *node) {
+    int count = 1;
+    FOR_CHILDREN(child, node) {
+        count += xml_count_subtree(child);
+    }
+    return count;
 }
 
 const char *xml_attribute(const XmlNode *node, const char *name) {

@@ -4,23 +4,38 @@
 #include "host/support/arena.h"
 #include "host/support/error.h"
 
-enum { MOST_XML_DEPTH = 1024, MOST_XML_ELEMENTS = 1 << 21 };
+enum { MOST_XML_DEPTH = 1024, MOST_XML_ELEMENTS = 1 << 21, MOST_XML_FILES = 10000 };
 
 typedef struct XmlNode {
     const char *tag;
     const char **attributes; /* name, value, name, value, ..., NULL */
     Source source;
     struct XmlNode *parent, *first_child, *next;
+    struct XmlNode *last_child; /* kept only by xml_append() */
+
+    /* For the reader of a format to use as it needs. */
+    void *owner;
+    struct XmlNode *copy, *related[2];
+    int index, stamp;
 } XmlNode;
 
 /* Shared by the files of one model, so that the limits hold for all of them together. */
 typedef struct XmlBudget {
-    int depth, elements;
+    int depth, elements, files;
+    size_t bytes;
 } XmlBudget;
 
-/* Parses UTF-8, which it changes. `file` must outlive the tree. */
-stx_status xml_parse(char *text, const char *file, XmlBudget *spent, Arena *arena, XmlNode **root,
-                     stx_error *error);
+/* Reads `text`, or the file at `path` if that is NULL. `path` must outlive the tree. */
+stx_status xml_load(const char *path, const char *text, Source wanted_at, XmlBudget *spent,
+                    Arena *arena, XmlNode **root, stx_error *error);
+
+/* Makes an element the last child of another. It does nothing if either is NULL. */
+void xml_append(XmlNode *parent, XmlNode *child);
+
+int xml_count_children(const XmlNode *node);
+
+/* The node itself included. */
+int xml_count_subtree(const XmlNode *node);
 
 /* NULL if absent. */
 const char *xml_attribute(const XmlNode *node, const char *name);

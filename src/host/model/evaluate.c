@@ -24,11 +24,11 @@ static size_t quantity_count(const Counts *n, Quantity quantity) {
 
 static void body_poses(const Pack *p, Quantity quantity, double *values) {
     for (int body = 0; body < p->plan->count.bodies; body++) {
-        Pose pose = body_pose(p, body);
+        Spot spot = body_spot(p, body);
         if (quantity == XPOS)
-            store3(ROW(values, body, 3), pose.position);
+            store3(ROW(values, body, 3), spot_position(&spot));
         else
-            store_quat(ROW(values, body, 4), matrix_quat(pose.rotation));
+            store_quat(ROW(values, body, 4), matrix_quat(spot.pose.rotation));
     }
 }
 
@@ -39,26 +39,34 @@ static void mass_matrix(const Pack *p, double *matrix) {
         ROW(matrix, dof, n)[dof] += PARAM(p, DofParams, dof, armature);
 }
 
-static double actuator_force(const Pack *p, int dof) {
-    double force = 0;
-    FOR_RANGE(drive, p->plan->dofs[dof].drives) {
-        force += clamp(drive_effort(p, drive).force, PARAM(p, DriveParams, drive, low),
-                       PARAM(p, DriveParams, drive, high));
-    }
-    return force;
-}
-
 /* For ACCELERATION, the sum that causes it. */
 static void joint_space_force(const Pack *p, Quantity quantity, double *values) {
+    bool all = quantity == ACCELERATION;
+    for (int link = 0; !all && quantity != BIAS && link < p->plan->count.links; link++)
+        p->bias[link] = zero6();
+    if (all || quantity == PASSIVE)
+        add_outer_wrenches(*p);
     joint_space_bias(p, values);
     for (int dof = 0; dof < p->plan->count.dofs; dof++) {
-        double bias = -values[dof] / p->timestep;
-        double passive = passive_force(p, dof), actuator = actuator_force(p, dof);
-        values[dof] = quantity == BIAS       ? bias
-                      : quantity == PASSIVE  ? passive
-                      : quantity == ACTUATOR ? actuator
-                                             : passive + actuator - bias;
+        values[dof] /= quantity == BIAS ? -p->timestep : p->timestep;
+        if (all || quantity == PASSIVE)
+            values[dof] += passive_force(p, dof) + linkage_force(p, dof, true);
+        if (all || quantity == ACTUATOR)
+            values[dof] += linkage_force(p, dof, false);
     }
+}
+
+/* With the armature that steps give a dof that lacks inertia, if it cannot be done without. */
+static bool factor_mass_matrix(const Pack *p, double *matrix) {
+    int n = p->plan->count.dofs;
+    for (int mended = 0; mended < 2; mended++) {
+        mass_matrix(p, matrix);
+        for (int dof = 0; dof < n; dof++)
+            ROW(matrix, dof, n)[dof] += mended * PARAM(p, SpringParams, dof, mending);
+        if (cholesky_factor(matrix, n))
+            return true;
+    }
+    return false;
 }
 
 static stx_status divide_by_mass(const Pack *p, Arena *scratch, double *values, stx_error *error) {
@@ -66,8 +74,7 @@ static stx_status divide_by_mass(const Pack *p, Arena *scratch, double *values, 
     double *matrix = ARENA_ARRAY(scratch, double, (size_t)n *(size_t)n);
     if (!matrix)
         return fail_memory(error);
-    mass_matrix(p, matrix);
-    if (!cholesky_factor(matrix, n))
+    if (!factor_mass_matrix(p, matrix))
         return fail(error, STX_ERROR_MISMATCH, "the mass matrix is singular at this qpos");
     cholesky_solve(matrix, values, n);
     return STX_OK;
@@ -76,15 +83,20 @@ static stx_status divide_by_mass(const Pack *p, Arena *scratch, double *values, 
 static stx_status evaluate(const stx_model *model, const stx_state *state, Quantity quantity,
                            Arena *scratch, double *values, stx_error *error) {
     const Counts *n = &model->plan.count;
-    const Pack *p = lone_world(&model->plan, state->qpos ? state->qpos : model->qpos0, scratch);
+    Pack *p = lone_world(model, &model->plan, 0, scratch);
     if (!p)
         return fail_memory(error);
+    lone_world_set(p, FIELD_act, state->act);
+    lone_world_set(p, FIELD_mocap_pos, state->mocap_pos);
+    lone_world_set(p, FIELD_mocap_quat, state->mocap_quat);
+    dense_copy(p->qpos, state->qpos, state->qpos ? n->qpos : 0);
     dense_copy(p->qvel, state->qvel, state->qvel ? n->dofs : 0);
     dense_copy(p->ctrl, state->ctrl, state->ctrl ? n->actuators : 0);
     if (!state_is_sound(p) || !controls_are_sound(p))
         return fail(error, STX_ERROR_MISMATCH,
                     "the state has a non-finite or absurd value, or a quaternion of zero length");
     kinematics(p);
+    measure_linkages(p);
     link_forces(p);
     if (quantity == XPOS || quantity == XQUAT)
         body_poses(p, quantity, values);

@@ -2,18 +2,30 @@
 
 #include "host/support/dense.h"
 
-Pack *lone_world(const Plan *plan, const double *qpos, Arena *arena) {
+void lone_world_set(Pack *p, Field field, const double *values) {
+    if (values)
+        ((Job *)p->job)->fields[field] = (void *)values;
+}
+
+Pack *lone_world(const stx_model *model, const Plan *plan, int capacity, Arena *arena) {
     Layout layout = pack_layout(&plan->count, 1);
     Job *job = ARENA_ARRAY(arena, Job, 1);
     Pack *p = ARENA_ARRAY(arena, Pack, 1);
-    char *memory = ARENA_ARRAY(arena, char, layout.contacts);
+    char *memory = ARENA_ARRAY(arena, char, layout.contacts + sizeof(Contact) * (size_t)capacity);
     if (!job || !p || !memory)
         return NULL;
     job->plan = *plan;
     job->worlds.end = 1;
+    job->capacity = capacity;
+    for (int table = 0; table < DERIVED_TABLES; table++)
+        job->own.first[table] = NONE;
     *p = pack_open(job, &layout, memory, 0);
-    dense_copy(p->qpos, qpos, plan->count.qpos);
-    for (int link = 0; link < plan->count.links; link++)
-        p->first_side[link] = NONE;
+    int field = FIELD_qpos;
+#define X(name, width)                                                                             \
+    job->row_words[field] = width;                                                                 \
+    lone_world_set(p, (Field)field++, ROW(model->key_##name, -1, width));
+    STATE_PARTS(X)
+#undef X
+    dense_copy(p->qpos, model->qpos0, plan->count.qpos);
     return p;
 }

@@ -54,21 +54,9 @@ vec3 shape_moments(GeomType type, vec3 size) {
     return v3(spread.y + spread.z, spread.x + spread.z, spread.x + spread.y);
 }
 
-double shape_radius(GeomType type, vec3 size) {
-    return type == GEOM_SPHERE ? size.x : type == GEOM_CAPSULE ? size.x + size.y : norm(size);
-}
-
-void mass_add(MassSum *sum, Pose frame, const Inertial *part) {
-    Pose pose = pose_compose(frame, make_pose(part->center, part->axes));
-    sum->inertia = sym3_add(sum->inertia, sym3_rotate(pose.rotation, sym3_diagonal(part->moments)));
-    if (part->mass == 0)
-        return;
-    /* Two masses about their common centre count as the reduced mass at their distance. */
-    double share = part->mass / (sum->mass + part->mass);
-    vec3 apart = sub(pose.position, sum->center);
-    sum->inertia = sym3_add_point_mass(sum->inertia, apart, mul(apart, sum->mass * share));
-    sum->center = add_scaled(sum->center, apart, share);
-    sum->mass += part->mass;
+MassSum add_inertial(MassSum sum, const Inertial *part) {
+    return add_mass(sum, part->mass, part->center,
+                    sym3_rotate(quat_matrix(part->axes), sym3_diagonal(part->moments)));
 }
 
 /* Turns two axes about the third until the matrix does not couple them, the larger moment first. */

@@ -1,101 +1,32 @@
-/* A model as its file describes it, with units and defaults resolved. A reader creates one, adds
- * objects in MuJoCo's order and finishes it; from then on it never changes. */
+/* A model as its file describes it. A reader creates one, adds objects in MuJoCo's order and
+ * finishes it; from then on it never changes. */
 #pragma once
 
 #include <stdatomic.h>
 #include <stiction/model.h>
 
+#include "host/model/objects.h"
 #include "host/support/names.h"
-#include "kernels/params.h"
-#include "kernels/plan.h"
 
-enum { OBJECT_KINDS = STX_KEYFRAME + 1, NOTE_KINDS = STX_NOTE_IGNORED + 1, MOST_NOTES = 100 };
+/* Kind, type, table, word for messages, and the name of its count. */
+#define MODEL_OBJECTS(X)                                                                           \
+    X(STX_BODY, ModelBody, bodies, "body", "nbody")                                                \
+    X(STX_JOINT, ModelJoint, joints, "joint", "njnt")                                              \
+    X(STX_GEOM, ModelGeom, geoms, "geom", "ngeom")                                                 \
+    X(STX_ACTUATOR, ModelActuator, actuators, "actuator", "nu")                                    \
+    X(STX_KEYFRAME, ModelKey, keys, "keyframe", "nkey")                                            \
+    X(STX_SITE, ModelSite, sites, "site", "nsite")                                                 \
+    X(STX_TENDON, ModelTendon, tendons, "tendon", "ntendon")                                       \
+    X(STX_SENSOR, ModelSensor, sensors, "sensor", "nsensor")                                       \
+    X(STX_EQUALITY, ModelEquality, equalities, "equality", "neq")                                  \
+    X(STX_PAIR, ModelPair, pairs, "pair", "npair")
 
-/* The first member of every object. */
-typedef struct Label {
-    const char *name;
-    Source source;
-} Label;
-
-typedef struct Bounds {
-    int limited;
-    double range[2];
-} Bounds;
-
-typedef struct Inertial {
-    double mass;
-    vec3 center;
-    quat axes;
-    vec3 moments;
-} Inertial;
-
-typedef struct ModelBody {
-    Label label;
-    int parent;
-    vec3 position;
-    quat rotation;
-    Inertial inertial;
-    Range joints;
-} ModelBody;
-
-typedef struct ModelJoint {
-    Label label;
-    JointType type;
-    int body, qpos, dof;
-    vec3 position, axis;
-    Bounds travel, force;
-    double margin, reference, spring_reference;
-    double stiffness, damping, armature, friction;
-} ModelJoint;
-
-/* What MJCF has no attribute for. A negative restitution or a zero stiffness is not given. */
-typedef struct Material {
-    double restitution, stiffness, damping;
-} Material;
-
-typedef struct Surface {
-    int condim;
-    double friction[3];
-    double margin;
-} Surface;
-
-typedef struct ModelGeom {
-    Label label;
-    GeomType type;
-    int body;
-    vec3 position, size;
-    quat rotation;
-    int contype, conaffinity, priority;
-    Surface surface;
-    Material material;
-} ModelGeom;
-
-typedef struct ModelPair {
-    int geom[2];
-    Surface surface;
-} ModelPair;
-
-typedef struct ModelExclude {
-    int body[2];
-} ModelExclude;
-
-typedef struct ModelActuator {
-    Label label;
-    int target[2]; /* the joint, and NONE */
-    double gear[6];
-    vec3 gain, bias;
-    Bounds ctrl, force;
-    bool disabled;
-} ModelActuator;
-
-typedef struct ModelKey {
-    Label label;
-    double time;
-} ModelKey;
+enum { OBJECT_KINDS = STX_PAIR + 1, NOTE_KINDS = STX_NOTE_IGNORED + 1, MOST_NOTES = 100 };
 
 /* MJCF's flags, each of which switches a part of the physics off. */
 #define MODEL_SWITCHES(X)                                                                          \
     X(constraint)                                                                                  \
+    X(equality)                                                                                    \
     X(frictionloss)                                                                                \
     X(limit)                                                                                       \
     X(contact)                                                                                     \
@@ -104,7 +35,8 @@ typedef struct ModelKey {
     X(gravity)                                                                                     \
     X(clampctrl)                                                                                   \
     X(filterparent)                                                                                \
-    X(actuation)
+    X(actuation)                                                                                   \
+    X(sensor)
 
 typedef struct Switches {
 #define X(name) bool name;
@@ -115,8 +47,17 @@ typedef struct Switches {
 /* How many of each a model holds, or may come to hold. */
 typedef struct ModelCounts {
     int objects[OBJECT_KINDS];
-    int pairs, excludes;
+    int excludes, wraps, meshes, height_fields;
 } ModelCounts;
+
+/* The rows of a keyframe, which are also the fields from qpos on: name, and width. */
+#define STATE_PARTS(X)                                                                             \
+    X(qpos, model->nq)                                                                             \
+    X(qvel, model->nv)                                                                             \
+    X(act, model->na)                                                                              \
+    X(ctrl, model->count.objects[STX_ACTUATOR])                                                    \
+    X(mpos, 3 * model->nmocap)                                                                     \
+    X(mquat, 4 * model->nmocap)
 
 struct stx_model {
     atomic_int owners;
@@ -124,20 +65,26 @@ struct stx_model {
     Source source;
 
     ModelCounts count;
-    int nq, nv;
-    ModelBody *bodies;
-    ModelJoint *joints;
-    ModelGeom *geoms;
-    ModelActuator *actuators;
-    ModelKey *keys;
-    ModelPair *pairs;
+    int nq, nv, na, nmocap, nsensordata;
+#define X(kind, type, table, word, size) type *table;
+    MODEL_OBJECTS(X)
+#undef X
     ModelExclude *excludes;
+    ModelWrap *wraps;
+    ModelMesh *meshes;
+    ModelHeightField *height_fields;
     NameTable names[OBJECT_KINDS];
-    double *qpos0, *key_qpos, *key_qvel, *key_ctrl;
+
+    /* Each has a row for each keyframe, and at index -1 the model's default. */
+#define X(name, width) double *key_##name;
+    STATE_PARTS(X)
+#undef X
+    double *qpos0;
 
     double timestep;
-    vec3 gravity;
+    vec3 gravity, magnetic_field;
     Switches disabled;
+    bool mends_inertia; /* a dof that moves no mass is given some, where it would be refused */
     Material material;  /* of contacts where neither geom has its own */
     const char *solver; /* these three are NULL or negative unless the file sets them */
     int iterations;
@@ -157,12 +104,34 @@ static inline int joint_dofs(JointType type) {
     return type == JOINT_FREE ? 6 : type == JOINT_BALL ? 3 : 1;
 }
 
-static inline Pose make_pose(vec3 position, quat rotation) {
-    return (Pose){position, quat_matrix(rotation)};
-}
-
 static inline quat identity_quat(void) {
     return make_quat(1, zero3());
+}
+
+static inline Pose pose_inverse(Pose pose) {
+    return (Pose){neg(unrotate(pose.rotation, pose.position)), transpose(pose.rotation)};
+}
+
+static inline bool has_joints(const ModelBody *body) {
+    return body->joints.end > body->joints.first;
+}
+
+static inline ModelBody empty_body(Label label, int parent) {
+    return (ModelBody){
+        .label = label, .parent = parent, .mocap = NONE, .rotation.w = 1, .inertial.axes.w = 1};
+}
+
+/* With MuJoCo's defaults. */
+static inline ModelGeom default_geom(int body) {
+    return (ModelGeom){.type = GEOM_SPHERE,
+                       .body = body,
+                       .asset = NONE,
+                       .rotation.w = 1,
+                       .contype = 1,
+                       .conaffinity = 1,
+                       .condim = 3,
+                       .friction = {1, 0.005, 0.0001},
+                       .material.restitution = -1};
 }
 
 /* What a file or an option may ask for. */
@@ -174,13 +143,23 @@ static inline bool is_timestep(double seconds) {
     return seconds >= 1e-12 && seconds <= 1000;
 }
 
-/* An empty model with room for `capacity`, or NULL. */
-stx_model *model_create(const ModelCounts *capacity, const char *file);
+/* An empty model, or NULL. */
+stx_model *model_create(const char *file);
+
+/* Makes room for its objects. */
+stx_status model_reserve(stx_model *model, const ModelCounts *capacity, stx_error *error);
 
 /* Appends a copy of an object, whose label need not outlive the call. */
 stx_status model_add(stx_model *model, stx_object kind, const void *object, stx_error *error);
 
-/* Once all joints, actuators and keyframes are there: sets qpos0, and every keyframe to it. */
+/* In the world, at qpos0. */
+Pose model_home_pose(const stx_model *model, int body);
+
+/* Whether a joint lies between a body and the world. */
+bool model_body_moves(const stx_model *model, int body);
+
+/* Once all bodies, joints, actuators and keyframes are there: numbers the state, and sets every
+ * keyframe to the default. */
 stx_status model_allocate_states(stx_model *model, stx_error *error);
 
 /* Checks that the model can be simulated, and makes what the public functions read. */
@@ -195,6 +174,7 @@ int model_find(const stx_model *model, stx_object kind, const char *name);
 stx_status model_fail_unknown(const stx_model *model, stx_object kind, const char *name,
                               Source source, stx_status status, stx_error *error);
 
-void model_note(stx_model *model, stx_note kind, const char *text);
+PRINTF_LIKE(4, 5)
+void model_note(stx_model *model, stx_note kind, Source source, const char *format, ...);
 
 stx_model *model_retain(const stx_model *model);

@@ -2,7 +2,8 @@
 
 #include <string.h>
 
-/* A member that every object of a kind has. A width of 0 is a lone number. */
+/* A member that every object of a kind has. A width of 0 is a lone number, and BY_DOF repeats a
+ * joint's for each of its dofs. */
 typedef struct Column {
     const char *name;
     stx_object kind;
@@ -11,6 +12,13 @@ typedef struct Column {
     int width;
 } Column;
 
+enum { BY_DOF = -1 };
+
+#define SITE(type, member) STX_SITE, type, offsetof(ModelSite, member)
+#define PAIR(type, member) STX_PAIR, type, offsetof(ModelPair, member)
+#define TENDON(type, member) STX_TENDON, type, offsetof(ModelTendon, member)
+#define SENSOR(type, member) STX_SENSOR, type, offsetof(ModelSensor, member)
+#define EQUALITY(type, member) STX_EQUALITY, type, offsetof(ModelEquality, member)
 #define BODY(type, member) STX_BODY, type, offsetof(ModelBody, member)
 #define JOINT(type, member) STX_JOINT, type, offsetof(ModelJoint, member)
 #define GEOM(type, member) STX_GEOM, type, offsetof(ModelGeom, member)
@@ -24,6 +32,8 @@ static const Column COLUMNS[] = {
     {"body_ipos", BODY(STX_FLOAT64, inertial.center), 3},
     {"body_iquat", BODY(STX_FLOAT64, inertial.axes), 4},
     {"body_inertia", BODY(STX_FLOAT64, inertial.moments), 3},
+    {"body_gravcomp", BODY(STX_FLOAT64, gravcomp), 0},
+    {"body_mocapid", BODY(STX_INT32, mocap), 0},
     {"jnt_type", JOINT(STX_INT32, type), 0},
     {"jnt_bodyid", JOINT(STX_INT32, body), 0},
     {"jnt_qposadr", JOINT(STX_INT32, qpos), 0},
@@ -33,6 +43,13 @@ static const Column COLUMNS[] = {
     {"jnt_limited", JOINT(STX_INT32, travel.limited), 0},
     {"jnt_range", JOINT(STX_FLOAT64, travel.range), 2},
     {"jnt_stiffness", JOINT(STX_FLOAT64, stiffness), 0},
+    {"jnt_margin", JOINT(STX_FLOAT64, margin), 0},
+    {"jnt_actfrclimited", JOINT(STX_INT32, force.limited), 0},
+    {"jnt_actfrcrange", JOINT(STX_FLOAT64, force.range), 2},
+    {"dof_bodyid", JOINT(STX_INT32, body), BY_DOF},
+    {"dof_armature", JOINT(STX_FLOAT64, armature), BY_DOF},
+    {"dof_damping", JOINT(STX_FLOAT64, damping), BY_DOF},
+    {"dof_frictionloss", JOINT(STX_FLOAT64, friction), BY_DOF},
     {"geom_type", GEOM(STX_INT32, type), 0},
     {"geom_bodyid", GEOM(STX_INT32, body), 0},
     {"geom_pos", GEOM(STX_FLOAT64, position), 3},
@@ -40,8 +57,43 @@ static const Column COLUMNS[] = {
     {"geom_size", GEOM(STX_FLOAT64, size), 3},
     {"geom_contype", GEOM(STX_INT32, contype), 0},
     {"geom_conaffinity", GEOM(STX_INT32, conaffinity), 0},
-    {"geom_condim", GEOM(STX_INT32, surface.condim), 0},
-    {"geom_friction", GEOM(STX_FLOAT64, surface.friction), 3},
+    {"geom_condim", GEOM(STX_INT32, condim), 0},
+    {"geom_friction", GEOM(STX_FLOAT64, friction), 3},
+    {"geom_group", GEOM(STX_INT32, group), 0},
+    {"geom_priority", GEOM(STX_INT32, priority), 0},
+    {"geom_margin", GEOM(STX_FLOAT64, margin), 0},
+    {"site_type", SITE(STX_INT32, type), 0},
+    {"site_bodyid", SITE(STX_INT32, body), 0},
+    {"site_pos", SITE(STX_FLOAT64, position), 3},
+    {"site_quat", SITE(STX_FLOAT64, rotation), 4},
+    {"site_size", SITE(STX_FLOAT64, size), 3},
+    {"pair_geom1", PAIR(STX_INT32, geom[0]), 0},
+    {"pair_geom2", PAIR(STX_INT32, geom[1]), 0},
+    {"pair_dim", PAIR(STX_INT32, condim), 0},
+    {"pair_friction", PAIR(STX_FLOAT64, friction), 5},
+    {"pair_margin", PAIR(STX_FLOAT64, margin), 0},
+    {"tendon_limited", TENDON(STX_INT32, travel.limited), 0},
+    {"tendon_range", TENDON(STX_FLOAT64, travel.range), 2},
+    {"tendon_stiffness", TENDON(STX_FLOAT64, stiffness), 0},
+    {"tendon_damping", TENDON(STX_FLOAT64, damping), 0},
+    {"tendon_frictionloss", TENDON(STX_FLOAT64, friction), 0},
+    {"tendon_lengthspring", TENDON(STX_FLOAT64, slack), 2},
+    {"tendon_length0", TENDON(STX_FLOAT64, home_length), 0},
+    {"eq_type", EQUALITY(STX_INT32, type), 0},
+    {"eq_obj1id", EQUALITY(STX_INT32, target[0]), 0},
+    {"eq_obj2id", EQUALITY(STX_INT32, target[1]), 0},
+    {"sensor_adr", SENSOR(STX_INT32, sensor.address), 0},
+    {"sensor_dim", SENSOR(STX_INT32, sensor.width), 0},
+    {"sensor_cutoff", SENSOR(STX_FLOAT64, cutoff), 0},
+    {"actuator_trntype", ACTUATOR(STX_INT32, transmission), 0},
+    {"actuator_dyntype", ACTUATOR(STX_INT32, dynamics), 0},
+    {"actuator_gaintype", ACTUATOR(STX_INT32, affine_gain), 0},
+    {"actuator_biastype", ACTUATOR(STX_INT32, has_bias), 0},
+    {"actuator_gainprm", ACTUATOR(STX_FLOAT64, gain), LAW_NUMBERS},
+    {"actuator_biasprm", ACTUATOR(STX_FLOAT64, bias), LAW_NUMBERS},
+    {"actuator_actadr", ACTUATOR(STX_INT32, act), 0},
+    {"actuator_actlimited", ACTUATOR(STX_INT32, activation.limited), 0},
+    {"actuator_actrange", ACTUATOR(STX_FLOAT64, activation.range), 2},
     {"actuator_trnid", ACTUATOR(STX_INT32, target), 2},
     {"actuator_gear", ACTUATOR(STX_FLOAT64, gear), 6},
     {"actuator_ctrllimited", ACTUATOR(STX_INT32, ctrl.limited), 0},
@@ -58,6 +110,9 @@ static const Column COLUMNS[] = {
     X("qpos0", model->qpos0, 1, model->nq, 0)                                                      \
     X("key_qpos", model->key_qpos, 2, keys, model->nq)                                             \
     X("key_qvel", model->key_qvel, 2, keys, model->nv)                                             \
+    X("key_act", model->key_act, 2, keys, model->na)                                               \
+    X("key_mpos", model->key_mpos, 2, keys, 3 * model->nmocap)                                     \
+    X("key_mquat", model->key_mquat, 2, keys, 4 * model->nmocap)                                   \
     X("key_ctrl", model->key_ctrl, 2, keys, model->count.objects[STX_ACTUATOR])
 
 static const char *const WHOLE_NAMES[] = {
@@ -72,27 +127,32 @@ static stx_array host_array(void *data, stx_type type, int rank, int rows, int w
 }
 
 static stx_array gather_column(stx_model *model, const Column *column) {
-    int rows = model->count.objects[column->kind];
+    bool by_dof = column->width == BY_DOF;
+    int objects = model->count.objects[column->kind], rows = by_dof ? model->nv : objects;
+    int width = by_dof ? 0 : column->width;
     size_t bytes = (column->type == STX_INT32 ? sizeof(int32_t) : sizeof(double)) *
-                   (size_t)(column->width ? column->width : 1);
-    char *data = arena_allocate(&model->arena, (size_t)rows, bytes);
-    for (int row = 0; data && row < rows; row++)
-        memcpy(data + bytes * (size_t)row,
-               (const char *)model_label(model, column->kind, row) + column->offset, bytes);
-    return host_array(data, column->type, column->width ? 2 : 1, rows, column->width);
+                   (size_t)(width ? width : 1);
+    char *data = arena_allocate(&model->arena, (size_t)rows, bytes), *next = data;
+    for (int object = 0; data && object < objects; object++)
+        for (int copy = by_dof ? joint_dofs(model->joints[object].type) : 1; copy > 0;
+             copy--, next += bytes)
+            memcpy(next, (const char *)model_label(model, column->kind, object) + column->offset,
+                   bytes);
+    return host_array(data, column->type, width ? 2 : 1, rows, width);
 }
 
-void model_export_arrays(stx_model *model) {
+stx_status model_export_arrays(stx_model *model, stx_error *error) {
     int keys = model->count.objects[STX_KEYFRAME];
     stx_array *next = ARENA_ARRAY(&model->arena, stx_array, LENGTH(WHOLE_NAMES) + LENGTH(COLUMNS));
     model->arrays = next;
     if (!next)
-        return;
+        return fail_memory(error);
 #define X(name, data, rank, rows, width) *next++ = host_array(data, STX_FLOAT64, rank, rows, width);
     WHOLE_ARRAYS(X)
 #undef X
     for (int i = 0; i < LENGTH(COLUMNS); i++)
         *next++ = gather_column(model, &COLUMNS[i]);
+    return model->arena.exhausted ? fail_memory(error) : STX_OK;
 }
 
 const char *stx_model_array_name(const stx_model *model, int index) {

@@ -3,5 +3,5 @@
 
 #include "host/model/model.h"
 
-/* Fills model->arrays, or exhausts the model's arena. */
-void model_export_arrays(stx_model *model);
+/* Fills model->arrays. */
+stx_status model_export_arrays(stx_model *model, stx_error *error);

@@ -3,14 +3,22 @@
 
 #include "host/model/model.h"
 
+typedef struct PlanRequest {
+    double timestep;
+    uint32_t varied;  /* a bit for each Parameter, since some need rows that the model does not */
+    bool is_draft;    /* it needs no weights, and so may have any masses */
+    stx_model *notes; /* where to report repairs, or NULL */
+} PlanRequest;
+
 /* The tables go into `arena`, with numbers in double precision. */
-stx_status plan_build(const stx_model *model, double timestep, Arena *arena, Plan *plan,
+stx_status plan_build(const stx_model *model, PlanRequest request, Arena *arena, Plan *plan,
                       stx_error *error);
 
 /* What follows is for the parts of that work, which run in this order. */
 
 typedef struct Planner {
     const stx_model *model;
+    PlanRequest request;
     Plan *plan;
     Arena *arena;
     Arena scratch;
@@ -18,15 +26,43 @@ typedef struct Planner {
 } Planner;
 
 #define PARAMS(plan, type) ((type *)(plan)->table_of_##type)
+#define MODEL_COUNT(planner, kind) ((planner)->model->count.objects[kind])
 
-/* Links, chains, joints and bodies. */
+/* Allocates a table of indices, or of numbers, with room for `count`. */
+#define NEW_TABLE(planner, name, count)                                                            \
+    ((planner)->plan->name =                                                                       \
+         arena_allocate((planner)->arena, (size_t)(count), sizeof *(planner)->plan->name))
+#define NEW_PARAMS(planner, type, count)                                                           \
+    ((planner)->plan->table_of_##type = ARENA_ARRAY((planner)->arena, type, count))
+
+static inline stx_status check_memory(const Planner *planner) {
+    return planner->arena->exhausted || planner->scratch.exhausted ? fail_memory(planner->error)
+                                                                   : STX_OK;
+}
+
+static inline bool link_can_move(const Plan *plan, int link) {
+    return link != NONE && plan->links[link].mocap == NONE;
+}
+
+/* Links, chains, joints, dofs, bodies and sites. */
 stx_status plan_links(Planner *planner);
 
-/* Dofs, with their actuators and rows. */
-stx_status plan_dofs(Planner *planner);
+/* Actuators and linkages. */
+stx_status plan_linkages(Planner *planner);
 
-/* Geoms that can collide, and their pairs. */
+/* Drives and rows. */
+stx_status plan_rows(Planner *planner);
+
+/* Geoms with their hulls and height fields. */
+stx_status plan_geoms(Planner *planner);
+
+/* Targets, and the trees of clusters. */
+stx_status plan_clusters(Planner *planner);
+
+/* Bonds, and pairs that may touch. */
 stx_status plan_pairs(Planner *planner);
 
-/* Inverse weights at qpos0. This is where a body that moves without mass is found. */
-stx_status plan_weights(Planner *planner);
+stx_status plan_sensors(Planner *planner);
+
+/* The derived tables. This is where a body that moves without mass is found. */
+stx_status plan_derived(Planner *planner);

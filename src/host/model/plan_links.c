@@ -1,10 +1,5 @@
 /* Merges bodies into links, and links into chains. */
-#include "host/model/mass.h"
 #include "host/model/plan_build.h"
-
-static Pose pose_inverse(Pose pose) {
-    return (Pose){neg(unrotate(pose.rotation, pose.position)), transpose(pose.rotation)};
-}
 
 /* In its body. A slide may sit anywhere, and the body's origin keeps numbers small. */
 static Pose joint_frame(const ModelJoint *joint) {
@@ -14,67 +9,82 @@ static Pose joint_frame(const ModelJoint *joint) {
                   axial ? basis_around(joint->axis) : identity3()};
 }
 
-static void open_tree(const stx_model *model, Plan *plan, const Link *root) {
-    TreeParams *tree = &PARAMS(plan, TreeParams)[root->tree];
-    Pose *first = &PARAMS(plan, JointParams)[root->joints.first].pose;
-    tree->gravity = model->disabled.gravity ? zero3() : model->gravity;
-    tree->origin = first->position;
+static void open_tree(Plan *plan, const Link *root_link) {
+    Pose *first = &PARAMS(plan, JointParams)[root_link->joints.first].pose;
+    PARAMS(plan, TreeParams)[root_link->tree].origin = first->position;
     first->position = zero3();
-    for (int j = root->joints.first; j < root->joints.end && plan->joints[j].type == JOINT_SLIDE;
-         j++)
+    for (int j = root_link->joints.first;
+         j < root_link->joints.end && plan->joints[j].type == JOINT_SLIDE; j++)
         plan->joints[j].carries_origin = true;
+}
+
+static void add_dofs(const stx_model *model, Plan *plan, int index) {
+    const ModelJoint *joint = &model->joints[index];
+    double stiffness = model->disabled.spring ? 0 : joint->stiffness;
+    for (int k = 0; k < joint_dofs(joint->type); k++) {
+        plan->dofs[plan->count.dofs] =
+            (Dof){.joint = index, .link = plan->count.links - 1, .sprung = stiffness != 0};
+        PARAMS(plan, SpringParams)
+        [plan->count.dofs++] =
+            (SpringParams){.stiffness = stiffness,
+                           .position = joint->type == JOINT_FREE ? model->qpos0[joint->qpos + k]
+                                                                 : joint->spring_reference,
+                           .force_low = joint->force.limited ? joint->force.range[0] : -UNBOUNDED,
+                           .force_high = joint->force.limited ? joint->force.range[1] : UNBOUNDED};
+    }
 }
 
 /* `pose` is the body's in its parent's link. Returns the body's pose in its own. */
 static Pose add_link(const stx_model *model, Plan *plan, const ModelBody *body, Pose pose) {
     Link *link = &plan->links[plan->count.links++];
-    link->parent = plan->bodies[body->parent].link;
+    *link = (Link){.dofs = {plan->count.dofs, plan->count.dofs},
+                   .joints = body->joints,
+                   .parent = plan->bodies[body->parent].link,
+                   .mocap = body->mocap,
+                   .first_body = NONE,
+                   .first_geom = NONE};
     link->tree = link->parent == NONE ? plan->count.trees++ : plan->links[link->parent].tree;
-    link->joints = body->joints;
-    link->dofs.first = model->joints[body->joints.first].dof;
+    if (body->mocap != NONE)
+        return identity_pose();
     for (int j = body->joints.first; j < body->joints.end; j++) {
         const ModelJoint *joint = &model->joints[j];
         Pose frame = joint_frame(joint);
         plan->joints[j] = (Joint){joint->type, joint->qpos, joint->dof, false};
         PARAMS(plan, JointParams)
-        [j] = (JointParams){.pose = pose_compose(pose, frame),
-                            .reference = joint->reference,
-                            .lower = joint->travel.range[0] + joint->margin,
-                            .upper = joint->travel.range[1] - joint->margin,
-                            .spring_rotation =
-                                joint->type == JOINT_FREE ? body->rotation : identity_quat()};
+        [j] = (JointParams){pose_compose(pose, frame),
+                            joint->type == JOINT_FREE ? load_quat(model->qpos0 + joint->qpos + 3)
+                                                      : identity_quat()};
         pose = pose_inverse(frame);
-        link->dofs.end = joint->dof + joint_dofs(joint->type);
+        add_dofs(model, plan, j);
     }
+    link->dofs.end = plan->count.dofs;
     if (link->parent == NONE)
-        open_tree(model, plan, link);
+        open_tree(plan, link);
     return pose;
 }
 
 static void place_bodies(const stx_model *model, Plan *plan) {
     BodyParams *params = PARAMS(plan, BodyParams);
-    plan->bodies[0].link = NONE;
-    params[0].pose = (Pose){zero3(), identity3()};
+    plan->bodies[0] = (Body){NONE, NONE, plan->count.bodies};
+    params[0].pose = identity_pose();
     for (int b = 1; b < plan->count.bodies; b++) {
         const ModelBody *body = &model->bodies[b];
-        bool moves = body->joints.end > body->joints.first;
+        bool moves = has_joints(body) || body->mocap != NONE;
         Pose pose =
             pose_compose(params[body->parent].pose, make_pose(body->position, body->rotation));
-        plan->bodies[b].link = moves ? plan->count.links : plan->bodies[body->parent].link;
-        params[b].pose = moves ? add_link(model, plan, body, pose) : pose;
+        plan->bodies[b] =
+            (Body){moves ? plan->count.links : plan->bodies[body->parent].link, NONE, b + 1};
+        params[b] = (BodyParams){moves ? add_link(model, plan, body, pose) : pose, body->gravcomp};
+        plan->has_gravcomp |= body->gravcomp != 0;
     }
-}
-
-static void merge_masses(const stx_model *model, Plan *plan) {
-    for (int b = 1; b < plan->count.bodies; b++) {
-        if (plan->bodies[b].link == NONE)
-            continue;
-        LinkParams *link = &PARAMS(plan, LinkParams)[plan->bodies[b].link];
-        MassSum sum = {link->mass, link->center, link->inertia};
-        mass_add(&sum, PARAMS(plan, BodyParams)[b].pose, &model->bodies[b].inertial);
-        link->mass = sum.mass;
-        link->center = sum.center;
-        link->inertia = sum.inertia;
+    for (int b = plan->count.bodies - 1; b > 0; b--) {
+        Body *body = &plan->bodies[b], *parent = &plan->bodies[model->bodies[b].parent];
+        if (parent->subtree_end < body->subtree_end)
+            parent->subtree_end = body->subtree_end;
+        if (body->link != NONE) {
+            body->next = plan->links[body->link].first_body;
+            plan->links[body->link].first_body = b;
+        }
     }
 }
 
@@ -84,7 +94,8 @@ typedef struct Family {
 } Family;
 
 static bool is_free(const Plan *plan, int link) {
-    return plan->joints[plan->links[link].joints.first].type == JOINT_FREE;
+    return plan->links[link].mocap == NONE &&
+           plan->joints[plan->links[link].joints.first].type == JOINT_FREE;
 }
 
 /* Starts a chain at a link and at each of its later siblings. */
@@ -94,7 +105,12 @@ static Range add_chains(Plan *plan, const Family *family, int link) {
         int last = link;
         while (family[last].children == 1 && !is_free(plan, last))
             last++;
-        plan->chains[added.end++] = (Chain){{link, last + 1}, {0, 0}, is_free(plan, link)};
+        bool is_loose = is_free(plan, link);
+        plan->chains[added.end++] = (Chain){
+            .links = {link, last + 1},
+            .floating = is_loose,
+            .lone = is_loose && !family[link].children,
+            .position = is_loose ? plan->joints[plan->links[link].joints.first].qpos : NONE};
     }
     plan->count.chains = added.end;
     return added;
@@ -122,24 +138,29 @@ static void order_chains(Plan *plan, Family *family, int *eldest) {
 stx_status plan_links(Planner *planner) {
     const stx_model *model = planner->model;
     Plan *plan = planner->plan;
-    Arena *arena = planner->arena;
-    int bodies = plan->count.bodies = model->count.objects[STX_BODY];
-    int joints = plan->count.joints = model->count.objects[STX_JOINT];
-    plan->levels = ARENA_ARRAY(arena, Range, bodies);
-    plan->chains = ARENA_ARRAY(arena, Chain, bodies);
-    plan->links = ARENA_ARRAY(arena, Link, bodies);
-    plan->bodies = ARENA_ARRAY(arena, Body, bodies);
-    plan->joints = ARENA_ARRAY(arena, Joint, joints);
-    plan->table_of_TreeParams = ARENA_ARRAY(arena, TreeParams, bodies);
-    plan->table_of_LinkParams = ARENA_ARRAY(arena, LinkParams, bodies);
-    plan->table_of_BodyParams = ARENA_ARRAY(arena, BodyParams, bodies);
-    plan->table_of_JointParams = ARENA_ARRAY(arena, JointParams, joints);
+    int bodies = plan->count.bodies = MODEL_COUNT(planner, STX_BODY);
+    int joints = plan->count.joints = MODEL_COUNT(planner, STX_JOINT);
+    int sites = plan->count.sites = MODEL_COUNT(planner, STX_SITE);
+    NEW_TABLE(planner, levels, bodies);
+    NEW_TABLE(planner, chains, bodies);
+    NEW_TABLE(planner, links, bodies);
+    NEW_TABLE(planner, bodies, bodies);
+    NEW_TABLE(planner, joints, joints);
+    NEW_TABLE(planner, dofs, model->nv);
+    NEW_TABLE(planner, sites, sites);
+    NEW_PARAMS(planner, TreeParams, bodies);
+    NEW_PARAMS(planner, BodyParams, bodies);
+    NEW_PARAMS(planner, JointParams, joints);
+    NEW_PARAMS(planner, SpringParams, model->nv);
+    NEW_PARAMS(planner, SiteSize, sites);
     Family *family = ARENA_ARRAY(&planner->scratch, Family, bodies);
     int *eldest = ARENA_ARRAY(&planner->scratch, int, bodies + 1);
-    if (arena->exhausted || planner->scratch.exhausted)
-        return fail_memory(planner->error);
+    TRY(check_memory(planner));
     place_bodies(model, plan);
-    merge_masses(model, plan);
     order_chains(plan, family, eldest);
+    for (int site = 0; site < sites; site++) {
+        plan->sites[site] = (Site){model->sites[site].body, (int)model->sites[site].type};
+        PARAMS(plan, SiteSize)[site].size = model->sites[site].size;
+    }
     return STX_OK;
 }

@@ -1,11 +1,11 @@
-/* Lists the pairs of geoms that may touch, by MuJoCo's rules, and groups them by link. */
+/* Lists the bonds, and then the pairs of geoms that may touch, by MuJoCo's rules, grouped by link.
+ */
 #include <stdlib.h>
 
-#include "host/model/mass.h"
 #include "host/model/plan_build.h"
 #include "kernels/tuning.h"
 
-enum { MOST_PAIRS = 1 << 22, MOST_COLLIDING_GEOMS = 1 << 15 };
+enum { MOST_PAIRS = 1 << 22, MOST_TARGETS = 1 << 15 };
 
 static const struct {
     GeomType first, second;
@@ -16,16 +16,18 @@ static const struct {
 #undef X
 };
 
-/* Two of the model's geoms, the one on the later link first. */
 typedef struct Candidate {
-    int link[2], frictional, geom[2];
-    const Surface *given; /* by a pair element */
+    int link[2];
+    ContactKind kind;
+    Pair pair;
+    double margin;
 } Candidate;
 
 typedef struct PairSearch {
     const stx_model *model;
     const Plan *plan;
-    int *colliding, colliding_count;
+    Target *colliding;
+    int colliding_count;
     int64_t *named_pairs, *excluded; /* sorted keys */
     Candidate *found;                /* NULL while counting */
     int count;
@@ -46,50 +48,64 @@ static bool has_key(const int64_t *keys, int count, int first, int second) {
     return bsearch(&key, keys, (size_t)count, sizeof key, compare_keys) != NULL;
 }
 
-static int find_collider(GeomType first, GeomType second) {
+static Collider find_collider(GeomType first, GeomType second) {
     for (int i = 0; i < LENGTH(COLLIDER_TABLE); i++)
         if (COLLIDER_TABLE[i].first == first && COLLIDER_TABLE[i].second == second)
-            return i;
-    return NONE;
+            return (Collider)i;
+    return COLLIDER_GENERAL;
 }
 
-static int link_of(const PairSearch *s, int geom) {
-    return s->plan->bodies[s->model->geoms[geom].body].link;
+/* Of two links, the later one that can move goes first. NONE if there is nothing to solve. */
+static int first_of_links(const Plan *plan, int a, int b) {
+    if (a == b || (!link_can_move(plan, a) && !link_can_move(plan, b)))
+        return NONE;
+    return !link_can_move(plan, a) || (link_can_move(plan, b) && b > a);
 }
 
-static Surface pair_surface(const stx_model *model, const Candidate *pair) {
-    if (pair->given)
-        return *pair->given;
-    const ModelGeom *a = &model->geoms[pair->geom[0]], *b = &model->geoms[pair->geom[1]];
-    Surface mixed = a->priority > b->priority ? a->surface : b->surface;
-    mixed.margin = a->surface.margin + b->surface.margin;
-    if (a->priority == b->priority) {
-        mixed.condim =
-            a->surface.condim > b->surface.condim ? a->surface.condim : b->surface.condim;
-        mixed.friction[0] = fmax(a->surface.friction[0], b->surface.friction[0]);
+/* `named` is the index of a pair element, or NONE. Returns the contact's condim. */
+static int mix_surfaces(const stx_model *model, int named, Candidate *c) {
+    int *surface = c->pair.surface;
+    if (named != NONE) {
+        surface[0] = surface[1] = model->count.objects[STX_GEOM] + named;
+        c->margin = model->pairs[named].margin;
+        return model->pairs[named].condim;
     }
-    return mixed;
+    const ModelGeom *own = &model->geoms[c->pair.geom], *other = &model->geoms[c->pair.other.geom];
+    surface[0] = own->priority >= other->priority ? c->pair.geom : c->pair.other.geom;
+    surface[1] = own->priority > other->priority ? c->pair.geom : c->pair.other.geom;
+    c->margin = own->margin + other->margin;
+    return (int)fmax(model->geoms[surface[0]].condim, model->geoms[surface[1]].condim);
 }
 
-static void add_candidate(PairSearch *s, int a, int b, const Surface *given) {
-    int first = link_of(s, a) > link_of(s, b) ? a : b, second = a + b - first;
-    Candidate pair = {{link_of(s, first), link_of(s, second)}, 0, {first, second}, given};
-    if (pair.link[0] == pair.link[1])
+static void add_candidate(PairSearch *s, Target a, Target b, int named) {
+    const Geom *geoms = s->plan->geoms;
+    int first = first_of_links(s->plan, geoms[a.geom].link, geoms[b.geom].link);
+    if (first == NONE)
         return;
-    pair.frictional = pair_surface(s->model, &pair).condim > 1;
+    Candidate c = {.pair = {.geom = first ? b.geom : a.geom, .other = first ? a : b}};
+    const Geom *own = &geoms[c.pair.geom], *other = &geoms[c.pair.other.geom];
+    int condim = mix_surfaces(s->model, named, &c);
+    c.link[0] = own->link;
+    c.link[1] = other->link;
+    c.kind = condim == 1 ? CONTACT_SMOOTH : condim == 3 ? CONTACT_ROUGH : CONTACT_SPIN;
+    c.pair.rolls = condim == 6;
+    c.pair.swapped =
+        own->type != other->type && find_collider(other->type, own->type) != COLLIDER_GENERAL;
+    c.pair.collider = c.pair.swapped ? find_collider(other->type, own->type)
+                                     : find_collider(own->type, other->type);
     if (s->found)
-        s->found[s->count] = pair;
+        s->found[s->count] = c;
     s->count++;
 }
 
 static bool is_parent(const Plan *plan, int link, int child) {
-    return link != NONE && child != NONE && plan->links[child].parent == link;
+    return link_can_move(plan, link) && child != NONE && plan->links[child].parent == link;
 }
 
 static bool passes_filters(const PairSearch *s, int a, int b) {
     const stx_model *model = s->model;
     const ModelGeom *first = &model->geoms[a], *second = &model->geoms[b];
-    int link_a = link_of(s, a), link_b = link_of(s, b);
+    int link_a = s->plan->geoms[a].link, link_b = s->plan->geoms[b].link;
     if (link_a == link_b ||
         !((first->contype & second->conaffinity) | (second->contype & first->conaffinity)))
         return false;
@@ -97,7 +113,7 @@ static bool passes_filters(const PairSearch *s, int a, int b) {
         (is_parent(s->plan, link_a, link_b) || is_parent(s->plan, link_b, link_a)))
         return false;
     return !has_key(s->excluded, model->count.excludes, first->body, second->body) &&
-           !has_key(s->named_pairs, model->count.pairs, a, b);
+           !has_key(s->named_pairs, model->count.objects[STX_PAIR], a, b);
 }
 
 static void list_candidates(PairSearch *s) {
@@ -105,47 +121,48 @@ static void list_candidates(PairSearch *s) {
     s->count = 0;
     if (model->disabled.constraint || model->disabled.contact)
         return;
-    for (int i = 0; i < model->count.pairs; i++)
-        add_candidate(s, model->pairs[i].geom[0], model->pairs[i].geom[1],
-                      &model->pairs[i].surface);
+    for (int i = 0; i < model->count.objects[STX_PAIR]; i++)
+        add_candidate(s, (Target){.geom = model->pairs[i].geom[0]},
+                      (Target){.geom = model->pairs[i].geom[1]}, i);
     for (int i = 0; i < s->colliding_count && s->count <= MOST_PAIRS; i++)
         for (int j = 0; j < i; j++)
-            if (passes_filters(s, s->colliding[i], s->colliding[j]))
-                add_candidate(s, s->colliding[i], s->colliding[j], NULL);
+            if (passes_filters(s, s->colliding[i].geom, s->colliding[j].geom))
+                add_candidate(s, s->colliding[i], s->colliding[j], NONE);
 }
 
 static int compare_groups(const Candidate *a, const Candidate *b) {
     if (a->link[1] != b->link[1])
         return a->link[1] - b->link[1];
-    return a->link[0] != b->link[0] ? a->link[0] - b->link[0] : a->frictional - b->frictional;
+    return a->link[0] != b->link[0] ? a->link[0] - b->link[0] : (int)a->kind - (int)b->kind;
 }
 
 static int compare_candidates(const void *first, const void *second) {
-    const Candidate *a = first, *b = second;
-    int order = compare_groups(a, b);
+    const Pair *a = &((const Candidate *)first)->pair, *b = &((const Candidate *)second)->pair;
+    int order = compare_groups(first, second);
     if (!order)
-        order = a->geom[0] != b->geom[0] ? a->geom[0] - b->geom[0] : a->geom[1] - b->geom[1];
-    return order ? order : (a->given > b->given) - (a->given < b->given);
+        order = a->geom != b->geom ? a->geom - b->geom : a->other.geom - b->other.geom;
+    return order ? order : a->surface[0] - b->surface[0];
 }
 
 static stx_status search_pairs(Planner *planner, PairSearch *s) {
     const stx_model *model = planner->model;
-    s->colliding = ARENA_ARRAY(&planner->scratch, int, model->count.objects[STX_GEOM]);
-    s->named_pairs = ARENA_ARRAY(&planner->scratch, int64_t, model->count.pairs);
+    int named = MODEL_COUNT(planner, STX_PAIR);
+    s->colliding = ARENA_ARRAY(&planner->scratch, Target, s->plan->count.targets);
+    s->named_pairs = ARENA_ARRAY(&planner->scratch, int64_t, named);
     s->excluded = ARENA_ARRAY(&planner->scratch, int64_t, model->count.excludes);
-    if (planner->scratch.exhausted)
-        return fail_memory(planner->error);
-    for (int g = 0; g < model->count.objects[STX_GEOM]; g++)
-        if (model->geoms[g].contype || model->geoms[g].conaffinity)
-            s->colliding[s->colliding_count++] = g;
-    if (s->colliding_count > MOST_COLLIDING_GEOMS)
+    TRY(check_memory(planner));
+    for (const Target *t = s->plan->targets; t < s->plan->targets + s->plan->count.targets; t++)
+        if (model->geoms[t->geom].contype || model->geoms[t->geom].conaffinity)
+            s->colliding[s->colliding_count++] = *t;
+    if (s->colliding_count > MOST_TARGETS)
         return fail_at(planner->error, STX_ERROR_MODEL, model->source,
-                       "the model passes the limit of %d colliding geoms", MOST_COLLIDING_GEOMS);
-    for (int i = 0; i < model->count.pairs; i++)
+                       "the model passes the limit of %d moving geoms and kinds of fixed geom",
+                       MOST_TARGETS);
+    for (int i = 0; i < named; i++)
         s->named_pairs[i] = pair_key(model->pairs[i].geom);
     for (int i = 0; i < model->count.excludes; i++)
         s->excluded[i] = pair_key(model->excludes[i].body);
-    qsort(s->named_pairs, (size_t)model->count.pairs, sizeof(int64_t), compare_keys);
+    qsort(s->named_pairs, (size_t)named, sizeof(int64_t), compare_keys);
     qsort(s->excluded, (size_t)model->count.excludes, sizeof(int64_t), compare_keys);
 
     list_candidates(s);
@@ -175,98 +192,97 @@ static void set_compliance(PairParams *pair, const Material *const soft[2], doub
     pair->recovery_speed = softness > 0 ? UNBOUNDED : RECOVERY_SPEED;
 }
 
-static PairParams pair_params(const stx_model *model, const Candidate *pair, double timestep) {
-    Surface surface = pair_surface(model, pair);
-    const Material *own[2] = {&model->geoms[pair->geom[0]].material,
-                              &model->geoms[pair->geom[1]].material};
+static PairParams pair_params(const stx_model *model, const Candidate *c, double timestep) {
+    const Material *own[2] = {&model->geoms[c->pair.geom].material,
+                              &model->geoms[c->pair.other.geom].material};
     double restitution = fmax(own[0]->restitution, own[1]->restitution);
-    PairParams params = {.friction = pair->frictional ? surface.friction[0] : 0,
-                         .restitution = restitution < 0 ? model->material.restitution : restitution,
-                         .margin = surface.margin};
+    PairParams params = {.restitution = restitution < 0 ? model->material.restitution : restitution,
+                         .margin = c->margin};
     if (own[0]->stiffness == 0 && own[1]->stiffness == 0)
         own[0] = &model->material;
     set_compliance(&params, own, timestep);
     return params;
 }
 
-/* `places` holds each model geom's index in the plan, plus one. */
-static int add_geom(const stx_model *model, Plan *plan, int *places, int index) {
-    if (places[index])
-        return places[index] - 1;
-    const ModelGeom *source = &model->geoms[index];
-    int place = plan->count.geoms++, link = plan->bodies[source->body].link;
-    plan->geoms[place] = (Geom){source->type, link, plan->count.geom_pose};
-    if (link != NONE)
-        plan->count.geom_pose += source->type == GEOM_SPHERE ? 1 : source->type == GEOM_BOX ? 3 : 2;
-    PARAMS(plan, GeomParams)
-    [place] = (GeomParams){pose_compose(PARAMS(plan, BodyParams)[source->body].pose,
-                                        make_pose(source->position, source->rotation)),
-                           source->size, shape_radius(source->type, source->size)};
-    places[index] = place + 1;
-    return place;
+/* A moving geom is placed in each step only if it is in some pair. */
+static void use_geom(Plan *plan, int index, double margin) {
+    Geom *geom = &plan->geoms[index];
+    GeomParams *params = &PARAMS(plan, GeomParams)[index];
+    params->margin = fmax(params->margin, margin / 2);
+    if (geom->link == NONE || geom->pose != NONE)
+        return;
+    geom->pose = plan->count.geom_pose;
+    plan->count.geom_pose += geom->type == GEOM_SPHERE ? 1 : geom->type == GEOM_CAPSULE ? 2 : 3;
+    geom->next = plan->links[geom->link].first_geom;
+    plan->links[geom->link].first_geom = index;
 }
 
-static void add_pair(const stx_model *model, Plan *plan, int *places, const Candidate *source) {
-    GeomType a = model->geoms[source->geom[0]].type, b = model->geoms[source->geom[1]].type;
-    int swapped = find_collider(a, b) == NONE;
-    int collider = swapped ? find_collider(b, a) : find_collider(a, b);
-    Pair *pair = &plan->pairs[plan->count.pairs];
-    pair->geom[0] = add_geom(model, plan, places, source->geom[swapped]);
-    pair->geom[1] = add_geom(model, plan, places, source->geom[!swapped]);
-    pair->collider = (Collider)collider;
-    pair->swapped = swapped;
-    PARAMS(plan, PairParams)[plan->count.pairs++] = pair_params(model, source, plan->timestep);
-    plan->count.most_contacts += COLLIDER_TABLE[collider].contacts;
+static void add_pair(const stx_model *model, Plan *plan, const Candidate *c) {
+    const Pair *pair = &c->pair;
+    int64_t members = (pair->other.nodes.end - pair->other.nodes.first) / 2 + 1;
+    int contacts = pair->collider == COLLIDER_GENERAL ? GENERAL_CONTACTS
+                                                      : COLLIDER_TABLE[pair->collider].contacts;
+    use_geom(plan, pair->geom, c->margin);
+    use_geom(plan, pair->other.geom, c->margin);
+    plan->pairs[plan->count.pairs] = *pair;
+    PARAMS(plan, PairParams)[plan->count.pairs++] = pair_params(model, c, plan->timestep);
+    plan->count.most_contacts += members * contacts * (c->kind == CONTACT_SPIN ? 2 : 1);
 }
 
-/* Grows a link's bounding sphere just enough to hold another. */
-static void enclose(LinkParams *link, vec3 center, double radius) {
-    vec3 apart = sub(center, link->bound_center);
-    double distance = norm(apart), grown = (link->bound_radius + distance + radius) / 2;
-    if (link->bound_radius == 0 || radius >= link->bound_radius + distance) {
-        link->bound_center = center;
-        link->bound_radius = radius;
-    } else if (grown > link->bound_radius) {
-        link->bound_center =
-            add_scaled(link->bound_center, apart, (grown - link->bound_radius) / distance);
-        link->bound_radius = grown;
+static void add_bond(const stx_model *model, Plan *plan, const ModelEquality *equality,
+                     ContactKind kind) {
+    int body[2], link[2];
+    for (int k = 0; k < 2; k++) {
+        body[k] = equality->by_sites ? model->sites[equality->target[k]].body : equality->target[k];
+        link[k] = plan->bodies[body[k]].link;
     }
+    int first = first_of_links(plan, link[0], link[1]);
+    if (first == NONE)
+        return;
+    Bond *bond = &plan->bonds[plan->count.bonds];
+    BondParams *params = &PARAMS(plan, BondParams)[plan->count.bonds++];
+    for (int side = 0; side < 2; side++) {
+        int k = side ^ first;
+        bond->body[side] = body[k];
+        bond->site[side] = equality->by_sites ? equality->target[k] : NONE;
+        *(side ? &params->second : &params->first) =
+            pose_compose(PARAMS(plan, BodyParams)[body[k]].pose, equality->frame[k]);
+    }
+    plan->groups[plan->count.groups++] = (PairGroup){{link[first], link[!first]}, kind, {0, 0}};
+    plan->count.most_contacts++;
 }
 
-static void bound_links(Plan *plan) {
-    for (int i = 0; i < plan->count.pairs; i++) {
-        for (int side = 0; side < 2; side++) {
-            int index = plan->pairs[i].geom[side], link = plan->geoms[index].link;
-            const GeomParams *geom = &PARAMS(plan, GeomParams)[index];
-            if (link != NONE)
-                enclose(&PARAMS(plan, LinkParams)[link], geom->pose.position,
-                        geom->bound_radius + fmax(PARAMS(plan, PairParams)[i].margin, 0) / 2);
-        }
+static void add_bonds(const stx_model *model, Plan *plan) {
+    for (int e = 0; e < model->count.objects[STX_EQUALITY]; e++) {
+        const ModelEquality *equality = &model->equalities[e];
+        if (equality->type > EQUALITY_WELD || !equality->active || model->disabled.constraint ||
+            model->disabled.equality)
+            continue;
+        add_bond(model, plan, equality, CONTACT_PIN);
+        if (!equality->turns_freely)
+            add_bond(model, plan, equality, CONTACT_CLAMP);
     }
 }
 
 stx_status plan_pairs(Planner *planner) {
-    const stx_model *model = planner->model;
     Plan *plan = planner->plan;
-    PairSearch search = {.model = model, .plan = plan};
+    PairSearch search = {.model = planner->model, .plan = plan};
     TRY(search_pairs(planner, &search));
-    int geoms = model->count.objects[STX_GEOM];
-    plan->geoms = ARENA_ARRAY(planner->arena, Geom, geoms);
-    plan->pairs = ARENA_ARRAY(planner->arena, Pair, search.count);
-    plan->groups = ARENA_ARRAY(planner->arena, PairGroup, search.count);
-    plan->table_of_GeomParams = ARENA_ARRAY(planner->arena, GeomParams, geoms);
-    plan->table_of_PairParams = ARENA_ARRAY(planner->arena, PairParams, search.count);
-    int *places = ARENA_ARRAY(&planner->scratch, int, geoms);
-    if (planner->arena->exhausted || !places)
-        return fail_memory(planner->error);
+    int most_bonds = 2 * MODEL_COUNT(planner, STX_EQUALITY);
+    NEW_TABLE(planner, bonds, most_bonds);
+    NEW_TABLE(planner, pairs, search.count);
+    NEW_TABLE(planner, groups, most_bonds + search.count);
+    NEW_PARAMS(planner, BondParams, most_bonds);
+    NEW_PARAMS(planner, PairParams, search.count);
+    TRY(check_memory(planner));
+    add_bonds(planner->model, plan);
     for (int i = 0; i < search.count; i++) {
-        const Candidate *pair = &search.found[i];
-        if (i == 0 || compare_groups(pair - 1, pair) != 0)
+        const Candidate *c = &search.found[i];
+        if (i == 0 || compare_groups(c - 1, c) != 0)
             plan->groups[plan->count.groups++] =
-                (PairGroup){{pair->link[0], pair->link[1]}, pair->frictional, {i, i}};
+                (PairGroup){{c->link[0], c->link[1]}, c->kind, {i, i}};
         plan->groups[plan->count.groups - 1].pairs.end++;
-        add_pair(model, plan, places, pair);
+        add_pair(planner->model, plan, c);
     }
-    bound_links(plan);
     return STX_OK;
 }

@@ -9,7 +9,9 @@
  * by Newton's method with an exact line search. P is the nearest point of the cone, in the metric
  * that weighs a row by w = 1 + beta R. Then
  *
- *     p = (P(y) - lambda) / beta,    z = J v + p,    lambda = P(y) */
+ *     p = (P(y) - lambda) / beta,    z = J v + p,    lambda = P(y)
+ *
+ * The bounds of torsion and rolling are frozen too, at the last normal impulse. */
 #include "host/reference/canal.h"
 
 #include <math.h>
@@ -55,17 +57,31 @@ static Projection project_onto_cone(const double *y, double mu, double w) {
     return p;
 }
 
+/* A box, or for a spin an interval and a disc, for which the strict projection is the nearest
+ * point. */
+static Projection project_onto_bounds(const Constraint *c, double load, const double *y, double w) {
+    Projection p = {{y[0] / w, y[1], y[2]}, {{0}}};
+    project_strict(c, load, p.value);
+    for (int k = 0; k < c->rows; k++)
+        p.slope[k][k] =
+            p.value[k] == y[k] / (k ? 1 : w) && (c->set == SET_BOX ? c->low < c->high : load > 0)
+                ? 1 / w
+                : 0;
+    double squared = dense_dot(y + 1, y + 1, 2), kept = dense_dot(p.value + 1, y + 1, 2);
+    for (int i = 1; c->set == SET_SPIN && kept < squared && i < 3; i++)
+        for (int j = 1; j < 3; j++)
+            p.slope[i][j] = kept / squared * ((i == j) - y[i] * y[j] / squared);
+    return p;
+}
+
 /* P and its derivative, after a share `alpha` of the Newton step. */
 static Projection project(const Problem *p, const Canal *work, const Constraint *c,
                           double stiffness, double alpha) {
     double beta = stiffness / c->g, w = 1 + beta * p->R[c->first_row], y[3] = {0};
     dense_copy(y, work->y + c->first_row, c->rows);
     dense_add_scaled(y, work->step_in_rows + c->first_row, -alpha * beta, c->rows);
-    if (c->rows == 3)
-        return project_onto_cone(y, c->friction, w);
-    double x = y[0] / w;
-    return (Projection){{fmin(fmax(x, c->low), c->high)},
-                        {{x > c->low && x < c->high ? 1 / w : 0}}};
+    return c->set == SET_CONE ? project_onto_cone(y, c->friction, w)
+                              : project_onto_bounds(c, spin_load(p, c), y, w);
 }
 
 /* Returns the gradient's size, as a speed. */
@@ -177,7 +193,7 @@ static void freeze_sliding(const Problem *p, const Canal *work, double stiffness
     for (int index = 0; index < p->size.constraints; index++) {
         const Constraint *c = &p->constraints[index];
         int first = c->first_row;
-        if (c->rows == 3) {
+        if (c->set == SET_CONE) {
             double slip[2] = {work->z[first + 1] + p->e[first + 1],
                               work->z[first + 2] + p->e[first + 2]};
             work->shift[first] += c->friction * sqrt(dense_dot(slip, slip, 2));
@@ -189,8 +205,9 @@ static void freeze_sliding(const Problem *p, const Canal *work, double stiffness
     }
 }
 
+/* Backwards, so that a spin still sees the load that it was solved with. */
 static void update_multipliers(Problem *p, const Canal *work, double stiffness) {
-    for (int index = 0; index < p->size.constraints; index++) {
+    for (int index = p->size.constraints - 1; index >= 0; index--) {
         const Constraint *c = &p->constraints[index];
         Projection at = project(p, work, c, stiffness, 0);
         for (int k = 0, row = c->first_row; k < c->rows; k++, row++) {

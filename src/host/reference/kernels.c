@@ -3,6 +3,7 @@
 #include "host/reference/canal.h"
 #include "host/reference/pack_problem.h"
 #include "host/reference/subadmm.h"
+#include "kernels/chores.h"
 #include "kernels/step.h"
 
 typedef struct ReferencePack {
@@ -61,7 +62,10 @@ static void run(const Job *job, void *memory, int first_world) {
     ReferencePack r;
     char *arrays = carve_pack(job, &carver, &r);
     r.pack = pack_open(job, &layout, arrays, first_world);
-    run_pack(&r.pack, first_world);
+    if (IS_CHORE(job->task))
+        do_chore(&r.pack);
+    else
+        step_pack(&r.pack, first_world);
 }
 
 const CpuKernels reference_kernels = {1, pack_bytes, run};

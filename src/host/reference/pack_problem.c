@@ -23,11 +23,12 @@ static Constraint *add_constraint(Problem *problem, int rows) {
 }
 
 /* Returns its rows of J_s, zeroed. */
-static double *add_side(Problem *problem, Constraint *c, double coefficient) {
+static double *add_side(Problem *problem, Constraint *c, ConstraintSide side) {
     ProblemSize *size = &problem->size;
     double *rows = ROW(problem->side_J, size->side_rows, size->dofs);
     dense_zero(rows, (ptrdiff_t)c->rows * size->dofs);
-    problem->sides[size->sides++] = (ConstraintSide){size->side_rows, coefficient};
+    side.first_row = size->side_rows;
+    problem->sides[size->sides++] = side;
     size->side_rows += c->rows;
     c->sides++;
     return rows;
@@ -35,26 +36,34 @@ static double *add_side(Problem *problem, Constraint *c, double coefficient) {
 
 /* The k-th of the normal and two tangents, in the coordinates of the contact's own rows. */
 static vec3 contact_axis(const Contact *contact, int k) {
-    mat3 basis = basis_around(row_normal(contact));
+    mat3 basis = contact->kind >= CONTACT_PIN ? identity3() : basis_around(row_normal(contact));
     return k == 0 ? basis.z : k == 1 ? basis.x : basis.y;
 }
 
-static void add_pack_contact(const Pack *p, const Contact *contact, Problem *problem) {
-    Constraint *c = add_constraint(problem, contact->frictional ? 3 : 1);
+static void add_pack_contact(const Pack *p, int index, Problem *problem) {
+    const Contact *contact = contact_at(p, index);
+    ContactKind kind = contact->kind;
+    Constraint *c = add_constraint(problem, kind == CONTACT_SMOOTH ? 1 : 3);
+    c->set = kind == CONTACT_ROUGH ? SET_CONE : kind == CONTACT_SPIN ? SET_SPIN : SET_BOX;
     c->friction = contact->data.friction;
+    c->rolling = contact->data.rolling;
+    c->low = kind == CONTACT_SMOOTH ? 0 : -INFINITY;
     c->high = INFINITY;
-    c->penalty = contact_penalty(p, contact);
-    c->invweight = contact_invweight(p, contact);
     problem->R[c->first_row] = contact->data.compliance;
     for (int k = 0; k < c->rows; k++) {
         problem->e[c->first_row + k] = dot(contact->data.offset, contact_axis(contact, k));
         problem->lambda[c->first_row + k] = dot(contact->impulse, contact_axis(contact, k));
     }
     for (int side = 0; side < 2 && contact->link[side] != NONE; side++) {
-        double *rows = add_side(problem, c, side ? -1 : 1);
+        ConstraintSide added = {0, side ? -1 : 1, contact_penalty(p, index),
+                                contact_invweight(p, contact)};
+        double *rows = add_side(problem, c, added);
         for (int k = 0; k < c->rows; k++) {
-            vec3 direction = k ? contact_axis(contact, k) : contact->data.normal;
-            add_joint_share(p, contact->link[side], force_at(contact->data.point[side], direction),
+            vec3 direction =
+                kind == CONTACT_SMOOTH ? contact->data.normal : contact_axis(contact, k);
+            add_joint_share(p, contact->link[side],
+                            is_angular(kind) ? v6(direction, zero3())
+                                             : force_at(contact->data.point[side], direction),
                             ROW(rows, k, problem->size.dofs));
         }
     }
@@ -63,15 +72,17 @@ static void add_pack_contact(const Pack *p, const Contact *contact, Problem *pro
 static void add_pack_row(const Pack *p, int row, Problem *problem) {
     const RowData *data = &p->row[row];
     Constraint *c = add_constraint(problem, 1);
+    double invweight = row_invweight(p, row);
     c->low = data->low;
     c->high = data->high;
-    c->penalty = row_penalty(p, row);
-    c->invweight = row_invweight(p, row);
     problem->e[c->first_row] = data->offset;
     problem->R[c->first_row] = data->compliance;
-    problem->lambda[c->first_row] = row_warm_start(p, row);
+    problem->lambda[c->first_row] = row_warm_start(p, row, invweight);
     FOR_SIDES(side, p, row) {
-        add_side(problem, c, p->coefficient[side])[p->plan->sides[side].dof] = 1;
+        double weight = side_invweight(p, side);
+        ConstraintSide added = {0, p->coefficient[side], row_factor(p, row, invweight) / weight,
+                                weight};
+        add_side(problem, c, added)[p->plan->sides[side].dof] = 1;
     }
 }
 
@@ -103,7 +114,7 @@ void problem_from_pack(const Pack *p, Problem *problem) {
     }
     dense_copy(problem->v, p->dv, n);
     for (int index = 0; index < *p->contact_count; index++)
-        add_pack_contact(p, contact_at(p, index), problem);
+        add_pack_contact(p, index, problem);
     for (int row = 0; row < p->plan->count.rows; row++)
         if (row_is_active(p, row))
             add_pack_row(p, row, problem);

@@ -43,7 +43,7 @@ static void prepare_constraint(Problem *p, Constraint *c) {
         trace += dense_dot(row, p->scratch, n) + p->R[c->first_row + k];
     }
     /* No joint may be able to move along a row, and any positive g has the same solutions. */
-    c->g = fmax(trace / c->rows, 1e-6 * c->invweight);
+    c->g = fmax(trace / c->rows, 1e-6 * p->sides[c->first_side].invweight);
 }
 
 bool problem_prepare(Problem *problem) {
@@ -56,13 +56,21 @@ bool problem_prepare(Problem *problem) {
     return true;
 }
 
-void project_strict(const Constraint *constraint, double *x) {
-    if (constraint->rows == 1) {
-        x[0] = fmin(fmax(x[0], constraint->low), constraint->high);
+double spin_load(const Problem *problem, const Constraint *constraint) {
+    return constraint->set == SET_SPIN ? problem->lambda[constraint[-1].first_row] : 0;
+}
+
+void project_strict(const Constraint *constraint, double load, double *x) {
+    if (constraint->set == SET_BOX) {
+        for (int k = 0; k < constraint->rows; k++)
+            x[k] = fmin(fmax(x[k], constraint->low), constraint->high);
         return;
     }
-    x[0] = fmax(x[0], 0);
-    double slip = sqrt(dense_dot(x + 1, x + 1, 2)), allowed = constraint->friction * x[0];
+    bool cone = constraint->set == SET_CONE;
+    x[0] = cone ? fmax(x[0], 0)
+                : fmin(fmax(x[0], -constraint->friction * load), constraint->friction * load);
+    double slip = sqrt(dense_dot(x + 1, x + 1, 2));
+    double allowed = cone ? constraint->friction * x[0] : constraint->rolling * load;
     if (slip > allowed) {
         x[1] *= allowed / slip;
         x[2] *= allowed / slip;
@@ -85,7 +93,7 @@ double problem_residual(const Problem *problem) {
                        problem->R[row] * lambda[row];
             x[k] = lambda[row] - u / c->g;
         }
-        project_strict(c, x);
+        project_strict(c, spin_load(problem, c), x);
         dense_add_scaled(x, lambda + c->first_row, -1, c->rows);
         worst = fmax(worst, c->g * sqrt(dense_dot(x, x, c->rows)));
     }

@@ -2,8 +2,7 @@
  *
  *     A v = b + J^T lambda,    u = J v + e + R lambda,    lambda = T(lambda - u / g)
  *
- * A is positive definite and R diagonal. T projects each constraint's rows: a lone row onto its
- * bounds, and the three of a contact (normal first) onto Coulomb's cone. */
+ * A is positive definite and R diagonal. T projects each constraint's rows onto its set. */
 #pragma once
 
 #include "host/support/dense.h"
@@ -26,16 +25,23 @@ typedef struct ProblemSize {
 typedef struct ConstraintSide {
     int first_row; /* in Problem.side_J */
     double coefficient;
-} ConstraintSide;
-
-typedef struct Constraint {
-    int first_row, rows;
-    double friction;  /* of three rows */
-    double low, high; /* of one */
-    int first_side, sides;
     double penalty;   /* of SubADMM's fixed recipe */
     double invweight; /* which turns its mismatch into a speed */
-    double g;         /* the mean diagonal of its block of J A^-1 J^T + R */
+} ConstraintSide;
+
+typedef enum ConstraintSet {
+    SET_BOX,  /* each row within the bounds */
+    SET_CONE, /* a normal and two tangents, in Coulomb's cone */
+    SET_SPIN  /* torsion and two rows of rolling, bounded by the load of the constraint before */
+} ConstraintSet;
+
+typedef struct Constraint {
+    ConstraintSet set;
+    int first_row, rows;
+    double friction, rolling;
+    double low, high;
+    int first_side, sides;
+    double g; /* the mean diagonal of its block of J A^-1 J^T + R */
 } Constraint;
 
 typedef struct Problem {
@@ -65,8 +71,12 @@ Problem problem_open(Carver *carver, ProblemSize most);
 /* Once A and the sides are filled in: forms J and g, and factors A. False if that fails. */
 bool problem_prepare(Problem *problem);
 
-/* x = T(x), by the strict projection: first the normal, then the tangents within what it allows. */
-void project_strict(const Constraint *constraint, double *x);
+/* The normal impulse that bounds a spin, or zero. */
+double spin_load(const Problem *problem, const Constraint *constraint);
+
+/* x = T(x). On the cone this is the strict projection: first the normal, then the tangents within
+ * what it allows. */
+void project_strict(const Constraint *constraint, double load, double *x);
 
 /* max |g (lambda - T(lambda - u / g))|, with v and u rebuilt from lambda alone. In m/s. */
 double problem_residual(const Problem *problem);

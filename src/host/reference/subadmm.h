@@ -5,7 +5,7 @@
 /* Working memory. */
 typedef struct SubAdmm {
     double *factor; /* dofs by dofs */
-    double *beta;   /* by constraint */
+    double *beta;   /* by side */
     double *z;      /* by row of each side */
 } SubAdmm;
 

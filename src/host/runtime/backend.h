@@ -48,3 +48,24 @@ static inline size_t round_up(size_t size, size_t unit) {
 static inline size_t scalar_bytes(bool single) {
     return single ? sizeof(float) : sizeof(double);
 }
+
+/* Zeroed memory of a backend, aligned for any vector. A zeroed Block has none. */
+typedef struct Block {
+    void *allocation;
+    char *memory;
+    size_t bytes;
+} Block;
+
+static inline stx_status block_allocate(Backend *backend, Block *block, size_t bytes,
+                                        stx_error *error) {
+    enum { ALIGNMENT = 64 };
+    TRY(backend->ops->allocate(backend, size_sum(bytes, ALIGNMENT), &block->allocation, error));
+    block->memory = (char *)block->allocation + (-(uintptr_t)block->allocation & (ALIGNMENT - 1));
+    block->bytes = bytes;
+    return STX_OK;
+}
+
+static inline void block_release(Backend *backend, Block *block) {
+    backend->ops->release(backend, block->allocation);
+    *block = (Block){0};
+}

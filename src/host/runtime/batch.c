@@ -10,10 +10,21 @@
 #include "host/support/dense.h"
 #include "host/support/sized.h"
 
-enum { LEAST_CAPACITY = 64, CONTACTS_PER_GEOM = 4 };
+/* A moving geom has one to three axes, and about twice as many contacts when it rests. */
+enum { LEAST_CAPACITY = 64, CONTACTS_PER_AXIS = 2 };
 
 static int bounded_capacity(const Counts *counts, int64_t wanted) {
     return (int)(wanted < counts->most_contacts ? wanted : counts->most_contacts);
+}
+
+static stx_status start_parameters(stx_batch *batch, const Plan *plan, stx_error *error) {
+    for (int parameter = 0; parameter < PARAMETER_COUNT; parameter++) {
+        HostRows row = {(void *)plan->defaults[parameter], STX_FLOAT64,
+                        (size_t)batch->job.row_words[parameter], 1};
+        if (batch->job.fields[parameter])
+            TRY(field_write(batch, (Field)parameter, row, error));
+    }
+    return stx_batch_update_parameters(batch, NULL, error);
 }
 
 static stx_status start_job(stx_batch *batch, const Plan *plan, stx_error *error) {
@@ -21,25 +32,38 @@ static stx_status start_job(stx_batch *batch, const Plan *plan, stx_error *error
     TRY(open_backend(batch->model, plan, options, &batch->backend, error));
     batch->single = is_single(options);
     TRY(plan_upload(batch->backend, plan, batch->single, &batch->plan, error));
+    int capacity = bounded_capacity(
+        &plan->count,
+        LEAST_CAPACITY + (int64_t)CONTACTS_PER_AXIS * plan->count.geom_pose + plan->count.bonds);
+    if (options->listed_contacts < 0)
+        options->listed_contacts = capacity;
     batch->job = (Job){.plan = batch->plan.plan,
+                       .own = own_tables(&plan->count, batch->varied),
                        .worlds = {0, (int)options->worlds},
+                       .senses = plan->count.sensors > 0,
+                       .capacity = capacity,
+                       .listed_contacts = (int)options->listed_contacts,
                        .solver = solver_of(options),
                        .iterations = (int)options->iterations,
                        .tolerance = options->tolerance,
                        .exact_residual = options->exact_residual != 0};
-    int64_t capacity = LEAST_CAPACITY + (int64_t)CONTACTS_PER_GEOM * plan->count.geoms;
-    TRY(fields_allocate(batch, bounded_capacity(&plan->count, capacity), error));
+    TRY(fields_allocate(batch, error));
+    TRY(start_parameters(batch, plan, error));
     return stx_batch_reset(batch, NULL, STX_NO_KEYFRAME, error);
 }
 
 static stx_status start_batch(stx_batch *batch, stx_error *error) {
     const stx_model *model = batch->model;
     TRY(check_options(model, &batch->options, error));
+    TRY(parse_vary(batch->options.vary, &batch->varied, batch->vary, sizeof batch->vary, error));
+    batch->options.vary = batch->vary;
     Arena arena = {0};
     Plan plan = model->plan;
     stx_status status = STX_OK;
-    if (batch->options.timestep != model->timestep)
-        status = plan_build(model, batch->options.timestep, &arena, &plan, error);
+    if (batch->options.timestep != model->timestep || batch->varied)
+        status = plan_build(
+            model, (PlanRequest){.timestep = batch->options.timestep, .varied = batch->varied},
+            &arena, &plan, error);
     if (status == STX_OK)
         status = start_job(batch, &plan, error);
     arena_free(&arena);
@@ -71,10 +95,12 @@ void stx_batch_free(stx_batch *batch) {
         return;
     Backend *backend = batch->backend;
     if (backend) {
-        void *const blocks[] = {batch->plan.memory, batch->fixed.memory, batch->per_contact.memory,
-                                batch->chosen.memory, batch->start.memory};
+        Block *const blocks[] = {&batch->plan.block, &batch->own_tables, &batch->chosen,
+                                 &batch->start, &batch->rays};
         for (int i = 0; i < LENGTH(blocks); i++)
-            backend->ops->release(backend, blocks[i]);
+            block_release(backend, blocks[i]);
+        for (int field = 0; field < FIELD_COUNT; field++)
+            block_release(backend, &batch->fields[field]);
         backend->ops->close(backend);
     }
     stx_model_free(batch->model);
@@ -91,73 +117,86 @@ const char *stx_batch_device_name(const stx_batch *batch) {
     return batch ? batch->backend->description.name : NULL;
 }
 
+const stx_model *stx_batch_model(const stx_batch *batch) {
+    return batch ? batch->model : NULL;
+}
+
+stx_status batch_run(stx_batch *batch, Task task, const Job *settings, const uint8_t *chosen,
+                     stx_error *error) {
+    Backend *backend = batch->backend;
+    Job job = *settings;
+    Demand demand;
+    if (chosen) {
+        TRY(backend->ops->copy(backend, batch->chosen.memory, chosen, batch->chosen.bytes, error));
+        job.chosen = (const uint8_t *)batch->chosen.memory;
+    }
+    for (job.task = task;; job.task = task == TASK_STEP ? TASK_RESUME : task) {
+        TRY(backend->ops->run(backend, &job, &demand, error));
+        if (!demand.capacity)
+            return STX_OK;
+        TRY(fields_grow(batch, bounded_capacity(&job.plan.count, (int64_t)demand.capacity * 3 / 2),
+                        error));
+        job.capacity = batch->job.capacity;
+        for (int field = FIELD_contact_key; field <= FIELD_contact_memory; field++) {
+            job.fields[field] = batch->job.fields[field];
+            job.row_words[field] = batch->job.row_words[field];
+        }
+    }
+}
+
 stx_status stx_batch_step(stx_batch *batch, int steps, stx_error *error) {
     if (!batch)
         return fail_null(error);
     if (steps < 0)
         return fail(error, STX_ERROR_ARGUMENT, "steps cannot be negative");
-    for (Task task = TASK_STEP; steps > 0; task = TASK_RESUME) {
-        Job job = batch->job;
-        Demand demand;
-        job.task = task;
-        job.steps = steps;
-        TRY(batch->backend->ops->run(batch->backend, &job, &demand, error));
-        if (!demand.capacity)
-            break;
-        TRY(fields_grow(batch, bounded_capacity(&job.plan.count, (int64_t)demand.capacity * 3 / 2),
-                        error));
-    }
-    return STX_OK;
+    Job job = batch->job;
+    job.steps = steps;
+    return steps ? batch_run(batch, TASK_STEP, &job, NULL, error) : STX_OK;
 }
 
-static stx_status run_on_chosen(stx_batch *batch, Job *job, const uint8_t *chosen,
-                                stx_error *error) {
-    Backend *backend = batch->backend;
-    Demand demand;
-    if (chosen) {
-        TRY(backend->ops->copy(backend, batch->chosen.memory, chosen, batch->chosen.bytes, error));
-        job->chosen = (const uint8_t *)batch->chosen.memory;
-    }
-    return backend->ops->run(backend, job, &demand, error);
-}
-
-/* Appends a row, or zeros if it is NULL. */
-static char *stage_row(const stx_batch *batch, char *staged, const double *row, int count) {
-    size_t bytes = scalar_bytes(batch->single) * (size_t)count;
-    if (row)
-        convert_numbers(staged, scalar_type(batch->single), row, STX_FLOAT64, (size_t)count);
-    else
-        memset(staged, 0, bytes);
-    return staged + bytes;
+static stx_status sense(stx_batch *batch, const uint8_t *chosen, stx_error *error) {
+    Job job = batch->job;
+    job.steps = 1;
+    job.exact_residual = false;
+    return job.senses ? batch_run(batch, TASK_SENSE, &job, chosen, error) : STX_OK;
 }
 
 stx_status stx_batch_reset(stx_batch *batch, const uint8_t *chosen, int keyframe,
                            stx_error *error) {
     if (!batch)
         return fail_null(error);
-    const stx_model *m = batch->model;
-    int nu = m->count.objects[STX_ACTUATOR], keys = m->count.objects[STX_KEYFRAME];
+    const stx_model *model = batch->model;
+    int keys = model->count.objects[STX_KEYFRAME];
     if (keyframe < STX_NO_KEYFRAME || keyframe >= keys)
         return fail(error, STX_ERROR_MISMATCH, "there is no keyframe %d: the model has %d",
                     keyframe, keys);
-    bool keyed = keyframe != STX_NO_KEYFRAME;
     char *next = batch->staged_start;
-    next = stage_row(batch, next, keyed ? ROW(m->key_qpos, keyframe, m->nq) : m->qpos0, m->nq);
-    next = stage_row(batch, next, keyed ? ROW(m->key_qvel, keyframe, m->nv) : NULL, m->nv);
-    stage_row(batch, next, keyed ? ROW(m->key_ctrl, keyframe, nu) : NULL, nu);
-    TRY(batch->backend->ops->copy(batch->backend, batch->start.memory, batch->staged_start,
-                                  batch->start.bytes, error));
+#define X(name, width)                                                                             \
+    convert_numbers(next, scalar_type(batch->single), ROW(model->key_##name, keyframe, width),     \
+                    STX_FLOAT64, (size_t)(width));                                                 \
+    next += scalar_bytes(batch->single) * (size_t)(width);
+    STATE_PARTS(X)
+#undef X
+    size_t bytes = (size_t)(next - (char *)batch->staged_start);
+    TRY(batch->backend->ops->copy(batch->backend, batch->start.memory, batch->staged_start, bytes,
+                                  error));
     Job job = batch->job;
-    job.task = TASK_RESET;
     job.start = batch->start.memory;
-    job.start_time = keyed ? m->keys[keyframe].time : 0;
-    return run_on_chosen(batch, &job, chosen, error);
+    job.starts_at_home = keyframe == STX_NO_KEYFRAME;
+    job.start_time = job.starts_at_home ? 0 : model->keys[keyframe].time;
+    TRY(batch_run(batch, TASK_RESET, &job, chosen, error));
+    return sense(batch, chosen, error);
 }
 
 stx_status stx_batch_forward(stx_batch *batch, const uint8_t *chosen, stx_error *error) {
     if (!batch)
         return fail_null(error);
-    Job job = batch->job;
-    job.task = TASK_POSES;
-    return run_on_chosen(batch, &job, chosen, error);
+    TRY(batch_run(batch, TASK_POSES, &batch->job, chosen, error));
+    return sense(batch, chosen, error);
+}
+
+stx_status stx_batch_update_parameters(stx_batch *batch, const uint8_t *chosen, stx_error *error) {
+    if (!batch)
+        return fail_null(error);
+    return batch->varied ? batch_run(batch, TASK_DERIVE, &batch->job, chosen, error) : STX_OK;
 }

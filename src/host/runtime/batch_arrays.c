@@ -5,23 +5,46 @@
 #include "host/support/dense.h"
 #include "host/support/sized.h"
 
+static bool is_offered(const stx_batch *batch, Field field) {
+    int flags = batch_field(batch, field).flags;
+    return (flags & FIELD_PUBLIC) && (!(flags & FIELD_PARAMETER) || batch->job.fields[field]);
+}
+
 const char *stx_batch_array_name(const stx_batch *batch, int index) {
-    for (int field = 0; batch && field < FIELD_COUNT; field++) {
-        FieldInfo info = field_info(batch, (Field)field, 0);
-        if ((info.flags & FIELD_PUBLIC) && index-- == 0)
-            return info.name;
-    }
+    for (int field = 0; batch && field < FIELD_COUNT; field++)
+        if (is_offered(batch, (Field)field) && index-- == 0)
+            return batch_field(batch, (Field)field).name;
     return NULL;
 }
 
-static stx_status find_field(const stx_batch *batch, const char *name, Field *field,
-                             stx_error *error) {
+/* A result is filled at once, by a job that sees none of the others and so leaves them as they are.
+ */
+static stx_status provide_field(stx_batch *batch, Field field, stx_error *error) {
+    if (batch->job.fields[field])
+        return STX_OK;
+    TRY(field_add(batch, field, error));
+    if (batch_field(batch, field).flags & FIELD_WRITABLE)
+        return STX_OK;
+    bool lists_contacts = field >= FIELD_contact_geom;
+    batch->job.senses |= lists_contacts;
+    Job job = batch->job;
+    job.steps = 1;
+    job.plan.count.sensors = 0;
+    for (int other = FIELD_xpos; other < FIELD_contact_geom; other++)
+        job.fields[other] = other == (int)field ? job.fields[other] : NULL;
+    return batch_run(batch, lists_contacts ? TASK_SENSE : TASK_POSES, &job, NULL, error);
+}
+
+static stx_status find_field(stx_batch *batch, const char *name, Field *field, stx_error *error) {
     for (int i = 0; i < FIELD_COUNT; i++) {
-        FieldInfo info = field_info(batch, (Field)i, 0);
-        if ((info.flags & FIELD_PUBLIC) && strcmp(info.name, name) == 0) {
-            *field = (Field)i;
-            return STX_OK;
-        }
+        FieldInfo info = batch_field(batch, (Field)i);
+        if (!(info.flags & FIELD_PUBLIC) || strcmp(info.name, name) != 0)
+            continue;
+        *field = (Field)i;
+        return is_offered(batch, *field)
+                   ? provide_field(batch, *field, error)
+                   : fail(error, STX_ERROR_MISMATCH,
+                          "%s does not vary in this batch; name it in `vary`", name);
     }
     stx_status status = fail(error, STX_ERROR_MISMATCH, "unknown array '%s'", name);
     for (int listed = 0; stx_batch_array_name(batch, listed);)
@@ -34,7 +57,7 @@ stx_status stx_batch_array(stx_batch *batch, const char *name, stx_array *array,
         return fail_null(error);
     Field field = FIELD_COUNT;
     TRY(find_field(batch, name, &field, error));
-    FieldInfo info = field_info(batch, field, 0);
+    FieldInfo info = batch_field(batch, field);
     *array =
         (stx_array){.data = batch->job.fields[field],
                     .type = info.type,
@@ -49,7 +72,7 @@ stx_status stx_batch_array(stx_batch *batch, const char *name, stx_array *array,
 /* Fills in the shape of the caller's numbers. */
 static stx_status match_rows(const stx_batch *batch, Field field, size_t count, bool may_serve_all,
                              HostRows *rows, stx_error *error) {
-    FieldInfo info = field_info(batch, field, 0);
+    FieldInfo info = batch_field(batch, field);
     if ((unsigned)rows->type > STX_INT32 || (rows->type == STX_INT32) != (info.type == STX_INT32))
         return fail(error, STX_ERROR_MISMATCH, "%s holds %s", info.name,
                     info.type == STX_INT32 ? "32-bit integers" : "floating-point numbers");
@@ -80,25 +103,10 @@ stx_status stx_batch_write(stx_batch *batch, const char *name, stx_type type, co
     Field field = FIELD_COUNT;
     HostRows rows = {.data = (void *)values, .type = type};
     TRY(find_field(batch, name, &field, error));
-    if (!(field_info(batch, field, 0).flags & FIELD_WRITABLE))
+    if (!(batch_field(batch, field).flags & FIELD_WRITABLE))
         return fail(error, STX_ERROR_MISMATCH, "%s is a result, and cannot be written", name);
     TRY(match_rows(batch, field, count, true, &rows, error));
     return field_write(batch, field, rows, error);
-}
-
-stx_status stx_batch_copy_state(stx_batch *to, stx_batch *from, stx_error *error) {
-    if (!to || !from)
-        return fail_null(error);
-    if (to->model != from->model || batch_worlds(to) != batch_worlds(from) ||
-        to->options.timestep != from->options.timestep)
-        return fail(error, STX_ERROR_MISMATCH,
-                    "the batches differ in their model, time step or number of worlds");
-    if (to->job.capacity < from->job.capacity)
-        TRY(fields_grow(to, from->job.capacity, error));
-    for (int field = 0; field < FIELD_COUNT; field++)
-        if (field_info(to, (Field)field, 0).flags & FIELD_STATE)
-            TRY(field_transfer(to, from, (Field)field, error));
-    return STX_OK;
 }
 
 static stx_statistics add_up(const double *totals, const int32_t *status, int worlds) {
@@ -130,8 +138,7 @@ stx_status stx_batch_statistics(stx_batch *batch, stx_statistics *statistics, st
         status = field_read(batch, FIELD_status, flags, error);
     if (status == STX_OK) {
         stx_statistics sum = add_up(totals.data, flags.data, batch_worlds(batch));
-        sum.bytes = (int64_t)(batch->plan.bytes + batch->fixed.bytes + batch->per_contact.bytes +
-                              batch->chosen.bytes + batch->backend->working_bytes);
+        sum.bytes = (int64_t)batch_bytes(batch);
         status = export_struct(statistics, &sum, error);
     }
     free(totals.data);

@@ -32,7 +32,8 @@ static void release(Backend *backend, void *memory) {
 static stx_status copy(Backend *backend, void *to, const void *from, size_t bytes,
                        stx_error *error) {
     (void)backend, (void)error;
-    memcpy(to, from, bytes);
+    if (bytes)
+        memcpy(to, from, bytes);
     return STX_OK;
 }
 

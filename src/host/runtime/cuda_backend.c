@@ -34,7 +34,9 @@ static void release(Backend *backend, void *memory) {
 static stx_status copy(Backend *backend, void *to, const void *from, size_t bytes,
                        stx_error *error) {
     const CudaBackend *cuda = (CudaBackend *)backend;
-    return complete(cuda, cuda->api->copy(backend->device, to, from, bytes, cuda->stream), error);
+    return bytes ? complete(cuda, cuda->api->copy(backend->device, to, from, bytes, cuda->stream),
+                            error)
+                 : STX_OK;
 }
 
 static stx_status reserve(Backend *backend, const Job *job, stx_error *error) {

@@ -5,112 +5,85 @@
 
 #include "host/runtime/numbers.h"
 
-enum { ARRAY_ALIGNMENT = 256 };
-
-FieldInfo field_info(const stx_batch *batch, Field field, int capacity) {
-    const Counts *n = &batch->job.plan.count;
-    const stx_type types[] = {[FIELD_SCALAR] = scalar_type(batch->single),
-                              [FIELD_INT] = STX_INT32,
-                              [FIELD_DOUBLE] = STX_FLOAT64};
-    const FieldInfo infos[] = {
-#define X(name, type, flags, length, width) {#name, types[type], flags, length, width},
-        BATCH_FIELDS(X)
-#undef X
-    };
-    return infos[field];
-}
-
-/* Lays out the fields that grow with the capacity, or the others. Returns their size. */
-static size_t place_fields(stx_batch *batch, bool per_contact, char *memory) {
-    Job *job = &batch->job;
-    size_t used = 0;
-    for (int field = 0; field < FIELD_COUNT; field++) {
-        FieldInfo info = field_info(batch, (Field)field, job->capacity);
-        if (per_contact != ((info.flags & FIELD_PER_CONTACT) != 0))
-            continue;
-        job->row_words[field] = info.length * (info.width ? info.width : 1);
-        job->fields[field] = memory ? memory + used : NULL;
-        size_t row = (size_t)job->row_words[field] * type_bytes(info.type);
-        used = size_sum(used,
-                        round_up(size_product(row, (size_t)batch_worlds(batch)), ARRAY_ALIGNMENT));
-    }
-    return used;
-}
-
-static stx_status allocate_block(stx_batch *batch, Block *block, size_t bytes, stx_error *error) {
-    void *memory = NULL;
-    stx_status status = batch->backend->ops->allocate(batch->backend, bytes, &memory, error);
-    *block = (Block){memory, bytes};
-    return status;
+size_t batch_bytes(const stx_batch *batch) {
+    size_t bytes =
+        batch->plan.block.bytes + batch->own_tables.bytes + batch->chosen.bytes + batch->rays.bytes;
+    for (int field = 0; field < FIELD_COUNT; field++)
+        bytes += batch->fields[field].bytes;
+    return bytes + batch->backend->working_bytes;
 }
 
 /* The host grants more than it has, and then kills the process; so the total is tested first. */
-static stx_status allocate_contacts(stx_batch *batch, size_t other_bytes, stx_error *error) {
-    size_t bytes = place_fields(batch, true, NULL);
-    if (size_sum(bytes, other_bytes) > (size_t)batch->backend->description.memory)
-        return fail_memory(error);
-    TRY(allocate_block(batch, &batch->per_contact, bytes, error));
-    place_fields(batch, true, batch->per_contact.memory);
+static stx_status check_room(const stx_batch *batch, size_t bytes_per_world, stx_error *error) {
+    const stx_device *device = &batch->backend->description;
+    size_t bytes =
+        size_sum(batch_bytes(batch), size_product(bytes_per_world, (size_t)batch_worlds(batch)));
+    if (bytes <= (size_t)device->memory)
+        return STX_OK;
+    return fail(error, STX_ERROR_MEMORY,
+                "%d worlds with room for %d contacts need %.3g GB, and %s has %.3g GB",
+                batch_worlds(batch), batch->job.capacity, (double)bytes / 1e9, device->name,
+                (double)device->memory / 1e9);
+}
+
+static stx_status allocate_rows(stx_batch *batch, Block *block, size_t rows, size_t bytes,
+                                stx_error *error) {
+    TRY(check_room(batch, bytes, error));
+    stx_status status = block_allocate(batch->backend, block, size_product(rows, bytes), error);
+    if (status == STX_ERROR_MEMORY)
+        error_append(error, ", for %d worlds", batch_worlds(batch));
+    return status;
+}
+
+static stx_status allocate_field(stx_batch *batch, Field field, stx_error *error) {
+    FieldInfo info = batch_field(batch, field);
+    TRY(allocate_rows(batch, &batch->fields[field], (size_t)batch_worlds(batch), info.bytes,
+                      error));
+    batch->job.fields[field] = batch->fields[field].memory;
+    batch->job.row_words[field] = (int)info.words;
     return STX_OK;
 }
 
-static stx_status allocate_all(stx_batch *batch, stx_error *error) {
-    const Counts *n = &batch->job.plan.count;
-    size_t fixed = place_fields(batch, false, NULL);
-    size_t start = scalar_bytes(batch->single) * (size_t)(n->qpos + n->dofs + n->actuators);
-    TRY(allocate_contacts(batch, fixed, error));
-    TRY(allocate_block(batch, &batch->fixed, fixed, error));
-    place_fields(batch, false, batch->fixed.memory);
-    TRY(allocate_block(batch, &batch->chosen, (size_t)batch_worlds(batch), error));
-    TRY(allocate_block(batch, &batch->start, start, error));
-    batch->staged_start = malloc(start + 1);
-    if (!batch->staged_start)
-        return fail_memory(error);
-    return batch->backend->ops->reserve(batch->backend, &batch->job, error);
+static bool starts_with(const stx_batch *batch, Field field) {
+    int flags = batch_field(batch, field).flags;
+    return flags & FIELD_PARAMETER ? batch->varied >> field & 1 : !(flags & FIELD_ON_REQUEST);
 }
 
-static stx_status explain_shortage(stx_batch batch, stx_status status, stx_error *error) {
-    if (status == STX_ERROR_MEMORY) {
-        size_t bytes =
-            size_sum(place_fields(&batch, false, NULL), place_fields(&batch, true, NULL));
-        error_append(error,
-                     ": %d worlds with room for %d contacts need at least %.3g GB, and %s has %.3g "
-                     "GB in all",
-                     batch_worlds(&batch), batch.job.capacity, (double)bytes / 1e9,
-                     batch.backend->description.name,
-                     (double)batch.backend->description.memory / 1e9);
+stx_status fields_allocate(stx_batch *batch, stx_error *error) {
+    size_t worlds = (size_t)batch_worlds(batch), start = 0;
+    size_t own = scalar_bytes(batch->single) * (size_t)batch->job.own.words_per_world, total = own;
+    for (int field = 0; field < FIELD_COUNT; field++)
+        total += starts_with(batch, (Field)field) ? batch_field(batch, (Field)field).bytes : 0;
+    TRY(check_room(batch, total, error));
+    for (int field = 0; field < FIELD_COUNT; field++)
+        if (starts_with(batch, (Field)field))
+            TRY(allocate_field(batch, (Field)field, error));
+    TRY(allocate_rows(batch, &batch->own_tables, round_up(worlds, WIDEST_TILE), own, error));
+    batch->job.own.words = batch->varied ? batch->own_tables.memory : NULL;
+    TRY(allocate_rows(batch, &batch->chosen, worlds, 1, error));
+    for (int field = FIELD_qpos; field <= FIELD_mocap_quat; field++)
+        start += batch_field(batch, (Field)field).bytes;
+    TRY(block_allocate(batch->backend, &batch->start, start, error));
+    batch->staged_start = malloc(start + 1);
+    return batch->staged_start ? batch->backend->ops->reserve(batch->backend, &batch->job, error)
+                               : fail_memory(error);
+}
+
+stx_status field_add(stx_batch *batch, Field field, stx_error *error) {
+    if (batch->job.fields[field])
+        return STX_OK;
+    stx_status status = allocate_field(batch, field, error);
+    if (status == STX_OK && (batch_field(batch, field).flags & FIELD_ASSEMBLED))
+        status = batch->backend->ops->reserve(batch->backend, &batch->job, error);
+    if (status != STX_OK) {
+        block_release(batch->backend, &batch->fields[field]);
+        batch->job.fields[field] = NULL;
     }
     return status;
 }
 
-stx_status fields_allocate(stx_batch *batch, int capacity, stx_error *error) {
-    batch->job.capacity = capacity;
-    stx_status status = allocate_all(batch, error);
-    return explain_shortage(*batch, status, error);
-}
-
-static stx_status move_contacts(stx_batch *larger, stx_batch *batch, stx_error *error) {
-    TRY(allocate_contacts(larger, batch->fixed.bytes + batch->per_contact.bytes, error));
-    for (int field = 0; field < FIELD_COUNT; field++)
-        if (field_info(batch, (Field)field, 0).flags & FIELD_PER_CONTACT)
-            TRY(field_transfer(larger, batch, (Field)field, error));
-    return batch->backend->ops->reserve(batch->backend, &larger->job, error);
-}
-
-stx_status fields_grow(stx_batch *batch, int capacity, stx_error *error) {
-    stx_batch larger = *batch;
-    larger.job.capacity = capacity;
-    larger.per_contact = (Block){NULL, 0};
-    stx_status status = move_contacts(&larger, batch, error);
-    batch->backend->ops->release(batch->backend,
-                                 (status == STX_OK ? batch : &larger)->per_contact.memory);
-    if (status == STX_OK)
-        *batch = larger;
-    return explain_shortage(larger, status, error);
-}
-
 static HostRows own_rows(const stx_batch *batch, Field field) {
-    return (HostRows){batch->job.fields[field], field_info(batch, field, 0).type,
+    return (HostRows){batch->job.fields[field], batch_field(batch, field).type,
                       (size_t)batch->job.row_words[field], (size_t)batch_worlds(batch)};
 }
 
@@ -164,16 +137,30 @@ stx_status field_write(stx_batch *batch, Field field, HostRows from, stx_error *
     return exchange(batch, field, from, true, error);
 }
 
-stx_status field_transfer(stx_batch *to, stx_batch *from, Field field, stx_error *error) {
-    HostRows rows = own_rows(from, field);
-    if (from->backend->device == STX_HOST)
-        return field_write(to, field, rows, error);
+static stx_status move_field(stx_batch *larger, stx_batch *batch, Field field, stx_error *error) {
+    TRY(allocate_field(larger, field, error));
+    HostRows rows = own_rows(batch, field);
     rows.data = malloc(rows_bytes(rows) + 1);
-    if (!rows.data)
-        return fail_memory(error);
-    stx_status status = field_read(from, field, rows, error);
+    stx_status status = rows.data ? field_read(batch, field, rows, error) : fail_memory(error);
     if (status == STX_OK)
-        status = field_write(to, field, rows, error);
+        status = field_write(larger, field, rows, error);
     free(rows.data);
+    return status;
+}
+
+stx_status fields_grow(stx_batch *batch, int capacity, stx_error *error) {
+    stx_batch larger = *batch;
+    larger.job.capacity = capacity;
+    larger.fields[FIELD_contact_key] = larger.fields[FIELD_contact_memory] = (Block){0};
+    stx_status status = move_field(&larger, batch, FIELD_contact_key, error);
+    if (status == STX_OK)
+        status = move_field(&larger, batch, FIELD_contact_memory, error);
+    if (status == STX_OK)
+        status = batch->backend->ops->reserve(batch->backend, &larger.job, error);
+    Block *unused = (status == STX_OK ? batch : &larger)->fields;
+    block_release(batch->backend, &unused[FIELD_contact_key]);
+    block_release(batch->backend, &unused[FIELD_contact_memory]);
+    if (status == STX_OK)
+        *batch = larger;
     return status;
 }

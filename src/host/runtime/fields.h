@@ -1,22 +1,23 @@
-/* A batch's arrays, all driven by the table in job.h. */
+/* A batch's arrays, all driven by the tables in job.h and plan.h. */
 #pragma once
 
 #include "host/runtime/batch.h"
+#include "host/runtime/field_info.h"
 
-typedef struct FieldInfo {
-    const char *name;
-    stx_type type;
-    int flags;
-    int length, width; /* of a world's row; a width of 0 is a lone number, and 1 a plain list */
-} FieldInfo;
+static inline FieldInfo batch_field(const stx_batch *batch, Field field) {
+    return field_info(&batch->job, batch->single, field);
+}
 
-FieldInfo field_info(const stx_batch *batch, Field field, int capacity);
+/* Allocates those that it starts with, its own tables, and the backend's working memory. */
+stx_status fields_allocate(stx_batch *batch, stx_error *error);
 
-/* Allocates them all, and the backend's working memory. */
-stx_status fields_allocate(stx_batch *batch, int capacity, stx_error *error);
+/* Allocates one that is FIELD_ON_REQUEST. */
+stx_status field_add(stx_batch *batch, Field field, stx_error *error);
 
 /* Makes room for more contacts, and keeps those that worlds remember. A failure loses nothing. */
 stx_status fields_grow(stx_batch *batch, int capacity, stx_error *error);
+
+size_t batch_bytes(const stx_batch *batch);
 
 /* A field's rows in host memory. */
 typedef struct HostRows {
@@ -31,6 +32,3 @@ stx_status field_read(stx_batch *batch, Field field, HostRows to, stx_error *err
 
 /* The rows may be shorter than the field's own, and zeros then follow. */
 stx_status field_write(stx_batch *batch, Field field, HostRows from, stx_error *error);
-
-/* `to` has at least the capacity of `from`. */
-stx_status field_transfer(stx_batch *to, stx_batch *from, Field field, stx_error *error);

@@ -3,14 +3,11 @@
 #include <stdlib.h>
 
 #include "host/runtime/cuda_backend.h"
+#include "host/runtime/field_info.h"
 #include "host/runtime/plan_image.h"
 #include "kernels/handoff.h"
 
 enum { CHUNKS = 4 };
-
-/* What assembly reads. The arrays on the device are the truth, and the host has copies. */
-static const Field MIRRORED[] = {FIELD_qpos,         FIELD_qvel,          FIELD_ctrl,
-                                 FIELD_position_low, FIELD_position_seen, FIELD_status};
 
 typedef struct Chunk {
     Range worlds;
@@ -26,7 +23,8 @@ typedef struct HostPipeline {
     bool single;
     Chunk chunks[CHUNKS];
     int chunk_worlds;
-    char *mirrors[FIELD_COUNT];
+    char *mirrors[FIELD_COUNT]; /* of what assembly reads; the device's arrays are the truth */
+    Block own_tables;           /* in the CPU's tiles */
     size_t mirror_bytes;
     char *staged, *uploaded; /* the chunks' handoffs, on the host and on the device */
     size_t handoff_bytes;    /* of one chunk */
@@ -49,11 +47,6 @@ static stx_status copy(Backend *backend, void *to, const void *from, size_t byte
     return device_of(backend)->ops->copy(device_of(backend), to, from, bytes, error);
 }
 
-static size_t row_bytes(const HostPipeline *h, const Job *job, Field field) {
-    size_t word = field == FIELD_status ? sizeof(int32_t) : scalar_bytes(h->single);
-    return word * (size_t)job->row_words[field];
-}
-
 /* Of a chunk whose fullest world has that many contacts. */
 static size_t handoff_bytes(const HostPipeline *h, int contacts) {
     size_t words = 1 + pack_layout(&h->host_plan.plan.count, 1).problem_words +
@@ -70,12 +63,22 @@ static stx_status cut_into_chunks(HostPipeline *h, const Job *job, stx_error *er
         h->chunks[i].worlds = (Range){first, end < worlds ? end : worlds};
         TRY(cuda_status(h->cuda->api->open_stream(h->base.device, &h->chunks[i].stream), error));
     }
-    for (int i = 0; i < LENGTH(MIRRORED); i++) {
-        size_t bytes = row_bytes(h, job, MIRRORED[i]) * (size_t)worlds;
+    size_t own = scalar_bytes(h->single) * (size_t)job->own.words_per_world;
+    return block_allocate(h->cpu, &h->own_tables,
+                          size_product(own, round_up((size_t)worlds, WIDEST_TILE)), error);
+}
+
+static stx_status add_mirrors(HostPipeline *h, const Job *job, stx_error *error) {
+    for (int field = 0; field < FIELD_COUNT; field++) {
+        FieldInfo info = field_info(job, h->single, (Field)field);
+        bool needed =
+            (info.flags & (FIELD_ASSEMBLED | FIELD_PARAMETER)) || field == FIELD_parameter_status;
+        if (!needed || !job->fields[field] || h->mirrors[field])
+            continue;
         void *mirror = NULL;
-        TRY(cuda_allocate(h->cuda, bytes, true, &mirror, error));
-        h->mirrors[MIRRORED[i]] = mirror;
-        h->mirror_bytes += bytes;
+        TRY(cuda_allocate(h->cuda, info.bytes * (size_t)job->worlds.end, true, &mirror, error));
+        h->mirrors[field] = mirror;
+        h->mirror_bytes += info.bytes * (size_t)job->worlds.end;
     }
     return STX_OK;
 }
@@ -85,6 +88,7 @@ static stx_status reserve(Backend *backend, const Job *job, stx_error *error) {
     const CudaApi *api = h->cuda->api;
     if (!h->chunk_worlds)
         TRY(cut_into_chunks(h, job, error));
+    TRY(add_mirrors(h, job, error));
     TRY(h->cpu->ops->reserve(h->cpu, job, error));
     TRY(device_of(backend)->ops->reserve(device_of(backend), job, error));
     size_t chunks = (size_t)((job->worlds.end + h->chunk_worlds - 1) / h->chunk_worlds);
@@ -98,23 +102,32 @@ static stx_status reserve(Backend *backend, const Job *job, stx_error *error) {
     h->staged = staged;
     h->uploaded = uploaded;
     h->handoff_bytes = bytes / chunks;
-    backend->working_bytes =
-        2 * bytes + h->mirror_bytes + h->cpu->working_bytes + device_of(backend)->working_bytes;
+    backend->working_bytes = 2 * bytes + h->mirror_bytes + h->own_tables.bytes +
+                             h->cpu->working_bytes + device_of(backend)->working_bytes;
     return STX_OK;
 }
 
 static stx_status start_download(const HostPipeline *h, const Job *job, const Chunk *chunk,
-                                 stx_error *error) {
-    for (int i = 0; i < LENGTH(MIRRORED); i++) {
-        Field field = MIRRORED[i];
-        size_t row = row_bytes(h, job, field), start = row * (size_t)chunk->worlds.first;
-        TRY(cuda_status(h->cuda->api->copy(h->base.device, h->mirrors[field] + start,
-                                           (char *)job->fields[field] + start,
-                                           row * (size_t)(chunk->worlds.end - chunk->worlds.first),
-                                           chunk->stream),
-                        error));
+                                 int flag, stx_error *error) {
+    for (int field = 0; field < FIELD_COUNT; field++) {
+        FieldInfo info = field_info(job, h->single, (Field)field);
+        size_t start = info.bytes * (size_t)chunk->worlds.first;
+        if ((info.flags & flag) && job->fields[field] && info.bytes)
+            TRY(cuda_status(
+                h->cuda->api->copy(
+                    h->base.device, h->mirrors[field] + start, (char *)job->fields[field] + start,
+                    info.bytes * (size_t)(chunk->worlds.end - chunk->worlds.first), chunk->stream),
+                error));
     }
     return STX_OK;
+}
+
+static Job on_host(const HostPipeline *h, Job job) {
+    job.plan = h->host_plan.plan;
+    job.own.words = job.own.words ? h->own_tables.memory : NULL;
+    for (int field = 0; field < FIELD_COUNT; field++)
+        job.fields[field] = job.fields[field] ? h->mirrors[field] : NULL;
+    return job;
 }
 
 static Job chunk_job(const HostPipeline *h, const Job *whole, const Chunk *chunk, Task task) {
@@ -122,15 +135,31 @@ static Job chunk_job(const HostPipeline *h, const Job *whole, const Chunk *chunk
     char *handoffs = task == TASK_ASSEMBLE ? h->staged : h->uploaded;
     job.task = task;
     job.steps = 1;
+    job.senses = whole->senses && chunk->steps_left == 1;
     job.worlds = chunk->worlds;
     job.handoff =
         (Handoff){handoffs + h->handoff_bytes * (size_t)(chunk - h->chunks), h->chunk_worlds};
-    if (task == TASK_ASSEMBLE) {
-        job.plan = h->host_plan.plan;
-        for (int field = 0; field < FIELD_COUNT; field++)
-            job.fields[field] = h->mirrors[field];
-    }
-    return job;
+    return task == TASK_ASSEMBLE ? on_host(h, job) : job;
+}
+
+/* The host makes its own tables, from the same parameters and for the same worlds. */
+static stx_status derive_on_host(HostPipeline *h, const Job *job, Demand *demand,
+                                 stx_error *error) {
+    Job own = on_host(h, *job);
+    uint8_t *chosen = job->chosen ? malloc((size_t)job->worlds.end) : NULL;
+    if (job->chosen && !chosen)
+        return fail_memory(error);
+    own.chosen = chosen;
+    stx_status status =
+        start_download(h, job, &(Chunk){job->worlds, h->cuda->stream, 0}, FIELD_PARAMETER, error);
+    if (status == STX_OK)
+        status = cuda_status(h->cuda->api->wait(h->base.device, h->cuda->stream), error);
+    if (status == STX_OK && chosen)
+        status = copy(&h->base, chosen, job->chosen, (size_t)job->worlds.end, error);
+    if (status == STX_OK)
+        status = h->cpu->ops->run(h->cpu, &own, demand, error);
+    free(chosen);
+    return status;
 }
 
 /* Takes no step if the chunk needs more capacity, which `demand` then says. */
@@ -148,7 +177,7 @@ static stx_status step_chunk(HostPipeline *h, const Job *job, Chunk *chunk, Dema
                                     handoff_bytes(h, demand->handoff_contacts), chunk->stream),
                     error));
     TRY(cuda_status(cuda->kernels->launch(device, &solution, &cuda->shape, chunk->stream), error));
-    return --chunk->steps_left ? start_download(h, job, chunk, error) : STX_OK;
+    return --chunk->steps_left ? start_download(h, job, chunk, FIELD_ASSEMBLED, error) : STX_OK;
 }
 
 static stx_status step_chunks(HostPipeline *h, const Job *job, Demand *demand, stx_error *error) {
@@ -157,7 +186,7 @@ static stx_status step_chunks(HostPipeline *h, const Job *job, Demand *demand, s
         if (job->task == TASK_STEP)
             chunk->steps_left = chunk->worlds.end > chunk->worlds.first ? job->steps : 0;
         if (chunk->steps_left)
-            TRY(start_download(h, job, chunk, error));
+            TRY(start_download(h, job, chunk, FIELD_ASSEMBLED, error));
     }
     for (int i = 0, idle = 0; idle < CHUNKS && !demand->capacity; i = (i + 1) % CHUNKS) {
         idle = h->chunks[i].steps_left ? 0 : idle + 1;
@@ -169,7 +198,9 @@ static stx_status step_chunks(HostPipeline *h, const Job *job, Demand *demand, s
 
 static stx_status run(Backend *backend, const Job *job, Demand *demand, stx_error *error) {
     HostPipeline *h = (HostPipeline *)backend;
-    if (only_poses(job->task))
+    if (job->task == TASK_DERIVE)
+        TRY(derive_on_host(h, job, demand, error));
+    if (job->task != TASK_STEP && job->task != TASK_RESUME)
         return device_of(backend)->ops->run(device_of(backend), job, demand, error);
     stx_status status = step_chunks(h, job, demand, error);
     for (int i = 0; i < CHUNKS; i++) {
@@ -189,7 +220,8 @@ static void close_backend(Backend *backend) {
         api->release(backend->device, true, h->mirrors[field]);
     api->release(backend->device, true, h->staged);
     api->release(backend->device, false, h->uploaded);
-    h->cpu->ops->release(h->cpu, h->host_plan.memory);
+    block_release(h->cpu, &h->host_plan.block);
+    block_release(h->cpu, &h->own_tables);
     h->cpu->ops->close(h->cpu);
     device_of(backend)->ops->close(device_of(backend));
     free(h);

@@ -1,5 +1,6 @@
 #include "host/runtime/options.h"
 
+#include <stdio.h>
 #include <string.h>
 
 #include "host/reference/kernels.h"
@@ -7,7 +8,7 @@
 #include "host/runtime/cuda_backend.h"
 #include "host/runtime/host_pipeline.h"
 
-enum { MOST_WORLDS = 1 << 30, MOST_THREADS = 1024, MOST_DEVICES = 1024 };
+enum { MOST_WORLDS = 1 << 30, MOST_THREADS = 1024, MOST_DEVICES = 1024, MOST_LISTED = 1 << 20 };
 
 static const struct {
     int iterations;
@@ -43,21 +44,23 @@ static stx_status check_numbers(const stx_batch_options *o, stx_error *error) {
                     MOST_WORLDS);
     if (!is_timestep(o->timestep))
         return fail(error, STX_ERROR_ARGUMENT, "the time step must be " TIMESTEP_RANGE);
-    if (!isfinite(o->tolerance))
-        return fail(error, STX_ERROR_ARGUMENT, "tolerance must be finite");
-    if (o->iterations == 0 || o->iterations > MOST_ITERATIONS)
+    if (!isfinite(o->tolerance) || (o->tolerance < 0 && o->tolerance != -1))
+        return fail(error, STX_ERROR_ARGUMENT, "tolerance must be finite, and not negative");
+    if (o->listed_contacts < -1 || o->listed_contacts > MOST_LISTED)
+        return fail(error, STX_ERROR_ARGUMENT, "listed_contacts must be from 0 to %d", MOST_LISTED);
+    if (o->iterations == 0 || o->iterations < -1 || o->iterations > MOST_ITERATIONS)
         return fail(error, STX_ERROR_ARGUMENT, "iterations must be from 1 to %d", MOST_ITERATIONS);
-    if (o->threads == 0 || o->threads > MOST_THREADS)
+    if (o->threads == 0 || o->threads < -1 || o->threads > MOST_THREADS)
         return fail(error, STX_ERROR_ARGUMENT, "threads must be from 1 to %d", MOST_THREADS);
-    if (o->device > MOST_DEVICES)
-        return fail(error, STX_ERROR_ARGUMENT, "device must be at most %d", MOST_DEVICES);
+    if (o->device < -1 || o->device > MOST_DEVICES)
+        return fail(error, STX_ERROR_ARGUMENT, "device must be from 0 to %d", MOST_DEVICES);
     return STX_OK;
 }
 
 stx_status check_options(const stx_model *model, stx_batch_options *options, stx_error *error) {
     if (!options->solver)
         options->solver = model->solver;
-    if (options->timestep < 0)
+    if (options->timestep == -1)
         options->timestep = model->timestep;
     CHECK_NAME(backend, "auto", "cuda", "cpu", "reference");
     CHECK_NAME(pipeline, "device", "host");
@@ -65,10 +68,41 @@ stx_status check_options(const stx_model *model, stx_batch_options *options, stx
     CHECK_NAME(simd, "auto", "avx512", "avx2", "sse2", "portable");
     CHECK_NAME(solver, SOLVER_NAMES);
     CHECK_NAME(penalty, "fixed", "adaptive");
+    CHECK_NAME(cone, "exact");
+    if ((options->pipeline || options->device >= 0) &&
+        (is(options->backend, "cpu") || is(options->backend, "reference")))
+        return fail(error, STX_ERROR_ARGUMENT,
+                    "a pipeline and a device are options of cuda, not of %s", options->backend);
     return check_numbers(options, error);
 }
 
+stx_status parse_vary(const char *list, uint32_t *varied, char *names, size_t size,
+                      stx_error *error) {
+    for (list = list ? list + strspn(list, ", ") : ""; *list; list += strspn(list, ", ")) {
+        size_t length = strcspn(list, ", ");
+        int i = 0;
+        while (i < PARAMETER_COUNT && (strlen(stx_parameter_name(i)) != length ||
+                                       strncmp(stx_parameter_name(i), list, length) != 0))
+            i++;
+        if (i == PARAMETER_COUNT) {
+            set_failure(error, STX_ERROR_ARGUMENT, (Source){NULL, 0}, "unknown parameter '%.*s'",
+                        (int)length, list);
+            for (int listed = 0; listed < PARAMETER_COUNT;)
+                error_list_known(error, stx_parameter_name(listed), &listed);
+            return STX_ERROR_ARGUMENT;
+        }
+        *varied |= 1U << i;
+        list += length;
+    }
+    for (size_t i = 0, used = 0; i < PARAMETER_COUNT; i++)
+        if (*varied >> i & 1)
+            used += (size_t)snprintf(names + used, size - used, "%s%s", used ? "," : "",
+                                     stx_parameter_name((int)i));
+    return STX_OK;
+}
+
 static void choose_solver(const stx_model *model, stx_batch_options *o) {
+    o->cone = "exact";
     if (!o->solver || is(o->solver, "auto"))
         o->solver = "subadmm";
     if (!is(o->solver, "subadmm"))

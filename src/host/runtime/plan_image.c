@@ -43,6 +43,12 @@ static Plan pack_plan(Packer *packer, const Plan *plan) {
                                           (size_t)WORDS(type) * (size_t)plan->count.rows);
     PLAN_PARAMS(X)
 #undef X
+    const Counts *n = &plan->count;
+#define X(name, length, width, feeds)                                                              \
+    packed.defaults[PARAMETER_##name] =                                                            \
+        pack_numbers(packer, plan->defaults[PARAMETER_##name], (size_t)(length) * (width));
+    PARAMETERS(X)
+#undef X
     return packed;
 }
 
@@ -50,14 +56,13 @@ stx_status plan_upload(Backend *backend, const Plan *plan, bool single, PlanImag
                        stx_error *error) {
     Packer measure = {.single = single};
     pack_plan(&measure, plan);
-    image->bytes = measure.used;
-    TRY(backend->ops->allocate(backend, image->bytes, &image->memory, error));
-    Packer packer = {calloc(image->bytes, 1), image->memory, 0, single};
+    TRY(block_allocate(backend, &image->block, measure.used, error));
+    Packer packer = {calloc(measure.used, 1), image->block.memory, 0, single};
     if (!packer.staged)
         return fail_memory(error);
     image->plan = pack_plan(&packer, plan);
     stx_status status =
-        backend->ops->copy(backend, image->memory, packer.staged, image->bytes, error);
+        backend->ops->copy(backend, image->block.memory, packer.staged, measure.used, error);
     free(packer.staged);
     return status;
 }

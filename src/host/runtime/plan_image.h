@@ -5,8 +5,7 @@
 
 typedef struct PlanImage {
     Plan plan;
-    void *memory; /* for the backend to release */
-    size_t bytes;
+    Block block;
 } PlanImage;
 
 stx_status plan_upload(Backend *backend, const Plan *plan, bool single, PlanImage *image,

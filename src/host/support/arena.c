@@ -1,6 +1,8 @@
 #include "host/support/arena.h"
 
+#include <stdarg.h>
 #include <stdint.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -56,6 +58,19 @@ char *arena_string(Arena *arena, const char *text) {
     size_t bytes = strlen(text) + 1;
     char *copy = arena_allocate(arena, bytes, 1);
     return copy ? memcpy(copy, text, bytes) : NULL;
+}
+
+char *arena_format(Arena *arena, const char *format, ...) {
+    va_list values, again;
+    va_start(values, format);
+    va_copy(again, values);
+    size_t bytes = (size_t)vsnprintf(NULL, 0, format, values) + 1;
+    char *text = arena_allocate(arena, bytes, 1);
+    if (text)
+        vsnprintf(text, bytes, format, again);
+    va_end(again);
+    va_end(values);
+    return text;
 }
 
 void arena_free(Arena *arena) {

@@ -17,4 +17,5 @@ void *arena_allocate(Arena *arena, size_t count, size_t size);
     ((type *)arena_allocate(arena, (size_t)(count), sizeof(type)))
 
 char *arena_string(Arena *arena, const char *text);
+__attribute__((format(printf, 2, 3))) char *arena_format(Arena *arena, const char *format, ...);
 void arena_free(Arena *arena);

@@ -37,10 +37,6 @@ FN Turned face_towards(Turned t, vec3 direction) {
     return t;
 }
 
-FN real box_extent(const Shape *box, vec3 direction) {
-    return dot(abs3(unrotate(box->axes, direction)), box->size);
-}
-
 FN real box_separation(const Shape *a, const Shape *b, vec3 direction) {
     return rabs(dot(sub(a->center, b->center), direction)) -
            (box_extent(a, direction) + box_extent(b, direction));

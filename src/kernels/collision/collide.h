@@ -3,34 +3,39 @@
 #pragma once
 
 #include "kernels/collision/box_box.h"
+#include "kernels/collision/by_lane.h"
+#include "kernels/collision/clusters.h"
 #include "kernels/collision/plane.h"
 #include "kernels/collision/round.h"
 #include "kernels/collision/round_box.h"
+#include "kernels/collision/sweep.h"
 #include "kernels/constraints/contacts.h"
+
+/* Only as many axes as its shape needs. */
+FN void place_geom(const Pack *p, int index, const Pose *link) {
+    const Geom *geom = &p->plan->geoms[index];
+    Pose local = PARAM_POSE(p, GeomParams, index, pose);
+    vec3 *pose = p->geom_pose + geom->pose;
+    pose[0] = add_product(link->position, link->rotation, local.position);
+    if (geom->type != GEOM_SPHERE)
+        pose[1] = rotate(link->rotation, local.rotation.z);
+    if (geom->type != GEOM_SPHERE && geom->type != GEOM_CAPSULE)
+        pose[2] = rotate(link->rotation, local.rotation.x);
+}
 
 STAGE void place_geoms(const Pack *p) {
     TEAM_FOR(link, p->plan->count.links) {
         const Pose *pose = &p->frame[link].pose;
         vec6 velocity = p->velocity[link];
-        vec3 center = add_product(pose->position, pose->rotation,
-                                  PARAM_VEC3(p, LinkParams, link, bound_center));
-        real speed = mad(norm(velocity.w), PARAM(p, LinkParams, link, bound_radius),
+        vec3 center =
+            add_product(pose->position, pose->rotation, PARAM_VEC3(p, BoundParams, link, center));
+        real speed = mad(norm(velocity.w), PARAM(p, BoundParams, link, radius),
                          norm(velocity_at(velocity, center)));
         p->bound[link].center = center;
         p->bound[link].sweep = p->timestep * speed;
-    }
-    TEAM_FOR(index, p->plan->count.geoms) {
-        const Geom *geom = &p->plan->geoms[index];
-        if (geom->link == NONE)
-            continue;
-        const Pose *link = &p->frame[geom->link].pose;
-        Pose local = PARAM_POSE(p, GeomParams, index, pose);
-        vec3 *pose = p->geom_pose + geom->pose;
-        pose[0] = add_product(link->position, link->rotation, local.position);
-        if (geom->type != GEOM_SPHERE)
-            pose[1] = rotate(link->rotation, local.rotation.z);
-        if (geom->type == GEOM_BOX)
-            pose[2] = rotate(link->rotation, local.rotation.x);
+        for (int geom = p->plan->links[link].first_geom; geom != NONE;
+             geom = p->plan->geoms[geom].next)
+            place_geom(p, geom, pose);
     }
     if (TEAM_LEADER)
         *p->contact_count = 0;
@@ -50,14 +55,14 @@ FN vec3 geom_center(const Pack *p, int index) {
     return p->geom_pose[geom->pose];
 }
 
-FN Shape load_shape(const Pack *p, int index, GeomType type, vec3 center) {
+FN Shape load_shape(const Pack *p, int index, vec3 center) {
     const Geom *geom = &p->plan->geoms[index];
-    Shape shape = {center, identity3(), PARAM_VEC3(p, GeomParams, index, size)};
+    Shape shape = {center, identity3(), PARAM_VEC3(p, SizeParams, index, size)};
     if (geom->link == NONE) {
         shape.axes = PARAM_POSE(p, GeomParams, index, pose).rotation;
-    } else if (type != GEOM_SPHERE) {
+    } else if (geom->type != GEOM_SPHERE) {
         shape.axes.z = p->geom_pose[geom->pose + 1];
-        if (type == GEOM_BOX) {
+        if (geom->type != GEOM_CAPSULE) {
             shape.axes.x = p->geom_pose[geom->pose + 2];
             shape.axes.y = cross(shape.axes.z, shape.axes.x);
         }
@@ -65,65 +70,187 @@ FN Shape load_shape(const Pack *p, int index, GeomType type, vec3 center) {
     return shape;
 }
 
+/* A plane or a height field is always the other. */
 FN mask bounds_meet(const Pack *p, const Pair *pair, vec3 apart, real reach) {
-    reach += PARAM(p, GeomParams, pair->geom[0], bound_radius);
-    if (p->plan->geoms[pair->geom[1]].type == GEOM_PLANE)
-        return less(dot(apart, PARAM_VEC3(p, GeomParams, pair->geom[1], pose.rotation.z)), reach);
-    reach += PARAM(p, GeomParams, pair->geom[1], bound_radius);
-    return less(dot(apart, apart), square(reach));
+    int other = pair->other.geom;
+    const Geom *geom = &p->plan->geoms[other];
+    reach += PARAM(p, SizeParams, pair->geom, radius);
+    if (geom->type > GEOM_HFIELD)
+        return less(dot(apart, apart), square(reach + PARAM(p, SizeParams, other, radius)));
+    vec3 up = geom->link == NONE ? PARAM_VEC3(p, GeomParams, other, pose.rotation.z)
+                                 : p->geom_pose[geom->pose + 1];
+    return less(dot(apart, up),
+                geom->type == GEOM_PLANE ? reach : reach + PARAM(p, SizeParams, other, size.z));
+}
+
+/* Whether the axes of either shape fail to separate them. */
+FN mask boxes_meet(const Shape *a, GeomType type_a, const Shape *b, GeomType type_b, real reach) {
+    vec3 apart = sub(a->center, b->center);
+    if (type_b <= GEOM_HFIELD)
+        return less(dot(apart, b->axes.z) - shape_extent(type_a, a, b->axes.z),
+                    type_b == GEOM_PLANE ? reach : reach + b->size.z);
+    mask meet = all_lanes();
+    ROLLED
+    for (int k = 0; k < 6; k++) {
+        mat3 axes = k < 3 ? a->axes : b->axes;
+        vec3 axis = k % 3 == 0 ? axes.x : k % 3 == 1 ? axes.y : axes.z;
+        meet &= less(rabs(dot(apart, axis)),
+                     shape_extent(type_a, a, axis) + shape_extent(type_b, b, axis) + reach);
+    }
+    return meet;
+}
+
+FN void collide_generally(const Pack *p, const Pair *pair, const int32_t *others, const Shape *own,
+                          const Shape *other, Manifold *m) {
+    const Geom *geoms = p->plan->geoms;
+    mask near =
+        boxes_meet(own, geoms[pair->geom].type, other, geoms[pair->other.geom].type, m->reach);
+    FOR_LANES(lane, lanes_of(m->wanted & near)) {
+        collide_lane(p->plan, own, pair->geom, other, others[lane], lane, m);
+    }
+}
+
+FN vec3 pair_friction(const Pack *p, const Pair *pair, const int32_t *others, LaneSet lanes) {
+    vec3 own = PARAM_VEC3(p, FrictionParams, pair->surface[0], friction);
+    vec3 other = PARAM_VEC3(p, FrictionParams, pair->surface[1], friction);
+    bool clustered = pair->other.nodes.end > pair->other.nodes.first;
+    FOR_LANES(lane, clustered && pair->surface[1] == pair->other.geom ? lanes : 0) {
+        load_lane(&other, WORDS(vec3), ENTRY_WORDS(p, FrictionParams, others[lane]), lane);
+    }
+    if (pair->surface[0] == pair->surface[1])
+        return other;
+    return v3(rmax(own.x, other.x), rmax(own.y, other.y), rmax(own.z, other.z));
+}
+
+FN void run_collider(const Pack *p, const Meeting *meeting, const Shape *a, const Shape *b,
+                     Manifold *m) {
+    const Pair *pair = &p->plan->pairs[meeting->pair];
+    m->count = 0;
+    switch (pair->collider) {
+#define X(function, first_type, second_type, contacts)                                             \
+    case COLLIDER_##function:                                                                      \
+        function(a, b, m);                                                                         \
+        break;
+        COLLIDERS(X)
+#undef X
+    case COLLIDER_GENERAL:
+        collide_generally(p, pair, meeting->other, a, b, m);
+    }
+}
+
+/* How far the collider's first shape goes against its second in a step. It is measured at the
+ * smaller one's centre, which a rolling ball's spin leaves out. */
+FN vec3 pair_travel(const Pack *p, const Meeting *meeting, const Shape *own, const Shape *other,
+                    int group) {
+    const Pair *pair = &p->plan->pairs[meeting->pair];
+    const int *link = p->plan->groups[group].link;
+    vec3 center = own->center;
+    if (link[1] != NONE)
+        center = sel3(less(PARAM(p, SizeParams, pair->other.geom, radius),
+                           PARAM(p, SizeParams, pair->geom, radius)),
+                      other->center, center);
+    vec3 points[2] = {center, sub(center, meeting->shift)};
+    return mul(relative_velocity(p, link, points),
+               splat(pair->swapped ? -p->timestep : p->timestep));
+}
+
+FN void collide_shapes(const Pack *p, Meeting *meeting, const Shape *own, const Shape *other,
+                       real reach, mask wanted, ContactSink *sink) {
+    const Pair *pair = &p->plan->pairs[meeting->pair];
+    Shape a = pair->swapped ? *other : *own, b = pair->swapped ? *own : *other;
+    bool has_edges = p->plan->geoms[pair->other.geom].type > GEOM_HFIELD;
+    Outline outline = pair->collider == COLLIDER_box_box   ? OUTLINE_BOXES
+                      : pair->collider == COLLIDER_GENERAL ? OUTLINE_SHARP
+                                                           : OUTLINE_ROUND;
+    real margin = PARAM(p, PairParams, meeting->pair, margin);
+    vec3 start = a.center;
+    Sweep sweep = {zero3(), ZERO, ZERO, no_lanes()};
+    Manifold m;
+    m.reach = reach;
+    m.wanted = wanted;
+    for (int look = 0;; look++) {
+        run_collider(p, meeting, &a, &b, &m);
+        if (look == 0 && !m.count && outline != OUTLINE_BOXES)
+            return;
+        if (look == 0 && has_edges)
+            sweep.travel = pair_travel(p, meeting, own, other, sink->group);
+        if (!has_edges || !any_lane(continue_sweep(&sweep, &m, margin, look, outline)))
+            break;
+        a.center = add_scaled(start, sweep.travel, sweep.share);
+    }
+    if (any_lane(less(ZERO, sweep.share)))
+        rewind_touches(&sweep, &m, margin, !pair->swapped);
+    if (m.count)
+        meeting->friction = pair_friction(p, pair, meeting->other, lanes_of(wanted));
+    ROLLED
+    for (int k = 0; k < m.count; k++)
+        add_contact(p, sink, meeting, &m.touch[k], m.feature[k], m.found[k]);
+}
+
+FN bool next_in_cluster(const Pack *p, const Pair *pair, const Shape *own, real reach, Walk *walk,
+                        Meeting *meeting) {
+    GeomType type = p->plan->geoms[pair->geom].type;
+    vec3 half =
+        v3(shape_extent(type, own, unit3(0)) + reach, shape_extent(type, own, unit3(1)) + reach,
+           shape_extent(type, own, unit3(2)) + reach);
+    Probe probe = make_probe(p, sub(own->center, meeting->shift), half, zero3(), ZERO);
+    return walk_on(p, &pair->other, &probe, walk, meeting->other);
 }
 
 FN void collide_pair(const Pack *p, int index, const Encounter *e, ContactSink *sink) {
     const Pair *pair = &p->plan->pairs[index];
-    vec3 first = geom_center(p, pair->geom[0]), second = geom_center(p, pair->geom[1]);
-    if (pair->swapped)
-        first = add(first, e->shift);
-    else
-        second = add(second, e->shift);
+    bool clustered = pair->other.nodes.end > pair->other.nodes.first;
+    vec3 first = geom_center(p, pair->geom),
+         second = add(geom_center(p, pair->other.geom), e->shift);
     real reach = e->reach + PARAM(p, PairParams, index, margin);
-    mask wanted = e->near & bounds_meet(p, pair, sub(first, second), reach);
+    mask wanted = clustered ? e->near : e->near & bounds_meet(p, pair, sub(first, second), reach);
     if (!any_lane(wanted))
         return;
 
-    Manifold m;
-    m.reach = reach;
-    m.wanted = wanted;
-    m.count = 0;
-    switch (pair->collider) {
-#define X(function, first_type, second_type, contacts)                                             \
-    case COLLIDER_##function: {                                                                    \
-        Shape a = load_shape(p, pair->geom[0], first_type, first);                                 \
-        Shape b = load_shape(p, pair->geom[1], second_type, second);                               \
-        function(&a, &b, &m);                                                                      \
-        break;                                                                                     \
+    Shape own = load_shape(p, pair->geom, first), other = load_shape(p, pair->other.geom, second);
+    Walk walk = start_walk(&pair->other, wanted);
+    Meeting meeting;
+    meeting.pair = index;
+    meeting.shift = e->shift;
+    for (int lane = 0; lane < LANES; lane++)
+        meeting.other[lane] = pair->other.geom;
+    while (!clustered || next_in_cluster(p, pair, &own, reach, &walk, &meeting)) {
+        if (clustered) {
+            other = fixed_shapes(p, meeting.other, walk.lanes);
+            other.center = add(other.center, e->shift);
+            wanted = lanes_mask(walk.lanes);
+        }
+        collide_shapes(p, &meeting, &own, &other, reach, wanted, sink);
+        if (!clustered)
+            break;
     }
-        COLLIDERS(X)
-#undef X
-    }
-    ROLLED
-    for (int k = 0; k < m.count; k++)
-        add_contact(p, sink, index, e->shift, &m.touch[k], m.feature[k], m.found[k]);
+}
+
+FN vec3 origin_low_words(const Pack *p, int tree) {
+    int position = p->plan->chains[tree].position;
+    return position == NONE ? zero3() : load3(p->position_low + position);
 }
 
 /* The high words go first: nearby trees cancel there exactly, however far out they are. */
 FN vec3 origin_shift(const Pack *p, const PairGroup *group) {
     int from = p->plan->links[group->link[0]].tree;
-    vec3 high = p->origin[from], low = load3(p->position_low + (ptrdiff_t)3 * from);
     if (group->link[1] == NONE)
-        return neg(add(high, low));
+        return neg(add(p->origin[from], origin_low_words(p, from)));
     int to = p->plan->links[group->link[1]].tree;
     if (to == from)
         return zero3();
-    return add(sub(p->origin[to], high), sub(load3(p->position_low + (ptrdiff_t)3 * to), low));
+    return add(sub(p->origin[to], p->origin[from]),
+               sub(origin_low_words(p, to), origin_low_words(p, from)));
 }
 
 FN Encounter meet_links(const Pack *p, const PairGroup *group, mask healthy) {
     int a = group->link[0], b = group->link[1];
     Encounter e = {origin_shift(p, group), p->bound[a].sweep + K(CONTACT_SKIN), healthy};
-    if (b != NONE) {
+    /* A mocap body may hold a plane, which no sphere bounds. */
+    if (b != NONE && p->plan->links[b].mocap == NONE) {
         vec3 apart = sub(p->bound[a].center, add(p->bound[b].center, e.shift));
         e.reach += p->bound[b].sweep;
-        real radii = PARAM(p, LinkParams, a, bound_radius) + PARAM(p, LinkParams, b, bound_radius);
+        real radii = PARAM(p, BoundParams, a, radius) + PARAM(p, BoundParams, b, radius);
         e.near &= less(dot(apart, apart), square(radii + e.reach));
     }
     return e;
@@ -131,7 +258,7 @@ FN Encounter meet_links(const Pack *p, const PairGroup *group, mask healthy) {
 
 /* The count may end above the capacity: it then says how much room the step needs. */
 STAGE void collide(const Pack *p, mask healthy) {
-    TEAM_FOR(index, p->plan->count.groups) {
+    TEAM_RANGE(index, p->plan->count.bonds, p->plan->count.groups) {
         const PairGroup *group = &p->plan->groups[index];
         Encounter e = meet_links(p, group, healthy);
         if (!any_lane(e.near))

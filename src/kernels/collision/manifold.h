@@ -2,15 +2,7 @@
  * first away from the second, and its points lie midway between their surfaces. */
 #pragma once
 
-#include "kernels/math/vec.h"
-
-/* A plane's normal and a capsule's axis are axes.z. `size` is MuJoCo's: a radius, a radius and a
- * half-length, or three half-sides. */
-typedef struct Shape {
-    vec3 center;
-    mat3 axes;
-    vec3 size;
-} Shape;
+#include "kernels/collision/shape.h"
 
 typedef struct Touch {
     vec3 point, normal;
@@ -52,11 +44,6 @@ FN Touch ball_touch(vec3 center, real radius, vec3 normal, real distance) {
     return touch;
 }
 
-/* The point at a signed distance along a shape's z axis. */
-FN vec3 along_axis(const Shape *shape, real distance) {
-    return add_scaled(shape->center, shape->axes.z, distance);
-}
-
 /* Places on the z axes of two shapes. */
 typedef struct AxisPair {
     real a, b;
@@ -73,21 +60,4 @@ FN AxisPair nearest_on_axes(const Shape *a, real half_a, const Shape *b, real ha
     nearest.b = clamp(mad(cosine, nearest.a, on_b), -half_b, half_b);
     nearest.a = clamp(mad(cosine, nearest.b, -on_a), -half_a, half_a);
     return nearest;
-}
-
-typedef struct Interval {
-    real low, high;
-} Interval;
-
-/* The t for which |start + t slope| <= bound. It is empty if low > high. */
-FN Interval slab_interval(real start, real slope, real bound) {
-    real inverse = ONE / sel(within(slope, K(1e-12)), splat(K(1e-12)), slope);
-    real first = (-bound - start) * inverse, second = (bound - start) * inverse;
-    Interval inside = {rmin(first, second), rmax(first, second)};
-    return inside;
-}
-
-FN Interval intersect(Interval a, Interval b) {
-    Interval both = {rmax(a.low, b.low), rmin(a.high, b.high)};
-    return both;
 }

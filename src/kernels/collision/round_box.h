@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/collision/manifold.h"
+#include "kernels/tuning.h"
 
 /* From the nearest point of the box to this one; zero inside. */
 FN vec3 beyond_box(vec3 point, vec3 half) {
@@ -50,6 +51,25 @@ FN real segment_nearest_box(vec3 start, vec3 axis, real half, vec3 size) {
     return mad(share, bracket.high - bracket.low, bracket.low);
 }
 
+/* For an axis that runs through the box: the shortest way out, by separating axes. */
+FN Touch way_out_of_box(const Shape *capsule, const Shape *box, vec3 point) {
+    Touch best = {point, box->axes.z, splat(-UNBOUNDED)};
+    ROLLED
+    for (int k = 0; k < 6; k++) {
+        vec3 axis = k % 3 == 0 ? box->axes.x : k % 3 == 1 ? box->axes.y : box->axes.z;
+        if (k >= 3)
+            axis = cross(axis, capsule->axes.z);
+        mask usable = less(splat(K(1e-4)), dot(axis, axis));
+        axis = normalized(axis);
+        real apart = dot(sub(capsule->center, box->center), axis);
+        real gap = rabs(apart) - box_extent(box, axis) - shape_extent(GEOM_CAPSULE, capsule, axis);
+        mask better = usable & less(mad(splat(K(1e-3)), capsule->size.x, best.gap), gap);
+        best.gap = sel(better, gap, best.gap);
+        best.normal = sel3(better, mul(axis, sign_of(apart)), best.normal);
+    }
+    return best;
+}
+
 /* The capsule touches at both ends of the stretch that lies over the nearest face or edge, and at
  * its nearest point if that is clearly nearer than those. */
 FN void capsule_box(const Shape *capsule, const Shape *box, Manifold *m) {
@@ -58,7 +78,15 @@ FN void capsule_box(const Shape *capsule, const Shape *box, Manifold *m) {
     real radius = capsule->size.x, half = capsule->size.y;
     real t = segment_nearest_box(start, axis, half, box->size);
     Touch nearest = ball_on_box(add_scaled(start, axis, t), radius, box);
-    if (!any_lane(in_reach(m, nearest.gap)))
+    mask pierces = m->wanted & at_most(nearest.gap, K(-0.999) * radius);
+    mask near = except(in_reach(m, nearest.gap), pierces);
+    if (any_lane(pierces))
+        offer_if(m, pierces, way_out_of_box(capsule, box, along_axis(capsule, t)), ZERO);
+    if (any_lane(near | pierces)) {
+        Touch inner = ball_on_box(start, K(INNER_BALL) * radius, box);
+        offer_if(m, less(inner.gap + K(CONTACT_SKIN), m->reach), inner, splat(3));
+    }
+    if (!any_lane(near))
         return;
 
     vec3 normal = unrotate(box->axes, nearest.normal);
@@ -75,10 +103,9 @@ FN void capsule_box(const Shape *capsule, const Shape *box, Manifold *m) {
     ROLLED
     for (int end = 0; end < 2; end++) {
         Touch touch = ball_on_box(add_scaled(start, axis, end ? over.high : over.low), radius, box);
-        /* An axis that runs through the box would otherwise be pushed out of both sides. */
-        mask agrees = in_reach(m, nearest.gap) & less(ZERO, dot(touch.normal, nearest.normal));
+        mask agrees = near & less(ZERO, dot(touch.normal, nearest.normal));
         offer_if(m, agrees, touch, splat((scalar)(1 + end)));
         end_gap = sel(agrees, rmin(end_gap, touch.gap), end_gap);
     }
-    offer_if(m, less(mad(splat(K(1e-3)), radius, nearest.gap), end_gap), nearest, ZERO);
+    offer_if(m, near & less(mad(splat(K(1e-3)), radius, nearest.gap), end_gap), nearest, ZERO);
 }

@@ -6,17 +6,18 @@
 #include "kernels/constraints/contacts.h"
 
 /* The place of a key among a world's, which are sorted by pair, or NONE. */
-FN int find_key(const int32_t *keys, int count, int32_t pair, int32_t feature) {
+FN int find_key(const int32_t *keys, int count, ContactKey key) {
     int low = 0;
     for (int high = count; low < high;) {
         int middle = (low + high) >> 1;
-        if (keys[(ptrdiff_t)KEY_WORDS * middle] < pair)
+        if (keys[(ptrdiff_t)KEY_WORDS * middle] < key.pair)
             low = middle + 1;
         else
             high = middle;
     }
-    for (; low < count && keys[(ptrdiff_t)KEY_WORDS * low] == pair; low++)
-        if (keys[(ptrdiff_t)KEY_WORDS * low + 1] == feature)
+    for (keys += (ptrdiff_t)KEY_WORDS * low; low < count && keys[0] == key.pair;
+         low++, keys += KEY_WORDS)
+        if (keys[1] == key.other && keys[2] == key.feature)
             return low;
     return NONE;
 }
@@ -27,10 +28,9 @@ STAGE void recall_contacts(const Pack *p) {
         Contact *c = contact_at(p, index);
         real memory[MEMORY_WORDS] = {ZERO, ZERO, ZERO, ZERO};
         FOR_LANES(lane, c->lanes) {
-            int count = *WORLD_ROW(p, int32_t, ncon, lane);
+            ContactKey key = {c->pair[lane], c->other[lane], c->feature[lane]};
             int place = find_key(WORLD_ROW(p, int32_t, contact_key, lane),
-                                 count < p->job->capacity ? count : p->job->capacity, c->pair[lane],
-                                 c->feature[lane]);
+                                 *WORLD_ROW(p, int32_t, remembered, lane), key);
             if (place == NONE)
                 continue;
             const scalar *stored = WORLD_ROW(p, scalar, contact_memory, lane);
@@ -50,7 +50,7 @@ STAGE void recall_contacts(const Pack *p) {
 STAGE void remember_contacts(const Pack *p, mask healthy) {
     if (!TEAM_LEADER)
         return;
-    int count[LANES] = {0};
+    int count[LANES] = {0}, touches[LANES] = {0};
     ROLLED
     for (int rank = 0; rank < *p->contact_count; rank++) {
         const Contact *c = sorted_contact(p, rank);
@@ -59,16 +59,19 @@ STAGE void remember_contacts(const Pack *p, mask healthy) {
         memory[3] = sel(less(ZERO, dot(c->impulse, c->impulse)), c->data.rebound, ZERO);
         FOR_LANES(lane, c->lanes & lanes_of(healthy)) {
             ptrdiff_t place = count[lane]++;
+            touches[lane] += c->kind <= CONTACT_ROUGH;
             int32_t *key = WORLD_ROW(p, int32_t, contact_key, lane) + KEY_WORDS * place;
             scalar *stored = WORLD_ROW(p, scalar, contact_memory, lane) + MEMORY_WORDS * place;
             key[0] = c->pair[lane];
-            key[1] = c->feature[lane];
+            key[1] = c->other[lane];
+            key[2] = c->feature[lane];
             UNROLLED
             for (int word = 0; word < MEMORY_WORDS; word++)
                 stored[word] = LANE(memory[word], lane);
         }
     }
     FOR_LANES(lane, lanes_of(healthy)) {
-        *WORLD_ROW(p, int32_t, ncon, lane) = count[lane];
+        *WORLD_ROW(p, int32_t, remembered, lane) = count[lane];
+        *WORLD_ROW(p, int32_t, ncon, lane) = touches[lane];
     }
 }

@@ -5,8 +5,8 @@
  * slot's links are the same in all of them. */
 #pragma once
 
+#include "kernels/access.h"
 #include "kernels/collision/manifold.h"
-#include "kernels/pack.h"
 #include "kernels/tuning.h"
 
 /* Takes the contacts of one group. */
@@ -21,29 +21,57 @@ FN ContactSink open_sink(int group) {
     return sink;
 }
 
-FN void open_contact(const Pack *p, Contact *c, int group) {
+typedef struct ContactKey {
+    int32_t pair, other, feature;
+} ContactKey;
+
+FN ContactData zero_contact_data(void) {
+    ContactData data;
     UNROLLED
     for (int word = 0; word < WORDS(ContactData); word++)
-        ((real *)&c->data)[word] = ZERO;
-    c->lanes = 0;
-    c->group = group;
-    c->frictional = p->plan->groups[group].frictional;
-    c->link[0] = p->plan->groups[group].link[0];
-    c->link[1] = p->plan->groups[group].link[1];
+        ((real *)&data)[word] = ZERO;
+    return data;
 }
 
-/* A lane's next slot, or NULL beyond the capacity. Only a vector ever goes back to an earlier slot,
- * and its team is one member, so those are adjacent. */
-FN Contact *next_slot(const Pack *p, ContactSink *sink, int lane) {
+FN void open_contact(const Pack *p, Contact *c, int group, ContactKind kind) {
+    int second = p->plan->groups[group].link[1];
+    c->data = zero_contact_data();
+    c->lanes = 0;
+    c->group = group;
+    c->kind = kind;
+    c->link[0] = p->plan->groups[group].link[0];
+    c->link[1] = second == NONE || p->plan->links[second].mocap != NONE ? NONE : second;
+}
+
+/* A lane's next slot, which may lie beyond the capacity. A rough contact and its spin take two at
+ * once. Only a vector ever goes back to an earlier slot, and its team is one member, so those are
+ * adjacent. */
+FN int next_slot(const Pack *p, ContactSink *sink, ContactKind kind, int lane) {
     int ordinal = sink->filled[lane]++;
     if (ordinal == sink->slots) {
-        sink->slots++;
-        sink->last_slot = team_take_next(p->contact_count);
-        if (sink->last_slot < p->job->capacity)
-            open_contact(p, contact_at(p, sink->last_slot), sink->group);
+        int taken = p->plan->groups[sink->group].kind == CONTACT_SPIN ? 2 : 1;
+        int first = team_take(p->contact_count, taken);
+        sink->slots += taken;
+        sink->last_slot = first + taken - 1;
+        for (int slot = first; slot <= sink->last_slot && slot < p->job->capacity; slot++)
+            open_contact(p, contact_at(p, slot), sink->group, slot == first ? kind : CONTACT_SPIN);
     }
-    int slot = sink->last_slot - (sink->slots - 1 - ordinal);
-    return slot < p->job->capacity ? contact_at(p, slot) : NULL;
+    return sink->last_slot - (sink->slots - 1 - ordinal);
+}
+
+FN void store_contact(const Pack *p, ContactSink *sink, ContactKind kind, const ContactData *data,
+                      ContactKey key, int lane) {
+    int slot = next_slot(p, sink, kind, lane);
+    if (slot >= p->job->capacity)
+        return;
+    Contact *c = contact_at(p, slot);
+    UNROLLED
+    for (int word = 0; word < WORDS(ContactData); word++)
+        LANE(((real *)&c->data)[word], lane) = LANE(((const real *)data)[word], lane);
+    c->pair[lane] = key.pair;
+    c->other[lane] = key.other;
+    c->feature[lane] = key.feature;
+    c->lanes |= 1U << lane;
 }
 
 /* The speed at which a constraint may close: all of a gap within the step, which makes it
@@ -58,13 +86,27 @@ FN vec3 relative_velocity(const Pack *p, const int link[2], const vec3 point[2])
     return link[1] == NONE ? velocity : sub(velocity, velocity_at(p->velocity[link[1]], point[1]));
 }
 
+FN vec3 relative_spin(const Pack *p, const int link[2]) {
+    vec3 spin = p->velocity[link[0]].w;
+    return link[1] == NONE ? spin : sub(spin, p->velocity[link[1]].w);
+}
+
+/* A pair as it stands in each lane. */
+typedef struct Meeting {
+    vec3 shift; /* the origin of the other's tree */
+    vec3 friction;
+    int32_t other[LANES];
+    int pair;
+} Meeting;
+
 /* Keeps a touch in the lanes where the present velocity would bring it within the skin. */
-FN void add_contact(const Pack *p, ContactSink *sink, int pair, vec3 shift, const Touch *touch,
+FN void add_contact(const Pack *p, ContactSink *sink, const Meeting *meeting, const Touch *touch,
                     real feature, mask found) {
     const PairGroup *group = &p->plan->groups[sink->group];
+    int pair = meeting->pair;
     ContactData data;
     data.point[0] = touch->point;
-    data.point[1] = group->link[1] == NONE ? zero3() : sub(touch->point, shift);
+    data.point[1] = group->link[1] == NONE ? zero3() : sub(touch->point, meeting->shift);
     data.normal = p->plan->pairs[pair].swapped ? neg(touch->normal) : touch->normal;
     vec3 velocity = relative_velocity(p, group->link, data.point);
     real parting = dot(velocity, data.normal);
@@ -73,23 +115,28 @@ FN void add_contact(const Pack *p, ContactSink *sink, int pair, vec3 shift, cons
     if (!any_lane(found))
         return;
 
-    data.offset = group->frictional ? velocity : v3(parting, ZERO, ZERO);
+    bool smooth = group->kind == CONTACT_SMOOTH;
+    data.offset = smooth ? v3(parting, ZERO, ZERO) : velocity;
+    data.gap = touch->gap;
     data.gap_term = gap_term(p, gap, PARAM(p, PairParams, pair, recovery_rate),
                              PARAM(p, PairParams, pair, recovery_speed));
-    data.friction = PARAM(p, PairParams, pair, friction);
+    data.friction = smooth ? ZERO : meeting->friction.x;
+    data.rolling = ZERO;
     data.compliance = PARAM(p, PairParams, pair, compliance);
     data.rebound = sel(less(parting, splat(K(-BOUNCE_SPEED))),
                        -parting * PARAM(p, PairParams, pair, restitution), ZERO);
     FOR_LANES(lane, lanes_of(found)) {
-        Contact *c = next_slot(p, sink, lane);
-        if (!c)
+        ContactKey key = {pair, meeting->other[lane], (int32_t)LANE(feature, lane)};
+        store_contact(p, sink, smooth ? CONTACT_SMOOTH : CONTACT_ROUGH, &data, key, lane);
+        if (group->kind != CONTACT_SPIN)
             continue;
-        UNROLLED
-        for (int word = 0; word < WORDS(ContactData); word++)
-            LANE(((real *)&c->data)[word], lane) = LANE(((const real *)&data)[word], lane);
-        c->pair[lane] = pair;
-        c->feature[lane] = (int32_t)LANE(feature, lane);
-        c->lanes |= 1U << lane;
+        ContactData spin = zero_contact_data();
+        spin.normal = data.normal;
+        spin.offset = relative_spin(p, group->link);
+        spin.friction = meeting->friction.y;
+        spin.rolling = p->plan->pairs[pair].rolls ? meeting->friction.z : ZERO;
+        key.feature = -1 - key.feature;
+        store_contact(p, sink, CONTACT_SPIN, &spin, key, lane);
     }
 }
 
@@ -130,19 +177,55 @@ STAGE void link_contacts(const Pack *p) {
 
 /* The normal, in the coordinates of the contact's own rows. */
 FN vec3 row_normal(const Contact *c) {
-    return c->frictional ? c->data.normal : unit3(0);
+    return c->kind == CONTACT_SMOOTH ? unit3(0) : c->data.normal;
+}
+
+FN real contact_load(const Contact *c) {
+    return dot(c->impulse, row_normal(c));
+}
+
+/* The spin that goes with a contact, or NULL. */
+FN Contact *spin_of(const Pack *p, int index) {
+    const Contact *c = contact_at(p, index);
+    bool spins = c->kind == CONTACT_ROUGH && p->plan->groups[c->group].kind == CONTACT_SPIN;
+    return spins ? contact_at(p, index + 1) : NULL;
+}
+
+/* What a motion of a side's link amounts to in the contact's rows. */
+FN vec3 side_rows(const Contact *c, ContactKind kind, int side, vec6 motion) {
+    if (is_angular(kind))
+        return motion.w;
+    vec3 velocity = velocity_at(motion, c->data.point[side]);
+    return kind == CONTACT_SMOOTH ? v3(dot(velocity, c->data.normal), ZERO, ZERO) : velocity;
 }
 
 FN real contact_invweight(const Pack *p, const Contact *c) {
-    real weight = PARAM(p, LinkParams, c->link[0], invweight);
-    return c->link[1] == NONE ? weight : weight + PARAM(p, LinkParams, c->link[1], invweight);
+    int word = is_angular(c->kind);
+    real weight = word_at(ENTRY_WORDS(p, LinkWeight, c->link[0]), word);
+    return c->link[1] == NONE ? weight
+                              : weight + word_at(ENTRY_WORDS(p, LinkWeight, c->link[1]), word);
 }
 
-/* The strict projection, which gives Coulomb's law: clamp the normal part, then the tangent part to
- * the disc that it allows. Compliance enters as a `gain` below 1 on the normal part. */
-FN vec3 project_cone(vec3 x, vec3 normal, real friction, real gain) {
-    real along = dot(x, normal), load = rmax(along * gain, ZERO);
-    vec3 tangent = add_scaled(x, normal, -along);
-    real shrink = rmin(friction * load / root(add_dot(splat(K(1e-36)), tangent, tangent)), ONE);
-    return add_scaled(mul(normal, load), tangent, shrink);
+/* The part of x along the normal becomes `along`, and the rest is cut to a disc. */
+FN vec3 within_disc(vec3 x, vec3 normal, real along, real radius) {
+    vec3 tangent = add_scaled(x, normal, -dot(x, normal));
+    real shrink = rmin(radius / root(add_dot(splat(K(1e-36)), tangent, tangent)), ONE);
+    return add_scaled(mul(normal, along), tangent, shrink);
+}
+
+/* T. For a rough contact it is the strict projection, which gives Coulomb's law: clamp the normal
+ * part, then the tangent part to the disc that it allows. Compliance enters as a `gain` below 1 on
+ * the normal part. A spin is bounded by its contact's `load`. */
+FN vec3 project(const Contact *c, ContactKind kind, vec3 x, real gain, real load) {
+    vec3 normal = c->data.normal;
+    if (kind == CONTACT_SMOOTH)
+        return v3(rmax(x.x * gain, ZERO), ZERO, ZERO);
+    if (kind == CONTACT_ROUGH) {
+        real pressure = rmax(dot(x, normal) * gain, ZERO);
+        return within_disc(x, normal, pressure, c->data.friction * pressure);
+    }
+    real torsion = c->data.friction * load;
+    return kind == CONTACT_SPIN ? within_disc(x, normal, clamp(dot(x, normal), -torsion, torsion),
+                                              c->data.rolling * load)
+                                : x;
 }

@@ -1,80 +1,167 @@
-/* Rows for joint limits and dry joint friction. Those of servos come from joint_forces.h. */
+/* Rows in joint space: limits, dry friction, equalities, and servos that span several dofs. */
 #pragma once
 
 #include "kernels/constraints/contacts.h"
+#include "kernels/dynamics/joint_forces.h"
 
 #define FOR_SIDES(side, p, row)                                                                    \
     for (int side = (p)->plan->rows[row].first_side; side != NONE;                                 \
          side = (p)->plan->sides[side].next)
 
-/* A limit `gap` away that the joint leaves at the speed `parting`. Its impulse has the given sign.
- */
-FN RowData limit_row(const Pack *p, JointType type, real gap, real parting, real sign) {
-    bool slide = type == JOINT_SLIDE;
-    real slack = parting + gap_term(p, gap, splat(K(RECOVERY_SHARE) / p->timestep),
-                                    splat(K(slide ? RECOVERY_SPEED : HINGE_RECOVERY_SPEED)));
-    mask near = less(slack, splat(K(slide ? SLIDE_LIMIT_SPEED : HINGE_LIMIT_SPEED)));
-    real bound = sel(near, sign * UNBOUNDED, ZERO);
-    RowData data = {sel(near, sign * slack, ZERO), ZERO, rmin(bound, ZERO), rmax(bound, ZERO)};
-    return data;
+#define ROW_VALUE(p, row, k) word_at(ENTRY_WORDS(p, RowParams, row), k)
+
+FN int row_dof(const Pack *p, int row) {
+    return p->plan->sides[p->plan->rows[row].first_side].dof;
 }
 
-FN RowData scalar_limit(const Pack *p, RowKind kind, int index) {
-    const Joint *joint = &p->plan->joints[index];
-    real speed = p->qvel[joint->dof];
-    real below = p->qpos[joint->qpos] - PARAM(p, JointParams, index, lower);
-    real above = PARAM(p, JointParams, index, upper) - p->qpos[joint->qpos];
+FN const Joint *row_joint(const Pack *p, int row) {
+    return &p->plan->joints[p->plan->dofs[row_dof(p, row)].joint];
+}
+
+/* J v */
+FN real row_velocity(const Pack *p, int row, const real *v) {
+    real sum = ZERO;
+    FOR_SIDES(side, p, row) {
+        sum = mad(p->coefficient[side], v[p->plan->sides[side].dof], sum);
+    }
+    return sum;
+}
+
+/* The end of a limit that matters. Its impulse has the given sign. */
+typedef struct Stop {
+    real gap, parting, sign;
+} Stop;
+
+FN Stop nearest_stop(const Pack *p, int row, Coordinate c) {
+    RowKind kind = p->plan->rows[row].kind;
+    real below = c.length - ROW_VALUE(p, row, 0), above = ROW_VALUE(p, row, 1) - c.length;
     mask lower = kind == ROW_LOWER_LIMIT ? all_lanes() : no_lanes();
     if (kind == ROW_NEARER_LIMIT)
-        lower = less(mad(splat(2 * p->timestep), speed, below), above);
+        lower = less(mad(splat(2 * p->timestep), c.speed, below), above);
     real sign = sel(lower, ONE, -ONE);
-    return limit_row(p, joint->type, sel(lower, below, above), sign * speed, sign);
+    Stop stop = {sel(lower, below, above), sign * c.speed, sign};
+    return stop;
 }
 
-/* The angle of rotation is limited, whatever its axis. */
-FN RowData ball_limit(const Pack *p, int row, int index) {
-    const Joint *joint = &p->plan->joints[index];
-    vec3 rotation = quat_log(load_quat(p->qpos + joint->qpos));
-    real angle = norm(rotation);
-    vec3 back = sel3(less(splat(K(1e-9)), angle), mul(rotation, -ONE / angle), unit3(0));
-    FOR_SIDES(side, p, row) {
-        p->coefficient[side] = component(back, p->plan->sides[side].dof - joint->dof);
-    }
-    real gap = PARAM(p, JointParams, index, upper) - angle;
-    return limit_row(p, JOINT_BALL, gap, dot(back, load3(p->qvel + joint->dof)), ONE);
-}
-
-FN RowData friction_row(const Pack *p, int dof) {
-    real bound = p->timestep * PARAM(p, DofParams, dof, friction);
-    RowData data = {p->qvel[dof], ZERO, -bound, bound};
+FN RowData limit_row(const Pack *p, bool in_metres, Stop stop) {
+    real slack =
+        stop.parting + gap_term(p, stop.gap, splat(K(RECOVERY_SHARE) / p->timestep),
+                                splat(K(in_metres ? RECOVERY_SPEED : HINGE_RECOVERY_SPEED)));
+    real bound = stop.sign * UNBOUNDED;
+    RowData data = {stop.sign * slack, ZERO, rmin(bound, ZERO), rmax(bound, ZERO)};
     return data;
+}
+
+/* What a joint's own row limits. For a ball that is its angle, whose axis is then set. */
+FN Coordinate joint_coordinate(const Pack *p, int row, vec3 *axis) {
+    const Joint *joint = row_joint(p, row);
+    Coordinate c = {p->qpos[joint->qpos], p->qvel[joint->dof]};
+    *axis = unit3(0);
+    if (joint->type == JOINT_BALL) {
+        vec3 rotation = quat_log(load_quat(p->qpos + joint->qpos));
+        c.length = norm(rotation);
+        *axis = sel3(less(splat(K(1e-9)), c.length), mul(rotation, ONE / c.length), unit3(0));
+        c.speed = dot(*axis, load3(p->qvel + joint->dof));
+    }
+    return c;
+}
+
+FN RowData friction_row(const Pack *p, real speed, real force) {
+    RowData data = {speed, ZERO, -p->timestep * force, p->timestep * force};
+    return data;
+}
+
+FN RowData own_row(const Pack *p, int row) {
+    int dof = row_dof(p, row);
+    vec3 axis = unit3(0);
+    RowData data = p->plan->rows[row].kind == ROW_FRICTION
+                       ? friction_row(p, p->qvel[dof], PARAM(p, DofParams, dof, friction))
+                       : limit_row(p, row_joint(p, row)->type == JOINT_SLIDE,
+                                   nearest_stop(p, row, joint_coordinate(p, row, &axis)));
+    FOR_SIDES(side, p, row) {
+        p->coefficient[side] = component(axis, p->plan->sides[side].dof - dof);
+    }
+    return data;
+}
+
+/* From its length at qpos0. */
+FN Coordinate displacement(const Pack *p, int index) {
+    const Linkage *linkage = &p->plan->linkages[index];
+    Coordinate c = linkage_coordinate(p, index);
+    c.length -= PARAM(p, LinkageParams, index, home_length);
+    FOR_RANGE(term, linkage->terms) {
+        int qpos = p->plan->joints[p->plan->dofs[p->plan->terms[term].dof].joint].qpos;
+        if (linkage->moments == NONE)
+            c.length = mad(-term_moment(p, term), PARAM(p, HomeParams, qpos, position), c.length);
+    }
+    return c;
+}
+
+/* The first displacement is a quartic in the second. Returns that quartic's slope. */
+FN real equality_row(const Pack *p, int row, RowData *data) {
+    const int *linkage = p->plan->rows[row].linkage;
+    Coordinate led = displacement(p, linkage[0]), leader = {ZERO, ZERO};
+    if (linkage[1] != NONE)
+        leader = displacement(p, linkage[1]);
+    real value = ZERO, slope = ZERO, half_bend = ZERO;
+    UNROLLED
+    for (int power = 4; power >= 0; power--) {
+        half_bend = mad(half_bend, leader.length, slope);
+        slope = mad(slope, leader.length, value);
+        value = mad(value, leader.length, ROW_VALUE(p, row, power));
+    }
+    real closing = clamp((led.length - value) * (K(BOND_CORRECTION) / p->timestep),
+                         splat(K(-BOND_SPEED)), splat(K(BOND_SPEED)));
+    real drift =
+        mad(-slope, leader.speed, led.speed) - p->timestep * half_bend * square(leader.speed);
+    RowData made = {drift + closing, ZERO, splat(-UNBOUNDED), splat(UNBOUNDED)};
+    *data = made;
+    return slope;
+}
+
+OUTLINED void linkage_row(Pack pack, int index) {
+    const Pack *p = &pack;
+    const Row *row = &p->plan->rows[index];
+    real slope = ZERO;
+    if (row->kind == ROW_EQUALITY) {
+        slope = equality_row(p, index, &p->row[index]);
+    } else if (row->kind == ROW_SERVO) {
+        Effort effort = linkage_effort(p, row->linkage[0]);
+        p->row[index] = servo_row(p, &effort, row_dof(p, index));
+    } else {
+        Coordinate c = linkage_coordinate(p, row->linkage[0]);
+        bool in_metres = p->plan->linkages[row->linkage[0]].kind == LINKAGE_PATH;
+        p->row[index] = row->kind == ROW_FRICTION
+                            ? friction_row(p, c.speed, ROW_VALUE(p, index, 0))
+                            : limit_row(p, in_metres, nearest_stop(p, index, c));
+    }
+    FOR_SIDES(side, p, index) {
+        int term = p->plan->sides[side].term;
+        real moment = term_moment(p, term);
+        p->coefficient[side] =
+            p->plan->terms[term].linkage == row->linkage[0] ? moment : -slope * moment;
+    }
 }
 
 STAGE void joint_rows(const Pack *p) {
     TEAM_FOR(index, p->plan->count.rows) {
         const Row *row = &p->plan->rows[index];
-        if (row->kind == ROW_SERVO)
-            continue;
-        int dof = p->plan->sides[row->first_side].dof, joint = p->plan->dofs[dof].joint;
-        p->coefficient[row->first_side] = ONE;
-        if (row->kind == ROW_FRICTION)
-            p->row[index] = friction_row(p, dof);
-        else if (row->kind == ROW_BALL_LIMIT)
-            p->row[index] = ball_limit(p, index, joint);
-        else
-            p->row[index] = scalar_limit(p, row->kind, joint);
+        if (row->linkage[0] != NONE)
+            linkage_row(*p, index);
+        else if (row->kind != ROW_SERVO) /* which its drive fills */
+            p->row[index] = own_row(p, index);
     }
 }
 
-/* J dv */
-FN real row_velocity(const Pack *p, int row, const real *dv) {
+FN real side_invweight(const Pack *p, int side) {
+    return PARAM(p, DofWeight, p->plan->sides[side].dof, invweight);
+}
+
+/* The sum of c^2 w over its sides. A path's moments can all vanish, so it has a floor. */
+FN real row_invweight(const Pack *p, int row) {
     real sum = ZERO;
     FOR_SIDES(side, p, row) {
-        sum = mad(p->coefficient[side], dv[p->plan->sides[side].dof], sum);
+        sum = mad(square(p->coefficient[side]), side_invweight(p, side), sum);
     }
-    return sum;
-}
-
-FN real row_invweight(const Pack *p, int row) {
-    return PARAM(p, DofParams, p->plan->sides[p->plan->rows[row].first_side].dof, invweight);
+    return rmax(sum, K(1e-10) * side_invweight(p, p->plan->rows[row].first_side));
 }

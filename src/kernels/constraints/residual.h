@@ -17,14 +17,15 @@ FN void push_contact(Contact *c, vec3 impulse) {
 
 FN void push_row(const Pack *p, int row, real impulse) {
     FOR_SIDES(side, p, row) {
-        p->side_push[side] = p->coefficient[side] * impulse;
+        p->side[side].push = p->coefficient[side] * impulse;
     }
 }
 
 /* J dv, in the coordinates of the contact's rows. */
 FN vec3 contact_velocity(const Pack *p, const Contact *c) {
-    vec3 velocity = relative_velocity(p, c->link, c->data.point);
-    return c->frictional ? velocity : v3(dot(velocity, c->data.normal), ZERO, ZERO);
+    vec3 velocity = side_rows(c, c->kind, 0, p->velocity[c->link[0]]);
+    return c->link[1] == NONE ? velocity
+                              : sub(velocity, side_rows(c, c->kind, 1, p->velocity[c->link[1]]));
 }
 
 /* Factors A alone, with no constraint pushing. */
@@ -35,9 +36,8 @@ FN void factor_unloaded(const Pack *p) {
         c->gain = c->data.compliance;
         push_contact(c, zero3());
     }
-    TEAM_FOR(row, p->plan->count.rows) {
-        p->row_work[row].penalty = ZERO;
-        push_row(p, row, ZERO);
+    TEAM_FOR(side, p->plan->count.sides) {
+        p->side[side].penalty = p->side[side].push = ZERO;
     }
     team_sync();
     tree_factor(p);
@@ -58,7 +58,7 @@ FN void probe_contacts(const Pack *p) {
         if (!c)
             continue;
         c->gain += component(contact_velocity(p, c), k % 3);
-        if (c->frictional && k % 3 == 2)
+        if (c->kind != CONTACT_SMOOTH && k % 3 == 2)
             c->gain /= K(3);
         push_contact(c, zero3());
     }
@@ -70,29 +70,32 @@ FN void probe_rows(const Pack *p) {
             push_row(p, row, ONE);
         respond_to_pushes(p);
         if (TEAM_LEADER) {
-            p->row_work[row].gain = row_velocity(p, row, p->probe) + p->row[row].compliance;
+            p->row_work[row] = row_velocity(p, row, p->probe) + p->row[row].compliance;
             push_row(p, row, ZERO);
         }
     }
     team_sync();
 }
 
-FN real contact_residual(const Pack *p, const Contact *c) {
+FN real contact_residual(const Pack *p, int index) {
+    const Contact *c = contact_at(p, index);
+    real load = c->kind == CONTACT_SPIN ? contact_load(contact_at(p, index - 1)) : ZERO;
     vec3 normal = row_normal(c), u = add(contact_velocity(p, c), c->data.offset);
     u = add_scaled(u, normal, c->data.compliance * dot(c->impulse, normal));
     vec3 scaled = mul(c->impulse, c->gain);
-    real error = norm(sub(scaled, project_cone(sub(scaled, u), normal, c->data.friction, ONE)));
+    real error = norm(sub(scaled, project(c, c->kind, sub(scaled, u), ONE, load * c->gain)));
     return sel(lanes_mask(c->lanes), error, ZERO);
 }
 
 FN real row_residual(const Pack *p, int row) {
     const RowData *data = &p->row[row];
-    real impulse = p->row_impulse[row], g = p->row_work[row].gain;
+    real impulse = p->row_impulse[row], g = p->row_work[row];
     real u = mad(data->compliance, impulse, row_velocity(p, row, p->probe) + data->offset);
     return rabs(clamp(u, g * (impulse - data->high), g * (impulse - data->low)));
 }
 
-STAGE real exact_residual(const Pack *p) {
+OUTLINED real exact_residual(Pack pack) {
+    const Pack *p = &pack;
     factor_unloaded(p);
     probe_contacts(p);
     probe_rows(p);
@@ -107,7 +110,7 @@ STAGE real exact_residual(const Pack *p) {
     tree_solve(p, p->probe, true);
     real worst = ZERO;
     TEAM_FOR(index, *p->contact_count) {
-        worst = rmax(worst, contact_residual(p, contact_at(p, index)));
+        worst = rmax(worst, contact_residual(p, index));
     }
     TEAM_FOR(row, p->plan->count.rows) {
         worst = rmax(worst, row_residual(p, row));

@@ -1,6 +1,7 @@
-/* The build sets the instruction set, the precision and the name STX_KERNELS. */
+/* The build sets the instruction set, the precision and their name, STX_TARGET. */
 #include "kernels/cpu/kernels.h"
 
+#include "kernels/chores.h"
 #include "kernels/solvers/solve.h"
 
 static size_t pack_bytes(const Job *job) {
@@ -10,7 +11,10 @@ static size_t pack_bytes(const Job *job) {
 static void run(const Job *job, void *memory, int first_world) {
     Layout layout = pack_layout(&job->plan.count, 1);
     Pack pack = pack_open(job, &layout, memory, first_world);
-    run_pack(&pack, first_world);
+    if (IS_CHORE(job->task))
+        do_chore(&pack);
+    else
+        step_pack(&pack, first_world);
 }
 
-const CpuKernels STX_KERNELS = {LANES, pack_bytes, run};
+const CpuKernels ONE_WORLD(kernels) = {LANES, pack_bytes, run};

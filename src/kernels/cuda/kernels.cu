@@ -1,5 +1,6 @@
 /* The step as one kernel: a block is a pack, threadIdx.x a world and threadIdx.y a member of its
  * team. The build sets the precision and the name STX_KERNELS. */
+#include "kernels/chores.h"
 #include "kernels/cuda/device_scope.h"
 #include "kernels/solvers/solve.h"
 
@@ -8,20 +9,31 @@
 
 namespace PRECISION {
 
+FN Pack open_pack(const Job *job, const Layout *layout, const CudaShape *shape, bool slow) {
+    extern __shared__ double shared_memory[];
+    int world = job->worlds.first + static_cast<int>(blockIdx.x * blockDim.x + threadIdx.x);
+    unsigned shared_offset = static_cast<unsigned>(shape->stride) * threadIdx.x;
+    char *memory = slow ? shape->memory + shape->stride * world
+                        : reinterpret_cast<char *>(shared_memory) + shared_offset;
+    Pack pack = pack_open(job, layout, memory, world);
+    pack.spill = reinterpret_cast<Contact *>(shape->spill + shape->spill_stride * world);
+    pack.fast_contacts = shape->fast_contacts;
+    return pack;
+}
+
 template <bool slow>
 static __global__ void __launch_bounds__(MOST_BLOCK_THREADS)
     step_kernel(const __grid_constant__ Job job, const __grid_constant__ Layout layout,
                 const __grid_constant__ CudaShape shape) {
-    extern __shared__ double shared_memory[];
-    int leader = job.worlds.first + static_cast<int>(blockIdx.x * blockDim.x);
-    int world = leader + static_cast<int>(threadIdx.x);
-    unsigned shared_offset = static_cast<unsigned>(shape.stride) * threadIdx.x;
-    char *memory = slow ? shape.memory + shape.stride * world
-                        : reinterpret_cast<char *>(shared_memory) + shared_offset;
-    Pack pack = pack_open(&job, &layout, memory, world);
-    pack.spill = reinterpret_cast<Contact *>(shape.spill + shape.spill_stride * world);
-    pack.fast_contacts = shape.fast_contacts;
-    run_pack(&pack, leader);
+    Pack pack = open_pack(&job, &layout, &shape, slow);
+    step_pack(&pack, pack.first_world - static_cast<int>(threadIdx.x));
+}
+
+static __global__ void __launch_bounds__(MOST_BLOCK_THREADS)
+    chore_kernel(const __grid_constant__ Job job, const __grid_constant__ Layout layout,
+                 const __grid_constant__ CudaShape shape) {
+    Pack pack = open_pack(&job, &layout, &shape, shape.slow);
+    do_chore(&pack);
 }
 
 static WorldSize measure(const Counts *counts, int team) {
@@ -31,8 +43,10 @@ static WorldSize measure(const Counts *counts, int team) {
 /* Every batch asks for the device's most, so that none can lower another's allowance. */
 static CudaFault prepare(int device, const CudaLimits *limits) {
     return on_device(device, [=] {
-        return cudaFuncSetAttribute(step_kernel<false>, cudaFuncAttributeMaxDynamicSharedMemorySize,
-                                    static_cast<int>(limits->shared_per_block));
+        auto allowance = cudaFuncAttributeMaxDynamicSharedMemorySize;
+        int bytes = static_cast<int>(limits->shared_per_block);
+        cudaError_t error = cudaFuncSetAttribute(step_kernel<false>, allowance, bytes);
+        return error == cudaSuccess ? cudaFuncSetAttribute(chore_kernel, allowance, bytes) : error;
     });
 }
 
@@ -42,11 +56,13 @@ static CudaFault launch(int device, const Job *job, const CudaShape *shape, void
     dim3 threads(shape->worlds_per_block, shape->team);
     size_t shared_bytes = shape->slow ? 0 : shape->stride * shape->worlds_per_block;
     Layout layout = pack_layout(&job->plan.count, shape->team);
+    auto *kernel = IS_CHORE(job->task) ? chore_kernel
+                   : shape->slow       ? step_kernel<true>
+                                       : step_kernel<false>;
     void *arguments[] = {const_cast<Job *>(job), &layout, const_cast<CudaShape *>(shape)};
     return on_device(device, [&] {
-        return cudaLaunchKernel(shape->slow ? step_kernel<true> : step_kernel<false>, blocks,
-                                threads, static_cast<void **>(arguments), shared_bytes,
-                                static_cast<cudaStream_t>(stream));
+        return cudaLaunchKernel(kernel, blocks, threads, static_cast<void **>(arguments),
+                                shared_bytes, static_cast<cudaStream_t>(stream));
     });
 }
 

@@ -1,10 +1,12 @@
 /* Semi-implicit Euler: v += dv, then q advances by h v. */
 #pragma once
 
+#include "kernels/dynamics/efforts.h"
 #include "kernels/state.h"
 
 /* position + low holds about twice the digits of either (Knuth's two-sum). Without the low word,
- * single precision loses every speed under 2 mm/s at 100 m from the origin. */
+ * single precision loses every speed under 2 mm/s at 100 m from the origin, and a joint that
+ * stands still by rounding hands its speed on to whatever it holds. */
 FN void advance_split(real *position, real *low, real travel, mask healthy) {
     real step = travel + *low, sum = *position + step, taken = sum - *position;
     *low = sel(healthy, (*position - (sum - taken)) + (step - taken), *low);
@@ -17,17 +19,15 @@ FN void advance_rotation(const Pack *p, real *words, const real *spin, mask heal
     store_quat(words, make_quat(sel(healthy, q.w, old.w), sel3(healthy, q.v, old.v)));
 }
 
-FN void advance_joint(const Pack *p, const Joint *joint, int tree, mask healthy) {
-    real *position = p->qpos + joint->qpos, *speed = p->qvel + joint->dof;
-    if (joint->type == JOINT_FREE) {
-        for (int k = 0; k < 3; k++)
-            advance_split(position++, &p->position_low[3 * tree + k], p->timestep * *speed++,
-                          healthy);
-    }
-    if (joint->type == JOINT_FREE || joint->type == JOINT_BALL)
-        advance_rotation(p, position, speed, healthy);
-    else
-        *position = sel(healthy, mad(splat(p->timestep), *speed, *position), *position);
+FN void advance_joint(const Pack *p, const Joint *joint, mask healthy) {
+    int straight = joint->type == JOINT_FREE ? 3 : joint->type != JOINT_BALL;
+    ROLLED
+    for (int k = 0; k < straight; k++)
+        advance_split(&p->qpos[joint->qpos + k], &p->position_low[joint->qpos + k],
+                      p->timestep * p->qvel[joint->dof + k], healthy);
+    if (straight != 1)
+        advance_rotation(p, p->qpos + joint->qpos + straight, p->qvel + joint->dof + straight,
+                         healthy);
 }
 
 /* A world whose new velocity is absurd keeps its last good state. Returns the others. */
@@ -43,8 +43,13 @@ STAGE mask integrate(const Pack *p, mask healthy) {
             p->qvel[dof] = sel(healthy, p->qvel[dof] + p->dv[dof], p->qvel[dof]);
         }
         FOR_RANGE(joint, link->joints) {
-            advance_joint(p, &p->plan->joints[joint], link->tree, healthy);
+            advance_joint(p, &p->plan->joints[joint], healthy);
         }
+    }
+    TEAM_FOR(actuator, p->plan->count.acts ? p->plan->count.actuators : 0) {
+        int act = p->plan->actuators[actuator].act;
+        if (act != NONE)
+            put_word(p, FIELD_act, act, next_activation(p, actuator), lanes_of(healthy));
     }
     return healthy;
 }

@@ -1,7 +1,7 @@
 /* Poses and velocities of links, and the axis of each dof, in one pass down the trees. */
 #pragma once
 
-#include "kernels/pack.h"
+#include "kernels/access.h"
 
 typedef struct Motion {
     LinkFrame frame;
@@ -25,11 +25,10 @@ FN void turn_freely(const Pack *p, Motion *m, int qpos, int dof) {
     add_joint_motion(m, rotation_about(pose->position, spin));
 }
 
-FN void move_along_axis(const Pack *p, Motion *m, int index, int tree) {
-    const Joint *joint = &p->plan->joints[index];
+FN void move_along_axis(const Pack *p, Motion *m, const Joint *joint, int tree) {
     Pose *pose = &m->frame.pose;
     mat3 axes = pose->rotation;
-    real travel = p->qpos[joint->qpos] - PARAM(p, JointParams, index, reference);
+    real travel = p->qpos[joint->qpos] - PARAM(p, HomeParams, joint->qpos, position);
     vec6 axis = v6(zero3(), axes.z);
     if (joint->type == JOINT_HINGE) {
         SineCosine turn = sine_cosine(travel);
@@ -62,7 +61,7 @@ FN void pass_joint(const Pack *p, Motion *m, int index, int tree) {
     if (joint->type == JOINT_FREE || joint->type == JOINT_BALL)
         turn_freely(p, m, qpos, dof);
     else
-        move_along_axis(p, m, index, tree);
+        move_along_axis(p, m, joint, tree);
 }
 
 FN void pass_chain(const Pack *p, const Chain *chain) {
@@ -72,8 +71,12 @@ FN void pass_chain(const Pack *p, const Chain *chain) {
         p->origin[first->tree] = PARAM_VEC3(p, TreeParams, first->tree, origin);
         m.frame.pose.position = zero3();
         m.frame.pose.rotation = identity3();
-        m.frame.acceleration = v6(zero3(), neg(PARAM_VEC3(p, TreeParams, first->tree, gravity)));
+        m.frame.acceleration = v6(zero3(), neg(PARAM_VEC3(p, WorldParams, 0, gravity)));
         m.velocity = zero6();
+        if (first->mocap != NONE && !p->at_home) {
+            p->origin[first->tree] = field_vec3(p, FIELD_mocap_pos, 3 * first->mocap);
+            m.frame.pose.rotation = quat_matrix(field_quat(p, FIELD_mocap_quat, 4 * first->mocap));
+        }
     } else {
         m.frame = p->frame[first->parent];
         m.velocity = p->velocity[first->parent];
@@ -96,29 +99,7 @@ STAGE void kinematics(const Pack *p) {
     }
 }
 
-FN Pose body_pose(const Pack *p, int body) {
-    int link = p->plan->bodies[body].link;
-    Pose pose = PARAM_POSE(p, BodyParams, body, pose);
-    if (link != NONE) {
-        pose = pose_compose(p->frame[link].pose, pose);
-        pose.position = add(pose.position, p->origin[p->plan->links[link].tree]);
-    }
-    return pose;
-}
-
-STAGE void write_body_poses(const Pack *p, LaneSet lanes) {
-    TEAM_FOR(body, p->plan->count.bodies) {
-        Pose pose = body_pose(p, body);
-        quat q = matrix_quat(pose.rotation);
-        FOR_LANES(lane, lanes) {
-            scalar *position = WORLD_ROW(p, scalar, xpos, lane) + (ptrdiff_t)3 * body;
-            scalar *rotation = WORLD_ROW(p, scalar, xquat, lane) + (ptrdiff_t)4 * body;
-            rotation[0] = LANE(q.w, lane);
-            UNROLLED
-            for (int k = 0; k < 3; k++) {
-                position[k] = LANE(component(pose.position, k), lane);
-                rotation[k + 1] = LANE(component(q.v, k), lane);
-            }
-        }
-    }
+/* The same, for the callers that are not the step's own path. */
+OUTLINED void outlined_kinematics(Pack pack) {
+    kinematics(&pack);
 }

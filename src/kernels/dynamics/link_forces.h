@@ -1,25 +1,91 @@
-/* Each link's inertia, and the impulse of gravity and of its own motion (Newton-Euler). */
+/* Each link's inertia, and the impulses of gravity, of its own motion and of applied wrenches. */
 #pragma once
 
-#include "kernels/pack.h"
+#include "kernels/dynamics/spot.h"
+
+/* Newton-Euler: the wrench, about its origin, that a mass at a spot needs to move as it does. */
+FN vec6 needed_wrench(const Spot *spot, real mass, sym3 central) {
+    vec3 spin = spot->velocity.w;
+    vec3 torque =
+        add_cross(sym3_times(central, spot->acceleration.w), spin, sym3_times(central, spin));
+    return add_force_at(v6(torque, zero3()), spot->pose.position,
+                        mul(spot_acceleration(spot), mass));
+}
+
+/* An explicit gyroscopic torque pumps energy into a tumbling body. For one that is alone on a free
+ * joint, this is the change to the torque at the step's midpoint, whose spin m solves
+ *
+ *     I (m - w) = (h / 2) L x m,    L = I m
+ *
+ * Each iteration keeps the last L. That is linear in m, and conserves energy at any speed. */
+FN vec3 midpoint_gyroscopic_change(const Pack *p, sym3 central, vec3 spin) {
+    real size = sym3_trace(central);
+    mat3 shape = sym3_full(sym3_scale(central, ONE / size));
+    vec3 momentum = rotate(shape, spin), middle = spin, held = momentum;
+    ROLLED
+    for (int iteration = 0; iteration < 3; iteration++) {
+        held = rotate(shape, middle);
+        vec3 t = mul(held, splat(p->timestep / 2));
+        middle = solve3(m3(add(shape.x, v3(ZERO, -t.z, t.y)), add(shape.y, v3(t.z, ZERO, -t.x)),
+                           add(shape.z, v3(-t.y, t.x, ZERO))),
+                        momentum);
+    }
+    vec3 change = mul(sub(cross(middle, held), cross(spin, momentum)), size);
+    /* A point mass with armature has no inertia of its own. */
+    return sel3(within(dot(change, change), UNBOUNDED), change, zero3());
+}
+
+STAGE void steady_lone_bodies(const Pack *p) {
+    TEAM_FOR(link, p->plan->count.links) {
+        const Chain *root_chain = &p->plan->chains[p->plan->links[link].tree];
+        if (!root_chain->lone)
+            continue;
+        sym3 central =
+            sym3_rotate(p->frame[link].pose.rotation, PARAM_SYM3(p, MassParams, link, inertia));
+        p->bias[link].w =
+            add_scaled(p->bias[link].w, midpoint_gyroscopic_change(p, central, p->velocity[link].w),
+                       splat(-p->timestep));
+    }
+}
 
 STAGE void link_forces(const Pack *p) {
     TEAM_FOR(link, p->plan->count.links) {
         const LinkFrame *frame = &p->frame[link];
-        vec6 velocity = p->velocity[link];
-        real mass = PARAM(p, LinkParams, link, mass);
-        vec3 center = add_product(frame->pose.position, frame->pose.rotation,
-                                  PARAM_VEC3(p, LinkParams, link, center));
-        sym3 central = sym3_rotate(frame->pose.rotation, PARAM_SYM3(p, LinkParams, link, inertia));
-
-        vec3 acceleration = add_cross(velocity_at(frame->acceleration, center), velocity.w,
-                                      velocity_at(velocity, center));
-        vec3 torque = add_cross(sym3_times(central, frame->acceleration.w), velocity.w,
-                                sym3_times(central, velocity.w));
-        vec6 needed = add_force_at(v6(torque, zero3()), center, mul(acceleration, mass));
-        p->bias[link] = mul6(needed, splat(-p->timestep));
-
+        Spot center = {zero3(), frame->pose, p->velocity[link], frame->acceleration};
+        center.pose.position = add_product(frame->pose.position, frame->pose.rotation,
+                                           PARAM_VEC3(p, MassParams, link, center));
+        real mass = PARAM(p, MassParams, link, mass);
+        sym3 central = sym3_rotate(frame->pose.rotation, PARAM_SYM3(p, MassParams, link, inertia));
+        p->bias[link] = mul6(needed_wrench(&center, mass, central), splat(-p->timestep));
         RigidInertia spinning = {ZERO, zero3(), central};
-        p->inertia[link] = add_point_mass(spinning, center, mass);
+        p->inertia[link] = add_point_mass(spinning, center.pose.position, mass);
+    }
+}
+
+/* A body's row of xfrc_applied, as a wrench about the origin of its centre of mass. */
+FN vec6 applied_wrench(const Pack *p, int body, const Spot *center) {
+    return add_force_at(v6(field_vec3(p, FIELD_xfrc_applied, 6 * body + 3), zero3()),
+                        center->pose.position, field_vec3(p, FIELD_xfrc_applied, 6 * body));
+}
+
+FN vec6 compensated_weight(const Pack *p, int link) {
+    const Pose *pose = &p->frame[link].pose;
+    real mass = PARAM(p, MassParams, link, lifted_mass);
+    vec3 moment = add_product(mul(pose->position, mass), pose->rotation,
+                              PARAM_VEC3(p, MassParams, link, lifted_moment));
+    vec3 up = neg(PARAM_VEC3(p, WorldParams, 0, gravity));
+    return v6(cross(moment, up), mul(up, mass));
+}
+
+OUTLINED void add_outer_wrenches(Pack pack) {
+    const Pack *p = &pack;
+    TEAM_FOR(link, p->plan->count.links) {
+        vec6 wrench = p->plan->has_gravcomp ? compensated_weight(p, link) : zero6();
+        int body = HAS_FIELD(p, xfrc_applied) ? p->plan->links[link].first_body : NONE;
+        for (; body != NONE; body = p->plan->bodies[body].next) {
+            Spot center = inertial_spot(p, body);
+            wrench = add6(wrench, applied_wrench(p, body, &center));
+        }
+        p->bias[link] = add_scaled6(p->bias[link], wrench, splat(p->timestep));
     }
 }

@@ -12,14 +12,17 @@
  *     dv = pivot u + gain.V,             V += S dv */
 #pragma once
 
-#include "kernels/pack.h"
+#include "kernels/access.h"
 
 FN void add_link_inertia(const Pack *p, int link, sym6 *inertia) {
     RigidInertia rigid = p->inertia[link];
     for (int entry = p->first_side[link]; entry != NONE;) {
         const Contact *c = contact_at(p, entry >> 1);
         vec3 point = c->data.point[entry & 1];
-        if (c->frictional) {
+        if (is_angular(c->kind)) {
+            rigid.rotational =
+                sym3_add(rigid.rotational, sym3_diagonal(v3(c->penalty, c->penalty, c->penalty)));
+        } else if (c->kind != CONTACT_SMOOTH) {
             rigid = add_point_mass(rigid, point, c->penalty);
         } else {
             vec6 row = force_at(point, c->data.normal);
@@ -33,7 +36,7 @@ FN void add_link_inertia(const Pack *p, int link, sym6 *inertia) {
 FN real loaded_diagonal(const Pack *p, int dof) {
     real diagonal = p->diagonal[dof];
     FOR_RANGE(side, p->plan->dofs[dof].sides) {
-        diagonal += p->row_work[p->plan->sides[side].row].penalty;
+        diagonal += p->side[side].penalty;
     }
     return diagonal;
 }
@@ -97,8 +100,12 @@ FN vec6 link_load(const Pack *p, int link, bool with_bias) {
     for (int entry = p->first_side[link]; entry != NONE;) {
         const Contact *c = contact_at(p, entry >> 1);
         int side = entry & 1;
-        vec3 push = c->frictional ? c->push[side] : mul(c->data.normal, c->push[side].x);
-        force = add_force_at(force, c->data.point[side], push);
+        vec3 push =
+            c->kind == CONTACT_SMOOTH ? mul(c->data.normal, c->push[side].x) : c->push[side];
+        if (is_angular(c->kind))
+            force.w = add(force.w, push);
+        else
+            force = add_force_at(force, c->data.point[side], push);
         entry = c->next[side];
     }
     return force;
@@ -119,7 +126,7 @@ FN void solve_inward(const Pack *p, int index, real *dv, bool with_bias) {
         FOR_RANGE_REVERSED(dof, p->plan->links[link].dofs) {
             real impulse = with_bias ? p->impulse[dof] : ZERO;
             FOR_RANGE(side, p->plan->dofs[dof].sides) {
-                impulse += p->side_push[side];
+                impulse += p->side[side].push;
             }
             real u = add_dot6(impulse, p->axis[dof], force);
             dv[dof] = u * p->pivot[dof];

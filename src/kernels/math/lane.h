@@ -28,14 +28,19 @@ typedef double scalar;
 /* Wraps every literal: a vector of floats refuses a double operand. */
 #define K(x) ((scalar)(x))
 
+/* FN is always inlined. A STAGE stands apart on the CPU, where profiles then show it. What is
+ * OUTLINED stands apart on CUDA too, as it is large and seldom run; it takes its pack by value, so
+ * that the caller's can stay in registers. */
 #ifdef __CUDACC__
 #define FN static __device__ __forceinline__
 #define STAGE FN
+#define OUTLINED static __device__ __noinline__ __attribute__((unused))
 #define UNROLLED _Pragma("unroll")
 #define ROLLED _Pragma("unroll 1")
 #else
 #define FN static inline __attribute__((always_inline, unused))
 #define STAGE static __attribute__((noinline, unused))
+#define OUTLINED STAGE
 #define UNROLLED _Pragma("GCC unroll 16")
 #define ROLLED _Pragma("GCC unroll 1")
 #endif

@@ -53,8 +53,13 @@ FN real rmax(real a, real b) {
     return BY_PRECISION(fmaxf, fmax)(a, b);
 }
 #else
+/* Fused only beside vector kernels that are, so that a model is the same on every machine. */
 FN real mad(real a, real b, real c) {
+#if defined STX_TARGET && (defined __FMA__ || defined __ARM_FEATURE_FMA)
+    return BY_PRECISION(fmaf, fma)(a, b, c);
+#else
     return a * b + c;
+#endif
 }
 
 FN real rmin(real a, real b) {

@@ -51,7 +51,9 @@ FN LaneSet lanes_of(mask m) {
     return m;
 }
 #else
-typedef real_bits mask;
+/* In words of 32 bits whatever the precision: SSE2 cannot compare wider ones, and gcc 12 crashes
+ * where it would have to. */
+typedef int32_t mask __attribute__((vector_size(STX_VECTOR_BYTES)));
 
 FN mask less(real a, real b) {
     return (mask)(a < b);
@@ -75,7 +77,7 @@ FN LaneSet lanes_of(mask m) {
 #else
     LaneSet set = 0;
     for (int lane = 0; lane < LANES; lane++)
-        set |= (LaneSet)(m[lane] & 1) << lane;
+        set |= (LaneSet)(((real_bits)m)[lane] & 1) << lane;
     return set;
 #endif
 }

@@ -80,6 +80,23 @@ FN RigidInertia add_point_mass(RigidInertia inertia, vec3 point, real mass) {
     return sum;
 }
 
+/* A zeroed MassSum is empty. */
+typedef struct MassSum {
+    real mass;
+    vec3 center;
+    sym3 inertia; /* about the centre */
+} MassSum;
+
+/* Two masses about their common centre count as the reduced mass at their distance. */
+FN MassSum add_mass(MassSum sum, real mass, vec3 center, sym3 inertia) {
+    real total = sum.mass + mass, share = sel(less(ZERO, total), mass / total, ZERO);
+    vec3 apart = sub(center, sum.center);
+    MassSum both = {
+        total, add_scaled(sum.center, apart, share),
+        sym3_add_point_mass(sym3_add(sum.inertia, inertia), apart, mul(apart, sum.mass * share))};
+    return both;
+}
+
 FN sym6 sym6_zero(void) {
     sym6 s = {sym3_diagonal(zero3()), sym3_diagonal(zero3()), m3(zero3(), zero3(), zero3())};
     return s;

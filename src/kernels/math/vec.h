@@ -73,6 +73,10 @@ FN vec3 abs3(vec3 a) {
     return v3(rabs(a.x), rabs(a.y), rabs(a.z));
 }
 
+FN vec3 times(vec3 a, vec3 b) {
+    return v3(a.x * b.x, a.y * b.y, a.z * b.z);
+}
+
 FN real dot(vec3 a, vec3 b) {
     return mad(a.z, b.z, mad(a.y, b.y, a.x * b.x));
 }
@@ -84,6 +88,11 @@ FN real add_dot(real s, vec3 a, vec3 b) {
 
 FN real norm(vec3 a) {
     return root(dot(a, a));
+}
+
+/* Zero stays zero. */
+FN vec3 normalized(vec3 a) {
+    return mul(a, ONE / root(add_dot(splat(K(1e-36)), a, a)));
 }
 
 FN vec3 cross(vec3 a, vec3 b) {
@@ -125,6 +134,12 @@ FN mat3 compose(mat3 a, mat3 b) {
 
 FN mat3 transpose(mat3 m) {
     return m3(v3(m.x.x, m.y.x, m.z.x), v3(m.x.y, m.y.y, m.z.y), v3(m.x.z, m.y.z, m.z.z));
+}
+
+/* M^-1 b, by Cramer's rule. */
+FN vec3 solve3(mat3 m, vec3 b) {
+    mat3 cofactors = m3(cross(m.y, m.z), cross(m.z, m.x), cross(m.x, m.y));
+    return mul(unrotate(cofactors, b), ONE / dot(cofactors.x, m.x));
 }
 
 /* A rotation whose third column is the unit vector z. */

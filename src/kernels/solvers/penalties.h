@@ -7,14 +7,23 @@
 
 #include "kernels/constraints/joint_rows.h"
 
-FN real contact_penalty(const Pack *p, const Contact *c) {
-    vec3 normal = row_normal(c);
-    real load = dot(c->impulse, normal), friction = c->data.friction;
+FN real touch_factor(const Contact *c) {
+    real load = contact_load(c), friction = c->data.friction;
     real inner_cone = square(load) * mad(friction * K(0.98), friction, ONE);
-    mask stuck = c->frictional ? less(dot(c->impulse, c->impulse), inner_cone) : less(ZERO, load);
-    mask pressed = less(ZERO, load) | less(dot(c->data.offset, normal), ZERO);
+    mask stuck = less(ZERO, load);
+    if (c->kind == CONTACT_ROUGH)
+        stuck &= less(dot(c->impulse, c->impulse), inner_cone);
+    mask pressed = less(ZERO, load) | less(dot(c->data.offset, row_normal(c)), ZERO);
     real factor = sel(pressed, splat(K(ADMM_PRESSED_CONTACT)), splat(K(ADMM_IDLE_CONTACT)));
-    factor = sel(stuck & less(ZERO, load), splat(K(ADMM_STUCK_CONTACT)), factor);
+    return sel(stuck, splat(K(ADMM_STUCK_CONTACT)), factor);
+}
+
+FN real contact_penalty(const Pack *p, int index) {
+    const Contact *c = contact_at(p, index);
+    real factor = c->kind <= CONTACT_ROUGH ? touch_factor(c)
+                  : c->kind == CONTACT_SPIN
+                      ? K(ADMM_SPIN) * touch_factor(contact_at(p, index - 1))
+                      : splat(K(c->link[1] == NONE ? ADMM_GROUND_BOND : ADMM_PAIRED_BOND));
     return factor * K(c->link[1] == NONE ? 1 : ADMM_PAIRED) / contact_invweight(p, c);
 }
 
@@ -22,25 +31,43 @@ FN mask row_is_active(const Pack *p, int row) {
     return less(p->row[row].low, p->row[row].high) | less(ZERO, p->row[row].compliance);
 }
 
-/* A servo's is at most its own resistance, with which one solve is exact unless it saturates. */
-FN real row_penalty(const Pack *p, int row) {
+/* The impulse that a servo's law gives at the last step's dv. */
+FN real servo_impulse(const Pack *p, int row) {
+    return -(row_velocity(p, row, p->dv) + p->row[row].offset) / p->row[row].compliance;
+}
+
+FN mask is_within_bounds(const RowData *data, real impulse) {
+    return less(data->low, impulse) & less(impulse, data->high);
+}
+
+/* Each side's penalty is this over its dof's inverse weight. A servo's is at most its own
+ * resistance, with which one solve is exact unless it saturates. */
+FN real row_factor(const Pack *p, int row, real invweight) {
     const RowData *data = &p->row[row];
-    if (p->plan->rows[row].kind == ROW_SERVO)
-        return ONE / rmax(row_invweight(p, row) * K(1 / ADMM_SERVO_ROW), data->compliance);
-    mask holding = less(data->low, p->row_impulse[row]) & less(p->row_impulse[row], data->high);
+    if (p->plan->rows[row].kind == ROW_SERVO) {
+        bool lone = p->plan->sides[p->plan->rows[row].first_side].next == NONE;
+        mask free = is_within_bounds(data, p->row_impulse[row]) &
+                    is_within_bounds(data, servo_impulse(p, row));
+        return rmin(
+            invweight / data->compliance,
+            sel(free, splat(K(lone ? ADMM_FREE_SERVO : ADMM_SERVO_ROW)), splat(K(ADMM_SERVO_ROW))));
+    }
+    if (p->plan->rows[row].kind == ROW_EQUALITY)
+        return splat(K(ADMM_EQUALITY_ROW));
+    mask holding = is_within_bounds(data, p->row_impulse[row]);
     mask arriving = less(data->offset * (data->low + data->high), ZERO);
-    return sel(holding | arriving, splat(K(ADMM_PRESSED_ROW)), splat(K(ADMM_IDLE_ROW))) /
-           row_invweight(p, row);
+    real idle = sel(within(data->offset, K(NEAR_LIMIT_SPEED)), splat(K(ADMM_IDLE_ROW)),
+                    splat(K(ADMM_FAR_ROW)));
+    return sel(holding | arriving, splat(K(ADMM_PRESSED_ROW)), idle);
 }
 
 /* A control may have jumped since the last step, so such a servo starts from its own law. */
-FN real row_warm_start(const Pack *p, int row) {
+FN real row_warm_start(const Pack *p, int row, real invweight) {
     const RowData *data = &p->row[row];
     real impulse = p->row_impulse[row];
     if (p->plan->rows[row].kind == ROW_SERVO) {
-        real wanted = -(row_velocity(p, row, p->dv) + data->offset) / data->compliance;
-        mask stiff = less(data->compliance, row_invweight(p, row) * K(1 / ADMM_SERVO_ROW));
-        impulse = sel(stiff, impulse, wanted);
+        mask stiff = less(data->compliance, invweight * K(1 / ADMM_SERVO_ROW));
+        impulse = sel(stiff, impulse, servo_impulse(p, row));
     }
     return clamp(impulse, data->low, data->high);
 }

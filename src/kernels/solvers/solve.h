@@ -8,6 +8,6 @@
 FN Outcome solve(const Pack *p, mask healthy) {
     Outcome outcome = subadmm(p, healthy);
     if (p->job->exact_residual)
-        outcome.residual = exact_residual(p);
+        outcome.residual = exact_residual(*p);
     return outcome;
 }

@@ -4,10 +4,10 @@
  * A constraint has a side s on each link or dof that it pushes, with a copy z_s of that side's
  * velocity. With c_s the side's coefficient (1 and -1 for a contact) an iteration is
  *
- *     per constraint   y_s = beta z_s + alpha beta (J_s dv - z_s) - c_s lambda
- *                      lambda = T(-(sum c_s y_s + beta e) / (sum c_s^2 + beta R))
- *                      beta z_s = y_s + c_s lambda
- *     per tree         (A + sum beta J_s^T J_s) dv = b + sum J_s^T (beta z_s + c_s lambda)
+ *     per constraint   y_s = beta_s z_s + alpha beta_s (J_s dv - z_s) - c_s lambda
+ *                      lambda = T(-(sum c_s y_s / beta_s + e) / (sum c_s^2 / beta_s + R))
+ *                      beta_s z_s = y_s + c_s lambda
+ *     per tree         (A + sum beta_s J_s^T J_s) dv = b + sum J_s^T (beta_s z_s + c_s lambda)
  *
  * A side stores only its push, beta z_s + c_s lambda. After an update z and lambda obey the contact
  * law exactly, so if the solve then returns J_s dv = z_s the problem is solved. The largest such
@@ -19,77 +19,93 @@
 #include "kernels/state.h"
 
 /* beta (J_s dv - z_s), given c_s lambda. */
-FN vec3 side_mismatch(const Pack *p, const Contact *c, int side, vec3 pushed) {
-    vec3 velocity = velocity_at(p->velocity[c->link[side]], c->data.point[side]);
-    if (!c->frictional)
-        velocity = v3(dot(velocity, c->data.normal), ZERO, ZERO);
+FN vec3 side_mismatch(const Pack *p, const Contact *c, ContactKind kind, int side, vec3 pushed) {
+    vec3 velocity = side_rows(c, kind, side, p->velocity[c->link[side]]);
     return add_scaled(sub(pushed, c->push[side]), velocity, c->penalty);
 }
 
 /* y_s */
-FN vec3 relaxed_side(const Pack *p, const Contact *c, int side, vec3 pushed, real alpha) {
+FN vec3 relaxed_side(const Pack *p, const Contact *c, ContactKind kind, int side, real alpha) {
+    vec3 pushed = side ? neg(c->impulse) : c->impulse;
     return add_scaled(add_scaled(c->push[side], pushed, splat(-2)),
-                      side_mismatch(p, c, side, pushed), alpha);
+                      side_mismatch(p, c, kind, side, pushed), alpha);
 }
 
-FN void store_rows(vec3 *rows, bool frictional, mask live, vec3 value) {
-    if (frictional)
-        *rows = sel3(live, value, *rows);
-    else
+FN void store_rows(vec3 *rows, ContactKind kind, mask live, vec3 value) {
+    if (kind == CONTACT_SMOOTH)
         rows->x = sel(live, value.x, rows->x);
+    else
+        *rows = sel3(live, value, *rows);
 }
 
-/* `frictional` is a constant at each call, so that the compiler drops the rows not in use. */
-FN void update_contact(const Pack *p, Contact *c, bool frictional, real alpha, mask live) {
+/* Where `kind` is a constant, the compiler drops the other kinds' work. */
+FN void update_contact(const Pack *p, Contact *c, ContactKind kind, real load, real alpha,
+                       mask live) {
     bool paired = c->link[1] != NONE;
-    vec3 first = relaxed_side(p, c, 0, c->impulse, alpha), second = zero3();
+    vec3 first = relaxed_side(p, c, kind, 0, alpha), second = zero3();
     vec3 x = add_scaled(neg(first), c->data.offset, -c->penalty);
     if (paired) {
-        second = relaxed_side(p, c, 1, neg(c->impulse), alpha);
+        second = relaxed_side(p, c, kind, 1, alpha);
         x = mul(add(x, second), splat(K(0.5)));
     }
-    vec3 impulse = frictional ? project_cone(x, c->data.normal, c->data.friction, c->gain)
-                              : v3(rmax(x.x * c->gain, ZERO), ZERO, ZERO);
-    store_rows(&c->impulse, frictional, live, impulse);
-    store_rows(&c->push[0], frictional, live, add_scaled(first, impulse, splat(2)));
+    vec3 impulse = project(c, kind, x, c->gain, load);
+    store_rows(&c->impulse, kind, live, impulse);
+    store_rows(&c->push[0], kind, live, add_scaled(first, impulse, splat(2)));
     if (paired)
-        store_rows(&c->push[1], frictional, live, add_scaled(second, impulse, splat(-2)));
+        store_rows(&c->push[1], kind, live, add_scaled(second, impulse, splat(-2)));
 }
 
-FN real row_side_mismatch(const Pack *p, int row, int side, real pushed) {
-    real velocity = p->dv[p->plan->sides[side].dof];
-    return mad(p->row_work[row].penalty, velocity, pushed - p->side_push[side]);
+/* A spin is updated with its contact, from the new load. */
+FN void update_slot(const Pack *p, int index, real alpha, mask live) {
+    Contact *c = contact_at(p, index);
+    if (c->kind == CONTACT_SMOOTH) {
+        update_contact(p, c, CONTACT_SMOOTH, ZERO, alpha, live);
+    } else if (c->kind == CONTACT_ROUGH) {
+        update_contact(p, c, CONTACT_ROUGH, ZERO, alpha, live);
+        Contact *spin = spin_of(p, index);
+        if (spin)
+            update_contact(p, spin, CONTACT_SPIN, contact_load(c), alpha, live);
+    } else if (c->kind != CONTACT_SPIN) {
+        update_contact(p, c, c->kind == CONTACT_PIN ? CONTACT_PIN : CONTACT_CLAMP, ZERO, alpha,
+                       live);
+    }
 }
 
-FN real relaxed_row_side(const Pack *p, int row, int side, real impulse, real alpha) {
+FN real row_side_mismatch(const Pack *p, int side, real pushed) {
+    const SideWork *work = &p->side[side];
+    return mad(work->penalty, p->dv[p->plan->sides[side].dof], pushed - work->push);
+}
+
+FN real relaxed_row_side(const Pack *p, int side, real impulse, real alpha) {
     real pushed = p->coefficient[side] * impulse;
-    return mad(row_side_mismatch(p, row, side, pushed), alpha,
-               mad(pushed, splat(-2), p->side_push[side]));
+    return mad(row_side_mismatch(p, side, pushed), alpha,
+               mad(pushed, splat(-2), p->side[side].push));
 }
 
+FN void push_row_side(const Pack *p, int side, real relaxed, real impulse, mask live) {
+    SideWork *work = &p->side[side];
+    work->push = sel(live, mad(p->coefficient[side], impulse + impulse, relaxed), work->push);
+}
+
+/* The first side stands apart, since most rows have no other. */
 FN void update_row(const Pack *p, int row, real alpha, mask live) {
-    const RowData *data = &p->row[row];
-    real old = p->row_impulse[row], sum = p->row_work[row].penalty * data->offset;
-    FOR_SIDES(side, p, row) {
-        sum = mad(p->coefficient[side], relaxed_row_side(p, row, side, old, alpha), sum);
-    }
-    real impulse = clamp(-sum * p->row_work[row].gain, data->low, data->high);
-    FOR_SIDES(side, p, row) {
-        real push = mad(p->coefficient[side], impulse + impulse,
-                        relaxed_row_side(p, row, side, old, alpha));
-        p->side_push[side] = sel(live, push, p->side_push[side]);
-    }
+    const Side *sides = p->plan->sides;
+    int first = p->plan->rows[row].first_side;
+    real old = p->row_impulse[row], relaxed = relaxed_row_side(p, first, old, alpha);
+    real sum = mad(p->side[first].lever, relaxed, p->row_work[row]);
+    for (int side = sides[first].next; side != NONE; side = sides[side].next)
+        sum = mad(p->side[side].lever, relaxed_row_side(p, side, old, alpha), sum);
+    real impulse = clamp(sum, p->row[row].low, p->row[row].high);
+    push_row_side(p, first, relaxed, impulse, live);
+    for (int side = sides[first].next; side != NONE; side = sides[side].next)
+        push_row_side(p, side, relaxed_row_side(p, side, old, alpha), impulse, live);
     p->row_impulse[row] = sel(live, impulse, old);
 }
 
 STAGE void update_constraints(const Pack *p, scalar alpha, mask live) {
     if (any_lane(live)) {
         TEAM_FOR(index, *p->contact_count) {
-            Contact *c = contact_at(p, index);
-            if (c->frictional)
-                update_contact(p, c, true, splat(alpha), live);
-            else
-                update_contact(p, c, false, splat(alpha), live);
+            update_slot(p, index, splat(alpha), live);
         }
         TEAM_FOR(row, p->plan->count.rows) {
             update_row(p, row, splat(alpha), live);
@@ -106,45 +122,47 @@ STAGE real largest_mismatch(const Pack *p) {
     real worst = ZERO;
     TEAM_FOR(index, *p->contact_count) {
         const Contact *c = contact_at(p, index);
-        vec3 error = side_mismatch(p, c, 0, c->impulse);
+        vec3 error = side_mismatch(p, c, c->kind, 0, c->impulse);
         real squared = dot(error, error);
         if (c->link[1] != NONE) {
-            error = side_mismatch(p, c, 1, neg(c->impulse));
+            error = side_mismatch(p, c, c->kind, 1, neg(c->impulse));
             squared = rmax(squared, dot(error, error));
         }
         worst = rmax(worst, squared * square(contact_invweight(p, c)));
     }
-    TEAM_FOR(row, p->plan->count.rows) {
-        FOR_SIDES(side, p, row) {
-            real pushed = p->coefficient[side] * p->row_impulse[row];
-            real error = row_side_mismatch(p, row, side, pushed) * row_invweight(p, row);
-            worst = rmax(worst, square(error));
-        }
+    TEAM_FOR(side, p->plan->count.sides) {
+        real pushed = p->coefficient[side] * p->row_impulse[p->plan->sides[side].row];
+        worst = rmax(worst, square(row_side_mismatch(p, side, pushed) * side_invweight(p, side)));
     }
     return root(team_max(p->votes, worst));
 }
 
-FN void prepare_contact(const Pack *p, Contact *c) {
-    real penalty = contact_penalty(p, c), sides = splat(c->link[1] == NONE ? 1 : 2);
+FN void prepare_contact(const Pack *p, int index) {
+    Contact *c = contact_at(p, index);
+    real penalty = contact_penalty(p, index), sides = splat(c->link[1] == NONE ? 1 : 2);
     c->penalty = sel(lanes_mask(c->lanes), penalty, ZERO);
     c->gain = sides / mad(penalty, c->data.compliance, sides);
     c->push[0] = c->push[1] = zero3();
 }
 
-/* The coefficients of a row have unit length. */
+/* lambda, before its projection, is row_work plus each side's lever times its y. */
 FN void prepare_row(const Pack *p, int row) {
-    real penalty = row_penalty(p, row);
-    p->row_work[row].penalty = sel(row_is_active(p, row), penalty, ZERO);
-    p->row_work[row].gain = ONE / mad(penalty, p->row[row].compliance, ONE);
-    p->row_impulse[row] = row_warm_start(p, row);
+    real invweight = row_invweight(p, row), factor = row_factor(p, row, invweight);
+    real gain = -ONE / mad(factor, p->row[row].compliance, invweight);
+    mask active = row_is_active(p, row);
+    p->row_work[row] = gain * factor * p->row[row].offset;
+    p->row_impulse[row] = row_warm_start(p, row, invweight);
     FOR_SIDES(side, p, row) {
-        p->side_push[side] = ZERO;
+        real weight = side_invweight(p, side);
+        SideWork work = {sel(active, factor / weight, ZERO), ZERO,
+                         gain * weight * p->coefficient[side]};
+        p->side[side] = work;
     }
 }
 
 STAGE void prepare_constraints(const Pack *p) {
     TEAM_FOR(index, *p->contact_count) {
-        prepare_contact(p, contact_at(p, index));
+        prepare_contact(p, index);
     }
     TEAM_FOR(row, p->plan->count.rows) {
         prepare_row(p, row);

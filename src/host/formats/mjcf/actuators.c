@@ -1,39 +1,83 @@
-/* <general>, and <motor>, <position> and <velocity>, which are shorthands for it. */
+/* <general>, and the elements that are shorthands for it. */
 #include "host/formats/mjcf/defaults.h"
 #include "host/formats/mjcf/sections.h"
 
-enum { MOST_LAW_NUMBERS = 10 };
-
-static Law read_law(Reader *r, const XmlNode *node, const char *name, const char *choices,
-                    Law law) {
-    int index = read_choice(r, node, name, choices, (int)law);
-    return index < LAW_OTHER ? (Law)index : LAW_OTHER;
+/* The choices from `first_unsupported` on make the draft unsupported. */
+static int read_kind(Reader *r, const XmlNode *node, const char *name, const char *choices,
+                     int first_unsupported, int otherwise, ActuatorDraft *draft) {
+    int index = read_choice(r, node, name, choices, otherwise);
+    if (index >= first_unsupported)
+        draft->unsupported = name;
+    return index < first_unsupported ? index : 0;
 }
 
 static void apply_general(Reader *r, const XmlNode *node, ActuatorDraft *draft) {
-    draft->gain_law =
-        read_law(r, node, "gaintype", "fixed affine muscle dcmotor user", draft->gain_law);
-    draft->bias_law =
-        read_law(r, node, "biastype", "none affine muscle dcmotor user", draft->bias_law);
-    read_vec3_prefix(r, node, "gainprm", MOST_LAW_NUMBERS, &draft->actuator.gain);
-    read_vec3_prefix(r, node, "biasprm", MOST_LAW_NUMBERS, &draft->actuator.bias);
+    ModelActuator *a = &draft->actuator;
+    double dynamics[LAW_NUMBERS] = {a->time_constant};
+    a->affine_gain = read_kind(r, node, "gaintype", "fixed affine muscle dcmotor user", 2,
+                               a->affine_gain, draft);
+    a->has_bias =
+        read_kind(r, node, "biastype", "none affine muscle dcmotor user", 2, a->has_bias, draft);
+    a->dynamics = (Dynamics)read_kind(r, node, "dyntype",
+                                      "none integrator filter filterexact muscle dcmotor user", 4,
+                                      (int)a->dynamics, draft);
+    read_numbers(r, node, "gainprm", a->gain, 1, LAW_NUMBERS);
+    read_numbers(r, node, "biasprm", a->bias, 1, LAW_NUMBERS);
+    read_numbers(r, node, "dynprm", dynamics, 1, LAW_NUMBERS);
+    a->time_constant = dynamics[0];
+    read_bool(r, node, "actearly", &a->acts_early);
+}
+
+/* A positive third bias is a damping ratio, until the model is finished. */
+static void apply_servo(Reader *r, const XmlNode *node, ActuatorDraft *draft) {
+    ModelActuator *a = &draft->actuator;
+    double value = 0;
+    read_number(r, node, "kp", &a->gain[0]);
+    a->bias[1] = -a->gain[0];
+    if (read_nonnegative(r, node, "kv", &value))
+        a->bias[2] = -value;
+    if (read_nonnegative(r, node, "dampratio", &a->bias[2]) && value > 0)
+        reader_fail(r, node->source, "<%s> has both kv and dampratio", node->tag);
+    read_nonnegative(r, node, "inheritrange", &draft->inherited_range);
+    if (read_nonnegative(r, node, "timeconst", &a->time_constant))
+        a->dynamics = a->time_constant > 0 ? DYNAMICS_EXACT_FILTER : DYNAMICS_NONE;
+    if (xml_is(node, "intvelocity"))
+        a->dynamics = DYNAMICS_INTEGRATOR;
+}
+
+static void apply_cylinder(Reader *r, const XmlNode *node, ModelActuator *a) {
+    double diameter = 0;
+    read_number(r, node, "area", &a->gain[0]);
+    if (read_nonnegative(r, node, "diameter", &diameter))
+        a->gain[0] = PI / 4 * square(diameter);
+    read_numbers(r, node, "bias", a->bias, 3, 3);
+    read_nonnegative(r, node, "timeconst", &a->time_constant);
+    a->dynamics = DYNAMICS_FILTER;
 }
 
 static void apply_shorthand(Reader *r, const XmlNode *node, ActuatorDraft *draft) {
-    vec3 *gain = &draft->actuator.gain, *bias = &draft->actuator.bias;
-    draft->gain_law = LAW_CONSTANT;
-    draft->bias_law = xml_is(node, "motor") ? LAW_CONSTANT : LAW_AFFINE;
+    ModelActuator *a = &draft->actuator;
+    double damping = -a->gain[2];
+    draft->unsupported = NULL;
+    a->affine_gain = xml_is(node, "damper");
+    a->has_bias = !xml_is(node, "motor") && !xml_is(node, "damper");
+    if (!xml_is(node, "position"))
+        a->dynamics = DYNAMICS_NONE;
     if (xml_is(node, "motor")) {
-        gain->x = 1;
+        a->gain[0] = 1;
     } else if (xml_is(node, "velocity")) {
-        read_number(r, node, "kv", &gain->x);
-        *bias = v3(0, 0, -gain->x);
+        read_number(r, node, "kv", &a->gain[0]);
+        store3(a->bias, v3(0, 0, -a->gain[0]));
+    } else if (xml_is(node, "damper")) {
+        read_nonnegative(r, node, "kv", &damping);
+        store3(a->gain, v3(0, 0, -damping));
+        a->ctrl.limited = IS_TRUE;
+    } else if (xml_is(node, "cylinder")) {
+        apply_cylinder(r, node, a);
+    } else if (xml_is(node, "position") || xml_is(node, "intvelocity")) {
+        apply_servo(r, node, draft);
     } else {
-        double damping = 0;
-        read_number(r, node, "kp", &gain->x);
-        bias->y = -gain->x;
-        if (read_nonnegative(r, node, "kv", &damping))
-            bias->z = -damping;
+        draft->unsupported = "class";
     }
 }
 
@@ -42,67 +86,85 @@ void apply_actuator(Reader *r, const XmlNode *node, ActuatorDraft *draft) {
     read_numbers(r, node, "gear", draft->actuator.gear, 1, 6);
     read_bounds(r, node, "ctrl", &draft->actuator.ctrl);
     read_bounds(r, node, "force", &draft->actuator.force);
-    if (xml_is(node, "general"))
-        apply_general(r, node, draft);
-    else
-        apply_shorthand(r, node, draft);
-}
-
-static void resolve_laws(Reader *r, const XmlNode *node, ActuatorDraft *draft) {
-    ModelActuator *actuator = &draft->actuator;
-    if (draft->gain_law == LAW_OTHER || draft->bias_law == LAW_OTHER) {
-        reader_unsupported(r, node->source, "a gaintype or biastype beyond affine");
-        actuator->disabled = true;
-    }
-    if (draft->gain_law == LAW_CONSTANT)
-        actuator->gain = v3(actuator->gain.x, 0, 0);
-    if (draft->bias_law == LAW_CONSTANT)
-        actuator->bias = zero3();
-    if (actuator->gain.x == -actuator->bias.y && actuator->bias.z > 0) {
-        reader_unsupported(r, node->source,
-                           "a damping ratio, as a servo's positive third biasprm,");
-        actuator->bias.z = 0;
-    }
+    read_bounds(r, node, "act", &draft->actuator.activation);
+    (xml_is(node, "general") ? apply_general : apply_shorthand)(r, node, draft);
 }
 
 /* One whose transmission was skipped keeps its place in ctrl, and does nothing. */
-static void read_transmission(Reader *r, const XmlNode *node, ModelActuator *actuator) {
-    static const char *const SKIPPED[] = {"tendon", "site", "cranksite", "body"};
-    for (int i = 0; i < LENGTH(SKIPPED); i++) {
-        if (xml_attribute(node, SKIPPED[i])) {
-            actuator->disabled = true;
-            return;
-        }
+static void read_transmission(Reader *r, const XmlNode *node, ModelActuator *a) {
+    static const char *const NAMES[] = {"joint", "jointinparent", "tendon",
+                                        "site",  "cranksite",     "body"};
+    int given = 0, which = 0;
+    for (int i = 0; i < LENGTH(NAMES); i++) {
+        given += xml_attribute(node, NAMES[i]) != NULL;
+        which = xml_attribute(node, NAMES[i]) ? i : which;
     }
-    bool in_parent = xml_attribute(node, "jointinparent") != NULL;
-    if (in_parent && xml_attribute(node, "joint"))
-        reader_fail(r, node->source, "<%s> has both joint and jointinparent", node->tag);
-    int joint = read_reference(r, node, in_parent ? "jointinparent" : "joint", STX_JOINT);
-    actuator->target[0] = joint;
-    if (in_parent && joint != NONE && joint_dofs(r->model->joints[joint].type) > 1) {
+    if (given != 1)
+        reader_fail(r, node->source, "<%s> needs one of joint, tendon and site", node->tag);
+    a->disabled |= which > 3;
+    a->transmission = which == 2   ? TRANSMISSION_TENDON
+                      : which == 3 ? TRANSMISSION_SITE
+                                   : TRANSMISSION_JOINT;
+    if (which <= 3)
+        a->target[0] = read_reference(r, node, NAMES[which],
+                                      which == 2   ? STX_TENDON
+                                      : which == 3 ? STX_SITE
+                                                   : STX_JOINT);
+    if (which == 3 && xml_attribute(node, "refsite"))
+        a->target[1] = read_reference(r, node, "refsite", STX_SITE);
+    if (which == 1 && reader_ok(r) && joint_dofs(r->model->joints[a->target[0]].type) > 1) {
         reader_unsupported(r, node->source, "jointinparent on a ball or free joint");
-        actuator->disabled = true;
+        a->disabled = true;
     }
 }
 
-static void read_actuator(Reader *r, const XmlNode *node) {
-    ActuatorDraft draft = read_class(r, node, "class", r->classes)->actuator;
-    ModelActuator *actuator = &draft.actuator;
-    apply_actuator(r, node, &draft);
-    actuator->label = read_label(node);
-    actuator->disabled =
-        (unsigned)draft.group < 32 && (r->compiler.disabled_actuator_groups >> draft.group & 1);
-    resolve_bounds(r, node, "ctrl", &actuator->ctrl);
-    resolve_bounds(r, node, "force", &actuator->force);
-    resolve_laws(r, node, &draft);
-    read_transmission(r, node, actuator);
-    reader_take(r, model_add(r->model, STX_ACTUATOR, actuator, r->error));
+static void inherit_range(Reader *r, const XmlNode *node, ModelActuator *a, double share) {
+    const stx_model *model = r->model;
+    Bounds *own = a->dynamics == DYNAMICS_INTEGRATOR ? &a->activation : &a->ctrl;
+    const Bounds *target =
+        a->transmission == TRANSMISSION_TENDON ? &model->tendons[a->target[0]].travel
+        : a->transmission == TRANSMISSION_JOINT && joint_dofs(model->joints[a->target[0]].type) == 1
+            ? &model->joints[a->target[0]].travel
+            : NULL;
+    if (!target || target->range[0] >= target->range[1] || own->range[0] != 0 ||
+        own->range[1] != 0) {
+        reader_fail(r, node->source,
+                    "inheritrange needs a hinge, slide or tendon with a range, and no range of the "
+                    "actuator's own");
+        return;
+    }
+    double middle = (target->range[0] + target->range[1]) / 2,
+           half = share * (target->range[1] - middle);
+    own->range[0] = middle - half;
+    own->range[1] = middle + half;
 }
 
-void read_actuators(Reader *r, const XmlNode *root) {
+static void read_actuator(Reader *r, XmlNode *node, uint32_t disabled_groups) {
+    ActuatorDraft draft = read_class(r, node, "class", NULL)->actuator;
+    ModelActuator *a = &draft.actuator;
+    apply_actuator(r, node, &draft);
+    a->label = read_label(node);
+    a->disabled =
+        draft.unsupported || ((unsigned)draft.group < 32 && (disabled_groups >> draft.group & 1));
+    if (draft.unsupported)
+        reader_unsupported(r, node->source,
+                           "the muscle, motor model or plugin that the %s of <%s> asks for",
+                           draft.unsupported, node->tag);
+    read_transmission(r, node, a);
+    if (draft.inherited_range > 0 && a->has_bias && a->gain[0] == -a->bias[1] &&
+        a->target[0] != NONE)
+        inherit_range(r, node, a, draft.inherited_range);
+    resolve_bounds(r, node, "ctrl", &a->ctrl);
+    resolve_bounds(r, node, "force", &a->force);
+    resolve_bounds(r, node, "act", &a->activation);
+    node->index = r->model->count.objects[STX_ACTUATOR];
+    reader_take(r, model_add(r->model, STX_ACTUATOR, a, r->error));
+}
+
+void read_actuators(Reader *r, XmlNode *root) {
     FOR_TAGGED(section, root, "actuator") {
         FOR_CHILDREN(node, section) {
-            read_actuator(r, node);
+            read_actuator(r, node, compiler_of(root)->disabled_actuator_groups);
         }
     }
 }

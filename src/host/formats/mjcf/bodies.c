@@ -1,4 +1,4 @@
-/* <worldbody>, <body> and <inertial> */
+/* <worldbody>, <body>, <frame> and <inertial> */
 #include "host/formats/mjcf/body_parts.h"
 #include "host/formats/mjcf/sections.h"
 
@@ -22,8 +22,9 @@ static Inertial read_inertial(Reader *r, const XmlNode *node) {
     return principal_inertial(&sum);
 }
 
-static void bound_inertial(Reader *r, Source source, Inertial *inertial) {
-    const Compiler *c = &r->compiler;
+static void bound_inertial(Reader *r, const XmlNode *node, Inertial *inertial) {
+    const Compiler *c = compiler_of(node);
+    Source source = node->source;
     vec3 m = inertial->moments;
     if (!isfinite(inertial->mass + dot(m, m)))
         reader_fail(r, source, "the body's mass or inertia is too large");
@@ -42,56 +43,109 @@ static void bound_inertial(Reader *r, Source source, Inertial *inertial) {
     inertial->moments = m;
 }
 
-static void read_mass_and_geoms(Reader *r, const XmlNode *node, const DefaultClass *inherited,
-                                int index) {
-    const XmlNode *given = xml_seek(node->first_child, "inertial");
-    if (given && xml_seek(given->next, "inertial"))
-        reader_fail(r, given->source, "a body has at most one <inertial>");
-    Tristate policy = r->compiler.inertia_from_geoms;
-    bool from_geoms = policy == IS_TRUE || (policy == IS_AUTO && !given);
-    MassSum sum = {0};
-    FOR_TAGGED(geom, node, "geom") {
-        read_geom(r, geom, inherited, index, from_geoms ? &sum : NULL);
-    }
-    Inertial inertial = given ? read_inertial(r, given) : principal_inertial(&sum);
-    if (sum.mass > 0)
-        inertial = principal_inertial(&sum);
-    bound_inertial(r, (given ? given : node)->source, &inertial);
-    r->model->bodies[index].inertial = inertial;
-}
+/* A body's contents are read in these rounds, which gives MuJoCo's numbering. */
+typedef enum Round { JOINTS_AND_INERTIAL, SHAPES, BODIES } Round;
 
-static void read_joints(Reader *r, const XmlNode *node, const DefaultClass *inherited, int index) {
-    stx_model *model = r->model;
-    ModelBody *body = &model->bodies[index];
-    body->joints.first = model->count.objects[STX_JOINT];
-    FOR_CHILDREN(child, node) {
-        if (xml_is(child, "joint") || xml_is(child, "freejoint"))
-            read_joint(r, child, inherited, index);
-    }
-    body->joints.end = model->count.objects[STX_JOINT];
-    for (int j = body->joints.first; j < body->joints.end; j++)
-        if (model->joints[j].type == JOINT_FREE &&
-            (body->parent != 0 || body->joints.end - body->joints.first > 1))
-            reader_fail(r, model->joints[j].label.source,
-                        "a free joint must be the only joint of a child of the world");
-}
+typedef struct Contents {
+    const XmlNode *inertial;
+    Inertial given;
+    GeomMass *geom_mass; /* NULL if the geoms give none */
+} Contents;
 
-static void read_body(Reader *r, const XmlNode *node, const DefaultClass *inherited, int parent) {
-    int index = r->model->count.objects[STX_BODY];
-    ModelBody body = {.label = read_label(node), .parent = parent};
+/* The place inside a <frame> or a <body>, in the coordinates of the body around it. */
+static Place enter(Reader *r, const XmlNode *node, const Place *outer) {
+    Place inner = {outer->body, outer->depth + 1, zero3(), identity_quat(),
+                   read_class(r, node, "childclass", outer->inherited)};
     Orientation orientation = {identity_quat(), false};
-    read_vec3(r, node, "pos", &body.position);
+    read_vec3(r, node, "pos", &inner.position);
     read_orientation(r, node, &orientation);
-    body.rotation = orientation.rotation;
-    inherited = read_class(r, node, "childclass", inherited);
-    reader_take(r, model_add(r->model, STX_BODY, &body, r->error));
-    if (!reader_ok(r))
-        return;
-    read_joints(r, node, inherited, index);
-    read_mass_and_geoms(r, node, inherited, index);
-    FOR_TAGGED(child, node, "body") {
-        read_body(r, child, inherited, index);
+    inner.rotation = orientation.rotation;
+    leave_frames(outer, &inner.position, &inner.rotation);
+    if (inner.depth > 3 * MOST_XML_DEPTH)
+        reader_fail(r, node->source, "with their copies, bodies are nested beyond the limit of %d",
+                    3 * MOST_XML_DEPTH);
+    return inner;
+}
+
+static void take_inertial(Reader *r, const XmlNode *node, const Place *place, Contents *contents) {
+    if (contents->inertial)
+        reader_fail(r, node->source, "a body has at most one <inertial>");
+    contents->inertial = node;
+    contents->given = read_inertial(r, node);
+    leave_frames(place, &contents->given.center, &contents->given.axes);
+}
+
+static void read_body(Reader *r, const XmlNode *node, const Place *outer);
+
+static void read_round(Reader *r, const XmlNode *node, const Place *place, Round round,
+                       Contents *contents) {
+    for (XmlNode *child = node->first_child; child && reader_ok(r); child = child->next) {
+        bool joint = xml_is(child, "joint") || xml_is(child, "freejoint"),
+             inertial = xml_is(child, "inertial");
+        if ((joint || inertial) && place->body == 0) {
+            reader_fail(r, child->source, "the world cannot have a <%s>", child->tag);
+        } else if (xml_is(child, "frame")) {
+            Place inner = enter(r, child, place);
+            read_round(r, child, &inner, round, contents);
+        } else if (round == JOINTS_AND_INERTIAL && joint) {
+            read_joint(r, child, place);
+        } else if (round == JOINTS_AND_INERTIAL && inertial) {
+            take_inertial(r, child, place, contents);
+        } else if (round == SHAPES && xml_is(child, "geom")) {
+            read_geom(r, child, place, contents->geom_mass);
+        } else if (round == SHAPES && xml_is(child, "site")) {
+            read_site(r, child, place);
+        } else if (round == BODIES && xml_is(child, "body")) {
+            read_body(r, child, place);
+        }
     }
+}
+
+static void check_joints(Reader *r, const ModelBody *body) {
+    for (int j = body->joints.first; j < body->joints.end; j++)
+        if (r->model->joints[j].type == JOINT_FREE &&
+            (body->parent != 0 || body->joints.end - body->joints.first > 1))
+            reader_fail(r, r->model->joints[j].label.source,
+                        "a free joint must be the only joint of a child of the world");
+    if (body->mocap != NONE && (body->parent != 0 || has_joints(body)))
+        reader_fail(r, body->label.source,
+                    "a mocap body must be a child of the world, with no joints");
+}
+
+static void read_contents(Reader *r, const XmlNode *node, const Place *place) {
+    ModelBody *body = &r->model->bodies[place->body];
+    Tristate policy = compiler_of(node)->inertia_from_geoms;
+    Contents contents = {0};
+    GeomMass geoms = {0};
+    body->joints.first = r->model->count.objects[STX_JOINT];
+    read_round(r, node, place, JOINTS_AND_INERTIAL, &contents);
+    body->joints.end = r->model->count.objects[STX_JOINT];
+    check_joints(r, body);
+    contents.geom_mass =
+        policy == IS_TRUE || (policy == IS_AUTO && !contents.inertial) ? &geoms : NULL;
+    read_round(r, node, place, SHAPES, &contents);
+    /* As in MuJoCo, a lone geom lends its axes in their own order. */
+    body->inertial = contents.inertial && geoms.sum.mass == 0 ? contents.given
+                     : geoms.parts == 1                       ? geoms.last
+                                                              : principal_inertial(&geoms.sum);
+    bound_inertial(r, contents.inertial ? contents.inertial : node, &body->inertial);
+}
+
+static void read_body(Reader *r, const XmlNode *node, const Place *outer) {
+    Place place = enter(r, node, outer);
+    ModelBody body = empty_body(read_label(node), outer->body);
+    bool mocap = false;
+    body.position = place.position;
+    body.rotation = place.rotation;
+    read_number(r, node, "gravcomp", &body.gravcomp);
+    read_bool(r, node, "mocap", &mocap);
+    body.mocap = mocap ? r->model->nmocap++ : NONE;
+    place = (Place){r->model->count.objects[STX_BODY], place.depth, zero3(), identity_quat(),
+                    place.inherited};
+    reader_take(r, model_add(r->model, STX_BODY, &body, r->error));
+    if (reader_ok(r))
+        read_contents(r, node, &place);
+    read_round(r, node, &place, BODIES, &(Contents){0});
 }
 
 static void scale_to_total_mass(stx_model *model, double wanted) {
@@ -105,30 +159,14 @@ static void scale_to_total_mass(stx_model *model, double wanted) {
     }
 }
 
-static void check_planes_are_fixed(Reader *r) {
-    const stx_model *model = r->model;
-    for (int g = 0; g < model->count.objects[STX_GEOM]; g++) {
-        const ModelGeom *geom = &model->geoms[g];
-        for (int b = geom->body; geom->type == GEOM_PLANE && b > 0; b = model->bodies[b].parent)
-            if (model->bodies[b].joints.end > model->bodies[b].joints.first)
-                reader_fail(r, geom->label.source, "a plane cannot be on a body that moves");
-    }
-}
-
-void read_bodies(Reader *r, const XmlNode *root) {
-    ModelBody world = {.label = {"world", root->source}, .rotation.w = 1, .inertial.axes.w = 1};
+void read_bodies(Reader *r, XmlNode *root) {
+    ModelBody world = empty_body((Label){"world", root->source}, 0);
     reader_take(r, model_add(r->model, STX_BODY, &world, r->error));
-    FOR_TAGGED(section, root, "worldbody") {
-        FOR_TAGGED(geom, section, "geom") {
-            read_geom(r, geom, r->classes, 0, NULL);
+    for (int round = SHAPES; round <= BODIES; round++) {
+        FOR_TAGGED(section, root, "worldbody") {
+            read_round(r, section, &(Place){.rotation.w = 1}, (Round)round, &(Contents){0});
         }
     }
-    FOR_TAGGED(section, root, "worldbody") {
-        FOR_TAGGED(body, section, "body") {
-            read_body(r, body, r->classes, 0);
-        }
-    }
-    if (r->compiler.total_mass > 0)
-        scale_to_total_mass(r->model, r->compiler.total_mass);
-    check_planes_are_fixed(r);
+    if (compiler_of(root)->total_mass > 0)
+        scale_to_total_mass(r->model, compiler_of(root)->total_mass);
 }

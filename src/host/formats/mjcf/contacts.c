@@ -2,28 +2,26 @@
 #include "host/formats/mjcf/body_parts.h"
 #include "host/formats/mjcf/sections.h"
 
-void apply_pair(Reader *r, const XmlNode *node, PairDraft *draft) {
+void apply_pair(Reader *r, const XmlNode *node, ModelPair *draft) {
     read_condim(r, node, &draft->condim);
     read_friction(r, node, draft->friction, 5);
     read_number(r, node, "margin", &draft->margin);
 }
 
 static void read_pair(Reader *r, const XmlNode *node) {
-    stx_model *model = r->model;
-    PairDraft draft = read_class(r, node, "class", r->classes)->pair;
-    apply_pair(r, node, &draft);
-    int first = read_reference(r, node, "geom1", STX_GEOM);
-    int second = read_reference(r, node, "geom2", STX_GEOM);
-    if (!reader_ok(r) || !check_collision_shape(r, node->source, model->geoms[first].type) ||
-        !check_collision_shape(r, node->source, model->geoms[second].type))
-        return;
-    const double *friction = draft.friction;
-    check_condim(r, node->source, &draft.condim);
-    if (draft.condim > 1 && friction[0] != friction[1])
-        reader_unsupported(r, node->source, "a second sliding friction (%g) unlike the first (%g)",
-                           friction[1], friction[0]);
-    model->pairs[model->count.pairs++] = (ModelPair){
-        {first, second}, {draft.condim, {friction[0], friction[2], friction[3]}, draft.margin}};
+    ModelPair pair = read_class(r, node, "class", NULL)->pair;
+    const double *friction = pair.friction;
+    apply_pair(r, node, &pair);
+    pair.label = read_label(node);
+    pair.geom[0] = read_reference(r, node, "geom1", STX_GEOM);
+    pair.geom[1] = read_reference(r, node, "geom2", STX_GEOM);
+    if ((pair.condim > 1 && friction[0] != friction[1]) ||
+        (pair.condim == 6 && friction[3] != friction[4]))
+        reader_unsupported(r, node->source,
+                           "friction of <pair> that differs between two directions");
+    if (reader_ok(r) && r->model->geoms[pair.geom[0]].type != GEOM_SDF &&
+        r->model->geoms[pair.geom[1]].type != GEOM_SDF)
+        reader_take(r, model_add(r->model, STX_PAIR, &pair, r->error));
 }
 
 static void read_exclude(Reader *r, const XmlNode *node) {
@@ -32,13 +30,10 @@ static void read_exclude(Reader *r, const XmlNode *node) {
     exclude->body[1] = read_reference(r, node, "body2", STX_BODY);
 }
 
-void read_contacts(Reader *r, const XmlNode *root) {
+void read_contacts(Reader *r, XmlNode *root) {
     FOR_TAGGED(section, root, "contact") {
         FOR_CHILDREN(node, section) {
-            if (xml_is(node, "pair"))
-                read_pair(r, node);
-            else
-                read_exclude(r, node);
+            (xml_is(node, "pair") ? read_pair : read_exclude)(r, node);
         }
     }
 }

@@ -63,7 +63,7 @@ static void read_entry(Reader *r, const XmlNode *node, const char *name) {
                       index == NONE ? &r->model->material : &r->model->geoms[index].material);
 }
 
-void read_custom(Reader *r, const XmlNode *root) {
+void read_custom(Reader *r, XmlNode *root) {
     FOR_TAGGED(section, root, "custom") {
         FOR_CHILDREN(node, section) {
             const char *name = read_label(node).name;

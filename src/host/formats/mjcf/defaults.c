@@ -5,33 +5,41 @@
 #include "host/formats/mjcf/sections.h"
 
 /* MuJoCo's own defaults. */
-static const DefaultClass BUILT_IN = {
-    .name = "main",
-    .joint = {.type = JOINT_HINGE,
-              .axis = {0, 0, 1},
-              .travel.limited = IS_AUTO,
-              .force.limited = IS_AUTO},
-    .geom = {.geom = {.type = GEOM_SPHERE,
-                      .contype = 1,
-                      .conaffinity = 1,
-                      .surface = {3, {1, 0.005, 0.0001}, 0},
-                      .material.restitution = -1},
-             .orientation.rotation.w = 1,
-             .density = 1000,
-             .mass = -1},
-    .pair = {3, {1, 1, 0.005, 0.0001, 0.0001}, 0},
-    .actuator.actuator = {.target = {NONE, NONE},
-                          .gear = {1},
-                          .gain = {1, 0, 0},
-                          .ctrl.limited = IS_AUTO,
-                          .force.limited = IS_AUTO},
-};
+static DefaultClass built_in_class(const Part *part) {
+    ShapeDraft sphere = {.type = GEOM_SPHERE, .orientation.rotation.w = 1}, site = sphere;
+    site.size = v3(0.005, 0.005, 0.005);
+    return (DefaultClass){.part = part,
+                          .joint = {.type = JOINT_HINGE,
+                                    .axis = {0, 0, 1},
+                                    .travel.limited = IS_AUTO,
+                                    .force.limited = IS_AUTO},
+                          .geom = {.geom = default_geom(0),
+                                   .shape = sphere,
+                                   .density = 1000,
+                                   .mass = -1,
+                                   .fit_scale = 1},
+                          .site = site,
+                          .mesh = {.scale = {1, 1, 1},
+                                   .rotation.w = 1,
+                                   .inertia = MESH_LEGACY,
+                                   .most_vertices = NONE},
+                          .pair = {.condim = 3, .friction = {1, 1, 0.005, 0.0001, 0.0001}},
+                          .tendon = {.travel.limited = IS_AUTO, .slack = {-1, -1}},
+                          .actuator.actuator = {.target = {NONE, NONE},
+                                                .gear = {1},
+                                                .gain = {1},
+                                                .time_constant = 1,
+                                                .ctrl.limited = IS_AUTO,
+                                                .force.limited = IS_AUTO,
+                                                .activation.limited = IS_AUTO},
+                          .equality_is_active = true};
+}
 
-static DefaultClass *add_class(Reader *r, const DefaultClass *parent, const char *name) {
-    DefaultClass *added = &r->classes[r->class_count];
+static DefaultClass *add_class(Part *part, const DefaultClass *parent, const char *name) {
+    DefaultClass *added = &part->classes[part->class_count];
     *added = *parent;
     added->name = name;
-    name_insert(&r->class_names, name, r->class_count++);
+    name_insert(&part->class_names, name, part->class_count++);
     return added;
 }
 
@@ -43,15 +51,23 @@ static void fill_class(Reader *r, const XmlNode *node, DefaultClass *filled) {
             apply_geom(r, child, &filled->geom);
         else if (xml_is(child, "pair"))
             apply_pair(r, child, &filled->pair);
+        else if (xml_is(child, "site"))
+            apply_shape(r, child, &filled->site);
+        else if (xml_is(child, "mesh"))
+            apply_mesh(r, child, &filled->mesh);
+        else if (xml_is(child, "tendon"))
+            apply_tendon(r, child, &filled->tendon);
+        else if (xml_is(child, "equality"))
+            read_bool(r, child, "active", &filled->equality_is_active);
         else if (!xml_is(child, "default"))
             apply_actuator(r, child, &filled->actuator);
     }
     FOR_TAGGED(child, node, "default") {
         const char *name = read_required(r, child, "class");
-        if (name_find(&r->class_names, name) >= 0)
+        if (name_find(&part_of(node)->class_names, name) >= 0)
             reader_fail(r, child->source, "the class name '%s' is already used", name);
         if (reader_ok(r))
-            fill_class(r, child, add_class(r, filled, name));
+            fill_class(r, child, add_class(part_of(node), filled, name));
     }
 }
 
@@ -63,15 +79,14 @@ static int count_classes(const XmlNode *node) {
     return count;
 }
 
-void read_defaults(Reader *r, const XmlNode *root) {
+void read_defaults(Reader *r, XmlNode *root) {
+    Part *part = part_of(root);
     int capacity = count_classes(root);
-    r->classes = ARENA_ARRAY(r->scratch, DefaultClass, capacity);
-    r->class_names = name_table(r->scratch, capacity);
-    if (r->scratch->exhausted) {
-        reader_take(r, fail_memory(r->error));
+    part->classes = ARENA_ARRAY(r->scratch, DefaultClass, capacity);
+    part->class_names = name_table(r->scratch, capacity);
+    if (!reader_has(r, part->classes))
         return;
-    }
-    DefaultClass *main_class = add_class(r, &BUILT_IN, BUILT_IN.name);
+    DefaultClass built_in = built_in_class(part), *main_class = add_class(part, &built_in, "main");
     FOR_TAGGED(section, root, "default") {
         const char *name = xml_attribute(section, "class");
         if (name && strcmp(name, main_class->name) != 0)
@@ -84,15 +99,18 @@ void read_defaults(Reader *r, const XmlNode *root) {
 
 const DefaultClass *read_class(Reader *r, const XmlNode *node, const char *name,
                                const DefaultClass *inherited) {
+    const Part *part = part_of(node);
     const char *wanted = xml_attribute(node, name);
+    if (!inherited || inherited->part != part)
+        inherited = part->classes;
     if (!wanted)
         return inherited;
-    int index = name_find(&r->class_names, wanted);
+    int index = name_find(&part->class_names, wanted);
     if (index >= 0)
-        return &r->classes[index];
+        return &part->classes[index];
     stx_error *error = r->error;
     reader_fail(r, node->source, "unknown class '%s'", wanted);
-    for (int listed = 0; listed < r->class_count;)
-        error_list_known(error, r->classes[listed].name, &listed);
+    for (int listed = 0; listed < part->class_count;)
+        error_list_known(error, part->classes[listed].name, &listed);
     return inherited;
 }

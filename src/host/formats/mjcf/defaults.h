@@ -4,42 +4,53 @@
 #pragma once
 
 #include "host/formats/mjcf/orientation.h"
+#include "host/model/mesh.h"
+
+typedef struct ShapeDraft {
+    GeomType type;
+    vec3 size, position;
+    Orientation orientation;
+    double ends[6];
+    bool has_ends;
+} ShapeDraft;
 
 typedef struct GeomDraft {
     ModelGeom geom;
-    Orientation orientation;
+    ShapeDraft shape;
+    const char *mesh, *height_field;
     double density, mass; /* a negative mass is not given */
-    double ends[6];
-    bool has_ends, has_mesh;
-    int group;
+    double fit_scale;
 } GeomDraft;
-
-typedef struct PairDraft {
-    int condim;
-    double friction[5], margin;
-} PairDraft;
-
-typedef enum Law { LAW_CONSTANT, LAW_AFFINE, LAW_OTHER } Law;
 
 typedef struct ActuatorDraft {
     ModelActuator actuator;
-    Law gain_law, bias_law;
+    const char *unsupported; /* the attribute that makes it so, or NULL */
+    double inherited_range;
     int group;
 } ActuatorDraft;
 
 typedef struct DefaultClass {
     const char *name;
+    const Part *part;
     ModelJoint joint;
     GeomDraft geom;
-    PairDraft pair;
+    ShapeDraft site;
+    MeshRecipe mesh;
+    ModelPair pair;
+    ModelTendon tendon;
     ActuatorDraft actuator;
+    bool equality_is_active;
 } DefaultClass;
 
 void apply_joint(Reader *r, const XmlNode *node, ModelJoint *draft);
 void apply_geom(Reader *r, const XmlNode *node, GeomDraft *draft);
-void apply_pair(Reader *r, const XmlNode *node, PairDraft *draft);
+void apply_shape(Reader *r, const XmlNode *node, ShapeDraft *draft);
+void apply_mesh(Reader *r, const XmlNode *node, MeshRecipe *draft);
+void apply_pair(Reader *r, const XmlNode *node, ModelPair *draft);
+void apply_tendon(Reader *r, const XmlNode *node, ModelTendon *draft);
 void apply_actuator(Reader *r, const XmlNode *node, ActuatorDraft *draft);
 
-/* The class that an attribute names, or else `inherited`. r->classes[0] is the main class. */
+/* The class that an attribute names, or else `inherited`. If that is NULL or of another part, the
+ * element's own part's main class stands in for it. */
 const DefaultClass *read_class(Reader *r, const XmlNode *node, const char *name,
                                const DefaultClass *inherited);

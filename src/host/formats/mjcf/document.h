@@ -1,8 +1,6 @@
-/* An MJCF file as one tree, with every include replaced by what it names. */
 #pragma once
 
 #include "host/formats/xml.h"
 
-/* Reads `text`, or the file at `path` if that is NULL. Includes are relative to `path`. */
-stx_status mjcf_document(const char *path, const char *text, Arena *arena, XmlNode **root,
-                         stx_error *error);
+/* Replaces every <include> by what it names, relative to the root's file. */
+stx_status expand_includes(XmlNode *root, XmlBudget *spent, Arena *arena, stx_error *error);

@@ -1,15 +1,6 @@
 /* <joint> and <freejoint> */
 #include "host/formats/mjcf/body_parts.h"
 
-/* MuJoCo takes up to three coefficients of a polynomial. */
-static void read_linear(Reader *r, const XmlNode *node, const char *name, double *value) {
-    vec3 terms = v3(*value, 0, 0);
-    read_vec3_prefix(r, node, name, 3, &terms);
-    if (terms.y != 0 || terms.z != 0)
-        reader_unsupported(r, node->source, "the nonlinear part of a joint's %s", name);
-    *value = terms.x;
-}
-
 void apply_joint(Reader *r, const XmlNode *node, ModelJoint *draft) {
     draft->type =
         (JointType)read_choice(r, node, "type", "free ball slide hinge", (int)draft->type);
@@ -30,7 +21,7 @@ void apply_joint(Reader *r, const XmlNode *node, ModelJoint *draft) {
 
 static void resolve_joint(Reader *r, const XmlNode *node, ModelJoint *joint) {
     bool axial = joint->type == JOINT_HINGE || joint->type == JOINT_SLIDE;
-    double unit = joint->type == JOINT_SLIDE ? 1 : r->compiler.angle_unit;
+    double unit = joint->type == JOINT_SLIDE ? 1 : compiler_of(node)->angle_unit;
     if (joint->type == JOINT_FREE) {
         joint->position = zero3();
         joint->travel.limited = IS_FALSE;
@@ -50,14 +41,17 @@ static void resolve_joint(Reader *r, const XmlNode *node, ModelJoint *joint) {
         reader_fail(r, node->source, "the range of a ball joint must start at 0");
 }
 
-void read_joint(Reader *r, const XmlNode *node, const DefaultClass *inherited, int body) {
+void read_joint(Reader *r, XmlNode *node, const Place *place) {
     ModelJoint joint = {.type = JOINT_FREE};
     if (xml_is(node, "joint")) {
-        joint = read_class(r, node, "class", inherited)->joint;
+        joint = read_class(r, node, "class", place->inherited)->joint;
         apply_joint(r, node, &joint);
     }
     joint.label = read_label(node);
-    joint.body = body;
+    joint.body = place->body;
+    joint.position = add_product(place->position, quat_matrix(place->rotation), joint.position);
+    joint.axis = rotate(quat_matrix(place->rotation), joint.axis);
+    node->index = r->model->count.objects[STX_JOINT];
     resolve_joint(r, node, &joint);
     reader_take(r, model_add(r->model, STX_JOINT, &joint, r->error));
 }

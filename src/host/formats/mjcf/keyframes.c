@@ -2,13 +2,21 @@
 #include "host/formats/mjcf/sections.h"
 #include "host/support/dense.h"
 
-/* As in MuJoCo, a short list leaves the rest at their defaults. */
-static void read_row(Reader *r, const XmlNode *node, const char *name, double *row, int width) {
-    int count = read_numbers(r, node, name, row, 1, width);
-    if (count && count < width)
-        reader_note(r, STX_NOTE_WARNING, node->source,
-                    "%s of <key> has %d of its %d numbers; the rest keep their defaults", name,
-                    count, width);
+/* As in MuJoCo, a short list leaves the rest at their defaults. The key of an attached model fills
+ * its own stretch, from `first`, which is NONE for a part that it cannot place. */
+static void read_row(Reader *r, const XmlNode *node, const char *name, double *row, int width,
+                     int first) {
+    if (first == NONE) {
+        if (xml_attribute(node, name))
+            model_note(r->model, STX_NOTE_WARNING, node->source,
+                       "%s of an attached model's <key> is left out", name);
+        return;
+    }
+    int count = read_numbers(r, node, name, row + first, 1, width - first);
+    if (count && count < width && !node->related[0])
+        model_note(r->model, STX_NOTE_WARNING, node->source,
+                   "%s of <key> has %d of its %d numbers; the rest keep their defaults", name,
+                   count, width);
 }
 
 static void normalize_rotations(Reader *r, const XmlNode *node, double *qpos) {
@@ -26,7 +34,23 @@ static void normalize_rotations(Reader *r, const XmlNode *node, double *qpos) {
     }
 }
 
-void read_keyframes(Reader *r, const XmlNode *root) {
+static void read_key(Reader *r, const XmlNode *node, int index) {
+    stx_model *model = r->model;
+    const ModelJoint *joint = node->related[0] ? &model->joints[node->related[0]->index] : NULL;
+    const struct {
+        int qpos, qvel, act, ctrl, mpos, mquat;
+    } first = {
+        joint ? joint->qpos : 0, joint ? joint->dof : 0,
+        joint ? NONE : 0,        !joint ? 0 : node->related[1] ? node->related[1]->index : NONE,
+        joint ? NONE : 0,        joint ? NONE : 0};
+#define X(name, width)                                                                             \
+    read_row(r, node, #name, ROW(model->key_##name, index, width), width, first.name);
+    STATE_PARTS(X)
+#undef X
+    normalize_rotations(r, node, ROW(model->key_qpos, index, model->nq));
+}
+
+void read_keyframes(Reader *r, XmlNode *root) {
     stx_model *model = r->model;
     FOR_TAGGED(section, root, "keyframe") {
         FOR_CHILDREN(node, section) {
@@ -39,13 +63,10 @@ void read_keyframes(Reader *r, const XmlNode *root) {
         reader_take(r, model_allocate_states(model, r->error));
     if (!reader_ok(r))
         return;
-    int index = 0, nu = model->count.objects[STX_ACTUATOR];
+    int index = 0;
     FOR_TAGGED(section, root, "keyframe") {
         FOR_CHILDREN(node, section) {
-            read_row(r, node, "qpos", ROW(model->key_qpos, index, model->nq), model->nq);
-            read_row(r, node, "qvel", ROW(model->key_qvel, index, model->nv), model->nv);
-            read_row(r, node, "ctrl", ROW(model->key_ctrl, index, nu), nu);
-            normalize_rotations(r, node, ROW(model->key_qpos, index++, model->nq));
+            read_key(r, node, index++);
         }
     }
 }

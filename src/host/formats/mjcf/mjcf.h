@@ -1,9 +1,7 @@
 /* MuJoCo's model format. */
 #pragma once
 
-#include "host/model/model.h"
+#include "host/formats/reader.h"
 
-/* Reads `text`, or the file at `path` if that is NULL. On failure, *model may still need freeing.
- */
-stx_status mjcf_read(const char *path, const char *text, const stx_load_options *options,
-                     Arena *scratch, stx_model **model, stx_error *error);
+/* Fills r->model, short of finishing it. */
+void mjcf_read(Reader *r, XmlNode *root);

@@ -2,8 +2,6 @@
 
 #include <ctype.h>
 
-#define LEAST_LENGTH 1e-14
-
 typedef enum Form { QUAT, AXISANGLE, EULER, XYAXES, ZAXIS } Form;
 
 static const struct {
@@ -11,34 +9,22 @@ static const struct {
     int numbers;
 } FORMS[] = {{"quat", 4}, {"axisangle", 4}, {"euler", 3}, {"xyaxes", 6}, {"zaxis", 3}};
 
-static bool has_length(Reader *r, const XmlNode *node, const char *name, double length) {
-    bool usable = length > LEAST_LENGTH && isfinite(length);
-    if (!usable)
-        reader_fail(r, node->source, "%s of <%s> gives no direction: its length is %g", name,
-                    node->tag, length);
-    return usable;
-}
-
-vec3 unit_direction(Reader *r, const XmlNode *node, const char *name, vec3 vector) {
-    return has_length(r, node, name, norm(vector)) ? mul(vector, 1 / norm(vector)) : unit3(2);
-}
-
 quat rotation_from_z(vec3 direction) {
     vec3 axis = cross(unit3(2), direction);
     double sine = norm(axis);
     if (direction.z >= 0)
         return quat_normalized(make_quat(1 + direction.z, axis));
     /* Near a half turn 1 + z cancels, so the same ratio is taken as sine : (1 - z). */
-    axis = sine > LEAST_LENGTH ? mul(axis, 1 / sine) : unit3(0);
+    axis = sine > 1e-14 ? mul(axis, 1 / sine) : unit3(0);
     return quat_normalized(make_quat(sine, mul(axis, 1 - direction.z)));
 }
 
-/* Lower-case axes move with the frame, and upper-case ones stay fixed. */
-static quat from_euler(const Compiler *compiler, const double *angles) {
+quat from_euler(const Compiler *compiler, vec3 angles) {
     quat rotation = identity_quat();
     for (int i = 0; i < 3; i++) {
         int letter = (unsigned char)compiler->euler_sequence[i];
-        quat turn = quat_exp(mul(unit3(tolower(letter) - 'x'), angles[i] * compiler->angle_unit));
+        quat turn = quat_exp(
+            mul(unit3(tolower(letter) - 'x'), component(angles, i) * compiler->angle_unit));
         rotation = islower(letter) ? quat_product(rotation, turn) : quat_product(turn, rotation);
     }
     return rotation;
@@ -47,14 +33,14 @@ static quat from_euler(const Compiler *compiler, const double *angles) {
 static quat to_rotation(Reader *r, const XmlNode *node, Form form, const double *numbers) {
     const char *name = FORMS[form].name;
     if (form == EULER)
-        return from_euler(&r->compiler, numbers);
+        return from_euler(compiler_of(node), load3(numbers));
     if (form == QUAT) {
         quat q = load_quat(numbers);
-        return has_length(r, node, name, sqrt(quat_squared_norm(q))) ? q : identity_quat();
+        return check_length(r, node, name, sqrt(quat_squared_norm(q))) ? q : identity_quat();
     }
     vec3 first = unit_direction(r, node, name, load3(numbers));
     if (form == AXISANGLE)
-        return quat_exp(mul(first, numbers[3] * r->compiler.angle_unit));
+        return quat_exp(mul(first, numbers[3] * compiler_of(node)->angle_unit));
     if (form == ZAXIS)
         return rotation_from_z(first);
     vec3 z = unit_direction(r, node, name, cross(first, load3(numbers + 3)));

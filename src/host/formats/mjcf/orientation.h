@@ -1,7 +1,7 @@
 /* The five ways in which MJCF gives a rotation. */
 #pragma once
 
-#include "host/formats/mjcf/reader.h"
+#include "host/formats/mjcf/part.h"
 
 typedef struct Orientation {
     quat rotation;
@@ -14,5 +14,5 @@ bool read_orientation(Reader *r, const XmlNode *node, Orientation *orientation);
 /* The shortest rotation that takes the z axis to a unit vector. */
 quat rotation_from_z(vec3 direction);
 
-/* A failure, and the z axis, if it has no length. `name` is the attribute that it came from. */
-vec3 unit_direction(Reader *r, const XmlNode *node, const char *name, vec3 vector);
+/* Lower-case axes move with the frame, and upper-case ones stay fixed. */
+quat from_euler(const Compiler *compiler, vec3 angles);

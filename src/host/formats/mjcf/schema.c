@@ -6,8 +6,9 @@
 
 typedef enum Effect {
     SIMULATED,
-    INERT,      /* no effect on physics, and nothing inside it is looked at */
-    UNSUPPORTED /* changes the physics, and is not built */
+    INERT,              /* no effect on physics, and nothing inside it is looked at */
+    UNSUPPORTED,        /* changes the physics, and is not built */
+    UNSUPPORTED_IF_USED /* the same, in a default class */
 } Effect;
 
 /* Lists are separated by spaces. */
@@ -20,86 +21,151 @@ typedef struct Rule {
 } Rule;
 
 #define ORIENTATION " quat axisangle euler xyaxes zaxis"
-#define BODIES "worldbody body"
+#define BODIES "worldbody body frame replicate"
+#define SHAPE "name class type size pos fromto" ORIENTATION
 #define ACTUATOR                                                                                   \
-    "name class group joint jointinparent gear ctrllimited ctrlrange forcelimited forcerange"
+    "name class group joint jointinparent tendon site refsite gear ctrllimited ctrlrange "         \
+    "forcelimited forcerange"
 #define ACTUATOR_INERT "user lengthrange cranklength nsample interp"
-#define ACTUATOR_UNSUPPORTED "tendon site refsite cranksite slidersite armature damping delay"
+#define ACTUATOR_UNSUPPORTED "cranksite slidersite armature damping delay"
+#define ACTUATOR_RULE(tag, own)                                                                    \
+    {tag,                                                                                          \
+     "actuator default",                                                                           \
+     SIMULATED,                                                                                    \
+     .simulated = ACTUATOR own,                                                                    \
+     .inert = ACTUATOR_INERT,                                                                      \
+     .unsupported = ACTUATOR_UNSUPPORTED}
+#define OTHER_ACTUATORS "orientation pid muscle adhesion dcmotor plugin"
+#define SENSOR_RULE(tags, own)                                                                     \
+    {tags,                                                                                         \
+     "sensor",                                                                                     \
+     SIMULATED,                                                                                    \
+     .simulated = "name cutoff" own,                                                               \
+     .inert = "noise user nsample interp",                                                         \
+     .unsupported = "delay interval"}
+#define EQUALITY_RULE(tag, parents, own)                                                           \
+    {tag, parents, SIMULATED, .simulated = "name class active" own, .steering = "solref solimp"}
+#define TENDON_RULE(tags, parents)                                                                 \
+    {tags,                                                                                         \
+     parents,                                                                                      \
+     SIMULATED,                                                                                    \
+     .simulated = "name class limited range margin stiffness damping frictionloss springlength",   \
+     .inert = "group user material rgba width",                                                    \
+     .steering = "solreflimit solimplimit solreffriction solimpfriction",                          \
+     .unsupported = "armature actuatorfrclimited actuatorfrcrange"}
+#define FRAME " objtype objname reftype refname"
 #define SWITCH_NAME(name) #name " "
 
 static const Rule RULES[] = {
     {"mujoco", "", SIMULATED, .inert = "model"},
-    {"worldbody asset contact actuator keyframe custom equality tendon deformable", "mujoco",
+    {"worldbody asset contact actuator keyframe custom equality tendon sensor deformable", "mujoco",
      .effect = SIMULATED},
-    {"size statistic visual extension sensor", "mujoco", .effect = INERT},
+    {"size statistic visual extension", "mujoco", .effect = INERT},
     {"compiler", "mujoco", SIMULATED,
      .simulated = "angle eulerseq autolimits inertiafromgeom inertiagrouprange balanceinertia "
-                  "boundmass boundinertia settotalmass coordinate",
-     .inert = "assetdir meshdir texturedir strippath discardvisual fusestatic saveinertial "
-              "usethread fitaabb conflict",
-     .unsupported = "alignfree"},
+                  "boundmass boundinertia settotalmass coordinate assetdir meshdir strippath",
+     .inert = "texturedir discardvisual fusestatic saveinertial usethread conflict",
+     .unsupported = "alignfree fitaabb"},
     {"lengthrange", "compiler", .effect = INERT},
-    {"option", "mujoco", SIMULATED, .simulated = "timestep gravity actuatorgroupdisable",
-     .inert = "magnetic wind apirate o_margin o_friction o_solref o_solimp",
+    {"option", "mujoco", SIMULATED, .simulated = "timestep gravity magnetic actuatorgroupdisable",
+     .inert = "wind apirate o_margin o_friction o_solref o_solimp",
      .steering = "integrator solver cone jacobian impratio iterations tolerance ls_iterations "
                  "ls_tolerance noslip_iterations noslip_tolerance ccd_iterations ccd_tolerance "
                  "sdf_iterations sdf_initpoints sleep_tolerance",
      .unsupported = "density viscosity"},
     {"flag", "option", SIMULATED, .simulated = MODEL_SWITCHES(SWITCH_NAME) "passive",
-     .inert = "equality sensor energy fwdinv invdiscrete",
+     .inert = "energy fwdinv invdiscrete",
      .steering = "warmstart refsafe midphase eulerdamp autoreset nativeccd multiccd island sleep "
                  "diagexact",
      .unsupported = "override"},
     {"default", "mujoco default", SIMULATED, .simulated = "class"},
-    {"mesh material site camera light equality tendon", "default", .effect = INERT},
-    {"mesh hfield skin texture material model", "asset", .effect = INERT},
+    {"material camera light", "default", .effect = INERT},
 
-    {"body", BODIES, SIMULATED, .simulated = "name childclass pos" ORIENTATION, .inert = "user",
-     .steering = "simple sleep", .unsupported = "mocap gravcomp"},
-    {"inertial", "body", SIMULATED, .simulated = "pos mass diaginertia fullinertia" ORIENTATION},
-    {"joint", "body default", SIMULATED,
+    {"mesh", "asset default", SIMULATED,
+     .simulated =
+         "name class file content_type vertex face scale refpos refquat inertia maxhullvert",
+     .inert = "normal texcoord smoothnormal material", .unsupported = "builtin params"},
+    {"hfield", "asset", SIMULATED, .simulated = "name file content_type nrow ncol size elevation"},
+    {"model", "asset", SIMULATED, .simulated = "name file", .inert = "content_type"},
+    {"skin texture material", "asset", .effect = INERT},
+
+    {"body", BODIES, SIMULATED, .simulated = "name childclass mocap gravcomp pos" ORIENTATION,
+     .inert = "user", .steering = "simple sleep"},
+    {"frame", BODIES, SIMULATED, .simulated = "name childclass pos" ORIENTATION},
+    {"replicate", BODIES, SIMULATED, .simulated = "count offset euler sep childclass"},
+    {"attach", BODIES, SIMULATED, .simulated = "model body frame prefix"},
+    {"inertial", "body frame", SIMULATED,
+     .simulated = "pos mass diaginertia fullinertia" ORIENTATION},
+    {"joint", "body frame replicate default", SIMULATED,
      .simulated = "name class type pos axis limited range margin ref springref stiffness damping "
                   "armature frictionloss actuatorfrclimited actuatorfrcrange",
-     .inert = "group user actuatorgravcomp",
-     .steering = "solreflimit solimplimit solreffriction solimpfriction",
-     .unsupported = "springdamper"},
-    {"freejoint", "body", SIMULATED, .simulated = "name", .inert = "group", .unsupported = "align"},
+     .inert = "group user", .steering = "solreflimit solimplimit solreffriction solimpfriction",
+     .unsupported = "springdamper actuatorgravcomp"},
+    {"freejoint", "body frame", SIMULATED, .simulated = "name", .inert = "group",
+     .unsupported = "align"},
     {"geom", BODIES " default", SIMULATED,
-     .simulated = "name class type size pos fromto mass density group contype conaffinity condim "
-                  "priority friction margin mesh" ORIENTATION,
-     .inert = "material rgba user hfield fitscale fluidshape fluidcoef",
-     .steering = "solref solimp solmix gap", .unsupported = "shellinertia adhesion surfacevel"},
-    {"site camera light", BODIES, .effect = INERT},
-    {"frame replicate attach composite flexcomp plugin", BODIES, .effect = UNSUPPORTED},
-    {"plugin", "geom", .effect = UNSUPPORTED},
+     .simulated = SHAPE
+     " mass density group contype conaffinity condim priority friction margin mesh hfield fitscale",
+     .inert = "material rgba user fluidshape fluidcoef", .steering = "solref solimp solmix gap",
+     .unsupported = "shellinertia adhesion surfacevel"},
+    {"site", BODIES " default", SIMULATED, .simulated = SHAPE, .inert = "group material rgba user"},
+    {"camera light", BODIES, .effect = INERT},
+    {"composite flexcomp plugin", BODIES, .effect = UNSUPPORTED},
+    {"plugin", "geom mesh", .effect = UNSUPPORTED},
 
-    {"pair", "contact default", SIMULATED, .simulated = "class geom1 geom2 condim friction margin",
-     .inert = "name", .steering = "solref solreffriction solimp gap", .unsupported = "adhesion"},
+    {"pair", "contact default", SIMULATED,
+     .simulated = "name class geom1 geom2 condim friction margin",
+     .steering = "solref solreffriction solimp gap", .unsupported = "adhesion"},
     {"exclude", "contact", SIMULATED, .simulated = "body1 body2", .inert = "name"},
-    {"connect weld joint tendon flex flexvert flexstrain", "equality", .effect = UNSUPPORTED},
-    {"fixed spatial", "tendon", .effect = UNSUPPORTED},
+    EQUALITY_RULE("equality", "default", ""),
+    EQUALITY_RULE("connect", "equality", " body1 body2 site1 site2 anchor"),
+    EQUALITY_RULE("weld", "equality", " body1 body2 site1 site2 anchor relpose torquescale"),
+    EQUALITY_RULE("joint", "equality", " joint1 joint2 polycoef"),
+    EQUALITY_RULE("tendon", "equality", " tendon1 tendon2 polycoef"),
+    {"flex flexvert flexstrain", "equality", .effect = UNSUPPORTED},
+    TENDON_RULE("fixed spatial", "tendon"),
+    TENDON_RULE("tendon", "default"),
+    {"joint", "fixed", SIMULATED, .simulated = "joint coef"},
+    {"site", "spatial", SIMULATED, .simulated = "site"},
+    {"pulley", "spatial", SIMULATED, .simulated = "divisor"},
+    {"geom", "spatial", .effect = UNSUPPORTED},
     {"flex", "deformable", .effect = UNSUPPORTED},
     {"skin", "deformable", .effect = INERT},
 
-    {"motor", "actuator default", SIMULATED, .simulated = ACTUATOR, .inert = ACTUATOR_INERT,
-     .unsupported = ACTUATOR_UNSUPPORTED},
-    {"position", "actuator default", SIMULATED, .simulated = ACTUATOR " kp kv",
-     .inert = ACTUATOR_INERT,
-     .unsupported = ACTUATOR_UNSUPPORTED " dampratio timeconst inheritrange"},
-    {"velocity", "actuator default", SIMULATED, .simulated = ACTUATOR " kv",
-     .inert = ACTUATOR_INERT, .unsupported = ACTUATOR_UNSUPPORTED},
+    ACTUATOR_RULE("motor", ""),
+    ACTUATOR_RULE("position", " kp kv dampratio timeconst inheritrange"),
+    ACTUATOR_RULE("intvelocity", " kp kv dampratio inheritrange actlimited actrange"),
+    ACTUATOR_RULE("velocity damper", " kv"),
+    ACTUATOR_RULE("cylinder", " timeconst area diameter bias"),
     {"general", "actuator default", SIMULATED,
-     .simulated = ACTUATOR " gaintype gainprm biastype biasprm",
-     .inert = ACTUATOR_INERT " dynprm actdim actearly actlimited actrange",
-     .unsupported = ACTUATOR_UNSUPPORTED " body dyntype input ffrange velrange"},
-    {"intvelocity orientation pid damper cylinder muscle adhesion dcmotor plugin",
-     "actuator default", .effect = UNSUPPORTED},
+     .simulated =
+         ACTUATOR " gaintype gainprm biastype biasprm dyntype dynprm actearly actlimited actrange",
+     .inert = ACTUATOR_INERT " actdim",
+     .unsupported = ACTUATOR_UNSUPPORTED " body input ffrange velrange"},
+    {OTHER_ACTUATORS, "actuator", .effect = UNSUPPORTED},
+    {OTHER_ACTUATORS, "default", .effect = UNSUPPORTED_IF_USED},
+
+    SENSOR_RULE("touch accelerometer velocimeter gyro force torque magnetometer", " site"),
+    SENSOR_RULE("rangefinder", " site camera data"),
+    SENSOR_RULE("jointpos jointvel jointactuatorfrc ballquat ballangvel jointlimitpos "
+                "jointlimitvel jointlimitfrc",
+                " joint"),
+    SENSOR_RULE("tendonpos tendonvel tendonlimitpos tendonlimitvel tendonlimitfrc", " tendon"),
+    SENSOR_RULE("actuatorpos actuatorvel actuatorfrc", " actuator"),
+    SENSOR_RULE("framepos framequat framexaxis frameyaxis framezaxis framelinvel frameangvel",
+                FRAME),
+    SENSOR_RULE("framelinacc frameangacc", " objtype objname"),
+    SENSOR_RULE("subtreecom subtreelinvel subtreeangmom", " body"),
+    SENSOR_RULE("clock", ""),
+    SENSOR_RULE("contact", " geom1 geom2 body1 body2 subtree1 subtree2 site num data reduce"),
+    {"camprojection tendonactuatorfrc insidesite distance normal fromto e_potential e_kinetic "
+     "tactile user plugin",
+     "sensor", .effect = UNSUPPORTED},
 
     {"numeric", "custom", SIMULATED, .simulated = "name data", .inert = "size"},
     {"text", "custom", SIMULATED, .simulated = "name data"},
     {"tuple", "custom", .effect = INERT},
-    {"key", "keyframe", SIMULATED, .simulated = "name time qpos qvel ctrl",
-     .inert = "act mpos mquat"},
+    {"key", "keyframe", SIMULATED, .simulated = "name time qpos qvel act ctrl mpos mquat"},
 };
 
 /* Bit k is set once the rule's k-th steering attribute has been noted. */
@@ -116,7 +182,7 @@ static const Rule *find_rule(Reader *r, const XmlNode *node) {
     stx_error *error = r->error;
     reader_fail(r, node->source, "unknown element <%s> in <%s>", node->tag, node->parent->tag);
     for (int i = 0, listed = 0; i < LENGTH(RULES); i++)
-        if (RULES[i].effect != UNSUPPORTED && word_index(RULES[i].parents, node->parent->tag) >= 0)
+        if (RULES[i].effect < UNSUPPORTED && word_index(RULES[i].parents, node->parent->tag) >= 0)
             error_list_words(error, RULES[i].tags, &listed);
     return NULL;
 }
@@ -133,7 +199,7 @@ static void check_attribute(Checker *checker, const Rule *rule, const XmlNode *n
     if (steering >= 0) {
         uint32_t *noted = &checker->noted[rule - RULES];
         if (!(*noted >> steering & 1))
-            reader_note(r, STX_NOTE_IGNORED, node->source, "%s of <%s>", name, node->tag);
+            model_note(r->model, STX_NOTE_IGNORED, node->source, "%s of <%s>", name, node->tag);
         *noted |= 1U << steering;
     } else if (word_index(rule->unsupported, name) >= 0) {
         if (!is_neutral(value))
@@ -158,8 +224,9 @@ static void check_element(Checker *checker, const Rule *rule, XmlNode *node) {
         const Rule *child_rule = find_rule(r, child);
         if (!child_rule)
             return;
-        if (child_rule->effect == SIMULATED) {
+        if (child_rule->effect == SIMULATED)
             check_element(checker, child_rule, child);
+        if (child_rule->effect == SIMULATED || child_rule->effect == UNSUPPORTED_IF_USED) {
             slot = &child->next;
             continue;
         }

@@ -6,7 +6,7 @@
 enum { ACTUATOR_GROUPS = 31 };
 
 static void read_compiler(Reader *r, const XmlNode *node) {
-    Compiler *c = &r->compiler;
+    Compiler *c = &part_of(node)->compiler;
     c->angle_unit =
         read_choice(r, node, "angle", "radian degree", c->angle_unit != 1) ? PI / 180 : 1;
     read_choice(r, node, "coordinate", "local", 0);
@@ -15,6 +15,10 @@ static void read_compiler(Reader *r, const XmlNode *node) {
         reader_fail(r, node->source, "eulerseq must be three of the letters x, y, z, X, Y and Z");
     else if (sequence)
         memcpy(c->euler_sequence, sequence, sizeof c->euler_sequence);
+    const char *folder =
+        xml_attribute(node, xml_attribute(node, "meshdir") ? "meshdir" : "assetdir");
+    c->mesh_folder = folder ? folder : c->mesh_folder;
+    read_bool(r, node, "strippath", &c->strip_paths);
     read_bool(r, node, "autolimits", &c->automatic_limits);
     read_bool(r, node, "balanceinertia", &c->balance_inertia);
     c->inertia_from_geoms = (Tristate)read_choice(r, node, "inertiafromgeom", "false true auto",
@@ -43,11 +47,12 @@ static void read_option(Reader *r, const XmlNode *node) {
     if (read_number(r, node, "timestep", &r->model->timestep) && !is_timestep(r->model->timestep))
         reader_fail(r, node->source, "timestep must be " TIMESTEP_RANGE);
     read_vec3(r, node, "gravity", &r->model->gravity);
+    read_vec3(r, node, "magnetic", &r->model->magnetic_field);
     double groups[ACTUATOR_GROUPS];
     int count = read_numbers(r, node, "actuatorgroupdisable", groups, 1, ACTUATOR_GROUPS);
     for (int i = 0; i < count; i++) {
         if (groups[i] >= 0 && groups[i] < ACTUATOR_GROUPS)
-            r->compiler.disabled_actuator_groups |= 1U << (int)groups[i];
+            part_of(node)->compiler.disabled_actuator_groups |= 1U << (int)groups[i];
         else
             reader_fail(r, node->source, "actuatorgroupdisable takes groups from 0 to 30");
     }
@@ -56,15 +61,18 @@ static void read_option(Reader *r, const XmlNode *node) {
     }
 }
 
-void read_settings(Reader *r, const XmlNode *root) {
-    r->compiler = (Compiler){.angle_unit = PI / 180,
-                             .euler_sequence = "xyz",
-                             .automatic_limits = true,
-                             .inertia_from_geoms = IS_AUTO,
-                             .inertia_groups = {0, 5}};
+void read_compilers(Reader *r, XmlNode *root) {
+    part_of(root)->compiler = (Compiler){.angle_unit = PI / 180,
+                                         .euler_sequence = "xyz",
+                                         .automatic_limits = true,
+                                         .inertia_from_geoms = IS_AUTO,
+                                         .inertia_groups = {0, 5}};
     FOR_TAGGED(node, root, "compiler") {
         read_compiler(r, node);
     }
+}
+
+void read_options(Reader *r, XmlNode *root) {
     FOR_TAGGED(node, root, "option") {
         read_option(r, node);
     }

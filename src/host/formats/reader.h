@@ -1,4 +1,4 @@
-/* The state of reading one MJCF file, and the reading of its attributes.
+/* The state of reading one model, and the reading of its attributes.
  *
  * The first failure sticks: later ones are dropped, and values stay as they were. So a run of reads
  * needs no test in between, and only code that follows an index asks reader_ok(). */
@@ -7,26 +7,11 @@
 #include "host/formats/xml.h"
 #include "host/model/model.h"
 
-typedef enum Tristate { IS_FALSE, IS_TRUE, IS_AUTO } Tristate;
-
-/* The <compiler> element, and what else shapes how others are read. */
-typedef struct Compiler {
-    double angle_unit; /* in radians */
-    char euler_sequence[4];
-    bool automatic_limits, balance_inertia;
-    Tristate inertia_from_geoms;
-    double inertia_groups[2];
-    double least_mass, least_inertia, total_mass;
-    uint32_t disabled_actuator_groups;
-} Compiler;
-
 typedef struct Reader {
     stx_model *model;
     Arena *scratch;
-    Compiler compiler;
-    struct DefaultClass *classes;
-    int class_count;
-    NameTable class_names;
+    XmlBudget spent;
+    int assets, copiers; /* how many there have been */
     bool skip_unsupported;
     stx_status status;
     stx_error *error; /* NULL once it holds a failure */
@@ -39,14 +24,21 @@ static inline bool reader_ok(const Reader *r) {
 /* Takes the result of a call that was given r->error. */
 void reader_take(Reader *r, stx_status status);
 
+/* Whether all is well after an allocation from the scratch arena. */
+static inline bool reader_has(Reader *r, const void *memory) {
+    if (!memory || r->scratch->exhausted)
+        reader_take(r, fail_memory(r->error));
+    return memory && reader_ok(r);
+}
+
 PRINTF_LIKE(3, 4) void reader_fail(Reader *r, Source source, const char *format, ...);
 
 /* Something that changes the physics and is not built: a failure, or a warning if asked for. The
  * text is a subject, to which "is not supported" is added. */
 PRINTF_LIKE(3, 4) void reader_unsupported(Reader *r, Source source, const char *format, ...);
 
-PRINTF_LIKE(4, 5)
-void reader_note(Reader *r, stx_note kind, Source source, const char *format, ...);
+/* How many words an attribute has. */
+int count_numbers(const XmlNode *node, const char *name);
 
 /* Each leaves its target alone if the attribute is absent, and says whether it read any. */
 
@@ -75,7 +67,11 @@ int read_reference(Reader *r, const XmlNode *node, const char *name, stx_object 
 
 Label read_label(const XmlNode *node);
 
-/* Such as `limited` and `range`, or with the prefix "ctrl", `ctrllimited` and `ctrlrange`. Until
- * resolve_bounds(), `limited` is a Tristate. */
-void read_bounds(Reader *r, const XmlNode *node, const char *prefix, Bounds *bounds);
-void resolve_bounds(Reader *r, const XmlNode *node, const char *prefix, Bounds *bounds);
+/* As read_reference(), for a hinge or a slide. */
+int read_scalar_joint(Reader *r, const XmlNode *node, const char *name);
+
+/* A failure if the length is of no use. `name` is the attribute that it came from. */
+bool check_length(Reader *r, const XmlNode *node, const char *name, double length);
+
+/* The same for a vector, which is then the z axis. */
+vec3 unit_direction(Reader *r, const XmlNode *node, const char *name, vec3 vector);

@@ -1,4 +1,4 @@
-#include "host/formats/mjcf/reader.h"
+#include "host/formats/reader.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -21,15 +21,6 @@ void reader_fail(Reader *r, Source source, const char *format, ...) {
     reader_take(r, STX_ERROR_MODEL);
 }
 
-void reader_note(Reader *r, stx_note kind, Source source, const char *format, ...) {
-    stx_error note;
-    va_list values;
-    va_start(values, format);
-    describe_failure(&note, STX_OK, source, format, values);
-    va_end(values);
-    model_note(r->model, kind, note.message);
-}
-
 void reader_unsupported(Reader *r, Source source, const char *format, ...) {
     stx_error subject;
     va_list values;
@@ -37,11 +28,11 @@ void reader_unsupported(Reader *r, Source source, const char *format, ...) {
     describe_failure(&subject, STX_OK, (Source){NULL, 0}, format, values);
     va_end(values);
     if (r->skip_unsupported)
-        reader_note(r, STX_NOTE_WARNING, source, "%s is not supported, and was left out",
-                    subject.message);
+        model_note(r->model, STX_NOTE_WARNING, source, "%s is not supported, and was left out",
+                   subject.message);
     else
         reader_take(r, fail_at(r->error, STX_ERROR_UNSUPPORTED, source,
-                               "%s is not supported; skip-unsupported loads the model without it",
+                               "%s is not supported; --skip-unsupported loads the model without it",
                                subject.message));
 }
 
@@ -50,6 +41,11 @@ static int count_words(const char *text) {
     for (text += strspn(text, SPACES); *text; text += strspn(text, SPACES), count++)
         text += strcspn(text, SPACES);
     return count;
+}
+
+int count_numbers(const XmlNode *node, const char *name) {
+    const char *text = xml_attribute(node, name);
+    return text ? count_words(text) : 0;
 }
 
 static bool parse_numbers(Reader *r, const XmlNode *node, const char *name, double *values,
@@ -74,8 +70,7 @@ static bool parse_numbers(Reader *r, const XmlNode *node, const char *name, doub
 
 int read_numbers(Reader *r, const XmlNode *node, const char *name, double *values, int least,
                  int most) {
-    const char *text = xml_attribute(node, name);
-    int count = text ? count_words(text) : 0;
+    int count = count_numbers(node, name);
     if (!count || (count <= most && !parse_numbers(r, node, name, values, count)))
         return 0;
     if (count >= least && count <= most)
@@ -172,27 +167,21 @@ Label read_label(const XmlNode *node) {
     return (Label){name ? name : "", node->source};
 }
 
-void read_bounds(Reader *r, const XmlNode *node, const char *prefix, Bounds *bounds) {
-    char name[32];
-    snprintf(name, sizeof name, "%slimited", prefix);
-    bounds->limited = read_choice(r, node, name, "false true auto", bounds->limited);
-    snprintf(name, sizeof name, "%srange", prefix);
-    read_numbers(r, node, name, bounds->range, 2, 2);
+int read_scalar_joint(Reader *r, const XmlNode *node, const char *name) {
+    int joint = read_reference(r, node, name, STX_JOINT);
+    if (joint != NONE && joint_dofs(r->model->joints[joint].type) > 1)
+        reader_fail(r, node->source, "%s of <%s> must be a hinge or a slide", name, node->tag);
+    return joint;
 }
 
-void resolve_bounds(Reader *r, const XmlNode *node, const char *prefix, Bounds *bounds) {
-    const double *range = bounds->range;
-    if (bounds->limited == IS_AUTO) {
-        bounds->limited = range[0] < range[1];
-        if (!r->compiler.automatic_limits && (range[0] != 0 || range[1] != 0))
-            reader_fail(r, node->source,
-                        "<%s> has a %srange but no %slimited, and autolimits is off", node->tag,
-                        prefix, prefix);
-        else if (range[0] > range[1])
-            reader_note(r, STX_NOTE_WARNING, node->source,
-                        "%srange of <%s> runs backwards, so it sets no limit", prefix, node->tag);
-    } else if (bounds->limited && range[0] >= range[1]) {
-        reader_fail(r, node->source, "%srange of a limited <%s> must run from low to high", prefix,
-                    node->tag);
-    }
+bool check_length(Reader *r, const XmlNode *node, const char *name, double length) {
+    bool usable = length > 1e-14 && isfinite(length);
+    if (!usable)
+        reader_fail(r, node->source, "%s of <%s> gives no direction: its length is %g", name,
+                    node->tag, length);
+    return usable;
+}
+
+vec3 unit_direction(Reader *r, const XmlNode *node, const char *name, vec3 vector) {
+    return check_length(r, node, name, norm(vector)) ? mul(vector, 1 / norm(vector)) : unit3(2);
 }

@@ -1,0 +1,8 @@
+/* STL, OBJ and COLLADA files, through Assimp. */
+#pragma once
+
+#include "host/model/mesh.h"
+
+/* `format` is "stl", "obj" or "dae", or NULL to go by the extension. */
+stx_status mesh_read(const char *path, const char *format, Source wanted_at, Arena *arena,
+                     Triangles *triangles, stx_error *error);

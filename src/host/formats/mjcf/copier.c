@@ -1,0 +1,176 @@
+#include "host/formats/mjcf/copier.h"
+
+#include <stdio.h>
+#include <string.h>
+
+/* In an order in which each refers only to those before it. */
+static const char *const SECTIONS[] = {"tendon", "equality", "contact", "actuator",
+                                       "sensor", "custom",   "keyframe"};
+
+static const struct {
+    const char *kind, *attributes;
+} REFERENCES[] = {
+    {"body", "body body1 body2 subtree1 subtree2"},
+    {"joint", "joint joint1 joint2 jointinparent"},
+    {"geom", "geom geom1 geom2"},
+    {"site", "site site1 site2 refsite sidesite cranksite slidersite"},
+    {"tendon", "tendon tendon1 tendon2"},
+    {"actuator", "actuator"},
+};
+
+/* The kind of object that an attribute names, or NULL. `*name` is moved to where that name starts.
+ */
+static const char *referred_kind(const XmlNode *node, const char *attribute, const char **name) {
+    if (xml_is(node, "numeric") && strcmp(attribute, "name") == 0 &&
+        strncmp(*name, "stiction/", 9) == 0 && strchr(*name + 9, '/')) {
+        *name = strchr(*name + 9, '/') + 1;
+        return "geom";
+    }
+    int typed = word_index("objname refname", attribute);
+    const char *kind = typed < 0 ? NULL : xml_attribute(node, typed ? "reftype" : "objtype");
+    for (int i = 0; typed < 0 && i < LENGTH(REFERENCES); i++)
+        if (word_index(REFERENCES[i].attributes, attribute) >= 0)
+            kind = REFERENCES[i].kind;
+    if (kind && strcmp(kind, "xbody") == 0)
+        kind = "body";
+    return kind && strcmp(kind, "body") == 0 && strcmp(*name, "world") == 0 ? NULL : kind;
+}
+
+static bool is_original(const Copier *c, const char *kind, const char *name) {
+    char key[1024];
+    snprintf(key, sizeof key, "%.15s %.1000s", kind, name);
+    return name_find(&c->names, key) >= 0;
+}
+
+static void mark(Copier *c, XmlNode *node, const char *kind) {
+    const char *name = xml_attribute(node, "name");
+    node->stamp = c->stamp;
+    if (!name || is_original(c, kind, name))
+        return;
+    const char *key = arena_format(c->reader->scratch, "%.15s %.1000s", kind, name);
+    if (reader_has(c->reader, key))
+        name_insert(&c->names, key, 0);
+}
+
+static void mark_subtree(Copier *c, XmlNode *node) {
+    mark(c, node, xml_is(node, "freejoint") ? "joint" : node->tag);
+    FOR_CHILDREN(child, node) {
+        mark_subtree(c, child);
+    }
+}
+
+/* Counts the references to originals, and to anything else. */
+static void count_references(const Copier *c, const XmlNode *node, int counts[2]) {
+    for (const char **pair = node->attributes; *pair; pair += 2) {
+        const char *name = pair[1], *kind = referred_kind(node, pair[0], &name);
+        if (kind)
+            counts[!is_original(c, kind, name)]++;
+    }
+    FOR_CHILDREN(child, node) {
+        count_references(c, child, counts);
+    }
+}
+
+static bool is_carried(const Copier *c, const XmlNode *node, bool closed) {
+    int counts[2] = {0, 0};
+    if (xml_is(node, "key"))
+        return node->related[0] && node->related[0]->stamp == c->stamp;
+    count_references(c, node, counts);
+    return counts[0] && !(closed && counts[1]);
+}
+
+static void carry_references(Copier *c, const XmlNode *root, bool closed) {
+    for (int i = 0; i < LENGTH(SECTIONS); i++) {
+        FOR_TAGGED(section, root, SECTIONS[i]) {
+            FOR_CHILDREN(node, section) {
+                if (!is_carried(c, node, closed))
+                    continue;
+                c->carried[c->carried_count++] = node;
+                mark(c, node, SECTIONS[i]);
+            }
+        }
+    }
+}
+
+Copier open_copier(Reader *r, XmlNode *first, bool with_siblings, bool closed) {
+    const XmlNode *root = first;
+    while (root->parent)
+        root = root->parent;
+    int originals = 0, referring = 0;
+    for (const XmlNode *node = first; node; node = with_siblings ? node->next : NULL)
+        originals += xml_count_subtree(node);
+    for (int i = 0; i < LENGTH(SECTIONS); i++) {
+        FOR_TAGGED(section, root, SECTIONS[i]) {
+            referring += xml_count_children(section);
+        }
+    }
+    Copier c = {r,
+                name_table(r->scratch, originals + referring),
+                ARENA_ARRAY(r->scratch, XmlNode *, referring),
+                0,
+                ++r->copiers,
+                "",
+                ""};
+    if (!reader_has(r, (const void *)c.carried))
+        return c;
+    for (XmlNode *node = first; node; node = with_siblings ? node->next : NULL)
+        mark_subtree(&c, node);
+    carry_references(&c, root, closed);
+    return c;
+}
+
+XmlNode *new_element(Reader *r, const char *tag, const XmlNode *model) {
+    static const char *none[] = {NULL};
+    if (++r->spent.elements > MOST_XML_ELEMENTS)
+        reader_fail(r, model->source, "with its copies, the model passes the limit of %d elements",
+                    MOST_XML_ELEMENTS);
+    XmlNode *node = reader_ok(r) ? ARENA_ARRAY(r->scratch, XmlNode, 1) : NULL;
+    if (!reader_has(r, node))
+        return NULL;
+    *node =
+        (XmlNode){.tag = tag, .attributes = none, .source = model->source, .owner = model->owner};
+    return node;
+}
+
+static const char *copy_value(const Copier *c, const XmlNode *node, const char *attribute,
+                              const char *value) {
+    const char *name = value, *kind = referred_kind(node, attribute, &name);
+    if (kind ? !is_original(c, kind, name) : strcmp(attribute, "name") != 0)
+        return value;
+    return arena_format(c->reader->scratch, "%.*s%s%s%s", (int)(name - value), value, c->prefix,
+                        name, c->suffix);
+}
+
+XmlNode *copy_element(const Copier *c, XmlNode *node) {
+    int count = 0;
+    while (node->attributes[count])
+        count++;
+    XmlNode *copy = new_element(c->reader, node->tag, node);
+    const char **attributes = ARENA_ARRAY(c->reader->scratch, const char *, count + 1);
+    if (!copy || !attributes)
+        return NULL;
+    for (int i = 0; i < count; i += 2) {
+        attributes[i] = node->attributes[i];
+        attributes[i + 1] = copy_value(c, node, node->attributes[i], node->attributes[i + 1]);
+    }
+    copy->attributes = attributes;
+    node->copy = copy;
+    for (int k = 0; k < 2; k++)
+        copy->related[k] =
+            node->related[k] && node->related[k]->stamp == c->stamp ? node->related[k]->copy : NULL;
+    FOR_CHILDREN(child, node) {
+        xml_append(copy, copy_element(c, child));
+    }
+    return reader_has(c->reader, copy) ? copy : NULL;
+}
+
+void copy_carried(const Copier *c, XmlNode *root) {
+    XmlNode *section = NULL;
+    for (int i = 0; i < c->carried_count && reader_ok(c->reader); i++) {
+        const XmlNode *from = c->carried[i]->parent;
+        if (!section || !xml_is(section, from->tag))
+            xml_append(root, section = new_element(c->reader, from->tag, from));
+        if (section)
+            xml_append(section, copy_element(c, c->carried[i]));
+    }
+}

@@ -1,0 +1,177 @@
+/* <attach> and <replicate> */
+#include <stdio.h>
+#include <string.h>
+
+#include "host/formats/mjcf/assets.h"
+#include "host/formats/mjcf/copier.h"
+#include "host/formats/mjcf/sections.h"
+
+static void set_attributes(Reader *r, XmlNode *node, int count, const char *const *attributes) {
+    const char **kept = ARENA_ARRAY(r->scratch, const char *, count + 1);
+    if (!reader_has(r, (const void *)kept))
+        return;
+    memcpy((void *)kept, (const void *)attributes, sizeof *kept * (size_t)count);
+    node->attributes = kept;
+}
+
+static XmlNode *new_frame(Reader *r, const XmlNode *model, vec3 position, quat q) {
+    XmlNode *frame = new_element(r, "frame", model);
+    if (frame)
+        set_attributes(
+            r, frame, 4,
+            (const char *[]){
+                "pos",
+                arena_format(r->scratch, "%.17g %.17g %.17g", position.x, position.y, position.z),
+                "quat",
+                arena_format(r->scratch, "%.17g %.17g %.17g %.17g", q.w, q.v.x, q.v.y, q.v.z)});
+    return frame;
+}
+
+/* Each copy is turned by a multiple of the angles, and is one turned offset on from the last. */
+static void replicate(Reader *r, XmlNode *node, XmlNode *root) {
+    int count = 0;
+    vec3 offset = zero3(), angles = zero3(), position = zero3();
+    read_required(r, node, "count");
+    read_integer(r, node, "count", &count);
+    read_vec3(r, node, "offset", &offset);
+    read_vec3(r, node, "euler", &angles);
+    if (count < 0 || (int64_t)count * xml_count_subtree(node) > MOST_XML_ELEMENTS)
+        reader_fail(r, node->source,
+                    "count of <replicate> is negative, or passes the limit of %d elements",
+                    MOST_XML_ELEMENTS);
+    XmlNode *originals = node->first_child;
+    const char *separator = xml_attribute(node, "sep"), *style = xml_attribute(node, "childclass");
+    if (!originals || !reader_ok(r))
+        count = 0;
+    Copier c = count ? open_copier(r, originals, true, false) : (Copier){0};
+    node->tag = "frame";
+    node->first_child = node->last_child = NULL;
+    set_attributes(r, node, style ? 2 : 0, (const char *[]){"childclass", style});
+    for (int i = 0; i < count && reader_ok(r); i++) {
+        quat rotation = from_euler(compiler_of(node), mul(angles, i));
+        XmlNode *frame = new_frame(r, node, position, rotation);
+        c.suffix = arena_format(r->scratch, "%s%0*d", separator ? separator : "",
+                                snprintf(NULL, 0, "%d", count), i);
+        xml_append(node, frame);
+        for (XmlNode *original = originals; original && reader_has(r, c.suffix);
+             original = original->next)
+            xml_append(frame, copy_element(&c, original));
+        copy_carried(&c, root);
+        position = add_product(position, quat_matrix(rotation), offset);
+    }
+    FOR_CHILDREN(section, root) {
+        for (XmlNode **slot = &section->first_child; c.carried_count && *slot;)
+            if ((*slot)->stamp == c.stamp)
+                *slot = (*slot)->next;
+            else
+                slot = &(*slot)->next;
+        section->last_child = NULL;
+    }
+}
+
+/* Depth first, in the order that bodies are read. With a NULL name, any element of those tags. */
+static XmlNode *find_element(XmlNode *node, const char *tags, const char *name) {
+    const char *own = xml_attribute(node, "name");
+    if (word_index(tags, node->tag) >= 0 && (!name || (own && strcmp(own, name) == 0)))
+        return node;
+    XmlNode *found = NULL;
+    for (int bodies = 0; bodies < 2; bodies++)
+        for (XmlNode *child = node->first_child; child && !found; child = child->next)
+            if (xml_is(child, "body") == (bodies == 1))
+                found = find_element(child, tags, name);
+    return found;
+}
+
+/* Gathers every <worldbody> into one frame, so that a whole model can be attached. */
+static XmlNode *whole_world(Reader *r, XmlNode *root) {
+    XmlNode *first = xml_seek(root->first_child, "worldbody");
+    if (first && first->related[0])
+        return first->related[0];
+    XmlNode *frame = new_element(r, "frame", root);
+    FOR_TAGGED(section, root, "worldbody") {
+        for (XmlNode *child = section->first_child, *next = NULL; frame && child; child = next) {
+            next = child->next;
+            xml_append(frame, child);
+        }
+        section->first_child = section->last_child = NULL;
+    }
+    if (first)
+        xml_append(first, first->related[0] = frame);
+    return frame;
+}
+
+/* A part's own keyframes start at its first joint and its first actuator. */
+static void anchor_keyframes(XmlNode *root, XmlNode *world) {
+    XmlNode *actuator = NULL;
+    FOR_TAGGED(section, root, "actuator") {
+        actuator = actuator ? actuator : section->first_child;
+    }
+    FOR_TAGGED(section, root, "keyframe") {
+        FOR_CHILDREN(key, section) {
+            if (!key->related[0] && key->owner == root->owner) {
+                key->related[0] = find_element(world, "joint freejoint", NULL);
+                key->related[1] = actuator;
+            }
+        }
+    }
+}
+
+static int count_joints(const XmlNode *node) {
+    int count = xml_is(node, "joint") || xml_is(node, "freejoint");
+    FOR_CHILDREN(child, node) {
+        count += count_joints(child);
+    }
+    return count;
+}
+
+static XmlNode *attached_element(Reader *r, const XmlNode *node, Part *part) {
+    XmlNode *world = whole_world(r, part->root), *chosen = world;
+    const char *tag = xml_attribute(node, "frame") ? "frame" : "body",
+               *name = xml_attribute(node, tag);
+    if (world && name && strcmp(name, "world") != 0)
+        chosen = find_element(world, tag, name);
+    if (!chosen)
+        reader_fail(r, node->source, "%s has no %s '%s'", part->root->source.file, tag,
+                    name ? name : "");
+    else if (count_joints(chosen) == count_joints(world))
+        anchor_keyframes(part->root, world);
+    else if (xml_seek(part->root->first_child, "keyframe"))
+        model_note(r->model, STX_NOTE_WARNING, node->source,
+                   "the keyframes of a model that is attached in part are left out");
+    return chosen;
+}
+
+static void attach(Reader *r, XmlNode *node, XmlNode *root) {
+    Asset *asset = find_asset(r, node, ASSET_MODEL, read_required(r, node, "model"));
+    Part *part = asset ? load_part(r, asset) : NULL;
+    XmlNode *original = part ? attached_element(r, node, part) : NULL;
+    if (!original || !reader_ok(r))
+        return;
+    const char *style = NULL;
+    for (const XmlNode *outer = original->parent;
+         outer && !style && outer->owner == original->owner; outer = outer->parent)
+        style = xml_attribute(outer, "childclass");
+    Copier c = open_copier(r, original, false, true);
+    c.prefix = xml_attribute(node, "prefix") ? xml_attribute(node, "prefix") : "";
+    node->tag = "frame";
+    node->owner = original->owner;
+    set_attributes(r, node, style ? 2 : 0, (const char *[]){"childclass", style});
+    xml_append(node, copy_element(&c, original));
+    copy_carried(&c, root);
+}
+
+static void expand_below(Reader *r, XmlNode *node, XmlNode *root) {
+    for (XmlNode *child = node->first_child; child && reader_ok(r); child = child->next) {
+        expand_below(r, child, root);
+        if (xml_is(child, "replicate"))
+            replicate(r, child, root);
+        else if (xml_is(child, "attach"))
+            attach(r, child, root);
+    }
+}
+
+void expand_copies(Reader *r, XmlNode *root) {
+    FOR_TAGGED(section, root, "worldbody") {
+        expand_below(r, section, root);
+    }
+}

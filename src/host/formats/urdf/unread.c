@@ -1,0 +1,76 @@
+/* URDF allows any extension, so nothing unknown is an error; but a misspelt name must not pass. */
+#include <string.h>
+
+#include "host/formats/urdf/urdf.h"
+
+typedef struct Element {
+    const char *tag, *attributes, *children;
+} Element;
+
+/* Those that bear on the physics. The insides of the others are not looked at. */
+static const Element ELEMENTS[] = {
+    {"link", "name type",
+     "inertial visual collision contact collision_checking self_collision_checking sensor "
+     "material"},
+    {"inertial", "", "origin mass inertia"},
+    {"mass", "value", ""},
+    {"inertia", "ixx ixy ixz iyy iyz izz", ""},
+    {"collision", "name group", "origin geometry material"},
+    {"origin", "xyz rpy", ""},
+    {"mesh", "filename scale", ""},
+    {"contact", "", "lateral_friction"},
+    {"joint", "name type dont_collapse",
+     "origin parent child axis limit dynamics mimic calibration safety_controller"},
+    {"axis", "xyz", ""},
+    {"limit", "lower upper effort velocity", ""},
+    {"dynamics", "damping friction", ""},
+    {"mimic", "joint multiplier offset", ""},
+};
+
+static void check_names(stx_model *model, const XmlNode *node) {
+    const Element *known = ELEMENTS;
+    while (known < ELEMENTS + LENGTH(ELEMENTS) && !xml_is(node, known->tag))
+        known++;
+    if (known == ELEMENTS + LENGTH(ELEMENTS))
+        return;
+    for (const char **name = node->attributes; *name; name += 2)
+        if (word_index(known->attributes, *name) < 0 && !strchr(*name, ':'))
+            model_note(model, STX_NOTE_WARNING, node->source, "%s of <%s> is unknown, and left out",
+                       *name, node->tag);
+    FOR_CHILDREN(child, node) {
+        if (word_index(known->children, child->tag) >= 0)
+            check_names(model, child);
+        else if (!strchr(child->tag, ':'))
+            model_note(model, STX_NOTE_WARNING, child->source,
+                       "<%s> in <%s> is unknown, and left out", child->tag, node->tag);
+    }
+}
+
+/* The first <tag> in a joint that has the attribute. */
+static void note_in_joints(stx_model *model, const XmlNode *root, const char *tag,
+                           const char *attribute, const char *text) {
+    FOR_TAGGED(joint, root, "joint") {
+        const XmlNode *node = xml_seek(joint->first_child, tag);
+        if (node && xml_attribute(node, attribute)) {
+            model_note(model, STX_NOTE_IGNORED, node->source, "%s", text);
+            return;
+        }
+    }
+}
+
+void note_unread(stx_model *model, const XmlNode *root) {
+    FOR_CHILDREN(child, root) {
+        check_names(model, child);
+    }
+    note_in_joints(model, root, "limit", "velocity",
+                   "velocity of <limit>, which is a controller's to keep");
+    note_in_joints(model, root, "safety_controller", "k_velocity", "<safety_controller>");
+    const XmlNode *gazebo = xml_seek(root->first_child, "gazebo"),
+                  *mujoco = xml_seek(root->first_child, "mujoco");
+    if (gazebo)
+        model_note(model, STX_NOTE_IGNORED, gazebo->source,
+                   "<gazebo>, with any friction that it sets");
+    if (mujoco)
+        model_note(model, STX_NOTE_WARNING, mujoco->source,
+                   "<mujoco> in a URDF file has no effect");
+}

@@ -1,0 +1,123 @@
+#include "host/model/mesh.h"
+
+#include "host/model/hull.h"
+#include "host/model/mass.h"
+
+#define HOLLOW_FILL 0.7
+
+/* The integrals of 1, x and x x^T over a solid or a shell, from an apex. */
+typedef struct Moments {
+    double size;
+    vec3 first;
+    sym3 second;
+} Moments;
+
+/* Each triangle spans a tetrahedron with the apex. The legacy rule counts them all as positive,
+ * which overstates a shape that the apex cannot see all of. */
+static Moments integrate(const Triangles *t, vec3 apex, MeshInertia rule) {
+    Moments sum = {0};
+    for (int i = 0; i < t->count; i++) {
+        vec3 a = sub(t->points[t->corners[i][0]], apex), b = sub(t->points[t->corners[i][1]], apex);
+        vec3 c = sub(t->points[t->corners[i][2]], apex), all = add(add(a, b), c);
+        double size =
+            rule == MESH_SHELL ? norm(cross(sub(b, a), sub(c, a))) / 2 : dot(a, cross(b, c)) / 6;
+        size = rule == MESH_LEGACY ? fabs(size) : size;
+        sym3 squares = sym3_add_outer(
+            sym3_add_product(sym3_diagonal(zero3()), m3(a, b, c), m3(a, b, c)), all, all);
+        sum.size += size;
+        sum.first = add_scaled(sum.first, all, size / (rule == MESH_SHELL ? 3 : 4));
+        sum.second =
+            sym3_add(sum.second, sym3_scale(squares, size / (rule == MESH_SHELL ? 12 : 20)));
+    }
+    return sum;
+}
+
+static vec3 center_of(const Triangles *t, vec3 apex, MeshInertia rule) {
+    Moments moments = integrate(t, apex, rule);
+    return fabs(moments.size) > 1e-30 ? add_scaled(apex, moments.first, 1 / moments.size) : apex;
+}
+
+/* At unit density. A mirrored mesh is inside out, which only changes the signs. */
+static Inertial mesh_inertial(const Triangles *t, MeshInertia rule) {
+    vec3 center = center_of(t, center_of(t, t->points[0], MESH_SHELL), rule);
+    Moments moments = integrate(t, center, rule);
+    sym3 second = sym3_scale(moments.second, -sign_of(moments.size));
+    MassSum sum = {fabs(moments.size), center,
+                   sym3_add(second, sym3_diagonal(mul(v3(1, 1, 1), -sym3_trace(second))))};
+    return principal_inertial(&sum);
+}
+
+static Triangles hull_triangles(const ConvexHull *hull, int (*corners)[3]) {
+    Triangles t = {hull->positions, corners, hull->vertex_count, 0};
+    for (const Range *face = hull->faces; face < hull->faces + hull->face_count; face++) {
+        for (int k = face->first + 2; k < face->end; k++, t.count++) {
+            corners[t.count][0] = hull->corners[face->first];
+            corners[t.count][1] = hull->corners[k - 1];
+            corners[t.count][2] = hull->corners[k];
+        }
+    }
+    return t;
+}
+
+static void move_to_principal_axes(ModelMesh *mesh) {
+    Pose inverse = pose_inverse(make_pose(mesh->inertial.center, mesh->inertial.axes));
+    for (int v = 0; v < mesh->hull.vertex_count; v++) {
+        vec3 *position = &mesh->hull.positions[v], half = mesh->half_sides;
+        *position = add_product(inverse.position, inverse.rotation, *position);
+        mesh->half_sides = v3(fmax(half.x, fabs(position->x)), fmax(half.y, fabs(position->y)),
+                              fmax(half.z, fabs(position->z)));
+    }
+    for (FaceParams *plane = mesh->hull.planes; plane < mesh->hull.planes + mesh->hull.face_count;
+         plane++) {
+        plane->offset -= dot(plane->normal, mesh->inertial.center);
+        plane->normal = rotate(inverse.rotation, plane->normal);
+    }
+}
+
+stx_status model_add_mesh(stx_model *model, Triangles triangles, const MeshRecipe *recipe,
+                          Label label, stx_error *error) {
+    ModelMesh mesh = {0};
+    mat3 rotation = quat_matrix(recipe->rotation);
+    for (vec3 *point = triangles.points; point < triangles.points + triangles.point_count;
+         point++) {
+        *point = times(unrotate(rotation, sub(*point, recipe->position)), recipe->scale);
+        if (!(norm(*point) < 1e9))
+            return fail_at(error, STX_ERROR_MODEL, label.source,
+                           "mesh '%s' has a non-finite or absurd vertex", label.name);
+    }
+    bool made = convex_hull(triangles.points, triangles.point_count, recipe->most_vertices,
+                            &model->arena, &mesh.hull);
+    int (*corners)[3] =
+        arena_allocate(&model->arena, (size_t)mesh.hull.corner_count, sizeof *corners);
+    if (model->arena.exhausted)
+        return fail_memory(error);
+    if (!made)
+        return fail_at(error, STX_ERROR_MODEL, label.source,
+                       "mesh '%s' has no hull: it needs four distinct vertices", label.name);
+    Triangles hull = hull_triangles(&mesh.hull, corners);
+    const Triangles *own = triangles.count ? &triangles : &hull;
+    mesh.inertial = recipe->inertia == MESH_CONVEX ? mesh_inertial(&hull, MESH_EXACT)
+                                                   : mesh_inertial(own, recipe->inertia);
+    mesh.fill = fabs(integrate(own, mesh.inertial.center, MESH_EXACT).size /
+                     integrate(&hull, mesh.inertial.center, MESH_EXACT).size);
+    move_to_principal_axes(&mesh);
+    model->meshes[model->count.meshes++] = mesh;
+    return STX_OK;
+}
+
+void geom_take_mesh(const stx_model *model, int mesh, ModelGeom *geom) {
+    const Inertial *frame = &model->meshes[mesh].inertial;
+    geom->position = add_product(geom->position, quat_matrix(geom->rotation), frame->center);
+    geom->rotation = quat_normalized(quat_product(geom->rotation, frame->axes));
+    geom->size = model->meshes[mesh].half_sides;
+    geom->asset = mesh;
+}
+
+void report_hollow_mesh(stx_model *model, int mesh, Label label) {
+    ModelMesh *source = &model->meshes[mesh];
+    if (source->fill < HOLLOW_FILL && !source->is_reported)
+        model_note(model, STX_NOTE_WARNING, label.source,
+                   "mesh '%s' collides as its convex hull, of which it fills only %.0f %%",
+                   label.name, 100 * source->fill);
+    source->is_reported = true;
+}

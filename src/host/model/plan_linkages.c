@@ -1,0 +1,157 @@
+/* Lists the dofs on which each actuator, tendon and coupled joint has a moment. */
+#include "host/model/plan_build.h"
+#include "kernels/dynamics/linkages.h"
+
+/* With NULL tables, terms and waypoints are only counted. */
+static void add_term(Plan *plan, int dof, double gear) {
+    if (plan->terms) {
+        plan->terms[plan->count.terms] = (Term){plan->count.linkages, dof};
+        PARAMS(plan, TermParams)[plan->count.terms].gear = gear;
+    }
+    plan->count.terms++;
+}
+
+static void add_waypoint(Plan *plan, ModelWrap wrap) {
+    if (plan->waypoints) {
+        plan->waypoints[plan->count.waypoints] = (Waypoint){wrap.target, wrap.starts_branch};
+        PARAMS(plan, WaypointParams)[plan->count.waypoints].gear = wrap.gear;
+    }
+    plan->count.waypoints++;
+}
+
+/* A dof that carries all of several sites along changes nothing between them. */
+static void add_site_terms(const stx_model *model, Plan *plan, const ModelWrap *wraps, int count) {
+    for (int dof = 0; dof < plan->count.dofs; dof++) {
+        int moved = 0;
+        for (int k = 0; k < count; k++)
+            moved +=
+                dof_moves_link(plan, dof, plan->bodies[model->sites[wraps[k].target].body].link);
+        if (moved && (moved < count || count == 1))
+            add_term(plan, dof, 0);
+    }
+}
+
+static LinkageKind add_tendon_parts(const stx_model *model, Plan *plan, int index, double gear) {
+    const ModelTendon *tendon = &model->tendons[index];
+    for (int k = tendon->wraps.first; k < tendon->wraps.end; k++) {
+        ModelWrap wrap = model->wraps[k];
+        wrap.gear *= gear;
+        if (tendon->spatial)
+            add_waypoint(plan, wrap);
+        else if (wrap.gear != 0)
+            add_term(plan, model->joints[wrap.target].dof, wrap.gear);
+    }
+    if (!tendon->spatial)
+        return LINKAGE_JOINTS;
+    add_site_terms(model, plan, model->wraps + tendon->wraps.first,
+                   tendon->wraps.end - tendon->wraps.first);
+    return LINKAGE_PATH;
+}
+
+static LinkageKind add_actuator_parts(const stx_model *model, Plan *plan,
+                                      const ModelActuator *actuator) {
+    if (actuator->target[0] == NONE)
+        return LINKAGE_JOINTS;
+    if (actuator->transmission == TRANSMISSION_TENDON)
+        return add_tendon_parts(model, plan, actuator->target[0], actuator->gear[0]);
+    if (actuator->transmission == TRANSMISSION_SITE) {
+        ModelWrap sites[2] = {{.target = actuator->target[0]}, {.target = actuator->target[1]}};
+        int count = 1 + (actuator->target[1] != NONE);
+        for (int k = 0; k < count; k++)
+            add_waypoint(plan, sites[k]);
+        add_site_terms(model, plan, sites, count);
+        return LINKAGE_SITE;
+    }
+    const ModelJoint *joint = &model->joints[actuator->target[0]];
+    for (int k = 0; k < joint_dofs(joint->type); k++)
+        if (actuator->gear[k] != 0)
+            add_term(plan, joint->dof + k, actuator->gear[k]);
+    return LINKAGE_JOINTS;
+}
+
+/* It has the terms and waypoints that were added since the last. */
+static void close_linkage(Plan *plan, LinkageKind kind, LinkageParams params) {
+    int index = plan->count.linkages++;
+    Linkage last = index ? plan->linkages[index - 1] : (Linkage){0};
+    Linkage *linkage = &plan->linkages[index];
+    *linkage = (Linkage){kind,
+                         {last.terms.end, plan->count.terms},
+                         {last.waypoints.end, plan->count.waypoints},
+                         NONE};
+    if (kind != LINKAGE_JOINTS) {
+        linkage->moments = plan->count.moments;
+        plan->count.moments += 1 + linkage->terms.end - linkage->terms.first;
+    }
+    PARAMS(plan, LinkageParams)[index] = params;
+}
+
+static void list_linkages(const stx_model *model, Plan *plan) {
+    plan->count.linkages = plan->count.terms = plan->count.waypoints = plan->count.moments = 0;
+    for (int a = 0; a < plan->count.actuators; a++) {
+        const double *gear = model->actuators[a].gear;
+        close_linkage(plan, add_actuator_parts(model, plan, &model->actuators[a]),
+                      (LinkageParams){.force_gear = load3(gear), .torque_gear = load3(gear + 3)});
+    }
+    for (int t = 0; t < plan->count.tendons; t++) {
+        const ModelTendon *tendon = &model->tendons[t];
+        close_linkage(plan, add_tendon_parts(model, plan, t, 1),
+                      (LinkageParams){.stiffness = model->disabled.spring ? 0 : tendon->stiffness,
+                                      .damping = model->disabled.damper ? 0 : tendon->damping,
+                                      .slack_low = tendon->slack[0],
+                                      .slack_high = tendon->slack[1],
+                                      .home_length = tendon->spatial ? tendon->home_length : 0});
+    }
+    for (int e = 0; e < model->count.objects[STX_EQUALITY]; e++) {
+        const ModelEquality *equality = &model->equalities[e];
+        for (int k = 0; equality->type == EQUALITY_JOINT && k < 2 && equality->target[k] != NONE;
+             k++) {
+            add_term(plan, model->joints[equality->target[k]].dof, 1);
+            close_linkage(plan, LINKAGE_JOINTS, (LinkageParams){0});
+        }
+    }
+}
+
+static ActuatorParams actuator_params(const stx_model *model, const ModelActuator *source,
+                                      double h) {
+    bool clamps = source->ctrl.limited && !model->disabled.clampctrl,
+         bounded = source->activation.limited;
+    double rate = h / fmax(source->time_constant, 1e-15);
+    double decay = source->dynamics == DYNAMICS_FILTER         ? rate
+                   : source->dynamics == DYNAMICS_EXACT_FILTER ? -expm1(-rate)
+                                                               : 0;
+    bool runs = !source->disabled && !model->disabled.actuation;
+    return (ActuatorParams){clamps ? source->ctrl.range[0] : -UNBOUNDED,
+                            clamps ? source->ctrl.range[1] : UNBOUNDED,
+                            bounded ? source->activation.range[0] : -UNBOUNDED,
+                            bounded ? source->activation.range[1] : UNBOUNDED,
+                            runs * (source->dynamics == DYNAMICS_INTEGRATOR ? h : decay),
+                            runs * decay};
+}
+
+stx_status plan_linkages(Planner *planner) {
+    const stx_model *model = planner->model;
+    Plan *plan = planner->plan;
+    plan->count.actuators = MODEL_COUNT(planner, STX_ACTUATOR);
+    plan->count.tendons = MODEL_COUNT(planner, STX_TENDON);
+    int most = plan->count.actuators + plan->count.tendons + 2 * MODEL_COUNT(planner, STX_EQUALITY);
+    NEW_TABLE(planner, actuators, plan->count.actuators);
+    NEW_TABLE(planner, linkages, most);
+    NEW_PARAMS(planner, ActuatorParams, plan->count.actuators);
+    NEW_PARAMS(planner, LinkageParams, most);
+    TRY(check_memory(planner));
+    list_linkages(model, plan);
+    NEW_TABLE(planner, terms, plan->count.terms);
+    NEW_TABLE(planner, waypoints, plan->count.waypoints);
+    NEW_PARAMS(planner, TermParams, plan->count.terms);
+    NEW_PARAMS(planner, WaypointParams, plan->count.waypoints);
+    TRY(check_memory(planner));
+    list_linkages(model, plan);
+    for (int a = 0; a < plan->count.actuators; a++) {
+        const ModelActuator *source = &model->actuators[a];
+        plan->actuators[a] = (Actuator){
+            source->act,      source->acts_early,    source->affine_gain,
+            source->has_bias, source->force.limited, source->disabled || model->disabled.actuation};
+        PARAMS(plan, ActuatorParams)[a] = actuator_params(model, source, plan->timestep);
+    }
+    return STX_OK;
+}

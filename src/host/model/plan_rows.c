@@ -1,0 +1,227 @@
+/* Decides how each force reaches the dofs: by a drive, or by a row of the problem. */
+#include <stdlib.h>
+
+#include "host/model/plan_build.h"
+#include "kernels/tuning.h"
+
+/* A range that this many steps at NEAR_LIMIT_SPEED could cross gets a row for each end. */
+enum { NARROW_RANGE_STEPS = 10 };
+
+static bool varies(const Planner *planner, Parameter parameter) {
+    return planner->request.varied >> parameter & 1;
+}
+
+static int length_of(Range range) {
+    return range.end - range.first;
+}
+
+/* Where a row acts: on some of a joint's own dofs, or through linkages. */
+typedef struct Reach {
+    Range dofs;
+    int linkage[2];
+} Reach;
+
+static Reach on_dofs(int first, int count) {
+    return (Reach){{first, first + count}, {NONE, NONE}};
+}
+
+static Reach on_linkage(int linkage) {
+    return (Reach){{0, 0}, {linkage, NONE}};
+}
+
+/* NONE if it would push nothing. */
+static int add_row(Plan *plan, RowKind kind, Reach reach, RowParams params) {
+    int row = plan->count.rows, first_side = plan->count.sides;
+    for (int dof = reach.dofs.first; dof < reach.dofs.end; dof++)
+        plan->sides[plan->count.sides++] = (Side){dof, row, NONE, NONE};
+    for (int k = 0; k < 2 && reach.linkage[k] != NONE; k++) {
+        Range terms = plan->linkages[reach.linkage[k]].terms;
+        for (int term = terms.first; term < terms.end; term++)
+            plan->sides[plan->count.sides++] = (Side){plan->terms[term].dof, row, term, NONE};
+    }
+    if (plan->count.sides == first_side)
+        return NONE;
+    plan->rows[row] = (Row){kind, NONE, {reach.linkage[0], reach.linkage[1]}};
+    PARAMS(plan, RowParams)[row] = params;
+    return plan->count.rows++;
+}
+
+static void add_limit(const Planner *planner, Reach reach, const Bounds *travel, double margin) {
+    Plan *plan = planner->plan;
+    if (!travel->limited || planner->model->disabled.constraint || planner->model->disabled.limit)
+        return;
+    double middle = (travel->range[0] + travel->range[1]) / 2;
+    RowParams ends = {
+        {fmin(travel->range[0] + margin, middle), fmax(travel->range[1] - margin, middle)}};
+    if (length_of(reach.dofs) == 3) {
+        ends.value[1] = fmax(travel->range[1] - margin, 0);
+        add_row(plan, ROW_UPPER_LIMIT, reach, ends);
+    } else if (ends.value[1] - ends.value[0] >
+               NARROW_RANGE_STEPS * NEAR_LIMIT_SPEED * plan->timestep) {
+        add_row(plan, ROW_NEARER_LIMIT, reach, ends);
+    } else {
+        add_row(plan, ROW_LOWER_LIMIT, reach, ends);
+        add_row(plan, ROW_UPPER_LIMIT, reach, ends);
+    }
+}
+
+static bool has_dry_friction(const stx_model *model) {
+    return !model->disabled.constraint && !model->disabled.frictionloss;
+}
+
+/* Friction that varies gets no rows on a free joint that has none, where they cost the most. */
+static void add_joint_rows(const Planner *planner, const ModelJoint *joint) {
+    int dofs = joint_dofs(joint->type);
+    bool rubs = joint->friction > 0 ||
+                (varies(planner, PARAMETER_dof_frictionloss) && joint->type != JOINT_FREE);
+    add_limit(planner, on_dofs(joint->dof, dofs), &joint->travel, joint->margin);
+    for (int dof = joint->dof; dof < joint->dof + dofs; dof++) {
+        planner->plan->dofs[dof].has_friction = rubs || !has_dry_friction(planner->model);
+        if (rubs && has_dry_friction(planner->model))
+            add_row(planner->plan, ROW_FRICTION, on_dofs(dof, 1), (RowParams){{0}});
+    }
+}
+
+static void add_linkage_rows(const Planner *planner) {
+    const stx_model *model = planner->model;
+    Plan *plan = planner->plan;
+    int first_tendon = plan->count.actuators, next_joint = first_tendon + plan->count.tendons;
+    for (int t = 0; t < plan->count.tendons; t++) {
+        const ModelTendon *tendon = &model->tendons[t];
+        add_limit(planner, on_linkage(first_tendon + t), &tendon->travel, tendon->margin);
+        if (tendon->friction > 0 && has_dry_friction(model))
+            add_row(plan, ROW_FRICTION, on_linkage(first_tendon + t),
+                    (RowParams){{tendon->friction}});
+    }
+    for (int e = 0; e < MODEL_COUNT(planner, STX_EQUALITY); e++) {
+        const ModelEquality *equality = &model->equalities[e];
+        const double *c = equality->polynomial;
+        Reach reach = on_linkage(NONE);
+        for (int k = 0; equality->type >= EQUALITY_JOINT && k < 2 && equality->target[k] != NONE;
+             k++)
+            reach.linkage[k] = equality->type == EQUALITY_JOINT
+                                   ? next_joint++
+                                   : first_tendon + equality->target[k];
+        if (equality->active && !model->disabled.constraint && !model->disabled.equality)
+            add_row(plan, ROW_EQUALITY, reach, (RowParams){{c[0], c[1], c[2], c[3], c[4]}});
+    }
+}
+
+static bool exerts_force(const Plan *plan, int linkage) {
+    const LinkageParams *params = &PARAMS(plan, LinkageParams)[linkage];
+    return linkage < plan->count.actuators ? !plan->actuators[linkage].is_off
+                                           : params->stiffness != 0 || params->damping != 0;
+}
+
+static bool resists_motion(const Planner *planner, int linkage) {
+    if (linkage >= planner->plan->count.actuators)
+        return PARAMS(planner->plan, LinkageParams)[linkage].damping > 0;
+    const ModelActuator *a = &planner->model->actuators[linkage];
+    return (a->has_bias &&
+            (a->bias[1] < 0 || a->bias[2] < 0 || varies(planner, PARAMETER_actuator_biasprm))) ||
+           (a->affine_gain &&
+            (a->gain[1] != 0 || a->gain[2] != 0 || varies(planner, PARAMETER_actuator_gainprm)));
+}
+
+static bool has_joint_limit(const Planner *planner, int dof) {
+    return planner->model->joints[planner->plan->dofs[dof].joint].force.limited;
+}
+
+/* A joint's force limit needs the sum on its dof, so what it concerns stays with the drives. */
+static bool has_own_row(const Planner *planner, int linkage) {
+    const Plan *plan = planner->plan;
+    Range terms = plan->linkages[linkage].terms;
+    for (int term = terms.first; linkage < plan->count.actuators && term < terms.end; term++)
+        if (has_joint_limit(planner, plan->terms[term].dof))
+            return false;
+    return length_of(terms) > 1 && resists_motion(planner, linkage);
+}
+
+static void add_drive(const Planner *planner, int dof, Range shares) {
+    Plan *plan = planner->plan;
+    int first = plan->terms[plan->shares[shares.first]].linkage;
+    Drive drive = {shares, NONE, first >= plan->count.actuators, false};
+    drive.holds_limit =
+        !drive.passive && length_of(shares) == 1 && plan->actuators[first].has_force_limit;
+    bool resists = false;
+    for (int share = shares.first; share < shares.end; share++)
+        resists |= resists_motion(planner, plan->terms[plan->shares[share]].linkage);
+    if (resists && !drive.passive && (drive.holds_limit || has_joint_limit(planner, dof)))
+        drive.row = add_row(plan, ROW_SERVO, on_dofs(dof, 1), (RowParams){{0}});
+    plan->drives[plan->count.drives++] = drive;
+}
+
+/* A Side serves here as a term with its dof. */
+static int compare_sides(const void *first, const void *second) {
+    const Side *a = first, *b = second;
+    return a->dof != b->dof   ? a->dof - b->dof
+           : a->row != b->row ? a->row - b->row
+                              : a->term - b->term;
+}
+
+/* Actuators under one joint's limit share a drive; every other term has its own. */
+static void add_drives(const Planner *planner, Side *terms) {
+    Plan *plan = planner->plan;
+    for (int linkage = 0; linkage < plan->count.actuators + plan->count.tendons; linkage++) {
+        Range own = plan->linkages[linkage].terms;
+        if (exerts_force(plan, linkage) && has_own_row(planner, linkage))
+            add_row(plan, ROW_SERVO, on_linkage(linkage), (RowParams){{0}});
+        else if (exerts_force(plan, linkage))
+            for (int term = own.first; term < own.end; term++)
+                terms[plan->count.shares++] =
+                    (Side){.dof = plan->terms[term].dof, .row = linkage, .term = term};
+    }
+    qsort(terms, (size_t)plan->count.shares, sizeof *terms, compare_sides);
+    for (int share = 0; share < plan->count.shares; share++)
+        plan->shares[share] = terms[share].term;
+    for (Range shares = {0, 1}; shares.first < plan->count.shares;
+         shares = (Range){shares.end, shares.end + 1}) {
+        int dof = terms[shares.first].dof;
+        while (has_joint_limit(planner, dof) && shares.end < plan->count.shares &&
+               terms[shares.end].dof == dof && terms[shares.end].row < plan->count.actuators)
+            shares.end++;
+        if (!length_of(plan->dofs[dof].drives))
+            plan->dofs[dof].drives.first = plan->count.drives;
+        add_drive(planner, dof, shares);
+        plan->dofs[dof].drives.end = plan->count.drives;
+    }
+}
+
+/* A root with rows needs each dof's own change of velocity in every iteration. */
+static void order_sides(Plan *plan) {
+    qsort(plan->sides, (size_t)plan->count.sides, sizeof(Side), compare_sides);
+    for (int index = plan->count.sides - 1; index >= 0; index--) {
+        Side *side = &plan->sides[index];
+        Dof *dof = &plan->dofs[side->dof];
+        side->next = plan->rows[side->row].first_side;
+        plan->rows[side->row].first_side = index;
+        dof->sides = (Range){index, length_of(dof->sides) ? dof->sides.end : index + 1};
+        if (plan->links[dof->link].parent == NONE)
+            plan->chains[plan->links[dof->link].tree].floating = false;
+    }
+}
+
+stx_status plan_rows(Planner *planner) {
+    Plan *plan = planner->plan;
+    size_t most = 3 * (size_t)plan->count.dofs + 4 * (size_t)plan->count.terms;
+    for (int e = 0; e < MODEL_COUNT(planner, STX_EQUALITY); e++) {
+        const ModelEquality *equality = &planner->model->equalities[e];
+        for (int k = 0; equality->type == EQUALITY_TENDON && k < 2 && equality->target[k] != NONE;
+             k++)
+            most += (size_t)length_of(
+                plan->linkages[plan->count.actuators + equality->target[k]].terms);
+    }
+    NEW_TABLE(planner, rows, most);
+    NEW_TABLE(planner, sides, most);
+    NEW_TABLE(planner, drives, plan->count.terms);
+    NEW_TABLE(planner, shares, plan->count.terms);
+    NEW_PARAMS(planner, RowParams, most);
+    Side *terms = ARENA_ARRAY(&planner->scratch, Side, plan->count.terms);
+    TRY(check_memory(planner));
+    for (int j = 0; j < plan->count.joints; j++)
+        add_joint_rows(planner, &planner->model->joints[j]);
+    add_linkage_rows(planner);
+    add_drives(planner, terms);
+    order_sides(plan);
+    return STX_OK;
+}

@@ -1,0 +1,36 @@
+#include "host/model/plan_build.h"
+
+static Range limit_rows(const Plan *plan, Object object) {
+    Range rows = {0, 0};
+    for (int index = 0; index < plan->count.rows; index++) {
+        const Row *row = &plan->rows[index];
+        bool own = object.kind == OBJECT_TENDON
+                       ? row->linkage[0] == plan->count.actuators + object.index
+                       : row->linkage[0] == NONE &&
+                             plan->dofs[plan->sides[row->first_side].dof].joint == object.index;
+        if (own && row->kind <= ROW_UPPER_LIMIT)
+            rows = (Range){rows.end ? rows.first : index, index + 1};
+    }
+    return rows;
+}
+
+stx_status plan_sensors(Planner *planner) {
+    const stx_model *model = planner->model;
+    Plan *plan = planner->plan;
+    plan->count.readings = model->nsensordata;
+    plan->count.sensors = model->disabled.sensor ? 0 : MODEL_COUNT(planner, STX_SENSOR);
+    NEW_TABLE(planner, sensors, plan->count.sensors);
+    NEW_PARAMS(planner, SensorParams, plan->count.sensors);
+    TRY(check_memory(planner));
+    for (int index = 0; index < plan->count.sensors; index++) {
+        const ModelSensor *source = &model->sensors[index];
+        Sensor *sensor = &plan->sensors[index];
+        *sensor = source->sensor;
+        if (sensor->type >= SENSOR_jointlimitpos && sensor->type <= SENSOR_tendonlimitfrc)
+            sensor->rows = limit_rows(plan, sensor->object);
+        PARAMS(plan, SensorParams)
+        [index] =
+            (SensorParams){source->cutoff > 0 ? source->cutoff : UNBOUNDED, model->magnetic_field};
+    }
+    return STX_OK;
+}

@@ -1,0 +1,76 @@
+/* The layout of a model's state, and its default. */
+#include "host/model/model.h"
+#include "host/support/dense.h"
+
+Pose model_home_pose(const stx_model *model, int body) {
+    Pose pose = identity_pose();
+    for (; body > 0; body = model->bodies[body].parent)
+        pose = pose_compose(make_pose(model->bodies[body].position, model->bodies[body].rotation),
+                            pose);
+    return pose;
+}
+
+bool model_body_moves(const stx_model *model, int body) {
+    while (body > 0 && !has_joints(&model->bodies[body]))
+        body = model->bodies[body].parent;
+    return body > 0;
+}
+
+static void set_default_position(const stx_model *model, const ModelJoint *joint) {
+    const ModelBody *body = &model->bodies[joint->body];
+    double *position = model->qpos0 + joint->qpos;
+    if (joint->type == JOINT_FREE) {
+        Pose pose = model_home_pose(model, joint->body);
+        store3(position, pose.position);
+        store_quat(position + 3, body->parent ? matrix_quat(pose.rotation) : body->rotation);
+    } else {
+        position[0] = joint->type == JOINT_BALL ? 1 : joint->reference;
+    }
+}
+
+static void number_state(stx_model *model) {
+    for (int j = 0; j < model->count.objects[STX_JOINT]; j++) {
+        ModelJoint *joint = &model->joints[j];
+        joint->qpos = model->nq;
+        joint->dof = model->nv;
+        model->nq += joint_positions(joint->type);
+        model->nv += joint_dofs(joint->type);
+    }
+    for (int a = 0; a < model->count.objects[STX_ACTUATOR]; a++)
+        model->actuators[a].act =
+            model->actuators[a].dynamics == DYNAMICS_NONE ? NONE : model->na++;
+}
+
+/* Returns the second row, or NULL. */
+static double *allocate_rows(stx_model *model, int width) {
+    double *rows = arena_allocate(&model->arena, (size_t)model->count.objects[STX_KEYFRAME] + 1,
+                                  sizeof(double) * (size_t)width);
+    return rows ? rows + width : NULL;
+}
+
+stx_status model_allocate_states(stx_model *model, stx_error *error) {
+    number_state(model);
+#define X(name, width) model->key_##name = allocate_rows(model, width);
+    STATE_PARTS(X)
+#undef X
+    if (model->arena.exhausted)
+        return fail_memory(error);
+    model->qpos0 = ROW(model->key_qpos, -1, model->nq);
+    for (int j = 0; j < model->count.objects[STX_JOINT]; j++)
+        set_default_position(model, &model->joints[j]);
+    for (int b = 0; b < model->count.objects[STX_BODY]; b++) {
+        const ModelBody *body = &model->bodies[b];
+        if (body->mocap != NONE) {
+            store3(ROW(model->key_mpos, body->mocap - model->nmocap, 3), body->position);
+            store_quat(ROW(model->key_mquat, body->mocap - model->nmocap, 4), body->rotation);
+        }
+    }
+    for (int key = 0; key < model->count.objects[STX_KEYFRAME]; key++) {
+#define X(name, width)                                                                             \
+    dense_copy(ROW(model->key_##name, key, width), ROW(model->key_##name, -1, width),              \
+               (ptrdiff_t)(width));
+        STATE_PARTS(X)
+#undef X
+    }
+    return STX_OK;
+}

@@ -1,0 +1,51 @@
+#include "host/runtime/field_info.h"
+
+#include <stiction/batch.h>
+
+#include "host/runtime/numbers.h"
+#include "kernels/params.h"
+
+enum { PARAMETER_FLAGS = FIELD_PUBLIC | FIELD_WRITABLE | FIELD_PARAMETER };
+
+FieldInfo field_info(const Job *job, bool single, Field field) {
+    const Counts *n = &job->plan.count;
+    const stx_type types[] = {[FIELD_SCALAR] = scalar_type(single),
+                              [FIELD_INT] = STX_INT32,
+                              [FIELD_DOUBLE] = STX_FLOAT64};
+    FieldInfo info = {0};
+    switch (field) {
+#define X(name, type, flags, length, width)                                                        \
+    case FIELD_##name:                                                                             \
+        info = (FieldInfo){#name, types[type], flags, length, width, 0, 0};                        \
+        break;
+#define Y(name, length, width, feeds) X(name, FIELD_SCALAR, PARAMETER_FLAGS, length, width)
+        PARAMETERS(Y)
+        BATCH_FIELDS(X)
+#undef Y
+#undef X
+    case FIELD_COUNT:
+        break;
+    }
+    info.words = (size_t)info.length * (size_t)(info.width ? info.width : 1);
+    info.bytes = info.words * type_bytes(info.type);
+    return info;
+}
+
+const char *stx_parameter_name(int index) {
+    return index >= 0 && index < PARAMETER_COUNT ? field_info(&(Job){0}, true, (Field)index).name
+                                                 : NULL;
+}
+
+OwnTables own_tables(const Counts *counts, uint32_t varied) {
+    OwnTables own = {0};
+    uint32_t fed = 0;
+#define X(name, length, width, feeds) fed |= varied >> PARAMETER_##name & 1 ? feeds : 0;
+    PARAMETERS(X)
+#undef X
+#define X(type, rows)                                                                              \
+    own.first[TABLE_##type] = fed & FEEDS(type) ? own.words_per_world : NONE;                      \
+    own.words_per_world += fed & FEEDS(type) ? WORDS(type) * counts->rows : 0;
+    DERIVED_PARAMS(X)
+#undef X
+    return own;
+}

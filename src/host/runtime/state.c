@@ -1,0 +1,196 @@
+/* A world's state as one row of doubles, which hold every type of field exactly:
+ *
+ *     version, the fields that are FIELD_STATE, the number of rows, their impulses,
+ *     the number of contacts, the key and the memory of each, and zeros
+ *
+ * Users store these rows, so any change to that needs a new version, and the old one still read. */
+#include <stdlib.h>
+
+#include "host/runtime/fields.h"
+#include "host/support/dense.h"
+
+enum { STATE_VERSION = 1, CONTACT_WORDS = KEY_WORDS + MEMORY_WORDS };
+
+/* Every field that a state concerns, on the host, as doubles. One that the batch lacks is zero. */
+typedef struct Snapshot {
+    Arena arena;
+    double *fields[FIELD_COUNT];
+    size_t words[FIELD_COUNT];
+    int32_t *integers; /* room for any field of those */
+} Snapshot;
+
+static bool is_concerned(const stx_batch *batch, Field field) {
+    return (batch_field(batch, field).flags & (FIELD_STATE | FIELD_PER_CONTACT)) ||
+           field == FIELD_row_impulse || field == FIELD_remembered;
+}
+
+static stx_status take_snapshot(stx_batch *batch, Snapshot *s, stx_error *error) {
+    size_t worlds = (size_t)batch_worlds(batch);
+    s->integers =
+        ARENA_ARRAY(&s->arena, int32_t, worlds * (1 + batch_field(batch, FIELD_contact_key).words));
+    for (int field = 0; field < FIELD_COUNT; field++) {
+        FieldInfo info = batch_field(batch, (Field)field);
+        if (!is_concerned(batch, (Field)field))
+            continue;
+        double *values = s->fields[field] = ARENA_ARRAY(&s->arena, double, worlds *info.words);
+        bool whole = info.type == STX_INT32;
+        s->words[field] = info.words;
+        if (!values || !s->integers)
+            return fail_memory(error);
+        if (batch->job.fields[field])
+            TRY(field_read(batch, (Field)field,
+                           (HostRows){whole ? (void *)s->integers : values,
+                                      whole ? STX_INT32 : STX_FLOAT64, info.words, worlds},
+                           error));
+        for (size_t i = 0; whole && i < worlds * info.words; i++)
+            values[i] = s->integers[i];
+    }
+    return STX_OK;
+}
+
+static stx_status restore_snapshot(stx_batch *batch, const Snapshot *s, stx_error *error) {
+    size_t worlds = (size_t)batch_worlds(batch);
+    for (int field = 0; field < FIELD_COUNT; field++) {
+        double *values = s->fields[field];
+        bool whole = batch_field(batch, (Field)field).type == STX_INT32,
+             used = batch->job.fields[field] != NULL;
+        for (size_t i = 0; values && i < worlds * s->words[field]; i++) {
+            used |= values[i] != 0;
+            if (whole)
+                s->integers[i] = fabs(values[i]) < INT32_MAX ? (int32_t)values[i] : INT32_MAX;
+        }
+        if (!values || !used)
+            continue;
+        TRY(field_add(batch, (Field)field, error));
+        TRY(field_write(batch, (Field)field,
+                        (HostRows){whole ? (void *)s->integers : values,
+                                   whole ? STX_INT32 : STX_FLOAT64, s->words[field], worlds},
+                        error));
+    }
+    return STX_OK;
+}
+
+static double *row_of(const Snapshot *s, Field field, size_t world) {
+    return s->fields[field] + world * s->words[field];
+}
+
+/* The words before the number of rows. */
+static size_t fixed_words(const stx_batch *batch) {
+    size_t words = 1;
+    for (int field = 0; field < FIELD_COUNT; field++)
+        if (batch_field(batch, (Field)field).flags & FIELD_STATE)
+            words += batch_field(batch, (Field)field).words;
+    return words;
+}
+
+size_t stx_batch_state_size(const stx_batch *batch) {
+    return batch ? fixed_words(batch) + 2 + (size_t)batch->job.plan.count.rows +
+                       CONTACT_WORDS * (size_t)batch->job.capacity
+                 : 0;
+}
+
+/* Copies some words to or from a state, and returns what follows them there. */
+static double *pass_words(double *state, double *own, size_t count, bool setting) {
+    dense_copy(setting ? own : state, setting ? state : own, (ptrdiff_t)count);
+    return state + count;
+}
+
+/* Impulses of other rows than the batch's, as with another time step, are no warm start for it. */
+static void pass_world(const int *flags, const Snapshot *s, size_t world, double *state,
+                       bool setting) {
+    double version = STATE_VERSION, rows = (double)s->words[FIELD_row_impulse];
+    state = pass_words(state, &version, 1, setting);
+    for (int field = 0; field < FIELD_COUNT; field++)
+        if (flags[field] & FIELD_STATE)
+            state = pass_words(state, row_of(s, (Field)field, world), s->words[field], setting);
+    state = pass_words(state, &rows, 1, setting);
+    if ((size_t)rows == s->words[FIELD_row_impulse])
+        pass_words(state, row_of(s, FIELD_row_impulse, world), (size_t)rows, setting);
+    else
+        dense_zero(row_of(s, FIELD_row_impulse, world), (ptrdiff_t)s->words[FIELD_row_impulse]);
+    state = pass_words(state + (size_t)rows, row_of(s, FIELD_remembered, world), 1, setting);
+    for (size_t k = 0; k < (size_t)*row_of(s, FIELD_remembered, world); k++) {
+        state = pass_words(state, row_of(s, FIELD_contact_key, world) + KEY_WORDS * k, KEY_WORDS,
+                           setting);
+        state = pass_words(state, row_of(s, FIELD_contact_memory, world) + MEMORY_WORDS * k,
+                           MEMORY_WORDS, setting);
+    }
+}
+
+/* A `stride` of 0 gives every world the same row. */
+static stx_status pass_worlds(stx_batch *batch, const uint8_t *chosen, double *states,
+                              size_t stride, bool setting, stx_error *error) {
+    Snapshot s = {0};
+    int flags[FIELD_COUNT];
+    for (int field = 0; field < FIELD_COUNT; field++)
+        flags[field] = batch_field(batch, (Field)field).flags;
+    stx_status status = take_snapshot(batch, &s, error);
+    for (size_t world = 0; status == STX_OK && world < (size_t)batch_worlds(batch); world++)
+        if (!chosen || chosen[world])
+            pass_world(flags, &s, world, states + world * stride, setting);
+    if (status == STX_OK && setting)
+        status = restore_snapshot(batch, &s, error);
+    arena_free(&s.arena);
+    return status;
+}
+
+stx_status stx_batch_get_state(stx_batch *batch, double *states, size_t width, stx_error *error) {
+    if (!batch || !states)
+        return fail_null(error);
+    if (width < stx_batch_state_size(batch))
+        return fail(error, STX_ERROR_MISMATCH, "a state now takes %zu numbers, not %zu",
+                    stx_batch_state_size(batch), width);
+    dense_zero(states, (ptrdiff_t)width * batch_worlds(batch));
+    return pass_worlds(batch, NULL, states, width, false, error);
+}
+
+static bool is_count(double value, size_t most) {
+    return value >= 0 && value <= (double)most && value == floor(value);
+}
+
+/* Returns its number of contacts, or -1. */
+static double check_state(const double *state, size_t fixed, size_t width) {
+    if (width < fixed + 2 || state[0] != STATE_VERSION ||
+        !is_count(state[fixed], width - fixed - 2))
+        return -1;
+    size_t place = fixed + 1 + (size_t)state[fixed];
+    return is_count(state[place], (width - place - 1) / CONTACT_WORDS) ? state[place] : -1;
+}
+
+stx_status stx_batch_set_state(stx_batch *batch, const uint8_t *chosen, const double *states,
+                               size_t rows, size_t width, stx_error *error) {
+    if (!batch || !states)
+        return fail_null(error);
+    if (rows != 1 && rows != (size_t)batch_worlds(batch))
+        return fail(error, STX_ERROR_MISMATCH, "there are %zu states for %d worlds", rows,
+                    batch_worlds(batch));
+    size_t fixed = fixed_words(batch);
+    double most = 0;
+    for (size_t row = 0; row < rows; row++) {
+        double contacts = rows > 1 && chosen && !chosen[row]
+                              ? 0
+                              : check_state(states + row * width, fixed, width);
+        if (contacts < 0 || contacts > (double)batch->job.plan.count.most_contacts)
+            return fail(error, STX_ERROR_MISMATCH,
+                        "row %zu is no state of this model, or is from a later version", row);
+        most = fmax(most, contacts);
+    }
+    if (most > batch->job.capacity)
+        TRY(fields_grow(batch, (int)most, error));
+    return pass_worlds(batch, chosen, (double *)states, rows > 1 ? width : 0, true, error);
+}
+
+stx_status stx_batch_copy_state(stx_batch *to, stx_batch *from, stx_error *error) {
+    if (!to || !from)
+        return fail_null(error);
+    if (to->model != from->model && stx_model_hash(to->model) != stx_model_hash(from->model))
+        return fail(error, STX_ERROR_MISMATCH, "the batches differ in their model");
+    size_t rows = (size_t)batch_worlds(from), width = stx_batch_state_size(from);
+    double *states = calloc(rows, width * sizeof(double));
+    stx_status status =
+        states ? stx_batch_get_state(from, states, width, error) : fail_memory(error);
+    if (status == STX_OK)
+        status = stx_batch_set_state(to, NULL, states, rows, width, error);
+    free(states);
+    return status;
+}

@@ -1,0 +1,146 @@
+/* Defines the functions of one_world.h. It is only built with one world to a `real`. */
+#pragma once
+
+#include "kernels/collision/convex/ray.h"
+#include "kernels/collision/one_world.h"
+#include "kernels/tuning.h"
+
+FN Solid read_solid(const Plan *plan, const scalar *words, int geom) {
+    const Geom *source = &plan->geoms[geom];
+    Solid solid = {
+        {load3(words), m3(load3(words + 3), load3(words + 6), load3(words + 9)), load3(words + 12)},
+        source->type,
+        plan,
+        source->type == GEOM_MESH ? &plan->hulls[source->asset] : NULL};
+    if (solid.type == GEOM_CAPSULE) /* of which only the axis is kept */
+        solid.shape.axes = basis_around(solid.shape.axes.z);
+    return solid;
+}
+
+/* Cuts a box down to its part near the other solid, so that a huge one costs no digits. */
+FN void trim_box(Solid *box, const Solid *other, real reach) {
+    real radius = 2 * (solid_radius(other) + reach);
+    if (box->type != GEOM_BOX || largest_part(box->shape.size) < 2 * radius)
+        return;
+    vec3 near = to_local(box, other->shape.center), size = box->shape.size;
+    real low[3], high[3];
+    for (int k = 0; k < 3; k++) {
+        real middle = clamp(component(near, k), -component(size, k), component(size, k));
+        low[k] = rmax(middle - radius, -component(size, k)) - component(near, k);
+        high[k] = rmin(middle + radius, component(size, k)) - component(near, k);
+    }
+    box->shape.center = add_product(other->shape.center, box->shape.axes,
+                                    mul(add(load3(low), load3(high)), K(0.5)));
+    box->shape.size = mul(sub(load3(high), load3(low)), K(0.5));
+}
+
+/* Beside the field and below its rim, a solid meets a wall: a box as high as the rim is there. */
+FN bool touches_on_wall(const Terrain *terrain, const Solid *s, vec3 size, Touches *t) {
+    vec3 middle = add(terrain->corner, flattened(size)), place = sub(s->shape.center, middle);
+    if (rabs(place.x) <= size.x && rabs(place.y) <= size.y)
+        return false;
+    vec3 on_rim = v3(clamp(place.x, -size.x, size.x), clamp(place.y, -size.y, size.y), place.z);
+    real rim = place.z - clearance(terrain, add(middle, on_rim));
+    if (place.z >= rim)
+        return false;
+    Solid wall = {{add(middle, v3(0, 0, (rim - terrain->base) / 2)), identity3(),
+                   v3(size.x, size.y, (rim + terrain->base) / 2)},
+                  GEOM_BOX,
+                  s->plan,
+                  NULL};
+    trim_box(&wall, s, t->reach);
+    convex_touches(s, &wall, t);
+    return true;
+}
+
+/* A point of the solid may touch two triangles, and each touch needs its own name. */
+FN void touches_on_terrain(const Solid *s, const Solid *field, int geom, Touches *t) {
+    mat3 axes = field->shape.axes;
+    Terrain terrain =
+        open_terrain(s->plan, geom, field->shape.size, unrotate(axes, field->shape.center));
+    Solid turned = *s;
+    turned.shape.center = unrotate(axes, s->shape.center);
+    turned.shape.axes = compose(transpose(axes), s->shape.axes);
+    if (!touches_on_wall(&terrain, &turned, field->shape.size, t))
+        terrain_touches(&terrain, &turned, t);
+    thin_touches(t, core_radius(s) > 0 ? GENERAL_CONTACTS / 2 : GENERAL_CONTACTS);
+    for (int k = 0; k < t->count; k++) {
+        t->touch[k].point = rotate(axes, t->touch[k].point);
+        t->touch[k].normal = rotate(axes, t->touch[k].normal);
+        for (int earlier = 0; earlier < k; earlier++)
+            t->name[k] += t->name[k] == t->name[earlier] ? 1 << 20 : 0;
+    }
+}
+
+OUTLINED void find_touches(const Solid *a, const Solid *b, int geom_b, Touches *t) {
+    if (b->type == GEOM_HFIELD) {
+        touches_on_terrain(a, b, geom_b, t);
+        return;
+    }
+    if (b->type == GEOM_PLANE)
+        plane_touches(a, &b->shape, t);
+    else
+        convex_touches(a, b, t);
+    if (t->count > 1)
+        thin_touches(t, GENERAL_CONTACTS);
+}
+
+/* It takes the last place in the manifold. A plane is too thick to need one, and so is a height
+ * field to a capsule, whose ends are such balls. */
+FN void add_inner_ball(Solid *a, Solid *b, int geom_b, Solid *small, Touches *t) {
+    vec3 size = small->shape.size;
+    bool is_capsule = small->type == GEOM_CAPSULE;
+    real radius =
+        K(INNER_BALL) *
+        (is_capsule ? size.x
+                    : rmin(rmin(size.x, size.y), small->type == GEOM_CYLINDER ? size.y : size.z));
+    if (small->type == GEOM_SPHERE || b->type == GEOM_PLANE ||
+        (is_capsule && b->type == GEOM_HFIELD) ||
+        !(deepest_gap(t) + 2 * radius < t->reach - K(CONTACT_SKIN)))
+        return;
+    small->type = GEOM_SPHERE;
+    small->shape.size = v3(radius, 0, 0);
+    Touches inner;
+    open_touches(&inner, t->reach - K(CONTACT_SKIN), t->scale);
+    find_touches(a, b, geom_b, &inner);
+    if (inner.count) {
+        t->count -= t->count == GENERAL_CONTACTS;
+        add_touch(t, inner.touch[0], 3U << 21);
+    }
+}
+
+/* NOLINTBEGIN(misc-definitions-in-headers): one file of each build includes this. */
+
+ONE_WORLD_ENTRY int ONE_WORLD(general_touches)(const Plan *plan, const scalar *shapes, int geom_a,
+                                               int geom_b, scalar reach, scalar *found) {
+    Solid a = read_solid(plan, shapes, geom_a), b = read_solid(plan, shapes + WORDS(Shape), geom_b);
+    bool a_is_smaller = b.type <= GEOM_HFIELD || solid_radius(&a) <= solid_radius(&b);
+    vec3 origin = a_is_smaller ? a.shape.center : b.shape.center;
+    a.shape.center = sub(a.shape.center, origin);
+    b.shape.center = sub(b.shape.center, origin);
+    Touches t;
+    open_touches(&t, reach, solid_radius(a_is_smaller ? &a : &b));
+    trim_box(a_is_smaller ? &b : &a, a_is_smaller ? &a : &b, reach);
+    find_touches(&a, &b, geom_b, &t);
+    add_inner_ball(&a, &b, geom_b, a_is_smaller ? &a : &b, &t);
+    for (int k = 0; k < t.count; k++, found += FOUND_WORDS) {
+        store3(found, add(t.touch[k].point, origin));
+        store3(found + 3, t.touch[k].normal);
+        found[6] = t.touch[k].gap;
+        found[7] = (scalar)t.name[k];
+    }
+    return t.count;
+}
+
+ONE_WORLD_ENTRY scalar ONE_WORLD(ray_to_asset)(const Plan *plan, int geom, const scalar *words) {
+    vec3 start = load3(words), direction = load3(words + 3), size = load3(words + 6);
+    if (plan->geoms[geom].type == GEOM_MESH)
+        return first_crossing(
+            hull_interval(plan, &plan->hulls[plan->geoms[geom].asset], start, direction));
+    Terrain terrain = open_terrain(plan, geom, size, zero3());
+    vec3 base = v3(size.x, size.y, terrain.base / 2);
+    return rmin(ray_to_terrain(&terrain, size, start, direction),
+                first_crossing(box_interval(add(start, v3(0, 0, base.z)), direction, base)));
+}
+
+/* NOLINTEND(misc-definitions-in-headers) */

@@ -1,0 +1,245 @@
+/* Height fields. Each cell is two triangles, split from its low corner to its high one.
+ *
+ * A solid touches a triangle with the points of it that lie over that triangle, along the
+ * triangle's normal. It touches an edge only where the ground bends down there, and only along a
+ * normal that no neighbouring vertex rises against. So the seams of flat or hollow ground make no
+ * contacts. */
+#pragma once
+
+#include "kernels/collision/convex/patch.h"
+#include "kernels/collision/round.h"
+
+typedef struct Terrain {
+    const scalar *heights;
+    int rows, columns;
+    vec3 cell;   /* its two widths, and the greatest height */
+    vec3 corner; /* where row 0, column 0 and height 0 are */
+    real base;   /* how far the solid goes below that */
+} Terrain;
+
+typedef struct GridPoint {
+    int column, row;
+} GridPoint;
+
+/* `center` is where the field's own origin is. */
+FN Terrain open_terrain(const Plan *plan, int geom, vec3 size, vec3 center) {
+    const HeightField *field = &plan->height_fields[plan->geoms[geom].asset];
+    const scalar *words = (const scalar *)plan->table_of_HeightParams + field->first;
+    Terrain terrain = {words + 1,
+                       field->rows,
+                       field->columns,
+                       v3(2 * size.x / (scalar)(field->columns - 1),
+                          2 * size.y / (scalar)(field->rows - 1), size.z),
+                       sub(center, flattened(size)),
+                       words[0]};
+    return terrain;
+}
+
+FN GridPoint grid_point(int column, int row) {
+    GridPoint point = {column, row};
+    return point;
+}
+
+FN bool on_terrain(const Terrain *t, GridPoint g) {
+    return g.column >= 0 && g.column < t->columns && g.row >= 0 && g.row < t->rows;
+}
+
+FN real grid_height(const Terrain *t, int column, int row) {
+    return mad(t->heights[row * t->columns + column], t->cell.z, t->corner.z);
+}
+
+FN vec3 grid_vertex(const Terrain *t, GridPoint g) {
+    return v3(mad((scalar)g.column, t->cell.x, t->corner.x),
+              mad((scalar)g.row, t->cell.y, t->corner.y), grid_height(t, g.column, g.row));
+}
+
+/* The cell that holds a place, or the nearest. */
+FN GridPoint cell_at(const Terrain *t, vec3 place) {
+    return grid_point((int)clamp((place.x - t->corner.x) / t->cell.x, 0, (scalar)(t->columns - 2)),
+                      (int)clamp((place.y - t->corner.y) / t->cell.y, 0, (scalar)(t->rows - 2)));
+}
+
+/* Half 0 of a cell is the one along its row. */
+typedef struct Triangle {
+    GridPoint cell;
+    int half;
+    vec3 low, normal; /* `low` is the cell's first corner */
+} Triangle;
+
+FN Triangle grid_triangle(const Terrain *t, GridPoint cell, int half) {
+    vec3 low = grid_vertex(t, cell);
+    real middle = grid_height(t, cell.column + !half, cell.row + half);
+    real first = middle - low.z, second = grid_height(t, cell.column + 1, cell.row + 1) - middle;
+    Triangle triangle = {cell, half, low,
+                         normalized(v3(-(half ? second : first) / t->cell.x,
+                                       -(half ? first : second) / t->cell.y, 1))};
+    return triangle;
+}
+
+FN Triangle triangle_at(const Terrain *t, vec3 place) {
+    GridPoint cell = cell_at(t, place);
+    vec3 within_cell = sub(place, grid_vertex(t, cell));
+    return grid_triangle(t, cell, within_cell.y / t->cell.y > within_cell.x / t->cell.x);
+}
+
+FN real height_over(const Triangle *triangle, vec3 point) {
+    return dot(sub(point, triangle->low), triangle->normal);
+}
+
+/* A point below the ground belongs to the triangle straight above it. */
+FN void add_point_over(const Terrain *t, const Triangle *triangle, vec3 point, unsigned name,
+                       Touches *touches) {
+    real gap = height_over(triangle, point);
+    vec3 foot = sub(add_scaled(point, triangle->normal, -rmax(gap, 0)), triangle->low);
+    real u = foot.x / t->cell.x, v = foot.y / t->cell.y;
+    real slack = K(3e-4) * (1 + (touches->scale + touches->reach) / rmin(t->cell.x, t->cell.y));
+    real greater = triangle->half ? v : u, lesser = triangle->half ? u : v;
+    if (gap < touches->reach && lesser >= -slack && greater <= 1 + slack &&
+        lesser <= greater + slack)
+        add_touch(touches, ball_touch(point, 0, triangle->normal, gap), 2 * name);
+}
+
+FN bool rises_against(const Terrain *t, GridPoint g, vec3 point, vec3 normal) {
+    if (!on_terrain(t, g))
+        return false;
+    vec3 towards = sub(grid_vertex(t, g), point);
+    return dot(towards, normal) > K(2e-3) * norm(towards);
+}
+
+FN bool vertex_allows(const Terrain *t, GridPoint g, vec3 normal) {
+    vec3 vertex = grid_vertex(t, g);
+    for (int k = 0; k < 6; k++) {
+        int sign = k & 1 ? 1 : -1;
+        if (rises_against(t,
+                          grid_point(g.column + sign * (k / 2 != 0), g.row + sign * (k / 2 != 1)),
+                          vertex, normal))
+            return false;
+    }
+    return true;
+}
+
+/* Its ends, and the far corners of the triangles on either side. */
+typedef struct Ridge {
+    GridPoint end[2], wing[2];
+    unsigned name;
+} Ridge;
+
+FN bool ridge_allows(const Terrain *t, const Ridge *ridge, const Shape *line, const Touch *touch) {
+    vec3 point = add_scaled(touch->point, touch->normal, -touch->gap / 2);
+    real along = dot(sub(point, line->center), line->axes.z);
+    if (touch->normal.z < K(-1e-3))
+        return false;
+    if (rabs(along) > K(0.999) * line->size.y)
+        return vertex_allows(t, ridge->end[along > 0], touch->normal);
+    point = along_axis(line, along);
+    return !rises_against(t, ridge->wing[0], point, touch->normal) &&
+           !rises_against(t, ridge->wing[1], point, touch->normal);
+}
+
+/* Spheres and capsules have closed forms. */
+FN void line_touches(const Solid *s, const Solid *line, Touches *found) {
+    if (core_radius(s) == 0) {
+        convex_touches(s, line, found);
+        return;
+    }
+    real half = s->type == GEOM_CAPSULE ? s->shape.size.y : 0;
+    AxisPair at = nearest_on_axes(&s->shape, half, &line->shape, line->shape.size.y);
+    add_touch(found,
+              ball_on_ball(along_axis(&s->shape, at.a), s->shape.size.x,
+                           along_axis(&line->shape, at.b), 0),
+              0);
+}
+
+OUTLINED void add_ridge(const Terrain *t, const Solid *s, const Ridge *ridge, Touches *touches) {
+    vec3 from = grid_vertex(t, ridge->end[0]), run = sub(grid_vertex(t, ridge->end[1]), from);
+    Solid line = {
+        {add_scaled(from, run, K(0.5)), basis_around(normalized(run)), v3(0, norm(run) / 2, 0)},
+        GEOM_CAPSULE,
+        s->plan,
+        NULL};
+    Touches found;
+    open_touches(&found, touches->reach, touches->scale);
+    line_touches(s, &line, &found);
+    for (int k = 0; k < found.count; k++)
+        if (ridge_allows(t, ridge, &line.shape, &found.touch[k]))
+            add_touch(touches, found.touch[k], 2 * (ridge->name * 4 + (unsigned)k) + 1);
+}
+
+/* Every edge inside the field belongs to one half 0, so a half 1 adds only those on the rim. */
+FN void add_ridges(const Terrain *t, const Solid *s, const Triangle *triangle, Touches *touches) {
+    GridPoint low = triangle->cell;
+    GridPoint corner[3] = {low, grid_point(low.column + !triangle->half, low.row + triangle->half),
+                           grid_point(low.column + 1, low.row + 1)};
+    ROLLED
+    for (int k = 0; k < 3; k++) {
+        GridPoint from = corner[k], to = corner[(k + 1) % 3], inner = corner[(k + 2) % 3];
+        GridPoint outer =
+            grid_point(from.column + to.column - inner.column, from.row + to.row - inner.row);
+        bool bends = !on_terrain(t, outer) ||
+                     (!triangle->half &&
+                      height_over(triangle, grid_vertex(t, outer)) < K(-1e-4) * t->cell.x);
+        Ridge ridge = {
+            {from, to},
+            {inner, outer},
+            (unsigned)((low.row * t->columns + low.column) * 6 + 3 * triangle->half + k)};
+        if (bends)
+            add_ridge(t, s, &ridge, touches);
+    }
+}
+
+/* A hull's ring costs too much to find for every triangle, so it keeps the first. */
+FN void add_triangle(const Terrain *t, const Solid *s, const Triangle *triangle, Ring *ring,
+                     Touches *touches) {
+    vec3 up = triangle->normal;
+    if (height_over(triangle, s->shape.center) - shape_extent(s->type, &s->shape, up) >=
+        touches->reach)
+        return;
+    vec3 lowest = surface_support(s, neg(up));
+    if (height_over(triangle, lowest) >= touches->reach)
+        return;
+    if (s->type != GEOM_MESH || !ring->count)
+        find_ring(s, neg(up), ring);
+    for (int k = 0; k < ring->count; k++)
+        add_point_over(t, triangle, ring->point[k], 1 + ring->name[k], touches);
+    if (dot(lowest, up) < ring_floor(ring, up, touches->scale))
+        add_point_over(t, triangle, lowest, 0, touches);
+    add_ridges(t, s, triangle, touches);
+}
+
+FN real cell_top(const Terrain *t, int column, int row) {
+    const scalar *low = t->heights + (ptrdiff_t)row * t->columns + column, *high = low + t->columns;
+    return mad(rmax(rmax(low[0], low[1]), rmax(high[0], high[1])), t->cell.z, t->corner.z);
+}
+
+/* A solid that is buried may have its lowest point under no triangle's own normal. */
+FN void add_if_buried(const Terrain *t, const Solid *s, Touches *touches) {
+    Triangle above = triangle_at(t, s->shape.center);
+    vec3 inside = sub(s->shape.center, above.low);
+    if (height_over(&above, s->shape.center) < 0 && inside.x >= 0 && inside.x <= t->cell.x &&
+        inside.y >= 0 && inside.y <= t->cell.y && deepest_gap(touches) >= 0) {
+        vec3 lowest = surface_support(s, neg(above.normal));
+        add_touch(touches, ball_touch(lowest, 0, above.normal, height_over(&above, lowest)), 0);
+    }
+}
+
+/* The solid is in the field's axes. */
+FN void terrain_touches(const Terrain *t, const Solid *s, Touches *touches) {
+    vec3 half = v3(shape_extent(s->type, &s->shape, unit3(0)) + touches->reach,
+                   shape_extent(s->type, &s->shape, unit3(1)) + touches->reach,
+                   shape_extent(s->type, &s->shape, unit3(2)) + touches->reach);
+    vec3 low = sub(s->shape.center, half), high = add(s->shape.center, half);
+    if (high.z < t->corner.z - t->base)
+        return;
+    GridPoint first = cell_at(t, low), last = cell_at(t, high);
+    Ring ring;
+    ring.count = 0;
+    for (int row = first.row; row <= last.row; row++) {
+        for (int column = first.column; column <= last.column; column++) {
+            for (int side = 0; side < 2 && cell_top(t, column, row) > low.z; side++) {
+                Triangle triangle = grid_triangle(t, grid_point(column, row), side);
+                add_triangle(t, s, &triangle, &ring, touches);
+            }
+        }
+    }
+    add_if_buried(t, s, touches);
+}

@@ -1,0 +1,26 @@
+/* The functions of convex/entry.h, under names that tell one build of them from another. */
+#pragma once
+
+#include "kernels/math/lane.h"
+#include "kernels/plan.h"
+
+#ifdef STX_TARGET
+#define PASTE(first, second) first##_##second
+#define EXPAND_AND_PASTE(first, second) PASTE(first, second)
+#define ONE_WORLD(name) EXPAND_AND_PASTE(STX_TARGET, name)
+#define ONE_WORLD_ENTRY
+#else
+#define ONE_WORLD(name) name
+#define ONE_WORLD_ENTRY OUTLINED
+#endif
+
+/* A touch, and its feature. */
+enum { FOUND_WORDS = 8 };
+
+/* Takes two Shapes, of which only the second can be a plane or a height field. Returns a count. */
+ONE_WORLD_ENTRY int ONE_WORLD(general_touches)(const Plan *plan, const scalar *shapes, int geom_a,
+                                               int geom_b, scalar reach, scalar *found);
+
+/* Takes a start, a direction and the size of a mesh or height field, in its frame. UNBOUNDED if
+ * the ray misses. */
+ONE_WORLD_ENTRY scalar ONE_WORLD(ray_to_asset)(const Plan *plan, int geom, const scalar *words);

@@ -1,0 +1,101 @@
+/* A geom's shape, placed. */
+#pragma once
+
+#include "kernels/math/vec.h"
+#include "kernels/plan/collision.h"
+
+/* A plane's normal and the axis of a capsule or cylinder are axes.z. `size` is MuJoCo's: a radius,
+ * a radius and a half-length, or three half-sides, which for a mesh are of a box around it. */
+typedef struct Shape {
+    vec3 center;
+    mat3 axes;
+    vec3 size;
+} Shape;
+
+/* Of a sphere about the centre that holds it. */
+FN real shape_radius(GeomType type, vec3 size) {
+    if (type == GEOM_ELLIPSOID)
+        return rmax(rmax(size.x, size.y), size.z);
+    if (type == GEOM_CYLINDER)
+        size.z = ZERO;
+    return type == GEOM_SPHERE ? size.x : type == GEOM_CAPSULE ? size.x + size.y : norm(size);
+}
+
+FN real box_extent(const Shape *box, vec3 direction) {
+    return dot(abs3(unrotate(box->axes, direction)), box->size);
+}
+
+/* At least how far it reaches from its centre along a unit direction. */
+FN real shape_extent(GeomType type, const Shape *shape, vec3 direction) {
+    if (type == GEOM_SPHERE)
+        return shape->size.x;
+    if (type != GEOM_CAPSULE && type != GEOM_CYLINDER)
+        return box_extent(shape, direction);
+    real across = type == GEOM_CAPSULE ? ONE : norm(cross(shape->axes.z, direction));
+    return mad(rabs(dot(shape->axes.z, direction)), shape->size.y, across * shape->size.x);
+}
+
+/* The point at a signed distance along a shape's z axis. */
+FN vec3 along_axis(const Shape *shape, real distance) {
+    return add_scaled(shape->center, shape->axes.z, distance);
+}
+
+typedef struct Interval {
+    real low, high;
+} Interval;
+
+/* The t for which |start + t slope| <= bound. It is empty if low > high. */
+FN Interval slab_interval(real start, real slope, real bound) {
+    real inverse = ONE / sel(within(slope, K(1e-12)), splat(K(1e-12)), slope);
+    real first = (-bound - start) * inverse, second = (bound - start) * inverse;
+    Interval inside = {rmin(first, second), rmax(first, second)};
+    return inside;
+}
+
+/* The same for vectors. It is measured from the nearest point, which holds up far from the ball. */
+FN Interval ball_interval(vec3 start, vec3 slope, real radius) {
+    real pace = add_dot(splat(K(1e-24)), slope, slope), middle = -dot(start, slope) / pace;
+    vec3 nearest = add_scaled(start, slope, middle);
+    real room = square(radius) - dot(nearest, nearest);
+    real half = sel(less(room, ZERO), splat(-UNBOUNDED), root(rmax(room, ZERO) / pace));
+    Interval inside = {middle - half, middle + half};
+    return inside;
+}
+
+FN Interval intersect(Interval a, Interval b) {
+    Interval both = {rmax(a.low, b.low), rmin(a.high, b.high)};
+    return both;
+}
+
+/* Keeps the t for which beyond + t slope <= 0. */
+FN Interval cut_interval(Interval kept, real beyond, real slope) {
+    real crossing = -beyond / slope;
+    mask outside = at_most(rabs(slope), ZERO) & less(ZERO, beyond);
+    kept.low = sel(less(slope, ZERO), rmax(kept.low, crossing), kept.low);
+    kept.high = sel(less(ZERO, slope), rmin(kept.high, crossing),
+                    sel(outside, splat(-2 * UNBOUNDED), kept.high));
+    return kept;
+}
+
+/* The first end that is not behind the start, or UNBOUNDED. */
+FN real first_crossing(Interval inside) {
+    mask ahead = at_most(inside.low, inside.high) & at_most(ZERO, inside.high);
+    return sel(ahead, sel(less(inside.low, ZERO), inside.high, inside.low), splat(UNBOUNDED));
+}
+
+FN Interval box_interval(vec3 start, vec3 slope, vec3 half) {
+    return intersect(
+        intersect(slab_interval(start.x, slope.x, half.x), slab_interval(start.y, slope.y, half.y)),
+        slab_interval(start.z, slope.z, half.z));
+}
+
+FN vec3 flattened(vec3 a) {
+    return v3(a.x, a.y, ZERO);
+}
+
+#if LANES == 1
+/* Of the greatest part, the first among equals. */
+FN int largest_axis(vec3 a) {
+    return a.x >= a.y && a.x >= a.z ? 0 : a.y >= a.z ? 1 : 2;
+}
+#endif

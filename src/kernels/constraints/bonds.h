@@ -1,0 +1,53 @@
+/* Connects and welds, as contacts that can pull.
+ *
+ * A step moves the joints along straight lines, so an error c becomes c + h J v + h^2 a / 2, where
+ * a is its acceleration at constant joint speeds. Both c and that curvature go into e, which keeps
+ * a fast loop closed. */
+#pragma once
+
+#include "kernels/constraints/contacts.h"
+#include "kernels/dynamics/spot.h"
+
+FN Spot bond_spot(const Pack *p, int bond, int side) {
+    int site = p->plan->bonds[bond].site[side];
+    if (site != NONE)
+        return site_spot(p, site);
+    return spot_on(p, p->plan->groups[bond].link[side],
+                   pose_at(skip_words(ENTRY_WORDS(p, BondParams, bond), side * WORDS(Pose))));
+}
+
+FN vec3 closing_velocity(const Pack *p, vec3 error, scalar most) {
+    vec3 velocity = mul(error, splat(K(BOND_CORRECTION) / p->timestep));
+    return mul(velocity, most / rmax(norm(velocity), splat(most)));
+}
+
+FN ContactData bond_data(const Pack *p, int bond) {
+    Spot a = bond_spot(p, bond, 0), b = bond_spot(p, bond, 1);
+    ContactData data = zero_contact_data();
+    vec3 velocity, acceleration;
+    data.point[0] = a.pose.position;
+    data.point[1] = b.pose.position;
+    if (p->plan->groups[bond].kind == CONTACT_PIN) {
+        velocity = add(sub(spot_velocity(&a), spot_velocity(&b)),
+                       closing_velocity(p, spot_offset(&a, &b), K(BOND_SPEED)));
+        acceleration = sub(spot_acceleration(&a), spot_acceleration(&b));
+    } else {
+        velocity = add(sub(a.velocity.w, b.velocity.w),
+                       closing_velocity(p, spot_turn(&a, &b), K(BOND_TURNING_SPEED)));
+        acceleration = sub(a.acceleration.w, b.acceleration.w);
+    }
+    data.offset = add_scaled(velocity, acceleration, splat(p->timestep / 2));
+    return data;
+}
+
+OUTLINED void add_bonds(Pack pack, mask healthy) {
+    const Pack *p = &pack;
+    TEAM_FOR(bond, p->plan->count.bonds) {
+        ContactSink sink = open_sink(bond);
+        ContactData data = bond_data(p, bond);
+        FOR_LANES(lane, lanes_of(healthy)) {
+            ContactKey key = {bond - p->plan->count.bonds, 0, 0};
+            store_contact(p, &sink, p->plan->groups[bond].kind, &data, key, lane);
+        }
+    }
+}

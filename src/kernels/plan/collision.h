@@ -1,0 +1,104 @@
+/* The tables of a plan that describe shapes, and which of them may touch. */
+#pragma once
+
+#include "kernels/plan/mechanism.h"
+
+/* With MuJoCo's numbers. */
+typedef enum GeomType {
+    GEOM_PLANE,
+    GEOM_HFIELD,
+    GEOM_SPHERE,
+    GEOM_CAPSULE,
+    GEOM_ELLIPSOID,
+    GEOM_CYLINDER,
+    GEOM_BOX,
+    GEOM_MESH,
+    GEOM_SDF
+} GeomType;
+
+/* Function, the two shapes that it takes, and the most contacts that it can find. */
+#define COLLIDERS(X)                                                                               \
+    X(sphere_plane, GEOM_SPHERE, GEOM_PLANE, 1)                                                    \
+    X(capsule_plane, GEOM_CAPSULE, GEOM_PLANE, 2)                                                  \
+    X(box_plane, GEOM_BOX, GEOM_PLANE, 8)                                                          \
+    X(sphere_sphere, GEOM_SPHERE, GEOM_SPHERE, 1)                                                  \
+    X(capsule_sphere, GEOM_CAPSULE, GEOM_SPHERE, 1)                                                \
+    X(capsule_capsule, GEOM_CAPSULE, GEOM_CAPSULE, 3)                                              \
+    X(sphere_box, GEOM_SPHERE, GEOM_BOX, 1)                                                        \
+    X(capsule_box, GEOM_CAPSULE, GEOM_BOX, 4)                                                      \
+    X(box_box, GEOM_BOX, GEOM_BOX, 13)
+
+/* Any other pair goes to the general collider, which takes one world at a time. */
+typedef enum Collider {
+#define X(function, first, second, contacts) COLLIDER_##function,
+    COLLIDERS(X)
+#undef X
+        COLLIDER_GENERAL
+} Collider;
+
+enum { GENERAL_CONTACTS = 8 };
+
+typedef struct Geom {
+    GeomType type;
+    int body, link;
+    int asset; /* its hull or height field, or NONE */
+    int group; /* for rays; NONE if they pass through it */
+    int pose;  /* where its centre and axes are in Pack.geom_pose, or NONE */
+    int next;  /* of the same link */
+} Geom;
+
+/* A geom, or a cluster of fixed geoms that are alike in all but pose, size, friction and hull. The
+ * geom then stands for them all, and `nodes` is their tree of bounding boxes. */
+typedef struct Target {
+    int geom;
+    Range nodes;
+} Target;
+
+/* In depth-first order. */
+typedef struct Node {
+    int after; /* the first node that is not below this one */
+    int geom;  /* NONE unless it is a leaf */
+} Node;
+
+/* A geom on its group's first link, and what it may touch on the second. */
+typedef struct Pair {
+    int geom;
+    Target other;
+    Collider collider;
+    int swapped;    /* the collider takes the other first */
+    int surface[2]; /* friction is the larger of these two's */
+    int rolls;      /* it has rolling friction as well as torsional */
+} Pair;
+
+typedef enum ContactKind {
+    CONTACT_SMOOTH, /* one row, along the normal */
+    CONTACT_ROUGH,  /* three, in Coulomb's cone */
+    CONTACT_SPIN,   /* three of rotation, bounded by the load of the rough contact before it */
+    CONTACT_PIN,    /* three that hold two points together */
+    CONTACT_CLAMP   /* three that hold two orientations together */
+} ContactKind;
+
+/* The pairs of one kind between two links. The first link can move; the second may be NONE. */
+typedef struct PairGroup {
+    int link[2];
+    ContactKind kind; /* CONTACT_SPIN stands for a rough contact and its spin */
+    Range pairs;
+} PairGroup;
+
+enum { HULL_SEEDS = 27 };
+
+/* A vertex has a range of edges that leave it, and a face a range of corners, anticlockwise. */
+typedef struct Hull {
+    Range faces;
+    int seed[HULL_SEEDS]; /* the farthest vertex in each direction whose parts are -1, 0 or 1 */
+} Hull;
+
+typedef struct HalfEdge {
+    int to, face;
+} HalfEdge;
+
+/* Its geom's size is the two half-widths and the greatest height. */
+typedef struct HeightField {
+    int rows, columns;
+    int first; /* the depth of its base, which its heights follow, row by row */
+} HeightField;

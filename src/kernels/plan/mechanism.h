@@ -1,0 +1,114 @@
+/* The tables of a plan that describe trees, and what drives and ties them. */
+#pragma once
+
+/* The link of whatever is fixed to the world, and the end of every list. */
+enum { NONE = -1 };
+
+typedef struct Range {
+    int first, end;
+} Range;
+
+/* With MuJoCo's numbers. */
+typedef enum JointType { JOINT_FREE, JOINT_BALL, JOINT_SLIDE, JOINT_HINGE } JointType;
+
+typedef struct Chain {
+    Range links, children;
+    int floating; /* one link on a free joint, which is solved as one 6 by 6 block */
+    int lone;     /* a link on a free joint, with no children */
+    int position; /* where the position of its free joint is in qpos, or NONE */
+} Chain;
+
+/* A mocap body is a root link without joints. */
+typedef struct Link {
+    Range dofs, joints;
+    int parent, tree;
+    int mocap;                  /* or NONE */
+    int first_body, first_geom; /* lists, the second of the geoms that collide */
+} Link;
+
+typedef struct Joint {
+    JointType type;
+    int qpos, dof;
+    int carries_origin; /* a slide that takes its tree's origin along, to keep numbers small */
+} Joint;
+
+typedef struct Dof {
+    int joint, link;
+    int sprung, has_friction;
+    Range sides, drives;
+} Dof;
+
+typedef struct Body {
+    int link, next;
+    int subtree_end;
+} Body;
+
+typedef struct Site {
+    int body, shape; /* a GeomType */
+} Site;
+
+typedef enum LinkageKind {
+    LINKAGE_JOINTS, /* a sum of joint positions */
+    LINKAGE_PATH,   /* a string through sites */
+    LINKAGE_SITE    /* a wrench at a site, against the world or a second site */
+} LinkageKind;
+
+/* A length, and its moment on each of some dofs. First come the actuators' linkages, then the
+ * tendons, and then the joints that equalities name. */
+typedef struct Linkage {
+    LinkageKind kind;
+    Range terms, waypoints;
+    int moments; /* unless constant: where its length and then its moments are in Pack.moment */
+} Linkage;
+
+typedef struct Term {
+    int linkage, dof;
+} Term;
+
+typedef struct Waypoint {
+    int site;
+    int starts_branch;
+} Waypoint;
+
+typedef struct Actuator {
+    int act;        /* its place in the state, or NONE */
+    int acts_early; /* the force follows the activation of the step's end */
+    int has_affine_gain, has_bias, has_force_limit, is_off;
+} Actuator;
+
+/* Terms on one dof, listed in `shares`, whose sum has one force limit. It is a row if that limit
+ * can cut in midstep. */
+typedef struct Drive {
+    Range shares;
+    int row;
+    int passive;     /* of a tendon, which no limit concerns */
+    int holds_limit; /* its lone actuator's force limit acts here, at the end of the step */
+} Drive;
+
+typedef enum RowKind {
+    ROW_NEARER_LIMIT,
+    ROW_LOWER_LIMIT, /* a range that one step could cross has a row for each end */
+    ROW_UPPER_LIMIT,
+    ROW_FRICTION,
+    ROW_EQUALITY,
+    ROW_SERVO
+} RowKind;
+
+/* A scalar constraint in joint space. It has a side on each dof that it pushes. */
+typedef struct Row {
+    RowKind kind;
+    int first_side;
+    int linkage[2]; /* NONE for a joint's own row; only an equality can have the second */
+} Row;
+
+typedef struct Side {
+    int dof, row, term;
+    int next; /* of the same row */
+} Side;
+
+/* Half of a weld, or a connect: two frames that keep one position, or one orientation. Bond k is
+ * also pair group k, which has its links. */
+typedef struct Bond {
+    int body[2];
+    int site[2]; /* NONE where the frame is in BondParams */
+} Bond;

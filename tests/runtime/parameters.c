@@ -1,0 +1,126 @@
+/* A world with its own parameters behaves as a model written with them. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "support/support.h"
+
+/* `k` moves every parameter. */
+static stx_model *hopper(double k) {
+    return load_text(
+        "<option gravity='%g 0 -9'/><default><geom friction='%g'/></default><worldbody>" FLOOR
+        "<replicate count='8' offset='.1 0 0'><geom type='box' size='.05 .1 %g' pos='-.3 0 "
+        "0'/></replicate>"
+        "<body pos='0 0 .2'><freejoint/><geom name='trunk' size='.05'/><inertial pos='%g 0 0' "
+        "euler='0 %g 0' mass='%g' diaginertia='.01 .02 %g'/>"
+        "<body><joint name='j' axis='0 1 0' ref='%g' armature='%g' damping='%g' frictionloss='%g'/>"
+        "<geom type='capsule' size='%g .05' pos='0 0 -.1'/><site name='s' pos='%g 0 0' euler='%g 0 "
+        "0'/></body></body></worldbody>"
+        "<contact><pair geom1='floor' geom2='trunk' friction='%g %g' margin='.15'/></contact>"
+        "<actuator><position joint='j' kp='%g' kv='%g' forcerange='-%g "
+        "1'/></actuator><sensor><accelerometer site='s'/></sensor>",
+        k, 0.3 + k / 2, 0.01 + k / 50, k / 50, 30 * k, 1 + k, 0.02 + k / 200, 10 * k,
+        0.01 + k / 100, k / 10, k / 20, 0.02 + k / 100, k / 10, 20 * k, 0.1 + k, 0.1 + k,
+        10 + 20 * k, k, 0.2 + k);
+}
+
+static void give_parameters(stx_batch *batch, int world, const stx_model *model) {
+    for (int i = 0; stx_parameter_name(i); i++) {
+        stx_array source;
+        MUST(stx_model_array(model, stx_parameter_name(i), &source, &error));
+        double *values = read_all(batch, stx_parameter_name(i));
+        memcpy(values + (size_t)world * source.count, source.data, source.count * sizeof(double));
+        MUST(stx_batch_write(batch, stx_parameter_name(i), STX_FLOAT64, values,
+                             array_count(batch, stx_parameter_name(i)), &error));
+        free(values);
+    }
+}
+
+static stx_batch *varied(const Setup *setup, int worlds, const char *vary) {
+    stx_batch_options options = options_for(setup, worlds);
+    options.vary = vary;
+    return open_with(hopper(0), options);
+}
+
+#define EVERYTHING                                                                                 \
+    "body_mass,body_ipos,body_inertia,body_iquat,geom_friction,pair_friction,geom_size,site_pos,"  \
+    "site_quat,qpos0,"                                                                             \
+    "dof_armature,dof_damping,dof_frictionloss,actuator_gainprm,actuator_biasprm,actuator_"        \
+    "forcerange,gravity"
+
+Test(runtime_parameters, all_of_them_at_once) {
+    enum { WORLDS = 35, CHANGED = 33 };
+    FOR_SETUPS(setup) {
+        stx_batch *batch = varied(setup, WORLDS, EVERYTHING), *other = open_world(hopper(1), setup);
+        uint8_t chosen[WORLDS] = {[CHANGED] = 1};
+        give_parameters(batch, CHANGED, stx_batch_model(other));
+        give_parameters(batch, 1, stx_batch_model(other));
+        MUST(stx_batch_update_parameters(batch, chosen, &error));
+        MUST(stx_batch_reset(batch, NULL, STX_NO_KEYFRAME, &error));
+        step(batch, 10);
+        step(other, 10);
+        double bound = is_single_precision(setup) ? 1e-4 : 1e-9;
+        for (int dof = 0; dof < 7; dof++) {
+            EXPECT_NEAR(get(batch, "qvel", 7 * CHANGED + dof), get(other, "qvel", dof), bound);
+            EXPECT_NEAR(get(batch, "qvel", 7 + dof), get(batch, "qvel", dof), 0);
+        }
+        EXPECT_NEAR(get(batch, "sensordata", 3 * CHANGED), get(other, "sensordata", 0),
+                    1e3 * bound);
+        cr_expect_gt(fabs(get(batch, "qvel", 6) - get(other, "qvel", 6)), 0.01);
+        stx_batch_free(batch);
+        stx_batch_free(other);
+    }
+}
+
+static int64_t bytes_with(const char *vary) {
+    stx_batch *batch = varied(next_setup(SETUPS), 64, vary);
+    stx_statistics statistics = stx_statistics_defaults();
+    MUST(stx_batch_statistics(batch, &statistics, &error));
+    stx_batch_free(batch);
+    return statistics.bytes;
+}
+
+Test(runtime_parameters, only_those_named_cost_memory_or_exist) {
+    cr_expect_leq(bytes_with("gravity") - bytes_with(NULL), 64L * 64);
+    cr_expect_gt(bytes_with(EVERYTHING) - bytes_with(NULL), 64L * 1000);
+    stx_batch *batch = varied(next_setup(SETUPS), 1, "gravity");
+    stx_error error;
+    cr_expect_eq(stx_batch_array(batch, "body_mass", &(stx_array){0}, &error), STX_ERROR_MISMATCH);
+    cr_expect(strstr(error.message, "vary"));
+    stx_batch_free(batch);
+}
+
+Test(runtime_parameters, a_bad_one_flags_its_world_through_a_reset) {
+    FOR_SETUPS(setup) {
+        stx_batch *batch = varied(setup, 2, "body_mass");
+        for (int mended = 0; mended < 2; mended++) {
+            set(batch, "body_mass", 4, mended ? 2 : -2);
+            MUST(stx_batch_update_parameters(batch, NULL, &error));
+            MUST(stx_batch_reset(batch, NULL, STX_NO_KEYFRAME, &error));
+            EXPECT_NEAR(get(batch, "status", 0), STX_WORLD_HEALTHY, 0);
+            EXPECT_NEAR(get(batch, "status", 1),
+                        mended ? STX_WORLD_HEALTHY : STX_WORLD_BAD_PARAMETER, 0);
+        }
+        stx_batch_free(batch);
+    }
+}
+
+Test(runtime_parameters, one_state_serves_the_chosen_worlds) {
+    FOR_SETUPS(setup) {
+        stx_batch *one = open_world(hopper(0), setup), *many = varied(setup, 3, NULL);
+        set(one, "xfrc_applied", 6, 2);
+        step(one, 8);
+        size_t width = stx_batch_state_size(one);
+        double *state = calloc(width, sizeof(double));
+        MUST(stx_batch_get_state(one, state, width, &error));
+        MUST(stx_batch_set_state(many, (uint8_t[]){1, 0, 1}, state, 1, width, &error));
+        cr_expect_eq(stx_batch_set_state(many, NULL, state, 1, 9, NULL), STX_ERROR_MISMATCH);
+        step(one, 3);
+        step(many, 3);
+        for (int dof = 0; dof < 7; dof++)
+            EXPECT_NEAR(get(many, "qvel", 14 + dof), get(one, "qvel", dof), 0);
+        EXPECT_NEAR(get(many, "time", 1), 0.006, 1e-12);
+        free(state);
+        stx_batch_free(one);
+        stx_batch_free(many);
+    }
+}
