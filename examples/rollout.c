@@ -3,35 +3,29 @@
 #include <stiction/stiction.h>
 
 enum { WORLDS = 1000, NQ = 19, NU = 12 };
+static double ctrl[WORLDS][NU], qpos[WORLDS][NQ];
 
-static stx_status crouch(stx_batch *batch, stx_error *error) {
-    static float ctrl[WORLDS][NU], qpos[WORLDS][NQ];
-    for (int world = 0; world < WORLDS; world++) {
-        for (int leg = 0; leg < 4; leg++) {
-            float bend = 0.75F + 0.4F * (float)world / WORLDS;
-            ctrl[world][3 * leg + 1] = bend;
-            ctrl[world][3 * leg + 2] = -2 * bend;
-        }
-    }
-    if (stx_batch_reset(batch, NULL, 0, error) ||
-        stx_batch_write(batch, "ctrl", STX_FLOAT32, ctrl, (size_t)WORLDS * NU, error) ||
-        stx_batch_step(batch, 100, error) ||
-        stx_batch_read(batch, "qpos", STX_FLOAT32, qpos, (size_t)WORLDS * NQ, error))
-        return error->status;
-    printf("heights from %.2f to %.2f m\n", qpos[0][2], qpos[WORLDS - 1][2]);
-    return STX_OK;
-}
+int main(int count, char **words) {
+    for (int world = 0; world < WORLDS; world++)
+        for (int joint = 0; joint < NU; joint++) /* roll, pitch and knee of each leg */
+            ctrl[world][joint] = (0.75 + 0.4 * world / WORLDS) * (double[]){0, 1, -2}[joint % 3];
 
-int main(void) {
     stx_model *model = NULL;
     stx_batch *batch = NULL;
     stx_error error;
     stx_batch_options options = stx_batch_defaults();
     options.worlds = WORLDS;
-    int failed = stx_model_load("scenes/quadruped.xml", NULL, &model, &error) ||
-                 stx_batch_create(model, &options, &batch, &error) || crouch(batch, &error);
+    int failed =
+        stx_model_load(count > 1 ? words[1] : "scenes/quadruped.xml", NULL, &model, &error) ||
+        stx_batch_create(model, &options, &batch, &error) ||
+        stx_batch_reset(batch, NULL, 0, &error) ||
+        stx_batch_write(batch, "ctrl", STX_FLOAT64, ctrl, (size_t)WORLDS * NU, &error) ||
+        stx_batch_step(batch, 100, &error) ||
+        stx_batch_read(batch, "qpos", STX_FLOAT64, qpos, (size_t)WORLDS * NQ, &error);
     if (failed)
         fprintf(stderr, "%s\n", error.message);
+    else
+        printf("heights from %.2f to %.2f m\n", qpos[0][2], qpos[WORLDS - 1][2]);
     stx_batch_free(batch);
     stx_model_free(model);
     return failed;

@@ -25,29 +25,19 @@ typedef struct stx_batch_options {
     const char *cone;        /* of friction: "exact" */
     const char *vary;        /* parameters that each world has its own of, with commas between */
     int64_t listed_contacts; /* the length of the contact_ arrays */
+    void *stream;            /* the cudaStream_t to work on; NULL gives the batch its own */
+    int64_t asynchronous; /* not 0: calls queue their work on it, and can be captured in a graph */
+    int64_t contact_capacity; /* to start with; only an asynchronous batch cannot outgrow it */
 } stx_batch_options;
 
 /* Lists the names that `vary` takes, such as "body_mass": NULL past the last. */
 STX_API const char *stx_parameter_name(int index);
 
 static inline stx_batch_options stx_batch_defaults(void) {
-    stx_batch_options options = {sizeof(stx_batch_options),
-                                 NULL,
-                                 NULL,
-                                 NULL,
-                                 NULL,
-                                 NULL,
-                                 NULL,
-                                 -1,
-                                 -1,
-                                 1,
-                                 -1,
-                                 -1,
-                                 -1,
-                                 0,
-                                 NULL,
-                                 NULL,
-                                 -1};
+    /* clang-format off */
+    stx_batch_options options = {sizeof(stx_batch_options), NULL, NULL, NULL, NULL, NULL, NULL,
+                                 -1, -1, 1, -1, -1, -1, 0, NULL, NULL, -1, NULL, 0, -1};
+    /* clang-format on */
     return options;
 }
 
@@ -101,8 +91,13 @@ STX_API stx_status stx_batch_write(stx_batch *batch, const char *name, stx_type 
  * than there was room for: the batch then grows, and no contact is lost. */
 STX_API stx_status stx_batch_step(stx_batch *batch, int steps, stx_error *error);
 
-/* `chosen` is a mask with one byte for each world; NULL means all of them. Under the options above,
- * masks are in host memory, and every call returns when its work is done. */
+/* Every call returns when its work is done, unless the batch is asynchronous. Then step, reset,
+ * forward, update_parameters, raycast, jacobian and rollout only queue theirs, if no operand is in
+ * host memory. Such a batch cannot grow: a world that runs out of room for contacts is flagged. */
+STX_API stx_status stx_batch_synchronize(stx_batch *batch, stx_error *error);
+
+/* `chosen` is a mask with one byte for each world, on the host or on the batch's device. NULL means
+ * all of them. */
 
 enum { STX_NO_KEYFRAME = -1 };
 
@@ -111,33 +106,29 @@ enum { STX_NO_KEYFRAME = -1 };
 STX_API stx_status stx_batch_reset(stx_batch *batch, const uint8_t *chosen, int keyframe,
                                    stx_error *error);
 
+typedef struct stx_start {
+    size_t size;
+    int64_t keyframe;
+    const void *qpos, *qvel; /* [worlds, nq] and [worlds, nv]; NULL leaves the keyframe's */
+    int64_t type;            /* their stx_type, which is the batch's */
+    int64_t device;          /* where both are: STX_HOST, or the batch's */
+} stx_start;
+
+static inline stx_start stx_start_defaults(void) {
+    stx_start start = {sizeof(stx_start), STX_NO_KEYFRAME, NULL, NULL, STX_FLOAT32, STX_HOST};
+    return start;
+}
+
+/* The same, to each world's own position or velocity. */
+STX_API stx_status stx_batch_reset_to(stx_batch *batch, const uint8_t *chosen,
+                                      const stx_start *start, stx_error *error);
+
 /* Brings poses, sensors and contact lists up to date. It leaves the warm start alone. */
 STX_API stx_status stx_batch_forward(stx_batch *batch, const uint8_t *chosen, stx_error *error);
 
 /* Takes in what was written to the varied parameters. A world with a bad one is flagged. */
 STX_API stx_status stx_batch_update_parameters(stx_batch *batch, const uint8_t *chosen,
                                                stx_error *error);
-
-typedef struct stx_rays {
-    size_t size;
-    int64_t count;                    /* for each world */
-    const void *origins, *directions; /* [worlds, count, 3] */
-    void *distances;       /* [worlds, count], in lengths of the direction; -1 for a miss */
-    int32_t *geoms;        /* the same shape, or NULL */
-    int64_t type;          /* the stx_type of the first three, which is the batch's */
-    int64_t device;        /* where all four are: STX_HOST, or the batch's */
-    int64_t groups;        /* bit g lets them hit geoms of group g */
-    int64_t excluded_body; /* or -1 */
-} stx_rays;
-
-static inline stx_rays stx_rays_defaults(void) {
-    stx_rays rays = {sizeof(stx_rays), 0, NULL, NULL, NULL, NULL, STX_FLOAT32, STX_HOST, 0x3F, -1};
-    return rays;
-}
-
-/* Against the geoms as qpos places them now. A mesh counts as its hull, if it was loaded. */
-STX_API stx_status stx_batch_raycast(stx_batch *batch, const uint8_t *chosen, const stx_rays *rays,
-                                     stx_error *error);
 
 /* A state is a row of doubles in host memory with all that a world's next step depends on but its
  * parameters: inputs, status and warm start. It suits any batch of the same model, on any backend.

@@ -6,10 +6,19 @@
 
 typedef struct stx_model stx_model;
 
+/* A file in memory. It stands in for any path that is its name, or ends with "/" and its name. */
+typedef struct stx_file {
+    const char *name;
+    const void *bytes;
+    size_t size;
+} stx_file;
+
 /* Structs that start with `size` grow in later versions. Start each from its defaults function. */
 typedef struct stx_load_options {
     size_t size;
     int64_t skip_unsupported; /* leave out, with a warning, what would otherwise be refused */
+    const stx_file *files;    /* sought before the disk, for the model itself too */
+    int64_t file_count;
     /* The rest are for URDF alone. */
     int64_t floating_base;    /* put the root link on a free joint */
     int64_t floor;            /* add the plane z = 0, and start the robot above it */
@@ -19,7 +28,7 @@ typedef struct stx_load_options {
 } stx_load_options;
 
 static inline stx_load_options stx_load_defaults(void) {
-    stx_load_options options = {sizeof(stx_load_options), 0, 0, 0, NULL, 100, -1, NULL};
+    stx_load_options options = {sizeof(stx_load_options), 0, NULL, 0, 0, 0, NULL, 100, -1, NULL};
     return options;
 }
 
@@ -38,12 +47,15 @@ STX_API void stx_model_free(stx_model *model);
  * "nsensor", "nsensordata" or "nkey"; -1 for any other name. */
 STX_API int stx_model_size(const stx_model *model, const char *name);
 
-/* A read-only array, such as "qpos0" or "body_mass". */
+/* A read-only array, such as "qpos0" or "body_mass". Those of meshes describe their hulls. */
 STX_API stx_status stx_model_array(const stx_model *model, const char *name, stx_array *array,
                                    stx_error *error);
 
 /* Lists the names of those arrays: NULL past the last. */
 STX_API const char *stx_model_array_name(const stx_model *model, int index);
+
+/* Lists the paths of the files that loading read: NULL past the last. */
+STX_API const char *stx_model_file(const stx_model *model, int index);
 
 /* Of its structure, masses and places. Files keep it, to tell whether they are of this model. */
 STX_API uint64_t stx_model_hash(const stx_model *model);

@@ -9,6 +9,8 @@
 #include <stiction/batch.h>
 #include <stiction/device.h>
 #include <stiction/model.h>
+#include <stiction/queries.h>
+#include <stiction/rollout.h>
 #include <stiction/snapshot.h>
 #include <stiction/world_status.h>
 

@@ -11,7 +11,7 @@ typedef struct Words {
 
 FN Words table_words(const Pack *p, Table table, void *shared, ptrdiff_t offset) {
     Words words;
-    words.own = (int)table < (int)DERIVED_TABLES && p->job->own.first[table] != NONE;
+    words.own = table < (Table)DERIVED_TABLES && p->job->own.first[table] != NONE;
     words.first =
         words.own ? p->own + (p->job->own.first[table] + offset) * TILE : (scalar *)shared + offset;
     return words;
@@ -94,7 +94,7 @@ FN void store_words(Words words, const void *values, int count, LaneSet lanes) {
 
 /* A word of a batch array. A parameter that does not vary has the model's value. */
 FN real field_word(const Pack *p, Field field, int word) {
-    if ((int)field < (int)PARAMETER_COUNT && !p->job->fields[field])
+    if (field < (Field)PARAMETER_COUNT && !p->job->fields[field])
         return splat(((const scalar *)p->plan->defaults[field])[word]);
     real value = ZERO;
     FOR_LANES(lane, p->present) {

@@ -3,6 +3,7 @@
 
 #include "kernels/derive.h"
 #include "kernels/reset.h"
+#include "kernels/sensors/jacobian.h"
 #include "kernels/sensors/poses.h"
 #include "kernels/sensors/rays.h"
 
@@ -21,6 +22,8 @@ FN void do_chore(const Pack *p) {
     outlined_kinematics(*p);
     if (task == TASK_RAYS)
         cast_rays(p, chosen);
+    else if (task == TASK_JACOBIAN)
+        write_jacobian(p, chosen);
     else
         write_poses(p, chosen);
 }

@@ -1,6 +1,8 @@
 /* What a backend is asked to do, and the arrays of the batch that it works on. */
 #pragma once
 
+#include <stddef.h>
+
 #include "kernels/plan.h"
 
 typedef enum FieldType { FIELD_SCALAR, FIELD_INT, FIELD_DOUBLE } FieldType;
@@ -92,7 +94,8 @@ typedef enum Task {
     TASK_POSES,
     TASK_RESET,  /* the same, after putting them at the start */
     TASK_DERIVE, /* take in their parameters */
-    TASK_RAYS
+    TASK_RAYS,
+    TASK_JACOBIAN
 } Task;
 
 #define IS_CHORE(task) ((task) >= TASK_POSES)
@@ -105,6 +108,13 @@ typedef struct Handoff {
     void *words;
     int stride;
 } Handoff;
+
+/* Rows of `bytes` each, which on either side start a pitch apart. */
+typedef struct RowCopy {
+    void *to;
+    const void *from;
+    size_t to_pitch, from_pitch, bytes, rows;
+} RowCopy;
 
 /* Written by kernels, as maxima over their packs. */
 typedef struct Demand {
@@ -119,8 +129,22 @@ typedef struct Rays {
     int excluded_body;
     const void *origins, *directions;
     void *distances;
-    int32_t *geoms; /* may be NULL */
+    void *geoms; /* 32-bit integers, or NULL */
 } Rays;
+
+typedef struct JacobianQuery {
+    Object object;
+    const void *points; /* may be NULL */
+    void *values;
+} JacobianQuery;
+
+/* Where a reset puts worlds. */
+typedef struct Start {
+    const void *row;         /* one of each of qpos to mocap_quat, end to end */
+    const void *qpos, *qvel; /* a row for each world, which goes before that; or NULL */
+    double time;
+    int at_home; /* at each world's own qpos0 */
+} Start;
 
 /* The derived tables that each world has its own of. Worlds are in tiles, as wide as a vector on
  * the CPU and as a warp on CUDA, and a tile holds each word for all of its worlds side by side. */
@@ -148,10 +172,10 @@ typedef struct Job {
     double tolerance;
     int exact_residual;
     const uint8_t *chosen; /* a flag for each world, or NULL for all */
-    const void *start;     /* one row of each of qpos to mocap_quat, end to end */
-    double start_time;
-    int starts_at_home; /* at each world's own qpos0 */
+    int asynchronous; /* nobody waits to hear of a demand, so a world that has one is flagged */
+    Start start;
     Rays rays;
+    JacobianQuery jacobian;
     Handoff handoff;
     Demand *demand;
 } Job;

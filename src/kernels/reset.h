@@ -12,12 +12,28 @@ FN const scalar *fill_field(const Pack *p, Field field, const scalar *values, La
     return values ? values + width : NULL;
 }
 
+FN void copy_rows(const Pack *p, Field field, const void *rows, LaneSet lanes) {
+    int width = p->job->row_words[field];
+    FOR_LANES(lane, lanes) {
+        const scalar *row = (const scalar *)rows + (ptrdiff_t)(p->first_world + lane) * width;
+        TEAM_FOR(i, width) {
+            ROW_OF(p, scalar, field, lane)[i] = row[i];
+        }
+    }
+}
+
 STAGE void reset_worlds(const Pack *p, LaneSet lanes) {
-    const scalar *start = (const scalar *)p->job->start;
+    const Start *start = &p->job->start;
+    const scalar *row = (const scalar *)start->row;
     ROLLED
-    for (int field = FIELD_qpos; field <= FIELD_mocap_quat; field++)
-        start = fill_field(p, (Field)field, start, lanes);
-    TEAM_FOR(i, p->job->starts_at_home ? p->plan->count.qpos : 0) {
+    for (int field = FIELD_qpos; field <= FIELD_mocap_quat; field++) {
+        const void *own = field == FIELD_qpos   ? start->qpos
+                          : field == FIELD_qvel ? start->qvel
+                                                : NULL;
+        row = fill_field(p, (Field)field, row, own ? 0 : lanes);
+        copy_rows(p, (Field)field, own, own ? lanes : 0);
+    }
+    TEAM_FOR(i, start->at_home && !start->qpos ? p->plan->count.qpos : 0) {
         put_word(p, FIELD_qpos, i, PARAM(p, HomeParams, i, position), lanes);
     }
     const Field cleared[] = {FIELD_qfrc_applied, FIELD_xfrc_applied, FIELD_position_low, FIELD_dv,
@@ -26,7 +42,7 @@ STAGE void reset_worlds(const Pack *p, LaneSet lanes) {
     for (size_t i = 0; i < sizeof cleared / sizeof *cleared; i++)
         fill_field(p, cleared[i], NULL, lanes);
     FOR_LANES(lane, TEAM_LEADER ? lanes : 0) {
-        *WORLD_ROW(p, double, time, lane) = p->job->start_time;
+        *WORLD_ROW(p, double, time, lane) = start->time;
         *WORLD_ROW(p, int32_t, status, lane) = *WORLD_ROW(p, int32_t, parameter_status, lane);
         *WORLD_ROW(p, int32_t, iterations, lane) = 0;
         *WORLD_ROW(p, int32_t, ncon, lane) = 0;

@@ -15,8 +15,27 @@
 /* Turns the warm start in dv and the impulses into the answer. */
 FN Outcome solve(const Pack *p, mask healthy);
 
-/* Returns false, having changed no state, if the contacts need more capacity. */
-FN bool assemble(const Pack *p, mask healthy) {
+/* Returns false if the pack has to wait for more capacity. */
+FN bool settle_overflow(const Pack *p, mask *healthy) {
+    int count = *p->contact_count;
+    bool overflows = count > p->job->capacity;
+    if (!pack_any(overflows ? all_lanes() : no_lanes()))
+        return true;
+    if (!p->job->asynchronous) {
+        if (overflows && TEAM_LEADER)
+            raise_to(&p->job->demand->capacity, count);
+        return false;
+    }
+    FOR_LANES(lane, overflows && TEAM_LEADER ? lanes_of(*healthy) : 0) {
+        *WORLD_ROW(p, int32_t, ncon, lane) = count;
+        *p->contact_count = 0;
+    }
+    *healthy =
+        keep_sound(p, *healthy, overflows ? no_lanes() : all_lanes(), STX_WORLD_NEEDS_CAPACITY);
+    return true;
+}
+
+FN void assemble(const Pack *p, mask healthy) {
     kinematics(p);
     measure_linkages(p);
     link_forces(p);
@@ -31,10 +50,6 @@ FN bool assemble(const Pack *p, mask healthy) {
         add_bonds(*p, healthy);
     collide(p, healthy);
     team_sync();
-    bool overflows = *p->contact_count > p->job->capacity;
-    if (overflows && TEAM_LEADER)
-        raise_to(&p->job->demand->capacity, *p->contact_count);
-    return !pack_any(overflows ? all_lanes() : no_lanes());
 }
 
 FN mask finish(const Pack *p, const Outcome *outcome, mask healthy) {
@@ -45,15 +60,16 @@ FN mask finish(const Pack *p, const Outcome *outcome, mask healthy) {
     return healthy;
 }
 
-/* Brings in the problem that the task calls for. */
-FN bool obtain_problem(const Pack *p, mask healthy) {
+/* Brings in the problem that the task calls for. If it cannot, no state has changed. */
+FN bool obtain_problem(const Pack *p, mask *healthy) {
 #if LANES == 1
     if (p->job->task == TASK_SOLVE) {
         import_problem(p);
         return true;
     }
 #endif
-    return assemble(p, healthy);
+    assemble(p, *healthy);
+    return settle_overflow(p, healthy);
 }
 
 /* `leader` is the first world of the pack, which on CUDA is the block's: a pack that lacks capacity
@@ -69,7 +85,7 @@ FN void step_pack(const Pack *p, int leader) {
     LaneSet admitted = lanes_of(healthy);
     if (job->task != TASK_ASSEMBLE)
         gather_warm_start(p);
-    for (; steps > 0 && obtain_problem(p, healthy); steps--) {
+    for (; steps > 0 && obtain_problem(p, &healthy); steps--) {
         link_contacts(p);
         if (job->task == TASK_ASSEMBLE) {
             export_problem(p);

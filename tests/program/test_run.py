@@ -1,5 +1,6 @@
 """`run`, `compare` and `devices`: options, files and exit statuses."""
 
+import os
 import signal
 import subprocess
 import time
@@ -129,6 +130,30 @@ def test_an_interrupted_run_leaves_what_it_recorded(program, slider):
     assert (process.returncode, earlier.read_text()) == (1, "earlier")
     with h5py.File(partial) as file:
         assert len(file["time"]) == file["qpos"].shape[1] > 0
+
+
+def test_a_terminal_sees_progress_and_ctrl_c_leaves_the_file(program, slider):
+    screen, terminal = os.openpty()
+    words = ["run", slider, "--backend=cpu", "--steps=2000000000", "--every=1000", "--out=new.h5"]
+    with subprocess.Popen([program.path, *words], cwd=program.folder, stderr=terminal) as process:
+        os.close(terminal)
+        shown = b""
+        while b"s left" not in shown:
+            shown += os.read(screen, 200)
+        process.send_signal(signal.SIGINT)
+    os.close(screen)
+    with h5py.File(program.folder / "new.h5") as file:
+        assert (process.returncode, file.attrs["complete"]) == (1, 0)
+        assert len(file["time"]) == file["qpos"].shape[1] > 1
+
+
+def test_the_examples_in_the_help_run(program):
+    lines = program.call("--help").stdout + program.call("info", "--help").stdout
+    examples = [line.split()[1:] for line in lines.splitlines() if " quadruped" in line[:30]]
+    assert len(examples) == 2
+    for words in examples:
+        program.call(*(word.replace("4096", "2") for word in words))
+    assert program.call("--version").stdout.startswith("stiction 0.")
 
 
 def test_compare_restarts_the_second_backend_at_every_step(program):

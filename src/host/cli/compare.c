@@ -62,7 +62,7 @@ static Exit open_twin(Comparison *c, const Rollout *rollout, stx_batch_options *
         return complain(EXIT_USAGE, "unknown --against '%s'; known: reference, cpu",
                         options->backend);
     options->simd = options->pipeline = NULL;
-    options->device = -1;
+    options->device = options->contact_capacity = -1;
     options->exact_residual = 0;
     if (arguments->against_solver) {
         options->solver = arguments->against_solver;

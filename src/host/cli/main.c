@@ -10,15 +10,23 @@ typedef struct CommandEntry {
     const char *name, *operand;
     Command command;
     Exit (*run)(const Arguments *arguments, const stx_model *model);
-    const char *help;
+    const char *help, *examples;
 } CommandEntry;
 
 static const CommandEntry COMMANDS[] = {
-    {"info", " MODEL", INFO, info_command, "describe a model, and its dynamics at one state"},
-    {"run", " MODEL", RUN, run_command, "step a batch of worlds"},
+    {"info", " MODEL", INFO, info_command, "describe a model, and its dynamics at one state",
+     "  stiction info quadruped\n"
+     "  stiction info robot.urdf --floating-base --json\n"},
+    {"run", " MODEL", RUN, run_command, "step a batch of worlds",
+     "  stiction run quadruped --worlds 4096 --keyframe stand --ctrl-noise 0.2\n"
+     "  stiction run robot.xml --input controls.h5 --out run.h5 --every 10 --record sensordata\n"
+     "  stiction run robot.urdf --floating-base --floor --actuators position\n"},
     {"compare", " MODEL", COMPARE, compare_command,
-     "check one backend against another, step by step"},
-    {"devices", "", DEVICES, devices_command, "list what this machine can run on"},
+     "check one backend against another, step by step",
+     "  stiction compare quadruped --backend cuda --against cpu --ctrl-noise 0.2\n"
+     "  stiction compare robot.xml --against-solver canal --steps 200\n"},
+    {"devices", "", DEVICES, devices_command, "list what this machine can run on",
+     "  stiction devices --json\n"},
 };
 
 static void print_commands(FILE *stream) {
@@ -27,7 +35,11 @@ static void print_commands(FILE *stream) {
         fprintf(stream, "  %-9s %s\n", COMMANDS[i].name, COMMANDS[i].help);
     fputs("\nMODEL is an MJCF or URDF file, or a bundled scene:", stream);
     list_scenes(stream);
-    fputs("\n'stiction COMMAND --help' lists a command's options.\n", stream);
+    fputs("\n'stiction COMMAND --help' lists a command's options, and 'stiction --version' the "
+          "version.\n"
+          "\nexample:\n  stiction run quadruped --worlds 4096 --keyframe stand --out run.h5 "
+          "--every 10\n",
+          stream);
 }
 
 static Exit run_entry(const CommandEntry *entry, char **words) {
@@ -36,6 +48,7 @@ static Exit run_entry(const CommandEntry *entry, char **words) {
     if (arguments.help) {
         printf("usage: stiction %s%s [options]\n%s\n\n", entry->name, entry->operand, entry->help);
         print_options(entry->command);
+        printf("\nexamples:\n%s", entry->examples);
         return EXIT_DONE;
     }
     stx_model *model = NULL;

@@ -6,9 +6,9 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 #include <unistd.h>
 
+#include "host/cli/progress.h"
 #include "host/cli/scenes.h"
 
 /* Keeps the program quick to answer a signal. */
@@ -75,12 +75,6 @@ Exit rollout_open(Rollout *rollout, const Arguments *arguments, const stx_model 
     return EXIT_DONE;
 }
 
-static double now(void) {
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
-}
-
 Exit rollout_step(Rollout *rollout, int steps, void *context) {
     (void)context;
     double start = now();
@@ -106,6 +100,7 @@ static int steps_ahead(const Rollout *r, int64_t step) {
 
 static Exit play_steps(Rollout *r, Stepper *stepper, void *context) {
     const Arguments *a = r->arguments;
+    Progress progress = progress_open(a->steps);
     for (int64_t step = 0;;) {
         if (step % a->hold == 0 && step / a->hold < r->controls.rows)
             CHECK(controls_apply(&r->controls, step / a->hold, r->batch));
@@ -114,6 +109,8 @@ static Exit play_steps(Rollout *r, Stepper *stepper, void *context) {
         if (a->out && step % a->every == 0)
             CHECK(trajectory_record(&r->trajectory, r->batch,
                                     r->start_time + (double)step * r->chosen.timestep));
+        if (step == a->steps || interrupted)
+            progress_close(&progress);
         if (step == a->steps && a->save)
             CHECK_STX(stx_batch_save(r->batch, a->save, &error));
         if (step == a->steps)
@@ -123,6 +120,7 @@ static Exit play_steps(Rollout *r, Stepper *stepper, void *context) {
         int steps = steps_ahead(r, step);
         CHECK(stepper(r, steps, context));
         step += steps;
+        progress_show(&progress, step);
     }
 }
 

@@ -299,10 +299,12 @@ Exit trajectory_finish(Trajectory *trajectory, stx_batch *batch, bool whole) {
     if (t->held)
         CHECK(write_block(t));
     CHECK(write_status(t, batch));
-    if (!close_file(t) || (whole && rename(t->partial_path, t->path) != 0))
+    bool takes_name = whole || access(t->path, F_OK) != 0;
+    if (!write_attribute(t->file, "complete", H5T_NATIVE_INT, &(int){whole}) || !close_file(t) ||
+        (takes_name && rename(t->partial_path, t->path) != 0))
         return fail_writing(t);
     if (!whole)
-        say("what was recorded is in %s", t->partial_path);
+        say("what was recorded is in %s", takes_name ? t->name : t->partial_path);
     return EXIT_DONE;
 }
 

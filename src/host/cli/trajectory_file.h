@@ -1,5 +1,5 @@
 /* The HDF5 file of a run's trajectories. It is written as NAME.partial, a block of frames at a
- * time, and takes its own name only when it is whole, so that no failure costs an earlier file. */
+ * time, and takes its own name only at the end, so that no failure costs an earlier file. */
 #pragma once
 
 #include <hdf5.h>
@@ -37,7 +37,7 @@ Exit trajectory_open(Trajectory *trajectory, const Arguments *arguments, stx_bat
 
 Exit trajectory_record(Trajectory *trajectory, stx_batch *batch, double time);
 
-/* Writes the rest. A file that is not `whole` keeps its partial name. */
+/* Writes the rest. A file that is not `whole` replaces no other, but keeps its partial name. */
 Exit trajectory_finish(Trajectory *trajectory, stx_batch *batch, bool whole);
 
 void trajectory_close(Trajectory *trajectory);

@@ -3,8 +3,6 @@
 #include <png.h>
 #include <string.h>
 
-#include "host/formats/text.h"
-
 stx_status heights_allocate(ModelHeightField *field, int64_t rows, int64_t columns, Source source,
                             Arena *kept, stx_error *error) {
     if (rows < 2 || columns < 2)
@@ -80,11 +78,11 @@ static stx_status decode_png(png_structp png, png_infop info, Source source, Are
     return STX_OK;
 }
 
-stx_status heights_read(const char *path, bool is_png, Source wanted_at, Arena *scratch,
-                        Arena *kept, ModelHeightField *field, stx_error *error) {
+stx_status heights_read(const Files *files, const char *path, bool is_png, Source wanted_at,
+                        Arena *scratch, Arena *kept, ModelHeightField *field, stx_error *error) {
     Bytes file;
     Source source = {path, 0};
-    TRY(file_read(path, wanted_at, scratch, &file, error));
+    TRY(file_read(files, path, wanted_at, scratch, &file, error));
     if (!is_png)
         return read_binary(file, source, kept, field, error);
     png_structp png = png_create_read_struct(PNG_LIBPNG_VER_STRING, NULL, on_error, on_warning);

@@ -30,6 +30,10 @@ static void read_model(Reader *r, const char *path, const char *text,
 static stx_status check_options(stx_load_options *options, stx_error *error) {
     TRY(check_name("actuators", &options->actuators, NAME_LIST("none", "motor", "position"),
                    (Source){NULL, 0}, error));
+    for (int64_t i = 0; i < options->file_count; i++)
+        if (!options->files || !options->files[i].name ||
+            (!options->files[i].bytes && options->files[i].size))
+            return fail(error, STX_ERROR_ARGUMENT, "a file in memory lacks its name or its bytes");
     if (!(options->kp > 0 && options->kp < 1e12 && (options->kv >= 0 || options->kv == -1) &&
           options->kv < 1e12))
         return fail(error, STX_ERROR_ARGUMENT, "kp must be positive, and kv -1 or not negative");
@@ -52,6 +56,8 @@ static stx_status load(const char *path, const char *text, const stx_load_option
                      .scratch = &scratch,
                      .skip_unsupported = options.skip_unsupported != 0,
                      .error = error};
+    reader.files = (Files){options.files, options.file_count, reader.model};
+    reader.spent.store = &reader.files;
     if (reader.model)
         read_model(&reader, path, text, &options);
     else

@@ -87,8 +87,8 @@ static const struct aiScene *import_scene(Bytes file, const char *format) {
     return scene;
 }
 
-stx_status mesh_read(const char *path, const char *format, Source wanted_at, Arena *arena,
-                     Triangles *triangles, stx_error *error) {
+stx_status mesh_read(const Files *files, const char *path, const char *format, Source wanted_at,
+                     Arena *arena, Triangles *triangles, stx_error *error) {
     static const char *const FORMATS[] = {"stl", "obj", "dae"};
     for (int i = 0; !format && i < LENGTH(FORMATS); i++)
         format = has_extension(path, FORMATS[i]) ? FORMATS[i] : NULL;
@@ -96,7 +96,7 @@ stx_status mesh_read(const char *path, const char *format, Source wanted_at, Are
         return fail_at(error, STX_ERROR_UNSUPPORTED, wanted_at,
                        "%s: a mesh must be an STL, OBJ or DAE file", path);
     Bytes file;
-    TRY(file_read(path, wanted_at, arena, &file, error));
+    TRY(file_read(files, path, wanted_at, arena, &file, error));
     if (strcmp(format, "stl") != 0 || !is_binary_stl(file))
         TRY(decode_text_mesh(&file, format, path, arena, error));
     const struct aiScene *scene = file.size ? import_scene(file, format) : NULL;

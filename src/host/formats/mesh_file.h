@@ -1,8 +1,9 @@
 /* STL, OBJ and COLLADA files, through Assimp. */
 #pragma once
 
+#include "host/formats/files.h"
 #include "host/model/mesh.h"
 
 /* `format` is "stl", "obj" or "dae", or NULL to go by the extension. */
-stx_status mesh_read(const char *path, const char *format, Source wanted_at, Arena *arena,
-                     Triangles *triangles, stx_error *error);
+stx_status mesh_read(const Files *files, const char *path, const char *format, Source wanted_at,
+                     Arena *arena, Triangles *triangles, stx_error *error);

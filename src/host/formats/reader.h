@@ -10,6 +10,7 @@
 typedef struct Reader {
     stx_model *model;
     Arena *scratch;
+    Files files;
     XmlBudget spent;
     int assets, copiers; /* how many there have been */
     bool skip_unsupported;

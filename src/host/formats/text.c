@@ -1,8 +1,5 @@
 #include "host/formats/text.h"
 
-#include <errno.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 static char *put_utf8(char *out, uint32_t code) {
@@ -65,55 +62,4 @@ stx_status text_decode(const char *bytes, size_t size, const char *name, Arena *
         return fail_at(error, STX_ERROR_FILE, file, "this is not a text file");
     *text = starts_with(out, "\xEF\xBB\xBF") ? out + 3 : out;
     return STX_OK;
-}
-
-/* Stops soon after the limit, since a pipe need not end. Returns an errno. */
-static int read_bytes(FILE *file, char **bytes, size_t *size) {
-    for (size_t room = 1 << 16; *size <= MOST_FILE_BYTES; room *= 2) {
-        char *larger = realloc(*bytes, room + 1);
-        if (!larger)
-            return ENOMEM;
-        *bytes = larger;
-        *size += fread(larger + *size, 1, room + 1 - *size, file);
-        if (*size <= room)
-            return ferror(file) ? errno : 0;
-    }
-    return 0;
-}
-
-static stx_status keep_bytes(const char *path, const char *bytes, size_t size, Arena *arena,
-                             Bytes *kept, stx_error *error) {
-    Source file = {path, 0};
-    if (size > MOST_FILE_BYTES)
-        return fail_at(error, STX_ERROR_FILE, file, "the file passes the limit of %d MiB",
-                       MOST_FILE_BYTES >> 20);
-    char *copy = ARENA_ARRAY(arena, char, size + 1);
-    if (!copy)
-        return fail_memory(error);
-    *kept = (Bytes){memcpy(copy, bytes, size), size};
-    if (starts_with(copy, "version https://git-lfs"))
-        return fail_at(error, STX_ERROR_FILE, file,
-                       "this is a Git LFS pointer; fetch the file itself with 'git lfs pull'");
-    return STX_OK;
-}
-
-stx_status file_read(const char *path, Source wanted_at, Arena *arena, Bytes *file,
-                     stx_error *error) {
-    char *bytes = NULL;
-    size_t size = 0;
-    FILE *stream = fopen(path, "rb");
-    int cause = stream ? read_bytes(stream, &bytes, &size) : errno;
-    if (stream)
-        fclose(stream);
-    stx_status status = STX_OK;
-    if (bytes && !cause) {
-        status = keep_bytes(path, bytes, size, arena, file, error);
-    } else {
-        char reason[128] = "";
-        strerror_r(cause, reason, sizeof reason);
-        status = fail_at(error, cause == ENOMEM ? STX_ERROR_MEMORY : STX_ERROR_FILE, wanted_at,
-                         "%s: cannot read the file: %s", path, reason);
-    }
-    free(bytes);
-    return status;
 }

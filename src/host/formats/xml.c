@@ -144,7 +144,7 @@ stx_status xml_load(const char *path, const char *text, Source wanted_at, XmlBud
     Bytes file = {text, text ? strlen(text) : 0};
     char *decoded = NULL;
     if (!text)
-        TRY(file_read(path, wanted_at, arena, &file, error));
+        TRY(file_read(spent->store, path, wanted_at, arena, &file, error));
     spent->bytes += file.size;
     if (++spent->files > MOST_XML_FILES || spent->bytes > MOST_FILE_BYTES)
         return fail_at(error, STX_ERROR_MODEL, ((Source){path, 0}),

@@ -1,8 +1,7 @@
 /* An XML file as a tree of elements that know their lines. Text between elements is dropped. */
 #pragma once
 
-#include "host/support/arena.h"
-#include "host/support/error.h"
+#include "host/formats/files.h"
 
 enum { MOST_XML_DEPTH = 1024, MOST_XML_ELEMENTS = 1 << 21, MOST_XML_FILES = 10000 };
 
@@ -21,6 +20,7 @@ typedef struct XmlNode {
 
 /* Shared by the files of one model, so that the limits hold for all of them together. */
 typedef struct XmlBudget {
+    const Files *store;
     int depth, elements, files;
     size_t bytes;
 } XmlBudget;

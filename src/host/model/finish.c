@@ -93,6 +93,7 @@ stx_status model_finish(stx_model *model, stx_error *error) {
     arena_free(&scratch);
     TRY(status);
     TRY(model_export_arrays(model, error));
+    TRY(model_export_assets(model, error));
     TRY(plan_build(model, (PlanRequest){.timestep = model->timestep, .notes = model}, &model->arena,
                    &model->plan, error));
     return model->arena.exhausted ? fail_memory(error) : STX_OK;

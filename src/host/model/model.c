@@ -164,3 +164,24 @@ const char *stx_model_note(const stx_model *model, stx_note kind, int index) {
         return NULL;
     return model->notes[kind][index];
 }
+
+stx_status model_add_file(stx_model *model, const char *path, stx_error *error) {
+    ModelFile **slot = &model->files;
+    while (*slot && strcmp((*slot)->path, path) != 0)
+        slot = &(*slot)->next;
+    if (*slot)
+        return STX_OK;
+    ModelFile *file = ARENA_ARRAY(&model->arena, ModelFile, 1);
+    if (!file)
+        return fail_memory(error);
+    file->path = arena_string(&model->arena, path);
+    *slot = file->path ? file : NULL;
+    return *slot ? STX_OK : fail_memory(error);
+}
+
+const char *stx_model_file(const stx_model *model, int index) {
+    const ModelFile *file = model && index >= 0 ? model->files : NULL;
+    for (; file && index > 0; index--)
+        file = file->next;
+    return file ? file->path : NULL;
+}

@@ -59,10 +59,16 @@ typedef struct ModelCounts {
     X(mpos, 3 * model->nmocap)                                                                     \
     X(mquat, 4 * model->nmocap)
 
+typedef struct ModelFile {
+    const char *path;
+    struct ModelFile *next;
+} ModelFile;
+
 struct stx_model {
     atomic_int owners;
     Arena arena;
     Source source;
+    ModelFile *files;
 
     ModelCounts count;
     int nq, nv, na, nmocap, nsensordata;
@@ -127,6 +133,7 @@ static inline ModelGeom default_geom(int body) {
                        .body = body,
                        .asset = NONE,
                        .rotation.w = 1,
+                       .color = {0.5, 0.5, 0.5, 1},
                        .contype = 1,
                        .conaffinity = 1,
                        .condim = 3,
@@ -151,6 +158,9 @@ stx_status model_reserve(stx_model *model, const ModelCounts *capacity, stx_erro
 
 /* Appends a copy of an object, whose label need not outlive the call. */
 stx_status model_add(stx_model *model, stx_object kind, const void *object, stx_error *error);
+
+/* Notes that a file was read, unless it has been before. */
+stx_status model_add_file(stx_model *model, const char *path, stx_error *error);
 
 /* In the world, at qpos0. */
 Pose model_home_pose(const stx_model *model, int body);

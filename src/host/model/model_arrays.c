@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "host/model/asset_arrays.h"
+
 /* A member that every object of a kind has. A width of 0 is a lone number, and BY_DOF repeats a
  * joint's for each of its dofs. */
 typedef struct Column {
@@ -62,6 +64,8 @@ static const Column COLUMNS[] = {
     {"geom_group", GEOM(STX_INT32, group), 0},
     {"geom_priority", GEOM(STX_INT32, priority), 0},
     {"geom_margin", GEOM(STX_FLOAT64, margin), 0},
+    {"geom_dataid", GEOM(STX_INT32, asset), 0},
+    {"geom_rgba", GEOM(STX_FLOAT64, color), 4},
     {"site_type", SITE(STX_INT32, type), 0},
     {"site_bodyid", SITE(STX_INT32, body), 0},
     {"site_pos", SITE(STX_FLOAT64, position), 3},
@@ -121,7 +125,9 @@ static const char *const WHOLE_NAMES[] = {
 #undef X
 };
 
-static stx_array host_array(void *data, stx_type type, int rank, int rows, int width) {
+enum { OWN_ARRAYS = LENGTH(WHOLE_NAMES) + LENGTH(COLUMNS) };
+
+stx_array host_array(void *data, stx_type type, int rank, int rows, int width) {
     size_t count = (size_t)(rank > 0 ? rows : 1) * (size_t)(rank > 1 ? width : 1);
     return (stx_array){data, type, STX_HOST, rank, {rows, width}, count};
 }
@@ -143,7 +149,7 @@ static stx_array gather_column(stx_model *model, const Column *column) {
 
 stx_status model_export_arrays(stx_model *model, stx_error *error) {
     int keys = model->count.objects[STX_KEYFRAME];
-    stx_array *next = ARENA_ARRAY(&model->arena, stx_array, LENGTH(WHOLE_NAMES) + LENGTH(COLUMNS));
+    stx_array *next = ARENA_ARRAY(&model->arena, stx_array, OWN_ARRAYS + ASSET_ARRAY_COUNT);
     model->arrays = next;
     if (!next)
         return fail_memory(error);
@@ -155,9 +161,15 @@ stx_status model_export_arrays(stx_model *model, stx_error *error) {
     return model->arena.exhausted ? fail_memory(error) : STX_OK;
 }
 
+stx_status model_export_assets(stx_model *model, stx_error *error) {
+    return export_asset_arrays(model, model->arrays + OWN_ARRAYS, error);
+}
+
 const char *stx_model_array_name(const stx_model *model, int index) {
-    if (!model || index < 0 || index >= LENGTH(WHOLE_NAMES) + LENGTH(COLUMNS))
+    if (!model || index < 0)
         return NULL;
+    if (index >= OWN_ARRAYS)
+        return asset_array_name(index - OWN_ARRAYS);
     return index < LENGTH(WHOLE_NAMES) ? WHOLE_NAMES[index]
                                        : COLUMNS[index - LENGTH(WHOLE_NAMES)].name;
 }

@@ -5,3 +5,8 @@
 
 /* Fills model->arrays. */
 stx_status model_export_arrays(stx_model *model, stx_error *error);
+
+/* Adds those of meshes and height fields, which are large and which no draft needs. */
+stx_status model_export_assets(stx_model *model, stx_error *error);
+
+stx_array host_array(void *data, stx_type type, int rank, int rows, int width);

@@ -55,7 +55,7 @@ typedef struct ModelGeom {
     vec3 position, size;
     quat rotation;
     int contype, conaffinity, priority, condim, group;
-    bool invisible;
+    double color[4];
     double friction[3], margin;
     Material material;
 } ModelGeom;
@@ -113,9 +113,9 @@ typedef struct ModelEquality {
 
 /* Both have MuJoCo's numbers. */
 typedef enum Transmission {
-    TRANSMISSION_JOINT,
+    TRANSMISSION_JOINT = 0,
     TRANSMISSION_TENDON = 3,
-    TRANSMISSION_SITE
+    TRANSMISSION_SITE = 4
 } Transmission;
 typedef enum Dynamics {
     DYNAMICS_NONE,

@@ -100,7 +100,7 @@ stx_status plan_geoms(Planner *planner) {
                                 source->body,
                                 plan->bodies[source->body].link,
                                 source->asset,
-                                has_shape && !source->invisible ? group : NONE,
+                                has_shape && source->color[3] != 0 ? group : NONE,
                                 NONE,
                                 NONE};
         PARAMS(plan, GeomParams)

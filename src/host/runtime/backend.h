@@ -1,4 +1,5 @@
-/* Where a batch's arrays live and its jobs run. Every call returns when its work is done. */
+/* Where a batch's arrays live and its jobs run. Unless it says otherwise, a call returns when its
+ * work is done. */
 #pragma once
 
 #include <stdbool.h>
@@ -16,10 +17,14 @@ typedef struct BackendOps {
     /* Between the host and the backend, either way. */
     stx_status (*copy)(Backend *backend, void *to, const void *from, size_t bytes,
                        stx_error *error);
+    /* The same, but it may only be queued. */
+    stx_status (*queue_rows)(Backend *backend, RowCopy rows, stx_error *error);
+    stx_status (*wait)(Backend *backend, stx_error *error);
     /* Sizes working memory for a job's worlds and capacity. After a failure, the jobs that ran
      * before still can. */
     stx_status (*reserve)(Backend *backend, const Job *job, stx_error *error);
-    /* If demand->capacity comes back above zero, some packs wait for TASK_RESUME with that much. */
+    /* If demand->capacity comes back above zero, some packs wait for TASK_RESUME with that much.
+     * An asynchronous job is only queued. */
     stx_status (*run)(Backend *backend, const Job *job, Demand *demand, stx_error *error);
     void (*close)(Backend *backend);
 } BackendOps;

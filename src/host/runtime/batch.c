@@ -5,9 +5,7 @@
 
 #include "host/model/plan_build.h"
 #include "host/runtime/fields.h"
-#include "host/runtime/numbers.h"
 #include "host/runtime/options.h"
-#include "host/support/dense.h"
 #include "host/support/sized.h"
 
 /* A moving geom has one to three axes, and about twice as many contacts when it rests. */
@@ -15,6 +13,13 @@ enum { LEAST_CAPACITY = 64, CONTACTS_PER_AXIS = 2 };
 
 static int bounded_capacity(const Counts *counts, int64_t wanted) {
     return (int)(wanted < counts->most_contacts ? wanted : counts->most_contacts);
+}
+
+static int first_capacity(const Counts *counts, const stx_batch_options *options) {
+    int64_t usual = LEAST_CAPACITY + (int64_t)CONTACTS_PER_AXIS * counts->geom_pose + counts->bonds;
+    if (options->contact_capacity >= 0)
+        return bounded_capacity(counts, options->contact_capacity);
+    return bounded_capacity(counts, options->asynchronous ? 2 * usual : usual);
 }
 
 static stx_status start_parameters(stx_batch *batch, const Plan *plan, stx_error *error) {
@@ -32,9 +37,8 @@ static stx_status start_job(stx_batch *batch, const Plan *plan, stx_error *error
     TRY(open_backend(batch->model, plan, options, &batch->backend, error));
     batch->single = is_single(options);
     TRY(plan_upload(batch->backend, plan, batch->single, &batch->plan, error));
-    int capacity = bounded_capacity(
-        &plan->count,
-        LEAST_CAPACITY + (int64_t)CONTACTS_PER_AXIS * plan->count.geom_pose + plan->count.bonds);
+    int capacity = first_capacity(&plan->count, options);
+    options->contact_capacity = capacity;
     if (options->listed_contacts < 0)
         options->listed_contacts = capacity;
     batch->job = (Job){.plan = batch->plan.plan,
@@ -46,10 +50,13 @@ static stx_status start_job(stx_batch *batch, const Plan *plan, stx_error *error
                        .solver = solver_of(options),
                        .iterations = (int)options->iterations,
                        .tolerance = options->tolerance,
-                       .exact_residual = options->exact_residual != 0};
+                       .exact_residual = options->exact_residual != 0,
+                       .asynchronous = options->asynchronous != 0};
     TRY(fields_allocate(batch, error));
     TRY(start_parameters(batch, plan, error));
-    return stx_batch_reset(batch, NULL, STX_NO_KEYFRAME, error);
+    TRY(batch_prepare_resets(batch, error));
+    TRY(stx_batch_reset(batch, NULL, STX_NO_KEYFRAME, error));
+    return stx_batch_synchronize(batch, error);
 }
 
 static stx_status start_batch(stx_batch *batch, stx_error *error) {
@@ -96,7 +103,7 @@ void stx_batch_free(stx_batch *batch) {
     Backend *backend = batch->backend;
     if (backend) {
         Block *const blocks[] = {&batch->plan.block, &batch->own_tables, &batch->chosen,
-                                 &batch->start, &batch->rays};
+                                 &batch->starts, &batch->staging};
         for (int i = 0; i < LENGTH(blocks); i++)
             block_release(backend, blocks[i]);
         for (int field = 0; field < FIELD_COUNT; field++)
@@ -104,7 +111,6 @@ void stx_batch_free(stx_batch *batch) {
         backend->ops->close(backend);
     }
     stx_model_free(batch->model);
-    free(batch->staged_start);
     free(batch);
 }
 
@@ -127,7 +133,9 @@ stx_status batch_run(stx_batch *batch, Task task, const Job *settings, const uin
     Job job = *settings;
     Demand demand;
     if (chosen) {
-        TRY(backend->ops->copy(backend, batch->chosen.memory, chosen, batch->chosen.bytes, error));
+        size_t bytes = batch->chosen.bytes;
+        TRY(backend->ops->queue_rows(
+            backend, (RowCopy){batch->chosen.memory, chosen, bytes, bytes, bytes, 1}, error));
         job.chosen = (const uint8_t *)batch->chosen.memory;
     }
     for (job.task = task;; job.task = task == TASK_STEP ? TASK_RESUME : task) {
@@ -154,45 +162,22 @@ stx_status stx_batch_step(stx_batch *batch, int steps, stx_error *error) {
     return steps ? batch_run(batch, TASK_STEP, &job, NULL, error) : STX_OK;
 }
 
-static stx_status sense(stx_batch *batch, const uint8_t *chosen, stx_error *error) {
+stx_status batch_sense(stx_batch *batch, const uint8_t *chosen, stx_error *error) {
     Job job = batch->job;
     job.steps = 1;
     job.exact_residual = false;
     return job.senses ? batch_run(batch, TASK_SENSE, &job, chosen, error) : STX_OK;
 }
 
-stx_status stx_batch_reset(stx_batch *batch, const uint8_t *chosen, int keyframe,
-                           stx_error *error) {
-    if (!batch)
-        return fail_null(error);
-    const stx_model *model = batch->model;
-    int keys = model->count.objects[STX_KEYFRAME];
-    if (keyframe < STX_NO_KEYFRAME || keyframe >= keys)
-        return fail(error, STX_ERROR_MISMATCH, "there is no keyframe %d: the model has %d",
-                    keyframe, keys);
-    char *next = batch->staged_start;
-#define X(name, width)                                                                             \
-    convert_numbers(next, scalar_type(batch->single), ROW(model->key_##name, keyframe, width),     \
-                    STX_FLOAT64, (size_t)(width));                                                 \
-    next += scalar_bytes(batch->single) * (size_t)(width);
-    STATE_PARTS(X)
-#undef X
-    size_t bytes = (size_t)(next - (char *)batch->staged_start);
-    TRY(batch->backend->ops->copy(batch->backend, batch->start.memory, batch->staged_start, bytes,
-                                  error));
-    Job job = batch->job;
-    job.start = batch->start.memory;
-    job.starts_at_home = keyframe == STX_NO_KEYFRAME;
-    job.start_time = job.starts_at_home ? 0 : model->keys[keyframe].time;
-    TRY(batch_run(batch, TASK_RESET, &job, chosen, error));
-    return sense(batch, chosen, error);
+stx_status stx_batch_synchronize(stx_batch *batch, stx_error *error) {
+    return batch ? batch->backend->ops->wait(batch->backend, error) : fail_null(error);
 }
 
 stx_status stx_batch_forward(stx_batch *batch, const uint8_t *chosen, stx_error *error) {
     if (!batch)
         return fail_null(error);
     TRY(batch_run(batch, TASK_POSES, &batch->job, chosen, error));
-    return sense(batch, chosen, error);
+    return batch_sense(batch, chosen, error);
 }
 
 stx_status stx_batch_update_parameters(stx_batch *batch, const uint8_t *chosen, stx_error *error) {

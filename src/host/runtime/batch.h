@@ -17,8 +17,9 @@ struct stx_batch {
     Job job; /* what all of its jobs have in common */
     Block fields[FIELD_COUNT];
     Block own_tables;
-    Block chosen, start, rays; /* for a mask, for the row that a reset copies, and for host rays */
-    void *staged_start;
+    Block chosen;  /* for a mask */
+    Block starts;  /* the rows that a reset copies: the default's, then each keyframe's */
+    Block staging; /* for operands on their way between the host and a device */
 };
 
 static inline int batch_worlds(const stx_batch *batch) {
@@ -28,3 +29,29 @@ static inline int batch_worlds(const stx_batch *batch) {
 /* Runs a job on the chosen worlds, and grows the batch for as long as it asks for capacity. */
 stx_status batch_run(stx_batch *batch, Task task, const Job *settings, const uint8_t *chosen,
                      stx_error *error);
+
+/* An array of the caller's that a job points to. It may be NULL. */
+typedef struct Operand {
+    const void **pointer; /* in the job */
+    size_t bytes;         /* for each world */
+    bool is_result;
+} Operand;
+
+typedef struct Operands {
+    int64_t type, device; /* as the caller gave them */
+    Operand list[4];
+} Operands;
+
+/* As batch_run(). Operands on the host are carried to the batch's device and back. */
+stx_status batch_run_with(stx_batch *batch, Task task, Job *job, const uint8_t *chosen,
+                          const Operands *operands, stx_error *error);
+
+/* Fills the sensors and contact lists, if there are any. */
+stx_status batch_sense(stx_batch *batch, const uint8_t *chosen, stx_error *error);
+
+/* Uploads the batch's `starts`. */
+stx_status batch_prepare_resets(stx_batch *batch, stx_error *error);
+
+/* A mask as the host can read it, in an arena. NULL stays NULL. */
+stx_status batch_host_mask(stx_batch *batch, const uint8_t **chosen, Arena *arena,
+                           stx_error *error);

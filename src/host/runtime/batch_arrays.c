@@ -32,10 +32,11 @@ static stx_status provide_field(stx_batch *batch, Field field, stx_error *error)
     job.plan.count.sensors = 0;
     for (int other = FIELD_xpos; other < FIELD_contact_geom; other++)
         job.fields[other] = other == (int)field ? job.fields[other] : NULL;
-    return batch_run(batch, lists_contacts ? TASK_SENSE : TASK_POSES, &job, NULL, error);
+    TRY(batch_run(batch, lists_contacts ? TASK_SENSE : TASK_POSES, &job, NULL, error));
+    return stx_batch_synchronize(batch, error);
 }
 
-static stx_status find_field(stx_batch *batch, const char *name, Field *field, stx_error *error) {
+stx_status find_field(stx_batch *batch, const char *name, Field *field, stx_error *error) {
     for (int i = 0; i < FIELD_COUNT; i++) {
         FieldInfo info = batch_field(batch, (Field)i);
         if (!(info.flags & FIELD_PUBLIC) || strcmp(info.name, name) != 0)

@@ -37,6 +37,18 @@ static stx_status copy(Backend *backend, void *to, const void *from, size_t byte
     return STX_OK;
 }
 
+static stx_status queue_rows(Backend *backend, RowCopy c, stx_error *error) {
+    (void)backend, (void)error;
+    for (size_t row = 0; c.bytes && row < c.rows; row++)
+        memcpy((char *)c.to + row * c.to_pitch, (const char *)c.from + row * c.from_pitch, c.bytes);
+    return STX_OK;
+}
+
+static stx_status wait_for_work(Backend *backend, stx_error *error) {
+    (void)backend, (void)error;
+    return STX_OK;
+}
+
 static int count_packs(const CpuBackend *cpu, const Job *job) {
     return (job->worlds.end - job->worlds.first + cpu->kernels->lanes - 1) / cpu->kernels->lanes;
 }
@@ -92,7 +104,8 @@ static void close_backend(Backend *backend) {
 
 stx_status cpu_backend_open(const CpuKernels *kernels, bool single, int threads, Backend **backend,
                             stx_error *error) {
-    static const BackendOps OPS = {allocate, release, copy, reserve, run, close_backend};
+    static const BackendOps OPS = {allocate,      release, copy, queue_rows,
+                                   wait_for_work, reserve, run,  close_backend};
     CpuBackend *cpu = malloc(sizeof *cpu);
     if (!cpu)
         return fail_memory(error);

@@ -39,6 +39,17 @@ static stx_status copy(Backend *backend, void *to, const void *from, size_t byte
                  : STX_OK;
 }
 
+static stx_status queue_rows(Backend *backend, RowCopy rows, stx_error *error) {
+    const CudaBackend *cuda = (CudaBackend *)backend;
+    return rows.bytes
+               ? cuda_status(cuda->api->copy_rows(backend->device, rows, cuda->stream), error)
+               : STX_OK;
+}
+
+static stx_status wait_for_work(Backend *backend, stx_error *error) {
+    return complete((CudaBackend *)backend, NULL, error);
+}
+
 static stx_status reserve(Backend *backend, const Job *job, stx_error *error) {
     CudaBackend *cuda = (CudaBackend *)backend;
     CudaShape shape = choose_shape(cuda->kernels, &cuda->limits, &job->plan.count, job->worlds.end,
@@ -62,6 +73,9 @@ static stx_status run(Backend *backend, const Job *given, Demand *demand, stx_er
     job.demand = cuda->demand;
     TRY(cuda_status(cuda->kernels->launch(backend->device, &job, &cuda->shape, cuda->stream),
                     error));
+    *demand = (Demand){0};
+    if (job.asynchronous)
+        return STX_OK;
     TRY(copy(backend, demand, cuda->demand, sizeof *demand, error));
     return demand->capacity ? clear(cuda, cuda->demand, sizeof *demand, error) : STX_OK;
 }
@@ -70,7 +84,7 @@ static void close_backend(Backend *backend) {
     CudaBackend *cuda = (CudaBackend *)backend;
     release(backend, cuda->working);
     release(backend, cuda->demand);
-    cuda->api->close_stream(backend->device, cuda->stream);
+    cuda->api->close_stream(backend->device, cuda->own_stream);
     free(cuda);
 }
 
@@ -80,16 +94,21 @@ static stx_status start(CudaBackend *cuda, stx_error *error) {
     if (fault)
         return fail(error, STX_ERROR_DEVICE, "%s (%s) cannot run this build's kernels: %s",
                     cuda->base.description.name, cuda->base.description.architecture, fault);
-    TRY(cuda_status(cuda->api->open_stream(device, &cuda->stream), error));
+    if (!cuda->stream) {
+        TRY(cuda_status(cuda->api->open_stream(device, &cuda->own_stream), error));
+        cuda->stream = cuda->own_stream;
+    }
     void *demand = NULL;
     stx_status status = allocate(&cuda->base, sizeof(Demand), &demand, error);
     cuda->demand = demand;
     return status;
 }
 
-stx_status cuda_backend_open(int device, bool single, Backend **backend, stx_error *error) {
-    static const BackendOps OPS = {allocate, release, copy, reserve, run, close_backend};
-    CudaBackend found = {.base = {&OPS, device, stx_device_defaults(), 0}};
+stx_status cuda_backend_open(int device, bool single, void *stream, Backend **backend,
+                             stx_error *error) {
+    static const BackendOps OPS = {allocate,      release, copy, queue_rows,
+                                   wait_for_work, reserve, run,  close_backend};
+    CudaBackend found = {.base = {&OPS, device, stx_device_defaults(), 0}, .stream = stream};
     TRY(cuda_load_device(device, &found.api, &found.base.description, &found.limits, error));
     found.kernels = single ? found.api->single_kernels : found.api->double_kernels;
     CudaBackend *cuda = malloc(sizeof *cuda);

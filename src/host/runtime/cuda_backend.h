@@ -11,12 +11,14 @@ typedef struct CudaBackend {
     const CudaKernels *kernels;
     CudaLimits limits;
     CudaShape shape;
-    void *stream;
+    void *stream, *own_stream; /* the second is NULL if the first is the caller's */
     void *working;
     Demand *demand;
 } CudaBackend;
 
-stx_status cuda_backend_open(int device, bool single, Backend **backend, stx_error *error);
+/* `stream` may be NULL. */
+stx_status cuda_backend_open(int device, bool single, void *stream, Backend **backend,
+                             stx_error *error);
 
 /* Not zeroed. Pinned memory is the host's, and can be copied while kernels run. */
 stx_status cuda_allocate(const CudaBackend *cuda, size_t bytes, bool pinned, void **memory,

@@ -6,8 +6,8 @@
 #include "host/runtime/numbers.h"
 
 size_t batch_bytes(const stx_batch *batch) {
-    size_t bytes =
-        batch->plan.block.bytes + batch->own_tables.bytes + batch->chosen.bytes + batch->rays.bytes;
+    size_t bytes = batch->plan.block.bytes + batch->own_tables.bytes + batch->chosen.bytes +
+                   batch->staging.bytes;
     for (int field = 0; field < FIELD_COUNT; field++)
         bytes += batch->fields[field].bytes;
     return bytes + batch->backend->working_bytes;
@@ -50,7 +50,7 @@ static bool starts_with(const stx_batch *batch, Field field) {
 }
 
 stx_status fields_allocate(stx_batch *batch, stx_error *error) {
-    size_t worlds = (size_t)batch_worlds(batch), start = 0;
+    size_t worlds = (size_t)batch_worlds(batch);
     size_t own = scalar_bytes(batch->single) * (size_t)batch->job.own.words_per_world, total = own;
     for (int field = 0; field < FIELD_COUNT; field++)
         total += starts_with(batch, (Field)field) ? batch_field(batch, (Field)field).bytes : 0;
@@ -61,19 +61,16 @@ stx_status fields_allocate(stx_batch *batch, stx_error *error) {
     TRY(allocate_rows(batch, &batch->own_tables, round_up(worlds, WIDEST_TILE), own, error));
     batch->job.own.words = batch->varied ? batch->own_tables.memory : NULL;
     TRY(allocate_rows(batch, &batch->chosen, worlds, 1, error));
-    for (int field = FIELD_qpos; field <= FIELD_mocap_quat; field++)
-        start += batch_field(batch, (Field)field).bytes;
-    TRY(block_allocate(batch->backend, &batch->start, start, error));
-    batch->staged_start = malloc(start + 1);
-    return batch->staged_start ? batch->backend->ops->reserve(batch->backend, &batch->job, error)
-                               : fail_memory(error);
+    return batch->backend->ops->reserve(batch->backend, &batch->job, error);
 }
 
 stx_status field_add(stx_batch *batch, Field field, stx_error *error) {
     if (batch->job.fields[field])
         return STX_OK;
     stx_status status = allocate_field(batch, field, error);
-    if (status == STX_OK && (batch_field(batch, field).flags & FIELD_ASSEMBLED))
+    /* The host pipeline mirrors it. An asynchronous batch must keep the memory that it has. */
+    if (status == STX_OK && (batch_field(batch, field).flags & FIELD_ASSEMBLED) &&
+        !batch->job.asynchronous)
         status = batch->backend->ops->reserve(batch->backend, &batch->job, error);
     if (status != STX_OK) {
         block_release(batch->backend, &batch->fields[field]);
@@ -149,6 +146,10 @@ static stx_status move_field(stx_batch *larger, stx_batch *batch, Field field, s
 }
 
 stx_status fields_grow(stx_batch *batch, int capacity, stx_error *error) {
+    if (batch->job.asynchronous) /* a graph may hold its addresses */
+        return fail(error, STX_ERROR_MISMATCH,
+                    "an asynchronous batch cannot grow: it needs a contact_capacity of %d",
+                    capacity);
     stx_batch larger = *batch;
     larger.job.capacity = capacity;
     larger.fields[FIELD_contact_key] = larger.fields[FIELD_contact_memory] = (Block){0};

@@ -14,6 +14,9 @@ stx_status fields_allocate(stx_batch *batch, stx_error *error);
 /* Allocates one that is FIELD_ON_REQUEST. */
 stx_status field_add(stx_batch *batch, Field field, stx_error *error);
 
+/* A public one by name, which is allocated and filled if need be. */
+stx_status find_field(stx_batch *batch, const char *name, Field *field, stx_error *error);
+
 /* Makes room for more contacts, and keeps those that worlds remember. A failure loses nothing. */
 stx_status fields_grow(stx_batch *batch, int capacity, stx_error *error);
 

@@ -47,6 +47,14 @@ static stx_status copy(Backend *backend, void *to, const void *from, size_t byte
     return device_of(backend)->ops->copy(device_of(backend), to, from, bytes, error);
 }
 
+static stx_status queue_rows(Backend *backend, RowCopy rows, stx_error *error) {
+    return device_of(backend)->ops->queue_rows(device_of(backend), rows, error);
+}
+
+static stx_status wait_for_work(Backend *backend, stx_error *error) {
+    return device_of(backend)->ops->wait(device_of(backend), error);
+}
+
 /* Of a chunk whose fullest world has that many contacts. */
 static size_t handoff_bytes(const HostPipeline *h, int contacts) {
     size_t words = 1 + pack_layout(&h->host_plan.plan.count, 1).problem_words +
@@ -202,6 +210,7 @@ static stx_status run(Backend *backend, const Job *job, Demand *demand, stx_erro
         TRY(derive_on_host(h, job, demand, error));
     if (job->task != TASK_STEP && job->task != TASK_RESUME)
         return device_of(backend)->ops->run(device_of(backend), job, demand, error);
+    TRY(wait_for_work(backend, error)); /* the chunks have streams of their own */
     stx_status status = step_chunks(h, job, demand, error);
     for (int i = 0; i < CHUNKS; i++) {
         CudaFault fault = h->cuda->api->wait(backend->device, h->chunks[i].stream);
@@ -229,7 +238,8 @@ static void close_backend(Backend *backend) {
 
 stx_status host_pipeline_open(Backend *cuda, Backend *cpu, const Plan *plan, bool single,
                               Backend **backend, stx_error *error) {
-    static const BackendOps OPS = {allocate, release, copy, reserve, run, close_backend};
+    static const BackendOps OPS = {allocate,      release, copy, queue_rows,
+                                   wait_for_work, reserve, run,  close_backend};
     HostPipeline *h = malloc(sizeof *h);
     if (!h) {
         cuda->ops->close(cuda);

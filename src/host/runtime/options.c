@@ -33,6 +33,10 @@ Solver solver_of(const stx_batch_options *options) {
                                               : SOLVER_SUBADMM;
 }
 
+static bool needs_cuda(const stx_batch_options *o) {
+    return o->pipeline || o->device >= 0 || o->stream || o->asynchronous;
+}
+
 #define CHECK_NAME(option, ...)                                                                    \
     TRY(check_name(#option, &options->option, NAME_LIST(__VA_ARGS__), (Source){NULL, 0}, error))
 
@@ -48,6 +52,9 @@ static stx_status check_numbers(const stx_batch_options *o, stx_error *error) {
         return fail(error, STX_ERROR_ARGUMENT, "tolerance must be finite, and not negative");
     if (o->listed_contacts < -1 || o->listed_contacts > MOST_LISTED)
         return fail(error, STX_ERROR_ARGUMENT, "listed_contacts must be from 0 to %d", MOST_LISTED);
+    if (o->contact_capacity < -1 || o->contact_capacity > MOST_LISTED)
+        return fail(error, STX_ERROR_ARGUMENT, "contact_capacity must be from 0 to %d",
+                    MOST_LISTED);
     if (o->iterations == 0 || o->iterations < -1 || o->iterations > MOST_ITERATIONS)
         return fail(error, STX_ERROR_ARGUMENT, "iterations must be from 1 to %d", MOST_ITERATIONS);
     if (o->threads == 0 || o->threads < -1 || o->threads > MOST_THREADS)
@@ -69,10 +76,14 @@ stx_status check_options(const stx_model *model, stx_batch_options *options, stx
     CHECK_NAME(solver, SOLVER_NAMES);
     CHECK_NAME(penalty, "fixed", "adaptive");
     CHECK_NAME(cone, "exact");
-    if ((options->pipeline || options->device >= 0) &&
-        (is(options->backend, "cpu") || is(options->backend, "reference")))
+    if (options->asynchronous && is(options->pipeline, "host"))
+        return fail(
+            error, STX_ERROR_ARGUMENT,
+            "the host pipeline works on the CPU at every step, so it cannot be asynchronous");
+    if (needs_cuda(options) && (is(options->backend, "cpu") || is(options->backend, "reference")))
         return fail(error, STX_ERROR_ARGUMENT,
-                    "a pipeline and a device are options of cuda, not of %s", options->backend);
+                    "a pipeline, a device and a stream are options of cuda, not of %s",
+                    options->backend);
     return check_numbers(options, error);
 }
 
@@ -121,11 +132,11 @@ static void choose_solver(const stx_model *model, stx_batch_options *o) {
 static const char *choose_backend(const stx_batch_options *o) {
     if (solver_of(o) != SOLVER_SUBADMM)
         return "reference";
-    if (o->pipeline || o->device >= 0)
+    if (needs_cuda(o))
         return "cuda";
     Backend *trial = NULL;
     if ((o->simd && !is(o->simd, "auto")) ||
-        cuda_backend_open(0, is_single(o), &trial, NULL) != STX_OK)
+        cuda_backend_open(0, is_single(o), NULL, &trial, NULL) != STX_OK)
         return "cpu";
     trial->ops->close(trial);
     return "cuda";
@@ -145,10 +156,10 @@ static stx_status open_cuda(const Plan *plan, stx_batch_options *o, Backend **ba
     if (!is(o->pipeline, "host")) {
         o->pipeline = "device";
         o->simd = NULL;
-        return cuda_backend_open((int)o->device, is_single(o), backend, error);
+        return cuda_backend_open((int)o->device, is_single(o), o->stream, backend, error);
     }
     Backend *cuda = NULL, *cpu = NULL;
-    TRY(cuda_backend_open((int)o->device, is_single(o), &cuda, error));
+    TRY(cuda_backend_open((int)o->device, is_single(o), o->stream, &cuda, error));
     stx_status status = open_vector_backend(o, &cpu, error);
     if (status == STX_OK)
         return host_pipeline_open(cuda, cpu, plan, is_single(o), backend, error);

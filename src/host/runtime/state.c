@@ -157,10 +157,8 @@ static double check_state(const double *state, size_t fixed, size_t width) {
     return is_count(state[place], (width - place - 1) / CONTACT_WORDS) ? state[place] : -1;
 }
 
-stx_status stx_batch_set_state(stx_batch *batch, const uint8_t *chosen, const double *states,
-                               size_t rows, size_t width, stx_error *error) {
-    if (!batch || !states)
-        return fail_null(error);
+static stx_status set_state(stx_batch *batch, const uint8_t *chosen, const double *states,
+                            size_t rows, size_t width, stx_error *error) {
     if (rows != 1 && rows != (size_t)batch_worlds(batch))
         return fail(error, STX_ERROR_MISMATCH, "there are %zu states for %d worlds", rows,
                     batch_worlds(batch));
@@ -178,6 +176,18 @@ stx_status stx_batch_set_state(stx_batch *batch, const uint8_t *chosen, const do
     if (most > batch->job.capacity)
         TRY(fields_grow(batch, (int)most, error));
     return pass_worlds(batch, chosen, (double *)states, rows > 1 ? width : 0, true, error);
+}
+
+stx_status stx_batch_set_state(stx_batch *batch, const uint8_t *chosen, const double *states,
+                               size_t rows, size_t width, stx_error *error) {
+    if (!batch || !states)
+        return fail_null(error);
+    Arena arena = {0};
+    stx_status status = batch_host_mask(batch, &chosen, &arena, error);
+    if (status == STX_OK)
+        status = set_state(batch, chosen, states, rows, width, error);
+    arena_free(&arena);
+    return status;
 }
 
 stx_status stx_batch_copy_state(stx_batch *to, stx_batch *from, stx_error *error) {

@@ -4,7 +4,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-#define ROW(matrix, index, width) ((matrix) + (ptrdiff_t)(index) * (width))
+#define ROW(matrix, index, width) ((matrix) + (ptrdiff_t)(index) * (ptrdiff_t)(width))
 
 void dense_zero(double *x, ptrdiff_t n);
 void dense_copy(double *to, const double *from, ptrdiff_t n);

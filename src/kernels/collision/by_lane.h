@@ -4,6 +4,7 @@
 
 #include "kernels/collision/manifold.h"
 #include "kernels/collision/one_world.h"
+#include "kernels/pack.h"
 
 #if LANES == 1
 #include "kernels/collision/convex/entry.h"
@@ -14,13 +15,6 @@ FN void extract_lane(scalar *words, const void *values, int count, int lane) {
     UNROLLED
     for (int k = 0; k < count; k++)
         words[k] = LANE(((const real *)values)[k], lane);
-}
-
-FN mask lane_mask(int lane) {
-    (void)lane; /* with one lane */
-    real flags = ZERO;
-    LANE(flags, lane) = 1;
-    return less(ZERO, flags);
 }
 
 FN void collide_lane(const Plan *plan, const Shape *a, int geom_a, const Shape *b, int geom_b,
@@ -42,6 +36,6 @@ FN void collide_lane(const Plan *plan, const Shape *a, int geom_a, const Shape *
         for (int word = 0; word < WORDS(Touch); word++)
             LANE(((real *)&m->touch[k])[word], lane) = found[k * FOUND_WORDS + word];
         LANE(m->feature[k], lane) = found[k * FOUND_WORDS + WORDS(Touch)];
-        m->found[k] |= lane_mask(lane);
+        m->found[k] |= lanes_mask(1U << lane);
     }
 }

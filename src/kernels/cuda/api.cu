@@ -60,6 +60,13 @@ CudaFault copy(int device, void *to, const void *from, size_t bytes, void *strea
     });
 }
 
+CudaFault copy_rows(int device, RowCopy c, void *stream) {
+    return on_device(device, [=] {
+        return cudaMemcpy2DAsync(c.to, c.to_pitch, c.from, c.from_pitch, c.bytes, c.rows,
+                                 cudaMemcpyDefault, static_cast<cudaStream_t>(stream));
+    });
+}
+
 CudaFault wait(int device, void *stream) {
     return on_device(device,
                      [=] { return cudaStreamSynchronize(static_cast<cudaStream_t>(stream)); });
@@ -67,15 +74,7 @@ CudaFault wait(int device, void *stream) {
 
 } // namespace
 
-STX_API const CudaApi stx_cuda_api = {CUDA_API_VERSION,
-                                      count,
-                                      describe,
-                                      allocate,
-                                      release,
-                                      open_stream,
-                                      close_stream,
-                                      clear,
-                                      copy,
-                                      wait,
-                                      &cuda_single_kernels,
-                                      &cuda_double_kernels};
+STX_API const CudaApi stx_cuda_api = {
+    CUDA_API_VERSION,    count, describe, allocate,  release, open_stream,
+    close_stream,        clear, copy,     copy_rows, wait,    &cuda_single_kernels,
+    &cuda_double_kernels};

@@ -53,6 +53,7 @@ typedef struct CudaApi {
     void (*close_stream)(int device, void *stream);
     CudaFault (*clear)(int device, void *memory, size_t bytes, void *stream);
     CudaFault (*copy)(int device, void *to, const void *from, size_t bytes, void *stream);
+    CudaFault (*copy_rows)(int device, RowCopy rows, void *stream);
     CudaFault (*wait)(int device, void *stream);
     const CudaKernels *single_kernels, *double_kernels;
 } CudaApi;

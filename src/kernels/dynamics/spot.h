@@ -48,6 +48,21 @@ FN Spot inertial_spot(const Pack *p, int body) {
     return spot_on(p, p->plan->bodies[body].link, inertial_pose(p, body));
 }
 
+FN int object_link(const Pack *p, Object object) {
+    return object.kind == OBJECT_SITE   ? site_link(p, object.index)
+           : object.kind == OBJECT_GEOM ? p->plan->geoms[object.index].link
+                                        : p->plan->bodies[object.index].link;
+}
+
+OUTLINED Spot object_spot(const Pack *p, Object object) {
+    return spot_on(p, object_link(p, object),
+                   object.kind == OBJECT_SITE   ? PARAM_POSE(p, SiteParams, object.index, pose)
+                   : object.kind == OBJECT_GEOM ? PARAM_POSE(p, GeomParams, object.index, pose)
+                   : object.kind == OBJECT_INERTIAL
+                       ? inertial_pose(p, object.index)
+                       : PARAM_POSE(p, BodyParams, object.index, pose));
+}
+
 FN vec3 spot_position(const Spot *spot) {
     return add(spot->origin, spot->pose.position);
 }

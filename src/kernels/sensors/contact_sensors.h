@@ -31,7 +31,7 @@ FN real match_contact(const Pack *p, const Contact *c, Object from, Object to) {
         bool backwards = side_is_in(p, c, 0, lane, from) && side_is_in(p, c, 1, lane, to);
         if (forwards && backwards)
             forwards = first_side_listed(p, c, lane);
-        LANE(sign, lane) = forwards ? 1 : backwards ? -1 : 0;
+        LANE(sign, lane) = forwards ? K(1) : backwards ? K(-1) : K(0);
     }
     return sign;
 }

@@ -125,7 +125,7 @@ FN void cast_rays(const Pack *p, LaneSet lanes) {
             size_t place = (size_t)(p->first_world + lane) * (size_t)rays->count + (size_t)index;
             ((scalar *)rays->distances)[place] = LANE(ray.distance, lane);
             if (rays->geoms)
-                rays->geoms[place] = ray.geom[lane];
+                ((int32_t *)rays->geoms)[place] = ray.geom[lane];
         }
     }
 }

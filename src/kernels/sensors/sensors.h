@@ -17,18 +17,6 @@ FN Reading three_numbers(vec3 value) {
     return make_quat(value.x, v3(value.y, value.z, ZERO));
 }
 
-OUTLINED Spot object_spot(const Pack *p, Object object) {
-    int link = object.kind == OBJECT_SITE   ? site_link(p, object.index)
-               : object.kind == OBJECT_GEOM ? p->plan->geoms[object.index].link
-                                            : p->plan->bodies[object.index].link;
-    return spot_on(p, link,
-                   object.kind == OBJECT_SITE   ? PARAM_POSE(p, SiteParams, object.index, pose)
-                   : object.kind == OBJECT_GEOM ? PARAM_POSE(p, GeomParams, object.index, pose)
-                   : object.kind == OBJECT_INERTIAL
-                       ? inertial_pose(p, object.index)
-                       : PARAM_POSE(p, BodyParams, object.index, pose));
-}
-
 FN Reading read_site(const Pack *p, int index, mask healthy) {
     const Sensor *sensor = &p->plan->sensors[index];
     int site = sensor->object.index, body = p->plan->sites[site].body;
@@ -135,7 +123,7 @@ FN Reading read_sensor(const Pack *p, int index, mask healthy) {
     if (type <= SENSOR_ballangvel)
         return read_joint(p, sensor);
     if (type <= SENSOR_tendonlimitfrc)
-        return read_limit(p, sensor, (type - SENSOR_jointlimitpos) % 3);
+        return read_limit(p, sensor, (int)(type - SENSOR_jointlimitpos) % 3);
     if (type <= SENSOR_actuatorfrc)
         return read_linkage(p, sensor);
     if (type <= SENSOR_frameangacc)

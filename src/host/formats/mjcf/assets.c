@@ -1,7 +1,6 @@
 #include "host/formats/mjcf/assets.h"
 
 #include <string.h>
-#include <unistd.h>
 
 #include "host/formats/height_file.h"
 #include "host/formats/mesh_file.h"
@@ -94,14 +93,14 @@ static const char *asset_path(Reader *r, const XmlNode *node) {
                            path_beside(r->scratch, node->source.file, relative),
                            path_beside(r->scratch, node->source.file, name)};
     for (int i = 0; i < LENGTH(paths) && reader_has(r, paths[i]); i++)
-        if (access(paths[i], F_OK) == 0)
+        if (file_exists(&r->files, paths[i]))
             return paths[i];
     return paths[0];
 }
 
 void warn_if_missing(Reader *r, const Asset *asset) {
     const char *path = asset_path(r, asset->node);
-    if (path && access(path, F_OK) != 0)
+    if (path && !file_exists(&r->files, path))
         model_note(r->model, STX_NOTE_WARNING, asset->node->source, "the visual mesh %s is missing",
                    path);
 }
@@ -154,11 +153,12 @@ int load_mesh(Reader *r, Asset *asset) {
     apply_mesh(r, node, &recipe);
     const char *path = asset_path(r, node), *type = xml_attribute(node, "content_type");
     const char *format =
-        word_index("model/stl model/obj", type ? type : "") >= 0 ? type + strlen("model/") : NULL;
+        type && word_index("model/stl model/obj", type) >= 0 ? type + strlen("model/") : NULL;
     Arena file = {0};
     Triangles triangles = path ? (Triangles){0} : inline_triangles(r, node);
     if (path && reader_ok(r))
-        reader_take(r, mesh_read(path, format, node->source, &file, &triangles, r->error));
+        reader_take(r,
+                    mesh_read(&r->files, path, format, node->source, &file, &triangles, r->error));
     if (reader_ok(r))
         reader_take(r, model_add_mesh(r->model, triangles, &recipe,
                                       (Label){asset->name, node->source}, r->error));
@@ -202,9 +202,10 @@ int load_height_field(Reader *r, Asset *asset) {
     if (fmin(fmin(field.size[0], field.size[1]), fmin(field.size[2], field.size[3])) <= 0)
         reader_fail(r, node->source, "size of <hfield> needs 4 positive numbers");
     if (path)
-        reader_take(r, heights_read(
-                           path, type ? strcmp(type, "image/png") == 0 : has_extension(path, "png"),
-                           node->source, r->scratch, &r->model->arena, &field, r->error));
+        reader_take(r,
+                    heights_read(&r->files, path,
+                                 type ? strcmp(type, "image/png") == 0 : has_extension(path, "png"),
+                                 node->source, r->scratch, &r->model->arena, &field, r->error));
     else
         read_elevation(r, node, &field);
     if (!reader_ok(r))

@@ -23,7 +23,7 @@ static const struct {
 static const char *referred_kind(const XmlNode *node, const char *attribute, const char **name) {
     if (xml_is(node, "numeric") && strcmp(attribute, "name") == 0 &&
         strncmp(*name, "stiction/", 9) == 0 && strchr(*name + 9, '/')) {
-        *name = strchr(*name + 9, '/') + 1;
+        *name += 9 + strcspn(*name + 9, "/") + 1;
         return "geom";
     }
     int typed = word_index("objname refname", attribute);
@@ -134,6 +134,8 @@ XmlNode *new_element(Reader *r, const char *tag, const XmlNode *model) {
 
 static const char *copy_value(const Copier *c, const XmlNode *node, const char *attribute,
                               const char *value) {
+    if (!value) /* memory ran out while the original was made */
+        return NULL;
     const char *name = value, *kind = referred_kind(node, attribute, &name);
     if (kind ? !is_original(c, kind, name) : strcmp(attribute, "name") != 0)
         return value;

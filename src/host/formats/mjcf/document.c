@@ -1,7 +1,5 @@
 #include "host/formats/mjcf/document.h"
 
-#include <sys/stat.h>
-
 #include "host/formats/paths.h"
 
 typedef struct Includer {
@@ -13,18 +11,18 @@ typedef struct Includer {
 
 /* The files that are being included, innermost first. */
 typedef struct OpenFile {
-    struct stat identity;
+    FileIdentity identity;
     const struct OpenFile *outer;
 } OpenFile;
 
 /* Beside the main file, as in MuJoCo, or else beside the file that names it. */
-static const char *locate(const Includer *in, const XmlNode *include, const char *name,
-                          struct stat *identity) {
+static const char *locate(const Includer *in, const XmlNode *include, const char *name) {
     const char *first = path_beside(in->arena, in->main_file, name);
     const char *second = path_beside(in->arena, include->source.file, name);
     if (!first || !second)
         return NULL;
-    return stat(first, identity) == 0 || stat(second, identity) != 0 ? first : second;
+    return file_exists(in->spent->store, first) || !file_exists(in->spent->store, second) ? first
+                                                                                          : second;
 }
 
 static stx_status expand(Includer *in, XmlNode *parent, const OpenFile *open);
@@ -35,14 +33,14 @@ static stx_status read_included(Includer *in, const XmlNode *include, const Open
     if (!name || include->first_child || include->attributes[2])
         return fail_at(in->error, STX_ERROR_MODEL, include->source,
                        "<include> takes a 'file' attribute and nothing else");
-    OpenFile file = {.outer = outer};
-    const char *path = locate(in, include, name, &file.identity);
+    const char *path = locate(in, include, name);
     if (!path)
         return fail_memory(in->error);
     TRY(xml_load(path, NULL, include->source, in->spent, in->arena, root, in->error));
+    OpenFile file = {file_identity(in->spent->store, path), outer};
     for (; outer; outer = outer->outer)
-        if (outer->identity.st_dev == file.identity.st_dev &&
-            outer->identity.st_ino == file.identity.st_ino)
+        if (outer->identity.device == file.identity.device &&
+            outer->identity.number == file.identity.number)
             return fail_at(in->error, STX_ERROR_MODEL, include->source, "%s includes itself", path);
     return expand(in, *root, &file);
 }
@@ -67,6 +65,6 @@ static stx_status expand(Includer *in, XmlNode *parent, const OpenFile *open) {
 
 stx_status expand_includes(XmlNode *root, XmlBudget *spent, Arena *arena, stx_error *error) {
     Includer in = {root->source.file, spent, arena, error};
-    OpenFile file = {0};
-    return expand(&in, root, stat(in.main_file, &file.identity) == 0 ? &file : NULL);
+    OpenFile file = {file_identity(spent->store, in.main_file), NULL};
+    return expand(&in, root, file.identity.exists ? &file : NULL);
 }

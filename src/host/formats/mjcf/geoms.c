@@ -37,7 +37,6 @@ static void keep_text(const XmlNode *node, const char *name, const char **text) 
 
 void apply_geom(Reader *r, const XmlNode *node, GeomDraft *draft) {
     ModelGeom *geom = &draft->geom;
-    double color[4];
     apply_shape(r, node, &draft->shape);
     keep_text(node, "mesh", &draft->mesh);
     keep_text(node, "hfield", &draft->height_field);
@@ -51,8 +50,7 @@ void apply_geom(Reader *r, const XmlNode *node, GeomDraft *draft) {
     read_condim(r, node, &geom->condim);
     read_friction(r, node, geom->friction, 3);
     read_number(r, node, "margin", &geom->margin);
-    if (read_numbers(r, node, "rgba", color, 1, 4) == 4)
-        geom->invisible = color[3] == 0;
+    read_numbers(r, node, "rgba", geom->color, 1, 4);
 }
 
 static void span_ends(Reader *r, const XmlNode *node, ShapeDraft *shape) {

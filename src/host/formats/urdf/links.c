@@ -75,7 +75,7 @@ static void read_mesh(Robot *robot, const XmlNode *node, ModelGeom *geom) {
     if (name_find(&robot->mesh_names, key) == NONE) {
         Arena file = {0};
         Triangles triangles;
-        reader_take(r, mesh_read(path, NULL, node->source, &file, &triangles, r->error));
+        reader_take(r, mesh_read(&r->files, path, NULL, node->source, &file, &triangles, r->error));
         if (reader_ok(r))
             reader_take(r, model_add_mesh(r->model, triangles, &recipe, label, r->error));
         arena_free(&file);

@@ -1,7 +1,6 @@
 /* Finds the files that package:// and file:// addresses name. */
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "host/formats/paths.h"
 #include "host/formats/urdf/urdf.h"
@@ -9,6 +8,7 @@
 enum { MOST_PARENTS = 8 };
 
 typedef struct Search {
+    const Files *files;
     Arena *arena;
     const char *found;
     stx_error tried;
@@ -18,7 +18,7 @@ static void try_path(Search *s, const char *folder, int length, const char *midd
                      const char *rest) {
     char *path = s->found ? NULL : arena_format(s->arena, "%.*s%s%s", length, folder, middle, rest);
     path = path ? path_beside(s->arena, "", path) : NULL;
-    if (path && access(path, F_OK) == 0)
+    if (path && file_exists(s->files, path))
         s->found = path;
     else if (path)
         error_append(&s->tried, "%s%s", *s->tried.message ? ", " : "", path);
@@ -33,13 +33,16 @@ static void try_folder(Search *s, const char *folder, int length, const char *be
 }
 
 static void try_folders(Search *s, const char *list, const char *below, const char *address) {
-    for (; list && *list; list += strcspn(list, ":"), list += *list == ':')
-        if (*list != ':')
-            try_folder(s, list, (int)strcspn(list, ":"), below, address);
+    char *rest = NULL, *copy = list ? arena_string(s->arena, list) : NULL;
+    for (char *folder = copy ? strtok_r(copy, ":", &rest) : NULL; folder;
+         folder = strtok_r(NULL, ":", &rest))
+        try_folder(s, folder, (int)strlen(folder), below, address);
 }
 
 static void try_parents(Search *s, const char *file, const char *address) {
     char *folder = realpath(file, NULL);
+    if (!folder && *file == '/') /* it was given in memory */
+        folder = strdup(file);
     if (!folder)
         try_folder(s, ".", 1, "/", address);
     for (int up = 0; folder && up <= MOST_PARENTS && strrchr(folder, '/') > folder; up++) {
@@ -96,7 +99,7 @@ const char *locate_mesh(const Robot *robot, const XmlNode *mesh, bool needed) {
     char *decoded = arena_string(r->scratch, address ? address : "");
     if (!address || !reader_has(r, decoded))
         return NULL;
-    Search s = {.arena = r->scratch};
+    Search s = {.files = &r->files, .arena = r->scratch};
     search(&s, robot, mesh->source.file, address);
     decode_escapes(decoded);
     if (strcmp(decoded, address) != 0)

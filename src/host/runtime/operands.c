@@ -1,0 +1,73 @@
+/* The caller's own arrays, on their way to and from a job. */
+#include "host/runtime/batch.h"
+#include "host/runtime/numbers.h"
+
+enum { MOST_OPERANDS = LENGTH(((Operands *)NULL)->list), OPERAND_ALIGNMENT = 8 };
+
+static size_t whole_bytes(const stx_batch *batch, const Operand *operand) {
+    return operand->pointer && *operand->pointer
+               ? size_product(operand->bytes, (size_t)batch_worlds(batch))
+               : 0;
+}
+
+static stx_status reserve_staging(stx_batch *batch, const Operands *operands, stx_error *error) {
+    size_t bytes = 0;
+    for (int i = 0; i < MOST_OPERANDS; i++)
+        bytes =
+            size_sum(bytes, round_up(whole_bytes(batch, &operands->list[i]), OPERAND_ALIGNMENT));
+    if (bytes <= batch->staging.bytes)
+        return STX_OK;
+    block_release(batch->backend, &batch->staging);
+    return block_allocate(batch->backend, &batch->staging, bytes, error);
+}
+
+static stx_status run_staged(stx_batch *batch, Task task, Job *job, const uint8_t *chosen,
+                             const Operands *operands, stx_error *error) {
+    Backend *backend = batch->backend;
+    const void *callers[MOST_OPERANDS] = {NULL};
+    TRY(reserve_staging(batch, operands, error));
+    char *next = batch->staging.memory;
+    for (int i = 0; i < MOST_OPERANDS; i++) {
+        const Operand *operand = &operands->list[i];
+        size_t bytes = whole_bytes(batch, operand);
+        if (!bytes)
+            continue;
+        callers[i] = *operand->pointer;
+        if (!operand->is_result || chosen) /* the other worlds' results are kept */
+            TRY(backend->ops->copy(backend, next, callers[i], bytes, error));
+        *operand->pointer = next;
+        next += round_up(bytes, OPERAND_ALIGNMENT);
+    }
+    TRY(batch_run(batch, task, job, chosen, error));
+    for (int i = 0; i < MOST_OPERANDS; i++)
+        if (callers[i] && operands->list[i].is_result)
+            TRY(backend->ops->copy(backend, (void *)callers[i], *operands->list[i].pointer,
+                                   whole_bytes(batch, &operands->list[i]), error));
+    return STX_OK;
+}
+
+stx_status batch_run_with(stx_batch *batch, Task task, Job *job, const uint8_t *chosen,
+                          const Operands *operands, stx_error *error) {
+    if (operands->type != scalar_type(batch->single))
+        return fail(error, STX_ERROR_MISMATCH,
+                    "the arrays must be in the batch's precision, which is %s",
+                    batch->options.precision);
+    if (operands->device == batch->backend->device)
+        return batch_run(batch, task, job, chosen, error);
+    if (operands->device != STX_HOST)
+        return fail(error, STX_ERROR_MISMATCH,
+                    "the arrays must be on the host or on the batch's device");
+    return run_staged(batch, task, job, chosen, operands, error);
+}
+
+stx_status batch_host_mask(stx_batch *batch, const uint8_t **chosen, Arena *arena,
+                           stx_error *error) {
+    if (!*chosen)
+        return STX_OK;
+    uint8_t *copy = ARENA_ARRAY(arena, uint8_t, batch->chosen.bytes);
+    if (!copy)
+        return fail_memory(error);
+    TRY(batch->backend->ops->copy(batch->backend, copy, *chosen, batch->chosen.bytes, error));
+    *chosen = copy;
+    return STX_OK;
+}
