@@ -25,8 +25,12 @@ include(cmake/Flags.cmake)
 include(cmake/Library.cmake)
 include(cmake/Cuda.cmake)
 include(cmake/Program.cmake)
-include(cmake/Install.cmake)
 
+if(SKBUILD)
+  add_subdirectory(python)
+  return()
+endif()
+include(cmake/Install.cmake)
 add_subdirectory(bench)
 
 if(STICTION_TESTS)

@@ -1,0 +1,219 @@
+#include <nanobind/stl/tuple.h>
+#include <nanobind/stl/vector.h>
+
+#include <mutex>
+
+#include "binding.h"
+
+namespace {
+
+/* A batch is for one thread at a time, and without the GIL Python's could meet in it. */
+struct Batch {
+    std::unique_ptr<stx_batch, decltype(&stx_batch_free)> handle{nullptr, stx_batch_free};
+    std::mutex turn;
+
+    template <typename Function, typename... Arguments>
+    void call(Function function, Arguments... arguments) {
+        checked([&](stx_error *error) {
+            std::scoped_lock lock(turn);
+            return function(handle.get(), arguments..., error);
+        });
+    }
+};
+
+/* The same goes for all of HDF5. */
+std::mutex hdf5_turn;
+
+/* Python's name for each option, and its member. */
+#define OPTIONS(X)                                                                                 \
+    X(backend, backend)                                                                            \
+    X(pipeline, pipeline)                                                                          \
+    X(precision, precision)                                                                        \
+    X(simd, simd)                                                                                  \
+    X(solver, solver) X(penalty, penalty) X(cone, cone) X(dt, timestep) X(tolerance, tolerance)    \
+        X(worlds, worlds) X(iterations, iterations) X(threads, threads) X(device, device)          \
+            X(exact_residual, exact_residual) X(vary, vary) X(listed_contacts, listed_contacts)    \
+                X(asynchronous, asynchronous) X(contact_capacity, contact_capacity)
+
+/* From a snapshot, if there is a path. */
+void open_batch(Batch *self, const Model &model, const nb::dict &given, Address stream,
+                const std::optional<nb::bytes> &snapshot) {
+    stx_batch_options options = stx_batch_defaults();
+#define X(name, member) take(given, #name, options.member);
+    OPTIONS(X)
+#undef X
+    options.stream = pointer(stream);
+    const char *path = snapshot ? snapshot->c_str() : nullptr;
+    stx_batch *opened = nullptr;
+    checked([&](stx_error *error) {
+        if (!path)
+            return stx_batch_create(model.handle.get(), &options, &opened, error);
+        std::scoped_lock lock(hdf5_turn);
+        return stx_batch_load(model.handle.get(), path, &options, &opened, error);
+    });
+    (new (self) Batch)->handle.reset(opened);
+}
+
+template <typename T> nb::object to_python(T value) {
+    if constexpr (std::is_same_v<T, const char *>)
+        return text(value);
+    else
+        return nb::cast(value);
+}
+
+nb::dict chosen_options(Batch &self) {
+    stx_batch_options options = stx_batch_defaults();
+    self.call(stx_batch_chosen_options, &options);
+    nb::dict chosen;
+#define X(name, member) chosen[#name] = to_python(options.member);
+    OPTIONS(X)
+#undef X
+    return chosen;
+}
+
+/* The view, and what a view on a device does not tell. */
+nb::tuple array(nb::pointer_and_handle<Batch> self, const char *name) {
+    stx_array found;
+    self.p->call(stx_batch_array, name, &found);
+    std::vector<int64_t> shape(found.shape, found.shape + found.rank);
+    return nb::make_tuple(view(found, self.h), reinterpret_cast<Address>(found.data), shape,
+                          int{found.type});
+}
+
+const uint8_t *mask(Address address) {
+    return pointer<uint8_t>(address);
+}
+
+/* Where a call's arrays are: their stx_type and their device. */
+using Place = std::tuple<int64_t, int64_t>;
+
+void reset(Batch &self, Address chosen, int64_t keyframe, Address qpos, Address qvel, Place place) {
+    stx_start start = stx_start_defaults();
+    start.keyframe = keyframe;
+    start.qpos = pointer(qpos);
+    start.qvel = pointer(qvel);
+    std::tie(start.type, start.device) = place;
+    self.call(stx_batch_reset_to, mask(chosen), &start);
+}
+
+void raycast(Batch &self, Address chosen, int64_t count, Address origins, Address directions,
+             Address distances, Address geoms, Place place, int64_t groups, int64_t excluded_body) {
+    stx_rays rays = stx_rays_defaults();
+    rays.count = count;
+    rays.origins = pointer(origins);
+    rays.directions = pointer(directions);
+    rays.distances = pointer(distances);
+    rays.geoms = pointer<int32_t>(geoms);
+    std::tie(rays.type, rays.device) = place;
+    rays.groups = groups;
+    rays.excluded_body = excluded_body;
+    self.call(stx_batch_raycast, mask(chosen), &rays);
+}
+
+void jacobian(Batch &self, Address chosen, int64_t kind, int64_t index, Address points,
+              Address values, Place place) {
+    stx_jacobian query = stx_jacobian_defaults();
+    query.kind = kind;
+    query.index = index;
+    query.points = pointer(points);
+    query.values = pointer(values);
+    std::tie(query.type, query.device) = place;
+    self.call(stx_batch_jacobian, mask(chosen), &query);
+}
+
+void derivatives(Batch &self, Address chosen, Address by_state, Address by_ctrl,
+                 const nb::dict &given) {
+    stx_derivatives query = stx_derivatives_defaults();
+    query.by_state = pointer<double>(by_state);
+    query.by_ctrl = pointer<double>(by_ctrl);
+    take(given, "epsilon", query.epsilon);
+    take(given, "steps", query.steps);
+    take(given, "iterations", query.iterations);
+    self.call(stx_batch_derivatives, mask(chosen), &query);
+}
+
+using Tracks = std::vector<std::tuple<std::string, Address, size_t>>;
+
+std::vector<stx_track> to_c(const Tracks &tracks) {
+    std::vector<stx_track> converted;
+    converted.reserve(tracks.size());
+    for (const auto &[name, address, bytes] : tracks)
+        converted.push_back({name.c_str(), pointer(address), bytes});
+    return converted;
+}
+
+void rollout(Batch &self, const Tracks &inputs, const Tracks &outputs, int64_t frames, int64_t hold,
+             int64_t first, int64_t end) {
+    std::vector<stx_track> in = to_c(inputs), out = to_c(outputs);
+    stx_rollout plan = stx_rollout_defaults();
+    plan.frames = frames;
+    plan.hold = hold;
+    plan.inputs = in.data();
+    plan.input_count = static_cast<int64_t>(in.size());
+    plan.outputs = out.data();
+    plan.output_count = static_cast<int64_t>(out.size());
+    plan.first = first;
+    plan.end = end;
+    self.call(stx_batch_rollout, &plan);
+}
+
+void save(Batch &self, const nb::bytes &path) {
+    self.call(
+        [](stx_batch *batch, const char *name, stx_error *error) {
+            std::scoped_lock lock(hdf5_turn);
+            return stx_batch_save(batch, name, error);
+        },
+        path.c_str());
+}
+
+nb::tuple statistics(Batch &self) {
+    stx_statistics s = stx_statistics_defaults();
+    self.call(stx_batch_statistics, &s);
+    return nb::make_tuple(s.world_steps, s.unconverged_steps, s.failed_worlds, s.bytes,
+                          s.iterations_mean, s.residual_mean, s.residual_max);
+}
+
+} // namespace
+
+void bind_batch(nb::module_ &module) {
+    nb::class_<Batch>(module, "Batch")
+        .def("__init__", open_batch, nb::arg(), nb::arg(), nb::arg(), nb::arg().none())
+        .def("options", chosen_options)
+        .def("array", array)
+        .def("reset", reset)
+        .def("raycast", raycast)
+        .def("jacobian", jacobian)
+        .def("derivatives", derivatives)
+        .def("rollout", rollout)
+        .def("save", save)
+        .def("statistics", statistics)
+        .def("device_name",
+             [](Batch &self) { return text(stx_batch_device_name(self.handle.get())); })
+        .def("state_size", [](Batch &self) { return stx_batch_state_size(self.handle.get()); })
+        .def("step", [](Batch &self, int steps) { self.call(stx_batch_step, steps); })
+        .def("synchronize", [](Batch &self) { self.call(stx_batch_synchronize); })
+        .def("forward",
+             [](Batch &self, Address chosen) { self.call(stx_batch_forward, mask(chosen)); })
+        .def("update_parameters",
+             [](Batch &self, Address chosen) {
+                 self.call(stx_batch_update_parameters, mask(chosen));
+             })
+        .def("read",
+             [](Batch &self, const char *name, int type, Address values, size_t count) {
+                 self.call(stx_batch_read, name, static_cast<stx_type>(type), pointer(values),
+                           count);
+             })
+        .def("write",
+             [](Batch &self, const char *name, int type, Address values, size_t count) {
+                 self.call(stx_batch_write, name, static_cast<stx_type>(type), pointer(values),
+                           count);
+             })
+        .def("get_state",
+             [](Batch &self, Address states, size_t width) {
+                 self.call(stx_batch_get_state, pointer<double>(states), width);
+             })
+        .def("set_state",
+             [](Batch &self, Address chosen, Address states, size_t rows, size_t width) {
+                 self.call(stx_batch_set_state, mask(chosen), pointer<double>(states), rows, width);
+             });
+}

@@ -1,0 +1,104 @@
+#include <vector>
+
+#include "binding.h"
+
+/* `source` is the text itself, or a path as the file system has it. */
+static Model load(const nb::bytes &source, bool is_text, const nb::dict &given,
+                  const nb::dict &files) {
+    std::vector<stx_file> listed;
+    for (auto [name, content] : files) {
+        auto bytes = nb::cast<nb::bytes>(content);
+        listed.push_back({nb::cast<nb::bytes>(name).c_str(), bytes.data(), bytes.size()});
+    }
+    stx_load_options options = stx_load_defaults();
+    options.files = listed.data();
+    options.file_count = static_cast<int64_t>(listed.size());
+    take(given, "skip_unsupported", options.skip_unsupported);
+    take(given, "floating_base", options.floating_base);
+    take(given, "floor", options.floor);
+    take(given, "actuators", options.actuators);
+    take(given, "kp", options.kp);
+    take(given, "kv", options.kv);
+    take(given, "package_path", options.package_path);
+    const char *words = source.c_str();
+    stx_model *loaded = nullptr;
+    checked([&](stx_error *error) {
+        return (is_text ? stx_model_from_string : stx_model_load)(words, &options, &loaded, error);
+    });
+    Model model;
+    model.handle.reset(loaded);
+    return model;
+}
+
+static nb::object array(nb::pointer_and_handle<Model> self, const char *name) {
+    stx_array found;
+    checked([&](stx_error *error) {
+        return stx_model_array(self.p->handle.get(), name, &found, error);
+    });
+    return view(found, self.h);
+}
+
+static int find(const Model &self, int kind, const char *name) {
+    int index = 0;
+    checked([&](stx_error *error) {
+        return stx_model_find(self.handle.get(), static_cast<stx_object>(kind), name, &index,
+                              error);
+    });
+    return index;
+}
+
+static stx_state read_state(const nb::dict &addresses) {
+    auto part = [&](const char *name) {
+        Address address = 0;
+        take(addresses, name, address);
+        return pointer<double>(address);
+    };
+    stx_state state = stx_state_defaults();
+    state.qpos = part("qpos");
+    state.qvel = part("qvel");
+    state.ctrl = part("ctrl");
+    state.act = part("act");
+    state.mocap_pos = part("mocap_pos");
+    state.mocap_quat = part("mocap_quat");
+    return state;
+}
+
+static void evaluate(const Model &self, const char *quantity, const nb::dict &addresses,
+                     Address values, size_t count) {
+    stx_state state = read_state(addresses);
+    checked([&](stx_error *error) {
+        return stx_model_evaluate(self.handle.get(), &state, quantity, pointer<double>(values),
+                                  count, error);
+    });
+}
+
+void bind_model(nb::module_ &module) {
+    nb::class_<Model>(module, "Model")
+        .def_static("load", load)
+        .def("array", array)
+        .def("find", find)
+        .def("evaluate", evaluate)
+        .def("hash", [](const Model &self) { return stx_model_hash(self.handle.get()); })
+        .def("size", [](const Model &self,
+                        const char *name) { return stx_model_size(self.handle.get(), name); })
+        .def("array_names",
+             [](const Model &self) {
+                 return list_names(
+                     [&](int i) { return stx_model_array_name(self.handle.get(), i); });
+             })
+        .def("files",
+             [](const Model &self) {
+                 return list_names([&](int i) { return stx_model_file(self.handle.get(), i); });
+             })
+        .def("names",
+             [](const Model &self, int kind) {
+                 return list_names([&](int i) {
+                     return stx_model_name(self.handle.get(), static_cast<stx_object>(kind), i);
+                 });
+             })
+        .def("notes", [](const Model &self, int kind) {
+            return list_names([&](int i) {
+                return stx_model_note(self.handle.get(), static_cast<stx_note>(kind), i);
+            });
+        });
+}

@@ -1,0 +1,31 @@
+"""Batches of robots with exact friction.
+
+`stiction.gym`, `stiction.viewer` and `stiction.distributed` need the extras of those names.
+"""
+
+from stiction import _core
+from stiction._batch import Batch, BatchOptions, Statistics, Status
+from stiction._device_array import DeviceArray
+from stiction._devices import Device, devices
+from stiction._model import LoadOptions, Model
+from stiction._program import scenes
+from stiction._rollout import rollout
+from stiction._trajectory import Trajectory
+from stiction.errors import Error
+
+__version__ = _core.version()
+__all__ = [
+    "Batch",
+    "BatchOptions",
+    "Device",
+    "DeviceArray",
+    "Error",
+    "LoadOptions",
+    "Model",
+    "Statistics",
+    "Status",
+    "Trajectory",
+    "devices",
+    "rollout",
+    "scenes",
+]

@@ -1,0 +1,474 @@
+import enum
+import operator
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, Literal, NamedTuple, Self, TypedDict, Unpack
+
+import numpy as np
+
+from stiction import _core
+from stiction._device_array import DeviceArray
+from stiction._model import Floats, Kind, Model, PathLike, kind_number
+from stiction._operands import (
+    HOST,
+    TYPES,
+    Operand,
+    by_world,
+    check_names,
+    common_device,
+    host_array,
+    is_on_gpu,
+    shape_of,
+    to_read,
+    to_write,
+)
+from stiction._trajectory import Trajectory
+
+_LEGACY_STREAM = 1
+_NO_KEYFRAME = _NO_BODY = -1
+_GEOM_GROUPS = range(6)
+# Python hears of Ctrl-C between calls, so one call takes about this many steps of all worlds.
+_WORLD_STEPS_AT_ONCE = {"cuda": 1 << 20, "cpu": 1 << 15, "reference": 1 << 9}
+
+
+class Status(enum.IntEnum):
+    """The values of `Batch.status`. A world that is not healthy is frozen until it is reset."""
+
+    HEALTHY = 0
+    BAD_STATE = 1
+    BAD_CONTROL = 2
+    DIVERGED = 3
+    BAD_PARAMETER = 4
+    NEEDS_CAPACITY = 5
+
+
+class Statistics(NamedTuple):
+    """Over every step since the batch was created."""
+
+    world_steps: int
+    unconverged_steps: int
+    failed_worlds: int
+    bytes: int
+    iterations_mean: float
+    residual_mean: float
+    residual_max: float
+
+
+class BatchOptions(TypedDict, total=False):
+    """The options of `stiction run`, and those of streams. None leaves the choice open."""
+
+    backend: Literal["auto", "cuda", "cpu", "reference"] | None
+    pipeline: Literal["device", "host"] | None
+    precision: Literal["single", "double"] | None
+    simd: str | None
+    solver: str | None
+    penalty: str | None
+    cone: str | None
+    dt: float | None
+    iterations: int | None
+    tolerance: float | None
+    exact_residual: bool
+    threads: int | None
+    keyframe: str | int | None
+    listed_contacts: int | None
+    contact_capacity: int | None
+    device: int | None
+    stream: Any
+    asynchronous: bool | None
+
+
+def _stream_handle(stream: Any) -> int:
+    """Of a stream from PyTorch, CuPy or cuda.core, or a cudaStream_t as a number."""
+    if hasattr(stream, "__cuda_stream__"):
+        stream = stream.__cuda_stream__()[1]
+    handle = getattr(stream, "cuda_stream", getattr(stream, "ptr", stream))
+    if not isinstance(handle, int):
+        raise TypeError(
+            f"stream must be a CUDA stream or its handle, not a {type(stream).__name__}"
+        )
+    return handle or _LEGACY_STREAM
+
+
+def listed(names: str | Iterable[str]) -> list[str]:
+    return [name for name in names.split(",") if name] if isinstance(names, str) else list(names)
+
+
+class _Field:
+    """An array of a batch: a NumPy array on the CPU, and a `DeviceArray` on a GPU."""
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    def __get__(self, batch: "Batch | None", owner: type) -> Any:
+        return self if batch is None else batch.array(self._name)
+
+    def __set__(self, batch: "Batch", value: Any) -> None:
+        batch._assign(self._name, value)
+
+
+class Parameters:
+    """The arrays that were named in `vary`, as attributes."""
+
+    _batch: "Batch"
+
+    def __init__(self, batch: "Batch") -> None:
+        vars(self)["_batch"] = batch
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_") or name not in self._batch.vary:
+            raise AttributeError(f"{name} does not vary in this batch; name it in `vary`")
+        return self._batch.array(name)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        getattr(self, name)
+        self._batch._assign(name, value)
+
+    def __dir__(self) -> list[str]:
+        return list(self._batch.vary)
+
+
+class Batch:
+    """Many worlds of one model, stepped together.
+
+    Arrays keep their addresses, and assignment writes into them. A mask has one bool for each
+    world. With a `stream` the batch is asynchronous, unless told otherwise: calls whose arrays are
+    all on the device only queue their work, and can be captured in a graph.
+    """
+
+    __slots__ = (
+        "__weakref__",
+        "_arrays",
+        "_core",
+        "_device",
+        "_keyframe",
+        "_steps_at_once",
+        "_stream",
+        "_stream_owner",
+        "dtype",
+        "model",
+        "vary",
+        "worlds",
+    )
+
+    time, qpos, qvel, act, ctrl = _Field(), _Field(), _Field(), _Field(), _Field()
+    mocap_pos, mocap_quat, qfrc_applied, xfrc_applied = _Field(), _Field(), _Field(), _Field()
+    status, residual, iterations, sensordata = _Field(), _Field(), _Field(), _Field()
+    xpos, xquat, xvel = _Field(), _Field(), _Field()
+    site_xpos, site_xmat, site_xvel = _Field(), _Field(), _Field()
+    geom_xpos, geom_xmat, geom_xvel = _Field(), _Field(), _Field()
+    ncon, contact_geom, contact_dist, contact_pos = _Field(), _Field(), _Field(), _Field()
+    contact_normal, contact_force, contact_torque = _Field(), _Field(), _Field()
+
+    def __init__(
+        self,
+        model: Model,
+        worlds: int = 1,
+        *,
+        vary: str | Iterable[str] = (),
+        **options: Unpack[BatchOptions],
+    ) -> None:
+        """Worlds start at `keyframe`, or else at the model's `qpos0`."""
+        self._open(model, options, None, worlds=worlds, vary=",".join(listed(vary)))
+        if self._keyframe != _NO_KEYFRAME:
+            self.reset()
+
+    @classmethod
+    def load(
+        cls, model: Model, path: PathLike, worlds: int = 1, **options: Unpack[BatchOptions]
+    ) -> Self:
+        """Goes on from what `save` wrote, bit for bit. A file of one world serves any number."""
+        batch = cls.__new__(cls)
+        batch._open(model, options, os.fsencode(path), worlds=worlds)
+        return batch
+
+    def _open(
+        self, model: Model, options: BatchOptions, snapshot: bytes | None, **more: Any
+    ) -> None:
+        check_names(options, BatchOptions.__annotations__)
+        if not isinstance(model, Model):
+            raise TypeError(f"model must be a stiction.Model, not a {type(model).__name__}")
+        keyframe, stream = options.get("keyframe"), options.get("stream")
+        if options.get("asynchronous") is None:
+            more["asynchronous"] = stream is not None
+        if options.get("asynchronous") and stream is None:
+            raise ValueError("an asynchronous batch needs a stream")
+        given = {k: int(v) if isinstance(v, bool) else v for k, v in {**options, **more}.items()}
+        handle = 0 if stream is None else _stream_handle(stream)
+        self.model, self._stream_owner = model, stream
+        self._keyframe = _NO_KEYFRAME if keyframe is None else model.find("keyframe", keyframe)
+        self._core = _core.Batch(model._core, given, handle, snapshot)
+        chosen = self._core.options()
+        self.worlds: int = chosen["worlds"]
+        self.vary = tuple(listed(chosen["vary"]))
+        self.dtype = TYPES[chosen["precision"] == "double"]
+        self._device: int = chosen["device"]
+        self._stream = handle if chosen["asynchronous"] else None
+        self._steps_at_once = max(
+            1, _WORLD_STEPS_AT_ONCE[chosen["backend"]] // max(self.worlds, 32)
+        )
+        self._arrays: dict[str, Any] = {}
+
+    def __repr__(self) -> str:
+        return f"<stiction.Batch: {self.worlds} worlds on {self.device_name}>"
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """What the batch chose for each."""
+        return self._core.options()
+
+    @property
+    def device_name(self) -> str:
+        return self._core.device_name()
+
+    @property
+    def params(self) -> Parameters:
+        """Write these, and then call `update_params`."""
+        return Parameters(self)
+
+    def array(self, name: str) -> Any:
+        if name not in self._arrays:
+            on_host = self._device == HOST
+            self._arrays[name] = (
+                self._core.array(name)[0]
+                if on_host
+                else DeviceArray(self._core, name, self._stream)
+            )
+        return self._arrays[name]
+
+    def _assign(self, name: str, value: Any) -> None:
+        array = self.array(name)
+        if value is array:  # as after `batch.qpos += 1`
+            return
+        values = host_array(name, value, array.dtype)
+        spread = np.broadcast_to(values, array.shape) if values.ndim == 0 else values
+        given = by_world(name, spread, array.shape, array.dtype)
+        self._core.write(
+            name, TYPES.index(array.dtype), given.address, given.nbytes // array.dtype.itemsize
+        )
+
+    def _mask(self, mask: Any) -> Operand:
+        return to_read("mask", mask, (self.worlds,), bool, self._device)
+
+    def _input(self, name: str, value: Any, *shape: int) -> Operand:
+        return by_world(name, value, (self.worlds, *shape), self.dtype, self._device)
+
+    def _place(self, **operands: Operand) -> tuple[int, int]:
+        return TYPES.index(self.dtype), common_device(**operands)
+
+    def _stretches(self, count: int, steps_each: int) -> Iterator[tuple[int, int]]:
+        stride = max(1, self._steps_at_once // max(steps_each, 1))
+        return ((first, min(first + stride, count)) for first in range(0, max(count, 1), stride))
+
+    def synchronize(self) -> None:
+        """Waits for the work that is queued."""
+        self._core.synchronize()
+
+    def step(self, steps: int = 1) -> None:
+        """Advances every healthy world, with its controls held."""
+        if operator.index(steps) <= self._steps_at_once:
+            self._core.step(steps)
+        else:
+            for first, end in self._stretches(steps, 1):
+                self._core.step(end - first)
+
+    def reset(
+        self,
+        mask: Any = None,
+        *,
+        keyframe: str | int | None = None,
+        qpos: Any = None,
+        qvel: Any = None,
+    ) -> None:
+        """Puts worlds back at the start, heals them, forgets their warm start, and goes forward.
+
+        They keep their parameters. `qpos` and `qvel` have a row for each world; on the host they
+        may instead have one for each chosen world, or one for all.
+        """
+        chosen = self._mask(mask)
+        key = self._keyframe if keyframe is None else self.model.find("keyframe", keyframe)
+        position = self._input("qpos", self._spread("qpos", qpos, chosen), self.model.nq)
+        velocity = self._input("qvel", self._spread("qvel", qvel, chosen), self.model.nv)
+        self._core.reset(
+            chosen.address,
+            key,
+            position.address,
+            velocity.address,
+            self._place(qpos=position, qvel=velocity),
+        )
+
+    def _spread(self, name: str, rows: Any, chosen: Operand) -> Any:
+        """Rows for the chosen worlds alone, moved to those worlds' places."""
+        mask, width = chosen.owner, self.array(name).shape[1]
+        if (
+            rows is None
+            or is_on_gpu(rows)
+            or not isinstance(mask, np.ndarray)
+            or np.shape(rows) != (mask.sum(), width)
+        ):
+            return rows
+        spread = np.zeros((self.worlds, width), self.dtype)
+        spread[mask] = host_array(name, rows, self.dtype)
+        return spread
+
+    def forward(self, mask: Any = None) -> None:
+        """Brings poses, sensors and contact lists up to date. It leaves the warm start alone."""
+        chosen = self._mask(mask)
+        self._core.forward(chosen.address)
+
+    def update_params(self, mask: Any = None) -> None:
+        """Takes in what was written to `params`. A world with an impossible value is flagged."""
+        chosen = self._mask(mask)
+        self._core.update_parameters(chosen.address)
+
+    def rollout(
+        self,
+        ctrl: Any,
+        record: str | Iterable[str] = (),
+        out: Trajectory | None = None,
+        *,
+        hold: int = 1,
+    ) -> Trajectory:
+        """Plays `ctrl` [worlds, frames, nu] from where the batch is, `hold` steps to a frame.
+
+        It records `qpos`, `qvel`, `status` and the arrays in `record`. Given `out`, it fills the
+        arrays that are there instead, on the host or the device, and allocates none if `ctrl` has
+        the batch's type.
+        """
+        if len(shape_of(ctrl)) not in (2, 3):
+            expected = f"({self.worlds}, frames, {self.model.nu})"
+            raise ValueError(f"ctrl must have the shape {expected}, not {shape_of(ctrl)}")
+        frames, wanted = shape_of(ctrl)[-2], listed(record)
+        controls = self._input("ctrl", ctrl, frames, self.model.nu)
+
+        def layout(name: str) -> tuple[tuple[int, ...], Any]:
+            array = self.array(name)
+            return (self.worlds, frames, *array.shape[1:]), array.dtype
+
+        if out is None:
+            out = Trajectory({n: np.empty(*layout(n)) for n in ("qpos", "qvel", "status", *wanted)})
+        if missing := [name for name in wanted if name not in out]:
+            raise ValueError(f"out has no array for {', '.join(missing)}")
+        results = {n: to_write(f"out.{n}", a, *layout(n), self._device) for n, a in out.items()}
+        inputs = [("ctrl", controls.address, controls.nbytes)]
+        outputs = [(name, result.address, result.nbytes) for name, result in results.items()]
+        try:
+            for first, end in self._stretches(frames, hold):
+                self._core.rollout(inputs, outputs, frames, hold, first, end)
+        finally:
+            if self._stream and any(o.device == HOST for o in (controls, *results.values())):
+                self.synchronize()
+        return out
+
+    def raycast(
+        self,
+        origins: Any,
+        directions: Any,
+        *,
+        groups: Sequence[int] = _GEOM_GROUPS,
+        exclude: str | int | None = None,
+        mask: Any = None,
+        out: Any = None,
+        geoms: Any = None,
+    ) -> Any:
+        """Distances [worlds, rays] in lengths of the direction, or -1 for a miss.
+
+        `origins` and `directions` are [worlds, rays, 3]. Rays hit geoms of `groups`, but not of the
+        body `exclude`. `geoms` is an int32 array to take the number of what each hit.
+        """
+        if len(shape_of(origins)) not in (2, 3):
+            raise ValueError(
+                f"origins must have the shape ({self.worlds}, rays, 3), not {shape_of(origins)}"
+            )
+        if any(group not in _GEOM_GROUPS for group in groups):
+            raise ValueError(f"groups must be from 0 to {_GEOM_GROUPS[-1]}, not {list(groups)}")
+        shape = (self.worlds, shape_of(origins)[-2])
+        if shape_of(directions) == (3,) and not is_on_gpu(directions):
+            directions = np.broadcast_to(directions, (shape[1], 3))
+        out = np.full(shape, -1, self.dtype) if out is None else out
+        chosen = self._mask(mask)
+        arrays = {
+            "origins": self._input("origins", origins, shape[1], 3),
+            "directions": self._input("directions", directions, shape[1], 3),
+            "out": to_write("out", out, shape, self.dtype, self._device),
+            "geoms": to_write("geoms", geoms, shape, np.int32, self._device),
+        }
+        start, along, distances, hits = (array.address for array in arrays.values())
+        bits = sum(1 << int(group) for group in set(groups))
+        body = _NO_BODY if exclude is None else self.model.find("body", exclude)
+        self._core.raycast(
+            chosen.address,
+            shape[1],
+            start,
+            along,
+            distances,
+            hits,
+            self._place(**arrays),
+            bits,
+            body,
+        )
+        return out
+
+    def jacobian(
+        self, kind: Kind, name: str | int, points: Any = None, *, mask: Any = None, out: Any = None
+    ) -> Any:
+        """How a point on a body, site or geom moves with `qvel`, as [worlds, 6, nv].
+
+        The first three rows give its velocity and the rest its angular velocity, in the world's
+        axes. `points` [worlds, 3] are in the world; without them it is the object's origin.
+        """
+        shape = (self.worlds, 6, self.model.nv)
+        out = np.zeros(shape, self.dtype) if out is None else out
+        chosen, where = self._mask(mask), self._input("points", points, 3)
+        values = to_write("out", out, shape, self.dtype, self._device)
+        self._core.jacobian(
+            chosen.address,
+            kind_number(kind),
+            self.model.find(kind, name),
+            where.address,
+            values.address,
+            self._place(points=where, out=values),
+        )
+        return out
+
+    def derivatives(
+        self,
+        mask: Any = None,
+        *,
+        epsilon: float = 1e-6,
+        steps: int = 1,
+        iterations: int | None = None,
+    ) -> tuple[Floats, Floats]:
+        """The next state's derivatives by this one [worlds, n, n] and by `ctrl` [worlds, n, nu].
+
+        A state is a change of position, `qvel` and `act`, so n is 2 nv + na. They are central
+        differences in double precision, with fixed iterations and the warm start restored for each.
+        Worlds that are flagged or not chosen get NaN. The batch does not move.
+        """
+        n, chosen = 2 * self.model.nv + self.model.na, self._mask(mask)
+        by_state, by_ctrl = (np.full((self.worlds, n, k), np.nan) for k in (n, self.model.nu))
+        options = {"epsilon": epsilon, "steps": steps, "iterations": iterations}
+        self._core.derivatives(chosen.address, by_state.ctypes.data, by_ctrl.ctypes.data, options)
+        return by_state, by_ctrl
+
+    def get_state(self) -> Floats:
+        """[worlds, n] on the host: all that the next step depends on, but the parameters."""
+        state = np.empty((self.worlds, self._core.state_size()))
+        self._core.get_state(state.ctypes.data, state.shape[1])
+        return state
+
+    def set_state(self, state: Any, mask: Any = None) -> None:
+        """From `get_state` of any batch of this model. One row serves every chosen world."""
+        given = np.atleast_2d(host_array("state", state, float))
+        if given.ndim != 2 or len(given) not in (1, self.worlds):
+            raise ValueError(
+                f"state must have the shape ({self.worlds}, n) or (1, n), not {given.shape}"
+            )
+        chosen, rows = self._mask(mask), to_read("state", given, given.shape, float)
+        self._core.set_state(chosen.address, rows.address, *given.shape)
+
+    def save(self, path: PathLike) -> None:
+        """Writes the states, the parameters and the options, for `Batch.load`."""
+        self._core.save(os.fsencode(path))
+
+    def statistics(self) -> Statistics:
+        return Statistics(*self._core.statistics())

@@ -1,0 +1,21 @@
+from typing import NamedTuple
+
+from stiction import _core
+from stiction._operands import HOST
+
+
+class Device(NamedTuple):
+    cuda: int | None
+    """What `Batch` takes as `device`; None for the CPU."""
+    name: str
+    architecture: str
+    processors: int
+    memory: int
+
+
+def devices() -> list[Device]:
+    """The CPU, and then each CUDA device."""
+    return [
+        Device(None if index == HOST else index, *_core.describe_device(index))
+        for index in range(HOST, _core.cuda_device_count())
+    ]

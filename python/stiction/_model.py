@@ -1,0 +1,219 @@
+import os
+import warnings
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, Literal, NamedTuple, Self, TypedDict, Unpack, get_args
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from stiction import _core
+from stiction._operands import check_names, to_read
+from stiction._program import scenes
+from stiction.errors import FileError, ModelWarning
+
+# In the order of stx_object.
+Kind = Literal[
+    "body", "joint", "geom", "actuator", "keyframe", "site", "tendon", "sensor", "equality", "pair"
+]
+PathLike = str | os.PathLike[str]
+Floats = NDArray[np.float64]
+_COUNTS = ["nbody", "njnt", "ngeom", "nu", "nkey", "nsite", "ntendon", "nsensor", "neq", "npair"]
+_WARNINGS, _IGNORED = 0, 1
+
+
+class LoadOptions(TypedDict, total=False):
+    """Those of the program. All but the first are for URDF."""
+
+    skip_unsupported: bool
+    floating_base: bool
+    floor: bool
+    actuators: Literal["none", "motor", "position"] | None
+    kp: float | None
+    kv: float | None
+    package_path: PathLike | Sequence[PathLike] | None
+
+
+class State(TypedDict, total=False):
+    qpos: ArrayLike | None
+    qvel: ArrayLike | None
+    ctrl: ArrayLike | None
+    act: ArrayLike | None
+    mocap_pos: ArrayLike | None
+    mocap_quat: ArrayLike | None
+
+
+class _Recipe(NamedTuple):
+    """The arguments that load a model again."""
+
+    source: bytes
+    is_text: bool
+    options: dict[str, Any]
+    files: dict[bytes, bytes]
+
+
+def _plain_options(options: LoadOptions) -> dict[str, Any]:
+    check_names(options, LoadOptions.__annotations__)
+    plain: dict[str, Any] = {k: int(v) if isinstance(v, bool) else v for k, v in options.items()}
+    given = options.get("package_path") or []
+    folders = [str(f) for f in ([given] if isinstance(given, str | os.PathLike) else given)]
+    # A worker on another machine must search as this one did.
+    folders.append(os.environ.get("ROS_PACKAGE_PATH", ""))
+    folders += [f"{p}/share" for p in os.environ.get("AMENT_PREFIX_PATH", "").split(":") if p]
+    return plain | {"package_path": ":".join(folders)}
+
+
+def _stamp(path: str) -> tuple[int, int] | None:
+    try:
+        facts = os.stat(path)
+    except OSError:
+        return None
+    return facts.st_mtime_ns, facts.st_size
+
+
+def kind_number(kind: Kind) -> int:
+    if kind not in get_args(Kind):
+        raise ValueError(f"unknown kind '{kind}'; known: {', '.join(get_args(Kind))}")
+    return get_args(Kind).index(kind)
+
+
+class Model:
+    """What is simulated. It never changes; sizes and arrays are attributes, with MuJoCo's names.
+
+    A pickled model carries its files, so it opens on machines that do not have them.
+    """
+
+    nq: int
+    nv: int
+    na: int
+    nu: int
+    nbody: int
+    nmocap: int
+    njnt: int
+    ngeom: int
+    nsite: int
+    nsensordata: int
+    nkey: int
+    timestep: float
+
+    def __init__(self, recipe: _Recipe, quiet: bool = False) -> None:
+        """Use `load`, `from_string` or `from_mujoco`."""
+        if b"\0" in recipe.source:
+            raise ValueError("a model's path or text cannot hold a null character")
+        core = _core.Model.load(*recipe)
+        stamps = {path: _stamp(path) for path in core.files()}
+        vars(self).update(_core=core, _recipe=recipe, _stamps=stamps)
+        for note in [] if quiet else core.notes(_WARNINGS):
+            warnings.warn(note, ModelWarning, stacklevel=3)
+
+    _core: _core.Model
+    _recipe: _Recipe
+    _stamps: dict[str, tuple[int, int] | None]
+
+    @classmethod
+    def load(cls, path: PathLike, **options: Unpack[LoadOptions]) -> Self:
+        """From an MJCF or URDF file, or the name of a bundled scene."""
+        found = scenes().get(path) if isinstance(path, str) else None
+        absolute = os.fsencode(found or Path(path).absolute())
+        return cls(_Recipe(absolute, False, _plain_options(options), {}))
+
+    @classmethod
+    def from_string(
+        cls, text: str, assets: Mapping[str, bytes] | None = None, **options: Unpack[LoadOptions]
+    ) -> Self:
+        """A file that it names is sought in `assets`, and then from the working directory."""
+        files = {os.fsencode(name): bytes(content) for name, content in (assets or {}).items()}
+        return cls(_Recipe(text.encode(), True, _plain_options(options), files))
+
+    @classmethod
+    def from_mujoco(cls, spec: Any, **options: Unpack[LoadOptions]) -> Self:
+        """From a `mujoco.MjSpec`, with its assets. Numbers keep the digits that `to_xml` writes."""
+        if not hasattr(spec, "to_xml"):
+            raise TypeError(f"spec must be a mujoco.MjSpec, not a {type(spec).__name__}")
+        path = os.fsencode(Path(spec.modelfiledir, "<spec>").absolute())
+        files = {os.fsencode(name): bytes(content) for name, content in spec.assets.items()}
+        files[path] = spec.to_xml().encode()
+        return cls(_Recipe(path, False, _plain_options(options), files))
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        if name in self._core.array_names():
+            value = self._core.array(name)
+            value.flags.writeable = False
+            value = value if value.ndim else value.item()
+        elif (value := self._core.size(name)) < 0:
+            raise AttributeError(f"a model has no {name}", name=name, obj=self)
+        vars(self)[name] = value
+        return value
+
+    def __setattr__(self, name: str, value: object) -> None:
+        raise AttributeError("a model never changes; name a parameter in a batch's `vary` instead")
+
+    def __dir__(self) -> list[str]:
+        sizes = [name for name in Model.__annotations__ if not name.startswith("_")]
+        return sorted({*super().__dir__(), *self._core.array_names(), *sizes})
+
+    def __repr__(self) -> str:
+        return f"<stiction.Model: nq={self.nq}, nv={self.nv}, nu={self.nu}, nbody={self.nbody}>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        files = dict(self._recipe.files)
+        for path, stamp in self._stamps.items():
+            if stamp and stamp != _stamp(path):
+                raise FileError(f"{path} has changed since the model was loaded from it")
+            if stamp and not any(
+                f"/{path}".endswith(f"/{os.fsdecode(n)}") for n in self._recipe.files
+            ):
+                files[os.fsencode(path)] = Path(path).read_bytes()
+        return type(self), (self._recipe._replace(files=files), True)
+
+    @property
+    def hash(self) -> str:
+        """As trajectories and snapshots keep it."""
+        return f"{self._core.hash():016x}"
+
+    @property
+    def ignored(self) -> list[str]:
+        """Settings in the file that have no effect here."""
+        return self._core.notes(_IGNORED)
+
+    def names(self, kind: Kind) -> list[str]:
+        return self._core.names(kind_number(kind))
+
+    def find(self, kind: Kind, name: str | int) -> int:
+        """The number of an object. A number is only checked."""
+        if isinstance(name, str):
+            return self._core.find(kind_number(kind), name)
+        count = self._core.size(_COUNTS[kind_number(kind)])
+        if not 0 <= name < count:
+            raise ValueError(f"there is no {kind} {name}: the model has {count}")
+        return int(name)
+
+    def _parts(self, state: State) -> dict[str, Any]:
+        check_names(state, State.__annotations__)
+        shapes = {
+            "qpos": (self.nq,),
+            "qvel": (self.nv,),
+            "ctrl": (self.nu,),
+            "act": (self.na,),
+            "mocap_pos": (self.nmocap, 3),
+            "mocap_quat": (self.nmocap, 4),
+        }
+        return {name: to_read(name, value, shapes[name], float) for name, value in state.items()}
+
+    def evaluate(self, quantity: str, **state: Unpack[State]) -> Floats:
+        """A quantity at one state, in double precision.
+
+        It is one of "xpos", "xquat", "mass_matrix", "bias_force", "passive_force", "actuator_force"
+        and "qacc_unconstrained". What the state leaves out is the model's default.
+        """
+        shapes = {
+            "xpos": (self.nbody, 3),
+            "xquat": (self.nbody, 4),
+            "mass_matrix": (self.nv, self.nv),
+        }
+        values, parts = np.empty(shapes.get(quantity, self.nv)), self._parts(state)
+        addresses = {name: part.address for name, part in parts.items()}
+        self._core.evaluate(quantity, addresses, values.ctypes.data, values.size)
+        return values

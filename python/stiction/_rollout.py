@@ -1,0 +1,51 @@
+from collections.abc import Iterable, Mapping
+from typing import Any, Unpack
+
+from stiction._batch import Batch, BatchOptions
+from stiction._model import Model
+from stiction._operands import shape_of
+from stiction._trajectory import Trajectory
+
+
+def count_worlds(model: Model, qpos0: Any, qvel0: Any, ctrl: Any, params: Mapping[str, Any]) -> int:
+    """The longest world axis among the arrays that have one."""
+    ranked = [(qpos0, 2), (qvel0, 2), (ctrl, 3)]
+    ranked += [(value, getattr(model, name).ndim + 1) for name, value in params.items()]
+    return max((shape_of(a)[0] for a, rank in ranked if len(shape_of(a)) == rank), default=1)
+
+
+def start_batch(
+    model: Model,
+    worlds: int,
+    qpos0: Any,
+    qvel0: Any,
+    params: Mapping[str, Any],
+    options: BatchOptions,
+) -> Batch:
+    batch = Batch(model, worlds, vary=params, **options)
+    for name, value in params.items():
+        setattr(batch.params, name, value)
+    batch.update_params()
+    batch.reset(qpos=qpos0, qvel=qvel0)
+    return batch
+
+
+def rollout(
+    model: Model,
+    qpos0: Any,
+    qvel0: Any,
+    ctrl: Any,
+    *,
+    record: str | Iterable[str] = (),
+    hold: int = 1,
+    params: Mapping[str, Any] | None = None,
+    **options: Unpack[BatchOptions],
+) -> Trajectory:
+    """Plays `ctrl` [worlds, frames, nu] in a batch of its own, as `Batch.rollout` does.
+
+    Any array may lack the world axis, and then serves every world. `params` has each world's own
+    parameters by name. A start of None is the model's, or the keyframe's.
+    """
+    worlds = count_worlds(model, qpos0, qvel0, ctrl, params or {})
+    batch = start_batch(model, worlds, qpos0, qvel0, params or {}, options)
+    return batch.rollout(ctrl, record, hold=hold)

@@ -1,0 +1,122 @@
+"""Rollouts that are spread over the GPUs or cores of a Ray cluster."""
+
+import itertools
+import math
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple, Unpack
+
+import numpy as np
+import ray
+
+from stiction._batch import BatchOptions, listed
+from stiction._model import Model
+from stiction._operands import check_names, host_array
+from stiction._rollout import count_worlds, start_batch
+from stiction._trajectory import Trajectory
+from stiction.errors import UnsupportedError
+
+__all__ = ["rollout"]
+
+_WIDEST_PACK = 16
+# A lost worker then costs a part of its share, and a fast one can take more.
+_SHARDS_PER_CORE = 4
+_UNFUSED = {"sse2"}
+
+
+class _Shard(NamedTuple):
+    worlds: int
+    qpos0: Any
+    qvel0: Any
+    ctrl: Any
+    params: dict[str, Any]
+
+
+def _play(
+    model: Model, shard: _Shard, record: list[str], hold: int, options: BatchOptions
+) -> tuple[Trajectory, bool]:
+    """Also says whether this machine rounds as most do."""
+    batch = start_batch(model, shard.worlds, shard.qpos0, shard.qvel0, shard.params, options)
+    return batch.rollout(shard.ctrl, record, hold=hold), batch.options["simd"] not in _UNFUSED
+
+
+def _part(name: str, value: Any, rank: int, worlds: int, span: slice) -> Any:
+    array = None if value is None else host_array(name, value, _float_type(value))
+    if array is None or array.ndim != rank or len(array) == 1:
+        return array
+    if len(array) != worlds:
+        raise ValueError(f"{name} must have 1 or {worlds} worlds, not {len(array)}")
+    return array[span]
+
+
+def _float_type(value: Any) -> type:
+    return np.float32 if getattr(value, "dtype", None) == np.float32 else np.float64
+
+
+def _plan(worlds: int, shards: int | None, options: BatchOptions) -> tuple[int, dict[str, int]]:
+    """The number of shards, and what each asks of Ray. It settles the backend and threads."""
+    resources = ray.cluster_resources()
+    gpus = int(resources.get("GPU", 0))
+    if options.get("backend") in (None, "auto"):
+        options["backend"] = "cuda" if gpus else "cpu"
+    threads = options["threads"] = options.get("threads") or 1
+    if options["backend"] == "cuda":
+        if not gpus:
+            raise UnsupportedError("the backend is cuda, but the cluster has no GPU")
+        return min(shards or gpus, worlds), {"num_gpus": 1, "num_cpus": threads}
+    most = _SHARDS_PER_CORE * max(int(resources.get("CPU", 1)) // threads, 1)
+    usual = min(most, math.ceil(worlds / (_WIDEST_PACK * threads)))
+    return min(shards or usual, worlds), {"num_cpus": threads}
+
+
+def rollout(
+    model: Model,
+    qpos0: Any,
+    qvel0: Any,
+    ctrl: Any,
+    *,
+    record: str | Iterable[str] = (),
+    hold: int = 1,
+    params: Mapping[str, Any] | None = None,
+    shards: int | None = None,
+    **options: Unpack[BatchOptions],
+) -> Trajectory:
+    """`stiction.rollout`, with the same bits, on the cluster that Ray is connected to.
+
+    Each shard of worlds is one task, with a GPU of its own if the cluster has any. Ray runs it
+    again if its worker dies. Workers need this package, but not the model's files.
+    """
+    check_names(
+        options,
+        [k for k in BatchOptions.__annotations__ if k not in ("device", "stream", "asynchronous")],
+    )
+    if shards is not None and shards < 1:
+        raise ValueError(f"shards must be at least 1, not {shards}")
+    if not ray.is_initialized():
+        raise RuntimeError("call ray.init() first, with the cluster's address if it has one")
+    params = params or {}
+    worlds = count_worlds(model, qpos0, qvel0, ctrl, params)
+    count, needs = _plan(worlds, shards, options)
+    spans = [
+        slice(*ends) for ends in itertools.pairwise(worlds * k // count for k in range(count + 1))
+    ]
+    parts = [
+        _Shard(
+            span.stop - span.start,
+            _part("qpos0", qpos0, 2, worlds, span),
+            _part("qvel0", qvel0, 2, worlds, span),
+            _part("ctrl", ctrl, 3, worlds, span),
+            {n: _part(n, v, getattr(model, n).ndim + 1, worlds, span) for n, v in params.items()},
+        )
+        for span in spans
+    ]
+    task, shared, names = ray.remote(_play).options(**needs), ray.put(model), listed(record)
+    pending = [task.remote(shared, part, names, hold, options) for part in parts]
+    try:
+        results, roundings = zip(*ray.get(pending), strict=True)
+    except BaseException:
+        for unfinished in pending:
+            ray.cancel(unfinished)
+        raise
+    if len(set(roundings)) > 1:
+        raise UnsupportedError('some workers lack AVX2, so their bits differ; pass simd="sse2"')
+    return Trajectory({name: np.concatenate([r[name] for r in results]) for name in results[0]})

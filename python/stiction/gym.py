@@ -1,0 +1,191 @@
+"""Gymnasium vector environments on a batch. Importing this registers stiction/QuadrupedWalk-v0."""
+
+from abc import ABC, abstractmethod
+from typing import Any, Unpack
+
+import gymnasium
+import numpy as np
+from gymnasium.spaces import Box
+from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector.utils import batch_space
+from numpy.typing import NDArray
+
+from stiction._batch import Batch, BatchOptions
+from stiction._model import Model
+
+__all__ = ["BatchEnv", "QuadrupedWalk"]
+
+Array = NDArray[Any]
+
+
+class BatchEnv(VectorEnv[Array, Array, Array], ABC):
+    """One environment in each world of a batch. A task supplies the four abstract methods.
+
+    Actions are cut to [-1, 1]. A world that fails ends its episode with no reward.
+    """
+
+    def __init__(
+        self,
+        batch: Batch,
+        observations: int,
+        actions: int,
+        *,
+        hold: int,
+        episode_steps: int,
+        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+    ) -> None:
+        self.batch, self.hold, self.episode_steps = batch, hold, episode_steps
+        self.num_envs = batch.worlds
+        self.metadata = {"autoreset_mode": AutoresetMode(autoreset_mode)}
+        self.single_observation_space = Box(-np.inf, np.inf, (observations,), np.float32)
+        self.single_action_space = Box(-1, 1, (actions,), np.float32)
+        self.observation_space = batch_space(self.single_observation_space, self.num_envs)
+        self.action_space = batch_space(self.single_action_space, self.num_envs)
+        self._age = np.zeros(self.num_envs, int)
+        self._ended = np.zeros(self.num_envs, bool)
+
+    @abstractmethod
+    def start(self, mask: Array) -> None:
+        """Resets those worlds, with randomness from `self.np_random`."""
+
+    @abstractmethod
+    def act(self, actions: Array) -> None:
+        """Sets the controls."""
+
+    @abstractmethod
+    def observe(self) -> Array:
+        """A new float32 array."""
+
+    @abstractmethod
+    def judge(self) -> tuple[Array, Array]:
+        """The rewards of the last step, and where it ended the episode."""
+
+    def _restart(self, mask: Array) -> None:
+        if mask.any():
+            self.start(mask)
+            self._age[mask], self._ended[mask] = 0, False
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Array, dict[str, Any]]:
+        super().reset(seed=seed)
+        self._restart(np.array((options or {}).get("reset_mask", np.ones(self.num_envs, bool))))
+        return self.observe(), {}
+
+    def step(self, actions: Array) -> tuple[Array, Array, Array, Array, dict[str, Any]]:
+        if np.shape(actions) != self.action_space.shape:
+            raise ValueError(
+                f"actions must have the shape {self.action_space.shape}, not {np.shape(actions)}"
+            )
+        mode, stale = self.metadata["autoreset_mode"], self._ended.copy()
+        self.act(np.clip(np.asarray(actions, np.float32), -1, 1))
+        self.batch.step(self.hold)
+        self._age += 1
+        rewards, terminated = self.judge()
+        failed = np.asarray(self.batch.status) != 0
+        rewards, terminated = np.where(failed, 0, rewards), terminated | failed
+        truncated = self._age >= self.episode_steps
+        if mode == AutoresetMode.NEXT_STEP:
+            self._restart(stale)
+            rewards[stale], terminated[stale], truncated[stale] = 0, False, False
+        self._ended = terminated | truncated
+        info: dict[str, Any] = {}
+        if mode == AutoresetMode.SAME_STEP and self._ended.any():
+            ended = self._ended.copy()
+            info = {
+                "final_obs": self.observe(),
+                "_final_obs": ended,
+                "final_info": {},
+                "_final_info": ended,
+            }
+            self._restart(ended)
+        return self.observe(), rewards, terminated, truncated, info
+
+
+class QuadrupedWalk(BatchEnv):
+    """The bundled quadruped is to walk ahead at `SPEED`, for 10 s at 50 actions a second.
+
+    Each episode draws its own friction, and its own mass for every body.
+    """
+
+    SPEED = 0.8
+    HOLD = 5
+    REACH = 0.4
+    """How far an action moves a servo's target from standing, in radians."""
+
+    def __init__(
+        self,
+        num_envs: int = 1,
+        max_episode_steps: int = 500,
+        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        **options: Unpack[BatchOptions],
+    ) -> None:
+        self.model = Model.load("quadruped")
+        self.stance = self.model.key_ctrl[self.model.find("keyframe", "stand")].astype(np.float32)
+        options.setdefault("backend", "cpu")
+        options.setdefault("keyframe", "stand")
+        batch = Batch(self.model, num_envs, vary="body_mass,body_inertia,geom_friction", **options)
+        self._actions = np.zeros((num_envs, self.model.nu), np.float32)
+        self._jerk = np.zeros(num_envs, np.float32)
+        super().__init__(
+            batch,
+            9 + 3 * self.model.nu,
+            self.model.nu,
+            hold=self.HOLD,
+            episode_steps=max_episode_steps,
+            autoreset_mode=autoreset_mode,
+        )
+
+    def observation(self, qpos: Array, qvel: Array, last_actions: Array) -> Array:
+        """In the trunk's axes: up, its velocity and its spin. Then the joints and the actions."""
+        up, velocity = (
+            _in_trunk(qpos, np.array([0, 0, 1], np.float32)),
+            _in_trunk(qpos, qvel[:, :3]),
+        )
+        joints = [qpos[:, 7:] - self.stance, qvel[:, 6:] / 20]
+        return np.concatenate(
+            [up, velocity, qvel[:, 3:6] / 4, *joints, last_actions], axis=1, dtype=np.float32
+        )
+
+    def targets(self, actions: Array) -> Array:
+        targets: Array = self.stance + self.REACH * np.clip(actions, -1, 1)
+        return targets
+
+    def start(self, mask: Array) -> None:
+        count, random, params = int(mask.sum()), self.np_random, self.batch.params
+        scale = random.uniform(0.8, 1.2, (count, self.model.nbody))
+        params.body_mass[mask] = scale * self.model.body_mass
+        params.body_inertia[mask] = scale[..., None] * self.model.body_inertia
+        params.geom_friction[mask, :, 0] = random.uniform(0.4, 1.2, (count, 1))
+        self.batch.update_params(mask)
+        self.batch.reset(mask, qvel=random.normal(0, 0.2, (count, self.model.nv)))
+        self._actions[mask] = 0
+
+    def act(self, actions: Array) -> None:
+        self._jerk = np.square(actions - self._actions).mean(axis=1)
+        self._actions = actions
+        self.batch.ctrl = self.targets(actions)
+
+    def observe(self) -> Array:
+        return self.observation(
+            np.asarray(self.batch.qpos), np.asarray(self.batch.qvel), self._actions
+        )
+
+    def judge(self) -> tuple[Array, Array]:
+        qpos, qvel = np.asarray(self.batch.qpos), np.asarray(self.batch.qvel)
+        upright = _in_trunk(qpos, np.array([0, 0, 1], np.float32))[:, 2]
+        miss = np.square(_in_trunk(qpos, qvel[:, :3]) - (self.SPEED, 0, 0)).sum(axis=1)
+        steadiness = 0.3 * np.exp(-4 * np.square(qvel[:, 5])) - 0.02 * np.square(qvel[:, 3:5]).sum(
+            axis=1
+        )
+        rewards = np.exp(-3 * miss) + steadiness - 2 * (1 - upright) - 0.1 * self._jerk
+        return np.maximum(rewards, 0), (upright < 0.5) | (qpos[:, 2] < 0.18)
+
+
+def _in_trunk(qpos: Array, vector: Array) -> Array:
+    twice = 2 * np.cross(vector, qpos[:, 4:7])
+    turned: Array = vector + qpos[:, 3:4] * twice + np.cross(twice, qpos[:, 4:7])
+    return turned
+
+
+gymnasium.register("stiction/QuadrupedWalk-v0", vector_entry_point="stiction.gym:QuadrupedWalk")

@@ -1,0 +1,132 @@
+"""A model's geoms as triangles, merged into a few meshes for each body."""
+
+import itertools
+from collections import defaultdict
+from collections.abc import Iterator
+from enum import IntEnum
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from stiction._model import Model
+
+Array = NDArray[Any]
+Triangles = tuple[Array, Array]
+Color = tuple[int, int, int]
+
+_SEGMENTS = 24
+_MOST_FIELD_POINTS = 400
+_UNSET_COLOR = (0.5, 0.5, 0.5)
+_PALETTE = [(217, 140, 51), (74, 134, 199), (96, 166, 104), (196, 92, 92), (146, 112, 186)]
+_GROUND_COLOR = (190, 190, 185)
+
+
+class GeomType(IntEnum):
+    PLANE, HFIELD, SPHERE, CAPSULE, ELLIPSOID, CYLINDER, BOX, MESH = range(8)
+
+
+class Part(NamedTuple):
+    body: int
+    color: Color
+    is_round: bool
+    vertices: Array
+    faces: Array
+
+
+def _grid(points: Array) -> Triangles:
+    """Of points [rows, columns, 3], with each cell split as a height field's is."""
+    index = np.arange(points[..., 0].size).reshape(points.shape[:2])
+    low, right, up, high = index[:-1, :-1], index[:-1, 1:], index[1:, :-1], index[1:, 1:]
+    faces = np.stack([low, right, high, low, high, up], axis=-1)
+    return points.reshape(-1, 3), faces.reshape(-1, 3)
+
+
+def _turned(radii: Array, heights: Array) -> Triangles:
+    angles = np.linspace(0, 2 * np.pi, _SEGMENTS + 1)
+    x, y = np.outer(radii, np.cos(angles)), np.outer(radii, np.sin(angles))
+    return _grid(np.stack([x, y, np.broadcast_to(heights[:, None], x.shape)], axis=-1))
+
+
+def _capsule(radius: float, half_length: float) -> Triangles:
+    quarter = np.linspace(0, np.pi / 2, _SEGMENTS // 4 + 1)
+    radii, heights = radius * np.cos(quarter), radius * np.sin(quarter) + half_length
+    return _turned(np.r_[radii[::-1], radii], np.r_[-heights[::-1], heights])
+
+
+def _box(size: Array) -> Triangles:
+    sides = np.array(
+        [[0, 1, 3, 2], [4, 6, 7, 5], [0, 4, 5, 1], [2, 3, 7, 6], [0, 2, 6, 4], [1, 5, 7, 3]]
+    )
+    corners = np.array(list(itertools.product((-1, 1), repeat=3)))
+    return corners * size, sides[:, [0, 1, 2, 0, 2, 3]].reshape(-1, 3)
+
+
+def _height_field(model: Model, field: int) -> Triangles:
+    rows, columns = model.hfield_nrow[field], model.hfield_ncol[field]
+    x, y, top, _ = model.hfield_size[field]
+    heights = model.hfield_data[model.hfield_adr[field] :][: rows * columns].reshape(rows, columns)
+    across, along = np.meshgrid(np.linspace(-x, x, columns), np.linspace(-y, y, rows))
+    stride = 1 + max(rows, columns) // _MOST_FIELD_POINTS
+    return _grid(np.stack([across, along, top * heights], axis=-1)[::stride, ::stride])
+
+
+def _triangles(model: Model, geom: int) -> Triangles | None:
+    size, asset = model.geom_size[geom], model.geom_dataid[geom]
+    match model.geom_type[geom]:
+        case GeomType.HFIELD:
+            return _height_field(model, asset)
+        case GeomType.SPHERE:
+            return _capsule(size[0], 0)
+        case GeomType.CAPSULE:
+            return _capsule(size[0], size[1])
+        case GeomType.ELLIPSOID:
+            vertices, faces = _capsule(1, 0)
+            return vertices * size, faces
+        case GeomType.CYLINDER:
+            return _turned(size[0] * np.array([0, 1, 1, 0]), size[1] * np.array([-1, -1, 1, 1]))
+        case GeomType.BOX:
+            return _box(size)
+        case GeomType.MESH if asset >= 0:
+            vertices = model.mesh_vert[model.mesh_vertadr[asset] :][: model.mesh_vertnum[asset]]
+            return vertices, model.mesh_face[model.mesh_faceadr[asset] :][
+                : model.mesh_facenum[asset]
+            ]
+    return None
+
+
+def _rotated(quaternion: Array, points: Array) -> Array:
+    twice = 2 * np.cross(quaternion[1:], points)
+    turned: Array = points + quaternion[0] * twice + np.cross(quaternion[1:], twice)
+    return turned
+
+
+def _color(model: Model, geom: int) -> Color:
+    """A geom without one of its own takes one for its tree."""
+    rgb, body = model.geom_rgba[geom, :3], model.geom_bodyid[geom]
+    if tuple(rgb) != _UNSET_COLOR:
+        red, green, blue = (int(255 * part) for part in rgb.clip(0, 1))
+        return red, green, blue
+    while model.body_parentid[body]:
+        body = model.body_parentid[body]
+    tree = np.count_nonzero(model.body_parentid[1:body] == 0)
+    return _PALETTE[tree % len(_PALETTE)] if body else _GROUND_COLOR
+
+
+def parts(model: Model) -> Iterator[Part]:
+    """Planes are left to the caller. Transparent geoms show if they collide."""
+    groups: dict[tuple[int, Color, bool], list[Triangles]] = defaultdict(list)
+    collides = model.geom_contype | model.geom_conaffinity
+    for geom in np.flatnonzero((model.geom_rgba[:, 3] > 0) | (collides != 0)).tolist():
+        if shape := _triangles(model, geom):
+            is_round = GeomType.SPHERE <= model.geom_type[geom] <= GeomType.ELLIPSOID
+            placed = model.geom_pos[geom] + _rotated(model.geom_quat[geom], shape[0])
+            groups[int(model.geom_bodyid[geom]), _color(model, geom), bool(is_round)].append(
+                (placed, shape[1])
+            )
+    for key, shapes in groups.items():
+        firsts = itertools.accumulate((len(vertices) for vertices, _ in shapes), initial=0)
+        faces = [own + first for (_, own), first in zip(shapes, firsts, strict=False)]
+        yield Part(
+            *key, np.concatenate([vertices for vertices, _ in shapes]), np.concatenate(faces)
+        )

@@ -1,0 +1,87 @@
+"""Draws one frame of a model."""
+
+import numpy as np
+import viser
+
+from stiction._model import Model
+from stiction.viewer._shapes import GeomType, parts
+from stiction.viewer._sources import Frame, has_contacts
+
+_FORCE_COLOR = (220, 40, 40)
+_ENDLESS = 200.0
+
+
+class Stage:
+    """Nodes are named by number, so nothing in a model's names can reach the page."""
+
+    def __init__(self, server: viser.ViserServer, model: Model) -> None:
+        self._server, self._model = server, model
+        scene = server.scene
+        self._root = scene.add_frame("/world", show_axes=False)
+        self._bodies = {
+            b: scene.add_frame(f"/world/{b}", show_axes=False)
+            for b in np.unique(model.geom_bodyid).tolist()
+        }
+        for number, part in enumerate(parts(model)):
+            scene.add_mesh_simple(
+                f"/world/{part.body}/{number}",
+                part.vertices,
+                part.faces,
+                color=part.color,
+                flat_shading=not part.is_round,
+            )
+        for geom in np.flatnonzero(model.geom_type == GeomType.PLANE):
+            width, height = (2 * half or _ENDLESS for half in model.geom_size[geom, :2].tolist())
+            scene.add_grid(
+                f"/world/{model.geom_bodyid[geom]}/plane{geom}",
+                width,
+                height,
+                fade_distance=30,
+                shadow_opacity=0.25,
+                wxyz=model.geom_quat[geom],
+                position=model.geom_pos[geom],
+            )
+        self._arrows = scene.add_arrows("/world/forces", np.zeros((0, 2, 3)), _FORCE_COLOR)
+        self._followed = int(model.jnt_bodyid[0]) if model.njnt else 0
+        self._size = 1.0
+
+    def _poses(self, frame: Frame) -> tuple[np.ndarray, np.ndarray]:
+        qpos, position, rotation = frame["qpos"], frame.get("mocap_pos"), frame.get("mocap_quat")
+        xpos, xquat = (
+            self._model.evaluate(name, qpos=qpos, mocap_pos=position, mocap_quat=rotation)
+            for name in ("xpos", "xquat")
+        )
+        return xpos, xquat
+
+    def aim_camera(self, frame: Frame) -> None:
+        """At the bodies that can move, as they are when the view follows the first."""
+        model, xpos = self._model, self._poses(frame)[0]
+        moving = xpos[1:] if model.nbody > 1 else xpos
+        solid = (model.geom_bodyid > 0) & (model.geom_type > GeomType.HFIELD)
+        self._size = float(np.linalg.norm(np.ptp(moving, axis=0))) + 2 * model.geom_size[solid].max(
+            initial=0.02
+        )
+        center = (moving.min(axis=0) + moving.max(axis=0)) / 2 - xpos[self._followed] * (1, 1, 0)
+        self._server.initial_camera.look_at = center
+        self._server.initial_camera.position = center + self._size * np.array([0.45, -0.7, 0.25])
+        self._arrows.shaft_radius = self._size / 200
+        self._arrows.head_radius, self._arrows.head_length = self._size / 80, self._size / 35
+
+    def draw(self, frame: Frame, follow: bool, force_scale: float) -> None:
+        """At a scale of 1, the model's whole weight is an arrow of 0.6 times its size."""
+        xpos, xquat = self._poses(frame)
+        arrows = np.zeros((0, 2, 3))
+        if force_scale and has_contacts(frame):
+            weight = 9.81 * max(self._model.body_mass.sum(), 1e-9)
+            forces = frame["contact_force"] * (0.6 * force_scale * self._size / weight)
+            # A force is on the second geom, but is better seen on the one that can move.
+            forces[self._model.geom_bodyid[frame["contact_geom"][:, 1]] == 0] *= -1
+            seen = np.linalg.norm(forces, axis=1) > self._size / 500
+            starts = frame["contact_pos"][seen]
+            arrows = np.stack([starts, starts + forces[seen]], axis=1)
+        with self._server.atomic():
+            if follow:
+                self._root.position = -xpos[self._followed] * (1, 1, 0)
+            for body, node in self._bodies.items():
+                node.position, node.wxyz = xpos[body], xquat[body]
+            self._arrows.points = arrows.astype(np.float32)

@@ -1,0 +1,32 @@
+"""These test the installed package."""
+
+import os
+
+import numpy as np
+import pytest
+
+import stiction
+
+# Ray reads these on import. The first keeps it on loopback, where it would seek an outward address.
+os.environ.update(RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0", RAY_USAGE_STATS_ENABLED="0")
+
+
+@pytest.fixture(scope="session")
+def model():
+    return stiction.Model.load("quadruped")
+
+
+@pytest.fixture(scope="session")
+def project(pytestconfig):
+    return pytestconfig.rootpath
+
+
+@pytest.fixture
+def wiggle(model):
+    """Controls [worlds, frames, nu] around the quadruped's stance."""
+
+    def make(worlds, frames):
+        noise = np.random.default_rng(0).uniform(-0.3, 0.3, (worlds, frames, model.nu))
+        return (model.key_ctrl[0] + noise).astype(np.float32)
+
+    return make

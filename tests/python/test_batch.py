@@ -1,0 +1,160 @@
+import gc
+import os
+import signal
+import threading
+import tracemalloc
+
+import numpy as np
+import pytest
+
+import stiction
+
+
+def standing(model, worlds=5, **options):
+    return stiction.Batch(model, worlds, backend="cpu", keyframe="stand", **options)
+
+
+def test_views_keep_their_address_and_their_batch(model):
+    batch = standing(model)
+    qvel = batch.qvel
+    batch.qvel = np.arange(model.nv)
+    batch.qvel += 1
+    assert batch.qvel is qvel
+    del batch
+    gc.collect()
+    others = [standing(model) for _ in range(4)]
+    np.testing.assert_array_equal(qvel[4], 1 + np.arange(model.nv))
+    assert not any(np.shares_memory(qvel, other.qvel) for other in others)
+
+
+def test_a_rollout_has_the_bits_of_steps_and_fills_the_arrays_that_it_is_given(model, wiggle):
+    ctrl, stepped, rolled = wiggle(40, 30), standing(model, 40), standing(model, 40)
+    start = rolled.get_state()
+    out = rolled.rollout(ctrl, ["xpos", "time"], hold=2)
+    for frame in range(30):
+        stepped.ctrl = ctrl[:, frame]
+        stepped.step(2)
+        stepped.forward()
+        for name, array in out.items():
+            np.testing.assert_array_equal(array[:, frame], stepped.array(name), name)
+    expected, out.qpos[:] = out.qpos.copy(), 0
+    rolled.set_state(start[:1])
+    tracemalloc.start()
+    assert rolled.rollout(ctrl, ["xpos"], out=out, hold=2) is out
+    assert tracemalloc.get_traced_memory()[1] < ctrl.nbytes / 4
+    tracemalloc.stop()
+    np.testing.assert_array_equal(out.qpos, expected)
+
+
+@pytest.mark.parametrize("rows", [[0, 1, 2, 3, 4], [1, 3]])
+def test_a_reset_takes_a_row_for_each_world_or_for_each_chosen_one(model, rows):
+    batch, mask = standing(model), np.arange(5) % 2 == 1
+    poses = np.array(batch.qpos)
+    poses[:, 0] = np.arange(5)
+    batch.step(3)
+    before = np.array(batch.qpos)
+    batch.reset(mask, qpos=poses[rows], qvel=np.ones(model.nv))
+    np.testing.assert_array_equal(batch.qpos, np.where(mask[:, None], poses, before))
+    np.testing.assert_array_equal(batch.qvel[mask], 1)
+    np.testing.assert_array_equal(batch.time == 0, mask)
+
+
+def test_each_world_falls_by_its_own_gravity(model):
+    gravity = np.outer([1, 2, 3], [0, 0, -1])
+    out = stiction.rollout(
+        model, None, None, np.zeros((1, model.nu)), params={"gravity": gravity}, backend="cpu"
+    )
+    np.testing.assert_allclose(out.qvel[:, 0, 2], gravity[:, 2] * model.timestep, rtol=1e-4)
+
+
+def test_a_height_scan(model):
+    batch, origins = standing(model), [[0, 0, 1], [1, 0, 2], [0, 0, -1]]
+    geoms = np.empty((5, 3), np.int32)
+    np.testing.assert_allclose(
+        batch.raycast(origins, [0, 0, -1], geoms=geoms)[4], [1 - 0.3677, 2, -1], atol=1e-6
+    )
+    assert geoms[4].tolist() == [model.find("geom", "trunk"), 0, -1]
+    assert batch.raycast(origins, [0, 0, -1], exclude="trunk")[0, 0] == 1
+    assert (batch.raycast(origins, [0, 0, -1], groups=[1]) == -1).all()
+
+
+class OnGpu:
+    def __init__(self, *shape):
+        self.__cuda_array_interface__ = {"shape": shape, "typestr": "|b1", "data": (8, False)}
+
+
+@pytest.mark.parametrize(
+    ("call", "kind", "expected"),
+    [
+        (lambda b: b.reset(np.ones(3, bool)), ValueError, r"shape \(5,\), not \(3,\)"),
+        (lambda b: b.reset([0, 1, 2, 3, 4]), TypeError, "must hold bool"),
+        (lambda b: b.reset(OnGpu(5)), ValueError, "must be in host memory"),
+        (lambda b: b.reset(qpos=np.ones((5, 19)), qvel=np.ones(3)), ValueError, r"\(5, 18\)"),
+        (lambda b: b.reset(keyframe="sit"), ValueError, "known: stand"),
+        (lambda b: setattr(b, "ctrl", np.ones((5, 11))), ValueError, r"\(5, 12\)"),
+        (lambda b: setattr(b, "ctrl", "up"), TypeError, "float32"),
+        (lambda b: setattr(b, "status", 0), ValueError, "is a result"),
+        (lambda b: setattr(b, "crtl", 0), AttributeError, "crtl"),
+        (lambda b: b.params.body_mass, AttributeError, "name it in `vary`"),
+        (lambda b: b.step(-1), ValueError, "negative"),
+        (lambda b: b.rollout(np.ones((4, 2, 12))), ValueError, r"\(5, 2, 12\)"),
+        (lambda b: b.rollout(np.ones((2, 12)), ["xpose"]), ValueError, "known: .*xpos"),
+        (
+            lambda b: b.rollout(np.ones((2, 12)), out={"qpos": np.ones((5, 2, 19))}),
+            TypeError,
+            "float32",
+        ),
+        (
+            lambda b: b.raycast(np.ones((1, 3)), np.ones(3), out=np.ones((5, 2), "f")[:, :1]),
+            ValueError,
+            "contiguous",
+        ),
+        (lambda b: b.set_state(np.ones((2, 900))), ValueError, r"\(5, n\)"),
+        (lambda b: b.set_state(b.qpos), ValueError, "no state of this model"),
+        (lambda b: b.jacobian("joint", 0), ValueError, "a body, a site or a geom"),
+        (lambda b: stiction.Batch(b.model, 2.5), TypeError, "worlds must be an integer"),
+        (lambda b: stiction.Batch(b.model, solver="magic"), ValueError, "known: auto"),
+    ],
+)
+def test_a_mistake_is_told_what_was_expected_and_changes_nothing(model, call, kind, expected):
+    batch = standing(model)
+    batch.step(2)
+    before = batch.get_state()
+    with pytest.raises(kind, match=expected):
+        call(batch)
+    np.testing.assert_array_equal(batch.get_state(), before)
+
+
+def test_a_failed_world_has_a_named_reason(model):
+    batch = standing(model, 2)
+    batch.ctrl[1, 0] = np.nan
+    batch.step()
+    assert [stiction.Status(s).name for s in batch.status] == ["HEALTHY", "BAD_CONTROL"]
+    assert (batch.statistics().world_steps, batch.statistics().failed_worlds) == (1, 1)
+
+
+def test_other_threads_run_during_a_step(model):
+    batch, times = standing(model, 16, threads=1), set()
+    clock = batch.time
+    while len(times) < 3:  # only a thread that runs inside the call sees a time in between
+        batch.reset()
+        stepper = threading.Thread(target=batch.step, args=(1000,))
+        stepper.start()
+        while stepper.is_alive():
+            times.add(float(clock[0]))
+        assert batch.statistics().world_steps < 16 * 1000 * 200
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda b: b.step(2_000_000_000),
+        lambda b: b.rollout(np.zeros((100_000, 12)), out={}, hold=1000),
+    ],
+)
+def test_ctrl_c_ends_a_long_call(model, call):
+    batch = standing(model, 1)
+    threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGINT)).start()
+    with pytest.raises(KeyboardInterrupt):
+        call(batch)
+    assert batch.time[0] > 0

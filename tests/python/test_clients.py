@@ -1,0 +1,73 @@
+"""A training step, a planner and a checkpoint, as users write them."""
+
+import re
+import subprocess
+import sys
+
+import numpy as np
+import torch
+
+import stiction
+
+
+def run_python(*words, folder):
+    return subprocess.check_output([sys.executable, "-B", *map(str, words)], cwd=folder, text=True)
+
+
+def test_pytorch_steps_a_batch_without_a_copy(model):
+    batch = stiction.Batch(
+        model, 32, backend="cpu", keyframe="stand", vary=["body_mass", "geom_friction"]
+    )
+    qpos, ctrl = torch.from_dlpack(batch.qpos), torch.from_dlpack(batch.ctrl)
+    heights, mask = torch.zeros(32, 1), torch.arange(32) % 2 == 0
+    batch.params.body_mass[mask] = 2 * model.body_mass
+    batch.update_params(mask)
+    ctrl[:, 2::3] -= 0.2
+    batch.step(200)
+    batch.raycast(qpos[:, None, :3], torch.tensor([0.0, 0, -1]), exclude="trunk", out=heights)
+    torch.testing.assert_close(heights[:, 0], qpos[:, 2])
+    assert heights[mask].max() < heights[~mask].min() - 0.005
+    batch.reset(mask, qpos=qpos + torch.eye(model.nq)[2])
+    assert ((qpos[:, 2] > 1) == mask).all()
+
+
+def test_the_training_example_learns_and_its_policy_replays(project, tmp_path):
+    log = run_python(
+        project / "examples/train_walking.py", "--worlds=256", "--updates=40", folder=tmp_path
+    )
+    rewards = [float(reward) for reward in re.findall(r"reward (\S+),", log)]
+    assert rewards[-1] > rewards[0] + 0.1
+    assert "MuJoCo" in run_python(project / "examples/replay_walking.py", folder=tmp_path)
+
+
+def test_the_planner_example_reaches_its_goal(project, tmp_path):
+    log = run_python(
+        project / "examples/sampling_control.py", "--goal", 0.7, 0, "--seconds=3", folder=tmp_path
+    )
+    assert float(log.split()[0]) < 0.15
+
+
+def test_a_checkpoint_goes_on_bit_for_bit_in_another_process(model, wiggle, tmp_path):
+    batch = stiction.Batch(
+        model, 6, backend="cpu", keyframe="stand", vary="geom_friction", dt=0.003
+    )
+    batch.params.geom_friction[:, :, 0] = np.linspace(0.1, 1, 6)[:, None]
+    batch.update_params()
+    batch.rollout(wiggle(6, 40))
+    batch.save(tmp_path / "checkpoint.h5")
+    script = """import numpy, stiction
+batch = stiction.Batch.load(stiction.Model.load("quadruped"), "checkpoint.h5", backend="cpu")
+batch.step(50)
+numpy.save("qvel", batch.qvel)"""
+    run_python("-c", script, folder=tmp_path)
+    batch.step(50)
+    np.testing.assert_array_equal(np.load(tmp_path / "qvel.npy"), batch.qvel)
+
+
+def test_the_manuals_python_runs(project, tmp_path):
+    for page in ("README.md", "docs/python.md"):
+        blocks = re.findall(r"```python\n(.*?)```", (project / page).read_text(), re.S)
+        assert blocks
+        run_python(
+            "-c", "\n".join(block for block in blocks if "ray.init" not in block), folder=tmp_path
+        )

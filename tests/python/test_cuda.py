@@ -1,0 +1,127 @@
+"""Views, streams and graphs. CUDA's runtime is called directly, so a simulator can stand in."""
+
+import ctypes
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import stiction
+
+pytestmark = pytest.mark.skipif(len(stiction.devices()) < 2, reason="there is no CUDA device")
+DEFAULT_COPY, CAPTURE_GLOBAL = 4, 0
+
+
+def cuda(name, *arguments):
+    loaded = next(w for w in Path("/proc/self/maps").read_text().split() if "libcudart" in w)
+    assert getattr(ctypes.CDLL(loaded), name)(*arguments) == 0, name
+
+
+def created(name, *arguments):
+    handle = ctypes.c_void_p()
+    cuda(name, ctypes.byref(handle), *arguments)
+    return handle
+
+
+class OnGpu:
+    def __init__(self, values):
+        self.host = np.array(values)
+        self.size = ctypes.c_size_t(self.host.nbytes)
+        self.address = created("cudaMalloc", self.size)
+        cuda("cudaMemcpy", self.address, self.host.ctypes, self.size, DEFAULT_COPY)
+        self.__cuda_array_interface__ = self.host.__array_interface__ | {
+            "data": (self.address.value, False)
+        }
+
+    def read(self):
+        cuda("cudaMemcpy", self.host.ctypes, self.address, self.size, DEFAULT_COPY)
+        return self.host
+
+
+@pytest.fixture
+def stream():
+    return created("cudaStreamCreateWithFlags", 1)
+
+
+def test_device_arrays_are_views_that_take_host_values(model):
+    batch = stiction.Batch(model, 3, backend="cuda", vary="body_mass")
+    batch.qvel[1, 2:4] = [5, 6]
+    facts, seen = batch.qvel.__cuda_array_interface__, np.empty((3, model.nv), np.float32)
+    cuda(
+        "cudaMemcpy",
+        seen.ctypes,
+        ctypes.c_void_p(facts["data"][0]),
+        ctypes.c_size_t(seen.nbytes),
+        DEFAULT_COPY,
+    )
+    assert (facts["shape"], facts["typestr"], seen.sum(), seen[1, 3]) == (seen.shape, "<f4", 11, 6)
+    assert batch.qvel.__dlpack_device__() == (2, 0)
+    address_of = ctypes.PYFUNCTYPE(
+        ctypes.POINTER(ctypes.c_size_t), ctypes.py_object, ctypes.c_char_p
+    )(("PyCapsule_GetPointer", ctypes.pythonapi))
+    capsule = batch.qvel.__dlpack__(stream=1)
+    assert address_of(capsule, b"dltensor")[0] == facts["data"][0]
+    with pytest.raises(ValueError, match="read-only"):
+        batch.qvel[0][0] = 1
+    with pytest.raises(TypeError, match="float32, not float64"):
+        batch.reset(qpos=OnGpu(np.zeros((3, model.nq))))
+    with pytest.raises(ValueError, match="all on the host, or all on the device"):
+        batch.jacobian("body", 1, OnGpu(np.zeros((3, 3), np.float32)))
+
+
+def training_step(batch, given):
+    batch.step(2)
+    batch.update_params(given["mask"])
+    batch.reset(given["mask"], qpos=given["poses"])
+    batch.forward(given["mask"])
+    batch.raycast(given["origins"], given["directions"], out=given["heights"])
+    batch.jacobian("geom", "front_left_foot", out=given["jacobian"])
+    batch.rollout(given["ctrl"], out={"qvel": given["qvel"]})
+
+
+def test_a_captured_training_step_has_the_cpus_bits(model, wiggle, stream):
+    on_host = {
+        "mask": np.array([True, False, True]),
+        "poses": np.tile(model.key_qpos[0], (3, 1)).astype("f"),
+        "origins": np.full((3, 2, 3), 0.03, "f") + np.array([0, 0, 1], "f"),
+        "directions": np.tile(np.array([0, 0, -1], "f"), (3, 2, 1)),
+        "heights": np.zeros((3, 2), "f"),
+        "jacobian": np.zeros((3, 6, model.nv), "f"),
+        "ctrl": wiggle(3, 2),
+        "qvel": np.zeros((3, 2, model.nv), "f"),
+    }
+    on_gpu = {name: OnGpu(values) for name, values in on_host.items()}
+    cpu, gpu = (
+        stiction.Batch(model, 3, keyframe="stand", vary="body_mass", **options)
+        for options in ({"backend": "cpu"}, {"stream": stream.value})
+    )
+    for batch in (cpu, gpu):
+        batch.params.body_mass[:, 1] = [4, 5, 6]
+    graph = ctypes.c_void_p()
+    cuda("cudaStreamBeginCapture", stream, CAPTURE_GLOBAL)
+    training_step(gpu, on_gpu)
+    cuda("cudaStreamEndCapture", stream, ctypes.byref(graph))
+    assert not np.any(gpu.time)
+    runnable = created("cudaGraphInstantiate", graph, ctypes.c_ulonglong(0))
+    for _ in range(2):
+        cuda("cudaGraphLaunch", runnable, stream)
+        training_step(cpu, on_host)
+    gpu.synchronize()
+    np.testing.assert_array_equal(gpu.qpos, cpu.qpos)
+    for name, expected in on_host.items():
+        np.testing.assert_array_equal(on_gpu[name].read(), expected, name)
+
+
+def test_only_an_asynchronous_batch_cannot_outgrow_its_capacity(model, stream):
+    growing, fixed = (
+        stiction.Batch(model, 2, stream=stream.value, asynchronous=queues, contact_capacity=3)
+        for queues in (False, True)
+    )
+    for batch in (growing, fixed):
+        batch.reset(np.array([False, True]), keyframe="stand")
+        batch.step(2)
+    assert np.asarray(growing.status).tolist() == [0, 0]
+    assert np.asarray(fixed.status).tolist() == [0, stiction.Status.NEEDS_CAPACITY]
+    assert fixed.ncon[1] == growing.ncon[1] == 4
+    np.testing.assert_array_equal(fixed.qpos[0], growing.qpos[0])
+    np.testing.assert_array_equal(fixed.qpos[1], model.key_qpos[0].astype("f"))
