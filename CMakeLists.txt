@@ -6,6 +6,7 @@ list(JOIN version . version)
 project(stiction VERSION ${version} LANGUAGES C)
 
 set(STICTION_CUDA AUTO CACHE STRING "Build the CUDA backend: ON, OFF, or AUTO if nvcc is found")
+set(STICTION_SIMD "" CACHE STRING "Build the CPU's kernels for these instruction sets alone")
 set(STICTION_GPU_LAUNCHER "" CACHE STRING "A command, as a list, that runs the GPU tests")
 option(STICTION_TESTS "Build the tests" OFF)
 option(STICTION_WERROR "Treat warnings as errors" OFF)

@@ -13,7 +13,7 @@ typedef struct stx_batch_options {
     const char *pipeline;  /* of cuda: "device", "host" */
     const char *precision; /* of cuda and cpu: "single", "double" */
     const char *simd;      /* "auto", "avx512", "avx2", "sse2", "portable" */
-    const char *solver;    /* "auto", "subadmm", "canal" */
+    const char *solver;    /* "auto", "subadmm", "canal", "newton", "pgs", "pgj", "apgd", "kkt" */
     const char *penalty;   /* of subadmm: "fixed", "adaptive" */
     double timestep;       /* in seconds */
     double tolerance;      /* the residual at which a world stops (m/s); 0 runs every iteration */
@@ -22,12 +22,16 @@ typedef struct stx_batch_options {
     int64_t threads;         /* of the CPU */
     int64_t device;          /* of CUDA */
     int64_t exact_residual;  /* not 0: report the exact residual, at several times the cost */
-    const char *cone;        /* of friction: "exact" */
+    const char *cone;        /* of friction: "exact", "convex" */
     const char *vary;        /* parameters that each world has its own of, with commas between */
     int64_t listed_contacts; /* the length of the contact_ arrays */
     void *stream;            /* the cudaStream_t to work on; NULL gives the batch its own */
     int64_t asynchronous; /* not 0: calls queue their work on it, and can be captured in a graph */
     int64_t contact_capacity; /* to start with; only an asynchronous batch cannot outgrow it */
+    const char *complementarity; /* of newton: "fischer-burmeister", "minimum-map" */
+    const char *relinearize;     /* of newton: "equalities", "contacts" (as well), "none" */
+    const char *recovery;        /* from overlap: by "velocity", or by "position" after the step */
+    double relative_tolerance;   /* of auto: this share of the nearby speeds is tolerated too */
 } stx_batch_options;
 
 /* Lists the names that `vary` takes, such as "body_mass": NULL past the last. */
@@ -36,7 +40,8 @@ STX_API const char *stx_parameter_name(int index);
 static inline stx_batch_options stx_batch_defaults(void) {
     /* clang-format off */
     stx_batch_options options = {sizeof(stx_batch_options), NULL, NULL, NULL, NULL, NULL, NULL,
-                                 -1, -1, 1, -1, -1, -1, 0, NULL, NULL, -1, NULL, 0, -1};
+                                 -1, -1, 1, -1, -1, -1, 0, NULL, NULL, -1, NULL, 0, -1,
+                                 NULL, NULL, NULL, -1};
     /* clang-format on */
     return options;
 }

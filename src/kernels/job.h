@@ -3,6 +3,7 @@
 
 #include <stddef.h>
 
+#include "kernels/method.h"
 #include "kernels/plan.h"
 
 typedef enum FieldType { FIELD_SCALAR, FIELD_INT, FIELD_DOUBLE } FieldType;
@@ -100,9 +101,6 @@ typedef enum Task {
 
 #define IS_CHORE(task) ((task) >= TASK_POSES)
 
-/* The kernels have the first; the reference has them all. */
-typedef enum Solver { SOLVER_SUBADMM, SOLVER_ADAPTIVE_SUBADMM, SOLVER_CANAL } Solver;
-
 /* Problems on their way between two backends: word k of world w is at k * stride + w - first. */
 typedef struct Handoff {
     void *words;
@@ -120,6 +118,7 @@ typedef struct RowCopy {
 typedef struct Demand {
     int capacity;         /* that a held-up pack needs, or 0 */
     int handoff_contacts; /* of the fullest world in the handoff */
+    int out_of_memory;    /* in the reference, whose solvers allocate */
 } Demand;
 
 /* `count` for each world, in the batch's precision. */
@@ -167,9 +166,7 @@ typedef struct Job {
     int senses;   /* after the last of the steps */
     int capacity; /* contacts of one pack */
     int listed_contacts;
-    Solver solver;
-    int iterations;
-    double tolerance;
+    Method method;
     int exact_residual;
     const uint8_t *chosen; /* a flag for each world, or NULL for all */
     int asynchronous; /* nobody waits to hear of a demand, so a world that has one is flagged */

@@ -62,3 +62,6 @@
  * would be taken unchanged step after step, and its error would add up. */
 #define ADMM_CHECKS_AT(iteration) ((iteration) == 1 || (iteration) % 5 == 0)
 #define ADMM_STRICTNESS(iteration, cap) ((iteration) == 1 && (cap) > 1 ? 0.01 : 1.0)
+
+/* By default auto tolerates an error of this share of the speeds near a constraint. */
+#define AUTO_RELATIVE_TOLERANCE 0.02

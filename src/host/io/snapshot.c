@@ -50,20 +50,30 @@ static stx_status fail_writing(const SnapshotFile *f) {
     return fail_at(f->error, STX_ERROR_FILE, f->source, "cannot write the file: %s", reason);
 }
 
+/* The options that name a choice of the solver's, which stand or fall together. */
+#define METHOD_NAMES(X) X(solver) X(penalty) X(cone) X(complementarity) X(relinearize)
+
+static bool write_text(const SnapshotFile *f, const char *name, const char *text) {
+    return H5LTset_attribute_string(f->id, "/", name, text ? text : "") >= 0;
+}
+
+static bool write_number(const SnapshotFile *f, const char *name, double value) {
+    return H5LTset_attribute_double(f->id, "/", name, &value, 1) >= 0;
+}
+
 static bool write_attributes(SnapshotFile *f, const stx_batch *batch, const stx_batch_options *o) {
-    const char *texts[][2] = {{"format", "stiction snapshot"},
-                              {"model_hash", hash_text(f, stx_batch_model(batch))},
-                              {"precision", o->precision},
-                              {"solver", o->solver},
-                              {"penalty", o->penalty ? o->penalty : ""},
-                              {"vary", o->vary}};
     bool written =
+        write_text(f, "format", "stiction snapshot") &&
         H5LTset_attribute_int(f->id, "/", "format_version", &(int){FORMAT_VERSION}, 1) >= 0 &&
+        write_text(f, "model_hash", hash_text(f, stx_batch_model(batch))) &&
+        write_text(f, "precision", o->precision) && write_text(f, "vary", o->vary) &&
+        write_text(f, "recovery", o->recovery) && write_number(f, "timestep", o->timestep) &&
         H5LTset_attribute_int(f->id, "/", "iterations", &(int){(int)o->iterations}, 1) >= 0 &&
-        H5LTset_attribute_double(f->id, "/", "timestep", &o->timestep, 1) >= 0 &&
-        H5LTset_attribute_double(f->id, "/", "tolerance", &o->tolerance, 1) >= 0;
-    for (int i = 0; i < LENGTH(texts); i++)
-        written = written && H5LTset_attribute_string(f->id, "/", texts[i][0], texts[i][1]) >= 0;
+        write_number(f, "tolerance", o->tolerance) &&
+        write_number(f, "relative_tolerance", o->relative_tolerance);
+#define X(name) written = written && write_text(f, #name, o->name);
+    METHOD_NAMES(X)
+#undef X
     return written;
 }
 
@@ -182,10 +192,18 @@ static void fill_options(SnapshotFile *f, stx_batch_options *o) {
     o->vary = read_text(f, "vary");
     o->precision = o->precision ? o->precision : read_text(f, "precision");
     o->timestep = o->timestep == -1 ? read_number(f, "timestep") : o->timestep;
-    if (o->solver || o->penalty)
+    o->recovery = o->recovery ? o->recovery : read_text(f, "recovery");
+    bool chooses = false;
+#define X(name) chooses |= o->name != NULL;
+    METHOD_NAMES(X)
+#undef X
+    if (chooses)
         return;
-    o->solver = read_text(f, "solver");
-    o->penalty = read_text(f, "penalty");
+#define X(name) o->name = read_text(f, #name);
+    METHOD_NAMES(X)
+#undef X
+    if (o->tolerance == -1 && o->relative_tolerance == -1)
+        o->relative_tolerance = read_number(f, "relative_tolerance");
     o->tolerance = o->tolerance == -1 ? read_number(f, "tolerance") : o->tolerance;
     if (o->iterations == -1 && iterations > 0 && iterations < INT32_MAX)
         o->iterations = (int64_t)iterations;

@@ -142,7 +142,6 @@ static inline ModelGeom default_geom(int body) {
 }
 
 /* What a file or an option may ask for. */
-#define SOLVER_NAMES "auto", "subadmm", "canal"
 #define TIMESTEP_RANGE "between 1e-12 and 1000 seconds"
 enum { MOST_ITERATIONS = 1000000 };
 

@@ -15,10 +15,10 @@ typedef struct ReferencePack {
 
 static SolverResult run_solver(const ReferencePack *r, Problem *problem) {
     const Job *job = r->pack.job;
-    SolverLimits limits = {job->iterations, job->tolerance};
-    if (job->solver == SOLVER_CANAL)
+    SolverLimits limits = {job->method.iterations, job->method.tolerance};
+    if (job->method.solver == SOLVER_CANAL)
         return canal_solve(problem, &r->canal, limits);
-    return job->solver == SOLVER_ADAPTIVE_SUBADMM
+    return job->method.adapts_penalty
                ? subadmm_solve_adaptive(problem, &r->subadmm, limits)
                : subadmm_solve_fixed(problem, &r->subadmm, limits);
 }

@@ -34,7 +34,9 @@ static stx_status start_parameters(stx_batch *batch, const Plan *plan, stx_error
 
 static stx_status start_job(stx_batch *batch, const Plan *plan, stx_error *error) {
     stx_batch_options *options = &batch->options;
-    TRY(open_backend(batch->model, plan, options, &batch->backend, error));
+    Method method;
+    TRY(choose_batch_method(batch->model, options, &method, error));
+    TRY(open_backend(plan, options, &batch->backend, error));
     batch->single = is_single(options);
     TRY(plan_upload(batch->backend, plan, batch->single, &batch->plan, error));
     int capacity = first_capacity(&plan->count, options);
@@ -47,9 +49,7 @@ static stx_status start_job(stx_batch *batch, const Plan *plan, stx_error *error
                        .senses = plan->count.sensors > 0,
                        .capacity = capacity,
                        .listed_contacts = (int)options->listed_contacts,
-                       .solver = solver_of(options),
-                       .iterations = (int)options->iterations,
-                       .tolerance = options->tolerance,
+                       .method = method,
                        .exact_residual = options->exact_residual != 0,
                        .asynchronous = options->asynchronous != 0};
     TRY(fields_allocate(batch, error));

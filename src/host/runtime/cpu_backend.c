@@ -79,7 +79,6 @@ static void run_pack(const CpuBackend *cpu, const Job *job, int thread, int pack
 }
 
 static stx_status run(Backend *backend, const Job *given, Demand *demand, stx_error *error) {
-    (void)error;
     const CpuBackend *cpu = (CpuBackend *)backend;
     Job job = *given;
     int packs = count_packs(cpu, &job);
@@ -88,13 +87,13 @@ static stx_status run(Backend *backend, const Job *given, Demand *demand, stx_er
     if (cpu->threads == 1) { /* OpenMP would allocate a team even for this */
         for (int pack = 0; pack < packs; pack++)
             run_pack(cpu, &job, 0, pack);
-        return STX_OK;
-    }
+    } else {
 #pragma omp parallel for schedule(dynamic) num_threads(cpu->threads) default(none)                 \
     shared(cpu, job, packs)
-    for (int pack = 0; pack < packs; pack++)
-        run_pack(cpu, &job, omp_get_thread_num(), pack);
-    return STX_OK;
+        for (int pack = 0; pack < packs; pack++)
+            run_pack(cpu, &job, omp_get_thread_num(), pack);
+    }
+    return demand->out_of_memory ? fail_memory(error) : STX_OK;
 }
 
 static void close_backend(Backend *backend) {

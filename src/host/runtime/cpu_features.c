@@ -13,7 +13,8 @@
 /* The widest that the machine has, if `wanted` is "auto". Its name is NULL if there is none. */
 static SimdChoice find_simd(const char *wanted, bool single) {
 #define X(name, supported)                                                                         \
-    if ((strcmp(wanted, "auto") == 0 || strcmp(wanted, #name) == 0) && (supported))                \
+    if ((strcmp(wanted, "auto") == 0 || strcmp(wanted, #name) == 0) && (supported) &&              \
+        &name##_single_kernels)                                                                    \
         return (SimdChoice){#name, single ? &name##_single_kernels : &name##_double_kernels};
     CPU_TARGETS(X)
 #undef X
@@ -24,7 +25,7 @@ stx_status choose_simd(const char *wanted, bool single, int worlds_per_thread, S
                        stx_error *error) {
     *choice = find_simd(wanted, single);
     if (!choice->name)
-        return fail(error, STX_ERROR_UNSUPPORTED, "this CPU has no %s", wanted);
+        return fail(error, STX_ERROR_UNSUPPORTED, "this CPU, or this build, has no %s", wanted);
     /* AVX2 gives the same bits as AVX-512, and is quicker where half the lanes would be empty. */
     SimdChoice narrower = find_simd("avx2", single);
     if (strcmp(wanted, "auto") == 0 && narrower.name &&

@@ -7,17 +7,9 @@
 #include "host/runtime/cpu_backend.h"
 #include "host/runtime/cuda_backend.h"
 #include "host/runtime/host_pipeline.h"
+#include "host/runtime/method.h"
 
 enum { MOST_WORLDS = 1 << 30, MOST_THREADS = 1024, MOST_DEVICES = 1024, MOST_LISTED = 1 << 20 };
-
-static const struct {
-    int iterations;
-    double tolerance;
-} SOLVER_DEFAULTS[] = {
-    [SOLVER_SUBADMM] = {25, 1e-6},
-    [SOLVER_ADAPTIVE_SUBADMM] = {1000, 1e-6},
-    [SOLVER_CANAL] = {100, 1e-8},
-};
 
 static bool is(const char *name, const char *other) {
     return name && strcmp(name, other) == 0;
@@ -25,12 +17,6 @@ static bool is(const char *name, const char *other) {
 
 bool is_single(const stx_batch_options *options) {
     return is(options->precision, "single");
-}
-
-Solver solver_of(const stx_batch_options *options) {
-    return is(options->solver, "canal")       ? SOLVER_CANAL
-           : is(options->penalty, "adaptive") ? SOLVER_ADAPTIVE_SUBADMM
-                                              : SOLVER_SUBADMM;
 }
 
 static bool needs_cuda(const stx_batch_options *o) {
@@ -48,15 +34,11 @@ static stx_status check_numbers(const stx_batch_options *o, stx_error *error) {
                     MOST_WORLDS);
     if (!is_timestep(o->timestep))
         return fail(error, STX_ERROR_ARGUMENT, "the time step must be " TIMESTEP_RANGE);
-    if (!isfinite(o->tolerance) || (o->tolerance < 0 && o->tolerance != -1))
-        return fail(error, STX_ERROR_ARGUMENT, "tolerance must be finite, and not negative");
     if (o->listed_contacts < -1 || o->listed_contacts > MOST_LISTED)
         return fail(error, STX_ERROR_ARGUMENT, "listed_contacts must be from 0 to %d", MOST_LISTED);
     if (o->contact_capacity < -1 || o->contact_capacity > MOST_LISTED)
         return fail(error, STX_ERROR_ARGUMENT, "contact_capacity must be from 0 to %d",
                     MOST_LISTED);
-    if (o->iterations == 0 || o->iterations < -1 || o->iterations > MOST_ITERATIONS)
-        return fail(error, STX_ERROR_ARGUMENT, "iterations must be from 1 to %d", MOST_ITERATIONS);
     if (o->threads == 0 || o->threads < -1 || o->threads > MOST_THREADS)
         return fail(error, STX_ERROR_ARGUMENT, "threads must be from 1 to %d", MOST_THREADS);
     if (o->device < -1 || o->device > MOST_DEVICES)
@@ -65,17 +47,12 @@ static stx_status check_numbers(const stx_batch_options *o, stx_error *error) {
 }
 
 stx_status check_options(const stx_model *model, stx_batch_options *options, stx_error *error) {
-    if (!options->solver)
-        options->solver = model->solver;
     if (options->timestep == -1)
         options->timestep = model->timestep;
     CHECK_NAME(backend, "auto", "cuda", "cpu", "reference");
     CHECK_NAME(pipeline, "device", "host");
     CHECK_NAME(precision, "single", "double");
     CHECK_NAME(simd, "auto", "avx512", "avx2", "sse2", "portable");
-    CHECK_NAME(solver, SOLVER_NAMES);
-    CHECK_NAME(penalty, "fixed", "adaptive");
-    CHECK_NAME(cone, "exact");
     if (options->asynchronous && is(options->pipeline, "host"))
         return fail(
             error, STX_ERROR_ARGUMENT,
@@ -112,26 +89,24 @@ stx_status parse_vary(const char *list, uint32_t *varied, char *names, size_t si
     return STX_OK;
 }
 
-static void choose_solver(const stx_model *model, stx_batch_options *o) {
-    o->cone = "exact";
-    if (!o->solver || is(o->solver, "auto"))
-        o->solver = "subadmm";
-    if (!is(o->solver, "subadmm"))
-        o->penalty = NULL;
-    else if (!o->penalty)
-        o->penalty = "fixed";
-    if (o->iterations < 0)
-        o->iterations =
-            model->iterations > 0 ? model->iterations : SOLVER_DEFAULTS[solver_of(o)].iterations;
-    if (o->tolerance < 0)
-        o->tolerance =
-            model->tolerance >= 0 ? model->tolerance : SOLVER_DEFAULTS[solver_of(o)].tolerance;
+stx_status choose_batch_method(const stx_model *model, stx_batch_options *options, Method *method,
+                               stx_error *error) {
+    stx_batch_options *o = options;
+    if (is(o->backend, "reference"))
+        o->precision = "double";
+    else if (!o->precision)
+        o->precision = "single";
+    if (!o->solver)
+        o->solver = model->solver;
+    if (o->iterations == -1 && model->iterations > 0)
+        o->iterations = model->iterations;
+    if (o->tolerance == -1 && model->tolerance >= 0)
+        o->tolerance = model->tolerance;
+    return choose_method(o, method, error);
 }
 
 /* An option that only one backend has decides for it. Otherwise a GPU that can run is taken. */
 static const char *choose_backend(const stx_batch_options *o) {
-    if (solver_of(o) != SOLVER_SUBADMM)
-        return "reference";
     if (needs_cuda(o))
         return "cuda";
     Backend *trial = NULL;
@@ -167,12 +142,9 @@ static stx_status open_cuda(const Plan *plan, stx_batch_options *o, Backend **ba
     return status;
 }
 
-stx_status open_backend(const stx_model *model, const Plan *plan, stx_batch_options *options,
-                        Backend **backend, stx_error *error) {
+stx_status open_backend(const Plan *plan, stx_batch_options *options, Backend **backend,
+                        stx_error *error) {
     stx_batch_options *o = options;
-    choose_solver(model, o);
-    if (!o->precision)
-        o->precision = "single";
     if (o->threads < 0) {
         stx_device host;
         describe_host(&host);
@@ -180,10 +152,6 @@ stx_status open_backend(const stx_model *model, const Plan *plan, stx_batch_opti
     }
     if (!o->backend || is(o->backend, "auto"))
         o->backend = choose_backend(o);
-    if (solver_of(o) != SOLVER_SUBADMM && !is(o->backend, "reference"))
-        return fail(error, STX_ERROR_UNSUPPORTED,
-                    "%s runs only on the reference backend, not on %s",
-                    o->penalty ? "the adaptive penalty" : o->solver, o->backend);
     if (is(o->backend, "cuda"))
         return open_cuda(plan, o, backend, error);
     o->pipeline = NULL;
@@ -191,7 +159,6 @@ stx_status open_backend(const stx_model *model, const Plan *plan, stx_batch_opti
     if (is(o->backend, "cpu"))
         return open_vector_backend(o, backend, error);
     o->simd = NULL;
-    o->precision = "double";
     o->exact_residual = 1;
     return cpu_backend_open(&reference_kernels, false, (int)o->threads, backend, error);
 }

@@ -23,6 +23,8 @@ typedef struct CpuKernels {
 #endif
 #define CPU_TARGETS(X) X86_TARGETS(X) X(portable, true)
 
-#define X(name, supported) extern const CpuKernels name##_single_kernels, name##_double_kernels;
+/* Weak, since a build may leave some out. */
+#define X(name, supported)                                                                         \
+    __attribute__((weak)) extern const CpuKernels name##_single_kernels, name##_double_kernels;
 CPU_TARGETS(X)
 #undef X

@@ -171,8 +171,8 @@ STAGE void prepare_constraints(const Pack *p) {
 
 /* Starts from the last step's dv and impulses. The first update is not relaxed: it has no z yet. */
 FN Outcome subadmm(const Pack *p, mask healthy) {
-    const int cap = p->job->iterations;
-    const scalar tolerance = (scalar)p->job->tolerance;
+    const int cap = p->job->method.iterations;
+    const scalar tolerance = (scalar)p->job->method.tolerance;
     prepare_constraints(p);
     tree_fold_root_impulses(p);
     tree_propagate(p, p->dv);
@@ -184,7 +184,7 @@ FN Outcome subadmm(const Pack *p, mask healthy) {
     for (int iteration = 1; iteration <= cap; iteration++) {
         update_constraints(p, iteration == 1 ? 1 : K(ADMM_RELAXATION), live);
         solve_trees(p);
-        bool checks = p->job->tolerance > 0 && ADMM_CHECKS_AT(iteration);
+        bool checks = p->job->method.tolerance > 0 && ADMM_CHECKS_AT(iteration);
         if (!checks && iteration < cap)
             continue;
         real residual = largest_mismatch(p);

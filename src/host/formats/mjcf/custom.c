@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "host/formats/mjcf/sections.h"
+#include "kernels/method.h"
 
 static const char PREFIX[] = "stiction/";
 

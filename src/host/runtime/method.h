@@ -1,0 +1,11 @@
+/* From the options that concern the solver to a Method. */
+#pragma once
+
+#include <stiction/batch.h>
+
+#include "host/support/error.h"
+#include "kernels/method.h"
+
+/* Checks those options, alone and together, and replaces each that is left open by its choice.
+ * Names come back as static strings, and NULL where the solver has no such option. */
+stx_status choose_method(stx_batch_options *options, Method *method, stx_error *error);

@@ -1,0 +1,37 @@
+/* Which solver takes a contact problem, and how. */
+#pragma once
+
+#include <stdbool.h>
+
+#define SOLVER_NAMES "auto", "subadmm", "canal", "newton", "pgs", "pgj", "apgd", "kkt"
+
+/* In the order of their names. */
+typedef enum Solver {
+    SOLVER_AUTO,
+    SOLVER_SUBADMM,
+    SOLVER_CANAL,
+    SOLVER_NEWTON,
+    SOLVER_PGS,
+    SOLVER_PGJ,
+    SOLVER_APGD,
+    SOLVER_KKT
+} Solver;
+
+/* The rows that Newton's method evaluates again at each iterate's positions. */
+typedef enum Relinearized {
+    RELINEARIZE_EQUALITIES,
+    RELINEARIZE_CONTACTS, /* as well */
+    RELINEARIZE_NONE
+} Relinearized;
+
+typedef struct Method {
+    Solver solver;
+    int iterations;
+    double tolerance;          /* in m/s; 0 runs every iteration */
+    double relative_tolerance; /* of auto: a share of the speeds near a constraint, on top */
+    Relinearized relinearized;
+    bool convex;           /* the relaxation, and not Coulomb's law */
+    bool adapts_penalty;   /* of SubADMM */
+    bool uses_minimum_map; /* in Newton's method, and not Fischer and Burmeister's function */
+    bool post_stabilizes;  /* overlap is taken from positions, and leaves no velocity */
+} Method;
