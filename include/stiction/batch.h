@@ -27,7 +27,7 @@ typedef struct stx_batch_options {
     int64_t listed_contacts; /* the length of the contact_ arrays */
     void *stream;            /* the cudaStream_t to work on; NULL gives the batch its own */
     int64_t asynchronous; /* not 0: calls queue their work on it, and can be captured in a graph */
-    int64_t contact_capacity; /* to start with; only an asynchronous batch cannot outgrow it */
+    int64_t contact_capacity;    /* to start with; only an asynchronous batch cannot outgrow it */
     const char *complementarity; /* of newton: "fischer-burmeister", "minimum-map" */
     const char *relinearize;     /* of newton: "equalities", "contacts" (as well), "none" */
     const char *recovery;        /* from overlap: by "velocity", or by "position" after the step */
@@ -70,6 +70,7 @@ STX_API const char *stx_batch_device_name(const stx_batch *batch);
  *     "qfrc_applied"*, "xfrc_applied"* (force, then torque, at each body's centre of mass)
  *   results of the last step
  *     "status" (a stx_world_status), "residual", "iterations"
+ *     "missed_steps": how many since the world's reset have ended short of the tolerance
  *   of the state that the last step started from, or of the present one after forward or reset
  *     "sensordata", "ncon"
  *     "contact_geom"*, "contact_dist"*, "contact_pos"*, "contact_normal"*, and "contact_force"* and

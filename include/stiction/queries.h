@@ -1,4 +1,5 @@
-/* Questions to a batch that change nothing in it: rays, Jacobians and derivatives. */
+/* Questions to a batch that change nothing in it: rays, Jacobians, constrained dynamics and
+ * derivatives. */
 #ifndef STICTION_QUERIES_H
 #define STICTION_QUERIES_H
 
@@ -42,6 +43,44 @@ static inline stx_jacobian stx_jacobian_defaults(void) {
 /* As qpos is now. */
 STX_API stx_status stx_batch_jacobian(stx_batch *batch, const uint8_t *chosen,
                                       const stx_jacobian *jacobian, stx_error *error);
+
+/* A frame that is held: its origin in three rows, and perhaps its orientation in three more. */
+typedef struct stx_held_frame {
+    int64_t kind, index; /* of a STX_BODY, STX_SITE or STX_GEOM */
+    int64_t rows;        /* 3 or 6 */
+} stx_held_frame;
+
+/* m is the sum of the frames' rows, which are in the world's axes, and linear before angular. Each
+ * array may be NULL. */
+typedef struct stx_constrained_dynamics {
+    size_t size;
+    const stx_held_frame *frames; /* on the host */
+    int64_t frame_count;          /* at most 32 */
+    const void *targets;          /* [worlds, m]: the accelerations to have, instead of zero */
+    void *qacc;                   /* [worlds, nv] */
+    void *forces;                 /* [worlds, m]: on the frames; redundant rows share theirs */
+    void *inertia;                /* [worlds, m, m], in operational space, and damped */
+    void *inverse_inertia;        /* [worlds, m, m]: J M^-1 J^T, with the equalities kept */
+    int64_t type;                 /* the stx_type of the arrays, which is the batch's */
+    int64_t device;               /* where they are: STX_HOST, or the batch's */
+    double damping;     /* a share of the diagonal; -1 for 1e-10, or 1e-5 in single precision */
+    int64_t iterations; /* that take the damping out of qacc and the forces */
+} stx_constrained_dynamics;
+
+static inline stx_constrained_dynamics stx_constrained_dynamics_defaults(void) {
+    /* clang-format off */
+    stx_constrained_dynamics dynamics = {sizeof(stx_constrained_dynamics), NULL, 0, NULL, NULL,
+                                         NULL, NULL, NULL, STX_FLOAT32, STX_HOST, -1, 3};
+    /* clang-format on */
+    return dynamics;
+}
+
+/* At the present state and controls, with the frames held and the model's equalities kept.
+ * Contacts, limits and dry friction play no part. A call with more frames than any before
+ * allocates. */
+STX_API stx_status stx_batch_constrained_dynamics(stx_batch *batch, const uint8_t *chosen,
+                                                  const stx_constrained_dynamics *dynamics,
+                                                  stx_error *error);
 
 /* A state x is a change of position (nv numbers, as qvel times a second), qvel and act: n in all.
  */

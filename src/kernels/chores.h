@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/derive.h"
+#include "kernels/dynamics/constrained.h"
 #include "kernels/reset.h"
 #include "kernels/sensors/jacobian.h"
 #include "kernels/sensors/poses.h"
@@ -24,6 +25,8 @@ FN void do_chore(const Pack *p) {
         cast_rays(p, chosen);
     else if (task == TASK_JACOBIAN)
         write_jacobian(p, chosen);
+    else if (task == TASK_DYNAMICS)
+        constrained_dynamics(*p, chosen);
     else
         write_poses(p, chosen);
 }

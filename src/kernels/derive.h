@@ -91,11 +91,15 @@ FN void derive_surfaces(const Pack *p, LaneSet lanes) {
     }
     TEAM_FOR(surface, derives(p, TABLE_FrictionParams) ? n->surfaces : 0) {
         int word = 5 * (surface - n->geoms);
-        FrictionParams friction = {surface < n->geoms
-                                       ? field_vec3(p, FIELD_geom_friction, 3 * surface)
-                                       : v3(field_word(p, FIELD_pair_friction, word),
-                                            field_word(p, FIELD_pair_friction, word + 2),
-                                            field_word(p, FIELD_pair_friction, word + 3))};
+        FrictionParams friction;
+        if (surface < n->geoms) {
+            friction.friction = field_vec3(p, FIELD_geom_friction, 3 * surface);
+            friction.across = friction.friction.x;
+        } else {
+            friction.friction = field_vec3(p, FIELD_pair_friction, word + 1);
+            friction.across = friction.friction.x;
+            friction.friction.x = field_word(p, FIELD_pair_friction, word);
+        }
         STORE_ENTRY(p, FrictionParams, surface, friction, lanes);
     }
 }

@@ -51,6 +51,7 @@ enum { KEY_WORDS = 3, MEMORY_WORDS = 4 };
     X(dv, FIELD_SCALAR, FIELD_STATE, n->dofs, 1)                                                   \
     X(residual, FIELD_SCALAR, FIELD_PUBLIC, 1, 0)                                                  \
     X(iterations, FIELD_INT, FIELD_PUBLIC, 1, 0)                                                   \
+    X(missed_steps, FIELD_INT, FIELD_PUBLIC, 1, 0)                                                 \
     X(ncon, FIELD_INT, FIELD_PUBLIC, 1, 0)                                                         \
     X(sensordata, FIELD_SCALAR, FIELD_PUBLIC, n->readings, 1)                                      \
     X(xpos, FIELD_SCALAR, FIELD_EXTRA, n->bodies, 3)                                               \
@@ -96,7 +97,8 @@ typedef enum Task {
     TASK_RESET,  /* the same, after putting them at the start */
     TASK_DERIVE, /* take in their parameters */
     TASK_RAYS,
-    TASK_JACOBIAN
+    TASK_JACOBIAN,
+    TASK_DYNAMICS
 } Task;
 
 #define IS_CHORE(task) ((task) >= TASK_POSES)
@@ -137,6 +139,23 @@ typedef struct JacobianQuery {
     void *values;
 } JacobianQuery;
 
+typedef struct HeldFrame {
+    Object object;
+    int holds_orientation;
+} HeldFrame;
+
+enum { MOST_HELD_FRAMES = 32 };
+
+/* Any of the arrays may be NULL. */
+typedef struct DynamicsQuery {
+    HeldFrame frame[MOST_HELD_FRAMES];
+    int frames, rows;
+    int iterations;
+    double damping;
+    const void *targets;
+    void *qacc, *forces, *inertia, *inverse_inertia;
+} DynamicsQuery;
+
 /* Where a reset puts worlds. */
 typedef struct Start {
     const void *row;         /* one of each of qpos to mocap_quat, end to end */
@@ -168,11 +187,14 @@ typedef struct Job {
     int listed_contacts;
     Method method;
     int exact_residual;
+    int on_reference;      /* whose solvers have memory of their own */
+    int most_frames;       /* that constrained dynamics has had room made for, or NONE */
     const uint8_t *chosen; /* a flag for each world, or NULL for all */
     int asynchronous; /* nobody waits to hear of a demand, so a world that has one is flagged */
     Start start;
     Rays rays;
     JacobianQuery jacobian;
+    DynamicsQuery dynamics;
     Handoff handoff;
     Demand *demand;
 } Job;

@@ -23,7 +23,12 @@ typedef struct ContactData {
     real gap;
     real gap_term; /* the approach speed that would just close the gap */
     real friction; /* sliding, or for a spin torsional */
-    real rolling, compliance;
+    union {
+        real rolling; /* of a spin */
+        real across;  /* where friction is anisotropic: that at a right angle to the heading */
+    };
+    real heading; /* see anisotropy.h */
+    real compliance;
     real rebound; /* the speed at which to part next step, if this step is the impact */
 } ContactData;
 
@@ -135,8 +140,10 @@ typedef struct Pack {
     int first_world;
     LaneSet present; /* lanes that hold a world */
     scalar timestep;
-    scalar *own;  /* the first word of its worlds' own tables */
-    bool at_home; /* it ignores the batch's activations and mocap poses */
+    scalar *own;   /* the first word of its worlds' own tables */
+    bool at_home;  /* it ignores the batch's activations and mocap poses */
+    bool by_dof;   /* the trees are factored without constraints, and one dof at a time */
+    bool recovers; /* its problem is that of recovery.h */
 #define X(type, name, length) type *name;
     PACK_ARRAYS(X)
 #undef X
@@ -145,10 +152,11 @@ typedef struct Pack {
     Contact *contacts;
     Contact *spill; /* on CUDA, holds the contacts beyond the first `fast_contacts` */
     int fast_contacts;
+    char *scratch;
 } Pack;
 
 /* The offsets are good only if `contacts` comes out below 4 GiB. */
-static inline __attribute__((unused)) Layout pack_layout(const Counts *n, int team) {
+ANYWHERE Layout pack_layout(const Counts *n, int team) {
     Layout layout;
     size_t end = 0;
 #define X(type, name, length) layout.name = (uint32_t)end, end += sizeof(type) * (size_t)(length);
@@ -180,7 +188,7 @@ FN Pack pack_open(const Job *job, const Layout *layout, char *memory, int first_
     p.own = (scalar *)job->own.words;
     if (p.own)
         p.own += tile * job->own.words_per_world + first_world % TILE;
-    p.at_home = false;
+    p.at_home = p.by_dof = p.recovers = false;
 #define X(type, name, length) p.name = (type *)(memory + layout->name);
     PACK_ARRAYS(X)
 #undef X
@@ -188,6 +196,7 @@ FN Pack pack_open(const Job *job, const Layout *layout, char *memory, int first_
     p.problem_words = (int)layout->problem_words;
     p.contacts = p.spill = (Contact *)(memory + layout->contacts);
     p.fast_contacts = job->capacity;
+    p.scratch = (char *)(p.contacts + job->capacity);
     return p;
 }
 
@@ -205,6 +214,11 @@ FN mask lanes_mask(LaneSet set) {
         LANE(flags, lane) = 1;
     }
     return less(ZERO, flags);
+}
+
+/* NONE for the world and for a mocap body. */
+FN int moving_link(const Plan *plan, int link) {
+    return link == NONE || plan->links[link].mocap != NONE ? NONE : link;
 }
 
 FN bool is_angular(ContactKind kind) {

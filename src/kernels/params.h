@@ -169,4 +169,5 @@ typedef struct SizeParams {
 
 typedef struct FrictionParams {
     vec3 friction; /* sliding, torsional, rolling */
+    real across;   /* sliding, in the second direction */
 } FrictionParams;

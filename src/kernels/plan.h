@@ -126,13 +126,14 @@ typedef struct Counts {
     int one, qpos, trees, acts, mocaps, tendons, heights, readings;
     int surfaces;           /* the geoms, and then the pairs that the model names */
     int geom_pose, moments; /* lengths of a pack's arrays */
+    int widest_row;         /* no constraint has more dofs between itself and the roots */
     int64_t most_contacts;  /* that a world could ever have */
 } Counts;
 
 typedef struct Plan {
     Counts count;
     double timestep;
-    int has_gravity, has_damping, has_gravcomp;
+    int has_gravity, has_damping, has_gravcomp, has_anisotropy;
 #define X(type, name) type *name;
     PLAN_TABLES(X)
 #undef X

@@ -45,6 +45,7 @@ STAGE void reset_worlds(const Pack *p, LaneSet lanes) {
         *WORLD_ROW(p, double, time, lane) = start->time;
         *WORLD_ROW(p, int32_t, status, lane) = *WORLD_ROW(p, int32_t, parameter_status, lane);
         *WORLD_ROW(p, int32_t, iterations, lane) = 0;
+        *WORLD_ROW(p, int32_t, missed_steps, lane) = 0;
         *WORLD_ROW(p, int32_t, ncon, lane) = 0;
         *WORLD_ROW(p, int32_t, remembered, lane) = 0;
     }

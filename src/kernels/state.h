@@ -141,12 +141,15 @@ STAGE void record_outcome(const Pack *p, const Outcome *outcome, mask healthy) {
     FOR_LANES(lane, TEAM_LEADER ? lanes_of(healthy) : 0) {
         scalar residual = LANE(outcome->residual, lane);
         int32_t iterations = (int32_t)LANE(outcome->iterations, lane);
+        int32_t *misses = WORLD_ROW(p, int32_t, missed_steps, lane);
+        int32_t missed = !(converged >> lane & 1);
+        *misses += *misses < INT32_MAX ? missed : 0;
         double *totals = WORLD_ROW(p, double, totals, lane);
         *WORLD_ROW(p, double, time, lane) += p->plan->timestep;
         *WORLD_ROW(p, scalar, residual, lane) = residual;
         *WORLD_ROW(p, int32_t, iterations, lane) = iterations;
         totals[TOTAL_STEPS] += 1;
-        totals[TOTAL_UNCONVERGED] += (converged >> lane & 1) ^ 1;
+        totals[TOTAL_UNCONVERGED] += missed;
         totals[TOTAL_ITERATIONS] += iterations;
         totals[TOTAL_RESIDUAL] += residual;
         totals[TOTAL_WORST_RESIDUAL] = fmax(totals[TOTAL_WORST_RESIDUAL], (double)residual);

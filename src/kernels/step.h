@@ -1,11 +1,12 @@
 /* The step, as three phases: assemble, solve, finish. The file that includes this one supplies the
- * solver, by defining solve(). */
+ * solver, by defining solve() and solve_apart(). */
 #pragma once
 
 #include "kernels/collision/collide.h"
 #include "kernels/constraints/bonds.h"
 #include "kernels/constraints/contact_memory.h"
 #include "kernels/constraints/joint_rows.h"
+#include "kernels/constraints/recovery.h"
 #include "kernels/dynamics/integrate.h"
 #include "kernels/dynamics/kinematics.h"
 #include "kernels/dynamics/link_forces.h"
@@ -54,6 +55,8 @@ FN void assemble(const Pack *p, mask healthy) {
 
 FN mask finish(const Pack *p, const Outcome *outcome, mask healthy) {
     healthy = integrate(p, healthy);
+    if (p->job->method.post_stabilizes)
+        healthy = apply_recovery(*p, healthy);
     remember_contacts(p, healthy);
     record_outcome(p, outcome, healthy);
     team_sync();
@@ -92,7 +95,11 @@ FN void step_pack(const Pack *p, int leader) {
             break;
         }
         recall_contacts(p);
+        if (job->method.post_stabilizes)
+            withhold_recovery(*p);
         Outcome outcome = solve(p, healthy);
+        if (job->method.post_stabilizes && job->task != TASK_SENSE)
+            find_recovery(*p, healthy);
         if (job->senses && steps == 1)
             sense(*p, healthy);
         if (job->task == TASK_SENSE)

@@ -63,5 +63,33 @@
 #define ADMM_CHECKS_AT(iteration) ((iteration) == 1 || (iteration) % 5 == 0)
 #define ADMM_STRICTNESS(iteration, cap) ((iteration) == 1 && (cap) > 1 ? 0.01 : 1.0)
 
+/* The adaptive penalty moves, this often, if its two measures differ by more than this factor. */
+#define ADMM_ADAPTATION_PERIOD 5
+#define ADMM_IMBALANCE 5.0
+#define ADMM_LEAST_FACTOR 1e-2
+#define ADMM_MOST_FACTOR 1e5
+
+/* CANAL's B. It rises only while rounding is below this share of the change of impulses. */
+#define CANAL_FIRST_STIFFNESS 1e2
+#define CANAL_LAST_STIFFNESS BY_PRECISION(1e5, 1e6)
+#define CANAL_ROUNDING_SHARE 1.0
+
+/* The longest share of a Newton step, and eps. A shorter move than the third is rounding (m). */
+#define NEWTON_DAMPING 0.75
+#define NEWTON_REGULARITY 1e-6
+#define NEWTON_LEAST_MOVE BY_PRECISION(1e-6, 1e-13)
+
+/* The proximal KKT method's rho, as a share of g. */
+#define KKT_DAMPING BY_PRECISION(1e-4, 1e-6)
+
+/* Auto gives a world that misses its tolerance CANAL, if it has at most this many dofs, and
+ * otherwise the adaptive penalty. */
+#define AUTO_DENSE_DOFS 128
+#define AUTO_CANAL_ITERATIONS 20
+#define AUTO_ADAPTIVE_ITERATIONS 200
+
+/* The length that makes a speed of a hinge's (m). */
+#define AUTO_LEVER 0.2
+
 /* By default auto tolerates an error of this share of the speeds near a constraint. */
 #define AUTO_RELATIVE_TOLERANCE 0.02

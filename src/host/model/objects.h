@@ -138,6 +138,7 @@ typedef struct ModelActuator {
     int act; /* or NONE */
     Bounds ctrl, force, activation;
     bool disabled, acts_early;
+    bool rigid; /* a servo that prescribes its motion */
 } ModelActuator;
 
 typedef struct ModelSensor {

@@ -150,7 +150,8 @@ stx_status plan_linkages(Planner *planner) {
         const ModelActuator *source = &model->actuators[a];
         plan->actuators[a] = (Actuator){
             source->act,      source->acts_early,    source->affine_gain,
-            source->has_bias, source->force.limited, source->disabled || model->disabled.actuation};
+            source->has_bias, source->force.limited, source->disabled || model->disabled.actuation,
+            source->rigid};
         PARAMS(plan, ActuatorParams)[a] = actuator_params(model, source, plan->timestep);
     }
     return STX_OK;

@@ -1,5 +1,6 @@
 /* Merges bodies into links, and links into chains. */
 #include "host/model/plan_build.h"
+#include "kernels/pack.h"
 
 /* In its body. A slide may sit anywhere, and the body's origin keeps numbers small. */
 static Pose joint_frame(const ModelJoint *joint) {
@@ -135,6 +136,16 @@ static void order_chains(Plan *plan, Family *family, int *eldest) {
     }
 }
 
+static void link_dofs(Plan *plan) {
+    for (int dof = 0; dof < plan->count.dofs; dof++) {
+        const Link *link = &plan->links[plan->dofs[dof].link];
+        int carrier = moving_link(plan, link->parent);
+        plan->dofs[dof].parent = dof > link->dofs.first ? dof - 1
+                                 : carrier == NONE      ? NONE
+                                                        : plan->links[carrier].dofs.end - 1;
+    }
+}
+
 stx_status plan_links(Planner *planner) {
     const stx_model *model = planner->model;
     Plan *plan = planner->plan;
@@ -158,6 +169,7 @@ stx_status plan_links(Planner *planner) {
     TRY(check_memory(planner));
     place_bodies(model, plan);
     order_chains(plan, family, eldest);
+    link_dofs(plan);
     for (int site = 0; site < sites; site++) {
         plan->sites[site] = (Site){model->sites[site].body, (int)model->sites[site].type};
         PARAMS(plan, SiteSize)[site].size = model->sites[site].size;

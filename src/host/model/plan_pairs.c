@@ -264,6 +264,16 @@ static void add_bonds(const stx_model *model, Plan *plan) {
     }
 }
 
+static bool has_anisotropy(const Planner *planner) {
+    bool varies = planner->request.varied >> PARAMETER_pair_friction & 1;
+    for (int index = 0; index < MODEL_COUNT(planner, STX_PAIR); index++) {
+        const ModelPair *pair = &planner->model->pairs[index];
+        if (pair->condim > 1 && (varies || pair->friction[0] != pair->friction[1]))
+            return true;
+    }
+    return false;
+}
+
 stx_status plan_pairs(Planner *planner) {
     Plan *plan = planner->plan;
     PairSearch search = {.model = planner->model, .plan = plan};
@@ -276,6 +286,7 @@ stx_status plan_pairs(Planner *planner) {
     NEW_PARAMS(planner, PairParams, search.count);
     TRY(check_memory(planner));
     add_bonds(planner->model, plan);
+    plan->has_anisotropy = has_anisotropy(planner);
     for (int i = 0; i < search.count; i++) {
         const Candidate *c = &search.found[i];
         if (i == 0 || compare_groups(c - 1, c) != 0)

@@ -131,6 +131,8 @@ static bool has_joint_limit(const Planner *planner, int dof) {
 static bool has_own_row(const Planner *planner, int linkage) {
     const Plan *plan = planner->plan;
     Range terms = plan->linkages[linkage].terms;
+    if (linkage < plan->count.actuators && plan->actuators[linkage].is_rigid)
+        return true;
     for (int term = terms.first; linkage < plan->count.actuators && term < terms.end; term++)
         if (has_joint_limit(planner, plan->terms[term].dof))
             return false;
@@ -201,6 +203,31 @@ static void order_sides(Plan *plan) {
     }
 }
 
+static int depth_of(const Plan *plan, int dof) {
+    int depth = 0;
+    for (; dof != NONE; dof = plan->dofs[dof].parent)
+        depth++;
+    return depth;
+}
+
+/* A contact reaches the dofs of two paths to a root, and a row those of a path for each side. */
+static int widest_row(const Plan *plan) {
+    int64_t widest = 0;
+    for (int dof = 0; dof < plan->count.dofs; dof++) {
+        bool is_leaf = dof + 1 == plan->count.dofs || plan->dofs[dof + 1].parent != dof;
+        int64_t width = is_leaf ? 2 * (int64_t)depth_of(plan, dof) : 0;
+        widest = width > widest ? width : widest;
+    }
+    for (int row = 0; row < plan->count.rows; row++) {
+        int64_t width = 0;
+        int side = plan->rows[row].first_side;
+        for (; side != NONE && width < plan->count.dofs; side = plan->sides[side].next)
+            width += depth_of(plan, plan->sides[side].dof);
+        widest = width > widest ? width : widest;
+    }
+    return (int)(widest < plan->count.dofs ? widest : plan->count.dofs);
+}
+
 stx_status plan_rows(Planner *planner) {
     Plan *plan = planner->plan;
     size_t most = 3 * (size_t)plan->count.dofs + 4 * (size_t)plan->count.terms;
@@ -223,5 +250,6 @@ stx_status plan_rows(Planner *planner) {
     add_linkage_rows(planner);
     add_drives(planner, terms);
     order_sides(plan);
+    plan->count.widest_row = widest_row(plan);
     return STX_OK;
 }

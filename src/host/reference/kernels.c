@@ -18,9 +18,8 @@ static SolverResult run_solver(const ReferencePack *r, Problem *problem) {
     SolverLimits limits = {job->method.iterations, job->method.tolerance};
     if (job->method.solver == SOLVER_CANAL)
         return canal_solve(problem, &r->canal, limits);
-    return job->method.adapts_penalty
-               ? subadmm_solve_adaptive(problem, &r->subadmm, limits)
-               : subadmm_solve_fixed(problem, &r->subadmm, limits);
+    return job->method.adapts_penalty ? subadmm_solve_adaptive(problem, &r->subadmm, limits)
+                                      : subadmm_solve_fixed(problem, &r->subadmm, limits);
 }
 
 FN Outcome solve(const Pack *p, mask healthy) {
@@ -38,14 +37,18 @@ FN Outcome solve(const Pack *p, mask healthy) {
     return (Outcome){result.iterations, problem_residual(&problem), result.converged};
 }
 
+OUTLINED Outcome solve_apart(const Pack *p, mask healthy) {
+    return solve(p, healthy);
+}
+
 /* Returns where the pack's own arrays go. */
 static char *carve_pack(const Job *job, Carver *carver, ReferencePack *r) {
     ProblemSize most = largest_problem(job);
     r->empty = problem_open(carver, most);
     r->canal = canal_open(carver, most);
     r->subadmm = subadmm_open(carver, most);
-    size_t bytes =
-        pack_layout(&job->plan.count, 1).contacts + sizeof(Contact) * (size_t)job->capacity;
+    size_t bytes = pack_layout(&job->plan.count, 1).contacts +
+                   sizeof(Contact) * (size_t)job->capacity + scratch_bytes(job);
     return carve(carver, bytes, 1);
 }
 

@@ -2,6 +2,7 @@
 #include "host/runtime/batch.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "host/model/plan_build.h"
 #include "host/runtime/fields.h"
@@ -36,6 +37,7 @@ static stx_status start_job(stx_batch *batch, const Plan *plan, stx_error *error
     stx_batch_options *options = &batch->options;
     Method method;
     TRY(choose_batch_method(batch->model, options, &method, error));
+    TRY(check_pairing(plan, &method, error));
     TRY(open_backend(plan, options, &batch->backend, error));
     batch->single = is_single(options);
     TRY(plan_upload(batch->backend, plan, batch->single, &batch->plan, error));
@@ -51,6 +53,8 @@ static stx_status start_job(stx_batch *batch, const Plan *plan, stx_error *error
                        .listed_contacts = (int)options->listed_contacts,
                        .method = method,
                        .exact_residual = options->exact_residual != 0,
+                       .on_reference = strcmp(options->backend, "reference") == 0,
+                       .most_frames = NONE,
                        .asynchronous = options->asynchronous != 0};
     TRY(fields_allocate(batch, error));
     TRY(start_parameters(batch, plan, error));

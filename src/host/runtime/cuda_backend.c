@@ -50,18 +50,33 @@ static stx_status wait_for_work(Backend *backend, stx_error *error) {
     return complete((CudaBackend *)backend, NULL, error);
 }
 
+/* A captured graph may hold the address, so an asynchronous batch keeps it until the end. */
+static void retire_working_memory(CudaBackend *cuda, bool asynchronous) {
+    if (asynchronous && cuda->retired_count < LENGTH(cuda->retired))
+        cuda->retired[cuda->retired_count++] = cuda->working;
+    else
+        release(&cuda->base, cuda->working);
+}
+
 static stx_status reserve(Backend *backend, const Job *job, stx_error *error) {
     CudaBackend *cuda = (CudaBackend *)backend;
     CudaShape shape = choose_shape(cuda->kernels, &cuda->limits, &job->plan.count, job->worlds.end,
                                    job->capacity);
     if (shape.stride > UINT32_MAX)
         return fail(error, STX_ERROR_MEMORY, "a world passes the limit of 4 GiB");
-    size_t bytes = size_product(shape.slow ? shape.stride : shape.spill_stride,
-                                round_up((size_t)job->worlds.end, (size_t)shape.worlds_per_block));
+    shape.scratch_stride = cuda->kernels->measure_scratch(job);
+    shape.most_blocks = (job->worlds.end - 1) / shape.worlds_per_block + 1;
+    int resident = resident_blocks(&cuda->limits, &shape);
+    if (!cuda->runs_chunks && shape.scratch_stride > shape.stride && resident < shape.most_blocks)
+        shape.most_blocks = resident;
+    size_t places = (size_t)shape.most_blocks * (size_t)shape.worlds_per_block;
+    size_t packs = size_product(shape.slow ? shape.stride : shape.spill_stride, places);
+    size_t bytes = size_sum(packs, size_product(shape.scratch_stride, places));
     void *working = NULL;
     TRY(cuda_allocate(cuda, bytes, false, &working, error));
-    release(backend, cuda->working);
+    retire_working_memory(cuda, job->asynchronous);
     cuda->working = shape.memory = shape.spill = working;
+    shape.scratch = shape.memory + packs;
     cuda->shape = shape;
     backend->working_bytes = bytes;
     return STX_OK;
@@ -83,6 +98,8 @@ static stx_status run(Backend *backend, const Job *given, Demand *demand, stx_er
 static void close_backend(Backend *backend) {
     CudaBackend *cuda = (CudaBackend *)backend;
     release(backend, cuda->working);
+    for (int i = 0; i < cuda->retired_count; i++)
+        release(backend, cuda->retired[i]);
     release(backend, cuda->demand);
     cuda->api->close_stream(backend->device, cuda->own_stream);
     free(cuda);

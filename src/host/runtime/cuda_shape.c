@@ -1,5 +1,7 @@
 #include "host/runtime/cuda_shape.h"
 
+#include "host/runtime/backend.h"
+
 enum {
     TEAM = MOST_BLOCK_THREADS / WARP,
     FEWEST_FAST_CONTACTS = 8, /* worth a smaller block */
@@ -54,4 +56,13 @@ CudaShape choose_shape(const CudaKernels *kernels, const CudaLimits *limits, con
     shape.stride = stride_of(size, shape.fast_contacts);
     shape.spill_stride = size.contact * (size_t)(capacity - shape.fast_contacts);
     return shape;
+}
+
+int resident_blocks(const CudaLimits *limits, const CudaShape *shape) {
+    /* The step takes nearly all the registers that a thread can have. */
+    int64_t blocks = MOST_BLOCK_THREADS / (shape->worlds_per_block * shape->team);
+    size_t shared = shape->slow ? 0 : shape->stride * (size_t)shape->worlds_per_block;
+    size_t fitting =
+        limits->shared_per_multiprocessor / size_sum(shared + limits->shared_reserved_per_block, 1);
+    return limits->multiprocessors * (int)(fitting ? smaller(blocks, (int64_t)fitting) : 1);
 }

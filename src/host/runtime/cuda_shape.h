@@ -6,3 +6,6 @@
 /* All but the addresses. The blocks do not depend on the capacity, so a held-up job can resume. */
 CudaShape choose_shape(const CudaKernels *kernels, const CudaLimits *limits, const Counts *counts,
                        int worlds, int capacity);
+
+/* How many blocks of that shape the card can hold at once, at most. */
+int resident_blocks(const CudaLimits *limits, const CudaShape *shape);

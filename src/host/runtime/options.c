@@ -105,6 +105,32 @@ stx_status choose_batch_method(const stx_model *model, stx_batch_options *option
     return choose_method(o, method, error);
 }
 
+/* What makes a row of the plan other than bilateral, or NULL. */
+static const char *bound_of(const Plan *plan, const Row *row) {
+    if (row->kind <= ROW_UPPER_LIMIT)
+        return "limits";
+    if (row->kind == ROW_FRICTION)
+        return "dry friction";
+    int linkage = row->linkage[0];
+    bool limited = linkage == NONE ||
+                   (linkage < plan->count.actuators && plan->actuators[linkage].has_force_limit);
+    return row->kind == ROW_SERVO && limited ? "servos with force limits" : NULL;
+}
+
+stx_status check_pairing(const Plan *plan, const Method *method, stx_error *error) {
+    if (method->solver != SOLVER_KKT)
+        return STX_OK;
+    const char *bound = plan->count.pairs ? "geoms that can touch" : NULL;
+    for (int row = 0; !bound && row < plan->count.rows; row++)
+        bound = bound_of(plan, &plan->rows[row]);
+    if (!bound)
+        return STX_OK;
+    return fail(error, STX_ERROR_MISMATCH,
+                "kkt solves equalities alone, and this model has %s: take canal or newton, or "
+                "turn them off with <flag contact limit frictionloss>",
+                bound);
+}
+
 /* An option that only one backend has decides for it. Otherwise a GPU that can run is taken. */
 static const char *choose_backend(const stx_batch_options *o) {
     if (needs_cuda(o))

@@ -13,6 +13,9 @@ stx_status check_options(const stx_model *model, stx_batch_options *options, stx
 stx_status choose_batch_method(const stx_model *model, stx_batch_options *options, Method *method,
                                stx_error *error);
 
+/* Refuses a solver that cannot take some row of the plan, which is the host's. */
+stx_status check_pairing(const Plan *plan, const Method *method, stx_error *error);
+
 /* Makes every other choice, and opens the backend for them. `plan` is the host's. */
 stx_status open_backend(const Plan *plan, stx_batch_options *options, Backend **backend,
                         stx_error *error);

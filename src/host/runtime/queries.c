@@ -1,8 +1,9 @@
-/* Rays and Jacobians. */
+/* Rays, Jacobians and constrained dynamics. */
 #include <stiction/queries.h>
 
 #include "host/runtime/batch.h"
 #include "host/support/sized.h"
+#include "kernels/pack.h"
 
 stx_status stx_batch_raycast(stx_batch *batch, const uint8_t *chosen, const stx_rays *rays,
                              stx_error *error) {
@@ -29,24 +30,31 @@ stx_status stx_batch_raycast(stx_batch *batch, const uint8_t *chosen, const stx_
     return batch_run_with(batch, TASK_RAYS, &job, chosen, &operands, error);
 }
 
+static stx_status find_frame(const stx_batch *batch, int64_t kind, int64_t index, Object *object,
+                             stx_error *error) {
+    if (kind != STX_BODY && kind != STX_SITE && kind != STX_GEOM)
+        return fail(error, STX_ERROR_ARGUMENT, "a frame is of a body, a site or a geom");
+    int count = batch->model->count.objects[kind];
+    if (index < 0 || index >= count)
+        return fail(error, STX_ERROR_MISMATCH,
+                    "there is no object %lld of that kind: the model has %d", (long long)index,
+                    count);
+    *object = (Object){kind == STX_BODY   ? OBJECT_BODY
+                       : kind == STX_SITE ? OBJECT_SITE
+                                          : OBJECT_GEOM,
+                       (int)index};
+    return STX_OK;
+}
+
 stx_status stx_batch_jacobian(stx_batch *batch, const uint8_t *chosen, const stx_jacobian *jacobian,
                               stx_error *error) {
     stx_jacobian given = stx_jacobian_defaults();
     TRY(import_struct(&given, jacobian, error));
     if (!batch || !given.values)
         return fail_null(error);
-    ObjectKind kind = given.kind == STX_BODY   ? OBJECT_BODY
-                      : given.kind == STX_SITE ? OBJECT_SITE
-                                               : OBJECT_GEOM;
-    if (kind == OBJECT_GEOM && given.kind != STX_GEOM)
-        return fail(error, STX_ERROR_ARGUMENT, "a Jacobian is of a body, a site or a geom");
-    int count = batch->model->count.objects[given.kind];
-    if (given.index < 0 || given.index >= count)
-        return fail(error, STX_ERROR_MISMATCH,
-                    "there is no object %lld of that kind: the model has %d",
-                    (long long)given.index, count);
     Job job = batch->job;
-    job.jacobian = (JacobianQuery){{kind, (int)given.index}, given.points, given.values};
+    job.jacobian = (JacobianQuery){.points = given.points, .values = given.values};
+    TRY(find_frame(batch, given.kind, given.index, &job.jacobian.object, error));
     size_t word = scalar_bytes(batch->single);
     Operands operands = {
         given.type,
@@ -54,4 +62,80 @@ stx_status stx_batch_jacobian(stx_batch *batch, const uint8_t *chosen, const stx
         {{&job.jacobian.points, 3 * word, false},
          {(const void **)&job.jacobian.values, 6 * word * (size_t)batch->model->nv, true}}};
     return batch_run_with(batch, TASK_JACOBIAN, &job, chosen, &operands, error);
+}
+
+static stx_status add_held_frame(const stx_batch *batch, const stx_held_frame *given,
+                                 DynamicsQuery *query, stx_error *error) {
+    const Plan *plan = &batch->model->plan;
+    HeldFrame *frame = &query->frame[query->frames++];
+    TRY(find_frame(batch, given->kind, given->index, &frame->object, error));
+    if (given->rows != 3 && given->rows != 6)
+        return fail(error, STX_ERROR_ARGUMENT, "a held frame has 3 rows or 6, not %lld",
+                    (long long)given->rows);
+    int index = frame->object.index;
+    int body = given->kind == STX_BODY   ? index
+               : given->kind == STX_SITE ? plan->sites[index].body
+                                         : plan->geoms[index].body;
+    if (moving_link(plan, plan->bodies[body].link) == NONE)
+        return fail(error, STX_ERROR_MISMATCH, "frame %d cannot be held: no joint moves it",
+                    query->frames - 1);
+    frame->holds_orientation = given->rows == 6;
+    query->rows += (int)given->rows;
+    return STX_OK;
+}
+
+static stx_status pose_dynamics(const stx_batch *batch, const stx_constrained_dynamics *given,
+                                DynamicsQuery *query, stx_error *error) {
+    if (given->frame_count < 0 || given->frame_count > MOST_HELD_FRAMES)
+        return fail(error, STX_ERROR_ARGUMENT, "from 0 to the limit of %d frames can be held",
+                    MOST_HELD_FRAMES);
+    if (given->damping != -1 && !(given->damping > 0 && given->damping <= 1))
+        return fail(error, STX_ERROR_ARGUMENT, "the damping must be above 0, and at most 1");
+    if (given->iterations < 1 || given->iterations > MOST_ITERATIONS)
+        return fail(error, STX_ERROR_ARGUMENT, "iterations must be from 1 to %d", MOST_ITERATIONS);
+    double usual_damping = batch->single ? 1e-5 : 1e-10;
+    *query = (DynamicsQuery){.iterations = (int)given->iterations,
+                             .damping = given->damping == -1 ? usual_damping : given->damping,
+                             .targets = given->targets,
+                             .qacc = given->qacc,
+                             .forces = given->forces,
+                             .inertia = given->inertia,
+                             .inverse_inertia = given->inverse_inertia};
+    for (int64_t i = 0; i < given->frame_count; i++)
+        TRY(add_held_frame(batch, &given->frames[i], query, error));
+    return STX_OK;
+}
+
+static stx_status reserve_frames(stx_batch *batch, int frames, stx_error *error) {
+    if (frames <= batch->job.most_frames)
+        return STX_OK;
+    Job larger = batch->job;
+    larger.most_frames = frames;
+    TRY(batch->backend->ops->reserve(batch->backend, &larger, error));
+    batch->job.most_frames = frames;
+    return STX_OK;
+}
+
+stx_status stx_batch_constrained_dynamics(stx_batch *batch, const uint8_t *chosen,
+                                          const stx_constrained_dynamics *dynamics,
+                                          stx_error *error) {
+    stx_constrained_dynamics given = stx_constrained_dynamics_defaults();
+    TRY(import_struct(&given, dynamics, error));
+    if (!batch || (given.frame_count && !given.frames))
+        return fail_null(error);
+    DynamicsQuery query;
+    TRY(pose_dynamics(batch, &given, &query, error));
+    TRY(reserve_frames(batch, query.frames, error));
+    Job job = batch->job;
+    job.dynamics = query;
+    size_t word = scalar_bytes(batch->single), row = word * (size_t)query.rows;
+    Operands operands = {
+        given.type,
+        given.device,
+        {{&job.dynamics.targets, row, false},
+         {(const void **)&job.dynamics.qacc, word * (size_t)batch->model->nv, true},
+         {(const void **)&job.dynamics.forces, row, true},
+         {(const void **)&job.dynamics.inertia, row * (size_t)query.rows, true},
+         {(const void **)&job.dynamics.inverse_inertia, row * (size_t)query.rows, true}}};
+    return batch_run_with(batch, TASK_DYNAMICS, &job, chosen, &operands, error);
 }

@@ -180,8 +180,10 @@ FN void collide_shapes(const Pack *p, Meeting *meeting, const Shape *own, const 
     }
     if (any_lane(less(ZERO, sweep.share)))
         rewind_touches(&sweep, &m, margin, !pair->swapped);
-    if (m.count)
+    if (m.count) {
         meeting->friction = pair_friction(p, pair, meeting->other, lanes_of(wanted));
+        meeting->grain = pair->collider == COLLIDER_capsule_plane ? a.axes.z : zero3();
+    }
     ROLLED
     for (int k = 0; k < m.count; k++)
         add_contact(p, sink, meeting, &m.touch[k], m.feature[k], m.found[k]);

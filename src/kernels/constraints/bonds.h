@@ -21,22 +21,39 @@ FN vec3 closing_velocity(const Pack *p, vec3 error, scalar most) {
     return mul(velocity, most / rmax(norm(velocity), splat(most)));
 }
 
-FN ContactData bond_data(const Pack *p, int bond) {
+/* Of the first side against the second. */
+typedef struct BondState {
+    vec3 point[2];
+    vec3 error, velocity, acceleration;
+    vec3 closing; /* the part of e that mends the error */
+} BondState;
+
+OUTLINED BondState bond_state(const Pack *p, int bond) {
     Spot a = bond_spot(p, bond, 0), b = bond_spot(p, bond, 1);
-    ContactData data = zero_contact_data();
-    vec3 velocity, acceleration;
-    data.point[0] = a.pose.position;
-    data.point[1] = b.pose.position;
-    if (p->plan->groups[bond].kind == CONTACT_PIN) {
-        velocity = add(sub(spot_velocity(&a), spot_velocity(&b)),
-                       closing_velocity(p, spot_offset(&a, &b), K(BOND_SPEED)));
-        acceleration = sub(spot_acceleration(&a), spot_acceleration(&b));
+    bool pin = p->plan->groups[bond].kind == CONTACT_PIN;
+    BondState state;
+    state.point[0] = a.pose.position;
+    state.point[1] = b.pose.position;
+    if (pin) {
+        state.error = spot_offset(&a, &b);
+        state.velocity = sub(spot_velocity(&a), spot_velocity(&b));
+        state.acceleration = sub(spot_acceleration(&a), spot_acceleration(&b));
     } else {
-        velocity = add(sub(a.velocity.w, b.velocity.w),
-                       closing_velocity(p, spot_turn(&a, &b), K(BOND_TURNING_SPEED)));
-        acceleration = sub(a.acceleration.w, b.acceleration.w);
+        state.error = spot_turn(&a, &b);
+        state.velocity = sub(a.velocity.w, b.velocity.w);
+        state.acceleration = sub(a.acceleration.w, b.acceleration.w);
     }
-    data.offset = add_scaled(velocity, acceleration, splat(p->timestep / 2));
+    state.closing = closing_velocity(p, state.error, K(pin ? BOND_SPEED : BOND_TURNING_SPEED));
+    return state;
+}
+
+FN ContactData bond_data(const Pack *p, int bond) {
+    BondState state = bond_state(p, bond);
+    ContactData data = zero_contact_data();
+    data.point[0] = state.point[0];
+    data.point[1] = state.point[1];
+    data.offset =
+        add_scaled(add(state.velocity, state.closing), state.acceleration, splat(p->timestep / 2));
     return data;
 }
 

@@ -40,6 +40,8 @@ STAGE void recall_contacts(const Pack *p) {
         }
         c->impulse = load3(memory);
         real due = memory[3], term = c->data.gap_term;
+        if (p->job->method.post_stabilizes)
+            term = sel(less(ZERO, c->data.compliance), term, rmax(term, ZERO));
         term = sel(less(ZERO, due), rmin(term, -due), term);
         c->data.offset = add_scaled(c->data.offset, row_normal(c), term);
         c->data.rebound = sel(less(ZERO, dot(c->impulse, c->impulse)), ZERO, c->data.rebound);

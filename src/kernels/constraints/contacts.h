@@ -7,6 +7,7 @@
 
 #include "kernels/access.h"
 #include "kernels/collision/manifold.h"
+#include "kernels/constraints/anisotropy.h"
 #include "kernels/tuning.h"
 
 /* Takes the contacts of one group. */
@@ -34,13 +35,12 @@ FN ContactData zero_contact_data(void) {
 }
 
 FN void open_contact(const Pack *p, Contact *c, int group, ContactKind kind) {
-    int second = p->plan->groups[group].link[1];
     c->data = zero_contact_data();
     c->lanes = 0;
     c->group = group;
     c->kind = kind;
     c->link[0] = p->plan->groups[group].link[0];
-    c->link[1] = second == NONE || p->plan->links[second].mocap != NONE ? NONE : second;
+    c->link[1] = moving_link(p->plan, p->plan->groups[group].link[1]);
 }
 
 /* A lane's next slot, which may lie beyond the capacity. A rough contact and its spin take two at
@@ -95,6 +95,7 @@ FN vec3 relative_spin(const Pack *p, const int link[2]) {
 typedef struct Meeting {
     vec3 shift; /* the origin of the other's tree */
     vec3 friction;
+    vec3 grain; /* where friction is anisotropic: the first direction that it prefers, or zero */
     int32_t other[LANES];
     int pair;
 } Meeting;
@@ -121,7 +122,13 @@ FN void add_contact(const Pack *p, ContactSink *sink, const Meeting *meeting, co
     data.gap_term = gap_term(p, gap, PARAM(p, PairParams, pair, recovery_rate),
                              PARAM(p, PairParams, pair, recovery_speed));
     data.friction = smooth ? ZERO : meeting->friction.x;
-    data.rolling = ZERO;
+    data.across = data.heading = ZERO;
+    if (p->plan->has_anisotropy && !smooth) {
+        int surface = p->plan->pairs[pair].surface[0];
+        data.across = surface < p->plan->count.geoms ? data.friction
+                                                     : PARAM(p, FrictionParams, surface, across);
+        data.heading = friction_heading(data.normal, meeting->grain);
+    }
     data.compliance = PARAM(p, PairParams, pair, compliance);
     data.rebound = sel(less(parting, splat(K(-BOUNCE_SPEED))),
                        -parting * PARAM(p, PairParams, pair, restitution), ZERO);
@@ -199,6 +206,30 @@ FN vec3 side_rows(const Contact *c, ContactKind kind, int side, vec6 motion) {
     return kind == CONTACT_SMOOTH ? v3(dot(velocity, c->data.normal), ZERO, ZERO) : velocity;
 }
 
+/* J dv in the same rows, once each link's `velocity` is its change. */
+FN vec3 contact_velocity(const Pack *p, const Contact *c) {
+    vec3 velocity = side_rows(c, c->kind, 0, p->velocity[c->link[0]]);
+    return c->link[1] == NONE ? velocity
+                              : sub(velocity, side_rows(c, c->kind, 1, p->velocity[c->link[1]]));
+}
+
+/* For solvers that want the normal and the tangents as rows: the direction of each in the world,
+ * such that friction is a disc of the largest_friction(). */
+FN mat3 contact_axes(const Pack *p, const Contact *c) {
+    if (c->kind >= CONTACT_PIN)
+        return identity3();
+    if (c->kind == CONTACT_SMOOTH)
+        return m3(c->data.normal, zero3(), zero3());
+    if (c->kind == CONTACT_ROUGH && p->plan->has_anisotropy)
+        return scaled_friction_axes(&c->data);
+    mat3 basis = basis_around(c->data.normal);
+    return m3(basis.z, basis.x, basis.y);
+}
+
+FN real largest_friction(const Pack *p, const Contact *c) {
+    return p->plan->has_anisotropy ? rmax(c->data.friction, c->data.across) : c->data.friction;
+}
+
 FN real contact_invweight(const Pack *p, const Contact *c) {
     int word = is_angular(c->kind);
     real weight = word_at(ENTRY_WORDS(p, LinkWeight, c->link[0]), word);
@@ -216,13 +247,15 @@ FN vec3 within_disc(vec3 x, vec3 normal, real along, real radius) {
 /* T. For a rough contact it is the strict projection, which gives Coulomb's law: clamp the normal
  * part, then the tangent part to the disc that it allows. Compliance enters as a `gain` below 1 on
  * the normal part. A spin is bounded by its contact's `load`. */
-FN vec3 project(const Contact *c, ContactKind kind, vec3 x, real gain, real load) {
+FN vec3 project(const Pack *p, const Contact *c, ContactKind kind, vec3 x, real gain, real load) {
     vec3 normal = c->data.normal;
     if (kind == CONTACT_SMOOTH)
         return v3(rmax(x.x * gain, ZERO), ZERO, ZERO);
     if (kind == CONTACT_ROUGH) {
         real pressure = rmax(dot(x, normal) * gain, ZERO);
-        return within_disc(x, normal, pressure, c->data.friction * pressure);
+        return p->plan->has_anisotropy
+                   ? within_ellipse(&c->data, x, pressure)
+                   : within_disc(x, normal, pressure, c->data.friction * pressure);
     }
     real torsion = c->data.friction * load;
     return kind == CONTACT_SPIN ? within_disc(x, normal, clamp(dot(x, normal), -torsion, torsion),

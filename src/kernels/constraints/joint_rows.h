@@ -97,8 +97,14 @@ FN Coordinate displacement(const Pack *p, int index) {
     return c;
 }
 
-/* The first displacement is a quartic in the second. Returns that quartic's slope. */
-FN real equality_row(const Pack *p, int row, RowData *data) {
+/* An equality holds its first displacement at a quartic in the second. */
+typedef struct EqualityState {
+    real error, speed, half_acceleration; /* the last at constant speeds */
+    real closing;                         /* the part of e that mends the error */
+    real slope;                           /* of the quartic */
+} EqualityState;
+
+OUTLINED EqualityState equality_state(const Pack *p, int row) {
     const int *linkage = p->plan->rows[row].linkage;
     Coordinate led = displacement(p, linkage[0]), leader = {ZERO, ZERO};
     if (linkage[1] != NONE)
@@ -110,13 +116,23 @@ FN real equality_row(const Pack *p, int row, RowData *data) {
         slope = mad(slope, leader.length, value);
         value = mad(value, leader.length, ROW_VALUE(p, row, power));
     }
-    real closing = clamp((led.length - value) * (K(BOND_CORRECTION) / p->timestep),
-                         splat(K(-BOND_SPEED)), splat(K(BOND_SPEED)));
-    real drift =
-        mad(-slope, leader.speed, led.speed) - p->timestep * half_bend * square(leader.speed);
-    RowData made = {drift + closing, ZERO, splat(-UNBOUNDED), splat(UNBOUNDED)};
-    *data = made;
-    return slope;
+    real error = led.length - value;
+    EqualityState state = {error, mad(-slope, leader.speed, led.speed),
+                           -half_bend * square(leader.speed),
+                           clamp(error * (K(BOND_CORRECTION) / p->timestep), splat(K(-BOND_SPEED)),
+                                 splat(K(BOND_SPEED))),
+                           slope};
+    return state;
+}
+
+FN void set_coefficients(const Pack *p, int row, real slope) {
+    FOR_SIDES(side, p, row) {
+        int term = p->plan->sides[side].term;
+        real moment = term_moment(p, term);
+        p->coefficient[side] = p->plan->terms[term].linkage == p->plan->rows[row].linkage[0]
+                                   ? moment
+                                   : -slope * moment;
+    }
 }
 
 OUTLINED void linkage_row(Pack pack, int index) {
@@ -124,10 +140,16 @@ OUTLINED void linkage_row(Pack pack, int index) {
     const Row *row = &p->plan->rows[index];
     real slope = ZERO;
     if (row->kind == ROW_EQUALITY) {
-        slope = equality_row(p, index, &p->row[index]);
+        EqualityState state = equality_state(p, index);
+        RowData data = {state.speed + p->timestep * state.half_acceleration + state.closing, ZERO,
+                        splat(-UNBOUNDED), splat(UNBOUNDED)};
+        p->row[index] = data;
+        slope = state.slope;
     } else if (row->kind == ROW_SERVO) {
         Effort effort = linkage_effort(p, row->linkage[0]);
         p->row[index] = servo_row(p, &effort, row_dof(p, index));
+        if (is_rigid_linkage(p->plan, row->linkage[0]))
+            p->row[index].compliance = ZERO;
     } else {
         Coordinate c = linkage_coordinate(p, row->linkage[0]);
         bool in_metres = p->plan->linkages[row->linkage[0]].kind == LINKAGE_PATH;
@@ -135,12 +157,7 @@ OUTLINED void linkage_row(Pack pack, int index) {
                             ? friction_row(p, c.speed, ROW_VALUE(p, index, 0))
                             : limit_row(p, in_metres, nearest_stop(p, index, c));
     }
-    FOR_SIDES(side, p, index) {
-        int term = p->plan->sides[side].term;
-        real moment = term_moment(p, term);
-        p->coefficient[side] =
-            p->plan->terms[term].linkage == row->linkage[0] ? moment : -slope * moment;
-    }
+    set_coefficients(p, index, slope);
 }
 
 STAGE void joint_rows(const Pack *p) {

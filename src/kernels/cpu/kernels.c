@@ -5,7 +5,8 @@
 #include "kernels/solvers/solve.h"
 
 static size_t pack_bytes(const Job *job) {
-    return pack_layout(&job->plan.count, 1).contacts + sizeof(Contact) * (size_t)job->capacity;
+    return pack_layout(&job->plan.count, 1).contacts + sizeof(Contact) * (size_t)job->capacity +
+           scratch_bytes(job);
 }
 
 static void run(const Job *job, void *memory, int first_world) {

@@ -26,7 +26,9 @@ typedef struct WorldSize {
 } WorldSize;
 
 /* Each world has `stride` bytes for its arrays and its first `fast_contacts`, in shared memory
- * unless `slow` is set. Its other contacts are in `spill`. */
+ * unless `slow` is set. Its other contacts are in `spill`. Those two and `scratch` belong to a
+ * place in the grid, whose blocks take one pack after another if there are more packs than blocks.
+ */
 typedef struct CudaShape {
     int worlds_per_block, team;
     int fast_contacts;
@@ -35,10 +37,14 @@ typedef struct CudaShape {
     char *memory; /* if slow */
     char *spill;
     size_t spill_stride;
+    char *scratch;
+    size_t scratch_stride;
+    int most_blocks;
 } CudaShape;
 
 typedef struct CudaKernels {
     WorldSize (*measure)(const Counts *counts, int team);
+    size_t (*measure_scratch)(const Job *job);
     CudaFault (*prepare)(int device, const CudaLimits *limits);
     CudaFault (*launch)(int device, const Job *job, const CudaShape *shape, void *stream);
 } CudaKernels;

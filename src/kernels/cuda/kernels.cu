@@ -9,31 +9,44 @@
 
 namespace PRECISION {
 
-FN Pack open_pack(const Job *job, const Layout *layout, const CudaShape *shape, bool slow) {
+/* `leader` is the first world of the block's pack. */
+FN Pack open_pack(const Job *job, const Layout *layout, const CudaShape *shape, bool slow,
+                  int leader) {
     extern __shared__ double shared_memory[];
-    int world = job->worlds.first + static_cast<int>(blockIdx.x * blockDim.x + threadIdx.x);
+    int place = job->worlds.first + static_cast<int>(blockIdx.x * blockDim.x + threadIdx.x);
     unsigned shared_offset = static_cast<unsigned>(shape->stride) * threadIdx.x;
-    char *memory = slow ? shape->memory + shape->stride * world
+    char *memory = slow ? shape->memory + shape->stride * place
                         : reinterpret_cast<char *>(shared_memory) + shared_offset;
-    Pack pack = pack_open(job, layout, memory, world);
-    pack.spill = reinterpret_cast<Contact *>(shape->spill + shape->spill_stride * world);
+    Pack pack = pack_open(job, layout, memory, leader + static_cast<int>(threadIdx.x));
+    pack.spill = reinterpret_cast<Contact *>(shape->spill + shape->spill_stride * place);
     pack.fast_contacts = shape->fast_contacts;
+    pack.scratch = shape->scratch + shape->scratch_stride * place;
     return pack;
 }
+
+#define FOR_PACKS(leader, job)                                                                     \
+    ROLLED                                                                                         \
+    for (int leader = (job).worlds.first + static_cast<int>(blockIdx.x * blockDim.x);              \
+         leader < (job).worlds.end;                                                                \
+         leader += static_cast<int>(gridDim.x * blockDim.x), team_sync())
 
 template <bool slow>
 static __global__ void __launch_bounds__(MOST_BLOCK_THREADS)
     step_kernel(const __grid_constant__ Job job, const __grid_constant__ Layout layout,
                 const __grid_constant__ CudaShape shape) {
-    Pack pack = open_pack(&job, &layout, &shape, slow);
-    step_pack(&pack, pack.first_world - static_cast<int>(threadIdx.x));
+    FOR_PACKS(leader, job) {
+        Pack pack = open_pack(&job, &layout, &shape, slow, leader);
+        step_pack(&pack, leader);
+    }
 }
 
 static __global__ void __launch_bounds__(MOST_BLOCK_THREADS)
     chore_kernel(const __grid_constant__ Job job, const __grid_constant__ Layout layout,
                  const __grid_constant__ CudaShape shape) {
-    Pack pack = open_pack(&job, &layout, &shape, shape.slow);
-    do_chore(&pack);
+    FOR_PACKS(leader, job) {
+        Pack pack = open_pack(&job, &layout, &shape, shape.slow, leader);
+        do_chore(&pack);
+    }
 }
 
 static WorldSize measure(const Counts *counts, int team) {
@@ -52,7 +65,8 @@ static CudaFault prepare(int device, const CudaLimits *limits) {
 
 static CudaFault launch(int device, const Job *job, const CudaShape *shape, void *stream) {
     int worlds = job->worlds.end - job->worlds.first;
-    dim3 blocks((worlds + shape->worlds_per_block - 1) / shape->worlds_per_block);
+    int packs = (worlds + shape->worlds_per_block - 1) / shape->worlds_per_block;
+    dim3 blocks(packs < shape->most_blocks ? packs : shape->most_blocks);
     dim3 threads(shape->worlds_per_block, shape->team);
     size_t shared_bytes = shape->slow ? 0 : shape->stride * shape->worlds_per_block;
     Layout layout = pack_layout(&job->plan.count, shape->team);
@@ -68,4 +82,5 @@ static CudaFault launch(int device, const Job *job, const CudaShape *shape, void
 
 } // namespace PRECISION
 
-const CudaKernels STX_KERNELS = {PRECISION::measure, PRECISION::prepare, PRECISION::launch};
+const CudaKernels STX_KERNELS = {PRECISION::measure, scratch_bytes, PRECISION::prepare,
+                                 PRECISION::launch};

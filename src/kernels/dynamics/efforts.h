@@ -94,6 +94,19 @@ FN Effort drive_effort(const Pack *p, int dof, const Drive *drive) {
     return sum;
 }
 
+FN bool is_rigid_linkage(const Plan *plan, int linkage) {
+    return linkage < plan->count.actuators && plan->actuators[linkage].is_rigid;
+}
+
+/* A rigid servo has no law: it exerts what the solver last found. */
+FN real servo_force(const Pack *p, int row) {
+    int linkage = p->plan->rows[row].linkage[0];
+    if (is_rigid_linkage(p->plan, linkage))
+        return p->row_impulse[row] * (1 / p->timestep);
+    Effort effort = linkage_effort(p, linkage);
+    return limited_force(&effort);
+}
+
 /* The force on a dof at the start of the step: of its tendons if `passive`, else of its actuators.
  */
 FN real linkage_force(const Pack *p, int dof, bool passive) {
@@ -110,8 +123,8 @@ FN real linkage_force(const Pack *p, int dof, bool passive) {
         int linkage = row->kind == ROW_SERVO ? row->linkage[0] : NONE;
         if (linkage == NONE || (linkage >= plan->count.actuators) != passive)
             continue;
-        Effort effort = linkage_effort(p, linkage);
-        sum = mad(term_moment(p, plan->sides[side].term), limited_force(&effort), sum);
+        sum =
+            mad(term_moment(p, plan->sides[side].term), servo_force(p, plan->sides[side].row), sum);
     }
     return sum;
 }

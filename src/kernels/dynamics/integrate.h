@@ -19,14 +19,14 @@ FN void advance_rotation(const Pack *p, real *words, const real *spin, mask heal
     store_quat(words, make_quat(sel(healthy, q.w, old.w), sel3(healthy, q.v, old.v)));
 }
 
-FN void advance_joint(const Pack *p, const Joint *joint, mask healthy) {
+FN void advance_joint(const Pack *p, const Joint *joint, const real *speed, mask healthy) {
     int straight = joint->type == JOINT_FREE ? 3 : joint->type != JOINT_BALL;
     ROLLED
     for (int k = 0; k < straight; k++)
         advance_split(&p->qpos[joint->qpos + k], &p->position_low[joint->qpos + k],
-                      p->timestep * p->qvel[joint->dof + k], healthy);
+                      p->timestep * speed[joint->dof + k], healthy);
     if (straight != 1)
-        advance_rotation(p, p->qpos + joint->qpos + straight, p->qvel + joint->dof + straight,
+        advance_rotation(p, p->qpos + joint->qpos + straight, speed + joint->dof + straight,
                          healthy);
 }
 
@@ -43,7 +43,7 @@ STAGE mask integrate(const Pack *p, mask healthy) {
             p->qvel[dof] = sel(healthy, p->qvel[dof] + p->dv[dof], p->qvel[dof]);
         }
         FOR_RANGE(joint, link->joints) {
-            advance_joint(p, &p->plan->joints[joint], healthy);
+            advance_joint(p, &p->plan->joints[joint], p->qvel, healthy);
         }
     }
     TEAM_FOR(actuator, p->plan->count.acts ? p->plan->count.actuators : 0) {

@@ -14,9 +14,22 @@
 
 #include "kernels/access.h"
 
+FN bool is_one_block(const Pack *p, const Chain *chain) {
+    return chain->floating && !p->by_dof;
+}
+
+FN int first_side_of(const Pack *p, int link) {
+    return p->by_dof ? NONE : p->first_side[link];
+}
+
+FN Range sides_of(const Pack *p, int dof) {
+    Range none = {0, 0};
+    return p->by_dof ? none : p->plan->dofs[dof].sides;
+}
+
 FN void add_link_inertia(const Pack *p, int link, sym6 *inertia) {
     RigidInertia rigid = p->inertia[link];
-    for (int entry = p->first_side[link]; entry != NONE;) {
+    for (int entry = first_side_of(p, link); entry != NONE;) {
         const Contact *c = contact_at(p, entry >> 1);
         vec3 point = c->data.point[entry & 1];
         if (is_angular(c->kind)) {
@@ -35,7 +48,7 @@ FN void add_link_inertia(const Pack *p, int link, sym6 *inertia) {
 
 FN real loaded_diagonal(const Pack *p, int dof) {
     real diagonal = p->diagonal[dof];
-    FOR_RANGE(side, p->plan->dofs[dof].sides) {
+    FOR_RANGE(side, sides_of(p, dof)) {
         diagonal += p->side[side].penalty;
     }
     return diagonal;
@@ -51,7 +64,7 @@ FN void factor_chain(const Pack *p, int index) {
         add_link_inertia(p, link, &inertia);
         FOR_RANGE_REVERSED(dof, p->plan->links[link].dofs) {
             vec6 axis = p->axis[dof];
-            if (chain->floating) { /* its six axes are orthonormal */
+            if (is_one_block(p, chain)) { /* its six axes are orthonormal */
                 sym6_add_outer(&inertia, axis, mul6(axis, p->diagonal[dof]));
                 continue;
             }
@@ -63,7 +76,7 @@ FN void factor_chain(const Pack *p, int index) {
             sym6_add_outer(&inertia, momentum, gain);
         }
     }
-    if (chain->floating)
+    if (is_one_block(p, chain))
         inertia = sym6_inverse(&inertia);
     p->chain[index].inertia = inertia;
 }
@@ -95,9 +108,9 @@ STAGE void tree_fold_root_impulses(const Pack *p) {
 }
 
 /* A link walks its own list of sides, so the order of the sum is the same on every target. */
-FN vec6 link_load(const Pack *p, int link, bool with_bias) {
-    vec6 force = with_bias ? p->bias[link] : zero6();
-    for (int entry = p->first_side[link]; entry != NONE;) {
+FN vec6 link_load(const Pack *p, int link) {
+    vec6 force = p->bias[link];
+    for (int entry = first_side_of(p, link); entry != NONE;) {
         const Contact *c = contact_at(p, entry >> 1);
         int side = entry & 1;
         vec3 push =
@@ -111,21 +124,21 @@ FN vec6 link_load(const Pack *p, int link, bool with_bias) {
     return force;
 }
 
-FN void solve_inward(const Pack *p, int index, real *dv, bool with_bias) {
+FN void solve_inward(const Pack *p, int index, real *dv) {
     const Chain *chain = &p->plan->chains[index];
     vec6 force = zero6();
     FOR_RANGE(child, chain->children) {
         force = add6(force, p->chain[child].force);
     }
     FOR_RANGE_REVERSED(link, chain->links) {
-        force = add6(force, link_load(p, link, with_bias));
-        if (chain->floating) {
+        force = add6(force, link_load(p, link));
+        if (is_one_block(p, chain)) {
             p->velocity[link] = sym6_times(&p->chain[index].inertia, force);
             return;
         }
         FOR_RANGE_REVERSED(dof, p->plan->links[link].dofs) {
-            real impulse = with_bias ? p->impulse[dof] : ZERO;
-            FOR_RANGE(side, p->plan->dofs[dof].sides) {
+            real impulse = p->impulse[dof];
+            FOR_RANGE(side, sides_of(p, dof)) {
                 impulse += p->side[side].push;
             }
             real u = add_dot6(impulse, p->axis[dof], force);
@@ -151,13 +164,13 @@ FN void pass_outward(const Pack *p, const Chain *chain, real *dv, bool solving) 
     }
 }
 
-/* Applies the pushes of contacts and rows, and b if asked. Leaves each link's change in `velocity`
+/* Applies the pushes of contacts and rows, and b. Leaves each link's change in `velocity`
  * and each dof's in dv, except that a floating chain's wait for tree_read_roots(). */
-FN void tree_solve(const Pack *p, real *dv, bool with_bias) {
+FN void tree_solve(const Pack *p, real *dv) {
     const Plan *plan = p->plan;
     for (int level = plan->count.levels - 1; level >= 0; level--) {
         TEAM_RANGE(chain, plan->levels[level].first, plan->levels[level].end) {
-            solve_inward(p, chain, dv, with_bias);
+            solve_inward(p, chain, dv);
             if (level == 0 && !plan->chains[chain].floating)
                 pass_outward(p, &plan->chains[chain], dv, true);
         }
@@ -183,12 +196,26 @@ STAGE void tree_read_roots(const Pack *p, real *dv) {
     team_sync();
 }
 
-/* Leaves in `velocity` the change of each link that dv amounts to. */
-STAGE void tree_propagate(const Pack *p, real *dv) {
-    for (int level = 0; level < p->plan->count.levels; level++) {
+/* The first half of a solve, for a pack that goes by dof. */
+FN void tree_pass_inward(const Pack *p, real *dv) {
+    for (int level = p->plan->count.levels - 1; level >= 0; level--) {
         TEAM_RANGE(chain, p->plan->levels[level].first, p->plan->levels[level].end) {
-            pass_outward(p, &p->plan->chains[chain], dv, false);
+            solve_inward(p, chain, dv);
         }
         team_sync();
     }
+}
+
+FN void tree_pass_outward(const Pack *p, real *dv, bool solving) {
+    for (int level = 0; level < p->plan->count.levels; level++) {
+        TEAM_RANGE(chain, p->plan->levels[level].first, p->plan->levels[level].end) {
+            pass_outward(p, &p->plan->chains[chain], dv, solving);
+        }
+        team_sync();
+    }
+}
+
+/* Leaves in `velocity` the change of each link that dv amounts to. */
+STAGE void tree_propagate(const Pack *p, real *dv) {
+    tree_pass_outward(p, dv, false);
 }

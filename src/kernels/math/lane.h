@@ -30,17 +30,19 @@ typedef double scalar;
 
 /* FN is always inlined. A STAGE stands apart on the CPU, where profiles then show it. What is
  * OUTLINED stands apart on CUDA too, as it is large and seldom run; it takes its pack by value, so
- * that the caller's can stay in registers. */
+ * that the caller's can stay in registers. What runs ANYWHERE also serves a GPU's host. */
 #ifdef __CUDACC__
 #define FN static __device__ __forceinline__
 #define STAGE FN
 #define OUTLINED static __device__ __noinline__ __attribute__((unused))
+#define ANYWHERE static inline __host__ __device__ __attribute__((unused))
 #define UNROLLED _Pragma("unroll")
 #define ROLLED _Pragma("unroll 1")
 #else
 #define FN static inline __attribute__((always_inline, unused))
 #define STAGE static __attribute__((noinline, unused))
 #define OUTLINED STAGE
+#define ANYWHERE static inline __attribute__((unused))
 #define UNROLLED _Pragma("GCC unroll 16")
 #define ROLLED _Pragma("GCC unroll 1")
 #endif
@@ -57,6 +59,7 @@ typedef uint32_t LaneSet;
 #define ZERO splat(0)
 #define ONE splat(1)
 #define UNBOUNDED K(1e30)
+#define EPSILON BY_PRECISION(0x1p-23, 0x1p-52)
 
 /* How many reals a struct of reals holds. */
 #define WORDS(type) ((int)sizeof(type) / (int)sizeof(real))

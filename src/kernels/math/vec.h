@@ -90,6 +90,10 @@ FN real norm(vec3 a) {
     return root(dot(a, a));
 }
 
+FN real largest_part(vec3 a) {
+    return rmax(rmax(rabs(a.x), rabs(a.y)), rabs(a.z));
+}
+
 /* Zero stays zero. */
 FN vec3 normalized(vec3 a) {
     return mul(a, ONE / root(add_dot(splat(K(1e-36)), a, a)));

@@ -34,6 +34,7 @@ typedef struct Joint {
 
 typedef struct Dof {
     int joint, link;
+    int parent; /* the next towards the root, which has a lower number; or NONE */
     int sprung, has_friction;
     Range sides, drives;
 } Dof;
@@ -74,6 +75,7 @@ typedef struct Actuator {
     int act;        /* its place in the state, or NONE */
     int acts_early; /* the force follows the activation of the step's end */
     int has_affine_gain, has_bias, has_force_limit, is_off;
+    int is_rigid; /* a servo without compliance, which prescribes a motion */
 } Actuator;
 
 /* Terms on one dof, listed in `shares`, whose sum has one force limit. It is a row if that limit

@@ -111,6 +111,9 @@ FN Reading read_linkage(const Pack *p, const Sensor *sensor) {
         return one_number(sensor->type == SENSOR_tendonpos || sensor->type == SENSOR_actuatorpos
                               ? c.length
                               : c.speed);
+    for (int row = 0; is_rigid_linkage(p->plan, linkage) && row < p->plan->count.rows; row++)
+        if (p->plan->rows[row].kind == ROW_SERVO && p->plan->rows[row].linkage[0] == linkage)
+            return one_number(servo_force(p, row));
     Effort effort = actuator_effort(p, linkage, c);
     return one_number(limited_force(&effort));
 }

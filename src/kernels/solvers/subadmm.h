@@ -48,7 +48,7 @@ FN void update_contact(const Pack *p, Contact *c, ContactKind kind, real load, r
         second = relaxed_side(p, c, kind, 1, alpha);
         x = mul(add(x, second), splat(K(0.5)));
     }
-    vec3 impulse = project(c, kind, x, c->gain, load);
+    vec3 impulse = project(p, c, kind, x, c->gain, load);
     store_rows(&c->impulse, kind, live, impulse);
     store_rows(&c->push[0], kind, live, add_scaled(first, impulse, splat(2)));
     if (paired)
@@ -115,49 +115,69 @@ STAGE void update_constraints(const Pack *p, scalar alpha, mask live) {
 }
 
 STAGE void solve_trees(const Pack *p) {
-    tree_solve(p, p->dv, true);
+    tree_solve(p, p->dv);
+}
+
+/* The speed that a contact's mismatch would cause. */
+FN real squared_contact_error(const Pack *p, const Contact *c) {
+    vec3 error = side_mismatch(p, c, c->kind, 0, c->impulse);
+    real squared = dot(error, error);
+    if (c->link[1] != NONE) {
+        error = side_mismatch(p, c, c->kind, 1, neg(c->impulse));
+        squared = rmax(squared, dot(error, error));
+    }
+    return squared * square(contact_invweight(p, c));
+}
+
+FN real side_error(const Pack *p, int side) {
+    real pushed = p->coefficient[side] * p->row_impulse[p->plan->sides[side].row];
+    return row_side_mismatch(p, side, pushed) * side_invweight(p, side);
 }
 
 STAGE real largest_mismatch(const Pack *p) {
     real worst = ZERO;
     TEAM_FOR(index, *p->contact_count) {
-        const Contact *c = contact_at(p, index);
-        vec3 error = side_mismatch(p, c, c->kind, 0, c->impulse);
-        real squared = dot(error, error);
-        if (c->link[1] != NONE) {
-            error = side_mismatch(p, c, c->kind, 1, neg(c->impulse));
-            squared = rmax(squared, dot(error, error));
-        }
-        worst = rmax(worst, squared * square(contact_invweight(p, c)));
+        worst = rmax(worst, squared_contact_error(p, contact_at(p, index)));
     }
     TEAM_FOR(side, p->plan->count.sides) {
-        real pushed = p->coefficient[side] * p->row_impulse[p->plan->sides[side].row];
-        worst = rmax(worst, square(row_side_mismatch(p, side, pushed) * side_invweight(p, side)));
+        worst = rmax(worst, square(side_error(p, side)));
     }
     return root(team_max(p->votes, worst));
 }
 
+FN void set_contact_penalty(Contact *c, real penalty) {
+    real sides = splat(c->link[1] == NONE ? 1 : 2);
+    c->penalty = penalty;
+    c->gain = sides / mad(penalty, c->data.compliance, sides);
+}
+
 FN void prepare_contact(const Pack *p, int index) {
     Contact *c = contact_at(p, index);
-    real penalty = contact_penalty(p, index), sides = splat(c->link[1] == NONE ? 1 : 2);
-    c->penalty = sel(lanes_mask(c->lanes), penalty, ZERO);
-    c->gain = sides / mad(penalty, c->data.compliance, sides);
+    set_contact_penalty(c, sel(lanes_mask(c->lanes), contact_penalty(p, index), ZERO));
     c->push[0] = c->push[1] = zero3();
 }
 
 /* lambda, before its projection, is row_work plus each side's lever times its y. */
+FN void set_row_penalty(const Pack *p, int row, real factor, mask lanes) {
+    real gain = -ONE / mad(factor, p->row[row].compliance, row_invweight(p, row));
+    p->row_work[row] = sel(lanes, gain * factor * p->row[row].offset, p->row_work[row]);
+    FOR_SIDES(side, p, row) {
+        SideWork *work = &p->side[side];
+        real weight = side_invweight(p, side);
+        work->penalty = sel(lanes, factor / weight, work->penalty);
+        work->lever = sel(lanes, gain * weight * p->coefficient[side], work->lever);
+    }
+}
+
 FN void prepare_row(const Pack *p, int row) {
     real invweight = row_invweight(p, row), factor = row_factor(p, row, invweight);
-    real gain = -ONE / mad(factor, p->row[row].compliance, invweight);
-    mask active = row_is_active(p, row);
-    p->row_work[row] = gain * factor * p->row[row].offset;
     p->row_impulse[row] = row_warm_start(p, row, invweight);
+    p->row_work[row] = ZERO;
     FOR_SIDES(side, p, row) {
-        real weight = side_invweight(p, side);
-        SideWork work = {sel(active, factor / weight, ZERO), ZERO,
-                         gain * weight * p->coefficient[side]};
-        p->side[side] = work;
+        SideWork idle = {ZERO, ZERO, ZERO};
+        p->side[side] = idle;
     }
+    set_row_penalty(p, row, factor, row_is_active(p, row));
 }
 
 STAGE void prepare_constraints(const Pack *p) {
@@ -169,10 +189,21 @@ STAGE void prepare_constraints(const Pack *p) {
     }
 }
 
+FN bool checks_at(const Pack *p, int iteration, int cap) {
+    return iteration == cap || (p->job->method.tolerance > 0 && ADMM_CHECKS_AT(iteration));
+}
+
+/* Returns the lanes that go on. */
+FN mask judge_subadmm(const Pack *p, Outcome *outcome, int iteration, int cap, mask live) {
+    real residual = largest_mismatch(p);
+    scalar tolerance = (scalar)p->job->method.tolerance * K(ADMM_STRICTNESS(iteration, cap));
+    outcome->residual = sel(live, residual, outcome->residual);
+    outcome->iterations = sel(live, splat((scalar)iteration), outcome->iterations);
+    return live & less(splat(tolerance), residual);
+}
+
 /* Starts from the last step's dv and impulses. The first update is not relaxed: it has no z yet. */
-FN Outcome subadmm(const Pack *p, mask healthy) {
-    const int cap = p->job->method.iterations;
-    const scalar tolerance = (scalar)p->job->method.tolerance;
+FN Outcome subadmm(const Pack *p, mask healthy, int cap) {
     prepare_constraints(p);
     tree_fold_root_impulses(p);
     tree_propagate(p, p->dv);
@@ -184,13 +215,9 @@ FN Outcome subadmm(const Pack *p, mask healthy) {
     for (int iteration = 1; iteration <= cap; iteration++) {
         update_constraints(p, iteration == 1 ? 1 : K(ADMM_RELAXATION), live);
         solve_trees(p);
-        bool checks = p->job->method.tolerance > 0 && ADMM_CHECKS_AT(iteration);
-        if (!checks && iteration < cap)
+        if (!checks_at(p, iteration, cap))
             continue;
-        real residual = largest_mismatch(p);
-        outcome.residual = sel(live, residual, outcome.residual);
-        outcome.iterations = sel(live, splat((scalar)iteration), outcome.iterations);
-        live &= less(splat(tolerance * K(ADMM_STRICTNESS(iteration, cap))), residual);
+        live = judge_subadmm(p, &outcome, iteration, cap, live);
         if (!pack_any(live))
             break;
     }

@@ -15,10 +15,9 @@ static void read_pair(Reader *r, const XmlNode *node) {
     pair.label = read_label(node);
     pair.geom[0] = read_reference(r, node, "geom1", STX_GEOM);
     pair.geom[1] = read_reference(r, node, "geom2", STX_GEOM);
-    if ((pair.condim > 1 && friction[0] != friction[1]) ||
-        (pair.condim == 6 && friction[3] != friction[4]))
+    if (pair.condim == 6 && friction[3] != friction[4])
         reader_unsupported(r, node->source,
-                           "friction of <pair> that differs between two directions");
+                           "rolling friction of <pair> that differs between two directions");
     if (reader_ok(r) && r->model->geoms[pair.geom[0]].type != GEOM_SDF &&
         r->model->geoms[pair.geom[1]].type != GEOM_SDF)
         reader_take(r, model_add(r->model, STX_PAIR, &pair, r->error));

@@ -23,8 +23,9 @@ static const struct {
 static const char *referred_kind(const XmlNode *node, const char *attribute, const char **name) {
     if (xml_is(node, "numeric") && strcmp(attribute, "name") == 0 &&
         strncmp(*name, "stiction/", 9) == 0 && strchr(*name + 9, '/')) {
+        bool of_actuator = strncmp(*name + 9, "rigid/", 6) == 0;
         *name += 9 + strcspn(*name + 9, "/") + 1;
-        return "geom";
+        return of_actuator ? "actuator" : "geom";
     }
     int typed = word_index("objname refname", attribute);
     const char *kind = typed < 0 ? NULL : xml_attribute(node, typed ? "reftype" : "objtype");

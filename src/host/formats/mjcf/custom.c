@@ -7,8 +7,8 @@
 
 static const char PREFIX[] = "stiction/";
 
-typedef enum Entry { RESTITUTION, COMPLIANCE, ITERATIONS, TOLERANCE, SOLVER } Entry;
-static const char ENTRY_NAMES[] = "restitution compliance iterations tolerance solver";
+typedef enum Entry { RESTITUTION, COMPLIANCE, RIGID, ITERATIONS, TOLERANCE, SOLVER } Entry;
+static const char ENTRY_NAMES[] = "restitution compliance rigid iterations tolerance solver";
 
 static void read_material(Reader *r, const XmlNode *node, Entry entry, Material *material) {
     if (entry == RESTITUTION) {
@@ -22,6 +22,24 @@ static void read_material(Reader *r, const XmlNode *node, Entry entry, Material 
                     "compliance takes a positive stiffness, and a damping that is not negative");
     material->stiffness = numbers[0];
     material->damping = numbers[1];
+}
+
+/* Its gains then say only what it follows: a speed, a position, or a mix of the two. */
+static void read_rigid(Reader *r, const XmlNode *node, const char *name) {
+    int rigid = 0, index = find_reference(r, node, name, STX_ACTUATOR);
+    read_integer(r, node, "data", &rigid);
+    if (!reader_ok(r) || !rigid)
+        return;
+    ModelActuator *actuator = &r->model->actuators[index];
+    if (!actuator->has_bias || (actuator->bias[1] >= 0 && actuator->bias[2] >= 0))
+        reader_fail(r, node->source, "'%s' must be a position or velocity servo to be rigid", name);
+    else if (actuator->transmission == TRANSMISSION_JOINT &&
+             r->model->joints[actuator->target[0]].force.limited)
+        reader_fail(r, node->source,
+                    "'%s' is rigid, so its force is limited by its own forcerange, and its joint "
+                    "can have no actuatorfrcrange",
+                    name);
+    actuator->rigid = true;
 }
 
 static void read_solver_setting(Reader *r, const XmlNode *node, Entry entry) {
@@ -39,13 +57,13 @@ static void read_solver_setting(Reader *r, const XmlNode *node, Entry entry) {
     }
 }
 
-/* `name` is an entry, or an entry, a slash and a geom. */
+/* `name` is an entry, or an entry, a slash and an object. */
 static void read_entry(Reader *r, const XmlNode *node, const char *name) {
-    const char *geom = strchr(name, '/');
+    const char *object = strchr(name, '/');
     char word[32];
     snprintf(word, sizeof word, "%.*s", (int)strcspn(name, "/"), name);
     int entry = word_index(ENTRY_NAMES, word), index = NONE;
-    if (entry < 0 || (geom && entry > COMPLIANCE)) {
+    if (entry < 0 || (object && entry > RIGID)) {
         stx_error *error = r->error;
         reader_fail(r, node->source, "unknown entry '%s' after '%s'", name, PREFIX);
         error_list_words(error, ENTRY_NAMES, &(int){0});
@@ -55,8 +73,15 @@ static void read_entry(Reader *r, const XmlNode *node, const char *name) {
     if (!xml_is(node, tag))
         reader_fail(r, node->source, "%s%s must be a <%s>", PREFIX, name, tag);
     read_required(r, node, "data");
-    if (geom)
-        index = find_reference(r, node, geom + 1, STX_GEOM);
+    if (entry == RIGID) {
+        if (object)
+            read_rigid(r, node, object + 1);
+        else
+            reader_fail(r, node->source, "%srigid needs a slash and an actuator's name", PREFIX);
+        return;
+    }
+    if (object)
+        index = find_reference(r, node, object + 1, STX_GEOM);
     if (entry > COMPLIANCE)
         read_solver_setting(r, node, (Entry)entry);
     else

@@ -37,10 +37,6 @@ FN const FaceParams *hull_face(const Plan *plan, int face) {
     return (const FaceParams *)plan->table_of_FaceParams + face;
 }
 
-FN real largest_part(vec3 a) {
-    return rmax(rmax(a.x, a.y), a.z);
-}
-
 FN int seed_digit(real part, real threshold) {
     return 1 + (part > threshold) - (part < -threshold);
 }
@@ -48,7 +44,7 @@ FN int seed_digit(real part, real threshold) {
 /* Climbs along edges from the seed that is nearest the direction. */
 OUTLINED int farthest_vertex(const Solid *s, vec3 direction) {
     const Plan *plan = s->plan;
-    real threshold = K(0.41) * largest_part(abs3(direction));
+    real threshold = K(0.41) * largest_part(direction);
     int best =
         s->hull->seed[seed_digit(direction.x, threshold) + 3 * seed_digit(direction.y, threshold) +
                       9 * seed_digit(direction.z, threshold)];

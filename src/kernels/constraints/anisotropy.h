@@ -1,0 +1,58 @@
+/* Friction that differs between two directions. The impulse stays in an ellipse, and takes the
+ * point of it that dissipates the most. */
+#pragma once
+
+#include "kernels/pack.h"
+
+/* The first direction is `preferred` if that lies across the normal, and otherwise MuJoCo's: the
+ * world's y, or its z where the normal is near y. It is kept as the tangent of half its angle in
+ * the normal's basis. */
+FN real friction_heading(vec3 normal, vec3 preferred) {
+    vec3 fallback = sel3(within(normal.y, K(0.5)), unit3(1), unit3(2));
+    vec3 across = cross(normal, preferred);
+    vec3 first = unrotate(basis_around(normal),
+                          sel3(within(dot(across, across), K(1e-10)), fallback, preferred));
+    real length = root(mad(first.x, first.x, square(first.y)));
+    return sign_of(first.x) * first.y / (length + rabs(first.x));
+}
+
+/* The normal, and the two directions of friction. */
+FN mat3 friction_axes(const ContactData *data) {
+    mat3 basis = basis_around(data->normal);
+    real t = data->heading, scale = ONE / mad(t, t, ONE);
+    vec3 first = add_scaled(mul(basis.x, mad(-t, t, ONE) * scale), basis.y, (t + t) * scale);
+    return m3(data->normal, first, cross(data->normal, first));
+}
+
+/* Those, with the tangents scaled so that the ellipse is a disc of the larger friction. */
+FN mat3 scaled_friction_axes(const ContactData *data) {
+    mat3 axes = friction_axes(data);
+    real most = rmax(data->friction, data->across);
+    mask rubs = less(ZERO, most);
+    return m3(axes.x, mul(axes.y, sel(rubs, data->friction / most, ONE)),
+              mul(axes.z, sel(rubs, data->across / most, ONE)));
+}
+
+/* The nearest point of the ellipse with semi-axes m has parts m_k q_k, where
+ *
+ *     q_k = m_k x_k / (m_k^2 + s)
+ *
+ * and s >= 0 makes |q| at most 1. Newton's method on 1 / |q| finds s from below. */
+FN vec3 within_ellipse(const ContactData *data, vec3 x, real pressure) {
+    mat3 axes = friction_axes(data);
+    vec3 local = unrotate(axes, x);
+    real unit = rmax(pressure, mad(norm(local), splat(K(1e-6)), splat(K(1e-18))));
+    real m1 = rmax(data->friction, splat(K(1e-6))), m2 = rmax(data->across, splat(K(1e-6)));
+    real p1 = m1 * local.y / unit, p2 = m2 * local.z / unit, q1 = ZERO, q2 = ZERO;
+    real s = rmax(rmax(rabs(p1) - square(m1), rabs(p2) - square(m2)), ZERO);
+    ROLLED
+    for (int iteration = 0; iteration < BY_PRECISION(6, 9); iteration++) {
+        real w1 = ONE / mad(m1, m1, s), w2 = ONE / mad(m2, m2, s);
+        q1 = p1 * w1;
+        q2 = p2 * w2;
+        real squared = mad(q1, q1, square(q2));
+        real slope = mad(square(q1), w1, mad(square(q2), w2, splat(K(1e-30))));
+        s = mad(rmax(root(squared) - ONE, ZERO), squared / slope, s);
+    }
+    return mul(rotate(axes, v3(ONE, m1 * q1, m2 * q2)), pressure);
+}

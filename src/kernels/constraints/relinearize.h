@@ -1,0 +1,114 @@
+/* Constraints as they stand at the positions that a trial dv would lead to.
+ *
+ * With c a constraint's error, its row there is u = (c(q + h (v + dv)) - c(q)) / h, plus the speed
+ * at which it is to close. These give the J of those positions, and the e with which J dv + e is
+ * that u. A contact keeps its normal, and its points ride on the two links. */
+#pragma once
+
+#include "kernels/constraints/bonds.h"
+#include "kernels/constraints/joint_rows.h"
+#include "kernels/dynamics/integrate.h"
+#include "kernels/dynamics/kinematics.h"
+#include "kernels/scratch.h"
+
+/* The world at either end of the step. The second moves at dv alone, so its speeds are J dv. */
+typedef struct Trial {
+    Pack before, after;
+} Trial;
+
+FN bool has_rows_to_relinearize(const Pack *p) {
+    Relinearized rows = p->recovers ? RELINEARIZE_NONE : p->job->method.relinearized;
+    bool found = p->plan->count.bonds || rows == RELINEARIZE_CONTACTS;
+    for (int row = 0; row < p->plan->count.rows; row++)
+        found |= p->plan->rows[row].kind == ROW_EQUALITY;
+    return found && rows != RELINEARIZE_NONE;
+}
+
+FN bool relinearizes_contact(const Pack *p, const Contact *c) {
+    Relinearized rows = p->recovers ? RELINEARIZE_NONE : p->job->method.relinearized;
+    return c->kind >= CONTACT_PIN ? rows != RELINEARIZE_NONE
+                                  : rows == RELINEARIZE_CONTACTS && c->kind != CONTACT_SPIN;
+}
+
+FN bool relinearizes_row(const Pack *p, int row) {
+    return p->plan->rows[row].kind == ROW_EQUALITY && !p->recovers &&
+           p->job->method.relinearized != RELINEARIZE_NONE;
+}
+
+FN void copy_positions(const Pack *from, const Pack *to) {
+    TEAM_FOR(i, from->plan->count.qpos) {
+        to->qpos[i] = from->qpos[i];
+        to->position_low[i] = from->position_low[i];
+    }
+}
+
+FN void place_trial(const Pack *p) {
+    team_sync();
+    outlined_kinematics(*p);
+    measure_linkages(p);
+}
+
+OUTLINED void open_trial(const Pack *p, Trial *trial) {
+    Layout layout = pack_layout(&p->plan->count, 1);
+    char *memory = (char *)open_scratch(p).trials;
+    trial->before = pack_open(p->job, &layout, memory, p->first_world);
+    trial->after = pack_open(p->job, &layout, memory + layout.contacts, p->first_world);
+    copy_positions(p, &trial->before);
+    TEAM_FOR(dof, p->plan->count.dofs) {
+        trial->before.qvel[dof] = p->qvel[dof];
+    }
+    place_trial(&trial->before);
+}
+
+OUTLINED void move_trial(const Trial *trial, const real *dv) {
+    const Pack *p = &trial->after;
+    copy_positions(&trial->before, p);
+    TEAM_FOR(dof, p->plan->count.dofs) {
+        p->qvel[dof] = dv[dof];
+        p->dv[dof] = trial->before.qvel[dof] + dv[dof];
+    }
+    team_sync();
+    TEAM_FOR(joint, p->plan->count.joints) {
+        advance_joint(p, &p->plan->joints[joint], p->dv, all_lanes());
+    }
+    place_trial(p);
+}
+
+/* Moves a point along with its link, and returns how far it goes. */
+FN vec3 carry_point(const Trial *trial, int link, vec3 *point) {
+    const Pose *from = &trial->before.frame[link].pose, *to = &trial->after.frame[link].pose;
+    int tree = trial->before.plan->links[link].tree;
+    vec3 start = *point;
+    *point = add_product(to->position, to->rotation,
+                         unrotate(from->rotation, sub(start, from->position)));
+    return add(sub(trial->after.origin[tree], trial->before.origin[tree]), sub(*point, start));
+}
+
+/* Gives the contact's new points, and returns e in the world's axes. */
+OUTLINED vec3 relinearize_contact(const Trial *trial, const Contact *c, vec3 point[2]) {
+    real rate = splat(1 / trial->before.timestep);
+    if (c->kind >= CONTACT_PIN) {
+        BondState from = bond_state(&trial->before, c->group);
+        BondState to = bond_state(&trial->after, c->group);
+        point[0] = to.point[0];
+        point[1] = to.point[1];
+        return add_scaled(sub(from.closing, to.velocity), sub(to.error, from.error), rate);
+    }
+    point[0] = c->data.point[0];
+    point[1] = c->data.point[1];
+    vec3 offset =
+        c->kind == CONTACT_SMOOTH ? mul(c->data.normal, c->data.offset.x) : c->data.offset;
+    offset = sub(offset, relative_velocity(&trial->before, c->link, point));
+    for (int side = 0; side < 2 && c->link[side] != NONE; side++)
+        offset = add_scaled(offset, carry_point(trial, c->link[side], &point[side]),
+                            side ? -rate : rate);
+    return sub(offset, relative_velocity(&trial->after, c->link, point));
+}
+
+/* Leaves an equality's new coefficients in the trial's second pack, and returns e. */
+OUTLINED real relinearize_row(const Trial *trial, int row) {
+    EqualityState from = equality_state(&trial->before, row);
+    EqualityState to = equality_state(&trial->after, row);
+    set_coefficients(&trial->after, row, to.slope);
+    return mad(to.error - from.error, splat(1 / trial->before.timestep), from.closing - to.speed);
+}

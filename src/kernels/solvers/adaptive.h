@@ -1,0 +1,105 @@
+/* SubADMM's adaptive penalty: one factor on all of a world's penalties, which balances
+ *
+ *     primal = max |change of lambda| / beta    against    dual = max |change of z|
+ *
+ * over an update. Under a heavy load the impulses creep up while little moves, and the penalties
+ * rise. Where they only drag on a motion, they fall. Both measures are speeds, so the rule is the
+ * same for a gram and a tonne. */
+#pragma once
+
+#include "kernels/solvers/subadmm.h"
+
+/* Squared, so far. */
+typedef struct Changes {
+    real primal, dual;
+} Changes;
+
+FN void note_change(Changes *largest, vec3 impulse, vec3 push, real penalty) {
+    real inverse = sel(less(ZERO, penalty), ONE / penalty, ZERO);
+    vec3 primal = mul(impulse, inverse), dual = mul(sub(push, impulse), inverse);
+    largest->primal = rmax(largest->primal, dot(primal, primal));
+    largest->dual = rmax(largest->dual, dot(dual, dual));
+}
+
+/* An update that returns the changes of contacts and of rows' first sides. */
+OUTLINED Changes update_and_measure(const Pack *p, mask live) {
+    Changes largest = {ZERO, ZERO};
+    real alpha = splat(K(ADMM_RELAXATION));
+    TEAM_FOR(index, *p->contact_count) {
+        const Contact *c = contact_at(p, index);
+        if (c->kind == CONTACT_SPIN)
+            continue;
+        vec3 impulse = c->impulse, first = c->push[0], second = c->push[1];
+        update_slot(p, index, alpha, live);
+        note_change(&largest, sub(c->impulse, impulse), sub(c->push[0], first), c->penalty);
+        if (c->link[1] != NONE)
+            note_change(&largest, sub(impulse, c->impulse), sub(c->push[1], second), c->penalty);
+    }
+    TEAM_FOR(row, p->plan->count.rows) {
+        int side = p->plan->rows[row].first_side;
+        real impulse = p->row_impulse[row], push = p->side[side].push;
+        update_row(p, row, alpha, live);
+        note_change(&largest,
+                    v3(p->coefficient[side] * (p->row_impulse[row] - impulse), ZERO, ZERO),
+                    v3(p->side[side].push - push, ZERO, ZERO), p->side[side].penalty);
+    }
+    Changes all = {team_max(p->votes, largest.primal), team_max(p->votes, largest.dual)};
+    return all;
+}
+
+/* Each z stays as it is. */
+OUTLINED void scale_penalties(const Pack *p, real factor, mask lanes) {
+    TEAM_FOR(index, *p->contact_count) {
+        Contact *c = contact_at(p, index);
+        set_contact_penalty(c, sel(lanes, c->penalty * factor, c->penalty));
+        for (int side = 0; side < 2 && c->link[side] != NONE; side++) {
+            vec3 pushed = side ? neg(c->impulse) : c->impulse;
+            c->push[side] =
+                sel3(lanes, add_scaled(pushed, sub(c->push[side], pushed), factor), c->push[side]);
+        }
+    }
+    TEAM_FOR(row, p->plan->count.rows) {
+        int first = p->plan->rows[row].first_side;
+        real old = p->side[first].penalty * side_invweight(p, first);
+        set_row_penalty(p, row, old * factor, lanes & row_is_active(p, row));
+        FOR_SIDES(side, p, row) {
+            real pushed = p->coefficient[side] * p->row_impulse[row], push = p->side[side].push;
+            p->side[side].push = sel(lanes, mad(push - pushed, factor, pushed), push);
+        }
+    }
+    team_sync();
+    tree_factor(p);
+}
+
+/* Takes an update, and returns the world's new factor. */
+FN real adapt_penalties(const Pack *p, real factor, mask live) {
+    Changes changes = update_and_measure(p, live);
+    real ratio = root(changes.primal / rmax(changes.dual, splat(K(1e-30))));
+    mask lanes =
+        live & less(ZERO, changes.primal) &
+        (less(splat(K(ADMM_IMBALANCE)), ratio) | less(ratio, splat(K(1 / ADMM_IMBALANCE))));
+    real wanted = clamp(factor * clamp(root(ratio), splat(K(0.1)), splat(10)),
+                        splat(K(ADMM_LEAST_FACTOR)), splat(K(ADMM_MOST_FACTOR)));
+    if (pack_any(lanes))
+        scale_penalties(p, wanted / factor, lanes);
+    return sel(lanes, wanted, factor);
+}
+
+/* Goes on from an outcome of subadmm(), in the live lanes, up to iteration `cap`. */
+OUTLINED Outcome adaptive_subadmm(const Pack *p, Outcome outcome, mask live, int done, int cap) {
+    real factor = ONE;
+    outcome.converged = except(outcome.converged, live);
+    mask started = live;
+    for (int iteration = done + 1; iteration <= cap && pack_any(live); iteration++) {
+        if (iteration % ADMM_ADAPTATION_PERIOD == 1)
+            factor = adapt_penalties(p, factor, live);
+        else
+            update_constraints(p, K(ADMM_RELAXATION), live);
+        solve_trees(p);
+        if (checks_at(p, iteration, cap))
+            live = judge_subadmm(p, &outcome, iteration, cap, live);
+    }
+    outcome.converged |= except(started, live);
+    tree_read_roots(p, p->dv);
+    return outcome;
+}

@@ -1,0 +1,219 @@
+/* CANAL, the cascaded Newton augmented Lagrangian method: Lee, Lee, Park, Yun and Lee, "Variations
+ * of Augmented Lagrangian for Robotic Multi-Contact Simulation".
+ *
+ * Adding mu times the sliding speed to each normal row turns Coulomb's law into a convex problem.
+ * An outer iteration freezes that speed at its estimate z, and with beta = B / g solves
+ *
+ *     gradient = w - free - Y P(y) = 0,    y = lambda - beta (Y^T w + e + mu |z_t| n)
+ *
+ * by Newton's method, with H = I + Y beta P' Y^T and an exact line search. P is the nearest point
+ * of the cone, in the metric that weighs a row by 1 + beta R. Then
+ *
+ *     p = (P(y) - lambda) / beta,    z = Y^T w + e + p,    lambda = P(y)
+ *
+ * The bounds of a spin are frozen too. y and w follow each step by increments: computed afresh,
+ * they would stall in single precision. */
+#pragma once
+
+#include "kernels/system/cholesky.h"
+#include "kernels/system/progress.h"
+
+/* y, -P(y), p, Y^T of the step, and the two halves of beta P'. */
+enum { CANAL_Y = OWN_VECTORS, CANAL_PULL, CANAL_CHANGE, CANAL_STEP, CANAL_SLOPE };
+/* w, w - free, and the step's negative. */
+enum { CANAL_SPEED = OWN_DOF_VECTORS, CANAL_IMBALANCE, CANAL_RETREAT };
+
+enum { MOST_NEWTON_STEPS = 100, EASY_NEWTON_STEPS = 5, MOST_SEARCH_STEPS = 40 };
+
+FN sym3 *stored_slope(RowBlock *b) {
+    return (sym3 *)&b->vector[CANAL_SLOPE];
+}
+
+FN Projection project_y(const RowBlock *b, vec3 y, real beta) {
+    return nearest_point(b, y, bounding_load(b, IMPULSE), mad(beta, b->compliance, ONE));
+}
+
+/* As speeds. */
+typedef struct CanalErrors {
+    real gradient, change;
+    real rounding; /* what y's last digits do to the gradient */
+} CanalErrors;
+
+/* Leaves the gradient in CANAL_RETREAT. */
+OUTLINED CanalErrors linearize_canal(const System *s, real stiffness) {
+    CanalErrors errors = {ZERO, ZERO, ZERO};
+    real *gradient = dof_vector(s, CANAL_RETREAT);
+    TEAM_BLOCKS(b, s) {
+        real beta = stiffness / b->g;
+        Projection at = project_y(b, b->vector[CANAL_Y], beta);
+        b->vector[CANAL_PULL] = neg(at.value);
+        b->vector[CANAL_CHANGE] = mul(sub(at.value, b->vector[IMPULSE]), ONE / beta);
+        *stored_slope(b) = sym3_scale(at.slope, beta);
+        errors.change = rmax(errors.change, largest_part(b->vector[CANAL_CHANGE]));
+        real size =
+            b->kind == BLOCK_CONE ? largest_part(b->vector[CANAL_Y]) : largest_part(at.value);
+        errors.rounding =
+            rmax(errors.rounding, sel(less(ZERO, largest_part(at.value)), size * b->g, ZERO));
+    }
+    push_all(s, CANAL_PULL, dof_vector(s, CANAL_IMBALANCE), gradient);
+    TEAM_BLOCKS(b, s) {
+        errors.gradient = rmax(errors.gradient, largest_part(block_velocity(s, b, gradient)));
+    }
+    CanalErrors worst = {system_max(s, errors.gradient), system_max(s, errors.change),
+                         system_max(s, errors.rounding) * K(4 * EPSILON)};
+    return worst;
+}
+
+/* A dof's row of H starts at the lowest dof that shares a constraint with it. */
+OUTLINED void find_envelope(const System *s) {
+    TEAM_FOR(dof, s->dofs) {
+        s->at.marks[dof] = dof;
+    }
+    FOR_BLOCKS(b, s) {
+        const int *dofs = support_of(s, b);
+        for (int k = 0, lowest = dofs[b->width - 1]; k < b->width; k++)
+            if (owns(dofs[k]) && s->at.marks[dofs[k]] > lowest)
+                s->at.marks[dofs[k]] = lowest;
+    }
+    team_sync();
+}
+
+OUTLINED void form_hessian(const System *s, mask lanes) {
+    TEAM_FOR(dof, s->dofs) {
+        real *row = matrix_row(s, dof);
+        for (int column = s->at.marks[dof]; column < dof; column++)
+            row[column] = ZERO;
+        row[dof] = s->at.pivots[dof] = ONE;
+    }
+    FOR_BLOCKS(b, s) {
+        const int *dofs = support_of(s, b);
+        const vec3 *entries = entries_of(s, b);
+        sym3 slope = *stored_slope(b);
+        int width = any_lane(lanes & less(ZERO, sym3_trace(slope))) ? b->width : 0;
+        for (int i = 0; i < width; i++) {
+            if (!owns(dofs[i]))
+                continue;
+            real *row = matrix_row(s, dofs[i]);
+            vec3 pushed = sym3_times(slope, entries[i]);
+            ROLLED
+            for (int j = i; j < width; j++)
+                row[dofs[j]] = add_dot(row[dofs[j]], pushed, entries[j]);
+        }
+    }
+}
+
+/* What the constraints add to the slope along the step, and to its own slope. The first is measured
+ * from the step's start, so that large impulses cancel before they are added up. */
+OUTLINED Sums search_terms(const System *s, real stiffness, real alpha) {
+    TEAM_BLOCKS(b, s) {
+        real beta = stiffness / b->g;
+        vec3 d = b->vector[CANAL_STEP];
+        Projection at = project_y(b, add_scaled(b->vector[CANAL_Y], d, -alpha * beta), beta);
+        b->term[0] = -dot(d, add(at.value, b->vector[CANAL_PULL]));
+        b->term[1] = beta * dot(d, sym3_times(at.slope, d));
+    }
+    return sum_terms(s);
+}
+
+/* The slope rises with alpha from `first`. Finds its zero by Newton's method within a bracket. */
+FN real search_line(const System *s, real stiffness, real first, real curvature, mask searching) {
+    real alpha = ONE, low = ZERO, high = splat(UNBOUNDED);
+    for (int trial = 0; trial < MOST_SEARCH_STEPS && pack_any(searching); trial++) {
+        Sums sums = search_terms(s, stiffness, alpha);
+        real slope = mad(alpha, curvature, first) + sums.first;
+        searching &= less(K(1e-4) * rabs(first), rabs(slope)) & less(K(1e-4) * low, high - low);
+        low = sel(less(slope, ZERO), alpha, low);
+        high = sel(less(slope, ZERO), high, alpha);
+        real next = alpha - slope / (curvature + sums.second);
+        real split = sel(less(high, splat(UNBOUNDED)), (low + high) * K(0.5), alpha + alpha);
+        alpha = sel(searching, sel(less(low, next) & less(next, high), next, split), alpha);
+    }
+    return alpha;
+}
+
+/* Returns the lanes in which it led downhill. */
+OUTLINED mask take_newton_step(const System *s, real stiffness, mask lanes) {
+    real *retreat = dof_vector(s, CANAL_RETREAT), *gradient = dof_vector(s, PUSHED);
+    real *w = dof_vector(s, CANAL_SPEED), *imbalance = dof_vector(s, CANAL_IMBALANCE);
+    TEAM_FOR(dof, s->dofs) {
+        gradient[dof] = retreat[dof];
+    }
+    form_hessian(s, lanes);
+    factor_matrix(s, s->dofs);
+    solve_matrix(s, s->dofs, retreat);
+    TEAM_BLOCKS(b, s) {
+        b->vector[CANAL_STEP] = neg(block_velocity(s, b, retreat));
+    }
+    real first = -dot_of_dofs(s, retreat, gradient);
+    lanes &= less(first, ZERO) & within(first, UNBOUNDED);
+    real alpha = search_line(s, stiffness, first, dot_of_dofs(s, retreat, retreat), lanes);
+    TEAM_FOR(dof, s->dofs) {
+        w[dof] = sel(lanes, mad(-alpha, retreat[dof], w[dof]), w[dof]);
+        imbalance[dof] = sel(lanes, mad(-alpha, retreat[dof], imbalance[dof]), imbalance[dof]);
+    }
+    TEAM_BLOCKS(b, s) {
+        vec3 y = b->vector[CANAL_Y];
+        b->vector[CANAL_Y] =
+            sel3(lanes, add_scaled(y, b->vector[CANAL_STEP], -alpha * stiffness / b->g), y);
+    }
+    return lanes;
+}
+
+/* Returns the number of steps. */
+FN real solve_convex_problem(const System *s, real stiffness, CanalErrors *errors) {
+    real steps = ZERO;
+    mask open = s->live;
+    for (int step = 0;; step++) {
+        *errors = linearize_canal(s, stiffness);
+        if (step > 0)
+            open &= less(rmax(K(1e-3) * errors->change, errors->rounding), errors->gradient);
+        if (step == MOST_NEWTON_STEPS || !pack_any(open))
+            return steps;
+        open = take_newton_step(s, stiffness, open);
+        steps += sel(open, ONE, ZERO);
+    }
+}
+
+FN void freeze_sliding(const System *s, real stiffness) {
+    TEAM_BLOCKS(b, s) {
+        vec3 u = add(block_velocity(s, b, dof_vector(s, CANAL_SPEED)), b->offset);
+        if (b->kind == BLOCK_CONE && !s->method.convex)
+            u.x = mad(b->friction, tangent_norm(add(u, b->vector[CANAL_CHANGE])), u.x);
+        b->vector[CANAL_Y] = add_scaled(b->vector[IMPULSE], u, -stiffness / b->g);
+    }
+    team_sync();
+}
+
+FN void start_canal(const System *s) {
+    real *w = dof_vector(s, CANAL_SPEED);
+    find_envelope(s);
+    whiten_velocity(s, s->pack.dv, w);
+    TEAM_FOR(dof, s->dofs) {
+        dof_vector(s, CANAL_IMBALANCE)[dof] = w[dof] - dof_vector(s, FREE)[dof];
+    }
+    TEAM_BLOCKS(b, s) {
+        b->vector[CANAL_CHANGE] = zero3();
+    }
+}
+
+/* Starts from the pack's dv and impulses. */
+OUTLINED void canal(System *s) {
+    real stiffness = splat(K(CANAL_FIRST_STIFFNESS)), last_change = splat(UNBOUNDED);
+    int iteration = 0;
+    start_canal(s);
+    do {
+        CanalErrors errors;
+        freeze_sliding(s, stiffness);
+        real steps = solve_convex_problem(s, stiffness, &errors);
+        TEAM_BLOCKS(b, s) {
+            b->vector[IMPULSE] = neg(b->vector[CANAL_PULL]);
+        }
+        evaluate(s, IMPULSE);
+        /* A stiffer problem after a hard one would be harder still, and it rounds more coarsely. */
+        mask stiffens = less(last_change, 4 * errors.change) &
+                        at_most(steps, splat(EASY_NEWTON_STEPS)) &
+                        less(errors.rounding, K(CANAL_ROUNDING_SHARE) * errors.change);
+        stiffness = sel(stiffens, rmin(10 * stiffness, splat(K(CANAL_LAST_STIFFNESS))), stiffness);
+        last_change = errors.change;
+    } while (goes_on(s, ++iteration, dof_vector(s, CANAL_SPEED), KEEP_BEST));
+}

@@ -1,0 +1,180 @@
+/* The non-smooth Newton method: Macklin, Erleben, Mueller, Chentanez, Jeschke and Makoviychuk,
+ * "Non-Smooth Newton Methods for Deformable Multi-Body Dynamics".
+ *
+ * With the rows of complementarity.h, H = A + K and m = A dv - b - J^T lambda, a step solves
+ *
+ *     (J H^-1 J^T + R + c / a + eps diag G) dlambda = J H^-1 m - phi / a
+ *     dv += t H^-1 (J^T dlambda - m),    lambda += t dlambda
+ *
+ * by PCR. A row whose a is next to zero leaves the system, with dlambda = -phi / c. The damping t
+ * halves when the residual rises.
+ *
+ * Equalities, and contacts if asked, are evaluated again at each iterate's positions. Their J then
+ * turns with dv, and K is a diagonal estimate of the stiffness that this gives a loaded constraint:
+ *
+ *     K_j = max(0, -[(J - J_before)^T lambda]_j / (dv - dv_before)_j) */
+#pragma once
+
+#include "kernels/constraints/relinearize.h"
+#include "kernels/solvers/complementarity.h"
+#include "kernels/solvers/pcr.h"
+#include "kernels/system/progress.h"
+
+/* The iterate's dv, where the rows were last evaluated, the pack's own diagonal and impulse, and
+ * K. */
+enum {
+    NEWTON_DV = OWN_DOF_VECTORS,
+    NEWTON_EVALUATED,
+    NEWTON_DIAGONAL,
+    NEWTON_IMPULSE,
+    NEWTON_STIFFNESS
+};
+
+/* Sets x to the change of the rows that leave the system, and z to the others' right side. */
+FN void pose_block_step(const System *s, RowBlock *b, const real *w) {
+    Equation rows[3];
+    vec3 u = row_speeds(s, b, w, b->vector[IMPULSE]), lag = sub(u, b->vector[VELOCITY]);
+    vec3 diagonal = v3(b->delassus.xx - b->compliance, b->delassus.yy, b->delassus.zz);
+    mask present = lanes_mask(b->lanes);
+    linearize_block(s, b, u, rows);
+    UNROLLED
+    for (int k = 0; k < 3; k++) {
+        Equation e = rows[k];
+        mask stays = present & less(splat(K(1e-4)), e.a);
+        real own = mad(splat(K(NEWTON_REGULARITY)), b->g, k ? ZERO : b->compliance);
+        real compliance = sel(stays, e.c / e.a + own, ZERO);
+        (&b->vector[PCR_X].x)[k] = sel(except(present, stays), -e.phi / e.c, ZERO);
+        (&b->vector[PCR_Z].x)[k] = sel(stays, component(lag, k) - e.phi / e.a, ZERO);
+        (&b->vector[PCR_COMPLIANCE].x)[k] = compliance;
+        (&b->vector[PCR_INVERSE].x)[k] =
+            sel(stays, ONE / (component(diagonal, k) + compliance), ZERO);
+    }
+}
+
+/* After evaluate(). */
+OUTLINED void take_damped_step(const System *s, real damping) {
+    real *dv = dof_vector(s, NEWTON_DV), *w = dof_vector(s, PUSHED), *target = s->pack.probe;
+    whiten_velocity(s, dv, w);
+    TEAM_BLOCKS(b, s) {
+        pose_block_step(s, b, w);
+    }
+    push_all(s, PCR_X, NULL, w);
+    TEAM_BLOCKS(b, s) {
+        b->vector[PCR_Z] = sub(b->vector[PCR_Z], block_velocity(s, b, w));
+    }
+    conjugate_residual(s);
+    push_all(s, PCR_X, dof_vector(s, SPEED), w);
+    unwhiten_velocity(s, w, target);
+    TEAM_FOR(dof, s->dofs) {
+        dv[dof] = mad(damping, target[dof] - dv[dof], dv[dof]);
+    }
+    TEAM_BLOCKS(b, s) {
+        b->vector[IMPULSE] = add_scaled(b->vector[IMPULSE], b->vector[PCR_X], damping);
+    }
+    team_sync();
+}
+
+/* forces += sign J^T lambda, of the rows that are relinearized. */
+OUTLINED void add_turning_forces(const System *s, scalar sign, real *forces) {
+    const Plan *plan = s->pack.plan;
+    FOR_BLOCKS(b, s) {
+        vec3 impulse = mul(b->vector[IMPULSE], splat(sign));
+        for (int side = 0; b->relinearized && side < 2 && b->link[side] != NONE; side++) {
+            vec6 wrench = side_wrench(b, side, rotate(b->axes, impulse));
+            for (int dof = last_dof(plan, b->link[side]); dof != NONE; dof = plan->dofs[dof].parent)
+                if (owns(dof))
+                    forces[dof] = add_dot6(forces[dof], s->moved->axis[dof], wrench);
+        }
+        if (!b->relinearized || b->row == NONE)
+            continue;
+        FOR_SIDES(side, &s->pack, b->row) {
+            int dof = plan->sides[side].dof;
+            if (owns(dof))
+                forces[dof] = mad(s->moved->coefficient[side], impulse.x, forces[dof]);
+        }
+    }
+    team_sync();
+}
+
+FN void move_rows(System *s, const Trial *trial) {
+    move_trial(trial, dof_vector(s, NEWTON_EVALUATED));
+    s->moved = &trial->after;
+    TEAM_BLOCKS(b, s) {
+        if (!b->relinearized)
+            continue;
+        vec3 offset =
+            b->row != NONE
+                ? v3(relinearize_row(trial, b->row), ZERO, ZERO)
+                : unrotate(b->axes,
+                           relinearize_contact(trial, contact_at(&s->pack, b->contact), b->point));
+        b->offset = sel3(lanes_mask(b->lanes), offset, zero3());
+    }
+    team_sync();
+}
+
+/* Evaluates the rows at the iterate in some lanes, and puts K into the pack's A and b. */
+OUTLINED void relinearize(System *s, const Trial *trial, mask lanes, bool estimates) {
+    const Pack *p = &s->pack;
+    real *dv = dof_vector(s, NEWTON_DV), *evaluated = dof_vector(s, NEWTON_EVALUATED);
+    real *forces = dof_vector(s, PUSHED), *moves = dof_vector(s, SPEED), largest = ZERO;
+    real *stiffness = dof_vector(s, NEWTON_STIFFNESS);
+    TEAM_FOR(dof, s->dofs) {
+        moves[dof] = sel(lanes, dv[dof] - evaluated[dof], ZERO);
+        evaluated[dof] = sel(lanes, dv[dof], evaluated[dof]);
+        largest = rmax(largest, rabs(moves[dof]));
+        forces[dof] = ZERO;
+    }
+    real least = rmax(K(1e-3) * system_max(s, largest), splat(K(NEWTON_LEAST_MOVE) / p->timestep));
+    add_turning_forces(s, 1, forces);
+    move_rows(s, trial);
+    add_turning_forces(s, -1, forces);
+    TEAM_FOR(dof, s->dofs) {
+        if (estimates)
+            stiffness[dof] = sel(less(least, rabs(moves[dof])),
+                                 rmax(forces[dof] / moves[dof], ZERO), stiffness[dof]);
+        p->diagonal[dof] = dof_vector(s, NEWTON_DIAGONAL)[dof] + stiffness[dof];
+        p->impulse[dof] = mad(stiffness[dof], evaluated[dof], dof_vector(s, NEWTON_IMPULSE)[dof]);
+    }
+    whiten_problem(s);
+}
+
+/* Returns whether the model has rows to relinearize. */
+FN bool start_newton(const System *s) {
+    const Pack *p = &s->pack;
+    TEAM_FOR(dof, s->dofs) {
+        dof_vector(s, NEWTON_DV)[dof] = dof_vector(s, NEWTON_EVALUATED)[dof] = p->dv[dof];
+        dof_vector(s, NEWTON_DIAGONAL)[dof] = p->diagonal[dof];
+        dof_vector(s, NEWTON_IMPULSE)[dof] = p->impulse[dof];
+        dof_vector(s, NEWTON_STIFFNESS)[dof] = ZERO;
+    }
+    TEAM_BLOCKS(b, s) {
+        b->relinearized = b->row == NONE ? relinearizes_contact(p, contact_at(p, b->contact))
+                                         : relinearizes_row(p, b->row);
+    }
+    team_sync();
+    return has_rows_to_relinearize(p);
+}
+
+OUTLINED void newton(System *s) {
+    Trial trial;
+    bool turns = start_newton(s);
+    real damping = splat(K(NEWTON_DAMPING)), last = splat(UNBOUNDED);
+    if (turns) {
+        open_trial(&s->pack, &trial);
+        relinearize(s, &trial, all_lanes(), false);
+    }
+    evaluate(s, IMPULSE);
+    for (int iteration = 1;; iteration++) {
+        take_damped_step(s, damping);
+        /* Below some residual, new positions would bring only their own rounding. */
+        if (turns)
+            relinearize(s, &trial, less(splat(K(NEWTON_LEAST_MOVE) / s->pack.timestep), last),
+                        true);
+        evaluate(s, IMPULSE);
+        if (!goes_on(s, iteration, dof_vector(s, SPEED), KEEP_BEST))
+            return;
+        damping = sel(less(last, s->latest), rmax(damping * K(0.5), splat(K(0.2))),
+                      rmin(damping * K(1.1), splat(K(NEWTON_DAMPING))));
+        last = s->latest;
+    }
+}

@@ -1,0 +1,100 @@
+/* Lists a pack's contacts and joint rows as the blocks of a System. */
+#pragma once
+
+#include "kernels/system/system.h"
+
+FN void open_system(System *s, const Pack *p, mask live) {
+    Outcome none = {ZERO, splat(UNBOUNDED), no_lanes()};
+    s->pack = *p;
+    s->pack.by_dof = true;
+    s->at = open_scratch(p);
+    s->method = p->job->method;
+    s->dofs = p->plan->count.dofs;
+    s->count = 0;
+    s->moved = &s->pack;
+    s->live = live;
+    s->outcome = none;
+}
+
+FN void open_block(RowBlock *b, BlockKind kind, LaneSet lanes) {
+    b->vector[IMPULSE] = b->offset = zero3();
+    b->compliance = b->friction = b->rolling = b->slack = ZERO;
+    b->kind = kind;
+    b->link[0] = b->link[1] = NONE;
+    b->angular = b->relinearized = false;
+    b->lanes = lanes;
+}
+
+/* The parts of an impulse along axes that are at right angles, and may be short or zero. */
+FN vec3 parts_along(mat3 axes, vec3 impulse) {
+    vec3 parts = unrotate(axes, impulse);
+    real least = splat(K(1e-12));
+    return v3(parts.x, parts.y / add_dot(least, axes.y, axes.y),
+              parts.z / add_dot(least, axes.z, axes.z));
+}
+
+OUTLINED void describe_contact(const Pack *p, const Contact *c, RowBlock *b) {
+    mask present = lanes_mask(c->lanes);
+    bool smooth = c->kind == CONTACT_SMOOTH;
+    open_block(b,
+               smooth                     ? BLOCK_SCALAR
+               : c->kind == CONTACT_ROUGH ? BLOCK_CONE
+               : c->kind == CONTACT_SPIN  ? BLOCK_SPIN
+                                          : BLOCK_BOND,
+               c->lanes);
+    mat3 axes = contact_axes(p, c);
+    b->axes = m3(sel3(present, axes.x, zero3()), sel3(present, axes.y, zero3()),
+                 sel3(present, axes.z, zero3()));
+    for (int side = 0; side < 2; side++) {
+        b->point[side] = c->data.point[side];
+        b->link[side] = c->link[side];
+    }
+    b->angular = is_angular(c->kind);
+    b->offset = smooth ? v3(c->data.offset.x, ZERO, ZERO) : unrotate(b->axes, c->data.offset);
+    b->vector[IMPULSE] = smooth ? v3(c->impulse.x, ZERO, ZERO) : parts_along(b->axes, c->impulse);
+    b->compliance = c->data.compliance;
+    b->low = b->kind == BLOCK_BOND ? splat(-UNBOUNDED) : ZERO;
+    b->high = splat(UNBOUNDED);
+    b->friction = c->kind == CONTACT_ROUGH ? largest_friction(p, c) : c->data.friction;
+    b->rolling = c->data.rolling;
+}
+
+OUTLINED void describe_row(const Pack *p, int row, RowBlock *b) {
+    const RowData *data = &p->row[row];
+    mask present = less(data->low, data->high) | less(ZERO, data->compliance);
+    open_block(b, BLOCK_SCALAR, lanes_of(present));
+    b->offset.x = sel(present, data->offset, ZERO);
+    b->vector[IMPULSE].x = clamp(p->row_impulse[row], data->low, data->high);
+    b->compliance = data->compliance;
+    b->low = data->low;
+    b->high = data->high;
+}
+
+FN void list_block(const System *s, int contact, int row) {
+    RowBlock *b = &s->at.blocks[(*s->at.tally)++];
+    b->contact = contact;
+    b->row = row;
+}
+
+/* In the order that does not depend on the team. A slot that no live lane has is left out. */
+OUTLINED void describe_problem(System *s) {
+    const Pack *p = &s->pack;
+    LaneSet live = lanes_of(s->live);
+    if (TEAM_LEADER) {
+        *s->at.tally = 0;
+        for (int rank = 0; rank < *p->contact_count; rank++)
+            if (sorted_contact(p, rank)->lanes & live)
+                list_block(s, contact_at(p, rank)->sorted, NONE);
+        for (int row = 0; live && row < p->plan->count.rows; row++)
+            list_block(s, NONE, row);
+    }
+    team_sync();
+    s->count = *s->at.tally;
+    TEAM_BLOCKS(b, s) {
+        if (b->row == NONE)
+            describe_contact(p, contact_at(p, b->contact), b);
+        else
+            describe_row(p, b->row, b);
+    }
+    team_sync();
+}

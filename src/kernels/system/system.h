@@ -1,0 +1,153 @@
+/* A pack's problem as explicit rows, for every solver but SubADMM.
+ *
+ * The articulated-body factors of tree.h amount to A = U D U^T, with U as sparse as the trees
+ * (Carpentier, Budhiraja and Mansard, "Proximal and Sparse Resolution of Constrained Dynamic
+ * Equations"). In the coordinates w = D^1/2 U^T dv the inertia is the identity:
+ *
+ *     w = free + Y lambda,    u = Y^T w + e + R lambda,    G = Y^T Y + R
+ *
+ * A column of Y = D^-1/2 U^-1 J^T reaches only the dofs between its constraint and the roots. So Y
+ * serves as both J and A^-1 J^T, and G is never formed. */
+#pragma once
+
+#include "kernels/constraints/joint_rows.h"
+#include "kernels/scratch.h"
+#include "kernels/state.h"
+
+/* Vectors with a number for each dof. Each solver names those from OWN_DOF_VECTORS on. */
+enum { ROOT_PIVOT, FREE, SPEED, PUSHED, OWN_DOF_VECTORS };
+
+typedef struct System {
+    Pack pack;
+    Scratch at;
+    Method method;
+    int dofs, count;
+    const Pack *moved; /* has the axes and coefficients of the blocks that are relinearized */
+    mask live;         /* the lanes that are still being solved */
+    Outcome outcome;
+    real latest; /* the residual of the last iterate */
+} System;
+
+#define TEAM_BLOCKS(b, s)                                                                          \
+    for (RowBlock *b = (s)->at.blocks + TEAM_RANK, *b##_end = (s)->at.blocks + (s)->count;         \
+         b < b##_end; b += TEAM_SIZE)
+#define FOR_BLOCKS(b, s)                                                                           \
+    for (RowBlock *b = (s)->at.blocks, *b##_end = b + (s)->count; b < b##_end; b++)
+
+FN real *dof_vector(const System *s, int which) {
+    return s->at.dof_vectors + (ptrdiff_t)which * s->dofs;
+}
+
+/* The dofs that a block reaches, from the highest down. */
+FN int *support_of(const System *s, const RowBlock *b) {
+    return s->at.supports + (b - s->at.blocks) * s->pack.plan->count.widest_row;
+}
+
+/* Its entries of Y on each of them. */
+FN vec3 *entries_of(const System *s, const RowBlock *b) {
+    return s->at.entries + (b - s->at.blocks) * s->pack.plan->count.widest_row;
+}
+
+FN int rows_of(const RowBlock *b) {
+    return b->kind == BLOCK_SCALAR ? 1 : 3;
+}
+
+/* Of the members of a team, the one that TEAM_FOR gives the dof to. Their number is a power of 2.
+ */
+FN bool owns(int dof) {
+    return (dof & (TEAM_SIZE - 1)) == TEAM_RANK;
+}
+
+/* Y^T w, of one block. */
+FN vec3 block_velocity(const System *s, const RowBlock *b, const real *w) {
+    const int *dofs = support_of(s, b);
+    const vec3 *entries = entries_of(s, b);
+    vec3 sum = zero3();
+    if (b->kind == BLOCK_SCALAR) {
+        ROLLED
+        for (int k = 0; k < b->width; k++)
+            sum.x = mad(entries[k].x, w[dofs[k]], sum.x);
+        return sum;
+    }
+    ROLLED
+    for (int k = 0; k < b->width; k++)
+        sum = add_scaled(sum, entries[k], w[dofs[k]]);
+    return sum;
+}
+
+FN vec3 row_speeds(const System *s, const RowBlock *b, const real *w, vec3 impulse) {
+    vec3 u = add(block_velocity(s, b, w), b->offset);
+    return v3(mad(b->compliance, impulse.x, u.x), u.y, u.z);
+}
+
+/* w += Y x, of one block, on every dof or only on the member's own. */
+FN void add_block_push(const System *s, const RowBlock *b, vec3 x, real *w, bool shared) {
+    const int *dofs = support_of(s, b);
+    const vec3 *entries = entries_of(s, b);
+    bool scalar_block = b->kind == BLOCK_SCALAR;
+    ROLLED
+    for (int k = 0, width = b->width; k < width; k++)
+        if (!shared || owns(dofs[k]))
+            w[dofs[k]] = scalar_block ? mad(entries[k].x, x.x, w[dofs[k]])
+                                      : add_dot(w[dofs[k]], entries[k], x);
+}
+
+/* w = start + Y x, with x one of the blocks' vectors. `start` may be NULL. */
+OUTLINED void push_all(const System *s, int x, const real *start, real *w) {
+    team_sync();
+    TEAM_FOR(dof, s->dofs) {
+        w[dof] = start ? start[dof] : ZERO;
+    }
+    FOR_BLOCKS(b, s) {
+        if (any_lane(less(ZERO, largest_part(b->vector[x]))))
+            add_block_push(s, b, b->vector[x], w, true);
+    }
+    team_sync();
+}
+
+/* Sets SPEED and each VELOCITY to the w and u of the impulses x. */
+OUTLINED void evaluate(const System *s, int x) {
+    real *w = dof_vector(s, SPEED);
+    push_all(s, x, dof_vector(s, FREE), w);
+    TEAM_BLOCKS(b, s) {
+        b->vector[VELOCITY] = row_speeds(s, b, w, b->vector[x]);
+    }
+    team_sync();
+}
+
+typedef struct Sums {
+    real first, second;
+} Sums;
+
+/* Every member adds up all the blocks' terms, in order. */
+OUTLINED Sums sum_terms(const System *s) {
+    Sums sums = {ZERO, ZERO};
+    team_sync();
+    FOR_BLOCKS(b, s) {
+        sums.first += b->term[0];
+        sums.second += b->term[1];
+    }
+    team_sync();
+    return sums;
+}
+
+FN real dot_of_dofs(const System *s, const real *a, const real *b) {
+    real sum = ZERO;
+    ROLLED
+    for (int dof = 0; dof < s->dofs; dof++)
+        sum = mad(a[dof], b[dof], sum);
+    return sum;
+}
+
+FN real system_max(const System *s, real value) {
+    return team_max(s->pack.votes, value);
+}
+
+FN real tangent_norm(vec3 a) {
+    return root(mad(a.y, a.y, square(a.z)));
+}
+
+/* Whether a loop that each world runs a different number of times is to go on. It is a barrier. */
+FN bool some_world(bool goes_on) {
+    return pack_any(goes_on ? all_lanes() : no_lanes());
+}

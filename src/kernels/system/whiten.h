@@ -1,0 +1,138 @@
+/* Between joint space and the coordinates of a System. */
+#pragma once
+
+#include "kernels/dynamics/tree.h"
+#include "kernels/system/system.h"
+
+FN int last_dof(const Plan *plan, int link) {
+    return plan->links[link].dofs.end - 1;
+}
+
+/* Adds the dofs from one to its root. */
+FN void extend_support(const System *s, RowBlock *b, int dof) {
+    int *dofs = support_of(s, b);
+    for (int place = 0; dof != NONE; dof = s->pack.plan->dofs[dof].parent) {
+        while (place < b->width && dofs[place] > dof)
+            place++;
+        if (place < b->width && dofs[place] == dof)
+            return;
+        for (int k = b->width++; k > place; k--)
+            dofs[k] = dofs[k - 1];
+        dofs[place] = dof;
+    }
+}
+
+FN vec6 side_wrench(const RowBlock *b, int side, vec3 direction) {
+    direction = side ? neg(direction) : direction;
+    return b->angular ? v6(direction, zero3()) : force_at(b->point[side], direction);
+}
+
+/* Adds to a row of Y the inward pass of a wrench beyond a dof, and of an impulse on that dof. */
+OUTLINED void add_path(const System *s, const RowBlock *b, int row, int dof, const vec6 *wrench,
+                       real impulse) {
+    const Pack *p = &s->pack;
+    const int *dofs = support_of(s, b);
+    const real *root_pivot = dof_vector(s, ROOT_PIVOT);
+    real *entries = &entries_of(s, b)->x + row;
+    vec6 force = b->relinearized ? zero6() : *wrench;
+    for (int place = 0; dof != NONE; dof = p->plan->dofs[dof].parent, impulse = ZERO) {
+        while (dofs[place] != dof)
+            place++;
+        if (b->relinearized)
+            impulse = add_dot6(impulse, s->moved->axis[dof], *wrench);
+        real u = add_dot6(impulse, p->axis[dof], force);
+        force = add_scaled6(force, p->gain[dof], u);
+        entries[3 * (ptrdiff_t)place] = mad(u, root_pivot[dof], entries[3 * (ptrdiff_t)place]);
+    }
+}
+
+FN void find_support(const System *s, RowBlock *b) {
+    const Pack *p = &s->pack;
+    b->width = 0;
+    for (int side = 0; side < 2 && b->link[side] != NONE; side++)
+        extend_support(s, b, last_dof(p->plan, b->link[side]));
+    if (b->row != NONE) {
+        FOR_SIDES(side, p, b->row) {
+            extend_support(s, b, p->plan->sides[side].dof);
+        }
+    }
+}
+
+FN void find_entries(const System *s, const RowBlock *b) {
+    const Pack *p = &s->pack;
+    ROLLED
+    for (int k = 0; k < b->width; k++)
+        entries_of(s, b)[k] = zero3();
+    for (int side = 0; side < 2 && b->link[side] != NONE; side++) {
+        ROLLED
+        for (int row = 0; row < rows_of(b); row++) {
+            vec6 wrench = side_wrench(b, side, (&b->axes.x)[row]);
+            add_path(s, b, row, last_dof(p->plan, b->link[side]), &wrench, ZERO);
+        }
+    }
+    if (b->row == NONE)
+        return;
+    const real *coefficient = (b->relinearized ? s->moved : p)->coefficient;
+    vec6 none = zero6();
+    FOR_SIDES(side, p, b->row) {
+        add_path(s, b, 0, p->plan->sides[side].dof, &none,
+                 sel(lanes_mask(b->lanes), coefficient[side], ZERO));
+    }
+}
+
+/* No joint may be able to move along a row, so the diagonal has a floor. */
+FN void find_delassus(const System *s, RowBlock *b) {
+    const Pack *p = &s->pack;
+    sym3 block = sym3_diagonal(v3(b->compliance, ZERO, ZERO));
+    ROLLED
+    for (int k = 0; k < b->width; k++)
+        block = sym3_add_outer(block, entries_of(s, b)[k], entries_of(s, b)[k]);
+    real usual = b->row == NONE ? word_at(ENTRY_WORDS(p, LinkWeight, b->link[0]), b->angular)
+                                : side_invweight(p, p->plan->rows[b->row].first_side);
+    b->g = rmax(sym3_trace(block) / (scalar)rows_of(b), K(1e-6) * usual);
+    real least = K(1e-6) * b->g;
+    b->delassus = s3(rmax(block.xx, least), rmax(block.yy, least), rmax(block.zz, least), block.xy,
+                     block.xz, block.yz);
+}
+
+/* Factors A alone, and finds FREE, Y and each block of G. */
+OUTLINED void whiten_problem(const System *s) {
+    const Pack *p = &s->pack;
+    real *root_pivot = dof_vector(s, ROOT_PIVOT), *unloaded = dof_vector(s, FREE);
+    team_sync();
+    tree_factor(p);
+    tree_pass_inward(p, unloaded);
+    TEAM_FOR(dof, s->dofs) {
+        root_pivot[dof] = root(p->pivot[dof]);
+        unloaded[dof] /= root_pivot[dof];
+    }
+    team_sync();
+    TEAM_BLOCKS(b, s) {
+        find_support(s, b);
+        find_entries(s, b);
+        find_delassus(s, b);
+    }
+    team_sync();
+}
+
+OUTLINED void whiten_velocity(const System *s, real *dv, real *w) {
+    const Pack *p = &s->pack;
+    tree_propagate(p, dv);
+    TEAM_FOR(link, p->plan->count.links) {
+        int parent = p->plan->links[link].parent;
+        vec6 velocity = parent == NONE ? zero6() : p->velocity[parent];
+        FOR_RANGE(dof, p->plan->links[link].dofs) {
+            w[dof] = (dv[dof] - dot6(p->gain[dof], velocity)) / dof_vector(s, ROOT_PIVOT)[dof];
+            velocity = add_scaled6(velocity, p->axis[dof], dv[dof]);
+        }
+    }
+    team_sync();
+}
+
+OUTLINED void unwhiten_velocity(const System *s, const real *w, real *dv) {
+    TEAM_FOR(dof, s->dofs) {
+        dv[dof] = w[dof] * dof_vector(s, ROOT_PIVOT)[dof];
+    }
+    team_sync();
+    tree_pass_outward(&s->pack, dv, true);
+}
