@@ -24,24 +24,33 @@ struct Batch {
 /* The same goes for all of HDF5. */
 std::mutex hdf5_turn;
 
-/* Python's name for each option, and its member. */
-#define OPTIONS(X)                                                                                 \
-    X(backend, backend)                                                                            \
-    X(pipeline, pipeline)                                                                          \
-    X(precision, precision)                                                                        \
-    X(simd, simd)                                                                                  \
-    X(solver, solver) X(penalty, penalty) X(cone, cone) X(dt, timestep) X(tolerance, tolerance)    \
-        X(worlds, worlds) X(iterations, iterations) X(threads, threads) X(device, device)          \
-            X(exact_residual, exact_residual) X(vary, vary) X(listed_contacts, listed_contacts)    \
-                X(asynchronous, asynchronous) X(contact_capacity, contact_capacity)
+/* Visits Python's name for each option, and its member. */
+template <typename Visit> void each_option(stx_batch_options &options, Visit visit) {
+    visit("backend", options.backend);
+    visit("pipeline", options.pipeline);
+    visit("precision", options.precision);
+    visit("simd", options.simd);
+    visit("solver", options.solver);
+    visit("penalty", options.penalty);
+    visit("cone", options.cone);
+    visit("dt", options.timestep);
+    visit("tolerance", options.tolerance);
+    visit("worlds", options.worlds);
+    visit("iterations", options.iterations);
+    visit("threads", options.threads);
+    visit("device", options.device);
+    visit("exact_residual", options.exact_residual);
+    visit("vary", options.vary);
+    visit("listed_contacts", options.listed_contacts);
+    visit("asynchronous", options.asynchronous);
+    visit("contact_capacity", options.contact_capacity);
+}
 
 /* From a snapshot, if there is a path. */
 void open_batch(Batch *self, const Model &model, const nb::dict &given, Address stream,
                 const std::optional<nb::bytes> &snapshot) {
     stx_batch_options options = stx_batch_defaults();
-#define X(name, member) take(given, #name, options.member);
-    OPTIONS(X)
-#undef X
+    each_option(options, [&](const char *name, auto &member) { take(given, name, member); });
     options.stream = pointer(stream);
     const char *path = snapshot ? snapshot->c_str() : nullptr;
     stx_batch *opened = nullptr;
@@ -65,9 +74,7 @@ nb::dict chosen_options(Batch &self) {
     stx_batch_options options = stx_batch_defaults();
     self.call(stx_batch_chosen_options, &options);
     nb::dict chosen;
-#define X(name, member) chosen[#name] = to_python(options.member);
-    OPTIONS(X)
-#undef X
+    each_option(options, [&](const char *name, auto member) { chosen[name] = to_python(member); });
     return chosen;
 }
 

@@ -53,9 +53,15 @@ class Program:
             return {name: np.asarray(array) for name, array in file.items()}
 
 
+@pytest.fixture(autouse=True)
+def _outside_the_checkout(monkeypatch, tmp_path):
+    """MuJoCo logs its warnings to a file in the working directory."""
+    monkeypatch.chdir(tmp_path)
+
+
 @pytest.fixture
-def program(request, tmp_path):
-    return Program(request.config.getoption("--program"), tmp_path)
+def program(pytestconfig, tmp_path):
+    return Program(pytestconfig.invocation_params.dir / pytestconfig.option.program, tmp_path)
 
 
 @pytest.fixture

@@ -11,6 +11,12 @@ import stiction
 os.environ.update(RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0", RAY_USAGE_STATS_ENABLED="0")
 
 
+@pytest.fixture(autouse=True)
+def _outside_the_checkout(monkeypatch, tmp_path):
+    """MuJoCo logs its warnings to a file in the working directory."""
+    monkeypatch.chdir(tmp_path)
+
+
 @pytest.fixture(scope="session")
 def model():
     return stiction.Model.load("quadruped")
