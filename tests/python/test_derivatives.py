@@ -70,3 +70,13 @@ def test_derivatives_see_friction_hold():
     batch.step(20)
     speed_by_force = batch.derivatives()[1][:, 2, 0]
     np.testing.assert_allclose(speed_by_force, [0, 0.002 / 2], atol=1e-8)
+
+
+@pytest.mark.parametrize("limit", [0.3, 0.7, 100.3])  # as floats, these round up, down and up
+def test_a_control_at_its_rounded_limit_is_differenced_inward(limit):
+    text = f"""<mujoco><worldbody><body><joint name="x" type="slide"/><geom size=".1" mass="2"/>
+    </body></worldbody><actuator><motor joint="x" ctrlrange="-{limit} {limit}"/></actuator>
+    </mujoco>"""
+    batch = stiction.Batch(stiction.Model.from_string(text), 3, backend="cpu")
+    batch.ctrl = [[limit], [-limit], [1.001 * limit]]
+    np.testing.assert_allclose(batch.derivatives()[1][:, 1, 0], [0.001, 0.001, 0], atol=1e-8)

@@ -1,5 +1,6 @@
 /* Central differences of a step. For one world at a time, a second batch holds two copies of it for
  * each entry of the state and the controls, nudged either way. */
+#include <float.h>
 #include <stiction/queries.h>
 #include <string.h>
 
@@ -36,6 +37,17 @@ static void nudge_position(const stx_model *model, double *qpos, int dof, double
                    quat_product(load_quat(turn), quat_exp(mul(unit3(own - straight), amount))));
 }
 
+/* A limit that was rounded to a float may lie just beyond itself, and still counts as on it. */
+static double nudge_ctrl(const Bounds *bounds, double *ctrl, double amount) {
+    double within = clamp(*ctrl, bounds->range[0], bounds->range[1]);
+    if (bounds->limited && fabs(*ctrl - within) <= FLT_EPSILON * fabs(within)) {
+        *ctrl = within;
+        amount = clamp(amount, bounds->range[0] - within, bounds->range[1] - within);
+    }
+    *ctrl += amount;
+    return amount;
+}
+
 /* Returns by how much it did. */
 static double nudge(const Differencer *d, int column, int copy, double amount) {
     const stx_model *model = d->batch->model;
@@ -46,11 +58,9 @@ static double nudge(const Differencer *d, int column, int copy, double amount) {
     } else if (column < d->states) {
         copy_row(d, FIELD_act, copy)[column - 2 * model->nv] += amount;
     } else {
-        const Bounds *bounds = &model->actuators[column - d->states].ctrl;
-        double *ctrl = copy_row(d, FIELD_ctrl, copy) + column - d->states;
-        if (bounds->limited && *ctrl >= bounds->range[0] && *ctrl <= bounds->range[1])
-            amount = clamp(amount, bounds->range[0] - *ctrl, bounds->range[1] - *ctrl);
-        *ctrl += amount;
+        int actuator = column - d->states;
+        return nudge_ctrl(&model->actuators[actuator].ctrl,
+                          copy_row(d, FIELD_ctrl, copy) + actuator, amount);
     }
     return amount;
 }
