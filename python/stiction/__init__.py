@@ -4,12 +4,14 @@
 """
 
 from stiction import _core
-from stiction._batch import Batch, BatchOptions, Statistics, Status
+from stiction._batch import Batch
 from stiction._device_array import DeviceArray
 from stiction._devices import Device, devices
 from stiction._model import LoadOptions, Model
+from stiction._options import BatchOptions
 from stiction._program import scenes
 from stiction._rollout import rollout
+from stiction._status import Statistics, Status
 from stiction._trajectory import Trajectory
 from stiction.errors import Error
 

@@ -1,13 +1,13 @@
-import enum
 import operator
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, Literal, NamedTuple, Self, TypedDict, Unpack
+from typing import Any, Self, Unpack
 
 import numpy as np
 
 from stiction import _core
 from stiction._device_array import DeviceArray
+from stiction._fields import Field, Parameters
 from stiction._model import Floats, Kind, Model, PathLike, kind_number
 from stiction._operands import (
     HOST,
@@ -22,109 +22,14 @@ from stiction._operands import (
     to_read,
     to_write,
 )
+from stiction._options import BatchOptions, listed, stream_handle
+from stiction._status import Statistics
 from stiction._trajectory import Trajectory
 
-_LEGACY_STREAM = 1
 _NO_KEYFRAME = _NO_BODY = -1
 _GEOM_GROUPS = range(6)
 # Python hears of Ctrl-C between calls, so one call takes about this many steps of all worlds.
 _WORLD_STEPS_AT_ONCE = {"cuda": 1 << 20, "cpu": 1 << 15, "reference": 1 << 9}
-
-
-class Status(enum.IntEnum):
-    """The values of `Batch.status`. A world that is not healthy is frozen until it is reset."""
-
-    HEALTHY = 0
-    BAD_STATE = 1
-    BAD_CONTROL = 2
-    DIVERGED = 3
-    BAD_PARAMETER = 4
-    NEEDS_CAPACITY = 5
-
-
-class Statistics(NamedTuple):
-    """Over every step since the batch was created."""
-
-    world_steps: int
-    unconverged_steps: int
-    failed_worlds: int
-    bytes: int
-    iterations_mean: float
-    residual_mean: float
-    residual_max: float
-
-
-class BatchOptions(TypedDict, total=False):
-    """The options of `stiction run`, and those of streams. None leaves the choice open."""
-
-    backend: Literal["auto", "cuda", "cpu", "reference"] | None
-    pipeline: Literal["device", "host"] | None
-    precision: Literal["single", "double"] | None
-    simd: str | None
-    solver: str | None
-    penalty: str | None
-    cone: str | None
-    dt: float | None
-    iterations: int | None
-    tolerance: float | None
-    exact_residual: bool
-    threads: int | None
-    keyframe: str | int | None
-    listed_contacts: int | None
-    contact_capacity: int | None
-    device: int | None
-    stream: Any
-    asynchronous: bool | None
-
-
-def _stream_handle(stream: Any) -> int:
-    """Of a stream from PyTorch, CuPy or cuda.core, or a cudaStream_t as a number."""
-    if hasattr(stream, "__cuda_stream__"):
-        stream = stream.__cuda_stream__()[1]
-    handle = getattr(stream, "cuda_stream", getattr(stream, "ptr", stream))
-    if not isinstance(handle, int):
-        raise TypeError(
-            f"stream must be a CUDA stream or its handle, not a {type(stream).__name__}"
-        )
-    return handle or _LEGACY_STREAM
-
-
-def listed(names: str | Iterable[str]) -> list[str]:
-    return [name for name in names.split(",") if name] if isinstance(names, str) else list(names)
-
-
-class _Field:
-    """An array of a batch: a NumPy array on the CPU, and a `DeviceArray` on a GPU."""
-
-    def __set_name__(self, owner: type, name: str) -> None:
-        self._name = name
-
-    def __get__(self, batch: "Batch | None", owner: type) -> Any:
-        return self if batch is None else batch.array(self._name)
-
-    def __set__(self, batch: "Batch", value: Any) -> None:
-        batch._assign(self._name, value)
-
-
-class Parameters:
-    """The arrays that were named in `vary`, as attributes."""
-
-    _batch: "Batch"
-
-    def __init__(self, batch: "Batch") -> None:
-        vars(self)["_batch"] = batch
-
-    def __getattr__(self, name: str) -> Any:
-        if name.startswith("_") or name not in self._batch.vary:
-            raise AttributeError(f"{name} does not vary in this batch; name it in `vary`")
-        return self._batch.array(name)
-
-    def __setattr__(self, name: str, value: Any) -> None:
-        getattr(self, name)
-        self._batch._assign(name, value)
-
-    def __dir__(self) -> list[str]:
-        return list(self._batch.vary)
 
 
 class Batch:
@@ -150,14 +55,14 @@ class Batch:
         "worlds",
     )
 
-    time, qpos, qvel, act, ctrl = _Field(), _Field(), _Field(), _Field(), _Field()
-    mocap_pos, mocap_quat, qfrc_applied, xfrc_applied = _Field(), _Field(), _Field(), _Field()
-    status, residual, iterations, sensordata = _Field(), _Field(), _Field(), _Field()
-    xpos, xquat, xvel = _Field(), _Field(), _Field()
-    site_xpos, site_xmat, site_xvel = _Field(), _Field(), _Field()
-    geom_xpos, geom_xmat, geom_xvel = _Field(), _Field(), _Field()
-    ncon, contact_geom, contact_dist, contact_pos = _Field(), _Field(), _Field(), _Field()
-    contact_normal, contact_force, contact_torque = _Field(), _Field(), _Field()
+    time, qpos, qvel, act, ctrl = Field(), Field(), Field(), Field(), Field()
+    mocap_pos, mocap_quat, qfrc_applied, xfrc_applied = Field(), Field(), Field(), Field()
+    status, residual, iterations, sensordata = Field(), Field(), Field(), Field()
+    xpos, xquat, xvel = Field(), Field(), Field()
+    site_xpos, site_xmat, site_xvel = Field(), Field(), Field()
+    geom_xpos, geom_xmat, geom_xvel = Field(), Field(), Field()
+    ncon, contact_geom, contact_dist, contact_pos = Field(), Field(), Field(), Field()
+    contact_normal, contact_force, contact_torque = Field(), Field(), Field()
 
     def __init__(
         self,
@@ -193,7 +98,7 @@ class Batch:
         if options.get("asynchronous") and stream is None:
             raise ValueError("an asynchronous batch needs a stream")
         given = {k: int(v) if isinstance(v, bool) else v for k, v in {**options, **more}.items()}
-        handle = 0 if stream is None else _stream_handle(stream)
+        handle = 0 if stream is None else stream_handle(stream)
         self.model, self._stream_owner = model, stream
         self._keyframe = _NO_KEYFRAME if keyframe is None else model.find("keyframe", keyframe)
         self._core = _core.Batch(model._core, given, handle, snapshot)

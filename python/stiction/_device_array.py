@@ -5,8 +5,9 @@ from numpy.typing import DTypeLike, NDArray
 
 from stiction import _core
 from stiction._operands import TYPES, host_array
+from stiction._options import LEGACY_STREAM
 
-_UNSYNCHRONIZED, _LEGACY_STREAM = -1, 1
+_UNSYNCHRONIZED = -1
 
 
 class DeviceArray:
@@ -37,7 +38,7 @@ class DeviceArray:
         return kind, number
 
     def __dlpack__(self, *, stream: int | None = None, **options: Any) -> Any:
-        if self._stream and (stream or _LEGACY_STREAM) not in (self._stream, _UNSYNCHRONIZED):
+        if self._stream and (stream or LEGACY_STREAM) not in (self._stream, _UNSYNCHRONIZED):
             self._batch.synchronize()
         return self._view.__dlpack__(**options)
 

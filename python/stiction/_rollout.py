@@ -1,9 +1,10 @@
 from collections.abc import Iterable, Mapping
 from typing import Any, Unpack
 
-from stiction._batch import Batch, BatchOptions
+from stiction._batch import Batch
 from stiction._model import Model
 from stiction._operands import shape_of
+from stiction._options import BatchOptions
 from stiction._trajectory import Trajectory
 
 

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple, Unpack
 import numpy as np
 import ray
 
-from stiction._batch import BatchOptions, listed
 from stiction._model import Model
 from stiction._operands import check_names, host_array
+from stiction._options import BatchOptions, listed
 from stiction._rollout import count_worlds, start_batch
 from stiction._trajectory import Trajectory
 from stiction.errors import UnsupportedError

@@ -10,8 +10,9 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
-from stiction._batch import Batch, BatchOptions
+from stiction._batch import Batch
 from stiction._model import Model
+from stiction._options import BatchOptions
 
 __all__ = ["BatchEnv", "QuadrupedWalk"]
 

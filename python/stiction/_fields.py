@@ -1,0 +1,40 @@
+"""A batch's arrays as attributes."""
+
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from stiction._batch import Batch
+
+
+class Field:
+    """An array of a batch: a NumPy array on the CPU, and a `DeviceArray` on a GPU."""
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    def __get__(self, batch: "Batch | None", owner: type) -> Any:
+        return self if batch is None else batch.array(self._name)
+
+    def __set__(self, batch: "Batch", value: Any) -> None:
+        batch._assign(self._name, value)
+
+
+class Parameters:
+    """The arrays that were named in `vary`, as attributes."""
+
+    _batch: "Batch"
+
+    def __init__(self, batch: "Batch") -> None:
+        vars(self)["_batch"] = batch
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_") or name not in self._batch.vary:
+            raise AttributeError(f"{name} does not vary in this batch; name it in `vary`")
+        return self._batch.array(name)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        getattr(self, name)
+        self._batch._assign(name, value)
+
+    def __dir__(self) -> list[str]:
+        return list(self._batch.vary)
