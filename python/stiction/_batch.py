@@ -1,13 +1,13 @@
 import operator
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, Self, Unpack
+from typing import Any, NoReturn, Self, Unpack
 
 import numpy as np
 
 from stiction import _core
 from stiction._device_array import DeviceArray
-from stiction._fields import Field, Parameters
+from stiction._fields import INPUTS, Field, Parameters
 from stiction._model import Floats, Kind, Model, PathLike, kind_number
 from stiction._operands import (
     HOST,
@@ -43,16 +43,17 @@ class Batch:
     __slots__ = (
         "__weakref__",
         "_arrays",
+        "_backend",
         "_core",
         "_device",
+        "_dtype",
         "_keyframe",
+        "_model",
         "_steps_at_once",
         "_stream",
         "_stream_owner",
-        "dtype",
-        "model",
-        "vary",
-        "worlds",
+        "_vary",
+        "_worlds",
     )
 
     time, qpos, qvel, act, ctrl = Field(), Field(), Field(), Field(), Field()
@@ -99,22 +100,52 @@ class Batch:
             raise ValueError("an asynchronous batch needs a stream")
         given = {k: int(v) if isinstance(v, bool) else v for k, v in {**options, **more}.items()}
         handle = 0 if stream is None else stream_handle(stream)
-        self.model, self._stream_owner = model, stream
+        self._model, self._stream_owner = model, stream
         self._keyframe = _NO_KEYFRAME if keyframe is None else model.find("keyframe", keyframe)
         self._core = _core.Batch(model._core, given, handle, snapshot)
         chosen = self._core.options()
-        self.worlds: int = chosen["worlds"]
-        self.vary = tuple(listed(chosen["vary"]))
-        self.dtype = TYPES[chosen["precision"] == "double"]
+        self._worlds: int = chosen["worlds"]
+        self._vary = tuple(listed(chosen["vary"]))
+        self._dtype: np.dtype[Any] = TYPES[chosen["precision"] == "double"]
+        self._backend: str = chosen["backend"]
         self._device: int = chosen["device"]
         self._stream = handle if chosen["asynchronous"] else None
-        self._steps_at_once = max(
-            1, _WORLD_STEPS_AT_ONCE[chosen["backend"]] // max(self.worlds, 32)
-        )
+        self._steps_at_once = max(1, _WORLD_STEPS_AT_ONCE[self._backend] // max(self.worlds, 32))
         self._arrays: dict[str, Any] = {}
 
     def __repr__(self) -> str:
         return f"<stiction.Batch: {self.worlds} worlds on {self.device_name}>"
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError(
+            "a batch cannot be copied or pickled; use get_state and set_state, or save and load"
+        )
+
+    @property
+    def model(self) -> Model:
+        return self._model
+
+    @property
+    def worlds(self) -> int:
+        return self._worlds
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        return self._dtype
+
+    @property
+    def vary(self) -> tuple[str, ...]:
+        return self._vary
+
+    @property
+    def backend(self) -> str:
+        """One of "cuda", "cpu" and "reference"."""
+        return self._backend
+
+    @property
+    def device(self) -> int | None:
+        """The CUDA device that holds the arrays, or None if they are in host memory."""
+        return None if self._device == HOST else self._device
 
     @property
     def options(self) -> dict[str, Any]:
@@ -131,13 +162,14 @@ class Batch:
         return Parameters(self)
 
     def array(self, name: str) -> Any:
+        """Any array or varied parameter by name. NumPy cannot write to a result."""
         if name not in self._arrays:
-            on_host = self._device == HOST
-            self._arrays[name] = (
-                self._core.array(name)[0]
-                if on_host
-                else DeviceArray(self._core, name, self._stream)
-            )
+            if self._device == HOST:
+                view = self._arrays[name] = self._core.array(name)[0]
+                if name not in INPUTS and name not in self.vary:
+                    view.flags.writeable = False
+            else:
+                self._arrays[name] = DeviceArray(self._core, name, self._stream)
         return self._arrays[name]
 
     def _assign(self, name: str, value: Any) -> None:

@@ -5,6 +5,11 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from stiction._batch import Batch
 
+INPUTS = {
+    *("time", "qpos", "qvel", "act", "ctrl"),
+    *("mocap_pos", "mocap_quat", "qfrc_applied", "xfrc_applied"),
+}
+
 
 class Field:
     """An array of a batch: a NumPy array on the CPU, and a `DeviceArray` on a GPU."""

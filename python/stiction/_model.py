@@ -1,3 +1,4 @@
+import operator
 import os
 import warnings
 from collections.abc import Mapping, Sequence
@@ -185,10 +186,10 @@ class Model:
         """The number of an object. A number is only checked."""
         if isinstance(name, str):
             return self._core.find(kind_number(kind), name)
-        count = self._core.size(_COUNTS[kind_number(kind)])
-        if not 0 <= name < count:
-            raise ValueError(f"there is no {kind} {name}: the model has {count}")
-        return int(name)
+        number, count = operator.index(name), self._core.size(_COUNTS[kind_number(kind)])
+        if not 0 <= number < count:
+            raise ValueError(f"there is no {kind} {number}: the model has {count}")
+        return number
 
     def _parts(self, state: State) -> dict[str, Any]:
         check_names(state, State.__annotations__)

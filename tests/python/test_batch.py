@@ -1,8 +1,10 @@
+import copy
 import gc
 import os
 import signal
 import threading
 import tracemalloc
+from contextlib import nullcontext
 
 import numpy as np
 import pytest
@@ -25,6 +27,27 @@ def test_views_keep_their_address_and_their_batch(model):
     others = [standing(model) for _ in range(4)]
     np.testing.assert_array_equal(qvel[4], 1 + np.arange(model.nv))
     assert not any(np.shares_memory(qvel, other.qvel) for other in others)
+
+
+def test_a_batch_says_where_it_is(model):
+    batch = standing(model)
+    assert (batch.backend, batch.device) == ("cpu", None)
+
+
+def test_a_view_is_writable_if_the_library_takes_writes_to_it(model):
+    batch = standing(model)
+    for name in (n for n, v in vars(stiction.Batch).items() if type(v).__name__ == "Field"):
+        view = batch.array(name)
+        with nullcontext() if view.flags.writeable else pytest.raises(ValueError, match="result"):
+            setattr(batch, name, view.copy())
+
+
+def test_a_trajectorys_attributes_are_its_items(model, wiggle):
+    out = standing(model).rollout(wiggle(5, 2))
+    out.qpos += 1
+    with pytest.raises(AttributeError, match=r"assign to \['qpos'\]"):
+        out.qpos = out.qvel
+    assert copy.deepcopy(out).keys() == out.keys()
 
 
 def test_a_rollout_has_the_bits_of_steps_and_fills_the_arrays_that_it_is_given(model, wiggle):
@@ -96,6 +119,15 @@ class OnGpu:
         (lambda b: setattr(b, "status", 0), ValueError, "is a result"),
         (lambda b: setattr(b, "crtl", 0), AttributeError, "crtl"),
         (lambda b: b.params.body_mass, AttributeError, "name it in `vary`"),
+        (lambda b: setattr(b, "worlds", 500), AttributeError, "no setter"),
+        (lambda b: setattr(b, "dtype", np.dtype(float)), AttributeError, "no setter"),
+        (lambda b: setattr(b, "model", None), AttributeError, "no setter"),
+        (lambda b: setattr(b, "vary", ["gravity"]), AttributeError, "no setter"),
+        (lambda b: setattr(b, "device", 0), AttributeError, "no setter"),
+        (lambda b: b.status.fill(1), ValueError, "read-only"),
+        (lambda b: b.xpos.fill(1), ValueError, "read-only"),
+        (copy.copy, TypeError, "use get_state and set_state"),
+        (lambda b: b.jacobian("body", 1.5), TypeError, "integer"),
         (lambda b: b.step(-1), ValueError, "negative"),
         (lambda b: b.rollout(np.ones((4, 2, 12))), ValueError, r"\(5, 2, 12\)"),
         (lambda b: b.rollout(np.ones((2, 12)), ["xpose"]), ValueError, "known: .*xpos"),

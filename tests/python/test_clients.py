@@ -29,6 +29,7 @@ def test_pytorch_steps_a_batch_without_a_copy(model):
     assert heights[mask].max() < heights[~mask].min() - 0.005
     batch.reset(mask, qpos=qpos + torch.eye(model.nq)[2])
     assert ((qpos[:, 2] > 1) == mask).all()
+    assert torch.from_dlpack(batch.xpos).data_ptr() == batch.xpos.ctypes.data
 
 
 def test_the_training_example_learns_and_its_policy_replays(project, tmp_path):
