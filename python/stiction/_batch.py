@@ -192,6 +192,12 @@ class Batch:
     def _place(self, **operands: Operand) -> tuple[int, int]:
         return TYPES.index(self.dtype), common_device(**operands)
 
+    def _new_result(self, shape: tuple[int, ...], fill: float, **inputs: Operand) -> Any:
+        for name, given in inputs.items():
+            if given.device != HOST:
+                raise ValueError(f"{name} is on the GPU, so pass out=, an array {shape} there")
+        return np.full(shape, fill, self.dtype)
+
     def _stretches(self, count: int, steps_each: int) -> Iterator[tuple[int, int]]:
         stride = max(1, self._steps_at_once // max(steps_each, 1))
         return ((first, min(first + stride, count)) for first in range(0, max(count, 1), stride))
@@ -321,14 +327,14 @@ class Batch:
         shape = (self.worlds, shape_of(origins)[-2])
         if shape_of(directions) == (3,) and not is_on_gpu(directions):
             directions = np.broadcast_to(directions, (shape[1], 3))
-        out = np.full(shape, -1, self.dtype) if out is None else out
         chosen = self._mask(mask)
         arrays = {
             "origins": self._input("origins", origins, shape[1], 3),
             "directions": self._input("directions", directions, shape[1], 3),
-            "out": to_write("out", out, shape, self.dtype, self._device),
-            "geoms": to_write("geoms", geoms, shape, np.int32, self._device),
         }
+        out = self._new_result(shape, -1, **arrays) if out is None else out
+        arrays["out"] = to_write("out", out, shape, self.dtype, self._device)
+        arrays["geoms"] = to_write("geoms", geoms, shape, np.int32, self._device)
         start, along, distances, hits = (array.address for array in arrays.values())
         bits = sum(1 << int(group) for group in set(groups))
         body = _NO_BODY if exclude is None else self.model.find("body", exclude)
@@ -354,8 +360,8 @@ class Batch:
         axes. `points` [worlds, 3] are in the world; without them it is the object's origin.
         """
         shape = (self.worlds, 6, self.model.nv)
-        out = np.zeros(shape, self.dtype) if out is None else out
         chosen, where = self._mask(mask), self._input("points", points, 3)
+        out = self._new_result(shape, 0, points=where) if out is None else out
         values = to_write("out", out, shape, self.dtype, self._device)
         self._core.jacobian(
             chosen.address,

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from stiction import _core
-from stiction._operands import TYPES, host_array
+from stiction._operands import TYPES, host_array, is_on_gpu
 from stiction._options import LEGACY_STREAM
 
 _UNSYNCHRONIZED = -1
@@ -13,8 +13,8 @@ _UNSYNCHRONIZED = -1
 class DeviceArray:
     """One of a batch's arrays on a GPU.
 
-    `torch.from_dlpack` and the like give a view of it. Indexing and `numpy.asarray` give a copy on
-    the host, and assignment takes host values; those wait for the batch's work.
+    `torch.from_dlpack` and the like give a view of it. Indexing, `==`, `!=` and `numpy.asarray`
+    work on a copy on the host, and assignment takes host values; those wait for the batch's work.
     """
 
     def __init__(self, batch: _core.Batch, name: str, stream: int | None) -> None:
@@ -49,12 +49,33 @@ class DeviceArray:
         self._batch.read(self._name, self._type, values.ctypes.data, values.size)
         return values.astype(dtype or self.dtype, copy=False)
 
+    def __eq__(self, other: Any) -> Any:
+        return np.asarray(self) == other
+
+    def __ne__(self, other: Any) -> Any:
+        return np.asarray(self) != other
+
+    __hash__ = None  # type: ignore[assignment]
+
+    def __bool__(self) -> bool:
+        return bool(np.asarray(self))
+
+    def _check_on_host(self, role: str, given: Any) -> None:
+        if any(map(is_on_gpu, given if isinstance(given, tuple) else [given])):
+            raise ValueError(
+                f"{role} {self._name} must be in host memory; "
+                "to stay on the GPU, use a view such as torch.from_dlpack gives"
+            )
+
     def __getitem__(self, key: Any) -> Any:
+        self._check_on_host("an index into", key)
         values = np.asarray(self)
         values.flags.writeable = False  # a write to the copy would be lost
         return values[key]
 
     def __setitem__(self, key: Any, value: Any) -> None:
+        self._check_on_host("an index into", key)
+        self._check_on_host("a value assigned to", value)
         whole = key is Ellipsis or (isinstance(key, slice) and key == slice(None))
         given = host_array(f"a value assigned to {self._name}", value, self.dtype)
         values = np.empty(self.shape, self.dtype) if whole else np.asarray(self)

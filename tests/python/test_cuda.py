@@ -65,8 +65,34 @@ def test_device_arrays_are_views_that_take_host_values(model):
         batch.qvel[0][0] = 1
     with pytest.raises(TypeError, match="float32, not float64"):
         batch.reset(qpos=OnGpu(np.zeros((3, model.nq))))
-    with pytest.raises(ValueError, match="all on the host, or all on the device"):
-        batch.jacobian("body", 1, OnGpu(np.zeros((3, 3), np.float32)))
+
+
+def test_device_arrays_compare_by_element(model):
+    batch = stiction.Batch(model, 3, backend="cuda")
+    assert (batch.backend, batch.device) == ("cuda", 0)
+    batch.ctrl[1, 0] = np.nan
+    batch.step()
+    assert (batch.status != 0).tolist() == [False, True, False]
+    assert (batch.status == stiction.Status.HEALTHY).tolist() == [True, False, True]
+    assert (batch.status == batch.status).all()
+    with pytest.raises(ValueError, match="ambiguous"):
+        bool(batch.status)
+
+
+def test_mixing_host_and_device_is_told_what_to_do(model):
+    batch = stiction.Batch(model, 3, backend="cuda")
+    mask, points = OnGpu(np.ones(3, bool)), OnGpu(np.zeros((3, 3), "f"))
+    rays = OnGpu(np.ones((3, 1, 3), "f"))
+    for call, expected in (
+        (lambda: batch.qvel[mask], "an index into qvel .* torch.from_dlpack"),
+        (lambda: batch.qvel.__setitem__((mask, 0), 1), "an index into qvel"),
+        (lambda: batch.qvel.__setitem__(..., batch.qvel), "a value assigned to qvel"),
+        (lambda: batch.jacobian("body", 1, points), "points is on the GPU, so pass out="),
+        (lambda: batch.raycast(rays, rays), r"origins is on the GPU, .* \(3, 1\)"),
+        (lambda: batch.raycast(rays, rays, out=np.ones((3, 1), "f")), "all on the host, or all"),
+    ):
+        with pytest.raises(ValueError, match=expected):
+            call()
 
 
 def training_step(batch, given):
