@@ -1,5 +1,6 @@
 import operator
 import os
+import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NoReturn, Self, Unpack
 
@@ -27,6 +28,7 @@ from stiction._status import Statistics
 from stiction._trajectory import Trajectory
 
 _NO_KEYFRAME = _NO_BODY = -1
+_UNKNOWN_KEYFRAME = -2
 _GEOM_GROUPS = range(6)
 # Python hears of Ctrl-C between calls, so one call takes about this many steps of all worlds.
 _WORLD_STEPS_AT_ONCE = {"cuda": 1 << 20, "cpu": 1 << 15, "reference": 1 << 9}
@@ -80,11 +82,22 @@ class Batch:
 
     @classmethod
     def load(
-        cls, model: Model, path: PathLike, worlds: int = 1, **options: Unpack[BatchOptions]
+        cls,
+        model: Model,
+        path: PathLike,
+        worlds: int | None = None,
+        **options: Unpack[BatchOptions],
     ) -> Self:
-        """Goes on from what `save` wrote, bit for bit. A file of one world serves any number."""
+        """Goes on from what `save` wrote, bit for bit. A file of one world serves any number.
+
+        The file does not say where `reset` goes: give `keyframe` again, or None for `qpos0`.
+        """
         batch = cls.__new__(cls)
         batch._open(model, options, os.fsencode(path), worlds=worlds)
+        if worlds not in (None, batch.worlds):
+            raise ValueError(f"{os.fspath(path)} has {batch.worlds} worlds, not {worlds}")
+        if "keyframe" not in options and model.nkey:
+            batch._keyframe = _UNKNOWN_KEYFRAME
         return batch
 
     def _open(
@@ -229,6 +242,13 @@ class Batch:
         """
         chosen = self._mask(mask)
         key = self._keyframe if keyframe is None else self.model.find("keyframe", keyframe)
+        if key == _UNKNOWN_KEYFRAME:
+            key = _NO_KEYFRAME
+            warnings.warn(
+                "a checkpoint does not hold the batch's keyframe, so this resets without one; "
+                "give Batch.load that keyframe, or keyframe=None",
+                stacklevel=2,
+            )
         position = self._input("qpos", self._spread("qpos", qpos, chosen), self.model.nq)
         velocity = self._input("qvel", self._spread("qvel", qvel, chosen), self.model.nv)
         self._core.reset(
@@ -410,7 +430,7 @@ class Batch:
         self._core.set_state(chosen.address, rows.address, *given.shape)
 
     def save(self, path: PathLike) -> None:
-        """Writes the states, the parameters and the options, for `Batch.load`."""
+        """Writes the states, the parameters and the step's options, for `Batch.load`."""
         self._core.save(os.fsencode(path))
 
     def statistics(self) -> Statistics:

@@ -90,6 +90,19 @@ def test_each_world_falls_by_its_own_gravity(model):
     np.testing.assert_allclose(out.qvel[:, 0, 2], gravity[:, 2] * model.timestep, rtol=1e-4)
 
 
+@pytest.mark.filterwarnings("error")
+def test_a_loaded_batch_has_the_files_worlds_and_the_keyframe_that_it_is_given(model):
+    standing(model).save("saved.h5")
+    for keyframe, pose in (("stand", model.key_qpos[0]), (None, model.qpos0)):
+        batch = stiction.Batch.load(model, "saved.h5", backend="cpu", keyframe=keyframe)
+        batch.reset()
+        np.testing.assert_array_equal(batch.qpos, np.tile(pose.astype("f"), (5, 1)))
+    with pytest.warns(UserWarning, match="give Batch.load that keyframe"):
+        stiction.Batch.load(model, "saved.h5", backend="cpu").reset()
+    with pytest.raises(ValueError, match="has 5 worlds, not 1"):
+        stiction.Batch.load(model, "saved.h5", 1, backend="cpu")
+
+
 def test_a_height_scan(model):
     batch, origins = standing(model), [[0, 0, 1], [1, 0, 2], [0, 0, -1]]
     geoms = np.empty((5, 3), np.int32)
