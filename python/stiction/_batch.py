@@ -297,6 +297,8 @@ class Batch:
         arrays that are there instead, on the host or the device, and allocates none if `ctrl` has
         the batch's type.
         """
+        if operator.index(hold) < 1:
+            raise ValueError(f"hold must be at least 1, not {hold}")
         if len(shape_of(ctrl)) not in (2, 3):
             expected = f"({self.worlds}, frames, {self.model.nu})"
             raise ValueError(f"ctrl must have the shape {expected}, not {shape_of(ctrl)}")
@@ -316,7 +318,10 @@ class Batch:
         outputs = [(name, result.address, result.nbytes) for name, result in results.items()]
         try:
             for first, end in self._stretches(frames, hold):
-                self._core.rollout(inputs, outputs, frames, hold, first, end)
+                # A long frame goes in parts: the first takes its inputs, and the last records.
+                for start, stop in self._stretches(hold, 1):
+                    taken, kept = inputs if start == 0 else [], outputs if stop == hold else []
+                    self._core.rollout(taken, kept, frames, stop - start, first, end)
         finally:
             if self._stream and any(o.device == HOST for o in (controls, *results.values())):
                 self.synchronize()

@@ -69,6 +69,16 @@ def test_a_rollout_has_the_bits_of_steps_and_fills_the_arrays_that_it_is_given(m
     np.testing.assert_array_equal(out.qpos, expected)
 
 
+def test_a_frame_that_is_played_in_parts_has_the_bits_of_steps(model, wiggle):
+    ctrl, stepped = wiggle(5, 2), standing(model)
+    out = standing(model).rollout(ctrl, ["time", "ncon"], hold=2500)
+    for frame in range(2):
+        stepped.ctrl = ctrl[:, frame]
+        stepped.step(2500)
+        for name, array in out.items():
+            np.testing.assert_array_equal(array[:, frame], stepped.array(name), name)
+
+
 @pytest.mark.parametrize("rows", [[0, 1, 2, 3, 4], [1, 3]])
 def test_a_reset_takes_a_row_for_each_world_or_for_each_chosen_one(model, rows):
     batch, mask = standing(model), np.arange(5) % 2 == 1
@@ -141,6 +151,7 @@ class OnGpu:
         (lambda b: b.xpos.fill(1), ValueError, "read-only"),
         (copy.copy, TypeError, "use get_state and set_state"),
         (lambda b: b.jacobian("body", 1.5), TypeError, "integer"),
+        (lambda b: b.rollout(np.ones((2, 12)), hold=0), ValueError, "at least 1"),
         (lambda b: b.step(-1), ValueError, "negative"),
         (lambda b: b.rollout(np.ones((4, 2, 12))), ValueError, r"\(5, 2, 12\)"),
         (lambda b: b.rollout(np.ones((2, 12)), ["xpose"]), ValueError, "known: .*xpos"),
@@ -195,6 +206,7 @@ def test_other_threads_run_during_a_step(model):
     [
         lambda b: b.step(2_000_000_000),
         lambda b: b.rollout(np.zeros((100_000, 12)), out={}, hold=1000),
+        lambda b: b.rollout(np.zeros((1, 12)), hold=2_000_000_000),
     ],
 )
 def test_ctrl_c_ends_a_long_call(model, call):
