@@ -40,6 +40,7 @@ static nb::tuple describe_device(int index) {
 
 NB_MODULE(_core, module) {
     module.def("version", stx_version);
+    module.def("parameter_names", [] { return list_names(stx_parameter_name); });
     module.def("describe_device", describe_device);
     module.def("cuda_device_count", [] {
         int count = 0;

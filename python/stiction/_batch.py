@@ -1,7 +1,7 @@
 import operator
 import os
 import warnings
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NoReturn, Self, Unpack
 
 import numpy as np
@@ -23,13 +23,13 @@ from stiction._operands import (
     to_read,
     to_write,
 )
-from stiction._options import BatchOptions, listed, stream_handle
+from stiction._options import GEOM_GROUPS, BatchOptions, group_bits, listed, stream_handle
 from stiction._status import Statistics
 from stiction._trajectory import Trajectory
+from stiction.errors import ArgumentError
 
 _NO_KEYFRAME = _NO_BODY = -1
 _UNKNOWN_KEYFRAME = -2
-_GEOM_GROUPS = range(6)
 # Python hears of Ctrl-C between calls, so one call takes about this many steps of all worlds.
 _WORLD_STEPS_AT_ONCE = {"cuda": 1 << 20, "cpu": 1 << 15, "reference": 1 << 9}
 
@@ -311,6 +311,8 @@ class Batch:
 
         if out is None:
             out = Trajectory({n: np.empty(*layout(n)) for n in ("qpos", "qvel", "status", *wanted)})
+        if not isinstance(out, Mapping):
+            raise TypeError(f"out must map names to arrays, not be a {type(out).__name__}")
         if missing := [name for name in wanted if name not in out]:
             raise ValueError(f"out has no array for {', '.join(missing)}")
         results = {n: to_write(f"out.{n}", a, *layout(n), self._device) for n, a in out.items()}
@@ -332,7 +334,7 @@ class Batch:
         origins: Any,
         directions: Any,
         *,
-        groups: Sequence[int] = _GEOM_GROUPS,
+        groups: Iterable[int] = GEOM_GROUPS,
         exclude: str | int | None = None,
         mask: Any = None,
         out: Any = None,
@@ -340,15 +342,15 @@ class Batch:
     ) -> Any:
         """Distances [worlds, rays] in lengths of the direction, or -1 for a miss.
 
-        `origins` and `directions` are [worlds, rays, 3]. Rays hit geoms of `groups`, but not of the
-        body `exclude`. `geoms` is an int32 array to take the number of what each hit.
+        `origins` and `directions` are [worlds, rays, 3]. Rays hit geoms whose group's number is in
+        `groups`, but not of the body `exclude`. `geoms` is an int32 array to take what each hit.
         """
         if len(shape_of(origins)) not in (2, 3):
             raise ValueError(
                 f"origins must have the shape ({self.worlds}, rays, 3), not {shape_of(origins)}"
             )
-        if any(group not in _GEOM_GROUPS for group in groups):
-            raise ValueError(f"groups must be from 0 to {_GEOM_GROUPS[-1]}, not {list(groups)}")
+        if directions is None:
+            raise TypeError("directions must be an array, not None")
         shape = (self.worlds, shape_of(origins)[-2])
         if shape_of(directions) == (3,) and not is_on_gpu(directions):
             directions = np.broadcast_to(directions, (shape[1], 3))
@@ -361,7 +363,7 @@ class Batch:
         arrays["out"] = to_write("out", out, shape, self.dtype, self._device)
         arrays["geoms"] = to_write("geoms", geoms, shape, np.int32, self._device)
         start, along, distances, hits = (array.address for array in arrays.values())
-        bits = sum(1 << int(group) for group in set(groups))
+        bits = group_bits(groups)
         body = _NO_BODY if exclude is None else self.model.find("body", exclude)
         self._core.raycast(
             chosen.address,
@@ -432,7 +434,16 @@ class Batch:
                 f"state must have the shape ({self.worlds}, n) or (1, n), not {given.shape}"
             )
         chosen, rows = self._mask(mask), to_read("state", given, given.shape, float)
-        self._core.set_state(chosen.address, rows.address, *given.shape)
+        try:
+            self._core.set_state(chosen.address, rows.address, *given.shape)
+        except ArgumentError as error:
+            # Only the library can judge a short row: it may be from a batch with less capacity.
+            width, usual = given.shape[1], self._core.state_size()
+            if width >= usual:
+                raise
+            raise ArgumentError(
+                f"state has {width} numbers a row, where get_state() gives {usual}: {error}"
+            ) from None
 
     def save(self, path: PathLike) -> None:
         """Writes the states, the parameters and the step's options, for `Batch.load`."""

@@ -2,6 +2,8 @@
 
 from typing import TYPE_CHECKING, Any
 
+from stiction import _core
+
 if TYPE_CHECKING:
     from stiction._batch import Batch
 
@@ -9,6 +11,11 @@ INPUTS = {
     *("time", "qpos", "qvel", "act", "ctrl"),
     *("mocap_pos", "mocap_quat", "qfrc_applied", "xfrc_applied"),
 }
+
+
+def check_parameter(name: str, kind: type[Exception]) -> None:
+    if name not in (known := _core.parameter_names()):
+        raise kind(f"unknown parameter '{name}'; known: {', '.join(known)}")
 
 
 class Field:
@@ -34,6 +41,7 @@ class Parameters:
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_") or name not in self._batch.vary:
+            check_parameter(name, AttributeError)
             raise AttributeError(f"{name} does not vary in this batch; name it in `vary`")
         return self._batch.array(name)
 

@@ -1,7 +1,11 @@
+import operator
 from collections.abc import Iterable
 from typing import Any, Literal, TypedDict
 
+import numpy as np
+
 LEGACY_STREAM = 1
+GEOM_GROUPS = range(6)
 
 
 class BatchOptions(TypedDict, total=False):
@@ -41,3 +45,17 @@ def stream_handle(stream: Any) -> int:
 
 def listed(names: str | Iterable[str]) -> list[str]:
     return [name for name in names.split(",") if name] if isinstance(names, str) else list(names)
+
+
+def group_bits(groups: Iterable[int]) -> int:
+    given = list(groups)
+    flags = any(isinstance(group, bool | np.bool_) for group in given)
+    numbers = [] if flags else [operator.index(group) for group in given]
+    if flags or len(set(numbers)) < len(numbers):
+        raise ValueError(
+            "groups must list each group's number once, such as [0, 2]; "
+            "for MuJoCo's array of flags, pass numpy.flatnonzero(flags)"
+        )
+    if any(number not in GEOM_GROUPS for number in numbers):
+        raise ValueError(f"groups must be from 0 to {GEOM_GROUPS[-1]}, not {numbers}")
+    return sum(1 << number for number in numbers)

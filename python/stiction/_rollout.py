@@ -2,6 +2,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any, Unpack
 
 from stiction._batch import Batch
+from stiction._fields import check_parameter
 from stiction._model import Model
 from stiction._operands import shape_of
 from stiction._options import BatchOptions
@@ -9,10 +10,18 @@ from stiction._trajectory import Trajectory
 
 
 def count_worlds(model: Model, qpos0: Any, qvel0: Any, ctrl: Any, params: Mapping[str, Any]) -> int:
-    """The longest world axis among the arrays that have one."""
+    """The longest world axis among the arrays that have one, after checks that need no batch."""
+    for name in params:
+        check_parameter(name, ValueError)
+    if len(shape_of(ctrl)) not in (2, 3) or shape_of(ctrl)[-1] != model.nu:
+        expected = f"(worlds, frames, {model.nu})"
+        raise ValueError(f"ctrl must have the shape {expected}, not {shape_of(ctrl)}")
     ranked = [(qpos0, 2), (qvel0, 2), (ctrl, 3)]
     ranked += [(value, getattr(model, name).ndim + 1) for name, value in params.items()]
-    return max((shape_of(a)[0] for a, rank in ranked if len(shape_of(a)) == rank), default=1)
+    counts = [shape_of(a)[0] for a, rank in ranked if len(shape_of(a)) == rank]
+    if 0 in counts:
+        raise ValueError("a rollout needs at least one world, but an array has none")
+    return max(counts, default=1)
 
 
 def start_batch(

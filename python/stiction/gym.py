@@ -34,10 +34,13 @@ class BatchEnv(VectorEnv[Array, Array, Array], ABC):
         hold: int,
         episode_steps: int,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        render_mode: None = None,
     ) -> None:
+        if render_mode is not None:
+            raise ValueError("render_mode must be None; stiction.viewer.Viewer shows env.batch")
         self.batch, self.hold, self.episode_steps = batch, hold, episode_steps
         self.num_envs = batch.worlds
-        self.metadata = {"autoreset_mode": AutoresetMode(autoreset_mode)}
+        self.metadata = {"autoreset_mode": AutoresetMode(autoreset_mode), "render_modes": []}
         self.single_observation_space = Box(-np.inf, np.inf, (observations,), np.float32)
         self.single_action_space = Box(-1, 1, (actions,), np.float32)
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
@@ -119,6 +122,7 @@ class QuadrupedWalk(BatchEnv):
         num_envs: int = 1,
         max_episode_steps: int = 500,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        render_mode: None = None,
         **options: Unpack[BatchOptions],
     ) -> None:
         self.model = Model.load("quadruped")
@@ -135,6 +139,7 @@ class QuadrupedWalk(BatchEnv):
             hold=self.HOLD,
             episode_steps=max_episode_steps,
             autoreset_mode=autoreset_mode,
+            render_mode=render_mode,
         )
 
     def observation(self, qpos: Array, qvel: Array, last_actions: Array) -> Array:

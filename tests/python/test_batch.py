@@ -122,6 +122,7 @@ def test_a_height_scan(model):
     assert geoms[4].tolist() == [model.find("geom", "trunk"), 0, -1]
     assert batch.raycast(origins, [0, 0, -1], exclude="trunk")[0, 0] == 1
     assert (batch.raycast(origins, [0, 0, -1], groups=[1]) == -1).all()
+    assert batch.raycast(origins, [0, 0, -1], groups=iter([0, 1]))[0, 1] == 2
 
 
 class OnGpu:
@@ -166,7 +167,19 @@ class OnGpu:
             "contiguous",
         ),
         (lambda b: b.set_state(np.ones((2, 900))), ValueError, r"\(5, n\)"),
-        (lambda b: b.set_state(b.qpos), ValueError, "no state of this model"),
+        (lambda b: b.set_state(b.qpos), ValueError, r"19 numbers a row, where get_state\(\) gives"),
+        (lambda b: b.set_state(b.get_state() + 1), ValueError, "^row 0 is no state of this model"),
+        (lambda b: b.rollout(np.ones((2, 12)), out=np.ones(3)), TypeError, "map names to arrays"),
+        (lambda b: b.raycast([[0, 0, 1]], None), TypeError, "directions must be an array"),
+        (lambda b: b.raycast([[0, 0, 1]], [0, 0, 1], groups=[1, 0, 0]), ValueError, "flatnonzero"),
+        (lambda b: b.raycast([[0, 0, 1]], [0, 0, 1], groups=[True]), ValueError, "flatnonzero"),
+        (lambda b: b.raycast([[0, 0, 1]], [0, 0, 1], groups=[6]), ValueError, "from 0 to 5"),
+        (lambda b: b.params.mass, AttributeError, "unknown parameter 'mass'; known: .*body_mass"),
+        (
+            lambda b: stiction.rollout(b.model, None, None, np.ones((2, 12)), params={"nq": 1}),
+            ValueError,
+            "unknown parameter 'nq'",
+        ),
         (lambda b: b.jacobian("joint", 0), ValueError, "a body, a site or a geom"),
         (lambda b: stiction.Batch(b.model, 2.5), TypeError, "worlds must be an integer"),
         (lambda b: stiction.Batch(b.model, solver="magic"), ValueError, "known: auto"),

@@ -59,6 +59,10 @@ def test_two_nodes_give_the_bits_of_one_process_though_a_worker_is_killed(nodes,
 def test_mistakes_come_back_as_they_would_at_home(model, wiggle):
     with pytest.raises(ValueError, match="1 or 5 worlds, not 3"):
         stiction.distributed.rollout(model, np.zeros((3, model.nq)), None, wiggle(5, 2))
+    with pytest.raises(ValueError, match="at least one world"):
+        stiction.distributed.rollout(model, None, None, wiggle(0, 2))
+    with pytest.raises(ValueError, match=r"^ctrl must .* 12\), not \(40, 2, 11\)"):
+        stiction.distributed.rollout(model, None, None, wiggle(40, 2)[..., 1:])
     with pytest.raises(ValueError, match="known: auto"):
         stiction.distributed.rollout(model, None, None, wiggle(5, 2), solver="magic")
     with pytest.raises(stiction.Error, match="has no GPU"):

@@ -1,5 +1,6 @@
 import gymnasium
 import numpy as np
+import pytest
 from gymnasium.wrappers.vector import RecordEpisodeStatistics
 
 from stiction.gym import QuadrupedWalk
@@ -41,3 +42,9 @@ def test_a_failed_world_ends_its_episode_within_the_step():
     assert rewards[1] == 0
     assert np.isfinite(observations).all()
     assert not env.batch.status.any()
+
+
+def test_the_only_render_mode_is_none():
+    assert gymnasium.make_vec("stiction/QuadrupedWalk-v0", 2, render_mode=None).render_mode is None
+    with pytest.raises(ValueError, match="Viewer"):
+        QuadrupedWalk(render_mode="human")
