@@ -28,7 +28,7 @@ class Player:
         self._stage = Stage(self._server, source.model)
         self._stage.aim_camera(source.frame(0, 0))
         self._add_controls(self._server.gui)
-        self._clock = source.time(0)
+        self._clock, self._last_frame = source.time(0), 0
         self._closed = threading.Event()
         self._thread = threading.Thread(target=self._play, daemon=True)
         self._thread.start()
@@ -45,10 +45,9 @@ class Player:
         self._follow = gui.add_checkbox("Follow", True)
         self._caption = gui.add_markdown("")
 
-        self._frame.on_update(self._hold_if_dragged)
-
-    def _hold_if_dragged(self, event: viser.GuiEvent[Any]) -> None:
-        if event.client is not None and self._playing.value:
+    def _hold_if_dragged(self) -> None:
+        """On the clock's thread, since a callback may come only after playing has moved on."""
+        if self._playing.value and self._frame.value != self._last_frame:
             self._playing.value, dragged_to = False, self._frame.value
             # Playing may have moved the page's slider since, and only a change is sent.
             with self._server.atomic():
@@ -62,16 +61,18 @@ class Player:
     def _advance(self, seconds: float) -> int:
         source, last = self._source, len(self._source) - 1
         self._frame.max = max(last, 1)
+        self._hold_if_dragged()
         if not self._playing.value:
-            index = min(int(self._frame.value), last)
+            self._last_frame = self._frame.value
+            index = min(int(self._last_frame), last)
             self._clock = source.time(index)
             return index
         self._clock += seconds * self._speed.value
         if self._clock > source.time(last) + _TICK_SECONDS:
             self._clock = source.time(0)
         due = bisect.bisect(range(last + 1), self._clock, key=source.time) - 1
-        self._frame.value = last if self._live else max(due, 0)
-        return int(self._frame.value)
+        self._frame.value = self._last_frame = last if self._live else max(due, 0)
+        return self._last_frame
 
     def _draw(self, index: int, world: int) -> None:
         worlds = self._source.worlds
