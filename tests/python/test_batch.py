@@ -1,8 +1,10 @@
+import copy
 import gc
 import os
 import signal
 import threading
 import tracemalloc
+from contextlib import nullcontext
 
 import numpy as np
 import pytest
@@ -27,6 +29,27 @@ def test_views_keep_their_address_and_their_batch(model):
     assert not any(np.shares_memory(qvel, other.qvel) for other in others)
 
 
+def test_a_batch_says_where_it_is(model):
+    batch = standing(model)
+    assert (batch.backend, batch.device) == ("cpu", None)
+
+
+def test_a_view_is_writable_if_the_library_takes_writes_to_it(model):
+    batch = standing(model)
+    for name in (n for n, v in vars(stiction.Batch).items() if type(v).__name__ == "Field"):
+        view = batch.array(name)
+        with nullcontext() if view.flags.writeable else pytest.raises(ValueError, match="result"):
+            setattr(batch, name, view.copy())
+
+
+def test_a_trajectorys_attributes_are_its_items(model, wiggle):
+    out = standing(model).rollout(wiggle(5, 2))
+    out.qpos += 1
+    with pytest.raises(AttributeError, match=r"assign to \['qpos'\]"):
+        out.qpos = out.qvel
+    assert copy.deepcopy(out).keys() == out.keys()
+
+
 def test_a_rollout_has_the_bits_of_steps_and_fills_the_arrays_that_it_is_given(model, wiggle):
     ctrl, stepped, rolled = wiggle(40, 30), standing(model, 40), standing(model, 40)
     start = rolled.get_state()
@@ -44,6 +67,16 @@ def test_a_rollout_has_the_bits_of_steps_and_fills_the_arrays_that_it_is_given(m
     assert tracemalloc.get_traced_memory()[1] < ctrl.nbytes / 4
     tracemalloc.stop()
     np.testing.assert_array_equal(out.qpos, expected)
+
+
+def test_a_frame_that_is_played_in_parts_has_the_bits_of_steps(model, wiggle):
+    ctrl, stepped = wiggle(5, 2), standing(model)
+    out = standing(model).rollout(ctrl, ["time", "ncon"], hold=2500)
+    for frame in range(2):
+        stepped.ctrl = ctrl[:, frame]
+        stepped.step(2500)
+        for name, array in out.items():
+            np.testing.assert_array_equal(array[:, frame], stepped.array(name), name)
 
 
 @pytest.mark.parametrize("rows", [[0, 1, 2, 3, 4], [1, 3]])
@@ -67,6 +100,19 @@ def test_each_world_falls_by_its_own_gravity(model):
     np.testing.assert_allclose(out.qvel[:, 0, 2], gravity[:, 2] * model.timestep, rtol=1e-4)
 
 
+@pytest.mark.filterwarnings("error")
+def test_a_loaded_batch_has_the_files_worlds_and_the_keyframe_that_it_is_given(model):
+    standing(model).save("saved.h5")
+    for keyframe, pose in (("stand", model.key_qpos[0]), (None, model.qpos0)):
+        batch = stiction.Batch.load(model, "saved.h5", backend="cpu", keyframe=keyframe)
+        batch.reset()
+        np.testing.assert_array_equal(batch.qpos, np.tile(pose.astype("f"), (5, 1)))
+    with pytest.warns(UserWarning, match="give Batch.load that keyframe"):
+        stiction.Batch.load(model, "saved.h5", backend="cpu").reset()
+    with pytest.raises(ValueError, match="has 5 worlds, not 1"):
+        stiction.Batch.load(model, "saved.h5", 1, backend="cpu")
+
+
 def test_a_height_scan(model):
     batch, origins = standing(model), [[0, 0, 1], [1, 0, 2], [0, 0, -1]]
     geoms = np.empty((5, 3), np.int32)
@@ -76,6 +122,7 @@ def test_a_height_scan(model):
     assert geoms[4].tolist() == [model.find("geom", "trunk"), 0, -1]
     assert batch.raycast(origins, [0, 0, -1], exclude="trunk")[0, 0] == 1
     assert (batch.raycast(origins, [0, 0, -1], groups=[1]) == -1).all()
+    assert batch.raycast(origins, [0, 0, -1], groups=iter([0, 1]))[0, 1] == 2
 
 
 class OnGpu:
@@ -96,6 +143,16 @@ class OnGpu:
         (lambda b: setattr(b, "status", 0), ValueError, "is a result"),
         (lambda b: setattr(b, "crtl", 0), AttributeError, "crtl"),
         (lambda b: b.params.body_mass, AttributeError, "name it in `vary`"),
+        (lambda b: setattr(b, "worlds", 500), AttributeError, "no setter"),
+        (lambda b: setattr(b, "dtype", np.dtype(float)), AttributeError, "no setter"),
+        (lambda b: setattr(b, "model", None), AttributeError, "no setter"),
+        (lambda b: setattr(b, "vary", ["gravity"]), AttributeError, "no setter"),
+        (lambda b: setattr(b, "device", 0), AttributeError, "no setter"),
+        (lambda b: b.status.fill(1), ValueError, "read-only"),
+        (lambda b: b.xpos.fill(1), ValueError, "read-only"),
+        (copy.copy, TypeError, "use get_state and set_state"),
+        (lambda b: b.jacobian("body", 1.5), TypeError, "integer"),
+        (lambda b: b.rollout(np.ones((2, 12)), hold=0), ValueError, "at least 1"),
         (lambda b: b.step(-1), ValueError, "negative"),
         (lambda b: b.rollout(np.ones((4, 2, 12))), ValueError, r"\(5, 2, 12\)"),
         (lambda b: b.rollout(np.ones((2, 12)), ["xpose"]), ValueError, "known: .*xpos"),
@@ -110,7 +167,19 @@ class OnGpu:
             "contiguous",
         ),
         (lambda b: b.set_state(np.ones((2, 900))), ValueError, r"\(5, n\)"),
-        (lambda b: b.set_state(b.qpos), ValueError, "no state of this model"),
+        (lambda b: b.set_state(b.qpos), ValueError, r"19 numbers a row, where get_state\(\) gives"),
+        (lambda b: b.set_state(b.get_state() + 1), ValueError, "^row 0 is no state of this model"),
+        (lambda b: b.rollout(np.ones((2, 12)), out=np.ones(3)), TypeError, "map names to arrays"),
+        (lambda b: b.raycast([[0, 0, 1]], None), TypeError, "directions must be an array"),
+        (lambda b: b.raycast([[0, 0, 1]], [0, 0, 1], groups=[1, 0, 0]), ValueError, "flatnonzero"),
+        (lambda b: b.raycast([[0, 0, 1]], [0, 0, 1], groups=[True]), ValueError, "flatnonzero"),
+        (lambda b: b.raycast([[0, 0, 1]], [0, 0, 1], groups=[6]), ValueError, "from 0 to 5"),
+        (lambda b: b.params.mass, AttributeError, "unknown parameter 'mass'; known: .*body_mass"),
+        (
+            lambda b: stiction.rollout(b.model, None, None, np.ones((2, 12)), params={"nq": 1}),
+            ValueError,
+            "unknown parameter 'nq'",
+        ),
         (lambda b: b.jacobian("joint", 0), ValueError, "a body, a site or a geom"),
         (lambda b: stiction.Batch(b.model, 2.5), TypeError, "worlds must be an integer"),
         (lambda b: stiction.Batch(b.model, solver="magic"), ValueError, "known: auto"),
@@ -150,6 +219,7 @@ def test_other_threads_run_during_a_step(model):
     [
         lambda b: b.step(2_000_000_000),
         lambda b: b.rollout(np.zeros((100_000, 12)), out={}, hold=1000),
+        lambda b: b.rollout(np.zeros((1, 12)), hold=2_000_000_000),
     ],
 )
 def test_ctrl_c_ends_a_long_call(model, call):
