@@ -12,7 +12,7 @@ if(NOT CUDAToolkit_FOUND OR NOT CUDAToolkit_NVCC_EXECUTABLE)
 endif()
 
 # Cards between and after these run the code of their generation, or compile the PTX of 90.
-if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES)
+if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
   set(CMAKE_CUDA_ARCHITECTURES 80-real 90)
   if(CUDAToolkit_VERSION VERSION_GREATER_EQUAL 12.8)
     list(APPEND CMAKE_CUDA_ARCHITECTURES 100-real 120-real)
@@ -28,6 +28,8 @@ set(CMAKE_CUDA_VISIBILITY_PRESET hidden)
 
 # These give the bits of the CPU's kernels: no contraction, and no denormals in single precision.
 set(cuda_flags -fmad=false -ftz=true -lineinfo -Xcompiler=-Wall,-Wextra)
+# Left to itself, ptxas copies the solvers for each caller, and takes ten times as long.
+list(APPEND cuda_flags -Xptxas=--cloning=no)
 target_compile_options(stiction_flags INTERFACE "$<$<COMPILE_LANGUAGE:CUDA>:${cuda_flags}>")
 
 add_library(stiction_cuda MODULE src/kernels/cuda/api.cu)

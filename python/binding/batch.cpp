@@ -33,6 +33,10 @@ template <typename Visit> void each_option(stx_batch_options &options, Visit vis
     visit("solver", options.solver);
     visit("penalty", options.penalty);
     visit("cone", options.cone);
+    visit("complementarity", options.complementarity);
+    visit("relinearize", options.relinearize);
+    visit("recovery", options.recovery);
+    visit("relative_tolerance", options.relative_tolerance);
     visit("dt", options.timestep);
     visit("tolerance", options.tolerance);
     visit("worlds", options.worlds);
@@ -128,6 +132,28 @@ void jacobian(Batch &self, Address chosen, int64_t kind, int64_t index, Address 
     self.call(stx_batch_jacobian, mask(chosen), &query);
 }
 
+/* `arrays` are the targets and the four results. */
+void constrained_dynamics(Batch &self, Address chosen,
+                          const std::vector<std::tuple<int64_t, int64_t, int64_t>> &held,
+                          const std::vector<Address> &arrays, Place place, const nb::dict &given) {
+    std::vector<stx_held_frame> frames;
+    frames.reserve(held.size());
+    for (const auto &[kind, index, rows] : held)
+        frames.push_back({kind, index, rows});
+    stx_constrained_dynamics query = stx_constrained_dynamics_defaults();
+    query.frames = frames.data();
+    query.frame_count = static_cast<int64_t>(frames.size());
+    query.targets = pointer(arrays.at(0));
+    query.qacc = pointer(arrays.at(1));
+    query.forces = pointer(arrays.at(2));
+    query.inertia = pointer(arrays.at(3));
+    query.inverse_inertia = pointer(arrays.at(4));
+    std::tie(query.type, query.device) = place;
+    take(given, "damping", query.damping);
+    take(given, "iterations", query.iterations);
+    self.call(stx_batch_constrained_dynamics, mask(chosen), &query);
+}
+
 void derivatives(Batch &self, Address chosen, Address by_state, Address by_ctrl,
                  const nb::dict &given) {
     stx_derivatives query = stx_derivatives_defaults();
@@ -190,6 +216,7 @@ void bind_batch(nb::module_ &module) {
         .def("reset", reset)
         .def("raycast", raycast)
         .def("jacobian", jacobian)
+        .def("constrained_dynamics", constrained_dynamics)
         .def("derivatives", derivatives)
         .def("rollout", rollout)
         .def("save", save)

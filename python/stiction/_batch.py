@@ -1,12 +1,13 @@
 import operator
 import os
 import warnings
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NoReturn, Self, Unpack
 
 import numpy as np
 
 from stiction import _core
+from stiction._constrained import Frame, hold_frames
 from stiction._device_array import DeviceArray
 from stiction._fields import INPUTS, Field, Parameters
 from stiction._model import Floats, Kind, Model, PathLike, kind_number
@@ -60,6 +61,7 @@ class Batch:
 
     time, qpos, qvel, act, ctrl = Field(), Field(), Field(), Field(), Field()
     mocap_pos, mocap_quat, qfrc_applied, xfrc_applied = Field(), Field(), Field(), Field()
+    missed_steps = Field()
     status, residual, iterations, sensordata = Field(), Field(), Field(), Field()
     xpos, xquat, xvel = Field(), Field(), Field()
     site_xpos, site_xmat, site_xvel = Field(), Field(), Field()
@@ -399,6 +401,36 @@ class Batch:
             self._place(points=where, out=values),
         )
         return out
+
+    def constrained_dynamics(
+        self,
+        frames: Iterable[Frame] = (),
+        targets: Any = None,
+        *,
+        damping: float | None = None,
+        iterations: int | None = None,
+        mask: Any = None,
+        out: Sequence[Any] | None = None,
+    ) -> tuple[Any, Any]:
+        """`qacc` [worlds, nv] and the forces on the frames [worlds, m], with equalities kept.
+
+        A frame is (kind, name, rows): 3 rows hold its origin, and 6 its orientation too. Their m
+        rows accelerate at `targets`, or not at all. Contacts, limits and dry friction play no part.
+        """
+        options = {"damping": damping, "iterations": iterations}
+        return hold_frames(self, frames, ("qacc", "forces"), (targets, mask, out), options)
+
+    def operational_inertia(
+        self,
+        frames: Iterable[Frame],
+        *,
+        damping: float | None = None,
+        mask: Any = None,
+        out: Sequence[Any] | None = None,
+    ) -> tuple[Any, Any]:
+        """The inertia that such frames' rows feel and its inverse, each [worlds, m, m]."""
+        wanted = ("inertia", "inverse_inertia")
+        return hold_frames(self, frames, wanted, (None, mask, out), {"damping": damping})
 
     def derivatives(
         self,

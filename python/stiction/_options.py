@@ -18,9 +18,13 @@ class BatchOptions(TypedDict, total=False):
     solver: str | None
     penalty: str | None
     cone: str | None
+    complementarity: str | None
+    relinearize: str | None
+    recovery: str | None
     dt: float | None
     iterations: int | None
     tolerance: float | None
+    relative_tolerance: float | None
     exact_residual: bool
     threads: int | None
     keyframe: str | int | None

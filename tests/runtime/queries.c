@@ -85,3 +85,37 @@ Test(runtime_queries, a_pendulum_at_a_given_angle_has_its_jacobian_and_derivativ
         stx_batch_free(batch);
     }
 }
+
+/* Its tip is held twice. Only the rows across the arm can move, and they share the weight. */
+Test(runtime_queries, a_held_pendulum_has_its_forces_and_operational_space_inertia) {
+    FOR_SETUPS(setup) {
+        stx_batch *batch = open_world(load_text(PENDULUM), setup);
+        const stx_held_frame tips[] = {{STX_SITE, 0, 3}, {STX_SITE, 0, 3}};
+        Numbers qacc, forces, inertia, inverse, targets = counting(setup);
+        stx_constrained_dynamics dynamics = stx_constrained_dynamics_defaults();
+        double reach = 0.25 / (0.5 + 0.8e-4);
+        dynamics.type = type_of(setup);
+        dynamics.frames = tips;
+        dynamics.frame_count = 1;
+        dynamics.targets = &targets;
+        dynamics.qacc = &qacc;
+        dynamics.inertia = &inertia;
+        dynamics.inverse_inertia = &inverse;
+        MUST(stx_batch_constrained_dynamics(batch, NULL, &dynamics, &error));
+        EXPECT_NEAR(number(setup, &qacc, 0), -6, 1e-4);
+        EXPECT_NEAR(number(setup, &inverse, 8), reach, 1e-6);
+        EXPECT_NEAR(number(setup, &inertia, 8), 1 / reach, 1e-4);
+
+        dynamics.frame_count = 2;
+        dynamics.forces = &forces;
+        dynamics.targets = dynamics.inertia = dynamics.inverse_inertia = NULL;
+        MUST(stx_batch_constrained_dynamics(batch, NULL, &dynamics, &error));
+        EXPECT_NEAR(number(setup, &qacc, 0), 0, 1e-4);
+        EXPECT_NEAR(number(setup, &forces, 2) + number(setup, &forces, 5), 2 * GRAVITY, 1e-4);
+        dynamics.frames = &(stx_held_frame){STX_BODY, 0, 3};
+        dynamics.frame_count = 1;
+        cr_expect_eq(stx_batch_constrained_dynamics(batch, NULL, &dynamics, NULL),
+                     STX_ERROR_MISMATCH);
+        stx_batch_free(batch);
+    }
+}

@@ -20,9 +20,19 @@ void expect_near(double found, double expected, double bound, const char *what, 
               line, current_setup, what, found, expected, bound);
 }
 
-static bool can_run(const Setup *setup) {
+bool is_full_run(void) {
     const char *full = getenv("STICTION_FULL_TESTS");
-    if (setup->only_in_full_run && !(full && strcmp(full, "1") == 0))
+    return full && strcmp(full, "1") == 0;
+}
+
+bool note_method(const char *solver, ptrdiff_t number) {
+    size_t used = strcspn(current_setup, "(");
+    snprintf(current_setup + used, sizeof current_setup - used, "(%td: %s)", number, solver);
+    return true;
+}
+
+static bool can_run(const Setup *setup) {
+    if (setup->only_in_full_run && !is_full_run())
         return false;
     if (!setup->simd)
         return true;

@@ -38,7 +38,13 @@ typedef struct Setup {
 /* Each test program has its own list, which ends with an empty one. */
 extern const Setup SETUPS[];
 
-/* This setup or the next that is to run, or NULL. STICTION_FULL_TESTS=1 asks for them all. */
+/* STICTION_FULL_TESTS=1 asks for every setup, and for every solver on each. */
+bool is_full_run(void);
+
+/* Adds to the setup's name in messages. Returns true. */
+bool note_method(const char *solver, ptrdiff_t number);
+
+/* This setup or the next that is to run, or NULL. */
 const Setup *next_setup(const Setup *setup);
 #define FOR_SETUPS(setup)                                                                          \
     for (const Setup *setup = next_setup(SETUPS); setup; setup = next_setup(setup + 1))

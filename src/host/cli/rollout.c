@@ -177,6 +177,16 @@ static void add_choice(cJSON *summary, const char *key, const char *choice) {
         cJSON_AddStringToObject(summary, key, choice);
 }
 
+static double count_unconverged_worlds(const Rollout *r) {
+    size_t worlds = (size_t)r->chosen.worlds, count = 0;
+    int32_t *missed = allocate(worlds, sizeof(int32_t));
+    stx_batch_read(r->batch, "missed_steps", STX_INT32, missed, worlds, NULL);
+    for (size_t world = 0; world < worlds; world++)
+        count += missed[world] > 0;
+    free(missed);
+    return (double)count;
+}
+
 Exit rollout_summarize(Rollout *rollout, cJSON *summary) {
     const Rollout *r = rollout;
     stx_statistics s = stx_statistics_defaults();
@@ -198,6 +208,7 @@ Exit rollout_summarize(Rollout *rollout, cJSON *summary) {
         {"steps_per_second", r->seconds > 0 ? world_steps / r->seconds : 0},
         {"bytes_per_world", (double)s.bytes / (double)r->chosen.worlds},
         {"failed_worlds", (double)s.failed_worlds},
+        {"unconverged_worlds", count_unconverged_worlds(r)},
         {"unconverged_fraction", world_steps > 0 ? (double)s.unconverged_steps / world_steps : 0},
         {"iterations_mean", s.iterations_mean},
         {"residual_mean", s.residual_mean},
@@ -205,9 +216,9 @@ Exit rollout_summarize(Rollout *rollout, cJSON *summary) {
     };
     for (int i = 0; i < LENGTH(figures); i++)
         cJSON_AddNumberToObject(summary, figures[i].key, figures[i].value);
-    if (s.residual_mean > WORRYING_RESIDUAL)
+    if (s.residual_mean > WORRYING_RESIDUAL && s.unconverged_steps * 100 > s.world_steps)
         say("warning: the mean residual is %.2g, so contacts and limits may give or jitter; try "
-            "more --iterations than %d",
+            "more --iterations than %d, or another --solver",
             s.residual_mean, (int)r->chosen.iterations);
     if (!s.failed_worlds)
         return EXIT_DONE;

@@ -28,7 +28,8 @@ bool records(const Arguments *arguments, const char *name) {
 
 /* These two have a place of their own in the file. */
 static bool is_recordable(const char *name) {
-    return strcmp(name, "time") != 0 && strcmp(name, "status") != 0;
+    return strcmp(name, "time") != 0 && strcmp(name, "status") != 0 &&
+           strcmp(name, "missed_steps") != 0;
 }
 
 static Exit check_record(const Arguments *arguments, stx_batch *batch) {
@@ -270,16 +271,17 @@ Exit trajectory_record(Trajectory *trajectory, stx_batch *batch, double time) {
     return t->held == t->block_frames ? write_block(t) : EXIT_DONE;
 }
 
-static Exit write_status(const Trajectory *t, stx_batch *batch) {
+/* A whole number for each world, as it is at the end. */
+static Exit write_final(const Trajectory *t, stx_batch *batch, const char *name) {
     hsize_t worlds = (hsize_t)t->tracks[0].array.shape[0],
             chunk = worlds < CHUNK_BYTES ? worlds : CHUNK_BYTES;
-    int32_t *status = allocate(worlds, sizeof(int32_t));
+    int32_t *values = allocate(worlds, sizeof(int32_t));
     errno = 0;
-    hid_t dataset = create_dataset(t->file, "status", STX_INT32, 1, &worlds, &chunk);
-    bool written = stx_batch_read(batch, "status", STX_INT32, status, worlds, NULL) == STX_OK &&
-                   H5Dwrite(dataset, H5T_NATIVE_INT32, H5S_ALL, H5S_ALL, H5P_DEFAULT, status) >= 0;
+    hid_t dataset = create_dataset(t->file, name, STX_INT32, 1, &worlds, &chunk);
+    bool written = stx_batch_read(batch, name, STX_INT32, values, worlds, NULL) == STX_OK &&
+                   H5Dwrite(dataset, H5T_NATIVE_INT32, H5S_ALL, H5S_ALL, H5P_DEFAULT, values) >= 0;
     written = H5Dclose(dataset) >= 0 && written;
-    free(status);
+    free(values);
     return written ? EXIT_DONE : fail_writing(t);
 }
 
@@ -298,7 +300,8 @@ Exit trajectory_finish(Trajectory *trajectory, stx_batch *batch, bool whole) {
     Trajectory *t = trajectory;
     if (t->held)
         CHECK(write_block(t));
-    CHECK(write_status(t, batch));
+    CHECK(write_final(t, batch, "status"));
+    CHECK(write_final(t, batch, "missed_steps"));
     bool takes_name = whole || access(t->path, F_OK) != 0;
     if (!write_attribute(t->file, "complete", H5T_NATIVE_INT, &(int){whole}) || !close_file(t) ||
         (takes_name && rename(t->partial_path, t->path) != 0))

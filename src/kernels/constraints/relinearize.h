@@ -2,7 +2,7 @@
  *
  * With c a constraint's error, its row there is u = (c(q + h (v + dv)) - c(q)) / h, plus the speed
  * at which it is to close. These give the J of those positions, and the e with which J dv + e is
- * that u. A contact keeps its normal, and its points ride on the two links. */
+ * that u. A contact keeps its normal, and the point of each surface rides on its link. */
 #pragma once
 
 #include "kernels/constraints/bonds.h"
@@ -99,9 +99,11 @@ OUTLINED vec3 relinearize_contact(const Trial *trial, const Contact *c, vec3 poi
     vec3 offset =
         c->kind == CONTACT_SMOOTH ? mul(c->data.normal, c->data.offset.x) : c->data.offset;
     offset = sub(offset, relative_velocity(&trial->before, c->link, point));
-    for (int side = 0; side < 2 && c->link[side] != NONE; side++)
-        offset = add_scaled(offset, carry_point(trial, c->link[side], &point[side]),
-                            side ? -rate : rate);
+    for (int side = 0; side < 2 && c->link[side] != NONE; side++) {
+        real sign = splat(side ? -1 : 1);
+        point[side] = add_scaled(point[side], c->data.normal, sign * c->data.gap * K(0.5));
+        offset = add_scaled(offset, carry_point(trial, c->link[side], &point[side]), sign * rate);
+    }
     return sub(offset, relative_velocity(&trial->after, c->link, point));
 }
 

@@ -21,6 +21,22 @@ FN void note_change(Changes *largest, vec3 impulse, vec3 push, real penalty) {
     largest->dual = rmax(largest->dual, dot(dual, dual));
 }
 
+typedef struct Pushes {
+    vec3 impulse, push[2];
+} Pushes;
+
+FN Pushes pushes_of(const Contact *c) {
+    Pushes pushes = {c->impulse, {c->push[0], c->push[1]}};
+    return pushes;
+}
+
+FN void note_contact_change(Changes *largest, const Contact *c, const Pushes *old) {
+    vec3 change = sub(c->impulse, old->impulse);
+    note_change(largest, change, sub(c->push[0], old->push[0]), c->penalty);
+    if (c->link[1] != NONE)
+        note_change(largest, neg(change), sub(c->push[1], old->push[1]), c->penalty);
+}
+
 /* An update that returns the changes of contacts and of rows' first sides. */
 OUTLINED Changes update_and_measure(const Pack *p, mask live) {
     Changes largest = {ZERO, ZERO};
@@ -29,11 +45,12 @@ OUTLINED Changes update_and_measure(const Pack *p, mask live) {
         const Contact *c = contact_at(p, index);
         if (c->kind == CONTACT_SPIN)
             continue;
-        vec3 impulse = c->impulse, first = c->push[0], second = c->push[1];
+        const Contact *spin = spin_of(p, index);
+        Pushes old = pushes_of(c), old_spin = pushes_of(spin ? spin : c);
         update_slot(p, index, alpha, live);
-        note_change(&largest, sub(c->impulse, impulse), sub(c->push[0], first), c->penalty);
-        if (c->link[1] != NONE)
-            note_change(&largest, sub(impulse, c->impulse), sub(c->push[1], second), c->penalty);
+        note_contact_change(&largest, c, &old);
+        if (spin)
+            note_contact_change(&largest, spin, &old_spin);
     }
     TEAM_FOR(row, p->plan->count.rows) {
         int side = p->plan->rows[row].first_side;

@@ -1,0 +1,90 @@
+/* Each solver's kernels against the reference, and against themselves in other company. */
+#include <stdlib.h>
+
+#include "support/methods.h"
+
+enum { WORLDS = 11 };
+
+/* A legged robot that has been pushed about: contacts that stick and slide, limits and servos. */
+static stx_batch *pushed_robots(stx_batch_options options) {
+    stx_model *model = load_file(QUADRUPED);
+    stx_batch *batch = NULL;
+    MUST(stx_batch_create(model, &options, &batch, &error));
+    Setup cpu = {.backend = "cpu", .precision = "double", .solver = "subadmm"};
+    stx_batch *leader = open_with(model, options_for(&cpu, (int)options.worlds));
+    MUST(stx_batch_reset(leader, NULL, 0, &error));
+    step(leader, 20);
+    double *stance = read_all(leader, "ctrl");
+    stir(leader, 0);
+    MUST(stx_batch_write(leader, "ctrl", STX_FLOAT64, stance, array_count(leader, "ctrl"), &error));
+    free(stance);
+    step(leader, 5);
+    MUST(stx_batch_copy_state(batch, leader, &error));
+    stx_batch_free(leader);
+    return batch;
+}
+
+Test(runtime_methods, all_agree_with_the_references_canal) {
+    const Setup reference = {.backend = "reference", .precision = "double"};
+    FOR_METHODS(method, setup, COUNT(METHODS)) {
+        const TestedMethod canal = {"canal", method->cone, .iterations = 200};
+        stx_batch *tested = pushed_robots(method_options(setup, method, 3));
+        stx_batch *judge = pushed_robots(method_options(&reference, &canal, 3));
+        step(tested, 1);
+        step(judge, 1);
+        cr_expect_gt(get(judge, "ncon", 0) + get(judge, "ncon", 1) + get(judge, "ncon", 2), 3);
+        EXPECT_NEAR(largest_difference(tested, judge, "qvel"), 0,
+                    is_single_precision(setup) ? 1e-3 : 1e-7);
+        stx_batch_free(tested);
+        stx_batch_free(judge);
+    }
+}
+
+static stx_batch *short_run_of_the_zoo(stx_batch_options options, int first) {
+    options.iterations = 6;
+    options.tolerance = 1e-2;
+    options.recovery = "position";
+    stx_batch *batch = open_with(load_file(ZOO), options);
+    stir(batch, first);
+    step(batch, 2);
+    return batch;
+}
+
+/* A GPU must give the bits of the CPU, and the CPU those of the last world alone. */
+Test(runtime_methods, bits_depend_on_neither_the_neighbours_nor_the_target) {
+    FOR_METHODS(method, setup, COUNT(METHODS)) {
+        bool on_gpu = strcmp(setup->backend, "cuda") == 0;
+        int worlds = on_gpu ? 2 : WORLDS;
+        stx_batch *whole = short_run_of_the_zoo(method_options(setup, method, worlds), 0);
+        stx_batch_options options = method_options(setup, method, 1);
+        options.backend = on_gpu ? "cpu" : options.backend;
+        options.pipeline = NULL;
+        stx_batch *alone = short_run_of_the_zoo(options, worlds - 1);
+        int dofs = (int)array_count(alone, "qvel");
+        EXPECT_NEAR(get(alone, "status", 0), 0, 0);
+        for (int dof = 0; dof < dofs; dof++)
+            EXPECT_NEAR(get(whole, "qvel", (worlds - 1) * dofs + dof), get(alone, "qvel", dof), 0);
+        stx_batch_free(whole);
+        stx_batch_free(alone);
+    }
+}
+
+Test(runtime_methods, a_pairing_that_cannot_work_is_refused_with_its_reason) {
+    const struct {
+        TestedMethod method;
+        const char *reason;
+    } cases[] = {{{"apgd", .iterations = 1}, "convex"},
+                 {{"newton", "convex", .iterations = 1}, "Coulomb"},
+                 {{"subadmm", "convex", .iterations = 1}, "Coulomb"},
+                 {{"pgs", .penalty = "adaptive", .iterations = 1}, "option of subadmm"},
+                 {{"kkt", .iterations = 1}, "can touch"}};
+    stx_model *model = load_file(QUADRUPED);
+    for (int i = 0; i < COUNT(cases); i++) {
+        stx_batch_options options = method_options(next_setup(SETUPS), &cases[i].method, 1);
+        stx_batch *batch = NULL;
+        stx_error error = {0};
+        cr_expect_neq(stx_batch_create(model, &options, &batch, &error), STX_OK);
+        cr_expect(strstr(error.message, cases[i].reason), "%s", error.message);
+    }
+    stx_model_free(model);
+}
