@@ -64,8 +64,8 @@
 #define ADMM_STRICTNESS(iteration, cap) ((iteration) == 1 && (cap) > 1 ? 0.01 : 1.0)
 
 /* The adaptive penalty moves, this often, if its two measures differ by more than this factor. */
-#define ADMM_ADAPTATION_PERIOD 5
-#define ADMM_IMBALANCE 5.0
+#define ADMM_ADAPTATION_PERIOD 10
+#define ADMM_IMBALANCE 3.0
 #define ADMM_LEAST_FACTOR 1e-2
 #define ADMM_MOST_FACTOR 1e5
 

@@ -1,10 +1,11 @@
-/* SubADMM's adaptive penalty: one factor on all of a world's penalties, which balances
+/* SubADMM's adaptive penalty: one factor on all of a world's penalties, which over an update
+ * balances
  *
- *     primal = max |change of lambda| / beta    against    dual = max |change of z|
+ *     primal = max |change of lambda| / beta    against    dual = max beta |change of z| / 2 m
  *
- * over an update. Under a heavy load the impulses creep up while little moves, and the penalties
- * rise. Where they only drag on a motion, they fall. Both measures are speeds, so the rule is the
- * same for a gram and a tonne. */
+ * Under a heavy load the impulses creep up while little moves, and the penalties rise. Where they
+ * only drag on a motion, they fall. m is the mean mass of a tree, or for a rotation or a joint its
+ * own inertia, so the rule is the same for a gram and a tonne. */
 #pragma once
 
 #include "kernels/solvers/subadmm.h"
@@ -14,9 +15,9 @@ typedef struct Changes {
     real primal, dual;
 } Changes;
 
-FN void note_change(Changes *largest, vec3 impulse, vec3 push, real penalty) {
+FN void note_change(Changes *largest, vec3 impulse, vec3 push, real penalty, real invweight) {
     real inverse = sel(less(ZERO, penalty), ONE / penalty, ZERO);
-    vec3 primal = mul(impulse, inverse), dual = mul(sub(push, impulse), inverse);
+    vec3 primal = mul(impulse, inverse), dual = mul(sub(push, impulse), invweight);
     largest->primal = rmax(largest->primal, dot(primal, primal));
     largest->dual = rmax(largest->dual, dot(dual, dual));
 }
@@ -30,15 +31,15 @@ FN Pushes pushes_of(const Contact *c) {
     return pushes;
 }
 
-FN void note_contact_change(Changes *largest, const Contact *c, const Pushes *old) {
+FN void note_contact_change(Changes *largest, const Contact *c, const Pushes *old, real invweight) {
     vec3 change = sub(c->impulse, old->impulse);
-    note_change(largest, change, sub(c->push[0], old->push[0]), c->penalty);
+    note_change(largest, change, sub(c->push[0], old->push[0]), c->penalty, invweight);
     if (c->link[1] != NONE)
-        note_change(largest, neg(change), sub(c->push[1], old->push[1]), c->penalty);
+        note_change(largest, neg(change), sub(c->push[1], old->push[1]), c->penalty, invweight);
 }
 
 /* An update that returns the changes of contacts and of rows' first sides. */
-OUTLINED Changes update_and_measure(const Pack *p, mask live) {
+OUTLINED Changes update_and_measure(const Pack *p, real inverse_mass, mask live) {
     Changes largest = {ZERO, ZERO};
     real alpha = splat(K(ADMM_RELAXATION));
     TEAM_FOR(index, *p->contact_count) {
@@ -48,9 +49,9 @@ OUTLINED Changes update_and_measure(const Pack *p, mask live) {
         const Contact *spin = spin_of(p, index);
         Pushes old = pushes_of(c), old_spin = pushes_of(spin ? spin : c);
         update_slot(p, index, alpha, live);
-        note_contact_change(&largest, c, &old);
+        note_contact_change(&largest, c, &old, is_angular(c->kind) ? contact_invweight(p, c) : inverse_mass);
         if (spin)
-            note_contact_change(&largest, spin, &old_spin);
+            note_contact_change(&largest, spin, &old_spin, contact_invweight(p, spin));
     }
     TEAM_FOR(row, p->plan->count.rows) {
         int side = p->plan->rows[row].first_side;
@@ -58,7 +59,7 @@ OUTLINED Changes update_and_measure(const Pack *p, mask live) {
         update_row(p, row, alpha, live);
         note_change(&largest,
                     v3(p->coefficient[side] * (p->row_impulse[row] - impulse), ZERO, ZERO),
-                    v3(p->side[side].push - push, ZERO, ZERO), p->side[side].penalty);
+                    v3(p->side[side].push - push, ZERO, ZERO), p->side[side].penalty, side_invweight(p, side));
     }
     Changes all = {team_max(p->votes, largest.primal), team_max(p->votes, largest.dual)};
     return all;
@@ -88,10 +89,17 @@ OUTLINED void scale_penalties(const Pack *p, real factor, mask lanes) {
     tree_factor(p);
 }
 
+FN real inverse_tree_mass(const Pack *p) {
+    real total = splat(K(1e-20));
+    for (int link = 0; link < p->plan->count.links; link++)
+        total += p->inertia[link].mass;
+    return (scalar)p->plan->count.trees / total;
+}
+
 /* Takes an update, and returns the world's new factor. */
 FN real adapt_penalties(const Pack *p, real factor, mask live) {
-    Changes changes = update_and_measure(p, live);
-    real ratio = root(changes.primal / rmax(changes.dual, splat(K(1e-30))));
+    Changes changes = update_and_measure(p, inverse_tree_mass(p), live);
+    real ratio = 2 * root(changes.primal / rmax(changes.dual, splat(K(1e-30))));
     mask lanes =
         live & less(ZERO, changes.primal) &
         (less(splat(K(ADMM_IMBALANCE)), ratio) | less(ratio, splat(K(1 / ADMM_IMBALANCE))));
