@@ -4,6 +4,11 @@ pkg_check_modules(ASSETS REQUIRED IMPORTED_TARGET assimp qhull_r libpng)
 find_package(EXPAT REQUIRED)
 find_package(OpenMP REQUIRED COMPONENTS C)
 
+# Older releases of SuiteSparse describe themselves neither to CMake nor to pkg-config.
+find_path(SUITESPARSE_INCLUDE_DIR klu.h PATH_SUFFIXES suitesparse REQUIRED)
+find_library(CXSPARSE_LIBRARY cxsparse REQUIRED)
+find_library(KLU_LIBRARY klu REQUIRED)
+
 set(cpu_targets portable)
 set(portable_flags -DSTX_PORTABLE)
 set(portable_bytes 16)
@@ -29,7 +34,9 @@ set_source_files_properties(src/host/runtime/cuda_library.c PROPERTIES
   COMPILE_DEFINITIONS _GNU_SOURCE) # for dladdr
 add_library(stiction_host OBJECT ${host_sources})
 target_link_libraries(stiction_host PUBLIC
-  stiction_flags EXPAT::EXPAT PkgConfig::ASSETS OpenMP::OpenMP_C m ${CMAKE_DL_LIBS})
+  stiction_flags EXPAT::EXPAT PkgConfig::ASSETS OpenMP::OpenMP_C m ${CMAKE_DL_LIBS}
+  ${CXSPARSE_LIBRARY} ${KLU_LIBRARY})
+target_include_directories(stiction_host SYSTEM PUBLIC ${SUITESPARSE_INCLUDE_DIR})
 
 # Everything in the library, hidden symbols too, for the tests to link.
 add_library(stiction_objects INTERFACE)

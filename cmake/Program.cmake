@@ -4,7 +4,7 @@ pkg_check_modules(CJSON REQUIRED IMPORTED_TARGET libcjson)
 find_library(HDF5_HL_LIBRARY hdf5_hl HINTS ${HDF5_LIBRARY_DIRS} REQUIRED)
 
 add_library(stiction_io SHARED
-  src/host/io/snapshot.c src/host/support/arena.c src/host/support/error.c)
+  src/host/io/fclib.c src/host/io/snapshot.c src/host/support/arena.c src/host/support/error.c)
 add_library(stiction::stiction_io ALIAS stiction_io)
 target_link_libraries(stiction_io PUBLIC stiction
   PRIVATE stiction_flags ${HDF5_HL_LIBRARY} PkgConfig::HDF5)

@@ -11,6 +11,7 @@ file(GLOB any_backend_sources CONFIGURE_DEPENDS physics/*.c runtime/*.c)
 file(GLOB host_sources CONFIGURE_DEPENDS formats/*.c model/*.c kernels/*.c reference/*.c)
 add_test_library(any_backend_tests ${any_backend_sources} support/support.c support/main.c)
 add_test_library(host_tests ${host_sources} support/cpu_setups.c)
+target_include_directories(host_tests SYSTEM PRIVATE ${SUITESPARSE_INCLUDE_DIR})
 
 add_executable(stiction_tests)
 target_link_libraries(stiction_tests PRIVATE any_backend_tests host_tests stiction_objects)

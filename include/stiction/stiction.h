@@ -8,10 +8,12 @@
 #include <stiction/base.h>
 #include <stiction/batch.h>
 #include <stiction/device.h>
+#include <stiction/fclib.h>
 #include <stiction/model.h>
 #include <stiction/queries.h>
 #include <stiction/rollout.h>
 #include <stiction/snapshot.h>
+#include <stiction/solve.h>
 #include <stiction/world_status.h>
 
 #endif

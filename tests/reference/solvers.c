@@ -1,56 +1,160 @@
 /* The reference solvers on problems whose answers are known, and against each other. */
-#include <stdlib.h>
+#include <string.h>
 
-#include "host/reference/canal.h"
-#include "host/reference/subadmm.h"
-#include "support/support.h"
+#include "reference/problems.h"
 
-typedef enum Method { CANAL, FIXED, ADAPTIVE, METHODS } Method;
+static const char *const METHODS[] = {
+    "auto", "subadmm", "subadmm fixed", "canal",      "newton",     "newton minimum-map",
+    "pgs",  "pgj",     "canal convex",  "pgs convex", "pgj convex", "apgd convex"};
 
-/* A particle of 2 kg against a wall, with mu = 0.5. `b` is the impulse on it, normal first. */
-static void solve_particle(Method method, const double b[3], double compliance, double v[3]) {
-    static double memory[1024];
-    ProblemSize size = {3, 1, 3, 1, 3};
-    Carver carver = {(char *)memory, 0};
-    dense_zero(memory, COUNT(memory));
-    Problem p = problem_open(&carver, size);
-    Canal canal = canal_open(&carver, size);
-    SubAdmm subadmm = subadmm_open(&carver, size);
-    p.size = size;
-    p.tree_mass = p.side_mass = 2;
-    p.constraints[0] = (Constraint){.set = SET_CONE, .rows = 3, .friction = 0.5, .sides = 1};
-    p.sides[0] = (ConstraintSide){.coefficient = 1, .penalty = 3, .invweight = 0.5};
-    p.R[0] = compliance;
-    for (int k = 0; k < 3; k++) {
-        ROW(p.A, k, 3)[k] = 2;
-        ROW(p.side_J, k, 3)[k] = 1;
-        p.b[k] = b[k];
+/* A body of 2 kg, whose every row is along one dof of its own. Each method must give `exact`, or
+ * `relaxed` with the convex cone, in the global form and in the local one. */
+static void expect_speeds(stx_problem laws, int n, const double *b, const double *exact,
+                          const double *relaxed) {
+    const int32_t diagonal[] = {0, 1, 2, 3, 4, 5};
+    const double masses[] = {2, 2, 2, 2, 2, 2}, ones[] = {1, 1, 1, 1, 1, 1};
+    const double inverses[] = {0.5, 0.5, 0.5, 0.5, 0.5, 0.5};
+    double free_speeds[6];
+    for (int k = 0; k < n; k++)
+        free_speeds[k] = b[k] / 2 + (laws.e ? laws.e[k] : 0);
+    stx_problem global = laws, local = laws;
+    global.A = global.J = local.W = (stx_matrix){STX_TRIPLETS, n, n, n, ones, diagonal, diagonal};
+    global.A.values = masses;
+    global.b = b;
+    local.W.values = inverses;
+    local.e = free_speeds;
+    for (int trial = 0; trial < 2 * COUNT(METHODS); trial++) {
+        stx_solve_options options = options_named(METHODS[trial / 2]);
+        options.tolerance = 1e-11;
+        stx_solution *found = solve_with(trial % 2 ? &local : &global, options);
+        cr_expect(found->converged, "%s", METHODS[trial / 2]);
+        for (int k = 0; k < n; k++) {
+            double v = trial % 2 ? (b[k] + found->impulses[k]) / 2 : found->velocities[k];
+            cr_expect_float_eq(v, (options.cone ? relaxed : exact)[k], 1e-9, "%s: v[%d] is %g",
+                               METHODS[trial / 2], k, v);
+        }
+        stx_solution_free(found);
     }
-    cr_assert(problem_prepare(&p));
-    SolverLimits limits = {500, 1e-11};
-    SolverResult result = method == CANAL   ? canal_solve(&p, &canal, limits)
-                          : method == FIXED ? subadmm_solve_fixed(&p, &subadmm, limits)
-                                            : subadmm_solve_adaptive(&p, &subadmm, limits);
-    cr_expect(result.converged && problem_residual(&p) < 1e-10, "method %d", method);
-    dense_copy(v, p.v, 3);
 }
 
 Test(reference_solvers, a_particle_parts_sticks_or_slides) {
     const struct {
-        double b[3], compliance, v[3];
+        double b[3], compliance[3], exact[3], relaxed[3];
     } cases[] = {
-        {{4, 3, 0}, 0, {2, 1.5, 0}},
-        {{-4, 1, 1}, 0, {0, 0, 0}},
-        {{-4, 3, 4}, 0, {0, 0.9, 1.2}},
-        {{-4, 3, 4}, 0.5, {-1, 1.2, 1.6}},
+        {{4, 3, 0}, {0}, {2, 1.5, 0}, {2, 1.5, 0}},
+        {{-4, 1, 1}, {0}, {0, 0, 0}, {0, 0, 0}},
+        {{-4, 3, 4}, {0}, {0, 0.9, 1.2}, {0.6, 0.72, 0.96}},
+        {{-4, 3, 4}, {0.5}, {-1, 1.2, 1.6}, {-5.0 / 9, 16.0 / 15, 64.0 / 45}},
     };
-    for (int trial = 0; trial < METHODS * COUNT(cases); trial++) {
-        double v[3];
-        solve_particle((Method)(trial % METHODS), cases[trial / METHODS].b,
-                       cases[trial / METHODS].compliance, v);
-        for (int k = 0; k < 3; k++)
-            EXPECT_NEAR(v[k], cases[trial / METHODS].v[k], 1e-9);
+    stx_problem laws = stx_problem_defaults();
+    laws.contacts = 1;
+    laws.mu = (double[]){0.5};
+    for (int i = 0; i < COUNT(cases); i++) {
+        laws.compliance = cases[i].compliance;
+        expect_speeds(laws, 3, cases[i].b, cases[i].exact, cases[i].relaxed);
     }
+}
+
+Test(reference_solvers, bounded_rows_hold_give_way_or_saturate) {
+    stx_problem laws = stx_problem_defaults();
+    laws.bounded_rows = 6;
+    /* An equality, a soft one, a limit that holds, one that is far, a weak motor, dry friction. */
+    laws.bounds = (double[]){-INFINITY, INFINITY, -INFINITY, INFINITY, 0,  INFINITY,
+                             -INFINITY, 0,        -1,        1,        -5, 5};
+    laws.e = (double[]){1, 0, 0.5, -9, -3, 0};
+    laws.compliance = (double[]){0, 0.5, 0, 0, 0.1, 0};
+    const double v[] = {-1, 1, -0.5, 2, 0.5, 0};
+    expect_speeds(laws, 6, (double[]){4, 4, -4, 4, 0, 4}, v, v);
+}
+
+Test(reference_solvers, torsion_and_rolling_are_bounded_by_the_load) {
+    stx_problem laws = stx_problem_defaults();
+    laws.contacts = laws.spins = 1;
+    laws.mu = (double[]){0.5};
+    laws.spin_contact = (int32_t[]){0};
+    laws.spin_mu = (double[]){0.25, 0.5};
+    const double turning[] = {0, 0, 0, -1, 0.9, 1.2}, still[6] = {0};
+    expect_speeds(laws, 6, (double[]){-4, 0, 1, -3, 3, 4}, turning, turning);
+    expect_speeds(laws, 6, (double[]){-4, 0, 1, 0.5, 1, -1}, still, still);
+}
+
+Test(reference_solvers, a_tangent_that_nothing_moves_carries_nothing) {
+    stx_problem problem = stx_problem_defaults();
+    problem.A = stx_dense_matrix(2, 2, (double[]){2, 0, 0, 2});
+    problem.J = stx_dense_matrix(3, 2, (double[]){1, 0, 0, 0, 0, 0.5});
+    problem.b = (double[]){-4, 5};
+    problem.contacts = 1;
+    problem.mu = (double[]){1};
+    for (int i = 0; !strstr(METHODS[i], "convex"); i++) {
+        stx_solution *found = solve_with(&problem, options_named(METHODS[i]));
+        cr_expect_float_eq(found->velocities[1], 1.5, 1e-7, "%s", METHODS[i]);
+        stx_solution_free(found);
+    }
+}
+
+Test(reference_solvers, a_cube_on_an_incline_follows_coulomb) {
+    for (int trial = 0; !strstr(METHODS[trial / 2], "convex"); trial++) {
+        double degrees = trial % 2 ? 35 : 20, angle = degrees * M_PI / 180;
+        stx_problem *problem = problem_of(cube_on_incline(degrees, 0));
+        stx_solve_options options = options_named(METHODS[trial / 2]);
+        options.tolerance = 1e-10;
+        stx_solution *found = solve_with(problem, options);
+        double speed = STEP * GRAVITY * fmax(sin(angle) - 0.5 * cos(angle), 0);
+        for (int dof = 0; dof < 6; dof++)
+            cr_expect_float_eq(found->velocities[dof], dof ? 0 : speed, 1e-8, "%s at %g degrees",
+                               METHODS[trial / 2], degrees);
+        stx_solution_free(found);
+        stx_problem_free(problem);
+    }
+}
+
+/* Each cube is pinned to the one below at four corners: twelve rows for six dofs. */
+Test(reference_solvers, kkt_takes_redundant_rows) {
+    double bounds[48][2];
+    for (int row = 0; row < COUNT(bounds); row++) {
+        bounds[row][0] = -INFINITY;
+        bounds[row][1] = INFINITY;
+    }
+    stx_problem *stack = problem_of(stack_under(0.1, 1)), pinned = *stack;
+    pinned.contacts = 0;
+    pinned.bounded_rows = COUNT(bounds);
+    pinned.bounds = (double *)bounds;
+    stx_solve_options options = options_named("kkt");
+    options.tolerance = 1e-13;
+    stx_solution *found = solve_with(&pinned, options);
+    cr_expect(found->converged && found->iterations <= 4);
+    for (int dof = 0; dof < found->dofs; dof++)
+        EXPECT_NEAR(found->velocities[dof], 0, 1e-11);
+    stx_solution_free(found);
+    cr_expect_eq(stx_solve(stack, &options, &found, NULL), STX_ERROR_MISMATCH);
+    stx_problem_free(stack);
+}
+
+Test(reference_solvers, kkt_splits_the_difference_between_rows_that_disagree) {
+    stx_problem problem = stx_problem_defaults();
+    problem.A = stx_dense_matrix(1, 1, (double[]){2});
+    problem.J = stx_dense_matrix(2, 1, (double[]){1, 1});
+    problem.b = (double[]){7};
+    problem.e = (double[]){-1, -2};
+    problem.bounded_rows = 2;
+    problem.bounds = (double[]){-INFINITY, INFINITY, -INFINITY, INFINITY};
+    stx_solution *found = solve_with(&problem, options_named("kkt"));
+    cr_expect_not(found->converged);
+    EXPECT_NEAR(found->velocities[0], 1.5, 1e-7);
+    stx_solution_free(found);
+}
+
+Test(reference_solvers, a_tolerance_of_zero_runs_every_iteration) {
+    stx_problem *problem = problem_of(cube_on_incline(20, 1));
+    for (int i = 0; i < COUNT(METHODS); i++) {
+        stx_solve_options options = options_named(METHODS[i]);
+        options.tolerance = 0;
+        options.iterations = 300;
+        stx_solution *found = solve_with(problem, options);
+        cr_expect(found->iterations == 300 && found->residual < 1e-8, "%s", METHODS[i]);
+        stx_solution_free(found);
+    }
+    stx_problem_free(problem);
 }
 
 static stx_batch *heavy_stack(const char *solver, const char *penalty) {

@@ -17,7 +17,12 @@ typedef struct Option {
     const char *help;
 } Option;
 
-enum { STEPPING = RUN | COMPARE, LOADING = INFO | STEPPING, EVERY_COMMAND = LOADING | DEVICES };
+enum {
+    STEPPING = RUN | COMPARE,
+    SOLVING = STEPPING | SOLVE,
+    LOADING = INFO | STEPPING,
+    EVERY_COMMAND = LOADING | SOLVE | DEVICES
+};
 
 #define FLAG_AT(member) FLAG, offsetof(Arguments, member), 0, 0
 #define TEXT_AT(member) TEXT, offsetof(Arguments, member), 0, 0
@@ -41,11 +46,11 @@ static const Option OPTIONS[] = {
     {"seed", "N", STEPPING, WHOLE_AT(seed, 0), "of those controls (0)"},
     {"first-world", "K", STEPPING, WHOLE_AT(first_world, 0),
      "number of the first world, in a shard of a job (0)"},
-    {"solver", "NAME", STEPPING, TEXT_AT(batch.solver),
+    {"solver", "NAME", SOLVING, TEXT_AT(batch.solver),
      "auto, subadmm, canal, newton, pgs, pgj, apgd, kkt"},
-    {"cone", "NAME", STEPPING, TEXT_AT(batch.cone), "of friction: exact, convex"},
-    {"penalty", "RULE", STEPPING, TEXT_AT(batch.penalty), "of subadmm: fixed, adaptive"},
-    {"complementarity", "F", STEPPING, TEXT_AT(batch.complementarity),
+    {"cone", "NAME", SOLVING, TEXT_AT(batch.cone), "of friction: exact, convex"},
+    {"penalty", "RULE", SOLVING, TEXT_AT(batch.penalty), "of subadmm: fixed, adaptive"},
+    {"complementarity", "F", SOLVING, TEXT_AT(batch.complementarity),
      "of newton: fischer-burmeister, minimum-map"},
     {"relinearize", "ROWS", STEPPING, TEXT_AT(batch.relinearize),
      "of newton: equalities, contacts (as well), none"},
@@ -72,6 +77,13 @@ static const Option OPTIONS[] = {
      "also sensordata, xpos, contact_force, residual, ..."},
     {"save", "FILE.h5", STEPPING, TEXT_AT(save), "write a snapshot of the end"},
     {"resume", "FILE.h5", RUN, TEXT_AT(resume), "go on from a snapshot"},
+    {"iterations", "N", SOLVE, WHOLE_AT(batch.iterations, 1),
+     "most iterations (the solver's; no cap with a time limit)"},
+    {"tolerance", "X", SOLVE, REAL_AT(batch.tolerance, 0, 1e6),
+     "FCLIB's relative error at which to stop (1e-8)"},
+    {"time-limit", "S", SOLVE, REAL_AT(time_limit, 1e-6, 1e9), "most seconds to spend (none)"},
+    {"out", "FILE", SOLVE, TEXT_AT(out), "write the reactions here, one number a line"},
+    {"history", "FILE", SOLVE, TEXT_AT(history), "write the error of the iterates here, as CSV"},
     {"floating-base", "", LOADING, FLAG_AT(floating_base), "URDF: put the root on a free joint"},
     {"floor", "", LOADING, FLAG_AT(floor), "URDF: add the plane z = 0, and start above it"},
     {"actuators", "KIND", LOADING, TEXT_AT(load.actuators),
@@ -152,19 +164,22 @@ Exit parse_arguments(Command command, const char *name, char **words, Arguments 
                              .steps = 1000,
                              .hold = 1,
                              .every = 1,
-                             .first_world = -1};
+                             .first_world = -1,
+ .time_limit = -1};
     arguments->batch.worlds = -1;
+    const char **operand = command == SOLVE ? &arguments->problem : &arguments->model;
     for (; *words; words++) {
         if (**words == '-')
             CHECK(parse_option(command, name, &words, arguments));
-        else if (arguments->model || command == DEVICES)
+        else if (*operand || command == DEVICES)
             return complain(EXIT_USAGE, "%s does not take '%s'; see stiction %s --help", name,
                             *words, name);
         else
-            arguments->model = *words;
+            *operand = *words;
     }
-    if (!arguments->model && command != DEVICES && !arguments->help)
-        return complain(EXIT_USAGE, "%s needs a model: a file, or the name of a bundled scene",
-                        name);
+    if (!*operand && command != DEVICES && !arguments->help)
+        return complain(EXIT_USAGE, "%s needs %s", name,
+                        command == SOLVE ? "a problem: an FCLIB file"
+                                         : "a model: a file, or the name of a bundled scene");
     return EXIT_DONE;
 }

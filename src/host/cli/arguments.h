@@ -5,7 +5,7 @@
 
 #include "host/cli/report.h"
 
-typedef enum Command { INFO = 1, RUN = 2, COMPARE = 4, DEVICES = 8 } Command;
+typedef enum Command { INFO = 1, RUN = 2, COMPARE = 4, DEVICES = 8, SOLVE = 16 } Command;
 
 /* A name that was not given is NULL, and a number without a default is negative. */
 typedef struct Arguments {
@@ -18,6 +18,8 @@ typedef struct Arguments {
     double ctrl_noise;
     const char *input, *out, *record, *save, *resume;
     const char *against, *against_solver;
+    const char *problem, *history;
+    double time_limit;
 } Arguments;
 
 /* `words` follow the command, and end with NULL. */

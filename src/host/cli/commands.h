@@ -6,4 +6,5 @@
 Exit info_command(const Arguments *arguments, const stx_model *model);
 Exit run_command(const Arguments *arguments, const stx_model *model);
 Exit compare_command(const Arguments *arguments, const stx_model *model);
+Exit solve_command(const Arguments *arguments, const stx_model *model);
 Exit devices_command(const Arguments *arguments, const stx_model *model);

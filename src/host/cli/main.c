@@ -25,12 +25,15 @@ static const CommandEntry COMMANDS[] = {
      "check one backend against another, step by step",
      "  stiction compare quadruped --backend cuda --against cpu --ctrl-noise 0.2\n"
      "  stiction compare robot.xml --against-solver canal --steps 200\n"},
+    {"solve", " PROBLEM", SOLVE, solve_command, "solve a contact problem from an FCLIB file",
+     "  stiction solve stack.hdf5 --out reactions.txt\n"
+     "  stiction solve stack.hdf5 --solver canal --time-limit 10 --history canal.csv\n"},
     {"devices", "", DEVICES, devices_command, "list what this machine can run on",
      "  stiction devices --json\n"},
 };
 
 static void print_commands(FILE *stream) {
-    fputs("usage: stiction COMMAND [MODEL] [options]\n\n", stream);
+    fputs("usage: stiction COMMAND [MODEL | PROBLEM] [options]\n\n", stream);
     for (int i = 0; i < LENGTH(COMMANDS); i++)
         fprintf(stream, "  %-9s %s\n", COMMANDS[i].name, COMMANDS[i].help);
     fputs("\nMODEL is an MJCF or URDF file, or a bundled scene:", stream);

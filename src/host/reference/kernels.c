@@ -1,71 +1,65 @@
 #include "host/reference/kernels.h"
 
-#include "host/reference/canal.h"
 #include "host/reference/pack_problem.h"
-#include "host/reference/subadmm.h"
+#include "host/reference/residual.h"
+#include "host/reference/solvers.h"
 #include "kernels/chores.h"
 #include "kernels/step.h"
 
-typedef struct ReferencePack {
-    Pack pack; /* first, so that solve() can find the rest */
-    Problem empty;
-    Canal canal;
-    SubAdmm subadmm;
-} ReferencePack;
-
-static SolverResult run_solver(const ReferencePack *r, Problem *problem) {
-    const Job *job = r->pack.job;
-    SolverLimits limits = {job->method.iterations, job->method.tolerance};
-    if (job->method.solver == SOLVER_CANAL)
-        return canal_solve(problem, &r->canal, limits);
-    return job->method.adapts_penalty
-               ? subadmm_solve_adaptive(problem, &r->subadmm, limits)
-               : subadmm_solve_fixed(problem, &r->subadmm, limits);
-}
-
 FN Outcome solve(const Pack *p, mask healthy) {
-    const ReferencePack *r = (const ReferencePack *)p;
-    Problem problem = r->empty;
+    Problem problem = {0};
+    Outcome outcome = {0};
     if (!healthy)
-        return (Outcome){0};
-    problem_from_pack(p, &problem);
-    if (!problem_prepare(&problem)) {
-        p->dv[0] = NAN; /* which flags the world, as a singular pivot does in the kernels */
-        return (Outcome){0};
+        return outcome;
+    bool solvable = problem_from_pack(p, &problem) && problem_prepare(&problem);
+    if (solvable) {
+        SolverResult result = solve_problem(&problem, &p->job->method);
+        answer_to_pack(&problem, p);
+        outcome = (Outcome){result.iterations, problem_residual(&problem, p->job->method.convex),
+                            result.converged};
     }
-    SolverResult result = run_solver(r, &problem);
-    answer_to_pack(&problem, p);
-    return (Outcome){result.iterations, problem_residual(&problem), result.converged};
-}
-
-/* Returns where the pack's own arrays go. */
-static char *carve_pack(const Job *job, Carver *carver, ReferencePack *r) {
-    ProblemSize most = largest_problem(job);
-    r->empty = problem_open(carver, most);
-    r->canal = canal_open(carver, most);
-    r->subadmm = subadmm_open(carver, most);
-    size_t bytes =
-        pack_layout(&job->plan.count, 1).contacts + sizeof(Contact) * (size_t)job->capacity;
-    return carve(carver, bytes, 1);
+    if (problem.arena.exhausted)
+        raise_to(&p->job->demand->out_of_memory, 1);
+    if ((!solvable || problem.arena.exhausted) && p->plan->count.dofs)
+        p->dv[0] = NAN; /* which flags the world, as a singular pivot does in the kernels */
+    problem_free(&problem);
+    return outcome;
 }
 
 static size_t pack_bytes(const Job *job) {
-    Carver carver = {NULL, 0};
-    ReferencePack r;
-    carve_pack(job, &carver, &r);
-    return carver.used;
+    return pack_layout(&job->plan.count, 1).contacts + sizeof(Contact) * (size_t)job->capacity;
 }
 
 static void run(const Job *job, void *memory, int first_world) {
-    Carver carver = {memory, 0};
     Layout layout = pack_layout(&job->plan.count, 1);
-    ReferencePack r;
-    char *arrays = carve_pack(job, &carver, &r);
-    r.pack = pack_open(job, &layout, arrays, first_world);
+    Pack pack = pack_open(job, &layout, memory, first_world);
     if (IS_CHORE(job->task))
-        do_chore(&r.pack);
+        do_chore(&pack);
     else
-        step_pack(&r.pack, first_world);
+        step_pack(&pack, first_world);
 }
 
 const CpuKernels reference_kernels = {1, pack_bytes, run};
+
+bool reference_problem(const Job *job, Problem *problem) {
+    Demand demand = {.capacity = job->capacity};
+    Job roomy = *job;
+    roomy.task = TASK_STEP;
+    roomy.demand = &demand;
+    Layout layout = pack_layout(&job->plan.count, 1);
+    for (;;) {
+        roomy.capacity = demand.capacity;
+        char *memory = ARENA_ARRAY(&problem->arena, char, pack_bytes(&roomy));
+        if (!memory)
+            return false;
+        Pack pack = pack_open(&roomy, &layout, memory, 0);
+        gather_state(&pack);
+        mask healthy = admit_worlds(&pack);
+        gather_warm_start(&pack);
+        if (!obtain_problem(&pack, &healthy))
+            continue;
+        link_contacts(&pack);
+        recall_contacts(&pack);
+        return healthy && problem_from_pack(&pack, problem);
+    }
+}

@@ -3,35 +3,40 @@
 #include "host/model/joint_space.h"
 #include "kernels/solvers/penalties.h"
 
-ProblemSize largest_problem(const Job *job) {
-    const Counts *n = &job->plan.count;
-    int contacts = job->capacity;
-    return (ProblemSize){.dofs = n->dofs,
-                         .constraints = contacts + n->rows,
-                         .rows = 3 * contacts + n->rows,
-                         .sides = 2 * contacts + n->sides,
-                         .side_rows = 6 * contacts + n->sides};
+static int moving_dofs(const Pack *p, int link) {
+    int count = 0;
+    for (; link != NONE; link = p->plan->links[link].parent)
+        count += p->plan->links[link].dofs.end - p->plan->links[link].dofs.first;
+    return count;
 }
 
-static Constraint *add_constraint(Problem *problem, int rows) {
-    ProblemSize *size = &problem->size;
-    Constraint *c = &problem->constraints[size->constraints++];
-    *c = (Constraint){.first_row = size->rows, .rows = rows, .first_side = size->sides};
-    dense_zero(problem->R + size->rows, rows);
-    size->rows += rows;
-    return c;
+static bool open_for_pack(const Pack *p, Problem *problem) {
+    const Counts *n = &p->plan->count;
+    int contacts = *p->contact_count;
+    size_t entries = (size_t)n->sides;
+    for (int index = 0; index < contacts; index++)
+        for (int side = 0; side < 2; side++)
+            entries += 3 * (size_t)moving_dofs(p, contact_at(p, index)->link[side]);
+    problem->sides = ARENA_ARRAY(&problem->arena, ConstraintSide, 2 * contacts + n->sides);
+    problem->side_Jt = sparse_open(&problem->arena, n->dofs, 6 * contacts + n->sides, entries);
+    return problem_open(problem, n->dofs, contacts + n->rows, 3 * contacts + n->rows);
 }
 
-/* Returns its rows of J_s, zeroed. */
-static double *add_side(Problem *problem, Constraint *c, ConstraintSide side) {
-    ProblemSize *size = &problem->size;
-    double *rows = ROW(problem->side_J, size->side_rows, size->dofs);
-    dense_zero(rows, (ptrdiff_t)c->rows * size->dofs);
-    side.first_row = size->side_rows;
-    problem->sides[size->sides++] = side;
-    size->side_rows += c->rows;
+/* Its rows of J_s are to follow. */
+static void add_side(Problem *problem, Constraint *c, ConstraintSide side) {
+    side.first_row = problem->side_Jt->n;
+    problem->sides[problem->side_count++] = side;
     c->sides++;
-    return rows;
+}
+
+/* Every dof that moves the link gets an entry, even if that is zero in this pose. */
+static void add_side_row(const Pack *p, int link, vec6 force, Sparse *side_Jt) {
+    sparse_add_column(side_Jt);
+    for (; link != NONE; link = p->plan->links[link].parent) {
+        FOR_RANGE(dof, p->plan->links[link].dofs) {
+            sparse_add_entry(side_Jt, dof, dot6(p->axis[dof], force));
+        }
+    }
 }
 
 /* The k-th of the normal and two tangents, in the coordinates of the contact's own rows. */
@@ -43,10 +48,12 @@ static vec3 contact_axis(const Contact *contact, int k) {
 static void add_pack_contact(const Pack *p, int index, Problem *problem) {
     const Contact *contact = contact_at(p, index);
     ContactKind kind = contact->kind;
-    Constraint *c = add_constraint(problem, kind == CONTACT_SMOOTH ? 1 : 3);
-    c->set = kind == CONTACT_ROUGH ? SET_CONE : kind == CONTACT_SPIN ? SET_SPIN : SET_BOX;
+    ConstraintSet set =
+        kind == CONTACT_ROUGH ? SET_CONE : kind == CONTACT_SPIN ? SET_SPIN : SET_BOX;
+    Constraint *c = problem_add(problem, set, kind == CONTACT_SMOOTH ? 1 : 3);
     c->friction = contact->data.friction;
     c->rolling = contact->data.rolling;
+    c->load_row = set == SET_SPIN ? c[-1].first_row : 0;
     c->low = kind == CONTACT_SMOOTH ? 0 : -INFINITY;
     c->high = INFINITY;
     problem->R[c->first_row] = contact->data.compliance;
@@ -55,23 +62,24 @@ static void add_pack_contact(const Pack *p, int index, Problem *problem) {
         problem->lambda[c->first_row + k] = dot(contact->impulse, contact_axis(contact, k));
     }
     for (int side = 0; side < 2 && contact->link[side] != NONE; side++) {
-        ConstraintSide added = {0, side ? -1 : 1, contact_penalty(p, index),
-                                contact_invweight(p, contact)};
-        double *rows = add_side(problem, c, added);
+        add_side(problem, c,
+                 (ConstraintSide){.coefficient = side ? -1 : 1,
+                                  .penalty = contact_penalty(p, index),
+                                  .invweight = contact_invweight(p, contact)});
         for (int k = 0; k < c->rows; k++) {
             vec3 direction =
                 kind == CONTACT_SMOOTH ? contact->data.normal : contact_axis(contact, k);
-            add_joint_share(p, contact->link[side],
-                            is_angular(kind) ? v6(direction, zero3())
-                                             : force_at(contact->data.point[side], direction),
-                            ROW(rows, k, problem->size.dofs));
+            add_side_row(p, contact->link[side],
+                         is_angular(kind) ? v6(direction, zero3())
+                                          : force_at(contact->data.point[side], direction),
+                         problem->side_Jt);
         }
     }
 }
 
 static void add_pack_row(const Pack *p, int row, Problem *problem) {
     const RowData *data = &p->row[row];
-    Constraint *c = add_constraint(problem, 1);
+    Constraint *c = problem_add(problem, SET_BOX, 1);
     double invweight = row_invweight(p, row);
     c->low = data->low;
     c->high = data->high;
@@ -80,12 +88,30 @@ static void add_pack_row(const Pack *p, int row, Problem *problem) {
     problem->lambda[c->first_row] = row_warm_start(p, row, invweight);
     FOR_SIDES(side, p, row) {
         double weight = side_invweight(p, side);
-        ConstraintSide added = {0, p->coefficient[side], row_factor(p, row, invweight) / weight,
-                                weight};
-        add_side(problem, c, added)[p->plan->sides[side].dof] = 1;
+        add_side(problem, c,
+                 (ConstraintSide){.coefficient = p->coefficient[side],
+                                  .penalty = row_factor(p, row, invweight) / weight,
+                                  .invweight = weight});
+        sparse_add_column(problem->side_Jt);
+        sparse_add_entry(problem->side_Jt, p->plan->sides[side].dof, 1);
     }
 }
 
+static void sum_sides(Problem *problem) {
+    int side_rows = problem->side_Jt->n;
+    Sparse *sum = sparse_open(&problem->arena, side_rows, problem->rows, (size_t)side_rows);
+    FOR_CONSTRAINTS(c, problem) {
+        for (int k = 0; sum && k < c->rows; k++) {
+            sparse_add_column(sum);
+            for (int s = c->first_side; s < c->first_side + c->sides; s++)
+                sparse_add_entry(sum, problem->sides[s].first_row + k,
+                                 problem->sides[s].coefficient);
+        }
+    }
+    problem->Jt = sparse_adopt(&problem->arena, cs_di_multiply(problem->side_Jt, sum));
+}
+
+/* The adaptive penalty starts at the geometric mean, over touched links, of mass per contact. */
 static void set_masses(const Pack *p, Problem *problem) {
     double total = 0, logarithms = 0;
     int touched = 0;
@@ -101,29 +127,55 @@ static void set_masses(const Pack *p, Problem *problem) {
         }
     }
     problem->tree_mass = total > 0 ? total / p->plan->count.trees : 1;
-    problem->side_mass = touched ? exp(logarithms / touched) : problem->tree_mass;
+    for (int side = 0; side < problem->side_count; side++)
+        problem->sides[side].first_penalty =
+            touched ? exp(logarithms / touched) : problem->tree_mass;
 }
 
-void problem_from_pack(const Pack *p, Problem *problem) {
-    int n = problem->size.dofs;
-    joint_space_inertia(p, problem->A);
+/* From the lower triangle alone, so that A is symmetric to the last bit. */
+static void set_dynamics(const Pack *p, Problem *problem) {
+    int n = problem->dofs;
+    size_t entries = 0;
+    double *dense = ARENA_ARRAY(&problem->arena, double, (size_t)n *(size_t)n);
+    if (!dense)
+        return;
+    joint_space_inertia(p, dense);
     joint_space_bias(p, problem->b);
-    for (int dof = 0; dof < n; dof++) {
-        ROW(problem->A, dof, n)[dof] += p->diagonal[dof];
-        problem->b[dof] += p->impulse[dof];
+    for (int i = 0; i < n; i++) {
+        ROW(dense, i, n)[i] += p->diagonal[i];
+        problem->b[i] += p->impulse[i];
+        for (int j = 0; j <= i; j++) {
+            ROW(dense, j, n)[i] = ROW(dense, i, n)[j];
+            entries += ROW(dense, i, n)[j] != 0 ? 2 : 0;
+        }
     }
-    dense_copy(problem->v, p->dv, n);
+    problem->A = sparse_open(&problem->arena, n, n, entries);
+    for (int i = 0; problem->A && i < n; i++) {
+        sparse_add_column(problem->A);
+        for (int j = 0; j < n; j++)
+            if (ROW(dense, i, n)[j] != 0)
+                sparse_add_entry(problem->A, j, ROW(dense, i, n)[j]);
+    }
+}
+
+bool problem_from_pack(const Pack *p, Problem *problem) {
+    if (!open_for_pack(p, problem))
+        return false;
+    set_dynamics(p, problem);
+    dense_copy(problem->v, p->dv, problem->dofs);
     for (int index = 0; index < *p->contact_count; index++)
         add_pack_contact(p, index, problem);
     for (int row = 0; row < p->plan->count.rows; row++)
         if (row_is_active(p, row))
             add_pack_row(p, row, problem);
+    sum_sides(problem);
     set_masses(p, problem);
+    return !problem->arena.exhausted;
 }
 
 void answer_to_pack(const Problem *problem, const Pack *p) {
     const double *lambda = problem->lambda;
-    dense_copy(p->dv, problem->v, problem->size.dofs);
+    dense_copy(p->dv, problem->v, problem->dofs);
     for (int index = 0; index < *p->contact_count; index++) {
         Contact *contact = contact_at(p, index);
         contact->impulse = zero3();

@@ -2,100 +2,165 @@
 
 #include <math.h>
 
-void *carve(Carver *carver, size_t count, size_t size) {
-    char *piece = carver->block ? carver->block + carver->used : NULL;
-    carver->used += (count * size + sizeof(double) - 1) / sizeof(double) * sizeof(double);
-    return piece;
+#include "host/reference/watch.h"
+
+/* No joint may be able to move along a row, and any positive g has the same solutions. */
+#define LEAST_WEIGHT 1e-6
+
+bool problem_open(Problem *problem, int dofs, int most_constraints, int most_rows) {
+    Arena *arena = &problem->arena;
+    problem->dofs = dofs;
+    problem->constraints = ARENA_ARRAY(arena, Constraint, most_constraints);
+    problem->b = new_vector(arena, dofs);
+    problem->v = new_vector(arena, dofs);
+    problem->momentum = new_vector(arena, dofs);
+    problem->impulse = new_vector(arena, dofs);
+    problem->rebuilt_v = new_vector(arena, dofs);
+    problem->e = new_vector(arena, most_rows);
+    problem->R = new_vector(arena, most_rows);
+    problem->lambda = new_vector(arena, most_rows);
+    problem->u = new_vector(arena, most_rows);
+    return !arena->exhausted;
 }
 
-double *carve_numbers(Carver *carver, int rows, int columns) {
-    return carve(carver, (size_t)rows * (size_t)columns, sizeof(double));
+Constraint *problem_add(Problem *problem, ConstraintSet set, int rows) {
+    Constraint *c = &problem->constraints[problem->constraint_count++];
+    *c = (Constraint){
+        .set = set, .first_row = problem->rows, .rows = rows, .first_side = problem->side_count};
+    problem->rows += rows;
+    return c;
 }
 
-Problem problem_open(Carver *carver, ProblemSize most) {
-    Problem p = {.size.dofs = most.dofs};
-    p.constraints = carve(carver, (size_t)most.constraints, sizeof(Constraint));
-    p.sides = carve(carver, (size_t)most.sides, sizeof(ConstraintSide));
-    p.A = carve_numbers(carver, most.dofs, most.dofs);
-    p.factor = carve_numbers(carver, most.dofs, most.dofs);
-    p.J = carve_numbers(carver, most.rows, most.dofs);
-    p.side_J = carve_numbers(carver, most.side_rows, most.dofs);
-    p.b = carve_numbers(carver, most.dofs, 1);
-    p.v = carve_numbers(carver, most.dofs, 1);
-    p.scratch = carve_numbers(carver, most.dofs, 1);
-    p.e = carve_numbers(carver, most.rows, 1);
-    p.R = carve_numbers(carver, most.rows, 1);
-    p.lambda = carve_numbers(carver, most.rows, 1);
-    return p;
-}
-
-static void prepare_constraint(Problem *p, Constraint *c) {
-    int n = p->size.dofs;
-    double trace = 0;
-    for (int k = 0; k < c->rows; k++) {
-        double *row = ROW(p->J, c->first_row + k, n);
-        dense_zero(row, n);
-        for (int s = c->first_side; s < c->first_side + c->sides; s++)
-            dense_add_scaled(row, ROW(p->side_J, p->sides[s].first_row + k, n),
-                             p->sides[s].coefficient, n);
-        dense_copy(p->scratch, row, n);
-        cholesky_solve(p->factor, p->scratch, n);
-        trace += dense_dot(row, p->scratch, n) + p->R[c->first_row + k];
+/* `column` is all zeros, before and after. */
+static void measure_block(const Problem *p, Constraint *c, double *column) {
+    c->g = 0;
+    for (int j = 0, row = c->first_row; j < c->rows; j++, row++) {
+        add_column(column, p->push, row, 1);
+        for (int i = 0; i < c->rows; i++)
+            c->G.at[i][j] = column_dot(p->pull, c->first_row + i, column);
+        add_column(column, p->push, row, -1);
+        c->G.at[j][j] += p->R[row];
+        c->g += c->G.at[j][j] / c->rows;
     }
-    /* No joint may be able to move along a row, and any positive g has the same solutions. */
-    c->g = fmax(trace / c->rows, 1e-6 * p->sides[c->first_side].invweight);
+    if (c->sides)
+        c->g = fmax(c->g, LEAST_WEIGHT * p->sides[c->first_side].invweight);
 }
 
-bool problem_prepare(Problem *problem) {
-    int n = problem->size.dofs;
-    dense_copy(problem->factor, problem->A, (ptrdiff_t)n * n);
-    if (!cholesky_factor(problem->factor, n))
+static void measure_blocks(Problem *p, double *column) {
+    double largest = 0;
+    for (int i = 0; i < p->constraint_count; i++) {
+        measure_block(p, &p->constraints[i], column);
+        largest = fmax(largest, p->constraints[i].g);
+    }
+    for (int i = 0; i < p->constraint_count; i++)
+        if (p->constraints[i].g <= 0)
+            p->constraints[i].g = largest > 0 ? largest : 1;
+}
+
+static void make_single_sides(Problem *p) {
+    p->sides = ARENA_ARRAY(&p->arena, ConstraintSide, p->constraint_count);
+    p->side_Jt = p->Jt;
+    for (; p->sides && p->side_count < p->constraint_count; p->side_count++) {
+        Constraint *c = &p->constraints[p->side_count];
+        c->first_side = p->side_count;
+        c->sides = 1;
+        p->sides[p->side_count] = (ConstraintSide){c->first_row, 1, 1 / c->g, 1 / c->g, c->g};
+    }
+}
+
+static bool prepare_global(Problem *p) {
+    Factored factored = factor_matrix(&p->factor, p->A, true, INFINITY);
+    p->arena.exhausted |= factored == FACTOR_OUT_OF_MEMORY;
+    if (factored != FACTORED)
         return false;
-    for (int i = 0; i < problem->size.constraints; i++)
-        prepare_constraint(problem, &problem->constraints[i]);
+    p->push = p->pull = factor_half_solve(&p->factor, p->Jt, &p->arena);
+    add_sparse_product(p->momentum, p->A, p->v, 1);
     return true;
 }
 
-double spin_load(const Problem *problem, const Constraint *constraint) {
-    return constraint->set == SET_SPIN ? problem->lambda[constraint[-1].first_row] : 0;
+bool problem_prepare(Problem *problem) {
+    double *column = new_vector(&problem->arena, problem->dofs);
+    if (problem->arena.exhausted)
+        return false;
+    if (problem->Wt) {
+        problem->push = problem->Jt;
+        problem->pull = problem->Wt;
+        problem_follow_impulses(problem);
+    } else if (!prepare_global(problem) || !problem->push) {
+        return false;
+    }
+    measure_blocks(problem, column);
+    if (!problem->sides)
+        make_single_sides(problem);
+    return !problem->arena.exhausted;
 }
 
-void project_strict(const Constraint *constraint, double load, double *x) {
-    if (constraint->set == SET_BOX) {
-        for (int k = 0; k < constraint->rows; k++)
-            x[k] = fmin(fmax(x[k], constraint->low), constraint->high);
-        return;
-    }
-    bool cone = constraint->set == SET_CONE;
-    x[0] = cone ? fmax(x[0], 0)
-                : fmin(fmax(x[0], -constraint->friction * load), constraint->friction * load);
-    double slip = sqrt(dense_dot(x + 1, x + 1, 2));
-    double allowed = cone ? constraint->friction * x[0] : constraint->rolling * load;
-    if (slip > allowed) {
-        x[1] *= allowed / slip;
-        x[2] *= allowed / slip;
+void problem_free(Problem *problem) {
+    factor_free(&problem->factor);
+    arena_free(&problem->arena);
+}
+
+void problem_set_row(Problem *problem, int row, const double *values) {
+    FOR_ENTRIES(entry, problem->Jt, row) {
+        problem->Jt->x[entry] = values[problem->Jt->i[entry]];
     }
 }
 
-double problem_residual(const Problem *problem) {
-    int n = problem->size.dofs;
-    const double *lambda = problem->lambda;
-    double *v = problem->scratch, worst = 0;
-    dense_copy(v, problem->b, n);
-    for (int row = 0; row < problem->size.rows; row++)
-        dense_add_scaled(v, ROW(problem->J, row, n), lambda[row], n);
-    cholesky_solve(problem->factor, v, n);
-    for (int i = 0; i < problem->size.constraints; i++) {
-        const Constraint *c = &problem->constraints[i];
-        double x[3] = {0};
-        for (int k = 0, row = c->first_row; k < c->rows; k++, row++) {
-            double u = dense_dot(ROW(problem->J, row, n), v, n) + problem->e[row] +
-                       problem->R[row] * lambda[row];
-            x[k] = lambda[row] - u / c->g;
+void problem_respond(Problem *problem, const double *impulse, double *v) {
+    if (problem->Wt) {
+        transposed_product(v, problem->Wt, impulse);
+    } else {
+        dense_copy(v, impulse, problem->dofs);
+        factor_solve(&problem->factor, v);
+    }
+    /* Each response comes with products by J, and with a pass over the constraints. */
+    spend(problem, (problem->Wt ? sparse_entries(problem->Wt) : problem->factor.solve_cost) +
+                       2.0 * sparse_entries(problem->Jt) + ROW_COST * problem->rows);
+}
+
+void problem_rebuild(Problem *problem, const double *lambda) {
+    dense_copy(problem->impulse, problem->b, problem->dofs);
+    add_sparse_product(problem->impulse, problem->Jt, lambda, 1);
+    problem_respond(problem, problem->impulse, problem->rebuilt_v);
+    for (int row = 0; row < problem->rows; row++)
+        problem->u[row] = column_dot(problem->Jt, row, problem->rebuilt_v) + problem->e[row] +
+                          problem->R[row] * lambda[row];
+}
+
+void problem_follow_impulses(Problem *problem) {
+    problem_rebuild(problem, problem->lambda);
+    dense_copy(problem->v, problem->rebuilt_v, problem->dofs);
+    dense_copy(problem->momentum, problem->impulse, problem->dofs);
+}
+
+Sparse *block_diagonal(const Problem *problem, Arena *arena) {
+    Sparse *blocks = sparse_open(arena, problem->rows, problem->rows, 3 * (size_t)problem->rows);
+    FOR_CONSTRAINTS(c, problem) {
+        for (int j = 0; blocks && j < c->rows; j++) {
+            sparse_add_column(blocks);
+            for (int i = 0; i < c->rows; i++)
+                sparse_add_entry(blocks, c->first_row + i, 0);
         }
-        project_strict(c, spin_load(problem, c), x);
-        dense_add_scaled(x, lambda + c->first_row, -1, c->rows);
-        worst = fmax(worst, c->g * sqrt(dense_dot(x, x, c->rows)));
     }
-    return worst;
+    return blocks;
+}
+
+void set_block(Sparse *blocks, const Constraint *constraint, const Block3 *block, double scale) {
+    double *entry = blocks->x + blocks->p[constraint->first_row];
+    for (int j = 0; j < constraint->rows; j++)
+        for (int i = 0; i < constraint->rows; i++)
+            *entry++ = scale * block->at[i][j];
+}
+
+double row_weight(const Constraint *constraint, int k) {
+    return fmax(constraint->G.at[k][k], LEAST_WEIGHT * constraint->g);
+}
+
+/* Frobenius's norm bounds the largest eigenvalue, and is that eigenvalue at rank one. A step is
+ * stable below twice its inverse. */
+double block_weight(const Constraint *constraint) {
+    double squares = 0;
+    for (int i = 0; i < constraint->rows; i++)
+        squares += dense_dot(constraint->G.at[i], constraint->G.at[i], constraint->rows);
+    return fmax(constraint->g, sqrt(squares) / 1.75);
 }

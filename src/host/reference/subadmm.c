@@ -8,90 +8,101 @@
  *     per subsystem    (A + sum beta_s J_s^T J_s) v = b + sum J_s^T (beta_s z_s + c_s lambda)
  *
  * No side spans two subsystems, so that matrix is block diagonal, and is factored here as one. */
-#include "host/reference/subadmm.h"
-
 #include <math.h>
 
+#include "host/reference/loaded.h"
+#include "host/reference/projection.h"
+#include "host/reference/solvers.h"
 #include "kernels/tuning.h"
 
 enum { ADAPTATION_PERIOD = 5 };
 
-SubAdmm subadmm_open(Carver *carver, ProblemSize most) {
-    SubAdmm work;
-    work.factor = carve_numbers(carver, most.dofs, most.dofs);
-    work.beta = carve_numbers(carver, most.sides, 1);
-    work.z = carve_numbers(carver, most.side_rows, 1);
+typedef struct SubAdmm {
+    Problem *p;
+    Factor *factor;
+    Sparse *beta;             /* diagonal, by row of each side */
+    double *z, *side_v;       /* by the same; the second is J_s v */
+    double *imbalance, *drag; /* by dof */
+} SubAdmm;
+
+static SubAdmm open_subadmm(Problem *p, Arena *scratch, Factor *factor) {
+    SubAdmm work = {.p = p, .factor = factor};
+    work.beta = sparse_identity(scratch, p->side_Jt->n);
+    work.z = new_vector(scratch, p->side_Jt->n);
+    work.side_v = new_vector(scratch, p->side_Jt->n);
+    work.imbalance = new_vector(scratch, p->dofs);
+    work.drag = new_vector(scratch, p->dofs);
+    if (work.side_v)
+        transposed_product(work.side_v, p->side_Jt, p->v);
     return work;
 }
 
-static double side_velocity(const Problem *p, int side_row) {
-    return dense_dot(ROW(p->side_J, side_row, p->size.dofs), p->v, p->size.dofs);
-}
-
-static void factor_subsystems(const Problem *p, const SubAdmm *work) {
-    int n = p->size.dofs;
-    dense_copy(work->factor, p->A, (ptrdiff_t)n * n);
-    for (int i = 0; i < p->size.constraints; i++) {
-        const Constraint *c = &p->constraints[i];
-        const double *J = ROW(p->side_J, p->sides[c->first_side].first_row, n);
-        for (int k = 0; k < c->sides * c->rows; k++)
-            dense_add_outer(work->factor, ROW(J, k, n), ROW(J, k, n),
-                            work->beta[c->first_side + k / c->rows], n);
+/* Each side's penalty is the fixed one if `scale` is 0, and else that times its first one. */
+static bool factor_subsystems(const SubAdmm *work, double scale) {
+    Problem *p = work->p;
+    FOR_CONSTRAINTS(c, p) {
+        for (const ConstraintSide *s = p->sides + c->first_side;
+             s < p->sides + c->first_side + c->sides; s++)
+            for (int k = 0; k < c->rows; k++)
+                work->beta->x[s->first_row + k] = scale > 0 ? scale * s->first_penalty : s->penalty;
     }
-    cholesky_factor(work->factor, n);
+    return loaded_factor(work->factor, p, p->side_Jt, work->beta, true);
 }
 
-static void solve_subsystems(Problem *p, const SubAdmm *work) {
-    int n = p->size.dofs;
-    dense_copy(p->v, p->b, n);
-    for (int i = 0; i < p->size.constraints; i++) {
-        const Constraint *c = &p->constraints[i];
+static void solve_subsystems(const SubAdmm *work) {
+    Problem *p = work->p;
+    dense_copy(p->momentum, p->b, p->dofs);
+    FOR_CONSTRAINTS(c, p) {
         for (int s = c->first_side; s < c->first_side + c->sides; s++) {
             for (int k = 0, row = p->sides[s].first_row; k < c->rows; k++, row++) {
-                double push = work->beta[s] * work->z[row] +
+                double push = work->beta->x[row] * work->z[row] +
                               p->sides[s].coefficient * p->lambda[c->first_row + k];
-                dense_add_scaled(p->v, ROW(p->side_J, row, n), push, n);
+                add_column(p->momentum, p->side_Jt, row, push);
             }
         }
     }
-    cholesky_solve(work->factor, p->v, n);
+    loaded_solve(work->factor, p, p->momentum, p->v);
+    transposed_product(work->side_v, p->side_Jt, p->v);
 }
 
-static void update_constraint(Problem *p, const Constraint *c, double *z, const double *beta,
-                              double alpha) {
+static void update_constraint(const SubAdmm *work, const Constraint *c, double alpha) {
+    const Problem *p = work->p;
     const ConstraintSide *sides = p->sides + c->first_side;
-    double *lambda = p->lambda + c->first_row;
+    const double *beta = work->beta->x;
+    double *lambda = p->lambda + c->first_row, *z = work->z;
     for (int k = 0; k < c->rows; k++) {
         double sum = p->e[c->first_row + k], weight = p->R[c->first_row + k];
         for (int s = 0; s < c->sides; s++) {
             int row = sides[s].first_row + k;
-            z[row] += alpha * (side_velocity(p, row) - z[row]) -
-                      sides[s].coefficient * lambda[k] / beta[s];
+            z[row] +=
+                alpha * (work->side_v[row] - z[row]) - sides[s].coefficient * lambda[k] / beta[row];
             sum += sides[s].coefficient * z[row];
-            weight += sides[s].coefficient * sides[s].coefficient / beta[s];
+            weight += sides[s].coefficient * sides[s].coefficient / beta[row];
         }
         lambda[k] = -sum / weight;
     }
-    project_strict(c, spin_load(p, c), lambda);
+    project(c, false, spin_load(c, p->lambda), lambda);
     for (int s = 0; s < c->sides; s++)
-        dense_add_scaled(z + sides[s].first_row, lambda, sides[s].coefficient / beta[s], c->rows);
+        dense_add_scaled(z + sides[s].first_row, lambda,
+                         sides[s].coefficient / beta[sides[s].first_row], c->rows);
 }
 
-static void update_constraints(Problem *p, const SubAdmm *work, double alpha) {
-    for (int i = 0; i < p->size.constraints; i++)
-        update_constraint(p, &p->constraints[i], work->z, work->beta + p->constraints[i].first_side,
-                          alpha);
+static void update_constraints(const SubAdmm *work, double alpha) {
+    FOR_CONSTRAINTS(c, work->p) {
+        update_constraint(work, c, alpha);
+    }
 }
 
 /* max |J_s v - z_s|, or if `weighted` the speed that the penalty's impulse would cause. */
-static double mismatch(const Problem *p, const SubAdmm *work, bool weighted) {
+static double mismatch(const SubAdmm *work, bool weighted) {
+    const Problem *p = work->p;
     double worst = 0;
-    for (const Constraint *c = p->constraints; c < p->constraints + p->size.constraints; c++) {
+    FOR_CONSTRAINTS(c, p) {
         for (const ConstraintSide *s = p->sides + c->first_side;
              s < p->sides + c->first_side + c->sides; s++) {
             double error[3];
             for (int k = 0; k < c->rows; k++)
-                error[k] = side_velocity(p, s->first_row + k) - work->z[s->first_row + k];
+                error[k] = work->side_v[s->first_row + k] - work->z[s->first_row + k];
             worst = fmax(worst, sqrt(dense_dot(error, error, c->rows)) *
                                     (weighted ? s->penalty * s->invweight : 1));
         }
@@ -99,60 +110,67 @@ static double mismatch(const Problem *p, const SubAdmm *work, bool weighted) {
     return worst;
 }
 
-SolverResult subadmm_solve_fixed(Problem *problem, const SubAdmm *work, SolverLimits limits) {
-    for (int s = 0; s < problem->size.sides; s++)
-        work->beta[s] = problem->sides[s].penalty;
-    dense_zero(work->z, problem->size.side_rows);
-    factor_subsystems(problem, work);
-    for (int iteration = 1;; iteration++) {
-        update_constraints(problem, work, iteration == 1 ? 1 : ADMM_RELAXATION);
-        solve_subsystems(problem, work);
-        bool converged = mismatch(problem, work, true) <=
-                         limits.tolerance * ADMM_STRICTNESS(iteration, limits.iterations);
-        if (iteration == limits.iterations ||
-            (converged && limits.tolerance > 0 && ADMM_CHECKS_AT(iteration)))
-            return (SolverResult){iteration, converged};
-    }
+static bool stops_as_kernels_do(const SubAdmm *work, const Method *method, SolverResult *result) {
+    int iteration = ++result->iterations;
+    result->converged = mismatch(work, true) <=
+                        method->tolerance * ADMM_STRICTNESS(iteration, method->iterations);
+    return iteration == method->iterations ||
+           (result->converged && method->tolerance > 0 && ADMM_CHECKS_AT(iteration));
 }
 
-/* max |A v - b - J^T lambda|, over a mass so that the rule does not depend on units. */
-static double dual_residual(const Problem *p) {
-    int n = p->size.dofs;
-    double *imbalance = p->scratch, worst = 0;
-    for (int j = 0; j < n; j++)
-        imbalance[j] = dense_dot(ROW(p->A, j, n), p->v, n) - p->b[j];
-    for (int row = 0; row < p->size.rows; row++)
-        dense_add_scaled(imbalance, ROW(p->J, row, n), -p->lambda[row], n);
-    for (int j = 0; j < n; j++)
-        worst = fmax(worst, fabs(imbalance[j]));
-    return worst / p->tree_mass;
+SolverResult subadmm_solve_fixed(Problem *problem, const Method *method, Arena *scratch,
+                                 Factor *factor) {
+    SubAdmm work = open_subadmm(problem, scratch, factor);
+    SolverResult result = {0};
+    if (scratch->exhausted || !factor_subsystems(&work, 0))
+        return result;
+    do {
+        update_constraints(&work, result.iterations == 0 ? 1 : ADMM_RELAXATION);
+        solve_subsystems(&work);
+    } while (!(problem->watch ? is_finished(problem, method, 0, &result)
+                              : stops_as_kernels_do(&work, method, &result)));
+    return result;
 }
 
-static void balance_penalty(const Problem *p, const SubAdmm *work) {
-    double primal = mismatch(p, work, false), dual = dual_residual(p);
+/* max |A v - b - J^T lambda| as a speed, so that the rule does not depend on units: over the mass
+ * of a tree, or without one by its effect on the rows. */
+static double dual_residual(const SubAdmm *work) {
+    Problem *p = work->p;
+    dense_copy(work->imbalance, p->momentum, p->dofs);
+    dense_add_scaled(work->imbalance, p->b, -1, p->dofs);
+    add_sparse_product(work->imbalance, p->Jt, p->lambda, -1);
+    if (p->tree_mass > 0)
+        return largest_entry(work->imbalance, p->dofs) / p->tree_mass;
+    problem_respond(p, work->imbalance, work->drag);
+    double worst = 0;
+    for (int row = 0; row < p->rows; row++)
+        worst = fmax(worst, fabs(column_dot(p->Jt, row, work->drag)));
+    return worst;
+}
+
+static double balanced_scale(const SubAdmm *work, double scale) {
+    double primal = mismatch(work, false), dual = dual_residual(work);
     if (primal <= 10 * dual && dual <= 10 * primal)
-        return;
-    double factor = fmin(fmax(sqrt(primal / dual), 0.1), 10);
-    for (int i = 0; i < p->size.sides; i++)
-        work->beta[i] = fmin(fmax(work->beta[i] * factor, 1e-6 * p->side_mass), 1e9 * p->side_mass);
-    factor_subsystems(p, work);
+        return scale;
+    return fmin(fmax(scale * fmin(fmax(sqrt(primal / dual), 0.1), 10), 1e-6), 1e9);
 }
 
-SolverResult subadmm_solve_adaptive(Problem *problem, const SubAdmm *work, SolverLimits limits) {
-    for (int i = 0; i < problem->size.sides; i++)
-        work->beta[i] = problem->side_mass;
-    for (int row = 0; row < problem->size.side_rows; row++)
-        work->z[row] = side_velocity(problem, row);
-    factor_subsystems(problem, work);
-    for (int iteration = 1;; iteration++) {
-        solve_subsystems(problem, work);
-        update_constraints(problem, work, 1);
-        /* The impulses can be right while v, which the penalty drags on, is not yet. */
-        bool converged =
-            fmax(problem_residual(problem), dual_residual(problem)) <= limits.tolerance;
-        if ((converged && limits.tolerance > 0) || iteration == limits.iterations)
-            return (SolverResult){iteration, converged};
-        if (iteration % ADAPTATION_PERIOD == 0)
-            balance_penalty(problem, work);
+SolverResult subadmm_solve_adaptive(Problem *problem, const Method *method, Arena *scratch,
+                                    Factor *factor) {
+    SubAdmm work = open_subadmm(problem, scratch, factor);
+    SolverResult result = {0};
+    double scale = 1;
+    if (scratch->exhausted || !factor_subsystems(&work, scale))
+        return result;
+    dense_copy(work.z, work.side_v, problem->side_Jt->n);
+    for (;;) {
+        solve_subsystems(&work);
+        update_constraints(&work, 1);
+        if (is_finished(problem, method, problem->watch ? 0 : dual_residual(&work), &result))
+            return result;
+        double next = result.iterations % ADAPTATION_PERIOD ? scale : balanced_scale(&work, scale);
+        if (next != scale && !factor_subsystems(&work, next))
+            return result;
+        scale = next;
     }
 }

@@ -1,0 +1,147 @@
+/* `stiction solve`: an FCLIB file in, its reactions out. */
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "host/cli/commands.h"
+
+/* A file is written beside its place and moved there when whole. A pipe, a device or a link is
+ * written as it is. */
+typedef struct Output {
+    const char *path; /* NULL if it was not asked for */
+    char *partial;
+    FILE *stream;
+} Output;
+
+typedef struct Solving {
+    const Arguments *arguments;
+    stx_problem *problem;
+    int dimension;
+    stx_solution *solution;
+    Output reactions, history;
+} Solving;
+
+static Exit refuse_output(const Output *output) {
+    return complain(EXIT_FAILED, "%s: cannot write the file: %s", output->path, strerror(errno));
+}
+
+static bool is_same_file(const char *first, const char *second) {
+    struct stat a, b;
+    return first && second &&
+           (strcmp(first, second) == 0 || (stat(first, &a) == 0 && stat(second, &b) == 0 &&
+                                           a.st_dev == b.st_dev && a.st_ino == b.st_ino &&
+                                           S_ISREG(a.st_mode)));
+}
+
+static Exit open_output(Output *output) {
+    struct stat earlier;
+    if (!output->path)
+        return EXIT_DONE;
+    if (lstat(output->path, &earlier) != 0 || S_ISREG(earlier.st_mode))
+        output->partial = format_text("%s.partial", output->path);
+    output->stream = fopen(output->partial ? output->partial : output->path, "w");
+    return output->stream ? EXIT_DONE : refuse_output(output);
+}
+
+static Exit close_output(Output *output, Exit status) {
+    if (output->stream) {
+        bool failed = ferror(output->stream);
+        if ((fclose(output->stream) != 0 || failed) && status == EXIT_DONE)
+            status = refuse_output(output);
+    }
+    output->stream = NULL;
+    return status;
+}
+
+static Exit commit_output(Output *output, Exit status) {
+    if (output->partial && status == EXIT_DONE && rename(output->partial, output->path) != 0)
+        status = refuse_output(output);
+    if (output->partial && status != EXIT_DONE)
+        remove(output->partial);
+    free(output->partial);
+    return status;
+}
+
+static void write_outputs(const Solving *s) {
+    const stx_solution *found = s->solution;
+    for (int64_t row = 0; s->reactions.stream && row < found->rows; row++)
+        if (row % 3 < s->dimension)
+            fprintf(s->reactions.stream, "%.17g\n", found->impulses[row]);
+    if (!s->history.stream)
+        return;
+    fputs("iteration,seconds,residual,error\n", s->history.stream);
+    for (int64_t i = 0; i < found->history_length; i++)
+        fprintf(s->history.stream, "%" PRId64 ",%.6g,%.6g,%.6g\n", found->history_iteration[i],
+                found->history_seconds[i], found->history_residual[i], found->history_error[i]);
+}
+
+static Exit solve_problem(Solving *s) {
+    const stx_batch_options *given = &s->arguments->batch;
+    stx_solve_options options = stx_solve_defaults();
+    options.solver = given->solver;
+    options.cone = given->cone;
+    options.penalty = given->penalty;
+    options.complementarity = given->complementarity;
+    options.measure = "error";
+    options.tolerance = given->tolerance;
+    options.iterations = given->iterations;
+    options.time_limit = s->arguments->time_limit;
+    stx_error error;
+    if (stx_solve(s->problem, &options, &s->solution, &error) == STX_OK)
+        return EXIT_DONE;
+    if (error.status == STX_ERROR_ARGUMENT)
+        return complain(EXIT_USAGE, "%s", error.message);
+    bool is_about_A = strncmp(error.message, "A ", 2) == 0;
+    return complain(EXIT_FAILED, "%s: %s%s", s->arguments->problem,
+                    is_about_A ? "/fclib_global/M: " : "", error.message);
+}
+
+static Exit solve_file(Solving *s) {
+    const Arguments *a = s->arguments;
+    if (is_same_file(a->out, a->problem) || is_same_file(a->history, a->problem) ||
+        is_same_file(a->out, a->history))
+        return complain(EXIT_USAGE, "the problem, --out and --history must be different files");
+    CHECK_STX(stx_problem_load_fclib(a->problem, &s->problem, &s->dimension, &error));
+    CHECK(solve_problem(s));
+    CHECK(open_output(&s->reactions));
+    CHECK(open_output(&s->history));
+    write_outputs(s);
+    return EXIT_DONE;
+}
+
+static void print_summary(const Solving *s) {
+    const stx_solution *found = s->solution;
+    cJSON *summary = cJSON_CreateObject();
+    cJSON_AddStringToObject(summary, "form", s->problem->b ? "global" : "local");
+    cJSON_AddNumberToObject(summary, "contacts", (double)s->problem->contacts);
+    cJSON_AddStringToObject(summary, "solver", found->solver);
+    cJSON_AddStringToObject(summary, "cone", found->cone);
+    cJSON_AddNumberToObject(summary, "iterations", (double)found->iterations);
+    cJSON_AddNumberToObject(summary, "seconds", found->seconds);
+    cJSON_AddNumberToObject(summary, "error", found->error);
+    cJSON_AddNumberToObject(summary, "residual", found->residual);
+    cJSON_AddBoolToObject(summary, "converged", found->converged != 0);
+    print_result(summary, s->arguments->json);
+    cJSON_Delete(summary);
+}
+
+Exit solve_command(const Arguments *arguments, const stx_model *model) {
+    (void)model;
+    Solving s = {.arguments = arguments,
+                 .reactions.path = arguments->out,
+                 .history.path = arguments->history};
+    Exit status = solve_file(&s);
+    status = close_output(&s.history, close_output(&s.reactions, status));
+    status = commit_output(&s.reactions, commit_output(&s.history, status));
+    if (status == EXIT_DONE && s.solution) {
+        print_summary(&s);
+        if (!s.solution->converged && arguments->batch.tolerance != 0)
+            status = complain(EXIT_WORLD_FAILED, "%s: the error of %.3g misses the tolerance",
+                              arguments->problem, s.solution->error);
+    }
+    stx_solution_free(s.solution);
+    stx_problem_free(s.problem);
+    return status;
+}

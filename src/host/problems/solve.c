@@ -1,0 +1,157 @@
+/* stx_solve(): from options to a Method, and from the solver's end to a solution. */
+#include <math.h>
+#include <stdlib.h>
+
+#include "host/problems/import.h"
+#include "host/reference/solvers.h"
+#include "host/runtime/float_mode.h"
+#include "host/runtime/method.h"
+#include "host/support/names.h"
+#include "host/support/sized.h"
+
+#define DEFAULT_TOLERANCE 1e-8
+
+/* The most iterations, where neither they nor the time are limited. */
+static const int DEFAULT_ITERATIONS[] = {
+    [SOLVER_AUTO] = 200000, [SOLVER_SUBADMM] = 20000, [SOLVER_CANAL] = 200, [SOLVER_NEWTON] = 500,
+    [SOLVER_PGS] = 20000,   [SOLVER_PGJ] = 20000,     [SOLVER_APGD] = 20000, [SOLVER_KKT] = 20,
+};
+
+typedef struct OwnedSolution {
+    stx_solution view; /* first, so that it leads to the rest */
+    Arena arena;
+} OwnedSolution;
+
+/* Leaves the chosen names in `o`. */
+static stx_status choose(stx_solve_options *o, Method *method, Watch *watch, stx_error *error) {
+    TRY(check_name("measure", &o->measure, NAME_LIST("residual", "error"), (Source){NULL, 0},
+                   error));
+    if (o->time_limit != -1 && !(o->time_limit > 0))
+        return fail(error, STX_ERROR_ARGUMENT, "a time limit must be above 0");
+    stx_batch_options names = stx_batch_defaults();
+    names.solver = o->solver;
+    names.cone = o->cone;
+    names.penalty = o->penalty;
+    names.complementarity = o->complementarity;
+    names.iterations = o->iterations;
+    names.tolerance = o->tolerance == -1 ? DEFAULT_TOLERANCE : o->tolerance;
+    TRY(choose_method(&names, method, error));
+    o->solver = names.solver;
+    o->cone = names.cone;
+    watch->judges_error = o->measure && strcmp(o->measure, "error") == 0;
+    watch->time_limit = o->time_limit == -1 ? INFINITY : o->time_limit;
+    method->adapts_penalty |= method->solver == SOLVER_SUBADMM && !o->penalty;
+    if (o->iterations == -1)
+        method->iterations =
+            isfinite(watch->time_limit) ? INT_MAX : DEFAULT_ITERATIONS[method->solver];
+    return STX_OK;
+}
+
+static stx_status prepare(Problem *problem, const Method *method, stx_error *error) {
+    FOR_CONSTRAINTS(c, problem) {
+        if (method->solver == SOLVER_KKT && !is_bilateral(c))
+            return fail(error, STX_ERROR_MISMATCH,
+                        "kkt takes equalities alone, and row %d has friction or a bound",
+                        c->first_row);
+    }
+    if (problem_prepare(problem))
+        return STX_OK;
+    return problem->arena.exhausted
+               ? fail_memory(error)
+               : fail(error, STX_ERROR_MISMATCH, "A is not positive definite");
+}
+
+static const double *copy_of(const double *values, int count, Arena *arena) {
+    double *copy = new_vector(arena, count);
+    if (copy)
+        dense_copy(copy, values, count);
+    return copy;
+}
+
+static void copy_history(const Watch *watch, stx_solution *view, Arena *arena) {
+    int length = watch->history_length;
+    int64_t *iteration = ARENA_ARRAY(arena, int64_t, length);
+    double *seconds = new_vector(arena, length), *residual = new_vector(arena, length);
+    double *error = new_vector(arena, length);
+    for (int i = 0; !arena->exhausted && i < length; i++) {
+        iteration[i] = watch->history[i].iteration;
+        seconds[i] = watch->history[i].seconds;
+        residual[i] = watch->history[i].residual;
+        error[i] = watch->history[i].error;
+    }
+    view->history_length = length;
+    view->history_iteration = iteration;
+    view->history_seconds = seconds;
+    view->history_residual = residual;
+    view->history_error = error;
+}
+
+/* Impulses that have diverged give way to the best that came before. */
+static void describe(Problem *p, const Method *method, stx_solution *view, Arena *arena) {
+    Watch *watch = p->watch;
+    double score = watch_look(p, method->convex);
+    if (!isfinite(score)) {
+        dense_copy(p->lambda, watch->best_lambda, p->rows);
+        score = watch_look(p, method->convex);
+    }
+    watch_close(watch);
+    view->rows = p->rows;
+    view->dofs = p->Wt ? 0 : p->dofs;
+    view->impulses = copy_of(p->lambda, p->rows, arena);
+    view->speeds = copy_of(p->u, p->rows, arena);
+    view->velocities = copy_of(p->rebuilt_v, (int)view->dofs, arena);
+    view->iterations = watch->iterations;
+    view->converged = score <= method->tolerance;
+    view->seconds = watch->latest.seconds;
+    view->residual = watch->latest.residual;
+    view->error = watch->latest.error;
+    copy_history(watch, view, arena);
+}
+
+/* A guess stands for its velocities too. Without one, they start at rest as in a first step. */
+static stx_status solve(const stx_problem *given, stx_solve_options options, Problem *problem,
+                        Watch *watch, OwnedSolution *solution, stx_error *error) {
+    Method method;
+    TRY(choose(&options, &method, watch, error));
+    TRY(problem_import(given, problem, error));
+    TRY(prepare(problem, &method, error));
+    if (largest_entry(problem->lambda, problem->rows) > 0)
+        problem_follow_impulses(problem);
+    if (!watch_problem(watch, problem, method.convex))
+        return fail_memory(error);
+    if (method.tolerance == 0 || watch_score(watch, watch->latest) > method.tolerance)
+        solve_problem(problem, &method);
+    solution->view.solver = options.solver;
+    solution->view.cone = options.cone;
+    describe(problem, &method, &solution->view, &solution->arena);
+    return problem->arena.exhausted || solution->arena.exhausted ? fail_memory(error) : STX_OK;
+}
+
+stx_status stx_solve(const stx_problem *problem, const stx_solve_options *options,
+                     stx_solution **solution, stx_error *error) {
+    if (!problem || !solution)
+        return fail_null(error);
+    stx_solve_options wanted = stx_solve_defaults();
+    *solution = NULL;
+    TRY(import_struct(&wanted, options, error));
+    OwnedSolution *owned = calloc(1, sizeof *owned);
+    if (!owned)
+        return fail_memory(error);
+    Problem imported = {0};
+    Watch watch = {.start = monotonic_seconds()};
+    FloatMode callers = enter_float_mode(false);
+    stx_status status = solve(problem, wanted, &imported, &watch, owned, error);
+    leave_float_mode(callers);
+    problem_free(&imported);
+    if (status == STX_OK)
+        *solution = &owned->view;
+    else
+        stx_solution_free(&owned->view);
+    return status;
+}
+
+void stx_solution_free(stx_solution *solution) {
+    if (solution)
+        arena_free(&((OwnedSolution *)solution)->arena);
+    free(solution);
+}

@@ -1,0 +1,60 @@
+/* When a solver stops. In a batch that is by its Method alone. A problem from outside has a Watch
+ * too, which keeps time, the history and the best impulses so far, over any number of solvers. */
+#pragma once
+
+#include <stdint.h>
+
+#include "host/reference/problem.h"
+#include "kernels/method.h"
+
+/* Work is counted in multiplications, and a projection takes about this many for each row. */
+#define ROW_COST 10.0
+
+typedef struct SolverResult {
+    int iterations;
+    bool converged;
+} SolverResult;
+
+typedef struct Sample {
+    int64_t iteration;
+    double seconds, residual, error;
+} Sample;
+
+typedef struct Watch {
+    bool judges_error;       /* the tolerance is on the relative natural map, not the residual */
+    double start, time_limit; /* in seconds, by monotonic_seconds() */
+
+    double work, most_work; /* the second ends a solver's turn */
+    int stride;             /* iterations from one look to the next */
+    int64_t iterations;
+    double free_speed; /* |u| at lambda = 0, or 1 if that is 0 */
+    Sample latest, best;
+    double *best_lambda;
+    Sample *history; /* ever sparser, so that it has a bounded length */
+    int history_length;
+    int64_t history_spacing;
+} Watch;
+
+double monotonic_seconds(void);
+
+/* Attaches a watch whose first three members are set, and takes the warm start as iteration 0. */
+bool watch_problem(Watch *watch, Problem *problem, bool convex);
+
+/* Measures the present lambda, and returns what the tolerance is on. */
+double watch_look(Problem *problem, bool convex);
+double watch_score(const Watch *watch, Sample sample);
+
+/* Ends the history with the latest look. */
+void watch_close(Watch *watch);
+
+/* Counts an iteration, and says whether it was the last. `lag` is how far a solver's own v is from
+ * that of its lambda, as a speed: a batch integrates that v, so it has to settle too. */
+bool is_finished(Problem *problem, const Method *method, double lag, SolverResult *result);
+
+/* For inner loops: time, the turn's work or memory has run out. */
+bool is_interrupted(const Problem *problem);
+bool is_out_of_time(const Watch *watch);
+
+void spend(Problem *problem, double work);
+double work_left(const Problem *problem);
+void end_turn(Problem *problem);

@@ -1,0 +1,121 @@
+/* How fast each method converges: the median over five loads, from no impulses, may take three
+ * times the iterations that an independent prototype of that method took on scenes of these kinds.
+ */
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "reference/problems.h"
+
+enum { LOADS = 5, LEVELS = 3, SLACK = 3 };
+enum { STICK, SLIDE, FIFTY, THOUSAND, NUT, PILE, WALKER, SCENES };
+
+static const double RESIDUALS[LEVELS] = {1e-4, 1e-6, 1e-8};
+
+/* The prototype's iterations to each residual, or 0 where it never got there. */
+static const struct {
+    const char *method;
+    int iterations[SCENES][LEVELS];
+} EXPECTED[] = {
+    /* clang-format off */
+    {"pgs",                {{9, 18, 26},    {5, 8, 12},   {2630},          {0},
+                            {140, 940, 1120},   {800},       {5, 8, 10}}},
+    {"pgs convex",         {{13, 25, 37},   {9, 13, 18},  {1320},          {0},
+                            {380, 1230, 1520},  {1020},      {21, 33, 45}}},
+    {"pgj",                {{49, 100, 152}, {25, 41, 57}, {0},             {0},
+                            {0},                {0},         {94, 149, 210}}},
+    {"pgj convex",         {{66, 143, 220}, {58, 91, 124}, {0},            {0},
+                            {0},                {0},         {118, 187, 260}}},
+    {"apgd convex",        {{12, 23, 35},   {10, 14, 20}, {320, 520, 780}, {1400, 2290, 3430},
+                            {220, 440, 480},    {165},       {12, 22, 28}}},
+    {"canal",              {{2, 4, 5},      {4, 6, 9},    {5, 6, 8},       {6, 8, 10},
+                            {4, 8, 11},         {25},        {3, 5, 6}}},
+    {"canal convex",       {{2, 3, 4},      {2, 4, 5},    {5, 6, 8},       {6, 8, 10},
+                            {3, 5, 6},          {6, 14, 24}, {3, 4, 5}}},
+    {"subadmm",            {{11, 13, 16},   {12, 21, 30}, {230, 350, 450}, {240, 370, 490},
+                            {340, 950, 1360},   {1060},      {11, 13, 14}}},
+    {"newton",             {{7, 10, 14},    {7, 10, 14},  {5, 8, 12},      {5, 8, 12},
+                            {34, 50, 54},       {170},       {8, 12, 15}}},
+    {"newton minimum-map", {{9, 14, 21},    {7, 10, 13},  {5, 8, 12},      {5, 8, 12},
+                            {0},                {55},        {7, 11, 14}}},
+    /* clang-format on */
+};
+
+static stx_problem *make_problem(int scene, int seed) {
+    if (scene == STICK || scene == SLIDE)
+        return problem_of(cube_on_incline(scene == STICK ? 20 : 35, seed));
+    if (scene == FIFTY || scene == THOUSAND)
+        return problem_of(stack_under(scene == FIFTY ? 5 : 100, seed));
+    if (scene == NUT)
+        return problem_of(nut_on_bolt(seed));
+    return scene == PILE ? pile_of_spheres(seed) : pushed_quadruped(seed);
+}
+
+static int iterations_to(const stx_solution *solution, double residual) {
+    for (int64_t i = 0; i < solution->history_length; i++)
+        if (solution->history_residual[i] <= residual)
+            return (int)solution->history_iteration[i];
+    return INT32_MAX;
+}
+
+static int compare_integers(const void *a, const void *b) {
+    return (*(const int *)a > *(const int *)b) - (*(const int *)a < *(const int *)b);
+}
+
+static void hold_method(const char *method, const int *expected, stx_problem **problems) {
+    int levels = 0, taken[LEVELS][LOADS];
+    while (levels < LEVELS && expected[levels])
+        levels++;
+    for (int load = 0; levels && load < LOADS; load++) {
+        stx_solve_options options = options_named(method);
+        options.tolerance = RESIDUALS[levels - 1];
+        options.iterations = (int64_t)SLACK * expected[levels - 1];
+        stx_solution *solution = solve_with(problems[load], options);
+        for (int level = 0; level < levels; level++)
+            taken[level][load] = iterations_to(solution, RESIDUALS[level]);
+        stx_solution_free(solution);
+    }
+    for (int level = 0; level < levels; level++) {
+        qsort(taken[level], LOADS, sizeof(int), compare_integers);
+        printf("%s %s %d/%d\n", criterion_current_test->name, method, taken[level][LOADS / 2], expected[level]); /*DEBUG*/
+        cr_expect_leq(taken[level][LOADS / 2], SLACK * expected[level], "%s takes %d to %g, not %d",
+                      method, taken[level][LOADS / 2], RESIDUALS[level], expected[level]);
+    }
+}
+
+static void hold_methods(int scene) {
+    stx_problem *problems[LOADS];
+    for (int load = 0; load < LOADS; load++)
+        problems[load] = make_problem(scene, load + 1);
+    for (int i = 0; i < COUNT(EXPECTED); i++)
+        hold_method(EXPECTED[i].method, EXPECTED[i].iterations[scene], problems);
+    for (int load = 0; load < LOADS; load++)
+        stx_problem_free(problems[load]);
+}
+
+Test(reference_iterations, a_cube_that_sticks) {
+    hold_methods(STICK);
+}
+
+Test(reference_iterations, a_cube_that_slides) {
+    hold_methods(SLIDE);
+}
+
+Test(reference_iterations, fifty_to_one) {
+    hold_methods(FIFTY);
+}
+
+Test(reference_iterations, a_thousand_to_one) {
+    hold_methods(THOUSAND);
+}
+
+Test(reference_iterations, a_nut_with_a_hundred_contacts) {
+    hold_methods(NUT);
+}
+
+Test(reference_iterations, a_pile_of_spheres) {
+    hold_methods(PILE);
+}
+
+Test(reference_iterations, a_pushed_quadruped) {
+    hold_methods(WALKER);
+}

@@ -1,0 +1,181 @@
+#include "reference/problems.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "host/support/dense.h"
+
+static Scene *empty_scene(void) {
+    Scene *scene = calloc(1, sizeof *scene);
+    cr_assert_not_null(scene);
+    return scene;
+}
+
+/* `load` scales the random force, beside the weight. */
+static int add_body(Scene *scene, double height, double mass, double inertia, double load,
+                    int seed) {
+    int body = scene->bodies++;
+    scene->position[body][2] = height;
+    for (int k = 0; k < 6; k++)
+        scene->mass[body][k] = k < 3 ? mass : inertia;
+    for (int k = 0; k < 3; k++)
+        scene->b[6 * body + k] =
+            STEP * GRAVITY * mass * (load * noise(100U * seed + 3U * body + k) - (k == 2));
+    return body;
+}
+
+static void cross_into(const double *a, const double *b, double *product) {
+    for (int k = 0; k < 3; k++)
+        product[k] = a[(k + 1) % 3] * b[(k + 2) % 3] - a[(k + 2) % 3] * b[(k + 1) % 3];
+}
+
+/* The normal, which pushes `first` away, must not be along y. */
+static void add_contact(Scene *scene, int first, int second, const double point[3],
+                        const double normal[3], double mu) {
+    double across = hypot(normal[0], normal[2]);
+    double axes[3][3] = {{normal[0], normal[1], normal[2]},
+                         {normal[2] / across, 0, -normal[0] / across}};
+    cross_into(axes[0], axes[1], axes[2]);
+    int contact = scene->contacts++;
+    scene->mu[contact] = mu;
+    for (int side = 0; side < (second == GROUND ? 1 : 2); side++) {
+        int body = side ? second : first;
+        double lever[3] = {point[0], point[1], point[2]}, moment[3];
+        dense_add_scaled(lever, scene->position[body], -1, 3);
+        for (int k = 0; k < 3; k++) {
+            double *entries = ROW(scene->J[3 * contact + k], body, 6);
+            cross_into(lever, axes[k], moment);
+            dense_add_scaled(entries, axes[k], side ? -1 : 1, 3);
+            dense_add_scaled(entries + 3, moment, side ? -1 : 1, 3);
+        }
+    }
+}
+
+/* Of 10 cm, on top of the last. */
+static void add_cube(Scene *scene, double mass, double load, int seed) {
+    double bottom = 0.1 * scene->bodies;
+    int cube = add_body(scene, bottom + 0.05, mass, mass * 0.01 / 6, load, seed);
+    for (int corner = 0; corner < 4; corner++)
+        add_contact(scene, cube, cube - 1,
+                    (double[]){corner & 1 ? 0.05 : -0.05, corner & 2 ? 0.05 : -0.05, bottom},
+                    (double[]){0, 0, 1}, 0.5);
+}
+
+Scene *cube_on_incline(double degrees, int seed) {
+    Scene *scene = empty_scene();
+    add_cube(scene, 1, seed ? 0.05 : 0, seed);
+    scene->b[0] += STEP * GRAVITY * sin(degrees * M_PI / 180);
+    scene->b[2] += STEP * GRAVITY * (1 - cos(degrees * M_PI / 180));
+    return scene;
+}
+
+Scene *stack_under(double top_mass, int seed) {
+    Scene *scene = empty_scene();
+    for (int cube = 0; cube < 4; cube++)
+        add_cube(scene, cube < 3 ? 0.1 : top_mass, 0.05, seed);
+    return scene;
+}
+
+/* An M48 thread of pitch 5 mm, with flanks at 30 degrees. The contacts run over five turns and take
+ * the two flanks in turn, and the upper one has some play. A torque screws the nut down. */
+Scene *nut_on_bolt(int seed) {
+    const double radius = 0.0225, lead = 0.005 / (2 * M_PI), flank = tan(M_PI / 6);
+    Scene *scene = empty_scene();
+    int nut = add_body(scene, 0, 0.9, 7e-4, 0.3, seed);
+    scene->b[5] = -STEP * 0.1;
+    for (int i = 0; i < 100; i++) {
+        double angle = (i - 49.5) * 0.31, c = cos(angle), s = sin(angle), up = i % 2 ? -1 : 1;
+        double normal[3] = {flank * c + up * lead / radius * s, flank * s - up * lead / radius * c,
+                            up};
+        double length = sqrt(dense_dot(normal, normal, 3));
+        for (int k = 0; k < 3; k++)
+            normal[k] /= length;
+        add_contact(scene, nut, GROUND, (double[]){radius * c, radius * s, lead * angle}, normal,
+                    0.2);
+        *ROW(scene->e, i, 3) = i % 2 ? 1e-5 / STEP : 0;
+    }
+    return scene;
+}
+
+stx_problem *problem_of(Scene *scene) {
+    int32_t diagonal[6 * MOST_BODIES];
+    int64_t dofs = 6 * (int64_t)scene->bodies, rows = 3 * (int64_t)scene->contacts;
+    for (int dof = 0; dof < dofs; dof++)
+        diagonal[dof] = dof;
+    double *J = (double *)scene->J;
+    for (int row = 0; row < rows; row++)
+        memmove(ROW(J, row, dofs), scene->J[row], (size_t)dofs * sizeof *J);
+    stx_problem view = stx_problem_defaults(), *problem = NULL;
+    view.A = (stx_matrix){STX_TRIPLETS, dofs, dofs, dofs, (double *)scene->mass, diagonal, diagonal};
+    view.b = scene->b;
+    view.J = stx_dense_matrix(rows, dofs, J);
+    view.e = scene->e;
+    view.contacts = scene->contacts;
+    view.mu = scene->mu;
+    MUST(stx_problem_copy(&view, &problem, &error));
+    free(scene);
+    return problem;
+}
+
+/* Settles a batch, adds to the first `pushed` velocities, and frees it. There is no guess. */
+static stx_problem *pushed_world(stx_batch *batch, int steps, int pushed, double speed, int seed) {
+    stx_problem *problem = NULL;
+    step(batch, steps);
+    for (int dof = 0; dof < pushed; dof++)
+        set(batch, "qvel", dof, get(batch, "qvel", dof) + speed * noise(1000U * seed + dof));
+    MUST(stx_batch_problem(batch, 0, &problem, &error));
+    stx_batch_free(batch);
+    problem->guess = NULL;
+    return problem;
+}
+
+static stx_batch *open_on_cpu(stx_model *model) {
+    stx_batch_options options =
+        options_for(&(Setup){.backend = "cpu", .precision = "double", .solver = "subadmm"}, 1);
+    options.timestep = STEP;
+    return open_with(model, options);
+}
+
+stx_problem *pushed_quadruped(int seed) {
+    stx_batch *batch = open_on_cpu(load_file(QUADRUPED));
+    MUST(stx_batch_reset(batch, NULL, 0, &error));
+    return pushed_world(batch, 120, 2, 0.02, seed);
+}
+
+stx_problem *pile_of_spheres(int seed) {
+    char bodies[8192], *end = bodies;
+    for (int i = 0; i < 50; i++) {
+        int column = i % 3, row = i / 3 % 3, layer = i / 9;
+        end += sprintf(end, "<body pos='%.4f %.4f %.4f'><freejoint/><geom size='.05'/></body>",
+                       0.12 * (column - 1) + 0.009 * noise(i), 0.12 * (row - 1) + 0.009 * noise(99 + i),
+                       0.05 + 0.102 * layer);
+    }
+    stx_model *model =
+        load_text("<default><geom friction='.5' size='0 0 1'/></default><worldbody>" FLOOR
+                  "<geom type='plane' pos='-.18 0 0' zaxis='1 0 0'/>"
+                  "<geom type='plane' pos='.18 0 0' zaxis='-1 0 0'/>"
+                  "<geom type='plane' pos='0 -.18 0' zaxis='0 1 0'/>"
+                  "<geom type='plane' pos='0 .18 0' zaxis='0 -1 0'/>%s</worldbody>",
+                  bodies);
+    return pushed_world(open_on_cpu(model), 480, 300, 0.002, seed);
+}
+
+stx_solve_options options_named(const char *description) {
+    static const char *const SOLVERS[] = {"auto", "subadmm", "canal", "newton",
+                                          "pgs",  "pgj",     "apgd",  "kkt"};
+    stx_solve_options options = stx_solve_defaults();
+    for (int i = 0; i < COUNT(SOLVERS); i++)
+        if (strstr(description, SOLVERS[i]))
+            options.solver = SOLVERS[i];
+    options.cone = strstr(description, "convex") ? "convex" : NULL;
+    options.penalty = strstr(description, "fixed") ? "fixed" : NULL;
+    options.complementarity = strstr(description, "minimum-map") ? "minimum-map" : NULL;
+    return options;
+}
+
+stx_solution *solve_with(const stx_problem *problem, stx_solve_options options) {
+    stx_solution *solution = NULL;
+    MUST(stx_solve(problem, &options, &solution, &error));
+    return solution;
+}
