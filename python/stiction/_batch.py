@@ -1,13 +1,14 @@
-import enum
 import operator
 import os
-from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, Literal, NamedTuple, Self, TypedDict, Unpack
+import warnings
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, NoReturn, Self, Unpack
 
 import numpy as np
 
 from stiction import _core
 from stiction._device_array import DeviceArray
+from stiction._fields import INPUTS, Field, Parameters
 from stiction._model import Floats, Kind, Model, PathLike, kind_number
 from stiction._operands import (
     HOST,
@@ -22,109 +23,15 @@ from stiction._operands import (
     to_read,
     to_write,
 )
+from stiction._options import GEOM_GROUPS, BatchOptions, group_bits, listed, stream_handle
+from stiction._status import Statistics
 from stiction._trajectory import Trajectory
+from stiction.errors import ArgumentError
 
-_LEGACY_STREAM = 1
 _NO_KEYFRAME = _NO_BODY = -1
-_GEOM_GROUPS = range(6)
+_UNKNOWN_KEYFRAME = -2
 # Python hears of Ctrl-C between calls, so one call takes about this many steps of all worlds.
 _WORLD_STEPS_AT_ONCE = {"cuda": 1 << 20, "cpu": 1 << 15, "reference": 1 << 9}
-
-
-class Status(enum.IntEnum):
-    """The values of `Batch.status`. A world that is not healthy is frozen until it is reset."""
-
-    HEALTHY = 0
-    BAD_STATE = 1
-    BAD_CONTROL = 2
-    DIVERGED = 3
-    BAD_PARAMETER = 4
-    NEEDS_CAPACITY = 5
-
-
-class Statistics(NamedTuple):
-    """Over every step since the batch was created."""
-
-    world_steps: int
-    unconverged_steps: int
-    failed_worlds: int
-    bytes: int
-    iterations_mean: float
-    residual_mean: float
-    residual_max: float
-
-
-class BatchOptions(TypedDict, total=False):
-    """The options of `stiction run`, and those of streams. None leaves the choice open."""
-
-    backend: Literal["auto", "cuda", "cpu", "reference"] | None
-    pipeline: Literal["device", "host"] | None
-    precision: Literal["single", "double"] | None
-    simd: str | None
-    solver: str | None
-    penalty: str | None
-    cone: str | None
-    dt: float | None
-    iterations: int | None
-    tolerance: float | None
-    exact_residual: bool
-    threads: int | None
-    keyframe: str | int | None
-    listed_contacts: int | None
-    contact_capacity: int | None
-    device: int | None
-    stream: Any
-    asynchronous: bool | None
-
-
-def _stream_handle(stream: Any) -> int:
-    """Of a stream from PyTorch, CuPy or cuda.core, or a cudaStream_t as a number."""
-    if hasattr(stream, "__cuda_stream__"):
-        stream = stream.__cuda_stream__()[1]
-    handle = getattr(stream, "cuda_stream", getattr(stream, "ptr", stream))
-    if not isinstance(handle, int):
-        raise TypeError(
-            f"stream must be a CUDA stream or its handle, not a {type(stream).__name__}"
-        )
-    return handle or _LEGACY_STREAM
-
-
-def listed(names: str | Iterable[str]) -> list[str]:
-    return [name for name in names.split(",") if name] if isinstance(names, str) else list(names)
-
-
-class _Field:
-    """An array of a batch: a NumPy array on the CPU, and a `DeviceArray` on a GPU."""
-
-    def __set_name__(self, owner: type, name: str) -> None:
-        self._name = name
-
-    def __get__(self, batch: "Batch | None", owner: type) -> Any:
-        return self if batch is None else batch.array(self._name)
-
-    def __set__(self, batch: "Batch", value: Any) -> None:
-        batch._assign(self._name, value)
-
-
-class Parameters:
-    """The arrays that were named in `vary`, as attributes."""
-
-    _batch: "Batch"
-
-    def __init__(self, batch: "Batch") -> None:
-        vars(self)["_batch"] = batch
-
-    def __getattr__(self, name: str) -> Any:
-        if name.startswith("_") or name not in self._batch.vary:
-            raise AttributeError(f"{name} does not vary in this batch; name it in `vary`")
-        return self._batch.array(name)
-
-    def __setattr__(self, name: str, value: Any) -> None:
-        getattr(self, name)
-        self._batch._assign(name, value)
-
-    def __dir__(self) -> list[str]:
-        return list(self._batch.vary)
 
 
 class Batch:
@@ -138,26 +45,27 @@ class Batch:
     __slots__ = (
         "__weakref__",
         "_arrays",
+        "_backend",
         "_core",
         "_device",
+        "_dtype",
         "_keyframe",
+        "_model",
         "_steps_at_once",
         "_stream",
         "_stream_owner",
-        "dtype",
-        "model",
-        "vary",
-        "worlds",
+        "_vary",
+        "_worlds",
     )
 
-    time, qpos, qvel, act, ctrl = _Field(), _Field(), _Field(), _Field(), _Field()
-    mocap_pos, mocap_quat, qfrc_applied, xfrc_applied = _Field(), _Field(), _Field(), _Field()
-    status, residual, iterations, sensordata = _Field(), _Field(), _Field(), _Field()
-    xpos, xquat, xvel = _Field(), _Field(), _Field()
-    site_xpos, site_xmat, site_xvel = _Field(), _Field(), _Field()
-    geom_xpos, geom_xmat, geom_xvel = _Field(), _Field(), _Field()
-    ncon, contact_geom, contact_dist, contact_pos = _Field(), _Field(), _Field(), _Field()
-    contact_normal, contact_force, contact_torque = _Field(), _Field(), _Field()
+    time, qpos, qvel, act, ctrl = Field(), Field(), Field(), Field(), Field()
+    mocap_pos, mocap_quat, qfrc_applied, xfrc_applied = Field(), Field(), Field(), Field()
+    status, residual, iterations, sensordata = Field(), Field(), Field(), Field()
+    xpos, xquat, xvel = Field(), Field(), Field()
+    site_xpos, site_xmat, site_xvel = Field(), Field(), Field()
+    geom_xpos, geom_xmat, geom_xvel = Field(), Field(), Field()
+    ncon, contact_geom, contact_dist, contact_pos = Field(), Field(), Field(), Field()
+    contact_normal, contact_force, contact_torque = Field(), Field(), Field()
 
     def __init__(
         self,
@@ -174,11 +82,22 @@ class Batch:
 
     @classmethod
     def load(
-        cls, model: Model, path: PathLike, worlds: int = 1, **options: Unpack[BatchOptions]
+        cls,
+        model: Model,
+        path: PathLike,
+        worlds: int | None = None,
+        **options: Unpack[BatchOptions],
     ) -> Self:
-        """Goes on from what `save` wrote, bit for bit. A file of one world serves any number."""
+        """Goes on from what `save` wrote, bit for bit. A file of one world serves any number.
+
+        The file does not say where `reset` goes: give `keyframe` again, or None for `qpos0`.
+        """
         batch = cls.__new__(cls)
         batch._open(model, options, os.fsencode(path), worlds=worlds)
+        if worlds not in (None, batch.worlds):
+            raise ValueError(f"{os.fspath(path)} has {batch.worlds} worlds, not {worlds}")
+        if "keyframe" not in options and model.nkey:
+            batch._keyframe = _UNKNOWN_KEYFRAME
         return batch
 
     def _open(
@@ -193,23 +112,53 @@ class Batch:
         if options.get("asynchronous") and stream is None:
             raise ValueError("an asynchronous batch needs a stream")
         given = {k: int(v) if isinstance(v, bool) else v for k, v in {**options, **more}.items()}
-        handle = 0 if stream is None else _stream_handle(stream)
-        self.model, self._stream_owner = model, stream
+        handle = 0 if stream is None else stream_handle(stream)
+        self._model, self._stream_owner = model, stream
         self._keyframe = _NO_KEYFRAME if keyframe is None else model.find("keyframe", keyframe)
         self._core = _core.Batch(model._core, given, handle, snapshot)
         chosen = self._core.options()
-        self.worlds: int = chosen["worlds"]
-        self.vary = tuple(listed(chosen["vary"]))
-        self.dtype = TYPES[chosen["precision"] == "double"]
+        self._worlds: int = chosen["worlds"]
+        self._vary = tuple(listed(chosen["vary"]))
+        self._dtype: np.dtype[Any] = TYPES[chosen["precision"] == "double"]
+        self._backend: str = chosen["backend"]
         self._device: int = chosen["device"]
         self._stream = handle if chosen["asynchronous"] else None
-        self._steps_at_once = max(
-            1, _WORLD_STEPS_AT_ONCE[chosen["backend"]] // max(self.worlds, 32)
-        )
+        self._steps_at_once = max(1, _WORLD_STEPS_AT_ONCE[self._backend] // max(self.worlds, 32))
         self._arrays: dict[str, Any] = {}
 
     def __repr__(self) -> str:
         return f"<stiction.Batch: {self.worlds} worlds on {self.device_name}>"
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError(
+            "a batch cannot be copied or pickled; use get_state and set_state, or save and load"
+        )
+
+    @property
+    def model(self) -> Model:
+        return self._model
+
+    @property
+    def worlds(self) -> int:
+        return self._worlds
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        return self._dtype
+
+    @property
+    def vary(self) -> tuple[str, ...]:
+        return self._vary
+
+    @property
+    def backend(self) -> str:
+        """One of "cuda", "cpu" and "reference"."""
+        return self._backend
+
+    @property
+    def device(self) -> int | None:
+        """The CUDA device that holds the arrays, or None if they are in host memory."""
+        return None if self._device == HOST else self._device
 
     @property
     def options(self) -> dict[str, Any]:
@@ -226,13 +175,14 @@ class Batch:
         return Parameters(self)
 
     def array(self, name: str) -> Any:
+        """Any array or varied parameter by name. NumPy cannot write to a result."""
         if name not in self._arrays:
-            on_host = self._device == HOST
-            self._arrays[name] = (
-                self._core.array(name)[0]
-                if on_host
-                else DeviceArray(self._core, name, self._stream)
-            )
+            if self._device == HOST:
+                view = self._arrays[name] = self._core.array(name)[0]
+                if name not in INPUTS and name not in self.vary:
+                    view.flags.writeable = False
+            else:
+                self._arrays[name] = DeviceArray(self._core, name, self._stream)
         return self._arrays[name]
 
     def _assign(self, name: str, value: Any) -> None:
@@ -254,6 +204,12 @@ class Batch:
 
     def _place(self, **operands: Operand) -> tuple[int, int]:
         return TYPES.index(self.dtype), common_device(**operands)
+
+    def _new_result(self, shape: tuple[int, ...], fill: float, **inputs: Operand) -> Any:
+        for name, given in inputs.items():
+            if given.device != HOST:
+                raise ValueError(f"{name} is on the GPU, so pass out=, an array {shape} there")
+        return np.full(shape, fill, self.dtype)
 
     def _stretches(self, count: int, steps_each: int) -> Iterator[tuple[int, int]]:
         stride = max(1, self._steps_at_once // max(steps_each, 1))
@@ -286,6 +242,13 @@ class Batch:
         """
         chosen = self._mask(mask)
         key = self._keyframe if keyframe is None else self.model.find("keyframe", keyframe)
+        if key == _UNKNOWN_KEYFRAME:
+            key = _NO_KEYFRAME
+            warnings.warn(
+                "a checkpoint does not hold the batch's keyframe, so this resets without one; "
+                "give Batch.load that keyframe, or keyframe=None",
+                stacklevel=2,
+            )
         position = self._input("qpos", self._spread("qpos", qpos, chosen), self.model.nq)
         velocity = self._input("qvel", self._spread("qvel", qvel, chosen), self.model.nv)
         self._core.reset(
@@ -334,6 +297,8 @@ class Batch:
         arrays that are there instead, on the host or the device, and allocates none if `ctrl` has
         the batch's type.
         """
+        if operator.index(hold) < 1:
+            raise ValueError(f"hold must be at least 1, not {hold}")
         if len(shape_of(ctrl)) not in (2, 3):
             expected = f"({self.worlds}, frames, {self.model.nu})"
             raise ValueError(f"ctrl must have the shape {expected}, not {shape_of(ctrl)}")
@@ -346,6 +311,8 @@ class Batch:
 
         if out is None:
             out = Trajectory({n: np.empty(*layout(n)) for n in ("qpos", "qvel", "status", *wanted)})
+        if not isinstance(out, Mapping):
+            raise TypeError(f"out must map names to arrays, not be a {type(out).__name__}")
         if missing := [name for name in wanted if name not in out]:
             raise ValueError(f"out has no array for {', '.join(missing)}")
         results = {n: to_write(f"out.{n}", a, *layout(n), self._device) for n, a in out.items()}
@@ -353,7 +320,10 @@ class Batch:
         outputs = [(name, result.address, result.nbytes) for name, result in results.items()]
         try:
             for first, end in self._stretches(frames, hold):
-                self._core.rollout(inputs, outputs, frames, hold, first, end)
+                # A long frame goes in parts: the first takes its inputs, and the last records.
+                for start, stop in self._stretches(hold, 1):
+                    taken, kept = inputs if start == 0 else [], outputs if stop == hold else []
+                    self._core.rollout(taken, kept, frames, stop - start, first, end)
         finally:
             if self._stream and any(o.device == HOST for o in (controls, *results.values())):
                 self.synchronize()
@@ -364,7 +334,7 @@ class Batch:
         origins: Any,
         directions: Any,
         *,
-        groups: Sequence[int] = _GEOM_GROUPS,
+        groups: Iterable[int] = GEOM_GROUPS,
         exclude: str | int | None = None,
         mask: Any = None,
         out: Any = None,
@@ -372,28 +342,28 @@ class Batch:
     ) -> Any:
         """Distances [worlds, rays] in lengths of the direction, or -1 for a miss.
 
-        `origins` and `directions` are [worlds, rays, 3]. Rays hit geoms of `groups`, but not of the
-        body `exclude`. `geoms` is an int32 array to take the number of what each hit.
+        `origins` and `directions` are [worlds, rays, 3]. Rays hit geoms whose group's number is in
+        `groups`, but not of the body `exclude`. `geoms` is an int32 array to take what each hit.
         """
         if len(shape_of(origins)) not in (2, 3):
             raise ValueError(
                 f"origins must have the shape ({self.worlds}, rays, 3), not {shape_of(origins)}"
             )
-        if any(group not in _GEOM_GROUPS for group in groups):
-            raise ValueError(f"groups must be from 0 to {_GEOM_GROUPS[-1]}, not {list(groups)}")
+        if directions is None:
+            raise TypeError("directions must be an array, not None")
         shape = (self.worlds, shape_of(origins)[-2])
         if shape_of(directions) == (3,) and not is_on_gpu(directions):
             directions = np.broadcast_to(directions, (shape[1], 3))
-        out = np.full(shape, -1, self.dtype) if out is None else out
         chosen = self._mask(mask)
         arrays = {
             "origins": self._input("origins", origins, shape[1], 3),
             "directions": self._input("directions", directions, shape[1], 3),
-            "out": to_write("out", out, shape, self.dtype, self._device),
-            "geoms": to_write("geoms", geoms, shape, np.int32, self._device),
         }
+        out = self._new_result(shape, -1, **arrays) if out is None else out
+        arrays["out"] = to_write("out", out, shape, self.dtype, self._device)
+        arrays["geoms"] = to_write("geoms", geoms, shape, np.int32, self._device)
         start, along, distances, hits = (array.address for array in arrays.values())
-        bits = sum(1 << int(group) for group in set(groups))
+        bits = group_bits(groups)
         body = _NO_BODY if exclude is None else self.model.find("body", exclude)
         self._core.raycast(
             chosen.address,
@@ -417,8 +387,8 @@ class Batch:
         axes. `points` [worlds, 3] are in the world; without them it is the object's origin.
         """
         shape = (self.worlds, 6, self.model.nv)
-        out = np.zeros(shape, self.dtype) if out is None else out
         chosen, where = self._mask(mask), self._input("points", points, 3)
+        out = self._new_result(shape, 0, points=where) if out is None else out
         values = to_write("out", out, shape, self.dtype, self._device)
         self._core.jacobian(
             chosen.address,
@@ -464,10 +434,19 @@ class Batch:
                 f"state must have the shape ({self.worlds}, n) or (1, n), not {given.shape}"
             )
         chosen, rows = self._mask(mask), to_read("state", given, given.shape, float)
-        self._core.set_state(chosen.address, rows.address, *given.shape)
+        try:
+            self._core.set_state(chosen.address, rows.address, *given.shape)
+        except ArgumentError as error:
+            # Only the library can judge a short row: it may be from a batch with less capacity.
+            width, usual = given.shape[1], self._core.state_size()
+            if width >= usual:
+                raise
+            raise ArgumentError(
+                f"state has {width} numbers a row, where get_state() gives {usual}: {error}"
+            ) from None
 
     def save(self, path: PathLike) -> None:
-        """Writes the states, the parameters and the options, for `Batch.load`."""
+        """Writes the states, the parameters and the step's options, for `Batch.load`."""
         self._core.save(os.fsencode(path))
 
     def statistics(self) -> Statistics:

@@ -73,7 +73,7 @@ Scene *cube_on_incline(double degrees, int seed) {
 Scene *stack_under(double top_mass, int seed) {
     Scene *scene = empty_scene();
     for (int cube = 0; cube < 4; cube++)
-        add_cube(scene, cube < 3 ? 0.1 : top_mass, 0.05, seed);
+        add_cube(scene, cube < 3 ? 0.1 : top_mass, 0.02, seed);
     return scene;
 }
 

@@ -4,7 +4,7 @@
 #include "support/support.h"
 #include <stdio.h> /*DEBUG*/
 
-#define STEP (1.0 / 60)
+#define STEP (1.0 / 240)
 #define ROD 0.1
 enum { LINKS = 10, DOFS = 2 * LINKS };
 
@@ -71,7 +71,7 @@ static double worst_stretch(double end_mass, Method method) {
         int link = dof / 2;
         chain.position[dof] = ROD * (link + 1) * (dof % 2 ? -cos(0.5) : sin(0.5));
     }
-    for (int i = 0; i < 120 && worst < 1; i++) {
+    for (int i = 0; i < 480 && worst < 1; i++) {
         Problem problem = {0};
         open_step(&chain, &problem);
         solve_problem(&problem, &method);

@@ -198,7 +198,8 @@ Test(reference_solve, a_worlds_problem_has_its_next_step_for_an_answer) {
         for (int i = 0; i < 2; i++) {
             set(i ? twin : batch, "body_mass", 2 * 5 + 3, 7);
             MUST(stx_batch_update_parameters(i ? twin : batch, NULL, &error));
-            stir(i ? twin : batch, 0);
+            for (int dof = 0; dof < 19; dof++)
+                set(i ? twin : batch, "qvel", 2 * 19 + dof, dof % 6 == 2 ? 0 : noise(dof));
             step(i ? twin : batch, 60);
         }
         stx_problem *problem = NULL;

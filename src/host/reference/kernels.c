@@ -26,8 +26,12 @@ FN Outcome solve(const Pack *p, mask healthy) {
     return outcome;
 }
 
+OUTLINED Outcome solve_apart(const Pack *p, mask healthy) {
+    return solve(p, healthy);
+}
+
 static size_t pack_bytes(const Job *job) {
-    return pack_layout(&job->plan.count, 1).contacts + sizeof(Contact) * (size_t)job->capacity;
+    return pack_layout(&job->plan.count, 1).contacts + sizeof(Contact) * (size_t)job->capacity + scratch_bytes(job);
 }
 
 static void run(const Job *job, void *memory, int first_world) {
@@ -60,6 +64,8 @@ bool reference_problem(const Job *job, Problem *problem) {
             continue;
         link_contacts(&pack);
         recall_contacts(&pack);
+        if (job->method.post_stabilizes)
+            withhold_recovery(pack);
         return healthy && problem_from_pack(&pack, problem);
     }
 }

@@ -16,7 +16,7 @@ typedef struct Member {
     int stride;
 } Member;
 
-static const Member MEMBERS[] = {{pgs_solve, 8}, {subadmm_solve_adaptive, 5}, {canal_solve, 1}, {proximal_newton_solve, 1}};
+static const Member MEMBERS[] = {{pgs_solve, 8}, {subadmm_solve_adaptive, 5}, {canal_solve, 1}, {proximal_newton_solve, 1}, {pgs_solve_accelerated, 8}};
 static const Member FINISHER = {proximal_newton_solve, 1};
 enum { MEMBER_COUNT = sizeof MEMBERS / sizeof *MEMBERS };
 
@@ -56,7 +56,7 @@ SolverResult portfolio_solve(Problem *problem, const Method *method, Arena *scra
     for (bool done = false; !done; work *= 2) {
         for (int i = 0; !done && i < MEMBER_COUNT; i++) {
             if (only && atoi(only)!=i) continue;
-            if (!only && i==3) continue;
+            if (!only && (i==3 || i==0)) continue;
             done = take_turn(problem, method, MEMBERS[i], work, ends[i]);
             dense_copy(ends[i], problem->lambda, problem->rows);
             done = done || take_turn(problem, method, FINISHER, work*knob("FIN",0.5), ends[i]);
