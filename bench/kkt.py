@@ -7,19 +7,8 @@ any gets a floating base. Pinocchio is timed in a compiled loop if bench/pinocch
 since a call from Python would add to its time. Both work in double precision.
 """
 
-import os
-import subprocess
-import sys
-import tempfile
 import time
 from collections.abc import Callable
-from pathlib import Path
-
-import numpy as np
-import pinocchio as pin
-
-import stiction
-from stiction._constrained import Frame
 
 WORLDS, ROUNDS = 256, 15
 

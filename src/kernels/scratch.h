@@ -40,15 +40,13 @@ enum { DOF_VECTORS = 9 };
 
 /* The lengths that the arrays below are counted in, which are zero for what a job does not use. */
 typedef struct ScratchSizes {
-    size_t trees, stashed_dofs, stashed_rows, stashed_contacts, trial_words;
+    size_t trees, answer_words, stashes, trial_words;
     size_t blocks, width, dofs, order;
 } ScratchSizes;
 
 #define SCRATCH_ARRAYS(X)                                                                          \
     X(real, pace, n.trees)                                                                         \
-    X(real, shift, n.stashed_dofs)                                                                 \
-    X(real, stashed_row, n.stashed_rows)                                                           \
-    X(vec3, stashed_contact, n.stashed_contacts)                                                   \
+    X(real, stashes, n.stashes *n.answer_words)                                                    \
     X(real, trials, 2 * n.trial_words)                                                             \
     X(RowBlock, blocks, n.blocks)                                                                  \
     X(vec3, entries, n.blocks *n.width)                                                            \
@@ -70,6 +68,10 @@ ANYWHERE size_t larger_size(size_t a, size_t b) {
     return a > b ? a : b;
 }
 
+ANYWHERE bool may_escalate(const Method *method) {
+    return method->solver == SOLVER_AUTO && method->tolerance > 0;
+}
+
 /* Whether auto may go as far as a dense factorisation. */
 ANYWHERE bool is_small_world(const Counts *counts) {
     return counts->dofs <= AUTO_DENSE_DOFS;
@@ -78,15 +80,14 @@ ANYWHERE bool is_small_world(const Counts *counts) {
 ANYWHERE ScratchSizes scratch_sizes(const Job *job) {
     const Counts *counts = &job->plan.count;
     Solver solver = job->method.solver;
-    bool escalates = solver == SOLVER_AUTO && job->method.tolerance > 0;
+    bool escalates = may_escalate(&job->method);
     bool dense = solver == SOLVER_CANAL || (escalates && is_small_world(counts));
     bool in_rows = dense || solver > SOLVER_CANAL || job->exact_residual;
     size_t loops = (size_t)counts->bonds + (size_t)counts->rows, frames = (size_t)job->most_frames;
-    size_t stashes = job->method.post_stabilizes, dofs = (size_t)counts->dofs;
+    size_t dofs = (size_t)counts->dofs;
     ScratchSizes n = {escalates ? (size_t)counts->trees : 0,
-                      stashes * dofs,
-                      stashes * (size_t)counts->rows,
-                      stashes * (size_t)job->capacity,
+                      dofs + (size_t)counts->rows + 3 * (size_t)job->capacity,
+                      (size_t)job->method.post_stabilizes + (size_t)(escalates && !dense),
                       0,
                       0,
                       (size_t)counts->widest_row,
@@ -124,4 +125,41 @@ FN Scratch open_scratch(const Pack *p) {
     SCRATCH_ARRAYS(X)
 #undef X
     return scratch;
+}
+
+/* An answer that has been put aside: the first for post-stabilisation, and the last for auto. */
+typedef struct Stash {
+    real *dv, *row_impulse;
+    vec3 *impulse;
+} Stash;
+
+FN Stash open_stash(const Pack *p, bool last) {
+    ScratchSizes n = scratch_sizes(p->job);
+    real *dv = open_scratch(p).stashes + (last ? n.stashes - 1 : 0) * n.answer_words;
+    real *rows = dv + p->plan->count.dofs;
+    Stash stash = {dv, rows, (vec3 *)(rows + p->plan->count.rows)};
+    return stash;
+}
+
+FN void swap_in_lanes(real *a, real *b, mask lanes) {
+    real first = *a;
+    *a = sel(lanes, *b, first);
+    *b = first;
+}
+
+/* The stash takes the pack's answer, and gives some lanes the one that it had. */
+OUTLINED void swap_answer(const Pack *p, const Stash *stash, mask lanes) {
+    team_sync();
+    TEAM_FOR(dof, p->plan->count.dofs) {
+        swap_in_lanes(&p->dv[dof], &stash->dv[dof], lanes);
+    }
+    TEAM_FOR(row, p->plan->count.rows) {
+        swap_in_lanes(&p->row_impulse[row], &stash->row_impulse[row], lanes);
+    }
+    TEAM_FOR(index, *p->contact_count) {
+        vec3 *own = &contact_at(p, index)->impulse, old = *own;
+        *own = sel3(lanes, stash->impulse[index], old);
+        stash->impulse[index] = old;
+    }
+    team_sync();
 }

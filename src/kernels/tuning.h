@@ -69,6 +69,9 @@
 #define ADMM_LEAST_FACTOR 1e-2
 #define ADMM_MOST_FACTOR 1e5
 
+/* An iterate is better than another if its residual is below this share of that one's. */
+#define CLEAR_GAIN 0.9
+
 /* CANAL's B. It rises only while rounding is below this share of the change of impulses. */
 #define CANAL_FIRST_STIFFNESS 1e2
 #define CANAL_LAST_STIFFNESS BY_PRECISION(1e5, 1e6)
@@ -86,7 +89,12 @@
  * otherwise the adaptive penalty. */
 #define AUTO_DENSE_DOFS 128
 #define AUTO_CANAL_ITERATIONS 20
+#define AUTO_CANAL_PATIENCE 5
+#define AUTO_GAIN 0.1
 #define AUTO_ADAPTIVE_ITERATIONS 200
+
+/* This share of the speed that a contact's impulse would cause alone counts among those speeds. */
+#define AUTO_ROUNDING (500 * EPSILON)
 
 /* The length that makes a speed of a hinge's (m). */
 #define AUTO_LEVER 0.2

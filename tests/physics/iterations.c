@@ -9,11 +9,14 @@ typedef enum Scene { STICK, SLIDE, RATIO_50, RATIO_1000, LEGS, SCENES } Scene;
 
 enum { LOADS = 5, ALLOWANCE = 3, NEVER = 0 };
 
+/* Methods with cheap iterations look at their residual only this often. */
+enum { CHECK_PERIOD = 5 };
+
 /* To a residual of 1e-8, in the order of METHODS. */
 static const int EXPECTED[][SCENES] = {
-    {16, 30, 450, 490, 14},       {5, 9, 8, 10, 6},           {14, 14, 12, 12, 15},
-    {21, 13, 12, 12, 14},         {26, 12, NEVER, NEVER, 10}, {152, 57, NEVER, NEVER, 210},
-    {4, 5, 8, 10, 5},             {37, 18, NEVER, NEVER, 45}, {220, 124, NEVER, NEVER, 260},
+    {16, 30, 450, 490, 14},  {5, 9, 8, 10, 6},           {14, 14, 12, 12, 15},
+    {21, 13, 12, 12, 14},    {26, 12, NEVER, NEVER, 10}, {152, 57, NEVER, NEVER, 210},
+    {4, 5, 8, 10, 5},        {37, 18, NEVER, NEVER, 45}, {220, 124, NEVER, NEVER, 260},
     {35, 20, 780, 3430, 28},
 };
 
@@ -27,8 +30,9 @@ static stx_model *load_scene(Scene scene) {
     if (scene == LEGS)
         return load_file(QUADRUPED);
     if (scene <= SLIDE)
-        return load_text("<option gravity='%.17g 0 %.17g'/>" SURFACES BOX(".05", "1") "</worldbody>",
-                         GRAVITY * sin(angle), -GRAVITY * cos(angle));
+        return load_text(
+            "<option gravity='%.17g 0 %.17g'/>" SURFACES BOX(".05", "1") "</worldbody>",
+            GRAVITY * sin(angle), -GRAVITY * cos(angle));
     return load_text(SURFACES BOX(".05", ".1") BOX(".15", ".1") BOX(".25", ".1")
                          BOX(".35", "%d") "</worldbody>",
                      scene == RATIO_50 ? 5 : 100);
@@ -58,6 +62,8 @@ static double median_iterations(const Setup *setup, const TestedMethod *method, 
     stx_batch *batch = open_with(load_scene(scene), options);
     MUST(stx_batch_reset(batch, NULL, scene == LEGS ? 0 : STX_NO_KEYFRAME, &error));
     push(batch, scene);
+    for (int world = 0; scene == SLIDE && world < LOADS; world++)
+        set(batch, "qvel", 6 * world, 1);
     step(batch, 1);
     cr_expect_geq(get(batch, "ncon", 0), 4);
     double *counts = read_all(batch, "iterations");
@@ -77,10 +83,11 @@ Test(physics_iterations, each_method_is_as_quick_as_it_should_be) {
             note_method(method->solver, method - METHODS);
             for (Scene scene = STICK; scene < SCENES; scene++) {
                 int most = ALLOWANCE * EXPECTED[method - METHODS][scene];
-                double count = most ? median_iterations(setup, method, scene, most + 10) : 0;
-                if (getenv("SHOW")) printf("%s %d: %g of %d\n", setup_name(), scene, count, most/3);
-                cr_expect_leq(count, most, "%s takes %g iterations on scene %d", setup_name(), count,
-                              scene);
+                if (method->iterations > 100)
+                    most = (most + CHECK_PERIOD - 1) / CHECK_PERIOD * CHECK_PERIOD;
+                double count = most ? median_iterations(setup, method, scene, 2 * most) : 0;
+                cr_expect_leq(count, most, "%s takes %g iterations on scene %d", setup_name(),
+                              count, scene);
             }
         }
     }

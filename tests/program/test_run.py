@@ -25,7 +25,7 @@ def test_the_summary_of_a_bundled_scene(program):
     summary = program.json("run", "quadruped", "--worlds", 3, "--steps=20", "--backend=cpu")
     assert summary["steps_per_second"] == pytest.approx(60 / summary["seconds"])
     assert (summary["solver"], summary["precision"], summary["failed_worlds"]) == (
-        "subadmm",
+        "auto",
         "single",
         0,
     )
@@ -94,7 +94,7 @@ def test_equal_runs_give_equal_files(program):
         (["--record=speed"], 2, "xpos"),
         (["--keyframe=still"], 1, "known: moving"),
         (["--worlds=1000000000", "--backend=cpu"], 1, "worlds"),
-        (["--solver=canal", "--backend=cpu"], 1, "reference"),
+        (["--solver=apgd"], 2, "convex"),
         (["--input=absent.h5"], 1, "absent.h5"),
         (["--input=slider.xml"], 1, "HDF5"),
         (["--input=wide.h5"], 1, "qpos has the shape [2, 5], but this model takes [worlds, 1]"),

@@ -80,7 +80,7 @@ class Twins:
 
 
 @pytest.mark.parametrize(
-    "backend, precision, bound",
+    ("backend", "precision", "bound"),
     [("cpu", "double", 1e-7), ("cpu", "single", 2e-3), ("reference", "double", 1e-7)],
 )
 def test_held_frames_are_pinocchios(tmp_path, backend, precision, bound):

@@ -76,7 +76,8 @@ static void hold_method(const char *method, const int *expected, stx_problem **p
     }
     for (int level = 0; level < levels; level++) {
         qsort(taken[level], LOADS, sizeof(int), compare_integers);
-        printf("%s %s %d/%d\n", criterion_current_test->name, method, taken[level][LOADS / 2], expected[level]); /*DEBUG*/
+        printf("%s %s %d/%d\n", criterion_current_test->name, method, taken[level][LOADS / 2],
+               expected[level]); /*DEBUG*/
         cr_expect_leq(taken[level][LOADS / 2], SLACK * expected[level], "%s takes %d to %g, not %d",
                       method, taken[level][LOADS / 2], RESIDUALS[level], expected[level]);
     }

@@ -76,7 +76,8 @@ static double worst_stretch(double end_mass, Method method) {
         open_step(&chain, &problem);
         solve_problem(&problem, &method);
         for (int link = 0; link < LINKS; link++)
-            worst = fmax(worst, fabs(measure_rod(&chain, problem.v, link, (double[2]){0}) / ROD - 1));
+            worst =
+                fmax(worst, fabs(measure_rod(&chain, problem.v, link, (double[2]){0}) / ROD - 1));
         dense_copy(chain.velocity, problem.v, DOFS);
         dense_copy(chain.tension, problem.lambda, LINKS);
         dense_add_scaled(chain.position, problem.v, STEP, DOFS);

@@ -181,7 +181,8 @@ static stx_batch *open_workshop(const char *backend) {
     return open_with(
         load_text(
             "<worldbody><geom type='plane' size='0 0 1' condim='1'/>"
-            "<body pos='0 0 .1'><freejoint/><geom size='.1' condim='6' friction='.5 .01 .01'/></body>"
+            "<body pos='0 0 .1'><freejoint/><geom size='.1' condim='6' friction='.5 .01 "
+            ".01'/></body>"
             "<body pos='1 0 .1'><freejoint/><geom size='.1' condim='1'/></body>"
             "<body pos='2 0 1'><joint name='arm' axis='0 1 0' range='-9 0' frictionloss='.1'/>"
             "<geom size='.05' pos='.2 0 0'/></body>"
@@ -210,7 +211,8 @@ Test(reference_solve, a_worlds_problem_has_its_next_step_for_an_answer) {
         step(twin, 1);
         EXPECT_NEAR(largest_difference(batch, twin, "qvel"), 0, 0);
         for (int dof = 0; dof < found->dofs; dof++)
-            EXPECT_NEAR(found->velocities[dof], get(batch, "qvel", 2 * (int)found->dofs + dof), 1e-6);
+            EXPECT_NEAR(found->velocities[dof], get(batch, "qvel", 2 * (int)found->dofs + dof),
+                        1e-6);
         stx_solution_free(found);
         stx_problem_free(problem);
         stx_batch_free(batch);

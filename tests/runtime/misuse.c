@@ -29,7 +29,7 @@ static void expect_refusal(stx_batch_options options, stx_status status, const c
 
 Test(runtime_misuse, options) {
     EXPECT_REFUSAL(backend, "gpu", STX_ERROR_ARGUMENT, "known: auto, cuda, cpu, reference");
-    EXPECT_REFUSAL(solver, "canal", STX_ERROR_UNSUPPORTED, "only on the reference");
+    EXPECT_REFUSAL(solver, "apgd", STX_ERROR_ARGUMENT, "convex cone");
     EXPECT_REFUSAL(worlds, 0, STX_ERROR_ARGUMENT, "worlds");
     EXPECT_REFUSAL(worlds, 1 << 30, STX_ERROR_MEMORY, "worlds");
     EXPECT_REFUSAL(timestep, NAN, STX_ERROR_ARGUMENT, "time step");

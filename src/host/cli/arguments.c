@@ -165,7 +165,7 @@ Exit parse_arguments(Command command, const char *name, char **words, Arguments 
                              .hold = 1,
                              .every = 1,
                              .first_world = -1,
- .time_limit = -1};
+                             .time_limit = -1};
     arguments->batch.worlds = -1;
     const char **operand = command == SOLVE ? &arguments->problem : &arguments->model;
     for (; *words; words++) {

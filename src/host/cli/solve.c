@@ -30,9 +30,9 @@ static Exit refuse_output(const Output *output) {
 static bool is_same_file(const char *first, const char *second) {
     struct stat a, b;
     return first && second &&
-           (strcmp(first, second) == 0 || (stat(first, &a) == 0 && stat(second, &b) == 0 &&
-                                           a.st_dev == b.st_dev && a.st_ino == b.st_ino &&
-                                           S_ISREG(a.st_mode)));
+           (strcmp(first, second) == 0 ||
+            (stat(first, &a) == 0 && stat(second, &b) == 0 && a.st_dev == b.st_dev &&
+             a.st_ino == b.st_ino && S_ISREG(a.st_mode)));
 }
 
 static Exit open_output(Output *output) {

@@ -58,13 +58,15 @@ static stx_status read_open_set(FclibFile *f, hid_t set, Numbers *numbers) {
     numbers->values = ARENA_ARRAY(&f->arena, double, count);
     if (!numbers->values)
         return fail_memory(f->error);
-    if (count && H5Dread(set, H5T_NATIVE_DOUBLE, H5S_ALL, H5S_ALL, H5P_DEFAULT, numbers->values) < 0)
+    if (count &&
+        H5Dread(set, H5T_NATIVE_DOUBLE, H5S_ALL, H5S_ALL, H5P_DEFAULT, numbers->values) < 0)
         return REFUSE(f, "%s is damaged", numbers->path);
     return STX_OK;
 }
 
 /* `group` ends with a slash, or is empty. */
-static stx_status read_numbers(FclibFile *f, const char *group, const char *name, Numbers *numbers) {
+static stx_status read_numbers(FclibFile *f, const char *group, const char *name,
+                               Numbers *numbers) {
     *numbers = (Numbers){.path = arena_format(&f->arena, "%s/%s%s", f->form, group, name)};
     if (!numbers->path)
         return fail_memory(f->error);
@@ -185,8 +187,13 @@ static stx_status read_local(FclibFile *f, stx_problem *problem) {
     int64_t rows = 3 * problem->contacts;
     TRY(read_speeds(f, "q", &problem->e));
     TRY(read_matrix(f, "W/", f->dimension * f->contacts, f->dimension * f->contacts, &W));
-    problem->W = (stx_matrix){STX_TRIPLETS, rows, rows, W.count, W.values,
-                              widen_all(f, W.row, W.count), widen_all(f, W.column, W.count)};
+    problem->W = (stx_matrix){STX_TRIPLETS,
+                              rows,
+                              rows,
+                              W.count,
+                              W.values,
+                              widen_all(f, W.row, W.count),
+                              widen_all(f, W.column, W.count)};
     return STX_OK;
 }
 
@@ -200,8 +207,8 @@ static stx_status read_global(FclibFile *f, stx_problem *problem) {
     TRY(read_matrix(f, "H/", dofs, f->dimension * f->contacts, &H));
     problem->A = (stx_matrix){STX_TRIPLETS, dofs, dofs, M.count, M.values, M.row, M.column};
     problem->b = force.values;
-    problem->J = (stx_matrix){STX_TRIPLETS, 3 * problem->contacts, dofs, H.count, H.values,
-                              widen_all(f, H.column, H.count), H.row};
+    problem->J = (stx_matrix){STX_TRIPLETS, 3 * problem->contacts,           dofs, H.count,
+                              H.values,     widen_all(f, H.column, H.count), H.row};
     return STX_OK;
 }
 

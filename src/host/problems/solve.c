@@ -13,7 +13,7 @@
 
 /* The most iterations, where neither they nor the time are limited. */
 static const int DEFAULT_ITERATIONS[] = {
-    [SOLVER_AUTO] = 200000, [SOLVER_SUBADMM] = 20000, [SOLVER_CANAL] = 200, [SOLVER_NEWTON] = 500,
+    [SOLVER_AUTO] = 200000, [SOLVER_SUBADMM] = 20000, [SOLVER_CANAL] = 200,  [SOLVER_NEWTON] = 500,
     [SOLVER_PGS] = 20000,   [SOLVER_PGJ] = 20000,     [SOLVER_APGD] = 20000, [SOLVER_KKT] = 20,
 };
 
@@ -56,9 +56,8 @@ static stx_status prepare(Problem *problem, const Method *method, stx_error *err
     }
     if (problem_prepare(problem))
         return STX_OK;
-    return problem->arena.exhausted
-               ? fail_memory(error)
-               : fail(error, STX_ERROR_MISMATCH, "A is not positive definite");
+    return problem->arena.exhausted ? fail_memory(error)
+                                    : fail(error, STX_ERROR_MISMATCH, "A is not positive definite");
 }
 
 static const double *copy_of(const double *values, int count, Arena *arena) {

@@ -11,8 +11,8 @@
 
 #include "host/reference/watch.h"
 
-#define RIDGE knob("AR",1e-10)
-#define MOST_GROWTH knob("AG",2)
+#define RIDGE knob("AR", 1e-10)
+#define MOST_GROWTH knob("AG", 2)
 
 Anderson anderson_open(const Problem *problem, Arena *arena) {
     size_t ring = ANDERSON_MEMORY * (size_t)problem->rows;
@@ -29,7 +29,7 @@ Anderson anderson_open(const Problem *problem, Arena *arena) {
     }
     return mixing;
 }
-#define MEM ((int)knob("AM",10))
+#define MEM ((int)knob("AM", 10))
 static int remembered(const Anderson *m) {
     return m->stored < MEM ? m->stored : MEM;
 }
@@ -37,7 +37,8 @@ static int remembered(const Anderson *m) {
 /* The new move is in `start`. */
 static void remember_changes(Anderson *m, const double *end, int rows) {
     int slot = m->stored++ % MEM;
-    double *end_change = ROW(m->end_changes, slot, rows), *change = ROW(m->move_changes, slot, rows);
+    double *end_change = ROW(m->end_changes, slot, rows),
+           *change = ROW(m->move_changes, slot, rows);
     for (int row = 0; row < rows; row++) {
         end_change[row] = end[row] - m->end[row];
         change[row] = m->start[row] - m->move[row];
@@ -80,7 +81,7 @@ void anderson_mix(Anderson *mixing, Problem *problem) {
             remember_changes(m, lambda, rows);
         dense_copy(m->end, lambda, rows);
         dense_copy(m->move, m->start, rows);
-        m->last_size = knob("AB",0) && m->stored>1 ? fmin(size, m->last_size) : size;
+        m->last_size = knob("AB", 0) && m->stored > 1 ? fmin(size, m->last_size) : size;
         extrapolate(m, lambda, rows);
     }
     m->calls++;

@@ -26,10 +26,10 @@ enum { MOST_NEWTON_STEPS = 100, EASY_NEWTON_STEPS = 5, MOST_SEARCH_STEPS = 60 };
 typedef struct Canal {
     Problem *p;
     double stiffness;
-    Factor *hessian;                      /* A + J^T load J */
-    Sparse *load;                         /* beta P' */
-    double *gradient, *step, *pushed;     /* by dof; the last is A step */
-    double *y, *z, *step_in_rows;         /* by row */
+    Factor *hessian;                  /* A + J^T load J */
+    Sparse *load;                     /* beta P' */
+    double *gradient, *step, *pushed; /* by dof; the last is A step */
+    double *y, *z, *step_in_rows;     /* by row */
 } Canal;
 
 /* P and its derivative, after a share `alpha` of the Newton step. */

@@ -1,5 +1,6 @@
 #include "host/reference/kernels.h"
 
+#include "host/reference/pack_motion.h"
 #include "host/reference/pack_problem.h"
 #include "host/reference/residual.h"
 #include "host/reference/solvers.h"
@@ -13,6 +14,7 @@ FN Outcome solve(const Pack *p, mask healthy) {
         return outcome;
     bool solvable = problem_from_pack(p, &problem) && problem_prepare(&problem);
     if (solvable) {
+        follow_pack_motion(p, &problem);
         SolverResult result = solve_problem(&problem, &p->job->method);
         answer_to_pack(&problem, p);
         outcome = (Outcome){result.iterations, problem_residual(&problem, p->job->method.convex),
@@ -31,7 +33,8 @@ OUTLINED Outcome solve_apart(const Pack *p, mask healthy) {
 }
 
 static size_t pack_bytes(const Job *job) {
-    return pack_layout(&job->plan.count, 1).contacts + sizeof(Contact) * (size_t)job->capacity + scratch_bytes(job);
+    return pack_layout(&job->plan.count, 1).contacts + sizeof(Contact) * (size_t)job->capacity +
+           scratch_bytes(job);
 }
 
 static void run(const Job *job, void *memory, int first_world) {

@@ -42,8 +42,9 @@ static Newton open_newton(Problem *p, Arena *scratch, Factor *factor) {
     Newton work = {.p = p, .H = factor};
     double **by_dof[] = {&work.m,      &work.impulse, &work.dv,
                          &work.last_v, &work.best_v,  &work.best_momentum};
-    double **by_row[] = {&work.u, &work.dlambda, &work.best_lambda, &work.compliance,
-                         &work.inverse_diagonal, &work.z, &work.Sz, &work.direction, &work.Sp};
+    double **by_row[] = {&work.u,          &work.dlambda,          &work.best_lambda,
+                         &work.compliance, &work.inverse_diagonal, &work.z,
+                         &work.Sz,         &work.direction,        &work.Sp};
     for (size_t i = 0; i < sizeof by_dof / sizeof *by_dof; i++)
         *by_dof[i] = new_vector(scratch, p->dofs);
     for (size_t i = 0; i < sizeof by_row / sizeof *by_row; i++)
@@ -86,7 +87,8 @@ static void form_system(const Newton *work, bool minimum_map) {
         for (int k = 0, row = c->first_row; k < c->rows; k++, row++) {
             RowModel model = models[k];
             bool stays = model.by_speed >= LEAST_BY_SPEED;
-            double added = stays ? model.by_impulse / model.by_speed + EPSILON * row_weight(c, k) : 0;
+            double added =
+                stays ? model.by_impulse / model.by_speed + EPSILON * row_weight(c, k) : 0;
             work->compliance[row] = p->R[row] + added;
             work->inverse_diagonal[row] = stays ? 1 / (row_weight(c, k) + added) : 0;
             work->z[row] = stays ? -model.phi / model.by_speed : 0;
@@ -108,7 +110,8 @@ static void form_system(const Newton *work, bool minimum_map) {
 static double squared_remainder(const Newton *work) {
     double sum = 0;
     for (int row = 0; row < work->p->rows; row++) {
-        double inverse = work->inverse_diagonal[row], part = inverse > 0 ? work->z[row] / inverse : 0;
+        double inverse = work->inverse_diagonal[row],
+               part = inverse > 0 ? work->z[row] / inverse : 0;
         sum += part * part;
     }
     return sum;

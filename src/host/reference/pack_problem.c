@@ -1,7 +1,9 @@
 #include "host/reference/pack_problem.h"
 
 #include "host/model/joint_space.h"
+#include "kernels/scratch.h"
 #include "kernels/solvers/penalties.h"
+#include "kernels/solvers/slack.h"
 
 static int moving_dofs(const Pack *p, int link) {
     int count = 0;
@@ -24,6 +26,7 @@ static bool open_for_pack(const Pack *p, Problem *problem) {
 
 /* Its rows of J_s are to follow. */
 static void add_side(Problem *problem, Constraint *c, ConstraintSide side) {
+    side.first_penalty = side.penalty;
     side.first_row = problem->side_Jt->n;
     problem->sides[problem->side_count++] = side;
     c->sides++;
@@ -39,41 +42,34 @@ static void add_side_row(const Pack *p, int link, vec6 force, Sparse *side_Jt) {
     }
 }
 
-/* The k-th of the normal and two tangents, in the coordinates of the contact's own rows. */
-static vec3 contact_axis(const Contact *contact, int k) {
-    mat3 basis = contact->kind >= CONTACT_PIN ? identity3() : basis_around(row_normal(contact));
-    return k == 0 ? basis.z : k == 1 ? basis.x : basis.y;
-}
-
 static void add_pack_contact(const Pack *p, int index, Problem *problem) {
     const Contact *contact = contact_at(p, index);
     ContactKind kind = contact->kind;
-    ConstraintSet set =
-        kind == CONTACT_ROUGH ? SET_CONE : kind == CONTACT_SPIN ? SET_SPIN : SET_BOX;
+    ConstraintSet set = kind == CONTACT_ROUGH  ? SET_CONE
+                        : kind == CONTACT_SPIN ? SET_SPIN
+                                               : SET_BOX;
     Constraint *c = problem_add(problem, set, kind == CONTACT_SMOOTH ? 1 : 3);
-    c->friction = contact->data.friction;
+    c->friction = largest_friction(p, contact);
     c->rolling = contact->data.rolling;
     c->load_row = set == SET_SPIN ? c[-1].first_row : 0;
     c->low = kind == CONTACT_SMOOTH ? 0 : -INFINITY;
     c->high = INFINITY;
     problem->R[c->first_row] = contact->data.compliance;
+    mat3 axes = contact_axes(p, contact), own_axes = kind == CONTACT_SMOOTH ? identity3() : axes;
     for (int k = 0; k < c->rows; k++) {
-        problem->e[c->first_row + k] = dot(contact->data.offset, contact_axis(contact, k));
-        problem->lambda[c->first_row + k] = dot(contact->impulse, contact_axis(contact, k));
+        problem->e[c->first_row + k] = dot(contact->data.offset, column_of(own_axes, k));
+        problem->lambda[c->first_row + k] = component(parts_along(own_axes, contact->impulse), k);
     }
     for (int side = 0; side < 2 && contact->link[side] != NONE; side++) {
         add_side(problem, c,
                  (ConstraintSide){.coefficient = side ? -1 : 1,
                                   .penalty = contact_penalty(p, index),
                                   .invweight = contact_invweight(p, contact)});
-        for (int k = 0; k < c->rows; k++) {
-            vec3 direction =
-                kind == CONTACT_SMOOTH ? contact->data.normal : contact_axis(contact, k);
-            add_side_row(p, contact->link[side],
-                         is_angular(kind) ? v6(direction, zero3())
-                                          : force_at(contact->data.point[side], direction),
-                         problem->side_Jt);
-        }
+        for (int k = 0; k < c->rows; k++)
+            add_side_row(
+                p, contact->link[side],
+                row_wrench(is_angular(kind), contact->data.point[side], column_of(axes, k)),
+                problem->side_Jt);
     }
 }
 
@@ -111,25 +107,11 @@ static void sum_sides(Problem *problem) {
     problem->Jt = sparse_adopt(&problem->arena, cs_di_multiply(problem->side_Jt, sum));
 }
 
-/* The adaptive penalty starts at the geometric mean, over touched links, of mass per contact. */
-static void set_masses(const Pack *p, Problem *problem) {
-    double total = 0, logarithms = 0;
-    int touched = 0;
-    for (int link = 0; link < p->plan->count.links; link++) {
-        double mass = p->inertia[link].mass;
-        int contacts = 0;
-        for (int entry = p->first_side[link]; entry != NONE; contacts++)
-            entry = contact_at(p, entry >> 1)->next[entry & 1];
-        total += mass;
-        if (contacts && mass > 0) {
-            logarithms += log(mass / contacts);
-            touched++;
-        }
-    }
-    problem->tree_mass = total > 0 ? total / p->plan->count.trees : 1;
-    for (int side = 0; side < problem->side_count; side++)
-        problem->sides[side].first_penalty =
-            touched ? exp(logarithms / touched) : problem->tree_mass;
+static double mean_tree_mass(const Pack *p) {
+    double total = 0;
+    for (int link = 0; link < p->plan->count.links; link++)
+        total += p->inertia[link].mass;
+    return total > 0 ? total / p->plan->count.trees : 1;
 }
 
 /* From the lower triangle alone, so that A is symmetric to the last bit. */
@@ -158,6 +140,17 @@ static void set_dynamics(const Pack *p, Problem *problem) {
     }
 }
 
+static void set_slack(const Pack *p, Problem *problem) {
+    double *pace = open_scratch(p).pace;
+    Constraint *c = problem->constraints;
+    measure_pace(p, pace);
+    for (int index = 0; index < *p->contact_count; index++)
+        c++->slack = contact_slack(p, pace, contact_at(p, index));
+    for (int row = 0; row < p->plan->count.rows; row++)
+        if (row_is_active(p, row))
+            c++->slack = row_slack(p, pace, row);
+}
+
 bool problem_from_pack(const Pack *p, Problem *problem) {
     if (!open_for_pack(p, problem))
         return false;
@@ -169,7 +162,9 @@ bool problem_from_pack(const Pack *p, Problem *problem) {
         if (row_is_active(p, row))
             add_pack_row(p, row, problem);
     sum_sides(problem);
-    set_masses(p, problem);
+    problem->tree_mass = mean_tree_mass(p);
+    if (may_escalate(&p->job->method))
+        set_slack(p, problem);
     return !problem->arena.exhausted;
 }
 
@@ -178,9 +173,10 @@ void answer_to_pack(const Problem *problem, const Pack *p) {
     dense_copy(p->dv, problem->v, problem->dofs);
     for (int index = 0; index < *p->contact_count; index++) {
         Contact *contact = contact_at(p, index);
+        mat3 axes = contact->kind == CONTACT_SMOOTH ? identity3() : contact_axes(p, contact);
         contact->impulse = zero3();
         for (int k = 0; k < problem->constraints[index].rows; k++)
-            contact->impulse = add_scaled(contact->impulse, contact_axis(contact, k), *lambda++);
+            contact->impulse = add_scaled(contact->impulse, column_of(axes, k), *lambda++);
     }
     for (int row = 0; row < p->plan->count.rows; row++)
         p->row_impulse[row] = row_is_active(p, row) ? *lambda++ : 0;

@@ -71,7 +71,7 @@ static SolverResult iterate(Problem *p, const Method *method, Arena *scratch, An
     problem_rebuild(p, free);
     dense_copy(free, p->u, p->rows);
     do {
-        bool mixes = mixing && result.iterations % (int)knob("AP",4) == 0;
+        bool mixes = mixing && result.iterations % (int)knob("AP", 4) == 0;
         if (mixes)
             anderson_mix(mixing, p);
         if (mixes || result.iterations % REFRESH_PERIOD == 0) {

@@ -2,8 +2,8 @@
  * turns, and each round gives every turn twice the work of the round before. Work is counted, not
  * timed, so the iterates depend on the problem alone. */
 #include <math.h>
-#include <stdlib.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "host/reference/solvers.h"
@@ -16,7 +16,11 @@ typedef struct Member {
     int stride;
 } Member;
 
-static const Member MEMBERS[] = {{pgs_solve, 8}, {subadmm_solve_adaptive, 5}, {canal_solve, 1}, {proximal_newton_solve, 1}, {pgs_solve_accelerated, 8}};
+static const Member MEMBERS[] = {{pgs_solve, 8},
+                                 {subadmm_solve_adaptive, 5},
+                                 {canal_solve, 1},
+                                 {proximal_newton_solve, 1},
+                                 {pgs_solve_accelerated, 8}};
 static const Member FINISHER = {proximal_newton_solve, 1};
 enum { MEMBER_COUNT = sizeof MEMBERS / sizeof *MEMBERS };
 
@@ -30,9 +34,16 @@ static bool take_turn(Problem *p, const Method *method, Member member, double wo
     watch->stride = member.stride;
     dense_copy(p->lambda, lambda, p->rows);
     problem_follow_impulses(p);
-    double t0=monotonic_seconds();
+    double t0 = monotonic_seconds();
     SolverResult result = run_solver(member.solver, p, &rest);
-    if (getenv("TURNS")) fprintf(stderr,"%s work %.1e its %d  %.3fs latest %.2e best %.2e\n", member.solver==pgs_solve?"pgs  ":member.solver==canal_solve?"canal":member.solver==proximal_newton_solve?"   pn":"admm ", work, result.iterations, monotonic_seconds()-t0, watch->latest.error, watch->best.error);
+    if (getenv("TURNS"))
+        fprintf(stderr, "%s work %.1e its %d  %.3fs latest %.2e best %.2e\n",
+                member.solver == pgs_solve               ? "pgs  "
+                : member.solver == canal_solve           ? "canal"
+                : member.solver == proximal_newton_solve ? "   pn"
+                                                         : "admm ",
+                work, result.iterations, monotonic_seconds() - t0, watch->latest.error,
+                watch->best.error);
     return (result.converged && method->tolerance > 0) || watch->iterations >= method->iterations ||
            is_out_of_time(watch) || p->arena.exhausted;
 }
@@ -51,19 +62,22 @@ SolverResult portfolio_solve(Problem *problem, const Method *method, Arena *scra
     double before = watch->work;
     watch_look(problem, false);
     double work = FIRST_TURN * (watch->work - before + 1);
-    const char *only=getenv("ONLY");
-    if (only) work=1e30;
+    const char *only = getenv("ONLY");
+    if (only)
+        work = 1e30;
     for (bool done = false; !done; work *= 2) {
         for (int i = 0; !done && i < MEMBER_COUNT; i++) {
-            if (only && atoi(only)!=i) continue;
-            if (!only && (i==3 || i==0)) continue;
+            if (only && atoi(only) != i)
+                continue;
+            if (!only && (i == 3 || i == 0))
+                continue;
             done = take_turn(problem, method, MEMBERS[i], work, ends[i]);
             dense_copy(ends[i], problem->lambda, problem->rows);
-            done = done || take_turn(problem, method, FINISHER, work*knob("FIN",0.5), ends[i]);
+            done = done || take_turn(problem, method, FINISHER, work * knob("FIN", 0.5), ends[i]);
         }
     }
     dense_copy(problem->lambda, watch->best_lambda, problem->rows);
     problem_follow_impulses(problem);
-    return (SolverResult){(int)watch->iterations,
-                          watch_score(watch, watch->best) <= method->tolerance};
+    return (SolverResult){.iterations = (int)watch->iterations,
+                          .converged = watch_score(watch, watch->best) <= method->tolerance};
 }

@@ -36,8 +36,9 @@ typedef struct Constraint {
     int load_row; /* of a spin */
     double low, high;
     int first_side, sides;
-    Block3 G; /* its block of J A^-1 J^T + R */
-    double g; /* the mean of that diagonal */
+    Block3 G;     /* its block of J A^-1 J^T + R */
+    double g;     /* the mean of that diagonal */
+    double slack; /* the error that it is allowed on top of the tolerance */
 } Constraint;
 
 typedef struct Problem Problem;
@@ -53,8 +54,8 @@ struct Problem {
     Constraint *constraints;
     Sparse *A, *Wt; /* one or the other */
     Sparse *Jt;
-    double *b, *e, *R;   /* R is zero on all but the first row of a cone or a spin */
-    double *v, *lambda;  /* the warm start, and then the answer */
+    double *b, *e, *R;        /* R is zero on all but the first row of a cone or a spin */
+    double *v, *lambda;       /* the warm start, and then the answer */
     Relinearize *relinearize; /* may be NULL */
     void *context;
     struct Watch *watch; /* may be NULL */
@@ -65,9 +66,9 @@ struct Problem {
     double tree_mass; /* the mean over trees, or 0 if there is none to go by */
 
     /* Derived. */
-    Factor factor;       /* of A */
-    Sparse *push, *pull; /* J A^-1 J^T = pull^T push */
-    double *momentum;    /* A v */
+    Factor factor;                   /* of A */
+    Sparse *push, *pull;             /* J A^-1 J^T = pull^T push */
+    double *momentum;                /* A v */
     double *impulse, *rebuilt_v, *u; /* from lambda alone: b + J^T lambda, A^-1 of that, and u */
 };
 

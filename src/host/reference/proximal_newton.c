@@ -11,31 +11,35 @@
  *
  * is one solve with A + J^T B J. Sigma falls while that goes well, and rises when it does not. */
 #include <math.h>
-#include <stdlib.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "host/reference/loaded.h"
 #include "host/reference/projection.h"
 #include "host/reference/solvers.h"
 
 double knob(const char *name, double value);
-double knob(const char *name, double value){ const char*t=getenv(name); return t?atof(t):value;}
+double knob(const char *name, double value) {
+    const char *t = getenv(name);
+    return t ? atof(t) : value;
+}
 
-#define FIRST_SIGMA knob("S0",1e-3)
-#define LEAST_SIGMA knob("SMIN",1e-10)
+#define FIRST_SIGMA knob("S0", 1e-3)
+#define LEAST_SIGMA knob("SMIN", 1e-10)
 #define MOST_SIGMA 1e2
-#define ACCURACY knob("ACC",0.3) /* of F, beside the proximal term */
-#define MOST_STEPS knob("STEPS",10)
-#define EASY_STEPS knob("EASY",3)
-#define MOST_HALVINGS knob("HALV",6)
+#define ACCURACY knob("ACC", 0.3) /* of F, beside the proximal term */
+#define MOST_STEPS knob("STEPS", 10)
+#define EASY_STEPS knob("EASY", 3)
+#define MOST_HALVINGS knob("HALV", 6)
 
 typedef struct ProximalNewton {
     Problem *p;
     Factor *factor;
     Sparse *B;
     double sigma;
-    double *anchor, *lambda, *u, *dlambda, *du; /* by row; the problem's lambda is kept in its set */
-    double *impulse, *dv;                       /* by dof */
+    double *anchor, *lambda, *u, *dlambda,
+        *du;              /* by row; the problem's lambda is kept in its set */
+    double *impulse, *dv; /* by dof */
 } ProximalNewton;
 
 /* T and its derivative, after a share `alpha` of the step. The value becomes F. */
@@ -78,7 +82,7 @@ static double proximal_term(const ProximalNewton *work) {
 
 /* x = C^-1 x. Like T', C has nothing but its corner in its first row. */
 static void divide(const Block3 *C, double *x) {
-    const double(*c)[3] = C->at;
+    const double (*c)[3] = C->at;
     x[0] /= c[0][0];
     double first = x[1] - c[1][0] * x[0], second = x[2] - c[2][0] * x[0];
     double determinant = c[1][1] * c[2][2] - c[1][2] * c[2][1];
@@ -152,7 +156,9 @@ static double take_step(const ProximalNewton *work, double ceiling) {
     FOR_CONSTRAINTS(c, p) {
         project(c, false, spin_load(c, p->lambda), p->lambda + c->first_row);
     }
-    if (getenv("TRACE")) fprintf(stderr,"   sigma %.1e alpha %.3f F %.2e prox %.2e err %.2e\n",work->sigma,alpha,size,proximal_term(work),p->watch->latest.error);
+    if (getenv("TRACE"))
+        fprintf(stderr, "   sigma %.1e alpha %.3f F %.2e prox %.2e err %.2e\n", work->sigma, alpha,
+                size, proximal_term(work), p->watch->latest.error);
     return size;
 }
 
@@ -166,14 +172,14 @@ static int solve_about_anchor(const ProximalNewton *work, const Method *method,
     double size = merit(work, 0), first = size, before = size;
     for (int steps = 1; steps <= MOST_STEPS; steps++) {
         bool found = find_step(work);
-        double ceiling = knob("NM",1)*fmax(size, before*knob("MEM",0));
+        double ceiling = knob("NM", 1) * fmax(size, before * knob("MEM", 0));
         before = size;
         if (found)
             size = take_step(work, ceiling);
         *finished = is_finished(work->p, method, 0, result);
         if (*finished || !found)
             return 0;
-        if (size <= ACCURACY * proximal_term(work) || size <= knob("REL",1e-2) * first)
+        if (size <= ACCURACY * proximal_term(work) || size <= knob("REL", 1e-2) * first)
             return steps;
     }
     return 0;
@@ -198,7 +204,7 @@ SolverResult proximal_newton_solve(Problem *problem, const Method *method, Arena
         int steps = solve_about_anchor(&work, method, &result, &finished);
         if (steps > 0)
             dense_copy(work.anchor, work.lambda, problem->rows);
-        double change = steps == 0 ? knob("UP",10) : steps <= EASY_STEPS ? knob("DOWN",0.2) : 1;
+        double change = steps == 0 ? knob("UP", 10) : steps <= EASY_STEPS ? knob("DOWN", 0.2) : 1;
         work.sigma = fmin(fmax(work.sigma * change, LEAST_SIGMA), MOST_SIGMA);
     }
     if (!result.converged)

@@ -17,15 +17,24 @@ static double squared_move(const Problem *p, const Constraint *c, const double *
     return isnan(sum) ? INFINITY : sum;
 }
 
-double problem_residual(Problem *problem, bool convex) {
+static double largest_error(Problem *problem, bool convex, bool less_slack) {
     problem_rebuild(problem, problem->lambda);
     double worst = 0;
     FOR_CONSTRAINTS(c, problem) {
         double size =
             c->g * sqrt(squared_move(problem, c, problem->u + c->first_row, 1 / c->g, convex));
+        size -= less_slack ? c->slack : 0;
         worst = size > worst ? size : worst;
     }
     return worst;
+}
+
+double problem_residual(Problem *problem, bool convex) {
+    return largest_error(problem, convex, false);
+}
+
+double residual_beyond_slack(Problem *problem, bool convex) {
+    return largest_error(problem, convex, true);
 }
 
 double natural_map_norm(const Problem *problem, bool convex) {

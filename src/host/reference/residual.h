@@ -7,6 +7,9 @@
 /* max |g (lambda - T(lambda - u / g))|, in m/s. It leaves u in the problem. */
 double problem_residual(Problem *problem, bool convex);
 
+/* The same, less each constraint's slack. */
+double residual_beyond_slack(Problem *problem, bool convex);
+
 /* FCLIB's natural map, |lambda - P(lambda - u~)|, at the u that the residual left. P is the nearest
  * point, and for Coulomb's law u~ has mu |u_t| added to each normal. */
 double natural_map_norm(const Problem *problem, bool convex);

@@ -1,6 +1,7 @@
 #include "host/reference/solvers.h"
 
-enum { RESCUE_ITERATIONS = 100 };
+#include "host/reference/residual.h"
+#include "kernels/tuning.h"
 
 SolverResult run_solver(SolverFunction *solver, Problem *problem, const Method *method) {
     Arena scratch = {0};
@@ -16,10 +17,23 @@ static SolverResult solve_with_rescue(Problem *problem, const Method *method) {
     SolverResult first = run_solver(subadmm_solve_fixed, problem, method);
     if (first.converged || method->tolerance == 0 || problem->arena.exhausted)
         return first;
-    Method rescue = {
-        .solver = SOLVER_CANAL, .iterations = RESCUE_ITERATIONS, .tolerance = method->tolerance};
+    Method rescue = {.solver = SOLVER_CANAL,
+                     .iterations = AUTO_CANAL_ITERATIONS,
+                     .tolerance = method->tolerance};
+    double *v = new_vector(&problem->arena, problem->dofs);
+    double *lambda = new_vector(&problem->arena, problem->rows);
+    if (problem->arena.exhausted)
+        return first;
+    dense_copy(v, problem->v, problem->dofs);
+    dense_copy(lambda, problem->lambda, problem->rows);
     SolverResult second = run_solver(canal_solve, problem, &rescue);
-    return (SolverResult){first.iterations + second.iterations, second.converged};
+    second.iterations += first.iterations;
+    /* Where constraints contradict each other, CANAL only winds up the impulses. */
+    if (!second.converged && !(problem_residual(problem, false) < AUTO_GAIN * first.estimate)) {
+        dense_copy(problem->v, v, problem->dofs);
+        dense_copy(problem->lambda, lambda, problem->rows);
+    }
+    return second;
 }
 
 SolverResult solve_problem(Problem *problem, const Method *method) {

@@ -93,8 +93,9 @@ static void update_constraints(const SubAdmm *work, double alpha) {
     }
 }
 
-/* max |J_s v - z_s|, or if `weighted` the speed that the penalty's impulse would cause. */
-static double mismatch(const SubAdmm *work, bool weighted) {
+/* max |J_s v - z_s|, or if `weighted` the speed that the penalty's impulse would cause, less a
+ * share of the slack. */
+static double mismatch(const SubAdmm *work, bool weighted, double slack_share) {
     const Problem *p = work->p;
     double worst = 0;
     FOR_CONSTRAINTS(c, p) {
@@ -104,7 +105,8 @@ static double mismatch(const SubAdmm *work, bool weighted) {
             for (int k = 0; k < c->rows; k++)
                 error[k] = work->side_v[s->first_row + k] - work->z[s->first_row + k];
             worst = fmax(worst, sqrt(dense_dot(error, error, c->rows)) *
-                                    (weighted ? s->penalty * s->invweight : 1));
+                                        (weighted ? s->penalty * s->invweight : 1) -
+                                    slack_share * c->slack);
         }
     }
     return worst;
@@ -112,8 +114,11 @@ static double mismatch(const SubAdmm *work, bool weighted) {
 
 static bool stops_as_kernels_do(const SubAdmm *work, const Method *method, SolverResult *result) {
     int iteration = ++result->iterations;
-    result->converged = mismatch(work, true) <=
-                        method->tolerance * ADMM_STRICTNESS(iteration, method->iterations);
+    result->estimate = mismatch(work, true, 0);
+    result->converged =
+        result->estimate <= method->tolerance * ADMM_STRICTNESS(iteration, method->iterations);
+    if (iteration == method->iterations && method->solver == SOLVER_AUTO)
+        result->converged = mismatch(work, true, 1) <= method->tolerance;
     return iteration == method->iterations ||
            (result->converged && method->tolerance > 0 && ADMM_CHECKS_AT(iteration));
 }
@@ -149,7 +154,7 @@ static double dual_residual(const SubAdmm *work) {
 }
 
 static double balanced_scale(const SubAdmm *work, double scale) {
-    double primal = mismatch(work, false), dual = dual_residual(work);
+    double primal = mismatch(work, false, 0), dual = dual_residual(work);
     if (primal <= 10 * dual && dual <= 10 * primal)
         return scale;
     return fmin(fmax(scale * fmin(fmax(sqrt(primal / dual), 0.1), 10), 1e-6), 1e9);

@@ -78,7 +78,7 @@ bool is_finished(Problem *problem, const Method *method, double lag, SolverResul
         last |= isinf(w->latest.residual);
     } else if (last || method->tolerance > 0) {
         result->converged = lag <= method->tolerance &&
-                            problem_residual(problem, method->convex) <= method->tolerance;
+                            residual_beyond_slack(problem, method->convex) <= method->tolerance;
     }
     return last || (result->converged && method->tolerance > 0);
 }

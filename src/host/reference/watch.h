@@ -13,6 +13,7 @@
 typedef struct SolverResult {
     int iterations;
     bool converged;
+    double estimate; /* the fixed SubADMM's own, in a batch */
 } SolverResult;
 
 typedef struct Sample {
@@ -21,7 +22,7 @@ typedef struct Sample {
 } Sample;
 
 typedef struct Watch {
-    bool judges_error;       /* the tolerance is on the relative natural map, not the residual */
+    bool judges_error;        /* the tolerance is on the relative natural map, not the residual */
     double start, time_limit; /* in seconds, by monotonic_seconds() */
 
     double work, most_work; /* the second ends a solver's turn */

@@ -226,8 +226,21 @@ FN mat3 contact_axes(const Pack *p, const Contact *c) {
     return m3(basis.z, basis.x, basis.y);
 }
 
+/* The parts of an impulse along such axes, which may be short or zero. */
+FN vec3 parts_along(mat3 axes, vec3 impulse) {
+    vec3 parts = unrotate(axes, impulse);
+    real least = splat(K(1e-20));
+    return v3(parts.x, parts.y / add_dot(least, axes.y, axes.y),
+              parts.z / add_dot(least, axes.z, axes.z));
+}
+
+FN vec6 row_wrench(bool angular, vec3 point, vec3 direction) {
+    return angular ? v6(direction, zero3()) : force_at(point, direction);
+}
+
 FN real largest_friction(const Pack *p, const Contact *c) {
-    return p->plan->has_anisotropy ? rmax(c->data.friction, c->data.across) : c->data.friction;
+    bool has_two = c->kind == CONTACT_ROUGH && p->plan->has_anisotropy;
+    return has_two ? rmax(c->data.friction, c->data.across) : c->data.friction;
 }
 
 FN real contact_invweight(const Pack *p, const Contact *c) {

@@ -29,7 +29,7 @@ FN real limit_sign(const RowData *data) {
 /* Takes the retreat from overlap out of each limit's e, as recall_contacts() does for contacts. */
 OUTLINED void withhold_recovery(Pack pack) {
     const Pack *p = &pack;
-    real *withheld = open_scratch(p).stashed_row;
+    real *withheld = open_stash(p, false).row_impulse;
     TEAM_FOR(row, p->plan->count.rows) {
         RowData *data = &p->row[row];
         real sign = limit_sign(data), term = sign * (data->offset - row_velocity(p, row, p->qvel));
@@ -51,7 +51,6 @@ FN void pose_contact_recovery(const Pack *p, Contact *c) {
     data->offset =
         c->kind > CONTACT_ROUGH ? zero3() : mul(normal, final_gap(dot(u, normal), withheld));
     data->friction = data->rolling = ZERO;
-    c->impulse = zero3();
 }
 
 FN void pose_row_recovery(const Pack *p, int row, real withheld) {
@@ -60,58 +59,41 @@ FN void pose_row_recovery(const Pack *p, int row, real withheld) {
     data->offset = is_limit(p, row) ? sign * final_gap(sign * u, withheld) : ZERO;
     if (p->plan->rows[row].kind == ROW_FRICTION)
         data->low = data->high = ZERO;
-    p->row_impulse[row] = ZERO;
 }
 
 /* Puts the step's answer aside. */
-FN void pose_recovery(const Pack *p, const Scratch *stash) {
+FN void pose_recovery(const Pack *p, const Stash *stash) {
     tree_propagate(p, p->dv);
     TEAM_FOR(index, *p->contact_count) {
-        stash->stashed_contact[index] = contact_at(p, index)->impulse;
         pose_contact_recovery(p, contact_at(p, index));
+        stash->impulse[index] = zero3();
     }
     TEAM_FOR(row, p->plan->count.rows) {
-        real withheld = stash->stashed_row[row];
-        stash->stashed_row[row] = p->row_impulse[row];
-        pose_row_recovery(p, row, withheld);
+        pose_row_recovery(p, row, stash->row_impulse[row]);
+        stash->row_impulse[row] = ZERO;
     }
-    team_sync();
     TEAM_FOR(dof, p->plan->count.dofs) {
-        stash->shift[dof] = p->dv[dof];
-        p->dv[dof] = p->impulse[dof] = ZERO;
+        stash->dv[dof] = p->impulse[dof] = ZERO;
     }
     TEAM_FOR(link, p->plan->count.links) {
         p->bias[link] = zero6();
     }
-    team_sync();
+    swap_answer(p, stash, all_lanes());
 }
 
-/* Leaves the shift in the scratch, and the step's answer as it was. */
+/* Leaves the shift in the stash, and the step's answer as it was. */
 OUTLINED void find_recovery(Pack pack, mask healthy) {
-    const Pack *p = &pack;
-    Scratch stash = open_scratch(p);
+    Stash stash = open_stash(&pack, false);
     pack.recovers = true;
-    pose_recovery(p, &stash);
-    solve_apart(p, healthy);
-    team_sync();
-    TEAM_FOR(index, *p->contact_count) {
-        contact_at(p, index)->impulse = stash.stashed_contact[index];
-    }
-    TEAM_FOR(row, p->plan->count.rows) {
-        p->row_impulse[row] = stash.stashed_row[row];
-    }
-    TEAM_FOR(dof, p->plan->count.dofs) {
-        real shift = p->dv[dof];
-        p->dv[dof] = stash.shift[dof];
-        stash.shift[dof] = shift;
-    }
-    team_sync();
+    pose_recovery(&pack, &stash);
+    solve_apart(&pack, healthy);
+    swap_answer(&pack, &stash, all_lanes());
 }
 
 /* Returns the lanes that are still healthy. */
 OUTLINED mask apply_recovery(Pack pack, mask healthy) {
     const Pack *p = &pack;
-    const real *shift = open_scratch(p).shift;
+    const real *shift = open_stash(p, false).dv;
     team_sync();
     healthy = keep_sound(p, healthy, all_within(shift, p->plan->count.dofs, K(ABSURD_VELOCITY)),
                          STX_WORLD_DIVERGED);

@@ -134,7 +134,7 @@ FN void write_inertia(const System *s, int order, LaneSet lanes) {
         TEAM_FOR(i, order) {
             column[i] = splat(i == first + j);
         }
-        solve_matrix(s, order, column);
+        solve_dense(s, order, column);
         TEAM_RANGE(i, j, m) {
             put_result(&s->pack, query->inertia, m * m, i * m + j, column[first + i], lanes);
             put_result(&s->pack, query->inertia, m * m, j * m + i, column[first + i],
@@ -173,7 +173,7 @@ OUTLINED void constrained_dynamics(Pack pack, LaneSet lanes) {
     describe_frames(&s, lanes);
     whiten_problem(&s);
     int order = form_schur_matrix(&s, (scalar)query->damping);
-    factor_matrix(&s, order);
+    factor_dense(&s, order);
     if (query->qacc || query->forces)
         write_motion(&s, order, lanes);
     if (query->inverse_inertia)

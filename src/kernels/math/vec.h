@@ -115,6 +115,10 @@ FN mat3 m3(vec3 x, vec3 y, vec3 z) {
     return m;
 }
 
+FN vec3 column_of(mat3 m, int k) {
+    return k == 0 ? m.x : k == 1 ? m.y : m.z;
+}
+
 FN mat3 identity3(void) {
     return m3(unit3(0), unit3(1), unit3(2));
 }

@@ -49,7 +49,8 @@ OUTLINED Changes update_and_measure(const Pack *p, real inverse_mass, mask live)
         const Contact *spin = spin_of(p, index);
         Pushes old = pushes_of(c), old_spin = pushes_of(spin ? spin : c);
         update_slot(p, index, alpha, live);
-        note_contact_change(&largest, c, &old, is_angular(c->kind) ? contact_invweight(p, c) : inverse_mass);
+        note_contact_change(&largest, c, &old,
+                            is_angular(c->kind) ? contact_invweight(p, c) : inverse_mass);
         if (spin)
             note_contact_change(&largest, spin, &old_spin, contact_invweight(p, spin));
     }
@@ -59,7 +60,8 @@ OUTLINED Changes update_and_measure(const Pack *p, real inverse_mass, mask live)
         update_row(p, row, alpha, live);
         note_change(&largest,
                     v3(p->coefficient[side] * (p->row_impulse[row] - impulse), ZERO, ZERO),
-                    v3(p->side[side].push - push, ZERO, ZERO), p->side[side].penalty, side_invweight(p, side));
+                    v3(p->side[side].push - push, ZERO, ZERO), p->side[side].penalty,
+                    side_invweight(p, side));
     }
     Changes all = {team_max(p->votes, largest.primal), team_max(p->votes, largest.dual)};
     return all;

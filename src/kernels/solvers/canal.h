@@ -81,8 +81,8 @@ OUTLINED void find_envelope(const System *s) {
 OUTLINED void form_hessian(const System *s, mask lanes) {
     TEAM_FOR(dof, s->dofs) {
         real *row = matrix_row(s, dof);
-        for (int column = s->at.marks[dof]; column < dof; column++)
-            row[column] = ZERO;
+        for (int k = s->at.marks[dof]; k < dof; k++)
+            row[k] = ZERO;
         row[dof] = s->at.pivots[dof] = ONE;
     }
     FOR_BLOCKS(b, s) {
@@ -139,8 +139,8 @@ OUTLINED mask take_newton_step(const System *s, real stiffness, mask lanes) {
         gradient[dof] = retreat[dof];
     }
     form_hessian(s, lanes);
-    factor_matrix(s, s->dofs);
-    solve_matrix(s, s->dofs, retreat);
+    factor_dense(s, s->dofs);
+    solve_dense(s, s->dofs, retreat);
     TEAM_BLOCKS(b, s) {
         b->vector[CANAL_STEP] = neg(block_velocity(s, b, retreat));
     }

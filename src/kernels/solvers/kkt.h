@@ -31,12 +31,12 @@ FN mat3 coupling(const System *s, const RowBlock *a, const RowBlock *b) {
 
 /* Fills a block's rows of S, which start at `first`. */
 FN void fill_schur_rows(const System *s, const RowBlock *a, int first, real rho) {
-    int column = 0;
-    for (const RowBlock *b = s->at.blocks; b <= a; column += rows_of(b++)) {
+    int left = 0;
+    for (const RowBlock *b = s->at.blocks; b <= a; left += rows_of(b++)) {
         mat3 block = coupling(s, a, b);
         for (int i = 0; i < rows_of(a); i++)
             for (int j = 0; j < (b == a ? i + 1 : rows_of(b)); j++)
-                matrix_row(s, first + i)[column + j] = (&(&block.x)[i].x)[j];
+                matrix_row(s, first + i)[left + j] = component(column_of(block, i), j);
     }
     for (int i = first; i < first + rows_of(a); i++) {
         matrix_row(s, i)[i] += i == first ? rho + a->compliance : rho;
@@ -64,7 +64,7 @@ OUTLINED void proximal_step(const System *s, int order) {
         for (int k = 0; k < rows_of(b); k++)
             x[first++] = (&b->vector[VELOCITY].x)[k];
     }
-    solve_matrix(s, order, x);
+    solve_dense(s, order, x);
     for (int index = 0, first = 0; TEAM_LEADER && index < s->count; index++) {
         RowBlock *b = &s->at.blocks[index];
         for (int k = 0; k < rows_of(b); k++)
@@ -75,7 +75,7 @@ OUTLINED void proximal_step(const System *s, int order) {
 
 OUTLINED void kkt(System *s) {
     int order = form_schur_matrix(s, K(KKT_DAMPING)), iteration = 0;
-    factor_matrix(s, order);
+    factor_dense(s, order);
     TEAM_BLOCKS(b, s) {
         b->vector[IMPULSE] = zero3();
     }

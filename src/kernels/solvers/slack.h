@@ -32,6 +32,8 @@ FN real link_pace(const Pack *p, const real *pace, int link) {
 FN real contact_slack(const Pack *p, const real *pace, const Contact *c) {
     real speed = rmax(link_pace(p, pace, c->link[0]), link_pace(p, pace, c->link[1]));
     speed = rmax(speed * K(is_angular(c->kind) ? 1 / AUTO_LEVER : 1), norm(c->data.offset));
+    /* Under a heavy load, the impulse's last digits are a speed that no solver gets below. */
+    speed = mad(norm(c->impulse) * contact_invweight(p, c), splat(K(AUTO_ROUNDING)), speed);
     return speed * (scalar)p->job->method.relative_tolerance;
 }
 

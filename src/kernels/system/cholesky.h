@@ -17,7 +17,7 @@ FN real less_products(real value, const real *a, const real *b, int first, int e
 
 /* `pivots` holds the least that each can be, which rounding could undercut. It leaves there the
  * inverses of the factor's diagonal, and the matrix's own diagonal as it was. */
-OUTLINED void factor_matrix(const System *s, int order) {
+OUTLINED void factor_dense(const System *s, int order) {
     const int *first = s->at.marks;
     real *pivots = s->at.pivots, inverse = ZERO;
     for (int j = 0;; j++) {
@@ -49,7 +49,7 @@ FN void substitute_forward(const System *s, int start, int order, real *x) {
 }
 
 /* x = (L L^T)^-1 x */
-OUTLINED void solve_matrix(const System *s, int order, real *x) {
+OUTLINED void solve_dense(const System *s, int order, real *x) {
     team_sync();
     if (TEAM_LEADER) {
         substitute_forward(s, 0, order, x);

@@ -1,10 +1,10 @@
 /* Lists a pack's contacts and joint rows as the blocks of a System. */
 #pragma once
 
-#include "kernels/system/system.h"
+#include "kernels/system/whiten.h"
 
 FN void open_system(System *s, const Pack *p, mask live) {
-    Outcome none = {ZERO, splat(UNBOUNDED), no_lanes()};
+    Outcome none = {ZERO, splat(2 * UNBOUNDED), no_lanes()}; /* worse than any iterate */
     s->pack = *p;
     s->pack.by_dof = true;
     s->at = open_scratch(p);
@@ -14,6 +14,9 @@ FN void open_system(System *s, const Pack *p, mask live) {
     s->moved = &s->pack;
     s->live = live;
     s->outcome = none;
+    s->least = none.residual;
+    s->stalled = ZERO;
+    s->patience = INT32_MAX;
 }
 
 FN void open_block(RowBlock *b, BlockKind kind, LaneSet lanes) {
@@ -23,14 +26,6 @@ FN void open_block(RowBlock *b, BlockKind kind, LaneSet lanes) {
     b->link[0] = b->link[1] = NONE;
     b->angular = b->relinearized = false;
     b->lanes = lanes;
-}
-
-/* The parts of an impulse along axes that are at right angles, and may be short or zero. */
-FN vec3 parts_along(mat3 axes, vec3 impulse) {
-    vec3 parts = unrotate(axes, impulse);
-    real least = splat(K(1e-12));
-    return v3(parts.x, parts.y / add_dot(least, axes.y, axes.y),
-              parts.z / add_dot(least, axes.z, axes.z));
 }
 
 OUTLINED void describe_contact(const Pack *p, const Contact *c, RowBlock *b) {
@@ -55,7 +50,7 @@ OUTLINED void describe_contact(const Pack *p, const Contact *c, RowBlock *b) {
     b->compliance = c->data.compliance;
     b->low = b->kind == BLOCK_BOND ? splat(-UNBOUNDED) : ZERO;
     b->high = splat(UNBOUNDED);
-    b->friction = c->kind == CONTACT_ROUGH ? largest_friction(p, c) : c->data.friction;
+    b->friction = largest_friction(p, c);
     b->rolling = c->data.rolling;
 }
 
@@ -97,4 +92,10 @@ OUTLINED void describe_problem(System *s) {
             describe_row(p, b->row, b);
     }
     team_sync();
+}
+
+FN void build_system(System *s, const Pack *p, mask live) {
+    open_system(s, p, live);
+    describe_problem(s);
+    whiten_problem(s);
 }

@@ -52,20 +52,32 @@ typedef enum Keep {
     KEEP_BEST /* for a method whose iterates may get worse */
 } Keep;
 
+/* A lane gives up when it has gone too long without a clear gain. */
+FN mask loses_patience(System *s, real residual) {
+    mask gains = less(residual, K(CLEAR_GAIN) * s->least);
+    s->least = sel(gains, residual, s->least);
+    s->stalled = sel(gains, ZERO, s->stalled + ONE);
+    return at_most(splat((scalar)s->patience), s->stalled);
+}
+
 /* Judges an iterate, after evaluate(), and returns whether some lane goes on. A lane that has
- * stopped is computed along with the others, but its answer stays. */
+ * stopped is computed along with the others, but its answer stays.
+ *
+ * Only a clear gain makes an iterate the best. Where constraints contradict each other, the
+ * residual levels off while the impulses grow without end. */
 OUTLINED bool goes_on(System *s, int iteration, const real *w, Keep keep) {
     Residual residual = measure_residual(s);
     scalar tolerance = (scalar)s->method.tolerance;
-    bool last = iteration == s->method.iterations, counts = tolerance == 0;
-    mask converged =
-        at_most(residual.beyond_slack,
-                splat(tolerance *
-                      K(keep == KEEP_LAST ? ADMM_STRICTNESS(iteration, s->method.iterations) : 1)));
-    mask stops = last ? s->live : counts ? no_lanes() : s->live & converged, kept = stops;
-    if (keep == KEEP_BEST && !counts)
-        kept = s->live & (iteration == 1 ? all_lanes()
-                                         : converged | less(residual.whole, s->outcome.residual));
+    if (keep == KEEP_LAST)
+        tolerance *= K(ADMM_STRICTNESS(iteration, s->method.iterations));
+    mask converged = at_most(residual.beyond_slack, splat(tolerance));
+    mask stops =
+        tolerance > 0 ? s->live & (converged | loses_patience(s, residual.whole)) : no_lanes();
+    if (iteration == s->method.iterations)
+        stops = s->live;
+    mask kept = stops;
+    if (keep == KEEP_BEST && tolerance > 0)
+        kept = s->live & (converged | less(residual.whole, K(CLEAR_GAIN) * s->outcome.residual));
     if (pack_any(kept))
         keep_answer(s, w, kept);
     s->latest = residual.whole;

@@ -25,7 +25,9 @@ typedef struct System {
     const Pack *moved; /* has the axes and coefficients of the blocks that are relinearized */
     mask live;         /* the lanes that are still being solved */
     Outcome outcome;
-    real latest; /* the residual of the last iterate */
+    real latest, least; /* residuals */
+    real stalled;       /* iterates since the least */
+    int patience;       /* how many of those end the solve */
 } System;
 
 #define TEAM_BLOCKS(b, s)                                                                          \

@@ -23,8 +23,7 @@ FN void extend_support(const System *s, RowBlock *b, int dof) {
 }
 
 FN vec6 side_wrench(const RowBlock *b, int side, vec3 direction) {
-    direction = side ? neg(direction) : direction;
-    return b->angular ? v6(direction, zero3()) : force_at(b->point[side], direction);
+    return row_wrench(b->angular, b->point[side], side ? neg(direction) : direction);
 }
 
 /* Adds to a row of Y the inward pass of a wrench beyond a dof, and of an impulse on that dof. */
@@ -66,7 +65,7 @@ FN void find_entries(const System *s, const RowBlock *b) {
     for (int side = 0; side < 2 && b->link[side] != NONE; side++) {
         ROLLED
         for (int row = 0; row < rows_of(b); row++) {
-            vec6 wrench = side_wrench(b, side, (&b->axes.x)[row]);
+            vec6 wrench = side_wrench(b, side, column_of(b->axes, row));
             add_path(s, b, row, last_dof(p->plan, b->link[side]), &wrench, ZERO);
         }
     }

@@ -1,0 +1,65 @@
+#include "host/reference/pack_motion.h"
+
+#include "host/model/joint_space.h"
+#include "kernels/constraints/relinearize.h"
+#include "kernels/solvers/penalties.h"
+
+typedef struct PackMotion {
+    const Pack *pack;
+    Trial trial;
+    double *row; /* of J */
+} PackMotion;
+
+static void move_contact(const PackMotion *m, const Contact *contact, Problem *problem,
+                         const Constraint *c) {
+    vec3 point[2], offset = relinearize_contact(&m->trial, contact, point);
+    mat3 axes = contact_axes(m->pack, contact);
+    for (int k = 0; k < c->rows; k++) {
+        vec3 axis = column_of(axes, k);
+        dense_zero(m->row, problem->dofs);
+        for (int side = 0; side < 2; side++)
+            add_joint_share(
+                &m->trial.after, contact->link[side],
+                row_wrench(is_angular(contact->kind), point[side], side ? neg(axis) : axis),
+                m->row);
+        problem_set_row(problem, c->first_row + k, m->row);
+        problem->e[c->first_row + k] = dot(offset, axis);
+    }
+}
+
+static void move_row(const PackMotion *m, int row, Problem *problem, const Constraint *c) {
+    const Pack *after = &m->trial.after;
+    problem->e[c->first_row] = relinearize_row(&m->trial, row);
+    dense_zero(m->row, problem->dofs);
+    FOR_SIDES(side, after, row) {
+        m->row[after->plan->sides[side].dof] += after->coefficient[side];
+    }
+    problem_set_row(problem, c->first_row, m->row);
+}
+
+static void move_rows(void *context, Problem *problem) {
+    const PackMotion *m = context;
+    const Pack *p = m->pack;
+    const Constraint *c = problem->constraints;
+    move_trial(&m->trial, problem->v);
+    for (int index = 0; index < *p->contact_count; index++, c++)
+        if (relinearizes_contact(p, contact_at(p, index)))
+            move_contact(m, contact_at(p, index), problem, c);
+    for (int row = 0; row < p->plan->count.rows; c += row_is_active(p, row++))
+        if (relinearizes_row(p, row))
+            move_row(m, row, problem, c);
+}
+
+void follow_pack_motion(const Pack *p, Problem *problem) {
+    if (!has_rows_to_relinearize(p))
+        return;
+    PackMotion *m = ARENA_ARRAY(&problem->arena, PackMotion, 1);
+    double *row = ARENA_ARRAY(&problem->arena, double, problem->dofs);
+    if (!m || !row)
+        return;
+    m->pack = p;
+    m->row = row;
+    open_trial(p, &m->trial);
+    problem->relinearize = move_rows;
+    problem->context = m;
+}

@@ -1,0 +1,8 @@
+/* Lets Newton's method evaluate a pack's rows again, at the positions of its iterates. */
+#pragma once
+
+#include "host/reference/problem.h"
+#include "kernels/pack.h"
+
+/* After problem_from_pack(). It does nothing if the job's method has no such rows in this model. */
+void follow_pack_motion(const Pack *p, Problem *problem);
