@@ -48,6 +48,8 @@ class Twins:
         self.theirs = pin.buildModelFromUrdf(str(path), pin.JointModelFreeFlyer())
         self.batch = stiction.Batch(stiction.Model.load(path, floating_base=True), 3, **options)
         angles, speeds = random.uniform(-1, 1, (2, LEGS * DEPTH))
+        # Pinocchio holds a frame's spatial acceleration, which is the usual one only at rest.
+        speeds[DEPTH : 2 * DEPTH] = 0
         self.q, self.v = np.r_[0, 0, 0, 0, 0, 0, 1, angles], np.r_[np.zeros(6), speeds]
         self.tau = np.r_[np.zeros(6), random.normal(size=LEGS * DEPTH)]
         self.batch.qpos[1], self.batch.qvel[1] = np.r_[0, 0, 0, 1, 0, 0, 0, angles], self.v
@@ -85,7 +87,7 @@ class Twins:
 )
 def test_held_frames_are_pinocchios(tmp_path, backend, precision, bound):
     twins = Twins(tmp_path, backend=backend, precision=precision)
-    held = [("body", TOES[0], 3), ("body", "trunk", 6), ("body", TOES[2], 3)]
+    held = [("body", TOES[0], 3), ("body", TOES[1], 6), ("body", TOES[2], 3)]
     ours = (*twins.batch.constrained_dynamics(held), *twins.batch.operational_inertia(held))
     for found, expected in zip(ours, twins.solve(held), strict=True):
         np.testing.assert_allclose(found[1], expected, atol=bound * np.abs(expected).max())

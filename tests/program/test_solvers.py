@@ -1,0 +1,91 @@
+"""Choosing a solver on the command line."""
+
+import numpy as np
+import pytest
+from test_against_mujoco import mujoco
+
+CUBE = '<freejoint/><geom type="box" size=".05 .05 .05" mass="{}"/>'
+STACK = f"""<mujoco><worldbody><geom type="plane" size="0 0 1"/>
+<body pos="0 0 .05">{CUBE.format(1)}</body><body pos="0 0 .15">{CUBE.format(1000)}</body>
+</worldbody></mujoco>"""
+
+
+def chain(links, last_mass):
+    """Beads on pins, held out level, which fall into a swing."""
+    beads = "".join(
+        f'<body name="b{i}" pos="{0.1 * i + 0.05} 0 0"><freejoint/><geom size=".03" contype="0" '
+        f'conaffinity="0" mass="{last_mass if i == links - 1 else 1}"/><site name="s{i}" '
+        f'pos=".05 0 0"/></body>'
+        for i in range(links)
+    )
+    pins = "".join(
+        f'<connect body1="b{i}" body2="{f"b{i - 1}" if i else "world"}" anchor="-.05 0 0"/>'
+        for i in range(links)
+    )
+    return f"<mujoco><worldbody>{beads}</worldbody><equality>{pins}</equality></mujoco>"
+
+
+def test_a_world_that_misses_is_named(program):
+    """The second world starts with its heavy cube in the air."""
+    stack = program.write("stack.xml", STACK)
+    qpos = np.tile([0, 0, 0.05, 1, 0, 0, 0, 0, 0, 0.15, 1, 0, 0, 0], (2, 1))
+    qpos[1, 9] = 1
+    fixed = program.run(stack, "--solver=subadmm", "--tolerance=1e-4", "--steps=20", qpos=qpos)
+    assert list(fixed["missed_steps"] > 0) == [True, False]
+    summary = program.json("run", stack, "--input=in.h5", "--solver=subadmm", "--steps=20")
+    assert summary["unconverged_worlds"] == 1
+    default = program.run(stack, "--precision=double", "--steps=20", qpos=qpos)
+    assert list(default["missed_steps"]) == [0, 0]
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        [],
+        ["--tolerance=1e-4"],
+        ["--solver=apgd", "--cone=convex", "--recovery=position"],
+        ["--complementarity=minimum-map", "--relinearize=contacts"],
+    ],
+)
+def test_a_snapshot_keeps_the_method(program, words):
+    start = ("quadruped", "--keyframe=stand", "--worlds=2")
+    whole = program.run(*start, *words, "--steps=20")
+    program.run(*start, *words, "--steps=10", "--save=half.h5")
+    rest = program.run("quadruped", "--steps=10", "--resume=half.h5")
+    np.testing.assert_array_equal(rest["qvel"][:, -1], whole["qvel"][:, -1])
+
+
+@pytest.mark.parametrize("backend", ["cpu", "reference"])
+def test_geometric_stiffness_holds_a_heavy_chain_together(program, backend):
+    path = program.write("chain.xml", chain(10, 100))
+    words = ("--solver=newton", f"--backend={backend}", "--dt=0.01", "--steps=100")
+    run = program.run(path, *words, "--record=site_xpos")
+    tip = run["site_xpos"][0, :, -1]
+    assert tip[:, 2].min() == pytest.approx(-1, abs=0.01)
+    assert np.linalg.norm(tip, axis=1).max() < 1 + 1e-4
+    program.run(path, *words, "--relinearize=none", status=3)
+
+
+@pytest.mark.parametrize(
+    ("floor", "shape"),
+    [
+        ('euler="0 0 30"', 'size=".1"'),
+        ('euler="80 0 10"', 'size=".1"'),
+        ('euler="10 0 0"', 'type="capsule" size=".1 .2" euler="100 35 0"'),
+    ],
+)
+def test_anisotropic_friction_has_mujocos_directions(program, floor, shape):
+    """A body that cannot turn slides freely along the first direction, and not along the second."""
+    text = f"""<mujoco><option gravity="0 0 0"/><worldbody>
+    <geom name="floor" type="plane" size="0 0 1" {floor}/><body>
+    <joint type="slide" axis="1 0 0"/><joint type="slide" axis="0 1 0"/><joint type="slide"/>
+    <geom name="puck" {shape}/></body></worldbody>
+    <contact><pair geom1="floor" geom2="puck" friction="0 2 0 0 0"/></contact></mujoco>"""
+    model = mujoco.MjModel.from_xml_string(text)
+    data = mujoco.MjData(model)
+    mujoco.mj_forward(model, data)
+    normal, first, second = data.contact[0].frame.reshape(3, 3)
+    qpos = -data.contact.dist.min() * normal
+    path = program.write("model.xml", text)
+    run = program.run(path, "--steps=1", qpos=[qpos], qvel=[first + second - normal])
+    np.testing.assert_allclose(run["qvel"][0, 1], first, atol=2e-3)
