@@ -6,3 +6,13 @@ if(HAVE_LIBC_MALLOC AND NOT STICTION_SANITIZE)
   target_link_libraries(stiction_footprint PRIVATE stiction stiction_flags)
   set_target_properties(stiction_footprint PROPERTIES C_VISIBILITY_PRESET default)
 endif()
+
+# solvers.py times Siconos through this, where it is installed.
+find_path(SICONOS_INCLUDE_DIR siconos/numerics/NonSmoothDrivers.h)
+find_library(SICONOS_LIBRARY siconos_numerics)
+if(SICONOS_INCLUDE_DIR AND SICONOS_LIBRARY)
+  add_library(stiction_siconos MODULE siconos.c)
+  target_include_directories(stiction_siconos SYSTEM PRIVATE
+    ${SICONOS_INCLUDE_DIR}/siconos ${SICONOS_INCLUDE_DIR}/siconos/numerics)
+  target_link_libraries(stiction_siconos PRIVATE stiction_flags ${SICONOS_LIBRARY})
+endif()

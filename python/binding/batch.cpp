@@ -21,9 +21,6 @@ struct Batch {
     }
 };
 
-/* The same goes for all of HDF5. */
-std::mutex hdf5_turn;
-
 /* Visits Python's name for each option, and its member. */
 template <typename Visit> void each_option(stx_batch_options &options, Visit visit) {
     visit("backend", options.backend);
@@ -139,6 +136,12 @@ void derivatives(Batch &self, Address chosen, Address by_state, Address by_ctrl,
     self.call(stx_batch_derivatives, mask(chosen), &query);
 }
 
+nb::dict problem(Batch &self, int64_t world) {
+    stx_problem *found = nullptr;
+    self.call(stx_batch_problem, world, &found);
+    return unpack_problem(found);
+}
+
 using Tracks = std::vector<std::tuple<std::string, Address, size_t>>;
 
 std::vector<stx_track> to_c(const Tracks &tracks) {
@@ -191,6 +194,7 @@ void bind_batch(nb::module_ &module) {
         .def("raycast", raycast)
         .def("jacobian", jacobian)
         .def("derivatives", derivatives)
+        .def("problem", problem)
         .def("rollout", rollout)
         .def("save", save)
         .def("statistics", statistics)

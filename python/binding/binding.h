@@ -8,6 +8,7 @@
 #include <stiction/stiction.h>
 
 #include <memory>
+#include <mutex>
 
 namespace nb = nanobind;
 
@@ -19,6 +20,13 @@ struct Model {
 
 void bind_model(nb::module_ &module);
 void bind_batch(nb::module_ &module);
+void bind_solve(nb::module_ &module);
+
+/* HDF5 is for one thread at a time, and without the GIL Python's could meet in it. */
+inline std::mutex hdf5_turn;
+
+/* Copies its arrays by name, and frees it. */
+nb::dict unpack_problem(stx_problem *problem);
 
 [[noreturn]] void raise_error(const stx_error &error);
 

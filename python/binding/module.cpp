@@ -49,4 +49,5 @@ NB_MODULE(_core, module) {
     });
     bind_model(module);
     bind_batch(module);
+    bind_solve(module);
 }

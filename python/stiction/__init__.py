@@ -9,8 +9,10 @@ from stiction._device_array import DeviceArray
 from stiction._devices import Device, devices
 from stiction._model import LoadOptions, Model
 from stiction._options import BatchOptions
+from stiction._problem import Problem, SparseMatrix
 from stiction._program import scenes
 from stiction._rollout import rollout
+from stiction._solve import History, Solution, SolveOptions, solve
 from stiction._status import Statistics, Status
 from stiction._trajectory import Trajectory
 from stiction.errors import Error
@@ -22,12 +24,18 @@ __all__ = [
     "Device",
     "DeviceArray",
     "Error",
+    "History",
     "LoadOptions",
     "Model",
+    "Problem",
+    "Solution",
+    "SolveOptions",
+    "SparseMatrix",
     "Statistics",
     "Status",
     "Trajectory",
     "devices",
     "rollout",
     "scenes",
+    "solve",
 ]

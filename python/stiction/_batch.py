@@ -24,6 +24,7 @@ from stiction._operands import (
     to_write,
 )
 from stiction._options import GEOM_GROUPS, BatchOptions, group_bits, listed, stream_handle
+from stiction._problem import Problem
 from stiction._status import Statistics
 from stiction._trajectory import Trajectory
 from stiction.errors import ArgumentError
@@ -419,6 +420,10 @@ class Batch:
         options = {"epsilon": epsilon, "steps": steps, "iterations": iterations}
         self._core.derivatives(chosen.address, by_state.ctypes.data, by_ctrl.ctypes.data, options)
         return by_state, by_ctrl
+
+    def problem(self, world: int = 0) -> Problem:
+        """What a world's next step would solve, for `solve`. Its v is the `qvel` after that step."""
+        return Problem._from_core(self._core.problem(operator.index(world)))
 
     def get_state(self) -> Floats:
         """[worlds, n] on the host: all that the next step depends on, but the parameters."""

@@ -62,10 +62,10 @@ static void add_cube(Scene *scene, double mass, double load, int seed) {
                     (double[]){0, 0, 1}, 0.5);
 }
 
-Scene *cube_on_incline(double degrees, int seed) {
+Scene *cube_on_incline(double degrees, double speed, int seed) {
     Scene *scene = empty_scene();
     add_cube(scene, 1, seed ? 0.05 : 0, seed);
-    scene->b[0] += STEP * GRAVITY * sin(degrees * M_PI / 180);
+    scene->b[0] += speed + STEP * GRAVITY * sin(degrees * M_PI / 180);
     scene->b[2] += STEP * GRAVITY * (1 - cos(degrees * M_PI / 180));
     return scene;
 }
@@ -107,7 +107,8 @@ stx_problem *problem_of(Scene *scene) {
     for (int row = 0; row < rows; row++)
         memmove(ROW(J, row, dofs), scene->J[row], (size_t)dofs * sizeof *J);
     stx_problem view = stx_problem_defaults(), *problem = NULL;
-    view.A = (stx_matrix){STX_TRIPLETS, dofs, dofs, dofs, (double *)scene->mass, diagonal, diagonal};
+    view.A =
+        (stx_matrix){STX_TRIPLETS, dofs, dofs, dofs, (double *)scene->mass, diagonal, diagonal};
     view.b = scene->b;
     view.J = stx_dense_matrix(rows, dofs, J);
     view.e = scene->e;
@@ -148,8 +149,8 @@ stx_problem *pile_of_spheres(int seed) {
     for (int i = 0; i < 50; i++) {
         int column = i % 3, row = i / 3 % 3, layer = i / 9;
         end += sprintf(end, "<body pos='%.4f %.4f %.4f'><freejoint/><geom size='.05'/></body>",
-                       0.12 * (column - 1) + 0.009 * noise(i), 0.12 * (row - 1) + 0.009 * noise(99 + i),
-                       0.05 + 0.102 * layer);
+                       0.12 * (column - 1) + 0.009 * noise(i),
+                       0.12 * (row - 1) + 0.009 * noise(99 + i), 0.05 + 0.102 * layer);
     }
     stx_model *model =
         load_text("<default><geom friction='.5' size='0 0 1'/></default><worldbody>" FLOOR

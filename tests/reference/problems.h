@@ -16,7 +16,7 @@ typedef struct Scene {
 } Scene;
 
 /* Each is to be freed, and its seed gives it a small random load on top of its weight. */
-Scene *cube_on_incline(double degrees, int seed);
+Scene *cube_on_incline(double degrees, double speed, int seed);
 Scene *stack_under(double top_mass, int seed);
 Scene *nut_on_bolt(int seed);
 

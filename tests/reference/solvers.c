@@ -95,7 +95,7 @@ Test(reference_solvers, a_tangent_that_nothing_moves_carries_nothing) {
 Test(reference_solvers, a_cube_on_an_incline_follows_coulomb) {
     for (int trial = 0; !strstr(METHODS[trial / 2], "convex"); trial++) {
         double degrees = trial % 2 ? 35 : 20, angle = degrees * M_PI / 180;
-        stx_problem *problem = problem_of(cube_on_incline(degrees, 0));
+        stx_problem *problem = problem_of(cube_on_incline(degrees, 0, 0));
         stx_solve_options options = options_named(METHODS[trial / 2]);
         options.tolerance = 1e-10;
         stx_solution *found = solve_with(problem, options);
@@ -145,7 +145,7 @@ Test(reference_solvers, kkt_splits_the_difference_between_rows_that_disagree) {
 }
 
 Test(reference_solvers, a_tolerance_of_zero_runs_every_iteration) {
-    stx_problem *problem = problem_of(cube_on_incline(20, 1));
+    stx_problem *problem = problem_of(cube_on_incline(20, 0, 1));
     for (int i = 0; i < COUNT(METHODS); i++) {
         stx_solve_options options = options_named(METHODS[i]);
         options.tolerance = 0;

@@ -8,6 +8,11 @@ enum { MINIMUM_DEGREE = 1 };
 /* What ordering and copying cost, for each entry of the matrix. */
 #define SETUP_COST 40.0
 
+static Factored refuse(Factor *f, double cost) {
+    f->refused_cost = cost;
+    return FACTOR_TOO_COSTLY;
+}
+
 static Factored factor_cholesky(Factor *f, const Sparse *matrix, double most_cost) {
     f->order = cs_di_schol(MINIMUM_DEGREE, matrix);
     f->permuted = malloc((size_t)f->size * sizeof(double));
@@ -19,7 +24,7 @@ static Factored factor_cholesky(Factor *f, const Sparse *matrix, double most_cos
         cost += height * height / 2;
     }
     if (cost > most_cost)
-        return FACTOR_TOO_COSTLY;
+        return refuse(f, cost);
     f->cost += cost;
     f->solve_cost = 2 * f->order->lnz;
     errno = 0;
@@ -33,7 +38,7 @@ static Factored factor_lu(Factor *f, const Sparse *matrix, double most_cost) {
     if (!f->lu_order)
         return FACTOR_OUT_OF_MEMORY;
     if (f->lu_order->est_flops / 2 > most_cost)
-        return FACTOR_TOO_COSTLY;
+        return refuse(f, f->lu_order->est_flops / 2);
     f->lu = klu_factor(matrix->p, matrix->i, matrix->x, f->lu_order, &f->klu);
     if (!f->lu)
         return f->klu.status == KLU_SINGULAR ? FACTOR_SINGULAR : FACTOR_OUT_OF_MEMORY;
@@ -43,7 +48,7 @@ static Factored factor_lu(Factor *f, const Sparse *matrix, double most_cost) {
     return FACTORED;
 }
 
-Factored factor_matrix(Factor *factor, const Sparse *matrix, bool positive_definite,
+Factored factor_sparse(Factor *factor, const Sparse *matrix, bool positive_definite,
                        double most_cost) {
     factor_free(factor);
     if (!matrix)

@@ -15,6 +15,7 @@ typedef struct Factor {
     klu_symbolic *lu_order;
     klu_numeric *lu;
     double cost, solve_cost; /* in multiplications */
+    double refused_cost;     /* of a factorisation that it did not start */
 } Factor;
 
 typedef enum Factored {
@@ -25,7 +26,7 @@ typedef enum Factored {
 } Factored;
 
 /* Replaces what it held. It does not start on more than `most_cost` multiplications. */
-Factored factor_matrix(Factor *factor, const Sparse *matrix, bool positive_definite,
+Factored factor_sparse(Factor *factor, const Sparse *matrix, bool positive_definite,
                        double most_cost);
 
 /* x = M^-1 x */

@@ -23,12 +23,12 @@ static Sparse *form_local(const Problem *p, const Sparse *load) {
 
 bool factor_within_budget(Factor *factor, Problem *problem, Sparse *matrix,
                           bool positive_definite) {
-    Factored factored = factor_matrix(factor, matrix, positive_definite, work_left(problem));
+    Factored factored = factor_sparse(factor, matrix, positive_definite, work_left(problem));
     cs_di_spfree(matrix);
     problem->arena.exhausted |= factored == FACTOR_OUT_OF_MEMORY;
     spend(problem, factor->cost);
     if (factored == FACTOR_TOO_COSTLY)
-        end_turn(problem);
+        end_turn(problem, factor->cost + factor->refused_cost);
     return factored == FACTORED;
 }
 

@@ -10,7 +10,6 @@
  * block: unequal steps within a disc would change the friction law. */
 #include <math.h>
 
-#include "host/reference/anderson.h"
 #include "host/reference/projection.h"
 #include "host/reference/solvers.h"
 
@@ -62,36 +61,21 @@ static void sweep(Problem *p, bool convex, const double *free, double *pushed) {
     spend(p, (double)sparse_entries(p->pull) + sparse_entries(p->push) + 2 * ROW_COST * p->rows);
 }
 
-/* Mixed impulses may lie outside their sets, so only those of a sweep are ever judged. */
-static SolverResult iterate(Problem *p, const Method *method, Arena *scratch, Anderson *mixing) {
-    double *free = new_vector(scratch, p->rows), *pushed = new_vector(scratch, p->dofs);
+SolverResult pgs_solve(Problem *problem, const Method *method, Arena *scratch, Factor *factor) {
+    (void)factor;
+    double *free = new_vector(scratch, problem->rows), *pushed = new_vector(scratch, problem->dofs);
     SolverResult result = {0};
     if (scratch->exhausted)
         return result;
-    problem_rebuild(p, free);
-    dense_copy(free, p->u, p->rows);
+    problem_rebuild(problem, free);
+    dense_copy(free, problem->u, problem->rows);
     do {
-        bool mixes = mixing && result.iterations % (int)knob("AP",4) == 0;
-        if (mixes)
-            anderson_mix(mixing, p);
-        if (mixes || result.iterations % REFRESH_PERIOD == 0) {
-            dense_zero(pushed, p->dofs);
-            add_sparse_product(pushed, p->push, p->lambda, 1);
+        if (result.iterations % REFRESH_PERIOD == 0) {
+            dense_zero(pushed, problem->dofs);
+            add_sparse_product(pushed, problem->push, problem->lambda, 1);
         }
-        sweep(p, method->convex, free, pushed);
-    } while (!is_finished(p, method, 0, &result));
-    problem_follow_impulses(p);
+        sweep(problem, method->convex, free, pushed);
+    } while (!is_finished(problem, method, 0, &result));
+    problem_follow_impulses(problem);
     return result;
-}
-
-SolverResult pgs_solve(Problem *problem, const Method *method, Arena *scratch, Factor *factor) {
-    (void)factor;
-    return iterate(problem, method, scratch, NULL);
-}
-
-SolverResult pgs_solve_accelerated(Problem *problem, const Method *method, Arena *scratch,
-                                   Factor *factor) {
-    (void)factor;
-    Anderson mixing = anderson_open(problem, scratch);
-    return iterate(problem, method, scratch, &mixing);
 }

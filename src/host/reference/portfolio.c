@@ -1,67 +1,96 @@
-/* What `auto` does with a problem from outside. No one method solves them all, so several take
- * turns, and each round gives every turn twice the work of the round before. Work is counted, not
- * timed, so the iterates depend on the problem alone. */
+/* What `auto` does with a problem from outside. No one method solves them all: sweeps are best on
+ * loose grains, ADMM on towers and stiff bodies, CANAL on chains, and Newton's method wherever it
+ * converges at all. So they take turns, each going on from its own last iterate, and every round
+ * doubles the work of a turn. The one that is ahead gets more, and Newton's method also tries to
+ * finish from the best of the others. Work is counted, not timed, so the iterates depend on the
+ * problem alone. */
 #include <math.h>
-#include <stdlib.h>
-#include <stdio.h>
-#include <string.h>
 
 #include "host/reference/solvers.h"
-double knob(const char *name, double value);
 
-#define FIRST_TURN 30.0 /* in evaluations of the residual */
+#define FIRST_TURN 100 /* in evaluations of the residual */
+#define LEADERS_SHARE 3
+#define LEAST_FACTORISATIONS 3
+
+enum { SWEEPS, PROXIMAL_NEWTON, ADMM, CANAL, MEMBERS };
 
 typedef struct Member {
     SolverFunction *solver;
-    int stride;
+    int stride; /* a look costs as much as a sweep */
+    double *lambda;
+    double score;      /* of that */
+    double least_work; /* with less, a turn would not get beyond its first factorisations */
 } Member;
 
-static const Member MEMBERS[] = {{pgs_solve, 8}, {subadmm_solve_adaptive, 5}, {canal_solve, 1}, {proximal_newton_solve, 1}, {pgs_solve_accelerated, 8}};
-static const Member FINISHER = {proximal_newton_solve, 1};
-enum { MEMBER_COUNT = sizeof MEMBERS / sizeof *MEMBERS };
-
-/* Goes on from `lambda`, and leaves its end there. True once all is done. */
-static bool take_turn(Problem *p, const Method *method, Member member, double work,
-                      const double *lambda) {
+/* Returns true once there is no more to do. */
+static bool take_turn(Problem *p, const Method *method, Member *member, double work) {
     Watch *watch = p->watch;
+    if (work < member->least_work)
+        return false;
     Method rest = *method;
     rest.iterations -= (int)watch->iterations;
     watch->most_work = watch->work + work;
-    watch->stride = member.stride;
-    dense_copy(p->lambda, lambda, p->rows);
+    watch->needed_work = 0;
+    watch->stride = member->stride;
+    dense_copy(p->lambda, member->lambda, p->rows);
     problem_follow_impulses(p);
-    double t0=monotonic_seconds();
-    SolverResult result = run_solver(member.solver, p, &rest);
-    if (getenv("TURNS")) fprintf(stderr,"%s work %.1e its %d  %.3fs latest %.2e best %.2e\n", member.solver==pgs_solve?"pgs  ":member.solver==canal_solve?"canal":member.solver==proximal_newton_solve?"   pn":"admm ", work, result.iterations, monotonic_seconds()-t0, watch->latest.error, watch->best.error);
-    return (result.converged && method->tolerance > 0) || watch->iterations >= method->iterations ||
-           is_out_of_time(watch) || p->arena.exhausted;
+    run_solver(member->solver, p, &rest);
+    member->least_work = LEAST_FACTORISATIONS * watch->needed_work;
+    member->score = watch_look(p, false);
+    dense_copy(member->lambda, isfinite(member->score) ? p->lambda : watch->best_lambda, p->rows);
+    return (method->tolerance > 0 && watch_score(watch, watch->best) <= method->tolerance) ||
+           watch->iterations >= method->iterations || is_out_of_time(watch) || p->arena.exhausted;
+}
+
+/* The member with the least score, but for `excluded`. */
+static int leader(const Member *members, int excluded) {
+    int best = SWEEPS;
+    for (int i = 0; i < MEMBERS; i++)
+        if (i != excluded && members[i].score < members[best].score)
+            best = i;
+    return best;
+}
+
+/* `finisher` trades places with the lasting run of Newton's method if it gets further. */
+static bool play_round(Problem *p, const Method *method, Member *members, Member *finisher,
+                       double work) {
+    int ahead = leader(members, MEMBERS);
+    for (int i = 0; i < MEMBERS; i++)
+        if (take_turn(p, method, &members[i], i == ahead ? LEADERS_SHARE * work : work))
+            return true;
+    const Member *start = &members[leader(members, PROXIMAL_NEWTON)];
+    dense_copy(finisher->lambda, start->lambda, p->rows);
+    finisher->score = start->score;
+    bool done = take_turn(p, method, finisher, work);
+    if (finisher->score < members[PROXIMAL_NEWTON].score) {
+        Member behind = members[PROXIMAL_NEWTON];
+        members[PROXIMAL_NEWTON] = *finisher;
+        *finisher = behind;
+    }
+    return done;
 }
 
 SolverResult portfolio_solve(Problem *problem, const Method *method, Arena *scratch,
                              Factor *factor) {
     (void)factor;
     Watch *watch = problem->watch;
-    double *ends[MEMBER_COUNT];
-    for (int i = 0; i < MEMBER_COUNT; i++) {
-        ends[i] = new_vector(scratch, problem->rows);
-        if (!ends[i])
+    Member members[MEMBERS + 1] = {
+        [SWEEPS] = {.solver = pgs_solve, .stride = 8},
+        [PROXIMAL_NEWTON] = {.solver = proximal_newton_solve, .stride = 1},
+        [ADMM] = {.solver = subadmm_solve_adaptive, .stride = 5},
+        [CANAL] = {.solver = canal_solve, .stride = 1},
+        [MEMBERS] = {.solver = proximal_newton_solve, .stride = 1}};
+    for (int i = 0; i <= MEMBERS; i++) {
+        members[i].lambda = new_vector(scratch, problem->rows);
+        if (!members[i].lambda)
             return (SolverResult){0};
-        dense_copy(ends[i], problem->lambda, problem->rows);
+        dense_copy(members[i].lambda, problem->lambda, problem->rows);
     }
     double before = watch->work;
     watch_look(problem, false);
     double work = FIRST_TURN * (watch->work - before + 1);
-    const char *only=getenv("ONLY");
-    if (only) work=1e30;
-    for (bool done = false; !done; work *= 2) {
-        for (int i = 0; !done && i < MEMBER_COUNT; i++) {
-            if (only && atoi(only)!=i) continue;
-            if (!only && (i==3 || i==0)) continue;
-            done = take_turn(problem, method, MEMBERS[i], work, ends[i]);
-            dense_copy(ends[i], problem->lambda, problem->rows);
-            done = done || take_turn(problem, method, FINISHER, work*knob("FIN",0.5), ends[i]);
-        }
-    }
+    while (!play_round(problem, method, members, &members[MEMBERS], work))
+        work *= 2;
     dense_copy(problem->lambda, watch->best_lambda, problem->rows);
     problem_follow_impulses(problem);
     return (SolverResult){(int)watch->iterations,

@@ -7,9 +7,13 @@
 /* No joint may be able to move along a row, and any positive g has the same solutions. */
 #define LEAST_WEIGHT 1e-6
 
+/* Times 1 / g, for a problem that comes without sides. */
+#define FIRST_PENALTY 3
+
 bool problem_open(Problem *problem, int dofs, int most_constraints, int most_rows) {
     Arena *arena = &problem->arena;
     problem->dofs = dofs;
+    problem->adaptation = 1;
     problem->constraints = ARENA_ARRAY(arena, Constraint, most_constraints);
     problem->b = new_vector(arena, dofs);
     problem->v = new_vector(arena, dofs);
@@ -64,12 +68,13 @@ static void make_single_sides(Problem *p) {
         Constraint *c = &p->constraints[p->side_count];
         c->first_side = p->side_count;
         c->sides = 1;
-        p->sides[p->side_count] = (ConstraintSide){c->first_row, 1, 1 / c->g, 1 / c->g, c->g};
+        p->sides[p->side_count] =
+            (ConstraintSide){c->first_row, 1, 1 / c->g, FIRST_PENALTY / c->g, c->g};
     }
 }
 
 static bool prepare_global(Problem *p) {
-    Factored factored = factor_matrix(&p->factor, p->A, true, INFINITY);
+    Factored factored = factor_sparse(&p->factor, p->A, true, INFINITY);
     p->arena.exhausted |= factored == FACTOR_OUT_OF_MEMORY;
     if (factored != FACTORED)
         return false;

@@ -53,8 +53,8 @@ struct Problem {
     Constraint *constraints;
     Sparse *A, *Wt; /* one or the other */
     Sparse *Jt;
-    double *b, *e, *R;   /* R is zero on all but the first row of a cone or a spin */
-    double *v, *lambda;  /* the warm start, and then the answer */
+    double *b, *e, *R;        /* R is zero on all but the first row of a cone or a spin */
+    double *v, *lambda;       /* the warm start, and then the answer */
     Relinearize *relinearize; /* may be NULL */
     void *context;
     struct Watch *watch; /* may be NULL */
@@ -62,12 +62,13 @@ struct Problem {
     /* SubADMM's split. Without one, each constraint becomes a single side. */
     ConstraintSide *sides;
     Sparse *side_Jt;
-    double tree_mass; /* the mean over trees, or 0 if there is none to go by */
+    double adaptation; /* the factor on their first penalties */
+    double tree_mass;  /* the mean over trees, or 0 if there is none to go by */
 
     /* Derived. */
-    Factor factor;       /* of A */
-    Sparse *push, *pull; /* J A^-1 J^T = pull^T push */
-    double *momentum;    /* A v */
+    Factor factor;                   /* of A */
+    Sparse *push, *pull;             /* J A^-1 J^T = pull^T push */
+    double *momentum;                /* A v */
     double *impulse, *rebuilt_v, *u; /* from lambda alone: b + J^T lambda, A^-1 of that, and u */
 };
 

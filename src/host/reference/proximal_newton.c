@@ -9,64 +9,54 @@
  *
  *     dlambda + B J A^-1 J^T dlambda = -C^-1 F
  *
- * is one solve with A + J^T B J. Sigma falls while that goes well, and rises when it does not. */
+ * is one solve with A + J^T B J. Steps are whole, since a line search would stall at the kinks of
+ * F. Instead sigma falls while they converge, and rises when they do not. */
 #include <math.h>
-#include <stdlib.h>
-#include <stdio.h>
 
 #include "host/reference/loaded.h"
 #include "host/reference/projection.h"
 #include "host/reference/solvers.h"
 
-double knob(const char *name, double value);
-double knob(const char *name, double value){ const char*t=getenv(name); return t?atof(t):value;}
-
-#define FIRST_SIGMA knob("S0",1e-3)
-#define LEAST_SIGMA knob("SMIN",1e-10)
+#define FIRST_SIGMA 1e-3
+#define LEAST_SIGMA 1e-10
 #define MOST_SIGMA 1e2
-#define ACCURACY knob("ACC",0.3) /* of F, beside the proximal term */
-#define MOST_STEPS knob("STEPS",10)
-#define EASY_STEPS knob("EASY",3)
-#define MOST_HALVINGS knob("HALV",6)
+enum { MOST_STEPS = 10, EASY_STEPS = 5 }; /* about one anchor */
 
 typedef struct ProximalNewton {
     Problem *p;
     Factor *factor;
     Sparse *B;
     double sigma;
-    double *anchor, *lambda, *u, *dlambda, *du; /* by row; the problem's lambda is kept in its set */
-    double *impulse, *dv;                       /* by dof */
+    double *anchor, *lambda, *u, *dlambda,
+        *du;              /* by row; the problem's lambda is kept in its set */
+    double *impulse, *dv; /* by dof */
 } ProximalNewton;
 
-/* T and its derivative, after a share `alpha` of the step. The value becomes F. */
-static Projection evaluate(const ProximalNewton *work, const Constraint *c, double alpha) {
-    double lambda[3] = {0}, x[3] = {0}, load = 0;
-    for (int k = 0, row = c->first_row; k < c->rows; k++, row++) {
-        lambda[k] = work->lambda[row] + alpha * work->dlambda[row];
-        x[k] = lambda[k] - ((work->u[row] + alpha * work->du[row]) / c->g +
-                            work->sigma * (lambda[k] - work->anchor[row])) /
+/* F, and the derivative of T. */
+static Projection evaluate(const ProximalNewton *work, const Constraint *c) {
+    const double *lambda = work->lambda + c->first_row;
+    double x[3] = {0};
+    for (int k = 0, row = c->first_row; k < c->rows; k++, row++)
+        x[k] = lambda[k] - (work->u[row] / c->g + work->sigma * (lambda[k] - work->anchor[row])) /
                                (1 + work->sigma);
-    }
-    if (c->set == SET_SPIN)
-        load = fmax(work->lambda[c->load_row] + alpha * work->dlambda[c->load_row], 0);
-    Projection at = strict_projection(c, load, x);
+    Projection at = strict_projection(c, spin_load(c, work->lambda), x);
     for (int k = 0; k < c->rows; k++)
         at.value[k] = lambda[k] - at.value[k];
     return at;
 }
 
 /* |F|, in the metric g. */
-static double merit(const ProximalNewton *work, double alpha) {
+static double merit(const ProximalNewton *work) {
     double sum = 0;
     FOR_CONSTRAINTS(c, work->p) {
-        Projection at = evaluate(work, c, alpha);
+        Projection at = evaluate(work, c);
         sum += c->g * dense_dot(at.value, at.value, c->rows);
     }
-    spend(work->p, 2 * ROW_COST * work->p->rows);
+    spend(work->p, 4 * ROW_COST * work->p->rows);
     return sqrt(sum);
 }
 
-/* sigma |lambda - lambda_0|, in the same. */
+/* The part of it that sigma makes, in the same. */
 static double proximal_term(const ProximalNewton *work) {
     double sum = 0;
     FOR_CONSTRAINTS(c, work->p) {
@@ -78,7 +68,7 @@ static double proximal_term(const ProximalNewton *work) {
 
 /* x = C^-1 x. Like T', C has nothing but its corner in its first row. */
 static void divide(const Block3 *C, double *x) {
-    const double(*c)[3] = C->at;
+    const double (*c)[3] = C->at;
     x[0] /= c[0][0];
     double first = x[1] - c[1][0] * x[0], second = x[2] - c[2][0] * x[0];
     double determinant = c[1][1] * c[2][2] - c[1][2] * c[2][1];
@@ -86,9 +76,9 @@ static void divide(const Block3 *C, double *x) {
     x[2] = (c[1][1] * second - c[2][1] * first) / determinant;
 }
 
-/* Sets its block of B, and its rows of `right` to -C^-1 F. */
-static void linearize(const ProximalNewton *work, const Constraint *c, double *right) {
-    Projection at = evaluate(work, c, 0);
+/* Sets its block of B, and its rows of dlambda to -C^-1 F. */
+static void linearize(const ProximalNewton *work, const Constraint *c) {
+    Projection at = evaluate(work, c);
     double h = (1 + work->sigma) * c->g;
     Block3 C, B;
     for (int j = 0; j < 3; j++) {
@@ -105,76 +95,55 @@ static void linearize(const ProximalNewton *work, const Constraint *c, double *r
     set_block(work->B, c, &B, 1 / h);
     divide(&C, at.value);
     for (int k = 0; k < c->rows; k++)
-        right[c->first_row + k] = -at.value[k];
+        work->dlambda[c->first_row + k] = -at.value[k];
 }
 
-static void rebuild_speeds(Problem *p, const double *lambda, double *u) {
-    problem_rebuild(p, lambda);
-    dense_copy(u, p->u, p->rows);
+static void rebuild_speeds(const ProximalNewton *work) {
+    problem_rebuild(work->p, work->lambda);
+    dense_copy(work->u, work->p->u, work->p->rows);
 }
 
-static bool find_step(const ProximalNewton *work) {
+static bool take_step(const ProximalNewton *work) {
     Problem *p = work->p;
-    dense_zero(work->dlambda, p->rows);
-    dense_zero(work->du, p->rows);
     FOR_CONSTRAINTS(c, p) {
-        linearize(work, c, p->u);
+        linearize(work, c);
     }
-    dense_copy(work->dlambda, p->u, p->rows);
     if (!loaded_factor(work->factor, p, p->Jt, work->B, false))
         return false;
     dense_zero(work->impulse, p->dofs);
     add_sparse_product(work->impulse, p->Jt, work->dlambda, 1);
     loaded_solve(work->factor, p, work->impulse, work->dv);
-    if (p->Wt) {
+    if (p->Wt) { /* the momentum is dlambda itself, with no cancellation */
         dense_copy(work->dlambda, work->impulse, p->rows);
     } else {
         transposed_product(work->du, p->Jt, work->dv);
         add_sparse_product(work->dlambda, work->B, work->du, -1);
-        dense_zero(work->impulse, p->dofs);
-        add_sparse_product(work->impulse, p->Jt, work->dlambda, 1);
-        problem_respond(p, work->impulse, work->dv);
     }
-    for (int row = 0; row < p->rows; row++)
-        work->du[row] = column_dot(p->Jt, row, work->dv) + p->R[row] * work->dlambda[row];
-    return isfinite(largest_entry(work->du, p->rows) + largest_entry(work->dlambda, p->rows));
-}
-
-/* Takes the longest share of the step that brings |F| below `ceiling`, or else the shortest. */
-static double take_step(const ProximalNewton *work, double ceiling) {
-    Problem *p = work->p;
-    double alpha = 1, size = merit(work, alpha);
-    for (int i = 0; i < MOST_HALVINGS && !(size < ceiling); i++)
-        size = merit(work, alpha /= 2);
-    dense_add_scaled(work->lambda, work->dlambda, alpha, p->rows);
-    rebuild_speeds(p, work->lambda, work->u);
+    if (!isfinite(largest_entry(work->dlambda, p->rows)))
+        return false;
+    dense_add_scaled(work->lambda, work->dlambda, 1, p->rows);
+    rebuild_speeds(work);
     dense_copy(p->lambda, work->lambda, p->rows);
     FOR_CONSTRAINTS(c, p) {
         project(c, false, spin_load(c, p->lambda), p->lambda + c->first_row);
     }
-    if (getenv("TRACE")) fprintf(stderr,"   sigma %.1e alpha %.3f F %.2e prox %.2e err %.2e\n",work->sigma,alpha,size,proximal_term(work),p->watch->latest.error);
-    return size;
+    return true;
 }
 
-/* Returns its number of steps, or 0 if it failed. */
+/* Returns its number of steps, or 0 if it failed. To be more exact than the proximal term would
+ * gain nothing. */
 static int solve_about_anchor(const ProximalNewton *work, const Method *method,
                               SolverResult *result, bool *finished) {
     dense_copy(work->lambda, work->anchor, work->p->rows);
-    rebuild_speeds(work->p, work->lambda, work->u);
-    dense_zero(work->dlambda, work->p->rows);
-    dense_zero(work->du, work->p->rows);
-    double size = merit(work, 0), first = size, before = size;
+    rebuild_speeds(work);
+    double first = merit(work);
     for (int steps = 1; steps <= MOST_STEPS; steps++) {
-        bool found = find_step(work);
-        double ceiling = knob("NM",1)*fmax(size, before*knob("MEM",0));
-        before = size;
-        if (found)
-            size = take_step(work, ceiling);
+        bool stepped = take_step(work);
         *finished = is_finished(work->p, method, 0, result);
-        if (*finished || !found)
-            return 0;
-        if (size <= ACCURACY * proximal_term(work) || size <= knob("REL",1e-2) * first)
+        if (stepped && merit(work) <= fmax(proximal_term(work), first / 100))
             return steps;
+        if (*finished || !stepped)
+            break;
     }
     return 0;
 }
@@ -198,7 +167,7 @@ SolverResult proximal_newton_solve(Problem *problem, const Method *method, Arena
         int steps = solve_about_anchor(&work, method, &result, &finished);
         if (steps > 0)
             dense_copy(work.anchor, work.lambda, problem->rows);
-        double change = steps == 0 ? knob("UP",10) : steps <= EASY_STEPS ? knob("DOWN",0.2) : 1;
+        double change = steps == 0 ? 10 : steps <= EASY_STEPS ? 0.2 : 1;
         work.sigma = fmin(fmax(work.sigma * change, LEAST_SIGMA), MOST_SIGMA);
     }
     if (!result.converged)

@@ -24,7 +24,6 @@ SolverFunction subadmm_solve_adaptive;
 SolverFunction canal_solve; /* counts outer iterations */
 SolverFunction newton_solve;
 SolverFunction pgs_solve;
-SolverFunction pgs_solve_accelerated; /* by Anderson's mixing */
 SolverFunction pgj_solve;
 SolverFunction apgd_solve;
 

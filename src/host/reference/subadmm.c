@@ -37,14 +37,14 @@ static SubAdmm open_subadmm(Problem *p, Arena *scratch, Factor *factor) {
     return work;
 }
 
-/* Each side's penalty is the fixed one if `scale` is 0, and else that times its first one. */
-static bool factor_subsystems(const SubAdmm *work, double scale) {
+static bool factor_subsystems(const SubAdmm *work, bool adapts) {
     Problem *p = work->p;
     FOR_CONSTRAINTS(c, p) {
         for (const ConstraintSide *s = p->sides + c->first_side;
              s < p->sides + c->first_side + c->sides; s++)
             for (int k = 0; k < c->rows; k++)
-                work->beta->x[s->first_row + k] = scale > 0 ? scale * s->first_penalty : s->penalty;
+                work->beta->x[s->first_row + k] =
+                    adapts ? p->adaptation * s->first_penalty : s->penalty;
     }
     return loaded_factor(work->factor, p, p->side_Jt, work->beta, true);
 }
@@ -112,8 +112,8 @@ static double mismatch(const SubAdmm *work, bool weighted) {
 
 static bool stops_as_kernels_do(const SubAdmm *work, const Method *method, SolverResult *result) {
     int iteration = ++result->iterations;
-    result->converged = mismatch(work, true) <=
-                        method->tolerance * ADMM_STRICTNESS(iteration, method->iterations);
+    result->converged =
+        mismatch(work, true) <= method->tolerance * ADMM_STRICTNESS(iteration, method->iterations);
     return iteration == method->iterations ||
            (result->converged && method->tolerance > 0 && ADMM_CHECKS_AT(iteration));
 }
@@ -122,7 +122,7 @@ SolverResult subadmm_solve_fixed(Problem *problem, const Method *method, Arena *
                                  Factor *factor) {
     SubAdmm work = open_subadmm(problem, scratch, factor);
     SolverResult result = {0};
-    if (scratch->exhausted || !factor_subsystems(&work, 0))
+    if (scratch->exhausted || !factor_subsystems(&work, false))
         return result;
     do {
         update_constraints(&work, result.iterations == 0 ? 1 : ADMM_RELAXATION);
@@ -148,19 +148,25 @@ static double dual_residual(const SubAdmm *work) {
     return worst;
 }
 
-static double balanced_scale(const SubAdmm *work, double scale) {
+/* The factor stays with the problem, for a later run to go on from. */
+static bool balance_penalties(const SubAdmm *work) {
+    Problem *p = work->p;
     double primal = mismatch(work, false), dual = dual_residual(work);
     if (primal <= 10 * dual && dual <= 10 * primal)
-        return scale;
-    return fmin(fmax(scale * fmin(fmax(sqrt(primal / dual), 0.1), 10), 1e-6), 1e9);
+        return true;
+    double wanted = p->adaptation * fmin(fmax(sqrt(primal / dual), 0.1), 10);
+    double adaptation = fmin(fmax(wanted, 1e-6), 1e9);
+    if (adaptation == p->adaptation)
+        return true;
+    p->adaptation = adaptation;
+    return factor_subsystems(work, true);
 }
 
 SolverResult subadmm_solve_adaptive(Problem *problem, const Method *method, Arena *scratch,
                                     Factor *factor) {
     SubAdmm work = open_subadmm(problem, scratch, factor);
     SolverResult result = {0};
-    double scale = 1;
-    if (scratch->exhausted || !factor_subsystems(&work, scale))
+    if (scratch->exhausted || !factor_subsystems(&work, true))
         return result;
     dense_copy(work.z, work.side_v, problem->side_Jt->n);
     for (;;) {
@@ -168,9 +174,7 @@ SolverResult subadmm_solve_adaptive(Problem *problem, const Method *method, Aren
         update_constraints(&work, 1);
         if (is_finished(problem, method, problem->watch ? 0 : dual_residual(&work), &result))
             return result;
-        double next = result.iterations % ADAPTATION_PERIOD ? scale : balanced_scale(&work, scale);
-        if (next != scale && !factor_subsystems(&work, next))
+        if (result.iterations % ADAPTATION_PERIOD == 0 && !balance_penalties(&work))
             return result;
-        scale = next;
     }
 }

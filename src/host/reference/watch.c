@@ -101,7 +101,9 @@ double work_left(const Problem *problem) {
     return problem->watch ? problem->watch->most_work - problem->watch->work : INFINITY;
 }
 
-void end_turn(Problem *problem) {
-    if (problem->watch)
-        problem->watch->most_work = problem->watch->work;
+void end_turn(Problem *problem, double needed) {
+    if (!problem->watch)
+        return;
+    problem->watch->most_work = problem->watch->work;
+    problem->watch->needed_work = needed;
 }

@@ -21,10 +21,11 @@ typedef struct Sample {
 } Sample;
 
 typedef struct Watch {
-    bool judges_error;       /* the tolerance is on the relative natural map, not the residual */
+    bool judges_error;        /* the tolerance is on the relative natural map, not the residual */
     double start, time_limit; /* in seconds, by monotonic_seconds() */
 
     double work, most_work; /* the second ends a solver's turn */
+    double needed_work;     /* for the step that did not fit into it */
     int stride;             /* iterations from one look to the next */
     int64_t iterations;
     double free_speed; /* |u| at lambda = 0, or 1 if that is 0 */
@@ -57,4 +58,6 @@ bool is_out_of_time(const Watch *watch);
 
 void spend(Problem *problem, double work);
 double work_left(const Problem *problem);
-void end_turn(Problem *problem);
+
+/* Because what comes next needs more work than is left. */
+void end_turn(Problem *problem, double needed);

@@ -64,13 +64,13 @@ static stx_status choose_names(stx_batch_options *o, Method *method, stx_error *
         CHOOSE(complementarity, function, "fischer-burmeister", "minimum-map");
         CHOOSE(relinearize, rows, "equalities", "contacts", "none");
     }
-    *method = (Method){.solver = (Solver)solver,
-                       .relinearized = solver == SOLVER_NEWTON ? (Relinearized)rows
-                                                               : RELINEARIZE_NONE,
-                       .convex = cone,
-                       .adapts_penalty = penalty,
-                       .uses_minimum_map = function,
-                       .post_stabilizes = recovery};
+    *method =
+        (Method){.solver = (Solver)solver,
+                 .relinearized = solver == SOLVER_NEWTON ? (Relinearized)rows : RELINEARIZE_NONE,
+                 .convex = cone,
+                 .adapts_penalty = penalty,
+                 .uses_minimum_map = function,
+                 .post_stabilizes = recovery};
     return STX_OK;
 }
 
