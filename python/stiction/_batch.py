@@ -454,7 +454,7 @@ class Batch:
         return by_state, by_ctrl
 
     def problem(self, world: int = 0) -> Problem:
-        """What a world's next step would solve, for `solve`. Its v is the `qvel` after that step."""
+        """What a world's next step would solve, for `solve`. Its v is the next `qvel`."""
         return Problem._from_core(self._core.problem(operator.index(world)))
 
     def get_state(self) -> Floats:
