@@ -93,6 +93,6 @@ SolverResult portfolio_solve(Problem *problem, const Method *method, Arena *scra
         work *= 2;
     dense_copy(problem->lambda, watch->best_lambda, problem->rows);
     problem_follow_impulses(problem);
-    return (SolverResult){(int)watch->iterations,
-                          watch_score(watch, watch->best) <= method->tolerance};
+    return (SolverResult){.iterations = (int)watch->iterations,
+                          .converged = watch_score(watch, watch->best) <= method->tolerance};
 }

@@ -36,8 +36,9 @@ typedef struct Constraint {
     int load_row; /* of a spin */
     double low, high;
     int first_side, sides;
-    Block3 G; /* its block of J A^-1 J^T + R */
-    double g; /* the mean of that diagonal */
+    Block3 G;     /* its block of J A^-1 J^T + R */
+    double g;     /* the mean of that diagonal */
+    double slack; /* the error that it is allowed on top of the tolerance */
 } Constraint;
 
 typedef struct Problem Problem;

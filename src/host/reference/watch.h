@@ -13,6 +13,7 @@
 typedef struct SolverResult {
     int iterations;
     bool converged;
+    double estimate; /* the fixed SubADMM's own, in a batch */
 } SolverResult;
 
 typedef struct Sample {
