@@ -62,10 +62,10 @@ static void add_cube(Scene *scene, double mass, double load, int seed) {
                     (double[]){0, 0, 1}, 0.5);
 }
 
-Scene *cube_on_incline(double degrees, int seed) {
+Scene *cube_on_incline(double degrees, double speed, int seed) {
     Scene *scene = empty_scene();
     add_cube(scene, 1, seed ? 0.05 : 0, seed);
-    scene->b[0] += STEP * GRAVITY * sin(degrees * M_PI / 180);
+    scene->b[0] += speed + STEP * GRAVITY * sin(degrees * M_PI / 180);
     scene->b[2] += STEP * GRAVITY * (1 - cos(degrees * M_PI / 180));
     return scene;
 }

@@ -143,6 +143,18 @@ Test(reference_solve, a_time_limit_ends_a_solve_that_cannot_converge) {
     }
 }
 
+Test(reference_solve, a_huge_impulse_does_not_hide_a_violation) {
+    stx_problem stuck = stx_problem_defaults();
+    stuck.W = stx_dense_matrix(1, 1, (double[]){0});
+    stuck.e = (double[]){-1};
+    stuck.guess = (double[]){1e20};
+    stuck.bounded_rows = 1;
+    stuck.bounds = (double[]){0, INFINITY};
+    stx_solution *found = solve_with(&stuck, options_named("pgs"));
+    cr_expect(!found->converged && found->residual == 1 && found->error == 1);
+    stx_solution_free(found);
+}
+
 /* Powers of two change no rounding. */
 Test(reference_solve, auto_takes_the_same_path_in_any_units) {
     Scene *scaled = stack_under(100, 2);

@@ -11,6 +11,8 @@ enum { WORLDS = 37, STEPS = 12 };
 static stx_batch *play(const Setup *setup, int first, int worlds, int threads, int steps) {
     stx_batch_options options = options_for(setup, worlds);
     options.threads = threads;
+    /* The zoo is jammed, so auto would try CANAL at every step, and drop its answer. */
+    options.solver = options.solver ? options.solver : "subadmm";
     stx_batch *batch = open_with(load_file(ZOO), options);
     stir(batch, first);
     step(batch, steps);

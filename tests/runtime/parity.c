@@ -39,7 +39,7 @@ static Twins open_twins(const Setup *setup, int iterations, bool exact_residual)
     MUST(stx_batch_create(model, &options, &twins.judge, &error));
 
     stx_batch *leader = open_with(
-        model, options_for(&(Setup){.backend = "cpu", .precision = setup->precision}, WORLDS));
+        model, options_for(&(Setup){.backend = "cpu", .precision = setup->precision, .solver = "subadmm"}, WORLDS));
     stir(leader, 0);
     step(leader, 25);
     MUST(stx_batch_copy_state(twins.tested, leader, &error));
@@ -169,16 +169,17 @@ Test(runtime_parity, of_whole_steps) {
     }
 }
 
-/* The same steps, on cards with less and less shared memory. */
+/* The same steps, on cards with less and less shared memory. The exact residual needs scratch, so
+ * one block takes several packs. */
 Test(runtime_parity, of_every_launch_shape) {
     const Setup *setup = next_setup(SETUPS);
     if (strcmp(setup->backend, "cuda") != 0)
         cr_skip_test("only a GPU has launch shapes");
     const size_t shared_bytes[] = {0, 48 << 10, 12 << 10, 1 << 10};
-    Twins first = open_twins(setup, 10, false);
+    Twins first = open_twins(setup, 10, true);
     step(first.tested, 2);
     for (int i = 0; i < COUNT(shared_bytes); i++) {
-        Twins other = open_twins(setup, 10, false);
+        Twins other = open_twins(setup, 10, true);
         CudaBackend *cuda = (CudaBackend *)other.tested->backend;
         cuda->limits.multiprocessors = 1;
         if (shared_bytes[i])
@@ -187,6 +188,7 @@ Test(runtime_parity, of_every_launch_shape) {
         cr_expect_eq(cuda->shape.slow, i == COUNT(shared_bytes) - 1);
         step(other.tested, 2);
         EXPECT_NEAR(largest_difference(other.tested, first.tested, "qvel"), 0, 0);
+        EXPECT_NEAR(largest_difference(other.tested, first.tested, "residual"), 0, 0);
         close_twins(other);
     }
     close_twins(first);

@@ -63,7 +63,8 @@ struct Problem {
     /* SubADMM's split. Without one, each constraint becomes a single side. */
     ConstraintSide *sides;
     Sparse *side_Jt;
-    double tree_mass; /* the mean over trees, or 0 if there is none to go by */
+    double adaptation; /* the factor on their first penalties */
+    double tree_mass;  /* the mean over trees, or 0 if there is none to go by */
 
     /* Derived. */
     Factor factor;                   /* of A */

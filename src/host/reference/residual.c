@@ -4,16 +4,19 @@
 
 #include "host/reference/projection.h"
 
-/* |lambda - T(lambda - step u)|^2 */
+/* |lambda - T(lambda - step u)|^2. Where T changes nothing, the move is step u itself, which a huge
+ * lambda would round away. */
 static double squared_move(const Problem *p, const Constraint *c, const double *u, double step,
                            bool nearest) {
     const double *lambda = p->lambda + c->first_row;
-    double x[3] = {0}, sum = 0;
+    double trial[3] = {0}, x[3] = {0}, sum = 0;
     for (int k = 0; k < c->rows; k++)
-        x[k] = lambda[k] - step * u[k];
+        x[k] = trial[k] = lambda[k] - step * u[k];
     project(c, nearest, spin_load(c, p->lambda), x);
-    for (int k = 0; k < c->rows; k++)
-        sum += (lambda[k] - x[k]) * (lambda[k] - x[k]);
+    for (int k = 0; k < c->rows; k++) {
+        double move = x[k] == trial[k] ? step * u[k] : lambda[k] - x[k];
+        sum += move * move;
+    }
     return isnan(sum) ? INFINITY : sum;
 }
 
