@@ -79,13 +79,22 @@ nb::tuple solve(const nb::dict &arrays, const nb::dict &given) {
     stx_solution *found = nullptr;
     checked([&](stx_error *error) { return stx_solve(&problem, &options, &found, error); });
     std::unique_ptr<stx_solution, decltype(&stx_solution_free)> s(found, stx_solution_free);
+    nb::dict members;
+    members["impulses"] = copy_of(s->impulses, s->rows);
+    members["speeds"] = copy_of(s->speeds, s->rows);
+    members["velocities"] = copy_of(s->velocities, s->dofs);
+    members["converged"] = s->converged != 0;
+    members["iterations"] = s->iterations;
+    members["seconds"] = s->seconds;
+    members["residual"] = s->residual;
+    members["error"] = s->error;
+    members["solver"] = text(s->solver);
+    members["cone"] = text(s->cone);
     int64_t length = s->history_length;
-    return nb::make_tuple(
-        nb::make_tuple(copy_of(s->impulses, s->rows), copy_of(s->speeds, s->rows),
-                       copy_of(s->velocities, s->dofs), s->converged != 0, s->iterations,
-                       s->seconds, s->residual, s->error, text(s->solver), text(s->cone)),
-        nb::make_tuple(copy_of(s->history_iteration, length), copy_of(s->history_seconds, length),
-                       copy_of(s->history_residual, length), copy_of(s->history_error, length)));
+    return nb::make_tuple(members, nb::make_tuple(copy_of(s->history_iteration, length),
+                                                  copy_of(s->history_seconds, length),
+                                                  copy_of(s->history_residual, length),
+                                                  copy_of(s->history_error, length)));
 }
 
 nb::dict load_fclib(const nb::bytes &path) {

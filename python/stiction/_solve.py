@@ -115,7 +115,7 @@ class _Arguments:
 
 
 def _shape_of(name: str, matrix: Any) -> tuple[int, ...]:
-    shape = np.shape(matrix)
+    shape: tuple[int, ...] = np.shape(matrix)
     if len(shape) != 2:
         raise ValueError(f"{name} must be a matrix, not of the shape {shape}")
     return shape
@@ -182,4 +182,4 @@ def solve(
         raise TypeError("a Problem has its own b, J, e and mu; dataclasses.replace() changes them")
     arguments = _to_core(problem if guess is None else replace(problem, guess=guess))
     found, history = _core.solve(arguments.members, dict(options))
-    return Solution(*(*found, History(*history)))
+    return Solution(**found, history=History(*history))

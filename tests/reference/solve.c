@@ -190,7 +190,7 @@ static stx_batch *open_workshop(const char *backend) {
     options.vary = "body_mass";
     options.iterations = 20000;
     options.tolerance = 1e-11;
-    return open_with(
+    stx_batch *batch = open_with(
         load_text(
             "<worldbody><geom type='plane' size='0 0 1' condim='1'/>"
             "<body pos='0 0 .1'><freejoint/><geom size='.1' condim='6' friction='.5 .01 "
@@ -202,19 +202,18 @@ static stx_batch *open_workshop(const char *backend) {
             "<equality><connect body1='bob' anchor='.2 0 .2'/></equality>"
             "<actuator><position joint='arm' kp='9' forcerange='-.2 .2'/></actuator>"),
         options);
+    set(batch, "body_mass", 2 * 5 + 3, 7);
+    MUST(stx_batch_update_parameters(batch, NULL, &error));
+    for (int dof = 0; dof < 19; dof++)
+        set(batch, "qvel", 2 * 19 + dof, dof % 6 == 2 ? 0 : noise(dof));
+    step(batch, 60);
+    return batch;
 }
 
 Test(reference_solve, a_worlds_problem_has_its_next_step_for_an_answer) {
     for (int on_cpu = 0; on_cpu < 2; on_cpu++) {
         stx_batch *batch = open_workshop(on_cpu ? "cpu" : "reference");
         stx_batch *twin = open_workshop(on_cpu ? "cpu" : "reference");
-        for (int i = 0; i < 2; i++) {
-            set(i ? twin : batch, "body_mass", 2 * 5 + 3, 7);
-            MUST(stx_batch_update_parameters(i ? twin : batch, NULL, &error));
-            for (int dof = 0; dof < 19; dof++)
-                set(i ? twin : batch, "qvel", 2 * 19 + dof, dof % 6 == 2 ? 0 : noise(dof));
-            step(i ? twin : batch, 60);
-        }
         stx_problem *problem = NULL;
         MUST(stx_batch_problem(batch, 2, &problem, &error));
         cr_expect(problem->contacts == 1 && problem->spins == 1 && problem->bounded_rows >= 7);

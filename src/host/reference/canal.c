@@ -13,6 +13,7 @@
  *
  * The bounds of torsion and rolling are frozen too, at the last normal impulse. With e~ = e it
  * solves the convex relaxation. */
+#include <float.h>
 #include <math.h>
 
 #include "host/reference/loaded.h"
@@ -72,7 +73,7 @@ static double gradient_speed(const Canal *work) {
 }
 
 /* The objective's slope along the step rises with alpha: finds its zero by bracketed Newton. */
-static double line_search(const Canal *work, double curvature) {
+static double line_search(const Canal *work, double curvature, double rounding) {
     Problem *p = work->p;
     double first = dense_dot(work->step, work->gradient, p->dofs), smooth = 0;
     for (int j = 0; j < p->dofs; j++)
@@ -88,13 +89,24 @@ static double line_search(const Canal *work, double curvature) {
                 bend += work->stiffness / c->g * d[i] * dense_dot(at.slope.at[i], d, c->rows);
         }
         spend(p, 3 * ROW_COST * p->rows);
-        if (fabs(slope) <= 1e-4 * fabs(first))
+        if (fabs(slope) <= 1e-4 * fabs(first) + rounding)
             break;
         *(slope < 0 ? &low : &high) = alpha;
         double next = alpha - slope / bend;
         alpha = next > low && next < high ? next : isinf(high) ? 2 * alpha : (low + high) / 2;
     }
     return alpha;
+}
+
+/* How much of the slope along the step is rounding error. */
+static double slope_rounding(const Canal *work) {
+    const Problem *p = work->p;
+    double sum = 0;
+    for (int j = 0; j < p->dofs; j++)
+        sum += fabs(work->step[j]) * (fabs(p->momentum[j]) + fabs(p->b[j]));
+    for (int row = 0; row < p->rows; row++)
+        sum += fabs(work->step_in_rows[row] * p->lambda[row]);
+    return 8 * DBL_EPSILON * sum;
 }
 
 /* False once rounding leaves nothing to gain. */
@@ -107,11 +119,11 @@ static bool newton_step(const Canal *work) {
     dense_add_scaled(work->pushed, work->gradient, -1, n);
     loaded_solve(work->hessian, p, work->pushed, work->step);
     transposed_product(work->step_in_rows, p->Jt, work->step);
-    double curvature = dense_dot(work->step, work->pushed, n);
-    if (!(curvature > 1e-30 * fabs(dense_dot(p->v, p->A ? p->b : p->momentum, n))))
+    double curvature = dense_dot(work->step, work->pushed, n), rounding = slope_rounding(work);
+    if (!(curvature > 0 && -dense_dot(work->step, work->gradient, n) > rounding))
         return false;
 
-    double alpha = line_search(work, curvature);
+    double alpha = line_search(work, curvature, rounding);
     dense_add_scaled(p->v, work->step, alpha, n);
     dense_add_scaled(p->momentum, work->pushed, alpha, n);
     FOR_CONSTRAINTS(c, p) {
