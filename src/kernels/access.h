@@ -12,8 +12,10 @@ typedef struct Words {
 FN Words table_words(const Pack *p, Table table, void *shared, ptrdiff_t offset) {
     Words words;
     words.own = table < (Table)DERIVED_TABLES && p->job->own.first[table] != NONE;
+    /* NOLINTBEGIN(clang-analyzer-core.NullPointerArithm): a job with own tables has their words. */
     words.first =
         words.own ? p->own + (p->job->own.first[table] + offset) * TILE : (scalar *)shared + offset;
+    /* NOLINTEND(clang-analyzer-core.NullPointerArithm) */
     return words;
 }
 
@@ -76,6 +78,7 @@ FN void store_words(Words words, const void *values, int count, LaneSet lanes) {
     FOR_LANES(lane, lanes) {
         ROLLED
         for (int k = 0; k < count; k++)
+            /* NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): it misreads structs. */
             skip_words(words, k).first[lane] = LANE(((const real *)values)[k], lane);
     }
 }

@@ -12,7 +12,8 @@ typedef enum BlockKind {
 } BlockKind;
 
 /* Vectors with a number for each row. Each solver names those from OWN_VECTORS on. */
-enum { IMPULSE, VELOCITY, OWN_VECTORS, ROW_VECTORS = OWN_VECTORS + 7 };
+enum { IMPULSE, VELOCITY, OWN_VECTORS };
+enum { ROW_VECTORS = OWN_VECTORS + 7 };
 
 /* The rows of one constraint in a System. Lanes that lack it hold zeros, and ones for divisors. */
 typedef struct RowBlock {

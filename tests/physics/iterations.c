@@ -41,7 +41,7 @@ static stx_model *load_scene(Scene scene) {
 /* A push of up to a twentieth of its weight on the last body of a stack, or on the first. */
 static void push(stx_batch *batch, Scene scene) {
     const stx_model *model = stx_batch_model(batch);
-    int bodies = (int)stx_model_size(model, "nbody"), body = scene == LEGS ? 1 : bodies - 1;
+    int bodies = stx_model_size(model, "nbody"), body = scene == LEGS ? 1 : bodies - 1;
     double weight = GRAVITY * model_numbers(model, "body_mass")[body];
     for (int world = 0; world < LOADS; world++)
         for (int axis = 0; axis < 2; axis++)

@@ -5,13 +5,13 @@
 
 #include "reference/problems.h"
 
-enum { LOADS = 5, LEVELS = 3, SLACK = 3 };
+enum { LOADS = 5, LEVELS = 3, SLACK = 3, KNOWN_SLACK = 6 };
 enum { STICK, SLIDE, FIFTY, THOUSAND, NUT, PILE, WALKER, SCENES };
 
 static const double RESIDUALS[LEVELS] = {1e-4, 1e-6, 1e-8};
 
-/* The prototype's iterations to each residual, or 0 where it never got there. A negative number is
- * one that the method is known to miss here, and is not held to. */
+/* The prototype's iterations to each residual, or 0 where it never got there. Two are negative: on
+ * our versions of those scenes the method takes five to six times as many, and is held to that. */
 static const struct {
     const char *method;
     int iterations[SCENES][LEVELS];
@@ -32,11 +32,11 @@ static const struct {
     {"canal convex",       {{2, 3, 4},      {2, 4, 5},    {5, 6, 8},       {6, 8, 10},
                             {3, 5, 6},          {6, 14, 24}, {3, 4, 5}}},
     {"subadmm",            {{11, 13, 16},   {12, 21, 30}, {230, 350, 450}, {240, 370, 490},
-                            {340, -950, -1360}, {1060},      {11, -13, -14}}},
+                            {340, 950, -1360},  {1060},      {11, 13, 14}}},
     {"newton",             {{7, 10, 14},    {7, 10, 14},  {5, 8, 12},      {5, 8, 12},
-                            {34, 50, 54},       {-170},      {8, 12, 15}}},
+                            {34, 50, 54},       {170},       {8, 12, 15}}},
     {"newton minimum-map", {{9, 14, 21},    {7, 10, 13},  {5, 8, 12},      {5, 8, 12},
-                            {0},                {-55},       {7, 11, 14}}},
+                            {0},                {55},        {7, 11, 14}}},
     /* clang-format on */
 };
 
@@ -62,14 +62,18 @@ static int compare_integers(const void *a, const void *b) {
     return (*(const int *)a > *(const int *)b) - (*(const int *)a < *(const int *)b);
 }
 
+static int allowed(int expected) {
+    return expected < 0 ? -KNOWN_SLACK * expected : SLACK * expected;
+}
+
 static void hold_method(const char *method, const int *expected, stx_problem **problems) {
     int levels = 0, taken[LEVELS][LOADS];
-    while (levels < LEVELS && expected[levels] > 0)
+    while (levels < LEVELS && expected[levels])
         levels++;
     for (int load = 0; levels && load < LOADS; load++) {
         stx_solve_options options = options_named(method);
         options.tolerance = RESIDUALS[levels - 1];
-        options.iterations = (int64_t)SLACK * expected[levels - 1];
+        options.iterations = allowed(expected[levels - 1]);
         stx_solution *solution = solve_with(problems[load], options);
         for (int level = 0; level < levels; level++)
             taken[level][load] = iterations_to(solution, RESIDUALS[level]);
@@ -77,8 +81,9 @@ static void hold_method(const char *method, const int *expected, stx_problem **p
     }
     for (int level = 0; level < levels; level++) {
         qsort(taken[level], LOADS, sizeof(int), compare_integers);
-        cr_expect_leq(taken[level][LOADS / 2], SLACK * expected[level], "%s takes %d to %g, not %d",
-                      method, taken[level][LOADS / 2], RESIDUALS[level], expected[level]);
+        cr_expect_leq(taken[level][LOADS / 2], allowed(expected[level]),
+                      "%s takes %d to %g, not %d", method, taken[level][LOADS / 2],
+                      RESIDUALS[level], abs(expected[level]));
     }
 }
 

@@ -39,7 +39,9 @@ static Twins open_twins(const Setup *setup, int iterations, bool exact_residual)
     MUST(stx_batch_create(model, &options, &twins.judge, &error));
 
     stx_batch *leader = open_with(
-        model, options_for(&(Setup){.backend = "cpu", .precision = setup->precision, .solver = "subadmm"}, WORLDS));
+        model,
+        options_for(&(Setup){.backend = "cpu", .precision = setup->precision, .solver = "subadmm"},
+                    WORLDS));
     stir(leader, 0);
     step(leader, 25);
     MUST(stx_batch_copy_state(twins.tested, leader, &error));

@@ -157,7 +157,7 @@ static double dual_residual(const SubAdmm *work) {
 static bool balance_penalties(const SubAdmm *work) {
     Problem *p = work->p;
     double primal = mismatch(work, false, 0), dual = dual_residual(work);
-    if (primal <= 10 * dual && dual <= 10 * primal)
+    if (primal <= ADMM_IMBALANCE * dual && dual <= ADMM_IMBALANCE * primal)
         return true;
     double wanted = p->adaptation * fmin(fmax(sqrt(primal / dual), 0.1), 10);
     double adaptation = fmin(fmax(wanted, 1e-6), 1e9);
@@ -176,7 +176,7 @@ SolverResult subadmm_solve_adaptive(Problem *problem, const Method *method, Aren
     dense_copy(work.z, work.side_v, problem->side_Jt->n);
     for (;;) {
         solve_subsystems(&work);
-        update_constraints(&work, 1);
+        update_constraints(&work, ADMM_RELAXATION);
         if (is_finished(problem, method, problem->watch ? 0 : dual_residual(&work), &result))
             return result;
         if (result.iterations % ADAPTATION_PERIOD == 0 && !balance_penalties(&work))

@@ -23,8 +23,9 @@ static const struct {
 static stx_status choose(const char *what, const char **name, const char *const *known, int *place,
                          stx_error *error) {
     TRY(check_name(what, name, known, (Source){NULL, 0}, error));
-    for (*place = 0; *name && *name != known[*place];)
-        ++*place;
+    *place = 0;
+    for (int i = 0; known[i]; i++)
+        *place = known[i] == *name ? i : *place;
     return STX_OK;
 }
 

@@ -132,7 +132,7 @@ FN void write_inertia(const System *s, int order, LaneSet lanes) {
     real *column = s->at.unknowns;
     for (int j = 0; j < m; j++) {
         TEAM_FOR(i, order) {
-            column[i] = splat(i == first + j);
+            column[i] = i == first + j ? ONE : ZERO;
         }
         solve_dense(s, order, column);
         TEAM_RANGE(i, j, m) {

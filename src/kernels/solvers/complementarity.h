@@ -53,7 +53,8 @@ FN Equation friction_equation(Equation weights, real u, real impulse) {
 FN void linearize_block(const System *s, const RowBlock *b, vec3 u, Equation rows[3]) {
     vec3 impulse = b->vector[IMPULSE];
     real load = bounding_load(b, IMPULSE);
-    Equation across = {ZERO, splat(b->kind == BLOCK_BOND), splat(b->kind != BLOCK_BOND)};
+    real bonded = b->kind == BLOCK_BOND ? ONE : ZERO;
+    Equation across = {ZERO, bonded, ONE - bonded};
     if (b->kind == BLOCK_SPIN)
         rows[0] = friction_equation(friction_weights(s, rabs(u.x), rabs(impulse.x),
                                                      b->friction * load, b->delassus.xx * K(0.5)),

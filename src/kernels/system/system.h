@@ -18,16 +18,16 @@
 enum { ROOT_PIVOT, FREE, SPEED, PUSHED, OWN_DOF_VECTORS };
 
 typedef struct System {
-    Pack pack;
-    Scratch at;
-    Method method;
-    int dofs, count;
-    const Pack *moved; /* has the axes and coefficients of the blocks that are relinearized */
-    mask live;         /* the lanes that are still being solved */
     Outcome outcome;
     real latest, least; /* residuals */
     real stalled;       /* iterates since the least */
-    int patience;       /* how many of those end the solve */
+    mask live;          /* the lanes that are still being solved */
+    int patience;       /* how many stalled iterates end the solve */
+    int dofs, count;
+    Pack pack;
+    Scratch at;
+    Method method;
+    const Pack *moved; /* has the axes and coefficients of the blocks that are relinearized */
 } System;
 
 #define TEAM_BLOCKS(b, s)                                                                          \
