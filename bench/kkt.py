@@ -9,6 +9,7 @@ less what the same Python call takes on a robot of one joint.
 import argparse
 import tempfile
 import time
+import warnings
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -73,6 +74,7 @@ def stiction_time(path: Path, floating: bool, held: Held, worlds: int) -> float:
 
 
 def main() -> None:
+    warnings.simplefilter("ignore", stiction.errors.ModelWarning)
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("robots", nargs="+", metavar="FILE:LINK,...")
     robots = parser.parse_args().robots

@@ -1,3 +1,4 @@
+#!/usr/bin/env python3
 """The solvers on problems by themselves: residual against time, and FCLIB files beside Siconos.
 
 Times are the CPU's, on one thread. It needs the installed package, SciPy and Matplotlib; for
@@ -87,7 +88,7 @@ def plot(path: Path, seconds: float) -> None:
             times = found.history.seconds * spent / found.seconds
             best = np.maximum(np.minimum.accumulate(found.history.residual), 1e-11)
             axis.loglog(times, best, label=name, linewidth=2.2 if name == "auto" else 1.2)
-        axis.set(title=title, xlabel="CPU seconds", ylim=(1e-10, 1))
+        axis.set(title=title, xlabel="CPU seconds", xlim=(1e-4, seconds), ylim=(1e-10, 1))
     axes[0].set_ylabel("least residual so far (m/s)")
     figure.legend(*axes[0].get_legend_handles_labels(), loc="outside right center", frameon=False)
     figure.savefig(path, dpi=75)
@@ -144,7 +145,7 @@ class Siconos:
 
 
 def cell(seconds: float, error: float) -> str:
-    return f"{1e3 * seconds:.3g} ms" if error <= TOLERANCE else f"({error:.0e})"
+    return f"{float(f'{1e3 * seconds:.2g}'):g} ms" if error <= TOLERANCE else f"({error:.0e})"
 
 
 def compare(folder: Path, library: Path, seconds: float) -> None:

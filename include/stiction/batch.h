@@ -92,9 +92,9 @@ STX_API stx_status stx_batch_read(stx_batch *batch, const char *name, stx_type t
 STX_API stx_status stx_batch_write(stx_batch *batch, const char *name, stx_type type,
                                    const void *values, size_t count, stx_error *error);
 
-/* Advances every healthy world, with `ctrl` held. A world that fails
- * is flagged in `status`, which is no error. Nothing is allocated, unless a world has more contacts
- * than there was room for: the batch then grows, and no contact is lost. */
+/* Advances every healthy world, with `ctrl` held. A world that fails is flagged in `status`, which
+ * is no error. Except on the reference backend nothing is allocated, unless a world has more
+ * contacts than there was room for: the batch then grows, and no contact is lost. */
 STX_API stx_status stx_batch_step(stx_batch *batch, int steps, stx_error *error);
 
 /* Every call returns when its work is done, unless the batch is asynchronous. Then step, reset,
