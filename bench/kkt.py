@@ -68,7 +68,7 @@ def stiction_time(path: Path, floating: bool, held: Held, worlds: int) -> float:
     rows = sum(count for _, count in held)
     frames = [(kind_number("body"), model.find("body", name), count) for name, count in held]
     out = np.empty((worlds, model.nv)), np.empty((worlds, rows))
-    addresses = [0, out[0].ctypes.data, out[1].ctypes.data, 0, 0]
+    addresses = [0, out[0].ctypes.data, out[1].ctypes.data, 0, 0, 0]
     arguments = (0, frames, addresses, (1, -1), {"iterations": 1})
     return microseconds(lambda: batch._core.constrained_dynamics(*arguments), 1 + 200 // worlds)
 

@@ -61,6 +61,7 @@ typedef struct stx_constrained_dynamics {
     void *forces;                 /* [worlds, m]: on the frames; redundant rows share theirs */
     void *inertia;                /* [worlds, m, m], in operational space, and damped */
     void *inverse_inertia;        /* [worlds, m, m]: J M^-1 J^T, with the equalities kept */
+    void *residual;               /* [worlds]: the most by which a row misses its acceleration */
     int64_t type;                 /* the stx_type of the arrays, which is the batch's */
     int64_t device;               /* where they are: STX_HOST, or the batch's */
     double damping;     /* a share of the diagonal; -1 for 1e-10, or 1e-5 in single precision */
@@ -70,14 +71,14 @@ typedef struct stx_constrained_dynamics {
 static inline stx_constrained_dynamics stx_constrained_dynamics_defaults(void) {
     /* clang-format off */
     stx_constrained_dynamics dynamics = {sizeof(stx_constrained_dynamics), NULL, 0, NULL, NULL,
-                                         NULL, NULL, NULL, STX_FLOAT32, STX_HOST, -1, 3};
+                                         NULL, NULL, NULL, NULL, STX_FLOAT32, STX_HOST, -1, 3};
     /* clang-format on */
     return dynamics;
 }
 
 /* At the present state and controls, with the frames held and the model's equalities kept.
- * Contacts, limits and dry friction play no part. A call with more frames than any before
- * allocates. */
+ * Contacts, limits and dry friction play no part, and a model with a rigid servo is refused. A
+ * call with more frames than any before allocates. */
 STX_API stx_status stx_batch_constrained_dynamics(stx_batch *batch, const uint8_t *chosen,
                                                   const stx_constrained_dynamics *dynamics,
                                                   stx_error *error);

@@ -145,6 +145,7 @@ void constrained_dynamics(Batch &self, Address chosen,
     query.forces = pointer(arrays.at(2));
     query.inertia = pointer(arrays.at(3));
     query.inverse_inertia = pointer(arrays.at(4));
+    query.residual = pointer(arrays.at(5));
     std::tie(query.type, query.device) = place;
     take(given, "damping", query.damping);
     take(given, "iterations", query.iterations);

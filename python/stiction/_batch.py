@@ -412,14 +412,18 @@ class Batch:
         iterations: int | None = None,
         mask: Any = None,
         out: Sequence[Any] | None = None,
+        residual: Any = None,
     ) -> tuple[Any, Any]:
         """`qacc` [worlds, nv] and the forces on the frames [worlds, m], with equalities kept.
 
         A frame is (kind, name, rows): 3 rows hold its origin, and 6 its orientation too. Their m
         rows accelerate at `targets`, or not at all. Contacts, limits and dry friction play no part.
+        An array [worlds] in `residual` gets the most by which a row misses its acceleration.
         """
         options = {"damping": damping, "iterations": iterations}
-        return hold_frames(self, frames, ("qacc", "forces"), (targets, mask, out), options)
+        return hold_frames(
+            self, frames, ("qacc", "forces"), (targets, mask, out, residual), options
+        )
 
     def operational_inertia(
         self,
@@ -431,7 +435,7 @@ class Batch:
     ) -> tuple[Any, Any]:
         """The inertia that such frames' rows feel and its inverse, each [worlds, m, m]."""
         wanted = ("inertia", "inverse_inertia")
-        return hold_frames(self, frames, wanted, (None, mask, out), {"damping": damping})
+        return hold_frames(self, frames, wanted, (None, mask, out, None), {"damping": damping})
 
     def derivatives(
         self,

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 Frame = tuple[Kind, str | int, int]
 """A body, site or geom, its name, and 3 rows to hold its origin or 6 for its orientation too."""
 
-_RESULTS = ("qacc", "forces", "inertia", "inverse_inertia")
+_RESULTS = ("qacc", "forces", "inertia", "inverse_inertia", "residual")
 
 
 def _numbered(batch: "Batch", frames: Iterable[Frame]) -> list[tuple[int, int, int]]:
@@ -32,11 +32,11 @@ def hold_frames(
     batch: "Batch",
     frames: Iterable[Frame],
     wanted: tuple[str, str],
-    given: tuple[Any, Any, Sequence[Any] | None],
+    given: tuple[Any, Any, Sequence[Any] | None, Any],
     options: dict[str, Any],
 ) -> tuple[Any, Any]:
-    """Two of the results, by name. The caller's arrays are the targets, a mask and `out`."""
-    targets, mask, out = given
+    """Two of the results, by name. The caller's arrays are targets, mask, out and residual."""
+    targets, mask, out, residual = given
     held = _numbered(batch, frames)
     rows = sum(frame[2] for frame in held)
     widths = {"qacc": (batch.model.nv,), "forces": (rows,)}
@@ -48,6 +48,10 @@ def hold_frames(
         raise TypeError(f"out must be a pair of arrays, for {' and '.join(wanted)}")
     for name, array, shape in zip(wanted, out, shapes, strict=True):
         arrays[name] = to_write(name, array, shape, batch.dtype, batch._device)
+    if residual is not None:
+        arrays["residual"] = to_write(
+            "residual", residual, (batch.worlds,), batch.dtype, batch._device
+        )
     addresses = [arrays.get(name, ABSENT).address for name in ("targets", *_RESULTS)]
     batch._core.constrained_dynamics(
         chosen.address, held, addresses, batch._place(**arrays), options

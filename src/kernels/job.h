@@ -153,7 +153,7 @@ typedef struct DynamicsQuery {
     int iterations;
     double damping;
     const void *targets;
-    void *qacc, *forces, *inertia, *inverse_inertia;
+    void *qacc, *forces, *inertia, *inverse_inertia, *residual;
 } DynamicsQuery;
 
 /* Where a reset puts worlds. */

@@ -39,14 +39,20 @@ typedef struct RowBlock {
 
 enum { DOF_VECTORS = 9 };
 
+/* What auto's allowance at a link comes from. */
+typedef struct Pace {
+    real speed, rounding;
+    real heavy_impulse; /* one that is far beyond the weight of its tree */
+} Pace;
+
 /* The lengths that the arrays below are counted in, which are zero for what a job does not use. */
 typedef struct ScratchSizes {
-    size_t trees, answer_words, stashes, trial_words;
+    size_t links, answer_words, stashes, trial_words;
     size_t blocks, width, dofs, order;
 } ScratchSizes;
 
 #define SCRATCH_ARRAYS(X)                                                                          \
-    X(real, pace, n.trees)                                                                         \
+    X(Pace, pace, n.links)                                                                         \
     X(real, stashes, n.stashes *n.answer_words)                                                    \
     X(real, trials, 2 * n.trial_words)                                                             \
     X(RowBlock, blocks, n.blocks)                                                                  \
@@ -86,7 +92,7 @@ ANYWHERE ScratchSizes scratch_sizes(const Job *job) {
     bool in_rows = dense || solver > SOLVER_CANAL || job->exact_residual;
     size_t loops = (size_t)counts->bonds + (size_t)counts->rows, frames = (size_t)job->most_frames;
     size_t dofs = (size_t)counts->dofs;
-    ScratchSizes n = {escalates ? (size_t)counts->trees : 0,
+    ScratchSizes n = {escalates ? (size_t)counts->links : 0,
                       dofs + (size_t)counts->rows + 3 * (size_t)job->capacity,
                       (size_t)job->method.post_stabilizes + (size_t)(escalates && !dense),
                       0,

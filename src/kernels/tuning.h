@@ -91,10 +91,13 @@
 #define AUTO_CANAL_ITERATIONS 20
 #define AUTO_CANAL_PATIENCE 5
 #define AUTO_GAIN 0.1
-#define AUTO_ADAPTIVE_ITERATIONS 200
+#define AUTO_ADAPTIVE_ITERATIONS 1000
 
 /* This share of the speed that a contact's impulse would cause alone counts among those speeds. */
-#define AUTO_ROUNDING (500 * EPSILON)
+#define AUTO_ROUNDING (1000 * EPSILON)
+
+/* An impulse is heavy if it would give a whole tree this acceleration (m/s^2). */
+#define AUTO_HEAVY_LOAD 100.0
 
 /* The length that makes a speed of a hinge's (m). */
 #define AUTO_LEVER 0.2

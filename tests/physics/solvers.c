@@ -248,3 +248,42 @@ Test(physics_solvers, auto_holds_a_tonne_on_a_kilogram_and_subadmm_reports_that_
         }
     }
 }
+
+/* A light fan and a wheel as heavy as its base. Neither moves a contact. */
+Test(physics_solvers, a_spinning_joint_does_not_excuse_a_sinking_load) {
+    FOR_SETUPS(setup) {
+        stx_batch_options options = options_for(setup, 1);
+        options.solver = "auto";
+        for (int heavy = 0; heavy < 2; heavy++) {
+            stx_batch *batch = open_with(
+                load_text("<worldbody>" FLOOR "<body pos='0 0 .15'><freejoint/><geom type='box' "
+                          "size='.05 .05 .05' mass='1000'/></body><body pos='0 0 .05'><freejoint/>"
+                          "<geom " CUBE "/><body><joint/><geom %s contype='0' conaffinity='0'/>"
+                          "</body></body></worldbody>",
+                          heavy ? "size='.1' mass='1'" : "size='.01' mass='.001'"),
+                options);
+            set(batch, "qvel", 12, 100);
+            step(batch, 20);
+            EXPECT_NEAR(get(batch, "qpos", 2), 0.15, 1e-5);
+            stx_batch_free(batch);
+        }
+    }
+}
+
+Test(physics_solvers, kkt_holds_a_joint_that_an_equality_locks) {
+    FOR_SETUPS(setup) {
+        stx_batch_options options = options_for(setup, 1);
+        options.solver = "kkt";
+        stx_batch *batch = open_with(
+            load_text("<worldbody><body><joint name='j' axis='0 1 0'/><geom size='.1' pos='1 0 0'/>"
+                      "</body></worldbody><equality><joint joint1='j'/></equality>"),
+            options);
+        step(batch, 5);
+        EXPECT_NEAR(get(batch, "qvel", 0), 0, bound_of(setup));
+        stx_problem *problem = NULL;
+        MUST(stx_batch_problem(batch, 0, &problem, &error));
+        cr_expect(problem->bounds[0] == -INFINITY && problem->bounds[1] == INFINITY);
+        stx_problem_free(problem);
+        stx_batch_free(batch);
+    }
+}

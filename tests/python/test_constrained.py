@@ -129,3 +129,22 @@ def test_mistaken_frames_are_explained(tmp_path):
     ):
         with pytest.raises(kind, match=words):
             batch.constrained_dynamics(frames)
+
+
+PENDULUM = """<mujoco><worldbody><body><joint name="j" axis="0 1 0"/><geom size=".1" pos="1 0 0"/>
+<site name="tip" pos="1 0 0"/></body></worldbody>{}</mujoco>"""
+
+
+def test_the_residual_shows_a_target_that_is_out_of_reach():
+    batch = stiction.Batch(stiction.Model.from_string(PENDULUM.format("")), 2, backend="cpu")
+    residual = np.zeros(2, batch.dtype)
+    batch.constrained_dynamics([("site", "tip", 3)], [[0, 0, 2], [0, 3, 2]], residual=residual)
+    np.testing.assert_allclose(residual, [0, 3], atol=1e-4)
+
+
+def test_a_rigid_servo_is_refused():
+    servo = """<actuator><velocity name="m" joint="j"/></actuator>
+    <custom><numeric name="stiction/rigid/m" data="1"/></custom>"""
+    batch = stiction.Batch(stiction.Model.from_string(PENDULUM.format(servo)), backend="cpu")
+    with pytest.raises(stiction.Error, match="'m' is rigid"):
+        batch.constrained_dynamics()

@@ -69,7 +69,7 @@ Test(runtime_methods, bits_depend_on_neither_the_neighbours_nor_the_target) {
     }
 }
 
-/* Only the odd worlds carry a load that calls for a second pass. */
+/* Only the odd worlds get a load, in their second step, that calls for a second pass. */
 static stx_batch *loaded_cubes(stx_batch_options options, int first) {
     options.solver = "auto";
     options.vary = "body_mass";
@@ -78,10 +78,13 @@ static stx_batch *loaded_cubes(stx_batch_options options, int first) {
                             "/></body><body pos='.01 0 .15'><joint type='slide'/><geom " CUBE
                             "/></body></worldbody>"),
                   options);
-    for (int world = 0; world < options.worlds; world++)
-        set(batch, "body_mass", 3 * world + 2, (first + world) % 2 ? 300 + first + world : 0.01);
-    MUST(stx_batch_update_parameters(batch, NULL, &error));
-    step(batch, 2);
+    for (int loaded = 0; loaded < 2; loaded++) {
+        for (int world = 0; world < options.worlds; world++)
+            set(batch, "body_mass", 3 * world + 2,
+                loaded && (first + world) % 2 ? 300 + first + world : 0.01);
+        MUST(stx_batch_update_parameters(batch, NULL, &error));
+        step(batch, 1);
+    }
     return batch;
 }
 
@@ -93,7 +96,8 @@ Test(runtime_methods, a_world_escalates_alone_and_with_the_same_bits) {
         options.pipeline = NULL;
         for (int world = WORLDS - 2; world < WORLDS; world++) {
             stx_batch *alone = loaded_cubes(options, world);
-            cr_expect_eq(get(whole, "iterations", world) > 25, world % 2, "%s", setup_name());
+            cr_expect_eq(get(whole, "iterations", world) > 25, world % 2, "%s takes %g",
+                         setup_name(), get(whole, "iterations", world));
             for (int dof = 0; dof < 7; dof++)
                 EXPECT_NEAR(get(whole, "qvel", 7 * world + dof), get(alone, "qvel", dof), 0);
             stx_batch_free(alone);

@@ -73,12 +73,17 @@ static void add_pack_contact(const Pack *p, int index, Problem *problem) {
     }
 }
 
+/* The kernels have a huge number for no bound, which a servo's row multiplies by the time step. */
+static double open_bound(double bound) {
+    return fabs(bound) < 1e-13 * UNBOUNDED ? bound : copysign(INFINITY, bound);
+}
+
 static void add_pack_row(const Pack *p, int row, Problem *problem) {
     const RowData *data = &p->row[row];
     Constraint *c = problem_add(problem, SET_BOX, 1);
     double invweight = row_invweight(p, row);
-    c->low = data->low;
-    c->high = data->high;
+    c->low = open_bound(data->low);
+    c->high = open_bound(data->high);
     problem->e[c->first_row] = data->offset;
     problem->R[c->first_row] = data->compliance;
     problem->lambda[c->first_row] = row_warm_start(p, row, invweight);
@@ -141,7 +146,7 @@ static void set_dynamics(const Pack *p, Problem *problem) {
 }
 
 static void set_slack(const Pack *p, Problem *problem) {
-    double *pace = open_scratch(p).pace;
+    Pace *pace = open_scratch(p).pace;
     Constraint *c = problem->constraints;
     measure_pace(p, pace);
     for (int index = 0; index < *p->contact_count; index++)

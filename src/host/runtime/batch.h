@@ -39,7 +39,7 @@ typedef struct Operand {
 
 typedef struct Operands {
     int64_t type, device; /* as the caller gave them */
-    Operand list[5];
+    Operand list[6];
 } Operands;
 
 /* As batch_run(). Operands on the host are carried to the batch's device and back. */

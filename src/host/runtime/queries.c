@@ -93,6 +93,12 @@ static stx_status pose_dynamics(const stx_batch *batch, const stx_constrained_dy
         return fail(error, STX_ERROR_ARGUMENT, "the damping must be above 0, and at most 1");
     if (given->iterations < 1 || given->iterations > MOST_ITERATIONS)
         return fail(error, STX_ERROR_ARGUMENT, "iterations must be from 1 to %d", MOST_ITERATIONS);
+    for (int i = 0; i < batch->model->count.objects[STX_ACTUATOR]; i++)
+        if (batch->model->actuators[i].rigid)
+            return fail(error, STX_ERROR_MISMATCH,
+                        "actuator '%s' is rigid: it prescribes a speed for the end of a step, and "
+                        "has no force at an instant",
+                        batch->model->actuators[i].label.name);
     double usual_damping = batch->single ? 1e-5 : 1e-10;
     *query = (DynamicsQuery){.iterations = (int)given->iterations,
                              .damping = given->damping == -1 ? usual_damping : given->damping,
@@ -100,7 +106,8 @@ static stx_status pose_dynamics(const stx_batch *batch, const stx_constrained_dy
                              .qacc = given->qacc,
                              .forces = given->forces,
                              .inertia = given->inertia,
-                             .inverse_inertia = given->inverse_inertia};
+                             .inverse_inertia = given->inverse_inertia,
+                             .residual = given->residual};
     for (int64_t i = 0; i < given->frame_count; i++)
         TRY(add_held_frame(batch, &given->frames[i], query, error));
     return STX_OK;
@@ -136,6 +143,7 @@ stx_status stx_batch_constrained_dynamics(stx_batch *batch, const uint8_t *chose
          {(const void **)&job.dynamics.qacc, word * (size_t)batch->model->nv, true},
          {(const void **)&job.dynamics.forces, row, true},
          {(const void **)&job.dynamics.inertia, row * (size_t)query.rows, true},
-         {(const void **)&job.dynamics.inverse_inertia, row * (size_t)query.rows, true}}};
+         {(const void **)&job.dynamics.inverse_inertia, row * (size_t)query.rows, true},
+         {(const void **)&job.dynamics.residual, word, true}}};
     return batch_run_with(batch, TASK_DYNAMICS, &job, chosen, &operands, error);
 }

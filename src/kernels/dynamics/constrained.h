@@ -144,6 +144,16 @@ FN void write_inertia(const System *s, int order, LaneSet lanes) {
     }
 }
 
+FN void write_residual(const System *s, LaneSet lanes) {
+    const Pack *p = &s->pack;
+    real worst = ZERO;
+    TEAM_BLOCKS(b, s) {
+        worst = rmax(worst, largest_part(row_speeds(s, b, dof_vector(s, SPEED), zero3())));
+    }
+    worst = system_max(s, worst) / p->timestep;
+    put_result(p, p->job->dynamics.residual, 1, 0, worst, TEAM_LEADER ? lanes : 0);
+}
+
 FN void write_motion(const System *s, int order, LaneSet lanes) {
     const Pack *p = &s->pack;
     const DynamicsQuery *query = &p->job->dynamics;
@@ -160,6 +170,8 @@ FN void write_motion(const System *s, int order, LaneSet lanes) {
         put_result(p, query->forces, query->rows, row,
                    component(b->vector[IMPULSE], row % 3) * rate, lanes);
     }
+    if (query->residual)
+        write_residual(s, lanes);
 }
 
 /* After kinematics(). */
@@ -174,7 +186,7 @@ OUTLINED void constrained_dynamics(Pack pack, LaneSet lanes) {
     whiten_problem(&s);
     int order = form_schur_matrix(&s, (scalar)query->damping);
     factor_dense(&s, order);
-    if (query->qacc || query->forces)
+    if (query->qacc || query->forces || query->residual)
         write_motion(&s, order, lanes);
     if (query->inverse_inertia)
         write_inverse_inertia(&s, order, lanes);

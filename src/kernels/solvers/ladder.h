@@ -11,7 +11,7 @@
 #include "kernels/system/describe.h"
 
 /* The lanes whose estimate passes the tolerance even with the slack that their speeds give. */
-OUTLINED mask still_missing(const Pack *p, const real *pace, mask lanes) {
+OUTLINED mask still_missing(const Pack *p, const Pace *pace, mask lanes) {
     real worst = ZERO;
     TEAM_FOR(index, *p->contact_count) {
         const Contact *c = contact_at(p, index);
@@ -28,7 +28,7 @@ FN mask is_better(const Outcome *second, real to_beat, mask lanes) {
     return lanes & (second->converged | less(second->residual, to_beat));
 }
 
-FN Outcome try_canal(const Pack *p, const real *pace, real to_beat, mask lanes) {
+FN Outcome try_canal(const Pack *p, const Pace *pace, real to_beat, mask lanes) {
     System s;
     build_system(&s, p, lanes);
     s.method.iterations = AUTO_CANAL_ITERATIONS;
@@ -42,7 +42,7 @@ FN Outcome try_canal(const Pack *p, const real *pace, real to_beat, mask lanes) 
     return s.outcome;
 }
 
-FN Outcome try_adapting(const Pack *p, const real *pace, real to_beat, mask lanes) {
+FN Outcome try_adapting(const Pack *p, const Pace *pace, real to_beat, mask lanes) {
     Stash stash = open_stash(p, true);
     Outcome second = {ZERO, ZERO, no_lanes()};
     swap_answer(p, &stash, no_lanes());
@@ -53,7 +53,8 @@ FN Outcome try_adapting(const Pack *p, const real *pace, real to_beat, mask lane
 }
 
 OUTLINED Outcome escalate(const Pack *p, Outcome first, mask healthy) {
-    real *pace = open_scratch(p).pace, to_beat = K(AUTO_GAIN) * first.residual;
+    Pace *pace = open_scratch(p).pace;
+    real to_beat = K(AUTO_GAIN) * first.residual;
     measure_pace(p, pace);
     mask missing = still_missing(p, pace, except(healthy, first.converged));
     first.converged = except(healthy, missing);

@@ -4,41 +4,77 @@
 #pragma once
 
 #include "kernels/constraints/joint_rows.h"
+#include "kernels/scratch.h"
 
-/* The highest speed of each tree's joints, but for a free one's. */
-FN void measure_pace(const Pack *p, real *pace) {
+FN real dof_lever(const Pack *p, int dof) {
+    return splat(K(p->plan->joints[p->plan->dofs[dof].joint].type == JOINT_SLIDE ? 1 : AUTO_LEVER));
+}
+
+FN real joint_speed(const Pack *p, int dof) {
+    bool is_free = p->plan->joints[p->plan->dofs[dof].joint].type == JOINT_FREE;
+    return is_free ? ZERO : rabs(p->qvel[dof]) * dof_lever(p, dof);
+}
+
+/* Under a heavy load, the impulses' last digits are a speed that no solver gets below. */
+FN real link_rounding(const Pack *p, int link) {
+    real largest = ZERO;
+    for (int entry = p->first_side[link]; entry != NONE;) {
+        const Contact *c = contact_at(p, entry >> 1);
+        largest = rmax(largest, largest_part(c->impulse) * contact_invweight(p, c));
+        entry = c->next[entry & 1];
+    }
+    return largest * K(AUTO_ROUNDING);
+}
+
+/* A joint that does not carry a link counts for it only by its momentum, so a fan does not. */
+FN void measure_tree_pace(const Pack *p, Range links, Pace *pace) {
+    real mass = splat(K(1e-20)), momentum = ZERO;
+    FOR_RANGE(link, links) {
+        mass += p->inertia[link].mass;
+        FOR_RANGE(dof, p->plan->links[link].dofs) {
+            momentum += joint_speed(p, dof) /
+                        (PARAM(p, DofWeight, dof, invweight) * square(dof_lever(p, dof)));
+        }
+    }
+    FOR_RANGE(link, links) {
+        int parent = p->plan->links[link].parent;
+        Pace own = {parent == NONE ? momentum / mass : pace[parent].speed, link_rounding(p, link),
+                    mass * (K(AUTO_HEAVY_LOAD) * p->timestep)};
+        FOR_RANGE(dof, p->plan->links[link].dofs) {
+            own.speed = rmax(own.speed, joint_speed(p, dof));
+        }
+        pace[link] = own;
+    }
+}
+
+OUTLINED void measure_pace(const Pack *p, Pace *pace) {
     const Plan *plan = p->plan;
     TEAM_FOR(tree, plan->count.trees) {
-        int end =
-            tree + 1 < plan->count.trees ? plan->chains[tree + 1].links.first : plan->count.links;
-        Range dofs = {plan->links[plan->chains[tree].links.first].dofs.first,
-                      plan->links[end - 1].dofs.end};
-        real fastest = ZERO;
-        FOR_RANGE(dof, dofs) {
-            JointType type = plan->joints[plan->dofs[dof].joint].type;
-            if (type != JOINT_FREE)
-                fastest =
-                    rmax(fastest, rabs(p->qvel[dof]) * K(type == JOINT_SLIDE ? 1 : AUTO_LEVER));
-        }
-        pace[tree] = fastest;
+        Range links = {plan->chains[tree].links.first, tree + 1 < plan->count.trees
+                                                           ? plan->chains[tree + 1].links.first
+                                                           : plan->count.links};
+        measure_tree_pace(p, links, pace);
     }
     team_sync();
 }
 
-FN real link_pace(const Pack *p, const real *pace, int link) {
-    return link == NONE ? ZERO : pace[p->plan->links[link].tree];
+/* What is left over under a heavy load adds up from step to step, so joints then excuse none. */
+FN real contact_slack(const Pack *p, const Pace *pace, const Contact *c) {
+    real speed = ZERO, rounding = ZERO, load = norm(c->impulse);
+    mask heavy = no_lanes();
+    for (int side = 0; side < 2 && c->link[side] != NONE; side++) {
+        const Pace *own = &pace[c->link[side]];
+        speed = rmax(speed, own->speed);
+        rounding = rmax(rounding, own->rounding);
+        heavy |= less(own->heavy_impulse, load);
+    }
+    speed = sel(heavy, ZERO, speed) * K(is_angular(c->kind) ? 1 / AUTO_LEVER : 1);
+    return (rmax(speed, norm(c->data.offset)) + rounding) *
+           (scalar)p->job->method.relative_tolerance;
 }
 
-FN real contact_slack(const Pack *p, const real *pace, const Contact *c) {
-    real speed = rmax(link_pace(p, pace, c->link[0]), link_pace(p, pace, c->link[1]));
-    speed = rmax(speed * K(is_angular(c->kind) ? 1 / AUTO_LEVER : 1), norm(c->data.offset));
-    /* Under a heavy load, the impulse's last digits are a speed that no solver gets below. */
-    speed = mad(norm(c->impulse) * contact_invweight(p, c), splat(K(AUTO_ROUNDING)), speed);
-    return speed * (scalar)p->job->method.relative_tolerance;
-}
-
-FN real row_slack(const Pack *p, const real *pace, int row) {
-    real speed = link_pace(p, pace, p->plan->dofs[row_dof(p, row)].link);
-    scalar unit = K(row_joint(p, row)->type == JOINT_SLIDE ? 1 : 1 / AUTO_LEVER);
-    return speed * (unit * (scalar)p->job->method.relative_tolerance);
+FN real row_slack(const Pack *p, const Pace *pace, int row) {
+    int dof = row_dof(p, row);
+    return pace[p->plan->dofs[dof].link].speed / dof_lever(p, dof) *
+           (scalar)p->job->method.relative_tolerance;
 }
