@@ -56,7 +56,7 @@ FN void derive_bound(const Pack *p, int link, LaneSet lanes) {
 FN void derive_world(const Pack *p, LaneSet lanes) {
     real growth = ZERO;
     TEAM_FOR(node, HAS_FIELD(p, geom_size) ? p->plan->count.nodes : 0) {
-        int geom = p->plan->nodes[node].geom;
+        int geom = p->plan->nodes[node].item;
         if (geom == NONE)
             continue;
         vec3 change = abs3(sub(geom_size(p, geom, false).size, geom_size(p, geom, true).size));

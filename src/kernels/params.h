@@ -108,6 +108,30 @@ typedef struct HeightParams {
     real height;
 } HeightParams;
 
+typedef struct SdfParams {
+    real radius, half_height; /* of the cylinder that an analytic shape is cut from */
+    real inner_radius;        /* of a dish's base, or of a screw's crests */
+    real half_wall, pitch;
+    real spacing;     /* of a baked grid */
+    real grain;       /* a length over which the field seldom has two minima */
+    real chord_error; /* how far a facet may be from the surface */
+    real rounding;    /* a distance that has no direction, in single precision */
+} SdfParams;
+
+typedef struct FacetParams {
+    vec3 face, edge[3];
+} FacetParams;
+
+typedef struct PointParams {
+    vec3 position, normal;
+} PointParams;
+
+typedef NodeParams BranchParams;
+
+typedef struct CellParams {
+    real distance;
+} CellParams;
+
 typedef struct SensorParams {
     real cutoff;
     vec3 magnetic_field;

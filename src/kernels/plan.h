@@ -40,6 +40,8 @@
     X(Range, faces)                                                                                \
     X(int, corners)                                                                                \
     X(HeightField, height_fields)                                                                  \
+    X(Sdf, sdfs)                                                                                   \
+    SDF_TABLES(X)                                                                                  \
     X(Sensor, sensors)
 
 /* Type of each table of numbers that all worlds share, and the count that sizes it. */
@@ -61,6 +63,11 @@
     X(VertexParams, vertices)                                                                      \
     X(FaceParams, faces)                                                                           \
     X(HeightParams, heights)                                                                       \
+    X(SdfParams, sdfs)                                                                             \
+    X(FacetParams, facets)                                                                         \
+    X(PointParams, fans)                                                                           \
+    X(BranchParams, branches)                                                                      \
+    X(CellParams, cells)                                                                           \
     X(SensorParams, sensors)
 
 /* The same for those that derive.h makes from the parameters, which worlds may have their own of.

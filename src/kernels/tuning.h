@@ -17,6 +17,11 @@
  * thin wall. A ball inside it cannot. This is the ball's share of the shape's least size. */
 #define INNER_BALL 0.3
 
+/* A part of a hollow shape faces a direction if its neighbours rise along that by less than this
+ * slope. A segment lies level on a field at less than the second. */
+#define FACING_SLACK 0.1
+#define LEVEL_SLOPE 0.02
+
 /* A step removes this share of an overlap, but no faster than these speeds (m/s, rad/s). */
 #define RECOVERY_SHARE 0.2
 #define RECOVERY_SPEED 0.1

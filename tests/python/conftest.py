@@ -1,12 +1,15 @@
 """These test the installed package."""
 
 import os
+import signal
 
 import numpy as np
 import pytest
 
 import stiction
 
+# A shell starts its background jobs deaf to Ctrl-C, which some tests send.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 # Ray reads these on import. The first keeps it on loopback, where it would seek an outward address.
 os.environ.update(RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0", RAY_USAGE_STATS_ENABLED="0")
 

@@ -23,7 +23,7 @@ _GROUND_COLOR = (190, 190, 185)
 
 
 class GeomType(IntEnum):
-    PLANE, HFIELD, SPHERE, CAPSULE, ELLIPSOID, CYLINDER, BOX, MESH = range(8)
+    PLANE, HFIELD, SPHERE, CAPSULE, ELLIPSOID, CYLINDER, BOX, MESH, SDF = range(9)
 
 
 class Part(NamedTuple):
@@ -87,7 +87,7 @@ def _triangles(model: Model, geom: int) -> Triangles | None:
             return _turned(size[0] * np.array([0, 1, 1, 0]), size[1] * np.array([-1, -1, 1, 1]))
         case GeomType.BOX:
             return _box(size)
-        case GeomType.MESH if asset >= 0:
+        case GeomType.MESH | GeomType.SDF if asset >= 0:
             vertices = model.mesh_vert[model.mesh_vertadr[asset] :][: model.mesh_vertnum[asset]]
             return vertices, model.mesh_face[model.mesh_faceadr[asset] :][
                 : model.mesh_facenum[asset]

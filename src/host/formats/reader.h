@@ -13,6 +13,8 @@ typedef struct Reader {
     Files files;
     XmlBudget spent;
     int assets, copiers; /* how many there have been */
+    const XmlNode **carvings;
+    NameTable carved_geoms; /* the place of each among those */
     bool skip_unsupported;
     stx_status status;
     stx_error *error; /* NULL once it holds a failure */

@@ -1,5 +1,6 @@
 #include "host/model/asset_arrays.h"
 
+#include "host/model/mesh.h"
 #include "host/model/model_arrays.h"
 #include "host/support/dense.h"
 
@@ -33,30 +34,38 @@ const char *asset_array_name(int index) {
     return index < ASSET_ARRAY_COUNT ? NAMES[index] : NULL;
 }
 
-/* Each face is cut into a fan. */
-static int count_triangles(const ConvexHull *hull) {
-    return hull->corner_count - 2 * hull->face_count;
+static bool is_hollow(const ModelMesh *mesh) {
+    return mesh->hollow.sdf.facets.end > 0;
+}
+
+static int count_vertices(const ModelMesh *mesh) {
+    return is_hollow(mesh) ? mesh->hollow.sdf.fans.end : mesh->hull.vertex_count;
+}
+
+static int count_triangles(const ModelMesh *mesh) {
+    return is_hollow(mesh) ? mesh->hollow.sdf.facets.end
+                           : mesh->hull.corner_count - 2 * mesh->hull.face_count;
 }
 
 static void fill_meshes(const stx_model *model, const AssetArrays *a) {
     int vertices = 0, faces = 0;
-    for (int mesh = 0; mesh < model->count.meshes; mesh++) {
-        const ConvexHull *hull = &model->meshes[mesh].hull;
-        a->mesh_vertadr[mesh] = vertices;
-        a->mesh_vertnum[mesh] = hull->vertex_count;
-        a->mesh_faceadr[mesh] = faces;
-        a->mesh_facenum[mesh] = count_triangles(hull);
-        for (int vertex = 0; vertex < hull->vertex_count; vertex++)
-            store3(ROW(a->mesh_vert, vertices + vertex, 3), hull->positions[vertex]);
-        vertices += hull->vertex_count;
-        for (const Range *face = hull->faces; face < hull->faces + hull->face_count; face++) {
-            for (int corner = face->first + 2; corner < face->end; corner++, faces++) {
-                int32_t *triangle = ROW(a->mesh_face, faces, 3);
-                triangle[0] = hull->corners[face->first];
-                triangle[1] = hull->corners[corner - 1];
-                triangle[2] = hull->corners[corner];
-            }
-        }
+    for (int index = 0; index < model->count.meshes; index++) {
+        const ModelMesh *mesh = &model->meshes[index];
+        const Hollow *hollow = &mesh->hollow.tables;
+        a->mesh_vertadr[index] = vertices;
+        a->mesh_vertnum[index] = count_vertices(mesh);
+        a->mesh_faceadr[index] = faces;
+        a->mesh_facenum[index] = count_triangles(mesh);
+        for (int k = 0; k < count_vertices(mesh); k++)
+            store3(ROW(a->mesh_vert, vertices + k, 3),
+                   is_hollow(mesh) ? hollow->points[k].position : mesh->hull.positions[k]);
+        int (*corners)[3] = (int (*)[3])a->mesh_face + faces;
+        for (int k = 0; k < 3 * mesh->hollow.sdf.facets.end; k++)
+            corners[k / 3][k % 3] = hollow->facets[k / 3].corner[k % 3];
+        if (!is_hollow(mesh))
+            hull_triangles(&mesh->hull, corners);
+        vertices += count_vertices(mesh);
+        faces += count_triangles(mesh);
     }
 }
 
@@ -75,8 +84,8 @@ static void fill_height_fields(const stx_model *model, const AssetArrays *a) {
 stx_status export_asset_arrays(stx_model *model, stx_array *arrays, stx_error *error) {
     int64_t vertices = 0, faces = 0, heights = 0;
     for (int mesh = 0; mesh < model->count.meshes; mesh++) {
-        vertices += model->meshes[mesh].hull.vertex_count;
-        faces += count_triangles(&model->meshes[mesh].hull);
+        vertices += count_vertices(&model->meshes[mesh]);
+        faces += count_triangles(&model->meshes[mesh]);
     }
     for (int i = 0; i < model->count.height_fields; i++)
         heights += (int64_t)model->height_fields[i].rows * model->height_fields[i].columns;

@@ -71,7 +71,7 @@ static stx_status settle_in(stx_model *model, Arena *scratch, stx_error *error) 
 static void warn_of_blind_rangefinders(stx_model *model) {
     const ModelGeom *unseen = NULL;
     for (int g = model->count.objects[STX_GEOM] - 1; g >= 0; g--)
-        if (model->geoms[g].type == GEOM_MESH && model->geoms[g].asset == NONE)
+        if (!has_shape(&model->geoms[g]))
             unseen = &model->geoms[g];
     for (int s = 0; unseen && s < model->count.objects[STX_SENSOR]; s++) {
         if (model->sensors[s].sensor.type == SENSOR_rangefinder) {

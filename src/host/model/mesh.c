@@ -1,7 +1,11 @@
 #include "host/model/mesh.h"
 
+#include <string.h>
+
+#include "host/model/closed_mesh.h"
 #include "host/model/hull.h"
 #include "host/model/mass.h"
+#include "host/model/sdf.h"
 
 #define HOLLOW_FILL 0.7
 
@@ -32,6 +36,10 @@ static Moments integrate(const Triangles *t, vec3 apex, MeshInertia rule) {
     return sum;
 }
 
+double signed_volume(const Triangles *t) {
+    return t->count ? integrate(t, t->points[0], MESH_EXACT).size : 0;
+}
+
 static vec3 center_of(const Triangles *t, vec3 apex, MeshInertia rule) {
     Moments moments = integrate(t, apex, rule);
     return fabs(moments.size) > 1e-30 ? add_scaled(apex, moments.first, 1 / moments.size) : apex;
@@ -47,7 +55,7 @@ static Inertial mesh_inertial(const Triangles *t, MeshInertia rule) {
     return principal_inertial(&sum);
 }
 
-static Triangles hull_triangles(const ConvexHull *hull, int (*corners)[3]) {
+Triangles hull_triangles(const ConvexHull *hull, int (*corners)[3]) {
     Triangles t = {hull->positions, corners, hull->vertex_count, 0};
     for (const Range *face = hull->faces; face < hull->faces + hull->face_count; face++) {
         for (int k = face->first + 2; k < face->end; k++, t.count++) {
@@ -59,14 +67,13 @@ static Triangles hull_triangles(const ConvexHull *hull, int (*corners)[3]) {
     return t;
 }
 
-static void move_to_principal_axes(ModelMesh *mesh) {
+static void move_to_principal_axes(ModelMesh *mesh, const Triangles *t) {
     Pose inverse = pose_inverse(make_pose(mesh->inertial.center, mesh->inertial.axes));
-    for (int v = 0; v < mesh->hull.vertex_count; v++) {
-        vec3 *position = &mesh->hull.positions[v], half = mesh->half_sides;
-        *position = add_product(inverse.position, inverse.rotation, *position);
-        mesh->half_sides = v3(fmax(half.x, fabs(position->x)), fmax(half.y, fabs(position->y)),
-                              fmax(half.z, fabs(position->z)));
-    }
+    for (vec3 *point = t->points; point < t->points + t->point_count; point++)
+        *point = add_product(inverse.position, inverse.rotation, *point);
+    for (int v = 0; v < mesh->hull.vertex_count; v++)
+        mesh->hull.positions[v] =
+            add_product(inverse.position, inverse.rotation, mesh->hull.positions[v]);
     for (FaceParams *plane = mesh->hull.planes; plane < mesh->hull.planes + mesh->hull.face_count;
          plane++) {
         plane->offset -= dot(plane->normal, mesh->inertial.center);
@@ -74,35 +81,74 @@ static void move_to_principal_axes(ModelMesh *mesh) {
     }
 }
 
-stx_status model_add_mesh(stx_model *model, Triangles triangles, const MeshRecipe *recipe,
-                          Label label, stx_error *error) {
-    ModelMesh mesh = {0};
+static vec3 half_sides_of(const vec3 *points, int count) {
+    vec3 half = zero3();
+    for (const vec3 *point = points; point < points + count; point++)
+        half = v3(fmax(half.x, fabs(point->x)), fmax(half.y, fabs(point->y)),
+                  fmax(half.z, fabs(point->z)));
+    return half;
+}
+
+static stx_status place_points(const Triangles *t, const MeshRecipe *recipe, Label label,
+                               stx_error *error) {
     mat3 rotation = quat_matrix(recipe->rotation);
-    for (vec3 *point = triangles.points; point < triangles.points + triangles.point_count;
-         point++) {
+    for (vec3 *point = t->points; point < t->points + t->point_count; point++) {
         *point = times(unrotate(rotation, sub(*point, recipe->position)), recipe->scale);
         if (!(norm(*point) < 1e9))
             return fail_at(error, STX_ERROR_MODEL, label.source,
                            "mesh '%s' has a non-finite or absurd vertex", label.name);
     }
-    bool made = convex_hull(triangles.points, triangles.point_count, recipe->most_vertices,
-                            &model->arena, &mesh.hull);
-    int (*corners)[3] =
-        arena_allocate(&model->arena, (size_t)mesh.hull.corner_count, sizeof *corners);
-    if (model->arena.exhausted)
+    return STX_OK;
+}
+
+/* Leaves the hull's own triangles in `t`, if that has none. */
+static stx_status measure_mesh(ModelMesh *mesh, Triangles *t, const MeshRecipe *recipe, Label label,
+                               Arena *arena, Arena *scratch, stx_error *error) {
+    bool made = convex_hull(t->points, t->point_count, recipe->most_vertices, arena, &mesh->hull);
+    int (*corners)[3] = arena_allocate(scratch, (size_t)mesh->hull.corner_count, sizeof *corners);
+    vec3 *points = ARENA_ARRAY(scratch, vec3, mesh->hull.vertex_count);
+    if (arena->exhausted || !corners || !points)
         return fail_memory(error);
     if (!made)
         return fail_at(error, STX_ERROR_MODEL, label.source,
                        "mesh '%s' has no hull: it needs four distinct vertices", label.name);
-    Triangles hull = hull_triangles(&mesh.hull, corners);
-    const Triangles *own = triangles.count ? &triangles : &hull;
-    mesh.inertial = recipe->inertia == MESH_CONVEX ? mesh_inertial(&hull, MESH_EXACT)
-                                                   : mesh_inertial(own, recipe->inertia);
-    mesh.fill = fabs(integrate(own, mesh.inertial.center, MESH_EXACT).size /
-                     integrate(&hull, mesh.inertial.center, MESH_EXACT).size);
-    move_to_principal_axes(&mesh);
-    model->meshes[model->count.meshes++] = mesh;
+    Triangles hull = hull_triangles(&mesh->hull, corners);
+    hull.points = memcpy(points, hull.points, (size_t)hull.point_count * sizeof *points);
+    if (!t->count)
+        *t = hull;
+    mesh->inertial = recipe->inertia == MESH_CONVEX ? mesh_inertial(&hull, MESH_EXACT)
+                                                    : mesh_inertial(t, recipe->inertia);
+    mesh->fill = fabs(signed_volume(t) / signed_volume(&hull));
     return STX_OK;
+}
+
+static stx_status make_mesh(ModelMesh *mesh, Triangles t, const MeshRecipe *recipe, Label label,
+                            Arena *arena, Arena *scratch, stx_error *error) {
+    TRY(place_points(&t, recipe, label, error));
+    if (recipe->hollow) {
+        mesh->hollow = *recipe->hollow;
+        if (t.count)
+            TRY(close_mesh(&t, label, scratch, error));
+    }
+    TRY(measure_mesh(mesh, &t, recipe, label, arena, scratch, error));
+    if (mesh->hollow.sdf.kind == SDF_BAKED)
+        move_to_principal_axes(mesh, &t);
+    mesh->half_sides = recipe->hollow
+                           ? half_sides_of(t.points, t.point_count)
+                           : half_sides_of(mesh->hull.positions, mesh->hull.vertex_count);
+    return !recipe->hollow || build_sdf(&t, &mesh->hollow, arena, scratch) ? STX_OK
+                                                                           : fail_memory(error);
+}
+
+stx_status model_add_mesh(stx_model *model, Triangles triangles, const MeshRecipe *recipe,
+                          Label label, stx_error *error) {
+    ModelMesh mesh = {0};
+    Arena scratch = {0};
+    stx_status status = make_mesh(&mesh, triangles, recipe, label, &model->arena, &scratch, error);
+    arena_free(&scratch);
+    if (status == STX_OK)
+        model->meshes[model->count.meshes++] = mesh;
+    return status;
 }
 
 void geom_take_mesh(const stx_model *model, int mesh, ModelGeom *geom) {
@@ -117,7 +163,8 @@ void report_hollow_mesh(stx_model *model, int mesh, Label label) {
     ModelMesh *source = &model->meshes[mesh];
     if (source->fill < HOLLOW_FILL && !source->is_reported)
         model_note(model, STX_NOTE_WARNING, label.source,
-                   "mesh '%s' collides as its convex hull, of which it fills only %.0f %%",
+                   "mesh '%s' collides as its convex hull, of which it fills only %.0f %%; a geom "
+                   "of type sdf keeps its hollows",
                    label.name, 100 * source->fill);
     source->is_reported = true;
 }

@@ -1,4 +1,4 @@
-/* From triangles to what a model keeps of a mesh: its mass properties and its hull. */
+/* From triangles to what a model keeps of a mesh: its mass properties, its hull and its sdf. */
 #pragma once
 
 #include "host/model/model.h"
@@ -16,10 +16,16 @@ typedef struct MeshRecipe {
     vec3 position, scale;
     quat rotation;
     MeshInertia inertia;
-    int most_vertices; /* or NONE */
+    int most_vertices;      /* or NONE */
+    const ModelSdf *hollow; /* the kind and sizes of its sdf, or NULL for none */
 } MeshRecipe;
 
-/* Changes the points. Without triangles, the mesh is their hull. */
+/* Cuts each face into a fan, in `corners`. */
+Triangles hull_triangles(const ConvexHull *hull, int (*corners)[3]);
+
+double signed_volume(const Triangles *t);
+
+/* Changes the points and triangles. Without triangles, the mesh is their hull. */
 stx_status model_add_mesh(stx_model *model, Triangles triangles, const MeshRecipe *recipe,
                           Label label, stx_error *error);
 

@@ -122,6 +122,11 @@ static inline bool has_joints(const ModelBody *body) {
     return body->joints.end > body->joints.first;
 }
 
+/* A mesh that is only drawn has none, nor has the sdf of a plugin that was skipped. */
+static inline bool has_shape(const ModelGeom *geom) {
+    return geom->type < GEOM_MESH || geom->asset != NONE;
+}
+
 static inline ModelBody empty_body(Label label, int parent) {
     return (ModelBody){
         .label = label, .parent = parent, .mocap = NONE, .rotation.w = 1, .inertial.axes.w = 1};

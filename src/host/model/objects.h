@@ -2,8 +2,7 @@
 #pragma once
 
 #include "host/support/error.h"
-#include "kernels/params.h"
-#include "kernels/plan.h"
+#include "kernels/collision/hollow/surface.h"
 
 /* The first member of every object that can have a name. */
 typedef struct Label {
@@ -162,11 +161,20 @@ typedef struct ConvexHull {
     int *corners;
 } ConvexHull;
 
-/* Its hull is about its centre of mass and in its principal axes. */
+/* A hollow shape, whose ranges start at zero. It is empty for a mesh that collides as its hull. */
+typedef struct ModelSdf {
+    Sdf sdf;
+    SdfParams params;
+    Hollow tables;
+} ModelSdf;
+
+/* Its hull and sdf are about its centre of mass and in its principal axes. An analytic shape's keep
+ * the frame that it was made in. */
 typedef struct ModelMesh {
     Inertial inertial; /* at unit density, in the frame of its file */
     vec3 half_sides;
     ConvexHull hull;
+    ModelSdf hollow;
     double fill; /* the share of the hull's volume that it takes */
     bool is_reported;
 } ModelMesh;

@@ -56,6 +56,9 @@ stx_status plan_rows(Planner *planner);
 /* Geoms with their hulls and height fields. */
 stx_status plan_geoms(Planner *planner);
 
+/* The tables of hollow shapes. */
+stx_status plan_sdfs(Planner *planner);
+
 /* Targets, and the trees of clusters. */
 stx_status plan_clusters(Planner *planner);
 

@@ -94,13 +94,11 @@ stx_status plan_geoms(Planner *planner) {
         int group = source->group < 0            ? 0
                     : source->group < RAY_GROUPS ? source->group
                                                  : RAY_GROUPS - 1;
-        bool has_shape =
-            source->asset != NONE || (source->type != GEOM_MESH && source->type != GEOM_SDF);
         plan->geoms[g] = (Geom){source->type,
                                 source->body,
                                 plan->bodies[source->body].link,
                                 source->asset,
-                                has_shape && source->color[3] != 0 ? group : NONE,
+                                has_shape(source) && source->color[3] != 0 ? group : NONE,
                                 NONE,
                                 NONE};
         PARAMS(plan, GeomParams)

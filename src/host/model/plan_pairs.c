@@ -52,7 +52,9 @@ static Collider find_collider(GeomType first, GeomType second) {
     for (int i = 0; i < LENGTH(COLLIDER_TABLE); i++)
         if (COLLIDER_TABLE[i].first == first && COLLIDER_TABLE[i].second == second)
             return (Collider)i;
-    return COLLIDER_GENERAL;
+    bool is_hollow =
+        (first == GEOM_SDF || second == GEOM_SDF) && first != GEOM_HFIELD && second != GEOM_HFIELD;
+    return is_hollow ? COLLIDER_HOLLOW : COLLIDER_GENERAL;
 }
 
 /* Of two links, the later one that can move goes first. NONE if there is nothing to solve. */
@@ -90,7 +92,7 @@ static void add_candidate(PairSearch *s, Target a, Target b, int named) {
     c.kind = condim == 1 ? CONTACT_SMOOTH : condim == 3 ? CONTACT_ROUGH : CONTACT_SPIN;
     c.pair.rolls = condim == 6;
     c.pair.swapped =
-        own->type != other->type && find_collider(other->type, own->type) != COLLIDER_GENERAL;
+        own->type != other->type && find_collider(other->type, own->type) < COLLIDER_GENERAL;
     c.pair.collider = c.pair.swapped ? find_collider(other->type, own->type)
                                      : find_collider(own->type, other->type);
     if (s->found)
@@ -220,8 +222,9 @@ static void use_geom(Plan *plan, int index, double margin) {
 static void add_pair(const stx_model *model, Plan *plan, const Candidate *c) {
     const Pair *pair = &c->pair;
     int64_t members = (pair->other.nodes.end - pair->other.nodes.first) / 2 + 1;
-    int contacts = pair->collider == COLLIDER_GENERAL ? GENERAL_CONTACTS
-                                                      : COLLIDER_TABLE[pair->collider].contacts;
+    int contacts = pair->collider == COLLIDER_HOLLOW    ? HOLLOW_CONTACTS
+                   : pair->collider == COLLIDER_GENERAL ? GENERAL_CONTACTS
+                                                        : COLLIDER_TABLE[pair->collider].contacts;
     use_geom(plan, pair->geom, c->margin);
     use_geom(plan, pair->other.geom, c->margin);
     plan->pairs[plan->count.pairs] = *pair;

@@ -1,5 +1,5 @@
 /* The way to the work that is too irregular for vectors. A vector build links against a second
- * build of convex/entry.h, with one world to a `real`, and structs cross as plain words. */
+ * build of hollow/entry.h, with one world to a `real`, and structs cross as plain words. */
 #pragma once
 
 #include "kernels/collision/manifold.h"
@@ -7,7 +7,7 @@
 #include "kernels/pack.h"
 
 #if LANES == 1
-#include "kernels/collision/convex/entry.h"
+#include "kernels/collision/hollow/entry.h"
 #endif
 
 FN void extract_lane(scalar *words, const void *values, int count, int lane) {

@@ -59,7 +59,7 @@ FN bool walk_on(const Pack *p, const Target *target, const Probe *probe, Walk *w
         int node = walk->node[lane], geom = NONE;
         while (node < target->nodes.end && geom == NONE) {
             bool meets = probe_meets(probe, lane, ENTRY_WORDS(p, NodeParams, node).first);
-            geom = meets ? p->plan->nodes[node].geom : NONE;
+            geom = meets ? p->plan->nodes[node].item : NONE;
             node = meets ? node + 1 : p->plan->nodes[node].after;
         }
         walk->node[lane] = node;

@@ -135,6 +135,9 @@ FN void run_collider(const Pack *p, const Meeting *meeting, const Shape *a, cons
 #undef X
     case COLLIDER_GENERAL:
         collide_generally(p, pair, meeting->other, a, b, m);
+        break;
+    case COLLIDER_HOLLOW:
+        break;
     }
 }
 
@@ -189,6 +192,36 @@ FN void collide_shapes(const Pack *p, Meeting *meeting, const Shape *own, const 
         add_contact(p, sink, meeting, &m.touch[k], m.feature[k], m.found[k]);
 }
 
+/* Their touches are too many for a manifold, and go straight to the sink. */
+OUTLINED ContactSink collide_hollow(Pack pack, Meeting meeting, Shape own, Shape other, real reach,
+                                    mask wanted, ContactSink sink) {
+    const Pack *p = &pack;
+    const Pair *pair = &p->plan->pairs[meeting.pair];
+    const Geom *geoms = p->plan->geoms;
+    wanted &= boxes_meet(&own, geoms[pair->geom].type, &other, geoms[pair->other.geom].type, reach);
+    struct {
+        Shape own, other;
+        vec3 travel;
+    } given = {own, other, pair_travel(p, &meeting, &own, &other, sink.group)};
+    meeting.friction = pair_friction(p, pair, meeting.other, lanes_of(wanted));
+    meeting.grain = zero3();
+    FOR_LANES(lane, lanes_of(wanted)) {
+        scalar words[2 * WORDS(Shape) + WORDS(vec3)], found[HOLLOW_CONTACTS * FOUND_WORDS];
+        extract_lane(words, &given, 2 * WORDS(Shape) + WORDS(vec3), lane);
+        int count = ONE_WORLD(hollow_touches)(p->plan, words, pair->geom, meeting.other[lane],
+                                              LANE(reach, lane), found);
+        ROLLED
+        for (int k = 0; k < count; k++) {
+            Words touch_words = {found + (ptrdiff_t)k * FOUND_WORDS, false};
+            Touch touch = {vec3_at(touch_words, 0), vec3_at(touch_words, 3),
+                           word_at(touch_words, 6)};
+            add_contact(p, &sink, &meeting, &touch, word_at(touch_words, 7),
+                        lanes_mask(1U << lane));
+        }
+    }
+    return sink;
+}
+
 FN bool next_in_cluster(const Pack *p, const Pair *pair, const Shape *own, real reach, Walk *walk,
                         Meeting *meeting) {
     GeomType type = p->plan->geoms[pair->geom].type;
@@ -211,9 +244,7 @@ FN void collide_pair(const Pack *p, int index, const Encounter *e, ContactSink *
 
     Shape own = load_shape(p, pair->geom, first), other = load_shape(p, pair->other.geom, second);
     Walk walk = start_walk(&pair->other, wanted);
-    Meeting meeting;
-    meeting.pair = index;
-    meeting.shift = e->shift;
+    Meeting meeting = {e->shift, zero3(), zero3(), {0}, index};
     for (int lane = 0; lane < LANES; lane++)
         meeting.other[lane] = pair->other.geom;
     while (!clustered || next_in_cluster(p, pair, &own, reach, &walk, &meeting)) {
@@ -222,7 +253,10 @@ FN void collide_pair(const Pack *p, int index, const Encounter *e, ContactSink *
             other.center = add(other.center, e->shift);
             wanted = lanes_mask(walk.lanes);
         }
-        collide_shapes(p, &meeting, &own, &other, reach, wanted, sink);
+        if (pair->collider == COLLIDER_HOLLOW)
+            *sink = collide_hollow(*p, meeting, own, other, reach, wanted, *sink);
+        else
+            collide_shapes(p, &meeting, &own, &other, reach, wanted, sink);
         if (!clustered)
             break;
     }

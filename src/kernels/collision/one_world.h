@@ -1,4 +1,5 @@
-/* The functions of convex/entry.h, under names that tell one build of them from another. */
+/* The functions of convex/entry.h and hollow/entry.h, under names that tell one build of them from
+ * another. */
 #pragma once
 
 #include "kernels/math/lane.h"
@@ -21,6 +22,11 @@ enum { FOUND_WORDS = 8 };
 ONE_WORLD_ENTRY int ONE_WORLD(general_touches)(const Plan *plan, const scalar *shapes, int geom_a,
                                                int geom_b, scalar reach, scalar *found);
 
-/* Takes a start, a direction and the size of a mesh or height field, in its frame. UNBOUNDED if
- * the ray misses. */
+/* The same where either is an sdf, and neither a height field. After the Shapes comes
+ * how far the first goes against the second in a step. */
+ONE_WORLD_ENTRY int ONE_WORLD(hollow_touches)(const Plan *plan, const scalar *words, int geom_a,
+                                              int geom_b, scalar reach, scalar *found);
+
+/* Takes a start, a direction and the size of a mesh, sdf or height field, in its frame. UNBOUNDED
+ * if the ray misses. */
 ONE_WORLD_ENTRY scalar ONE_WORLD(ray_to_asset)(const Plan *plan, int geom, const scalar *words);

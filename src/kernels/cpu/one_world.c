@@ -1,2 +1,2 @@
 /* Built beside each build of kernels.c, with the same flags but no vectors. */
-#include "kernels/collision/convex/entry.h"
+#include "kernels/collision/hollow/entry.h"

@@ -28,20 +28,21 @@ typedef enum GeomType {
     X(capsule_box, GEOM_CAPSULE, GEOM_BOX, 4)                                                      \
     X(box_box, GEOM_BOX, GEOM_BOX, 13)
 
-/* Any other pair goes to the general collider, which takes one world at a time. */
+/* Any other pair goes to the general collider or the hollow one, which take one world at a time. */
 typedef enum Collider {
 #define X(function, first, second, contacts) COLLIDER_##function,
     COLLIDERS(X)
 #undef X
-        COLLIDER_GENERAL
+        COLLIDER_GENERAL,
+    COLLIDER_HOLLOW
 } Collider;
 
-enum { GENERAL_CONTACTS = 8 };
+enum { GENERAL_CONTACTS = 8, HOLLOW_CONTACTS = 48 };
 
 typedef struct Geom {
     GeomType type;
     int body, link;
-    int asset; /* its hull or height field, or NONE */
+    int asset; /* its hull and sdf, or its height field, or NONE */
     int group; /* for rays; NONE if they pass through it */
     int pose;  /* where its centre and axes are in Pack.geom_pose, or NONE */
     int next;  /* of the same link */
@@ -57,7 +58,7 @@ typedef struct Target {
 /* In depth-first order. */
 typedef struct Node {
     int after; /* the first node that is not below this one */
-    int geom;  /* NONE unless it is a leaf */
+    int item;  /* a geom or a facet; NONE unless it is a leaf */
 } Node;
 
 /* A geom on its group's first link, and what it may touch on the second. */
@@ -102,3 +103,42 @@ typedef struct HeightField {
     int rows, columns;
     int first; /* the depth of its base, which its heights follow, row by row */
 } HeightField;
+
+typedef enum SdfKind { SDF_BAKED, SDF_DISH, SDF_BOLT, SDF_NUT } SdfKind;
+
+/* Each of these is a bit for a facet's first corner or edge, and two more follow. A corner or an
+ * edge that can touch belongs to one facet. A ridge is such an edge where the surface bends away.
+ */
+enum { OWNS_CORNER = 0, OWNS_EDGE = 3, OWNS_RIDGE = 6 };
+
+/* A triangle, anticlockwise from outside. */
+typedef struct Facet {
+    int corner[3];
+    int wing[3]; /* the far corner of the facet beyond the edge that leaves each */
+    int roles;
+} Facet;
+
+/* A vertex has a fan: its range of `neighbours`. A cell of the grid holds its nearest facet. */
+#define SDF_TABLES(X)                                                                              \
+    X(Facet, facets)                                                                               \
+    X(Range, fans)                                                                                 \
+    X(int, neighbours)                                                                             \
+    X(Node, branches)                                                                              \
+    X(int, cells)
+
+/* Type, name, and the table above that each has a row for each row of. */
+#define SDF_PARAMS(X)                                                                              \
+    X(FacetParams, normals, facets)                                                                \
+    X(PointParams, points, fans)                                                                   \
+    X(BranchParams, boxes, branches)                                                               \
+    X(CellParams, distances, cells)
+
+/* There is one for each hull, which is empty unless the geoms are sdfs. Its rows of those tables
+ * count from its own first ones. */
+typedef struct Sdf {
+    SdfKind kind;
+#define X(type, name) Range name;
+    SDF_TABLES(X)
+#undef X
+    int grid[3];
+} Sdf;

@@ -13,7 +13,7 @@ FN Interval unite(Interval a, Interval b) {
     return either;
 }
 
-/* A mesh or height field counts as its box. */
+/* A mesh, sdf or height field counts as its box. */
 FN Interval primitive_interval(GeomType type, vec3 size, vec3 start, vec3 direction) {
     if (type == GEOM_SPHERE)
         return ball_interval(start, direction, size.x);
@@ -55,9 +55,9 @@ FN void try_geoms(const Pack *p, Ray *ray, const int32_t *geoms, GeomType type, 
     real distance = type == GEOM_PLANE
                         ? ray_to_plane(shape->size, local[0], local[1])
                         : first_crossing(primitive_interval(type, shape->size, local[0], local[1]));
-    if (type == GEOM_MESH || type == GEOM_HFIELD) {
+    if (type >= GEOM_MESH || type == GEOM_HFIELD) {
         FOR_LANES(lane,
-                  type == GEOM_MESH ? lanes & lanes_of(less(distance, splat(UNBOUNDED))) : lanes) {
+                  type >= GEOM_MESH ? lanes & lanes_of(less(distance, splat(UNBOUNDED))) : lanes) {
             scalar words[3 * WORDS(vec3)];
             extract_lane(words, local, 3 * WORDS(vec3), lane);
             LANE(distance, lane) = ONE_WORLD(ray_to_asset)(p->plan, geoms[lane], words);

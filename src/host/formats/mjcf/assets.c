@@ -27,7 +27,7 @@ static const char *asset_name(Reader *r, const XmlNode *node) {
 static void list_asset(Reader *r, Part *part, XmlNode *node) {
     Asset *asset = &part->assets[part->asset_count];
     int kind = word_index(KIND_TAGS, node->tag);
-    *asset = (Asset){node, asset_name(r, node), NONE, NULL};
+    *asset = (Asset){node, asset_name(r, node), NONE, NONE, NULL};
     if (kind == ASSET_MODEL && !xml_attribute(node, "name") && load_part(r, asset) &&
         xml_attribute(asset->part->root, "model"))
         asset->name = xml_attribute(asset->part->root, "model");
@@ -145,12 +145,15 @@ void apply_mesh(Reader *r, const XmlNode *node, MeshRecipe *draft) {
         reader_fail(r, node->source, "maxhullvert must be at least 4, or -1");
 }
 
-int load_mesh(Reader *r, Asset *asset) {
+int load_mesh(Reader *r, Asset *asset, bool is_hollow) {
     const XmlNode *node = asset->node;
-    if (asset->index != NONE || !reader_ok(r))
-        return asset->index;
+    int *index = is_hollow ? &asset->hollow_index : &asset->index;
+    if (*index != NONE || !reader_ok(r))
+        return *index;
     MeshRecipe recipe = read_class(r, node, "class", NULL)->mesh;
     apply_mesh(r, node, &recipe);
+    const ModelSdf baked = {0};
+    recipe.hollow = is_hollow ? &baked : NULL;
     const char *path = asset_path(r, node), *type = xml_attribute(node, "content_type");
     const char *format =
         type && word_index("model/stl model/obj", type) >= 0 ? type + strlen("model/") : NULL;
@@ -163,7 +166,7 @@ int load_mesh(Reader *r, Asset *asset) {
         reader_take(r, model_add_mesh(r->model, triangles, &recipe,
                                       (Label){asset->name, node->source}, r->error));
     arena_free(&file);
-    return asset->index = reader_ok(r) ? r->model->count.meshes - 1 : NONE;
+    return *index = reader_ok(r) ? r->model->count.meshes - 1 : NONE;
 }
 
 /* The first row written is the one of the highest y. */

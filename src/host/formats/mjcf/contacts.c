@@ -18,8 +18,8 @@ static void read_pair(Reader *r, const XmlNode *node) {
     if (pair.condim == 6 && friction[3] != friction[4])
         reader_unsupported(r, node->source,
                            "rolling friction of <pair> that differs between two directions");
-    if (reader_ok(r) && r->model->geoms[pair.geom[0]].type != GEOM_SDF &&
-        r->model->geoms[pair.geom[1]].type != GEOM_SDF)
+    if (reader_ok(r) && has_shape(&r->model->geoms[pair.geom[0]]) &&
+        has_shape(&r->model->geoms[pair.geom[1]]))
         reader_take(r, model_add(r->model, STX_PAIR, &pair, r->error));
 }
 

@@ -7,8 +7,20 @@
 
 static const char PREFIX[] = "stiction/";
 
-typedef enum Entry { RESTITUTION, COMPLIANCE, RIGID, ITERATIONS, TOLERANCE, SOLVER } Entry;
-static const char ENTRY_NAMES[] = "restitution compliance rigid iterations tolerance solver";
+/* Those up to RIGID can name an object, and from DISH on they must. */
+typedef enum Entry {
+    RESTITUTION,
+    COMPLIANCE,
+    DISH,
+    BOLT,
+    NUT,
+    RIGID,
+    ITERATIONS,
+    TOLERANCE,
+    SOLVER
+} Entry;
+static const char ENTRY_NAMES[] =
+    "restitution compliance dish bolt nut rigid iterations tolerance solver";
 
 static void read_material(Reader *r, const XmlNode *node, Entry entry, Material *material) {
     if (entry == RESTITUTION) {
@@ -73,18 +85,16 @@ static void read_entry(Reader *r, const XmlNode *node, const char *name) {
     if (!xml_is(node, tag))
         reader_fail(r, node->source, "%s%s must be a <%s>", PREFIX, name, tag);
     read_required(r, node, "data");
-    if (entry == RIGID) {
-        if (object)
-            read_rigid(r, node, object + 1);
-        else
-            reader_fail(r, node->source, "%srigid needs a slash and an actuator's name", PREFIX);
-        return;
-    }
-    if (object)
+    if (entry >= DISH && entry <= RIGID && !object)
+        reader_fail(r, node->source, "%s%s needs a slash and the name of %s", PREFIX, name,
+                    entry == RIGID ? "an actuator" : "a geom");
+    if (object && entry != RIGID)
         index = find_reference(r, node, object + 1, STX_GEOM);
-    if (entry > COMPLIANCE)
+    if (object && entry == RIGID)
+        read_rigid(r, node, object + 1);
+    else if (entry > RIGID)
         read_solver_setting(r, node, (Entry)entry);
-    else
+    else if (entry <= COMPLIANCE)
         read_material(r, node, (Entry)entry,
                       index == NONE ? &r->model->material : &r->model->geoms[index].material);
 }

@@ -3,6 +3,7 @@
 
 #include "host/formats/mjcf/assets.h"
 #include "host/formats/mjcf/body_parts.h"
+#include "host/formats/mjcf/carvings.h"
 
 static const char TYPE_NAMES[] = "plane hfield sphere capsule ellipsoid cylinder box mesh sdf";
 
@@ -116,19 +117,19 @@ static void take_mesh(Reader *r, const XmlNode *node, GeomDraft *draft, bool wei
     Asset *asset =
         find_asset(r, node, ASSET_MESH, draft->mesh ? draft->mesh : read_required(r, node, "mesh"));
     bool collides = geom->contype || geom->conaffinity || is_in_a_pair(node);
-    if (asset && geom->type == GEOM_MESH && !collides && !weighs) {
+    if (asset && geom->type >= GEOM_MESH && !collides && !weighs) {
         warn_if_missing(r, asset);
         return;
     }
-    int mesh = asset ? load_mesh(r, asset) : NONE;
+    int mesh = asset ? load_mesh(r, asset, geom->type == GEOM_SDF) : NONE;
     if (mesh == NONE)
         return;
     geom_take_mesh(r->model, mesh, geom);
-    if (geom->type != GEOM_MESH) {
+    if (geom->type < GEOM_MESH) {
         geom->size =
             mul(fitted_size(geom->type, &r->model->meshes[mesh].inertial), draft->fit_scale);
         geom->asset = NONE;
-    } else if (collides) {
+    } else if (collides && geom->type == GEOM_MESH) {
         report_hollow_mesh(r->model, mesh, (Label){asset->name, asset->node->source});
     }
 }
@@ -144,12 +145,15 @@ static void take_height_field(Reader *r, const XmlNode *node, GeomDraft *draft) 
 
 static Inertial geom_inertial(const stx_model *model, const GeomDraft *draft) {
     const ModelGeom *geom = &draft->geom;
-    const Inertial *mesh = geom->type == GEOM_MESH ? &model->meshes[geom->asset].inertial : NULL;
+    const Inertial *mesh = geom->type >= GEOM_MESH ? &model->meshes[geom->asset].inertial : NULL;
     double volume = mesh ? mesh->mass : shape_volume(geom->type, geom->size);
     double mass = volume <= 0 ? 0 : draft->mass < 0 ? draft->density * volume : draft->mass;
     vec3 moments =
         mesh ? mul(mesh->moments, 1 / fmax(volume, 1e-300)) : shape_moments(geom->type, geom->size);
-    return (Inertial){mass, geom->position, geom->rotation, mul(moments, mass)};
+    ModelGeom centered = *geom;
+    if (mesh && model->meshes[geom->asset].hollow.sdf.kind != SDF_BAKED)
+        geom_take_mesh(model, geom->asset, &centered);
+    return (Inertial){mass, centered.position, centered.rotation, mul(moments, mass)};
 }
 
 void read_geom(Reader *r, const XmlNode *node, const Place *place, GeomMass *mass) {
@@ -168,15 +172,15 @@ void read_geom(Reader *r, const XmlNode *node, const Place *place, GeomMass *mas
     const double *groups = compiler_of(node)->inertia_groups;
     bool weighs = mass && geom->group >= groups[0] && geom->group <= groups[1] &&
                   (draft.mass < 0 ? draft.density : draft.mass) > 0;
-    if (geom->type == GEOM_SDF) {
-        reader_unsupported(r, node->source, "a geom of type sdf");
-        geom->contype = geom->conaffinity = 0;
+    if (geom->type == GEOM_SDF && xml_count_children(node)) {
+        geom->contype = geom->conaffinity = weighs = false; /* its plugin was skipped */
     } else if (geom->type == GEOM_HFIELD) {
         take_height_field(r, node, &draft);
-    } else if (geom->type == GEOM_MESH || (draft.mesh && geom->type != GEOM_PLANE)) {
+    } else if (geom->type >= GEOM_MESH || (draft.mesh && geom->type != GEOM_PLANE)) {
         take_mesh(r, node, &draft, weighs);
     }
     check_size(r, node, geom->type, geom->size);
+    carve_geom(r, geom);
     if (geom->type <= GEOM_HFIELD && model_body_moves(r->model, place->body))
         reader_fail(r, node->source, "a plane or a height field cannot be on a body that moves");
     if (weighs && reader_ok(r)) {

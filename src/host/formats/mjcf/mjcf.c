@@ -1,5 +1,6 @@
 #include "host/formats/mjcf/mjcf.h"
 
+#include "host/formats/mjcf/carvings.h"
 #include "host/formats/mjcf/sections.h"
 
 /* An upper bound: it counts the elements of default classes too. */
@@ -27,8 +28,10 @@ void mjcf_read(Reader *r, XmlNode *root) {
         read_actuators, read_sensors, read_keyframes, read_custom};
     if (!read_part(r, root, NULL))
         return;
-    ModelCounts capacity = {
-        .objects[STX_BODY] = 1, .meshes = r->assets, .height_fields = r->assets};
+    /* A mesh may be there both with an sdf and without. */
+    ModelCounts capacity = {.objects[STX_BODY] = 1,
+                            .meshes = 2 * r->assets + list_carvings(r, root),
+                            .height_fields = r->assets};
     count_objects(root, &capacity);
     reader_take(r, model_reserve(r->model, &capacity, r->error));
     for (int pass = 0; pass < LENGTH(PASSES) && reader_ok(r); pass++)

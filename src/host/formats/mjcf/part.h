@@ -24,6 +24,7 @@ typedef struct Asset {
     XmlNode *node;
     const char *name;
     int index;         /* in the model once it is loaded, or NONE */
+    int hollow_index;  /* the same for a mesh with its sdf */
     struct Part *part; /* of a model that has been read */
 } Asset;
 

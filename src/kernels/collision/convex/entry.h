@@ -1,17 +1,20 @@
-/* Defines the functions of one_world.h. It is only built with one world to a `real`. */
+/* Defines the functions of one_world.h for convex shapes. It is only built with one world to a
+ * `real`. */
 #pragma once
 
 #include "kernels/collision/convex/ray.h"
+#include "kernels/collision/hollow/surface.h"
 #include "kernels/collision/one_world.h"
 #include "kernels/tuning.h"
 
+/* A hollow shape becomes its hull. */
 FN Solid read_solid(const Plan *plan, const scalar *words, int geom) {
     const Geom *source = &plan->geoms[geom];
     Solid solid = {
         {load3(words), m3(load3(words + 3), load3(words + 6), load3(words + 9)), load3(words + 12)},
-        source->type,
+        source->type == GEOM_SDF ? GEOM_MESH : source->type,
         plan,
-        source->type == GEOM_MESH ? &plan->hulls[source->asset] : NULL};
+        source->type >= GEOM_MESH ? &plan->hulls[source->asset] : NULL};
     if (solid.type == GEOM_CAPSULE) /* of which only the axis is kept */
         solid.shape.axes = basis_around(solid.shape.axes.z);
     return solid;
@@ -53,7 +56,6 @@ FN bool touches_on_wall(const Terrain *terrain, const Solid *s, vec3 size, Touch
     return true;
 }
 
-/* A point of the solid may touch two triangles, and each touch needs its own name. */
 FN void touches_on_terrain(const Solid *s, const Solid *field, int geom, Touches *t) {
     mat3 axes = field->shape.axes;
     Terrain terrain =
@@ -67,9 +69,8 @@ FN void touches_on_terrain(const Solid *s, const Solid *field, int geom, Touches
     for (int k = 0; k < t->count; k++) {
         t->touch[k].point = rotate(axes, t->touch[k].point);
         t->touch[k].normal = rotate(axes, t->touch[k].normal);
-        for (int earlier = 0; earlier < k; earlier++)
-            t->name[k] += t->name[k] == t->name[earlier] ? 1 << 20 : 0;
     }
+    tell_names_apart(t);
 }
 
 OUTLINED void find_touches(const Solid *a, const Solid *b, int geom_b, Touches *t) {
@@ -100,13 +101,22 @@ FN void add_inner_ball(Solid *a, Solid *b, int geom_b, Solid *small, Touches *t)
         return;
     small->type = GEOM_SPHERE;
     small->shape.size = v3(radius, 0, 0);
-    Touches inner;
-    open_touches(&inner, t->reach - K(CONTACT_SKIN), t->scale);
+    TOUCHES(inner, TOUCH_ROOM, t->reach - K(CONTACT_SKIN), t->scale);
     find_touches(a, b, geom_b, &inner);
     if (inner.count) {
         t->count -= t->count == GENERAL_CONTACTS;
         add_touch(t, inner.touch[0], 3U << 21);
     }
+}
+
+FN int write_touches(const Touches *t, vec3 origin, scalar *found) {
+    for (int k = 0; k < t->count; k++, found += FOUND_WORDS) {
+        store3(found, add(t->touch[k].point, origin));
+        store3(found + 3, t->touch[k].normal);
+        found[6] = t->touch[k].gap;
+        found[7] = (scalar)t->name[k];
+    }
+    return t->count;
 }
 
 /* NOLINTBEGIN(misc-definitions-in-headers): one file of each build includes this. */
@@ -118,18 +128,13 @@ ONE_WORLD_ENTRY int ONE_WORLD(general_touches)(const Plan *plan, const scalar *s
     vec3 origin = a_is_smaller ? a.shape.center : b.shape.center;
     a.shape.center = sub(a.shape.center, origin);
     b.shape.center = sub(b.shape.center, origin);
-    Touches t;
-    open_touches(&t, reach, solid_radius(a_is_smaller ? &a : &b));
+    TOUCHES(t, TOUCH_ROOM, reach, solid_radius(a_is_smaller ? &a : &b));
     trim_box(a_is_smaller ? &b : &a, a_is_smaller ? &a : &b, reach);
     find_touches(&a, &b, geom_b, &t);
-    add_inner_ball(&a, &b, geom_b, a_is_smaller ? &a : &b, &t);
-    for (int k = 0; k < t.count; k++, found += FOUND_WORDS) {
-        store3(found, add(t.touch[k].point, origin));
-        store3(found + 3, t.touch[k].normal);
-        found[6] = t.touch[k].gap;
-        found[7] = (scalar)t.name[k];
-    }
-    return t.count;
+    /* The middle of a hollow shape may be empty. */
+    if (plan->geoms[geom_a].type != GEOM_SDF)
+        add_inner_ball(&a, &b, geom_b, a_is_smaller ? &a : &b, &t);
+    return write_touches(&t, origin, found);
 }
 
 ONE_WORLD_ENTRY scalar ONE_WORLD(ray_to_asset)(const Plan *plan, int geom, const scalar *words) {
@@ -137,6 +142,10 @@ ONE_WORLD_ENTRY scalar ONE_WORLD(ray_to_asset)(const Plan *plan, int geom, const
     if (plan->geoms[geom].type == GEOM_MESH)
         return first_crossing(
             hull_interval(plan, &plan->hulls[plan->geoms[geom].asset], start, direction));
+    if (plan->geoms[geom].type == GEOM_SDF) {
+        Hollow hollow = open_hollow(plan, geom);
+        return ray_to_hollow(&hollow, start, direction);
+    }
     Terrain terrain = open_terrain(plan, geom, size, zero3());
     vec3 base = v3(size.x, size.y, terrain.base / 2);
     return rmin(ray_to_terrain(&terrain, size, start, direction),

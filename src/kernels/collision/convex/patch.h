@@ -6,6 +6,7 @@
 #include "kernels/collision/convex/distance.h"
 #include "kernels/collision/convex/ring.h"
 #include "kernels/collision/convex/touches.h"
+#include "kernels/collision/round.h"
 
 /* In its solid's frame. A solid without one has a zero normal. */
 typedef struct Face {
@@ -190,6 +191,28 @@ OUTLINED void convex_touches(const Solid *a, const Solid *b, Touches *t) {
         add_rod_ends(a, b, t);
     if (nearest.gap < deepest_gap(t) - patch.slack)
         add_touch(t, nearest, 0);
+}
+
+FN Shape line_between(vec3 from, vec3 to) {
+    vec3 run = sub(to, from);
+    Shape line = {add_scaled(from, run, K(0.5)), basis_around(normalized(run)),
+                  v3(0, norm(run) / 2, 0)};
+    return line;
+}
+
+/* Spheres and capsules have closed forms. */
+FN void line_touches(const Solid *s, vec3 from, vec3 to, Touches *found) {
+    Solid line = {line_between(from, to), GEOM_CAPSULE, s->plan, NULL};
+    if (core_radius(s) == 0) {
+        convex_touches(s, &line, found);
+        return;
+    }
+    real half = s->type == GEOM_CAPSULE ? s->shape.size.y : 0;
+    AxisPair at = nearest_on_axes(&s->shape, half, &line.shape, line.shape.size.y);
+    add_touch(found,
+              ball_on_ball(along_axis(&s->shape, at.a), s->shape.size.x,
+                           along_axis(&line.shape, at.b), 0),
+              0);
 }
 
 FN void plane_touches(const Solid *s, const Shape *plane, Touches *t) {

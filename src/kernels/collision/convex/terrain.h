@@ -7,7 +7,6 @@
 #pragma once
 
 #include "kernels/collision/convex/patch.h"
-#include "kernels/collision/round.h"
 
 typedef struct Terrain {
     const scalar *heights;
@@ -136,32 +135,13 @@ FN bool ridge_allows(const Terrain *t, const Ridge *ridge, const Shape *line, co
            !rises_against(t, ridge->wing[1], point, touch->normal);
 }
 
-/* Spheres and capsules have closed forms. */
-FN void line_touches(const Solid *s, const Solid *line, Touches *found) {
-    if (core_radius(s) == 0) {
-        convex_touches(s, line, found);
-        return;
-    }
-    real half = s->type == GEOM_CAPSULE ? s->shape.size.y : 0;
-    AxisPair at = nearest_on_axes(&s->shape, half, &line->shape, line->shape.size.y);
-    add_touch(found,
-              ball_on_ball(along_axis(&s->shape, at.a), s->shape.size.x,
-                           along_axis(&line->shape, at.b), 0),
-              0);
-}
-
 OUTLINED void add_ridge(const Terrain *t, const Solid *s, const Ridge *ridge, Touches *touches) {
-    vec3 from = grid_vertex(t, ridge->end[0]), run = sub(grid_vertex(t, ridge->end[1]), from);
-    Solid line = {
-        {add_scaled(from, run, K(0.5)), basis_around(normalized(run)), v3(0, norm(run) / 2, 0)},
-        GEOM_CAPSULE,
-        s->plan,
-        NULL};
-    Touches found;
-    open_touches(&found, touches->reach, touches->scale);
-    line_touches(s, &line, &found);
+    vec3 from = grid_vertex(t, ridge->end[0]), to = grid_vertex(t, ridge->end[1]);
+    Shape line = line_between(from, to);
+    TOUCHES(found, TOUCH_ROOM, touches->reach, touches->scale);
+    line_touches(s, from, to, &found);
     for (int k = 0; k < found.count; k++)
-        if (ridge_allows(t, ridge, &line.shape, &found.touch[k]))
+        if (ridge_allows(t, ridge, &line, &found.touch[k]))
             add_touch(touches, found.touch[k], 2 * (ridge->name * 4 + (unsigned)k) + 1);
 }
 

@@ -1,0 +1,133 @@
+/* A shape that may be hollow: its closed surface of facets, with a tree of boxes around them.
+ * Points are in its own frame. Like everything in this folder, it is for one world at a time. */
+#pragma once
+
+#include "kernels/collision/shape.h"
+#include "kernels/params.h"
+#include "kernels/plan.h"
+#include "kernels/tuning.h"
+
+/* One Sdf's part of each table. */
+typedef struct Hollow {
+    const Sdf *sdf;
+    const SdfParams *params;
+#define X(type, name) type *name;
+    SDF_TABLES(X)
+#undef X
+#define X(type, name, rows) type *name;
+    SDF_PARAMS(X)
+#undef X
+} Hollow;
+
+FN Hollow open_hollow(const Plan *plan, int geom) {
+    int index = plan->geoms[geom].asset;
+    Hollow h;
+    h.sdf = &plan->sdfs[index];
+    h.params = (const SdfParams *)plan->table_of_SdfParams + index;
+#define X(type, name) h.name = plan->name + h.sdf->name.first;
+    SDF_TABLES(X)
+#undef X
+#define X(type, name, rows) h.name = (type *)plan->table_of_##type + h.sdf->rows.first;
+    SDF_PARAMS(X)
+#undef X
+    return h;
+}
+
+FN int next_corner(int k) {
+    return k == 2 ? 0 : k + 1;
+}
+
+FN vec3 facet_corner(const Hollow *h, int facet, int k) {
+    return h->points[h->facets[facet].corner[k]].position;
+}
+
+/* Walks the tree: `node` is the next branch to look at, and `wanted` says whether to enter it. */
+#define FOR_WANTED_FACETS(facet, h, node, wanted)                                                  \
+    ROLLED                                                                                         \
+    for (int node = 0, facet = NONE, entered = 0; node < (h)->branches->after;                     \
+         node = entered ? node + 1 : (h)->branches[node].after)                                    \
+        if ((entered = (wanted)) && (facet = (h)->branches[node].item) != NONE)
+
+/* From the nearest point of a box. */
+FN vec3 offset_from_box(const BranchParams *box, vec3 point) {
+    return sub(point,
+               v3(clamp(point.x, box->low.x, box->high.x), clamp(point.y, box->low.y, box->high.y),
+                  clamp(point.z, box->low.z, box->high.z)));
+}
+
+FN real squared_from_box(const BranchParams *box, vec3 point) {
+    vec3 offset = offset_from_box(box, point);
+    return dot(offset, offset);
+}
+
+/* The share of a run at which it comes nearest to a point, which is measured from its start. */
+FN real nearest_share(vec3 point, vec3 run) {
+    return clamp(dot(point, run) / add_dot(K(1e-30), run, run), 0, 1);
+}
+
+FN bool rises_along(vec3 towards, vec3 outward) {
+    real rise = dot(towards, outward);
+    return rise > 0 && square(rise) > K(FACING_SLACK * FACING_SLACK) * dot(towards, towards);
+}
+
+/* Whether a vertex is the outermost point around in a direction, and so can be touched from it. */
+FN bool vertex_faces(const Hollow *h, int vertex, vec3 outward) {
+    const PointParams *point = &h->points[vertex];
+    bool faces = dot(point->normal, outward) > 0;
+    for (int k = h->fans[vertex].first; faces && k < h->fans[vertex].end; k++)
+        faces = !rises_along(sub(h->points[h->neighbours[k]].position, point->position), outward);
+    return faces;
+}
+
+/* The same for the edge that leaves a facet's corner. */
+FN bool edge_faces(const Hollow *h, int facet, int k, vec3 outward) {
+    vec3 from = facet_corner(h, facet, k);
+    vec3 along = normalized(sub(facet_corner(h, facet, next_corner(k)), from));
+    bool faces =
+        dot(h->normals[facet].edge[k], outward) > 0 && rabs(dot(along, outward)) < K(FACING_SLACK);
+    const Facet *own = &h->facets[facet];
+    for (int side = 0; faces && side < 2; side++) {
+        int wing = side ? own->wing[k] : own->corner[next_corner(next_corner(k))];
+        vec3 towards = sub(h->points[wing].position, from);
+        faces = !rises_along(add_scaled(towards, along, -dot(towards, along)), outward);
+    }
+    return faces;
+}
+
+/* How far a point is within an edge, as seen along the facet's normal, times the edge's length. */
+FN real within_edge(const Hollow *h, int facet, int k, vec3 point) {
+    vec3 from = facet_corner(h, facet, k), run = sub(facet_corner(h, facet, next_corner(k)), from);
+    return dot(cross(run, sub(point, from)), h->normals[facet].face);
+}
+
+FN bool is_over_facet(const Hollow *h, int facet, vec3 point, real slack) {
+    bool over = true;
+    for (int k = 0; over && k < 3; k++)
+        over =
+            within_edge(h, facet, k, point) >=
+            -slack * norm(sub(facet_corner(h, facet, next_corner(k)), facet_corner(h, facet, k)));
+    return over;
+}
+
+FN real height_over_facet(const Hollow *h, int facet, vec3 point) {
+    return dot(sub(point, facet_corner(h, facet, 0)), h->normals[facet].face);
+}
+
+FN bool ray_meets_box(const BranchParams *box, vec3 start, vec3 direction, real length) {
+    Interval inside = box_interval(sub(start, mul(add(box->low, box->high), K(0.5))), direction,
+                                   mul(sub(box->high, box->low), K(0.5)));
+    return rmax(inside.low, 0) <= rmin(inside.high, length);
+}
+
+/* From either side. UNBOUNDED if it misses. */
+FN real ray_to_hollow(const Hollow *h, vec3 start, vec3 direction) {
+    real nearest = UNBOUNDED, slack = h->params->rounding;
+    FOR_WANTED_FACETS(facet, h, node, ray_meets_box(&h->boxes[node], start, direction, nearest)) {
+        real distance =
+            -height_over_facet(h, facet, start) / dot(direction, h->normals[facet].face);
+        if (distance >= 0 && distance < nearest &&
+            is_over_facet(h, facet, add_scaled(start, direction, distance), slack))
+            nearest = distance;
+    }
+    return nearest;
+}
