@@ -49,16 +49,18 @@ static void add_facets(const Triangles *t, Hollow *h, bool *is_owned) {
 }
 
 /* An edge in a crease is never the first to touch. */
-static void assign_edge(Hollow *h, const MeshEdge *edge) {
+static void assign_edge(Hollow *h, const MeshEdge *edge, bool is_owner) {
     Facet *facet = &h->facets[edge->triangle];
     vec3 wing = h->points[facet->wing[edge->corner]].position;
     double depth =
         -within_edge(h, edge->triangle, edge->corner, wing) /
         norm(sub(h->points[edge->point[0]].position, h->points[edge->point[1]].position));
     double height = height_over_facet(h, edge->triangle, wing);
-    if (height <= FACING_SLACK * fmax(depth, 0))
+    if (height > FACING_SLACK * fmax(depth, 0))
+        facet->roles |= 1 << (HAS_CREASE + edge->corner);
+    else if (is_owner)
         facet->roles |= 1 << (OWNS_EDGE + edge->corner);
-    if (height <= -1e-4 * depth)
+    if (is_owner && height <= -1e-4 * fabs(depth))
         facet->roles |= 1 << (OWNS_RIDGE + edge->corner);
 }
 
@@ -74,9 +76,8 @@ static void join_facets(Hollow *h, const MeshEdge *edge, int alike) {
         h->normals[own->triangle].edge[own->corner] = normalized(normal);
         h->facets[own->triangle].wing[own->corner] =
             h->facets[other->triangle].corner[(other->corner + 2) % 3];
+        assign_edge(h, own, own == owner);
     }
-    if (owner)
-        assign_edge(h, owner);
 }
 
 /* Returns how many neighbours there are. */

@@ -107,9 +107,10 @@ typedef struct HeightField {
 typedef enum SdfKind { SDF_BAKED, SDF_DISH, SDF_BOLT, SDF_NUT } SdfKind;
 
 /* Each of these is a bit for a facet's first corner or edge, and two more follow. A corner or an
- * edge that can touch belongs to one facet. A ridge is such an edge where the surface bends away.
+ * edge that can touch belongs to one facet. A ridge is such an edge where the surface bends away,
+ * and at a crease it bends up.
  */
-enum { OWNS_CORNER = 0, OWNS_EDGE = 3, OWNS_RIDGE = 6 };
+enum { OWNS_CORNER = 0, OWNS_EDGE = 3, OWNS_RIDGE = 6, HAS_CREASE = 9 };
 
 /* A triangle, anticlockwise from outside. */
 typedef struct Facet {

@@ -31,7 +31,11 @@ OUTLINED void vertices_on_plane(const Probing *s, const Shape *plane) {
 OUTLINED void probe_field(const Solid *field, int field_geom, Solid other, int other_geom,
                           real sign, vec3 travel, Touches *t) {
     mat3 axes = field->shape.axes;
-    Probing s = {open_hollow(field->plan, field_geom), {field->shape.center, axes}, sign, t};
+    Probing s = {open_hollow(field->plan, field_geom),
+                 {field->shape.center, axes},
+                 mul(unrotate(axes, travel), sign),
+                 sign,
+                 t};
     other.shape.center = to_local(field, other.shape.center);
     other.shape.axes = compose(transpose(axes), other.shape.axes);
     if (field->plan->geoms[other_geom].type == GEOM_SDF) {
@@ -43,7 +47,7 @@ OUTLINED void probe_field(const Solid *field, int field_geom, Solid other, int o
         s.sign = 1;
         vertices_on_plane(&s, &other.shape);
     } else if (core_radius(&other) > 0) {
-        round_on_field(&s, &other, mul(unrotate(axes, travel), sign));
+        round_on_field(&s, &other);
     } else {
         sharp_on_field(&s, &other);
     }

@@ -4,8 +4,9 @@
 
 #include "kernels/collision/hollow/probe.h"
 
-/* Of a facet: one for each corner and for its face, and one for each piece of each edge. */
-enum { FACET_NAMES = 4 + 3 * MOST_PIECES };
+/* Of a facet: one for each corner and for its face, and one for each piece of each edge. The second
+ * half are for further walls. */
+enum { FACET_NAMES = 2 * (4 + 3 * MOST_PIECES) };
 
 enum { KEPT_VERTICES = 64, SMALL_BRANCH = 7 };
 
@@ -56,6 +57,36 @@ FN void add_edge(const Probing *s, const Visitor *v, int facet, int k, const Sta
                                    (unsigned)(4 + MOST_PIECES * k + found.piece[i]));
 }
 
+/* A field tells of the nearest wall alone, but a vertex may be sliding into a crease. And a fast
+ * shape pivots about the vertex that hits first, so the next counts before it faces its wall. */
+FN void add_vertex_on_walls(const Probing *s, const Visitor *v, int vertex, const Station *at,
+                            bool faces_nearest, unsigned name) {
+    const Hollow *field = &s->field;
+    real limit = square(s->touches->reach), slack = facet_slack(s);
+    FOR_WANTED_FACETS(facet, field, node,
+                      squared_from_box(&field->boxes[node], at->point) < limit) {
+        Station wall = {at->point, sample_facet(field, facet, at->point)};
+        bool is_nearest = dot(wall.sample.normal, at->sample.normal) > K(0.98);
+        if ((is_nearest && faces_nearest) || !agrees_with_field(wall.sample, at->sample, slack) ||
+            !may_land_on(s, facet, at->point, wall.sample.distance))
+            continue;
+        bool is_fast =
+            dot(wall.sample.normal, s->travel) < K(-SWEEP_SLACK) && wall.sample.distance > slack;
+        if (is_fast || vertex_faces(&v->shape, vertex, outward_against(v, &wall)))
+            report_touch(s, at->point, 0, is_nearest ? at->sample : wall.sample, name);
+    }
+}
+
+OUTLINED void add_vertex(const Probing *s, const Visitor *v, int vertex, const Station *at,
+                         unsigned name) {
+    bool faces = vertex_faces(&v->shape, vertex, outward_against(v, at));
+    if (faces)
+        report_touch(s, at->point, 0, at->sample, name);
+    /* Nothing slides into the root of a thread but another's crest, which its flanks hold. */
+    if (s->field.sdf->kind <= SDF_DISH)
+        add_vertex_on_walls(s, v, vertex, at, faces, name + FACET_NAMES / 2);
+}
+
 OUTLINED void add_facet(const Probing *s, Visitor *v, int facet) {
     const Facet *own = &v->shape.facets[facet];
     unsigned name = FACET_NAMES * (unsigned)facet;
@@ -63,10 +94,8 @@ OUTLINED void add_facet(const Probing *s, Visitor *v, int facet) {
     ROLLED
     for (int k = 0; k < 3; k++) {
         corners[k] = vertex_station(s, v, own->corner[k]);
-        if ((own->roles >> (OWNS_CORNER + k) & 1) &&
-            corners[k].sample.distance < s->touches->reach &&
-            vertex_faces(&v->shape, own->corner[k], outward_against(v, &corners[k])))
-            report_touch(s, corners[k].point, 0, corners[k].sample, name + (unsigned)k);
+        if ((own->roles >> (OWNS_CORNER + k) & 1) && corners[k].sample.distance < s->touches->reach)
+            add_vertex(s, v, own->corner[k], &corners[k], name + (unsigned)k);
     }
     ROLLED
     for (int k = 0; k < 3; k++)

@@ -6,10 +6,31 @@
 
 typedef struct Probing {
     Hollow field;
-    Pose frame; /* of the field, in that of the touches */
-    real sign;  /* -1 if the field is the first of the pair */
+    Pose frame;  /* of the field, in that of the touches */
+    vec3 travel; /* of the shape against it, in a step */
+    real sign;   /* -1 if the field is the first of the pair */
     Touches *touches;
 } Probing;
+
+/* How far beside a facet a point still counts as over it. */
+FN real facet_slack(const Probing *s) {
+    return mad(K(3e-4), s->touches->scale, s->field.params->chord_error);
+}
+
+/* The wall beyond a crease leads a point onto the facet. */
+FN bool may_land_on(const Probing *s, int facet, vec3 point, real height) {
+    return is_over_facet(&s->field, facet, point, facet_slack(s) + rmax(-height, 0),
+                         2 * rmax(height, 0));
+}
+
+FN SdfSample sample_facet(const Hollow *h, int facet, vec3 point) {
+    return make_sample(height_over_facet(h, facet, point), h->normals[facet].face);
+}
+
+/* A point that rests on a thin wall is also below the wall's far side, which the field shows up. */
+FN bool agrees_with_field(SdfSample of_facet, SdfSample of_field, real slack) {
+    return of_facet.distance >= rmin(K(1.5) * of_field.distance, 0) - slack;
+}
 
 enum { RECENT_TOUCHES = 8 };
 

@@ -50,8 +50,8 @@ FN bool find_impact(const Hollow *field, const Station *center, real radius, vec
 }
 
 /* A fast ball may pass its nearest wall by, whose plane must then not stop it, or hit another. */
-OUTLINED void add_ball(const Probing *s, const Station *center, real radius, vec3 travel,
-                       unsigned name) {
+OUTLINED void add_ball(const Probing *s, const Station *center, real radius, unsigned name) {
+    vec3 travel = s->travel;
     SdfSample nearest = center->sample;
     if (!(nearest.distance - radius < s->touches->reach))
         return;
@@ -70,7 +70,7 @@ OUTLINED void add_ball(const Probing *s, const Station *center, real radius, vec
 }
 
 /* A capsule is the balls at its ends, and those between them that are nearest. */
-OUTLINED void round_on_field(const Probing *s, const Solid *solid, vec3 travel) {
+OUTLINED void round_on_field(const Probing *s, const Solid *solid) {
     const Shape *shape = &solid->shape;
     real radius = shape->size.x, half = solid->type == GEOM_CAPSULE ? shape->size.y : 0;
     if (!may_reach(&s->field, shape->center, radius + half + s->touches->reach))
@@ -80,7 +80,7 @@ OUTLINED void round_on_field(const Probing *s, const Solid *solid, vec3 travel) 
         ends[end] = station_at(&s->field, along_axis(shape, end ? half : -half));
         real inward = dot(ends[end].sample.normal, shape->axes.z) * (end ? 1 : -1);
         if (half <= 0 || inward < K(FACING_SLACK) || ends[end].sample.distance < 2 * radius)
-            add_ball(s, &ends[end], radius, travel, (unsigned)end);
+            add_ball(s, &ends[end], radius, (unsigned)end);
     }
     if (half <= 0)
         return;
@@ -88,5 +88,5 @@ OUTLINED void round_on_field(const Probing *s, const Solid *solid, vec3 travel) 
     find_minima(&s->field, ends[0], ends[1], radius + s->touches->reach,
                 rmin(2 * radius, s->field.params->grain), 0, &found);
     for (int k = 0; k < found.count; k++)
-        add_ball(s, &found.at[k], radius, travel, 2 + (unsigned)found.piece[k]);
+        add_ball(s, &found.at[k], radius, 2 + (unsigned)found.piece[k]);
 }

@@ -28,17 +28,27 @@ FN bool branch_meets(const Sharp *sharp, const BranchParams *box) {
     return meets;
 }
 
-/* A point beyond a thin wall is below that wall's far side, which the field shows up. */
-FN void add_point_on_facet(const Probing *s, int facet, vec3 point, unsigned name) {
+/* Whether a facet lies between a solid's centre and one of its points, which is that far below. */
+FN bool is_pierced(const Hollow *field, int facet, vec3 center, vec3 point, real depth) {
+    real height = height_over_facet(field, facet, center);
+    return depth > 0 && height > 0 &&
+           is_over_facet(field, facet,
+                         add_scaled(center, sub(point, center), height / (height + depth)), 0, 0);
+}
+
+/* A point that has gone through a thin wall is drawn back. */
+FN void add_point_on_facet(const Probing *s, const Sharp *sharp, int facet, vec3 point,
+                           unsigned name) {
     const Hollow *field = &s->field;
-    SdfSample at = make_sample(height_over_facet(field, facet, point), field->normals[facet].face);
-    real slack = mad(K(3e-4), s->touches->scale, field->params->chord_error);
+    SdfSample at = sample_facet(field, facet, point);
+    real slack = facet_slack(s);
+    bool pierces = is_pierced(field, facet, sharp->solid.shape.center, point, -at.distance);
     if (!(at.distance < s->touches->reach) ||
-        !is_over_facet(field, facet, point, slack + rmax(-at.distance, 0)))
+        !(pierces || may_land_on(s, facet, point, at.distance)))
         return;
     bool is_analytic = field->sdf->kind != SDF_BAKED;
     SdfSample exact = at.distance < 0 || is_analytic ? sample_field(field, point) : at;
-    if (at.distance < rmin(K(1.5) * exact.distance, 0) - slack)
+    if (!pierces && !agrees_with_field(at, exact, slack))
         return;
     bool refines = is_analytic && dot(exact.normal, at.normal) > K(0.98);
     /* The name stays as the point slides from one facet to the next. */
@@ -81,9 +91,9 @@ OUTLINED void add_sharp_facet(const Probing *s, Sharp *sharp, int facet) {
     }
     ROLLED
     for (int k = 0; k < sharp->ring.count; k++)
-        add_point_on_facet(s, facet, sharp->ring.point[k], 1 + sharp->ring.name[k]);
+        add_point_on_facet(s, sharp, facet, sharp->ring.point[k], 1 + sharp->ring.name[k]);
     if (dot(lowest, up) < ring_floor(&sharp->ring, up, s->touches->scale))
-        add_point_on_facet(s, facet, lowest, 0);
+        add_point_on_facet(s, sharp, facet, lowest, 0);
     ROLLED
     for (int k = 0; k < 3; k++)
         if (field->facets[facet].roles >> (OWNS_RIDGE + k) & 1)

@@ -100,17 +100,20 @@ FN real within_edge(const Hollow *h, int facet, int k, vec3 point) {
     return dot(cross(run, sub(point, from)), h->normals[facet].face);
 }
 
-FN bool is_over_facet(const Hollow *h, int facet, vec3 point, real slack) {
-    bool over = true;
-    for (int k = 0; over && k < 3; k++)
-        over =
-            within_edge(h, facet, k, point) >=
-            -slack * norm(sub(facet_corner(h, facet, next_corner(k)), facet_corner(h, facet, k)));
-    return over;
-}
-
 FN real height_over_facet(const Hollow *h, int facet, vec3 point) {
     return dot(sub(point, facet_corner(h, facet, 0)), h->normals[facet].face);
+}
+
+/* It may be beyond an edge by a slack, and by more where that edge is a crease. */
+FN bool is_over_facet(const Hollow *h, int facet, vec3 point, real slack, real crease_slack) {
+    bool over = true;
+    for (int k = 0; over && k < 3; k++) {
+        real length = norm(sub(facet_corner(h, facet, next_corner(k)), facet_corner(h, facet, k)));
+        bool is_crease = h->facets[facet].roles >> (HAS_CREASE + k) & 1;
+        over =
+            within_edge(h, facet, k, point) >= -(slack + (is_crease ? crease_slack : 0)) * length;
+    }
+    return over;
 }
 
 FN bool ray_meets_box(const BranchParams *box, vec3 start, vec3 direction, real length) {
@@ -126,7 +129,7 @@ FN real ray_to_hollow(const Hollow *h, vec3 start, vec3 direction) {
         real distance =
             -height_over_facet(h, facet, start) / dot(direction, h->normals[facet].face);
         if (distance >= 0 && distance < nearest &&
-            is_over_facet(h, facet, add_scaled(start, direction, distance), slack))
+            is_over_facet(h, facet, add_scaled(start, direction, distance), slack, 0))
             nearest = distance;
     }
     return nearest;
