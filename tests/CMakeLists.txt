@@ -50,13 +50,17 @@ if(TARGET stiction_footprint)
 endif()
 
 # The program is tested from outside, by the first Python that has the packages for it.
+if(STICTION_SANITIZE)
+  set(pytest_options -m "not long")
+endif()
 find_program(path_python python3)
 foreach(python ${STICTION_PYTHON} ${path_python} /usr/bin/python3)
   execute_process(COMMAND ${python} -c "import h5py, pytest" RESULT_VARIABLE missing
     OUTPUT_QUIET ERROR_QUIET)
   if(NOT missing)
     add_test(NAME program COMMAND ${python} -B -m pytest -q -rs -p no:cacheprovider
-      ${CMAKE_CURRENT_SOURCE_DIR}/program --program $<TARGET_FILE:stiction_program>)
+      ${CMAKE_CURRENT_SOURCE_DIR}/program --program $<TARGET_FILE:stiction_program>
+      ${pytest_options})
     return()
   endif()
 endforeach()

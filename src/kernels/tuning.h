@@ -96,7 +96,9 @@
 #define AUTO_CANAL_ITERATIONS 20
 #define AUTO_CANAL_PATIENCE 5
 #define AUTO_GAIN 0.1
-#define AUTO_ADAPTIVE_ITERATIONS 1000
+#define AUTO_ADAPTIVE_ITERATIONS 200
+#define AUTO_HEAVY_ITERATIONS 1000
+#define AUTO_HEAVY_FACTOR 30.0
 
 /* This share of the speed that a contact's impulse would cause alone counts among those speeds. */
 #define AUTO_ROUNDING (1000 * EPSILON)

@@ -15,6 +15,10 @@ def pytest_addoption(parser):
     parser.addoption("--program", default=PROJECT / "build/stiction", help="the program to test")
 
 
+def pytest_configure(config):
+    config.addinivalue_line("markers", "long: too many steps for a build with sanitizers")
+
+
 class Program:
     def __init__(self, path, folder):
         self.path, self.folder = Path(path).resolve(), folder

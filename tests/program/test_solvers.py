@@ -89,3 +89,19 @@ def test_anisotropic_friction_has_mujocos_directions(program, floor, shape):
     path = program.write("model.xml", text)
     run = program.run(path, "--steps=1", qpos=[qpos], qvel=[first + second - normal])
     np.testing.assert_allclose(run["qvel"][0, 1], first, atol=2e-3)
+
+
+@pytest.mark.long
+def test_a_loaded_tower_stands_in_a_world_too_large_to_factorise(program):
+    cubes = [(0, 0.05 + 0.1 * i, 1000 if i == 5 else 1) for i in range(6)]
+    cubes += [(1 + i, 0.05, 1) for i in range(16)]
+    bodies = "".join(
+        f'<body pos="{x} 0 {z}"><freejoint/><geom type="box" size=".05 .05 .05" mass="{mass}"/></body>'
+        for x, z, mass in cubes
+    )
+    model = program.write(
+        "tower.xml",
+        f'<mujoco><worldbody><geom type="plane" size="0 0 1"/>{bodies}</worldbody></mujoco>',
+    )
+    top = program.run(model, "--steps=3000", "--every=100")["qpos"][0, :, 35:38]
+    assert np.abs(top - top[0]).max() < 2e-5

@@ -112,8 +112,10 @@ FN real adapt_penalties(const Pack *p, real factor, mask live) {
     return sel(lanes, wanted, factor);
 }
 
-/* Goes on from an outcome of subadmm(), in the live lanes, up to iteration `cap`. */
-OUTLINED Outcome adaptive_subadmm(const Pack *p, Outcome outcome, mask live, int done, int cap) {
+/* Goes on from an outcome of subadmm(), in the live lanes, up to iteration `cap`. Auto goes past
+ * its first share of those only under a heavy load, which has driven the penalties up. */
+OUTLINED Outcome adaptive_subadmm(const Pack *p, Outcome outcome, mask live, int done, int cap,
+                                  real *last_factor) {
     real factor = ONE;
     outcome.converged = except(outcome.converged, live);
     mask started = live;
@@ -125,8 +127,14 @@ OUTLINED Outcome adaptive_subadmm(const Pack *p, Outcome outcome, mask live, int
         solve_trees(p);
         if (checks_at(p, iteration, cap))
             live = judge_subadmm(p, &outcome, iteration, cap, live);
+        if (iteration == AUTO_ADAPTIVE_ITERATIONS && p->job->method.solver == SOLVER_AUTO) {
+            mask gives_up = live & less(factor, splat(K(AUTO_HEAVY_FACTOR)));
+            started = except(started, gives_up);
+            live = except(live, gives_up);
+        }
     }
     outcome.converged |= except(started, live);
+    *last_factor = factor;
     tree_read_roots(p, p->dv);
     return outcome;
 }

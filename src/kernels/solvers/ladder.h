@@ -42,13 +42,16 @@ FN Outcome try_canal(const Pack *p, const Pace *pace, real to_beat, mask lanes) 
     return s.outcome;
 }
 
-FN Outcome try_adapting(const Pack *p, const Pace *pace, real to_beat, mask lanes) {
+/* The estimate grows with the penalties, and so does what it has to beat. */
+FN Outcome try_adapting(const Pack *p, const Pace *pace, real *to_beat, mask lanes) {
+    real factor = ONE;
     Stash stash = open_stash(p, true);
     Outcome second = {ZERO, ZERO, no_lanes()};
     swap_answer(p, &stash, no_lanes());
-    second = adaptive_subadmm(p, second, lanes, 0, AUTO_ADAPTIVE_ITERATIONS);
+    second = adaptive_subadmm(p, second, lanes, 0, AUTO_HEAVY_ITERATIONS, &factor);
+    *to_beat *= rmax(factor, ONE);
     second.converged = except(lanes, still_missing(p, pace, except(lanes, second.converged)));
-    swap_answer(p, &stash, except(lanes, is_better(&second, to_beat, lanes)));
+    swap_answer(p, &stash, except(lanes, is_better(&second, *to_beat, lanes)));
     return second;
 }
 
@@ -61,7 +64,7 @@ OUTLINED Outcome escalate(const Pack *p, Outcome first, mask healthy) {
     if (!pack_any(missing))
         return first;
     Outcome second = is_small_world(&p->plan->count) ? try_canal(p, pace, to_beat, missing)
-                                                     : try_adapting(p, pace, to_beat, missing);
+                                                     : try_adapting(p, pace, &to_beat, missing);
     Outcome both = {first.iterations + second.iterations,
                     sel(is_better(&second, to_beat, missing), second.residual, first.residual),
                     first.converged | second.converged};

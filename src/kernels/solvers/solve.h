@@ -55,9 +55,10 @@ FN int first_pass_cap(const Method *method) {
 OUTLINED Outcome follow_subadmm(Pack pack, Outcome outcome, mask healthy) {
     const Pack *p = &pack;
     const Method *method = &p->job->method;
+    real factor = ONE;
     if (method->adapts_penalty)
         outcome = adaptive_subadmm(p, outcome, except(healthy, outcome.converged),
-                                   first_pass_cap(method), method->iterations);
+                                   first_pass_cap(method), method->iterations, &factor);
     else if (may_escalate(method))
         outcome = escalate(p, outcome, healthy);
     if (p->job->exact_residual && !p->recovers)

@@ -57,6 +57,8 @@ static ModelSdf read_carving(Reader *r, const XmlNode *entry, vec3 cylinder) {
         params->pitch = data[0];
         params->inner_radius = shape.sdf.kind == SDF_BOLT ? cylinder.x : data[1] + data[2];
     }
+    if (data[2] < 0)
+        reader_fail(r, entry->source, "a nut's clearance cannot be negative");
     return shape;
 }
 
