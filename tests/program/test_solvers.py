@@ -95,10 +95,7 @@ def test_anisotropic_friction_has_mujocos_directions(program, floor, shape):
 def test_a_loaded_tower_stands_in_a_world_too_large_to_factorise(program):
     cubes = [(0, 0.05 + 0.1 * i, 1000 if i == 5 else 1) for i in range(6)]
     cubes += [(1 + i, 0.05, 1) for i in range(16)]
-    bodies = "".join(
-        f'<body pos="{x} 0 {z}"><freejoint/><geom type="box" size=".05 .05 .05" mass="{mass}"/></body>'
-        for x, z, mass in cubes
-    )
+    bodies = "".join(f'<body pos="{x} 0 {z}">{CUBE.format(mass)}</body>' for x, z, mass in cubes)
     model = program.write(
         "tower.xml",
         f'<mujoco><worldbody><geom type="plane" size="0 0 1"/>{bodies}</worldbody></mujoco>',
