@@ -76,10 +76,10 @@ Test(physics_hollow, a_fast_ball_passes_close_by_a_rim) {
         stx_batch *batch = open_world(
             load_text(DISH("<body pos='.1055 0 .11'><freejoint/><geom size='.005'/></body>")),
             setup);
-        set(batch, "qvel", 2, -10);
+        set(batch, "qvel", 2, -20);
         step(batch, 6);
         EXPECT_NEAR(get(batch, "qvel", 0), 0, 0);
-        EXPECT_NEAR(get(batch, "qvel", 2), -10 - 6 * 0.002 * GRAVITY, 1e-4);
+        EXPECT_NEAR(get(batch, "qvel", 2), -20 - 6 * 0.002 * GRAVITY, 1e-4);
         stx_batch_free(batch);
     }
 }

@@ -102,3 +102,9 @@ def test_a_loaded_tower_stands_in_a_world_too_large_to_factorise(program):
     )
     top = program.run(model, "--steps=3000", "--every=100")["qpos"][0, :, 35:38]
     assert np.abs(top - top[0]).max() < 2e-5
+
+
+@pytest.mark.long
+def test_the_arch_stands_for_ten_seconds(program):
+    stones = program.run("arch", "--steps=5000", "--every=500")["qpos"][0].reshape(-1, 20, 7)
+    assert np.abs(stones[:, :, :3] - stones[0, :, :3]).max() < 2e-5
