@@ -78,8 +78,9 @@ def test_the_bottle_pours_into_the_bowl(program):
 
 @pytest.mark.parametrize("name", ["nut", "dishes"])
 def test_the_reference_agrees(program, name):
+    """Rounding may choose other contacts among equals, so only converged steps are alike."""
     summary = program.json(
-        "compare", name, "--backend=cpu", "--precision=double", "--solver=subadmm", "--steps=20"
+        "compare", name, "--backend=cpu", "--precision=double", "--solver=canal", "--steps=20"
     )
     assert summary["qvel_difference_max"] < 1e-6
 
