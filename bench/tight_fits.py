@@ -17,7 +17,7 @@ def open_batch(scene: str, worlds: int = 1, **options: Any) -> stiction.Batch:
 
 def report_convergence(scene: str) -> None:
     """One step from rest and no impulses, with up to half its weight on the last body, at 2 cm."""
-    options = {"solver": "canal", "precision": "double", "tolerance": TOLERANCE}
+    options: dict[str, Any] = {"solver": "canal", "precision": "double", "tolerance": TOLERANCE}
     settled = open_batch(scene, **options)
     settled.step(SETTLING_STEPS)
     batch = open_batch(scene, WRENCHES, **options)

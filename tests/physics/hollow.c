@@ -20,7 +20,7 @@ Test(physics_hollow, every_shape_rests_on_both_walls_of_a_smooth_groove) {
                             "type='ellipsoid' size='.02 .03 .02'",
                             "type='box' size='.02 .02 .02' euler='0 45 0'",
                             "type='mesh' mesh='cube' euler='0 45 0'",
-                            SDF_CUBE " euler='0 45 0'"};
+                            "type='sdf' mesh='cube' euler='0 45 0'"};
     FOR_SETUPS(setup) {
         for (int shape = 0; shape < COUNT(shapes); shape++) {
             stx_batch *batch = open_world(

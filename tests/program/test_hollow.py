@@ -112,11 +112,17 @@ def test_nothing_that_is_thrown_into_a_thin_cup_goes_through(program, geom):
     assert 0.011 < heights.min() < 0.03
 
 
-@pytest.mark.parametrize("kind", ["as made", "mirrored", "some faces turned"])
+@pytest.mark.parametrize(
+    "kind", ["as made", "mirrored", "some faces turned", "repeated", "beside another"]
+)
 def test_a_tube_has_its_bore_however_it_is_wound(program, kind):
     triangles = turned(TUBE, 96)
     if kind == "some faces turned":
         triangles[::3] = triangles[::3, ::-1]
+    if kind == "repeated":
+        triangles = np.r_[triangles, triangles[:50]]
+    if kind == "beside another":
+        triangles = np.r_[triangles[:, ::-1], 2 * triangles + (0, 1, 0)]
     balls = "".join(
         f'<geom type="sdf" mesh="tube" pos="{x} 0 -.02"/>'
         f'<body pos="{x} 0 .01"><freejoint/><geom size="{radius}"/></body>'
@@ -126,6 +132,31 @@ def test_a_tube_has_its_bore_however_it_is_wound(program, kind):
     end = program.run(scene(program, balls, asset), "--steps=100")["qpos"][0, -1]
     assert end[2] == pytest.approx(0.01 - 9.81 * 0.2 * 0.202 / 2, abs=1e-5)
     assert end[9] == pytest.approx(np.sqrt(0.011**2 - (0.01 * np.cos(np.pi / 96)) ** 2), abs=1e-5)
+
+
+def test_fast_balls_stay_in_a_closed_thin_can(program):
+    def can(size):
+        return turned([(0, -size), (size, -size), (size, size), (0, size)], 4)
+
+    model = scene(
+        program,
+        '<geom type="sdf" mesh="can"/><body><freejoint/><geom size=".005"/></body>',
+        mesh("can", np.r_[can(0.102), can(0.1)[:, ::-1]]),
+    )
+    directions = np.random.default_rng(0).normal(size=(64, 3))
+    qvel = np.c_[10 * directions / np.linalg.norm(directions, axis=1)[:, None], np.zeros((64, 3))]
+    assert np.abs(program.run(model, "--steps=40", qvel=qvel)["qpos"][:, -1, :3]).max() < 0.1
+
+
+def test_a_bolt_lies_on_the_flat_of_a_nut(program):
+    height = 0.04 * np.sqrt(3) / 2 + 0.004
+    model = scene(
+        program,
+        f'<geom name="g" type="cylinder" size=".04 .02" euler="90 0 0"/><body pos="0 0 {height}">'
+        '<freejoint/><geom name="h" type="cylinder" size=".004 .01" euler="90 0 0"/></body>',
+        custom=carving("nut", ".005 .024 0") + carving("bolt", 0.00125, "h"),
+    )
+    assert program.run(model, "--steps=30")["qpos"][0, -1, 2] == pytest.approx(height, abs=2e-5)
 
 
 def test_analytic_shapes_weigh_what_they_hold(program):

@@ -130,6 +130,8 @@ static bool carve_thread(ModelSdf *shape, Triangles *t, Arena *arena) {
 static const char *dish_fault(const SdfParams *dish) {
     if (!(dish->half_wall > 0 && dish->half_wall < dish->half_height))
         return "its wall must be thicker than 0, and thinner than its cylinder is high";
+    if (dish->inner_radius <= 0)
+        return "its base needs a radius above 0";
     if (dish->inner_radius > dish->radius)
         return "its base is wider than its cylinder";
     return crease_inset(dish) < fmin(dish_foot(dish).x, norm(dish_wall(dish)))

@@ -1,6 +1,9 @@
 #include "host/model/closed_mesh.h"
 
 #include <stdlib.h>
+#include <string.h>
+
+#include "host/model/box_tree.h"
 
 /* Points are one if they round to the same multiple of this share of the mesh's size. */
 #define WELD_SHARE 1e-7
@@ -48,6 +51,61 @@ static bool weld_points(Triangles *t, Arena *arena) {
         kept += corners[0] != corners[1] && corners[1] != corners[2] && corners[2] != corners[0];
     }
     *t = (Triangles){points, t->corners, count, kept};
+    return true;
+}
+
+/* A triangle's corners in rising order. */
+typedef struct SortedTriangle {
+    int corners[3];
+    int sign; /* -1 if that order turns it round */
+} SortedTriangle;
+
+static SortedTriangle sort_corners(const int corners[3]) {
+    SortedTriangle sorted = {{corners[0], corners[1], corners[2]}, 1};
+    for (int swap = 0; swap < 3; swap++) {
+        int *pair = sorted.corners + swap % 2, first = pair[0];
+        if (first > pair[1]) {
+            pair[0] = pair[1];
+            pair[1] = first;
+            sorted.sign = -sorted.sign;
+        }
+    }
+    return sorted;
+}
+
+static int compare_triangles(const void *first, const void *second) {
+    const SortedTriangle *a = first, *b = second;
+    for (int k = 0; k < 3; k++)
+        if (a->corners[k] != b->corners[k])
+            return a->corners[k] - b->corners[k];
+    return 0;
+}
+
+static void turn_triangle(int corners[3]) {
+    int last = corners[2];
+    corners[2] = corners[1];
+    corners[1] = last;
+}
+
+/* Triangles that repeat become one, and those that lie back to back cancel. */
+static bool drop_repeats(Triangles *t, Arena *arena) {
+    int count = t->count;
+    SortedTriangle *sorted = ARENA_ARRAY(arena, SortedTriangle, count);
+    if (!sorted)
+        return false;
+    for (int i = 0; i < count; i++)
+        sorted[i] = sort_corners(t->corners[i]);
+    qsort(sorted, (size_t)count, sizeof *sorted, compare_triangles);
+    t->count = 0;
+    for (int first = 0, end = 0; first < count; first = end) {
+        int sum = 0;
+        while (end < count && compare_triangles(&sorted[first], &sorted[end]) == 0)
+            sum += sorted[end++].sign;
+        memcpy(t->corners[t->count], sorted[first].corners, sizeof *t->corners);
+        if (sum < 0)
+            turn_triangle(t->corners[t->count]);
+        t->count += sum != 0;
+    }
     return true;
 }
 
@@ -109,50 +167,90 @@ static stx_status pair_triangles(const Triangles *t, const MeshEdge *edges, Wind
                    label.name, open);
 }
 
-static void turn_triangle(int corners[3]) {
-    int last = corners[2];
-    corners[2] = corners[1];
-    corners[1] = last;
-}
+/* Triangles that are joined edge to edge. */
+typedef struct Shell {
+    int *triangles, count;
+    NodeParams box;
+    double volume;  /* seen from the mesh's first point */
+    bool is_closed; /* by itself */
+} Shell;
 
-/* One connected shell goes the way of most of its triangles, so that a cavity stays one. */
-static void agree_shell(const Triangles *t, Winding *windings, int first, int *queue) {
-    int count = 1, turned = 0;
-    queue[0] = first;
-    windings[first].is_seen = true;
-    for (int i = 0; i < count; i++) {
+/* Turns them the way of most of them. `shell` has the first, and room for the rest. */
+static void agree_shell(const Triangles *t, Winding *windings, Shell *shell) {
+    int *queue = shell->triangles, turned = 0;
+    windings[queue[0]].is_seen = true;
+    for (int i = 0; i < shell->count; i++) {
         const Winding *own = &windings[queue[i]];
         turned += own->is_turned;
         for (int k = 0; k < 3; k++) {
+            shell->is_closed &= own->beyond[k] != NONE;
             if (own->beyond[k] == NONE || windings[own->beyond[k]].is_seen)
                 continue;
             windings[own->beyond[k]].is_seen = true;
             windings[own->beyond[k]].is_turned = own->is_turned != own->disagrees[k];
-            queue[count++] = own->beyond[k];
+            queue[shell->count++] = own->beyond[k];
         }
     }
-    for (int i = 0; i < count; i++)
-        if (windings[queue[i]].is_turned == (2 * turned <= count))
+    for (int i = 0; i < shell->count; i++)
+        if (windings[queue[i]].is_turned == (2 * turned <= shell->count))
             turn_triangle(t->corners[queue[i]]);
 }
 
+static void measure_shell(const Triangles *t, Shell *shell) {
+    vec3 first = t->points[t->corners[shell->triangles[0]][0]];
+    shell->box = (NodeParams){first, first};
+    for (int i = 0; i < shell->count; i++) {
+        int (*corners)[3] = &t->corners[shell->triangles[i]];
+        shell->volume += signed_volume(&(Triangles){t->points, corners, t->point_count, 1});
+        for (int k = 0; k < 3; k++)
+            shell->box = join_boxes(
+                shell->box, (NodeParams){t->points[(*corners)[k]], t->points[(*corners)[k]]});
+    }
+}
+
+static bool is_within(const NodeParams *inner, const NodeParams *outer) {
+    vec3 below = sub(inner->low, outer->low), above = sub(outer->high, inner->high);
+    return below.x > 0 && below.y > 0 && below.z > 0 && above.x > 0 && above.y > 0 && above.z > 0;
+}
+
+/* A shell within another turns with that one, so that a cavity stays one. */
+static void turn_outward(const Triangles *t, const Shell *shells, int count) {
+    double shared = 0;
+    for (const Shell *shell = shells; shell < shells + count; shell++)
+        shared += shell->is_closed ? 0 : shell->volume;
+    for (const Shell *shell = shells; shell < shells + count; shell++) {
+        const Shell *outer = shell;
+        for (const Shell *other = shells; other < shells + count; other++)
+            outer = is_within(&outer->box, &other->box) ? other : outer;
+        bool is_inside_out = (outer->is_closed ? outer->volume : shared) < 0;
+        for (int i = 0; is_inside_out && i < shell->count; i++)
+            turn_triangle(t->corners[shell->triangles[i]]);
+    }
+}
+
 stx_status close_mesh(Triangles *t, Label label, Arena *arena, stx_error *error) {
-    if (!weld_points(t, arena))
+    if (!weld_points(t, arena) || !drop_repeats(t, arena))
         return fail_memory(error);
     const MeshEdge *edges = list_edges(t, arena);
     Winding *windings = ARENA_ARRAY(arena, Winding, t->count);
-    int *queue = ARENA_ARRAY(arena, int, t->count);
-    if (!edges || !windings || !queue)
+    Shell *shells = ARENA_ARRAY(arena, Shell, t->count);
+    int *order = ARENA_ARRAY(arena, int, t->count), count = 0;
+    if (!edges || !windings || !shells || !order)
         return fail_memory(error);
     TRY(pair_triangles(t, edges, windings, label, error));
-    for (int i = 0; i < t->count; i++)
-        if (!windings[i].is_seen)
-            agree_shell(t, windings, i, queue);
-    double volume = signed_volume(t);
-    for (int i = 0; volume < 0 && i < t->count; i++)
-        turn_triangle(t->corners[i]);
-    return fabs(volume) > 1e-24
-               ? STX_OK
-               : fail_at(error, STX_ERROR_MODEL, label.source,
-                         "mesh '%s' encloses nothing, so it has no inside for an sdf", label.name);
+    for (int i = 0; i < t->count; i++) {
+        if (windings[i].is_seen)
+            continue;
+        Shell *shell = &shells[count++];
+        *order = i;
+        *shell = (Shell){.triangles = order, .count = 1, .is_closed = true};
+        agree_shell(t, windings, shell);
+        measure_shell(t, shell);
+        order += shell->count;
+    }
+    turn_outward(t, shells, count);
+    if (signed_volume(t) > 1e-24)
+        return STX_OK;
+    return fail_at(error, STX_ERROR_MODEL, label.source,
+                   "mesh '%s' encloses nothing, so it has no inside for an sdf", label.name);
 }

@@ -15,6 +15,6 @@ MeshEdge *list_edges(const Triangles *t, Arena *arena);
 /* How many from this one on join its points. */
 int count_alike(const MeshEdge *edge, const MeshEdge *end);
 
-/* Joins points that coincide, drops triangles that have one twice, and turns the rest outward.
- * It fails if the surface has a hole. The new points are in `arena`. */
+/* Joins points that coincide, drops triangles that have one twice or that repeat, and turns the
+ * rest outward. It fails if the surface has a hole. The new points are in `arena`. */
 stx_status close_mesh(Triangles *t, Label label, Arena *arena, stx_error *error);

@@ -90,7 +90,8 @@ OUTLINED bool goes_on(System *s, int iteration, const real *w, Keep keep) {
 
 /* The same for a method with cheap iterations, which is judged only now and then. */
 FN bool sweeps_on(System *s, int iteration) {
-    if (iteration < s->method.iterations && !(s->method.tolerance > 0 && ADMM_CHECKS_AT(iteration)))
+    bool checks = s->method.tolerance > 0 && ADMM_CHECKS_AT(iteration);
+    if (iteration < s->method.iterations && !checks)
         return true;
     evaluate(s, IMPULSE);
     return goes_on(s, iteration, dof_vector(s, SPEED), KEEP_LAST);

@@ -16,7 +16,8 @@ static SdfKind kind_of(const XmlNode *entry) {
 }
 
 static void list_carving(Reader *r, const XmlNode *entry, int index) {
-    const char *geom = read_label(entry).name + strlen(PREFIXES[kind_of(entry)]);
+    const char *geom = read_label(entry).name + strlen("stiction/");
+    geom += strcspn(geom, "/") + 1;
     if (!*geom)
         reader_fail(r, entry->source, "%s needs a geom's name", read_label(entry).name);
     else if (name_find(&r->carved_geoms, geom) >= 0)

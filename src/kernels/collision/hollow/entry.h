@@ -27,6 +27,15 @@ OUTLINED void vertices_on_plane(const Probing *s, const Shape *plane) {
     }
 }
 
+/* Where two threads mesh, the bolt's facets would only find the nut's contacts again. */
+FN bool is_bolt_in_nut(const Hollow *bolt, const Shape *placed, const Hollow *nut) {
+    if (bolt->sdf->kind != SDF_BOLT || nut->sdf->kind != SDF_NUT)
+        return false;
+    real play = K(THREAD_DEPTH) * nut->params->pitch;
+    return rabs(placed->axes.z.z) > K(0.99) && norm(cross(placed->center, placed->axes.z)) < play &&
+           rabs(nut->params->inner_radius - bolt->params->radius) < play;
+}
+
 /* `sign` is -1 if the field is the pair's first shape, and `travel` is that of the first. */
 OUTLINED void probe_field(const Solid *field, int field_geom, Solid other, int other_geom,
                           real sign, vec3 travel, Touches *t) {
@@ -40,8 +49,7 @@ OUTLINED void probe_field(const Solid *field, int field_geom, Solid other, int o
     other.shape.axes = compose(transpose(axes), other.shape.axes);
     if (field->plan->geoms[other_geom].type == GEOM_SDF) {
         Hollow shape = open_hollow(field->plan, other_geom);
-        /* Where two threads mesh, the bolt's facets would only find the nut's contacts again. */
-        if (shape.sdf->kind != SDF_BOLT || s.field.sdf->kind != SDF_NUT)
+        if (!is_bolt_in_nut(&shape, &other.shape, &s.field))
             facets_on_field(&s, shape, &other.shape);
     } else if (other.type == GEOM_PLANE) {
         s.sign = 1;

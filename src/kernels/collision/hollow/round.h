@@ -49,6 +49,19 @@ FN bool find_impact(const Hollow *field, const Station *center, real radius, vec
     return impact->sample.distance < allowed;
 }
 
+/* One wall may turn a fast ball towards any other. */
+FN void add_walls_in_reach(const Probing *s, const Station *center, real radius, unsigned name) {
+    const Hollow *field = &s->field;
+    real limit = square(radius + s->touches->reach);
+    FOR_WANTED_FACETS(facet, field, node,
+                      squared_from_box(&field->boxes[node], center->point) < limit) {
+        SdfSample wall = sample_facet(field, facet, center->point);
+        if (wall.distance > radius && dot(wall.normal, center->sample.normal) < K(0.98) &&
+            dot(wall.normal, s->travel) < 0 && may_land_on(s, facet, center->point, wall.distance))
+            report_touch(s, center->point, radius, wall, name);
+    }
+}
+
 /* A fast ball may pass its nearest wall by, whose plane must then not stop it, or hit another. */
 OUTLINED void add_ball(const Probing *s, const Station *center, real radius, unsigned name) {
     vec3 travel = s->travel;
@@ -58,6 +71,7 @@ OUTLINED void add_ball(const Probing *s, const Station *center, real radius, uns
     name *= BALL_NAMES;
     Station impact;
     if (norm(travel) > radius / 4 && norm(travel) < UNBOUNDED) {
+        add_walls_in_reach(s, center, radius, name + 1);
         if (find_impact(&s->field, center, radius, travel, &impact))
             report_touch(s, center->point, radius, seen_from(center, &impact), name + 1);
         else if (nearest.distance > K(1.01) * radius &&
@@ -78,8 +92,9 @@ OUTLINED void round_on_field(const Probing *s, const Solid *solid) {
     Station ends[2];
     for (int end = 0; end < (half > 0 ? 2 : 1); end++) {
         ends[end] = station_at(&s->field, along_axis(shape, end ? half : -half));
-        real inward = dot(ends[end].sample.normal, shape->axes.z) * (end ? 1 : -1);
-        if (half <= 0 || inward < K(FACING_SLACK) || ends[end].sample.distance < 2 * radius)
+        real inward = dot(ends[end].sample.normal, shape->axes.z) * (end ? ONE : -ONE);
+        if (half <= 0 || inward < K(FACING_SLACK) || ends[end].sample.distance < 2 * radius ||
+            norm(s->travel) > radius / 4)
             add_ball(s, &ends[end], radius, (unsigned)end);
     }
     if (half <= 0)

@@ -41,12 +41,18 @@ FN vec3 facet_corner(const Hollow *h, int facet, int k) {
     return h->points[h->facets[facet].corner[k]].position;
 }
 
-/* Walks the tree: `node` is the next branch to look at, and `wanted` says whether to enter it. */
+/* Walks the tree, and enters each branch `node` for which `wanted` holds. */
 #define FOR_WANTED_FACETS(facet, h, node, wanted)                                                  \
-    ROLLED                                                                                         \
-    for (int node = 0, facet = NONE, entered = 0; node < (h)->branches->after;                     \
-         node = entered ? node + 1 : (h)->branches[node].after)                                    \
-        if ((entered = (wanted)) && (facet = (h)->branches[node].item) != NONE)
+    for (int node = 0, node##_next = 0, facet = NONE; node < (h)->branches->after;                 \
+         node = node##_next)                                                                       \
+        if (visit_branch(h, node, wanted, &node##_next, &facet))
+
+/* True if it is entered and is a facet's. */
+FN bool visit_branch(const Hollow *h, int node, bool enters, int *next, int *facet) {
+    *next = enters ? node + 1 : h->branches[node].after;
+    *facet = h->branches[node].item;
+    return enters && *facet != NONE;
+}
 
 /* From the nearest point of a box. */
 FN vec3 offset_from_box(const BranchParams *box, vec3 point) {
