@@ -98,14 +98,18 @@ static double line_search(const Canal *work, double curvature, double rounding) 
     return alpha;
 }
 
-/* How much of the slope along the step is rounding error. */
+/* How much of the slope along the step is rounding error. In slip, y is far above its projection.
+ */
 static double slope_rounding(const Canal *work) {
     const Problem *p = work->p;
     double sum = 0;
     for (int j = 0; j < p->dofs; j++)
         sum += fabs(work->step[j]) * (fabs(p->momentum[j]) + fabs(p->b[j]));
-    for (int row = 0; row < p->rows; row++)
-        sum += fabs(work->step_in_rows[row] * p->lambda[row]);
+    FOR_CONSTRAINTS(c, p) {
+        if (largest_entry(project_after(work, c, 0).value, c->rows) > 0)
+            sum += largest_entry(work->step_in_rows + c->first_row, c->rows) *
+                   largest_entry(work->y + c->first_row, c->rows);
+    }
     return 8 * DBL_EPSILON * sum;
 }
 
