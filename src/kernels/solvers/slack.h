@@ -26,23 +26,17 @@ FN real link_rounding(const Pack *p, int link) {
     return largest * K(AUTO_ROUNDING);
 }
 
-/* A joint that does not carry a link counts for it only by its momentum, so a fan does not. */
+/* Its speed is the highest of the tree's joints. */
 FN void measure_tree_pace(const Pack *p, Range links, Pace *pace) {
-    real mass = splat(K(1e-20)), momentum = ZERO;
+    real mass = ZERO, speed = ZERO;
     FOR_RANGE(link, links) {
         mass += p->inertia[link].mass;
         FOR_RANGE(dof, p->plan->links[link].dofs) {
-            momentum += joint_speed(p, dof) /
-                        (PARAM(p, DofWeight, dof, invweight) * square(dof_lever(p, dof)));
+            speed = rmax(speed, joint_speed(p, dof));
         }
     }
     FOR_RANGE(link, links) {
-        int parent = p->plan->links[link].parent;
-        Pace own = {parent == NONE ? momentum / mass : pace[parent].speed, link_rounding(p, link),
-                    mass * (K(AUTO_HEAVY_LOAD) * p->timestep)};
-        FOR_RANGE(dof, p->plan->links[link].dofs) {
-            own.speed = rmax(own.speed, joint_speed(p, dof));
-        }
+        Pace own = {speed, link_rounding(p, link), mass * (K(AUTO_HEAVY_LOAD) * p->timestep)};
         pace[link] = own;
     }
 }
