@@ -20,6 +20,11 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   set(avx512_bytes 64)
   set(avx512_flags -mavx512f -mavx512dq -mavx512vl -mfma)
 endif()
+# A large world has no use for lanes of worlds, so targets that round alike share its kernels.
+set(portable_large portable)
+set(sse2_large portable)
+set(avx2_large avx2)
+set(avx512_large avx2)
 if(STICTION_SIMD)
   set(cpu_targets ${STICTION_SIMD})
 endif()
@@ -42,17 +47,27 @@ target_include_directories(stiction_host SYSTEM PUBLIC ${SUITESPARSE_INCLUDE_DIR
 add_library(stiction_objects INTERFACE)
 target_link_libraries(stiction_objects INTERFACE stiction_host $<TARGET_OBJECTS:stiction_host>)
 
+function(add_kernels name sources)
+  if(TARGET ${name}_kernels)
+    return()
+  endif()
+  add_library(${name}_kernels OBJECT ${sources})
+  target_link_libraries(${name}_kernels PRIVATE stiction_flags OpenMP::OpenMP_C)
+  target_include_directories(${name}_kernels SYSTEM PRIVATE ${SUITESPARSE_INCLUDE_DIR})
+  target_compile_options(${name}_kernels PRIVATE -DSTX_TARGET=${name} $<$<CONFIG:Release>:-O2> ${ARGN})
+  target_link_libraries(stiction_objects INTERFACE $<TARGET_OBJECTS:${name}_kernels>)
+  add_dependencies(stiction_objects ${name}_kernels)
+  set(kernel_objects ${kernel_objects} $<TARGET_OBJECTS:${name}_kernels> PARENT_SCOPE)
+endfunction()
+
 foreach(target IN LISTS cpu_targets)
   foreach(precision single double)
-    set(name ${target}_${precision}_kernels)
-    add_library(${name} OBJECT src/kernels/cpu/kernels.c src/kernels/cpu/one_world.c)
-    target_link_libraries(${name} PRIVATE stiction_flags)
-    target_compile_options(${name} PRIVATE ${${target}_flags} ${${precision}_flags}
-      -DSTX_TARGET=${target}_${precision} -DSTX_TARGET_BYTES=${${target}_bytes}
-      $<$<CONFIG:Release>:-O2>)
-    target_link_libraries(stiction_objects INTERFACE $<TARGET_OBJECTS:${name}>)
-    add_dependencies(stiction_objects ${name})
-    list(APPEND kernel_objects $<TARGET_OBJECTS:${name}>)
+    set(large large_${${target}_large}_${precision})
+    add_kernels(${large} src/kernels/cpu/large_kernels.c
+      ${${${target}_large}_flags} ${${precision}_flags})
+    add_kernels(${target}_${precision} "src/kernels/cpu/kernels.c;src/kernels/cpu/one_world.c"
+      ${${target}_flags} ${${precision}_flags} -DSTX_TARGET_BYTES=${${target}_bytes}
+      -DSTX_LARGE_KERNELS=${large}_kernels)
   endforeach()
 endforeach()
 

@@ -60,7 +60,8 @@ STAGE void import_problem(const Pack *p) {
     }
     TEAM_FOR(rank, count) {
         Contact *c = contact_at(p, rank);
-        open_contact(p, c, (int)*handoff_contact(p, rank, HANDOFF_GROUP, 0),
+        int group = (int)*handoff_contact(p, rank, HANDOFF_GROUP, 0);
+        open_contact(p, c, &p->plan->groups[group], group,
                      (ContactKind)(int)*handoff_contact(p, rank, HANDOFF_KIND, 0));
         for (int word = 0; word < WORDS(ContactData); word++)
             ((real *)&c->data)[word] = *handoff_contact(p, rank, word, 0);

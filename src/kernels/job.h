@@ -3,6 +3,7 @@
 
 #include <stddef.h>
 
+#include "kernels/math/lane.h"
 #include "kernels/method.h"
 #include "kernels/plan.h"
 
@@ -120,7 +121,8 @@ typedef struct RowCopy {
 typedef struct Demand {
     int capacity;         /* that a held-up pack needs, or 0 */
     int handoff_contacts; /* of the fullest world in the handoff */
-    int out_of_memory;    /* in the reference, whose solvers allocate */
+    int out_of_memory;    /* in a solver that allocates */
+    int direction;        /* a large world's CANAL waits for one */
 } Demand;
 
 /* `count` for each world, in the batch's precision. */
@@ -198,3 +200,8 @@ typedef struct Job {
     Handoff handoff;
     Demand *demand;
 } Job;
+
+/* Whether a second problem follows the step's own: that of recovery.h. */
+ANYWHERE bool recovers_overlap(const Job *job) {
+    return job->method.post_stabilizes && job->task != TASK_SENSE;
+}

@@ -9,6 +9,7 @@
 #pragma once
 
 #include "kernels/job.h"
+#include "kernels/large/arrays.h"
 #include "kernels/math/spatial.h"
 #include "kernels/params.h"
 #include "kernels/team.h"
@@ -38,11 +39,11 @@ typedef struct Contact {
     vec3 push[2];        /* what the next tree solve applies to each side */
     real penalty;        /* its entry of B, in A + J^T B J */
     real gain;           /* the solver's own */
-    int32_t pair[LANES]; /* negative for a bond */
+    int32_t pair[LANES]; /* negative for a bond; in a large world, the first geom */
     int32_t other[LANES], feature[LANES];
     LaneSet lanes;
     ContactKind kind;
-    int group;
+    int group;   /* by which contacts are put in order */
     int link[2]; /* the second is NONE if it cannot move */
     int next[2]; /* in the list of sides of each link, as 2 * contact + side */
     int sorted;  /* the contact that takes this one's index when all are in order */
@@ -128,7 +129,7 @@ typedef struct Layout {
     size_t contacts;
 } Layout;
 
-#ifdef __CUDACC__
+#if defined __CUDACC__ && !defined STX_LARGE
 enum { TILE = WIDEST_TILE };
 #else
 enum { TILE = LANES };
@@ -153,6 +154,9 @@ typedef struct Pack {
     Contact *spill; /* on CUDA, holds the contacts beyond the first `fast_contacts` */
     int fast_contacts;
     char *scratch;
+#ifdef STX_LARGE
+    Large large;
+#endif
 } Pack;
 
 /* The offsets are good only if `contacts` comes out below 4 GiB. */
@@ -201,7 +205,7 @@ FN Pack pack_open(const Job *job, const Layout *layout, char *memory, int first_
 }
 
 FN Contact *contact_at(const Pack *p, int index) {
-#ifdef __CUDACC__
+#if defined __CUDACC__ && !defined STX_LARGE
     if (index >= p->fast_contacts)
         return p->spill + (index - p->fast_contacts);
 #endif
@@ -219,6 +223,13 @@ FN mask lanes_mask(LaneSet set) {
 /* NONE for the world and for a mocap body. */
 FN int moving_link(const Plan *plan, int link) {
     return link == NONE || plan->links[link].mocap != NONE ? NONE : link;
+}
+
+FN Range tree_links(const Plan *plan, int tree) {
+    Range links = {plan->chains[tree].links.first, tree + 1 < plan->count.trees
+                                                       ? plan->chains[tree + 1].links.first
+                                                       : plan->count.links};
+    return links;
 }
 
 FN bool is_angular(ContactKind kind) {

@@ -34,6 +34,10 @@
     X(Node, nodes)                                                                                 \
     X(PairGroup, groups)                                                                           \
     X(Pair, pairs)                                                                                 \
+    X(Couple, excluded)                                                                            \
+    X(Couple, named)                                                                               \
+    X(int, roamers)                                                                                \
+    X(Target, fixtures)                                                                            \
     X(Hull, hulls)                                                                                 \
     X(Range, vertices)                                                                             \
     X(HalfEdge, edges)                                                                             \
@@ -134,13 +138,15 @@ typedef struct Counts {
     int surfaces;           /* the geoms, and then the pairs that the model names */
     int geom_pose, moments; /* lengths of a pack's arrays */
     int widest_row;         /* no constraint has more dofs between itself and the roots */
+    int is_large, sorts;    /* see large/roamers.h */
     int64_t most_contacts;  /* that a world could ever have */
 } Counts;
 
 typedef struct Plan {
     Counts count;
     double timestep;
-    int has_gravity, has_damping, has_gravcomp, has_anisotropy;
+    double finest_radius; /* that the cells of a large world's broad phase are made for */
+    int has_gravity, has_damping, has_gravcomp, has_anisotropy, spares_parents;
 #define X(type, name) type *name;
     PLAN_TABLES(X)
 #undef X

@@ -81,7 +81,7 @@ ANYWHERE bool may_escalate(const Method *method) {
 
 /* Whether auto may go as far as a dense factorisation. */
 ANYWHERE bool is_small_world(const Counts *counts) {
-    return counts->dofs <= AUTO_DENSE_DOFS;
+    return counts->dofs <= AUTO_DENSE_DOFS && !counts->is_large;
 }
 
 ANYWHERE ScratchSizes scratch_sizes(const Job *job) {
@@ -104,7 +104,7 @@ ANYWHERE ScratchSizes scratch_sizes(const Job *job) {
         n.trial_words = pack_layout(counts, 1).contacts / sizeof(real);
     if (in_rows && !job->on_reference) {
         n.blocks = (size_t)job->capacity + (size_t)counts->rows;
-        n.order = dense ? dofs : solver == SOLVER_KKT ? 3 * loops : 0;
+        n.order = dense && !counts->is_large ? dofs : solver == SOLVER_KKT ? 3 * loops : 0;
     }
     if (job->most_frames >= 0) {
         n.blocks = larger_size(n.blocks, loops + 2 * frames + 1);

@@ -1,5 +1,5 @@
-/* The step, as three phases: assemble, solve, finish. The file that includes this one supplies the
- * solver, by defining solve() and solve_apart(). */
+/* The step, as three phases: assemble, solve, finish. The file that includes this one defines
+ * find_contacts(), solve() and solve_apart(). large/phases.h has these stages in another loop. */
 #pragma once
 
 #include "kernels/collision/collide.h"
@@ -12,6 +12,8 @@
 #include "kernels/dynamics/link_forces.h"
 #include "kernels/handoff.h"
 #include "kernels/sensors/sensors.h"
+
+FN void find_contacts(const Pack *p, mask healthy);
 
 /* Turns the warm start in dv and the impulses into the answer. */
 FN Outcome solve(const Pack *p, mask healthy);
@@ -36,7 +38,8 @@ FN bool settle_overflow(const Pack *p, mask *healthy) {
     return true;
 }
 
-FN void assemble(const Pack *p, mask healthy) {
+/* All but the contacts. */
+FN void assemble_mechanisms(const Pack *p, mask healthy) {
     kinematics(p);
     measure_linkages(p);
     link_forces(p);
@@ -49,8 +52,12 @@ FN void assemble(const Pack *p, mask healthy) {
     team_sync();
     if (p->plan->count.bonds)
         add_bonds(*p, healthy);
-    collide(p, healthy);
-    team_sync();
+}
+
+FN void set_warm_start(const Pack *p) {
+    recall_contacts(p);
+    if (p->job->method.post_stabilizes)
+        withhold_recovery(*p);
 }
 
 FN mask finish(const Pack *p, const Outcome *outcome, mask healthy) {
@@ -71,7 +78,9 @@ FN bool obtain_problem(const Pack *p, mask *healthy) {
         return true;
     }
 #endif
-    assemble(p, *healthy);
+    assemble_mechanisms(p, *healthy);
+    find_contacts(p, *healthy);
+    team_sync();
     return settle_overflow(p, healthy);
 }
 
@@ -94,11 +103,9 @@ FN void step_pack(const Pack *p, int leader) {
             export_problem(p);
             break;
         }
-        recall_contacts(p);
-        if (job->method.post_stabilizes)
-            withhold_recovery(*p);
+        set_warm_start(p);
         Outcome outcome = solve(p, healthy);
-        if (job->method.post_stabilizes && job->task != TASK_SENSE)
+        if (recovers_overlap(job))
             find_recovery(*p, healthy);
         if (job->senses && steps == 1)
             sense(*p, healthy);

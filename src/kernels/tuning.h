@@ -4,6 +4,9 @@
 /* A contact joins the problem if the present velocity would bring it this near (m). */
 #define CONTACT_SKIN 0.003
 
+/* In a large world that is at most this share of the smaller geom's radius. */
+#define SKIN_SHARE 0.1
+
 /* A limit is near if this much more speed would reach it within the step. */
 #define NEAR_LIMIT_SPEED 4.0
 
@@ -99,6 +102,9 @@
 #define AUTO_ADAPTIVE_ITERATIONS 200
 #define AUTO_HEAVY_ITERATIONS 1000
 #define AUTO_HEAVY_FACTOR 30.0
+
+/* An island of more trees than this is a pile, which gets no second pass. */
+#define AUTO_PILE_TREES 64
 
 /* This share of the speed that a contact's impulse would cause alone counts among those speeds. */
 #define AUTO_ROUNDING (1000 * EPSILON)

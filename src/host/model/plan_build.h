@@ -7,6 +7,7 @@ typedef struct PlanRequest {
     double timestep;
     uint32_t varied;  /* a bit for each Parameter, since some need rows that the model does not */
     bool is_draft;    /* it needs no weights, and so may have any masses */
+    bool lists_pairs; /* however many links there are */
     stx_model *notes; /* where to report repairs, or NULL */
 } PlanRequest;
 

@@ -1,29 +1,9 @@
 /* Gathers fixed geoms that every filter treats alike into clusters, each with a tree of boxes. */
-#include <stdlib.h>
-
 #include "host/model/box_tree.h"
-#include "host/model/plan_build.h"
+#include "host/model/pairing.h"
 #include "kernels/collision/shape.h"
 
-enum { SMALLEST_CLUSTER = 8, TRAITS = 11 };
-
-typedef struct Member {
-    double traits[TRAITS];
-    int geom;
-} Member;
-
-static int compare_traits(const Member *a, const Member *b) {
-    for (int k = 0; k < TRAITS; k++)
-        if (a->traits[k] != b->traits[k])
-            return a->traits[k] < b->traits[k] ? -1 : 1;
-    return 0;
-}
-
-static int compare_members(const void *first, const void *second) {
-    const Member *a = first, *b = second;
-    int order = compare_traits(a, b);
-    return order ? order : a->geom - b->geom;
-}
+enum { SMALLEST_CLUSTER = 8 };
 
 /* It is padded for the rounding of single precision. */
 static NodeParams box_around(const Plan *plan, const ModelGeom *geom, int index) {
@@ -36,7 +16,7 @@ static NodeParams box_around(const Plan *plan, const ModelGeom *geom, int index)
 }
 
 /* `items` has room for the members. */
-static void add_targets(const Planner *planner, const Member *members, int count,
+static void add_targets(const Planner *planner, const TraitedGeom *members, int count,
                         BoxedItem *items) {
     Plan *plan = planner->plan;
     if (count < SMALLEST_CLUSTER) {
@@ -61,7 +41,7 @@ stx_status plan_clusters(Planner *planner) {
     NEW_TABLE(planner, targets, geoms);
     NEW_TABLE(planner, nodes, 2 * geoms);
     NEW_PARAMS(planner, NodeParams, 2 * geoms);
-    Member *members = ARENA_ARRAY(&planner->scratch, Member, geoms);
+    TraitedGeom *members = ARENA_ARRAY(&planner->scratch, TraitedGeom, geoms);
     BoxedItem *items = ARENA_ARRAY(&planner->scratch, BoxedItem, geoms);
     bool *named = ARENA_ARRAY(&planner->scratch, bool, geoms);
     bool *excluded = ARENA_ARRAY(&planner->scratch, bool, plan->count.bodies);
@@ -74,19 +54,16 @@ stx_status plan_clusters(Planner *planner) {
         const ModelGeom *geom = &model->geoms[g];
         if (plan->geoms[g].group == NONE && !geom->contype && !geom->conaffinity)
             continue;
+        TraitedGeom member = {{plan->geoms[g].group, excluded[geom->body] ? geom->body : NONE}, g};
+        list_pairing_traits(geom, member.traits + 2);
         if (plan->geoms[g].link != NONE || geom->type <= GEOM_HFIELD || named[g])
-            add_targets(planner, &(Member){.geom = g}, 1, items);
+            add_targets(planner, &member, 1, items);
         else
-            members[count++] =
-                (Member){{geom->type, geom->contype, geom->conaffinity, geom->priority,
-                          geom->condim, plan->geoms[g].group, geom->margin,
-                          geom->material.restitution, geom->material.stiffness,
-                          geom->material.damping, excluded[geom->body] ? geom->body : NONE},
-                         g};
+            members[count++] = member;
     }
-    qsort(members, (size_t)count, sizeof *members, compare_members);
+    sort_by_traits(members, count);
     for (int first = 0, end = 1; first < count; first = end++) {
-        while (end < count && compare_traits(&members[first], &members[end]) == 0)
+        while (end < count && have_same_traits(&members[first], &members[end]))
             end++;
         add_targets(planner, members + first, end - first, items);
     }

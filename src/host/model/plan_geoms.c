@@ -100,6 +100,7 @@ stx_status plan_geoms(Planner *planner) {
                                 source->asset,
                                 has_shape(source) && source->color[3] != 0 ? group : NONE,
                                 NONE,
+                                NONE,
                                 NONE};
         PARAMS(plan, GeomParams)
         [g].pose = pose_compose(PARAMS(plan, BodyParams)[source->body].pose,

@@ -1,236 +1,11 @@
-/* Lists the bonds, and then the pairs of geoms that may touch, by MuJoCo's rules, grouped by link.
- */
+/* Lists the bonds, and says which geoms may touch. This is where a world is found to be large. */
 #include <stdlib.h>
 
-#include "host/model/plan_build.h"
-#include "kernels/tuning.h"
+#include "host/model/pairing.h"
+#include "kernels/collision/filters.h"
 
-enum { MOST_PAIRS = 1 << 22, MOST_TARGETS = 1 << 15 };
-
-static const struct {
-    GeomType first, second;
-    int contacts;
-} COLLIDER_TABLE[] = {
-#define X(function, first, second, contacts) {first, second, contacts},
-    COLLIDERS(X)
-#undef X
-};
-
-typedef struct Candidate {
-    int link[2];
-    ContactKind kind;
-    Pair pair;
-    double margin;
-} Candidate;
-
-typedef struct PairSearch {
-    const stx_model *model;
-    const Plan *plan;
-    Target *colliding;
-    int colliding_count;
-    int64_t *named_pairs, *excluded; /* sorted keys */
-    Candidate *found;                /* NULL while counting */
-    int count;
-} PairSearch;
-
-static int64_t pair_key(const int index[2]) {
-    int low = index[0] < index[1] ? index[0] : index[1];
-    return (int64_t)low << 32 | (index[0] + index[1] - low);
-}
-
-static int compare_keys(const void *a, const void *b) {
-    return (*(const int64_t *)a > *(const int64_t *)b) -
-           (*(const int64_t *)a < *(const int64_t *)b);
-}
-
-static bool has_key(const int64_t *keys, int count, int first, int second) {
-    int64_t key = pair_key((int[]){first, second});
-    return bsearch(&key, keys, (size_t)count, sizeof key, compare_keys) != NULL;
-}
-
-static Collider find_collider(GeomType first, GeomType second) {
-    for (int i = 0; i < LENGTH(COLLIDER_TABLE); i++)
-        if (COLLIDER_TABLE[i].first == first && COLLIDER_TABLE[i].second == second)
-            return (Collider)i;
-    bool is_hollow =
-        (first == GEOM_SDF || second == GEOM_SDF) && first != GEOM_HFIELD && second != GEOM_HFIELD;
-    return is_hollow ? COLLIDER_HOLLOW : COLLIDER_GENERAL;
-}
-
-/* Of two links, the later one that can move goes first. NONE if there is nothing to solve. */
-static int first_of_links(const Plan *plan, int a, int b) {
-    if (a == b || (!link_can_move(plan, a) && !link_can_move(plan, b)))
-        return NONE;
-    return !link_can_move(plan, a) || (link_can_move(plan, b) && b > a);
-}
-
-/* `named` is the index of a pair element, or NONE. Returns the contact's condim. */
-static int mix_surfaces(const stx_model *model, int named, Candidate *c) {
-    int *surface = c->pair.surface;
-    if (named != NONE) {
-        surface[0] = surface[1] = model->count.objects[STX_GEOM] + named;
-        c->margin = model->pairs[named].margin;
-        return model->pairs[named].condim;
-    }
-    const ModelGeom *own = &model->geoms[c->pair.geom], *other = &model->geoms[c->pair.other.geom];
-    surface[0] = own->priority >= other->priority ? c->pair.geom : c->pair.other.geom;
-    surface[1] = own->priority > other->priority ? c->pair.geom : c->pair.other.geom;
-    c->margin = own->margin + other->margin;
-    return (int)fmax(model->geoms[surface[0]].condim, model->geoms[surface[1]].condim);
-}
-
-static void add_candidate(PairSearch *s, Target a, Target b, int named) {
-    const Geom *geoms = s->plan->geoms;
-    int first = first_of_links(s->plan, geoms[a.geom].link, geoms[b.geom].link);
-    if (first == NONE)
-        return;
-    Candidate c = {.pair = {.geom = first ? b.geom : a.geom, .other = first ? a : b}};
-    const Geom *own = &geoms[c.pair.geom], *other = &geoms[c.pair.other.geom];
-    int condim = mix_surfaces(s->model, named, &c);
-    c.link[0] = own->link;
-    c.link[1] = other->link;
-    c.kind = condim == 1 ? CONTACT_SMOOTH : condim == 3 ? CONTACT_ROUGH : CONTACT_SPIN;
-    c.pair.rolls = condim == 6;
-    c.pair.swapped =
-        own->type != other->type && find_collider(other->type, own->type) < COLLIDER_GENERAL;
-    c.pair.collider = c.pair.swapped ? find_collider(other->type, own->type)
-                                     : find_collider(own->type, other->type);
-    if (s->found)
-        s->found[s->count] = c;
-    s->count++;
-}
-
-static bool is_parent(const Plan *plan, int link, int child) {
-    return link_can_move(plan, link) && child != NONE && plan->links[child].parent == link;
-}
-
-static bool passes_filters(const PairSearch *s, int a, int b) {
-    const stx_model *model = s->model;
-    const ModelGeom *first = &model->geoms[a], *second = &model->geoms[b];
-    int link_a = s->plan->geoms[a].link, link_b = s->plan->geoms[b].link;
-    if (link_a == link_b ||
-        !((first->contype & second->conaffinity) | (second->contype & first->conaffinity)))
-        return false;
-    if (!model->disabled.filterparent &&
-        (is_parent(s->plan, link_a, link_b) || is_parent(s->plan, link_b, link_a)))
-        return false;
-    return !has_key(s->excluded, model->count.excludes, first->body, second->body) &&
-           !has_key(s->named_pairs, model->count.objects[STX_PAIR], a, b);
-}
-
-static void list_candidates(PairSearch *s) {
-    const stx_model *model = s->model;
-    s->count = 0;
-    if (model->disabled.constraint || model->disabled.contact)
-        return;
-    for (int i = 0; i < model->count.objects[STX_PAIR]; i++)
-        add_candidate(s, (Target){.geom = model->pairs[i].geom[0]},
-                      (Target){.geom = model->pairs[i].geom[1]}, i);
-    for (int i = 0; i < s->colliding_count && s->count <= MOST_PAIRS; i++)
-        for (int j = 0; j < i; j++)
-            if (passes_filters(s, s->colliding[i].geom, s->colliding[j].geom))
-                add_candidate(s, s->colliding[i], s->colliding[j], NONE);
-}
-
-static int compare_groups(const Candidate *a, const Candidate *b) {
-    if (a->link[1] != b->link[1])
-        return a->link[1] - b->link[1];
-    return a->link[0] != b->link[0] ? a->link[0] - b->link[0] : (int)a->kind - (int)b->kind;
-}
-
-static int compare_candidates(const void *first, const void *second) {
-    const Pair *a = &((const Candidate *)first)->pair, *b = &((const Candidate *)second)->pair;
-    int order = compare_groups(first, second);
-    if (!order)
-        order = a->geom != b->geom ? a->geom - b->geom : a->other.geom - b->other.geom;
-    return order ? order : a->surface[0] - b->surface[0];
-}
-
-static stx_status search_pairs(Planner *planner, PairSearch *s) {
-    const stx_model *model = planner->model;
-    int named = MODEL_COUNT(planner, STX_PAIR);
-    s->colliding = ARENA_ARRAY(&planner->scratch, Target, s->plan->count.targets);
-    s->named_pairs = ARENA_ARRAY(&planner->scratch, int64_t, named);
-    s->excluded = ARENA_ARRAY(&planner->scratch, int64_t, model->count.excludes);
-    TRY(check_memory(planner));
-    for (const Target *t = s->plan->targets; t < s->plan->targets + s->plan->count.targets; t++)
-        if (model->geoms[t->geom].contype || model->geoms[t->geom].conaffinity)
-            s->colliding[s->colliding_count++] = *t;
-    if (s->colliding_count > MOST_TARGETS)
-        return fail_at(planner->error, STX_ERROR_MODEL, model->source,
-                       "the model passes the limit of %d moving geoms and kinds of fixed geom",
-                       MOST_TARGETS);
-    for (int i = 0; i < named; i++)
-        s->named_pairs[i] = pair_key(model->pairs[i].geom);
-    for (int i = 0; i < model->count.excludes; i++)
-        s->excluded[i] = pair_key(model->excludes[i].body);
-    qsort(s->named_pairs, (size_t)named, sizeof(int64_t), compare_keys);
-    qsort(s->excluded, (size_t)model->count.excludes, sizeof(int64_t), compare_keys);
-
-    list_candidates(s);
-    if (s->count > MOST_PAIRS)
-        return fail_at(planner->error, STX_ERROR_MODEL, model->source,
-                       "the model passes the limit of %d pairs of geoms that may touch",
-                       MOST_PAIRS);
-    s->found = ARENA_ARRAY(&planner->scratch, Candidate, s->count);
-    if (!s->found)
-        return fail_memory(planner->error);
-    list_candidates(s);
-    qsort(s->found, (size_t)s->count, sizeof(Candidate), compare_candidates);
-    return STX_OK;
-}
-
-/* A spring and damper resist motion with h k + d, and two soft geoms do so in series. */
-static void set_compliance(PairParams *pair, const Material *const soft[2], double h) {
-    double softness = 0, mobility = 0;
-    for (int i = 0; i < 2; i++) {
-        if (soft[i]->stiffness > 0) {
-            softness += 1 / soft[i]->stiffness;
-            mobility += 1 / (h * soft[i]->stiffness + soft[i]->damping);
-        }
-    }
-    pair->compliance = mobility / h;
-    pair->recovery_rate = softness > 0 ? mobility / softness : RECOVERY_SHARE / h;
-    pair->recovery_speed = softness > 0 ? UNBOUNDED : RECOVERY_SPEED;
-}
-
-static PairParams pair_params(const stx_model *model, const Candidate *c, double timestep) {
-    const Material *own[2] = {&model->geoms[c->pair.geom].material,
-                              &model->geoms[c->pair.other.geom].material};
-    double restitution = fmax(own[0]->restitution, own[1]->restitution);
-    PairParams params = {.restitution = restitution < 0 ? model->material.restitution : restitution,
-                         .margin = c->margin};
-    if (own[0]->stiffness == 0 && own[1]->stiffness == 0)
-        own[0] = &model->material;
-    set_compliance(&params, own, timestep);
-    return params;
-}
-
-/* A moving geom is placed in each step only if it is in some pair. */
-static void use_geom(Plan *plan, int index, double margin) {
-    Geom *geom = &plan->geoms[index];
-    GeomParams *params = &PARAMS(plan, GeomParams)[index];
-    params->margin = fmax(params->margin, margin / 2);
-    if (geom->link == NONE || geom->pose != NONE)
-        return;
-    geom->pose = plan->count.geom_pose;
-    plan->count.geom_pose += geom->type == GEOM_SPHERE ? 1 : geom->type == GEOM_CAPSULE ? 2 : 3;
-    geom->next = plan->links[geom->link].first_geom;
-    plan->links[geom->link].first_geom = index;
-}
-
-static void add_pair(const stx_model *model, Plan *plan, const Candidate *c) {
-    const Pair *pair = &c->pair;
-    int64_t members = (pair->other.nodes.end - pair->other.nodes.first) / 2 + 1;
-    int contacts = pair->collider == COLLIDER_HOLLOW    ? HOLLOW_CONTACTS
-                   : pair->collider == COLLIDER_GENERAL ? GENERAL_CONTACTS
-                                                        : COLLIDER_TABLE[pair->collider].contacts;
-    use_geom(plan, pair->geom, c->margin);
-    use_geom(plan, pair->other.geom, c->margin);
-    plan->pairs[plan->count.pairs] = *pair;
-    PARAMS(plan, PairParams)[plan->count.pairs++] = pair_params(model, c, plan->timestep);
-    plan->count.most_contacts += members * contacts * (c->kind == CONTACT_SPIN ? 2 : 1);
-}
+/* With more, testing all pairs would cost more than the vector lanes gain. */
+enum { MOST_PACKED_TREES = 64, MOST_PACKED_LINKS = 256 };
 
 static void add_bond(const stx_model *model, Plan *plan, const ModelEquality *equality,
                      ContactKind kind) {
@@ -277,26 +52,39 @@ static bool has_anisotropy(const Planner *planner) {
     return false;
 }
 
+static int order_couples(const void *a, const void *b) {
+    return compare_couples(*(const Couple *)a, *(const Couple *)b);
+}
+
+static void list_exceptions(const stx_model *model, Plan *plan) {
+    plan->spares_parents = !model->disabled.filterparent;
+    plan->count.excluded = model->count.excludes;
+    plan->count.named = model->count.objects[STX_PAIR];
+    for (int i = 0; i < plan->count.excluded; i++)
+        plan->excluded[i] = make_couple(model->excludes[i].body[0], model->excludes[i].body[1]);
+    for (int i = 0; i < plan->count.named; i++)
+        plan->named[i] = make_couple(model->pairs[i].geom[0], model->pairs[i].geom[1]);
+    qsort(plan->excluded, (size_t)plan->count.excluded, sizeof(Couple), order_couples);
+    qsort(plan->named, (size_t)plan->count.named, sizeof(Couple), order_couples);
+}
+
 stx_status plan_pairs(Planner *planner) {
+    const stx_model *model = planner->model;
     Plan *plan = planner->plan;
-    PairSearch search = {.model = planner->model, .plan = plan};
-    TRY(search_pairs(planner, &search));
+    Counts *n = &plan->count;
     int most_bonds = 2 * MODEL_COUNT(planner, STX_EQUALITY);
     NEW_TABLE(planner, bonds, most_bonds);
-    NEW_TABLE(planner, pairs, search.count);
-    NEW_TABLE(planner, groups, most_bonds + search.count);
+    NEW_TABLE(planner, groups, most_bonds);
+    NEW_TABLE(planner, excluded, model->count.excludes);
+    NEW_TABLE(planner, named, MODEL_COUNT(planner, STX_PAIR));
     NEW_PARAMS(planner, BondParams, most_bonds);
-    NEW_PARAMS(planner, PairParams, search.count);
     TRY(check_memory(planner));
-    add_bonds(planner->model, plan);
+    add_bonds(model, plan);
+    list_exceptions(model, plan);
     plan->has_anisotropy = has_anisotropy(planner);
-    for (int i = 0; i < search.count; i++) {
-        const Candidate *c = &search.found[i];
-        if (i == 0 || compare_groups(c - 1, c) != 0)
-            plan->groups[plan->count.groups++] =
-                (PairGroup){{c->link[0], c->link[1]}, c->kind, {i, i}};
-        plan->groups[plan->count.groups - 1].pairs.end++;
-        add_pair(planner->model, plan, c);
-    }
-    return STX_OK;
+    n->is_large = !planner->request.lists_pairs && (n->trees - n->mocaps > MOST_PACKED_TREES ||
+                                                    n->links - n->mocaps > MOST_PACKED_LINKS);
+    if (model->disabled.constraint || model->disabled.contact)
+        return STX_OK;
+    return n->is_large ? make_rules(planner) : list_pairs(planner);
 }

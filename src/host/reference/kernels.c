@@ -5,7 +5,20 @@
 #include "host/reference/residual.h"
 #include "host/reference/solvers.h"
 #include "kernels/chores.h"
+#include "kernels/large/roamers.h"
 #include "kernels/step.h"
+
+/* A large world's broad phase is here a look at every two roamers. */
+FN void find_contacts(const Pack *p, mask healthy) {
+    const int *first = p->plan->roamers, *end = first + p->plan->count.roamers;
+    collide(p, healthy);
+    for (const int *own = first; healthy && own < end; own++) {
+        collide_named_and_fixed(p, *own);
+        for (const int *other = first; other < end; other++)
+            if (owns_pair(p, *own, *other) && are_neighbours(p, *own, *other))
+                collide_neighbour(p, *own, *other, 0);
+    }
+}
 
 FN Outcome solve(const Pack *p, mask healthy) {
     Problem problem = {0};
@@ -37,7 +50,8 @@ static size_t pack_bytes(const Job *job) {
            scratch_bytes(job);
 }
 
-static void run(const Job *job, void *memory, int first_world) {
+static void run(const Job *job, void *memory, int first_world, Member member) {
+    (void)member;
     Layout layout = pack_layout(&job->plan.count, 1);
     Pack pack = pack_open(job, &layout, memory, first_world);
     if (IS_CHORE(job->task))
@@ -46,7 +60,7 @@ static void run(const Job *job, void *memory, int first_world) {
         step_pack(&pack, first_world);
 }
 
-const CpuKernels reference_kernels = {1, pack_bytes, run};
+const CpuKernels reference_kernels = {1, pack_bytes, run, NULL};
 
 bool reference_problem(const Job *job, Problem *problem) {
     Demand demand = {.capacity = job->capacity};
@@ -66,9 +80,7 @@ bool reference_problem(const Job *job, Problem *problem) {
         if (!obtain_problem(&pack, &healthy))
             continue;
         link_contacts(&pack);
-        recall_contacts(&pack);
-        if (job->method.post_stabilizes)
-            withhold_recovery(pack);
+        set_warm_start(&pack);
         return healthy && problem_from_pack(&pack, problem);
     }
 }

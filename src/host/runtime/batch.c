@@ -8,6 +8,7 @@
 #include "host/runtime/fields.h"
 #include "host/runtime/options.h"
 #include "host/support/sized.h"
+#include "kernels/large/limits.h"
 
 /* A moving geom has one to three axes, and about twice as many contacts when it rests. */
 enum { LEAST_CAPACITY = 64, CONTACTS_PER_AXIS = 2 };
@@ -131,6 +132,16 @@ const stx_model *stx_batch_model(const stx_batch *batch) {
     return batch ? batch->model : NULL;
 }
 
+/* A large world's count of contacts varies little, and they are most of its memory. */
+static stx_status meet_demand(stx_batch *batch, int64_t needed, stx_error *error) {
+    const Counts *counts = &batch->job.plan.count;
+    if (needed > counts->most_contacts)
+        return fail(error, STX_ERROR_MEMORY, "a world passes the limit of %d contacts",
+                    MOST_CONTACTS);
+    int64_t spare = counts->is_large ? needed / 8 : needed / 2;
+    return fields_grow(batch, bounded_capacity(counts, needed + spare), error);
+}
+
 stx_status batch_run(stx_batch *batch, Task task, const Job *settings, const uint8_t *chosen,
                      stx_error *error) {
     Backend *backend = batch->backend;
@@ -146,8 +157,7 @@ stx_status batch_run(stx_batch *batch, Task task, const Job *settings, const uin
         TRY(backend->ops->run(backend, &job, &demand, error));
         if (!demand.capacity)
             return STX_OK;
-        TRY(fields_grow(batch, bounded_capacity(&job.plan.count, (int64_t)demand.capacity * 3 / 2),
-                        error));
+        TRY(meet_demand(batch, demand.capacity, error));
         job.capacity = batch->job.capacity;
         for (int field = FIELD_contact_key; field <= FIELD_contact_memory; field++) {
             job.fields[field] = batch->job.fields[field];

@@ -9,12 +9,15 @@
 /* Keeps the threads' packs on pages of their own. */
 enum { PAGE_BYTES = 4096 };
 
+/* With fewer, a thread of a large world's team would mostly wait at barriers. */
+enum { LINKS_PER_THREAD = 32 };
+
 typedef struct CpuBackend {
     Backend base;
     const CpuKernels *kernels;
     bool single;
-    int threads;
-    char *packs; /* one for each thread */
+    int threads, team_size; /* the second is 1, unless all threads take one world after another */
+    char *packs;            /* one for each team */
     size_t pack_bytes;
 } CpuBackend;
 
@@ -53,14 +56,26 @@ static int count_packs(const CpuBackend *cpu, const Job *job) {
     return (job->worlds.end - job->worlds.first + cpu->kernels->lanes - 1) / cpu->kernels->lanes;
 }
 
+/* Threads do best with worlds of their own, if there are enough. */
+static void form_teams(CpuBackend *cpu, const Job *job) {
+    const Counts *n = &job->plan.count;
+    int packs = count_packs(cpu, job);
+    int useful = n->is_large && !job->on_reference ? n->links / LINKS_PER_THREAD : 1;
+    if (cpu->threads > packs && useful > packs)
+        cpu->threads = cpu->team_size = cpu->threads < useful ? cpu->threads : useful;
+    else if (cpu->threads > packs)
+        cpu->threads = packs;
+}
+
 static stx_status reserve(Backend *backend, const Job *job, stx_error *error) {
     CpuBackend *cpu = (CpuBackend *)backend;
-    if (cpu->threads > count_packs(cpu, job))
-        cpu->threads = count_packs(cpu, job);
+    form_teams(cpu, job);
     size_t pack_bytes = round_up(cpu->kernels->pack_bytes(job), PAGE_BYTES);
-    if (pack_bytes > UINT32_MAX)
+    if (pack_bytes > UINT32_MAX && !job->plan.count.is_large)
         return fail(error, STX_ERROR_MEMORY, "a pack of worlds passes the limit of 4 GiB");
-    size_t bytes = size_product(pack_bytes, (size_t)cpu->threads);
+    size_t bytes = size_product(pack_bytes, (size_t)(cpu->threads / cpu->team_size));
+    if (bytes > (size_t)backend->description.memory) /* or the host would kill the process later */
+        return fail_memory(error);
     char *packs = aligned_alloc(PAGE_BYTES, bytes);
     if (!packs)
         return fail_memory(error);
@@ -71,10 +86,10 @@ static stx_status reserve(Backend *backend, const Job *job, stx_error *error) {
     return STX_OK;
 }
 
-static void run_pack(const CpuBackend *cpu, const Job *job, int thread, int pack) {
+static void run_pack(const CpuBackend *cpu, const Job *job, int team, Member member, int pack) {
     FloatMode callers = enter_float_mode(cpu->single);
-    cpu->kernels->run(job, cpu->packs + cpu->pack_bytes * (size_t)thread,
-                      job->worlds.first + pack * cpu->kernels->lanes);
+    cpu->kernels->run(job, cpu->packs + cpu->pack_bytes * (size_t)team,
+                      job->worlds.first + pack * cpu->kernels->lanes, member);
     leave_float_mode(callers);
 }
 
@@ -86,12 +101,16 @@ static stx_status run(Backend *backend, const Job *given, Demand *demand, stx_er
     job.demand = demand;
     if (cpu->threads == 1) { /* OpenMP would allocate a team even for this */
         for (int pack = 0; pack < packs; pack++)
-            run_pack(cpu, &job, 0, pack);
+            run_pack(cpu, &job, 0, (Member){0, 1}, pack);
+    } else if (cpu->team_size > 1) {
+#pragma omp parallel num_threads(cpu->threads) default(none) shared(cpu, job, packs)
+        for (int pack = 0; pack < packs; pack++)
+            run_pack(cpu, &job, 0, (Member){omp_get_thread_num(), omp_get_num_threads()}, pack);
     } else {
 #pragma omp parallel for schedule(dynamic) num_threads(cpu->threads) default(none)                 \
     shared(cpu, job, packs)
         for (int pack = 0; pack < packs; pack++)
-            run_pack(cpu, &job, omp_get_thread_num(), pack);
+            run_pack(cpu, &job, omp_get_thread_num(), (Member){0, 1}, pack);
     }
     return demand->out_of_memory ? fail_memory(error) : STX_OK;
 }
@@ -108,8 +127,8 @@ stx_status cpu_backend_open(const CpuKernels *kernels, bool single, int threads,
     CpuBackend *cpu = malloc(sizeof *cpu);
     if (!cpu)
         return fail_memory(error);
-    *cpu =
-        (CpuBackend){{&OPS, STX_HOST, stx_device_defaults(), 0}, kernels, single, threads, NULL, 0};
+    *cpu = (CpuBackend){
+        {&OPS, STX_HOST, stx_device_defaults(), 0}, kernels, single, threads, 1, NULL, 0};
     describe_host(&cpu->base.description);
     *backend = &cpu->base;
     return STX_OK;

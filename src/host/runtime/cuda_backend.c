@@ -50,12 +50,18 @@ static stx_status wait_for_work(Backend *backend, stx_error *error) {
     return complete((CudaBackend *)backend, NULL, error);
 }
 
-/* A captured graph may hold the address, so an asynchronous batch keeps it until the end. */
-static void retire_working_memory(CudaBackend *cuda, bool asynchronous) {
-    if (asynchronous && cuda->retired_count < LENGTH(cuda->retired))
+stx_status cuda_replace_working_memory(CudaBackend *cuda, const Job *job, size_t bytes,
+                                       stx_error *error) {
+    void *working = NULL;
+    TRY(cuda_allocate(cuda, bytes, false, &working, error));
+    /* A captured graph may hold the address, so an asynchronous batch keeps it until the end. */
+    if (job->asynchronous && cuda->retired_count < LENGTH(cuda->retired))
         cuda->retired[cuda->retired_count++] = cuda->working;
     else
         release(&cuda->base, cuda->working);
+    cuda->working = working;
+    cuda->base.working_bytes = bytes;
+    return STX_OK;
 }
 
 static stx_status reserve(Backend *backend, const Job *job, stx_error *error) {
@@ -72,13 +78,10 @@ static stx_status reserve(Backend *backend, const Job *job, stx_error *error) {
     size_t places = (size_t)shape.most_blocks * (size_t)shape.worlds_per_block;
     size_t packs = size_product(shape.slow ? shape.stride : shape.spill_stride, places);
     size_t bytes = size_sum(packs, size_product(shape.scratch_stride, places));
-    void *working = NULL;
-    TRY(cuda_allocate(cuda, bytes, false, &working, error));
-    retire_working_memory(cuda, job->asynchronous);
-    cuda->working = shape.memory = shape.spill = working;
+    TRY(cuda_replace_working_memory(cuda, job, bytes, error));
+    shape.memory = shape.spill = cuda->working;
     shape.scratch = shape.memory + packs;
     cuda->shape = shape;
-    backend->working_bytes = bytes;
     return STX_OK;
 }
 
@@ -95,7 +98,7 @@ static stx_status run(Backend *backend, const Job *given, Demand *demand, stx_er
     return demand->capacity ? clear(cuda, cuda->demand, sizeof *demand, error) : STX_OK;
 }
 
-static void close_backend(Backend *backend) {
+void cuda_backend_close(Backend *backend) {
     CudaBackend *cuda = (CudaBackend *)backend;
     release(backend, cuda->working);
     for (int i = 0; i < cuda->retired_count; i++)
@@ -124,7 +127,7 @@ static stx_status start(CudaBackend *cuda, stx_error *error) {
 stx_status cuda_backend_open(int device, bool single, void *stream, Backend **backend,
                              stx_error *error) {
     static const BackendOps OPS = {allocate,      release, copy, queue_rows,
-                                   wait_for_work, reserve, run,  close_backend};
+                                   wait_for_work, reserve, run,  cuda_backend_close};
     CudaBackend found = {.base = {&OPS, device, stx_device_defaults(), 0}, .stream = stream};
     TRY(cuda_load_device(device, &found.api, &found.base.description, &found.limits, error));
     found.kernels = single ? found.api->single_kernels : found.api->double_kernels;
@@ -136,6 +139,6 @@ stx_status cuda_backend_open(int device, bool single, void *stream, Backend **ba
     if (status == STX_OK)
         *backend = &cuda->base;
     else
-        close_backend(&cuda->base);
+        cuda_backend_close(&cuda->base);
     return status;
 }

@@ -26,3 +26,9 @@ stx_status cuda_backend_open(int device, bool single, void *stream, Backend **ba
 /* Not zeroed. Pinned memory is the host's, and can be copied while kernels run. */
 stx_status cuda_allocate(const CudaBackend *cuda, size_t bytes, bool pinned, void **memory,
                          stx_error *error);
+
+/* Not zeroed. After a failure the old memory is still there. */
+stx_status cuda_replace_working_memory(CudaBackend *cuda, const Job *job, size_t bytes,
+                                       stx_error *error);
+
+void cuda_backend_close(Backend *backend);

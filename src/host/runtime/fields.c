@@ -58,7 +58,9 @@ stx_status fields_allocate(stx_batch *batch, stx_error *error) {
     for (int field = 0; field < FIELD_COUNT; field++)
         if (starts_with(batch, (Field)field))
             TRY(allocate_field(batch, (Field)field, error));
-    TRY(allocate_rows(batch, &batch->own_tables, round_up(worlds, WIDEST_TILE), own, error));
+    TRY(allocate_rows(batch, &batch->own_tables,
+                      round_up(worlds, batch->job.plan.count.is_large ? 1 : WIDEST_TILE), own,
+                      error));
     batch->job.own.words = batch->varied ? batch->own_tables.memory : NULL;
     TRY(allocate_rows(batch, &batch->chosen, worlds, 1, error));
     return batch->backend->ops->reserve(batch->backend, &batch->job, error);

@@ -5,11 +5,12 @@
 
 #include "host/reference/kernels.h"
 #include "host/runtime/cpu_backend.h"
-#include "host/runtime/cuda_backend.h"
+#include "host/runtime/cuda_large.h"
 #include "host/runtime/host_pipeline.h"
 #include "host/runtime/method.h"
+#include "kernels/large/limits.h"
 
-enum { MOST_WORLDS = 1 << 30, MOST_THREADS = 1024, MOST_DEVICES = 1024, MOST_LISTED = 1 << 20 };
+enum { MOST_WORLDS = 1 << 30, MOST_THREADS = MOST_VOTERS, MOST_DEVICES = 1024 };
 
 static bool is(const char *name, const char *other) {
     return name && strcmp(name, other) == 0;
@@ -34,11 +35,12 @@ static stx_status check_numbers(const stx_batch_options *o, stx_error *error) {
                     MOST_WORLDS);
     if (!is_timestep(o->timestep))
         return fail(error, STX_ERROR_ARGUMENT, "the time step must be " TIMESTEP_RANGE);
-    if (o->listed_contacts < -1 || o->listed_contacts > MOST_LISTED)
-        return fail(error, STX_ERROR_ARGUMENT, "listed_contacts must be from 0 to %d", MOST_LISTED);
-    if (o->contact_capacity < -1 || o->contact_capacity > MOST_LISTED)
+    if (o->listed_contacts < -1 || o->listed_contacts > MOST_CONTACTS)
+        return fail(error, STX_ERROR_ARGUMENT, "listed_contacts must be from 0 to %d",
+                    MOST_CONTACTS);
+    if (o->contact_capacity < -1 || o->contact_capacity > MOST_CONTACTS)
         return fail(error, STX_ERROR_ARGUMENT, "contact_capacity must be from 0 to %d",
-                    MOST_LISTED);
+                    MOST_CONTACTS);
     if (o->threads == 0 || o->threads < -1 || o->threads > MOST_THREADS)
         return fail(error, STX_ERROR_ARGUMENT, "threads must be from 1 to %d", MOST_THREADS);
     if (o->device < -1 || o->device > MOST_DEVICES)
@@ -120,7 +122,8 @@ static const char *bound_of(const Plan *plan, const Row *row) {
 stx_status check_pairing(const Plan *plan, const Method *method, stx_error *error) {
     if (method->solver != SOLVER_KKT)
         return STX_OK;
-    const char *bound = plan->count.pairs ? "geoms that can touch" : NULL;
+    const char *bound =
+        plan->count.most_contacts > plan->count.bonds ? "geoms that can touch" : NULL;
     for (int row = 0; !bound && row < plan->count.rows; row++)
         bound = bound_of(plan, &plan->rows[row]);
     if (!bound)
@@ -143,25 +146,34 @@ static const char *choose_backend(const stx_batch_options *o) {
     return "cuda";
 }
 
-static stx_status open_vector_backend(stx_batch_options *o, Backend **backend, stx_error *error) {
+static stx_status open_vector_backend(const Plan *plan, stx_batch_options *o, Backend **backend,
+                                      stx_error *error) {
     SimdChoice simd;
     int share = (int)((o->worlds + o->threads - 1) / o->threads);
     TRY(choose_simd(o->simd ? o->simd : "auto", is_single(o), share, &simd, error));
     o->simd = simd.name;
-    return cpu_backend_open(simd.kernels, is_single(o), (int)o->threads, backend, error);
+    return cpu_backend_open(plan->count.is_large ? simd.kernels->large : simd.kernels, is_single(o),
+                            (int)o->threads, backend, error);
 }
 
 static stx_status open_cuda(const Plan *plan, stx_batch_options *o, Backend **backend,
                             stx_error *error) {
+    Backend *cuda = NULL, *cpu = NULL;
     o->device = o->device < 0 ? 0 : o->device;
     if (!is(o->pipeline, "host")) {
         o->pipeline = "device";
         o->simd = NULL;
-        return cuda_backend_open((int)o->device, is_single(o), o->stream, backend, error);
+        TRY(cuda_backend_open((int)o->device, is_single(o), o->stream, &cuda, error));
+        if (plan->count.is_large)
+            return cuda_large_open(cuda, backend, error);
+        *backend = cuda;
+        return STX_OK;
     }
-    Backend *cuda = NULL, *cpu = NULL;
+    if (plan->count.is_large)
+        return fail(error, STX_ERROR_MISMATCH,
+                    "the host pipeline is for batches of small worlds; take the device pipeline");
     TRY(cuda_backend_open((int)o->device, is_single(o), o->stream, &cuda, error));
-    stx_status status = open_vector_backend(o, &cpu, error);
+    stx_status status = open_vector_backend(plan, o, &cpu, error);
     if (status == STX_OK)
         return host_pipeline_open(cuda, cpu, plan, is_single(o), backend, error);
     cuda->ops->close(cuda);
@@ -183,7 +195,7 @@ stx_status open_backend(const Plan *plan, stx_batch_options *options, Backend **
     o->pipeline = NULL;
     o->device = STX_HOST;
     if (is(o->backend, "cpu"))
-        return open_vector_backend(o, backend, error);
+        return open_vector_backend(plan, o, backend, error);
     o->simd = NULL;
     o->exact_residual = 1;
     return cpu_backend_open(&reference_kernels, false, (int)o->threads, backend, error);

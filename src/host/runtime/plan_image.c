@@ -20,7 +20,7 @@ static void *advance(Packer *packer, size_t bytes) {
 }
 
 static void *pack_indices(Packer *packer, const void *table, size_t bytes) {
-    if (packer->staged)
+    if (packer->staged && bytes)
         memcpy(packer->staged + packer->used, table, bytes);
     return advance(packer, bytes);
 }

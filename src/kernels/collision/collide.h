@@ -46,6 +46,7 @@ typedef struct Encounter {
     vec3 shift; /* the second's origin */
     real reach;
     mask near;
+    scalar skin;
 } Encounter;
 
 FN vec3 geom_center(const Pack *p, int index) {
@@ -124,7 +125,7 @@ FN vec3 pair_friction(const Pack *p, const Pair *pair, const int32_t *others, La
 
 FN void run_collider(const Pack *p, const Meeting *meeting, const Shape *a, const Shape *b,
                      Manifold *m) {
-    const Pair *pair = &p->plan->pairs[meeting->pair];
+    const Pair *pair = meeting->entry.pair;
     m->count = 0;
     switch (pair->collider) {
 #define X(function, first_type, second_type, contacts)                                             \
@@ -144,9 +145,9 @@ FN void run_collider(const Pack *p, const Meeting *meeting, const Shape *a, cons
 /* How far the collider's first shape goes against its second in a step. It is measured at the
  * smaller one's centre, which a rolling ball's spin leaves out. */
 FN vec3 pair_travel(const Pack *p, const Meeting *meeting, const Shape *own, const Shape *other,
-                    int group) {
-    const Pair *pair = &p->plan->pairs[meeting->pair];
-    const int *link = p->plan->groups[group].link;
+                    const PairGroup *group) {
+    const Pair *pair = meeting->entry.pair;
+    const int *link = group->link;
     vec3 center = own->center;
     if (link[1] != NONE)
         center = sel3(less(PARAM(p, SizeParams, pair->other.geom, radius),
@@ -159,13 +160,13 @@ FN vec3 pair_travel(const Pack *p, const Meeting *meeting, const Shape *own, con
 
 FN void collide_shapes(const Pack *p, Meeting *meeting, const Shape *own, const Shape *other,
                        real reach, mask wanted, ContactSink *sink) {
-    const Pair *pair = &p->plan->pairs[meeting->pair];
+    const Pair *pair = meeting->entry.pair;
     Shape a = pair->swapped ? *other : *own, b = pair->swapped ? *own : *other;
     bool has_edges = p->plan->geoms[pair->other.geom].type > GEOM_HFIELD;
     Outline outline = pair->collider == COLLIDER_box_box   ? OUTLINE_BOXES
                       : pair->collider == COLLIDER_GENERAL ? OUTLINE_SHARP
                                                            : OUTLINE_ROUND;
-    real margin = PARAM(p, PairParams, meeting->pair, margin);
+    real margin = PARAM(p, PairParams, meeting->entry.params, margin);
     vec3 start = a.center;
     Sweep sweep = {zero3(), ZERO, ZERO, no_lanes()};
     Manifold m;
@@ -196,7 +197,7 @@ FN void collide_shapes(const Pack *p, Meeting *meeting, const Shape *own, const 
 OUTLINED ContactSink collide_hollow(Pack pack, Meeting meeting, Shape own, Shape other, real reach,
                                     mask wanted, ContactSink sink) {
     const Pack *p = &pack;
-    const Pair *pair = &p->plan->pairs[meeting.pair];
+    const Pair *pair = meeting.entry.pair;
     const Geom *geoms = p->plan->geoms;
     wanted &= boxes_meet(&own, geoms[pair->geom].type, &other, geoms[pair->other.geom].type, reach);
     struct {
@@ -232,19 +233,19 @@ FN bool next_in_cluster(const Pack *p, const Pair *pair, const Shape *own, real 
     return walk_on(p, &pair->other, &probe, walk, meeting->other);
 }
 
-FN void collide_pair(const Pack *p, int index, const Encounter *e, ContactSink *sink) {
-    const Pair *pair = &p->plan->pairs[index];
+FN void collide_pair(const Pack *p, PairEntry entry, const Encounter *e, ContactSink *sink) {
+    const Pair *pair = entry.pair;
     bool clustered = pair->other.nodes.end > pair->other.nodes.first;
     vec3 first = geom_center(p, pair->geom),
          second = add(geom_center(p, pair->other.geom), e->shift);
-    real reach = e->reach + PARAM(p, PairParams, index, margin);
+    real reach = e->reach + PARAM(p, PairParams, entry.params, margin);
     mask wanted = clustered ? e->near : e->near & bounds_meet(p, pair, sub(first, second), reach);
     if (!any_lane(wanted))
         return;
 
     Shape own = load_shape(p, pair->geom, first), other = load_shape(p, pair->other.geom, second);
     Walk walk = start_walk(&pair->other, wanted);
-    Meeting meeting = {e->shift, zero3(), zero3(), {0}, index};
+    Meeting meeting = {e->shift, zero3(), zero3(), {0}, e->skin, entry};
     for (int lane = 0; lane < LANES; lane++)
         meeting.other[lane] = pair->other.geom;
     while (!clustered || next_in_cluster(p, pair, &own, reach, &walk, &meeting)) {
@@ -279,9 +280,9 @@ FN vec3 origin_shift(const Pack *p, const PairGroup *group) {
                sub(origin_low_words(p, to), origin_low_words(p, from)));
 }
 
-FN Encounter meet_links(const Pack *p, const PairGroup *group, mask healthy) {
+FN Encounter meet_links(const Pack *p, const PairGroup *group, scalar skin, mask healthy) {
     int a = group->link[0], b = group->link[1];
-    Encounter e = {origin_shift(p, group), p->bound[a].sweep + K(CONTACT_SKIN), healthy};
+    Encounter e = {origin_shift(p, group), p->bound[a].sweep + skin, healthy, skin};
     /* A mocap body may hold a plane, which no sphere bounds. */
     if (b != NONE && p->plan->links[b].mocap == NONE) {
         vec3 apart = sub(p->bound[a].center, add(p->bound[b].center, e.shift));
@@ -296,12 +297,13 @@ FN Encounter meet_links(const Pack *p, const PairGroup *group, mask healthy) {
 STAGE void collide(const Pack *p, mask healthy) {
     TEAM_RANGE(index, p->plan->count.bonds, p->plan->count.groups) {
         const PairGroup *group = &p->plan->groups[index];
-        Encounter e = meet_links(p, group, healthy);
+        Encounter e = meet_links(p, group, K(CONTACT_SKIN), healthy);
         if (!any_lane(e.near))
             continue;
-        ContactSink sink = open_sink(index);
+        ContactSink sink = open_sink(group, index);
         FOR_RANGE(pair, group->pairs) {
-            collide_pair(p, pair, &e, &sink);
+            PairEntry entry = {&p->plan->pairs[pair], pair, pair};
+            collide_pair(p, entry, &e, &sink);
         }
     }
 }

@@ -60,7 +60,7 @@ FN ContactData bond_data(const Pack *p, int bond) {
 OUTLINED void add_bonds(Pack pack, mask healthy) {
     const Pack *p = &pack;
     TEAM_FOR(bond, p->plan->count.bonds) {
-        ContactSink sink = open_sink(bond);
+        ContactSink sink = open_sink(&p->plan->groups[bond], bond);
         ContactData data = bond_data(p, bond);
         FOR_LANES(lane, lanes_of(healthy)) {
             ContactKey key = {bond - p->plan->count.bonds, 0, 0};

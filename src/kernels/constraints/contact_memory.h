@@ -3,7 +3,7 @@
  * notes it when it first takes load, and parts at that speed times its restitution a step later. */
 #pragma once
 
-#include "kernels/constraints/contacts.h"
+#include "kernels/constraints/order.h"
 
 /* The place of a key among a world's, which are sorted by pair, or NONE. */
 FN int find_key(const int32_t *keys, int count, ContactKey key) {
@@ -50,11 +50,11 @@ STAGE void recall_contacts(const Pack *p) {
 }
 
 STAGE void remember_contacts(const Pack *p, mask healthy) {
-    if (!TEAM_LEADER)
-        return;
-    int count[LANES] = {0}, touches[LANES] = {0};
-    ROLLED
-    for (int rank = 0; rank < *p->contact_count; rank++) {
+    Stretch own = own_stretch(p);
+    int count[LANES], touches[LANES];
+    for (int lane = 0; lane < LANES; lane++)
+        count[lane] = own.ranks.first, touches[lane] = own.touches_before;
+    FOR_RANGE(rank, own.ranks) {
         const Contact *c = sorted_contact(p, rank);
         real memory[MEMORY_WORDS];
         store3(memory, add(c->impulse, zero3()));
@@ -72,7 +72,7 @@ STAGE void remember_contacts(const Pack *p, mask healthy) {
                 stored[word] = LANE(memory[word], lane);
         }
     }
-    FOR_LANES(lane, lanes_of(healthy)) {
+    FOR_LANES(lane, own.is_last ? lanes_of(healthy) : 0) {
         *WORLD_ROW(p, int32_t, remembered, lane) = count[lane];
         *WORLD_ROW(p, int32_t, ncon, lane) = touches[lane];
     }

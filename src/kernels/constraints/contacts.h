@@ -12,13 +12,14 @@
 
 /* Takes the contacts of one group. */
 typedef struct ContactSink {
-    int group;
+    const PairGroup *group;
+    int order; /* the group's number, or in a large world how many its owner has so far */
     int slots, last_slot;
     int filled[LANES];
 } ContactSink;
 
-FN ContactSink open_sink(int group) {
-    ContactSink sink = {group, 0, 0, {0}};
+FN ContactSink open_sink(const PairGroup *group, int order) {
+    ContactSink sink = {group, order, 0, 0, {0}};
     return sink;
 }
 
@@ -34,13 +35,14 @@ FN ContactData zero_contact_data(void) {
     return data;
 }
 
-FN void open_contact(const Pack *p, Contact *c, int group, ContactKind kind) {
+FN void open_contact(const Pack *p, Contact *c, const PairGroup *group, int order,
+                     ContactKind kind) {
     c->data = zero_contact_data();
     c->lanes = 0;
-    c->group = group;
+    c->group = order;
     c->kind = kind;
-    c->link[0] = p->plan->groups[group].link[0];
-    c->link[1] = moving_link(p->plan, p->plan->groups[group].link[1]);
+    c->link[0] = group->link[0];
+    c->link[1] = moving_link(p->plan, group->link[1]);
 }
 
 /* A lane's next slot, which may lie beyond the capacity. A rough contact and its spin take two at
@@ -49,12 +51,14 @@ FN void open_contact(const Pack *p, Contact *c, int group, ContactKind kind) {
 FN int next_slot(const Pack *p, ContactSink *sink, ContactKind kind, int lane) {
     int ordinal = sink->filled[lane]++;
     if (ordinal == sink->slots) {
-        int taken = p->plan->groups[sink->group].kind == CONTACT_SPIN ? 2 : 1;
+        int taken = sink->group->kind == CONTACT_SPIN ? 2 : 1;
         int first = team_take(p->contact_count, taken);
         sink->slots += taken;
         sink->last_slot = first + taken - 1;
         for (int slot = first; slot <= sink->last_slot && slot < p->job->capacity; slot++)
-            open_contact(p, contact_at(p, slot), sink->group, slot == first ? kind : CONTACT_SPIN);
+            open_contact(p, contact_at(p, slot), sink->group,
+                         sink->order + (IS_LARGE ? ordinal + slot - first : 0),
+                         slot == first ? kind : CONTACT_SPIN);
     }
     return sink->last_slot - (sink->slots - 1 - ordinal);
 }
@@ -91,49 +95,57 @@ FN vec3 relative_spin(const Pack *p, const int link[2]) {
     return link[1] == NONE ? spin : sub(spin, p->velocity[link[1]].w);
 }
 
+typedef struct PairEntry {
+    const Pair *pair;
+    int params; /* its row of PairParams */
+    int key;
+} PairEntry;
+
 /* A pair as it stands in each lane. */
 typedef struct Meeting {
     vec3 shift; /* the origin of the other's tree */
     vec3 friction;
     vec3 grain; /* where friction is anisotropic: the first direction that it prefers, or zero */
     int32_t other[LANES];
-    int pair;
+    scalar skin;
+    PairEntry entry;
 } Meeting;
 
 /* Keeps a touch in the lanes where the present velocity would bring it within the skin. */
 FN void add_contact(const Pack *p, ContactSink *sink, const Meeting *meeting, const Touch *touch,
                     real feature, mask found) {
-    const PairGroup *group = &p->plan->groups[sink->group];
-    int pair = meeting->pair;
+    const PairGroup *group = sink->group;
+    const Pair *pair = meeting->entry.pair;
+    int params = meeting->entry.params;
     ContactData data;
     data.point[0] = touch->point;
     data.point[1] = group->link[1] == NONE ? zero3() : sub(touch->point, meeting->shift);
-    data.normal = p->plan->pairs[pair].swapped ? neg(touch->normal) : touch->normal;
+    data.normal = pair->swapped ? neg(touch->normal) : touch->normal;
     vec3 velocity = relative_velocity(p, group->link, data.point);
     real parting = dot(velocity, data.normal);
-    real gap = touch->gap - PARAM(p, PairParams, pair, margin);
-    found &= less(mad(splat(p->timestep), rmin(parting, ZERO), gap), splat(K(CONTACT_SKIN)));
+    real gap = touch->gap - PARAM(p, PairParams, params, margin);
+    found &= less(mad(splat(p->timestep), rmin(parting, ZERO), gap), splat(meeting->skin));
     if (!any_lane(found))
         return;
 
     bool smooth = group->kind == CONTACT_SMOOTH;
     data.offset = smooth ? v3(parting, ZERO, ZERO) : velocity;
     data.gap = touch->gap;
-    data.gap_term = gap_term(p, gap, PARAM(p, PairParams, pair, recovery_rate),
-                             PARAM(p, PairParams, pair, recovery_speed));
+    data.gap_term = gap_term(p, gap, PARAM(p, PairParams, params, recovery_rate),
+                             PARAM(p, PairParams, params, recovery_speed));
     data.friction = smooth ? ZERO : meeting->friction.x;
     data.across = data.heading = ZERO;
     if (p->plan->has_anisotropy && !smooth) {
-        int surface = p->plan->pairs[pair].surface[0];
+        int surface = pair->surface[0];
         data.across = surface < p->plan->count.geoms ? data.friction
                                                      : PARAM(p, FrictionParams, surface, across);
         data.heading = friction_heading(data.normal, meeting->grain);
     }
-    data.compliance = PARAM(p, PairParams, pair, compliance);
+    data.compliance = PARAM(p, PairParams, params, compliance);
     data.rebound = sel(less(parting, splat(K(-BOUNCE_SPEED))),
-                       -parting * PARAM(p, PairParams, pair, restitution), ZERO);
+                       -parting * PARAM(p, PairParams, params, restitution), ZERO);
     FOR_LANES(lane, lanes_of(found)) {
-        ContactKey key = {pair, meeting->other[lane], (int32_t)LANE(feature, lane)};
+        ContactKey key = {meeting->entry.key, meeting->other[lane], (int32_t)LANE(feature, lane)};
         store_contact(p, sink, smooth ? CONTACT_SMOOTH : CONTACT_ROUGH, &data, key, lane);
         if (group->kind != CONTACT_SPIN)
             continue;
@@ -141,46 +153,22 @@ FN void add_contact(const Pack *p, ContactSink *sink, const Meeting *meeting, co
         spin.normal = data.normal;
         spin.offset = relative_spin(p, group->link);
         spin.friction = meeting->friction.y;
-        spin.rolling = p->plan->pairs[pair].rolls ? meeting->friction.z : ZERO;
+        spin.rolling = pair->rolls ? meeting->friction.z : ZERO;
         key.feature = -1 - key.feature;
         store_contact(p, sink, CONTACT_SPIN, &spin, key, lane);
     }
-}
-
-/* Members of a team take slots in any order, but one member fills a whole group. */
-FN int contact_rank(const Pack *p, int index) {
-    if (TEAM_SIZE == 1)
-        return index;
-    int group = contact_at(p, index)->group, rank = 0;
-    ROLLED
-    for (int other = 0; other < *p->contact_count; other++)
-        rank += contact_at(p, other)->group < group + (other < index);
-    return rank;
 }
 
 FN Contact *sorted_contact(const Pack *p, int rank) {
     return contact_at(p, contact_at(p, rank)->sorted);
 }
 
-/* Orders the contacts, and gives each link the list of its sides in that order. */
-STAGE void link_contacts(const Pack *p) {
-    TEAM_FOR(index, *p->contact_count) {
-        contact_at(p, contact_rank(p, index))->sorted = index;
-    }
-    TEAM_FOR(link, p->plan->count.links) {
-        p->first_side[link] = NONE;
-    }
-    team_sync();
-    for (int rank = TEAM_LEADER ? *p->contact_count - 1 : NONE; rank >= 0; rank--) {
-        int index = contact_at(p, rank)->sorted;
-        Contact *c = contact_at(p, index);
-        for (int side = 0; side < 2 && c->link[side] != NONE; side++) {
-            c->next[side] = p->first_side[c->link[side]];
-            p->first_side[c->link[side]] = 2 * index + side;
-        }
-    }
-    team_sync();
-}
+/* The contacts that a member stores or lists. The last member's counts end as the totals. */
+typedef struct Stretch {
+    Range ranks;
+    int touches_before; /* contacts that are neither spins nor bonds */
+    bool is_last;
+} Stretch;
 
 /* The normal, in the coordinates of the contact's own rows. */
 FN vec3 row_normal(const Contact *c) {
@@ -193,8 +181,7 @@ FN real contact_load(const Contact *c) {
 
 /* The spin that goes with a contact, or NULL. */
 FN Contact *spin_of(const Pack *p, int index) {
-    const Contact *c = contact_at(p, index);
-    bool spins = c->kind == CONTACT_ROUGH && p->plan->groups[c->group].kind == CONTACT_SPIN;
+    bool spins = index + 1 < *p->contact_count && contact_at(p, index + 1)->kind == CONTACT_SPIN;
     return spins ? contact_at(p, index + 1) : NULL;
 }
 

@@ -14,6 +14,10 @@ FN int row_dof(const Pack *p, int row) {
     return p->plan->sides[p->plan->rows[row].first_side].dof;
 }
 
+FN int row_link(const Pack *p, int row) {
+    return p->plan->dofs[row_dof(p, row)].link;
+}
+
 FN const Joint *row_joint(const Pack *p, int row) {
     return &p->plan->joints[p->plan->dofs[row_dof(p, row)].joint];
 }

@@ -9,7 +9,8 @@ static size_t pack_bytes(const Job *job) {
            scratch_bytes(job);
 }
 
-static void run(const Job *job, void *memory, int first_world) {
+static void run(const Job *job, void *memory, int first_world, Member member) {
+    (void)member;
     Layout layout = pack_layout(&job->plan.count, 1);
     Pack pack = pack_open(job, &layout, memory, first_world);
     if (IS_CHORE(job->task))
@@ -18,4 +19,5 @@ static void run(const Job *job, void *memory, int first_world) {
         step_pack(&pack, first_world);
 }
 
-const CpuKernels ONE_WORLD(kernels) = {LANES, pack_bytes, run};
+extern const CpuKernels STX_LARGE_KERNELS;
+const CpuKernels ONE_WORLD(kernels) = {LANES, pack_bytes, run, &STX_LARGE_KERNELS};

@@ -5,10 +5,17 @@
 
 #include "kernels/job.h"
 
+/* A thread's place among those that step one large world. */
+typedef struct Member {
+    int rank, team_size;
+} Member;
+
 typedef struct CpuKernels {
     int lanes;
     size_t (*pack_bytes)(const Job *job);
-    void (*run)(const Job *job, void *memory, int first_world);
+    /* With a team of more than one, every thread of an OpenMP region calls it. */
+    void (*run)(const Job *job, void *memory, int first_world, Member member);
+    const struct CpuKernels *large; /* those that round alike, for large worlds */
 } CpuKernels;
 
 /* kernels.c is built once for each of these and each precision. The last column tests the CPU. */

@@ -75,6 +75,6 @@ CudaFault wait(int device, void *stream) {
 } // namespace
 
 STX_API const CudaApi stx_cuda_api = {
-    CUDA_API_VERSION,    count, describe, allocate,  release, open_stream,
-    close_stream,        clear, copy,     copy_rows, wait,    &cuda_single_kernels,
-    &cuda_double_kernels};
+    CUDA_API_VERSION,     count,          describe, allocate,  release, open_stream,
+    close_stream,         clear,          copy,     copy_rows, wait,    &cuda_single_kernels,
+    &cuda_double_kernels, &cuda_libraries};

@@ -9,11 +9,9 @@
 #include <stddef.h>
 #include <stiction/device.h>
 
-#include "kernels/job.h"
+#include "kernels/cuda/large_api.h"
 
 enum { WARP = 32, MOST_BLOCK_THREADS = 256 };
-
-typedef const char *CudaFault;
 
 typedef struct CudaLimits {
     int multiprocessors;
@@ -47,6 +45,7 @@ typedef struct CudaKernels {
     size_t (*measure_scratch)(const Job *job);
     CudaFault (*prepare)(int device, const CudaLimits *limits);
     CudaFault (*launch)(int device, const Job *job, const CudaShape *shape, void *stream);
+    const LargeKernels *large;
 } CudaKernels;
 
 typedef struct CudaApi {
@@ -62,6 +61,7 @@ typedef struct CudaApi {
     CudaFault (*copy_rows)(int device, RowCopy rows, void *stream);
     CudaFault (*wait)(int device, void *stream);
     const CudaKernels *single_kernels, *double_kernels;
+    const CudaLibraries *libraries;
 } CudaApi;
 
 /* The two libraries must come from one build. */

@@ -5,8 +5,11 @@
 
 #include "kernels/cuda/api.h"
 
-/* NOLINTNEXTLINE(bugprone-dynamic-static-initializers): they hold only addresses. */
+/* NOLINTBEGIN(bugprone-dynamic-static-initializers): they hold only addresses. */
 extern const CudaKernels cuda_single_kernels, cuda_double_kernels;
+extern const LargeKernels cuda_single_large_kernels, cuda_double_large_kernels;
+extern const CudaLibraries cuda_libraries;
+/* NOLINTEND(bugprone-dynamic-static-initializers) */
 
 /* Also clears the runtime's last error, which the caller's own code would otherwise find. */
 inline CudaFault fault_of(cudaError_t error) {

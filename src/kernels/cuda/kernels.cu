@@ -1,5 +1,5 @@
 /* The step as one kernel: a block is a pack, threadIdx.x a world and threadIdx.y a member of its
- * team. The build sets the precision and the name STX_KERNELS. */
+ * team. The build sets the precision. */
 #include "kernels/chores.h"
 #include "kernels/cuda/device_scope.h"
 #include "kernels/solvers/solve.h"
@@ -82,5 +82,6 @@ static CudaFault launch(int device, const Job *job, const CudaShape *shape, void
 
 } // namespace PRECISION
 
-const CudaKernels STX_KERNELS = {PRECISION::measure, scratch_bytes, PRECISION::prepare,
-                                 PRECISION::launch};
+const CudaKernels BY_PRECISION(cuda_single_kernels, cuda_double_kernels) = {
+    PRECISION::measure, scratch_bytes, PRECISION::prepare, PRECISION::launch,
+    &BY_PRECISION(cuda_single_large_kernels, cuda_double_large_kernels)};

@@ -31,7 +31,7 @@ FN void instant_forces(const Pack *p) {
 
 /* Every member counts the blocks, and one of them fills each. Returns NULL for the others. */
 FN RowBlock *next_block(System *s, int row) {
-    RowBlock *b = owns(s->count) ? &s->at.blocks[s->count] : NULL;
+    RowBlock *b = has_turn(s->count) ? &s->at.blocks[s->count] : NULL;
     s->count++;
     if (b) {
         b->contact = NONE;

@@ -13,6 +13,7 @@
 #pragma once
 
 #include "kernels/access.h"
+#include "kernels/solvers/islands.h"
 
 FN bool is_one_block(const Pack *p, const Chain *chain) {
     return chain->floating && !p->by_dof;
@@ -170,6 +171,8 @@ FN void tree_solve(const Pack *p, real *dv) {
     const Plan *plan = p->plan;
     for (int level = plan->count.levels - 1; level >= 0; level--) {
         TEAM_RANGE(chain, plan->levels[level].first, plan->levels[level].end) {
+            if (is_settled(p, plan->chains[chain].links.first))
+                continue;
             solve_inward(p, chain, dv);
             if (level == 0 && !plan->chains[chain].floating)
                 pass_outward(p, &plan->chains[chain], dv, true);
@@ -178,7 +181,8 @@ FN void tree_solve(const Pack *p, real *dv) {
     }
     for (int level = 1; level < plan->count.levels; level++) {
         TEAM_RANGE(chain, plan->levels[level].first, plan->levels[level].end) {
-            pass_outward(p, &plan->chains[chain], dv, true);
+            if (!is_settled(p, plan->chains[chain].links.first))
+                pass_outward(p, &plan->chains[chain], dv, true);
         }
         team_sync();
     }

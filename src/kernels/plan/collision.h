@@ -46,7 +46,13 @@ typedef struct Geom {
     int group; /* for rays; NONE if they pass through it */
     int pose;  /* where its centre and axes are in Pack.geom_pose, or NONE */
     int next;  /* of the same link */
+    int sort;  /* in a large world: the geoms of one sort are alike to all that they touch */
 } Geom;
+
+/* Two bodies, or two geoms. */
+typedef struct Couple {
+    int low, high;
+} Couple;
 
 /* A geom, or a cluster of fixed geoms that are alike in all but pose, size, friction and hull. The
  * geom then stands for them all, and `nodes` is their tree of bounding boxes. */
@@ -61,16 +67,6 @@ typedef struct Node {
     int item;  /* a geom or a facet; NONE unless it is a leaf */
 } Node;
 
-/* A geom on its group's first link, and what it may touch on the second. */
-typedef struct Pair {
-    int geom;
-    Target other;
-    Collider collider;
-    int swapped;    /* the collider takes the other first */
-    int surface[2]; /* friction is the larger of these two's */
-    int rolls;      /* it has rolling friction as well as torsional */
-} Pair;
-
 typedef enum ContactKind {
     CONTACT_SMOOTH, /* one row, along the normal */
     CONTACT_ROUGH,  /* three, in Coulomb's cone */
@@ -78,6 +74,21 @@ typedef enum ContactKind {
     CONTACT_PIN,    /* three that hold two points together */
     CONTACT_CLAMP   /* three that hold two orientations together */
 } ContactKind;
+
+/* A geom on its group's first link, and what it may touch on the second.
+ *
+ * A large world has no groups but its bonds'. Its pairs begin with a rule for each two sorts, where
+ * the geoms are 0 and 1, or the first is NONE if they never touch. The named pairs follow, by geom.
+ */
+typedef struct Pair {
+    int geom;
+    Target other;
+    Collider collider;
+    ContactKind kind;
+    int swapped;    /* the collider takes the other first */
+    int surface[2]; /* friction is the larger of these two's */
+    int rolls;      /* it has rolling friction as well as torsional */
+} Pair;
 
 /* The pairs of one kind between two links. The first link can move; the second may be NONE. */
 typedef struct PairGroup {

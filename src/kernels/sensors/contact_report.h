@@ -1,7 +1,7 @@
 /* Solved contacts as users see them: forces in newtons, and geoms in MuJoCo's order. */
 #pragma once
 
-#include "kernels/constraints/contacts.h"
+#include "kernels/constraints/order.h"
 #include "kernels/dynamics/spot.h"
 
 /* The normal points from one geom to the other, and the force and torque are those on the latter.
@@ -13,7 +13,9 @@ typedef struct Report {
 } Report;
 
 FN int contact_geom(const Pack *p, const Contact *c, int side, int lane) {
-    return side ? c->other[lane] : p->plan->pairs[c->pair[lane]].geom;
+    if (side)
+        return c->other[lane];
+    return p->plan->count.is_large ? c->pair[lane] : p->plan->pairs[c->pair[lane]].geom;
 }
 
 FN int contact_body(const Pack *p, const Contact *c, int side, int lane) {
@@ -86,16 +88,22 @@ FN void list_contacts(const Pack *p, LaneSet lanes) {
     int room = 0;
     for (int field = FIELD_contact_geom; field <= FIELD_contact_torque; field++)
         room = p->job->fields[field] ? p->job->listed_contacts : room;
-    FOR_LANES(lane, TEAM_LEADER ? lanes : 0) {
-        int count = 0;
-        for (int rank = 0; rank < *p->contact_count; rank++) {
+    Stretch own = own_stretch(p);
+    FOR_LANES(lane, lanes) {
+        TEAM_FOR(place, room) {
+            clear_listed(p, lane, place);
+        }
+    }
+    team_sync();
+    FOR_LANES(lane, lanes) {
+        int count = own.touches_before;
+        FOR_RANGE(rank, own.ranks) {
             int index = contact_at(p, rank)->sorted;
             const Contact *c = contact_at(p, index);
             if (c->kind <= CONTACT_ROUGH && (c->lanes >> lane & 1) && count++ < room)
                 list_contact(p, index, lane, count - 1);
         }
-        *WORLD_ROW(p, int32_t, ncon, lane) = count;
-        for (; count < room; count++)
-            clear_listed(p, lane, count);
+        if (own.is_last)
+            *WORLD_ROW(p, int32_t, ncon, lane) = count;
     }
 }

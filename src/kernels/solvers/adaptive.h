@@ -44,7 +44,7 @@ OUTLINED Changes update_and_measure(const Pack *p, real inverse_mass, mask live)
     real alpha = splat(K(ADMM_RELAXATION));
     TEAM_FOR(index, *p->contact_count) {
         const Contact *c = contact_at(p, index);
-        if (c->kind == CONTACT_SPIN)
+        if (c->kind == CONTACT_SPIN || is_settled(p, c->link[0]))
             continue;
         const Contact *spin = spin_of(p, index);
         Pushes old = pushes_of(c), old_spin = pushes_of(spin ? spin : c);
@@ -55,6 +55,8 @@ OUTLINED Changes update_and_measure(const Pack *p, real inverse_mass, mask live)
             note_contact_change(&largest, spin, &old_spin, contact_invweight(p, spin));
     }
     TEAM_FOR(row, p->plan->count.rows) {
+        if (is_settled(p, row_link(p, row)))
+            continue;
         int side = p->plan->rows[row].first_side;
         real impulse = p->row_impulse[row], push = p->side[side].push;
         update_row(p, row, alpha, live);
@@ -71,6 +73,8 @@ OUTLINED Changes update_and_measure(const Pack *p, real inverse_mass, mask live)
 OUTLINED void scale_penalties(const Pack *p, real factor, mask lanes) {
     TEAM_FOR(index, *p->contact_count) {
         Contact *c = contact_at(p, index);
+        if (is_settled(p, c->link[0]))
+            continue;
         set_contact_penalty(c, sel(lanes, c->penalty * factor, c->penalty));
         for (int side = 0; side < 2 && c->link[side] != NONE; side++) {
             vec3 pushed = side ? neg(c->impulse) : c->impulse;
@@ -79,6 +83,8 @@ OUTLINED void scale_penalties(const Pack *p, real factor, mask lanes) {
         }
     }
     TEAM_FOR(row, p->plan->count.rows) {
+        if (is_settled(p, row_link(p, row)))
+            continue;
         int first = p->plan->rows[row].first_side;
         real old = p->side[first].penalty * side_invweight(p, first);
         set_row_penalty(p, row, old * factor, lanes & row_is_active(p, row));
@@ -93,8 +99,12 @@ OUTLINED void scale_penalties(const Pack *p, real factor, mask lanes) {
 
 FN real inverse_tree_mass(const Pack *p) {
     real total = splat(K(1e-20));
+#ifdef STX_LARGE
+    total += team_sum(p, &p->inertia->mass, NULL, WORDS(RigidInertia), p->plan->count.links);
+#else
     for (int link = 0; link < p->plan->count.links; link++)
         total += p->inertia[link].mass;
+#endif
     return (scalar)p->plan->count.trees / total;
 }
 

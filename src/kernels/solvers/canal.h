@@ -12,10 +12,12 @@
  *     p = (P(y) - lambda) / beta,    z = Y^T w + e + p,    lambda = P(y)
  *
  * The bounds of a spin are frozen too. y and w follow each step by increments: computed afresh,
- * they would stall in single precision. */
+ * they would stall in single precision.
+ *
+ * The method stops wherever it needs H^-1, which its caller applies: on a GPU that may be the host.
+ */
 #pragma once
 
-#include "kernels/system/cholesky.h"
 #include "kernels/system/progress.h"
 
 /* y, -P(y), p, Y^T of the step, and the two halves of beta P'. */
@@ -64,44 +66,6 @@ OUTLINED CanalErrors linearize_canal(const System *s, real stiffness) {
     return worst;
 }
 
-/* A dof's row of H starts at the lowest dof that shares a constraint with it. */
-OUTLINED void find_envelope(const System *s) {
-    TEAM_FOR(dof, s->dofs) {
-        s->at.marks[dof] = dof;
-    }
-    FOR_BLOCKS(b, s) {
-        const int *dofs = support_of(s, b);
-        for (int k = 0, lowest = dofs[b->width - 1]; k < b->width; k++)
-            if (owns(dofs[k]) && s->at.marks[dofs[k]] > lowest)
-                s->at.marks[dofs[k]] = lowest;
-    }
-    team_sync();
-}
-
-OUTLINED void form_hessian(const System *s, mask lanes) {
-    TEAM_FOR(dof, s->dofs) {
-        real *row = matrix_row(s, dof);
-        for (int k = s->at.marks[dof]; k < dof; k++)
-            row[k] = ZERO;
-        row[dof] = s->at.pivots[dof] = ONE;
-    }
-    FOR_BLOCKS(b, s) {
-        const int *dofs = support_of(s, b);
-        const vec3 *entries = entries_of(s, b);
-        sym3 slope = *stored_slope(b);
-        int width = any_lane(lanes & less(ZERO, sym3_trace(slope))) ? b->width : 0;
-        for (int i = 0; i < width; i++) {
-            if (!owns(dofs[i]))
-                continue;
-            real *row = matrix_row(s, dofs[i]);
-            vec3 pushed = sym3_times(slope, entries[i]);
-            ROLLED
-            for (int j = i; j < width; j++)
-                row[dofs[j]] = add_dot(row[dofs[j]], pushed, entries[j]);
-        }
-    }
-}
-
 /* What the constraints add to the slope along the step, and to its own slope. The first is measured
  * from the step's start, so that large impulses cancel before they are added up. */
 OUTLINED Sums search_terms(const System *s, real stiffness, real alpha) {
@@ -131,21 +95,24 @@ FN real search_line(const System *s, real stiffness, real first, real curvature,
     return alpha;
 }
 
-/* Returns the lanes in which it led downhill. */
-OUTLINED mask take_newton_step(const System *s, real stiffness, mask lanes) {
+/* Where the method stands. */
+typedef struct Canal {
+    real stiffness, last_change;
+    real steps; /* of Newton's method, in this iteration */
+    mask open;  /* the lanes that take another */
+    int iteration, step;
+} Canal;
+
+/* Once CANAL_RETREAT holds H^-1 times the gradient. A lane stays open if that leads downhill. */
+OUTLINED void take_newton_step(const System *s, Canal *c) {
     real *retreat = dof_vector(s, CANAL_RETREAT), *gradient = dof_vector(s, PUSHED);
     real *w = dof_vector(s, CANAL_SPEED), *imbalance = dof_vector(s, CANAL_IMBALANCE);
-    TEAM_FOR(dof, s->dofs) {
-        gradient[dof] = retreat[dof];
-    }
-    form_hessian(s, lanes);
-    factor_dense(s, s->dofs);
-    solve_dense(s, s->dofs, retreat);
+    real stiffness = c->stiffness;
     TEAM_BLOCKS(b, s) {
         b->vector[CANAL_STEP] = neg(block_velocity(s, b, retreat));
     }
     real first = -dot_of_dofs(s, retreat, gradient);
-    lanes &= less(first, ZERO) & within(first, UNBOUNDED);
+    mask lanes = c->open & less(first, ZERO) & within(first, UNBOUNDED);
     real alpha = search_line(s, stiffness, first, dot_of_dofs(s, retreat, retreat), lanes);
     TEAM_FOR(dof, s->dofs) {
         w[dof] = sel(lanes, mad(-alpha, retreat[dof], w[dof]), w[dof]);
@@ -156,22 +123,9 @@ OUTLINED mask take_newton_step(const System *s, real stiffness, mask lanes) {
         b->vector[CANAL_Y] =
             sel3(lanes, add_scaled(y, b->vector[CANAL_STEP], -alpha * stiffness / b->g), y);
     }
-    return lanes;
-}
-
-/* Returns the number of steps. */
-FN real solve_convex_problem(const System *s, real stiffness, CanalErrors *errors) {
-    real steps = ZERO;
-    mask open = s->live;
-    for (int step = 0;; step++) {
-        *errors = linearize_canal(s, stiffness);
-        if (step > 0)
-            open &= less(rmax(K(1e-3) * errors->change, errors->rounding), errors->gradient);
-        if (step == MOST_NEWTON_STEPS || !pack_any(open))
-            return steps;
-        open = take_newton_step(s, stiffness, open);
-        steps += sel(open, ONE, ZERO);
-    }
+    c->open = lanes;
+    c->steps += sel(lanes, ONE, ZERO);
+    c->step++;
 }
 
 FN void freeze_sliding(const System *s, real stiffness) {
@@ -184,9 +138,9 @@ FN void freeze_sliding(const System *s, real stiffness) {
     team_sync();
 }
 
-FN void start_canal(const System *s) {
+/* From the pack's dv and impulses. */
+FN Canal start_canal(const System *s) {
     real *w = dof_vector(s, CANAL_SPEED);
-    find_envelope(s);
     whiten_velocity(s, s->pack.dv, w);
     TEAM_FOR(dof, s->dofs) {
         dof_vector(s, CANAL_IMBALANCE)[dof] = w[dof] - dof_vector(s, FREE)[dof];
@@ -194,26 +148,54 @@ FN void start_canal(const System *s) {
     TEAM_BLOCKS(b, s) {
         b->vector[CANAL_CHANGE] = zero3();
     }
+    Canal start = {splat(K(CANAL_FIRST_STIFFNESS)), splat(UNBOUNDED), ZERO, s->live, 0, 0};
+    return start;
 }
 
-/* Starts from the pack's dv and impulses. */
-OUTLINED void canal(System *s) {
-    real stiffness = splat(K(CANAL_FIRST_STIFFNESS)), last_change = splat(UNBOUNDED);
-    int iteration = 0;
-    start_canal(s);
-    do {
-        CanalErrors errors;
-        freeze_sliding(s, stiffness);
-        real steps = solve_convex_problem(s, stiffness, &errors);
-        TEAM_BLOCKS(b, s) {
-            b->vector[IMPULSE] = neg(b->vector[CANAL_PULL]);
-        }
-        evaluate(s, IMPULSE);
-        /* A stiffer problem after a hard one would be harder still, and it rounds more coarsely. */
-        mask stiffens = less(last_change, 4 * errors.change) &
-                        at_most(steps, splat(EASY_NEWTON_STEPS)) &
-                        less(errors.rounding, K(CANAL_ROUNDING_SHARE) * errors.change);
-        stiffness = sel(stiffens, rmin(10 * stiffness, splat(K(CANAL_LAST_STIFFNESS))), stiffness);
-        last_change = errors.change;
-    } while (goes_on(s, ++iteration, dof_vector(s, CANAL_SPEED), KEEP_BEST));
+/* Returns whether there is another. */
+FN bool end_iteration(System *s, Canal *c, CanalErrors errors) {
+    TEAM_BLOCKS(b, s) {
+        b->vector[IMPULSE] = neg(b->vector[CANAL_PULL]);
+    }
+    evaluate(s, IMPULSE);
+    /* A stiffer problem after a hard one would be harder still, and it rounds more coarsely. */
+    mask stiffens = less(c->last_change, 4 * errors.change) &
+                    at_most(c->steps, splat(EASY_NEWTON_STEPS)) &
+                    less(errors.rounding, K(CANAL_ROUNDING_SHARE) * errors.change);
+    c->stiffness =
+        sel(stiffens, rmin(10 * c->stiffness, splat(K(CANAL_LAST_STIFFNESS))), c->stiffness);
+    c->last_change = errors.change;
+    c->steps = ZERO;
+    c->step = 0;
+    bool more = goes_on(s, ++c->iteration, dof_vector(s, CANAL_SPEED), KEEP_BEST);
+    c->open = s->live;
+    return more;
+}
+
+/* Runs until it needs H^-1 applied to CANAL_RETREAT, or else to the end. */
+OUTLINED bool wants_direction(System *s, Canal *c) {
+    for (;;) {
+        if (c->step == 0)
+            freeze_sliding(s, c->stiffness);
+        CanalErrors errors = linearize_canal(s, c->stiffness);
+        if (c->step > 0)
+            c->open &= less(rmax(K(1e-3) * errors.change, errors.rounding), errors.gradient);
+        if (c->step < MOST_NEWTON_STEPS && pack_any(c->open))
+            break;
+        if (!end_iteration(s, c, errors))
+            return false;
+    }
+    TEAM_FOR(dof, s->dofs) {
+        dof_vector(s, PUSHED)[dof] = dof_vector(s, CANAL_RETREAT)[dof];
+    }
+    return true;
+}
+
+/* Of H - I, the row of a block's i-th dof is this times each of its entries. */
+FN vec3 hessian_row(const System *s, RowBlock *b, int i) {
+    return sym3_times(*stored_slope(b), entries_of(s, b)[i]);
+}
+
+FN bool adds_to_hessian(RowBlock *b, mask lanes) {
+    return any_lane(lanes & less(ZERO, sym3_trace(*stored_slope(b))));
 }

@@ -49,7 +49,7 @@ FN void fill_schur_rows(const System *s, const RowBlock *a, int first, real rho)
 OUTLINED int form_schur_matrix(const System *s, scalar damping) {
     int first = 0, turn = 0;
     FOR_BLOCKS(b, s) {
-        if (owns(turn++))
+        if (has_turn(turn++))
             fill_schur_rows(s, b, first, damping * b->g);
         first += rows_of(b);
     }

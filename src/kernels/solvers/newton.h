@@ -74,23 +74,31 @@ OUTLINED void take_damped_step(const System *s, real damping) {
     team_sync();
 }
 
+FN void add_turning_force(const System *s, const RowBlock *b, vec3 impulse, const Share *share,
+                          real *forces) {
+    const Plan *plan = s->pack.plan;
+    for (int side = 0; side < 2 && b->link[side] != NONE; side++) {
+        vec6 wrench = side_wrench(b, side, rotate(b->axes, impulse));
+        for (int dof = last_dof(plan, b->link[side]); dof != NONE; dof = plan->dofs[dof].parent)
+            if (owns(share, dof))
+                forces[dof] = add_dot6(forces[dof], s->moved->axis[dof], wrench);
+    }
+    if (b->row == NONE)
+        return;
+    FOR_SIDES(side, &s->pack, b->row) {
+        int dof = plan->sides[side].dof;
+        if (owns(share, dof))
+            forces[dof] = mad(s->moved->coefficient[side], impulse.x, forces[dof]);
+    }
+}
+
 /* forces += sign J^T lambda, of the rows that are relinearized. */
 OUTLINED void add_turning_forces(const System *s, scalar sign, real *forces) {
-    const Plan *plan = s->pack.plan;
-    FOR_BLOCKS(b, s) {
-        vec3 impulse = mul(b->vector[IMPULSE], splat(sign));
-        for (int side = 0; b->relinearized && side < 2 && b->link[side] != NONE; side++) {
-            vec6 wrench = side_wrench(b, side, rotate(b->axes, impulse));
-            for (int dof = last_dof(plan, b->link[side]); dof != NONE; dof = plan->dofs[dof].parent)
-                if (owns(dof))
-                    forces[dof] = add_dot6(forces[dof], s->moved->axis[dof], wrench);
-        }
-        if (!b->relinearized || b->row == NONE)
-            continue;
-        FOR_SIDES(side, &s->pack, b->row) {
-            int dof = plan->sides[side].dof;
-            if (owns(dof))
-                forces[dof] = mad(s->moved->coefficient[side], impulse.x, forces[dof]);
+    TEAM_SHARES(number, s) {
+        Share share = open_share(s, number);
+        SHARE_BLOCKS(b, s, share) {
+            if (b->relinearized)
+                add_turning_force(s, b, mul(b->vector[IMPULSE], splat(sign)), &share, forces);
         }
     }
     team_sync();

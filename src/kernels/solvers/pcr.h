@@ -7,7 +7,7 @@
  * Its residual never grows, so it may stop anywhere. A row whose 1 / D is zero is left out. */
 #pragma once
 
-#include "kernels/system/system.h"
+#include "kernels/system/products.h"
 
 /* The caller sets x, the right side as z, C and 1 / D. */
 enum { PCR_X = OWN_VECTORS, PCR_Z, PCR_COMPLIANCE, PCR_INVERSE, PCR_P, PCR_SP, PCR_SZ };

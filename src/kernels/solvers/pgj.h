@@ -26,15 +26,18 @@ OUTLINED void count_crowds(const System *s, real *crowd) {
         mask moves = less(ZERO, largest_part(sub(jacobi_step(s, b, b->g), impulse)));
         b->term[0] = sel((inside | moves) & lanes_mask(b->lanes), ONE, ZERO);
     }
-    TEAM_FOR(dof, s->dofs) {
-        crowd[dof] = ZERO;
-    }
     team_sync();
-    FOR_BLOCKS(b, s) {
-        const int *dofs = support_of(s, b);
-        for (int k = any_lane(less(ZERO, b->term[0])) ? b->width - 1 : NONE; k >= 0; k--)
-            if (owns(dofs[k]))
-                crowd[dofs[k]] += b->term[0];
+    TEAM_SHARES(number, s) {
+        Share share = open_share(s, number);
+        SHARE_DOFS(dof, share) {
+            crowd[dof] = ZERO;
+        }
+        SHARE_BLOCKS(b, s, share) {
+            const int *dofs = support_of(s, b);
+            for (int k = any_lane(less(ZERO, b->term[0])) ? b->width - 1 : NONE; k >= 0; k--)
+                if (owns(&share, dofs[k]))
+                    crowd[dofs[k]] += b->term[0];
+        }
     }
     team_sync();
 }

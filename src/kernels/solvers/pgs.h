@@ -12,6 +12,12 @@
 
 #include "kernels/system/progress.h"
 
+#ifdef STX_LARGE
+#include "kernels/large/colours.h"
+#else
+#include "kernels/packed/colours.h"
+#endif
+
 /* The inverse steps: of the first row, and of the others. */
 enum { PGS_STEPS = OWN_VECTORS };
 
@@ -40,41 +46,16 @@ FN void relax_block(const System *s, RowBlock *b, real *w) {
     vec3 change = sub(impulse, b->vector[IMPULSE]);
     b->vector[IMPULSE] = impulse;
     if (any_lane(less(ZERO, largest_part(change))))
-        add_block_push(s, b, change, w, false);
-}
-
-/* Returns the number of colours. */
-OUTLINED int colour_blocks(const System *s) {
-    int *next_free = s->at.marks, colours = 0;
-    TEAM_FOR(dof, s->dofs) {
-        next_free[dof] = 0;
-    }
-    team_sync();
-    for (int index = 0; TEAM_LEADER && index < s->count; index++) {
-        RowBlock *b = &s->at.blocks[index];
-        const int *dofs = support_of(s, b);
-        int colour = 0;
-        for (int k = 0; k < b->width; k++)
-            colour = next_free[dofs[k]] > colour ? next_free[dofs[k]] : colour;
-        for (int k = 0; k < b->width; k++)
-            next_free[dofs[k]] = colour + 1;
-        b->next_of_colour = colour < colours ? s->at.blocks[colour].first_of_colour : NONE;
-        s->at.blocks[colour].first_of_colour = index;
-        colours += colour == colours;
-    }
-    if (TEAM_LEADER)
-        *s->at.tally = colours;
-    team_sync();
-    return *s->at.tally;
+        add_block_push(s, b, change, w, NULL);
 }
 
 OUTLINED void sweep_colours(const System *s, int colours) {
     real *w = dof_vector(s, SPEED);
     for (int colour = 0; some_world(colour < colours); colour++) {
-        int index = colour < colours ? s->at.blocks[colour].first_of_colour : NONE;
-        for (int turn = 0; index != NONE; index = s->at.blocks[index].next_of_colour)
-            if (owns(turn++))
-                relax_block(s, &s->at.blocks[index], w);
+        Palette palette = open_colour(s, colour, colours);
+        for (int index = take_coloured(s, &palette); index != NONE;
+             index = take_coloured(s, &palette))
+            relax_block(s, &s->at.blocks[index], w);
     }
 }
 

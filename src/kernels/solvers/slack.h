@@ -42,12 +42,8 @@ FN void measure_tree_pace(const Pack *p, Range links, Pace *pace) {
 }
 
 OUTLINED void measure_pace(const Pack *p, Pace *pace) {
-    const Plan *plan = p->plan;
-    TEAM_FOR(tree, plan->count.trees) {
-        Range links = {plan->chains[tree].links.first, tree + 1 < plan->count.trees
-                                                           ? plan->chains[tree + 1].links.first
-                                                           : plan->count.links};
-        measure_tree_pace(p, links, pace);
+    TEAM_FOR(tree, p->plan->count.trees) {
+        measure_tree_pace(p, tree_links(p->plan, tree), pace);
     }
     team_sync();
 }

@@ -2,9 +2,9 @@
  * is in line; everything else stands apart. */
 #pragma once
 
+#include "kernels/packed/canal.h"
 #include "kernels/solvers/adaptive.h"
 #include "kernels/solvers/apgd.h"
-#include "kernels/solvers/canal.h"
 #include "kernels/solvers/kkt.h"
 #include "kernels/solvers/ladder.h"
 #include "kernels/solvers/newton.h"
@@ -33,7 +33,8 @@ OUTLINED Outcome solve_in_rows(const Pack *p, mask healthy) {
         kkt(&s);
         break;
     default:
-        canal(&s);
+        if (!IS_LARGE) /* there, large/phases.h runs it */
+            canal(&s);
     }
     return s.outcome;
 }
@@ -79,6 +80,10 @@ FN Outcome solve(const Pack *p, mask healthy) {
     if (p->job->exact_residual || (may_go_on && pack_any(except(healthy, outcome.converged))))
         outcome = follow_subadmm(*p, outcome, healthy);
     return outcome;
+}
+
+FN void find_contacts(const Pack *p, mask healthy) {
+    collide(p, healthy);
 }
 
 OUTLINED Outcome solve_apart(const Pack *p, mask healthy) {

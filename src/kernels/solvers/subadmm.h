@@ -105,10 +105,12 @@ FN void update_row(const Pack *p, int row, real alpha, mask live) {
 STAGE void update_constraints(const Pack *p, scalar alpha, mask live) {
     if (any_lane(live)) {
         TEAM_FOR(index, *p->contact_count) {
-            update_slot(p, index, splat(alpha), live);
+            if (!is_settled(p, contact_at(p, index)->link[0]))
+                update_slot(p, index, splat(alpha), live);
         }
         TEAM_FOR(row, p->plan->count.rows) {
-            update_row(p, row, splat(alpha), live);
+            if (!is_settled(p, row_link(p, row)))
+                update_row(p, row, splat(alpha), live);
         }
     }
     team_sync();
@@ -134,13 +136,20 @@ FN real side_error(const Pack *p, int side) {
     return row_side_mismatch(p, side, pushed) * side_invweight(p, side);
 }
 
-STAGE real largest_mismatch(const Pack *p) {
-    real worst = ZERO;
+/* Of the islands that have not settled. It notes those that pass the tolerance. */
+STAGE real largest_mismatch(const Pack *p, scalar tolerance) {
+    real worst = ZERO, allowed = splat(tolerance * tolerance);
     TEAM_FOR(index, *p->contact_count) {
-        worst = rmax(worst, squared_contact_error(p, contact_at(p, index)));
+        const Contact *c = contact_at(p, index);
+        real error = is_settled(p, c->link[0]) ? ZERO : squared_contact_error(p, c);
+        note_miss(p, c->link[0], less(allowed, error));
+        worst = rmax(worst, error);
     }
     TEAM_FOR(side, p->plan->count.sides) {
-        worst = rmax(worst, square(side_error(p, side)));
+        int link = row_link(p, p->plan->sides[side].row);
+        real error = is_settled(p, link) ? ZERO : square(side_error(p, side));
+        note_miss(p, link, less(allowed, error));
+        worst = rmax(worst, error);
     }
     return root(team_max(p->votes, worst));
 }
@@ -195,8 +204,9 @@ FN bool checks_at(const Pack *p, int iteration, int cap) {
 
 /* Returns the lanes that go on. */
 FN mask judge_subadmm(const Pack *p, Outcome *outcome, int iteration, int cap, mask live) {
-    real residual = largest_mismatch(p);
     scalar tolerance = (scalar)p->job->method.tolerance * K(ADMM_STRICTNESS(iteration, cap));
+    real residual = largest_mismatch(p, tolerance);
+    settle_islands(p);
     outcome->residual = sel(live, residual, outcome->residual);
     outcome->iterations = sel(live, splat((scalar)iteration), outcome->iterations);
     return live & less(splat(tolerance), residual);
@@ -204,6 +214,7 @@ FN mask judge_subadmm(const Pack *p, Outcome *outcome, int iteration, int cap, m
 
 /* Starts from the last step's dv and impulses. The first update is not relaxed: it has no z yet. */
 FN Outcome subadmm(const Pack *p, mask healthy, int cap) {
+    find_islands(p);
     prepare_constraints(p);
     tree_fold_root_impulses(p);
     tree_propagate(p, p->dv);

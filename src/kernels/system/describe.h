@@ -65,26 +65,36 @@ OUTLINED void describe_row(const Pack *p, int row, RowBlock *b) {
     b->high = data->high;
 }
 
-FN void list_block(const System *s, int contact, int row) {
-    RowBlock *b = &s->at.blocks[(*s->at.tally)++];
-    b->contact = contact;
-    b->row = row;
+FN void list_block(const System *s, int place, int contact, int row) {
+    s->at.blocks[place].contact = contact;
+    s->at.blocks[place].row = row;
 }
 
-/* In the order that does not depend on the team. A slot that no live lane has is left out. */
-OUTLINED void describe_problem(System *s) {
+/* In the order that does not depend on the team. Returns their number. */
+FN int list_blocks(const System *s) {
     const Pack *p = &s->pack;
     LaneSet live = lanes_of(s->live);
-    if (TEAM_LEADER) {
-        *s->at.tally = 0;
-        for (int rank = 0; rank < *p->contact_count; rank++)
-            if (sorted_contact(p, rank)->lanes & live)
-                list_block(s, contact_at(p, rank)->sorted, NONE);
-        for (int row = 0; live && row < p->plan->count.rows; row++)
-            list_block(s, NONE, row);
+    int count = 0, rows = live ? p->plan->count.rows : 0;
+#if LANES == 1
+    count = live ? *p->contact_count : 0;
+    TEAM_FOR(rank, count) {
+        list_block(s, rank, contact_at(p, rank)->sorted, NONE);
+    }
+#else /* a slot that no live lane has is left out */
+    for (int index = 0; index < *p->contact_count; index++)
+        if (contact_at(p, index)->lanes & live)
+            list_block(s, count++, index, NONE);
+#endif
+    TEAM_FOR(row, rows) {
+        list_block(s, count + row, NONE, row);
     }
     team_sync();
-    s->count = *s->at.tally;
+    return count + rows;
+}
+
+OUTLINED void describe_problem(System *s) {
+    const Pack *p = &s->pack;
+    s->count = list_blocks(s);
     TEAM_BLOCKS(b, s) {
         if (b->row == NONE)
             describe_contact(p, contact_at(p, b->contact), b);

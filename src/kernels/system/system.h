@@ -31,8 +31,8 @@ typedef struct System {
 } System;
 
 #define TEAM_BLOCKS(b, s)                                                                          \
-    for (RowBlock *b = (s)->at.blocks + TEAM_RANK, *b##_end = (s)->at.blocks + (s)->count;         \
-         b < b##_end; b += TEAM_SIZE)
+    TEAM_FOR(b##_index, (s)->count)                                                                \
+        for (RowBlock *b = (s)->at.blocks + b##_index, *b##_end = b + 1; b < b##_end; b++)
 #define FOR_BLOCKS(b, s)                                                                           \
     for (RowBlock *b = (s)->at.blocks, *b##_end = b + (s)->count; b < b##_end; b++)
 
@@ -52,12 +52,6 @@ FN vec3 *entries_of(const System *s, const RowBlock *b) {
 
 FN int rows_of(const RowBlock *b) {
     return b->kind == BLOCK_SCALAR ? 1 : 3;
-}
-
-/* Of the members of a team, the one that TEAM_FOR gives the dof to. Their number is a power of 2.
- */
-FN bool owns(int dof) {
-    return (dof & (TEAM_SIZE - 1)) == TEAM_RANK;
 }
 
 /* Y^T w, of one block. */
@@ -82,64 +76,10 @@ FN vec3 row_speeds(const System *s, const RowBlock *b, const real *w, vec3 impul
     return v3(mad(b->compliance, impulse.x, u.x), u.y, u.z);
 }
 
-/* w += Y x, of one block, on every dof or only on the member's own. */
-FN void add_block_push(const System *s, const RowBlock *b, vec3 x, real *w, bool shared) {
-    const int *dofs = support_of(s, b);
-    const vec3 *entries = entries_of(s, b);
-    bool scalar_block = b->kind == BLOCK_SCALAR;
-    ROLLED
-    for (int k = 0, width = b->width; k < width; k++)
-        if (!shared || owns(dofs[k]))
-            w[dofs[k]] = scalar_block ? mad(entries[k].x, x.x, w[dofs[k]])
-                                      : add_dot(w[dofs[k]], entries[k], x);
-}
-
-/* w = start + Y x, with x one of the blocks' vectors. `start` may be NULL. */
-OUTLINED void push_all(const System *s, int x, const real *start, real *w) {
-    team_sync();
-    TEAM_FOR(dof, s->dofs) {
-        w[dof] = start ? start[dof] : ZERO;
-    }
-    FOR_BLOCKS(b, s) {
-        if (any_lane(less(ZERO, largest_part(b->vector[x]))))
-            add_block_push(s, b, b->vector[x], w, true);
-    }
-    team_sync();
-}
-
-/* Sets SPEED and each VELOCITY to the w and u of the impulses x. */
-OUTLINED void evaluate(const System *s, int x) {
-    real *w = dof_vector(s, SPEED);
-    push_all(s, x, dof_vector(s, FREE), w);
-    TEAM_BLOCKS(b, s) {
-        b->vector[VELOCITY] = row_speeds(s, b, w, b->vector[x]);
-    }
-    team_sync();
-}
-
+/* Of the blocks' two terms. */
 typedef struct Sums {
     real first, second;
 } Sums;
-
-/* Every member adds up all the blocks' terms, in order. */
-OUTLINED Sums sum_terms(const System *s) {
-    Sums sums = {ZERO, ZERO};
-    team_sync();
-    FOR_BLOCKS(b, s) {
-        sums.first += b->term[0];
-        sums.second += b->term[1];
-    }
-    team_sync();
-    return sums;
-}
-
-FN real dot_of_dofs(const System *s, const real *a, const real *b) {
-    real sum = ZERO;
-    ROLLED
-    for (int dof = 0; dof < s->dofs; dof++)
-        sum = mad(a[dof], b[dof], sum);
-    return sum;
-}
 
 FN real system_max(const System *s, real value) {
     return team_max(s->pack.votes, value);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "kernels/dynamics/tree.h"
-#include "kernels/system/system.h"
+#include "kernels/system/products.h"
 
 FN int last_dof(const Plan *plan, int link) {
     return plan->links[link].dofs.end - 1;
@@ -112,6 +112,7 @@ OUTLINED void whiten_problem(const System *s) {
         find_delassus(s, b);
     }
     team_sync();
+    divide_shares(s);
 }
 
 OUTLINED void whiten_velocity(const System *s, real *dv, real *w) {

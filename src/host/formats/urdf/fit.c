@@ -90,9 +90,11 @@ void fit_robot(Reader *r, const stx_load_options *options) {
     Plan plan;
     reader_take(r, model_export_arrays(model, r->error));
     if (reader_ok(r))
-        reader_take(r,
-                    plan_build(model, (PlanRequest){.timestep = model->timestep, .is_draft = true},
-                               r->scratch, &plan, r->error));
+        reader_take(r, plan_build(model,
+                                  (PlanRequest){.timestep = model->timestep,
+                                                .is_draft = true,
+                                                .lists_pairs = true},
+                                  r->scratch, &plan, r->error));
     if (!reader_ok(r))
         return;
     const Pack *p = lone_world(

@@ -1,0 +1,205 @@
+#include "host/runtime/cuda_large.h"
+
+#include <stdlib.h>
+
+/* A job that waits for its end also hears this often whether it lacks capacity. */
+enum { STEPS_BETWEEN_LOOKS = 8 };
+
+/* Worlds side by side may take this share of the device's memory. */
+enum { MEMORY_SHARES = 4, ALIGNMENT = 256 };
+
+static int smaller(int a, int b) {
+    return a < b ? a : b;
+}
+
+/* A world has a thread for each contact, if it can. Worlds go side by side instead, with one block
+ * each, when that leaves fewer threads idle. CANAL's turns with the host are for one at a time. */
+static void choose_large_shape(const LargeBackend *large, const Job *job, LargeShape *shape) {
+    int items = job->capacity > job->plan.count.links ? job->capacity : job->plan.count.links;
+    int resident = shape->resident[PHASE_SOLVE];
+    size_t fitting = (size_t)large->cuda.base.description.memory / MEMORY_SHARES / shape->stride;
+    shape->blocks = smaller((items - 1) / LARGE_BLOCK_THREADS + 1, resident);
+    shape->worlds = smaller(job->worlds.end, fitting < (size_t)resident ? (int)fitting : resident);
+    if (shape->worlds >= shape->blocks && job->method.solver != SOLVER_CANAL)
+        shape->blocks = 1;
+    else
+        shape->worlds = 1;
+}
+
+static stx_status plan_sorting(const LargeBackend *large, const Job *job, int worlds,
+                               Sorting *sorting, stx_error *error) {
+    int roamers = job->plan.count.roamers;
+    *sorting = (Sorting){.count = worlds * roamers, .key_bits = 1};
+    while ((int64_t)1 << sorting->key_bits < (int64_t)worlds * count_buckets(roamers))
+        sorting->key_bits++;
+    return cuda_status(
+        large->cuda.api->libraries->sort(large->cuda.base.device, sorting, large->cuda.stream),
+        error);
+}
+
+static stx_status prepare_canal(LargeBackend *large, const Job *job, stx_error *error) {
+    if (job->asynchronous)
+        return fail(error, STX_ERROR_MISMATCH,
+                    "in a large world canal waits for the host at each Newton step, so it cannot "
+                    "be asynchronous");
+    if (large->store.solver)
+        return STX_OK;
+    return cuda_status(large->cuda.api->libraries->open_solver(
+                           large->cuda.base.device, large->cuda.stream, &large->store.solver),
+                       error);
+}
+
+static stx_status reserve(Backend *backend, const Job *job, stx_error *error) {
+    LargeBackend *large = (LargeBackend *)backend;
+    bool has_panels = job->method.solver == SOLVER_CANAL;
+    if (has_panels)
+        TRY(prepare_canal(large, job, error));
+    LargeShape shape = large->shape;
+    Sorting sorting;
+    shape.stride = round_up(large->kernels->measure(job), ALIGNMENT);
+    choose_large_shape(large, job, &shape);
+    TRY(plan_sorting(large, job, shape.worlds, &sorting, error));
+    size_t worlds = size_product(shape.stride, (size_t)shape.worlds);
+    size_t column = round_up(sizeof(int) * (size_t)sorting.count, ALIGNMENT);
+    size_t seats =
+        round_up(has_panels ? sizeof(Seat) * (size_t)job->plan.count.trees : 0, ALIGNMENT);
+    TRY(cuda_replace_working_memory(&large->cuda, job,
+                                    size_sum(worlds, 4 * column + seats + sorting.bytes), error));
+    shape.memory = large->cuda.working;
+    char *columns = shape.memory + worlds;
+    shape.filing = (Filing){(uint32_t *)columns, (uint32_t *)(columns + column),
+                            (int *)(columns + 2 * column), (int *)(columns + 3 * column)};
+    shape.panels.seats = (Seat *)(columns + 4 * column);
+    sorting.filing = shape.filing;
+    sorting.memory = columns + 4 * column + seats;
+    large->shape = shape;
+    large->sorting = sorting;
+    return STX_OK;
+}
+
+stx_status launch_phase(const LargeBackend *large, const Job *job, PhaseCall call,
+                        stx_error *error) {
+    return cuda_status(large->kernels->launch(large->cuda.base.device, job, &large->shape, call,
+                                              large->cuda.stream),
+                       error);
+}
+
+static stx_status read_demand(LargeBackend *large, Demand *demand, stx_error *error) {
+    Backend *backend = &large->cuda.base;
+    return backend->ops->copy(backend, demand, large->cuda.demand, sizeof *demand, error);
+}
+
+static stx_status solve(LargeBackend *large, const Job *job, bool recovers, stx_error *error) {
+    for (bool resumes = false;; resumes = true) {
+        Demand demand = {0};
+        TRY(launch_phase(large, job, (PhaseCall){PHASE_SOLVE, false, recovers, resumes}, error));
+        if (job->method.solver == SOLVER_CANAL)
+            TRY(read_demand(large, &demand, error));
+        if (!demand.direction)
+            return STX_OK;
+        if (!resumes)
+            TRY(arrange_panels(large, job, error));
+        TRY(solve_panels(large, job, error));
+    }
+}
+
+static stx_status step(LargeBackend *large, const Job *job, bool is_first, stx_error *error) {
+    const CudaBackend *cuda = &large->cuda;
+    Sorting sorting = large->sorting;
+    sorting.count = (job->worlds.end - job->worlds.first) * job->plan.count.roamers;
+    TRY(launch_phase(large, job, (PhaseCall){.phase = PHASE_OPEN, .is_first = is_first}, error));
+    TRY(cuda_status(cuda->api->libraries->sort(cuda->base.device, &sorting, cuda->stream), error));
+    TRY(launch_phase(large, job, (PhaseCall){.phase = PHASE_CONTACTS}, error));
+    TRY(solve(large, job, false, error));
+    if (recovers_overlap(job))
+        TRY(solve(large, job, true, error));
+    return launch_phase(large, job, (PhaseCall){.phase = PHASE_CLOSE}, error);
+}
+
+static stx_status count_steps_left(LargeBackend *large, const Job *job, int *most,
+                                   stx_error *error) {
+    Backend *backend = &large->cuda.base;
+    size_t worlds = (size_t)(job->worlds.end - job->worlds.first);
+    int32_t *left = calloc(worlds, sizeof *left);
+    if (!left)
+        return fail_memory(error);
+    stx_status status = backend->ops->copy(
+        backend, left, (int32_t *)job->fields[FIELD_steps_left] + job->worlds.first,
+        worlds * sizeof *left, error);
+    *most = 0;
+    for (size_t world = 0; world < worlds; world++)
+        *most = left[world] > *most ? left[world] : *most;
+    free(left);
+    return status;
+}
+
+/* Of the worlds that are on the device at once. */
+static stx_status run_worlds(LargeBackend *large, const Job *job, stx_error *error) {
+    if (IS_CHORE(job->task))
+        return launch_phase(large, job, (PhaseCall){.phase = PHASE_CHORE}, error);
+    int steps = job->steps;
+    Demand demand = {0};
+    if (job->task == TASK_RESUME)
+        TRY(count_steps_left(large, job, &steps, error));
+    for (int taken = 0; taken < steps && !demand.capacity;) {
+        TRY(step(large, job, taken++ == 0, error));
+        if (!job->asynchronous && taken % STEPS_BETWEEN_LOOKS == 0)
+            TRY(read_demand(large, &demand, error));
+    }
+    return STX_OK;
+}
+
+static stx_status run(Backend *backend, const Job *given, Demand *demand, stx_error *error) {
+    LargeBackend *large = (LargeBackend *)backend;
+    const CudaBackend *cuda = &large->cuda;
+    Job job = *given;
+    job.demand = cuda->demand;
+    *demand = (Demand){0};
+    if (!job.asynchronous) /* a job that failed may have left one */
+        TRY(cuda_status(cuda->api->clear(backend->device, job.demand, sizeof *demand, cuda->stream),
+                        error));
+    for (int first = given->worlds.first; first < given->worlds.end; first = job.worlds.end) {
+        job.worlds =
+            (Range){first, first + smaller(large->shape.worlds, given->worlds.end - first)};
+        TRY(run_worlds(large, &job, error));
+    }
+    return job.asynchronous ? STX_OK : read_demand(large, demand, error);
+}
+
+static void close_backend(Backend *backend) {
+    close_panels((LargeBackend *)backend);
+    cuda_backend_close(backend);
+}
+
+static stx_status count_resident(LargeBackend *large, stx_error *error) {
+    for (int phase = 0; phase < PHASE_COUNT; phase++) {
+        int each = 0;
+        TRY(cuda_status(
+            large->kernels->count_resident(large->cuda.base.device, (Phase)phase, &each), error));
+        large->shape.resident[phase] =
+            smaller(each * large->cuda.limits.multiprocessors, MOST_VOTERS);
+    }
+    return STX_OK;
+}
+
+stx_status cuda_large_open(Backend *cuda, Backend **backend, stx_error *error) {
+    LargeBackend *large = calloc(1, sizeof *large);
+    if (!large) {
+        cuda->ops->close(cuda);
+        return fail_memory(error);
+    }
+    large->cuda = *(CudaBackend *)cuda;
+    large->kernels = large->cuda.kernels->large;
+    large->ops = *cuda->ops;
+    large->ops.reserve = reserve;
+    large->ops.run = run;
+    large->ops.close = close_backend;
+    large->cuda.base.ops = &large->ops;
+    free(cuda);
+    stx_status status = count_resident(large, error);
+    if (status == STX_OK)
+        *backend = &large->cuda.base;
+    else
+        close_backend(&large->cuda.base);
+    return status;
+}

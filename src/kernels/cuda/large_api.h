@@ -1,0 +1,80 @@
+/* The part of the CUDA library's interface that serves large worlds. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "kernels/job.h"
+#include "kernels/large/limits.h"
+
+typedef const char *CudaFault;
+
+/* Those of large/phases.h, and one that fills CANAL's panels. */
+typedef enum Phase {
+    PHASE_CHORE,
+    PHASE_OPEN,
+    PHASE_CONTACTS,
+    PHASE_SOLVE,
+    PHASE_PANELS,
+    PHASE_CLOSE,
+    PHASE_COUNT
+} Phase;
+
+typedef struct PhaseCall {
+    Phase phase;
+    bool is_first, recovers, resumes;
+} PhaseCall;
+
+/* H has a block for each island. A panel is a dense matrix that holds one, or several small ones,
+ * by columns and in the lower triangle. The device tells a tree's island and how many of its dofs
+ * are constrained, and the host then finds them a seat. */
+typedef struct Seat {
+    int island, dofs;
+    int order, place; /* of its panel, and of its first dof there */
+    size_t matrix, vector;
+} Seat;
+
+typedef struct Panels {
+    Seat *seats;
+    double *matrices, *vectors;
+} Panels;
+
+/* Either one world has many blocks, or each of several has one. */
+typedef struct LargeShape {
+    int blocks, worlds;
+    int resident[PHASE_COUNT]; /* the most blocks that can wait for each other */
+    char *memory;
+    size_t stride;
+    Filing filing; /* of all those worlds, end to end */
+    Panels panels;
+} LargeShape;
+
+typedef struct LargeKernels {
+    size_t (*measure)(const Job *job);
+    CudaFault (*count_resident)(int device, Phase phase, int *per_multiprocessor);
+    CudaFault (*launch)(int device, const Job *job, const LargeShape *shape, PhaseCall call,
+                        void *stream);
+} LargeKernels;
+
+typedef struct Sorting {
+    Filing filing;
+    int count, key_bits;
+    void *memory; /* without that, the call only sets the bytes that it needs */
+    size_t bytes;
+} Sorting;
+
+/* vector = matrix^-1 vector, by Cholesky's method. Without `memory`, the call only sets the doubles
+ * of it that it needs. */
+typedef struct PanelSolve {
+    double *matrix, *vector;
+    int order;
+    double *memory;
+    size_t doubles;
+} PanelSolve;
+
+typedef struct CudaLibraries {
+    CudaFault (*sort)(int device, Sorting *sorting, void *stream);
+    /* Loads cuSOLVER, which takes half a second. */
+    CudaFault (*open_solver)(int device, void *stream, void **solver);
+    CudaFault (*solve_panel)(int device, void *solver, PanelSolve *solve);
+    void (*close_solver)(int device, void *solver);
+} CudaLibraries;

@@ -1,0 +1,121 @@
+/* The phases of a large world's step, as a kernel each. blockIdx.y picks the world, and a row of
+ * blocks is its team. The build sets the precision. */
+#define STX_LARGE
+
+#include "kernels/chores.h"
+#include "kernels/cuda/device_scope.h"
+#include "kernels/cuda/panels.h"
+#include "kernels/large/phases.h"
+
+/* Named, so that profiles tell the precisions apart. */
+#define PRECISION BY_PRECISION(large_single_precision, large_double_precision)
+
+namespace PRECISION {
+
+struct Launch {
+    Job job;
+    Layout layout;
+    LargeShape shape;
+    PhaseCall call;
+};
+
+FN World own_world(const Launch *launch) {
+    int place = static_cast<int>(blockIdx.y), roamers = launch->job.plan.count.roamers;
+    ptrdiff_t first = static_cast<ptrdiff_t>(place) * roamers;
+    Filing all = launch->shape.filing;
+    World w = open_world(
+        &launch->job, &launch->layout, launch->shape.memory + launch->shape.stride * place,
+        launch->job.worlds.first + place,
+        {all.keys + first, all.sorted_keys + first, all.geoms + first, all.sorted_geoms + first});
+    w.pack.large.first_key = static_cast<uint32_t>(place * count_buckets(roamers));
+    return w;
+}
+
+/* Two blocks to a multiprocessor: these kernels mostly wait for memory. */
+#define PHASE_KERNEL(name)                                                                         \
+    static __global__ void __launch_bounds__(LARGE_BLOCK_THREADS, 2)                               \
+        name(const __grid_constant__ Launch launch)
+
+PHASE_KERNEL(chore_kernel) {
+    World w = own_world(&launch);
+    do_chore(&w.pack);
+}
+
+PHASE_KERNEL(open_kernel) {
+    World w = own_world(&launch);
+    open_step(&w, launch.call.is_first);
+}
+
+PHASE_KERNEL(contacts_kernel) {
+    World w = own_world(&launch);
+    pose_contacts(&w);
+}
+
+OUTLINED void take_direction(World w, Panels panels) {
+    System s;
+    reopen_system(&w, &s);
+    read_panels(&s, panels, dof_vector(&s, CANAL_RETREAT));
+}
+
+OUTLINED void ask_for_direction(World w, Panels panels, bool is_first) {
+    System s;
+    reopen_system(&w, &s);
+    if (is_first)
+        ask_for_seats(&s, panels.seats);
+    if (TEAM_LEADER)
+        w.pack.job->demand->direction = 1;
+}
+
+PHASE_KERNEL(solve_kernel) {
+    World w = own_world(&launch);
+    if (launch.call.resumes)
+        take_direction(w, launch.shape.panels);
+    if (solve_problem(w, launch.call.recovers, launch.call.resumes))
+        ask_for_direction(w, launch.shape.panels, !launch.call.resumes);
+}
+
+PHASE_KERNEL(panels_kernel) {
+    World w = own_world(&launch);
+    System s;
+    reopen_system(&w, &s);
+    fill_panels(&s, launch.shape.panels, dof_vector(&s, CANAL_RETREAT));
+    if (TEAM_LEADER)
+        launch.job.demand->direction = 0;
+}
+
+PHASE_KERNEL(close_kernel) {
+    World w = own_world(&launch);
+    close_step(&w);
+}
+
+static void (*const KERNELS[PHASE_COUNT])(Launch) = {chore_kernel, open_kernel,   contacts_kernel,
+                                                     solve_kernel, panels_kernel, close_kernel};
+
+static CudaFault count_resident(int device, Phase phase, int *per_multiprocessor) {
+    return on_device(device, [=] {
+        return cudaOccupancyMaxActiveBlocksPerMultiprocessor(per_multiprocessor, KERNELS[phase],
+                                                             LARGE_BLOCK_THREADS, 0);
+    });
+}
+
+static CudaFault launch(int device, const Job *job, const LargeShape *shape, PhaseCall call,
+                        void *stream) {
+    Launch launch = {*job, pack_layout(&job->plan.count, MOST_VOTERS), *shape, call};
+    dim3 blocks(min(shape->blocks, shape->resident[call.phase]),
+                job->worlds.end - job->worlds.first);
+    void *arguments[] = {&launch};
+    return on_device(device, [&] {
+        auto *kernel = reinterpret_cast<const void *>(KERNELS[call.phase]);
+        auto *queue = static_cast<cudaStream_t>(stream);
+        auto **given = static_cast<void **>(arguments);
+        return blocks.x == 1
+                   ? cudaLaunchKernel(kernel, blocks, LARGE_BLOCK_THREADS, given, 0, queue)
+                   : cudaLaunchCooperativeKernel(kernel, blocks, LARGE_BLOCK_THREADS, given, 0,
+                                                 queue);
+    });
+}
+
+} // namespace PRECISION
+
+const LargeKernels BY_PRECISION(cuda_single_large_kernels, cuda_double_large_kernels) = {
+    world_bytes, PRECISION::count_resident, PRECISION::launch};

@@ -1,0 +1,105 @@
+/* CUB's radix sort, and cuSOLVER. The second weighs hundreds of megabytes, so it is loaded only
+ * when a batch needs it. */
+#include <cub/device/device_radix_sort.cuh>
+#include <cusolverDn.h>
+#include <dlfcn.h>
+
+#include "kernels/cuda/device_scope.h"
+
+#define QUOTED(text) #text
+#define SOLVER_LIBRARY(major) "libcusolver.so." QUOTED(major)
+
+namespace {
+
+CudaFault sort(int device, Sorting *s, void *stream) {
+    return on_device(device, [=] {
+        return cub::DeviceRadixSort::SortPairs(
+            s->memory, s->bytes, s->filing.keys, s->filing.sorted_keys, s->filing.geoms,
+            s->filing.sorted_geoms, s->count, 0, s->key_bits, static_cast<cudaStream_t>(stream));
+    });
+}
+
+#define SOLVER_FUNCTIONS(X)                                                                        \
+    X(Create) X(Destroy) X(SetStream) X(Dpotrf_bufferSize) X(Dpotrf) X(Dpotrs)
+
+struct SolverLibrary {
+#define X(name) decltype(&cusolverDn##name) name;
+    SOLVER_FUNCTIONS(X)
+#undef X
+    bool is_whole;
+};
+
+SolverLibrary load_solver() {
+    SolverLibrary loaded = {};
+    void *library = dlopen(SOLVER_LIBRARY(CUSOLVER_VER_MAJOR), RTLD_NOW | RTLD_LOCAL);
+    loaded.is_whole = library != nullptr;
+#define X(name)                                                                                    \
+    if (loaded.is_whole) {                                                                         \
+        loaded.name = reinterpret_cast<decltype(loaded.name)>(dlsym(library, "cusolverDn" #name)); \
+        loaded.is_whole = loaded.name != nullptr;                                                  \
+    }
+    SOLVER_FUNCTIONS(X)
+#undef X
+    return loaded;
+}
+
+const SolverLibrary &solver_library() {
+    static const SolverLibrary library = load_solver();
+    return library;
+}
+
+template <typename Call> CudaFault call_solver(int device, Call call) {
+    cusolverStatus_t status = CUSOLVER_STATUS_SUCCESS;
+    CudaFault fault = on_device(device, [&] {
+        status = call(solver_library());
+        return cudaSuccess;
+    });
+    if (fault || status == CUSOLVER_STATUS_SUCCESS)
+        return fault;
+    return status == CUSOLVER_STATUS_ALLOC_FAILED ? "cuSOLVER is out of memory" : "cuSOLVER failed";
+}
+
+CudaFault open_solver(int device, void *stream, void **solver) {
+    if (!solver_library().is_whole)
+        return "canal needs " SOLVER_LIBRARY(CUSOLVER_VER_MAJOR) " for a large world, and it was "
+                                                                 "not found";
+    auto *handle = reinterpret_cast<cusolverDnHandle_t *>(solver);
+    return call_solver(device, [=](const SolverLibrary &library) {
+        cusolverStatus_t status = library.Create(handle);
+        return status == CUSOLVER_STATUS_SUCCESS
+                   ? library.SetStream(*handle, static_cast<cudaStream_t>(stream))
+                   : status;
+    });
+}
+
+/* The first double of the memory takes cuSOLVER's verdict on the matrix. Nobody reads it: CANAL
+ * drops a direction that does not lead downhill. */
+CudaFault solve_panel(int device, void *solver, PanelSolve *s) {
+    auto *handle = static_cast<cusolverDnHandle_t>(solver);
+    return call_solver(device, [=](const SolverLibrary &library) {
+        constexpr cublasFillMode_t lower = CUBLAS_FILL_MODE_LOWER;
+        constexpr int aligned = 32;
+        int n = s->order, needed = 0, *verdict = reinterpret_cast<int *>(s->memory);
+        cusolverStatus_t status =
+            library.Dpotrf_bufferSize(handle, lower, n, s->matrix, n, &needed);
+        s->doubles = static_cast<size_t>(needed) + aligned;
+        if (status != CUSOLVER_STATUS_SUCCESS || !s->memory)
+            return status;
+        status =
+            library.Dpotrf(handle, lower, n, s->matrix, n, s->memory + aligned, needed, verdict);
+        return status == CUSOLVER_STATUS_SUCCESS
+                   ? library.Dpotrs(handle, lower, n, 1, s->matrix, n, s->vector, n, verdict)
+                   : status;
+    });
+}
+
+void close_solver(int device, void *solver) {
+    if (solver)
+        call_solver(device, [=](const SolverLibrary &library) {
+            return library.Destroy(static_cast<cusolverDnHandle_t>(solver));
+        });
+}
+
+} // namespace
+
+const CudaLibraries cuda_libraries = {sort, open_solver, solve_panel, close_solver};

@@ -1,0 +1,80 @@
+/* The working memory that a large world has beside its pack's. */
+#pragma once
+
+#include "kernels/job.h"
+#include "kernels/large/limits.h"
+#include "kernels/math/vec.h"
+
+/* Holds a geom throughout a step, in the world's frame. */
+typedef struct Ball {
+    vec3 center;
+    real radius;
+} Ball;
+
+typedef struct Neighbour {
+    int geom, next;
+} Neighbour;
+
+enum { GRID_LEVELS = 48, SUM_WIDTH = 64 };
+
+/* `blocks` is the number that the Scratch has room for. */
+#define LARGE_ARRAYS(X)                                                                            \
+    X(int, votes, MOST_VOTERS)                                                                     \
+    X(int, level_is_used, GRID_LEVELS)                                                             \
+    X(Ball, balls, n->roamers)                                                                     \
+    X(int, bucket_start, count_buckets(n->roamers) + 1)                                            \
+    X(int, neighbour_count, 1)                                                                     \
+    X(Neighbour, neighbours, (size_t)job->capacity *NEIGHBOURS_PER_CONTACT)                        \
+    X(int, first_neighbour, n->geoms)                                                              \
+    X(int, first_rank, n->geoms)                                                                   \
+    X(int, island, n->trees)                                                                       \
+    X(int, island_size, n->trees)                                                                  \
+    X(int, island_misses, n->trees)                                                                \
+    X(bool, settled, n->links)                                                                     \
+    X(real, partial_sums,                                                                          \
+      (blocks + (size_t)n->dofs + (size_t)n->links) / (SUM_WIDTH - 1) + SUM_WIDTH)                 \
+    X(int, first_reach, blocks ? n->trees : 0)                                                     \
+    X(int, next_reach, blocks << reach_shift(n))                                                   \
+    X(int, waits, blocks)                                                                          \
+    X(int, by_colour, blocks)                                                                      \
+    X(int, colour_end, blocks)
+
+typedef struct Large {
+#define X(type, name, length) type *name;
+    LARGE_ARRAYS(X)
+#undef X
+    Filing filing;
+    uint32_t first_key; /* worlds that are sorted together have keys of their own */
+    int reach_shift;
+} Large;
+
+ANYWHERE int reach_shift(const Counts *n) {
+    int shift = 0;
+    while (1 << shift < n->widest_row)
+        shift++;
+    return shift;
+}
+
+ANYWHERE size_t whole_words(size_t bytes) {
+    return (bytes + sizeof(double) - 1) / sizeof(double) * sizeof(double);
+}
+
+ANYWHERE size_t large_bytes(const Job *job, size_t blocks) {
+    const Counts *n = &job->plan.count;
+    size_t end = 0;
+#define X(type, name, length) end += whole_words(sizeof(type) * (size_t)(length));
+    LARGE_ARRAYS(X)
+#undef X
+    return end;
+}
+
+FN Large open_large(const Job *job, size_t blocks, char *memory) {
+    const Counts *n = &job->plan.count;
+    Large large;
+#define X(type, name, length)                                                                      \
+    large.name = (type *)memory, memory += whole_words(sizeof(type) * (size_t)(length));
+    LARGE_ARRAYS(X)
+#undef X
+    large.reach_shift = reach_shift(n);
+    return large;
+}

@@ -1,0 +1,26 @@
+/* What the host and the kernels must agree on about a large world. */
+#pragma once
+
+#include "kernels/math/lane.h"
+
+enum {
+    MOST_VOTERS = 1024,         /* threads on the CPU, or blocks on CUDA */
+    LARGE_BLOCK_THREADS = 256,  /* on CUDA */
+    MOST_CONTACTS = 1 << 26,    /* which keeps every count of words within an int */
+    NEIGHBOURS_PER_CONTACT = 2, /* a capacity stands for that many finds of the broad phase too */
+};
+
+/* The broad phase's roamers with the keys of their buckets, before and after the backend has
+ * sorted them by key. */
+typedef struct Filing {
+    uint32_t *keys, *sorted_keys;
+    int *geoms, *sorted_geoms;
+} Filing;
+
+/* A power of 2. */
+ANYWHERE int count_buckets(int roamers) {
+    int buckets = 8;
+    while (buckets < roamers)
+        buckets *= 2;
+    return buckets;
+}

@@ -1,0 +1,164 @@
+/* The step of a large world, cut wherever a library does some of the work. A backend runs
+ *
+ *     open_step,  a sort of the Filing,  pose_contacts,  solve_problem,  close_step
+ *
+ * and solve_problem() once more for post-stabilisation. That one returns whenever CANAL needs H^-1.
+ * Nothing outlives a phase but the world's memory, and only close_step() changes the batch's state.
+ */
+#pragma once
+
+#include "kernels/large/grid.h"
+#include "kernels/solvers/solve.h"
+
+typedef struct Progress {
+    mask healthy; /* without that, the phases that are left do nothing */
+    Outcome outcome;
+    System system; /* only its numbers are good in a later phase */
+    Canal canal;
+} Progress;
+
+typedef struct World {
+    Pack pack;
+    Progress *progress;
+} World;
+
+ANYWHERE size_t large_pack_bytes(const Job *job, const Layout *layout) {
+    return whole_words(layout->contacts + sizeof(Contact) * (size_t)job->capacity +
+                       scratch_bytes(job));
+}
+
+ANYWHERE size_t world_bytes(const Job *job) {
+    Layout layout = pack_layout(&job->plan.count, MOST_VOTERS);
+    return large_pack_bytes(job, &layout) + whole_words(sizeof(Progress)) +
+           large_bytes(job, scratch_sizes(job).blocks);
+}
+
+FN World open_world(const Job *job, const Layout *layout, char *memory, int world, Filing filing) {
+    char *rest = memory + large_pack_bytes(job, layout);
+    World w = {pack_open(job, layout, memory, world), (Progress *)rest};
+    w.pack.large = open_large(job, scratch_sizes(job).blocks, rest + whole_words(sizeof(Progress)));
+    w.pack.large.filing = filing;
+    w.pack.large.first_key = 0;
+    return w;
+}
+
+FN int32_t *steps_left(const Pack *p) {
+    return WORLD_ROW(p, int32_t, steps_left, 0);
+}
+
+/* All members get the value of before the leader's. */
+FN void set_health(const World *w, mask healthy) {
+    team_sync();
+    if (TEAM_LEADER)
+        w->progress->healthy = healthy;
+    team_sync();
+}
+
+/* `is_first` tells the first step of a job. */
+FN void open_step(const World *w, bool is_first) {
+    const Pack *p = &w->pack;
+    int steps = is_first && p->job->task != TASK_RESUME ? p->job->steps : *steps_left(p);
+    mask healthy = steps > 0;
+    if (healthy) {
+        gather_state(p);
+        healthy = admit_worlds(p);
+    }
+    set_health(w, healthy);
+    if (TEAM_LEADER && p->job->task != TASK_SENSE)
+        *steps_left(p) = healthy ? steps : 0;
+    if (healthy) {
+        gather_warm_start(p);
+        clear_grid(p);
+        assemble_mechanisms(p, healthy);
+        file_roamers(p);
+    }
+    TEAM_FOR(roamer, healthy ? 0 : p->plan->count.roamers) {
+        p->large.filing.keys[roamer] = p->large.first_key;
+        p->large.filing.geoms[roamer] = NONE;
+    }
+}
+
+FN void pose_contacts(const World *w) {
+    const Pack *p = &w->pack;
+    mask healthy = w->progress->healthy;
+    if (!healthy)
+        return;
+    collide_in_grid(p);
+    if (!settle_overflow(p, &healthy) || !healthy) {
+        set_health(w, false);
+        return;
+    }
+    link_contacts(p);
+    set_warm_start(p);
+}
+
+/* The System that CANAL was working on. */
+FN void reopen_system(const World *w, System *s) {
+    const System *kept = &w->progress->system;
+    open_system(s, &w->pack, kept->live);
+    s->outcome = kept->outcome;
+    s->least = kept->least;
+    s->stalled = kept->stalled;
+    s->count = kept->count;
+}
+
+OUTLINED bool advance_canal(const World *w, bool resumes, Outcome *outcome) {
+    System s;
+    Canal c;
+    if (resumes) {
+        reopen_system(w, &s);
+        c = w->progress->canal;
+        take_newton_step(&s, &c);
+    } else {
+        build_system(&s, &w->pack, true);
+        c = start_canal(&s);
+    }
+    bool waits = wants_direction(&s, &c);
+    if (TEAM_LEADER) {
+        w->progress->system = s;
+        w->progress->canal = c;
+    }
+    *outcome = s.outcome;
+    return waits;
+}
+
+/* Returns whether it waits for H^-1 to be applied, after which it `resumes`. */
+FN bool solve_problem(World w, bool recovers, bool resumes) {
+    const Pack *p = &w.pack;
+    if (!w.progress->healthy)
+        return false;
+    w.pack.recovers = recovers;
+    if (recovers && !resumes) {
+        Stash stash = open_stash(p, false);
+        pose_recovery(p, &stash);
+    }
+    Outcome outcome;
+    bool waits = false;
+    if (p->job->method.solver == SOLVER_CANAL)
+        waits = advance_canal(&w, resumes, &outcome);
+    else
+        outcome = solve(p, true);
+    if (TEAM_LEADER && !recovers)
+        w.progress->outcome = outcome;
+    team_sync();
+    return waits;
+}
+
+FN void close_step(const World *w) {
+    const Pack *p = &w->pack;
+    if (!w->progress->healthy)
+        return;
+    if (recovers_overlap(p->job)) {
+        Stash stash = open_stash(p, false);
+        swap_answer(p, &stash, true);
+    }
+    if (p->job->senses && (p->job->task == TASK_SENSE || *steps_left(p) == 1))
+        sense(*p, true);
+    if (p->job->task == TASK_SENSE)
+        return;
+    finish(p, &w->progress->outcome, true);
+    scatter_state(p, 1);
+    if (TEAM_LEADER)
+        --*steps_left(p);
+    team_sync();
+}

@@ -1,0 +1,132 @@
+/* The narrow phase of a large world, whose pairs are too many to list. A roamer is a bounded geom
+ * on a link. Of two that meet, the smaller owns the pair, so that no owner has many. Its contacts
+ * come in this order: named pairs, fixtures, and other roamers by number. */
+#pragma once
+
+#include "kernels/collision/collide.h"
+#include "kernels/collision/filters.h"
+#include "kernels/large/arrays.h"
+
+FN real roamer_radius(const Pack *p, int geom) {
+    return PARAM(p, SizeParams, geom, radius);
+}
+
+/* Grains would have dozens of neighbours within the usual skin. */
+FN scalar roamer_skin(const Pack *p, int geom) {
+    return rmin(K(CONTACT_SKIN), K(SKIN_SHARE) * roamer_radius(p, geom));
+}
+
+FN vec3 roamer_velocity(const Pack *p, int geom) {
+    return velocity_at(p->velocity[p->plan->geoms[geom].link], geom_center(p, geom));
+}
+
+/* How far from its centre a geom can find a contact, if that centre stands still. It is padded for
+ * the rounding of the world's frame. */
+FN Ball standing_ball(const Pack *p, int index) {
+    const Geom *geom = &p->plan->geoms[index];
+    vec3 center = add(p->origin[p->plan->links[geom->link].tree], geom_center(p, index));
+    real turn = geom->type == GEOM_SPHERE ? ZERO : norm(p->velocity[geom->link].w) * p->timestep;
+    real padding = PARAM(p, GeomParams, index, margin) + K(0.5) * roamer_skin(p, index) +
+                   K(4 * EPSILON) * largest_part(center);
+    Ball ball = {center, mad(roamer_radius(p, index), ONE + turn, padding)};
+    return ball;
+}
+
+FN bool balls_meet(Ball a, Ball b, real extra) {
+    vec3 apart = sub(a.center, b.center);
+    return dot(apart, apart) < square(a.radius + b.radius + extra);
+}
+
+FN int rule_between(const Plan *plan, int own, int other) {
+    return plan->geoms[own].sort * plan->count.sorts + plan->geoms[other].sort;
+}
+
+FN bool can_move(const Plan *plan, int geom) {
+    return moving_link(plan, plan->geoms[geom].link) != NONE;
+}
+
+FN bool has_rule(const Plan *plan, int own, int other) {
+    return plan->pairs[rule_between(plan, own, other)].geom != NONE && can_move(plan, own) &&
+           !is_spared(plan, own, other);
+}
+
+FN bool owns_pair(const Pack *p, int own, int other) {
+    if (!can_move(p->plan, own) || !can_move(p->plan, other))
+        return can_move(p->plan, own);
+    real own_radius = roamer_radius(p, own), other_radius = roamer_radius(p, other);
+    return own_radius < other_radius || (own_radius == other_radius && own > other);
+}
+
+FN bool are_neighbours(const Pack *p, int own, int other) {
+    real travel = p->timestep * norm(sub(roamer_velocity(p, own), roamer_velocity(p, other)));
+    return balls_meet(standing_ball(p, own), standing_ball(p, other), travel) &&
+           has_rule(p->plan, own, other);
+}
+
+/* `count` is that of the owner's contacts so far, and the result the new one. */
+OUTLINED int collide_owned(const Pack *p, const Pair *pair, int rule, int count) {
+    const Geom *geoms = p->plan->geoms;
+    PairGroup group = {{geoms[pair->geom].link, geoms[pair->other.geom].link}, pair->kind, {0, 0}};
+    Encounter e = meet_links(p, &group, roamer_skin(p, pair->geom), all_lanes());
+    ContactSink sink = open_sink(&group, count);
+    PairEntry entry = {pair, rule, pair->geom};
+    if (any_lane(e.near))
+        collide_pair(p, entry, &e, &sink);
+    return count + sink.slots;
+}
+
+FN int collide_by_rule(const Pack *p, int own, Target other, int count) {
+    int rule = rule_between(p->plan, own, other.geom);
+    Pair pair = p->plan->pairs[rule];
+    pair.geom = own;
+    pair.other = other;
+    for (int k = 0; k < 2; k++)
+        pair.surface[k] = pair.surface[k] ? other.geom : own;
+    return collide_owned(p, &pair, rule, count);
+}
+
+FN int collide_neighbour(const Pack *p, int own, int other, int count) {
+    Target target = {other, {0, 0}};
+    return collide_by_rule(p, own, target, count);
+}
+
+FN int first_named_pair(const Plan *plan, int own) {
+    int low = plan->count.sorts * plan->count.sorts;
+    for (int high = plan->count.pairs; low < high;) {
+        int middle = (low + high) >> 1;
+        low = plan->pairs[middle].geom < own ? middle + 1 : low;
+        high = plan->pairs[middle].geom < own ? high : middle;
+    }
+    return low;
+}
+
+/* Most roamers are far from most planes. */
+FN bool is_clear_of(const Pack *p, Ball ball, int fixture) {
+    const Geom *geom = &p->plan->geoms[fixture];
+    if (geom->type != GEOM_PLANE || geom->link != NONE)
+        return false;
+    vec3 apart = sub(ball.center, PARAM_VEC3(p, GeomParams, fixture, pose.position));
+    return dot(apart, PARAM_VEC3(p, GeomParams, fixture, pose.rotation.z)) >
+           2 * (ball.radius + PARAM(p, GeomParams, fixture, margin));
+}
+
+/* It holds the roamer throughout the step. */
+FN Ball swept_ball(const Pack *p, int geom) {
+    Ball ball = standing_ball(p, geom);
+    ball.radius = mad(p->timestep, norm(roamer_velocity(p, geom)), ball.radius);
+    return ball;
+}
+
+/* The pairs that need no broad phase. Returns their number of contacts. */
+FN int collide_named_and_fixed(const Pack *p, int own) {
+    const Plan *plan = p->plan;
+    int count = 0;
+    for (int index = first_named_pair(plan, own);
+         index < plan->count.pairs && plan->pairs[index].geom == own; index++)
+        count = collide_owned(p, &plan->pairs[index], index, count);
+    Ball ball = swept_ball(p, own);
+    for (const Target *t = plan->fixtures; t < plan->fixtures + plan->count.fixtures; t++)
+        if (!is_clear_of(p, ball, t->geom) && has_rule(plan, own, t->geom))
+            count = collide_by_rule(p, own, *t, count);
+    return count;
+}

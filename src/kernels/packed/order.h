@@ -1,0 +1,41 @@
+/* The order of a pack's contacts: by group, and within one as they were found. */
+#pragma once
+
+#include "kernels/constraints/contacts.h"
+
+/* Members of a team take slots in any order, but one member fills a whole group. */
+FN int contact_rank(const Pack *p, int index) {
+    if (TEAM_SIZE == 1)
+        return index;
+    int group = contact_at(p, index)->group, rank = 0;
+    ROLLED
+    for (int other = 0; other < *p->contact_count; other++)
+        rank += contact_at(p, other)->group < group + (other < index);
+    return rank;
+}
+
+/* Orders the contacts, and gives each link the list of its sides in that order. */
+STAGE void link_contacts(const Pack *p) {
+    TEAM_FOR(index, *p->contact_count) {
+        contact_at(p, contact_rank(p, index))->sorted = index;
+    }
+    TEAM_FOR(link, p->plan->count.links) {
+        p->first_side[link] = NONE;
+    }
+    team_sync();
+    for (int rank = TEAM_LEADER ? *p->contact_count - 1 : NONE; rank >= 0; rank--) {
+        int index = contact_at(p, rank)->sorted;
+        Contact *c = contact_at(p, index);
+        for (int side = 0; side < 2 && c->link[side] != NONE; side++) {
+            c->next[side] = p->first_side[c->link[side]];
+            p->first_side[c->link[side]] = 2 * index + side;
+        }
+    }
+    team_sync();
+}
+
+/* Each lane counts differently, so the leader takes them all. */
+FN Stretch own_stretch(const Pack *p) {
+    Stretch own = {{0, TEAM_LEADER ? *p->contact_count : 0}, 0, TEAM_LEADER};
+    return own;
+}
