@@ -9,12 +9,14 @@ typedef struct Words {
     bool own;
 } Words;
 
-FN Words table_words(const Pack *p, Table table, void *shared, ptrdiff_t offset) {
+FN Words table_words(const Pack *p, Table table, void *shared, int row, ptrdiff_t row_words) {
     Words words;
     words.own = table < (Table)DERIVED_TABLES && p->job->own.first[table] != NONE;
+    if (IS_LARGE && !words.own && row > p->plan->last_row[table])
+        row = p->plan->last_row[table];
     /* NOLINTBEGIN(clang-analyzer-core.NullPointerArithm): a job with own tables has their words. */
-    words.first =
-        words.own ? p->own + (p->job->own.first[table] + offset) * TILE : (scalar *)shared + offset;
+    words.first = words.own ? p->own + (p->job->own.first[table] + row * row_words) * TILE
+                            : (scalar *)shared + row * row_words;
     /* NOLINTEND(clang-analyzer-core.NullPointerArithm) */
     return words;
 }
@@ -52,7 +54,7 @@ FN Pose pose_at(Words words) {
 }
 
 #define ENTRY_WORDS(p, type, index)                                                                \
-    table_words(p, TABLE_##type, (p)->plan->table_of_##type, (ptrdiff_t)(index) * WORDS(type))
+    table_words(p, TABLE_##type, (p)->plan->table_of_##type, index, WORDS(type))
 #define PARAM_WORDS(p, type, index, member)                                                        \
     skip_words(ENTRY_WORDS(p, type, index), (int)(offsetof(type, member) / sizeof(real)))
 

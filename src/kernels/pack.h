@@ -34,11 +34,12 @@ typedef struct ContactData {
 } ContactData;
 
 typedef struct Contact {
-    ContactData data;
     vec3 impulse;
-    vec3 push[2];        /* what the next tree solve applies to each side */
-    real penalty;        /* its entry of B, in A + J^T B J */
-    real gain;           /* the solver's own */
+    vec3 push[2]; /* what the next tree solve applies to each side */
+    real penalty; /* its entry of B, in A + J^T B J */
+    real gain;    /* the solver's own */
+    /* From here to `link` is what collision finds. */
+    ContactData data;
     int32_t pair[LANES]; /* negative for a bond; in a large world, the first geom */
     int32_t other[LANES], feature[LANES];
     LaneSet lanes;
@@ -106,12 +107,12 @@ typedef struct ChainWork {
     X(real, moment, n->moments)
 
 #define SOLVER_ARRAYS(X)                                                                           \
-    X(vec6, gain, n->dofs)                                                                         \
-    X(real, pivot, n->dofs)                                                                        \
+    X(vec6, gain, stepwise)                                                                        \
+    X(real, pivot, stepwise)                                                                       \
     X(ChainWork, chain, n->chains)                                                                 \
     X(real, row_work, n->rows)                                                                     \
     X(SideWork, side, n->sides)                                                                    \
-    X(real, probe, n->dofs)
+    X(real, probe, stepwise)
 
 #define LIST_ARRAYS(X)                                                                             \
     X(int, first_side, n->links)                                                                   \
@@ -159,8 +160,9 @@ typedef struct Pack {
 #endif
 } Pack;
 
-/* The offsets are good only if `contacts` comes out below 4 GiB. */
-ANYWHERE Layout pack_layout(const Counts *n, int team) {
+/* The offsets are good only if `contacts` comes out below 4 GiB. The first `stepwise` dofs can be
+ * factored one at a time. */
+ANYWHERE Layout lay_out(const Counts *n, int team, int stepwise) {
     Layout layout;
     size_t end = 0;
 #define X(type, name, length) layout.name = (uint32_t)end, end += sizeof(type) * (size_t)(length);
@@ -178,6 +180,10 @@ ANYWHERE Layout pack_layout(const Counts *n, int team) {
 #undef X
     layout.contacts = (end + sizeof(real) - 1) / sizeof(real) * sizeof(real);
     return layout;
+}
+
+ANYWHERE Layout pack_layout(const Counts *n, int team) {
+    return lay_out(n, team, n->dofs);
 }
 
 FN Pack pack_open(const Job *job, const Layout *layout, char *memory, int first_world) {
@@ -230,6 +236,12 @@ FN Range tree_links(const Plan *plan, int tree) {
                                                        ? plan->chains[tree + 1].links.first
                                                        : plan->count.links};
     return links;
+}
+
+FN Range tree_dofs(const Plan *plan, int tree) {
+    Range links = tree_links(plan, tree);
+    Range dofs = {plan->links[links.first].dofs.first, plan->links[links.end - 1].dofs.end};
+    return dofs;
 }
 
 FN bool is_angular(ContactKind kind) {

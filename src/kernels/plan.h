@@ -95,6 +95,7 @@ typedef enum Table {
 #define X(type, count) TABLE_##type,
     PLAN_PARAMS(X)
 #undef X
+        TABLE_COUNT
 } Table;
 
 enum { DERIVED_TABLES = TABLE_TreeParams };
@@ -138,6 +139,7 @@ typedef struct Counts {
     int surfaces;           /* the geoms, and then the pairs that the model names */
     int geom_pose, moments; /* lengths of a pack's arrays */
     int widest_row;         /* no constraint has more dofs between itself and the roots */
+    int jointed_dofs;       /* all after these are those of floating chains */
     int is_large, sorts;    /* see large/roamers.h */
     int64_t most_contacts;  /* that a world could ever have */
 } Counts;
@@ -153,5 +155,6 @@ typedef struct Plan {
 #define X(type, count) void *table_of_##type;
     PLAN_PARAMS(X)
 #undef X
+    int last_row[TABLE_COUNT]; /* a large world's kernels take it for all later rows too */
     const void *defaults[PARAMETER_COUNT]; /* the model's own values */
 } Plan;

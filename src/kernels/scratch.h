@@ -103,7 +103,7 @@ ANYWHERE ScratchSizes scratch_sizes(const Job *job) {
     if (job->method.relinearized != RELINEARIZE_NONE)
         n.trial_words = pack_layout(counts, 1).contacts / sizeof(real);
     if (in_rows && !job->on_reference) {
-        n.blocks = (size_t)job->capacity + (size_t)counts->rows;
+        n.blocks = larger_size((size_t)job->capacity + (size_t)counts->rows, 1);
         n.order = dense && !counts->is_large ? dofs : solver == SOLVER_KKT ? 3 * loops : 0;
     }
     if (job->most_frames >= 0) {

@@ -42,7 +42,7 @@ class Player:
         self._forces = gui.add_slider(
             "Forces", 0.0, 10.0, 0.1, 1.0, hint="The length of the arrows"
         )
-        self._follow = gui.add_checkbox("Follow", True)
+        self._follow = gui.add_checkbox("Follow", self._stage.follows)
         self._caption = gui.add_markdown("")
 
     def _hold_if_dragged(self) -> None:

@@ -1,4 +1,4 @@
-"""A model's geoms as triangles, merged into a few meshes for each body."""
+"""A model's geoms as triangles, merged into a few meshes that bodies of one build share."""
 
 import itertools
 from collections import defaultdict
@@ -26,10 +26,16 @@ class GeomType(IntEnum):
     PLANE, HFIELD, SPHERE, CAPSULE, ELLIPSOID, CYLINDER, BOX, MESH, SDF = range(9)
 
 
-class Part(NamedTuple):
-    body: int
-    color: Color
+class Look(NamedTuple):
+    color: Color | None  # without one, each tree has its own
+    opacity: float
     is_round: bool
+
+
+class Part(NamedTuple):
+    bodies: Array
+    colors: Array
+    look: Look
     vertices: Array
     faces: Array
 
@@ -95,38 +101,53 @@ def _triangles(model: Model, geom: int) -> Triangles | None:
     return None
 
 
-def _rotated(quaternion: Array, points: Array) -> Array:
-    twice = 2 * np.cross(quaternion[1:], points)
-    turned: Array = points + quaternion[0] * twice + np.cross(quaternion[1:], twice)
+def rotated(quaternions: Array, points: Array) -> Array:
+    twice = 2 * np.cross(quaternions[..., 1:], points)
+    turned: Array = points + quaternions[..., :1] * twice + np.cross(quaternions[..., 1:], twice)
     return turned
 
 
-def _color(model: Model, geom: int) -> Color:
-    """A geom without one of its own takes one for its tree."""
-    rgb, body = model.geom_rgba[geom, :3], model.geom_bodyid[geom]
-    if tuple(rgb) != _UNSET_COLOR:
-        red, green, blue = (int(255 * part) for part in rgb.clip(0, 1))
-        return red, green, blue
-    while model.body_parentid[body]:
-        body = model.body_parentid[body]
-    tree = np.count_nonzero(model.body_parentid[1:body] == 0)
-    return _PALETTE[tree % len(_PALETTE)] if body else _GROUND_COLOR
+def _look(model: Model, geom: int) -> Look:
+    """A geom that is wholly transparent is drawn because it collides, and so is drawn solid."""
+    *rgb, alpha = model.geom_rgba[geom].tolist()
+    red, green, blue = (int(255 * min(max(part, 0), 1)) for part in rgb)
+    is_round = GeomType.SPHERE <= model.geom_type[geom] <= GeomType.ELLIPSOID
+    color = None if tuple(rgb) == _UNSET_COLOR else (red, green, blue)
+    return Look(color, alpha if 0 < alpha < 1 else 1, bool(is_round))
+
+
+def _tree_colors(model: Model) -> Array:
+    """For each body. A tree's bodies follow its root."""
+    tree = np.cumsum(model.body_parentid == 0) - 2
+    colors: Array = np.array(_PALETTE)[tree % len(_PALETTE)]
+    colors[0] = _GROUND_COLOR
+    return colors
+
+
+def _merged(model: Model, geoms: list[int]) -> Triangles | None:
+    shapes = [(geom, shape) for geom in geoms if (shape := _triangles(model, geom))]
+    if not shapes:
+        return None
+    placed = [model.geom_pos[g] + rotated(model.geom_quat[g], shape[0]) for g, shape in shapes]
+    firsts = itertools.accumulate(map(len, placed), initial=0)
+    faces = [shape[1] + first for (_, shape), first in zip(shapes, firsts, strict=False)]
+    return np.concatenate(placed), np.concatenate(faces)
 
 
 def parts(model: Model) -> Iterator[Part]:
-    """Planes are left to the caller. Transparent geoms show if they collide."""
-    groups: dict[tuple[int, Color, bool], list[Triangles]] = defaultdict(list)
+    """Planes are left to the caller."""
+    groups: dict[tuple[int, Look], list[int]] = defaultdict(list)
     collides = model.geom_contype | model.geom_conaffinity
     for geom in np.flatnonzero((model.geom_rgba[:, 3] > 0) | (collides != 0)).tolist():
-        if shape := _triangles(model, geom):
-            is_round = GeomType.SPHERE <= model.geom_type[geom] <= GeomType.ELLIPSOID
-            placed = model.geom_pos[geom] + _rotated(model.geom_quat[geom], shape[0])
-            groups[int(model.geom_bodyid[geom]), _color(model, geom), bool(is_round)].append(
-                (placed, shape[1])
-            )
-    for key, shapes in groups.items():
-        firsts = itertools.accumulate((len(vertices) for vertices, _ in shapes), initial=0)
-        faces = [own + first for (_, own), first in zip(shapes, firsts, strict=False)]
-        yield Part(
-            *key, np.concatenate([vertices for vertices, _ in shapes]), np.concatenate(faces)
-        )
+        groups[int(model.geom_bodyid[geom]), _look(model, geom)].append(geom)
+    forms = np.column_stack(
+        [model.geom_type, model.geom_dataid, model.geom_size, model.geom_pos, model.geom_quat]
+    )
+    alike: dict[tuple[Look, bytes], list[int]] = defaultdict(list)
+    for (body, look), geoms in groups.items():
+        alike[look, forms[geoms].tobytes()].append(body)
+    tree_colors = _tree_colors(model)
+    for (look, _), bodies in alike.items():
+        if shape := _merged(model, groups[bodies[0], look]):
+            colors = np.tile(look.color, (len(bodies), 1)) if look.color else tree_colors[bodies]
+            yield Part(np.array(bodies), colors.astype(np.uint8), look, *shape)

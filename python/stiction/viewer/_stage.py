@@ -4,11 +4,19 @@ import numpy as np
 import viser
 
 from stiction._model import Model
-from stiction.viewer._shapes import GeomType, parts
+from stiction.viewer._shapes import GeomType, Part, parts, rotated
 from stiction.viewer._sources import Frame, has_contacts
 
 _FORCE_COLOR = (220, 40, 40)
 _ENDLESS = 200.0
+_CROWD = 8
+_MOST_IN_FULL_DETAIL = 10_000
+
+
+def _linear(colors: np.ndarray) -> np.ndarray:
+    """The page takes the colours of instances as amounts of light, not as sRGB."""
+    amounts: np.ndarray = (255 * (colors / 255) ** 2.2).round().astype(np.uint8)
+    return amounts
 
 
 class Stage:
@@ -18,19 +26,13 @@ class Stage:
         self._server, self._model = server, model
         scene = server.scene
         self._root = scene.add_frame("/world", show_axes=False)
+        self._parts = [self._add_part(*numbered) for numbered in enumerate(parts(model))]
+        planes = np.flatnonzero(model.geom_type == GeomType.PLANE)
         self._bodies = {
             b: scene.add_frame(f"/world/{b}", show_axes=False)
-            for b in np.unique(model.geom_bodyid).tolist()
+            for b in np.unique(model.geom_bodyid[planes]).tolist()
         }
-        for number, part in enumerate(parts(model)):
-            scene.add_mesh_simple(
-                f"/world/{part.body}/{number}",
-                part.vertices,
-                part.faces,
-                color=part.color,
-                flat_shading=not part.is_round,
-            )
-        for geom in np.flatnonzero(model.geom_type == GeomType.PLANE):
+        for geom in planes:
             width, height = (2 * half or _ENDLESS for half in model.geom_size[geom, :2].tolist())
             scene.add_grid(
                 f"/world/{model.geom_bodyid[geom]}/plane{geom}",
@@ -44,6 +46,25 @@ class Stage:
         self._arrows = scene.add_arrows("/world/forces", np.zeros((0, 2, 3)), _FORCE_COLOR)
         self._followed = int(model.jnt_bodyid[0]) if model.njnt else 0
         self._size = 1.0
+        # In a crowd the first body is nothing special.
+        self.follows = (
+            len(np.intersect1d(model.jnt_bodyid, np.flatnonzero(model.body_parentid == 0))) < _CROWD
+        )
+
+    def _add_part(self, number: int, part: Part) -> tuple[np.ndarray, viser.BatchedMeshHandle]:
+        count, is_solid = len(part.bodies), part.look.opacity == 1
+        return part.bodies, self._server.scene.add_batched_meshes_simple(
+            f"/world/part{number}",
+            part.vertices,
+            part.faces,
+            np.tile([1.0, 0, 0, 0], (count, 1)),
+            np.zeros((count, 3)),
+            batched_colors=_linear(part.colors),
+            lod="auto" if count > _MOST_IN_FULL_DETAIL else "off",
+            opacity=None if is_solid else part.look.opacity,
+            flat_shading=not part.look.is_round,
+            cast_shadow=is_solid,
+        )
 
     def _poses(self, frame: Frame) -> tuple[np.ndarray, np.ndarray]:
         qpos, position, rotation = frame["qpos"], frame.get("mocap_pos"), frame.get("mocap_quat")
@@ -54,14 +75,18 @@ class Stage:
         return xpos, xquat
 
     def aim_camera(self, frame: Frame) -> None:
-        """At the bodies that can move, as they are when the view follows the first."""
-        model, xpos = self._model, self._poses(frame)[0]
-        moving = xpos[1:] if model.nbody > 1 else xpos
+        """At the bodies that can move, as they are in the view that it starts with."""
+        model, (xpos, xquat) = self._model, self._poses(frame)
         solid = (model.geom_bodyid > 0) & (model.geom_type > GeomType.HFIELD)
+        bodies = model.geom_bodyid[solid]
+        moving = xpos[bodies] + rotated(xquat[bodies], model.geom_pos[solid])
+        moving = moving if solid.any() else xpos
         self._size = float(np.linalg.norm(np.ptp(moving, axis=0))) + 2 * model.geom_size[solid].max(
             initial=0.02
         )
-        center = (moving.min(axis=0) + moving.max(axis=0)) / 2 - xpos[self._followed] * (1, 1, 0)
+        center = (moving.min(axis=0) + moving.max(axis=0)) / 2
+        if self.follows:
+            center -= xpos[self._followed] * (1, 1, 0)
         self._server.initial_camera.look_at = center
         self._server.initial_camera.position = center + self._size * np.array([0.45, -0.7, 0.25])
         self._arrows.shaft_radius = self._size / 200
@@ -84,4 +109,7 @@ class Stage:
                 self._root.position = -xpos[self._followed] * (1, 1, 0)
             for body, node in self._bodies.items():
                 node.position, node.wxyz = xpos[body], xquat[body]
+            for bodies, meshes in self._parts:
+                meshes.batched_positions = xpos[bodies].astype(np.float32)
+                meshes.batched_wxyzs = xquat[bodies].astype(np.float32)
             self._arrows.points = arrows.astype(np.float32)

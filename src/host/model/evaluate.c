@@ -34,7 +34,7 @@ static void body_poses(const Pack *p, Quantity quantity, double *values) {
 
 static void mass_matrix(const Pack *p, double *matrix) {
     int n = p->plan->count.dofs;
-    joint_space_inertia(p, matrix);
+    joint_space_inertia(p, (Range){0, p->plan->count.links}, (Range){0, n}, matrix);
     for (int dof = 0; dof < n; dof++)
         ROW(matrix, dof, n)[dof] += PARAM(p, DofParams, dof, armature);
 }

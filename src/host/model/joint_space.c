@@ -2,24 +2,30 @@
 
 #include "host/support/dense.h"
 
-void add_joint_share(const Pack *p, int link, vec6 force, double *impulses) {
+/* `impulses` begins at the dof `first`. */
+static void add_share_from(const Pack *p, int link, vec6 force, int first, double *impulses) {
     for (; link != NONE; link = p->plan->links[link].parent) {
         FOR_RANGE(dof, p->plan->links[link].dofs) {
-            impulses[dof] += dot6(p->axis[dof], force);
+            impulses[dof - first] += dot6(p->axis[dof], force);
         }
     }
 }
 
-void joint_space_inertia(const Pack *p, double *matrix) {
+void add_joint_share(const Pack *p, int link, vec6 force, double *impulses) {
+    add_share_from(p, link, force, 0, impulses);
+}
+
+void joint_space_inertia(const Pack *p, Range links, Range dofs, double *matrix) {
     const Plan *plan = p->plan;
-    int n = plan->count.dofs;
+    int n = dofs.end - dofs.first;
     dense_zero(matrix, (ptrdiff_t)n * n);
-    for (int link = 0; link < plan->count.links; link++) {
+    FOR_RANGE(link, links) {
         sym6 inertia = sym6_zero();
         sym6_add_rigid(&inertia, p->inertia[link]);
         for (int mover = link; mover != NONE; mover = plan->links[mover].parent) {
             FOR_RANGE(dof, plan->links[mover].dofs) {
-                add_joint_share(p, link, sym6_times(&inertia, p->axis[dof]), ROW(matrix, dof, n));
+                add_share_from(p, link, sym6_times(&inertia, p->axis[dof]), dofs.first,
+                               ROW(matrix, dof - dofs.first, n));
             }
         }
     }

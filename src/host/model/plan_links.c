@@ -23,16 +23,27 @@ static void add_dofs(const stx_model *model, Plan *plan, int index) {
     const ModelJoint *joint = &model->joints[index];
     double stiffness = model->disabled.spring ? 0 : joint->stiffness;
     for (int k = 0; k < joint_dofs(joint->type); k++) {
+        double rest = joint->type != JOINT_FREE ? joint->spring_reference
+                      : stiffness != 0          ? model->qpos0[joint->qpos + k]
+                                                : 0;
         plan->dofs[plan->count.dofs] =
             (Dof){.joint = index, .link = plan->count.links - 1, .sprung = stiffness != 0};
         PARAMS(plan, SpringParams)
         [plan->count.dofs++] =
             (SpringParams){.stiffness = stiffness,
-                           .position = joint->type == JOINT_FREE ? model->qpos0[joint->qpos + k]
-                                                                 : joint->spring_reference,
+                           .position = rest,
                            .force_low = joint->force.limited ? joint->force.range[0] : -UNBOUNDED,
                            .force_high = joint->force.limited ? joint->force.range[1] : UNBOUNDED};
     }
+}
+
+/* What a free joint has no use for is the same for all, so that grains can share a row. */
+static JointParams joint_params(const stx_model *model, const ModelJoint *joint, Pose pose) {
+    if (joint->type != JOINT_FREE)
+        return (JointParams){pose, identity_quat()};
+    return (JointParams){identity_pose(), joint->stiffness != 0
+                                              ? load_quat(model->qpos0 + joint->qpos + 3)
+                                              : identity_quat()};
 }
 
 /* `pose` is the body's in its parent's link. Returns the body's pose in its own. */
@@ -51,10 +62,7 @@ static Pose add_link(const stx_model *model, Plan *plan, const ModelBody *body, 
         const ModelJoint *joint = &model->joints[j];
         Pose frame = joint_frame(joint);
         plan->joints[j] = (Joint){joint->type, joint->qpos, joint->dof, false};
-        PARAMS(plan, JointParams)
-        [j] = (JointParams){pose_compose(pose, frame),
-                            joint->type == JOINT_FREE ? load_quat(model->qpos0 + joint->qpos + 3)
-                                                      : identity_quat()};
+        PARAMS(plan, JointParams)[j] = joint_params(model, joint, pose_compose(pose, frame));
         pose = pose_inverse(frame);
         add_dofs(model, plan, j);
     }

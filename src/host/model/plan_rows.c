@@ -251,5 +251,10 @@ stx_status plan_rows(Planner *planner) {
     add_drives(planner, terms);
     order_sides(plan);
     plan->count.widest_row = widest_row(plan);
+    for (int dof = 0; dof < plan->count.dofs; dof++) {
+        const Link *link = &plan->links[plan->dofs[dof].link];
+        if (link->parent != NONE || !plan->chains[link->tree].floating)
+            plan->count.jointed_dofs = dof + 1;
+    }
     return STX_OK;
 }

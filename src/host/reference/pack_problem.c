@@ -120,29 +120,34 @@ static double mean_tree_mass(const Pack *p) {
 }
 
 /* From the lower triangle alone, so that A is symmetric to the last bit. */
-static void set_dynamics(const Pack *p, Problem *problem) {
-    int n = problem->dofs;
-    size_t entries = 0;
-    double *dense = ARENA_ARRAY(&problem->arena, double, (size_t)n *(size_t)n);
-    if (!dense)
-        return;
-    joint_space_inertia(p, dense);
-    joint_space_bias(p, problem->b);
+static void add_tree_inertia(const Pack *p, int tree, double *dense, Sparse *A) {
+    Range dofs = tree_dofs(p->plan, tree);
+    int n = dofs.end - dofs.first;
+    joint_space_inertia(p, tree_links(p->plan, tree), dofs, dense);
     for (int i = 0; i < n; i++) {
-        ROW(dense, i, n)[i] += p->diagonal[i];
-        problem->b[i] += p->impulse[i];
-        for (int j = 0; j <= i; j++) {
-            ROW(dense, j, n)[i] = ROW(dense, i, n)[j];
-            entries += ROW(dense, i, n)[j] != 0 ? 2 : 0;
+        ROW(dense, i, n)[i] += p->diagonal[dofs.first + i];
+        sparse_add_column(A);
+        for (int j = 0; j < n; j++) {
+            double entry = j < i ? ROW(dense, i, n)[j] : ROW(dense, j, n)[i];
+            if (entry != 0)
+                sparse_add_entry(A, dofs.first + j, entry);
         }
     }
-    problem->A = sparse_open(&problem->arena, n, n, entries);
-    for (int i = 0; problem->A && i < n; i++) {
-        sparse_add_column(problem->A);
-        for (int j = 0; j < n; j++)
-            if (ROW(dense, i, n)[j] != 0)
-                sparse_add_entry(problem->A, j, ROW(dense, i, n)[j]);
+}
+
+static void set_dynamics(const Pack *p, Problem *problem) {
+    size_t entries = 0, widest = 0;
+    for (int tree = 0; tree < p->plan->count.trees; tree++) {
+        size_t n = (size_t)(tree_dofs(p->plan, tree).end - tree_dofs(p->plan, tree).first);
+        entries += n * n;
+        widest = n > widest ? n : widest;
     }
+    double *dense = ARENA_ARRAY(&problem->arena, double, widest *widest);
+    problem->A = sparse_open(&problem->arena, problem->dofs, problem->dofs, entries);
+    for (int tree = 0; dense && problem->A && tree < p->plan->count.trees; tree++)
+        add_tree_inertia(p, tree, dense, problem->A);
+    joint_space_bias(p, problem->b);
+    dense_add_scaled(problem->b, p->impulse, 1, problem->dofs);
 }
 
 static void set_slack(const Pack *p, Problem *problem) {

@@ -41,7 +41,10 @@ static stx_status start_job(stx_batch *batch, const Plan *plan, stx_error *error
     TRY(check_pairing(plan, &method, error));
     TRY(open_backend(plan, options, &batch->backend, error));
     batch->single = is_single(options);
-    TRY(plan_upload(batch->backend, plan, batch->single, &batch->plan, error));
+    bool on_reference = strcmp(options->backend, "reference") == 0;
+    ImageRequest request = {batch->single, plan->count.is_large && !on_reference,
+                            batch->varied != 0};
+    TRY(plan_upload(batch->backend, plan, request, &batch->plan, error));
     int capacity = first_capacity(&plan->count, options);
     options->contact_capacity = capacity;
     if (options->listed_contacts < 0)
@@ -54,7 +57,7 @@ static stx_status start_job(stx_batch *batch, const Plan *plan, stx_error *error
                        .listed_contacts = (int)options->listed_contacts,
                        .method = method,
                        .exact_residual = options->exact_residual != 0,
-                       .on_reference = strcmp(options->backend, "reference") == 0,
+                       .on_reference = on_reference,
                        .most_frames = NONE,
                        .asynchronous = options->asynchronous != 0};
     TRY(fields_allocate(batch, error));

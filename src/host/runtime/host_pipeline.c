@@ -249,7 +249,8 @@ stx_status host_pipeline_open(Backend *cuda, Backend *cpu, const Plan *plan, boo
     *h = (HostPipeline){.base = *cuda, .cuda = (CudaBackend *)cuda, .cpu = cpu, .single = single};
     h->base.ops = &OPS;
     h->cuda->runs_chunks = true;
-    stx_status status = plan_upload(cpu, plan, single, &h->host_plan, error);
+    stx_status status = plan_upload(cpu, plan, (ImageRequest){.single = single, .varies = true},
+                                    &h->host_plan, error);
     if (status == STX_OK)
         *backend = &h->base;
     else

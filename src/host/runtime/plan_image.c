@@ -10,7 +10,7 @@
 typedef struct Packer {
     char *staged, *address;
     size_t used;
-    bool single;
+    ImageRequest request;
 } Packer;
 
 static void *advance(Packer *packer, size_t bytes) {
@@ -27,9 +27,26 @@ static void *pack_indices(Packer *packer, const void *table, size_t bytes) {
 
 static void *pack_numbers(Packer *packer, const void *table, size_t count) {
     if (packer->staged)
-        convert_numbers(packer->staged + packer->used, scalar_type(packer->single), table,
+        convert_numbers(packer->staged + packer->used, scalar_type(packer->request.single), table,
                         STX_FLOAT64, count);
-    return advance(packer, count * scalar_bytes(packer->single));
+    return advance(packer, count * scalar_bytes(packer->request.single));
+}
+
+/* Grains are alike, and mostly come last, so the rows that repeat at the end are left out. Kernels
+ * read the tables of hulls and fields by address, and need them whole. */
+static int count_rows(const Packer *packer, Table table, const void *rows, size_t row_bytes,
+                      int count) {
+    const char *first = rows;
+    while (packer->request.is_lean && table < TABLE_VertexParams && count > 1 &&
+           !memcmp(first + row_bytes * (size_t)(count - 1), first + row_bytes * (size_t)(count - 2),
+                   row_bytes))
+        count--;
+    return count;
+}
+
+/* A step reads the parameters up to body_iquat, and only their update reads the others. */
+static bool needs_default(const Packer *packer, Parameter parameter) {
+    return packer->request.varies || parameter <= PARAMETER_body_iquat;
 }
 
 static Plan pack_plan(Packer *packer, const Plan *plan) {
@@ -38,26 +55,31 @@ static Plan pack_plan(Packer *packer, const Plan *plan) {
     packed.name = pack_indices(packer, plan->name, sizeof(type) * (size_t)plan->count.name);
     PLAN_TABLES(X)
 #undef X
+    int kept = 0;
 #define X(type, rows)                                                                              \
-    packed.table_of_##type = pack_numbers(packer, plan->table_of_##type,                           \
-                                          (size_t)WORDS(type) * (size_t)plan->count.rows);
+    kept =                                                                                         \
+        count_rows(packer, TABLE_##type, plan->table_of_##type, sizeof(type), plan->count.rows);   \
+    packed.last_row[TABLE_##type] = kept - 1;                                                      \
+    packed.table_of_##type =                                                                       \
+        pack_numbers(packer, plan->table_of_##type, (size_t)WORDS(type) * (size_t)kept);
     PLAN_PARAMS(X)
 #undef X
     const Counts *n = &plan->count;
 #define X(name, length, width, feeds)                                                              \
     packed.defaults[PARAMETER_##name] =                                                            \
-        pack_numbers(packer, plan->defaults[PARAMETER_##name], (size_t)(length) * (width));
+        pack_numbers(packer, plan->defaults[PARAMETER_##name],                                     \
+                     needs_default(packer, PARAMETER_##name) ? (size_t)(length) * (width) : 0);
     PARAMETERS(X)
 #undef X
     return packed;
 }
 
-stx_status plan_upload(Backend *backend, const Plan *plan, bool single, PlanImage *image,
+stx_status plan_upload(Backend *backend, const Plan *plan, ImageRequest request, PlanImage *image,
                        stx_error *error) {
-    Packer measure = {.single = single};
+    Packer measure = {.request = request};
     pack_plan(&measure, plan);
     TRY(block_allocate(backend, &image->block, measure.used, error));
-    Packer packer = {calloc(measure.used, 1), image->block.memory, 0, single};
+    Packer packer = {calloc(measure.used, 1), image->block.memory, 0, request};
     if (!packer.staged)
         return fail_memory(error);
     image->plan = pack_plan(&packer, plan);

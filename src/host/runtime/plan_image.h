@@ -8,5 +8,11 @@ typedef struct PlanImage {
     Block block;
 } PlanImage;
 
-stx_status plan_upload(Backend *backend, const Plan *plan, bool single, PlanImage *image,
+typedef struct ImageRequest {
+    bool single;
+    bool is_lean; /* for kernels of the large shape */
+    bool varies;  /* worlds have parameters of their own */
+} ImageRequest;
+
+stx_status plan_upload(Backend *backend, const Plan *plan, ImageRequest request, PlanImage *image,
                        stx_error *error);

@@ -75,7 +75,7 @@ static void step_world(const World *w) {
 }
 
 static void run(const Job *job, void *memory, int world, Member place) {
-    Layout layout = pack_layout(&job->plan.count, MOST_VOTERS);
+    Layout layout = large_layout(job);
     World w = open_world(job, &layout, memory, world, open_filing(job, memory));
     member = place;
     if (IS_CHORE(job->task))

@@ -100,7 +100,7 @@ static CudaFault count_resident(int device, Phase phase, int *per_multiprocessor
 
 static CudaFault launch(int device, const Job *job, const LargeShape *shape, PhaseCall call,
                         void *stream) {
-    Launch launch = {*job, pack_layout(&job->plan.count, MOST_VOTERS), *shape, call};
+    Launch launch = {*job, large_layout(job), *shape, call};
     dim3 blocks(min(shape->blocks, shape->resident[call.phase]),
                 job->worlds.end - job->worlds.first);
     void *arguments[] = {&launch};

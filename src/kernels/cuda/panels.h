@@ -16,8 +16,7 @@ OUTLINED void ask_for_seats(const System *s, Seat *seats) {
 
 FN size_t place_in_panel(const Plan *plan, const Seat *seats, int dof) {
     int tree = plan->links[plan->dofs[dof].link].tree;
-    return (size_t)(seats[tree].place + dof -
-                    plan->links[plan->chains[tree].links.first].dofs.first);
+    return (size_t)seats[tree].place + (size_t)(dof - tree_dofs(plan, tree).first);
 }
 
 FN void add_to_panel(const System *s, RowBlock *b, int i, const Seat *own, Panels panels) {

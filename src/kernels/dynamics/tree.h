@@ -86,7 +86,8 @@ FN void factor_chain(const Pack *p, int index) {
 STAGE void tree_factor(const Pack *p) {
     for (int level = p->plan->count.levels - 1; level >= 0; level--) {
         TEAM_RANGE(chain, p->plan->levels[level].first, p->plan->levels[level].end) {
-            factor_chain(p, chain);
+            if (p->by_dof || p->at_home || !is_settled(p, p->plan->chains[chain].links.first))
+                factor_chain(p, chain);
         }
         team_sync();
     }

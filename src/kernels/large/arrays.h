@@ -30,6 +30,7 @@ enum { GRID_LEVELS = 48, SUM_WIDTH = 64 };
     X(int, island, n->trees)                                                                       \
     X(int, island_size, n->trees)                                                                  \
     X(int, island_misses, n->trees)                                                                \
+    X(bool, contact_settled, job->capacity)                                                        \
     X(bool, settled, n->links)                                                                     \
     X(real, partial_sums,                                                                          \
       (blocks + (size_t)n->dofs + (size_t)n->links) / (SUM_WIDTH - 1) + SUM_WIDTH)                 \

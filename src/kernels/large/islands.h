@@ -50,6 +50,9 @@ STAGE void find_islands(const Pack *p) {
     TEAM_FOR(link, p->plan->count.links) {
         large->settled[link] = false;
     }
+    TEAM_FOR(index, *p->contact_count) {
+        large->contact_settled[index] = false;
+    }
     team_sync();
     join_islands(p);
     TEAM_FOR(tree, p->plan->count.trees) {
@@ -68,6 +71,14 @@ FN bool is_settled(const Pack *p, int link) {
     return p->large.settled[link];
 }
 
+/* For the member that TEAM_FOR gives it to. Once it knows, it leaves the contact's memory alone. */
+FN bool is_contact_settled(const Pack *p, int index) {
+    bool *known = &p->large.contact_settled[index];
+    if (!*known && is_settled(p, contact_at(p, index)->link[0]))
+        *known = true;
+    return *known;
+}
+
 FN bool is_in_pile(const Pack *p, int link) {
     return p->large.island_size[island_of(p, link)] > AUTO_PILE_TREES;
 }
@@ -78,10 +89,12 @@ FN void note_miss(const Pack *p, int link, mask misses) {
         team_write(noted, true);
 }
 
-/* After a barrier. Exactly those without a miss since the last time are settled. */
+/* After a barrier. Those without a miss since the last time are settled, for the rest of the solve.
+ */
 STAGE void settle_islands(const Pack *p) {
     TEAM_FOR(link, p->plan->count.links) {
-        p->large.settled[link] = !p->large.island_misses[island_of(p, link)];
+        if (!is_settled(p, link))
+            p->large.settled[link] = !p->large.island_misses[island_of(p, link)];
     }
     team_sync();
     TEAM_FOR(tree, p->plan->count.trees) {

@@ -22,13 +22,19 @@ typedef struct World {
     Progress *progress;
 } World;
 
+/* SubADMM alone solves a floating chain as one block. */
+ANYWHERE Layout large_layout(const Job *job) {
+    const Counts *n = &job->plan.count;
+    return lay_out(n, MOST_VOTERS, scratch_sizes(job).blocks ? n->dofs : n->jointed_dofs);
+}
+
 ANYWHERE size_t large_pack_bytes(const Job *job, const Layout *layout) {
     return whole_words(layout->contacts + sizeof(Contact) * (size_t)job->capacity +
                        scratch_bytes(job));
 }
 
 ANYWHERE size_t world_bytes(const Job *job) {
-    Layout layout = pack_layout(&job->plan.count, MOST_VOTERS);
+    Layout layout = large_layout(job);
     return large_pack_bytes(job, &layout) + whole_words(sizeof(Progress)) +
            large_bytes(job, scratch_sizes(job).blocks);
 }

@@ -19,10 +19,7 @@ FN Lists reach_lists(const System *s) {
 }
 
 FN Share open_share(const System *s, int tree) {
-    const Plan *plan = s->pack.plan;
-    Range links = tree_links(plan, tree);
-    Share share = {{plan->links[links.first].dofs.first, plan->links[links.end - 1].dofs.end},
-                   s->pack.large.first_reach[tree]};
+    Share share = {tree_dofs(s->pack.plan, tree), s->pack.large.first_reach[tree]};
     return share;
 }
 
@@ -58,8 +55,8 @@ OUTLINED void divide_shares(const System *s) {
         large->first_reach[tree] = NONE;
     }
     team_sync();
-    TEAM_FOR(turn, s->count) {
-        int index = s->count - 1 - turn;
+    Range own = team_stretch(0, s->count);
+    FOR_RANGE_REVERSED(index, own) {
         for (int place = 0; place < s->at.blocks[index].width; place++) {
             int tree = tree_beginning(s, &s->at.blocks[index], place);
             if (tree != NONE)

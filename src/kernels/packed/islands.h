@@ -12,6 +12,11 @@ FN bool is_settled(const Pack *p, int link) {
     return false;
 }
 
+FN bool is_contact_settled(const Pack *p, int index) {
+    (void)p, (void)index;
+    return false;
+}
+
 FN bool is_in_pile(const Pack *p, int link) {
     (void)p, (void)link;
     return false;

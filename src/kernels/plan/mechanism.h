@@ -1,6 +1,8 @@
 /* The tables of a plan that describe trees, and what drives and ties them. */
 #pragma once
 
+#include <stdbool.h>
+
 /* The link of whatever is fixed to the world, and the end of every list. */
 enum { NONE = -1 };
 
@@ -35,7 +37,7 @@ typedef struct Joint {
 typedef struct Dof {
     int joint, link;
     int parent; /* the next towards the root, which has a lower number; or NONE */
-    int sprung, has_friction;
+    bool sprung, has_friction;
     Range sides, drives;
 } Dof;
 

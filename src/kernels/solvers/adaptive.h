@@ -44,7 +44,7 @@ OUTLINED Changes update_and_measure(const Pack *p, real inverse_mass, mask live)
     real alpha = splat(K(ADMM_RELAXATION));
     TEAM_FOR(index, *p->contact_count) {
         const Contact *c = contact_at(p, index);
-        if (c->kind == CONTACT_SPIN || is_settled(p, c->link[0]))
+        if (is_contact_settled(p, index) || c->kind == CONTACT_SPIN)
             continue;
         const Contact *spin = spin_of(p, index);
         Pushes old = pushes_of(c), old_spin = pushes_of(spin ? spin : c);
@@ -73,7 +73,7 @@ OUTLINED Changes update_and_measure(const Pack *p, real inverse_mass, mask live)
 OUTLINED void scale_penalties(const Pack *p, real factor, mask lanes) {
     TEAM_FOR(index, *p->contact_count) {
         Contact *c = contact_at(p, index);
-        if (is_settled(p, c->link[0]))
+        if (is_contact_settled(p, index))
             continue;
         set_contact_penalty(c, sel(lanes, c->penalty * factor, c->penalty));
         for (int side = 0; side < 2 && c->link[side] != NONE; side++) {

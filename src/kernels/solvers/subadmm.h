@@ -105,7 +105,7 @@ FN void update_row(const Pack *p, int row, real alpha, mask live) {
 STAGE void update_constraints(const Pack *p, scalar alpha, mask live) {
     if (any_lane(live)) {
         TEAM_FOR(index, *p->contact_count) {
-            if (!is_settled(p, contact_at(p, index)->link[0]))
+            if (!is_contact_settled(p, index))
                 update_slot(p, index, splat(alpha), live);
         }
         TEAM_FOR(row, p->plan->count.rows) {
@@ -140,8 +140,10 @@ FN real side_error(const Pack *p, int side) {
 STAGE real largest_mismatch(const Pack *p, scalar tolerance) {
     real worst = ZERO, allowed = splat(tolerance * tolerance);
     TEAM_FOR(index, *p->contact_count) {
+        if (is_contact_settled(p, index))
+            continue;
         const Contact *c = contact_at(p, index);
-        real error = is_settled(p, c->link[0]) ? ZERO : squared_contact_error(p, c);
+        real error = squared_contact_error(p, c);
         note_miss(p, c->link[0], less(allowed, error));
         worst = rmax(worst, error);
     }
