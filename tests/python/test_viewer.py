@@ -58,6 +58,15 @@ def enter(page, label, value):
     page.keyboard.press("Enter")
 
 
+def stop_at(page, frame, seconds):
+    """Playing moves the slider too, and a page that lags may overwrite what is typed there."""
+    for _ in range(10):
+        enter(page, "Frame", frame)
+        page.wait_for_timeout(2000)
+        if page.get_by_text(f"at {seconds} s.").is_visible():
+            return
+
+
 def shows(page, text):
     expect(page.get_by_text(text)).to_be_visible(timeout=PATIENCE_MS)
 
@@ -83,7 +92,7 @@ def test_a_scene_has_a_timeline_worlds_and_forces(page, tmp_path):
     ) as url:
         assert url.startswith("http://127.0.0.1:")
         visit(page, url)
-        enter(page, "Frame", 37)
+        stop_at(page, 37, "0.740")
         enter(page, "World", 2)
         shows(page, "World 2 at 0.740 s.")
         expect(page.locator("input[type=text]").first).to_have_value("37")
@@ -109,7 +118,7 @@ def test_a_recorded_file_of_every_shape(page, project, tmp_path, record):
     )
     with served("run.h5", folder=tmp_path) as url:
         visit(page, url)
-        enter(page, "Frame", 10)
+        stop_at(page, 10, "0.400")
         enter(page, "World", 8)
         shows(page, "World 8 at 0.400 s.")
         wait_for_picture(page, f"file_{record[:4]}", arrows=True)

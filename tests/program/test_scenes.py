@@ -1,0 +1,71 @@
+"""The scenes of many bodies, and the two of manipulation, do what they say."""
+
+import numpy as np
+import pytest
+
+pytestmark = pytest.mark.long
+
+
+def ending(program, scene, steps, *words, **inputs):
+    run = program.run(scene, f"--steps={steps}", f"--every={steps}", *words, **inputs)
+    return {name: array[:, -1] for name, array in run.items() if array.ndim > 1}
+
+
+def nearest_distances(centres):
+    distances = np.linalg.norm(centres[:, None] - centres, axis=2)
+    np.fill_diagonal(distances, np.inf)
+    return distances.min(axis=1)
+
+
+@pytest.mark.parametrize("solver", ["auto", "pgs --cone=convex", "apgd --cone=convex"])
+def test_the_spheres_settle_and_the_box_bears_their_weight(program, solver):
+    words = f"--solver={solver} --iterations=25 --record=qpos,contact_geom,contact_force"
+    end = ending(program, "sphere_box", 1000, *words.split())
+    centres = end["qpos"].reshape(220, 7)[:, :3]
+    assert nearest_distances(centres).min() > 0.1 - 0.01 * 0.05
+    assert np.abs(centres[:, :2]).max() < 0.3 + 0.01 * 0.05
+    fixed = end["contact_geom"][0] < 5
+    on_spheres = (fixed[:, 0] * 1.0 - fixed[:, 1]) @ end["contact_force"][0]
+    assert on_spheres[2] == pytest.approx(220 * 1000 * 4 / 3 * np.pi * 0.05**3 * 9.81, rel=0.02)
+
+
+@pytest.mark.parametrize(("scene", "width"), [("quadrupeds", 19), ("table_pile", 7)])
+def test_a_heap_comes_to_rest_without_sinking(program, scene, width):
+    end = ending(program, scene, 1000, "--record=qpos,qvel,contact_dist")
+    assert np.median(np.abs(end["qvel"])) < 1e-3
+    assert end["contact_dist"].min() > -5e-4
+    assert end["qpos"].reshape(-1, width)[:, 2].min() > 0.02
+
+
+def test_every_forklift_carries_its_pallet(program):
+    trucks = ending(program, "forklifts", 800)["qpos"].reshape(64, 20)
+    start = program.run("forklifts", "--steps=1")["qpos"][0, 0].reshape(64, 20)
+    assert trucks[:, 12] == pytest.approx(0.5, abs=0.02)
+    assert trucks[:, 15].min() > 0.4
+    lag = 2700 * 0.25**2 / 500  # mass times the wheel's radius squared, over the drive's gain
+    travel = np.linalg.norm(trucks[:, :2] - start[:, :2], axis=1)
+    assert travel == pytest.approx(0.5 * (4 - lag), abs=0.05)
+    assert np.linalg.norm(trucks[:, 13:15] - trucks[:, :2], axis=1) == pytest.approx(1, abs=0.1)
+
+
+def test_pebbles_leave_the_silo_by_its_mouth_alone(program):
+    centres = ending(program, "pebble_bed", 450)["qpos"].reshape(5000, 7)[:, :3]
+    radii, heights = np.linalg.norm(centres[:, :2], axis=1), centres[:, 2]
+    assert np.count_nonzero(heights < 0.8) > 100
+    assert radii[heights > 1.2].max() < 0.49
+    assert radii[(heights > 0.7) & (heights < 0.85)].max() < 0.25
+    assert heights.min() > 0.029
+
+
+def test_the_hand_lifts_the_stone_and_keeps_it(program):
+    qpos = program.run("grasp", "--keyframe=lift", "--steps=5000", "--every=2500")["qpos"][0]
+    below_palm = qpos[1:, 7] - qpos[1:, 2]
+    assert qpos[-1, 2] > 0.15
+    assert below_palm[1] == pytest.approx(below_palm[0], abs=2e-4)
+
+
+def test_each_arm_opens_its_drawer_as_far_as_it_is_told(program):
+    angles = np.linspace(0.1, 0.6, 16)
+    ctrl = np.outer(angles, [1, -2, 1, 0, 0]) + np.array([0, 0, 0, 0.04, 0.04])
+    qpos = ending(program, "drawer", 2500, "--worlds=16", ctrl=ctrl[:, None])["qpos"]
+    assert 0.87 - qpos[:, 0] == pytest.approx(0.6 * (np.cos(0.5) - np.cos(0.5 + angles)), abs=0.01)
