@@ -81,7 +81,7 @@ def settle(columns: int, rows: int, threads: int) -> Silo:
 def compare_with_mujoco(silo: Silo) -> None:
     """From our settled state, once its own softer contacts have had some steps to give."""
     model = mujoco.MjModel.from_xml_string(silo.text)
-    for name, steps in (("CG", 50), ("NEWTON", 3)):
+    for name, steps in (("CG", 50), ("NEWTON", 1)):
         model.opt.solver = getattr(mujoco.mjtSolver, f"mjSOL_{name}")
         data = mujoco.MjData(model)
         data.qpos, data.qvel = silo.batch.qpos[0], silo.batch.qvel[0]

@@ -150,7 +150,8 @@ FN Stash open_stash(const Pack *p, bool last) {
 
 FN void swap_in_lanes(real *a, real *b, mask lanes) {
     real first = *a;
-    *a = sel(lanes, *b, first);
+    if (any_lane(lanes))
+        *a = sel(lanes, *b, first);
     *b = first;
 }
 
@@ -165,7 +166,8 @@ OUTLINED void swap_answer(const Pack *p, const Stash *stash, mask lanes) {
     }
     TEAM_FOR(index, *p->contact_count) {
         vec3 *own = &contact_at(p, index)->impulse, old = *own;
-        *own = sel3(lanes, stash->impulse[index], old);
+        if (any_lane(lanes))
+            *own = sel3(lanes, stash->impulse[index], old);
         stash->impulse[index] = old;
     }
     team_sync();

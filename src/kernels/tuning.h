@@ -4,8 +4,8 @@
 /* A contact joins the problem if the present velocity would bring it this near (m). */
 #define CONTACT_SKIN 0.003
 
-/* In a large world that is at most this share of the smaller geom's radius. */
-#define SKIN_SHARE 0.1
+/* In a large world that is at most this share of each geom's radius, plus its travel in a step. */
+#define SKIN_SHARE 0.05
 
 /* A limit is near if this much more speed would reach it within the step. */
 #define NEAR_LIMIT_SPEED 4.0
@@ -103,8 +103,10 @@
 #define AUTO_HEAVY_ITERATIONS 1000
 #define AUTO_HEAVY_FACTOR 30.0
 
-/* An island of more trees than this is a pile, which gets no second pass. */
+/* An island of more trees than this is a pile, which gets no second pass, unless two that touch in
+ * it differ in inverse weight by more than this factor. */
 #define AUTO_PILE_TREES 64
+#define AUTO_PILE_RATIO 200.0
 
 /* This share of the speed that a contact's impulse would cause alone counts among those speeds. */
 #define AUTO_ROUNDING (1000 * EPSILON)

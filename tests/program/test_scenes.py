@@ -69,3 +69,28 @@ def test_each_arm_opens_its_drawer_as_far_as_it_is_told(program):
     ctrl = np.outer(angles, [1, -2, 1, 0, 0]) + np.array([0, 0, 0, 0.04, 0.04])
     qpos = ending(program, "drawer", 2500, "--worlds=16", ctrl=ctrl[:, None])["qpos"]
     assert 0.87 - qpos[:, 0] == pytest.approx(0.6 * (np.cos(0.5) - np.cos(0.5 + angles)), abs=0.01)
+
+
+def with_bystanders(program, bodies, count=65):
+    ball = '<body pos="20 20 .05"><freejoint/><geom size=".05"/></body>'
+    return program.write(
+        "scene.xml",
+        f'<mujoco><worldbody><geom type="plane" size="0 0 1"/>{bodies}'
+        f'<replicate count="{count}" offset=".2 0 0">{ball}</replicate></worldbody></mujoco>',
+    )
+
+
+def test_a_falling_column_of_grains_stops_without_overlap(program):
+    grain = '<body pos="0 0 .1"><freejoint/><geom size=".002"/></body>'
+    scene = with_bystanders(program, f'<replicate count="7" offset="0 0 .0046">{grain}</replicate>')
+    assert program.run(scene, "--steps=100", "--record=contact_dist")["contact_dist"].min() > -1e-4
+
+
+def test_half_a_tonne_rests_on_64_light_cubes(program):
+    cube = '<body pos="-.175 -.175 .01"><freejoint/><geom type="box" size=".01 .01 .01"/></body>'
+    plate = (
+        '<body pos="0 0 .04"><freejoint/><geom type="box" size=".25 .25 .02" mass="500"/></body>'
+    )
+    grid = '<replicate count="8" offset=".05 0 0"><replicate count="8" offset="0 .05 0">'
+    scene = with_bystanders(program, f"{plate}{grid}{cube}</replicate></replicate>", 1)
+    assert program.run(scene, "--steps=200")["qpos"][0, :, 2] == pytest.approx(0.04, abs=2e-5)

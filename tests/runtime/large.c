@@ -48,6 +48,7 @@ Test(runtime_large, the_grid_finds_the_contacts_of_all_pairs_in_their_order) {
             EXPECT_NEAR(largest_difference(tested, judge, "contact_geom"), 0, 0);
             EXPECT_NEAR(largest_difference(tested, judge, "qvel"), 0, 100 * bound);
             EXPECT_NEAR(largest_difference(tested, judge, "qpos"), 0, bound);
+            EXPECT_NEAR(largest_difference(tested, judge, "sensordata"), 0, 100 * bound / 0.002);
         }
         close_both(tested, judge);
     }

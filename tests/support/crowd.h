@@ -49,18 +49,24 @@ static inline stx_model *load_crowd(bool has_bond) {
     for (int index = 0; index < CROWD; index++)
         write_crowd_member(text, index);
     fclose(text);
-    stx_model *model = load_text(
-        "<worldbody>" FLOOR "<replicate count='9' offset='0 .02 0'>"
-        "<geom type='box' pos='-.03 -.03 .03' size='.01 .01 .03'/></replicate>"
-        "<body mocap='true' pos='.19 .05 .1'><geom size='.04'/></body>"
-        "<body name='arm' pos='.07 -.06 .3'><joint name='j0' axis='1 0 0' range='-1 1'/>"
-        "<geom type='capsule' size='.02' fromto='0 0 0 0 .02 -.1'/><body pos='0 .02 -.1'>"
-        "<joint name='j1' axis='0 1 0' frictionloss='.01'/><geom size='.03' pos='0 .01 -.03'/>"
-        "</body></body>%s</worldbody>"
-        "<contact><exclude body1='b40' body2='b41'/><pair geom1='g40' geom2='g44' margin='.02'/>"
-        "</contact><equality>%s"
-        "<joint joint1='j0' joint2='j1'/></equality>",
-        bodies, has_bond ? "<connect body1='b0' body2='b2' anchor='0 0 0'/>" : "");
+    stx_model *model =
+        load_text("<worldbody>" FLOOR "<replicate count='9' offset='0 .02 0'>"
+                  "<geom type='box' pos='-.03 -.03 .03' size='.01 .01 .03'/></replicate>"
+                  "<replicate count='33' offset='.005 0 0'><body name='stud'><geom "
+                  "size='.004'/></body></replicate>"
+                  "<body mocap='true' pos='.19 .05 .1'><geom size='.04'/></body>"
+                  "<body name='arm' pos='.07 -.06 .3'><joint name='j0' axis='1 0 0' range='-1 1'/>"
+                  "<geom type='capsule' size='.02' fromto='0 0 0 0 .02 -.1'/><body pos='0 .02 -.1'>"
+                  "<joint name='j1' axis='0 1 0' frictionloss='.01'/><geom size='.03' pos='0 .01 "
+                  "-.03'/><site name='skin' size='.1'/>"
+                  "</body></body>%s</worldbody>"
+                  "<contact><exclude body1='stud' body2='b1'/><exclude body1='b40' "
+                  "body2='b41'/><pair geom1='g40' geom2='g44' margin='.02'/>"
+                  "</contact><sensor><touch site='skin'/><force site='skin'/><torque site='skin'/>"
+                  "<contact body1='b40' num='3' reduce='maxforce'/><contact geom2='g20' "
+                  "reduce='netforce'/></sensor><equality>%s"
+                  "<joint joint1='j0' joint2='j1'/></equality>",
+                  bodies, has_bond ? "<connect body1='b0' body2='b2' anchor='0 0 0'/>" : "");
     free(bodies);
     return model;
 }

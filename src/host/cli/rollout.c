@@ -98,6 +98,16 @@ static int steps_ahead(const Rollout *r, int64_t step) {
     return (int)steps;
 }
 
+/* The worlds are still whole. Their snapshot goes beside any earlier one, if there is room. */
+static Exit stop_early(Rollout *r, Exit status) {
+    char *path = r->arguments->save ? format_text("%s.partial", r->arguments->save) : NULL;
+    if (path && stx_batch_save(r->batch, path, NULL) == STX_OK)
+        say("the last good step is in %s", path);
+    free(path);
+    r->has_stopped = true;
+    return status;
+}
+
 static Exit play_steps(Rollout *r, Stepper *stepper, void *context) {
     const Arguments *a = r->arguments;
     Progress progress = progress_open(a->steps);
@@ -118,7 +128,9 @@ static Exit play_steps(Rollout *r, Stepper *stepper, void *context) {
         if (interrupted)
             return complain(EXIT_FAILED, "interrupted after %" PRId64 " steps", step);
         int steps = steps_ahead(r, step);
-        CHECK(stepper(r, steps, context));
+        Exit status = stepper(r, steps, context);
+        if (status != EXIT_DONE)
+            return stop_early(r, status);
         step += steps;
         progress_show(&progress, step);
     }
@@ -146,7 +158,7 @@ Exit rollout_play(Rollout *rollout, Stepper *stepper, void *context) {
     sigaction(SIGINT, &action, NULL);
     sigaction(SIGTERM, &action, NULL);
     Exit status = play_steps(rollout, stepper, context);
-    if (status == EXIT_DONE || interrupted)
+    if (status == EXIT_DONE || interrupted || rollout->has_stopped)
         CHECK(trajectory_finish(&rollout->trajectory, rollout->batch, status == EXIT_DONE));
     return status;
 }

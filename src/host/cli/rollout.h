@@ -14,6 +14,7 @@ typedef struct Rollout {
     Trajectory trajectory;
     double start_time; /* simulated */
     double seconds;    /* spent in stepping alone */
+    bool has_stopped;  /* because a step failed */
 } Rollout;
 
 /* It needs closing even if this fails. */

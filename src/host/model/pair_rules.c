@@ -5,7 +5,7 @@
 #include "kernels/collision/shape.h"
 #include "kernels/large/limits.h"
 
-enum { MOST_SORTS = 2048, MOST_FINER_LEVELS = 10 };
+enum { MOST_SORTS = 2048, MOST_FIXTURES = 32, MOST_FINER_LEVELS = 10 };
 
 /* The room that a level of the broad phase leaves around the commonest ball, for its motion. */
 #define GRID_ALLOWANCE 1.15
@@ -82,20 +82,27 @@ static void add_named_pairs(const Planner *planner, Pairing *named) {
     }
 }
 
-static bool can_roam(const Geom *geom) {
-    return geom->link != NONE && geom->type > GEOM_HFIELD;
+/* Fixed geoms join the broad phase if the clusters have left many on their own. */
+static bool roams(const Geom *geom, bool fixed_roam) {
+    return geom->type > GEOM_HFIELD && (geom->link != NONE || fixed_roam);
 }
 
 static void list_roamers_and_fixtures(Plan *plan, const Sort *sorts) {
+    const Target *end = plan->targets + plan->count.targets;
+    int fixed = 0;
+    for (const Target *t = plan->targets; t < end; t++)
+        fixed += plan->geoms[t->geom].link == NONE && sorts[plan->geoms[t->geom].sort].touches;
     for (int g = 0; g < plan->count.geoms; g++) {
         const Geom *geom = &plan->geoms[g];
-        if (sorts[geom->sort].touches)
+        bool touches = sorts[geom->sort].touches;
+        if (touches)
             use_geom(plan, g, sorts[geom->sort].margin);
-        if (can_roam(geom) && geom->pose != NONE)
+        if (roams(geom, fixed > MOST_FIXTURES) && (touches || geom->pose != NONE))
             plan->roamers[plan->count.roamers++] = g;
     }
-    for (const Target *t = plan->targets; t < plan->targets + plan->count.targets; t++)
-        if (!can_roam(&plan->geoms[t->geom]) && sorts[plan->geoms[t->geom].sort].touches)
+    for (const Target *t = plan->targets; t < end; t++)
+        if (!roams(&plan->geoms[t->geom], fixed > MOST_FIXTURES) &&
+            sorts[plan->geoms[t->geom].sort].touches)
             plan->fixtures[plan->count.fixtures++] = *t;
 }
 

@@ -19,15 +19,34 @@ static void add_waypoint(Plan *plan, ModelWrap wrap) {
     plan->count.waypoints++;
 }
 
+static int wrap_link(const stx_model *model, const Plan *plan, ModelWrap wrap) {
+    return plan->bodies[model->sites[wrap.target].body].link;
+}
+
+/* The dofs of the first tree from that number on that holds one of the sites, or none. */
+static Range next_tree_dofs(const stx_model *model, const Plan *plan, const ModelWrap *wraps,
+                            int count, int *tree) {
+    int next = plan->count.trees;
+    for (int k = 0; k < count; k++) {
+        int link = wrap_link(model, plan, wraps[k]);
+        if (link != NONE && plan->links[link].tree >= *tree && plan->links[link].tree < next)
+            next = plan->links[link].tree;
+    }
+    *tree = next;
+    return next < plan->count.trees ? tree_dofs(plan, next) : (Range){0, 0};
+}
+
 /* A dof that carries all of several sites along changes nothing between them. */
 static void add_site_terms(const stx_model *model, Plan *plan, const ModelWrap *wraps, int count) {
-    for (int dof = 0; dof < plan->count.dofs; dof++) {
-        int moved = 0;
-        for (int k = 0; k < count; k++)
-            moved +=
-                dof_moves_link(plan, dof, plan->bodies[model->sites[wraps[k].target].body].link);
-        if (moved && (moved < count || count == 1))
-            add_term(plan, dof, 0);
+    for (int tree = 0; tree < plan->count.trees; tree++) {
+        Range dofs = next_tree_dofs(model, plan, wraps, count, &tree);
+        FOR_RANGE(dof, dofs) {
+            int moved = 0;
+            for (int k = 0; k < count; k++)
+                moved += dof_moves_link(plan, dof, wrap_link(model, plan, wraps[k]));
+            if (moved && (moved < count || count == 1))
+                add_term(plan, dof, 0);
+        }
     }
 }
 

@@ -142,7 +142,12 @@ static stx_status meet_demand(stx_batch *batch, int64_t needed, stx_error *error
         return fail(error, STX_ERROR_MEMORY, "a world passes the limit of %d contacts",
                     MOST_CONTACTS);
     int64_t spare = counts->is_large ? needed / 8 : needed / 2;
-    return fields_grow(batch, bounded_capacity(counts, needed + spare), error);
+    stx_status status = fields_grow(batch, bounded_capacity(counts, needed + spare), error);
+    if (status == STX_ERROR_MEMORY)
+        error_append(error,
+                     "; a step needed room for %d contacts, so its world stays as it was before",
+                     (int)needed);
+    return status;
 }
 
 stx_status batch_run(stx_batch *batch, Task task, const Job *settings, const uint8_t *chosen,

@@ -30,7 +30,7 @@ static stx_status allocate_rows(stx_batch *batch, Block *block, size_t rows, siz
                                 stx_error *error) {
     TRY(check_room(batch, bytes, error));
     stx_status status = block_allocate(batch->backend, block, size_product(rows, bytes), error);
-    if (status == STX_ERROR_MEMORY)
+    if (status == STX_ERROR_MEMORY && batch_worlds(batch) > 1)
         error_append(error, ", for %d worlds", batch_worlds(batch));
     return status;
 }

@@ -280,9 +280,10 @@ FN vec3 origin_shift(const Pack *p, const PairGroup *group) {
                sub(origin_low_words(p, to), origin_low_words(p, from)));
 }
 
-FN Encounter meet_links(const Pack *p, const PairGroup *group, scalar skin, mask healthy) {
+FN Encounter meet_links(const Pack *p, const PairGroup *group, mask healthy) {
     int a = group->link[0], b = group->link[1];
-    Encounter e = {origin_shift(p, group), p->bound[a].sweep + skin, healthy, skin};
+    Encounter e = {origin_shift(p, group), p->bound[a].sweep + K(CONTACT_SKIN), healthy,
+                   K(CONTACT_SKIN)};
     /* A mocap body may hold a plane, which no sphere bounds. */
     if (b != NONE && p->plan->links[b].mocap == NONE) {
         vec3 apart = sub(p->bound[a].center, add(p->bound[b].center, e.shift));
@@ -297,7 +298,7 @@ FN Encounter meet_links(const Pack *p, const PairGroup *group, scalar skin, mask
 STAGE void collide(const Pack *p, mask healthy) {
     TEAM_RANGE(index, p->plan->count.bonds, p->plan->count.groups) {
         const PairGroup *group = &p->plan->groups[index];
-        Encounter e = meet_links(p, group, K(CONTACT_SKIN), healthy);
+        Encounter e = meet_links(p, group, healthy);
         if (!any_lane(e.near))
             continue;
         ContactSink sink = open_sink(group, index);

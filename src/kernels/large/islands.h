@@ -79,6 +79,19 @@ FN bool is_contact_settled(const Pack *p, int index) {
     return *known;
 }
 
+/* Sets the size of an island with a heavy load to zero, so that it counts as no pile. */
+OUTLINED void find_heavy_islands(const Pack *p) {
+    TEAM_FOR(index, *p->contact_count) {
+        const int *link = contact_at(p, index)->link;
+        if (link[1] == NONE)
+            continue;
+        real a = PARAM(p, LinkWeight, link[0], linear), b = PARAM(p, LinkWeight, link[1], linear);
+        if (rmax(a, b) > K(AUTO_PILE_RATIO) * rmin(a, b))
+            team_write(&p->large.island_size[island_of(p, link[0])], 0);
+    }
+    team_sync();
+}
+
 FN bool is_in_pile(const Pack *p, int link) {
     return p->large.island_size[island_of(p, link)] > AUTO_PILE_TREES;
 }

@@ -1,6 +1,7 @@
-/* The narrow phase of a large world, whose pairs are too many to list. A roamer is a bounded geom
- * on a link. Of two that meet, the smaller owns the pair, so that no owner has many. Its contacts
- * come in this order: named pairs, fixtures, and other roamers by number. */
+/* The narrow phase of a large world, whose pairs are too many to list. Roamers are the geoms that
+ * the broad phase sorts out, and fixtures those few that each roamer is tested against. Of two
+ * roamers that meet, the smaller owns the pair, so that no owner has many. Its contacts come in
+ * this order: named pairs, fixtures, and other roamers by number. */
 #pragma once
 
 #include "kernels/collision/collide.h"
@@ -11,22 +12,29 @@ FN real roamer_radius(const Pack *p, int geom) {
     return PARAM(p, SizeParams, geom, radius);
 }
 
-/* Grains would have dozens of neighbours within the usual skin. */
-FN scalar roamer_skin(const Pack *p, int geom) {
-    return rmin(K(CONTACT_SKIN), K(SKIN_SHARE) * roamer_radius(p, geom));
+FN vec3 roamer_velocity(const Pack *p, int geom) {
+    int link = p->plan->geoms[geom].link;
+    return link == NONE ? zero3() : velocity_at(p->velocity[link], geom_center(p, geom));
 }
 
-FN vec3 roamer_velocity(const Pack *p, int geom) {
-    return velocity_at(p->velocity[p->plan->geoms[geom].link], geom_center(p, geom));
+/* Its part of a pair's skin. Grains at rest would have dozens of neighbours within the usual one.
+ * One that moves needs more: it may be stopped within the step, and what follows runs into it. */
+FN scalar roamer_skin(const Pack *p, int geom) {
+    real travel = p->timestep * norm(roamer_velocity(p, geom));
+    return rmin(K(CONTACT_SKIN), mad(K(SKIN_SHARE), roamer_radius(p, geom), travel));
 }
 
 /* How far from its centre a geom can find a contact, if that centre stands still. It is padded for
  * the rounding of the world's frame. */
 FN Ball standing_ball(const Pack *p, int index) {
     const Geom *geom = &p->plan->geoms[index];
-    vec3 center = add(p->origin[p->plan->links[geom->link].tree], geom_center(p, index));
-    real turn = geom->type == GEOM_SPHERE ? ZERO : norm(p->velocity[geom->link].w) * p->timestep;
-    real padding = PARAM(p, GeomParams, index, margin) + K(0.5) * roamer_skin(p, index) +
+    vec3 center = geom_center(p, index);
+    real turn = ZERO;
+    if (geom->link != NONE) {
+        center = add(p->origin[p->plan->links[geom->link].tree], center);
+        turn = geom->type == GEOM_SPHERE ? ZERO : norm(p->velocity[geom->link].w) * p->timestep;
+    }
+    real padding = PARAM(p, GeomParams, index, margin) + roamer_skin(p, index) +
                    K(4 * EPSILON) * largest_part(center);
     Ball ball = {center, mad(roamer_radius(p, index), ONE + turn, padding)};
     return ball;
@@ -67,7 +75,9 @@ FN bool are_neighbours(const Pack *p, int own, int other) {
 OUTLINED int collide_owned(const Pack *p, const Pair *pair, int rule, int count) {
     const Geom *geoms = p->plan->geoms;
     PairGroup group = {{geoms[pair->geom].link, geoms[pair->other.geom].link}, pair->kind, {0, 0}};
-    Encounter e = meet_links(p, &group, roamer_skin(p, pair->geom), all_lanes());
+    Encounter e = meet_links(p, &group, all_lanes());
+    scalar own = roamer_skin(p, pair->geom);
+    e.skin = rmin(e.skin, own + (group.link[1] == NONE ? own : roamer_skin(p, pair->other.geom)));
     ContactSink sink = open_sink(&group, count);
     PairEntry entry = {pair, rule, pair->geom};
     if (any_lane(e.near))
@@ -124,6 +134,8 @@ FN int collide_named_and_fixed(const Pack *p, int own) {
     for (int index = first_named_pair(plan, own);
          index < plan->count.pairs && plan->pairs[index].geom == own; index++)
         count = collide_owned(p, &plan->pairs[index], index, count);
+    if (!can_move(plan, own))
+        return count;
     Ball ball = swept_ball(p, own);
     for (const Target *t = plan->fixtures; t < plan->fixtures + plan->count.fixtures; t++)
         if (!is_clear_of(p, ball, t->geom) && has_rule(plan, own, t->geom))

@@ -17,6 +17,10 @@ FN bool is_contact_settled(const Pack *p, int index) {
     return false;
 }
 
+FN void find_heavy_islands(const Pack *p) {
+    (void)p;
+}
+
 FN bool is_in_pile(const Pack *p, int link) {
     (void)p, (void)link;
     return false;

@@ -13,6 +13,39 @@ FN bool side_is_in(const Pack *p, const Contact *c, int side, int lane, Object o
     return object.kind != OBJECT_BODY || body == object.index;
 }
 
+/* Goes through the contacts that a sensor may match, in order. In a large world those are one
+ * link's, if either of its objects is on one. */
+typedef struct Visit {
+    bool by_link;
+    int next;
+} Visit;
+
+FN int sole_link(const Pack *p, Object object) {
+    bool has_one = IS_LARGE && (object.kind == OBJECT_GEOM || object.kind == OBJECT_BODY);
+    return has_one ? moving_link(p->plan, object_link(p, object)) : NONE;
+}
+
+FN Visit open_visit(const Pack *p, Object first, Object second) {
+    int link = sole_link(p, first) != NONE ? sole_link(p, first) : sole_link(p, second);
+    Visit visit = {link != NONE, link != NONE ? p->first_side[link] : 0};
+    return visit;
+}
+
+/* A contact, or NONE. */
+FN int visit_next(const Pack *p, Visit *visit) {
+    int entry = visit->next;
+    if (!visit->by_link)
+        return entry < *p->contact_count ? contact_at(p, visit->next++)->sorted : NONE;
+    if (entry == NONE)
+        return NONE;
+    visit->next = contact_at(p, entry >> 1)->next[entry & 1];
+    return entry >> 1;
+}
+
+#define FOR_VISITED(index, p, visit)                                                               \
+    ROLLED                                                                                         \
+    for (int index = visit_next(p, &(visit)); index != NONE; index = visit_next(p, &(visit)))
+
 /* Of a line through a contact, the part that is inside a site. */
 FN Interval within_site(const Pack *p, int site, const Report *report) {
     Spot spot = site_spot(p, site);
@@ -40,9 +73,8 @@ FN real match_contact(const Pack *p, const Contact *c, Object from, Object to) {
 FN real touch_force(const Pack *p, int site) {
     Object body = {OBJECT_BODY, p->plan->sites[site].body}, anything = {OBJECT_NONE, 0};
     real total = ZERO;
-    ROLLED
-    for (int rank = 0; rank < *p->contact_count; rank++) {
-        int index = contact_at(p, rank)->sorted;
+    Visit visit = open_visit(p, body, anything);
+    FOR_VISITED(index, p, visit) {
         real sign = match_contact(p, contact_at(p, index), body, anything);
         if (!any_lane(less(ZERO, rabs(sign))))
             continue;
@@ -54,9 +86,8 @@ FN real touch_force(const Pack *p, int site) {
     return total;
 }
 
-/* Returns the lanes in which the contact of this rank matches. */
-OUTLINED mask matching_report(const Pack *p, const Sensor *sensor, int rank, Report *report) {
-    int index = contact_at(p, rank)->sorted;
+/* Returns the lanes in which the contact matches. */
+OUTLINED mask matching_report(const Pack *p, const Sensor *sensor, int index, Report *report) {
     real sign = match_contact(p, contact_at(p, index), sensor->object, sensor->reference);
     mask matches = less(ZERO, rabs(sign));
     if (!any_lane(matches))
@@ -114,17 +145,17 @@ FN Slot next_contact_slot(const Pack *p, const Sensor *sensor, Standing *last) {
     Standing best = {splat(UNBOUNDED), ZERO};
     Slot slot = empty_slot();
     real found = ZERO;
-    ROLLED
-    for (int rank = 0; rank < *p->contact_count; rank++) {
+    Visit visit = open_visit(p, sensor->object, sensor->reference);
+    FOR_VISITED(index, p, visit) {
         Report report;
-        mask matches = matching_report(p, sensor, rank, &report);
+        mask matches = matching_report(p, sensor, index, &report);
         if (!any_lane(matches))
             continue;
         Standing standing = {sensor->reduction == REDUCE_MINDIST ? report.gap
                              : sensor->reduction == REDUCE_MAXFORCE
                                  ? -dot(report.force, report.force)
                                  : ZERO,
-                             splat((scalar)rank)};
+                             found};
         mask better = matches & stands_before(*last, standing) & stands_before(standing, best);
         Slot candidate = contact_slot(&report);
         slot = select_slot(better, &candidate, &slot);
@@ -142,10 +173,10 @@ FN Slot net_contact_slot(const Pack *p, const Sensor *sensor) {
     Slot net = empty_slot();
     vec3 origin = zero3();
     real weight = ZERO;
-    ROLLED
-    for (int rank = 0; rank < *p->contact_count; rank++) {
+    Visit visit = open_visit(p, sensor->object, sensor->reference);
+    FOR_VISITED(index, p, visit) {
         Report report;
-        mask matches = matching_report(p, sensor, rank, &report);
+        mask matches = matching_report(p, sensor, index, &report);
         if (!any_lane(matches))
             continue;
         origin = sel3(matches & at_most(net.found, ZERO), report.origin, origin);

@@ -38,6 +38,35 @@ FN Momentum subtree_momentum(const Pack *p, int root_body) {
     return sum;
 }
 
+/* 1 in the lanes where a side of a contact is in an object, and otherwise 0. */
+FN real side_share(const Pack *p, int index, int side, Object object) {
+    const Contact *c = contact_at(p, index);
+    real share = ZERO;
+    FOR_LANES(lane, c->kind == CONTACT_SPIN ? 0 : c->lanes) {
+        LANE(share, lane) = (scalar)side_is_in(p, c, side, lane, object);
+    }
+    return share;
+}
+
+FN vec6 add_report(const Pack *p, int index, real sign, const Spot *at, vec6 sum) {
+    Report report = facing(report_contact(p, index), sign);
+    sum.w = add(sum.w, report.torque);
+    return add_force_at(sum, report_offset(&report, at), report.force);
+}
+
+/* A subtree's links are its root's, and those that follow that in its tree. */
+FN vec6 less_link_contacts(const Pack *p, Object subtree, int root_link, const Spot *at, vec6 sum) {
+    Range links = {root_link, tree_links(p->plan, p->plan->links[root_link].tree).end};
+    FOR_RANGE(link, links) {
+        for (int entry = p->first_side[link]; entry != NONE;
+             entry = contact_at(p, entry >> 1)->next[entry & 1]) {
+            real share = side_share(p, entry >> 1, entry & 1, subtree);
+            sum = add_report(p, entry >> 1, entry & 1 ? share : -share, at, sum);
+        }
+    }
+    return sum;
+}
+
 /* What a body's parent exerts on it: all that its subtree needs, less what reaches that by
  * contacts, bonds and applied wrenches. */
 FN vec6 transmitted_wrench(const Pack *p, int root_body, const Spot *at) {
@@ -53,18 +82,14 @@ FN vec6 transmitted_wrench(const Pack *p, int root_body, const Spot *at) {
         sum.w = add(sum.w, wrench.w);
         sum = add_force_at(sum, sub(sub(center.origin, at->origin), at->pose.position), wrench.v);
     }
+    int link = moving_link(p->plan, p->plan->bodies[root_body].link);
+    if (IS_LARGE && link != NONE)
+        return less_link_contacts(p, subtree, link, at, sum);
     ROLLED
     for (int rank = 0; rank < *p->contact_count; rank++) {
         int index = contact_at(p, rank)->sorted;
-        const Contact *c = contact_at(p, index);
-        real sign = ZERO;
-        FOR_LANES(lane, c->kind == CONTACT_SPIN ? 0 : c->lanes) {
-            LANE(sign, lane) =
-                (scalar)(side_is_in(p, c, 1, lane, subtree) - side_is_in(p, c, 0, lane, subtree));
-        }
-        Report report = facing(report_contact(p, index), sign);
-        sum.w = add(sum.w, report.torque);
-        sum = add_force_at(sum, report_offset(&report, at), report.force);
+        sum = add_report(
+            p, index, side_share(p, index, 1, subtree) - side_share(p, index, 0, subtree), at, sum);
     }
     return sum;
 }

@@ -86,6 +86,7 @@ FN Outcome try_adapting(const Pack *p, const Pace *pace, real *to_beat, mask lan
 OUTLINED Outcome escalate(const Pack *p, Outcome first, mask healthy) {
     Pace *pace = open_scratch(p).pace;
     measure_pace(p, pace);
+    find_heavy_islands(p);
     Misses misses = still_missing(p, pace, except(healthy, first.converged));
     mask missing = misses.elsewhere;
     first.converged = except(healthy, missing | misses.in_piles);
