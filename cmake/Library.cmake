@@ -35,8 +35,8 @@ set(double_flags "")
 
 file(GLOB_RECURSE host_sources CONFIGURE_DEPENDS src/host/*.c)
 list(FILTER host_sources EXCLUDE REGEX "/src/host/(cli|io)/")
-set_source_files_properties(src/host/runtime/cuda_library.c PROPERTIES
-  COMPILE_DEFINITIONS _GNU_SOURCE) # for dladdr
+set_source_files_properties(src/host/runtime/cuda_library.c src/host/runtime/cpu_backend.c
+  PROPERTIES COMPILE_DEFINITIONS _GNU_SOURCE) # for dladdr and madvise
 add_library(stiction_host OBJECT ${host_sources})
 target_link_libraries(stiction_host PUBLIC
   stiction_flags EXPAT::EXPAT PkgConfig::ASSETS OpenMP::OpenMP_C m ${CMAKE_DL_LIBS}

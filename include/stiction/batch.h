@@ -13,7 +13,7 @@ typedef struct stx_batch_options {
     const char *pipeline;  /* of cuda: "device", "host" */
     const char *precision; /* of cuda and cpu: "single", "double" */
     const char *simd;      /* "auto", "avx512", "avx2", "sse2", "portable" */
-    const char *solver;    /* "auto", "subadmm", "canal", "newton", "pgs", "pgj", "apgd", "kkt" */
+    const char *solver;    /* "auto", or subadmm, canal, cond, newton, pgs, pgj, apgd or kkt */
     const char *penalty;   /* of subadmm: "fixed", "adaptive" */
     double timestep;       /* in seconds */
     double tolerance;      /* the residual at which a world stops (m/s); 0 runs every iteration */
@@ -32,6 +32,9 @@ typedef struct stx_batch_options {
     const char *relinearize;     /* of newton: "equalities", "contacts" (as well), "none" */
     const char *recovery;        /* from overlap: by "velocity", or by "position" after the step */
     double relative_tolerance;   /* of auto: this share of the nearby speeds is tolerated too */
+    const char *integrator;      /* "euler", "midpoint" */
+    const char *stepping;        /* of cond: "chebyshev", "frobenius", "barzilai-borwein" */
+    double softness;             /* of cond: contacts give by this many m/s for each newton */
 } stx_batch_options;
 
 /* Lists the names that `vary` takes, such as "body_mass": NULL past the last. */
@@ -41,7 +44,7 @@ static inline stx_batch_options stx_batch_defaults(void) {
     /* clang-format off */
     stx_batch_options options = {sizeof(stx_batch_options), NULL, NULL, NULL, NULL, NULL, NULL,
                                  -1, -1, 1, -1, -1, -1, 0, NULL, NULL, -1, NULL, 0, -1,
-                                 NULL, NULL, NULL, -1};
+                                 NULL, NULL, NULL, -1, NULL, NULL, -1};
     /* clang-format on */
     return options;
 }

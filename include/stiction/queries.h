@@ -26,6 +26,24 @@ static inline stx_rays stx_rays_defaults(void) {
 STX_API stx_status stx_batch_raycast(stx_batch *batch, const uint8_t *chosen, const stx_rays *rays,
                                      stx_error *error);
 
+typedef struct stx_inverse_contact {
+    size_t size;
+    const void *next_qvel; /* [worlds, nv]: the velocities after a step from the present state */
+    int64_t type;          /* their stx_type, which is the batch's */
+    int64_t device;        /* where they are: STX_HOST, or the batch's */
+} stx_inverse_contact;
+
+static inline stx_inverse_contact stx_inverse_contact_defaults(void) {
+    stx_inverse_contact query = {sizeof(stx_inverse_contact), NULL, STX_FLOAT32, STX_HOST};
+    return query;
+}
+
+/* Fills "ncon", the sensors and those contact_ arrays that have been asked for, with the forces
+ * that go with those velocities. It solves nothing, and needs a batch with a softness. Equalities,
+ * spin and rolling get no force. */
+STX_API stx_status stx_batch_inverse_contact(stx_batch *batch, const uint8_t *chosen,
+                                             const stx_inverse_contact *query, stx_error *error);
+
 typedef struct stx_jacobian {
     size_t size;
     int64_t kind, index; /* of the STX_BODY, STX_SITE or STX_GEOM that the point rides on */

@@ -34,6 +34,9 @@ template <typename Visit> void each_option(stx_batch_options &options, Visit vis
     visit("relinearize", options.relinearize);
     visit("recovery", options.recovery);
     visit("relative_tolerance", options.relative_tolerance);
+    visit("integrator", options.integrator);
+    visit("stepping", options.stepping);
+    visit("softness", options.softness);
     visit("dt", options.timestep);
     visit("tolerance", options.tolerance);
     visit("worlds", options.worlds);

@@ -67,6 +67,7 @@ class Batch:
     xpos, xquat, xvel = Field(), Field(), Field()
     site_xpos, site_xmat, site_xvel = Field(), Field(), Field()
     geom_xpos, geom_xmat, geom_xvel = Field(), Field(), Field()
+    node_pos = Field()
     ncon, contact_geom, contact_dist, contact_pos = Field(), Field(), Field(), Field()
     contact_normal, contact_force, contact_torque = Field(), Field(), Field()
 

@@ -21,6 +21,9 @@ class BatchOptions(TypedDict, total=False):
     complementarity: str | None
     relinearize: str | None
     recovery: str | None
+    integrator: Literal["euler", "midpoint"] | None
+    stepping: str | None
+    softness: float | None
     dt: float | None
     iterations: int | None
     tolerance: float | None

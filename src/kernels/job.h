@@ -64,6 +64,7 @@ enum { KEY_WORDS = 3, MEMORY_WORDS = 4 };
     X(geom_xpos, FIELD_SCALAR, FIELD_EXTRA, n->geoms, 3)                                           \
     X(geom_xmat, FIELD_SCALAR, FIELD_EXTRA, n->geoms, 9)                                           \
     X(geom_xvel, FIELD_SCALAR, FIELD_EXTRA, n->geoms, 6)                                           \
+    X(node_pos, FIELD_SCALAR, FIELD_EXTRA, n->markers, 3)                                          \
     X(contact_geom, FIELD_INT, FIELD_EXTRA, job->listed_contacts, 2)                               \
     X(contact_dist, FIELD_SCALAR, FIELD_EXTRA, job->listed_contacts, 1)                            \
     X(contact_pos, FIELD_SCALAR, FIELD_EXTRA, job->listed_contacts, 3)                             \
@@ -123,6 +124,7 @@ typedef struct Demand {
     int handoff_contacts; /* of the fullest world in the handoff */
     int out_of_memory;    /* in a solver that allocates */
     int direction;        /* a large world's CANAL waits for one */
+    int iterates;         /* COND has more to do, in some world on a GPU */
 } Demand;
 
 /* `count` for each world, in the batch's precision. */
@@ -197,6 +199,7 @@ typedef struct Job {
     Rays rays;
     JacobianQuery jacobian;
     DynamicsQuery dynamics;
+    const void *next_qvel; /* if not NULL, a sensing job infers the contact forces from it */
     Handoff handoff;
     Demand *demand;
 } Job;
@@ -204,4 +207,9 @@ typedef struct Job {
 /* Whether a second problem follows the step's own: that of recovery.h. */
 ANYWHERE bool recovers_overlap(const Job *job) {
     return job->method.post_stabilizes && job->task != TASK_SENSE;
+}
+
+/* The weight of a step's end in the velocity that moves the positions. */
+ANYWHERE scalar end_share(const Job *job) {
+    return job->method.midpoint ? K(0.5) : K(1);
 }

@@ -3,7 +3,7 @@
 
 #include <stdbool.h>
 
-#define SOLVER_NAMES "auto", "subadmm", "canal", "newton", "pgs", "pgj", "apgd", "kkt"
+#define SOLVER_NAMES "auto", "subadmm", "canal", "newton", "pgs", "pgj", "apgd", "kkt", "cond"
 
 /* In the order of their names. */
 typedef enum Solver {
@@ -14,7 +14,8 @@ typedef enum Solver {
     SOLVER_PGS,
     SOLVER_PGJ,
     SOLVER_APGD,
-    SOLVER_KKT
+    SOLVER_KKT,
+    SOLVER_COND
 } Solver;
 
 /* The rows that Newton's method evaluates again at each iterate's positions. */
@@ -24,12 +25,18 @@ typedef enum Relinearized {
     RELINEARIZE_NONE
 } Relinearized;
 
+/* How COND chooses W. The first has Frobenius's steps too. */
+typedef enum Stepping { STEP_CHEBYSHEV, STEP_FROBENIUS, STEP_BARZILAI_BORWEIN } Stepping;
+
 typedef struct Method {
     Solver solver;
     int iterations;
     double tolerance;          /* in m/s; 0 runs every iteration */
     double relative_tolerance; /* of auto: a share of the speeds near a constraint, on top */
+    double softness;           /* of contacts under COND: their speed for each unit of impulse */
     Relinearized relinearized;
+    Stepping stepping;
+    bool midpoint;         /* and not the backward Euler rule */
     bool convex;           /* the relaxation, and not Coulomb's law */
     bool adapts_penalty;   /* of SubADMM */
     bool uses_minimum_map; /* in Newton's method, and not Fischer and Burmeister's function */

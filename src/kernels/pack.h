@@ -218,6 +218,11 @@ FN Contact *contact_at(const Pack *p, int index) {
     return p->contacts + index;
 }
 
+/* Each entry is twice a contact's index, plus the side. */
+#define FOR_LINK_SIDES(entry, p, link)                                                             \
+    for (int entry = (p)->first_side[link]; entry != NONE;                                         \
+         entry = contact_at(p, entry >> 1)->next[entry & 1])
+
 FN mask lanes_mask(LaneSet set) {
     real flags = ZERO;
     FOR_LANES(lane, set) {

@@ -94,6 +94,17 @@ typedef struct PairParams {
     real recovery_rate, recovery_speed; /* overlap shrinks at this rate, up to this speed */
 } PairParams;
 
+typedef struct RestParams {
+    vec3 position; /* of a node, in the world */
+} RestParams;
+
+typedef struct TetParams {
+    mat3 gradients; /* of the shape functions of its last three corners */
+    real volume, size;
+    real mu, lambda; /* Lame's constants */
+    real damping;    /* in seconds */
+} TetParams;
+
 typedef struct VertexParams {
     vec3 position;
 } VertexParams;

@@ -10,6 +10,7 @@
 #include "kernels/plan/collision.h"
 #include "kernels/plan/mechanism.h"
 #include "kernels/plan/sensors.h"
+#include "kernels/plan/soft.h"
 
 /* Type and name of each table of indices. */
 #define PLAN_TABLES(X)                                                                             \
@@ -46,6 +47,14 @@
     X(HeightField, height_fields)                                                                  \
     X(Sdf, sdfs)                                                                                   \
     SDF_TABLES(X)                                                                                  \
+    X(Flex, flexes)                                                                                \
+    X(SoftNode, soft_nodes)                                                                        \
+    X(Tet, tets)                                                                                   \
+    X(TetCorner, tet_corners)                                                                      \
+    X(int, columns)                                                                                \
+    X(SoftFace, skins)                                                                             \
+    X(SoftFace, walls)                                                                             \
+    X(int, markers)                                                                                \
     X(Sensor, sensors)
 
 /* Type of each table of numbers that all worlds share, and the count that sizes it. */
@@ -64,6 +73,8 @@
     X(GeomParams, geoms)                                                                           \
     X(NodeParams, nodes)                                                                           \
     X(PairParams, pairs)                                                                           \
+    X(RestParams, soft_nodes)                                                                      \
+    X(TetParams, tets)                                                                             \
     X(VertexParams, vertices)                                                                      \
     X(FaceParams, faces)                                                                           \
     X(HeightParams, heights)                                                                       \
@@ -140,6 +151,7 @@ typedef struct Counts {
     int geom_pose, moments; /* lengths of a pack's arrays */
     int widest_row;         /* no constraint has more dofs between itself and the roots */
     int jointed_dofs;       /* all after these are those of floating chains */
+    int node_links;         /* that are nodes of soft bodies */
     int is_large, sorts;    /* see large/roamers.h */
     int64_t most_contacts;  /* that a world could ever have */
 } Counts;
@@ -148,7 +160,7 @@ typedef struct Plan {
     Counts count;
     double timestep;
     double finest_radius; /* that the cells of a large world's broad phase are made for */
-    int has_gravity, has_damping, has_gravcomp, has_anisotropy, spares_parents;
+    int has_gravity, has_damping, has_gravcomp, has_anisotropy, has_neo_hookean, spares_parents;
 #define X(type, name) type *name;
     PLAN_TABLES(X)
 #undef X

@@ -23,13 +23,14 @@ typedef struct RowBlock {
     vec3 vector[ROW_VECTORS];
     sym3 delassus;   /* its block of G */
     real g;          /* the mean diagonal of that */
-    real compliance; /* of the first row */
+    real compliance; /* of the first row, or of all of an element's */
     real low, high;  /* of the first row, but for a spin */
     real friction, rolling;
     real slack;   /* the error that it is allowed on top of the tolerance */
     real term[2]; /* its shares of two sums */
     BlockKind kind;
     int contact, row; /* where it is from; one of them or both are NONE */
+    int element;      /* or twice a tetrahedron's number, plus 1 for its shears; else NONE */
     int link[2];      /* the first is NONE for a row in joint space */
     int angular, relinearized;
     LaneSet lanes;
@@ -89,7 +90,7 @@ ANYWHERE ScratchSizes scratch_sizes(const Job *job) {
     Solver solver = job->method.solver;
     bool escalates = may_escalate(&job->method);
     bool dense = solver == SOLVER_CANAL || (escalates && is_small_world(counts));
-    bool in_rows = dense || solver > SOLVER_CANAL || job->exact_residual;
+    bool in_rows = solver != SOLVER_COND && (dense || solver > SOLVER_CANAL || job->exact_residual);
     size_t loops = (size_t)counts->bonds + (size_t)counts->rows, frames = (size_t)job->most_frames;
     size_t dofs = (size_t)counts->dofs;
     ScratchSizes n = {escalates ? (size_t)counts->links : 0,
@@ -103,7 +104,8 @@ ANYWHERE ScratchSizes scratch_sizes(const Job *job) {
     if (job->method.relinearized != RELINEARIZE_NONE)
         n.trial_words = pack_layout(counts, 1).contacts / sizeof(real);
     if (in_rows && !job->on_reference) {
-        n.blocks = larger_size((size_t)job->capacity + (size_t)counts->rows, 1);
+        n.blocks =
+            larger_size((size_t)job->capacity + (size_t)counts->rows + 2 * (size_t)counts->tets, 1);
         n.order = dense && !counts->is_large ? dofs : solver == SOLVER_KKT ? 3 * loops : 0;
     }
     if (job->most_frames >= 0) {

@@ -10,6 +10,7 @@
 #include "kernels/dynamics/integrate.h"
 #include "kernels/dynamics/kinematics.h"
 #include "kernels/dynamics/link_forces.h"
+#include "kernels/dynamics/midpoint.h"
 #include "kernels/handoff.h"
 #include "kernels/sensors/sensors.h"
 
@@ -50,6 +51,8 @@ FN void assemble_mechanisms(const Pack *p, mask healthy) {
     joint_rows(p);
     place_geoms(p);
     team_sync();
+    if (p->job->method.midpoint)
+        double_masses(*p);
     if (p->plan->count.bonds)
         add_bonds(*p, healthy);
 }
@@ -62,6 +65,8 @@ FN void set_warm_start(const Pack *p) {
 
 FN mask finish(const Pack *p, const Outcome *outcome, mask healthy) {
     healthy = integrate(p, healthy);
+    if (p->job->method.midpoint)
+        add_second_half(*p, healthy);
     if (p->job->method.post_stabilizes)
         healthy = apply_recovery(*p, healthy);
     remember_contacts(p, healthy);

@@ -7,6 +7,9 @@
 /* In a large world that is at most this share of each geom's radius, plus its travel in a step. */
 #define SKIN_SHARE 0.05
 
+/* A node is pushed out from behind a triangle from up to this share of that one's side. */
+#define DEEPEST_IN_SKIN 0.4
+
 /* A limit is near if this much more speed would reach it within the step. */
 #define NEAR_LIMIT_SPEED 4.0
 
@@ -119,3 +122,22 @@
 
 /* By default auto tolerates an error of this share of the speeds near a constraint. */
 #define AUTO_RELATIVE_TOLERANCE 0.02
+
+/* A tie's kappa is this many times SubADMM's penalty. It takes a new preload once the imbalance is
+ * below the second number times its give. */
+#define COND_GAIN 3.0
+#define COND_PRELOAD_SHARE 1.0
+
+#define COND_RELAXATION 0.9
+#define COND_PLAIN_ITERATIONS 10
+#define COND_ROUNDING (8 * EPSILON)
+
+/* Barzilai and Borwein's factor on 1 / D. */
+#define COND_FIRST_SCALE 0.3
+#define COND_LEAST_SCALE 0.1
+#define COND_MOST_SCALE 1e4
+
+/* As shares of the shear modulus: the stiffness against twist that COND leaves out, and the least
+ * curvature of an energy in Newton's method. */
+#define FREE_TWIST 0.1
+#define LEAST_CURVATURE 0.1

@@ -138,7 +138,8 @@ def parts(model: Model) -> Iterator[Part]:
     """Planes are left to the caller."""
     groups: dict[tuple[int, Look], list[int]] = defaultdict(list)
     collides = model.geom_contype | model.geom_conaffinity
-    for geom in np.flatnonzero((model.geom_rgba[:, 3] > 0) | (collides != 0)).tolist():
+    is_drawn = (model.geom_rgba[:, 3] > 0) | (collides != 0)
+    for geom in np.flatnonzero(is_drawn & (model.geom_flexid < 0)).tolist():
         groups[int(model.geom_bodyid[geom]), _look(model, geom)].append(geom)
     forms = np.column_stack(
         [model.geom_type, model.geom_dataid, model.geom_size, model.geom_pos, model.geom_quat]
@@ -151,3 +152,21 @@ def parts(model: Model) -> Iterator[Part]:
         if shape := _merged(model, groups[bodies[0], look]):
             colors = np.tile(look.color, (len(bodies), 1)) if look.color else tree_colors[bodies]
             yield Part(np.array(bodies), colors.astype(np.uint8), look, *shape)
+
+
+class Skin(NamedTuple):
+    bodies: Array  # of its vertices
+    faces: Array
+    color: Color
+
+
+def skins(model: Model) -> Iterator[Skin]:
+    """The surfaces of soft bodies."""
+    for flex, (first, count) in enumerate(zip(model.flex_faceadr, model.flex_facenum, strict=True)):
+        nodes, corners = np.unique(model.flex_face[first : first + count], return_inverse=True)
+        color = _look(model, int(np.argmax(model.geom_flexid == flex))).color
+        yield Skin(
+            model.node_bodyid[nodes],
+            corners.reshape(-1, 3),
+            color or _PALETTE[flex % len(_PALETTE)],
+        )

@@ -4,7 +4,7 @@ import numpy as np
 import viser
 
 from stiction._model import Model
-from stiction.viewer._shapes import GeomType, Part, parts, rotated
+from stiction.viewer._shapes import GeomType, Part, parts, rotated, skins
 from stiction.viewer._sources import Frame, has_contacts
 
 _FORCE_COLOR = (220, 40, 40)
@@ -27,6 +27,19 @@ class Stage:
         scene = server.scene
         self._root = scene.add_frame("/world", show_axes=False)
         self._parts = [self._add_part(*numbered) for numbered in enumerate(parts(model))]
+        self._skins = [
+            (
+                bodies,
+                scene.add_mesh_simple(
+                    f"/world/skin{number}",
+                    model.body_pos[bodies],
+                    faces,
+                    color=color,
+                    flat_shading=True,
+                ),
+            )
+            for number, (bodies, faces, color) in enumerate(skins(model))
+        ]
         planes = np.flatnonzero(model.geom_type == GeomType.PLANE)
         self._bodies = {
             b: scene.add_frame(f"/world/{b}", show_axes=False)
@@ -112,4 +125,6 @@ class Stage:
             for bodies, meshes in self._parts:
                 meshes.batched_positions = xpos[bodies].astype(np.float32)
                 meshes.batched_wxyzs = xquat[bodies].astype(np.float32)
+            for bodies, skin in self._skins:
+                skin.vertices = xpos[bodies].astype(np.float32)
             self._arrows.points = arrows.astype(np.float32)

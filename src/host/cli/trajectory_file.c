@@ -180,8 +180,8 @@ static size_t choose_tracks(Trajectory *t, const Arguments *arguments, stx_batch
             continue;
         Track *track = &t->tracks[t->track_count++];
         track->name = name;
-        track->is_pose = strstr(name, "xpos") || strstr(name, "xquat") || strstr(name, "xmat") ||
-                         strstr(name, "xvel");
+        track->is_pose = strstr(name, "xpos") || strstr(name, "node_pos") ||
+                         strstr(name, "xquat") || strstr(name, "xmat") || strstr(name, "xvel");
         stx_batch_array(batch, name, &track->array, NULL); /* which check_record() has tried */
         size_t bytes = track->array.count * H5Tget_size(hdf5_type(track->array.type));
         track->row_bytes = bytes / (size_t)track->array.shape[0];

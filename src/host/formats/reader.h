@@ -15,6 +15,7 @@ typedef struct Reader {
     int assets, copiers; /* how many there have been */
     const XmlNode **carvings;
     NameTable carved_geoms; /* the place of each among those */
+    struct QueuedFlex *queued_flexes;
     bool skip_unsupported;
     stx_status status;
     stx_error *error; /* NULL once it holds a failure */

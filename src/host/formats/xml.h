@@ -14,6 +14,7 @@ typedef struct XmlNode {
 
     /* For the reader of a format to use as it needs. */
     void *owner;
+    const void *detail;
     struct XmlNode *copy, *related[2];
     int index, stamp;
 } XmlNode;

@@ -51,7 +51,7 @@ static stx_status fail_writing(const SnapshotFile *f) {
 }
 
 /* The options that name a choice of the solver's, which stand or fall together. */
-#define METHOD_NAMES(X) X(solver) X(penalty) X(cone) X(complementarity) X(relinearize)
+#define METHOD_NAMES(X) X(solver) X(penalty) X(cone) X(complementarity) X(relinearize) X(stepping)
 
 static bool write_text(const SnapshotFile *f, const char *name, const char *text) {
     return H5LTset_attribute_string(f->id, "/", name, text ? text : "") >= 0;
@@ -67,7 +67,8 @@ static bool write_attributes(SnapshotFile *f, const stx_batch *batch, const stx_
         H5LTset_attribute_int(f->id, "/", "format_version", &(int){FORMAT_VERSION}, 1) >= 0 &&
         write_text(f, "model_hash", hash_text(f, stx_batch_model(batch))) &&
         write_text(f, "precision", o->precision) && write_text(f, "vary", o->vary) &&
-        write_text(f, "recovery", o->recovery) && write_number(f, "timestep", o->timestep) &&
+        write_text(f, "recovery", o->recovery) && write_text(f, "integrator", o->integrator) &&
+        write_number(f, "softness", o->softness) && write_number(f, "timestep", o->timestep) &&
         H5LTset_attribute_int(f->id, "/", "iterations", &(int){(int)o->iterations}, 1) >= 0 &&
         write_number(f, "tolerance", o->tolerance) &&
         write_number(f, "relative_tolerance", o->relative_tolerance);
@@ -193,6 +194,7 @@ static void fill_options(SnapshotFile *f, stx_batch_options *o) {
     o->precision = o->precision ? o->precision : read_text(f, "precision");
     o->timestep = o->timestep == -1 ? read_number(f, "timestep") : o->timestep;
     o->recovery = o->recovery ? o->recovery : read_text(f, "recovery");
+    o->integrator = o->integrator ? o->integrator : read_text(f, "integrator");
     bool chooses = false;
 #define X(name) chooses |= o->name != NULL;
     METHOD_NAMES(X)
@@ -202,6 +204,7 @@ static void fill_options(SnapshotFile *f, stx_batch_options *o) {
 #define X(name) o->name = read_text(f, #name);
     METHOD_NAMES(X)
 #undef X
+    o->softness = o->softness == -1 ? read_number(f, "softness") : o->softness;
     if (o->tolerance == -1 && o->relative_tolerance == -1)
         o->relative_tolerance = read_number(f, "relative_tolerance");
     o->tolerance = o->tolerance == -1 ? read_number(f, "tolerance") : o->tolerance;

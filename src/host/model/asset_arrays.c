@@ -16,7 +16,11 @@
     X(hfield_nrow, int32_t, model->count.height_fields, 0)                                         \
     X(hfield_ncol, int32_t, model->count.height_fields, 0)                                         \
     X(hfield_size, double, model->count.height_fields, 4)                                          \
-    X(hfield_data, double, heights, 0)
+    X(hfield_data, double, heights, 0)                                                             \
+    X(flex_faceadr, int32_t, model->count.flexes, 0)                                               \
+    X(flex_facenum, int32_t, model->count.flexes, 0)                                               \
+    X(flex_face, int32_t, skins, 3)                                                                \
+    X(node_bodyid, int32_t, model->count.nodes, 0)
 
 typedef struct AssetArrays {
 #define X(name, type, rows, width) type *name;
@@ -81,8 +85,21 @@ static void fill_height_fields(const stx_model *model, const AssetArrays *a) {
     }
 }
 
+static void fill_flexes(const stx_model *model, const AssetArrays *a) {
+    for (int i = 0, first = 0; i < model->count.flexes; first += a->flex_facenum[i++]) {
+        a->flex_faceadr[i] = first;
+        a->flex_facenum[i] = model->flexes[i].surface_count;
+        for (int k = 0; k < 3 * a->flex_facenum[i]; k++)
+            a->flex_face[3 * first + k] = model->flexes[i].surface[k / 3].node[k % 3];
+    }
+    for (int node = 0; node < model->count.nodes; node++)
+        a->node_bodyid[node] = model->nodes[node].body;
+}
+
 stx_status export_asset_arrays(stx_model *model, stx_array *arrays, stx_error *error) {
-    int64_t vertices = 0, faces = 0, heights = 0;
+    int64_t vertices = 0, faces = 0, heights = 0, skins = 0;
+    for (int i = 0; i < model->count.flexes; i++)
+        skins += model->flexes[i].surface_count;
     for (int mesh = 0; mesh < model->count.meshes; mesh++) {
         vertices += count_vertices(&model->meshes[mesh]);
         faces += count_triangles(&model->meshes[mesh]);
@@ -103,5 +120,6 @@ stx_status export_asset_arrays(stx_model *model, stx_array *arrays, stx_error *e
         return fail_memory(error);
     fill_meshes(model, &a);
     fill_height_fields(model, &a);
+    fill_flexes(model, &a);
     return STX_OK;
 }

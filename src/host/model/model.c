@@ -53,6 +53,9 @@ stx_status model_reserve(stx_model *model, const ModelCounts *capacity, stx_erro
     model->wraps = ARENA_ARRAY(arena, ModelWrap, capacity->wraps);
     model->meshes = ARENA_ARRAY(arena, ModelMesh, capacity->meshes);
     model->height_fields = ARENA_ARRAY(arena, ModelHeightField, capacity->height_fields);
+    model->flexes = ARENA_ARRAY(arena, ModelFlex, capacity->flexes);
+    model->nodes = ARENA_ARRAY(arena, ModelNode, capacity->nodes);
+    model->chambers = ARENA_ARRAY(arena, ModelChamber, capacity->chambers);
     return arena->exhausted ? fail_memory(error) : STX_OK;
 }
 

@@ -47,7 +47,7 @@ typedef struct Switches {
 /* How many of each a model holds, or may come to hold. */
 typedef struct ModelCounts {
     int objects[OBJECT_KINDS];
-    int excludes, wraps, meshes, height_fields;
+    int excludes, wraps, meshes, height_fields, flexes, nodes, chambers;
 } ModelCounts;
 
 /* The rows of a keyframe, which are also the fields from qpos on: name, and width. */
@@ -79,6 +79,9 @@ struct stx_model {
     ModelWrap *wraps;
     ModelMesh *meshes;
     ModelHeightField *height_fields;
+    ModelFlex *flexes;
+    ModelNode *nodes;
+    ModelChamber *chambers;
     NameTable names[OBJECT_KINDS];
 
     /* Each has a row for each keyframe, and at index -1 the model's default. */
@@ -137,6 +140,7 @@ static inline ModelGeom default_geom(int body) {
     return (ModelGeom){.type = GEOM_SPHERE,
                        .body = body,
                        .asset = NONE,
+                       .flex = NONE,
                        .rotation.w = 1,
                        .color = {0.5, 0.5, 0.5, 1},
                        .contype = 1,

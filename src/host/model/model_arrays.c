@@ -65,6 +65,7 @@ static const Column COLUMNS[] = {
     {"geom_priority", GEOM(STX_INT32, priority), 0},
     {"geom_margin", GEOM(STX_FLOAT64, margin), 0},
     {"geom_dataid", GEOM(STX_INT32, asset), 0},
+    {"geom_flexid", GEOM(STX_INT32, flex), 0},
     {"geom_rgba", GEOM(STX_FLOAT64, color), 4},
     {"site_type", SITE(STX_INT32, type), 0},
     {"site_bodyid", SITE(STX_INT32, body), 0},

@@ -30,6 +30,7 @@ typedef struct ModelBody {
     Inertial inertial;
     double gravcomp;
     Range joints;
+    bool is_segment; /* of a rod */
 } ModelBody;
 
 typedef struct ModelJoint {
@@ -40,6 +41,7 @@ typedef struct ModelJoint {
     Bounds travel, force;
     double margin, reference, spring_reference;
     double stiffness, damping, armature, friction;
+    vec3 rod_stiffness; /* on each of its dofs, if they are the strains of a rod */
 } ModelJoint;
 
 /* What MJCF has no attribute for. A negative restitution or a zero stiffness is not given. */
@@ -51,6 +53,7 @@ typedef struct ModelGeom {
     Label label;
     GeomType type;
     int body, asset;
+    int flex; /* that it is a node of, or NONE */
     vec3 position, size;
     quat rotation;
     int contype, conaffinity, priority, condim, group;
@@ -184,3 +187,29 @@ typedef struct ModelHeightField {
     double size[4];
     double *heights; /* from 0 to 1 */
 } ModelHeightField;
+
+typedef struct ModelNode {
+    int body, geom; /* the second is NONE inside */
+} ModelNode;
+
+typedef struct ModelTet {
+    int node[4];
+} ModelTet;
+
+/* A soft body. */
+typedef struct ModelFlex {
+    Label label;
+    Range nodes;
+    ModelTet *tets;
+    SoftFace *surface;
+    int tet_count, surface_count;
+    double mass, young, poisson, damping;
+    bool is_neo_hookean, touches_itself;
+    ModelGeom skin; /* what the geoms of its nodes have in common */
+} ModelFlex;
+
+typedef struct ModelChamber {
+    int actuator;
+    SoftFace *walls;
+    int wall_count;
+} ModelChamber;

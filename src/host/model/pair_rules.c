@@ -134,7 +134,7 @@ stx_status make_rules(Planner *planner) {
     TRY(find_sorts(planner, sorts));
     int count = plan->count.sorts;
     NEW_TABLE(planner, pairs, count * count + named);
-    NEW_TABLE(planner, roamers, plan->count.geoms);
+    NEW_TABLE(planner, roamers, plan->count.geoms + plan->count.skins);
     NEW_TABLE(planner, fixtures, plan->count.targets);
     NEW_PARAMS(planner, PairParams, count * count + named);
     TRY(check_memory(planner));
@@ -144,6 +144,8 @@ stx_status make_rules(Planner *planner) {
     add_named_pairs(planner, pairings);
     list_roamers_and_fixtures(plan, sorts);
     plan->finest_radius = finest_radius(planner, radii);
+    for (int skin = 0; skin < plan->count.skins; skin++)
+        plan->roamers[plan->count.roamers++] = plan->count.geoms + skin;
     plan->count.most_contacts = plan->count.roamers ? MOST_CONTACTS : plan->count.bonds;
     return STX_OK;
 }

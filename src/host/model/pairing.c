@@ -53,6 +53,8 @@ Pairing pair_geoms(const stx_model *model, int own, Target other, int named) {
     GeomType first = model->geoms[own].type, second = model->geoms[other.geom].type;
     Pairing c = {.pair = {.geom = own, .other = other}};
     int condim = mix_surfaces(model, named, &c);
+    bool has_node = model->geoms[own].flex != NONE || model->geoms[other.geom].flex != NONE;
+    condim = has_node && condim > 3 ? 3 : condim; /* which cannot turn */
     c.pair.kind = condim == 1 ? CONTACT_SMOOTH : condim == 3 ? CONTACT_ROUGH : CONTACT_SPIN;
     c.pair.rolls = condim == 6;
     c.pair.swapped = first != second && find_collider(second, first) < COLLIDER_GENERAL;
@@ -109,9 +111,9 @@ void use_geom(Plan *plan, int geom, double margin) {
 
 void list_pairing_traits(const ModelGeom *geom, double *traits) {
     const Material *m = &geom->material;
-    const double own[PAIRING_TRAITS] = {geom->type,     geom->contype, geom->conaffinity,
-                                        geom->priority, geom->condim,  geom->margin,
-                                        m->restitution, m->stiffness,  m->damping};
+    const double own[PAIRING_TRAITS] = {
+        geom->type,   geom->contype,  geom->conaffinity, geom->priority, geom->condim,
+        geom->margin, m->restitution, m->stiffness,      m->damping,     geom->flex != NONE};
     dense_copy(traits, own, PAIRING_TRAITS);
 }
 

@@ -29,7 +29,7 @@ int64_t most_contacts_of(const Pair *pair);
 void use_geom(Plan *plan, int geom, double margin);
 
 /* All that pair_geoms(), pair_params() and masks_meet() read of a geom. */
-enum { PAIRING_TRAITS = 9 };
+enum { PAIRING_TRAITS = 10 };
 void list_pairing_traits(const ModelGeom *geom, double *traits);
 
 /* A geom with those traits and two more, for sorting. */

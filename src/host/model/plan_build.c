@@ -2,9 +2,9 @@
 
 stx_status plan_build(const stx_model *model, PlanRequest request, Arena *arena, Plan *plan,
                       stx_error *error) {
-    static stx_status (*const PARTS[])(Planner *) = {plan_links, plan_linkages, plan_rows,
-                                                     plan_geoms, plan_sdfs,     plan_clusters,
-                                                     plan_pairs, plan_sensors,  plan_derived};
+    static stx_status (*const PARTS[])(Planner *) = {
+        plan_links,    plan_linkages, plan_rows,  plan_geoms,   plan_sdfs,
+        plan_clusters, plan_soft,     plan_pairs, plan_sensors, plan_derived};
     *plan =
         (Plan){.count = {.one = 1, .qpos = model->nq, .acts = model->na, .mocaps = model->nmocap},
                .timestep = request.timestep,

@@ -7,6 +7,7 @@ typedef struct PlanRequest {
     double timestep;
     uint32_t varied;  /* a bit for each Parameter, since some need rows that the model does not */
     bool is_draft;    /* it needs no weights, and so may have any masses */
+    bool is_large;    /* however few links there are */
     bool lists_pairs; /* however many links there are */
     stx_model *notes; /* where to report repairs, or NULL */
 } PlanRequest;
@@ -62,6 +63,9 @@ stx_status plan_sdfs(Planner *planner);
 
 /* Targets, and the trees of clusters. */
 stx_status plan_clusters(Planner *planner);
+
+/* Soft bodies, and the bodies whose centres are node_pos. */
+stx_status plan_soft(Planner *planner);
 
 /* Bonds, and pairs that may touch. */
 stx_status plan_pairs(Planner *planner);

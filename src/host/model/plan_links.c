@@ -21,13 +21,16 @@ static void open_tree(Plan *plan, const Link *root_link) {
 
 static void add_dofs(const stx_model *model, Plan *plan, int index) {
     const ModelJoint *joint = &model->joints[index];
-    double stiffness = model->disabled.spring ? 0 : joint->stiffness;
     for (int k = 0; k < joint_dofs(joint->type); k++) {
+        double strain = k < 3 ? component(joint->rod_stiffness, k) : 0;
+        double stiffness = strain + (model->disabled.spring ? 0 : joint->stiffness);
         double rest = joint->type != JOINT_FREE ? joint->spring_reference
                       : stiffness != 0          ? model->qpos0[joint->qpos + k]
                                                 : 0;
-        plan->dofs[plan->count.dofs] =
-            (Dof){.joint = index, .link = plan->count.links - 1, .sprung = stiffness != 0};
+        plan->dofs[plan->count.dofs] = (Dof){.joint = index,
+                                             .link = plan->count.links - 1,
+                                             .sprung = stiffness != 0,
+                                             .is_strain = strain != 0};
         PARAMS(plan, SpringParams)
         [plan->count.dofs++] =
             (SpringParams){.stiffness = stiffness,
@@ -53,6 +56,7 @@ static Pose add_link(const stx_model *model, Plan *plan, const ModelBody *body, 
                    .joints = body->joints,
                    .parent = plan->bodies[body->parent].link,
                    .mocap = body->mocap,
+                   .node = NONE,
                    .first_body = NONE,
                    .first_geom = NONE};
     link->tree = link->parent == NONE ? plan->count.trees++ : plan->links[link->parent].tree;

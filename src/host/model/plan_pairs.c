@@ -82,7 +82,8 @@ stx_status plan_pairs(Planner *planner) {
     add_bonds(model, plan);
     list_exceptions(model, plan);
     plan->has_anisotropy = has_anisotropy(planner);
-    n->is_large = !planner->request.lists_pairs && (n->trees - n->mocaps > MOST_PACKED_TREES ||
+    n->is_large = !planner->request.lists_pairs && (planner->request.is_large || n->tets ||
+                                                    n->trees - n->mocaps > MOST_PACKED_TREES ||
                                                     n->links - n->mocaps > MOST_PACKED_LINKS);
     if (model->disabled.constraint || model->disabled.contact)
         return STX_OK;

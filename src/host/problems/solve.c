@@ -13,8 +13,9 @@
 
 /* The most iterations, where neither they nor the time are limited. */
 static const int DEFAULT_ITERATIONS[] = {
-    [SOLVER_AUTO] = 200000, [SOLVER_SUBADMM] = 20000, [SOLVER_CANAL] = 200,  [SOLVER_NEWTON] = 500,
-    [SOLVER_PGS] = 20000,   [SOLVER_PGJ] = 20000,     [SOLVER_APGD] = 20000, [SOLVER_KKT] = 20,
+    [SOLVER_AUTO] = 200000, [SOLVER_SUBADMM] = 20000, [SOLVER_CANAL] = 200,
+    [SOLVER_NEWTON] = 500,  [SOLVER_PGS] = 20000,     [SOLVER_PGJ] = 20000,
+    [SOLVER_APGD] = 20000,  [SOLVER_KKT] = 20,        [SOLVER_COND] = 20000,
 };
 
 typedef struct OwnedSolution {
@@ -48,6 +49,9 @@ static stx_status choose(stx_solve_options *o, Method *method, Watch *watch, stx
 }
 
 static stx_status prepare(Problem *problem, const Method *method, stx_error *error) {
+    if (method->solver == SOLVER_COND && !problem->A)
+        return fail(error, STX_ERROR_MISMATCH,
+                    "cond iterates on velocities, which a problem in the local form lacks");
     FOR_CONSTRAINTS(c, problem) {
         if (method->solver == SOLVER_KKT && !is_bilateral(c))
             return fail(error, STX_ERROR_MISMATCH,

@@ -6,24 +6,31 @@
 #include "host/reference/solvers.h"
 #include "kernels/chores.h"
 #include "kernels/large/roamers.h"
+#include "kernels/materials/pressure.h"
+#include "kernels/soft/inverse.h"
 #include "kernels/step.h"
 
 /* A large world's broad phase is here a look at every two roamers. */
 FN void find_contacts(const Pack *p, mask healthy) {
     const int *first = p->plan->roamers, *end = first + p->plan->count.roamers;
     collide(p, healthy);
-    for (const int *own = first; healthy && own < end; own++) {
-        collide_named_and_fixed(p, *own);
+    add_pressures(p);
+    for (const int *own = first; healthy && own < end - p->plan->count.skins; own++) {
+        Tally tally = open_tally(p, *own);
         for (const int *other = first; other < end; other++)
-            if (owns_pair(p, *own, *other) && are_neighbours(p, *own, *other))
-                collide_neighbour(p, *own, *other, 0);
+            if (owns_pair(p, *own, *other) && are_neighbours(p, *own, *other) &&
+                balls_meet(swept_ball(p, *own), swept_ball(p, *other), 0))
+                collide_neighbour(p, &tally, *other);
+        close_tally(p, &tally);
     }
 }
 
 FN Outcome solve(const Pack *p, mask healthy) {
     Problem problem = {0};
     Outcome outcome = {0};
-    if (!healthy)
+    if (p->job->next_qvel)
+        invert_contacts(p);
+    if (!healthy || p->job->next_qvel)
         return outcome;
     bool solvable = problem_from_pack(p, &problem) && problem_prepare(&problem);
     if (solvable) {

@@ -1,7 +1,9 @@
 #include "host/reference/pack_problem.h"
 
 #include "host/model/joint_space.h"
+#include "kernels/materials/stiffness.h"
 #include "kernels/scratch.h"
+#include "kernels/soft/skins.h"
 #include "kernels/solvers/penalties.h"
 #include "kernels/solvers/slack.h"
 
@@ -15,7 +17,7 @@ static int moving_dofs(const Pack *p, int link) {
 static bool open_for_pack(const Pack *p, Problem *problem) {
     const Counts *n = &p->plan->count;
     int contacts = *p->contact_count;
-    size_t entries = (size_t)n->sides;
+    size_t entries = (size_t)n->sides + (n->skins ? 27 * (size_t)contacts : 0);
     for (int index = 0; index < contacts; index++)
         for (int side = 0; side < 2; side++)
             entries += 3 * (size_t)moving_dofs(p, contact_at(p, index)->link[side]);
@@ -42,6 +44,24 @@ static void add_side_row(const Pack *p, int link, vec6 force, Sparse *side_Jt) {
     }
 }
 
+static void add_skin_side(const Pack *p, int index, mat3 axes, Problem *problem, Constraint *c) {
+    const Contact *contact = contact_at(p, index);
+    add_side(problem, c,
+             (ConstraintSide){.coefficient = -1,
+                              .penalty = contact_penalty(p, index),
+                              .invweight = contact_invweight(p, contact)});
+    for (int row = 0; row < c->rows; row++) {
+        sparse_add_column(problem->side_Jt);
+        for (int k = 0; k < 9; k++) {
+            int dof = p->plan->soft_nodes[skin_of(p, contact)->node[k / 3]].dof;
+            if (dof != NONE)
+                sparse_add_entry(problem->side_Jt, dof + k % 3,
+                                 component(contact->data.point[1], k / 3) *
+                                     component(column_of(axes, row), k % 3));
+        }
+    }
+}
+
 static void add_pack_contact(const Pack *p, int index, Problem *problem) {
     const Contact *contact = contact_at(p, index);
     ContactKind kind = contact->kind;
@@ -51,6 +71,7 @@ static void add_pack_contact(const Pack *p, int index, Problem *problem) {
     Constraint *c = problem_add(problem, set, kind == CONTACT_SMOOTH ? 1 : 3);
     c->friction = largest_friction(p, contact);
     c->rolling = contact->data.rolling;
+    c->is_contact = kind <= CONTACT_ROUGH;
     c->load_row = set == SET_SPIN ? c[-1].first_row : 0;
     c->low = kind == CONTACT_SMOOTH ? 0 : -INFINITY;
     c->high = INFINITY;
@@ -71,6 +92,8 @@ static void add_pack_contact(const Pack *p, int index, Problem *problem) {
                 row_wrench(is_angular(kind), contact->data.point[side], column_of(axes, k)),
                 problem->side_Jt);
     }
+    if (is_on_skin(p, contact))
+        add_skin_side(p, index, axes, problem, c);
 }
 
 /* The kernels have a huge number for no bound, which a servo's row multiplies by the time step. */
@@ -135,6 +158,33 @@ static void add_tree_inertia(const Pack *p, int tree, double *dense, Sparse *A) 
     }
 }
 
+/* S is symmetric, so its rows serve as columns. NULL without memory. */
+static Sparse *soft_stiffness(const Pack *p, Arena *arena) {
+    const Plan *plan = p->plan;
+    TetWork *tets = ARENA_ARRAY(arena, TetWork, plan->count.tets);
+    double *entries = ARENA_ARRAY(arena, double, 9 * (size_t)plan->count.columns);
+    Sparse *stiffness =
+        sparse_open(arena, plan->count.dofs, plan->count.dofs, 9 * (size_t)plan->count.columns);
+    if (!tets || !entries || !stiffness)
+        return NULL;
+    assemble_stiffness(p, tets, entries);
+    for (int dof = 0; dof < plan->count.dofs; dof++) {
+        int index = plan->links[plan->dofs[dof].link].node;
+        sparse_add_column(stiffness);
+        if (index == NONE)
+            continue;
+        const SoftNode *node = &plan->soft_nodes[index];
+        NodeRows rows = rows_of_node(node, entries);
+        for (int k = 0; k < rows.length; k++) {
+            int other = plan->soft_nodes[plan->columns[node->blocks.first + k / 3]].dof;
+            if (other != NONE)
+                sparse_add_entry(stiffness, other + k % 3,
+                                 rows.first[(dof - node->dof) * rows.length + k]);
+        }
+    }
+    return stiffness;
+}
+
 static void set_dynamics(const Pack *p, Problem *problem) {
     size_t entries = 0, widest = 0;
     for (int tree = 0; tree < p->plan->count.trees; tree++) {
@@ -146,6 +196,9 @@ static void set_dynamics(const Pack *p, Problem *problem) {
     problem->A = sparse_open(&problem->arena, problem->dofs, problem->dofs, entries);
     for (int tree = 0; dense && problem->A && tree < p->plan->count.trees; tree++)
         add_tree_inertia(p, tree, dense, problem->A);
+    if (p->plan->count.tets)
+        problem->A = sparse_adopt(&problem->arena,
+                                  cs_di_add(problem->A, soft_stiffness(p, &problem->arena), 1, 1));
     joint_space_bias(p, problem->b);
     dense_add_scaled(problem->b, p->impulse, 1, problem->dofs);
 }

@@ -33,6 +33,7 @@ typedef struct Constraint {
     ConstraintSet set;
     int first_row, rows;
     double friction, rolling;
+    bool is_contact;
     int load_row; /* of a spin */
     double low, high;
     int first_side, sides;

@@ -42,6 +42,7 @@ SolverResult solve_problem(Problem *problem, const Method *method) {
         [SOLVER_CANAL] = canal_solve,    [SOLVER_NEWTON] = newton_solve,
         [SOLVER_PGS] = pgs_solve,        [SOLVER_PGJ] = pgj_solve,
         [SOLVER_APGD] = apgd_solve,      [SOLVER_KKT] = kkt_solve,
+        [SOLVER_COND] = cond_solve,
     };
     if (method->solver == SOLVER_AUTO && !problem->watch)
         return solve_with_rescue(problem, method);

@@ -26,6 +26,7 @@ SolverFunction newton_solve;
 SolverFunction pgs_solve;
 SolverFunction pgj_solve;
 SolverFunction apgd_solve;
+SolverFunction cond_solve; /* needs A, which the local form lacks */
 
 /* Rows that have bounds get no impulse from it. */
 SolverFunction kkt_solve;

@@ -34,14 +34,12 @@ static stx_status start_parameters(stx_batch *batch, const Plan *plan, stx_error
     return stx_batch_update_parameters(batch, NULL, error);
 }
 
-static stx_status start_job(stx_batch *batch, const Plan *plan, stx_error *error) {
+static stx_status start_job(stx_batch *batch, const Plan *plan, Method method, stx_error *error) {
     stx_batch_options *options = &batch->options;
-    Method method;
-    TRY(choose_batch_method(batch->model, options, &method, error));
-    TRY(check_pairing(plan, &method, error));
+    bool on_reference = options->backend && strcmp(options->backend, "reference") == 0;
+    TRY(check_pairing(plan, &method, on_reference, error));
     TRY(open_backend(plan, options, &batch->backend, error));
     batch->single = is_single(options);
-    bool on_reference = strcmp(options->backend, "reference") == 0;
     ImageRequest request = {batch->single, plan->count.is_large && !on_reference,
                             batch->varied != 0};
     TRY(plan_upload(batch->backend, plan, request, &batch->plan, error));
@@ -72,15 +70,18 @@ static stx_status start_batch(stx_batch *batch, stx_error *error) {
     TRY(check_options(model, &batch->options, error));
     TRY(parse_vary(batch->options.vary, &batch->varied, batch->vary, sizeof batch->vary, error));
     batch->options.vary = batch->vary;
+    Method method;
+    TRY(choose_batch_method(model, &batch->options, &method, error));
     Arena arena = {0};
     Plan plan = model->plan;
+    PlanRequest request = {.timestep = batch->options.timestep,
+                           .varied = batch->varied,
+                           .is_large = method.solver == SOLVER_COND && !plan.count.is_large};
     stx_status status = STX_OK;
-    if (batch->options.timestep != model->timestep || batch->varied)
-        status = plan_build(
-            model, (PlanRequest){.timestep = batch->options.timestep, .varied = batch->varied},
-            &arena, &plan, error);
+    if (request.timestep != model->timestep || request.varied || request.is_large)
+        status = plan_build(model, request, &arena, &plan, error);
     if (status == STX_OK)
-        status = start_job(batch, &plan, error);
+        status = start_job(batch, &plan, method, error);
     arena_free(&arena);
     return status;
 }

@@ -3,11 +3,12 @@
 #include <omp.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 #include "host/runtime/float_mode.h"
 
 /* Keeps the threads' packs on pages of their own. */
-enum { PAGE_BYTES = 4096 };
+enum { PAGE_BYTES = 4096, LEAST_HUGE_BYTES = 1 << 23 };
 
 /* With fewer, a thread of a large world's team would mostly wait at barriers. */
 enum { LINKS_PER_THREAD = 32 };
@@ -21,9 +22,21 @@ typedef struct CpuBackend {
     size_t pack_bytes;
 } CpuBackend;
 
+/* A large world sweeps through more memory than the cache of small pages' addresses covers. */
+static void ask_for_huge_pages(char *memory, size_t bytes) {
+#ifdef MADV_HUGEPAGE
+    size_t skipped = -(uintptr_t)memory & (PAGE_BYTES - 1);
+    if (memory && bytes >= LEAST_HUGE_BYTES)
+        madvise(memory + skipped, (bytes - skipped) / PAGE_BYTES * PAGE_BYTES, MADV_HUGEPAGE);
+#else
+    (void)memory, (void)bytes;
+#endif
+}
+
 static stx_status allocate(Backend *backend, size_t bytes, void **memory, stx_error *error) {
     (void)backend;
     *memory = calloc(bytes ? bytes : 1, 1);
+    ask_for_huge_pages(*memory, bytes);
     return *memory ? STX_OK : fail_memory(error);
 }
 
@@ -79,6 +92,7 @@ static stx_status reserve(Backend *backend, const Job *job, stx_error *error) {
     char *packs = aligned_alloc(PAGE_BYTES, bytes);
     if (!packs)
         return fail_memory(error);
+    ask_for_huge_pages(packs, bytes);
     free(cpu->packs);
     cpu->packs = packs;
     cpu->pack_bytes = pack_bytes;

@@ -17,7 +17,10 @@ static int smaller(int a, int b) {
 static void choose_large_shape(const LargeBackend *large, const Job *job, LargeShape *shape) {
     int items = job->capacity > job->plan.count.links ? job->capacity : job->plan.count.links;
     int resident = shape->resident[PHASE_SOLVE];
-    size_t fitting = (size_t)large->cuda.base.description.memory / MEMORY_SHARES / shape->stride;
+    size_t fitting = (size_t)large->cuda.base.description.memory / MEMORY_SHARES /
+                     (shape->stride + measure_product(large, job, 1));
+    size_t indexed = INT32_MAX / (product_words(job, PRODUCT_MATRIX) + 1);
+    fitting = indexed < fitting ? indexed : fitting;
     shape->blocks = smaller((items - 1) / LARGE_BLOCK_THREADS + 1, resident);
     shape->worlds = smaller(job->worlds.end, fitting < (size_t)resident ? (int)fitting : resident);
     if (shape->worlds >= shape->blocks && job->method.solver != SOLVER_CANAL)
@@ -54,6 +57,10 @@ static stx_status reserve(Backend *backend, const Job *job, stx_error *error) {
     bool has_panels = job->method.solver == SOLVER_CANAL;
     if (has_panels)
         TRY(prepare_canal(large, job, error));
+    if (job->method.solver == SOLVER_COND && job->asynchronous)
+        return fail(error, STX_ERROR_MISMATCH,
+                    "cond launches a graph that cannot be captured in another, so it cannot be "
+                    "asynchronous");
     LargeShape shape = large->shape;
     Sorting sorting;
     shape.stride = round_up(large->kernels->measure(job), ALIGNMENT);
@@ -63,10 +70,13 @@ static stx_status reserve(Backend *backend, const Job *job, stx_error *error) {
     size_t column = round_up(sizeof(int) * (size_t)sorting.count, ALIGNMENT);
     size_t seats =
         round_up(has_panels ? sizeof(Seat) * (size_t)job->plan.count.trees : 0, ALIGNMENT);
-    TRY(cuda_replace_working_memory(&large->cuda, job,
-                                    size_sum(worlds, 4 * column + seats + sorting.bytes), error));
+    size_t product = measure_product(large, job, shape.worlds);
+    TRY(cuda_replace_working_memory(
+        &large->cuda, job, size_sum(worlds, product + 4 * column + seats + sorting.bytes), error));
+    forget_iterations(large);
     shape.memory = large->cuda.working;
-    char *columns = shape.memory + worlds;
+    place_product(large, job, shape.memory + worlds, &shape);
+    char *columns = shape.memory + worlds + product;
     shape.filing = (Filing){(uint32_t *)columns, (uint32_t *)(columns + column),
                             (int *)(columns + 2 * column), (int *)(columns + 3 * column)};
     shape.panels.seats = (Seat *)(columns + 4 * column);
@@ -74,7 +84,9 @@ static stx_status reserve(Backend *backend, const Job *job, stx_error *error) {
     sorting.memory = columns + 4 * column + seats;
     large->shape = shape;
     large->sorting = sorting;
-    return STX_OK;
+    return cuda_status(
+        large->cuda.api->clear(backend->device, shape.memory + worlds, product, large->cuda.stream),
+        error);
 }
 
 stx_status launch_phase(const LargeBackend *large, const Job *job, PhaseCall call,
@@ -111,6 +123,8 @@ static stx_status step(LargeBackend *large, const Job *job, bool is_first, stx_e
     TRY(cuda_status(cuda->api->libraries->sort(cuda->base.device, &sorting, cuda->stream), error));
     TRY(launch_phase(large, job, (PhaseCall){.phase = PHASE_CONTACTS}, error));
     TRY(solve(large, job, false, error));
+    if (job->method.solver == SOLVER_COND)
+        TRY(iterate_on_device(large, job, error));
     if (recovers_overlap(job))
         TRY(solve(large, job, true, error));
     return launch_phase(large, job, (PhaseCall){.phase = PHASE_CLOSE}, error);
@@ -168,6 +182,7 @@ static stx_status run(Backend *backend, const Job *given, Demand *demand, stx_er
 
 static void close_backend(Backend *backend) {
     close_panels((LargeBackend *)backend);
+    forget_iterations((LargeBackend *)backend);
     cuda_backend_close(backend);
 }
 
@@ -182,7 +197,7 @@ static stx_status count_resident(LargeBackend *large, stx_error *error) {
     return STX_OK;
 }
 
-stx_status cuda_large_open(Backend *cuda, Backend **backend, stx_error *error) {
+stx_status cuda_large_open(Backend *cuda, bool single, Backend **backend, stx_error *error) {
     LargeBackend *large = calloc(1, sizeof *large);
     if (!large) {
         cuda->ops->close(cuda);
@@ -190,6 +205,7 @@ stx_status cuda_large_open(Backend *cuda, Backend **backend, stx_error *error) {
     }
     large->cuda = *(CudaBackend *)cuda;
     large->kernels = large->cuda.kernels->large;
+    large->single = single;
     large->ops = *cuda->ops;
     large->ops.reserve = reserve;
     large->ops.run = run;

@@ -22,10 +22,12 @@ typedef struct LargeBackend {
     LargeShape shape;
     Sorting sorting;
     PanelStore store;
+    void *loop; /* of COND, once it has been recorded */
+    bool single;
 } LargeBackend;
 
 /* Takes over a backend from cuda_backend_open(), even if it fails. */
-stx_status cuda_large_open(Backend *cuda, Backend **backend, stx_error *error);
+stx_status cuda_large_open(Backend *cuda, bool single, Backend **backend, stx_error *error);
 
 stx_status launch_phase(const LargeBackend *large, const Job *job, PhaseCall call,
                         stx_error *error);
@@ -37,3 +39,13 @@ stx_status arrange_panels(LargeBackend *large, const Job *job, stx_error *error)
 stx_status solve_panels(const LargeBackend *large, const Job *job, stx_error *error);
 
 void close_panels(LargeBackend *large);
+
+/* The memory of COND's product, for that many worlds. It must start as zeros. */
+size_t measure_product(const LargeBackend *large, const Job *job, int worlds);
+void place_product(const LargeBackend *large, const Job *job, char *memory, LargeShape *shape);
+
+/* Queues all of COND's iterations. */
+stx_status iterate_on_device(LargeBackend *large, const Job *job, stx_error *error);
+
+/* Due whenever the working memory has moved. */
+void forget_iterations(LargeBackend *large);

@@ -17,6 +17,7 @@ static const struct {
     [SOLVER_CANAL] = {100, {1e-5, 1e-8}}, [SOLVER_NEWTON] = {50, {1e-5, 1e-8}},
     [SOLVER_PGS] = {200, {1e-6, 1e-6}},   [SOLVER_PGJ] = {1000, {1e-6, 1e-6}},
     [SOLVER_APGD] = {500, {1e-6, 1e-6}},  [SOLVER_KKT] = {10, {1e-5, 1e-10}},
+    [SOLVER_COND] = {1000, {1e-4, 1e-4}},
 };
 
 /* A name's place among the known ones. One that is left open is the first. */
@@ -49,11 +50,15 @@ static stx_status claim(const char *what, bool given, const char *owner, const c
 }
 
 static stx_status choose_names(stx_batch_options *o, Method *method, stx_error *error) {
-    int solver = 0, cone = 0, penalty = 0, function = 0, rows = 0, recovery = 0;
+    int solver = 0, cone = 0, penalty = 0, function = 0, rows = 0, recovery = 0, stepping = 0,
+        integrator = 0;
     TRY(check_name("solver", &o->solver, NAME_LIST(SOLVER_NAMES), (Source){NULL, 0}, error));
     TRY(claim("penalty", o->penalty != NULL, "subadmm", &o->solver, error));
     TRY(claim("complementarity", o->complementarity != NULL, "newton", &o->solver, error));
     TRY(claim("relinearize", o->relinearize != NULL, "newton", &o->solver, error));
+    TRY(claim("stepping", o->stepping != NULL, "cond", &o->solver, error));
+    TRY(claim("softness", o->softness > 0, "cond", &o->solver, error));
+    CHOOSE(integrator, integrator, "euler", "midpoint");
     CHOOSE(cone, cone, "exact", "convex");
     if (cone && (!o->solver || strcmp(o->solver, "auto") == 0))
         o->solver = "canal";
@@ -61,6 +66,8 @@ static stx_status choose_names(stx_batch_options *o, Method *method, stx_error *
     CHOOSE(recovery, recovery, "velocity", "position");
     if (solver == SOLVER_SUBADMM)
         CHOOSE(penalty, penalty, "fixed", "adaptive");
+    if (solver == SOLVER_COND)
+        CHOOSE(stepping, stepping, "chebyshev", "frobenius", "barzilai-borwein");
     if (solver == SOLVER_NEWTON) {
         CHOOSE(complementarity, function, "fischer-burmeister", "minimum-map");
         CHOOSE(relinearize, rows, "equalities", "contacts", "none");
@@ -68,6 +75,8 @@ static stx_status choose_names(stx_batch_options *o, Method *method, stx_error *
     *method =
         (Method){.solver = (Solver)solver,
                  .relinearized = solver == SOLVER_NEWTON ? (Relinearized)rows : RELINEARIZE_NONE,
+                 .stepping = (Stepping)stepping,
+                 .midpoint = integrator,
                  .convex = cone,
                  .adapts_penalty = penalty,
                  .uses_minimum_map = function,
@@ -82,8 +91,8 @@ static stx_status check_cone(const Method *method, const char *name, stx_error *
                     "the convex cone, or another solver");
     if (method->convex && (method->solver == SOLVER_SUBADMM || method->solver == SOLVER_NEWTON))
         return fail(error, STX_ERROR_ARGUMENT,
-                    "%s is built on Coulomb's law itself; the convex cone is for canal, pgs, pgj "
-                    "and apgd",
+                    "%s is built on Coulomb's law itself; the convex cone is for canal, pgs, pgj, "
+                    "apgd and cond",
                     name);
     return STX_OK;
 }
@@ -95,6 +104,10 @@ static bool is_open_or_not_negative(double value) {
 static stx_status choose_limits(stx_batch_options *o, Method *method, stx_error *error) {
     if (!is_open_or_not_negative(o->tolerance) || !is_open_or_not_negative(o->relative_tolerance))
         return fail(error, STX_ERROR_ARGUMENT, "a tolerance must be finite, and not negative");
+    if (!is_open_or_not_negative(o->softness))
+        return fail(error, STX_ERROR_ARGUMENT, "the softness must be finite, and not negative");
+    o->softness = fmax(o->softness, 0);
+    method->softness = o->softness > 0 ? o->softness / o->timestep : 0;
     if (o->iterations == 0 || o->iterations < -1 || o->iterations > MOST_ITERATIONS)
         return fail(error, STX_ERROR_ARGUMENT, "iterations must be from 1 to %d", MOST_ITERATIONS);
     if (o->relative_tolerance > 0 && method->solver != SOLVER_AUTO)

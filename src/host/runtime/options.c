@@ -91,6 +91,13 @@ stx_status parse_vary(const char *list, uint32_t *varied, char *names, size_t si
     return STX_OK;
 }
 
+/* COND is linear within a step, which suits the co-rotational law. An option of either decides. */
+static const char *choose_soft_solver(const Plan *plan, const stx_batch_options *o) {
+    if (o->stepping || o->softness > 0 || is(o->cone, "convex"))
+        return "cond";
+    return plan->has_neo_hookean || o->complementarity || o->relinearize ? "newton" : "cond";
+}
+
 stx_status choose_batch_method(const stx_model *model, stx_batch_options *options, Method *method,
                                stx_error *error) {
     stx_batch_options *o = options;
@@ -100,6 +107,8 @@ stx_status choose_batch_method(const stx_model *model, stx_batch_options *option
         o->precision = "single";
     if (!o->solver)
         o->solver = model->solver;
+    if (model->plan.count.tets && (!o->solver || is(o->solver, "auto")) && !o->penalty)
+        o->solver = choose_soft_solver(&model->plan, o);
     if (o->iterations == -1 && model->iterations > 0)
         o->iterations = model->iterations;
     if (o->tolerance == -1 && model->tolerance >= 0)
@@ -119,7 +128,24 @@ static const char *bound_of(const Plan *plan, const Row *row) {
     return row->kind == ROW_SERVO && limited ? "servos with force limits" : NULL;
 }
 
-stx_status check_pairing(const Plan *plan, const Method *method, stx_error *error) {
+static const char *soft_objection(const Plan *plan, const Method *method, bool on_reference) {
+    bool is_cond = method->solver == SOLVER_COND;
+    if (plan->count.tets && !is_cond && method->solver != SOLVER_NEWTON && !on_reference)
+        return "soft bodies need cond or newton, except on the reference backend";
+    if ((plan->count.tets || is_cond) && method->post_stabilizes)
+        return "recovery by position is neither for soft bodies nor for cond";
+    if (plan->count.tets && method->relinearized == RELINEARIZE_CONTACTS)
+        return "the contacts of soft bodies cannot be relinearized";
+    if (is_cond && method->convex && plan->has_anisotropy)
+        return "cond has anisotropic friction only with the exact cone";
+    return NULL;
+}
+
+stx_status check_pairing(const Plan *plan, const Method *method, bool on_reference,
+                         stx_error *error) {
+    const char *objection = soft_objection(plan, method, on_reference);
+    if (objection)
+        return fail(error, STX_ERROR_MISMATCH, "%s", objection);
     if (method->solver != SOLVER_KKT)
         return STX_OK;
     const char *bound =
@@ -165,7 +191,7 @@ static stx_status open_cuda(const Plan *plan, stx_batch_options *o, Backend **ba
         o->simd = NULL;
         TRY(cuda_backend_open((int)o->device, is_single(o), o->stream, &cuda, error));
         if (plan->count.is_large)
-            return cuda_large_open(cuda, backend, error);
+            return cuda_large_open(cuda, is_single(o), backend, error);
         *backend = cuda;
         return STX_OK;
     }

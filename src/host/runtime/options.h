@@ -14,7 +14,8 @@ stx_status choose_batch_method(const stx_model *model, stx_batch_options *option
                                stx_error *error);
 
 /* Refuses a solver that cannot take some row of the plan, which is the host's. */
-stx_status check_pairing(const Plan *plan, const Method *method, stx_error *error);
+stx_status check_pairing(const Plan *plan, const Method *method, bool on_reference,
+                         stx_error *error);
 
 /* Makes every other choice, and opens the backend for them. `plan` is the host's. */
 stx_status open_backend(const Plan *plan, stx_batch_options *options, Backend **backend,

@@ -64,6 +64,25 @@ stx_status stx_batch_jacobian(stx_batch *batch, const uint8_t *chosen, const stx
     return batch_run_with(batch, TASK_JACOBIAN, &job, chosen, &operands, error);
 }
 
+stx_status stx_batch_inverse_contact(stx_batch *batch, const uint8_t *chosen,
+                                     const stx_inverse_contact *query, stx_error *error) {
+    stx_inverse_contact given = stx_inverse_contact_defaults();
+    TRY(import_struct(&given, query, error));
+    if (!batch || !given.next_qvel)
+        return fail_null(error);
+    if (batch->job.method.softness == 0)
+        return fail(error, STX_ERROR_MISMATCH,
+                    "the force of a hard contact does not follow from its motion: give the batch a "
+                    "softness");
+    Job job = batch->job;
+    job.steps = 1;
+    job.senses = true;
+    job.next_qvel = given.next_qvel;
+    size_t bytes = scalar_bytes(batch->single) * (size_t)batch->model->nv;
+    Operands operands = {given.type, given.device, {{&job.next_qvel, bytes, false}}};
+    return batch_run_with(batch, TASK_SENSE, &job, chosen, &operands, error);
+}
+
 static stx_status add_held_frame(const stx_batch *batch, const stx_held_frame *given,
                                  DynamicsQuery *query, stx_error *error) {
     const Plan *plan = &batch->model->plan;
@@ -93,6 +112,8 @@ static stx_status pose_dynamics(const stx_batch *batch, const stx_constrained_dy
         return fail(error, STX_ERROR_ARGUMENT, "the damping must be above 0, and at most 1");
     if (given->iterations < 1 || given->iterations > MOST_ITERATIONS)
         return fail(error, STX_ERROR_ARGUMENT, "iterations must be from 1 to %d", MOST_ITERATIONS);
+    if (batch->model->count.flexes)
+        return fail(error, STX_ERROR_MISMATCH, "constrained dynamics is for rigid bodies alone");
     for (int i = 0; i < batch->model->count.objects[STX_ACTUATOR]; i++)
         if (batch->model->actuators[i].rigid)
             return fail(error, STX_ERROR_MISMATCH,

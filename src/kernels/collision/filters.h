@@ -28,11 +28,13 @@ FN bool is_parent(const Plan *plan, int link, int child) {
            moving_link(plan, link) != NONE;
 }
 
-/* Two geoms that the model names as a pair are spared too, since they touch as that pair. */
+/* Two geoms that the model names as a pair are spared too, since they touch as that pair. So are
+ * two nodes, which touch by their triangles. */
 FN bool is_spared(const Plan *plan, int first, int second) {
     const Geom *a = &plan->geoms[first], *b = &plan->geoms[second];
-    if (a->link == b->link || (plan->spares_parents && (is_parent(plan, a->link, b->link) ||
-                                                        is_parent(plan, b->link, a->link))))
+    if (a->link == b->link || (a->flex != NONE && b->flex != NONE) ||
+        (plan->spares_parents &&
+         (is_parent(plan, a->link, b->link) || is_parent(plan, b->link, a->link))))
         return true;
     return has_couple(plan->excluded, plan->count.excluded, make_couple(a->body, b->body)) ||
            has_couple(plan->named, plan->count.named, make_couple(first, second));

@@ -111,17 +111,17 @@ typedef struct Meeting {
     PairEntry entry;
 } Meeting;
 
-/* Keeps a touch in the lanes where the present velocity would bring it within the skin. */
-FN void add_contact(const Pack *p, ContactSink *sink, const Meeting *meeting, const Touch *touch,
-                    real feature, mask found) {
+/* Keeps a touch in the lanes where its `velocity` would bring it within the skin. */
+FN void add_moving_contact(const Pack *p, ContactSink *sink, const Meeting *meeting,
+                           const Touch *touch, vec3 second_point, vec3 velocity, real feature,
+                           mask found) {
     const PairGroup *group = sink->group;
     const Pair *pair = meeting->entry.pair;
     int params = meeting->entry.params;
     ContactData data;
     data.point[0] = touch->point;
-    data.point[1] = group->link[1] == NONE ? zero3() : sub(touch->point, meeting->shift);
+    data.point[1] = second_point;
     data.normal = pair->swapped ? neg(touch->normal) : touch->normal;
-    vec3 velocity = relative_velocity(p, group->link, data.point);
     real parting = dot(velocity, data.normal);
     real gap = touch->gap - PARAM(p, PairParams, params, margin);
     found &= less(mad(splat(p->timestep), rmin(parting, ZERO), gap), splat(meeting->skin));
@@ -157,6 +157,14 @@ FN void add_contact(const Pack *p, ContactSink *sink, const Meeting *meeting, co
         key.feature = -1 - key.feature;
         store_contact(p, sink, CONTACT_SPIN, &spin, key, lane);
     }
+}
+
+FN void add_contact(const Pack *p, ContactSink *sink, const Meeting *meeting, const Touch *touch,
+                    real feature, mask found) {
+    const int *link = sink->group->link;
+    vec3 points[2] = {touch->point, link[1] == NONE ? zero3() : sub(touch->point, meeting->shift)};
+    add_moving_contact(p, sink, meeting, touch, points[1], relative_velocity(p, link, points),
+                       feature, found);
 }
 
 FN Contact *sorted_contact(const Pack *p, int rank) {

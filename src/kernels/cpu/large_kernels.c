@@ -7,11 +7,19 @@
 #include "kernels/large/phases.h"
 
 static size_t filing_bytes(const Job *job) {
-    return 4 * sizeof(int) * (size_t)job->plan.count.roamers;
+    return whole_words(4 * sizeof(int) * (size_t)job->plan.count.roamers);
 }
 
+/* The product's result is not stored here. */
 static size_t pack_bytes(const Job *job) {
-    return world_bytes(job) + filing_bytes(job);
+    return world_bytes(job) + filing_bytes(job) +
+           sizeof(real) *
+               (product_words(job, PRODUCT_MATRIX) + product_words(job, PRODUCT_OPERAND));
+}
+
+static Product open_product(const Job *job, char *memory) {
+    real *matrix = (real *)(memory + world_bytes(job) + filing_bytes(job));
+    return (Product){{matrix, matrix + product_words(job, PRODUCT_MATRIX), NULL}};
 }
 
 static Filing open_filing(const Job *job, char *memory) {
@@ -54,6 +62,8 @@ static void solve_to_the_end(const World *w, bool recovers) {
             find_direction(w);
         team_sync();
     }
+    while (iterate_nodes(w)) {
+    }
 }
 
 static void step_world(const World *w) {
@@ -76,7 +86,8 @@ static void step_world(const World *w) {
 
 static void run(const Job *job, void *memory, int world, Member place) {
     Layout layout = large_layout(job);
-    World w = open_world(job, &layout, memory, world, open_filing(job, memory));
+    World w = open_world(job, &layout, memory, world, open_filing(job, memory),
+                         open_product(job, memory));
     member = place;
     if (IS_CHORE(job->task))
         do_chore(&w.pack);

@@ -11,6 +11,10 @@ extern const LargeKernels cuda_single_large_kernels, cuda_double_large_kernels;
 extern const CudaLibraries cuda_libraries;
 /* NOLINTEND(bugprone-dynamic-static-initializers) */
 
+CudaFault open_loop(int device, const LoopRecipe *recipe, void **opened);
+CudaFault run_loop(int device, void *loop, void *stream);
+void close_loop(int device, void *opened);
+
 /* Also clears the runtime's last error, which the caller's own code would otherwise find. */
 inline CudaFault fault_of(cudaError_t error) {
     if (error == cudaSuccess)

@@ -8,13 +8,15 @@
 
 typedef const char *CudaFault;
 
-/* Those of large/phases.h, and one that fills CANAL's panels. */
+/* Those of large/phases.h, one that fills CANAL's panels, and one that writes COND's pattern. */
 typedef enum Phase {
     PHASE_CHORE,
     PHASE_OPEN,
     PHASE_CONTACTS,
     PHASE_SOLVE,
     PHASE_PANELS,
+    PHASE_PATTERN,
+    PHASE_ITERATE,
     PHASE_CLOSE,
     PHASE_COUNT
 } Phase;
@@ -38,13 +40,20 @@ typedef struct Panels {
     double *matrices, *vectors;
 } Panels;
 
+/* Of a matrix in CSR. */
+typedef struct Pattern {
+    int *row_starts, *columns;
+} Pattern;
+
 /* Either one world has many blocks, or each of several has one. */
 typedef struct LargeShape {
     int blocks, worlds;
     int resident[PHASE_COUNT]; /* the most blocks that can wait for each other */
     char *memory;
     size_t stride;
-    Filing filing; /* of all those worlds, end to end */
+    Filing filing;   /* of all those worlds, end to end */
+    Product product; /* likewise */
+    Pattern pattern;
     Panels panels;
 } LargeShape;
 
@@ -71,10 +80,25 @@ typedef struct PanelSolve {
     size_t doubles;
 } PanelSolve;
 
+/* A round is the product and then an iteration, which sets `goes_on` if there is to be another. */
+typedef struct LoopRecipe {
+    bool single;
+    int64_t nodes, entries;
+    Product product;
+    Pattern pattern;
+    int *goes_on;
+    CudaFault (*queue_iteration)(const void *context, void *stream);
+    const void *context;
+} LoopRecipe;
+
 typedef struct CudaLibraries {
     CudaFault (*sort)(int device, Sorting *sorting, void *stream);
     /* Loads cuSOLVER, which takes half a second. */
     CudaFault (*open_solver)(int device, void *stream, void **solver);
     CudaFault (*solve_panel)(int device, void *solver, PanelSolve *solve);
     void (*close_solver)(int device, void *solver);
+    /* Loads cuSPARSE, if there are entries. */
+    CudaFault (*open_loop)(int device, const LoopRecipe *recipe, void **loop);
+    CudaFault (*run_loop)(int device, void *loop, void *stream);
+    void (*close_loop)(int device, void *loop);
 } CudaLibraries;

@@ -23,10 +23,15 @@ FN World own_world(const Launch *launch) {
     int place = static_cast<int>(blockIdx.y), roamers = launch->job.plan.count.roamers;
     ptrdiff_t first = static_cast<ptrdiff_t>(place) * roamers;
     Filing all = launch->shape.filing;
+    Product product = launch->shape.product;
+    for (int part = 0; part < PRODUCT_PARTS; part++)
+        product.part[part] =
+            static_cast<real *>(product.part[part]) + product_words(&launch->job, part) * place;
     World w = open_world(
         &launch->job, &launch->layout, launch->shape.memory + launch->shape.stride * place,
         launch->job.worlds.first + place,
-        {all.keys + first, all.sorted_keys + first, all.geoms + first, all.sorted_geoms + first});
+        {all.keys + first, all.sorted_keys + first, all.geoms + first, all.sorted_geoms + first},
+        product);
     w.pack.large.first_key = static_cast<uint32_t>(place * count_buckets(roamers));
     return w;
 }
@@ -83,13 +88,36 @@ PHASE_KERNEL(panels_kernel) {
         launch.job.demand->direction = 0;
 }
 
+PHASE_KERNEL(pattern_kernel) {
+    const Plan *plan = &launch.job.plan;
+    Pattern pattern = launch.shape.pattern;
+    int nodes_before = static_cast<int>(blockIdx.y) * plan->count.soft_nodes;
+    int blocks_before = static_cast<int>(blockIdx.y) * plan->count.columns;
+    TEAM_FOR(row, 3 * plan->count.soft_nodes) {
+        Range blocks = plan->soft_nodes[row / 3].blocks;
+        int length = 3 * (blocks.end - blocks.first);
+        int first = 9 * (blocks_before + blocks.first) + row % 3 * length;
+        pattern.row_starts[3 * nodes_before + row + 1] = first + length;
+        for (int k = 0; k < length; k++)
+            pattern.columns[first + k] =
+                4 * (nodes_before + plan->columns[blocks.first + k / 3]) + k % 3;
+    }
+}
+
+PHASE_KERNEL(iterate_kernel) {
+    World w = own_world(&launch);
+    if (iterate_nodes(&w) && TEAM_LEADER)
+        raise_to(&launch.job.demand->iterates, 1);
+}
+
 PHASE_KERNEL(close_kernel) {
     World w = own_world(&launch);
     close_step(&w);
 }
 
-static void (*const KERNELS[PHASE_COUNT])(Launch) = {chore_kernel, open_kernel,   contacts_kernel,
-                                                     solve_kernel, panels_kernel, close_kernel};
+static void (*const KERNELS[PHASE_COUNT])(Launch) = {chore_kernel,   open_kernel,   contacts_kernel,
+                                                     solve_kernel,   panels_kernel, pattern_kernel,
+                                                     iterate_kernel, close_kernel};
 
 static CudaFault count_resident(int device, Phase phase, int *per_multiprocessor) {
     return on_device(device, [=] {

@@ -1,13 +1,11 @@
-/* CUB's radix sort, and cuSOLVER. The second weighs hundreds of megabytes, so it is loaded only
- * when a batch needs it. */
+/* CUB's radix sort, and cuSOLVER. */
 #include <cub/device/device_radix_sort.cuh>
 #include <cusolverDn.h>
-#include <dlfcn.h>
 
 #include "kernels/cuda/device_scope.h"
+#include "kernels/cuda/on_demand.h"
 
-#define QUOTED(text) #text
-#define SOLVER_LIBRARY(major) "libcusolver.so." QUOTED(major)
+#define SOLVER_FILE LIBRARY_FILE("cusolver", CUSOLVER_VER_MAJOR)
 
 namespace {
 
@@ -31,13 +29,9 @@ struct SolverLibrary {
 
 SolverLibrary load_solver() {
     SolverLibrary loaded = {};
-    void *library = dlopen(SOLVER_LIBRARY(CUSOLVER_VER_MAJOR), RTLD_NOW | RTLD_LOCAL);
-    loaded.is_whole = library != nullptr;
-#define X(name)                                                                                    \
-    if (loaded.is_whole) {                                                                         \
-        loaded.name = reinterpret_cast<decltype(loaded.name)>(dlsym(library, "cusolverDn" #name)); \
-        loaded.is_whole = loaded.name != nullptr;                                                  \
-    }
+    void *library = dlopen(SOLVER_FILE, RTLD_NOW | RTLD_LOCAL);
+    loaded.is_whole = true;
+#define X(name) loaded.is_whole &= find_function(library, "cusolverDn" #name, &loaded.name);
     SOLVER_FUNCTIONS(X)
 #undef X
     return loaded;
@@ -61,8 +55,8 @@ template <typename Call> CudaFault call_solver(int device, Call call) {
 
 CudaFault open_solver(int device, void *stream, void **solver) {
     if (!solver_library().is_whole)
-        return "canal needs " SOLVER_LIBRARY(CUSOLVER_VER_MAJOR) " for a large world, and it was "
-                                                                 "not found";
+        return "canal needs " SOLVER_FILE " for a large world, and it was "
+               "not found";
     auto *handle = reinterpret_cast<cusolverDnHandle_t *>(solver);
     return call_solver(device, [=](const SolverLibrary &library) {
         cusolverStatus_t status = library.Create(handle);
@@ -102,4 +96,5 @@ void close_solver(int device, void *solver) {
 
 } // namespace
 
-const CudaLibraries cuda_libraries = {sort, open_solver, solve_panel, close_solver};
+const CudaLibraries cuda_libraries = {sort,      open_solver, solve_panel, close_solver,
+                                      open_loop, run_loop,    close_loop};

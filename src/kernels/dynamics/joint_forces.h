@@ -55,6 +55,13 @@ FN void apply_drive(const Pack *p, int dof, const Drive *drive) {
     }
 }
 
+FN void make_spring_implicit(const Pack *p, int dof) {
+    real resistance =
+        (end_share(p->job) * p->timestep * p->timestep) * PARAM(p, SpringParams, dof, stiffness);
+    p->impulse[dof] = mad(-resistance, p->qvel[dof], p->impulse[dof]);
+    p->diagonal[dof] += resistance;
+}
+
 STAGE void joint_forces(const Pack *p) {
     TEAM_FOR(dof, p->plan->count.dofs) {
         real force = passive_force(p, dof);
@@ -64,7 +71,10 @@ STAGE void joint_forces(const Pack *p) {
         p->diagonal[dof] =
             mad(splat(p->timestep), PARAM(p, DofParams, dof, damping),
                 PARAM(p, DofParams, dof, armature) + PARAM(p, SpringParams, dof, mending));
-        FOR_RANGE(drive, p->plan->dofs[dof].drives) {
+        const Dof *own = &p->plan->dofs[dof];
+        if (own->sprung && (own->is_strain || p->job->method.midpoint))
+            make_spring_implicit(p, dof);
+        FOR_RANGE(drive, own->drives) {
             apply_drive(p, dof, &p->plan->drives[drive]);
         }
     }

@@ -13,6 +13,7 @@
 #pragma once
 
 #include "kernels/access.h"
+#include "kernels/large/foresight.h"
 #include "kernels/solvers/islands.h"
 
 FN bool is_one_block(const Pack *p, const Chain *chain) {
@@ -30,6 +31,7 @@ FN Range sides_of(const Pack *p, int dof) {
 
 FN void add_link_inertia(const Pack *p, int link, sym6 *inertia) {
     RigidInertia rigid = p->inertia[link];
+    foresee_sides(p, link);
     for (int entry = first_side_of(p, link); entry != NONE;) {
         const Contact *c = contact_at(p, entry >> 1);
         vec3 point = c->data.point[entry & 1];
@@ -112,6 +114,7 @@ STAGE void tree_fold_root_impulses(const Pack *p) {
 /* A link walks its own list of sides, so the order of the sum is the same on every target. */
 FN vec6 link_load(const Pack *p, int link) {
     vec6 force = p->bias[link];
+    foresee_sides(p, link);
     for (int entry = first_side_of(p, link); entry != NONE;) {
         const Contact *c = contact_at(p, entry >> 1);
         int side = entry & 1;

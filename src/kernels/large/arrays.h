@@ -3,7 +3,7 @@
 
 #include "kernels/job.h"
 #include "kernels/large/limits.h"
-#include "kernels/math/vec.h"
+#include "kernels/soft/arrays.h"
 
 /* Holds a geom throughout a step, in the world's frame. */
 typedef struct Ball {
@@ -27,24 +27,33 @@ enum { GRID_LEVELS = 48, SUM_WIDTH = 64 };
     X(Neighbour, neighbours, (size_t)job->capacity *NEIGHBOURS_PER_CONTACT)                        \
     X(int, first_neighbour, n->geoms)                                                              \
     X(int, first_rank, n->geoms)                                                                   \
+    X(int, sides_before, n->links + 1)                                                             \
     X(int, island, n->trees)                                                                       \
     X(int, island_size, n->trees)                                                                  \
     X(int, island_misses, n->trees)                                                                \
     X(bool, contact_settled, job->capacity)                                                        \
     X(bool, settled, n->links)                                                                     \
     X(real, partial_sums,                                                                          \
-      (blocks + (size_t)n->dofs + (size_t)n->links) / (SUM_WIDTH - 1) + SUM_WIDTH)                 \
+      (blocks + (size_t)n->dofs + (size_t)n->links + COND_NODES) / (SUM_WIDTH - 1) + SUM_WIDTH)    \
     X(int, first_reach, blocks ? n->trees : 0)                                                     \
     X(int, next_reach, blocks << reach_shift(n))                                                   \
     X(int, waits, blocks)                                                                          \
     X(int, by_colour, blocks)                                                                      \
-    X(int, colour_end, blocks)
+    X(int, colour_end, blocks)                                                                     \
+    X(TetWork, tet_work, n->tets)                                                                  \
+    X(CondNode, cond_nodes, COND_NODES)                                                            \
+    X(NodeLoad, node_loads, count_if_cond(job, (size_t)n->soft_nodes))                             \
+    X(int, first_on_skin, count_if_cond(job, (size_t)n->soft_nodes))                               \
+    X(Tie, ties, count_if_cond(job, (size_t)job->capacity))
+
+#define COND_NODES count_if_cond(job, count_cond_nodes(job, (size_t)job->capacity))
 
 typedef struct Large {
 #define X(type, name, length) type *name;
     LARGE_ARRAYS(X)
 #undef X
     Filing filing;
+    Product product;
     uint32_t first_key; /* worlds that are sorted together have keys of their own */
     int reach_shift;
 } Large;

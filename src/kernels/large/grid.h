@@ -126,7 +126,7 @@ OUTLINED void note_neighbours(const Pack *p, const Look *look, int place) {
     const Large *large = &p->large;
     int a = large->filing.sorted_geoms[look->place], b = large->filing.sorted_geoms[place];
     int own = owns_pair(p, a, b) ? a : b, other = a + b - own;
-    if (!is_seen(p, look, place) || !are_neighbours(p, own, other) || has_far_too_many(p))
+    if (!are_neighbours(p, own, other) || !is_seen(p, look, place) || has_far_too_many(p))
         return;
     int slot = team_take(large->neighbour_count, 1);
     if (slot >= NEIGHBOURS_PER_CONTACT * p->job->capacity)
@@ -187,13 +187,13 @@ STAGE void find_neighbours(const Pack *p) {
 /* Leaves in `first_rank` how many contacts each geom owns. */
 STAGE void collide_roamers(const Pack *p) {
     const Large *large = &p->large;
-    TEAM_FOR(roamer, p->plan->count.roamers) {
-        int own = p->plan->roamers[roamer], count = collide_named_and_fixed(p, own);
-        sort_list(neighbour_lists(p), &large->first_neighbour[own]);
-        for (int slot = large->first_neighbour[own]; slot != NONE;
-             slot = large->neighbours[slot].next)
-            count = collide_neighbour(p, own, large->neighbours[slot].geom, count);
-        large->first_rank[own] = count;
+    TEAM_FOR(roamer, p->plan->count.roamers - p->plan->count.skins) {
+        Tally tally = open_tally(p, p->plan->roamers[roamer]);
+        int *first = &large->first_neighbour[tally.own];
+        sort_list(neighbour_lists(p), first);
+        for (int slot = *first; slot != NONE; slot = large->neighbours[slot].next)
+            collide_neighbour(p, &tally, large->neighbours[slot].geom);
+        large->first_rank[tally.own] = close_tally(p, &tally);
     }
 }
 

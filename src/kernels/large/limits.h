@@ -1,7 +1,7 @@
 /* What the host and the kernels must agree on about a large world. */
 #pragma once
 
-#include "kernels/math/lane.h"
+#include "kernels/job.h"
 
 enum {
     MOST_VOTERS = 1024,         /* threads on the CPU, or blocks on CUDA */
@@ -23,4 +23,24 @@ ANYWHERE int count_buckets(int roamers) {
     while (buckets < roamers)
         buckets *= 2;
     return buckets;
+}
+
+/* COND's product S x: the entries of S, x with a fourth number for each node, and the result. */
+typedef enum ProductPart {
+    PRODUCT_MATRIX,
+    PRODUCT_OPERAND,
+    PRODUCT_RESULT,
+    PRODUCT_PARTS
+} ProductPart;
+
+typedef struct Product {
+    void *part[PRODUCT_PARTS];
+} Product;
+
+ANYWHERE size_t product_words(const Job *job, int part) {
+    const Counts *n = &job->plan.count;
+    if (job->method.solver != SOLVER_COND)
+        return 0;
+    return part == PRODUCT_MATRIX ? 9 * (size_t)n->columns
+                                  : (part == PRODUCT_OPERAND ? 4 : 3) * (size_t)n->soft_nodes;
 }

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "kernels/constraints/contacts.h"
+#include "kernels/large/foresight.h"
 #include "kernels/large/lists.h"
 
 /* Returns whether some contact is in another's slot. */
@@ -73,6 +74,7 @@ STAGE void link_contacts(const Pack *p) {
     TEAM_FOR(link, p->plan->count.links) {
         sort_list(sides, &p->first_side[link]);
     }
+    line_up_sides(p);
     team_sync();
 }
 

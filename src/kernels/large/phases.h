@@ -1,6 +1,7 @@
 /* The step of a large world, cut wherever a library does some of the work. A backend runs
  *
- *     open_step,  a sort of the Filing,  pose_contacts,  solve_problem,  close_step
+ *     open_step,  a sort of the Filing,  pose_contacts,  solve_problem,  iterate_nodes ...,
+ * close_step
  *
  * and solve_problem() once more for post-stabilisation. That one returns whenever CANAL needs H^-1.
  * Nothing outlives a phase but the world's memory, and only close_step() changes the batch's state.
@@ -8,6 +9,8 @@
 #pragma once
 
 #include "kernels/large/grid.h"
+#include "kernels/materials/pressure.h"
+#include "kernels/solvers/cond.h"
 #include "kernels/solvers/solve.h"
 
 typedef struct Progress {
@@ -15,6 +18,7 @@ typedef struct Progress {
     Outcome outcome;
     System system; /* only its numbers are good in a later phase */
     Canal canal;
+    Cond cond;
 } Progress;
 
 typedef struct World {
@@ -39,11 +43,13 @@ ANYWHERE size_t world_bytes(const Job *job) {
            large_bytes(job, scratch_sizes(job).blocks);
 }
 
-FN World open_world(const Job *job, const Layout *layout, char *memory, int world, Filing filing) {
+FN World open_world(const Job *job, const Layout *layout, char *memory, int world, Filing filing,
+                    Product product) {
     char *rest = memory + large_pack_bytes(job, layout);
     World w = {pack_open(job, layout, memory, world), (Progress *)rest};
     w.pack.large = open_large(job, scratch_sizes(job).blocks, rest + whole_words(sizeof(Progress)));
     w.pack.large.filing = filing;
+    w.pack.large.product = product;
     w.pack.large.first_key = 0;
     return w;
 }
@@ -58,6 +64,16 @@ FN void set_health(const World *w, mask healthy) {
     if (TEAM_LEADER)
         w->progress->healthy = healthy;
     team_sync();
+}
+
+/* Newton's method has rows for the elements instead of a matrix. */
+FN void assemble_soft_bodies(const Pack *p) {
+    if (!p->plan->count.tets)
+        return;
+    team_sync();
+    add_pressures(p);
+    if (p->job->method.solver == SOLVER_COND)
+        assemble_stiffness(p, p->large.tet_work, (real *)p->large.product.part[PRODUCT_MATRIX]);
 }
 
 /* `is_first` tells the first step of a job. */
@@ -77,6 +93,7 @@ FN void open_step(const World *w, bool is_first) {
         clear_grid(p);
         assemble_mechanisms(p, healthy);
         file_roamers(p);
+        assemble_soft_bodies(p);
     }
     TEAM_FOR(roamer, healthy ? 0 : p->plan->count.roamers) {
         p->large.filing.keys[roamer] = p->large.first_key;
@@ -138,16 +155,39 @@ FN bool solve_problem(World w, bool recovers, bool resumes) {
         Stash stash = open_stash(p, false);
         pose_recovery(p, &stash);
     }
-    Outcome outcome;
+    Outcome outcome = {ZERO, ZERO, true};
+    Cond cond = {outcome, ONE, ZERO, ONE, 0, 0, true, true};
     bool waits = false;
-    if (p->job->method.solver == SOLVER_CANAL)
+    if (p->job->next_qvel)
+        invert_contacts(p);
+    else if (p->job->method.solver == SOLVER_COND)
+        cond = start_cond(p);
+    else if (p->job->method.solver == SOLVER_CANAL)
         waits = advance_canal(&w, resumes, &outcome);
     else
         outcome = solve(p, true);
+    if (TEAM_LEADER)
+        w.progress->cond = cond;
     if (TEAM_LEADER && !recovers)
         w.progress->outcome = outcome;
     team_sync();
     return waits;
+}
+
+/* One of COND's iterations, which follow solve_problem(). Returns whether there is another. */
+FN bool iterate_nodes(const World *w) {
+    if (!w->progress->healthy || w->progress->cond.is_over)
+        return false;
+    Cond cond = w->progress->cond;
+    iterate_cond(&w->pack, &cond);
+    if (cond.is_over)
+        end_cond(&w->pack);
+    if (TEAM_LEADER) {
+        w->progress->cond = cond;
+        w->progress->outcome = cond.outcome;
+    }
+    team_sync();
+    return !cond.is_over;
 }
 
 FN void close_step(const World *w) {

@@ -1,12 +1,19 @@
-/* The narrow phase of a large world, whose pairs are too many to list. Roamers are the geoms that
- * the broad phase sorts out, and fixtures those few that each roamer is tested against. Of two
- * roamers that meet, the smaller owns the pair, so that no owner has many. Its contacts come in
- * this order: named pairs, fixtures, and other roamers by number. */
+/* The narrow phase of a large world, whose pairs are too many to list. Roamers are what the broad
+ * phase sorts out: geoms, and the triangles of soft bodies, which are numbered after all geoms.
+ * Fixtures are those few geoms that each roamer is tested against. Of two roamers that meet, the
+ * smaller owns the pair, so that no owner has many. Its contacts come in this order: named pairs,
+ * fixtures, and other roamers by number. */
 #pragma once
 
 #include "kernels/collision/collide.h"
 #include "kernels/collision/filters.h"
 #include "kernels/large/arrays.h"
+#include "kernels/soft/skins.h"
+
+/* NULL for a geom. */
+FN const SoftFace *roaming_skin(const Plan *plan, int roamer) {
+    return roamer < plan->count.geoms ? NULL : &plan->skins[roamer - plan->count.geoms];
+}
 
 FN real roamer_radius(const Pack *p, int geom) {
     return PARAM(p, SizeParams, geom, radius);
@@ -20,6 +27,8 @@ FN vec3 roamer_velocity(const Pack *p, int geom) {
 /* Its part of a pair's skin. Grains at rest would have dozens of neighbours within the usual one.
  * One that moves needs more: it may be stopped within the step, and what follows runs into it. */
 FN scalar roamer_skin(const Pack *p, int geom) {
+    if (p->plan->geoms[geom].flex != NONE)
+        return K(CONTACT_SKIN);
     real travel = p->timestep * norm(roamer_velocity(p, geom));
     return rmin(K(CONTACT_SKIN), mad(K(SKIN_SHARE), roamer_radius(p, geom), travel));
 }
@@ -59,13 +68,30 @@ FN bool has_rule(const Plan *plan, int own, int other) {
 }
 
 FN bool owns_pair(const Pack *p, int own, int other) {
+    if (roaming_skin(p->plan, own) || roaming_skin(p->plan, other))
+        return !roaming_skin(p->plan, own);
     if (!can_move(p->plan, own) || !can_move(p->plan, other))
         return can_move(p->plan, own);
     real own_radius = roamer_radius(p, own), other_radius = roamer_radius(p, other);
     return own_radius < other_radius || (own_radius == other_radius && own > other);
 }
 
+FN bool may_touch_skin(const Plan *plan, int own, const SoftFace *skin) {
+    if (roaming_skin(plan, own) || plan->geoms[own].flex == NONE || plan->geoms[own].link == NONE)
+        return false;
+    const Geom *geom = &plan->geoms[own];
+    int node = plan->links[geom->link].node, other = plan->soft_nodes[skin->node[0]].geom;
+    if (geom->flex == skin->owner &&
+        (!plan->flexes[skin->owner].touches_itself || node == skin->node[0] ||
+         node == skin->node[1] || node == skin->node[2]))
+        return false;
+    return plan->pairs[rule_between(plan, own, other)].geom != NONE;
+}
+
+/* For a triangle, the balls have met already. */
 FN bool are_neighbours(const Pack *p, int own, int other) {
+    if (roaming_skin(p->plan, other))
+        return may_touch_skin(p->plan, own, roaming_skin(p->plan, other));
     real travel = p->timestep * norm(sub(roamer_velocity(p, own), roamer_velocity(p, other)));
     return balls_meet(standing_ball(p, own), standing_ball(p, other), travel) &&
            has_rule(p->plan, own, other);
@@ -95,9 +121,24 @@ FN int collide_by_rule(const Pack *p, int own, Target other, int count) {
     return collide_owned(p, &pair, rule, count);
 }
 
-FN int collide_neighbour(const Pack *p, int own, int other, int count) {
+/* One owner's contacts so far. Of the triangles, it keeps only the best for now. */
+typedef struct Tally {
+    int own, count;
+    SkinFind skin;
+} Tally;
+
+FN void collide_neighbour(const Pack *p, Tally *tally, int other) {
     Target target = {other, {0, 0}};
-    return collide_by_rule(p, own, target, count);
+    if (roaming_skin(p->plan, other))
+        try_skin(p, tally->own, other - p->plan->count.geoms, &tally->skin);
+    else
+        tally->count = collide_by_rule(p, tally->own, target, tally->count);
+}
+
+/* Returns the owner's number of contacts. */
+FN int close_tally(const Pack *p, const Tally *tally) {
+    return tally->count +
+           (tally->skin.skin == NONE ? 0 : touch_skin(p, tally->own, &tally->skin, tally->count));
 }
 
 FN int first_named_pair(const Plan *plan, int own) {
@@ -120,8 +161,25 @@ FN bool is_clear_of(const Pack *p, Ball ball, int fixture) {
            2 * (ball.radius + PARAM(p, GeomParams, fixture, margin));
 }
 
+OUTLINED Ball skin_ball(const Pack *p, const SoftFace *skin) {
+    const int *node = skin->node;
+    int geom = p->plan->soft_nodes[node[0]].geom;
+    vec3 second = offset_between(p, node[0], node[1]), third = offset_between(p, node[0], node[2]);
+    vec3 middle = mul(add(second, third), K(1.0 / 3));
+    real speed = ZERO,
+         radius = rmax(norm(middle), rmax(norm(sub(second, middle)), norm(sub(third, middle))));
+    for (int k = 0; k < 3; k++)
+        speed = rmax(speed, norm(node_part(p, node[k], p->qvel)));
+    Ball ball = standing_ball(p, geom);
+    ball.center = add(ball.center, middle);
+    ball.radius += mad(p->timestep, speed, radius) - K(CONTACT_SKIN);
+    return ball;
+}
+
 /* It holds the roamer throughout the step. */
 FN Ball swept_ball(const Pack *p, int geom) {
+    if (roaming_skin(p->plan, geom))
+        return skin_ball(p, roaming_skin(p->plan, geom));
     Ball ball = standing_ball(p, geom);
     ball.radius = mad(p->timestep, norm(roamer_velocity(p, geom)), ball.radius);
     return ball;
@@ -141,4 +199,9 @@ FN int collide_named_and_fixed(const Pack *p, int own) {
         if (!is_clear_of(p, ball, t->geom) && has_rule(plan, own, t->geom))
             count = collide_by_rule(p, own, *t, count);
     return count;
+}
+
+FN Tally open_tally(const Pack *p, int own) {
+    Tally tally = {own, collide_named_and_fixed(p, own), no_skin()};
+    return tally;
 }

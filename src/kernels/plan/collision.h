@@ -46,6 +46,7 @@ typedef struct Geom {
     int group; /* for rays; NONE if they pass through it */
     int pose;  /* where its centre and axes are in Pack.geom_pose, or NONE */
     int next;  /* of the same link */
+    int flex;  /* the soft body that it is a node of, or NONE */
     int sort;  /* in a large world: the geoms of one sort are alike to all that they touch */
 } Geom;
 

@@ -25,6 +25,7 @@ typedef struct Link {
     Range dofs, joints;
     int parent, tree;
     int mocap;                  /* or NONE */
+    int node;                   /* of a soft body, or NONE */
     int first_body, first_geom; /* lists, the second of the geoms that collide */
 } Link;
 
@@ -38,6 +39,7 @@ typedef struct Dof {
     int joint, link;
     int parent; /* the next towards the root, which has a lower number; or NONE */
     bool sprung, has_friction;
+    bool is_strain; /* of a rod, whose spring acts at the end of the step */
     Range sides, drives;
 } Dof;
 

@@ -29,6 +29,12 @@ FN void write_poses(const Pack *p, LaneSet lanes) {
         Spot spot = body_spot(p, body);
         put_spot(p, FIELD_xpos, body, &spot, lanes);
     }
+    TEAM_FOR(marker, HAS_FIELD(p, node_pos) ? n->markers : 0) {
+        Object center = {OBJECT_INERTIAL, p->plan->markers[marker]};
+        Spot spot = object_spot(p, center);
+        vec3 position = spot_position(&spot);
+        put_entry(p, FIELD_node_pos, marker, &position, WORDS(vec3), lanes);
+    }
     TEAM_FOR(site, count_if_wanted(p, FIELD_site_xpos, n->sites)) {
         Spot spot = site_spot(p, site);
         put_spot(p, FIELD_site_xpos, site, &spot, lanes);

@@ -155,8 +155,8 @@ FN void restore_frames(const Pack *p) {
                 change = add_scaled6(change, p->axis[dof], p->dv[dof]);
             }
         }
-        p->frame[link].acceleration =
-            add_scaled6(p->frame[link].acceleration, change, splat(1 / p->timestep));
+        p->frame[link].acceleration = add_scaled6(p->frame[link].acceleration, change,
+                                                  splat(1 / (end_share(p->job) * p->timestep)));
     }
     team_sync();
 }

@@ -58,8 +58,7 @@ FN vec6 add_report(const Pack *p, int index, real sign, const Spot *at, vec6 sum
 FN vec6 less_link_contacts(const Pack *p, Object subtree, int root_link, const Spot *at, vec6 sum) {
     Range links = {root_link, tree_links(p->plan, p->plan->links[root_link].tree).end};
     FOR_RANGE(link, links) {
-        for (int entry = p->first_side[link]; entry != NONE;
-             entry = contact_at(p, entry >> 1)->next[entry & 1]) {
+        FOR_LINK_SIDES(entry, p, link) {
             real share = side_share(p, entry >> 1, entry & 1, subtree);
             sum = add_report(p, entry >> 1, entry & 1 ? share : -share, at, sum);
         }

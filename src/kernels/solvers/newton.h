@@ -34,14 +34,15 @@ enum {
 FN void pose_block_step(const System *s, RowBlock *b, const real *w) {
     Equation rows[3];
     vec3 u = row_speeds(s, b, w, b->vector[IMPULSE]), lag = sub(u, b->vector[VELOCITY]);
-    vec3 diagonal = v3(b->delassus.xx - b->compliance, b->delassus.yy, b->delassus.zz);
+    vec3 compliances = row_compliances(b);
+    vec3 diagonal = sub(v3(b->delassus.xx, b->delassus.yy, b->delassus.zz), compliances);
     mask present = lanes_mask(b->lanes);
     linearize_block(s, b, u, rows);
     UNROLLED
     for (int k = 0; k < 3; k++) {
         Equation e = rows[k];
         mask stays = present & less(splat(K(1e-4)), e.a);
-        real own = mad(splat(K(NEWTON_REGULARITY)), b->g, k ? ZERO : b->compliance);
+        real own = mad(splat(K(NEWTON_REGULARITY)), b->g, component(compliances, k));
         real compliance = sel(stays, e.c / e.a + own, ZERO);
         (&b->vector[PCR_X].x)[k] = sel(except(present, stays), -e.phi / e.c, ZERO);
         (&b->vector[PCR_Z].x)[k] = sel(stays, component(lag, k) - e.phi / e.a, ZERO);
@@ -120,7 +121,8 @@ FN void move_rows(System *s, const Trial *trial) {
     team_sync();
 }
 
-/* Evaluates the rows at the iterate in some lanes, and puts K into the pack's A and b. */
+/* Evaluates the rows at the iterate in some lanes, and puts K into the pack's A and b. Without
+ * a trial, only tetrahedra change. */
 OUTLINED void relinearize(System *s, const Trial *trial, mask lanes, bool estimates) {
     const Pack *p = &s->pack;
     real *dv = dof_vector(s, NEWTON_DV), *evaluated = dof_vector(s, NEWTON_EVALUATED);
@@ -133,15 +135,20 @@ OUTLINED void relinearize(System *s, const Trial *trial, mask lanes, bool estima
         forces[dof] = ZERO;
     }
     real least = rmax(K(1e-3) * system_max(s, largest), splat(K(NEWTON_LEAST_MOVE) / p->timestep));
-    add_turning_forces(s, 1, forces);
-    move_rows(s, trial);
-    add_turning_forces(s, -1, forces);
+    if (trial) {
+        add_turning_forces(s, 1, forces);
+        move_rows(s, trial);
+        add_turning_forces(s, -1, forces);
+    }
+    if (p->plan->count.tets)
+        linearize_elements(s, evaluated);
     TEAM_FOR(dof, s->dofs) {
         if (estimates)
             stiffness[dof] = sel(less(least, rabs(moves[dof])),
                                  rmax(forces[dof] / moves[dof], ZERO), stiffness[dof]);
-        p->diagonal[dof] = dof_vector(s, NEWTON_DIAGONAL)[dof] + stiffness[dof];
-        p->impulse[dof] = mad(stiffness[dof], evaluated[dof], dof_vector(s, NEWTON_IMPULSE)[dof]);
+        real added = IS_LARGE ? stiffness[dof] + twisting_stiffness(p, dof) : stiffness[dof];
+        p->diagonal[dof] = dof_vector(s, NEWTON_DIAGONAL)[dof] + added;
+        p->impulse[dof] = mad(added, evaluated[dof], dof_vector(s, NEWTON_IMPULSE)[dof]);
     }
     whiten_problem(s);
 }
@@ -156,28 +163,28 @@ FN bool start_newton(const System *s) {
         dof_vector(s, NEWTON_STIFFNESS)[dof] = ZERO;
     }
     TEAM_BLOCKS(b, s) {
-        b->relinearized = b->row == NONE ? relinearizes_contact(p, contact_at(p, b->contact))
-                                         : relinearizes_row(p, b->row);
+        b->relinearized = b->row != NONE ? relinearizes_row(p, b->row)
+                                         : b->contact != NONE &&
+                                               relinearizes_contact(p, contact_at(p, b->contact));
     }
     team_sync();
     return has_rows_to_relinearize(p);
 }
 
 OUTLINED void newton(System *s) {
-    Trial trial;
-    bool turns = start_newton(s);
+    Trial room, *trial = start_newton(s) ? &room : NULL;
+    bool turns = trial || (s->pack.plan->count.tets && s->method.relinearized != RELINEARIZE_NONE);
     real damping = splat(K(NEWTON_DAMPING)), last = splat(UNBOUNDED);
-    if (turns) {
-        open_trial(&s->pack, &trial);
-        relinearize(s, &trial, all_lanes(), false);
-    }
+    if (trial)
+        open_trial(&s->pack, trial);
+    if (turns)
+        relinearize(s, trial, all_lanes(), false);
     evaluate(s, IMPULSE);
     for (int iteration = 1;; iteration++) {
         take_damped_step(s, damping);
         /* Below some residual, new positions would bring only their own rounding. */
         if (turns)
-            relinearize(s, &trial, less(splat(K(NEWTON_LEAST_MOVE) / s->pack.timestep), last),
-                        true);
+            relinearize(s, trial, less(splat(K(NEWTON_LEAST_MOVE) / s->pack.timestep), last), true);
         evaluate(s, IMPULSE);
         if (!goes_on(s, iteration, dof_vector(s, SPEED), KEEP_BEST))
             return;

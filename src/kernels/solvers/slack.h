@@ -4,6 +4,7 @@
 #pragma once
 
 #include "kernels/constraints/joint_rows.h"
+#include "kernels/large/foresight.h"
 #include "kernels/scratch.h"
 
 FN real dof_lever(const Pack *p, int dof) {
@@ -18,6 +19,7 @@ FN real joint_speed(const Pack *p, int dof) {
 /* Under a heavy load, the impulses' last digits are a speed that no solver gets below. */
 FN real link_rounding(const Pack *p, int link) {
     real largest = ZERO;
+    foresee_sides(p, link);
     for (int entry = p->first_side[link]; entry != NONE;) {
         const Contact *c = contact_at(p, entry >> 1);
         largest = rmax(largest, largest_part(c->impulse) * contact_invweight(p, c));

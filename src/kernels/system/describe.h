@@ -23,7 +23,7 @@ FN void open_block(RowBlock *b, BlockKind kind, LaneSet lanes) {
     b->vector[IMPULSE] = b->offset = zero3();
     b->compliance = b->friction = b->rolling = b->slack = ZERO;
     b->kind = kind;
-    b->link[0] = b->link[1] = NONE;
+    b->link[0] = b->link[1] = b->element = NONE;
     b->angular = b->relinearized = false;
     b->lanes = lanes;
 }
@@ -65,6 +65,14 @@ OUTLINED void describe_row(const Pack *p, int row, RowBlock *b) {
     b->high = data->high;
 }
 
+/* The rest is for linearize_elements(). */
+FN void describe_element(RowBlock *b, int element) {
+    open_block(b, BLOCK_BOND, 1);
+    b->element = element;
+    b->low = splat(-UNBOUNDED);
+    b->high = splat(UNBOUNDED);
+}
+
 FN void list_block(const System *s, int place, int contact, int row) {
     s->at.blocks[place].contact = contact;
     s->at.blocks[place].row = row;
@@ -88,20 +96,28 @@ FN int list_blocks(const System *s) {
     TEAM_FOR(row, rows) {
         list_block(s, count + row, NONE, row);
     }
+    int elements = IS_LARGE ? 2 * p->plan->count.tets : 0;
+    TEAM_FOR(element, elements) {
+        list_block(s, count + rows + element, NONE, NONE);
+    }
     team_sync();
-    return count + rows;
+    return count + rows + elements;
 }
 
 OUTLINED void describe_problem(System *s) {
     const Pack *p = &s->pack;
     s->count = list_blocks(s);
     TEAM_BLOCKS(b, s) {
-        if (b->row == NONE)
+        if (b->row != NONE)
+            describe_row(p, b->row, b);
+        else if (b->contact != NONE)
             describe_contact(p, contact_at(p, b->contact), b);
         else
-            describe_row(p, b->row, b);
+            describe_element(b, b_index - (s->count - 2 * p->plan->count.tets));
     }
     team_sync();
+    if (p->plan->count.tets)
+        linearize_elements(s, NULL);
 }
 
 FN void build_system(System *s, const Pack *p, mask live) {

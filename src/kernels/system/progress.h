@@ -40,6 +40,8 @@ OUTLINED void keep_answer(const System *s, const real *w, mask lanes) {
             p->row_impulse[b->row] = sel(lanes, impulse.x, p->row_impulse[b->row]);
             continue;
         }
+        if (b->contact == NONE)
+            continue;
         Contact *c = contact_at(p, b->contact);
         impulse = b->kind == BLOCK_SCALAR ? impulse : rotate(b->axes, impulse);
         c->impulse = sel3(lanes & lanes_mask(b->lanes), impulse, c->impulse);

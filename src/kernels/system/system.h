@@ -71,8 +71,15 @@ FN vec3 block_velocity(const System *s, const RowBlock *b, const real *w) {
     return sum;
 }
 
+FN vec3 row_compliances(const RowBlock *b) {
+    real others = IS_LARGE && b->element != NONE ? b->compliance : ZERO;
+    return v3(b->compliance, others, others);
+}
+
 FN vec3 row_speeds(const System *s, const RowBlock *b, const real *w, vec3 impulse) {
     vec3 u = add(block_velocity(s, b, w), b->offset);
+    if (IS_LARGE && b->element != NONE)
+        return add_scaled(u, impulse, b->compliance);
     return v3(mad(b->compliance, impulse.x, u.x), u.y, u.z);
 }
 

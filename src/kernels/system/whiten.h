@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/dynamics/tree.h"
+#include "kernels/soft/rows.h"
 #include "kernels/system/products.h"
 
 FN int last_dof(const Plan *plan, int link) {
@@ -50,6 +51,8 @@ FN void find_support(const System *s, RowBlock *b) {
     b->width = 0;
     for (int side = 0; side < 2 && b->link[side] != NONE; side++)
         extend_support(s, b, last_dof(p->plan, b->link[side]));
+    for (int k = 0; k < count_block_nodes(p, b); k++)
+        extend_support(s, b, block_node_dof(p, b, k));
     if (b->row != NONE) {
         FOR_SIDES(side, p, b->row) {
             extend_support(s, b, p->plan->sides[side].dof);
@@ -69,6 +72,14 @@ FN void find_entries(const System *s, const RowBlock *b) {
             add_path(s, b, row, last_dof(p->plan, b->link[side]), &wrench, ZERO);
         }
     }
+    for (int row = 0, nodes = count_block_nodes(p, b); nodes && row < rows_of(b); row++) {
+        vec3 forces[4];
+        block_node_forces(p, b, row, forces);
+        for (int k = 0; k < nodes; k++) {
+            vec6 wrench = v6(zero3(), forces[k]);
+            add_path(s, b, row, block_node_dof(p, b, k), &wrench, ZERO);
+        }
+    }
     if (b->row == NONE)
         return;
     const real *coefficient = (b->relinearized ? s->moved : p)->coefficient;
@@ -82,12 +93,13 @@ FN void find_entries(const System *s, const RowBlock *b) {
 /* No joint may be able to move along a row, so the diagonal has a floor. */
 FN void find_delassus(const System *s, RowBlock *b) {
     const Pack *p = &s->pack;
-    sym3 block = sym3_diagonal(v3(b->compliance, ZERO, ZERO));
+    sym3 block = sym3_diagonal(row_compliances(b));
     ROLLED
     for (int k = 0; k < b->width; k++)
         block = sym3_add_outer(block, entries_of(s, b)[k], entries_of(s, b)[k]);
-    real usual = b->row == NONE ? word_at(ENTRY_WORDS(p, LinkWeight, b->link[0]), b->angular)
-                                : side_invweight(p, p->plan->rows[b->row].first_side);
+    real usual = IS_LARGE && b->element != NONE ? ZERO
+                 : b->row == NONE ? word_at(ENTRY_WORDS(p, LinkWeight, b->link[0]), b->angular)
+                                  : side_invweight(p, p->plan->rows[b->row].first_side);
     b->g = rmax(sym3_trace(block) / (scalar)rows_of(b), K(1e-6) * usual);
     real least = K(1e-6) * b->g;
     b->delassus = s3(rmax(block.xx, least), rmax(block.yy, least), rmax(block.zz, least), block.xy,

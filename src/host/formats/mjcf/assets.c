@@ -73,8 +73,7 @@ Asset *find_asset(Reader *r, const XmlNode *user, AssetKind kind, const char *na
     return NULL;
 }
 
-/* From the part's main file, or else from the included one that names it. NULL without a file. */
-static const char *asset_path(Reader *r, const XmlNode *node) {
+const char *asset_path(Reader *r, const XmlNode *node) {
     const Compiler *compiler = compiler_of(node);
     const char *name = xml_attribute(node, "file");
     if (!name)
@@ -105,8 +104,7 @@ void warn_if_missing(Reader *r, const Asset *asset) {
                    path);
 }
 
-/* Into the scratch arena. Returns how many groups of `group` numbers there are. */
-static int read_list(Reader *r, const XmlNode *node, const char *name, int group, double **values) {
+int read_list(Reader *r, const XmlNode *node, const char *name, int group, double **values) {
     int count = count_numbers(node, name);
     *values = ARENA_ARRAY(r->scratch, double, count);
     if (count % group)

@@ -1,6 +1,8 @@
 /* <worldbody>, <body>, <frame> and <inertial> */
-#include "host/formats/mjcf/body_parts.h"
+#include "host/formats/mjcf/cables.h"
+#include "host/formats/mjcf/flexes.h"
 #include "host/formats/mjcf/sections.h"
+#include "host/model/soft.h"
 
 static Inertial read_inertial(Reader *r, const XmlNode *node) {
     Inertial inertial = {0};
@@ -97,7 +99,11 @@ static void read_round(Reader *r, const XmlNode *node, const Place *place, Round
             read_site(r, child, place);
         } else if (round == BODIES && xml_is(child, "body")) {
             read_body(r, child, place);
+        } else if (round == BODIES && xml_is(child, "flexcomp")) {
+            queue_flex(r, child, place);
         }
+        if (place->body == 0)
+            read_queued_flexes(r);
     }
 }
 
@@ -145,6 +151,8 @@ static void read_body(Reader *r, const XmlNode *node, const Place *outer) {
     reader_take(r, model_add(r->model, STX_BODY, &body, r->error));
     if (reader_ok(r))
         read_contents(r, node, &place);
+    if (node->detail)
+        finish_segment(r, node, place.body);
     read_round(r, node, &place, BODIES, &(Contents){0});
 }
 
@@ -167,6 +175,10 @@ void read_bodies(Reader *r, XmlNode *root) {
             read_round(r, section, &(Place){.rotation.w = 1}, (Round)round, &(Contents){0});
         }
     }
+}
+
+void settle_masses(Reader *r, XmlNode *root) {
+    reader_take(r, model_lump_masses(r->model, r->error));
     if (compiler_of(root)->total_mass > 0)
         scale_to_total_mass(r->model, compiler_of(root)->total_mass);
 }

@@ -21,9 +21,10 @@ static const struct {
 /* The kind of object that an attribute names, or NULL. `*name` is moved to where that name starts.
  */
 static const char *referred_kind(const XmlNode *node, const char *attribute, const char **name) {
-    if (xml_is(node, "numeric") && strcmp(attribute, "name") == 0 &&
+    if (xml_is(node, "numeric") && !node->detail && strcmp(attribute, "name") == 0 &&
         strncmp(*name, "stiction/", 9) == 0 && strchr(*name + 9, '/')) {
-        bool of_actuator = strncmp(*name + 9, "rigid/", 6) == 0;
+        bool of_actuator =
+            strncmp(*name + 9, "rigid/", 6) == 0 || strncmp(*name + 9, "pressure/", 9) == 0;
         *name += 9 + strcspn(*name + 9, "/") + 1;
         return of_actuator ? "actuator" : "geom";
     }
@@ -133,6 +134,25 @@ XmlNode *new_element(Reader *r, const char *tag, const XmlNode *model) {
     return node;
 }
 
+void set_attributes(Reader *r, XmlNode *node, const char *const *attributes) {
+    size_t count = 0;
+    while (attributes[count])
+        count++;
+    const char **kept = ARENA_ARRAY(r->scratch, const char *, count + 1);
+    if (!reader_has(r, (const void *)kept))
+        return;
+    memcpy((void *)kept, (const void *)attributes, sizeof *kept * count);
+    node->attributes = kept;
+}
+
+XmlNode *new_element_with(Reader *r, const char *tag, const XmlNode *model,
+                          const char *const *attributes) {
+    XmlNode *node = new_element(r, tag, model);
+    if (node)
+        set_attributes(r, node, attributes);
+    return node;
+}
+
 static const char *copy_value(const Copier *c, const XmlNode *node, const char *attribute,
                               const char *value) {
     if (!value) /* memory ran out while the original was made */
@@ -157,6 +177,7 @@ XmlNode *copy_element(const Copier *c, XmlNode *node) {
         attributes[i + 1] = copy_value(c, node, node->attributes[i], node->attributes[i + 1]);
     }
     copy->attributes = attributes;
+    copy->detail = node->detail;
     node->copy = copy;
     for (int k = 0; k < 2; k++)
         copy->related[k] =

@@ -25,3 +25,8 @@ void copy_carried(const Copier *c, XmlNode *root);
 /* An element like `model` in place and part, with no attributes or children. NULL after a failure.
  */
 XmlNode *new_element(Reader *r, const char *tag, const XmlNode *model);
+
+/* Attributes are names and values by turns, up to a NULL. */
+void set_attributes(Reader *r, XmlNode *node, const char *const *attributes);
+XmlNode *new_element_with(Reader *r, const char *tag, const XmlNode *model,
+                          const char *const *attributes);

@@ -3,28 +3,19 @@
 #include <string.h>
 
 #include "host/formats/mjcf/assets.h"
+#include "host/formats/mjcf/cables.h"
 #include "host/formats/mjcf/copier.h"
+#include "host/formats/mjcf/flexes.h"
 #include "host/formats/mjcf/sections.h"
 
-static void set_attributes(Reader *r, XmlNode *node, int count, const char *const *attributes) {
-    const char **kept = ARENA_ARRAY(r->scratch, const char *, count + 1);
-    if (!reader_has(r, (const void *)kept))
-        return;
-    memcpy((void *)kept, (const void *)attributes, sizeof *kept * (size_t)count);
-    node->attributes = kept;
-}
-
 static XmlNode *new_frame(Reader *r, const XmlNode *model, vec3 position, quat q) {
-    XmlNode *frame = new_element(r, "frame", model);
-    if (frame)
-        set_attributes(
-            r, frame, 4,
-            (const char *[]){
-                "pos",
-                arena_format(r->scratch, "%.17g %.17g %.17g", position.x, position.y, position.z),
-                "quat",
-                arena_format(r->scratch, "%.17g %.17g %.17g %.17g", q.w, q.v.x, q.v.y, q.v.z)});
-    return frame;
+    return new_element_with(
+        r, "frame", model,
+        (const char *[]){
+            "pos",
+            arena_format(r->scratch, "%.17g %.17g %.17g", position.x, position.y, position.z),
+            "quat", arena_format(r->scratch, "%.17g %.17g %.17g %.17g", q.w, q.v.x, q.v.y, q.v.z),
+            NULL});
 }
 
 /* Each copy is turned by a multiple of the angles, and is one turned offset on from the last. */
@@ -46,7 +37,7 @@ static void replicate(Reader *r, XmlNode *node, XmlNode *root) {
     Copier c = count ? open_copier(r, originals, true, false) : (Copier){0};
     node->tag = "frame";
     node->first_child = node->last_child = NULL;
-    set_attributes(r, node, style ? 2 : 0, (const char *[]){"childclass", style});
+    set_attributes(r, node, (const char *[]){style ? "childclass" : NULL, style, NULL});
     for (int i = 0; i < count && reader_ok(r); i++) {
         quat rotation = from_euler(compiler_of(node), mul(angles, i));
         XmlNode *frame = new_frame(r, node, position, rotation);
@@ -155,14 +146,19 @@ static void attach(Reader *r, XmlNode *node, XmlNode *root) {
     c.prefix = xml_attribute(node, "prefix") ? xml_attribute(node, "prefix") : "";
     node->tag = "frame";
     node->owner = original->owner;
-    set_attributes(r, node, style ? 2 : 0, (const char *[]){"childclass", style});
+    set_attributes(r, node, (const char *[]){style ? "childclass" : NULL, style, NULL});
     xml_append(node, copy_element(&c, original));
     copy_carried(&c, root);
 }
 
 static void expand_below(Reader *r, XmlNode *node, XmlNode *root) {
     for (XmlNode *child = node->first_child; child && reader_ok(r); child = child->next) {
-        expand_below(r, child, root);
+        if (xml_is(child, "flexcomp"))
+            draft_flex(r, child, root);
+        else if (xml_is(child, "composite"))
+            expand_cable(r, child, root);
+        else
+            expand_below(r, child, root);
         if (xml_is(child, "replicate"))
             replicate(r, child, root);
         else if (xml_is(child, "attach"))

@@ -3,24 +3,29 @@
 #include <string.h>
 
 #include "host/formats/mjcf/sections.h"
+#include "host/model/soft.h"
+#include "host/support/dense.h"
 #include "kernels/method.h"
 
 static const char PREFIX[] = "stiction/";
 
-/* Those up to RIGID can name an object, and from DISH on they must. */
+/* Those up to ROUND can name an object, and from DISH on they must. */
 typedef enum Entry {
     RESTITUTION,
     COMPLIANCE,
     DISH,
     BOLT,
     NUT,
+    PRESSURE,
     RIGID,
+    NEO_HOOKEAN,
+    ROUND,
     ITERATIONS,
     TOLERANCE,
     SOLVER
 } Entry;
-static const char ENTRY_NAMES[] =
-    "restitution compliance dish bolt nut rigid iterations tolerance solver";
+static const char ENTRY_NAMES[] = "restitution compliance dish bolt nut pressure rigid neohookean "
+                                  "round iterations tolerance solver";
 
 static void read_material(Reader *r, const XmlNode *node, Entry entry, Material *material) {
     if (entry == RESTITUTION) {
@@ -54,6 +59,15 @@ static void read_rigid(Reader *r, const XmlNode *node, const char *name) {
     actuator->rigid = true;
 }
 
+static void read_pressure(Reader *r, const XmlNode *node, const char *name) {
+    int is_on = 0, index = find_reference(r, node, name, STX_ACTUATOR);
+    read_integer(r, node, "data", &is_on);
+    if (!reader_ok(r) || !is_on)
+        return;
+    dense_zero(r->model->actuators[index].gear, LENGTH(r->model->actuators[index].gear));
+    reader_take(r, model_add_chamber(r->model, index, node->source, r->error));
+}
+
 static void read_solver_setting(Reader *r, const XmlNode *node, Entry entry) {
     stx_model *model = r->model;
     if (entry == TOLERANCE) {
@@ -75,7 +89,7 @@ static void read_entry(Reader *r, const XmlNode *node, const char *name) {
     char word[32];
     snprintf(word, sizeof word, "%.*s", (int)strcspn(name, "/"), name);
     int entry = word_index(ENTRY_NAMES, word), index = NONE;
-    if (entry < 0 || (object && entry > RIGID)) {
+    if (entry < 0 || (object && entry > ROUND)) {
         stx_error *error = r->error;
         reader_fail(r, node->source, "unknown entry '%s' after '%s'", name, PREFIX);
         error_list_words(error, ENTRY_NAMES, &(int){0});
@@ -85,14 +99,20 @@ static void read_entry(Reader *r, const XmlNode *node, const char *name) {
     if (!xml_is(node, tag))
         reader_fail(r, node->source, "%s%s must be a <%s>", PREFIX, name, tag);
     read_required(r, node, "data");
-    if (entry >= DISH && entry <= RIGID && !object)
+    if (entry >= DISH && entry <= ROUND && !object)
         reader_fail(r, node->source, "%s%s needs a slash and the name of %s", PREFIX, name,
-                    entry == RIGID ? "an actuator" : "a geom");
-    if (object && entry != RIGID)
+                    entry < PRESSURE ? "a geom"
+                    : entry <= RIGID ? "an actuator"
+                                     : "a flexcomp");
+    if (object && entry < PRESSURE)
         index = find_reference(r, node, object + 1, STX_GEOM);
     if (object && entry == RIGID)
         read_rigid(r, node, object + 1);
-    else if (entry > RIGID)
+    else if (object && entry == PRESSURE)
+        read_pressure(r, node, object + 1);
+    else if (object && entry > RIGID && !node->detail)
+        reader_fail(r, node->source, "this file has no flexcomp '%s'", object + 1);
+    else if (entry > ROUND)
         read_solver_setting(r, node, (Entry)entry);
     else if (entry <= COMPLIANCE)
         read_material(r, node, (Entry)entry,

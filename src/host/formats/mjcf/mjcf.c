@@ -3,6 +3,16 @@
 #include "host/formats/mjcf/carvings.h"
 #include "host/formats/mjcf/sections.h"
 
+/* A node may have a geom, three joints and a pin, beside its body. */
+static void count_flex(const XmlNode *flex, ModelCounts *count) {
+    int nodes = xml_count_children(flex);
+    count->flexes++;
+    count->nodes += nodes;
+    count->objects[STX_GEOM] += nodes;
+    count->objects[STX_JOINT] += 3 * nodes;
+    count->objects[STX_EQUALITY] += xml_is(flex->parent, "worldbody") ? 0 : nodes;
+}
+
 /* An upper bound: it counts the elements of default classes too. */
 static void count_objects(const XmlNode *node, ModelCounts *count) {
     FOR_CHILDREN(child, node) {
@@ -18,6 +28,9 @@ static void count_objects(const XmlNode *node, ModelCounts *count) {
         count->objects[STX_EQUALITY] += xml_is(node, "equality");
         count->excludes += xml_is(child, "exclude");
         count->wraps += xml_is(node, "fixed") || xml_is(node, "spatial");
+        count->chambers += xml_is(child, "numeric");
+        if (xml_is(child, "flexcomp"))
+            count_flex(child, count);
         count_objects(child, count);
     }
 }
@@ -25,7 +38,7 @@ static void count_objects(const XmlNode *node, ModelCounts *count) {
 void mjcf_read(Reader *r, XmlNode *root) {
     static void (*const PASSES[])(Reader *, XmlNode *) = {
         read_options,   read_bodies,  read_contacts,  read_tendons, read_equalities,
-        read_actuators, read_sensors, read_keyframes, read_custom};
+        read_actuators, read_sensors, read_keyframes, read_custom,  settle_masses};
     if (!read_part(r, root, NULL))
         return;
     /* A mesh may be there both with an sdf and without. */

@@ -11,7 +11,8 @@ void read_compilers(Reader *r, XmlNode *root);
 void read_defaults(Reader *r, XmlNode *root);
 void list_assets(Reader *r, XmlNode *root);
 
-/* Turns <attach> and <replicate> into frames that hold copies. */
+/* Turns <attach> and <replicate> into frames that hold copies, once the soft bodies and cables in
+ * them have been written out. */
 void expand_copies(Reader *r, XmlNode *root);
 
 /* These run on the outermost, which by then holds all elements. */
@@ -25,3 +26,4 @@ void read_actuators(Reader *r, XmlNode *root);
 void read_sensors(Reader *r, XmlNode *root);
 void read_keyframes(Reader *r, XmlNode *root);
 void read_custom(Reader *r, XmlNode *root);
+void settle_masses(Reader *r, XmlNode *root);

@@ -17,7 +17,15 @@ FN Solid read_solid(const Plan *plan, const scalar *words, int geom) {
         source->type >= GEOM_MESH ? &plan->hulls[source->asset] : NULL};
     if (solid.type == GEOM_CAPSULE) /* of which only the axis is kept */
         solid.shape.axes = basis_around(solid.shape.axes.z);
+    if (source->flex != NONE) /* a radius is what tells a round solid */
+        solid.shape.size.x = rmax(solid.shape.size.x, K(1e-12));
     return solid;
+}
+
+/* Tolerances go by the smaller solid's size, and a node may have none. */
+FN real pair_scale(const Plan *plan, int geom_a, int geom_b, real size) {
+    bool has_node = plan->geoms[geom_a].flex != NONE || plan->geoms[geom_b].flex != NONE;
+    return has_node ? rmax(size, K(CONTACT_SKIN)) : size;
 }
 
 /* Cuts a box down to its part near the other solid, so that a huge one costs no digits. */
@@ -128,7 +136,8 @@ ONE_WORLD_ENTRY int ONE_WORLD(general_touches)(const Plan *plan, const scalar *s
     vec3 origin = a_is_smaller ? a.shape.center : b.shape.center;
     a.shape.center = sub(a.shape.center, origin);
     b.shape.center = sub(b.shape.center, origin);
-    TOUCHES(t, TOUCH_ROOM, reach, solid_radius(a_is_smaller ? &a : &b));
+    TOUCHES(t, TOUCH_ROOM, reach,
+            pair_scale(plan, geom_a, geom_b, solid_radius(a_is_smaller ? &a : &b)));
     trim_box(a_is_smaller ? &b : &a, a_is_smaller ? &a : &b, reach);
     find_touches(&a, &b, geom_b, &t);
     /* The middle of a hollow shape may be empty. */

@@ -69,7 +69,9 @@ ONE_WORLD_ENTRY int ONE_WORLD(hollow_touches)(const Plan *plan, const scalar *wo
     bool is_hollow_a = plan->geoms[geom_a].type == GEOM_SDF,
          is_hollow_b = plan->geoms[geom_b].type == GEOM_SDF;
     TOUCHES(t, 2 * HOLLOW_CONTACTS, reach,
-            b.type == GEOM_PLANE ? solid_radius(&a) : rmin(solid_radius(&a), solid_radius(&b)));
+            pair_scale(plan, geom_a, geom_b,
+                       b.type == GEOM_PLANE ? solid_radius(&a)
+                                            : rmin(solid_radius(&a), solid_radius(&b))));
     t.is_hollow = true;
     if (is_hollow_b)
         probe_field(&b, geom_b, a, geom_a, 1, travel, &t);

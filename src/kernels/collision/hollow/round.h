@@ -74,7 +74,7 @@ OUTLINED void add_ball(const Probing *s, const Station *center, real radius, uns
         add_walls_in_reach(s, center, radius, name + 1);
         if (find_impact(&s->field, center, radius, travel, &impact))
             report_touch(s, center->point, radius, seen_from(center, &impact), name + 1);
-        else if (nearest.distance > K(1.01) * radius &&
+        else if (nearest.distance > rmax(K(1.01) * radius, K(SEAM_TRAVEL)) &&
                  nearest.distance + dot(nearest.normal, travel) < radius)
             return;
     }

@@ -1,0 +1,37 @@
+<mujoco model="pressure_gripper">
+  <!-- Three hollow fingers, of 2,106 elements together. Each one's chamber lies towards its back, so
+       the keyframe's 50 kPa curl them round the ball. -->
+  <option timestep="0.01"/>
+
+  <worldbody>
+    <geom type="plane" size="0.2 0.2 1"/>
+    <body name="ball" pos="0 0 0.02">
+      <freejoint/>
+      <geom size="0.02" mass="0.01"/>
+    </body>
+    <geom type="cylinder" pos="0 0 0.09" size="0.055 0.004" contype="0" conaffinity="0"/>
+    <replicate count="3" euler="0 0 120">
+      <frame pos="0.034 0 0.046">
+        <flexcomp name="finger" type="grid" dim="3" count="5 4 11" spacing="0.004 0.005 0.008"
+                  mass="0.02" radius="0" rgba="0.35 0.65 0.45 1">
+          <elasticity young="100000" poisson="0.3" damping="0.02"/>
+          <contact friction="1" selfcollide="none"/>
+          <pin gridrange="0 0 10 4 3 10"/>
+        </flexcomp>
+        <site name="chamber" type="box" pos="0.002 0 0" size="0.002 0.0025 0.032"/>
+      </frame>
+    </replicate>
+  </worldbody>
+
+  <actuator>
+    <general name="air" site="chamber" dyntype="filterexact" dynprm="0.3" ctrlrange="0 60000"/>
+  </actuator>
+
+  <custom>
+    <numeric name="stiction/pressure/air" data="1"/>
+  </custom>
+
+  <keyframe>
+    <key name="close" ctrl="50000 50000 50000"/>
+  </keyframe>
+</mujoco>

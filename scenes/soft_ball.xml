@@ -1,0 +1,41 @@
+<mujoco model="soft_ball">
+  <!-- At the keyframe's controls a gripper squeezes a soft ball of 1,452 nodes, and lifts it. -->
+  <option timestep="0.01"/>
+
+  <default>
+    <geom type="box" friction="0.6"/>
+    <joint type="slide" damping="40"/>
+  </default>
+
+  <worldbody>
+    <geom type="plane" size="0.3 0.3 1"/>
+    <body name="hand" pos="0 0 0.11" gravcomp="1">
+      <joint name="lift"/>
+      <geom size="0.065 0.025 0.008"/>
+      <replicate count="2" euler="0 0 180">
+        <body name="finger" pos="0.048 0 -0.055" gravcomp="1">
+          <joint name="finger" axis="-1 0 0"/>
+          <geom size="0.005 0.025 0.045"/>
+        </body>
+      </replicate>
+    </body>
+    <flexcomp name="ball" type="grid" dim="3" count="11 11 12" spacing="0.008 0.008 0.00727"
+              pos="0 0 0.04" mass="0.27" radius="0" rgba="0.85 0.35 0.3 1">
+      <elasticity young="100000" poisson="0.35"/>
+      <contact friction="0.6" selfcollide="none"/>
+    </flexcomp>
+  </worldbody>
+
+  <actuator>
+    <position name="lift" joint="lift" kp="400" timeconst="1.5" ctrlrange="0 0.2"/>
+    <position name="finger" joint="finger" kp="1500" ctrlrange="0 0.03"/>
+  </actuator>
+
+  <custom>
+    <numeric name="stiction/round/ball" data="1"/>
+  </custom>
+
+  <keyframe>
+    <key name="lift" ctrl="0.1 0.016 0.016"/>
+  </keyframe>
+</mujoco>

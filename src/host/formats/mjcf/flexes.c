@@ -1,0 +1,175 @@
+#include "host/formats/mjcf/flexes.h"
+
+#include <string.h>
+
+#include "host/formats/mjcf/copier.h"
+#include "host/model/soft.h"
+
+typedef struct QueuedFlex {
+    const XmlNode *node;
+    Place place;
+    struct QueuedFlex *next;
+} QueuedFlex;
+
+/* Whether the flex's own document has that custom entry for it. read_custom() passes over those
+ * that this has marked. */
+static bool has_entry(Reader *r, const XmlNode *root, const char *entry, const char *flex) {
+    const char *name = arena_format(r->scratch, "stiction/%s/%s", entry, flex);
+    int value = 0;
+    FOR_TAGGED(section, root, "custom") {
+        FOR_TAGGED(node, section, "numeric") {
+            if (name && strcmp(read_label(node).name, name) == 0) {
+                read_integer(r, node, "data", &value);
+                node->detail = node;
+            }
+        }
+    }
+    return value;
+}
+
+static void read_elasticity(Reader *r, const XmlNode *node, ModelFlex *flex) {
+    read_nonnegative(r, node, "young", &flex->young);
+    read_number(r, node, "poisson", &flex->poisson);
+    read_nonnegative(r, node, "damping", &flex->damping);
+    if (flex->poisson < 0 || flex->poisson >= 0.5)
+        reader_fail(r, node->source,
+                    "flexcomp '%s' has a Poisson ratio of %g, which must be from 0 to below 0.5",
+                    flex->label.name, flex->poisson);
+}
+
+static void read_skin(Reader *r, const XmlNode *node, FlexDraft *draft) {
+    ModelGeom *skin = &draft->flex.skin;
+    read_integer(r, node, "contype", &skin->contype);
+    read_integer(r, node, "conaffinity", &skin->conaffinity);
+    read_integer(r, node, "priority", &skin->priority);
+    read_condim(r, node, &skin->condim);
+    read_friction(r, node, skin->friction, 3);
+    read_nonnegative(r, node, "margin", &skin->margin);
+    draft->flex.touches_itself = read_choice(r, node, "selfcollide", "none narrow bvh sap auto", 1);
+}
+
+static void pin_boxes(Reader *r, const XmlNode *node, const char *name, int corners,
+                      const int counts[3], bool *pinned) {
+    int *boxes = NULL, count = read_indices(r, node, name, 3 * corners, INT32_MAX, &boxes);
+    for (const int *low = boxes; count-- > 0; low += (ptrdiff_t)3 * corners) {
+        const int *high = low + (ptrdiff_t)3 * (corners - 1);
+        if (high[0] >= counts[0] || high[1] >= counts[1] || high[2] >= counts[2])
+            reader_fail(r, node->source, "%s of <pin> is outside the grid, or there is none", name);
+        for (int x = low[0]; reader_ok(r) && x <= high[0]; x++)
+            for (int y = low[1]; y <= high[1]; y++)
+                for (int z = low[2]; z <= high[2]; z++)
+                    pinned[(x * counts[1] + y) * counts[2] + z] = true;
+    }
+}
+
+static void read_pin(Reader *r, const XmlNode *node, const int counts[3], FlexDraft *draft) {
+    for (int ends = 1; ends <= 2; ends++) {
+        int *list = NULL;
+        int count =
+            read_indices(r, node, ends == 1 ? "id" : "range", ends, draft->mesh.point_count, &list);
+        for (const int *range = list; count-- > 0; range += ends)
+            for (int point = range[0]; point <= range[ends - 1]; point++)
+                draft->pinned[point] = true;
+        pin_boxes(r, node, ends == 1 ? "grid" : "gridrange", ends, counts, draft->pinned);
+    }
+}
+
+static void place_points(Reader *r, const XmlNode *node, TetMesh *mesh) {
+    vec3 position = zero3(), scale = v3(1, 1, 1);
+    Orientation orientation = {identity_quat(), false};
+    read_vec3(r, node, "pos", &position);
+    read_vec3(r, node, "scale", &scale);
+    read_orientation(r, node, &orientation);
+    for (vec3 *point = mesh->points; point < mesh->points + mesh->point_count; point++)
+        *point = add_product(position, quat_matrix(orientation.rotation), times(*point, scale));
+}
+
+static bool fill_draft(Reader *r, const XmlNode *node, const XmlNode *root, FlexDraft *draft) {
+    ModelFlex *flex = &draft->flex;
+    int counts[3] = {0, 0, 0};
+    *flex = (ModelFlex){.label = read_label(node), .mass = 1, .touches_itself = true};
+    draft->flex.skin = default_geom(0);
+    draft->flex.skin.size.x = 0.005;
+    read_required(r, node, "name");
+    read_nonnegative(r, node, "mass", &flex->mass);
+    read_nonnegative(r, node, "radius", &draft->flex.skin.size.x);
+    read_numbers(r, node, "rgba", draft->flex.skin.color, 4, 4);
+    flex->is_neo_hookean = has_entry(r, root, "neohookean", flex->label.name);
+    bool is_round = has_entry(r, root, "round", flex->label.name);
+    if (!read_flex_mesh(r, node, counts, &draft->mesh))
+        return false;
+    if (is_round && !counts[0])
+        reader_fail(r, node->source, "only a grid can be made round");
+    else if (is_round)
+        round_grid(&draft->mesh);
+    place_points(r, node, &draft->mesh);
+    check_tets(r, node, &draft->mesh);
+    draft->pinned = ARENA_ARRAY(r->scratch, bool, draft->mesh.point_count);
+    for (XmlNode *child = node->first_child; child && reader_has(r, draft->pinned);
+         child = child->next) {
+        if (xml_is(child, "elasticity"))
+            read_elasticity(r, child, flex);
+        else if (xml_is(child, "contact"))
+            read_skin(r, child, draft);
+        else if (xml_is(child, "pin"))
+            read_pin(r, child, counts, draft);
+    }
+    if (read_choice(r, node, "dof", "full radial trilinear quadratic 2d", 0))
+        reader_unsupported(r, node->source, "a <flexcomp> whose nodes have fewer dofs than three");
+    if (flex->mass == 0)
+        reader_fail(r, node->source, "flexcomp '%s' needs a mass", flex->label.name);
+    if (flex->young == 0)
+        reader_unsupported(r, node->source, "a <flexcomp> without a young in <elasticity>");
+    return flex->young > 0 && reader_ok(r);
+}
+
+void draft_flex(Reader *r, XmlNode *node, const XmlNode *root) {
+    FlexDraft *draft = ARENA_ARRAY(r->scratch, FlexDraft, 1);
+    node->detail = reader_has(r, draft) && fill_draft(r, node, root, draft) ? draft : NULL;
+    node->first_child = node->last_child = NULL;
+    for (int point = 0; node->detail && point < draft->mesh.point_count && reader_ok(r); point++) {
+        const char *name = arena_format(r->scratch, "%s_%d", draft->flex.label.name, point);
+        xml_append(node, new_element_with(r, "body", node, (const char *[]){"name", name, NULL}));
+    }
+}
+
+void queue_flex(Reader *r, const XmlNode *node, const Place *place) {
+    QueuedFlex *entry = ARENA_ARRAY(r->scratch, QueuedFlex, 1), **last = &r->queued_flexes;
+    if (!node->detail || !reader_has(r, entry))
+        return;
+    while (*last)
+        last = &(*last)->next;
+    *entry = (QueuedFlex){node, *place, NULL};
+    *last = entry;
+}
+
+static bool can_carry(const stx_model *model, int body) {
+    for (; body > 0; body = model->bodies[body].parent)
+        if (has_joints(&model->bodies[body]) || model->bodies[body].mocap != NONE)
+            return true;
+    return false;
+}
+
+static void read_flex(Reader *r, const XmlNode *node, const Place *place) {
+    const FlexDraft *draft = node->detail;
+    stx_model *model = r->model;
+    Pose parent = model_home_pose(model, place->body);
+    Pose frame = make_pose(place->position, place->rotation);
+    ModelFlex flex = draft->flex;
+    flex.label = read_label(node);
+    reader_take(r, model_add_flex(model, &flex, draft->mesh.tets, draft->mesh.tet_count, r->error));
+    int point = 0, carrier = can_carry(model, place->body) ? place->body : NONE;
+    for (const XmlNode *child = node->first_child; child && reader_ok(r); child = child->next) {
+        vec3 local = add_product(frame.position, frame.rotation, draft->mesh.points[point]);
+        NewNode added = {read_label(child), add_product(parent.position, parent.rotation, local),
+                         draft->pinned[point++], carrier, local};
+        reader_take(r, model_add_node(model, &added, r->error));
+    }
+    if (reader_ok(r))
+        reader_take(r, model_close_flex(model, r->error));
+}
+
+void read_queued_flexes(Reader *r) {
+    for (; r->queued_flexes && reader_ok(r); r->queued_flexes = r->queued_flexes->next)
+        read_flex(r, r->queued_flexes->node, &r->queued_flexes->place);
+}

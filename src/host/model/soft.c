@@ -1,0 +1,145 @@
+#include "host/model/soft.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+double tet_volume(const vec3 corners[4]) {
+    return dot(cross(sub(corners[1], corners[0]), sub(corners[2], corners[0])),
+               sub(corners[3], corners[0])) /
+           6;
+}
+
+void gather_corners(const stx_model *model, const ModelTet *tet, vec3 corners[4]) {
+    for (int k = 0; k < 4; k++)
+        corners[k] = model->bodies[model->nodes[tet->node[k]].body].position;
+}
+
+stx_status model_add_flex(stx_model *model, const ModelFlex *flex, int (*tets)[4], int count,
+                          stx_error *error) {
+    ModelFlex *added = &model->flexes[model->count.flexes++];
+    *added = *flex;
+    added->label.name = arena_string(&model->arena, flex->label.name);
+    added->label.source.file = arena_string(&model->arena, flex->label.source.file);
+    added->nodes = (Range){model->count.nodes, model->count.nodes};
+    added->tets = ARENA_ARRAY(&model->arena, ModelTet, count);
+    added->tet_count = count;
+    if (model->arena.exhausted)
+        return fail_memory(error);
+    for (int t = 0; t < count; t++)
+        for (int k = 0; k < 4; k++)
+            added->tets[t].node[k] = model->count.nodes + tets[t][k];
+    return STX_OK;
+}
+
+stx_status model_add_node(stx_model *model, const NewNode *node, stx_error *error) {
+    ModelBody body = empty_body(node->label, 0);
+    Label unnamed = {"", node->label.source};
+    int index = model->count.objects[STX_BODY], first = model->count.objects[STX_JOINT];
+    bool moves = !node->is_pinned || node->carrier != NONE;
+    body.position = node->position;
+    body.joints = (Range){first, first + 3 * moves};
+    model->nodes[model->count.nodes++] = (ModelNode){index, NONE};
+    model->flexes[model->count.flexes - 1].nodes.end++;
+    TRY(model_add(model, STX_BODY, &body, error));
+    for (int k = 0; k < 3 * moves; k++)
+        TRY(model_add(model, STX_JOINT,
+                      &(ModelJoint){unnamed, JOINT_SLIDE, .body = index, .axis = unit3(k)}, error));
+    ModelEquality pin = {unnamed,
+                         EQUALITY_CONNECT,
+                         {index, node->carrier},
+                         .active = true,
+                         .turns_freely = true,
+                         .frame = {identity_pose(), {node->on_carrier, identity3()}}};
+    return node->is_pinned && moves ? model_add(model, STX_EQUALITY, &pin, error) : STX_OK;
+}
+
+/* It starts at its lowest node, and `high` and `low` are the other two. */
+typedef struct Face {
+    SoftFace triangle;
+    int low, high;
+} Face;
+
+static Face make_face(int a, int b, int c, int flex) {
+    if (b < a || c < a)
+        return make_face(b, c, a, flex);
+    return (Face){{{a, b, c}, flex}, b < c ? b : c, b < c ? c : b};
+}
+
+static int compare_faces(const void *first, const void *second) {
+    const Face *a = first, *b = second;
+    if (a->triangle.node[0] != b->triangle.node[0])
+        return a->triangle.node[0] - b->triangle.node[0];
+    return a->low != b->low ? a->low - b->low : a->high - b->high;
+}
+
+SoftFace *find_surface(const stx_model *model, int flex, Arena *arena, int *count) {
+    const int sides[4][3] = {{1, 2, 3}, {0, 3, 2}, {0, 1, 3}, {0, 2, 1}};
+    const ModelFlex *own = &model->flexes[flex];
+    int all = 4 * own->tet_count;
+    Face *faces = malloc(sizeof(Face) * ((size_t)all + 1));
+    if (!faces)
+        return NULL;
+    for (int i = 0; i < all; i++) {
+        const int *node = own->tets[i / 4].node, *side = sides[i % 4];
+        faces[i] = make_face(node[side[0]], node[side[1]], node[side[2]], flex);
+    }
+    qsort(faces, (size_t)all, sizeof *faces, compare_faces);
+    *count = 0;
+    for (int first = 0, end = 1; first < all; first = end++) {
+        while (end < all && compare_faces(&faces[first], &faces[end]) == 0)
+            end++;
+        if (end == first + 1)
+            faces[(*count)++] = faces[first];
+    }
+    SoftFace *surface = ARENA_ARRAY(arena, SoftFace, *count);
+    for (int i = 0; surface && i < *count; i++)
+        surface[i] = faces[i].triangle;
+    free(faces);
+    return surface;
+}
+
+stx_status model_close_flex(stx_model *model, stx_error *error) {
+    int index = model->count.flexes - 1;
+    ModelFlex *flex = &model->flexes[index];
+    flex->surface = find_surface(model, index, &model->arena, &flex->surface_count);
+    if (!flex->surface)
+        return fail_memory(error);
+    for (int i = 0; i < 3 * flex->surface_count; i++)
+        model->nodes[flex->surface[i / 3].node[i % 3]].geom = 0;
+    for (ModelNode *node = model->nodes + flex->nodes.first; node < model->nodes + flex->nodes.end;
+         node++) {
+        ModelGeom geom = flex->skin;
+        if (node->geom == NONE)
+            continue;
+        geom.label = (Label){"", flex->label.source};
+        geom.body = node->body;
+        geom.flex = index;
+        node->geom = model->count.objects[STX_GEOM];
+        TRY(model_add(model, STX_GEOM, &geom, error));
+    }
+    return STX_OK;
+}
+
+stx_status model_lump_masses(stx_model *model, stx_error *error) {
+    for (const ModelFlex *flex = model->flexes; flex < model->flexes + model->count.flexes;
+         flex++) {
+        double total = 0;
+        for (const ModelTet *tet = flex->tets; tet < flex->tets + flex->tet_count; tet++) {
+            vec3 corners[4];
+            gather_corners(model, tet, corners);
+            total += tet_volume(corners);
+            for (int k = 0; k < 4; k++)
+                model->bodies[model->nodes[tet->node[k]].body].inertial.mass +=
+                    tet_volume(corners) / 4;
+        }
+        for (int node = flex->nodes.first; node < flex->nodes.end; node++) {
+            Inertial *inertial = &model->bodies[model->nodes[node].body].inertial;
+            if (inertial->mass == 0)
+                return fail_at(error, STX_ERROR_MODEL, flex->label.source,
+                               "point %d of flexcomp '%s' is in no element, or inside a chamber",
+                               node - flex->nodes.first, flex->label.name);
+            inertial->mass *= flex->mass / total;
+        }
+    }
+    return STX_OK;
+}

@@ -1,0 +1,65 @@
+/* Eigenvalues and singular values of 3 by 3 matrices, by Jacobi's rotations. One world at a time.
+ */
+#pragma once
+
+#include "kernels/math/vec.h"
+
+typedef struct Eigen {
+    vec3 values;
+    mat3 vectors; /* a rotation */
+} Eigen;
+
+/* Clears the entry pq, and turns the entries pr and qr and the vectors p and q along. */
+FN void jacobi_turn(real *pp, real *qq, real *pq, real *pr, real *qr, vec3 *p, vec3 *q) {
+    if (!(rabs(*pq) > K(0.25 * EPSILON) * (rabs(*pp) + rabs(*qq))))
+        return;
+    real half = K(0.5) * (*qq - *pp);
+    real tangent = *pq / (half + sign_of(half) * root(mad(half, half, square(*pq))));
+    real cosine = ONE / root(mad(tangent, tangent, ONE)), sine = tangent * cosine, old_pr = *pr;
+    vec3 old_p = *p;
+    *pp = mad(-tangent, *pq, *pp);
+    *qq = mad(tangent, *pq, *qq);
+    *pq = ZERO;
+    *pr = mad(cosine, old_pr, -sine * *qr);
+    *qr = mad(sine, old_pr, cosine * *qr);
+    *p = add_scaled(mul(old_p, cosine), *q, -sine);
+    *q = add_scaled(mul(*q, cosine), old_p, sine);
+}
+
+FN Eigen symmetric_eigen(sym3 s) {
+    mat3 v = identity3();
+    ROLLED
+    for (int sweep = 0; sweep < BY_PRECISION(3, 5); sweep++) {
+        jacobi_turn(&s.xx, &s.yy, &s.xy, &s.xz, &s.yz, &v.x, &v.y);
+        jacobi_turn(&s.xx, &s.zz, &s.xz, &s.xy, &s.yz, &v.x, &v.z);
+        jacobi_turn(&s.yy, &s.zz, &s.yz, &s.xy, &s.xz, &v.y, &v.z);
+    }
+    Eigen e = {v3(s.xx, s.yy, s.zz), v};
+    return e;
+}
+
+/* F = u diag(values) v^T, where both are rotations. The last value is the least in size, and is
+ * negative if F is a reflection. */
+typedef struct Singular {
+    mat3 u, v;
+    vec3 values;
+} Singular;
+
+FN Singular singular_values(mat3 f) {
+    mat3 rows = transpose(f);
+    Eigen e = symmetric_eigen(sym3_add_product(sym3_diagonal(zero3()), rows, rows));
+    mat3 v = e.vectors;
+    if (e.values.x < rmin(e.values.y, e.values.z))
+        v = m3(v.y, v.z, v.x);
+    else if (e.values.y < e.values.z)
+        v = m3(v.z, v.x, v.y);
+    mat3 image = compose(f, v);
+    vec3 first = dot(image.x, image.x) > K(1e-12)
+                     ? normalized(image.x)
+                     : basis_around(normalized(add(image.y, v3(K(1e-9), ZERO, ZERO)))).x;
+    vec3 rest = add_scaled(image.y, first, -dot(image.y, first));
+    vec3 second = dot(rest, rest) > K(1e-12) ? normalized(rest) : basis_around(first).x;
+    mat3 u = m3(first, second, cross(first, second));
+    Singular s = {u, v, v3(dot(u.x, image.x), dot(u.y, image.y), dot(u.z, image.z))};
+    return s;
+}

@@ -1,0 +1,176 @@
+"""Soft bodies and cables: their laws, their files, and their scenes."""
+
+import struct
+
+import numpy as np
+import pytest
+
+POINTS = np.array([[0, 0, 0], [0.1, 0, 0], [0, 0.1, 0], [0, 0, 0.1]])
+MU, LAMBDA = 1e4 / 2.6, 1e4 * 0.3 / (1.3 * 0.4)
+ELASTIC = '<elasticity young="1e4" poisson="0.3"/>'
+NEO_HOOKEAN = '<numeric name="stiction/neohookean/f" data="1"/>'
+
+
+def scene(program, bodies, rest=""):
+    return program.write("scene.xml", f"<mujoco><worldbody>{bodies}</worldbody>{rest}</mujoco>")
+
+
+def flex(attributes, children=ELASTIC):
+    return f'<flexcomp name="f" dim="3" radius="0" {attributes}>{children}</flexcomp>'
+
+
+def tetrahedron(points=POINTS, element="0 1 2 3", children=ELASTIC):
+    words = " ".join(map(str, points.ravel()))
+    return flex(f'type="direct" point="{words}" element="{element}"', children)
+
+
+def energy(displacements, custom):
+    f = np.eye(3) + (displacements[1:] - displacements[0]).T / 0.1
+    s = np.linalg.svd(f, compute_uv=False) * [1, 1, np.sign(np.linalg.det(f))]
+    if custom:
+        density = MU * (s @ s - 3) + (LAMBDA + MU) * (s.prod() - 1 - MU / (LAMBDA + MU)) ** 2
+    else:
+        density = 2 * MU * (s - 1) @ (s - 1) + LAMBDA * (s.sum() - 3) ** 2
+    return density / 2 * 0.1**3 / 6
+
+
+@pytest.mark.parametrize("solver", ["cond", "newton"])
+@pytest.mark.parametrize("custom", ["", NEO_HOOKEAN])
+@pytest.mark.parametrize("lift", [0.03, -0.15])
+def test_forces_are_the_energys_slope_even_inside_out(program, solver, custom, lift):
+    path = scene(program, tetrahedron(), f'<option gravity="0 0 0"/><custom>{custom}</custom>')
+    moved = np.random.default_rng(0).uniform(-0.02, 0.02, (4, 3))
+    moved[3, 2] += lift
+    words = f"--solver={solver} --precision=double --dt=1e-6 --steps=1 --tolerance=1e-12"
+    qvel = program.run(path, *words.split(), qpos=moved.reshape(1, 12))["qvel"][0, 1]
+    nudges = 1e-7 * np.eye(12).reshape(12, 4, 3)
+    slope = [(energy(moved + n, custom) - energy(moved - n, custom)) / 2e-7 for n in nudges]
+    assert 0.25 * qvel / 1e-6 == pytest.approx(-np.array(slope), rel=1e-4, abs=1e-4)
+
+
+def test_the_midpoint_rule_keeps_a_vibration_going(program):
+    path = scene(program, tetrahedron(), '<option gravity="0 0 0" timestep="0.005"/>')
+    start = np.zeros((4, 3))
+    start[3, 2] = 1e-3
+    kept = {}
+    for rule in ("euler", "midpoint"):
+        words = f"--integrator={rule} --precision=double --steps=400 --tolerance=1e-10".split()
+        run = program.run(path, *words, qpos=start.reshape(1, 12))
+        qpos, qvel = run["qpos"][0, -1], run["qvel"][0, -1]
+        kept[rule] = (energy(qpos.reshape(4, 3), "") + 0.125 * qvel @ qvel) / energy(start, "")
+    assert kept["midpoint"] == pytest.approx(1, abs=0.01)
+    assert kept["euler"] < 0.1
+
+
+def gmsh(version, binary):
+    tags = [7, 9, 3, 5, 4]
+    points = [*POINTS[:2].tolist(), [9, 9, 9], *POINTS[2:].tolist()]
+
+    def put(layout, *values):
+        return (
+            struct.pack("=" + layout, *values)
+            if binary
+            else f"{' '.join(map(str, values))}\n".encode()
+        )
+
+    head = f"$MeshFormat\n{version} {int(binary)} 8\n".encode() + (put("i", 1) if binary else b"")
+    if version == "2.2":
+        nodes = b"5\n" + b"".join(put("i3d", t, *p) for t, p in zip(tags, points, strict=True))
+        kinds = [(2, 1, 0, 1), (4, 1, 0, 2)] if binary else [(1, 2, 0), (2, 4, 0)]
+        elements = b"2\n" + put("7i", *kinds[0], 7, 9, 5) + put("8i", *kinds[1], 7, 9, 5, 4)
+    else:
+        nodes = put("4Q3iQ5Q15d", 1, 5, 3, 9, 3, 1, 0, 5, *tags, *np.ravel(points).tolist())
+        elements = put(
+            "4Q3iQ4Q3iQ5Q", 2, 2, 1, 2, 2, 1, 2, 1, 1, 7, 9, 5, 3, 1, 4, 1, 2, 7, 9, 5, 4
+        )
+    ends = b"\n$EndMeshFormat\n$Nodes\n", b"\n$EndNodes\n$Elements\n", b"\n$EndElements\n"
+    return head + ends[0] + nodes + ends[1] + elements + ends[2]
+
+
+@pytest.mark.parametrize("binary", [False, True])
+@pytest.mark.parametrize("version", ["2.2", "4.1"])
+def test_gmsh_files_whole_and_cut_short(program, version, binary):
+    path, content = scene(program, flex('type="gmsh" file="a.msh"')), gmsh(version, binary)
+    program.write("a.msh", content)
+    nodes = program.run(path, "--steps=1", "--record=node_pos")["node_pos"][0, 0]
+    assert nodes == pytest.approx(POINTS)
+    for end in range(5, len(content) - 16, 23):
+        program.write("a.msh", content[:end])
+        assert "a.msh" in program.call("info", path, status=1).stderr
+
+
+@pytest.mark.parametrize(
+    ("body", "words"),
+    [
+        (
+            tetrahedron(element="0 2 1 3"),
+            "element 0 of flexcomp 'f', with points 0 2 1 3, is inverted",
+        ),
+        (
+            tetrahedron(POINTS * [1, 1, 0]),
+            "element 0 of flexcomp 'f', with points 0 1 2 3, is flat",
+        ),
+        (tetrahedron(element="0 1 2 4"), "no whole number from 0 to 3"),
+        (tetrahedron(children='<elasticity young="1" poisson=".5"/>'), "Poisson ratio of 0.5"),
+        (tetrahedron(children=ELASTIC + '<pin grid="0 0 0"/>'), "outside the grid"),
+        (flex('type="ellipsoid"'), "not supported"),
+    ],
+)
+def test_refusals(program, body, words):
+    assert words in program.call("info", scene(program, body), status=1).stderr
+
+
+@pytest.mark.long
+@pytest.mark.parametrize(
+    "ground",
+    [
+        'type="box" size=".2 .2 .1" pos="0 0 -.1"',
+        'type="cylinder" size=".2 .1" pos="0 0 -.1"',
+        'type="sphere" size="9" pos="0 0 -9"',
+        'type="capsule" size="9 1" pos="0 0 -9" euler="90 0 0"',
+        'type="ellipsoid" size="3 3 .1" pos="0 0 -.1"',
+        'type="mesh" mesh="slab"',
+        'type="sdf" mesh="slab"',
+        'type="hfield" hfield="flat"',
+    ],
+)
+def test_a_block_lands_on_every_shape(program, ground):
+    assets = (
+        '<option timestep=".005"/><asset><hfield name="flat" nrow="3" ncol="3" size=".3 .3 .1 .1"/>'
+        '<mesh name="slab" vertex="-.3 -.3 0  .3 -.3 0  0 .4 0  0 0 -.3" '
+        'face="0 1 2  0 3 1  1 3 2  2 3 0"/></asset>'
+    )
+    block = flex('type="grid" count="3 3 3" pos=".01 .01 .04" mass=".064"')
+    path = scene(program, f"<geom {ground}/>{block}", assets)
+    heights = program.run(path, "--steps=200", "--record=node_pos")["node_pos"][0, :, :, 2]
+    assert heights[-1].min() == pytest.approx(0, abs=2e-4)
+    assert heights.min() > -1e-3
+
+
+def test_a_hanging_cable_stretches_by_its_weight(program):
+    cable = (
+        '<composite type="cable" curve="0 0 s" count="21 1 1" size="-1" initial="none">'
+        '<plugin plugin="mujoco.elasticity.cable"><config key="bend" value="1e7"/></plugin>'
+        '<geom type="cylinder" size=".005"/></composite>'
+    )
+    words = "--steps=300", "--every=300", "--dt=0.01", "--record=node_pos"
+    first, last = program.run(scene(program, cable), *words)["node_pos"][0, :, -1, 2]
+    assert first - last == pytest.approx(1000 * 9.81 * 0.95 / (2 * 1e7), rel=0.01)
+
+
+@pytest.mark.long
+def test_the_gripper_lifts_the_soft_ball_without_slip(program):
+    run = program.run(
+        "soft_ball", "--keyframe=lift", "--steps=300", "--every=100", "--record=node_pos"
+    )
+    in_hand = run["node_pos"][0, :, :, 2].mean(axis=1) - run["qpos"][0, :, 0]
+    assert run["node_pos"][0, -1, :, 2].min() > 0.06
+    assert in_hand[3] == pytest.approx(in_hand[2], abs=2e-5)
+
+
+@pytest.mark.long
+def test_pressure_curls_the_fingers_inwards(program):
+    words = "--keyframe=close", "--steps=150", "--every=150", "--record=node_pos"
+    nodes = program.run("pressure_gripper", *words)["node_pos"][0]
+    radii = np.linalg.norm(nodes[:, :, :2], axis=2).min(axis=1)
+    assert radii[0] - radii[1] > 0.003
