@@ -16,3 +16,11 @@ if(SICONOS_INCLUDE_DIR AND SICONOS_LIBRARY)
     ${SICONOS_INCLUDE_DIR}/siconos ${SICONOS_INCLUDE_DIR}/siconos/numerics)
   target_link_libraries(stiction_siconos PRIVATE stiction_flags ${SICONOS_LIBRARY})
 endif()
+
+# soft_bodies.py times its baseline through this.
+find_library(CHOLMOD_LIBRARY cholmod)
+if(CHOLMOD_LIBRARY)
+  add_library(stiction_delassus MODULE delassus.c)
+  target_include_directories(stiction_delassus SYSTEM PRIVATE ${SUITESPARSE_INCLUDE_DIR})
+  target_link_libraries(stiction_delassus PRIVATE stiction_flags ${CHOLMOD_LIBRARY} m)
+endif()

@@ -80,6 +80,7 @@ STX_API const char *stx_batch_device_name(const stx_batch *batch);
  *     "contact_torque"* on the second geom
  *   of the present state after forward or reset; velocities are angular, then linear
  *     "xpos"*, "xquat"*, "xvel"* of bodies, and "site_"* and "geom_"* with "xpos", "xmat", "xvel"
+ *     "node_pos"* of the nodes of soft bodies
  *
  * All are in the world's axes. Those with a star cost nothing until they are first asked for. */
 STX_API stx_status stx_batch_array(stx_batch *batch, const char *name, stx_array *array,

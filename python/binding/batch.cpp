@@ -132,6 +132,13 @@ void jacobian(Batch &self, Address chosen, int64_t kind, int64_t index, Address 
     self.call(stx_batch_jacobian, mask(chosen), &query);
 }
 
+void inverse_contact(Batch &self, Address chosen, Address next_qvel, Place place) {
+    stx_inverse_contact query = stx_inverse_contact_defaults();
+    query.next_qvel = pointer(next_qvel);
+    std::tie(query.type, query.device) = place;
+    self.call(stx_batch_inverse_contact, mask(chosen), &query);
+}
+
 /* `arrays` are the targets and the four results. */
 void constrained_dynamics(Batch &self, Address chosen,
                           const std::vector<std::tuple<int64_t, int64_t, int64_t>> &held,
@@ -223,6 +230,7 @@ void bind_batch(nb::module_ &module) {
         .def("reset", reset)
         .def("raycast", raycast)
         .def("jacobian", jacobian)
+        .def("inverse_contact", inverse_contact)
         .def("constrained_dynamics", constrained_dynamics)
         .def("derivatives", derivatives)
         .def("problem", problem)

@@ -24,13 +24,14 @@ from stiction._operands import (
     to_read,
     to_write,
 )
-from stiction._options import GEOM_GROUPS, BatchOptions, group_bits, listed, stream_handle
+from stiction._options import GEOM_GROUPS, BatchOptions, listed, stream_handle
 from stiction._problem import Problem
+from stiction._rays import cast_rays
 from stiction._status import Statistics
 from stiction._trajectory import Trajectory
 from stiction.errors import ArgumentError
 
-_NO_KEYFRAME = _NO_BODY = -1
+_NO_KEYFRAME = -1
 _UNKNOWN_KEYFRAME = -2
 # Python hears of Ctrl-C between calls, so one call takes about this many steps of all worlds.
 _WORLD_STEPS_AT_ONCE = {"cuda": 1 << 20, "cpu": 1 << 15, "reference": 1 << 9}
@@ -349,38 +350,7 @@ class Batch:
         `origins` and `directions` are [worlds, rays, 3]. Rays hit geoms whose group's number is in
         `groups`, but not of the body `exclude`. `geoms` is an int32 array to take what each hit.
         """
-        if len(shape_of(origins)) not in (2, 3):
-            raise ValueError(
-                f"origins must have the shape ({self.worlds}, rays, 3), not {shape_of(origins)}"
-            )
-        if directions is None:
-            raise TypeError("directions must be an array, not None")
-        shape = (self.worlds, shape_of(origins)[-2])
-        if shape_of(directions) == (3,) and not is_on_gpu(directions):
-            directions = np.broadcast_to(directions, (shape[1], 3))
-        chosen = self._mask(mask)
-        arrays = {
-            "origins": self._input("origins", origins, shape[1], 3),
-            "directions": self._input("directions", directions, shape[1], 3),
-        }
-        out = self._new_result(shape, -1, **arrays) if out is None else out
-        arrays["out"] = to_write("out", out, shape, self.dtype, self._device)
-        arrays["geoms"] = to_write("geoms", geoms, shape, np.int32, self._device)
-        start, along, distances, hits = (array.address for array in arrays.values())
-        bits = group_bits(groups)
-        body = _NO_BODY if exclude is None else self.model.find("body", exclude)
-        self._core.raycast(
-            chosen.address,
-            shape[1],
-            start,
-            along,
-            distances,
-            hits,
-            self._place(**arrays),
-            bits,
-            body,
-        )
-        return out
+        return cast_rays(self, origins, directions, groups, exclude, mask, out, geoms)
 
     def jacobian(
         self, kind: Kind, name: str | int, points: Any = None, *, mask: Any = None, out: Any = None
@@ -403,6 +373,16 @@ class Batch:
             self._place(points=where, out=values),
         )
         return out
+
+    def inverse_contact(self, next_qvel: Any, mask: Any = None) -> None:
+        """As `forward`, with the contact forces of a step that would end at `next_qvel`.
+
+        It solves nothing, and needs a batch with a `softness`.
+        """
+        if next_qvel is None:
+            raise TypeError("next_qvel must be an array, not None")
+        chosen, given = self._mask(mask), self._input("next_qvel", next_qvel, self.model.nv)
+        self._core.inverse_contact(chosen.address, given.address, self._place(next_qvel=given))
 
     def constrained_dynamics(
         self,

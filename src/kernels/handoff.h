@@ -1,12 +1,14 @@
 /* Carries assembled problems from one backend to another. A world's words are its number of
- * contacts, the problem arrays, and then its own contacts in order. Whole numbers travel as
- * scalars, which hold them exactly up to 2^24. */
+ * contacts, the problem arrays, COND's matrix, and then its own contacts in order. Whole numbers
+ * travel as scalars, which hold them exactly up to 2^24. */
 #pragma once
 
 #include "kernels/constraints/contacts.h"
 
 enum {
     HANDOFF_GROUP = WORDS(ContactData),
+    HANDOFF_LINK,
+    HANDOFF_OTHER_LINK,
     HANDOFF_KIND,
     HANDOFF_PAIR,
     HANDOFF_OTHER,
@@ -14,20 +16,37 @@ enum {
     HANDOFF_CONTACT_WORDS
 };
 
-FN scalar *handoff_word(const Pack *p, int word, int lane) {
+ANYWHERE size_t words_before_contacts(const Job *job, size_t problem_words) {
+    return 1 + problem_words + product_words(job, PRODUCT_MATRIX);
+}
+
+FN scalar *handoff_word(const Pack *p, size_t word, int lane) {
     const Handoff *handoff = &p->job->handoff;
-    return (scalar *)handoff->words + (ptrdiff_t)word * handoff->stride +
+    return (scalar *)handoff->words + word * (size_t)handoff->stride +
            (p->first_world - p->job->worlds.first + lane);
 }
 
 FN scalar *handoff_contact(const Pack *p, int rank, int word, int lane) {
-    return handoff_word(p, 1 + p->problem_words + rank * HANDOFF_CONTACT_WORDS + word, lane);
+    size_t first = words_before_contacts(p->job, (size_t)p->problem_words);
+    return handoff_word(p, first + (size_t)rank * HANDOFF_CONTACT_WORDS + (size_t)word, lane);
+}
+
+FN void export_contact(const Pack *p, const Contact *c, int place, int lane) {
+    for (int word = 0; word < WORDS(ContactData); word++)
+        *handoff_contact(p, place, word, lane) = LANE(((const real *)&c->data)[word], lane);
+    *handoff_contact(p, place, HANDOFF_GROUP, lane) = (scalar)c->group;
+    *handoff_contact(p, place, HANDOFF_LINK, lane) = (scalar)c->link[0];
+    *handoff_contact(p, place, HANDOFF_OTHER_LINK, lane) = (scalar)c->link[1];
+    *handoff_contact(p, place, HANDOFF_KIND, lane) = (scalar)c->kind;
+    *handoff_contact(p, place, HANDOFF_OTHER, lane) = (scalar)c->other[lane];
+    *handoff_contact(p, place, HANDOFF_PAIR, lane) = (scalar)c->pair[lane];
+    *handoff_contact(p, place, HANDOFF_FEATURE, lane) = (scalar)c->feature[lane];
 }
 
 STAGE void export_problem(const Pack *p) {
     TEAM_FOR(word, p->problem_words) {
         FOR_LANES(lane, p->present) {
-            *handoff_word(p, 1 + word, lane) = LANE(p->problem[word], lane);
+            *handoff_word(p, 1 + (size_t)word, lane) = LANE(p->problem[word], lane);
         }
     }
     if (!TEAM_LEADER)
@@ -36,14 +55,7 @@ STAGE void export_problem(const Pack *p) {
     for (int rank = 0; rank < *p->contact_count; rank++) {
         const Contact *c = sorted_contact(p, rank);
         FOR_LANES(lane, c->lanes) {
-            int place = count[lane]++;
-            for (int word = 0; word < WORDS(ContactData); word++)
-                *handoff_contact(p, place, word, lane) = LANE(((const real *)&c->data)[word], lane);
-            *handoff_contact(p, place, HANDOFF_GROUP, lane) = (scalar)c->group;
-            *handoff_contact(p, place, HANDOFF_KIND, lane) = (scalar)c->kind;
-            *handoff_contact(p, place, HANDOFF_OTHER, lane) = (scalar)c->other[lane];
-            *handoff_contact(p, place, HANDOFF_PAIR, lane) = (scalar)c->pair[lane];
-            *handoff_contact(p, place, HANDOFF_FEATURE, lane) = (scalar)c->feature[lane];
+            export_contact(p, c, count[lane]++, lane);
         }
     }
     FOR_LANES(lane, p->present) {
@@ -56,22 +68,38 @@ STAGE void export_problem(const Pack *p) {
 STAGE void import_problem(const Pack *p) {
     int count = p->present ? (int)*handoff_word(p, 0, 0) : 0;
     TEAM_FOR(word, p->problem_words) {
-        p->problem[word] = p->present ? *handoff_word(p, 1 + word, 0) : 0;
+        p->problem[word] = p->present ? *handoff_word(p, 1 + (size_t)word, 0) : 0;
     }
     TEAM_FOR(rank, count) {
         Contact *c = contact_at(p, rank);
-        int group = (int)*handoff_contact(p, rank, HANDOFF_GROUP, 0);
-        open_contact(p, c, &p->plan->groups[group], group,
-                     (ContactKind)(int)*handoff_contact(p, rank, HANDOFF_KIND, 0));
         for (int word = 0; word < WORDS(ContactData); word++)
             ((real *)&c->data)[word] = *handoff_contact(p, rank, word, 0);
+        c->group = (int)*handoff_contact(p, rank, HANDOFF_GROUP, 0);
+        c->link[0] = (int)*handoff_contact(p, rank, HANDOFF_LINK, 0);
+        c->link[1] = (int)*handoff_contact(p, rank, HANDOFF_OTHER_LINK, 0);
+        c->kind = (ContactKind)(int)*handoff_contact(p, rank, HANDOFF_KIND, 0);
         c->pair[0] = (int32_t)*handoff_contact(p, rank, HANDOFF_PAIR, 0);
         c->other[0] = (int32_t)*handoff_contact(p, rank, HANDOFF_OTHER, 0);
         c->feature[0] = (int32_t)*handoff_contact(p, rank, HANDOFF_FEATURE, 0);
         c->lanes = 1;
+        c->sorted = rank;
     }
     if (TEAM_LEADER)
         *p->contact_count = count;
     team_sync();
+}
+#endif
+
+#ifdef STX_LARGE
+/* In the direction that the task calls for. */
+FN void hand_over_matrix(const Pack *p) {
+    real *matrix = (real *)p->large.product.part[PRODUCT_MATRIX];
+    TEAM_FOR(word, (int)product_words(p->job, PRODUCT_MATRIX)) {
+        scalar *handed = handoff_word(p, 1 + (size_t)p->problem_words + (size_t)word, 0);
+        if (p->job->task == TASK_ASSEMBLE)
+            *handed = matrix[word];
+        else
+            matrix[word] = *handed;
+    }
 }
 #endif

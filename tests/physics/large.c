@@ -9,7 +9,7 @@ Test(physics_large, every_exact_solver_obeys_coulombs_law) {
                                      "<body pos='0 0 .05'><freejoint/><geom " CUBE "/></body>"
                                      "<body pos='0 0 .15'><freejoint/><geom size='.05' mass='1' "
                                      "condim='1' priority='1'/></body>" BYSTANDERS "</worldbody>");
-        stx_batch_options options = large_options(method_options(setup, method, 1));
+        stx_batch_options options = method_options(setup, method, 1);
         options.threads = 2;
         stx_batch *batch = open_with(model, options);
         set(batch, "qvel", 0, 1);
@@ -30,7 +30,7 @@ Test(physics_large, sizes_a_thousand_times_apart_touch) {
                       "<body pos='0 0 2.1'><freejoint/><geom size='.1'/></body>"
                       "<body pos='0 0 2.21'><freejoint/><geom size='.01'/></body>"
                       "<body pos='0 0 2.221'><freejoint/><geom size='.001'/></body></worldbody>");
-        stx_batch_options options = large_options(options_for(setup, 1));
+        stx_batch_options options = options_for(setup, 1);
         options.solver = "auto";
         stx_batch *batch = open_with(model, options);
         step(batch, 3);
@@ -52,7 +52,7 @@ Test(physics_large, an_island_takes_no_notice_of_others) {
         for (int k = 0; k < 2; k++) {
             batch[k] =
                 open_with(load_text("<worldbody>" FLOOR BYSTANDERS "%s</worldbody>", stacks[k]),
-                          large_options(options_for(setup, 1)));
+                          options_for(setup, 1));
             set(batch[k], "qvel", 0, 0.1);
             step(batch[k], 1);
         }

@@ -11,7 +11,7 @@ static bool is_on_gpu(const Setup *setup) {
 }
 
 static stx_batch_options soft_options(const Setup *setup, const char *solver) {
-    stx_batch_options options = large_options(options_for(setup, 1));
+    stx_batch_options options = options_for(setup, 1);
     options.solver = solver;
     options.timestep = 0.01;
     return options;

@@ -66,7 +66,13 @@ numpy.save("qvel", batch.qvel)"""
 
 
 def test_the_manuals_python_runs(project, tmp_path):
-    for page in ("README.md", "docs/python.md", "docs/solvers.md", "docs/problems.md"):
+    for page in (
+        "README.md",
+        "docs/python.md",
+        "docs/solvers.md",
+        "docs/problems.md",
+        "docs/soft-bodies.md",
+    ):
         blocks = re.findall(r"```python\n(.*?)```", (project / page).read_text(), re.S)
         assert blocks
         run_python(

@@ -9,8 +9,7 @@ static bool has_kernels(const Setup *setup) {
 
 /* The reference's PGS takes the rows of a bond one by one, and the kernels' two at once. */
 static stx_batch *open_crowd(stx_batch_options options, int first) {
-    stx_batch *batch =
-        open_with(load_crowd(strcmp(options.solver, "pgs") != 0), large_options(options));
+    stx_batch *batch = open_with(load_crowd(strcmp(options.solver, "pgs") != 0), options);
     cr_assert(batch->job.plan.count.is_large);
     stir(batch, first);
     return batch;
@@ -18,6 +17,7 @@ static stx_batch *open_crowd(stx_batch_options options, int first) {
 
 static stx_batch *open_reference_twin(stx_batch_options options) {
     options.backend = "reference";
+    options.pipeline = NULL;
     options.simd = NULL;
     return open_crowd(options, 0);
 }
@@ -87,6 +87,7 @@ Test(runtime_large, every_solver_gives_the_same_bits_on_any_team) {
             continue; /* physics_large has it on a smaller problem */
         stx_batch *shared = open_crowd(options, 0);
         options.backend = "cpu";
+        options.pipeline = NULL;
         options.threads = 1;
         stx_batch *alone = open_crowd(options, 0);
         step(shared, on_gpu ? 1 : 3);
@@ -127,7 +128,7 @@ Test(runtime_large, neighbours_and_growth_change_nothing) {
 
 Test(runtime_large, a_lack_of_memory_leaves_the_last_good_step) {
     FOR_SETUPS(setup) {
-        stx_batch_options options = large_options(options_for(setup, 1));
+        stx_batch_options options = options_for(setup, 1);
         options.contact_capacity = 10;
         const char *scene =
             "<worldbody>" FLOOR "<frame pos='0 0 .0032'>" BYSTANDERS "</frame></worldbody>";
@@ -152,7 +153,7 @@ Test(runtime_large, a_lack_of_memory_leaves_the_last_good_step) {
 
 Test(runtime_large, parameters_vary_by_world) {
     FOR_SETUPS(setup) {
-        stx_batch_options options = large_options(options_for(setup, 2));
+        stx_batch_options options = options_for(setup, 2);
         options.vary = "geom_size,body_mass";
         stx_batch *batch =
             open_with(load_text("<worldbody>" FLOOR BYSTANDERS "</worldbody>"), options);

@@ -7,12 +7,6 @@
 
 #include "support/support.h"
 
-/* The host pipeline takes no large world, so its precision runs on the device pipeline. */
-static inline stx_batch_options large_options(stx_batch_options options) {
-    options.pipeline = NULL;
-    return options;
-}
-
 /* Makes any world large, with bodies that lie apart on a floor and far from the origin. */
 #define BYSTANDERS                                                                                 \
     "<replicate count='65' offset='.2 0 0'><body pos='20 20 .05'><freejoint/><geom size='.05'/>"   \

@@ -115,13 +115,19 @@ static stx_status solve(LargeBackend *large, const Job *job, bool recovers, stx_
     }
 }
 
-static stx_status step(LargeBackend *large, const Job *job, bool is_first, stx_error *error) {
+static stx_status assemble(LargeBackend *large, const Job *job, bool is_first, stx_error *error) {
     const CudaBackend *cuda = &large->cuda;
+    if (job->task == TASK_SOLVE)
+        return launch_phase(large, job, (PhaseCall){.phase = PHASE_RECEIVE}, error);
     Sorting sorting = large->sorting;
     sorting.count = (job->worlds.end - job->worlds.first) * job->plan.count.roamers;
     TRY(launch_phase(large, job, (PhaseCall){.phase = PHASE_OPEN, .is_first = is_first}, error));
     TRY(cuda_status(cuda->api->libraries->sort(cuda->base.device, &sorting, cuda->stream), error));
-    TRY(launch_phase(large, job, (PhaseCall){.phase = PHASE_CONTACTS}, error));
+    return launch_phase(large, job, (PhaseCall){.phase = PHASE_CONTACTS}, error);
+}
+
+static stx_status step(LargeBackend *large, const Job *job, bool is_first, stx_error *error) {
+    TRY(assemble(large, job, is_first, error));
     TRY(solve(large, job, false, error));
     if (job->method.solver == SOLVER_COND)
         TRY(iterate_on_device(large, job, error));
@@ -175,6 +181,9 @@ static stx_status run(Backend *backend, const Job *given, Demand *demand, stx_er
     for (int first = given->worlds.first; first < given->worlds.end; first = job.worlds.end) {
         job.worlds =
             (Range){first, first + smaller(large->shape.worlds, given->worlds.end - first)};
+        if (job.task == TASK_SOLVE)
+            job.handoff.words = (char *)given->handoff.words +
+                                scalar_bytes(large->single) * (size_t)(first - given->worlds.first);
         TRY(run_worlds(large, &job, error));
     }
     return job.asynchronous ? STX_OK : read_demand(large, demand, error);

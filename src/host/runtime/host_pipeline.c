@@ -56,16 +56,19 @@ static stx_status wait_for_work(Backend *backend, stx_error *error) {
 }
 
 /* Of a chunk whose fullest world has that many contacts. */
-static size_t handoff_bytes(const HostPipeline *h, int contacts) {
-    size_t words = 1 + pack_layout(&h->host_plan.plan.count, 1).problem_words +
+static size_t handoff_bytes(const HostPipeline *h, const Job *job, int contacts) {
+    size_t words = words_before_contacts(job, pack_layout(&job->plan.count, 1).problem_words) +
                    (size_t)contacts * HANDOFF_CONTACT_WORDS;
     return size_product(words * scalar_bytes(h->single), (size_t)h->chunk_worlds);
 }
 
 static stx_status cut_into_chunks(HostPipeline *h, const Job *job, stx_error *error) {
     int worlds = job->worlds.end;
-    /* Chunks start on the edges of blocks. */
-    h->chunk_worlds = (int)round_up((size_t)(worlds + CHUNKS - 1) / CHUNKS, WARP);
+    /* Chunks start on the edges of blocks. Large worlds share their working memory, so they gain
+     * nothing from more than one. */
+    h->chunk_worlds = job->plan.count.is_large
+                          ? worlds
+                          : (int)round_up((size_t)(worlds + CHUNKS - 1) / CHUNKS, WARP);
     for (int i = 0; i < CHUNKS; i++) {
         int first = i * h->chunk_worlds, end = first + h->chunk_worlds;
         h->chunks[i].worlds = (Range){first, end < worlds ? end : worlds};
@@ -100,7 +103,7 @@ static stx_status reserve(Backend *backend, const Job *job, stx_error *error) {
     TRY(h->cpu->ops->reserve(h->cpu, job, error));
     TRY(device_of(backend)->ops->reserve(device_of(backend), job, error));
     size_t chunks = (size_t)((job->worlds.end + h->chunk_worlds - 1) / h->chunk_worlds);
-    size_t bytes = size_product(handoff_bytes(h, job->capacity), chunks);
+    size_t bytes = size_product(handoff_bytes(h, job, job->capacity), chunks);
     void *staged = NULL, *uploaded = NULL;
     TRY(cuda_allocate(h->cuda, bytes, true, &staged, error));
     stx_status status = cuda_allocate(h->cuda, bytes, false, &uploaded, error);
@@ -170,6 +173,17 @@ static stx_status derive_on_host(HostPipeline *h, const Job *job, Demand *demand
     return status;
 }
 
+static stx_status start_solving(HostPipeline *h, const Job *job, const Chunk *chunk,
+                                stx_error *error) {
+    const CudaBackend *cuda = h->cuda;
+    int device = h->base.device;
+    if (!job->plan.count.is_large)
+        return cuda_status(cuda->kernels->launch(device, job, &cuda->shape, chunk->stream), error);
+    Demand none;
+    TRY(cuda_status(cuda->api->wait(device, chunk->stream), error));
+    return device_of(&h->base)->ops->run(device_of(&h->base), job, &none, error);
+}
+
 /* Takes no step if the chunk needs more capacity, which `demand` then says. */
 static stx_status step_chunk(HostPipeline *h, const Job *job, Chunk *chunk, Demand *demand,
                              stx_error *error) {
@@ -182,9 +196,9 @@ static stx_status step_chunk(HostPipeline *h, const Job *job, Chunk *chunk, Dema
     if (demand->capacity)
         return STX_OK;
     TRY(cuda_status(cuda->api->copy(device, solution.handoff.words, assembly.handoff.words,
-                                    handoff_bytes(h, demand->handoff_contacts), chunk->stream),
+                                    handoff_bytes(h, job, demand->handoff_contacts), chunk->stream),
                     error));
-    TRY(cuda_status(cuda->kernels->launch(device, &solution, &cuda->shape, chunk->stream), error));
+    TRY(start_solving(h, &solution, chunk, error));
     return --chunk->steps_left ? start_download(h, job, chunk, FIELD_ASSEMBLED, error) : STX_OK;
 }
 

@@ -186,19 +186,15 @@ static stx_status open_cuda(const Plan *plan, stx_batch_options *o, Backend **ba
                             stx_error *error) {
     Backend *cuda = NULL, *cpu = NULL;
     o->device = o->device < 0 ? 0 : o->device;
+    TRY(cuda_backend_open((int)o->device, is_single(o), o->stream, &cuda, error));
+    if (plan->count.is_large)
+        TRY(cuda_large_open(cuda, is_single(o), &cuda, error));
     if (!is(o->pipeline, "host")) {
         o->pipeline = "device";
         o->simd = NULL;
-        TRY(cuda_backend_open((int)o->device, is_single(o), o->stream, &cuda, error));
-        if (plan->count.is_large)
-            return cuda_large_open(cuda, is_single(o), backend, error);
         *backend = cuda;
         return STX_OK;
     }
-    if (plan->count.is_large)
-        return fail(error, STX_ERROR_MISMATCH,
-                    "the host pipeline is for batches of small worlds; take the device pipeline");
-    TRY(cuda_backend_open((int)o->device, is_single(o), o->stream, &cuda, error));
     stx_status status = open_vector_backend(plan, o, &cpu, error);
     if (status == STX_OK)
         return host_pipeline_open(cuda, cpu, plan, is_single(o), backend, error);

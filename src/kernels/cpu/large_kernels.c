@@ -76,6 +76,8 @@ static void step_world(const World *w) {
             sort_filing(&w->pack);
         team_sync();
         pose_contacts(w);
+        if (job->task == TASK_ASSEMBLE)
+            return;
         solve_to_the_end(w, false);
         if (recovers_overlap(job))
             solve_to_the_end(w, true);

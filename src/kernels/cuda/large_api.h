@@ -13,6 +13,7 @@ typedef enum Phase {
     PHASE_CHORE,
     PHASE_OPEN,
     PHASE_CONTACTS,
+    PHASE_RECEIVE,
     PHASE_SOLVE,
     PHASE_PANELS,
     PHASE_PATTERN,

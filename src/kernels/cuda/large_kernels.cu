@@ -56,6 +56,11 @@ PHASE_KERNEL(contacts_kernel) {
     pose_contacts(&w);
 }
 
+PHASE_KERNEL(receive_kernel) {
+    World w = own_world(&launch);
+    receive_problem(&w);
+}
+
 OUTLINED void take_direction(World w, Panels panels) {
     System s;
     reopen_system(&w, &s);
@@ -115,9 +120,9 @@ PHASE_KERNEL(close_kernel) {
     close_step(&w);
 }
 
-static void (*const KERNELS[PHASE_COUNT])(Launch) = {chore_kernel,   open_kernel,   contacts_kernel,
-                                                     solve_kernel,   panels_kernel, pattern_kernel,
-                                                     iterate_kernel, close_kernel};
+static void (*const KERNELS[PHASE_COUNT])(Launch) = {
+    chore_kernel,  open_kernel,    contacts_kernel, receive_kernel, solve_kernel,
+    panels_kernel, pattern_kernel, iterate_kernel,  close_kernel};
 
 static CudaFault count_resident(int device, Phase phase, int *per_multiprocessor) {
     return on_device(device, [=] {

@@ -55,15 +55,14 @@ STAGE void move_into_order(const Pack *p) {
     }
 }
 
-/* Orders the contacts, and gives each link the list of its sides in that order. */
-STAGE void link_contacts(const Pack *p) {
+/* Gives each link the list of its sides, once the contacts are in order. */
+STAGE void list_sides(const Pack *p) {
     Lists sides = {p->contacts->next, NULL, sizeof(Contact) / sizeof(int), 1};
     int count = *p->contact_count;
     TEAM_FOR(link, p->plan->count.links) {
         p->first_side[link] = NONE;
     }
-    if (rank_contacts(p))
-        move_into_order(p);
+    team_sync();
     Range own = team_stretch(0, count);
     FOR_RANGE_REVERSED(index, own) { /* which leaves most lists in order */
         const Contact *c = contact_at(p, index);
@@ -76,6 +75,16 @@ STAGE void link_contacts(const Pack *p) {
     }
     line_up_sides(p);
     team_sync();
+}
+
+FN void order_contacts(const Pack *p) {
+    if (rank_contacts(p))
+        move_into_order(p);
+}
+
+FN void link_contacts(const Pack *p) {
+    order_contacts(p);
+    list_sides(p);
 }
 
 FN Stretch own_stretch(const Pack *p) {

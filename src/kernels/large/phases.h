@@ -1,11 +1,11 @@
 /* The step of a large world, cut wherever a library does some of the work. A backend runs
  *
- *     open_step,  a sort of the Filing,  pose_contacts,  solve_problem,  iterate_nodes ...,
- * close_step
+ *     open_step, a sort of the Filing, pose_contacts, solve_problem, iterate_nodes ..., close_step
  *
  * and solve_problem() once more for post-stabilisation. That one returns whenever CANAL needs H^-1.
- * Nothing outlives a phase but the world's memory, and only close_step() changes the batch's state.
- */
+ * In the host pipeline the host runs the first three, and receive_problem() stands for them on the
+ * device. Nothing outlives a phase but the world's memory, and only close_step() changes the
+ * batch's state. */
 #pragma once
 
 #include "kernels/large/grid.h"
@@ -77,19 +77,27 @@ FN void assemble_soft_bodies(const Pack *p) {
 }
 
 /* `is_first` tells the first step of a job. */
-FN void open_step(const World *w, bool is_first) {
+FN mask admit_step(const World *w, bool is_first) {
     const Pack *p = &w->pack;
-    int steps = is_first && p->job->task != TASK_RESUME ? p->job->steps : *steps_left(p);
+    Task task = p->job->task;
+    int steps = is_first && task != TASK_RESUME ? p->job->steps : *steps_left(p);
     mask healthy = steps > 0;
     if (healthy) {
         gather_state(p);
         healthy = admit_worlds(p);
     }
     set_health(w, healthy);
-    if (TEAM_LEADER && p->job->task != TASK_SENSE)
+    if (TEAM_LEADER && task != TASK_SENSE && task != TASK_ASSEMBLE)
         *steps_left(p) = healthy ? steps : 0;
-    if (healthy) {
+    if (healthy && task != TASK_ASSEMBLE)
         gather_warm_start(p);
+    return healthy;
+}
+
+FN void open_step(const World *w, bool is_first) {
+    const Pack *p = &w->pack;
+    mask healthy = admit_step(w, is_first);
+    if (healthy) {
         clear_grid(p);
         assemble_mechanisms(p, healthy);
         file_roamers(p);
@@ -111,7 +119,23 @@ FN void pose_contacts(const World *w) {
         set_health(w, false);
         return;
     }
+    if (p->job->task == TASK_ASSEMBLE) {
+        order_contacts(p);
+        export_problem(p);
+        hand_over_matrix(p);
+        return;
+    }
     link_contacts(p);
+    set_warm_start(p);
+}
+
+FN void receive_problem(const World *w) {
+    const Pack *p = &w->pack;
+    if (!admit_step(w, true))
+        return;
+    hand_over_matrix(p);
+    import_problem(p);
+    list_sides(p);
     set_warm_start(p);
 }
 

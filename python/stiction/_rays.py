@@ -1,0 +1,58 @@
+"""Ray casts: the checks and shapes of their arrays."""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from stiction._operands import is_on_gpu, shape_of, to_write
+from stiction._options import group_bits
+
+if TYPE_CHECKING:
+    from stiction._batch import Batch
+
+_NO_BODY = -1
+
+
+def cast_rays(
+    batch: "Batch",
+    origins: Any,
+    directions: Any,
+    groups: Iterable[int],
+    exclude: str | int | None,
+    mask: Any,
+    out: Any,
+    geoms: Any,
+) -> Any:
+    if len(shape_of(origins)) not in (2, 3):
+        raise ValueError(
+            f"origins must have the shape ({batch.worlds}, rays, 3), not {shape_of(origins)}"
+        )
+    if directions is None:
+        raise TypeError("directions must be an array, not None")
+    shape = (batch.worlds, shape_of(origins)[-2])
+    if shape_of(directions) == (3,) and not is_on_gpu(directions):
+        directions = np.broadcast_to(directions, (shape[1], 3))
+    chosen = batch._mask(mask)
+    arrays = {
+        "origins": batch._input("origins", origins, shape[1], 3),
+        "directions": batch._input("directions", directions, shape[1], 3),
+    }
+    out = batch._new_result(shape, -1, **arrays) if out is None else out
+    arrays["out"] = to_write("out", out, shape, batch.dtype, batch._device)
+    arrays["geoms"] = to_write("geoms", geoms, shape, np.int32, batch._device)
+    start, along, distances, hits = (array.address for array in arrays.values())
+    bits = group_bits(groups)
+    body = _NO_BODY if exclude is None else batch.model.find("body", exclude)
+    batch._core.raycast(
+        chosen.address,
+        shape[1],
+        start,
+        along,
+        distances,
+        hits,
+        batch._place(**arrays),
+        bits,
+        body,
+    )
+    return out
