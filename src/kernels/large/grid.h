@@ -50,10 +50,19 @@ FN uint32_t bucket_of(Cell cell, GridLevel level, uint32_t buckets) {
            (buckets - 1);
 }
 
+/* Each level has one flag for geoms and one for triangles, which never touch each other. */
+FN int *level_flag(const Pack *p, int level, bool of_triangles) {
+    return &p->large.level_is_used[2 * level + of_triangles];
+}
+
+FN bool level_may_touch(const Pack *p, int level, bool is_triangle) {
+    return *level_flag(p, level, false) || (!is_triangle && *level_flag(p, level, true));
+}
+
 /* Before a barrier that comes before file_roamers(). */
 FN void clear_grid(const Pack *p) {
-    TEAM_FOR(level, GRID_LEVELS) {
-        p->large.level_is_used[level] = false;
+    TEAM_FOR(flag, 2 * GRID_LEVELS) {
+        p->large.level_is_used[flag] = false;
     }
     TEAM_FOR(geom, p->plan->count.geoms) {
         p->large.first_neighbour[geom] = NONE;
@@ -71,8 +80,9 @@ STAGE void file_roamers(const Pack *p) {
         int geom = p->plan->roamers[roamer];
         Ball ball = swept_ball(p, geom);
         GridLevel level = level_of(p, ball);
-        if (!team_read(&large->level_is_used[level.number]))
-            team_write(&large->level_is_used[level.number], true);
+        int *flag = level_flag(p, level.number, roaming_skin(p->plan, geom) != NULL);
+        if (!team_read(flag))
+            team_write(flag, true);
         large->filing.geoms[roamer] = geom;
         large->filing.keys[roamer] =
             large->first_key + bucket_of(grid_cell(ball.center, ZERO, level), level, buckets);
@@ -170,13 +180,14 @@ STAGE void find_neighbours(const Pack *p) {
     const Large *large = &p->large;
     uint32_t buckets = (uint32_t)count_buckets(p->plan->count.roamers);
     int levels = GRID_LEVELS;
-    while (levels && !large->level_is_used[levels - 1])
+    while (levels && !level_may_touch(p, levels - 1, false))
         levels--;
     TEAM_FOR(place, p->plan->count.roamers) {
         Look look = {place, true, level_of(p, large->balls[place]), {0, 0, 0}, 0};
+        bool is_triangle = roaming_skin(p->plan, large->filing.sorted_geoms[place]) != NULL;
         for (; look.level.number < levels && !has_far_too_many(p);
              look.level = coarser(look.level)) {
-            if (large->level_is_used[look.level.number])
+            if (level_may_touch(p, look.level.number, is_triangle))
                 look_on_level(p, look, buckets);
             look.at_own_level = false;
         }
