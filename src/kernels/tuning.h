@@ -130,7 +130,11 @@
 
 #define COND_RELAXATION 0.9
 #define COND_PLAIN_ITERATIONS 10
+
+/* COND stops at an imbalance that is only rounding. Above the second number (m/s), that is a miss.
+ */
 #define COND_ROUNDING (8 * EPSILON)
+#define COND_MOST_ROUNDING 0.003
 
 /* Barzilai and Borwein's factor on 1 / D. */
 #define COND_FIRST_SCALE 0.3

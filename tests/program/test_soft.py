@@ -4,6 +4,7 @@ import struct
 
 import numpy as np
 import pytest
+from numpy.lib.stride_tricks import sliding_window_view
 
 POINTS = np.array([[0, 0, 0], [0.1, 0, 0], [0, 0.1, 0], [0, 0, 0.1]])
 MU, LAMBDA = 1e4 / 2.6, 1e4 * 0.3 / (1.3 * 0.4)
@@ -113,6 +114,7 @@ def test_gmsh_files_whole_and_cut_short(program, version, binary):
         (tetrahedron(element="0 1 2 4"), "no whole number from 0 to 3"),
         (tetrahedron(children='<elasticity young="1" poisson=".5"/>'), "Poisson ratio of 0.5"),
         (tetrahedron(children=ELASTIC + '<pin grid="0 0 0"/>'), "outside the grid"),
+        (tetrahedron(children=ELASTIC + '<pin range="2 1"/>'), "ends before it starts"),
         (flex('type="ellipsoid"'), "not supported"),
     ],
 )
@@ -174,3 +176,66 @@ def test_pressure_curls_the_fingers_inwards(program):
     nodes = program.run("pressure_gripper", *words)["node_pos"][0]
     radii = np.linalg.norm(nodes[:, :, :2], axis=2).min(axis=1)
     assert radii[0] - radii[1] > 0.003
+
+
+@pytest.mark.long
+@pytest.mark.parametrize(("young", "spin"), [(1e6, 10), (1e9, 0)])
+def test_a_thrown_body_keeps_both_momenta_and_gains_no_energy(program, young, spin):
+    block = flex('type="grid" count="3 3 3"', f'<elasticity young="{young}" poisson=".3"/>')
+    path = scene(program, block.replace('radius="0"', 'mass=".064"'), '<option timestep=".01"/>')
+    rows, columns = np.tril_indices(81)
+    mass = np.array(program.json("info", path)["mass_matrix"])[rows == columns][::3, None]
+    start = program.run(path, "--steps=1", "--record=node_pos")["node_pos"][0, 0]
+    qvel = np.cross([0, 0, spin], start).reshape(1, -1)
+    run = program.run(path, "--steps=100", "--every=100", "--record=node_pos", qvel=qvel)
+    speeds, points = run["qvel"][0].reshape(2, 27, 3), run["node_pos"][0]
+    drift = (mass * speeds).sum(axis=1, keepdims=True) / 0.064
+    arms = points - (mass * points).sum(axis=1, keepdims=True) / 0.064
+    spins = (mass * np.cross(arms, speeds - drift)).sum(axis=1)[:, 2]
+    energies = (mass * (speeds - drift) ** 2).sum(axis=(1, 2))
+    assert drift[1, 0] == pytest.approx([0, 0, -9.81], abs=1e-3)
+    assert spins[1] == pytest.approx(spins[0], rel=1e-3, abs=1e-8)
+    assert energies[1] < 1.02 * energies[0] + 1e-9
+
+
+@pytest.mark.long
+def test_a_flat_cable_sags_as_a_beam_of_its_section(program):
+    cable = (
+        '<composite type="cable" curve="s" count="41 1 1" size=".2" initial="none">'
+        '<plugin instance="steel"/><geom type="box" size="1 .01 .002"/></composite>'
+    )
+    moduli = '<config key="bend" value="1e9"/><config key="twist" value="4e8"/>'
+    plugin = f'<plugin plugin="mujoco.elasticity.cable"><instance name="steel">{moduli}</instance>'
+    path = scene(program, cable, f"<extension>{plugin}</plugin></extension>")
+    words = "--steps=200", "--every=200", "--dt=0.01", "--record=node_pos", "--precision=double"
+    sag = -program.run(path, *words)["node_pos"][0, -1, -1, 2]
+    load, rigidity = 1000 * 9.81 * 0.02 * 0.004, 1e9 * 0.02 * 0.004**3 / 12
+    free, at = 0.2 - 0.0025, 0.2 - 0.005  # from the middle of the first segment, which is held
+    exact = load * at**2 * (6 * free**2 - 4 * free * at + at**2) / (24 * rigidity)
+    assert sag == pytest.approx(exact, rel=0.01)
+
+
+@pytest.mark.long
+def test_the_mat_folds_onto_itself_without_passing_through(program):
+    words = "--keyframe=fold", "--steps=400", "--every=400", "--record=node_pos"
+    nodes = program.run("mat", *words)["node_pos"][0, -1].reshape(31, 24, 2, 3)
+    assert nodes[30, :, :, 0].max() < 0
+    assert nodes[26:, :, :, 2].min() > 0.0095  # the lower half is 10 mm thick
+
+
+@pytest.mark.long
+def test_the_stretched_bar_keeps_its_volume(program):
+    words = "--keyframe=pull", "--steps=250", "--every=250", "--record=node_pos"
+    nodes = program.run("stretched_bar", *words)["node_pos"][0].reshape(2, 13, 4, 4, 3)
+    edges = [np.diff(nodes, axis=axis) for axis in (1, 2, 3)]
+    cells = [
+        sliding_window_view(e, 2 - k, axis=(1, 2, 3))
+        for e, k in zip(edges, np.eye(3, dtype=int), strict=True)
+    ]
+    frames = np.stack([cell.mean(axis=(5, 6, 7)) for cell in cells], axis=-1)
+    volume, length = (
+        np.linalg.det(frames).sum(axis=(1, 2, 3)),
+        np.ptp(nodes[..., 0], axis=(1, 2, 3)),
+    )
+    assert length[1] > 1.9 * length[0]
+    assert volume[1] == pytest.approx(volume[0], rel=0.05)

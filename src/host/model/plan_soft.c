@@ -116,7 +116,7 @@ static void add_surface(const stx_model *model, Plan *plan, int index) {
         is_touched = (other != index || flex->touches_itself) &&
                      masks_cross(&flex->skin, &model->flexes[other].skin);
     is_touched &= !model->disabled.contact && !model->disabled.constraint;
-    plan->flexes[plan->count.flexes++].touches_itself = flex->touches_itself;
+    plan->flexes[plan->count.flexes++] = (Flex){flex->nodes, flex->touches_itself};
     for (int i = 0; is_touched && i < flex->surface_count; i++)
         plan->skins[plan->count.skins++] = flex->surface[i];
 }

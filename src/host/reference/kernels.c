@@ -7,6 +7,7 @@
 #include "kernels/chores.h"
 #include "kernels/large/roamers.h"
 #include "kernels/materials/pressure.h"
+#include "kernels/soft/flight.h"
 #include "kernels/soft/inverse.h"
 #include "kernels/step.h"
 
@@ -37,6 +38,8 @@ FN Outcome solve(const Pack *p, mask healthy) {
         follow_pack_motion(p, &problem);
         SolverResult result = solve_problem(&problem, &p->job->method);
         answer_to_pack(&problem, p);
+        if (p->job->method.solver == SOLVER_COND)
+            keep_momentum_in_flight(p);
         outcome = (Outcome){result.iterations, problem_residual(&problem, p->job->method.convex),
                             result.converged};
     }

@@ -95,7 +95,8 @@ stx_status parse_vary(const char *list, uint32_t *varied, char *names, size_t si
 static const char *choose_soft_solver(const Plan *plan, const stx_batch_options *o) {
     if (o->stepping || o->softness > 0 || is(o->cone, "convex"))
         return "cond";
-    return plan->has_neo_hookean || o->complementarity || o->relinearize ? "newton" : "cond";
+    bool is_nonlinear = plan->has_neo_hookean || is(o->integrator, "midpoint");
+    return is_nonlinear || o->complementarity || o->relinearize ? "newton" : "cond";
 }
 
 stx_status choose_batch_method(const stx_model *model, stx_batch_options *options, Method *method,

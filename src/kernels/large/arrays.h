@@ -20,7 +20,7 @@ enum { GRID_LEVELS = 48, SUM_WIDTH = 64 };
 /* `blocks` is the number that the Scratch has room for. */
 #define LARGE_ARRAYS(X)                                                                            \
     X(int, votes, MOST_VOTERS)                                                                     \
-    X(int, level_is_used, 2 * GRID_LEVELS)                                                             \
+    X(int, level_is_used, 2 * GRID_LEVELS)                                                         \
     X(Ball, balls, n->roamers)                                                                     \
     X(int, bucket_start, count_buckets(n->roamers) + 1)                                            \
     X(int, neighbour_count, 1)                                                                     \

@@ -180,7 +180,7 @@ FN bool solve_problem(World w, bool recovers, bool resumes) {
         pose_recovery(p, &stash);
     }
     Outcome outcome = {ZERO, ZERO, true};
-    Cond cond = {outcome, ONE, ZERO, ONE, 0, 0, true, true};
+    Cond cond = {outcome, ONE, ZERO, ONE, 0, 0, true, true, true};
     bool waits = false;
     if (p->job->next_qvel)
         invert_contacts(p);

@@ -7,6 +7,7 @@
 enum { MOST_TETS = 1 << 23 };
 
 typedef struct Flex {
+    Range nodes;
     int touches_itself;
 } Flex;
 

@@ -13,6 +13,7 @@
  * bounds the error of a stiff body as the size of a step would not. */
 #pragma once
 
+#include "kernels/soft/flight.h"
 #include "kernels/soft/product.h"
 
 typedef struct Cond {
@@ -21,11 +22,13 @@ typedef struct Cond {
     real scale;         /* of W */
     int iteration, since_start;
     bool is_last, is_over;
+    bool has_ended; /* it has been judged as good as it can get */
 } Cond;
 
 /* As speeds. */
 typedef struct CondErrors {
     real imbalance, give;
+    real unrounded; /* the imbalance with the part that rounding accounts for */
 } CondErrors;
 
 FN vec3 tie_force(const Pack *p, int index, int side) {
@@ -91,6 +94,7 @@ FN void advance_node(CondNode *node, const Cond *c, vec3 impulse, bool is_plain,
     vec3 imbalance = sub(node->gradient, impulse), old = node->value;
     real excess = mad(-node->floor, largest_part(old), largest_part(imbalance));
     worst->imbalance = rmax(worst->imbalance, excess * node->weight);
+    worst->unrounded = rmax(worst->unrounded, largest_part(imbalance) * node->weight);
     real share = c->is_last || is_plain ? ONE : K(COND_RELAXATION);
     vec3 relaxed = add_scaled(old, imbalance, -share * c->scale * node->step);
     node->value =
@@ -229,13 +233,17 @@ FN bool judge_cond(const Pack *p, Cond *c, CondErrors own) {
     const Method *method = &p->job->method;
     real imbalance = team_max(p->votes, own.imbalance), give = team_max(p->votes, own.give);
     c->outcome.residual = rmax(imbalance, give);
-    c->outcome.converged = c->outcome.residual <= (scalar)method->tolerance;
-    c->is_last = c->outcome.converged && method->tolerance > 0;
+    c->outcome.converged = c->has_ended = c->outcome.residual <= (scalar)method->tolerance;
+    c->is_last = c->has_ended && method->tolerance > 0;
+    real unrounded = c->has_ended ? team_max(p->votes, own.unrounded) : ZERO;
+    if (unrounded > rmax(K(COND_MOST_ROUNDING), (scalar)method->tolerance))
+        c->outcome.residual = unrounded, c->outcome.converged = false;
     return !c->is_last && imbalance < K(COND_PRELOAD_SHARE) * give;
 }
 
 OUTLINED Cond start_cond(const Pack *p) {
-    Cond c = {{ZERO, ZERO, false}, ONE, ZERO, ONE, 0, 0, p->job->method.iterations == 1, false};
+    Cond c = {
+        {ZERO, ZERO, false}, ONE, ZERO, ONE, 0, 0, p->job->method.iterations == 1, false, false};
     nodalize(p);
     solve_tied_trees(p, false);
     return c;
@@ -244,7 +252,7 @@ OUTLINED Cond start_cond(const Pack *p) {
 /* The last iteration ends at x**, which obeys the contacts exactly. */
 FN void iterate_cond(const Pack *p, Cond *c) {
     const Method *method = &p->job->method;
-    CondErrors worst = {ZERO, ZERO};
+    CondErrors worst = {ZERO, ZERO, ZERO};
     bool was_last = c->is_last, preloads = false;
     find_gradients(p);
     if (method->stepping == STEP_BARZILAI_BORWEIN)
@@ -254,7 +262,7 @@ FN void iterate_cond(const Pack *p, Cond *c) {
     c->iteration++, c->since_start++;
     if (method->stepping == STEP_CHEBYSHEV)
         choose_nu(p, c);
-    if (!c->outcome.converged && (ADMM_CHECKS_AT(c->iteration) || was_last))
+    if (!c->has_ended && (ADMM_CHECKS_AT(c->iteration) || was_last))
         preloads = judge_cond(p, c, worst) && !was_last;
     if (preloads)
         c->since_start = 0, c->nu = ONE;
@@ -272,4 +280,5 @@ OUTLINED void end_cond(const Pack *p) {
             store3(p->dv + dof, p->large.cond_nodes[index].value);
     }
     team_sync();
+    keep_momentum_in_flight(p);
 }

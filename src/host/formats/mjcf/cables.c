@@ -22,6 +22,8 @@ typedef struct Cable {
     int segments;
     CableStart start;
     Segment moduli;
+    vec3 size; /* of the geom */
+    bool is_box;
 } Cable;
 
 static void trace_curve(Cable *c) {
@@ -30,6 +32,8 @@ static void trace_curve(Cable *c) {
     vec3 size = v3(1, 0, 0), count = zero3();
     read_vec3_prefix(r, c->node, "size", 3, &size);
     read_vec3_prefix(r, c->node, "count", 3, &count);
+    if (count.x != floor(count.x) || count.y > 1 || count.z > 1)
+        reader_fail(r, c->node->source, "count of a cable is its number of points, and then 1 1");
     c->segments = count.x >= 2 && count.x <= MOST_SEGMENTS + 1 ? (int)count.x - 1 : 0;
     c->points = ARENA_ARRAY(r->scratch, vec3, c->segments + 1);
     for (int axis = 0; axis < 3 && c->segments && reader_has(r, c->points); axis++) {
@@ -59,9 +63,41 @@ static void read_points(Cable *c) {
                     MOST_SEGMENTS);
 }
 
-static void read_moduli(Cable *c, const XmlNode *plugin) {
+/* A geom with a class may leave its type to that. */
+static void read_section(Cable *c) {
+    const char *type = xml_attribute(c->geom, "type");
+    read_vec3_prefix(c->reader, c->geom, "size", 3, &c->size);
+    c->is_box = type && strcmp(type, "box") == 0;
+    if (type ? word_index("capsule cylinder box", type) < 0 : !xml_attribute(c->geom, "class"))
+        reader_fail(c->reader, c->geom->source,
+                    "the <geom> of a cable needs the type capsule, cylinder or box");
+}
+
+/* Gives the plugin that an instance is of, and the element that holds its settings. */
+static const char *follow_instance(Reader *r, const XmlNode *root, const XmlNode **settings) {
+    const char *wanted = xml_attribute(*settings, "instance");
+    if (!wanted)
+        return xml_attribute(*settings, "plugin");
+    FOR_CHILDREN(section, root) {
+        for (const XmlNode *plugin = strcmp(section->tag, "extension") ? NULL
+                                                                       : section->first_child;
+             plugin; plugin = plugin->next) {
+            FOR_CHILDREN(instance, plugin) {
+                const char *name = xml_attribute(instance, "name");
+                if (name && strcmp(name, wanted) == 0) {
+                    *settings = instance;
+                    return xml_attribute(plugin, "plugin");
+                }
+            }
+        }
+    }
+    reader_fail(r, (*settings)->source, "no <extension> has the instance '%s'", wanted);
+    return NULL;
+}
+
+static void read_moduli(Cable *c, const XmlNode *root, const XmlNode *plugin) {
     Reader *r = c->reader;
-    const char *name = xml_attribute(plugin, "plugin");
+    const char *name = follow_instance(r, root, &plugin);
     if (!name || strcmp(name, "mujoco.elasticity.cable") != 0)
         reader_unsupported(r, plugin->source, "a plugin other than mujoco.elasticity.cable");
     FOR_CHILDREN(config, plugin) {
@@ -115,9 +151,15 @@ static void add_joints(const Cable *c, XmlNode *body, int segment) {
 
 static void add_shapes(const Cable *c, XmlNode *body, int segment, double length) {
     Arena *arena = c->reader->scratch;
-    add_part(c, body, "geom", c->geom,
-             (const char *[]){"name", arena_format(arena, "%sG%d", c->prefix, segment), "fromto",
-                              arena_format(arena, "0 0 0 %.17g 0 0", length), NULL});
+    const char *name = arena_format(arena, "%sG%d", c->prefix, segment);
+    if (c->is_box)
+        add_part(c, body, "geom", c->geom,
+                 (const char *[]){"name", name, "pos", numbers(c, v3(length / 2, 0, 0)), "size",
+                                  numbers(c, v3(length / 2, c->size.y, c->size.z)), NULL});
+    else
+        add_part(c, body, "geom", c->geom,
+                 (const char *[]){"name", name, "fromto",
+                                  arena_format(arena, "0 0 0 %.17g 0 0", length), NULL});
     for (int end = 0; end < 2; end++)
         if (segment == end * (c->segments - 1))
             add_part(c, body, "site", NULL,
@@ -129,13 +171,12 @@ static void add_shapes(const Cable *c, XmlNode *body, int segment, double length
 /* Segments that are nearer along the cable than it is thick would touch while it is straight. */
 static void exclude_neighbours(const Cable *c, XmlNode *root) {
     Reader *r = c->reader;
-    vec3 size = zero3();
-    read_vec3_prefix(r, c->geom, "size", 3, &size);
+    double radius = c->is_box ? fmax(c->size.y, c->size.z) : c->size.x;
     XmlNode *section = new_element(r, "contact", c->node);
     xml_append(root, section);
     for (int first = 0; first < c->segments; first++) {
         double between = 0;
-        for (int last = first + 1; last < c->segments && between < PI * size.x && reader_ok(r);
+        for (int last = first + 1; last < c->segments && between < PI * radius && reader_ok(r);
              last++) {
             add_part(c, section, "exclude", NULL,
                      (const char *[]){"body1", part_name(c, 'B', first), "body2",
@@ -189,8 +230,9 @@ void expand_cable(Reader *r, XmlNode *node, XmlNode *root) {
         c.start = (CableStart)read_choice(r, node, "initial", "free ball none", START_BALL);
         read_vec3(r, node, "offset", &offset);
         read_points(&c);
+        read_section(&c);
         if (plugin)
-            read_moduli(&c, plugin);
+            read_moduli(&c, root, plugin);
         if (reader_ok(r)) {
             add_segments(&c, node, c.points[0]);
             exclude_neighbours(&c, root);

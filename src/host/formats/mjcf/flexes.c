@@ -55,6 +55,8 @@ static void pin_boxes(Reader *r, const XmlNode *node, const char *name, int corn
         const int *high = low + (ptrdiff_t)3 * (corners - 1);
         if (high[0] >= counts[0] || high[1] >= counts[1] || high[2] >= counts[2])
             reader_fail(r, node->source, "%s of <pin> is outside the grid, or there is none", name);
+        if (high[0] < low[0] || high[1] < low[1] || high[2] < low[2])
+            reader_fail(r, node->source, "%s of <pin> ends before it starts", name);
         for (int x = low[0]; reader_ok(r) && x <= high[0]; x++)
             for (int y = low[1]; y <= high[1]; y++)
                 for (int z = low[2]; z <= high[2]; z++)
@@ -67,9 +69,12 @@ static void read_pin(Reader *r, const XmlNode *node, const int counts[3], FlexDr
         int *list = NULL;
         int count =
             read_indices(r, node, ends == 1 ? "id" : "range", ends, draft->mesh.point_count, &list);
-        for (const int *range = list; count-- > 0; range += ends)
+        for (const int *range = list; count-- > 0; range += ends) {
+            if (range[ends - 1] < range[0])
+                reader_fail(r, node->source, "range of <pin> ends before it starts");
             for (int point = range[0]; point <= range[ends - 1]; point++)
                 draft->pinned[point] = true;
+        }
         pin_boxes(r, node, ends == 1 ? "grid" : "gridrange", ends, counts, draft->pinned);
     }
 }
