@@ -31,23 +31,59 @@
       <joint name="lift" type="slide" axis="0 0 1" damping="40"/>
       <geom type="cylinder" size="0.052 0.008"/>
       <geom fromto="0 0 0.02 0 0 0.1" size="0.02"/>
-      <replicate count="4" euler="0 0 90">
-        <body name="finger" pos="0.045 0 0" euler="0 -25 0">
-          <joint name="knuckle"/>
+      <frame>
+        <body name="finger0" pos="0.045 0 0" euler="0 -25 0">
+          <joint name="knuckle0"/>
           <geom fromto="0 0 0 0 0 -0.05"/>
-          <body name="tip" pos="0 0 -0.05" euler="0 45 0">
-            <joint name="middle"/>
+          <body name="tip0" pos="0 0 -0.05" euler="0 45 0">
+            <joint name="middle0"/>
             <geom fromto="0 0 0 0 0 -0.04"/>
           </body>
         </body>
-      </replicate>
+      </frame>
+      <frame euler="0 0 90">
+        <body name="finger1" pos="0.045 0 0" euler="0 -25 0">
+          <joint name="knuckle1"/>
+          <geom fromto="0 0 0 0 0 -0.05"/>
+          <body name="tip1" pos="0 0 -0.05" euler="0 45 0">
+            <joint name="middle1"/>
+            <geom fromto="0 0 0 0 0 -0.04"/>
+          </body>
+        </body>
+      </frame>
+      <frame euler="0 0 180">
+        <body name="finger2" pos="0.045 0 0" euler="0 -25 0">
+          <joint name="knuckle2"/>
+          <geom fromto="0 0 0 0 0 -0.05"/>
+          <body name="tip2" pos="0 0 -0.05" euler="0 45 0">
+            <joint name="middle2"/>
+            <geom fromto="0 0 0 0 0 -0.04"/>
+          </body>
+        </body>
+      </frame>
+      <frame euler="0 0 270">
+        <body name="finger3" pos="0.045 0 0" euler="0 -25 0">
+          <joint name="knuckle3"/>
+          <geom fromto="0 0 0 0 0 -0.05"/>
+          <body name="tip3" pos="0 0 -0.05" euler="0 45 0">
+            <joint name="middle3"/>
+            <geom fromto="0 0 0 0 0 -0.04"/>
+          </body>
+        </body>
+      </frame>
     </body>
   </worldbody>
 
   <actuator>
     <position name="lift" joint="lift" kp="200" timeconst="1" ctrlrange="0 0.2"/>
-    <position name="knuckle" joint="knuckle" kp="0.8" ctrlrange="0 1"/>
-    <position name="middle" joint="middle" kp="0.4" ctrlrange="0 1"/>
+    <position name="knuckle0" joint="knuckle0" kp="0.8" ctrlrange="0 1"/>
+    <position name="middle0" joint="middle0" kp="0.4" ctrlrange="0 1"/>
+    <position name="knuckle1" joint="knuckle1" kp="0.8" ctrlrange="0 1"/>
+    <position name="middle1" joint="middle1" kp="0.4" ctrlrange="0 1"/>
+    <position name="knuckle2" joint="knuckle2" kp="0.8" ctrlrange="0 1"/>
+    <position name="middle2" joint="middle2" kp="0.4" ctrlrange="0 1"/>
+    <position name="knuckle3" joint="knuckle3" kp="0.8" ctrlrange="0 1"/>
+    <position name="middle3" joint="middle3" kp="0.4" ctrlrange="0 1"/>
   </actuator>
 
   <keyframe>

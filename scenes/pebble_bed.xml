@@ -1,6 +1,8 @@
 <mujoco model="pebble_bed">
   <!-- 5,000 pebbles of 60 mm drain from a silo into a tray. The counts of the last three
        replicates set their number. -->
+  <size memory="1G"/>
+
   <default>
     <geom friction="0.3"/>
     <default class="wall">

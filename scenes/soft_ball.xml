@@ -12,12 +12,18 @@
     <body name="hand" pos="0 0 0.11" gravcomp="1">
       <joint name="lift"/>
       <geom size="0.065 0.025 0.008"/>
-      <replicate count="2" euler="0 0 180">
-        <body name="finger" pos="0.048 0 -0.055" gravcomp="1">
-          <joint name="finger" axis="-1 0 0"/>
+      <frame>
+        <body name="finger0" pos="0.048 0 -0.055" gravcomp="1">
+          <joint name="finger0" axis="-1 0 0"/>
           <geom size="0.005 0.025 0.045"/>
         </body>
-      </replicate>
+      </frame>
+      <frame euler="0 0 180">
+        <body name="finger1" pos="0.048 0 -0.055" gravcomp="1">
+          <joint name="finger1" axis="-1 0 0"/>
+          <geom size="0.005 0.025 0.045"/>
+        </body>
+      </frame>
     </body>
     <flexcomp name="ball" type="grid" dim="3" count="11 11 12" spacing="0.008 0.008 0.00727"
               pos="0 0 0.04" mass="0.27" radius="0" rgba="0.85 0.35 0.3 1">
@@ -28,7 +34,8 @@
 
   <actuator>
     <position name="lift" joint="lift" kp="400" timeconst="1.5" ctrlrange="0 0.2"/>
-    <position name="finger" joint="finger" kp="1500" ctrlrange="0 0.03"/>
+    <position name="finger0" joint="finger0" kp="1500" ctrlrange="0 0.03"/>
+    <position name="finger1" joint="finger1" kp="1500" ctrlrange="0 0.03"/>
   </actuator>
 
   <custom>

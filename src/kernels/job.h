@@ -34,6 +34,10 @@ typedef enum Total {
 /* A remembered contact has a key (pair, other geom, feature) and a memory (impulse, rebound). */
 enum { KEY_WORDS = 3, MEMORY_WORDS = 4 };
 
+/* A sum that changes with the controls, or 0 before the first step; and the seconds for which their
+ * last change still counts. */
+enum { UNREST_MARK, UNREST_LEFT, UNREST_WORDS };
+
 /* Every array of a batch but its parameters: name, type, flags, and the two sizes of one world's
  * row (0: no such axis) in terms of the plan's counts `n` and the `job`. */
 #define BATCH_FIELDS(X)                                                                            \
@@ -50,6 +54,7 @@ enum { KEY_WORDS = 3, MEMORY_WORDS = 4 };
     X(position_low, FIELD_SCALAR, FIELD_STATE | FIELD_ASSEMBLED, n->qpos, 1)                       \
     X(position_seen, FIELD_SCALAR, FIELD_STATE | FIELD_ASSEMBLED, n->qpos, 1)                      \
     X(dv, FIELD_SCALAR, FIELD_STATE, n->dofs, 1)                                                   \
+    X(unrest, FIELD_SCALAR, FIELD_STATE, UNREST_WORDS, 1)                                          \
     X(residual, FIELD_SCALAR, FIELD_PUBLIC, 1, 0)                                                  \
     X(iterations, FIELD_INT, FIELD_PUBLIC, 1, 0)                                                   \
     X(missed_steps, FIELD_INT, FIELD_PUBLIC, 1, 0)                                                 \

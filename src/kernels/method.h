@@ -39,6 +39,7 @@ typedef struct Method {
     bool midpoint;         /* and not the backward Euler rule */
     bool convex;           /* the relaxation, and not Coulomb's law */
     bool adapts_penalty;   /* of SubADMM */
+    bool revises_penalty;  /* auto does, in a small world */
     bool uses_minimum_map; /* in Newton's method, and not Fischer and Burmeister's function */
     bool post_stabilizes;  /* overlap is taken from positions, and leaves no velocity */
 } Method;

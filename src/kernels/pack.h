@@ -14,6 +14,10 @@
 #include "kernels/params.h"
 #include "kernels/team.h"
 
+#if defined __CUDACC__ && !defined STX_LARGE
+#define STX_PACK_IS_BLOCK
+#endif
+
 /* The normal pushes side 0 away from side 1. A smooth contact has a single row, along the normal,
  * and uses only the x of `offset`, `impulse` and `push`. Every other kind has three, along or about
  * the world's axes. Lanes that lack the contact hold zeros, which change no sum. */
@@ -48,6 +52,9 @@ typedef struct Contact {
     int link[2]; /* the second is NONE if it cannot move */
     int next[2]; /* in the list of sides of each link, as 2 * contact + side */
     int sorted;  /* the contact that takes this one's index when all are in order */
+#ifdef STX_PACK_IS_BLOCK
+    int errand; /* see cuda/errands.h */
+#endif
 } Contact;
 
 /* The impulse of a joint row stays in [low, high]; both are zero where the row is idle. */
@@ -68,13 +75,17 @@ typedef struct LinkFrame {
 
 typedef struct LinkBound {
     vec3 center;
-    real sweep; /* how far any of its points can get in this step */
+    real sweep;  /* how far any of its points can get in this step */
+    real radius; /* with that */
 } LinkBound;
 
 typedef struct ChainWork {
     sym6 inertia; /* articulated; inverted for a floating chain */
     vec6 force;
 } ChainWork;
+
+/* The first three are the block's, in its first world. */
+enum { ERRAND_TOTAL, ERRAND_FRONT, ERRAND_BACK, ERRANDS_OWN, ERRAND_COUNTS };
 
 /* Type, name and length of each array, in terms of the plan's counts `n` and the `team` size. */
 #define STATE_ARRAYS(X)                                                                            \
@@ -84,6 +95,7 @@ typedef struct ChainWork {
     X(real, position_low, n->qpos)                                                                 \
     X(real, dv, n->dofs)                                                                           \
     X(real, row_impulse, n->rows)                                                                  \
+    X(real, unrest, UNREST_WORDS)                                                                  \
     X(vec6, velocity, n->links)                                                                    \
     X(real, votes, team)
 
@@ -116,6 +128,7 @@ typedef struct ChainWork {
 
 #define LIST_ARRAYS(X)                                                                             \
     X(int, first_side, n->links)                                                                   \
+    X(int, errand_counts, ERRAND_COUNTS)                                                           \
     X(int, contact_count, 1)
 
 #define PACK_ARRAYS(X)                                                                             \
@@ -130,7 +143,7 @@ typedef struct Layout {
     size_t contacts;
 } Layout;
 
-#if defined __CUDACC__ && !defined STX_LARGE
+#ifdef STX_PACK_IS_BLOCK
 enum { TILE = WIDEST_TILE };
 #else
 enum { TILE = LANES };
@@ -152,9 +165,12 @@ typedef struct Pack {
     real *problem;
     int problem_words;
     Contact *contacts;
-    Contact *spill; /* on CUDA, holds the contacts beyond the first `fast_contacts` */
+    Contact *spill; /* on CUDA, stands for `contacts` beyond the first `fast_contacts` */
     int fast_contacts;
     char *scratch;
+#ifdef STX_PACK_IS_BLOCK
+    int stride, spill_stride; /* in bytes, to the block's next world */
+#endif
 #ifdef STX_LARGE
     Large large;
 #endif
@@ -211,11 +227,11 @@ FN Pack pack_open(const Job *job, const Layout *layout, char *memory, int first_
 }
 
 FN Contact *contact_at(const Pack *p, int index) {
-#if defined __CUDACC__ && !defined STX_LARGE
-    if (index >= p->fast_contacts)
-        return p->spill + (index - p->fast_contacts);
-#endif
+#ifdef STX_PACK_IS_BLOCK
+    return (index < p->fast_contacts ? p->contacts : p->spill) + index;
+#else
     return p->contacts + index;
+#endif
 }
 
 /* Each entry is twice a contact's index, plus the side. */

@@ -160,6 +160,7 @@ typedef struct Plan {
     Counts count;
     double timestep;
     double finest_radius; /* that the cells of a large world's broad phase are made for */
+    int has_spins;        /* some pair may have torsional friction */
     int has_gravity, has_damping, has_gravcomp, has_anisotropy, has_neo_hookean, spares_parents;
 #define X(type, name) type *name;
     PLAN_TABLES(X)

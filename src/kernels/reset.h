@@ -36,8 +36,9 @@ STAGE void reset_worlds(const Pack *p, LaneSet lanes) {
     TEAM_FOR(i, start->at_home && !start->qpos ? p->plan->count.qpos : 0) {
         put_word(p, FIELD_qpos, i, PARAM(p, HomeParams, i, position), lanes);
     }
-    const Field cleared[] = {FIELD_qfrc_applied, FIELD_xfrc_applied, FIELD_position_low, FIELD_dv,
-                             FIELD_row_impulse,  FIELD_residual,     FIELD_sensordata};
+    const Field cleared[] = {FIELD_qfrc_applied, FIELD_xfrc_applied, FIELD_position_low,
+                             FIELD_dv,           FIELD_row_impulse,  FIELD_unrest,
+                             FIELD_residual,     FIELD_sensordata};
     UNROLLED
     for (size_t i = 0; i < sizeof cleared / sizeof *cleared; i++)
         fill_field(p, cleared[i], NULL, lanes);

@@ -136,6 +136,11 @@ FN Scratch open_scratch(const Pack *p) {
     return scratch;
 }
 
+/* It comes first, and so needs none of the sizes. */
+FN Pace *open_pace(const Pack *p) {
+    return (Pace *)p->scratch;
+}
+
 /* An answer that has been put aside: the first for post-stabilisation, and the last for auto. */
 typedef struct Stash {
     real *dv, *row_impulse;

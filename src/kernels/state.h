@@ -46,9 +46,22 @@ STAGE void gather_state(const Pack *p) {
     team_sync();
 }
 
+FN void note_controls(const Pack *p) {
+    real mark = ONE, old = field_word(p, FIELD_unrest, UNREST_MARK);
+    ROLLED
+    for (int actuator = 0; actuator < p->plan->count.actuators; actuator++)
+        mark = mad(p->ctrl[actuator], splat((scalar)(actuator + 2) * K(0.618)), mark);
+    mask changed = less(ZERO, rabs(old)) & less(ZERO, rabs(mark - old));
+    p->unrest[UNREST_MARK] = mark;
+    p->unrest[UNREST_LEFT] =
+        sel(changed, splat(K(AUTO_UNREST_TIME)), field_word(p, FIELD_unrest, UNREST_LEFT));
+}
+
 STAGE void gather_warm_start(const Pack *p) {
     gather_field(p, FIELD_dv, p->dv);
     gather_field(p, FIELD_row_impulse, p->row_impulse);
+    if (TEAM_LEADER)
+        note_controls(p);
     team_sync();
 }
 
@@ -57,6 +70,7 @@ STAGE void scatter_state(const Pack *p, LaneSet lanes) {
     scatter_field(p, FIELD_qvel, p->qvel, lanes);
     scatter_field(p, FIELD_dv, p->dv, lanes);
     scatter_field(p, FIELD_row_impulse, p->row_impulse, lanes);
+    scatter_field(p, FIELD_unrest, p->unrest, lanes);
     scatter_field(p, FIELD_position_low, p->position_low, lanes);
     scatter_field(p, FIELD_position_seen, p->qpos, lanes);
 }
@@ -138,6 +152,9 @@ typedef struct Outcome {
 
 STAGE void record_outcome(const Pack *p, const Outcome *outcome, mask healthy) {
     LaneSet converged = lanes_of(outcome->converged);
+    real *unrest = &p->unrest[UNREST_LEFT];
+    if (TEAM_LEADER)
+        *unrest = sel(healthy, rmax(*unrest - p->timestep, ZERO), *unrest);
     FOR_LANES(lane, TEAM_LEADER ? lanes_of(healthy) : 0) {
         scalar residual = LANE(outcome->residual, lane);
         int32_t iterations = (int32_t)LANE(outcome->iterations, lane);

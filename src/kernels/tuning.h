@@ -52,6 +52,9 @@
 /* A link's inverse weight is measured at this share of its bounding radius from the centre. */
 #define LEVER_SHARE 0.2
 
+/* A contact is stuck while its squared friction is below this share of the most. */
+#define STUCK_SHARE 0.98
+
 /* SubADMM's penalties are these numbers over the constraint's inverse weight. */
 #define ADMM_STUCK_CONTACT 2.0
 #define ADMM_PRESSED_CONTACT 1.0
@@ -71,7 +74,8 @@
 
 /* When it tests for convergence. The first test is stricter: a warm start that only just passed
  * would be taken unchanged step after step, and its error would add up. */
-#define ADMM_CHECKS_AT(iteration) ((iteration) == 1 || (iteration) % 5 == 0)
+#define ADMM_PERIOD 5
+#define ADMM_CHECKS_AT(iteration) ((iteration) == 1 || (iteration) % ADMM_PERIOD == 0)
 #define ADMM_STRICTNESS(iteration, cap) ((iteration) == 1 && (cap) > 1 ? 0.01 : 1.0)
 
 /* The adaptive penalty moves, this often, if its two measures differ by more than this factor. */
@@ -95,6 +99,28 @@
 
 /* The proximal KKT method's rho, as a share of g. */
 #define KKT_DAMPING BY_PRECISION(1e-4, 1e-6)
+
+/* In a small world auto revises its penalties at the first of these iterations. From the second on
+ * it tests with slack, this often, and by default up to the last. */
+#define AUTO_FIRST_REVISION 6
+#define AUTO_FIRST_SLACK 12
+#define AUTO_PERIOD 4
+#define AUTO_SMALL_WORLD_ITERATIONS 28
+
+/* Its factors for a constraint that is idle, one that yields, and one that holds. */
+#define REVISED_GROUND_CONTACT K(0.2), K(1), K(16)
+#define REVISED_PAIRED_CONTACT K(0.5), K(1.4), K(4)
+#define REVISED_JOINT_LIMIT K(0.25), K(0.25), K(50)
+#define REVISED_OTHER_ROW K(0.3), K(0.3), K(5)
+
+/* The error of a constraint that holds is at most this many times its mismatch. */
+#define AUTO_HELD_FACTOR 4.0
+
+/* For this long after a change of controls (s), its last test takes a driven tree to be this many
+ * times as fast, and at least that fast before the factor (m/s). */
+#define AUTO_UNREST_TIME 0.05
+#define AUTO_UNREST_FACTOR 3.0
+#define AUTO_UNREST_SPEED 0.01
 
 /* Auto gives a world that misses its tolerance CANAL, if it has at most this many dofs, and
  * otherwise the adaptive penalty. */

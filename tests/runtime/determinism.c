@@ -78,8 +78,8 @@ static bool fuses_multiply_adds(const Setup *setup) {
  * another. A change to the step's arithmetic gives new ones. */
 Test(runtime_determinism, a_chaotic_scene_ends_with_the_same_bits_on_every_target) {
     const uint64_t pinned[2][2] = {
-        /* unfused: double, single */ {0xCB985B761E43C9F6U, 0x20D39F8C20F54BB6U},
-        /* fused */ {0x5B36F4D898246C54U, 0xA16D8627D0E21291U}};
+        /* unfused: double, single */ {0x2AE34B1A645F143DU, 0x194F9D76002BC7F0U},
+        /* fused */ {0x58596A3E2AB573C0U, 0xD77CDEA95F99659FU}};
     FOR_SETUPS(setup) {
         if (strcmp(setup->backend, "reference") == 0)
             continue;

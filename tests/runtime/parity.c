@@ -32,6 +32,9 @@ static Twins open_twins(const Setup *setup, int iterations, bool exact_residual)
     options.iterations = iterations;
     options.tolerance = 0;
     options.exact_residual = exact_residual;
+    /* Auto revises its penalties by tests that rounding can tip, and in a jam tips them far. */
+    if (!on_gpu && is_single_precision(setup))
+        options.solver = "subadmm";
     Twins twins = {.bound = is_single_precision(setup) ? 2e-5 : 1e-12};
     MUST(stx_batch_create(model, &options, &twins.tested, &error));
     options.pipeline = NULL;

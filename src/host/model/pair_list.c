@@ -87,6 +87,10 @@ static stx_status search_pairs(Planner *planner, PairSearch *s) {
     return STX_OK;
 }
 
+static bool in_one_tree(const Plan *plan, const int link[2]) {
+    return link[1] != NONE && plan->links[link[0]].tree == plan->links[link[1]].tree;
+}
+
 stx_status list_pairs(Planner *planner) {
     Plan *plan = planner->plan;
     PairSearch search = {.model = planner->model, .plan = plan};
@@ -102,8 +106,8 @@ stx_status list_pairs(Planner *planner) {
         const Candidate *c = &search.found[i];
         const Pair *pair = &c->pairing.pair;
         if (i == 0 || compare_groups(c - 1, c) != 0)
-            plan->groups[plan->count.groups++] =
-                (PairGroup){{c->link[0], c->link[1]}, pair->kind, {i, i}};
+            plan->groups[plan->count.groups++] = (PairGroup){
+                {c->link[0], c->link[1]}, pair->kind, {i, i}, in_one_tree(plan, c->link)};
         plan->groups[plan->count.groups - 1].pairs.end++;
         use_geom(plan, pair->geom, c->pairing.margin);
         use_geom(plan, pair->other.geom, c->pairing.margin);

@@ -26,7 +26,8 @@ static void add_bond(const stx_model *model, Plan *plan, const ModelEquality *eq
         *(side ? &params->second : &params->first) =
             pose_compose(PARAMS(plan, BodyParams)[body[k]].pose, equality->frame[k]);
     }
-    plan->groups[plan->count.groups++] = (PairGroup){{link[first], link[!first]}, kind, {0, 0}};
+    plan->groups[plan->count.groups++] =
+        (PairGroup){{link[first], link[!first]}, kind, {0, 0}, false};
     plan->count.most_contacts++;
 }
 
@@ -50,6 +51,15 @@ static bool has_anisotropy(const Planner *planner) {
             return true;
     }
     return false;
+}
+
+static bool has_spins(const stx_model *model) {
+    bool found = false;
+    for (int geom = 0; geom < model->count.objects[STX_GEOM]; geom++)
+        found |= model->geoms[geom].condim > 3;
+    for (int pair = 0; pair < model->count.objects[STX_PAIR]; pair++)
+        found |= model->pairs[pair].condim > 3;
+    return found;
 }
 
 static int order_couples(const void *a, const void *b) {
@@ -82,6 +92,7 @@ stx_status plan_pairs(Planner *planner) {
     add_bonds(model, plan);
     list_exceptions(model, plan);
     plan->has_anisotropy = has_anisotropy(planner);
+    plan->has_spins = has_spins(model);
     n->is_large = !planner->request.lists_pairs && (planner->request.is_large || n->tets ||
                                                     n->trees - n->mocaps > MOST_PACKED_TREES ||
                                                     n->links - n->mocaps > MOST_PACKED_LINKS);

@@ -41,7 +41,7 @@ static int add_row(Plan *plan, RowKind kind, Reach reach, RowParams params) {
     }
     if (plan->count.sides == first_side)
         return NONE;
-    plan->rows[row] = (Row){kind, NONE, {reach.linkage[0], reach.linkage[1]}};
+    plan->rows[row] = (Row){kind, NONE, NONE, NONE, {reach.linkage[0], reach.linkage[1]}};
     PARAMS(plan, RowParams)[row] = params;
     return plan->count.rows++;
 }
@@ -195,8 +195,10 @@ static void order_sides(Plan *plan) {
     for (int index = plan->count.sides - 1; index >= 0; index--) {
         Side *side = &plan->sides[index];
         Dof *dof = &plan->dofs[side->dof];
-        side->next = plan->rows[side->row].first_side;
-        plan->rows[side->row].first_side = index;
+        Row *row = &plan->rows[side->row];
+        side->next = row->second_side = row->first_side;
+        row->first_side = index;
+        row->dof = side->dof;
         dof->sides = (Range){index, length_of(dof->sides) ? dof->sides.end : index + 1};
         if (plan->links[dof->link].parent == NONE)
             plan->chains[plan->links[dof->link].tree].floating = false;

@@ -4,7 +4,7 @@
 #include "kernels/materials/stiffness.h"
 #include "kernels/scratch.h"
 #include "kernels/soft/skins.h"
-#include "kernels/solvers/penalties.h"
+#include "kernels/solvers/revision.h"
 #include "kernels/solvers/slack.h"
 
 static int moving_dofs(const Pack *p, int link) {
@@ -32,6 +32,13 @@ static void add_side(Problem *problem, Constraint *c, ConstraintSide side) {
     side.first_row = problem->side_Jt->n;
     problem->sides[problem->side_count++] = side;
     c->sides++;
+}
+
+static void allow_revision(Problem *problem, Revision factors) {
+    ConstraintSide *side = &problem->sides[problem->side_count - 1];
+    side->revised[GRIP_IDLE] = factors.idle / side->invweight;
+    side->revised[GRIP_YIELDING] = factors.yielding / side->invweight;
+    side->revised[GRIP_HOLDING] = factors.holding / side->invweight;
 }
 
 /* Every dof that moves the link gets an entry, even if that is zero in this pose. */
@@ -86,6 +93,8 @@ static void add_pack_contact(const Pack *p, int index, Problem *problem) {
                  (ConstraintSide){.coefficient = side ? -1 : 1,
                                   .penalty = contact_penalty(p, index),
                                   .invweight = contact_invweight(p, contact)});
+        if (is_contact_revised(contact))
+            allow_revision(problem, contact_revision(contact));
         for (int k = 0; k < c->rows; k++)
             add_side_row(
                 p, contact->link[side],
@@ -116,6 +125,8 @@ static void add_pack_row(const Pack *p, int row, Problem *problem) {
                  (ConstraintSide){.coefficient = p->coefficient[side],
                                   .penalty = row_factor(p, row, invweight) / weight,
                                   .invweight = weight});
+        if (is_row_revised(p, row))
+            allow_revision(problem, row_revision(p, row));
         sparse_add_column(problem->side_Jt);
         sparse_add_entry(problem->side_Jt, p->plan->sides[side].dof, 1);
     }
@@ -203,10 +214,13 @@ static void set_dynamics(const Pack *p, Problem *problem) {
     dense_add_scaled(problem->b, p->impulse, 1, problem->dofs);
 }
 
-static void set_slack(const Pack *p, Problem *problem) {
-    Pace *pace = open_scratch(p).pace;
+/* The slack that constraints have so far becomes their early one. */
+static void set_slack(const Pack *p, bool final, Problem *problem) {
+    Pace *pace = open_pace(p);
     Constraint *c = problem->constraints;
-    measure_pace(p, pace);
+    for (int index = 0; index < problem->constraint_count; index++)
+        c[index].early_slack = c[index].slack;
+    measure_pace(p, final, pace);
     for (int index = 0; index < *p->contact_count; index++)
         c++->slack = contact_slack(p, pace, contact_at(p, index));
     for (int row = 0; row < p->plan->count.rows; row++)
@@ -226,8 +240,10 @@ bool problem_from_pack(const Pack *p, Problem *problem) {
             add_pack_row(p, row, problem);
     sum_sides(problem);
     problem->tree_mass = mean_tree_mass(p);
-    if (may_escalate(&p->job->method))
-        set_slack(p, problem);
+    if (may_escalate(&p->job->method)) {
+        set_slack(p, false, problem);
+        set_slack(p, p->job->method.revises_penalty, problem);
+    }
     return !problem->arena.exhausted;
 }
 

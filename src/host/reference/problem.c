@@ -69,7 +69,7 @@ static void make_single_sides(Problem *p) {
         c->first_side = p->side_count;
         c->sides = 1;
         p->sides[p->side_count] =
-            (ConstraintSide){c->first_row, 1, 1 / c->g, FIRST_PENALTY / c->g, c->g};
+            (ConstraintSide){c->first_row, 1, 1 / c->g, FIRST_PENALTY / c->g, c->g, {0}};
     }
 }
 

@@ -10,13 +10,17 @@
 
 #include "host/reference/factor.h"
 
+/* Whether an impulse is zero, at the edge of its set, or inside. */
+typedef enum Grip { GRIP_IDLE, GRIP_YIELDING, GRIP_HOLDING, GRIPS } Grip;
+
 /* The part of a constraint on one body or dof: J is the sum of coefficient times J_s. */
 typedef struct ConstraintSide {
     int first_row; /* of J_s */
     double coefficient;
-    double penalty;       /* of SubADMM's fixed recipe */
-    double first_penalty; /* of its adaptive one */
-    double invweight;     /* which turns its mismatch into a speed */
+    double penalty;        /* of SubADMM's fixed recipe */
+    double first_penalty;  /* of its adaptive one */
+    double invweight;      /* which turns its mismatch into a speed */
+    double revised[GRIPS]; /* of auto's revision, or zeros if that leaves it alone */
 } ConstraintSide;
 
 typedef enum ConstraintSet {
@@ -37,9 +41,10 @@ typedef struct Constraint {
     int load_row; /* of a spin */
     double low, high;
     int first_side, sides;
-    Block3 G;     /* its block of J A^-1 J^T + R */
-    double g;     /* the mean of that diagonal */
-    double slack; /* the error that it is allowed on top of the tolerance */
+    Block3 G;           /* its block of J A^-1 J^T + R */
+    double g;           /* the mean of that diagonal */
+    double slack;       /* the error that it is allowed on top of the tolerance */
+    double early_slack; /* the same before SubADMM's last iteration */
 } Constraint;
 
 typedef struct Problem Problem;

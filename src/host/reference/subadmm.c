@@ -13,7 +13,7 @@
 #include "host/reference/loaded.h"
 #include "host/reference/projection.h"
 #include "host/reference/solvers.h"
-#include "kernels/tuning.h"
+#include "kernels/solvers/schedule.h"
 
 enum { ADAPTATION_PERIOD = 5 };
 
@@ -93,34 +93,76 @@ static void update_constraints(const SubAdmm *work, double alpha) {
     }
 }
 
-/* max |J_s v - z_s|, or if `weighted` the speed that the penalty's impulse would cause, less a
- * share of the slack. */
-static double mismatch(const SubAdmm *work, bool weighted, double slack_share) {
+static Grip grip_of(const Problem *p, const Constraint *c) {
+    const double *lambda = p->lambda + c->first_row;
+    bool holds = c->set == SET_CONE ? square(lambda[1]) + square(lambda[2]) <
+                                          STUCK_SHARE * square(c->friction * lambda[0])
+                                    : c->low < lambda[0] && lambda[0] < c->high;
+    return holds ? GRIP_HOLDING : lambda[0] == 0 ? GRIP_IDLE : GRIP_YIELDING;
+}
+
+static bool revise_penalties(const SubAdmm *work) {
+    Problem *p = work->p;
+    FOR_CONSTRAINTS(c, p) {
+        for (ConstraintSide *s = p->sides + c->first_side; s < p->sides + c->first_side + c->sides;
+             s++)
+            s->penalty = s->revised[GRIP_IDLE] > 0 ? s->revised[grip_of(p, c)] : s->penalty;
+    }
+    return factor_subsystems(work, false);
+}
+
+static double side_mismatch(const SubAdmm *work, const Constraint *c, const ConstraintSide *s) {
+    double error[3];
+    for (int k = 0; k < c->rows; k++)
+        error[k] = work->side_v[s->first_row + k] - work->z[s->first_row + k];
+    return sqrt(dense_dot(error, error, c->rows));
+}
+
+/* max |J_s v - z_s| */
+static double largest_mismatch(const SubAdmm *work) {
+    const Problem *p = work->p;
+    double worst = 0;
+    FOR_CONSTRAINTS(c, p) {
+        for (int s = c->first_side; s < c->first_side + c->sides; s++)
+            worst = fmax(worst, side_mismatch(work, c, &p->sides[s]));
+    }
+    return worst;
+}
+
+typedef enum Slack { SLACK_NONE, SLACK_EARLY, SLACK_LAST } Slack;
+
+/* The speed that the penalty's impulse would cause, less the slack. */
+static double estimate(const SubAdmm *work, bool is_revised, Slack slack) {
     const Problem *p = work->p;
     double worst = 0;
     FOR_CONSTRAINTS(c, p) {
         for (const ConstraintSide *s = p->sides + c->first_side;
              s < p->sides + c->first_side + c->sides; s++) {
-            double error[3];
-            for (int k = 0; k < c->rows; k++)
-                error[k] = work->side_v[s->first_row + k] - work->z[s->first_row + k];
-            worst = fmax(worst, sqrt(dense_dot(error, error, c->rows)) *
-                                        (weighted ? s->penalty * s->invweight : 1) -
-                                    slack_share * c->slack);
+            double factor = s->penalty * s->invweight;
+            if (is_revised && s->revised[GRIP_IDLE] > 0 && grip_of(p, c) == GRIP_HOLDING)
+                factor = fmin(factor, AUTO_HELD_FACTOR);
+            double allowed = slack == SLACK_LAST    ? c->slack
+                             : slack == SLACK_EARLY ? c->early_slack
+                                                    : 0;
+            worst = fmax(worst, factor * side_mismatch(work, c, s) - allowed);
         }
     }
     return worst;
 }
 
 static bool stops_as_kernels_do(const SubAdmm *work, const Method *method, SolverResult *result) {
-    int iteration = ++result->iterations;
-    result->estimate = mismatch(work, true, 0);
-    result->converged =
-        result->estimate <= method->tolerance * ADMM_STRICTNESS(iteration, method->iterations);
-    if (iteration == method->iterations && method->solver == SOLVER_AUTO)
-        result->converged = mismatch(work, true, 1) <= method->tolerance;
-    return iteration == method->iterations ||
-           (result->converged && method->tolerance > 0 && ADMM_CHECKS_AT(iteration));
+    int cap = method->iterations, iteration = ++result->iterations;
+    if (iteration < next_check(method, iteration - 1, cap))
+        return false;
+    bool with_slack = allows_slack(method, iteration, cap);
+    result->estimate = estimate(work, with_slack, SLACK_NONE);
+    if (iteration == cap && method->solver == SOLVER_AUTO)
+        result->converged = estimate(work, with_slack, SLACK_LAST) <= method->tolerance;
+    else if (with_slack)
+        result->converged = estimate(work, true, SLACK_EARLY) <= method->tolerance;
+    else
+        result->converged = result->estimate <= method->tolerance * ADMM_STRICTNESS(iteration, cap);
+    return iteration == cap || result->converged;
 }
 
 SolverResult subadmm_solve_fixed(Problem *problem, const Method *method, Arena *scratch,
@@ -129,8 +171,14 @@ SolverResult subadmm_solve_fixed(Problem *problem, const Method *method, Arena *
     SolverResult result = {0};
     if (scratch->exhausted || !factor_subsystems(&work, false))
         return result;
+    int revision = next_revision(method, 1, method->iterations);
     do {
         update_constraints(&work, result.iterations == 0 ? 1 : ADMM_RELAXATION);
+        if (result.iterations + 1 == revision) {
+            if (!revise_penalties(&work))
+                return result;
+            revision = next_revision(method, revision, method->iterations);
+        }
         solve_subsystems(&work);
     } while (!(problem->watch ? is_finished(problem, method, 0, &result)
                               : stops_as_kernels_do(&work, method, &result)));
@@ -156,7 +204,7 @@ static double dual_residual(const SubAdmm *work) {
 /* The factor stays with the problem, for a later run to go on from. */
 static bool balance_penalties(const SubAdmm *work) {
     Problem *p = work->p;
-    double primal = mismatch(work, false, 0), dual = dual_residual(work);
+    double primal = largest_mismatch(work), dual = dual_residual(work);
     if (primal <= ADMM_IMBALANCE * dual && dual <= ADMM_IMBALANCE * primal)
         return true;
     double wanted = p->adaptation * fmin(fmax(sqrt(primal / dual), 0.1), 10);

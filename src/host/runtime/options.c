@@ -9,6 +9,7 @@
 #include "host/runtime/host_pipeline.h"
 #include "host/runtime/method.h"
 #include "kernels/large/limits.h"
+#include "kernels/scratch.h"
 
 enum { MOST_WORLDS = 1 << 30, MOST_THREADS = MOST_VOTERS, MOST_DEVICES = 1024 };
 
@@ -114,7 +115,12 @@ stx_status choose_batch_method(const stx_model *model, stx_batch_options *option
         o->iterations = model->iterations;
     if (o->tolerance == -1 && model->tolerance >= 0)
         o->tolerance = model->tolerance;
-    return choose_method(o, method, error);
+    bool has_default_cap = o->iterations == -1;
+    TRY(choose_method(o, method, error));
+    method->revises_penalty = method->solver == SOLVER_AUTO && is_small_world(&model->plan.count);
+    if (method->revises_penalty && has_default_cap)
+        o->iterations = method->iterations = AUTO_SMALL_WORLD_ITERATIONS;
+    return STX_OK;
 }
 
 /* What makes a row of the plan other than bilateral, or NULL. */

@@ -29,10 +29,11 @@ STAGE void place_geoms(const Pack *p) {
         vec6 velocity = p->velocity[link];
         vec3 center =
             add_product(pose->position, pose->rotation, PARAM_VEC3(p, BoundParams, link, center));
-        real speed = mad(norm(velocity.w), PARAM(p, BoundParams, link, radius),
-                         norm(velocity_at(velocity, center)));
-        p->bound[link].center = center;
-        p->bound[link].sweep = p->timestep * speed;
+        real radius = PARAM(p, BoundParams, link, radius);
+        real sweep =
+            p->timestep * mad(norm(velocity.w), radius, norm(velocity_at(velocity, center)));
+        LinkBound bound = {center, sweep, radius + sweep};
+        p->bound[link] = bound;
         for (int geom = p->plan->links[link].first_geom; geom != NONE;
              geom = p->plan->geoms[geom].next)
             place_geom(p, geom, pose);
@@ -54,6 +55,14 @@ FN vec3 geom_center(const Pack *p, int index) {
     if (geom->link == NONE)
         return PARAM_VEC3(p, GeomParams, index, pose.position);
     return p->geom_pose[geom->pose];
+}
+
+/* Its z axis. */
+FN vec3 geom_axis(const Pack *p, int index) {
+    const Geom *geom = &p->plan->geoms[index];
+    if (geom->link == NONE)
+        return PARAM_VEC3(p, GeomParams, index, pose.rotation.z);
+    return p->geom_pose[geom->pose + 1];
 }
 
 FN Shape load_shape(const Pack *p, int index, vec3 center) {
@@ -78,10 +87,39 @@ FN mask bounds_meet(const Pack *p, const Pair *pair, vec3 apart, real reach) {
     reach += PARAM(p, SizeParams, pair->geom, radius);
     if (geom->type > GEOM_HFIELD)
         return less(dot(apart, apart), square(reach + PARAM(p, SizeParams, other, radius)));
-    vec3 up = geom->link == NONE ? PARAM_VEC3(p, GeomParams, other, pose.rotation.z)
-                                 : p->geom_pose[geom->pose + 1];
-    return less(dot(apart, up),
+    return less(dot(apart, geom_axis(p, other)),
                 geom->type == GEOM_PLANE ? reach : reach + PARAM(p, SizeParams, other, size.z));
+}
+
+FN bool is_round_pair(const Pair *pair) {
+    return pair->collider >= COLLIDER_sphere_sphere && pair->collider <= COLLIDER_capsule_capsule;
+}
+
+/* Of a geom on a link. A sphere is a capsule without an axis. */
+FN Shape load_round(const Pack *p, int index) {
+    const Geom *geom = &p->plan->geoms[index];
+    const vec3 *pose = p->geom_pose + geom->pose;
+    Shape shape = {pose[0], m3(zero3(), zero3(), geom->type == GEOM_CAPSULE ? pose[1] : zero3()),
+                   PARAM_VEC3(p, SizeParams, index, size)};
+    return shape;
+}
+
+/* Whether the nearest points of two spheres or capsules on links are due within the skin. Most of a
+ * robot's pairs are of this kind, and near but not due: this spares them the manifold. */
+FN mask rounds_are_due(const Pack *p, PairEntry entry, const Encounter *e, const PairGroup *group) {
+    Shape a = load_round(p, entry.pair->geom), b = load_round(p, entry.pair->other.geom);
+    b.center = add(b.center, e->shift);
+    AxisPair at = nearest_on_axes(&a, a.size.y, &b, b.size.y);
+    vec3 points[2] = {along_axis(&a, at.a), along_axis(&b, at.b)};
+    vec3 apart = sub(points[0], points[1]);
+    real radii = a.size.x + b.size.x + PARAM(p, PairParams, entry.params, margin);
+    mask near = e->near & less(dot(apart, apart), square(radii + e->reach));
+    if (!any_lane(near))
+        return near;
+    points[1] = sub(points[1], e->shift);
+    real distance = norm(apart), parting = dot(apart, relative_velocity(p, group->link, points));
+    real room = mad(distance, distance - radii - e->skin, p->timestep * rmin(parting, ZERO));
+    return near & (at_most(room, ZERO) | are_aligned(&a, &b));
 }
 
 /* Whether the axes of either shape fail to separate them. */
@@ -144,49 +182,50 @@ FN void run_collider(const Pack *p, const Meeting *meeting, const Shape *a, cons
 
 /* How far the collider's first shape goes against its second in a step. It is measured at the
  * smaller one's centre, which a rolling ball's spin leaves out. */
-FN vec3 pair_travel(const Pack *p, const Meeting *meeting, const Shape *own, const Shape *other,
+FN vec3 pair_travel(const Pack *p, const Meeting *meeting, const Shape *a, const Shape *b,
                     const PairGroup *group) {
     const Pair *pair = meeting->entry.pair;
     const int *link = group->link;
-    vec3 center = own->center;
+    vec3 center = pair->swapped ? b->center : a->center;
     if (link[1] != NONE)
         center = sel3(less(PARAM(p, SizeParams, pair->other.geom, radius),
                            PARAM(p, SizeParams, pair->geom, radius)),
-                      other->center, center);
+                      pair->swapped ? a->center : b->center, center);
     vec3 points[2] = {center, sub(center, meeting->shift)};
     return mul(relative_velocity(p, link, points),
                splat(pair->swapped ? -p->timestep : p->timestep));
 }
 
-FN void collide_shapes(const Pack *p, Meeting *meeting, const Shape *own, const Shape *other,
-                       real reach, mask wanted, ContactSink *sink) {
+/* The shapes are in the collider's order. The first moves along its path, and is then put back. */
+FN void collide_shapes(const Pack *p, Meeting *meeting, Shape *a, const Shape *b, real reach,
+                       mask wanted, ContactSink *sink) {
     const Pair *pair = meeting->entry.pair;
-    Shape a = pair->swapped ? *other : *own, b = pair->swapped ? *own : *other;
     bool has_edges = p->plan->geoms[pair->other.geom].type > GEOM_HFIELD;
     Outline outline = pair->collider == COLLIDER_box_box   ? OUTLINE_BOXES
                       : pair->collider == COLLIDER_GENERAL ? OUTLINE_SHARP
                                                            : OUTLINE_ROUND;
     real margin = PARAM(p, PairParams, meeting->entry.params, margin);
-    vec3 start = a.center;
+    vec3 start = a->center;
     Sweep sweep = {zero3(), ZERO, ZERO, no_lanes()};
     Manifold m;
     m.reach = reach;
     m.wanted = wanted;
     for (int look = 0;; look++) {
-        run_collider(p, meeting, &a, &b, &m);
+        run_collider(p, meeting, a, b, &m);
         if (look == 0 && !m.count && outline != OUTLINE_BOXES)
             return;
         if (look == 0 && has_edges)
-            sweep.travel = pair_travel(p, meeting, own, other, sink->group);
+            sweep.travel = pair_travel(p, meeting, a, b, sink->group);
         if (!has_edges || !any_lane(continue_sweep(&sweep, &m, margin, look, outline)))
             break;
-        a.center = add_scaled(start, sweep.travel, sweep.share);
+        a->center = add_scaled(start, sweep.travel, sweep.share);
     }
+    a->center = start;
     if (any_lane(less(ZERO, sweep.share)))
         rewind_touches(&sweep, &m, margin, !pair->swapped);
-    if (m.count) {
+    if (m.count && sink->group->kind != CONTACT_SMOOTH) {
         meeting->friction = pair_friction(p, pair, meeting->other, lanes_of(wanted));
-        meeting->grain = pair->collider == COLLIDER_capsule_plane ? a.axes.z : zero3();
+        meeting->grain = pair->collider == COLLIDER_capsule_plane ? a->axes.z : zero3();
     }
     ROLLED
     for (int k = 0; k < m.count; k++)
@@ -235,32 +274,46 @@ FN bool next_in_cluster(const Pack *p, const Pair *pair, const Shape *own, real 
 
 FN void collide_pair(const Pack *p, PairEntry entry, const Encounter *e, ContactSink *sink) {
     const Pair *pair = entry.pair;
-    bool clustered = pair->other.nodes.end > pair->other.nodes.first;
-    vec3 first = geom_center(p, pair->geom),
-         second = add(geom_center(p, pair->other.geom), e->shift);
+    bool is_round = !IS_LARGE && sink->group->link[1] != NONE && is_round_pair(pair);
+    mask wanted = is_round ? rounds_are_due(p, entry, e, sink->group) : e->near;
+    if (!any_lane(wanted))
+        return;
+    bool clustered = pair->other.nodes.end > pair->other.nodes.first, swapped = pair->swapped;
+    vec3 centers[2] = {geom_center(p, pair->geom), add(geom_center(p, pair->other.geom), e->shift)};
     real reach = e->reach + PARAM(p, PairParams, entry.params, margin);
-    mask wanted = clustered ? e->near : e->near & bounds_meet(p, pair, sub(first, second), reach);
+    if (!is_round && !clustered)
+        wanted &= bounds_meet(p, pair, sub(centers[0], centers[1]), reach);
     if (!any_lane(wanted))
         return;
 
-    Shape own = load_shape(p, pair->geom, first), other = load_shape(p, pair->other.geom, second);
+    Shape a =
+        load_shape(p, swapped ? pair->other.geom : pair->geom, swapped ? centers[1] : centers[0]);
+    Shape b =
+        load_shape(p, swapped ? pair->geom : pair->other.geom, swapped ? centers[0] : centers[1]);
     Walk walk = start_walk(&pair->other, wanted);
-    Meeting meeting = {e->shift, zero3(), zero3(), {0}, e->skin, entry};
+    Meeting meeting;
+    meeting.shift = e->shift;
+    meeting.friction = meeting.grain = zero3();
+    meeting.skin = e->skin;
+    meeting.entry = entry;
     for (int lane = 0; lane < LANES; lane++)
         meeting.other[lane] = pair->other.geom;
-    while (!clustered || next_in_cluster(p, pair, &own, reach, &walk, &meeting)) {
+    do {
         if (clustered) {
-            other = fixed_shapes(p, meeting.other, walk.lanes);
+            Shape own = swapped ? b : a;
+            if (!next_in_cluster(p, pair, &own, reach, &walk, &meeting))
+                return;
+            Shape other = fixed_shapes(p, meeting.other, walk.lanes);
             other.center = add(other.center, e->shift);
+            a = swapped ? other : own;
+            b = swapped ? own : other;
             wanted = lanes_mask(walk.lanes);
         }
         if (pair->collider == COLLIDER_HOLLOW)
-            *sink = collide_hollow(*p, meeting, own, other, reach, wanted, *sink);
+            *sink = collide_hollow(*p, meeting, a, b, reach, wanted, *sink);
         else
-            collide_shapes(p, &meeting, &own, &other, reach, wanted, sink);
-        if (!clustered)
-            break;
-    }
+            collide_shapes(p, &meeting, &a, &b, reach, wanted, sink);
+    } while (clustered);
 }
 
 FN vec3 origin_low_words(const Pack *p, int tree) {
@@ -281,16 +334,18 @@ FN vec3 origin_shift(const Pack *p, const PairGroup *group) {
 }
 
 FN Encounter meet_links(const Pack *p, const PairGroup *group, mask healthy) {
-    int a = group->link[0], b = group->link[1];
-    Encounter e = {origin_shift(p, group), p->bound[a].sweep + K(CONTACT_SKIN), healthy,
-                   K(CONTACT_SKIN)};
-    /* A mocap body may hold a plane, which no sphere bounds. */
-    if (b != NONE && p->plan->links[b].mocap == NONE) {
-        vec3 apart = sub(p->bound[a].center, add(p->bound[b].center, e.shift));
-        e.reach += p->bound[b].sweep;
-        real radii = PARAM(p, BoundParams, a, radius) + PARAM(p, BoundParams, b, radius);
-        e.near &= less(dot(apart, apart), square(radii + e.reach));
+    const LinkBound *a = &p->bound[group->link[0]];
+    Encounter e = {zero3(), a->sweep + K(CONTACT_SKIN), healthy, K(CONTACT_SKIN)};
+    if (!group->in_one_tree) {
+        e.shift = origin_shift(p, group);
+        /* A mocap body may hold a plane, which no sphere bounds. */
+        if (moving_link(p->plan, group->link[1]) == NONE)
+            return e;
     }
+    const LinkBound *b = &p->bound[group->link[1]];
+    vec3 apart = sub(a->center, add(b->center, e.shift));
+    e.reach += b->sweep;
+    e.near &= less(dot(apart, apart), square(a->radius + b->radius + K(CONTACT_SKIN)));
     return e;
 }
 

@@ -25,16 +25,20 @@ FN void capsule_sphere(const Shape *capsule, const Shape *sphere, Manifold *m) {
     offer(m, ball_on_ball(nearest, capsule->size.x, sphere->center, sphere->size.x), 0);
 }
 
+FN mask are_aligned(const Shape *a, const Shape *b) {
+    return less(splat(K(0.995)), rabs(dot(a->axes.z, b->axes.z)));
+}
+
 /* Capsules that lie side by side would rock on one point, so they also touch at both ends of their
  * common stretch. The nearest point is then kept only if it is clearly nearer than those. */
 FN void capsule_capsule(const Shape *a, const Shape *b, Manifold *m) {
     AxisPair at = nearest_on_axes(a, a->size.y, b, b->size.y);
     Touch nearest = ball_on_ball(along_axis(a, at.a), a->size.x, along_axis(b, at.b), b->size.x);
-    real cosine = rabs(dot(a->axes.z, b->axes.z));
-    mask aligned = in_reach(m, nearest.gap) & less(splat(K(0.995)), cosine);
+    mask aligned = in_reach(m, nearest.gap) & are_aligned(a, b);
     real end_gap = splat(UNBOUNDED);
     if (any_lane(aligned)) {
-        real middle = dot(sub(b->center, a->center), a->axes.z), half = cosine * b->size.y;
+        real middle = dot(sub(b->center, a->center), a->axes.z);
+        real half = rabs(dot(a->axes.z, b->axes.z)) * b->size.y;
         Interval own = {-a->size.y, a->size.y}, other = {middle - half, middle + half};
         Interval common = intersect(own, other);
         aligned &= less(K(0.1) * a->size.x, common.high - common.low);

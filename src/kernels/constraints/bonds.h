@@ -62,9 +62,9 @@ OUTLINED void add_bonds(Pack pack, mask healthy) {
     TEAM_FOR(bond, p->plan->count.bonds) {
         ContactSink sink = open_sink(&p->plan->groups[bond], bond);
         ContactData data = bond_data(p, bond);
-        FOR_LANES(lane, lanes_of(healthy)) {
-            ContactKey key = {bond - p->plan->count.bonds, 0, 0};
-            store_contact(p, &sink, p->plan->groups[bond].kind, &data, key, lane);
-        }
+        const int32_t no_geoms[LANES] = {0};
+        LaneKeys keys = {ZERO, no_geoms, bond - p->plan->count.bonds};
+        if (any_lane(healthy))
+            store_contact(p, &sink, p->plan->groups[bond].kind, &data, &keys, healthy);
     }
 }

@@ -5,8 +5,15 @@
 
 #include "kernels/constraints/order.h"
 
-/* The place of a key among a world's, which are sorted by pair, or NONE. */
-FN int find_key(const int32_t *keys, int count, ContactKey key) {
+FN bool is_key(const int32_t *words, ContactKey key) {
+    return words[0] == key.pair && words[1] == key.other && words[2] == key.feature;
+}
+
+/* The place of a key among a world's, which are sorted by pair, or NONE. A team of one meets them
+ * in their order, so it has a `likely` place. */
+FN int find_key(const int32_t *keys, int count, ContactKey key, int likely) {
+    if (LANES > 1 && likely < count && is_key(keys + (ptrdiff_t)KEY_WORDS * likely, key))
+        return likely;
     int low = 0;
     for (int high = count; low < high;) {
         int middle = (low + high) >> 1;
@@ -17,22 +24,24 @@ FN int find_key(const int32_t *keys, int count, ContactKey key) {
     }
     for (keys += (ptrdiff_t)KEY_WORDS * low; low < count && keys[0] == key.pair;
          low++, keys += KEY_WORDS)
-        if (keys[1] == key.other && keys[2] == key.feature)
+        if (is_key(keys, key))
             return low;
     return NONE;
 }
 
 /* Sets each impulse to its warm start, and completes e. */
 STAGE void recall_contacts(const Pack *p) {
+    int likely[LANES] = {0};
     TEAM_FOR(index, *p->contact_count) {
         Contact *c = contact_at(p, index);
         real memory[MEMORY_WORDS] = {ZERO, ZERO, ZERO, ZERO};
         FOR_LANES(lane, c->lanes) {
             ContactKey key = {c->pair[lane], c->other[lane], c->feature[lane]};
             int place = find_key(WORLD_ROW(p, int32_t, contact_key, lane),
-                                 *WORLD_ROW(p, int32_t, remembered, lane), key);
+                                 *WORLD_ROW(p, int32_t, remembered, lane), key, likely[lane]);
             if (place == NONE)
                 continue;
+            likely[lane] = place + 1;
             const scalar *stored = WORLD_ROW(p, scalar, contact_memory, lane);
             UNROLLED
             for (int word = 0; word < MEMORY_WORDS; word++)

@@ -12,14 +12,14 @@
 
 /* Takes the contacts of one group. */
 typedef struct ContactSink {
+    real filled; /* how many slots each lane has used */
     const PairGroup *group;
     int order; /* the group's number, or in a large world how many its owner has so far */
     int slots, last_slot;
-    int filled[LANES];
 } ContactSink;
 
 FN ContactSink open_sink(const PairGroup *group, int order) {
-    ContactSink sink = {group, order, 0, 0, {0}};
+    ContactSink sink = {ZERO, group, order, 0, 0};
     return sink;
 }
 
@@ -37,7 +37,6 @@ FN ContactData zero_contact_data(void) {
 
 FN void open_contact(const Pack *p, Contact *c, const PairGroup *group, int order,
                      ContactKind kind) {
-    c->data = zero_contact_data();
     c->lanes = 0;
     c->group = order;
     c->kind = kind;
@@ -45,11 +44,10 @@ FN void open_contact(const Pack *p, Contact *c, const PairGroup *group, int orde
     c->link[1] = moving_link(p->plan, group->link[1]);
 }
 
-/* A lane's next slot, which may lie beyond the capacity. A rough contact and its spin take two at
- * once. Only a vector ever goes back to an earlier slot, and its team is one member, so those are
- * adjacent. */
-FN int next_slot(const Pack *p, ContactSink *sink, ContactKind kind, int lane) {
-    int ordinal = sink->filled[lane]++;
+/* A group's slot with that number, which may lie beyond the capacity. A rough contact and its spin
+ * take two at once. Only a vector ever goes back to an earlier slot, and its team is one member, so
+ * those are adjacent. */
+FN int group_slot(const Pack *p, ContactSink *sink, ContactKind kind, int ordinal) {
     if (ordinal == sink->slots) {
         int taken = sink->group->kind == CONTACT_SPIN ? 2 : 1;
         int first = team_take(p->contact_count, taken);
@@ -63,19 +61,46 @@ FN int next_slot(const Pack *p, ContactSink *sink, ContactKind kind, int lane) {
     return sink->last_slot - (sink->slots - 1 - ordinal);
 }
 
+/* A ContactKey for each lane. */
+typedef struct LaneKeys {
+    real feature;
+    const int32_t *other;
+    int32_t pair;
+} LaneKeys;
+
+FN void fill_slot(Contact *c, const ContactData *data, const LaneKeys *keys, mask lanes) {
+    real *words = (real *)&c->data;
+    const real *given = (const real *)data;
+    if (LANES == 1 || !c->lanes) {
+        UNROLLED
+        for (int word = 0; word < WORDS(ContactData); word++)
+            words[word] = LANES == 1 ? given[word] : sel(lanes, given[word], ZERO);
+    } else {
+        UNROLLED
+        for (int word = 0; word < WORDS(ContactData); word++)
+            store_if(&words[word], lanes, given[word]);
+    }
+    FOR_LANES(lane, lanes_of(lanes)) {
+        c->pair[lane] = keys->pair;
+        c->other[lane] = keys->other[lane];
+        c->feature[lane] = (int32_t)LANE(keys->feature, lane);
+    }
+    c->lanes |= lanes_of(lanes);
+}
+
+/* Puts it in the next slot of each of the lanes, of which there must be some. */
 FN void store_contact(const Pack *p, ContactSink *sink, ContactKind kind, const ContactData *data,
-                      ContactKey key, int lane) {
-    int slot = next_slot(p, sink, kind, lane);
-    if (slot >= p->job->capacity)
-        return;
-    Contact *c = contact_at(p, slot);
-    UNROLLED
-    for (int word = 0; word < WORDS(ContactData); word++)
-        LANE(((real *)&c->data)[word], lane) = LANE(((const real *)data)[word], lane);
-    c->pair[lane] = key.pair;
-    c->other[lane] = key.other;
-    c->feature[lane] = key.feature;
-    c->lanes |= 1U << lane;
+                      const LaneKeys *keys, mask lanes) {
+    real ordinals = sink->filled;
+    sink->filled += sel(lanes, ONE, ZERO);
+    do {
+        scalar ordinal = LANE(ordinals, __builtin_ctz(lanes_of(lanes)));
+        mask alike = lanes & within(ordinals - ordinal, K(0.5));
+        int slot = group_slot(p, sink, kind, (int)ordinal);
+        if (slot < p->job->capacity)
+            fill_slot(contact_at(p, slot), data, keys, alike);
+        lanes = except(lanes, alike);
+    } while (LANES > 1 && any_lane(lanes));
 }
 
 /* The speed at which a constraint may close: all of a gap within the step, which makes it
@@ -144,19 +169,17 @@ FN void add_moving_contact(const Pack *p, ContactSink *sink, const Meeting *meet
     data.compliance = PARAM(p, PairParams, params, compliance);
     data.rebound = sel(less(parting, splat(K(-BOUNCE_SPEED))),
                        -parting * PARAM(p, PairParams, params, restitution), ZERO);
-    FOR_LANES(lane, lanes_of(found)) {
-        ContactKey key = {meeting->entry.key, meeting->other[lane], (int32_t)LANE(feature, lane)};
-        store_contact(p, sink, smooth ? CONTACT_SMOOTH : CONTACT_ROUGH, &data, key, lane);
-        if (group->kind != CONTACT_SPIN)
-            continue;
-        ContactData spin = zero_contact_data();
-        spin.normal = data.normal;
-        spin.offset = relative_spin(p, group->link);
-        spin.friction = meeting->friction.y;
-        spin.rolling = pair->rolls ? meeting->friction.z : ZERO;
-        key.feature = -1 - key.feature;
-        store_contact(p, sink, CONTACT_SPIN, &spin, key, lane);
-    }
+    LaneKeys keys = {feature, meeting->other, meeting->entry.key};
+    store_contact(p, sink, smooth ? CONTACT_SMOOTH : CONTACT_ROUGH, &data, &keys, found);
+    if (group->kind != CONTACT_SPIN)
+        return;
+    ContactData spin = zero_contact_data();
+    spin.normal = data.normal;
+    spin.offset = relative_spin(p, group->link);
+    spin.friction = meeting->friction.y;
+    spin.rolling = pair->rolls ? meeting->friction.z : ZERO;
+    keys.feature = -ONE - feature;
+    store_contact(p, sink, CONTACT_SPIN, &spin, &keys, found);
 }
 
 FN void add_contact(const Pack *p, ContactSink *sink, const Meeting *meeting, const Touch *touch,
@@ -189,8 +212,10 @@ FN real contact_load(const Contact *c) {
 
 /* The spin that goes with a contact, or NULL. */
 FN Contact *spin_of(const Pack *p, int index) {
-    bool spins = index + 1 < *p->contact_count && contact_at(p, index + 1)->kind == CONTACT_SPIN;
-    return spins ? contact_at(p, index + 1) : NULL;
+    if (!p->plan->has_spins || index + 1 == *p->contact_count)
+        return NULL;
+    Contact *next = contact_at(p, index + 1);
+    return next->kind == CONTACT_SPIN ? next : NULL;
 }
 
 /* What a motion of a side's link amounts to in the contact's rows. */

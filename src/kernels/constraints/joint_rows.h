@@ -11,7 +11,7 @@
 #define ROW_VALUE(p, row, k) word_at(ENTRY_WORDS(p, RowParams, row), k)
 
 FN int row_dof(const Pack *p, int row) {
-    return p->plan->sides[p->plan->rows[row].first_side].dof;
+    return p->plan->rows[row].dof;
 }
 
 FN int row_link(const Pack *p, int row) {

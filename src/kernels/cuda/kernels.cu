@@ -18,7 +18,10 @@ FN Pack open_pack(const Job *job, const Layout *layout, const CudaShape *shape, 
     char *memory = slow ? shape->memory + shape->stride * place
                         : reinterpret_cast<char *>(shared_memory) + shared_offset;
     Pack pack = pack_open(job, layout, memory, leader + static_cast<int>(threadIdx.x));
-    pack.spill = reinterpret_cast<Contact *>(shape->spill + shape->spill_stride * place);
+    pack.spill = reinterpret_cast<Contact *>(shape->spill + shape->spill_stride * place) -
+                 shape->fast_contacts;
+    pack.stride = static_cast<int>(shape->stride);
+    pack.spill_stride = static_cast<int>(shape->spill_stride);
     pack.fast_contacts = shape->fast_contacts;
     pack.scratch = shape->scratch + shape->scratch_stride * place;
     return pack;

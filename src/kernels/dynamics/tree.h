@@ -24,9 +24,9 @@ FN int first_side_of(const Pack *p, int link) {
     return p->by_dof ? NONE : p->first_side[link];
 }
 
-FN Range sides_of(const Pack *p, int dof) {
+FN Range sides_of(const Pack *p, const Dof *dof) {
     Range none = {0, 0};
-    return p->by_dof ? none : p->plan->dofs[dof].sides;
+    return p->by_dof ? none : dof->sides;
 }
 
 FN void add_link_inertia(const Pack *p, int link, sym6 *inertia) {
@@ -51,7 +51,7 @@ FN void add_link_inertia(const Pack *p, int link, sym6 *inertia) {
 
 FN real loaded_diagonal(const Pack *p, int dof) {
     real diagonal = p->diagonal[dof];
-    FOR_RANGE(side, sides_of(p, dof)) {
+    FOR_RANGE(side, sides_of(p, &p->plan->dofs[dof])) {
         diagonal += p->side[side].penalty;
     }
     return diagonal;
@@ -112,38 +112,58 @@ STAGE void tree_fold_root_impulses(const Pack *p) {
 }
 
 /* A link walks its own list of sides, so the order of the sum is the same on every target. */
-FN vec6 link_load(const Pack *p, int link) {
-    vec6 force = p->bias[link];
+FN vec6 add_link_load(const Pack *p, int link, vec6 force) {
+    force = add6(force, p->bias[link]);
     foresee_sides(p, link);
     for (int entry = first_side_of(p, link); entry != NONE;) {
         const Contact *c = contact_at(p, entry >> 1);
         int side = entry & 1;
-        vec3 push =
-            c->kind == CONTACT_SMOOTH ? mul(c->data.normal, c->push[side].x) : c->push[side];
-        if (is_angular(c->kind))
+        ContactKind kind = c->kind;
+        vec3 push = c->push[side];
+        entry = c->next[side];
+        if (kind == CONTACT_SMOOTH)
+            push = mul(c->data.normal, push.x);
+        if (is_angular(kind))
             force.w = add(force.w, push);
         else
             force = add_force_at(force, c->data.point[side], push);
-        entry = c->next[side];
     }
     return force;
 }
 
-FN void solve_inward(const Pack *p, int index, real *dv) {
-    const Chain *chain = &p->plan->chains[index];
+/* The plan's tables that a pass reads. As far as a compiler knows, any store could move them. */
+typedef struct Forest {
+    const Chain *chains;
+    const Link *links;
+    const Dof *dofs;
+    const Range *roots, *end; /* of the levels */
+} Forest;
+
+FN Forest open_forest(const Plan *plan) {
+    Forest forest = {plan->chains, plan->links, plan->dofs, plan->levels,
+                     plan->levels + plan->count.levels};
+    return forest;
+}
+
+FN void solve_inward(const Pack *p, const Forest *forest, int index, real *dv) {
+    const Chain *chain = &forest->chains[index];
+    Range links = chain->links;
     vec6 force = zero6();
     FOR_RANGE(child, chain->children) {
         force = add6(force, p->chain[child].force);
     }
-    FOR_RANGE_REVERSED(link, chain->links) {
-        force = add6(force, link_load(p, link));
-        if (is_one_block(p, chain)) {
-            p->velocity[link] = sym6_times(&p->chain[index].inertia, force);
-            return;
-        }
-        FOR_RANGE_REVERSED(dof, p->plan->links[link].dofs) {
-            real impulse = p->impulse[dof];
-            FOR_RANGE(side, sides_of(p, dof)) {
+    if (is_one_block(p, chain)) {
+        p->velocity[links.first] =
+            sym6_times(&p->chain[index].inertia, add_link_load(p, links.first, force));
+        return;
+    }
+    int dof = forest->links[links.end - 1].dofs.end;
+    FOR_RANGE_REVERSED(link, links) {
+        force = add_link_load(p, link, force);
+        ROLLED
+        for (int first = forest->links[link].dofs.first; dof > first;) {
+            real impulse = p->impulse[--dof];
+            FOR_RANGE(side, sides_of(p, &forest->dofs[dof])) {
                 impulse += p->side[side].push;
             }
             real u = add_dot6(impulse, p->axis[dof], force);
@@ -155,11 +175,14 @@ FN void solve_inward(const Pack *p, int index, real *dv) {
 }
 
 /* With `solving`, dv holds what the inward pass left. Without, it is final already. */
-FN void pass_outward(const Pack *p, const Chain *chain, real *dv, bool solving) {
-    int parent = p->plan->links[chain->links.first].parent;
-    vec6 velocity = parent == NONE ? zero6() : p->velocity[parent];
-    FOR_RANGE(link, chain->links) {
-        FOR_RANGE(dof, p->plan->links[link].dofs) {
+FN void pass_outward(const Pack *p, const Forest *forest, int index, real *dv, bool solving) {
+    Range links = forest->chains[index].links;
+    const Link *own = &forest->links[links.first];
+    int dof = own->dofs.first;
+    vec6 velocity = own->parent == NONE ? zero6() : p->velocity[own->parent];
+    FOR_RANGE(link, links) {
+        ROLLED
+        for (int end = own++->dofs.end; dof < end; dof++) {
             real change = dv[dof];
             if (solving)
                 dv[dof] = change = add_dot6(change, p->gain[dof], velocity);
@@ -169,24 +192,28 @@ FN void pass_outward(const Pack *p, const Chain *chain, real *dv, bool solving) 
     }
 }
 
+#define TEAM_CHAINS(chain, level) TEAM_RANGE(chain, (level)->first, (level)->end)
+
 /* Applies the pushes of contacts and rows, and b. Leaves each link's change in `velocity`
  * and each dof's in dv, except that a floating chain's wait for tree_read_roots(). */
-FN void tree_solve(const Pack *p, real *dv) {
-    const Plan *plan = p->plan;
-    for (int level = plan->count.levels - 1; level >= 0; level--) {
-        TEAM_RANGE(chain, plan->levels[level].first, plan->levels[level].end) {
-            if (is_settled(p, plan->chains[chain].links.first))
+FN void tree_solve(const Pack *p, const Forest *forest, real *dv) {
+    const Range *level = forest->end;
+    while (level != forest->roots) {
+        level--;
+        TEAM_CHAINS(chain, level) {
+            if (is_settled(p, forest->chains[chain].links.first))
                 continue;
-            solve_inward(p, chain, dv);
-            if (level == 0 && !plan->chains[chain].floating)
-                pass_outward(p, &plan->chains[chain], dv, true);
+            solve_inward(p, forest, chain, dv);
+            if (level == forest->roots && !forest->chains[chain].floating)
+                pass_outward(p, forest, chain, dv, true);
         }
         team_sync();
     }
-    for (int level = 1; level < plan->count.levels; level++) {
-        TEAM_RANGE(chain, plan->levels[level].first, plan->levels[level].end) {
-            if (!is_settled(p, plan->chains[chain].links.first))
-                pass_outward(p, &plan->chains[chain], dv, true);
+    while (level + 1 < forest->end) {
+        level++;
+        TEAM_CHAINS(chain, level) {
+            if (!is_settled(p, forest->chains[chain].links.first))
+                pass_outward(p, forest, chain, dv, true);
         }
         team_sync();
     }
@@ -206,18 +233,20 @@ STAGE void tree_read_roots(const Pack *p, real *dv) {
 
 /* The first half of a solve, for a pack that goes by dof. */
 FN void tree_pass_inward(const Pack *p, real *dv) {
-    for (int level = p->plan->count.levels - 1; level >= 0; level--) {
-        TEAM_RANGE(chain, p->plan->levels[level].first, p->plan->levels[level].end) {
-            solve_inward(p, chain, dv);
+    Forest forest = open_forest(p->plan);
+    for (const Range *level = forest.end; level != forest.roots; level--) {
+        TEAM_CHAINS(chain, level - 1) {
+            solve_inward(p, &forest, chain, dv);
         }
         team_sync();
     }
 }
 
 FN void tree_pass_outward(const Pack *p, real *dv, bool solving) {
-    for (int level = 0; level < p->plan->count.levels; level++) {
-        TEAM_RANGE(chain, p->plan->levels[level].first, p->plan->levels[level].end) {
-            pass_outward(p, &p->plan->chains[chain], dv, solving);
+    Forest forest = open_forest(p->plan);
+    for (const Range *level = forest.roots; level != forest.end; level++) {
+        TEAM_CHAINS(chain, level) {
+            pass_outward(p, &forest, chain, dv, solving);
         }
         team_sync();
     }

@@ -100,7 +100,8 @@ FN bool are_neighbours(const Pack *p, int own, int other) {
 /* `count` is that of the owner's contacts so far, and the result the new one. */
 OUTLINED int collide_owned(const Pack *p, const Pair *pair, int rule, int count) {
     const Geom *geoms = p->plan->geoms;
-    PairGroup group = {{geoms[pair->geom].link, geoms[pair->other.geom].link}, pair->kind, {0, 0}};
+    PairGroup group = {
+        {geoms[pair->geom].link, geoms[pair->other.geom].link}, pair->kind, {0, 0}, false};
     Encounter e = meet_links(p, &group, all_lanes());
     scalar own = roamer_skin(p, pair->geom);
     e.skin = rmin(e.skin, own + (group.link[1] == NONE ? own : roamer_skin(p, pair->other.geom)));

@@ -28,6 +28,11 @@ FN real sel(mask m, real a, real b) {
     return m ? a : b;
 }
 
+FN void store_if(real *place, mask m, real value) {
+    if (m)
+        *place = value;
+}
+
 FN LaneSet lanes_of(mask m) {
     return (LaneSet)m;
 }

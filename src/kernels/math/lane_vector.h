@@ -47,6 +47,10 @@ FN real sel(mask m, real a, real b) {
     return X86(mask_blend)(m, b, a);
 }
 
+FN void store_if(real *place, mask m, real value) {
+    X86(mask_store)(place, m, value);
+}
+
 FN LaneSet lanes_of(mask m) {
     return m;
 }
@@ -69,6 +73,10 @@ FN real sel(mask m, real a, real b) {
 #else
     return (real)((m & (mask)a) | (~m & (mask)b));
 #endif
+}
+
+FN void store_if(real *place, mask m, real value) {
+    *place = sel(m, value, *place);
 }
 
 FN LaneSet lanes_of(mask m) {

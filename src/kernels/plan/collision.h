@@ -96,6 +96,7 @@ typedef struct PairGroup {
     int link[2];
     ContactKind kind; /* CONTACT_SPIN stands for a rough contact and its spin */
     Range pairs;
+    int in_one_tree; /* if it is known to be, which saves looking */
 } PairGroup;
 
 enum { HULL_SEEDS = 27 };

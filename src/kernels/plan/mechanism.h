@@ -104,7 +104,8 @@ typedef enum RowKind {
 typedef struct Row {
     RowKind kind;
     int first_side;
-    int linkage[2]; /* NONE for a joint's own row; only an equality can have the second */
+    int dof, second_side; /* the first side's, which saves looking; the second may be NONE */
+    int linkage[2];       /* NONE for a joint's own row; only an equality can have the second */
 } Row;
 
 typedef struct Side {

@@ -103,7 +103,7 @@ OUTLINED int touch_skin(const Pack *p, int geom, const SkinFind *find, int order
     int other = plan->soft_nodes[skin->node[largest_axis(find->weights)]].geom;
     int rule = plan->geoms[geom].sort * plan->count.sorts + plan->geoms[other].sort;
     const Pair *pair = &plan->pairs[rule];
-    PairGroup group = {{plan->geoms[geom].link, NONE}, pair->kind, {0, 0}};
+    PairGroup group = {{plan->geoms[geom].link, NONE}, pair->kind, {0, 0}, false};
     ContactSink sink = open_sink(&group, order);
     real friction = rmax(PARAM(p, FrictionParams, pair->surface[0] ? other : geom, friction.x),
                          PARAM(p, FrictionParams, pair->surface[1] ? other : geom, friction.x));

@@ -59,7 +59,7 @@ OUTLINED Changes update_and_measure(const Pack *p, real inverse_mass, mask live)
             continue;
         int side = p->plan->rows[row].first_side;
         real impulse = p->row_impulse[row], push = p->side[side].push;
-        update_row(p, row, alpha, live);
+        update_row(p, &p->plan->rows[row], row, alpha, live);
         note_change(&largest,
                     v3(p->coefficient[side] * (p->row_impulse[row] - impulse), ZERO, ZERO),
                     v3(p->side[side].push - push, ZERO, ZERO), p->side[side].penalty,
@@ -69,29 +69,15 @@ OUTLINED Changes update_and_measure(const Pack *p, real inverse_mass, mask live)
     return all;
 }
 
-/* Each z stays as it is. */
 OUTLINED void scale_penalties(const Pack *p, real factor, mask lanes) {
     TEAM_FOR(index, *p->contact_count) {
         Contact *c = contact_at(p, index);
-        if (is_contact_settled(p, index))
-            continue;
-        set_contact_penalty(c, sel(lanes, c->penalty * factor, c->penalty));
-        for (int side = 0; side < 2 && c->link[side] != NONE; side++) {
-            vec3 pushed = side ? neg(c->impulse) : c->impulse;
-            c->push[side] =
-                sel3(lanes, add_scaled(pushed, sub(c->push[side], pushed), factor), c->push[side]);
-        }
+        if (!is_contact_settled(p, index))
+            change_contact_penalty(c, c->penalty * factor, lanes);
     }
     TEAM_FOR(row, p->plan->count.rows) {
-        if (is_settled(p, row_link(p, row)))
-            continue;
-        int first = p->plan->rows[row].first_side;
-        real old = p->side[first].penalty * side_invweight(p, first);
-        set_row_penalty(p, row, old * factor, lanes & row_is_active(p, row));
-        FOR_SIDES(side, p, row) {
-            real pushed = p->coefficient[side] * p->row_impulse[row], push = p->side[side].push;
-            p->side[side].push = sel(lanes, mad(push - pushed, factor, pushed), push);
-        }
+        if (!is_settled(p, row_link(p, row)))
+            change_row_penalty(p, row, row_factor_now(p, row) * factor, lanes);
     }
     team_sync();
     tree_factor(p);
@@ -129,13 +115,14 @@ OUTLINED Outcome adaptive_subadmm(const Pack *p, Outcome outcome, mask live, int
     real factor = ONE;
     outcome.converged = except(outcome.converged, live);
     mask started = live;
+    Forest forest = open_forest(p->plan);
     for (int iteration = done + 1; iteration <= cap && pack_any(live); iteration++) {
         if (iteration % ADMM_ADAPTATION_PERIOD == 1)
             factor = adapt_penalties(p, factor, live);
         else
             update_constraints(p, K(ADMM_RELAXATION), live);
-        solve_trees(p);
-        if (checks_at(p, iteration, cap))
+        solve_trees(p, &forest);
+        if (iteration == next_check(&p->job->method, iteration - 1, cap))
             live = judge_subadmm(p, &outcome, iteration, cap, live);
         if (iteration == AUTO_ADAPTIVE_ITERATIONS && p->job->method.solver == SOLVER_AUTO) {
             mask gives_up = live & less(factor, splat(K(AUTO_HEAVY_FACTOR)));

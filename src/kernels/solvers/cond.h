@@ -204,8 +204,9 @@ STAGE void solve_tied_trees(const Pack *p, bool preloads) {
         }
     }
     team_sync();
+    Forest forest = open_forest(p->plan);
     if (has_trees)
-        tree_solve(p, p->dv);
+        tree_solve(p, &forest, p->dv);
 }
 
 FN real sum_cond_terms(const Pack *p, int which) {

@@ -83,16 +83,25 @@ FN Outcome try_adapting(const Pack *p, const Pace *pace, real *to_beat, mask lan
     return second;
 }
 
-OUTLINED Outcome escalate(const Pack *p, Outcome first, mask healthy) {
-    Pace *pace = open_scratch(p).pace;
-    measure_pace(p, pace);
+/* A small world has been judged with its slack already. */
+FN Misses find_misses(const Pack *p, Pace *pace, mask unconverged) {
+    Misses misses = {no_lanes(), unconverged};
+    if (!IS_LARGE && p->job->method.revises_penalty)
+        return misses;
+    measure_pace(p, false, pace);
     find_heavy_islands(p);
-    Misses misses = still_missing(p, pace, except(healthy, first.converged));
+    return still_missing(p, pace, unconverged);
+}
+
+OUTLINED Outcome escalate(const Pack *p, Outcome first, mask healthy) {
+    Pace *pace = open_pace(p);
+    Misses misses = find_misses(p, pace, except(healthy, first.converged));
     mask missing = misses.elsewhere;
     first.converged = except(healthy, missing | misses.in_piles);
     if (!pack_any(missing))
         return first;
-    real to_beat = K(AUTO_GAIN) * (IS_LARGE ? largest_mismatch(p, UNBOUNDED) : first.residual);
+    real to_beat =
+        K(AUTO_GAIN) * (IS_LARGE ? largest_mismatch(p, UNBOUNDED, no_lanes()) : first.residual);
     Outcome second = !IS_LARGE && is_small_world(&p->plan->count)
                          ? try_canal(p, pace, to_beat, missing)
                          : try_adapting(p, pace, &to_beat, missing);

@@ -7,15 +7,18 @@
 
 #include "kernels/constraints/joint_rows.h"
 
-FN real touch_factor(const Contact *c) {
+FN mask is_stuck(const Contact *c) {
     real load = contact_load(c), friction = c->data.friction;
-    real inner_cone = square(load) * mad(friction * K(0.98), friction, ONE);
-    mask stuck = less(ZERO, load);
-    if (c->kind == CONTACT_ROUGH)
-        stuck &= less(dot(c->impulse, c->impulse), inner_cone);
-    mask pressed = less(ZERO, load) | less(dot(c->data.offset, row_normal(c)), ZERO);
+    real inner_cone = square(load) * mad(friction * K(STUCK_SHARE), friction, ONE);
+    mask is_loaded = less(ZERO, load);
+    return c->kind == CONTACT_ROUGH ? is_loaded & less(dot(c->impulse, c->impulse), inner_cone)
+                                    : is_loaded;
+}
+
+FN real touch_factor(const Contact *c) {
+    mask pressed = less(ZERO, contact_load(c)) | less(dot(c->data.offset, row_normal(c)), ZERO);
     real factor = sel(pressed, splat(K(ADMM_PRESSED_CONTACT)), splat(K(ADMM_IDLE_CONTACT)));
-    return sel(stuck, splat(K(ADMM_STUCK_CONTACT)), factor);
+    return sel(is_stuck(c), splat(K(ADMM_STUCK_CONTACT)), factor);
 }
 
 FN real contact_penalty(const Pack *p, int index) {
@@ -45,7 +48,7 @@ FN mask is_within_bounds(const RowData *data, real impulse) {
 FN real row_factor(const Pack *p, int row, real invweight) {
     const RowData *data = &p->row[row];
     if (p->plan->rows[row].kind == ROW_SERVO) {
-        bool lone = p->plan->sides[p->plan->rows[row].first_side].next == NONE;
+        bool lone = p->plan->rows[row].second_side == NONE;
         mask free = is_within_bounds(data, p->row_impulse[row]) &
                     is_within_bounds(data, servo_impulse(p, row));
         return rmin(

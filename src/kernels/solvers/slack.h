@@ -28,24 +28,30 @@ FN real link_rounding(const Pack *p, int link) {
     return largest * K(AUTO_ROUNDING);
 }
 
-/* Its speed is the highest of the tree's joints. */
-FN void measure_tree_pace(const Pack *p, Range links, Pace *pace) {
+/* Its speed is the highest of the tree's joints. New controls leave errors that change sign with
+ * them and do not add up, so the `final` test, which a second pass hangs on, then asks for less. */
+FN void measure_tree_pace(const Pack *p, Range links, bool final, Pace *pace) {
     real mass = ZERO, speed = ZERO;
+    bool is_driven = false;
     FOR_RANGE(link, links) {
         mass += p->inertia[link].mass;
         FOR_RANGE(dof, p->plan->links[link].dofs) {
             speed = rmax(speed, joint_speed(p, dof));
+            is_driven |= p->plan->dofs[dof].drives.end > p->plan->dofs[dof].drives.first;
         }
     }
+    if (final && is_driven)
+        speed = sel(less(ZERO, p->unrest[UNREST_LEFT]),
+                    K(AUTO_UNREST_FACTOR) * rmax(speed, splat(K(AUTO_UNREST_SPEED))), speed);
     FOR_RANGE(link, links) {
         Pace own = {speed, link_rounding(p, link), mass * (K(AUTO_HEAVY_LOAD) * p->timestep)};
         pace[link] = own;
     }
 }
 
-OUTLINED void measure_pace(const Pack *p, Pace *pace) {
+STAGE void measure_pace(const Pack *p, bool final, Pace *pace) {
     TEAM_FOR(tree, p->plan->count.trees) {
-        measure_tree_pace(p, tree_links(p->plan, tree), pace);
+        measure_tree_pace(p, tree_links(p->plan, tree), final, pace);
     }
     team_sync();
 }

@@ -1,5 +1,5 @@
 /* SubADMM: Lee, Lee, Park, Yun and Lee, "Variations of Augmented Lagrangian for Robotic
- * Multi-Contact Simulation", with a fixed penalty for each constraint and over-relaxation.
+ * Multi-Contact Simulation", with a penalty for each constraint and over-relaxation.
  *
  * A constraint has a side s on each link or dof that it pushes, with a copy z_s of that side's
  * velocity. With c_s the side's coefficient (1 and -1 for a contact) an iteration is
@@ -15,14 +15,14 @@
 #pragma once
 
 #include "kernels/dynamics/tree.h"
-#include "kernels/solvers/penalties.h"
+#include "kernels/solvers/mismatch.h"
+#include "kernels/solvers/revision.h"
+#include "kernels/solvers/schedule.h"
 #include "kernels/state.h"
 
-/* beta (J_s dv - z_s), given c_s lambda. */
-FN vec3 side_mismatch(const Pack *p, const Contact *c, ContactKind kind, int side, vec3 pushed) {
-    vec3 velocity = side_rows(c, kind, side, p->velocity[c->link[side]]);
-    return add_scaled(sub(pushed, c->push[side]), velocity, c->penalty);
-}
+#ifdef STX_PACK_IS_BLOCK
+#include "kernels/cuda/errands.h"
+#endif
 
 /* y_s */
 FN vec3 relaxed_side(const Pack *p, const Contact *c, ContactKind kind, int side, real alpha) {
@@ -32,10 +32,11 @@ FN vec3 relaxed_side(const Pack *p, const Contact *c, ContactKind kind, int side
 }
 
 FN void store_rows(vec3 *rows, ContactKind kind, mask live, vec3 value) {
+    store_if(&rows->x, live, value.x);
     if (kind == CONTACT_SMOOTH)
-        rows->x = sel(live, value.x, rows->x);
-    else
-        *rows = sel3(live, value, *rows);
+        return;
+    store_if(&rows->y, live, value.y);
+    store_if(&rows->z, live, value.z);
 }
 
 /* Where `kind` is a constant, the compiler drops the other kinds' work. */
@@ -71,89 +72,58 @@ FN void update_slot(const Pack *p, int index, real alpha, mask live) {
     }
 }
 
-FN real row_side_mismatch(const Pack *p, int side, real pushed) {
-    const SideWork *work = &p->side[side];
-    return mad(work->penalty, p->dv[p->plan->sides[side].dof], pushed - work->push);
-}
-
-FN real relaxed_row_side(const Pack *p, int side, real impulse, real alpha) {
+FN real relaxed_row_side(const Pack *p, int side, int dof, real impulse, real alpha) {
     real pushed = p->coefficient[side] * impulse;
-    return mad(row_side_mismatch(p, side, pushed), alpha,
+    return mad(row_side_mismatch(p, side, dof, pushed), alpha,
                mad(pushed, splat(-2), p->side[side].push));
 }
 
 FN void push_row_side(const Pack *p, int side, real relaxed, real impulse, mask live) {
-    SideWork *work = &p->side[side];
-    work->push = sel(live, mad(p->coefficient[side], impulse + impulse, relaxed), work->push);
+    store_if(&p->side[side].push, live, mad(p->coefficient[side], impulse + impulse, relaxed));
 }
 
 /* The first side stands apart, since most rows have no other. */
-FN void update_row(const Pack *p, int row, real alpha, mask live) {
-    const Side *sides = p->plan->sides;
-    int first = p->plan->rows[row].first_side;
-    real old = p->row_impulse[row], relaxed = relaxed_row_side(p, first, old, alpha);
+FN void update_row(const Pack *p, const Row *own, int row, real alpha, mask live) {
+    int first = own->first_side, second = own->second_side;
+    real old = p->row_impulse[row], relaxed = relaxed_row_side(p, first, own->dof, old, alpha);
     real sum = mad(p->side[first].lever, relaxed, p->row_work[row]);
-    for (int side = sides[first].next; side != NONE; side = sides[side].next)
-        sum = mad(p->side[side].lever, relaxed_row_side(p, side, old, alpha), sum);
+    for (int side = second; side != NONE; side = p->plan->sides[side].next)
+        sum = mad(p->side[side].lever,
+                  relaxed_row_side(p, side, p->plan->sides[side].dof, old, alpha), sum);
     real impulse = clamp(sum, p->row[row].low, p->row[row].high);
     push_row_side(p, first, relaxed, impulse, live);
-    for (int side = sides[first].next; side != NONE; side = sides[side].next)
-        push_row_side(p, side, relaxed_row_side(p, side, old, alpha), impulse, live);
-    p->row_impulse[row] = sel(live, impulse, old);
+    for (int side = second; side != NONE; side = p->plan->sides[side].next)
+        push_row_side(p, side, relaxed_row_side(p, side, p->plan->sides[side].dof, old, alpha),
+                      impulse, live);
+    store_if(&p->row_impulse[row], live, impulse);
+}
+
+FN void update_contacts(const Pack *p, real alpha, mask live) {
+#ifdef STX_PACK_IS_BLOCK
+    run_errands(p, live,
+                [=](const Pack *owner, int index) { update_slot(owner, index, alpha, true); });
+#else
+    TEAM_FOR(index, any_lane(live) ? *p->contact_count : 0) {
+        if (is_contact_live(p, index, live))
+            update_slot(p, index, alpha, live);
+    }
+#endif
 }
 
 STAGE void update_constraints(const Pack *p, scalar alpha, mask live) {
+    update_contacts(p, splat(alpha), live);
     if (any_lane(live)) {
-        TEAM_FOR(index, *p->contact_count) {
-            if (!is_contact_settled(p, index))
-                update_slot(p, index, splat(alpha), live);
-        }
+        const Row *rows = p->plan->rows;
         TEAM_FOR(row, p->plan->count.rows) {
             if (!is_settled(p, row_link(p, row)))
-                update_row(p, row, splat(alpha), live);
+                update_row(p, &rows[row], row, splat(alpha), live);
         }
     }
     team_sync();
 }
 
-STAGE void solve_trees(const Pack *p) {
-    tree_solve(p, p->dv);
-}
-
-/* The speed that a contact's mismatch would cause. */
-FN real squared_contact_error(const Pack *p, const Contact *c) {
-    vec3 error = side_mismatch(p, c, c->kind, 0, c->impulse);
-    real squared = dot(error, error);
-    if (c->link[1] != NONE) {
-        error = side_mismatch(p, c, c->kind, 1, neg(c->impulse));
-        squared = rmax(squared, dot(error, error));
-    }
-    return squared * square(contact_invweight(p, c));
-}
-
-FN real side_error(const Pack *p, int side) {
-    real pushed = p->coefficient[side] * p->row_impulse[p->plan->sides[side].row];
-    return row_side_mismatch(p, side, pushed) * side_invweight(p, side);
-}
-
-/* Of the islands that have not settled. It notes those that pass the tolerance. */
-STAGE real largest_mismatch(const Pack *p, scalar tolerance) {
-    real worst = ZERO, allowed = splat(tolerance * tolerance);
-    TEAM_FOR(index, *p->contact_count) {
-        if (is_contact_settled(p, index))
-            continue;
-        const Contact *c = contact_at(p, index);
-        real error = squared_contact_error(p, c);
-        note_miss(p, c->link[0], less(allowed, error));
-        worst = rmax(worst, error);
-    }
-    TEAM_FOR(side, p->plan->count.sides) {
-        int link = row_link(p, p->plan->sides[side].row);
-        real error = is_settled(p, link) ? ZERO : square(side_error(p, side));
-        note_miss(p, link, less(allowed, error));
-        worst = rmax(worst, error);
-    }
-    return root(team_max(p->votes, worst));
+STAGE void solve_trees(const Pack *p, const Forest *forest) {
+    tree_solve(p, forest, p->dv);
 }
 
 FN void set_contact_penalty(Contact *c, real penalty) {
@@ -192,6 +162,9 @@ FN void prepare_row(const Pack *p, int row) {
 }
 
 STAGE void prepare_constraints(const Pack *p) {
+#ifdef STX_PACK_IS_BLOCK
+    deal_errands(p);
+#endif
     TEAM_FOR(index, *p->contact_count) {
         prepare_contact(p, index);
     }
@@ -200,18 +173,65 @@ STAGE void prepare_constraints(const Pack *p) {
     }
 }
 
-FN bool checks_at(const Pack *p, int iteration, int cap) {
-    return iteration == cap || (p->job->method.tolerance > 0 && ADMM_CHECKS_AT(iteration));
+/* These two keep each z as it is. */
+FN void change_contact_penalty(Contact *c, real penalty, mask lanes) {
+    real ratio = penalty / c->penalty;
+    lanes &= less(ZERO, c->penalty);
+    set_contact_penalty(c, sel(lanes, penalty, c->penalty));
+    for (int side = 0; side < 2 && c->link[side] != NONE; side++) {
+        vec3 pushed = side ? neg(c->impulse) : c->impulse;
+        c->push[side] =
+            sel3(lanes, add_scaled(pushed, sub(c->push[side], pushed), ratio), c->push[side]);
+    }
+}
+
+FN real row_factor_now(const Pack *p, int row) {
+    int first = p->plan->rows[row].first_side;
+    return p->side[first].penalty * side_invweight(p, first);
+}
+
+FN void change_row_penalty(const Pack *p, int row, real factor, mask lanes) {
+    real ratio = factor / row_factor_now(p, row);
+    lanes &= row_is_active(p, row);
+    set_row_penalty(p, row, factor, lanes);
+    FOR_SIDES(side, p, row) {
+        real pushed = p->coefficient[side] * p->row_impulse[row], push = p->side[side].push;
+        p->side[side].push = sel(lanes, mad(push - pushed, ratio, pushed), push);
+    }
+}
+
+STAGE void revise_penalties(const Pack *p, mask live) {
+    TEAM_FOR(index, *p->contact_count) {
+        Contact *c = contact_at(p, index);
+        if (is_contact_live(p, index, live) && is_contact_revised(c))
+            change_contact_penalty(c, revised_contact_penalty(p, c), live);
+    }
+    TEAM_FOR(row, p->plan->count.rows) {
+        if (is_row_revised(p, row))
+            change_row_penalty(p, row, revised_row_factor(p, row), live);
+    }
+    team_sync();
 }
 
 /* Returns the lanes that go on. */
 FN mask judge_subadmm(const Pack *p, Outcome *outcome, int iteration, int cap, mask live) {
     scalar tolerance = (scalar)p->job->method.tolerance * K(ADMM_STRICTNESS(iteration, cap));
-    real residual = largest_mismatch(p, tolerance);
+    real residual = largest_mismatch(p, tolerance, iteration < cap ? live : no_lanes());
     settle_islands(p);
     outcome->residual = sel(live, residual, outcome->residual);
     outcome->iterations = sel(live, splat((scalar)iteration), outcome->iterations);
     return live & less(splat(tolerance), residual);
+}
+
+/* The same from the iteration at which auto first allows for slack. */
+FN mask judge_with_slack(const Pack *p, Outcome *outcome, int iteration, int cap, mask live) {
+    Pace *pace = open_pace(p);
+    if (iteration == AUTO_FIRST_SLACK || iteration == cap)
+        measure_pace(p, iteration == cap, pace);
+    Estimate estimate = estimate_with_slack(p, pace, live);
+    outcome->residual = sel(live, estimate.whole, outcome->residual);
+    outcome->iterations = sel(live, splat((scalar)iteration), outcome->iterations);
+    return live & less(splat((scalar)p->job->method.tolerance), estimate.beyond_slack);
 }
 
 /* Starts from the last step's dv and impulses. The first update is not relaxed: it has no z yet. */
@@ -220,19 +240,30 @@ FN Outcome subadmm(const Pack *p, mask healthy, int cap) {
     prepare_constraints(p);
     tree_fold_root_impulses(p);
     tree_propagate(p, p->dv);
-    tree_factor(p);
 
+    const Method *method = &p->job->method;
+    Forest forest = open_forest(p->plan);
     Outcome outcome = {ZERO, ZERO, no_lanes()};
     mask live = healthy;
+    int factoring = 1, check = next_check(method, 0, cap);
     ROLLED
     for (int iteration = 1; iteration <= cap; iteration++) {
         update_constraints(p, iteration == 1 ? 1 : K(ADMM_RELAXATION), live);
-        solve_trees(p);
-        if (!checks_at(p, iteration, cap))
+        if (iteration == factoring) {
+            if (!IS_LARGE && iteration > 1)
+                revise_penalties(p, live);
+            tree_factor(p);
+            factoring = next_revision(method, iteration, cap);
+        }
+        solve_trees(p, &forest);
+        if (iteration < check)
             continue;
-        live = judge_subadmm(p, &outcome, iteration, cap, live);
+        live = !IS_LARGE && allows_slack(method, iteration, cap)
+                   ? judge_with_slack(p, &outcome, iteration, cap, live)
+                   : judge_subadmm(p, &outcome, iteration, cap, live);
         if (!pack_any(live))
             break;
+        check = next_check(method, iteration, cap);
     }
     outcome.converged = except(healthy, live);
     tree_read_roots(p, p->dv);
