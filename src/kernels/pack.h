@@ -8,6 +8,8 @@
  * `impulse` on dofs. Contacts and joint rows each hold their own J, e, R and projection T. */
 #pragma once
 
+#include <stdalign.h>
+
 #include "kernels/job.h"
 #include "kernels/large/arrays.h"
 #include "kernels/math/spatial.h"
@@ -37,8 +39,16 @@ typedef struct ContactData {
     real rebound; /* the speed at which to part next step, if this step is the impact */
 } ContactData;
 
+/* On a GPU, neighbouring threads of a large world read contacts that lie far apart. Aligned ones
+ * take them four words at a time. */
+#if defined __CUDACC__ && defined STX_LARGE
+#define CONTACT_ALIGNMENT alignas(16)
+#else
+#define CONTACT_ALIGNMENT
+#endif
+
 typedef struct Contact {
-    vec3 impulse;
+    CONTACT_ALIGNMENT vec3 impulse;
     vec3 push[2]; /* what the next tree solve applies to each side */
     real penalty; /* its entry of B, in A + J^T B J */
     real gain;    /* the solver's own */
@@ -194,7 +204,7 @@ ANYWHERE Layout lay_out(const Counts *n, int team, int stepwise) {
     end = end > assembly_end ? end : assembly_end;
     LIST_ARRAYS(X)
 #undef X
-    layout.contacts = (end + sizeof(real) - 1) / sizeof(real) * sizeof(real);
+    layout.contacts = (end + alignof(Contact) - 1) / alignof(Contact) * alignof(Contact);
     return layout;
 }
 
@@ -233,6 +243,15 @@ FN Contact *contact_at(const Pack *p, int index) {
     return p->contacts + index;
 #endif
 }
+
+#if defined __CUDACC__ && defined STX_LARGE
+/* At least the first `bytes` of a contact. */
+FN void copy_chunks(Contact *to, const Contact *from, size_t bytes) {
+    UNROLLED
+    for (size_t chunk = 0; chunk * sizeof(int4) < bytes; chunk++)
+        reinterpret_cast<int4 *>(to)[chunk] = reinterpret_cast<const int4 *>(from)[chunk];
+}
+#endif
 
 /* Each entry is twice a contact's index, plus the side. */
 #define FOR_LINK_SIDES(entry, p, link)                                                             \

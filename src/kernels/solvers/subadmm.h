@@ -57,8 +57,7 @@ FN void update_contact(const Pack *p, Contact *c, ContactKind kind, real load, r
 }
 
 /* A spin is updated with its contact, from the new load. */
-FN void update_slot(const Pack *p, int index, real alpha, mask live) {
-    Contact *c = contact_at(p, index);
+FN void update_with_spin(const Pack *p, int index, Contact *c, real alpha, mask live) {
     if (c->kind == CONTACT_SMOOTH) {
         update_contact(p, c, CONTACT_SMOOTH, ZERO, alpha, live);
     } else if (c->kind == CONTACT_ROUGH) {
@@ -70,6 +69,19 @@ FN void update_slot(const Pack *p, int index, real alpha, mask live) {
         update_contact(p, c, c->kind == CONTACT_PIN ? CONTACT_PIN : CONTACT_CLAMP, ZERO, alpha,
                        live);
     }
+}
+
+FN void update_slot(const Pack *p, int index, real alpha, mask live) {
+#if defined __CUDACC__ && defined STX_LARGE
+    Contact copy;
+    if (p->plan->has_spins && contact_at(p, index)->kind == CONTACT_SPIN)
+        return; /* another thread writes it */
+    copy_chunks(&copy, contact_at(p, index), sizeof copy);
+    update_with_spin(p, index, &copy, alpha, live);
+    copy_chunks(contact_at(p, index), &copy, offsetof(Contact, penalty));
+#else
+    update_with_spin(p, index, contact_at(p, index), alpha, live);
+#endif
 }
 
 FN real relaxed_row_side(const Pack *p, int side, int dof, real impulse, real alpha) {
