@@ -7,7 +7,7 @@ if(HAVE_LIBC_MALLOC AND NOT STICTION_SANITIZE)
   set_target_properties(stiction_footprint PROPERTIES C_VISIBILITY_PRESET default)
 endif()
 
-# solvers.py times Siconos through this, where it is installed.
+# problems.py times Siconos through this, where it is installed.
 find_path(SICONOS_INCLUDE_DIR siconos/numerics/NonSmoothDrivers.h)
 find_library(SICONOS_LIBRARY siconos_numerics)
 if(SICONOS_INCLUDE_DIR AND SICONOS_LIBRARY)
@@ -17,7 +17,7 @@ if(SICONOS_INCLUDE_DIR AND SICONOS_LIBRARY)
   target_link_libraries(stiction_siconos PRIVATE stiction_flags ${SICONOS_LIBRARY})
 endif()
 
-# soft_bodies.py times its baseline through this.
+# paper_cond.py times its baseline through this.
 find_library(CHOLMOD_LIBRARY cholmod)
 if(CHOLMOD_LIBRARY)
   add_library(stiction_delassus MODULE delassus.c)

@@ -1,4 +1,4 @@
-/* The classic way to solve a soft body's contacts, which bench/soft_bodies.py loads: CHOLMOD
+/* The classic way to solve a soft body's contacts, which paper_cond.py loads: CHOLMOD
  * factors A, the Delassus matrix G = J A^-1 J^T is assembled, and PGS sweeps over it. */
 #include <cholmod.h>
 #include <math.h>

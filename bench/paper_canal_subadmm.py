@@ -1,60 +1,124 @@
-#!/usr/bin/env python3
-"""The nut and the dishes: CANAL under random wrenches, and the time of a step on one core."""
+"""Lee, Lee, Park, Yun and Lee, "Variations of Augmented Lagrangian for Robotic Multi-Contact
+Simulation": the nut, the dishes, pouring, and dropped quadrupeds."""
 
-import time
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+import scipy.sparse
+import scipy.sparse.linalg
 
 import stiction
+from figures import Figure, Setup, edited, open_scene, seconds_of, solver_seconds
 
-WRENCHES, TOLERANCE, SETTLING_STEPS = 100, 1e-8, 100
-
-
-def open_batch(scene: str, worlds: int = 1, **options: Any) -> stiction.Batch:
-    return stiction.Batch(stiction.Model.load(scene), worlds, backend="cpu", threads=1, **options)
+WRENCHES, TOLERANCE, SETTLING_STEPS, PITCH = 100, 1e-8, 100, 0.005
+ITERATIONS = {"canal": 100, "subadmm": 5000, "pgs": 5000}
 
 
-def report_convergence(scene: str) -> None:
+def under_wrenches(scene: str, solver: str) -> stiction.Batch:
     """One step from rest and no impulses, with up to half its weight on the last body, at 2 cm."""
-    options: dict[str, Any] = {"solver": "canal", "precision": "double", "tolerance": TOLERANCE}
-    settled = open_batch(scene, **options)
+    options: dict[str, Any] = {"precision": "double", "tolerance": TOLERANCE}
+    settled = open_scene(scene, solver="canal", **options)
     settled.step(SETTLING_STEPS)
-    batch = open_batch(scene, WRENCHES, **options)
+    batch = open_scene(
+        scene,
+        WRENCHES,
+        solver=solver,
+        iterations=ITERATIONS[solver],
+        exact_residual=True,
+        **options,
+    )
     batch.qpos[:] = settled.qpos
-    weight = 9.81 * batch.model.body_mass[-1]
     shares = np.random.default_rng(0).uniform(-0.5, 0.5, (WRENCHES, 6))
-    batch.xfrc_applied[:, -1] = weight * shares * np.repeat([1, 0.02], 3)
+    batch.xfrc_applied[:, -1] = 9.81 * batch.model.body_mass[-1] * shares * np.repeat([1, 0.02], 3)
     batch.step()
-    print(
-        f"{scene}: {np.median(batch.ncon):.0f} contacts; "
-        f"{np.count_nonzero(batch.residual <= TOLERANCE)} of {WRENCHES} reach {TOLERANCE:g} m/s, "
-        f"in a median of {np.median(batch.iterations):.0f} iterations; "
-        f"the worst ends at {np.max(batch.residual):.1e}"
+    return batch
+
+
+def tight_fit(scene: str, papers: tuple[str, str, str]) -> Iterator[Figure]:
+    for solver, paper in zip(ITERATIONS, papers, strict=True):
+        batch = under_wrenches(scene, solver)
+        reached = np.count_nonzero(batch.residual <= TOLERANCE)
+        yield Figure(
+            f"{scene}, {solver}: wrenches of 100 at 1e-8; median residual; median iterations",
+            [reached, np.median(batch.residual), np.median(batch.iterations)],
+            paper,
+        )
+    batch = open_scene(scene)
+    batch.step(SETTLING_STEPS)
+    solver_part, rest = solver_seconds(batch, 200)
+    yield Figure(
+        f"{scene} at the defaults: contacts; ms a step; ms of solver",
+        [batch.ncon[0], 1e3 * (solver_part + rest), 1e3 * solver_part],
     )
 
 
-def milliseconds(batch: stiction.Batch, state: Any) -> float:
-    best = np.inf
-    for _ in range(200):
-        batch.set_state(state)
-        start = time.process_time()
-        batch.step()
-        best = min(best, time.process_time() - start)
-    return 1e3 * best
+def assembly() -> Figure:
+    batch, solving = open_scene("nut_driver", keyframe="drive"), []
+    batch.step(300)
+    start = batch.qpos[0, -5]
+    for _ in range(20):
+        batch.step(19)
+        solving.append(solver_seconds(batch)[0])
+    return Figure(
+        "An arm screws the nut on: pitches that it goes down; ms of solver a step",
+        [(start - batch.qpos[0, -5]) / PITCH, 1e3 * np.mean(solving)],
+        "succeeds; 0.5",
+    )
 
 
-def report_time(scene: str) -> None:
-    """The solver's part is what the step takes beyond one with a single iteration."""
-    batch = open_batch(scene)
-    batch.step(SETTLING_STEPS)
-    state = batch.get_state()
-    whole = milliseconds(batch, state)
-    rest = milliseconds(open_batch(scene, solver="subadmm", iterations=1), state)
-    print(f"{scene}: {whole:.2f} ms a step at the defaults, {whole - rest:.2f} ms of it solving")
+def pouring(beads: int) -> Figure:
+    model = edited("pouring", ('count="5" euler="0 0 72"', f'count="{beads // 9}" euler="0 0 72"'))
+    leader, times = open_scene(model, keyframe="pour"), []
+    for _ in range(5):
+        leader.step(100)
+        for solver in ("subadmm", "pgs", "canal"):
+            batch = open_scene(model, solver=solver, iterations=10 if solver == "canal" else 100)
+            batch.set_state(leader.get_state())
+            times.append(solver_seconds(batch)[0])
+    return Figure(
+        f"Pouring {beads} beads, ms of solver: SubADMM; PGS; CANAL",
+        1e3 * np.reshape(times, (-1, 3)).mean(axis=0),
+        "in rising order",
+    )
 
 
-if __name__ == "__main__":
-    for name in ("nut", "dishes"):
-        report_convergence(name)
-        report_time(name)
+def admm_seconds(problem: stiction.Problem, rows: Any) -> float:
+    """ADMM's linear algebra on these rows, in SciPy: a factorisation, and 100 solves."""
+
+    def run() -> None:
+        factors = scipy.sparse.linalg.splu((problem.A.to_scipy() + rows.T @ rows).tocsc())
+        columns, x = rows.T.tocsr(), np.array(problem.b)
+        for _ in range(100):
+            x = factors.solve(problem.b + columns @ (rows @ x))
+
+    return min(seconds_of(run) for _ in range(5))
+
+
+def quadrupeds(side: int) -> Figure:
+    """Subsystems cut each row into its parts on single robots."""
+    batch = open_scene(edited("quadrupeds", ('count="3"', f'count="{side}"')))
+    batch.step(400)
+    problem = batch.problem()
+    whole = problem.J.to_scipy().tocoo()
+    robot = whole.col // (batch.model.nv // side**3)
+    _, part = np.unique(whole.row * side**3 + robot, return_inverse=True)
+    cut = scipy.sparse.csr_array((whole.data, (part, whole.col)))
+    fixed = open_scene(batch.model, solver="subadmm", iterations=100, tolerance=0)
+    fixed.set_state(batch.get_state())
+    return Figure(
+        f"{side**3} quadrupeds, 100 iterations: ms; times faster with subsystems, both in SciPy",
+        [
+            1e3 * solver_seconds(fixed)[0],
+            admm_seconds(problem, whole.tocsr()) / admm_seconds(problem, cut),
+        ],
+        {2: "0.435; 2.78", 3: "not given; 3.63"}[side],
+    )
+
+
+def measure(setup: Setup) -> Iterator[Figure]:
+    yield from tight_fit("nut", ("reaches 1e-8", "reaches 1e-8", "stalls near 1e-4"))
+    yield assembly()
+    yield from tight_fit("dishes", ("100; under 1e-8; about 10", "about 1e-6", ""))
+    yield from map(pouring, (9, 27, 45))
+    yield from map(quadrupeds, (2, 3))

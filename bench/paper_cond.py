@@ -1,12 +1,10 @@
-#!/usr/bin/env python3
-"""COND on the folding mat: against PGS on the Delassus matrix, real time, Chebyshev's acceleration,
-growth with nodes and worlds, and MuJoCo. Then the other scenes of its paper."""
+"""Lee, Lee and Lee, "Large-Dimensional Multibody Dynamics Simulation Using Contact Nodalization and
+Diagonalization": the box, the folding mat, and the other soft scenes."""
 
-import argparse
 import ctypes
 import os
 import time
-from pathlib import Path
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import mujoco
@@ -14,16 +12,25 @@ import numpy as np
 from numpy.typing import NDArray
 
 import stiction
+from figures import (
+    Figure,
+    Floats,
+    Setup,
+    edited_text,
+    model_of,
+    open_scene,
+    seconds_of,
+    solver_seconds,
+)
 
-PROJECT = Path(__file__).resolve().parents[1]
 FOLD_STEPS, RACE_EVERY, MOST_SWEEPS = 400, 40, 20_000
-Floats = NDArray[np.float64]
+FLOOR = '<geom name="floor" type="plane" size="0 0 1" friction=".2"/>'
+BOX = '<geom name="box" type="box" size=".1 .1 .1" mass=".5" friction=".2"/>'
 
 
 class Run(NamedTuple):
     seconds: Floats  # of each step
     iterations: float
-    unconverged: float
     bytes: int
 
 
@@ -69,34 +76,21 @@ class Delassus:
 
 def mat_text(width: int = 24) -> str:
     """The arm's drive grows with the mat, so that all fold alike."""
-    text, scale = (PROJECT / "scenes/mat.xml").read_text(), width / 24
-    for old, new in (
+    scale = width / 24
+    return edited_text(
+        "mat",
         ('count="31 24 2"', f'count="31 {width} 2"'),
         ('30 23 1"', f'30 {width - 1} 1"'),
         ('mass="0.35"', f'mass="{0.35 * scale}"'),
         ('damping="2"', f'damping="{2 * scale}"'),
         ('kp="10"', f'kp="{10 * scale}"'),
-    ):
-        assert old in text
-        text = text.replace(old, new)
-    return text
-
-
-def open_scene(model: stiction.Model, key: str, worlds: int = 1, **options: Any) -> stiction.Batch:
-    return stiction.Batch(model, worlds, keyframe=key, backend="cpu", **{"threads": 1, **options})
-
-
-def seconds_of_step(batch: stiction.Batch) -> float:
-    start = time.perf_counter()
-    batch.step()
-    return time.perf_counter() - start
+    )
 
 
 def run(batch: stiction.Batch, steps: int) -> Run:
-    seconds = np.array([seconds_of_step(batch) for _ in range(steps)])
+    seconds = np.array([seconds_of(batch.step) for _ in range(steps)])
     totals = batch.statistics()
-    missed = totals.unconverged_steps / totals.world_steps
-    return Run(seconds, totals.iterations_mean, missed, totals.bytes)
+    return Run(seconds, totals.iterations_mean, totals.bytes)
 
 
 def solved_impulses(batch: stiction.Batch, before: dict[str, Any]) -> Any:
@@ -109,82 +103,70 @@ def solved_impulses(batch: stiction.Batch, before: dict[str, Any]) -> Any:
     return impulses
 
 
-def seconds_from(batch: stiction.Batch, state: Any) -> float:
-    batch.set_state(state)
-    return seconds_of_step(batch)
-
-
-def race_one_step(batch: stiction.Batch, idle: stiction.Batch, library: ctypes.CDLL) -> Floats:
-    """Both solvers get the same problem. `idle` takes one iteration, and so times all but COND."""
+def race_one_step(batch: stiction.Batch, library: ctypes.CDLL) -> list[float]:
+    """Both solvers get the same problem and warm start."""
     before = {name: getattr(batch, name).copy() for name in ("qpos", "qvel", "act")}
-    problem, state = batch.problem(), batch.get_state()
-    rest, whole = (min(seconds_from(b, state) for _ in range(3)) for b in (idle, batch))
+    problem, (cond, rest) = batch.problem(), solver_seconds(batch)
     start = time.perf_counter()
     local = Delassus(library, problem)
-    assembly = time.perf_counter() - start
+    pgs = time.perf_counter() - start
     residual = local.residual(solved_impulses(batch, before))
-    start = time.perf_counter()
-    sweeps = local.sweeps_until(residual, problem.guess)
-    sweeping = time.perf_counter() - start
-    return np.array([rest, whole - rest, assembly, sweeping, sweeps, residual, len(local.mu)])
+    return [rest, cond, pgs + seconds_of(local.sweeps_until, residual, problem.guess)]
 
 
-def race_pgs(model: stiction.Model, library: ctypes.CDLL) -> None:
-    batch, races = open_scene(model, "fold", precision="double"), []
-    idle = open_scene(model, "fold", precision="double", iterations=1)
+def race_pgs(mat: stiction.Model, library: ctypes.CDLL) -> Figure:
+    batch, races = open_scene(mat, keyframe="fold", precision="double"), []
     for _ in range(FOLD_STEPS // RACE_EVERY):
         batch.step(RACE_EVERY - 1)
-        races.append(race_one_step(batch, idle, library))
-    rest, cond, assembly, sweeping, sweeps, residual, contacts = np.mean(races, axis=0)
-    pgs = assembly + sweeping
-    print(
-        f"{contacts:.0f} contacts, to a residual of {residual:.1e} m/s: COND {1e3 * cond:.1f} ms; "
-        f"the Delassus matrix {1e3 * assembly:.0f} ms and {sweeps:.0f} sweeps "
-        f"{1e3 * sweeping:.0f} ms, {pgs / cond:.0f} times as long (paper: 163), or "
-        f"{(pgs + rest) / (cond + rest):.0f} times with the other {1e3 * rest:.1f} ms of a step"
+        races.append(race_one_step(batch, library))
+    rest, cond, pgs = np.mean(races, axis=0)
+    return Figure(
+        "Mat: times faster than PGS on CHOLMOD's Delassus matrix, at the same residual; with the "
+        "rest of the step",
+        [pgs / cond, (pgs + rest) / (cond + rest)],
+        "163",
     )
 
 
-def report_overlap(model: stiction.Model) -> None:
-    batch, deepest = open_scene(model, "fold", threads=2, listed_contacts=4000), []
-    gaps = batch.contact_dist
-    for _ in range(FOLD_STEPS):
+def deepest_overlap(batch: stiction.Batch, steps: int) -> float:
+    """In mm."""
+    gaps, deepest = batch.contact_dist, 0.0
+    for _ in range(steps):
         batch.step()
-        deepest.append(-1e3 * gaps[0, : batch.ncon[0]].min(initial=0))
-    print(
-        f"deepest overlap of a step: {np.mean(deepest):.4f} mm on average (paper: 0.0033), "
-        f"{max(deepest):.4f} mm at most"
+        deepest = max(deepest, -1e3 * gaps[0, : batch.ncon[0]].min(initial=0))
+    return deepest
+
+
+def folding(mat: stiction.Model) -> Iterator[Figure]:
+    two = run(open_scene(mat, keyframe="fold", threads=2), FOLD_STEPS)
+    listing = open_scene(mat, keyframe="fold", threads=2, listed_contacts=4000)
+    yield Figure(
+        "Mat: iterations; deepest overlap in mm; ms for a step of 10 ms on two threads",
+        [two.iterations, deepest_overlap(listing, FOLD_STEPS), 1e3 * two.seconds.mean()],
+        "40; 0.0033",
+    )
+    plain = run(open_scene(mat, keyframe="fold", stepping="frobenius", iterations=100_000), 100)
+    one = run(open_scene(mat, keyframe="fold"), 100)
+    yield Figure(
+        "Times the iterations without Chebyshev's acceleration",
+        plain.iterations / one.iterations,
+        "2.2 to 5.0",
+    )
+    wide = run(open_scene(stiction.Model.from_string(mat_text(240)), keyframe="fold"), 100)
+    yield Figure(
+        "Time and memory for each node, at ten times the nodes",
+        [wide.seconds.sum() / one.seconds.sum() / 10, wide.bytes / one.bytes / 10],
+        "linear",
+    )
+    many, alone = (run(open_scene(mat, n, keyframe="fold", threads=2), 25) for n in (64, 1))
+    yield Figure("64 mats against one", many.seconds.sum() / alone.seconds.sum())
+    yield Figure(
+        "Seconds for the first second on one thread: ours; MuJoCo's; its longest stable step in ms",
+        [one.seconds.sum(), *mujoco_second()],
     )
 
 
-def report_speed(model: stiction.Model) -> Run:
-    two = run(open_scene(model, "fold", threads=2), FOLD_STEPS)
-    print(
-        f"two threads: {1e3 * two.seconds.mean():.1f} ms for a step of 10 ms, and "
-        f"{1e3 * two.seconds.reshape(-1, 100).mean(axis=1).max():.1f} ms in the slowest second; "
-        f"{two.iterations:.0f} iterations, {two.unconverged:.1%} of steps unconverged"
-    )
-    plain = run(open_scene(model, "fold", stepping="frobenius", iterations=100_000), 100)
-    fast = run(open_scene(model, "fold"), 100)
-    print(
-        f"the first second without Chebyshev: {plain.iterations:.0f} iterations, "
-        f"{plain.iterations / fast.iterations:.1f} times as many (paper: 2.2 to 5.0)"
-    )
-    return fast
-
-
-def report_growth(model: stiction.Model, one: Run) -> None:
-    wide = run(open_scene(stiction.Model.from_string(mat_text(240)), "fold"), len(one.seconds))
-    print(
-        f"ten times the nodes: {wide.seconds.sum() / one.seconds.sum() / 10:.2f} times the time "
-        f"and {wide.bytes / one.bytes / 10:.2f} times the memory for each, of "
-        f"{one.bytes / 1488:,.0f} bytes"
-    )
-    many, alone = (run(open_scene(model, "fold", n, threads=2), 25) for n in (64, 1))
-    print(f"64 worlds, on two threads: {many.seconds.sum() / alone.seconds.sum():.0f} times one")
-
-
-def report_mujoco(one: Run) -> None:
+def mujoco_second() -> tuple[float, float]:
     """Its elasticity is explicit, so it gets the longest of these steps at which it stays calm."""
     mujoco.set_mju_user_warning(len)  # or it writes a log; a lambda would keep this module alive
     text = mat_text().replace('radius="0"', 'radius="0.0001"')
@@ -198,35 +180,89 @@ def report_mujoco(one: Run) -> None:
             mujoco.mj_step(model, data)
             calm = not data.warning.number.any() and np.abs(data.qvel).max() < 10
         if calm:
-            print(
-                f"the first second on one thread: {one.seconds.sum():.2f} s, and in MuJoCo "
-                f"{mujoco.__version__} {time.perf_counter() - start:.0f} s at {1e3 * step:g} ms"
-            )
-            return
-    print("MuJoCo was unstable at every step tried")
+            return time.perf_counter() - start, 1e3 * step
+    return np.nan, np.nan
 
 
-def report_scenes() -> None:
-    for name, key, steps, papers in (
-        ("soft_ball", "lift", 100, 38),
-        ("cable", "wind", 1500, 18),
-        ("soft_gripper", "lift", 100, 31),
-    ):
-        result = run(open_scene(stiction.Model.load(name), key, threads=2), steps)
-        print(
-            f"{name}: {1e3 * result.seconds.mean():.1f} ms a step, {result.iterations:.0f} "
-            f"iterations (paper: {papers}), {result.unconverged:.1%} of steps unconverged"
-        )
+def other_scene(name: str, key: str, steps: int, paper: str, library: ctypes.CDLL) -> Figure:
+    """The paper's rivals all begin with the Delassus matrix, so that alone is a bound on them."""
+    batch = open_scene(name, keyframe=key, threads=2, listed_contacts=4000)
+    overlap, totals = deepest_overlap(batch, steps), batch.statistics()
+    alone = open_scene(name, precision="double")
+    alone.set_state(batch.get_state())
+    assembly = seconds_of(Delassus, library, alone.problem())
+    return Figure(
+        f"{name}: iterations; % of steps unconverged; overlap in mm; times faster than its "
+        "Delassus matrix alone",
+        [
+            totals.iterations_mean,
+            100 * totals.unconverged_steps / steps,
+            overlap,
+            assembly / solver_seconds(alone)[0],
+        ],
+        paper,
+    )
 
 
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--baseline", type=Path, default=Path("build/libstiction_delassus.so"))
-    baseline = ctypes.CDLL(os.fspath(parser.parse_args().baseline.resolve()))
+def sinking(gain: float) -> float:
+    """In mm. The paper has no gap term, so the box is put back on the floor after each step."""
+    model = model_of(f'{FLOOR}<body pos="0 0 .1"><freejoint/>{BOX}</body>')
+    tight: dict[str, Any] = {"precision": "double", "tolerance": 1e-10, "iterations": 100_000}
+    batch, sunk = (
+        open_scene(model, dt=0.01, integrator="midpoint", softness=1 / gain, **tight),
+        [0.0],
+    )
+    batch.qfrc_applied[0, 1] = 2
+    for _ in range(100):
+        batch.step()
+        sunk.append(sunk[-1] + 0.1 - batch.qpos[0, 2])
+        batch.qpos[0, 2:] = 0.1, 1, 0, 0, 0
+    return 1e3 * float(np.mean(sunk))
+
+
+def anisotropic_error() -> float:
+    """Maximal dissipation slows a box by g mu_k^2 v_k / |mu v| along each axis."""
+    slides = "".join(f'<joint type="slide" axis="{axis}"/>' for axis in ("1 0 0", "0 1 0", "0 0 1"))
+    pair = '<contact><pair geom1="floor" geom2="box" friction=".1 .4"/></contact>'
+    model = model_of(f'{FLOOR}<body pos="0 0 .1">{slides}{BOX}</body>', pair)
+    batch = open_scene(model, solver="cond", precision="double", dt=0.01, tolerance=1e-7)
+    batch.qvel[0, :2], mu = 1, np.array([0.4, 0.1])
+    v = batch.rollout(np.zeros((40, 0)))["qvel"][0, :, :2]
+    loss = 0.01 * 9.81 * mu**2 * v[1:] / np.linalg.norm(mu * v[1:], axis=1, keepdims=True)
+    return float(np.abs(np.diff(v, axis=0) + loss).max())
+
+
+def inverse_error() -> float:
+    batch = open_scene(
+        "soft_ball",
+        cone="convex",
+        softness=1e-3,
+        precision="double",
+        tolerance=1e-7,
+        iterations=10_000,
+    )
+    forces, start = batch.contact_force, batch.get_state()
+    batch.step()
+    found, after = forces.copy(), batch.qvel.copy()
+    batch.set_state(start)
+    batch.inverse_contact(after)
+    return float(np.abs(forces - found).max())
+
+
+def measure(setup: Setup) -> Iterator[Figure]:
+    library = ctypes.CDLL(os.fspath(setup.build / "libstiction_delassus.so"))
+    yield Figure(
+        "Box, z error in mm at gains of 1e3; 1e4; 1e5",
+        [sinking(gain) for gain in (1e3, 1e4, 1e5)],
+        "0.6131; 0.0612; 0.0061",
+    )
+    yield Figure(
+        "Anisotropic box: m/s off maximal dissipation, in a step", anisotropic_error(), "follows it"
+    )
+    yield Figure("Inverse contact force, error in mN", 1e3 * inverse_error(), "0.1 to 0.5")
     mat = stiction.Model.from_string(mat_text())
-    race_pgs(mat, baseline)
-    report_overlap(mat)
-    first_second = report_speed(mat)
-    report_growth(mat, first_second)
-    report_scenes()
-    report_mujoco(first_second)
+    yield race_pgs(mat, library)
+    yield from folding(mat)
+    yield other_scene("soft_ball", "lift", 100, "38; none; 0.0058; 80", library)
+    yield other_scene("cable", "wind", 1500, "18; none; not given; 46", library)
+    yield other_scene("soft_gripper", "lift", 100, "31; none; not given; 30", library)

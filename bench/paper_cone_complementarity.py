@@ -1,12 +1,8 @@
-#!/usr/bin/env python3
-"""Silos of spheres: memory, time and overlap by size, MuJoCo beside them, and fleets of forklifts.
-It takes about five minutes, most of them for the largest silo to settle."""
+"""Tasora and Anitescu, "A matrix-free cone complementarity approach for solving large-scale,
+nonsmooth, rigid body dynamics": the box of spheres, fleets of forklifts, and silos."""
 
 import functools
-import re
-import time
-from collections.abc import Callable
-from pathlib import Path
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import mujoco
@@ -15,9 +11,9 @@ from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
 import stiction
+from figures import Figure, Floats, Setup, edited, open_scene, seconds_of
 
-RADIUS, LAYERS, SETTLING_STEPS, TIMED_STEPS = 0.01, 10, 300, 20
-PROJECT = Path(__file__).resolve().parents[1]
+RADIUS, LAYERS, SETTLING_STEPS, TIMED_STEPS, SWEEPS = 0.01, 10, 300, 20, 80
 
 
 class Silo(NamedTuple):
@@ -49,10 +45,7 @@ def silo_text(columns: int, rows: int) -> str:
 
 
 def seconds_each(step: Callable[[], object], steps: int = TIMED_STEPS) -> float:
-    start = time.perf_counter()
-    for _ in range(steps):
-        step()
-    return (time.perf_counter() - start) / steps
+    return sum(seconds_of(step) for _ in range(steps)) / steps
 
 
 def overlap_in_radii(qpos: NDArray[np.floating]) -> float:
@@ -62,23 +55,28 @@ def overlap_in_radii(qpos: NDArray[np.floating]) -> float:
 
 
 def settle(columns: int, rows: int, threads: int) -> Silo:
-    text, spheres = silo_text(columns, rows), columns * rows * LAYERS
-    start = time.perf_counter()
-    batch = stiction.Batch(stiction.Model.from_string(text), 1, backend="cpu", threads=threads)
-    loading = time.perf_counter() - start
+    text = silo_text(columns, rows)
+    batch = open_scene(stiction.Model.from_string(text), threads=threads)
     batch.step(SETTLING_STEPS)
-    seconds = seconds_each(batch.step)
-    print(
-        f"{spheres:,} spheres, {threads} thread(s): {batch.ncon[0]:,} contacts, "
-        f"{batch.statistics().bytes / spheres:,.0f} bytes each, {1e3 * seconds:.1f} ms a step "
-        f"({1e6 * seconds / spheres:.2f} µs each), overlap {overlap_in_radii(batch.qpos):.2%} of a "
-        f"radius, loaded in {1e6 * loading / spheres:.1f} µs each",
-        flush=True,
+    return Silo(text, batch, seconds_each(batch.step))
+
+
+def describe(silo: Silo, paper: str = "") -> Figure:
+    batch, spheres = silo.batch, silo.batch.model.nv // 6
+    return Figure(
+        f"{spheres:,} spheres on {batch.options['threads']} thread(s): contacts; bytes each; "
+        "ms a step; overlap in % of a radius",
+        [
+            batch.ncon[0],
+            batch.statistics().bytes // spheres,
+            1e3 * silo.seconds,
+            100 * overlap_in_radii(batch.qpos),
+        ],
+        paper,
     )
-    return Silo(text, batch, seconds)
 
 
-def compare_with_mujoco(silo: Silo) -> None:
+def compare_with_mujoco(silo: Silo) -> Iterator[Figure]:
     """From our settled state, once its own softer contacts have had some steps to give."""
     model = mujoco.MjModel.from_xml_string(silo.text)
     for name, steps in (("CG", 50), ("NEWTON", 1)):
@@ -87,29 +85,73 @@ def compare_with_mujoco(silo: Silo) -> None:
         data.qpos, data.qvel = silo.batch.qpos[0], silo.batch.qvel[0]
         mujoco.mj_step(model, data, steps)
         seconds = seconds_each(functools.partial(mujoco.mj_step, model, data), steps)
-        print(
-            f"MuJoCo {mujoco.__version__}, {name}: {1e3 * seconds:.0f} ms a step, "
-            f"{seconds / silo.seconds:.1f} times ours, overlap {overlap_in_radii(data.qpos):.2%}",
-            flush=True,
+        yield Figure(
+            f"The same in MuJoCo, with {name}: times as long; overlap",
+            [seconds / silo.seconds, 100 * overlap_in_radii(data.qpos)],
         )
 
 
-def report_fleet(side: int) -> None:
-    scene = (PROJECT / "scenes/forklifts.xml").read_text()
-    model = stiction.Model.from_string(re.sub('count="8"', f'count="{side}"', scene))
-    batch = stiction.Batch(model, 1, backend="cpu", threads=1, solver="subadmm", iterations=20)
+def fleet(side: int) -> Figure:
+    model = edited("forklifts", ('count="8"', f'count="{side}"'))
+    batch = open_scene(model, solver="subadmm", iterations=20)
     batch.step(100)
     seconds = seconds_each(batch.step)
-    print(
-        f"{side**2:,} forklifts, 20 iterations: {batch.ncon[0]:,} contacts, "
-        f"{1e3 * seconds:.1f} ms a step ({1e6 * seconds / side**2:.1f} µs each)",
-        flush=True,
+    return Figure(
+        f"{side**2:,} forklift(s), 20 iterations: contacts; ms a step; µs each",
+        [batch.ncon[0], 1e3 * seconds, 1e6 * seconds / side**2],
+        "linear, to 550 ms" if side == 40 else "",
     )
 
 
-if __name__ == "__main__":
-    compare_with_mujoco(settle(20, 10, threads=1))
-    for trucks in (10, 20, 40):
-        report_fleet(trucks)
-    small, large = (settle(*size, threads=2).seconds for size in ((34, 50), (125, 136)))
-    print(f"time for each sphere, at ten times the spheres: {large / small / 10:.2f} times")
+def nearest_in_cone(x: Floats, mu: Floats) -> Floats:
+    slip = np.linalg.norm(x[:, 1:], axis=1)
+    load = np.maximum(x[:, 0] + mu * slip, 0) / (1 + mu**2)
+    edge = np.c_[load, x[:, 1:] * (mu * load / np.maximum(slip, 1e-300))[:, None]]
+    return np.where((slip <= mu * x[:, 0])[:, None], x, edge)
+
+
+def residual_left(problem: stiction.Problem, at_once: bool, omega: float, share: float) -> float:
+    """The paper's iteration, whose two factors the product does not expose, from no impulses."""
+    J, mu = problem.J.toarray(), np.array(problem.mu)
+    response = np.linalg.solve(problem.A.toarray(), J.T)
+    G, q = J @ response, response.T @ np.array(problem.b) + np.array(problem.e)
+    g, x = G.diagonal().reshape(-1, 3).mean(axis=1, keepdims=True), np.zeros((len(mu), 3))
+
+    def change(first: int, end: int, step: float) -> Floats:
+        u = (G[3 * first : 3 * end] @ x.ravel() + q[3 * first : 3 * end]).reshape(-1, 3)
+        return nearest_in_cone(x[first:end] - step * u / g[first:end], mu[first:end]) - x[first:end]
+
+    before, width = np.abs(g * change(0, len(mu), 1)).max(), len(mu) if at_once else 1
+    for first in SWEEPS * list(range(0, len(mu), width)):
+        x[first : first + width] += share * change(first, first + width, omega)
+    return float(np.abs(g * change(0, len(mu), 1)).max() / before)
+
+
+def sphere_box(layers: int) -> Iterator[Figure]:
+    batch = open_scene(edited("sphere_box", ('count="11"', f'count="{layers}"')))
+    batch.step(1000)
+    problem, start = (
+        batch.problem(),
+        f"{20 * layers} spheres, share of the residual left by {SWEEPS}",
+    )
+    yield Figure(
+        f"{start} PGS sweeps: ω 1; ω 0.2; ω 1 with λ 0.5",
+        [residual_left(problem, False, *factors) for factors in ((1, 1), (0.2, 1), (1, 0.5))],
+        "converges at ω 1",
+    )
+    yield Figure(
+        f"{start} of PGJ: ω 1; ω 0.2",
+        [residual_left(problem, True, omega, 1) for omega in (1, 0.2)],
+        "needs ω 0.2",
+    )
+
+
+def measure(setup: Setup) -> Iterator[Figure]:
+    for layers in (3, 11):
+        yield from sphere_box(layers)
+    yield from map(fleet, (1, 10, 20, 40))
+    silo = settle(20, 10, threads=1)
+    yield describe(silo)
+    yield from compare_with_mujoco(silo)
+    yield describe(settle(34, 50, threads=2))
+    yield describe(settle(125, 136, threads=2), "over 500,000; linear memory")

@@ -1,25 +1,29 @@
-#!/usr/bin/env python3
-"""Constrained forward dynamics against Pinocchio's constraintDynamics, in double precision.
+"""Carpentier, Budhiraja and Mansard, "Proximal and Sparse Resolution of Constrained Dynamic
+Equations", in double precision.
 
-Each robot is FILE:LINK,LINK,... The links are held one more at a time, with 6 rows each, or 3 if
-a name ends in /3. A URDF with several links gets a floating base. Times are CPU time on one core,
-less what the same Python call takes on a robot of one joint.
+Each robot is FILE:LINK,LINK,... A link is held with 6 rows, or 3 if its name ends in /3. A URDF
+with several gets a floating base. Times are CPU time on one core, less what the same Python call
+takes on a robot of one joint.
 """
 
-import argparse
 import tempfile
 import time
-import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pinocchio as pin
+import scipy.linalg
 
 import stiction
+from figures import PROJECT, Figure, Setup, model_of, open_scene
+from stiction._constrained import Frame
 from stiction._model import kind_number
 
+STAND_IN = f"{PROJECT}/scenes/quadruped.xml:" + ",".join(
+    f"{end}_{side}_shin/3" for end in ("front", "rear") for side in ("left", "right")
+)
 WORLDS, ROUNDS = 256, 30
 ONE_JOINT = """<robot name="one"><link name="a"/><link name="b"><inertial><mass value="1"/>
 <inertia ixx="1" iyy="1" izz="1" ixy="0" ixz="0" iyz="0"/></inertial></link>
@@ -59,12 +63,18 @@ def pinocchio_time(path: Path, floating: bool, held: Held) -> float:
     return microseconds(lambda: pin.constraintDynamics(*arguments), 200)
 
 
-def stiction_time(path: Path, floating: bool, held: Held, worlds: int) -> float:
-    """Of one call, with one iteration as Pinocchio has."""
+def moving_batch(path: Path, floating: bool, worlds: int) -> stiction.Batch:
     model = stiction.Model.load(path, floating_base=floating and path.suffix != ".xml")
-    batch = stiction.Batch(model, worlds, backend="cpu", precision="double", threads=1)
+    batch = open_scene(model, worlds, precision="double")
     batch.qvel[:] = np.random.default_rng(0).uniform(-0.5, 0.5, batch.qvel.shape)
     batch.step(20)
+    return batch
+
+
+def stiction_time(path: Path, floating: bool, held: Held, worlds: int) -> float:
+    """Of one call, with one iteration as Pinocchio has."""
+    batch = moving_batch(path, floating, worlds)
+    model = batch.model
     rows = sum(count for _, count in held)
     frames = [(kind_number("body"), model.find("body", name), count) for name, count in held]
     out = np.empty((worlds, model.nv)), np.empty((worlds, rows))
@@ -73,35 +83,65 @@ def stiction_time(path: Path, floating: bool, held: Held, worlds: int) -> float:
     return microseconds(lambda: batch._core.constrained_dynamics(*arguments), 1 + 200 // worlds)
 
 
-def main() -> None:
-    warnings.simplefilter("ignore", stiction.errors.ModelWarning)
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("robots", nargs="+", metavar="FILE:LINK,...")
-    robots = parser.parse_args().robots
+def dense_time(order: int) -> float:
+    """Of LAPACK's Cholesky factorisation alone."""
+    matrix = np.asfortranarray(np.eye(order) + 1)
+    return microseconds(lambda: scipy.linalg.lapack.dpotrf(matrix), 200)
+
+
+def duplicates(path: Path, held: Held) -> Figure:
+    """Without regularisation the inverse inertia is singular, as its rank shows."""
+    batch, residual = moving_batch(path, len(held) > 1, 1), np.zeros(1)
+    frames: list[Frame] = [("body", name, rows) for name, rows in 2 * held]
+    batch.constrained_dynamics(frames, residual=residual)
+    inverse = batch.operational_inertia(frames, damping=1e-12)[1][0]
+    return Figure(
+        "The last of them with each link held twice: rows; their rank; residual",
+        [len(inverse), np.linalg.matrix_rank(inverse, rtol=1e-10), residual[0]],
+        "solved, where no regularisation fails",
+    )
+
+
+def four_bar() -> Figure:
+    """A planar loop, of which one row is redundant."""
+    bar = '<joint axis="0 1 0"/><geom type="capsule" size=".01" fromto="0 0 0 {}" contype="0"/>'
+    model = model_of(
+        f'<body>{bar.format("0 0 .1")}<body pos="0 0 .1">{bar.format(".3 0 .1")}'
+        f'<body name="rocker" pos=".3 0 .1">{bar.format("0 0 -.2")}<site pos="0 0 -.2"/>'
+        "</body></body></body>",
+        '<equality><connect body1="rocker" anchor="0 0 -.2"/></equality>',
+    )
+    batch = open_scene(model, solver="kkt", precision="double")
+    ends = batch.rollout(np.zeros((2000, 0)), record="site_xpos")["site_xpos"]
+    gap = np.linalg.norm(ends[0, :, 0] - (0.3, 0, 0), axis=1).max()
+    return Figure("A four-bar, over 4 s: widest gap in mm", 1e3 * gap, "solved")
+
+
+def measure(setup: Setup) -> Iterator[Figure]:
     with tempfile.TemporaryDirectory() as folder:
         trivial = Path(folder) / "one.urdf"
         trivial.write_text(ONE_JOINT)
-        their_call, our_call = (
-            pinocchio_time(trivial, False, []),
-            stiction_time(trivial, False, [], 1),
-        )
-    print("robot            rows  Pinocchio  in a batch  ratio    alone  ratio   (microseconds)")
-    for robot in robots:
+        their_call = pinocchio_time(trivial, False, [])
+        our_call = stiction_time(trivial, False, [], 1)
+    for robot in setup.held or [STAND_IN]:
         file, _, links = robot.rpartition(":")
         path = Path(file)
         held = [
             (link.removesuffix("/3"), 3 if link.endswith("/3") else 6) for link in links.split(",")
         ]
-        for count in range(len(held) + 1):
-            case = path, len(held) > 1, held[:count]
-            theirs = pinocchio_time(*case) - their_call
-            each = stiction_time(*case, WORLDS) / WORLDS
-            alone = stiction_time(*case, 1) - our_call
-            print(
-                f"{path.parent.name:16} {sum(rows for _, rows in case[2]):4} {theirs:10.2f}"
-                f" {each:11.2f} {theirs / each:6.1f} {alone:8.2f} {theirs / alone:6.1f}"
+        name = path.parent.name if setup.held else "Our quadruped, standing in"
+        for case in ((path, len(held) > 1, held[:count]) for count in (0, len(held))):
+            rows = sum(count for _, count in case[2])
+            order = moving_batch(*case[:2], 1).model.nv + rows
+            yield Figure(
+                f"{name}, {rows} rows, µs: ours in a batch; alone; Pinocchio; dense Cholesky",
+                [
+                    stiction_time(*case, WORLDS) / WORLDS,
+                    stiction_time(*case, 1) - our_call,
+                    pinocchio_time(*case) - their_call,
+                    dense_time(order) - dense_time(1),
+                ],
+                "factorisation under half of dense",
             )
-
-
-if __name__ == "__main__":
-    main()
+    yield duplicates(path, held)
+    yield four_bar()

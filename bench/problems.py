@@ -1,19 +1,16 @@
-#!/usr/bin/env python3
 """The solvers on problems by themselves: residual against time, and FCLIB files beside Siconos.
 
-Times are the CPU's, on one thread. It needs the installed package, SciPy and Matplotlib; for
-Siconos, a build that found it (Debian's libsiconos-numerics-dev).
+Times are the CPU's, on one thread. Siconos needs a build that found it (Debian's
+libsiconos-numerics-dev).
 """
 
-import argparse
 import ctypes
 import os
 import time
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
-
-os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -21,8 +18,9 @@ import scipy.sparse
 import scipy.sparse.linalg
 
 import stiction
+from figures import Figure, Setup
 
-TOLERANCE = 1e-8
+TOLERANCE, MOST_SECONDS = 1e-8, 10
 SICONOS_SOLVERS = ("NSGS", "ADMM", "Newton")
 METHODS: dict[str, stiction.SolveOptions] = {
     "auto": {},
@@ -144,42 +142,18 @@ class Siconos:
             tolerance = np.fmin(TOLERANCE * np.linalg.norm(q) / largest / 2, TOLERANCE)
 
 
-def cell(seconds: float, error: float) -> str:
-    return f"{float(f'{1e3 * seconds:.2g}'):g} ms" if error <= TOLERANCE else f"({error:.0e})"
-
-
-def compare(folder: Path, library: Path, seconds: float) -> None:
+def measure(setup: Setup) -> Iterator[Figure]:
+    plot(setup.out / "residuals.png", 1)
+    library = setup.build / "libstiction_siconos.so"
     siconos = Siconos(library) if library.exists() else None
     peers = SICONOS_SOLVERS if siconos else ()
-    if not siconos:
-        print(f"There is no {library}, so Siconos is left out.\n")
-    print("| Problem | Contacts | `auto` |", *(f"{name} |" for name in peers))
-    print("|---" * (3 + len(peers)) + "|")
-    for path in sorted(folder.glob("*.hdf5")):
+    for path in sorted(setup.fclib.glob("*.hdf5")) if setup.fclib else ():
         problem = stiction.Problem.load(path)
-        found, spent = timed_solve(problem, measure="error", time_limit=seconds)
-        cells = [path.stem, str(np.size(problem.mu)), cell(spent, found.error)]
-        if siconos:
-            cells += [cell(*siconos.race(problem, k, seconds)) for k in range(len(peers))]
-        print("|", " | ".join(cells), "|", flush=True)
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path, nargs="?", help="of FCLIB files, to compare on")
-    parser.add_argument("--plot", type=Path, help="write residual against time to this image")
-    parser.add_argument("--seconds", type=float, default=10, help="for each solve (10)")
-    parser.add_argument("--siconos", type=Path, default=Path("build/libstiction_siconos.so"))
-    args = parser.parse_args()
-    if not (args.plot or args.folder):
-        parser.error("give a folder, --plot or both")
-    if args.folder and not any(args.folder.glob("*.hdf5")):
-        parser.error(f"{args.folder} has no .hdf5 files")
-    if args.plot:
-        plot(args.plot, min(args.seconds, 1))
-    if args.folder:
-        compare(args.folder, args.siconos, args.seconds)
-
-
-if __name__ == "__main__":
-    main()
+        found, spent = timed_solve(problem, measure="error", time_limit=MOST_SECONDS)
+        runs = [(spent, found.error)]
+        runs += [siconos.race(problem, k, MOST_SECONDS) for k in range(len(peers)) if siconos]
+        yield Figure(
+            f"{path.stem}, {np.size(problem.mu)} contacts, ms to 1e-8: "
+            + "; ".join(("auto", *peers)),
+            [1e3 * seconds if error <= TOLERANCE else np.nan for seconds, error in runs],
+        )

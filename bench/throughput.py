@@ -1,32 +1,45 @@
-#!/usr/bin/env python3
-"""Stiction against MuJoCo on one core, and what a large batch takes to start and to hold.
+"""Robots against MuJoCo; then the first of them by worlds and threads, and under a planner."""
 
-Both engines start at the model's first keyframe and follow the same random controls. Needs NumPy,
-h5py and MuJoCo, and a build of the project.
-"""
-
-import argparse
 import json
+import os
 import subprocess
-import tempfile
 import time
-from pathlib import Path
+from collections.abc import Iterator
 from typing import Any
 
-import h5py
+import matplotlib.pyplot as plt
 import mujoco
+import mujoco.rollout
 import numpy as np
 
-PROJECT = Path(__file__).resolve().parents[1]
-WORLDS, STEPS, HOLD = 256, 1000, 10
-MUJOCO_WORLDS = 16
-LARGE_BATCH = 4096
-REPEATS = 5
-PARAMETERS = [
+import stiction
+from figures import Figure, Setup, open_scene, seconds_of
+from workload import HOLD, Workload
+
+WORLDS, MUJOCO_WORLDS, LARGE_BATCH, STEPS, ROUNDS = 256, 16, 4096, 1000, 5
+ROLLOUTS, HORIZON = 256, 50
+BATCH_SIZES = (1, 4, 16, 64, 256, 1024, 4096)
+CORES = len(os.sched_getaffinity(0))
+PARAMETERS = (
     *("body_mass", "body_ipos", "body_inertia", "body_iquat", "geom_friction", "pair_friction"),
     *("geom_size", "site_pos", "site_quat", "qpos0", "dof_armature", "dof_damping"),
     *("dof_frictionloss", "actuator_gainprm", "actuator_biasprm", "actuator_forcerange", "gravity"),
-]
+)
+
+
+def speed(work: Workload, worlds: int, steps: int = STEPS, **options: Any) -> float:
+    """A world has one factor on all that varies, or a servo's gain would part from its bias."""
+    batch = open_scene(stiction.Model.load(work.path), worlds, **options)
+    factors = np.random.default_rng(1).uniform(0.95, 1.05, worlds)
+    for name in batch.vary:
+        setattr(batch.params, name, np.multiply.outer(factors, getattr(batch.model, name)))
+    batch.update_params()
+    batch.qpos = work.qpos
+    controls = work.controls(worlds, steps).astype(batch.dtype)
+    start = time.perf_counter()
+    for batch.ctrl in controls.swapaxes(0, 1):
+        batch.step(HOLD)
+    return worlds * steps / (time.perf_counter() - start)
 
 
 def run_json(*words: object) -> Any:
@@ -37,103 +50,90 @@ def run_json(*words: object) -> Any:
     return json.loads(done.stdout)
 
 
-def start_of(model: Any, grasp: bool) -> tuple[Any, Any]:
-    """The first keyframe's pose, and controls that centre servos on it."""
-    qpos = model.key_qpos[0] if model.nkey else model.qpos0
-    joint_angles = qpos[model.jnt_qposadr[model.actuator_trnid[:, 0] % model.njnt]]
-    servo = (model.actuator_trntype == 0) & (model.actuator_biasprm[:, 1] < 0)
-    ctrl = np.where(servo, joint_angles, model.actuator_ctrlrange.mean(axis=1))
-    if grasp:
-        qpos, ctrl = model.key("pregrasp").qpos, model.key("pregrasp").ctrl.copy()
-        ctrl[-1] = model.actuator_ctrlrange[-1, 0]
-    return qpos, ctrl
-
-
-def write_workload(model: Any, arguments: argparse.Namespace, path: Path) -> None:
-    """Controls are uniform over a share of each range."""
-    qpos, center = start_of(model, arguments.grasp)
-    low, high = model.actuator_ctrlrange.T
-    noise = np.random.default_rng(0).uniform(-0.5, 0.5, (WORLDS, STEPS // HOLD, model.nu))
-    if arguments.grasp:
-        noise[..., -1] = 0
-    with h5py.File(path, "w") as file:
-        file["qpos"] = qpos[None]
-        file["ctrl"] = np.clip(center + arguments.share * (high - low) * noise, low, high)
-
-
-def add_parameters(model: Any, path: Path) -> None:
-    """Gives each world its own of every parameter, within 5 % of the model's.
-
-    A world has one factor for all, or a servo's gain would part from its bias and move its target.
-    """
-    factors = np.random.default_rng(1).uniform(0.95, 1.05, WORLDS)
-    with h5py.File(path, "a") as file:
-        for name in PARAMETERS:
-            values = getattr(model.opt if name == "gravity" else model, name)
-            file[name] = np.multiply.outer(factors, values)
-
-
-def mujoco_speed(model: Any, workload: Path) -> float:
-    with h5py.File(workload) as file:
-        qpos, controls = file["qpos"][0], file["ctrl"][:MUJOCO_WORLDS]
-    data = mujoco.MjData(model)
-    start = time.perf_counter()
-    for rows in controls:
-        mujoco.mj_resetData(model, data)
-        data.qpos = qpos
-        for data.ctrl in rows:
-            mujoco.mj_step(model, data, HOLD)
-    return MUJOCO_WORLDS * STEPS / (time.perf_counter() - start)
-
-
-def first_step_seconds(program: Path, path: Path) -> float:
-    """From launching the program to its end, with one step of the large batch in between."""
-    start = time.perf_counter()
-    run_json(program, "run", path, f"--worlds={LARGE_BATCH}", "--steps=1", "--json")
-    return time.perf_counter() - start
-
-
-def measure(path: Path, arguments: argparse.Namespace, folder: Path) -> dict[str, Any]:
-    program, plain, varied = arguments.build / "stiction", folder / "plain.h5", folder / "varied.h5"
-    model = mujoco.MjModel.from_xml_path(str(path))
-    write_workload(model, arguments, plain)
-    write_workload(model, arguments, varied)
-    add_parameters(model, varied)
-
-    def run(workload: Path) -> Any:
-        options = [f"--input={workload}", f"--steps={STEPS}", f"--hold={HOLD}", "--threads=1"]
-        return run_json(
-            program, "run", path, *options, "--backend=cpu", f"--simd={arguments.simd}", "--json"
+def measure_robot(work: Workload, setup: Setup) -> dict[str, float]:
+    controls = work.controls(MUJOCO_WORLDS, STEPS)
+    rounds = [
+        (
+            speed(work, WORLDS),
+            work.mujoco_speed(controls),
+            speed(work, 1),
+            speed(work, WORLDS, vary=PARAMETERS),
         )
-
-    rounds = [(run(plain), run(varied), mujoco_speed(model, plain)) for _ in range(REPEATS)]
-    ours = np.array([[summary["steps_per_second"] for summary in pair] for *pair, _ in rounds])
+        for _ in range(ROUNDS)
+    ]
+    ours, theirs, alone, varied = np.transpose(rounds)
+    words = setup.build / "stiction", "run", work.path, f"--worlds={LARGE_BATCH}", "--steps=1"
+    footprint = run_json(setup.build / "stiction_footprint", work.path, LARGE_BATCH)
     return {
-        "model": str(path),
-        "cpu": "{device} ({simd})".format(**rounds[0][0]),
-        "mujoco": mujoco.__version__,
-        "steps_per_second": np.median(ours[:, 0]),
-        "times_mujoco": np.median(ours[:, 0] / [its for *_, its in rounds]),
-        "cost_of_varying_everything": np.median(ours[:, 0] / ours[:, 1]) - 1,
-        "first_step_seconds": max(first_step_seconds(program, path) for _ in range(REPEATS)),
-        **run_json(arguments.build / "stiction_footprint", path, LARGE_BATCH),
+        "World-steps a second on one core": np.median(ours),
+        "Times MuJoCo": np.median(ours / theirs),
+        "The same for one world alone": np.median(alone / theirs),
+        "Time with every parameter varied, against none": np.median(ours / varied),
+        "Seconds from launch to the end of the first step of 4,096 worlds": max(
+            seconds_of(run_json, *words, "--backend=cpu", "--json") for _ in range(ROUNDS)
+        ),
+        "Resident kB of that process, for each world": footprint["resident_per_world"] / 1e3,
+        "Allocations in 300 steps": footprint["allocations"],
     }
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("models", nargs="*", type=Path, default=[PROJECT / "scenes/quadruped.xml"])
-    parser.add_argument("--share", type=float, default=0.1, help="of each control range")
-    parser.add_argument(
-        "--grasp", action="store_true", help="start at 'pregrasp', and close the last actuator"
+def planner_milliseconds(work: Workload) -> list[float]:
+    """Both get the present state and the controls, and give every state on the way."""
+    controls = work.controls(ROLLOUTS, HORIZON).repeat(HOLD, axis=1)
+    batch = open_scene(stiction.Model.load(work.path), ROLLOUTS, threads=CORES)
+    datas = [mujoco.MjData(work.theirs) for _ in range(CORES)]
+    datas[0].qpos = work.qpos
+    kind = mujoco.mjtState.mjSTATE_FULLPHYSICS
+    state = np.zeros(mujoco.mj_stateSize(work.theirs, kind))
+    mujoco.mj_getState(work.theirs, datas[0], state, kind)
+
+    def ours() -> None:
+        batch.reset(qpos=work.qpos)
+        batch.rollout(controls)
+
+    def theirs() -> None:
+        mujoco.rollout.rollout(work.theirs, datas, state, controls)
+
+    return [1e3 * np.median([seconds_of(plan) for _ in range(ROUNDS)]) for plan in (ours, theirs)]
+
+
+def plot(
+    setup: Setup, ratios: dict[str, float], name: str, curves: dict[int, list[float]], theirs: float
+) -> None:
+    figure, (left, right) = plt.subplots(1, 2, figsize=(10, 3.2), layout="constrained")
+    left.bar_label(left.barh(list(ratios), list(ratios.values())), fmt="%.1f", padding=3)
+    left.invert_yaxis()
+    left.margins(x=0.1)
+    left.set(xlabel=f"times MuJoCo {mujoco.__version__}, on one core")
+    for threads, speeds in curves.items():
+        right.loglog(BATCH_SIZES, speeds, "o-", label=f"{threads} thread{'s' * (threads > 1)}")
+    right.axhline(theirs, color="gray", linestyle="--", label="MuJoCo, 1 thread")
+    right.set(xlabel=f"worlds of {name}", ylabel="world-steps a second")
+    right.legend(frameon=False)
+    figure.savefig(setup.out / "throughput.png", dpi=80)
+
+
+def measure(setup: Setup) -> Iterator[Figure]:
+    works = [Workload(*robot) for robot in setup.robots]
+    names = [f"{work.name} at {work.share:g}" for work in works]
+    results = [measure_robot(work, setup) for work in works]
+    yield Figure(f"Degrees of freedom: {'; '.join(names)}", [work.theirs.nv for work in works])
+    for what in results[0]:
+        yield Figure(what, [result[what] for result in results])
+
+    first, curves = works[0], {}
+    for threads in sorted({min(2**k, CORES) for k in range(CORES.bit_length() + 1)}):
+        curves[threads] = [
+            max(speed(first, n, 500, threads=threads) for _ in range(3 if n < 1024 else 2))
+            for n in BATCH_SIZES
+        ]
+        sizes = "; ".join(map(str, BATCH_SIZES))
+        yield Figure(f"{first.name} on {threads} thread(s), with {sizes} worlds", curves[threads])
+    yield Figure(
+        f"{ROLLOUTS} rollouts of {HORIZON} steps on {CORES} threads, in ms: ours; MuJoCo's",
+        planner_milliseconds(first),
     )
-    parser.add_argument("--simd", default="auto")
-    parser.add_argument("--build", type=Path, default=PROJECT / "build")
-    arguments = parser.parse_args()
-    with tempfile.TemporaryDirectory() as folder:
-        results = [measure(path, arguments, Path(folder)) for path in arguments.models]
-    print(json.dumps(results, indent=2))
-
-
-if __name__ == "__main__":
-    main()
+    ratios = {name: result["Times MuJoCo"] for name, result in zip(names, results, strict=True)}
+    plot(
+        setup, ratios, first.name, curves, first.mujoco_speed(first.controls(MUJOCO_WORLDS, STEPS))
+    )

@@ -1,0 +1,71 @@
+"""What every section of the report shares."""
+
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+import stiction
+
+PROJECT = Path(__file__).resolve().parents[1]
+Floats = NDArray[np.float64]
+
+
+class Setup(NamedTuple):
+    robots: list[tuple[Path, float]]  # each with the share of its control ranges to use
+    held: list[str]
+    fclib: Path | None
+    build: Path
+    out: Path
+
+
+class Figure(NamedTuple):
+    what: str
+    ours: Any  # a number, or several in the order that `what` gives
+    paper: str = ""
+
+
+def open_scene(scene: str | stiction.Model, worlds: int = 1, **options: Any) -> stiction.Batch:
+    model = stiction.Model.load(scene) if isinstance(scene, str) else scene
+    return stiction.Batch(model, worlds, backend="cpu", **{"threads": 1, **options})
+
+
+def edited_text(scene: str, *changes: tuple[str, str]) -> str:
+    text = (PROJECT / f"scenes/{scene}.xml").read_text()
+    for old, new in changes:
+        assert old in text, old
+        text = text.replace(old, new)
+    return text.replace('file="', f'file="{PROJECT}/scenes/')
+
+
+def edited(scene: str, *changes: tuple[str, str]) -> stiction.Model:
+    return stiction.Model.from_string(edited_text(scene, *changes))
+
+
+def model_of(bodies: str, rest: str = "") -> stiction.Model:
+    return stiction.Model.from_string(f"<mujoco><worldbody>{bodies}</worldbody>{rest}</mujoco>")
+
+
+def seconds_of(call: Callable[..., object], *arguments: Any) -> float:
+    start = time.perf_counter()
+    call(*arguments)
+    return time.perf_counter() - start
+
+
+def step_seconds(batch: stiction.Batch, state: Any) -> float:
+    batch.set_state(state)
+    return seconds_of(batch.step)
+
+
+def solver_seconds(batch: stiction.Batch, repeats: int = 3) -> tuple[float, float]:
+    """The next step's solver, and the rest: the same step with one iteration. It takes the step."""
+    options = {name: batch.options[name] for name in ("precision", "threads")}
+    solver = "cond" if batch.options["solver"] == "cond" else "subadmm"
+    idle = open_scene(batch.model, batch.worlds, solver=solver, iterations=1, **options)
+    state = batch.get_state()
+    pairs = [[step_seconds(own, state) for own in (idle, batch)] for _ in range(repeats)]
+    rest, whole = np.min(pairs, axis=0)
+    return whole - rest, rest

@@ -1,0 +1,115 @@
+#!/usr/bin/env python3
+"""Stiction's benchmark. It prints a table for each section, and writes them as JSON, with plots.
+
+It needs the installed package, a build, and bench/requirements.txt. The whole of it takes about a
+quarter of an hour on two cores. Published robots are given by path; without any, the bundled
+quadruped stands in for them.
+"""
+
+import argparse
+import importlib
+import json
+import math
+import os
+import warnings
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+os.environ["OPENBLAS_NUM_THREADS"] = "1"
+
+import numpy as np
+
+import stiction
+from figures import PROJECT, Figure, Setup, open_scene
+
+SECTIONS = (
+    *("throughput", "accuracy", "problems", "paper_canal_subadmm", "paper_proximal_kkt"),
+    *("paper_cone_complementarity", "paper_cond", "paper_nonsmooth_newton"),
+)
+
+
+def shown(value: Any) -> str:
+    if isinstance(value, list):
+        return "; ".join(map(shown, value))
+    if value is None:
+        return "none"
+    rounded = float(f"{value:.3g}")
+    if isinstance(value, int) or abs(rounded) >= 1000:
+        return f"{value if isinstance(value, int) else rounded:,.0f}"
+    return f"{value:.0e}" if 0 < abs(value) < 1e-3 else f"{rounded:g}"
+
+
+def plain(value: Any) -> Any:
+    """As JSON can hold it."""
+    if np.ndim(value):
+        return [plain(part) for part in value]
+    number = np.asarray(value).item()
+    return int(number) if isinstance(number, int) else number if math.isfinite(number) else None
+
+
+def run_section(name: str, setup: Setup) -> list[dict[str, Any]]:
+    columns = 3 if name.startswith("paper") else 2
+    print(f"\n## {name}\n\n|", " | ".join(("", "Measured", "Paper")[:columns]), "|")
+    print("|---" * columns + "|")
+    figures: list[Figure] = []
+    for figure in importlib.import_module(name).measure(setup):
+        figures.append(figure._replace(ours=plain(figure.ours)))
+        cells = (figure.what, shown(figures[-1].ours), figure.paper)
+        print("|", " | ".join(cells[:columns]), "|", flush=True)
+    return [figure._asdict() for figure in figures]
+
+
+def robot(word: str) -> tuple[Path, float]:
+    path, _, share = word.partition("@")
+    if not Path(path).is_file():
+        raise argparse.ArgumentTypeError(f"there is no file {path}")
+    return Path(path), float(share or 0.1)
+
+
+def parse_arguments() -> tuple[list[str], Setup]:
+    parser = argparse.ArgumentParser(description=__doc__)
+    add = parser.add_argument
+    add("robots", nargs="*", type=robot, metavar="MJCF[@SHARE]", help="of each control range (0.1)")
+    add(
+        "--only",
+        nargs="+",
+        choices=SECTIONS,
+        default=SECTIONS,
+        metavar="SECTION",
+        help=", ".join(SECTIONS),
+    )
+    add("--held", nargs="+", default=[], metavar="FILE:LINK,...", help="for constrained dynamics")
+    add("--fclib", type=Path, metavar="FOLDER", help="of problems to race Siconos on")
+    add("--build", type=Path, default=PROJECT / "build")
+    add("--out", type=Path, default=PROJECT / "build/report", metavar="FOLDER")
+    given = parser.parse_args()
+    if not (given.build / "stiction").exists():
+        parser.error(f"there is no build in {given.build}; tools/demo makes one")
+    if given.fclib and not any(given.fclib.glob("*.hdf5")):
+        parser.error(f"{given.fclib} has no .hdf5 files")
+    robots = given.robots or [(PROJECT / "scenes/quadruped.xml", 0.1)]
+    return given.only, Setup(robots, given.held, given.fclib, given.build.resolve(), given.out)
+
+
+def main() -> None:
+    sections, setup = parse_arguments()
+    warnings.simplefilter("ignore", stiction.errors.ModelWarning)
+    setup.out.mkdir(parents=True, exist_ok=True)
+    probe = open_scene("quadruped", 256)
+    report: dict[str, Any] = {
+        "machine": {
+            "processor": probe.device_name,
+            "simd": probe.options["simd"],
+            "cores": len(os.sched_getaffinity(0)),
+            **{package: version(package) for package in ("stiction", "mujoco")},
+        }
+    }
+    print(report["machine"])
+    for name in sections:
+        report[name] = run_section(name, setup)
+        (setup.out / "report.json").write_text(json.dumps(report, indent=1))
+
+
+if __name__ == "__main__":
+    main()
