@@ -114,17 +114,20 @@ def race_one_step(batch: stiction.Batch, library: ctypes.CDLL) -> list[float]:
     return [rest, cond, pgs + seconds_of(local.sweeps_until, residual, problem.guess)]
 
 
-def race_pgs(mat: stiction.Model, library: ctypes.CDLL) -> Figure:
-    batch, races = open_scene(mat, keyframe="fold", precision="double"), []
+def race_pgs(mat: stiction.Model, library: ctypes.CDLL, tolerance: float) -> Figure:
+    options: dict[str, Any] = {"keyframe": "fold", "tolerance": tolerance}
+    batch, races = open_scene(mat, **options), []
     for _ in range(FOLD_STEPS // RACE_EVERY):
         batch.step(RACE_EVERY - 1)
         races.append(race_one_step(batch, library))
     rest, cond, pgs = np.mean(races, axis=0)
+    listing = open_scene(mat, threads=2, listed_contacts=4000, **options)
+    overlap = deepest_overlap(listing, FOLD_STEPS)
     return Figure(
-        "Mat: times faster than PGS on CHOLMOD's Delassus matrix, at the same residual; with the "
-        "rest of the step",
-        [pgs / cond, (pgs + rest) / (cond + rest)],
-        "163",
+        f"Mat at a tolerance of {tolerance:g}: iterations; overlap in mm; times faster than PGS on "
+        "a Delassus matrix; the same with the rest of the step",
+        [listing.statistics().iterations_mean, overlap, pgs / cond, (pgs + rest) / (cond + rest)],
+        "40; 0.0033; 163",
     )
 
 
@@ -139,12 +142,7 @@ def deepest_overlap(batch: stiction.Batch, steps: int) -> float:
 
 def folding(mat: stiction.Model) -> Iterator[Figure]:
     two = run(open_scene(mat, keyframe="fold", threads=2), FOLD_STEPS)
-    listing = open_scene(mat, keyframe="fold", threads=2, listed_contacts=4000)
-    yield Figure(
-        "Mat: iterations; deepest overlap in mm; ms for a step of 10 ms on two threads",
-        [two.iterations, deepest_overlap(listing, FOLD_STEPS), 1e3 * two.seconds.mean()],
-        "40; 0.0033",
-    )
+    yield Figure("Mat: ms for a step of 10 ms on two threads", 1e3 * two.seconds.mean())
     plain = run(open_scene(mat, keyframe="fold", stepping="frobenius", iterations=100_000), 100)
     one = run(open_scene(mat, keyframe="fold"), 100)
     yield Figure(
@@ -261,7 +259,8 @@ def measure(setup: Setup) -> Iterator[Figure]:
     )
     yield Figure("Inverse contact force, error in mN", 1e3 * inverse_error(), "0.1 to 0.5")
     mat = stiction.Model.from_string(mat_text())
-    yield race_pgs(mat, library)
+    for tolerance in (1e-4, 1e-3):
+        yield race_pgs(mat, library, tolerance)
     yield from folding(mat)
     yield other_scene("soft_ball", "lift", 100, "38; none; 0.0058; 80", library)
     yield other_scene("cable", "wind", 1500, "18; none; not given; 46", library)

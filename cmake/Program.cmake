@@ -17,7 +17,7 @@ file(RELATIVE_PATH installed_libraries ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INST
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/scenes ${PROJECT_BINARY_DIR}/scenes SYMBOLIC)
 
 file(GLOB program_sources CONFIGURE_DEPENDS src/host/cli/*.c)
-add_executable(stiction_program ${program_sources})
+add_executable(stiction_program ${program_sources} src/host/support/error.c src/host/support/known.c)
 target_link_libraries(stiction_program PRIVATE
   stiction_io stiction_flags PkgConfig::HDF5 PkgConfig::CJSON m)
 target_compile_definitions(stiction_program PRIVATE STX_INSTALLED_SCENES="${installed_scenes}")

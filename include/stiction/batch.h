@@ -12,7 +12,7 @@ typedef struct stx_batch_options {
     const char *backend;   /* "auto", "cuda", "cpu", "reference" */
     const char *pipeline;  /* of cuda: "device", "host" */
     const char *precision; /* of cuda and cpu: "single", "double" */
-    const char *simd;      /* "auto", "avx512", "avx2", "sse2", "portable" */
+    const char *simd;      /* "auto", "avx512", "avx2", "scalar", "sse2", "portable" */
     const char *solver;    /* "auto", or subadmm, canal, cond, newton, pgs, pgj, apgd or kkt */
     const char *penalty;   /* of subadmm: "fixed", "adaptive" */
     double timestep;       /* in seconds */

@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING, Any
 
 from stiction import _core
+from stiction._names import unknown
 
 if TYPE_CHECKING:
     from stiction._batch import Batch
@@ -15,7 +16,7 @@ INPUTS = {
 
 def check_parameter(name: str, kind: type[Exception]) -> None:
     if name not in (known := _core.parameter_names()):
-        raise kind(f"unknown parameter '{name}'; known: {', '.join(known)}")
+        raise kind(unknown("parameter", name, known))
 
 
 class Field:

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from stiction import _core
+from stiction._names import unknown
 from stiction._operands import check_names, to_read
 from stiction._program import scenes
 from stiction.errors import FileError, ModelWarning
@@ -74,7 +75,7 @@ def _stamp(path: str) -> tuple[int, int] | None:
 
 def kind_number(kind: Kind) -> int:
     if kind not in get_args(Kind):
-        raise ValueError(f"unknown kind '{kind}'; known: {', '.join(get_args(Kind))}")
+        raise ValueError(unknown("kind", kind, get_args(Kind)))
     return get_args(Kind).index(kind)
 
 

@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+from stiction._names import unknown
+
 HOST = -1
 TYPES: list[np.dtype[Any]] = [np.dtype(np.float32), np.dtype(np.float64), np.dtype(np.int32)]
 """In the order of stx_type."""
@@ -29,7 +31,7 @@ ABSENT = Operand(0, HOST, 0, None)
 def check_names(given: Mapping[str, Any], known: Collection[str]) -> None:
     for name in given:
         if name not in known:
-            raise TypeError(f"unknown option '{name}'; known: {', '.join(known)}")
+            raise TypeError(unknown("option", name, known))
 
 
 def is_on_gpu(value: object) -> bool:

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from stiction import _core
 from stiction._model import Floats
+from stiction._operands import check_names
 from stiction._problem import Problem
 
 _DENSE, _TRIPLETS, _COMPRESSED_ROWS = range(3)
@@ -171,9 +172,7 @@ def solve(
     The tolerance, 1e-8 by default, is on the `residual` unless `measure` is "error". To miss it
     raises nothing: see `converged`.
     """
-    if unknown := sorted(options.keys() - SolveOptions.__annotations__.keys()):
-        known = ", ".join(SolveOptions.__annotations__)
-        raise TypeError(f"unknown option '{unknown[0]}'; known: guess, {known}")
+    check_names(options, ["guess", *SolveOptions.__annotations__])
     if not isinstance(A, Problem):
         problem = Problem(A=A, b=b, J=J, e=e, mu=() if mu is None else mu)
     elif all(part is None for part in (b, J, e, mu)):

@@ -34,8 +34,9 @@ static void expect_refusal(const Refusal *refusal, stx_status status) {
 Test(formats_refusals, of_malformed_models) {
     static const Refusal REFUSALS[] = {
         {"<worldbody>", "mismatched tag, inside the <worldbody> of line 2"},
-        {"<wordlbody/>", "unknown element <wordlbody> in <mujoco>; known: worldbody"},
-        {BODY("<geom size='1' frction='1'/>"), "unknown attribute 'frction'"},
+        {"<wordlbody/>",
+         "unknown element <wordlbody> in <mujoco> (did you mean 'worldbody'?); known: worldbody"},
+        {BODY("<geom size='1' frction='1'/>"), "'frction' of <geom> (did you mean 'friction'?)"},
         {BODY("<geom size='0,05'/>"), "'0,05' is not a finite number"},
         {BODY("<geom size='nan'/>"), "size of <geom>"},
         {BODY("<geom type='box' size='1 1'/>"), "3 positive numbers"},

@@ -108,3 +108,30 @@ def test_a_loaded_tower_stands_in_a_world_too_large_to_factorise(program):
 def test_the_arch_stands_for_ten_seconds(program):
     stones = program.run("arch", "--steps=5000", "--every=500")["qpos"][0].reshape(-1, 20, 7)
     assert np.abs(stones[:, :, :3] - stones[0, :, :3]).max() < 2e-5
+
+
+FLAILING = (
+    "quadruped",
+    "--backend=cpu",
+    "--worlds=8",
+    "--steps=200",
+    "--ctrl-noise=1",
+    "--hold=10",
+)
+
+
+@pytest.mark.long
+def test_revised_penalties_get_nearer_the_answer_in_as_many_iterations(program):
+    words = "compare", *FLAILING, "--against-solver=canal", "--iterations=15", "--tolerance=0"
+    fixed, revised = (
+        program.json(*words, f"--solver={solver}")["qvel_difference_mean"]
+        for solver in ("subadmm", "auto")
+    )
+    assert revised < 0.7 * fixed
+
+
+@pytest.mark.long
+def test_auto_stops_early_and_so_does_the_reference(program):
+    summary = program.json("compare", *FLAILING, "--precision=double")
+    assert summary["iterations_mean"] < 15
+    assert summary["qvel_difference_mean"] < 1e-6

@@ -67,7 +67,8 @@ static uint64_t hash_of(stx_batch *batch) {
 
 static bool fuses_multiply_adds(const Setup *setup) {
 #ifdef __x86_64__
-    return !setup->simd || strncmp(setup->simd, "avx", 3) == 0;
+    return !setup->simd || strncmp(setup->simd, "avx", 3) == 0 ||
+           strcmp(setup->simd, "scalar") == 0;
 #else
     (void)setup;
     return true;

@@ -6,6 +6,8 @@ const Setup SETUPS[] = {
     {"cpu", "double", .simd = "avx512", .only_in_full_run = true},
     {"cpu", "single", .simd = "avx2"},
     {"cpu", "double", .simd = "avx2"},
+    {"cpu", "single", .simd = "scalar"},
+    {"cpu", "double", .simd = "scalar", .only_in_full_run = true},
     {"cpu", "single", .simd = "sse2", .only_in_full_run = true},
     {"cpu", "double", .simd = "sse2"},
     {"cpu", "single", .simd = "portable"},

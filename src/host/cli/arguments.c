@@ -6,6 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "host/support/known.h"
+
 typedef enum ValueKind { FLAG, TEXT, WHOLE, REAL } ValueKind;
 
 typedef struct Option {
@@ -70,7 +72,7 @@ static const Option OPTIONS[] = {
     {"pipeline", "NAME", STEPPING, TEXT_AT(batch.pipeline),
      "where cuda builds dynamics and contacts: device, host"},
     {"precision", "NAME", STEPPING, TEXT_AT(batch.precision), "of cuda and cpu: single, double"},
-    {"simd", "NAME", STEPPING, TEXT_AT(batch.simd), "auto, avx512, avx2, sse2, portable"},
+    {"simd", "NAME", STEPPING, TEXT_AT(batch.simd), "auto, avx512, avx2, scalar, sse2, portable"},
     {"threads", "N", STEPPING, WHOLE_AT(batch.threads, 1), "CPU threads (all allowed cores)"},
     {"device", "N", STEPPING, WHOLE_AT(batch.device, 0), "CUDA device (0)"},
     {"against", "NAME", COMPARE, TEXT_AT(against), "the second backend: reference, cpu"},
@@ -118,12 +120,15 @@ static const Option *find_option(Command command, const char *name, size_t lengt
 }
 
 static Exit refuse_unknown(Command command, const char *name, const char *word) {
-    fprintf(stderr, "unknown option '%.*s' of %s; known:", (int)strcspn(word, "="), word, name);
+    char given[128];
+    stx_error error;
+    snprintf(given, sizeof given, "%.*s", (int)strcspn(word, "="), word);
+    snprintf(error.message, sizeof error.message, "unknown option '%s' of %s", given, name);
+    Known known = open_known(&error, given + strspn(given, "-"));
     for (const Option *o = OPTIONS; o < OPTIONS + LENGTH(OPTIONS); o++)
         if (o->commands & (int)command)
-            fprintf(stderr, " --%s", o->name);
-    fputc('\n', stderr);
-    return EXIT_USAGE;
+            list_known(&known, o->name);
+    return complain(EXIT_USAGE, "%s", error.message);
 }
 
 static Exit store_value(const Option *o, const char *value, Arguments *arguments) {

@@ -133,7 +133,8 @@ int read_choice(Reader *r, const XmlNode *node, const char *name, const char *ch
         return index;
     stx_error *error = r->error;
     reader_fail(r, node->source, "unknown %s '%s' of <%s>", name, text, node->tag);
-    error_list_words(error, choices, &(int){0});
+    Known known = open_known(error, text);
+    list_known_words(&known, choices);
     return otherwise;
 }
 

@@ -116,7 +116,8 @@ stx_status stx_model_evaluate(const stx_model *model, const stx_state *state, co
     int index = word_index(QUANTITY_NAMES, quantity);
     if (index < 0) {
         stx_status status = fail(error, STX_ERROR_ARGUMENT, "unknown quantity '%s'", quantity);
-        error_list_words(error, QUANTITY_NAMES, &(int){0});
+        Known known = open_known(error, quantity);
+        list_known_words(&known, QUANTITY_NAMES);
         return status;
     }
     size_t expected = quantity_count(&model->plan.count, (Quantity)index);

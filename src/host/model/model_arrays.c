@@ -186,7 +186,7 @@ stx_status stx_model_array(const stx_model *model, const char *name, stx_array *
         }
     }
     stx_status status = fail(error, STX_ERROR_MISMATCH, "unknown model array '%s'", name);
-    for (int listed = 0; stx_model_array_name(model, listed);)
-        error_list_known(error, stx_model_array_name(model, listed), &listed);
+    for (Known known = open_known(error, name); stx_model_array_name(model, known.listed);)
+        list_known(&known, stx_model_array_name(model, known.listed));
     return status;
 }

@@ -26,11 +26,13 @@ stx_status choose_simd(const char *wanted, bool single, int worlds_per_thread, S
     *choice = find_simd(wanted, single);
     if (!choice->name)
         return fail(error, STX_ERROR_UNSUPPORTED, "this CPU, or this build, has no %s", wanted);
-    /* AVX2 gives the same bits as AVX-512, and is quicker where half the lanes would be empty. */
-    SimdChoice narrower = find_simd("avx2", single);
-    if (strcmp(wanted, "auto") == 0 && narrower.name &&
-        worlds_per_thread <= narrower.kernels->lanes)
-        *choice = narrower;
+    /* These give the same bits as the wider ones, and are quicker where lanes would be empty. */
+    const char *const narrower[] = {"avx2", "scalar"};
+    for (int i = 0; strcmp(wanted, "auto") == 0 && i < LENGTH(narrower); i++) {
+        SimdChoice other = find_simd(narrower[i], single);
+        if (other.name && worlds_per_thread <= other.kernels->lanes)
+            *choice = other;
+    }
     return STX_OK;
 }
 

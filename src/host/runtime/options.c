@@ -55,7 +55,7 @@ stx_status check_options(const stx_model *model, stx_batch_options *options, stx
     CHECK_NAME(backend, "auto", "cuda", "cpu", "reference");
     CHECK_NAME(pipeline, "device", "host");
     CHECK_NAME(precision, "single", "double");
-    CHECK_NAME(simd, "auto", "avx512", "avx2", "sse2", "portable");
+    CHECK_NAME(simd, "auto", "avx512", "avx2", "scalar", "sse2", "portable");
     if (options->asynchronous && is(options->pipeline, "host"))
         return fail(
             error, STX_ERROR_ARGUMENT,
@@ -76,10 +76,12 @@ stx_status parse_vary(const char *list, uint32_t *varied, char *names, size_t si
                                        strncmp(stx_parameter_name(i), list, length) != 0))
             i++;
         if (i == PARAMETER_COUNT) {
-            set_failure(error, STX_ERROR_ARGUMENT, (Source){NULL, 0}, "unknown parameter '%.*s'",
-                        (int)length, list);
-            for (int listed = 0; listed < PARAMETER_COUNT;)
-                error_list_known(error, stx_parameter_name(listed), &listed);
+            char name[128];
+            snprintf(name, sizeof name, "%.*s", (int)length, list);
+            set_failure(error, STX_ERROR_ARGUMENT, (Source){NULL, 0}, "unknown parameter '%s'",
+                        name);
+            for (Known known = open_known(error, name); known.listed < PARAMETER_COUNT;)
+                list_known(&known, stx_parameter_name(known.listed));
             return STX_ERROR_ARGUMENT;
         }
         *varied |= 1U << i;

@@ -3,8 +3,6 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { MOST_LISTED = 60 };
-
 PRINTF_LIKE(2, 0) static void append(stx_error *error, const char *format, va_list values) {
     size_t used = strlen(error->message), room = sizeof error->message - used;
     int wanted = vsnprintf(error->message + used, room, format, values);
@@ -44,11 +42,4 @@ void set_failure(stx_error *error, stx_status status, Source source, const char 
     va_start(values, format);
     describe_failure(error, status, source, format, values);
     va_end(values);
-}
-
-void error_list_known(stx_error *error, const char *name, int *listed) {
-    if (*listed <= MOST_LISTED)
-        error_append(error, "%s%s",
-                     *listed ? ", " : "; known: ", *listed < MOST_LISTED ? name : "...");
-    ++*listed;
 }

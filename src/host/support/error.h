@@ -35,6 +35,3 @@ void set_failure(stx_error *error, stx_status status, Source source, const char 
 
 /* Adds to the message, as far as it has room. */
 PRINTF_LIKE(2, 3) void error_append(stx_error *error, const char *format, ...);
-
-/* Adds one of the names that would have been right; `listed` counts them. */
-void error_list_known(stx_error *error, const char *name, int *listed);

@@ -1,6 +1,5 @@
 #include "host/support/names.h"
 
-#include <stdio.h>
 #include <string.h>
 
 typedef struct NameSlot {
@@ -49,14 +48,6 @@ int word_index(const char *words, const char *word) {
     return -1;
 }
 
-void error_list_words(stx_error *error, const char *words, int *listed) {
-    for (; words && *words; words = next_word(words)) {
-        char word[64];
-        snprintf(word, sizeof word, "%.*s", (int)strcspn(words, " "), words);
-        error_list_known(error, word, listed);
-    }
-}
-
 stx_status check_name(const char *what, const char **name, const char *const *known, Source source,
                       stx_error *error) {
     if (!*name)
@@ -69,7 +60,7 @@ stx_status check_name(const char *what, const char **name, const char *const *kn
     }
     stx_status status = source.file ? STX_ERROR_MODEL : STX_ERROR_ARGUMENT;
     set_failure(error, status, source, "unknown %s '%s'", what, *name);
-    for (int listed = 0; known[listed];)
-        error_list_known(error, known[listed], &listed);
+    for (Known list = open_known(error, *name); known[list.listed];)
+        list_known(&list, known[list.listed]);
     return status;
 }

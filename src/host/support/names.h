@@ -2,7 +2,7 @@
 #pragma once
 
 #include "host/support/arena.h"
-#include "host/support/error.h"
+#include "host/support/known.h"
 
 /* A hash table of fixed capacity. It does not copy its keys. */
 typedef struct NameTable {
@@ -20,9 +20,6 @@ void name_insert(NameTable *table, const char *name, int value);
 
 /* The place of a word in a list separated by spaces, or -1. The list may be NULL. */
 int word_index(const char *words, const char *word);
-
-/* Adds every word of such a list to a message. */
-void error_list_words(stx_error *error, const char *words, int *listed);
 
 #define NAME_LIST(...) ((const char *const[]){__VA_ARGS__, NULL})
 

@@ -24,6 +24,7 @@ typedef struct CpuKernels {
     X(avx512, __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") &&           \
                   __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("fma"))             \
     X(avx2, __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))                       \
+    X(scalar, __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))                     \
     X(sse2, true)
 #else
 #define X86_TARGETS(X)

@@ -1,4 +1,5 @@
-/* The penalty of each constraint in SubADMM, fixed for a step, and where a row's impulse starts.
+/* The penalty of each constraint in SubADMM at the start of a step, and where a row's impulse
+ * starts.
  *
  * The best penalty is high for a constraint that ends up holding, and low for one that ends up
  * idle, where it only acts as added mass. The warm start and the approach speed foretell which it

@@ -58,7 +58,7 @@ void list_assets(Reader *r, XmlNode *root) {
 
 Asset *find_asset(Reader *r, const XmlNode *user, AssetKind kind, const char *name) {
     Part *part = part_of(user);
-    int index = name_find(&part->asset_names[kind], name), listed = 0;
+    int index = name_find(&part->asset_names[kind], name);
     if (index >= 0)
         return &part->assets[index];
     stx_error *error = r->error;
@@ -67,9 +67,10 @@ Asset *find_asset(Reader *r, const XmlNode *user, AssetKind kind, const char *na
                 : kind == ASSET_HFIELD ? "hfield"
                                        : "model",
                 name);
+    Known known = open_known(error, name);
     for (int i = 0; i < part->asset_count; i++)
         if (word_index(KIND_TAGS, part->assets[i].node->tag) == (int)kind)
-            error_list_known(error, part->assets[i].name, &listed);
+            list_known(&known, part->assets[i].name);
     return NULL;
 }
 

@@ -110,7 +110,7 @@ const DefaultClass *read_class(Reader *r, const XmlNode *node, const char *name,
         return &part->classes[index];
     stx_error *error = r->error;
     reader_fail(r, node->source, "unknown class '%s'", wanted);
-    for (int listed = 0; listed < part->class_count;)
-        error_list_known(error, part->classes[listed].name, &listed);
+    for (Known known = open_known(error, wanted); known.listed < part->class_count;)
+        list_known(&known, part->classes[known.listed].name);
     return inherited;
 }

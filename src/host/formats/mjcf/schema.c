@@ -210,9 +210,10 @@ static const Rule *find_rule(Reader *r, const XmlNode *node) {
             return &RULES[i];
     stx_error *error = r->error;
     reader_fail(r, node->source, "unknown element <%s> in <%s>", node->tag, node->parent->tag);
-    for (int i = 0, listed = 0; i < LENGTH(RULES); i++)
+    Known known = open_known(error, node->tag);
+    for (int i = 0; i < LENGTH(RULES); i++)
         if (RULES[i].effect < UNSUPPORTED && word_index(RULES[i].parents, node->parent->tag) >= 0)
-            error_list_words(error, RULES[i].tags, &listed);
+            list_known_words(&known, RULES[i].tags);
     return NULL;
 }
 
@@ -235,11 +236,11 @@ static void check_attribute(Checker *checker, const Rule *rule, const XmlNode *n
             reader_unsupported(r, node->source, "%s=\"%.60s\" of <%s>", name, value, node->tag);
     } else if (word_index(rule->simulated, name) < 0 && word_index(rule->inert, name) < 0) {
         stx_error *error = r->error;
-        int listed = 0;
         reader_fail(r, node->source, "unknown attribute '%s' of <%s>", name, node->tag);
-        error_list_words(error, rule->simulated, &listed);
-        error_list_words(error, rule->inert, &listed);
-        error_list_words(error, rule->steering, &listed);
+        Known known = open_known(error, name);
+        list_known_words(&known, rule->simulated);
+        list_known_words(&known, rule->inert);
+        list_known_words(&known, rule->steering);
     }
 }
 
