@@ -1,7 +1,7 @@
 """Throughput against velocity error, for three engines on the body of crawler.py.
 
-Each engine follows its own path. Steps from that path are solved again, by the reference CANAL to
-1e-9 m/s, for rigid contact with Coulomb's law. The error is the difference in velocity, weighted by
+Each engine follows its own path. Steps from that path are solved again, by the reference CANAL,
+for rigid contact with Coulomb's law. The error is the difference in velocity, weighted by
 mass. Engines differ in how they take out an overlap, so a step is held to the nearer of two
 answers: one that pushes overlaps out, and one that only keeps them from growing.
 """
@@ -43,7 +43,7 @@ def play_stiction(torques: Floats, options: dict[str, Any]) -> list[Record]:
 
 
 def errors_of(record: Record, torques: Floats) -> Floats:
-    """In mm/s, of the steps that the judge solves."""
+    """In mm/s. It is NaN where the judge itself is off by over 0.1 mm/s."""
     model, theirs = stiction.Model.from_string(mjcf()), mujoco.MjModel.from_xml_string(mjcf())
     data, momentum, errors = mujoco.MjData(theirs), np.zeros(model.nv), []
     exact: dict[str, Any] = {"backend": "reference", "solver": "canal", "tolerance": 1e-9}
@@ -52,12 +52,12 @@ def errors_of(record: Record, torques: Floats) -> Floats:
         judge = stiction.Batch(model, FRAMES, recovery=recovery, **exact)
         judge.qpos, judge.qvel, judge.ctrl = record.qpos, record.qvel, torques
         judge.step()
-        is_solved &= judge.residual < 1e-6
+        is_solved &= judge.residual < 1e-4
         for data.qpos, difference in zip(record.qpos, record.next_qvel - judge.qvel, strict=True):
             mujoco.mj_fwdPosition(theirs, data)
             mujoco.mj_mulM(theirs, data, momentum, difference)
             errors.append(np.sqrt(difference @ momentum / theirs.body_mass.sum()))
-    return np.asarray(1e3 * np.reshape(errors, (2, FRAMES)).min(axis=0)[is_solved])
+    return np.where(is_solved, 1e3 * np.reshape(errors, (2, FRAMES)).min(axis=0), np.nan)
 
 
 def plot(setup: Setup, points: dict[str, dict[str, tuple[float, float]]]) -> None:
@@ -91,9 +91,9 @@ def measure(setup: Setup) -> Iterator[Figure]:
         for label, runs in own.items():
             errors = np.concatenate(list(map(errors_of, runs, episodes)))
             speed = float(np.median([run.steps_per_second for run in runs]))
-            points[engine][label] = errors.mean(), speed
+            points[engine][label] = np.nanmean(errors), speed
             yield Figure(
-                f"{engine}, {label}: steps a second; mean and median error in mm/s",
-                [speed, errors.mean(), np.median(errors)],
+                f"{engine}, {label}: steps a second; mean and median error in mm/s; % not judged",
+                [speed, np.nanmean(errors), np.nanmedian(errors), 100 * np.isnan(errors).mean()],
             )
     plot(setup, points)

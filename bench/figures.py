@@ -17,6 +17,7 @@ Floats = NDArray[np.float64]
 class Setup(NamedTuple):
     robots: list[tuple[Path, float]]  # each with the share of its control ranges to use
     held: list[str]
+    loops: list[Path]
     fclib: Path | None
     build: Path
     out: Path

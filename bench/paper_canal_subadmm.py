@@ -50,6 +50,7 @@ def tight_fit(scene: str, papers: tuple[str, str, str]) -> Iterator[Figure]:
     yield Figure(
         f"{scene} at the defaults: contacts; ms a step; ms of solver",
         [batch.ncon[0], 1e3 * (solver_part + rest), 1e3 * solver_part],
+        "about 120 contacts" if scene == "nut" else "",
     )
 
 
@@ -119,6 +120,8 @@ def quadrupeds(side: int) -> Figure:
 def measure(setup: Setup) -> Iterator[Figure]:
     yield from tight_fit("nut", ("reaches 1e-8", "reaches 1e-8", "stalls near 1e-4"))
     yield assembly()
-    yield from tight_fit("dishes", ("100; under 1e-8; about 10", "about 1e-6", ""))
+    yield from tight_fit(
+        "dishes", ("100; under 1e-8; about 10, with 30.55 Newton steps", "about 1e-6", "")
+    )
     yield from map(pouring, (9, 27, 45))
     yield from map(quadrupeds, (2, 3))

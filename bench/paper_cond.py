@@ -183,15 +183,15 @@ def mujoco_second() -> tuple[float, float]:
 
 
 def other_scene(name: str, key: str, steps: int, paper: str, library: ctypes.CDLL) -> Figure:
-    """The paper's rivals all begin with the Delassus matrix, so that alone is a bound on them."""
+    """The paper's ratios are to whole solvers, and ours to a dense matrix that they could use."""
     batch = open_scene(name, keyframe=key, threads=2, listed_contacts=4000)
     overlap, totals = deepest_overlap(batch, steps), batch.statistics()
     alone = open_scene(name, precision="double")
     alone.set_state(batch.get_state())
     assembly = seconds_of(Delassus, library, alone.problem())
     return Figure(
-        f"{name}: iterations; % of steps unconverged; overlap in mm; times faster than its "
-        "Delassus matrix alone",
+        f"{name}: iterations; % of steps unconverged; overlap in mm; times faster than "
+        "forming a dense Delassus matrix",
         [
             totals.iterations_mean,
             100 * totals.unconverged_steps / steps,
@@ -262,6 +262,6 @@ def measure(setup: Setup) -> Iterator[Figure]:
     for tolerance in (1e-4, 1e-3):
         yield race_pgs(mat, library, tolerance)
     yield from folding(mat)
-    yield other_scene("soft_ball", "lift", 100, "38; none; 0.0058; 80", library)
-    yield other_scene("cable", "wind", 1500, "18; none; not given; 46", library)
-    yield other_scene("soft_gripper", "lift", 100, "31; none; not given; 30", library)
+    yield other_scene("soft_ball", "lift", 100, "38; overlap 0.0058; 80 times APGD", library)
+    yield other_scene("cable", "wind", 1500, "18; 46 times its rival", library)
+    yield other_scene("soft_gripper", "lift", 100, "31; 30 times its rival", library)

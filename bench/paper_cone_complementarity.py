@@ -99,7 +99,7 @@ def fleet(side: int) -> Figure:
     return Figure(
         f"{side**2:,} forklift(s), 20 iterations: contacts; ms a step; µs each",
         [batch.ncon[0], 1e3 * seconds, 1e6 * seconds / side**2],
-        "linear, to 550 ms" if side == 40 else "",
+        "linear, to 550 ms for 112,000 multipliers (3 a contact)" if side == 40 else "",
     )
 
 
@@ -132,7 +132,7 @@ def sphere_box(layers: int) -> Iterator[Figure]:
     batch.step(1000)
     problem, start = (
         batch.problem(),
-        f"{20 * layers} spheres, share of the residual left by {SWEEPS}",
+        f"{20 * layers} spheres in NumPy, residual left by {SWEEPS}",
     )
     yield Figure(
         f"{start} PGS sweeps: ω 1; ω 0.2; ω 1 with λ 0.5",

@@ -46,19 +46,22 @@ def grasps() -> Iterator[Figure]:
     yield Figure(
         "A hand holds a stone: mm of slip in 5 s", 1e3 * np.ptp(qpos[1:, 7] - qpos[1:, 2]), "stable"
     )
-    qpos = play("drawer", "pull", 2500, 1, worlds=16, solver="newton")["qpos"][:, -1]
+    batch, angles = open_scene("drawer", 16, solver="newton"), np.linspace(0.1, 0.6, 16)
+    batch.ctrl = np.outer(angles, [1, -2, 1, 0, 0]) + np.array([0, 0, 0, 0.04, 0.04])
+    batch.step(2500)
+    lag = 0.87 - batch.qpos[:, 0] - 0.6 * (np.cos(0.5) - np.cos(0.5 + angles))
     yield Figure(
-        "16 arms open drawers: least and most m, of 0.2",
-        np.percentile(-qpos[:, 0] + 0.87, [0, 100]),
+        "16 arms open drawers, each to its own goal: worst miss in mm",
+        1e3 * np.abs(lag).max(),
         "stable",
     )
     run = play("soft_ball", "lift", 100, 3, solver="newton", threads=2, iterations=6)
     in_hand = run["node_pos"][0, 2:, :, 2].mean(axis=1) - run["qpos"][0, 2:, 0]
     yield Figure("A gripper lifts a soft ball: mm of slip in 1 s", 1e3 * np.ptp(in_hand), "stable")
-    nodes = play("pressure_gripper", "close", 150, 2, threads=2)["node_pos"][0]
+    nodes = play("pressure_gripper", "close", 100, 2, threads=2, **FEW)["node_pos"][0]
     reach = np.linalg.norm(nodes[:, :, :2], axis=2).min(axis=1)
     yield Figure(
-        "The pressure gripper: mm that it closes, and then drifts",
+        "The pressure gripper: mm that it closes on its ball in 1 s; in the next",
         1e3 * np.abs(np.diff(reach)),
         "stable",
     )
@@ -167,7 +170,7 @@ def ablations() -> Iterator[Figure]:
     }
     names = "; ".join(curves)
     yield Figure(
-        f"The pile's normal rows, residual after {LINEAR_ITERATIONS} iterations: {names}",
+        f"The pile's normal rows in NumPy, residual after {LINEAR_ITERATIONS} iterations: {names}",
         [curve[-1] for curve in curves.values()],
         "PCR often ten times lower",
     )
@@ -178,7 +181,7 @@ def ablations() -> Iterator[Figure]:
     )
     G, q = normal_rows("arch")
     yield Figure(
-        f"The arch's normal rows, residual after {NEWTON_ITERATIONS} Newton steps: "
+        f"The arch's normal rows in NumPy, residual after {NEWTON_ITERATIONS} Newton steps: "
         "with the preconditioner; without",
         [newton_residual(G, q, r) for r in (G.diagonal(), np.ones_like(q))],
         "lower with it",

@@ -102,6 +102,12 @@ def duplicates(path: Path, held: Held) -> Figure:
     )
 
 
+def closed_loops(path: Path) -> Figure:
+    batch, residual = moving_batch(path, False, 1), np.zeros(1)
+    batch.constrained_dynamics(residual=residual)
+    return Figure(f"{path.parent.name}, with its loops closed: residual", residual[0], "solved")
+
+
 def four_bar() -> Figure:
     """A planar loop, of which one row is redundant."""
     bar = '<joint axis="0 1 0"/><geom type="capsule" size=".01" fromto="0 0 0 {}" contype="0"/>'
@@ -144,4 +150,5 @@ def measure(setup: Setup) -> Iterator[Figure]:
                 "factorisation under half of dense",
             )
     yield duplicates(path, held)
+    yield from map(closed_loops, setup.loops)
     yield four_bar()

@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Stiction's benchmark. It prints a table for each section, and writes them as JSON, with plots.
 
-It needs the installed package, a build, and bench/requirements.txt. The whole of it takes about a
-quarter of an hour on two cores. Published robots are given by path; without any, the bundled
+It needs the installed package, a build, and bench/requirements.txt. The whole of it takes about
+twenty minutes on two cores. Published robots are given by path; without any, the bundled
 quadruped stands in for them.
 """
 
@@ -80,6 +80,7 @@ def parse_arguments() -> tuple[list[str], Setup]:
         help=", ".join(SECTIONS),
     )
     add("--held", nargs="+", default=[], metavar="FILE:LINK,...", help="for constrained dynamics")
+    add("--loops", nargs="+", type=Path, default=[], metavar="MJCF", help="robots with equalities")
     add("--fclib", type=Path, metavar="FOLDER", help="of problems to race Siconos on")
     add("--build", type=Path, default=PROJECT / "build")
     add("--out", type=Path, default=PROJECT / "build/report", metavar="FOLDER")
@@ -89,7 +90,9 @@ def parse_arguments() -> tuple[list[str], Setup]:
     if given.fclib and not any(given.fclib.glob("*.hdf5")):
         parser.error(f"{given.fclib} has no .hdf5 files")
     robots = given.robots or [(PROJECT / "scenes/quadruped.xml", 0.1)]
-    return given.only, Setup(robots, given.held, given.fclib, given.build.resolve(), given.out)
+    return given.only, Setup(
+        robots, given.held, given.loops, given.fclib, given.build.resolve(), given.out
+    )
 
 
 def main() -> None:

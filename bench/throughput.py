@@ -27,7 +27,7 @@ PARAMETERS = (
 )
 
 
-def speed(work: Workload, worlds: int, steps: int = STEPS, **options: Any) -> float:
+def speed(work: Workload, worlds: int, **options: Any) -> float:
     """A world has one factor on all that varies, or a servo's gain would part from its bias."""
     batch = open_scene(stiction.Model.load(work.path), worlds, **options)
     factors = np.random.default_rng(1).uniform(0.95, 1.05, worlds)
@@ -35,11 +35,11 @@ def speed(work: Workload, worlds: int, steps: int = STEPS, **options: Any) -> fl
         setattr(batch.params, name, np.multiply.outer(factors, getattr(batch.model, name)))
     batch.update_params()
     batch.qpos = work.qpos
-    controls = work.controls(worlds, steps).astype(batch.dtype)
+    controls = work.controls(worlds, STEPS).astype(batch.dtype)
     start = time.perf_counter()
     for batch.ctrl in controls.swapaxes(0, 1):
         batch.step(HOLD)
-    return worlds * steps / (time.perf_counter() - start)
+    return worlds * STEPS / (time.perf_counter() - start)
 
 
 def run_json(*words: object) -> Any:
@@ -103,7 +103,7 @@ def plot(
     figure, (left, right) = plt.subplots(1, 2, figsize=(10, 3.2), layout="constrained")
     left.bar_label(left.barh(list(ratios), list(ratios.values())), fmt="%.1f", padding=3)
     left.invert_yaxis()
-    left.margins(x=0.1)
+    left.margins(x=0.12)
     left.set(xlabel=f"times MuJoCo {mujoco.__version__}, on one core")
     for threads, speeds in curves.items():
         right.loglog(BATCH_SIZES, speeds, "o-", label=f"{threads} thread{'s' * (threads > 1)}")
@@ -124,7 +124,9 @@ def measure(setup: Setup) -> Iterator[Figure]:
     first, curves = works[0], {}
     for threads in sorted({min(2**k, CORES) for k in range(CORES.bit_length() + 1)}):
         curves[threads] = [
-            max(speed(first, n, 500, threads=threads) for _ in range(3 if n < 1024 else 2))
+            float(
+                np.median([speed(first, n, threads=threads) for _ in range(3 if n < 1024 else 1)])
+            )
             for n in BATCH_SIZES
         ]
         sizes = "; ".join(map(str, BATCH_SIZES))
@@ -134,6 +136,5 @@ def measure(setup: Setup) -> Iterator[Figure]:
         planner_milliseconds(first),
     )
     ratios = {name: result["Times MuJoCo"] for name, result in zip(names, results, strict=True)}
-    plot(
-        setup, ratios, first.name, curves, first.mujoco_speed(first.controls(MUJOCO_WORLDS, STEPS))
-    )
+    theirs = results[0]["World-steps a second on one core"] / results[0]["Times MuJoCo"]
+    plot(setup, ratios, first.name, curves, theirs)

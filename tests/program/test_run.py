@@ -176,7 +176,7 @@ def test_compare_restarts_the_second_backend_at_every_step(program):
 def test_devices_lists_the_cpu_first(program):
     assert program.json("devices")["devices"][0]["backend"] == "cpu"
     assert "run" in program.call("--help").stdout
-    assert "did you mean 'worlds'?" in program.call("run", "arch", "--wolrds=2", status=2).stderr
+    assert "did you mean '--worlds'?" in program.call("run", "arch", "--wolrds=2", status=2).stderr
     assert "unknown command" in program.call("walk", status=2).stderr
 
 

@@ -122,16 +122,20 @@ FLAILING = (
 
 @pytest.mark.long
 def test_revised_penalties_get_nearer_the_answer_in_as_many_iterations(program):
-    words = "compare", *FLAILING, "--against-solver=canal", "--iterations=15", "--tolerance=0"
+    words = *FLAILING, "--iterations=15", "--tolerance=0", "--record=residual"
     fixed, revised = (
-        program.json(*words, f"--solver={solver}")["qvel_difference_mean"]
+        np.median(program.run(*words, f"--solver={solver}")["residual"])
         for solver in ("subadmm", "auto")
     )
     assert revised < 0.7 * fixed
 
 
 @pytest.mark.long
-def test_auto_stops_early_and_so_does_the_reference(program):
-    summary = program.json("compare", *FLAILING, "--precision=double")
-    assert summary["iterations_mean"] < 15
-    assert summary["qvel_difference_mean"] < 1e-6
+def test_auto_stops_early_on_a_robot(program):
+    assert program.json("run", *FLAILING)["iterations_mean"] < 15
+
+
+@pytest.mark.long
+def test_the_reference_revises_its_penalties_alike(program):
+    summary = program.json("compare", *FLAILING, "--precision=double", "--tolerance=0")
+    assert summary["qvel_difference_max"] < 1e-10

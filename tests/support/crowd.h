@@ -25,7 +25,7 @@ static inline void write_crowd_member(FILE *text, int index) {
     double place[3] = {index % 4, index / 4 % 3,
                        index / 12}; /* NOLINT(bugprone-integer-division) */
     for (int k = 0; k < 3; k++)
-        place[k] = 0.043 * place[k] + 0.012 * noise((uint64_t)(3 * index + k));
+        place[k] = 0.043 * place[k] + 0.012 * noise((uint64_t)3 * index + k);
     fprintf(text,
             "<body name='b%d' pos='%.4f %.4f %.4f' euler='%d 20 0'><freejoint/>"
             "<geom name='g%d' %s/></body>",

@@ -120,14 +120,16 @@ static const Option *find_option(Command command, const char *name, size_t lengt
 }
 
 static Exit refuse_unknown(Command command, const char *name, const char *word) {
-    char given[128];
+    char given[128], own[64];
     stx_error error;
     snprintf(given, sizeof given, "%.*s", (int)strcspn(word, "="), word);
     snprintf(error.message, sizeof error.message, "unknown option '%s' of %s", given, name);
-    Known known = open_known(&error, given + strspn(given, "-"));
-    for (const Option *o = OPTIONS; o < OPTIONS + LENGTH(OPTIONS); o++)
+    Known known = open_known(&error, given);
+    for (const Option *o = OPTIONS; o < OPTIONS + LENGTH(OPTIONS); o++) {
+        snprintf(own, sizeof own, "--%s", o->name);
         if (o->commands & (int)command)
-            list_known(&known, o->name);
+            list_known(&known, own);
+    }
     return complain(EXIT_USAGE, "%s", error.message);
 }
 

@@ -127,9 +127,10 @@ static void read_node_block(Parser *p, int most) {
     for (int i = first; !p->fault && i < first + count; i++)
         p->tags[i] = (Tagged){take_size(p), i};
     for (int i = 0; !p->fault && i < count; i++) {
-        double *point = &p->mesh.points[p->mesh.point_count++].x;
+        double point[3];
         for (int k = 0; k < 3; k++)
             point[k] = take_real(p);
+        p->mesh.points[p->mesh.point_count++] = load3(point);
         for (int k = 0; k < extra; k++)
             take_real(p);
     }

@@ -272,6 +272,20 @@ FN bool next_in_cluster(const Pack *p, const Pair *pair, const Shape *own, real 
     return walk_on(p, &pair->other, &probe, walk, meeting->other);
 }
 
+/* Puts each lane's next geom in the cluster's place, among the shapes in the collider's order. */
+FN bool meet_next_in_cluster(const Pack *p, real reach, Walk *walk, Meeting *meeting, Shape *a,
+                             Shape *b) {
+    const Pair *pair = meeting->entry.pair;
+    Shape own = pair->swapped ? *b : *a;
+    if (!next_in_cluster(p, pair, &own, reach, walk, meeting))
+        return false;
+    Shape other = fixed_shapes(p, meeting->other, walk->lanes);
+    other.center = add(other.center, meeting->shift);
+    *a = pair->swapped ? other : own;
+    *b = pair->swapped ? own : other;
+    return true;
+}
+
 FN void collide_pair(const Pack *p, PairEntry entry, const Encounter *e, ContactSink *sink) {
     const Pair *pair = entry.pair;
     bool is_round = !IS_LARGE && sink->group->link[1] != NONE && is_round_pair(pair);
@@ -299,16 +313,10 @@ FN void collide_pair(const Pack *p, PairEntry entry, const Encounter *e, Contact
     for (int lane = 0; lane < LANES; lane++)
         meeting.other[lane] = pair->other.geom;
     do {
-        if (clustered) {
-            Shape own = swapped ? b : a;
-            if (!next_in_cluster(p, pair, &own, reach, &walk, &meeting))
-                return;
-            Shape other = fixed_shapes(p, meeting.other, walk.lanes);
-            other.center = add(other.center, e->shift);
-            a = swapped ? other : own;
-            b = swapped ? own : other;
+        if (clustered && !meet_next_in_cluster(p, reach, &walk, &meeting, &a, &b))
+            return;
+        if (clustered)
             wanted = lanes_mask(walk.lanes);
-        }
         if (pair->collider == COLLIDER_HOLLOW)
             *sink = collide_hollow(*p, meeting, a, b, reach, wanted, *sink);
         else

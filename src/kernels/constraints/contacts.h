@@ -93,14 +93,16 @@ FN void store_contact(const Pack *p, ContactSink *sink, ContactKind kind, const 
                       const LaneKeys *keys, mask lanes) {
     real ordinals = sink->filled;
     sink->filled += sel(lanes, ONE, ZERO);
-    do {
+    for (;;) {
         scalar ordinal = LANE(ordinals, __builtin_ctz(lanes_of(lanes)));
         mask alike = lanes & within(ordinals - ordinal, K(0.5));
         int slot = group_slot(p, sink, kind, (int)ordinal);
         if (slot < p->job->capacity)
             fill_slot(contact_at(p, slot), data, keys, alike);
         lanes = except(lanes, alike);
-    } while (LANES > 1 && any_lane(lanes));
+        if (!any_lane(lanes) || LANES == 1)
+            return;
+    }
 }
 
 /* The speed at which a constraint may close: all of a gap within the step, which makes it

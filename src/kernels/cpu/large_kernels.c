@@ -98,4 +98,5 @@ static void run(const Job *job, void *memory, int world, Member place) {
     team_sync();
 }
 
+/* NOLINTNEXTLINE(misc-use-internal-linkage): kernels.c points to it. */
 const CpuKernels ONE_WORLD(kernels) = {1, pack_bytes, run, NULL};

@@ -12,6 +12,7 @@
 
 namespace PRECISION {
 
+/* NOLINTNEXTLINE(misc-use-internal-linkage): its name is part of the kernels' in a profile. */
 struct Launch {
     Job job;
     Layout layout;
@@ -134,11 +135,12 @@ static CudaFault count_resident(int device, Phase phase, int *per_multiprocessor
 static CudaFault launch(int device, const Job *job, const LargeShape *shape, PhaseCall call,
                         void *stream) {
     Launch launch = {*job, large_layout(job), *shape, call};
-    dim3 blocks(min(shape->blocks, shape->resident[call.phase]),
+    int resident = shape->resident[call.phase];
+    dim3 blocks(shape->blocks < resident ? shape->blocks : resident,
                 job->worlds.end - job->worlds.first);
     void *arguments[] = {&launch};
     return on_device(device, [&] {
-        auto *kernel = reinterpret_cast<const void *>(KERNELS[call.phase]);
+        const auto *kernel = reinterpret_cast<const void *>(KERNELS[call.phase]);
         auto *queue = static_cast<cudaStream_t>(stream);
         auto **given = static_cast<void **>(arguments);
         return blocks.x == 1

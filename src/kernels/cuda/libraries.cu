@@ -66,6 +66,8 @@ CudaFault open_solver(int device, void *stream, void **solver) {
     });
 }
 
+/* NOLINTBEGIN(clang-analyzer-core.CallAndMessage): an open solver has a whole library. */
+
 /* The first double of the memory takes cuSOLVER's verdict on the matrix. Nobody reads it: CANAL
  * drops a direction that does not lead downhill. */
 CudaFault solve_panel(int device, void *solver, PanelSolve *s) {
@@ -93,6 +95,8 @@ void close_solver(int device, void *solver) {
             return library.Destroy(static_cast<cusolverDnHandle_t>(solver));
         });
 }
+
+/* NOLINTEND(clang-analyzer-core.CallAndMessage) */
 
 } // namespace
 

@@ -82,7 +82,7 @@ FN vec6 transmitted_wrench(const Pack *p, int root_body, const Spot *at) {
         sum = add_force_at(sum, sub(sub(center.origin, at->origin), at->pose.position), wrench.v);
     }
     int link = moving_link(p->plan, p->plan->bodies[root_body].link);
-    if (IS_LARGE && link != NONE)
+    if (link != NONE && IS_LARGE)
         return less_link_contacts(p, subtree, link, at, sum);
     ROLLED
     for (int rank = 0; rank < *p->contact_count; rank++) {

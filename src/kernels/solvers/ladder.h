@@ -85,9 +85,10 @@ FN Outcome try_adapting(const Pack *p, const Pace *pace, real *to_beat, mask lan
 
 /* A small world has been judged with its slack already. */
 FN Misses find_misses(const Pack *p, Pace *pace, mask unconverged) {
-    Misses misses = {no_lanes(), unconverged};
-    if (!IS_LARGE && p->job->method.revises_penalty)
+    if (!IS_LARGE && p->job->method.revises_penalty) {
+        Misses misses = {no_lanes(), unconverged};
         return misses;
+    }
     measure_pace(p, false, pace);
     find_heavy_islands(p);
     return still_missing(p, pace, unconverged);

@@ -45,8 +45,8 @@ static void trace_curve(Cable *c) {
             reader_fail(r, c->node->source, "a curve has up to three of 0, s, cos(s) and sin(s)");
         for (int i = 0; kind > 0 && i <= c->segments; i++) {
             double s = (double)i / c->segments, angle = PI * s * size.z;
-            (&c->points[i].x)[axis] =
-                kind == 1 ? s * size.x : size.y * (kind == 2 ? cos(angle) : sin(angle));
+            double along = kind == 1 ? s * size.x : size.y * (kind == 2 ? cos(angle) : sin(angle));
+            c->points[i] = add_scaled(c->points[i], unit3(axis), along);
         }
         text += length;
     }
