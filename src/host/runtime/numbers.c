@@ -4,6 +4,8 @@
 
 void convert_numbers(void *to, stx_type to_type, const void *from, stx_type from_type,
                      size_t count) {
+    if (!count) /* either may then be NULL */
+        return;
     if (to_type == from_type) {
         memmove(to, from, count * type_bytes(to_type));
     } else if (to_type == STX_FLOAT32) {
