@@ -1,4 +1,4 @@
-/* Siconos Numerics behind one function, which bench/solvers.py loads. */
+/* Siconos Numerics behind one function, which problems.py loads. */
 #include <FrictionContactProblem.h>
 #include <Friction_cst.h>
 #include <NonSmoothDrivers.h>
