@@ -17,9 +17,14 @@ file(RELATIVE_PATH installed_libraries ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INST
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/scenes ${PROJECT_BINARY_DIR}/scenes SYMBOLIC)
 
 file(GLOB program_sources CONFIGURE_DEPENDS src/host/cli/*.c)
-add_executable(stiction_program ${program_sources} src/host/support/error.c src/host/support/known.c)
-target_link_libraries(stiction_program PRIVATE
+list(FILTER program_sources EXCLUDE REGEX "/main.c$")
+add_library(stiction_commands OBJECT
+  ${program_sources} src/host/support/error.c src/host/support/known.c)
+target_link_libraries(stiction_commands PUBLIC
   stiction_io stiction_flags PkgConfig::HDF5 PkgConfig::CJSON m)
-target_compile_definitions(stiction_program PRIVATE STX_INSTALLED_SCENES="${installed_scenes}")
+target_compile_definitions(stiction_commands PRIVATE STX_INSTALLED_SCENES="${installed_scenes}")
+
+add_executable(stiction_program src/host/cli/main.c)
+target_link_libraries(stiction_program PRIVATE stiction_commands)
 set_target_properties(stiction_program PROPERTIES
   OUTPUT_NAME stiction INSTALL_RPATH "$ORIGIN/${installed_libraries}")

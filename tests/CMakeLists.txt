@@ -39,6 +39,8 @@ foreach(folder physics runtime)
   endif()
 endforeach()
 
+add_subdirectory(fuzz)
+
 add_executable(stiction_example ../examples/rollout.c)
 target_link_libraries(stiction_example PRIVATE stiction stiction_flags)
 add_test(NAME example COMMAND stiction_example WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})

@@ -1,0 +1,16 @@
+#include <stdio.h>
+
+#include "fuzz/harness.h"
+
+/* The first byte picks the format, and the size whether the mesh keeps its hollows. */
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    const char *name = size && *data == '<' ? "a.dae" : size && *data == 'v' ? "a.obj" : "a.stl";
+    char model[512];
+    snprintf(model, sizeof model,
+             "<mujoco><asset><mesh name='a' file='%s' inertia='%s'/></asset><worldbody>"
+             "<geom type='plane' size='0 0 1'/><body><freejoint/><geom size='.05'/></body>"
+             "<body><freejoint/><geom type='%s' mesh='a'/></body></worldbody></mujoco>",
+             name, size % 2 ? "exact" : "convex", size % 16 ? "mesh" : "sdf");
+    step_with_asset(model, name, data, size);
+    return 0;
+}
