@@ -1,6 +1,6 @@
 # libstiction: the host code, and the kernels once for each instruction set and precision.
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(ASSETS REQUIRED IMPORTED_TARGET assimp qhull_r libpng)
+pkg_check_modules(ASSETS REQUIRED IMPORTED_TARGET qhull_r libpng)
 find_package(EXPAT REQUIRED)
 find_package(OpenMP REQUIRED COMPONENTS C)
 

@@ -7,7 +7,7 @@
 
 typedef struct Builder {
     XML_Parser parser;
-    const char *file;
+    const char *file, *text;
     XmlBudget *spent;
     Arena *arena;
     XmlNode *open, **slot; /* where the next element goes */
@@ -78,6 +78,7 @@ static stx_status add_element(Builder *b, const char *tag, const char **attribut
     XmlNode *node = copy_element(b->arena, tag, attributes);
     if (!node)
         return fail_memory(b->error);
+    node->text = b->text + XML_GetCurrentByteIndex(b->parser) + XML_GetCurrentByteCount(b->parser);
     node->source = here(b);
     node->parent = b->open;
     b->open = *b->slot = node;
@@ -123,9 +124,11 @@ static stx_status fail_syntax(const Builder *b) {
     return STX_ERROR_MODEL;
 }
 
-static stx_status parse(char *text, const char *file, XmlBudget *spent, Arena *arena,
-                        XmlNode **root, stx_error *error) {
-    Builder b = {XML_ParserCreate("UTF-8"), file, spent, arena, NULL, root, STX_OK, error};
+stx_status xml_parse(Bytes file, const char *path, XmlBudget *spent, Arena *arena, XmlNode **root,
+                     stx_error *error) {
+    char *text = NULL;
+    TRY(text_decode(file.data, file.size, path, arena, &text, error));
+    Builder b = {XML_ParserCreate("UTF-8"), path, text, spent, arena, NULL, root, STX_OK, error};
     if (!b.parser)
         return fail_memory(error);
     blank_non_elements(text);
@@ -142,7 +145,6 @@ static stx_status parse(char *text, const char *file, XmlBudget *spent, Arena *a
 stx_status xml_load(const char *path, const char *text, Source wanted_at, XmlBudget *spent,
                     Arena *arena, XmlNode **root, stx_error *error) {
     Bytes file = {text, text ? strlen(text) : 0};
-    char *decoded = NULL;
     if (!text)
         TRY(file_read(spent->store, path, wanted_at, arena, &file, error));
     spent->bytes += file.size;
@@ -150,8 +152,7 @@ stx_status xml_load(const char *path, const char *text, Source wanted_at, XmlBud
         return fail_at(error, STX_ERROR_MODEL, ((Source){path, 0}),
                        "with its includes, the model passes the limit of %d files or %d MiB",
                        MOST_XML_FILES, MOST_FILE_BYTES >> 20);
-    TRY(text_decode(file.data, file.size, path, arena, &decoded, error));
-    return parse(decoded, path, spent, arena, root, error);
+    return xml_parse(file, path, spent, arena, root, error);
 }
 
 void xml_append(XmlNode *parent, XmlNode *child) {

@@ -1,4 +1,4 @@
-/* An XML file as a tree of elements that know their lines. Text between elements is dropped. */
+/* An XML file as a tree of elements that know their lines. */
 #pragma once
 
 #include "host/formats/files.h"
@@ -8,6 +8,7 @@ enum { MOST_XML_DEPTH = 1024, MOST_XML_ELEMENTS = 1 << 21, MOST_XML_FILES = 1000
 typedef struct XmlNode {
     const char *tag;
     const char **attributes; /* name, value, name, value, ..., NULL */
+    const char *text;        /* as written after its start tag, up to the next '<' */
     Source source;
     struct XmlNode *parent, *first_child, *next;
     struct XmlNode *last_child; /* kept only by xml_append() */
@@ -29,6 +30,10 @@ typedef struct XmlBudget {
 /* Reads `text`, or the file at `path` if that is NULL. `path` must outlive the tree. */
 stx_status xml_load(const char *path, const char *text, Source wanted_at, XmlBudget *spent,
                     Arena *arena, XmlNode **root, stx_error *error);
+
+/* The same for a file that has been read. */
+stx_status xml_parse(Bytes file, const char *path, XmlBudget *spent, Arena *arena, XmlNode **root,
+                     stx_error *error);
 
 /* Makes an element the last child of another. It does nothing if either is NULL. */
 void xml_append(XmlNode *parent, XmlNode *child);

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "host/formats/height_file.h"
-#include "host/formats/mesh_file.h"
+#include "host/formats/meshes/mesh_file.h"
 #include "host/formats/mjcf/sections.h"
 #include "host/formats/paths.h"
 

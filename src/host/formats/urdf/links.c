@@ -1,7 +1,7 @@
 /* <link> */
 #include <string.h>
 
-#include "host/formats/mesh_file.h"
+#include "host/formats/meshes/mesh_file.h"
 #include "host/formats/urdf/urdf.h"
 #include "host/model/mass.h"
 

@@ -1,4 +1,5 @@
-/* STL, OBJ and COLLADA files, through Assimp. */
+/* The triangles of an STL, OBJ or COLLADA file. The readers are our own because a damaged file must
+ * end in a message: Assimp crashes or leaks on many. */
 #pragma once
 
 #include "host/formats/files.h"

@@ -1,0 +1,170 @@
+/* COLLADA: the geometries of its scene, where their nodes put them, in metres. As in ROS, the up
+ * axis is ignored, and so is the skeleton of a skin. */
+#include "host/formats/meshes/collada_geometry.h"
+#include "host/formats/meshes/formats.h"
+#include "host/support/names.h"
+
+typedef enum Kind { GEOMETRY, CONTROLLER, NODE, SCENE, KINDS } Kind;
+
+static const char *const TAGS[KINDS] = {"geometry", "controller", "node", "visual_scene"};
+
+typedef struct Document {
+    Polygons *mesh;
+    NameTable ids[KINDS]; /* one for each kind, since exporters reuse ids among them */
+    XmlNode **elements;
+    int element_count, visits;
+} Document;
+
+typedef struct Placement {
+    mat3 linear;
+    vec3 shift;
+    const XmlNode *unread; /* a transform that is part of it, and is of no kind that is read */
+} Placement;
+
+static void list_ids(Document *d, XmlNode *node) {
+    const char *id = xml_attribute(node, "id");
+    for (int kind = 0; id && kind < KINDS; kind++) {
+        if (!xml_is(node, TAGS[kind]) || name_find(&d->ids[kind], id) >= 0)
+            continue;
+        name_insert(&d->ids[kind], id, d->element_count);
+        d->elements[d->element_count++] = node;
+    }
+    FOR_CHILDREN(child, node) {
+        list_ids(d, child);
+    }
+}
+
+static stx_status resolve(Document *d, const XmlNode *node, const char *attribute, Kind kind,
+                          XmlNode **target) {
+    int index = name_find(&d->ids[kind], referred_id(node, attribute));
+    d->mesh->at = node->source;
+    if (index < 0)
+        return fail_mesh(d->mesh, "the file has no <%s> with the id '%s'", TAGS[kind],
+                         referred_id(node, attribute));
+    *target = d->elements[index];
+    return STX_OK;
+}
+
+/* Leaves the placement alone if the element is no transform. */
+static stx_status apply_transform(const XmlNode *node, Polygons *mesh, Placement *placement) {
+    enum { MATRIX, TRANSLATE, ROTATE, SCALE, UNREAD };
+    static const int COUNTS[UNREAD] = {16, 3, 4, 3};
+    int kind = word_index("matrix translate rotate scale lookat skew", node->tag);
+    if (kind >= UNREAD)
+        placement->unread = node;
+    if (kind < 0 || kind >= UNREAD)
+        return STX_OK;
+    double n[16] = {0};
+    TRY(read_fixed_numbers(node, mesh, n, COUNTS[kind]));
+    mat3 linear = identity3();
+    vec3 shift = kind == MATRIX ? v3(n[3], n[7], n[11]) : kind == TRANSLATE ? load3(n) : zero3();
+    if (kind == MATRIX)
+        linear = transpose(m3(load3(n), load3(n + 4), load3(n + 8)));
+    if (kind == SCALE)
+        linear = m3(v3(n[0], 0, 0), v3(0, n[1], 0), v3(0, 0, n[2]));
+    if (kind == ROTATE && norm(load3(n)) > 0)
+        linear = quat_matrix(quat_exp(mul(normalized(load3(n)), fmod(n[3], 360) * M_PI / 180)));
+    placement->shift = add_product(placement->shift, placement->linear, shift);
+    placement->linear = compose(placement->linear, linear);
+    return STX_OK;
+}
+
+static stx_status add_instance(Document *d, XmlNode *geometry, const Placement *placement) {
+    Polygons *mesh = d->mesh;
+    if (placement->unread) {
+        mesh->at = placement->unread->source;
+        return fail_mesh(mesh, "<%s> is not read; export matrices", placement->unread->tag);
+    }
+    if (!geometry->owner) {
+        Polygons *own = geometry->owner = ARENA_ARRAY(mesh->arena, Polygons, 1);
+        if (!own)
+            return fail_memory(mesh->error);
+        *own = (Polygons){.arena = mesh->arena, .error = mesh->error};
+        TRY(read_geometry(geometry, own));
+    }
+    const Triangles *t = &((const Polygons *)geometry->owner)->triangles;
+    mat3 linear = placement->linear;
+    bool mirrors = dot(linear.x, cross(linear.y, linear.z)) < 0;
+    for (int i = 0; i < t->count; i++) {
+        for (int k = 0; k < 3; k++)
+            TRY(add_corner(mesh, add_product(placement->shift, linear,
+                                             t->points[t->corners[i][mirrors ? 2 - k : k]])));
+        TRY(end_polygon(mesh));
+    }
+    return STX_OK;
+}
+
+/* The geometry or node that a child of a node stands for, or NULL. */
+static stx_status find_content(Document *d, XmlNode *child, XmlNode **content) {
+    *content = xml_is(child, "node") ? child : NULL;
+    if (xml_is(child, "instance_node"))
+        return resolve(d, child, "url", NODE, content);
+    if (xml_is(child, "instance_geometry"))
+        return resolve(d, child, "url", GEOMETRY, content);
+    if (!xml_is(child, "instance_controller"))
+        return STX_OK;
+    XmlNode *controller = NULL;
+    TRY(resolve(d, child, "url", CONTROLLER, &controller));
+    FOR_CHILDREN(part, controller) {
+        if (xml_is(part, "skin") || xml_is(part, "morph"))
+            return resolve(d, part, "source", GEOMETRY, content);
+    }
+    return STX_OK;
+}
+
+static stx_status add_node(Document *d, const XmlNode *node, Placement placement, int depth) {
+    d->mesh->at = node->source;
+    d->visits += 1 + xml_count_children(node);
+    if (depth > MOST_XML_DEPTH || d->visits > MOST_XML_ELEMENTS)
+        return fail_mesh(d->mesh,
+                         "with its instances, the scene passes the limit of %d elements or %d "
+                         "deep; does a node hold itself?",
+                         MOST_XML_ELEMENTS, MOST_XML_DEPTH);
+    FOR_CHILDREN(child, node) {
+        TRY(apply_transform(child, d->mesh, &placement));
+    }
+    FOR_CHILDREN(child, node) {
+        XmlNode *content = NULL;
+        TRY(find_content(d, child, &content));
+        if (content)
+            TRY(xml_is(content, "node") ? add_node(d, content, placement, depth + 1)
+                                        : add_instance(d, content, &placement));
+    }
+    return STX_OK;
+}
+
+static XmlNode *grandchild(const XmlNode *node, const char *child_tag, const char *tag) {
+    const XmlNode *child = xml_seek(node->first_child, child_tag);
+    return child ? xml_seek(child->first_child, tag) : NULL;
+}
+
+static stx_status read_unit(const XmlNode *root, Polygons *mesh, double *metres) {
+    const XmlNode *unit = grandchild(root, "asset", "unit");
+    const char *text = unit ? xml_attribute(unit, "meter") : NULL;
+    if (!text || (scan_number(&text, metres) && *metres > 0))
+        return STX_OK;
+    mesh->at = unit->source;
+    return fail_mesh(mesh, "meter of <unit> must be a positive number");
+}
+
+stx_status read_collada(Bytes file, Polygons *mesh) {
+    XmlNode *root = NULL;
+    XmlBudget spent = {0};
+    TRY(xml_parse(file, mesh->at.file, &spent, mesh->arena, &root, mesh->error));
+    if (!xml_is(root, "COLLADA"))
+        return fail_mesh(mesh, "this is not COLLADA: its root is <%s>", root->tag);
+    Document d = {.mesh = mesh, .elements = ARENA_ARRAY(mesh->arena, XmlNode *, spent.elements)};
+    for (int kind = 0; kind < KINDS; kind++)
+        d.ids[kind] = name_table(mesh->arena, spent.elements);
+    if (mesh->arena->exhausted)
+        return fail_memory(mesh->error);
+    list_ids(&d, root);
+    double metres = 1;
+    TRY(read_unit(root, mesh, &metres));
+    const XmlNode *chosen = grandchild(root, "scene", "instance_visual_scene");
+    XmlNode *scene = grandchild(root, "library_visual_scenes", "visual_scene");
+    if (chosen)
+        TRY(resolve(&d, chosen, "url", SCENE, &scene));
+    Placement unit = {.linear = sym3_full(sym3_diagonal(v3(metres, metres, metres)))};
+    return scene ? add_node(&d, scene, unit, 0) : fail_mesh(mesh, "the file has no visual scene");
+}

@@ -1,0 +1,49 @@
+/* The words of a text mesh, line by line. */
+#pragma once
+
+#include <string.h>
+#include <strings.h>
+
+#include "host/formats/meshes/polygons.h"
+
+/* Returns the length of the line break that starts there, if one does. */
+static inline int line_break(const char *text) {
+    return text[0] == '\r' && text[1] == '\n' ? 2 : text[0] == '\r' || text[0] == '\n';
+}
+
+/* Moves to the line's next word, if it has one. A backslash at its end joins it to the next. */
+static inline bool seek_word(const char **text, Polygons *mesh) {
+    *text += strspn(*text, " \t\v\f");
+    while (**text == '\\' && line_break(*text + 1)) {
+        *text += 1 + line_break(*text + 1);
+        *text += strspn(*text, " \t\v\f");
+        mesh->at.line++;
+    }
+    return **text && **text != '#' && !line_break(*text);
+}
+
+static inline size_t word_length(const char *text) {
+    return strcspn(text, " \t\v\f\r\n");
+}
+
+/* Moves past the word if it is this one, in either case. */
+static inline bool take_word(const char **text, const char *word) {
+    bool matches = word_length(*text) == strlen(word) && !strncasecmp(*text, word, strlen(word));
+    *text += matches ? strlen(word) : 0;
+    return matches;
+}
+
+static inline void skip_line(const char **text, Polygons *mesh) {
+    *text += strcspn(*text, "\r\n");
+    *text += line_break(*text);
+    mesh->at.line++;
+}
+
+static inline stx_status scan_point(const char **text, Polygons *mesh, vec3 *point) {
+    double xyz[3];
+    for (int axis = 0; axis < 3; axis++)
+        if (!seek_word(text, mesh) || !scan_number(text, &xyz[axis]))
+            return fail_mesh(mesh, "a vertex needs three finite numbers");
+    *point = load3(xyz);
+    return STX_OK;
+}

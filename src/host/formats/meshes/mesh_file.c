@@ -1,0 +1,29 @@
+#include "host/formats/meshes/mesh_file.h"
+
+#include <string.h>
+
+#include "host/formats/meshes/formats.h"
+#include "host/formats/paths.h"
+
+static const struct {
+    const char *name;
+    stx_status (*read)(Bytes file, Polygons *mesh);
+} FORMATS[] = {{"stl", read_stl}, {"obj", read_obj}, {"dae", read_collada}};
+
+stx_status mesh_read(const Files *files, const char *path, const char *format, Source wanted_at,
+                     Arena *arena, Triangles *triangles, stx_error *error) {
+    for (int i = 0; i < LENGTH(FORMATS); i++) {
+        if (format ? strcmp(format, FORMATS[i].name) != 0 : !has_extension(path, FORMATS[i].name))
+            continue;
+        Bytes file;
+        Polygons mesh = {.at = {path, 0}, .arena = arena, .error = error};
+        TRY(file_read(files, path, wanted_at, arena, &file, error));
+        TRY(FORMATS[i].read(file, &mesh));
+        *triangles = mesh.triangles;
+        return triangles->count
+                   ? STX_OK
+                   : fail_at(error, STX_ERROR_FILE, wanted_at, "%s: it has no triangles", path);
+    }
+    return fail_at(error, STX_ERROR_UNSUPPORTED, wanted_at,
+                   "%s: a mesh must be an STL, OBJ or DAE file", path);
+}

@@ -1,0 +1,61 @@
+/* Wavefront OBJ: its vertices and faces, of all its objects together. */
+#include <stdlib.h>
+
+#include "host/formats/meshes/formats.h"
+#include "host/formats/meshes/lines.h"
+#include "host/formats/text.h"
+
+typedef struct Vertices {
+    vec3 *points;
+    int count, passed; /* in the file, and before this line */
+} Vertices;
+
+typedef stx_status LineReader(const char **text, Polygons *mesh, Vertices *vertices);
+
+static stx_status read_lines(const char *text, Polygons *mesh, Vertices *vertices,
+                             LineReader *read) {
+    vertices->passed = 0;
+    for (mesh->at.line = 1; *text; skip_line(&text, mesh))
+        if (seek_word(&text, mesh))
+            TRY(read(&text, mesh, vertices));
+    return STX_OK;
+}
+
+static stx_status count_vertex(const char **text, Polygons *mesh, Vertices *vertices) {
+    (void)mesh;
+    vertices->count += take_word(text, "v");
+    return STX_OK;
+}
+
+static stx_status read_vertex(const char **text, Polygons *mesh, Vertices *vertices) {
+    return take_word(text, "v") ? scan_point(text, mesh, &vertices->points[vertices->passed++])
+               : STX_OK;
+}
+
+/* A corner is "vertex/texture/normal", and a negative number counts back from this line. */
+static stx_status read_face(const char **text, Polygons *mesh, Vertices *vertices) {
+    vertices->passed += take_word(text, "v");
+    if (!take_word(text, "f"))
+        return STX_OK;
+    for (; seek_word(text, mesh); *text += word_length(*text)) {
+        long number = strtol(*text, NULL, 10);
+        long index = number < 0 ? vertices->passed + number : number - 1;
+        if (index < 0 || index >= vertices->count)
+            return fail_mesh(mesh, "a face names the vertex '%.*s', and there are %d",
+                             (int)word_length(*text), *text, vertices->count);
+        TRY(add_corner(mesh, vertices->points[index]));
+    }
+    return end_polygon(mesh);
+}
+
+stx_status read_obj(Bytes file, Polygons *mesh) {
+    char *text = NULL;
+    Vertices vertices = {0};
+    TRY(text_decode(file.data, file.size, mesh->at.file, mesh->arena, &text, mesh->error));
+    TRY(read_lines(text, mesh, &vertices, count_vertex));
+    vertices.points = ARENA_ARRAY(mesh->arena, vec3, vertices.count);
+    if (!vertices.points)
+        return fail_memory(mesh->error);
+    TRY(read_lines(text, mesh, &vertices, read_vertex));
+    return read_lines(text, mesh, &vertices, read_face);
+}
