@@ -24,3 +24,11 @@ if(STICTION_SANITIZE)
   target_compile_options(stiction_flags INTERFACE "$<$<COMPILE_LANGUAGE:C>:${sanitizers}>")
   target_link_options(stiction_flags INTERFACE "$<$<LINK_LANGUAGE:C>:${sanitizers}>")
 endif()
+
+# A public library has a versioned soname, and exports the stx_ functions alone.
+function(export_interface library)
+  set(script ${PROJECT_SOURCE_DIR}/cmake/exports.map)
+  set_target_properties(${library} PROPERTIES
+    VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR} LINK_DEPENDS ${script})
+  target_link_options(${library} PRIVATE LINKER:--version-script=${script})
+endfunction()

@@ -82,4 +82,4 @@ add_library(stiction::stiction ALIAS stiction)
 target_link_libraries(stiction PRIVATE stiction_host)
 target_include_directories(stiction PUBLIC
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
-set_target_properties(stiction PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 1)
+export_interface(stiction)

@@ -3,13 +3,16 @@ pkg_check_modules(HDF5 REQUIRED IMPORTED_TARGET hdf5)
 pkg_check_modules(CJSON REQUIRED IMPORTED_TARGET libcjson)
 find_library(HDF5_HL_LIBRARY hdf5_hl HINTS ${HDF5_LIBRARY_DIRS} REQUIRED)
 
+# The main library exports none of its helpers, so each of these has its own copy.
+set(file_helpers src/host/io/hdf5_file.c src/host/support/disk.c src/host/support/error.c)
+
 add_library(stiction_io SHARED
-  src/host/io/fclib.c src/host/io/snapshot.c src/host/support/arena.c src/host/support/error.c)
+  src/host/io/fclib.c src/host/io/snapshot.c src/host/support/arena.c ${file_helpers})
 add_library(stiction::stiction_io ALIAS stiction_io)
 target_link_libraries(stiction_io PUBLIC stiction
   PRIVATE stiction_flags ${HDF5_HL_LIBRARY} PkgConfig::HDF5)
-set_target_properties(stiction_io PROPERTIES
-  VERSION ${PROJECT_VERSION} SOVERSION 1 INSTALL_RPATH "$ORIGIN")
+set_target_properties(stiction_io PROPERTIES INSTALL_RPATH "$ORIGIN")
+export_interface(stiction_io)
 
 file(RELATIVE_PATH installed_scenes
   ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_DATADIR}/stiction/scenes)
@@ -19,7 +22,7 @@ file(CREATE_LINK ${PROJECT_SOURCE_DIR}/scenes ${PROJECT_BINARY_DIR}/scenes SYMBO
 file(GLOB program_sources CONFIGURE_DEPENDS src/host/cli/*.c)
 list(FILTER program_sources EXCLUDE REGEX "/main.c$")
 add_library(stiction_commands OBJECT
-  ${program_sources} src/host/support/error.c src/host/support/known.c)
+  ${program_sources} ${file_helpers} src/host/support/known.c)
 target_link_libraries(stiction_commands PUBLIC
   stiction_io stiction_flags PkgConfig::HDF5 PkgConfig::CJSON m)
 target_compile_definitions(stiction_commands PRIVATE STX_INSTALLED_SCENES="${installed_scenes}")

@@ -1,4 +1,5 @@
-/* What the fuzz targets share. A target takes any bytes as a file, and aborts on a broken promise. */
+/* What the fuzz targets share. A target takes any bytes as a file, and aborts on a broken promise.
+ */
 #pragma once
 
 #include <stdbool.h>

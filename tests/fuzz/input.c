@@ -1,4 +1,5 @@
-/* What `stiction run` reads: an input file, or a snapshot if the outline starts with an attribute. */
+/* What `stiction run` reads: an input file, or a snapshot if the outline starts with an attribute.
+ */
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>

@@ -8,13 +8,14 @@
 
 /* NOLINTBEGIN(readability-identifier-naming) */
 size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t most);
-__attribute__((visibility("default"))) size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t most, unsigned seed);
+__attribute__((visibility("default"))) size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size,
+                                                                      size_t most, unsigned seed);
 /* NOLINTEND(readability-identifier-naming) */
 
 static const char *const EXTREMES[] = {
-    "0",     "-1",    "1",      "2",      "3",     ".5",         "-.01",        "33",
-    "130",   "1e-6",  "1e-14",  "1e-40",  "1e-160", "1e-320",    "1e6",         "1e12",
-    "-1e20", "3e38",  "1e160",  "-1e308", "nan",   "2147483647", "-2147483648", "4294967296"};
+    "0",     "-1",   "1",     "2",      "3",      ".5",         "-.01",        "33",
+    "130",   "1e-6", "1e-14", "1e-40",  "1e-160", "1e-320",     "1e6",         "1e12",
+    "-1e20", "3e38", "1e160", "-1e308", "nan",    "2147483647", "-2147483648", "4294967296"};
 
 typedef struct Text {
     char *bytes;

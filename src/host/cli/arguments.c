@@ -6,8 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "host/support/known.h"
-
 typedef enum ValueKind { FLAG, TEXT, WHOLE, REAL } ValueKind;
 
 typedef struct Option {

@@ -1,10 +1,8 @@
 #include "host/cli/input_file.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 static const char *const STATE_NAMES[] = {
     "qpos", "qvel", "act", "ctrl", "mocap_pos", "mocap_quat", "qfrc_applied", "xfrc_applied"};
@@ -22,7 +20,7 @@ static Exit refuse_shape(const InputFile *input, const InputArray *array, const 
 }
 
 static Exit open_array(InputFile *input, InputArray *array, const stx_model *model) {
-    array->id = H5Dopen2(input->file, array->name, H5P_DEFAULT);
+    array->id = H5Dopen2(input->file.id, array->name, H5P_DEFAULT);
     hid_t type = H5Dget_type(array->id), space = H5Dget_space(array->id);
     H5T_class_t kind = H5Tget_class(type);
     array->rank = H5Sget_simple_extent_dims(space, array->shape, NULL);
@@ -41,21 +39,26 @@ static Exit open_array(InputFile *input, InputArray *array, const stx_model *mod
                : refuse_shape(input, array, expected);
 }
 
+static void warn_of_unknown(const InputFile *input, const char *name) {
+    stx_error warning;
+    set_failure(&warning, STX_OK, (Source){input->path, 0}, "'%s' is not read", name);
+    for (Known known = open_known(&warning, name); known_name(known.listed);)
+        list_known(&known, known_name(known.listed));
+    say("warning: %s", warning.message);
+}
+
 static Exit open_arrays(InputFile *input, const stx_model *model) {
     H5G_info_t root = {0};
-    H5Gget_info(input->file, &root);
+    H5Gget_info(input->file.id, &root);
     for (hsize_t link = 0; link < root.nlinks && input->count < MOST_INPUTS; link++) {
         InputArray *array = &input->arrays[input->count];
-        H5Lget_name_by_idx(input->file, ".", H5_INDEX_NAME, H5_ITER_INC, link, array->name,
+        H5Lget_name_by_idx(input->file.id, ".", H5_INDEX_NAME, H5_ITER_INC, link, array->name,
                            sizeof array->name, H5P_DEFAULT);
         int known = 0;
         while (known_name(known) && strcmp(array->name, known_name(known)) != 0)
             known++;
         if (!known_name(known)) {
-            fprintf(stderr, "warning: %s: '%s' is not read; known:", input->path, array->name);
-            for (int i = 0; known_name(i); i++)
-                fprintf(stderr, " %s", known_name(i));
-            fputc('\n', stderr);
+            warn_of_unknown(input, array->name);
             continue;
         }
         size_t used = strlen(input->vary);
@@ -99,15 +102,7 @@ static Exit settle_worlds(const Arguments *arguments, InputFile *input) {
 Exit input_open(const Arguments *arguments, const stx_model *model, InputFile *input) {
     *input = (InputFile){.path = arguments->input};
     if (input->path) {
-        if (access(input->path, R_OK) != 0)
-            return complain(EXIT_FAILED, "%s: cannot read the file: %s", input->path,
-                            strerror(errno));
-        H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
-        input->file = H5Fopen(input->path, H5F_ACC_RDONLY, H5P_DEFAULT);
-        if (input->file < 0)
-            return complain(EXIT_FAILED,
-                            "%s: this is not a whole HDF5 file, or it is still open for writing",
-                            input->path);
+        CHECK_STX(hdf5_open(&input->file, input->path, &error));
         CHECK(open_arrays(input, model));
     }
     return settle_worlds(arguments, input);
@@ -166,6 +161,5 @@ Exit input_apply(const InputFile *input, stx_batch *batch) {
 void input_close(InputFile *input) {
     for (int i = 0; i < input->count; i++)
         H5Dclose(input->arrays[i].id);
-    if (input->file > 0)
-        H5Fclose(input->file);
+    hdf5_close(&input->file);
 }

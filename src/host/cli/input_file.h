@@ -1,9 +1,8 @@
 /* The HDF5 file of starting states, parameters and controls. */
 #pragma once
 
-#include <hdf5.h>
-
 #include "host/cli/arguments.h"
+#include "host/io/hdf5_file.h"
 
 enum { MOST_INPUTS = 32 };
 
@@ -17,7 +16,7 @@ typedef struct InputArray {
 /* A zeroed InputFile has no arrays. */
 typedef struct InputFile {
     const char *path;
-    hid_t file;
+    Hdf5File file;
     InputArray arrays[MOST_INPUTS];
     int count;
     const InputArray *ctrl;      /* [worlds, rows, nu], or NULL */

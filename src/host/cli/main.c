@@ -1,5 +1,6 @@
 /* The `stiction` program. It uses the public API alone. */
 #include <hdf5.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -37,7 +38,7 @@ static void print_commands(FILE *stream) {
     for (int i = 0; i < LENGTH(COMMANDS); i++)
         fprintf(stream, "  %-9s %s\n", COMMANDS[i].name, COMMANDS[i].help);
     fputs("\nMODEL is an MJCF or URDF file, or a bundled scene:", stream);
-    list_scenes(stream);
+    print_scenes(stream);
     fputs("\n'stiction COMMAND --help' lists a command's options, and 'stiction --version' the "
           "version.\n"
           "\nexample:\n  stiction run quadruped --worlds 4096 --keyframe stand --out run.h5 "
@@ -74,10 +75,15 @@ static Exit dispatch(char **words) {
     for (int i = 0; *words && i < LENGTH(COMMANDS); i++)
         if (strcmp(*words, COMMANDS[i].name) == 0)
             return run_entry(&COMMANDS[i], words + 1);
-    if (*words)
-        say("unknown command '%s'", *words);
-    print_commands(stderr);
-    return EXIT_USAGE;
+    if (!*words) {
+        print_commands(stderr);
+        return EXIT_USAGE;
+    }
+    stx_error error;
+    set_failure(&error, STX_ERROR_ARGUMENT, (Source){NULL, 0}, "unknown command '%s'", *words);
+    for (Known known = open_known(&error, *words); known.listed < LENGTH(COMMANDS);)
+        list_known(&known, COMMANDS[known.listed].name);
+    return complain(EXIT_USAGE, "%s", error.message);
 }
 
 static void *allocate_json(size_t size) {
@@ -85,9 +91,9 @@ static void *allocate_json(size_t size) {
 }
 
 int main(int count, char **words) {
-    /* Every file is closed by hand. HDF5's own clean-up can crash on one that it failed to write.
-     */
+    /* Every file is closed by hand: HDF5's own clean-up can crash on one it failed to write. */
     H5dont_atexit();
+    signal(SIGXFSZ, SIG_IGN); /* a limit on the size of files is then a full disk like any other */
     cJSON_InitHooks(&(cJSON_Hooks){allocate_json, free});
     Exit status = count > 0 ? dispatch(words + 1) : EXIT_USAGE;
     if (fflush(stdout) != 0 || ferror(stdout))

@@ -5,9 +5,9 @@
 #include <stdbool.h>
 #include <stiction/stiction.h>
 
-typedef enum Exit { EXIT_DONE, EXIT_FAILED, EXIT_USAGE, EXIT_WORLD_FAILED } Exit;
+#include "host/support/known.h"
 
-#define LENGTH(array) ((int)(sizeof(array) / sizeof((array)[0])))
+typedef enum Exit { EXIT_DONE, EXIT_FAILED, EXIT_USAGE, EXIT_WORLD_FAILED } Exit;
 
 #define CHECK(call)                                                                                \
     do {                                                                                           \

@@ -1,12 +1,10 @@
 #include "host/cli/rollout.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <math.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "host/cli/progress.h"
 #include "host/cli/scenes.h"
@@ -100,10 +98,12 @@ static int steps_ahead(const Rollout *r, int64_t step) {
 
 /* The worlds are still whole. Their snapshot goes beside any earlier one, if there is room. */
 static Exit stop_early(Rollout *r, Exit status) {
-    char *path = r->arguments->save ? format_text("%s.partial", r->arguments->save) : NULL;
-    if (path && stx_batch_save(r->batch, path, NULL) == STX_OK)
-        say("the last good step is in %s", path);
-    free(path);
+    Draft beside = {0};
+    if (r->arguments->save && draft_open(&beside, r->arguments->save, NULL) == STX_OK &&
+        stx_batch_save(r->batch, beside.partial, NULL) == STX_OK)
+        say("the last good step is in %s", beside.partial);
+    else
+        draft_discard(&beside);
     r->has_stopped = true;
     return status;
 }
@@ -121,12 +121,11 @@ static Exit play_steps(Rollout *r, Stepper *stepper, void *context) {
                                     r->start_time + (double)step * r->chosen.timestep));
         if (step == a->steps || interrupted)
             progress_close(&progress);
-        if (step == a->steps && a->save)
-            CHECK_STX(stx_batch_save(r->batch, a->save, &error));
         if (step == a->steps)
             return EXIT_DONE;
         if (interrupted)
-            return complain(EXIT_FAILED, "interrupted after %" PRId64 " steps", step);
+            return stop_early(r,
+                              complain(EXIT_FAILED, "interrupted after %" PRId64 " steps", step));
         int steps = steps_ahead(r, step);
         Exit status = stepper(r, steps, context);
         if (status != EXIT_DONE)
@@ -136,30 +135,46 @@ static Exit play_steps(Rollout *r, Stepper *stepper, void *context) {
     }
 }
 
-static Exit check_writable(const char *path) {
-    const char *slash = strrchr(path, '/');
-    char *folder = format_text("%.*s.", slash ? (int)(slash + 1 - path) : 0, path);
-    int cause = access(folder, W_OK) == 0 ? 0 : errno;
-    free(folder);
-    return cause ? complain(EXIT_FAILED, "%s: cannot write the file: %s", path, strerror(cause))
-                 : EXIT_DONE;
+static bool is_read(const Rollout *r, const char *path) {
+    for (int i = 0; stx_model_file(r->model, i); i++)
+        if (is_same_file(path, stx_model_file(r->model, i)))
+            return true;
+    return is_same_file(path, r->arguments->input);
+}
+
+/* A snapshot that could not be written is found now, not after the run. */
+static Exit check_outputs(const Rollout *r) {
+    const Arguments *a = r->arguments;
+    if (is_read(r, a->out) || is_same_file(a->out, a->resume))
+        return complain(EXIT_FAILED, "%s: --out would replace a file that this run reads", a->out);
+    if (is_read(r, a->save) || is_same_file(a->save, a->out))
+        return complain(EXIT_FAILED, "%s: --save would replace a file that this run uses", a->save);
+    Draft trial = {0};
+    if (a->save)
+        CHECK_STX(draft_open(&trial, a->save, &error));
+    draft_discard(&trial);
+    return EXIT_DONE;
 }
 
 Exit rollout_play(Rollout *rollout, Stepper *stepper, void *context) {
-    const char *save = rollout->arguments->save;
-    if (save) /* a path that cannot be written is found now, not after the run */
-        CHECK(check_writable(save));
-    CHECK(trajectory_open(&rollout->trajectory, rollout->arguments, rollout->batch));
-    if (!rollout->arguments->out)
+    const Arguments *a = rollout->arguments;
+    CHECK(check_outputs(rollout));
+    CHECK(trajectory_open(&rollout->trajectory, a, rollout->batch));
+    if (!a->out && !a->save)
         return play_steps(rollout, stepper, context);
-    /* The first signal ends the file in good order; a second ends the program. */
+    /* The first signal ends the files in good order; a second ends the program. */
     struct sigaction action = {.sa_handler = note_interruption,
                                .sa_flags = (int)(SA_RESETHAND | SA_RESTART)};
     sigaction(SIGINT, &action, NULL);
     sigaction(SIGTERM, &action, NULL);
     Exit status = play_steps(rollout, stepper, context);
-    if (status == EXIT_DONE || interrupted || rollout->has_stopped)
-        CHECK(trajectory_finish(&rollout->trajectory, rollout->batch, status == EXIT_DONE));
+    bool is_whole = status == EXIT_DONE;
+    /* Neither file waits on the other's success. */
+    stx_error error;
+    if (is_whole && a->save && stx_batch_save(rollout->batch, a->save, &error) != STX_OK)
+        status = complain(EXIT_FAILED, "%s", error.message);
+    if (a->out && (is_whole || rollout->has_stopped))
+        CHECK(trajectory_finish(&rollout->trajectory, rollout->batch, is_whole));
     return status;
 }
 

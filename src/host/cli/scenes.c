@@ -20,17 +20,38 @@ static char *scene_path(const char *name) {
     return path;
 }
 
-void list_scenes(FILE *stream) {
-    char *pattern = scene_path("*");
+/* Their names, with spaces between them, to be freed. */
+static char *list_scenes(void) {
+    char *pattern = scene_path("*"), *names = format_text("%s", "");
     glob_t found = {0};
     glob(pattern, 0, NULL, &found);
     for (size_t i = 0; i < found.gl_pathc; i++) {
         const char *slash = strrchr(found.gl_pathv[i], '/');
         const char *name = slash ? slash + 1 : found.gl_pathv[i];
-        fprintf(stream, "%s %.*s", i ? "," : "", (int)strcspn(name, "."), name);
+        char *longer = format_text("%s%s%.*s", names, i ? " " : "", (int)strcspn(name, "."), name);
+        free(names);
+        names = longer;
     }
     globfree(&found);
     free(pattern);
+    return names;
+}
+
+void print_scenes(FILE *stream) {
+    char *names = list_scenes();
+    fprintf(stream, " %s", names);
+    free(names);
+}
+
+static void refuse_unknown(const char *name) {
+    stx_error error;
+    set_failure(&error, STX_ERROR_FILE, (Source){name, 0},
+                "there is no such file or bundled scene");
+    Known known = open_known(&error, name);
+    char *names = list_scenes();
+    list_known_words(&known, names);
+    free(names);
+    say("%s", error.message);
 }
 
 static Exit load_file(const char *path, const Arguments *arguments, stx_model **model) {
@@ -55,9 +76,7 @@ Exit load_model(const Arguments *arguments, stx_model **model) {
     } else if (access(name, F_OK) == 0) {
         status = load_file(name, arguments, model);
     } else {
-        fprintf(stderr, "%s: there is no such file or bundled scene; known:", name);
-        list_scenes(stderr);
-        fputc('\n', stderr);
+        refuse_unknown(name);
     }
     free(bundled);
     return status;

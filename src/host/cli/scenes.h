@@ -9,7 +9,7 @@ Exit load_model(const Arguments *arguments, stx_model **model);
 /* STX_NO_KEYFRAME unless one was named. */
 Exit find_keyframe(const Arguments *arguments, const stx_model *model, int *keyframe);
 
-void list_scenes(FILE *stream);
+void print_scenes(FILE *stream);
 
 /* The data of an array that every model has. */
 const void *model_data(const stx_model *model, const char *name);

@@ -6,12 +6,12 @@
 #include <sys/stat.h>
 
 #include "host/cli/commands.h"
+#include "host/support/disk.h"
 
-/* A file is written beside its place and moved there when whole. A pipe, a device or a link is
- * written as it is. */
+/* A pipe or a device is written as it is, and anything else as a draft. */
 typedef struct Output {
     const char *path; /* NULL if it was not asked for */
-    char *partial;
+    Draft draft;
     FILE *stream;
 } Output;
 
@@ -23,44 +23,32 @@ typedef struct Solving {
     Output reactions, history;
 } Solving;
 
-static Exit refuse_output(const Output *output) {
-    return complain(EXIT_FAILED, "%s: cannot write the file: %s", output->path, strerror(errno));
-}
-
-static bool is_same_file(const char *first, const char *second) {
-    struct stat a, b;
-    return first && second &&
-           (strcmp(first, second) == 0 ||
-            (stat(first, &a) == 0 && stat(second, &b) == 0 && a.st_dev == b.st_dev &&
-             a.st_ino == b.st_ino && S_ISREG(a.st_mode)));
-}
-
 static Exit open_output(Output *output) {
     struct stat earlier;
     if (!output->path)
         return EXIT_DONE;
-    if (lstat(output->path, &earlier) != 0 || S_ISREG(earlier.st_mode))
-        output->partial = format_text("%s.partial", output->path);
-    output->stream = fopen(output->partial ? output->partial : output->path, "w");
-    return output->stream ? EXIT_DONE : refuse_output(output);
+    if (stat(output->path, &earlier) != 0 || S_ISREG(earlier.st_mode))
+        CHECK_STX(draft_open(&output->draft, output->path, &error));
+    output->stream = fopen(*output->draft.partial ? output->draft.partial : output->path, "w");
+    CHECK_STX(output->stream ? STX_OK : fail_writing(output->path, errno, &error));
+    return EXIT_DONE;
 }
 
 static Exit close_output(Output *output, Exit status) {
-    if (output->stream) {
-        bool failed = ferror(output->stream);
-        if ((fclose(output->stream) != 0 || failed) && status == EXIT_DONE)
-            status = refuse_output(output);
-    }
-    output->stream = NULL;
+    if (!output->stream)
+        return status;
+    bool failed = ferror(output->stream);
+    if ((fclose(output->stream) != 0 || failed) && status == EXIT_DONE)
+        CHECK_STX(fail_writing(output->path, errno, &error));
     return status;
 }
 
 static Exit commit_output(Output *output, Exit status) {
-    if (output->partial && status == EXIT_DONE && rename(output->partial, output->path) != 0)
-        status = refuse_output(output);
-    if (output->partial && status != EXIT_DONE)
-        remove(output->partial);
-    free(output->partial);
+    stx_error error;
+    if (*output->draft.partial && status == EXIT_DONE &&
+        draft_commit(&output->draft, &error) != STX_OK)
+        status = complain(EXIT_FAILED, "%s", error.message);
+    draft_discard(&output->draft);
     return status;
 }
 

@@ -4,10 +4,14 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
+#include "host/cli/progress.h"
+
 enum { FORMAT_VERSION = 1, BLOCK_BYTES = 1 << 25, CHUNK_BYTES = 1 << 19, MOST_BLOCK_FRAMES = 256 };
+
+/* The most that a kill can cost, unless frames are further apart. */
+#define FLUSH_SECONDS 5.0
 
 static bool is_word(const char *list, const char *name) {
     size_t length = strcspn(list, ",");
@@ -32,6 +36,18 @@ static bool is_recordable(const char *name) {
            strcmp(name, "missed_steps") != 0;
 }
 
+static Exit refuse_unknown(const char *word, const stx_batch *batch) {
+    char wanted[128];
+    stx_error error;
+    snprintf(wanted, sizeof wanted, "%.*s", (int)strcspn(word, ","), word);
+    set_failure(&error, STX_ERROR_ARGUMENT, (Source){NULL, 0}, "unknown array '%s'", wanted);
+    Known known = open_known(&error, wanted);
+    for (int i = 0; stx_batch_array_name(batch, i); i++)
+        if (is_recordable(stx_batch_array_name(batch, i)))
+            list_known(&known, stx_batch_array_name(batch, i));
+    return complain(EXIT_USAGE, "--record: %s", error.message);
+}
+
 static Exit check_record(const Arguments *arguments, stx_batch *batch) {
     for (const char *word = arguments->record; word; word = next_word(word)) {
         const char *name = NULL;
@@ -41,50 +57,21 @@ static Exit check_record(const Arguments *arguments, stx_batch *batch) {
             CHECK_STX(stx_batch_array(batch, name, &(stx_array){0}, &error));
             continue;
         }
-        fprintf(stderr, "--record: unknown array '%.*s'; known:", (int)strcspn(word, ","), word);
-        for (int i = 0; (name = stx_batch_array_name(batch, i)); i++)
-            if (is_recordable(name))
-                fprintf(stderr, " %s", name);
-        fputc('\n', stderr);
-        return EXIT_USAGE;
+        return refuse_unknown(word, batch);
     }
     return EXIT_DONE;
 }
 
-static bool same_file(const char *path, const struct stat *file) {
-    struct stat other;
-    return path && stat(path, &other) == 0 && other.st_dev == file->st_dev &&
-           other.st_ino == file->st_ino;
-}
-
-static Exit fail_writing(const Trajectory *t) {
-    return complain(EXIT_FAILED, "%s: cannot write the file: %s", t->name,
-                    errno ? strerror(errno) : "HDF5 failed");
-}
-
-static Exit create_file(Trajectory *t, const Arguments *arguments) {
-    struct stat earlier;
-    bool exists = stat(t->name, &earlier) == 0;
-    if (!*t->name || (exists && !S_ISREG(earlier.st_mode)))
-        return complain(EXIT_FAILED, "%s: --out must name an ordinary file", t->name);
-    if (exists && (same_file(arguments->input, &earlier) || same_file(arguments->model, &earlier) ||
-                   same_file(arguments->resume, &earlier)))
-        return complain(EXIT_FAILED, "%s: --out would replace a file that this run reads", t->name);
-    if (exists && access(t->name, W_OK) != 0)
-        return fail_writing(t);
-    t->path = exists ? realpath(t->name, NULL) : format_text("%s", t->name);
-    if (!t->path)
-        return fail_writing(t);
-    t->partial_path = format_text("%s.partial", t->path);
-    H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
-    errno = 0;
-    t->file = H5Fcreate(t->partial_path, H5F_ACC_TRUNC, H5P_DEFAULT, H5P_DEFAULT);
-    return t->file < 0 ? fail_writing(t) : EXIT_DONE;
+static Exit check_written(const Trajectory *t, bool written) {
+    CHECK_STX(written ? STX_OK : fail_writing(t->draft.name, errno, &error));
+    return EXIT_DONE;
 }
 
 static bool write_attribute(hid_t file, const char *name, hid_t type, const void *value) {
     hid_t space = H5Screate(H5S_SCALAR);
-    hid_t attribute = H5Acreate2(file, name, type, space, H5P_DEFAULT, H5P_DEFAULT);
+    hid_t attribute = H5Aexists(file, name) > 0
+                          ? H5Aopen(file, name, H5P_DEFAULT)
+                          : H5Acreate2(file, name, type, space, H5P_DEFAULT, H5P_DEFAULT);
     bool written = H5Awrite(attribute, type, value) >= 0;
     H5Aclose(attribute);
     H5Sclose(space);
@@ -96,16 +83,16 @@ static bool write_attributes(hid_t file, const Arguments *arguments, const stx_b
     stx_batch_chosen_options(batch, &chosen, NULL);
     char hash[32];
     snprintf(hash, sizeof hash, "%016" PRIx64, stx_model_hash(stx_batch_model(batch)));
-    const char *texts[][2] = {{"stiction_version", stx_version()},
-                              {"model", arguments->model},
-                              {"model_hash", hash},
-                              {"backend", chosen.backend},
-                              {"solver", chosen.solver}};
+    const char *texts[][2] = {
+        {"format", "stiction trajectory"}, {"stiction_version", stx_version()},
+        {"model", arguments->model},       {"model_hash", hash},
+        {"backend", chosen.backend},       {"solver", chosen.solver}};
     const struct {
         const char *name;
         hid_t type;
         const void *value;
     } numbers[] = {{"format_version", H5T_NATIVE_INT, &(int){FORMAT_VERSION}},
+                   {"complete", H5T_NATIVE_INT, &(int){0}},
                    {"timestep", H5T_NATIVE_DOUBLE, &chosen.timestep},
                    {"iterations", H5T_NATIVE_INT64, &chosen.iterations},
                    {"tolerance", H5T_NATIVE_DOUBLE, &chosen.tolerance},
@@ -156,7 +143,7 @@ static int track_shape(const Track *track, hsize_t frames, hsize_t *shape) {
     return track->array.rank + 1;
 }
 
-static bool create_track(const Trajectory *t, Track *track) {
+static bool create_track(Trajectory *t, Track *track) {
     hsize_t shape[STX_MAX_RANK + 1], chunk[STX_MAX_RANK + 1];
     int rank = track_shape(track, 0, shape);
     track_shape(track, t->block_frames, chunk);
@@ -165,8 +152,9 @@ static bool create_track(const Trajectory *t, Track *track) {
     chunk[0] = (shape[0] + pieces - 1) / pieces;
     for (int axis = 2; axis < rank; axis++)
         chunk[axis] = chunk[axis] ? chunk[axis] : 1;
+    t->block_bytes += pieces * chunk[0] * t->block_frames * track->row_bytes;
     track->block = allocate(shape[0] * t->block_frames, track->row_bytes);
-    track->dataset = create_dataset(t->file, track->name, track->array.type, rank, shape, chunk);
+    track->dataset = create_dataset(t->file.id, track->name, track->array.type, rank, shape, chunk);
     return track->dataset >= 0;
 }
 
@@ -192,24 +180,26 @@ static size_t choose_tracks(Trajectory *t, const Arguments *arguments, stx_batch
 
 Exit trajectory_open(Trajectory *trajectory, const Arguments *arguments, stx_batch *batch) {
     Trajectory *t = trajectory;
-    *t = (Trajectory){.name = arguments->out};
+    *t = (Trajectory){0};
     CHECK(check_record(arguments, batch));
-    if (!t->name)
+    if (!arguments->out)
         return EXIT_DONE;
-    CHECK(create_file(t, arguments));
+    CHECK_STX(draft_open(&t->draft, arguments->out, &error));
+    CHECK_STX(hdf5_create(&t->file, &t->draft, &error));
     size_t frame_bytes = choose_tracks(t, arguments, batch);
     /* Blocks of equal length, since a chunk that is barely used still takes its room. */
     hsize_t frames = 1 + (hsize_t)(arguments->steps / arguments->every);
     hsize_t most = 1 + BLOCK_BYTES / (frame_bytes + BLOCK_BYTES / MOST_BLOCK_FRAMES);
     hsize_t blocks = (frames + most - 1) / most;
     t->block_frames = (frames + blocks - 1) / blocks;
+    t->flushed_at = now();
     t->frame = allocate(frame_bytes, 1);
     t->block_times = allocate(t->block_frames, sizeof(double));
-    t->times = create_dataset(t->file, "time", STX_FLOAT64, 1, (hsize_t[]){0}, &t->block_frames);
-    bool created = t->times >= 0 && write_attributes(t->file, arguments, batch);
+    t->times = create_dataset(t->file.id, "time", STX_FLOAT64, 1, (hsize_t[]){0}, &t->block_frames);
+    bool created = t->times >= 0 && write_attributes(t->file.id, arguments, batch);
     for (int i = 0; created && i < t->track_count; i++)
         created = create_track(t, &t->tracks[i]);
-    return created ? EXIT_DONE : fail_writing(t);
+    return check_written(t, created);
 }
 
 /* Appends the frames that are held. `shape` is the block's, whose frames are along `axis`. */
@@ -231,7 +221,10 @@ static bool append(const Trajectory *t, hid_t dataset, stx_type type, int rank, 
     return appended;
 }
 
+/* A block that is not full is written again in the same place, so that when this is called makes
+ * no difference to the finished file. */
 static Exit write_block(Trajectory *t) {
+    CHECK_STX(draft_check_room(&t->draft, t->block_bytes, &error));
     hsize_t shape[STX_MAX_RANK + 1] = {t->block_frames};
     errno = 0;
     bool written = append(t, t->times, STX_FLOAT64, 1, shape, 0, t->block_times);
@@ -239,9 +232,14 @@ static Exit write_block(Trajectory *t) {
         int rank = track_shape(track, t->block_frames, shape);
         written = append(t, track->dataset, track->array.type, rank, shape, 1, track->block);
     }
-    t->written += t->held;
-    t->held = 0;
-    return written && H5Fflush(t->file, H5F_SCOPE_LOCAL) >= 0 ? EXIT_DONE : fail_writing(t);
+    CHECK(check_written(t, written && H5Fflush(t->file.id, H5F_SCOPE_LOCAL) >= 0));
+    t->flushed_at = now();
+    t->has_frames = true;
+    if (t->held == t->block_frames) {
+        t->written += t->held;
+        t->held = 0;
+    }
+    return EXIT_DONE;
 }
 
 static Exit hold_frame(const Trajectory *t, const Track *track, stx_batch *batch) {
@@ -268,32 +266,32 @@ Exit trajectory_record(Trajectory *trajectory, stx_batch *batch, double time) {
         if (track->is_pose)
             CHECK(hold_frame(t, track, batch));
     t->block_times[t->held++] = time;
-    return t->held == t->block_frames ? write_block(t) : EXIT_DONE;
+    bool is_due = t->held == t->block_frames || now() - t->flushed_at > FLUSH_SECONDS;
+    return is_due ? write_block(t) : EXIT_DONE;
 }
 
 /* A whole number for each world, as it is at the end. */
 static Exit write_final(const Trajectory *t, stx_batch *batch, const char *name) {
     hsize_t worlds = (hsize_t)t->tracks[0].array.shape[0],
             chunk = worlds < CHUNK_BYTES ? worlds : CHUNK_BYTES;
+    CHECK_STX(draft_check_room(&t->draft, 2 * worlds * sizeof(int32_t), &error));
     int32_t *values = allocate(worlds, sizeof(int32_t));
     errno = 0;
-    hid_t dataset = create_dataset(t->file, name, STX_INT32, 1, &worlds, &chunk);
+    hid_t dataset = create_dataset(t->file.id, name, STX_INT32, 1, &worlds, &chunk);
     bool written = stx_batch_read(batch, name, STX_INT32, values, worlds, NULL) == STX_OK &&
                    H5Dwrite(dataset, H5T_NATIVE_INT32, H5S_ALL, H5S_ALL, H5P_DEFAULT, values) >= 0;
     written = H5Dclose(dataset) >= 0 && written;
     free(values);
-    return written ? EXIT_DONE : fail_writing(t);
+    return check_written(t, written);
 }
 
 static bool close_file(Trajectory *t) {
-    if (t->file <= 0)
-        return true;
+    if (t->file.id <= 0)
+        return hdf5_close(&t->file);
     bool closed = H5Dclose(t->times) >= 0;
     for (int i = 0; i < t->track_count; i++)
         closed = H5Dclose(t->tracks[i].dataset) >= 0 && closed;
-    closed = H5Fclose(t->file) >= 0 && closed;
-    t->file = 0;
-    return closed;
+    return hdf5_close(&t->file) && closed;
 }
 
 Exit trajectory_finish(Trajectory *trajectory, stx_batch *batch, bool whole) {
@@ -302,22 +300,25 @@ Exit trajectory_finish(Trajectory *trajectory, stx_batch *batch, bool whole) {
         CHECK(write_block(t));
     CHECK(write_final(t, batch, "status"));
     CHECK(write_final(t, batch, "missed_steps"));
-    bool takes_name = whole || access(t->path, F_OK) != 0;
-    if (!write_attribute(t->file, "complete", H5T_NATIVE_INT, &(int){whole}) || !close_file(t) ||
-        (takes_name && rename(t->partial_path, t->path) != 0))
-        return fail_writing(t);
+    CHECK(check_written(t, write_attribute(t->file.id, "complete", H5T_NATIVE_INT, &(int){whole}) &&
+                               close_file(t)));
+    if (!whole && access(t->draft.path, F_OK) == 0)
+        return EXIT_DONE;
+    CHECK_STX(draft_commit(&t->draft, &error));
     if (!whole)
-        say("what was recorded is in %s", takes_name ? t->name : t->partial_path);
+        say("what was recorded is in %s", t->draft.name);
     return EXIT_DONE;
 }
 
 void trajectory_close(Trajectory *trajectory) {
     Trajectory *t = trajectory;
     close_file(t);
+    if (t->has_frames && *t->draft.partial)
+        say("what was recorded is in %s", t->draft.partial);
+    else
+        draft_discard(&t->draft);
     for (int i = 0; i < t->track_count; i++)
         free(t->tracks[i].block);
     free(t->frame);
     free(t->block_times);
-    free(t->partial_path);
-    free(t->path);
 }

@@ -1,10 +1,9 @@
-/* The HDF5 file of a run's trajectories. It is written as NAME.partial, a block of frames at a
- * time, and takes its own name only at the end, so that no failure costs an earlier file. */
+/* The HDF5 file of a run's trajectories. It is a Draft until the end, and can be read
+ * after each block of frames, so that a run that is killed or fills the disk leaves those. */
 #pragma once
 
-#include <hdf5.h>
-
 #include "host/cli/arguments.h"
+#include "host/io/hdf5_file.h"
 
 enum { MOST_TRACKS = 64 };
 
@@ -19,14 +18,17 @@ typedef struct Track {
 } Track;
 
 typedef struct Trajectory {
-    const char *name;
-    char *path, *partial_path;
-    hid_t file, times;
+    Draft draft;
+    Hdf5File file;
+    hid_t times;
     Track tracks[MOST_TRACKS];
     int track_count;
     char *frame;
     double *block_times;
-    hsize_t block_frames, held, written;
+    hsize_t block_frames, held, written; /* the last counts whole blocks alone */
+    size_t block_bytes;                  /* on the disk */
+    double flushed_at;                   /* in seconds */
+    bool has_frames;                     /* on the disk */
 } Trajectory;
 
 /* Whether --record names an array. */
@@ -40,4 +42,5 @@ Exit trajectory_record(Trajectory *trajectory, stx_batch *batch, double time);
 /* Writes the rest. A file that is not `whole` replaces no other, but keeps its partial name. */
 Exit trajectory_finish(Trajectory *trajectory, stx_batch *batch, bool whole);
 
+/* Says where the frames are, if the file has some and has not taken its name. */
 void trajectory_close(Trajectory *trajectory);

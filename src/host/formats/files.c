@@ -6,7 +6,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-static const char LFS_POINTER[] = "version https://git-lfs";
+#include "host/support/disk.h"
 
 /* The longest name that matches. */
 static const stx_file *find_given(const Files *files, const char *path) {
@@ -55,10 +55,7 @@ static stx_status keep_bytes(const char *path, const char *bytes, size_t size, A
     if (!copy)
         return fail_memory(error);
     *kept = (Bytes){memcpy(copy, bytes, size), size};
-    if (strncmp(copy, LFS_POINTER, strlen(LFS_POINTER)) == 0)
-        return fail_at(error, STX_ERROR_FILE, file,
-                       "this is a Git LFS pointer; fetch the file itself with 'git lfs pull'");
-    return STX_OK;
+    return refuse_lfs_pointer(path, copy, error);
 }
 
 static stx_status read_from_disk(const char *path, Source wanted_at, Arena *arena, Bytes *file,
@@ -69,15 +66,8 @@ static stx_status read_from_disk(const char *path, Source wanted_at, Arena *aren
     int cause = stream ? read_bytes(stream, &bytes, &size) : errno;
     if (stream)
         fclose(stream);
-    stx_status status = STX_OK;
-    if (bytes && !cause) {
-        status = keep_bytes(path, bytes, size, arena, file, error);
-    } else {
-        char reason[128] = "";
-        strerror_r(cause, reason, sizeof reason);
-        status = fail_at(error, cause == ENOMEM ? STX_ERROR_MEMORY : STX_ERROR_FILE, wanted_at,
-                         "%s: cannot read the file: %s", path, reason);
-    }
+    stx_status status = bytes && !cause ? keep_bytes(path, bytes, size, arena, file, error)
+                                        : fail_reading(path, cause, wanted_at, error);
     free(bytes);
     return status;
 }

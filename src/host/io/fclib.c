@@ -6,19 +6,17 @@
  *
  * A matrix is a group of m, n, nz, p, i and x. Triplets have their columns in p and their rows in
  * i, as in the published files. */
-#include <hdf5.h>
 #include <math.h>
 #include <stiction/fclib.h>
-#include <unistd.h>
 
+#include "host/io/hdf5_file.h"
 #include "host/support/arena.h"
-#include "host/support/error.h"
 
 enum { COMPRESSED_COLUMNS = -1, COMPRESSED_ROWS = -2, LARGEST_SET = 1 << 28 };
 
 typedef struct FclibFile {
     Source source;
-    hid_t id;
+    Hdf5File file;
     const char *form; /* the top group */
     int dimension, contacts;
     Arena arena;
@@ -41,7 +39,7 @@ typedef struct Triplets {
 #define REFUSE(f, ...) fail_at((f)->error, STX_ERROR_FILE, (f)->source, __VA_ARGS__)
 
 static bool has_object(const FclibFile *f, const char *path) {
-    return path && H5Lexists(f->id, path, H5P_DEFAULT) > 0;
+    return path && H5Lexists(f->file.id, path, H5P_DEFAULT) > 0;
 }
 
 static stx_status read_open_set(FclibFile *f, hid_t set, Numbers *numbers) {
@@ -53,7 +51,7 @@ static stx_status read_open_set(FclibFile *f, hid_t set, Numbers *numbers) {
     if (kind != H5T_INTEGER && kind != H5T_FLOAT)
         return REFUSE(f, "%s does not hold numbers", numbers->path);
     if (count < 0 || count > LARGEST_SET)
-        return REFUSE(f, "%s has more than %d numbers", numbers->path, LARGEST_SET);
+        return REFUSE(f, "%s passes the limit of %d numbers", numbers->path, LARGEST_SET);
     numbers->count = (int)count;
     numbers->values = ARENA_ARRAY(&f->arena, double, count);
     if (!numbers->values)
@@ -70,7 +68,7 @@ static stx_status read_numbers(FclibFile *f, const char *group, const char *name
     *numbers = (Numbers){.path = arena_format(&f->arena, "%s/%s%s", f->form, group, name)};
     if (!numbers->path)
         return fail_memory(f->error);
-    hid_t set = H5Dopen2(f->id, numbers->path, H5P_DEFAULT);
+    hid_t set = H5Dopen2(f->file.id, numbers->path, H5P_DEFAULT);
     if (set < 0)
         return REFUSE(f, "the data set %s is missing", numbers->path);
     stx_status status = read_open_set(f, set, numbers);
@@ -213,11 +211,7 @@ static stx_status read_global(FclibFile *f, stx_problem *problem) {
 }
 
 static stx_status choose_form(FclibFile *f, bool *is_local) {
-    f->id = H5Fopen(f->source.file, H5F_ACC_RDONLY, H5P_DEFAULT);
-    if (f->id < 0)
-        return REFUSE(f, "%s",
-                      access(f->source.file, R_OK) ? "cannot read the file"
-                                                   : "this is not a whole HDF5 file");
+    TRY(hdf5_open(&f->file, f->source.file, f->error));
     *is_local = has_object(f, "/fclib_local");
     f->form = *is_local ? "/fclib_local" : "/fclib_global";
     if (!has_object(f, f->form))
@@ -254,16 +248,10 @@ stx_status stx_problem_load_fclib(const char *path, stx_problem **problem, int *
                                   stx_error *error) {
     if (!path || !problem)
         return fail_null(error);
-    FclibFile f = {.source = {path, 0}, .id = -1, .error = error};
-    H5E_auto2_t printer = NULL; /* the caller's, which is off meanwhile */
-    void *printer_data = NULL;
-    H5Eget_auto2(H5E_DEFAULT, &printer, &printer_data);
-    H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
+    FclibFile f = {.source = {path, 0}, .error = error};
     *problem = NULL;
     stx_status status = load(&f, problem);
-    if (f.id >= 0)
-        H5Fclose(f.id);
-    H5Eset_auto2(H5E_DEFAULT, printer, printer_data);
+    hdf5_close(&f.file);
     arena_free(&f.arena);
     if (status == STX_OK && dimension)
         *dimension = f.dimension;

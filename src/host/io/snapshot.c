@@ -1,41 +1,34 @@
-/* A snapshot has the dataset `state` [W, n], a dataset for each varied parameter, and attributes.
- */
+/* A snapshot has the dataset `state` [W, n], one for each varied parameter, and attributes. */
 #include <errno.h>
-#include <hdf5.h>
 #include <hdf5_hl.h>
 #include <inttypes.h>
-#include <stdio.h>
 #include <stiction/snapshot.h>
 #include <string.h>
-#include <unistd.h>
 
+#include "host/io/hdf5_file.h"
 #include "host/support/arena.h"
 #include "host/support/sized.h"
 
-enum { FORMAT_VERSION = 1, TEXT_BYTES = 512 };
+enum { FORMAT_VERSION = 1, TEXT_BYTES = 512, CHUNK_NUMBERS = 1 << 17 };
+
+#define MOST_NUMBERS 0x1p36
 
 typedef struct SnapshotFile {
     Source source;
-    hid_t id;
+    Hdf5File file;
+    Draft draft;
     Arena arena;
     stx_error *error;
-    H5E_auto2_t printer; /* the caller's, which is off meanwhile */
-    void *printer_data;
 } SnapshotFile;
 
-static SnapshotFile begin(const char *path, stx_error *error) {
-    SnapshotFile f = {.source = {path, 0}, .id = -1, .error = error};
-    H5Eget_auto2(H5E_DEFAULT, &f.printer, &f.printer_data);
-    H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
-    return f;
-}
+#define REFUSE(f, ...) fail_at((f)->error, STX_ERROR_FILE, (f)->source, __VA_ARGS__)
 
 static stx_status end(SnapshotFile *f, stx_status status) {
-    if (f->id >= 0)
-        H5Fclose(f->id);
-    H5Eset_auto2(H5E_DEFAULT, f->printer, f->printer_data);
+    hdf5_close(&f->file);
+    draft_discard(&f->draft);
+    bool is_exhausted = f->arena.exhausted;
     arena_free(&f->arena);
-    return status;
+    return is_exhausted ? fail_at(f->error, STX_ERROR_MEMORY, f->source, "out of memory") : status;
 }
 
 static const char *hash_text(SnapshotFile *f, const stx_model *model) {
@@ -43,39 +36,52 @@ static const char *hash_text(SnapshotFile *f, const stx_model *model) {
     return text ? text : "";
 }
 
-static stx_status fail_writing(const SnapshotFile *f) {
-    char reason[128] = "HDF5 failed";
-    if (errno)
-        strerror_r(errno, reason, sizeof reason);
-    return fail_at(f->error, STX_ERROR_FILE, f->source, "cannot write the file: %s", reason);
-}
-
 /* The options that name a choice of the solver's, which stand or fall together. */
 #define METHOD_NAMES(X) X(solver) X(penalty) X(cone) X(complementarity) X(relinearize) X(stepping)
 
 static bool write_text(const SnapshotFile *f, const char *name, const char *text) {
-    return H5LTset_attribute_string(f->id, "/", name, text ? text : "") >= 0;
+    return H5LTset_attribute_string(f->file.id, "/", name, text ? text : "") >= 0;
 }
 
 static bool write_number(const SnapshotFile *f, const char *name, double value) {
-    return H5LTset_attribute_double(f->id, "/", name, &value, 1) >= 0;
+    return H5LTset_attribute_double(f->file.id, "/", name, &value, 1) >= 0;
 }
 
 static bool write_attributes(SnapshotFile *f, const stx_batch *batch, const stx_batch_options *o) {
     bool written =
         write_text(f, "format", "stiction snapshot") &&
-        H5LTset_attribute_int(f->id, "/", "format_version", &(int){FORMAT_VERSION}, 1) >= 0 &&
+        H5LTset_attribute_int(f->file.id, "/", "format_version", &(int){FORMAT_VERSION}, 1) >= 0 &&
         write_text(f, "model_hash", hash_text(f, stx_batch_model(batch))) &&
         write_text(f, "precision", o->precision) && write_text(f, "vary", o->vary) &&
         write_text(f, "recovery", o->recovery) && write_text(f, "integrator", o->integrator) &&
         write_number(f, "softness", o->softness) && write_number(f, "timestep", o->timestep) &&
-        H5LTset_attribute_int(f->id, "/", "iterations", &(int){(int)o->iterations}, 1) >= 0 &&
+        H5LTset_attribute_int(f->file.id, "/", "iterations", &(int){(int)o->iterations}, 1) >= 0 &&
         write_number(f, "tolerance", o->tolerance) &&
         write_number(f, "relative_tolerance", o->relative_tolerance);
 #define X(name) written = written && write_text(f, #name, o->name);
     METHOD_NAMES(X)
 #undef X
     return written;
+}
+
+/* With a checksum on each chunk of worlds, since a damaged number would look like any other. */
+static stx_status write_dataset(SnapshotFile *f, const char *name, int rank, const hsize_t *shape,
+                                const double *values) {
+    hsize_t row = shape[1] * (rank > 2 ? shape[2] : 1), pieces = 1 + shape[0] * row / CHUNK_NUMBERS;
+    hsize_t chunk[] = {(shape[0] + pieces - 1) / pieces, shape[1], rank > 2 ? shape[2] : 0};
+    TRY(draft_check_room(&f->draft, (shape[0] + chunk[0]) * row * sizeof *values, f->error));
+    hid_t space = H5Screate_simple(rank, shape, NULL), properties = H5Pcreate(H5P_DATASET_CREATE);
+    H5Pset_obj_track_times(properties, false);
+    if (row && H5Pset_chunk(properties, rank, chunk) >= 0)
+        H5Pset_fletcher32(properties);
+    errno = 0;
+    hid_t set = H5Dcreate2(f->file.id, name, H5T_NATIVE_DOUBLE, space, H5P_DEFAULT, properties,
+                           H5P_DEFAULT);
+    bool written = H5Dwrite(set, H5T_NATIVE_DOUBLE, H5S_ALL, H5S_ALL, H5P_DEFAULT, values) >= 0;
+    written = H5Dclose(set) >= 0 && written;
+    H5Pclose(properties);
+    H5Sclose(space);
+    return written ? STX_OK : fail_writing(f->source.file, errno, f->error);
 }
 
 static stx_status write_parameter(SnapshotFile *f, stx_batch *batch, const char *name) {
@@ -87,44 +93,38 @@ static stx_status write_parameter(SnapshotFile *f, stx_batch *batch, const char 
         return fail_memory(f->error);
     TRY(stx_batch_read(batch, name, STX_FLOAT64, values, array.count, f->error));
     hsize_t shape[] = {(hsize_t)array.shape[0], (hsize_t)array.shape[1], (hsize_t)array.shape[2]};
-    return H5LTmake_dataset_double(f->id, name, array.rank, shape, values) < 0 ? fail_writing(f)
-                                                                               : STX_OK;
+    return write_dataset(f, name, array.rank, shape, values);
 }
 
-static stx_status save(SnapshotFile *f, stx_batch *batch, const char *partial) {
+static stx_status save(SnapshotFile *f, stx_batch *batch) {
     stx_batch_options options = stx_batch_defaults();
     TRY(stx_batch_chosen_options(batch, &options, f->error));
-    hsize_t shape[] = {(hsize_t)options.worlds, stx_batch_state_size(batch)};
+    hsize_t shape[] = {(hsize_t)options.worlds, stx_batch_state_size(batch), 0};
     double *states = ARENA_ARRAY(&f->arena, double, shape[0] * shape[1]);
-    if (!states || !partial)
+    if (!states)
         return fail_memory(f->error);
     TRY(stx_batch_get_state(batch, states, shape[1], f->error));
-    errno = 0;
-    f->id = H5Fcreate(partial, H5F_ACC_TRUNC, H5P_DEFAULT, H5P_DEFAULT);
-    if (f->id < 0 || !write_attributes(f, batch, &options) ||
-        H5LTmake_dataset_double(f->id, "state", 2, shape, states) < 0)
-        return fail_writing(f);
+    TRY(draft_open(&f->draft, f->source.file, f->error));
+    TRY(hdf5_create(&f->file, &f->draft, f->error));
+    TRY(write_dataset(f, "state", 2, shape, states));
     for (int i = 0; stx_parameter_name(i); i++)
         TRY(write_parameter(f, batch, stx_parameter_name(i)));
-    bool closed = H5Fclose(f->id) >= 0;
-    f->id = -1;
-    return closed && rename(partial, f->source.file) == 0 ? STX_OK : fail_writing(f);
+    errno = 0;
+    if (!write_attributes(f, batch, &options) || f->arena.exhausted || !hdf5_close(&f->file))
+        return fail_writing(f->source.file, errno, f->error);
+    return draft_commit(&f->draft, f->error);
 }
 
 stx_status stx_batch_save(stx_batch *batch, const char *path, stx_error *error) {
     if (!batch || !path)
         return fail_null(error);
-    SnapshotFile f = begin(path, error);
-    const char *partial = arena_format(&f.arena, "%s.partial", path);
-    stx_status status = save(&f, batch, partial);
-    if (status != STX_OK && partial)
-        unlink(partial);
-    return end(&f, status);
+    SnapshotFile f = {.source = {path, 0}, .error = error};
+    return end(&f, save(&f, batch));
 }
 
 /* Whether the attribute is one value of that class, and small enough. */
 static bool has_attribute(const SnapshotFile *f, const char *name, H5T_class_t kind) {
-    hid_t attribute = H5Aopen(f->id, name, H5P_DEFAULT), type = H5Aget_type(attribute),
+    hid_t attribute = H5Aopen(f->file.id, name, H5P_DEFAULT), type = H5Aget_type(attribute),
           space = H5Aget_space(attribute);
     bool usable = attribute >= 0 && H5Tget_class(type) == kind && H5Tget_size(type) < TEXT_BYTES &&
                   H5Tis_variable_str(type) <= 0 && H5Sget_simple_extent_npoints(space) == 1;
@@ -138,7 +138,7 @@ static bool has_attribute(const SnapshotFile *f, const char *name, H5T_class_t k
 static const char *read_text(SnapshotFile *f, const char *name) {
     char *text = ARENA_ARRAY(&f->arena, char, TEXT_BYTES);
     return text && has_attribute(f, name, H5T_STRING) &&
-                   H5LTget_attribute_string(f->id, "/", name, text) >= 0 && *text
+                   H5LTget_attribute_string(f->file.id, "/", name, text) >= 0 && *text
                ? text
                : NULL;
 }
@@ -147,7 +147,7 @@ static const char *read_text(SnapshotFile *f, const char *name) {
 static double read_number(const SnapshotFile *f, const char *name) {
     double value = -1;
     if (has_attribute(f, name, H5T_FLOAT) || has_attribute(f, name, H5T_INTEGER))
-        H5LTget_attribute_double(f->id, "/", name, &value);
+        H5LTget_attribute_double(f->file.id, "/", name, &value);
     return value;
 }
 
@@ -159,28 +159,29 @@ typedef struct Dataset {
 static stx_status read_dataset(SnapshotFile *f, const char *name, Dataset *set) {
     hsize_t shape[H5S_MAX_RANK] = {0};
     int rank = 0;
-    double count = H5LTget_dataset_ndims(f->id, name, &rank) >= 0 &&
-                   H5LTget_dataset_info(f->id, name, shape, NULL, NULL) >= 0;
+    double count = H5LTget_dataset_ndims(f->file.id, name, &rank) >= 0 &&
+                   H5LTget_dataset_info(f->file.id, name, shape, NULL, NULL) >= 0;
     for (int axis = 0; axis < rank; axis++)
         count *= (double)shape[axis];
-    *set = (Dataset){count < 1e12 ? ARENA_ARRAY(&f->arena, double, count) : NULL, shape[0],
-                     count < 1e12 ? (size_t)count : 0};
+    if (rank < 2 || !shape[0] || (double)shape[0] > MOST_NUMBERS)
+        return REFUSE(f, "%s is missing or damaged", name);
+    if (count > MOST_NUMBERS)
+        return REFUSE(f, "%s passes the limit of %.0f numbers", name, MOST_NUMBERS);
+    *set = (Dataset){ARENA_ARRAY(&f->arena, double, count), shape[0], (size_t)count};
     if (!set->values)
         return fail_memory(f->error);
-    if (rank < 2 || !set->rows || H5LTread_dataset_double(f->id, name, set->values) < 0)
-        return fail_at(f->error, STX_ERROR_FILE, f->source, "%s is missing or damaged", name);
-    return STX_OK;
+    return H5LTread_dataset_double(f->file.id, name, set->values) < 0
+               ? REFUSE(f, "%s is damaged", name)
+               : STX_OK;
 }
 
 static stx_status open_snapshot(SnapshotFile *f, const stx_model *model) {
-    f->id = H5Fopen(f->source.file, H5F_ACC_RDONLY, H5P_DEFAULT);
-    const char *format = f->id < 0 ? NULL : read_text(f, "format"),
-               *hash = format ? read_text(f, "model_hash") : NULL;
-    if (!format || !hash || strcmp(format, "stiction snapshot") != 0)
-        return fail_at(f->error, STX_ERROR_FILE, f->source, "%s",
-                       access(f->source.file, R_OK) ? "cannot read the file"
-                                                    : "this is not a whole snapshot");
-    if (read_number(f, "format_version") != FORMAT_VERSION)
+    TRY(hdf5_open(&f->file, f->source.file, f->error));
+    const char *format = read_text(f, "format"), *hash = read_text(f, "model_hash");
+    double version = read_number(f, "format_version");
+    if (!format || !hash || !(version >= 1) || strcmp(format, "stiction snapshot") != 0)
+        return REFUSE(f, "this is not a whole snapshot");
+    if (version > FORMAT_VERSION)
         return fail_at(f->error, STX_ERROR_UNSUPPORTED, f->source,
                        "the snapshot is from a later version");
     if (strcmp(hash, hash_text(f, model)) != 0)
@@ -212,27 +213,50 @@ static void fill_options(SnapshotFile *f, stx_batch_options *o) {
         o->iterations = (int64_t)iterations;
 }
 
+/* For a call that was given what the file holds, and `cause` for its error. */
+static stx_status blame_file(SnapshotFile *f, stx_status status, const stx_error *cause) {
+    status = status == STX_ERROR_ARGUMENT ? STX_ERROR_FILE : status;
+    return status == STX_OK ? STX_OK : fail_at(f->error, status, f->source, "%s", cause->message);
+}
+
+static stx_status create_batch(SnapshotFile *f, const stx_model *model, stx_batch_options given,
+                               stx_batch **batch) {
+    stx_batch_options options = given;
+    stx_error cause, own;
+    fill_options(f, &options);
+    stx_status status = stx_batch_create(model, &options, batch, &cause);
+    if (status == STX_ERROR_ARGUMENT &&
+        stx_batch_create(model, &given, batch, &own) == STX_ERROR_ARGUMENT &&
+        strcmp(own.message, cause.message) == 0)
+        return fail(f->error, status, "%s", own.message); /* the caller's options, by themselves */
+    return blame_file(f, status, &cause);
+}
+
 static stx_status load(SnapshotFile *f, const stx_model *model, stx_batch_options options,
                        stx_batch **batch) {
     Dataset states, parameter;
+    stx_error cause;
     TRY(open_snapshot(f, model));
     TRY(read_dataset(f, "state", &states));
     if (states.rows > 1 && options.worlds != 1 && options.worlds != (int64_t)states.rows)
         return fail_at(f->error, STX_ERROR_MISMATCH, f->source, "it has %zu worlds, not %" PRId64,
                        states.rows, options.worlds);
     options.worlds = states.rows > 1 ? (int64_t)states.rows : options.worlds;
-    fill_options(f, &options);
-    TRY(stx_batch_create(model, &options, batch, f->error));
+    TRY(create_batch(f, model, options, batch));
     for (int i = 0; stx_parameter_name(i); i++) {
-        if (stx_batch_array(*batch, stx_parameter_name(i), &(stx_array){0}, NULL) != STX_OK)
+        const char *name = stx_parameter_name(i);
+        if (stx_batch_array(*batch, name, &(stx_array){0}, NULL) != STX_OK)
             continue;
-        TRY(read_dataset(f, stx_parameter_name(i), &parameter));
-        TRY(stx_batch_write(*batch, stx_parameter_name(i), STX_FLOAT64, parameter.values,
-                            parameter.count, f->error));
+        TRY(read_dataset(f, name, &parameter));
+        TRY(blame_file(
+            f,
+            stx_batch_write(*batch, name, STX_FLOAT64, parameter.values, parameter.count, &cause),
+            &cause));
     }
     TRY(stx_batch_update_parameters(*batch, NULL, f->error));
-    TRY(stx_batch_set_state(*batch, NULL, states.values, states.rows, states.count / states.rows,
-                            f->error));
+    size_t width = states.count / states.rows;
+    TRY(blame_file(f, stx_batch_set_state(*batch, NULL, states.values, states.rows, width, &cause),
+                   &cause));
     return stx_batch_forward(*batch, NULL, f->error);
 }
 
@@ -243,11 +267,11 @@ stx_status stx_batch_load(const stx_model *model, const char *path,
     stx_batch_options wanted = stx_batch_defaults();
     *batch = NULL;
     TRY(import_struct(&wanted, options, error));
-    SnapshotFile f = begin(path, error);
-    stx_status status = load(&f, model, wanted, batch);
+    SnapshotFile f = {.source = {path, 0}, .error = error};
+    stx_status status = end(&f, load(&f, model, wanted, batch));
     if (status != STX_OK) {
         stx_batch_free(*batch);
         *batch = NULL;
     }
-    return end(&f, status);
+    return status;
 }

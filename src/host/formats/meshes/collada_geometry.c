@@ -121,7 +121,8 @@ static stx_status add_indexed(const Corners *c, int corner, Polygons *mesh) {
     double index = c->indices.values[corner * c->width + c->column];
     double first = c->offset + c->stride * index;
     if (index < 0 || index != floor(index) || first + 3 > c->coordinates.count)
-        return fail_mesh(mesh, "a face names the vertex %.10g, which its mesh does not have", index);
+        return fail_mesh(mesh, "a face names the vertex %.10g, which its mesh does not have",
+                         index);
     return add_corner(mesh, load3(c->coordinates.values + (int)first));
 }
 

@@ -29,7 +29,7 @@ static stx_status count_vertex(const char **text, Polygons *mesh, Vertices *vert
 
 static stx_status read_vertex(const char **text, Polygons *mesh, Vertices *vertices) {
     return take_word(text, "v") ? scan_point(text, mesh, &vertices->points[vertices->passed++])
-               : STX_OK;
+                                : STX_OK;
 }
 
 /* A corner is "vertex/texture/normal", and a negative number counts back from this line. */

@@ -91,7 +91,8 @@ static int find_or_carve(Reader *r, ModelSdf shape, Label label) {
 
 void carve_geom(Reader *r, ModelGeom *geom) {
     int index = name_find(&r->carved_geoms, geom->label.name);
-    /* There is room for one mesh an entry, and a second geom of that name is about to be refused. */
+    /* There is room for one mesh an entry, and a second geom of that name is about to be refused.
+     */
     if (index < 0 || name_find(&r->model->names[STX_GEOM], geom->label.name) >= 0)
         return;
     const XmlNode *entry = r->carvings[index];

@@ -1,0 +1,115 @@
+#include "host/support/disk.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* For what a format keeps beside the data. */
+enum { SPARE_BYTES = 1 << 17 };
+
+static stx_status fail_access(const char *verb, const char *path, int cause, Source wanted_at,
+                              stx_error *error) {
+    char reason[128] = "the cause is unknown";
+    if (cause)
+        strerror_r(cause, reason, sizeof reason);
+    return fail_at(error, cause == ENOMEM ? STX_ERROR_MEMORY : STX_ERROR_FILE, wanted_at,
+                   "%s: cannot %s the file: %s", path, verb, reason);
+}
+
+stx_status fail_reading(const char *path, int cause, Source wanted_at, stx_error *error) {
+    return fail_access("read", path, cause, wanted_at, error);
+}
+
+stx_status fail_writing(const char *path, int cause, stx_error *error) {
+    return fail_access("write", path, cause, (Source){NULL, 0}, error);
+}
+
+stx_status refuse_lfs_pointer(const char *path, const char *start, stx_error *error) {
+    static const char POINTER[] = "version https://git-lfs";
+    if (strncmp(start, POINTER, strlen(POINTER)) != 0)
+        return STX_OK;
+    return fail_at(error, STX_ERROR_FILE, ((Source){path, 0}),
+                   "this is a Git LFS pointer; fetch the file itself with 'git lfs pull'");
+}
+
+bool is_same_file(const char *first, const char *second) {
+    struct stat a, b;
+    return first && second &&
+           (strcmp(first, second) == 0 ||
+            (stat(first, &a) == 0 && stat(second, &b) == 0 && a.st_dev == b.st_dev &&
+             a.st_ino == b.st_ino && S_ISREG(a.st_mode)));
+}
+
+/* Returns an errno. */
+static int create_partial(Draft *draft) {
+    for (int number = 1;; number++) {
+        /* A precision of 0 prints nothing for a 0. */
+        if (snprintf(draft->partial, PATH_MAX, "%s.partial%.0d", draft->path,
+                     number > 1 ? number : 0) >= PATH_MAX)
+            return ENAMETOOLONG;
+        int file = open(draft->partial, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+        if (file >= 0)
+            return close(file) == 0 ? 0 : errno;
+        if (errno != EEXIST)
+            return errno;
+    }
+}
+
+stx_status draft_open(Draft *draft, const char *name, stx_error *error) {
+    struct stat earlier;
+    bool exists = stat(name, &earlier) == 0;
+    draft->name = name;
+    *draft->partial = '\0';
+    if (!*name || (exists && !S_ISREG(earlier.st_mode)))
+        return fail(error, STX_ERROR_FILE, "%s: an output must be an ordinary file", name);
+    if (exists && (access(name, W_OK) != 0 || !realpath(name, draft->path)))
+        return fail_writing(name, errno, error);
+    if (!exists)
+        snprintf(draft->path, PATH_MAX, "%s", name);
+    int cause = create_partial(draft);
+    if (cause) {
+        *draft->partial = '\0';
+        return fail_writing(name, cause, error);
+    }
+    /* A private file stays private. A file system without modes is no reason to stop. */
+    if (exists)
+        chmod(draft->partial, (earlier.st_mode & 0777) | S_IRUSR | S_IWUSR);
+    return STX_OK;
+}
+
+stx_status draft_check_room(const Draft *draft, size_t bytes, stx_error *error) {
+    int file = open(draft->partial, O_RDWR | O_CLOEXEC);
+    if (file < 0)
+        return fail_writing(draft->name, errno, error);
+    off_t end = lseek(file, 0, SEEK_END);
+    int cause = posix_fallocate(file, end, (off_t)(bytes + SPARE_BYTES));
+    bool is_full = cause == ENOSPC || cause == EDQUOT || cause == EFBIG;
+    cause = ftruncate(file, end) != 0 ? errno : is_full ? cause : 0;
+    close(file);
+    return cause ? fail_writing(draft->name, cause, error) : STX_OK;
+}
+
+/* Or a loss of power just after the rename could leave neither file. */
+static bool reaches_the_disk(const char *path) {
+    int file = open(path, O_WRONLY | O_CLOEXEC);
+    bool is_synced = file >= 0 && (fsync(file) == 0 || errno == EINVAL);
+    return file >= 0 && close(file) == 0 && is_synced;
+}
+
+stx_status draft_commit(Draft *draft, stx_error *error) {
+    bool replaces = access(draft->path, F_OK) == 0;
+    if ((replaces && !reaches_the_disk(draft->partial)) || rename(draft->partial, draft->path) != 0)
+        return fail_writing(draft->name, errno, error);
+    *draft->partial = '\0';
+    return STX_OK;
+}
+
+void draft_discard(Draft *draft) {
+    if (*draft->partial)
+        unlink(draft->partial);
+    *draft->partial = '\0';
+}
