@@ -143,7 +143,7 @@ def deepest_overlap(batch: stiction.Batch, steps: int) -> float:
 def folding(mat: stiction.Model) -> Iterator[Figure]:
     two = run(open_scene(mat, keyframe="fold", threads=2), FOLD_STEPS)
     yield Figure("Mat: ms for a step of 10 ms on two threads", 1e3 * two.seconds.mean())
-    plain = run(open_scene(mat, keyframe="fold", stepping="frobenius", iterations=100_000), 100)
+    plain = run(open_scene(mat, keyframe="fold", step_rule="frobenius", iterations=100_000), 100)
     one = run(open_scene(mat, keyframe="fold"), 100)
     yield Figure(
         "Times the iterations without Chebyshev's acceleration",

@@ -11,7 +11,7 @@ set_target_properties(_core PROPERTIES INSTALL_RPATH "$ORIGIN/lib")
 install(TARGETS _core DESTINATION .)
 
 # A wheel cannot hold links, so each library has one name.
-set_target_properties(stiction stiction_io PROPERTIES VERSION 1)
+set_target_properties(stiction stiction_io PROPERTIES VERSION ${PROJECT_VERSION_MAJOR})
 install(TARGETS stiction stiction_io stiction_program LIBRARY NAMELINK_SKIP)
 install(DIRECTORY ../scenes DESTINATION ${CMAKE_INSTALL_DATADIR}/stiction)
 if(TARGET stiction_cuda)

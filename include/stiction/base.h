@@ -5,8 +5,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define STX_VERSION_MAJOR 0
-#define STX_VERSION_MINOR 1
+#define STX_VERSION_MAJOR 1
+#define STX_VERSION_MINOR 0
 #define STX_VERSION_PATCH 0
 
 #ifdef __cplusplus
@@ -22,7 +22,7 @@ STX_API const char *stx_version(void);
 typedef enum stx_status {
     STX_OK = 0,
     STX_ERROR_ARGUMENT = 1,    /* a value that no model could make valid */
-    STX_ERROR_FILE = 2,        /* a file cannot be read */
+    STX_ERROR_FILE = 2,        /* a file cannot be read or written, or is damaged */
     STX_ERROR_MODEL = 3,       /* a model is malformed, or beyond a limit */
     STX_ERROR_MISMATCH = 4,    /* a name or a size does not fit this model or batch */
     STX_ERROR_UNSUPPORTED = 5, /* valid, but not something that this build or machine can do */

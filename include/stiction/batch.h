@@ -9,32 +9,40 @@ typedef struct stx_batch stx_batch;
 /* A NULL name or a number of -1 leaves the choice to the model, and then to the library. */
 typedef struct stx_batch_options {
     size_t size;
+    int64_t worlds;
+    const char *vary; /* parameters that each world has its own of, with commas between */
+
+    /* Where it runs. */
     const char *backend;   /* "auto", "cuda", "cpu", "reference" */
-    const char *pipeline;  /* of cuda: "device", "host" */
     const char *precision; /* of cuda and cpu: "single", "double" */
     const char *simd;      /* "auto", "avx512", "avx2", "scalar", "sse2", "portable" */
-    const char *solver;    /* "auto", or subadmm, canal, cond, newton, pgs, pgj, apgd or kkt */
-    const char *penalty;   /* of subadmm: "fixed", "adaptive" */
-    double timestep;       /* in seconds */
-    double tolerance;      /* the residual at which a world stops (m/s); 0 runs every iteration */
-    int64_t worlds;
-    int64_t iterations;      /* the most that a step may take */
-    int64_t threads;         /* of the CPU */
-    int64_t device;          /* of CUDA */
-    int64_t exact_residual;  /* not 0: report the exact residual, at several times the cost */
-    const char *cone;        /* of friction: "exact", "convex" */
-    const char *vary;        /* parameters that each world has its own of, with commas between */
-    int64_t listed_contacts; /* the length of the contact_ arrays */
-    void *stream;            /* the cudaStream_t to work on; NULL gives the batch its own */
-    int64_t asynchronous; /* not 0: calls queue their work on it, and can be captured in a graph */
-    int64_t contact_capacity;    /* to start with; only an asynchronous batch cannot outgrow it */
+    int64_t threads;       /* of the CPU */
+    const char *pipeline;  /* of cuda: "device", "host" */
+    int64_t device;        /* of CUDA */
+    void *stream;          /* the cudaStream_t to work on; NULL gives the batch its own */
+    int64_t asynchronous;  /* not 0: calls queue their work on it, and can be captured in a graph */
+
+    /* The step. */
+    double timestep;        /* in seconds */
+    const char *integrator; /* "euler", "midpoint" */
+    const char *cone;       /* of friction: "exact", "convex" */
+    const char *recovery;   /* from overlap: by "velocity", or by "position" after the step */
+    const char *solver;     /* "auto", or subadmm, canal, cond, newton, pgs, pgj, apgd or kkt */
+    int64_t iterations;     /* the most that a step may take */
+    double tolerance;       /* the residual at which a world stops (m/s); 0 runs every iteration */
+
+    /* Each of these belongs to one solver. */
+    double relative_tolerance;   /* of auto: this share of the nearby speeds is tolerated too */
+    const char *penalty;         /* of subadmm: "fixed", "adaptive" */
     const char *complementarity; /* of newton: "fischer-burmeister", "minimum-map" */
     const char *relinearize;     /* of newton: "equalities", "contacts" (as well), "none" */
-    const char *recovery;        /* from overlap: by "velocity", or by "position" after the step */
-    double relative_tolerance;   /* of auto: this share of the nearby speeds is tolerated too */
-    const char *integrator;      /* "euler", "midpoint" */
-    const char *stepping;        /* of cond: "chebyshev", "frobenius", "barzilai-borwein" */
+    const char *step_rule;       /* of cond: "chebyshev", "frobenius", "barzilai-borwein" */
     double softness;             /* of cond: contacts give by this many m/s for each newton */
+
+    /* What it reports, and keeps room for. */
+    int64_t exact_residual;   /* not 0: report the exact residual, at several times the cost */
+    int64_t listed_contacts;  /* the length of the contact_ arrays */
+    int64_t contact_capacity; /* to start with; only an asynchronous batch cannot outgrow it */
 } stx_batch_options;
 
 /* Lists the names that `vary` takes, such as "body_mass": NULL past the last. */
@@ -42,9 +50,11 @@ STX_API const char *stx_parameter_name(int index);
 
 static inline stx_batch_options stx_batch_defaults(void) {
     /* clang-format off */
-    stx_batch_options options = {sizeof(stx_batch_options), NULL, NULL, NULL, NULL, NULL, NULL,
-                                 -1, -1, 1, -1, -1, -1, 0, NULL, NULL, -1, NULL, 0, -1,
-                                 NULL, NULL, NULL, -1, NULL, NULL, -1};
+    stx_batch_options options = {sizeof(stx_batch_options), 1, NULL,
+                                 NULL, NULL, NULL, -1, NULL, -1, NULL, 0,
+                                 -1, NULL, NULL, NULL, NULL, -1, -1,
+                                 -1, NULL, NULL, NULL, NULL, -1,
+                                 0, -1, -1};
     /* clang-format on */
     return options;
 }

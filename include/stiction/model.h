@@ -89,14 +89,14 @@ typedef enum stx_note {
 STX_API const char *stx_model_note(const stx_model *model, stx_note kind, int index);
 
 /* One state. NULL stands for the model's default: qpos0, at rest, with zero controls. */
-typedef struct stx_state {
+typedef struct stx_model_state {
     size_t size;
     const double *qpos, *qvel, *ctrl;
     const double *act, *mocap_pos, *mocap_quat;
-} stx_state;
+} stx_model_state;
 
-static inline stx_state stx_state_defaults(void) {
-    stx_state state = {sizeof(stx_state), NULL, NULL, NULL, NULL, NULL, NULL};
+static inline stx_model_state stx_model_state_defaults(void) {
+    stx_model_state state = {sizeof(stx_model_state), NULL, NULL, NULL, NULL, NULL, NULL};
     return state;
 }
 
@@ -104,7 +104,7 @@ static inline stx_state stx_state_defaults(void) {
  *
  *   "xpos" [nbody, 3], "xquat" [nbody, 4], "mass_matrix" [nv, nv],
  *   "bias_force", "passive_force", "actuator_force", "qacc_unconstrained" [nv] */
-STX_API stx_status stx_model_evaluate(const stx_model *model, const stx_state *state,
+STX_API stx_status stx_model_evaluate(const stx_model *model, const stx_model_state *state,
                                       const char *quantity, double *values, size_t count,
                                       stx_error *error);
 

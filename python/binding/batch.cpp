@@ -35,7 +35,7 @@ template <typename Visit> void each_option(stx_batch_options &options, Visit vis
     visit("recovery", options.recovery);
     visit("relative_tolerance", options.relative_tolerance);
     visit("integrator", options.integrator);
-    visit("stepping", options.stepping);
+    visit("step_rule", options.step_rule);
     visit("softness", options.softness);
     visit("dt", options.timestep);
     visit("tolerance", options.tolerance);

@@ -47,13 +47,13 @@ static int find(const Model &self, int kind, const char *name) {
     return index;
 }
 
-static stx_state read_state(const nb::dict &addresses) {
+static stx_model_state read_state(const nb::dict &addresses) {
     auto part = [&](const char *name) {
         Address address = 0;
         take(addresses, name, address);
         return pointer<double>(address);
     };
-    stx_state state = stx_state_defaults();
+    stx_model_state state = stx_model_state_defaults();
     state.qpos = part("qpos");
     state.qvel = part("qvel");
     state.ctrl = part("ctrl");
@@ -65,7 +65,7 @@ static stx_state read_state(const nb::dict &addresses) {
 
 static void evaluate(const Model &self, const char *quantity, const nb::dict &addresses,
                      Address values, size_t count) {
-    stx_state state = read_state(addresses);
+    stx_model_state state = read_state(addresses);
     checked([&](stx_error *error) {
         return stx_model_evaluate(self.handle.get(), &state, quantity, pointer<double>(values),
                                   count, error);

@@ -1,10 +1,11 @@
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from stiction import _core
 from stiction._operands import HOST
 
 
-class Device(NamedTuple):
+@dataclass(frozen=True)
+class Device:
     cuda: int | None
     """What `Batch` takes as `device`; None for the CPU."""
     name: str

@@ -168,7 +168,7 @@ class Model:
                 f"/{path}".endswith(f"/{os.fsdecode(n)}") for n in self._recipe.files
             ):
                 files[os.fsencode(path)] = Path(path).read_bytes()
-        return type(self), (self._recipe._replace(files=files), True)
+        return _unpickle, (type(self), *self._recipe._replace(files=files))
 
     @property
     def hash(self) -> str:
@@ -219,3 +219,14 @@ class Model:
         addresses = {name: part.address for name, part in parts.items()}
         self._core.evaluate(quantity, addresses, values.ctypes.data, values.size)
         return values
+
+
+def _unpickle(
+    kind: type[Model],
+    source: bytes,
+    is_text: bool,
+    options: dict[str, Any],
+    files: dict[bytes, bytes],
+) -> Model:
+    """Pickles that users keep name this function and its arguments, so neither may change."""
+    return kind(_Recipe(source, is_text, options, files), quiet=True)

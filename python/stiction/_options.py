@@ -22,7 +22,7 @@ class BatchOptions(TypedDict, total=False):
     relinearize: str | None
     recovery: str | None
     integrator: Literal["euler", "midpoint"] | None
-    stepping: str | None
+    step_rule: str | None
     softness: float | None
     dt: float | None
     iterations: int | None

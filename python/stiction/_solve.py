@@ -27,7 +27,8 @@ class SolveOptions(TypedDict, total=False):
     time_limit: float | None
 
 
-class History(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class History:
     """From the guess to the answer. A long one skips iterations."""
 
     iteration: NDArray[np.int64]

@@ -1,5 +1,5 @@
 import enum
-from typing import NamedTuple
+from dataclasses import dataclass
 
 
 class Status(enum.IntEnum):
@@ -13,7 +13,8 @@ class Status(enum.IntEnum):
     NEEDS_CAPACITY = 5
 
 
-class Statistics(NamedTuple):
+@dataclass(frozen=True)
+class Statistics:
     """Over every step since the batch was created."""
 
     world_steps: int

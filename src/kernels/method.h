@@ -26,7 +26,7 @@ typedef enum Relinearized {
 } Relinearized;
 
 /* How COND chooses W. The first has Frobenius's steps too. */
-typedef enum Stepping { STEP_CHEBYSHEV, STEP_FROBENIUS, STEP_BARZILAI_BORWEIN } Stepping;
+typedef enum StepRule { STEP_CHEBYSHEV, STEP_FROBENIUS, STEP_BARZILAI_BORWEIN } StepRule;
 
 typedef struct Method {
     Solver solver;
@@ -35,7 +35,7 @@ typedef struct Method {
     double relative_tolerance; /* of auto: a share of the speeds near a constraint, on top */
     double softness;           /* of contacts under COND: their speed for each unit of impulse */
     Relinearized relinearized;
-    Stepping stepping;
+    StepRule step_rule;
     bool midpoint;         /* and not the backward Euler rule */
     bool convex;           /* the relaxation, and not Coulomb's law */
     bool adapts_penalty;   /* of SubADMM */

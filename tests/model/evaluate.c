@@ -10,7 +10,7 @@ Test(model_evaluate, a_double_pendulum) {
                                  "<body pos='0 0 -.5'><joint axis='0 1 0'/><inertial pos='0 0 -.7' "
                                  "mass='3' diaginertia='0 0 0'/>"
                                  "</body></body></worldbody>");
-    stx_state state = stx_state_defaults();
+    stx_model_state state = stx_model_state_defaults();
     state.qpos = q;
     state.qvel = v;
     double mass[4], bias[2], acceleration[2];
@@ -33,7 +33,7 @@ Test(model_evaluate, a_double_pendulum) {
 Test(model_evaluate, wrong_names_sizes_and_states_are_refused) {
     stx_model *model =
         load_text("<worldbody><body><joint type='ball'/><geom size='1'/></body></worldbody>");
-    stx_state state = stx_state_defaults();
+    stx_model_state state = stx_model_state_defaults();
     stx_error error;
     double values[9];
     cr_expect_eq(stx_model_evaluate(model, NULL, "inertia", values, 9, &error), STX_ERROR_ARGUMENT);

@@ -57,7 +57,7 @@ Test(physics_soft, each_step_rule_gives_the_answer_of_the_references_canal) {
     FOR_SETUPS(setup) {
         for (int i = 0; i < (is_on_gpu(setup) ? 1 : COUNT(rules)); i++) {
             stx_batch_options options = soft_options(setup, "cond");
-            options.stepping = rules[i];
+            options.step_rule = rules[i];
             options.cone = "convex";
             options.iterations = 20000;
             options.tolerance = 1e-5;

@@ -153,7 +153,7 @@ def test_the_examples_in_the_help_run(program):
     assert len(examples) == 2
     for words in examples:
         program.call(*(word.replace("4096", "2") for word in words))
-    assert program.call("--version").stdout.startswith("stiction 0.")
+    assert program.call("--version").stdout.startswith("stiction 1.")
 
 
 def test_compare_restarts_the_second_backend_at_every_step(program):

@@ -74,7 +74,7 @@ class Recording:
         self._file, self.model = open_recording(path), model
         if self._file.attrs["model_hash"] != model.hash:
             raise ArgumentError(f"{path} is of another model, or of other options to load it with")
-        self._times = self._file["time"][:]
+        self._times = self._file["time"][: self._file["qpos"].shape[1]]
         first = int(self._file.attrs["first_world"])
         self.worlds: Sequence[int] = range(first, first + len(self._file["qpos"]))
         self._probe = None
@@ -108,8 +108,8 @@ def open_recording(path: PathLike) -> Any:
         file = h5py.File(path, "r")
     except OSError as error:
         raise FileError(f"{path}: cannot read it as an HDF5 file") from error
-    if not ({"time", "qpos"} <= set(file) and "model_hash" in file.attrs and len(file["time"])):
+    if file.attrs.get("format") != "stiction trajectory" or not len(file.get("time", ())):
         raise FileError(f"{path}: this is not a trajectory from `stiction run --out`")
-    if file.attrs["format_version"] != _KNOWN_FORMAT:
+    if file.attrs["format_version"] > _KNOWN_FORMAT:
         raise FileError(f"{path}: the trajectory is from a later version")
     return file

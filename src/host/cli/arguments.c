@@ -54,7 +54,7 @@ static const Option OPTIONS[] = {
      "of newton: fischer-burmeister, minimum-map"},
     {"relinearize", "ROWS", STEPPING, TEXT_AT(batch.relinearize),
      "of newton: equalities, contacts (as well), none"},
-    {"stepping", "RULE", STEPPING, TEXT_AT(batch.stepping),
+    {"step-rule", "RULE", STEPPING, TEXT_AT(batch.step_rule),
      "of cond: chebyshev, frobenius, barzilai-borwein"},
     {"softness", "X", STEPPING, REAL_AT(batch.softness, 0, 1e6),
      "of cond's contacts, in m/s for each newton (0)"},

@@ -66,7 +66,7 @@ static Exit open_twin(Comparison *c, const Rollout *rollout, stx_batch_options *
     options->exact_residual = 0;
     if (arguments->against_solver) {
         options->solver = arguments->against_solver;
-        options->penalty = options->complementarity = options->relinearize = options->stepping =
+        options->penalty = options->complementarity = options->relinearize = options->step_rule =
             NULL;
         options->softness = -1;
         options->relative_tolerance = -1;

@@ -27,7 +27,7 @@ static Exit parse_list(const char *option, const char *text, double *values, int
 
 /* `values` has room for qpos, qvel and ctrl, and is zeroed. */
 static Exit read_state(const Arguments *arguments, const stx_model *model, double *values,
-                       stx_state *state) {
+                       stx_model_state *state) {
     const struct {
         const char *name, *keyed, *given;
         const double **target;
@@ -113,7 +113,7 @@ static cJSON *describe_model(const stx_model *model) {
 }
 
 /* `values` has room for any quantity. */
-static Exit add_poses(cJSON *result, const stx_model *model, const stx_state *state,
+static Exit add_poses(cJSON *result, const stx_model *model, const stx_model_state *state,
                       double *values) {
     int bodies = stx_model_size(model, "nbody");
     for (int width = 3; width <= 4; width++) {
@@ -128,7 +128,7 @@ static Exit add_poses(cJSON *result, const stx_model *model, const stx_state *st
     return EXIT_DONE;
 }
 
-static Exit add_dynamics(cJSON *result, const stx_model *model, const stx_state *state,
+static Exit add_dynamics(cJSON *result, const stx_model *model, const stx_model_state *state,
                          double *values) {
     static const char *const VECTORS[] = {"bias_force", "passive_force", "actuator_force",
                                           "qacc_unconstrained"};
@@ -177,7 +177,7 @@ Exit info_command(const Arguments *arguments, const stx_model *model) {
     size_t state_size =
         (size_t)stx_model_size(model, "nq") + nv + (size_t)stx_model_size(model, "nu");
     double *numbers = allocate(state_size, sizeof(double));
-    stx_state state = stx_state_defaults();
+    stx_model_state state = stx_model_state_defaults();
     cJSON *result = describe_model(model);
     Exit status = read_state(arguments, model, numbers, &state);
     if (status == EXIT_DONE && arguments->json) {

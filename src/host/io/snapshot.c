@@ -37,7 +37,7 @@ static const char *hash_text(SnapshotFile *f, const stx_model *model) {
 }
 
 /* The options that name a choice of the solver's, which stand or fall together. */
-#define METHOD_NAMES(X) X(solver) X(penalty) X(cone) X(complementarity) X(relinearize) X(stepping)
+#define METHOD_NAMES(X) X(solver) X(penalty) X(cone) X(complementarity) X(relinearize) X(step_rule)
 
 static bool write_text(const SnapshotFile *f, const char *name, const char *text) {
     return H5LTset_attribute_string(f->file.id, "/", name, text ? text : "") >= 0;

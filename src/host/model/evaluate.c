@@ -80,7 +80,7 @@ static stx_status divide_by_mass(const Pack *p, Arena *scratch, double *values, 
     return STX_OK;
 }
 
-static stx_status evaluate(const stx_model *model, const stx_state *state, Quantity quantity,
+static stx_status evaluate(const stx_model *model, const stx_model_state *state, Quantity quantity,
                            Arena *scratch, double *values, stx_error *error) {
     const Counts *n = &model->plan.count;
     Pack *p = lone_world(model, &model->plan, 0, scratch);
@@ -107,11 +107,11 @@ static stx_status evaluate(const stx_model *model, const stx_state *state, Quant
     return quantity == ACCELERATION ? divide_by_mass(p, scratch, values, error) : STX_OK;
 }
 
-stx_status stx_model_evaluate(const stx_model *model, const stx_state *state, const char *quantity,
+stx_status stx_model_evaluate(const stx_model *model, const stx_model_state *state, const char *quantity,
                               double *values, size_t count, stx_error *error) {
     if (!model || !quantity || (!values && count))
         return fail_null(error);
-    stx_state given = stx_state_defaults();
+    stx_model_state given = stx_model_state_defaults();
     TRY(import_struct(&given, state, error));
     int index = word_index(QUANTITY_NAMES, quantity);
     if (index < 0) {

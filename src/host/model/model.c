@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum { MOST_BODIES = 1 << 20 };
+
 static const struct {
     const char *word, *size;
     size_t bytes;
@@ -44,6 +46,9 @@ stx_model *model_create(const char *file) {
 
 stx_status model_reserve(stx_model *model, const ModelCounts *capacity, stx_error *error) {
     Arena *arena = &model->arena;
+    if (capacity->objects[STX_BODY] > MOST_BODIES)
+        return fail_at(error, STX_ERROR_MODEL, model->source,
+                       "the model passes the limit of %d bodies", MOST_BODIES);
 #define X(kind, type, table, word, size)                                                           \
     model->table = ARENA_ARRAY(arena, type, capacity->objects[kind]);                              \
     model->names[kind] = name_table(arena, capacity->objects[kind]);

@@ -179,7 +179,7 @@ SolverResult cond_solve(Problem *problem, const Method *method, Arena *scratch, 
     for (bool is_over = !matrix; !is_over;) {
         find_imbalance(&w, matrix);
         dense_copy(problem->v, w.x, problem->dofs);
-        advance(&w, method->stepping == STEP_CHEBYSHEV);
+        advance(&w, method->step_rule == STEP_CHEBYSHEV);
         double lag = measure_lag(&w, drift), give = tighten_ties(&w, method, lag);
         if (method->softness > 0) { /* the residual is that of the hard problem */
             result.converged = fmax(lag, give) <= method->tolerance;

@@ -50,13 +50,13 @@ static stx_status claim(const char *what, bool given, const char *owner, const c
 }
 
 static stx_status choose_names(stx_batch_options *o, Method *method, stx_error *error) {
-    int solver = 0, cone = 0, penalty = 0, function = 0, rows = 0, recovery = 0, stepping = 0,
+    int solver = 0, cone = 0, penalty = 0, function = 0, rows = 0, recovery = 0, step_rule = 0,
         integrator = 0;
     TRY(check_name("solver", &o->solver, NAME_LIST(SOLVER_NAMES), (Source){NULL, 0}, error));
     TRY(claim("penalty", o->penalty != NULL, "subadmm", &o->solver, error));
     TRY(claim("complementarity", o->complementarity != NULL, "newton", &o->solver, error));
     TRY(claim("relinearize", o->relinearize != NULL, "newton", &o->solver, error));
-    TRY(claim("stepping", o->stepping != NULL, "cond", &o->solver, error));
+    TRY(claim("step_rule", o->step_rule != NULL, "cond", &o->solver, error));
     TRY(claim("softness", o->softness > 0, "cond", &o->solver, error));
     CHOOSE(integrator, integrator, "euler", "midpoint");
     CHOOSE(cone, cone, "exact", "convex");
@@ -67,7 +67,7 @@ static stx_status choose_names(stx_batch_options *o, Method *method, stx_error *
     if (solver == SOLVER_SUBADMM)
         CHOOSE(penalty, penalty, "fixed", "adaptive");
     if (solver == SOLVER_COND)
-        CHOOSE(stepping, stepping, "chebyshev", "frobenius", "barzilai-borwein");
+        CHOOSE(step_rule, step_rule, "chebyshev", "frobenius", "barzilai-borwein");
     if (solver == SOLVER_NEWTON) {
         CHOOSE(complementarity, function, "fischer-burmeister", "minimum-map");
         CHOOSE(relinearize, rows, "equalities", "contacts", "none");
@@ -75,7 +75,7 @@ static stx_status choose_names(stx_batch_options *o, Method *method, stx_error *
     *method =
         (Method){.solver = (Solver)solver,
                  .relinearized = solver == SOLVER_NEWTON ? (Relinearized)rows : RELINEARIZE_NONE,
-                 .stepping = (Stepping)stepping,
+                 .step_rule = (StepRule)step_rule,
                  .midpoint = integrator,
                  .convex = cone,
                  .adapts_penalty = penalty,

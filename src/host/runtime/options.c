@@ -96,7 +96,7 @@ stx_status parse_vary(const char *list, uint32_t *varied, char *names, size_t si
 
 /* COND is linear within a step, which suits the co-rotational law. An option of either decides. */
 static const char *choose_soft_solver(const Plan *plan, const stx_batch_options *o) {
-    if (o->stepping || o->softness > 0 || is(o->cone, "convex"))
+    if (o->step_rule || o->softness > 0 || is(o->cone, "convex"))
         return "cond";
     bool is_nonlinear = plan->has_neo_hookean || is(o->integrator, "midpoint");
     return is_nonlinear || o->complementarity || o->relinearize ? "newton" : "cond";

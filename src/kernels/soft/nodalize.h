@@ -203,7 +203,7 @@ FN void set_node_step(const Pack *p, int index) {
     FOR_SKIN_SIDES(entry, p, index) {
         tied = mad(skin_weight(p, entry), ties[entry >> 2].gain, tied);
     }
-    real own = p->job->method.stepping == STEP_BARZILAI_BORWEIN
+    real own = p->job->method.step_rule == STEP_BARZILAI_BORWEIN
                    ? p->large.node_loads[index].diagonal
                    : frobenius_weight(p, index);
     p->large.cond_nodes[index].step = ONE / mad(SHARED_TIE_WEIGHT, tied, own);

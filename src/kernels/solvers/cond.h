@@ -123,7 +123,7 @@ FN void solve_contact(const Pack *p, int index, const Cond *cond, real load, Con
         if (tie->role[side] <= SIDE_OWN)
             continue;
         advance_node(virtual_of_contact(p, index, side), cond, on_side(c->impulse, side),
-                     p->job->method.stepping == STEP_BARZILAI_BORWEIN, worst);
+                     p->job->method.step_rule == STEP_BARZILAI_BORWEIN, worst);
         if (tie->is_preloaded)
             worst->give = rmax(worst->give, mad(K(-COND_ROUNDING), largest_part(c->impulse),
                                                 largest_part(sub(c->impulse, tie->preload))) /
@@ -145,7 +145,7 @@ FN void solve_row(const Pack *p, int row, const Cond *cond, CondErrors *worst) {
     FOR_SIDES(side, p, row) {
         CondNode *z = virtual_of_side(p, side);
         advance_node(z, cond, v3(p->coefficient[side] * impulse, ZERO, ZERO),
-                     p->job->method.stepping == STEP_BARZILAI_BORWEIN, worst);
+                     p->job->method.step_rule == STEP_BARZILAI_BORWEIN, worst);
         worst->give =
             rmax(worst->give, rabs(p->coefficient[side] * (impulse - p->row_work[row])) * z->step);
     }
@@ -178,7 +178,7 @@ STAGE void advance_soft_nodes(const Pack *p, const Cond *cond, CondErrors *worst
             impulse = from_rows(c, on_side(c->impulse, entry & 1));
         }
         CondNode *node = &p->large.cond_nodes[index];
-        advance_node(node, cond, impulse, p->job->method.stepping == STEP_BARZILAI_BORWEIN, worst);
+        advance_node(node, cond, impulse, p->job->method.step_rule == STEP_BARZILAI_BORWEIN, worst);
         *operand_of(p, index) = node->value;
     }
 }
@@ -256,12 +256,12 @@ FN void iterate_cond(const Pack *p, Cond *c) {
     CondErrors worst = {ZERO, ZERO, ZERO};
     bool was_last = c->is_last, preloads = false;
     find_gradients(p);
-    if (method->stepping == STEP_BARZILAI_BORWEIN)
+    if (method->step_rule == STEP_BARZILAI_BORWEIN)
         choose_scale(p, c);
     solve_constraints(p, c, &worst);
     advance_soft_nodes(p, c, &worst);
     c->iteration++, c->since_start++;
-    if (method->stepping == STEP_CHEBYSHEV)
+    if (method->step_rule == STEP_CHEBYSHEV)
         choose_nu(p, c);
     if (!c->has_ended && (ADMM_CHECKS_AT(c->iteration) || was_last))
         preloads = judge_cond(p, c, worst) && !was_last;

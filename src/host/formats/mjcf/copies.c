@@ -26,9 +26,10 @@ static void replicate(Reader *r, XmlNode *node, XmlNode *root) {
     read_integer(r, node, "count", &count);
     read_vec3(r, node, "offset", &offset);
     read_vec3(r, node, "euler", &angles);
-    if (count < 0 || (int64_t)count * xml_count_subtree(node) > MOST_XML_ELEMENTS)
-        reader_fail(r, node->source,
-                    "count of <replicate> is negative, or passes the limit of %d elements",
+    if (count < 0)
+        reader_fail(r, node->source, "count of <replicate> cannot be negative");
+    if ((int64_t)count * xml_count_subtree(node) > MOST_XML_ELEMENTS)
+        reader_fail(r, node->source, "the copies of <replicate> pass the limit of %d elements",
                     MOST_XML_ELEMENTS);
     XmlNode *originals = node->first_child;
     const char *separator = xml_attribute(node, "sep"), *style = xml_attribute(node, "childclass");
