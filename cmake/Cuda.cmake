@@ -32,8 +32,8 @@ set(cuda_flags -fmad=false -ftz=true -lineinfo -Xcompiler=-Wall,-Wextra)
 list(APPEND cuda_flags -Xptxas=--cloning=no)
 target_compile_options(stiction_flags INTERFACE "$<$<COMPILE_LANGUAGE:CUDA>:${cuda_flags}>")
 
-add_library(stiction_cuda MODULE src/kernels/cuda/api.cu src/kernels/cuda/libraries.cu
-  src/kernels/cuda/loop.cu)
+add_library(stiction_cuda MODULE src/kernels/cuda/api.cu src/kernels/cuda/loop.cu
+  src/kernels/cuda/panel_solver.cu src/kernels/cuda/sort.cu)
 target_link_libraries(stiction_cuda PRIVATE ${CMAKE_DL_LIBS})
 foreach(precision single double)
   set(name cuda_${precision}_kernels)

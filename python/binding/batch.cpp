@@ -139,7 +139,7 @@ void inverse_contact(Batch &self, Address chosen, Address next_qvel, Place place
     self.call(stx_batch_inverse_contact, mask(chosen), &query);
 }
 
-/* `arrays` are the targets and the four results. */
+/* `arrays` are the targets and the five results. */
 void constrained_dynamics(Batch &self, Address chosen,
                           const std::vector<std::tuple<int64_t, int64_t, int64_t>> &held,
                           const std::vector<Address> &arrays, Place place, const nb::dict &given) {

@@ -4,7 +4,7 @@
 
 #include "kernels/collision/shape.h"
 #include "kernels/dynamics/weights.h"
-#include "kernels/state.h"
+#include "kernels/health.h"
 
 FN void derive_mass(const Pack *p, int link, LaneSet lanes) {
     MassSum sum = {ZERO, zero3(), sym3_diagonal(zero3())};

@@ -12,7 +12,9 @@
 #include "kernels/dynamics/link_forces.h"
 #include "kernels/dynamics/midpoint.h"
 #include "kernels/handoff.h"
+#include "kernels/outcome.h"
 #include "kernels/sensors/sensors.h"
+#include "kernels/state.h"
 
 FN void find_contacts(const Pack *p, mask healthy);
 

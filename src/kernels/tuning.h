@@ -137,6 +137,9 @@
 #define AUTO_PILE_TREES 64
 #define AUTO_PILE_RATIO 200.0
 
+/* By default auto tolerates an error of this share of the speeds near a constraint. */
+#define AUTO_RELATIVE_TOLERANCE 0.02
+
 /* This share of the speed that a contact's impulse would cause alone counts among those speeds. */
 #define AUTO_ROUNDING (1000 * EPSILON)
 
@@ -145,9 +148,6 @@
 
 /* The length that makes a speed of a hinge's (m). */
 #define AUTO_LEVER 0.2
-
-/* By default auto tolerates an error of this share of the speeds near a constraint. */
-#define AUTO_RELATIVE_TOLERANCE 0.02
 
 /* A tie's kappa is this many times SubADMM's penalty. It takes a new preload once the imbalance is
  * below the second number times its give. */

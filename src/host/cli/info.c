@@ -5,6 +5,8 @@
 #include "host/cli/commands.h"
 #include "host/cli/scenes.h"
 
+enum { MOST_MATRIX_DOFS = 2048 };
+
 static const char *const JOINT_TYPES[] = {"free", "ball", "slide", "hinge"};
 
 static Exit parse_list(const char *option, const char *text, double *values, int expected) {
@@ -128,17 +130,31 @@ static Exit add_poses(cJSON *result, const stx_model *model, const stx_model_sta
     return EXIT_DONE;
 }
 
+static Exit add_mass_matrix(cJSON *result, const stx_model *model, const stx_model_state *state) {
+    size_t nv = (size_t)stx_model_size(model, "nv");
+    if (nv > MOST_MATRIX_DOFS) {
+        say("mass_matrix is null: the model passes the limit of %d dofs for it", MOST_MATRIX_DOFS);
+        cJSON_AddNullToObject(result, "mass_matrix");
+        return EXIT_DONE;
+    }
+    stx_error error;
+    double *matrix = allocate(nv * nv, sizeof(double));
+    stx_status status = stx_model_evaluate(model, state, "mass_matrix", matrix, nv * nv, &error);
+    cJSON *lower = cJSON_AddArrayToObject(result, "mass_matrix");
+    for (size_t row = 0; row < nv; row++)
+        for (size_t column = 0; column <= row; column++)
+            cJSON_AddItemToArray(lower, cJSON_CreateNumber(matrix[row * nv + column]));
+    free(matrix);
+    return status == STX_OK ? EXIT_DONE : complain(EXIT_FAILED, "%s", error.message);
+}
+
 static Exit add_dynamics(cJSON *result, const stx_model *model, const stx_model_state *state,
                          double *values) {
     static const char *const VECTORS[] = {"bias_force", "passive_force", "actuator_force",
                                           "qacc_unconstrained"};
     size_t nv = (size_t)stx_model_size(model, "nv");
     CHECK(add_poses(result, model, state, values));
-    CHECK_STX(stx_model_evaluate(model, state, "mass_matrix", values, nv * nv, &error));
-    cJSON *lower = cJSON_AddArrayToObject(result, "mass_matrix");
-    for (size_t row = 0; row < nv; row++)
-        for (size_t column = 0; column <= row; column++)
-            cJSON_AddItemToArray(lower, cJSON_CreateNumber(values[row * nv + column]));
+    CHECK(add_mass_matrix(result, model, state));
     for (int i = 0; i < LENGTH(VECTORS); i++) {
         CHECK_STX(stx_model_evaluate(model, state, VECTORS[i], values, nv, &error));
         cJSON_AddItemToObject(result, VECTORS[i], cJSON_CreateDoubleArray(values, (int)nv));
@@ -181,8 +197,7 @@ Exit info_command(const Arguments *arguments, const stx_model *model) {
     cJSON *result = describe_model(model);
     Exit status = read_state(arguments, model, numbers, &state);
     if (status == EXIT_DONE && arguments->json) {
-        double *values =
-            allocate(nv * nv + 4 * (size_t)stx_model_size(model, "nbody"), sizeof(double));
+        double *values = allocate(nv + 4 * (size_t)stx_model_size(model, "nbody"), sizeof(double));
         status = add_dynamics(result, model, &state, values);
         free(values);
     }

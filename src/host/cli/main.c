@@ -1,4 +1,4 @@
-/* The `stiction` program. It uses the public API alone. */
+/* The `stiction` program. It simulates through the public API. */
 #include <hdf5.h>
 #include <signal.h>
 #include <stdlib.h>

@@ -14,7 +14,7 @@ typedef struct Rollout {
     Trajectory trajectory;
     double start_time; /* simulated */
     double seconds;    /* spent in stepping alone */
-    bool has_stopped;  /* because a step failed */
+    bool has_stopped;  /* because a step failed, or by a signal */
 } Rollout;
 
 /* It needs closing even if this fails. */

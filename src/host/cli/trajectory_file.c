@@ -30,7 +30,7 @@ bool records(const Arguments *arguments, const char *name) {
     return false;
 }
 
-/* These two have a place of their own in the file. */
+/* These have a place of their own in the file. */
 static bool is_recordable(const char *name) {
     return strcmp(name, "time") != 0 && strcmp(name, "status") != 0 &&
            strcmp(name, "missed_steps") != 0;

@@ -231,11 +231,7 @@ stx_status gmsh_read(const Files *files, const char *path, Source wanted_at, Are
                      TetMesh *mesh, stx_error *error) {
     Bytes file;
     TRY(file_read(files, path, wanted_at, arena, &file, error));
-    char *text = ARENA_ARRAY(arena, char, file.size + 1); /* ended, for strtod() */
-    if (!text)
-        return fail_memory(error);
-    memcpy(text, file.data, file.size);
-    Parser p = {text, text, text + file.size, .arena = arena};
+    Parser p = {file.data, file.data, file.data + file.size, .arena = arena};
     read_format(&p);
     read_nodes(&p);
     read_elements(&p);

@@ -1,6 +1,7 @@
 #include "host/formats/height_file.h"
 
 #include <png.h>
+#include <stdlib.h>
 #include <string.h>
 
 stx_status heights_allocate(ModelHeightField *field, int64_t rows, int64_t columns, Source source,
@@ -55,6 +56,13 @@ static void on_warning(png_structp png, png_const_charp message) {
     (void)png, (void)message;
 }
 
+/* So that a lack of memory is not taken for a damaged file. */
+static png_voidp take_memory(png_structp png, png_alloc_size_t bytes) {
+    void *memory = malloc(bytes);
+    ((Arena *)png_get_mem_ptr(png))->exhausted |= !memory;
+    return memory;
+}
+
 /* As MuJoCo does, it takes the top eight bits of the first channel, with no gamma. */
 static stx_status decode_png(png_structp png, png_infop info, Source source, Arena *scratch,
                              Arena *kept, ModelHeightField *field, stx_error *error) {
@@ -85,7 +93,8 @@ stx_status heights_read(const Files *files, const char *path, bool is_png, Sourc
     TRY(file_read(files, path, wanted_at, scratch, &file, error));
     if (!is_png)
         return read_binary(file, source, kept, field, error);
-    png_structp png = png_create_read_struct(PNG_LIBPNG_VER_STRING, NULL, on_error, on_warning);
+    png_structp png = png_create_read_struct_2(PNG_LIBPNG_VER_STRING, NULL, on_error, on_warning,
+                                               scratch, take_memory, NULL);
     png_infop info = png_create_info_struct(png);
     png_set_read_fn(png, &file, take_bytes);
     stx_status status =

@@ -62,9 +62,13 @@ static stx_status load(const char *path, const char *text, const stx_load_option
         read_model(&reader, path, text, &options);
     else
         reader.status = fail_memory(error);
+    bool is_exhausted = scratch.exhausted;
     arena_free(&scratch);
-    if (reader_ok(&reader))
+    if (reader_ok(&reader) && !is_exhausted)
         reader.status = model_finish(reader.model, error);
+    /* Whatever else went wrong may only follow from that. */
+    if (is_exhausted || reader.status == STX_ERROR_MEMORY || reader.model->arena.exhausted)
+        reader.status = fail_at(error, STX_ERROR_MEMORY, ((Source){path, 0}), "out of memory");
     uselocale(callers);
     freelocale(plain);
     if (reader_ok(&reader))

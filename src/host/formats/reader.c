@@ -108,21 +108,21 @@ bool read_integer(Reader *r, const XmlNode *node, const char *name, int *value) 
     return true;
 }
 
-static bool read_into_vec3(Reader *r, const XmlNode *node, const char *name, int least, int most,
+static bool read_into_vec3(Reader *r, const XmlNode *node, const char *name, int least,
                            vec3 *value) {
-    double numbers[10];
+    double numbers[3];
     store3(numbers, *value);
-    int count = read_numbers(r, node, name, numbers, least, most);
+    int count = read_numbers(r, node, name, numbers, least, 3);
     *value = load3(numbers);
     return count > 0;
 }
 
 bool read_vec3(Reader *r, const XmlNode *node, const char *name, vec3 *value) {
-    return read_into_vec3(r, node, name, 3, 3, value);
+    return read_into_vec3(r, node, name, 3, value);
 }
 
-bool read_vec3_prefix(Reader *r, const XmlNode *node, const char *name, int most, vec3 *value) {
-    return read_into_vec3(r, node, name, 1, most, value);
+bool read_vec3_prefix(Reader *r, const XmlNode *node, const char *name, vec3 *value) {
+    return read_into_vec3(r, node, name, 1, value);
 }
 
 int read_choice(Reader *r, const XmlNode *node, const char *name, const char *choices,
@@ -185,4 +185,28 @@ bool check_length(Reader *r, const XmlNode *node, const char *name, double lengt
 
 vec3 unit_direction(Reader *r, const XmlNode *node, const char *name, vec3 vector) {
     return check_length(r, node, name, norm(vector)) ? mul(vector, 1 / norm(vector)) : unit3(2);
+}
+
+int read_list(Reader *r, const XmlNode *node, const char *name, int group, double **values) {
+    int count = count_numbers(node, name);
+    *values = ARENA_ARRAY(r->scratch, double, count);
+    if (count % group)
+        reader_fail(r, node->source, "%s of <%s> has %d numbers, which is no multiple of %d", name,
+                    node->tag, count, group);
+    return reader_has(r, *values) ? read_numbers(r, node, name, *values, count, count) / group : 0;
+}
+
+int read_indices(Reader *r, const XmlNode *node, const char *name, int group, int bound,
+                 int **indices) {
+    double *values = NULL;
+    int groups = read_list(r, node, name, group, &values);
+    *indices = ARENA_ARRAY(r->scratch, int, groups *group);
+    for (int i = 0; i < groups * group && reader_has(r, *indices); i++) {
+        if (values[i] < 0 || values[i] >= bound || values[i] != floor(values[i]))
+            reader_fail(r, node->source, "%s of <%s> has %g, which is no whole number from 0 to %d",
+                        name, node->tag, values[i], bound - 1);
+        else
+            (*indices)[i] = (int)values[i];
+    }
+    return reader_ok(r) ? groups : 0;
 }

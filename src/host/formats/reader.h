@@ -15,6 +15,7 @@ typedef struct Reader {
     int assets, copiers; /* how many there have been */
     const XmlNode **carvings;
     NameTable carved_geoms; /* the place of each among those */
+    NameTable paired_geoms; /* made when it is first needed */
     struct QueuedFlex *queued_flexes;
     bool skip_unsupported;
     stx_status status;
@@ -55,8 +56,15 @@ bool read_integer(Reader *r, const XmlNode *node, const char *name, int *value);
 bool read_vec3(Reader *r, const XmlNode *node, const char *name, vec3 *value);
 bool read_bool(Reader *r, const XmlNode *node, const char *name, bool *value);
 
-/* Up to `most` numbers, of which only the first three are kept. */
-bool read_vec3_prefix(Reader *r, const XmlNode *node, const char *name, int most, vec3 *value);
+/* Into the scratch arena. Returns how many groups of `group` numbers there are. */
+int read_list(Reader *r, const XmlNode *node, const char *name, int group, double **values);
+
+/* A list of whole numbers from 0 up to a bound, in groups. Returns the number of groups. */
+int read_indices(Reader *r, const XmlNode *node, const char *name, int group, int bound,
+                 int **indices);
+
+/* From one to three numbers. */
+bool read_vec3_prefix(Reader *r, const XmlNode *node, const char *name, vec3 *value);
 
 /* The place of the value among `choices`, which spaces separate, or `otherwise`. */
 int read_choice(Reader *r, const XmlNode *node, const char *name, const char *choices,

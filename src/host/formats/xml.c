@@ -149,7 +149,7 @@ stx_status xml_load(const char *path, const char *text, Source wanted_at, XmlBud
         TRY(file_read(spent->store, path, wanted_at, arena, &file, error));
     spent->bytes += file.size;
     if (++spent->files > MOST_XML_FILES || spent->bytes > MOST_FILE_BYTES)
-        return fail_at(error, STX_ERROR_MODEL, ((Source){path, 0}),
+        return fail_at(error, STX_ERROR_MODEL, wanted_at.file ? wanted_at : ((Source){path, 0}),
                        "with its includes, the model passes the limit of %d files or %d MiB",
                        MOST_XML_FILES, MOST_FILE_BYTES >> 20);
     return xml_parse(file, path, spent, arena, root, error);

@@ -18,6 +18,7 @@ typedef struct XmlNode {
     const void *detail;
     struct XmlNode *copy, *related[2];
     int index, stamp;
+    bool lost_a_child;
 } XmlNode;
 
 /* Shared by the files of one model, so that the limits hold for all of them together. */

@@ -71,13 +71,14 @@ static stx_status find_walls(stx_model *model, const ModelSite *site, ModelChamb
             return fail_memory(error);
         for (; chamber->wall_count < count; chamber->wall_count++)
             chamber->walls[chamber->wall_count] = faces[chamber->wall_count];
+        arena_free(scratch);
     }
     return STX_OK;
 }
 
 stx_status model_add_chamber(stx_model *model, int actuator, Source source, stx_error *error) {
     const ModelActuator *pump = &model->actuators[actuator];
-    if (pump->transmission != TRANSMISSION_SITE)
+    if (pump->transmission != TRANSMISSION_SITE || pump->target[0] == NONE)
         return fail_at(error, STX_ERROR_MODEL, source, "'%s' needs a site, which marks its chamber",
                        pump->label.name);
     const ModelSite *site = &model->sites[pump->target[0]];

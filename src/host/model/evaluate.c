@@ -9,7 +9,8 @@
 #include "kernels/dynamics/joint_forces.h"
 #include "kernels/dynamics/kinematics.h"
 #include "kernels/dynamics/link_forces.h"
-#include "kernels/state.h"
+#include "kernels/dynamics/tree.h"
+#include "kernels/health.h"
 
 typedef enum Quantity { XPOS, XQUAT, MASS, BIAS, PASSIVE, ACTUATOR, ACCELERATION } Quantity;
 
@@ -56,27 +57,27 @@ static void joint_space_force(const Pack *p, Quantity quantity, double *values) 
     }
 }
 
-/* With the armature that steps give a dof that lacks inertia, if it cannot be done without. */
-static bool factor_mass_matrix(const Pack *p, double *matrix) {
-    int n = p->plan->count.dofs;
-    for (int mended = 0; mended < 2; mended++) {
-        mass_matrix(p, matrix);
-        for (int dof = 0; dof < n; dof++)
-            ROW(matrix, dof, n)[dof] += mended * PARAM(p, SpringParams, dof, mending);
-        if (cholesky_factor(matrix, n))
-            return true;
-    }
-    return false;
+static bool factor_masses(const Pack *p, bool mended) {
+    for (int dof = 0; dof < p->plan->count.dofs; dof++)
+        p->diagonal[dof] =
+            PARAM(p, DofParams, dof, armature) + mended * PARAM(p, SpringParams, dof, mending);
+    tree_factor(p);
+    for (int dof = 0; dof < p->plan->count.dofs; dof++)
+        if (!(p->pivot[dof] > 0 && isfinite(p->pivot[dof])))
+            return false;
+    return true;
 }
 
-static stx_status divide_by_mass(const Pack *p, Arena *scratch, double *values, stx_error *error) {
-    int n = p->plan->count.dofs;
-    double *matrix = ARENA_ARRAY(scratch, double, (size_t)n *(size_t)n);
-    if (!matrix)
-        return fail_memory(error);
-    if (!factor_mass_matrix(p, matrix))
+/* With the armature that steps give a dof that lacks inertia, if it cannot be done without. */
+static stx_status divide_by_mass(Pack *p, double *values, stx_error *error) {
+    p->by_dof = true;
+    if (!factor_masses(p, false) && !factor_masses(p, true))
         return fail(error, STX_ERROR_MISMATCH, "the mass matrix is singular at this qpos");
-    cholesky_solve(matrix, values, n);
+    for (int link = 0; link < p->plan->count.links; link++)
+        p->bias[link] = zero6();
+    dense_copy(p->impulse, values, p->plan->count.dofs);
+    tree_pass_inward(p, values);
+    tree_pass_outward(p, values, true);
     return STX_OK;
 }
 
@@ -104,11 +105,12 @@ static stx_status evaluate(const stx_model *model, const stx_model_state *state,
         mass_matrix(p, values);
     else
         joint_space_force(p, quantity, values);
-    return quantity == ACCELERATION ? divide_by_mass(p, scratch, values, error) : STX_OK;
+    return quantity == ACCELERATION ? divide_by_mass(p, values, error) : STX_OK;
 }
 
-stx_status stx_model_evaluate(const stx_model *model, const stx_model_state *state, const char *quantity,
-                              double *values, size_t count, stx_error *error) {
+stx_status stx_model_evaluate(const stx_model *model, const stx_model_state *state,
+                              const char *quantity, double *values, size_t count,
+                              stx_error *error) {
     if (!model || !quantity || (!values && count))
         return fail_null(error);
     stx_model_state given = stx_model_state_defaults();

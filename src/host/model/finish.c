@@ -14,7 +14,8 @@ static bool has_damping_ratio(const ModelActuator *actuator) {
 /* The dof's entry on the diagonal of the mass matrix. */
 static double dof_inertia(const Pack *p, int dof) {
     double sum = PARAM(p, DofParams, dof, armature);
-    for (int link = p->plan->dofs[dof].link; link < p->plan->count.links; link++) {
+    int own = p->plan->dofs[dof].link, end = tree_links(p->plan, p->plan->links[own].tree).end;
+    for (int link = own; link < end; link++) {
         sym6 inertia = sym6_zero();
         sym6_add_rigid(&inertia, p->inertia[link]);
         if (dof_moves_link(p->plan, dof, link))

@@ -82,10 +82,16 @@ static bool try_hull(char *command, const vec3 *points, int count, Arena *arena,
     bool made = false;
     if (quiet && qh) {
         qh_zero(qh, quiet);
-        made = qh_new_qhull(qh, 3, count, (coordT *)points, False, command, NULL, quiet) == 0 &&
-               copy_hull(qh, points, count, arena, hull);
+        int fault = qh_new_qhull(qh, 3, count, (coordT *)points, False, command, NULL, quiet);
+        arena->exhausted |= fault == qh_ERRmem;
+        made = !fault && copy_hull(qh, points, count, arena, hull);
         qh->NOerrexit = True;
         qh_freeqhull(qh, !qh_ALL);
+        /* Qhull forgets these two if memory ran out before it had filled them. */
+        if (!qh->qhmem.LASTsize) {
+            free(qh->qhmem.sizetable);
+            free((void *)qh->qhmem.freelists);
+        }
         qh_memfreeshort(qh, &(int){0}, &(int){0});
     } else {
         arena->exhausted = true;

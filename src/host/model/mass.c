@@ -1,5 +1,7 @@
 #include "host/model/mass.h"
 
+#include "kernels/math/eigen.h"
+
 static double ball_volume(double radius) {
     return 4 * PI / 3 * radius * radius * radius;
 }
@@ -59,31 +61,25 @@ MassSum add_inertial(MassSum sum, const Inertial *part) {
                     sym3_rotate(quat_matrix(part->axes), sym3_diagonal(part->moments)));
 }
 
-/* Turns two axes about the third until the matrix does not couple them, the larger moment first. */
-static void decouple(sym3 matrix, vec3 *first, vec3 *second) {
-    double coupling = dot(*first, sym3_times(matrix, *second));
-    double excess =
-        dot(*first, sym3_times(matrix, *first)) - dot(*second, sym3_times(matrix, *second));
-    if (fabs(coupling) + fmax(-excess, 0) <= 1e-15 * fabs(sym3_trace(matrix)))
+/* A quarter turn about the third axis, if the second has the larger moment. */
+static void order_axes(sym3 matrix, double rounding, vec3 *first, vec3 *second) {
+    vec3 old = *first;
+    if (dot(*second, sym3_times(matrix, *second)) - dot(old, sym3_times(matrix, old)) <= rounding)
         return;
-    /* Half the angle of (excess, 2 coupling), by roots alone so that every machine agrees. */
-    double length = sqrt(square(excess) + 4 * square(coupling));
-    double cosine = excess > 0 ? length + excess : 2 * coupling;
-    double sine = excess > 0 ? 2 * coupling : length - excess;
-    double scale = 1 / sqrt(square(cosine) + square(sine));
-    vec3 turned = add_scaled(mul(*first, cosine * scale), *second, sine * scale);
-    *second = add_scaled(mul(*second, cosine * scale), *first, -sine * scale);
-    *first = turned;
+    *first = *second;
+    *second = neg(old);
 }
 
-/* Jacobi's method. */
 Inertial principal_inertial(const MassSum *sum) {
-    mat3 axes = identity3();
-    for (int sweep = 0; sweep < 12; sweep++) {
-        decouple(sum->inertia, &axes.x, &axes.y);
-        decouple(sum->inertia, &axes.x, &axes.z);
-        decouple(sum->inertia, &axes.y, &axes.z);
-    }
+    sym3 matrix = sum->inertia;
+    double rounding = 1e-15 * fabs(sym3_trace(matrix));
+    /* Or the last digits would choose the axes of a cube. */
+    if (fabs(matrix.xy) + fabs(matrix.xz) + fabs(matrix.yz) <= 3 * rounding)
+        matrix.xy = matrix.xz = matrix.yz = 0;
+    mat3 axes = symmetric_eigen(matrix).vectors;
+    order_axes(matrix, rounding, &axes.x, &axes.y);
+    order_axes(matrix, rounding, &axes.x, &axes.z);
+    order_axes(matrix, rounding, &axes.y, &axes.z);
     sym3 diagonal = sym3_rotate(transpose(axes), sum->inertia);
     return (Inertial){sum->mass, sum->center, matrix_quat(axes),
                       v3(diagonal.xx, diagonal.yy, diagonal.zz)};

@@ -3,8 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_BODIES = 1 << 20 };
-
 static const struct {
     const char *word, *size;
     size_t bytes;

@@ -8,6 +8,9 @@
 #include "host/model/objects.h"
 #include "host/support/names.h"
 
+/* A node of a soft body counts as one. */
+enum { MOST_BODIES = 1 << 20 };
+
 /* Kind, type, table, word for messages, and the name of its count. */
 #define MODEL_OBJECTS(X)                                                                           \
     X(STX_BODY, ModelBody, bodies, "body", "nbody")                                                \

@@ -41,7 +41,8 @@ static void list_candidates(PairSearch *s) {
     for (int i = 0; i < s->colliding_count && s->count <= MOST_PAIRS; i++) {
         for (int j = 0; j < i; j++) {
             Target a = s->colliding[i], b = s->colliding[j];
-            if (masks_meet(model, a.geom, b.geom) && !is_spared(s->plan, a.geom, b.geom))
+            if (masks_meet(&model->geoms[a.geom], &model->geoms[b.geom]) &&
+                !is_spared(s->plan, a.geom, b.geom))
                 add_candidate(s, a, b, NONE);
         }
     }
@@ -107,7 +108,7 @@ stx_status list_pairs(Planner *planner) {
         const Pair *pair = &c->pairing.pair;
         if (i == 0 || compare_groups(c - 1, c) != 0)
             plan->groups[plan->count.groups++] = (PairGroup){
-                {c->link[0], c->link[1]}, pair->kind, {i, i}, in_one_tree(plan, c->link)};
+                {c->link[0], c->link[1]}, pair->kind, in_one_tree(plan, c->link), {i, i}};
         plan->groups[plan->count.groups - 1].pairs.end++;
         use_geom(plan, pair->geom, c->pairing.margin);
         use_geom(plan, pair->other.geom, c->pairing.margin);

@@ -47,7 +47,7 @@ static void add_rule(const Planner *planner, Sort *own, const Sort *other) {
     PARAMS(plan, PairParams)[plan->count.pairs] = pair_params(planner, &pairing);
     Pair *rule = &plan->pairs[plan->count.pairs++];
     *rule = pairing.pair;
-    rule->geom = masks_meet(model, own->geom, other->geom) ? 0 : NONE;
+    rule->geom = masks_meet(&model->geoms[own->geom], &model->geoms[other->geom]) ? 0 : NONE;
     rule->other.geom = 1;
     rule->surface[0] = rule->surface[0] != own->geom;
     rule->surface[1] = rule->surface[1] == other->geom;

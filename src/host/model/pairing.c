@@ -29,9 +29,8 @@ int first_of_links(const Plan *plan, int a, int b) {
     return !link_can_move(plan, a) || (link_can_move(plan, b) && b > a);
 }
 
-bool masks_meet(const stx_model *model, int a, int b) {
-    const ModelGeom *first = &model->geoms[a], *second = &model->geoms[b];
-    return (first->contype & second->conaffinity) | (second->contype & first->conaffinity);
+bool masks_meet(const ModelGeom *a, const ModelGeom *b) {
+    return (a->contype & b->conaffinity) | (b->contype & a->conaffinity);
 }
 
 /* Returns the contact's condim. */

@@ -15,7 +15,7 @@ typedef struct Pairing {
  */
 int first_of_links(const Plan *plan, int a, int b);
 
-bool masks_meet(const stx_model *model, int a, int b);
+bool masks_meet(const ModelGeom *a, const ModelGeom *b);
 
 /* `named` is the index of a pair element, or NONE. */
 Pairing pair_geoms(const stx_model *model, int own, Target other, int named);

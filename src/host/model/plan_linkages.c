@@ -2,6 +2,12 @@
 #include "host/model/plan_build.h"
 #include "kernels/dynamics/linkages.h"
 
+enum { MOST_TERMS = 1 << 24 };
+
+static bool is_within_limit(const Plan *plan) {
+    return plan->count.terms + plan->count.waypoints <= MOST_TERMS;
+}
+
 /* With NULL tables, terms and waypoints are only counted. */
 static void add_term(Plan *plan, int dof, double gear) {
     if (plan->terms) {
@@ -106,12 +112,12 @@ static void close_linkage(Plan *plan, LinkageKind kind, LinkageParams params) {
 
 static void list_linkages(const stx_model *model, Plan *plan) {
     plan->count.linkages = plan->count.terms = plan->count.waypoints = plan->count.moments = 0;
-    for (int a = 0; a < plan->count.actuators; a++) {
+    for (int a = 0; a < plan->count.actuators && is_within_limit(plan); a++) {
         const double *gear = model->actuators[a].gear;
         close_linkage(plan, add_actuator_parts(model, plan, &model->actuators[a]),
                       (LinkageParams){.force_gear = load3(gear), .torque_gear = load3(gear + 3)});
     }
-    for (int t = 0; t < plan->count.tendons; t++) {
+    for (int t = 0; t < plan->count.tendons && is_within_limit(plan); t++) {
         const ModelTendon *tendon = &model->tendons[t];
         close_linkage(plan, add_tendon_parts(model, plan, t, 1),
                       (LinkageParams){.stiffness = model->disabled.spring ? 0 : tendon->stiffness,
@@ -159,6 +165,10 @@ stx_status plan_linkages(Planner *planner) {
     NEW_PARAMS(planner, LinkageParams, most);
     TRY(check_memory(planner));
     list_linkages(model, plan);
+    if (!is_within_limit(plan))
+        return fail_at(planner->error, STX_ERROR_MODEL, model->source,
+                       "actuators and tendons pass the limit of %d joints and sites in all",
+                       MOST_TERMS);
     NEW_TABLE(planner, terms, plan->count.terms);
     NEW_TABLE(planner, waypoints, plan->count.waypoints);
     NEW_PARAMS(planner, TermParams, plan->count.terms);

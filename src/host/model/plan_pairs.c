@@ -27,7 +27,7 @@ static void add_bond(const stx_model *model, Plan *plan, const ModelEquality *eq
             pose_compose(PARAMS(plan, BodyParams)[body[k]].pose, equality->frame[k]);
     }
     plan->groups[plan->count.groups++] =
-        (PairGroup){{link[first], link[!first]}, kind, {0, 0}, false};
+        (PairGroup){{link[first], link[!first]}, kind, false, {0, 0}};
     plan->count.most_contacts++;
 }
 

@@ -1,6 +1,7 @@
 /* The tables of soft bodies, and the pattern of their stiffness matrix. */
 #include <stdlib.h>
 
+#include "host/model/pairing.h"
 #include "host/model/plan_build.h"
 #include "host/model/soft.h"
 
@@ -104,17 +105,13 @@ static void list_blocks(Plan *plan, SoftNode *node, int *places) {
     plan->count.columns += count;
 }
 
-static bool masks_cross(const ModelGeom *a, const ModelGeom *b) {
-    return (a->contype & b->conaffinity) | (b->contype & a->conaffinity);
-}
-
 /* Only those that some node may touch. */
 static void add_surface(const stx_model *model, Plan *plan, int index) {
     const ModelFlex *flex = &model->flexes[index];
     bool is_touched = false;
     for (int other = 0; other < model->count.flexes && !is_touched; other++)
         is_touched = (other != index || flex->touches_itself) &&
-                     masks_cross(&flex->skin, &model->flexes[other].skin);
+                     masks_meet(&flex->skin, &model->flexes[other].skin);
     is_touched &= !model->disabled.contact && !model->disabled.constraint;
     plan->flexes[plan->count.flexes++] = (Flex){flex->nodes, flex->touches_itself};
     for (int i = 0; is_touched && i < flex->surface_count; i++)

@@ -25,7 +25,7 @@ stx_status model_add_node(stx_model *model, const NewNode *node, stx_error *erro
 stx_status model_close_flex(stx_model *model, stx_error *error);
 
 /* Makes an actuator's force the pressure in the cavity that its site is in. Elements whose centres
- * are in that site are first taken out. */
+ * are in that site, if it is a box, are first taken out. */
 stx_status model_add_chamber(stx_model *model, int actuator, Source source, stx_error *error);
 
 /* Shares each flex's mass among its nodes, by the volume around them. */

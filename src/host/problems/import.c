@@ -141,8 +141,10 @@ stx_status problem_import(const stx_problem *given, Problem *problem, stx_error 
     enum { MOST = LARGEST_COUNT / 8 };
     if (!is_count(whole.contacts, MOST) || !is_count(whole.spins, MOST) ||
         !is_count(whole.bounded_rows, MOST) || !is_count(whole.A.rows, MOST))
-        return fail(error, STX_ERROR_ARGUMENT,
-                    "contacts, spins, bounded rows and dofs must each number from 0 to %d", MOST);
+        return fail(
+            error, STX_ERROR_ARGUMENT,
+            "contacts, spins, bounded rows and dofs must each number from 0 to the limit of %d",
+            MOST);
     bool is_local = is_present(&whole.W);
     int constraints = (int)(whole.contacts + whole.spins + whole.bounded_rows);
     int rows = (int)(3 * whole.contacts + 3 * whole.spins + whole.bounded_rows);

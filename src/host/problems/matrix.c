@@ -22,8 +22,8 @@ static stx_status check_layout(const stx_matrix *m, const char *name, stx_error 
     if (m->layout < STX_DENSE || m->layout > STX_COMPRESSED_COLUMNS)
         return fail(error, STX_ERROR_ARGUMENT, "%s has an unknown layout", name);
     if (m->entries < 0 || m->entries > LARGEST_COUNT)
-        return fail(error, STX_ERROR_ARGUMENT, "%s must have from 0 to %d entries", name,
-                    LARGEST_COUNT);
+        return fail(error, STX_ERROR_ARGUMENT, "%s must have from 0 to the limit of %d entries",
+                    name, LARGEST_COUNT);
     if (m->layout == STX_DENSE && m->entries != m->rows * m->columns)
         return fail(error, STX_ERROR_ARGUMENT, "%s is dense, so it must have every entry", name);
     bool is_indexed = m->entries && m->layout != STX_DENSE;

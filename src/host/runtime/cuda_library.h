@@ -1,6 +1,8 @@
 /* Finds the CUDA library, so that all else starts on a machine without the toolkit. */
 #pragma once
 
+#include <string.h>
+
 #include "host/support/error.h"
 #include "kernels/cuda/api.h"
 
@@ -12,5 +14,8 @@ stx_status cuda_load_device(int device, const CudaApi **api, stx_device *descrip
                             CudaLimits *limits, stx_error *error);
 
 static inline stx_status cuda_status(CudaFault fault, stx_error *error) {
-    return fault ? fail(error, STX_ERROR_DEVICE, "CUDA: %s", fault) : STX_OK;
+    if (!fault)
+        return STX_OK;
+    stx_status status = strstr(fault, "out of memory") ? STX_ERROR_MEMORY : STX_ERROR_DEVICE;
+    return fail(error, status, "CUDA: %s", fault);
 }

@@ -109,7 +109,8 @@ static stx_status choose_limits(stx_batch_options *o, Method *method, stx_error 
     o->softness = fmax(o->softness, 0);
     method->softness = o->softness > 0 ? o->softness / o->timestep : 0;
     if (o->iterations == 0 || o->iterations < -1 || o->iterations > MOST_ITERATIONS)
-        return fail(error, STX_ERROR_ARGUMENT, "iterations must be from 1 to %d", MOST_ITERATIONS);
+        return fail(error, STX_ERROR_ARGUMENT, "iterations must be from 1 to the limit of %d",
+                    MOST_ITERATIONS);
     if (o->relative_tolerance > 0 && method->solver != SOLVER_AUTO)
         return fail(error, STX_ERROR_ARGUMENT,
                     "a relative tolerance is an option of auto, not of %s", o->solver);

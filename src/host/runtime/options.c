@@ -3,25 +3,17 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "host/reference/kernels.h"
-#include "host/runtime/cpu_backend.h"
-#include "host/runtime/cuda_large.h"
-#include "host/runtime/host_pipeline.h"
 #include "host/runtime/method.h"
 #include "kernels/large/limits.h"
 #include "kernels/scratch.h"
 
-enum { MOST_WORLDS = 1 << 30, MOST_THREADS = MOST_VOTERS, MOST_DEVICES = 1024 };
-
-static bool is(const char *name, const char *other) {
-    return name && strcmp(name, other) == 0;
-}
+enum { MOST_WORLDS = 1 << 30, MOST_DEVICES = 1024 };
 
 bool is_single(const stx_batch_options *options) {
     return is(options->precision, "single");
 }
 
-static bool needs_cuda(const stx_batch_options *o) {
+bool needs_cuda(const stx_batch_options *o) {
     return o->pipeline || o->device >= 0 || o->stream || o->asynchronous;
 }
 
@@ -37,13 +29,14 @@ static stx_status check_numbers(const stx_batch_options *o, stx_error *error) {
     if (!is_timestep(o->timestep))
         return fail(error, STX_ERROR_ARGUMENT, "the time step must be " TIMESTEP_RANGE);
     if (o->listed_contacts < -1 || o->listed_contacts > MOST_CONTACTS)
-        return fail(error, STX_ERROR_ARGUMENT, "listed_contacts must be from 0 to %d",
+        return fail(error, STX_ERROR_ARGUMENT, "listed_contacts must be from 0 to the limit of %d",
                     MOST_CONTACTS);
     if (o->contact_capacity < -1 || o->contact_capacity > MOST_CONTACTS)
-        return fail(error, STX_ERROR_ARGUMENT, "contact_capacity must be from 0 to %d",
+        return fail(error, STX_ERROR_ARGUMENT, "contact_capacity must be from 0 to the limit of %d",
                     MOST_CONTACTS);
     if (o->threads == 0 || o->threads < -1 || o->threads > MOST_THREADS)
-        return fail(error, STX_ERROR_ARGUMENT, "threads must be from 1 to %d", MOST_THREADS);
+        return fail(error, STX_ERROR_ARGUMENT, "threads must be from 1 to the limit of %d",
+                    MOST_THREADS);
     if (o->device < -1 || o->device > MOST_DEVICES)
         return fail(error, STX_ERROR_ARGUMENT, "device must be from 0 to %d", MOST_DEVICES);
     return STX_OK;
@@ -167,67 +160,4 @@ stx_status check_pairing(const Plan *plan, const Method *method, bool on_referen
                 "kkt solves equalities alone, and this model has %s: take canal or newton, or "
                 "turn them off with <flag contact limit frictionloss>",
                 bound);
-}
-
-/* An option that only one backend has decides for it. Otherwise a GPU that can run is taken. */
-static const char *choose_backend(const stx_batch_options *o) {
-    if (needs_cuda(o))
-        return "cuda";
-    Backend *trial = NULL;
-    if ((o->simd && !is(o->simd, "auto")) ||
-        cuda_backend_open(0, is_single(o), NULL, &trial, NULL) != STX_OK)
-        return "cpu";
-    trial->ops->close(trial);
-    return "cuda";
-}
-
-static stx_status open_vector_backend(const Plan *plan, stx_batch_options *o, Backend **backend,
-                                      stx_error *error) {
-    SimdChoice simd;
-    int share = (int)((o->worlds + o->threads - 1) / o->threads);
-    TRY(choose_simd(o->simd ? o->simd : "auto", is_single(o), share, &simd, error));
-    o->simd = simd.name;
-    return cpu_backend_open(plan->count.is_large ? simd.kernels->large : simd.kernels, is_single(o),
-                            (int)o->threads, backend, error);
-}
-
-static stx_status open_cuda(const Plan *plan, stx_batch_options *o, Backend **backend,
-                            stx_error *error) {
-    Backend *cuda = NULL, *cpu = NULL;
-    o->device = o->device < 0 ? 0 : o->device;
-    TRY(cuda_backend_open((int)o->device, is_single(o), o->stream, &cuda, error));
-    if (plan->count.is_large)
-        TRY(cuda_large_open(cuda, is_single(o), &cuda, error));
-    if (!is(o->pipeline, "host")) {
-        o->pipeline = "device";
-        o->simd = NULL;
-        *backend = cuda;
-        return STX_OK;
-    }
-    stx_status status = open_vector_backend(plan, o, &cpu, error);
-    if (status == STX_OK)
-        return host_pipeline_open(cuda, cpu, plan, is_single(o), backend, error);
-    cuda->ops->close(cuda);
-    return status;
-}
-
-stx_status open_backend(const Plan *plan, stx_batch_options *options, Backend **backend,
-                        stx_error *error) {
-    stx_batch_options *o = options;
-    if (o->threads < 0) {
-        stx_device host;
-        describe_host(&host);
-        o->threads = host.processors < MOST_THREADS ? host.processors : MOST_THREADS;
-    }
-    if (!o->backend || is(o->backend, "auto"))
-        o->backend = choose_backend(o);
-    if (is(o->backend, "cuda"))
-        return open_cuda(plan, o, backend, error);
-    o->pipeline = NULL;
-    o->device = STX_HOST;
-    if (is(o->backend, "cpu"))
-        return open_vector_backend(plan, o, backend, error);
-    o->simd = NULL;
-    o->exact_residual = 1;
-    return cpu_backend_open(&reference_kernels, false, (int)o->threads, backend, error);
 }

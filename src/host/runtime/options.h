@@ -2,9 +2,17 @@
 #pragma once
 
 #include <stiction/batch.h>
+#include <string.h>
 
 #include "host/model/model.h"
 #include "host/runtime/backend.h"
+#include "kernels/large/limits.h"
+
+enum { MOST_THREADS = MOST_VOTERS };
+
+static inline bool is(const char *name, const char *other) {
+    return name && strcmp(name, other) == 0;
+}
 
 /* Checks each value by itself, and fills in the time step. Names come back as static strings. */
 stx_status check_options(const stx_model *model, stx_batch_options *options, stx_error *error);
@@ -26,3 +34,4 @@ stx_status parse_vary(const char *list, uint32_t *varied, char *names, size_t si
                       stx_error *error);
 
 bool is_single(const stx_batch_options *options);
+bool needs_cuda(const stx_batch_options *o);

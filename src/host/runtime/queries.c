@@ -12,7 +12,8 @@ stx_status stx_batch_raycast(stx_batch *batch, const uint8_t *chosen, const stx_
     if (!batch || !given.origins || !given.directions || !given.distances)
         return fail_null(error);
     if (given.count < 0 || given.count > INT32_MAX)
-        return fail(error, STX_ERROR_ARGUMENT, "the count of rays is negative or too large");
+        return fail(error, STX_ERROR_ARGUMENT,
+                    "the count of rays must be from 0 to the limit of %d", INT32_MAX);
     if (given.excluded_body < NONE || given.excluded_body >= batch->job.plan.count.bodies)
         return fail(error, STX_ERROR_MISMATCH, "there is no such body to exclude");
     Job job = batch->job;
@@ -111,7 +112,8 @@ static stx_status pose_dynamics(const stx_batch *batch, const stx_constrained_dy
     if (given->damping != -1 && !(given->damping > 0 && given->damping <= 1))
         return fail(error, STX_ERROR_ARGUMENT, "the damping must be above 0, and at most 1");
     if (given->iterations < 1 || given->iterations > MOST_ITERATIONS)
-        return fail(error, STX_ERROR_ARGUMENT, "iterations must be from 1 to %d", MOST_ITERATIONS);
+        return fail(error, STX_ERROR_ARGUMENT, "iterations must be from 1 to the limit of %d",
+                    MOST_ITERATIONS);
     if (batch->model->count.flexes)
         return fail(error, STX_ERROR_MISMATCH, "constrained dynamics is for rigid bodies alone");
     for (int i = 0; i < batch->model->count.objects[STX_ACTUATOR]; i++)

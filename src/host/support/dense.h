@@ -1,4 +1,4 @@
-/* Dense, row-major linear algebra in double precision, for code that is plain rather than fast. */
+/* Vectors and row-major matrices in double precision, for code that is plain rather than fast. */
 #pragma once
 
 #include <stdbool.h>
@@ -12,12 +12,3 @@ double dense_dot(const double *x, const double *y, int n);
 
 /* y += s x */
 void dense_add_scaled(double *y, const double *x, double s, int n);
-
-/* matrix += s x y^T */
-void dense_add_outer(double *matrix, const double *x, const double *y, double s, int n);
-
-/* Replaces the lower triangle with L, where matrix = L L^T. False unless positive definite. */
-bool cholesky_factor(double *matrix, int n);
-
-/* x = (L L^T)^-1 x */
-void cholesky_solve(const double *factor, double *x, int n);

@@ -36,12 +36,22 @@ stx_status refuse_lfs_pointer(const char *path, const char *start, stx_error *er
                    "this is a Git LFS pointer; fetch the file itself with 'git lfs pull'");
 }
 
+/* A file that is not there yet is known by its folder, and by the name that is returned. */
+static const char *identify(const char *path, struct stat *facts) {
+    if (stat(path, facts) == 0)
+        return S_ISREG(facts->st_mode) ? "" : NULL;
+    const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
+    char folder[PATH_MAX];
+    snprintf(folder, sizeof folder, "%.*s.", (int)(name - path), path);
+    return stat(folder, facts) == 0 ? name : NULL;
+}
+
 bool is_same_file(const char *first, const char *second) {
     struct stat a, b;
-    return first && second &&
-           (strcmp(first, second) == 0 ||
-            (stat(first, &a) == 0 && stat(second, &b) == 0 && a.st_dev == b.st_dev &&
-             a.st_ino == b.st_ino && S_ISREG(a.st_mode)));
+    first = first ? identify(first, &a) : NULL;
+    second = second ? identify(second, &b) : NULL;
+    return first && second && strcmp(first, second) == 0 && a.st_dev == b.st_dev &&
+           a.st_ino == b.st_ino;
 }
 
 /* Returns an errno. */

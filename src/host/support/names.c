@@ -27,12 +27,13 @@ static NameSlot *slot_of(const NameTable *table, const char *name) {
 }
 
 int name_find(const NameTable *table, const char *name) {
-    const NameSlot *slot = slot_of(table, name);
-    return slot->name ? slot->value : -1;
+    const NameSlot *slot = table->slots ? slot_of(table, name) : NULL;
+    return slot && slot->name ? slot->value : -1;
 }
 
 void name_insert(NameTable *table, const char *name, int value) {
-    *slot_of(table, name) = (NameSlot){name, value};
+    if (table->slots)
+        *slot_of(table, name) = (NameSlot){name, value};
 }
 
 static const char *next_word(const char *words) {

@@ -10,6 +10,7 @@ typedef struct NameTable {
     size_t mask;
 } NameTable;
 
+/* If the arena is exhausted, the table stays empty. */
 NameTable name_table(Arena *arena, int capacity);
 
 /* The value of a name, or -1. */

@@ -122,23 +122,6 @@ FN mask rounds_are_due(const Pack *p, PairEntry entry, const Encounter *e, const
     return near & (at_most(room, ZERO) | are_aligned(&a, &b));
 }
 
-/* Whether the axes of either shape fail to separate them. */
-FN mask boxes_meet(const Shape *a, GeomType type_a, const Shape *b, GeomType type_b, real reach) {
-    vec3 apart = sub(a->center, b->center);
-    if (type_b <= GEOM_HFIELD)
-        return less(dot(apart, b->axes.z) - shape_extent(type_a, a, b->axes.z),
-                    type_b == GEOM_PLANE ? reach : reach + b->size.z);
-    mask meet = all_lanes();
-    ROLLED
-    for (int k = 0; k < 6; k++) {
-        mat3 axes = k < 3 ? a->axes : b->axes;
-        vec3 axis = k % 3 == 0 ? axes.x : k % 3 == 1 ? axes.y : axes.z;
-        meet &= less(rabs(dot(apart, axis)),
-                     shape_extent(type_a, a, axis) + shape_extent(type_b, b, axis) + reach);
-    }
-    return meet;
-}
-
 FN void collide_generally(const Pack *p, const Pair *pair, const int32_t *others, const Shape *own,
                           const Shape *other, Manifold *m) {
     const Geom *geoms = p->plan->geoms;
@@ -264,10 +247,7 @@ OUTLINED ContactSink collide_hollow(Pack pack, Meeting meeting, Shape own, Shape
 
 FN bool next_in_cluster(const Pack *p, const Pair *pair, const Shape *own, real reach, Walk *walk,
                         Meeting *meeting) {
-    GeomType type = p->plan->geoms[pair->geom].type;
-    vec3 half =
-        v3(shape_extent(type, own, unit3(0)) + reach, shape_extent(type, own, unit3(1)) + reach,
-           shape_extent(type, own, unit3(2)) + reach);
+    vec3 half = padded_extents(p->plan->geoms[pair->geom].type, own, reach);
     Probe probe = make_probe(p, sub(own->center, meeting->shift), half, zero3(), ZERO);
     return walk_on(p, &pair->other, &probe, walk, meeting->other);
 }

@@ -39,3 +39,8 @@ FN bool is_spared(const Plan *plan, int first, int second) {
     return has_couple(plan->excluded, plan->count.excluded, make_couple(a->body, b->body)) ||
            has_couple(plan->named, plan->count.named, make_couple(first, second));
 }
+
+/* Of a large world: which of the plan's pairs holds for two geoms. */
+FN int rule_between(const Plan *plan, int own, int other) {
+    return plan->geoms[own].sort * plan->count.sorts + plan->geoms[other].sort;
+}

@@ -29,6 +29,14 @@ FN mask are_aligned(const Shape *a, const Shape *b) {
     return less(splat(K(0.995)), rabs(dot(a->axes.z, b->axes.z)));
 }
 
+/* The part of the first one's axis that the second lies beside. */
+FN Interval common_stretch(const Shape *a, const Shape *b) {
+    real middle = dot(sub(b->center, a->center), a->axes.z);
+    real half = rabs(dot(a->axes.z, b->axes.z)) * b->size.y;
+    Interval own = {-a->size.y, a->size.y}, other = {middle - half, middle + half};
+    return intersect(own, other);
+}
+
 /* Capsules that lie side by side would rock on one point, so they also touch at both ends of their
  * common stretch. The nearest point is then kept only if it is clearly nearer than those. */
 FN void capsule_capsule(const Shape *a, const Shape *b, Manifold *m) {
@@ -37,10 +45,7 @@ FN void capsule_capsule(const Shape *a, const Shape *b, Manifold *m) {
     mask aligned = in_reach(m, nearest.gap) & are_aligned(a, b);
     real end_gap = splat(UNBOUNDED);
     if (any_lane(aligned)) {
-        real middle = dot(sub(b->center, a->center), a->axes.z);
-        real half = rabs(dot(a->axes.z, b->axes.z)) * b->size.y;
-        Interval own = {-a->size.y, a->size.y}, other = {middle - half, middle + half};
-        Interval common = intersect(own, other);
+        Interval common = common_stretch(a, b);
         aligned &= less(K(0.1) * a->size.x, common.high - common.low);
         ROLLED
         for (int end = 0; end < 2; end++) {

@@ -4,15 +4,10 @@
 #include "kernels/collision/manifold.h"
 #include "kernels/tuning.h"
 
-/* From the nearest point of the box to this one; zero inside. */
-FN vec3 beyond_box(vec3 point, vec3 half) {
-    return sub(point, v3(clamp(point.x, -half.x, half.x), clamp(point.y, -half.y, half.y),
-                         clamp(point.z, -half.z, half.z)));
-}
-
 /* A centre inside the box leaves by the nearest face. */
 FN Touch ball_on_box(vec3 local, real radius, const Shape *box) {
-    vec3 outside = beyond_box(local, box->size), height = sub(abs3(local), box->size);
+    vec3 outside = beyond_box(local, neg(box->size), box->size),
+         height = sub(abs3(local), box->size);
     real distance = norm(outside), highest = rmax(rmax(height.x, height.y), height.z);
     vec3 face = v3(sign_of(local.x), ZERO, ZERO);
     face = sel3(at_most(highest, height.y), v3(ZERO, sign_of(local.y), ZERO), face);
@@ -33,14 +28,14 @@ FN void sphere_box(const Shape *sphere, const Shape *box, Manifold *m) {
  * bracketing its zero among those and interpolating is exact. */
 FN real segment_nearest_box(vec3 start, vec3 axis, real half, vec3 size) {
     Interval bracket = {-half, half};
-    real fall = dot(axis, beyond_box(add_scaled(start, axis, -half), size));
-    real rise = dot(axis, beyond_box(add_scaled(start, axis, half), size));
+    real fall = dot(axis, beyond_box(add_scaled(start, axis, -half), neg(size), size));
+    real rise = dot(axis, beyond_box(add_scaled(start, axis, half), neg(size), size));
     ROLLED
     for (int k = 0; k < 6; k++) {
         Interval slab =
             slab_interval(component(start, k / 2), component(axis, k / 2), component(size, k / 2));
         real t = clamp(k & 1 ? slab.high : slab.low, bracket.low, bracket.high);
-        real slope = dot(axis, beyond_box(add_scaled(start, axis, t), size));
+        real slope = dot(axis, beyond_box(add_scaled(start, axis, t), neg(size), size));
         mask falling = less(slope, ZERO), rising = less(ZERO, slope);
         bracket.low = sel(falling, t, bracket.low);
         fall = sel(falling, slope, fall);

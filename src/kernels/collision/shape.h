@@ -35,6 +35,38 @@ FN real shape_extent(GeomType type, const Shape *shape, vec3 direction) {
     return mad(rabs(dot(shape->axes.z, direction)), shape->size.y, across * shape->size.x);
 }
 
+/* The half-sides of a box around it in the world's axes, with `reach` to spare. */
+FN vec3 padded_extents(GeomType type, const Shape *shape, real reach) {
+    return v3(shape_extent(type, shape, unit3(0)) + reach,
+              shape_extent(type, shape, unit3(1)) + reach,
+              shape_extent(type, shape, unit3(2)) + reach);
+}
+
+/* Whether the axes of either shape fail to separate them. */
+FN mask boxes_meet(const Shape *a, GeomType type_a, const Shape *b, GeomType type_b, real reach) {
+    vec3 apart = sub(a->center, b->center);
+    if (type_b <= GEOM_HFIELD)
+        return less(dot(apart, b->axes.z) - shape_extent(type_a, a, b->axes.z),
+                    type_b == GEOM_PLANE ? reach : reach + b->size.z);
+    mask meet = all_lanes();
+    ROLLED
+    for (int k = 0; k < 6; k++) {
+        mat3 axes = k < 3 ? a->axes : b->axes;
+        vec3 axis = k % 3 == 0 ? axes.x : k % 3 == 1 ? axes.y : axes.z;
+        meet &= less(rabs(dot(apart, axis)),
+                     shape_extent(type_a, a, axis) + shape_extent(type_b, b, axis) + reach);
+        if (!any_lane(meet))
+            break;
+    }
+    return meet;
+}
+
+/* From the nearest point of a box to this one; zero inside. */
+FN vec3 beyond_box(vec3 point, vec3 low, vec3 high) {
+    return sub(point, v3(clamp(point.x, low.x, high.x), clamp(point.y, low.y, high.y),
+                         clamp(point.z, low.z, high.z)));
+}
+
 /* The point at a signed distance along a shape's z axis. */
 FN vec3 along_axis(const Shape *shape, real distance) {
     return add_scaled(shape->center, shape->axes.z, distance);

@@ -4,14 +4,17 @@
 
 #include "kernels/pack.h"
 
-/* The first direction is `preferred` if that lies across the normal, and otherwise MuJoCo's: the
- * world's y, or its z where the normal is near y. It is kept as the tangent of half its angle in
- * the normal's basis. */
+/* What MuJoCo takes its first tangent from: the world's y, or its z where the normal is near y. */
+FN vec3 tangent_hint(vec3 normal) {
+    return sel3(within(normal.y, K(0.5)), unit3(1), unit3(2));
+}
+
+/* The first direction is `preferred` if that lies across the normal, and otherwise MuJoCo's. It is
+ * kept as the tangent of half its angle in the normal's basis. */
 FN real friction_heading(vec3 normal, vec3 preferred) {
-    vec3 fallback = sel3(within(normal.y, K(0.5)), unit3(1), unit3(2));
     vec3 across = cross(normal, preferred);
-    vec3 first = unrotate(basis_around(normal),
-                          sel3(within(dot(across, across), K(1e-10)), fallback, preferred));
+    vec3 first = unrotate(basis_around(normal), sel3(within(dot(across, across), K(1e-10)),
+                                                     tangent_hint(normal), preferred));
     real length = root(mad(first.x, first.x, square(first.y)));
     return sign_of(first.x) * first.y / (length + rabs(first.x));
 }

@@ -220,6 +220,15 @@ FN Contact *spin_of(const Pack *p, int index) {
     return next->kind == CONTACT_SPIN ? next : NULL;
 }
 
+/* A vector of the contact's rows, in the world's axes. */
+FN vec3 from_rows(const Contact *c, vec3 rows) {
+    return c->kind == CONTACT_SMOOTH ? mul(c->data.normal, rows.x) : rows;
+}
+
+FN vec3 on_side(vec3 impulse, int side) {
+    return side ? neg(impulse) : impulse;
+}
+
 /* What a motion of a side's link amounts to in the contact's rows. */
 FN vec3 side_rows(const Contact *c, ContactKind kind, int side, vec6 motion) {
     if (is_angular(kind))
@@ -270,30 +279,4 @@ FN real contact_invweight(const Pack *p, const Contact *c) {
     real weight = word_at(ENTRY_WORDS(p, LinkWeight, c->link[0]), word);
     return c->link[1] == NONE ? weight
                               : weight + word_at(ENTRY_WORDS(p, LinkWeight, c->link[1]), word);
-}
-
-/* The part of x along the normal becomes `along`, and the rest is cut to a disc. */
-FN vec3 within_disc(vec3 x, vec3 normal, real along, real radius) {
-    vec3 tangent = add_scaled(x, normal, -dot(x, normal));
-    real shrink = rmin(radius / root(add_dot(splat(K(1e-36)), tangent, tangent)), ONE);
-    return add_scaled(mul(normal, along), tangent, shrink);
-}
-
-/* T. For a rough contact it is the strict projection, which gives Coulomb's law: clamp the normal
- * part, then the tangent part to the disc that it allows. Compliance enters as a `gain` below 1 on
- * the normal part. A spin is bounded by its contact's `load`. */
-FN vec3 project(const Pack *p, const Contact *c, ContactKind kind, vec3 x, real gain, real load) {
-    vec3 normal = c->data.normal;
-    if (kind == CONTACT_SMOOTH)
-        return v3(rmax(x.x * gain, ZERO), ZERO, ZERO);
-    if (kind == CONTACT_ROUGH) {
-        real pressure = rmax(dot(x, normal) * gain, ZERO);
-        return p->plan->has_anisotropy
-                   ? within_ellipse(&c->data, x, pressure)
-                   : within_disc(x, normal, pressure, c->data.friction * pressure);
-    }
-    real torsion = c->data.friction * load;
-    return kind == CONTACT_SPIN ? within_disc(x, normal, clamp(dot(x, normal), -torsion, torsion),
-                                              c->data.rolling * load)
-                                : x;
 }

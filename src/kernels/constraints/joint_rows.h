@@ -10,6 +10,10 @@
 
 #define ROW_VALUE(p, row, k) word_at(ENTRY_WORDS(p, RowParams, row), k)
 
+FN mask row_is_active(const Pack *p, int row) {
+    return less(p->row[row].low, p->row[row].high) | less(ZERO, p->row[row].compliance);
+}
+
 FN int row_dof(const Pack *p, int row) {
     return p->plan->rows[row].dof;
 }

@@ -13,7 +13,7 @@
 #include "kernels/constraints/joint_rows.h"
 #include "kernels/dynamics/integrate.h"
 #include "kernels/dynamics/tree.h"
-#include "kernels/scratch.h"
+#include "kernels/stash.h"
 
 /* The step's solver, out of line. */
 OUTLINED Outcome solve_apart(const Pack *p, mask healthy);

@@ -97,8 +97,7 @@ OUTLINED vec3 relinearize_contact(const Trial *trial, const Contact *c, vec3 poi
     point[0] = c->data.point[0];
     point[1] = c->data.point[1];
     vec3 offset =
-        c->kind == CONTACT_SMOOTH ? mul(c->data.normal, c->data.offset.x) : c->data.offset;
-    offset = sub(offset, relative_velocity(&trial->before, c->link, point));
+        sub(from_rows(c, c->data.offset), relative_velocity(&trial->before, c->link, point));
     for (int side = 0; side < 2 && c->link[side] != NONE; side++) {
         real sign = splat(side ? -1 : 1);
         point[side] = add_scaled(point[side], c->data.normal, sign * c->data.gap * K(0.5));

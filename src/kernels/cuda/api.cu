@@ -72,6 +72,9 @@ CudaFault wait(int device, void *stream) {
                      [=] { return cudaStreamSynchronize(static_cast<cudaStream_t>(stream)); });
 }
 
+const CudaLibraries cuda_libraries = {sort_filing, open_solver, solve_panel, close_solver,
+                                      open_loop,   run_loop,    close_loop};
+
 } // namespace
 
 STX_API const CudaApi stx_cuda_api = {

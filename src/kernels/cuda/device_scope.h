@@ -8,8 +8,13 @@
 /* NOLINTBEGIN(bugprone-dynamic-static-initializers): they hold only addresses. */
 extern const CudaKernels cuda_single_kernels, cuda_double_kernels;
 extern const LargeKernels cuda_single_large_kernels, cuda_double_large_kernels;
-extern const CudaLibraries cuda_libraries;
 /* NOLINTEND(bugprone-dynamic-static-initializers) */
+
+CudaFault sort_filing(int device, Sorting *s, void *stream);
+
+CudaFault open_solver(int device, void *stream, void **solver);
+CudaFault solve_panel(int device, void *solver, PanelSolve *s);
+void close_solver(int device, void *solver);
 
 CudaFault open_loop(int device, const LoopRecipe *recipe, void **opened);
 CudaFault run_loop(int device, void *loop, void *stream);

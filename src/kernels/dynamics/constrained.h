@@ -10,6 +10,7 @@
 #include "kernels/constraints/bonds.h"
 #include "kernels/dynamics/link_forces.h"
 #include "kernels/solvers/kkt.h"
+#include "kernels/state.h"
 #include "kernels/system/describe.h"
 
 /* Of this instant: nothing is implicit. */

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "kernels/dynamics/efforts.h"
-#include "kernels/state.h"
+#include "kernels/health.h"
 
 /* position + low holds about twice the digits of either (Knuth's two-sum). Without the low word,
  * single precision loses every speed under 2 mm/s at 100 m from the origin, and a joint that

@@ -196,7 +196,8 @@ FN void pass_outward(const Pack *p, const Forest *forest, int index, real *dv, b
 
 /* Applies the pushes of contacts and rows, and b. Leaves each link's change in `velocity`
  * and each dof's in dv, except that a floating chain's wait for tree_read_roots(). */
-FN void tree_solve(const Pack *p, const Forest *forest, real *dv) {
+FN void tree_solve(const Pack *p, const Forest *forest) {
+    real *dv = p->dv;
     const Range *level = forest->end;
     while (level != forest->roots) {
         level--;
@@ -219,13 +220,13 @@ FN void tree_solve(const Pack *p, const Forest *forest, real *dv) {
     }
 }
 
-STAGE void tree_read_roots(const Pack *p, real *dv) {
+STAGE void tree_read_roots(const Pack *p) {
     TEAM_FOR(tree, p->plan->count.trees) {
         if (!p->plan->chains[tree].floating)
             continue;
         int link = p->plan->chains[tree].links.first;
         FOR_RANGE(dof, p->plan->links[link].dofs) {
-            dv[dof] = dot6(p->axis[dof], p->velocity[link]);
+            p->dv[dof] = dot6(p->axis[dof], p->velocity[link]);
         }
     }
     team_sync();

@@ -5,7 +5,7 @@
  * and solve_problem() once more for post-stabilisation. That one returns whenever CANAL needs H^-1.
  * In the host pipeline the host runs the first three, and receive_problem() stands for them on the
  * device. Nothing outlives a phase but the world's memory, and only close_step() changes the
- * batch's state. */
+ * batch's state, but for `status`. */
 #pragma once
 
 #include "kernels/large/grid.h"
@@ -26,7 +26,7 @@ typedef struct World {
     Progress *progress;
 } World;
 
-/* SubADMM alone solves a floating chain as one block. */
+/* Only SubADMM and COND solve a floating chain as one block. */
 ANYWHERE Layout large_layout(const Job *job) {
     const Counts *n = &job->plan.count;
     return lay_out(n, MOST_VOTERS, scratch_sizes(job).blocks ? n->dofs : n->jointed_dofs);

@@ -54,10 +54,6 @@ FN bool balls_meet(Ball a, Ball b, real extra) {
     return dot(apart, apart) < square(a.radius + b.radius + extra);
 }
 
-FN int rule_between(const Plan *plan, int own, int other) {
-    return plan->geoms[own].sort * plan->count.sorts + plan->geoms[other].sort;
-}
-
 FN bool can_move(const Plan *plan, int geom) {
     return moving_link(plan, plan->geoms[geom].link) != NONE;
 }
@@ -101,7 +97,7 @@ FN bool are_neighbours(const Pack *p, int own, int other) {
 OUTLINED int collide_owned(const Pack *p, const Pair *pair, int rule, int count) {
     const Geom *geoms = p->plan->geoms;
     PairGroup group = {
-        {geoms[pair->geom].link, geoms[pair->other.geom].link}, pair->kind, {0, 0}, false};
+        {geoms[pair->geom].link, geoms[pair->other.geom].link}, pair->kind, false, {0, 0}};
     Encounter e = meet_links(p, &group, all_lanes());
     scalar own = roamer_skin(p, pair->geom);
     e.skin = rmin(e.skin, own + (group.link[1] == NONE ? own : roamer_skin(p, pair->other.geom)));

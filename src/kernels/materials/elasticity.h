@@ -1,8 +1,8 @@
 /* The two laws of elasticity, as energies for each volume in the singular values s of F:
  *
  *     co-rotational        mu |s - 1|^2 + lambda (s1 + s2 + s3 - 3)^2 / 2
- *     stable Neo-Hookean   mu (|s|^2 - 3) / 2 + (lambda + mu) (s1 s2 s3 - 1 - mu / (lambda + mu))^2
- * / 2
+ *     stable Neo-Hookean   mu (|s|^2 - 3) / 2
+ *                          + (lambda + mu) (s1 s2 s3 - 1 - mu / (lambda + mu))^2 / 2
  *
  * The second is from Smith, de Goes and Kim, "Stable Neo-Hookean Flesh Simulation". The least s of
  * an inverted element is negative, so both push it back out. */

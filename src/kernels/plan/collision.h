@@ -40,11 +40,11 @@ typedef enum Collider {
 enum { GENERAL_CONTACTS = 8, HOLLOW_CONTACTS = 48 };
 
 typedef struct Geom {
-    GeomType type;
+    alignas(8) GeomType type;
+    int pose; /* where its centre and axes are in Pack.geom_pose, or NONE */
     int body, link;
     int asset; /* its hull and sdf, or its height field, or NONE */
     int group; /* for rays; NONE if they pass through it */
-    int pose;  /* where its centre and axes are in Pack.geom_pose, or NONE */
     int next;  /* of the same link */
     int flex;  /* the soft body that it is a node of, or NONE */
     int sort;  /* in a large world: the geoms of one sort are alike to all that they touch */
@@ -93,10 +93,10 @@ typedef struct Pair {
 
 /* The pairs of one kind between two links. The first link can move; the second may be NONE. */
 typedef struct PairGroup {
-    int link[2];
+    alignas(16) int link[2];
     ContactKind kind; /* CONTACT_SPIN stands for a rough contact and its spin */
+    int in_one_tree;  /* if it is known to be, which saves looking */
     Range pairs;
-    int in_one_tree; /* if it is known to be, which saves looking */
 } PairGroup;
 
 enum { HULL_SEEDS = 27 };

@@ -1,20 +1,24 @@
 /* The tables of a plan that describe trees, and what drives and ties them. */
 #pragma once
 
+#include <stdalign.h>
 #include <stdbool.h>
 
 /* The link of whatever is fixed to the world, and the end of every list. */
 enum { NONE = -1 };
 
+/* A GPU reads neighbouring words in one load if it knows that they are aligned. */
 typedef struct Range {
-    int first, end;
+    alignas(8) int first;
+    int end;
 } Range;
 
 /* With MuJoCo's numbers. */
 typedef enum JointType { JOINT_FREE, JOINT_BALL, JOINT_SLIDE, JOINT_HINGE } JointType;
 
 typedef struct Chain {
-    Range links, children;
+    alignas(16) Range links;
+    Range children;
     int floating; /* one link on a free joint, which is solved as one 6 by 6 block */
     int lone;     /* a link on a free joint, with no children */
     int position; /* where the position of its free joint is in qpos, or NONE */
@@ -23,7 +27,8 @@ typedef struct Chain {
 /* A mocap body is a root link without joints. */
 typedef struct Link {
     Range dofs, joints;
-    int parent, tree;
+    alignas(8) int parent;
+    int tree;
     int mocap;                  /* or NONE */
     int node;                   /* of a soft body, or NONE */
     int first_body, first_geom; /* lists, the second of the geoms that collide */
@@ -102,14 +107,15 @@ typedef enum RowKind {
 
 /* A scalar constraint in joint space. It has a side on each dof that it pushes. */
 typedef struct Row {
-    RowKind kind;
+    alignas(16) RowKind kind;
     int first_side;
     int dof, second_side; /* the first side's, which saves looking; the second may be NONE */
     int linkage[2];       /* NONE for a joint's own row; only an equality can have the second */
 } Row;
 
 typedef struct Side {
-    int dof, row, term;
+    alignas(16) int dof;
+    int row, term;
     int next; /* of the same row */
 } Side;
 

@@ -26,7 +26,7 @@ FN int contact_body(const Pack *p, const Contact *c, int side, int lane) {
 /* Towards side 0. A spin has no report of its own: it is its contact's torque. */
 FN Report report_contact(const Pack *p, int index) {
     const Contact *c = contact_at(p, index), *spin = spin_of(p, index);
-    vec3 impulse = c->kind == CONTACT_SMOOTH ? mul(c->data.normal, c->impulse.x) : c->impulse;
+    vec3 impulse = from_rows(c, c->impulse);
     vec3 turning = c->kind == CONTACT_CLAMP ? impulse : spin ? spin->impulse : zero3();
     real rate = splat(1 / p->timestep);
     Report report = {

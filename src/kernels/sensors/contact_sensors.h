@@ -122,7 +122,7 @@ FN Slot empty_slot(void) {
 }
 
 FN Slot contact_slot(const Report *report) {
-    vec3 n = report->normal, hint = sel3(within(n.y, K(0.5)), unit3(1), unit3(2));
+    vec3 n = report->normal, hint = tangent_hint(n);
     vec3 tangent = normalized(add_scaled(hint, n, -dot(hint, n)));
     mat3 frame = m3(n, tangent, cross(n, tangent));
     Slot slot = {ZERO,        unrotate(frame, report->force),     unrotate(frame, report->torque),

@@ -2,6 +2,7 @@
  * contact's impulse follows from its own velocity: lambda = T(-(J dv + e) / Omega). */
 #pragma once
 
+#include "kernels/constraints/projection.h"
 #include "kernels/dynamics/tree.h"
 #include "kernels/soft/skins.h"
 #include "kernels/system/cones.h"

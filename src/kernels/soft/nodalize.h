@@ -35,14 +35,6 @@ FN NodeRows stiffness_rows(const Pack *p, const SoftNode *node) {
     return rows_of_node(node, (real *)p->large.product.part[PRODUCT_MATRIX]);
 }
 
-FN vec3 from_rows(const Contact *c, vec3 impulse) {
-    return c->kind == CONTACT_SMOOTH ? mul(c->data.normal, impulse.x) : impulse;
-}
-
-FN vec3 on_side(vec3 impulse, int side) {
-    return side ? neg(impulse) : impulse;
-}
-
 /* J x, of a side that is not fixed. */
 FN vec3 side_velocity(const Pack *p, const Contact *c, SideRole role, int side) {
     if (role == SIDE_RIGID)

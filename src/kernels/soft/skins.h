@@ -4,6 +4,7 @@
  * feature is the triangle, and its second point holds the weights of the three nodes. */
 #pragma once
 
+#include "kernels/collision/filters.h"
 #include "kernels/collision/hollow/surface.h"
 #include "kernels/constraints/contacts.h"
 #include "kernels/materials/elasticity.h"
@@ -101,9 +102,9 @@ OUTLINED int touch_skin(const Pack *p, int geom, const SkinFind *find, int order
     const Plan *plan = p->plan;
     const SoftFace *skin = &plan->skins[find->skin];
     int other = plan->soft_nodes[skin->node[largest_axis(find->weights)]].geom;
-    int rule = plan->geoms[geom].sort * plan->count.sorts + plan->geoms[other].sort;
+    int rule = rule_between(plan, geom, other);
     const Pair *pair = &plan->pairs[rule];
-    PairGroup group = {{plan->geoms[geom].link, NONE}, pair->kind, {0, 0}, false};
+    PairGroup group = {{plan->geoms[geom].link, NONE}, pair->kind, false, {0, 0}};
     ContactSink sink = open_sink(&group, order);
     real friction = rmax(PARAM(p, FrictionParams, pair->surface[0] ? other : geom, friction.x),
                          PARAM(p, FrictionParams, pair->surface[1] ? other : geom, friction.x));

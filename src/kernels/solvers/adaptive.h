@@ -122,9 +122,12 @@ OUTLINED Outcome adaptive_subadmm(const Pack *p, Outcome outcome, mask live, int
         else
             update_constraints(p, K(ADMM_RELAXATION), live);
         solve_trees(p, &forest);
+        bool may_give_up =
+            iteration == AUTO_ADAPTIVE_ITERATIONS && p->job->method.solver == SOLVER_AUTO;
+        /* A lane's last test must be a whole one, or its residual would hang on its neighbours. */
         if (iteration == next_check(&p->job->method, iteration - 1, cap))
-            live = judge_subadmm(p, &outcome, iteration, cap, live);
-        if (iteration == AUTO_ADAPTIVE_ITERATIONS && p->job->method.solver == SOLVER_AUTO) {
+            live = judge_subadmm(p, &outcome, iteration, may_give_up ? iteration : cap, live);
+        if (may_give_up) {
             mask gives_up = live & less(factor, splat(K(AUTO_HEAVY_FACTOR)));
             started = except(started, gives_up);
             live = except(live, gives_up);
@@ -132,6 +135,6 @@ OUTLINED Outcome adaptive_subadmm(const Pack *p, Outcome outcome, mask live, int
     }
     outcome.converged |= except(started, live);
     *last_factor = factor;
-    tree_read_roots(p, p->dv);
+    tree_read_roots(p);
     return outcome;
 }

@@ -206,7 +206,7 @@ STAGE void solve_tied_trees(const Pack *p, bool preloads) {
     team_sync();
     Forest forest = open_forest(p->plan);
     if (has_trees)
-        tree_solve(p, &forest, p->dv);
+        tree_solve(p, &forest);
 }
 
 FN real sum_cond_terms(const Pack *p, int which) {
@@ -274,7 +274,7 @@ FN void iterate_cond(const Pack *p, Cond *c) {
 }
 
 OUTLINED void end_cond(const Pack *p) {
-    tree_read_roots(p, p->dv);
+    tree_read_roots(p);
     TEAM_FOR(index, p->plan->count.soft_nodes) {
         int dof = p->plan->soft_nodes[index].dof;
         if (dof != NONE)

@@ -9,6 +9,7 @@
 #include "kernels/packed/canal.h"
 #include "kernels/solvers/adaptive.h"
 #include "kernels/solvers/slack.h"
+#include "kernels/stash.h"
 #include "kernels/system/describe.h"
 
 /* By how much estimates pass the slack that their speeds give, at most. */

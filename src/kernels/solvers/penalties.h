@@ -31,10 +31,6 @@ FN real contact_penalty(const Pack *p, int index) {
     return factor * K(c->link[1] == NONE ? 1 : ADMM_PAIRED) / contact_invweight(p, c);
 }
 
-FN mask row_is_active(const Pack *p, int row) {
-    return less(p->row[row].low, p->row[row].high) | less(ZERO, p->row[row].compliance);
-}
-
 /* The impulse that a servo's law gives at the last step's dv. */
 FN real servo_impulse(const Pack *p, int row) {
     return -(row_velocity(p, row, p->dv) + p->row[row].offset) / p->row[row].compliance;

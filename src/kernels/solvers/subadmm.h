@@ -14,11 +14,12 @@
  * mismatch is the stopping residual. A lane that has converged keeps its pushes, and so its dv. */
 #pragma once
 
+#include "kernels/constraints/projection.h"
 #include "kernels/dynamics/tree.h"
+#include "kernels/outcome.h"
 #include "kernels/solvers/mismatch.h"
 #include "kernels/solvers/revision.h"
 #include "kernels/solvers/schedule.h"
-#include "kernels/state.h"
 
 #ifdef STX_PACK_IS_BLOCK
 #include "kernels/cuda/errands.h"
@@ -26,7 +27,7 @@
 
 /* y_s */
 FN vec3 relaxed_side(const Pack *p, const Contact *c, ContactKind kind, int side, real alpha) {
-    vec3 pushed = side ? neg(c->impulse) : c->impulse;
+    vec3 pushed = on_side(c->impulse, side);
     return add_scaled(add_scaled(c->push[side], pushed, splat(-2)),
                       side_mismatch(p, c, kind, side, pushed), alpha);
 }
@@ -135,7 +136,7 @@ STAGE void update_constraints(const Pack *p, scalar alpha, mask live) {
 }
 
 STAGE void solve_trees(const Pack *p, const Forest *forest) {
-    tree_solve(p, forest, p->dv);
+    tree_solve(p, forest);
 }
 
 FN void set_contact_penalty(Contact *c, real penalty) {
@@ -191,7 +192,7 @@ FN void change_contact_penalty(Contact *c, real penalty, mask lanes) {
     lanes &= less(ZERO, c->penalty);
     set_contact_penalty(c, sel(lanes, penalty, c->penalty));
     for (int side = 0; side < 2 && c->link[side] != NONE; side++) {
-        vec3 pushed = side ? neg(c->impulse) : c->impulse;
+        vec3 pushed = on_side(c->impulse, side);
         c->push[side] =
             sel3(lanes, add_scaled(pushed, sub(c->push[side], pushed), ratio), c->push[side]);
     }
@@ -278,6 +279,6 @@ FN Outcome subadmm(const Pack *p, mask healthy, int cap) {
         check = next_check(method, iteration, cap);
     }
     outcome.converged = except(healthy, live);
-    tree_read_roots(p, p->dv);
+    tree_read_roots(p);
     return outcome;
 }

@@ -56,7 +56,7 @@ OUTLINED void describe_contact(const Pack *p, const Contact *c, RowBlock *b) {
 
 OUTLINED void describe_row(const Pack *p, int row, RowBlock *b) {
     const RowData *data = &p->row[row];
-    mask present = less(data->low, data->high) | less(ZERO, data->compliance);
+    mask present = row_is_active(p, row);
     open_block(b, BLOCK_SCALAR, lanes_of(present));
     b->offset.x = sel(present, data->offset, ZERO);
     b->vector[IMPULSE].x = clamp(p->row_impulse[row], data->low, data->high);

@@ -1,4 +1,4 @@
-/* A pack's problem as explicit rows, for every solver but SubADMM.
+/* A pack's problem as explicit rows, for every solver but SubADMM and COND.
  *
  * The articulated-body factors of tree.h amount to A = U D U^T, with U as sparse as the trees
  * (Carpentier, Budhiraja and Mansard, "Proximal and Sparse Resolution of Constrained Dynamic
@@ -11,8 +11,8 @@
 #pragma once
 
 #include "kernels/constraints/joint_rows.h"
+#include "kernels/outcome.h"
 #include "kernels/scratch.h"
-#include "kernels/state.h"
 
 /* Vectors with a number for each dof. Each solver names those from OWN_DOF_VECTORS on. */
 enum { ROOT_PIVOT, FREE, SPEED, PUSHED, OWN_DOF_VECTORS };

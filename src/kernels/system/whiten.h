@@ -24,7 +24,7 @@ FN void extend_support(const System *s, RowBlock *b, int dof) {
 }
 
 FN vec6 side_wrench(const RowBlock *b, int side, vec3 direction) {
-    return row_wrench(b->angular, b->point[side], side ? neg(direction) : direction);
+    return row_wrench(b->angular, b->point[side], on_side(direction, side));
 }
 
 /* Adds to a row of Y the inward pass of a wrench beyond a dof, and of an impulse on that dof. */

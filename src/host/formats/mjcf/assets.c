@@ -11,13 +11,18 @@ enum { MOST_NESTED_MODELS = 8 };
 
 static const char KIND_TAGS[] = "mesh hfield model";
 
+static const char *without_folders(const char *path) {
+    while (strpbrk(path, "/\\"))
+        path = strpbrk(path, "/\\") + 1;
+    return path;
+}
+
 /* Without a name it has its file's, less the folder and the extension. */
 static const char *asset_name(Reader *r, const XmlNode *node) {
     if (xml_attribute(node, "name"))
         return xml_attribute(node, "name");
-    const char *name = read_required(r, node, xml_attribute(node, "file") ? "file" : "name");
-    while (strpbrk(name, "/\\"))
-        name = strpbrk(name, "/\\") + 1;
+    const char *name =
+        without_folders(read_required(r, node, xml_attribute(node, "file") ? "file" : "name"));
     const char *dot = strrchr(name, '.');
     return arena_format(r->scratch, "%.*s", (int)(dot ? dot - name : (ptrdiff_t)strlen(name)),
                         name);
@@ -79,8 +84,8 @@ const char *asset_path(Reader *r, const XmlNode *node) {
     const char *name = xml_attribute(node, "file");
     if (!name)
         return NULL;
-    while (compiler->strip_paths && strpbrk(name, "/\\"))
-        name = strpbrk(name, "/\\") + 1;
+    if (compiler->strip_paths)
+        name = without_folders(name);
     const char *folder = compiler->mesh_folder && *name != '/' && !xml_is(node, "model")
                              ? compiler->mesh_folder
                              : "";
@@ -105,29 +110,14 @@ void warn_if_missing(Reader *r, const Asset *asset) {
                    path);
 }
 
-int read_list(Reader *r, const XmlNode *node, const char *name, int group, double **values) {
-    int count = count_numbers(node, name);
-    *values = ARENA_ARRAY(r->scratch, double, count);
-    if (count % group)
-        reader_fail(r, node->source, "%s of <%s> has %d numbers, which is no multiple of %d", name,
-                    node->tag, count, group);
-    return reader_has(r, *values) ? read_numbers(r, node, name, *values, count, count) / group : 0;
-}
-
 static Triangles inline_triangles(Reader *r, const XmlNode *node) {
-    double *points = NULL, *corners = NULL;
+    double *points = NULL;
+    int *corners = NULL;
     read_required(r, node, "vertex");
-    Triangles t = {.point_count = read_list(r, node, "vertex", 3, &points),
-                   .count = read_list(r, node, "face", 3, &corners)};
+    Triangles t = {.point_count = read_list(r, node, "vertex", 3, &points)};
+    t.count = read_indices(r, node, "face", 3, t.point_count, &corners);
     t.points = (vec3 *)points;
-    t.corners = arena_allocate(r->scratch, (size_t)t.count, sizeof *t.corners);
-    for (int k = 0; k < 3 * t.count && reader_has(r, t.corners); k++) {
-        if (corners[k] >= 0 && corners[k] < t.point_count && corners[k] == floor(corners[k]))
-            t.corners[k / 3][k % 3] = (int)corners[k];
-        else
-            reader_fail(r, node->source, "face of <mesh> names vertex %g, but there are %d",
-                        corners[k], t.point_count);
-    }
+    t.corners = (int (*)[3])corners;
     return t;
 }
 

@@ -18,6 +18,3 @@ void warn_if_missing(Reader *r, const Asset *asset);
 
 /* From the part's main file, or else from the included one that names it. NULL without a file. */
 const char *asset_path(Reader *r, const XmlNode *node);
-
-/* Into the scratch arena. Returns how many groups of `group` numbers there are. */
-int read_list(Reader *r, const XmlNode *node, const char *name, int group, double **values);

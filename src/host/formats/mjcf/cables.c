@@ -30,8 +30,8 @@ static void trace_curve(Cable *c) {
     Reader *r = c->reader;
     const char *text = read_required(r, c->node, "curve");
     vec3 size = v3(1, 0, 0), count = zero3();
-    read_vec3_prefix(r, c->node, "size", 3, &size);
-    read_vec3_prefix(r, c->node, "count", 3, &count);
+    read_vec3_prefix(r, c->node, "size", &size);
+    read_vec3_prefix(r, c->node, "count", &count);
     if (count.x != floor(count.x) || count.y > 1 || count.z > 1)
         reader_fail(r, c->node->source, "count of a cable is its number of points, and then 1 1");
     c->segments = count.x >= 2 && count.x <= MOST_SEGMENTS + 1 ? (int)count.x - 1 : 0;
@@ -66,7 +66,7 @@ static void read_points(Cable *c) {
 /* A geom with a class may leave its type to that. */
 static void read_section(Cable *c) {
     const char *type = xml_attribute(c->geom, "type");
-    read_vec3_prefix(c->reader, c->geom, "size", 3, &c->size);
+    read_vec3_prefix(c->reader, c->geom, "size", &c->size);
     c->is_box = type && strcmp(type, "box") == 0;
     if (type ? word_index("capsule cylinder box", type) < 0 : !xml_attribute(c->geom, "class"))
         reader_fail(c->reader, c->geom->source,

@@ -178,6 +178,7 @@ XmlNode *copy_element(const Copier *c, XmlNode *node) {
     }
     copy->attributes = attributes;
     copy->detail = node->detail;
+    copy->lost_a_child = node->lost_a_child;
     node->copy = copy;
     for (int k = 0; k < 2; k++)
         copy->related[k] =

@@ -50,7 +50,7 @@ static void read_rigid(Reader *r, const XmlNode *node, const char *name) {
     ModelActuator *actuator = &r->model->actuators[index];
     if (!actuator->has_bias || (actuator->bias[1] >= 0 && actuator->bias[2] >= 0))
         reader_fail(r, node->source, "'%s' must be a position or velocity servo to be rigid", name);
-    else if (actuator->transmission == TRANSMISSION_JOINT &&
+    else if (actuator->transmission == TRANSMISSION_JOINT && actuator->target[0] != NONE &&
              r->model->joints[actuator->target[0]].force.limited)
         reader_fail(r, node->source,
                     "'%s' is rigid, so its force is limited by its own forcerange, and its joint "
@@ -75,7 +75,8 @@ static void read_solver_setting(Reader *r, const XmlNode *node, Entry entry) {
     } else if (entry == ITERATIONS) {
         read_integer(r, node, "data", &model->iterations);
         if (model->iterations < 1 || model->iterations > MOST_ITERATIONS)
-            reader_fail(r, node->source, "iterations must be from 1 to %d", MOST_ITERATIONS);
+            reader_fail(r, node->source, "iterations must be from 1 to the limit of %d",
+                        MOST_ITERATIONS);
     } else if (reader_ok(r)) {
         model->solver = xml_attribute(node, "data");
         reader_take(r, check_name("solver", &model->solver, NAME_LIST(SOLVER_NAMES), node->source,

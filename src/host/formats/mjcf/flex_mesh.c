@@ -6,21 +6,6 @@
 /* An element is flat if its volume is below this share of the cube of its longest edge. */
 #define LEAST_FULLNESS 1e-7
 
-int read_indices(Reader *r, const XmlNode *node, const char *name, int group, int bound,
-                 int **indices) {
-    double *values = NULL;
-    int groups = read_list(r, node, name, group, &values);
-    *indices = ARENA_ARRAY(r->scratch, int, groups *group);
-    for (int i = 0; i < groups * group && reader_has(r, *indices); i++) {
-        if (values[i] < 0 || values[i] >= bound || values[i] != floor(values[i]))
-            reader_fail(r, node->source, "%s of <%s> has %g, which is no whole number from 0 to %d",
-                        name, node->tag, values[i], bound - 1);
-        else
-            (*indices)[i] = (int)values[i];
-    }
-    return reader_ok(r) ? groups : 0;
-}
-
 /* Six around the diagonal that points away from the grid's middle. Mirrored so, a grid bends alike
  * both ways, and no element has only surface points. */
 static void split_cell(const int counts[3], const int cell[3], TetMesh *mesh) {
@@ -51,8 +36,8 @@ static void make_grid(Reader *r, const XmlNode *node, int counts[3], TetMesh *me
             component(spacing, k) <= 0)
             reader_fail(r, node->source,
                         "a grid needs whole counts of 2 or more, and positive spacings");
-    if (wanted.x * wanted.y * wanted.z > MOST_XML_ELEMENTS)
-        reader_fail(r, node->source, "the grid passes the limit of %d nodes", MOST_XML_ELEMENTS);
+    if (wanted.x * wanted.y * wanted.z > MOST_BODIES)
+        reader_fail(r, node->source, "the grid passes the limit of %d nodes", MOST_BODIES);
     if (!reader_ok(r))
         return;
     for (int k = 0; k < 3; k++)

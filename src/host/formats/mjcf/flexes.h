@@ -20,10 +20,6 @@ void read_queued_flexes(Reader *r);
 /* The mesh alone, with no place or scale. False after a failure, or if it is not supported. */
 bool read_flex_mesh(Reader *r, const XmlNode *node, int counts[3], TetMesh *mesh);
 
-/* A list of whole numbers from 0 up to a bound, in groups. Returns the number of groups. */
-int read_indices(Reader *r, const XmlNode *node, const char *name, int group, int bound,
-                 int **indices);
-
 /* Takes the points of a grid to the ellipsoid inside its box. */
 void round_grid(TetMesh *mesh);
 

@@ -25,7 +25,7 @@ void read_friction(Reader *r, const XmlNode *node, double *friction, int most) {
 
 void apply_shape(Reader *r, const XmlNode *node, ShapeDraft *draft) {
     draft->type = (GeomType)read_choice(r, node, "type", TYPE_NAMES, (int)draft->type);
-    read_vec3_prefix(r, node, "size", 3, &draft->size);
+    read_vec3_prefix(r, node, "size", &draft->size);
     read_vec3(r, node, "pos", &draft->position);
     read_orientation(r, node, &draft->orientation);
     draft->has_ends |= read_numbers(r, node, "fromto", draft->ends, 6, 6) > 0;
@@ -98,25 +98,37 @@ static vec3 fitted_size(GeomType type, const Inertial *mesh) {
                                    : half;
 }
 
-static bool is_in_a_pair(const XmlNode *geom) {
-    const char *name = xml_attribute(geom, "name");
-    while (geom->parent)
-        geom = geom->parent;
-    FOR_TAGGED(section, geom, "contact") {
+static NameTable list_paired_geoms(Reader *r, const XmlNode *root) {
+    while (root->parent)
+        root = root->parent;
+    int pairs = 0;
+    FOR_TAGGED(section, root, "contact") {
+        pairs += xml_count_children(section);
+    }
+    NameTable names = name_table(r->scratch, 2 * pairs);
+    FOR_TAGGED(section, root, "contact") {
         FOR_TAGGED(pair, section, "pair") {
-            for (const char **attribute = pair->attributes; name && *attribute; attribute += 2)
-                if (strcmp(attribute[1], name) == 0)
-                    return true;
+            for (int side = 0; side < 2; side++) {
+                const char *name = xml_attribute(pair, side ? "geom2" : "geom1");
+                name_insert(&names, name ? name : "", 0);
+            }
         }
     }
-    return false;
+    return names;
+}
+
+static bool is_in_a_pair(Reader *r, const XmlNode *geom) {
+    const char *name = xml_attribute(geom, "name");
+    if (name && !r->paired_geoms.slots)
+        r->paired_geoms = list_paired_geoms(r, geom);
+    return name && name_find(&r->paired_geoms, name) >= 0;
 }
 
 static void take_mesh(Reader *r, const XmlNode *node, GeomDraft *draft, bool weighs) {
     ModelGeom *geom = &draft->geom;
     Asset *asset =
         find_asset(r, node, ASSET_MESH, draft->mesh ? draft->mesh : read_required(r, node, "mesh"));
-    bool collides = geom->contype || geom->conaffinity || is_in_a_pair(node);
+    bool collides = geom->contype || geom->conaffinity || is_in_a_pair(r, node);
     if (asset && geom->type >= GEOM_MESH && !collides && !weighs) {
         warn_if_missing(r, asset);
         return;
@@ -172,7 +184,7 @@ void read_geom(Reader *r, const XmlNode *node, const Place *place, GeomMass *mas
     const double *groups = compiler_of(node)->inertia_groups;
     bool weighs = mass && geom->group >= groups[0] && geom->group <= groups[1] &&
                   (draft.mass < 0 ? draft.density : draft.mass) > 0;
-    if (geom->type == GEOM_SDF && xml_count_children(node)) {
+    if (geom->type == GEOM_SDF && node->lost_a_child) {
         geom->contype = geom->conaffinity = weighs = false; /* its plugin was skipped */
     } else if (geom->type == GEOM_HFIELD) {
         take_height_field(r, node, &draft);

@@ -54,7 +54,7 @@ void resolve_bounds(Reader *r, const XmlNode *node, const char *prefix, Bounds *
 
 void read_linear(Reader *r, const XmlNode *node, const char *name, double *value) {
     vec3 terms = v3(*value, 0, 0);
-    read_vec3_prefix(r, node, name, 3, &terms);
+    read_vec3_prefix(r, node, name, &terms);
     if (terms.y != 0 || terms.z != 0)
         reader_unsupported(r, node->source, "the nonlinear part of the %s of <%s>", name,
                            node->tag);

@@ -262,6 +262,7 @@ static void check_element(Checker *checker, const Rule *rule, XmlNode *node) {
         }
         if (child_rule->effect == UNSUPPORTED)
             reader_unsupported(r, child->source, "<%s> in <%s>", child->tag, node->tag);
+        node->lost_a_child = true;
         *slot = child->next;
     }
 }

@@ -150,12 +150,10 @@ FN bool is_rod(const Solid *s, vec3 normal) {
 
 /* Two rods side by side touch at both ends of their common stretch. */
 FN void add_rod_ends(const Solid *a, const Solid *b, Touches *t) {
-    real cosine = rabs(dot(a->shape.axes.z, b->shape.axes.z));
-    real middle = dot(sub(b->shape.center, a->shape.center), a->shape.axes.z),
-         half = cosine * b->shape.size.y;
-    Interval own = {-a->shape.size.y, a->shape.size.y}, other = {middle - half, middle + half};
-    Interval common = intersect(own, other);
-    for (unsigned end = 0; end < 2 && cosine > K(0.995) && common.low < common.high; end++) {
+    Interval common = common_stretch(&a->shape, &b->shape);
+    if (!are_aligned(&a->shape, &b->shape) || !(common.low < common.high))
+        return;
+    for (unsigned end = 0; end < 2; end++) {
         vec3 point = along_axis(&a->shape, end ? common.high : common.low);
         vec3 apart = rotate(b->shape.axes, flattened(to_local(b, point)));
         if (norm(apart) > K(1e-9))

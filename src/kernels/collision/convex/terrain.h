@@ -204,9 +204,7 @@ FN void add_if_buried(const Terrain *t, const Solid *s, Touches *touches) {
 
 /* The solid is in the field's axes. */
 FN void terrain_touches(const Terrain *t, const Solid *s, Touches *touches) {
-    vec3 half = v3(shape_extent(s->type, &s->shape, unit3(0)) + touches->reach,
-                   shape_extent(s->type, &s->shape, unit3(1)) + touches->reach,
-                   shape_extent(s->type, &s->shape, unit3(2)) + touches->reach);
+    vec3 half = padded_extents(s->type, &s->shape, touches->reach);
     vec3 low = sub(s->shape.center, half), high = add(s->shape.center, half);
     if (high.z < t->corner.z - t->base)
         return;

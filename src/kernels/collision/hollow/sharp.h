@@ -19,13 +19,7 @@ FN bool branch_meets(const Sharp *sharp, const BranchParams *box) {
     Shape branch = {mul(add(box->low, box->high), K(0.5)), identity3(),
                     mul(sub(box->high, box->low), K(0.5))};
     Shape around = {shape->center, shape->axes, sharp->half};
-    bool meets = true;
-    for (int k = 0; meets && k < 6; k++) {
-        vec3 axis = k < 3 ? unit3(k) : column_of(shape->axes, k - 3);
-        meets = rabs(dot(sub(branch.center, shape->center), axis)) <
-                box_extent(&branch, axis) + box_extent(&around, axis);
-    }
-    return meets;
+    return boxes_meet(&branch, GEOM_BOX, &around, GEOM_BOX, 0);
 }
 
 /* Whether a facet lies between a solid's centre and one of its points, which is that far below. */

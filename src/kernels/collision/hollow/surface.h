@@ -56,9 +56,7 @@ FN bool visit_branch(const Hollow *h, int node, bool enters, int *next, int *fac
 
 /* From the nearest point of a box. */
 FN vec3 offset_from_box(const BranchParams *box, vec3 point) {
-    return sub(point,
-               v3(clamp(point.x, box->low.x, box->high.x), clamp(point.y, box->low.y, box->high.y),
-                  clamp(point.z, box->low.z, box->high.z)));
+    return beyond_box(point, box->low, box->high);
 }
 
 FN real squared_from_box(const BranchParams *box, vec3 point) {

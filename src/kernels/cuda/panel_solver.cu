@@ -1,5 +1,4 @@
-/* CUB's radix sort, and cuSOLVER. */
-#include <cub/device/device_radix_sort.cuh>
+/* cuSOLVER's dense Cholesky, for CANAL in a large world. */
 #include <cusolverDn.h>
 
 #include "kernels/cuda/device_scope.h"
@@ -8,14 +7,6 @@
 #define SOLVER_FILE LIBRARY_FILE("cusolver", CUSOLVER_VER_MAJOR)
 
 namespace {
-
-CudaFault sort(int device, Sorting *s, void *stream) {
-    return on_device(device, [=] {
-        return cub::DeviceRadixSort::SortPairs(
-            s->memory, s->bytes, s->filing.keys, s->filing.sorted_keys, s->filing.geoms,
-            s->filing.sorted_geoms, s->count, 0, s->key_bits, static_cast<cudaStream_t>(stream));
-    });
-}
 
 #define SOLVER_FUNCTIONS(X)                                                                        \
     X(Create) X(Destroy) X(SetStream) X(Dpotrf_bufferSize) X(Dpotrf) X(Dpotrs)
@@ -52,6 +43,8 @@ template <typename Call> CudaFault call_solver(int device, Call call) {
         return fault;
     return status == CUSOLVER_STATUS_ALLOC_FAILED ? "cuSOLVER is out of memory" : "cuSOLVER failed";
 }
+
+} // namespace
 
 CudaFault open_solver(int device, void *stream, void **solver) {
     if (!solver_library().is_whole)
@@ -97,8 +90,3 @@ void close_solver(int device, void *solver) {
 }
 
 /* NOLINTEND(clang-analyzer-core.CallAndMessage) */
-
-} // namespace
-
-const CudaLibraries cuda_libraries = {sort,      open_solver, solve_panel, close_solver,
-                                      open_loop, run_loop,    close_loop};
