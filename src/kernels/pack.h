@@ -287,3 +287,7 @@ FN Range tree_dofs(const Plan *plan, int tree) {
 FN bool is_angular(ContactKind kind) {
     return kind == CONTACT_SPIN || kind == CONTACT_CLAMP;
 }
+
+FN bool is_bond(ContactKind kind) {
+    return kind >= CONTACT_CLAMP;
+}

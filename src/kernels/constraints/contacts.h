@@ -247,7 +247,7 @@ FN vec3 contact_velocity(const Pack *p, const Contact *c) {
 /* For solvers that want the normal and the tangents as rows: the direction of each in the world,
  * such that friction is a disc of the largest_friction(). */
 FN mat3 contact_axes(const Pack *p, const Contact *c) {
-    if (c->kind >= CONTACT_PIN)
+    if (is_bond(c->kind))
         return identity3();
     if (c->kind == CONTACT_SMOOTH)
         return m3(c->data.normal, zero3(), zero3());

@@ -26,7 +26,7 @@ FN bool has_rows_to_relinearize(const Pack *p) {
 
 FN bool relinearizes_contact(const Pack *p, const Contact *c) {
     Relinearized rows = p->recovers ? RELINEARIZE_NONE : p->job->method.relinearized;
-    return c->kind >= CONTACT_PIN ? rows != RELINEARIZE_NONE
+    return is_bond(c->kind) ? rows != RELINEARIZE_NONE
                                   : rows == RELINEARIZE_CONTACTS && c->kind != CONTACT_SPIN;
 }
 
@@ -87,7 +87,7 @@ FN vec3 carry_point(const Trial *trial, int link, vec3 *point) {
 /* Gives the contact's new points, and returns e in the world's axes. */
 OUTLINED vec3 relinearize_contact(const Trial *trial, const Contact *c, vec3 point[2]) {
     real rate = splat(1 / trial->before.timestep);
-    if (c->kind >= CONTACT_PIN) {
+    if (is_bond(c->kind)) {
         BondState from = bond_state(&trial->before, c->group);
         BondState to = bond_state(&trial->after, c->group);
         point[0] = to.point[0];

@@ -25,8 +25,9 @@ FN int first_side_of(const Pack *p, int link) {
 }
 
 FN Range sides_of(const Pack *p, const Dof *dof) {
-    Range none = {0, 0};
-    return p->by_dof ? none : dof->sides;
+    Range sides = dof->sides;
+    sides.end = p->by_dof ? sides.first : sides.end;
+    return sides;
 }
 
 FN void add_link_inertia(const Pack *p, int link, sym6 *inertia) {
@@ -192,7 +193,9 @@ FN void pass_outward(const Pack *p, const Forest *forest, int index, real *dv, b
     }
 }
 
-#define TEAM_CHAINS(chain, level) TEAM_RANGE(chain, (level)->first, (level)->end)
+#define TEAM_CHAINS(chain, level)                                                                  \
+    Range chain##s = *(level);                                                                     \
+    TEAM_RANGE(chain, chain##s.first, chain##s.end)
 
 /* Applies the pushes of contacts and rows, and b. Leaves each link's change in `velocity`
  * and each dof's in dv, except that a floating chain's wait for tree_read_roots(). */

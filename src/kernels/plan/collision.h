@@ -72,8 +72,8 @@ typedef enum ContactKind {
     CONTACT_SMOOTH, /* one row, along the normal */
     CONTACT_ROUGH,  /* three, in Coulomb's cone */
     CONTACT_SPIN,   /* three of rotation, bounded by the load of the rough contact before it */
-    CONTACT_PIN,    /* three that hold two points together */
-    CONTACT_CLAMP   /* three that hold two orientations together */
+    CONTACT_CLAMP,  /* three that hold two orientations together */
+    CONTACT_PIN     /* three that hold two points together */
 } ContactKind;
 
 /* A geom on its group's first link, and what it may touch on the second.

@@ -7,7 +7,7 @@
 /* The link of whatever is fixed to the world, and the end of every list. */
 enum { NONE = -1 };
 
-/* A GPU reads neighbouring words in one load if it knows that they are aligned. */
+/* A GPU reads neighbouring words in one load if they are aligned, and copied together. */
 typedef struct Range {
     alignas(8) int first;
     int end;
@@ -27,8 +27,7 @@ typedef struct Chain {
 /* A mocap body is a root link without joints. */
 typedef struct Link {
     Range dofs, joints;
-    alignas(8) int parent;
-    int tree;
+    int parent, tree;
     int mocap;                  /* or NONE */
     int node;                   /* of a soft body, or NONE */
     int first_body, first_geom; /* lists, the second of the geoms that collide */
