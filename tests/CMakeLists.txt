@@ -20,25 +20,29 @@ foreach(folder formats model kernels reference physics runtime)
     WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 endforeach()
 
-add_executable(stiction_gpu_tests support/gpu_setups.c)
-target_link_libraries(stiction_gpu_tests PRIVATE any_backend_tests stiction_objects)
-if(TARGET stiction_cuda)
-  add_dependencies(stiction_gpu_tests stiction_cuda)
-  # A test's process does not know its own file, so it finds the CUDA library by this path.
-  set_target_properties(stiction_gpu_tests PROPERTIES
-    BUILD_RPATH ${PROJECT_BINARY_DIR} BUILD_RPATH_USE_ORIGIN OFF)
-endif()
-foreach(folder physics runtime)
-  add_test(NAME gpu_${folder} COMMAND ${STICTION_GPU_LAUNCHER}
-    $<TARGET_FILE:stiction_gpu_tests> --filter "${folder}_*/*"
+function(add_gpu_test name program)
+  if(TARGET stiction_cuda)
+    add_dependencies(${program} stiction_cuda)
+    # A test's process does not know its own file, so it finds the CUDA library by this path.
+    set_target_properties(${program} PROPERTIES
+      BUILD_RPATH ${PROJECT_BINARY_DIR} BUILD_RPATH_USE_ORIGIN OFF)
+  endif()
+  add_test(NAME ${name} COMMAND ${STICTION_GPU_LAUNCHER} $<TARGET_FILE:${program}> ${ARGN}
     WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
-  set_tests_properties(gpu_${folder} PROPERTIES LABELS gpu)
+  set_tests_properties(${name} PROPERTIES LABELS gpu)
   # With a launcher, a missing device is a failure.
   if(NOT STICTION_GPU_LAUNCHER)
-    set_tests_properties(gpu_${folder} PROPERTIES SKIP_RETURN_CODE 77)
+    set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77)
   endif()
+endfunction()
+
+add_executable(stiction_gpu_tests support/gpu_setups.c)
+target_link_libraries(stiction_gpu_tests PRIVATE any_backend_tests stiction_objects)
+foreach(folder physics runtime)
+  add_gpu_test(gpu_${folder} stiction_gpu_tests --filter "${folder}_*/*")
 endforeach()
 
+add_subdirectory(faults)
 add_subdirectory(fuzz)
 
 add_executable(stiction_example ../examples/rollout.c)
