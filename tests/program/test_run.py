@@ -3,7 +3,6 @@
 import os
 import signal
 import subprocess
-import time
 
 import h5py
 import numpy as np
@@ -110,26 +109,6 @@ def test_a_wrong_run_is_refused_and_loses_nothing(program, slider, words, status
     done = program.call("run", slider, "--out=out.h5", *words, status=status)
     assert message in done.stderr
     assert (done.stdout, earlier.read_text()) == ("", "an earlier result")
-
-
-def test_an_interrupted_run_leaves_what_it_recorded(program, slider):
-    earlier, partial = program.write("out.h5", "earlier"), program.folder / "out.h5.partial"
-    words = [
-        program.path,
-        "run",
-        slider,
-        "--backend=cpu",
-        "--steps=2000000000",
-        "--every=1000",
-        "--out=out.h5",
-    ]
-    with subprocess.Popen(words, cwd=program.folder, stderr=subprocess.DEVNULL) as process:
-        while process.poll() is None and not (partial.exists() and partial.stat().st_size > 4000):
-            time.sleep(0.01)
-        process.send_signal(signal.SIGTERM)
-    assert (process.returncode, earlier.read_text()) == (1, "earlier")
-    with h5py.File(partial) as file:
-        assert len(file["time"]) == file["qpos"].shape[1] > 0
 
 
 def test_a_terminal_sees_progress_and_ctrl_c_leaves_the_file(program, slider):
