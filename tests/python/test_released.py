@@ -1,0 +1,83 @@
+"""What was written against a release, or by one, keeps working. Nothing in its folder changes."""
+
+import pickle
+
+import h5py
+import interface
+import numpy as np
+import pytest
+
+import stiction
+from stiction.viewer._sources import Recording
+
+RELEASES = sorted(interface.PROJECT.glob("tests/released/[0-9]*"))
+pytestmark = pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
+
+# The samples are of two worlds, where gravity is this. The snapshot and the states are of frame 2.
+GRAVITY, FRAME_STEPS, SAVED_FRAME = [9.81, 5], 10, 2
+
+
+def assert_goes_on_as_recorded(batch, release):
+    with h5py.File(release / "trajectory.h5") as file:
+        for name in ("qpos", "qvel", "act", "mocap_pos"):
+            np.testing.assert_array_equal(batch.array(name), file[name][:, SAVED_FRAME])
+        batch.step(FRAME_STEPS)
+        # A later release may solve more accurately.
+        np.testing.assert_allclose(batch.qpos, file["qpos"][:, SAVED_FRAME + 1], atol=1e-4)
+        np.testing.assert_allclose(batch.time, file["time"][SAVED_FRAME + 1], atol=1e-6)
+
+
+def test_its_interface_is_still_there(release):
+    promised = (release / "interface.txt").read_text().splitlines()
+    assert len(promised) > 500
+    assert set(promised) - set(interface.facts()) == set()
+
+
+def test_its_snapshot_goes_on(release):
+    model = stiction.Model.load(release / "scene.xml")
+    batch = stiction.Batch.load(model, release / "snapshot.h5", backend="cpu", keyframe=None)
+    np.testing.assert_allclose(-batch.params.gravity[:, 2], GRAVITY)
+    assert_goes_on_as_recorded(batch, release)
+
+
+def test_its_pickled_model_takes_its_states(release):
+    model = pickle.loads((release / "model.pickle").read_bytes())
+    batch = stiction.Batch(model, 2, backend="cpu", vary="gravity")
+    batch.params.gravity[:, 2] = np.negative(GRAVITY)
+    batch.update_params()
+    states = np.loadtxt(release / "states.txt")
+    batch.set_state(states)
+    np.testing.assert_array_equal(batch.get_state()[:, : states.shape[1]], states)
+    assert_goes_on_as_recorded(batch, release)
+
+
+def test_its_trajectory_is_replayed(release):
+    recording = Recording(release / "trajectory.h5", stiction.Model.load(release / "scene.xml"))
+    assert len(recording) == 5
+    for frame, world in np.ndindex(5, 2):
+        steps = frame * FRAME_STEPS
+        fall = GRAVITY[world] * 0.005**2 * steps * (steps + 1) / 2
+        assert recording.frame(frame, world)["qpos"][9] == pytest.approx(5 - fall, abs=1e-5)
+        assert recording.time(frame) == pytest.approx(0.005 * steps)
+
+
+def test_a_run_still_writes_each_field(release):
+    extra = "act,mocap_pos,ctrl,sensordata,xpos,contact_geom,contact_pos,contact_force"
+    words = ["--worlds=2", "--steps=40", "--every=10", "--backend=cpu", f"--record={extra}"]
+    interface.output_of("run", str(release / "scene.xml"), *words, "--out=new.h5")
+    with h5py.File(release / "trajectory.h5") as old, h5py.File("new.h5") as new:
+        assert set(old.attrs) <= set(new.attrs)
+        assert old.attrs["model_hash"] == new.attrs["model_hash"]
+        for name, array in old.items():
+            assert (array.dtype, array.shape[:2]) == (new[name].dtype, new[name].shape[:2])
+
+
+def test_solve_still_writes_its_two_files(release):
+    problem = str(release / "problem.hdf5")
+    interface.output_of("solve", problem, "--out=reactions.txt", "--history=history.csv")
+    old, new = (np.loadtxt(f"{folder}/reactions.txt") for folder in (release, "."))
+    np.testing.assert_allclose([old, new], [[1, -0.5, 0]] * 2, atol=1e-7)
+    old, new = (
+        np.genfromtxt(f"{f}/history.csv", delimiter=",", names=True) for f in (release, ".")
+    )
+    assert new.dtype.names[: len(old.dtype.names)] == old.dtype.names
