@@ -21,7 +21,8 @@ BEYOND = {
     "files": scene('<include file="part.xml"/>' * 10001),
     "nodes": scene('<flexcomp name="f" type="grid" dim="3" count="200 200 200" spacing="1 1 1"/>'),
     "heights": scene(
-        '<geom type="hfield" hfield="h"/>', '<asset><hfield name="h" nrow="9000" ncol="9000" size="1 1 1 1"/></asset>'
+        '<geom type="hfield" hfield="h"/>',
+        '<asset><hfield name="h" nrow="9000" ncol="9000" size="1 1 1 1"/></asset>',
     ),
     "keyframes": scene(
         copies(2000, '<body><freejoint/><geom size="1"/></body>'),

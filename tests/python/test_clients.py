@@ -1,6 +1,8 @@
 """A training step, a planner and a checkpoint, as users write them."""
 
 import re
+import shlex
+import shutil
 import subprocess
 import sys
 
@@ -12,6 +14,10 @@ import stiction
 
 def run_python(*words, folder):
     return subprocess.check_output([sys.executable, "-B", *map(str, words)], cwd=folder, text=True)
+
+
+def manual(project):
+    return [project / "README.md", *sorted(project.glob("docs/*.md"))]
 
 
 def test_pytorch_steps_a_batch_without_a_copy(model):
@@ -66,15 +72,36 @@ numpy.save("qvel", batch.qvel)"""
 
 
 def test_the_manuals_python_runs(project, tmp_path):
-    for page in (
-        "README.md",
-        "docs/python.md",
-        "docs/solvers.md",
-        "docs/problems.md",
-        "docs/soft-bodies.md",
-    ):
-        blocks = re.findall(r"```python\n(.*?)```", (project / page).read_text(), re.S)
-        assert blocks
+    pages = [page for page in manual(project) if "```python" in page.read_text()]
+    assert len(pages) >= 7
+    for page in pages:
+        blocks = re.findall(r"```python\n(.*?)```", page.read_text(), re.S)
         run_python(
             "-c", "\n".join(block for block in blocks if "ray.init" not in block), folder=tmp_path
         )
+
+
+def test_the_manuals_commands_run(project, tmp_path, monkeypatch):
+    monkeypatch.setenv("ROS_PACKAGE_PATH", str(project / "tests"))
+    shutil.copy(project / "scenes/quadruped.xml", tmp_path / "robot.xml")
+    shutil.copytree(project / "tests/data/assembly", tmp_path, dirs_exist_ok=True)
+    shutil.copy(tmp_path / "arm.urdf", tmp_path / "robot.urdf")
+    text = "".join(page.read_text() for page in manual(project))
+    blocks = "".join(re.findall(r"```sh\n(.*?)```", text, re.S))
+    commands = re.findall(r"^(?:build/)?stiction (.*)", blocks, re.M)
+    assert len(commands) >= 3
+    for command in commands:
+        words = shlex.split(command, comments=True)
+        fewer = ["--steps=10"] * (words[0] == "run")
+        run_python("-m", "stiction", *words, *fewer, folder=tmp_path)
+
+
+def test_the_manuals_links_lead_somewhere(project):
+    for page in manual(project):
+        for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+            target = page.parent / path if path else page
+            assert target.exists(), (page, path)
+            if anchor:
+                titles = re.findall(r"^#+ (.*)", target.read_text().lower(), re.M)
+                slugs = [re.sub(r"[^\w -]", "", title).replace(" ", "-") for title in titles]
+                assert anchor in slugs, (page, anchor)

@@ -27,7 +27,7 @@ FN bool has_rows_to_relinearize(const Pack *p) {
 FN bool relinearizes_contact(const Pack *p, const Contact *c) {
     Relinearized rows = p->recovers ? RELINEARIZE_NONE : p->job->method.relinearized;
     return is_bond(c->kind) ? rows != RELINEARIZE_NONE
-                                  : rows == RELINEARIZE_CONTACTS && c->kind != CONTACT_SPIN;
+                            : rows == RELINEARIZE_CONTACTS && c->kind != CONTACT_SPIN;
 }
 
 FN bool relinearizes_row(const Pack *p, int row) {
