@@ -100,6 +100,8 @@ class Model:
 
     def __init__(self, recipe: _Recipe, quiet: bool = False) -> None:
         """Use `load`, `from_string` or `from_mujoco`."""
+        if not isinstance(recipe, _Recipe):
+            raise TypeError("a model comes from Model.load, from_string or from_mujoco")
         if b"\0" in recipe.source:
             raise ValueError("a model's path or text cannot hold a null character")
         core = _core.Model.load(*recipe)
@@ -116,6 +118,8 @@ class Model:
     def load(cls, path: PathLike, **options: Unpack[LoadOptions]) -> Self:
         """From an MJCF or URDF file, or the name of a bundled scene."""
         found = scenes().get(path) if isinstance(path, str) else None
+        if not found and isinstance(path, str) and path.isidentifier() and not Path(path).exists():
+            raise FileError(f"{path}: cannot read the file, and {unknown('scene', path, scenes())}")
         absolute = os.fsencode(found or Path(path).absolute())
         return cls(_Recipe(absolute, False, _plain_options(options), {}))
 

@@ -14,8 +14,12 @@ set(uses uses.c ../../src/host/io/snapshot.c ../../src/host/io/hdf5_file.c)
 add_fault_program(threads ${uses})
 add_fault_test(threads stiction_threads)
 if(STICTION_SANITIZE STREQUAL thread)
-  # Clang's OpenMP tells the sanitizer about its barriers, but is not itself built with it.
-  set_tests_properties(threads PROPERTIES ENVIRONMENT TSAN_OPTIONS=ignore_noninstrumented_modules=1)
+  # Archer tells the sanitizer about OpenMP's barriers, whose library is not itself built with it.
+  file(REAL_PATH ${CMAKE_C_COMPILER} compiler)
+  get_filename_component(compiler_folder ${compiler} DIRECTORY)
+  find_library(ARCHER_LIBRARY archer HINTS ${compiler_folder}/../lib REQUIRED)
+  set_tests_properties(threads PROPERTIES ENVIRONMENT
+    "TSAN_OPTIONS=ignore_noninstrumented_modules=1;OMP_TOOL_LIBRARIES=${ARCHER_LIBRARY}")
   return()
 endif()
 

@@ -88,6 +88,11 @@ def test_each_has_the_prisms_mass_and_inertia(program, name):
     assert matrix[5, :2] == pytest.approx([-2.5, 2.5])
 
 
+def test_vertices_alone_stand_for_their_hull(program):
+    points = "".join(f"v {words(point)}\n" for point in POINTS)
+    assert info(program, "points.obj", points)["total_mass"] == pytest.approx(3.5)
+
+
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [

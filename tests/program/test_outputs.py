@@ -31,7 +31,7 @@ def assert_readable(path):
 def interrupt(program, number, *words):
     """Once a block has been written, and before the next is due."""
     partial = program.folder / "out.h5.partial"
-    words = [program.path, *ENDLESS, "--out=out.h5", *words]
+    words = ["env", "--default-signal=HUP", program.path, *ENDLESS, "--out=out.h5", *words]
     with subprocess.Popen(words, cwd=program.folder, stderr=subprocess.DEVNULL) as process:
         while process.poll() is None and not has_frames(process, partial):
             time.sleep(0.02)
@@ -54,7 +54,9 @@ def has_frames(process, path):
     return False
 
 
-@pytest.mark.parametrize(("number", "status"), [(signal.SIGTERM, 1), (signal.SIGKILL, -9)])
+@pytest.mark.parametrize(
+    ("number", "status"), [(signal.SIGTERM, 1), (signal.SIGHUP, 1), (signal.SIGKILL, -9)]
+)
 def test_a_signal_leaves_what_was_recorded_and_no_later_run_takes_it(program, number, status):
     earlier = program.write("out.h5", "earlier")
     ended, partial = interrupt(program, number)

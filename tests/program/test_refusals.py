@@ -1,9 +1,13 @@
 """Limits, typos and stand-ins for files: each refusal says where and why."""
 
+import re
+
 import pytest
 
 POINTER = "version https://git-lfs.github.com/spec/v1\noid sha256:0\nsize 1\n"
 BALL = '<body><joint name="j"/><geom size="1"/></body>'
+URDF = """<robot name="r"><link name="base"/><link name="tip"/>
+<joint name="j" type="fixed"><parent link="base"/><child link="tip"/></joint></robot>"""
 
 
 def scene(world, rest=""):
@@ -66,6 +70,8 @@ def test_a_large_world_has_its_dynamics_listed_without_the_matrix(program):
     ("content", "meant"),
     [
         (scene("<bodi/>"), "body"),
+        (scene("", '<custom><numeric name="stiction/rigdi/a" data="1"/></custom>'), "rigid"),
+        (URDF.replace('parent link="base"', 'parent link="bsae"'), "base"),
         (scene('<geom szie="1"/>'), "size"),
         (scene('<geom type="shpere" size="1"/>'), "sphere"),
         (
@@ -87,6 +93,7 @@ def test_a_typo_in_a_model_is_placed_and_the_near_name_given(program, content, m
         (["run", "quadrupde"], "quadruped"),
         (["run", "arch", "--record=xpso"], "xpos"),
         (["run", "arch", "--solver=cannal"], "canal"),
+        (["run", "arch", "--backend=gpu"], "cuda"),
         (["run", "arch", "--input=in.h5"], "qvel"),
     ],
 )
@@ -94,6 +101,12 @@ def test_so_is_one_in_a_command(program, words, meant):
     program.write_arrays("in.h5", qvell=[[0.0]])
     status = 1 if meant in ("quadruped", "qvel") else 2
     assert f"did you mean '{meant}'?" in program.call(*words, status=status).stderr
+
+
+def test_in_urdf_one_draws_a_warning(program):
+    wrong = URDF.replace("</joint>", '<origin xzy="1 0 0"/><limt/></joint><lnik/><transmission/>')
+    warnings = program.call("info", program.write("a.urdf", wrong)).stderr
+    assert re.findall(r"did you mean '(\w+)'", warnings) == ["xyz", "limit", "link"]
 
 
 @pytest.mark.parametrize("name", ["a.stl", "a.obj", "a.dae", "a.png", "a.msh", "a.h5", "a.hdf5"])

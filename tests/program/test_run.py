@@ -168,4 +168,4 @@ def test_a_saved_run_continues_bit_for_bit_in_a_new_process(program, project):
     np.testing.assert_array_equal(rest["qpos"], whole["qpos"][:, 2:])
     np.testing.assert_allclose(rest["time"], whole["time"][2:])
     assert "another model" in program.call("run", "quadruped", "--resume=half.h5", status=1).stderr
-    assert "not a whole snapshot" in program.call("run", zoo, "--resume=out.h5", status=1).stderr
+    assert "is a trajectory" in program.call("run", zoo, "--resume=out.h5", status=1).stderr

@@ -228,3 +228,12 @@ def test_ctrl_c_ends_a_long_call(model, call):
     with pytest.raises(KeyboardInterrupt):
         call(batch)
     assert batch.time[0] > 0
+
+
+def test_a_state_of_another_model_is_refused():
+    names = ["quadruped", "drawer", "arch", "table_pile", "cable"]
+    batches = [stiction.Batch(stiction.Model.load(name), backend="cpu") for name in names]
+    for giver in batches:
+        for taker in (batch for batch in batches if batch is not giver):
+            with pytest.raises(ValueError, match="no state of this model"):
+                taker.set_state(np.pad(giver.get_state(), [(0, 0), (0, 9000)]))

@@ -73,3 +73,15 @@ def test_an_include_in_memory_cannot_name_itself():
     text = '<mujoco><include file="a.xml"/></mujoco>'
     with pytest.raises(ModelError, match="includes itself"):
         stiction.Model.from_string(text, {"a.xml": text.encode()})
+
+
+def test_a_wrong_way_to_a_model_is_told_the_right_one():
+    with pytest.raises(OSError, match="did you mean 'quadruped'"):
+        stiction.Model.load("quadrupde")
+    with pytest.raises(TypeError, match=r"Model\.load"):
+        stiction.Model("robot.xml")
+
+
+def test_the_hash_tells_a_reversed_joint(model):
+    text = stiction.scenes()["quadruped"].read_text().replace('axis="0 1 0"', 'axis="0 -1 0"')
+    assert stiction.Model.from_string(text).hash != model.hash

@@ -149,9 +149,10 @@ def test_the_backends_agree_step_by_step(seed):
 def test_a_world_has_the_same_bits_alone_as_among_others(solver, trees):
     options = {"trees": trees, "backend": "cpu", "solver": solver, "threads": 1}
     for seed in SEEDS if trees == 3 else SEEDS[:2]:
-        together, alone = (throw(seed, True, **options) for _ in range(2))
+        together = throw(seed, True, **options)
+        alone = stiction.Batch(together.model, backend="cpu", solver=solver, threads=1)
         alone.set_state(together.get_state()[-1:])
         names = ["residual", "iterations", "missed_steps"]
-        found = [b.rollout(np.zeros((WORLDS, 250, 0), b.dtype), names) for b in (together, alone)]
+        found = [b.rollout(np.zeros((b.worlds, 250, 0), b.dtype), names) for b in (together, alone)]
         for name in ["qvel", *names]:
             np.testing.assert_array_equal(found[0][name][-1], found[1][name][0], f"{name} {seed}")

@@ -19,6 +19,11 @@ import stiction.viewer
 
 PROJECT = Path(__file__).resolve().parents[2]
 MODULES = [stiction, stiction.errors, stiction.gym, stiction.distributed, stiction.viewer]
+SIZES = "nq nv na nu nbody nmocap njnt ngeom nsite npair ntendon neq nsensor nsensordata nkey"
+NAMED_OPTIONS = (
+    "backend precision simd pipeline integrator cone recovery solver penalty complementarity "
+    "relinearize step_rule"
+)
 # Their constructors are no part of the promise, so that they can gain fields.
 MADE_FOR_USERS = {
     "Device",
@@ -59,6 +64,7 @@ def class_facts(name, kind):
     if issubclass(kind, enum.Enum):
         yield from (f"Python {name}.{member.name} = {member.value}" for member in kind)
         return
+    yield f"Python {name}"
     bases = [base for base in kind.__bases__ if base is not object and "._" not in base.__module__]
     yield from (f"Python {name} is a {base.__name__}" for base in bases)
     own = [base for base in kind.__mro__ if base.__module__.startswith("stiction")]
@@ -74,6 +80,23 @@ def class_facts(name, kind):
             yield f"Python {name}.{member}"
 
 
+def known_names(function, *arguments, **options):
+    """Those that its refusal of an unknown one lists."""
+    try:
+        function(*arguments, **options)
+    except ValueError as error:
+        return str(error).split("known: ")[1].split(", ")
+    return []
+
+
+def keys_of(value, path):
+    if isinstance(value, list) and value:
+        yield from keys_of(value[0], path)
+    for key, inner in value.items() if isinstance(value, dict) else ():
+        yield f"{path} {key}"
+        yield from keys_of(inner, f"{path} {key}")
+
+
 def python_facts():
     for module in MODULES:
         for member in getattr(module, "__all__", [name for name in vars(module) if name[0] != "_"]):
@@ -82,6 +105,14 @@ def python_facts():
     model = stiction.Model.load("quadruped")
     batch = stiction.Batch(model, backend="cpu")
     yield from (f"Array of a model {name}" for name in model._core.array_names())
+    yield from (f"Size of a model {name}" for name in SIZES.split() if hasattr(model, name))
+    for option in NAMED_OPTIONS.split():
+        names = known_names(stiction.Batch, model, **{option: "?"})
+        yield from (f"Value of {option} {name}" for name in names)
+    yield from (f"Parameter {name}" for name in known_names(stiction.Batch, model, vary="?"))
+    yield from (f"Array of a batch {name}" for name in known_names(batch.array, "?"))
+    custom = '<mujoco><custom><numeric name="stiction/?"/></custom></mujoco>'
+    yield from (f"Custom entry {name}" for name in known_names(stiction.Model.from_string, custom))
     yield from (f"Option of a batch {name}" for name in batch.options)
     yield from (f"Scene {name}" for name in sorted(stiction.scenes()))
 
@@ -104,7 +135,8 @@ def program_facts():
         ["solve", problem],
         ["devices"],
     ):
-        yield from (f"JSON of {words[0]} {key}" for key in json.loads(output_of(*words, "--json")))
+        keys = keys_of(json.loads(output_of(*words, "--json")), f"JSON of {words[0]}")
+        yield from (key for key in keys if not key.endswith("cuda_unavailable"))
 
 
 def facts():

@@ -79,6 +79,8 @@ static Exit dispatch(char **words) {
         print_commands(stderr);
         return EXIT_USAGE;
     }
+    if (strcmp(*words, "view") == 0)
+        return complain(EXIT_USAGE, "the viewer is in the Python package: python -m stiction view");
     stx_error error;
     set_failure(&error, STX_ERROR_ARGUMENT, (Source){NULL, 0}, "unknown command '%s'", *words);
     for (Known known = open_known(&error, *words); known.listed < LENGTH(COMMANDS);)

@@ -159,6 +159,8 @@ static Exit check_outputs(const Rollout *r) {
 Exit rollout_play(Rollout *rollout, Stepper *stepper, void *context) {
     const Arguments *a = rollout->arguments;
     CHECK(check_outputs(rollout));
+    if (a->record && !a->out && !records(a, "residual"))
+        say("warning: nothing is recorded without --out");
     CHECK(trajectory_open(&rollout->trajectory, a, rollout->batch));
     if (!a->out && !a->save)
         return play_steps(rollout, stepper, context);
@@ -167,6 +169,8 @@ Exit rollout_play(Rollout *rollout, Stepper *stepper, void *context) {
                                .sa_flags = (int)(SA_RESETHAND | SA_RESTART)};
     sigaction(SIGINT, &action, NULL);
     sigaction(SIGTERM, &action, NULL);
+    if (signal(SIGHUP, SIG_IGN) != SIG_IGN) /* as it is under nohup */
+        sigaction(SIGHUP, &action, NULL);
     Exit status = play_steps(rollout, stepper, context);
     bool is_whole = status == EXIT_DONE;
     /* Neither file waits on the other's success. */

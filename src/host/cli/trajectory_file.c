@@ -67,17 +67,6 @@ static Exit check_written(const Trajectory *t, bool written) {
     return EXIT_DONE;
 }
 
-static bool write_attribute(hid_t file, const char *name, hid_t type, const void *value) {
-    hid_t space = H5Screate(H5S_SCALAR);
-    hid_t attribute = H5Aexists(file, name) > 0
-                          ? H5Aopen(file, name, H5P_DEFAULT)
-                          : H5Acreate2(file, name, type, space, H5P_DEFAULT, H5P_DEFAULT);
-    bool written = H5Awrite(attribute, type, value) >= 0;
-    H5Aclose(attribute);
-    H5Sclose(space);
-    return written;
-}
-
 static bool write_attributes(hid_t file, const Arguments *arguments, const stx_batch *batch) {
     stx_batch_options chosen = stx_batch_defaults();
     stx_batch_chosen_options(batch, &chosen, NULL);
@@ -104,10 +93,11 @@ static bool write_attributes(hid_t file, const Arguments *arguments, const stx_b
     hid_t text = H5Tcopy(H5T_C_S1);
     bool written = H5Tset_size(text, H5T_VARIABLE) >= 0 && H5Tset_cset(text, H5T_CSET_UTF8) >= 0;
     for (int i = 0; i < LENGTH(texts); i++)
-        written = written && write_attribute(file, texts[i][0], text, (const void *)&texts[i][1]);
-    for (int i = 0; i < LENGTH(numbers); i++)
         written =
-            written && write_attribute(file, numbers[i].name, numbers[i].type, numbers[i].value);
+            written && hdf5_write_attribute(file, texts[i][0], text, (const void *)&texts[i][1]);
+    for (int i = 0; i < LENGTH(numbers); i++)
+        written = written &&
+                  hdf5_write_attribute(file, numbers[i].name, numbers[i].type, numbers[i].value);
     H5Tclose(text);
     return written;
 }
@@ -199,7 +189,8 @@ Exit trajectory_open(Trajectory *trajectory, const Arguments *arguments, stx_bat
     bool created = t->times >= 0 && write_attributes(t->file.id, arguments, batch);
     for (int i = 0; created && i < t->track_count; i++)
         created = create_track(t, &t->tracks[i]);
-    return check_written(t, created);
+    CHECK_STX(draft_check_room(&t->draft, 0, &error));
+    return check_written(t, created && H5Fflush(t->file.id, H5F_SCOPE_LOCAL) >= 0);
 }
 
 /* Appends the frames that are held. `shape` is the block's, whose frames are along `axis`. */
@@ -300,8 +291,9 @@ Exit trajectory_finish(Trajectory *trajectory, stx_batch *batch, bool whole) {
         CHECK(write_block(t));
     CHECK(write_final(t, batch, "status"));
     CHECK(write_final(t, batch, "missed_steps"));
-    CHECK(check_written(t, write_attribute(t->file.id, "complete", H5T_NATIVE_INT, &(int){whole}) &&
-                               close_file(t)));
+    CHECK(check_written(
+        t, hdf5_write_attribute(t->file.id, "complete", H5T_NATIVE_INT, &(int){whole}) &&
+               close_file(t)));
     if (!whole && access(t->draft.path, F_OK) == 0)
         return EXIT_DONE;
     CHECK_STX(draft_commit(&t->draft, &error));

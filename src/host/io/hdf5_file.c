@@ -52,3 +52,14 @@ bool hdf5_close(Hdf5File *file) {
     *file = (Hdf5File){0};
     return is_closed;
 }
+
+bool hdf5_write_attribute(hid_t file, const char *name, hid_t type, const void *value) {
+    hid_t space = H5Screate(H5S_SCALAR);
+    hid_t attribute = H5Aexists(file, name) > 0
+                          ? H5Aopen(file, name, H5P_DEFAULT)
+                          : H5Acreate2(file, name, type, space, H5P_DEFAULT, H5P_DEFAULT);
+    bool written = H5Awrite(attribute, type, value) >= 0;
+    H5Aclose(attribute);
+    H5Sclose(space);
+    return written;
+}

@@ -17,5 +17,8 @@ typedef struct Hdf5File {
 stx_status hdf5_open(Hdf5File *file, const char *path, stx_error *error);
 stx_status hdf5_create(Hdf5File *file, const Draft *draft, stx_error *error);
 
+/* One value, on the root. It replaces an earlier one of the same type. */
+bool hdf5_write_attribute(hid_t file, const char *name, hid_t type, const void *value);
+
 /* Returns whether all was written. */
 bool hdf5_close(Hdf5File *file);

@@ -39,23 +39,26 @@ static const char *hash_text(SnapshotFile *f, const stx_model *model) {
 /* The options that name a choice of the solver's, which stand or fall together. */
 #define METHOD_NAMES(X) X(solver) X(penalty) X(cone) X(complementarity) X(relinearize) X(step_rule)
 
+/* Of fixed length, since HDF5 keeps other strings where no checksum covers them. */
 static bool write_text(const SnapshotFile *f, const char *name, const char *text) {
     return H5LTset_attribute_string(f->file.id, "/", name, text ? text : "") >= 0;
 }
 
 static bool write_number(const SnapshotFile *f, const char *name, double value) {
-    return H5LTset_attribute_double(f->file.id, "/", name, &value, 1) >= 0;
+    return hdf5_write_attribute(f->file.id, name, H5T_NATIVE_DOUBLE, &value);
 }
 
 static bool write_attributes(SnapshotFile *f, const stx_batch *batch, const stx_batch_options *o) {
     bool written =
         write_text(f, "format", "stiction snapshot") &&
-        H5LTset_attribute_int(f->file.id, "/", "format_version", &(int){FORMAT_VERSION}, 1) >= 0 &&
+        hdf5_write_attribute(f->file.id, "format_version", H5T_NATIVE_INT,
+                             &(int){FORMAT_VERSION}) &&
+        write_text(f, "stiction_version", stx_version()) &&
         write_text(f, "model_hash", hash_text(f, stx_batch_model(batch))) &&
         write_text(f, "precision", o->precision) && write_text(f, "vary", o->vary) &&
         write_text(f, "recovery", o->recovery) && write_text(f, "integrator", o->integrator) &&
         write_number(f, "softness", o->softness) && write_number(f, "timestep", o->timestep) &&
-        H5LTset_attribute_int(f->file.id, "/", "iterations", &(int){(int)o->iterations}, 1) >= 0 &&
+        hdf5_write_attribute(f->file.id, "iterations", H5T_NATIVE_INT64, &o->iterations) &&
         write_number(f, "tolerance", o->tolerance) &&
         write_number(f, "relative_tolerance", o->relative_tolerance);
 #define X(name) written = written && write_text(f, #name, o->name);
@@ -179,6 +182,8 @@ static stx_status open_snapshot(SnapshotFile *f, const stx_model *model) {
     TRY(hdf5_open(&f->file, f->source.file, f->error));
     const char *format = read_text(f, "format"), *hash = read_text(f, "model_hash");
     double version = read_number(f, "format_version");
+    if (!format && H5Lexists(f->file.id, "qpos", H5P_DEFAULT) > 0)
+        return REFUSE(f, "this is a trajectory or an input file, and not a snapshot");
     if (!format || !hash || !(version >= 1) || strcmp(format, "stiction snapshot") != 0)
         return REFUSE(f, "this is not a whole snapshot");
     if (version > FORMAT_VERSION)

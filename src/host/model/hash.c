@@ -25,7 +25,8 @@ uint64_t stx_model_hash(const stx_model *model) {
     static const char *const NAMES[] = {
         "body_parentid",  "body_mocapid",     "body_pos",    "body_mass",   "jnt_type",
         "jnt_bodyid",     "geom_type",        "geom_bodyid", "site_bodyid", "actuator_trntype",
-        "actuator_trnid", "actuator_dyntype", "eq_type",     "pair_geom1",  "pair_geom2"};
+        "actuator_trnid", "actuator_dyntype", "eq_type",     "pair_geom1",  "pair_geom2",
+        "body_quat",      "jnt_pos",          "jnt_axis"};
     uint64_t hash = 0xCBF29CE484222325U;
     for (int i = 0; i < LENGTH(NAMES); i++) {
         stx_array array = {0};

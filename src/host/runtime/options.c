@@ -45,6 +45,8 @@ static stx_status check_numbers(const stx_batch_options *o, stx_error *error) {
 stx_status check_options(const stx_model *model, stx_batch_options *options, stx_error *error) {
     if (options->timestep == -1)
         options->timestep = model->timestep;
+    if (is(options->backend, "gpu")) /* whose nearest name would be "cpu" */
+        return fail(error, STX_ERROR_ARGUMENT, "unknown backend 'gpu' (did you mean 'cuda'?)");
     CHECK_NAME(backend, "auto", "cuda", "cpu", "reference");
     CHECK_NAME(pipeline, "device", "host");
     CHECK_NAME(precision, "single", "double");

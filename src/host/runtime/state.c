@@ -1,6 +1,6 @@
 /* A world's state as one row of doubles, which hold every type of field exactly:
  *
- *     version, the fields that are FIELD_STATE, the number of rows, their impulses,
+ *     a Head, the fields that are FIELD_STATE, the number of rows, their impulses,
  *     the number of contacts, the key and the memory of each, and zeros
  *
  * Users store these rows, so any change to that needs a new version, and the old one still read. */
@@ -9,7 +9,7 @@
 #include "host/runtime/fields.h"
 #include "host/support/dense.h"
 
-enum { STATE_VERSION = 1, CONTACT_WORDS = KEY_WORDS + MEMORY_WORDS };
+enum { STATE_VERSION = 1, HEAD_WORDS = 3, CONTACT_WORDS = KEY_WORDS + MEMORY_WORDS };
 
 /* Every field that a state concerns, on the host, as doubles. One that the batch lacks is zero. */
 typedef struct Snapshot {
@@ -76,11 +76,20 @@ static double *row_of(const Snapshot *s, Field field, size_t world) {
 
 /* The words before the number of rows. */
 static size_t fixed_words(const stx_batch *batch) {
-    size_t words = 1;
+    size_t words = HEAD_WORDS;
     for (int field = 0; field < FIELD_COUNT; field++)
         if (batch_field(batch, (Field)field).flags & FIELD_STATE)
             words += batch_field(batch, (Field)field).words;
     return words;
+}
+
+/* By which a row of another model, or of another version, is known. */
+typedef struct Head {
+    double words[HEAD_WORDS];
+} Head;
+
+static Head head_of(const stx_batch *batch) {
+    return (Head){{STATE_VERSION, batch->model->nq, (double)fixed_words(batch)}};
 }
 
 size_t stx_batch_state_size(const stx_batch *batch) {
@@ -96,10 +105,10 @@ static double *pass_words(double *state, double *own, size_t count, bool setting
 }
 
 /* Impulses of other rows than the batch's, as with another time step, are no warm start for it. */
-static void pass_world(const int *flags, const Snapshot *s, size_t world, double *state,
+static void pass_world(Head head, const int *flags, const Snapshot *s, size_t world, double *state,
                        bool setting) {
-    double version = STATE_VERSION, rows = (double)s->words[FIELD_row_impulse];
-    state = pass_words(state, &version, 1, setting);
+    double rows = (double)s->words[FIELD_row_impulse];
+    state = pass_words(state, head.words, HEAD_WORDS, setting);
     for (int field = 0; field < FIELD_COUNT; field++)
         if (flags[field] & FIELD_STATE)
             state = pass_words(state, row_of(s, (Field)field, world), s->words[field], setting);
@@ -121,13 +130,14 @@ static void pass_world(const int *flags, const Snapshot *s, size_t world, double
 static stx_status pass_worlds(stx_batch *batch, const uint8_t *chosen, double *states,
                               size_t stride, bool setting, stx_error *error) {
     Snapshot s = {0};
+    Head head = head_of(batch);
     int flags[FIELD_COUNT];
     for (int field = 0; field < FIELD_COUNT; field++)
         flags[field] = batch_field(batch, (Field)field).flags;
     stx_status status = take_snapshot(batch, &s, error);
     for (size_t world = 0; status == STX_OK && world < (size_t)batch_worlds(batch); world++)
         if (!chosen || chosen[world])
-            pass_world(flags, &s, world, states + world * stride, setting);
+            pass_world(head, flags, &s, world, states + world * stride, setting);
     if (status == STX_OK && setting)
         status = restore_snapshot(batch, &s, error);
     arena_free(&s.arena);
@@ -149,10 +159,13 @@ static bool is_count(double value, size_t most) {
 }
 
 /* Returns its number of contacts, or -1. */
-static double check_state(const double *state, size_t fixed, size_t width) {
-    if (width < fixed + 2 || state[0] != STATE_VERSION ||
-        !is_count(state[fixed], width - fixed - 2))
+static double check_state(const double *state, const Head *head, size_t width) {
+    size_t fixed = (size_t)head->words[HEAD_WORDS - 1];
+    if (width < fixed + 2 || !is_count(state[fixed], width - fixed - 2))
         return -1;
+    for (int k = 0; k < HEAD_WORDS; k++)
+        if (state[k] != head->words[k])
+            return -1;
     size_t place = fixed + 1 + (size_t)state[fixed];
     return is_count(state[place], (width - place - 1) / CONTACT_WORDS) ? state[place] : -1;
 }
@@ -162,12 +175,12 @@ static stx_status set_state(stx_batch *batch, const uint8_t *chosen, const doubl
     if (rows != 1 && rows != (size_t)batch_worlds(batch))
         return fail(error, STX_ERROR_MISMATCH, "there are %zu states for %d worlds", rows,
                     batch_worlds(batch));
-    size_t fixed = fixed_words(batch);
+    Head head = head_of(batch);
     double most = 0;
     for (size_t row = 0; row < rows; row++) {
         double contacts = rows > 1 && chosen && !chosen[row]
                               ? 0
-                              : check_state(states + row * width, fixed, width);
+                              : check_state(states + row * width, &head, width);
         if (contacts < 0 || contacts > (double)batch->job.plan.count.most_contacts)
             return fail(error, STX_ERROR_MISMATCH,
                         "row %zu is no state of this model, or is from a later version", row);

@@ -20,7 +20,7 @@ stx_status mesh_read(const Files *files, const char *path, const char *format, S
         TRY(file_read(files, path, wanted_at, arena, &file, error));
         TRY(FORMATS[i].read(file, &mesh));
         *triangles = mesh.triangles;
-        return triangles->count
+        return triangles->point_count
                    ? STX_OK
                    : fail_at(error, STX_ERROR_FILE, wanted_at, "%s: it has no triangles", path);
     }

@@ -57,5 +57,9 @@ stx_status read_obj(Bytes file, Polygons *mesh) {
     if (!vertices.points)
         return fail_memory(mesh->error);
     TRY(read_lines(text, mesh, &vertices, read_vertex));
-    return read_lines(text, mesh, &vertices, read_face);
+    TRY(read_lines(text, mesh, &vertices, read_face));
+    /* Without faces, it stands for the hull of its vertices. */
+    for (int i = 0; !mesh->triangles.count && i < vertices.count; i++)
+        TRY(add_corner(mesh, vertices.points[i]));
+    return STX_OK;
 }

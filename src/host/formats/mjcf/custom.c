@@ -93,7 +93,7 @@ static void read_entry(Reader *r, const XmlNode *node, const char *name) {
     if (entry < 0 || (object && entry > ROUND)) {
         stx_error *error = r->error;
         reader_fail(r, node->source, "unknown entry '%s' after '%s'", name, PREFIX);
-        Known known = open_known(error, name);
+        Known known = open_known(error, entry < 0 ? word : name);
         list_known_words(&known, ENTRY_NAMES);
         return;
     }

@@ -27,6 +27,20 @@ static const Element ELEMENTS[] = {
     {"mimic", "joint multiplier offset", ""},
 };
 
+/* As " (did you mean 'name'?)", or empty. */
+static stx_error hint_for(const char *name, const char *words) {
+    stx_error hint = {0};
+    Known known = open_known(&hint, name);
+    list_known_words(&known, words);
+    hint.message[known.hint_length] = '\0';
+    return hint;
+}
+
+static void warn_of_child(stx_model *model, const XmlNode *child, const char *known) {
+    model_note(model, STX_NOTE_WARNING, child->source, "<%s> in <%s> is unknown, and left out%s",
+               child->tag, child->parent->tag, hint_for(child->tag, known).message);
+}
+
 static void check_names(stx_model *model, const XmlNode *node) {
     const Element *known = ELEMENTS;
     while (known < ELEMENTS + LENGTH(ELEMENTS) && !xml_is(node, known->tag))
@@ -35,14 +49,14 @@ static void check_names(stx_model *model, const XmlNode *node) {
         return;
     for (const char **name = node->attributes; *name; name += 2)
         if (word_index(known->attributes, *name) < 0 && !strchr(*name, ':'))
-            model_note(model, STX_NOTE_WARNING, node->source, "%s of <%s> is unknown, and left out",
-                       *name, node->tag);
+            model_note(model, STX_NOTE_WARNING, node->source,
+                       "%s of <%s> is unknown, and left out%s", *name, node->tag,
+                       hint_for(*name, known->attributes).message);
     FOR_CHILDREN(child, node) {
         if (word_index(known->children, child->tag) >= 0)
             check_names(model, child);
         else if (!strchr(child->tag, ':'))
-            model_note(model, STX_NOTE_WARNING, child->source,
-                       "<%s> in <%s> is unknown, and left out", child->tag, node->tag);
+            warn_of_child(model, child, known->children);
     }
 }
 
@@ -61,6 +75,8 @@ static void note_in_joints(stx_model *model, const XmlNode *root, const char *ta
 void note_unread(stx_model *model, const XmlNode *root) {
     FOR_CHILDREN(child, root) {
         check_names(model, child);
+        if (word_index("link joint", child->tag) < 0 && *hint_for(child->tag, "link joint").message)
+            warn_of_child(model, child, "link joint");
     }
     note_in_joints(model, root, "limit", "velocity",
                    "velocity of <limit>, which is a controller's to keep");

@@ -33,9 +33,15 @@ static XmlNode *joined_link(Reader *r, const XmlNode *joint, const char *end, Xm
     const XmlNode *node = required_child(r, joint, end);
     const char *name = node ? read_required(r, node, "link") : "";
     int index = name_find(names, name);
-    if (node && index == NONE)
+    if (node && index == NONE) {
+        stx_error *error = r->error;
         reader_fail(r, node->source, "joint '%s' has the %s '%s', which is no link",
                     read_label(joint).name, end, name);
+        Known known = open_known(error, name);
+        FOR_TAGGED(link, joint->parent, "link") {
+            list_known(&known, read_label(link).name);
+        }
+    }
     return index == NONE ? NULL : links[index];
 }
 
