@@ -142,10 +142,12 @@ static void release_on_device(int device, bool pinned, void *memory) {
 }
 
 /* The linker sends the library's calls of cuda_load_device() here. */
+/* NOLINTBEGIN(misc-use-internal-linkage) */
 stx_status __real_cuda_load_device(int device, const CudaApi **api, stx_device *description,
                                    CudaLimits *limits, stx_error *error);
 stx_status __wrap_cuda_load_device(int device, const CudaApi **api, stx_device *description,
                                    CudaLimits *limits, stx_error *error);
+/* NOLINTEND(misc-use-internal-linkage) */
 
 stx_status __wrap_cuda_load_device(int device, const CudaApi **api, stx_device *description,
                                    CudaLimits *limits, stx_error *error) {

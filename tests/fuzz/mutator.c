@@ -6,11 +6,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* NOLINTBEGIN(readability-identifier-naming) */
+/* NOLINTBEGIN(readability-identifier-naming, misc-use-internal-linkage) */
 size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t most);
 __attribute__((visibility("default"))) size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size,
                                                                       size_t most, unsigned seed);
-/* NOLINTEND(readability-identifier-naming) */
+/* NOLINTEND(readability-identifier-naming, misc-use-internal-linkage) */
 
 static const char *const EXTREMES[] = {
     "0",     "-1",   "1",     "2",      "3",      ".5",         "-.01",        "33",

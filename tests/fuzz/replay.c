@@ -8,7 +8,10 @@ int main(int count, char **paths) {
     require(count > 1, "there are cases", paths[0]);
     for (int i = 1; i < count; i++) {
         FILE *file = fopen(paths[i], "rb");
-        require(file, "the case can be read", paths[i]);
+        if (!file) {
+            perror(paths[i]);
+            return 1;
+        }
         size_t size = fread(bytes, 1, sizeof bytes, file);
         fclose(file);
         fprintf(stderr, "%s\n", paths[i]);

@@ -84,20 +84,10 @@ static void read_solver_setting(Reader *r, const XmlNode *node, Entry entry) {
     }
 }
 
-/* `name` is an entry, or an entry, a slash and an object. */
-static void read_entry(Reader *r, const XmlNode *node, const char *name) {
-    const char *object = strchr(name, '/');
-    char word[32];
-    snprintf(word, sizeof word, "%.*s", (int)strcspn(name, "/"), name);
-    int entry = word_index(ENTRY_NAMES, word), index = NONE;
-    if (entry < 0 || (object && entry > ROUND)) {
-        stx_error *error = r->error;
-        reader_fail(r, node->source, "unknown entry '%s' after '%s'", name, PREFIX);
-        Known known = open_known(error, entry < 0 ? word : name);
-        list_known_words(&known, ENTRY_NAMES);
-        return;
-    }
-    const char *tag = entry == SOLVER ? "text" : "numeric";
+static void check_form(Reader *r, const XmlNode *node, Entry entry, const char *name) {
+    const char *tag = entry == SOLVER ? "text" : "numeric", *object = strchr(name, '/');
+    if (object && entry > ROUND)
+        reader_fail(r, node->source, "%s%s is of the whole model, and takes no name", PREFIX, name);
     if (!xml_is(node, tag))
         reader_fail(r, node->source, "%s%s must be a <%s>", PREFIX, name, tag);
     read_required(r, node, "data");
@@ -106,6 +96,22 @@ static void read_entry(Reader *r, const XmlNode *node, const char *name) {
                     entry < PRESSURE ? "a geom"
                     : entry <= RIGID ? "an actuator"
                                      : "a flexcomp");
+}
+
+/* `name` is an entry, or an entry, a slash and an object. */
+static void read_entry(Reader *r, const XmlNode *node, const char *name) {
+    const char *object = strchr(name, '/');
+    char word[32];
+    snprintf(word, sizeof word, "%.*s", (int)strcspn(name, "/"), name);
+    int entry = word_index(ENTRY_NAMES, word), index = NONE;
+    if (entry < 0) {
+        stx_error *error = r->error;
+        reader_fail(r, node->source, "unknown entry '%s' after '%s'", name, PREFIX);
+        Known known = open_known(error, word);
+        list_known_words(&known, ENTRY_NAMES);
+        return;
+    }
+    check_form(r, node, (Entry)entry, name);
     if (object && entry < PRESSURE)
         index = find_reference(r, node, object + 1, STX_GEOM);
     if (object && entry == RIGID)
