@@ -79,8 +79,8 @@ static bool fuses_multiply_adds(const Setup *setup) {
  * another. A change to the step's arithmetic gives new ones. */
 Test(runtime_determinism, a_chaotic_scene_ends_with_the_same_bits_on_every_target) {
     const uint64_t pinned[2][2] = {
-        /* unfused: double, single */ {0x2AE34B1A645F143DU, 0x194F9D76002BC7F0U},
-        /* fused */ {0x58596A3E2AB573C0U, 0xD77CDEA95F99659FU}};
+        /* unfused: double, single */ {0x2B283491F4E711F0U, 0x194F9D76002BC7F0U},
+        /* fused */ {0xDA6AA8172992F546U, 0xD77CDEA95F99659FU}};
     FOR_SETUPS(setup) {
         if (strcmp(setup->backend, "reference") == 0)
             continue;

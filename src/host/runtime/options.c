@@ -46,7 +46,9 @@ stx_status check_options(const stx_model *model, stx_batch_options *options, stx
     if (options->timestep == -1)
         options->timestep = model->timestep;
     if (is(options->backend, "gpu")) /* whose nearest name would be "cpu" */
-        return fail(error, STX_ERROR_ARGUMENT, "unknown backend 'gpu' (did you mean 'cuda'?)");
+        return fail(
+            error, STX_ERROR_ARGUMENT,
+            "unknown backend 'gpu' (did you mean 'cuda'?); known: auto, cuda, cpu, reference");
     CHECK_NAME(backend, "auto", "cuda", "cpu", "reference");
     CHECK_NAME(pipeline, "device", "host");
     CHECK_NAME(precision, "single", "double");
