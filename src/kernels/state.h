@@ -4,35 +4,71 @@
 #include "kernels/access.h"
 #include "kernels/tuning.h"
 
+/* A row goes in squares: as many of its words as there are lanes, from each world. */
+FN int count_squares(const Pack *p, Field field) {
+    return (p->job->row_words[field] + LANES - 1) / LANES;
+}
+
+FN int square_width(const Pack *p, Field field, int first) {
+    int left = p->job->row_words[field] - first;
+    return LANES > 1 && left < LANES ? left : LANES;
+}
+
+STAGE void gather_square(const Pack *p, Field field, int first, real *values) {
+    const scalar *words = ROW_OF(p, scalar, field, 0) + first;
+    ptrdiff_t pitch = p->job->row_words[field];
+    int width = square_width(p, field, first);
+    real square[LANES];
+    UNROLLED
+    for (int lane = 0; lane < LANES; lane++)
+        square[lane] = p->present >> lane & 1 ? load_first(words + lane * pitch, width) : ZERO;
+    transpose_lanes(square);
+    UNROLLED
+    for (int k = 0; k < LANES; k++)
+        if (k < width)
+            values[k] = square[k];
+}
+
+/* As put_word(), it turns -0 into 0. */
+STAGE void scatter_square(const Pack *p, Field field, int first, const real *values,
+                          LaneSet lanes) {
+    scalar *words = ROW_OF(p, scalar, field, 0) + first;
+    ptrdiff_t pitch = p->job->row_words[field];
+    int width = square_width(p, field, first);
+    real square[LANES];
+    UNROLLED
+    for (int k = 0; k < LANES; k++)
+        square[k] = k < width ? values[k] + 0 : ZERO;
+    transpose_lanes(square);
+    UNROLLED
+    for (int lane = 0; lane < LANES; lane++)
+        if (lanes >> lane & 1)
+            store_first(words + lane * pitch, width, square[lane]);
+}
+
 FN void gather_field(const Pack *p, Field field, real *values) {
-    int width = p->job->row_words[field];
-    const scalar *rows = (const scalar *)p->job->fields[field] + (ptrdiff_t)p->first_world * width;
-    TEAM_FOR(i, width) {
-        values[i] = ZERO;
-    }
-    FOR_LANES(lane, p->present) {
-        TEAM_FOR(i, width) {
-            LANE(values[i], lane) = rows[(ptrdiff_t)lane * width + i];
-        }
+    TEAM_FOR(square, count_squares(p, field)) {
+        int first = square * LANES;
+        gather_square(p, field, first, values + first);
     }
 }
 
-/* As put_word(), in the order that suits whole rows. */
 FN void scatter_field(const Pack *p, Field field, const real *values, LaneSet lanes) {
-    int width = p->job->row_words[field];
-    scalar *rows = (scalar *)p->job->fields[field] + (ptrdiff_t)p->first_world * width;
-    FOR_LANES(lane, lanes) {
-        TEAM_FOR(i, width) {
-            rows[(ptrdiff_t)lane * width + i] = LANE(values[i], lane) + 0;
-        }
+    TEAM_FOR(square, count_squares(p, field)) {
+        int first = square * LANES;
+        scatter_square(p, field, first, values + first, lanes);
     }
 }
 
 /* A low word belongs to the position that it was stored with, not to one that the user wrote. */
 FN void gather_low_words(const Pack *p) {
-    TEAM_FOR(i, p->plan->count.qpos) {
-        mask moved = less(ZERO, rabs(field_word(p, FIELD_position_seen, i) - p->qpos[i]));
-        p->position_low[i] = sel(moved, ZERO, field_word(p, FIELD_position_low, i));
+    TEAM_FOR(square, count_squares(p, FIELD_qpos)) {
+        int first = square * LANES;
+        real seen[LANES], *low = p->position_low + first;
+        gather_square(p, FIELD_position_seen, first, seen);
+        gather_square(p, FIELD_position_low, first, low);
+        for (int k = 0; k < square_width(p, FIELD_qpos, first); k++)
+            low[k] = sel(less(ZERO, rabs(seen[k] - p->qpos[first + k])), ZERO, low[k]);
     }
 }
 

@@ -37,6 +37,20 @@ FN LaneSet lanes_of(mask m) {
     return (LaneSet)m;
 }
 
+FN real load_first(const scalar *words, int count) {
+    (void)count;
+    return *words;
+}
+
+FN void store_first(scalar *words, int count, real value) {
+    (void)count;
+    *words = value;
+}
+
+FN void transpose_lanes(const real square[LANES]) {
+    (void)square;
+}
+
 FN real root(real x) {
     return BY_PRECISION(sqrtf, sqrt)(x);
 }

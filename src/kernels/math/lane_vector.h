@@ -1,6 +1,8 @@
 /* Several worlds to a `real`. This is the only file with intrinsics. Included by lane.h. */
 #pragma once
 
+#include <string.h>
+
 #define LANES (STX_VECTOR_BYTES / BY_PRECISION(4, 8))
 typedef scalar real __attribute__((vector_size(STX_VECTOR_BYTES)));
 
@@ -54,6 +56,14 @@ FN void store_if(real *place, mask m, real value) {
 FN LaneSet lanes_of(mask m) {
     return m;
 }
+
+FN real load_first(const scalar *words, int count) {
+    return X86(maskz_loadu)((mask)((1U << count) - 1), words);
+}
+
+FN void store_first(scalar *words, int count, real value) {
+    X86(mask_storeu)(words, (mask)((1U << count) - 1), value);
+}
 #else
 /* In words of 32 bits whatever the precision: SSE2 cannot compare wider ones, and gcc 12 crashes
  * where it would have to. */
@@ -89,7 +99,54 @@ FN LaneSet lanes_of(mask m) {
     return set;
 #endif
 }
+
+FN real load_first(const scalar *words, int count) {
+    real value = {0};
+    if (count == LANES)
+        memcpy(&value, words, sizeof value);
+    for (int lane = 0; lane < count % LANES; lane++)
+        value[lane] = words[lane];
+    return value;
+}
+
+FN void store_first(scalar *words, int count, real value) {
+    if (count == LANES)
+        memcpy(words, &value, sizeof value);
+    for (int lane = 0; lane < count % LANES; lane++)
+        words[lane] = value[lane];
+}
 #endif
+
+/* The lanes of a and b in turn, from lane `first` on. */
+FN real interleave(real a, real b, int first) {
+    real_bits order = {0};
+    UNROLLED
+    for (int lane = 0; lane < LANES; lane++)
+        order[lane] = first + lane / 2 + lane % 2 * LANES;
+#ifdef __clang__ /* it lacks gcc's builtin, but sees the shuffle in this loop */
+    real both = {0};
+    UNROLLED
+    for (int lane = 0; lane < LANES; lane++)
+        both[lane] = (order[lane] < LANES ? a : b)[order[lane] % LANES];
+    return both;
+#else
+    return __builtin_shuffle(a, b, order);
+#endif
+}
+
+/* Swaps lane j of real i with lane i of real j. Each perfect shuffle turns their index by a bit. */
+FN void transpose_lanes(real square[LANES]) {
+    UNROLLED
+    for (int turned = 1; turned < LANES; turned *= 2) {
+        real before[LANES];
+        UNROLLED
+        for (int i = 0; i < LANES; i++)
+            before[i] = square[i];
+        UNROLLED
+        for (int i = 0; i < LANES; i++)
+            square[i] = interleave(before[i / 2], before[(i + LANES) / 2], i % 2 * LANES / 2);
+    }
+}
 
 FN mask except(mask a, mask b) {
     return a & ~b;
