@@ -132,3 +132,31 @@ Test(physics_contact, margins_add_and_hold_geoms_apart) {
         stx_batch_free(batch);
     }
 }
+
+/* Most such pairs are culled by the line between their centres, which is exact tip to tip, loose
+ * for the others, and no line at all for the last. */
+Test(physics_contact, capsules_meet_within_the_skin_wherever_their_centres_are) {
+    const struct {
+        const char *place;
+        int contacts;
+    } cases[] = {{"pos='0 0 .442'", 1},
+                 {"pos='0 0 .444'", 0},
+                 {"pos='.242 0 .19' zaxis='1 0 0'", 1},
+                 {"pos='.244 0 .19' zaxis='1 0 0'", 0},
+                 {"pos='.19 .042 .19' zaxis='1 0 0'", 1},
+                 {"zaxis='1 0 0'", 1}};
+    FOR_SETUPS(setup) {
+        for (int i = 0; i < COUNT(cases); i++) {
+            stx_batch *batch = open_world(
+                load_text("<option gravity='0 0 0'/><default><geom type='capsule' size='.02 .2'/>"
+                          "</default><worldbody><body><freejoint/><geom/></body>"
+                          "<body %s><freejoint/><geom/></body></worldbody>",
+                          cases[i].place),
+                setup);
+            step(batch, 1);
+            cr_expect_eq(get(batch, "ncon", 0), cases[i].contacts, "%s with %s", setup_name(),
+                         cases[i].place);
+            stx_batch_free(batch);
+        }
+    }
+}

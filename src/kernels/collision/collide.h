@@ -109,11 +109,14 @@ FN Shape load_round(const Pack *p, int index) {
 FN mask rounds_are_due(const Pack *p, PairEntry entry, const Encounter *e, const PairGroup *group) {
     Shape a = load_round(p, entry.pair->geom), b = load_round(p, entry.pair->other.geom);
     b.center = add(b.center, e->shift);
+    real radii = a.size.x + b.size.x + PARAM(p, PairParams, entry.params, margin);
+    mask near = e->near & axes_may_be_within(&a, &b, radii + e->reach);
+    if (!any_lane(near))
+        return near;
     AxisPair at = nearest_on_axes(&a, a.size.y, &b, b.size.y);
     vec3 points[2] = {along_axis(&a, at.a), along_axis(&b, at.b)};
     vec3 apart = sub(points[0], points[1]);
-    real radii = a.size.x + b.size.x + PARAM(p, PairParams, entry.params, margin);
-    mask near = e->near & less(dot(apart, apart), square(radii + e->reach));
+    near &= less(dot(apart, apart), square(radii + e->reach));
     if (!any_lane(near))
         return near;
     points[1] = sub(points[1], e->shift);

@@ -29,6 +29,15 @@ FN mask are_aligned(const Shape *a, const Shape *b) {
     return less(splat(K(0.995)), rabs(dot(a->axes.z, b->axes.z)));
 }
 
+/* False only if the axes lie further apart than `distance` along the line between the centres. */
+FN mask axes_may_be_within(const Shape *a, const Shape *b, real distance) {
+    vec3 apart = sub(a->center, b->center);
+    real squared = dot(apart, apart);
+    real clear = mad(-a->size.y, rabs(dot(apart, a->axes.z)), squared);
+    clear = mad(-b->size.y, rabs(dot(apart, b->axes.z)), clear);
+    return at_most(clear * rabs(clear), square(distance) * squared);
+}
+
 /* The part of the first one's axis that the second lies beside. */
 FN Interval common_stretch(const Shape *a, const Shape *b) {
     real middle = dot(sub(b->center, a->center), a->axes.z);
