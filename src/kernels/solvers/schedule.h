@@ -15,10 +15,11 @@ FN int next_check(const Method *method, int after, int cap) {
     return method->tolerance > 0 && next < cap ? next : cap;
 }
 
-/* After the first, one follows every other test, unless it would be too late to pay. Else 0. */
+/* The second follows the first test with slack, and then one follows every other test, unless it
+ * would be too late to pay. Else 0. */
 FN int next_revision(const Method *method, int after, int cap) {
     int next = after < AUTO_FIRST_REVISION    ? AUTO_FIRST_REVISION
-               : after == AUTO_FIRST_REVISION ? AUTO_FIRST_SLACK + AUTO_PERIOD + 1
+               : after == AUTO_FIRST_REVISION ? AUTO_FIRST_SLACK + 1
                                               : after + 2 * AUTO_PERIOD;
     return method->revises_penalty && next + AUTO_PERIOD <= cap ? next : 0;
 }
