@@ -24,7 +24,7 @@ list(FILTER program_sources EXCLUDE REGEX "/main.c$")
 add_library(stiction_commands OBJECT
   ${program_sources} ${file_helpers} src/host/support/known.c)
 target_link_libraries(stiction_commands PUBLIC
-  stiction_io stiction_flags PkgConfig::HDF5 PkgConfig::CJSON m)
+  stiction_io stiction_flags PkgConfig::HDF5 PkgConfig::CJSON OpenMP::OpenMP_C m)
 target_compile_definitions(stiction_commands PRIVATE STX_INSTALLED_SCENES="${installed_scenes}")
 
 add_executable(stiction_program src/host/cli/main.c)

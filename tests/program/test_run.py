@@ -82,6 +82,13 @@ def test_equal_runs_give_equal_files(program):
     assert files[0] == files[1]
 
 
+def test_threads_that_openmp_withholds_leave_no_world_behind(program, monkeypatch):
+    words = "quadruped", "--worlds=100", "--steps=5", "--ctrl-noise=1"
+    alone = program.run(*words, "--threads=1")["qpos"]
+    monkeypatch.setenv("OMP_THREAD_LIMIT", "2")
+    assert np.array_equal(program.run(*words, "--threads=5")["qpos"], alone)
+
+
 @pytest.mark.parametrize(
     ("words", "status", "message"),
     [

@@ -7,18 +7,24 @@
 
 enum { BLOCK_NUMBERS = 1 << 21 };
 
+/* With fewer, the batch may use only some of its threads, and OpenMP would restart the others for
+ * each row. */
+enum { LEAST_WORLDS_PER_THREAD = 16 };
+
 static int64_t stored_rows(const Controls *c) {
     return c->input->ctrl ? (int64_t)c->input->ctrl->shape[1] : 0;
 }
 
 void controls_open(Controls *controls, const Arguments *arguments, const stx_model *model,
-                   const InputFile *input, int keyframe) {
+                   const InputFile *input, int keyframe, int64_t threads) {
     Controls *c = controls;
-    *c = (Controls){.arguments = arguments,
-                    .input = input,
-                    .worlds = input->worlds,
-                    .nu = stx_model_size(model, "nu"),
-                    .ranges = model_data(model, "actuator_ctrlrange")};
+    *c =
+        (Controls){.arguments = arguments,
+                   .input = input,
+                   .worlds = input->worlds,
+                   .threads = input->worlds >= LEAST_WORLDS_PER_THREAD * threads ? (int)threads : 1,
+                   .nu = stx_model_size(model, "nu"),
+                   .ranges = model_data(model, "actuator_ctrlrange")};
     if (keyframe != STX_NO_KEYFRAME)
         c->keyed = (const double *)model_data(model, "key_ctrl") + keyframe * c->nu;
     c->rows = !c->nu ? 0 : arguments->ctrl_noise > 0 ? INT64_MAX : stored_rows(c);
@@ -68,6 +74,15 @@ static const double *base_row(const Controls *c, int64_t world, int64_t row) {
                c->nu;
 }
 
+static void fill_row(const Controls *c, int64_t world, int64_t row) {
+    const double *base = base_row(c, world, row);
+    double *ctrl = c->row + world * c->nu;
+    for (int64_t i = 0; i < c->nu; i++)
+        ctrl[i] = base ? base[i] : 0;
+    if (c->arguments->ctrl_noise > 0)
+        add_noise(c, world, row, ctrl);
+}
+
 Exit controls_apply(Controls *controls, int64_t row, stx_batch *batch) {
     Controls *c = controls;
     if (row < stored_rows(c) && row >= c->block_first + c->block_rows) {
@@ -75,14 +90,9 @@ Exit controls_apply(Controls *controls, int64_t row, stx_batch *batch) {
         c->block_rows = stored_rows(c) - row < c->block_room ? stored_rows(c) - row : c->block_room;
         CHECK(input_read(c->input, c->input->ctrl, row, c->block_rows, c->block));
     }
-    for (int64_t world = 0; world < c->worlds; world++) {
-        const double *base = base_row(c, world, row);
-        double *ctrl = c->row + world * c->nu;
-        for (int64_t i = 0; i < c->nu; i++)
-            ctrl[i] = base ? base[i] : 0;
-        if (c->arguments->ctrl_noise > 0)
-            add_noise(c, world, row, ctrl);
-    }
+#pragma omp parallel for schedule(static) num_threads(c->threads) default(none) shared(c, row)
+    for (int64_t world = 0; world < c->worlds; world++)
+        fill_row(c, world, row);
     CHECK_STX(
         stx_batch_write(batch, "ctrl", STX_FLOAT64, c->row, (size_t)(c->worlds * c->nu), &error));
     return EXIT_DONE;

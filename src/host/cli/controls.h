@@ -7,6 +7,7 @@ typedef struct Controls {
     const Arguments *arguments;
     const InputFile *input;
     int64_t worlds, nu;
+    int threads;
     int64_t first_step; /* so that a run that is resumed draws its job's noise */
     int64_t rows;       /* after these they stay as they are */
     const double *keyed, *ranges;
@@ -16,7 +17,7 @@ typedef struct Controls {
 } Controls;
 
 void controls_open(Controls *controls, const Arguments *arguments, const stx_model *model,
-                   const InputFile *input, int keyframe);
+                   const InputFile *input, int keyframe, int64_t threads);
 
 /* Rows must be asked for in order. */
 Exit controls_apply(Controls *controls, int64_t row, stx_batch *batch);

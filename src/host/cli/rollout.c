@@ -68,7 +68,7 @@ Exit rollout_open(Rollout *rollout, const Arguments *arguments, const stx_model 
     if (!arguments->resume && (*r->input.vary || keyframe != STX_NO_KEYFRAME))
         CHECK_STX(stx_batch_reset(r->batch, NULL, keyframe, &error));
     CHECK(input_apply(&r->input, r->batch));
-    controls_open(&r->controls, arguments, model, &r->input, keyframe);
+    controls_open(&r->controls, arguments, model, &r->input, keyframe, r->chosen.threads);
     find_start_time(r);
     return EXIT_DONE;
 }

@@ -1,6 +1,7 @@
 #include "host/runtime/cpu_backend.h"
 
 #include <omp.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -13,6 +14,13 @@ enum { PAGE_BYTES = 4096, LEAST_HUGE_BYTES = 1 << 23 };
 /* With fewer, a thread of a large world's team would mostly wait at barriers. */
 enum { LINKS_PER_THREAD = 32 };
 
+/* The packs that a thread starts on, a cache line away from the next thread's. */
+typedef struct Portion {
+    atomic_int next;
+    int end;
+    char gap[120];
+} Portion;
+
 typedef struct CpuBackend {
     Backend base;
     const CpuKernels *kernels;
@@ -20,6 +28,7 @@ typedef struct CpuBackend {
     int threads, team_size; /* the second is 1, unless all threads take one world after another */
     char *packs;            /* one for each team */
     size_t pack_bytes;
+    Portion portions[]; /* one for each thread */
 } CpuBackend;
 
 /* A large world sweeps through more memory than the cache of small pages' addresses covers. */
@@ -107,8 +116,28 @@ static void run_pack(const CpuBackend *cpu, const Job *job, int team, Member mem
     leave_float_mode(callers);
 }
 
+static void divide_packs(CpuBackend *cpu, int64_t packs) {
+    for (int thread = 0; thread < cpu->threads; thread++) {
+        cpu->portions[thread].next = (int)(packs * thread / cpu->threads);
+        cpu->portions[thread].end = (int)(packs * (thread + 1) / cpu->threads);
+    }
+}
+
+/* A thread has the same worlds in each call, which its cache still holds, and shares no cache line
+ * of their arrays with another. Only then does it help the others with theirs. */
+static void run_portions(CpuBackend *cpu, const Job *job, int thread) {
+    for (int turn = 0; turn < cpu->threads; turn++) {
+        Portion *portion = &cpu->portions[(thread + turn) % cpu->threads];
+        while (portion->next < portion->end) {
+            int pack = portion->next++;
+            if (pack < portion->end)
+                run_pack(cpu, job, thread, (Member){0, 1}, pack);
+        }
+    }
+}
+
 static stx_status run(Backend *backend, const Job *given, Demand *demand, stx_error *error) {
-    const CpuBackend *cpu = (CpuBackend *)backend;
+    CpuBackend *cpu = (CpuBackend *)backend;
     Job job = *given;
     int packs = count_packs(cpu, &job);
     *demand = (Demand){0};
@@ -121,10 +150,9 @@ static stx_status run(Backend *backend, const Job *given, Demand *demand, stx_er
         for (int pack = 0; pack < packs; pack++)
             run_pack(cpu, &job, 0, (Member){omp_get_thread_num(), omp_get_num_threads()}, pack);
     } else {
-#pragma omp parallel for schedule(dynamic) num_threads(cpu->threads) default(none)                 \
-    shared(cpu, job, packs)
-        for (int pack = 0; pack < packs; pack++)
-            run_pack(cpu, &job, omp_get_thread_num(), (Member){0, 1}, pack);
+        divide_packs(cpu, packs);
+#pragma omp parallel num_threads(cpu->threads) default(none) shared(cpu, job)
+        run_portions(cpu, &job, omp_get_thread_num());
     }
     return demand->out_of_memory ? fail_memory(error) : STX_OK;
 }
@@ -138,7 +166,7 @@ stx_status cpu_backend_open(const CpuKernels *kernels, bool single, int threads,
                             stx_error *error) {
     static const BackendOps OPS = {allocate,      release, copy, queue_rows,
                                    wait_for_work, reserve, run,  close_backend};
-    CpuBackend *cpu = malloc(sizeof *cpu);
+    CpuBackend *cpu = malloc(sizeof *cpu + (size_t)threads * sizeof(Portion));
     if (!cpu)
         return fail_memory(error);
     *cpu = (CpuBackend){
