@@ -5,11 +5,13 @@
 
 #include "host/cli/scenes.h"
 
-enum { BLOCK_NUMBERS = 1 << 21 };
+enum { BLOCK_NUMBERS = 1 << 21, WIDEST_PACK = 16 };
 
-/* With fewer, the batch may use only some of its threads, and OpenMP would restart the others for
- * each row. */
-enum { LEAST_WORLDS_PER_THREAD = 16 };
+/* Only noise is worth threads, and only if the batch has a pack for each: OpenMP restarts those
+ * that a smaller team left out. */
+static int filling_threads(const Arguments *arguments, int64_t worlds, int64_t threads) {
+    return arguments->ctrl_noise > 0 && worlds >= WIDEST_PACK * threads ? (int)threads : 1;
+}
 
 static int64_t stored_rows(const Controls *c) {
     return c->input->ctrl ? (int64_t)c->input->ctrl->shape[1] : 0;
@@ -18,13 +20,12 @@ static int64_t stored_rows(const Controls *c) {
 void controls_open(Controls *controls, const Arguments *arguments, const stx_model *model,
                    const InputFile *input, int keyframe, int64_t threads) {
     Controls *c = controls;
-    *c =
-        (Controls){.arguments = arguments,
-                   .input = input,
-                   .worlds = input->worlds,
-                   .threads = input->worlds >= LEAST_WORLDS_PER_THREAD * threads ? (int)threads : 1,
-                   .nu = stx_model_size(model, "nu"),
-                   .ranges = model_data(model, "actuator_ctrlrange")};
+    *c = (Controls){.arguments = arguments,
+                    .input = input,
+                    .worlds = input->worlds,
+                    .threads = filling_threads(arguments, input->worlds, threads),
+                    .nu = stx_model_size(model, "nu"),
+                    .ranges = model_data(model, "actuator_ctrlrange")};
     if (keyframe != STX_NO_KEYFRAME)
         c->keyed = (const double *)model_data(model, "key_ctrl") + keyframe * c->nu;
     c->rows = !c->nu ? 0 : arguments->ctrl_noise > 0 ? INT64_MAX : stored_rows(c);

@@ -14,11 +14,11 @@ enum { PAGE_BYTES = 4096, LEAST_HUGE_BYTES = 1 << 23 };
 /* With fewer, a thread of a large world's team would mostly wait at barriers. */
 enum { LINKS_PER_THREAD = 32 };
 
-/* The packs that a thread starts on, a cache line away from the next thread's. */
+/* The packs that a thread starts on, on a cache line of their own. */
 typedef struct Portion {
+    char gap[120];
     atomic_int next;
     int end;
-    char gap[120];
 } Portion;
 
 typedef struct CpuBackend {
@@ -123,8 +123,8 @@ static void divide_packs(CpuBackend *cpu, int64_t packs) {
     }
 }
 
-/* A thread has the same worlds in each call, which its cache still holds, and shares no cache line
- * of their arrays with another. Only then does it help the others with theirs. */
+/* A thread starts on the same worlds in each call, which its cache still holds, and which lie far
+ * from the others' in the batch's arrays. Only then does it help them with theirs. */
 static void run_portions(CpuBackend *cpu, const Job *job, int thread) {
     for (int turn = 0; turn < cpu->threads; turn++) {
         Portion *portion = &cpu->portions[(thread + turn) % cpu->threads];

@@ -134,7 +134,8 @@ FN real interleave(real a, real b, int first) {
 #endif
 }
 
-/* Swaps lane j of real i with lane i of real j. Each perfect shuffle turns their index by a bit. */
+/* Swaps lane j of real i with lane i of real j. Each perfect shuffle rotates the binary digits of a
+ * word's place by one, so after half of them i and j have changed places. */
 FN void transpose_lanes(real square[LANES]) {
     UNROLLED
     for (int turned = 1; turned < LANES; turned *= 2) {

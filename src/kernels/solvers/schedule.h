@@ -15,8 +15,8 @@ FN int next_check(const Method *method, int after, int cap) {
     return method->tolerance > 0 && next < cap ? next : cap;
 }
 
-/* The second follows the first test with slack, and then one follows every other test, unless it
- * would be too late to pay. Else 0. */
+/* The first revision after an iteration, or 0 if it would come too late to pay. From the first test
+ * with slack on, one follows every other test. */
 FN int next_revision(const Method *method, int after, int cap) {
     int next = after < AUTO_FIRST_REVISION    ? AUTO_FIRST_REVISION
                : after == AUTO_FIRST_REVISION ? AUTO_FIRST_SLACK + 1
