@@ -10,8 +10,10 @@ FN int count_squares(const Pack *p, Field field) {
 }
 
 FN int square_width(const Pack *p, Field field, int first) {
+    if (LANES == 1)
+        return 1;
     int left = p->job->row_words[field] - first;
-    return LANES > 1 && left < LANES ? left : LANES;
+    return left < LANES ? left : LANES;
 }
 
 STAGE void gather_square(const Pack *p, Field field, int first, real *values) {
