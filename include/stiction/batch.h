@@ -99,6 +99,14 @@ STX_API stx_status stx_batch_array(stx_batch *batch, const char *name, stx_array
 /* Lists the names of those arrays: NULL past the last. */
 STX_API const char *stx_batch_array_name(const stx_batch *batch, int index);
 
+/* Returns the name of one of the arrays that every batch has, which excludes the parameters, or
+ * NULL past the last. No batch is needed. */
+STX_API const char *stx_array_name(int index);
+
+/* Returns 1 if the array that stx_array_name() lists at `index` is an input, which may be written
+ * between calls. Returns 0 for a result, and for an index that is out of range. */
+STX_API int stx_array_is_input(int index);
+
 /* Copy a whole array to or from host memory, on any backend, converting between the two float
  * types. A write of one world's worth of numbers serves every world. */
 STX_API stx_status stx_batch_read(stx_batch *batch, const char *name, stx_type type, void *values,
