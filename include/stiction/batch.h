@@ -1,53 +1,82 @@
-/* Batches: many worlds of one model, stepped together. */
+/* A batch holds many worlds of one model, and steps them together.
+ *
+ * Several functions take `chosen`, a mask with one byte for each world, on the host or on the
+ * batch's device. They act on the worlds whose byte is nonzero, or on all worlds if it is NULL. */
 #ifndef STICTION_BATCH_H
 #define STICTION_BATCH_H
 
 #include <stiction/model.h>
 
+/* A batch is an opaque handle. */
 typedef struct stx_batch stx_batch;
 
-/* A NULL name or a number of -1 leaves the choice to the model, and then to the library. */
+/* These options are fixed when a batch is created. A name that is NULL or a number that is -1
+ * leaves the choice to the model, and then to the library. */
 typedef struct stx_batch_options {
     size_t size;
+    /* The number of worlds. */
     int64_t worlds;
-    const char *vary; /* parameters that each world has its own of, with commas between */
+    /* The parameters that differ from world to world, separated by commas. */
+    const char *vary;
 
-    /* Where it runs. */
-    const char *backend;   /* "auto", "cuda", "cpu", "reference" */
-    const char *precision; /* of cuda and cpu: "single", "double" */
-    const char *simd;      /* "auto", "avx512", "avx2", "scalar", "sse2", "portable" */
-    int64_t threads;       /* of the CPU */
-    const char *pipeline;  /* of cuda: "device", "host" */
-    int64_t device;        /* of CUDA */
-    void *stream;          /* the cudaStream_t to work on; NULL gives the batch its own */
-    int64_t asynchronous;  /* not 0: calls queue their work on it, and can be captured in a graph */
+    /* The backend: "auto", "cuda", "cpu" or "reference". */
+    const char *backend;
+    /* The precision of the cuda and cpu backends: "single" or "double". */
+    const char *precision;
+    /* The CPU's instruction set: "auto", "avx512", "avx2", "scalar", "sse2" or "portable". */
+    const char *simd;
+    /* The number of CPU threads. */
+    int64_t threads;
+    /* Where the cuda backend builds dynamics and contact lists: "device" or "host". */
+    const char *pipeline;
+    /* The number of the CUDA device. */
+    int64_t device;
+    /* The `cudaStream_t` to work on. With NULL, the batch creates its own. */
+    void *stream;
+    /* If nonzero, calls only queue their work on the stream, and a CUDA graph can capture them. */
+    int64_t asynchronous;
 
-    /* The step. */
-    double timestep;        /* in seconds */
-    const char *integrator; /* "euler", "midpoint" */
-    const char *cone;       /* of friction: "exact", "convex" */
-    const char *recovery;   /* from overlap: by "velocity", or by "position" after the step */
-    const char *solver;     /* "auto", or subadmm, canal, cond, newton, pgs, pgj, apgd or kkt */
-    int64_t iterations;     /* the most that a step may take */
-    double tolerance;       /* the residual at which a world stops (m/s); 0 runs every iteration */
+    /* The time step, in seconds. */
+    double timestep;
+    /* The integrator: "euler" or "midpoint". */
+    const char *integrator;
+    /* The friction model: "exact" for Coulomb's law, or "convex" for its relaxation. */
+    const char *cone;
+    /* How penetration is removed: by "velocity", or by "position" in a second solve. */
+    const char *recovery;
+    /* The solver: "auto", "subadmm", "canal", "cond", "newton", "pgs", "pgj", "apgd" or "kkt". */
+    const char *solver;
+    /* The largest number of iterations in a step. */
+    int64_t iterations;
+    /* The residual at which a world's solve stops, in m/s. With 0, every iteration runs. */
+    double tolerance;
 
-    /* Each of these belongs to one solver. */
-    double relative_tolerance;   /* of auto: this share of the nearby speeds is tolerated too */
-    const char *penalty;         /* of subadmm: "fixed", "adaptive" */
-    const char *complementarity; /* of newton: "fischer-burmeister", "minimum-map" */
-    const char *relinearize;     /* of newton: "equalities", "contacts" (as well), "none" */
-    const char *step_rule;       /* of cond: "chebyshev", "frobenius", "barzilai-borwein" */
-    double softness;             /* of cond: contacts give by this many m/s for each newton */
+    /* The fraction of the speeds near a constraint that "auto" adds to the tolerance. */
+    double relative_tolerance;
+    /* The penalty of "subadmm": "fixed" or "adaptive". */
+    const char *penalty;
+    /* The complementarity function of "newton": "fischer-burmeister" or "minimum-map". */
+    const char *complementarity;
+    /* The rows that "newton" evaluates again at each iterate: "equalities", "contacts" (which
+     * includes the equalities) or "none". */
+    const char *relinearize;
+    /* The step size of "cond": "chebyshev", "frobenius" or "barzilai-borwein". */
+    const char *step_rule;
+    /* The compliance of contacts under "cond", in m/s for each newton. */
+    double softness;
 
-    /* What it reports, and keeps room for. */
-    int64_t exact_residual;   /* not 0: report the exact residual, at several times the cost */
-    int64_t listed_contacts;  /* the length of the contact_ arrays */
-    int64_t contact_capacity; /* to start with; only an asynchronous batch cannot outgrow it */
+    /* If nonzero, `residual` is exact and not an estimate. That costs several times as much. */
+    int64_t exact_residual;
+    /* The number of contacts of each world that the `contact_` arrays hold. */
+    int64_t listed_contacts;
+    /* The initial room for contacts. A batch grows beyond it unless it is asynchronous. */
+    int64_t contact_capacity;
 } stx_batch_options;
 
-/* Lists the names that `vary` takes, such as "body_mass": NULL past the last. */
+/* Returns one of the names that `vary` accepts, such as "body_mass", or NULL past the last. */
 STX_API const char *stx_parameter_name(int index);
 
+/* Returns options for one world, with every choice left open. */
 static inline stx_batch_options stx_batch_defaults(void) {
     /* clang-format off */
     stx_batch_options options = {sizeof(stx_batch_options), 1, NULL,
@@ -59,137 +88,189 @@ static inline stx_batch_options stx_batch_defaults(void) {
     return options;
 }
 
-/* Every world starts at the model's qpos0. `options` may be NULL. */
+/* Creates a batch in which every world starts at the model's `qpos0`. `options` may be NULL. */
 STX_API stx_status stx_batch_create(const stx_model *model, const stx_batch_options *options,
                                     stx_batch **batch, stx_error *error);
 
-/* NULL is allowed. */
+/* Frees a batch, which may be NULL. */
 STX_API void stx_batch_free(stx_batch *batch);
 
-/* Fills `options`, which starts from its defaults, with what the batch chose for each. */
+/* Fills `options` with the values that the batch uses. Initialise it with stx_batch_defaults(). */
 STX_API stx_status stx_batch_chosen_options(const stx_batch *batch, stx_batch_options *options,
                                             stx_error *error);
 
-/* It lives at least as long as the batch. */
+/* Returns the batch's model, which lives at least as long as the batch. */
 STX_API const stx_model *stx_batch_model(const stx_batch *batch);
 
-/* The name of the processor or GPU that it runs on. */
+/* Returns the name of the processor or GPU on which the batch runs. */
 STX_API const char *stx_batch_device_name(const stx_batch *batch);
 
-/* An array whose first index is the world, at a fixed address on the batch's device:
+/* Looks up one of the arrays below, or a parameter that was named in `vary`. The array has a
+ * fixed address on the batch's device. Its first index is the world, and the table gives the
+ * shape for one world, where n is `listed_contacts`.
  *
- *   inputs, which may be written between calls
- *     "time", "qpos", "qvel", "act", "ctrl", "mocap_pos", "mocap_quat", and the varied parameters
- *     "qfrc_applied"*, "xfrc_applied"* (force, then torque, at each body's centre of mass)
- *   results of the last step
- *     "status" (a stx_world_status), "residual", "iterations"
- *     "missed_steps": how many since the world's reset have ended short of the tolerance
- *   of the state that the last step started from, or of the present one after forward or reset
- *     "sensordata", "ncon"
- *     "contact_geom"*, "contact_dist"*, "contact_pos"*, "contact_normal"*, and "contact_force"* and
- *     "contact_torque"* on the second geom
- *   of the present state after forward or reset; velocities are angular, then linear
- *     "xpos"*, "xquat"*, "xvel"* of bodies, and "site_"* and "geom_"* with "xpos", "xmat", "xvel"
- *     "node_pos"* of the nodes of soft bodies
+ * An array of the kind "input" may be written between calls, and the others are read-only. The
+ * kind "step" describes the last step. The kind "sensor" describes the state from which the last
+ * step started, or the present state after a forward or a reset. The kind "pose" describes the
+ * state at the last forward or reset. A lazy array costs nothing until it is first looked up.
+ * Vectors are in the world frame, and the velocity of a frame is angular, then linear.
  *
- * All are in the world's axes. Those with a star cost nothing until they are first asked for. */
+ * | Array | Shape | Kind | Meaning |
+ * |---|---|---|---|
+ * | `time` | [] | input | The simulated time, in seconds. |
+ * | `qpos` | [nq] | input | The generalised positions. |
+ * | `qvel` | [nv] | input | The generalised velocities. |
+ * | `act` | [na] | input | The activations of the actuators. |
+ * | `ctrl` | [nu] | input | The controls. |
+ * | `mocap_pos` | [nmocap, 3] | input | The positions of the mocap bodies. |
+ * | `mocap_quat` | [nmocap, 4] | input | The orientations of the mocap bodies. |
+ * | `qfrc_applied` | [nv] | input, lazy | The applied forces in joint space. |
+ * | `xfrc_applied` | [nbody, 6] | input, lazy | A force, then a torque, at each centre of mass. |
+ * | `status` | [] | step | The stx_world_status, which is 0 for a healthy world. |
+ * | `residual` | [] | step | The solver's residual, in m/s. |
+ * | `iterations` | [] | step | The number of iterations that the solver took. |
+ * | `missed_steps` | [] | step | The number of steps since the reset that missed the tolerance. |
+ * | `ncon` | [] | sensor | The number of contacts, which may exceed n. |
+ * | `sensordata` | [nsensordata] | sensor | The readings of the sensors. |
+ * | `xpos` | [nbody, 3] | pose, lazy | The positions of the bodies. |
+ * | `xquat` | [nbody, 4] | pose, lazy | The orientations of the bodies. |
+ * | `xvel` | [nbody, 6] | pose, lazy | The velocities of the bodies. |
+ * | `site_xpos` | [nsite, 3] | pose, lazy | The positions of the sites. |
+ * | `site_xmat` | [nsite, 9] | pose, lazy | The rotation matrices of the sites. |
+ * | `site_xvel` | [nsite, 6] | pose, lazy | The velocities of the sites. |
+ * | `geom_xpos` | [ngeom, 3] | pose, lazy | The positions of the geoms. |
+ * | `geom_xmat` | [ngeom, 9] | pose, lazy | The rotation matrices of the geoms. |
+ * | `geom_xvel` | [ngeom, 6] | pose, lazy | The velocities of the geoms. |
+ * | `node_pos` | [nodes, 3] | pose, lazy | The positions of the nodes of soft bodies and cables. |
+ * | `contact_geom` | [n, 2] | sensor, lazy | The two geoms of each contact. |
+ * | `contact_dist` | [n] | sensor, lazy | The separation, which is negative in penetration. |
+ * | `contact_pos` | [n, 3] | sensor, lazy | The contact point. |
+ * | `contact_normal` | [n, 3] | sensor, lazy | The contact normal. |
+ * | `contact_force` | [n, 3] | sensor, lazy | The force on the second geom, in newtons. |
+ * | `contact_torque` | [n, 3] | sensor, lazy | The torque on the second geom. |
+ */
 STX_API stx_status stx_batch_array(stx_batch *batch, const char *name, stx_array *array,
                                    stx_error *error);
 
-/* Lists the names of those arrays: NULL past the last. */
+/* Returns the name of one of this batch's arrays or varied parameters, or NULL past the last. */
 STX_API const char *stx_batch_array_name(const stx_batch *batch, int index);
 
 /* Returns the name of one of the arrays that every batch has, which excludes the parameters, or
  * NULL past the last. No batch is needed. */
 STX_API const char *stx_array_name(int index);
 
-/* Returns 1 if the array that stx_array_name() lists at `index` is an input, which may be written
- * between calls. Returns 0 for a result, and for an index that is out of range. */
+/* Returns 1 if the array that stx_array_name() lists at `index` is an input, which may be
+ * written between calls. Returns 0 for a result, and for an index that is out of range. */
 STX_API int stx_array_is_input(int index);
 
-/* Copy a whole array to or from host memory, on any backend, converting between the two float
- * types. A write of one world's worth of numbers serves every world. */
+/* Copies a whole array of `count` numbers to host memory, on any backend. It converts between
+ * the two floating-point types. */
 STX_API stx_status stx_batch_read(stx_batch *batch, const char *name, stx_type type, void *values,
                                   size_t count, stx_error *error);
+
+/* Copies a whole array from host memory, as stx_batch_read() copies to it. If `count` is the
+ * size of one world's row, every world gets that row. */
 STX_API stx_status stx_batch_write(stx_batch *batch, const char *name, stx_type type,
                                    const void *values, size_t count, stx_error *error);
 
-/* Advances every healthy world, with `ctrl` held. A world that fails is flagged in `status`, which
- * is no error. Except on the reference backend nothing is allocated, unless a world has more
- * contacts than there was room for: the batch then grows, and no contact is lost. */
+/* Advances every healthy world by `steps` steps, with constant controls. A world that fails is
+ * flagged in `status`, and the call still succeeds.
+ *
+ * Except on the reference backend, the call allocates only if a world has more contacts than
+ * there is room for. The batch then grows, and no contact is lost. */
 STX_API stx_status stx_batch_step(stx_batch *batch, int steps, stx_error *error);
 
-/* Every call returns when its work is done, unless the batch is asynchronous. Then step, reset,
- * forward, update_parameters, raycast, jacobian and rollout only queue theirs, if no operand is in
- * host memory. Such a batch cannot grow: a world that runs out of room for contacts is flagged. */
+/* Waits for the work that an asynchronous batch has queued.
+ *
+ * In such a batch, step, reset, forward, update_parameters, raycast, jacobian and rollout only
+ * queue their work, provided that no operand is in host memory. The batch cannot grow, so a
+ * world that runs out of room for contacts is flagged. In any other batch, every call returns
+ * when its work is done. */
 STX_API stx_status stx_batch_synchronize(stx_batch *batch, stx_error *error);
 
-/* `chosen` is a mask with one byte for each world, on the host or on the batch's device. NULL means
- * all of them. */
-
+/* This keyframe number stands for the model's `qpos0`. */
 enum { STX_NO_KEYFRAME = -1 };
 
-/* Puts worlds at a keyframe or at qpos0, heals them, clears their applied forces and warm start,
- * and goes forward. They keep their parameters. */
+/* Puts the chosen worlds at a keyframe or at `qpos0`. It makes them healthy, clears their
+ * applied forces and warm start, and then does what stx_batch_forward() does. Their parameters
+ * stay. */
 STX_API stx_status stx_batch_reset(stx_batch *batch, const uint8_t *chosen, int keyframe,
                                    stx_error *error);
 
+/* A start gives each world its own position or velocity at a reset. */
 typedef struct stx_start {
     size_t size;
+    /* The keyframe that supplies whatever is not given, or STX_NO_KEYFRAME. */
     int64_t keyframe;
-    const void *qpos, *qvel; /* [worlds, nq] and [worlds, nv]; NULL leaves the keyframe's */
-    int64_t type;            /* their stx_type, which is the batch's */
-    int64_t device;          /* where both are: STX_HOST, or the batch's */
+    /* The positions [worlds, nq] and the velocities [worlds, nv]. Either may be NULL. */
+    const void *qpos, *qvel;
+    /* The stx_type of both arrays, which must be the batch's. */
+    int64_t type;
+    /* The device that holds both arrays: STX_HOST, or the batch's. */
+    int64_t device;
 } stx_start;
 
+/* Returns a start at `qpos0`. */
 static inline stx_start stx_start_defaults(void) {
     stx_start start = {sizeof(stx_start), STX_NO_KEYFRAME, NULL, NULL, STX_FLOAT32, STX_HOST};
     return start;
 }
 
-/* The same, to each world's own position or velocity. */
+/* Resets the chosen worlds as stx_batch_reset() does, to the positions and velocities in
+ * `start`. */
 STX_API stx_status stx_batch_reset_to(stx_batch *batch, const uint8_t *chosen,
                                       const stx_start *start, stx_error *error);
 
-/* Brings poses, sensors and contact lists up to date. It leaves the warm start alone. */
+/* Updates the poses, sensors and contact lists of the chosen worlds. It keeps the warm start. */
 STX_API stx_status stx_batch_forward(stx_batch *batch, const uint8_t *chosen, stx_error *error);
 
-/* Takes in what was written to the varied parameters. A world with a bad one is flagged. */
+/* Applies the values that were written to the varied parameters. A world with an invalid value
+ * is flagged. */
 STX_API stx_status stx_batch_update_parameters(stx_batch *batch, const uint8_t *chosen,
                                                stx_error *error);
 
-/* A state is a row of doubles in host memory with all that a world's next step depends on but its
- * parameters: inputs, status and warm start. It suits any batch of the same model, on any backend.
- * This is the least width that stx_batch_get_state() takes; it grows when the batch does. */
+/* Returns the smallest `width` that stx_batch_get_state() accepts. It grows when the batch does.
+ *
+ * A state is a row of doubles in host memory that holds a world's inputs, status and warm start.
+ * With the parameters, it determines the next step. It fits any batch of the same model, on any
+ * backend. */
 STX_API size_t stx_batch_state_size(const stx_batch *batch);
 
-/* Fills [worlds, width]. */
+/* Writes the state of every world to `states`, which has the shape [worlds, width]. */
 STX_API stx_status stx_batch_get_state(stx_batch *batch, double *states, size_t width,
                                        stx_error *error);
 
-/* From [rows, width], where one row serves every chosen world. It does not go forward. */
+/* Restores the chosen worlds from `states`, which has the shape [rows, width]. If `rows` is 1,
+ * every chosen world gets that row. Poses and sensors are not updated. */
 STX_API stx_status stx_batch_set_state(stx_batch *batch, const uint8_t *chosen,
                                        const double *states, size_t rows, size_t width,
                                        stx_error *error);
 
-/* Both of those, from a batch with as many worlds or with one. */
+/* Copies the states from another batch, which has either as many worlds or one. */
 STX_API stx_status stx_batch_copy_state(stx_batch *to, stx_batch *from, stx_error *error);
 
-/* Over every step since the batch was created. */
+/* The statistics cover every step since the batch was created. */
 typedef struct stx_statistics {
     size_t size;
-    int64_t world_steps;       /* taken by healthy worlds */
-    int64_t unconverged_steps; /* of those, the ones that missed the tolerance */
-    int64_t failed_worlds;     /* now */
-    int64_t bytes;             /* that its arrays and working memory take now, on host and device */
+    /* The number of steps that healthy worlds took, summed over the worlds. */
+    int64_t world_steps;
+    /* The number of those steps that missed the tolerance. */
+    int64_t unconverged_steps;
+    /* The number of worlds that are flagged now. */
+    int64_t failed_worlds;
+    /* The present size of the arrays and the working memory, on the host and the device. */
+    int64_t bytes;
+    /* The mean number of iterations in a step, and the mean and the largest residual in m/s. */
     double iterations_mean, residual_mean, residual_max;
 } stx_statistics;
 
+/* Returns empty statistics, for stx_batch_statistics() to fill. */
 static inline stx_statistics stx_statistics_defaults(void) {
     stx_statistics statistics = {sizeof(stx_statistics), 0, 0, 0, 0, 0, 0, 0};
     return statistics;
 }
 
+/* Fills `statistics` with the batch's totals. */
 STX_API stx_status stx_batch_statistics(stx_batch *batch, stx_statistics *statistics,
                                         stx_error *error);
 

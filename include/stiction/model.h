@@ -1,109 +1,151 @@
-/* Models: what is simulated. Names, order and layouts are MuJoCo's. */
+/* A model describes what is simulated. Its names, numbering and array layouts are MuJoCo's. */
 #ifndef STICTION_MODEL_H
 #define STICTION_MODEL_H
 
 #include <stiction/base.h>
 
+/* A model is an opaque handle. It never changes once it is loaded. */
 typedef struct stx_model stx_model;
 
-/* A file in memory. It stands in for any path that is its name, or ends with "/" and its name. */
+/* A file in memory stands in for any path that equals its name, or ends with "/" and its name. */
 typedef struct stx_file {
+    /* The name of the file. */
     const char *name;
+    /* The contents of the file. */
     const void *bytes;
+    /* The length of the contents, in bytes. */
     size_t size;
 } stx_file;
 
-/* Structs that start with `size` grow in later versions. Start each from its defaults function. */
+/* These options control how a model is read. Those from `floating_base` on apply only to URDF. */
 typedef struct stx_load_options {
     size_t size;
-    int64_t skip_unsupported; /* leave out, with a warning, what would otherwise be refused */
-    const stx_file *files;    /* sought before the disk, for the model itself too */
+    /* If nonzero, unsupported features are left out with a warning instead of being refused. */
+    int64_t skip_unsupported;
+    /* Files in memory, which are searched before the disk. The model itself may be one of them. */
+    const stx_file *files;
+    /* The length of `files`. */
     int64_t file_count;
-    /* The rest are for URDF alone. */
-    int64_t floating_base;    /* put the root link on a free joint */
-    int64_t floor;            /* add the plane z = 0, and start the robot above it */
-    const char *actuators;    /* on each joint that mimics none: "none", "motor", "position" */
-    double kp, kv;            /* of those servos; a kv of -1 damps each critically */
-    const char *package_path; /* folders to seek packages in, with colons between them */
+    /* If nonzero, the root link gets a free joint. */
+    int64_t floating_base;
+    /* If nonzero, the plane z = 0 is added, and the robot starts above it. */
+    int64_t floor;
+    /* The actuator of each joint that mimics no other: "none", "motor" or "position". */
+    const char *actuators;
+    /* The gains of the position servos. A `kv` of -1 gives each servo critical damping. */
+    double kp, kv;
+    /* The folders to search for packages, separated by colons. */
+    const char *package_path;
 } stx_load_options;
 
+/* Returns the default options, in which `kp` is 100 and `kv` is -1. */
 static inline stx_load_options stx_load_defaults(void) {
     stx_load_options options = {sizeof(stx_load_options), 0, NULL, 0, 0, 0, NULL, 100, -1, NULL};
     return options;
 }
 
-/* Reads an MJCF or URDF file. `options` may be NULL. */
+/* Reads a model from an MJCF or URDF file. `options` may be NULL. */
 STX_API stx_status stx_model_load(const char *path, const stx_load_options *options,
                                   stx_model **model, stx_error *error);
 
-/* The same from text. Includes and assets are relative to the working directory. */
+/* Reads a model from text. The paths of includes and assets are relative to the working
+ * directory. */
 STX_API stx_status stx_model_from_string(const char *text, const stx_load_options *options,
                                          stx_model **model, stx_error *error);
 
-/* Batches keep their model alive, so it may be freed before them. NULL is allowed. */
+/* Frees a model, which may be NULL. Batches keep their model alive, so it may be freed before
+ * them. */
 STX_API void stx_model_free(stx_model *model);
 
-/* "nq", "nv", "na", "nu", "nbody", "nmocap", "njnt", "ngeom", "nsite", "npair", "ntendon", "neq",
- * "nsensor", "nsensordata" or "nkey"; -1 for any other name. */
+/* Returns the size named "nq", "nv", "na", "nu", "nbody", "nmocap", "njnt", "ngeom", "nsite",
+ * "npair", "ntendon", "neq", "nsensor", "nsensordata" or "nkey". Returns -1 for any other name. */
 STX_API int stx_model_size(const stx_model *model, const char *name);
 
-/* A read-only array, such as "qpos0" or "body_mass". Those of meshes describe their hulls. */
+/* Looks up a read-only array, such as "qpos0" or "body_mass". The arrays of meshes describe
+ * their convex hulls. */
 STX_API stx_status stx_model_array(const stx_model *model, const char *name, stx_array *array,
                                    stx_error *error);
 
-/* Lists the names of those arrays: NULL past the last. */
+/* Returns the name of the model's array at `index`, or NULL past the last. */
 STX_API const char *stx_model_array_name(const stx_model *model, int index);
 
-/* Lists the paths of the files that loading read: NULL past the last. */
+/* Returns the path of one of the files that loading read, or NULL past the last. */
 STX_API const char *stx_model_file(const stx_model *model, int index);
 
-/* Of its structure, masses and places. Files keep it, to tell whether they are of this model. */
+/* Returns a hash of the model's structure, body masses, and frames of bodies and joints.
+ * Trajectories and snapshots store it to identify their model. */
 STX_API uint64_t stx_model_hash(const stx_model *model);
 
+/* A model has these kinds of named object, each of which is numbered from 0. */
 typedef enum stx_object {
+    /* A rigid body. Body 0 is the world body. */
     STX_BODY = 0,
+    /* A joint. */
     STX_JOINT = 1,
+    /* A shape on a body. */
     STX_GEOM = 2,
+    /* An actuator. */
     STX_ACTUATOR = 3,
+    /* A stored state. */
     STX_KEYFRAME = 4,
+    /* A frame on a body. */
     STX_SITE = 5,
+    /* A tendon. */
     STX_TENDON = 6,
+    /* A sensor. */
     STX_SENSOR = 7,
+    /* An equality constraint. */
     STX_EQUALITY = 8,
+    /* An explicit contact pair. */
     STX_PAIR = 9
 } stx_object;
 
-/* "" for an object without a name, and NULL past the last. Body 0 is the world. */
+/* Returns the name of an object, which is "" if it has none. Returns NULL past the last object. */
 STX_API const char *stx_model_name(const stx_model *model, stx_object kind, int index);
 
+/* Finds the index of the object with this kind and name. */
 STX_API stx_status stx_model_find(const stx_model *model, stx_object kind, const char *name,
                                   int *index, stx_error *error);
 
+/* Loading leaves two kinds of note on a model. */
 typedef enum stx_note {
-    STX_NOTE_WARNING = 0, /* something in the file was left out, replaced or repaired */
-    STX_NOTE_IGNORED =
-        1 /* a setting for another engine or a controller, which has no effect here */
+    /* Something in the file was left out, replaced or repaired. */
+    STX_NOTE_WARNING = 0,
+    /* A setting is meant for another engine or for a controller, and has no effect here. */
+    STX_NOTE_IGNORED = 1
 } stx_note;
 
-/* What loading found, as "file:line: text": NULL past the last of its kind. */
+/* Returns a note in the form "file:line: text", or NULL past the last note of its kind. */
 STX_API const char *stx_model_note(const stx_model *model, stx_note kind, int index);
 
-/* One state. NULL stands for the model's default: qpos0, at rest, with zero controls. */
+/* A model can be evaluated at this state. An array that is NULL takes the model's default:
+ * `qpos0`, at rest, with zero controls. */
 typedef struct stx_model_state {
     size_t size;
+    /* The positions [nq], the velocities [nv] and the controls [nu]. */
     const double *qpos, *qvel, *ctrl;
+    /* The activations [na], and the poses of the mocap bodies [nmocap, 3] and [nmocap, 4]. */
     const double *act, *mocap_pos, *mocap_quat;
 } stx_model_state;
 
+/* Returns the model's default state. */
 static inline stx_model_state stx_model_state_defaults(void) {
     stx_model_state state = {sizeof(stx_model_state), NULL, NULL, NULL, NULL, NULL, NULL};
     return state;
 }
 
-/* Computes a quantity at a state, in double precision, into `count` numbers:
+/* Computes a quantity at one state, in double precision. `values` has room for `count` numbers.
  *
- *   "xpos" [nbody, 3], "xquat" [nbody, 4], "mass_matrix" [nv, nv],
- *   "bias_force", "passive_force", "actuator_force", "qacc_unconstrained" [nv] */
+ * | Quantity | Shape | Meaning |
+ * |---|---|---|
+ * | `xpos` | [nbody, 3] | The position of each body. |
+ * | `xquat` | [nbody, 4] | The orientation of each body. |
+ * | `mass_matrix` | [nv, nv] | The joint-space inertia. |
+ * | `bias_force` | [nv] | The Coriolis, centrifugal and gravitational forces. |
+ * | `passive_force` | [nv] | The passive forces, such as those of springs and dampers. |
+ * | `actuator_force` | [nv] | The forces of the actuators, in joint space. |
+ * | `qacc_unconstrained` | [nv] | The acceleration without constraints. |
+ */
 STX_API stx_status stx_model_evaluate(const stx_model *model, const stx_model_state *state,
                                       const char *quantity, double *values, size_t count,
                                       stx_error *error);

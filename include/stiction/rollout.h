@@ -1,34 +1,48 @@
-/* Many steps in one call, with controls read from an array and results written to others. */
+/* A rollout takes many steps in one call. It reads the controls from one array, and records the
+ * results in others. */
 #ifndef STICTION_ROLLOUT_H
 #define STICTION_ROLLOUT_H
 
 #include <stiction/batch.h>
 
-/* One of a batch's arrays over time, as [worlds, frames, ...] in that array's own type. It may be
- * on the host or on the batch's device. */
+/* A track holds one of a batch's arrays over time, with the shape [worlds, frames, ...] and that
+ * array's type. */
 typedef struct stx_track {
+    /* The name of the batch's array. */
     const char *name;
+    /* The elements, on the host or on the batch's device. */
     void *data;
+    /* The size of `data`, in bytes. */
     size_t bytes;
 } stx_track;
 
+/* A rollout is a sequence of frames, each of which sets inputs, takes steps and records outputs. */
 typedef struct stx_rollout {
     size_t size;
+    /* The number of frames in each track. */
     int64_t frames;
-    int64_t hold;            /* the steps of a frame */
-    const stx_track *inputs; /* such as "ctrl", written to the batch before each frame's steps */
+    /* The number of steps in a frame. */
+    int64_t hold;
+    /* The tracks, such as "ctrl", that are written to the batch before the steps of each frame. */
+    const stx_track *inputs;
+    /* The length of `inputs`. */
     int64_t input_count;
-    const stx_track *outputs; /* read after them; poses are brought up to date first */
+    /* The tracks that are recorded after the steps of each frame. Poses are updated first. */
+    const stx_track *outputs;
+    /* The length of `outputs`. */
     int64_t output_count;
-    int64_t first, end; /* the frames that this call plays; an end of -1 is the last */
+    /* This call plays the frames from `first` up to `end`. An `end` of -1 plays to the last. */
+    int64_t first, end;
 } stx_rollout;
 
+/* Returns an empty rollout with one step to a frame. */
 static inline stx_rollout stx_rollout_defaults(void) {
     stx_rollout rollout = {sizeof(stx_rollout), 0, 1, NULL, 0, NULL, 0, 0, -1};
     return rollout;
 }
 
-/* Goes on from where the batch is, and gives the bits of stx_batch_step(). */
+/* Plays a rollout from the batch's present state. The results are bit for bit those of
+ * stx_batch_step(). */
 STX_API stx_status stx_batch_rollout(stx_batch *batch, const stx_rollout *rollout,
                                      stx_error *error);
 

@@ -1,17 +1,17 @@
-/* Batches as HDF5 files. These two are in a library of their own, stiction_io, and like HDF5 itself
- * are for one thread at a time. */
+/* A snapshot is a batch in an HDF5 file. These functions are in the library `stiction_io`. Like
+ * HDF5 itself, they may be called by one thread at a time. */
 #ifndef STICTION_SNAPSHOT_H
 #define STICTION_SNAPSHOT_H
 
 #include <stiction/batch.h>
 
-/* Saves the states, the varied parameters, and the options that shape a step. An earlier file is
- * replaced only by a whole one. */
+/* Saves the states, the varied parameters, and the options that affect a step. An existing file
+ * is replaced only once the new one is complete. */
 STX_API stx_status stx_batch_save(stx_batch *batch, const char *path, stx_error *error);
 
-/* Makes a batch that goes on where the saved one was, bit for bit. The file decides `vary`, and
- * whatever else `options` leaves open. It decides `worlds` too, unless it has one, which then
- * serves them all. */
+/* Creates a batch that continues from a snapshot, bit for bit. The file sets `vary`, and any
+ * option that `options` leaves open. It also sets `worlds`, unless it holds a single world,
+ * which is then copied to all of them. */
 STX_API stx_status stx_batch_load(const stx_model *model, const char *path,
                                   const stx_batch_options *options, stx_batch **batch,
                                   stx_error *error);

@@ -1,7 +1,10 @@
-/* Stiction: batches of robots with exact friction. This header includes all the others.
+/* Stiction simulates batches of robots with exact friction. This header includes all the others.
  *
- * The library never exits, prints or keeps global state. A model is immutable and may be shared by
- * any number of threads; a batch belongs to one thread at a time. */
+ * The library never exits, prints or keeps global state. A model is immutable, and any number of
+ * threads may share it. A batch may be used by one thread at a time.
+ *
+ * A struct whose first member is `size` may grow in later releases. Always initialise it with
+ * its defaults function, which sets `size`. */
 #ifndef STICTION_STICTION_H
 #define STICTION_STICTION_H
 
