@@ -51,7 +51,7 @@ def test_the_dynamics_of_a_state(program, seed):
 
 
 @pytest.mark.parametrize("seed", range(40, 50))
-def test_a_flight_of_small_steps(program, seed):
+def test_an_unconstrained_trajectory_of_small_steps(program, seed):
     text = (
         Mechanism(seed)
         .xml()

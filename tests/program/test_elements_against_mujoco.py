@@ -1,4 +1,4 @@
-"""Assets, copies, tendons, actuators and sensors against MuJoCo's, where it is installed."""
+"""Assets, replicas, tendons, actuators and sensors against MuJoCo's, where it is installed."""
 
 import struct
 import zlib
@@ -114,7 +114,7 @@ def assert_same_sensors(model, data, found, bound):
         assert_close(ours, theirs, bound, f"sensor {i}, {mujoco.mjtSensor(model.sensor_type[i])}")
 
 
-def test_every_sensor_of_motion_and_every_pose(program):
+def test_every_kinematic_sensor_and_every_pose(program):
     at_sites = ["accelerometer", "velocimeter", "gyro", "force", "torque", "magnetometer"]
     sensors = [f'<{tag} site="{site}"/>' for tag in at_sites for site in ("tip", "lump", "back")]
     frames = [
@@ -161,7 +161,7 @@ def test_every_sensor_of_motion_and_every_pose(program):
         assert_close(out[name][0, 0, 3], velocity, 1e-12, name)
 
 
-def test_sensors_of_load_once_both_engines_have_settled(program):
+def test_force_sensors_once_both_engines_are_at_rest(program):
     sides = [
         'geom1="floor"',
         'geom2="floor"',

@@ -20,7 +20,7 @@ MODEL = """<?xml version="1.0" encoding="utf-8"?>
         "<!-- run with --steps 5 -->\n" + MODEL,
     ],
 )
-def test_every_way_of_saving_gives_the_same_model(program, content):
+def test_every_encoding_gives_the_same_model(program, content):
     info = program.json("info", program.write("modèle 1/Scene.XML", content))
     assert (info["bodies"], info["total_mass"]) == (["épaule"], 2)
 
@@ -61,7 +61,7 @@ def test_includes_are_found_beside_the_main_file_or_their_own(program):
     ],
     ids=lambda value: value if len(value) < 25 and isinstance(value, str) else "",
 )
-def test_a_wrong_file_is_named(program, content, message):
+def test_an_invalid_file_is_reported_by_name(program, content, message):
     program.write("wrong.xml", content)
     complaint = program.call("info", "wrong.xml", status=1).stderr
     assert complaint.startswith("wrong.xml:")

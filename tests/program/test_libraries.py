@@ -1,4 +1,4 @@
-"""What the shared libraries beside the program show to the linker."""
+"""The sonames and exported symbols of the shared libraries."""
 
 import re
 import subprocess
@@ -16,7 +16,7 @@ def test_the_soname_has_the_major_version(program, name):
     assert f"soname: [{name}.1]" in readelf("--dynamic", program.path.parent / name)
 
 
-def test_they_export_the_public_functions_and_nothing_else(program, project):
+def test_the_libraries_export_the_public_functions_and_nothing_else(program, project):
     headers = "".join(path.read_text() for path in project.glob("include/stiction/*.h"))
     exported = set()
     paths = [program.path.parent / f"libstiction{part}.so" for part in ("", "_io", "_cuda")]

@@ -9,7 +9,7 @@ OUTLINE = [(2, 0), (2, 1), (1, 1), (1, 2), (0, 2), (0, 0)]
 POINTS = np.array([(x, y, z) for z in (0, 1) for x, y in OUTLINE], float)
 SIDES = [[k, (k + 1) % 6, (k + 1) % 6 + 6, k + 6] for k in range(6)]
 FACES = [[5, 4, 3, 2, 1, 0], [6, 7, 8, 9, 10, 11], *SIDES]
-# From the corner at the origin, which sees all others.
+# The fans of the two caps start at the origin, which sees every other corner.
 FANS = [[5, 4, 3, 2, 1, 0], [11, 6, 7, 8, 9, 10], *SIDES]
 TRIANGLES = [[fan[0], *fan[k : k + 2]] for fan in FANS for k in range(1, len(fan) - 1)]
 
@@ -81,14 +81,14 @@ def info(program, name, content, status=0):
 
 
 @pytest.mark.parametrize("name", FILES)
-def test_each_has_the_prisms_mass_and_inertia(program, name):
+def test_each_format_gives_the_prisms_mass_and_inertia(program, name):
     matrix = np.zeros((6, 6))
     matrix[np.tril_indices(6)] = info(program, name, FILES[name])["mass_matrix"]
     np.testing.assert_allclose(np.diag(matrix), [3, 3, 3, 4, 4, 6], rtol=1e-6)
     assert matrix[5, :2] == pytest.approx([-2.5, 2.5])
 
 
-def test_vertices_alone_stand_for_their_hull(program):
+def test_a_mesh_without_faces_is_its_convex_hull(program):
     points = "".join(f"v {words(point)}\n" for point in POINTS)
     assert info(program, "points.obj", points)["total_mass"] == pytest.approx(3.5)
 
@@ -108,5 +108,5 @@ def test_vertices_alone_stand_for_their_hull(program):
     ],
     ids=range(9),
 )
-def test_a_damaged_one_is_refused(program, name, content, message):
+def test_a_damaged_mesh_is_refused(program, name, content, message):
     assert message in info(program, name, content, status=1)

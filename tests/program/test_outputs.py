@@ -29,7 +29,7 @@ def assert_readable(path):
 
 
 def interrupt(program, number, *words):
-    """Once a block has been written, and before the next is due."""
+    """Sends the signal after a block of frames has been written, and before the next is due."""
     partial = program.folder / "out.h5.partial"
     words = ["env", "--default-signal=HUP", program.path, *ENDLESS, "--out=out.h5", *words]
     with subprocess.Popen(words, cwd=program.folder, stderr=subprocess.DEVNULL) as process:
@@ -41,7 +41,7 @@ def interrupt(program, number, *words):
 
 
 def has_frames(process, path):
-    """It leaves the process stopped if so."""
+    """Returns whether the file holds whole frames, and leaves the process stopped if it does."""
     process.send_signal(signal.SIGSTOP)
     time.sleep(0.02)
     try:

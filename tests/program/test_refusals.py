@@ -1,4 +1,4 @@
-"""Limits, typos and stand-ins for files: each refusal says where and why."""
+"""Limits, typos and placeholder files: each refusal says where and why."""
 
 import re
 
@@ -43,7 +43,7 @@ NAMED = {"deep": "nested"}
 
 @pytest.mark.long
 @pytest.mark.parametrize("which", BEYOND)
-def test_a_model_beyond_a_limit_is_told_which(program, which):
+def test_a_model_beyond_a_limit_is_refused_with_that_limit(program, which):
     program.write("part.xml", "<mujoco/>")
     complaint = program.call("info", program.write("big.xml", BEYOND[which]).name, status=1).stderr
     assert complaint.startswith("big.xml:")
@@ -52,7 +52,7 @@ def test_a_model_beyond_a_limit_is_told_which(program, which):
 
 
 @pytest.mark.long
-def test_so_are_a_file_and_a_batch(program):
+def test_a_file_or_a_batch_beyond_a_limit_is_refused_with_that_limit(program):
     with program.write("big.xml", "<mujoco>").open("ab") as file:
         file.truncate(300 << 20)
     assert "limit of 256 MiB" in program.call("info", "big.xml", status=1).stderr
@@ -80,7 +80,7 @@ def test_a_large_world_has_its_dynamics_listed_without_the_matrix(program):
         ),
     ],
 )
-def test_a_typo_in_a_model_is_placed_and_the_near_name_given(program, content, meant):
+def test_a_typo_in_a_model_gets_its_line_and_a_suggestion(program, content, meant):
     complaint = program.call("info", program.write("a.xml", content).name, status=1).stderr
     assert complaint.startswith("a.xml:2: ")
     assert f"did you mean '{meant}'?" in complaint
@@ -97,13 +97,13 @@ def test_a_typo_in_a_model_is_placed_and_the_near_name_given(program, content, m
         (["run", "arch", "--input=in.h5"], "qvel"),
     ],
 )
-def test_so_is_one_in_a_command(program, words, meant):
+def test_a_typo_in_a_command_gets_a_suggestion(program, words, meant):
     program.write_arrays("in.h5", qvell=[[0.0]])
     status = 1 if meant in ("quadruped", "qvel") else 2
     assert f"did you mean '{meant}'?" in program.call(*words, status=status).stderr
 
 
-def test_in_urdf_one_draws_a_warning(program):
+def test_a_typo_in_urdf_gets_a_warning(program):
     wrong = URDF.replace("</joint>", '<origin xzy="1 0 0"/><limt/></joint><lnik/><transmission/>')
     warnings = program.call("info", program.write("a.urdf", wrong)).stderr
     assert re.findall(r"did you mean '(\w+)'", warnings) == ["xyz", "limit", "link"]
@@ -128,7 +128,7 @@ def test_a_git_lfs_pointer_is_named(program, name):
     assert f"{name}: this is a Git LFS pointer" in complaint
 
 
-def test_a_name_stays_text_in_json(program):
+def test_a_name_is_escaped_in_json(program):
     written = "&lt;script&gt;&quot;}], \\u0041 %s %n&#10;\u2028"
     program.write("a.xml", scene(BALL.replace("<body>", f'<body name="{written}">')))
     assert program.json("info", "a.xml")["bodies"] == ['<script>"}], \\u0041 %s %n\n\u2028']

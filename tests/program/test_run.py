@@ -56,7 +56,7 @@ def test_controls_are_held_and_the_last_row_stays(program, slider):
     np.testing.assert_allclose(forces, [[1, 1] + [4] * 598, [-1, -1] + [0] * 598], atol=1e-9)
 
 
-def test_noise_covers_its_share_and_shards_repeat_the_job(program, slider):
+def test_noise_covers_its_fraction_of_the_range_and_shards_agree(program, slider):
     noisy = ("--ctrl-noise=0.5", "--seed=3", "--steps=200", "--record=ctrl", "--keyframe=moving")
     starts = np.arange(9.0)[:, None]
     whole = program.run(slider, *noisy, qpos=starts)
@@ -82,7 +82,7 @@ def test_equal_runs_give_equal_files(program):
     assert files[0] == files[1]
 
 
-def test_threads_that_openmp_withholds_leave_no_world_behind(program, monkeypatch):
+def test_every_world_is_stepped_when_openmp_grants_fewer_threads(program, monkeypatch):
     words = "quadruped", "--worlds=100", "--steps=5", "--ctrl-noise=1"
     alone = program.run(*words, "--threads=1")["qpos"]
     monkeypatch.setenv("OMP_THREAD_LIMIT", "2")

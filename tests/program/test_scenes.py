@@ -30,7 +30,7 @@ def test_the_spheres_settle_and_the_box_bears_their_weight(program, solver):
 
 
 @pytest.mark.parametrize(("scene", "width"), [("quadrupeds", 19), ("table_pile", 7)])
-def test_a_heap_comes_to_rest_without_sinking(program, scene, width):
+def test_a_heap_comes_to_rest_without_penetration(program, scene, width):
     end = ending(program, scene, 1000, "--record=qpos,qvel,contact_dist")
     assert np.median(np.abs(end["qvel"])) < 1e-3
     assert end["contact_dist"].min() > -5e-4
@@ -42,7 +42,7 @@ def test_every_forklift_carries_its_pallet(program):
     start = program.run("forklifts", "--steps=1")["qpos"][0, 0].reshape(64, 20)
     assert trucks[:, 12] == pytest.approx(0.5, abs=0.02)
     assert trucks[:, 15].min() > 0.4
-    lag = 2700 * 0.25**2 / 500  # mass times the wheel's radius squared, over the drive's gain
+    lag = 2700 * 0.25**2 / 500  # This is mass * wheel radius^2 / actuator gain.
     travel = np.linalg.norm(trucks[:, :2] - start[:, :2], axis=1)
     assert travel == pytest.approx(0.5 * (4 - lag), abs=0.05)
     assert np.linalg.norm(trucks[:, 13:15] - trucks[:, :2], axis=1) == pytest.approx(1, abs=0.1)
@@ -80,9 +80,11 @@ def with_bystanders(program, bodies, count=65):
     )
 
 
-def test_a_falling_column_of_grains_stops_without_overlap(program):
-    grain = '<body pos="0 0 .1"><freejoint/><geom size=".002"/></body>'
-    scene = with_bystanders(program, f'<replicate count="7" offset="0 0 .0046">{grain}</replicate>')
+def test_a_falling_column_of_particles_stops_without_penetration(program):
+    particle = '<body pos="0 0 .1"><freejoint/><geom size=".002"/></body>'
+    scene = with_bystanders(
+        program, f'<replicate count="7" offset="0 0 .0046">{particle}</replicate>'
+    )
     assert program.run(scene, "--steps=100", "--record=contact_dist")["contact_dist"].min() > -1e-4
 
 

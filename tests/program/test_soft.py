@@ -1,4 +1,4 @@
-"""Soft bodies and cables: their laws, their files, and their scenes."""
+"""Soft bodies and cables: their constitutive laws, their files, and their scenes."""
 
 import struct
 
@@ -38,7 +38,7 @@ def energy(displacements, custom):
 @pytest.mark.parametrize("solver", ["cond", "newton"])
 @pytest.mark.parametrize("custom", ["", NEO_HOOKEAN])
 @pytest.mark.parametrize("lift", [0.03, -0.15])
-def test_forces_are_the_energys_slope_even_inside_out(program, solver, custom, lift):
+def test_forces_are_the_energy_gradient_even_for_inverted_elements(program, solver, custom, lift):
     path = scene(program, tetrahedron(), f'<option gravity="0 0 0"/><custom>{custom}</custom>')
     moved = np.random.default_rng(0).uniform(-0.02, 0.02, (4, 3))
     moved[3, 2] += lift
@@ -90,7 +90,7 @@ def gmsh(version, binary):
 
 @pytest.mark.parametrize("binary", [False, True])
 @pytest.mark.parametrize("version", ["2.2", "4.1"])
-def test_gmsh_files_whole_and_cut_short(program, version, binary):
+def test_gmsh_files_whole_and_truncated(program, version, binary):
     path, content = scene(program, flex('type="gmsh" file="a.msh"')), gmsh(version, binary)
     program.write("a.msh", content)
     nodes = program.run(path, "--steps=1", "--record=node_pos")["node_pos"][0, 0]
@@ -180,7 +180,7 @@ def test_pressure_curls_the_fingers_inwards(program):
 
 @pytest.mark.long
 @pytest.mark.parametrize(("young", "spin"), [(1e6, 10), (1e9, 0)])
-def test_a_thrown_body_keeps_both_momenta_and_gains_no_energy(program, young, spin):
+def test_a_thrown_body_conserves_both_momenta_and_gains_no_energy(program, young, spin):
     block = flex('type="grid" count="3 3 3"', f'<elasticity young="{young}" poisson=".3"/>')
     path = scene(program, block.replace('radius="0"', 'mass=".064"'), '<option timestep=".01"/>')
     rows, columns = np.tril_indices(81)
@@ -210,7 +210,7 @@ def test_a_flat_cable_sags_as_a_beam_of_its_section(program):
     words = "--steps=200", "--every=200", "--dt=0.01", "--record=node_pos", "--precision=double"
     sag = -program.run(path, *words)["node_pos"][0, -1, -1, 2]
     load, rigidity = 1000 * 9.81 * 0.02 * 0.004, 1e9 * 0.02 * 0.004**3 / 12
-    free, at = 0.2 - 0.0025, 0.2 - 0.005  # from the middle of the first segment, which is held
+    free, at = 0.2 - 0.0025, 0.2 - 0.005  # Both start at the middle of the fixed segment.
     exact = load * at**2 * (6 * free**2 - 4 * free * at + at**2) / (24 * rigidity)
     assert sag == pytest.approx(exact, rel=0.01)
 

@@ -20,7 +20,7 @@ def matrix_sets(dense, storage):
 
 
 class Contacts:
-    """Bodies on redundant contacts in random directions, with a solution that is planted."""
+    """Bodies on redundant contacts in random directions, built from a known solution."""
 
     def __init__(self, count=12, dimension=3, seed=0, mass=1.0):
         rng = np.random.default_rng(seed)
@@ -102,7 +102,7 @@ def test_each_solver_takes_each_form(program, form, solver):
     assert problem.error(reactions) <= 1.01e-8
 
 
-def test_a_miss_exits_with_3_and_still_writes_its_files(program):
+def test_an_unconverged_solve_exits_with_3_and_still_writes_its_files(program):
     words = ("--solver=pgs", "--iterations=3", "--history=h.csv")
     summary, reactions = solve(program, Contacts().sets("local"), *words, status=3)
     history = np.genfromtxt(program.folder / "h.csv", delimiter=",", names=True)
@@ -169,7 +169,7 @@ def test_a_malformed_file_is_refused_by_its_data_set(program, name, storage, cha
 
 
 @pytest.mark.parametrize(("words", "factor"), [("definite", -1), ("symmetric", np.tri(24))])
-def test_a_mass_matrix_must_be_one(program, words, factor):
+def test_an_invalid_mass_matrix_is_refused(program, words, factor):
     problem = Contacts()
     problem.M = problem.M * factor
     program.write_arrays("p.hdf5", **problem.sets("global"))

@@ -11,21 +11,21 @@ STACK = f"""<mujoco><worldbody><geom type="plane" size="0 0 1"/>
 
 
 def chain(links, last_mass):
-    """Beads on pins, held out level, which fall into a swing."""
+    """Returns a chain of beads, joined by connect equalities, that starts horizontal."""
     beads = "".join(
         f'<body name="b{i}" pos="{0.1 * i + 0.05} 0 0"><freejoint/><geom size=".03" contype="0" '
         f'conaffinity="0" mass="{last_mass if i == links - 1 else 1}"/><site name="s{i}" '
         f'pos=".05 0 0"/></body>'
         for i in range(links)
     )
-    pins = "".join(
+    equalities = "".join(
         f'<connect body1="b{i}" body2="{f"b{i - 1}" if i else "world"}" anchor="-.05 0 0"/>'
         for i in range(links)
     )
-    return f"<mujoco><worldbody>{beads}</worldbody><equality>{pins}</equality></mujoco>"
+    return f"<mujoco><worldbody>{beads}</worldbody><equality>{equalities}</equality></mujoco>"
 
 
-def test_a_world_that_misses_is_named(program):
+def test_a_world_that_does_not_converge_is_reported(program):
     """The second world starts with its heavy cube in the air."""
     stack = program.write("stack.xml", STACK)
     qpos = np.tile([0, 0, 0.05, 1, 0, 0, 0, 0, 0, 0.15, 1, 0, 0, 0], (2, 1))
@@ -47,7 +47,7 @@ def test_a_world_that_misses_is_named(program):
         ["--complementarity=minimum-map", "--relinearize=contacts"],
     ],
 )
-def test_a_snapshot_keeps_the_method(program, words):
+def test_a_snapshot_keeps_the_solver_options(program, words):
     start = ("quadruped", "--keyframe=stand", "--worlds=2")
     whole = program.run(*start, *words, "--steps=20")
     program.run(*start, *words, "--steps=10", "--save=half.h5")
@@ -121,13 +121,13 @@ FLAILING = (
 
 
 @pytest.mark.long
-def test_revised_penalties_get_nearer_the_answer_in_as_many_iterations(program):
+def test_the_penalty_update_is_more_accurate_in_as_many_iterations(program):
     words = *FLAILING, "--iterations=15", "--tolerance=0", "--record=residual"
-    fixed, revised = (
+    fixed, updated = (
         np.median(program.run(*words, f"--solver={solver}")["residual"])
         for solver in ("subadmm", "auto")
     )
-    assert revised < 0.7 * fixed
+    assert updated < 0.7 * fixed
 
 
 @pytest.mark.long
@@ -136,6 +136,6 @@ def test_auto_stops_early_on_a_robot(program):
 
 
 @pytest.mark.long
-def test_the_reference_revises_its_penalties_alike(program):
+def test_the_reference_updates_its_penalties_alike(program):
     summary = program.json("compare", *FLAILING, "--precision=double", "--tolerance=0")
     assert summary["qvel_difference_max"] < 1e-10

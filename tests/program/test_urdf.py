@@ -28,7 +28,7 @@ def obj():
 
 
 def dae():
-    """In centimetres, drawn 30 cm too high and brought down by its node."""
+    """Returns a mesh in centimetres that lies 30 cm too high, which its node corrects."""
     points = " ".join(str(100 * x) for x in (CORNERS + np.array([0, 0, 0.3])).ravel())
     return f"""<?xml version="1.0" encoding="utf-8"?><COLLADA version="1.4.1">
 <asset><unit meter="0.01"/><up_axis>Y_UP</up_axis></asset>
@@ -86,7 +86,7 @@ def test_a_mirrored_brick_starts_above_the_floor_and_rests_on_it(program, name, 
     assert (height[0], height[-1]) == pytest.approx((0.301, 0.3), abs=1e-5)
 
 
-def test_packages_are_sought_in_each_place_and_a_miss_lists_them(program, monkeypatch):
+def test_every_package_path_is_searched_and_a_failure_lists_them(program, monkeypatch):
     mesh = program.write("far/share/arm/b x.stl", binary_stl())
     path = program.write("here/a.urdf", brick("package://arm/b%20x.stl"))
     assert "here/arm/b x.stl" in program.call("info", path, status=1).stderr
@@ -100,7 +100,7 @@ def test_packages_are_sought_in_each_place_and_a_miss_lists_them(program, monkey
             program.call("info", path)
 
 
-def test_misspelt_and_idle_parts_are_told_of(program):
+def test_misspelt_and_unused_elements_get_warnings(program):
     limit = '<limit lower="0" upper="1" velocity="2"/><dynamcs damping="1"/>'
     text = robot(
         link("a"), link("b", inside="<colision/>"), joint("j", "revolute", "a", "b", limit)
@@ -174,7 +174,7 @@ def test_servos_drive_a_mimic_joint_through_a_massless_link(program):
     ],
     ids=lambda value: value if len(value) < 20 else "",
 )
-def test_a_wrong_robot_is_refused(program, content, message):
+def test_an_invalid_robot_is_refused(program, content, message):
     program.write("cut.stl", binary_stl()[:300])
     program.write("half.stl", text_stl()[:500])
     program.write("pointer.stl", "version https://git-lfs.github.com/spec/v1\n")

@@ -1,4 +1,4 @@
-"""Hollow shapes: whole scenes, meshes as files have them, and bad input."""
+"""Non-convex shapes, as signed distance fields: whole scenes, mesh files and bad input."""
 
 import numpy as np
 import pytest
@@ -10,7 +10,7 @@ CUBE = [(x, y, z) for x in (-0.02, 0.02) for y in (-0.02, 0.02) for z in (-0.02,
 
 
 def turned(profile, sides=32):
-    """Triangles [n, 3, 3] that share no points, as in an STL file."""
+    """Returns triangles [n, 3, 3] that share no vertices, as in an STL file."""
     angles = 2 * np.pi * np.arange(sides + 1) / sides
     rings = [[(r * np.cos(a), r * np.sin(a), z) for r, z in [*profile, profile[0]]] for a in angles]
     p = np.array(rings)
@@ -35,7 +35,7 @@ def scene(program, bodies, assets="", custom=""):
     )
 
 
-def carving(kind, data, geom="g"):
+def analytic_sdf(kind, data, geom="g"):
     return f'<numeric name="stiction/{kind}/{geom}" data="{data}"/>'
 
 
@@ -78,7 +78,7 @@ def test_the_bottle_pours_into_the_bowl(program):
 
 @pytest.mark.parametrize("name", ["nut", "dishes"])
 def test_the_reference_agrees(program, name):
-    """Rounding may choose other contacts among equals, so only converged steps are alike."""
+    """Round-off can break ties between contacts differently, so only converged steps agree."""
     summary = program.json(
         "compare", name, "--backend=cpu", "--precision=double", "--solver=canal", "--steps=20"
     )
@@ -96,7 +96,7 @@ def test_the_reference_agrees(program, name):
         'type="sdf" mesh="cube"',
     ],
 )
-def test_nothing_that_is_thrown_into_a_thin_cup_goes_through(program, geom):
+def test_nothing_tunnels_through_a_thin_cup(program, geom):
     random, worlds = np.random.default_rng(0), 16
     model = scene(
         program,
@@ -154,12 +154,12 @@ def test_a_bolt_lies_on_the_flat_of_a_nut(program):
         program,
         f'<geom name="g" type="cylinder" size=".04 .02" euler="90 0 0"/><body pos="0 0 {height}">'
         '<freejoint/><geom name="h" type="cylinder" size=".004 .01" euler="90 0 0"/></body>',
-        custom=carving("nut", ".005 .024 0") + carving("bolt", 0.00125, "h"),
+        custom=analytic_sdf("nut", ".005 .024 0") + analytic_sdf("bolt", 0.00125, "h"),
     )
     assert program.run(model, "--steps=30")["qpos"][0, -1, 2] == pytest.approx(height, abs=2e-5)
 
 
-def test_analytic_shapes_weigh_what_they_hold(program):
+def test_an_analytic_sdf_has_the_mass_of_its_volume(program):
     def mass(size, entry):
         body = f'<body><freejoint/><geom name="g" type="cylinder" size="{size}"/></body>'
         return program.json("info", scene(program, body, custom=entry))["total_mass"] / 1000
@@ -167,16 +167,16 @@ def test_analytic_shapes_weigh_what_they_hold(program):
     along = (np.arange(1000) + 0.5) / 2000
     radii = 0.024 - np.sqrt(3) * PITCH * np.clip(along - 1 / 16, 0, 5 / 16)
     screw = np.pi * np.mean(radii**2) * 0.04
-    assert mass(".024 .02", carving("bolt", PITCH)) == pytest.approx(screw, rel=0.005)
+    assert mass(".024 .02", analytic_sdf("bolt", PITCH)) == pytest.approx(screw, rel=0.005)
     hexagon = 1.5 * np.sqrt(3) * 0.04**2 * 0.04
-    assert mass(".04 .02", carving("nut", ".005 .024 0")) == pytest.approx(
+    assert mass(".04 .02", analytic_sdf("nut", ".005 .024 0")) == pytest.approx(
         hexagon - screw, rel=0.005
     )
     pot = np.pi * (0.1**2 * 0.1 - 0.099**2 * 0.099)
-    assert mass(".1 .05", carving("dish", ".1 .001")) == pytest.approx(pot, rel=0.01)
+    assert mass(".1 .05", analytic_sdf("dish", ".1 .001")) == pytest.approx(pot, rel=0.01)
 
 
-def test_an_open_mesh_is_named(program):
+def test_an_open_mesh_is_reported_by_name(program):
     model = scene(program, '<geom type="sdf" mesh="tube"/>', mesh("tube", turned(TUBE)[1:]))
     assert "scene.xml:1: mesh 'tube' is open" in program.call("info", model, status=1).stderr
 
@@ -184,20 +184,24 @@ def test_an_open_mesh_is_named(program):
 @pytest.mark.parametrize(
     ("kind", "entry", "message"),
     [
-        ("box", carving("bolt", PITCH), "must be a cylinder"),
-        ("cylinder", carving("bolt", 0), "pitch must be above 0"),
-        ("cylinder", carving("bolt", 1e-9), "limit of 1000 turns"),
-        ("cylinder", carving("bolt", PITCH, "h"), "unknown geom 'h'"),
-        ("cylinder", carving("nut", ".005 .04 0"), "within the flats"),
-        ("cylinder", carving("nut", ".005 .02 -.001"), "clearance"),
-        ("cylinder", carving("nut", PITCH), "takes 3"),
-        ("cylinder", carving("dish", ".05 .002"), "base is wider"),
-        ("cylinder", carving("dish", ".01 .03"), "too thick"),
-        ("cylinder", carving("dish", ".02 .002") + carving("bolt", PITCH), "already has a shape"),
+        ("box", analytic_sdf("bolt", PITCH), "must be a cylinder"),
+        ("cylinder", analytic_sdf("bolt", 0), "pitch must be above 0"),
+        ("cylinder", analytic_sdf("bolt", 1e-9), "limit of 1000 turns"),
+        ("cylinder", analytic_sdf("bolt", PITCH, "h"), "unknown geom 'h'"),
+        ("cylinder", analytic_sdf("nut", ".005 .04 0"), "within the flats"),
+        ("cylinder", analytic_sdf("nut", ".005 .02 -.001"), "clearance"),
+        ("cylinder", analytic_sdf("nut", PITCH), "takes 3"),
+        ("cylinder", analytic_sdf("dish", ".05 .002"), "base is wider"),
+        ("cylinder", analytic_sdf("dish", ".01 .03"), "too thick"),
+        (
+            "cylinder",
+            analytic_sdf("dish", ".02 .002") + analytic_sdf("bolt", PITCH),
+            "already has a shape",
+        ),
         ("cylinder", '<numeric name="stiction/dish" data="1 1"/>', "the name of a geom"),
     ],
 )
-def test_a_shape_that_cannot_be_cut_is_explained(program, kind, entry, message):
+def test_an_invalid_analytic_sdf_is_refused_with_the_cause(program, kind, entry, message):
     model = scene(program, f'<geom name="g" type="{kind}" size=".04 .02 .02"/>', custom=entry)
     complaint = program.call("info", model, status=1).stderr
     assert "scene.xml:2: " in complaint
