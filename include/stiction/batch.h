@@ -126,11 +126,11 @@ STX_API const char *stx_batch_device_name(const stx_batch *batch);
  * | `mocap_quat` | [nmocap, 4] | input | The orientations of the mocap bodies. |
  * | `qfrc_applied` | [nv] | input, lazy | The applied forces in joint space. |
  * | `xfrc_applied` | [nbody, 6] | input, lazy | A force, then a torque, at each centre of mass. |
- * | `status` | [] | step | The stx_world_status, which is 0 for a healthy world. |
+ * | `status` | [] | step | The reason why the world is flagged, or 0 if it is healthy. |
  * | `residual` | [] | step | The solver's residual, in m/s. |
  * | `iterations` | [] | step | The number of iterations that the solver took. |
  * | `missed_steps` | [] | step | The number of steps since the reset that missed the tolerance. |
- * | `ncon` | [] | sensor | The number of contacts, which may exceed n. |
+ * | `ncon` | [] | sensor | The number of contacts, including any that are not listed. |
  * | `sensordata` | [nsensordata] | sensor | The readings of the sensors. |
  * | `xpos` | [nbody, 3] | pose, lazy | The positions of the bodies. |
  * | `xquat` | [nbody, 4] | pose, lazy | The orientations of the bodies. |

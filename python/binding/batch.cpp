@@ -7,21 +7,21 @@
 
 namespace {
 
-/* A batch is for one thread at a time, and without the GIL Python's could meet in it. */
+/* Calls release the GIL, so a mutex keeps Python's threads from using a batch at the same time. */
 struct Batch {
     std::unique_ptr<stx_batch, decltype(&stx_batch_free)> handle{nullptr, stx_batch_free};
-    std::mutex turn;
+    std::mutex mutex;
 
     template <typename Function, typename... Arguments>
     void call(Function function, Arguments... arguments) {
         checked([&](stx_error *error) {
-            std::scoped_lock lock(turn);
+            std::scoped_lock lock(mutex);
             return function(handle.get(), arguments..., error);
         });
     }
 };
 
-/* Visits Python's name for each option, and its member. */
+/* Calls `visit` with the Python name and the struct member of each option. */
 template <typename Visit> void each_option(stx_batch_options &options, Visit visit) {
     visit("backend", options.backend);
     visit("pipeline", options.pipeline);
@@ -50,7 +50,7 @@ template <typename Visit> void each_option(stx_batch_options &options, Visit vis
     visit("contact_capacity", options.contact_capacity);
 }
 
-/* From a snapshot, if there is a path. */
+/* Creates a batch, or loads one if `snapshot` holds a path. */
 void open_batch(Batch *self, const Model &model, const nb::dict &given, Address stream,
                 const std::optional<nb::bytes> &snapshot) {
     stx_batch_options options = stx_batch_defaults();
@@ -61,7 +61,7 @@ void open_batch(Batch *self, const Model &model, const nb::dict &given, Address 
     checked([&](stx_error *error) {
         if (!path)
             return stx_batch_create(model.handle.get(), &options, &opened, error);
-        std::scoped_lock lock(hdf5_turn);
+        std::scoped_lock lock(hdf5_mutex);
         return stx_batch_load(model.handle.get(), path, &options, &opened, error);
     });
     (new (self) Batch)->handle.reset(opened);
@@ -82,7 +82,7 @@ nb::dict chosen_options(Batch &self) {
     return chosen;
 }
 
-/* The view, and what a view on a device does not tell. */
+/* Returns a view with its address, shape and type, which a view on a device does not expose. */
 nb::tuple array(nb::pointer_and_handle<Batch> self, const char *name) {
     stx_array found;
     self.p->call(stx_batch_array, name, &found);
@@ -95,7 +95,7 @@ const uint8_t *mask(Address address) {
     return pointer<uint8_t>(address);
 }
 
-/* Where a call's arrays are: their stx_type and their device. */
+/* A Place holds the stx_type and the device of a call's arrays. */
 using Place = std::tuple<int64_t, int64_t>;
 
 void reset(Batch &self, Address chosen, int64_t keyframe, Address qpos, Address qvel, Place place) {
@@ -139,7 +139,7 @@ void inverse_contact(Batch &self, Address chosen, Address next_qvel, Place place
     self.call(stx_batch_inverse_contact, mask(chosen), &query);
 }
 
-/* `arrays` are the targets and the five results. */
+/* `arrays` holds the addresses of the targets and of the five results. */
 void constrained_dynamics(Batch &self, Address chosen,
                           const std::vector<std::tuple<int64_t, int64_t, int64_t>> &held,
                           const std::vector<Address> &arrays, Place place, const nb::dict &given) {
@@ -207,7 +207,7 @@ void rollout(Batch &self, const Tracks &inputs, const Tracks &outputs, int64_t f
 void save(Batch &self, const nb::bytes &path) {
     self.call(
         [](stx_batch *batch, const char *name, stx_error *error) {
-            std::scoped_lock lock(hdf5_turn);
+            std::scoped_lock lock(hdf5_mutex);
             return stx_batch_save(batch, name, error);
         },
         path.c_str());

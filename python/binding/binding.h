@@ -1,5 +1,5 @@
-/* The C API, as the private module stiction._core. It checks no array: the package does that, and
- * hands over addresses. */
+/* The private module stiction._core wraps the C API. It takes arrays as addresses, which the Python
+ * package has already validated. */
 #pragma once
 
 #include <nanobind/nanobind.h>
@@ -22,25 +22,25 @@ void bind_model(nb::module_ &module);
 void bind_batch(nb::module_ &module);
 void bind_solve(nb::module_ &module);
 
-/* HDF5 is for one thread at a time, and without the GIL Python's could meet in it. */
-inline std::mutex hdf5_turn;
+/* HDF5 is not thread-safe, and calls release the GIL, so this mutex guards every use of HDF5. */
+inline std::mutex hdf5_mutex;
 
-/* Copies its arrays by name, and frees it. */
+/* Copies a problem's arrays into a dictionary, and frees the problem. */
 nb::dict unpack_problem(stx_problem *problem);
 
 [[noreturn]] void raise_error(const stx_error &error);
 
-/* Files may hold names that are not UTF-8. */
+/* Decodes a string as Python decodes paths, which need not be UTF-8. NULL becomes None. */
 nb::object text(const char *bytes);
 
-/* A NumPy array on the host, and an object with DLPack on a device. */
+/* Returns a NumPy array for host memory, or an object with DLPack for device memory. */
 nb::object view(const stx_array &array, nb::handle owner);
 
 template <typename T = void> T *pointer(Address address) {
     return reinterpret_cast<T *>(address); // NOLINT(performance-no-int-to-ptr)
 }
 
-/* Makes a call that takes an error, without the GIL. */
+/* Runs `call` without the GIL, and raises the error that it reports. */
 template <typename Call> void checked(Call call) {
     stx_error error;
     stx_status status = STX_OK;
@@ -52,7 +52,7 @@ template <typename Call> void checked(Call call) {
         raise_error(error);
 }
 
-/* For functions that give NULL past the last name. */
+/* Collects the names from a function that takes an index and returns NULL past the last. */
 template <typename Name> nb::list list_names(Name name) {
     nb::list names;
     for (int index = 0; name(index); index++)
@@ -60,7 +60,7 @@ template <typename Name> nb::list list_names(Name name) {
     return names;
 }
 
-/* Leaves the member alone if the option is absent or None. Texts live as long as `options`. */
+/* Copies an option to `member`, unless it is absent or None. Strings live as long as `options`. */
 template <typename T> void take(const nb::dict &options, const char *name, T &member) {
     if (!options.contains(name) || options[name].is_none())
         return;

@@ -2,7 +2,7 @@
 
 #include "binding.h"
 
-/* `source` is the text itself, or a path as the file system has it. */
+/* `source` is the model's text, or a path in the file system's encoding. */
 static Model load(const nb::bytes &source, bool is_text, const nb::dict &given,
                   const nb::dict &files) {
     std::vector<stx_file> listed;
@@ -20,10 +20,11 @@ static Model load(const nb::bytes &source, bool is_text, const nb::dict &given,
     take(given, "kp", options.kp);
     take(given, "kv", options.kv);
     take(given, "package_path", options.package_path);
-    const char *words = source.c_str();
+    const char *path_or_text = source.c_str();
     stx_model *loaded = nullptr;
     checked([&](stx_error *error) {
-        return (is_text ? stx_model_from_string : stx_model_load)(words, &options, &loaded, error);
+        return (is_text ? stx_model_from_string : stx_model_load)(path_or_text, &options, &loaded,
+                                                                  error);
     });
     Model model;
     model.handle.reset(loaded);

@@ -38,8 +38,17 @@ static nb::tuple describe_device(int index) {
                           device.memory);
 }
 
+/* Maps the name of each of a batch's arrays to whether that array is an input. */
+static nb::dict batch_arrays() {
+    nb::dict arrays;
+    for (int index = 0; stx_array_name(index); index++)
+        arrays[stx_array_name(index)] = stx_array_is_input(index) != 0;
+    return arrays;
+}
+
 NB_MODULE(_core, module) {
     module.def("version", stx_version);
+    module.def("batch_arrays", batch_arrays);
     module.def("parameter_names", [] { return list_names(stx_parameter_name); });
     module.def("describe_device", describe_device);
     module.def("cuda_device_count", [] {

@@ -8,7 +8,7 @@
 
 namespace {
 
-/* A NumPy array that owns a copy. */
+/* Returns a NumPy array that owns a copy of the values. */
 template <typename T> nb::object copy_of(const T *values, int64_t count) {
     auto copy = std::make_unique<std::vector<T>>(static_cast<size_t>(count) + 1);
     std::copy_n(values, count, copy->begin());
@@ -18,7 +18,7 @@ template <typename T> nb::object copy_of(const T *values, int64_t count) {
     return nb::ndarray<nb::numpy, T>(data, {static_cast<size_t>(count)}, owner).cast();
 }
 
-/* Of compressed rows. */
+/* Returns the parts of a SparseMatrix. The matrix must be in compressed rows. */
 nb::tuple copy_of(const stx_matrix &matrix) {
     return nb::make_tuple(
         copy_of(matrix.values, matrix.entries), copy_of(matrix.column_index, matrix.entries),
@@ -101,7 +101,7 @@ nb::dict load_fclib(const nb::bytes &path) {
     stx_problem *problem = nullptr;
     const char *name = path.c_str();
     checked([&](stx_error *error) {
-        std::scoped_lock lock(hdf5_turn);
+        std::scoped_lock lock(hdf5_mutex);
         return stx_problem_load_fclib(name, &problem, nullptr, error);
     });
     return unpack_problem(problem);

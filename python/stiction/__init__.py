@@ -1,6 +1,7 @@
-"""Batches of robots with exact friction.
+"""Stiction simulates batches of robots with exact friction.
 
-`stiction.gym`, `stiction.viewer` and `stiction.distributed` need the extras of those names.
+Load a `Model`, create a `Batch` of worlds, and step it. The modules `stiction.gym`,
+`stiction.viewer` and `stiction.distributed` need the extras of those names.
 """
 
 from stiction import _core

@@ -1,4 +1,4 @@
-"""`python -m stiction view`. Any other command goes to the `stiction` program."""
+"""Runs `python -m stiction view`, and passes any other command to the `stiction` program."""
 
 import argparse
 import sys
@@ -22,18 +22,24 @@ def _view_parser() -> argparse.ArgumentParser:
     parser.add_argument(
         "source", help="a model, a bundled scene, or a file from `stiction run --out`"
     )
-    parser.add_argument("--model", help="of that file, if it has moved")
+    parser.add_argument("--model", help="the model of that file, if it has moved")
     parser.add_argument(
-        "--host", default="127.0.0.1", help="anyone who can reach it can watch (%(default)s)"
+        "--host",
+        default="127.0.0.1",
+        help="the address to serve on; anyone who can reach it can watch (%(default)s)",
     )
     parser.add_argument(
-        "--port", type=int, default=8080, help="or the next that is free (%(default)s)"
+        "--port", type=int, default=8080, help="the port, or the next free one (%(default)s)"
     )
     scene = parser.add_argument_group("for a scene")
-    scene.add_argument("--worlds", type=int, default=4, help="(%(default)s)")
-    scene.add_argument("--seconds", type=float, default=10, help="to simulate (%(default)s)")
-    scene.add_argument("--keyframe", help="to start from")
-    scene.add_argument("--ctrl-noise", type=float, default=0, help="share of each control's range")
+    scene.add_argument("--worlds", type=int, default=4, help="the number of worlds (%(default)s)")
+    scene.add_argument(
+        "--seconds", type=float, default=10, help="the time to simulate (%(default)s)"
+    )
+    scene.add_argument("--keyframe", help="the keyframe to start from")
+    scene.add_argument(
+        "--ctrl-noise", type=float, default=0, help="noise, as a fraction of each control's range"
+    )
     scene.add_argument("--seed", type=int, default=0)
     loading = parser.add_argument_group("for loading, as in `stiction run`")
     for flag in ("--skip-unsupported", "--floating-base", "--floor"):
@@ -51,7 +57,7 @@ def _view_parser() -> argparse.ArgumentParser:
 def main() -> None:
     if sys.argv[1:2] != ["view"]:
         if sys.argv[1:2] in ([], ["--help"], ["-h"]):
-            print("'stiction view --help' tells of the viewer.\n", flush=True)
+            print("'stiction view --help' describes the viewer.\n", flush=True)
         _program.main()
     parser = _view_parser()
     arguments = parser.parse_args(sys.argv[2:])

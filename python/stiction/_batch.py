@@ -9,7 +9,7 @@ import numpy as np
 from stiction import _core
 from stiction._constrained import Frame, hold_frames
 from stiction._device_array import DeviceArray
-from stiction._fields import INPUTS, Field, Parameters
+from stiction._fields import IS_INPUT, BatchArrays, Parameters
 from stiction._model import Floats, Kind, Model, PathLike, kind_number
 from stiction._operands import (
     HOST,
@@ -33,16 +33,18 @@ from stiction.errors import ArgumentError
 
 _NO_KEYFRAME = -1
 _UNKNOWN_KEYFRAME = -2
-# Python hears of Ctrl-C between calls, so one call takes about this many steps of all worlds.
+# Python sees Ctrl-C only between calls to C, so each call takes about this many world-steps.
 _WORLD_STEPS_AT_ONCE = {"cuda": 1 << 20, "cpu": 1 << 15, "reference": 1 << 9}
 
 
-class Batch:
-    """Many worlds of one model, stepped together.
+class Batch(BatchArrays):
+    """A batch holds many worlds of one model, and steps them together.
 
-    Arrays keep their addresses, and assignment writes into them. A mask has one bool for each
-    world. With a `stream` the batch is asynchronous, unless told otherwise: calls whose arrays are
-    all on the device only queue their work, and can be captured in a graph.
+    Its arrays are attributes whose first index is the world. They keep their addresses, so an
+    assignment writes into them. A `mask` has one bool for each world, and None selects all worlds.
+
+    A batch with a `stream` is asynchronous by default. Calls whose arrays are all on the device
+    then only queue their work, and a CUDA graph can capture them.
     """
 
     __slots__ = (
@@ -61,17 +63,6 @@ class Batch:
         "_worlds",
     )
 
-    time, qpos, qvel, act, ctrl = Field(), Field(), Field(), Field(), Field()
-    mocap_pos, mocap_quat, qfrc_applied, xfrc_applied = Field(), Field(), Field(), Field()
-    missed_steps = Field()
-    status, residual, iterations, sensordata = Field(), Field(), Field(), Field()
-    xpos, xquat, xvel = Field(), Field(), Field()
-    site_xpos, site_xmat, site_xvel = Field(), Field(), Field()
-    geom_xpos, geom_xmat, geom_xvel = Field(), Field(), Field()
-    node_pos = Field()
-    ncon, contact_geom, contact_dist, contact_pos = Field(), Field(), Field(), Field()
-    contact_normal, contact_force, contact_torque = Field(), Field(), Field()
-
     def __init__(
         self,
         model: Model,
@@ -80,7 +71,10 @@ class Batch:
         vary: str | Iterable[str] = (),
         **options: Unpack[BatchOptions],
     ) -> None:
-        """Worlds start at `keyframe`, or else at the model's `qpos0`."""
+        """The worlds start at `keyframe`, or else at the model's `qpos0`.
+
+        `vary` names the parameters that differ from world to world.
+        """
         self._open(model, options, None, worlds=worlds, vary=",".join(listed(vary)))
         if self._keyframe != _NO_KEYFRAME:
             self.reset()
@@ -93,9 +87,10 @@ class Batch:
         worlds: int | None = None,
         **options: Unpack[BatchOptions],
     ) -> Self:
-        """Goes on from what `save` wrote, bit for bit. A file of one world serves any number.
+        """Continues from a snapshot that `save` wrote, bit for bit.
 
-        The file does not say where `reset` goes: give `keyframe` again, or None for `qpos0`.
+        A snapshot of one world can start any number of `worlds`. The file does not hold the
+        keyframe that `reset` uses, so give `keyframe` again, or None for `qpos0`.
         """
         batch = cls.__new__(cls)
         batch._open(model, options, os.fsencode(path), worlds=worlds)
@@ -141,23 +136,27 @@ class Batch:
 
     @property
     def model(self) -> Model:
+        """The model that every world shares."""
         return self._model
 
     @property
     def worlds(self) -> int:
+        """The number of worlds."""
         return self._worlds
 
     @property
     def dtype(self) -> np.dtype[Any]:
+        """The floating-point type of the arrays, which follows `precision`."""
         return self._dtype
 
     @property
     def vary(self) -> tuple[str, ...]:
+        """The names of the parameters that differ from world to world."""
         return self._vary
 
     @property
     def backend(self) -> str:
-        """One of "cuda", "cpu" and "reference"."""
+        """The backend in use: "cuda", "cpu" or "reference"."""
         return self._backend
 
     @property
@@ -167,24 +166,25 @@ class Batch:
 
     @property
     def options(self) -> dict[str, Any]:
-        """What the batch chose for each."""
+        """The value that the batch uses for each option."""
         return self._core.options()
 
     @property
     def device_name(self) -> str:
+        """The name of the processor or GPU on which the batch runs."""
         return self._core.device_name()
 
     @property
     def params(self) -> Parameters:
-        """Write these, and then call `update_params`."""
+        """The varied parameters, as attributes. Write them, and then call `update_params`."""
         return Parameters(self)
 
     def array(self, name: str) -> Any:
-        """Any array or varied parameter by name. NumPy cannot write to a result."""
+        """Returns an array or a varied parameter by name. NumPy views of results are read-only."""
         if name not in self._arrays:
             if self._device == HOST:
                 view = self._arrays[name] = self._core.array(name)[0]
-                if name not in INPUTS and name not in self.vary:
+                if not (name in self.vary or IS_INPUT[name]):
                     view.flags.writeable = False
             else:
                 self._arrays[name] = DeviceArray(self._core, name, self._stream)
@@ -192,11 +192,11 @@ class Batch:
 
     def _assign(self, name: str, value: Any) -> None:
         array = self.array(name)
-        if value is array:  # as after `batch.qpos += 1`
+        if value is array:  # `batch.qpos += 1` assigns the array to itself.
             return
         values = host_array(name, value, array.dtype)
-        spread = np.broadcast_to(values, array.shape) if values.ndim == 0 else values
-        given = by_world(name, spread, array.shape, array.dtype)
+        values = np.broadcast_to(values, array.shape) if values.ndim == 0 else values
+        given = by_world(name, values, array.shape, array.dtype)
         self._core.write(
             name, TYPES.index(array.dtype), given.address, given.nbytes // array.dtype.itemsize
         )
@@ -216,20 +216,21 @@ class Batch:
                 raise ValueError(f"{name} is on the GPU, so pass out=, an array {shape} there")
         return np.full(shape, fill, self.dtype)
 
-    def _stretches(self, count: int, steps_each: int) -> Iterator[tuple[int, int]]:
+    def _chunks(self, count: int, steps_each: int) -> Iterator[tuple[int, int]]:
+        """Splits `range(count)` into runs that are short enough for Ctrl-C to be seen soon."""
         stride = max(1, self._steps_at_once // max(steps_each, 1))
         return ((first, min(first + stride, count)) for first in range(0, max(count, 1), stride))
 
     def synchronize(self) -> None:
-        """Waits for the work that is queued."""
+        """Waits for the work that an asynchronous batch has queued."""
         self._core.synchronize()
 
     def step(self, steps: int = 1) -> None:
-        """Advances every healthy world, with its controls held."""
+        """Advances every healthy world by `steps` steps, with constant controls."""
         if operator.index(steps) <= self._steps_at_once:
             self._core.step(steps)
         else:
-            for first, end in self._stretches(steps, 1):
+            for first, end in self._chunks(steps, 1):
                 self._core.step(end - first)
 
     def reset(
@@ -240,10 +241,10 @@ class Batch:
         qpos: Any = None,
         qvel: Any = None,
     ) -> None:
-        """Puts worlds back at the start, heals them, forgets their warm start, and goes forward.
+        """Restarts worlds, makes them healthy, clears their warm start, and calls `forward`.
 
-        They keep their parameters. `qpos` and `qvel` have a row for each world; on the host they
-        may instead have one for each chosen world, or one for all.
+        The worlds keep their parameters. `qpos` and `qvel` have a row for each world. In host
+        memory they may instead have a row for each selected world, or one row for all.
         """
         chosen = self._mask(mask)
         key = self._keyframe if keyframe is None else self.model.find("keyframe", keyframe)
@@ -254,8 +255,8 @@ class Batch:
                 "give Batch.load that keyframe, or keyframe=None",
                 stacklevel=2,
             )
-        position = self._input("qpos", self._spread("qpos", qpos, chosen), self.model.nq)
-        velocity = self._input("qvel", self._spread("qvel", qvel, chosen), self.model.nv)
+        position = self._input("qpos", self._scatter_rows("qpos", qpos, chosen), self.model.nq)
+        velocity = self._input("qvel", self._scatter_rows("qvel", qvel, chosen), self.model.nv)
         self._core.reset(
             chosen.address,
             key,
@@ -264,8 +265,8 @@ class Batch:
             self._place(qpos=position, qvel=velocity),
         )
 
-    def _spread(self, name: str, rows: Any, chosen: Operand) -> Any:
-        """Rows for the chosen worlds alone, moved to those worlds' places."""
+    def _scatter_rows(self, name: str, rows: Any, chosen: Operand) -> Any:
+        """Moves rows that were given only for the selected worlds to those worlds' indices."""
         mask, width = chosen.owner, self.array(name).shape[1]
         if (
             rows is None
@@ -274,17 +275,17 @@ class Batch:
             or np.shape(rows) != (mask.sum(), width)
         ):
             return rows
-        spread = np.zeros((self.worlds, width), self.dtype)
-        spread[mask] = host_array(name, rows, self.dtype)
-        return spread
+        scattered = np.zeros((self.worlds, width), self.dtype)
+        scattered[mask] = host_array(name, rows, self.dtype)
+        return scattered
 
     def forward(self, mask: Any = None) -> None:
-        """Brings poses, sensors and contact lists up to date. It leaves the warm start alone."""
+        """Updates the poses, sensors and contact lists. It keeps the warm start."""
         chosen = self._mask(mask)
         self._core.forward(chosen.address)
 
     def update_params(self, mask: Any = None) -> None:
-        """Takes in what was written to `params`. A world with an impossible value is flagged."""
+        """Applies what was written to `params`. A world with an invalid value is flagged."""
         chosen = self._mask(mask)
         self._core.update_parameters(chosen.address)
 
@@ -296,11 +297,11 @@ class Batch:
         *,
         hold: int = 1,
     ) -> Trajectory:
-        """Plays `ctrl` [worlds, frames, nu] from where the batch is, `hold` steps to a frame.
+        """Plays `ctrl` [worlds, frames, nu] from the present state, with `hold` steps to a frame.
 
-        It records `qpos`, `qvel`, `status` and the arrays in `record`. Given `out`, it fills the
-        arrays that are there instead, on the host or the device, and allocates none if `ctrl` has
-        the batch's type.
+        It records `qpos`, `qvel`, `status` and the arrays named in `record`. If `out` is given, it
+        fills the arrays in `out` instead, on the host or on the device. It then allocates no array,
+        provided that `ctrl` has the batch's type.
         """
         if operator.index(hold) < 1:
             raise ValueError(f"hold must be at least 1, not {hold}")
@@ -324,9 +325,9 @@ class Batch:
         inputs = [("ctrl", controls.address, controls.nbytes)]
         outputs = [(name, result.address, result.nbytes) for name, result in results.items()]
         try:
-            for first, end in self._stretches(frames, hold):
-                # A long frame goes in parts: the first takes its inputs, and the last records.
-                for start, stop in self._stretches(hold, 1):
+            for first, end in self._chunks(frames, hold):
+                # A long frame is split: the first chunk sets the inputs, and the last records.
+                for start, stop in self._chunks(hold, 1):
                     taken, kept = inputs if start == 0 else [], outputs if stop == hold else []
                     self._core.rollout(taken, kept, frames, stop - start, first, end)
         finally:
@@ -345,20 +346,21 @@ class Batch:
         out: Any = None,
         geoms: Any = None,
     ) -> Any:
-        """Distances [worlds, rays] in lengths of the direction, or -1 for a miss.
+        """Returns the distances [worlds, rays] in lengths of the direction, or -1 for a miss.
 
-        `origins` and `directions` are [worlds, rays, 3]. Rays hit geoms whose group's number is in
-        `groups`, but not of the body `exclude`. `geoms` is an int32 array to take what each hit.
+        `origins` and `directions` are [worlds, rays, 3]. Rays hit the geoms whose group number is
+        in `groups`, except those of the body `exclude`. If `geoms` is an int32 array, it receives
+        the geom that each ray hits.
         """
         return cast_rays(self, origins, directions, groups, exclude, mask, out, geoms)
 
     def jacobian(
         self, kind: Kind, name: str | int, points: Any = None, *, mask: Any = None, out: Any = None
     ) -> Any:
-        """How a point on a body, site or geom moves with `qvel`, as [worlds, 6, nv].
+        """Returns the Jacobian [worlds, 6, nv] of a point on a body, a site or a geom.
 
-        The first three rows give its velocity and the rest its angular velocity, in the world's
-        axes. `points` [worlds, 3] are in the world; without them it is the object's origin.
+        The first three rows give the linear velocity and the rest the angular velocity. Both are in
+        the world frame, as are `points` [worlds, 3], which default to the object's origin.
         """
         shape = (self.worlds, 6, self.model.nv)
         chosen, where = self._mask(mask), self._input("points", points, 3)
@@ -375,9 +377,9 @@ class Batch:
         return out
 
     def inverse_contact(self, next_qvel: Any, mask: Any = None) -> None:
-        """As `forward`, with the contact forces of a step that would end at `next_qvel`.
+        """Works as `forward`, but with the contact forces of a step that ends at `next_qvel`.
 
-        It solves nothing, and needs a batch with a `softness`.
+        It needs no solve, but the batch must have a `softness`.
         """
         if next_qvel is None:
             raise TypeError("next_qvel must be an array, not None")
@@ -395,11 +397,12 @@ class Batch:
         out: Sequence[Any] | None = None,
         residual: Any = None,
     ) -> tuple[Any, Any]:
-        """`qacc` [worlds, nv] and the forces on the frames [worlds, m], with equalities kept.
+        """Returns `qacc` [worlds, nv] and the forces [worlds, m] that hold some frames.
 
-        A frame is (kind, name, rows): 3 rows hold its origin, and 6 its orientation too. Their m
-        rows accelerate at `targets`, or not at all. Contacts, limits and dry friction play no part.
-        An array [worlds] in `residual` gets the most by which a row misses its acceleration.
+        A frame is (kind, name, rows), where 3 rows hold its origin and 6 also hold its orientation.
+        The m rows of all frames accelerate at `targets`, which default to zero. The model's
+        equalities hold too, but contacts, limits and dry friction are ignored. If `residual` is an
+        array [worlds], it receives the largest error in any row's acceleration.
         """
         options = {"damping": damping, "iterations": iterations}
         return hold_frames(
@@ -414,7 +417,10 @@ class Batch:
         mask: Any = None,
         out: Sequence[Any] | None = None,
     ) -> tuple[Any, Any]:
-        """The inertia that such frames' rows feel and its inverse, each [worlds, m, m]."""
+        """Returns the operational-space inertia and its inverse, each [worlds, m, m].
+
+        `frames` are as in `constrained_dynamics`.
+        """
         wanted = ("inertia", "inverse_inertia")
         return hold_frames(self, frames, wanted, (None, mask, out, None), {"damping": damping})
 
@@ -426,11 +432,12 @@ class Batch:
         steps: int = 1,
         iterations: int | None = None,
     ) -> tuple[Floats, Floats]:
-        """The next state's derivatives by this one [worlds, n, n] and by `ctrl` [worlds, n, nu].
+        """Returns the next state's derivatives with respect to this state and to `ctrl`.
 
-        A state is a change of position, `qvel` and `act`, so n is 2 nv + na. They are central
-        differences in double precision, with fixed iterations and the warm start restored for each.
-        Worlds that are flagged or not chosen get NaN. The batch does not move.
+        Their shapes are [worlds, n, n] and [worlds, n, nu]. A state is a change of position, `qvel`
+        and `act`, so n is 2 nv + na. The derivatives are central differences in double precision,
+        each with a fixed number of iterations from the same warm start. Worlds that are flagged or
+        not selected get NaN. The batch does not change.
         """
         n, chosen = 2 * self.model.nv + self.model.na, self._mask(mask)
         by_state, by_ctrl = (np.full((self.worlds, n, k), np.nan) for k in (n, self.model.nu))
@@ -439,17 +446,20 @@ class Batch:
         return by_state, by_ctrl
 
     def problem(self, world: int = 0) -> Problem:
-        """What a world's next step would solve, for `solve`. Its v is the next `qvel`."""
+        """Returns the problem of a world's next step, for `solve`. Its v is the next `qvel`."""
         return Problem._from_core(self._core.problem(operator.index(world)))
 
     def get_state(self) -> Floats:
-        """[worlds, n] on the host: all that the next step depends on, but the parameters."""
+        """Returns the states [worlds, n], which with the parameters determine the next step."""
         state = np.empty((self.worlds, self._core.state_size()))
         self._core.get_state(state.ctypes.data, state.shape[1])
         return state
 
     def set_state(self, state: Any, mask: Any = None) -> None:
-        """From `get_state` of any batch of this model. One row serves every chosen world."""
+        """Restores what `get_state` returned, for any batch of this model.
+
+        If `state` has one row, every selected world gets that row.
+        """
         given = np.atleast_2d(host_array("state", state, float))
         if given.ndim != 2 or len(given) not in (1, self.worlds):
             raise ValueError(
@@ -459,7 +469,7 @@ class Batch:
         try:
             self._core.set_state(chosen.address, rows.address, *given.shape)
         except ArgumentError as error:
-            # Only the library can judge a short row: it may be from a batch with less capacity.
+            # A short row is valid if its batch had less capacity, which only the library knows.
             width, usual = given.shape[1], self._core.state_size()
             if width >= usual:
                 raise
@@ -468,8 +478,9 @@ class Batch:
             ) from None
 
     def save(self, path: PathLike) -> None:
-        """Writes the states, the parameters and the step's options, for `Batch.load`."""
+        """Writes a snapshot of the states, the parameters and the step's options, for `load`."""
         self._core.save(os.fsencode(path))
 
     def statistics(self) -> Statistics:
+        """Returns the totals over every step since the batch was created."""
         return Statistics(*self._core.statistics())

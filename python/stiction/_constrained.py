@@ -1,4 +1,4 @@
-"""Constrained forward dynamics and the operational-space inertia."""
+"""Validates the arguments of constrained dynamics and the operational-space inertia."""
 
 import operator
 from collections.abc import Iterable, Sequence
@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from stiction._batch import Batch
 
 Frame = tuple[Kind, str | int, int]
-"""A body, site or geom, its name, and 3 rows to hold its origin or 6 for its orientation too."""
+"""A frame is a body, site or geom, its name, and 3 rows for its origin or 6 for its pose."""
 
 _RESULTS = ("qacc", "forces", "inertia", "inverse_inertia", "residual")
 
@@ -35,7 +35,7 @@ def hold_frames(
     given: tuple[Any, Any, Sequence[Any] | None, Any],
     options: dict[str, Any],
 ) -> tuple[Any, Any]:
-    """Two of the results, by name. The caller's arrays are targets, mask, out and residual."""
+    """Returns the two `wanted` results. `given` holds the targets, mask, out and residual."""
     targets, mask, out, residual = given
     held = _numbered(batch, frames)
     rows = sum(frame[2] for frame in held)

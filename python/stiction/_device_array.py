@@ -11,10 +11,11 @@ _UNSYNCHRONIZED = -1
 
 
 class DeviceArray:
-    """One of a batch's arrays on a GPU.
+    """A device array is one of a batch's arrays on a GPU.
 
-    `torch.from_dlpack` and the like give a view of it. Indexing, `==`, `!=` and `numpy.asarray`
-    work on a copy on the host, and assignment takes host values; those wait for the batch's work.
+    `torch.from_dlpack` and similar functions give a view of it. Indexing, `==`, `!=` and
+    `numpy.asarray` work on a copy in host memory, and assignment takes host values. All of those
+    wait for the batch's queued work.
     """
 
     def __init__(self, batch: _core.Batch, name: str, stream: int | None) -> None:
@@ -70,7 +71,7 @@ class DeviceArray:
     def __getitem__(self, key: Any) -> Any:
         self._check_on_host("an index into", key)
         values = np.asarray(self)
-        values.flags.writeable = False  # a write to the copy would be lost
+        values.flags.writeable = False  # A write to the copy would be lost.
         return values[key]
 
     def __setitem__(self, key: Any, value: Any) -> None:

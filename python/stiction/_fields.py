@@ -1,4 +1,4 @@
-"""A batch's arrays as attributes."""
+"""Exposes a batch's arrays and parameters as attributes."""
 
 from typing import TYPE_CHECKING, Any
 
@@ -8,10 +8,10 @@ from stiction._names import unknown
 if TYPE_CHECKING:
     from stiction._batch import Batch
 
-INPUTS = {
-    *("time", "qpos", "qvel", "act", "ctrl"),
-    *("mocap_pos", "mocap_quat", "qfrc_applied", "xfrc_applied"),
-}
+__all__ = ["IS_INPUT", "BatchArrays", "Parameters", "check_parameter"]
+
+IS_INPUT = _core.batch_arrays()
+"""Maps the name of each of a batch's arrays to whether it may be written."""
 
 
 def check_parameter(name: str, kind: type[Exception]) -> None:
@@ -20,9 +20,9 @@ def check_parameter(name: str, kind: type[Exception]) -> None:
 
 
 class Field:
-    """An array of a batch: a NumPy array on the CPU, and a `DeviceArray` on a GPU."""
+    """A descriptor that gives a NumPy array on the CPU, and a `DeviceArray` on a GPU."""
 
-    def __set_name__(self, owner: type, name: str) -> None:
+    def __init__(self, name: str) -> None:
         self._name = name
 
     def __get__(self, batch: "Batch | None", owner: type) -> Any:
@@ -32,8 +32,15 @@ class Field:
         batch._assign(self._name, value)
 
 
+# The library lists the arrays. Type checkers cannot ask it, so tools/reference writes them a stub.
+if TYPE_CHECKING:
+    from stiction._array_types import BatchArrays
+else:
+    BatchArrays = type("BatchArrays", (), {"__slots__": (), **{n: Field(n) for n in IS_INPUT}})
+
+
 class Parameters:
-    """The arrays that were named in `vary`, as attributes."""
+    """Exposes the parameters that were named in `vary` as attributes."""
 
     _batch: "Batch"
 

@@ -14,7 +14,7 @@ from stiction._operands import check_names, to_read
 from stiction._program import scenes
 from stiction.errors import FileError, ModelWarning
 
-# In the order of stx_object.
+# The kinds are in the order of stx_object.
 Kind = Literal[
     "body", "joint", "geom", "actuator", "keyframe", "site", "tendon", "sensor", "equality", "pair"
 ]
@@ -25,15 +25,22 @@ _WARNINGS, _IGNORED = 0, 1
 
 
 class LoadOptions(TypedDict, total=False):
-    """Those of the program. All but the first are for URDF."""
+    """These options control how a model is read. All but the first apply only to URDF."""
 
     skip_unsupported: bool
+    """Leaves out unsupported features with a warning, instead of refusing them."""
     floating_base: bool
+    """Puts the root link on a free joint."""
     floor: bool
+    """Adds the plane z = 0, and starts the robot above it."""
     actuators: Literal["none", "motor", "position"] | None
+    """The actuator of each joint that mimics no other."""
     kp: float | None
+    """The stiffness of the position servos, which is 100 by default."""
     kv: float | None
+    """The damping of the position servos, which is critical by default."""
     package_path: PathLike | Sequence[PathLike] | None
+    """The folders to search for packages."""
 
 
 class State(TypedDict, total=False):
@@ -45,8 +52,8 @@ class State(TypedDict, total=False):
     mocap_quat: ArrayLike | None
 
 
-class _Recipe(NamedTuple):
-    """The arguments that load a model again."""
+class _LoadArguments(NamedTuple):
+    """These arguments load a model again when it is unpickled."""
 
     source: bytes
     is_text: bool
@@ -59,7 +66,7 @@ def _plain_options(options: LoadOptions) -> dict[str, Any]:
     plain: dict[str, Any] = {k: int(v) if isinstance(v, bool) else v for k, v in options.items()}
     given = options.get("package_path") or []
     folders = [str(f) for f in ([given] if isinstance(given, str | os.PathLike) else given)]
-    # A worker on another machine must search as this one did.
+    # The folders are stored, so that a worker on another machine searches the same ones.
     folders.append(os.environ.get("ROS_PACKAGE_PATH", ""))
     folders += [f"{p}/share" for p in os.environ.get("AMENT_PREFIX_PATH", "").split(":") if p]
     return plain | {"package_path": ":".join(folders)}
@@ -67,10 +74,10 @@ def _plain_options(options: LoadOptions) -> dict[str, Any]:
 
 def _stamp(path: str) -> tuple[int, int] | None:
     try:
-        facts = os.stat(path)
+        stat = os.stat(path)
     except OSError:
         return None
-    return facts.st_mtime_ns, facts.st_size
+    return stat.st_mtime_ns, stat.st_size
 
 
 def kind_number(kind: Kind) -> int:
@@ -80,66 +87,82 @@ def kind_number(kind: Kind) -> int:
 
 
 class Model:
-    """What is simulated. It never changes; sizes and arrays are attributes, with MuJoCo's names.
+    """A model describes what is simulated, and never changes.
 
-    A pickled model carries its files, so it opens on machines that do not have them.
+    Create one with `load`, `from_string` or `from_mujoco`. Its sizes and its arrays, such as
+    `qpos0` and `body_mass`, are attributes with MuJoCo's names, which `dir(model)` lists. A pickled
+    model carries its files, so it opens on machines that do not have them.
     """
 
     nq: int
+    """The number of position coordinates."""
     nv: int
+    """The number of degrees of freedom."""
     na: int
+    """The number of actuator activations."""
     nu: int
+    """The number of actuators, and so of controls."""
     nbody: int
+    """The number of bodies, including the world body."""
     nmocap: int
+    """The number of mocap bodies."""
     njnt: int
+    """The number of joints."""
     ngeom: int
+    """The number of geoms."""
     nsite: int
+    """The number of sites."""
     nsensordata: int
+    """The number of sensor readings."""
     nkey: int
+    """The number of keyframes."""
     timestep: float
+    """The default time step, in seconds."""
 
-    def __init__(self, recipe: _Recipe, quiet: bool = False) -> None:
-        """Use `load`, `from_string` or `from_mujoco`."""
-        if not isinstance(recipe, _Recipe):
+    def __init__(self, arguments: _LoadArguments, quiet: bool = False) -> None:
+        if not isinstance(arguments, _LoadArguments):
             raise TypeError("a model comes from Model.load, from_string or from_mujoco")
-        if b"\0" in recipe.source:
+        if b"\0" in arguments.source:
             raise ValueError("a model's path or text cannot hold a null character")
-        core = _core.Model.load(*recipe)
+        core = _core.Model.load(*arguments)
         stamps = {path: _stamp(path) for path in core.files()}
-        vars(self).update(_core=core, _recipe=recipe, _stamps=stamps)
+        vars(self).update(_core=core, _arguments=arguments, _stamps=stamps)
         for note in [] if quiet else core.notes(_WARNINGS):
             warnings.warn(note, ModelWarning, stacklevel=3)
 
     _core: _core.Model
-    _recipe: _Recipe
+    _arguments: _LoadArguments
     _stamps: dict[str, tuple[int, int] | None]
 
     @classmethod
     def load(cls, path: PathLike, **options: Unpack[LoadOptions]) -> Self:
-        """From an MJCF or URDF file, or the name of a bundled scene."""
+        """Reads an MJCF or URDF file, or the bundled scene with this name."""
         found = scenes().get(path) if isinstance(path, str) else None
         if not found and isinstance(path, str) and path.isidentifier() and not Path(path).exists():
             raise FileError(f"{path}: cannot read the file, and {unknown('scene', path, scenes())}")
         absolute = os.fsencode(found or Path(path).absolute())
-        return cls(_Recipe(absolute, False, _plain_options(options), {}))
+        return cls(_LoadArguments(absolute, False, _plain_options(options), {}))
 
     @classmethod
     def from_string(
         cls, text: str, assets: Mapping[str, bytes] | None = None, **options: Unpack[LoadOptions]
     ) -> Self:
-        """A file that it names is sought in `assets`, and then from the working directory."""
+        """Reads a model from text.
+
+        Files that the text names are looked up in `assets`, and then in the working directory.
+        """
         files = {os.fsencode(name): bytes(content) for name, content in (assets or {}).items()}
-        return cls(_Recipe(text.encode(), True, _plain_options(options), files))
+        return cls(_LoadArguments(text.encode(), True, _plain_options(options), files))
 
     @classmethod
     def from_mujoco(cls, spec: Any, **options: Unpack[LoadOptions]) -> Self:
-        """From a `mujoco.MjSpec`, with its assets. Numbers keep the digits that `to_xml` writes."""
+        """Reads a `mujoco.MjSpec` with its assets. Numbers keep the digits that `to_xml` writes."""
         if not hasattr(spec, "to_xml"):
             raise TypeError(f"spec must be a mujoco.MjSpec, not a {type(spec).__name__}")
         path = os.fsencode(Path(spec.modelfiledir, "<spec>").absolute())
         files = {os.fsencode(name): bytes(content) for name, content in spec.assets.items()}
         files[path] = spec.to_xml().encode()
-        return cls(_Recipe(path, False, _plain_options(options), files))
+        return cls(_LoadArguments(path, False, _plain_options(options), files))
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):
@@ -164,31 +187,36 @@ class Model:
         return f"<stiction.Model: nq={self.nq}, nv={self.nv}, nu={self.nu}, nbody={self.nbody}>"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        files = dict(self._recipe.files)
+        files = dict(self._arguments.files)
         for path, stamp in self._stamps.items():
             if stamp and stamp != _stamp(path):
                 raise FileError(f"{path} has changed since the model was loaded from it")
             if stamp and not any(
-                f"/{path}".endswith(f"/{os.fsdecode(n)}") for n in self._recipe.files
+                f"/{path}".endswith(f"/{os.fsdecode(n)}") for n in self._arguments.files
             ):
                 files[os.fsencode(path)] = Path(path).read_bytes()
-        return _unpickle, (type(self), *self._recipe._replace(files=files))
+        return _unpickle, (type(self), *self._arguments._replace(files=files))
 
     @property
     def hash(self) -> str:
-        """As trajectories and snapshots keep it."""
+        """The hash by which trajectories and snapshots identify their model."""
         return f"{self._core.hash():016x}"
 
     @property
     def ignored(self) -> list[str]:
-        """Settings in the file that have no effect here."""
+        """The settings in the file that have no effect here."""
         return self._core.notes(_IGNORED)
 
     def names(self, kind: Kind) -> list[str]:
+        """Lists the names of the objects of one kind.
+
+        The kinds are "body", "joint", "geom", "actuator", "keyframe", "site", "tendon", "sensor",
+        "equality" and "pair".
+        """
         return self._core.names(kind_number(kind))
 
     def find(self, kind: Kind, name: str | int) -> int:
-        """The number of an object. A number is only checked."""
+        """Returns the index of the object with this name. An index is checked and returned."""
         if isinstance(name, str):
             return self._core.find(kind_number(kind), name)
         number, count = operator.index(name), self._core.size(_COUNTS[kind_number(kind)])
@@ -196,7 +224,7 @@ class Model:
             raise ValueError(f"there is no {kind} {number}: the model has {count}")
         return number
 
-    def _parts(self, state: State) -> dict[str, Any]:
+    def _state_operands(self, state: State) -> dict[str, Any]:
         check_names(state, State.__annotations__)
         shapes = {
             "qpos": (self.nq,),
@@ -209,17 +237,18 @@ class Model:
         return {name: to_read(name, value, shapes[name], float) for name, value in state.items()}
 
     def evaluate(self, quantity: str, **state: Unpack[State]) -> Floats:
-        """A quantity at one state, in double precision.
+        """Computes a quantity at one state, in double precision.
 
-        It is one of "xpos", "xquat", "mass_matrix", "bias_force", "passive_force", "actuator_force"
-        and "qacc_unconstrained". What the state leaves out is the model's default.
+        The quantity is "xpos", "xquat", "mass_matrix", "bias_force", "passive_force",
+        "actuator_force" or "qacc_unconstrained". The state may give `qpos`, `qvel`, `ctrl`, `act`,
+        `mocap_pos` and `mocap_quat`, and the model's defaults supply the rest.
         """
         shapes = {
             "xpos": (self.nbody, 3),
             "xquat": (self.nbody, 4),
             "mass_matrix": (self.nv, self.nv),
         }
-        values, parts = np.empty(shapes.get(quantity, self.nv)), self._parts(state)
+        values, parts = np.empty(shapes.get(quantity, self.nv)), self._state_operands(state)
         addresses = {name: part.address for name, part in parts.items()}
         self._core.evaluate(quantity, addresses, values.ctypes.data, values.size)
         return values
@@ -233,4 +262,4 @@ def _unpickle(
     files: dict[bytes, bytes],
 ) -> Model:
     """Pickles that users keep name this function and its arguments, so neither may change."""
-    return kind(_Recipe(source, is_text, options, files), quiet=True)
+    return kind(_LoadArguments(source, is_text, options, files), quiet=True)

@@ -1,4 +1,4 @@
-"""Checks the caller's arrays, on the host or on a device, before C is given their addresses."""
+"""Validates the caller's arrays, on the host or on a device, before C gets their addresses."""
 
 from collections.abc import Collection, Mapping
 from math import prod
@@ -11,7 +11,7 @@ from stiction._names import unknown
 
 HOST = -1
 TYPES: list[np.dtype[Any]] = [np.dtype(np.float32), np.dtype(np.float64), np.dtype(np.int32)]
-"""In the order of stx_type."""
+"""The types are in the order of stx_type."""
 
 Shape = tuple[int, ...]
 _DLPACK_CUDA = 2
@@ -22,7 +22,7 @@ class Operand(NamedTuple):
     device: int
     nbytes: int
     owner: object
-    """Whatever keeps that memory alive."""
+    """The object that keeps the memory alive."""
 
 
 ABSENT = Operand(0, HOST, 0, None)
@@ -43,7 +43,7 @@ def shape_of(value: Any) -> Shape:
 
 
 def host_array(name: str, value: Any, dtype: DTypeLike) -> NDArray[Any]:
-    """Converted as far as loses nothing but digits."""
+    """Converts a value to a NumPy array, if that loses nothing but precision."""
     if is_on_gpu(value):
         raise ValueError(f"{name} must be in host memory, but is on a GPU")
     array, wanted = np.asarray(value), np.dtype(dtype)
@@ -73,19 +73,19 @@ def _gpu_operand(name: str, value: Any, shape: Shape, dtype: DTypeLike, device: 
     if device == HOST or (kind == _DLPACK_CUDA and number != device):
         place = "in host memory" if device == HOST else f"on the host or on CUDA device {device}"
         raise ValueError(f"{name} must be {place}, but is on another device")
-    facts = value.__cuda_array_interface__
-    found = np.dtype(facts["typestr"])
-    _check_shape(name, tuple(facts["shape"]), shape)
+    interface = value.__cuda_array_interface__
+    found = np.dtype(interface["typestr"])
+    _check_shape(name, tuple(interface["shape"]), shape)
     contiguous = all(
         shape[axis] <= 1 or stride == found.itemsize * prod(shape[axis + 1 :])
-        for axis, stride in enumerate(facts.get("strides") or ())
+        for axis, stride in enumerate(interface.get("strides") or ())
     )
     _check_layout(name, found, dtype, contiguous)
-    return Operand(facts["data"][0], device, found.itemsize * prod(shape), value)
+    return Operand(interface["data"][0], device, found.itemsize * prod(shape), value)
 
 
 def to_read(name: str, value: Any, shape: Shape, dtype: DTypeLike, device: int = HOST) -> Operand:
-    """Exactly that shape. It may also be on `device`, where nothing is converted."""
+    """Validates an input of exactly this shape. One on `device` is never converted."""
     if value is None:
         return ABSENT
     if is_on_gpu(value):
@@ -96,7 +96,7 @@ def to_read(name: str, value: Any, shape: Shape, dtype: DTypeLike, device: int =
 
 
 def by_world(name: str, value: Any, shape: Shape, dtype: DTypeLike, device: int = HOST) -> Operand:
-    """The same, except that on the host one world's part serves them all."""
+    """Works as `to_read`, but also broadcasts one world's row in host memory to all worlds."""
     if (
         value is not None
         and not is_on_gpu(value)

@@ -1,4 +1,4 @@
-"""The program and the scenes that come with the package."""
+"""Locates the program and the scenes that come with the package."""
 
 import os
 import sys
@@ -7,12 +7,12 @@ from typing import NoReturn
 
 from stiction import _core
 
-# The compiled parts lie together, also in an editable install.
+# The program and the scenes are installed beside the extension, even in an editable install.
 _FOLDER = Path(_core.__file__).parent
 
 
 def scenes() -> dict[str, Path]:
-    """The bundled scenes, whose names `Model.load` takes."""
+    """Maps the name of each bundled scene to its file. `Model.load` accepts these names."""
     return {path.stem: path for path in sorted(_FOLDER.glob("share/stiction/scenes/*.xml"))}
 
 

@@ -1,4 +1,4 @@
-"""Ray casts: the checks and shapes of their arrays."""
+"""Validates the arguments of a ray cast."""
 
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any

@@ -10,7 +10,7 @@ from stiction._trajectory import Trajectory
 
 
 def count_worlds(model: Model, qpos0: Any, qvel0: Any, ctrl: Any, params: Mapping[str, Any]) -> int:
-    """The longest world axis among the arrays that have one, after checks that need no batch."""
+    """Validates what it can without a batch, and returns the longest world axis of the arrays."""
     for name in params:
         check_parameter(name, ValueError)
     if len(shape_of(ctrl)) not in (2, 3) or shape_of(ctrl)[-1] != model.nu:
@@ -51,10 +51,10 @@ def rollout(
     params: Mapping[str, Any] | None = None,
     **options: Unpack[BatchOptions],
 ) -> Trajectory:
-    """Plays `ctrl` [worlds, frames, nu] in a batch of its own, as `Batch.rollout` does.
+    """Plays `ctrl` [worlds, frames, nu] in a new batch, as `Batch.rollout` does.
 
-    Any array may lack the world axis, and then serves every world. `params` has each world's own
-    parameters by name. A start of None is the model's, or the keyframe's.
+    An array without the world axis applies to every world. `params` maps names of parameters to
+    each world's values. If `qpos0` or `qvel0` is None, the keyframe or the model supplies it.
     """
     worlds = count_worlds(model, qpos0, qvel0, ctrl, params or {})
     batch = start_batch(model, worlds, qpos0, qvel0, params or {}, options)

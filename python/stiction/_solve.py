@@ -1,4 +1,4 @@
-"""Solving a contact problem by itself."""
+"""Solves a single contact problem, outside any batch."""
 
 from dataclasses import dataclass, replace
 from typing import Any, Literal, TypedDict, Unpack
@@ -15,45 +15,66 @@ _DENSE, _TRIPLETS, _COMPRESSED_ROWS = range(3)
 
 
 class SolveOptions(TypedDict, total=False):
-    """None leaves the choice to the library."""
+    """These options control `solve`. None leaves the choice to the library."""
 
     solver: str | None
+    """The solver. Here the default, "auto", is a portfolio of methods that take turns."""
     cone: Literal["exact", "convex"] | None
+    """The friction model: Coulomb's law, or its convex relaxation."""
     penalty: Literal["adaptive", "fixed"] | None
+    """The penalty of "subadmm"."""
     complementarity: Literal["fischer-burmeister", "minimum-map"] | None
+    """The complementarity function of "newton"."""
     measure: Literal["residual", "error"] | None
+    """The attribute of the solution to which the tolerance applies."""
     tolerance: float | None
+    """The tolerance, which is 1e-8 by default. With 0, every iteration runs."""
     iterations: int | None
+    """The largest number of iterations. With a time limit, there is no cap by default."""
     time_limit: float | None
+    """The time limit, in seconds of wall-clock time."""
 
 
 @dataclass(frozen=True, eq=False)
 class History:
-    """From the guess to the answer. A long one skips iterations."""
+    """A history samples a solve from the guess to the solution. A long one skips iterations."""
 
     iteration: NDArray[np.int64]
+    """The iteration of each sample."""
     seconds: Floats
+    """The time of each sample since the start of the solve."""
     residual: Floats
+    """The residual at each sample, in m/s."""
     error: Floats
+    """FCLIB's relative error at each sample."""
 
 
 @dataclass(frozen=True, eq=False)
 class Solution:
+    """A solution holds the result of `solve`, whether or not it converged."""
+
     impulses: Floats
+    """The impulse of each row."""
     speeds: Floats
-    """u, by row."""
+    """The velocity u of each row."""
     velocities: Floats
-    """v, which is empty for the local form."""
+    """The velocities v, which are empty for the local form."""
     converged: bool
+    """Whether the solve met the tolerance."""
     iterations: int
+    """The number of iterations that were taken."""
     seconds: float
+    """The duration of the solve."""
     residual: float
-    """The worst violation of a row's law, in m/s."""
+    """The largest violation of any row's law, in m/s."""
     error: float
     """FCLIB's relative error."""
     solver: str
+    """The solver that was used."""
     cone: str
+    """The friction model that was used."""
     history: History
+    """The progress of the solve."""
 
 
 def _numbers(name: str, given: Any, dtype: type[np.generic]) -> NDArray[Any]:
@@ -68,7 +89,7 @@ def _numbers(name: str, given: Any, dtype: type[np.generic]) -> NDArray[Any]:
 
 
 class _Arguments:
-    """What the binding takes, and the arrays behind its addresses."""
+    """Collects the binding's arguments, and keeps alive the arrays whose addresses they hold."""
 
     def __init__(self) -> None:
         self.members: dict[str, Any] = {}
@@ -168,10 +189,10 @@ def solve(
     guess: ArrayLike | None = None,
     **options: Unpack[SolveOptions],
 ) -> Solution:
-    """Solves `(A, b, J, e, mu)`, or a `Problem` given alone, from the impulses `guess`.
+    """Solves the problem `(A, b, J, e, mu)`, or a `Problem` that is given alone.
 
-    The tolerance, 1e-8 by default, is on the `residual` unless `measure` is "error". To miss it
-    raises nothing: see `converged`.
+    The solve starts from the impulses `guess`. It raises nothing if it misses the tolerance, so
+    check `converged`.
     """
     check_names(options, ["guess", *SolveOptions.__annotations__])
     if not isinstance(A, Problem):

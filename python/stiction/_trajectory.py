@@ -2,7 +2,10 @@ from typing import Any
 
 
 class Trajectory(dict[str, Any]):
-    """Arrays [worlds, frames, ...] by name, which are attributes too. Each is after a frame."""
+    """A trajectory maps names to arrays [worlds, frames, ...], which are also attributes.
+
+    Each array holds the values at the end of each frame.
+    """
 
     def __getattr__(self, name: str) -> Any:
         if name not in self:
@@ -10,5 +13,6 @@ class Trajectory(dict[str, Any]):
         return self[name]
 
     def __setattr__(self, name: str, value: Any) -> None:
-        if name not in self or value is not self[name]:  # it is after `out.qpos += 1`
+        # `out.qpos += 1` assigns an array to itself, which is allowed.
+        if name not in self or value is not self[name]:
             raise AttributeError(f"a trajectory's attributes cannot be set; assign to ['{name}']")

@@ -1,4 +1,4 @@
-"""Rollouts that are spread over the GPUs or cores of a Ray cluster."""
+"""This module spreads rollouts over the GPUs or the cores of a Ray cluster."""
 
 import itertools
 import math
@@ -18,9 +18,9 @@ from stiction.errors import UnsupportedError
 __all__ = ["rollout"]
 
 _WIDEST_PACK = 16
-# A lost worker then costs a part of its share, and a fast one can take more.
+# With several shards to a core, a lost worker wastes little work, and a fast one takes more.
 _SHARDS_PER_CORE = 4
-_UNFUSED = {"sse2"}
+_SIMD_WITHOUT_FMA = {"sse2"}
 
 
 class _Shard(NamedTuple):
@@ -31,12 +31,14 @@ class _Shard(NamedTuple):
     params: dict[str, Any]
 
 
-def _play(
+def _run_shard(
     model: Model, shard: _Shard, record: list[str], hold: int, options: BatchOptions
 ) -> tuple[Trajectory, bool]:
-    """Also says whether this machine rounds as most do."""
+    """Returns the shard's trajectory, and whether this worker has fused multiply-adds."""
     batch = start_batch(model, shard.worlds, shard.qpos0, shard.qvel0, shard.params, options)
-    return batch.rollout(shard.ctrl, record, hold=hold), batch.options["simd"] not in _UNFUSED
+    return batch.rollout(shard.ctrl, record, hold=hold), batch.options[
+        "simd"
+    ] not in _SIMD_WITHOUT_FMA
 
 
 def _part(name: str, value: Any, rank: int, worlds: int, span: slice) -> Any:
@@ -52,8 +54,10 @@ def _float_type(value: Any) -> type:
     return np.float32 if getattr(value, "dtype", None) == np.float32 else np.float64
 
 
-def _plan(worlds: int, shards: int | None, options: BatchOptions) -> tuple[int, dict[str, int]]:
-    """The number of shards, and what each asks of Ray. It settles the backend and threads."""
+def _plan_shards(
+    worlds: int, shards: int | None, options: BatchOptions
+) -> tuple[int, dict[str, int]]:
+    """Returns the number of shards and the resources of each. Sets the backend and threads."""
     resources = ray.cluster_resources()
     gpus = int(resources.get("GPU", 0))
     if options.get("backend") in (None, "auto"):
@@ -63,8 +67,8 @@ def _plan(worlds: int, shards: int | None, options: BatchOptions) -> tuple[int, 
         if not gpus:
             raise UnsupportedError("the backend is cuda, but the cluster has no GPU")
         return min(shards or gpus, worlds), {"num_gpus": 1, "num_cpus": threads}
-    most = _SHARDS_PER_CORE * max(int(resources.get("CPU", 1)) // threads, 1)
-    usual = min(most, math.ceil(worlds / (_WIDEST_PACK * threads)))
+    largest = _SHARDS_PER_CORE * max(int(resources.get("CPU", 1)) // threads, 1)
+    usual = min(largest, math.ceil(worlds / (_WIDEST_PACK * threads)))
     return min(shards or usual, worlds), {"num_cpus": threads}
 
 
@@ -80,10 +84,10 @@ def rollout(
     shards: int | None = None,
     **options: Unpack[BatchOptions],
 ) -> Trajectory:
-    """`stiction.rollout`, with the same bits, on the cluster that Ray is connected to.
+    """Runs `stiction.rollout`, with the same bits, on the cluster that Ray is connected to.
 
-    Each shard of worlds is one task, with a GPU of its own if the cluster has any. Ray runs it
-    again if its worker dies. Workers need this package, but not the model's files.
+    Each shard of worlds is one task, which has a GPU of its own if the cluster has any. Ray runs a
+    task again if its worker dies. Workers need this package, but not the model's files.
     """
     check_names(
         options,
@@ -95,7 +99,7 @@ def rollout(
         raise RuntimeError("call ray.init() first, with the cluster's address if it has one")
     params = params or {}
     worlds = count_worlds(model, qpos0, qvel0, ctrl, params)
-    count, needs = _plan(worlds, shards, options)
+    count, needs = _plan_shards(worlds, shards, options)
     spans = [
         slice(*ends) for ends in itertools.pairwise(worlds * k // count for k in range(count + 1))
     ]
@@ -109,14 +113,14 @@ def rollout(
         )
         for span in spans
     ]
-    task, shared, names = ray.remote(_play).options(**needs), ray.put(model), listed(record)
+    task, shared, names = ray.remote(_run_shard).options(**needs), ray.put(model), listed(record)
     pending = [task.remote(shared, part, names, hold, options) for part in parts]
     try:
-        results, roundings = zip(*ray.get(pending), strict=True)
+        results, has_fma = zip(*ray.get(pending), strict=True)
     except BaseException:
         for unfinished in pending:
             ray.cancel(unfinished)
         raise
-    if len(set(roundings)) > 1:
+    if len(set(has_fma)) > 1:
         raise UnsupportedError('some workers lack AVX2, so their bits differ; pass simd="sse2"')
     return Trajectory({name: np.concatenate([r[name] for r in results]) for name in results[0]})

@@ -1,12 +1,12 @@
-"""What the library raises, with its own message. Each is also the built-in kind that fits."""
+"""These exceptions carry the library's messages. Each also derives from a fitting built-in."""
 
 
 class Error(Exception):
-    """Any failure of the library."""
+    """Every failure of the library derives from this class."""
 
 
 class ArgumentError(Error, ValueError):
-    """A value that is invalid, or that does not fit this model or batch."""
+    """A value is invalid, or does not fit this model or batch."""
 
 
 class FileError(Error, OSError):
@@ -14,15 +14,15 @@ class FileError(Error, OSError):
 
 
 class ModelError(Error, ValueError):
-    """A model is malformed, or beyond a limit."""
+    """A model is malformed, or exceeds a limit."""
 
 
 class UnsupportedError(Error, RuntimeError):
-    """It is valid, but not something that this build or machine can do."""
+    """The request is valid, but this build or machine cannot carry it out."""
 
 
 class OutOfMemoryError(Error, MemoryError):
-    """On the host or on the device."""
+    """The host or the device is out of memory."""
 
 
 class DeviceError(Error, RuntimeError):

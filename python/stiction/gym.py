@@ -1,4 +1,7 @@
-"""Gymnasium vector environments on a batch. Importing this registers stiction/QuadrupedWalk-v0."""
+"""This module builds Gymnasium vector environments on a batch.
+
+Importing it registers `stiction/QuadrupedWalk-v0`.
+"""
 
 from abc import ABC, abstractmethod
 from typing import Any, Unpack
@@ -20,9 +23,10 @@ Array = NDArray[Any]
 
 
 class BatchEnv(VectorEnv[Array, Array, Array], ABC):
-    """One environment in each world of a batch. A task supplies the four abstract methods.
+    """This vector environment runs one episode in each world of a batch.
 
-    Actions are cut to [-1, 1]. A world that fails ends its episode with no reward.
+    A task subclasses it, and supplies `start`, `act`, `observe` and `judge`. Actions are clipped to
+    [-1, 1]. A world that fails ends its episode with no reward.
     """
 
     def __init__(
@@ -36,6 +40,11 @@ class BatchEnv(VectorEnv[Array, Array, Array], ABC):
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         render_mode: None = None,
     ) -> None:
+        """`observations` and `actions` are the numbers of each in one world.
+
+        Each action lasts `hold` steps of the batch, and an episode is truncated after
+        `episode_steps` actions.
+        """
         if render_mode is not None:
             raise ValueError("render_mode must be None; stiction.viewer.Viewer shows env.batch")
         self.batch, self.hold, self.episode_steps = batch, hold, episode_steps
@@ -50,19 +59,19 @@ class BatchEnv(VectorEnv[Array, Array, Array], ABC):
 
     @abstractmethod
     def start(self, mask: Array) -> None:
-        """Resets those worlds, with randomness from `self.np_random`."""
+        """Resets the worlds in `mask`, with randomness from `self.np_random`."""
 
     @abstractmethod
     def act(self, actions: Array) -> None:
-        """Sets the controls."""
+        """Sets the batch's controls from the actions."""
 
     @abstractmethod
     def observe(self) -> Array:
-        """A new float32 array."""
+        """Returns the observations, as a new float32 array."""
 
     @abstractmethod
     def judge(self) -> tuple[Array, Array]:
-        """The rewards of the last step, and where it ended the episode."""
+        """Returns each world's reward for the last action, and whether its episode terminated."""
 
     def _restart(self, mask: Array) -> None:
         if mask.any():
@@ -72,11 +81,13 @@ class BatchEnv(VectorEnv[Array, Array, Array], ABC):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Array, dict[str, Any]]:
+        """Starts new episodes in all worlds, or in those of `options["reset_mask"]`."""
         super().reset(seed=seed)
         self._restart(np.array((options or {}).get("reset_mask", np.ones(self.num_envs, bool))))
         return self.observe(), {}
 
     def step(self, actions: Array) -> tuple[Array, Array, Array, Array, dict[str, Any]]:
+        """Applies the actions, and returns observations, rewards, terminated, truncated, info."""
         if np.shape(actions) != self.action_space.shape:
             raise ValueError(
                 f"actions must have the shape {self.action_space.shape}, not {np.shape(actions)}"
@@ -107,15 +118,17 @@ class BatchEnv(VectorEnv[Array, Array, Array], ABC):
 
 
 class QuadrupedWalk(BatchEnv):
-    """The bundled quadruped is to walk ahead at `SPEED`, for 10 s at 50 actions a second.
+    """The bundled quadruped must walk forward at `SPEED`, for 10 s at 50 actions a second.
 
     Each episode draws its own friction, and its own mass for every body.
     """
 
     SPEED = 0.8
+    """The target speed, in m/s."""
     HOLD = 5
+    """The number of steps for which each action lasts."""
     REACH = 0.4
-    """How far an action moves a servo's target from standing, in radians."""
+    """The largest offset of a servo's target from the standing pose, in radians."""
 
     def __init__(
         self,
@@ -125,13 +138,14 @@ class QuadrupedWalk(BatchEnv):
         render_mode: None = None,
         **options: Unpack[BatchOptions],
     ) -> None:
+        """The batch has `num_envs` worlds, and runs on the CPU by default."""
         self.model = Model.load("quadruped")
         self.stance = self.model.key_ctrl[self.model.find("keyframe", "stand")].astype(np.float32)
         options.setdefault("backend", "cpu")
         options.setdefault("keyframe", "stand")
         batch = Batch(self.model, num_envs, vary="body_mass,body_inertia,geom_friction", **options)
         self._actions = np.zeros((num_envs, self.model.nu), np.float32)
-        self._jerk = np.zeros(num_envs, np.float32)
+        self._action_rate = np.zeros(num_envs, np.float32)
         super().__init__(
             batch,
             9 + 3 * self.model.nu,
@@ -143,10 +157,14 @@ class QuadrupedWalk(BatchEnv):
         )
 
     def observation(self, qpos: Array, qvel: Array, last_actions: Array) -> Array:
-        """In the trunk's axes: up, its velocity and its spin. Then the joints and the actions."""
+        """Builds the observations from states, which may come from any simulator.
+
+        They hold the up direction and the linear and angular velocity in the trunk's frame, then
+        the joints' positions and velocities, and then the last actions.
+        """
         up, velocity = (
-            _in_trunk(qpos, np.array([0, 0, 1], np.float32)),
-            _in_trunk(qpos, qvel[:, :3]),
+            _in_trunk_frame(qpos, np.array([0, 0, 1], np.float32)),
+            _in_trunk_frame(qpos, qvel[:, :3]),
         )
         joints = [qpos[:, 7:] - self.stance, qvel[:, 6:] / 20]
         return np.concatenate(
@@ -154,10 +172,12 @@ class QuadrupedWalk(BatchEnv):
         )
 
     def targets(self, actions: Array) -> Array:
+        """Returns the servos' targets for these actions."""
         targets: Array = self.stance + self.REACH * np.clip(actions, -1, 1)
         return targets
 
     def start(self, mask: Array) -> None:
+        """Draws masses, friction and initial velocities, and resets the worlds in `mask`."""
         count, random, params = int(mask.sum()), self.np_random, self.batch.params
         scale = random.uniform(0.8, 1.2, (count, self.model.nbody))
         params.body_mass[mask] = scale * self.model.body_mass
@@ -168,30 +188,37 @@ class QuadrupedWalk(BatchEnv):
         self._actions[mask] = 0
 
     def act(self, actions: Array) -> None:
-        self._jerk = np.square(actions - self._actions).mean(axis=1)
+        """Sets the servos' targets."""
+        self._action_rate = np.square(actions - self._actions).mean(axis=1)
         self._actions = actions
         self.batch.ctrl = self.targets(actions)
 
     def observe(self) -> Array:
+        """Returns the observations of the batch's present state."""
         return self.observation(
             np.asarray(self.batch.qpos), np.asarray(self.batch.qvel), self._actions
         )
 
     def judge(self) -> tuple[Array, Array]:
+        """Rewards a steady, upright walk at `SPEED`. A fall terminates the episode."""
         qpos, qvel = np.asarray(self.batch.qpos), np.asarray(self.batch.qvel)
-        upright = _in_trunk(qpos, np.array([0, 0, 1], np.float32))[:, 2]
-        miss = np.square(_in_trunk(qpos, qvel[:, :3]) - (self.SPEED, 0, 0)).sum(axis=1)
+        upright = _in_trunk_frame(qpos, np.array([0, 0, 1], np.float32))[:, 2]
+        velocity_error = np.square(_in_trunk_frame(qpos, qvel[:, :3]) - (self.SPEED, 0, 0)).sum(
+            axis=1
+        )
         steadiness = 0.3 * np.exp(-4 * np.square(qvel[:, 5])) - 0.02 * np.square(qvel[:, 3:5]).sum(
             axis=1
         )
-        rewards = np.exp(-3 * miss) + steadiness - 2 * (1 - upright) - 0.1 * self._jerk
+        rewards = (
+            np.exp(-3 * velocity_error) + steadiness - 2 * (1 - upright) - 0.1 * self._action_rate
+        )
         return np.maximum(rewards, 0), (upright < 0.5) | (qpos[:, 2] < 0.18)
 
 
-def _in_trunk(qpos: Array, vector: Array) -> Array:
+def _in_trunk_frame(qpos: Array, vector: Array) -> Array:
     twice = 2 * np.cross(vector, qpos[:, 4:7])
-    turned: Array = vector + qpos[:, 3:4] * twice + np.cross(twice, qpos[:, 4:7])
-    return turned
+    rotated: Array = vector + qpos[:, 3:4] * twice + np.cross(twice, qpos[:, 4:7])
+    return rotated
 
 
 gymnasium.register("stiction/QuadrupedWalk-v0", vector_entry_point="stiction.gym:QuadrupedWalk")

@@ -1,10 +1,12 @@
 import copy
 import gc
 import os
+import re
 import signal
 import threading
 import tracemalloc
 from contextlib import nullcontext
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -36,10 +38,19 @@ def test_a_batch_says_where_it_is(model):
 
 def test_a_view_is_writable_if_the_library_takes_writes_to_it(model):
     batch = standing(model)
-    for name in (n for n, v in vars(stiction.Batch).items() if type(v).__name__ == "Field"):
-        view = batch.array(name)
+    for name in stiction._core.batch_arrays():
+        view = getattr(batch, name)
         with nullcontext() if view.flags.writeable else pytest.raises(ValueError, match="result"):
             setattr(batch, name, view.copy())
+
+
+def test_completion_types_and_the_reference_list_the_librarys_arrays(model):
+    """tools/reference writes the stub and the reference from the table in batch.h."""
+    arrays = stiction._core.batch_arrays()
+    assert set(arrays) <= set(dir(standing(model)))
+    stub = Path(stiction.__file__).with_name("_array_types.pyi").read_text()
+    listed = re.findall(r'^    (\w+): Any\n    """.*?\((input)?', stub, re.M)
+    assert {name: bool(is_input) for name, is_input in listed} == arrays
 
 
 def test_a_trajectorys_attributes_are_its_items(model, wiggle):
@@ -205,7 +216,7 @@ def test_a_failed_world_has_a_named_reason(model):
 def test_other_threads_run_during_a_step(model):
     batch, times = standing(model, 16, threads=1), set()
     clock = batch.time
-    while len(times) < 3:  # only a thread that runs inside the call sees a time in between
+    while len(times) < 3:  # Only a thread that runs during the call sees an intermediate time.
         batch.reset()
         stepper = threading.Thread(target=batch.step, args=(1000,))
         stepper.start()

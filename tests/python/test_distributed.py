@@ -17,7 +17,7 @@ import stiction.distributed
 @pytest.fixture(scope="module")
 def nodes():
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("RAY_AUTH_TOKEN", secrets.token_hex())  # or Ray would store one in HOME
+        patch.setenv("RAY_AUTH_TOKEN", secrets.token_hex())  # Otherwise Ray stores one in HOME.
         local = {"num_cpus": 1, "node_ip_address": "127.0.0.1", "object_store_memory": 100 << 20}
         cluster = Cluster()
         started = [cluster.add_node(include_dashboard=False, **local), cluster.add_node(**local)]
@@ -30,7 +30,9 @@ def nodes():
 def busy_workers(node):
     """Ray names a worker's process after the task that it is running."""
     raylet = psutil.Process(node.all_processes["raylet"][0].process.pid)
-    return [child.pid for child in raylet.children() if "ray::_play" in " ".join(child.cmdline())]
+    return [
+        child.pid for child in raylet.children() if "ray::_run_shard" in " ".join(child.cmdline())
+    ]
 
 
 def test_two_nodes_give_the_bits_of_one_process_though_a_worker_is_killed(nodes, model, wiggle):

@@ -1,4 +1,4 @@
-"""Plays a scene, a recorded file or a live batch in the browser."""
+"""This module plays a scene, a recorded file or a live batch in the browser."""
 
 from stiction.viewer._player import Viewer
 

@@ -1,4 +1,4 @@
-"""What `python -m stiction view` does."""
+"""Implements `python -m stiction view`."""
 
 import argparse
 import contextlib
@@ -24,13 +24,13 @@ def _simulate(model: Model, arguments: argparse.Namespace) -> History:
     frames = math.ceil(arguments.seconds / (hold * model.timestep))
     history, center = History(batch, range(batch.worlds), frames + 1), np.array(batch.ctrl)
     widths = np.ptp(model.actuator_ctrlrange, axis=1)
-    reach, random = (
+    amplitude, random = (
         arguments.ctrl_noise * np.where(widths > 0, widths / 2, 1),
         np.random.default_rng(arguments.seed),
     )
     for frame in range(frames):
         if frame % _FRAMES_PER_CONTROL == 0:
-            batch.ctrl = center + reach * random.uniform(-1, 1, center.shape)
+            batch.ctrl = center + amplitude * random.uniform(-1, 1, center.shape)
         batch.step(hold)
         history.capture()
     return history

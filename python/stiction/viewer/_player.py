@@ -1,4 +1,4 @@
-"""The page's controls, and the clock that plays frames."""
+"""Holds the page's controls, and the clock that plays frames."""
 
 import bisect
 import threading
@@ -15,11 +15,11 @@ from stiction.viewer._stage import Stage
 
 LOOPBACK, PORT = "127.0.0.1", 8080
 _TICK_SECONDS = 1 / 30
-_MOST_WORLDS_KEPT = 16
+_DEFAULT_WORLDS_KEPT = 16
 
 
 class Player:
-    """Serves a source until it is closed. One that is `live` plays its newest frame."""
+    """Serves a source until it is closed. A `live` player shows the newest frame."""
 
     def __init__(self, source: Source, host: str, port: int, live: bool) -> None:
         self._source, self._live = source, live
@@ -45,23 +45,24 @@ class Player:
         self._follow = gui.add_checkbox("Follow", self._stage.follows)
         self._caption = gui.add_markdown("")
 
-    def _hold_if_dragged(self) -> None:
-        """On the clock's thread, since a callback may come only after playing has moved on."""
+    def _pause_if_dragged(self) -> None:
+        """Runs on the clock's thread, since a callback could come after playback has moved on."""
         if self._playing.value and self._frame.value != self._last_frame:
             self._playing.value, dragged_to = False, self._frame.value
-            # Playing may have moved the page's slider since, and only a change is sent.
+            # Playback may have moved the page's slider since, and viser sends only changes.
             with self._server.atomic():
                 self._frame.value = dragged_to + 1
                 self._frame.value = dragged_to
 
     @property
     def url(self) -> str:
+        """The address at which the page is served."""
         return f"http://{self._server.get_host()}:{self._server.get_port()}"
 
     def _advance(self, seconds: float) -> int:
         source, last = self._source, len(self._source) - 1
         self._frame.max = max(last, 1)
-        self._hold_if_dragged()
+        self._pause_if_dragged()
         if not self._playing.value:
             self._last_frame = self._frame.value
             index = min(int(self._last_frame), last)
@@ -100,10 +101,11 @@ class Player:
             last_view = view
 
     def wait(self) -> None:
-        """Serves until Ctrl-C."""
+        """Keeps serving until Ctrl-C."""
         self._thread.join()
 
     def close(self) -> None:
+        """Stops the server. The end of a `with` block calls this too."""
         self._closed.set()
         self._thread.join()
         self._server.stop()
@@ -116,10 +118,7 @@ class Player:
 
 
 class Viewer(Player):
-    """Shows a batch while you step it, at `url`. Call `sync` whenever there is a frame to add.
-
-    The timeline keeps the latest `frames` of `worlds`, which are at first the lowest 16.
-    """
+    """A viewer shows a batch in the browser while you step it."""
 
     def __init__(
         self,
@@ -130,8 +129,9 @@ class Viewer(Player):
         host: str = LOOPBACK,
         port: int = PORT,
     ) -> None:
+        """The timeline keeps the latest `frames` frames of `worlds`, by default the first 16."""
         kept = (
-            range(min(batch.worlds, _MOST_WORLDS_KEPT))
+            range(min(batch.worlds, _DEFAULT_WORLDS_KEPT))
             if worlds is None
             else list(map(int, worlds))
         )
@@ -139,4 +139,5 @@ class Viewer(Player):
         super().__init__(self._history, host, port, live=True)
 
     def sync(self) -> None:
+        """Adds the batch's present state to the timeline."""
         self._history.capture()

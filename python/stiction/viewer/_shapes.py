@@ -1,4 +1,4 @@
-"""A model's geoms as triangles, merged into a few meshes that bodies of one build share."""
+"""Triangulates a model's geoms, and merges them into meshes that identical bodies share."""
 
 import itertools
 from collections import defaultdict
@@ -16,7 +16,7 @@ Triangles = tuple[Array, Array]
 Color = tuple[int, int, int]
 
 _SEGMENTS = 24
-_MOST_FIELD_POINTS = 400
+_MAX_FIELD_POINTS = 400
 _UNSET_COLOR = (0.5, 0.5, 0.5)
 _PALETTE = [(217, 140, 51), (74, 134, 199), (96, 166, 104), (196, 92, 92), (146, 112, 186)]
 _GROUND_COLOR = (190, 190, 185)
@@ -26,29 +26,29 @@ class GeomType(IntEnum):
     PLANE, HFIELD, SPHERE, CAPSULE, ELLIPSOID, CYLINDER, BOX, MESH, SDF = range(9)
 
 
-class Look(NamedTuple):
-    color: Color | None  # without one, each tree has its own
+class Material(NamedTuple):
+    color: Color | None  # With None, each tree gets its own colour.
     opacity: float
-    is_round: bool
+    is_smooth: bool
 
 
 class Part(NamedTuple):
     bodies: Array
     colors: Array
-    look: Look
+    material: Material
     vertices: Array
     faces: Array
 
 
 def _grid(points: Array) -> Triangles:
-    """Of points [rows, columns, 3], with each cell split as a height field's is."""
+    """Triangulates points [rows, columns, 3], and splits each cell as a height field does."""
     index = np.arange(points[..., 0].size).reshape(points.shape[:2])
     low, right, up, high = index[:-1, :-1], index[:-1, 1:], index[1:, :-1], index[1:, 1:]
     faces = np.stack([low, right, high, low, high, up], axis=-1)
     return points.reshape(-1, 3), faces.reshape(-1, 3)
 
 
-def _turned(radii: Array, heights: Array) -> Triangles:
+def _revolved(radii: Array, heights: Array) -> Triangles:
     angles = np.linspace(0, 2 * np.pi, _SEGMENTS + 1)
     x, y = np.outer(radii, np.cos(angles)), np.outer(radii, np.sin(angles))
     return _grid(np.stack([x, y, np.broadcast_to(heights[:, None], x.shape)], axis=-1))
@@ -57,7 +57,7 @@ def _turned(radii: Array, heights: Array) -> Triangles:
 def _capsule(radius: float, half_length: float) -> Triangles:
     quarter = np.linspace(0, np.pi / 2, _SEGMENTS // 4 + 1)
     radii, heights = radius * np.cos(quarter), radius * np.sin(quarter) + half_length
-    return _turned(np.r_[radii[::-1], radii], np.r_[-heights[::-1], heights])
+    return _revolved(np.r_[radii[::-1], radii], np.r_[-heights[::-1], heights])
 
 
 def _box(size: Array) -> Triangles:
@@ -73,7 +73,7 @@ def _height_field(model: Model, field: int) -> Triangles:
     x, y, top, _ = model.hfield_size[field]
     heights = model.hfield_data[model.hfield_adr[field] :][: rows * columns].reshape(rows, columns)
     across, along = np.meshgrid(np.linspace(-x, x, columns), np.linspace(-y, y, rows))
-    stride = 1 + max(rows, columns) // _MOST_FIELD_POINTS
+    stride = 1 + max(rows, columns) // _MAX_FIELD_POINTS
     return _grid(np.stack([across, along, top * heights], axis=-1)[::stride, ::stride])
 
 
@@ -90,7 +90,7 @@ def _triangles(model: Model, geom: int) -> Triangles | None:
             vertices, faces = _capsule(1, 0)
             return vertices * size, faces
         case GeomType.CYLINDER:
-            return _turned(size[0] * np.array([0, 1, 1, 0]), size[1] * np.array([-1, -1, 1, 1]))
+            return _revolved(size[0] * np.array([0, 1, 1, 0]), size[1] * np.array([-1, -1, 1, 1]))
         case GeomType.BOX:
             return _box(size)
         case GeomType.MESH | GeomType.SDF if asset >= 0:
@@ -103,21 +103,21 @@ def _triangles(model: Model, geom: int) -> Triangles | None:
 
 def rotated(quaternions: Array, points: Array) -> Array:
     twice = 2 * np.cross(quaternions[..., 1:], points)
-    turned: Array = points + quaternions[..., :1] * twice + np.cross(quaternions[..., 1:], twice)
-    return turned
+    result: Array = points + quaternions[..., :1] * twice + np.cross(quaternions[..., 1:], twice)
+    return result
 
 
-def _look(model: Model, geom: int) -> Look:
-    """A geom that is wholly transparent is drawn because it collides, and so is drawn solid."""
+def _material(model: Model, geom: int) -> Material:
+    """Returns a geom's material. A transparent geom is drawn only if it collides, as opaque."""
     *rgb, alpha = model.geom_rgba[geom].tolist()
     red, green, blue = (int(255 * min(max(part, 0), 1)) for part in rgb)
-    is_round = GeomType.SPHERE <= model.geom_type[geom] <= GeomType.ELLIPSOID
+    is_smooth = GeomType.SPHERE <= model.geom_type[geom] <= GeomType.ELLIPSOID
     color = None if tuple(rgb) == _UNSET_COLOR else (red, green, blue)
-    return Look(color, alpha if 0 < alpha < 1 else 1, bool(is_round))
+    return Material(color, alpha if 0 < alpha < 1 else 1, bool(is_smooth))
 
 
 def _tree_colors(model: Model) -> Array:
-    """For each body. A tree's bodies follow its root."""
+    """Returns the colour of each body's tree. The bodies of a tree follow its root."""
     tree = np.cumsum(model.body_parentid == 0) - 2
     colors: Array = np.array(_PALETTE)[tree % len(_PALETTE)]
     colors[0] = _GROUND_COLOR
@@ -135,37 +135,39 @@ def _merged(model: Model, geoms: list[int]) -> Triangles | None:
 
 
 def parts(model: Model) -> Iterator[Part]:
-    """Planes are left to the caller."""
-    groups: dict[tuple[int, Look], list[int]] = defaultdict(list)
+    """Yields the meshes of all rigid geoms but the planes, which the caller draws."""
+    groups: dict[tuple[int, Material], list[int]] = defaultdict(list)
     collides = model.geom_contype | model.geom_conaffinity
     is_drawn = (model.geom_rgba[:, 3] > 0) | (collides != 0)
     for geom in np.flatnonzero(is_drawn & (model.geom_flexid < 0)).tolist():
-        groups[int(model.geom_bodyid[geom]), _look(model, geom)].append(geom)
+        groups[int(model.geom_bodyid[geom]), _material(model, geom)].append(geom)
     forms = np.column_stack(
         [model.geom_type, model.geom_dataid, model.geom_size, model.geom_pos, model.geom_quat]
     )
-    alike: dict[tuple[Look, bytes], list[int]] = defaultdict(list)
-    for (body, look), geoms in groups.items():
-        alike[look, forms[geoms].tobytes()].append(body)
+    alike: dict[tuple[Material, bytes], list[int]] = defaultdict(list)
+    for (body, material), geoms in groups.items():
+        alike[material, forms[geoms].tobytes()].append(body)
     tree_colors = _tree_colors(model)
-    for (look, _), bodies in alike.items():
-        if shape := _merged(model, groups[bodies[0], look]):
-            colors = np.tile(look.color, (len(bodies), 1)) if look.color else tree_colors[bodies]
-            yield Part(np.array(bodies), colors.astype(np.uint8), look, *shape)
+    for (material, _), bodies in alike.items():
+        if shape := _merged(model, groups[bodies[0], material]):
+            colors = (
+                np.tile(material.color, (len(bodies), 1)) if material.color else tree_colors[bodies]
+            )
+            yield Part(np.array(bodies), colors.astype(np.uint8), material, *shape)
 
 
-class Skin(NamedTuple):
-    bodies: Array  # of its vertices
+class SoftSurface(NamedTuple):
+    bodies: Array  # Each vertex follows one of these bodies.
     faces: Array
     color: Color
 
 
-def skins(model: Model) -> Iterator[Skin]:
-    """The surfaces of soft bodies."""
+def soft_surfaces(model: Model) -> Iterator[SoftSurface]:
+    """Yields the surface of each soft body."""
     for flex, (first, count) in enumerate(zip(model.flex_faceadr, model.flex_facenum, strict=True)):
         nodes, corners = np.unique(model.flex_face[first : first + count], return_inverse=True)
-        color = _look(model, int(np.argmax(model.geom_flexid == flex))).color
-        yield Skin(
+        color = _material(model, int(np.argmax(model.geom_flexid == flex))).color
+        yield SoftSurface(
             model.node_bodyid[nodes],
             corners.reshape(-1, 3),
             color or _PALETTE[flex % len(_PALETTE)],

@@ -1,4 +1,4 @@
-"""Where the frames come from."""
+"""Supplies frames from a live batch or from a recorded file."""
 
 import threading
 from collections import deque
@@ -14,7 +14,7 @@ from stiction._model import Model, PathLike
 from stiction.errors import ArgumentError, FileError
 
 Frame = dict[str, NDArray[Any]]
-"""Of one world: time, qpos, and as many of the other SHOWN arrays as are known."""
+"""A frame holds one world's time, its qpos, and whichever other SHOWN arrays are known."""
 
 CONTACTS = ("contact_geom", "contact_pos", "contact_force")
 SHOWN = ("qpos", "mocap_pos", "mocap_quat", *CONTACTS)
@@ -32,43 +32,43 @@ class Source(Protocol):
     def __len__(self) -> int: ...
     def time(self, index: int) -> float: ...
     def frame(self, index: int, world: int) -> Frame:
-        """`world` is a place in `worlds`."""
+        """Returns one frame. `world` is an index into `worlds`."""
 
 
 class History:
-    """The latest frames of some of a batch's worlds."""
+    """Keeps the latest frames of some of a batch's worlds."""
 
     def __init__(self, batch: Batch, worlds: Sequence[int], frames: int) -> None:
         if not len(worlds) or not all(0 <= world < batch.worlds for world in worlds):
             raise ValueError(f"worlds must be from 0 to {batch.worlds - 1}, not {list(worlds)}")
         self.model, self.worlds, self._batch = batch.model, worlds, batch
         self._frames: deque[Frame] = deque(maxlen=frames)
-        self._turn = threading.Lock()
+        self._lock = threading.Lock()
         self.capture()
 
     def capture(self) -> None:
         arrays = {n: np.asarray(self._batch.array(n))[list(self.worlds)] for n in ("time", *SHOWN)}
         listed = np.asarray(self._batch.ncon).max()
         arrays |= {n: arrays[n][:, :listed].copy() for n in CONTACTS}
-        with self._turn:
+        with self._lock:
             self._frames.append(arrays)
 
     def __len__(self) -> int:
         return len(self._frames)
 
     def time(self, index: int) -> float:
-        """Worlds' own clocks restart with each episode, so this counts frames."""
-        with self._turn:
+        """Derives the time from the index, since a world's clock restarts with each episode."""
+        with self._lock:
             steps = self._frames[min(1, len(self) - 1)]["time"] - self._frames[0]["time"]
         return index * max(float(steps.max()), self.model.timestep)
 
     def frame(self, index: int, world: int) -> Frame:
-        with self._turn:
+        with self._lock:
             return {name: array[world] for name, array in self._frames[index].items()}
 
 
 class Recording:
-    """A file from `stiction run --out`."""
+    """Reads frames from a file that `stiction run --out` wrote."""
 
     def __init__(self, path: PathLike, model: Model) -> None:
         self._file, self.model = open_recording(path), model
@@ -94,7 +94,7 @@ class Recording:
         frame = {name: self._file[name][world, index] for name in names} | {
             "time": self._times[index]
         }
-        if self._probe:  # the forces were not recorded, but follow from what was
+        if self._probe:  # The forces were not recorded, so they are solved again.
             self._probe.reset()
             for name in frame.keys() & {"qpos", "qvel", "ctrl", "mocap_pos", "mocap_quat"}:
                 setattr(self._probe, name, frame[name])
