@@ -1,9 +1,9 @@
-"""Throughput against velocity error, for three engines on the body of crawler.py.
+"""Measures throughput against velocity error, for three engines on the body of crawler.py.
 
 Each engine follows its own path. Steps from that path are solved again, by the reference CANAL,
 for rigid contact with Coulomb's law. The error is the difference in velocity, weighted by
-mass. Engines differ in how they take out an overlap, so a step is held to the nearer of two
-answers: one that pushes overlaps out, and one that only keeps them from growing.
+mass. Engines differ in how they remove penetration, so a step is compared with the nearer of two
+solutions: one that removes penetration, and one that only keeps it from growing.
 """
 
 from collections.abc import Iterator
@@ -26,7 +26,7 @@ OURS: dict[str, dict[str, Any]] = {
 
 
 def play_stiction(torques: Floats, options: dict[str, Any]) -> list[Record]:
-    """A record for each of the first worlds, with the speed of the whole batch."""
+    """Returns a record for each of the first worlds, with the speed of the whole batch."""
     batch, states, seconds = (
         open_scene(stiction.Model.from_string(mjcf()), WORLDS, **options),
         [],
@@ -43,17 +43,19 @@ def play_stiction(torques: Floats, options: dict[str, Any]) -> list[Record]:
 
 
 def errors_of(record: Record, torques: Floats) -> Floats:
-    """In mm/s. It is NaN where the judge itself is off by over 0.1 mm/s."""
+    """Returns errors in mm/s, or NaN where the reference's own residual exceeds 0.1 mm/s."""
     model, theirs = stiction.Model.from_string(mjcf()), mujoco.MjModel.from_xml_string(mjcf())
     data, momentum, errors = mujoco.MjData(theirs), np.zeros(model.nv), []
     exact: dict[str, Any] = {"backend": "reference", "solver": "canal", "tolerance": 1e-9}
     is_solved = np.ones(FRAMES, bool)
     for recovery in ("velocity", "position"):
-        judge = stiction.Batch(model, FRAMES, recovery=recovery, **exact)
-        judge.qpos, judge.qvel, judge.ctrl = record.qpos, record.qvel, torques
-        judge.step()
-        is_solved &= judge.residual < 1e-4
-        for data.qpos, difference in zip(record.qpos, record.next_qvel - judge.qvel, strict=True):
+        reference = stiction.Batch(model, FRAMES, recovery=recovery, **exact)
+        reference.qpos, reference.qvel, reference.ctrl = record.qpos, record.qvel, torques
+        reference.step()
+        is_solved &= reference.residual < 1e-4
+        for data.qpos, difference in zip(
+            record.qpos, record.next_qvel - reference.qvel, strict=True
+        ):
             mujoco.mj_fwdPosition(theirs, data)
             mujoco.mj_mulM(theirs, data, momentum, difference)
             errors.append(np.sqrt(difference @ momentum / theirs.body_mass.sum()))
@@ -92,8 +94,11 @@ def measure(setup: Setup) -> Iterator[Figure]:
             errors = np.concatenate(list(map(errors_of, runs, episodes)))
             speed = float(np.median([run.steps_per_second for run in runs]))
             points[engine][label] = np.nanmean(errors), speed
-            yield Figure(
-                f"{engine}, {label}: steps a second; mean and median error in mm/s; % not judged",
-                [speed, np.nanmean(errors), np.nanmedian(errors), 100 * np.isnan(errors).mean()],
-            )
+            figures = {
+                "Speed (world-steps/s)": speed,
+                "Mean error (mm/s)": np.nanmean(errors),
+                "Median error (mm/s)": np.nanmedian(errors),
+                "Steps without a reference (%)": 100 * np.isnan(errors).mean(),
+            }
+            yield Figure(f"{engine}, {label}", figures, table="Engine")
     plot(setup, points)

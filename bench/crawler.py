@@ -13,13 +13,13 @@ import pybullet
 from figures import Floats
 
 DT, FRICTION, HEIGHT, LENGTH, RADIUS, LIMIT = 0.004, 0.8, 0.42, 0.18, 0.03, 0.8
-TRUNK, LIMB = (4.0, 0.05), (0.6, 0.01)  # mass, and inertia about any axis
+TRUNK, LIMB = (4.0, 0.05), (0.6, 0.01)  # Each is a mass and an isotropic inertia.
 HIPS = [(x, y, 0.0) for x in (-0.2, 0.2) for y in (-0.15, 0.15)]
 JOINTS = 2 * len(HIPS)
 
 
 class Record(NamedTuple):
-    """Before and after each frame's last step, in MuJoCo's coordinates."""
+    """A record holds the states around each frame's last step, in MuJoCo's coordinates."""
 
     qpos: Floats
     qvel: Floats
@@ -83,7 +83,7 @@ def urdf() -> str:
 
 
 def play_mujoco(torques: Floats, hold: int, is_tuned: bool) -> Record:
-    """Tuned, it has the true cone, and contacts and limits as stiff as its step allows."""
+    """Plays torques. Tuning gives the elliptic cone and the stiffest stable constraints."""
     model = mujoco.MjModel.from_xml_string(mjcf())
     if is_tuned:
         model.opt.cone, model.opt.impratio = mujoco.mjtCone.mjCONE_ELLIPTIC, 10
@@ -106,7 +106,7 @@ def open_bullet(iterations: int) -> int:
     pybullet.setGravity(0, 0, -9.81)
     pybullet.setPhysicsEngineParameter(fixedTimeStep=DT, numSolverIterations=iterations)
     floor = pybullet.createMultiBody(0, pybullet.createCollisionShape(pybullet.GEOM_PLANE))
-    pybullet.changeDynamics(floor, -1, lateralFriction=1)  # Bullet multiplies the two sides'
+    pybullet.changeDynamics(floor, -1, lateralFriction=1)  # Bullet multiplies the two frictions.
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "crawler.urdf"
         path.write_text(urdf())
@@ -131,7 +131,7 @@ def bullet_state(body: int) -> tuple[Floats, Floats]:
 
 
 def play_bullet(torques: Floats, hold: int, iterations: int) -> Record:
-    """Only its steps are timed, and not the call that each needs to set the torques."""
+    """Plays torques. Only the steps are timed, and not the calls that set the torques."""
     if not pybullet.isConnected():
         pybullet.connect(pybullet.DIRECT)
     body, states, seconds = open_bullet(iterations), [], 0.0

@@ -1,4 +1,4 @@
-"""What every section of the report shares."""
+"""Holds the types and helpers that the sections of the report share."""
 
 import time
 from collections.abc import Callable
@@ -15,7 +15,7 @@ Floats = NDArray[np.float64]
 
 
 class Setup(NamedTuple):
-    robots: list[tuple[Path, float]]  # each with the share of its control ranges to use
+    robots: list[tuple[Path, float]]  # Each has the fraction of its control ranges to use.
     held: list[str]
     loops: list[Path]
     fclib: Path | None
@@ -24,9 +24,12 @@ class Setup(NamedTuple):
 
 
 class Figure(NamedTuple):
+    """A figure is one row of a table. A dictionary has one quantity to a column, with its unit."""
+
     what: str
-    ours: Any  # a number, or several in the order that `what` gives
-    paper: str = ""
+    ours: Any  # This is one number, or a dictionary of them.
+    paper: str | dict[str, Any] = ""
+    table: str = "Quantity"  # Figures with the same heading here share a table.
 
 
 def open_scene(scene: str | stiction.Model, worlds: int = 1, **options: Any) -> stiction.Batch:
@@ -62,7 +65,10 @@ def step_seconds(batch: stiction.Batch, state: Any) -> float:
 
 
 def solver_seconds(batch: stiction.Batch, repeats: int = 3) -> tuple[float, float]:
-    """The next step's solver, and the rest: the same step with one iteration. It takes the step."""
+    """Takes a step, and returns the time of its solver and the time of the rest.
+
+    The rest is measured as the same step with one iteration.
+    """
     options = {name: batch.options[name] for name in ("precision", "threads")}
     solver = "cond" if batch.options["solver"] == "cond" else "subadmm"
     idle = open_scene(batch.model, batch.worlds, solver=solver, iterations=1, **options)

@@ -16,7 +16,7 @@ ITERATIONS = {"canal": 100, "subadmm": 5000, "pgs": 5000}
 
 
 def under_wrenches(scene: str, solver: str) -> stiction.Batch:
-    """One step from rest and no impulses, with up to half its weight on the last body, at 2 cm."""
+    """Takes one cold step from rest, with up to half its weight on the last body, at 2 cm."""
     options: dict[str, Any] = {"precision": "double", "tolerance": TOLERANCE}
     settled = open_scene(scene, solver="canal", **options)
     settled.step(SETTLING_STEPS)
@@ -29,8 +29,10 @@ def under_wrenches(scene: str, solver: str) -> stiction.Batch:
         **options,
     )
     batch.qpos[:] = settled.qpos
-    shares = np.random.default_rng(0).uniform(-0.5, 0.5, (WRENCHES, 6))
-    batch.xfrc_applied[:, -1] = 9.81 * batch.model.body_mass[-1] * shares * np.repeat([1, 0.02], 3)
+    fractions = np.random.default_rng(0).uniform(-0.5, 0.5, (WRENCHES, 6))
+    batch.xfrc_applied[:, -1] = (
+        9.81 * batch.model.body_mass[-1] * fractions * np.repeat([1, 0.02], 3)
+    )
     batch.step()
     return batch
 
@@ -39,33 +41,34 @@ def tight_fit(scene: str, papers: tuple[str, str, str]) -> Iterator[Figure]:
     for solver, paper in zip(ITERATIONS, papers, strict=True):
         batch = under_wrenches(scene, solver)
         reached = np.count_nonzero(batch.residual <= TOLERANCE)
-        yield Figure(
-            f"{scene}, {solver}: wrenches of 100 at 1e-8; median residual; median iterations",
-            [reached, np.median(batch.residual), np.median(batch.iterations)],
-            paper,
-        )
+        figures = {
+            "Solved to 1e-8, of 100": reached,
+            "Median residual (m/s)": np.median(batch.residual),
+            "Median iterations": np.median(batch.iterations),
+        }
+        yield Figure(f"{scene}, {solver}", figures, paper, "Scene and solver")
     batch = open_scene(scene)
     batch.step(SETTLING_STEPS)
     solver_part, rest = solver_seconds(batch, 200)
-    yield Figure(
-        f"{scene} at the defaults: contacts; ms a step; ms of solver",
-        [batch.ncon[0], 1e3 * (solver_part + rest), 1e3 * solver_part],
-        "about 120 contacts" if scene == "nut" else "",
-    )
+    figures = {
+        "Contacts": batch.ncon[0],
+        "Step (ms)": 1e3 * (solver_part + rest),
+        "Solver (ms)": 1e3 * solver_part,
+    }
+    paper = "about 120 contacts" if scene == "nut" else ""
+    yield Figure(scene, figures, paper, "Scene, at default options")
 
 
-def assembly() -> Figure:
+def assembly() -> Iterator[Figure]:
     batch, solving = open_scene("nut_driver", keyframe="drive"), []
     batch.step(300)
     start = batch.qpos[0, -5]
     for _ in range(20):
         batch.step(19)
         solving.append(solver_seconds(batch)[0])
-    return Figure(
-        "An arm screws the nut on: pitches that it goes down; ms of solver a step",
-        [(start - batch.qpos[0, -5]) / PITCH, 1e3 * np.mean(solving)],
-        "succeeds; 0.5",
-    )
+    travel = (start - batch.qpos[0, -5]) / PITCH
+    yield Figure("Travel of a nut that an arm screws on (pitches)", travel, "succeeds")
+    yield Figure("Solver's time in a step of that scene (ms)", 1e3 * np.mean(solving), "0.5")
 
 
 def pouring(beads: int) -> Figure:
@@ -77,15 +80,13 @@ def pouring(beads: int) -> Figure:
             batch = open_scene(model, solver=solver, iterations=10 if solver == "canal" else 100)
             batch.set_state(leader.get_state())
             times.append(solver_seconds(batch)[0])
-    return Figure(
-        f"Pouring {beads} beads, ms of solver: SubADMM; PGS; CANAL",
-        1e3 * np.reshape(times, (-1, 3)).mean(axis=0),
-        "in rising order",
-    )
+    means = 1e3 * np.reshape(times, (-1, 3)).mean(axis=0)
+    figures = dict(zip(("SubADMM (ms)", "PGS (ms)", "CANAL (ms)"), means, strict=True))
+    return Figure(f"{beads}", figures, "has the same order", "Beads poured")
 
 
 def admm_seconds(problem: stiction.Problem, rows: Any) -> float:
-    """ADMM's linear algebra on these rows, in SciPy: a factorisation, and 100 solves."""
+    """Times ADMM's linear algebra on these rows in SciPy: one factorisation and 100 solves."""
 
     def run() -> None:
         factors = scipy.sparse.linalg.splu((problem.A.to_scipy() + rows.T @ rows).tocsc())
@@ -97,7 +98,7 @@ def admm_seconds(problem: stiction.Problem, rows: Any) -> float:
 
 
 def quadrupeds(side: int) -> Figure:
-    """Subsystems cut each row into its parts on single robots."""
+    """Times dropped quadrupeds. The subsystem form splits each row into one part for each robot."""
     batch = open_scene(edited("quadrupeds", ('count="3"', f'count="{side}"')))
     batch.step(400)
     problem = batch.problem()
@@ -107,21 +108,22 @@ def quadrupeds(side: int) -> Figure:
     cut = scipy.sparse.csr_array((whole.data, (part, whole.col)))
     fixed = open_scene(batch.model, solver="subadmm", iterations=100, tolerance=0)
     fixed.set_state(batch.get_state())
-    return Figure(
-        f"{side**3} quadrupeds, 100 iterations: ms; times faster with subsystems, both in SciPy",
-        [
-            1e3 * solver_seconds(fixed)[0],
-            admm_seconds(problem, whole.tocsr()) / admm_seconds(problem, cut),
-        ],
-        {2: "0.435; 2.78", 3: "not given; 3.63"}[side],
-    )
+    figures = {
+        "100 iterations (ms)": 1e3 * solver_seconds(fixed)[0],
+        "Speed-up from subsystems, in SciPy": admm_seconds(problem, whole.tocsr())
+        / admm_seconds(problem, cut),
+    }
+    milliseconds, speedup = {2: (0.435, 2.78), 3: ("not given", 3.63)}[side]
+    paper = {"Paper's time (ms)": milliseconds, "Paper's speed-up": speedup}
+    return Figure(f"{side**3}", figures, paper, "Quadrupeds")
 
 
 def measure(setup: Setup) -> Iterator[Figure]:
     yield from tight_fit("nut", ("reaches 1e-8", "reaches 1e-8", "stalls near 1e-4"))
-    yield assembly()
+    yield from assembly()
     yield from tight_fit(
-        "dishes", ("100; under 1e-8; about 10, with 30.55 Newton steps", "about 1e-6", "")
+        "dishes",
+        ("solves all in about 10 iterations, with 30.55 Newton steps", "reaches about 1e-6", ""),
     )
     yield from map(pouring, (9, 27, 45))
     yield from map(quadrupeds, (2, 3))

@@ -23,13 +23,13 @@ from figures import (
     solver_seconds,
 )
 
-FOLD_STEPS, RACE_EVERY, MOST_SWEEPS = 400, 40, 20_000
+FOLD_STEPS, TIMED_EVERY, MAX_SWEEPS = 400, 40, 20_000
 FLOOR = '<geom name="floor" type="plane" size="0 0 1" friction=".2"/>'
 BOX = '<geom name="box" type="box" size=".1 .1 .1" mass=".5" friction=".2"/>'
 
 
 class Run(NamedTuple):
-    seconds: Floats  # of each step
+    seconds: Floats  # This has the time of each step.
     iterations: float
     bytes: int
 
@@ -47,7 +47,7 @@ def pointer_to(kind: Any, sizes: tuple[int, int], *arrays: NDArray[Any]) -> Any:
 
 
 class Delassus:
-    """A problem's local form, from delassus.c."""
+    """Holds a problem's local form, which delassus.c assembles."""
 
     def __init__(self, library: ctypes.CDLL, problem: stiction.Problem) -> None:
         self.library, self.mu = library, np.array(problem.mu)
@@ -71,7 +71,7 @@ class Delassus:
 
     def sweeps_until(self, residual: float, guess: Any) -> int:
         local = self._start_at(guess)
-        return int(self.library.sweep_until(local, ctypes.c_double(residual), MOST_SWEEPS))
+        return int(self.library.sweep_until(local, ctypes.c_double(residual), MAX_SWEEPS))
 
 
 def mat_text(width: int = 24) -> str:
@@ -94,7 +94,7 @@ def run(batch: stiction.Batch, steps: int) -> Run:
 
 
 def solved_impulses(batch: stiction.Batch, before: dict[str, Any]) -> Any:
-    """Of the step just taken: the warm start of the same problem, posed again."""
+    """Returns the last step's impulses, which are the warm start of that problem posed again."""
     after = batch.get_state()
     for name, values in before.items():
         getattr(batch, name)[:] = values
@@ -103,7 +103,7 @@ def solved_impulses(batch: stiction.Batch, before: dict[str, Any]) -> Any:
     return impulses
 
 
-def race_one_step(batch: stiction.Batch, library: ctypes.CDLL) -> list[float]:
+def time_one_step(batch: stiction.Batch, library: ctypes.CDLL) -> list[float]:
     """Both solvers get the same problem and warm start."""
     before = {name: getattr(batch, name).copy() for name in ("qpos", "qvel", "act")}
     problem, (cond, rest) = batch.problem(), solver_seconds(batch)
@@ -114,25 +114,36 @@ def race_one_step(batch: stiction.Batch, library: ctypes.CDLL) -> list[float]:
     return [rest, cond, pgs + seconds_of(local.sweeps_until, residual, problem.guess)]
 
 
-def race_pgs(mat: stiction.Model, library: ctypes.CDLL, tolerance: float) -> Figure:
+def compare_with_pgs(mat: stiction.Model, library: ctypes.CDLL, tolerance: float) -> Figure:
     options: dict[str, Any] = {"keyframe": "fold", "tolerance": tolerance}
-    batch, races = open_scene(mat, **options), []
-    for _ in range(FOLD_STEPS // RACE_EVERY):
-        batch.step(RACE_EVERY - 1)
-        races.append(race_one_step(batch, library))
-    rest, cond, pgs = np.mean(races, axis=0)
+    batch, times = open_scene(mat, **options), []
+    for _ in range(FOLD_STEPS // TIMED_EVERY):
+        batch.step(TIMED_EVERY - 1)
+        times.append(time_one_step(batch, library))
+    rest, cond, pgs = np.mean(times, axis=0)
     listing = open_scene(mat, threads=2, listed_contacts=4000, **options)
-    overlap = deepest_overlap(listing, FOLD_STEPS)
-    return Figure(
-        f"Mat at a tolerance of {tolerance:g}: iterations; overlap in mm; times faster than PGS on "
-        "a Delassus matrix; the same with the rest of the step",
-        [listing.statistics().iterations_mean, overlap, pgs / cond, (pgs + rest) / (cond + rest)],
-        "40; 0.0033; 163",
-    )
+    penetration = deepest_penetration(listing, FOLD_STEPS)
+    figures = {
+        "Iterations": listing.statistics().iterations_mean,
+        "Penetration (mm)": penetration,
+        "Solver's speed (times PGS)": pgs / cond,
+        "Whole step's speed (times PGS)": (pgs + rest) / (cond + rest),
+    }
+    return Figure(f"{tolerance:g}", figures, paper_figures(40, 0.0033, 163), "Tolerance on the mat")
 
 
-def deepest_overlap(batch: stiction.Batch, steps: int) -> float:
-    """In mm."""
+def paper_figures(
+    iterations: int, penetration: float | str, speedup: float | str
+) -> dict[str, Any]:
+    return {
+        "Paper's iterations": iterations,
+        "Paper's penetration (mm)": penetration,
+        "Paper's speed-up": speedup,
+    }
+
+
+def deepest_penetration(batch: stiction.Batch, steps: int) -> float:
+    """Takes steps, and returns the deepest penetration in mm."""
     gaps, deepest = batch.contact_dist, 0.0
     for _ in range(steps):
         batch.step()
@@ -142,68 +153,68 @@ def deepest_overlap(batch: stiction.Batch, steps: int) -> float:
 
 def folding(mat: stiction.Model) -> Iterator[Figure]:
     two = run(open_scene(mat, keyframe="fold", threads=2), FOLD_STEPS)
-    yield Figure("Mat: ms for a step of 10 ms on two threads", 1e3 * two.seconds.mean())
+    yield Figure("Time for a 10 ms step of the mat, on two threads (ms)", 1e3 * two.seconds.mean())
     plain = run(open_scene(mat, keyframe="fold", step_rule="frobenius", iterations=100_000), 100)
     one = run(open_scene(mat, keyframe="fold"), 100)
     yield Figure(
-        "Times the iterations without Chebyshev's acceleration",
+        "Iterations without Chebyshev's acceleration (times those with it)",
         plain.iterations / one.iterations,
         "2.2 to 5.0",
     )
     wide = run(open_scene(stiction.Model.from_string(mat_text(240)), keyframe="fold"), 100)
-    yield Figure(
-        "Time and memory for each node, at ten times the nodes",
-        [wide.seconds.sum() / one.seconds.sum() / 10, wide.bytes / one.bytes / 10],
-        "linear",
-    )
+    for what, ratio in (
+        ("Time", wide.seconds.sum() / one.seconds.sum()),
+        ("Memory", wide.bytes / one.bytes),
+    ):
+        yield Figure(
+            f"{what} for each node, with ten times the nodes (ratio)", ratio / 10, "linear"
+        )
     many, alone = (run(open_scene(mat, n, keyframe="fold", threads=2), 25) for n in (64, 1))
-    yield Figure("64 mats against one", many.seconds.sum() / alone.seconds.sum())
-    yield Figure(
-        "Seconds for the first second on one thread: ours; MuJoCo's; its longest stable step in ms",
-        [one.seconds.sum(), *mujoco_second()],
-    )
+    yield Figure("Time for 64 mats (times that for one)", many.seconds.sum() / alone.seconds.sum())
+    seconds, step = mujoco_second()
+    yield Figure("Time for the mat's first second, on one thread (s)", one.seconds.sum())
+    yield Figure("The same in MuJoCo (s)", seconds)
+    yield Figure("MuJoCo's longest stable step on the mat (ms)", step)
 
 
 def mujoco_second() -> tuple[float, float]:
-    """Its elasticity is explicit, so it gets the longest of these steps at which it stays calm."""
-    mujoco.set_mju_user_warning(len)  # or it writes a log; a lambda would keep this module alive
+    """Returns MuJoCo's time and its longest stable step, which its explicit elasticity limits."""
+    mujoco.set_mju_user_warning(len)  # This stops its log. A lambda would keep the module alive.
     text = mat_text().replace('radius="0"', 'radius="0.0001"')
     model = mujoco.MjModel.from_xml_string(text.replace("<option", '<size memory="1G"/><option'))
     model.opt.solver = mujoco.mjtSolver.mjSOL_CG
     for step in (1e-2, 5e-3, 2e-3, 1e-3, 5e-4, 2e-4, 1e-4):
         model.opt.timestep, data = step, mujoco.MjData(model)
         mujoco.mj_resetDataKeyframe(model, data, 0)
-        start, calm = time.perf_counter(), True
-        while calm and data.time < 1 - step / 2:
+        start, is_stable = time.perf_counter(), True
+        while is_stable and data.time < 1 - step / 2:
             mujoco.mj_step(model, data)
-            calm = not data.warning.number.any() and np.abs(data.qvel).max() < 10
-        if calm:
+            is_stable = not data.warning.number.any() and np.abs(data.qvel).max() < 10
+        if is_stable:
             return time.perf_counter() - start, 1e3 * step
     return np.nan, np.nan
 
 
-def other_scene(name: str, key: str, steps: int, paper: str, library: ctypes.CDLL) -> Figure:
+def other_scene(
+    name: str, key: str, steps: int, paper: dict[str, Any], library: ctypes.CDLL
+) -> Figure:
     """The paper's ratios are to whole solvers, and ours to a dense matrix that they could use."""
     batch = open_scene(name, keyframe=key, threads=2, listed_contacts=4000)
-    overlap, totals = deepest_overlap(batch, steps), batch.statistics()
+    penetration, totals = deepest_penetration(batch, steps), batch.statistics()
     alone = open_scene(name, precision="double")
     alone.set_state(batch.get_state())
     assembly = seconds_of(Delassus, library, alone.problem())
-    return Figure(
-        f"{name}: iterations; % of steps unconverged; overlap in mm; times faster than "
-        "forming a dense Delassus matrix",
-        [
-            totals.iterations_mean,
-            100 * totals.unconverged_steps / steps,
-            overlap,
-            assembly / solver_seconds(alone)[0],
-        ],
-        paper,
-    )
+    figures = {
+        "Iterations": totals.iterations_mean,
+        "Unconverged steps (%)": 100 * totals.unconverged_steps / steps,
+        "Penetration (mm)": penetration,
+        "Speed (times forming a dense Delassus matrix)": assembly / solver_seconds(alone)[0],
+    }
+    return Figure(name, figures, paper, "Scene")
 
 
 def sinking(gain: float) -> float:
-    """In mm. The paper has no gap term, so the box is put back on the floor after each step."""
+    """Returns the mean error in mm. The paper has no position bias, so steps reset the height."""
     model = model_of(f'{FLOOR}<body pos="0 0 .1"><freejoint/>{BOX}</body>')
     tight: dict[str, Any] = {"precision": "double", "tolerance": 1e-10, "iterations": 100_000}
     batch, sunk = (
@@ -249,19 +260,18 @@ def inverse_error() -> float:
 
 def measure(setup: Setup) -> Iterator[Figure]:
     library = ctypes.CDLL(os.fspath(setup.build / "libstiction_delassus.so"))
+    for gain, paper in ((1e3, "0.6131"), (1e4, "0.0612"), (1e5, "0.0061")):
+        yield Figure(f"Height error of a box at a gain of {gain:,.0f} (mm)", sinking(gain), paper)
     yield Figure(
-        "Box, z error in mm at gains of 1e3; 1e4; 1e5",
-        [sinking(gain) for gain in (1e3, 1e4, 1e5)],
-        "0.6131; 0.0612; 0.0061",
+        "Departure of an anisotropic box from maximal dissipation, in a step (m/s)",
+        anisotropic_error(),
+        "follows it",
     )
-    yield Figure(
-        "Anisotropic box: m/s off maximal dissipation, in a step", anisotropic_error(), "follows it"
-    )
-    yield Figure("Inverse contact force, error in mN", 1e3 * inverse_error(), "0.1 to 0.5")
+    yield Figure("Error of the inverse contact force (mN)", 1e3 * inverse_error(), "0.1 to 0.5")
     mat = stiction.Model.from_string(mat_text())
     for tolerance in (1e-4, 1e-3):
-        yield race_pgs(mat, library, tolerance)
+        yield compare_with_pgs(mat, library, tolerance)
     yield from folding(mat)
-    yield other_scene("soft_ball", "lift", 100, "38; overlap 0.0058; 80 times APGD", library)
-    yield other_scene("cable", "wind", 1500, "18; 46 times its rival", library)
-    yield other_scene("soft_gripper", "lift", 100, "31; 30 times its rival", library)
+    yield other_scene("soft_ball", "lift", 100, paper_figures(38, 0.0058, "80, over APGD"), library)
+    yield other_scene("cable", "wind", 1500, paper_figures(18, "", 46), library)
+    yield other_scene("soft_gripper", "lift", 100, paper_figures(31, "", 30), library)

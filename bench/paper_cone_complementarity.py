@@ -14,12 +14,13 @@ import stiction
 from figures import Figure, Floats, Setup, edited, open_scene, seconds_of
 
 RADIUS, LAYERS, SETTLING_STEPS, TIMED_STEPS, SWEEPS = 0.01, 10, 300, 20, 80
+PENETRATION = "Penetration (% of a radius)"
 
 
 class Silo(NamedTuple):
     text: str
     batch: stiction.Batch
-    seconds: float  # of a step
+    seconds: float  # This is the time of one step.
 
 
 def silo_text(columns: int, rows: int) -> str:
@@ -48,7 +49,7 @@ def seconds_each(step: Callable[[], object], steps: int = TIMED_STEPS) -> float:
     return sum(seconds_of(step) for _ in range(steps)) / steps
 
 
-def overlap_in_radii(qpos: NDArray[np.floating]) -> float:
+def penetration_in_radii(qpos: NDArray[np.floating]) -> float:
     centres = np.array(qpos, float).reshape(-1, 7)[:, :3]
     nearest = KDTree(centres).query(centres, k=2)[0][:, 1].min()
     return float(max(2 - nearest / RADIUS, 1 - centres.min() / RADIUS))
@@ -63,21 +64,18 @@ def settle(columns: int, rows: int, threads: int) -> Silo:
 
 def describe(silo: Silo, paper: str = "") -> Figure:
     batch, spheres = silo.batch, silo.batch.model.nv // 6
-    return Figure(
-        f"{spheres:,} spheres on {batch.options['threads']} thread(s): contacts; bytes each; "
-        "ms a step; overlap in % of a radius",
-        [
-            batch.ncon[0],
-            batch.statistics().bytes // spheres,
-            1e3 * silo.seconds,
-            100 * overlap_in_radii(batch.qpos),
-        ],
-        paper,
-    )
+    figures = {
+        "Threads": batch.options["threads"],
+        "Contacts": batch.ncon[0],
+        "Memory (bytes/sphere)": batch.statistics().bytes // spheres,
+        "Step (ms)": 1e3 * silo.seconds,
+        PENETRATION: 100 * penetration_in_radii(batch.qpos),
+    }
+    return Figure(f"{spheres:,}", figures, paper, "Spheres in a silo")
 
 
 def compare_with_mujoco(silo: Silo) -> Iterator[Figure]:
-    """From our settled state, once its own softer contacts have had some steps to give."""
+    """Starts MuJoCo from our resting state, and times it once its softer contacts have yielded."""
     model = mujoco.MjModel.from_xml_string(silo.text)
     for name, steps in (("CG", 50), ("NEWTON", 1)):
         model.opt.solver = getattr(mujoco.mjtSolver, f"mjSOL_{name}")
@@ -85,10 +83,11 @@ def compare_with_mujoco(silo: Silo) -> Iterator[Figure]:
         data.qpos, data.qvel = silo.batch.qpos[0], silo.batch.qvel[0]
         mujoco.mj_step(model, data, steps)
         seconds = seconds_each(functools.partial(mujoco.mj_step, model, data), steps)
-        yield Figure(
-            f"The same in MuJoCo, with {name}: times as long; overlap",
-            [seconds / silo.seconds, 100 * overlap_in_radii(data.qpos)],
-        )
+        figures = {
+            "Step (times ours)": seconds / silo.seconds,
+            PENETRATION: 100 * penetration_in_radii(data.qpos),
+        }
+        yield Figure(name, figures, table="MuJoCo's solver, on the smallest silo")
 
 
 def fleet(side: int) -> Figure:
@@ -96,11 +95,13 @@ def fleet(side: int) -> Figure:
     batch = open_scene(model, solver="subadmm", iterations=20)
     batch.step(100)
     seconds = seconds_each(batch.step)
-    return Figure(
-        f"{side**2:,} forklift(s), 20 iterations: contacts; ms a step; µs each",
-        [batch.ncon[0], 1e3 * seconds, 1e6 * seconds / side**2],
-        "linear, to 550 ms for 112,000 multipliers (3 a contact)" if side == 40 else "",
-    )
+    figures = {
+        "Contacts": batch.ncon[0],
+        "Step (ms)": 1e3 * seconds,
+        "Step for each (µs)": 1e6 * seconds / side**2,
+    }
+    paper = "linear, to 550 ms for 112,000 multipliers (3 a contact)" if side == 40 else ""
+    return Figure(f"{side**2:,}", figures, paper, "Forklifts, with 20 iterations")
 
 
 def nearest_in_cone(x: Floats, mu: Floats) -> Floats:
@@ -110,8 +111,8 @@ def nearest_in_cone(x: Floats, mu: Floats) -> Floats:
     return np.where((slip <= mu * x[:, 0])[:, None], x, edge)
 
 
-def residual_left(problem: stiction.Problem, at_once: bool, omega: float, share: float) -> float:
-    """The paper's iteration, whose two factors the product does not expose, from no impulses."""
+def residual_left(problem: stiction.Problem, at_once: bool, omega: float, blend: float) -> float:
+    """Runs the paper's iteration from no impulses, since the product hides its two factors."""
     J, mu = problem.J.toarray(), np.array(problem.mu)
     response = np.linalg.solve(problem.A.toarray(), J.T)
     G, q = J @ response, response.T @ np.array(problem.b) + np.array(problem.e)
@@ -123,27 +124,25 @@ def residual_left(problem: stiction.Problem, at_once: bool, omega: float, share:
 
     before, width = np.abs(g * change(0, len(mu), 1)).max(), len(mu) if at_once else 1
     for first in SWEEPS * list(range(0, len(mu), width)):
-        x[first : first + width] += share * change(first, first + width, omega)
+        x[first : first + width] += blend * change(first, first + width, omega)
     return float(np.abs(g * change(0, len(mu), 1)).max() / before)
 
 
 def sphere_box(layers: int) -> Iterator[Figure]:
     batch = open_scene(edited("sphere_box", ('count="11"', f'count="{layers}"')))
     batch.step(1000)
-    problem, start = (
-        batch.problem(),
-        f"{20 * layers} spheres in NumPy, residual left by {SWEEPS}",
-    )
-    yield Figure(
-        f"{start} PGS sweeps: ω 1; ω 0.2; ω 1 with λ 0.5",
-        [residual_left(problem, False, *factors) for factors in ((1, 1), (0.2, 1), (1, 0.5))],
-        "converges at ω 1",
-    )
-    yield Figure(
-        f"{start} of PGJ: ω 1; ω 0.2",
-        [residual_left(problem, True, omega, 1) for omega in (1, 0.2)],
-        "needs ω 0.2",
-    )
+    problem = batch.problem()
+    for name, paper, factors in (
+        ("PGS", "converges at ω 1", ((1, 1), (0.2, 1), (1, 0.5))),
+        ("PGJ", "needs ω 0.2", ((1, 1), (0.2, 1))),
+    ):
+        figures = {
+            f"Residual at ω {omega}, λ {blend} (ratio)": residual_left(
+                problem, name == "PGJ", omega, blend
+            )
+            for omega, blend in factors
+        }
+        yield Figure(f"{name}, {20 * layers} spheres", figures, paper, f"{SWEEPS} sweeps in NumPy")
 
 
 def measure(setup: Setup) -> Iterator[Figure]:
@@ -154,4 +153,4 @@ def measure(setup: Setup) -> Iterator[Figure]:
     yield describe(silo)
     yield from compare_with_mujoco(silo)
     yield describe(settle(34, 50, threads=2))
-    yield describe(settle(125, 136, threads=2), "over 500,000; linear memory")
+    yield describe(settle(125, 136, threads=2), "over 500,000 contacts, in linear memory")

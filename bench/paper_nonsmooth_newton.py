@@ -17,7 +17,7 @@ LINEAR_ITERATIONS, NEWTON_ITERATIONS = 25, 20
 
 
 def standing(scene: str, settling_steps: int) -> float:
-    """How far any body goes in a further 500 steps, in mm."""
+    """Returns the largest drift of any body in a further 500 steps, in mm."""
     leader = open_scene(scene)
     leader.step(settling_steps)
     batch = open_scene(scene, **FEW)
@@ -27,7 +27,7 @@ def standing(scene: str, settling_steps: int) -> float:
 
 
 def beam_sag() -> float:
-    """Against Euler and Bernoulli's, for a beam held in the middle of its first link."""
+    """Returns the sag over that of an Euler-Bernoulli beam clamped at its first link's middle."""
     model = model_of(
         '<composite type="cable" curve="s" count="17 1 1" size=".8" initial="none">'
         '<plugin plugin="mujoco.elasticity.cable"><config key="bend" value="1e10"/>'
@@ -44,31 +44,28 @@ def beam_sag() -> float:
 def grasps() -> Iterator[Figure]:
     qpos = play("grasp", "lift", 2500, 2, solver="newton")["qpos"][0]
     yield Figure(
-        "A hand holds a stone: mm of slip in 5 s", 1e3 * np.ptp(qpos[1:, 7] - qpos[1:, 2]), "stable"
+        "Slip of a stone in a hand, in 5 s (mm)", 1e3 * np.ptp(qpos[1:, 7] - qpos[1:, 2]), "stable"
     )
     batch, angles = open_scene("drawer", 16, solver="newton"), np.linspace(0.1, 0.6, 16)
     batch.ctrl = np.outer(angles, [1, -2, 1, 0, 0]) + np.array([0, 0, 0, 0.04, 0.04])
     batch.step(2500)
     lag = 0.87 - batch.qpos[:, 0] - 0.6 * (np.cos(0.5) - np.cos(0.5 + angles))
     yield Figure(
-        "16 arms open drawers, each to its own goal: worst miss in mm",
+        "Worst error of 16 arms that open drawers to different goals (mm)",
         1e3 * np.abs(lag).max(),
         "stable",
     )
     run = play("soft_ball", "lift", 100, 3, solver="newton", threads=2, iterations=6)
     in_hand = run["node_pos"][0, 2:, :, 2].mean(axis=1) - run["qpos"][0, 2:, 0]
-    yield Figure("A gripper lifts a soft ball: mm of slip in 1 s", 1e3 * np.ptp(in_hand), "stable")
+    yield Figure("Slip of a soft ball in a gripper, in 1 s (mm)", 1e3 * np.ptp(in_hand), "stable")
     nodes = play("pressure_gripper", "close", 100, 2, threads=2, **FEW)["node_pos"][0]
     reach = np.linalg.norm(nodes[:, :, :2], axis=2).min(axis=1)
-    yield Figure(
-        "The pressure gripper: mm that it closes on its ball in 1 s; in the next",
-        1e3 * np.abs(np.diff(reach)),
-        "stable",
-    )
+    for second, travel in enumerate(1e3 * np.abs(np.diff(reach)), 1):
+        yield Figure(f"Closing of the pressure gripper in second {second} (mm)", travel, "stable")
 
 
 def play(scene: str | stiction.Model, key: str, hold: int, frames: int, **options: Any) -> Any:
-    """The start, and the end of each frame."""
+    """Returns the positions at the start and at the end of each frame."""
     batch = open_scene(scene, keyframe=key, **options)
     start = {name: batch.array(name) for name in ("qpos", "node_pos")}
     batch.forward()
@@ -94,16 +91,16 @@ def volume_after_stretch(*changes: tuple[str, str]) -> float:
 def stretching() -> Iterator[Figure]:
     corotational = ('<numeric name="stiction/neohookean/bar" data="1"/>', "")
     sheet = ('spacing="0.0133 0.0133 0.0133"', 'spacing="0.0133 0.03 0.008"')
-    for name, shape in (("Bar", ()), ("Flat bar, standing in for the sheet,", (sheet,))):
-        yield Figure(
-            f"{name} at twice its length, share of its volume: Neo-Hookean; co-rotational",
-            [volume_after_stretch(*shape), volume_after_stretch(*shape, corotational)],
-            "the first keeps it",
-        )
+    for name, shape in (("Bar", ()), ("Flat bar, in place of the sheet", (sheet,))):
+        figures = {
+            "Neo-Hookean volume (ratio)": volume_after_stretch(*shape),
+            "Co-rotational volume (ratio)": volume_after_stretch(*shape, corotational),
+        }
+        yield Figure(name, figures, "Neo-Hookean keeps it", "Stretched to twice its length")
 
 
 def chain_shaking(relinearize: str) -> float:
-    """The fastest bead in m/s, after 1 s, of ten that hang with 100 times the mass on the last."""
+    """Returns the top speed after 1 s, in m/s, of ten hanging beads with a 100 kg last one."""
     beads = "".join(
         f'<body name="b{k}" pos="0 0 {-0.1 * k - 0.05}"><freejoint/>'
         f'<geom size=".03" contype="0" mass="{100 if k == 9 else 1}"/></body>'
@@ -131,7 +128,7 @@ def normal_rows(scene: str) -> tuple[Floats, Floats]:
 
 
 def linear_residuals(S: Floats, b: Floats, method: str) -> Floats:
-    """Of S x = b, whose diagonal is ones."""
+    """Returns the relative residual after each iteration on S x = b. S has a unit diagonal."""
     x, r, p, last, norms = np.zeros_like(b), b, np.zeros_like(b), np.inf, []
     for _ in range(LINEAR_ITERATIONS):
         if method in ("PCR", "PCG"):
@@ -148,7 +145,7 @@ def linear_residuals(S: Floats, b: Floats, method: str) -> Floats:
 
 
 def newton_residual(G: Floats, q: Floats, r: Floats) -> float:
-    """Of Fischer and Burmeister's function with the preconditioner r, and exact linear solves."""
+    """Returns the residual left by Fischer-Burmeister steps with the preconditioner r."""
     x = np.zeros_like(q)
     for _ in range(NEWTON_ITERATIONS):
         u = G @ x + q
@@ -165,30 +162,25 @@ def ablations() -> Iterator[Figure]:
     scale = G.diagonal() ** -0.5
     S = scale[:, None] * G * scale + 1e-6 * np.eye(len(q))
     b = S @ np.random.default_rng(0).normal(size=len(q))
-    curves = {
-        name: linear_residuals(S, b, name) for name in ("PCR", "PCG", "Jacobi", "Gauss-Seidel")
-    }
-    names = "; ".join(curves)
-    yield Figure(
-        f"The pile's normal rows in NumPy, residual after {LINEAR_ITERATIONS} iterations: {names}",
-        [curve[-1] for curve in curves.values()],
-        "PCR often ten times lower",
-    )
-    yield Figure(
-        "Iterations that raised it, in that order",
-        [np.sum(np.diff(c) > 0) for c in curves.values()],
-        "none of PCR's",
-    )
+    for name in ("PCR", "PCG", "Jacobi", "Gauss-Seidel"):
+        curve = linear_residuals(S, b, name)
+        figures = {
+            f"Residual after {LINEAR_ITERATIONS} iterations (ratio)": curve[-1],
+            "Iterations that raised it": np.sum(np.diff(curve) > 0),
+        }
+        paper = "often ten times lower, and never rising" if name == "PCR" else ""
+        yield Figure(name, figures, paper, "Normal rows of `table_pile`, in NumPy")
     G, q = normal_rows("arch")
+    what = (
+        f"Residual of the arch's normal rows after {NEWTON_ITERATIONS} Newton steps in NumPy (m/s)"
+    )
+    yield Figure(what, newton_residual(G, q, G.diagonal()), "lower with the preconditioner")
     yield Figure(
-        f"The arch's normal rows in NumPy, residual after {NEWTON_ITERATIONS} Newton steps: "
-        "with the preconditioner; without",
-        [newton_residual(G, q, r) for r in (G.diagonal(), np.ones_like(q))],
-        "lower with it",
+        "The same without the preconditioner (m/s)", newton_residual(G, q, np.ones_like(q))
     )
 
 
-def crowd(setup: Setup) -> Figure:
+def crowd(setup: Setup) -> Iterator[Figure]:
     work = Workload(*setup.robots[0])
     times = []
     for options in (FEW, {}):
@@ -196,26 +188,22 @@ def crowd(setup: Setup) -> Figure:
         batch.qpos = work.qpos
         frames = work.controls(400, 200).swapaxes(0, 1)
         times.append(sum(seconds_of(batch.step, HOLD) for batch.ctrl in frames) / 200)
-    return Figure(
-        f"400 of {work.name} on two threads, ms a step: 6 Newton iterations; the default",
-        1e3 * np.array(times),
-        "9.7 for humanoids, on a GPU of 2019",
-    )
+    what = f"Step of 400 worlds of {work.name} with 6 Newton iterations, on two threads (ms)"
+    yield Figure(what, 1e3 * times[0], "9.7 for humanoids, on a GPU of 2019")
+    yield Figure("The same with the default solver (ms)", 1e3 * times[1])
 
 
 def measure(setup: Setup) -> Iterator[Figure]:
+    for scene, settling_steps in (("arch", 100), ("table_pile", 1500)):
+        what = f"Drift of `{scene}` in 500 steps of 6 iterations (mm)"
+        yield Figure(what, standing(scene, settling_steps), "stands")
     yield Figure(
-        "With 6 iterations, mm of drift in 500 steps: arch; table pile",
-        [standing("arch", 100), standing("table_pile", 1500)],
-        "they stand",
+        "Sag of a beam of 16 links (times that of theory)", beam_sag(), "holds its stiffness"
     )
-    yield Figure("A beam of 16 links: its sag, against theory's", beam_sag(), "holds its stiffness")
     yield from grasps()
     yield from stretching()
-    yield Figure(
-        "A taut chain, m/s after a nudge of 0.01: with geometric stiffness; without",
-        [chain_shaking("equalities"), chain_shaking("none")],
-        "it ends the oscillation",
-    )
+    what = "Speed of a taut chain after a nudge of 0.01 m/s, with geometric stiffness (m/s)"
+    yield Figure(what, chain_shaking("equalities"), "the oscillation ends")
+    yield Figure("The same without geometric stiffness (m/s)", chain_shaking("none"))
     yield from ablations()
-    yield crowd(setup)
+    yield from crowd(setup)

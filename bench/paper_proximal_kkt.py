@@ -72,7 +72,7 @@ def moving_batch(path: Path, floating: bool, worlds: int) -> stiction.Batch:
 
 
 def stiction_time(path: Path, floating: bool, held: Held, worlds: int) -> float:
-    """Of one call, with one iteration as Pinocchio has."""
+    """Returns the time of one call, with one iteration as in Pinocchio."""
     batch = moving_batch(path, floating, worlds)
     model = batch.model
     rows = sum(count for _, count in held)
@@ -84,32 +84,32 @@ def stiction_time(path: Path, floating: bool, held: Held, worlds: int) -> float:
 
 
 def dense_time(order: int) -> float:
-    """Of LAPACK's Cholesky factorisation alone."""
+    """Returns the time of LAPACK's Cholesky factorisation alone."""
     matrix = np.asfortranarray(np.eye(order) + 1)
     return microseconds(lambda: scipy.linalg.lapack.dpotrf(matrix), 200)
 
 
-def duplicates(path: Path, held: Held) -> Figure:
+def duplicates(path: Path, held: Held) -> Iterator[Figure]:
     """Without regularisation the inverse inertia is singular, as its rank shows."""
     batch, residual = moving_batch(path, len(held) > 1, 1), np.zeros(1)
     frames: list[Frame] = [("body", name, rows) for name, rows in 2 * held]
     batch.constrained_dynamics(frames, residual=residual)
     inverse = batch.operational_inertia(frames, damping=1e-12)[1][0]
-    return Figure(
-        "The last of them with each link held twice: rows; their rank; residual",
-        [len(inverse), np.linalg.matrix_rank(inverse, rtol=1e-10), residual[0]],
-        "solved, where no regularisation fails",
-    )
+    yield Figure("Rows of the last robot, with each link held twice", len(inverse))
+    yield Figure("Rank of those rows", np.linalg.matrix_rank(inverse, rtol=1e-10))
+    yield Figure("Residual of those rows (m/s²)", residual[0], "solved only with regularisation")
 
 
 def closed_loops(path: Path) -> Figure:
     batch, residual = moving_batch(path, False, 1), np.zeros(1)
     batch.constrained_dynamics(residual=residual)
-    return Figure(f"{path.parent.name}, with its loops closed: residual", residual[0], "solved")
+    return Figure(
+        f"Residual of {path.parent.name}, with its loops closed (m/s²)", residual[0], "solved"
+    )
 
 
 def four_bar() -> Figure:
-    """A planar loop, of which one row is redundant."""
+    """Simulates a planar loop, of which one row is redundant."""
     bar = '<joint axis="0 1 0"/><geom type="capsule" size=".01" fromto="0 0 0 {}" contype="0"/>'
     model = model_of(
         f'<body>{bar.format("0 0 .1")}<body pos="0 0 .1">{bar.format(".3 0 .1")}'
@@ -120,7 +120,7 @@ def four_bar() -> Figure:
     batch = open_scene(model, solver="kkt", precision="double")
     ends = batch.rollout(np.zeros((2000, 0)), record="site_xpos")["site_xpos"]
     gap = np.linalg.norm(ends[0, :, 0] - (0.3, 0, 0), axis=1).max()
-    return Figure("A four-bar, over 4 s: widest gap in mm", 1e3 * gap, "solved")
+    return Figure("Widest gap of a four-bar linkage in 4 s (mm)", 1e3 * gap, "solved")
 
 
 def measure(setup: Setup) -> Iterator[Figure]:
@@ -139,16 +139,14 @@ def measure(setup: Setup) -> Iterator[Figure]:
         for case in ((path, len(held) > 1, held[:count]) for count in (0, len(held))):
             rows = sum(count for _, count in case[2])
             order = moving_batch(*case[:2], 1).model.nv + rows
-            yield Figure(
-                f"{name}, {rows} rows, µs: ours in a batch; alone; Pinocchio; dense Cholesky",
-                [
-                    stiction_time(*case, WORLDS) / WORLDS,
-                    stiction_time(*case, 1) - our_call,
-                    pinocchio_time(*case) - their_call,
-                    dense_time(order) - dense_time(1),
-                ],
-                "factorisation under half of dense",
-            )
-    yield duplicates(path, held)
+            figures = {
+                "Rows": rows,
+                f"In a batch of {WORLDS} (µs)": stiction_time(*case, WORLDS) / WORLDS,
+                "Alone (µs)": stiction_time(*case, 1) - our_call,
+                "Pinocchio (µs)": pinocchio_time(*case) - their_call,
+                "Dense Cholesky (µs)": dense_time(order) - dense_time(1),
+            }
+            yield Figure(name, figures, table="Robot")
+    yield from duplicates(path, held)
     yield from map(closed_loops, setup.loops)
     yield four_bar()

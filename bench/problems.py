@@ -1,6 +1,8 @@
-"""The solvers on problems by themselves: residual against time, and FCLIB files beside Siconos.
+"""Plots each solver's residual against time, and times FCLIB files beside Siconos.
 
-Times are the CPU's, on one thread. Siconos needs a build that found it (Debian's
+For such problems `auto` is a portfolio of methods, which no batch runs.
+
+Times are CPU time on one thread. Siconos needs a build that found it (Debian's
 libsiconos-numerics-dev).
 """
 
@@ -20,7 +22,7 @@ import scipy.sparse.linalg
 import stiction
 from figures import Figure, Setup
 
-TOLERANCE, MOST_SECONDS = 1e-8, 10
+TOLERANCE, MAX_SECONDS = 1e-8, 10
 SICONOS_SOLVERS = ("NSGS", "ADMM", "Newton")
 METHODS: dict[str, stiction.SolveOptions] = {
     "auto": {},
@@ -41,7 +43,7 @@ def timed_solve(problem: stiction.Problem, **options: Any) -> tuple[stiction.Sol
 
 
 def pushed_problem(model: stiction.Model, steps: int, speed: float) -> stiction.Problem:
-    """The step after a model has settled and been given random velocities, from no impulses."""
+    """Returns the next problem of a model at rest that gets random velocities, with no guess."""
     batch = stiction.Batch(model, backend="cpu", precision="double", dt=1 / 240)
     batch.reset(keyframe=0 if model.nu else None)
     batch.step(steps)
@@ -93,7 +95,7 @@ def plot(path: Path, seconds: float) -> None:
 
 
 def condensed(problem: stiction.Problem) -> tuple[Any, Any]:
-    """W and q."""
+    """Returns W and q of the problem's local form."""
     if problem.W is not None:
         return problem.W.to_scipy(), problem.e
     mass, rows = problem.A.to_scipy().tocsc(), problem.J.to_scipy()
@@ -115,8 +117,10 @@ class Siconos:
         self.call = ctypes.CDLL(os.fspath(library.resolve())).siconos_solve
         self.call.restype = ctypes.c_double
 
-    def race(self, problem: stiction.Problem, solver: int, seconds: float) -> tuple[float, float]:
-        """The time and the error of the first run that meets the tolerance, or else of the last.
+    def time_to_tolerance(
+        self, problem: stiction.Problem, solver: int, seconds: float
+    ) -> tuple[float, float]:
+        """Returns the time and error of the first run that meets the tolerance, or of the last.
 
         Siconos has no time limit, so runs get ever more iterations. Its error is over
         max(|q|, |r|, |u|), so its tolerance is tightened to mean the same as ours.
@@ -146,14 +150,16 @@ def measure(setup: Setup) -> Iterator[Figure]:
     plot(setup.out / "residuals.png", 1)
     library = setup.build / "libstiction_siconos.so"
     siconos = Siconos(library) if library.exists() else None
-    peers = SICONOS_SOLVERS if siconos else ()
+    peers = [f"Siconos {name}" for name in SICONOS_SOLVERS] if siconos else []
     for path in sorted(setup.fclib.glob("*.hdf5")) if setup.fclib else ():
         problem = stiction.Problem.load(path)
-        found, spent = timed_solve(problem, measure="error", time_limit=MOST_SECONDS)
+        found, spent = timed_solve(problem, measure="error", time_limit=MAX_SECONDS)
         runs = [(spent, found.error)]
-        runs += [siconos.race(problem, k, MOST_SECONDS) for k in range(len(peers)) if siconos]
-        yield Figure(
-            f"{path.stem}, {np.size(problem.mu)} contacts, ms to 1e-8: "
-            + "; ".join(("auto", *peers)),
-            [1e3 * seconds if error <= TOLERANCE else np.nan for seconds, error in runs],
-        )
+        runs += [
+            siconos.time_to_tolerance(problem, k, MAX_SECONDS) for k in range(len(peers)) if siconos
+        ]
+        times = {
+            f"{name} (ms)": 1e3 * seconds if error <= TOLERANCE else np.nan
+            for name, (seconds, error) in zip(("`auto` portfolio", *peers), runs, strict=True)
+        }
+        yield Figure(path.stem, {"Contacts": np.size(problem.mu), **times}, table="Problem")

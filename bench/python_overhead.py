@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""A Python loop of `batch.step(4)` against the C program, on the same worlds and threads."""
+"""Times a Python loop of `batch.step(4)` against the C program, on the same worlds and threads."""
 
 import argparse
 import json

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Stiction's benchmark. It prints a table for each section, and writes them as JSON, with plots.
+"""Stiction's benchmark. It prints the tables of each section, and writes them as JSON, with plots.
 
 It needs the installed package, a build, and bench/requirements.txt. The whole of it takes about
 twenty minutes on two cores. Published robots are given by path; without any, the bundled
@@ -30,8 +30,8 @@ SECTIONS = (
 
 
 def shown(value: Any) -> str:
-    if isinstance(value, list):
-        return "; ".join(map(shown, value))
+    if isinstance(value, str):
+        return value
     if value is None:
         return "none"
     rounded = float(f"{value:.3g}")
@@ -41,36 +41,54 @@ def shown(value: Any) -> str:
 
 
 def plain(value: Any) -> Any:
-    """As JSON can hold it."""
-    if np.ndim(value):
-        return [plain(part) for part in value]
+    """Converts NumPy's numbers to ones that JSON can hold."""
+    if isinstance(value, dict):
+        return {column: plain(part) for column, part in value.items()}
     number = np.asarray(value).item()
     return int(number) if isinstance(number, int) else number if math.isfinite(number) else None
 
 
+def cells_of(figure: Figure) -> dict[str, Any]:
+    ours = figure.ours if isinstance(figure.ours, dict) else {"Measured": figure.ours}
+    paper = {"Paper": figure.paper} if isinstance(figure.paper, str) else figure.paper
+    return {figure.table: figure.what, **ours, **(paper if figure.paper else {})}
+
+
+def print_table(figures: list[Figure]) -> None:
+    rows = [cells_of(figure) for figure in figures]
+    columns = list(dict.fromkeys(column for row in rows for column in row))
+    print("\n|", " | ".join(columns), "|")
+    print("|---" * len(columns) + "|")
+    for row in rows:
+        print("|", " | ".join(shown(row.get(column, "")) for column in columns), "|", flush=True)
+
+
 def run_section(name: str, setup: Setup) -> list[dict[str, Any]]:
-    columns = 3 if name.startswith("paper") else 2
-    print(f"\n## {name}\n\n|", " | ".join(("", "Measured", "Paper")[:columns]), "|")
-    print("|---" * columns + "|")
-    figures: list[Figure] = []
-    for figure in importlib.import_module(name).measure(setup):
-        figures.append(figure._replace(ours=plain(figure.ours)))
-        cells = (figure.what, shown(figures[-1].ours), figure.paper)
-        print("|", " | ".join(cells[:columns]), "|", flush=True)
+    print(f"\n## {name}", flush=True)
+    measured = importlib.import_module(name).measure(setup)
+    figures = [figure._replace(ours=plain(figure.ours)) for figure in measured]
+    for table in dict.fromkeys(figure.table for figure in figures):
+        print_table([figure for figure in figures if figure.table == table])
     return [figure._asdict() for figure in figures]
 
 
 def robot(word: str) -> tuple[Path, float]:
-    path, _, share = word.partition("@")
+    path, _, fraction = word.partition("@")
     if not Path(path).is_file():
         raise argparse.ArgumentTypeError(f"there is no file {path}")
-    return Path(path), float(share or 0.1)
+    return Path(path), float(fraction or 0.1)
 
 
 def parse_arguments() -> tuple[list[str], Setup]:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
-    add("robots", nargs="*", type=robot, metavar="MJCF[@SHARE]", help="of each control range (0.1)")
+    add(
+        "robots",
+        nargs="*",
+        type=robot,
+        metavar="MJCF[@FRACTION]",
+        help="a robot, and the fraction of each control range to use (0.1)",
+    )
     add(
         "--only",
         nargs="+",
@@ -79,9 +97,9 @@ def parse_arguments() -> tuple[list[str], Setup]:
         metavar="SECTION",
         help=", ".join(SECTIONS),
     )
-    add("--held", nargs="+", default=[], metavar="FILE:LINK,...", help="for constrained dynamics")
+    add("--held", nargs="+", default=[], metavar="FILE:LINK,...", help="links to hold in place")
     add("--loops", nargs="+", type=Path, default=[], metavar="MJCF", help="robots with equalities")
-    add("--fclib", type=Path, metavar="FOLDER", help="of problems to race Siconos on")
+    add("--fclib", type=Path, metavar="FOLDER", help="problems on which to time Siconos too")
     add("--build", type=Path, default=PROJECT / "build")
     add("--out", type=Path, default=PROJECT / "build/report", metavar="FOLDER")
     given = parser.parse_args()

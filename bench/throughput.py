@@ -1,4 +1,4 @@
-"""Robots against MuJoCo; then the first of them by worlds and threads, and under a planner."""
+"""Times robots against MuJoCo, and the first robot by worlds, by threads and under a planner."""
 
 import json
 import os
@@ -20,15 +20,12 @@ WORLDS, MUJOCO_WORLDS, LARGE_BATCH, STEPS, ROUNDS = 256, 16, 4096, 1000, 5
 ROLLOUTS, HORIZON = 256, 50
 BATCH_SIZES = (1, 4, 16, 64, 256, 1024, 4096)
 CORES = len(os.sched_getaffinity(0))
-PARAMETERS = (
-    *("body_mass", "body_ipos", "body_inertia", "body_iquat", "geom_friction", "pair_friction"),
-    *("geom_size", "site_pos", "site_quat", "qpos0", "dof_armature", "dof_damping"),
-    *("dof_frictionloss", "actuator_gainprm", "actuator_biasprm", "actuator_forcerange", "gravity"),
-)
+SPEED, SPEEDUP = "Speed (world-steps/s)", "Speed (times MuJoCo)"
+PARAMETERS = stiction._core.parameter_names()
 
 
 def speed(work: Workload, worlds: int, **options: Any) -> float:
-    """A world has one factor on all that varies, or a servo's gain would part from its bias."""
+    """Scales all of a world's parameters alike, so that a servo's gain still matches its bias."""
     batch = open_scene(stiction.Model.load(work.path), worlds, **options)
     factors = np.random.default_rng(1).uniform(0.95, 1.05, worlds)
     for name in batch.vary:
@@ -43,7 +40,7 @@ def speed(work: Workload, worlds: int, **options: Any) -> float:
 
 
 def run_json(*words: object) -> Any:
-    """The program's result. A status of 1 with a result is the footprint's way to say 'some'."""
+    """Returns a program's JSON. The footprint program exits with 1 if it saw any allocation."""
     done = subprocess.run(list(map(str, words)), capture_output=True, text=True, check=False)
     if not done.stdout:
         raise SystemExit(done.stderr.strip())
@@ -65,20 +62,21 @@ def measure_robot(work: Workload, setup: Setup) -> dict[str, float]:
     words = setup.build / "stiction", "run", work.path, f"--worlds={LARGE_BATCH}", "--steps=1"
     footprint = run_json(setup.build / "stiction_footprint", work.path, LARGE_BATCH)
     return {
-        "World-steps a second on one core": np.median(ours),
-        "Times MuJoCo": np.median(ours / theirs),
-        "The same for one world alone": np.median(alone / theirs),
-        "Time with every parameter varied, against none": np.median(ours / varied),
-        "Seconds from launch to the end of the first step of 4,096 worlds": max(
+        "Dofs": work.theirs.nv,
+        SPEED: np.median(ours),
+        SPEEDUP: np.median(ours / theirs),
+        "One world alone (times MuJoCo)": np.median(alone / theirs),
+        "Time with all parameters varied (times none)": np.median(ours / varied),
+        "Launch to first step (s)": max(
             seconds_of(run_json, *words, "--backend=cpu", "--json") for _ in range(ROUNDS)
         ),
-        "Resident kB of that process, for each world": footprint["resident_per_world"] / 1e3,
+        "Resident memory (kB/world)": footprint["resident_per_world"] / 1e3,
         "Allocations in 300 steps": footprint["allocations"],
     }
 
 
 def planner_milliseconds(work: Workload) -> list[float]:
-    """Both get the present state and the controls, and give every state on the way."""
+    """Times both engines. Each gets the present state and the controls, and returns every state."""
     controls = work.controls(ROLLOUTS, HORIZON).repeat(HOLD, axis=1)
     batch = open_scene(stiction.Model.load(work.path), ROLLOUTS, threads=CORES)
     datas = [mujoco.MjData(work.theirs) for _ in range(CORES)]
@@ -115,11 +113,12 @@ def plot(
 
 def measure(setup: Setup) -> Iterator[Figure]:
     works = [Workload(*robot) for robot in setup.robots]
-    names = [f"{work.name} at {work.share:g}" for work in works]
+    names = [f"{work.name}, control range {work.fraction:g}" for work in works]
     results = [measure_robot(work, setup) for work in works]
-    yield Figure(f"Degrees of freedom: {'; '.join(names)}", [work.theirs.nv for work in works])
-    for what in results[0]:
-        yield Figure(what, [result[what] for result in results])
+    for work, result in zip(works, results, strict=True):
+        yield Figure(
+            work.name, {"Control range (fraction)": work.fraction, **result}, table="Robot"
+        )
 
     first, curves = works[0], {}
     for threads in sorted({min(2**k, CORES) for k in range(CORES.bit_length() + 1)}):
@@ -129,12 +128,12 @@ def measure(setup: Setup) -> Iterator[Figure]:
             )
             for n in BATCH_SIZES
         ]
-        sizes = "; ".join(map(str, BATCH_SIZES))
-        yield Figure(f"{first.name} on {threads} thread(s), with {sizes} worlds", curves[threads])
-    yield Figure(
-        f"{ROLLOUTS} rollouts of {HORIZON} steps on {CORES} threads, in ms: ours; MuJoCo's",
-        planner_milliseconds(first),
-    )
-    ratios = {name: result["Times MuJoCo"] for name, result in zip(names, results, strict=True)}
-    theirs = results[0]["World-steps a second on one core"] / results[0]["Times MuJoCo"]
+    for index, worlds in enumerate(BATCH_SIZES):
+        speeds = {f"{n} thread(s) (world-steps/s)": curve[index] for n, curve in curves.items()}
+        yield Figure(f"{worlds:,}", speeds, table=f"Worlds of {first.name}")
+    for engine, duration in zip(("Stiction", "MuJoCo"), planner_milliseconds(first), strict=True):
+        column = f"{ROLLOUTS} rollouts of {HORIZON} steps on {CORES} threads (ms)"
+        yield Figure(engine, {column: duration}, table="Engine")
+    ratios = {name: result[SPEEDUP] for name, result in zip(names, results, strict=True)}
+    theirs = results[0][SPEED] / results[0][SPEEDUP]
     plot(setup, ratios, first.name, curves, theirs)
