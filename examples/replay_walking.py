@@ -19,7 +19,7 @@ from stiction.gym import Array, QuadrupedWalk
 WORLDS, ACTIONS = 64, 500
 
 Engine = Callable[[Array], tuple[Array, Array]]
-"""Holds some controls for one action, and gives qpos and qvel."""
+"""An engine applies controls for the length of one action, and returns qpos and qvel."""
 
 
 def in_stiction(env: QuadrupedWalk) -> Engine:
@@ -53,14 +53,14 @@ def in_mujoco(env: QuadrupedWalk) -> Engine:
 
 
 @torch.no_grad()
-def judge(agent: Agent, env: QuadrupedWalk, engine: Callable[[QuadrupedWalk], Engine]) -> str:
-    seen, advance = env.reset(seed=1)[0], engine(env)
+def evaluate(agent: Agent, env: QuadrupedWalk, engine: Callable[[QuadrupedWalk], Engine]) -> str:
+    observed, advance = env.reset(seed=1)[0], engine(env)
     fallen, speeds = np.zeros(WORLDS, bool), []
     for _ in range(ACTIONS):
-        actions = agent.actor(torch.from_numpy(seen)).clamp(-1, 1).numpy()
-        seen = env.observation(*advance(env.targets(actions)), actions)
-        fallen |= seen[:, 2] < 0.5
-        speeds.append(seen[:, 3])
+        actions = agent.actor(torch.from_numpy(observed)).clamp(-1, 1).numpy()
+        observed = env.observation(*advance(env.targets(actions)), actions)
+        fallen |= observed[:, 2] < 0.5
+        speeds.append(observed[:, 3])
     mean = np.mean(speeds, axis=0)
     return f"{mean.mean():.2f} ± {mean.std():.2f} m/s, and {fallen.sum()} of {WORLDS} fell"
 
@@ -86,8 +86,8 @@ def main() -> None:
     env = QuadrupedWalk(WORLDS)
     agent = Agent(env)
     agent.load_state_dict(torch.load(arguments.folder / "policy.pt"))
-    print("Stiction:", judge(agent, env, in_stiction))
-    print("MuJoCo:  ", judge(agent, env, in_mujoco))
+    print("Stiction:", evaluate(agent, env, in_stiction))
+    print("MuJoCo:  ", evaluate(agent, env, in_mujoco))
     if arguments.plot:
         plot_curve(json.loads((arguments.folder / "curve.json").read_text()), arguments.plot)
 

@@ -5,9 +5,9 @@
 enum { WORLDS = 1000, NQ = 19, NU = 12 };
 static double ctrl[WORLDS][NU], qpos[WORLDS][NQ];
 
-int main(int count, char **words) {
+int main(int argc, char **argv) {
     for (int world = 0; world < WORLDS; world++)
-        for (int joint = 0; joint < NU; joint++) /* roll, pitch and knee of each leg */
+        for (int joint = 0; joint < NU; joint++) /* Each leg has a roll, a pitch and a knee. */
             ctrl[world][joint] = (0.75 + 0.4 * world / WORLDS) * (double[]){0, 1, -2}[joint % 3];
 
     stx_model *model = NULL;
@@ -16,7 +16,7 @@ int main(int count, char **words) {
     stx_batch_options options = stx_batch_defaults();
     options.worlds = WORLDS;
     int failed =
-        stx_model_load(count > 1 ? words[1] : "scenes/quadruped.xml", NULL, &model, &error) ||
+        stx_model_load(argc > 1 ? argv[1] : "scenes/quadruped.xml", NULL, &model, &error) ||
         stx_batch_create(model, &options, &batch, &error) ||
         stx_batch_reset(batch, NULL, 0, &error) ||
         stx_batch_write(batch, "ctrl", STX_FLOAT64, ctrl, (size_t)WORLDS * NU, &error) ||

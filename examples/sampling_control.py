@@ -12,17 +12,19 @@ from numpy.typing import NDArray
 import stiction
 
 SAMPLES, FRAMES, HOLD = 256, 20, 5
-KNOTS, SPREAD, TEMPERATURE = 5, 0.2, 0.1
+KNOTS, NOISE, TEMPERATURE = 5, 0.2, 0.1
 SPEED, HEIGHT = 0.6, 0.31
 
 
 def cost(out: stiction.Trajectory, goal: NDArray[Any]) -> NDArray[Any]:
     to_go = goal - out.qpos[..., :2]
     wanted = SPEED * to_go / np.maximum(np.linalg.norm(to_go, axis=-1, keepdims=True), 0.3)
-    astray = np.square(out.qvel[..., :2] - wanted).sum(-1)
-    turned = np.square(out.qpos[..., 4:7]).sum(-1)
-    sagging = np.square(out.qpos[..., 2] - HEIGHT)
-    total: NDArray[Any] = (astray + 30 * turned + 100 * sagging + 1e3 * (out.status != 0)).mean(1)
+    velocity_error = np.square(out.qvel[..., :2] - wanted).sum(-1)
+    tilt = np.square(out.qpos[..., 4:7]).sum(-1)
+    height_error = np.square(out.qpos[..., 2] - HEIGHT)
+    total: NDArray[Any] = (
+        velocity_error + 30 * tilt + 100 * height_error + 1e3 * (out.status != 0)
+    ).mean(1)
     return total
 
 
@@ -39,7 +41,7 @@ class Planner:
 
     def control(self, state: NDArray[Any]) -> NDArray[Any]:
         plans = self.plan + self.blend @ self.random.normal(
-            0, SPREAD, (SAMPLES, KNOTS, len(self.stance))
+            0, NOISE, (SAMPLES, KNOTS, len(self.stance))
         )
         plans[0] = self.plan
         self.batch.set_state(state)
@@ -70,8 +72,8 @@ def main() -> None:
         robot.step(HOLD)
         if viewer:
             viewer.sync()
-    miss = np.linalg.norm(robot.qpos[0, :2] - planner.goal)
-    print(f"{miss:.2f} m from the goal, at a height of {robot.qpos[0, 2]:.2f} m")
+    distance = np.linalg.norm(robot.qpos[0, :2] - planner.goal)
+    print(f"{distance:.2f} m from the goal, at a height of {robot.qpos[0, 2]:.2f} m")
     print(f"planning took {time.perf_counter() - start:.1f} s")
 
 

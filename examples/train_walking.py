@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Teaches the bundled quadruped to walk, with PPO (Schulman et al., 2017), in minutes on a CPU.
 
-It writes policy.pt and curve.json. `python examples/replay_walking.py` then judges the policy.
+It writes policy.pt and curve.json. `python examples/replay_walking.py` then evaluates the policy.
 """
 
 import argparse
@@ -16,7 +16,7 @@ from torch import Tensor, nn
 from stiction.gym import QuadrupedWalk
 
 HORIZON, EPOCHS, MINIBATCHES = 24, 4, 4
-DISCOUNT, TRACE, CLIP = 0.97, 0.95, 0.2
+DISCOUNT, GAE_LAMBDA, CLIP = 0.97, 0.95, 0.2
 
 
 def network(inputs: int, outputs: int) -> nn.Sequential:
@@ -45,46 +45,46 @@ class Agent(nn.Module):
 class Experience(NamedTuple):
     observations: Tensor
     actions: Tensor
-    log_odds: Tensor
+    log_probs: Tensor
     advantages: Tensor
     returns: Tensor
 
 
-def log_odds_of(policy: torch.distributions.Normal, actions: Tensor) -> Tensor:
-    odds: Tensor = policy.log_prob(actions)  # type: ignore[no-untyped-call]
-    return odds.sum(-1)
+def log_prob_of(policy: torch.distributions.Normal, actions: Tensor) -> Tensor:
+    log_probs: Tensor = policy.log_prob(actions)  # type: ignore[no-untyped-call]
+    return log_probs.sum(-1)
 
 
 @torch.no_grad()
 def collect(env: QuadrupedWalk, agent: Agent) -> tuple[Experience, float]:
-    """Also gives the mean reward."""
-    steps, total, seen = [], 0.0, torch.from_numpy(env.observe())
+    """Runs the policy for HORIZON actions, and returns the experience and the mean reward."""
+    steps, total, observed = [], 0.0, torch.from_numpy(env.observe())
     for _ in range(HORIZON):
-        policy, value = agent.policy(seen), agent.value(seen)
+        policy, value = agent.policy(observed), agent.value(observed)
         actions = torch.normal(policy.loc, policy.scale)
         after, rewards, fell, timed_out, info = env.step(actions.numpy())
-        ahead = agent.value(torch.from_numpy(info.get("final_obs", after))) * torch.from_numpy(
+        next_value = agent.value(torch.from_numpy(info.get("final_obs", after))) * torch.from_numpy(
             ~fell
         )
-        surprise = torch.from_numpy(rewards).float() + DISCOUNT * ahead - value
+        td_error = torch.from_numpy(rewards).float() + DISCOUNT * next_value - value
         steps.append(
             (
-                seen,
+                observed,
                 actions,
-                log_odds_of(policy, actions),
-                surprise,
+                log_prob_of(policy, actions),
+                td_error,
                 value,
                 torch.from_numpy(~(fell | timed_out)),
             )
         )
-        total, seen = total + rewards.mean(), torch.from_numpy(after)
-    observations, actions, log_odds, advantages, values, goes_on = map(
+        total, observed = total + rewards.mean(), torch.from_numpy(after)
+    observations, actions, log_probs, advantages, values, continues = map(
         torch.stack, zip(*steps, strict=True)
     )
     for step in reversed(range(HORIZON - 1)):
-        advantages[step] += DISCOUNT * TRACE * goes_on[step] * advantages[step + 1]
-    whitened = (advantages - advantages.mean()) / advantages.std()
-    columns = (observations, actions, log_odds, whitened, advantages + values)
+        advantages[step] += DISCOUNT * GAE_LAMBDA * continues[step] * advantages[step + 1]
+    normalized = (advantages - advantages.mean()) / advantages.std()
+    columns = (observations, actions, log_probs, normalized, advantages + values)
     return Experience(*(column.flatten(0, 1) for column in columns)), total / HORIZON
 
 
@@ -93,14 +93,14 @@ def improve(agent: Agent, optimizer: torch.optim.Optimizer, experience: Experien
         for rows in torch.randperm(len(experience.actions)).chunk(MINIBATCHES):
             part = Experience(*(column[rows] for column in experience))
             ratio = (
-                log_odds_of(agent.policy(part.observations), part.actions) - part.log_odds
+                log_prob_of(agent.policy(part.observations), part.actions) - part.log_probs
             ).exp()
-            gain = torch.min(
+            surrogate = torch.min(
                 ratio * part.advantages, ratio.clamp(1 - CLIP, 1 + CLIP) * part.advantages
             )
-            miss = (agent.value(part.observations) - part.returns) * (1 - DISCOUNT)
+            value_error = (agent.value(part.observations) - part.returns) * (1 - DISCOUNT)
             optimizer.zero_grad()
-            torch.autograd.backward(10 * miss.square().mean() - gain.mean())
+            torch.autograd.backward(10 * value_error.square().mean() - surrogate.mean())
             nn.utils.clip_grad_norm_(agent.parameters(), 1.0)
             optimizer.step()
 

@@ -1,5 +1,5 @@
 <mujoco model="arch">
-  <!-- A half circle of 20 stones without mortar, 2 m across. -->
+  <!-- Twenty stones without mortar form a half circle, 2 m across. -->
   <asset>
     <mesh name="stone"
           vertex="0.9 -0.15 0  0.9 0.15 0

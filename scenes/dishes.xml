@@ -1,5 +1,5 @@
 <mujoco model="dishes">
-  <!-- Two bowls and a plate of 0.1 kg each, under a pot of 5 kg. -->
+  <!-- Two bowls and a plate of 0.1 kg each lie under a pot of 5 kg. -->
   <default>
     <geom type="cylinder" mass="0.1" friction="0.4"/>
   </default>

@@ -1,5 +1,5 @@
 <mujoco model="drawer">
-  <!-- An arm with its fingers round the handle of a drawer. At the keyframe's controls it grips,
+  <!-- An arm has its fingers round the handle of a drawer. At the keyframe's controls it grips,
        and pulls the drawer out by 0.2 m. -->
   <compiler angle="radian"/>
 

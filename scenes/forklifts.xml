@@ -1,5 +1,5 @@
 <mujoco model="forklifts">
-  <!-- 64 trucks of seven bodies, each with a loaded pallet. The servos have offsets, so that with
+  <!-- 64 trucks of seven bodies each face a loaded pallet. The servos have offsets, so that with
        no controls a truck lifts its pallet by 0.5 m and drives round a bend at 0.5 m/s. -->
   <option timestep="0.005"/>
 

@@ -1,5 +1,5 @@
 <mujoco model="grasp">
-  <!-- A hand of four fingers over a dented stone. At the keyframe's controls it closes and lifts. -->
+  <!-- A hand of four fingers is over a dented stone. The keyframe's controls close and lift it. -->
   <default>
     <geom type="capsule" size="0.008" friction="0.8"/>
     <joint axis="0 1 0" damping="0.03" armature="1e-4"/>

@@ -1,5 +1,5 @@
 <mujoco model="nut_driver">
-  <!-- An arm with a socket on its wrist. At the keyframe's controls it screws an M48 nut, which
+  <!-- An arm has a socket on its wrist. At the keyframe's controls it screws an M48 nut, which
        starts loose on the tip of the bolt, onto it. -->
   <default>
     <geom density="7850" friction="0.1"/>

@@ -1,5 +1,5 @@
 <mujoco model="pouring">
-  <!-- A wrist holds a bottle of 45 beads. At the keyframe's control it empties them into a bowl. -->
+  <!-- A wrist holds a bottle of 45 beads. The keyframe's control empties them into a bowl. -->
   <default>
     <geom friction="0.3"/>
   </default>

@@ -1,5 +1,5 @@
 <mujoco model="pressure_gripper">
-  <!-- Three hollow fingers, of 2,106 elements together. Each one's chamber lies towards its back, so
+  <!-- Three soft fingers have 2,106 elements together. Each one's chamber lies towards its back, so
        the keyframe's 50 kPa curl them round the ball. -->
   <option timestep="0.01"/>
 

@@ -1,4 +1,4 @@
-<!-- A 12 kg quadruped with three position servos in each leg. -->
+<!-- A 12 kg quadruped has three position servos in each leg. -->
 <mujoco model="quadruped">
   <compiler angle="radian"/>
   <option timestep="0.004"/>

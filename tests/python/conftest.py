@@ -1,4 +1,4 @@
-"""These test the installed package."""
+"""These tests run against the installed package."""
 
 import os
 import signal
@@ -8,9 +8,9 @@ import pytest
 
 import stiction
 
-# A shell starts its background jobs deaf to Ctrl-C, which some tests send.
+# A shell starts its background jobs with Ctrl-C ignored, and some tests send it.
 signal.signal(signal.SIGINT, signal.default_int_handler)
-# Ray reads these on import. The first keeps it on loopback, where it would seek an outward address.
+# Ray reads these on import. The first keeps Ray on loopback, instead of an outward address.
 os.environ.update(RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0", RAY_USAGE_STATS_ENABLED="0")
 
 
@@ -32,7 +32,7 @@ def project(pytestconfig):
 
 @pytest.fixture
 def wiggle(model):
-    """Controls [worlds, frames, nu] around the quadruped's stance."""
+    """Makes controls [worlds, frames, nu] around the quadruped's stance."""
 
     def make(worlds, frames):
         noise = np.random.default_rng(0).uniform(-0.3, 0.3, (worlds, frames, model.nu))

@@ -1,4 +1,4 @@
-"""Constrained dynamics and the operational-space inertia, against Pinocchio."""
+"""Compares constrained dynamics and the operational-space inertia with Pinocchio."""
 
 import numpy as np
 import pinocchio as pin
@@ -15,7 +15,7 @@ def numbers(values):
 
 
 def random_urdf(random):
-    """A trunk with legs, on joints of random axes."""
+    """Builds a trunk with legs, whose joints have random axes."""
 
     def link(name):
         a, b, c = random.uniform(0.02, 0.03, 3)
@@ -39,7 +39,7 @@ def random_urdf(random):
 
 
 class Twins:
-    """The base is at rest and unturned, where the two conventions for a free joint agree."""
+    """The base is at rest and not rotated, where the two conventions for a free joint agree."""
 
     def __init__(self, folder, **options):
         random = np.random.default_rng(1)
@@ -56,7 +56,7 @@ class Twins:
         self.batch.qfrc_applied[1] = self.tau
 
     def solve(self, held):
-        """Accelerations, forces, the inertia and its inverse."""
+        """Returns the accelerations, the forces, the inertia and its inverse."""
         data, models = self.theirs.createData(), []
         for _, name, rows in held:
             frame = self.theirs.frames[self.theirs.getFrameId(name)]

@@ -1,4 +1,4 @@
-"""Views, streams and graphs. CUDA's runtime is called directly, so a simulator can stand in."""
+"""Tests views, streams and graphs through CUDA's runtime, for which a simulator can stand in."""
 
 import ctypes
 from pathlib import Path

@@ -72,7 +72,7 @@ def test_derivatives_see_friction_hold():
     np.testing.assert_allclose(speed_by_force, [0, 0.002 / 2], atol=1e-8)
 
 
-@pytest.mark.parametrize("limit", [0.3, 0.7, 100.3])  # as floats, these round up, down and up
+@pytest.mark.parametrize("limit", [0.3, 0.7, 100.3])  # As floats, these round up, down and up.
 def test_a_control_at_its_rounded_limit_is_differenced_inward(limit):
     text = f"""<mujoco><worldbody><body><joint name="x" type="slide"/><geom size=".1" mass="2"/>
     </body></worldbody><actuator><motor joint="x" ctrlrange="-{limit} {limit}"/></actuator>

@@ -1,4 +1,4 @@
-"""What must hold for any mechanism, on seeded random ones that are thrown at each other."""
+"""Checks the invariants of any mechanism, on seeded random ones that are thrown at each other."""
 
 import functools
 
@@ -10,12 +10,12 @@ import stiction
 
 SEEDS, WORLDS = range(12), 4
 SOLVERS = ["auto", "subadmm", "canal", "newton", "pgs", "pgj", "cond"]
-# Overlap then goes by a shift of position, which gives no speed.
+# These options remove penetration by a shift of position, which adds no velocity.
 EXACT = {"backend": "cpu", "precision": "double", "solver": "canal", "recovery": "position"}
 
 
 class Projectiles(Mechanism):
-    """Passive trees on free joints."""
+    """Builds passive trees on free joints."""
 
     def joint(self, kind):
         limit = self.maybe('range="0 40"' if kind == "ball" else 'range="-0.2 0.3"')
@@ -78,7 +78,7 @@ def throw(seed, floor, constraints="enable", trees=3, **options):
 
 
 def steps_beside_free_flight(seed, floor):
-    """For each step of each world: qpos, M, and the next qvel with constraints and without."""
+    """Returns qpos, M, and the next qvel with and without constraints, for each world-step."""
     batch = throw(seed, floor, **EXACT)
     free, contacts = throw(seed, floor, "disable", **EXACT), 0
     for _ in range(250):
