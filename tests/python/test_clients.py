@@ -1,4 +1,4 @@
-"""A training step, a planner and a checkpoint, as users write them."""
+"""Runs the examples and the manual, and checks the uses that they show."""
 
 import re
 import shlex
@@ -18,6 +18,12 @@ def run_python(*words, folder):
 
 def manual(project):
     return [project / "README.md", *sorted(project.glob("docs/*.md"))]
+
+
+def python_of(page):
+    """Joins a page's Python blocks, except the one that needs a cluster."""
+    blocks = re.findall(r"```python\n(.*?)```", page.read_text(), re.S)
+    return "\n".join(block for block in blocks if "ray.init" not in block)
 
 
 def test_pytorch_steps_a_batch_without_a_copy(model):
@@ -72,13 +78,22 @@ numpy.save("qvel", batch.qvel)"""
 
 
 def test_the_manuals_python_runs(project, tmp_path):
-    pages = [page for page in manual(project) if "```python" in page.read_text()]
-    assert len(pages) >= 7
-    for page in pages:
-        blocks = re.findall(r"```python\n(.*?)```", page.read_text(), re.S)
-        run_python(
-            "-c", "\n".join(block for block in blocks if "ray.init" not in block), folder=tmp_path
-        )
+    scripts = [python_of(page) for page in manual(project) if page.name != "tutorial.md"]
+    assert sum(map(bool, scripts)) >= 7
+    for script in filter(None, scripts):
+        run_python("-c", script, folder=tmp_path)
+
+
+def test_the_tutorials_policy_learns_to_move_forward(project, tmp_path):
+    shutil.copy(project / "scenes/quadruped.xml", tmp_path / "robot.xml")
+    script = python_of(project / "docs/tutorial.md")
+    for full, small in (("= 256, 40", "= 64, 15"), ("time[0] < 30", "time[0] < 0.1")):
+        assert full in script
+        script = script.replace(full, small)
+    log = run_python("-c", script, folder=tmp_path)
+    scores = [float(score) for score in re.findall(r"mean score (\S+)", log)]
+    assert scores[-1] > scores[0] + 0.1
+    assert float(re.search(r"(\S+) ± ", log)[1]) > 0.05
 
 
 def test_the_manuals_commands_run(project, tmp_path, monkeypatch):
