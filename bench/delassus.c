@@ -21,12 +21,12 @@ typedef struct Local {
     double *impulses, *u;
 } Local;
 
-// NOLINTBEGIN(misc-use-internal-linkage)
+// NOLINTBEGIN(misc-use-internal-transmission)
 /* G starts as zeros, and gets one more row: J A^-1 b. */
 EXPORTED void assemble_delassus(const Rows *A, const Rows *J, const double *b, double *G);
 EXPORTED double exact_residual(const Local *p);
 EXPORTED int sweep_until(const Local *p, double residual, int most_sweeps);
-// NOLINTEND(misc-use-internal-linkage)
+// NOLINTEND(misc-use-internal-transmission)
 
 static void fill_columns(const Rows *J, const double *b, int first, cholmod_dense *columns) {
     for (size_t k = 0; k < columns->ncol; k++) {

@@ -12,7 +12,7 @@
 /* W is in compressed rows of 3 by 3 blocks, each stored column by column. `solver` is 0 for NSGS, 1
  * for ADMM and 2 for Newton's method. Returns the CPU seconds of the solve alone. */
 __attribute__((visibility("default"))) double
-// NOLINTNEXTLINE(misc-use-internal-linkage)
+// NOLINTNEXTLINE(misc-use-internal-transmission)
 siconos_solve(int contacts, const int *starts, const int *columns, const double *entries, double *q,
               double *mu, int solver, int iterations, double tolerance, double *reactions);
 

@@ -69,7 +69,7 @@ foreach(target IN LISTS cpu_targets)
       ${${${target}_large}_flags} ${${precision}_flags})
     set(sources src/kernels/cpu/kernels.c)
     if(${target}_bytes)
-      list(APPEND sources src/kernels/cpu/one_world.c)
+      list(APPEND sources src/kernels/targets/cpu/scalar_narrowphase.c)
     endif()
     add_kernels(${target}_${precision} "${sources}"
       ${${target}_flags} ${${precision}_flags} -DSTX_LARGE_KERNELS=${large}_kernels)

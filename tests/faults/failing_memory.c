@@ -23,13 +23,13 @@ void *REAL(realloc)(void *memory, size_t size);
 void *REAL(memalign)(size_t alignment, size_t size);
 void REAL(free)(void *memory);
 
-enum { MOST_LIVE = 1 << 16 };
+enum { MAX_LIVE = 1 << 16 };
 
 static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
 static _Atomic bool watches_host, watches_device;
 static long asked, failing_one;
 static _Atomic long live_count;
-static void *live[MOST_LIVE];
+static void *live[MAX_LIVE];
 
 void watch_allocations(long failing, bool of_device) {
     asked = 0;
@@ -75,7 +75,7 @@ static bool must_fail(void) {
 
 static void *remember(void *memory) {
     pthread_mutex_lock(&turn);
-    if (live_count == MOST_LIVE)
+    if (live_count == MAX_LIVE)
         abort();
     if (memory)
         live[live_count++] = memory;

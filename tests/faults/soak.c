@@ -9,7 +9,7 @@
 
 #include "faults/uses.h"
 
-enum { MOST_WORLDS = 64, HOLD = 10, EPISODE = 500, STATE_ROOM = 4096 };
+enum { MAX_WORLDS = 64, HOLD = 10, EPISODE = 500, STATE_ROOM = 4096 };
 
 /* Pages of code and stack that are first touched late. */
 enum { SLACK_BYTES = 256 << 10 };
@@ -35,8 +35,8 @@ static uint32_t draw(uint32_t *seed) {
 }
 
 static stx_status play_episode(stx_batch *batch, int worlds, uint32_t *seed, stx_error *error) {
-    static double states[MOST_WORLDS * STATE_ROOM];
-    uint8_t chosen[MOST_WORLDS];
+    static double states[MAX_WORLDS * STATE_ROOM];
+    uint8_t chosen[MAX_WORLDS];
     stx_array ctrl;
     TRY(stx_batch_array(batch, "ctrl", &ctrl, error));
     for (int step = 0; step < EPISODE; step += HOLD) {
@@ -79,8 +79,8 @@ int main(int count, char **words) {
     options.backend = "cpu";
     options.vary = "body_mass";
     options.worlds = count == 3 ? strtol(words[1], NULL, 10) : 0;
-    if (options.worlds < 1 || options.worlds > MOST_WORLDS) {
-        fprintf(stderr, "usage: stiction_soak WORLDS STEPS, with up to %d worlds\n", MOST_WORLDS);
+    if (options.worlds < 1 || options.worlds > MAX_WORLDS) {
+        fprintf(stderr, "usage: stiction_soak WORLDS STEPS, with up to %d worlds\n", MAX_WORLDS);
         return 2;
     }
     stx_model *model = NULL;

@@ -4,10 +4,10 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { MOST_NUMBERS = 1 << 16 };
+enum { MAX_NUMBERS = 1 << 16 };
 
 /* Not from the heap, where only the library's allocations are to fail. */
-static _Thread_local double numbers[MOST_NUMBERS], others[MOST_NUMBERS];
+static _Thread_local double numbers[MAX_NUMBERS], others[MAX_NUMBERS];
 
 static void add_up(const double *values, size_t count, double *sum) {
     for (size_t i = 0; i < count; i++)
@@ -17,7 +17,7 @@ static void add_up(const double *values, size_t count, double *sum) {
 static stx_status add_array(stx_batch *batch, const char *name, double *sum, stx_error *error) {
     stx_array array;
     TRY(stx_batch_array(batch, name, &array, error));
-    if (array.count > MOST_NUMBERS)
+    if (array.count > MAX_NUMBERS)
         return fail(error, STX_ERROR_ARGUMENT, "the test has no room for %s", name);
     TRY(stx_batch_read(batch, name, STX_FLOAT64, numbers, array.count, error));
     add_up(numbers, array.count, sum);
@@ -63,7 +63,7 @@ static stx_status ask_geometry(stx_batch *batch, double *sum, stx_error *error) 
     stx_rays rays = stx_rays_defaults();
     stx_jacobian jacobian = stx_jacobian_defaults();
     stx_constrained_dynamics dynamics = stx_constrained_dynamics_defaults();
-    for (int i = 0; i < MOST_NUMBERS; i++)
+    for (int i = 0; i < MAX_NUMBERS; i++)
         others[i] = i % 3 == 2 ? -1 : 0;
     rays.type = jacobian.type = dynamics.type = STX_FLOAT64;
     rays.count = jacobian.index = dynamics.frame_count = 1;

@@ -3,7 +3,7 @@
 #include "fuzz/harness.h"
 #include "fuzz/outline.h"
 
-enum { MOST_SOLVED = 100 };
+enum { MAX_SOLVED = 100 };
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     static const char *const SOLVERS[] = {"auto", "subadmm", "canal", "newton",
@@ -19,7 +19,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (stx_problem_load_fclib(path, &problem, NULL, &error) != STX_OK)
         require(error.status == STX_ERROR_MEMORY || strstr(error.message, path) == error.message,
                 "a refusal names its file", error.message);
-    else if (problem->contacts <= MOST_SOLVED && problem->A.rows <= MOST_SOLVED)
+    else if (problem->contacts <= MAX_SOLVED && problem->A.rows <= MAX_SOLVED)
         stx_solve(problem, &options, &solution, NULL);
     require(!solution || !solution->converged || solution->residual <= 1e-8,
             "what has converged meets the tolerance", options.solver);

@@ -6,7 +6,7 @@
 #include <string.h>
 
 /* Beyond these a step takes too long for the search to get anywhere. */
-enum { MOST_DOFS = 200, MOST_GEOMS = 400, MOST_READINGS = 10000 };
+enum { MAX_DOFS = 200, MAX_GEOMS = 400, MAX_READINGS = 10000 };
 
 void require(bool holds, const char *promise, const char *detail) {
     if (holds)
@@ -67,9 +67,9 @@ void load_and_step(stx_load_options options, const stx_file *files, int count, s
     stx_error error = {0};
     if (stx_model_load(files->name, &options, &model, &error) != STX_OK)
         check_refusal(&error);
-    else if (stx_model_size(model, "nv") <= MOST_DOFS &&
-             stx_model_size(model, "ngeom") <= MOST_GEOMS &&
-             stx_model_size(model, "nsensordata") <= MOST_READINGS)
+    else if (stx_model_size(model, "nv") <= MAX_DOFS &&
+             stx_model_size(model, "ngeom") <= MAX_GEOMS &&
+             stx_model_size(model, "nsensordata") <= MAX_READINGS)
         step(model, variant);
     stx_model_free(model);
 }

@@ -9,12 +9,12 @@
 #include "fuzz/harness.h"
 
 /* A larger array is declared, and left unwritten. */
-enum { MOST_VALUES = 4096, MOST_RANK = 5, TEXT_BYTES = 64 };
+enum { MAX_VALUES = 4096, MAX_RANK = 5, TEXT_BYTES = 64 };
 
 typedef struct Entry {
     const char *path;
     hid_t type, space;
-    double values[MOST_VALUES];
+    double values[MAX_VALUES];
 } Entry;
 
 static char path[4096];
@@ -57,9 +57,9 @@ static int read_numbers(const char *text, double *numbers, int most) {
 }
 
 static hid_t space_of(const char *text) {
-    double sizes[MOST_RANK];
-    hsize_t shape[MOST_RANK];
-    int rank = read_numbers(text, sizes, MOST_RANK);
+    double sizes[MAX_RANK];
+    hsize_t shape[MAX_RANK];
+    int rank = read_numbers(text, sizes, MAX_RANK);
     for (int axis = 0; axis < rank; axis++)
         shape[axis] = sizes[axis] > 0 && sizes[axis] < 1e12 ? (hsize_t)sizes[axis] : 0;
     return H5Screate_simple(rank, shape, NULL);
@@ -91,8 +91,8 @@ static void write_line(hid_t file, hid_t links, char *line) {
     if (!values)
         return;
     Entry e = {name, type_of(type), space_of(rest), {0}};
-    int given = read_numbers(values + 2, e.values, MOST_VALUES);
-    for (int i = given; given && i < MOST_VALUES; i++)
+    int given = read_numbers(values + 2, e.values, MAX_VALUES);
+    for (int i = given; given && i < MAX_VALUES; i++)
         e.values[i] = e.values[i - given];
     if (strcmp(type, "text") == 0)
         snprintf((char *)e.values, TEXT_BYTES, "%s", values + 2);

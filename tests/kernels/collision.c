@@ -1,17 +1,17 @@
 /* The colliders against distances found by projecting back and forth between two convex shapes. */
-#include "kernels/collision/box_box.h"
-#include "kernels/collision/plane.h"
-#include "kernels/collision/round.h"
-#include "kernels/collision/round_box.h"
+#include "kernels/geometry/box_box.h"
+#include "kernels/geometry/plane.h"
+#include "kernels/geometry/sphere_swept.h"
+#include "kernels/geometry/sphere_swept_box.h"
 #include "kernels/math/rotation.h"
-#include "kernels/plan.h"
+#include "kernels/model/plan.h"
 #include "support/support.h"
 
 typedef struct Pairing {
     const char *name;
     void (*collide)(const Shape *, const Shape *, Manifold *);
     GeomType types[2];
-    int most_contacts;
+    int max_contacts;
 } Pairing;
 
 static const Pairing PAIRINGS[] = {
@@ -65,11 +65,11 @@ static bool bring_close(const Pairing *pairing, Shape *a, const Shape *b) {
 static void check_touches(const Pairing *pairing, const Shape *a, const Shape *b,
                           const Manifold *m) {
     for (int k = 0; k < m->count; k++) {
-        const Touch *touch = &m->touch[k];
+        const ManifoldPoint *touch = &m->contact[k];
         EXPECT_NEAR(norm(touch->normal), 1, 1e-12);
         for (int side = 0; side < 2; side++) {
             vec3 near = nearest_point(pairing->types[side], side ? b : a, touch->point);
-            EXPECT_NEAR(norm(sub(near, touch->point)), 0, fabs(touch->gap) + 3e-4);
+            EXPECT_NEAR(norm(sub(near, touch->point)), 0, fabs(touch->separation) + 3e-4);
         }
         for (int other = 0; other < k; other++)
             cr_expect_neq(m->feature[k], m->feature[other]);
@@ -86,16 +86,16 @@ Test(kernels_collision, a_light_press_is_found_at_its_depth_on_both_surfaces) {
                 continue;
             tried++;
             a.center = add_scaled(a.center, away, -11e-4 / norm(away));
-            Manifold m = {.reach = 0.003, .wanted = 1};
+            Manifold m = {.max_distance = 0.003, .wanted = 1};
             pairing->collide(&a, &b, &m);
             double deepest = 1;
             for (int k = 0; k < m.count; k++) {
-                deepest = fmin(deepest, m.touch[k].gap);
-                cr_expect_gt(dot(m.touch[k].normal, away), 0, "%s, trial %d", pairing->name,
+                deepest = fmin(deepest, m.contact[k].separation);
+                cr_expect_gt(dot(m.contact[k].normal, away), 0, "%s, trial %d", pairing->name,
                              (int)trial);
             }
             /* Corners and edges have shorter ways out than the way that they came in. */
-            cr_expect(m.count <= pairing->most_contacts && deepest > -1.3e-3 && deepest < 0,
+            cr_expect(m.count <= pairing->max_contacts && deepest > -1.3e-3 && deepest < 0,
                       "%s, trial %d: %g", pairing->name, (int)trial, deepest);
             check_touches(pairing, &a, &b, &m);
         }
@@ -113,13 +113,13 @@ Test(kernels_collision, flat_contacts_have_whole_manifolds) {
     } cases[] = {
         {box_box, {0, 0, 0}, 4}, {box_box, {0, 0, PI / 4}, 8}, {capsule_box, {0, PI / 2, 0}, 2}};
     for (int i = 0; i < COUNT(cases); i++) {
-        Manifold m = {.reach = 0.003, .wanted = 1};
+        Manifold m = {.max_distance = 0.003, .wanted = 1};
         upper.axes = quat_matrix(quat_exp(cases[i].turn));
         cases[i].collide(&upper, &lower, &m);
         cr_expect_eq(m.count, cases[i].count, "case %d has %d", i, m.count);
         for (int k = 0; k < m.count; k++) {
-            EXPECT_NEAR(m.touch[k].gap, 0, 1e-12);
-            EXPECT_NEAR(m.touch[k].normal.z, 1, 1e-12);
+            EXPECT_NEAR(m.contact[k].separation, 0, 1e-12);
+            EXPECT_NEAR(m.contact[k].normal.z, 1, 1e-12);
         }
     }
 }

@@ -99,7 +99,7 @@ Scene *nut_on_bolt(int seed) {
 }
 
 stx_problem *problem_of(Scene *scene) {
-    int32_t diagonal[6 * MOST_BODIES];
+    int32_t diagonal[6 * MAX_BODIES];
     int64_t dofs = 6 * (int64_t)scene->bodies, rows = 3 * (int64_t)scene->contacts;
     for (int dof = 0; dof < dofs; dof++)
         diagonal[dof] = dof;

@@ -4,15 +4,15 @@
 #include "support/support.h"
 
 #define STEP (1.0 / 240)
-enum { MOST_BODIES = 50, MOST_CONTACTS = 300, GROUND = -1 };
+enum { MAX_BODIES = 50, MAX_CONTACTS = 300, GROUND = -1 };
 
 typedef struct Scene {
     int bodies, contacts;
-    double position[MOST_BODIES][3];
-    double mass[MOST_BODIES][6]; /* the diagonal of A */
-    double b[6 * MOST_BODIES];
-    double J[3 * MOST_CONTACTS][6 * MOST_BODIES];
-    double e[3 * MOST_CONTACTS], mu[MOST_CONTACTS];
+    double position[MAX_BODIES][3];
+    double mass[MAX_BODIES][6]; /* the diagonal of A */
+    double b[6 * MAX_BODIES];
+    double J[3 * MAX_CONTACTS][6 * MAX_BODIES];
+    double e[3 * MAX_CONTACTS], mu[MAX_CONTACTS];
 } Scene;
 
 /* Each is to be freed, and its seed gives it a small random load on top of its weight. */

@@ -63,7 +63,7 @@ static void open_step(Chain *chain, Problem *p) {
 }
 
 /* The largest error of a rod's length over two seconds of swinging, as a share of it. */
-static double worst_stretch(double end_mass, Method method) {
+static double worst_stretch(double end_mass, SolverOptions method) {
     Chain chain = {.end_mass = end_mass};
     double worst = 0;
     for (int dof = 0; dof < DOFS; dof++) {
@@ -86,7 +86,7 @@ static double worst_stretch(double end_mass, Method method) {
 }
 
 Test(reference_relinearization, rods_keep_their_length_to_the_tolerance) {
-    Method method = {.solver = SOLVER_NEWTON, .iterations = 100, .tolerance = 1e-9};
+    SolverOptions method = {.solver = SOLVER_NEWTON, .iterations = 100, .tolerance = 1e-9};
     cr_expect_lt(worst_stretch(1, method), 1e-9);
     method.relinearized = RELINEARIZE_NONE;
     cr_expect_gt(worst_stretch(1, method), 1e-5);
@@ -94,6 +94,6 @@ Test(reference_relinearization, rods_keep_their_length_to_the_tolerance) {
 
 /* Without the stiffness, this chain flies apart. */
 Test(reference_relinearization, geometric_stiffness_holds_a_heavy_end_in_eight_iterations) {
-    Method method = {.solver = SOLVER_NEWTON, .iterations = 8};
+    SolverOptions method = {.solver = SOLVER_NEWTON, .iterations = 8};
     cr_expect_lt(worst_stretch(1000, method), 1e-3);
 }

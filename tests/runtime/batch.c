@@ -94,15 +94,15 @@ Test(runtime_batch, a_bad_world_is_flagged_and_frozen_until_it_is_reset) {
 
 /* Two rafts of 16 balls in one place have 256 contacts, and the ball on the floor has one. */
 static stx_model *rafts(void) {
-    char balls[1024];
+    char spheres[1024];
     for (int i = 0, used = 0; i < 16; i++)
-        used += snprintf(balls + used, sizeof balls - (size_t)used,
+        used += snprintf(spheres + used, sizeof spheres - (size_t)used,
                          "<geom size='.1' pos='%g 0 0'/>", i * 1e-4);
     return load_text("<default><geom condim='1'/></default><worldbody>" FLOOR
                      "<body pos='0 0 1'>%s</body>"
                      "<body pos='0 0 1.205'><joint type='slide'/>%s</body>"
                      "<body pos='1 0 .1'><freejoint/><geom size='.1'/></body></worldbody>",
-                     balls, balls);
+                     spheres, spheres);
 }
 
 static int64_t bytes_of(stx_batch *batch) {

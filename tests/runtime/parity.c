@@ -5,7 +5,7 @@
 #include "host/runtime/batch.h"
 #include "host/runtime/cuda_backend.h"
 #include "host/runtime/numbers.h"
-#include "kernels/handoff.h"
+#include "kernels/pipeline/handoff.h"
 #include "support/support.h"
 
 enum { WORLDS = 19 };
@@ -72,7 +72,7 @@ static double *assembled(stx_batch *batch) {
     double *raw = malloc(bytes), *numbers = malloc(words * sizeof(double));
     if (!raw || !numbers)
         abort();
-    Demand demand;
+    JobStatus demand;
     job.task = TASK_ASSEMBLE;
     job.steps = 1;
     job.handoff.stride = WORLDS;

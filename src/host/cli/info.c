@@ -5,7 +5,7 @@
 #include "host/cli/commands.h"
 #include "host/cli/scenes.h"
 
-enum { MOST_MATRIX_DOFS = 2048 };
+enum { MAX_MATRIX_DOFS = 2048 };
 
 static const char *const JOINT_TYPES[] = {"free", "ball", "slide", "hinge"};
 
@@ -132,8 +132,8 @@ static Exit add_poses(cJSON *result, const stx_model *model, const stx_model_sta
 
 static Exit add_mass_matrix(cJSON *result, const stx_model *model, const stx_model_state *state) {
     size_t nv = (size_t)stx_model_size(model, "nv");
-    if (nv > MOST_MATRIX_DOFS) {
-        say("mass_matrix is null: the model passes the limit of %d dofs for it", MOST_MATRIX_DOFS);
+    if (nv > MAX_MATRIX_DOFS) {
+        say("mass_matrix is null: the model passes the limit of %d dofs for it", MAX_MATRIX_DOFS);
         cJSON_AddNullToObject(result, "mass_matrix");
         return EXIT_DONE;
     }

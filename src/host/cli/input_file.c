@@ -50,7 +50,7 @@ static void warn_of_unknown(const InputFile *input, const char *name) {
 static Exit open_arrays(InputFile *input, const stx_model *model) {
     H5G_info_t root = {0};
     H5Gget_info(input->file.id, &root);
-    for (hsize_t link = 0; link < root.nlinks && input->count < MOST_INPUTS; link++) {
+    for (hsize_t link = 0; link < root.nlinks && input->count < MAX_INPUTS; link++) {
         InputArray *array = &input->arrays[input->count];
         H5Lget_name_by_idx(input->file.id, ".", H5_INDEX_NAME, H5_ITER_INC, link, array->name,
                            sizeof array->name, H5P_DEFAULT);

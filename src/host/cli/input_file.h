@@ -4,7 +4,7 @@
 #include "host/cli/arguments.h"
 #include "host/io/hdf5_file.h"
 
-enum { MOST_INPUTS = 32 };
+enum { MAX_INPUTS = 32 };
 
 typedef struct InputArray {
     char name[32];
@@ -17,10 +17,10 @@ typedef struct InputArray {
 typedef struct InputFile {
     const char *path;
     Hdf5File file;
-    InputArray arrays[MOST_INPUTS];
+    InputArray arrays[MAX_INPUTS];
     int count;
     const InputArray *ctrl;      /* [worlds, rows, nu], or NULL */
-    char vary[MOST_INPUTS * 32]; /* the parameters among them */
+    char vary[MAX_INPUTS * 32]; /* the parameters among them */
     int64_t worlds, first_world; /* the part of the file that this run takes */
 } InputFile;
 

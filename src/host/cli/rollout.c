@@ -10,7 +10,7 @@
 #include "host/cli/scenes.h"
 
 /* Keeps the program quick to answer a signal. */
-enum { MOST_STEPS_AT_ONCE = 100 };
+enum { MAX_STEPS_AT_ONCE = 100 };
 
 /* In m/s: several times what robots leave under violent controls. */
 #define WORRYING_RESIDUAL 0.02
@@ -88,7 +88,7 @@ static int64_t smaller(int64_t a, int64_t b) {
 /* As many as come before the next frame or the next controls. */
 static int steps_ahead(const Rollout *r, int64_t step) {
     const Arguments *a = r->arguments;
-    int64_t steps = smaller(a->steps - step, MOST_STEPS_AT_ONCE);
+    int64_t steps = smaller(a->steps - step, MAX_STEPS_AT_ONCE);
     if (a->out)
         steps = smaller(steps, a->every - step % a->every);
     if (step / a->hold + 1 < r->controls.rows)

@@ -8,7 +8,7 @@
 
 #include "host/cli/progress.h"
 
-enum { FORMAT_VERSION = 1, BLOCK_BYTES = 1 << 25, CHUNK_BYTES = 1 << 19, MOST_BLOCK_FRAMES = 256 };
+enum { FORMAT_VERSION = 1, BLOCK_BYTES = 1 << 25, CHUNK_BYTES = 1 << 19, MAX_BLOCK_FRAMES = 256 };
 
 /* The most that a kill can cost, unless frames are further apart. */
 #define FLUSH_SECONDS 5.0
@@ -152,7 +152,7 @@ static bool create_track(Trajectory *t, Track *track) {
 static size_t choose_tracks(Trajectory *t, const Arguments *arguments, stx_batch *batch) {
     size_t frame_bytes = 0;
     const char *name = NULL;
-    for (int i = 0; (name = stx_batch_array_name(batch, i)) && t->track_count < MOST_TRACKS; i++) {
+    for (int i = 0; (name = stx_batch_array_name(batch, i)) && t->track_count < MAX_TRACKS; i++) {
         if (!is_recordable(name) ||
             !(is_word(name, "qpos") || is_word(name, "qvel") || records(arguments, name)))
             continue;
@@ -179,7 +179,7 @@ Exit trajectory_open(Trajectory *trajectory, const Arguments *arguments, stx_bat
     size_t frame_bytes = choose_tracks(t, arguments, batch);
     /* Blocks of equal length, since a chunk that is barely used still takes its room. */
     hsize_t frames = 1 + (hsize_t)(arguments->steps / arguments->every);
-    hsize_t most = 1 + BLOCK_BYTES / (frame_bytes + BLOCK_BYTES / MOST_BLOCK_FRAMES);
+    hsize_t most = 1 + BLOCK_BYTES / (frame_bytes + BLOCK_BYTES / MAX_BLOCK_FRAMES);
     hsize_t blocks = (frames + most - 1) / most;
     t->block_frames = (frames + blocks - 1) / blocks;
     t->flushed_at = now();

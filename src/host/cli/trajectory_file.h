@@ -5,7 +5,7 @@
 #include "host/cli/arguments.h"
 #include "host/io/hdf5_file.h"
 
-enum { MOST_TRACKS = 64 };
+enum { MAX_TRACKS = 64 };
 
 /* One array over time, as [worlds, frames, ...]. */
 typedef struct Track {
@@ -21,7 +21,7 @@ typedef struct Trajectory {
     Draft draft;
     Hdf5File file;
     hid_t times;
-    Track tracks[MOST_TRACKS];
+    Track tracks[MAX_TRACKS];
     int track_count;
     char *frame;
     double *block_times;

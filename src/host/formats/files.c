@@ -33,7 +33,7 @@ FileIdentity file_identity(const Files *files, const char *path) {
 
 /* Stops soon after the limit, since a pipe need not end. Returns an errno. */
 static int read_bytes(FILE *file, char **bytes, size_t *size) {
-    for (size_t room = 1 << 16; *size <= MOST_FILE_BYTES; room *= 2) {
+    for (size_t room = 1 << 16; *size <= MAX_FILE_BYTES; room *= 2) {
         char *larger = realloc(*bytes, room + 1);
         if (!larger)
             return ENOMEM;
@@ -48,9 +48,9 @@ static int read_bytes(FILE *file, char **bytes, size_t *size) {
 static stx_status keep_bytes(const char *path, const char *bytes, size_t size, Arena *arena,
                              Bytes *kept, stx_error *error) {
     Source file = {path, 0};
-    if (size > MOST_FILE_BYTES)
+    if (size > MAX_FILE_BYTES)
         return fail_at(error, STX_ERROR_FILE, file, "the file passes the limit of %d MiB",
-                       MOST_FILE_BYTES >> 20);
+                       MAX_FILE_BYTES >> 20);
     char *copy = ARENA_ARRAY(arena, char, size + 1);
     if (!copy)
         return fail_memory(error);

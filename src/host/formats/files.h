@@ -4,7 +4,7 @@
 
 #include "host/model/model.h"
 
-enum { MOST_FILE_BYTES = 1 << 28 };
+enum { MAX_FILE_BYTES = 1 << 28 };
 
 typedef struct Files {
     const stx_file *given;

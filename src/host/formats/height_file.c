@@ -9,9 +9,9 @@ stx_status heights_allocate(ModelHeightField *field, int64_t rows, int64_t colum
     if (rows < 2 || columns < 2)
         return fail_at(error, STX_ERROR_MODEL, source,
                        "a height field needs at least two rows and two columns");
-    if (rows * columns > MOST_HEIGHTS)
+    if (rows * columns > MAX_HEIGHTS)
         return fail_at(error, STX_ERROR_MODEL, source,
-                       "the height field passes the limit of %d heights", MOST_HEIGHTS);
+                       "the height field passes the limit of %d heights", MAX_HEIGHTS);
     field->rows = (int)rows;
     field->columns = (int)columns;
     field->heights = ARENA_ARRAY(kept, double, rows *columns);

@@ -3,7 +3,7 @@
 
 #include "host/formats/files.h"
 
-enum { MOST_HEIGHTS = 1 << 26 };
+enum { MAX_HEIGHTS = 1 << 26 };
 
 /* Sets the rows, the columns and the heights as stored, from the lowest y up. Those go in `kept`.
  */

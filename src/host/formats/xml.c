@@ -69,12 +69,12 @@ static XmlNode *copy_element(Arena *arena, const char *tag, const char **attribu
 }
 
 static stx_status add_element(Builder *b, const char *tag, const char **attributes) {
-    if (++b->spent->depth > MOST_XML_DEPTH)
+    if (++b->spent->depth > MAX_XML_DEPTH)
         return fail_at(b->error, STX_ERROR_MODEL, here(b),
-                       "elements are nested beyond the limit of %d", MOST_XML_DEPTH);
-    if (++b->spent->elements > MOST_XML_ELEMENTS)
+                       "elements are nested beyond the limit of %d", MAX_XML_DEPTH);
+    if (++b->spent->elements > MAX_XML_ELEMENTS)
         return fail_at(b->error, STX_ERROR_MODEL, here(b),
-                       "the model passes the limit of %d elements", MOST_XML_ELEMENTS);
+                       "the model passes the limit of %d elements", MAX_XML_ELEMENTS);
     XmlNode *node = copy_element(b->arena, tag, attributes);
     if (!node)
         return fail_memory(b->error);
@@ -148,10 +148,10 @@ stx_status xml_load(const char *path, const char *text, Source wanted_at, XmlBud
     if (!text)
         TRY(file_read(spent->store, path, wanted_at, arena, &file, error));
     spent->bytes += file.size;
-    if (++spent->files > MOST_XML_FILES || spent->bytes > MOST_FILE_BYTES)
+    if (++spent->files > MAX_XML_FILES || spent->bytes > MAX_FILE_BYTES)
         return fail_at(error, STX_ERROR_MODEL, wanted_at.file ? wanted_at : ((Source){path, 0}),
                        "with its includes, the model passes the limit of %d files or %d MiB",
-                       MOST_XML_FILES, MOST_FILE_BYTES >> 20);
+                       MAX_XML_FILES, MAX_FILE_BYTES >> 20);
     return xml_parse(file, path, spent, arena, root, error);
 }
 

@@ -3,7 +3,7 @@
 
 #include "host/formats/files.h"
 
-enum { MOST_XML_DEPTH = 1024, MOST_XML_ELEMENTS = 1 << 21, MOST_XML_FILES = 10000 };
+enum { MAX_XML_DEPTH = 1024, MAX_XML_ELEMENTS = 1 << 21, MAX_XML_FILES = 10000 };
 
 typedef struct XmlNode {
     const char *tag;

@@ -1,5 +1,5 @@
 /* The format is in Acary, Bremond, Koziara and Perignon, "FCLIB: a collection of discrete 3D
- * Frictional Contact problems". Its two forms map onto ours as
+ * Frictional BodyConstraint problems". Its two forms map onto ours as
  *
  *     local     u = W r + q                        e = q
  *     global    M v = H r + f,   u = H^T v + w     A = M,  b = f,  J = H^T,  e = w

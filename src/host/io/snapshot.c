@@ -11,7 +11,7 @@
 
 enum { FORMAT_VERSION = 1, TEXT_BYTES = 512, CHUNK_NUMBERS = 1 << 17 };
 
-#define MOST_NUMBERS 0x1p36
+#define MAX_NUMBERS 0x1p36
 
 typedef struct SnapshotFile {
     Source source;
@@ -166,10 +166,10 @@ static stx_status read_dataset(SnapshotFile *f, const char *name, Dataset *set) 
                    H5LTget_dataset_info(f->file.id, name, shape, NULL, NULL) >= 0;
     for (int axis = 0; axis < rank; axis++)
         count *= (double)shape[axis];
-    if (rank < 2 || !shape[0] || (double)shape[0] > MOST_NUMBERS)
+    if (rank < 2 || !shape[0] || (double)shape[0] > MAX_NUMBERS)
         return REFUSE(f, "%s is missing or damaged", name);
-    if (count > MOST_NUMBERS)
-        return REFUSE(f, "%s passes the limit of %.0f numbers", name, MOST_NUMBERS);
+    if (count > MAX_NUMBERS)
+        return REFUSE(f, "%s passes the limit of %.0f numbers", name, MAX_NUMBERS);
     *set = (Dataset){ARENA_ARRAY(&f->arena, double, count), shape[0], (size_t)count};
     if (!set->values)
         return fail_memory(f->error);

@@ -19,7 +19,7 @@
     X(hfield_data, double, heights, 0)                                                             \
     X(flex_faceadr, int32_t, model->count.flexes, 0)                                               \
     X(flex_facenum, int32_t, model->count.flexes, 0)                                               \
-    X(flex_face, int32_t, skins, 3)                                                                \
+    X(flex_face, int32_t, surface_triangles, 3)                                                                \
     X(node_bodyid, int32_t, model->count.nodes, 0)
 
 typedef struct AssetArrays {
@@ -38,16 +38,16 @@ const char *asset_array_name(int index) {
     return index < ASSET_ARRAY_COUNT ? NAMES[index] : NULL;
 }
 
-static bool is_hollow(const ModelMesh *mesh) {
+static bool is_sdf(const ModelMesh *mesh) {
     return mesh->hollow.sdf.facets.end > 0;
 }
 
 static int count_vertices(const ModelMesh *mesh) {
-    return is_hollow(mesh) ? mesh->hollow.sdf.fans.end : mesh->hull.vertex_count;
+    return is_sdf(mesh) ? mesh->hollow.sdf.fans.end : mesh->hull.vertex_count;
 }
 
 static int count_triangles(const ModelMesh *mesh) {
-    return is_hollow(mesh) ? mesh->hollow.sdf.facets.end
+    return is_sdf(mesh) ? mesh->hollow.sdf.facets.end
                            : mesh->hull.corner_count - 2 * mesh->hull.face_count;
 }
 
@@ -55,18 +55,18 @@ static void fill_meshes(const stx_model *model, const AssetArrays *a) {
     int vertices = 0, faces = 0;
     for (int index = 0; index < model->count.meshes; index++) {
         const ModelMesh *mesh = &model->meshes[index];
-        const Hollow *hollow = &mesh->hollow.tables;
+        const SdfView *hollow = &mesh->hollow.tables;
         a->mesh_vertadr[index] = vertices;
         a->mesh_vertnum[index] = count_vertices(mesh);
         a->mesh_faceadr[index] = faces;
         a->mesh_facenum[index] = count_triangles(mesh);
         for (int k = 0; k < count_vertices(mesh); k++)
             store3(ROW(a->mesh_vert, vertices + k, 3),
-                   is_hollow(mesh) ? hollow->points[k].position : mesh->hull.positions[k]);
+                   is_sdf(mesh) ? hollow->points[k].position : mesh->hull.positions[k]);
         int (*corners)[3] = (int (*)[3])a->mesh_face + faces;
         for (int k = 0; k < 3 * mesh->hollow.sdf.facets.end; k++)
             corners[k / 3][k % 3] = hollow->facets[k / 3].corner[k % 3];
-        if (!is_hollow(mesh))
+        if (!is_sdf(mesh))
             hull_triangles(&mesh->hull, corners);
         vertices += count_vertices(mesh);
         faces += count_triangles(mesh);
@@ -97,9 +97,9 @@ static void fill_flexes(const stx_model *model, const AssetArrays *a) {
 }
 
 stx_status export_asset_arrays(stx_model *model, stx_array *arrays, stx_error *error) {
-    int64_t vertices = 0, faces = 0, heights = 0, skins = 0;
+    int64_t vertices = 0, faces = 0, heights = 0, surface_triangles = 0;
     for (int i = 0; i < model->count.flexes; i++)
-        skins += model->flexes[i].surface_count;
+        surface_triangles += model->flexes[i].surface_count;
     for (int mesh = 0; mesh < model->count.meshes; mesh++) {
         vertices += count_vertices(&model->meshes[mesh]);
         faces += count_triangles(&model->meshes[mesh]);

@@ -2,29 +2,29 @@
 
 #include <stdlib.h>
 
-#include "kernels/collision/shape.h"
+#include "kernels/geometry/shape.h"
 
 static int compare_places(const void *first, const void *second) {
     const BoxedItem *a = first, *b = second;
     return a->place != b->place ? (a->place < b->place ? -1 : 1) : a->item - b->item;
 }
 
-NodeParams join_boxes(NodeParams a, NodeParams b) {
-    return (NodeParams){
+BvhNodeParams join_boxes(BvhNodeParams a, BvhNodeParams b) {
+    return (BvhNodeParams){
         v3(fmin(a.low.x, b.low.x), fmin(a.low.y, b.low.y), fmin(a.low.z, b.low.z)),
         v3(fmax(a.high.x, b.high.x), fmax(a.high.y, b.high.y), fmax(a.high.z, b.high.z))};
 }
 
 /* Halves the items along the axis over which their centres spread the most. */
-void build_box_tree(BoxedItem *items, int count, int first, Node *nodes, NodeParams *boxes) {
-    NodeParams box = items[0].box, centers = {add(box.low, box.high), add(box.low, box.high)};
+void build_box_tree(BoxedItem *items, int count, int first, BvhNode *nodes, BvhNodeParams *boxes) {
+    BvhNodeParams box = items[0].box, centers = {add(box.low, box.high), add(box.low, box.high)};
     for (int i = 1; i < count; i++) {
         vec3 center = add(items[i].box.low, items[i].box.high);
         box = join_boxes(box, items[i].box);
-        centers = join_boxes(centers, (NodeParams){center, center});
+        centers = join_boxes(centers, (BvhNodeParams){center, center});
     }
     boxes[first] = box;
-    nodes[first] = (Node){first + 2 * count - 1, count == 1 ? items[0].item : NONE};
+    nodes[first] = (BvhNode){first + 2 * count - 1, count == 1 ? items[0].item : NONE};
     if (count == 1)
         return;
     int axis = largest_axis(sub(centers.high, centers.low)), half = count / 2;

@@ -1,8 +1,8 @@
 #include "host/model/carved.h"
 
-#include "kernels/collision/hollow/analytic.h"
+#include "kernels/geometry/sdf/analytic.h"
 
-enum { DISH_SIDES = 64, THREAD_SIDES = 48, MOST_TURNS = 1000 };
+enum { DISH_SIDES = 64, THREAD_SIDES = 48, MAX_TURNS = 1000 };
 enum { FOOT_STEPS = 4, LIP_STEPS = 8, DISH_RINGS = FOOT_STEPS + LIP_STEPS + 5 };
 
 /* Columns of points about the axis. Each is a profile that runs anticlockwise, seen with the radius
@@ -145,7 +145,7 @@ const char *carving_fault(const ModelSdf *shape) {
         return dish_fault(s);
     if (!(s->pitch > 0 && THREAD_DEPTH * s->pitch < s->inner_radius / 2))
         return "its pitch must be above 0, and below 0.46 times its diameter";
-    if (2 * s->half_height > MOST_TURNS * s->pitch)
+    if (2 * s->half_height > MAX_TURNS * s->pitch)
         return "it passes the limit of 1000 turns";
     if (s->half_height < 0.1 * s->pitch)
         return "it must be longer than a fifth of its pitch";

@@ -141,7 +141,7 @@ int count_alike(const MeshEdge *edge, const MeshEdge *end) {
 typedef struct Winding {
     int beyond[3];     /* NONE where more than two triangles meet */
     bool disagrees[3]; /* with that one */
-    bool is_seen, is_turned;
+    bool is_in_scan, is_turned;
 } Winding;
 
 static stx_status pair_triangles(const Triangles *t, const MeshEdge *edges, Winding *windings,
@@ -170,7 +170,7 @@ static stx_status pair_triangles(const Triangles *t, const MeshEdge *edges, Wind
 /* Triangles that are joined edge to edge. */
 typedef struct Shell {
     int *triangles, count;
-    NodeParams box;
+    BvhNodeParams box;
     double volume;  /* seen from the mesh's first point */
     bool is_closed; /* by itself */
 } Shell;
@@ -178,15 +178,15 @@ typedef struct Shell {
 /* Turns them the way of most of them. `shell` has the first, and room for the rest. */
 static void agree_shell(const Triangles *t, Winding *windings, Shell *shell) {
     int *queue = shell->triangles, turned = 0;
-    windings[queue[0]].is_seen = true;
+    windings[queue[0]].is_in_scan = true;
     for (int i = 0; i < shell->count; i++) {
         const Winding *own = &windings[queue[i]];
         turned += own->is_turned;
         for (int k = 0; k < 3; k++) {
             shell->is_closed &= own->beyond[k] != NONE;
-            if (own->beyond[k] == NONE || windings[own->beyond[k]].is_seen)
+            if (own->beyond[k] == NONE || windings[own->beyond[k]].is_in_scan)
                 continue;
-            windings[own->beyond[k]].is_seen = true;
+            windings[own->beyond[k]].is_in_scan = true;
             windings[own->beyond[k]].is_turned = own->is_turned != own->disagrees[k];
             queue[shell->count++] = own->beyond[k];
         }
@@ -198,17 +198,17 @@ static void agree_shell(const Triangles *t, Winding *windings, Shell *shell) {
 
 static void measure_shell(const Triangles *t, Shell *shell) {
     vec3 first = t->points[t->corners[shell->triangles[0]][0]];
-    shell->box = (NodeParams){first, first};
+    shell->box = (BvhNodeParams){first, first};
     for (int i = 0; i < shell->count; i++) {
         int (*corners)[3] = &t->corners[shell->triangles[i]];
         shell->volume += signed_volume(&(Triangles){t->points, corners, t->point_count, 1});
         for (int k = 0; k < 3; k++)
             shell->box = join_boxes(
-                shell->box, (NodeParams){t->points[(*corners)[k]], t->points[(*corners)[k]]});
+                shell->box, (BvhNodeParams){t->points[(*corners)[k]], t->points[(*corners)[k]]});
     }
 }
 
-static bool is_within(const NodeParams *inner, const NodeParams *outer) {
+static bool is_within(const BvhNodeParams *inner, const BvhNodeParams *outer) {
     vec3 below = sub(inner->low, outer->low), above = sub(outer->high, inner->high);
     return below.x > 0 && below.y > 0 && below.z > 0 && above.x > 0 && above.y > 0 && above.z > 0;
 }
@@ -239,7 +239,7 @@ stx_status close_mesh(Triangles *t, Label label, Arena *arena, stx_error *error)
         return fail_memory(error);
     TRY(pair_triangles(t, edges, windings, label, error));
     for (int i = 0; i < t->count; i++) {
-        if (windings[i].is_seen)
+        if (windings[i].is_in_scan)
             continue;
         Shell *shell = &shells[count++];
         *order = i;

@@ -9,8 +9,8 @@
 #include "kernels/dynamics/joint_forces.h"
 #include "kernels/dynamics/kinematics.h"
 #include "kernels/dynamics/link_forces.h"
-#include "kernels/dynamics/tree.h"
-#include "kernels/health.h"
+#include "kernels/linear/aba.h"
+#include "kernels/data/validation.h"
 
 typedef enum Quantity { XPOS, XQUAT, MASS, BIAS, PASSIVE, ACTUATOR, ACCELERATION } Quantity;
 
@@ -25,9 +25,9 @@ static size_t quantity_count(const Counts *n, Quantity quantity) {
 
 static void body_poses(const Pack *p, Quantity quantity, double *values) {
     for (int body = 0; body < p->plan->count.bodies; body++) {
-        Spot spot = body_spot(p, body);
+        FrameState spot = body_frame(p, body);
         if (quantity == XPOS)
-            store3(ROW(values, body, 3), spot_position(&spot));
+            store3(ROW(values, body, 3), frame_position(&spot));
         else
             store_quat(ROW(values, body, 4), matrix_quat(spot.pose.rotation));
     }
@@ -46,21 +46,21 @@ static void joint_space_force(const Pack *p, Quantity quantity, double *values) 
     for (int link = 0; !all && quantity != BIAS && link < p->plan->count.links; link++)
         p->bias[link] = zero6();
     if (all || quantity == PASSIVE)
-        add_outer_wrenches(*p);
+        add_external_wrenches(*p);
     joint_space_bias(p, values);
     for (int dof = 0; dof < p->plan->count.dofs; dof++) {
         values[dof] /= quantity == BIAS ? -p->timestep : p->timestep;
         if (all || quantity == PASSIVE)
-            values[dof] += passive_force(p, dof) + linkage_force(p, dof, true);
+            values[dof] += passive_force(p, dof) + transmission_force(p, dof, true);
         if (all || quantity == ACTUATOR)
-            values[dof] += linkage_force(p, dof, false);
+            values[dof] += transmission_force(p, dof, false);
     }
 }
 
 static bool factor_masses(const Pack *p, bool mended) {
     for (int dof = 0; dof < p->plan->count.dofs; dof++)
         p->diagonal[dof] =
-            PARAM(p, DofParams, dof, armature) + mended * PARAM(p, SpringParams, dof, mending);
+            PARAM(p, DofParams, dof, armature) + mended * PARAM(p, SpringParams, dof, min_inertia);
     tree_factor(p);
     for (int dof = 0; dof < p->plan->count.dofs; dof++)
         if (!(p->pivot[dof] > 0 && isfinite(p->pivot[dof])))
@@ -93,11 +93,11 @@ static stx_status evaluate(const stx_model *model, const stx_model_state *state,
     dense_copy(p->qpos, state->qpos, state->qpos ? n->qpos : 0);
     dense_copy(p->qvel, state->qvel, state->qvel ? n->dofs : 0);
     dense_copy(p->ctrl, state->ctrl, state->ctrl ? n->actuators : 0);
-    if (!state_is_sound(p) || !controls_are_sound(p))
+    if (!state_is_valid(p) || !controls_are_valid(p))
         return fail(error, STX_ERROR_MISMATCH,
                     "the state has a non-finite or absurd value, or a quaternion of zero length");
     kinematics(p);
-    measure_linkages(p);
+    measure_transmissions(p);
     link_forces(p);
     if (quantity == XPOS || quantity == XQUAT)
         body_poses(p, quantity, values);

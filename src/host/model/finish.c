@@ -4,7 +4,7 @@
 #include "host/model/plan_build.h"
 #include "kernels/dynamics/kinematics.h"
 #include "kernels/dynamics/link_forces.h"
-#include "kernels/dynamics/linkages.h"
+#include "kernels/dynamics/transmissions.h"
 
 /* As in MuJoCo, a servo's positive damping stands for a damping ratio. */
 static bool has_damping_ratio(const ModelActuator *actuator) {
@@ -26,10 +26,10 @@ static double dof_inertia(const Pack *p, int dof) {
 
 static void set_damping(const Pack *p, int index, ModelActuator *actuator) {
     double mass = 0;
-    FOR_RANGE(term, p->plan->linkages[index].terms) {
-        double squared = square(term_moment(p, term));
+    FOR_RANGE(term, p->plan->transmissions[index].moment_entries) {
+        double squared = square(moment_arm(p, term));
         if (squared > 1e-15)
-            mass += dof_inertia(p, p->plan->terms[term].dof) / squared;
+            mass += dof_inertia(p, p->plan->moment_entries[term].dof) / squared;
     }
     actuator->bias[2] *= -2 * sqrt(fmax(actuator->gain[0], 0) * mass);
 }
@@ -37,23 +37,23 @@ static void set_damping(const Pack *p, int index, ModelActuator *actuator) {
 static void settle(stx_model *model, const Pack *p) {
     int actuators = model->count.objects[STX_ACTUATOR];
     kinematics(p);
-    measure_linkages(p);
+    measure_transmissions(p);
     link_forces(p);
     for (int a = 0; a < actuators; a++)
         if (has_damping_ratio(&model->actuators[a]))
             set_damping(p, a, &model->actuators[a]);
     for (int t = 0; t < model->count.objects[STX_TENDON]; t++)
-        model->tendons[t].home_length = linkage_coordinate(p, actuators + t).length;
+        model->tendons[t].length0 = transmission_coordinate(p, actuators + t).length;
 
     for (int j = 0; j < model->count.objects[STX_JOINT]; j++)
         if (joint_dofs(model->joints[j].type) == 1)
             p->qpos[model->joints[j].qpos] = model->joints[j].spring_reference;
     kinematics(p);
-    measure_linkages(p);
+    measure_transmissions(p);
     for (int t = 0; t < model->count.objects[STX_TENDON]; t++) {
         double *slack = model->tendons[t].slack;
         if (slack[0] == -1 && slack[1] == -1)
-            slack[0] = slack[1] = linkage_coordinate(p, actuators + t).length;
+            slack[0] = slack[1] = transmission_coordinate(p, actuators + t).length;
     }
 }
 

@@ -1,7 +1,7 @@
 /* What a pack holds link by link, written out as dense matrices over the dofs. */
 #pragma once
 
-#include "kernels/pack.h"
+#include "kernels/data/pack.h"
 
 /* impulses += the share of each dof in a spatial force on a link. */
 void add_joint_share(const Pack *p, int link, vec6 force, double *impulses);

@@ -11,15 +11,15 @@ Pack *lone_world(const stx_model *model, const Plan *plan, int capacity, Arena *
     Layout layout = pack_layout(&plan->count, 1);
     Job *job = ARENA_ARRAY(arena, Job, 1);
     Pack *p = ARENA_ARRAY(arena, Pack, 1);
-    char *memory = ARENA_ARRAY(arena, char, layout.contacts + sizeof(Contact) * (size_t)capacity);
+    char *memory = ARENA_ARRAY(arena, char, layout.contacts + sizeof(BodyConstraint) * (size_t)capacity);
     if (!job || !p || !memory)
         return NULL;
     job->plan = *plan;
     job->worlds.end = 1;
     job->capacity = capacity;
     for (int table = 0; table < DERIVED_TABLES; table++)
-        job->own.first[table] = NONE;
-    *p = pack_open(job, &layout, memory, 0);
+        job->per_world.first[table] = NONE;
+    *p = make_pack(job, &layout, memory, 0);
     int field = FIELD_qpos;
 #define X(name, width)                                                                             \
     job->row_words[field] = width;                                                                 \

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "host/model/model.h"
-#include "kernels/access.h"
+#include "kernels/data/access.h"
 
 /* In the model's default state, with room for `capacity` contacts. The pack lives in `arena`; NULL
  * if that is exhausted. */

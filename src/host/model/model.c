@@ -44,9 +44,9 @@ stx_model *model_create(const char *file) {
 
 stx_status model_reserve(stx_model *model, const ModelCounts *capacity, stx_error *error) {
     Arena *arena = &model->arena;
-    if (capacity->objects[STX_BODY] > MOST_BODIES)
+    if (capacity->objects[STX_BODY] > MAX_BODIES)
         return fail_at(error, STX_ERROR_MODEL, model->source,
-                       "the model passes the limit of %d bodies", MOST_BODIES);
+                       "the model passes the limit of %d bodies", MAX_BODIES);
 #define X(kind, type, table, word, size)                                                           \
     model->table = ARENA_ARRAY(arena, type, capacity->objects[kind]);                              \
     model->names[kind] = name_table(arena, capacity->objects[kind]);
@@ -99,8 +99,8 @@ void model_note(stx_model *model, stx_note kind, Source source, const char *form
         if (model->notes[kind][i] && strcmp(model->notes[kind][i], note.message) == 0)
             return;
     int *count = &model->note_count[kind];
-    if (*count == MOST_NOTES) {
-        model->notes[kind][MOST_NOTES - 1] = "and more of the same kind";
+    if (*count == MAX_NOTES) {
+        model->notes[kind][MAX_NOTES - 1] = "and more of the same kind";
         return;
     }
     model->notes[kind][(*count)++] = arena_string(&model->arena, note.message);

@@ -9,7 +9,7 @@
 #include "host/support/names.h"
 
 /* A node of a soft body counts as one. */
-enum { MOST_BODIES = 1 << 20 };
+enum { MAX_BODIES = 1 << 20 };
 
 /* Kind, type, table, word for messages, and the name of its count. */
 #define MODEL_OBJECTS(X)                                                                           \
@@ -24,7 +24,7 @@ enum { MOST_BODIES = 1 << 20 };
     X(STX_EQUALITY, ModelEquality, equalities, "equality", "neq")                                  \
     X(STX_PAIR, ModelPair, pairs, "pair", "npair")
 
-enum { OBJECT_KINDS = STX_PAIR + 1, NOTE_KINDS = STX_NOTE_IGNORED + 1, MOST_NOTES = 100 };
+enum { OBJECT_KINDS = STX_PAIR + 1, NOTE_KINDS = STX_NOTE_IGNORED + 1, MAX_NOTES = 100 };
 
 /* MJCF's flags, each of which switches a part of the physics off. */
 #define MODEL_SWITCHES(X)                                                                          \
@@ -102,7 +102,7 @@ struct stx_model {
     int iterations;
     double tolerance;
 
-    const char *notes[NOTE_KINDS][MOST_NOTES];
+    const char *notes[NOTE_KINDS][MAX_NOTES];
     int note_count[NOTE_KINDS];
     stx_array *arrays;
     Plan plan; /* at the model's own time step */
@@ -155,7 +155,7 @@ static inline ModelGeom default_geom(int body) {
 
 /* What a file or an option may ask for. */
 #define TIMESTEP_RANGE "between 1e-12 and 1000 seconds"
-enum { MOST_ITERATIONS = 1000000 };
+enum { MAX_ITERATIONS = 1000000 };
 
 static inline bool is_timestep(double seconds) {
     return seconds >= 1e-12 && seconds <= 1000;

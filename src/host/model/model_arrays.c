@@ -83,7 +83,7 @@ static const Column COLUMNS[] = {
     {"tendon_damping", TENDON(STX_FLOAT64, damping), 0},
     {"tendon_frictionloss", TENDON(STX_FLOAT64, friction), 0},
     {"tendon_lengthspring", TENDON(STX_FLOAT64, slack), 2},
-    {"tendon_length0", TENDON(STX_FLOAT64, home_length), 0},
+    {"tendon_length0", TENDON(STX_FLOAT64, length0), 0},
     {"eq_type", EQUALITY(STX_INT32, type), 0},
     {"eq_obj1id", EQUALITY(STX_INT32, target[0]), 0},
     {"eq_obj2id", EQUALITY(STX_INT32, target[1]), 0},

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "host/support/error.h"
-#include "kernels/collision/hollow/surface.h"
+#include "kernels/geometry/sdf/surface.h"
 
 /* The first member of every object that can have a name. */
 typedef struct Label {
@@ -94,7 +94,7 @@ typedef struct ModelTendon {
     Bounds travel;
     double margin, stiffness, damping, friction;
     double slack[2]; /* -1 until the model is settled, unless given */
-    double home_length;
+    double length0;
 } ModelTendon;
 
 typedef enum EqualityType {
@@ -114,11 +114,11 @@ typedef struct ModelEquality {
 } ModelEquality;
 
 /* Both have MuJoCo's numbers. */
-typedef enum Transmission {
+typedef enum TransmissionType {
     TRANSMISSION_JOINT = 0,
     TRANSMISSION_TENDON = 3,
     TRANSMISSION_SITE = 4
-} Transmission;
+} TransmissionType;
 typedef enum Dynamics {
     DYNAMICS_NONE,
     DYNAMICS_INTEGRATOR,
@@ -130,7 +130,7 @@ enum { LAW_NUMBERS = 10 };
 
 typedef struct ModelActuator {
     Label label;
-    Transmission transmission;
+    TransmissionType transmission;
     int target[2]; /* the second is a reference site, or NONE */
     double gear[6];
     int affine_gain, has_bias;
@@ -168,7 +168,7 @@ typedef struct ConvexHull {
 typedef struct ModelSdf {
     Sdf sdf;
     SdfParams params;
-    Hollow tables;
+    SdfView tables;
 } ModelSdf;
 
 /* Its hull and sdf are about its centre of mass and in its principal axes. An analytic shape's keep
@@ -204,7 +204,7 @@ typedef struct ModelFlex {
     SoftFace *surface;
     int tet_count, surface_count;
     double mass, young, poisson, damping;
-    bool is_neo_hookean, touches_itself;
+    bool is_neo_hookean, self_collides;
     ModelGeom skin; /* what the geoms of its nodes have in common */
 } ModelFlex;
 

@@ -4,7 +4,7 @@
 #include "host/model/pairing.h"
 #include "kernels/collision/filters.h"
 
-enum { MOST_TARGETS = 1 << 15 };
+enum { MAX_TARGETS = 1 << 15 };
 
 typedef struct Candidate {
     int link[2];
@@ -14,18 +14,18 @@ typedef struct Candidate {
 typedef struct PairSearch {
     const stx_model *model;
     const Plan *plan;
-    Target *colliding;
+    GeomOrBvh *colliding;
     int colliding_count;
     Candidate *found; /* NULL while counting */
     int count;
 } PairSearch;
 
-static void add_candidate(PairSearch *s, Target a, Target b, int named) {
+static void add_candidate(PairSearch *s, GeomOrBvh a, GeomOrBvh b, int named) {
     const Geom *geoms = s->plan->geoms;
     int first = first_of_links(s->plan, geoms[a.geom].link, geoms[b.geom].link);
     if (first == NONE)
         return;
-    Target own = first ? b : a, other = first ? a : b;
+    GeomOrBvh own = first ? b : a, other = first ? a : b;
     if (s->found)
         s->found[s->count] = (Candidate){{geoms[own.geom].link, geoms[other.geom].link},
                                          pair_geoms(s->model, own.geom, other, named)};
@@ -36,13 +36,13 @@ static void list_candidates(PairSearch *s) {
     const stx_model *model = s->model;
     s->count = 0;
     for (int i = 0; i < model->count.objects[STX_PAIR]; i++)
-        add_candidate(s, (Target){.geom = model->pairs[i].geom[0]},
-                      (Target){.geom = model->pairs[i].geom[1]}, i);
-    for (int i = 0; i < s->colliding_count && s->count <= MOST_PAIRS; i++) {
+        add_candidate(s, (GeomOrBvh){.geom = model->pairs[i].geom[0]},
+                      (GeomOrBvh){.geom = model->pairs[i].geom[1]}, i);
+    for (int i = 0; i < s->colliding_count && s->count <= MAX_PAIRS; i++) {
         for (int j = 0; j < i; j++) {
-            Target a = s->colliding[i], b = s->colliding[j];
+            GeomOrBvh a = s->colliding[i], b = s->colliding[j];
             if (masks_meet(&model->geoms[a.geom], &model->geoms[b.geom]) &&
-                !is_spared(s->plan, a.geom, b.geom))
+                !is_filtered(s->plan, a.geom, b.geom))
                 add_candidate(s, a, b, NONE);
         }
     }
@@ -66,20 +66,20 @@ static int compare_candidates(const void *first, const void *second) {
 
 static stx_status search_pairs(Planner *planner, PairSearch *s) {
     const stx_model *model = planner->model;
-    s->colliding = ARENA_ARRAY(&planner->scratch, Target, s->plan->count.targets);
+    s->colliding = ARENA_ARRAY(&planner->scratch, GeomOrBvh, s->plan->count.ray_targets);
     TRY(check_memory(planner));
-    for (const Target *t = s->plan->targets; t < s->plan->targets + s->plan->count.targets; t++)
+    for (const GeomOrBvh *t = s->plan->ray_targets; t < s->plan->ray_targets + s->plan->count.ray_targets; t++)
         if (model->geoms[t->geom].contype || model->geoms[t->geom].conaffinity)
             s->colliding[s->colliding_count++] = *t;
-    if (s->colliding_count > MOST_TARGETS)
+    if (s->colliding_count > MAX_TARGETS)
         return fail_at(planner->error, STX_ERROR_MODEL, model->source,
                        "the model passes the limit of %d moving geoms and kinds of fixed geom",
-                       MOST_TARGETS);
+                       MAX_TARGETS);
     list_candidates(s);
-    if (s->count > MOST_PAIRS)
+    if (s->count > MAX_PAIRS)
         return fail_at(planner->error, STX_ERROR_MODEL, model->source,
                        "the model passes the limit of %d pairs of geoms that may touch",
-                       MOST_PAIRS);
+                       MAX_PAIRS);
     s->found = ARENA_ARRAY(&planner->scratch, Candidate, s->count);
     if (!s->found)
         return fail_memory(planner->error);
@@ -96,13 +96,13 @@ stx_status list_pairs(Planner *planner) {
     Plan *plan = planner->plan;
     PairSearch search = {.model = planner->model, .plan = plan};
     TRY(search_pairs(planner, &search));
-    const PairGroup *bonds = plan->groups;
+    const PairGroup *body_equalities = plan->groups;
     NEW_TABLE(planner, pairs, search.count);
-    NEW_TABLE(planner, groups, plan->count.bonds + search.count);
+    NEW_TABLE(planner, groups, plan->count.body_equalities + search.count);
     NEW_PARAMS(planner, PairParams, search.count);
     TRY(check_memory(planner));
-    for (int bond = 0; bond < plan->count.bonds; bond++)
-        plan->groups[bond] = bonds[bond];
+    for (int equality = 0; equality < plan->count.body_equalities; equality++)
+        plan->groups[equality] = body_equalities[equality];
     for (int i = 0; i < search.count; i++) {
         const Candidate *c = &search.found[i];
         const Pair *pair = &c->pairing.pair;
@@ -114,7 +114,7 @@ stx_status list_pairs(Planner *planner) {
         use_geom(plan, pair->other.geom, c->pairing.margin);
         plan->pairs[i] = *pair;
         PARAMS(plan, PairParams)[i] = pair_params(planner, &c->pairing);
-        plan->count.most_contacts += most_contacts_of(pair);
+        plan->count.max_contacts += most_contacts_of(pair);
     }
     plan->count.pairs = search.count;
     return STX_OK;

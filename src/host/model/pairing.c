@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "host/support/dense.h"
-#include "kernels/tuning.h"
+#include "kernels/model/constants.h"
 
 static const struct {
     GeomType first, second;
@@ -18,9 +18,9 @@ static Collider find_collider(GeomType first, GeomType second) {
     for (int i = 0; i < LENGTH(COLLIDER_TABLE); i++)
         if (COLLIDER_TABLE[i].first == first && COLLIDER_TABLE[i].second == second)
             return (Collider)i;
-    bool is_hollow =
+    bool is_sdf =
         (first == GEOM_SDF || second == GEOM_SDF) && first != GEOM_HFIELD && second != GEOM_HFIELD;
-    return is_hollow ? COLLIDER_HOLLOW : COLLIDER_GENERAL;
+    return is_sdf ? COLLIDER_SDF : COLLIDER_CONVEX;
 }
 
 int first_of_links(const Plan *plan, int a, int b) {
@@ -48,15 +48,15 @@ static int mix_surfaces(const stx_model *model, int named, Pairing *c) {
     return (int)fmax(model->geoms[surface[0]].condim, model->geoms[surface[1]].condim);
 }
 
-Pairing pair_geoms(const stx_model *model, int own, Target other, int named) {
+Pairing pair_geoms(const stx_model *model, int own, GeomOrBvh other, int named) {
     GeomType first = model->geoms[own].type, second = model->geoms[other.geom].type;
     Pairing c = {.pair = {.geom = own, .other = other}};
     int condim = mix_surfaces(model, named, &c);
     bool has_node = model->geoms[own].flex != NONE || model->geoms[other.geom].flex != NONE;
     condim = has_node && condim > 3 ? 3 : condim; /* which cannot turn */
-    c.pair.kind = condim == 1 ? CONTACT_SMOOTH : condim == 3 ? CONTACT_ROUGH : CONTACT_SPIN;
+    c.pair.kind = condim == 1 ? CONTACT_FRICTIONLESS : condim == 3 ? CONTACT_FRICTIONAL : CONTACT_TORSIONAL;
     c.pair.rolls = condim == 6;
-    c.pair.swapped = first != second && find_collider(second, first) < COLLIDER_GENERAL;
+    c.pair.swapped = first != second && find_collider(second, first) < COLLIDER_CONVEX;
     c.pair.collider = c.pair.swapped ? find_collider(second, first) : find_collider(first, second);
     return c;
 }
@@ -71,8 +71,8 @@ static void set_compliance(PairParams *pair, const Material *const soft[2], doub
         }
     }
     pair->compliance = mobility / h;
-    pair->recovery_rate = softness > 0 ? mobility / softness : RECOVERY_SHARE / h;
-    pair->recovery_speed = softness > 0 ? UNBOUNDED : RECOVERY_SPEED;
+    pair->depenetration_rate = softness > 0 ? mobility / softness : BAUMGARTE / h;
+    pair->depenetration_speed = softness > 0 ? UNBOUNDED : MAX_DEPENETRATION_SPEED;
 }
 
 PairParams pair_params(const Planner *planner, const Pairing *pairing) {
@@ -90,10 +90,10 @@ PairParams pair_params(const Planner *planner, const Pairing *pairing) {
 
 int64_t most_contacts_of(const Pair *pair) {
     int64_t members = (pair->other.nodes.end - pair->other.nodes.first) / 2 + 1;
-    int contacts = pair->collider == COLLIDER_HOLLOW    ? HOLLOW_CONTACTS
-                   : pair->collider == COLLIDER_GENERAL ? GENERAL_CONTACTS
+    int contacts = pair->collider == COLLIDER_SDF    ? MAX_SDF_CONTACTS
+                   : pair->collider == COLLIDER_CONVEX ? MAX_CONVEX_CONTACTS
                                                         : COLLIDER_TABLE[pair->collider].contacts;
-    return members * contacts * (pair->kind == CONTACT_SPIN ? 2 : 1);
+    return members * contacts * (pair->kind == CONTACT_TORSIONAL ? 2 : 1);
 }
 
 void use_geom(Plan *plan, int geom, double margin) {

@@ -4,7 +4,7 @@
 
 #include "host/model/plan_build.h"
 
-enum { MOST_PAIRS = 1 << 22 };
+enum { MAX_PAIRS = 1 << 22 };
 
 typedef struct Pairing {
     Pair pair;
@@ -18,7 +18,7 @@ int first_of_links(const Plan *plan, int a, int b);
 bool masks_meet(const ModelGeom *a, const ModelGeom *b);
 
 /* `named` is the index of a pair element, or NONE. */
-Pairing pair_geoms(const stx_model *model, int own, Target other, int named);
+Pairing pair_geoms(const stx_model *model, int own, GeomOrBvh other, int named);
 
 PairParams pair_params(const Planner *planner, const Pairing *pairing);
 

@@ -1,18 +1,18 @@
 /* Gathers fixed geoms that every filter treats alike into clusters, each with a tree of boxes. */
 #include "host/model/box_tree.h"
 #include "host/model/pairing.h"
-#include "kernels/collision/shape.h"
+#include "kernels/geometry/shape.h"
 
 enum { SMALLEST_CLUSTER = 8 };
 
 /* It is padded for the rounding of single precision. */
-static NodeParams box_around(const Plan *plan, const ModelGeom *geom, int index) {
+static BvhNodeParams box_around(const Plan *plan, const ModelGeom *geom, int index) {
     Pose pose = PARAMS(plan, GeomParams)[index].pose;
     Shape shape = {pose.position, pose.rotation, geom->size};
     double half[3], padding = 1e-6 * (norm(pose.position) + norm(geom->size));
     for (int k = 0; k < 3; k++)
         half[k] = shape_extent(geom->type, &shape, unit3(k)) + padding;
-    return (NodeParams){sub(pose.position, load3(half)), add(pose.position, load3(half))};
+    return (BvhNodeParams){sub(pose.position, load3(half)), add(pose.position, load3(half))};
 }
 
 /* `items` has room for the members. */
@@ -21,26 +21,26 @@ static void add_targets(const Planner *planner, const TraitedGeom *members, int 
     Plan *plan = planner->plan;
     if (count < SMALLEST_CLUSTER) {
         for (int i = 0; i < count; i++)
-            plan->targets[plan->count.targets++] = (Target){members[i].geom, {0, 0}};
+            plan->ray_targets[plan->count.ray_targets++] = (GeomOrBvh){members[i].geom, {0, 0}};
         return;
     }
     for (int i = 0; i < count; i++) {
         int geom = members[i].geom;
         items[i] = (BoxedItem){box_around(plan, &planner->model->geoms[geom], geom), 0, geom};
     }
-    Range nodes = {plan->count.nodes, plan->count.nodes + 2 * count - 1};
-    build_box_tree(items, count, nodes.first, plan->nodes, PARAMS(plan, NodeParams));
-    plan->targets[plan->count.targets++] = (Target){members[0].geom, nodes};
-    plan->count.nodes = nodes.end;
+    Range nodes = {plan->count.bvh_nodes, plan->count.bvh_nodes + 2 * count - 1};
+    build_box_tree(items, count, nodes.first, plan->bvh_nodes, PARAMS(plan, BvhNodeParams));
+    plan->ray_targets[plan->count.ray_targets++] = (GeomOrBvh){members[0].geom, nodes};
+    plan->count.bvh_nodes = nodes.end;
 }
 
 stx_status plan_clusters(Planner *planner) {
     const stx_model *model = planner->model;
     Plan *plan = planner->plan;
     int geoms = plan->count.geoms, count = 0;
-    NEW_TABLE(planner, targets, geoms);
-    NEW_TABLE(planner, nodes, 2 * geoms);
-    NEW_PARAMS(planner, NodeParams, 2 * geoms);
+    NEW_TABLE(planner, ray_targets, geoms);
+    NEW_TABLE(planner, bvh_nodes, 2 * geoms);
+    NEW_PARAMS(planner, BvhNodeParams, 2 * geoms);
     TraitedGeom *members = ARENA_ARRAY(&planner->scratch, TraitedGeom, geoms);
     BoxedItem *items = ARENA_ARRAY(&planner->scratch, BoxedItem, geoms);
     bool *named = ARENA_ARRAY(&planner->scratch, bool, geoms);

@@ -2,7 +2,7 @@
 #include "host/model/lone_world.h"
 #include "host/model/mass.h"
 #include "host/model/plan_build.h"
-#include "kernels/derive.h"
+#include "kernels/queries/derive.h"
 
 /* A mended dof gets the inertia of a ball of this radius (m) and the link's mass, or this mass. */
 #define MENDING_RADIUS 0.02
@@ -24,7 +24,7 @@ static double missing_inertia(const Pack *p, int dof) {
         slides ? link->mass : principal_inertial(&(MassSum){.inertia = link->inertia}).moments.z;
     double weight = own_weight(p, dof);
     bool lacking = !moves_mass(weight) || (own < 1e-6 * least && weight * least > 1);
-    return lacking && PARAM(p, SpringParams, dof, mending) == 0 ? least : 0;
+    return lacking && PARAM(p, SpringParams, dof, min_inertia) == 0 ? least : 0;
 }
 
 static void mend_dofs(const Planner *planner, const Pack *p) {
@@ -33,12 +33,12 @@ static void mend_dofs(const Planner *planner, const Pack *p) {
         for (int dof = p->plan->links[link].dofs.end - 1; dof >= p->plan->links[link].dofs.first;
              dof--) {
             double missing = missing_inertia(p, dof);
-            PARAMS(p->plan, SpringParams)[dof].mending = missing;
+            PARAMS(p->plan, SpringParams)[dof].min_inertia = missing;
             most = fmax(most, missing);
         }
         if (most == 0)
             continue;
-        factor_at_home(p);
+        factor_at_qpos0(p);
         if (planner->request.notes)
             model_note(planner->request.notes, STX_NOTE_WARNING, link_label(planner, link)->source,
                        "the joint of link '%s' moves next to no inertia, so steps give it an "
@@ -75,11 +75,11 @@ stx_status plan_derived(Planner *planner) {
     Pack *p = lone_world(planner->model, plan, 0, &planner->scratch);
     if (!p || planner->arena->exhausted)
         return fail_memory(planner->error);
-    p->at_home = true;
+    p->at_qpos0 = true;
     derive_tables(p, 1);
     if (planner->request.is_draft)
         return STX_OK;
-    factor_at_home(p);
+    factor_at_qpos0(p);
     if (planner->model->mends_inertia)
         mend_dofs(planner, p);
     TRY(check_masses(planner, p));

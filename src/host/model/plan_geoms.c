@@ -94,16 +94,16 @@ stx_status plan_geoms(Planner *planner) {
         int group = source->group < 0            ? 0
                     : source->group < RAY_GROUPS ? source->group
                                                  : RAY_GROUPS - 1;
-        bool is_seen = has_shape(source) && source->color[3] != 0 && source->flex == NONE;
+        bool is_in_scan = has_shape(source) && source->color[3] != 0 && source->flex == NONE;
         plan->geoms[g] = (Geom){.type = source->type,
                                 .pose = NONE,
                                 .body = source->body,
                                 .link = plan->bodies[source->body].link,
                                 .asset = source->asset,
-                                .group = is_seen ? group : NONE,
+                                .group = is_in_scan ? group : NONE,
                                 .next = NONE,
                                 .flex = source->flex,
-                                .sort = NONE};
+                                .collision_class = NONE};
         PARAMS(plan, GeomParams)
         [g].pose = pose_compose(PARAMS(plan, BodyParams)[source->body].pose,
                                 make_pose(source->position, source->rotation));

@@ -1,20 +1,20 @@
 /* Lists the dofs on which each actuator, tendon and coupled joint has a moment. */
 #include "host/model/plan_build.h"
-#include "kernels/dynamics/linkages.h"
+#include "kernels/dynamics/transmissions.h"
 
-enum { MOST_TERMS = 1 << 24 };
+enum { MAX_TERMS = 1 << 24 };
 
 static bool is_within_limit(const Plan *plan) {
-    return plan->count.terms + plan->count.waypoints <= MOST_TERMS;
+    return plan->count.moment_entries + plan->count.waypoints <= MAX_TERMS;
 }
 
 /* With NULL tables, terms and waypoints are only counted. */
 static void add_term(Plan *plan, int dof, double gear) {
-    if (plan->terms) {
-        plan->terms[plan->count.terms] = (Term){plan->count.linkages, dof};
-        PARAMS(plan, TermParams)[plan->count.terms].gear = gear;
+    if (plan->moment_entries) {
+        plan->moment_entries[plan->count.moment_entries] = (MomentEntry){plan->count.transmissions, dof};
+        PARAMS(plan, MomentParams)[plan->count.moment_entries].gear = gear;
     }
-    plan->count.terms++;
+    plan->count.moment_entries++;
 }
 
 static void add_waypoint(Plan *plan, ModelWrap wrap) {
@@ -56,7 +56,7 @@ static void add_site_terms(const stx_model *model, Plan *plan, const ModelWrap *
     }
 }
 
-static LinkageKind add_tendon_parts(const stx_model *model, Plan *plan, int index, double gear) {
+static TransmissionKind add_tendon_parts(const stx_model *model, Plan *plan, int index, double gear) {
     const ModelTendon *tendon = &model->tendons[index];
     for (int k = tendon->wraps.first; k < tendon->wraps.end; k++) {
         ModelWrap wrap = model->wraps[k];
@@ -67,16 +67,16 @@ static LinkageKind add_tendon_parts(const stx_model *model, Plan *plan, int inde
             add_term(plan, model->joints[wrap.target].dof, wrap.gear);
     }
     if (!tendon->spatial)
-        return LINKAGE_JOINTS;
+        return TRANSMISSION_JOINTS;
     add_site_terms(model, plan, model->wraps + tendon->wraps.first,
                    tendon->wraps.end - tendon->wraps.first);
-    return LINKAGE_PATH;
+    return TRANSMISSION_PATH;
 }
 
-static LinkageKind add_actuator_parts(const stx_model *model, Plan *plan,
+static TransmissionKind add_actuator_parts(const stx_model *model, Plan *plan,
                                       const ModelActuator *actuator) {
     if (actuator->target[0] == NONE)
-        return LINKAGE_JOINTS;
+        return TRANSMISSION_JOINTS;
     if (actuator->transmission == TRANSMISSION_TENDON)
         return add_tendon_parts(model, plan, actuator->target[0], actuator->gear[0]);
     if (actuator->transmission == TRANSMISSION_SITE) {
@@ -85,53 +85,53 @@ static LinkageKind add_actuator_parts(const stx_model *model, Plan *plan,
         for (int k = 0; k < count; k++)
             add_waypoint(plan, sites[k]);
         add_site_terms(model, plan, sites, count);
-        return LINKAGE_SITE;
+        return TRANSMISSION_WRENCH;
     }
     const ModelJoint *joint = &model->joints[actuator->target[0]];
     for (int k = 0; k < joint_dofs(joint->type); k++)
         if (actuator->gear[k] != 0)
             add_term(plan, joint->dof + k, actuator->gear[k]);
-    return LINKAGE_JOINTS;
+    return TRANSMISSION_JOINTS;
 }
 
 /* It has the terms and waypoints that were added since the last. */
-static void close_linkage(Plan *plan, LinkageKind kind, LinkageParams params) {
-    int index = plan->count.linkages++;
-    Linkage last = index ? plan->linkages[index - 1] : (Linkage){0};
-    Linkage *linkage = &plan->linkages[index];
-    *linkage = (Linkage){kind,
-                         {last.terms.end, plan->count.terms},
+static void close_linkage(Plan *plan, TransmissionKind kind, TransmissionParams params) {
+    int index = plan->count.transmissions++;
+    Transmission last = index ? plan->transmissions[index - 1] : (Transmission){0};
+    Transmission *transmission = &plan->transmissions[index];
+    *transmission = (Transmission){kind,
+                         {last.moment_entries.end, plan->count.moment_entries},
                          {last.waypoints.end, plan->count.waypoints},
                          NONE};
-    if (kind != LINKAGE_JOINTS) {
-        linkage->moments = plan->count.moments;
-        plan->count.moments += 1 + linkage->terms.end - linkage->terms.first;
+    if (kind != TRANSMISSION_JOINTS) {
+        transmission->moments = plan->count.moments;
+        plan->count.moments += 1 + transmission->moment_entries.end - transmission->moment_entries.first;
     }
-    PARAMS(plan, LinkageParams)[index] = params;
+    PARAMS(plan, TransmissionParams)[index] = params;
 }
 
 static void list_linkages(const stx_model *model, Plan *plan) {
-    plan->count.linkages = plan->count.terms = plan->count.waypoints = plan->count.moments = 0;
+    plan->count.transmissions = plan->count.moment_entries = plan->count.waypoints = plan->count.moments = 0;
     for (int a = 0; a < plan->count.actuators && is_within_limit(plan); a++) {
         const double *gear = model->actuators[a].gear;
         close_linkage(plan, add_actuator_parts(model, plan, &model->actuators[a]),
-                      (LinkageParams){.force_gear = load3(gear), .torque_gear = load3(gear + 3)});
+                      (TransmissionParams){.force_gear = load3(gear), .torque_gear = load3(gear + 3)});
     }
     for (int t = 0; t < plan->count.tendons && is_within_limit(plan); t++) {
         const ModelTendon *tendon = &model->tendons[t];
         close_linkage(plan, add_tendon_parts(model, plan, t, 1),
-                      (LinkageParams){.stiffness = model->disabled.spring ? 0 : tendon->stiffness,
+                      (TransmissionParams){.stiffness = model->disabled.spring ? 0 : tendon->stiffness,
                                       .damping = model->disabled.damper ? 0 : tendon->damping,
-                                      .slack_low = tendon->slack[0],
-                                      .slack_high = tendon->slack[1],
-                                      .home_length = tendon->spatial ? tendon->home_length : 0});
+                                      .spring_length_low = tendon->slack[0],
+                                      .spring_length_high = tendon->slack[1],
+                                      .length0 = tendon->spatial ? tendon->length0 : 0});
     }
     for (int e = 0; e < model->count.objects[STX_EQUALITY]; e++) {
         const ModelEquality *equality = &model->equalities[e];
         for (int k = 0; equality->type == EQUALITY_JOINT && k < 2 && equality->target[k] != NONE;
              k++) {
             add_term(plan, model->joints[equality->target[k]].dof, 1);
-            close_linkage(plan, LINKAGE_JOINTS, (LinkageParams){0});
+            close_linkage(plan, TRANSMISSION_JOINTS, (TransmissionParams){0});
         }
     }
 }
@@ -160,18 +160,18 @@ stx_status plan_linkages(Planner *planner) {
     plan->count.tendons = MODEL_COUNT(planner, STX_TENDON);
     int most = plan->count.actuators + plan->count.tendons + 2 * MODEL_COUNT(planner, STX_EQUALITY);
     NEW_TABLE(planner, actuators, plan->count.actuators);
-    NEW_TABLE(planner, linkages, most);
+    NEW_TABLE(planner, transmissions, most);
     NEW_PARAMS(planner, ActuatorParams, plan->count.actuators);
-    NEW_PARAMS(planner, LinkageParams, most);
+    NEW_PARAMS(planner, TransmissionParams, most);
     TRY(check_memory(planner));
     list_linkages(model, plan);
     if (!is_within_limit(plan))
         return fail_at(planner->error, STX_ERROR_MODEL, model->source,
                        "actuators and tendons pass the limit of %d joints and sites in all",
-                       MOST_TERMS);
-    NEW_TABLE(planner, terms, plan->count.terms);
+                       MAX_TERMS);
+    NEW_TABLE(planner, moment_entries, plan->count.moment_entries);
     NEW_TABLE(planner, waypoints, plan->count.waypoints);
-    NEW_PARAMS(planner, TermParams, plan->count.terms);
+    NEW_PARAMS(planner, MomentParams, plan->count.moment_entries);
     NEW_PARAMS(planner, WaypointParams, plan->count.waypoints);
     TRY(check_memory(planner));
     list_linkages(model, plan);

@@ -1,6 +1,6 @@
 /* Merges bodies into links, and links into chains. */
 #include "host/model/plan_build.h"
-#include "kernels/pack.h"
+#include "kernels/data/pack.h"
 
 /* In its body. A slide may sit anywhere, and the body's origin keeps numbers small. */
 static Pose joint_frame(const ModelJoint *joint) {

@@ -5,10 +5,10 @@
 #include "kernels/collision/filters.h"
 
 /* With more, testing all pairs would cost more than the vector lanes gain. */
-enum { MOST_PACKED_TREES = 64, MOST_PACKED_LINKS = 256 };
+enum { MAX_PACKED_TREES = 64, MAX_PACKED_LINKS = 256 };
 
 static void add_bond(const stx_model *model, Plan *plan, const ModelEquality *equality,
-                     ContactKind kind) {
+                     BodyConstraintKind kind) {
     int body[2], link[2];
     for (int k = 0; k < 2; k++) {
         body[k] = equality->by_sites ? model->sites[equality->target[k]].body : equality->target[k];
@@ -17,29 +17,29 @@ static void add_bond(const stx_model *model, Plan *plan, const ModelEquality *eq
     int first = first_of_links(plan, link[0], link[1]);
     if (first == NONE)
         return;
-    Bond *bond = &plan->bonds[plan->count.bonds];
-    BondParams *params = &PARAMS(plan, BondParams)[plan->count.bonds++];
+    BodyEquality *added = &plan->body_equalities[plan->count.body_equalities];
+    BodyEqualityParams *params = &PARAMS(plan, BodyEqualityParams)[plan->count.body_equalities++];
     for (int side = 0; side < 2; side++) {
         int k = side ^ first;
-        bond->body[side] = body[k];
-        bond->site[side] = equality->by_sites ? equality->target[k] : NONE;
+        added->body[side] = body[k];
+        added->site[side] = equality->by_sites ? equality->target[k] : NONE;
         *(side ? &params->second : &params->first) =
             pose_compose(PARAMS(plan, BodyParams)[body[k]].pose, equality->frame[k]);
     }
     plan->groups[plan->count.groups++] =
         (PairGroup){{link[first], link[!first]}, kind, false, {0, 0}};
-    plan->count.most_contacts++;
+    plan->count.max_contacts++;
 }
 
-static void add_bonds(const stx_model *model, Plan *plan) {
+static void add_body_equalities(const stx_model *model, Plan *plan) {
     for (int e = 0; e < model->count.objects[STX_EQUALITY]; e++) {
         const ModelEquality *equality = &model->equalities[e];
         if (equality->type > EQUALITY_WELD || !equality->active || model->disabled.constraint ||
             model->disabled.equality)
             continue;
-        add_bond(model, plan, equality, CONTACT_PIN);
+        add_bond(model, plan, equality, EQ_POINT);
         if (!equality->turns_freely)
-            add_bond(model, plan, equality, CONTACT_CLAMP);
+            add_bond(model, plan, equality, EQ_ORIENTATION);
     }
 }
 
@@ -53,7 +53,7 @@ static bool has_anisotropy(const Planner *planner) {
     return false;
 }
 
-static bool has_spins(const stx_model *model) {
+static bool has_torsion(const stx_model *model) {
     bool found = false;
     for (int geom = 0; geom < model->count.objects[STX_GEOM]; geom++)
         found |= model->geoms[geom].condim > 3;
@@ -63,19 +63,19 @@ static bool has_spins(const stx_model *model) {
 }
 
 static int order_couples(const void *a, const void *b) {
-    return compare_couples(*(const Couple *)a, *(const Couple *)b);
+    return compare_id_pairs(*(const IdPair *)a, *(const IdPair *)b);
 }
 
 static void list_exceptions(const stx_model *model, Plan *plan) {
-    plan->spares_parents = !model->disabled.filterparent;
+    plan->filters_parents = !model->disabled.filterparent;
     plan->count.excluded = model->count.excludes;
     plan->count.named = model->count.objects[STX_PAIR];
     for (int i = 0; i < plan->count.excluded; i++)
-        plan->excluded[i] = make_couple(model->excludes[i].body[0], model->excludes[i].body[1]);
+        plan->excluded[i] = make_id_pair(model->excludes[i].body[0], model->excludes[i].body[1]);
     for (int i = 0; i < plan->count.named; i++)
-        plan->named[i] = make_couple(model->pairs[i].geom[0], model->pairs[i].geom[1]);
-    qsort(plan->excluded, (size_t)plan->count.excluded, sizeof(Couple), order_couples);
-    qsort(plan->named, (size_t)plan->count.named, sizeof(Couple), order_couples);
+        plan->named[i] = make_id_pair(model->pairs[i].geom[0], model->pairs[i].geom[1]);
+    qsort(plan->excluded, (size_t)plan->count.excluded, sizeof(IdPair), order_couples);
+    qsort(plan->named, (size_t)plan->count.named, sizeof(IdPair), order_couples);
 }
 
 stx_status plan_pairs(Planner *planner) {
@@ -83,19 +83,19 @@ stx_status plan_pairs(Planner *planner) {
     Plan *plan = planner->plan;
     Counts *n = &plan->count;
     int most_bonds = 2 * MODEL_COUNT(planner, STX_EQUALITY);
-    NEW_TABLE(planner, bonds, most_bonds);
+    NEW_TABLE(planner, body_equalities, most_bonds);
     NEW_TABLE(planner, groups, most_bonds);
     NEW_TABLE(planner, excluded, model->count.excludes);
     NEW_TABLE(planner, named, MODEL_COUNT(planner, STX_PAIR));
-    NEW_PARAMS(planner, BondParams, most_bonds);
+    NEW_PARAMS(planner, BodyEqualityParams, most_bonds);
     TRY(check_memory(planner));
-    add_bonds(model, plan);
+    add_body_equalities(model, plan);
     list_exceptions(model, plan);
     plan->has_anisotropy = has_anisotropy(planner);
-    plan->has_spins = has_spins(model);
+    plan->has_torsion = has_torsion(model);
     n->is_large = !planner->request.lists_pairs && (planner->request.is_large || n->tets ||
-                                                    n->trees - n->mocaps > MOST_PACKED_TREES ||
-                                                    n->links - n->mocaps > MOST_PACKED_LINKS);
+                                                    n->trees - n->mocaps > MAX_PACKED_TREES ||
+                                                    n->links - n->mocaps > MAX_PACKED_LINKS);
     if (model->disabled.constraint || model->disabled.contact)
         return STX_OK;
     return n->is_large ? make_rules(planner) : list_pairs(planner);

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "host/model/plan_build.h"
-#include "kernels/tuning.h"
+#include "kernels/model/constants.h"
 
 /* A range that this many steps at NEAR_LIMIT_SPEED could cross gets a row for each end. */
 enum { NARROW_RANGE_STEPS = 10 };
@@ -18,30 +18,30 @@ static int length_of(Range range) {
 /* Where a row acts: on some of a joint's own dofs, or through linkages. */
 typedef struct Reach {
     Range dofs;
-    int linkage[2];
+    int transmission[2];
 } Reach;
 
 static Reach on_dofs(int first, int count) {
     return (Reach){{first, first + count}, {NONE, NONE}};
 }
 
-static Reach on_linkage(int linkage) {
-    return (Reach){{0, 0}, {linkage, NONE}};
+static Reach on_linkage(int transmission) {
+    return (Reach){{0, 0}, {transmission, NONE}};
 }
 
 /* NONE if it would push nothing. */
 static int add_row(Plan *plan, RowKind kind, Reach reach, RowParams params) {
-    int row = plan->count.rows, first_side = plan->count.sides;
+    int row = plan->count.rows, first_side = plan->count.row_entries;
     for (int dof = reach.dofs.first; dof < reach.dofs.end; dof++)
-        plan->sides[plan->count.sides++] = (Side){dof, row, NONE, NONE};
-    for (int k = 0; k < 2 && reach.linkage[k] != NONE; k++) {
-        Range terms = plan->linkages[reach.linkage[k]].terms;
+        plan->row_entries[plan->count.row_entries++] = (RowEntry){dof, row, NONE, NONE};
+    for (int k = 0; k < 2 && reach.transmission[k] != NONE; k++) {
+        Range terms = plan->transmissions[reach.transmission[k]].moment_entries;
         for (int term = terms.first; term < terms.end; term++)
-            plan->sides[plan->count.sides++] = (Side){plan->terms[term].dof, row, term, NONE};
+            plan->row_entries[plan->count.row_entries++] = (RowEntry){plan->moment_entries[term].dof, row, term, NONE};
     }
-    if (plan->count.sides == first_side)
+    if (plan->count.row_entries == first_side)
         return NONE;
-    plan->rows[row] = (Row){kind, NONE, NONE, NONE, {reach.linkage[0], reach.linkage[1]}};
+    plan->rows[row] = (JointRow){kind, NONE, NONE, NONE, {reach.transmission[0], reach.transmission[1]}};
     PARAMS(plan, RowParams)[row] = params;
     return plan->count.rows++;
 }
@@ -99,7 +99,7 @@ static void add_linkage_rows(const Planner *planner) {
         Reach reach = on_linkage(NONE);
         for (int k = 0; equality->type >= EQUALITY_JOINT && k < 2 && equality->target[k] != NONE;
              k++)
-            reach.linkage[k] = equality->type == EQUALITY_JOINT
+            reach.transmission[k] = equality->type == EQUALITY_JOINT
                                    ? next_joint++
                                    : first_tendon + equality->target[k];
         if (equality->active && !model->disabled.constraint && !model->disabled.equality)
@@ -107,16 +107,16 @@ static void add_linkage_rows(const Planner *planner) {
     }
 }
 
-static bool exerts_force(const Plan *plan, int linkage) {
-    const LinkageParams *params = &PARAMS(plan, LinkageParams)[linkage];
-    return linkage < plan->count.actuators ? !plan->actuators[linkage].is_off
+static bool exerts_force(const Plan *plan, int transmission) {
+    const TransmissionParams *params = &PARAMS(plan, TransmissionParams)[transmission];
+    return transmission < plan->count.actuators ? !plan->actuators[transmission].is_off
                                            : params->stiffness != 0 || params->damping != 0;
 }
 
-static bool resists_motion(const Planner *planner, int linkage) {
-    if (linkage >= planner->plan->count.actuators)
-        return PARAMS(planner->plan, LinkageParams)[linkage].damping > 0;
-    const ModelActuator *a = &planner->model->actuators[linkage];
+static bool resists_motion(const Planner *planner, int transmission) {
+    if (transmission >= planner->plan->count.actuators)
+        return PARAMS(planner->plan, TransmissionParams)[transmission].damping > 0;
+    const ModelActuator *a = &planner->model->actuators[transmission];
     return (a->has_bias &&
             (a->bias[1] < 0 || a->bias[2] < 0 || varies(planner, PARAMETER_actuator_biasprm))) ||
            (a->affine_gain &&
@@ -128,58 +128,58 @@ static bool has_joint_limit(const Planner *planner, int dof) {
 }
 
 /* A joint's force limit needs the sum on its dof, so what it concerns stays with the drives. */
-static bool has_own_row(const Planner *planner, int linkage) {
+static bool has_own_row(const Planner *planner, int transmission) {
     const Plan *plan = planner->plan;
-    Range terms = plan->linkages[linkage].terms;
-    if (linkage < plan->count.actuators && plan->actuators[linkage].is_rigid)
+    Range terms = plan->transmissions[transmission].moment_entries;
+    if (transmission < plan->count.actuators && plan->actuators[transmission].is_rigid)
         return true;
-    for (int term = terms.first; linkage < plan->count.actuators && term < terms.end; term++)
-        if (has_joint_limit(planner, plan->terms[term].dof))
+    for (int term = terms.first; transmission < plan->count.actuators && term < terms.end; term++)
+        if (has_joint_limit(planner, plan->moment_entries[term].dof))
             return false;
-    return length_of(terms) > 1 && resists_motion(planner, linkage);
+    return length_of(terms) > 1 && resists_motion(planner, transmission);
 }
 
 static void add_drive(const Planner *planner, int dof, Range shares) {
     Plan *plan = planner->plan;
-    int first = plan->terms[plan->shares[shares.first]].linkage;
+    int first = plan->moment_entries[plan->drive_moments[shares.first]].transmission;
     Drive drive = {shares, NONE, first >= plan->count.actuators, false};
     drive.holds_limit =
         !drive.passive && length_of(shares) == 1 && plan->actuators[first].has_force_limit;
     bool resists = false;
     for (int share = shares.first; share < shares.end; share++)
-        resists |= resists_motion(planner, plan->terms[plan->shares[share]].linkage);
+        resists |= resists_motion(planner, plan->moment_entries[plan->drive_moments[share]].transmission);
     if (resists && !drive.passive && (drive.holds_limit || has_joint_limit(planner, dof)))
         drive.row = add_row(plan, ROW_SERVO, on_dofs(dof, 1), (RowParams){{0}});
     plan->drives[plan->count.drives++] = drive;
 }
 
-/* A Side serves here as a term with its dof. */
+/* A RowEntry serves here as a term with its dof. */
 static int compare_sides(const void *first, const void *second) {
-    const Side *a = first, *b = second;
+    const RowEntry *a = first, *b = second;
     return a->dof != b->dof   ? a->dof - b->dof
            : a->row != b->row ? a->row - b->row
                               : a->term - b->term;
 }
 
 /* Actuators under one joint's limit share a drive; every other term has its own. */
-static void add_drives(const Planner *planner, Side *terms) {
+static void add_drives(const Planner *planner, RowEntry *terms) {
     Plan *plan = planner->plan;
-    for (int linkage = 0; linkage < plan->count.actuators + plan->count.tendons; linkage++) {
-        Range own = plan->linkages[linkage].terms;
-        if (exerts_force(plan, linkage) && has_own_row(planner, linkage))
-            add_row(plan, ROW_SERVO, on_linkage(linkage), (RowParams){{0}});
-        else if (exerts_force(plan, linkage))
+    for (int transmission = 0; transmission < plan->count.actuators + plan->count.tendons; transmission++) {
+        Range own = plan->transmissions[transmission].moment_entries;
+        if (exerts_force(plan, transmission) && has_own_row(planner, transmission))
+            add_row(plan, ROW_SERVO, on_linkage(transmission), (RowParams){{0}});
+        else if (exerts_force(plan, transmission))
             for (int term = own.first; term < own.end; term++)
-                terms[plan->count.shares++] =
-                    (Side){.dof = plan->terms[term].dof, .row = linkage, .term = term};
+                terms[plan->count.drive_moments++] =
+                    (RowEntry){.dof = plan->moment_entries[term].dof, .row = transmission, .term = term};
     }
-    qsort(terms, (size_t)plan->count.shares, sizeof *terms, compare_sides);
-    for (int share = 0; share < plan->count.shares; share++)
-        plan->shares[share] = terms[share].term;
-    for (Range shares = {0, 1}; shares.first < plan->count.shares;
+    qsort(terms, (size_t)plan->count.drive_moments, sizeof *terms, compare_sides);
+    for (int share = 0; share < plan->count.drive_moments; share++)
+        plan->drive_moments[share] = terms[share].term;
+    for (Range shares = {0, 1}; shares.first < plan->count.drive_moments;
          shares = (Range){shares.end, shares.end + 1}) {
         int dof = terms[shares.first].dof;
-        while (has_joint_limit(planner, dof) && shares.end < plan->count.shares &&
+        while (has_joint_limit(planner, dof) && shares.end < plan->count.drive_moments &&
                terms[shares.end].dof == dof && terms[shares.end].row < plan->count.actuators)
             shares.end++;
         if (!length_of(plan->dofs[dof].drives))
@@ -191,15 +191,15 @@ static void add_drives(const Planner *planner, Side *terms) {
 
 /* A root with rows needs each dof's own change of velocity in every iteration. */
 static void order_sides(Plan *plan) {
-    qsort(plan->sides, (size_t)plan->count.sides, sizeof(Side), compare_sides);
-    for (int index = plan->count.sides - 1; index >= 0; index--) {
-        Side *side = &plan->sides[index];
+    qsort(plan->row_entries, (size_t)plan->count.row_entries, sizeof(RowEntry), compare_sides);
+    for (int index = plan->count.row_entries - 1; index >= 0; index--) {
+        RowEntry *side = &plan->row_entries[index];
         Dof *dof = &plan->dofs[side->dof];
-        Row *row = &plan->rows[side->row];
-        side->next = row->second_side = row->first_side;
-        row->first_side = index;
+        JointRow *row = &plan->rows[side->row];
+        side->next = row->second_entry = row->first_entry;
+        row->first_entry = index;
         row->dof = side->dof;
-        dof->sides = (Range){index, length_of(dof->sides) ? dof->sides.end : index + 1};
+        dof->row_entries = (Range){index, length_of(dof->row_entries) ? dof->row_entries.end : index + 1};
         if (plan->links[dof->link].parent == NONE)
             plan->chains[plan->links[dof->link].tree].floating = false;
     }
@@ -222,9 +222,9 @@ static int widest_row(const Plan *plan) {
     }
     for (int row = 0; row < plan->count.rows; row++) {
         int64_t width = 0;
-        int side = plan->rows[row].first_side;
-        for (; side != NONE && width < plan->count.dofs; side = plan->sides[side].next)
-            width += depth_of(plan, plan->sides[side].dof);
+        int side = plan->rows[row].first_entry;
+        for (; side != NONE && width < plan->count.dofs; side = plan->row_entries[side].next)
+            width += depth_of(plan, plan->row_entries[side].dof);
         widest = width > widest ? width : widest;
     }
     return (int)(widest < plan->count.dofs ? widest : plan->count.dofs);
@@ -232,20 +232,20 @@ static int widest_row(const Plan *plan) {
 
 stx_status plan_rows(Planner *planner) {
     Plan *plan = planner->plan;
-    size_t most = 3 * (size_t)plan->count.dofs + 4 * (size_t)plan->count.terms;
+    size_t most = 3 * (size_t)plan->count.dofs + 4 * (size_t)plan->count.moment_entries;
     for (int e = 0; e < MODEL_COUNT(planner, STX_EQUALITY); e++) {
         const ModelEquality *equality = &planner->model->equalities[e];
         for (int k = 0; equality->type == EQUALITY_TENDON && k < 2 && equality->target[k] != NONE;
              k++)
             most += (size_t)length_of(
-                plan->linkages[plan->count.actuators + equality->target[k]].terms);
+                plan->transmissions[plan->count.actuators + equality->target[k]].moment_entries);
     }
     NEW_TABLE(planner, rows, most);
-    NEW_TABLE(planner, sides, most);
-    NEW_TABLE(planner, drives, plan->count.terms);
-    NEW_TABLE(planner, shares, plan->count.terms);
+    NEW_TABLE(planner, row_entries, most);
+    NEW_TABLE(planner, drives, plan->count.moment_entries);
+    NEW_TABLE(planner, drive_moments, plan->count.moment_entries);
     NEW_PARAMS(planner, RowParams, most);
-    Side *terms = ARENA_ARRAY(&planner->scratch, Side, plan->count.terms);
+    RowEntry *terms = ARENA_ARRAY(&planner->scratch, RowEntry, plan->count.moment_entries);
     TRY(check_memory(planner));
     for (int j = 0; j < plan->count.joints; j++)
         add_joint_rows(planner, &planner->model->joints[j]);

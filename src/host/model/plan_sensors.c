@@ -3,11 +3,11 @@
 static Range limit_rows(const Plan *plan, Object object) {
     Range rows = {0, 0};
     for (int index = 0; index < plan->count.rows; index++) {
-        const Row *row = &plan->rows[index];
+        const JointRow *row = &plan->rows[index];
         bool own = object.kind == OBJECT_TENDON
-                       ? row->linkage[0] == plan->count.actuators + object.index
-                       : row->linkage[0] == NONE &&
-                             plan->dofs[plan->sides[row->first_side].dof].joint == object.index;
+                       ? row->transmission[0] == plan->count.actuators + object.index
+                       : row->transmission[0] == NONE &&
+                             plan->dofs[plan->row_entries[row->first_entry].dof].joint == object.index;
         if (own && row->kind <= ROW_UPPER_LIMIT)
             rows = (Range){rows.end ? rows.first : index, index + 1};
     }

@@ -110,12 +110,12 @@ static void add_surface(const stx_model *model, Plan *plan, int index) {
     const ModelFlex *flex = &model->flexes[index];
     bool is_touched = false;
     for (int other = 0; other < model->count.flexes && !is_touched; other++)
-        is_touched = (other != index || flex->touches_itself) &&
+        is_touched = (other != index || flex->self_collides) &&
                      masks_meet(&flex->skin, &model->flexes[other].skin);
     is_touched &= !model->disabled.contact && !model->disabled.constraint;
-    plan->flexes[plan->count.flexes++] = (Flex){flex->nodes, flex->touches_itself};
+    plan->flexes[plan->count.flexes++] = (Flex){flex->nodes, flex->self_collides};
     for (int i = 0; is_touched && i < flex->surface_count; i++)
-        plan->skins[plan->count.skins++] = flex->surface[i];
+        plan->surface_triangles[plan->count.surface_triangles++] = flex->surface[i];
 }
 
 stx_status plan_soft(Planner *planner) {
@@ -128,15 +128,15 @@ stx_status plan_soft(Planner *planner) {
         walls += 3 * (int64_t)model->chambers[chamber].wall_count;
     for (int body = 0; body < plan->count.bodies; body++)
         markers += model->bodies[body].is_segment;
-    if (tets > MOST_TETS)
+    if (tets > MAX_TETS)
         return fail_at(planner->error, STX_ERROR_MODEL, model->source,
-                       "the model passes the limit of %d tetrahedra", MOST_TETS);
+                       "the model passes the limit of %d tetrahedra", MAX_TETS);
     NEW_TABLE(planner, flexes, model->count.flexes);
     NEW_TABLE(planner, soft_nodes, nodes);
     NEW_TABLE(planner, tets, tets);
     NEW_TABLE(planner, tet_corners, 4 * tets);
     NEW_TABLE(planner, columns, 12 * tets + nodes);
-    NEW_TABLE(planner, skins, faces);
+    NEW_TABLE(planner, surface_triangles, faces);
     NEW_TABLE(planner, walls, walls);
     NEW_TABLE(planner, markers, markers);
     NEW_PARAMS(planner, RestParams, nodes);

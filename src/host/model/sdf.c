@@ -2,9 +2,9 @@
 
 #include "host/model/box_tree.h"
 #include "host/model/closed_mesh.h"
-#include "kernels/collision/hollow/field.h"
+#include "kernels/geometry/sdf/field.h"
 
-enum { USUAL_CELLS = 1 << 15, MOST_CELLS_ALONG = 128 };
+enum { USUAL_CELLS = 1 << 15, MAX_CELLS_ALONG = 128 };
 
 /* Zero for a sliver, which closes the surface but has no side of its own. */
 static vec3 triangle_normal(const Triangles *t, int triangle) {
@@ -16,7 +16,7 @@ static vec3 triangle_normal(const Triangles *t, int triangle) {
                                                                          : zero3();
 }
 
-static bool is_sliver(const Hollow *h, int facet) {
+static bool is_sliver(const SdfView *h, int facet) {
     return dot(h->normals[facet].face, h->normals[facet].face) == 0;
 }
 
@@ -25,7 +25,7 @@ static double corner_angle(vec3 first, vec3 second) {
     return norm(quat_log(make_quat(1 + dot(first, second), cross(first, second))));
 }
 
-static void add_facets(const Triangles *t, Hollow *h, bool *is_owned) {
+static void add_facets(const Triangles *t, SdfView *h, bool *is_owned) {
     for (int i = 0; i < t->point_count; i++)
         h->points[i].position = t->points[i];
     for (int i = 0; i < t->count; i++) {
@@ -49,14 +49,14 @@ static void add_facets(const Triangles *t, Hollow *h, bool *is_owned) {
 }
 
 /* An edge in a crease is never the first to touch. */
-static void assign_edge(Hollow *h, const MeshEdge *edge, bool is_owner) {
+static void assign_edge(SdfView *h, const MeshEdge *edge, bool is_owner) {
     Facet *facet = &h->facets[edge->triangle];
     vec3 wing = h->points[facet->wing[edge->corner]].position;
     double depth =
         -within_edge(h, edge->triangle, edge->corner, wing) /
         norm(sub(h->points[edge->point[0]].position, h->points[edge->point[1]].position));
     double height = height_over_facet(h, edge->triangle, wing);
-    if (height > FACING_SLACK * fmax(depth, 0))
+    if (height > FACING_SLOPE * fmax(depth, 0))
         facet->roles |= 1 << (HAS_CREASE + edge->corner);
     else if (is_owner)
         facet->roles |= 1 << (OWNS_EDGE + edge->corner);
@@ -64,7 +64,7 @@ static void assign_edge(Hollow *h, const MeshEdge *edge, bool is_owner) {
         facet->roles |= 1 << (OWNS_RIDGE + edge->corner);
 }
 
-static void join_facets(Hollow *h, const MeshEdge *edge, int alike) {
+static void join_facets(SdfView *h, const MeshEdge *edge, int alike) {
     vec3 normal = zero3();
     const MeshEdge *owner = NULL;
     for (const MeshEdge *e = edge; e < edge + alike; e++) {
@@ -81,7 +81,7 @@ static void join_facets(Hollow *h, const MeshEdge *edge, int alike) {
 }
 
 /* Returns how many neighbours there are. */
-static int add_edges(const Triangles *t, Hollow *h, const MeshEdge *edges) {
+static int add_edges(const Triangles *t, SdfView *h, const MeshEdge *edges) {
     const MeshEdge *end = edges + 3 * (ptrdiff_t)t->count;
     int first = 0;
     for (const MeshEdge *edge = edges; edge < end; edge += count_alike(edge, end)) {
@@ -101,15 +101,15 @@ static int add_edges(const Triangles *t, Hollow *h, const MeshEdge *edges) {
 }
 
 /* Returns how many branches there are. */
-static int add_tree(const Triangles *t, Hollow *h, BoxedItem *items) {
+static int add_tree(const Triangles *t, SdfView *h, BoxedItem *items) {
     double padding = h->params->rounding + h->params->chord_error;
     vec3 pad = v3(padding, padding, padding);
     int count = 0;
     for (int facet = 0; facet < t->count; facet++) {
-        NodeParams box = {facet_corner(h, facet, 0), facet_corner(h, facet, 0)};
+        BvhNodeParams box = {facet_corner(h, facet, 0), facet_corner(h, facet, 0)};
         for (int k = 1; k < 3; k++)
             box =
-                join_boxes(box, (NodeParams){facet_corner(h, facet, k), facet_corner(h, facet, k)});
+                join_boxes(box, (BvhNodeParams){facet_corner(h, facet, k), facet_corner(h, facet, k)});
         items[count] = (BoxedItem){{sub(box.low, pad), add(box.high, pad)}, 0, facet};
         count += !is_sliver(h, facet) || (!count && facet == t->count - 1);
     }
@@ -117,9 +117,9 @@ static int add_tree(const Triangles *t, Hollow *h, BoxedItem *items) {
     return 2 * count - 1;
 }
 
-static bool bake_grid(ModelSdf *shape, Hollow *h, Arena *arena) {
+static bool bake_grid(ModelSdf *shape, SdfView *h, Arena *arena) {
     vec3 sides = sub(h->boxes->high, h->boxes->low);
-    double spacing = largest_part(sides) / MOST_CELLS_ALONG;
+    double spacing = largest_part(sides) / MAX_CELLS_ALONG;
     while (sides.x * sides.y * sides.z > USUAL_CELLS * spacing * spacing * spacing)
         spacing *= 1.125;
     shape->params.spacing = spacing;
@@ -135,21 +135,21 @@ static bool bake_grid(ModelSdf *shape, Hollow *h, Arena *arena) {
     for (int cell = 0; cell < cells; cell++) {
         int row = cell / grid[0], layer = row / grid[1];
         vec3 point = add_scaled(h->boxes->low, v3(cell % grid[0], row % grid[1], layer), spacing);
-        Foot foot = find_foot(h, point, hint);
+        NearestPoint foot = find_nearest_point(h, point, hint);
         h->cells[cell] = hint = foot.facet;
-        h->distances[cell].distance = sample_of_foot(h, &foot).distance;
+        h->distances[cell].distance = sample_at_nearest(h, &foot).distance;
     }
     return true;
 }
 
 bool build_sdf(const Triangles *t, ModelSdf *shape, Arena *arena, Arena *scratch) {
     size_t count = (size_t)t->count;
-    Hollow h = {.sdf = &shape->sdf,
+    SdfView h = {.sdf = &shape->sdf,
                 .params = &shape->params,
                 .facets = ARENA_ARRAY(arena, Facet, count),
                 .fans = ARENA_ARRAY(arena, Range, t->point_count),
                 .neighbours = ARENA_ARRAY(arena, int, 3 * count),
-                .branches = ARENA_ARRAY(arena, Node, 2 * count),
+                .branches = ARENA_ARRAY(arena, BvhNode, 2 * count),
                 .normals = ARENA_ARRAY(arena, FacetParams, count),
                 .points = ARENA_ARRAY(arena, PointParams, t->point_count),
                 .boxes = ARENA_ARRAY(arena, BranchParams, 2 * count)};
@@ -162,7 +162,7 @@ bool build_sdf(const Triangles *t, ModelSdf *shape, Arena *arena, Arena *scratch
     for (int i = 0; i < t->point_count; i++)
         radius = fmax(radius, norm(t->points[i]));
     shape->params.rounding = 2e-6 * radius;
-    shape->params.grain = shape->params.pitch > 0 ? shape->params.pitch / 2 : radius / 4;
+    shape->params.feature_size = shape->params.pitch > 0 ? shape->params.pitch / 2 : radius / 4;
     add_facets(t, &h, is_owned);
     shape->sdf.facets.end = t->count;
     shape->sdf.fans.end = t->point_count;

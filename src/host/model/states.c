@@ -2,7 +2,7 @@
 #include "host/model/model.h"
 #include "host/support/dense.h"
 
-enum { MOST_KEY_NUMBERS = 1 << 26 };
+enum { MAX_KEY_NUMBERS = 1 << 26 };
 
 Pose model_home_pose(const stx_model *model, int body) {
     Pose pose = identity_pose();
@@ -56,11 +56,11 @@ stx_status model_allocate_states(stx_model *model, stx_error *error) {
 #define X(name, width) numbers += (double)(width) * model->count.objects[STX_KEYFRAME];
     STATE_PARTS(X)
 #undef X
-    if (numbers > MOST_KEY_NUMBERS)
+    if (numbers > MAX_KEY_NUMBERS)
         return fail_at(error, STX_ERROR_MODEL, model->keys->label.source,
                        "the keyframes pass the limit of %d numbers; each holds the whole model's "
                        "state, and each attached copy brings its own",
-                       MOST_KEY_NUMBERS);
+                       MAX_KEY_NUMBERS);
 #define X(name, width) model->key_##name = allocate_rows(model, width);
     STATE_PARTS(X)
 #undef X

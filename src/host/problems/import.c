@@ -7,7 +7,7 @@
 #include "host/support/sized.h"
 
 /* Of A, beside its diagonal. It allows for a matrix that was built in single precision. */
-#define MOST_ASYMMETRY 1e-5
+#define MAX_ASYMMETRY 1e-5
 
 static stx_status check_numbers(const char *name, const double *values, int64_t count,
                                 bool may_be_negative, stx_error *error) {
@@ -98,7 +98,7 @@ static stx_status symmetrize(Problem *p, stx_error *error) {
     for (int j = 0; j < p->dofs; j++) {
         FOR_ENTRIES(entry, skew, j) {
             int i = skew->i[entry];
-            if (fabs(skew->x[entry]) > MOST_ASYMMETRY * sqrt(fabs(diagonal[i] * diagonal[j])))
+            if (fabs(skew->x[entry]) > MAX_ASYMMETRY * sqrt(fabs(diagonal[i] * diagonal[j])))
                 return fail(error, STX_ERROR_ARGUMENT,
                             "A is not symmetric: A[%d, %d] differs from A[%d, %d]", i, j, j, i);
         }

@@ -14,7 +14,7 @@ static stx_status open_copy(const stx_batch *batch, stx_batch **copy, stx_error 
     options.vary = batch->options.vary;
     options.integrator = batch->options.integrator;
     options.solver =
-        batch->model->count.flexes || batch->job.method.solver == SOLVER_COND ? "cond" : NULL;
+        batch->model->count.flexes || batch->job.options.solver == SOLVER_COND ? "cond" : NULL;
     options.recovery = batch->options.recovery;
     return stx_batch_create(batch->model, &options, copy, error);
 }

@@ -1,4 +1,4 @@
-/* stx_solve(): from options to a Method, and from the solver's end to a solution. */
+/* stx_solve(): from options to a SolverOptions, and from the solver's end to a solution. */
 #include <math.h>
 #include <stdlib.h>
 
@@ -24,7 +24,7 @@ typedef struct OwnedSolution {
 } OwnedSolution;
 
 /* Leaves the chosen names in `o`. */
-static stx_status choose(stx_solve_options *o, Method *method, Watch *watch, stx_error *error) {
+static stx_status choose(stx_solve_options *o, SolverOptions *method, Watch *watch, stx_error *error) {
     TRY(check_name("measure", &o->measure, NAME_LIST("residual", "error"), (Source){NULL, 0},
                    error));
     if (o->time_limit != -1 && !(o->time_limit > 0))
@@ -48,7 +48,7 @@ static stx_status choose(stx_solve_options *o, Method *method, Watch *watch, stx
     return STX_OK;
 }
 
-static stx_status prepare(Problem *problem, const Method *method, stx_error *error) {
+static stx_status prepare(Problem *problem, const SolverOptions *method, stx_error *error) {
     if (method->solver == SOLVER_COND && !problem->A)
         return fail(error, STX_ERROR_MISMATCH,
                     "cond iterates on velocities, which a problem in the local form lacks");
@@ -90,7 +90,7 @@ static void copy_history(const Watch *watch, stx_solution *view, Arena *arena) {
 }
 
 /* Impulses that have diverged give way to the best that came before. */
-static void describe(Problem *p, const Method *method, stx_solution *view, Arena *arena) {
+static void describe(Problem *p, const SolverOptions *method, stx_solution *view, Arena *arena) {
     Watch *watch = p->watch;
     double score = watch_look(p, method->convex);
     if (!isfinite(score)) {
@@ -114,7 +114,7 @@ static void describe(Problem *p, const Method *method, stx_solution *view, Arena
 /* A guess stands for its velocities too. Without one, they start at rest as in a first step. */
 static stx_status solve(const stx_problem *given, stx_solve_options options, Problem *problem,
                         Watch *watch, OwnedSolution *solution, stx_error *error) {
-    Method method;
+    SolverOptions method;
     TRY(choose(&options, &method, watch, error));
     TRY(problem_import(given, problem, error));
     TRY(prepare(problem, &method, error));

@@ -1,5 +1,5 @@
-/* Accelerated projected gradient descent: Mazhar, Heyn, Negrut and Tasora, "Using Nesterov's Method
- * to Accelerate Multibody Dynamics with Friction and Contact". The convex relaxation minimises
+/* Accelerated projected gradient descent: Mazhar, Heyn, Negrut and Tasora, "Using Nesterov's SolverOptions
+ * to Accelerate Multibody Dynamics with Friction and BodyConstraint". The convex relaxation minimises
  * lambda . (G lambda / 2 + q) over the cones, and u is that function's gradient. In the metric g,
  *
  *     new = T(y - u(y) / (L g)),    d = new - y,    L doubling until d . G d <= L d . g d
@@ -13,8 +13,8 @@
 #include "host/reference/solvers.h"
 
 #define STEP_GROWTH 0.9 /* on L, each iteration */
-#define LEAST_LIPSCHITZ 1e-3
-enum { MOST_DOUBLINGS = 60 };
+#define MIN_LIPSCHITZ 1e-3
+enum { MAX_DOUBLINGS = 60 };
 
 typedef struct Apgd {
     Problem *p;
@@ -37,7 +37,7 @@ static double first_lipschitz(const Apgd *work) {
     for (int row = 0; row < rows; row++)
         work->d[row] = 1 / work->g[row];
     multiply_by_G(work);
-    return rows ? fmax(sqrt(dense_dot(work->Gd, work->Gd, rows) / rows), LEAST_LIPSCHITZ) : 1;
+    return rows ? fmax(sqrt(dense_dot(work->Gd, work->Gd, rows) / rows), MIN_LIPSCHITZ) : 1;
 }
 
 /* From the u of y, which the problem holds. False if the step is too long. */
@@ -72,7 +72,7 @@ static void extrapolate(Apgd *work) {
     }
 }
 
-SolverResult apgd_solve(Problem *problem, const Method *method, Arena *scratch, Factor *factor) {
+ReferenceResult apgd_solve(Problem *problem, const SolverOptions *method, Arena *scratch, Factor *factor) {
     (void)factor;
     Apgd work = {.p = problem, .theta = 1};
     work.g = new_vector(scratch, problem->rows);
@@ -82,7 +82,7 @@ SolverResult apgd_solve(Problem *problem, const Method *method, Arena *scratch, 
     work.Gd = new_vector(scratch, problem->rows);
     work.impulse = new_vector(scratch, problem->dofs);
     work.v = new_vector(scratch, problem->dofs);
-    SolverResult result = {0};
+    ReferenceResult result = {0};
     if (scratch->exhausted)
         return result;
     FOR_CONSTRAINTS(c, problem) {
@@ -93,10 +93,10 @@ SolverResult apgd_solve(Problem *problem, const Method *method, Arena *scratch, 
     work.L = first_lipschitz(&work);
     do {
         problem_rebuild(problem, work.y);
-        for (int trial = 0; !try_step(&work) && trial < MOST_DOUBLINGS; trial++)
+        for (int trial = 0; !try_step(&work) && trial < MAX_DOUBLINGS; trial++)
             work.L *= 2;
         extrapolate(&work);
-        work.L = fmax(work.L * STEP_GROWTH, LEAST_LIPSCHITZ);
+        work.L = fmax(work.L * STEP_GROWTH, MIN_LIPSCHITZ);
     } while (!is_finished(problem, method, 0, &result));
     problem_follow_impulses(problem);
     return result;

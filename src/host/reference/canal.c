@@ -1,5 +1,5 @@
 /* CANAL, the cascaded Newton augmented Lagrangian method: Lee, Lee, Park, Yun and Lee, "Variations
- * of Augmented Lagrangian for Robotic Multi-Contact Simulation".
+ * of Augmented Lagrangian for Robotic Multi-BodyConstraint Simulation".
  *
  * Adding mu times the sliding speed to each normal row turns Coulomb's law into a convex problem.
  * An outer iteration freezes that speed at its estimate z, and with beta = B / g solves
@@ -22,7 +22,7 @@
 
 #define FIRST_STIFFNESS 1e2 /* B */
 #define LAST_STIFFNESS 1e6
-enum { MOST_NEWTON_STEPS = 100, EASY_NEWTON_STEPS = 5, MOST_SEARCH_STEPS = 60 };
+enum { MAX_NEWTON_STEPS = 100, EASY_NEWTON_STEPS = 5, MAX_SEARCH_STEPS = 60 };
 
 typedef struct Canal {
     Problem *p;
@@ -79,7 +79,7 @@ static double line_search(const Canal *work, double curvature, double rounding) 
     for (int j = 0; j < p->dofs; j++)
         smooth += work->step[j] * (p->momentum[j] - p->b[j]);
     double alpha = 1, low = 0, high = INFINITY;
-    for (int trial = 0; trial < MOST_SEARCH_STEPS; trial++) {
+    for (int trial = 0; trial < MAX_SEARCH_STEPS; trial++) {
         double slope = smooth + alpha * curvature, bend = curvature;
         FOR_CONSTRAINTS(c, p) {
             const double *d = work->step_in_rows + c->first_row;
@@ -152,7 +152,7 @@ static double largest_change(const Canal *work) {
 /* Returns the number of steps. */
 static int solve_convex_problem(const Canal *work) {
     int steps = 0;
-    for (; steps < MOST_NEWTON_STEPS && !is_interrupted(work->p); steps++) {
+    for (; steps < MAX_NEWTON_STEPS && !is_interrupted(work->p); steps++) {
         linearize(work);
         if (steps > 0 && gradient_speed(work) < 1e-3 * largest_change(work))
             break;
@@ -190,7 +190,7 @@ static void update_multipliers(const Canal *work) {
     }
 }
 
-SolverResult canal_solve(Problem *problem, const Method *method, Arena *scratch, Factor *factor) {
+ReferenceResult canal_solve(Problem *problem, const SolverOptions *method, Arena *scratch, Factor *factor) {
     Canal work = {.p = problem, .stiffness = FIRST_STIFFNESS, .hessian = factor};
     work.load = block_diagonal(problem, scratch);
     work.gradient = new_vector(scratch, problem->dofs);
@@ -199,7 +199,7 @@ SolverResult canal_solve(Problem *problem, const Method *method, Arena *scratch,
     work.y = new_vector(scratch, problem->rows);
     work.z = new_vector(scratch, problem->rows);
     work.step_in_rows = new_vector(scratch, problem->rows);
-    SolverResult result = {0};
+    ReferenceResult result = {0};
     if (scratch->exhausted)
         return result;
     transposed_product(work.z, problem->Jt, problem->v);

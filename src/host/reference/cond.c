@@ -1,4 +1,4 @@
-/* COND: Lee, Lee and Lee, "Large-Dimensional Multibody Dynamics Simulation Using Contact
+/* COND: Lee, Lee and Lee, "Large-Dimensional Multibody Dynamics Simulation Using BodyConstraint
  * Nodalization and Diagonalization". Here every constraint gets a virtual node z, with a gain
  * kappa:
  *
@@ -16,7 +16,7 @@
 #include "host/reference/projection.h"
 #include "host/reference/solvers.h"
 #include "host/support/error.h"
-#include "kernels/tuning.h"
+#include "kernels/model/constants.h"
 
 #define GAIN 10.0
 
@@ -30,7 +30,7 @@ typedef struct Cond {
     bool convex;
 } Cond;
 
-static bool is_soft(const Method *method, const Constraint *c) {
+static bool is_soft(const SolverOptions *method, const Constraint *c) {
     return method->softness > 0 && c->is_contact;
 }
 
@@ -128,14 +128,14 @@ static double measure_lag(const Cond *w, double *drift) {
 }
 
 /* Returns the largest give of a hard tie, and takes it up if the lag is well below that. */
-static double tighten_ties(Cond *w, const Method *method, double lag) {
+static double tighten_ties(Cond *w, const SolverOptions *method, double lag) {
     const Problem *p = w->p;
     double give = 0;
     FOR_CONSTRAINTS(c, p) {
         for (int row = c->first_row; !is_soft(method, c) && row < c->first_row + c->rows; row++)
             give = fmax(give, fabs(p->lambda[row] - w->preload[row]) / w->gain[row]);
     }
-    if (lag >= COND_PRELOAD_SHARE * give)
+    if (lag >= COND_MULTIPLIER_THRESHOLD * give)
         return give;
     FOR_CONSTRAINTS(c, p) {
         if (!is_soft(method, c))
@@ -146,7 +146,7 @@ static double tighten_ties(Cond *w, const Method *method, double lag) {
     return give;
 }
 
-static const Sparse *open_cond(Cond *w, const Method *method, Arena *scratch) {
+static const Sparse *open_cond(Cond *w, const SolverOptions *method, Arena *scratch) {
     Problem *p = w->p;
     double **vectors[] = {&w->gain, &w->preload, &w->x, &w->before, &w->gradient, &w->step};
     for (int i = 0; i < LENGTH(vectors); i++)
@@ -169,13 +169,13 @@ static const Sparse *open_cond(Cond *w, const Method *method, Arena *scratch) {
     return matrix;
 }
 
-SolverResult cond_solve(Problem *problem, const Method *method, Arena *scratch, Factor *factor) {
+ReferenceResult cond_solve(Problem *problem, const SolverOptions *method, Arena *scratch, Factor *factor) {
     (void)factor;
     Cond w = {
         .p = problem, .size = problem->dofs + problem->rows, .nu = 1, .convex = method->convex};
     double *drift = new_vector(scratch, problem->dofs);
     const Sparse *matrix = open_cond(&w, method, scratch);
-    SolverResult result = {0};
+    ReferenceResult result = {0};
     for (bool is_over = !matrix; !is_over;) {
         find_imbalance(&w, matrix);
         dense_copy(problem->v, w.x, problem->dofs);

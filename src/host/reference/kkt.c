@@ -45,11 +45,11 @@ static void choose_rows(const Problem *p, Sparse *chosen, Sparse *diagonal) {
     diagonal->m = diagonal->n = chosen->n;
 }
 
-SolverResult kkt_solve(Problem *problem, const Method *method, Arena *scratch, Factor *factor) {
+ReferenceResult kkt_solve(Problem *problem, const SolverOptions *method, Arena *scratch, Factor *factor) {
     Sparse *chosen = sparse_open(scratch, problem->rows, problem->rows, (size_t)problem->rows);
     Sparse *diagonal = sparse_identity(scratch, problem->rows);
     double *step = new_vector(scratch, problem->rows);
-    SolverResult result = {0};
+    ReferenceResult result = {0};
     if (scratch->exhausted)
         return result;
     choose_rows(problem, chosen, diagonal);

@@ -22,10 +22,10 @@
 #define EPSILON 1e-6
 #define LONGEST_STEP 0.75 /* t */
 #define SHORTEST_STEP 0.2
-#define LEAST_BY_SPEED 1e-4 /* a row with a smaller a leaves the system */
-#define LEAST_SECANT 1e-3   /* of the largest change of v */
+#define MIN_BY_SPEED 1e-4 /* a row with a smaller a leaves the system */
+#define MIN_SECANT 1e-3   /* of the largest change of v */
 #define PCR_TOLERANCE 1e-6
-enum { MOST_PCR_ITERATIONS = 50 };
+enum { MAX_PCR_ITERATIONS = 50 };
 
 typedef struct Newton {
     Problem *p;
@@ -86,7 +86,7 @@ static void form_system(const Newton *work, bool minimum_map) {
         model_constraint(c, work->u, p->lambda, minimum_map, models);
         for (int k = 0, row = c->first_row; k < c->rows; k++, row++) {
             RowModel model = models[k];
-            bool stays = model.by_speed >= LEAST_BY_SPEED;
+            bool stays = model.by_speed >= MIN_BY_SPEED;
             double added =
                 stays ? model.by_impulse / model.by_speed + EPSILON * row_weight(c, k) : 0;
             work->compliance[row] = p->R[row] + added;
@@ -122,7 +122,7 @@ static void conjugate_residuals(const Newton *work) {
     double enough = PCR_TOLERANCE * PCR_TOLERANCE * squared_remainder(work), last_zSz = INFINITY;
     dense_zero(work->direction, rows);
     dense_zero(work->Sp, rows);
-    for (int i = 0; i < MOST_PCR_ITERATIONS && squared_remainder(work) > enough; i++) {
+    for (int i = 0; i < MAX_PCR_ITERATIONS && squared_remainder(work) > enough; i++) {
         multiply_by_system(work, work->z, work->Sz);
         double zSz = dense_dot(work->z, work->Sz, rows), beta = zSz / last_zSz, length = 0;
         for (int row = 0; row < rows; row++) {
@@ -164,7 +164,7 @@ static void relinearize_and_stiffen(Newton *work) {
     add_sparse_product(stiffness, work->last_Jt, p->lambda, 1);
     dense_copy(change, p->v, p->dofs);
     dense_add_scaled(change, work->last_v, -1, p->dofs);
-    double least = LEAST_SECANT * largest_entry(change, p->dofs);
+    double least = MIN_SECANT * largest_entry(change, p->dofs);
     for (int j = 0; j < p->dofs; j++)
         stiffness[j] = fabs(change[j]) > least ? fmax(stiffness[j] / change[j], 0) : 0;
     work->is_stiffened = largest_entry(stiffness, p->dofs) > 0 &&
@@ -194,9 +194,9 @@ static void restore_iterate(const Newton *work, bool relinearizes) {
         p->relinearize(p->context, p);
 }
 
-SolverResult newton_solve(Problem *problem, const Method *method, Arena *scratch, Factor *factor) {
+ReferenceResult newton_solve(Problem *problem, const SolverOptions *method, Arena *scratch, Factor *factor) {
     Newton work = open_newton(problem, scratch, factor);
-    SolverResult result = {0};
+    ReferenceResult result = {0};
     if (scratch->exhausted)
         return result;
     bool relinearizes = problem->relinearize && method->relinearized != RELINEARIZE_NONE;

@@ -2,7 +2,7 @@
 
 #include "host/model/joint_space.h"
 #include "kernels/constraints/relinearize.h"
-#include "kernels/solvers/penalties.h"
+#include "kernels/solvers/admm/penalties.h"
 
 typedef struct PackMotion {
     const Pack *pack;
@@ -10,10 +10,10 @@ typedef struct PackMotion {
     double *row; /* of J */
 } PackMotion;
 
-static void move_contact(const PackMotion *m, const Contact *contact, Problem *problem,
+static void move_contact(const PackMotion *m, const BodyConstraint *contact, Problem *problem,
                          const Constraint *c) {
     vec3 point[2], offset = relinearize_contact(&m->trial, contact, point);
-    mat3 axes = contact_axes(m->pack, contact);
+    mat3 axes = constraint_axes(m->pack, contact);
     for (int k = 0; k < c->rows; k++) {
         vec3 axis = column_of(axes, k);
         dense_zero(m->row, problem->dofs);
@@ -31,8 +31,8 @@ static void move_row(const PackMotion *m, int row, Problem *problem, const Const
     const Pack *after = &m->trial.after;
     problem->e[c->first_row] = relinearize_row(&m->trial, row);
     dense_zero(m->row, problem->dofs);
-    FOR_SIDES(side, after, row) {
-        m->row[after->plan->sides[side].dof] += after->coefficient[side];
+    FOR_ROW_ENTRIES(side, after, row) {
+        m->row[after->plan->row_entries[side].dof] += after->coefficient[side];
     }
     problem_set_row(problem, c->first_row, m->row);
 }
@@ -42,9 +42,9 @@ static void move_rows(void *context, Problem *problem) {
     const Pack *p = m->pack;
     const Constraint *c = problem->constraints;
     move_trial(&m->trial, problem->v);
-    for (int index = 0; index < *p->contact_count; index++, c++)
-        if (relinearizes_contact(p, contact_at(p, index)))
-            move_contact(m, contact_at(p, index), problem, c);
+    for (int index = 0; index < *p->constraint_count; index++, c++)
+        if (relinearizes_contact(p, constraint_at(p, index)))
+            move_contact(m, constraint_at(p, index), problem, c);
     for (int row = 0; row < p->plan->count.rows; c += row_is_active(p, row++))
         if (relinearizes_row(p, row))
             move_row(m, row, problem, c);
@@ -59,7 +59,7 @@ void follow_pack_motion(const Pack *p, Problem *problem) {
         return;
     m->pack = p;
     m->row = row;
-    open_trial(p, &m->trial);
+    init_trial(p, &m->trial);
     problem->relinearize = move_rows;
     problem->context = m;
 }

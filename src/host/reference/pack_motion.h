@@ -2,7 +2,7 @@
 #pragma once
 
 #include "host/reference/problem.h"
-#include "kernels/pack.h"
+#include "kernels/data/pack.h"
 
 /* After problem_from_pack(). It does nothing if the job's method has no such rows in this model. */
 void follow_pack_motion(const Pack *p, Problem *problem);

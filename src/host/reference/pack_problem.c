@@ -1,11 +1,11 @@
 #include "host/reference/pack_problem.h"
 
 #include "host/model/joint_space.h"
-#include "kernels/materials/stiffness.h"
-#include "kernels/scratch.h"
-#include "kernels/soft/skins.h"
-#include "kernels/solvers/revision.h"
-#include "kernels/solvers/slack.h"
+#include "kernels/soft/stiffness.h"
+#include "kernels/data/scratch.h"
+#include "kernels/collision/soft_surface.h"
+#include "kernels/solvers/admm/penalty_update.h"
+#include "kernels/solvers/admm/tolerance.h"
 
 static int moving_dofs(const Pack *p, int link) {
     int count = 0;
@@ -16,13 +16,13 @@ static int moving_dofs(const Pack *p, int link) {
 
 static bool open_for_pack(const Pack *p, Problem *problem) {
     const Counts *n = &p->plan->count;
-    int contacts = *p->contact_count;
-    size_t entries = (size_t)n->sides + (n->skins ? 27 * (size_t)contacts : 0);
+    int contacts = *p->constraint_count;
+    size_t entries = (size_t)n->row_entries + (n->surface_triangles ? 27 * (size_t)contacts : 0);
     for (int index = 0; index < contacts; index++)
         for (int side = 0; side < 2; side++)
-            entries += 3 * (size_t)moving_dofs(p, contact_at(p, index)->link[side]);
-    problem->sides = ARENA_ARRAY(&problem->arena, ConstraintSide, 2 * contacts + n->sides);
-    problem->side_Jt = sparse_open(&problem->arena, n->dofs, 6 * contacts + n->sides, entries);
+            entries += 3 * (size_t)moving_dofs(p, constraint_at(p, index)->link[side]);
+    problem->sides = ARENA_ARRAY(&problem->arena, ConstraintSide, 2 * contacts + n->row_entries);
+    problem->side_Jt = sparse_open(&problem->arena, n->dofs, 6 * contacts + n->row_entries, entries);
     return problem_open(problem, n->dofs, contacts + n->rows, 3 * contacts + n->rows);
 }
 
@@ -34,7 +34,7 @@ static void add_side(Problem *problem, Constraint *c, ConstraintSide side) {
     c->sides++;
 }
 
-static void allow_revision(Problem *problem, Revision factors) {
+static void allow_revision(Problem *problem, PenaltyFactors factors) {
     ConstraintSide *side = &problem->sides[problem->side_count - 1];
     side->revised[GRIP_IDLE] = factors.idle / side->invweight;
     side->revised[GRIP_YIELDING] = factors.yielding / side->invweight;
@@ -52,15 +52,15 @@ static void add_side_row(const Pack *p, int link, vec6 force, Sparse *side_Jt) {
 }
 
 static void add_skin_side(const Pack *p, int index, mat3 axes, Problem *problem, Constraint *c) {
-    const Contact *contact = contact_at(p, index);
+    const BodyConstraint *contact = constraint_at(p, index);
     add_side(problem, c,
              (ConstraintSide){.coefficient = -1,
-                              .penalty = contact_penalty(p, index),
-                              .invweight = contact_invweight(p, contact)});
+                              .penalty = constraint_penalty(p, index),
+                              .invweight = constraint_invweight(p, contact)});
     for (int row = 0; row < c->rows; row++) {
         sparse_add_column(problem->side_Jt);
         for (int k = 0; k < 9; k++) {
-            int dof = p->plan->soft_nodes[skin_of(p, contact)->node[k / 3]].dof;
+            int dof = p->plan->soft_nodes[triangle_of(p, contact)->node[k / 3]].dof;
             if (dof != NONE)
                 sparse_add_entry(problem->side_Jt, dof + k % 3,
                                  component(contact->data.point[1], k / 3) *
@@ -70,20 +70,20 @@ static void add_skin_side(const Pack *p, int index, mat3 axes, Problem *problem,
 }
 
 static void add_pack_contact(const Pack *p, int index, Problem *problem) {
-    const Contact *contact = contact_at(p, index);
-    ContactKind kind = contact->kind;
-    ConstraintSet set = kind == CONTACT_ROUGH  ? SET_CONE
-                        : kind == CONTACT_SPIN ? SET_SPIN
+    const BodyConstraint *contact = constraint_at(p, index);
+    BodyConstraintKind kind = contact->kind;
+    ConstraintSet set = kind == CONTACT_FRICTIONAL  ? SET_CONE
+                        : kind == CONTACT_TORSIONAL ? SET_SPIN
                                                : SET_BOX;
-    Constraint *c = problem_add(problem, set, kind == CONTACT_SMOOTH ? 1 : 3);
+    Constraint *c = problem_add(problem, set, kind == CONTACT_FRICTIONLESS ? 1 : 3);
     c->friction = largest_friction(p, contact);
     c->rolling = contact->data.rolling;
-    c->is_contact = kind <= CONTACT_ROUGH;
+    c->is_contact = kind <= CONTACT_FRICTIONAL;
     c->load_row = set == SET_SPIN ? c[-1].first_row : 0;
-    c->low = kind == CONTACT_SMOOTH ? 0 : -INFINITY;
+    c->low = kind == CONTACT_FRICTIONLESS ? 0 : -INFINITY;
     c->high = INFINITY;
     problem->R[c->first_row] = contact->data.compliance;
-    mat3 axes = contact_axes(p, contact), own_axes = kind == CONTACT_SMOOTH ? identity3() : axes;
+    mat3 axes = constraint_axes(p, contact), own_axes = kind == CONTACT_FRICTIONLESS ? identity3() : axes;
     for (int k = 0; k < c->rows; k++) {
         problem->e[c->first_row + k] = dot(contact->data.offset, column_of(own_axes, k));
         problem->lambda[c->first_row + k] = component(parts_along(own_axes, contact->impulse), k);
@@ -91,17 +91,17 @@ static void add_pack_contact(const Pack *p, int index, Problem *problem) {
     for (int side = 0; side < 2 && contact->link[side] != NONE; side++) {
         add_side(problem, c,
                  (ConstraintSide){.coefficient = side ? -1 : 1,
-                                  .penalty = contact_penalty(p, index),
-                                  .invweight = contact_invweight(p, contact)});
-        if (is_contact_revised(contact))
-            allow_revision(problem, contact_revision(contact));
+                                  .penalty = constraint_penalty(p, index),
+                                  .invweight = constraint_invweight(p, contact)});
+        if (has_contact_update(contact))
+            allow_revision(problem, contact_penalty_factors(contact));
         for (int k = 0; k < c->rows; k++)
             add_side_row(
                 p, contact->link[side],
                 row_wrench(is_angular(kind), contact->data.point[side], column_of(axes, k)),
                 problem->side_Jt);
     }
-    if (is_on_skin(p, contact))
+    if (is_on_triangle(p, contact))
         add_skin_side(p, index, axes, problem, c);
 }
 
@@ -119,16 +119,16 @@ static void add_pack_row(const Pack *p, int row, Problem *problem) {
     problem->e[c->first_row] = data->offset;
     problem->R[c->first_row] = data->compliance;
     problem->lambda[c->first_row] = row_warm_start(p, row, invweight);
-    FOR_SIDES(side, p, row) {
-        double weight = side_invweight(p, side);
+    FOR_ROW_ENTRIES(side, p, row) {
+        double weight = entry_invweight(p, side);
         add_side(problem, c,
                  (ConstraintSide){.coefficient = p->coefficient[side],
                                   .penalty = row_factor(p, row, invweight) / weight,
                                   .invweight = weight});
-        if (is_row_revised(p, row))
-            allow_revision(problem, row_revision(p, row));
+        if (has_row_update(p, row))
+            allow_revision(problem, row_penalty_factors(p, row));
         sparse_add_column(problem->side_Jt);
-        sparse_add_entry(problem->side_Jt, p->plan->sides[side].dof, 1);
+        sparse_add_entry(problem->side_Jt, p->plan->row_entries[side].dof, 1);
     }
 }
 
@@ -216,16 +216,16 @@ static void set_dynamics(const Pack *p, Problem *problem) {
 
 /* The slack that constraints have so far becomes their early one. */
 static void set_slack(const Pack *p, bool final, Problem *problem) {
-    Pace *pace = open_pace(p);
+    VelocityScale *pace = velocity_scales(p);
     Constraint *c = problem->constraints;
     for (int index = 0; index < problem->constraint_count; index++)
         c[index].early_slack = c[index].slack;
-    measure_pace(p, final, pace);
-    for (int index = 0; index < *p->contact_count; index++)
-        c++->slack = contact_slack(p, pace, contact_at(p, index));
+    measure_velocity_scales(p, final, pace);
+    for (int index = 0; index < *p->constraint_count; index++)
+        c++->slack = constraint_relative_tolerance(p, pace, constraint_at(p, index));
     for (int row = 0; row < p->plan->count.rows; row++)
         if (row_is_active(p, row))
-            c++->slack = row_slack(p, pace, row);
+            c++->slack = row_relative_tolerance(p, pace, row);
 }
 
 bool problem_from_pack(const Pack *p, Problem *problem) {
@@ -233,26 +233,26 @@ bool problem_from_pack(const Pack *p, Problem *problem) {
         return false;
     set_dynamics(p, problem);
     dense_copy(problem->v, p->dv, problem->dofs);
-    for (int index = 0; index < *p->contact_count; index++)
+    for (int index = 0; index < *p->constraint_count; index++)
         add_pack_contact(p, index, problem);
     for (int row = 0; row < p->plan->count.rows; row++)
         if (row_is_active(p, row))
             add_pack_row(p, row, problem);
     sum_sides(problem);
     problem->tree_mass = mean_tree_mass(p);
-    if (may_escalate(&p->job->method)) {
+    if (has_fallback(&p->job->options)) {
         set_slack(p, false, problem);
-        set_slack(p, p->job->method.revises_penalty, problem);
+        set_slack(p, p->job->options.updates_penalty, problem);
     }
     return !problem->arena.exhausted;
 }
 
-void answer_to_pack(const Problem *problem, const Pack *p) {
+void solution_to_pack(const Problem *problem, const Pack *p) {
     const double *lambda = problem->lambda;
     dense_copy(p->dv, problem->v, problem->dofs);
-    for (int index = 0; index < *p->contact_count; index++) {
-        Contact *contact = contact_at(p, index);
-        mat3 axes = contact->kind == CONTACT_SMOOTH ? identity3() : contact_axes(p, contact);
+    for (int index = 0; index < *p->constraint_count; index++) {
+        BodyConstraint *contact = constraint_at(p, index);
+        mat3 axes = contact->kind == CONTACT_FRICTIONLESS ? identity3() : constraint_axes(p, contact);
         contact->impulse = zero3();
         for (int k = 0; k < problem->constraints[index].rows; k++)
             contact->impulse = add_scaled(contact->impulse, column_of(axes, k), *lambda++);

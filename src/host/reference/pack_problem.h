@@ -3,9 +3,9 @@
 #pragma once
 
 #include "host/reference/problem.h"
-#include "kernels/pack.h"
+#include "kernels/data/pack.h"
 
 /* Fills an empty problem, with the warm start. False if memory runs out. */
 bool problem_from_pack(const Pack *p, Problem *problem);
 
-void answer_to_pack(const Problem *problem, const Pack *p);
+void solution_to_pack(const Problem *problem, const Pack *p);

@@ -98,13 +98,13 @@ static void relax_together(const Jacobi *work) {
     }
 }
 
-SolverResult pgj_solve(Problem *problem, const Method *method, Arena *scratch, Factor *factor) {
+ReferenceResult pgj_solve(Problem *problem, const SolverOptions *method, Arena *scratch, Factor *factor) {
     (void)factor;
     Jacobi work = {.p = problem, .convex = method->convex};
     work.in_play = ARENA_ARRAY(scratch, bool, problem->constraint_count);
     work.crowds = new_vector(scratch, problem->dofs);
     work.squares = new_vector(scratch, problem->dofs);
-    SolverResult result = {0};
+    ReferenceResult result = {0};
     if (scratch->exhausted)
         return result;
     do

@@ -61,10 +61,10 @@ static void sweep(Problem *p, bool convex, const double *free, double *pushed) {
     spend(p, (double)sparse_entries(p->pull) + sparse_entries(p->push) + 2 * ROW_COST * p->rows);
 }
 
-SolverResult pgs_solve(Problem *problem, const Method *method, Arena *scratch, Factor *factor) {
+ReferenceResult pgs_solve(Problem *problem, const SolverOptions *method, Arena *scratch, Factor *factor) {
     (void)factor;
     double *free = new_vector(scratch, problem->rows), *pushed = new_vector(scratch, problem->dofs);
-    SolverResult result = {0};
+    ReferenceResult result = {0};
     if (scratch->exhausted)
         return result;
     problem_rebuild(problem, free);

@@ -10,24 +10,24 @@
 
 #define FIRST_TURN 100 /* in evaluations of the residual */
 #define LEADERS_SHARE 3
-#define LEAST_FACTORISATIONS 3
+#define MIN_FACTORISATIONS 3
 
 enum { SWEEPS, PROXIMAL_NEWTON, ADMM, CANAL, MEMBERS };
 
-typedef struct Member {
+typedef struct ThreadRank {
     SolverFunction *solver;
     int stride; /* a look costs as much as a sweep */
     double *lambda;
     double score;      /* of that */
     double least_work; /* with less, a turn would not get beyond its first factorisations */
-} Member;
+} ThreadRank;
 
 /* Returns true once there is no more to do. */
-static bool take_turn(Problem *p, const Method *method, Member *member, double work) {
+static bool take_turn(Problem *p, const SolverOptions *method, ThreadRank *member, double work) {
     Watch *watch = p->watch;
     if (work < member->least_work)
         return false;
-    Method rest = *method;
+    SolverOptions rest = *method;
     rest.iterations -= (int)watch->iterations;
     watch->most_work = watch->work + work;
     watch->needed_work = 0;
@@ -35,7 +35,7 @@ static bool take_turn(Problem *p, const Method *method, Member *member, double w
     dense_copy(p->lambda, member->lambda, p->rows);
     problem_follow_impulses(p);
     run_solver(member->solver, p, &rest);
-    member->least_work = LEAST_FACTORISATIONS * watch->needed_work;
+    member->least_work = MIN_FACTORISATIONS * watch->needed_work;
     member->score = watch_look(p, false);
     dense_copy(member->lambda, isfinite(member->score) ? p->lambda : watch->best_lambda, p->rows);
     return (method->tolerance > 0 && watch_score(watch, watch->best) <= method->tolerance) ||
@@ -43,7 +43,7 @@ static bool take_turn(Problem *p, const Method *method, Member *member, double w
 }
 
 /* The member with the least score, but for `excluded`. */
-static int leader(const Member *members, int excluded) {
+static int leader(const ThreadRank *members, int excluded) {
     int best = SWEEPS;
     for (int i = 0; i < MEMBERS; i++)
         if (i != excluded && members[i].score < members[best].score)
@@ -52,29 +52,29 @@ static int leader(const Member *members, int excluded) {
 }
 
 /* `finisher` trades places with the lasting run of Newton's method if it gets further. */
-static bool play_round(Problem *p, const Method *method, Member *members, Member *finisher,
+static bool play_round(Problem *p, const SolverOptions *method, ThreadRank *members, ThreadRank *finisher,
                        double work) {
     int ahead = leader(members, MEMBERS);
     for (int i = 0; i < MEMBERS; i++)
         if (take_turn(p, method, &members[i], i == ahead ? LEADERS_SHARE * work : work))
             return true;
-    const Member *start = &members[leader(members, PROXIMAL_NEWTON)];
+    const ThreadRank *start = &members[leader(members, PROXIMAL_NEWTON)];
     dense_copy(finisher->lambda, start->lambda, p->rows);
     finisher->score = start->score;
     bool done = take_turn(p, method, finisher, work);
     if (finisher->score < members[PROXIMAL_NEWTON].score) {
-        Member behind = members[PROXIMAL_NEWTON];
+        ThreadRank behind = members[PROXIMAL_NEWTON];
         members[PROXIMAL_NEWTON] = *finisher;
         *finisher = behind;
     }
     return done;
 }
 
-SolverResult portfolio_solve(Problem *problem, const Method *method, Arena *scratch,
+ReferenceResult portfolio_solve(Problem *problem, const SolverOptions *method, Arena *scratch,
                              Factor *factor) {
     (void)factor;
     Watch *watch = problem->watch;
-    Member members[MEMBERS + 1] = {
+    ThreadRank members[MEMBERS + 1] = {
         [SWEEPS] = {.solver = pgs_solve, .stride = 8},
         [PROXIMAL_NEWTON] = {.solver = proximal_newton_solve, .stride = 1},
         [ADMM] = {.solver = subadmm_solve_adaptive, .stride = 5},
@@ -83,7 +83,7 @@ SolverResult portfolio_solve(Problem *problem, const Method *method, Arena *scra
     for (int i = 0; i <= MEMBERS; i++) {
         members[i].lambda = new_vector(scratch, problem->rows);
         if (!members[i].lambda)
-            return (SolverResult){0};
+            return (ReferenceResult){0};
         dense_copy(members[i].lambda, problem->lambda, problem->rows);
     }
     double before = watch->work;
@@ -93,6 +93,6 @@ SolverResult portfolio_solve(Problem *problem, const Method *method, Arena *scra
         work *= 2;
     dense_copy(problem->lambda, watch->best_lambda, problem->rows);
     problem_follow_impulses(problem);
-    return (SolverResult){.iterations = (int)watch->iterations,
+    return (ReferenceResult){.iterations = (int)watch->iterations,
                           .converged = watch_score(watch, watch->best) <= method->tolerance};
 }

@@ -5,7 +5,7 @@
 #include "host/reference/watch.h"
 
 /* No joint may be able to move along a row, and any positive g has the same solutions. */
-#define LEAST_WEIGHT 1e-6
+#define MIN_WEIGHT 1e-6
 
 /* Times 1 / g, for a problem that comes without sides. */
 #define FIRST_PENALTY 3
@@ -47,7 +47,7 @@ static void measure_block(const Problem *p, Constraint *c, double *column) {
         c->g += c->G.at[j][j] / c->rows;
     }
     if (c->sides)
-        c->g = fmax(c->g, LEAST_WEIGHT * p->sides[c->first_side].invweight);
+        c->g = fmax(c->g, MIN_WEIGHT * p->sides[c->first_side].invweight);
 }
 
 static void measure_blocks(Problem *p, double *column) {
@@ -158,7 +158,7 @@ void set_block(Sparse *blocks, const Constraint *constraint, const Block3 *block
 }
 
 double row_weight(const Constraint *constraint, int k) {
-    return fmax(constraint->G.at[k][k], LEAST_WEIGHT * constraint->g);
+    return fmax(constraint->G.at[k][k], MIN_WEIGHT * constraint->g);
 }
 
 /* Frobenius's norm bounds the largest eigenvalue, and is that eigenvalue at rank one. A step is

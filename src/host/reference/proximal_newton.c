@@ -1,5 +1,5 @@
 /* Newton's method on Alart and Curnier's function, inside a proximal point iteration: see Acary,
- * Bremond and Huber, "On Solving Contact Problems with Coulomb Friction: Formulations and Numerical
+ * Bremond and Huber, "On Solving BodyConstraint Problems with Coulomb Friction: Formulations and Numerical
  * Comparisons". It finishes what the other methods have brought near. About an anchor lambda_0,
  *
  *     F = lambda - T(lambda - (u + sigma g (lambda - lambda_0)) / h) = 0,    h = (1 + sigma) g
@@ -18,9 +18,9 @@
 #include "host/reference/solvers.h"
 
 #define FIRST_SIGMA 1e-3
-#define LEAST_SIGMA 1e-10
-#define MOST_SIGMA 1e2
-enum { MOST_STEPS = 10, EASY_STEPS = 5 }; /* about one anchor */
+#define MIN_SIGMA 1e-10
+#define MAX_SIGMA 1e2
+enum { MAX_STEPS = 10, EASY_STEPS = 5 }; /* about one anchor */
 
 typedef struct ProximalNewton {
     Problem *p;
@@ -132,12 +132,12 @@ static bool take_step(const ProximalNewton *work) {
 
 /* Returns its number of steps, or 0 if it failed. To be more exact than the proximal term would
  * gain nothing. */
-static int solve_about_anchor(const ProximalNewton *work, const Method *method,
-                              SolverResult *result, bool *finished) {
+static int solve_about_anchor(const ProximalNewton *work, const SolverOptions *method,
+                              ReferenceResult *result, bool *finished) {
     dense_copy(work->lambda, work->anchor, work->p->rows);
     rebuild_speeds(work);
     double first = merit(work);
-    for (int steps = 1; steps <= MOST_STEPS; steps++) {
+    for (int steps = 1; steps <= MAX_STEPS; steps++) {
         bool stepped = take_step(work);
         *finished = is_finished(work->p, method, 0, result);
         if (stepped && merit(work) <= fmax(proximal_term(work), first / 100))
@@ -148,7 +148,7 @@ static int solve_about_anchor(const ProximalNewton *work, const Method *method,
     return 0;
 }
 
-SolverResult proximal_newton_solve(Problem *problem, const Method *method, Arena *scratch,
+ReferenceResult proximal_newton_solve(Problem *problem, const SolverOptions *method, Arena *scratch,
                                    Factor *factor) {
     ProximalNewton work = {.p = problem, .factor = factor, .sigma = FIRST_SIGMA};
     work.B = block_diagonal(problem, scratch);
@@ -159,7 +159,7 @@ SolverResult proximal_newton_solve(Problem *problem, const Method *method, Arena
     work.du = new_vector(scratch, problem->rows);
     work.impulse = new_vector(scratch, problem->dofs);
     work.dv = new_vector(scratch, problem->dofs);
-    SolverResult result = {0};
+    ReferenceResult result = {0};
     if (scratch->exhausted)
         return result;
     dense_copy(work.anchor, problem->lambda, problem->rows);
@@ -168,7 +168,7 @@ SolverResult proximal_newton_solve(Problem *problem, const Method *method, Arena
         if (steps > 0)
             dense_copy(work.anchor, work.lambda, problem->rows);
         double change = steps == 0 ? 10 : steps <= EASY_STEPS ? 0.2 : 1;
-        work.sigma = fmin(fmax(work.sigma * change, LEAST_SIGMA), MOST_SIGMA);
+        work.sigma = fmin(fmax(work.sigma * change, MIN_SIGMA), MAX_SIGMA);
     }
     if (!result.converged)
         dense_copy(problem->lambda, work.anchor, problem->rows);

@@ -1,23 +1,23 @@
 #include "host/reference/solvers.h"
 
 #include "host/reference/residual.h"
-#include "kernels/tuning.h"
+#include "kernels/model/constants.h"
 
-SolverResult run_solver(SolverFunction *solver, Problem *problem, const Method *method) {
+ReferenceResult run_solver(SolverFunction *solver, Problem *problem, const SolverOptions *method) {
     Arena scratch = {0};
     Factor factor = {0};
-    SolverResult result = solver(problem, method, &scratch, &factor);
+    ReferenceResult result = solver(problem, method, &scratch, &factor);
     problem->arena.exhausted |= scratch.exhausted;
     factor_free(&factor);
     arena_free(&scratch);
     return result;
 }
 
-static SolverResult solve_with_rescue(Problem *problem, const Method *method) {
-    SolverResult first = run_solver(subadmm_solve_fixed, problem, method);
+static ReferenceResult solve_with_rescue(Problem *problem, const SolverOptions *method) {
+    ReferenceResult first = run_solver(subadmm_solve_fixed, problem, method);
     if (first.converged || method->tolerance == 0 || problem->arena.exhausted)
         return first;
-    Method rescue = {.solver = SOLVER_CANAL,
+    SolverOptions rescue = {.solver = SOLVER_CANAL,
                      .iterations = AUTO_CANAL_ITERATIONS,
                      .tolerance = method->tolerance};
     double *v = new_vector(&problem->arena, problem->dofs);
@@ -26,17 +26,17 @@ static SolverResult solve_with_rescue(Problem *problem, const Method *method) {
         return first;
     dense_copy(v, problem->v, problem->dofs);
     dense_copy(lambda, problem->lambda, problem->rows);
-    SolverResult second = run_solver(canal_solve, problem, &rescue);
+    ReferenceResult second = run_solver(canal_solve, problem, &rescue);
     second.iterations += first.iterations;
     /* Where constraints contradict each other, CANAL only winds up the impulses. */
-    if (!second.converged && !(problem_residual(problem, false) < AUTO_GAIN * first.estimate)) {
+    if (!second.converged && !(problem_residual(problem, false) < FALLBACK_IMPROVEMENT * first.estimate)) {
         dense_copy(problem->v, v, problem->dofs);
         dense_copy(problem->lambda, lambda, problem->rows);
     }
     return second;
 }
 
-SolverResult solve_problem(Problem *problem, const Method *method) {
+ReferenceResult solve_problem(Problem *problem, const SolverOptions *method) {
     static SolverFunction *const SOLVERS[] = {
         [SOLVER_AUTO] = portfolio_solve, [SOLVER_SUBADMM] = subadmm_solve_fixed,
         [SOLVER_CANAL] = canal_solve,    [SOLVER_NEWTON] = newton_solve,

@@ -6,13 +6,13 @@
 
 /* By the method's solver. In a batch, auto is SubADMM's fixed recipe, and then CANAL from that
  * answer if it missed. With a watch it is the portfolio. */
-SolverResult solve_problem(Problem *problem, const Method *method);
+ReferenceResult solve_problem(Problem *problem, const SolverOptions *method);
 
 /* Working memory comes from `scratch`, and `factor` starts empty. The caller frees both. */
-typedef SolverResult SolverFunction(Problem *problem, const Method *method, Arena *scratch,
+typedef ReferenceResult SolverFunction(Problem *problem, const SolverOptions *method, Arena *scratch,
                                     Factor *factor);
 
-SolverResult run_solver(SolverFunction *solver, Problem *problem, const Method *method);
+ReferenceResult run_solver(SolverFunction *solver, Problem *problem, const SolverOptions *method);
 
 /* The kernels' recipe, iterate for iterate: a fixed penalty for each constraint, over-relaxation
  * and a warm start. In a batch it stops as they do, on the mismatch of the sides. */

@@ -1,5 +1,5 @@
 /* SubADMM: Lee, Lee, Park, Yun and Lee, "Variations of Augmented Lagrangian for Robotic
- * Multi-Contact Simulation". Each side s of a constraint has a copy z_s of its velocity J_s v, and
+ * Multi-BodyConstraint Simulation". Each side s of a constraint has a copy z_s of its velocity J_s v, and
  * two phases alternate:
  *
  *     per constraint   y_s = z_s + alpha (J_s v - z_s) - c_s lambda / beta_s
@@ -13,7 +13,7 @@
 #include "host/reference/loaded.h"
 #include "host/reference/projection.h"
 #include "host/reference/solvers.h"
-#include "kernels/solvers/schedule.h"
+#include "kernels/solvers/admm/schedule.h"
 
 enum { ADAPTATION_PERIOD = 5 };
 
@@ -96,12 +96,12 @@ static void update_constraints(const SubAdmm *work, double alpha) {
 static Grip grip_of(const Problem *p, const Constraint *c) {
     const double *lambda = p->lambda + c->first_row;
     bool holds = c->set == SET_CONE ? square(lambda[1]) + square(lambda[2]) <
-                                          STUCK_SHARE * square(c->friction * lambda[0])
+                                          STICKING_FRACTION * square(c->friction * lambda[0])
                                     : c->low < lambda[0] && lambda[0] < c->high;
     return holds ? GRIP_HOLDING : lambda[0] == 0 ? GRIP_IDLE : GRIP_YIELDING;
 }
 
-static bool revise_penalties(const SubAdmm *work) {
+static bool update_penalties(const SubAdmm *work) {
     Problem *p = work->p;
     FOR_CONSTRAINTS(c, p) {
         for (ConstraintSide *s = p->sides + c->first_side; s < p->sides + c->first_side + c->sides;
@@ -111,7 +111,7 @@ static bool revise_penalties(const SubAdmm *work) {
     return factor_subsystems(work, false);
 }
 
-static double side_mismatch(const SubAdmm *work, const Constraint *c, const ConstraintSide *s) {
+static double side_residual(const SubAdmm *work, const Constraint *c, const ConstraintSide *s) {
     double error[3];
     for (int k = 0; k < c->rows; k++)
         error[k] = work->side_v[s->first_row + k] - work->z[s->first_row + k];
@@ -119,12 +119,12 @@ static double side_mismatch(const SubAdmm *work, const Constraint *c, const Cons
 }
 
 /* max |J_s v - z_s| */
-static double largest_mismatch(const SubAdmm *work) {
+static double primal_residual(const SubAdmm *work) {
     const Problem *p = work->p;
     double worst = 0;
     FOR_CONSTRAINTS(c, p) {
         for (int s = c->first_side; s < c->first_side + c->sides; s++)
-            worst = fmax(worst, side_mismatch(work, c, &p->sides[s]));
+            worst = fmax(worst, side_residual(work, c, &p->sides[s]));
     }
     return worst;
 }
@@ -140,21 +140,21 @@ static double estimate(const SubAdmm *work, bool is_revised, Slack slack) {
              s < p->sides + c->first_side + c->sides; s++) {
             double factor = s->penalty * s->invweight;
             if (is_revised && s->revised[GRIP_IDLE] > 0 && grip_of(p, c) == GRIP_HOLDING)
-                factor = fmin(factor, AUTO_HELD_FACTOR);
+                factor = fmin(factor, AUTO_STICKING_FACTOR);
             double allowed = slack == SLACK_LAST    ? c->slack
                              : slack == SLACK_EARLY ? c->early_slack
                                                     : 0;
-            worst = fmax(worst, factor * side_mismatch(work, c, s) - allowed);
+            worst = fmax(worst, factor * side_residual(work, c, s) - allowed);
         }
     }
     return worst;
 }
 
-static bool stops_as_kernels_do(const SubAdmm *work, const Method *method, SolverResult *result) {
+static bool stops_as_kernels_do(const SubAdmm *work, const SolverOptions *method, ReferenceResult *result) {
     int cap = method->iterations, iteration = ++result->iterations;
     if (iteration < next_check(method, iteration - 1, cap))
         return false;
-    bool with_slack = allows_slack(method, iteration, cap);
+    bool with_slack = uses_relative_tolerance(method, iteration, cap);
     result->estimate = estimate(work, with_slack, SLACK_NONE);
     if (iteration == cap && method->solver == SOLVER_AUTO)
         result->converged = estimate(work, with_slack, SLACK_LAST) <= method->tolerance;
@@ -165,19 +165,19 @@ static bool stops_as_kernels_do(const SubAdmm *work, const Method *method, Solve
     return iteration == cap || result->converged;
 }
 
-SolverResult subadmm_solve_fixed(Problem *problem, const Method *method, Arena *scratch,
+ReferenceResult subadmm_solve_fixed(Problem *problem, const SolverOptions *method, Arena *scratch,
                                  Factor *factor) {
     SubAdmm work = open_subadmm(problem, scratch, factor);
-    SolverResult result = {0};
+    ReferenceResult result = {0};
     if (scratch->exhausted || !factor_subsystems(&work, false))
         return result;
-    int revision = next_revision(method, 1, method->iterations);
+    int revision = next_penalty_update(method, 1, method->iterations);
     do {
         update_constraints(&work, result.iterations == 0 ? 1 : ADMM_RELAXATION);
         if (result.iterations + 1 == revision) {
-            if (!revise_penalties(&work))
+            if (!update_penalties(&work))
                 return result;
-            revision = next_revision(method, revision, method->iterations);
+            revision = next_penalty_update(method, revision, method->iterations);
         }
         solve_subsystems(&work);
     } while (!(problem->watch ? is_finished(problem, method, 0, &result)
@@ -204,7 +204,7 @@ static double dual_residual(const SubAdmm *work) {
 /* The factor stays with the problem, for a later run to go on from. */
 static bool balance_penalties(const SubAdmm *work) {
     Problem *p = work->p;
-    double primal = largest_mismatch(work), dual = dual_residual(work);
+    double primal = primal_residual(work), dual = dual_residual(work);
     if (primal <= ADMM_IMBALANCE * dual && dual <= ADMM_IMBALANCE * primal)
         return true;
     double wanted = p->adaptation * fmin(fmax(sqrt(primal / dual), 0.1), 10);
@@ -215,10 +215,10 @@ static bool balance_penalties(const SubAdmm *work) {
     return factor_subsystems(work, true);
 }
 
-SolverResult subadmm_solve_adaptive(Problem *problem, const Method *method, Arena *scratch,
+ReferenceResult subadmm_solve_adaptive(Problem *problem, const SolverOptions *method, Arena *scratch,
                                     Factor *factor) {
     SubAdmm work = open_subadmm(problem, scratch, factor);
-    SolverResult result = {0};
+    ReferenceResult result = {0};
     if (scratch->exhausted || !factor_subsystems(&work, true))
         return result;
     dense_copy(work.z, work.side_v, problem->side_Jt->n);

@@ -1,20 +1,20 @@
-/* When a solver stops. In a batch that is by its Method alone. A problem from outside has a Watch
+/* When a solver stops. In a batch that is by its SolverOptions alone. A problem from outside has a Watch
  * too, which keeps time, the history and the best impulses so far, over any number of solvers. */
 #pragma once
 
 #include <stdint.h>
 
 #include "host/reference/problem.h"
-#include "kernels/method.h"
+#include "kernels/model/solver_options.h"
 
 /* Work is counted in multiplications, and a projection takes about this many for each row. */
 #define ROW_COST 10.0
 
-typedef struct SolverResult {
+typedef struct ReferenceResult {
     int iterations;
     bool converged;
     double estimate; /* the fixed SubADMM's own, in a batch */
-} SolverResult;
+} ReferenceResult;
 
 typedef struct Sample {
     int64_t iteration;
@@ -51,7 +51,7 @@ void watch_close(Watch *watch);
 
 /* Counts an iteration, and says whether it was the last. `lag` is how far a solver's own v is from
  * that of its lambda, as a speed: a batch integrates that v, so it has to settle too. */
-bool is_finished(Problem *problem, const Method *method, double lag, SolverResult *result);
+bool is_finished(Problem *problem, const SolverOptions *method, double lag, ReferenceResult *result);
 
 /* For inner loops: time, the turn's work or memory has run out. */
 bool is_interrupted(const Problem *problem);

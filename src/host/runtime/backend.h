@@ -6,7 +6,7 @@
 #include <stiction/device.h>
 
 #include "host/support/error.h"
-#include "kernels/job.h"
+#include "kernels/model/job.h"
 
 typedef struct Backend Backend;
 
@@ -25,7 +25,7 @@ typedef struct BackendOps {
     stx_status (*reserve)(Backend *backend, const Job *job, stx_error *error);
     /* If demand->capacity comes back above zero, some packs wait for TASK_RESUME with that much.
      * An asynchronous job is only queued. */
-    stx_status (*run)(Backend *backend, const Job *job, Demand *demand, stx_error *error);
+    stx_status (*run)(Backend *backend, const Job *job, JobStatus *demand, stx_error *error);
     void (*close)(Backend *backend);
 } BackendOps;
 

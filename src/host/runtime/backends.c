@@ -53,7 +53,7 @@ stx_status open_backend(const Plan *plan, stx_batch_options *options, Backend **
     if (o->threads < 0) {
         stx_device host;
         describe_host(&host);
-        o->threads = host.processors < MOST_THREADS ? host.processors : MOST_THREADS;
+        o->threads = host.processors < MAX_THREADS ? host.processors : MAX_THREADS;
     }
     if (!o->backend || is(o->backend, "auto"))
         o->backend = choose_backend(o);

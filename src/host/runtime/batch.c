@@ -8,17 +8,17 @@
 #include "host/runtime/fields.h"
 #include "host/runtime/options.h"
 #include "host/support/sized.h"
-#include "kernels/large/limits.h"
+#include "kernels/model/large_world.h"
 
 /* A moving geom has one to three axes, and about twice as many contacts when it rests. */
-enum { LEAST_CAPACITY = 64, CONTACTS_PER_AXIS = 2 };
+enum { MIN_CAPACITY = 64, CONTACTS_PER_AXIS = 2 };
 
 static int bounded_capacity(const Counts *counts, int64_t wanted) {
-    return (int)(wanted < counts->most_contacts ? wanted : counts->most_contacts);
+    return (int)(wanted < counts->max_contacts ? wanted : counts->max_contacts);
 }
 
 static int first_capacity(const Counts *counts, const stx_batch_options *options) {
-    int64_t usual = LEAST_CAPACITY + (int64_t)CONTACTS_PER_AXIS * counts->geom_pose + counts->bonds;
+    int64_t usual = MIN_CAPACITY + (int64_t)CONTACTS_PER_AXIS * counts->geom_pose + counts->body_equalities;
     if (options->contact_capacity >= 0)
         return bounded_capacity(counts, options->contact_capacity);
     return bounded_capacity(counts, options->asynchronous ? 2 * usual : usual);
@@ -34,7 +34,7 @@ static stx_status start_parameters(stx_batch *batch, const Plan *plan, stx_error
     return stx_batch_update_parameters(batch, NULL, error);
 }
 
-static stx_status start_job(stx_batch *batch, const Plan *plan, Method method, stx_error *error) {
+static stx_status start_job(stx_batch *batch, const Plan *plan, SolverOptions method, stx_error *error) {
     stx_batch_options *options = &batch->options;
     bool on_reference = options->backend && strcmp(options->backend, "reference") == 0;
     TRY(check_pairing(plan, &method, on_reference, error));
@@ -48,15 +48,15 @@ static stx_status start_job(stx_batch *batch, const Plan *plan, Method method, s
     if (options->listed_contacts < 0)
         options->listed_contacts = capacity;
     batch->job = (Job){.plan = batch->plan.plan,
-                       .own = own_tables(&plan->count, batch->varied),
+                       .per_world = per_world_tables(&plan->count, batch->varied),
                        .worlds = {0, (int)options->worlds},
                        .senses = plan->count.sensors > 0,
                        .capacity = capacity,
                        .listed_contacts = (int)options->listed_contacts,
-                       .method = method,
+                       .options = method,
                        .exact_residual = options->exact_residual != 0,
                        .on_reference = on_reference,
-                       .most_frames = NONE,
+                       .max_frames = NONE,
                        .asynchronous = options->asynchronous != 0};
     TRY(fields_allocate(batch, error));
     TRY(start_parameters(batch, plan, error));
@@ -70,7 +70,7 @@ static stx_status start_batch(stx_batch *batch, stx_error *error) {
     TRY(check_options(model, &batch->options, error));
     TRY(parse_vary(batch->options.vary, &batch->varied, batch->vary, sizeof batch->vary, error));
     batch->options.vary = batch->vary;
-    Method method;
+    SolverOptions method;
     TRY(choose_batch_method(model, &batch->options, &method, error));
     Arena arena = {0};
     Plan plan = model->plan;
@@ -111,7 +111,7 @@ void stx_batch_free(stx_batch *batch) {
         return;
     Backend *backend = batch->backend;
     if (backend) {
-        Block *const blocks[] = {&batch->plan.block, &batch->own_tables, &batch->chosen,
+        Block *const blocks[] = {&batch->plan.block, &batch->per_world_tables, &batch->chosen,
                                  &batch->starts, &batch->staging};
         for (int i = 0; i < LENGTH(blocks); i++)
             block_release(backend, blocks[i]);
@@ -139,9 +139,9 @@ const stx_model *stx_batch_model(const stx_batch *batch) {
 /* A large world's count of contacts varies little, and they are most of its memory. */
 static stx_status meet_demand(stx_batch *batch, int64_t needed, stx_error *error) {
     const Counts *counts = &batch->job.plan.count;
-    if (needed > counts->most_contacts)
+    if (needed > counts->max_contacts)
         return fail(error, STX_ERROR_MEMORY, "a world passes the limit of %d contacts",
-                    MOST_CONTACTS);
+                    MAX_CONTACTS);
     int64_t spare = counts->is_large ? needed / 8 : needed / 2;
     stx_status status = fields_grow(batch, bounded_capacity(counts, needed + spare), error);
     if (status == STX_ERROR_MEMORY)
@@ -155,7 +155,7 @@ stx_status batch_run(stx_batch *batch, Task task, const Job *settings, const uin
                      stx_error *error) {
     Backend *backend = batch->backend;
     Job job = *settings;
-    Demand demand;
+    JobStatus demand;
     if (chosen) {
         size_t bytes = batch->chosen.bytes;
         TRY(backend->ops->queue_rows(
@@ -168,7 +168,7 @@ stx_status batch_run(stx_batch *batch, Task task, const Job *settings, const uin
             return STX_OK;
         TRY(meet_demand(batch, demand.capacity, error));
         job.capacity = batch->job.capacity;
-        for (int field = FIELD_contact_key; field <= FIELD_contact_memory; field++) {
+        for (int field = FIELD_contact_key; field <= FIELD_contact_cache; field++) {
             job.fields[field] = batch->job.fields[field];
             job.row_words[field] = batch->job.row_words[field];
         }

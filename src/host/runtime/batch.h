@@ -16,7 +16,7 @@ struct stx_batch {
     PlanImage plan;
     Job job; /* what all of its jobs have in common */
     Block fields[FIELD_COUNT];
-    Block own_tables;
+    Block per_world_tables;
     Block chosen;  /* for a mask */
     Block starts;  /* the rows that a reset copies: the default's, then each keyframe's */
     Block staging; /* for operands on their way between the host and a device */

@@ -9,14 +9,14 @@
 #include "host/runtime/float_mode.h"
 
 /* Keeps the threads' packs on pages of their own. */
-enum { PAGE_BYTES = 4096, LEAST_HUGE_BYTES = 1 << 23 };
+enum { PAGE_BYTES = 4096, MIN_HUGE_BYTES = 1 << 23 };
 
 /* With fewer, a thread of a large world's team would mostly wait at barriers. */
 enum { LINKS_PER_THREAD = 32 };
 
 /* The packs that a thread starts on, on a cache line of their own. */
 typedef struct Portion {
-    char gap[120];
+    char separation[120];
     atomic_int next;
     int end;
 } Portion;
@@ -35,7 +35,7 @@ typedef struct CpuBackend {
 static void ask_for_huge_pages(char *memory, size_t bytes) {
 #ifdef MADV_HUGEPAGE
     size_t skipped = -(uintptr_t)memory & (PAGE_BYTES - 1);
-    if (memory && bytes >= LEAST_HUGE_BYTES)
+    if (memory && bytes >= MIN_HUGE_BYTES)
         madvise(memory + skipped, (bytes - skipped) / PAGE_BYTES * PAGE_BYTES, MADV_HUGEPAGE);
 #else
     (void)memory, (void)bytes;
@@ -109,7 +109,7 @@ static stx_status reserve(Backend *backend, const Job *job, stx_error *error) {
     return STX_OK;
 }
 
-static void run_pack(const CpuBackend *cpu, const Job *job, int team, Member member, int pack) {
+static void run_pack(const CpuBackend *cpu, const Job *job, int team, ThreadRank member, int pack) {
     FloatMode callers = enter_float_mode(cpu->single);
     cpu->kernels->run(job, cpu->packs + cpu->pack_bytes * (size_t)team,
                       job->worlds.first + pack * cpu->kernels->lanes, member);
@@ -131,24 +131,24 @@ static void run_portions(CpuBackend *cpu, const Job *job, int thread) {
         while (portion->next < portion->end) {
             int pack = portion->next++;
             if (pack < portion->end)
-                run_pack(cpu, job, thread, (Member){0, 1}, pack);
+                run_pack(cpu, job, thread, (ThreadRank){0, 1}, pack);
         }
     }
 }
 
-static stx_status run(Backend *backend, const Job *given, Demand *demand, stx_error *error) {
+static stx_status run(Backend *backend, const Job *given, JobStatus *demand, stx_error *error) {
     CpuBackend *cpu = (CpuBackend *)backend;
     Job job = *given;
     int packs = count_packs(cpu, &job);
-    *demand = (Demand){0};
-    job.demand = demand;
+    *demand = (JobStatus){0};
+    job.status = demand;
     if (cpu->threads == 1) { /* OpenMP would allocate a team even for this */
         for (int pack = 0; pack < packs; pack++)
-            run_pack(cpu, &job, 0, (Member){0, 1}, pack);
+            run_pack(cpu, &job, 0, (ThreadRank){0, 1}, pack);
     } else if (cpu->team_size > 1) {
 #pragma omp parallel num_threads(cpu->threads) default(none) shared(cpu, job, packs)
         for (int pack = 0; pack < packs; pack++)
-            run_pack(cpu, &job, 0, (Member){omp_get_thread_num(), omp_get_num_threads()}, pack);
+            run_pack(cpu, &job, 0, (ThreadRank){omp_get_thread_num(), omp_get_num_threads()}, pack);
     } else {
         divide_packs(cpu, packs);
 #pragma omp parallel num_threads(cpu->threads) default(none) shared(cpu, job)

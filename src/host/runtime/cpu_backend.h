@@ -2,7 +2,7 @@
 #pragma once
 
 #include "host/runtime/backend.h"
-#include "kernels/cpu/kernels.h"
+#include "kernels/targets/cpu/kernels.h"
 
 typedef struct SimdChoice {
     const char *name;

@@ -71,11 +71,11 @@ static stx_status reserve(Backend *backend, const Job *job, stx_error *error) {
     if (shape.stride > UINT32_MAX)
         return fail(error, STX_ERROR_MEMORY, "a world passes the limit of 4 GiB");
     shape.scratch_stride = cuda->kernels->measure_scratch(job);
-    shape.most_blocks = (job->worlds.end - 1) / shape.worlds_per_block + 1;
+    shape.max_blocks = (job->worlds.end - 1) / shape.worlds_per_block + 1;
     int resident = resident_blocks(&cuda->limits, &shape);
-    if (!cuda->runs_chunks && shape.scratch_stride > shape.stride && resident < shape.most_blocks)
-        shape.most_blocks = resident;
-    size_t places = (size_t)shape.most_blocks * (size_t)shape.worlds_per_block;
+    if (!cuda->runs_chunks && shape.scratch_stride > shape.stride && resident < shape.max_blocks)
+        shape.max_blocks = resident;
+    size_t places = (size_t)shape.max_blocks * (size_t)shape.worlds_per_block;
     size_t packs = size_product(shape.slow ? shape.stride : shape.spill_stride, places);
     size_t bytes = size_sum(packs, size_product(shape.scratch_stride, places));
     TRY(cuda_replace_working_memory(cuda, job, bytes, error));
@@ -85,13 +85,13 @@ static stx_status reserve(Backend *backend, const Job *job, stx_error *error) {
     return STX_OK;
 }
 
-static stx_status run(Backend *backend, const Job *given, Demand *demand, stx_error *error) {
+static stx_status run(Backend *backend, const Job *given, JobStatus *demand, stx_error *error) {
     const CudaBackend *cuda = (CudaBackend *)backend;
     Job job = *given;
-    job.demand = cuda->demand;
+    job.status = cuda->demand;
     TRY(cuda_status(cuda->kernels->launch(backend->device, &job, &cuda->shape, cuda->stream),
                     error));
-    *demand = (Demand){0};
+    *demand = (JobStatus){0};
     if (job.asynchronous)
         return STX_OK;
     TRY(copy(backend, demand, cuda->demand, sizeof *demand, error));
@@ -119,7 +119,7 @@ static stx_status start(CudaBackend *cuda, stx_error *error) {
         cuda->stream = cuda->own_stream;
     }
     void *demand = NULL;
-    stx_status status = allocate(&cuda->base, sizeof(Demand), &demand, error);
+    stx_status status = allocate(&cuda->base, sizeof(JobStatus), &demand, error);
     cuda->demand = demand;
     return status;
 }

@@ -13,10 +13,10 @@ typedef struct CudaBackend {
     CudaShape shape;
     void *stream, *own_stream; /* the second is NULL if the first is the caller's */
     void *working;
-    void *retired[MOST_HELD_FRAMES + 2]; /* only more held frames make an asynchronous batch grow */
+    void *retired[MAX_HELD_FRAMES + 2]; /* only more held frames make an asynchronous batch grow */
     int retired_count;
     bool runs_chunks; /* on several streams at once, so each world needs a place of its own */
-    Demand *demand;
+    JobStatus *demand;
 } CudaBackend;
 
 /* `stream` may be NULL. */

@@ -23,7 +23,7 @@ static void choose_large_shape(const LargeBackend *large, const Job *job, LargeS
     fitting = indexed < fitting ? indexed : fitting;
     shape->blocks = smaller((items - 1) / LARGE_BLOCK_THREADS + 1, resident);
     shape->worlds = smaller(job->worlds.end, fitting < (size_t)resident ? (int)fitting : resident);
-    if (shape->worlds >= shape->blocks && job->method.solver != SOLVER_CANAL)
+    if (shape->worlds >= shape->blocks && job->options.solver != SOLVER_CANAL)
         shape->blocks = 1;
     else
         shape->worlds = 1;
@@ -31,9 +31,9 @@ static void choose_large_shape(const LargeBackend *large, const Job *job, LargeS
 
 static stx_status plan_sorting(const LargeBackend *large, const Job *job, int worlds,
                                Sorting *sorting, stx_error *error) {
-    int roamers = job->plan.count.roamers;
-    *sorting = (Sorting){.count = worlds * roamers, .key_bits = 1};
-    while ((int64_t)1 << sorting->key_bits < (int64_t)worlds * count_buckets(roamers))
+    int proxies = job->plan.count.proxies;
+    *sorting = (Sorting){.count = worlds * proxies, .key_bits = 1};
+    while ((int64_t)1 << sorting->key_bits < (int64_t)worlds * count_buckets(proxies))
         sorting->key_bits++;
     return cuda_status(
         large->cuda.api->libraries->sort(large->cuda.base.device, sorting, large->cuda.stream),
@@ -54,10 +54,10 @@ static stx_status prepare_canal(LargeBackend *large, const Job *job, stx_error *
 
 static stx_status reserve(Backend *backend, const Job *job, stx_error *error) {
     LargeBackend *large = (LargeBackend *)backend;
-    bool has_panels = job->method.solver == SOLVER_CANAL;
+    bool has_panels = job->options.solver == SOLVER_CANAL;
     if (has_panels)
         TRY(prepare_canal(large, job, error));
-    if (job->method.solver == SOLVER_COND && job->asynchronous)
+    if (job->options.solver == SOLVER_COND && job->asynchronous)
         return fail(error, STX_ERROR_MISMATCH,
                     "cond launches a graph that cannot be captured in another, so it cannot be "
                     "asynchronous");
@@ -77,10 +77,10 @@ static stx_status reserve(Backend *backend, const Job *job, stx_error *error) {
     shape.memory = large->cuda.working;
     place_product(large, job, shape.memory + worlds, &shape);
     char *columns = shape.memory + worlds + product;
-    shape.filing = (Filing){(uint32_t *)columns, (uint32_t *)(columns + column),
+    shape.cell_keys = (CellKeys){(uint32_t *)columns, (uint32_t *)(columns + column),
                             (int *)(columns + 2 * column), (int *)(columns + 3 * column)};
     shape.panels.seats = (Seat *)(columns + 4 * column);
-    sorting.filing = shape.filing;
+    sorting.cell_keys = shape.cell_keys;
     sorting.memory = columns + 4 * column + seats;
     large->shape = shape;
     large->sorting = sorting;
@@ -96,16 +96,16 @@ stx_status launch_phase(const LargeBackend *large, const Job *job, PhaseCall cal
                        error);
 }
 
-static stx_status read_demand(LargeBackend *large, Demand *demand, stx_error *error) {
+static stx_status read_demand(LargeBackend *large, JobStatus *demand, stx_error *error) {
     Backend *backend = &large->cuda.base;
     return backend->ops->copy(backend, demand, large->cuda.demand, sizeof *demand, error);
 }
 
-static stx_status solve(LargeBackend *large, const Job *job, bool recovers, stx_error *error) {
+static stx_status solve(LargeBackend *large, const Job *job, bool solves_positions, stx_error *error) {
     for (bool resumes = false;; resumes = true) {
-        Demand demand = {0};
-        TRY(launch_phase(large, job, (PhaseCall){PHASE_SOLVE, false, recovers, resumes}, error));
-        if (job->method.solver == SOLVER_CANAL)
+        JobStatus demand = {0};
+        TRY(launch_phase(large, job, (PhaseCall){PHASE_SOLVE, false, solves_positions, resumes}, error));
+        if (job->options.solver == SOLVER_CANAL)
             TRY(read_demand(large, &demand, error));
         if (!demand.direction)
             return STX_OK;
@@ -120,7 +120,7 @@ static stx_status assemble(LargeBackend *large, const Job *job, bool is_first, s
     if (job->task == TASK_SOLVE)
         return launch_phase(large, job, (PhaseCall){.phase = PHASE_RECEIVE}, error);
     Sorting sorting = large->sorting;
-    sorting.count = (job->worlds.end - job->worlds.first) * job->plan.count.roamers;
+    sorting.count = (job->worlds.end - job->worlds.first) * job->plan.count.proxies;
     TRY(launch_phase(large, job, (PhaseCall){.phase = PHASE_OPEN, .is_first = is_first}, error));
     TRY(cuda_status(cuda->api->libraries->sort(cuda->base.device, &sorting, cuda->stream), error));
     return launch_phase(large, job, (PhaseCall){.phase = PHASE_CONTACTS}, error);
@@ -129,9 +129,9 @@ static stx_status assemble(LargeBackend *large, const Job *job, bool is_first, s
 static stx_status step(LargeBackend *large, const Job *job, bool is_first, stx_error *error) {
     TRY(assemble(large, job, is_first, error));
     TRY(solve(large, job, false, error));
-    if (job->method.solver == SOLVER_COND)
+    if (job->options.solver == SOLVER_COND)
         TRY(iterate_on_device(large, job, error));
-    if (recovers_overlap(job))
+    if (has_position_solve(job))
         TRY(solve(large, job, true, error));
     return launch_phase(large, job, (PhaseCall){.phase = PHASE_CLOSE}, error);
 }
@@ -155,10 +155,10 @@ static stx_status count_steps_left(LargeBackend *large, const Job *job, int *mos
 
 /* Of the worlds that are on the device at once. */
 static stx_status run_worlds(LargeBackend *large, const Job *job, stx_error *error) {
-    if (IS_CHORE(job->task))
-        return launch_phase(large, job, (PhaseCall){.phase = PHASE_CHORE}, error);
+    if (is_query(job->task))
+        return launch_phase(large, job, (PhaseCall){.phase = PHASE_QUERY}, error);
     int steps = job->steps;
-    Demand demand = {0};
+    JobStatus demand = {0};
     if (job->task == TASK_RESUME)
         TRY(count_steps_left(large, job, &steps, error));
     for (int taken = 0; taken < steps && !demand.capacity;) {
@@ -169,14 +169,14 @@ static stx_status run_worlds(LargeBackend *large, const Job *job, stx_error *err
     return STX_OK;
 }
 
-static stx_status run(Backend *backend, const Job *given, Demand *demand, stx_error *error) {
+static stx_status run(Backend *backend, const Job *given, JobStatus *demand, stx_error *error) {
     LargeBackend *large = (LargeBackend *)backend;
     const CudaBackend *cuda = &large->cuda;
     Job job = *given;
-    job.demand = cuda->demand;
-    *demand = (Demand){0};
+    job.status = cuda->demand;
+    *demand = (JobStatus){0};
     if (!job.asynchronous) /* a job that failed may have left one */
-        TRY(cuda_status(cuda->api->clear(backend->device, job.demand, sizeof *demand, cuda->stream),
+        TRY(cuda_status(cuda->api->clear(backend->device, job.status, sizeof *demand, cuda->stream),
                         error));
     for (int first = given->worlds.first; first < given->worlds.end; first = job.worlds.end) {
         job.worlds =
@@ -201,7 +201,7 @@ static stx_status count_resident(LargeBackend *large, stx_error *error) {
         TRY(cuda_status(
             large->kernels->count_resident(large->cuda.base.device, (Phase)phase, &each), error));
         large->shape.resident[phase] =
-            smaller(each * large->cuda.limits.multiprocessors, MOST_VOTERS);
+            smaller(each * large->cuda.limits.multiprocessors, MAX_REDUCERS);
     }
     return STX_OK;
 }

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "host/support/error.h"
-#include "kernels/cuda/api.h"
+#include "kernels/targets/cuda/api.h"
 
 /* Fails with the reason unless there is at least one device. */
 stx_status cuda_load(const CudaApi **api, int *devices, stx_error *error);

@@ -3,9 +3,9 @@
 #include "host/runtime/backend.h"
 
 enum {
-    TEAM = MOST_BLOCK_THREADS / WARP,
+    TEAM = MAX_BLOCK_THREADS / WARP,
     FEWEST_FAST_CONTACTS = 8, /* worth a smaller block */
-    MOST_FAST_CONTACTS = 32,
+    MAX_FAST_CONTACTS = 32,
     SMALL_BLOCK = WARP / TEAM /* fewer worlds than this would leave a warp's lanes empty */
 };
 
@@ -27,14 +27,14 @@ static int count_fast_contacts(const CudaLimits *limits, WorldSize size, size_t 
     size_t room = limits->shared_per_multiprocessor / (blocks ? blocks : 1) - reserved;
     room = room < limits->shared_per_block ? room : limits->shared_per_block;
     int contacts = fewest;
-    while (contacts < MOST_FAST_CONTACTS && worlds * stride_of(size, contacts + 1) <= room)
+    while (contacts < MAX_FAST_CONTACTS && worlds * stride_of(size, contacts + 1) <= room)
         contacts++;
     return contacts;
 }
 
 CudaShape choose_shape(const CudaKernels *kernels, const CudaLimits *limits, const Counts *counts,
                        int worlds, int capacity) {
-    int fewest = (int)smaller(FEWEST_FAST_CONTACTS, counts->most_contacts);
+    int fewest = (int)smaller(FEWEST_FAST_CONTACTS, counts->max_contacts);
     CudaShape shape = {.worlds_per_block = WARP, .team = TEAM};
     while (shape.worlds_per_block > SMALL_BLOCK &&
            worlds <= shape.worlds_per_block / 2 * limits->multiprocessors)
@@ -60,7 +60,7 @@ CudaShape choose_shape(const CudaKernels *kernels, const CudaLimits *limits, con
 
 int resident_blocks(const CudaLimits *limits, const CudaShape *shape) {
     /* The step takes nearly all the registers that a thread can have. */
-    int64_t blocks = MOST_BLOCK_THREADS / (shape->worlds_per_block * shape->team);
+    int64_t blocks = MAX_BLOCK_THREADS / (shape->worlds_per_block * shape->team);
     size_t shared = shape->slow ? 0 : shape->stride * (size_t)shape->worlds_per_block;
     size_t fitting =
         limits->shared_per_multiprocessor / size_sum(shared + limits->shared_reserved_per_block, 1);

@@ -1,7 +1,7 @@
 /* Chooses how worlds are laid over a card. No choice here changes a world's bits. */
 #pragma once
 
-#include "kernels/cuda/api.h"
+#include "kernels/targets/cuda/api.h"
 
 /* All but the addresses. The blocks do not depend on the capacity, so a held-up job can resume. */
 CudaShape choose_shape(const CudaKernels *kernels, const CudaLimits *limits, const Counts *counts,

@@ -128,7 +128,7 @@ static stx_status open_copies(Differencer *d, stx_error *error) {
     options.worlds = 2 * (int64_t)d->columns;
     options.tolerance = 0;
     options.iterations = d->given.iterations == -1
-                             ? (int64_t)fmin(4 * (double)options.iterations, MOST_ITERATIONS)
+                             ? (int64_t)fmin(4 * (double)options.iterations, MAX_ITERATIONS)
                              : d->given.iterations;
     return stx_batch_create(d->batch->model, &options, &d->copies, error);
 }

@@ -3,7 +3,7 @@
 #include <stiction/batch.h>
 
 #include "host/runtime/numbers.h"
-#include "kernels/params.h"
+#include "kernels/model/params.h"
 
 enum { PARAMETER_FLAGS = FIELD_PUBLIC | FIELD_WRITABLE | FIELD_PARAMETER };
 
@@ -36,8 +36,8 @@ const char *stx_parameter_name(int index) {
                                                  : NULL;
 }
 
-OwnTables own_tables(const Counts *counts, uint32_t varied) {
-    OwnTables own = {0};
+PerWorldTables per_world_tables(const Counts *counts, uint32_t varied) {
+    PerWorldTables own = {0};
     uint32_t fed = 0;
 #define X(name, length, width, feeds) fed |= varied >> PARAMETER_##name & 1 ? feeds : 0;
     PARAMETERS(X)

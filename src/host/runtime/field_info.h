@@ -3,7 +3,7 @@
 #include <stdbool.h>
 #include <stiction/base.h>
 
-#include "kernels/job.h"
+#include "kernels/model/job.h"
 
 typedef struct FieldInfo {
     const char *name;
@@ -16,4 +16,4 @@ typedef struct FieldInfo {
 FieldInfo field_info(const Job *job, bool single, Field field);
 
 /* Where the derived tables go that follow from the varied parameters. It has no `words` yet. */
-OwnTables own_tables(const Counts *counts, uint32_t varied);
+PerWorldTables per_world_tables(const Counts *counts, uint32_t varied);

@@ -6,7 +6,7 @@
 #include "host/runtime/numbers.h"
 
 size_t batch_bytes(const stx_batch *batch) {
-    size_t bytes = batch->plan.block.bytes + batch->own_tables.bytes + batch->chosen.bytes +
+    size_t bytes = batch->plan.block.bytes + batch->per_world_tables.bytes + batch->chosen.bytes +
                    batch->starts.bytes + batch->staging.bytes;
     for (int field = 0; field < FIELD_COUNT; field++)
         bytes += batch->fields[field].bytes;
@@ -51,17 +51,17 @@ static bool starts_with(const stx_batch *batch, Field field) {
 
 stx_status fields_allocate(stx_batch *batch, stx_error *error) {
     size_t worlds = (size_t)batch_worlds(batch);
-    size_t own = scalar_bytes(batch->single) * (size_t)batch->job.own.words_per_world, total = own;
+    size_t own = scalar_bytes(batch->single) * (size_t)batch->job.per_world.words_per_world, total = own;
     for (int field = 0; field < FIELD_COUNT; field++)
         total += starts_with(batch, (Field)field) ? batch_field(batch, (Field)field).bytes : 0;
     TRY(check_room(batch, total, error));
     for (int field = 0; field < FIELD_COUNT; field++)
         if (starts_with(batch, (Field)field))
             TRY(allocate_field(batch, (Field)field, error));
-    TRY(allocate_rows(batch, &batch->own_tables,
-                      round_up(worlds, batch->job.plan.count.is_large ? 1 : WIDEST_TILE), own,
+    TRY(allocate_rows(batch, &batch->per_world_tables,
+                      round_up(worlds, batch->job.plan.count.is_large ? 1 : MAX_WORLD_GROUP), own,
                       error));
-    batch->job.own.words = batch->varied ? batch->own_tables.memory : NULL;
+    batch->job.per_world.words = batch->varied ? batch->per_world_tables.memory : NULL;
     TRY(allocate_rows(batch, &batch->chosen, worlds, 1, error));
     return batch->backend->ops->reserve(batch->backend, &batch->job, error);
 }
@@ -154,15 +154,15 @@ stx_status fields_grow(stx_batch *batch, int capacity, stx_error *error) {
                     capacity);
     stx_batch larger = *batch;
     larger.job.capacity = capacity;
-    larger.fields[FIELD_contact_key] = larger.fields[FIELD_contact_memory] = (Block){0};
+    larger.fields[FIELD_contact_key] = larger.fields[FIELD_contact_cache] = (Block){0};
     stx_status status = move_field(&larger, batch, FIELD_contact_key, error);
     if (status == STX_OK)
-        status = move_field(&larger, batch, FIELD_contact_memory, error);
+        status = move_field(&larger, batch, FIELD_contact_cache, error);
     if (status == STX_OK)
         status = batch->backend->ops->reserve(batch->backend, &larger.job, error);
     Block *unused = (status == STX_OK ? batch : &larger)->fields;
     block_release(batch->backend, &unused[FIELD_contact_key]);
-    block_release(batch->backend, &unused[FIELD_contact_memory]);
+    block_release(batch->backend, &unused[FIELD_contact_cache]);
     if (status == STX_OK)
         *batch = larger;
     return status;

@@ -5,7 +5,7 @@
 #include "host/runtime/cuda_backend.h"
 #include "host/runtime/field_info.h"
 #include "host/runtime/plan_image.h"
-#include "kernels/handoff.h"
+#include "kernels/pipeline/handoff.h"
 
 enum { CHUNKS = 4 };
 
@@ -24,7 +24,7 @@ typedef struct HostPipeline {
     Chunk chunks[CHUNKS];
     int chunk_worlds;
     char *mirrors[FIELD_COUNT]; /* of what assembly reads; the device's arrays are the truth */
-    Block own_tables;           /* in the CPU's tiles */
+    Block per_world_tables;           /* in the CPU's tiles */
     size_t mirror_bytes;
     char *staged, *uploaded; /* the chunks' handoffs, on the host and on the device */
     size_t handoff_bytes;    /* of one chunk */
@@ -74,9 +74,9 @@ static stx_status cut_into_chunks(HostPipeline *h, const Job *job, stx_error *er
         h->chunks[i].worlds = (Range){first, end < worlds ? end : worlds};
         TRY(cuda_status(h->cuda->api->open_stream(h->base.device, &h->chunks[i].stream), error));
     }
-    size_t own = scalar_bytes(h->single) * (size_t)job->own.words_per_world;
-    return block_allocate(h->cpu, &h->own_tables,
-                          size_product(own, round_up((size_t)worlds, WIDEST_TILE)), error);
+    size_t own = scalar_bytes(h->single) * (size_t)job->per_world.words_per_world;
+    return block_allocate(h->cpu, &h->per_world_tables,
+                          size_product(own, round_up((size_t)worlds, MAX_WORLD_GROUP)), error);
 }
 
 static stx_status add_mirrors(HostPipeline *h, const Job *job, stx_error *error) {
@@ -113,7 +113,7 @@ static stx_status reserve(Backend *backend, const Job *job, stx_error *error) {
     h->staged = staged;
     h->uploaded = uploaded;
     h->handoff_bytes = bytes / chunks;
-    backend->working_bytes = 2 * bytes + h->mirror_bytes + h->own_tables.bytes +
+    backend->working_bytes = 2 * bytes + h->mirror_bytes + h->per_world_tables.bytes +
                              h->cpu->working_bytes + device_of(backend)->working_bytes;
     return STX_OK;
 }
@@ -135,7 +135,7 @@ static stx_status start_download(const HostPipeline *h, const Job *job, const Ch
 
 static Job on_host(const HostPipeline *h, Job job) {
     job.plan = h->host_plan.plan;
-    job.own.words = job.own.words ? h->own_tables.memory : NULL;
+    job.per_world.words = job.per_world.words ? h->per_world_tables.memory : NULL;
     for (int field = 0; field < FIELD_COUNT; field++)
         job.fields[field] = job.fields[field] ? h->mirrors[field] : NULL;
     return job;
@@ -154,7 +154,7 @@ static Job chunk_job(const HostPipeline *h, const Job *whole, const Chunk *chunk
 }
 
 /* The host makes its own tables, from the same parameters and for the same worlds. */
-static stx_status derive_on_host(HostPipeline *h, const Job *job, Demand *demand,
+static stx_status derive_on_host(HostPipeline *h, const Job *job, JobStatus *demand,
                                  stx_error *error) {
     Job own = on_host(h, *job);
     uint8_t *chosen = job->chosen ? malloc((size_t)job->worlds.end) : NULL;
@@ -179,13 +179,13 @@ static stx_status start_solving(HostPipeline *h, const Job *job, const Chunk *ch
     int device = h->base.device;
     if (!job->plan.count.is_large)
         return cuda_status(cuda->kernels->launch(device, job, &cuda->shape, chunk->stream), error);
-    Demand none;
+    JobStatus none;
     TRY(cuda_status(cuda->api->wait(device, chunk->stream), error));
     return device_of(&h->base)->ops->run(device_of(&h->base), job, &none, error);
 }
 
 /* Takes no step if the chunk needs more capacity, which `demand` then says. */
-static stx_status step_chunk(HostPipeline *h, const Job *job, Chunk *chunk, Demand *demand,
+static stx_status step_chunk(HostPipeline *h, const Job *job, Chunk *chunk, JobStatus *demand,
                              stx_error *error) {
     const CudaBackend *cuda = h->cuda;
     int device = h->base.device;
@@ -202,8 +202,8 @@ static stx_status step_chunk(HostPipeline *h, const Job *job, Chunk *chunk, Dema
     return --chunk->steps_left ? start_download(h, job, chunk, FIELD_ASSEMBLED, error) : STX_OK;
 }
 
-static stx_status step_chunks(HostPipeline *h, const Job *job, Demand *demand, stx_error *error) {
-    *demand = (Demand){0};
+static stx_status step_chunks(HostPipeline *h, const Job *job, JobStatus *demand, stx_error *error) {
+    *demand = (JobStatus){0};
     for (Chunk *chunk = h->chunks; chunk < h->chunks + CHUNKS; chunk++) {
         if (job->task == TASK_STEP)
             chunk->steps_left = chunk->worlds.end > chunk->worlds.first ? job->steps : 0;
@@ -218,7 +218,7 @@ static stx_status step_chunks(HostPipeline *h, const Job *job, Demand *demand, s
     return STX_OK;
 }
 
-static stx_status run(Backend *backend, const Job *job, Demand *demand, stx_error *error) {
+static stx_status run(Backend *backend, const Job *job, JobStatus *demand, stx_error *error) {
     HostPipeline *h = (HostPipeline *)backend;
     if (job->task == TASK_DERIVE)
         TRY(derive_on_host(h, job, demand, error));
@@ -244,7 +244,7 @@ static void close_backend(Backend *backend) {
     api->release(backend->device, true, h->staged);
     api->release(backend->device, false, h->uploaded);
     block_release(h->cpu, &h->host_plan.block);
-    block_release(h->cpu, &h->own_tables);
+    block_release(h->cpu, &h->per_world_tables);
     h->cpu->ops->close(h->cpu);
     device_of(backend)->ops->close(device_of(backend));
     free(h);

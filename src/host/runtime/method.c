@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "host/model/model.h"
-#include "kernels/tuning.h"
+#include "kernels/model/constants.h"
 
 enum { ADAPTIVE_ITERATIONS = 1000 };
 
@@ -49,7 +49,7 @@ static stx_status claim(const char *what, bool given, const char *owner, const c
     return STX_OK;
 }
 
-static stx_status choose_names(stx_batch_options *o, Method *method, stx_error *error) {
+static stx_status choose_names(stx_batch_options *o, SolverOptions *method, stx_error *error) {
     int solver = 0, cone = 0, penalty = 0, function = 0, rows = 0, recovery = 0, step_rule = 0,
         integrator = 0;
     TRY(check_name("solver", &o->solver, NAME_LIST(SOLVER_NAMES), (Source){NULL, 0}, error));
@@ -73,7 +73,7 @@ static stx_status choose_names(stx_batch_options *o, Method *method, stx_error *
         CHOOSE(relinearize, rows, "equalities", "contacts", "none");
     }
     *method =
-        (Method){.solver = (Solver)solver,
+        (SolverOptions){.solver = (Solver)solver,
                  .relinearized = solver == SOLVER_NEWTON ? (Relinearized)rows : RELINEARIZE_NONE,
                  .step_rule = (StepRule)step_rule,
                  .midpoint = integrator,
@@ -84,7 +84,7 @@ static stx_status choose_names(stx_batch_options *o, Method *method, stx_error *
     return STX_OK;
 }
 
-static stx_status check_cone(const Method *method, const char *name, stx_error *error) {
+static stx_status check_cone(const SolverOptions *method, const char *name, stx_error *error) {
     if (method->solver == SOLVER_APGD && !method->convex)
         return fail(error, STX_ERROR_ARGUMENT,
                     "apgd minimises a convex function, which Coulomb's law does not have: choose "
@@ -101,16 +101,16 @@ static bool is_open_or_not_negative(double value) {
     return value == -1 || (isfinite(value) && value >= 0);
 }
 
-static stx_status choose_limits(stx_batch_options *o, Method *method, stx_error *error) {
+static stx_status choose_limits(stx_batch_options *o, SolverOptions *method, stx_error *error) {
     if (!is_open_or_not_negative(o->tolerance) || !is_open_or_not_negative(o->relative_tolerance))
         return fail(error, STX_ERROR_ARGUMENT, "a tolerance must be finite, and not negative");
     if (!is_open_or_not_negative(o->softness))
         return fail(error, STX_ERROR_ARGUMENT, "the softness must be finite, and not negative");
     o->softness = fmax(o->softness, 0);
     method->softness = o->softness > 0 ? o->softness / o->timestep : 0;
-    if (o->iterations == 0 || o->iterations < -1 || o->iterations > MOST_ITERATIONS)
+    if (o->iterations == 0 || o->iterations < -1 || o->iterations > MAX_ITERATIONS)
         return fail(error, STX_ERROR_ARGUMENT, "iterations must be from 1 to the limit of %d",
-                    MOST_ITERATIONS);
+                    MAX_ITERATIONS);
     if (o->relative_tolerance > 0 && method->solver != SOLVER_AUTO)
         return fail(error, STX_ERROR_ARGUMENT,
                     "a relative tolerance is an option of auto, not of %s", o->solver);
@@ -129,7 +129,7 @@ static stx_status choose_limits(stx_batch_options *o, Method *method, stx_error 
     return STX_OK;
 }
 
-stx_status choose_method(stx_batch_options *options, Method *method, stx_error *error) {
+stx_status choose_method(stx_batch_options *options, SolverOptions *method, stx_error *error) {
     TRY(choose_names(options, method, error));
     TRY(check_cone(method, options->solver, error));
     return choose_limits(options, method, error);

@@ -2,7 +2,7 @@
 #include "host/runtime/batch.h"
 #include "host/runtime/numbers.h"
 
-enum { MOST_OPERANDS = LENGTH(((Operands *)NULL)->list), OPERAND_ALIGNMENT = 8 };
+enum { MAX_OPERANDS = LENGTH(((Operands *)NULL)->list), OPERAND_ALIGNMENT = 8 };
 
 static size_t whole_bytes(const stx_batch *batch, const Operand *operand) {
     return operand->pointer && *operand->pointer
@@ -12,7 +12,7 @@ static size_t whole_bytes(const stx_batch *batch, const Operand *operand) {
 
 static stx_status reserve_staging(stx_batch *batch, const Operands *operands, stx_error *error) {
     size_t bytes = 0;
-    for (int i = 0; i < MOST_OPERANDS; i++)
+    for (int i = 0; i < MAX_OPERANDS; i++)
         bytes =
             size_sum(bytes, round_up(whole_bytes(batch, &operands->list[i]), OPERAND_ALIGNMENT));
     if (bytes <= batch->staging.bytes)
@@ -24,10 +24,10 @@ static stx_status reserve_staging(stx_batch *batch, const Operands *operands, st
 static stx_status run_staged(stx_batch *batch, Task task, Job *job, const uint8_t *chosen,
                              const Operands *operands, stx_error *error) {
     Backend *backend = batch->backend;
-    const void *callers[MOST_OPERANDS] = {NULL};
+    const void *callers[MAX_OPERANDS] = {NULL};
     TRY(reserve_staging(batch, operands, error));
     char *next = batch->staging.memory;
-    for (int i = 0; i < MOST_OPERANDS; i++) {
+    for (int i = 0; i < MAX_OPERANDS; i++) {
         const Operand *operand = &operands->list[i];
         size_t bytes = whole_bytes(batch, operand);
         if (!bytes)
@@ -39,7 +39,7 @@ static stx_status run_staged(stx_batch *batch, Task task, Job *job, const uint8_
         next += round_up(bytes, OPERAND_ALIGNMENT);
     }
     TRY(batch_run(batch, task, job, chosen, error));
-    for (int i = 0; i < MOST_OPERANDS; i++)
+    for (int i = 0; i < MAX_OPERANDS; i++)
         if (callers[i] && operands->list[i].is_result)
             TRY(backend->ops->copy(backend, (void *)callers[i], *operands->list[i].pointer,
                                    whole_bytes(batch, &operands->list[i]), error));

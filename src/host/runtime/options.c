@@ -4,10 +4,10 @@
 #include <string.h>
 
 #include "host/runtime/method.h"
-#include "kernels/large/limits.h"
-#include "kernels/scratch.h"
+#include "kernels/model/large_world.h"
+#include "kernels/data/scratch.h"
 
-enum { MOST_WORLDS = 1 << 30, MOST_DEVICES = 1024 };
+enum { MAX_WORLDS = 1 << 30, MAX_DEVICES = 1024 };
 
 bool is_single(const stx_batch_options *options) {
     return is(options->precision, "single");
@@ -23,22 +23,22 @@ bool needs_cuda(const stx_batch_options *o) {
 static stx_status check_numbers(const stx_batch_options *o, stx_error *error) {
     if (o->worlds < 1)
         return fail(error, STX_ERROR_ARGUMENT, "worlds must be at least 1");
-    if (o->worlds > MOST_WORLDS)
+    if (o->worlds > MAX_WORLDS)
         return fail(error, STX_ERROR_MEMORY, "the batch passes the limit of %d worlds",
-                    MOST_WORLDS);
+                    MAX_WORLDS);
     if (!is_timestep(o->timestep))
         return fail(error, STX_ERROR_ARGUMENT, "the time step must be " TIMESTEP_RANGE);
-    if (o->listed_contacts < -1 || o->listed_contacts > MOST_CONTACTS)
+    if (o->listed_contacts < -1 || o->listed_contacts > MAX_CONTACTS)
         return fail(error, STX_ERROR_ARGUMENT, "listed_contacts must be from 0 to the limit of %d",
-                    MOST_CONTACTS);
-    if (o->contact_capacity < -1 || o->contact_capacity > MOST_CONTACTS)
+                    MAX_CONTACTS);
+    if (o->contact_capacity < -1 || o->contact_capacity > MAX_CONTACTS)
         return fail(error, STX_ERROR_ARGUMENT, "contact_capacity must be from 0 to the limit of %d",
-                    MOST_CONTACTS);
-    if (o->threads == 0 || o->threads < -1 || o->threads > MOST_THREADS)
+                    MAX_CONTACTS);
+    if (o->threads == 0 || o->threads < -1 || o->threads > MAX_THREADS)
         return fail(error, STX_ERROR_ARGUMENT, "threads must be from 1 to the limit of %d",
-                    MOST_THREADS);
-    if (o->device < -1 || o->device > MOST_DEVICES)
-        return fail(error, STX_ERROR_ARGUMENT, "device must be from 0 to %d", MOST_DEVICES);
+                    MAX_THREADS);
+    if (o->device < -1 || o->device > MAX_DEVICES)
+        return fail(error, STX_ERROR_ARGUMENT, "device must be from 0 to %d", MAX_DEVICES);
     return STX_OK;
 }
 
@@ -99,7 +99,7 @@ static const char *choose_soft_solver(const Plan *plan, const stx_batch_options 
     return is_nonlinear || o->complementarity || o->relinearize ? "newton" : "cond";
 }
 
-stx_status choose_batch_method(const stx_model *model, stx_batch_options *options, Method *method,
+stx_status choose_batch_method(const stx_model *model, stx_batch_options *options, SolverOptions *method,
                                stx_error *error) {
     stx_batch_options *o = options;
     if (is(o->backend, "reference"))
@@ -116,25 +116,25 @@ stx_status choose_batch_method(const stx_model *model, stx_batch_options *option
         o->tolerance = model->tolerance;
     bool has_default_cap = o->iterations == -1;
     TRY(choose_method(o, method, error));
-    method->revises_penalty = method->solver == SOLVER_AUTO && is_small_world(&model->plan.count);
-    if (method->revises_penalty && has_default_cap)
+    method->updates_penalty = method->solver == SOLVER_AUTO && is_small_world(&model->plan.count);
+    if (method->updates_penalty && has_default_cap)
         o->iterations = method->iterations = AUTO_SMALL_WORLD_ITERATIONS;
     return STX_OK;
 }
 
 /* What makes a row of the plan other than bilateral, or NULL. */
-static const char *bound_of(const Plan *plan, const Row *row) {
+static const char *bound_of(const Plan *plan, const JointRow *row) {
     if (row->kind <= ROW_UPPER_LIMIT)
         return "limits";
     if (row->kind == ROW_FRICTION)
         return "dry friction";
-    int linkage = row->linkage[0];
-    bool limited = linkage == NONE ||
-                   (linkage < plan->count.actuators && plan->actuators[linkage].has_force_limit);
+    int transmission = row->transmission[0];
+    bool limited = transmission == NONE ||
+                   (transmission < plan->count.actuators && plan->actuators[transmission].has_force_limit);
     return row->kind == ROW_SERVO && limited ? "servos with force limits" : NULL;
 }
 
-static const char *soft_objection(const Plan *plan, const Method *method, bool on_reference) {
+static const char *soft_objection(const Plan *plan, const SolverOptions *method, bool on_reference) {
     bool is_cond = method->solver == SOLVER_COND;
     if (plan->count.tets && !is_cond && method->solver != SOLVER_NEWTON && !on_reference)
         return "soft bodies need cond or newton, except on the reference backend";
@@ -147,7 +147,7 @@ static const char *soft_objection(const Plan *plan, const Method *method, bool o
     return NULL;
 }
 
-stx_status check_pairing(const Plan *plan, const Method *method, bool on_reference,
+stx_status check_pairing(const Plan *plan, const SolverOptions *method, bool on_reference,
                          stx_error *error) {
     const char *objection = soft_objection(plan, method, on_reference);
     if (objection)
@@ -155,7 +155,7 @@ stx_status check_pairing(const Plan *plan, const Method *method, bool on_referen
     if (method->solver != SOLVER_KKT)
         return STX_OK;
     const char *bound =
-        plan->count.most_contacts > plan->count.bonds ? "geoms that can touch" : NULL;
+        plan->count.max_contacts > plan->count.body_equalities ? "geoms that can touch" : NULL;
     for (int row = 0; !bound && row < plan->count.rows; row++)
         bound = bound_of(plan, &plan->rows[row]);
     if (!bound)

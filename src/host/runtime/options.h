@@ -6,9 +6,9 @@
 
 #include "host/model/model.h"
 #include "host/runtime/backend.h"
-#include "kernels/large/limits.h"
+#include "kernels/model/large_world.h"
 
-enum { MOST_THREADS = MOST_VOTERS };
+enum { MAX_THREADS = MAX_REDUCERS };
 
 static inline bool is(const char *name, const char *other) {
     return name && strcmp(name, other) == 0;
@@ -18,11 +18,11 @@ static inline bool is(const char *name, const char *other) {
 stx_status check_options(const stx_model *model, stx_batch_options *options, stx_error *error);
 
 /* Chooses the precision and all that concerns the solver, with the model's wishes as defaults. */
-stx_status choose_batch_method(const stx_model *model, stx_batch_options *options, Method *method,
+stx_status choose_batch_method(const stx_model *model, stx_batch_options *options, SolverOptions *method,
                                stx_error *error);
 
 /* Refuses a solver that cannot take some row of the plan, which is the host's. */
-stx_status check_pairing(const Plan *plan, const Method *method, bool on_reference,
+stx_status check_pairing(const Plan *plan, const SolverOptions *method, bool on_reference,
                          stx_error *error);
 
 /* Makes every other choice, and opens the backend for them. `plan` is the host's. */

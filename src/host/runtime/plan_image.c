@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "host/runtime/numbers.h"
-#include "kernels/params.h"
+#include "kernels/model/params.h"
 
 /* Writes to `staged` what will stand at `address`. With both NULL it only measures. */
 typedef struct Packer {

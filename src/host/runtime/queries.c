@@ -3,7 +3,7 @@
 
 #include "host/runtime/batch.h"
 #include "host/support/sized.h"
-#include "kernels/pack.h"
+#include "kernels/data/pack.h"
 
 stx_status stx_batch_raycast(stx_batch *batch, const uint8_t *chosen, const stx_rays *rays,
                              stx_error *error) {
@@ -71,7 +71,7 @@ stx_status stx_batch_inverse_contact(stx_batch *batch, const uint8_t *chosen,
     TRY(import_struct(&given, query, error));
     if (!batch || !given.next_qvel)
         return fail_null(error);
-    if (batch->job.method.softness == 0)
+    if (batch->job.options.softness == 0)
         return fail(error, STX_ERROR_MISMATCH,
                     "the force of a hard contact does not follow from its motion: give the batch a "
                     "softness");
@@ -106,14 +106,14 @@ static stx_status add_held_frame(const stx_batch *batch, const stx_held_frame *g
 
 static stx_status pose_dynamics(const stx_batch *batch, const stx_constrained_dynamics *given,
                                 DynamicsQuery *query, stx_error *error) {
-    if (given->frame_count < 0 || given->frame_count > MOST_HELD_FRAMES)
+    if (given->frame_count < 0 || given->frame_count > MAX_HELD_FRAMES)
         return fail(error, STX_ERROR_ARGUMENT, "from 0 to the limit of %d frames can be held",
-                    MOST_HELD_FRAMES);
+                    MAX_HELD_FRAMES);
     if (given->damping != -1 && !(given->damping > 0 && given->damping <= 1))
         return fail(error, STX_ERROR_ARGUMENT, "the damping must be above 0, and at most 1");
-    if (given->iterations < 1 || given->iterations > MOST_ITERATIONS)
+    if (given->iterations < 1 || given->iterations > MAX_ITERATIONS)
         return fail(error, STX_ERROR_ARGUMENT, "iterations must be from 1 to the limit of %d",
-                    MOST_ITERATIONS);
+                    MAX_ITERATIONS);
     if (batch->model->count.flexes)
         return fail(error, STX_ERROR_MISMATCH, "constrained dynamics is for rigid bodies alone");
     for (int i = 0; i < batch->model->count.objects[STX_ACTUATOR]; i++)
@@ -137,12 +137,12 @@ static stx_status pose_dynamics(const stx_batch *batch, const stx_constrained_dy
 }
 
 static stx_status reserve_frames(stx_batch *batch, int frames, stx_error *error) {
-    if (frames <= batch->job.most_frames)
+    if (frames <= batch->job.max_frames)
         return STX_OK;
     Job larger = batch->job;
-    larger.most_frames = frames;
+    larger.max_frames = frames;
     TRY(batch->backend->ops->reserve(batch->backend, &larger, error));
-    batch->job.most_frames = frames;
+    batch->job.max_frames = frames;
     return STX_OK;
 }
 

@@ -9,7 +9,7 @@
 #include "host/runtime/fields.h"
 #include "host/support/dense.h"
 
-enum { STATE_VERSION = 1, HEAD_WORDS = 3, CONTACT_WORDS = KEY_WORDS + MEMORY_WORDS };
+enum { STATE_VERSION = 1, HEAD_WORDS = 3, CONTACT_WORDS = KEY_WORDS + CACHE_WORDS };
 
 /* Every field that a state concerns, on the host, as doubles. One that the batch lacks is zero. */
 typedef struct Snapshot {
@@ -21,7 +21,7 @@ typedef struct Snapshot {
 
 static bool is_concerned(const stx_batch *batch, Field field) {
     return (batch_field(batch, field).flags & (FIELD_STATE | FIELD_PER_CONTACT)) ||
-           field == FIELD_row_impulse || field == FIELD_remembered;
+           field == FIELD_row_impulse || field == FIELD_cached_contacts;
 }
 
 static stx_status take_snapshot(stx_batch *batch, Snapshot *s, stx_error *error) {
@@ -117,12 +117,12 @@ static void pass_world(Head head, const int *flags, const Snapshot *s, size_t wo
         pass_words(state, row_of(s, FIELD_row_impulse, world), (size_t)rows, setting);
     else
         dense_zero(row_of(s, FIELD_row_impulse, world), (ptrdiff_t)s->words[FIELD_row_impulse]);
-    state = pass_words(state + (size_t)rows, row_of(s, FIELD_remembered, world), 1, setting);
-    for (size_t k = 0; k < (size_t)*row_of(s, FIELD_remembered, world); k++) {
+    state = pass_words(state + (size_t)rows, row_of(s, FIELD_cached_contacts, world), 1, setting);
+    for (size_t k = 0; k < (size_t)*row_of(s, FIELD_cached_contacts, world); k++) {
         state = pass_words(state, row_of(s, FIELD_contact_key, world) + KEY_WORDS * k, KEY_WORDS,
                            setting);
-        state = pass_words(state, row_of(s, FIELD_contact_memory, world) + MEMORY_WORDS * k,
-                           MEMORY_WORDS, setting);
+        state = pass_words(state, row_of(s, FIELD_contact_cache, world) + CACHE_WORDS * k,
+                           CACHE_WORDS, setting);
     }
 }
 
@@ -181,7 +181,7 @@ static stx_status set_state(stx_batch *batch, const uint8_t *chosen, const doubl
         double contacts = rows > 1 && chosen && !chosen[row]
                               ? 0
                               : check_state(states + row * width, &head, width);
-        if (contacts < 0 || contacts > (double)batch->job.plan.count.most_contacts)
+        if (contacts < 0 || contacts > (double)batch->job.plan.count.max_contacts)
             return fail(error, STX_ERROR_MISMATCH,
                         "row %zu is no state of this model, or is from a later version", row);
         most = fmax(most, contacts);

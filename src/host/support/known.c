@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { MOST_LISTED = 60, LONGEST_COMPARED = 63 };
+enum { MAX_LISTED = 60, LONGEST_COMPARED = 63 };
 
 Known open_known(stx_error *error, const char *wanted) {
     size_t length = strlen(wanted);
@@ -60,9 +60,9 @@ void list_known(Known *known, const char *name) {
             suggest(known, name);
         known->edits_to_beat = least(edits, known->edits_to_beat);
     }
-    if (place <= MOST_LISTED)
+    if (place <= MAX_LISTED)
         error_append(known->error, "%s%s",
-                     place ? ", " : "; known: ", place < MOST_LISTED ? name : "...");
+                     place ? ", " : "; known: ", place < MAX_LISTED ? name : "...");
 }
 
 void list_known_words(Known *known, const char *words) {

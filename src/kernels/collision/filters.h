@@ -1,20 +1,20 @@
 /* What keeps two geoms from touching, besides their own masks: MuJoCo's rules. */
 #pragma once
 
-#include "kernels/pack.h"
+#include "kernels/data/pack.h"
 
-FN Couple make_couple(int a, int b) {
-    Couple couple = {a < b ? a : b, a < b ? b : a};
+STX_INLINE IdPair make_id_pair(int a, int b) {
+    IdPair couple = {a < b ? a : b, a < b ? b : a};
     return couple;
 }
 
-FN int compare_couples(Couple a, Couple b) {
+STX_INLINE int compare_id_pairs(IdPair a, IdPair b) {
     return a.low != b.low ? a.low - b.low : a.high - b.high;
 }
 
-FN bool has_couple(const Couple *sorted, int count, Couple wanted) {
+STX_INLINE bool has_id_pair(const IdPair *sorted, int count, IdPair wanted) {
     for (int low = 0, high = count; low < high;) {
-        int middle = (low + high) >> 1, order = compare_couples(sorted[middle], wanted);
+        int middle = (low + high) >> 1, order = compare_id_pairs(sorted[middle], wanted);
         if (order == 0)
             return true;
         low = order < 0 ? middle + 1 : low;
@@ -23,24 +23,24 @@ FN bool has_couple(const Couple *sorted, int count, Couple wanted) {
     return false;
 }
 
-FN bool is_parent(const Plan *plan, int link, int child) {
+STX_INLINE bool is_parent(const Plan *plan, int link, int child) {
     return child != NONE && link != NONE && plan->links[child].parent == link &&
            moving_link(plan, link) != NONE;
 }
 
 /* Two geoms that the model names as a pair are spared too, since they touch as that pair. So are
  * two nodes, which touch by their triangles. */
-FN bool is_spared(const Plan *plan, int first, int second) {
+STX_INLINE bool is_filtered(const Plan *plan, int first, int second) {
     const Geom *a = &plan->geoms[first], *b = &plan->geoms[second];
     if (a->link == b->link || (a->flex != NONE && b->flex != NONE) ||
-        (plan->spares_parents &&
+        (plan->filters_parents &&
          (is_parent(plan, a->link, b->link) || is_parent(plan, b->link, a->link))))
         return true;
-    return has_couple(plan->excluded, plan->count.excluded, make_couple(a->body, b->body)) ||
-           has_couple(plan->named, plan->count.named, make_couple(first, second));
+    return has_id_pair(plan->excluded, plan->count.excluded, make_id_pair(a->body, b->body)) ||
+           has_id_pair(plan->named, plan->count.named, make_id_pair(first, second));
 }
 
 /* Of a large world: which of the plan's pairs holds for two geoms. */
-FN int rule_between(const Plan *plan, int own, int other) {
-    return plan->geoms[own].sort * plan->count.sorts + plan->geoms[other].sort;
+STX_INLINE int template_between(const Plan *plan, int own, int other) {
+    return plan->geoms[own].collision_class * plan->count.collision_classes + plan->geoms[other].collision_class;
 }

@@ -2,25 +2,25 @@
  * point of it that dissipates the most. */
 #pragma once
 
-#include "kernels/pack.h"
+#include "kernels/data/pack.h"
 
 /* What MuJoCo takes its first tangent from: the world's y, or its z where the normal is near y. */
-FN vec3 tangent_hint(vec3 normal) {
+STX_INLINE vec3 tangent_hint(vec3 normal) {
     return sel3(within(normal.y, K(0.5)), unit3(1), unit3(2));
 }
 
 /* The first direction is `preferred` if that lies across the normal, and otherwise MuJoCo's. It is
  * kept as the tangent of half its angle in the normal's basis. */
-FN real friction_heading(vec3 normal, vec3 preferred) {
+STX_INLINE real friction_heading(vec3 normal, vec3 preferred) {
     vec3 across = cross(normal, preferred);
     vec3 first = unrotate(basis_around(normal), sel3(within(dot(across, across), K(1e-10)),
                                                      tangent_hint(normal), preferred));
-    real length = root(mad(first.x, first.x, square(first.y)));
+    real length = square_root(mad(first.x, first.x, square(first.y)));
     return sign_of(first.x) * first.y / (length + rabs(first.x));
 }
 
 /* The normal, and the two directions of friction. */
-FN mat3 friction_axes(const ContactData *data) {
+STX_INLINE mat3 friction_axes(const BodyConstraintData *data) {
     mat3 basis = basis_around(data->normal);
     real t = data->heading, scale = ONE / mad(t, t, ONE);
     vec3 first = add_scaled(mul(basis.x, mad(-t, t, ONE) * scale), basis.y, (t + t) * scale);
@@ -28,7 +28,7 @@ FN mat3 friction_axes(const ContactData *data) {
 }
 
 /* Those, with the tangents scaled so that the ellipse is a disc of the larger friction. */
-FN mat3 scaled_friction_axes(const ContactData *data) {
+STX_INLINE mat3 scaled_friction_axes(const BodyConstraintData *data) {
     mat3 axes = friction_axes(data);
     real most = rmax(data->friction, data->across);
     mask rubs = less(ZERO, most);
@@ -41,7 +41,7 @@ FN mat3 scaled_friction_axes(const ContactData *data) {
  *     q_k = m_k x_k / (m_k^2 + s)
  *
  * and s >= 0 makes |q| at most 1. Newton's method on 1 / |q| finds s from below. */
-FN vec3 within_ellipse(const ContactData *data, vec3 x, real pressure) {
+STX_INLINE vec3 within_ellipse(const BodyConstraintData *data, vec3 x, real pressure) {
     mat3 axes = friction_axes(data);
     vec3 local = unrotate(axes, x);
     real unit = rmax(pressure, mad(norm(local), splat(K(1e-6)), splat(K(1e-18))));
@@ -55,7 +55,7 @@ FN vec3 within_ellipse(const ContactData *data, vec3 x, real pressure) {
         q2 = p2 * w2;
         real squared = mad(q1, q1, square(q2));
         real slope = mad(square(q1), w1, mad(square(q2), w2, splat(K(1e-30))));
-        s = mad(rmax(root(squared) - ONE, ZERO), squared / slope, s);
+        s = mad(rmax(square_root(squared) - ONE, ZERO), squared / slope, s);
     }
     return mul(rotate(axes, v3(ONE, m1 * q1, m2 * q2)), pressure);
 }

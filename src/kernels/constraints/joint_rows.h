@@ -1,67 +1,67 @@
 /* Rows in joint space: limits, dry friction, equalities, and servos that span several dofs. */
 #pragma once
 
-#include "kernels/constraints/contacts.h"
+#include "kernels/constraints/body_constraints.h"
 #include "kernels/dynamics/joint_forces.h"
 
-#define FOR_SIDES(side, p, row)                                                                    \
-    for (int side = (p)->plan->rows[row].first_side; side != NONE;                                 \
-         side = (p)->plan->sides[side].next)
+#define FOR_ROW_ENTRIES(side, p, row)                                                                    \
+    for (int side = (p)->plan->rows[row].first_entry; side != NONE;                                 \
+         side = (p)->plan->row_entries[side].next)
 
 #define ROW_VALUE(p, row, k) word_at(ENTRY_WORDS(p, RowParams, row), k)
 
-FN mask row_is_active(const Pack *p, int row) {
+STX_INLINE mask row_is_active(const Pack *p, int row) {
     return less(p->row[row].low, p->row[row].high) | less(ZERO, p->row[row].compliance);
 }
 
-FN int row_dof(const Pack *p, int row) {
+STX_INLINE int row_dof(const Pack *p, int row) {
     return p->plan->rows[row].dof;
 }
 
-FN int row_link(const Pack *p, int row) {
+STX_INLINE int row_link(const Pack *p, int row) {
     return p->plan->dofs[row_dof(p, row)].link;
 }
 
-FN const Joint *row_joint(const Pack *p, int row) {
+STX_INLINE const Joint *row_joint(const Pack *p, int row) {
     return &p->plan->joints[p->plan->dofs[row_dof(p, row)].joint];
 }
 
 /* J v */
-FN real row_velocity(const Pack *p, int row, const real *v) {
+STX_INLINE real row_velocity(const Pack *p, int row, const real *v) {
     real sum = ZERO;
-    FOR_SIDES(side, p, row) {
-        sum = mad(p->coefficient[side], v[p->plan->sides[side].dof], sum);
+    FOR_ROW_ENTRIES(side, p, row) {
+        sum = mad(p->coefficient[side], v[p->plan->row_entries[side].dof], sum);
     }
     return sum;
 }
 
 /* The end of a limit that matters. Its impulse has the given sign. */
-typedef struct Stop {
-    real gap, parting, sign;
-} Stop;
+typedef struct ActiveLimit {
+    real separation, normal_velocity, sign;
+} ActiveLimit;
 
-FN Stop nearest_stop(const Pack *p, int row, Coordinate c) {
+STX_INLINE ActiveLimit active_limit(const Pack *p, int row, Coordinate c) {
     RowKind kind = p->plan->rows[row].kind;
     real below = c.length - ROW_VALUE(p, row, 0), above = ROW_VALUE(p, row, 1) - c.length;
     mask lower = kind == ROW_LOWER_LIMIT ? all_lanes() : no_lanes();
     if (kind == ROW_NEARER_LIMIT)
         lower = less(mad(splat(2 * p->timestep), c.speed, below), above);
     real sign = sel(lower, ONE, -ONE);
-    Stop stop = {sel(lower, below, above), sign * c.speed, sign};
-    return stop;
+    ActiveLimit limit = {sel(lower, below, above), sign * c.speed, sign};
+    return limit;
 }
 
-FN RowData limit_row(const Pack *p, bool in_metres, Stop stop) {
+STX_INLINE RowData limit_row(const Pack *p, bool in_metres, ActiveLimit limit) {
     real slack =
-        stop.parting + gap_term(p, stop.gap, splat(K(RECOVERY_SHARE) / p->timestep),
-                                splat(K(in_metres ? RECOVERY_SPEED : HINGE_RECOVERY_SPEED)));
-    real bound = stop.sign * UNBOUNDED;
-    RowData data = {stop.sign * slack, ZERO, rmin(bound, ZERO), rmax(bound, ZERO)};
+        limit.normal_velocity + position_bias(p, limit.separation, splat(K(BAUMGARTE) / p->timestep),
+                                splat(K(in_metres ? MAX_DEPENETRATION_SPEED : MAX_DEPENETRATION_ANGULAR_SPEED)));
+    real bound = limit.sign * UNBOUNDED;
+    RowData data = {limit.sign * slack, ZERO, rmin(bound, ZERO), rmax(bound, ZERO)};
     return data;
 }
 
 /* What a joint's own row limits. For a ball that is its angle, whose axis is then set. */
-FN Coordinate joint_coordinate(const Pack *p, int row, vec3 *axis) {
+STX_INLINE Coordinate joint_coordinate(const Pack *p, int row, vec3 *axis) {
     const Joint *joint = row_joint(p, row);
     Coordinate c = {p->qpos[joint->qpos], p->qvel[joint->dof]};
     *axis = unit3(0);
@@ -74,33 +74,33 @@ FN Coordinate joint_coordinate(const Pack *p, int row, vec3 *axis) {
     return c;
 }
 
-FN RowData friction_row(const Pack *p, real speed, real force) {
+STX_INLINE RowData friction_row(const Pack *p, real speed, real force) {
     RowData data = {speed, ZERO, -p->timestep * force, p->timestep * force};
     return data;
 }
 
-FN RowData own_row(const Pack *p, int row) {
+STX_INLINE RowData own_row(const Pack *p, int row) {
     int dof = row_dof(p, row);
     vec3 axis = unit3(0);
     RowData data = p->plan->rows[row].kind == ROW_FRICTION
                        ? friction_row(p, p->qvel[dof], PARAM(p, DofParams, dof, friction))
                        : limit_row(p, row_joint(p, row)->type == JOINT_SLIDE,
-                                   nearest_stop(p, row, joint_coordinate(p, row, &axis)));
-    FOR_SIDES(side, p, row) {
-        p->coefficient[side] = component(axis, p->plan->sides[side].dof - dof);
+                                   active_limit(p, row, joint_coordinate(p, row, &axis)));
+    FOR_ROW_ENTRIES(side, p, row) {
+        p->coefficient[side] = component(axis, p->plan->row_entries[side].dof - dof);
     }
     return data;
 }
 
 /* From its length at qpos0. */
-FN Coordinate displacement(const Pack *p, int index) {
-    const Linkage *linkage = &p->plan->linkages[index];
-    Coordinate c = linkage_coordinate(p, index);
-    c.length -= PARAM(p, LinkageParams, index, home_length);
-    FOR_RANGE(term, linkage->terms) {
-        int qpos = p->plan->joints[p->plan->dofs[p->plan->terms[term].dof].joint].qpos;
-        if (linkage->moments == NONE)
-            c.length = mad(-term_moment(p, term), PARAM(p, HomeParams, qpos, position), c.length);
+STX_INLINE Coordinate displacement(const Pack *p, int index) {
+    const Transmission *transmission = &p->plan->transmissions[index];
+    Coordinate c = transmission_coordinate(p, index);
+    c.length -= PARAM(p, TransmissionParams, index, length0);
+    FOR_RANGE(term, transmission->moment_entries) {
+        int qpos = p->plan->joints[p->plan->dofs[p->plan->moment_entries[term].dof].joint].qpos;
+        if (transmission->moments == NONE)
+            c.length = mad(-moment_arm(p, term), PARAM(p, Qpos0Params, qpos, position), c.length);
     }
     return c;
 }
@@ -108,15 +108,15 @@ FN Coordinate displacement(const Pack *p, int index) {
 /* An equality holds its first displacement at a quartic in the second. */
 typedef struct EqualityState {
     real error, speed, half_acceleration; /* the last at constant speeds */
-    real closing;                         /* the part of e that mends the error */
+    real position_bias;                         /* the part of e that mends the error */
     real slope;                           /* of the quartic */
 } EqualityState;
 
-OUTLINED EqualityState equality_state(const Pack *p, int row) {
-    const int *linkage = p->plan->rows[row].linkage;
-    Coordinate led = displacement(p, linkage[0]), leader = {ZERO, ZERO};
-    if (linkage[1] != NONE)
-        leader = displacement(p, linkage[1]);
+STX_NOINLINE EqualityState equality_state(const Pack *p, int row) {
+    const int *transmission = p->plan->rows[row].transmission;
+    Coordinate led = displacement(p, transmission[0]), leader = {ZERO, ZERO};
+    if (transmission[1] != NONE)
+        leader = displacement(p, transmission[1]);
     real value = ZERO, slope = ZERO, half_bend = ZERO;
     UNROLLED
     for (int power = 4; power >= 0; power--) {
@@ -127,66 +127,66 @@ OUTLINED EqualityState equality_state(const Pack *p, int row) {
     real error = led.length - value;
     EqualityState state = {error, mad(-slope, leader.speed, led.speed),
                            -half_bend * square(leader.speed),
-                           clamp(error * (K(BOND_CORRECTION) / p->timestep), splat(K(-BOND_SPEED)),
-                                 splat(K(BOND_SPEED))),
+                           clamp(error * (K(EQUALITY_BAUMGARTE) / p->timestep), splat(K(-MAX_EQUALITY_SPEED)),
+                                 splat(K(MAX_EQUALITY_SPEED))),
                            slope};
     return state;
 }
 
-FN void set_coefficients(const Pack *p, int row, real slope) {
-    FOR_SIDES(side, p, row) {
-        int term = p->plan->sides[side].term;
-        real moment = term_moment(p, term);
-        p->coefficient[side] = p->plan->terms[term].linkage == p->plan->rows[row].linkage[0]
+STX_INLINE void set_coefficients(const Pack *p, int row, real slope) {
+    FOR_ROW_ENTRIES(side, p, row) {
+        int term = p->plan->row_entries[side].term;
+        real moment = moment_arm(p, term);
+        p->coefficient[side] = p->plan->moment_entries[term].transmission == p->plan->rows[row].transmission[0]
                                    ? moment
                                    : -slope * moment;
     }
 }
 
-OUTLINED void linkage_row(Pack pack, int index) {
+STX_NOINLINE void transmission_row(Pack pack, int index) {
     const Pack *p = &pack;
-    const Row *row = &p->plan->rows[index];
+    const JointRow *row = &p->plan->rows[index];
     real slope = ZERO;
     if (row->kind == ROW_EQUALITY) {
         EqualityState state = equality_state(p, index);
-        RowData data = {state.speed + p->timestep * state.half_acceleration + state.closing, ZERO,
+        RowData data = {state.speed + p->timestep * state.half_acceleration + state.position_bias, ZERO,
                         splat(-UNBOUNDED), splat(UNBOUNDED)};
         p->row[index] = data;
         slope = state.slope;
     } else if (row->kind == ROW_SERVO) {
-        Effort effort = linkage_effort(p, row->linkage[0]);
-        p->row[index] = servo_row(p, &effort, row_dof(p, index));
-        if (is_rigid_linkage(p->plan, row->linkage[0]))
+        LinearizedForce actuation = linearize_transmission(p, row->transmission[0]);
+        p->row[index] = servo_row(p, &actuation, row_dof(p, index));
+        if (is_rigid_transmission(p->plan, row->transmission[0]))
             p->row[index].compliance = ZERO;
     } else {
-        Coordinate c = linkage_coordinate(p, row->linkage[0]);
-        bool in_metres = p->plan->linkages[row->linkage[0]].kind == LINKAGE_PATH;
+        Coordinate c = transmission_coordinate(p, row->transmission[0]);
+        bool in_metres = p->plan->transmissions[row->transmission[0]].kind == TRANSMISSION_PATH;
         p->row[index] = row->kind == ROW_FRICTION
                             ? friction_row(p, c.speed, ROW_VALUE(p, index, 0))
-                            : limit_row(p, in_metres, nearest_stop(p, index, c));
+                            : limit_row(p, in_metres, active_limit(p, index, c));
     }
     set_coefficients(p, index, slope);
 }
 
-STAGE void joint_rows(const Pack *p) {
+STX_STAGE void joint_rows(const Pack *p) {
     TEAM_FOR(index, p->plan->count.rows) {
-        const Row *row = &p->plan->rows[index];
-        if (row->linkage[0] != NONE)
-            linkage_row(*p, index);
+        const JointRow *row = &p->plan->rows[index];
+        if (row->transmission[0] != NONE)
+            transmission_row(*p, index);
         else if (row->kind != ROW_SERVO) /* which its drive fills */
             p->row[index] = own_row(p, index);
     }
 }
 
-FN real side_invweight(const Pack *p, int side) {
-    return PARAM(p, DofWeight, p->plan->sides[side].dof, invweight);
+STX_INLINE real entry_invweight(const Pack *p, int side) {
+    return PARAM(p, DofWeight, p->plan->row_entries[side].dof, invweight);
 }
 
 /* The sum of c^2 w over its sides. A path's moments can all vanish, so it has a floor. */
-FN real row_invweight(const Pack *p, int row) {
+STX_INLINE real row_invweight(const Pack *p, int row) {
     real sum = ZERO;
-    FOR_SIDES(side, p, row) {
-        sum = mad(square(p->coefficient[side]), side_invweight(p, side), sum);
+    FOR_ROW_ENTRIES(side, p, row) {
+        sum = mad(square(p->coefficient[side]), entry_invweight(p, side), sum);
     }
-    return rmax(sum, K(1e-10) * side_invweight(p, p->plan->rows[row].first_side));
+    return rmax(sum, K(1e-10) * entry_invweight(p, p->plan->rows[row].first_entry));
 }

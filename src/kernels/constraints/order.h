@@ -1,8 +1,8 @@
-/* link_contacts() and own_stretch(), for the shape of this build. */
+/* link_contacts() and own_constraints(), for the shape of this build. */
 #pragma once
 
 #ifdef STX_LARGE
-#include "kernels/large/order.h"
+#include "kernels/constraints/order_large.h"
 #else
 #include "kernels/packed/order.h"
 #endif

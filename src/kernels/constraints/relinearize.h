@@ -5,54 +5,54 @@
  * that u. A contact keeps its normal, and the point of each surface rides on its link. */
 #pragma once
 
-#include "kernels/constraints/bonds.h"
+#include "kernels/constraints/equalities.h"
 #include "kernels/constraints/joint_rows.h"
 #include "kernels/dynamics/integrate.h"
 #include "kernels/dynamics/kinematics.h"
-#include "kernels/scratch.h"
+#include "kernels/data/scratch.h"
 
 /* The world at either end of the step. The second moves at dv alone, so its speeds are J dv. */
 typedef struct Trial {
     Pack before, after;
 } Trial;
 
-FN bool has_rows_to_relinearize(const Pack *p) {
-    Relinearized rows = p->recovers ? RELINEARIZE_NONE : p->job->method.relinearized;
-    bool found = p->plan->count.bonds || rows == RELINEARIZE_CONTACTS;
+STX_INLINE bool has_rows_to_relinearize(const Pack *p) {
+    Relinearized rows = p->solves_positions ? RELINEARIZE_NONE : p->job->options.relinearized;
+    bool found = p->plan->count.body_equalities || rows == RELINEARIZE_CONTACTS;
     for (int row = 0; row < p->plan->count.rows; row++)
         found |= p->plan->rows[row].kind == ROW_EQUALITY;
     return found && rows != RELINEARIZE_NONE;
 }
 
-FN bool relinearizes_contact(const Pack *p, const Contact *c) {
-    Relinearized rows = p->recovers ? RELINEARIZE_NONE : p->job->method.relinearized;
-    return is_bond(c->kind) ? rows != RELINEARIZE_NONE
-                            : rows == RELINEARIZE_CONTACTS && c->kind != CONTACT_SPIN;
+STX_INLINE bool relinearizes_contact(const Pack *p, const BodyConstraint *c) {
+    Relinearized rows = p->solves_positions ? RELINEARIZE_NONE : p->job->options.relinearized;
+    return is_equality(c->kind) ? rows != RELINEARIZE_NONE
+                            : rows == RELINEARIZE_CONTACTS && c->kind != CONTACT_TORSIONAL;
 }
 
-FN bool relinearizes_row(const Pack *p, int row) {
-    return p->plan->rows[row].kind == ROW_EQUALITY && !p->recovers &&
-           p->job->method.relinearized != RELINEARIZE_NONE;
+STX_INLINE bool relinearizes_row(const Pack *p, int row) {
+    return p->plan->rows[row].kind == ROW_EQUALITY && !p->solves_positions &&
+           p->job->options.relinearized != RELINEARIZE_NONE;
 }
 
-FN void copy_positions(const Pack *from, const Pack *to) {
+STX_INLINE void copy_positions(const Pack *from, const Pack *to) {
     TEAM_FOR(i, from->plan->count.qpos) {
         to->qpos[i] = from->qpos[i];
-        to->position_low[i] = from->position_low[i];
+        to->qpos_compensation[i] = from->qpos_compensation[i];
     }
 }
 
-FN void place_trial(const Pack *p) {
+STX_INLINE void place_trial(const Pack *p) {
     team_sync();
-    outlined_kinematics(*p);
-    measure_linkages(p);
+    noinline_kinematics(*p);
+    measure_transmissions(p);
 }
 
-OUTLINED void open_trial(const Pack *p, Trial *trial) {
+STX_NOINLINE void init_trial(const Pack *p, Trial *trial) {
     Layout layout = pack_layout(&p->plan->count, 1);
-    char *memory = (char *)open_scratch(p).trials;
-    trial->before = pack_open(p->job, &layout, memory, p->first_world);
-    trial->after = pack_open(p->job, &layout, memory + layout.contacts, p->first_world);
+    char *memory = (char *)make_scratch(p).trials;
+    trial->before = make_pack(p->job, &layout, memory, p->first_world);
+    trial->after = make_pack(p->job, &layout, memory + layout.contacts, p->first_world);
     copy_positions(p, &trial->before);
     TEAM_FOR(dof, p->plan->count.dofs) {
         trial->before.qvel[dof] = p->qvel[dof];
@@ -60,7 +60,7 @@ OUTLINED void open_trial(const Pack *p, Trial *trial) {
     place_trial(&trial->before);
 }
 
-OUTLINED void move_trial(const Trial *trial, const real *dv) {
+STX_NOINLINE void move_trial(const Trial *trial, const real *dv) {
     const Pack *p = &trial->after;
     copy_positions(&trial->before, p);
     TEAM_FOR(dof, p->plan->count.dofs) {
@@ -75,7 +75,7 @@ OUTLINED void move_trial(const Trial *trial, const real *dv) {
 }
 
 /* Moves a point along with its link, and returns how far it goes. */
-FN vec3 carry_point(const Trial *trial, int link, vec3 *point) {
+STX_INLINE vec3 carry_point(const Trial *trial, int link, vec3 *point) {
     const Pose *from = &trial->before.frame[link].pose, *to = &trial->after.frame[link].pose;
     int tree = trial->before.plan->links[link].tree;
     vec3 start = *point;
@@ -85,14 +85,14 @@ FN vec3 carry_point(const Trial *trial, int link, vec3 *point) {
 }
 
 /* Gives the contact's new points, and returns e in the world's axes. */
-OUTLINED vec3 relinearize_contact(const Trial *trial, const Contact *c, vec3 point[2]) {
+STX_NOINLINE vec3 relinearize_contact(const Trial *trial, const BodyConstraint *c, vec3 point[2]) {
     real rate = splat(1 / trial->before.timestep);
-    if (is_bond(c->kind)) {
-        BondState from = bond_state(&trial->before, c->group);
-        BondState to = bond_state(&trial->after, c->group);
+    if (is_equality(c->kind)) {
+        BodyEqualityState from = body_equality_state(&trial->before, c->group);
+        BodyEqualityState to = body_equality_state(&trial->after, c->group);
         point[0] = to.point[0];
         point[1] = to.point[1];
-        return add_scaled(sub(from.closing, to.velocity), sub(to.error, from.error), rate);
+        return add_scaled(sub(from.position_bias, to.velocity), sub(to.error, from.error), rate);
     }
     point[0] = c->data.point[0];
     point[1] = c->data.point[1];
@@ -100,16 +100,16 @@ OUTLINED vec3 relinearize_contact(const Trial *trial, const Contact *c, vec3 poi
         sub(from_rows(c, c->data.offset), relative_velocity(&trial->before, c->link, point));
     for (int side = 0; side < 2 && c->link[side] != NONE; side++) {
         real sign = splat(side ? -1 : 1);
-        point[side] = add_scaled(point[side], c->data.normal, sign * c->data.gap * K(0.5));
+        point[side] = add_scaled(point[side], c->data.normal, sign * c->data.separation * K(0.5));
         offset = add_scaled(offset, carry_point(trial, c->link[side], &point[side]), sign * rate);
     }
     return sub(offset, relative_velocity(&trial->after, c->link, point));
 }
 
 /* Leaves an equality's new coefficients in the trial's second pack, and returns e. */
-OUTLINED real relinearize_row(const Trial *trial, int row) {
+STX_NOINLINE real relinearize_row(const Trial *trial, int row) {
     EqualityState from = equality_state(&trial->before, row);
     EqualityState to = equality_state(&trial->after, row);
     set_coefficients(&trial->after, row, to.slope);
-    return mad(to.error - from.error, splat(1 / trial->before.timestep), from.closing - to.speed);
+    return mad(to.error - from.error, splat(1 / trial->before.timestep), from.position_bias - to.speed);
 }

@@ -9,9 +9,9 @@
  * too. */
 #pragma once
 
-#include "kernels/dynamics/efforts.h"
+#include "kernels/dynamics/actuation.h"
 
-FN real spring_stretch(const Pack *p, int dof) {
+STX_INLINE real spring_stretch(const Pack *p, int dof) {
     int index = p->plan->dofs[dof].joint;
     const Joint *joint = &p->plan->joints[index];
     int first_rotation = joint->type == JOINT_BALL ? 0 : 3, k = dof - joint->dof;
@@ -22,47 +22,47 @@ FN real spring_stretch(const Pack *p, int dof) {
     return component(quat_log(quat_product(quat_conjugate(rest), now)), k - first_rotation);
 }
 
-FN real passive_force(const Pack *p, int dof) {
+STX_INLINE real passive_force(const Pack *p, int dof) {
     real force = -PARAM(p, DofParams, dof, damping) * p->qvel[dof];
     if (p->plan->dofs[dof].sprung)
         force = mad(-PARAM(p, SpringParams, dof, stiffness), spring_stretch(p, dof), force);
     return force;
 }
 
-FN real effort_impulse(const Pack *p, const Effort *effort) {
-    return p->timestep * mad(splat(-p->timestep), effort->fading, effort->force);
+STX_INLINE real explicit_impulse(const Pack *p, const LinearizedForce *actuation) {
+    return p->timestep * mad(splat(-p->timestep), actuation->stiffness_rate, actuation->force);
 }
 
 /* A gain can pass through zero; a trace of resistance keeps the compliance finite. */
-FN RowData servo_row(const Pack *p, const Effort *effort, int dof) {
+STX_INLINE RowData servo_row(const Pack *p, const LinearizedForce *actuation, int dof) {
     const scalar h = p->timestep;
     real least = K(1e-9) / PARAM(p, DofWeight, dof, invweight);
-    real compliance = ONE / rmax(h * effort->resistance, least);
-    RowData data = {-effort_impulse(p, effort) * compliance, compliance, h * effort->low,
-                    h * effort->high};
+    real compliance = ONE / rmax(h * actuation->implicit_damping, least);
+    RowData data = {-explicit_impulse(p, actuation) * compliance, compliance, h * actuation->low,
+                    h * actuation->high};
     return data;
 }
 
-FN void apply_drive(const Pack *p, int dof, const Drive *drive) {
+STX_INLINE void apply_drive(const Pack *p, int dof, const Drive *drive) {
     const scalar h = p->timestep;
-    Effort effort = drive_effort(p, dof, drive);
+    LinearizedForce actuation = linearize_drive(p, dof, drive);
     if (drive->row == NONE) {
-        p->impulse[dof] += clamp(effort_impulse(p, &effort), h * effort.low, h * effort.high);
-        p->diagonal[dof] = mad(splat(h), effort.resistance, p->diagonal[dof]);
+        p->impulse[dof] += clamp(explicit_impulse(p, &actuation), h * actuation.low, h * actuation.high);
+        p->diagonal[dof] = mad(splat(h), actuation.implicit_damping, p->diagonal[dof]);
     } else {
-        p->row[drive->row] = servo_row(p, &effort, dof);
-        p->coefficient[p->plan->rows[drive->row].first_side] = ONE;
+        p->row[drive->row] = servo_row(p, &actuation, dof);
+        p->coefficient[p->plan->rows[drive->row].first_entry] = ONE;
     }
 }
 
-FN void make_spring_implicit(const Pack *p, int dof) {
-    real resistance =
-        (end_share(p->job) * p->timestep * p->timestep) * PARAM(p, SpringParams, dof, stiffness);
-    p->impulse[dof] = mad(-resistance, p->qvel[dof], p->impulse[dof]);
-    p->diagonal[dof] += resistance;
+STX_INLINE void make_spring_implicit(const Pack *p, int dof) {
+    real implicit_damping =
+        (end_weight(p->job) * p->timestep * p->timestep) * PARAM(p, SpringParams, dof, stiffness);
+    p->impulse[dof] = mad(-implicit_damping, p->qvel[dof], p->impulse[dof]);
+    p->diagonal[dof] += implicit_damping;
 }
 
-STAGE void joint_forces(const Pack *p) {
+STX_STAGE void joint_forces(const Pack *p) {
     TEAM_FOR(dof, p->plan->count.dofs) {
         real force = passive_force(p, dof);
         if (HAS_FIELD(p, qfrc_applied))
@@ -70,9 +70,9 @@ STAGE void joint_forces(const Pack *p) {
         p->impulse[dof] = p->timestep * force;
         p->diagonal[dof] =
             mad(splat(p->timestep), PARAM(p, DofParams, dof, damping),
-                PARAM(p, DofParams, dof, armature) + PARAM(p, SpringParams, dof, mending));
+                PARAM(p, DofParams, dof, armature) + PARAM(p, SpringParams, dof, min_inertia));
         const Dof *own = &p->plan->dofs[dof];
-        if (own->sprung && (own->is_strain || p->job->method.midpoint))
+        if (own->sprung && (own->is_strain || p->job->options.midpoint))
             make_spring_implicit(p, dof);
         FOR_RANGE(drive, own->drives) {
             apply_drive(p, dof, &p->plan->drives[drive]);

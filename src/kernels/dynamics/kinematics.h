@@ -1,7 +1,7 @@
 /* Poses and velocities of links, and the axis of each dof, in one pass down the trees. */
 #pragma once
 
-#include "kernels/access.h"
+#include "kernels/data/access.h"
 
 typedef struct Motion {
     LinkFrame frame;
@@ -9,13 +9,13 @@ typedef struct Motion {
 } Motion;
 
 /* Joints' axes are fixed in the moving parent, which accelerates whatever rides on them. */
-FN void add_joint_motion(Motion *m, vec6 joint_velocity) {
+STX_INLINE void add_joint_motion(Motion *m, vec6 joint_velocity) {
     m->frame.acceleration = add_motion_cross(m->frame.acceleration, m->velocity, joint_velocity);
     m->velocity = add6(m->velocity, joint_velocity);
 }
 
 /* Three dofs, about the axes of the turned frame. */
-FN void turn_freely(const Pack *p, Motion *m, int qpos, int dof) {
+STX_INLINE void turn_freely(const Pack *p, Motion *m, int qpos, int dof) {
     Pose *pose = &m->frame.pose;
     pose->rotation = compose(pose->rotation, quat_matrix(load_quat(p->qpos + qpos)));
     p->axis[dof] = rotation_about(pose->position, pose->rotation.x);
@@ -25,10 +25,10 @@ FN void turn_freely(const Pack *p, Motion *m, int qpos, int dof) {
     add_joint_motion(m, rotation_about(pose->position, spin));
 }
 
-FN void move_along_axis(const Pack *p, Motion *m, const Joint *joint, int tree) {
+STX_INLINE void move_along_axis(const Pack *p, Motion *m, const Joint *joint, int tree) {
     Pose *pose = &m->frame.pose;
     mat3 axes = pose->rotation;
-    real travel = p->qpos[joint->qpos] - PARAM(p, HomeParams, joint->qpos, position);
+    real travel = p->qpos[joint->qpos] - PARAM(p, Qpos0Params, joint->qpos, position);
     vec6 axis = v6(zero3(), axes.z);
     if (joint->type == JOINT_HINGE) {
         SineCosine turn = sine_cosine(travel);
@@ -44,7 +44,7 @@ FN void move_along_axis(const Pack *p, Motion *m, const Joint *joint, int tree) 
     add_joint_motion(m, mul6(axis, p->qvel[joint->dof]));
 }
 
-FN void pass_joint(const Pack *p, Motion *m, int index, int tree) {
+STX_INLINE void pass_joint(const Pack *p, Motion *m, int index, int tree) {
     const Joint *joint = &p->plan->joints[index];
     int qpos = joint->qpos, dof = joint->dof;
     if (joint->type == JOINT_FREE) {
@@ -64,7 +64,7 @@ FN void pass_joint(const Pack *p, Motion *m, int index, int tree) {
         move_along_axis(p, m, joint, tree);
 }
 
-FN void pass_chain(const Pack *p, const Chain *chain) {
+STX_INLINE void pass_chain(const Pack *p, const Chain *chain) {
     const Link *first = &p->plan->links[chain->links.first];
     Motion m;
     if (first->parent == NONE) {
@@ -73,24 +73,24 @@ FN void pass_chain(const Pack *p, const Chain *chain) {
         m.frame.pose.rotation = identity3();
         m.frame.acceleration = v6(zero3(), neg(PARAM_VEC3(p, WorldParams, 0, gravity)));
         m.velocity = zero6();
-        if (first->mocap != NONE && !p->at_home) {
+        if (first->mocap != NONE && !p->at_qpos0) {
             p->origin[first->tree] = field_vec3(p, FIELD_mocap_pos, 3 * first->mocap);
             m.frame.pose.rotation = quat_matrix(field_quat(p, FIELD_mocap_quat, 4 * first->mocap));
         }
     } else {
         m.frame = p->frame[first->parent];
-        m.velocity = p->velocity[first->parent];
+        m.velocity = p->link_velocity[first->parent];
     }
     FOR_RANGE(link, chain->links) {
         FOR_RANGE(joint, p->plan->links[link].joints) {
             pass_joint(p, &m, joint, first->tree);
         }
         p->frame[link] = m.frame;
-        p->velocity[link] = m.velocity;
+        p->link_velocity[link] = m.velocity;
     }
 }
 
-STAGE void kinematics(const Pack *p) {
+STX_STAGE void kinematics(const Pack *p) {
     for (int level = 0; level < p->plan->count.levels; level++) {
         TEAM_RANGE(chain, p->plan->levels[level].first, p->plan->levels[level].end) {
             pass_chain(p, &p->plan->chains[chain]);
@@ -100,6 +100,6 @@ STAGE void kinematics(const Pack *p) {
 }
 
 /* The same, for the callers that are not the step's own path. */
-OUTLINED void outlined_kinematics(Pack pack) {
+STX_NOINLINE void noinline_kinematics(Pack pack) {
     kinematics(&pack);
 }

@@ -1,15 +1,15 @@
 /* Each link's inertia, and the impulses of gravity, of its own motion and of applied wrenches. */
 #pragma once
 
-#include "kernels/dynamics/spot.h"
+#include "kernels/dynamics/frames.h"
 
 /* Newton-Euler: the wrench, about its origin, that a mass at a spot needs to move as it does. */
-FN vec6 needed_wrench(const Spot *spot, real mass, sym3 central) {
-    vec3 spin = spot->velocity.w;
+STX_INLINE vec6 needed_wrench(const FrameState *frame_state, real mass, sym3 central) {
+    vec3 spin = frame_state->velocity.w;
     vec3 torque =
-        add_cross(sym3_times(central, spot->acceleration.w), spin, sym3_times(central, spin));
-    return add_force_at(v6(torque, zero3()), spot->pose.position,
-                        mul(spot_acceleration(spot), mass));
+        add_cross(sym3_times(central, frame_state->acceleration.w), spin, sym3_times(central, spin));
+    return add_force_at(v6(torque, zero3()), frame_state->pose.position,
+                        mul(frame_acceleration(frame_state), mass));
 }
 
 /* An explicit gyroscopic torque pumps energy into a tumbling body. For one that is alone on a free
@@ -18,7 +18,7 @@ FN vec6 needed_wrench(const Spot *spot, real mass, sym3 central) {
  *     I (m - w) = (h / 2) L x m,    L = I m
  *
  * Each iteration keeps the last L. That is linear in m, and conserves energy at any speed. */
-FN vec3 midpoint_gyroscopic_change(const Pack *p, sym3 central, vec3 spin) {
+STX_INLINE vec3 midpoint_gyroscopic_change(const Pack *p, sym3 central, vec3 spin) {
     real size = sym3_trace(central);
     mat3 shape = sym3_full(sym3_scale(central, ONE / size));
     vec3 momentum = rotate(shape, spin), middle = spin, held = momentum;
@@ -35,7 +35,7 @@ FN vec3 midpoint_gyroscopic_change(const Pack *p, sym3 central, vec3 spin) {
     return sel3(within(dot(change, change), UNBOUNDED), change, zero3());
 }
 
-STAGE void steady_lone_bodies(const Pack *p) {
+STX_STAGE void implicit_gyroscopic(const Pack *p) {
     TEAM_FOR(link, p->plan->count.links) {
         const Chain *root_chain = &p->plan->chains[p->plan->links[link].tree];
         if (!root_chain->lone)
@@ -43,15 +43,15 @@ STAGE void steady_lone_bodies(const Pack *p) {
         sym3 central =
             sym3_rotate(p->frame[link].pose.rotation, PARAM_SYM3(p, MassParams, link, inertia));
         p->bias[link].w =
-            add_scaled(p->bias[link].w, midpoint_gyroscopic_change(p, central, p->velocity[link].w),
+            add_scaled(p->bias[link].w, midpoint_gyroscopic_change(p, central, p->link_velocity[link].w),
                        splat(-p->timestep));
     }
 }
 
-STAGE void link_forces(const Pack *p) {
+STX_STAGE void link_forces(const Pack *p) {
     TEAM_FOR(link, p->plan->count.links) {
         const LinkFrame *frame = &p->frame[link];
-        Spot center = {zero3(), frame->pose, p->velocity[link], frame->acceleration};
+        FrameState center = {zero3(), frame->pose, p->link_velocity[link], frame->acceleration};
         center.pose.position = add_product(frame->pose.position, frame->pose.rotation,
                                            PARAM_VEC3(p, MassParams, link, center));
         real mass = PARAM(p, MassParams, link, mass);
@@ -63,27 +63,27 @@ STAGE void link_forces(const Pack *p) {
 }
 
 /* A body's row of xfrc_applied, as a wrench about the origin of its centre of mass. */
-FN vec6 applied_wrench(const Pack *p, int body, const Spot *center) {
+STX_INLINE vec6 applied_wrench(const Pack *p, int body, const FrameState *center) {
     return add_force_at(v6(field_vec3(p, FIELD_xfrc_applied, 6 * body + 3), zero3()),
                         center->pose.position, field_vec3(p, FIELD_xfrc_applied, 6 * body));
 }
 
-FN vec6 compensated_weight(const Pack *p, int link) {
+STX_INLINE vec6 compensated_weight(const Pack *p, int link) {
     const Pose *pose = &p->frame[link].pose;
-    real mass = PARAM(p, MassParams, link, lifted_mass);
+    real mass = PARAM(p, MassParams, link, gravcomp_mass);
     vec3 moment = add_product(mul(pose->position, mass), pose->rotation,
-                              PARAM_VEC3(p, MassParams, link, lifted_moment));
+                              PARAM_VEC3(p, MassParams, link, gravcomp_moment));
     vec3 up = neg(PARAM_VEC3(p, WorldParams, 0, gravity));
     return v6(cross(moment, up), mul(up, mass));
 }
 
-OUTLINED void add_outer_wrenches(Pack pack) {
+STX_NOINLINE void add_external_wrenches(Pack pack) {
     const Pack *p = &pack;
     TEAM_FOR(link, p->plan->count.links) {
         vec6 wrench = p->plan->has_gravcomp ? compensated_weight(p, link) : zero6();
         int body = HAS_FIELD(p, xfrc_applied) ? p->plan->links[link].first_body : NONE;
         for (; body != NONE; body = p->plan->bodies[body].next) {
-            Spot center = inertial_spot(p, body);
+            FrameState center = inertial_frame(p, body);
             wrench = add6(wrench, applied_wrench(p, body, &center));
         }
         p->bias[link] = add_scaled6(p->bias[link], wrench, splat(p->timestep));

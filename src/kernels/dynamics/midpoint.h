@@ -2,9 +2,9 @@
  * h (v + dv). Springs then keep their energy. */
 #pragma once
 
-#include "kernels/access.h"
+#include "kernels/data/access.h"
 
-OUTLINED void double_masses(Pack pack) {
+STX_NOINLINE void double_masses(Pack pack) {
     const Pack *p = &pack;
     TEAM_FOR(link, p->plan->count.links) {
         real *words = (real *)&p->inertia[link];
@@ -14,12 +14,12 @@ OUTLINED void double_masses(Pack pack) {
     }
     TEAM_FOR(dof, p->plan->count.dofs) {
         p->diagonal[dof] +=
-            PARAM(p, DofParams, dof, armature) + PARAM(p, SpringParams, dof, mending);
+            PARAM(p, DofParams, dof, armature) + PARAM(p, SpringParams, dof, min_inertia);
     }
 }
 
 /* After integrate(). */
-OUTLINED void add_second_half(Pack pack, mask healthy) {
+STX_NOINLINE void add_second_half(Pack pack, mask healthy) {
     const Pack *p = &pack;
     team_sync();
     TEAM_FOR(dof, p->plan->count.dofs) {

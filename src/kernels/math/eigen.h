@@ -10,12 +10,12 @@ typedef struct Eigen {
 } Eigen;
 
 /* Clears the entry pq, and turns the entries pr and qr and the vectors p and q along. */
-FN void jacobi_turn(real *pp, real *qq, real *pq, real *pr, real *qr, vec3 *p, vec3 *q) {
+STX_INLINE void jacobi_turn(real *pp, real *qq, real *pq, real *pr, real *qr, vec3 *p, vec3 *q) {
     if (!(rabs(*pq) > K(0.25 * EPSILON) * (rabs(*pp) + rabs(*qq))))
         return;
     real half = K(0.5) * (*qq - *pp);
-    real tangent = *pq / (half + sign_of(half) * root(mad(half, half, square(*pq))));
-    real cosine = ONE / root(mad(tangent, tangent, ONE)), sine = tangent * cosine, old_pr = *pr;
+    real tangent = *pq / (half + sign_of(half) * square_root(mad(half, half, square(*pq))));
+    real cosine = ONE / square_root(mad(tangent, tangent, ONE)), sine = tangent * cosine, old_pr = *pr;
     vec3 old_p = *p;
     *pp = mad(-tangent, *pq, *pp);
     *qq = mad(tangent, *pq, *qq);
@@ -26,7 +26,7 @@ FN void jacobi_turn(real *pp, real *qq, real *pq, real *pr, real *qr, vec3 *p, v
     *q = add_scaled(mul(*q, cosine), old_p, sine);
 }
 
-FN Eigen symmetric_eigen(sym3 s) {
+STX_INLINE Eigen symmetric_eigen(sym3 s) {
     mat3 v = identity3();
     ROLLED
     for (int sweep = 0; sweep < BY_PRECISION(3, 5); sweep++) {
@@ -45,7 +45,7 @@ typedef struct Singular {
     vec3 values;
 } Singular;
 
-FN Singular singular_values(mat3 f) {
+STX_INLINE Singular singular_values(mat3 f) {
     mat3 rows = transpose(f);
     Eigen e = symmetric_eigen(sym3_add_product(sym3_diagonal(zero3()), rows, rows));
     mat3 v = e.vectors;

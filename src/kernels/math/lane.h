@@ -7,7 +7,7 @@
  * The build sets STX_SINGLE for single precision and STX_VECTOR_BYTES for vectors; with neither
  * this is plain double-precision C, which host code uses too.
  *
- * Masks come from less() and at_most() and combine with &, | and except(). A branch may test
+ * Masks come from less() and at_most() and combine with &, | and and_not(). A branch may test
  * any_lane() only to skip work that each lane's own mask would discard, or a world's bits would
  * depend on its neighbours. */
 #pragma once
@@ -28,21 +28,21 @@ typedef double scalar;
 /* Wraps every literal: a vector of floats refuses a double operand. */
 #define K(x) ((scalar)(x))
 
-/* FN is always inlined. A STAGE stands apart on the CPU, where profiles then show it. What is
- * OUTLINED stands apart on CUDA too, as it is large and seldom run; it takes its pack by value, so
- * that the caller's can stay in registers. What runs ANYWHERE also serves a GPU's host. */
+/* STX_INLINE is always inlined. A STX_STAGE stands apart on the CPU, where profiles then show it. What is
+ * STX_NOINLINE stands apart on CUDA too, as it is large and seldom run; it takes its pack by value, so
+ * that the caller's can stay in registers. What runs STX_HOST_DEVICE also serves a GPU's host. */
 #ifdef __CUDACC__
-#define FN static __device__ __forceinline__
-#define STAGE FN
-#define OUTLINED static __device__ __noinline__ __attribute__((unused))
-#define ANYWHERE static inline __host__ __device__ __attribute__((unused))
+#define STX_INLINE static __device__ __forceinline__
+#define STX_STAGE STX_INLINE
+#define STX_NOINLINE static __device__ __noinline__ __attribute__((unused))
+#define STX_HOST_DEVICE static inline __host__ __device__ __attribute__((unused))
 #define UNROLLED _Pragma("unroll")
 #define ROLLED _Pragma("unroll 1")
 #else
-#define FN static inline __attribute__((always_inline, unused))
-#define STAGE static __attribute__((noinline, unused))
-#define OUTLINED STAGE
-#define ANYWHERE static inline __attribute__((unused))
+#define STX_INLINE static inline __attribute__((always_inline, unused))
+#define STX_STAGE static __attribute__((noinline, unused))
+#define STX_NOINLINE STX_STAGE
+#define STX_HOST_DEVICE static inline __attribute__((unused))
 #define UNROLLED _Pragma("GCC unroll 16")
 #define ROLLED _Pragma("GCC unroll 1")
 #endif
@@ -64,32 +64,32 @@ typedef uint32_t LaneSet;
 /* How many reals a struct of reals holds. */
 #define WORDS(type) ((int)sizeof(type) / (int)sizeof(real))
 
-FN bool any_lane(mask m) {
+STX_INLINE bool any_lane(mask m) {
     return lanes_of(m) != 0;
 }
 
-FN mask all_lanes(void) {
+STX_INLINE mask all_lanes(void) {
     return less(ZERO, ONE);
 }
 
-FN mask no_lanes(void) {
+STX_INLINE mask no_lanes(void) {
     return less(ONE, ZERO);
 }
 
-FN real clamp(real x, real low, real high) {
+STX_INLINE real clamp(real x, real low, real high) {
     return rmin(rmax(x, low), high);
 }
 
-FN real square(real x) {
+STX_INLINE real square(real x) {
     return x * x;
 }
 
 /* -1 or 1, and 1 for zero of either sign. */
-FN real sign_of(real x) {
+STX_INLINE real sign_of(real x) {
     return sel(less(x, ZERO), -ONE, ONE);
 }
 
 /* False for NaN too. */
-FN mask within(real x, scalar bound) {
+STX_INLINE mask within(real x, scalar bound) {
     return less(rabs(x), splat(bound));
 }

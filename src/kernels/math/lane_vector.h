@@ -26,42 +26,42 @@ typedef scalar real __attribute__((vector_size(STX_VECTOR_BYTES)));
 typedef BY_PRECISION(int32_t, int64_t) real_bits __attribute__((vector_size(STX_VECTOR_BYTES)));
 
 /* x - 0 folds to a broadcast; x + 0 would not, because of negative zero. */
-FN real splat(scalar x) {
+STX_INLINE real splat(scalar x) {
     return x - (real){0};
 }
 
-FN real rabs(real x) {
+STX_INLINE real rabs(real x) {
     return (real)((real_bits)x & BY_PRECISION(INT32_MAX, INT64_MAX));
 }
 
 #if STX_VECTOR_BYTES == 64
 typedef BY_PRECISION(__mmask16, __mmask8) mask;
 
-FN mask less(real a, real b) {
+STX_INLINE mask less(real a, real b) {
     return BY_PRECISION(_mm512_cmp_ps_mask(a, b, _CMP_LT_OQ), _mm512_cmp_pd_mask(a, b, _CMP_LT_OQ));
 }
 
-FN mask at_most(real a, real b) {
+STX_INLINE mask at_most(real a, real b) {
     return BY_PRECISION(_mm512_cmp_ps_mask(a, b, _CMP_LE_OQ), _mm512_cmp_pd_mask(a, b, _CMP_LE_OQ));
 }
 
-FN real sel(mask m, real a, real b) {
+STX_INLINE real sel(mask m, real a, real b) {
     return X86(mask_blend)(m, b, a);
 }
 
-FN void store_if(real *place, mask m, real value) {
+STX_INLINE void store_if(real *place, mask m, real value) {
     X86(mask_store)(place, m, value);
 }
 
-FN LaneSet lanes_of(mask m) {
+STX_INLINE LaneSet lanes_of(mask m) {
     return m;
 }
 
-FN real load_first(const scalar *words, int count) {
+STX_INLINE real load_first(const scalar *words, int count) {
     return X86(maskz_loadu)((mask)((1U << count) - 1), words);
 }
 
-FN void store_first(scalar *words, int count, real value) {
+STX_INLINE void store_first(scalar *words, int count, real value) {
     X86(mask_storeu)(words, (mask)((1U << count) - 1), value);
 }
 #else
@@ -69,15 +69,15 @@ FN void store_first(scalar *words, int count, real value) {
  * where it would have to. */
 typedef int32_t mask __attribute__((vector_size(STX_VECTOR_BYTES)));
 
-FN mask less(real a, real b) {
+STX_INLINE mask less(real a, real b) {
     return (mask)(a < b);
 }
 
-FN mask at_most(real a, real b) {
+STX_INLINE mask at_most(real a, real b) {
     return (mask)(a <= b);
 }
 
-FN real sel(mask m, real a, real b) {
+STX_INLINE real sel(mask m, real a, real b) {
 #if STX_VECTOR_BYTES == 32
     return X86(blendv)(b, a, (real)m);
 #else
@@ -85,11 +85,11 @@ FN real sel(mask m, real a, real b) {
 #endif
 }
 
-FN void store_if(real *place, mask m, real value) {
+STX_INLINE void store_if(real *place, mask m, real value) {
     *place = sel(m, value, *place);
 }
 
-FN LaneSet lanes_of(mask m) {
+STX_INLINE LaneSet lanes_of(mask m) {
 #ifdef X86
     return (LaneSet)X86(movemask)((real)m);
 #else
@@ -100,7 +100,7 @@ FN LaneSet lanes_of(mask m) {
 #endif
 }
 
-FN real load_first(const scalar *words, int count) {
+STX_INLINE real load_first(const scalar *words, int count) {
     real value = {0};
     if (count == LANES)
         memcpy(&value, words, sizeof value);
@@ -109,7 +109,7 @@ FN real load_first(const scalar *words, int count) {
     return value;
 }
 
-FN void store_first(scalar *words, int count, real value) {
+STX_INLINE void store_first(scalar *words, int count, real value) {
     if (count == LANES)
         memcpy(words, &value, sizeof value);
     for (int lane = 0; lane < count % LANES; lane++)
@@ -118,7 +118,7 @@ FN void store_first(scalar *words, int count, real value) {
 #endif
 
 /* The lanes of a and b in turn, from lane `first` on. */
-FN real interleave(real a, real b, int first) {
+STX_INLINE real interleave(real a, real b, int first) {
     real_bits order = {0};
     UNROLLED
     for (int lane = 0; lane < LANES; lane++)
@@ -136,53 +136,53 @@ FN real interleave(real a, real b, int first) {
 
 /* Swaps lane j of real i with lane i of real j. Each perfect shuffle rotates the binary digits of a
  * word's place by one, so after half of them i and j have changed places. */
-FN void transpose_lanes(real square[LANES]) {
+STX_INLINE void transpose_lanes(real tile[LANES]) {
     UNROLLED
     for (int turned = 1; turned < LANES; turned *= 2) {
         real before[LANES];
         UNROLLED
         for (int i = 0; i < LANES; i++)
-            before[i] = square[i];
+            before[i] = tile[i];
         UNROLLED
         for (int i = 0; i < LANES; i++)
-            square[i] = interleave(before[i / 2], before[(i + LANES) / 2], i % 2 * LANES / 2);
+            tile[i] = interleave(before[i / 2], before[(i + LANES) / 2], i % 2 * LANES / 2);
     }
 }
 
-FN mask except(mask a, mask b) {
+STX_INLINE mask and_not(mask a, mask b) {
     return a & ~b;
 }
 
 #ifdef X86
-FN real root(real x) {
+STX_INLINE real square_root(real x) {
     return X86(sqrt)(x);
 }
 
-FN real rmin(real a, real b) {
+STX_INLINE real rmin(real a, real b) {
     return X86(min)(a, b);
 }
 
-FN real rmax(real a, real b) {
+STX_INLINE real rmax(real a, real b) {
     return X86(max)(a, b);
 }
 #else
-FN real root(real x) {
+STX_INLINE real square_root(real x) {
     for (int lane = 0; lane < LANES; lane++)
         x[lane] = BY_PRECISION(sqrtf, sqrt)(x[lane]);
     return x;
 }
 
-FN real rmin(real a, real b) {
+STX_INLINE real rmin(real a, real b) {
     return sel(less(a, b), a, b);
 }
 
-FN real rmax(real a, real b) {
+STX_INLINE real rmax(real a, real b) {
     return sel(less(b, a), a, b);
 }
 #endif
 
 /* a b + c, rounded once wherever the hardware can. */
-FN real mad(real a, real b, real c) {
+STX_INLINE real mad(real a, real b, real c) {
 #if defined X86 && defined __FMA__
     return X86(fmadd)(a, b, c);
 #elif defined __ARM_FEATURE_FMA

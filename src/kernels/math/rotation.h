@@ -15,7 +15,7 @@ typedef struct SineCosine {
     real sine, cosine;
 } SineCosine;
 
-FN SineCosine sine_cosine(real angle) {
+STX_INLINE SineCosine sine_cosine(real angle) {
     /* Adding and removing 1.5 times the first power of two without fractions rounds to a whole
      * number. 2 pi is split so that the product with its head is exact. */
     const scalar rounder = BY_PRECISION(0x1.8p23F, 0x1.8p52);
@@ -33,40 +33,40 @@ FN SineCosine sine_cosine(real angle) {
     return doubled;
 }
 
-FN quat make_quat(real w, vec3 v) {
+STX_INLINE quat make_quat(real w, vec3 v) {
     quat q = {w, v};
     return q;
 }
 
-FN quat load_quat(const real *words) {
+STX_INLINE quat load_quat(const real *words) {
     return make_quat(words[0], load3(words + 1));
 }
 
-FN void store_quat(real *words, quat q) {
+STX_INLINE void store_quat(real *words, quat q) {
     words[0] = q.w;
     store3(words + 1, q.v);
 }
 
-FN quat quat_conjugate(quat q) {
+STX_INLINE quat quat_conjugate(quat q) {
     return make_quat(q.w, neg(q.v));
 }
 
-FN quat quat_product(quat a, quat b) {
+STX_INLINE quat quat_product(quat a, quat b) {
     return make_quat(mad(a.w, b.w, -dot(a.v, b.v)),
                      add_cross(add_scaled(mul(a.v, b.w), b.v, a.w), a.v, b.v));
 }
 
-FN real quat_squared_norm(quat q) {
+STX_INLINE real quat_squared_norm(quat q) {
     return add_dot(q.w * q.w, q.v, q.v);
 }
 
-FN quat quat_normalized(quat q) {
-    real scale = ONE / root(quat_squared_norm(q));
+STX_INLINE quat quat_normalized(quat q) {
+    real scale = ONE / square_root(quat_squared_norm(q));
     return make_quat(q.w * scale, mul(q.v, scale));
 }
 
 /* The quaternion may have any length but zero. */
-FN mat3 quat_matrix(quat q) {
+STX_INLINE mat3 quat_matrix(quat q) {
     vec3 s = mul(q.v, K(2) / quat_squared_norm(q)), w = mul(s, q.w);
     real xx = s.x * q.v.x, yy = s.y * q.v.y, zz = s.z * q.v.z;
     real xy = s.x * q.v.y, xz = s.x * q.v.z, yz = s.y * q.v.z;
@@ -74,13 +74,13 @@ FN mat3 quat_matrix(quat q) {
               v3(xz + w.y, yz - w.x, ONE - (xx + yy)));
 }
 
-FN quat longer_quat(quat a, quat b) {
+STX_INLINE quat longer_quat(quat a, quat b) {
     mask second = less(quat_squared_norm(a), quat_squared_norm(b));
     return make_quat(sel(second, b.w, a.w), sel3(second, b.v, a.v));
 }
 
 /* Each candidate is the answer times one of its own components, so the longest is the safest. */
-FN quat matrix_quat(mat3 m) {
+STX_INLINE quat matrix_quat(mat3 m) {
     vec3 w = v3(m.y.z - m.z.y, m.z.x - m.x.z, m.x.y - m.y.x);
     real xy = m.x.y + m.y.x, xz = m.x.z + m.z.x, yz = m.y.z + m.z.y;
     quat q = make_quat(ONE + m.x.x + m.y.y + m.z.z, w);
@@ -92,19 +92,19 @@ FN quat matrix_quat(mat3 m) {
 }
 
 /* The rotation by |r| about r. */
-FN quat quat_exp(vec3 r) {
-    real angle = root(add_dot(splat(K(1e-30)), r, r));
+STX_INLINE quat quat_exp(vec3 r) {
+    real angle = square_root(add_dot(splat(K(1e-30)), r, r));
     SineCosine half = sine_cosine(angle * K(0.5));
     return make_quat(half.cosine, mul(r, half.sine / angle));
 }
 
 /* Axis times angle, the short way round. The angle is halved until the arctangent's series is
  * quick; `ratio` is the tangent over |v|, which stays finite at the identity. */
-FN vec3 quat_log(quat rotation) {
+STX_INLINE vec3 quat_log(quat rotation) {
     quat q = quat_normalized(rotation);
     real sine_squared = dot(q.v, q.v), ratio = ONE / (ONE + rabs(q.w));
     for (int halving = 0; halving < 2; halving++)
-        ratio /= ONE + root(mad(ratio * ratio, sine_squared, ONE));
+        ratio /= ONE + square_root(mad(ratio * ratio, sine_squared, ONE));
     real tangent_squared = ratio * ratio * sine_squared, series = ZERO;
     UNROLLED
     for (int n = BY_PRECISION(11, 23); n > 0; n -= 2)

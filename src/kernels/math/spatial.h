@@ -21,59 +21,59 @@ typedef struct RigidInertia {
     sym3 rotational;
 } RigidInertia;
 
-FN vec6 v6(vec3 w, vec3 v) {
+STX_INLINE vec6 v6(vec3 w, vec3 v) {
     vec6 s = {w, v};
     return s;
 }
 
-FN vec6 zero6(void) {
+STX_INLINE vec6 zero6(void) {
     return v6(zero3(), zero3());
 }
 
-FN vec6 add6(vec6 a, vec6 b) {
+STX_INLINE vec6 add6(vec6 a, vec6 b) {
     return v6(add(a.w, b.w), add(a.v, b.v));
 }
 
-FN vec6 mul6(vec6 a, real s) {
+STX_INLINE vec6 mul6(vec6 a, real s) {
     return v6(mul(a.w, s), mul(a.v, s));
 }
 
-FN vec6 add_scaled6(vec6 a, vec6 b, real s) {
+STX_INLINE vec6 add_scaled6(vec6 a, vec6 b, real s) {
     return v6(add_scaled(a.w, b.w, s), add_scaled(a.v, b.v, s));
 }
 
 /* s + a.b, as two sums that the processor can overlap. */
-FN real add_dot6(real s, vec6 a, vec6 b) {
+STX_INLINE real add_dot6(real s, vec6 a, vec6 b) {
     return add_dot(s, a.w, b.w) + dot(a.v, b.v);
 }
 
-FN real dot6(vec6 a, vec6 b) {
+STX_INLINE real dot6(vec6 a, vec6 b) {
     return dot(a.w, b.w) + dot(a.v, b.v);
 }
 
-FN vec3 velocity_at(vec6 motion, vec3 point) {
+STX_INLINE vec3 velocity_at(vec6 motion, vec3 point) {
     return add_cross(motion.v, motion.w, point);
 }
 
 /* A force along, or a rotation about, the line through a point. */
-FN vec6 force_at(vec3 point, vec3 force) {
+STX_INLINE vec6 force_at(vec3 point, vec3 force) {
     return v6(cross(point, force), force);
 }
 
-FN vec6 rotation_about(vec3 point, vec3 axis) {
+STX_INLINE vec6 rotation_about(vec3 point, vec3 axis) {
     return v6(axis, cross(point, axis));
 }
 
-FN vec6 add_force_at(vec6 sum, vec3 point, vec3 force) {
+STX_INLINE vec6 add_force_at(vec6 sum, vec3 point, vec3 force) {
     return v6(add_cross(sum.w, point, force), add(sum.v, force));
 }
 
 /* sum + a x b, for motions. */
-FN vec6 add_motion_cross(vec6 sum, vec6 a, vec6 b) {
+STX_INLINE vec6 add_motion_cross(vec6 sum, vec6 a, vec6 b) {
     return v6(add_cross(sum.w, a.w, b.w), add_cross(add_cross(sum.v, a.w, b.v), a.v, b.w));
 }
 
-FN RigidInertia add_point_mass(RigidInertia inertia, vec3 point, real mass) {
+STX_INLINE RigidInertia add_point_mass(RigidInertia inertia, vec3 point, real mass) {
     vec3 moment = mul(point, mass);
     RigidInertia sum = {inertia.mass + mass, add(inertia.moment, moment),
                         sym3_add_point_mass(inertia.rotational, point, moment)};
@@ -88,7 +88,7 @@ typedef struct MassSum {
 } MassSum;
 
 /* Two masses about their common centre count as the reduced mass at their distance. */
-FN MassSum add_mass(MassSum sum, real mass, vec3 center, sym3 inertia) {
+STX_INLINE MassSum add_mass(MassSum sum, real mass, vec3 center, sym3 inertia) {
     real total = sum.mass + mass, share = sel(less(ZERO, total), mass / total, ZERO);
     vec3 apart = sub(center, sum.center);
     MassSum both = {
@@ -97,32 +97,32 @@ FN MassSum add_mass(MassSum sum, real mass, vec3 center, sym3 inertia) {
     return both;
 }
 
-FN sym6 sym6_zero(void) {
+STX_INLINE sym6 sym6_zero(void) {
     sym6 s = {sym3_diagonal(zero3()), sym3_diagonal(zero3()), m3(zero3(), zero3(), zero3())};
     return s;
 }
 
-FN vec6 sym6_times(const sym6 *s, vec6 a) {
+STX_INLINE vec6 sym6_times(const sym6 *s, vec6 a) {
     vec3 v = sym3_times(s->vv, a.v);
     return v6(add_product(sym3_times(s->ww, a.w), s->wv, a.v),
               add_product(v, transpose(s->wv), a.w));
 }
 
-FN void sym6_add(sym6 *s, const sym6 *other) {
+STX_INLINE void sym6_add(sym6 *s, const sym6 *other) {
     s->ww = sym3_add(s->ww, other->ww);
     s->vv = sym3_add(s->vv, other->vv);
     s->wv = m3(add(s->wv.x, other->wv.x), add(s->wv.y, other->wv.y), add(s->wv.z, other->wv.z));
 }
 
 /* The upper triangle of s += a b^T. */
-FN void sym6_add_outer(sym6 *s, vec6 a, vec6 b) {
+STX_INLINE void sym6_add_outer(sym6 *s, vec6 a, vec6 b) {
     s->ww = sym3_add_outer(s->ww, a.w, b.w);
     s->vv = sym3_add_outer(s->vv, a.v, b.v);
     s->wv = m3(add_scaled(s->wv.x, a.w, b.v.x), add_scaled(s->wv.y, a.w, b.v.y),
                add_scaled(s->wv.z, a.w, b.v.z));
 }
 
-FN void sym6_add_rigid(sym6 *s, RigidInertia inertia) {
+STX_INLINE void sym6_add_rigid(sym6 *s, RigidInertia inertia) {
     s->ww = sym3_add(s->ww, inertia.rotational);
     s->vv.xx += inertia.mass;
     s->vv.yy += inertia.mass;
@@ -136,7 +136,7 @@ FN void sym6_add_rigid(sym6 *s, RigidInertia inertia) {
 }
 
 /* Of a positive definite matrix, through the Schur complement of vv. */
-FN sym6 sym6_inverse(const sym6 *s) {
+STX_INLINE sym6 sym6_inverse(const sym6 *s) {
     sym3 vv = sym3_inverse(s->vv);
     mat3 lever = compose(s->wv, sym3_full(sym3_scale(vv, -ONE)));
     sym3 ww = sym3_inverse(sym3_add_product(s->ww, lever, s->wv));

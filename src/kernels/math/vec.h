@@ -17,200 +17,200 @@ typedef struct sym3 {
     real xx, yy, zz, xy, xz, yz;
 } sym3;
 
-FN vec3 v3(real x, real y, real z) {
+STX_INLINE vec3 v3(real x, real y, real z) {
     vec3 v = {x, y, z};
     return v;
 }
 
-FN vec3 zero3(void) {
+STX_INLINE vec3 zero3(void) {
     return v3(ZERO, ZERO, ZERO);
 }
 
-FN vec3 unit3(int axis) {
+STX_INLINE vec3 unit3(int axis) {
     return v3(splat(K(axis == 0)), splat(K(axis == 1)), splat(K(axis == 2)));
 }
 
-FN vec3 load3(const real *words) {
+STX_INLINE vec3 load3(const real *words) {
     return v3(words[0], words[1], words[2]);
 }
 
-FN void store3(real *words, vec3 v) {
+STX_INLINE void store3(real *words, vec3 v) {
     words[0] = v.x;
     words[1] = v.y;
     words[2] = v.z;
 }
 
-FN real component(vec3 v, int axis) {
+STX_INLINE real component(vec3 v, int axis) {
     return axis == 0 ? v.x : axis == 1 ? v.y : v.z;
 }
 
-FN vec3 add(vec3 a, vec3 b) {
+STX_INLINE vec3 add(vec3 a, vec3 b) {
     return v3(a.x + b.x, a.y + b.y, a.z + b.z);
 }
 
-FN vec3 sub(vec3 a, vec3 b) {
+STX_INLINE vec3 sub(vec3 a, vec3 b) {
     return v3(a.x - b.x, a.y - b.y, a.z - b.z);
 }
 
-FN vec3 neg(vec3 a) {
+STX_INLINE vec3 neg(vec3 a) {
     return v3(-a.x, -a.y, -a.z);
 }
 
-FN vec3 mul(vec3 a, real s) {
+STX_INLINE vec3 mul(vec3 a, real s) {
     return v3(a.x * s, a.y * s, a.z * s);
 }
 
 /* a + b s */
-FN vec3 add_scaled(vec3 a, vec3 b, real s) {
+STX_INLINE vec3 add_scaled(vec3 a, vec3 b, real s) {
     return v3(mad(b.x, s, a.x), mad(b.y, s, a.y), mad(b.z, s, a.z));
 }
 
-FN vec3 sel3(mask m, vec3 a, vec3 b) {
+STX_INLINE vec3 sel3(mask m, vec3 a, vec3 b) {
     return v3(sel(m, a.x, b.x), sel(m, a.y, b.y), sel(m, a.z, b.z));
 }
 
-FN vec3 abs3(vec3 a) {
+STX_INLINE vec3 abs3(vec3 a) {
     return v3(rabs(a.x), rabs(a.y), rabs(a.z));
 }
 
-FN vec3 times(vec3 a, vec3 b) {
+STX_INLINE vec3 times(vec3 a, vec3 b) {
     return v3(a.x * b.x, a.y * b.y, a.z * b.z);
 }
 
-FN real dot(vec3 a, vec3 b) {
+STX_INLINE real dot(vec3 a, vec3 b) {
     return mad(a.z, b.z, mad(a.y, b.y, a.x * b.x));
 }
 
 /* s + a.b */
-FN real add_dot(real s, vec3 a, vec3 b) {
+STX_INLINE real add_dot(real s, vec3 a, vec3 b) {
     return mad(a.z, b.z, mad(a.y, b.y, mad(a.x, b.x, s)));
 }
 
-FN real norm(vec3 a) {
-    return root(dot(a, a));
+STX_INLINE real norm(vec3 a) {
+    return square_root(dot(a, a));
 }
 
-FN real largest_part(vec3 a) {
+STX_INLINE real largest_part(vec3 a) {
     return rmax(rmax(rabs(a.x), rabs(a.y)), rabs(a.z));
 }
 
 /* Zero stays zero. */
-FN vec3 normalized(vec3 a) {
-    return mul(a, ONE / root(add_dot(splat(K(1e-36)), a, a)));
+STX_INLINE vec3 normalized(vec3 a) {
+    return mul(a, ONE / square_root(add_dot(splat(K(1e-36)), a, a)));
 }
 
-FN vec3 cross(vec3 a, vec3 b) {
+STX_INLINE vec3 cross(vec3 a, vec3 b) {
     return v3(mad(a.y, b.z, -(a.z * b.y)), mad(a.z, b.x, -(a.x * b.z)),
               mad(a.x, b.y, -(a.y * b.x)));
 }
 
 /* c + a x b */
-FN vec3 add_cross(vec3 c, vec3 a, vec3 b) {
+STX_INLINE vec3 add_cross(vec3 c, vec3 a, vec3 b) {
     return v3(mad(a.y, b.z, mad(-a.z, b.y, c.x)), mad(a.z, b.x, mad(-a.x, b.z, c.y)),
               mad(a.x, b.y, mad(-a.y, b.x, c.z)));
 }
 
-FN mat3 m3(vec3 x, vec3 y, vec3 z) {
+STX_INLINE mat3 m3(vec3 x, vec3 y, vec3 z) {
     mat3 m = {x, y, z};
     return m;
 }
 
-FN vec3 column_of(mat3 m, int k) {
+STX_INLINE vec3 column_of(mat3 m, int k) {
     return k == 0 ? m.x : k == 1 ? m.y : m.z;
 }
 
-FN mat3 identity3(void) {
+STX_INLINE mat3 identity3(void) {
     return m3(unit3(0), unit3(1), unit3(2));
 }
 
 /* a + M b */
-FN vec3 add_product(vec3 a, mat3 m, vec3 b) {
+STX_INLINE vec3 add_product(vec3 a, mat3 m, vec3 b) {
     return add_scaled(add_scaled(add_scaled(a, m.x, b.x), m.y, b.y), m.z, b.z);
 }
 
-FN vec3 rotate(mat3 m, vec3 a) {
+STX_INLINE vec3 rotate(mat3 m, vec3 a) {
     return add_scaled(add_scaled(mul(m.x, a.x), m.y, a.y), m.z, a.z);
 }
 
-FN vec3 unrotate(mat3 m, vec3 a) {
+STX_INLINE vec3 unrotate(mat3 m, vec3 a) {
     return v3(dot(m.x, a), dot(m.y, a), dot(m.z, a));
 }
 
-FN mat3 compose(mat3 a, mat3 b) {
+STX_INLINE mat3 compose(mat3 a, mat3 b) {
     return m3(rotate(a, b.x), rotate(a, b.y), rotate(a, b.z));
 }
 
-FN mat3 transpose(mat3 m) {
+STX_INLINE mat3 transpose(mat3 m) {
     return m3(v3(m.x.x, m.y.x, m.z.x), v3(m.x.y, m.y.y, m.z.y), v3(m.x.z, m.y.z, m.z.z));
 }
 
 /* M^-1 b, by Cramer's rule. */
-FN vec3 solve3(mat3 m, vec3 b) {
+STX_INLINE vec3 solve3(mat3 m, vec3 b) {
     mat3 cofactors = m3(cross(m.y, m.z), cross(m.z, m.x), cross(m.x, m.y));
     return mul(unrotate(cofactors, b), ONE / dot(cofactors.x, m.x));
 }
 
 /* A rotation whose third column is the unit vector z. */
-FN mat3 basis_around(vec3 z) {
+STX_INLINE mat3 basis_around(vec3 z) {
     vec3 x = cross(sel3(within(z.y, K(0.7)), unit3(1), unit3(0)), z);
     x = mul(x, ONE / norm(x));
     return m3(x, cross(z, x), z);
 }
 
-FN sym3 s3(real xx, real yy, real zz, real xy, real xz, real yz) {
+STX_INLINE sym3 s3(real xx, real yy, real zz, real xy, real xz, real yz) {
     sym3 s = {xx, yy, zz, xy, xz, yz};
     return s;
 }
 
-FN sym3 sym3_diagonal(vec3 d) {
+STX_INLINE sym3 sym3_diagonal(vec3 d) {
     return s3(d.x, d.y, d.z, ZERO, ZERO, ZERO);
 }
 
-FN mat3 sym3_full(sym3 s) {
+STX_INLINE mat3 sym3_full(sym3 s) {
     return m3(v3(s.xx, s.xy, s.xz), v3(s.xy, s.yy, s.yz), v3(s.xz, s.yz, s.zz));
 }
 
-FN real sym3_trace(sym3 s) {
+STX_INLINE real sym3_trace(sym3 s) {
     return s.xx + s.yy + s.zz;
 }
 
-FN vec3 sym3_times(sym3 s, vec3 a) {
+STX_INLINE vec3 sym3_times(sym3 s, vec3 a) {
     return rotate(sym3_full(s), a);
 }
 
-FN sym3 sym3_add(sym3 a, sym3 b) {
+STX_INLINE sym3 sym3_add(sym3 a, sym3 b) {
     return s3(a.xx + b.xx, a.yy + b.yy, a.zz + b.zz, a.xy + b.xy, a.xz + b.xz, a.yz + b.yz);
 }
 
-FN sym3 sym3_scale(sym3 s, real k) {
+STX_INLINE sym3 sym3_scale(sym3 s, real k) {
     return s3(s.xx * k, s.yy * k, s.zz * k, s.xy * k, s.xz * k, s.yz * k);
 }
 
 /* The upper triangle of s + a b^T. */
-FN sym3 sym3_add_outer(sym3 s, vec3 a, vec3 b) {
+STX_INLINE sym3 sym3_add_outer(sym3 s, vec3 a, vec3 b) {
     return s3(mad(a.x, b.x, s.xx), mad(a.y, b.y, s.yy), mad(a.z, b.z, s.zz), mad(a.x, b.y, s.xy),
               mad(a.x, b.z, s.xz), mad(a.y, b.z, s.yz));
 }
 
 /* s + A B^T, where that product is symmetric. */
-FN sym3 sym3_add_product(sym3 s, mat3 a, mat3 b) {
+STX_INLINE sym3 sym3_add_product(sym3 s, mat3 a, mat3 b) {
     return sym3_add_outer(sym3_add_outer(sym3_add_outer(s, a.x, b.x), a.y, b.y), a.z, b.z);
 }
 
 /* R s R^T */
-FN sym3 sym3_rotate(mat3 rotation, sym3 s) {
+STX_INLINE sym3 sym3_rotate(mat3 rotation, sym3 s) {
     return sym3_add_product(sym3_diagonal(zero3()), compose(rotation, sym3_full(s)), rotation);
 }
 
 /* The inertia s plus that of a point mass at p, whose first moment is `moment`. */
-FN sym3 sym3_add_point_mass(sym3 s, vec3 p, vec3 moment) {
+STX_INLINE sym3 sym3_add_point_mass(sym3 s, vec3 p, vec3 moment) {
     real x = p.x * moment.x, y = p.y * moment.y, z = p.z * moment.z;
     return s3(s.xx + (y + z), s.yy + (x + z), s.zz + (x + y), mad(-p.x, moment.y, s.xy),
               mad(-p.x, moment.z, s.xz), mad(-p.y, moment.z, s.yz));
 }
 
 /* Of a positive definite matrix. It is scaled first, or a small body's determinant underflows. */
-FN sym3 sym3_inverse(sym3 matrix) {
+STX_INLINE sym3 sym3_inverse(sym3 matrix) {
     real scale = ONE / sym3_trace(matrix);
     mat3 m = sym3_full(sym3_scale(matrix, scale));
     vec3 x = cross(m.y, m.z), y = cross(m.z, m.x), z = cross(m.x, m.y);

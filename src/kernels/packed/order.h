@@ -1,31 +1,31 @@
 /* The order of a pack's contacts: by group, and within one as they were found. */
 #pragma once
 
-#include "kernels/constraints/contacts.h"
+#include "kernels/constraints/body_constraints.h"
 
 /* Members of a team take slots in any order, but one member fills a whole group. */
-FN int contact_rank(const Pack *p, int index) {
+STX_INLINE int contact_rank(const Pack *p, int index) {
     if (TEAM_SIZE == 1)
         return index;
-    int group = contact_at(p, index)->group, rank = 0;
+    int group = constraint_at(p, index)->group, rank = 0;
     ROLLED
-    for (int other = 0; other < *p->contact_count; other++)
-        rank += contact_at(p, other)->group < group + (other < index);
+    for (int other = 0; other < *p->constraint_count; other++)
+        rank += constraint_at(p, other)->group < group + (other < index);
     return rank;
 }
 
 /* Orders the contacts, and gives each link the list of its sides in that order. */
-STAGE void link_contacts(const Pack *p) {
-    TEAM_FOR(index, *p->contact_count) {
-        contact_at(p, contact_rank(p, index))->sorted = index;
+STX_STAGE void link_contacts(const Pack *p) {
+    TEAM_FOR(index, *p->constraint_count) {
+        constraint_at(p, contact_rank(p, index))->sorted = index;
     }
     TEAM_FOR(link, p->plan->count.links) {
         p->first_side[link] = NONE;
     }
     team_sync();
-    for (int rank = TEAM_LEADER ? *p->contact_count - 1 : NONE; rank >= 0; rank--) {
-        int index = contact_at(p, rank)->sorted;
-        Contact *c = contact_at(p, index);
+    for (int rank = TEAM_LEADER ? *p->constraint_count - 1 : NONE; rank >= 0; rank--) {
+        int index = constraint_at(p, rank)->sorted;
+        BodyConstraint *c = constraint_at(p, index);
         for (int side = 0; side < 2 && c->link[side] != NONE; side++) {
             c->next[side] = p->first_side[c->link[side]];
             p->first_side[c->link[side]] = 2 * index + side;
@@ -35,7 +35,7 @@ STAGE void link_contacts(const Pack *p) {
 }
 
 /* Each lane counts differently, so the leader takes them all. */
-FN Stretch own_stretch(const Pack *p) {
-    Stretch own = {{0, TEAM_LEADER ? *p->contact_count : 0}, 0, TEAM_LEADER};
+STX_INLINE ThreadRange own_constraints(const Pack *p) {
+    ThreadRange own = {{0, TEAM_LEADER ? *p->constraint_count : 0}, 0, TEAM_LEADER};
     return own;
 }

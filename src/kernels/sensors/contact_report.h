@@ -2,68 +2,68 @@
 #pragma once
 
 #include "kernels/constraints/order.h"
-#include "kernels/dynamics/spot.h"
+#include "kernels/dynamics/frames.h"
 
 /* The normal points from one geom to the other, and the force and torque are those on the latter.
  */
 typedef struct Report {
     vec3 origin, point; /* their sum is the position */
     vec3 normal, force, torque;
-    real gap;
+    real separation;
 } Report;
 
-FN int contact_geom(const Pack *p, const Contact *c, int side, int lane) {
+STX_INLINE int contact_geom(const Pack *p, const BodyConstraint *c, int side, int lane) {
     if (side)
         return c->other[lane];
     return p->plan->count.is_large ? c->pair[lane] : p->plan->pairs[c->pair[lane]].geom;
 }
 
-FN int contact_body(const Pack *p, const Contact *c, int side, int lane) {
-    return c->pair[lane] < 0 ? p->plan->bonds[c->group].body[side]
+STX_INLINE int contact_body(const Pack *p, const BodyConstraint *c, int side, int lane) {
+    return c->pair[lane] < 0 ? p->plan->body_equalities[c->group].body[side]
                              : p->plan->geoms[contact_geom(p, c, side, lane)].body;
 }
 
 /* Towards side 0. A spin has no report of its own: it is its contact's torque. */
-FN Report report_contact(const Pack *p, int index) {
-    const Contact *c = contact_at(p, index), *spin = spin_of(p, index);
+STX_INLINE Report report_contact(const Pack *p, int index) {
+    const BodyConstraint *c = constraint_at(p, index), *spin = torsion_of(p, index);
     vec3 impulse = from_rows(c, c->impulse);
-    vec3 turning = c->kind == CONTACT_CLAMP ? impulse : spin ? spin->impulse : zero3();
+    vec3 turning = c->kind == EQ_ORIENTATION ? impulse : spin ? spin->impulse : zero3();
     real rate = splat(1 / p->timestep);
     Report report = {
         p->origin[p->plan->links[c->link[0]].tree],         c->data.point[0],   c->data.normal,
-        is_angular(c->kind) ? zero3() : mul(impulse, rate), mul(turning, rate), c->data.gap};
+        is_angular(c->kind) ? zero3() : mul(impulse, rate), mul(turning, rate), c->data.separation};
     return report;
 }
 
 /* Turns it round in the lanes where `sign` is -1. */
-FN Report facing(Report report, real sign) {
+STX_INLINE Report facing(Report report, real sign) {
     report.normal = mul(report.normal, sign);
     report.force = mul(report.force, sign);
     report.torque = mul(report.torque, sign);
     return report;
 }
 
-FN vec3 report_offset(const Report *report, const Spot *from) {
+STX_INLINE vec3 report_offset(const Report *report, const FrameState *from) {
     return add(sub(report->origin, from->origin), sub(report->point, from->pose.position));
 }
 
-FN mask is_loaded(const Contact *c) {
-    return c->kind <= CONTACT_ROUGH ? less(ZERO, contact_load(c)) : no_lanes();
+STX_INLINE mask is_loaded(const BodyConstraint *c) {
+    return c->kind <= CONTACT_FRICTIONAL ? less(ZERO, contact_load(c)) : no_lanes();
 }
 
 /* MuJoCo lists the lower type of geom first, and then the lower number. */
-FN int first_side_listed(const Pack *p, const Contact *c, int lane) {
+STX_INLINE int first_side_listed(const Pack *p, const BodyConstraint *c, int lane) {
     int own = contact_geom(p, c, 0, lane), other = contact_geom(p, c, 1, lane);
     GeomType own_type = p->plan->geoms[own].type, other_type = p->plan->geoms[other].type;
     return own_type == other_type ? other < own : other_type < own_type;
 }
 
-FN void list_contact(const Pack *p, int index, int lane, int place) {
-    const Contact *c = contact_at(p, index);
+STX_INLINE void list_contact(const Pack *p, int index, int lane, int place) {
+    const BodyConstraint *c = constraint_at(p, index);
     int first = first_side_listed(p, c, lane);
     Report report = facing(report_contact(p, index), splat(first ? 1 : -1));
     vec3 position = add(report.origin, report.point);
-    put_entry(p, FIELD_contact_dist, place, &report.gap, 1, 1U << lane);
+    put_entry(p, FIELD_contact_dist, place, &report.separation, 1, 1U << lane);
     put_entry(p, FIELD_contact_pos, place, &position, 3, 1U << lane);
     put_entry(p, FIELD_contact_normal, place, &report.normal, 3, 1U << lane);
     put_entry(p, FIELD_contact_force, place, &report.force, 3, 1U << lane);
@@ -73,7 +73,7 @@ FN void list_contact(const Pack *p, int index, int lane, int place) {
     [2 * place + k] = contact_geom(p, c, first ^ k, lane);
 }
 
-FN void clear_listed(const Pack *p, int lane, int place) {
+STX_INLINE void clear_listed(const Pack *p, int lane, int place) {
     vec3 nothing = zero3();
     ROLLED
     for (int field = FIELD_contact_dist; field <= FIELD_contact_torque; field++)
@@ -84,11 +84,11 @@ FN void clear_listed(const Pack *p, int lane, int place) {
 }
 
 /* Sets ncon too, which may be more than the lists have room for. */
-FN void list_contacts(const Pack *p, LaneSet lanes) {
+STX_INLINE void list_contacts(const Pack *p, LaneSet lanes) {
     int room = 0;
     for (int field = FIELD_contact_geom; field <= FIELD_contact_torque; field++)
         room = p->job->fields[field] ? p->job->listed_contacts : room;
-    Stretch own = own_stretch(p);
+    ThreadRange own = own_constraints(p);
     FOR_LANES(lane, lanes) {
         TEAM_FOR(place, room) {
             clear_listed(p, lane, place);
@@ -96,11 +96,11 @@ FN void list_contacts(const Pack *p, LaneSet lanes) {
     }
     team_sync();
     FOR_LANES(lane, lanes) {
-        int count = own.touches_before;
+        int count = own.contacts_before;
         FOR_RANGE(rank, own.ranks) {
-            int index = contact_at(p, rank)->sorted;
-            const Contact *c = contact_at(p, index);
-            if (c->kind <= CONTACT_ROUGH && (c->lanes >> lane & 1) && count++ < room)
+            int index = constraint_at(p, rank)->sorted;
+            const BodyConstraint *c = constraint_at(p, index);
+            if (c->kind <= CONTACT_FRICTIONAL && (c->lanes >> lane & 1) && count++ < room)
                 list_contact(p, index, lane, count - 1);
         }
         if (own.is_last)

@@ -2,9 +2,9 @@
 #pragma once
 
 #include "kernels/sensors/contact_report.h"
-#include "kernels/sensors/rays.h"
+#include "kernels/collision/rays.h"
 
-FN bool side_is_in(const Pack *p, const Contact *c, int side, int lane, Object object) {
+STX_INLINE bool side_is_in(const Pack *p, const BodyConstraint *c, int side, int lane, Object object) {
     int body = contact_body(p, c, side, lane);
     if (object.kind == OBJECT_GEOM)
         return contact_geom(p, c, side, lane) == object.index;
@@ -20,25 +20,25 @@ typedef struct Visit {
     int next;
 } Visit;
 
-FN int sole_link(const Pack *p, Object object) {
+STX_INLINE int sole_link(const Pack *p, Object object) {
     bool has_one = IS_LARGE && (object.kind == OBJECT_GEOM || object.kind == OBJECT_BODY);
     return has_one ? moving_link(p->plan, object_link(p, object)) : NONE;
 }
 
-FN Visit open_visit(const Pack *p, Object first, Object second) {
+STX_INLINE Visit start_visit(const Pack *p, Object first, Object second) {
     int link = sole_link(p, first) != NONE ? sole_link(p, first) : sole_link(p, second);
     Visit visit = {link != NONE, link != NONE ? p->first_side[link] : 0};
     return visit;
 }
 
 /* A contact, or NONE. */
-FN int visit_next(const Pack *p, Visit *visit) {
+STX_INLINE int visit_next(const Pack *p, Visit *visit) {
     int entry = visit->next;
     if (!visit->by_link)
-        return entry < *p->contact_count ? contact_at(p, visit->next++)->sorted : NONE;
+        return entry < *p->constraint_count ? constraint_at(p, visit->next++)->sorted : NONE;
     if (entry == NONE)
         return NONE;
-    visit->next = contact_at(p, entry >> 1)->next[entry & 1];
+    visit->next = constraint_at(p, entry >> 1)->next[entry & 1];
     return entry >> 1;
 }
 
@@ -47,17 +47,17 @@ FN int visit_next(const Pack *p, Visit *visit) {
     for (int index = visit_next(p, &(visit)); index != NONE; index = visit_next(p, &(visit)))
 
 /* Of a line through a contact, the part that is inside a site. */
-FN Interval within_site(const Pack *p, int site, const Report *report) {
-    Spot spot = site_spot(p, site);
+STX_INLINE Interval within_site(const Pack *p, int site, const Report *report) {
+    FrameState frame_state = site_frame(p, site);
     return primitive_interval((GeomType)p->plan->sites[site].shape,
                               PARAM_VEC3(p, SiteSize, site, size),
-                              unrotate(spot.pose.rotation, report_offset(report, &spot)),
-                              unrotate(spot.pose.rotation, report->normal));
+                              unrotate(frame_state.pose.rotation, report_offset(report, &frame_state)),
+                              unrotate(frame_state.pose.rotation, report->normal));
 }
 
 /* 1 where a loaded contact runs from side 1 in `from` to side 0 in `to`, -1 where it runs the other
  * way, and 0 where it is no match. */
-FN real match_contact(const Pack *p, const Contact *c, Object from, Object to) {
+STX_INLINE real match_contact(const Pack *p, const BodyConstraint *c, Object from, Object to) {
     real sign = ZERO;
     FOR_LANES(lane, c->lanes & lanes_of(is_loaded(c))) {
         bool forwards = side_is_in(p, c, 1, lane, from) && side_is_in(p, c, 0, lane, to);
@@ -70,12 +70,12 @@ FN real match_contact(const Pack *p, const Contact *c, Object from, Object to) {
 }
 
 /* As in MuJoCo, a contact counts if it is in the site, or its outward normal leads there. */
-FN real touch_force(const Pack *p, int site) {
+STX_INLINE real touch_force(const Pack *p, int site) {
     Object body = {OBJECT_BODY, p->plan->sites[site].body}, anything = {OBJECT_NONE, 0};
     real total = ZERO;
-    Visit visit = open_visit(p, body, anything);
+    Visit visit = start_visit(p, body, anything);
     FOR_VISITED(index, p, visit) {
-        real sign = match_contact(p, contact_at(p, index), body, anything);
+        real sign = match_contact(p, constraint_at(p, index), body, anything);
         if (!any_lane(less(ZERO, rabs(sign))))
             continue;
         Report report = facing(report_contact(p, index), sign);
@@ -87,8 +87,8 @@ FN real touch_force(const Pack *p, int site) {
 }
 
 /* Returns the lanes in which the contact matches. */
-OUTLINED mask matching_report(const Pack *p, const Sensor *sensor, int index, Report *report) {
-    real sign = match_contact(p, contact_at(p, index), sensor->object, sensor->reference);
+STX_NOINLINE mask matching_report(const Pack *p, const Sensor *sensor, int index, Report *report) {
+    real sign = match_contact(p, constraint_at(p, index), sensor->object, sensor->reference);
     mask matches = less(ZERO, rabs(sign));
     if (!any_lane(matches))
         return matches;
@@ -108,7 +108,7 @@ typedef struct Slot {
     vec3 pos, normal, tangent;
 } Slot;
 
-FN Slot select_slot(mask first, const Slot *a, const Slot *b) {
+STX_INLINE Slot select_slot(mask first, const Slot *a, const Slot *b) {
     Slot slot;
     UNROLLED
     for (int word = 0; word < WORDS(Slot); word++)
@@ -116,17 +116,17 @@ FN Slot select_slot(mask first, const Slot *a, const Slot *b) {
     return slot;
 }
 
-FN Slot empty_slot(void) {
+STX_INLINE Slot empty_slot(void) {
     Slot slot = {ZERO, zero3(), zero3(), ZERO, zero3(), zero3(), zero3()};
     return slot;
 }
 
-FN Slot contact_slot(const Report *report) {
+STX_INLINE Slot contact_slot(const Report *report) {
     vec3 n = report->normal, hint = tangent_hint(n);
     vec3 tangent = normalized(add_scaled(hint, n, -dot(hint, n)));
     mat3 frame = m3(n, tangent, cross(n, tangent));
     Slot slot = {ZERO,        unrotate(frame, report->force),     unrotate(frame, report->torque),
-                 report->gap, add(report->origin, report->point), n,
+                 report->separation, add(report->origin, report->point), n,
                  tangent};
     return slot;
 }
@@ -136,22 +136,22 @@ typedef struct Standing {
     real score, rank;
 } Standing;
 
-FN mask stands_before(Standing a, Standing b) {
+STX_INLINE mask stands_before(Standing a, Standing b) {
     return less(a.score, b.score) | (at_most(a.score, b.score) & less(a.rank, b.rank));
 }
 
 /* The match that follows `last`, which becomes its standing. */
-FN Slot next_contact_slot(const Pack *p, const Sensor *sensor, Standing *last) {
+STX_INLINE Slot next_contact_slot(const Pack *p, const Sensor *sensor, Standing *last) {
     Standing best = {splat(UNBOUNDED), ZERO};
     Slot slot = empty_slot();
     real found = ZERO;
-    Visit visit = open_visit(p, sensor->object, sensor->reference);
+    Visit visit = start_visit(p, sensor->object, sensor->reference);
     FOR_VISITED(index, p, visit) {
         Report report;
         mask matches = matching_report(p, sensor, index, &report);
         if (!any_lane(matches))
             continue;
-        Standing standing = {sensor->reduction == REDUCE_MINDIST ? report.gap
+        Standing standing = {sensor->reduction == REDUCE_MINDIST ? report.separation
                              : sensor->reduction == REDUCE_MAXFORCE
                                  ? -dot(report.force, report.force)
                                  : ZERO,
@@ -169,11 +169,11 @@ FN Slot next_contact_slot(const Pack *p, const Sensor *sensor, Standing *last) {
 }
 
 /* One wrench in the world's axes, at the mean of the positions by the size of their forces. */
-FN Slot net_contact_slot(const Pack *p, const Sensor *sensor) {
+STX_INLINE Slot net_contact_slot(const Pack *p, const Sensor *sensor) {
     Slot net = empty_slot();
     vec3 origin = zero3();
     real weight = ZERO;
-    Visit visit = open_visit(p, sensor->object, sensor->reference);
+    Visit visit = start_visit(p, sensor->object, sensor->reference);
     FOR_VISITED(index, p, visit) {
         Report report;
         mask matches = matching_report(p, sensor, index, &report);
@@ -197,7 +197,7 @@ FN Slot net_contact_slot(const Pack *p, const Sensor *sensor) {
     return net;
 }
 
-FN void read_contact_sensor(const Pack *p, const Sensor *sensor, LaneSet lanes) {
+STX_INLINE void read_contact_sensor(const Pack *p, const Sensor *sensor, LaneSet lanes) {
     Standing last = {splat(-UNBOUNDED), ZERO};
     int address = sensor->address;
     ROLLED

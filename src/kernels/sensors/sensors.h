@@ -9,44 +9,44 @@
 /* Up to four numbers. */
 typedef quat Reading;
 
-FN Reading one_number(real value) {
+STX_INLINE Reading one_number(real value) {
     return make_quat(value, zero3());
 }
 
-FN Reading three_numbers(vec3 value) {
+STX_INLINE Reading three_numbers(vec3 value) {
     return make_quat(value.x, v3(value.y, value.z, ZERO));
 }
 
-FN Reading read_site(const Pack *p, int index, mask healthy) {
+STX_INLINE Reading read_site(const Pack *p, int index, mask healthy) {
     const Sensor *sensor = &p->plan->sensors[index];
     int site = sensor->object.index, body = p->plan->sites[site].body;
     if (sensor->type == SENSOR_touch)
         return one_number(touch_force(p, site));
-    Spot spot = object_spot(p, sensor->object);
+    FrameState frame_state = object_frame(p, sensor->object);
     vec3 value = PARAM_VEC3(p, SensorParams, index, magnetic_field);
     if (sensor->type == SENSOR_rangefinder) {
         Ray ray;
-        ray.start = spot_position(&spot);
-        ray.direction = spot.pose.rotation.z;
+        ray.start = frame_position(&frame_state);
+        ray.direction = frame_state.pose.rotation.z;
         cast_ray(p, &ray, UINT32_MAX, body, healthy);
         return one_number(ray.distance);
     }
     if (sensor->type == SENSOR_force || sensor->type == SENSOR_torque) {
-        vec6 wrench = transmitted_wrench(p, body, &spot);
+        vec6 wrench = transmitted_wrench(p, body, &frame_state);
         value = sensor->type == SENSOR_force ? wrench.v : wrench.w;
     } else if (sensor->type != SENSOR_magnetometer) {
-        value = sensor->type == SENSOR_accelerometer ? spot_acceleration(&spot)
-                : sensor->type == SENSOR_velocimeter ? spot_velocity(&spot)
-                                                     : spot.velocity.w;
+        value = sensor->type == SENSOR_accelerometer ? frame_acceleration(&frame_state)
+                : sensor->type == SENSOR_velocimeter ? frame_velocity(&frame_state)
+                                                     : frame_state.velocity.w;
     }
-    return three_numbers(unrotate(spot.pose.rotation, value));
+    return three_numbers(unrotate(frame_state.pose.rotation, value));
 }
 
 /* Without a reference it is against body 0, the world. */
-FN Reading read_frame(const Pack *p, const Sensor *sensor) {
-    Spot spot = object_spot(p, sensor->object), base = object_spot(p, sensor->reference);
-    mat3 rotation = compose(transpose(base.pose.rotation), spot.pose.rotation);
-    vec3 value = spot_offset(&spot, &base);
+STX_INLINE Reading read_frame(const Pack *p, const Sensor *sensor) {
+    FrameState frame_state = object_frame(p, sensor->object), base = object_frame(p, sensor->reference);
+    mat3 rotation = compose(transpose(base.pose.rotation), frame_state.pose.rotation);
+    vec3 value = frame_offset(&frame_state, &base);
     switch (sensor->type) {
     case SENSOR_framequat:
         return matrix_quat(rotation);
@@ -57,15 +57,15 @@ FN Reading read_frame(const Pack *p, const Sensor *sensor) {
     case SENSOR_framezaxis:
         return three_numbers(rotation.z);
     case SENSOR_framelinvel:
-        value = add_cross(sub(spot_velocity(&spot), spot_velocity(&base)), value, base.velocity.w);
+        value = add_cross(sub(frame_velocity(&frame_state), frame_velocity(&base)), value, base.velocity.w);
         break;
     case SENSOR_frameangvel:
-        value = sub(spot.velocity.w, base.velocity.w);
+        value = sub(frame_state.velocity.w, base.velocity.w);
         break;
     case SENSOR_framelinacc:
-        return three_numbers(spot_acceleration(&spot));
+        return three_numbers(frame_acceleration(&frame_state));
     case SENSOR_frameangacc:
-        return three_numbers(spot.acceleration.w);
+        return three_numbers(frame_state.acceleration.w);
     default:
         break;
     }
@@ -73,21 +73,21 @@ FN Reading read_frame(const Pack *p, const Sensor *sensor) {
 }
 
 /* The gap, the parting speed or the force of a limit that carries load, by `which`; else zero. */
-FN Reading read_limit(const Pack *p, const Sensor *sensor, int which) {
+STX_INLINE Reading read_limit(const Pack *p, const Sensor *sensor, int which) {
     real value = ZERO;
     FOR_RANGE(row, sensor->rows) {
         vec3 axis;
-        int linkage = p->plan->rows[row].linkage[0];
-        Stop stop = nearest_stop(p, row,
-                                 linkage == NONE ? joint_coordinate(p, row, &axis)
-                                                 : linkage_coordinate(p, linkage));
+        int transmission = p->plan->rows[row].transmission[0];
+        ActiveLimit limit = active_limit(p, row,
+                                 transmission == NONE ? joint_coordinate(p, row, &axis)
+                                                 : transmission_coordinate(p, transmission));
         real force = rabs(p->row_impulse[row]) * (1 / p->timestep);
-        value = sel(less(ZERO, force), component(v3(stop.gap, stop.parting, force), which), value);
+        value = sel(less(ZERO, force), component(v3(limit.separation, limit.normal_velocity, force), which), value);
     }
     return one_number(value);
 }
 
-FN Reading read_joint(const Pack *p, const Sensor *sensor) {
+STX_INLINE Reading read_joint(const Pack *p, const Sensor *sensor) {
     const Joint *joint = &p->plan->joints[sensor->object.index];
     switch (sensor->type) {
     case SENSOR_jointpos:
@@ -95,7 +95,7 @@ FN Reading read_joint(const Pack *p, const Sensor *sensor) {
     case SENSOR_jointvel:
         return one_number(p->qvel[joint->dof]);
     case SENSOR_jointactuatorfrc:
-        return one_number(linkage_force(p, joint->dof, false));
+        return one_number(transmission_force(p, joint->dof, false));
     case SENSOR_ballquat:
         return quat_normalized(load_quat(p->qpos + joint->qpos));
     default:
@@ -103,22 +103,22 @@ FN Reading read_joint(const Pack *p, const Sensor *sensor) {
     }
 }
 
-FN Reading read_linkage(const Pack *p, const Sensor *sensor) {
-    int linkage = sensor->object.index +
+STX_INLINE Reading read_linkage(const Pack *p, const Sensor *sensor) {
+    int transmission = sensor->object.index +
                   (sensor->object.kind == OBJECT_TENDON ? p->plan->count.actuators : 0);
-    Coordinate c = linkage_coordinate(p, linkage);
+    Coordinate c = transmission_coordinate(p, transmission);
     if (sensor->type != SENSOR_actuatorfrc)
         return one_number(sensor->type == SENSOR_tendonpos || sensor->type == SENSOR_actuatorpos
                               ? c.length
                               : c.speed);
-    for (int row = 0; is_rigid_linkage(p->plan, linkage) && row < p->plan->count.rows; row++)
-        if (p->plan->rows[row].kind == ROW_SERVO && p->plan->rows[row].linkage[0] == linkage)
+    for (int row = 0; is_rigid_transmission(p->plan, transmission) && row < p->plan->count.rows; row++)
+        if (p->plan->rows[row].kind == ROW_SERVO && p->plan->rows[row].transmission[0] == transmission)
             return one_number(servo_force(p, row));
-    Effort effort = actuator_effort(p, linkage, c);
-    return one_number(limited_force(&effort));
+    LinearizedForce actuation = linearize_actuator(p, transmission, c);
+    return one_number(limited_force(&actuation));
 }
 
-FN Reading read_sensor(const Pack *p, int index, mask healthy) {
+STX_INLINE Reading read_sensor(const Pack *p, int index, mask healthy) {
     const Sensor *sensor = &p->plan->sensors[index];
     SensorType type = sensor->type;
     if (type <= SENSOR_rangefinder)
@@ -145,9 +145,9 @@ FN Reading read_sensor(const Pack *p, int index, mask healthy) {
 }
 
 /* The solver has used the memory of the frames, so they are made again, with its accelerations. */
-FN void restore_frames(const Pack *p) {
-    outlined_kinematics(*p);
-    measure_linkages(p);
+STX_INLINE void restore_frames(const Pack *p) {
+    noinline_kinematics(*p);
+    measure_transmissions(p);
     TEAM_FOR(link, p->plan->count.links) {
         vec6 change = zero6();
         for (int mover = link; mover != NONE; mover = p->plan->links[mover].parent) {
@@ -156,12 +156,12 @@ FN void restore_frames(const Pack *p) {
             }
         }
         p->frame[link].acceleration = add_scaled6(p->frame[link].acceleration, change,
-                                                  splat(1 / (end_share(p->job) * p->timestep)));
+                                                  splat(1 / (end_weight(p->job) * p->timestep)));
     }
     team_sync();
 }
 
-OUTLINED void sense(Pack pack, mask healthy) {
+STX_NOINLINE void sense(Pack pack, mask healthy) {
     const Pack *p = &pack;
     LaneSet lanes = lanes_of(healthy);
     restore_frames(p);

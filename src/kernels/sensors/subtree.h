@@ -4,7 +4,7 @@
 #include "kernels/dynamics/link_forces.h"
 #include "kernels/sensors/contact_sensors.h"
 
-FN sym3 central_inertia(const Pack *p, int body, const Spot *center) {
+STX_INLINE sym3 central_inertia(const Pack *p, int body, const FrameState *center) {
     return sym3_rotate(center->pose.rotation,
                        sym3_diagonal(field_vec3(p, FIELD_body_inertia, 3 * body)));
 }
@@ -15,47 +15,47 @@ typedef struct Momentum {
 } Momentum;
 
 /* A subtree without mass is at its root's centre. */
-FN Momentum subtree_momentum(const Pack *p, int root_body) {
-    Spot base = inertial_spot(p, root_body);
+STX_INLINE Momentum subtree_momentum(const Pack *p, int root_body) {
+    FrameState base = inertial_frame(p, root_body);
     real total = ZERO;
     vec3 moment = zero3();
     vec6 momentum = zero6();
     ROLLED
     for (int body = root_body; body < p->plan->bodies[root_body].subtree_end; body++) {
-        Spot center = inertial_spot(p, body);
+        FrameState center = inertial_frame(p, body);
         real mass = field_word(p, FIELD_body_mass, body);
-        vec3 offset = spot_offset(&center, &base);
+        vec3 offset = frame_offset(&center, &base);
         momentum.w =
             add(momentum.w, sym3_times(central_inertia(p, body, &center), center.velocity.w));
-        momentum = add_force_at(momentum, offset, mul(spot_velocity(&center), mass));
+        momentum = add_force_at(momentum, offset, mul(frame_velocity(&center), mass));
         moment = add_scaled(moment, offset, mass);
         total += mass;
     }
     real inverse = sel(less(ZERO, total), ONE / total, ZERO);
     vec3 offset = mul(moment, inverse);
-    Momentum sum = {add(spot_position(&base), offset), mul(momentum.v, inverse),
+    Momentum sum = {add(frame_position(&base), offset), mul(momentum.v, inverse),
                     add_cross(momentum.w, momentum.v, offset)};
     return sum;
 }
 
 /* 1 in the lanes where a side of a contact is in an object, and otherwise 0. */
-FN real side_share(const Pack *p, int index, int side, Object object) {
-    const Contact *c = contact_at(p, index);
+STX_INLINE real side_share(const Pack *p, int index, int side, Object object) {
+    const BodyConstraint *c = constraint_at(p, index);
     real share = ZERO;
-    FOR_LANES(lane, c->kind == CONTACT_SPIN ? 0 : c->lanes) {
+    FOR_LANES(lane, c->kind == CONTACT_TORSIONAL ? 0 : c->lanes) {
         LANE(share, lane) = (scalar)side_is_in(p, c, side, lane, object);
     }
     return share;
 }
 
-FN vec6 add_report(const Pack *p, int index, real sign, const Spot *at, vec6 sum) {
+STX_INLINE vec6 add_report(const Pack *p, int index, real sign, const FrameState *at, vec6 sum) {
     Report report = facing(report_contact(p, index), sign);
     sum.w = add(sum.w, report.torque);
     return add_force_at(sum, report_offset(&report, at), report.force);
 }
 
 /* A subtree's links are its root's, and those that follow that in its tree. */
-FN vec6 less_link_contacts(const Pack *p, Object subtree, int root_link, const Spot *at, vec6 sum) {
+STX_INLINE vec6 less_link_contacts(const Pack *p, Object subtree, int root_link, const FrameState *at, vec6 sum) {
     Range links = {root_link, tree_links(p->plan, p->plan->links[root_link].tree).end};
     FOR_RANGE(link, links) {
         FOR_LINK_SIDES(entry, p, link) {
@@ -68,12 +68,12 @@ FN vec6 less_link_contacts(const Pack *p, Object subtree, int root_link, const S
 
 /* What a body's parent exerts on it: all that its subtree needs, less what reaches that by
  * contacts, bonds and applied wrenches. */
-FN vec6 transmitted_wrench(const Pack *p, int root_body, const Spot *at) {
+STX_INLINE vec6 transmitted_wrench(const Pack *p, int root_body, const FrameState *at) {
     Object subtree = {OBJECT_SUBTREE, root_body};
     vec6 sum = zero6();
     ROLLED
     for (int body = root_body; body < p->plan->bodies[root_body].subtree_end; body++) {
-        Spot center = inertial_spot(p, body);
+        FrameState center = inertial_frame(p, body);
         vec6 wrench = needed_wrench(&center, field_word(p, FIELD_body_mass, body),
                                     central_inertia(p, body, &center));
         if (HAS_FIELD(p, xfrc_applied))
@@ -85,8 +85,8 @@ FN vec6 transmitted_wrench(const Pack *p, int root_body, const Spot *at) {
     if (link != NONE && IS_LARGE)
         return less_link_contacts(p, subtree, link, at, sum);
     ROLLED
-    for (int rank = 0; rank < *p->contact_count; rank++) {
-        int index = contact_at(p, rank)->sorted;
+    for (int rank = 0; rank < *p->constraint_count; rank++) {
+        int index = constraint_at(p, rank)->sorted;
         sum = add_report(
             p, index, side_share(p, index, 1, subtree) - side_share(p, index, 0, subtree), at, sum);
     }

@@ -115,11 +115,11 @@ static stx_status find_content(Document *d, XmlNode *child, XmlNode **content) {
 static stx_status add_node(Document *d, const XmlNode *node, Placement placement, int depth) {
     d->mesh->at = node->source;
     d->visits += 1 + xml_count_children(node);
-    if (depth > MOST_XML_DEPTH || d->visits > MOST_XML_ELEMENTS)
+    if (depth > MAX_XML_DEPTH || d->visits > MAX_XML_ELEMENTS)
         return fail_mesh(d->mesh,
                          "with its instances, the scene passes the limit of %d elements or %d "
                          "deep; does a node hold itself?",
-                         MOST_XML_ELEMENTS, MOST_XML_DEPTH);
+                         MAX_XML_ELEMENTS, MAX_XML_DEPTH);
     FOR_CHILDREN(child, node) {
         TRY(apply_transform(child, d->mesh, &placement));
     }

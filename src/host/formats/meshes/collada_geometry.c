@@ -61,9 +61,9 @@ static stx_status read_whole(const XmlNode *node, const char *name, Polygons *me
     char *end = NULL;
     long number = text ? strtol(text, &end, 10) : *value;
     mesh->at = node->source;
-    if ((text && end == text) || number < 0 || number > MOST_FILE_BYTES)
+    if ((text && end == text) || number < 0 || number > MAX_FILE_BYTES)
         return fail_mesh(mesh, "%s of <%s> must be a whole number up to the limit of %d", name,
-                         node->tag, MOST_FILE_BYTES);
+                         node->tag, MAX_FILE_BYTES);
     *value = (int)number;
     return STX_OK;
 }

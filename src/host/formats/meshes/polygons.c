@@ -6,8 +6,8 @@
 
 static stx_status grow(Polygons *mesh) {
     Triangles *t = &mesh->triangles;
-    if (mesh->room == MOST_MESH_CORNERS)
-        return fail_mesh(mesh, "the mesh passes the limit of %d corners", MOST_MESH_CORNERS);
+    if (mesh->room == MAX_MESH_CORNERS)
+        return fail_mesh(mesh, "the mesh passes the limit of %d corners", MAX_MESH_CORNERS);
     int room = mesh->room ? 4 * mesh->room : 256;
     vec3 *points = ARENA_ARRAY(mesh->arena, vec3, room);
     int (*corners)[3] = arena_allocate(mesh->arena, (size_t)room, sizeof *corners);
@@ -53,7 +53,7 @@ static bool is_ear(const vec3 *points, const int *next, int before, vec3 normal)
 
 /* A polygon that crosses itself may run out of ears, and then loses any corner. */
 static void clip_ears(Triangles *t, int first, int count, vec3 normal) {
-    int next[MOST_CONCAVE_CORNERS];
+    int next[MAX_CONCAVE_CORNERS];
     for (int i = 0; i < count; i++)
         next[i] = (i + 1) % count;
     for (int at = 0, tried = 0; count > 2; at = next[at]) {
@@ -81,9 +81,9 @@ stx_status end_polygon(Polygons *mesh) {
     bool is_fan = true;
     for (int k = 2; k < count; k++)
         is_fan &= turn(p[0], p[k - 1], p[k], normal) >= 0;
-    if (!is_fan && count > MOST_CONCAVE_CORNERS)
+    if (!is_fan && count > MAX_CONCAVE_CORNERS)
         return fail_mesh(mesh, "a concave face passes the limit of %d corners",
-                         MOST_CONCAVE_CORNERS);
+                         MAX_CONCAVE_CORNERS);
     if (!is_fan)
         clip_ears(t, first, count, normal);
     for (int k = 2; is_fan && k < count; k++)

@@ -4,7 +4,7 @@
 
 #include "host/model/mesh.h"
 
-enum { MOST_MESH_CORNERS = 1 << 24, MOST_CONCAVE_CORNERS = 1024 };
+enum { MAX_MESH_CORNERS = 1 << 24, MAX_CONCAVE_CORNERS = 1024 };
 
 typedef struct Polygons {
     Triangles triangles;

@@ -7,7 +7,7 @@
 #include "host/formats/mjcf/sections.h"
 #include "host/formats/paths.h"
 
-enum { MOST_NESTED_MODELS = 8 };
+enum { MAX_NESTED_MODELS = 8 };
 
 static const char KIND_TAGS[] = "mesh hfield model";
 
@@ -134,15 +134,15 @@ void apply_mesh(Reader *r, const XmlNode *node, MeshRecipe *draft) {
         reader_fail(r, node->source, "maxhullvert must be at least 4, or -1");
 }
 
-int load_mesh(Reader *r, Asset *asset, bool is_hollow) {
+int load_mesh(Reader *r, Asset *asset, bool is_sdf) {
     const XmlNode *node = asset->node;
-    int *index = is_hollow ? &asset->hollow_index : &asset->index;
+    int *index = is_sdf ? &asset->hollow_index : &asset->index;
     if (*index != NONE || !reader_ok(r))
         return *index;
     MeshRecipe recipe = read_class(r, node, "class", NULL)->mesh;
     apply_mesh(r, node, &recipe);
     const ModelSdf baked = {0};
-    recipe.hollow = is_hollow ? &baked : NULL;
+    recipe.hollow = is_sdf ? &baked : NULL;
     const char *path = asset_path(r, node), *type = xml_attribute(node, "content_type");
     const char *format =
         type && word_index("model/stl model/obj", type) >= 0 ? type + strlen("model/") : NULL;
@@ -214,10 +214,10 @@ Part *load_part(Reader *r, Asset *asset) {
     int depth = 0;
     for (const Part *part = part_of(node); part; part = part->outer)
         depth++;
-    if (depth > MOST_NESTED_MODELS)
+    if (depth > MAX_NESTED_MODELS)
         reader_fail(r, node->source,
                     "models attach models beyond the limit of %d deep; does one attach itself?",
-                    MOST_NESTED_MODELS);
+                    MAX_NESTED_MODELS);
     read_required(r, node, "file");
     const char *path = asset_path(r, node);
     XmlNode *root = NULL;

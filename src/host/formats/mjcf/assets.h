@@ -7,7 +7,7 @@
 Asset *find_asset(Reader *r, const XmlNode *user, AssetKind kind, const char *name);
 
 /* Each gives the index in the model, or NONE after a failure. */
-int load_mesh(Reader *r, Asset *asset, bool is_hollow);
+int load_mesh(Reader *r, Asset *asset, bool is_sdf);
 int load_height_field(Reader *r, Asset *asset);
 
 /* NULL after a failure. */

@@ -63,9 +63,9 @@ static Place enter(Reader *r, const XmlNode *node, const Place *outer) {
     read_orientation(r, node, &orientation);
     inner.rotation = orientation.rotation;
     leave_frames(outer, &inner.position, &inner.rotation);
-    if (inner.depth > 3 * MOST_XML_DEPTH)
+    if (inner.depth > 3 * MAX_XML_DEPTH)
         reader_fail(r, node->source, "with their copies, bodies are nested beyond the limit of %d",
-                    3 * MOST_XML_DEPTH);
+                    3 * MAX_XML_DEPTH);
     return inner;
 }
 

@@ -5,7 +5,7 @@
 #include "host/formats/mjcf/assets.h"
 #include "host/formats/mjcf/copier.h"
 
-enum { MOST_SEGMENTS = 2 * MOST_XML_DEPTH, MOST_ATTRIBUTES = 64 };
+enum { MAX_SEGMENTS = 2 * MAX_XML_DEPTH, MAX_ATTRIBUTES = 64 };
 
 typedef enum CableStart { START_FREE, START_BALL, START_FIXED } CableStart;
 
@@ -34,7 +34,7 @@ static void trace_curve(Cable *c) {
     read_vec3_prefix(r, c->node, "count", &count);
     if (count.x != floor(count.x) || count.y > 1 || count.z > 1)
         reader_fail(r, c->node->source, "count of a cable is its number of points, and then 1 1");
-    c->segments = count.x >= 2 && count.x <= MOST_SEGMENTS + 1 ? (int)count.x - 1 : 0;
+    c->segments = count.x >= 2 && count.x <= MAX_SEGMENTS + 1 ? (int)count.x - 1 : 0;
     c->points = ARENA_ARRAY(r->scratch, vec3, c->segments + 1);
     for (int axis = 0; axis < 3 && c->segments && reader_has(r, c->points); axis++) {
         text += strspn(text, " ");
@@ -58,9 +58,9 @@ static void read_points(Cable *c) {
     c->points = (vec3 *)vertices;
     if (c->segments < 0)
         trace_curve(c);
-    if (c->segments < 1 || c->segments > MOST_SEGMENTS)
+    if (c->segments < 1 || c->segments > MAX_SEGMENTS)
         reader_fail(c->reader, c->node->source, "a cable has from 1 to the limit of %d segments",
-                    MOST_SEGMENTS);
+                    MAX_SEGMENTS);
 }
 
 /* A geom with a class may leave its type to that. */
@@ -127,11 +127,11 @@ static const char *part_name(const Cable *c, char kind, int segment) {
 /* The first of two attributes with one name counts, so `own` goes before the pattern's. */
 static void add_part(const Cable *c, XmlNode *body, const char *tag, const XmlNode *pattern,
                      const char *const *own) {
-    const char *all[MOST_ATTRIBUTES + 1] = {NULL};
+    const char *all[MAX_ATTRIBUTES + 1] = {NULL};
     int count = 0;
     for (; own[count]; count++)
         all[count] = own[count];
-    for (int k = 0; pattern && pattern->attributes[k] && count < MOST_ATTRIBUTES; k++)
+    for (int k = 0; pattern && pattern->attributes[k] && count < MAX_ATTRIBUTES; k++)
         all[count++] = pattern->attributes[k];
     xml_append(body, new_element_with(c->reader, tag, c->node, all));
 }

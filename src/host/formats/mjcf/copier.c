@@ -123,9 +123,9 @@ Copier open_copier(Reader *r, XmlNode *first, bool with_siblings, bool closed) {
 
 XmlNode *new_element(Reader *r, const char *tag, const XmlNode *model) {
     static const char *none[] = {NULL};
-    if (++r->spent.elements > MOST_XML_ELEMENTS)
+    if (++r->spent.elements > MAX_XML_ELEMENTS)
         reader_fail(r, model->source, "with its copies, the model passes the limit of %d elements",
-                    MOST_XML_ELEMENTS);
+                    MAX_XML_ELEMENTS);
     XmlNode *node = reader_ok(r) ? ARENA_ARRAY(r->scratch, XmlNode, 1) : NULL;
     if (!reader_has(r, node))
         return NULL;

@@ -28,9 +28,9 @@ static void replicate(Reader *r, XmlNode *node, XmlNode *root) {
     read_vec3(r, node, "euler", &angles);
     if (count < 0)
         reader_fail(r, node->source, "count of <replicate> cannot be negative");
-    if ((int64_t)count * xml_count_subtree(node) > MOST_XML_ELEMENTS)
+    if ((int64_t)count * xml_count_subtree(node) > MAX_XML_ELEMENTS)
         reader_fail(r, node->source, "the copies of <replicate> pass the limit of %d elements",
-                    MOST_XML_ELEMENTS);
+                    MAX_XML_ELEMENTS);
     XmlNode *originals = node->first_child;
     const char *separator = xml_attribute(node, "sep"), *style = xml_attribute(node, "childclass");
     if (!originals || !reader_ok(r))

@@ -5,7 +5,7 @@
 #include "host/formats/mjcf/sections.h"
 #include "host/model/soft.h"
 #include "host/support/dense.h"
-#include "kernels/method.h"
+#include "kernels/model/solver_options.h"
 
 static const char PREFIX[] = "stiction/";
 
@@ -74,9 +74,9 @@ static void read_solver_setting(Reader *r, const XmlNode *node, Entry entry) {
         read_nonnegative(r, node, "data", &model->tolerance);
     } else if (entry == ITERATIONS) {
         read_integer(r, node, "data", &model->iterations);
-        if (model->iterations < 1 || model->iterations > MOST_ITERATIONS)
+        if (model->iterations < 1 || model->iterations > MAX_ITERATIONS)
             reader_fail(r, node->source, "iterations must be from 1 to the limit of %d",
-                        MOST_ITERATIONS);
+                        MAX_ITERATIONS);
     } else if (reader_ok(r)) {
         model->solver = xml_attribute(node, "data");
         reader_take(r, check_name("solver", &model->solver, NAME_LIST(SOLVER_NAMES), node->source,

@@ -4,7 +4,7 @@
 #include "host/model/soft.h"
 
 /* An element is flat if its volume is below this share of the cube of its longest edge. */
-#define LEAST_FULLNESS 1e-7
+#define MIN_FULLNESS 1e-7
 
 /* Six around the diagonal that points away from the grid's middle. Mirrored so, a grid bends alike
  * both ways, and no element has only surface points. */
@@ -36,8 +36,8 @@ static void make_grid(Reader *r, const XmlNode *node, int counts[3], TetMesh *me
             component(spacing, k) <= 0)
             reader_fail(r, node->source,
                         "a grid needs whole counts of 2 or more, and positive spacings");
-    if (wanted.x * wanted.y * wanted.z > MOST_BODIES)
-        reader_fail(r, node->source, "the grid passes the limit of %d nodes", MOST_BODIES);
+    if (wanted.x * wanted.y * wanted.z > MAX_BODIES)
+        reader_fail(r, node->source, "the grid passes the limit of %d nodes", MAX_BODIES);
     if (!reader_ok(r))
         return;
     for (int k = 0; k < 3; k++)
@@ -122,10 +122,10 @@ void check_tets(Reader *r, const XmlNode *node, TetMesh *mesh) {
         if (inverted == mesh->tet_count && inverted > 1)
             corners[3] = corners[2], corners[2] = last;
         double share = fullness(mesh, corners);
-        if (!(share > LEAST_FULLNESS))
+        if (!(share > MIN_FULLNESS))
             reader_fail(r, node->source,
                         "element %d of flexcomp '%s', with points %d %d %d %d, is %s", t,
                         read_label(node).name, corners[0], corners[1], corners[2], corners[3],
-                        share < -LEAST_FULLNESS ? "inverted: swap two of them" : "flat");
+                        share < -MIN_FULLNESS ? "inverted: swap two of them" : "flat");
     }
 }

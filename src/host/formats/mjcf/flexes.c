@@ -45,7 +45,7 @@ static void read_skin(Reader *r, const XmlNode *node, FlexDraft *draft) {
     read_condim(r, node, &skin->condim);
     read_friction(r, node, skin->friction, 3);
     read_nonnegative(r, node, "margin", &skin->margin);
-    draft->flex.touches_itself = read_choice(r, node, "selfcollide", "none narrow bvh sap auto", 1);
+    draft->flex.self_collides = read_choice(r, node, "selfcollide", "none narrow bvh sap auto", 1);
 }
 
 static void pin_boxes(Reader *r, const XmlNode *node, const char *name, int corners,
@@ -92,7 +92,7 @@ static void place_points(Reader *r, const XmlNode *node, TetMesh *mesh) {
 static bool fill_draft(Reader *r, const XmlNode *node, const XmlNode *root, FlexDraft *draft) {
     ModelFlex *flex = &draft->flex;
     int counts[3] = {0, 0, 0};
-    *flex = (ModelFlex){.label = read_label(node), .mass = 1, .touches_itself = true};
+    *flex = (ModelFlex){.label = read_label(node), .mass = 1, .self_collides = true};
     draft->flex.skin = default_geom(0);
     draft->flex.skin.size.x = 0.005;
     read_required(r, node, "name");
@@ -100,12 +100,12 @@ static bool fill_draft(Reader *r, const XmlNode *node, const XmlNode *root, Flex
     read_nonnegative(r, node, "radius", &draft->flex.skin.size.x);
     read_numbers(r, node, "rgba", draft->flex.skin.color, 4, 4);
     flex->is_neo_hookean = has_entry(r, root, "neohookean", flex->label.name);
-    bool is_round = has_entry(r, root, "round", flex->label.name);
+    bool is_sphere_swept = has_entry(r, root, "round", flex->label.name);
     if (!read_flex_mesh(r, node, counts, &draft->mesh))
         return false;
-    if (is_round && !counts[0])
+    if (is_sphere_swept && !counts[0])
         reader_fail(r, node->source, "only a grid can be made round");
-    else if (is_round)
+    else if (is_sphere_swept)
         round_grid(&draft->mesh);
     place_points(r, node, &draft->mesh);
     check_tets(r, node, &draft->mesh);

@@ -4,7 +4,7 @@
 
 #include "host/formats/mjcf/sections.h"
 
-enum { MOST_READINGS = 1 << 24 };
+enum { MAX_READINGS = 1 << 24 };
 
 static const struct {
     const char *tag;
@@ -80,9 +80,9 @@ static void read_contact_sensor(Reader *r, const XmlNode *node, Sensor *sensor) 
                     "tangent, in that order");
     sensor->slots = 1;
     read_integer(r, node, "num", &sensor->slots);
-    if (sensor->slots < 1 || sensor->slots > MOST_READINGS / 32)
+    if (sensor->slots < 1 || sensor->slots > MAX_READINGS / 32)
         reader_fail(r, node->source, "num of <contact> must be from 1 to the limit of %d",
-                    MOST_READINGS / 32);
+                    MAX_READINGS / 32);
     else
         sensor->width = sensor->slots * width;
     sensor->reduction =
@@ -136,8 +136,8 @@ static void read_sensor(Reader *r, const XmlNode *node) {
     read_nonnegative(r, node, "cutoff", &added.cutoff);
     if (!read_attachment(r, node, &added.sensor))
         return;
-    if (added.sensor.width > MOST_READINGS - r->model->nsensordata)
-        reader_fail(r, node->source, "the sensors pass the limit of %d readings", MOST_READINGS);
+    if (added.sensor.width > MAX_READINGS - r->model->nsensordata)
+        reader_fail(r, node->source, "the sensors pass the limit of %d readings", MAX_READINGS);
     else
         r->model->nsensordata += added.sensor.width;
     reader_take(r, model_add(r->model, STX_SENSOR, &added, r->error));

@@ -4,12 +4,12 @@
 #include "host/model/mass.h"
 #include "host/model/model_arrays.h"
 #include "host/model/plan_build.h"
-#include "kernels/collision/collide.h"
+#include "kernels/collision/narrowphase.h"
 #include "kernels/dynamics/kinematics.h"
 
 #define DESIGNED_OVERLAP 1e-3
 #define FLOOR_CLEARANCE 1e-3
-enum { MOST_HOME_CONTACTS = 1 << 16 };
+enum { MAX_HOME_CONTACTS = 1 << 16 };
 
 /* A negative moment breaks a step only if the links that are fixed together still have one. */
 static void repair_inertias(stx_model *model, const Plan *plan) {
@@ -52,14 +52,14 @@ static int joints_between(const Plan *plan, int a, int b) {
 static double sort_contacts(stx_model *model, const Pack *p) {
     const Plan *plan = p->plan;
     double depth = 0;
-    for (int index = 0; index < *p->contact_count && index < p->job->capacity; index++) {
-        const Contact *c = contact_at(p, index);
+    for (int index = 0; index < *p->constraint_count && index < p->job->capacity; index++) {
+        const BodyConstraint *c = constraint_at(p, index);
         const Geom *own = &plan->geoms[plan->pairs[c->pair[0]].geom],
                    *other = &plan->geoms[c->other[0]];
         int before = model->count.excludes;
         if (other->type == GEOM_PLANE)
-            depth = fmax(depth, FLOOR_CLEARANCE - c->data.gap);
-        else if (c->data.gap < -DESIGNED_OVERLAP)
+            depth = fmax(depth, FLOOR_CLEARANCE - c->data.separation);
+        else if (c->data.separation < -DESIGNED_OVERLAP)
             exclude(model, own->body, other->body);
         if (model->count.excludes > before && joints_between(plan, own->link, other->link) > 1)
             model_note(model, STX_NOTE_WARNING, model->bodies[own->body].label.source,
@@ -98,7 +98,7 @@ void fit_robot(Reader *r, const stx_load_options *options) {
     if (!reader_ok(r))
         return;
     const Pack *p = lone_world(
-        model, &plan, (int)fmin((double)plan.count.most_contacts, MOST_HOME_CONTACTS), r->scratch);
+        model, &plan, (int)fmin((double)plan.count.max_contacts, MAX_HOME_CONTACTS), r->scratch);
     if (!reader_has(r, p))
         return;
     repair_inertias(model, &plan);
@@ -106,7 +106,7 @@ void fit_robot(Reader *r, const stx_load_options *options) {
     place_geoms(p);
     collide(p, all_lanes());
     model->excludes =
-        ARENA_ARRAY(&model->arena, ModelExclude, plan.count.bodies + *p->contact_count);
+        ARENA_ARRAY(&model->arena, ModelExclude, plan.count.bodies + *p->constraint_count);
     if (!reader_has(r, model->excludes))
         return;
     exclude_base(model, &plan);

@@ -5,7 +5,7 @@
 #include "host/formats/paths.h"
 #include "host/formats/urdf/urdf.h"
 
-enum { MOST_PARENTS = 8 };
+enum { MAX_PARENTS = 8 };
 
 typedef struct Search {
     const Files *files;
@@ -45,7 +45,7 @@ static void try_parents(Search *s, const char *file, const char *address) {
         folder = strdup(file);
     if (!folder)
         try_folder(s, ".", 1, "/", address);
-    for (int up = 0; folder && up <= MOST_PARENTS && strrchr(folder, '/') > folder; up++) {
+    for (int up = 0; folder && up <= MAX_PARENTS && strrchr(folder, '/') > folder; up++) {
         *strrchr(folder, '/') = '\0';
         try_folder(s, folder, (int)strlen(folder), "/", address);
     }

@@ -164,8 +164,8 @@ static void add_link(Robot *robot, XmlNode *link, int parent, int depth) {
     const XmlNode *joint = link->related[0];
     int index = model->count.objects[STX_BODY];
     ModelBody body = empty_body(read_label(link), parent);
-    if (depth > MOST_XML_DEPTH)
-        reader_fail(r, link->source, "links are nested beyond the limit of %d", MOST_XML_DEPTH);
+    if (depth > MAX_XML_DEPTH)
+        reader_fail(r, link->source, "links are nested beyond the limit of %d", MAX_XML_DEPTH);
     if (joint)
         read_origin(r, joint, &body.position, &body.rotation);
     body.joints.first = body.joints.end = model->count.objects[STX_JOINT];

@@ -1,0 +1,204 @@
+/* The narrow phase of a large world, whose pairs are too many to list. Roamers are what the broad
+ * phase sorts out: geoms, and the triangles of soft bodies, which are numbered after all geoms.
+ * Fixtures are those few geoms that each roamer is tested against. Of two roamers that meet, the
+ * smaller owns the pair, so that no owner has many. Its contacts come in this order: named pairs,
+ * fixtures, and other roamers by number. */
+#pragma once
+
+#include "kernels/collision/narrowphase.h"
+#include "kernels/collision/filters.h"
+#include "kernels/data/large_arrays.h"
+#include "kernels/collision/soft_surface.h"
+
+/* NULL for a geom. */
+STX_INLINE const SoftFace *proxy_triangle(const Plan *plan, int proxy) {
+    return proxy < plan->count.geoms ? NULL : &plan->surface_triangles[proxy - plan->count.geoms];
+}
+
+STX_INLINE real proxy_radius(const Pack *p, int geom) {
+    return PARAM(p, SizeParams, geom, radius);
+}
+
+STX_INLINE vec3 proxy_velocity(const Pack *p, int geom) {
+    int link = p->plan->geoms[geom].link;
+    return link == NONE ? zero3() : velocity_at(p->link_velocity[link], geom_center(p, geom));
+}
+
+/* Its part of a pair's skin. Grains at rest would have dozens of neighbours within the usual one.
+ * One that moves needs more: it may be stopped within the step, and what follows runs into it. */
+STX_INLINE scalar proxy_speculative_distance(const Pack *p, int geom) {
+    if (p->plan->geoms[geom].flex != NONE)
+        return K(SPECULATIVE_DISTANCE);
+    real travel = p->timestep * norm(proxy_velocity(p, geom));
+    return rmin(K(SPECULATIVE_DISTANCE), mad(K(SPECULATIVE_RADIUS_FRACTION), proxy_radius(p, geom), travel));
+}
+
+/* How far from its centre a geom can find a contact, if that centre stands still. It is padded for
+ * the rounding of the world's frame. */
+STX_INLINE BoundingSphere static_bound(const Pack *p, int index) {
+    const Geom *geom = &p->plan->geoms[index];
+    vec3 center = geom_center(p, index);
+    real turn = ZERO;
+    if (geom->link != NONE) {
+        center = add(p->origin[p->plan->links[geom->link].tree], center);
+        turn = geom->type == GEOM_SPHERE ? ZERO : norm(p->link_velocity[geom->link].w) * p->timestep;
+    }
+    real padding = PARAM(p, GeomParams, index, margin) + proxy_speculative_distance(p, index) +
+                   K(4 * EPSILON) * largest_part(center);
+    BoundingSphere sphere = {center, mad(proxy_radius(p, index), ONE + turn, padding)};
+    return sphere;
+}
+
+STX_INLINE bool spheres_overlap(BoundingSphere a, BoundingSphere b, real extra) {
+    vec3 apart = sub(a.center, b.center);
+    return dot(apart, apart) < square(a.radius + b.radius + extra);
+}
+
+STX_INLINE bool can_move(const Plan *plan, int geom) {
+    return moving_link(plan, plan->geoms[geom].link) != NONE;
+}
+
+STX_INLINE bool may_collide(const Plan *plan, int own, int other) {
+    return plan->pairs[template_between(plan, own, other)].geom != NONE && can_move(plan, own) &&
+           !is_filtered(plan, own, other);
+}
+
+STX_INLINE bool owns_pair(const Pack *p, int own, int other) {
+    if (proxy_triangle(p->plan, own) || proxy_triangle(p->plan, other))
+        return !proxy_triangle(p->plan, own);
+    if (!can_move(p->plan, own) || !can_move(p->plan, other))
+        return can_move(p->plan, own);
+    real own_radius = proxy_radius(p, own), other_radius = proxy_radius(p, other);
+    return own_radius < other_radius || (own_radius == other_radius && own > other);
+}
+
+STX_INLINE bool may_touch_triangle(const Plan *plan, int own, const SoftFace *triangle) {
+    if (proxy_triangle(plan, own) || plan->geoms[own].flex == NONE || plan->geoms[own].link == NONE)
+        return false;
+    const Geom *geom = &plan->geoms[own];
+    int node = plan->links[geom->link].node, other = plan->soft_nodes[triangle->node[0]].geom;
+    if (geom->flex == triangle->owner &&
+        (!plan->flexes[triangle->owner].self_collides || node == triangle->node[0] ||
+         node == triangle->node[1] || node == triangle->node[2]))
+        return false;
+    return plan->pairs[template_between(plan, own, other)].geom != NONE;
+}
+
+/* For a triangle, the balls have met already. */
+STX_INLINE bool are_neighbours(const Pack *p, int own, int other) {
+    if (proxy_triangle(p->plan, other))
+        return may_touch_triangle(p->plan, own, proxy_triangle(p->plan, other));
+    real travel = p->timestep * norm(sub(proxy_velocity(p, own), proxy_velocity(p, other)));
+    return spheres_overlap(static_bound(p, own), static_bound(p, other), travel) &&
+           may_collide(p->plan, own, other);
+}
+
+/* `count` is that of the owner's contacts so far, and the result the new one. */
+STX_NOINLINE int collide_owned(const Pack *p, const Pair *pair, int pair_template, int count) {
+    const Geom *geoms = p->plan->geoms;
+    PairGroup group = {
+        {geoms[pair->geom].link, geoms[pair->other.geom].link}, pair->kind, false, {0, 0}};
+    LinkPairContext e = make_link_pair(p, &group, all_lanes());
+    scalar own = proxy_speculative_distance(p, pair->geom);
+    e.speculative_distance = rmin(e.speculative_distance, own + (group.link[1] == NONE ? own : proxy_speculative_distance(p, pair->other.geom)));
+    ConstraintSink sink = make_sink(&group, count);
+    PairEntry entry = {pair, pair_template, pair->geom};
+    if (any_lane(e.near))
+        collide_pair(p, entry, &e, &sink);
+    return count + sink.slots;
+}
+
+STX_INLINE int collide_by_template(const Pack *p, int own, GeomOrBvh other, int count) {
+    int pair_template = template_between(p->plan, own, other.geom);
+    Pair pair = p->plan->pairs[pair_template];
+    pair.geom = own;
+    pair.other = other;
+    for (int k = 0; k < 2; k++)
+        pair.surface[k] = pair.surface[k] ? other.geom : own;
+    return collide_owned(p, &pair, pair_template, count);
+}
+
+/* One owner's contacts so far. Of the triangles, it keeps only the best for now. */
+typedef struct ContactAccumulator {
+    int own, count;
+    NearestTriangle triangle;
+} ContactAccumulator;
+
+STX_INLINE void collide_neighbour(const Pack *p, ContactAccumulator *accumulator, int other) {
+    GeomOrBvh target = {other, {0, 0}};
+    if (proxy_triangle(p->plan, other))
+        try_triangle(p, accumulator->own, other - p->plan->count.geoms, &accumulator->triangle);
+    else
+        accumulator->count = collide_by_template(p, accumulator->own, target, accumulator->count);
+}
+
+/* Returns the owner's number of contacts. */
+STX_INLINE int finish_accumulator(const Pack *p, const ContactAccumulator *accumulator) {
+    return accumulator->count +
+           (accumulator->triangle.triangle == NONE ? 0 : add_triangle_contact(p, accumulator->own, &accumulator->triangle, accumulator->count));
+}
+
+STX_INLINE int first_named_pair(const Plan *plan, int own) {
+    int low = plan->count.collision_classes * plan->count.collision_classes;
+    for (int high = plan->count.pairs; low < high;) {
+        int middle = (low + high) >> 1;
+        low = plan->pairs[middle].geom < own ? middle + 1 : low;
+        high = plan->pairs[middle].geom < own ? high : middle;
+    }
+    return low;
+}
+
+/* Most roamers are far from most planes. */
+STX_INLINE bool is_clear_of(const Pack *p, BoundingSphere sphere, int global_geom) {
+    const Geom *geom = &p->plan->geoms[global_geom];
+    if (geom->type != GEOM_PLANE || geom->link != NONE)
+        return false;
+    vec3 apart = sub(sphere.center, PARAM_VEC3(p, GeomParams, global_geom, pose.position));
+    return dot(apart, PARAM_VEC3(p, GeomParams, global_geom, pose.rotation.z)) >
+           2 * (sphere.radius + PARAM(p, GeomParams, global_geom, margin));
+}
+
+STX_NOINLINE BoundingSphere triangle_bound(const Pack *p, const SoftFace *triangle) {
+    const int *node = triangle->node;
+    int geom = p->plan->soft_nodes[node[0]].geom;
+    vec3 second = offset_between(p, node[0], node[1]), third = offset_between(p, node[0], node[2]);
+    vec3 middle = mul(add(second, third), K(1.0 / 3));
+    real speed = ZERO,
+         radius = rmax(norm(middle), rmax(norm(sub(second, middle)), norm(sub(third, middle))));
+    for (int k = 0; k < 3; k++)
+        speed = rmax(speed, norm(node_part(p, node[k], p->qvel)));
+    BoundingSphere sphere = static_bound(p, geom);
+    sphere.center = add(sphere.center, middle);
+    sphere.radius += mad(p->timestep, speed, radius) - K(SPECULATIVE_DISTANCE);
+    return sphere;
+}
+
+/* It holds the roamer throughout the step. */
+STX_INLINE BoundingSphere swept_bound(const Pack *p, int geom) {
+    if (proxy_triangle(p->plan, geom))
+        return triangle_bound(p, proxy_triangle(p->plan, geom));
+    BoundingSphere sphere = static_bound(p, geom);
+    sphere.radius = mad(p->timestep, norm(proxy_velocity(p, geom)), sphere.radius);
+    return sphere;
+}
+
+/* The pairs that need no broad phase. Returns their number of contacts. */
+STX_INLINE int collide_explicit_and_global(const Pack *p, int own) {
+    const Plan *plan = p->plan;
+    int count = 0;
+    for (int index = first_named_pair(plan, own);
+         index < plan->count.pairs && plan->pairs[index].geom == own; index++)
+        count = collide_owned(p, &plan->pairs[index], index, count);
+    if (!can_move(plan, own))
+        return count;
+    BoundingSphere sphere = swept_bound(p, own);
+    for (const GeomOrBvh *t = plan->global_geoms; t < plan->global_geoms + plan->count.global_geoms; t++)
+        if (!is_clear_of(p, sphere, t->geom) && may_collide(plan, own, t->geom))
+            count = collide_by_template(p, own, *t, count);
+    return count;
+}
+
+STX_INLINE ContactAccumulator start_accumulator(const Pack *p, int own) {
+    ContactAccumulator accumulator = {own, collide_explicit_and_global(p, own), no_triangle()};
+    return accumulator;
+}

@@ -1,0 +1,70 @@
+/* Connects and welds, as contacts that can pull.
+ *
+ * A step moves the joints along straight lines, so an error c becomes c + h J v + h^2 a / 2, where
+ * a is its acceleration at constant joint speeds. Both c and that curvature go into e, which keeps
+ * a fast loop closed. */
+#pragma once
+
+#include "kernels/constraints/body_constraints.h"
+#include "kernels/dynamics/frames.h"
+
+STX_INLINE FrameState equality_frame(const Pack *p, int equality, int side) {
+    int site = p->plan->body_equalities[equality].site[side];
+    if (site != NONE)
+        return site_frame(p, site);
+    return frame_on(p, p->plan->groups[equality].link[side],
+                   pose_at(skip_words(ENTRY_WORDS(p, BodyEqualityParams, equality), side * WORDS(Pose))));
+}
+
+STX_INLINE vec3 equality_position_bias(const Pack *p, vec3 error, scalar most) {
+    vec3 velocity = mul(error, splat(K(EQUALITY_BAUMGARTE) / p->timestep));
+    return mul(velocity, most / rmax(norm(velocity), splat(most)));
+}
+
+/* Of the first side against the second. */
+typedef struct BodyEqualityState {
+    vec3 point[2];
+    vec3 error, velocity, acceleration;
+    vec3 position_bias; /* the part of e that mends the error */
+} BodyEqualityState;
+
+STX_NOINLINE BodyEqualityState body_equality_state(const Pack *p, int equality) {
+    FrameState a = equality_frame(p, equality, 0), b = equality_frame(p, equality, 1);
+    bool pin = p->plan->groups[equality].kind == EQ_POINT;
+    BodyEqualityState state;
+    state.point[0] = a.pose.position;
+    state.point[1] = b.pose.position;
+    if (pin) {
+        state.error = frame_offset(&a, &b);
+        state.velocity = sub(frame_velocity(&a), frame_velocity(&b));
+        state.acceleration = sub(frame_acceleration(&a), frame_acceleration(&b));
+    } else {
+        state.error = frame_rotation_between(&a, &b);
+        state.velocity = sub(a.velocity.w, b.velocity.w);
+        state.acceleration = sub(a.acceleration.w, b.acceleration.w);
+    }
+    state.position_bias = equality_position_bias(p, state.error, K(pin ? MAX_EQUALITY_SPEED : MAX_EQUALITY_ANGULAR_SPEED));
+    return state;
+}
+
+STX_INLINE BodyConstraintData body_equality_data(const Pack *p, int equality) {
+    BodyEqualityState state = body_equality_state(p, equality);
+    BodyConstraintData data = zero_constraint_data();
+    data.point[0] = state.point[0];
+    data.point[1] = state.point[1];
+    data.offset =
+        add_scaled(add(state.velocity, state.position_bias), state.acceleration, splat(p->timestep / 2));
+    return data;
+}
+
+STX_NOINLINE void add_body_equalities(Pack pack, mask healthy) {
+    const Pack *p = &pack;
+    TEAM_FOR(equality, p->plan->count.body_equalities) {
+        ConstraintSink sink = make_sink(&p->plan->groups[equality], equality);
+        BodyConstraintData data = body_equality_data(p, equality);
+        const int32_t no_geoms[LANES] = {0};
+        LaneKeys keys = {ZERO, no_geoms, equality - p->plan->count.body_equalities};
+        if (any_lane(healthy))
+            store_constraint(p, &sink, p->plan->groups[equality].kind, &data, &keys, healthy);
+    }
+}

@@ -1,0 +1,97 @@
+/* The order of a large world's contacts: bonds, and then by owner. Each comes with its place among
+ * its owner's as its `group`, which becomes its rank. */
+#pragma once
+
+#include <string.h>
+
+#include "kernels/constraints/body_constraints.h"
+#include "kernels/data/prefetch.h"
+#include "kernels/parallel/lists.h"
+
+/* Returns whether some contact is in another's slot. */
+STX_INLINE bool rank_contacts(const Pack *p) {
+    bool strays = false;
+    team_scan(p->large.reduce_buffer, p->large.first_rank, p->plan->count.geoms);
+    TEAM_FOR(index, *p->constraint_count) {
+        BodyConstraint *c = constraint_at(p, index);
+        if (c->pair[0] >= 0)
+            c->group += p->plan->count.body_equalities + p->large.first_rank[c->pair[0]];
+        constraint_at(p, c->group)->sorted = index;
+        strays |= c->group != index;
+    }
+    return team_max(p->reduce_buffer, strays ? ONE : ZERO) > 0;
+}
+
+/* The solver's part of a contact is still free, and carries the rest over piece by piece. */
+enum {
+    CARRIER_BYTES = offsetof(BodyConstraint, data),
+    FOUND_BYTES = offsetof(BodyConstraint, next) - CARRIER_BYTES,
+    PIECES = (FOUND_BYTES + CARRIER_BYTES - 1) / CARRIER_BYTES
+};
+
+STX_INLINE size_t piece_bytes(int piece) {
+    return (size_t)(piece + 1 < PIECES ? CARRIER_BYTES : FOUND_BYTES - piece * CARRIER_BYTES);
+}
+
+STX_INLINE char *piece_of(BodyConstraint *c, int piece) {
+    return (char *)c + (ptrdiff_t)(1 + piece) * CARRIER_BYTES;
+}
+
+/* In order, each thread's contacts lie beside its links, and a solver's passes stay in its cache.
+ */
+STX_STAGE void move_into_order(const Pack *p) {
+    UNROLLED
+    for (int piece = 0; piece <= PIECES; piece++) {
+        TEAM_FOR(rank, *p->constraint_count) {
+            BodyConstraint *c = constraint_at(p, rank);
+            if (piece > 0)
+                memcpy(piece_of(c, piece - 1), c, piece_bytes(piece - 1));
+            if (piece < PIECES)
+                memcpy(c, piece_of(constraint_at(p, c->sorted), piece), piece_bytes(piece));
+            else
+                c->sorted = rank;
+        }
+        team_sync();
+    }
+}
+
+/* Gives each link the list of its sides, once the contacts are in order. */
+STX_STAGE void list_sides(const Pack *p) {
+    Lists sides = {p->contacts->next, NULL, sizeof(BodyConstraint) / sizeof(int), 1};
+    int count = *p->constraint_count;
+    TEAM_FOR(link, p->plan->count.links) {
+        p->first_side[link] = NONE;
+    }
+    team_sync();
+    Range own = team_range(0, count);
+    FOR_RANGE_REVERSED(index, own) { /* which leaves most lists in order */
+        const BodyConstraint *c = constraint_at(p, index);
+        for (int side = 0; side < 2 && c->link[side] != NONE; side++)
+            push_entry(sides, &p->first_side[c->link[side]], 2 * index + side);
+    }
+    team_sync();
+    TEAM_FOR(link, p->plan->count.links) {
+        sort_list(sides, &p->first_side[link]);
+    }
+    flatten_side_lists(p);
+    team_sync();
+}
+
+STX_INLINE void order_contacts(const Pack *p) {
+    if (rank_contacts(p))
+        move_into_order(p);
+}
+
+STX_INLINE void link_contacts(const Pack *p) {
+    order_contacts(p);
+    list_sides(p);
+}
+
+STX_INLINE ThreadRange own_constraints(const Pack *p) {
+    ThreadRange own = {team_range(0, *p->constraint_count), 0, TEAM_RANK == TEAM_SIZE - 1};
+    FOR_RANGE(rank, own.ranks) {
+        own.contacts_before += constraint_at(p, rank)->kind <= CONTACT_FRICTIONAL;
+    }
+    own.contacts_before = team_sum_before(p->large.reduce_buffer, own.contacts_before);
+    return own;
+}

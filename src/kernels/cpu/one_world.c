@@ -1,2 +1,0 @@
-/* Built beside each build of kernels.c, with the same flags but no vectors. */
-#include "kernels/collision/hollow/entry.h"

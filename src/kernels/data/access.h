@@ -1,0 +1,143 @@
+/* How a pack reads the plan's numbers, and reads and writes the batch's arrays. */
+#pragma once
+
+#include "kernels/data/pack.h"
+
+/* Consecutive numbers of a table, which is either shared or the worlds' own. */
+typedef struct Words {
+    scalar *first;
+    bool per_world;
+} Words;
+
+STX_INLINE Words table_words(const Pack *p, Table table, void *shared, int row, ptrdiff_t row_words) {
+    Words words;
+    words.per_world = table < (Table)DERIVED_TABLES && p->job->per_world.first[table] != NONE;
+    if (IS_LARGE && !words.per_world && row > p->plan->last_row[table])
+        row = p->plan->last_row[table];
+    /* NOLINTBEGIN(clang-analyzer-core.NullPointerArithm): a job with own tables has their words. */
+    words.first = words.per_world ? p->per_world + (p->job->per_world.first[table] + row * row_words) * WORLD_GROUP
+                            : (scalar *)shared + row * row_words;
+    /* NOLINTEND(clang-analyzer-core.NullPointerArithm) */
+    return words;
+}
+
+STX_INLINE Words skip_words(Words words, int count) {
+    words.first += (ptrdiff_t)count * (words.per_world ? WORLD_GROUP : 1);
+    return words;
+}
+
+STX_INLINE real word_at(Words words, int k) {
+    const scalar *word = skip_words(words, k).first;
+    return words.per_world ? *(const real *)word : splat(*word);
+}
+
+STX_INLINE scalar lane_word_at(Words words, int k, int lane) {
+    return skip_words(words, k).first[words.per_world ? lane : 0];
+}
+
+STX_INLINE vec3 vec3_at(Words words, int k) {
+    return v3(word_at(words, k), word_at(words, k + 1), word_at(words, k + 2));
+}
+
+STX_INLINE quat quat_at(Words words) {
+    return make_quat(word_at(words, 0), vec3_at(words, 1));
+}
+
+STX_INLINE sym3 sym3_at(Words words) {
+    vec3 diagonal = vec3_at(words, 0), rest = vec3_at(words, 3);
+    return s3(diagonal.x, diagonal.y, diagonal.z, rest.x, rest.y, rest.z);
+}
+
+STX_INLINE Pose pose_at(Words words) {
+    Pose pose = {vec3_at(words, 0), m3(vec3_at(words, 3), vec3_at(words, 6), vec3_at(words, 9))};
+    return pose;
+}
+
+#define ENTRY_WORDS(p, type, index)                                                                \
+    table_words(p, TABLE_##type, (p)->plan->table_of_##type, index, WORDS(type))
+#define PARAM_WORDS(p, type, index, member)                                                        \
+    skip_words(ENTRY_WORDS(p, type, index), (int)(offsetof(type, member) / sizeof(real)))
+
+#define PARAM(p, type, index, member) word_at(PARAM_WORDS(p, type, index, member), 0)
+#define PARAM_VEC3(p, type, index, member) vec3_at(PARAM_WORDS(p, type, index, member), 0)
+#define PARAM_QUAT(p, type, index, member) quat_at(PARAM_WORDS(p, type, index, member))
+#define PARAM_SYM3(p, type, index, member) sym3_at(PARAM_WORDS(p, type, index, member))
+#define PARAM_POSE(p, type, index, member) pose_at(PARAM_WORDS(p, type, index, member))
+
+/* Fills one lane of a struct of reals, for lanes that read different entries. */
+STX_INLINE void load_lane(void *values, int count, Words words, int lane) {
+    UNROLLED
+    for (int k = 0; k < count; k++)
+        LANE(((real *)values)[k], lane) = lane_word_at(words, k, lane);
+}
+
+/* A job without tables of its own is the host's, which makes the shared ones. */
+STX_INLINE bool derives(const Pack *p, Table table) {
+    return !p->per_world || p->job->per_world.first[table] != NONE;
+}
+
+STX_INLINE void store_words(Words words, const void *values, int count, LaneSet lanes) {
+    FOR_LANES(lane, lanes) {
+        ROLLED
+        for (int k = 0; k < count; k++)
+            /* NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): it misreads structs. */
+            skip_words(words, k).first[lane] = LANE(((const real *)values)[k], lane);
+    }
+}
+
+#define STORE_ENTRY(p, type, index, value, lanes)                                                  \
+    store_words(ENTRY_WORDS(p, type, index), &(value), WORDS(type),                                \
+                derives(p, TABLE_##type) ? (lanes) : 0)
+
+#define ROW_OF(p, type, field, lane)                                                               \
+    ((type *)(p)->job->fields[field] +                                                             \
+     (size_t)((p)->first_world + (lane)) * (size_t)(p)->job->row_words[field])
+
+/* One world's row of a batch array. */
+#define WORLD_ROW(p, type, name, lane) ROW_OF(p, type, FIELD_##name, lane)
+#define HAS_FIELD(p, name) ((p)->job->fields[FIELD_##name] != NULL)
+
+/* A word of a batch array. A parameter that does not vary has the model's value. */
+STX_INLINE real field_word(const Pack *p, Field field, int word) {
+    if (field < (Field)PARAMETER_COUNT && !p->job->fields[field])
+        return splat(((const scalar *)p->plan->defaults[field])[word]);
+    real value = ZERO;
+    FOR_LANES(lane, p->present) {
+        LANE(value, lane) = ROW_OF(p, scalar, field, lane)[word];
+    }
+    return value;
+}
+
+STX_INLINE vec3 field_vec3(const Pack *p, Field field, int word) {
+    return v3(field_word(p, field, word), field_word(p, field, word + 1),
+              field_word(p, field, word + 2));
+}
+
+STX_INLINE quat field_quat(const Pack *p, Field field, int word) {
+    return make_quat(field_word(p, field, word), field_vec3(p, field, word + 1));
+}
+
+/* Adding zero turns -0 into 0. Its sign is all that a neighbour's contacts can change. */
+STX_INLINE void put_word(const Pack *p, Field field, int word, real value, LaneSet lanes) {
+    FOR_LANES(lane, lanes) {
+        ROW_OF(p, scalar, field, lane)[word] = LANE(value, lane) + 0;
+    }
+}
+
+/* Writes entry `index` from a struct of `count` reals, if the batch has that array. */
+STX_INLINE void put_entry(const Pack *p, Field field, int index, const void *values, int count,
+                  LaneSet lanes) {
+    if (!p->job->fields[field])
+        return;
+    ROLLED
+    for (int k = 0; k < count; k++)
+        put_word(p, field, index * count + k, ((const real *)values)[k], lanes);
+}
+
+STX_INLINE LaneSet chosen_lanes(const Pack *p) {
+    LaneSet chosen = 0;
+    FOR_LANES(lane, p->present) {
+        chosen |= (LaneSet)(!p->job->chosen || p->job->chosen[p->first_world + lane]) << lane;
+    }
+    return chosen;
+}

@@ -1,0 +1,90 @@
+/* The working memory that a large world has beside its pack's. */
+#pragma once
+
+#include "kernels/model/job.h"
+#include "kernels/model/large_world.h"
+#include "kernels/data/soft_arrays.h"
+
+/* Holds a geom throughout a step, in the world's frame. */
+typedef struct BoundingSphere {
+    vec3 center;
+    real radius;
+} BoundingSphere;
+
+typedef struct Neighbour {
+    int geom, next;
+} Neighbour;
+
+enum { GRID_LEVELS = 48, SUM_WIDTH = 64 };
+
+/* `blocks` is the number that the Scratch has room for. */
+#define LARGE_ARRAYS(X)                                                                            \
+    X(int, reduce_buffer, MAX_REDUCERS)                                                                     \
+    X(int, level_is_used, 2 * GRID_LEVELS)                                                         \
+    X(BoundingSphere, spheres, n->proxies)                                                                     \
+    X(int, bucket_start, count_buckets(n->proxies) + 1)                                            \
+    X(int, neighbour_count, 1)                                                                     \
+    X(Neighbour, neighbours, (size_t)job->capacity *NEIGHBOURS_PER_CONTACT)                        \
+    X(int, first_neighbour, n->geoms)                                                              \
+    X(int, first_rank, n->geoms)                                                                   \
+    X(int, sides_before, n->links + 1)                                                             \
+    X(int, island, n->trees)                                                                       \
+    X(int, island_size, n->trees)                                                                  \
+    X(int, island_misses, n->trees)                                                                \
+    X(bool, constraint_converged, job->capacity)                                                        \
+    X(bool, converged, n->links)                                                                     \
+    X(real, partial_sums,                                                                          \
+      (blocks + (size_t)n->dofs + (size_t)n->links + COND_NODES) / (SUM_WIDTH - 1) + SUM_WIDTH)    \
+    X(int, first_incident, blocks ? n->trees : 0)                                                     \
+    X(int, next_incident, blocks << incident_shift(n))                                                   \
+    X(int, waits, blocks)                                                                          \
+    X(int, by_colour, blocks)                                                                      \
+    X(int, colour_end, blocks)                                                                     \
+    X(TetWork, tet_work, n->tets)                                                                  \
+    X(CondNode, cond_nodes, COND_NODES)                                                            \
+    X(NodeLoad, node_loads, count_if_cond(job, (size_t)n->soft_nodes))                             \
+    X(int, first_on_triangle, count_if_cond(job, (size_t)n->soft_nodes))                               \
+    X(VirtualSpring, springs, count_if_cond(job, (size_t)job->capacity))
+
+#define COND_NODES count_if_cond(job, count_cond_nodes(job, (size_t)job->capacity))
+
+typedef struct Large {
+#define X(type, name, length) type *name;
+    LARGE_ARRAYS(X)
+#undef X
+    CellKeys cell_keys;
+    Product product;
+    uint32_t first_key; /* worlds that are sorted together have keys of their own */
+    int incident_shift;
+} Large;
+
+STX_HOST_DEVICE int incident_shift(const Counts *n) {
+    int shift = 0;
+    while (1 << shift < n->widest_row)
+        shift++;
+    return shift;
+}
+
+STX_HOST_DEVICE size_t whole_words(size_t bytes) {
+    return (bytes + sizeof(double) - 1) / sizeof(double) * sizeof(double);
+}
+
+STX_HOST_DEVICE size_t large_bytes(const Job *job, size_t blocks) {
+    const Counts *n = &job->plan.count;
+    size_t end = 0;
+#define X(type, name, length) end += whole_words(sizeof(type) * (size_t)(length));
+    LARGE_ARRAYS(X)
+#undef X
+    return end;
+}
+
+STX_INLINE Large make_large(const Job *job, size_t blocks, char *memory) {
+    const Counts *n = &job->plan.count;
+    Large large;
+#define X(type, name, length)                                                                      \
+    large.name = (type *)memory, memory += whole_words(sizeof(type) * (size_t)(length));
+    LARGE_ARRAYS(X)
+#undef X
+    large.incident_shift = incident_shift(n);
+    return large;
+}

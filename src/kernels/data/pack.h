@@ -1,0 +1,298 @@
+/* A pack is the worlds that step together, one to a lane, and their working memory.
+ *
+ * The problem of a step, in the change of velocity dv and the impulses lambda, is
+ *
+ *     A dv = b + J^T lambda,    u = J dv + e + R lambda,    lambda = T(lambda - u / g)
+ *
+ * A is the links' `inertia` through the dofs' `axis`, plus `diagonal`; b is `bias` on links and
+ * `impulse` on dofs. Contacts and joint rows each hold their own J, e, R and projection T. */
+#pragma once
+
+#include <stdalign.h>
+
+#include "kernels/model/job.h"
+#include "kernels/data/large_arrays.h"
+#include "kernels/math/spatial.h"
+#include "kernels/model/params.h"
+#include "kernels/parallel/team.h"
+
+#if defined __CUDACC__ && !defined STX_LARGE
+#define STX_PACK_IS_BLOCK
+#endif
+
+/* The normal pushes side 0 away from side 1. A smooth contact has a single row, along the normal,
+ * and uses only the x of `offset`, `impulse` and `rhs_impulse`. Every other kind has three, along or about
+ * the world's axes. Lanes that lack the contact hold zeros, which change no sum. */
+typedef struct BodyConstraintData {
+    vec3 point[2]; /* from the origin of each side's tree */
+    vec3 normal;
+    vec3 offset; /* e; until the warm start is recalled, without the gap term */
+    real separation;
+    real position_bias; /* the approach speed that would just close the gap */
+    real friction; /* sliding, or for a spin torsional */
+    union {
+        real rolling; /* of a spin */
+        real across;  /* where friction is anisotropic: that at a right angle to the heading */
+    };
+    real heading; /* see anisotropy.h */
+    real compliance;
+    real restitution_velocity; /* the speed at which to part next step, if this step is the impact */
+} BodyConstraintData;
+
+/* On a GPU, neighbouring threads of a large world read contacts that lie far apart. Aligned ones
+ * take them four words at a time. */
+#if defined __CUDACC__ && defined STX_LARGE
+#define CONSTRAINT_ALIGNMENT alignas(16)
+#else
+#define CONSTRAINT_ALIGNMENT
+#endif
+
+typedef struct BodyConstraint {
+    CONSTRAINT_ALIGNMENT vec3 impulse;
+    vec3 rhs_impulse[2]; /* what the next tree solve applies to each side */
+    real penalty; /* its entry of B, in A + J^T B J */
+    real normal_scale;    /* the solver's own */
+    /* From here to `link` is what collision finds. */
+    BodyConstraintData data;
+    int32_t pair[LANES]; /* negative for a bond; in a large world, the first geom */
+    int32_t other[LANES], feature[LANES];
+    LaneSet lanes;
+    BodyConstraintKind kind;
+    int group;   /* by which contacts are put in order */
+    int link[2]; /* the second is NONE if it cannot move */
+    int next[2]; /* in the list of sides of each link, as 2 * contact + side */
+    int sorted;  /* the contact that takes this one's index when all are in order */
+#ifdef STX_PACK_IS_BLOCK
+    int work_item; /* see cuda/errands.h */
+#endif
+} BodyConstraint;
+
+/* The impulse of a joint row stays in [low, high]; both are zero where the row is idle. */
+typedef struct RowData {
+    real offset, compliance, low, high;
+} RowData;
+
+typedef struct RowEntryWork {
+    real penalty; /* its entry of B */
+    real rhs_impulse;    /* what the next tree solve applies to its dof */
+    real lever;   /* the solver's own */
+} RowEntryWork;
+
+typedef struct LinkFrame {
+    Pose pose;
+    vec6 acceleration; /* with every joint at constant speed, and gravity taken as a lift */
+} LinkFrame;
+
+typedef struct LinkBound {
+    vec3 center;
+    real motion_bound;  /* how far any of its points can get in this step */
+    real radius; /* with that */
+} LinkBound;
+
+typedef struct ChainWork {
+    sym6 inertia; /* articulated; inverted for a floating chain */
+    vec6 force;
+} ChainWork;
+
+/* The first three are the block's, in its first world. */
+enum { WORK_TOTAL, WORK_FRONT, WORK_BACK, WORK_OWN, WORK_COUNTS };
+
+/* Type, name and length of each array, in terms of the plan's counts `n` and the `team` size. */
+#define STATE_ARRAYS(X)                                                                            \
+    X(real, qpos, n->qpos)                                                                         \
+    X(real, qvel, n->dofs)                                                                         \
+    X(real, ctrl, n->actuators)                                                                    \
+    X(real, qpos_compensation, n->qpos)                                                                 \
+    X(real, dv, n->dofs)                                                                           \
+    X(real, row_impulse, n->rows)                                                                  \
+    X(real, ctrl_change, CTRL_CHANGE_WORDS)                                                                  \
+    X(real, reduce_buffer, team)
+
+/* What assembly leaves for the solver, besides contacts. Reals only: the handoff copies it whole.
+ */
+#define PROBLEM_ARRAYS(X)                                                                          \
+    X(vec6, axis, n->dofs)                                                                         \
+    X(RigidInertia, inertia, n->links)                                                             \
+    X(vec6, bias, n->links)                                                                        \
+    X(real, impulse, n->dofs)                                                                      \
+    X(real, diagonal, n->dofs)                                                                     \
+    X(RowData, row, n->rows)                                                                       \
+    X(real, coefficient, n->row_entries)
+
+/* These two share their memory. */
+#define ASSEMBLY_ARRAYS(X)                                                                         \
+    X(vec3, origin, n->trees)                                                                      \
+    X(LinkFrame, frame, n->links)                                                                  \
+    X(LinkBound, bound, n->links)                                                                  \
+    X(vec3, geom_pose, n->geom_pose)                                                               \
+    X(real, moment, n->moments)
+
+#define SOLVER_ARRAYS(X)                                                                           \
+    X(vec6, aba_gain, stepwise)                                                                        \
+    X(real, pivot, stepwise)                                                                       \
+    X(ChainWork, chain, n->chains)                                                                 \
+    X(real, row_work, n->rows)                                                                     \
+    X(RowEntryWork, entry_work, n->row_entries)                                                                    \
+    X(real, probe, stepwise)
+
+#define LIST_ARRAYS(X)                                                                             \
+    X(int, first_side, n->links)                                                                   \
+    X(int, work_counts, WORK_COUNTS)                                                           \
+    X(int, constraint_count, 1)
+
+#define PACK_ARRAYS(X)                                                                             \
+    STATE_ARRAYS(X) PROBLEM_ARRAYS(X) ASSEMBLY_ARRAYS(X) SOLVER_ARRAYS(X) LIST_ARRAYS(X)
+
+/* Offsets in bytes. Contacts come last. */
+typedef struct Layout {
+#define X(type, name, length) uint32_t name;
+    PACK_ARRAYS(X)
+#undef X
+    uint32_t link_velocity, problem, problem_words;
+    size_t contacts;
+} Layout;
+
+#ifdef STX_PACK_IS_BLOCK
+enum { WORLD_GROUP = MAX_WORLD_GROUP };
+#else
+enum { WORLD_GROUP = LANES };
+#endif
+
+typedef struct Pack {
+    const Job *job;
+    const Plan *plan;
+    int first_world;
+    LaneSet present; /* lanes that hold a world */
+    scalar timestep;
+    scalar *per_world;   /* the first word of its worlds' own tables */
+    bool at_qpos0;  /* it ignores the batch's activations and mocap poses */
+    bool by_dof;   /* the trees are factored without constraints, and one dof at a time */
+    bool solves_positions; /* its problem is that of recovery.h */
+#define X(type, name, length) type *name;
+    PACK_ARRAYS(X)
+#undef X
+    /* One array holds each link's velocity during assembly, and its change during a solve. */
+    union {
+        vec6 *link_velocity, *link_dv;
+    };
+    real *problem;
+    int problem_words;
+    BodyConstraint *contacts;
+    BodyConstraint *spill; /* on CUDA, stands for `contacts` beyond the first `fast_contacts` */
+    int fast_contacts;
+    char *scratch;
+#ifdef STX_PACK_IS_BLOCK
+    int stride, spill_stride; /* in bytes, to the block's next world */
+#endif
+#ifdef STX_LARGE
+    Large large;
+#endif
+} Pack;
+
+/* The offsets are good only if `contacts` comes out below 4 GiB. The first `stepwise` dofs can be
+ * factored one at a time. */
+STX_HOST_DEVICE Layout lay_out(const Counts *n, int team, int stepwise) {
+    Layout layout;
+    size_t end = 0;
+#define X(type, name, length) layout.name = (uint32_t)end, end += sizeof(type) * (size_t)(length);
+    STATE_ARRAYS(X)
+    X(vec6, link_velocity, n->links)
+    layout.problem = (uint32_t)end;
+    PROBLEM_ARRAYS(X)
+    layout.problem_words = (uint32_t)((end - layout.problem) / sizeof(real));
+    size_t shared_start = end;
+    ASSEMBLY_ARRAYS(X)
+    size_t assembly_end = end;
+    end = shared_start;
+    SOLVER_ARRAYS(X)
+    end = end > assembly_end ? end : assembly_end;
+    LIST_ARRAYS(X)
+#undef X
+    layout.contacts = (end + alignof(BodyConstraint) - 1) / alignof(BodyConstraint) * alignof(BodyConstraint);
+    return layout;
+}
+
+STX_HOST_DEVICE Layout pack_layout(const Counts *n, int team) {
+    return lay_out(n, team, n->dofs);
+}
+
+STX_INLINE Pack make_pack(const Job *job, const Layout *layout, char *memory, int first_world) {
+    Pack p;
+    int worlds = job->worlds.end - first_world;
+    p.job = job;
+    p.plan = &job->plan;
+    p.first_world = first_world;
+    p.present = worlds <= 0 ? 0 : (1U << (worlds < LANES ? worlds : LANES)) - 1;
+    p.timestep = (scalar)job->plan.timestep;
+    ptrdiff_t tile = first_world - first_world % WORLD_GROUP;
+    p.per_world = (scalar *)job->per_world.words;
+    if (p.per_world)
+        p.per_world += tile * job->per_world.words_per_world + first_world % WORLD_GROUP;
+    p.at_qpos0 = p.by_dof = p.solves_positions = false;
+#define X(type, name, length) p.name = (type *)(memory + layout->name);
+    PACK_ARRAYS(X)
+#undef X
+    p.link_velocity = (vec6 *)(memory + layout->link_velocity);
+    p.problem = (real *)(memory + layout->problem);
+    p.problem_words = (int)layout->problem_words;
+    p.contacts = p.spill = (BodyConstraint *)(memory + layout->contacts);
+    p.fast_contacts = job->capacity;
+    p.scratch = (char *)(p.contacts + job->capacity);
+    return p;
+}
+
+STX_INLINE BodyConstraint *constraint_at(const Pack *p, int index) {
+#ifdef STX_PACK_IS_BLOCK
+    return (index < p->fast_contacts ? p->contacts : p->spill) + index;
+#else
+    return p->contacts + index;
+#endif
+}
+
+#if defined __CUDACC__ && defined STX_LARGE
+/* At least the first `bytes` of a contact. */
+STX_INLINE void copy_chunks(BodyConstraint *to, const BodyConstraint *from, size_t bytes) {
+    UNROLLED
+    for (size_t chunk = 0; chunk * sizeof(int4) < bytes; chunk++)
+        reinterpret_cast<int4 *>(to)[chunk] = reinterpret_cast<const int4 *>(from)[chunk];
+}
+#endif
+
+/* Each entry is twice a contact's index, plus the side. */
+#define FOR_LINK_SIDES(entry, p, link)                                                             \
+    for (int entry = (p)->first_side[link]; entry != NONE;                                         \
+         entry = constraint_at(p, entry >> 1)->next[entry & 1])
+
+STX_INLINE mask lanes_mask(LaneSet set) {
+    real flags = ZERO;
+    FOR_LANES(lane, set) {
+        LANE(flags, lane) = 1;
+    }
+    return less(ZERO, flags);
+}
+
+/* NONE for the world and for a mocap body. */
+STX_INLINE int moving_link(const Plan *plan, int link) {
+    return link == NONE || plan->links[link].mocap != NONE ? NONE : link;
+}
+
+STX_INLINE Range tree_links(const Plan *plan, int tree) {
+    Range links = {plan->chains[tree].links.first, tree + 1 < plan->count.trees
+                                                       ? plan->chains[tree + 1].links.first
+                                                       : plan->count.links};
+    return links;
+}
+
+STX_INLINE Range tree_dofs(const Plan *plan, int tree) {
+    Range links = tree_links(plan, tree);
+    Range dofs = {plan->links[links.first].dofs.first, plan->links[links.end - 1].dofs.end};
+    return dofs;
+}
+
+STX_INLINE bool is_angular(BodyConstraintKind kind) {
+    return kind == CONTACT_TORSIONAL || kind == EQ_ORIENTATION;
+}
+
+STX_INLINE bool is_equality(BodyConstraintKind kind) {
+    return kind >= EQ_ORIENTATION;
+}

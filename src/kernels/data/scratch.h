@@ -1,0 +1,142 @@
+/* Working memory that only some methods need, which on CUDA is never in shared memory. */
+#pragma once
+
+#include "kernels/data/pack.h"
+#include "kernels/model/constants.h"
+
+typedef enum BlockKind {
+    BLOCK_SCALAR, /* one row between bounds */
+    BLOCK_EQUALITY,   /* three without bounds */
+    BLOCK_CONE,   /* a normal and two tangents */
+    BLOCK_TORSIONAL    /* torsion and two rows of rolling, bounded by the load of the block before */
+} BlockKind;
+
+/* Vectors with a number for each row. Each solver names those from OWN_VECTORS on. */
+enum { IMPULSE, VELOCITY, OWN_VECTORS };
+enum { ROW_VECTORS = OWN_VECTORS + 7 };
+
+/* The rows of one constraint in a RowSystem. Lanes that lack it hold zeros. */
+typedef struct RowBlock {
+    mat3 axes; /* a column for each row: the direction of its force or torque */
+    vec3 point[2];
+    vec3 offset; /* e */
+    vec3 vector[ROW_VECTORS];
+    sym3 delassus;   /* its block of G */
+    real g;          /* the mean diagonal of that */
+    real compliance; /* of the first row, or of all of an element's */
+    real low, high;  /* of the first row, but for a spin */
+    real friction, rolling;
+    real relative_tolerance;   /* the error that it is allowed on top of the tolerance */
+    real term[2]; /* its shares of two sums */
+    BlockKind kind;
+    int contact, row; /* where it is from; one of them or both are NONE */
+    int element;      /* or twice a tetrahedron's number, plus 1 for its shears; else NONE */
+    int link[2];      /* the first is NONE for a row in joint space */
+    int angular, relinearized;
+    LaneSet lanes;
+    int width;                           /* how many dofs it reaches */
+    int first_of_colour, next_of_colour; /* the first is of the colour with this block's number */
+} RowBlock;
+
+enum { DOF_VECTORS = 9 };
+
+/* What auto's allowance at a link comes from. */
+typedef struct VelocityScale {
+    real speed, rounding;
+    real heavy_impulse; /* one that is far beyond the weight of its tree */
+} VelocityScale;
+
+/* The lengths that the arrays below are counted in, which are zero for what a job does not use. */
+typedef struct ScratchSizes {
+    size_t links, solution_words, solutions, trial_words;
+    size_t blocks, width, dofs, order;
+} ScratchSizes;
+
+#define SCRATCH_ARRAYS(X)                                                                          \
+    X(VelocityScale, scale, n.links)                                                                         \
+    X(real, solutions, n.solutions *n.solution_words)                                                    \
+    X(real, trials, 2 * n.trial_words)                                                             \
+    X(RowBlock, blocks, n.blocks)                                                                  \
+    X(vec3, entries, n.blocks *n.width)                                                            \
+    X(real, dof_vectors, DOF_VECTORS *n.dofs)                                                      \
+    X(real, matrix, n.order *(n.order + 1) / 2)                                                    \
+    X(real, pivots, n.order)                                                                       \
+    X(real, unknowns, n.order)                                                                     \
+    X(int, supports, n.blocks *n.width)                                                            \
+    X(int, marks, n.dofs > n.order ? n.dofs : n.order)                                             \
+    X(int, counter, 1)
+
+typedef struct Scratch {
+#define X(type, name, length) type *name;
+    SCRATCH_ARRAYS(X)
+#undef X
+} Scratch;
+
+STX_HOST_DEVICE size_t larger_size(size_t a, size_t b) {
+    return a > b ? a : b;
+}
+
+STX_HOST_DEVICE bool has_fallback(const SolverOptions *options) {
+    return options->solver == SOLVER_AUTO && options->tolerance > 0;
+}
+
+/* Whether auto may go as far as a dense factorisation. */
+STX_HOST_DEVICE bool is_small_world(const Counts *counts) {
+    return counts->dofs <= AUTO_DENSE_DOFS && !counts->is_large;
+}
+
+STX_HOST_DEVICE ScratchSizes scratch_sizes(const Job *job) {
+    const Counts *counts = &job->plan.count;
+    Solver solver = job->options.solver;
+    bool escalates = has_fallback(&job->options);
+    bool dense = solver == SOLVER_CANAL || (escalates && is_small_world(counts));
+    bool in_rows = solver != SOLVER_COND && (dense || solver > SOLVER_CANAL || job->exact_residual);
+    size_t loops = (size_t)counts->body_equalities + (size_t)counts->rows, frames = (size_t)job->max_frames;
+    size_t dofs = (size_t)counts->dofs;
+    ScratchSizes n = {escalates ? (size_t)counts->links : 0,
+                      dofs + (size_t)counts->rows + 3 * (size_t)job->capacity,
+                      (size_t)job->options.post_stabilizes + (size_t)(escalates && !dense),
+                      0,
+                      0,
+                      (size_t)counts->widest_row,
+                      0,
+                      0};
+    if (job->options.relinearized != RELINEARIZE_NONE)
+        n.trial_words = pack_layout(counts, 1).contacts / sizeof(real);
+    if (in_rows && !job->on_reference) {
+        n.blocks =
+            larger_size((size_t)job->capacity + (size_t)counts->rows + 2 * (size_t)counts->tets, 1);
+        n.order = dense && !counts->is_large ? dofs : solver == SOLVER_KKT ? 3 * loops : 0;
+    }
+    if (job->max_frames >= 0) {
+        n.blocks = larger_size(n.blocks, loops + 2 * frames + 1);
+        n.order = larger_size(n.order, 3 * loops + 6 * frames);
+    }
+    n.dofs = n.blocks || in_rows ? dofs : 0;
+    return n;
+}
+
+/* A whole number of reals. */
+STX_HOST_DEVICE size_t scratch_bytes(const Job *job) {
+    ScratchSizes n = scratch_sizes(job);
+    size_t end = 0;
+#define X(type, name, length) end += sizeof(type) * (size_t)(length);
+    SCRATCH_ARRAYS(X)
+#undef X
+    return (end + sizeof(real) - 1) / sizeof(real) * sizeof(real);
+}
+
+STX_INLINE Scratch make_scratch(const Pack *p) {
+    ScratchSizes n = scratch_sizes(p->job);
+    Scratch scratch;
+    char *next = p->scratch;
+#define X(type, name, length) scratch.name = (type *)next, next += sizeof(type) * (size_t)(length);
+    SCRATCH_ARRAYS(X)
+#undef X
+    return scratch;
+}
+
+/* It comes first, and so needs none of the sizes. */
+STX_INLINE VelocityScale *velocity_scales(const Pack *p) {
+    return (VelocityScale *)p->scratch;
+}

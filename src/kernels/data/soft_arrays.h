@@ -1,0 +1,64 @@
+/* The working memory of soft bodies and of COND. */
+#pragma once
+
+#include "kernels/model/job.h"
+#include "kernels/math/vec.h"
+
+/* See stiffness.h. */
+typedef struct TetStiffness {
+    vec3 turned[4], swelling[4], impulse[4];
+    real bulk, along, across;
+} TetStiffness;
+
+/* See elements.h. */
+typedef struct ElementWork {
+    mat3 u, v;
+    mat3 stretches;
+    vec3 shears;
+    real twist;
+} ElementWork;
+
+typedef union TetWork {
+    TetStiffness stiffness;
+    ElementWork element;
+} TetWork;
+
+/* An unknown of COND's iteration: a node of a soft body, or a virtual one. */
+typedef struct CondNode {
+    vec3 value, previous;
+    vec3 gradient;
+    real step;    /* W; zero where there is no such node */
+    real weight;  /* turns an imbalance into a speed */
+    real floor;   /* the share of its value that is lost in rounding, as an imbalance */
+    real term[2]; /* its shares of two sums */
+} CondNode;
+
+typedef struct NodeLoad {
+    vec3 impulse, mass; /* its b, and its A without S */
+    real diagonal;      /* the mean of that of A, with its ties */
+} NodeLoad;
+
+typedef enum SideRole {
+    SIDE_FIXED,
+    SIDE_OWN,    /* it is a node's first, and acts on that node itself */
+    SIDE_SHARED, /* the rest have virtual nodes: this one on a node */
+    SIDE_TRIANGLE,   /* on a triangle of nodes */
+    SIDE_RIGID
+} SideRole;
+
+typedef struct VirtualSpring {
+    vec3 multiplier;  /* the impulse that it carries without giving */
+    real stiffness;     /* kappa */
+    real softness; /* where no virtual node supplies the one that was asked for */
+    bool has_multiplier;
+    uint8_t role[2];
+    int next_on_triangle[4]; /* in the list of each of the triangle's nodes */
+} VirtualSpring;
+
+STX_HOST_DEVICE size_t count_cond_nodes(const Job *job, size_t contacts) {
+    return (size_t)job->plan.count.soft_nodes + (size_t)job->plan.count.row_entries + 2 * contacts;
+}
+
+STX_HOST_DEVICE size_t count_if_cond(const Job *job, size_t count) {
+    return job->options.solver == SOLVER_COND ? count : 0;
+}

@@ -1,0 +1,112 @@
+/* Moves a pack's state between the batch's arrays, which are the truth, and its working memory. */
+#pragma once
+
+#include "kernels/data/access.h"
+#include "kernels/model/constants.h"
+
+/* A row goes in squares: as many of its words as there are lanes, from each world. */
+STX_INLINE int count_tiles(const Pack *p, Field field) {
+    return (p->job->row_words[field] + LANES - 1) / LANES;
+}
+
+STX_INLINE int tile_width(const Pack *p, Field field, int first) {
+    if (LANES == 1)
+        return 1;
+    int left = p->job->row_words[field] - first;
+    return left < LANES ? left : LANES;
+}
+
+STX_STAGE void gather_tile(const Pack *p, Field field, int first, real *values) {
+    const scalar *words = ROW_OF(p, scalar, field, 0) + first;
+    ptrdiff_t pitch = p->job->row_words[field];
+    int width = tile_width(p, field, first);
+    real tile[LANES];
+    UNROLLED
+    for (int lane = 0; lane < LANES; lane++)
+        tile[lane] = p->present >> lane & 1 ? load_first(words + lane * pitch, width) : ZERO;
+    transpose_lanes(tile);
+    UNROLLED
+    for (int k = 0; k < LANES; k++)
+        if (k < width)
+            values[k] = tile[k];
+}
+
+/* As put_word(), it turns -0 into 0. */
+STX_STAGE void scatter_tile(const Pack *p, Field field, int first, const real *values,
+                          LaneSet lanes) {
+    scalar *words = ROW_OF(p, scalar, field, 0) + first;
+    ptrdiff_t pitch = p->job->row_words[field];
+    int width = tile_width(p, field, first);
+    real tile[LANES];
+    UNROLLED
+    for (int k = 0; k < LANES; k++)
+        tile[k] = k < width ? values[k] + 0 : ZERO;
+    transpose_lanes(tile);
+    UNROLLED
+    for (int lane = 0; lane < LANES; lane++)
+        if (lanes >> lane & 1)
+            store_first(words + lane * pitch, width, tile[lane]);
+}
+
+STX_INLINE void gather_field(const Pack *p, Field field, real *values) {
+    TEAM_FOR(tile, count_tiles(p, field)) {
+        int first = tile * LANES;
+        gather_tile(p, field, first, values + first);
+    }
+}
+
+STX_INLINE void scatter_field(const Pack *p, Field field, const real *values, LaneSet lanes) {
+    TEAM_FOR(tile, count_tiles(p, field)) {
+        int first = tile * LANES;
+        scatter_tile(p, field, first, values + first, lanes);
+    }
+}
+
+/* A low word belongs to the position that it was stored with, not to one that the user wrote. */
+STX_INLINE void gather_compensation(const Pack *p) {
+    TEAM_FOR(tile, count_tiles(p, FIELD_qpos)) {
+        int first = tile * LANES;
+        real seen[LANES], *low = p->qpos_compensation + first;
+        gather_tile(p, FIELD_compensated_qpos, first, seen);
+        gather_tile(p, FIELD_qpos_compensation, first, low);
+        for (int k = 0; k < tile_width(p, FIELD_qpos, first); k++)
+            low[k] = sel(less(ZERO, rabs(seen[k] - p->qpos[first + k])), ZERO, low[k]);
+    }
+}
+
+STX_STAGE void gather_state(const Pack *p) {
+    gather_field(p, FIELD_qpos, p->qpos);
+    gather_field(p, FIELD_qvel, p->qvel);
+    gather_field(p, FIELD_ctrl, p->ctrl);
+    gather_compensation(p);
+    team_sync();
+}
+
+STX_INLINE void detect_ctrl_change(const Pack *p) {
+    real mark = ONE, old = field_word(p, FIELD_ctrl_change, CTRL_CHECKSUM);
+    ROLLED
+    for (int actuator = 0; actuator < p->plan->count.actuators; actuator++)
+        mark = mad(p->ctrl[actuator], splat((scalar)(actuator + 2) * K(0.618)), mark);
+    mask changed = less(ZERO, rabs(old)) & less(ZERO, rabs(mark - old));
+    p->ctrl_change[CTRL_CHECKSUM] = mark;
+    p->ctrl_change[CTRL_CHANGE_TIMER] =
+        sel(changed, splat(K(CTRL_CHANGE_DURATION)), field_word(p, FIELD_ctrl_change, CTRL_CHANGE_TIMER));
+}
+
+STX_STAGE void gather_warm_start(const Pack *p) {
+    gather_field(p, FIELD_dv, p->dv);
+    gather_field(p, FIELD_row_impulse, p->row_impulse);
+    if (TEAM_LEADER)
+        detect_ctrl_change(p);
+    team_sync();
+}
+
+STX_STAGE void scatter_state(const Pack *p, LaneSet lanes) {
+    scatter_field(p, FIELD_qpos, p->qpos, lanes);
+    scatter_field(p, FIELD_qvel, p->qvel, lanes);
+    scatter_field(p, FIELD_dv, p->dv, lanes);
+    scatter_field(p, FIELD_row_impulse, p->row_impulse, lanes);
+    scatter_field(p, FIELD_ctrl_change, p->ctrl_change, lanes);
+    scatter_field(p, FIELD_qpos_compensation, p->qpos_compensation, lanes);
+    scatter_field(p, FIELD_compensated_qpos, p->qpos, lanes);
+}

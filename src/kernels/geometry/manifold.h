@@ -1,0 +1,63 @@
+/* What colliders take and give. A collider is a pure function of two shapes; its normals push the
+ * first away from the second, and its points lie midway between their surfaces. */
+#pragma once
+
+#include "kernels/geometry/shape.h"
+
+typedef struct ManifoldPoint {
+    vec3 point, normal;
+    real separation; /* negative in overlap */
+} ManifoldPoint;
+
+enum { MANIFOLD_CAPACITY = 13 };
+
+typedef struct Manifold {
+    ManifoldPoint contact[MANIFOLD_CAPACITY];
+    real feature[MANIFOLD_CAPACITY]; /* a whole number that names a touch from step to step */
+    real max_distance;                      /* wider gaps are of no interest */
+    mask found[MANIFOLD_CAPACITY];
+    mask wanted;
+    int count;
+} Manifold;
+
+STX_INLINE mask within_max_distance(const Manifold *m, real separation) {
+    return m->wanted & less(separation, m->max_distance);
+}
+
+STX_INLINE void add_point_if(Manifold *m, mask valid, ManifoldPoint contact, real feature) {
+    mask found = valid & within_max_distance(m, contact.separation);
+    if (!any_lane(found))
+        return;
+    m->contact[m->count] = contact;
+    m->feature[m->count] = feature;
+    m->found[m->count++] = found;
+}
+
+STX_INLINE void add_point(Manifold *m, ManifoldPoint contact, int feature) {
+    add_point_if(m, all_lanes(), contact, splat((scalar)feature));
+}
+
+/* A ball whose centre is `distance` from the other surface, along the normal. */
+STX_INLINE ManifoldPoint sphere_contact(vec3 center, real radius, vec3 normal, real distance) {
+    real separation = distance - radius;
+    ManifoldPoint contact = {add_scaled(center, normal, -mad(splat(K(0.5)), separation, radius)), normal, separation};
+    return contact;
+}
+
+/* Places on the z axes of two shapes. */
+typedef struct AxisPair {
+    real a, b;
+} AxisPair;
+
+/* The nearest points of two segments along those axes, of the given half-lengths. */
+STX_INLINE AxisPair nearest_on_axes(const Shape *a, real half_a, const Shape *b, real half_b) {
+    vec3 apart = sub(a->center, b->center);
+    real cosine = dot(a->axes.z, b->axes.z);
+    real on_a = dot(a->axes.z, apart), on_b = dot(b->axes.z, apart);
+    real sine_squared = rmax(mad(-cosine, cosine, ONE), splat(K(1e-7)));
+    AxisPair nearest;
+    nearest.a = clamp(mad(cosine, on_b, -on_a) / sine_squared, -half_a, half_a);
+    nearest.b = clamp(mad(cosine, nearest.a, on_b), -half_b, half_b);
+    nearest.a = clamp(mad(cosine, nearest.b, -on_a), -half_a, half_a);
+    return nearest;
+}

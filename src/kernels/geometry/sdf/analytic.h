@@ -1,0 +1,124 @@
+/* Signed distances in closed form, for shapes about the z axis. */
+#pragma once
+
+#include "kernels/geometry/sdf/surface.h"
+
+/* A field's value, negative inside, and its gradient. */
+typedef struct SdfSample {
+    real distance;
+    vec3 normal;
+} SdfSample;
+
+STX_INLINE SdfSample make_sample(real distance, vec3 normal) {
+    SdfSample sample = {distance, normal};
+    return sample;
+}
+
+STX_INLINE SdfSample inside_out(SdfSample s) {
+    return make_sample(-s.distance, neg(s.normal));
+}
+
+STX_INLINE SdfSample sample_of_offset(vec3 offset) {
+    return make_sample(norm(offset),
+                       dot(offset, offset) > K(1e-30) ? normalized(offset) : unit3(2));
+}
+
+/* Of what is inside both. Beyond their common edge it is the distance to that of two planes. */
+STX_INLINE SdfSample intersect_samples(SdfSample a, SdfSample b) {
+    real cosine = clamp(dot(a.normal, b.normal), 0, K(0.99));
+    real on_a = mad(-cosine, b.distance, a.distance), on_b = mad(-cosine, a.distance, b.distance);
+    if (on_a <= 0 || on_b <= 0)
+        return a.distance > b.distance ? a : b;
+    return make_sample(square_root(mad(on_a, a.distance, on_b * b.distance) / mad(-cosine, cosine, 1)),
+                       normalized(add_scaled(mul(a.normal, on_a), b.normal, on_b)));
+}
+
+STX_INLINE vec3 outward_from_axis(vec3 point) {
+    vec3 across = flattened(point);
+    return dot(across, across) > K(1e-30) ? normalized(across) : unit3(0);
+}
+
+STX_INLINE SdfSample sample_ends(const SdfParams *shape, vec3 point) {
+    return make_sample(rabs(point.z) - shape->half_height, v3(0, 0, sign_of(point.z)));
+}
+
+/* The line in the middle of a dish's wall runs from the axis to its foot, and on to its lip. These
+ * have a radius in x and a height in z. */
+STX_INLINE vec3 dish_foot(const SdfParams *dish) {
+    return v3(dish->inner_radius - dish->half_wall, 0, dish->half_wall - dish->half_height);
+}
+
+STX_INLINE vec3 dish_lip(const SdfParams *dish) {
+    return v3(dish->radius - dish->half_wall, 0, dish->half_height - dish->half_wall);
+}
+
+STX_INLINE SdfSample sample_dish(const SdfParams *dish, vec3 point) {
+    vec3 radial = outward_from_axis(point), wall = sub(dish_lip(dish), dish_foot(dish));
+    vec3 place = sub(v3(dot(point, radial), 0, point.z), dish_foot(dish));
+    vec3 off_base = v3(rmax(place.x, 0), 0, place.z);
+    vec3 off_wall = add_scaled(place, wall, -nearest_fraction(place, wall));
+    SdfSample s =
+        sample_of_offset(dot(off_base, off_base) < dot(off_wall, off_wall) ? off_base : off_wall);
+    return make_sample(s.distance - dish->half_wall,
+                       add_scaled(v3(0, 0, s.normal.z), radial, s.normal.x));
+}
+
+/* ISO 68-1's basic profile, in pitches: the half-width of a crest, where the root begins, and the
+ * depth between them. */
+#define THREAD_CREST (1.0 / 16)
+#define THREAD_ROOT (3.0 / 8)
+#define THREAD_DEPTH (5.0 / 16 * 1.7320508075688772)
+
+/* Half a period of it, with x along the axis from a crest's middle and y outward from that crest.
+ */
+STX_INLINE SdfSample sample_profile(vec3 place) {
+    vec3 flank = v3(K(0.8660254037844386), K(0.5), 0), downhill = v3(flank.y, -flank.x, 0);
+    vec3 from_crest = v3(place.x - K(THREAD_CREST), place.y, 0);
+    vec3 from_root = v3(place.x - K(THREAD_ROOT), place.y + K(THREAD_DEPTH), 0);
+    if (from_crest.x > 0 && dot(from_crest, downhill) < 0)
+        return make_sample(norm(from_crest), normalized(from_crest));
+    if (from_root.x < 0 && dot(from_root, downhill) > 0)
+        return make_sample(-norm(from_root), neg(normalized(from_root)));
+    real off_flank = dot(from_crest, flank), tooth = rmax(off_flank, place.y);
+    return tooth == off_flank && tooth < from_root.y
+               ? make_sample(tooth, flank)
+               : make_sample(rmin(tooth, from_root.y), unit3(1));
+}
+
+/* The share of a turn from the x axis to a unit direction in the plane. */
+STX_INLINE real turn_of(vec3 radial) {
+    real angle = quat_log(make_quat(rabs(radial.x), v3(0, 0, radial.y))).z / 2;
+    return (radial.x < 0 ? K(PI) - angle : angle) * K(0.5 / PI);
+}
+
+/* An endless right-handed screw, which has a crest on the x axis. */
+STX_INLINE SdfSample sample_screw(const SdfParams *screw, vec3 point) {
+    vec3 radial = outward_from_axis(point);
+    real radius = dot(point, radial), along = point.z / screw->pitch - turn_of(radial);
+    along -= BY_PRECISION(floorf, floor)(along + K(0.5));
+    SdfSample s = sample_profile(v3(rabs(along), (radius - screw->inner_radius) / screw->pitch, 0));
+    real lead = screw->pitch * K(0.5 / PI) / rmax(radius, screw->inner_radius / 2);
+    vec3 advance = v3(lead * radial.y, -lead * radial.x, 1);
+    vec3 slope = add_scaled(mul(radial, s.normal.y), advance, s.normal.x * sign_of(along));
+    real inverse = 1 / norm(slope);
+    return make_sample(s.distance * screw->pitch * inverse, mul(slope, inverse));
+}
+
+/* It has corners on the x axis. */
+STX_INLINE SdfSample sample_hexagon(real radius, vec3 point) {
+    const real sine = K(0.8660254037844386), apothem = sine * radius;
+    vec3 slanted = v3(sine * sign_of(point.x), K(0.5) * sign_of(point.y), 0);
+    vec3 second = rabs(point.x) * sine > 3 * rabs(point.y) / 2 ? v3(slanted.x, -slanted.y, 0)
+                                                               : v3(0, sign_of(point.y), 0);
+    return intersect_samples(make_sample(dot(point, slanted) - apothem, slanted),
+                             make_sample(dot(point, second) - apothem, second));
+}
+
+STX_INLINE SdfSample sample_threaded(SdfKind kind, const SdfParams *shape, vec3 point) {
+    SdfSample side = sample_screw(shape, point);
+    if (kind == SDF_NUT) {
+        SdfSample flats = sample_hexagon(shape->radius, point);
+        side = flats.distance > -side.distance ? flats : inside_out(side);
+    }
+    return intersect_samples(side, sample_ends(shape, point));
+}

@@ -1,0 +1,83 @@
+/* Defines sdf_contacts() of one_world.h. */
+#pragma once
+
+#include "kernels/geometry/convex/pairs.h"
+#include "kernels/geometry/sdf/facets.h"
+#include "kernels/geometry/sdf/sphere_swept.h"
+#include "kernels/geometry/sdf/convex.h"
+
+STX_INLINE real lowest_in_box(const BranchParams *box, vec3 up) {
+    return (dot(add(box->low, box->high), up) - dot(sub(box->high, box->low), abs3(up))) / 2;
+}
+
+/* The shape is the pair's first, and meets the plane with its vertices. */
+STX_NOINLINE void vertices_on_plane(const SdfQuery *s, const Shape *plane) {
+    const SdfView *h = &s->field;
+    vec3 up = plane->axes.z;
+    real level = dot(plane->center, up), limit = level + s->candidates->max_distance;
+    FOR_WANTED_FACETS(facet, h, node, lowest_in_box(&h->boxes[node], up) < limit) {
+        for (int k = 0; k < 3; k++) {
+            int vertex = h->facets[facet].corner[k];
+            vec3 point = h->points[vertex].position;
+            if ((h->facets[facet].roles >> (OWNS_CORNER + k) & 1) && dot(point, up) < limit &&
+                vertex_faces(h, vertex, neg(up)))
+                add_sdf_candidate(s, point, 0, make_sample(dot(point, up) - level, up),
+                             (unsigned)vertex);
+        }
+    }
+}
+
+/* Where two threads mesh, the bolt's facets would only find the nut's contacts again. */
+STX_INLINE bool is_bolt_in_nut(const SdfView *bolt, const Shape *placed, const SdfView *nut) {
+    if (bolt->sdf->kind != SDF_BOLT || nut->sdf->kind != SDF_NUT)
+        return false;
+    real play = K(THREAD_DEPTH) * nut->params->pitch;
+    return rabs(placed->axes.z.z) > K(0.99) && norm(cross(placed->center, placed->axes.z)) < play &&
+           rabs(nut->params->inner_radius - bolt->params->radius) < play;
+}
+
+/* `sign` is -1 if the field is the pair's first shape, and `travel` is that of the first. */
+STX_NOINLINE void collide_with_field(const ConvexShape *field, int field_geom, ConvexShape other, int other_geom,
+                          real sign, vec3 travel, ContactCandidates *t) {
+    mat3 axes = field->shape.axes;
+    SdfQuery s = {make_sdf_view(field->plan, field_geom),
+                 {field->shape.center, axes},
+                 mul(unrotate(axes, travel), sign),
+                 sign,
+                 t};
+    other.shape.center = to_local(field, other.shape.center);
+    other.shape.axes = compose(transpose(axes), other.shape.axes);
+    if (field->plan->geoms[other_geom].type == GEOM_SDF) {
+        SdfView shape = make_sdf_view(field->plan, other_geom);
+        if (!is_bolt_in_nut(&shape, &other.shape, &s.field))
+            facets_on_field(&s, shape, &other.shape);
+    } else if (other.type == GEOM_PLANE) {
+        s.sign = 1;
+        vertices_on_plane(&s, &other.shape);
+    } else if (core_radius(&other) > 0) {
+        sphere_swept_on_field(&s, &other);
+    } else {
+        convex_on_field(&s, &other);
+    }
+}
+
+/* NOLINTNEXTLINE(misc-definitions-in-headers): one file of each build includes this. */
+ONE_WORLD_ENTRY int ONE_WORLD(sdf_contacts)(const Plan *plan, const scalar *words, int geom_a,
+                                              int geom_b, scalar max_distance, scalar *found) {
+    ConvexShape a = read_convex_shape(plan, words, geom_a), b = read_convex_shape(plan, words + WORDS(Shape), geom_b);
+    vec3 travel = load3(words + 2 * (ptrdiff_t)WORDS(Shape));
+    bool is_sdf_a = plan->geoms[geom_a].type == GEOM_SDF,
+         is_sdf_b = plan->geoms[geom_b].type == GEOM_SDF;
+    DECLARE_CANDIDATES(t, 2 * MAX_SDF_CONTACTS, max_distance,
+            pair_scale(plan, geom_a, geom_b,
+                       b.type == GEOM_PLANE ? bounding_radius(&a)
+                                            : rmin(bounding_radius(&a), bounding_radius(&b))));
+    t.is_sdf = true;
+    if (is_sdf_b)
+        collide_with_field(&b, geom_b, a, geom_a, 1, travel, &t);
+    if (is_sdf_a)
+        collide_with_field(&a, geom_a, b, geom_b, -1, travel, &t);
+    reduce_manifold(&t, is_sdf_a && is_sdf_b ? MAX_SDF_CONTACTS : 2 * MAX_CONVEX_CONTACTS);
+    make_feature_ids_unique(&t);
+    return write_contacts(&t, zero3(), found);
+}

@@ -1,0 +1,133 @@
+/* A geom's shape, placed. */
+#pragma once
+
+#include "kernels/math/vec.h"
+#include "kernels/model/collision.h"
+
+/* A plane's normal and the axis of a capsule or cylinder are axes.z. `size` is MuJoCo's: a radius,
+ * a radius and a half-length, or three half-sides, which for a mesh are of a box around it. */
+typedef struct Shape {
+    vec3 center;
+    mat3 axes;
+    vec3 size;
+} Shape;
+
+/* Of a sphere about the centre that holds it. */
+STX_INLINE real shape_radius(GeomType type, vec3 size) {
+    if (type == GEOM_ELLIPSOID)
+        return rmax(rmax(size.x, size.y), size.z);
+    if (type == GEOM_CYLINDER)
+        size.z = ZERO;
+    return type == GEOM_SPHERE ? size.x : type == GEOM_CAPSULE ? size.x + size.y : norm(size);
+}
+
+STX_INLINE real box_extent(const Shape *box, vec3 direction) {
+    return dot(abs3(unrotate(box->axes, direction)), box->size);
+}
+
+/* At least how far it reaches from its centre along a unit direction. */
+STX_INLINE real shape_extent(GeomType type, const Shape *shape, vec3 direction) {
+    if (type == GEOM_SPHERE)
+        return shape->size.x;
+    if (type != GEOM_CAPSULE && type != GEOM_CYLINDER)
+        return box_extent(shape, direction);
+    real across = type == GEOM_CAPSULE ? ONE : norm(cross(shape->axes.z, direction));
+    return mad(rabs(dot(shape->axes.z, direction)), shape->size.y, across * shape->size.x);
+}
+
+/* The half-sides of a box around it in the world's axes, with `max_distance` to spare. */
+STX_INLINE vec3 padded_extents(GeomType type, const Shape *shape, real max_distance) {
+    return v3(shape_extent(type, shape, unit3(0)) + max_distance,
+              shape_extent(type, shape, unit3(1)) + max_distance,
+              shape_extent(type, shape, unit3(2)) + max_distance);
+}
+
+/* Whether the axes of either shape fail to separate them. */
+STX_INLINE mask boxes_overlap(const Shape *a, GeomType type_a, const Shape *b, GeomType type_b, real max_distance) {
+    vec3 apart = sub(a->center, b->center);
+    if (type_b <= GEOM_HFIELD)
+        return less(dot(apart, b->axes.z) - shape_extent(type_a, a, b->axes.z),
+                    type_b == GEOM_PLANE ? max_distance : max_distance + b->size.z);
+    mask meet = all_lanes();
+    ROLLED
+    for (int k = 0; k < 6; k++) {
+        mat3 axes = k < 3 ? a->axes : b->axes;
+        vec3 axis = k % 3 == 0 ? axes.x : k % 3 == 1 ? axes.y : axes.z;
+        meet &= less(rabs(dot(apart, axis)),
+                     shape_extent(type_a, a, axis) + shape_extent(type_b, b, axis) + max_distance);
+        if (!any_lane(meet))
+            break;
+    }
+    return meet;
+}
+
+/* From the nearest point of a box to this one; zero inside. */
+STX_INLINE vec3 beyond_box(vec3 point, vec3 low, vec3 high) {
+    return sub(point, v3(clamp(point.x, low.x, high.x), clamp(point.y, low.y, high.y),
+                         clamp(point.z, low.z, high.z)));
+}
+
+/* The point at a signed distance along a shape's z axis. */
+STX_INLINE vec3 along_axis(const Shape *shape, real distance) {
+    return add_scaled(shape->center, shape->axes.z, distance);
+}
+
+typedef struct Interval {
+    real low, high;
+} Interval;
+
+/* The t for which |start + t slope| <= bound. It is empty if low > high. */
+STX_INLINE Interval slab_interval(real start, real slope, real bound) {
+    real inverse = ONE / sel(within(slope, K(1e-12)), splat(K(1e-12)), slope);
+    real first = (-bound - start) * inverse, second = (bound - start) * inverse;
+    Interval inside = {rmin(first, second), rmax(first, second)};
+    return inside;
+}
+
+/* The same for vectors. It is measured from the nearest point, which holds up far from the ball. */
+STX_INLINE Interval sphere_interval(vec3 start, vec3 slope, real radius) {
+    real squared_slope = add_dot(splat(K(1e-24)), slope, slope), middle = -dot(start, slope) / squared_slope;
+    vec3 nearest = add_scaled(start, slope, middle);
+    real room = square(radius) - dot(nearest, nearest);
+    real half = sel(less(room, ZERO), splat(-UNBOUNDED), square_root(rmax(room, ZERO) / squared_slope));
+    Interval inside = {middle - half, middle + half};
+    return inside;
+}
+
+STX_INLINE Interval intersect(Interval a, Interval b) {
+    Interval both = {rmax(a.low, b.low), rmin(a.high, b.high)};
+    return both;
+}
+
+/* Keeps the t for which beyond + t slope <= 0. */
+STX_INLINE Interval cut_interval(Interval kept, real beyond, real slope) {
+    real crossing = -beyond / slope;
+    mask outside = at_most(rabs(slope), ZERO) & less(ZERO, beyond);
+    kept.low = sel(less(slope, ZERO), rmax(kept.low, crossing), kept.low);
+    kept.high = sel(less(ZERO, slope), rmin(kept.high, crossing),
+                    sel(outside, splat(-2 * UNBOUNDED), kept.high));
+    return kept;
+}
+
+/* The first end that is not behind the start, or UNBOUNDED. */
+STX_INLINE real first_crossing(Interval inside) {
+    mask ahead = at_most(inside.low, inside.high) & at_most(ZERO, inside.high);
+    return sel(ahead, sel(less(inside.low, ZERO), inside.high, inside.low), splat(UNBOUNDED));
+}
+
+STX_INLINE Interval box_interval(vec3 start, vec3 slope, vec3 half) {
+    return intersect(
+        intersect(slab_interval(start.x, slope.x, half.x), slab_interval(start.y, slope.y, half.y)),
+        slab_interval(start.z, slope.z, half.z));
+}
+
+STX_INLINE vec3 flattened(vec3 a) {
+    return v3(a.x, a.y, ZERO);
+}
+
+#if LANES == 1
+/* Of the greatest part, the first among equals. */
+STX_INLINE int largest_axis(vec3 a) {
+    return a.x >= a.y && a.x >= a.z ? 0 : a.y >= a.z ? 1 : 2;
+}
+#endif

@@ -1,0 +1,106 @@
+/* Spheres and capsules against a box, worked out in the box's frame. */
+#pragma once
+
+#include "kernels/geometry/manifold.h"
+#include "kernels/model/constants.h"
+
+/* A centre inside the box leaves by the nearest face. */
+STX_INLINE ManifoldPoint sphere_on_box(vec3 local, real radius, const Shape *box) {
+    vec3 outside = beyond_box(local, neg(box->size), box->size),
+         height = sub(abs3(local), box->size);
+    real distance = norm(outside), highest = rmax(rmax(height.x, height.y), height.z);
+    vec3 face = v3(sign_of(local.x), ZERO, ZERO);
+    face = sel3(at_most(highest, height.y), v3(ZERO, sign_of(local.y), ZERO), face);
+    face = sel3(at_most(highest, height.z), v3(ZERO, ZERO, sign_of(local.z)), face);
+    mask out = less(splat(K(1e-9)), distance);
+    vec3 normal = sel3(out, mul(outside, ONE / distance), face);
+    return sphere_contact(add_product(box->center, box->axes, local), radius, rotate(box->axes, normal),
+                      sel(out, distance, highest));
+}
+
+STX_INLINE void sphere_box(const Shape *sphere, const Shape *box, Manifold *m) {
+    vec3 local = unrotate(box->axes, sub(sphere->center, box->center));
+    add_point(m, sphere_on_box(local, sphere->size.x, box), 0);
+}
+
+/* The t in [-half, half] where start + t axis is nearest the box. The slope of the squared distance
+ * rises with t and is straight between the places where the line crosses a face's plane, so
+ * bracketing its zero among those and interpolating is exact. */
+STX_INLINE real segment_nearest_box(vec3 start, vec3 axis, real half, vec3 size) {
+    Interval bracket = {-half, half};
+    real fall = dot(axis, beyond_box(add_scaled(start, axis, -half), neg(size), size));
+    real rise = dot(axis, beyond_box(add_scaled(start, axis, half), neg(size), size));
+    ROLLED
+    for (int k = 0; k < 6; k++) {
+        Interval slab =
+            slab_interval(component(start, k / 2), component(axis, k / 2), component(size, k / 2));
+        real t = clamp(k & 1 ? slab.high : slab.low, bracket.low, bracket.high);
+        real slope = dot(axis, beyond_box(add_scaled(start, axis, t), neg(size), size));
+        mask falling = less(slope, ZERO), rising = less(ZERO, slope);
+        bracket.low = sel(falling, t, bracket.low);
+        fall = sel(falling, slope, fall);
+        bracket.high = sel(rising, t, bracket.high);
+        rise = sel(rising, slope, rise);
+    }
+    real fraction = sel(less(fall, rise), clamp(fall / (fall - rise), ZERO, ONE), splat(K(0.5)));
+    return mad(fraction, bracket.high - bracket.low, bracket.low);
+}
+
+/* For an axis that runs through the box: the shortest way out, by separating axes. */
+STX_INLINE ManifoldPoint way_out_of_box(const Shape *capsule, const Shape *box, vec3 point) {
+    ManifoldPoint best = {point, box->axes.z, splat(-UNBOUNDED)};
+    ROLLED
+    for (int k = 0; k < 6; k++) {
+        vec3 axis = k % 3 == 0 ? box->axes.x : k % 3 == 1 ? box->axes.y : box->axes.z;
+        if (k >= 3)
+            axis = cross(axis, capsule->axes.z);
+        mask usable = less(splat(K(1e-4)), dot(axis, axis));
+        axis = normalized(axis);
+        real apart = dot(sub(capsule->center, box->center), axis);
+        real separation = rabs(apart) - box_extent(box, axis) - shape_extent(GEOM_CAPSULE, capsule, axis);
+        mask better = usable & less(mad(splat(K(1e-3)), capsule->size.x, best.separation), separation);
+        best.separation = sel(better, separation, best.separation);
+        best.normal = sel3(better, mul(axis, sign_of(apart)), best.normal);
+    }
+    return best;
+}
+
+/* The capsule touches at both ends of the stretch that lies over the nearest face or edge, and at
+ * its nearest point if that is clearly nearer than those. */
+STX_INLINE void capsule_box(const Shape *capsule, const Shape *box, Manifold *m) {
+    vec3 start = unrotate(box->axes, sub(capsule->center, box->center));
+    vec3 axis = unrotate(box->axes, capsule->axes.z);
+    real radius = capsule->size.x, half = capsule->size.y;
+    real t = segment_nearest_box(start, axis, half, box->size);
+    ManifoldPoint nearest = sphere_on_box(add_scaled(start, axis, t), radius, box);
+    mask pierces = m->wanted & at_most(nearest.separation, K(-0.999) * radius);
+    mask near = and_not(within_max_distance(m, nearest.separation), pierces);
+    if (any_lane(pierces))
+        add_point_if(m, pierces, way_out_of_box(capsule, box, along_axis(capsule, t)), ZERO);
+    if (any_lane(near | pierces)) {
+        ManifoldPoint inner = sphere_on_box(start, K(INNER_SPHERE_FRACTION) * radius, box);
+        add_point_if(m, less(inner.separation + K(SPECULATIVE_DISTANCE), m->max_distance), inner, splat(3));
+    }
+    if (!any_lane(near))
+        return;
+
+    vec3 normal = unrotate(box->axes, nearest.normal);
+    Interval over = {-half, half};
+    ROLLED
+    for (int k = 0; k < 3; k++) {
+        Interval cut = intersect(
+            over, slab_interval(component(start, k), component(axis, k), component(box->size, k)));
+        mask sideways = within(component(normal, k), K(0.3)) & less(cut.low, cut.high);
+        over.low = sel(sideways, cut.low, over.low);
+        over.high = sel(sideways, cut.high, over.high);
+    }
+    real end_separation = splat(UNBOUNDED);
+    ROLLED
+    for (int end = 0; end < 2; end++) {
+        ManifoldPoint contact = sphere_on_box(add_scaled(start, axis, end ? over.high : over.low), radius, box);
+        mask agrees = near & less(ZERO, dot(contact.normal, nearest.normal));
+        add_point_if(m, agrees, contact, splat((scalar)(1 + end)));
+        end_separation = sel(agrees, rmin(end_separation, contact.separation), end_separation);
+    }
+    add_point_if(m, near & less(mad(splat(K(1e-3)), radius, nearest.separation), end_separation), nearest, ZERO);
+}

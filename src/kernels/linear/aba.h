@@ -1,0 +1,262 @@
+/* The operator (A + J^T B J)^-1, in time linear in the dofs: the articulated-body algorithm
+ * (Featherstone, Rigid Body Dynamics Algorithms, chapter 7) with every side of a constraint as an
+ * added inertia on its own link or dof, which keeps the trees' sparsity.
+ *
+ * From the leaves, with S a dof's axis, I the inertia beyond it and f the force:
+ *
+ *     pivot = 1 / (S.I S + diagonal),    gain = -pivot I S,    I += gain (I S)^T
+ *     u = impulse + S.f,                 f += gain u
+ *
+ * and from the root, with V the change of velocity of what the dof rides on:
+ *
+ *     dv = pivot u + gain.V,             V += S dv */
+#pragma once
+
+#include "kernels/data/access.h"
+#include "kernels/data/prefetch.h"
+#include "kernels/constraints/islands.h"
+
+STX_INLINE bool is_one_block(const Pack *p, const Chain *chain) {
+    return chain->floating && !p->by_dof;
+}
+
+STX_INLINE int first_side_of(const Pack *p, int link) {
+    return p->by_dof ? NONE : p->first_side[link];
+}
+
+STX_INLINE Range row_entries_of(const Pack *p, const Dof *dof) {
+    Range sides = dof->row_entries;
+    sides.end = p->by_dof ? sides.first : sides.end;
+    return sides;
+}
+
+STX_INLINE void add_link_inertia(const Pack *p, int link, sym6 *inertia) {
+    RigidInertia rigid = p->inertia[link];
+    prefetch_link_constraints(p, link);
+    for (int entry = first_side_of(p, link); entry != NONE;) {
+        const BodyConstraint *c = constraint_at(p, entry >> 1);
+        vec3 point = c->data.point[entry & 1];
+        if (is_angular(c->kind)) {
+            rigid.rotational =
+                sym3_add(rigid.rotational, sym3_diagonal(v3(c->penalty, c->penalty, c->penalty)));
+        } else if (c->kind != CONTACT_FRICTIONLESS) {
+            rigid = add_point_mass(rigid, point, c->penalty);
+        } else {
+            vec6 row = force_at(point, c->data.normal);
+            sym6_add_outer(inertia, row, mul6(row, c->penalty));
+        }
+        entry = c->next[entry & 1];
+    }
+    sym6_add_rigid(inertia, rigid);
+}
+
+STX_INLINE real loaded_diagonal(const Pack *p, int dof) {
+    real diagonal = p->diagonal[dof];
+    FOR_RANGE(side, row_entries_of(p, &p->plan->dofs[dof])) {
+        diagonal += p->entry_work[side].penalty;
+    }
+    return diagonal;
+}
+
+STX_INLINE void factor_chain(const Pack *p, int index) {
+    const Chain *chain = &p->plan->chains[index];
+    sym6 inertia = sym6_zero();
+    FOR_RANGE(child, chain->children) {
+        sym6_add(&inertia, &p->chain[child].inertia);
+    }
+    FOR_RANGE_REVERSED(link, chain->links) {
+        add_link_inertia(p, link, &inertia);
+        FOR_RANGE_REVERSED(dof, p->plan->links[link].dofs) {
+            vec6 axis = p->axis[dof];
+            if (is_one_block(p, chain)) { /* its six axes are orthonormal */
+                sym6_add_outer(&inertia, axis, mul6(axis, p->diagonal[dof]));
+                continue;
+            }
+            vec6 momentum = sym6_times(&inertia, axis);
+            real pivot = ONE / add_dot6(loaded_diagonal(p, dof), momentum, axis);
+            vec6 gain = mul6(momentum, -pivot);
+            p->pivot[dof] = pivot;
+            p->aba_gain[dof] = gain;
+            sym6_add_outer(&inertia, momentum, gain);
+        }
+    }
+    if (is_one_block(p, chain))
+        inertia = sym6_inverse(&inertia);
+    p->chain[index].inertia = inertia;
+}
+
+/* B is the penalties of contacts and rows. */
+STX_STAGE void tree_factor(const Pack *p) {
+    for (int level = p->plan->count.levels - 1; level >= 0; level--) {
+        TEAM_RANGE(chain, p->plan->levels[level].first, p->plan->levels[level].end) {
+            if (p->by_dof || p->at_qpos0 || !has_converged(p, p->plan->chains[chain].links.first))
+                factor_chain(p, chain);
+        }
+        team_sync();
+    }
+}
+
+/* Moves the impulses on floating chains' dofs into their links' bias, where the solve finds them.
+ */
+STX_STAGE void tree_fold_root_impulses(const Pack *p) {
+    TEAM_FOR(tree, p->plan->count.trees) {
+        if (!p->plan->chains[tree].floating)
+            continue;
+        int link = p->plan->chains[tree].links.first;
+        vec6 bias = p->bias[link];
+        FOR_RANGE(dof, p->plan->links[link].dofs) {
+            bias = add_scaled6(bias, p->axis[dof], p->impulse[dof]);
+            p->impulse[dof] = ZERO;
+        }
+        p->bias[link] = bias;
+    }
+}
+
+/* A link walks its own list of sides, so the order of the sum is the same on every target. */
+STX_INLINE vec6 add_link_load(const Pack *p, int link, vec6 force) {
+    force = add6(force, p->bias[link]);
+    prefetch_link_constraints(p, link);
+    for (int entry = first_side_of(p, link); entry != NONE;) {
+        const BodyConstraint *c = constraint_at(p, entry >> 1);
+        int side = entry & 1;
+        BodyConstraintKind kind = c->kind;
+        vec3 rhs_impulse = c->rhs_impulse[side];
+        entry = c->next[side];
+        if (kind == CONTACT_FRICTIONLESS)
+            rhs_impulse = mul(c->data.normal, rhs_impulse.x);
+        if (is_angular(kind))
+            force.w = add(force.w, rhs_impulse);
+        else
+            force = add_force_at(force, c->data.point[side], rhs_impulse);
+    }
+    return force;
+}
+
+/* The plan's tables that a pass reads. As far as a compiler knows, any store could move them. */
+typedef struct Forest {
+    const Chain *chains;
+    const Link *links;
+    const Dof *dofs;
+    const Range *roots, *end; /* of the levels */
+} Forest;
+
+STX_INLINE Forest make_forest(const Plan *plan) {
+    Forest forest = {plan->chains, plan->links, plan->dofs, plan->levels,
+                     plan->levels + plan->count.levels};
+    return forest;
+}
+
+STX_INLINE void solve_inward(const Pack *p, const Forest *forest, int index, real *dv) {
+    const Chain *chain = &forest->chains[index];
+    Range links = chain->links;
+    vec6 force = zero6();
+    FOR_RANGE(child, chain->children) {
+        force = add6(force, p->chain[child].force);
+    }
+    if (is_one_block(p, chain)) {
+        p->link_dv[links.first] =
+            sym6_times(&p->chain[index].inertia, add_link_load(p, links.first, force));
+        return;
+    }
+    int dof = forest->links[links.end - 1].dofs.end;
+    FOR_RANGE_REVERSED(link, links) {
+        force = add_link_load(p, link, force);
+        ROLLED
+        for (int first = forest->links[link].dofs.first; dof > first;) {
+            real impulse = p->impulse[--dof];
+            FOR_RANGE(side, row_entries_of(p, &forest->dofs[dof])) {
+                impulse += p->entry_work[side].rhs_impulse;
+            }
+            real u = add_dot6(impulse, p->axis[dof], force);
+            dv[dof] = u * p->pivot[dof];
+            force = add_scaled6(force, p->aba_gain[dof], u);
+        }
+    }
+    p->chain[index].force = force;
+}
+
+/* With `solving`, dv holds what the inward pass left. Without, it is final already. */
+STX_INLINE void pass_outward(const Pack *p, const Forest *forest, int index, real *dv, bool solving) {
+    Range links = forest->chains[index].links;
+    const Link *own = &forest->links[links.first];
+    int dof = own->dofs.first;
+    vec6 velocity = own->parent == NONE ? zero6() : p->link_dv[own->parent];
+    FOR_RANGE(link, links) {
+        ROLLED
+        for (int end = own++->dofs.end; dof < end; dof++) {
+            real change = dv[dof];
+            if (solving)
+                dv[dof] = change = add_dot6(change, p->aba_gain[dof], velocity);
+            velocity = add_scaled6(velocity, p->axis[dof], change);
+        }
+        p->link_dv[link] = velocity;
+    }
+}
+
+#define TEAM_CHAINS(chain, level)                                                                  \
+    Range chain##s = *(level);                                                                     \
+    TEAM_RANGE(chain, chain##s.first, chain##s.end)
+
+/* Applies the pushes of contacts and rows, and b. Leaves each link's change in `velocity`
+ * and each dof's in dv, except that a floating chain's wait for tree_read_roots(). */
+STX_INLINE void tree_solve(const Pack *p, const Forest *forest) {
+    real *dv = p->dv;
+    const Range *level = forest->end;
+    while (level != forest->roots) {
+        level--;
+        TEAM_CHAINS(chain, level) {
+            if (has_converged(p, forest->chains[chain].links.first))
+                continue;
+            solve_inward(p, forest, chain, dv);
+            if (level == forest->roots && !forest->chains[chain].floating)
+                pass_outward(p, forest, chain, dv, true);
+        }
+        team_sync();
+    }
+    while (level + 1 < forest->end) {
+        level++;
+        TEAM_CHAINS(chain, level) {
+            if (!has_converged(p, forest->chains[chain].links.first))
+                pass_outward(p, forest, chain, dv, true);
+        }
+        team_sync();
+    }
+}
+
+STX_STAGE void tree_read_roots(const Pack *p) {
+    TEAM_FOR(tree, p->plan->count.trees) {
+        if (!p->plan->chains[tree].floating)
+            continue;
+        int link = p->plan->chains[tree].links.first;
+        FOR_RANGE(dof, p->plan->links[link].dofs) {
+            p->dv[dof] = dot6(p->axis[dof], p->link_dv[link]);
+        }
+    }
+    team_sync();
+}
+
+/* The first half of a solve, for a pack that goes by dof. */
+STX_INLINE void tree_pass_inward(const Pack *p, real *dv) {
+    Forest forest = make_forest(p->plan);
+    for (const Range *level = forest.end; level != forest.roots; level--) {
+        TEAM_CHAINS(chain, level - 1) {
+            solve_inward(p, &forest, chain, dv);
+        }
+        team_sync();
+    }
+}
+
+STX_INLINE void tree_pass_outward(const Pack *p, real *dv, bool solving) {
+    Forest forest = make_forest(p->plan);
+    for (const Range *level = forest.roots; level != forest.end; level++) {
+        TEAM_CHAINS(chain, level) {
+            pass_outward(p, &forest, chain, dv, solving);
+        }
+        team_sync();
+    }
+}
+
+/* Leaves in `velocity` the change of each link that dv amounts to. */
+STX_STAGE void tree_propagate(const Pack *p, real *dv) {
+    tree_pass_outward(p, dv, false);
+}

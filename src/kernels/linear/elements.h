@@ -1,0 +1,136 @@
+/* Tetrahedra as compliant rows of Newton's method: generalised compliance, from Macklin et al.
+ *
+ * An element has six rows J_r x = M_r : grad x, for the principal stretches and shears. Each M_r is
+ * scaled by l sqrt(k_r / mu), with k_r the energy's curvature along it and l the element's size.
+ * The rows are then speeds, and share one compliance. At an iterate dv', with psi_r the energy's
+ * slope,
+ *
+ *     R = l^2 / (h V mu (beta + a h)),    e = R h V psi_r + J (beta v - a h dv') / (beta + a h)
+ *
+ * The frames jump from one iterate to the next, so the impulses are carried over as a tensor. */
+#pragma once
+
+#include "kernels/soft/elasticity.h"
+#include "kernels/data/soft_arrays.h"
+#include "kernels/linear/row_system.h"
+
+/* Of an element's first block, or of its second. */
+STX_INLINE mat3 element_mode(const ElementWork *work, int half, int row) {
+    mat3 u = work->u, v = work->v, mode = m3(zero3(), zero3(), zero3());
+    if (half == 0) {
+        vec3 stretch = column_of(work->stretches, row);
+        mode = add_dyad(add_dyad(mode, mul(u.x, stretch.x), v.x), mul(u.y, stretch.y), v.y);
+        return add_dyad(mode, mul(u.z, stretch.z), v.z);
+    }
+    int i = (row + 1) % 3, j = (row + 2) % 3;
+    real size = component(work->shears, row);
+    mode = add_dyad(mode, mul(column_of(u, i), size), column_of(v, j));
+    return add_dyad(mode, mul(column_of(u, j), size), column_of(v, i));
+}
+
+STX_INLINE real contract(mat3 a, mat3 b) {
+    return dot(a.x, b.x) + dot(a.y, b.y) + dot(a.z, b.z);
+}
+
+STX_INLINE mat3 add_scaled_mat3(mat3 a, mat3 b, real s) {
+    return m3(add_scaled(a.x, b.x, s), add_scaled(a.y, b.y, s), add_scaled(a.z, b.z, s));
+}
+
+STX_INLINE mat3 gradient_of(const Pack *p, int tet, const real *values) {
+    const int *node = p->plan->tets[tet].node;
+    mat3 gradient = m3(zero3(), zero3(), zero3());
+    for (int k = 1; k < 4; k++)
+        gradient =
+            add_dyad(gradient, sub(node_part(p, node[k], values), node_part(p, node[0], values)),
+                     shape_gradient(p, tet, k));
+    return gradient;
+}
+
+/* h V times Piola and Kirchhoff's first. */
+STX_INLINE mat3 stress_impulse(const Pack *p, int tet, const Stress *stress) {
+    vec3 s = mul(stress->slope, p->timestep * PARAM(p, TetParams, tet, volume));
+    mat3 u = stress->f.u;
+    return compose(m3(mul(u.x, s.x), mul(u.y, s.y), mul(u.z, s.z)), transpose(stress->f.v));
+}
+
+STX_INLINE void set_modes(const Pack *p, int tet, const Stress *stress, ElementWork *work) {
+    real mu = PARAM(p, TetParams, tet, mu), size = PARAM(p, TetParams, tet, size);
+    Eigen stretch = symmetric_eigen(stress->stretch);
+    work->u = stress->f.u;
+    work->v = stress->f.v;
+    for (int k = 0; k < 3; k++) {
+        real along = size * square_root(rmax(component(stretch.values, k) / mu, K(MIN_CURVATURE)));
+        (&work->stretches.x)[k] = mul(column_of(stretch.vectors, k), along);
+        (&work->shears.x)[k] =
+            size * square_root(K(0.5) * rmax(component(stress->shear, k) / mu, K(MIN_CURVATURE)));
+    }
+    vec3 twist = stress->twist;
+    work->twist = rmax(rmax(rmax(twist.x, twist.y), twist.z), ZERO) * end_weight(p->job) *
+                  square(p->timestep) * PARAM(p, TetParams, tet, volume);
+}
+
+STX_INLINE mat3 carried_impulse(const ElementWork *work, const RowBlock blocks[2]) {
+    mat3 sum = m3(zero3(), zero3(), zero3());
+    ROLLED
+    for (int row = 0; row < 6; row++)
+        sum = add_scaled_mat3(sum, element_mode(work, row / 3, row % 3),
+                              component(blocks[row / 3].vector[IMPULSE], row % 3));
+    return sum;
+}
+
+/* Without an iterate, it starts from the stress at the start of the step. */
+STX_NOINLINE void linearize_element(const Pack *p, int tet, const real *dv, RowBlock blocks[2]) {
+    ElementWork *work = &p->large.tet_work[tet].element;
+    real ahead = end_weight(p->job) * p->timestep, damping = PARAM(p, TetParams, tet, damping);
+    mat3 f = deformation(p, tet), speed = gradient_of(p, tet, p->qvel),
+         none = m3(zero3(), zero3(), zero3());
+    mat3 lag = add_scaled_mat3(none, speed, dv ? damping : damping + ahead), impulse = none;
+    if (dv) {
+        mat3 change = gradient_of(p, tet, dv);
+        f = add_scaled_mat3(add_scaled_mat3(f, speed, ahead), change, ahead);
+        lag = add_scaled_mat3(lag, change, -ahead);
+        impulse = carried_impulse(work, blocks);
+    }
+    Stress stress = stress_at(p, tet, f);
+    mat3 load = stress_impulse(p, tet, &stress);
+    real compliance =
+        square(PARAM(p, TetParams, tet, size)) / (p->timestep * PARAM(p, TetParams, tet, volume) *
+                                                  PARAM(p, TetParams, tet, mu) * (damping + ahead));
+    impulse = dv ? impulse : add_scaled_mat3(none, load, -ONE);
+    set_modes(p, tet, &stress, work);
+    ROLLED
+    for (int row = 0; row < 6; row++) {
+        RowBlock *b = &blocks[row / 3];
+        mat3 mode = element_mode(work, row / 3, row % 3);
+        real inverse = ONE / contract(mode, mode);
+        b->compliance = compliance;
+        (&b->vector[IMPULSE].x)[row % 3] = contract(impulse, mode) * inverse;
+        (&b->offset.x)[row % 3] = mad(compliance * inverse, contract(load, mode),
+                                      contract(lag, mode) / (damping + ahead));
+    }
+}
+
+/* Their blocks come last. */
+STX_NOINLINE void linearize_elements(const RowSystem *s, const real *dv) {
+    int tets = s->pack.plan->count.tets;
+    RowBlock *first = s->at.blocks + s->count - 2 * (ptrdiff_t)tets;
+    team_sync();
+    TEAM_FOR(tet, tets) {
+        linearize_element(&s->pack, tet, dv, first + 2 * (ptrdiff_t)tet);
+    }
+    team_sync();
+}
+
+/* The geometric stiffness that the six rows leave out, on a diagonal. */
+STX_INLINE real twisting_stiffness(const Pack *p, int dof) {
+    int node = p->plan->links[p->plan->dofs[dof].link].node;
+    real sum = ZERO;
+    if (node == NONE)
+        return sum;
+    FOR_RANGE(place, p->plan->soft_nodes[node].corners) {
+        const TetCorner *corner = &p->plan->tet_corners[place];
+        vec3 n = shape_gradient(p, corner->tet, corner->place);
+        sum = mad(p->large.tet_work[corner->tet].element.twist, dot(n, n), sum);
+    }
+    return sum;
+}

@@ -1,0 +1,48 @@
+/* How a team shares the dofs of a RowSystem, when every block adds to them. Each member has one share,
+ * which is the dofs that TEAM_FOR gives it, and goes through all blocks. */
+#pragma once
+
+#include "kernels/linear/row_system.h"
+
+typedef struct DofPartition {
+    int dofs;
+} DofPartition;
+
+STX_INLINE DofPartition make_partition(const RowSystem *s, int number) {
+    (void)number;
+    DofPartition part = {s->dofs};
+    return part;
+}
+
+#define TEAM_PARTITIONS(number, s) for (int number = 0; number < 1; number++)
+#define PARTITION_DOFS(dof, part) TEAM_FOR(dof, (part).dofs)
+#define PARTITION_BLOCKS(b, s, part) FOR_BLOCKS(b, s)
+
+STX_INLINE bool owns(const DofPartition *part, int dof) {
+    (void)part;
+    return owns_index(dof);
+}
+
+STX_INLINE void partition_dofs(const RowSystem *s) {
+    (void)s;
+}
+
+/* Every member adds up all the blocks' terms, in order. */
+STX_NOINLINE Sums sum_terms(const RowSystem *s) {
+    Sums sums = {ZERO, ZERO};
+    team_sync();
+    FOR_BLOCKS(b, s) {
+        sums.first += b->term[0];
+        sums.second += b->term[1];
+    }
+    team_sync();
+    return sums;
+}
+
+STX_INLINE real dot_of_dofs(const RowSystem *s, const real *a, const real *b) {
+    real sum = ZERO;
+    ROLLED
+    for (int dof = 0; dof < s->dofs; dof++)
+        sum = mad(a[dof], b[dof], sum);
+    return sum;
+}

@@ -1,0 +1,46 @@
+/* The products and sums of a RowSystem that take the whole team. */
+#pragma once
+
+#ifdef STX_LARGE
+#include "kernels/linear/partition_large.h"
+#else
+#include "kernels/linear/partition_packed.h"
+#endif
+
+/* w += Y x, of one block, on the dofs of a share, or on all if that is NULL. */
+STX_INLINE void add_block_impulse(const RowSystem *s, const RowBlock *b, vec3 x, real *w, const DofPartition *part) {
+    const int *dofs = support_of(s, b);
+    const vec3 *entries = entries_of(s, b);
+    bool scalar_block = b->kind == BLOCK_SCALAR;
+    ROLLED
+    for (int k = 0, width = b->width; k < width; k++)
+        if (!part || owns(part, dofs[k]))
+            w[dofs[k]] = scalar_block ? mad(entries[k].x, x.x, w[dofs[k]])
+                                      : add_dot(w[dofs[k]], entries[k], x);
+}
+
+/* w = start + Y x, with x one of the blocks' vectors. `start` may be NULL. */
+STX_NOINLINE void apply_impulses(const RowSystem *s, int x, const real *start, real *w) {
+    team_sync();
+    TEAM_PARTITIONS(number, s) {
+        DofPartition part = make_partition(s, number);
+        PARTITION_DOFS(dof, part) {
+            w[dof] = start ? start[dof] : ZERO;
+        }
+        PARTITION_BLOCKS(b, s, part) {
+            if (any_lane(less(ZERO, largest_part(b->vector[x]))))
+                add_block_impulse(s, b, b->vector[x], w, &part);
+        }
+    }
+    team_sync();
+}
+
+/* Sets SPEED and each VELOCITY to the w and u of the impulses x. */
+STX_NOINLINE void evaluate(const RowSystem *s, int x) {
+    real *w = dof_vector(s, SPEED);
+    apply_impulses(s, x, dof_vector(s, FREE), w);
+    TEAM_BLOCKS(b, s) {
+        b->vector[VELOCITY] = row_speeds(s, b, w, b->vector[x]);
+    }
+    team_sync();
+}

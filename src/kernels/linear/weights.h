@@ -1,0 +1,115 @@
+/* Inverse weights: how much a unit impulse moves a dof or a link at qpos0. They scale penalties.
+ *
+ * With the factors of tree.h, the inverse inertia W of a link grows from the root, dof by dof:
+ *
+ *     k = W gain,    w = pivot + gain.k,    W += S k^T + k S^T + w S S^T
+ *
+ * and w is the dof's own entry on the diagonal of A^-1. */
+#pragma once
+
+#include "kernels/dynamics/joint_forces.h"
+#include "kernels/dynamics/kinematics.h"
+#include "kernels/dynamics/link_forces.h"
+#include "kernels/linear/aba.h"
+#include "kernels/model/constants.h"
+
+/* Factors A at rest at qpos0, and leaves the centre of each link's bound in its `velocity`. */
+STX_INLINE void factor_at_qpos0(const Pack *p) {
+    const Counts *n = &p->plan->count;
+    TEAM_FOR(i, n->qpos) {
+        p->qpos[i] = PARAM(p, Qpos0Params, i, position);
+    }
+    TEAM_FOR(dof, n->dofs) {
+        p->qvel[dof] = ZERO;
+    }
+    TEAM_FOR(actuator, n->actuators) {
+        p->ctrl[actuator] = ZERO;
+    }
+    team_sync();
+    noinline_kinematics(*p);
+    measure_transmissions(p);
+    link_forces(p);
+    joint_forces(p);
+    TEAM_FOR(link, n->links) {
+        const Pose *pose = &p->frame[link].pose;
+        p->link_velocity[link].v =
+            add_product(pose->position, pose->rotation, PARAM_VEC3(p, BoundParams, link, center));
+        p->first_side[link] = NONE;
+    }
+    team_sync();
+    TEAM_FOR(side, n->row_entries) {
+        p->entry_work[side].penalty = ZERO;
+    }
+    team_sync();
+    tree_factor(p);
+}
+
+/* What a dof adds to the inverse inertia. It is not above zero, or is huge, if it moves no mass. */
+STX_INLINE real own_weight(const Pack *p, int dof) {
+    const Link *link = &p->plan->links[p->plan->dofs[dof].link];
+    if (link->parent != NONE || !p->plan->chains[link->tree].floating)
+        return p->pivot[dof];
+    return dot6(p->axis[dof], sym6_times(&p->chain[link->tree].inertia, p->axis[dof]));
+}
+
+STX_INLINE mask moves_mass(real weight) {
+    return less(ZERO, weight) & less(weight, splat(K(SINGULAR_WEIGHT)));
+}
+
+STX_INLINE real pass_dof(const Pack *p, int dof, sym6 *inverse) {
+    vec6 axis = p->axis[dof], k = sym6_times(inverse, p->aba_gain[dof]);
+    real weight = add_dot6(p->pivot[dof], p->aba_gain[dof], k);
+    sym6_add_outer(inverse, axis, add_scaled6(k, axis, weight));
+    sym6_add_outer(inverse, k, axis);
+    return weight;
+}
+
+/* Means over directions, and over a sphere within the link's bound. A link that can only slide, or
+ * only turn about its centre, still needs both. */
+STX_INLINE LinkWeight link_weight(const Pack *p, int link, const sym6 *inverse) {
+    real angular = sym3_trace(inverse->ww) * K(1.0 / 3), linear = ZERO;
+    real radius = PARAM(p, BoundParams, link, radius);
+    UNROLLED
+    for (int k = 0; k < 3; k++) {
+        vec6 force = force_at(p->link_velocity[link].v, unit3(k));
+        linear = mad(dot6(force, sym6_times(inverse, force)), splat(K(1.0 / 3)), linear);
+    }
+    real lever = sel(less(ZERO, radius), K(LEVER_FRACTION) * radius, splat(K(0.01)));
+    LinkWeight weight = {mad(K(2.0 / 3) * square(lever), angular, linear), rmax(angular, linear)};
+    return weight;
+}
+
+/* A chain that is not a root finds its parent's inverse inertia in its own work. */
+STX_INLINE mask weigh_chain(const Pack *p, int index, LaneSet lanes) {
+    const Chain *chain = &p->plan->chains[index];
+    sym6 inverse =
+        index < p->plan->count.trees && !chain->floating ? sym6_zero() : p->chain[index].inertia;
+    mask valid = all_lanes();
+    FOR_RANGE(link, chain->links) {
+        FOR_RANGE(dof, p->plan->links[link].dofs) {
+            DofWeight weight = {own_weight(p, dof)};
+            valid &= moves_mass(weight.invweight);
+            if (!chain->floating)
+                weight.invweight = pass_dof(p, dof, &inverse);
+            STORE_ENTRY(p, DofWeight, dof, weight, lanes);
+        }
+        LinkWeight weight = link_weight(p, link, &inverse);
+        STORE_ENTRY(p, LinkWeight, link, weight, lanes);
+    }
+    FOR_RANGE(child, chain->children) {
+        p->chain[child].inertia = inverse;
+    }
+    return valid;
+}
+
+/* After factor_at_qpos0(). Returns the lanes in which every dof that this member saw moves mass. */
+STX_INLINE mask weigh_trees(const Pack *p, LaneSet lanes) {
+    mask valid = all_lanes();
+    for (int level = 0; level < p->plan->count.levels; level++) {
+        TEAM_RANGE(chain, p->plan->levels[level].first, p->plan->levels[level].end) {
+            valid &= weigh_chain(p, chain, lanes);
+        }
+        team_sync();
+    }
+    return valid;
+}

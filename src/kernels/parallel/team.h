@@ -1,0 +1,40 @@
+/* The team shares the items of one world. No result may depend on the team's size, so each value
+ * has one writer and sums run in a fixed order.
+ *
+ * A build has one of two shapes, and each has a folder for what they do differently. In `packed`,
+ * many small worlds step together and a team has a few members at most. In `large`, which a file
+ * chooses by defining STX_LARGE, one world has all threads. */
+#pragma once
+
+#include "kernels/math/lane.h"
+
+#ifdef STX_LARGE
+#include "kernels/parallel/team_large.h"
+#else
+#include "kernels/parallel/team_packed.h"
+#endif
+
+#define TEAM_FOR(i, count) TEAM_RANGE(i, 0, count)
+#define TEAM_LEADER (TEAM_RANK == 0)
+
+/* A loop that one member runs alone, over a count that only the model knows. */
+#define FOR_RANGE(i, range)                                                                        \
+    ROLLED                                                                                         \
+    for (int i = (range).first, i##_end = (range).end; i < i##_end; i++)
+#define FOR_RANGE_REVERSED(i, range)                                                               \
+    ROLLED                                                                                         \
+    for (int i = (range).end - 1, i##_first = (range).first; i >= i##_first; i--)
+
+#ifdef __CUDACC__
+STX_INLINE void atomic_max(int *shared_maximum, int value) {
+    atomicMax(shared_maximum, value);
+}
+#else
+/* NOLINTNEXTLINE(readability-non-const-parameter): the builtin writes through it. */
+STX_INLINE void atomic_max(int *shared_maximum, int value) {
+    int seen = __atomic_load_n(shared_maximum, __ATOMIC_RELAXED);
+    while (seen < value && !__atomic_compare_exchange_n(shared_maximum, &seen, value, true,
+                                                        __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
+    }
+}
+#endif

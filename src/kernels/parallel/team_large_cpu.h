@@ -1,0 +1,73 @@
+/* A large world's team on the CPU. Each thread has one stretch of every loop. */
+#pragma once
+
+#include "kernels/targets/cpu/kernels.h"
+#include "kernels/math/lane.h"
+
+static _Thread_local ThreadRank thread;
+
+#define TEAM_RANK thread.rank
+#define TEAM_SIZE thread.team_size
+
+/* The test matters: a thread that has a world to itself is in a parallel region too. */
+STX_INLINE void team_sync(void) {
+    if (TEAM_SIZE > 1) {
+#pragma omp barrier
+    }
+}
+
+STX_INLINE Range team_range(int first, int end) {
+    int64_t length = end - first;
+    return (Range){first + (int)(length * TEAM_RANK / TEAM_SIZE),
+                   first + (int)(length * (TEAM_RANK + 1) / TEAM_SIZE)};
+}
+
+#define TEAM_RANGE(i, from, to)                                                                    \
+    ROLLED                                                                                         \
+    for (int i = team_range(from, to).first, i##_end = team_range(from, to).end; i < i##_end;  \
+         i++)
+
+/* NOLINTBEGIN(readability-non-const-parameter): the builtins write through them. */
+STX_INLINE int atomic_add(int *counter, int count) {
+    return __atomic_fetch_add(counter, count, __ATOMIC_RELAXED);
+}
+
+STX_INLINE int atomic_swap(int *word, int value) {
+    return __atomic_exchange_n(word, value, __ATOMIC_RELAXED);
+}
+
+STX_INLINE bool atomic_cas(int *word, int expected, int value) {
+    return __atomic_compare_exchange_n(word, &expected, value, false, __ATOMIC_RELAXED,
+                                       __ATOMIC_RELAXED);
+}
+
+STX_INLINE void atomic_write(int *word, int value) {
+    __atomic_store_n(word, value, __ATOMIC_RELAXED);
+}
+/* NOLINTEND(readability-non-const-parameter) */
+
+STX_INLINE int atomic_read(const int *word) {
+    return __atomic_load_n(word, __ATOMIC_RELAXED);
+}
+
+/* All take the votes in one order, so that they agree even about a NaN. */
+STX_INLINE real team_max(real *reduce_buffer, real value) {
+    reduce_buffer[TEAM_RANK] = value;
+    team_sync();
+    value = reduce_buffer[0];
+    for (int rank = 1; rank < TEAM_SIZE; rank++)
+        value = rmax(value, reduce_buffer[rank]);
+    team_sync();
+    return value;
+}
+
+/* The sum of the values of the members before this one. */
+STX_INLINE int team_sum_before(int *reduce_buffer, int value) {
+    int sum = 0;
+    reduce_buffer[TEAM_RANK] = value;
+    team_sync();
+    for (int rank = 0; rank < TEAM_RANK; rank++)
+        sum += reduce_buffer[rank];
+    team_sync();
+    return sum;
+}

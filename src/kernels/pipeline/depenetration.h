@@ -1,0 +1,104 @@
+/* Post-stabilisation: Tasora and Anitescu, "A matrix-free cone complementarity approach for solving
+ * large-scale, nonsmooth, rigid body dynamics".
+ *
+ * The step's own problem only keeps overlaps from growing. A second one, without forces or
+ * friction,
+ *
+ *     A shift = J^T lambda,    u = J shift + (the gap at the end of the step) / h
+ *
+ * finds the least motion that removes them. It goes into the positions alone, so it adds no speed.
+ * Compliant contacts take no part: their overlap is their spring. */
+#pragma once
+
+#include "kernels/constraints/joint_rows.h"
+#include "kernels/dynamics/integrate.h"
+#include "kernels/linear/aba.h"
+#include "kernels/constraints/saved_solution.h"
+
+/* The step's solver, out of line. */
+STX_NOINLINE SolverResult solve_apart(const Pack *p, mask healthy);
+
+STX_INLINE bool is_limit(const Pack *p, int row) {
+    return p->plan->rows[row].kind <= ROW_UPPER_LIMIT;
+}
+
+STX_INLINE real limit_sign(const RowData *data) {
+    return sign_of(data->low + data->high);
+}
+
+/* Takes the retreat from overlap out of each limit's e, as load_contact_cache() does for contacts. */
+STX_NOINLINE void withhold_depenetration(Pack pack) {
+    const Pack *p = &pack;
+    real *withheld = saved_solution(p, false).row_impulse;
+    TEAM_FOR(row, p->plan->count.rows) {
+        RowData *data = &p->row[row];
+        real sign = limit_sign(data), term = sign * (data->offset - row_velocity(p, row, p->qvel));
+        withheld[row] = is_limit(p, row) ? rmin(term, ZERO) : ZERO;
+        data->offset = mad(-sign, withheld[row], data->offset);
+    }
+    team_sync();
+}
+
+/* A gap term holds only a share of an overlap. */
+STX_INLINE real final_separation(real normal_velocity, real withheld) {
+    return mad(withheld, splat(K(1 / BAUMGARTE)), rmax(normal_velocity, ZERO));
+}
+
+STX_INLINE void build_contact_depenetration(const Pack *p, BodyConstraint *c) {
+    BodyConstraintData *data = &c->data;
+    vec3 normal = row_normal(c), u = add(constraint_velocity(p, c), data->offset);
+    real withheld = sel(less(ZERO, data->compliance), ZERO, rmin(data->position_bias, ZERO));
+    data->offset =
+        c->kind > CONTACT_FRICTIONAL ? zero3() : mul(normal, final_separation(dot(u, normal), withheld));
+    data->friction = data->rolling = ZERO;
+}
+
+STX_INLINE void build_row_depenetration(const Pack *p, int row, real withheld) {
+    RowData *data = &p->row[row];
+    real sign = limit_sign(data), u = row_velocity(p, row, p->dv) + data->offset;
+    data->offset = is_limit(p, row) ? sign * final_separation(sign * u, withheld) : ZERO;
+    if (p->plan->rows[row].kind == ROW_FRICTION)
+        data->low = data->high = ZERO;
+}
+
+/* Puts the step's answer aside. */
+STX_INLINE void build_depenetration(const Pack *p, const SavedSolution *saved) {
+    tree_propagate(p, p->dv);
+    TEAM_FOR(index, *p->constraint_count) {
+        build_contact_depenetration(p, constraint_at(p, index));
+        saved->impulse[index] = zero3();
+    }
+    TEAM_FOR(row, p->plan->count.rows) {
+        build_row_depenetration(p, row, saved->row_impulse[row]);
+        saved->row_impulse[row] = ZERO;
+    }
+    TEAM_FOR(dof, p->plan->count.dofs) {
+        saved->dv[dof] = p->impulse[dof] = ZERO;
+    }
+    TEAM_FOR(link, p->plan->count.links) {
+        p->bias[link] = zero6();
+    }
+    swap_solution(p, saved, all_lanes());
+}
+
+/* Leaves the shift in the stash, and the step's answer as it was. */
+STX_NOINLINE void solve_positions(Pack pack, mask healthy) {
+    SavedSolution saved = saved_solution(&pack, false);
+    pack.solves_positions = true;
+    build_depenetration(&pack, &saved);
+    solve_apart(&pack, healthy);
+    swap_solution(&pack, &saved, all_lanes());
+}
+
+/* Returns the lanes that are still healthy. */
+STX_NOINLINE mask apply_depenetration(Pack pack, mask healthy) {
+    const Pack *p = &pack;
+    const real *shift = saved_solution(p, false).dv;
+    team_sync();
+    healthy = flag_invalid(p, healthy, all_within(shift, p->plan->count.dofs, K(MAX_VELOCITY)),
+                         STX_WORLD_DIVERGED);
+    TEAM_FOR(joint, p->plan->count.joints) {
+        advance_joint(p, &p->plan->joints[joint], shift, healthy);
+    }
+    return healthy;
+}

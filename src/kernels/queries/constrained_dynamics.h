@@ -1,0 +1,196 @@
+/* Forward dynamics with some frames held, by the proximal KKT method:
+ *
+ *     M qacc = tau - bias + J^T f,    J qacc + Jdot qvel = targets
+ *
+ * The model's own equalities are rows too, and come first. What the factorisation of S has left
+ * after them, L L^T less rho, is then the inverse of the frames' operational-space inertia with the
+ * loops closed. Inside, everything is an impulse over one time step. */
+#pragma once
+
+#include "kernels/constraints/equalities.h"
+#include "kernels/dynamics/link_forces.h"
+#include "kernels/solvers/rows/schur.h"
+#include "kernels/data/state.h"
+#include "kernels/linear/build_rows.h"
+
+/* Of this instant: nothing is implicit. */
+STX_INLINE void instant_forces(const Pack *p) {
+    measure_transmissions(p);
+    link_forces(p);
+    if (p->plan->has_gravcomp || HAS_FIELD(p, xfrc_applied))
+        add_external_wrenches(*p);
+    TEAM_FOR(dof, p->plan->count.dofs) {
+        real force =
+            passive_force(p, dof) + transmission_force(p, dof, true) + transmission_force(p, dof, false);
+        if (HAS_FIELD(p, qfrc_applied))
+            force += field_word(p, FIELD_qfrc_applied, dof);
+        p->impulse[dof] = p->timestep * force;
+        p->diagonal[dof] =
+            PARAM(p, DofParams, dof, armature) + PARAM(p, SpringParams, dof, min_inertia);
+    }
+}
+
+/* Every member counts the blocks, and one of them fills each. Returns NULL for the others. */
+STX_INLINE RowBlock *next_block(RowSystem *s, int row) {
+    RowBlock *b = owns_index(s->count) ? &s->at.blocks[s->count] : NULL;
+    s->count++;
+    if (b) {
+        b->contact = NONE;
+        b->row = row;
+    }
+    return b;
+}
+
+STX_INLINE void build_equality_block(const Pack *p, RowBlock *b, bool angular, vec3 acceleration) {
+    init_block(b, BLOCK_EQUALITY, lanes_of(all_lanes()));
+    b->axes = identity3();
+    b->angular = angular;
+    b->offset = mul(acceleration, splat(p->timestep));
+}
+
+STX_INLINE void build_loop_blocks(RowSystem *s) {
+    const Pack *p = &s->pack;
+    for (int equality = 0; equality < p->plan->count.body_equalities; equality++) {
+        RowBlock *b = next_block(s, NONE);
+        if (!b)
+            continue;
+        const PairGroup *group = &p->plan->groups[equality];
+        BodyEqualityState state = body_equality_state(p, equality);
+        build_equality_block(p, b, group->kind == EQ_ORIENTATION, state.acceleration);
+        for (int side = 0; side < 2; side++) {
+            b->point[side] = state.point[side];
+            b->link[side] = moving_link(p->plan, group->link[side]);
+        }
+    }
+    for (int row = 0; row < p->plan->count.rows; row++) {
+        RowBlock *b = p->plan->rows[row].kind == ROW_EQUALITY ? next_block(s, row) : NULL;
+        if (!b)
+            continue;
+        EqualityState state = equality_state(p, row);
+        set_coefficients(p, row, state.slope);
+        init_block(b, BLOCK_SCALAR, lanes_of(all_lanes()));
+        b->offset.x = 2 * p->timestep * state.half_acceleration;
+    }
+}
+
+STX_INLINE scalar *query_row(const Pack *p, const void *rows, int width, int lane) {
+    return (scalar *)rows + (ptrdiff_t)(p->first_world + lane) * width;
+}
+
+STX_INLINE void build_frame_blocks(RowSystem *s, LaneSet lanes) {
+    const Pack *p = &s->pack;
+    const DynamicsQuery *query = &p->job->dynamics;
+    for (int index = 0, first = 0; index < query->frames; index++) {
+        const HeldFrame *frame = &query->frame[index];
+        for (int angular = 0; angular <= frame->holds_orientation; angular++, first += 3) {
+            RowBlock *b = next_block(s, NONE);
+            if (!b)
+                continue;
+            FrameState frame_state = object_frame(p, frame->object);
+            vec3 drift =
+                angular ? frame_state.acceleration.w
+                        : add(frame_acceleration(&frame_state), PARAM_VEC3(p, WorldParams, 0, gravity));
+            vec3 target = zero3();
+            FOR_LANES(lane, query->targets ? lanes : 0) {
+                Words given = {query_row(p, query->targets, query->rows, lane) + first, false};
+                load_lane(&target, WORDS(vec3), given, lane);
+            }
+            build_equality_block(p, b, angular, sub(drift, target));
+            b->point[0] = frame_state.pose.position;
+            b->link[0] = object_link(p, frame->object);
+        }
+    }
+}
+
+STX_INLINE void put_result(const Pack *p, void *rows, int width, int place, real value, LaneSet lanes) {
+    FOR_LANES(lane, rows ? lanes : 0) {
+        query_row(p, rows, width, lane)[place] = LANE(value, lane) + 0;
+    }
+}
+
+STX_INLINE real factor_entry(const RowSystem *s, int i, int k) {
+    return k == i ? ONE / s->at.pivots[i] : matrix_row(s, i)[k];
+}
+
+STX_INLINE void write_inverse_inertia(const RowSystem *s, int order, LaneSet lanes) {
+    const DynamicsQuery *query = &s->pack.job->dynamics;
+    int m = query->rows, first = order - m;
+    TEAM_FOR(i, m) {
+        const RowBlock *b = &s->at.blocks[s->count - m / 3 + i / 3];
+        for (int j = 0; j <= i; j++) {
+            real sum = i == j ? (scalar)-query->damping * b->g : ZERO;
+            for (int k = first; k <= first + j; k++)
+                sum = mad(factor_entry(s, first + i, k), factor_entry(s, first + j, k), sum);
+            put_result(&s->pack, query->inverse_inertia, m * m, i * m + j, sum, lanes);
+            put_result(&s->pack, query->inverse_inertia, m * m, j * m + i, sum, i == j ? 0 : lanes);
+        }
+    }
+}
+
+STX_INLINE void write_inertia(const RowSystem *s, int order, LaneSet lanes) {
+    const DynamicsQuery *query = &s->pack.job->dynamics;
+    int m = query->rows, first = order - m;
+    real *column = s->at.unknowns;
+    for (int j = 0; j < m; j++) {
+        TEAM_FOR(i, order) {
+            column[i] = i == first + j ? ONE : ZERO;
+        }
+        solve_dense(s, order, column);
+        TEAM_RANGE(i, j, m) {
+            put_result(&s->pack, query->inertia, m * m, i * m + j, column[first + i], lanes);
+            put_result(&s->pack, query->inertia, m * m, j * m + i, column[first + i],
+                       i == j ? 0 : lanes);
+        }
+        team_sync();
+    }
+}
+
+STX_INLINE void write_residual(const RowSystem *s, LaneSet lanes) {
+    const Pack *p = &s->pack;
+    real worst = ZERO;
+    TEAM_BLOCKS(b, s) {
+        worst = rmax(worst, largest_part(row_speeds(s, b, dof_vector(s, SPEED), zero3())));
+    }
+    worst = system_max(s, worst) / p->timestep;
+    put_result(p, p->job->dynamics.residual, 1, 0, worst, TEAM_LEADER ? lanes : 0);
+}
+
+STX_INLINE void write_motion(const RowSystem *s, int order, LaneSet lanes) {
+    const Pack *p = &s->pack;
+    const DynamicsQuery *query = &p->job->dynamics;
+    scalar rate = 1 / p->timestep;
+    evaluate(s, IMPULSE);
+    for (int iteration = 0; s->count && iteration < query->iterations; iteration++)
+        proximal_step(s, order);
+    from_mass_scaled(s, dof_vector(s, SPEED), p->probe);
+    TEAM_FOR(dof, s->dofs) {
+        put_result(p, query->qacc, s->dofs, dof, p->probe[dof] * rate, lanes);
+    }
+    TEAM_FOR(row, query->rows) {
+        const RowBlock *b = &s->at.blocks[s->count - query->rows / 3 + row / 3];
+        put_result(p, query->forces, query->rows, row,
+                   component(b->vector[IMPULSE], row % 3) * rate, lanes);
+    }
+    if (query->residual)
+        write_residual(s, lanes);
+}
+
+/* After kinematics(). */
+STX_NOINLINE void constrained_dynamics(Pack pack, LaneSet lanes) {
+    const DynamicsQuery *query = &pack.job->dynamics;
+    RowSystem s;
+    gather_warm_start(&pack);
+    instant_forces(&pack);
+    init_system(&s, &pack, all_lanes());
+    build_loop_blocks(&s);
+    build_frame_blocks(&s, lanes);
+    mass_scale(&s);
+    int order = form_schur_matrix(&s, (scalar)query->damping);
+    factor_dense(&s, order);
+    if (query->qacc || query->forces || query->residual)
+        write_motion(&s, order, lanes);
+    if (query->inverse_inertia)
+        write_inverse_inertia(&s, order, lanes);
+    if (query->inertia)
+        write_inertia(&s, order, lanes);
+}

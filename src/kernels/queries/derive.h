@@ -1,0 +1,180 @@
+/* Makes the derived tables from the parameters: once on the host for the tables that worlds share,
+ * and in a batch for those that each has its own of. */
+#pragma once
+
+#include "kernels/geometry/shape.h"
+#include "kernels/linear/weights.h"
+#include "kernels/data/validation.h"
+
+STX_INLINE void derive_mass(const Pack *p, int link, LaneSet lanes) {
+    MassSum sum = {ZERO, zero3(), sym3_diagonal(zero3())};
+    real lifted = ZERO;
+    vec3 moment = zero3();
+    for (int body = p->plan->links[link].first_body; body != NONE;
+         body = p->plan->bodies[body].next) {
+        Pose pose = inertial_pose(p, body);
+        real mass = field_word(p, FIELD_body_mass, body);
+        sum = add_mass(
+            sum, mass, pose.position,
+            sym3_rotate(pose.rotation, sym3_diagonal(field_vec3(p, FIELD_body_inertia, 3 * body))));
+        mass *= PARAM(p, BodyParams, body, gravcomp);
+        lifted += mass;
+        moment = add_scaled(moment, pose.position, mass);
+    }
+    MassParams params = {sum.mass, sum.center, sum.inertia, lifted, moment};
+    STORE_ENTRY(p, MassParams, link, params, lanes);
+}
+
+/* Only a primitive's size can vary. */
+STX_INLINE SizeParams geom_size(const Pack *p, int geom, bool as_in_model) {
+    GeomType type = p->plan->geoms[geom].type;
+    Words model = {(scalar *)p->plan->defaults[PARAMETER_geom_size], false};
+    bool primitive = type >= GEOM_SPHERE && type <= GEOM_BOX;
+    vec3 size = primitive && !as_in_model ? field_vec3(p, FIELD_geom_size, 3 * geom)
+                                          : vec3_at(model, 3 * geom);
+    SizeParams params = {size, shape_radius(type, size)};
+    return params;
+}
+
+/* Grows a sphere just enough to hold each geom in turn. */
+STX_INLINE void derive_bound(const Pack *p, int link, LaneSet lanes) {
+    BoundParams bound = {zero3(), ZERO};
+    for (int geom = p->plan->links[link].first_geom; geom != NONE;
+         geom = p->plan->geoms[geom].next) {
+        vec3 center = PARAM_VEC3(p, GeomParams, geom, pose.position),
+             apart = sub(center, bound.center);
+        real radius = geom_size(p, geom, false).radius + PARAM(p, GeomParams, geom, margin);
+        real grown = rmax((bound.radius + norm(apart) + radius) * K(0.5), bound.radius);
+        mask replaces = at_most(bound.radius, ZERO) | at_most(grown, radius);
+        bound.center = sel3(replaces, center,
+                            add_scaled(bound.center, normalized(apart), grown - bound.radius));
+        bound.radius = sel(replaces, radius, grown);
+    }
+    STORE_ENTRY(p, BoundParams, link, bound, lanes);
+}
+
+STX_INLINE void derive_world(const Pack *p, LaneSet lanes) {
+    real growth = ZERO;
+    TEAM_FOR(node, HAS_FIELD(p, geom_size) ? p->plan->count.bvh_nodes : 0) {
+        int geom = p->plan->bvh_nodes[node].item;
+        if (geom == NONE)
+            continue;
+        vec3 change = abs3(sub(geom_size(p, geom, false).size, geom_size(p, geom, true).size));
+        growth = rmax(growth, change.x + change.y + change.z);
+    }
+    WorldParams world = {p->plan->has_gravity ? field_vec3(p, FIELD_gravity, 0) : zero3(),
+                         team_max(p->reduce_buffer, growth)};
+    STORE_ENTRY(p, WorldParams, 0, world, TEAM_LEADER ? lanes : 0);
+}
+
+STX_INLINE void derive_gain_bias(const Pack *p, int index, LaneSet lanes) {
+    const Actuator *actuator = &p->plan->actuators[index];
+    vec3 gain = field_vec3(p, FIELD_actuator_gainprm, 10 * index);
+    ActuatorGainBias law = {actuator->has_affine_gain ? gain : v3(gain.x, ZERO, ZERO),
+                     actuator->has_bias ? field_vec3(p, FIELD_actuator_biasprm, 10 * index)
+                                        : zero3(),
+                     splat(-UNBOUNDED), splat(UNBOUNDED)};
+    if (actuator->has_force_limit) {
+        law.force_low = field_word(p, FIELD_actuator_forcerange, 2 * index);
+        law.force_high = field_word(p, FIELD_actuator_forcerange, 2 * index + 1);
+    }
+    if (actuator->is_off)
+        law.force_low = law.force_high = ZERO;
+    STORE_ENTRY(p, ActuatorGainBias, index, law, lanes);
+}
+
+STX_INLINE void derive_surfaces(const Pack *p, LaneSet lanes) {
+    const Counts *n = &p->plan->count;
+    TEAM_FOR(geom, derives(p, TABLE_SizeParams) ? n->geoms : 0) {
+        SizeParams size = geom_size(p, geom, false);
+        STORE_ENTRY(p, SizeParams, geom, size, lanes);
+    }
+    TEAM_FOR(surface, derives(p, TABLE_FrictionParams) ? n->surfaces : 0) {
+        int word = 5 * (surface - n->geoms);
+        FrictionParams friction;
+        if (surface < n->geoms) {
+            friction.friction = field_vec3(p, FIELD_geom_friction, 3 * surface);
+            friction.across = friction.friction.x;
+        } else {
+            friction.friction = field_vec3(p, FIELD_pair_friction, word + 1);
+            friction.across = friction.friction.x;
+            friction.friction.x = field_word(p, FIELD_pair_friction, word);
+        }
+        STORE_ENTRY(p, FrictionParams, surface, friction, lanes);
+    }
+}
+
+/* All but the weights. */
+STX_INLINE void derive_tables(const Pack *p, LaneSet lanes) {
+    const Counts *n = &p->plan->count;
+    derive_world(p, lanes);
+    derive_surfaces(p, lanes);
+    TEAM_FOR(i, n->qpos) {
+        Qpos0Params home = {field_word(p, FIELD_qpos0, i)};
+        STORE_ENTRY(p, Qpos0Params, i, home, lanes);
+    }
+    TEAM_FOR(link, n->links) {
+        derive_mass(p, link, lanes);
+        derive_bound(p, link, lanes);
+    }
+    TEAM_FOR(dof, n->dofs) {
+        DofParams params = {field_word(p, FIELD_dof_armature, dof),
+                            p->plan->has_damping ? field_word(p, FIELD_dof_damping, dof) : ZERO,
+                            field_word(p, FIELD_dof_frictionloss, dof)};
+        STORE_ENTRY(p, DofParams, dof, params, lanes);
+    }
+    TEAM_FOR(site, n->sites) {
+        SiteParams params = {
+            pose_compose(PARAM_POSE(p, BodyParams, p->plan->sites[site].body, pose),
+                         make_pose(field_vec3(p, FIELD_site_pos, 3 * site),
+                                   field_quat(p, FIELD_site_quat, 4 * site)))};
+        STORE_ENTRY(p, SiteParams, site, params, lanes);
+    }
+    TEAM_FOR(actuator, n->actuators) {
+        derive_gain_bias(p, actuator, lanes);
+    }
+    team_sync();
+}
+
+/* A value that the model itself has is sound, whatever it is. */
+STX_INLINE mask parameter_is_valid(const Pack *p, Field field, int word) {
+    real value = field_word(p, field, word),
+         model = splat(((const scalar *)p->plan->defaults[field])[word]);
+    mask valid = within(value, K(MAX_POSITION));
+    if (field == FIELD_body_mass || field == FIELD_body_inertia || field == FIELD_geom_friction ||
+        field == FIELD_pair_friction || field == FIELD_dof_armature || field == FIELD_dof_damping ||
+        field == FIELD_dof_frictionloss || field == FIELD_geom_size)
+        valid &= at_most(ZERO, value) | less(model, ZERO);
+    if (field == FIELD_geom_size && p->plan->geoms[word / 3].type != GEOM_PLANE)
+        valid &= less(ZERO, value) | at_most(model, ZERO);
+    if (field == FIELD_dof_frictionloss && !p->plan->dofs[word].has_friction)
+        valid &= at_most(value, ZERO);
+    if (field == FIELD_actuator_forcerange && word % 2 &&
+        p->plan->actuators[word / 2].has_force_limit)
+        valid &= at_most(field_word(p, field, word - 1), value);
+    if ((field == FIELD_body_iquat || field == FIELD_site_quat) && word % 4 == 0)
+        valid &= has_length(field_quat(p, field, word));
+    return valid;
+}
+
+STX_NOINLINE void update_parameters(Pack pack, LaneSet lanes) {
+    const Pack *p = &pack;
+    pack.at_qpos0 = true;
+    derive_tables(p, lanes);
+    mask valid = all_lanes();
+    if (derives(p, TABLE_LinkWeight)) {
+        factor_at_qpos0(p);
+        valid = weigh_trees(p, lanes);
+    }
+    ROLLED
+    for (int field = 0; field < PARAMETER_COUNT; field++) {
+        TEAM_FOR(word, p->job->fields[field] ? p->job->row_words[field] : 0) {
+            valid &= parameter_is_valid(p, (Field)field, word);
+        }
+    }
+    LaneSet good = lanes_of(flag_invalid(p, lanes_mask(lanes), valid, STX_WORLD_BAD_PARAMETER));
+    FOR_LANES(lane, TEAM_LEADER ? lanes : 0) {
+        *WORLD_ROW(p, int32_t, parameter_status, lane) =
+            good >> lane & 1 ? STX_WORLD_HEALTHY : STX_WORLD_BAD_PARAMETER;
+    }
+}

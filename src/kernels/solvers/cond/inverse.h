@@ -1,0 +1,43 @@
+/* The invertible contact model of Lee, Lee and Lee. With a softness Omega on all three rows, a
+ * contact's impulse follows from its own velocity: lambda = T(-(J dv + e) / Omega). */
+#pragma once
+
+#include "kernels/constraints/projection.h"
+#include "kernels/linear/aba.h"
+#include "kernels/collision/soft_surface.h"
+#include "kernels/solvers/rows/cones.h"
+
+/* T, with the nearest point for the convex cone. */
+STX_INLINE vec3 project_for(const Pack *p, const BodyConstraint *c, vec3 x, real normal_scale, real load) {
+    if (!p->job->options.convex || c->kind != CONTACT_FRICTIONAL)
+        return project(p, c, c->kind, x, normal_scale, load);
+    mat3 axes = constraint_axes(p, c);
+    return rotate(axes, nearest_in_cone(unrotate(axes, x), c->data.friction, ONE / normal_scale).value);
+}
+
+STX_INLINE vec3 in_rows(const BodyConstraint *c, vec3 velocity) {
+    return c->kind == CONTACT_FRICTIONLESS ? v3(dot(velocity, c->data.normal), ZERO, ZERO) : velocity;
+}
+
+/* Stands in for the solver, and takes dv from the job's `next_qvel`. */
+STX_NOINLINE void invert_contacts(const Pack *p) {
+    const scalar *next =
+        (const scalar *)p->job->next_qvel + (ptrdiff_t)p->first_world * p->plan->count.dofs;
+    real softness = (scalar)p->job->options.softness;
+    TEAM_FOR(dof, p->plan->count.dofs) {
+        p->dv[dof] = end_weight(p->job) * (next[dof] - p->qvel[dof]);
+    }
+    team_sync();
+    tree_propagate(p, p->dv);
+    TEAM_FOR(index, *p->constraint_count) {
+        BodyConstraint *c = constraint_at(p, index);
+        vec3 u = add(constraint_velocity(p, c), c->data.offset);
+        if (is_on_triangle(p, c))
+            u = sub(u, in_rows(c, interpolate_on_triangle(p, triangle_of(p, c), c->data.point[1], p->dv)));
+        real normal_scale = softness / (softness + c->data.compliance);
+        c->impulse = c->kind > CONTACT_FRICTIONAL
+                         ? zero3()
+                         : project_for(p, c, mul(u, -ONE / softness), normal_scale, ZERO);
+    }
+    team_sync();
+}

@@ -1,0 +1,68 @@
+/* A soft body in flight keeps its momentum, however far short COND has stopped. Rigid motion is
+ * what that iteration finds last, and its error would add up from step to step. The elements exert
+ * no net force or torque, so the missing part is a rigid body's answer to the net imbalance. */
+#pragma once
+
+#include "kernels/collision/soft_surface.h"
+
+STX_INLINE bool bears_load(const BodyConstraint *c) {
+    return any_lane(less(ZERO, largest_part(c->impulse)));
+}
+
+STX_INLINE bool is_node_free(const Pack *p, const SoftNode *node) {
+    if (node->link == NONE)
+        return false;
+    bool is_held = any_lane(less(ZERO, largest_part(load3(p->diagonal + node->dof))));
+    for (const Dof *dof = p->plan->dofs + node->dof, *end = dof + 3; dof < end; dof++)
+        is_held |= dof->row_entries.end > dof->row_entries.first;
+    FOR_LINK_SIDES(entry, p, node->link) {
+        is_held |= bears_load(constraint_at(p, entry >> 1));
+    }
+    return !is_held;
+}
+
+STX_INLINE bool is_unconstrained(const Pack *p, int flex) {
+    FOR_RANGE(node, p->plan->flexes[flex].nodes) {
+        if (!is_node_free(p, &p->plan->soft_nodes[node]))
+            return false;
+    }
+    for (int index = 0; p->plan->count.surface_triangles && index < *p->constraint_count; index++) {
+        const BodyConstraint *c = constraint_at(p, index);
+        if (is_on_triangle(p, c) && triangle_of(p, c)->owner == flex && bears_load(c))
+            return false;
+    }
+    return true;
+}
+
+/* About the first node. */
+STX_INLINE vec6 missing_motion(const Pack *p, Range nodes) {
+    RigidInertia rigid = {ZERO, zero3(), sym3_diagonal(zero3())};
+    vec6 imbalance = zero6();
+    FOR_RANGE(index, nodes) {
+        const SoftNode *node = &p->plan->soft_nodes[index];
+        vec3 point = offset_between(p, nodes.first, index);
+        vec3 given = add(p->bias[node->link].v, load3(p->impulse + node->dof));
+        real mass = p->inertia[node->link].mass;
+        rigid = add_point_mass(rigid, point, mass);
+        imbalance =
+            add_force_at(imbalance, point, add_scaled(given, load3(p->dv + node->dof), -mass));
+    }
+    sym6 inertia = sym6_zero();
+    sym6_add_rigid(&inertia, rigid);
+    inertia = sym6_inverse(&inertia);
+    return sym6_times(&inertia, imbalance);
+}
+
+STX_NOINLINE void correct_momentum(const Pack *p) {
+    TEAM_FOR(flex, p->plan->count.flexes) {
+        Range nodes = p->plan->flexes[flex].nodes;
+        if (!is_unconstrained(p, flex))
+            continue;
+        vec6 motion = missing_motion(p, nodes);
+        FOR_RANGE(index, nodes) {
+            real *dv = p->dv + p->plan->soft_nodes[index].dof;
+            store3(dv, add(load3(dv), velocity_at(motion, offset_between(p, nodes.first, index))));
+        }
+    }
+    team_sync();
+}

@@ -1,0 +1,226 @@
+/* Makes every side of a constraint act on a node of three dofs, for COND. A soft node takes its
+ * first contact itself. Any other side gets a massless virtual node z, tied to its point by
+ *
+ *     force on the point = kappa (z - J x) + preload
+ *
+ * The paper has no preload, and so a tie gives by lambda / kappa. Here the preload follows lambda,
+ * which keeps kappa low and still lets nothing creep, unless a softness is asked for. */
+#pragma once
+
+#include "kernels/parallel/lists.h"
+#include "kernels/soft/stiffness.h"
+#include "kernels/solvers/cond/inverse.h"
+#include "kernels/solvers/admm/subadmm.h"
+
+/* A virtual node that is tied to nodes steps along with them, so all take shorter steps. */
+#define SHARED_SPRING_WEIGHT K(1.5)
+
+STX_INLINE CondNode *virtual_of_entry(const Pack *p, int side) {
+    return &p->large.cond_nodes[p->plan->count.soft_nodes + side];
+}
+
+STX_INLINE CondNode *virtual_of_contact(const Pack *p, int index, int side) {
+    return virtual_of_entry(p, p->plan->count.row_entries + 2 * index + side);
+}
+
+STX_INLINE int node_of_side(const Pack *p, const BodyConstraint *c, int side) {
+    return p->plan->links[c->link[side]].node;
+}
+
+STX_INLINE vec3 *operand_of(const Pack *p, int node) {
+    return (vec3 *)((real *)p->large.product.part[PRODUCT_OPERAND] + 4 * (ptrdiff_t)node);
+}
+
+STX_INLINE NodeRows stiffness_rows(const Pack *p, const SoftNode *node) {
+    return rows_of_node(node, (real *)p->large.product.part[PRODUCT_MATRIX]);
+}
+
+/* J x, of a side that is not fixed. */
+STX_INLINE vec3 side_velocity(const Pack *p, const BodyConstraint *c, SideRole role, int side) {
+    if (role == SIDE_RIGID)
+        return side_rows(c, c->kind, side, p->link_dv[c->link[side]]);
+    if (role != SIDE_TRIANGLE)
+        return in_rows(c, *operand_of(p, node_of_side(p, c, side)));
+    const int *node = triangle_of(p, c)->node;
+    mat3 corners = m3(*operand_of(p, node[0]), *operand_of(p, node[1]), *operand_of(p, node[2]));
+    return in_rows(c, rotate(corners, c->data.point[1]));
+}
+
+STX_INLINE Lists triangle_lists(const Pack *p) {
+    Lists lists = {p->large.springs->next_on_triangle, NULL, sizeof(VirtualSpring) / sizeof(int), 2};
+    return lists;
+}
+
+/* The diagonal comes first, since a node's step is scaled by its neighbours'. */
+STX_INLINE void init_node(const Pack *p, int index) {
+    const SoftNode *node = &p->plan->soft_nodes[index];
+    CondNode own = {node_part(p, index, p->dv),
+                    node_part(p, index, p->dv),
+                    zero3(),
+                    ZERO,
+                    ZERO,
+                    ZERO,
+                    {ZERO, ZERO}};
+    NodeLoad load = {zero3(), zero3(), UNBOUNDED};
+    if (node->link != NONE) {
+        real mass = p->inertia[node->link].mass;
+        load.impulse = add(p->bias[node->link].v, load3(p->impulse + node->dof));
+        load.mass = add(v3(mass, mass, mass), load3(p->diagonal + node->dof));
+        int place = 0;
+        while (p->plan->columns[node->blocks.first + place] != index)
+            place++;
+        mat3 block = block_rows(stiffness_rows(p, node), place);
+        load.diagonal = K(1.0 / 3) * (block.x.x + block.y.y + block.z.z) + largest_of(load.mass);
+        own.weight = ONE / mass;
+        own.floor = K(COND_ROUNDING) * load.diagonal;
+        p->large.converged[node->link] = true; /* which keeps the trees' solves away */
+    }
+    p->large.cond_nodes[index] = own;
+    p->large.node_loads[index] = load;
+    p->large.first_on_triangle[index] = NONE;
+    *operand_of(p, index) = own.value;
+    (&operand_of(p, index)->x)[3] = ZERO;
+}
+
+/* 1 / W before ties. Frobenius's step, on the matrix scaled to a unit diagonal, does not keep the
+ * eigenvalues of W A below 2, so it is cut to twice the step of Gershgorin's bound. */
+STX_INLINE real frobenius_weight(const Pack *p, int index) {
+    const SoftNode *node = &p->plan->soft_nodes[index];
+    const NodeLoad *loads = p->large.node_loads;
+    NodeRows rows = stiffness_rows(p, node);
+    real squares = ZERO;
+    vec3 sums = zero3();
+    FOR_RANGE(block, node->blocks) {
+        int other = p->plan->columns[block];
+        mat3 a = block_rows(rows, block - node->blocks.first);
+        vec3 mass = other == index ? loads[index].mass : zero3();
+        a.x.x += mass.x, a.y.y += mass.y, a.z.z += mass.z;
+        real inverse = ONE / loads[other].diagonal;
+        squares = mad(dot(a.x, a.x) + dot(a.y, a.y) + dot(a.z, a.z), inverse, squares);
+        sums = add_scaled(sums, unrotate(m3(abs3(a.x), abs3(a.y), abs3(a.z)), v3(ONE, ONE, ONE)),
+                          square_root(loads[index].diagonal * inverse));
+    }
+    return rmax(K(1.0 / 3) * squares, K(0.5) * largest_of(sums));
+}
+
+STX_INLINE SideRole role_of(const Pack *p, int index, int side) {
+    const BodyConstraint *c = constraint_at(p, index);
+    if (c->link[side] == NONE)
+        return is_on_triangle(p, c) ? SIDE_TRIANGLE : SIDE_FIXED;
+    if (node_of_side(p, c, side) == NONE)
+        return SIDE_RIGID;
+    if (is_angular(c->kind))
+        return SIDE_FIXED;
+    return p->first_side[c->link[side]] == 2 * index + side ? SIDE_OWN : SIDE_SHARED;
+}
+
+/* How far a unit impulse moves a side, roughly. */
+STX_INLINE real side_mobility(const Pack *p, const BodyConstraint *c, SideRole role, int side) {
+    if (role == SIDE_RIGID)
+        return word_at(ENTRY_WORDS(p, LinkWeight, c->link[side]), is_angular(c->kind));
+    if (role == SIDE_FIXED)
+        return ZERO;
+    int node = role == SIDE_TRIANGLE ? triangle_of(p, c)->node[largest_axis(c->data.point[1])]
+                                 : node_of_side(p, c, side);
+    return ONE / p->large.node_loads[node].diagonal;
+}
+
+STX_INLINE void init_virtual(CondNode *z, vec3 value, real step, real weight) {
+    CondNode opened = {value,       value,  zero3(),
+                       step,        weight, step > 0 ? K(COND_ROUNDING) / step : ZERO,
+                       {ZERO, ZERO}};
+    *z = opened;
+}
+
+STX_INLINE void attach_body_constraint(const Pack *p, int index) {
+    BodyConstraint *c = constraint_at(p, index);
+    VirtualSpring *spring = &p->large.springs[index];
+    real mobility = K(1e-20), virtuals = ZERO;
+    for (int side = 0; side < 2; side++) {
+        spring->role[side] = (uint8_t)role_of(p, index, side);
+        mobility += side_mobility(p, c, (SideRole)spring->role[side], side);
+        virtuals += (scalar)(spring->role[side] > SIDE_OWN);
+    }
+    real softness = c->kind <= CONTACT_FRICTIONAL ? (scalar)p->job->options.softness : ZERO;
+    spring->has_multiplier = softness == 0;
+    spring->softness = virtuals > 0 ? ZERO : softness;
+    spring->multiplier = spring->has_multiplier ? c->impulse : zero3();
+    spring->stiffness = c->penalty = spring->has_multiplier ? K(COND_STIFFNESS_FACTOR) * constraint_penalty(p, index) *
+                                                     constraint_invweight(p, c) / mobility
+                                               : virtuals / softness;
+    for (int side = 0; side < 2; side++) {
+        SideRole role = (SideRole)spring->role[side];
+        real weight = role == SIDE_RIGID ? ONE : SHARED_SPRING_WEIGHT;
+        if (role <= SIDE_OWN) {
+            init_virtual(virtual_of_contact(p, index, side), zero3(), ZERO, ZERO);
+            continue;
+        }
+        vec3 deflection = mul(on_side(sub(c->impulse, spring->multiplier), side), ONE / spring->stiffness);
+        init_virtual(virtual_of_contact(p, index, side), add(side_velocity(p, c, role, side), deflection),
+                     ONE / (weight * spring->stiffness), side_mobility(p, c, role, side));
+    }
+    for (int k = 0; k < 3 && spring->role[1] == SIDE_TRIANGLE; k++)
+        push_entry(triangle_lists(p), &p->large.first_on_triangle[triangle_of(p, c)->node[k]], 4 * index + k);
+}
+
+/* Its preload is its `row_work`. */
+STX_INLINE void attach_row(const Pack *p, int row) {
+    prepare_row(p, row);
+    p->row_work[row] = p->row_impulse[row];
+    FOR_ROW_ENTRIES(side, p, row) {
+        real stiffness = p->entry_work[side].penalty;
+        init_virtual(virtual_of_entry(p, side), v3(p->dv[p->plan->row_entries[side].dof], ZERO, ZERO),
+                     stiffness > 0 ? ONE / stiffness : ZERO, entry_invweight(p, side));
+    }
+}
+
+#define FOR_TRIANGLE_SIDES(entry, p, node)                                                             \
+    for (int entry = (p)->large.first_on_triangle[node]; entry != NONE;                                \
+         entry = (p)->large.springs[entry >> 2].next_on_triangle[entry & 3])
+
+STX_INLINE real triangle_weight(const Pack *p, int entry) {
+    return component(constraint_at(p, entry >> 2)->data.point[1], entry & 3);
+}
+
+STX_INLINE void set_node_step(const Pack *p, int index) {
+    int link = p->plan->soft_nodes[index].link;
+    const VirtualSpring *springs = p->large.springs;
+    real spring_stiffness = ZERO;
+    sort_list(triangle_lists(p), &p->large.first_on_triangle[index]);
+    if (link == NONE)
+        return;
+    FOR_LINK_SIDES(entry, p, link) {
+        spring_stiffness += springs[entry >> 1].role[entry & 1] == SIDE_SHARED ? springs[entry >> 1].stiffness : ZERO;
+    }
+    FOR_TRIANGLE_SIDES(entry, p, index) {
+        spring_stiffness = mad(triangle_weight(p, entry), springs[entry >> 2].stiffness, spring_stiffness);
+    }
+    real own = p->job->options.step_rule == STEP_BARZILAI_BORWEIN
+                   ? p->large.node_loads[index].diagonal
+                   : frobenius_weight(p, index);
+    p->large.cond_nodes[index].step = ONE / mad(SHARED_SPRING_WEIGHT, spring_stiffness, own);
+}
+
+/* From the pack's dv and impulses. It factors the rigid trees with their ties. */
+STX_NOINLINE void nodalize(const Pack *p) {
+    TEAM_FOR(link, p->plan->count.links) {
+        p->large.converged[link] = false;
+    }
+    tree_fold_root_impulses(p);
+    tree_propagate(p, p->dv);
+    TEAM_FOR(index, p->plan->count.soft_nodes) {
+        init_node(p, index);
+    }
+    team_sync();
+    TEAM_FOR(index, *p->constraint_count) {
+        attach_body_constraint(p, index);
+    }
+    TEAM_FOR(row, p->plan->count.rows) {
+        attach_row(p, row);
+    }
+    team_sync();
+    TEAM_FOR(index, p->plan->count.soft_nodes) {
+        set_node_step(p, index);
+    }
+    tree_factor(p);
+}

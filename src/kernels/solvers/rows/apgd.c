@@ -1,0 +1,66 @@
+/* Accelerated projected gradient descent on the convex cone (Mazhar, Heyn, Negrut and Tasora,
+ * "Using Nesterov's SolverOptions to Accelerate Multibody Dynamics with Friction and BodyConstraint"), scaled by
+ * each constraint's g:
+ *
+ *     new = T(y - u(y) / (L g)),    d = new - y
+ *     theta' = theta (sqrt(theta^2 + 4) - theta) / 2
+ *     y' = new + theta (1 - theta) / (theta^2 + theta') (new - lambda)
+ *
+ * The momentum is dropped where (g d).(new - lambda) < 0. If d.G d > L d.(g d) the iteration only
+ * doubles L, which otherwise shrinks by a tenth. */
+#pragma once
+
+#include "kernels/solvers/rows/convergence.h"
+
+enum { APGD_AHEAD = OWN_VECTORS, APGD_NEW, APGD_STEP }; /* y, new and d */
+
+typedef struct Descent {
+    real lipschitz, theta;
+} Descent;
+
+/* Returns by how much L bounds the curvature along d, and (g d).(new - lambda). */
+STX_INLINE Sums try_descent(const RowSystem *s, real lipschitz) {
+    real *pushed = dof_vector(s, DOF_IMPULSE);
+    evaluate(s, APGD_AHEAD);
+    TEAM_BLOCKS(b, s) {
+        vec3 y = b->vector[APGD_AHEAD];
+        vec3 next =
+            project_step(s, b, y, b->vector[VELOCITY], lipschitz * b->g, bounding_load(b, IMPULSE));
+        vec3 d = sub(next, y);
+        b->vector[APGD_NEW] = next;
+        b->vector[APGD_STEP] = d;
+        b->term[0] = mad(lipschitz * b->g, dot(d, d), -b->compliance * square(d.x));
+        b->term[1] = b->g * dot(d, sub(next, b->vector[IMPULSE]));
+    }
+    apply_impulses(s, APGD_STEP, NULL, pushed);
+    Sums sums = sum_terms(s);
+    sums.first -= dot_of_dofs(s, pushed, pushed);
+    return sums;
+}
+
+STX_INLINE Descent descend(const RowSystem *s, Descent old) {
+    Sums sums = try_descent(s, old.lipschitz);
+    mask fails = less(sums.first, ZERO), restarts = less(sums.second, ZERO);
+    real theta = old.theta * (square_root(mad(old.theta, old.theta, splat(4))) - old.theta) * K(0.5);
+    real momentum = old.theta * (ONE - old.theta) / mad(old.theta, old.theta, theta);
+    TEAM_BLOCKS(b, s) {
+        vec3 next = b->vector[APGD_NEW], gain = sub(next, b->vector[IMPULSE]);
+        b->vector[APGD_AHEAD] = sel3(fails, b->vector[APGD_AHEAD],
+                                     add_scaled(next, gain, sel(restarts, ZERO, momentum)));
+        b->vector[IMPULSE] = sel3(fails, b->vector[IMPULSE], next);
+    }
+    Descent next = {rmax(old.lipschitz * sel(fails, splat(2), splat(K(0.9))), splat(K(1e-3))),
+                    sel(fails, old.theta, sel(restarts, ONE, theta))};
+    return next;
+}
+
+STX_NOINLINE void apgd(RowSystem *s) {
+    Descent descent = {splat(2), ONE};
+    int iteration = 0;
+    TEAM_BLOCKS(b, s) {
+        b->vector[APGD_AHEAD] = b->vector[IMPULSE];
+    }
+    do
+        descent = descend(s, descent);
+    while (continues_sweeping(s, ++iteration));
+}

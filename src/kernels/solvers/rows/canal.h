@@ -1,0 +1,201 @@
+/* CANAL, the cascaded Newton augmented Lagrangian method: Lee, Lee, Park, Yun and Lee, "Variations
+ * of Augmented Lagrangian for Robotic Multi-BodyConstraint Simulation".
+ *
+ * Adding mu times the sliding speed to each normal row turns Coulomb's law into a convex problem.
+ * An outer iteration freezes that speed at its estimate z, and with beta = B / g solves
+ *
+ *     gradient = w - free - Y P(y) = 0,    y = lambda - beta (Y^T w + e + mu |z_t| n)
+ *
+ * by Newton's method, with H = I + Y beta P' Y^T and an exact line search. P is the nearest point
+ * of the cone, in the metric that weighs a row by 1 + beta R. Then
+ *
+ *     p = (P(y) - lambda) / beta,    z = Y^T w + e + p,    lambda = P(y)
+ *
+ * The bounds of a spin are frozen too. y and w follow each step by increments: computed afresh,
+ * they would stall in single precision.
+ *
+ * The method stops wherever it needs H^-1, which its caller applies: on a GPU that may be the host.
+ */
+#pragma once
+
+#include "kernels/solvers/rows/convergence.h"
+
+/* y, -P(y), p, Y^T of the step, and the two halves of beta P'. */
+enum { CANAL_Y = OWN_VECTORS, CANAL_NEG_PROJECTION, CANAL_CHANGE, CANAL_STEP, CANAL_SLOPE };
+/* w, w - free, and the step's negative. */
+enum { CANAL_SPEED = OWN_DOF_VECTORS, CANAL_IMBALANCE, CANAL_NEG_STEP };
+
+enum { MAX_NEWTON_STEPS = 100, EASY_NEWTON_STEPS = 5, MAX_SEARCH_STEPS = 40 };
+
+STX_INLINE sym3 *stored_slope(RowBlock *b) {
+    return (sym3 *)&b->vector[CANAL_SLOPE];
+}
+
+STX_INLINE Projection project_y(const RowBlock *b, vec3 y, real beta) {
+    return nearest_point(b, y, bounding_load(b, IMPULSE), mad(beta, b->compliance, ONE));
+}
+
+/* As speeds. */
+typedef struct CanalErrors {
+    real gradient, change;
+    real rounding; /* what y's last digits do to the gradient */
+} CanalErrors;
+
+/* Leaves the gradient in CANAL_NEG_STEP. */
+STX_NOINLINE CanalErrors linearize_canal(const RowSystem *s, real stiffness) {
+    CanalErrors errors = {ZERO, ZERO, ZERO};
+    real *gradient = dof_vector(s, CANAL_NEG_STEP);
+    TEAM_BLOCKS(b, s) {
+        real beta = stiffness / b->g;
+        Projection at = project_y(b, b->vector[CANAL_Y], beta);
+        b->vector[CANAL_NEG_PROJECTION] = neg(at.value);
+        b->vector[CANAL_CHANGE] = mul(sub(at.value, b->vector[IMPULSE]), ONE / beta);
+        *stored_slope(b) = sym3_scale(at.slope, beta);
+        errors.change = rmax(errors.change, largest_part(b->vector[CANAL_CHANGE]));
+        real size =
+            b->kind == BLOCK_CONE ? largest_part(b->vector[CANAL_Y]) : largest_part(at.value);
+        errors.rounding =
+            rmax(errors.rounding, sel(less(ZERO, largest_part(at.value)), size * b->g, ZERO));
+    }
+    apply_impulses(s, CANAL_NEG_PROJECTION, dof_vector(s, CANAL_IMBALANCE), gradient);
+    TEAM_BLOCKS(b, s) {
+        errors.gradient = rmax(errors.gradient, largest_part(block_velocity(s, b, gradient)));
+    }
+    CanalErrors worst = {system_max(s, errors.gradient), system_max(s, errors.change),
+                         system_max(s, errors.rounding) * K(4 * EPSILON)};
+    return worst;
+}
+
+/* What the constraints add to the slope along the step, and to its own slope. The first is measured
+ * from the step's start, so that large impulses cancel before they are added up. */
+STX_NOINLINE Sums search_terms(const RowSystem *s, real stiffness, real alpha) {
+    TEAM_BLOCKS(b, s) {
+        real beta = stiffness / b->g;
+        vec3 d = b->vector[CANAL_STEP];
+        Projection at = project_y(b, add_scaled(b->vector[CANAL_Y], d, -alpha * beta), beta);
+        b->term[0] = -dot(d, add(at.value, b->vector[CANAL_NEG_PROJECTION]));
+        b->term[1] = beta * dot(d, sym3_times(at.slope, d));
+    }
+    return sum_terms(s);
+}
+
+/* The slope rises with alpha from `first`. Finds its zero by Newton's method within a bracket. */
+STX_INLINE real search_line(const RowSystem *s, real stiffness, real first, real curvature, mask searching) {
+    real alpha = ONE, low = ZERO, high = splat(UNBOUNDED);
+    for (int trial = 0; trial < MAX_SEARCH_STEPS && pack_any(searching); trial++) {
+        Sums sums = search_terms(s, stiffness, alpha);
+        real slope = mad(alpha, curvature, first) + sums.first;
+        searching &= less(K(1e-4) * rabs(first), rabs(slope)) & less(K(1e-4) * low, high - low);
+        low = sel(less(slope, ZERO), alpha, low);
+        high = sel(less(slope, ZERO), high, alpha);
+        real next = alpha - slope / (curvature + sums.second);
+        real split = sel(less(high, splat(UNBOUNDED)), (low + high) * K(0.5), alpha + alpha);
+        alpha = sel(searching, sel(less(low, next) & less(next, high), next, split), alpha);
+    }
+    return alpha;
+}
+
+/* Where the method stands. */
+typedef struct Canal {
+    real stiffness, last_change;
+    real steps; /* of Newton's method, in this iteration */
+    mask open;  /* the lanes that take another */
+    int iteration, step;
+} Canal;
+
+/* Once CANAL_NEG_STEP holds H^-1 times the gradient. A lane stays open if that leads downhill. */
+STX_NOINLINE void take_newton_step(const RowSystem *s, Canal *c) {
+    real *neg_step = dof_vector(s, CANAL_NEG_STEP), *gradient = dof_vector(s, DOF_IMPULSE);
+    real *w = dof_vector(s, CANAL_SPEED), *imbalance = dof_vector(s, CANAL_IMBALANCE);
+    real stiffness = c->stiffness;
+    TEAM_BLOCKS(b, s) {
+        b->vector[CANAL_STEP] = neg(block_velocity(s, b, neg_step));
+    }
+    real first = -dot_of_dofs(s, neg_step, gradient);
+    mask lanes = c->open & less(first, ZERO) & within(first, UNBOUNDED);
+    real alpha = search_line(s, stiffness, first, dot_of_dofs(s, neg_step, neg_step), lanes);
+    TEAM_FOR(dof, s->dofs) {
+        w[dof] = sel(lanes, mad(-alpha, neg_step[dof], w[dof]), w[dof]);
+        imbalance[dof] = sel(lanes, mad(-alpha, neg_step[dof], imbalance[dof]), imbalance[dof]);
+    }
+    TEAM_BLOCKS(b, s) {
+        vec3 y = b->vector[CANAL_Y];
+        b->vector[CANAL_Y] =
+            sel3(lanes, add_scaled(y, b->vector[CANAL_STEP], -alpha * stiffness / b->g), y);
+    }
+    c->open = lanes;
+    c->steps += sel(lanes, ONE, ZERO);
+    c->step++;
+}
+
+STX_INLINE void freeze_sliding(const RowSystem *s, real stiffness) {
+    TEAM_BLOCKS(b, s) {
+        vec3 u = add(block_velocity(s, b, dof_vector(s, CANAL_SPEED)), b->offset);
+        if (b->kind == BLOCK_CONE && !s->options.convex)
+            u.x = mad(b->friction, tangent_norm(add(u, b->vector[CANAL_CHANGE])), u.x);
+        b->vector[CANAL_Y] = add_scaled(b->vector[IMPULSE], u, -stiffness / b->g);
+    }
+    team_sync();
+}
+
+/* From the pack's dv and impulses. */
+STX_INLINE Canal start_canal(const RowSystem *s) {
+    real *w = dof_vector(s, CANAL_SPEED);
+    to_mass_scaled(s, s->pack.dv, w);
+    TEAM_FOR(dof, s->dofs) {
+        dof_vector(s, CANAL_IMBALANCE)[dof] = w[dof] - dof_vector(s, FREE)[dof];
+    }
+    TEAM_BLOCKS(b, s) {
+        b->vector[CANAL_CHANGE] = zero3();
+    }
+    Canal start = {splat(K(CANAL_FIRST_STIFFNESS)), splat(UNBOUNDED), ZERO, s->live, 0, 0};
+    return start;
+}
+
+/* Returns whether there is another. */
+STX_INLINE bool end_iteration(RowSystem *s, Canal *c, CanalErrors errors) {
+    TEAM_BLOCKS(b, s) {
+        b->vector[IMPULSE] = neg(b->vector[CANAL_NEG_PROJECTION]);
+    }
+    evaluate(s, IMPULSE);
+    /* A stiffer problem after a hard one would be harder still, and it rounds more coarsely. */
+    mask stiffens = less(c->last_change, 4 * errors.change) &
+                    at_most(c->steps, splat(EASY_NEWTON_STEPS)) &
+                    less(errors.rounding, K(CANAL_ROUNDING_FRACTION) * errors.change);
+    c->stiffness =
+        sel(stiffens, rmin(10 * c->stiffness, splat(K(CANAL_LAST_STIFFNESS))), c->stiffness);
+    c->last_change = errors.change;
+    c->steps = ZERO;
+    c->step = 0;
+    bool more = continues(s, ++c->iteration, dof_vector(s, CANAL_SPEED), KEEP_BEST);
+    c->open = s->live;
+    return more;
+}
+
+/* Runs until it needs H^-1 applied to CANAL_NEG_STEP, or else to the end. */
+STX_NOINLINE bool wants_direction(RowSystem *s, Canal *c) {
+    for (;;) {
+        if (c->step == 0)
+            freeze_sliding(s, c->stiffness);
+        CanalErrors errors = linearize_canal(s, c->stiffness);
+        if (c->step > 0)
+            c->open &= less(rmax(K(1e-3) * errors.change, errors.rounding), errors.gradient);
+        if (c->step < MAX_NEWTON_STEPS && pack_any(c->open))
+            break;
+        if (!end_iteration(s, c, errors))
+            return false;
+    }
+    TEAM_FOR(dof, s->dofs) {
+        dof_vector(s, DOF_IMPULSE)[dof] = dof_vector(s, CANAL_NEG_STEP)[dof];
+    }
+    return true;
+}
+
+/* Of H - I, the row of a block's i-th dof is this times each of its entries. */
+STX_INLINE vec3 hessian_row(const RowSystem *s, RowBlock *b, int i) {
+    return sym3_times(*stored_slope(b), entries_of(s, b)[i]);
+}
+
+STX_INLINE bool adds_to_hessian(RowBlock *b, mask lanes) {
+    return any_lane(lanes & less(ZERO, sym3_trace(*stored_slope(b))));
+}

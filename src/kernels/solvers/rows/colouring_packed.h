@@ -1,0 +1,50 @@
+/* The colours of PGS in a small world, which one member finds. */
+#pragma once
+
+#include "kernels/linear/row_system.h"
+
+/* Returns the number of colours. */
+STX_NOINLINE int colour_blocks(const RowSystem *s) {
+    int *next_free = s->at.marks, colours = 0;
+    TEAM_FOR(dof, s->dofs) {
+        next_free[dof] = 0;
+    }
+    team_sync();
+    for (int index = 0; TEAM_LEADER && index < s->count; index++) {
+        RowBlock *b = &s->at.blocks[index];
+        const int *dofs = support_of(s, b);
+        int colour = 0;
+        for (int k = 0; k < b->width; k++)
+            colour = next_free[dofs[k]] > colour ? next_free[dofs[k]] : colour;
+        for (int k = 0; k < b->width; k++)
+            next_free[dofs[k]] = colour + 1;
+        b->next_of_colour = colour < colours ? s->at.blocks[colour].first_of_colour : NONE;
+        s->at.blocks[colour].first_of_colour = index;
+        colours += colour == colours;
+    }
+    if (TEAM_LEADER)
+        *s->at.counter = colours;
+    team_sync();
+    return *s->at.counter;
+}
+
+/* What a member has left to do of one colour. */
+typedef struct ColourCursor {
+    int next, turn;
+} ColourCursor;
+
+STX_INLINE ColourCursor start_colour(const RowSystem *s, int colour, int colours) {
+    ColourCursor cursor = {colour < colours ? s->at.blocks[colour].first_of_colour : NONE, 0};
+    return cursor;
+}
+
+/* A block, or NONE. */
+STX_INLINE int take_coloured(const RowSystem *s, ColourCursor *cursor) {
+    while (cursor->next != NONE) {
+        int index = cursor->next;
+        cursor->next = s->at.blocks[index].next_of_colour;
+        if (owns_index(cursor->turn++))
+            return index;
+    }
+    return NONE;
+}

@@ -1,0 +1,195 @@
+/* The non-smooth Newton method: Macklin, Erleben, Mueller, Chentanez, Jeschke and Makoviychuk,
+ * "Non-Smooth Newton Methods for Deformable Multi-Body Dynamics".
+ *
+ * With the rows of complementarity.h, H = A + K and m = A dv - b - J^T lambda, a step solves
+ *
+ *     (J H^-1 J^T + R + c / a + eps diag G) dlambda = J H^-1 m - phi / a
+ *     dv += t H^-1 (J^T dlambda - m),    lambda += t dlambda
+ *
+ * by PCR. A row whose a is next to zero leaves the system, with dlambda = -phi / c. The damping t
+ * halves when the residual rises.
+ *
+ * Equalities, and contacts if asked, are evaluated again at each iterate's positions. Their J then
+ * turns with dv, and K is a diagonal estimate of the stiffness that this gives a loaded constraint:
+ *
+ *     K_j = max(0, -[(J - J_before)^T lambda]_j / (dv - dv_before)_j) */
+#pragma once
+
+#include "kernels/constraints/relinearize.h"
+#include "kernels/solvers/rows/complementarity.h"
+#include "kernels/solvers/rows/pcr.h"
+#include "kernels/solvers/rows/convergence.h"
+
+/* The iterate's dv, where the rows were last evaluated, the pack's own diagonal and impulse, and
+ * K. */
+enum {
+    NEWTON_DV = OWN_DOF_VECTORS,
+    NEWTON_EVALUATED,
+    NEWTON_DIAGONAL,
+    NEWTON_IMPULSE,
+    NEWTON_STIFFNESS
+};
+
+/* Sets x to the change of the rows that leave the system, and z to the others' right side. */
+STX_INLINE void build_block_step(const RowSystem *s, RowBlock *b, const real *w) {
+    Equation rows[3];
+    vec3 u = row_speeds(s, b, w, b->vector[IMPULSE]), lag = sub(u, b->vector[VELOCITY]);
+    vec3 compliances = row_compliances(b);
+    vec3 diagonal = sub(v3(b->delassus.xx, b->delassus.yy, b->delassus.zz), compliances);
+    mask present = lanes_mask(b->lanes);
+    linearize_block(s, b, u, rows);
+    UNROLLED
+    for (int k = 0; k < 3; k++) {
+        Equation e = rows[k];
+        mask stays = present & less(splat(K(1e-4)), e.a);
+        real own = mad(splat(K(NEWTON_REGULARIZATION)), b->g, component(compliances, k));
+        real compliance = sel(stays, e.c / e.a + own, ZERO);
+        (&b->vector[PCR_X].x)[k] = sel(and_not(present, stays), -e.phi / e.c, ZERO);
+        (&b->vector[PCR_Z].x)[k] = sel(stays, component(lag, k) - e.phi / e.a, ZERO);
+        (&b->vector[PCR_COMPLIANCE].x)[k] = compliance;
+        (&b->vector[PCR_INVERSE].x)[k] =
+            sel(stays, ONE / (component(diagonal, k) + compliance), ZERO);
+    }
+}
+
+/* After evaluate(). */
+STX_NOINLINE void take_damped_step(const RowSystem *s, real damping) {
+    real *dv = dof_vector(s, NEWTON_DV), *w = dof_vector(s, DOF_IMPULSE), *target = s->pack.probe;
+    to_mass_scaled(s, dv, w);
+    TEAM_BLOCKS(b, s) {
+        build_block_step(s, b, w);
+    }
+    apply_impulses(s, PCR_X, NULL, w);
+    TEAM_BLOCKS(b, s) {
+        b->vector[PCR_Z] = sub(b->vector[PCR_Z], block_velocity(s, b, w));
+    }
+    conjugate_residual(s);
+    apply_impulses(s, PCR_X, dof_vector(s, SPEED), w);
+    from_mass_scaled(s, w, target);
+    TEAM_FOR(dof, s->dofs) {
+        dv[dof] = mad(damping, target[dof] - dv[dof], dv[dof]);
+    }
+    TEAM_BLOCKS(b, s) {
+        b->vector[IMPULSE] = add_scaled(b->vector[IMPULSE], b->vector[PCR_X], damping);
+    }
+    team_sync();
+}
+
+STX_INLINE void add_turning_force(const RowSystem *s, const RowBlock *b, vec3 impulse, const DofPartition *part,
+                          real *forces) {
+    const Plan *plan = s->pack.plan;
+    for (int side = 0; side < 2 && b->link[side] != NONE; side++) {
+        vec6 wrench = side_wrench(b, side, rotate(b->axes, impulse));
+        for (int dof = last_dof(plan, b->link[side]); dof != NONE; dof = plan->dofs[dof].parent)
+            if (owns(part, dof))
+                forces[dof] = add_dot6(forces[dof], s->moved->axis[dof], wrench);
+    }
+    if (b->row == NONE)
+        return;
+    FOR_ROW_ENTRIES(side, &s->pack, b->row) {
+        int dof = plan->row_entries[side].dof;
+        if (owns(part, dof))
+            forces[dof] = mad(s->moved->coefficient[side], impulse.x, forces[dof]);
+    }
+}
+
+/* forces += sign J^T lambda, of the rows that are relinearized. */
+STX_NOINLINE void add_turning_forces(const RowSystem *s, scalar sign, real *forces) {
+    TEAM_PARTITIONS(number, s) {
+        DofPartition part = make_partition(s, number);
+        PARTITION_BLOCKS(b, s, part) {
+            if (b->relinearized)
+                add_turning_force(s, b, mul(b->vector[IMPULSE], splat(sign)), &part, forces);
+        }
+    }
+    team_sync();
+}
+
+STX_INLINE void move_rows(RowSystem *s, const Trial *trial) {
+    move_trial(trial, dof_vector(s, NEWTON_EVALUATED));
+    s->moved = &trial->after;
+    TEAM_BLOCKS(b, s) {
+        if (!b->relinearized)
+            continue;
+        vec3 offset =
+            b->row != NONE
+                ? v3(relinearize_row(trial, b->row), ZERO, ZERO)
+                : unrotate(b->axes,
+                           relinearize_contact(trial, constraint_at(&s->pack, b->contact), b->point));
+        b->offset = sel3(lanes_mask(b->lanes), offset, zero3());
+    }
+    team_sync();
+}
+
+/* Evaluates the rows at the iterate in some lanes, and puts K into the pack's A and b. Without
+ * a trial, only tetrahedra change. */
+STX_NOINLINE void relinearize(RowSystem *s, const Trial *trial, mask lanes, bool estimates) {
+    const Pack *p = &s->pack;
+    real *dv = dof_vector(s, NEWTON_DV), *evaluated = dof_vector(s, NEWTON_EVALUATED);
+    real *forces = dof_vector(s, DOF_IMPULSE), *moves = dof_vector(s, SPEED), largest = ZERO;
+    real *stiffness = dof_vector(s, NEWTON_STIFFNESS);
+    TEAM_FOR(dof, s->dofs) {
+        moves[dof] = sel(lanes, dv[dof] - evaluated[dof], ZERO);
+        evaluated[dof] = sel(lanes, dv[dof], evaluated[dof]);
+        largest = rmax(largest, rabs(moves[dof]));
+        forces[dof] = ZERO;
+    }
+    real least = rmax(K(1e-3) * system_max(s, largest), splat(K(NEWTON_MIN_DISPLACEMENT) / p->timestep));
+    if (trial) {
+        add_turning_forces(s, 1, forces);
+        move_rows(s, trial);
+        add_turning_forces(s, -1, forces);
+    }
+    if (p->plan->count.tets)
+        linearize_elements(s, evaluated);
+    TEAM_FOR(dof, s->dofs) {
+        if (estimates)
+            stiffness[dof] = sel(less(least, rabs(moves[dof])),
+                                 rmax(forces[dof] / moves[dof], ZERO), stiffness[dof]);
+        real added = IS_LARGE ? stiffness[dof] + twisting_stiffness(p, dof) : stiffness[dof];
+        p->diagonal[dof] = dof_vector(s, NEWTON_DIAGONAL)[dof] + added;
+        p->impulse[dof] = mad(added, evaluated[dof], dof_vector(s, NEWTON_IMPULSE)[dof]);
+    }
+    mass_scale(s);
+}
+
+/* Returns whether the model has rows to relinearize. */
+STX_INLINE bool start_newton(const RowSystem *s) {
+    const Pack *p = &s->pack;
+    TEAM_FOR(dof, s->dofs) {
+        dof_vector(s, NEWTON_DV)[dof] = dof_vector(s, NEWTON_EVALUATED)[dof] = p->dv[dof];
+        dof_vector(s, NEWTON_DIAGONAL)[dof] = p->diagonal[dof];
+        dof_vector(s, NEWTON_IMPULSE)[dof] = p->impulse[dof];
+        dof_vector(s, NEWTON_STIFFNESS)[dof] = ZERO;
+    }
+    TEAM_BLOCKS(b, s) {
+        b->relinearized = b->row != NONE ? relinearizes_row(p, b->row)
+                                         : b->contact != NONE &&
+                                               relinearizes_contact(p, constraint_at(p, b->contact));
+    }
+    team_sync();
+    return has_rows_to_relinearize(p);
+}
+
+STX_NOINLINE void newton(RowSystem *s) {
+    Trial room, *trial = start_newton(s) ? &room : NULL;
+    bool turns = trial || (s->pack.plan->count.tets && s->options.relinearized != RELINEARIZE_NONE);
+    real damping = splat(K(NEWTON_MAX_STEP)), last = splat(UNBOUNDED);
+    if (trial)
+        init_trial(&s->pack, trial);
+    if (turns)
+        relinearize(s, trial, all_lanes(), false);
+    evaluate(s, IMPULSE);
+    for (int iteration = 1;; iteration++) {
+        take_damped_step(s, damping);
+        /* Below some residual, new positions would bring only their own rounding. */
+        if (turns)
+            relinearize(s, trial, less(splat(K(NEWTON_MIN_DISPLACEMENT) / s->pack.timestep), last), true);
+        evaluate(s, IMPULSE);
+        if (!continues(s, iteration, dof_vector(s, SPEED), KEEP_BEST))
+            return;
+        damping = sel(less(last, s->latest), rmax(damping * K(0.5), splat(K(0.2))),
+                      rmin(damping * K(1.1), splat(K(NEWTON_MAX_STEP))));
+        last = s->latest;
+    }
+}

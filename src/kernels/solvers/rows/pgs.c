@@ -1,0 +1,71 @@
+/* Projected Gauss-Seidel: Tasora and Anitescu, "A matrix-free cone complementarity approach for
+ * solving large-scale, nonsmooth, rigid body dynamics". For each constraint in turn,
+ *
+ *     lambda' = T(lambda - u / g),    w += Y (lambda' - lambda)
+ *
+ * With Coulomb's law the first row goes first, with its own g, and the other two follow with the
+ * larger eigenvalue of theirs. Unequal steps within one disc would change the law of friction.
+ *
+ * A constraint's colour is the first after those of all earlier ones that share a dof with it. A
+ * team takes a colour at once, and still gets the bits of the plain sweep. */
+#pragma once
+
+#include "kernels/solvers/rows/convergence.h"
+
+#ifdef STX_LARGE
+#include "kernels/solvers/rows/colouring_large.h"
+#else
+#include "kernels/solvers/rows/colouring_packed.h"
+#endif
+
+/* The inverse steps: of the first row, and of the others. */
+enum { PGS_STEPS = OWN_VECTORS };
+
+STX_INLINE vec3 inverse_steps(const RowBlock *b) {
+    sym3 d = b->delassus;
+    real half = (d.yy - d.zz) * K(0.5);
+    real larger = mad(d.yy + d.zz, splat(K(0.5)), square_root(mad(half, half, square(d.yz))));
+    return v3(ONE / d.xx, ONE / larger, safe_step(b, d));
+}
+
+STX_INLINE vec3 relaxed_impulse(const RowSystem *s, const RowBlock *b, vec3 u) {
+    vec3 old = b->vector[IMPULSE], steps = b->vector[PGS_STEPS];
+    real load = bounding_load(b, IMPULSE);
+    if (s->options.convex && b->kind == BLOCK_CONE)
+        return project_step(s, b, old, u, steps.z, load);
+    real first = clamp_first_row(b, mad(-u.x, steps.x, old.x), load), change = first - old.x;
+    if (b->kind == BLOCK_SCALAR)
+        return v3(first, ZERO, ZERO);
+    return cut_to_disc(v3(first, mad(-mad(b->delassus.xy, change, u.y), steps.y, old.y),
+                          mad(-mad(b->delassus.xz, change, u.z), steps.y, old.z)),
+                       disc_radius(b, first, load));
+}
+
+STX_INLINE void relax_block(const RowSystem *s, RowBlock *b, real *w) {
+    vec3 impulse = relaxed_impulse(s, b, row_speeds(s, b, w, b->vector[IMPULSE]));
+    vec3 change = sub(impulse, b->vector[IMPULSE]);
+    b->vector[IMPULSE] = impulse;
+    if (any_lane(less(ZERO, largest_part(change))))
+        add_block_impulse(s, b, change, w, NULL);
+}
+
+STX_NOINLINE void sweep_colours(const RowSystem *s, int colours) {
+    real *w = dof_vector(s, SPEED);
+    for (int colour = 0; some_world(colour < colours); colour++) {
+        ColourCursor cursor = start_colour(s, colour, colours);
+        for (int index = take_coloured(s, &cursor); index != NONE;
+             index = take_coloured(s, &cursor))
+            relax_block(s, &s->at.blocks[index], w);
+    }
+}
+
+STX_NOINLINE void pgs(RowSystem *s) {
+    int colours = colour_blocks(s), iteration = 0;
+    TEAM_BLOCKS(b, s) {
+        b->vector[PGS_STEPS] = inverse_steps(b);
+    }
+    apply_impulses(s, IMPULSE, dof_vector(s, FREE), dof_vector(s, SPEED));
+    do
+        sweep_colours(s, colours);
+    while (continues_sweeping(s, ++iteration));
+}

@@ -1,0 +1,86 @@
+/* Proximal KKT: Carpentier, Budhiraja and Mansard, "Proximal and Sparse Resolution of Constrained
+ * Dynamic Equations", for rows without bounds. The RowSystem has eliminated the dofs along the trees,
+ * which leaves a small dense matrix:
+ *
+ *     S = G + rho,    lambda' = lambda - S^-1 u(lambda)
+ *
+ * rho keeps S positive where rows are redundant, and the iteration takes its bias away. Rows that
+ * contradict each other make lambda grow without end, so it never starts from the last step's. */
+#pragma once
+
+#include "kernels/linear/cholesky.h"
+#include "kernels/solvers/rows/convergence.h"
+
+/* The rows of Y_a^T Y_b, as the columns of a matrix. */
+STX_INLINE mat3 coupling(const RowSystem *s, const RowBlock *a, const RowBlock *b) {
+    const int *dofs_a = support_of(s, a), *dofs_b = support_of(s, b);
+    mat3 sum = m3(zero3(), zero3(), zero3());
+    for (int i = 0, j = 0; i < a->width && j < b->width;) {
+        if (dofs_a[i] == dofs_b[j]) {
+            vec3 left = entries_of(s, a)[i++], right = entries_of(s, b)[j++];
+            sum = m3(add_scaled(sum.x, right, left.x), add_scaled(sum.y, right, left.y),
+                     add_scaled(sum.z, right, left.z));
+        } else if (dofs_a[i] > dofs_b[j]) {
+            i++;
+        } else {
+            j++;
+        }
+    }
+    return sum;
+}
+
+/* Fills a block's rows of S, which start at `first`. */
+STX_INLINE void fill_schur_rows(const RowSystem *s, const RowBlock *a, int first, real rho) {
+    int left = 0;
+    for (const RowBlock *b = s->at.blocks; b <= a; left += rows_of(b++)) {
+        mat3 block = coupling(s, a, b);
+        for (int i = 0; i < rows_of(a); i++)
+            for (int j = 0; j < (b == a ? i + 1 : rows_of(b)); j++)
+                matrix_row(s, first + i)[left + j] = component(column_of(block, i), j);
+    }
+    for (int i = first; i < first + rows_of(a); i++) {
+        matrix_row(s, i)[i] += i == first ? rho + a->compliance : rho;
+        s->at.pivots[i] = rho;
+        s->at.marks[i] = 0;
+    }
+}
+
+/* rho is `damping` times each block's g. Returns the order of S. */
+STX_NOINLINE int form_schur_matrix(const RowSystem *s, scalar damping) {
+    int first = 0, turn = 0;
+    FOR_BLOCKS(b, s) {
+        if (owns_index(turn++))
+            fill_schur_rows(s, b, first, damping * b->g);
+        first += rows_of(b);
+    }
+    team_sync();
+    return first;
+}
+
+STX_NOINLINE void proximal_step(const RowSystem *s, int order) {
+    real *x = s->at.unknowns;
+    for (int index = 0, first = 0; TEAM_LEADER && index < s->count; index++) {
+        const RowBlock *b = &s->at.blocks[index];
+        for (int k = 0; k < rows_of(b); k++)
+            x[first++] = (&b->vector[VELOCITY].x)[k];
+    }
+    solve_dense(s, order, x);
+    for (int index = 0, first = 0; TEAM_LEADER && index < s->count; index++) {
+        RowBlock *b = &s->at.blocks[index];
+        for (int k = 0; k < rows_of(b); k++)
+            (&b->vector[IMPULSE].x)[k] -= x[first++];
+    }
+    evaluate(s, IMPULSE);
+}
+
+STX_NOINLINE void kkt(RowSystem *s) {
+    int order = form_schur_matrix(s, K(KKT_DAMPING)), iteration = 0;
+    factor_dense(s, order);
+    TEAM_BLOCKS(b, s) {
+        b->vector[IMPULSE] = zero3();
+    }
+    evaluate(s, IMPULSE);
+    do
+        proximal_step(s, order);
+    while (continues(s, ++iteration, dof_vector(s, SPEED), KEEP_LAST));
+}

@@ -1,0 +1,102 @@
+/* The step of a large world on the CPU. The build sets the precision, and whether it fuses
+ * multiplies and adds. */
+#define STX_LARGE
+
+#include "kernels/queries/run_query.h"
+#include "kernels/targets/cpu/sparse_hessian.h"
+#include "kernels/pipeline/step_large.h"
+
+static size_t cell_key_bytes(const Job *job) {
+    return whole_words(4 * sizeof(int) * (size_t)job->plan.count.proxies);
+}
+
+/* The product's result is not stored here. */
+static size_t pack_bytes(const Job *job) {
+    return world_bytes(job) + cell_key_bytes(job) +
+           sizeof(real) *
+               (product_words(job, PRODUCT_MATRIX) + product_words(job, PRODUCT_OPERAND));
+}
+
+static Product make_product(const Job *job, char *memory) {
+    real *matrix = (real *)(memory + world_bytes(job) + cell_key_bytes(job));
+    return (Product){{matrix, matrix + product_words(job, PRODUCT_MATRIX), NULL}};
+}
+
+static CellKeys make_cell_keys(const Job *job, char *memory) {
+    int *words = (int *)(memory + world_bytes(job));
+    ptrdiff_t count = job->plan.count.proxies;
+    return (CellKeys){(uint32_t *)words, (uint32_t *)words + count, words + 2 * count,
+                    words + 3 * count};
+}
+
+/* By counting, which takes one thread a few thousandths of a step. */
+static void sort_cell_keys(const Pack *p) {
+    const CellKeys *cell_keys = &p->large.cell_keys;
+    int proxies = p->plan->count.proxies, buckets = count_buckets(proxies);
+    int *ends = p->large.bucket_start;
+    for (int bucket = 0; bucket < buckets; bucket++)
+        ends[bucket] = 0;
+    for (int proxy = 0; proxy < proxies; proxy++)
+        ends[cell_keys->keys[proxy]]++;
+    for (int bucket = 1; bucket < buckets; bucket++)
+        ends[bucket] += ends[bucket - 1];
+    for (int proxy = proxies - 1; proxy >= 0; proxy--) {
+        int place = --ends[cell_keys->keys[proxy]];
+        cell_keys->sorted_keys[place] = cell_keys->keys[proxy];
+        cell_keys->sorted_geoms[place] = cell_keys->geoms[proxy];
+    }
+}
+
+static void find_direction(const World *w) {
+    RowSystem s;
+    restore_system(w, &s);
+    if (solve_sparse_hessian(&s, dof_vector(&s, CANAL_NEG_STEP)))
+        return;
+    atomic_max(&w->pack.job->status->out_of_memory, 1);
+    w->progress->healthy = false;
+}
+
+static void solve_to_the_end(const World *w, bool solves_positions) {
+    for (bool resumes = false; solve_problem(*w, solves_positions, resumes); resumes = true) {
+        if (TEAM_LEADER)
+            find_direction(w);
+        team_sync();
+    }
+    while (iterate_nodes(w)) {
+    }
+}
+
+static void step_world(const World *w) {
+    const Job *job = w->pack.job;
+    bool is_first = true;
+    do {
+        open_step(w, is_first);
+        team_sync();
+        if (TEAM_LEADER)
+            sort_cell_keys(&w->pack);
+        team_sync();
+        pose_contacts(w);
+        if (job->task == TASK_ASSEMBLE)
+            return;
+        solve_to_the_end(w, false);
+        if (has_position_solve(job))
+            solve_to_the_end(w, true);
+        close_step(w);
+        is_first = false;
+    } while (w->progress->healthy && job->task != TASK_SENSE && *steps_left(&w->pack) > 0);
+}
+
+static void run(const Job *job, void *memory, int world, ThreadRank place) {
+    Layout layout = large_layout(job);
+    World w = make_world(job, &layout, memory, world, make_cell_keys(job, memory),
+                         make_product(job, memory));
+    thread = place;
+    if (is_query(job->task))
+        run_query(&w.pack);
+    else
+        step_world(&w);
+    team_sync();
+}
+
+/* NOLINTNEXTLINE(misc-use-internal-linkage): kernels.c points to it. */
+const CpuKernels ONE_WORLD(kernels) = {1, pack_bytes, run, NULL};

@@ -1,0 +1,48 @@
+/* CANAL's H^-1 for a large world on the CPU: CXSparse's Cholesky factorisation, in double precision
+ * and in an order of minimum degree, which also keeps islands apart. One thread runs it. */
+#pragma once
+
+#define NCOMPLEX /* or it would define I and complex */
+#include <cs.h>
+#include <errno.h>
+#include <stdlib.h>
+
+#include "kernels/solvers/rows/canal.h"
+
+/* Its upper triangle, with repeats. Supports run from the highest dof down. */
+static bool list_hessian(const RowSystem *s, cs_di *triplets) {
+    bool fits = triplets != NULL;
+    for (int dof = 0; fits && dof < s->dofs; dof++)
+        fits = cs_di_entry(triplets, dof, dof, 1);
+    FOR_BLOCKS(b, s) {
+        const int *dofs = support_of(s, b);
+        for (int i = 0; i < b->width && adds_to_hessian(b, true); i++) {
+            vec3 row = hessian_row(s, b, i);
+            for (int j = i; fits && j < b->width; j++)
+                fits = triplets->nz < INT_MAX / 2 &&
+                       cs_di_entry(triplets, dofs[j], dofs[i], dot(row, entries_of(s, b)[j]));
+        }
+    }
+    return fits;
+}
+
+/* False if memory runs out. Where rounding has made H indefinite x stays, and still leads downhill.
+ */
+static bool solve_sparse_hessian(const RowSystem *s, real *x) {
+    enum { MINIMUM_DEGREE = 1 };
+    cs_di *triplets = cs_di_spalloc(s->dofs, s->dofs, s->dofs, true, true);
+    cs_di *hessian = list_hessian(s, triplets) ? cs_di_compress(triplets) : NULL;
+    cs_di_spfree(triplets);
+    double *solution = malloc(sizeof(double) * ((size_t)s->dofs + 1));
+    bool fits = hessian && solution && cs_di_dupl(hessian);
+    for (int dof = 0; fits && dof < s->dofs; dof++)
+        solution[dof] = x[dof];
+    errno = 0;
+    if (fits && !cs_di_cholsol(MINIMUM_DEGREE, hessian, solution))
+        fits = errno != ENOMEM;
+    for (int dof = 0; fits && dof < s->dofs; dof++)
+        x[dof] = (scalar)solution[dof];
+    cs_di_spfree(hessian);
+    free(solution);
+    return fits;
+}

@@ -1,0 +1,83 @@
+#include <cstdio>
+
+#include "kernels/targets/cuda/device_scope.h"
+
+namespace {
+
+CudaFault count(int *devices) {
+    cudaError_t error = cudaGetDeviceCount(devices);
+    CudaFault fault = fault_of(error);
+    /* This is also the answer of a machine that has no driver at all. */
+    return error == cudaErrorInsufficientDriver
+               ? "no NVIDIA driver was found, or it is older than the CUDA runtime"
+               : fault;
+}
+
+CudaFault describe(int device, stx_device *description, CudaLimits *limits) {
+    cudaDeviceProp card;
+    if (CudaFault fault = fault_of(cudaGetDeviceProperties(&card, device)))
+        return fault;
+    snprintf(description->name, sizeof description->name, "%s", card.name);
+    snprintf(description->architecture, sizeof description->architecture, "sm_%d%d", card.major,
+             card.minor);
+    description->processors = card.multiProcessorCount;
+    description->memory = static_cast<int64_t>(card.totalGlobalMem);
+    *limits = {card.multiProcessorCount, card.sharedMemPerBlockOptin,
+               card.sharedMemPerMultiprocessor, card.reservedSharedMemPerBlock};
+    return nullptr;
+}
+
+CudaFault allocate(int device, size_t bytes, bool pinned, void **memory) {
+    return on_device(
+        device, [=] { return pinned ? cudaMallocHost(memory, bytes) : cudaMalloc(memory, bytes); });
+}
+
+void release(int device, bool pinned, void *memory) {
+    if (memory)
+        on_device(device, [=] { return pinned ? cudaFreeHost(memory) : cudaFree(memory); });
+}
+
+CudaFault open_stream(int device, void **stream) {
+    return on_device(device,
+                     [=] { return cudaStreamCreate(reinterpret_cast<cudaStream_t *>(stream)); });
+}
+
+void close_stream(int device, void *stream) {
+    if (stream)
+        on_device(device, [=] { return cudaStreamDestroy(static_cast<cudaStream_t>(stream)); });
+}
+
+CudaFault clear(int device, void *memory, size_t bytes, void *stream) {
+    return on_device(device, [=] {
+        return cudaMemsetAsync(memory, 0, bytes, static_cast<cudaStream_t>(stream));
+    });
+}
+
+CudaFault copy(int device, void *to, const void *from, size_t bytes, void *stream) {
+    return on_device(device, [=] {
+        return cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault,
+                               static_cast<cudaStream_t>(stream));
+    });
+}
+
+CudaFault copy_rows(int device, RowCopy c, void *stream) {
+    return on_device(device, [=] {
+        return cudaMemcpy2DAsync(c.to, c.to_pitch, c.from, c.from_pitch, c.bytes, c.rows,
+                                 cudaMemcpyDefault, static_cast<cudaStream_t>(stream));
+    });
+}
+
+CudaFault wait(int device, void *stream) {
+    return on_device(device,
+                     [=] { return cudaStreamSynchronize(static_cast<cudaStream_t>(stream)); });
+}
+
+const CudaLibraries cuda_libraries = {sort_cell_keys, open_solver, solve_panel, close_solver,
+                                      open_loop,   run_loop,    close_loop};
+
+} // namespace
+
+STX_API const CudaApi stx_cuda_api = {
+    CUDA_API_VERSION,     count,          describe, allocate,  release, open_stream,
+    close_stream,         clear,          copy,     copy_rows, wait,    &cuda_single_kernels,
+    &cuda_double_kernels, &cuda_libraries};

@@ -1,0 +1,70 @@
+/* What the CUDA library offers the host library, which loads it on demand. It only moves memory and
+ * launches kernels; every decision is made in C on the other side.
+ *
+ * Functions return NULL, or CUDA's words for what went wrong. None changes the caller's current
+ * device, and those that take a stream return before their work is done. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stiction/device.h>
+
+#include "kernels/targets/cuda/large_api.h"
+
+enum { WARP = 32, MAX_BLOCK_THREADS = 256 };
+
+typedef struct CudaLimits {
+    int multiprocessors;
+    size_t shared_per_block, shared_per_multiprocessor, shared_reserved_per_block;
+} CudaLimits;
+
+/* In bytes. */
+typedef struct WorldSize {
+    size_t word, without_contacts, contact;
+} WorldSize;
+
+/* Each world has `stride` bytes for its arrays and its first `fast_contacts`, in shared memory
+ * unless `slow` is set. Its other contacts are in `spill`. Those two and `scratch` belong to a
+ * place in the grid, whose blocks take one pack after another if there are more packs than blocks.
+ */
+typedef struct CudaShape {
+    int worlds_per_block, team;
+    int fast_contacts;
+    size_t stride;
+    bool slow;
+    char *memory; /* if slow */
+    char *spill;
+    size_t spill_stride;
+    char *scratch;
+    size_t scratch_stride;
+    int max_blocks;
+} CudaShape;
+
+typedef struct CudaKernels {
+    WorldSize (*measure)(const Counts *counts, int team);
+    size_t (*measure_scratch)(const Job *job);
+    CudaFault (*prepare)(int device, const CudaLimits *limits);
+    CudaFault (*launch)(int device, const Job *job, const CudaShape *shape, void *stream);
+    const LargeKernels *large;
+} CudaKernels;
+
+typedef struct CudaApi {
+    int version;
+    CudaFault (*count)(int *devices);
+    CudaFault (*describe)(int device, stx_device *description, CudaLimits *limits);
+    CudaFault (*allocate)(int device, size_t bytes, bool pinned, void **memory);
+    void (*release)(int device, bool pinned, void *memory);
+    CudaFault (*open_stream)(int device, void **stream);
+    void (*close_stream)(int device, void *stream);
+    CudaFault (*clear)(int device, void *memory, size_t bytes, void *stream);
+    CudaFault (*copy)(int device, void *to, const void *from, size_t bytes, void *stream);
+    CudaFault (*copy_rows)(int device, RowCopy rows, void *stream);
+    CudaFault (*wait)(int device, void *stream);
+    const CudaKernels *single_kernels, *double_kernels;
+    const CudaLibraries *libraries;
+} CudaApi;
+
+/* The two libraries must come from one build. */
+#define CUDA_API_VERSION                                                                           \
+    ((STX_VERSION_MAJOR << 26 | STX_VERSION_MINOR << 19 | STX_VERSION_PATCH << 12) +               \
+     (int)sizeof(Job))

@@ -1,0 +1,42 @@
+/* Shared by the CUDA library's files. */
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include "kernels/targets/cuda/api.h"
+
+/* NOLINTBEGIN(bugprone-dynamic-static-initializers): they hold only addresses. */
+extern const CudaKernels cuda_single_kernels, cuda_double_kernels;
+extern const LargeKernels cuda_single_large_kernels, cuda_double_large_kernels;
+/* NOLINTEND(bugprone-dynamic-static-initializers) */
+
+CudaFault sort_cell_keys(int device, Sorting *s, void *stream);
+
+CudaFault open_solver(int device, void *stream, void **solver);
+CudaFault solve_panel(int device, void *solver, PanelSolve *s);
+void close_solver(int device, void *solver);
+
+CudaFault open_loop(int device, const LoopRecipe *recipe, void **opened);
+CudaFault run_loop(int device, void *loop, void *stream);
+void close_loop(int device, void *opened);
+
+/* Also clears the runtime's last error, which the caller's own code would otherwise find. */
+inline CudaFault fault_of(cudaError_t error) {
+    if (error == cudaSuccess)
+        return nullptr;
+    cudaGetLastError();
+    return cudaGetErrorString(error);
+}
+
+/* Makes a call with a device current, and then restores the caller's. */
+template <typename Call> CudaFault on_device(int device, Call call) {
+    int callers = device;
+    cudaError_t error = cudaGetDevice(&callers);
+    if (error == cudaSuccess)
+        error = cudaSetDevice(device);
+    if (error == cudaSuccess)
+        error = call();
+    if (callers != device)
+        cudaSetDevice(callers);
+    return fault_of(error);
+}

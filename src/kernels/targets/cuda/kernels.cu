@@ -1,0 +1,90 @@
+/* The step as one kernel: a block is a pack, threadIdx.x a world and threadIdx.y a member of its
+ * team. The build sets the precision. */
+#include "kernels/queries/run_query.h"
+#include "kernels/targets/cuda/device_scope.h"
+#include "kernels/pipeline/solve.h"
+
+/* Named, so that profiles tell the precisions apart. */
+#define PRECISION BY_PRECISION(single_precision, double_precision)
+
+namespace PRECISION {
+
+/* `leader` is the first world of the block's pack. */
+STX_INLINE Pack make_block_pack(const Job *job, const Layout *layout, const CudaShape *shape, bool slow,
+                  int leader) {
+    extern __shared__ double shared_memory[];
+    int place = job->worlds.first + static_cast<int>(blockIdx.x * blockDim.x + threadIdx.x);
+    unsigned shared_offset = static_cast<unsigned>(shape->stride) * threadIdx.x;
+    char *memory = slow ? shape->memory + shape->stride * place
+                        : reinterpret_cast<char *>(shared_memory) + shared_offset;
+    Pack pack = make_pack(job, layout, memory, leader + static_cast<int>(threadIdx.x));
+    pack.spill = reinterpret_cast<BodyConstraint *>(shape->spill + shape->spill_stride * place) -
+                 shape->fast_contacts;
+    pack.stride = static_cast<int>(shape->stride);
+    pack.spill_stride = static_cast<int>(shape->spill_stride);
+    pack.fast_contacts = shape->fast_contacts;
+    pack.scratch = shape->scratch + shape->scratch_stride * place;
+    return pack;
+}
+
+#define FOR_PACKS(leader, job)                                                                     \
+    ROLLED                                                                                         \
+    for (int leader = (job).worlds.first + static_cast<int>(blockIdx.x * blockDim.x);              \
+         leader < (job).worlds.end;                                                                \
+         leader += static_cast<int>(gridDim.x * blockDim.x), team_sync())
+
+template <bool slow>
+static __global__ void __launch_bounds__(MAX_BLOCK_THREADS)
+    step_kernel(const __grid_constant__ Job job, const __grid_constant__ Layout layout,
+                const __grid_constant__ CudaShape shape) {
+    FOR_PACKS(leader, job) {
+        Pack pack = make_block_pack(&job, &layout, &shape, slow, leader);
+        step_pack(&pack, leader);
+    }
+}
+
+static __global__ void __launch_bounds__(MAX_BLOCK_THREADS)
+    query_kernel(const __grid_constant__ Job job, const __grid_constant__ Layout layout,
+                 const __grid_constant__ CudaShape shape) {
+    FOR_PACKS(leader, job) {
+        Pack pack = make_block_pack(&job, &layout, &shape, shape.slow, leader);
+        run_query(&pack);
+    }
+}
+
+static WorldSize measure(const Counts *counts, int team) {
+    return {sizeof(real), pack_layout(counts, team).contacts, sizeof(BodyConstraint)};
+}
+
+/* Every batch asks for the device's most, so that none can lower another's allowance. */
+static CudaFault prepare(int device, const CudaLimits *limits) {
+    return on_device(device, [=] {
+        auto allowance = cudaFuncAttributeMaxDynamicSharedMemorySize;
+        int bytes = static_cast<int>(limits->shared_per_block);
+        cudaError_t error = cudaFuncSetAttribute(step_kernel<false>, allowance, bytes);
+        return error == cudaSuccess ? cudaFuncSetAttribute(query_kernel, allowance, bytes) : error;
+    });
+}
+
+static CudaFault launch(int device, const Job *job, const CudaShape *shape, void *stream) {
+    int worlds = job->worlds.end - job->worlds.first;
+    int packs = (worlds + shape->worlds_per_block - 1) / shape->worlds_per_block;
+    dim3 blocks(packs < shape->max_blocks ? packs : shape->max_blocks);
+    dim3 threads(shape->worlds_per_block, shape->team);
+    size_t shared_bytes = shape->slow ? 0 : shape->stride * shape->worlds_per_block;
+    Layout layout = pack_layout(&job->plan.count, shape->team);
+    auto *kernel = is_query(job->task) ? query_kernel
+                   : shape->slow       ? step_kernel<true>
+                                       : step_kernel<false>;
+    void *arguments[] = {const_cast<Job *>(job), &layout, const_cast<CudaShape *>(shape)};
+    return on_device(device, [&] {
+        return cudaLaunchKernel(kernel, blocks, threads, static_cast<void **>(arguments),
+                                shared_bytes, static_cast<cudaStream_t>(stream));
+    });
+}
+
+} // namespace PRECISION
+
+const CudaKernels BY_PRECISION(cuda_single_kernels, cuda_double_kernels) = {
+    PRECISION::measure, scratch_bytes, PRECISION::prepare, PRECISION::launch,
+    &BY_PRECISION(cuda_single_large_kernels, cuda_double_large_kernels)};
