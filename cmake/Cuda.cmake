@@ -32,12 +32,20 @@ set(cuda_flags -fmad=false -ftz=true -lineinfo -Xcompiler=-Wall,-Wextra)
 list(APPEND cuda_flags -Xptxas=--cloning=no)
 target_compile_options(stiction_flags INTERFACE "$<$<COMPILE_LANGUAGE:CUDA>:${cuda_flags}>")
 
-add_library(stiction_cuda MODULE src/kernels/cuda/api.cu src/kernels/cuda/loop.cu
-  src/kernels/cuda/panel_solver.cu src/kernels/cuda/sort.cu)
+# A kernel calls only functions of its own translation unit, so those that solve include the solvers.
+list(TRANSFORM solver_sources REPLACE ".*/src/(kernels/.*)" "#include \"\\1\"\n" OUTPUT_VARIABLE includes)
+list(JOIN includes "" includes)
+file(CONFIGURE OUTPUT generated/solver_sources.h CONTENT "${includes}")
+
+set(cuda_folder src/kernels/targets/cuda)
+file(GLOB cuda_kernel_sources CONFIGURE_DEPENDS ${cuda_folder}/packed_*.cu ${cuda_folder}/large_*.cu)
+add_library(stiction_cuda MODULE ${cuda_folder}/api.cu ${cuda_folder}/loop.cu
+  ${cuda_folder}/panel_solver.cu ${cuda_folder}/sort.cu)
 target_link_libraries(stiction_cuda PRIVATE ${CMAKE_DL_LIBS})
 foreach(precision single double)
   set(name cuda_${precision}_kernels)
-  add_library(${name} OBJECT src/kernels/cuda/kernels.cu src/kernels/cuda/large_kernels.cu)
+  add_library(${name} OBJECT ${cuda_kernel_sources})
+  target_include_directories(${name} PRIVATE ${PROJECT_BINARY_DIR}/generated)
   target_link_libraries(${name} PUBLIC stiction_flags)
   target_compile_options(${name} PRIVATE ${${precision}_flags})
   target_link_libraries(stiction_cuda PRIVATE ${name})

@@ -11,8 +11,13 @@ target_compile_definitions(stiction_flags INTERFACE $<$<COMPILE_LANGUAGE:C>:_XOP
 
 # A compiler that fused multiplies and adds by itself would change bits from target to target.
 set(c_flags -ffp-contract=off -fno-math-errno
-  -Wall -Wextra -Wpedantic -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla)
+  -Wall -Wextra -Wpedantic -Werror=switch -Werror=implicit-function-declaration
+  -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla)
 target_compile_options(stiction_flags INTERFACE "$<$<COMPILE_LANGUAGE:C>:${c_flags}>")
+
+if(STICTION_ASSERTIONS)
+  target_compile_options(stiction_flags INTERFACE "$<$<COMPILE_LANGUAGE:C>:-DSTX_ASSERTIONS;-UNDEBUG>")
+endif()
 
 if(STICTION_SANITIZE STREQUAL address)
   set(sanitizers -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all)

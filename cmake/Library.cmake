@@ -21,23 +21,43 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   set(avx512_bytes 64)
   set(avx512_flags -mavx512f -mavx512dq -mavx512vl -mfma)
 endif()
-# A large world has no use for lanes of worlds, so targets that round alike share its kernels.
-set(portable_large portable)
-set(sse2_large portable)
-set(scalar_large avx2)
-set(avx2_large avx2)
-set(avx512_large avx2)
-if(STICTION_SIMD)
-  set(cpu_targets ${STICTION_SIMD})
-endif()
-set_source_files_properties(src/kernels/cpu/kernels.c PROPERTIES
-  COMPILE_DEFINITIONS "$<$<BOOL:$<TARGET_PROPERTY:VECTOR_BYTES>>:STX_VECTOR_BYTES=$<TARGET_PROPERTY:VECTOR_BYTES>>")
+# Targets that round alike share the kernels that use no lanes: those of large worlds, and the scalar
+# narrow phase.
+set(portable_shared portable)
+set(sse2_shared portable)
+set(scalar_shared avx2)
+set(avx2_shared avx2)
+set(avx512_shared avx2)
 set(single_flags -DSTX_SINGLE)
 set(double_flags "")
 
+if(STICTION_SIMD STREQUAL native)
+  # A batch takes the widest target that the CPU has, or avx2 or scalar for a few worlds.
+  try_run(probe_status probe_compiles ${PROJECT_BINARY_DIR}/probe ${PROJECT_SOURCE_DIR}/cmake/list_targets.c
+    CMAKE_FLAGS -DINCLUDE_DIRECTORIES=${PROJECT_SOURCE_DIR}/src RUN_OUTPUT_VARIABLE cpu_targets)
+  if(NOT probe_compiles OR NOT probe_status EQUAL 0)
+    message(FATAL_ERROR "STICTION_SIMD is native, but this CPU could not be probed; name the instruction sets")
+  endif()
+  if(avx2 IN_LIST cpu_targets)
+    list(REMOVE_ITEM cpu_targets sse2 portable)
+  else()
+    list(GET cpu_targets 0 cpu_targets)
+  endif()
+elseif(STICTION_SIMD)
+  set(cpu_targets ${STICTION_SIMD})
+endif()
+
+# Each solver is an object of its own on the CPU, so that editing one rebuilds no other.
+file(GLOB solver_sources CONFIGURE_DEPENDS src/kernels/solvers/rows/*.c src/kernels/pipeline/solve.c)
+set(cpu_folder src/kernels/targets/cpu)
+set(packed_sources ${cpu_folder}/packed_step.c ${cpu_folder}/queries.c ${solver_sources})
+set(large_sources ${cpu_folder}/large_step.c ${cpu_folder}/large_solve.c ${cpu_folder}/queries.c
+  ${solver_sources})
+
 file(GLOB_RECURSE host_sources CONFIGURE_DEPENDS src/host/*.c)
 list(FILTER host_sources EXCLUDE REGEX "/src/host/(cli|io)/")
-set_source_files_properties(src/host/runtime/cuda_library.c src/host/runtime/cpu_backend.c
+file(GLOB_RECURSE gnu_sources src/host/*/cuda_library.c src/host/*/cpu_backend.c)
+set_source_files_properties(${gnu_sources}
   PROPERTIES COMPILE_DEFINITIONS _GNU_SOURCE) # for dladdr and madvise
 add_library(stiction_host OBJECT ${host_sources})
 target_link_libraries(stiction_host PUBLIC
@@ -64,16 +84,17 @@ endfunction()
 
 foreach(target IN LISTS cpu_targets)
   foreach(precision single double)
-    set(large large_${${target}_large}_${precision})
-    add_kernels(${large} src/kernels/cpu/large_kernels.c
-      ${${${target}_large}_flags} ${${precision}_flags})
-    set(sources src/kernels/cpu/kernels.c)
+    set(shared ${${target}_shared})
+    set(narrowphase narrowphase_${shared}_${precision})
+    set(large large_${shared}_${precision})
+    set(flags ${${precision}_flags} -DSTX_NARROWPHASE=${narrowphase})
+    add_kernels(${narrowphase} ${cpu_folder}/scalar_narrowphase.c ${flags} ${${shared}_flags})
+    add_kernels(${large} "${large_sources}" ${flags} ${${shared}_flags} -DSTX_LARGE)
     if(${target}_bytes)
-      list(APPEND sources src/kernels/targets/cpu/scalar_narrowphase.c)
+      list(APPEND flags -DSTX_VECTOR_BYTES=${${target}_bytes})
     endif()
-    add_kernels(${target}_${precision} "${sources}"
-      ${${target}_flags} ${${precision}_flags} -DSTX_LARGE_KERNELS=${large}_kernels)
-    set_target_properties(${target}_${precision}_kernels PROPERTIES VECTOR_BYTES "${${target}_bytes}")
+    add_kernels(${target}_${precision} "${packed_sources}"
+      ${flags} ${${target}_flags} -DSTX_LARGE_KERNELS=${large}_kernels)
   endforeach()
 endforeach()
 

@@ -15,7 +15,7 @@ typedef struct Pairing {
 } Pairing;
 
 static const Pairing PAIRINGS[] = {
-#define X(function, first, second, contacts) {#function, function, {first, second}, contacts},
+#define X(function, first, second, contacts, ...) {#function, function, {first, second}, contacts},
     COLLIDERS(X)
 #undef X
 };

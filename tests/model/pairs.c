@@ -51,7 +51,8 @@ Test(model_pairs, friction_is_the_larger_unless_a_priority_or_a_pair_decides) {
         const FrictionParams *surfaces = PARAMS(plan, FrictionParams);
         double friction = fmax(surfaces[plan->pairs[0].surface[0]].friction.x,
                                surfaces[plan->pairs[0].surface[1]].friction.x);
-        EXPECT_NEAR(plan->groups[0].kind == CONTACT_FRICTIONLESS ? 0 : friction, cases[i].friction, 0);
+        EXPECT_NEAR(plan->groups[0].kind == CONTACT_FRICTIONLESS ? 0 : friction, cases[i].friction,
+                    0);
         stx_model_free(model);
     }
 }

@@ -20,7 +20,7 @@ typedef struct InputFile {
     InputArray arrays[MAX_INPUTS];
     int count;
     const InputArray *ctrl;      /* [worlds, rows, nu], or NULL */
-    char vary[MAX_INPUTS * 32]; /* the parameters among them */
+    char vary[MAX_INPUTS * 32];  /* the parameters among them */
     int64_t worlds, first_world; /* the part of the file that this run takes */
 } InputFile;
 

@@ -19,7 +19,7 @@
     X(hfield_data, double, heights, 0)                                                             \
     X(flex_faceadr, int32_t, model->count.flexes, 0)                                               \
     X(flex_facenum, int32_t, model->count.flexes, 0)                                               \
-    X(flex_face, int32_t, surface_triangles, 3)                                                                \
+    X(flex_face, int32_t, surface_triangles, 3)                                                    \
     X(node_bodyid, int32_t, model->count.nodes, 0)
 
 typedef struct AssetArrays {
@@ -48,7 +48,7 @@ static int count_vertices(const ModelMesh *mesh) {
 
 static int count_triangles(const ModelMesh *mesh) {
     return is_sdf(mesh) ? mesh->hollow.sdf.facets.end
-                           : mesh->hull.corner_count - 2 * mesh->hull.face_count;
+                        : mesh->hull.corner_count - 2 * mesh->hull.face_count;
 }
 
 static void fill_meshes(const stx_model *model, const AssetArrays *a) {

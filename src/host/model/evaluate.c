@@ -6,11 +6,11 @@
 #include "host/model/model.h"
 #include "host/support/dense.h"
 #include "host/support/sized.h"
+#include "kernels/data/validation.h"
 #include "kernels/dynamics/joint_forces.h"
 #include "kernels/dynamics/kinematics.h"
 #include "kernels/dynamics/link_forces.h"
 #include "kernels/linear/aba.h"
-#include "kernels/data/validation.h"
 
 typedef enum Quantity { XPOS, XQUAT, MASS, BIAS, PASSIVE, ACTUATOR, ACCELERATION } Quantity;
 

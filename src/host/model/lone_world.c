@@ -11,7 +11,8 @@ Pack *lone_world(const stx_model *model, const Plan *plan, int capacity, Arena *
     Layout layout = pack_layout(&plan->count, 1);
     Job *job = ARENA_ARRAY(arena, Job, 1);
     Pack *p = ARENA_ARRAY(arena, Pack, 1);
-    char *memory = ARENA_ARRAY(arena, char, layout.contacts + sizeof(BodyConstraint) * (size_t)capacity);
+    char *memory =
+        ARENA_ARRAY(arena, char, layout.contacts + sizeof(BodyConstraint) * (size_t)capacity);
     if (!job || !p || !memory)
         return NULL;
     job->plan = *plan;

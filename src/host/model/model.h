@@ -130,7 +130,7 @@ static inline bool has_joints(const ModelBody *body) {
 
 /* A mesh that is only drawn has none, nor has the sdf of a plugin that was skipped. */
 static inline bool has_shape(const ModelGeom *geom) {
-    return geom->type < GEOM_MESH || geom->asset != NONE;
+    return !has_mesh(geom->type) || geom->asset != NONE;
 }
 
 static inline ModelBody empty_body(Label label, int parent) {

@@ -68,7 +68,8 @@ static stx_status search_pairs(Planner *planner, PairSearch *s) {
     const stx_model *model = planner->model;
     s->colliding = ARENA_ARRAY(&planner->scratch, GeomOrBvh, s->plan->count.ray_targets);
     TRY(check_memory(planner));
-    for (const GeomOrBvh *t = s->plan->ray_targets; t < s->plan->ray_targets + s->plan->count.ray_targets; t++)
+    for (const GeomOrBvh *t = s->plan->ray_targets;
+         t < s->plan->ray_targets + s->plan->count.ray_targets; t++)
         if (model->geoms[t->geom].contype || model->geoms[t->geom].conaffinity)
             s->colliding[s->colliding_count++] = *t;
     if (s->colliding_count > MAX_TARGETS)
@@ -78,8 +79,7 @@ static stx_status search_pairs(Planner *planner, PairSearch *s) {
     list_candidates(s);
     if (s->count > MAX_PAIRS)
         return fail_at(planner->error, STX_ERROR_MODEL, model->source,
-                       "the model passes the limit of %d pairs of geoms that may touch",
-                       MAX_PAIRS);
+                       "the model passes the limit of %d pairs of geoms that may touch", MAX_PAIRS);
     s->found = ARENA_ARRAY(&planner->scratch, Candidate, s->count);
     if (!s->found)
         return fail_memory(planner->error);

@@ -84,14 +84,15 @@ static void add_named_pairs(const Planner *planner, Pairing *named) {
 
 /* Fixed geoms join the broad phase if the clusters have left many on their own. */
 static bool roams(const Geom *geom, bool fixed_roam) {
-    return geom->type > GEOM_HFIELD && (geom->link != NONE || fixed_roam);
+    return !is_ground(geom->type) && (geom->link != NONE || fixed_roam);
 }
 
 static void list_roamers_and_fixtures(Plan *plan, const Sort *sorts) {
     const GeomOrBvh *end = plan->ray_targets + plan->count.ray_targets;
     int fixed = 0;
     for (const GeomOrBvh *t = plan->ray_targets; t < end; t++)
-        fixed += plan->geoms[t->geom].link == NONE && sorts[plan->geoms[t->geom].collision_class].touches;
+        fixed += plan->geoms[t->geom].link == NONE &&
+                 sorts[plan->geoms[t->geom].collision_class].touches;
     for (int g = 0; g < plan->count.geoms; g++) {
         const Geom *geom = &plan->geoms[g];
         bool touches = sorts[geom->collision_class].touches;

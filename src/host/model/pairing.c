@@ -9,7 +9,7 @@ static const struct {
     GeomType first, second;
     int contacts;
 } COLLIDER_TABLE[] = {
-#define X(function, first, second, contacts) {first, second, contacts},
+#define X(function, first, second, contacts, ...) {first, second, contacts},
     COLLIDERS(X)
 #undef X
 };
@@ -54,9 +54,11 @@ Pairing pair_geoms(const stx_model *model, int own, GeomOrBvh other, int named) 
     int condim = mix_surfaces(model, named, &c);
     bool has_node = model->geoms[own].flex != NONE || model->geoms[other.geom].flex != NONE;
     condim = has_node && condim > 3 ? 3 : condim; /* which cannot turn */
-    c.pair.kind = condim == 1 ? CONTACT_FRICTIONLESS : condim == 3 ? CONTACT_FRICTIONAL : CONTACT_TORSIONAL;
+    c.pair.kind = condim == 1   ? CONTACT_FRICTIONLESS
+                  : condim == 3 ? CONTACT_FRICTIONAL
+                                : CONTACT_TORSIONAL;
     c.pair.rolls = condim == 6;
-    c.pair.swapped = first != second && find_collider(second, first) < COLLIDER_CONVEX;
+    c.pair.swapped = first != second && has_closed_form(find_collider(second, first));
     c.pair.collider = c.pair.swapped ? find_collider(second, first) : find_collider(first, second);
     return c;
 }
@@ -90,9 +92,9 @@ PairParams pair_params(const Planner *planner, const Pairing *pairing) {
 
 int64_t most_contacts_of(const Pair *pair) {
     int64_t members = (pair->other.nodes.end - pair->other.nodes.first) / 2 + 1;
-    int contacts = pair->collider == COLLIDER_SDF    ? MAX_SDF_CONTACTS
+    int contacts = pair->collider == COLLIDER_SDF      ? MAX_SDF_CONTACTS
                    : pair->collider == COLLIDER_CONVEX ? MAX_CONVEX_CONTACTS
-                                                        : COLLIDER_TABLE[pair->collider].contacts;
+                                                       : COLLIDER_TABLE[pair->collider].contacts;
     return members * contacts * (pair->kind == CONTACT_TORSIONAL ? 2 : 1);
 }
 

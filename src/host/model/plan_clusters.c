@@ -56,7 +56,7 @@ stx_status plan_clusters(Planner *planner) {
             continue;
         TraitedGeom member = {{plan->geoms[g].group, excluded[geom->body] ? geom->body : NONE}, g};
         list_pairing_traits(geom, member.traits + 2);
-        if (plan->geoms[g].link != NONE || geom->type <= GEOM_HFIELD || named[g])
+        if (plan->geoms[g].link != NONE || is_ground(geom->type) || named[g])
             add_targets(planner, &member, 1, items);
         else
             members[count++] = member;

@@ -64,7 +64,7 @@ static stx_status check_masses(const Planner *planner, const Pack *p) {
 stx_status plan_derived(Planner *planner) {
     Plan *plan = planner->plan;
     stx_array array;
-#define X(name, length, width, feeds)                                                              \
+#define X(name, length, width, ...)                                                                \
     TRY(stx_model_array(planner->model, #name, &array, planner->error));                           \
     plan->defaults[PARAMETER_##name] = array.data;
     PARAMETERS(X)

@@ -11,7 +11,8 @@ static bool is_within_limit(const Plan *plan) {
 /* With NULL tables, terms and waypoints are only counted. */
 static void add_term(Plan *plan, int dof, double gear) {
     if (plan->moment_entries) {
-        plan->moment_entries[plan->count.moment_entries] = (MomentEntry){plan->count.transmissions, dof};
+        plan->moment_entries[plan->count.moment_entries] =
+            (MomentEntry){plan->count.transmissions, dof};
         PARAMS(plan, MomentParams)[plan->count.moment_entries].gear = gear;
     }
     plan->count.moment_entries++;
@@ -56,7 +57,8 @@ static void add_site_terms(const stx_model *model, Plan *plan, const ModelWrap *
     }
 }
 
-static TransmissionKind add_tendon_parts(const stx_model *model, Plan *plan, int index, double gear) {
+static TransmissionKind add_tendon_parts(const stx_model *model, Plan *plan, int index,
+                                         double gear) {
     const ModelTendon *tendon = &model->tendons[index];
     for (int k = tendon->wraps.first; k < tendon->wraps.end; k++) {
         ModelWrap wrap = model->wraps[k];
@@ -74,7 +76,7 @@ static TransmissionKind add_tendon_parts(const stx_model *model, Plan *plan, int
 }
 
 static TransmissionKind add_actuator_parts(const stx_model *model, Plan *plan,
-                                      const ModelActuator *actuator) {
+                                           const ModelActuator *actuator) {
     if (actuator->target[0] == NONE)
         return TRANSMISSION_JOINTS;
     if (actuator->transmission == TRANSMISSION_TENDON)
@@ -100,31 +102,35 @@ static void close_linkage(Plan *plan, TransmissionKind kind, TransmissionParams 
     Transmission last = index ? plan->transmissions[index - 1] : (Transmission){0};
     Transmission *transmission = &plan->transmissions[index];
     *transmission = (Transmission){kind,
-                         {last.moment_entries.end, plan->count.moment_entries},
-                         {last.waypoints.end, plan->count.waypoints},
-                         NONE};
+                                   {last.moment_entries.end, plan->count.moment_entries},
+                                   {last.waypoints.end, plan->count.waypoints},
+                                   NONE};
     if (kind != TRANSMISSION_JOINTS) {
         transmission->moments = plan->count.moments;
-        plan->count.moments += 1 + transmission->moment_entries.end - transmission->moment_entries.first;
+        plan->count.moments +=
+            1 + transmission->moment_entries.end - transmission->moment_entries.first;
     }
     PARAMS(plan, TransmissionParams)[index] = params;
 }
 
 static void list_linkages(const stx_model *model, Plan *plan) {
-    plan->count.transmissions = plan->count.moment_entries = plan->count.waypoints = plan->count.moments = 0;
+    plan->count.transmissions = plan->count.moment_entries = plan->count.waypoints =
+        plan->count.moments = 0;
     for (int a = 0; a < plan->count.actuators && is_within_limit(plan); a++) {
         const double *gear = model->actuators[a].gear;
-        close_linkage(plan, add_actuator_parts(model, plan, &model->actuators[a]),
-                      (TransmissionParams){.force_gear = load3(gear), .torque_gear = load3(gear + 3)});
+        close_linkage(
+            plan, add_actuator_parts(model, plan, &model->actuators[a]),
+            (TransmissionParams){.force_gear = load3(gear), .torque_gear = load3(gear + 3)});
     }
     for (int t = 0; t < plan->count.tendons && is_within_limit(plan); t++) {
         const ModelTendon *tendon = &model->tendons[t];
-        close_linkage(plan, add_tendon_parts(model, plan, t, 1),
-                      (TransmissionParams){.stiffness = model->disabled.spring ? 0 : tendon->stiffness,
-                                      .damping = model->disabled.damper ? 0 : tendon->damping,
-                                      .spring_length_low = tendon->slack[0],
-                                      .spring_length_high = tendon->slack[1],
-                                      .length0 = tendon->spatial ? tendon->length0 : 0});
+        close_linkage(
+            plan, add_tendon_parts(model, plan, t, 1),
+            (TransmissionParams){.stiffness = model->disabled.spring ? 0 : tendon->stiffness,
+                                 .damping = model->disabled.damper ? 0 : tendon->damping,
+                                 .spring_length_low = tendon->slack[0],
+                                 .spring_length_high = tendon->slack[1],
+                                 .length0 = tendon->spatial ? tendon->length0 : 0});
     }
     for (int e = 0; e < model->count.objects[STX_EQUALITY]; e++) {
         const ModelEquality *equality = &model->equalities[e];

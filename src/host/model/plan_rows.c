@@ -37,11 +37,13 @@ static int add_row(Plan *plan, RowKind kind, Reach reach, RowParams params) {
     for (int k = 0; k < 2 && reach.transmission[k] != NONE; k++) {
         Range terms = plan->transmissions[reach.transmission[k]].moment_entries;
         for (int term = terms.first; term < terms.end; term++)
-            plan->row_entries[plan->count.row_entries++] = (RowEntry){plan->moment_entries[term].dof, row, term, NONE};
+            plan->row_entries[plan->count.row_entries++] =
+                (RowEntry){plan->moment_entries[term].dof, row, term, NONE};
     }
     if (plan->count.row_entries == first_side)
         return NONE;
-    plan->rows[row] = (JointRow){kind, NONE, NONE, NONE, {reach.transmission[0], reach.transmission[1]}};
+    plan->rows[row] =
+        (JointRow){kind, NONE, NONE, NONE, {reach.transmission[0], reach.transmission[1]}};
     PARAMS(plan, RowParams)[row] = params;
     return plan->count.rows++;
 }
@@ -100,8 +102,8 @@ static void add_linkage_rows(const Planner *planner) {
         for (int k = 0; equality->type >= EQUALITY_JOINT && k < 2 && equality->target[k] != NONE;
              k++)
             reach.transmission[k] = equality->type == EQUALITY_JOINT
-                                   ? next_joint++
-                                   : first_tendon + equality->target[k];
+                                        ? next_joint++
+                                        : first_tendon + equality->target[k];
         if (equality->active && !model->disabled.constraint && !model->disabled.equality)
             add_row(plan, ROW_EQUALITY, reach, (RowParams){{c[0], c[1], c[2], c[3], c[4]}});
     }
@@ -110,7 +112,7 @@ static void add_linkage_rows(const Planner *planner) {
 static bool exerts_force(const Plan *plan, int transmission) {
     const TransmissionParams *params = &PARAMS(plan, TransmissionParams)[transmission];
     return transmission < plan->count.actuators ? !plan->actuators[transmission].is_off
-                                           : params->stiffness != 0 || params->damping != 0;
+                                                : params->stiffness != 0 || params->damping != 0;
 }
 
 static bool resists_motion(const Planner *planner, int transmission) {
@@ -147,7 +149,8 @@ static void add_drive(const Planner *planner, int dof, Range shares) {
         !drive.passive && length_of(shares) == 1 && plan->actuators[first].has_force_limit;
     bool resists = false;
     for (int share = shares.first; share < shares.end; share++)
-        resists |= resists_motion(planner, plan->moment_entries[plan->drive_moments[share]].transmission);
+        resists |=
+            resists_motion(planner, plan->moment_entries[plan->drive_moments[share]].transmission);
     if (resists && !drive.passive && (drive.holds_limit || has_joint_limit(planner, dof)))
         drive.row = add_row(plan, ROW_SERVO, on_dofs(dof, 1), (RowParams){{0}});
     plan->drives[plan->count.drives++] = drive;
@@ -164,14 +167,15 @@ static int compare_sides(const void *first, const void *second) {
 /* Actuators under one joint's limit share a drive; every other term has its own. */
 static void add_drives(const Planner *planner, RowEntry *terms) {
     Plan *plan = planner->plan;
-    for (int transmission = 0; transmission < plan->count.actuators + plan->count.tendons; transmission++) {
+    for (int transmission = 0; transmission < plan->count.actuators + plan->count.tendons;
+         transmission++) {
         Range own = plan->transmissions[transmission].moment_entries;
         if (exerts_force(plan, transmission) && has_own_row(planner, transmission))
             add_row(plan, ROW_SERVO, on_linkage(transmission), (RowParams){{0}});
         else if (exerts_force(plan, transmission))
             for (int term = own.first; term < own.end; term++)
-                terms[plan->count.drive_moments++] =
-                    (RowEntry){.dof = plan->moment_entries[term].dof, .row = transmission, .term = term};
+                terms[plan->count.drive_moments++] = (RowEntry){
+                    .dof = plan->moment_entries[term].dof, .row = transmission, .term = term};
     }
     qsort(terms, (size_t)plan->count.drive_moments, sizeof *terms, compare_sides);
     for (int share = 0; share < plan->count.drive_moments; share++)
@@ -199,7 +203,8 @@ static void order_sides(Plan *plan) {
         side->next = row->second_entry = row->first_entry;
         row->first_entry = index;
         row->dof = side->dof;
-        dof->row_entries = (Range){index, length_of(dof->row_entries) ? dof->row_entries.end : index + 1};
+        dof->row_entries =
+            (Range){index, length_of(dof->row_entries) ? dof->row_entries.end : index + 1};
         if (plan->links[dof->link].parent == NONE)
             plan->chains[plan->links[dof->link].tree].floating = false;
     }

@@ -4,11 +4,12 @@ static Range limit_rows(const Plan *plan, Object object) {
     Range rows = {0, 0};
     for (int index = 0; index < plan->count.rows; index++) {
         const JointRow *row = &plan->rows[index];
-        bool own = object.kind == OBJECT_TENDON
-                       ? row->transmission[0] == plan->count.actuators + object.index
-                       : row->transmission[0] == NONE &&
-                             plan->dofs[plan->row_entries[row->first_entry].dof].joint == object.index;
-        if (own && row->kind <= ROW_UPPER_LIMIT)
+        bool own =
+            object.kind == OBJECT_TENDON
+                ? row->transmission[0] == plan->count.actuators + object.index
+                : row->transmission[0] == NONE &&
+                      plan->dofs[plan->row_entries[row->first_entry].dof].joint == object.index;
+        if (own && is_limit(row->kind))
             rows = (Range){rows.end ? rows.first : index, index + 1};
     }
     return rows;
@@ -26,7 +27,7 @@ stx_status plan_sensors(Planner *planner) {
         const ModelSensor *source = &model->sensors[index];
         Sensor *sensor = &plan->sensors[index];
         *sensor = source->sensor;
-        if (sensor->type >= SENSOR_jointlimitpos && sensor->type <= SENSOR_tendonlimitfrc)
+        if (is_limit_sensor(sensor->type))
             sensor->rows = limit_rows(plan, sensor->object);
         PARAMS(plan, SensorParams)
         [index] =

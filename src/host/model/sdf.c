@@ -108,8 +108,8 @@ static int add_tree(const Triangles *t, SdfView *h, BoxedItem *items) {
     for (int facet = 0; facet < t->count; facet++) {
         BvhNodeParams box = {facet_corner(h, facet, 0), facet_corner(h, facet, 0)};
         for (int k = 1; k < 3; k++)
-            box =
-                join_boxes(box, (BvhNodeParams){facet_corner(h, facet, k), facet_corner(h, facet, k)});
+            box = join_boxes(box,
+                             (BvhNodeParams){facet_corner(h, facet, k), facet_corner(h, facet, k)});
         items[count] = (BoxedItem){{sub(box.low, pad), add(box.high, pad)}, 0, facet};
         count += !is_sliver(h, facet) || (!count && facet == t->count - 1);
     }
@@ -145,14 +145,14 @@ static bool bake_grid(ModelSdf *shape, SdfView *h, Arena *arena) {
 bool build_sdf(const Triangles *t, ModelSdf *shape, Arena *arena, Arena *scratch) {
     size_t count = (size_t)t->count;
     SdfView h = {.sdf = &shape->sdf,
-                .params = &shape->params,
-                .facets = ARENA_ARRAY(arena, Facet, count),
-                .fans = ARENA_ARRAY(arena, Range, t->point_count),
-                .neighbours = ARENA_ARRAY(arena, int, 3 * count),
-                .branches = ARENA_ARRAY(arena, BvhNode, 2 * count),
-                .normals = ARENA_ARRAY(arena, FacetParams, count),
-                .points = ARENA_ARRAY(arena, PointParams, t->point_count),
-                .boxes = ARENA_ARRAY(arena, BranchParams, 2 * count)};
+                 .params = &shape->params,
+                 .facets = ARENA_ARRAY(arena, Facet, count),
+                 .fans = ARENA_ARRAY(arena, Range, t->point_count),
+                 .neighbours = ARENA_ARRAY(arena, int, 3 * count),
+                 .branches = ARENA_ARRAY(arena, BvhNode, 2 * count),
+                 .normals = ARENA_ARRAY(arena, FacetParams, count),
+                 .points = ARENA_ARRAY(arena, PointParams, t->point_count),
+                 .boxes = ARENA_ARRAY(arena, BranchParams, 2 * count)};
     bool *is_owned = ARENA_ARRAY(scratch, bool, t->point_count);
     BoxedItem *items = ARENA_ARRAY(scratch, BoxedItem, count);
     const MeshEdge *edges = list_edges(t, scratch);

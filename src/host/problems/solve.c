@@ -13,9 +13,10 @@
 
 /* The most iterations, where neither they nor the time are limited. */
 static const int DEFAULT_ITERATIONS[] = {
-    [SOLVER_AUTO] = 200000, [SOLVER_SUBADMM] = 20000, [SOLVER_CANAL] = 200,
-    [SOLVER_NEWTON] = 500,  [SOLVER_PGS] = 20000,     [SOLVER_PGJ] = 20000,
-    [SOLVER_APGD] = 20000,  [SOLVER_KKT] = 20,        [SOLVER_COND] = 20000,
+#define X(name, enumerator, form, exact, convex, iterations, in_single, in_double, problem, ...)   \
+    problem,
+    SOLVERS(X)
+#undef X
 };
 
 typedef struct OwnedSolution {
@@ -24,7 +25,8 @@ typedef struct OwnedSolution {
 } OwnedSolution;
 
 /* Leaves the chosen names in `o`. */
-static stx_status choose(stx_solve_options *o, SolverOptions *method, Watch *watch, stx_error *error) {
+static stx_status choose(stx_solve_options *o, SolverOptions *method, Watch *watch,
+                         stx_error *error) {
     TRY(check_name("measure", &o->measure, NAME_LIST("residual", "error"), (Source){NULL, 0},
                    error));
     if (o->time_limit != -1 && !(o->time_limit > 0))

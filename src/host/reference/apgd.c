@@ -1,6 +1,7 @@
-/* Accelerated projected gradient descent: Mazhar, Heyn, Negrut and Tasora, "Using Nesterov's SolverOptions
- * to Accelerate Multibody Dynamics with Friction and BodyConstraint". The convex relaxation minimises
- * lambda . (G lambda / 2 + q) over the cones, and u is that function's gradient. In the metric g,
+/* Accelerated projected gradient descent: Mazhar, Heyn, Negrut and Tasora, "Using Nesterov's
+ * SolverOptions to Accelerate Multibody Dynamics with Friction and BodyConstraint". The convex
+ * relaxation minimises lambda . (G lambda / 2 + q) over the cones, and u is that function's
+ * gradient. In the metric g,
  *
  *     new = T(y - u(y) / (L g)),    d = new - y,    L doubling until d . G d <= L d . g d
  *     theta' = theta (sqrt(theta^2 + 4) - theta) / 2
@@ -72,7 +73,8 @@ static void extrapolate(Apgd *work) {
     }
 }
 
-ReferenceResult apgd_solve(Problem *problem, const SolverOptions *method, Arena *scratch, Factor *factor) {
+ReferenceResult apgd_solve(Problem *problem, const SolverOptions *method, Arena *scratch,
+                           Factor *factor) {
     (void)factor;
     Apgd work = {.p = problem, .theta = 1};
     work.g = new_vector(scratch, problem->rows);

@@ -190,7 +190,8 @@ static void update_multipliers(const Canal *work) {
     }
 }
 
-ReferenceResult canal_solve(Problem *problem, const SolverOptions *method, Arena *scratch, Factor *factor) {
+ReferenceResult canal_solve(Problem *problem, const SolverOptions *method, Arena *scratch,
+                            Factor *factor) {
     Canal work = {.p = problem, .stiffness = FIRST_STIFFNESS, .hessian = factor};
     work.load = block_diagonal(problem, scratch);
     work.gradient = new_vector(scratch, problem->dofs);

@@ -16,7 +16,7 @@
 #include "host/reference/projection.h"
 #include "host/reference/solvers.h"
 #include "host/support/error.h"
-#include "kernels/model/constants.h"
+#include "kernels/solvers/constants.h"
 
 #define GAIN 10.0
 
@@ -169,7 +169,8 @@ static const Sparse *open_cond(Cond *w, const SolverOptions *method, Arena *scra
     return matrix;
 }
 
-ReferenceResult cond_solve(Problem *problem, const SolverOptions *method, Arena *scratch, Factor *factor) {
+ReferenceResult cond_solve(Problem *problem, const SolverOptions *method, Arena *scratch,
+                           Factor *factor) {
     (void)factor;
     Cond w = {
         .p = problem, .size = problem->dofs + problem->rows, .nu = 1, .convex = method->convex};

@@ -4,15 +4,16 @@
 #include "host/reference/pack_problem.h"
 #include "host/reference/residual.h"
 #include "host/reference/solvers.h"
-#include "kernels/queries/run_query.h"
 #include "kernels/collision/proxies.h"
+#include "kernels/pipeline/steps.h"
+#include "kernels/queries/run_query.h"
 #include "kernels/soft/pressure.h"
-#include "kernels/solvers/cond/momentum_correction.h"
 #include "kernels/solvers/cond/inverse.h"
-#include "kernels/pipeline/step.h"
+#include "kernels/solvers/cond/momentum_correction.h"
 
 /* A large world's broad phase is here a look at every two roamers. */
-STX_INLINE void find_contacts(const Pack *p, mask healthy) {
+static bool collide_phase(const Pack *p, Steps *steps) {
+    mask healthy = steps->healthy;
     const int *first = p->plan->proxies, *end = first + p->plan->count.proxies;
     collide(p, healthy);
     add_pressures(p);
@@ -24,9 +25,10 @@ STX_INLINE void find_contacts(const Pack *p, mask healthy) {
                 collide_neighbour(p, &tally, *other);
         finish_accumulator(p, &tally);
     }
+    return end_collision(p, steps);
 }
 
-STX_INLINE SolverResult solve(const Pack *p, mask healthy) {
+static SolverResult solve(const Pack *p, mask healthy) {
     Problem problem = {0};
     SolverResult outcome = {0};
     if (p->job->next_qvel)
@@ -40,8 +42,9 @@ STX_INLINE SolverResult solve(const Pack *p, mask healthy) {
         solution_to_pack(&problem, p);
         if (p->job->options.solver == SOLVER_COND)
             correct_momentum(p);
-        outcome = (SolverResult){result.iterations, problem_residual(&problem, p->job->options.convex),
-                            result.converged};
+        outcome =
+            (SolverResult){result.iterations, problem_residual(&problem, p->job->options.convex),
+                           result.converged};
     }
     if (problem.arena.exhausted)
         atomic_max(&p->job->status->out_of_memory, 1);
@@ -51,13 +54,38 @@ STX_INLINE SolverResult solve(const Pack *p, mask healthy) {
     return outcome;
 }
 
-STX_NOINLINE SolverResult solve_apart(const Pack *p, mask healthy) {
-    return solve(p, healthy);
+static bool solve_phase(const Pack *p, Steps *steps) {
+    prepare_solve(p);
+    steps->result = solve(p, steps->healthy);
+    return true;
+}
+
+static bool solve_positions_phase(const Pack *p, Steps *steps) {
+    Pack pack = *p;
+    pack.solves_positions = true;
+    build_depenetration(&pack);
+    solve(&pack, steps->healthy);
+    return true;
+}
+
+static void step_pack(const Pack *p, int leader) {
+    const Job *job = p->job;
+    Steps steps;
+    if (!begin_steps(p, leader, &steps))
+        return;
+    for (; steps.left > 0; steps.left--) {
+#define X(name, condition)                                                                         \
+    if ((condition) && !name##_phase(p, &steps))                                                   \
+        break;
+        STEP_PHASES(X)
+#undef X
+    }
+    end_steps(p, leader, &steps);
 }
 
 static size_t pack_bytes(const Job *job) {
-    return pack_layout(&job->plan.count, 1).contacts + sizeof(BodyConstraint) * (size_t)job->capacity +
-           scratch_bytes(job);
+    return pack_layout(&job->plan.count, 1).contacts +
+           sizeof(BodyConstraint) * (size_t)job->capacity + scratch_bytes(job);
 }
 
 static void run(const Job *job, void *memory, int first_world, ThreadRank member) {
@@ -76,6 +104,7 @@ bool reference_problem(const Job *job, Problem *problem) {
     JobStatus demand = {.capacity = job->capacity};
     Job roomy = *job;
     roomy.task = TASK_STEP;
+    roomy.steps = 1;
     roomy.status = &demand;
     Layout layout = pack_layout(&job->plan.count, 1);
     for (;;) {
@@ -84,13 +113,12 @@ bool reference_problem(const Job *job, Problem *problem) {
         if (!memory)
             return false;
         Pack pack = make_pack(&roomy, &layout, memory, 0);
-        gather_state(&pack);
-        mask healthy = validate_worlds(&pack);
-        gather_warm_start(&pack);
-        if (!obtain_problem(&pack, &healthy))
+        Steps steps;
+        begin_steps(&pack, 0, &steps);
+        assemble_phase(&pack, &steps);
+        if (!collide_phase(&pack, &steps))
             continue;
-        link_contacts(&pack);
-        set_warm_start(&pack);
-        return healthy && problem_from_pack(&pack, problem);
+        prepare_solve(&pack);
+        return steps.healthy && problem_from_pack(&pack, problem);
     }
 }

@@ -45,7 +45,8 @@ static void choose_rows(const Problem *p, Sparse *chosen, Sparse *diagonal) {
     diagonal->m = diagonal->n = chosen->n;
 }
 
-ReferenceResult kkt_solve(Problem *problem, const SolverOptions *method, Arena *scratch, Factor *factor) {
+ReferenceResult kkt_solve(Problem *problem, const SolverOptions *method, Arena *scratch,
+                          Factor *factor) {
     Sparse *chosen = sparse_open(scratch, problem->rows, problem->rows, (size_t)problem->rows);
     Sparse *diagonal = sparse_identity(scratch, problem->rows);
     double *step = new_vector(scratch, problem->rows);

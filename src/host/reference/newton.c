@@ -194,7 +194,8 @@ static void restore_iterate(const Newton *work, bool relinearizes) {
         p->relinearize(p->context, p);
 }
 
-ReferenceResult newton_solve(Problem *problem, const SolverOptions *method, Arena *scratch, Factor *factor) {
+ReferenceResult newton_solve(Problem *problem, const SolverOptions *method, Arena *scratch,
+                             Factor *factor) {
     Newton work = open_newton(problem, scratch, factor);
     ReferenceResult result = {0};
     if (scratch->exhausted)

@@ -1,9 +1,9 @@
 #include "host/reference/pack_problem.h"
 
 #include "host/model/joint_space.h"
-#include "kernels/soft/stiffness.h"
-#include "kernels/data/scratch.h"
 #include "kernels/collision/soft_surface.h"
+#include "kernels/data/scratch.h"
+#include "kernels/soft/stiffness.h"
 #include "kernels/solvers/admm/penalty_update.h"
 #include "kernels/solvers/admm/tolerance.h"
 
@@ -22,7 +22,8 @@ static bool open_for_pack(const Pack *p, Problem *problem) {
         for (int side = 0; side < 2; side++)
             entries += 3 * (size_t)moving_dofs(p, constraint_at(p, index)->link[side]);
     problem->sides = ARENA_ARRAY(&problem->arena, ConstraintSide, 2 * contacts + n->row_entries);
-    problem->side_Jt = sparse_open(&problem->arena, n->dofs, 6 * contacts + n->row_entries, entries);
+    problem->side_Jt =
+        sparse_open(&problem->arena, n->dofs, 6 * contacts + n->row_entries, entries);
     return problem_open(problem, n->dofs, contacts + n->rows, 3 * contacts + n->rows);
 }
 
@@ -74,16 +75,17 @@ static void add_pack_contact(const Pack *p, int index, Problem *problem) {
     BodyConstraintKind kind = contact->kind;
     ConstraintSet set = kind == CONTACT_FRICTIONAL  ? SET_CONE
                         : kind == CONTACT_TORSIONAL ? SET_SPIN
-                                               : SET_BOX;
+                                                    : SET_BOX;
     Constraint *c = problem_add(problem, set, kind == CONTACT_FRICTIONLESS ? 1 : 3);
     c->friction = largest_friction(p, contact);
     c->rolling = contact->data.rolling;
-    c->is_contact = kind <= CONTACT_FRICTIONAL;
+    c->is_contact = is_contact(kind);
     c->load_row = set == SET_SPIN ? c[-1].first_row : 0;
     c->low = kind == CONTACT_FRICTIONLESS ? 0 : -INFINITY;
     c->high = INFINITY;
     problem->R[c->first_row] = contact->data.compliance;
-    mat3 axes = constraint_axes(p, contact), own_axes = kind == CONTACT_FRICTIONLESS ? identity3() : axes;
+    mat3 axes = constraint_axes(p, contact),
+         own_axes = kind == CONTACT_FRICTIONLESS ? identity3() : axes;
     for (int k = 0; k < c->rows; k++) {
         problem->e[c->first_row + k] = dot(contact->data.offset, column_of(own_axes, k));
         problem->lambda[c->first_row + k] = component(parts_along(own_axes, contact->impulse), k);
@@ -252,7 +254,8 @@ void solution_to_pack(const Problem *problem, const Pack *p) {
     dense_copy(p->dv, problem->v, problem->dofs);
     for (int index = 0; index < *p->constraint_count; index++) {
         BodyConstraint *contact = constraint_at(p, index);
-        mat3 axes = contact->kind == CONTACT_FRICTIONLESS ? identity3() : constraint_axes(p, contact);
+        mat3 axes =
+            contact->kind == CONTACT_FRICTIONLESS ? identity3() : constraint_axes(p, contact);
         contact->impulse = zero3();
         for (int k = 0; k < problem->constraints[index].rows; k++)
             contact->impulse = add_scaled(contact->impulse, column_of(axes, k), *lambda++);

@@ -98,7 +98,8 @@ static void relax_together(const Jacobi *work) {
     }
 }
 
-ReferenceResult pgj_solve(Problem *problem, const SolverOptions *method, Arena *scratch, Factor *factor) {
+ReferenceResult pgj_solve(Problem *problem, const SolverOptions *method, Arena *scratch,
+                          Factor *factor) {
     (void)factor;
     Jacobi work = {.p = problem, .convex = method->convex};
     work.in_play = ARENA_ARRAY(scratch, bool, problem->constraint_count);

@@ -61,7 +61,8 @@ static void sweep(Problem *p, bool convex, const double *free, double *pushed) {
     spend(p, (double)sparse_entries(p->pull) + sparse_entries(p->push) + 2 * ROW_COST * p->rows);
 }
 
-ReferenceResult pgs_solve(Problem *problem, const SolverOptions *method, Arena *scratch, Factor *factor) {
+ReferenceResult pgs_solve(Problem *problem, const SolverOptions *method, Arena *scratch,
+                          Factor *factor) {
     (void)factor;
     double *free = new_vector(scratch, problem->rows), *pushed = new_vector(scratch, problem->dofs);
     ReferenceResult result = {0};

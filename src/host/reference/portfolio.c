@@ -52,8 +52,8 @@ static int leader(const ThreadRank *members, int excluded) {
 }
 
 /* `finisher` trades places with the lasting run of Newton's method if it gets further. */
-static bool play_round(Problem *p, const SolverOptions *method, ThreadRank *members, ThreadRank *finisher,
-                       double work) {
+static bool play_round(Problem *p, const SolverOptions *method, ThreadRank *members,
+                       ThreadRank *finisher, double work) {
     int ahead = leader(members, MEMBERS);
     for (int i = 0; i < MEMBERS; i++)
         if (take_turn(p, method, &members[i], i == ahead ? LEADERS_SHARE * work : work))
@@ -71,7 +71,7 @@ static bool play_round(Problem *p, const SolverOptions *method, ThreadRank *memb
 }
 
 ReferenceResult portfolio_solve(Problem *problem, const SolverOptions *method, Arena *scratch,
-                             Factor *factor) {
+                                Factor *factor) {
     (void)factor;
     Watch *watch = problem->watch;
     ThreadRank members[MEMBERS + 1] = {
@@ -94,5 +94,5 @@ ReferenceResult portfolio_solve(Problem *problem, const SolverOptions *method, A
     dense_copy(problem->lambda, watch->best_lambda, problem->rows);
     problem_follow_impulses(problem);
     return (ReferenceResult){.iterations = (int)watch->iterations,
-                          .converged = watch_score(watch, watch->best) <= method->tolerance};
+                             .converged = watch_score(watch, watch->best) <= method->tolerance};
 }

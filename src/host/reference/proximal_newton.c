@@ -1,6 +1,7 @@
 /* Newton's method on Alart and Curnier's function, inside a proximal point iteration: see Acary,
- * Bremond and Huber, "On Solving BodyConstraint Problems with Coulomb Friction: Formulations and Numerical
- * Comparisons". It finishes what the other methods have brought near. About an anchor lambda_0,
+ * Bremond and Huber, "On Solving BodyConstraint Problems with Coulomb Friction: Formulations and
+ * Numerical Comparisons". It finishes what the other methods have brought near. About an anchor
+ * lambda_0,
  *
  *     F = lambda - T(lambda - (u + sigma g (lambda - lambda_0)) / h) = 0,    h = (1 + sigma) g
  *
@@ -149,7 +150,7 @@ static int solve_about_anchor(const ProximalNewton *work, const SolverOptions *m
 }
 
 ReferenceResult proximal_newton_solve(Problem *problem, const SolverOptions *method, Arena *scratch,
-                                   Factor *factor) {
+                                      Factor *factor) {
     ProximalNewton work = {.p = problem, .factor = factor, .sigma = FIRST_SIGMA};
     work.B = block_diagonal(problem, scratch);
     work.anchor = new_vector(scratch, problem->rows);

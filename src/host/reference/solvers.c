@@ -1,7 +1,7 @@
 #include "host/reference/solvers.h"
 
 #include "host/reference/residual.h"
-#include "kernels/model/constants.h"
+#include "kernels/solvers/constants.h"
 
 ReferenceResult run_solver(SolverFunction *solver, Problem *problem, const SolverOptions *method) {
     Arena scratch = {0};
@@ -18,8 +18,8 @@ static ReferenceResult solve_with_rescue(Problem *problem, const SolverOptions *
     if (first.converged || method->tolerance == 0 || problem->arena.exhausted)
         return first;
     SolverOptions rescue = {.solver = SOLVER_CANAL,
-                     .iterations = AUTO_CANAL_ITERATIONS,
-                     .tolerance = method->tolerance};
+                            .iterations = AUTO_CANAL_ITERATIONS,
+                            .tolerance = method->tolerance};
     double *v = new_vector(&problem->arena, problem->dofs);
     double *lambda = new_vector(&problem->arena, problem->rows);
     if (problem->arena.exhausted)
@@ -29,7 +29,8 @@ static ReferenceResult solve_with_rescue(Problem *problem, const SolverOptions *
     ReferenceResult second = run_solver(canal_solve, problem, &rescue);
     second.iterations += first.iterations;
     /* Where constraints contradict each other, CANAL only winds up the impulses. */
-    if (!second.converged && !(problem_residual(problem, false) < FALLBACK_IMPROVEMENT * first.estimate)) {
+    if (!second.converged &&
+        !(problem_residual(problem, false) < FALLBACK_IMPROVEMENT * first.estimate)) {
         dense_copy(problem->v, v, problem->dofs);
         dense_copy(problem->lambda, lambda, problem->rows);
     }
@@ -37,7 +38,7 @@ static ReferenceResult solve_with_rescue(Problem *problem, const SolverOptions *
 }
 
 ReferenceResult solve_problem(Problem *problem, const SolverOptions *method) {
-    static SolverFunction *const SOLVERS[] = {
+    static SolverFunction *const FUNCTIONS[] = {
         [SOLVER_AUTO] = portfolio_solve, [SOLVER_SUBADMM] = subadmm_solve_fixed,
         [SOLVER_CANAL] = canal_solve,    [SOLVER_NEWTON] = newton_solve,
         [SOLVER_PGS] = pgs_solve,        [SOLVER_PGJ] = pgj_solve,
@@ -47,5 +48,5 @@ ReferenceResult solve_problem(Problem *problem, const SolverOptions *method) {
     if (method->solver == SOLVER_AUTO && !problem->watch)
         return solve_with_rescue(problem, method);
     bool adapts = method->solver == SOLVER_SUBADMM && method->adapts_penalty;
-    return run_solver(adapts ? subadmm_solve_adaptive : SOLVERS[method->solver], problem, method);
+    return run_solver(adapts ? subadmm_solve_adaptive : FUNCTIONS[method->solver], problem, method);
 }

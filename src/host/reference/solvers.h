@@ -9,8 +9,8 @@
 ReferenceResult solve_problem(Problem *problem, const SolverOptions *method);
 
 /* Working memory comes from `scratch`, and `factor` starts empty. The caller frees both. */
-typedef ReferenceResult SolverFunction(Problem *problem, const SolverOptions *method, Arena *scratch,
-                                    Factor *factor);
+typedef ReferenceResult SolverFunction(Problem *problem, const SolverOptions *method,
+                                       Arena *scratch, Factor *factor);
 
 ReferenceResult run_solver(SolverFunction *solver, Problem *problem, const SolverOptions *method);
 

@@ -1,6 +1,6 @@
 /* SubADMM: Lee, Lee, Park, Yun and Lee, "Variations of Augmented Lagrangian for Robotic
- * Multi-BodyConstraint Simulation". Each side s of a constraint has a copy z_s of its velocity J_s v, and
- * two phases alternate:
+ * Multi-BodyConstraint Simulation". Each side s of a constraint has a copy z_s of its velocity J_s
+ * v, and two phases alternate:
  *
  *     per constraint   y_s = z_s + alpha (J_s v - z_s) - c_s lambda / beta_s
  *                      lambda = T(-(sum c_s y_s + e) / (sum c_s^2 / beta_s + R))
@@ -14,6 +14,7 @@
 #include "host/reference/projection.h"
 #include "host/reference/solvers.h"
 #include "kernels/solvers/admm/schedule.h"
+#include "kernels/solvers/constants.h"
 
 enum { ADAPTATION_PERIOD = 5 };
 
@@ -150,7 +151,8 @@ static double estimate(const SubAdmm *work, bool is_revised, Slack slack) {
     return worst;
 }
 
-static bool stops_as_kernels_do(const SubAdmm *work, const SolverOptions *method, ReferenceResult *result) {
+static bool stops_as_kernels_do(const SubAdmm *work, const SolverOptions *method,
+                                ReferenceResult *result) {
     int cap = method->iterations, iteration = ++result->iterations;
     if (iteration < next_check(method, iteration - 1, cap))
         return false;
@@ -166,7 +168,7 @@ static bool stops_as_kernels_do(const SubAdmm *work, const SolverOptions *method
 }
 
 ReferenceResult subadmm_solve_fixed(Problem *problem, const SolverOptions *method, Arena *scratch,
-                                 Factor *factor) {
+                                    Factor *factor) {
     SubAdmm work = open_subadmm(problem, scratch, factor);
     ReferenceResult result = {0};
     if (scratch->exhausted || !factor_subsystems(&work, false))
@@ -215,8 +217,8 @@ static bool balance_penalties(const SubAdmm *work) {
     return factor_subsystems(work, true);
 }
 
-ReferenceResult subadmm_solve_adaptive(Problem *problem, const SolverOptions *method, Arena *scratch,
-                                    Factor *factor) {
+ReferenceResult subadmm_solve_adaptive(Problem *problem, const SolverOptions *method,
+                                       Arena *scratch, Factor *factor) {
     SubAdmm work = open_subadmm(problem, scratch, factor);
     ReferenceResult result = {0};
     if (scratch->exhausted || !factor_subsystems(&work, true))

@@ -67,7 +67,8 @@ void watch_close(Watch *watch) {
     watch->history[watch->history_length++] = watch->latest;
 }
 
-bool is_finished(Problem *problem, const SolverOptions *method, double lag, ReferenceResult *result) {
+bool is_finished(Problem *problem, const SolverOptions *method, double lag,
+                 ReferenceResult *result) {
     Watch *w = problem->watch;
     bool last = ++result->iterations >= method->iterations || is_interrupted(problem);
     if (w) {

@@ -1,5 +1,6 @@
-/* When a solver stops. In a batch that is by its SolverOptions alone. A problem from outside has a Watch
- * too, which keeps time, the history and the best impulses so far, over any number of solvers. */
+/* When a solver stops. In a batch that is by its SolverOptions alone. A problem from outside has a
+ * Watch too, which keeps time, the history and the best impulses so far, over any number of
+ * solvers. */
 #pragma once
 
 #include <stdint.h>
@@ -51,7 +52,8 @@ void watch_close(Watch *watch);
 
 /* Counts an iteration, and says whether it was the last. `lag` is how far a solver's own v is from
  * that of its lambda, as a speed: a batch integrates that v, so it has to settle too. */
-bool is_finished(Problem *problem, const SolverOptions *method, double lag, ReferenceResult *result);
+bool is_finished(Problem *problem, const SolverOptions *method, double lag,
+                 ReferenceResult *result);
 
 /* For inner loops: time, the turn's work or memory has run out. */
 bool is_interrupted(const Problem *problem);

@@ -18,7 +18,8 @@ static int bounded_capacity(const Counts *counts, int64_t wanted) {
 }
 
 static int first_capacity(const Counts *counts, const stx_batch_options *options) {
-    int64_t usual = MIN_CAPACITY + (int64_t)CONTACTS_PER_AXIS * counts->geom_pose + counts->body_equalities;
+    int64_t usual =
+        MIN_CAPACITY + (int64_t)CONTACTS_PER_AXIS * counts->geom_pose + counts->body_equalities;
     if (options->contact_capacity >= 0)
         return bounded_capacity(counts, options->contact_capacity);
     return bounded_capacity(counts, options->asynchronous ? 2 * usual : usual);
@@ -34,7 +35,8 @@ static stx_status start_parameters(stx_batch *batch, const Plan *plan, stx_error
     return stx_batch_update_parameters(batch, NULL, error);
 }
 
-static stx_status start_job(stx_batch *batch, const Plan *plan, SolverOptions method, stx_error *error) {
+static stx_status start_job(stx_batch *batch, const Plan *plan, SolverOptions method,
+                            stx_error *error) {
     stx_batch_options *options = &batch->options;
     bool on_reference = options->backend && strcmp(options->backend, "reference") == 0;
     TRY(check_pairing(plan, &method, on_reference, error));
@@ -168,7 +170,9 @@ stx_status batch_run(stx_batch *batch, Task task, const Job *settings, const uin
             return STX_OK;
         TRY(meet_demand(batch, demand.capacity, error));
         job.capacity = batch->job.capacity;
-        for (int field = FIELD_contact_key; field <= FIELD_contact_cache; field++) {
+        for (int field = 0; field < FIELD_COUNT; field++) {
+            if (!(field_flags((Field)field) & FIELD_PER_CONTACT))
+                continue;
             job.fields[field] = batch->job.fields[field];
             job.row_words[field] = batch->job.row_words[field];
         }

@@ -25,13 +25,14 @@ static stx_status provide_field(stx_batch *batch, Field field, stx_error *error)
     TRY(field_add(batch, field, error));
     if (batch_field(batch, field).flags & FIELD_WRITABLE)
         return STX_OK;
-    bool lists_contacts = field >= FIELD_contact_geom;
+    bool lists_contacts = field_flags(field) & FIELD_CONTACT_LIST;
     batch->job.senses |= lists_contacts;
     Job job = batch->job;
     job.steps = 1;
     job.plan.count.sensors = 0;
-    for (int other = FIELD_xpos; other < FIELD_contact_geom; other++)
-        job.fields[other] = other == (int)field ? job.fields[other] : NULL;
+    for (int other = 0; other < FIELD_COUNT; other++)
+        if (other != (int)field && (field_flags((Field)other) & FIELD_POSE))
+            job.fields[other] = NULL;
     TRY(batch_run(batch, lists_contacts ? TASK_SENSE : TASK_POSES, &job, NULL, error));
     return stx_batch_synchronize(batch, error);
 }

@@ -39,7 +39,7 @@ typedef struct Iteration {
 static CudaFault queue_iteration(const void *context, void *stream) {
     const Iteration *it = context;
     return it->large->kernels->launch(it->large->cuda.base.device, &it->job, &it->large->shape,
-                                      (PhaseCall){.phase = PHASE_ITERATE}, stream);
+                                      (KernelCall){.kernel = KERNEL_ITERATE}, stream);
 }
 
 /* An iteration reads nothing of a job that changes from call to call, so one graph serves all. */
@@ -56,7 +56,7 @@ static stx_status record_iterations(LargeBackend *large, const Job *job, stx_err
                          &cuda->demand->iterates,
                          queue_iteration,
                          &iteration};
-    TRY(launch_phase(large, &iteration.job, (PhaseCall){.phase = PHASE_PATTERN}, error));
+    TRY(launch_large(large, &iteration.job, (KernelCall){.kernel = KERNEL_PATTERN}, error));
     return cuda_status(cuda->api->libraries->open_loop(cuda->base.device, &recipe, &large->loop),
                        error);
 }

@@ -16,7 +16,7 @@ static int smaller(int a, int b) {
  * each, when that leaves fewer threads idle. CANAL's turns with the host are for one at a time. */
 static void choose_large_shape(const LargeBackend *large, const Job *job, LargeShape *shape) {
     int items = job->capacity > job->plan.count.links ? job->capacity : job->plan.count.links;
-    int resident = shape->resident[PHASE_SOLVE];
+    int resident = shape->resident[KERNEL_SOLVE];
     size_t fitting = (size_t)large->cuda.base.description.memory / MEMORY_SHARES /
                      (shape->stride + measure_product(large, job, 1));
     size_t indexed = INT32_MAX / (product_words(job, PRODUCT_MATRIX) + 1);
@@ -78,7 +78,7 @@ static stx_status reserve(Backend *backend, const Job *job, stx_error *error) {
     place_product(large, job, shape.memory + worlds, &shape);
     char *columns = shape.memory + worlds + product;
     shape.cell_keys = (CellKeys){(uint32_t *)columns, (uint32_t *)(columns + column),
-                            (int *)(columns + 2 * column), (int *)(columns + 3 * column)};
+                                 (int *)(columns + 2 * column), (int *)(columns + 3 * column)};
     shape.panels.seats = (Seat *)(columns + 4 * column);
     sorting.cell_keys = shape.cell_keys;
     sorting.memory = columns + 4 * column + seats;
@@ -89,7 +89,7 @@ static stx_status reserve(Backend *backend, const Job *job, stx_error *error) {
         error);
 }
 
-stx_status launch_phase(const LargeBackend *large, const Job *job, PhaseCall call,
+stx_status launch_large(const LargeBackend *large, const Job *job, KernelCall call,
                         stx_error *error) {
     return cuda_status(large->kernels->launch(large->cuda.base.device, job, &large->shape, call,
                                               large->cuda.stream),
@@ -101,10 +101,12 @@ static stx_status read_demand(LargeBackend *large, JobStatus *demand, stx_error 
     return backend->ops->copy(backend, demand, large->cuda.demand, sizeof *demand, error);
 }
 
-static stx_status solve(LargeBackend *large, const Job *job, bool solves_positions, stx_error *error) {
+static stx_status solve(LargeBackend *large, const Job *job, bool solves_positions,
+                        stx_error *error) {
     for (bool resumes = false;; resumes = true) {
         JobStatus demand = {0};
-        TRY(launch_phase(large, job, (PhaseCall){PHASE_SOLVE, false, solves_positions, resumes}, error));
+        TRY(launch_large(large, job, (KernelCall){KERNEL_SOLVE, false, solves_positions, resumes},
+                         error));
         if (job->options.solver == SOLVER_CANAL)
             TRY(read_demand(large, &demand, error));
         if (!demand.direction)
@@ -115,25 +117,54 @@ static stx_status solve(LargeBackend *large, const Job *job, bool solves_positio
     }
 }
 
-static stx_status assemble(LargeBackend *large, const Job *job, bool is_first, stx_error *error) {
+static stx_status assemble_phase(LargeBackend *large, const Job *job, bool is_first,
+                                 stx_error *error) {
+    return launch_large(large, job, (KernelCall){.kernel = KERNEL_ASSEMBLE, .is_first = is_first},
+                        error);
+}
+
+static stx_status collide_phase(LargeBackend *large, const Job *job, bool is_first,
+                                stx_error *error) {
+    (void)is_first;
     const CudaBackend *cuda = &large->cuda;
-    if (job->task == TASK_SOLVE)
-        return launch_phase(large, job, (PhaseCall){.phase = PHASE_RECEIVE}, error);
     Sorting sorting = large->sorting;
     sorting.count = (job->worlds.end - job->worlds.first) * job->plan.count.proxies;
-    TRY(launch_phase(large, job, (PhaseCall){.phase = PHASE_OPEN, .is_first = is_first}, error));
     TRY(cuda_status(cuda->api->libraries->sort(cuda->base.device, &sorting, cuda->stream), error));
-    return launch_phase(large, job, (PhaseCall){.phase = PHASE_CONTACTS}, error);
+    return launch_large(large, job, (KernelCall){.kernel = KERNEL_COLLIDE}, error);
+}
+
+static stx_status import_phase(LargeBackend *large, const Job *job, bool is_first,
+                               stx_error *error) {
+    (void)is_first;
+    return launch_large(large, job, (KernelCall){.kernel = KERNEL_IMPORT}, error);
+}
+
+static stx_status solve_phase(LargeBackend *large, const Job *job, bool is_first,
+                              stx_error *error) {
+    (void)is_first;
+    TRY(solve(large, job, false, error));
+    return job->options.solver == SOLVER_COND ? iterate_on_device(large, job, error) : STX_OK;
+}
+
+static stx_status solve_positions_phase(LargeBackend *large, const Job *job, bool is_first,
+                                        stx_error *error) {
+    (void)is_first;
+    return solve(large, job, true, error);
+}
+
+static stx_status finish_phase(LargeBackend *large, const Job *job, bool is_first,
+                               stx_error *error) {
+    (void)is_first;
+    return launch_large(large, job, (KernelCall){.kernel = KERNEL_FINISH}, error);
 }
 
 static stx_status step(LargeBackend *large, const Job *job, bool is_first, stx_error *error) {
-    TRY(assemble(large, job, is_first, error));
-    TRY(solve(large, job, false, error));
-    if (job->options.solver == SOLVER_COND)
-        TRY(iterate_on_device(large, job, error));
-    if (has_position_solve(job))
-        TRY(solve(large, job, true, error));
-    return launch_phase(large, job, (PhaseCall){.phase = PHASE_CLOSE}, error);
+#define X(name, condition)                                                                         \
+    if (condition)                                                                                 \
+        TRY(name##_phase(large, job, is_first, error));
+    STEP_PHASES(X)
+#undef X
+    return STX_OK;
 }
 
 static stx_status count_steps_left(LargeBackend *large, const Job *job, int *most,
@@ -156,7 +187,7 @@ static stx_status count_steps_left(LargeBackend *large, const Job *job, int *mos
 /* Of the worlds that are on the device at once. */
 static stx_status run_worlds(LargeBackend *large, const Job *job, stx_error *error) {
     if (is_query(job->task))
-        return launch_phase(large, job, (PhaseCall){.phase = PHASE_QUERY}, error);
+        return launch_large(large, job, (KernelCall){.kernel = KERNEL_QUERY}, error);
     int steps = job->steps;
     JobStatus demand = {0};
     if (job->task == TASK_RESUME)
@@ -196,11 +227,12 @@ static void close_backend(Backend *backend) {
 }
 
 static stx_status count_resident(LargeBackend *large, stx_error *error) {
-    for (int phase = 0; phase < PHASE_COUNT; phase++) {
+    for (int kernel = 0; kernel < LARGE_KERNEL_COUNT; kernel++) {
         int each = 0;
         TRY(cuda_status(
-            large->kernels->count_resident(large->cuda.base.device, (Phase)phase, &each), error));
-        large->shape.resident[phase] =
+            large->kernels->count_resident(large->cuda.base.device, (LargeKernel)kernel, &each),
+            error));
+        large->shape.resident[kernel] =
             smaller(each * large->cuda.limits.multiprocessors, MAX_REDUCERS);
     }
     return STX_OK;

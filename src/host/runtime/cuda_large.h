@@ -29,7 +29,7 @@ typedef struct LargeBackend {
 /* Takes over a backend from cuda_backend_open(), even if it fails. */
 stx_status cuda_large_open(Backend *cuda, bool single, Backend **backend, stx_error *error);
 
-stx_status launch_phase(const LargeBackend *large, const Job *job, PhaseCall call,
+stx_status launch_large(const LargeBackend *large, const Job *job, KernelCall call,
                         stx_error *error);
 
 /* Seats the trees, once CANAL has first asked for a direction. */

@@ -118,7 +118,7 @@ stx_status solve_panels(const LargeBackend *large, const Job *job, stx_error *er
     TRY(cuda_status(cuda->api->clear(cuda->base.device, panels->matrices,
                                      sizeof(double) * store->matrix_doubles, cuda->stream),
                     error));
-    TRY(launch_phase(large, job, (PhaseCall){.phase = PHASE_PANELS}, error));
+    TRY(launch_large(large, job, (KernelCall){.kernel = KERNEL_PANELS}, error));
     for (const Panel *panel = store->list; panel < store->list + store->count; panel++) {
         PanelSolve solve = {panels->matrices + panel->matrix, panels->vectors + panel->vector,
                             panel->order, store->workspace, 0};

@@ -80,9 +80,10 @@ static void subtract_states(const Differencer *d, int to, int from) {
                 quat_log(quat_product(quat_conjugate(load_quat(b + turn)), load_quat(a + turn))));
     }
     double *next = d->change + model->nv;
-    for (Field field = FIELD_qvel; field <= FIELD_act; field++)
-        for (int k = 0; k < d->copies->job.row_words[field]; k++)
-            *next++ = copy_row(d, field, to)[k] - copy_row(d, field, from)[k];
+    const Field linear[] = {FIELD_qvel, FIELD_act};
+    for (int i = 0; i < LENGTH(linear); i++)
+        for (int k = 0; k < d->copies->job.row_words[linear[i]]; k++)
+            *next++ = copy_row(d, linear[i], to)[k] - copy_row(d, linear[i], from)[k];
 }
 
 static void store_column(const Differencer *d, int world, int column) {

@@ -51,7 +51,8 @@ static bool starts_with(const stx_batch *batch, Field field) {
 
 stx_status fields_allocate(stx_batch *batch, stx_error *error) {
     size_t worlds = (size_t)batch_worlds(batch);
-    size_t own = scalar_bytes(batch->single) * (size_t)batch->job.per_world.words_per_world, total = own;
+    size_t own = scalar_bytes(batch->single) * (size_t)batch->job.per_world.words_per_world,
+           total = own;
     for (int field = 0; field < FIELD_COUNT; field++)
         total += starts_with(batch, (Field)field) ? batch_field(batch, (Field)field).bytes : 0;
     TRY(check_room(batch, total, error));

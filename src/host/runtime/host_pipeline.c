@@ -24,7 +24,7 @@ typedef struct HostPipeline {
     Chunk chunks[CHUNKS];
     int chunk_worlds;
     char *mirrors[FIELD_COUNT]; /* of what assembly reads; the device's arrays are the truth */
-    Block per_world_tables;           /* in the CPU's tiles */
+    Block per_world_tables;     /* in the CPU's tiles */
     size_t mirror_bytes;
     char *staged, *uploaded; /* the chunks' handoffs, on the host and on the device */
     size_t handoff_bytes;    /* of one chunk */
@@ -202,7 +202,8 @@ static stx_status step_chunk(HostPipeline *h, const Job *job, Chunk *chunk, JobS
     return --chunk->steps_left ? start_download(h, job, chunk, FIELD_ASSEMBLED, error) : STX_OK;
 }
 
-static stx_status step_chunks(HostPipeline *h, const Job *job, JobStatus *demand, stx_error *error) {
+static stx_status step_chunks(HostPipeline *h, const Job *job, JobStatus *demand,
+                              stx_error *error) {
     *demand = (JobStatus){0};
     for (Chunk *chunk = h->chunks; chunk < h->chunks + CHUNKS; chunk++) {
         if (job->task == TASK_STEP)

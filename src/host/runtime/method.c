@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "host/model/model.h"
-#include "kernels/model/constants.h"
+#include "kernels/solvers/constants.h"
 
 enum { ADAPTIVE_ITERATIONS = 1000 };
 
@@ -13,11 +13,10 @@ static const struct {
     int iterations;
     double tolerance[2];
 } DEFAULTS[] = {
-    [SOLVER_AUTO] = {25, {1e-6, 1e-6}},   [SOLVER_SUBADMM] = {25, {1e-6, 1e-6}},
-    [SOLVER_CANAL] = {100, {1e-5, 1e-8}}, [SOLVER_NEWTON] = {50, {1e-5, 1e-8}},
-    [SOLVER_PGS] = {200, {1e-6, 1e-6}},   [SOLVER_PGJ] = {1000, {1e-6, 1e-6}},
-    [SOLVER_APGD] = {500, {1e-6, 1e-6}},  [SOLVER_KKT] = {10, {1e-5, 1e-10}},
-    [SOLVER_COND] = {1000, {1e-4, 1e-4}},
+#define X(name, enumerator, form, exact, convex, iterations, in_single, in_double, ...)            \
+    {iterations, {in_single, in_double}},
+    SOLVERS(X)
+#undef X
 };
 
 /* A name's place among the known ones. One that is left open is the first. */
@@ -52,7 +51,8 @@ static stx_status claim(const char *what, bool given, const char *owner, const c
 static stx_status choose_names(stx_batch_options *o, SolverOptions *method, stx_error *error) {
     int solver = 0, cone = 0, penalty = 0, function = 0, rows = 0, recovery = 0, step_rule = 0,
         integrator = 0;
-    TRY(check_name("solver", &o->solver, NAME_LIST(SOLVER_NAMES), (Source){NULL, 0}, error));
+    TRY(check_name("solver", &o->solver, (const char *const[]){SOLVER_NAMES NULL},
+                   (Source){NULL, 0}, error));
     TRY(claim("penalty", o->penalty != NULL, "subadmm", &o->solver, error));
     TRY(claim("complementarity", o->complementarity != NULL, "newton", &o->solver, error));
     TRY(claim("relinearize", o->relinearize != NULL, "newton", &o->solver, error));
@@ -62,7 +62,7 @@ static stx_status choose_names(stx_batch_options *o, SolverOptions *method, stx_
     CHOOSE(cone, cone, "exact", "convex");
     if (cone && (!o->solver || strcmp(o->solver, "auto") == 0))
         o->solver = "canal";
-    CHOOSE(solver, solver, SOLVER_NAMES);
+    CHOOSE(solver, solver, SOLVER_NAMES NULL);
     CHOOSE(recovery, recovery, "velocity", "position");
     if (solver == SOLVER_SUBADMM)
         CHOOSE(penalty, penalty, "fixed", "adaptive");
@@ -72,15 +72,15 @@ static stx_status choose_names(stx_batch_options *o, SolverOptions *method, stx_
         CHOOSE(complementarity, function, "fischer-burmeister", "minimum-map");
         CHOOSE(relinearize, rows, "equalities", "contacts", "none");
     }
-    *method =
-        (SolverOptions){.solver = (Solver)solver,
-                 .relinearized = solver == SOLVER_NEWTON ? (Relinearized)rows : RELINEARIZE_NONE,
-                 .step_rule = (StepRule)step_rule,
-                 .midpoint = integrator,
-                 .convex = cone,
-                 .adapts_penalty = penalty,
-                 .uses_minimum_map = function,
-                 .post_stabilizes = recovery};
+    *method = (SolverOptions){.solver = (Solver)solver,
+                              .relinearized =
+                                  solver == SOLVER_NEWTON ? (Relinearized)rows : RELINEARIZE_NONE,
+                              .step_rule = (StepRule)step_rule,
+                              .midpoint = integrator,
+                              .convex = cone,
+                              .adapts_penalty = penalty,
+                              .uses_minimum_map = function,
+                              .post_stabilizes = recovery};
     return STX_OK;
 }
 

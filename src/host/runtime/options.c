@@ -4,8 +4,9 @@
 #include <string.h>
 
 #include "host/runtime/method.h"
-#include "kernels/model/large_world.h"
 #include "kernels/data/scratch.h"
+#include "kernels/model/large_world.h"
+#include "kernels/solvers/constants.h"
 
 enum { MAX_WORLDS = 1 << 30, MAX_DEVICES = 1024 };
 
@@ -24,8 +25,7 @@ static stx_status check_numbers(const stx_batch_options *o, stx_error *error) {
     if (o->worlds < 1)
         return fail(error, STX_ERROR_ARGUMENT, "worlds must be at least 1");
     if (o->worlds > MAX_WORLDS)
-        return fail(error, STX_ERROR_MEMORY, "the batch passes the limit of %d worlds",
-                    MAX_WORLDS);
+        return fail(error, STX_ERROR_MEMORY, "the batch passes the limit of %d worlds", MAX_WORLDS);
     if (!is_timestep(o->timestep))
         return fail(error, STX_ERROR_ARGUMENT, "the time step must be " TIMESTEP_RANGE);
     if (o->listed_contacts < -1 || o->listed_contacts > MAX_CONTACTS)
@@ -99,8 +99,8 @@ static const char *choose_soft_solver(const Plan *plan, const stx_batch_options 
     return is_nonlinear || o->complementarity || o->relinearize ? "newton" : "cond";
 }
 
-stx_status choose_batch_method(const stx_model *model, stx_batch_options *options, SolverOptions *method,
-                               stx_error *error) {
+stx_status choose_batch_method(const stx_model *model, stx_batch_options *options,
+                               SolverOptions *method, stx_error *error) {
     stx_batch_options *o = options;
     if (is(o->backend, "reference"))
         o->precision = "double";
@@ -124,17 +124,18 @@ stx_status choose_batch_method(const stx_model *model, stx_batch_options *option
 
 /* What makes a row of the plan other than bilateral, or NULL. */
 static const char *bound_of(const Plan *plan, const JointRow *row) {
-    if (row->kind <= ROW_UPPER_LIMIT)
+    if (is_limit(row->kind))
         return "limits";
     if (row->kind == ROW_FRICTION)
         return "dry friction";
     int transmission = row->transmission[0];
-    bool limited = transmission == NONE ||
-                   (transmission < plan->count.actuators && plan->actuators[transmission].has_force_limit);
+    bool limited = transmission == NONE || (transmission < plan->count.actuators &&
+                                            plan->actuators[transmission].has_force_limit);
     return row->kind == ROW_SERVO && limited ? "servos with force limits" : NULL;
 }
 
-static const char *soft_objection(const Plan *plan, const SolverOptions *method, bool on_reference) {
+static const char *soft_objection(const Plan *plan, const SolverOptions *method,
+                                  bool on_reference) {
     bool is_cond = method->solver == SOLVER_COND;
     if (plan->count.tets && !is_cond && method->solver != SOLVER_NEWTON && !on_reference)
         return "soft bodies need cond or newton, except on the reference backend";

@@ -18,8 +18,8 @@ static inline bool is(const char *name, const char *other) {
 stx_status check_options(const stx_model *model, stx_batch_options *options, stx_error *error);
 
 /* Chooses the precision and all that concerns the solver, with the model's wishes as defaults. */
-stx_status choose_batch_method(const stx_model *model, stx_batch_options *options, SolverOptions *method,
-                               stx_error *error);
+stx_status choose_batch_method(const stx_model *model, stx_batch_options *options,
+                               SolverOptions *method, stx_error *error);
 
 /* Refuses a solver that cannot take some row of the plan, which is the host's. */
 stx_status check_pairing(const Plan *plan, const SolverOptions *method, bool on_reference,

@@ -32,21 +32,22 @@ static void *pack_numbers(Packer *packer, const void *table, size_t count) {
     return advance(packer, count * scalar_bytes(packer->request.single));
 }
 
+static bool is_asset_table(Table table) {
+#define X(type, rows) || table == TABLE_##type
+    return false ASSET_PARAMS(X);
+#undef X
+}
+
 /* Grains are alike, and mostly come last, so the rows that repeat at the end are left out. Kernels
  * read the tables of hulls and fields by address, and need them whole. */
 static int count_rows(const Packer *packer, Table table, const void *rows, size_t row_bytes,
                       int count) {
     const char *first = rows;
-    while (packer->request.is_lean && table < TABLE_VertexParams && count > 1 &&
+    while (packer->request.is_lean && !is_asset_table(table) && count > 1 &&
            !memcmp(first + row_bytes * (size_t)(count - 1), first + row_bytes * (size_t)(count - 2),
                    row_bytes))
         count--;
     return count;
-}
-
-/* A step reads the parameters up to body_iquat, and only their update reads the others. */
-static bool needs_default(const Packer *packer, Parameter parameter) {
-    return packer->request.varies || parameter <= PARAMETER_body_iquat;
 }
 
 static Plan pack_plan(Packer *packer, const Plan *plan) {
@@ -65,10 +66,10 @@ static Plan pack_plan(Packer *packer, const Plan *plan) {
     PLAN_PARAMS(X)
 #undef X
     const Counts *n = &plan->count;
-#define X(name, length, width, feeds)                                                              \
+#define X(name, length, width, feeds, read_by_step, check)                                         \
     packed.defaults[PARAMETER_##name] =                                                            \
         pack_numbers(packer, plan->defaults[PARAMETER_##name],                                     \
-                     needs_default(packer, PARAMETER_##name) ? (size_t)(length) * (width) : 0);
+                     packer->request.varies || (read_by_step) ? (size_t)(length) * (width) : 0);
     PARAMETERS(X)
 #undef X
     return packed;

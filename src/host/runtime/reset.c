@@ -7,8 +7,10 @@
 
 static size_t start_bytes(const stx_batch *batch) {
     size_t words = 0;
-    for (int field = FIELD_qpos; field <= FIELD_mocap_quat; field++)
-        words += (size_t)batch->job.row_words[field];
+    for (int field = 0; field < FIELD_COUNT; field++)
+        if (field_flags((Field)field) & FIELD_KEYFRAME)
+
+            words += (size_t)batch->job.row_words[field];
     return words * scalar_bytes(batch->single);
 }
 

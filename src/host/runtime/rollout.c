@@ -26,7 +26,7 @@ static stx_status gather_tracks(stx_batch *batch, const stx_track *given, int64_
         if (inputs && (!(info.flags & FIELD_WRITABLE) || (info.flags & FIELD_PARAMETER)))
             return fail(error, STX_ERROR_MISMATCH, "%s is not an input", info.name);
         tracks->data[field] = given[i].data;
-        tracks->has_poses |= field >= FIELD_xpos && field < FIELD_contact_geom;
+        tracks->has_poses |= (info.flags & FIELD_POSE) != 0;
     }
     return STX_OK;
 }

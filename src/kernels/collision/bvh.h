@@ -12,13 +12,15 @@ typedef struct BvhQuery {
     real length;
 } BvhQuery;
 
-STX_INLINE BvhQuery make_bvh_query(const Pack *p, vec3 start, vec3 half, vec3 direction, real length) {
+STX_INLINE BvhQuery make_bvh_query(const Pack *p, vec3 start, vec3 half, vec3 direction,
+                                   real length) {
     real growth = PARAM(p, WorldParams, 0, growth);
     BvhQuery probe = {start, add(half, v3(growth, growth, growth)), direction, length};
     real *inverse_direction = &probe.inverse_direction.x;
     UNROLLED
     for (int k = 0; k < 3; k++)
-        inverse_direction[k] = ONE / sel(within(inverse_direction[k], K(1e-20)), splat(K(1e-20)), inverse_direction[k]);
+        inverse_direction[k] = ONE / sel(within(inverse_direction[k], K(1e-20)), splat(K(1e-20)),
+                                         inverse_direction[k]);
     return probe;
 }
 
@@ -30,8 +32,10 @@ STX_INLINE bool query_overlaps(const BvhQuery *probe, int lane, const scalar *bo
         scalar start = LANE(component(probe->start, k), lane),
                half = LANE(component(probe->half, k), lane);
         scalar inverse_direction = LANE(component(probe->inverse_direction, k), lane);
-        scalar first = (box[k] - half - start) * inverse_direction, second = (box[3 + k] + half - start) * inverse_direction;
-        scalar near = inverse_direction > 0 ? first : second, far = inverse_direction > 0 ? second : first;
+        scalar first = (box[k] - half - start) * inverse_direction,
+               second = (box[3 + k] + half - start) * inverse_direction;
+        scalar near = inverse_direction > 0 ? first : second,
+               far = inverse_direction > 0 ? second : first;
         enter = near > enter ? near : enter;
         leave = far < leave ? far : leave;
     }
@@ -52,8 +56,8 @@ STX_INLINE BvhTraversal start_traversal(const GeomOrBvh *target, mask wanted) {
 }
 
 /* Takes each lane to the next geom that its probe meets. False when none has one. */
-STX_INLINE bool next_leaf(const Pack *p, const GeomOrBvh *target, const BvhQuery *probe, BvhTraversal *walk,
-                int32_t *geoms) {
+STX_INLINE bool next_leaf(const Pack *p, const GeomOrBvh *target, const BvhQuery *probe,
+                          BvhTraversal *walk, int32_t *geoms) {
     LaneSet found = 0;
     FOR_LANES(lane, walk->lanes) {
         int node = walk->node[lane], geom = NONE;

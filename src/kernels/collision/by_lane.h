@@ -1,13 +1,12 @@
-/* The way to the work that is too irregular for vectors. A vector build links against a second
- * build of hollow/entry.h, with one world to a `real`, and structs cross as plain words. */
+/* Calls the scalar narrow phase for one lane of a pack. Structs cross to it as plain words. */
 #pragma once
 
-#include "kernels/geometry/manifold.h"
 #include "kernels/collision/scalar_narrowphase.h"
 #include "kernels/data/pack.h"
+#include "kernels/geometry/manifold.h"
 
-#if LANES == 1
-#include "kernels/geometry/sdf/pairs.h"
+#ifndef STX_NARROWPHASE
+#include "kernels/collision/scalar_entries.h"
 #endif
 
 STX_INLINE void extract_lane(scalar *words, const void *values, int count, int lane) {
@@ -17,13 +16,14 @@ STX_INLINE void extract_lane(scalar *words, const void *values, int count, int l
         words[k] = LANE(((const real *)values)[k], lane);
 }
 
-STX_INLINE void collide_lane(const Plan *plan, const Shape *a, int geom_a, const Shape *b, int geom_b,
-                     int lane, Manifold *m) {
+STX_INLINE void collide_lane(const Plan *plan, const Shape *a, int geom_a, const Shape *b,
+                             int geom_b, int lane, Manifold *m) {
     scalar shapes[2 * WORDS(Shape)], found[MAX_CONVEX_CONTACTS * FOUND_WORDS];
     extract_lane(shapes, a, WORDS(Shape), lane);
     extract_lane(shapes + WORDS(Shape), b, WORDS(Shape), lane);
-    int count =
-        ONE_WORLD(convex_contacts)(plan, shapes, geom_a, geom_b, LANE(m->max_distance, lane), found);
+    int count = SCALAR_NAME(convex_contacts)(plan, shapes, geom_a, geom_b,
+                                             LANE(m->max_distance, lane), found);
+    STX_ASSERT(count <= MAX_CONVEX_CONTACTS);
     ROLLED
     for (int k = 0; k < count; k++) {
         if (k == m->count) {

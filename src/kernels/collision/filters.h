@@ -42,5 +42,6 @@ STX_INLINE bool is_filtered(const Plan *plan, int first, int second) {
 
 /* Of a large world: which of the plan's pairs holds for two geoms. */
 STX_INLINE int template_between(const Plan *plan, int own, int other) {
-    return plan->geoms[own].collision_class * plan->count.collision_classes + plan->geoms[other].collision_class;
+    return plan->geoms[own].collision_class * plan->count.collision_classes +
+           plan->geoms[other].collision_class;
 }

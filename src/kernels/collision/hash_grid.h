@@ -4,8 +4,8 @@
  * is linear whatever the mix of sizes. */
 #pragma once
 
-#include "kernels/parallel/lists.h"
 #include "kernels/collision/proxies.h"
+#include "kernels/parallel/lists.h"
 
 typedef struct GridLevel {
     int number;
@@ -124,7 +124,8 @@ STX_INLINE bool is_in_scan(const Pack *p, const CellScan *look, int place) {
     BoundingSphere sphere = p->large.spheres[place];
     Cell cell = grid_cell(sphere.center, ZERO, look->level);
     return cell.y == look->first.y && cell.z == look->first.z && cell.x >= look->first.x &&
-           cell.x < look->first.x + look->length && level_of(p, sphere).number == look->level.number;
+           cell.x < look->first.x + look->length &&
+           level_of(p, sphere).number == look->level.number;
 }
 
 /* Bodies that all start in one place would take for ever to count. */

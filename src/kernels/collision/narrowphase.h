@@ -2,45 +2,15 @@
  * Everything is measured from the origin of the first link's tree. */
 #pragma once
 
-#include "kernels/geometry/box_box.h"
-#include "kernels/collision/by_lane.h"
 #include "kernels/collision/bvh.h"
+#include "kernels/collision/by_lane.h"
+#include "kernels/collision/geom_poses.h"
+#include "kernels/constraints/body_constraints.h"
+#include "kernels/geometry/box_box.h"
+#include "kernels/geometry/ccd.h"
 #include "kernels/geometry/plane.h"
 #include "kernels/geometry/sphere_swept.h"
 #include "kernels/geometry/sphere_swept_box.h"
-#include "kernels/geometry/ccd.h"
-#include "kernels/constraints/body_constraints.h"
-
-/* Only as many axes as its shape needs. */
-STX_INLINE void place_geom(const Pack *p, int index, const Pose *link) {
-    const Geom *geom = &p->plan->geoms[index];
-    Pose local = PARAM_POSE(p, GeomParams, index, pose);
-    vec3 *pose = p->geom_pose + geom->pose;
-    pose[0] = add_product(link->position, link->rotation, local.position);
-    if (geom->type != GEOM_SPHERE)
-        pose[1] = rotate(link->rotation, local.rotation.z);
-    if (geom->type != GEOM_SPHERE && geom->type != GEOM_CAPSULE)
-        pose[2] = rotate(link->rotation, local.rotation.x);
-}
-
-STX_STAGE void place_geoms(const Pack *p) {
-    TEAM_FOR(link, p->plan->count.links) {
-        const Pose *pose = &p->frame[link].pose;
-        vec6 velocity = p->link_velocity[link];
-        vec3 center =
-            add_product(pose->position, pose->rotation, PARAM_VEC3(p, BoundParams, link, center));
-        real radius = PARAM(p, BoundParams, link, radius);
-        real motion_bound =
-            p->timestep * mad(norm(velocity.w), radius, norm(velocity_at(velocity, center)));
-        LinkBound bound = {center, motion_bound, radius + motion_bound};
-        p->bound[link] = bound;
-        for (int geom = p->plan->links[link].first_geom; geom != NONE;
-             geom = p->plan->geoms[geom].next)
-            place_geom(p, geom, pose);
-    }
-    if (TEAM_LEADER)
-        *p->constraint_count = 0;
-}
 
 /* Two links near enough to look at. */
 typedef struct LinkPairContext {
@@ -50,64 +20,24 @@ typedef struct LinkPairContext {
     scalar speculative_distance;
 } LinkPairContext;
 
-STX_INLINE vec3 geom_center(const Pack *p, int index) {
-    const Geom *geom = &p->plan->geoms[index];
-    if (geom->link == NONE)
-        return PARAM_VEC3(p, GeomParams, index, pose.position);
-    return p->geom_pose[geom->pose];
-}
-
-/* Its z axis. */
-STX_INLINE vec3 geom_axis(const Pack *p, int index) {
-    const Geom *geom = &p->plan->geoms[index];
-    if (geom->link == NONE)
-        return PARAM_VEC3(p, GeomParams, index, pose.rotation.z);
-    return p->geom_pose[geom->pose + 1];
-}
-
-STX_INLINE Shape load_shape(const Pack *p, int index, vec3 center) {
-    const Geom *geom = &p->plan->geoms[index];
-    Shape shape = {center, identity3(), PARAM_VEC3(p, SizeParams, index, size)};
-    if (geom->link == NONE) {
-        shape.axes = PARAM_POSE(p, GeomParams, index, pose).rotation;
-    } else if (geom->type != GEOM_SPHERE) {
-        shape.axes.z = p->geom_pose[geom->pose + 1];
-        if (geom->type != GEOM_CAPSULE) {
-            shape.axes.x = p->geom_pose[geom->pose + 2];
-            shape.axes.y = cross(shape.axes.z, shape.axes.x);
-        }
-    }
-    return shape;
-}
-
 /* A plane or a height field is always the other. */
 STX_INLINE mask bounds_overlap(const Pack *p, const Pair *pair, vec3 apart, real max_distance) {
     int other = pair->other.geom;
     const Geom *geom = &p->plan->geoms[other];
     max_distance += PARAM(p, SizeParams, pair->geom, radius);
-    if (geom->type > GEOM_HFIELD)
+    if (!is_ground(geom->type))
         return less(dot(apart, apart), square(max_distance + PARAM(p, SizeParams, other, radius)));
     return less(dot(apart, geom_axis(p, other)),
-                geom->type == GEOM_PLANE ? max_distance : max_distance + PARAM(p, SizeParams, other, size.z));
-}
-
-STX_INLINE bool is_sphere_swept_pair(const Pair *pair) {
-    return pair->collider >= COLLIDER_sphere_sphere && pair->collider <= COLLIDER_capsule_capsule;
-}
-
-/* Of a geom on a link. A sphere is a capsule without an axis. */
-STX_INLINE Shape load_sphere_swept(const Pack *p, int index) {
-    const Geom *geom = &p->plan->geoms[index];
-    const vec3 *pose = p->geom_pose + geom->pose;
-    Shape shape = {pose[0], m3(zero3(), zero3(), geom->type == GEOM_CAPSULE ? pose[1] : zero3()),
-                   PARAM_VEC3(p, SizeParams, index, size)};
-    return shape;
+                geom->type == GEOM_PLANE ? max_distance
+                                         : max_distance + PARAM(p, SizeParams, other, size.z));
 }
 
 /* Whether the nearest points of two spheres or capsules on links are due within the skin. Most of a
  * robot's pairs are of this kind, and near but not due: this spares them the manifold. */
-STX_INLINE mask sphere_swept_may_touch(const Pack *p, PairEntry entry, const LinkPairContext *e, const PairGroup *group) {
-    Shape a = load_sphere_swept(p, entry.pair->geom), b = load_sphere_swept(p, entry.pair->other.geom);
+STX_INLINE mask sphere_swept_may_touch(const Pack *p, PairEntry entry, const LinkPairContext *e,
+                                       const PairGroup *group) {
+    Shape a = load_sphere_swept(p, entry.pair->geom),
+          b = load_sphere_swept(p, entry.pair->other.geom);
     b.center = add(b.center, e->shift);
     real radii = a.size.x + b.size.x + PARAM(p, PairParams, entry.params, margin);
     mask near = e->near & axes_may_be_within(&a, &b, radii + e->max_distance);
@@ -120,22 +50,25 @@ STX_INLINE mask sphere_swept_may_touch(const Pack *p, PairEntry entry, const Lin
     if (!any_lane(near))
         return near;
     points[1] = sub(points[1], e->shift);
-    real distance = norm(apart), normal_velocity = dot(apart, relative_velocity(p, group->link, points));
-    real room = mad(distance, distance - radii - e->speculative_distance, p->timestep * rmin(normal_velocity, ZERO));
+    real distance = norm(apart),
+         normal_velocity = dot(apart, relative_velocity(p, group->link, points));
+    real room = mad(distance, distance - radii - e->speculative_distance,
+                    p->timestep * rmin(normal_velocity, ZERO));
     return near & (at_most(room, ZERO) | are_aligned(&a, &b));
 }
 
-STX_INLINE void collide_convex_lanes(const Pack *p, const Pair *pair, const int32_t *others, const Shape *own,
-                          const Shape *other, Manifold *m) {
+STX_INLINE void collide_convex_lanes(const Pack *p, const Pair *pair, const int32_t *others,
+                                     const Shape *own, const Shape *other, Manifold *m) {
     const Geom *geoms = p->plan->geoms;
-    mask near =
-        boxes_overlap(own, geoms[pair->geom].type, other, geoms[pair->other.geom].type, m->max_distance);
+    mask near = boxes_overlap(own, geoms[pair->geom].type, other, geoms[pair->other.geom].type,
+                              m->max_distance);
     FOR_LANES(lane, lanes_of(m->wanted & near)) {
         collide_lane(p->plan, own, pair->geom, other, others[lane], lane, m);
     }
 }
 
-STX_INLINE vec3 pair_friction(const Pack *p, const Pair *pair, const int32_t *others, LaneSet lanes) {
+STX_INLINE vec3 pair_friction(const Pack *p, const Pair *pair, const int32_t *others,
+                              LaneSet lanes) {
     vec3 own = PARAM_VEC3(p, FrictionParams, pair->surface[0], friction);
     vec3 other = PARAM_VEC3(p, FrictionParams, pair->surface[1], friction);
     bool has_bvh = pair->other.nodes.end > pair->other.nodes.first;
@@ -147,12 +80,12 @@ STX_INLINE vec3 pair_friction(const Pack *p, const Pair *pair, const int32_t *ot
     return v3(rmax(own.x, other.x), rmax(own.y, other.y), rmax(own.z, other.z));
 }
 
-STX_INLINE void run_collider(const Pack *p, const GeomPairContext *context, const Shape *a, const Shape *b,
-                     Manifold *m) {
+STX_INLINE void run_collider(const Pack *p, const GeomPairContext *context, const Shape *a,
+                             const Shape *b, Manifold *m) {
     const Pair *pair = context->entry.pair;
     m->count = 0;
     switch (pair->collider) {
-#define X(function, first_type, second_type, contacts)                                             \
+#define X(function, ...)                                                                           \
     case COLLIDER_##function:                                                                      \
         function(a, b, m);                                                                         \
         break;
@@ -168,8 +101,8 @@ STX_INLINE void run_collider(const Pack *p, const GeomPairContext *context, cons
 
 /* How far the collider's first shape goes against its second in a step. It is measured at the
  * smaller one's centre, which a rolling ball's spin leaves out. */
-STX_INLINE vec3 pair_travel(const Pack *p, const GeomPairContext *context, const Shape *a, const Shape *b,
-                    const PairGroup *group) {
+STX_INLINE vec3 pair_travel(const Pack *p, const GeomPairContext *context, const Shape *a,
+                            const Shape *b, const PairGroup *group) {
     const Pair *pair = context->entry.pair;
     const int *link = group->link;
     vec3 center = pair->swapped ? b->center : a->center;
@@ -183,13 +116,13 @@ STX_INLINE vec3 pair_travel(const Pack *p, const GeomPairContext *context, const
 }
 
 /* The shapes are in the collider's order. The first moves along its path, and is then put back. */
-STX_INLINE void collide_shapes(const Pack *p, GeomPairContext *context, Shape *a, const Shape *b, real max_distance,
-                       mask wanted, ConstraintSink *sink) {
+STX_INLINE void collide_shapes(const Pack *p, GeomPairContext *context, Shape *a, const Shape *b,
+                               real max_distance, mask wanted, ConstraintSink *sink) {
     const Pair *pair = context->entry.pair;
-    bool has_edges = p->plan->geoms[pair->other.geom].type > GEOM_HFIELD;
-    CcdShapes outline = pair->collider == COLLIDER_box_box   ? CCD_BOXES
-                      : pair->collider == COLLIDER_CONVEX ? CCD_CONVEX
-                                                           : CCD_SPHERE_SWEPT;
+    bool has_edges = !is_ground(p->plan->geoms[pair->other.geom].type);
+    CcdShapes outline = pair->collider == COLLIDER_box_box  ? CCD_BOXES
+                        : pair->collider == COLLIDER_CONVEX ? CCD_CONVEX
+                                                            : CCD_SPHERE_SWEPT;
     real margin = PARAM(p, PairParams, context->entry.params, margin);
     vec3 start = a->center;
     Ccd ccd = {zero3(), ZERO, ZERO, no_lanes()};
@@ -219,12 +152,13 @@ STX_INLINE void collide_shapes(const Pack *p, GeomPairContext *context, Shape *a
 }
 
 /* Their touches are too many for a manifold, and go straight to the sink. */
-STX_NOINLINE ConstraintSink collide_sdf(Pack pack, GeomPairContext context, Shape own, Shape other, real max_distance,
-                                    mask wanted, ConstraintSink sink) {
+STX_NOINLINE ConstraintSink collide_sdf(Pack pack, GeomPairContext context, Shape own, Shape other,
+                                        real max_distance, mask wanted, ConstraintSink sink) {
     const Pack *p = &pack;
     const Pair *pair = context.entry.pair;
     const Geom *geoms = p->plan->geoms;
-    wanted &= boxes_overlap(&own, geoms[pair->geom].type, &other, geoms[pair->other.geom].type, max_distance);
+    wanted &= boxes_overlap(&own, geoms[pair->geom].type, &other, geoms[pair->other.geom].type,
+                            max_distance);
     struct {
         Shape own, other;
         vec3 travel;
@@ -234,13 +168,13 @@ STX_NOINLINE ConstraintSink collide_sdf(Pack pack, GeomPairContext context, Shap
     FOR_LANES(lane, lanes_of(wanted)) {
         scalar words[2 * WORDS(Shape) + WORDS(vec3)], found[MAX_SDF_CONTACTS * FOUND_WORDS];
         extract_lane(words, &given, 2 * WORDS(Shape) + WORDS(vec3), lane);
-        int count = ONE_WORLD(sdf_contacts)(p->plan, words, pair->geom, context.other[lane],
+        int count = SCALAR_NAME(sdf_contacts)(p->plan, words, pair->geom, context.other[lane],
                                               LANE(max_distance, lane), found);
         ROLLED
         for (int k = 0; k < count; k++) {
             Words contact_words = {found + (ptrdiff_t)k * FOUND_WORDS, false};
             ManifoldPoint contact = {vec3_at(contact_words, 0), vec3_at(contact_words, 3),
-                           word_at(contact_words, 6)};
+                                     word_at(contact_words, 6)};
             add_contact(p, &sink, &context, &contact, word_at(contact_words, 7),
                         lanes_mask(1U << lane));
         }
@@ -248,16 +182,16 @@ STX_NOINLINE ConstraintSink collide_sdf(Pack pack, GeomPairContext context, Shap
     return sink;
 }
 
-STX_INLINE bool next_in_bvh(const Pack *p, const Pair *pair, const Shape *own, real max_distance, BvhTraversal *walk,
-                        GeomPairContext *context) {
+STX_INLINE bool next_in_bvh(const Pack *p, const Pair *pair, const Shape *own, real max_distance,
+                            BvhTraversal *walk, GeomPairContext *context) {
     vec3 half = padded_extents(p->plan->geoms[pair->geom].type, own, max_distance);
     BvhQuery probe = make_bvh_query(p, sub(own->center, context->shift), half, zero3(), ZERO);
     return next_leaf(p, &pair->other, &probe, walk, context->other);
 }
 
 /* Puts each lane's next geom in the cluster's place, among the shapes in the collider's order. */
-STX_INLINE bool load_next_in_bvh(const Pack *p, real max_distance, BvhTraversal *walk, GeomPairContext *context, Shape *a,
-                             Shape *b) {
+STX_INLINE bool load_next_in_bvh(const Pack *p, real max_distance, BvhTraversal *walk,
+                                 GeomPairContext *context, Shape *a, Shape *b) {
     const Pair *pair = context->entry.pair;
     Shape own = pair->swapped ? *b : *a;
     if (!next_in_bvh(p, pair, &own, max_distance, walk, context))
@@ -269,9 +203,11 @@ STX_INLINE bool load_next_in_bvh(const Pack *p, real max_distance, BvhTraversal 
     return true;
 }
 
-STX_INLINE void collide_pair(const Pack *p, PairEntry entry, const LinkPairContext *e, ConstraintSink *sink) {
+STX_INLINE void collide_pair(const Pack *p, PairEntry entry, const LinkPairContext *e,
+                             ConstraintSink *sink) {
     const Pair *pair = entry.pair;
-    bool is_sphere_swept = !IS_LARGE && sink->group->link[1] != NONE && is_sphere_swept_pair(pair);
+    bool is_sphere_swept =
+        !IS_LARGE && sink->group->link[1] != NONE && is_sphere_swept_pair(pair->collider);
     mask wanted = is_sphere_swept ? sphere_swept_may_touch(p, entry, e, sink->group) : e->near;
     if (!any_lane(wanted))
         return;
@@ -305,52 +241,4 @@ STX_INLINE void collide_pair(const Pack *p, PairEntry entry, const LinkPairConte
         else
             collide_shapes(p, &context, &a, &b, max_distance, wanted, sink);
     } while (has_bvh);
-}
-
-STX_INLINE vec3 origin_compensation(const Pack *p, int tree) {
-    int position = p->plan->chains[tree].position;
-    return position == NONE ? zero3() : load3(p->qpos_compensation + position);
-}
-
-/* The high words go first: nearby trees cancel there exactly, however far out they are. */
-STX_INLINE vec3 origin_shift(const Pack *p, const PairGroup *group) {
-    int from = p->plan->links[group->link[0]].tree;
-    if (group->link[1] == NONE)
-        return neg(add(p->origin[from], origin_compensation(p, from)));
-    int to = p->plan->links[group->link[1]].tree;
-    if (to == from)
-        return zero3();
-    return add(sub(p->origin[to], p->origin[from]),
-               sub(origin_compensation(p, to), origin_compensation(p, from)));
-}
-
-STX_INLINE LinkPairContext make_link_pair(const Pack *p, const PairGroup *group, mask healthy) {
-    const LinkBound *a = &p->bound[group->link[0]];
-    LinkPairContext e = {zero3(), a->motion_bound + K(SPECULATIVE_DISTANCE), healthy, K(SPECULATIVE_DISTANCE)};
-    if (!group->in_one_tree) {
-        e.shift = origin_shift(p, group);
-        /* A mocap body may hold a plane, which no sphere bounds. */
-        if (moving_link(p->plan, group->link[1]) == NONE)
-            return e;
-    }
-    const LinkBound *b = &p->bound[group->link[1]];
-    vec3 apart = sub(a->center, add(b->center, e.shift));
-    e.max_distance += b->motion_bound;
-    e.near &= less(dot(apart, apart), square(a->radius + b->radius + K(SPECULATIVE_DISTANCE)));
-    return e;
-}
-
-/* The count may end above the capacity: it then says how much room the step needs. */
-STX_STAGE void collide(const Pack *p, mask healthy) {
-    TEAM_RANGE(index, p->plan->count.body_equalities, p->plan->count.groups) {
-        const PairGroup *group = &p->plan->groups[index];
-        LinkPairContext e = make_link_pair(p, group, healthy);
-        if (!any_lane(e.near))
-            continue;
-        ConstraintSink sink = make_sink(group, index);
-        FOR_RANGE(pair, group->pairs) {
-            PairEntry entry = {&p->plan->pairs[pair], pair, pair};
-            collide_pair(p, entry, &e, &sink);
-        }
-    }
 }

@@ -5,10 +5,10 @@
  * fixtures, and other roamers by number. */
 #pragma once
 
-#include "kernels/collision/narrowphase.h"
 #include "kernels/collision/filters.h"
-#include "kernels/data/large_arrays.h"
+#include "kernels/collision/link_pairs.h"
 #include "kernels/collision/soft_surface.h"
+#include "kernels/data/large_arrays.h"
 
 /* NULL for a geom. */
 STX_INLINE const SoftFace *proxy_triangle(const Plan *plan, int proxy) {
@@ -30,7 +30,8 @@ STX_INLINE scalar proxy_speculative_distance(const Pack *p, int geom) {
     if (p->plan->geoms[geom].flex != NONE)
         return K(SPECULATIVE_DISTANCE);
     real travel = p->timestep * norm(proxy_velocity(p, geom));
-    return rmin(K(SPECULATIVE_DISTANCE), mad(K(SPECULATIVE_RADIUS_FRACTION), proxy_radius(p, geom), travel));
+    return rmin(K(SPECULATIVE_DISTANCE),
+                mad(K(SPECULATIVE_RADIUS_FRACTION), proxy_radius(p, geom), travel));
 }
 
 /* How far from its centre a geom can find a contact, if that centre stands still. It is padded for
@@ -41,7 +42,8 @@ STX_INLINE BoundingSphere static_bound(const Pack *p, int index) {
     real turn = ZERO;
     if (geom->link != NONE) {
         center = add(p->origin[p->plan->links[geom->link].tree], center);
-        turn = geom->type == GEOM_SPHERE ? ZERO : norm(p->link_velocity[geom->link].w) * p->timestep;
+        turn =
+            geom->type == GEOM_SPHERE ? ZERO : norm(p->link_velocity[geom->link].w) * p->timestep;
     }
     real padding = PARAM(p, GeomParams, index, margin) + proxy_speculative_distance(p, index) +
                    K(4 * EPSILON) * largest_part(center);
@@ -100,7 +102,9 @@ STX_NOINLINE int collide_owned(const Pack *p, const Pair *pair, int pair_templat
         {geoms[pair->geom].link, geoms[pair->other.geom].link}, pair->kind, false, {0, 0}};
     LinkPairContext e = make_link_pair(p, &group, all_lanes());
     scalar own = proxy_speculative_distance(p, pair->geom);
-    e.speculative_distance = rmin(e.speculative_distance, own + (group.link[1] == NONE ? own : proxy_speculative_distance(p, pair->other.geom)));
+    e.speculative_distance =
+        rmin(e.speculative_distance,
+             own + (group.link[1] == NONE ? own : proxy_speculative_distance(p, pair->other.geom)));
     ConstraintSink sink = make_sink(&group, count);
     PairEntry entry = {pair, pair_template, pair->geom};
     if (any_lane(e.near))
@@ -135,7 +139,10 @@ STX_INLINE void collide_neighbour(const Pack *p, ContactAccumulator *accumulator
 /* Returns the owner's number of contacts. */
 STX_INLINE int finish_accumulator(const Pack *p, const ContactAccumulator *accumulator) {
     return accumulator->count +
-           (accumulator->triangle.triangle == NONE ? 0 : add_triangle_contact(p, accumulator->own, &accumulator->triangle, accumulator->count));
+           (accumulator->triangle.triangle == NONE
+                ? 0
+                : add_triangle_contact(p, accumulator->own, &accumulator->triangle,
+                                       accumulator->count));
 }
 
 STX_INLINE int first_named_pair(const Plan *plan, int own) {
@@ -192,7 +199,8 @@ STX_INLINE int collide_explicit_and_global(const Pack *p, int own) {
     if (!can_move(plan, own))
         return count;
     BoundingSphere sphere = swept_bound(p, own);
-    for (const GeomOrBvh *t = plan->global_geoms; t < plan->global_geoms + plan->count.global_geoms; t++)
+    for (const GeomOrBvh *t = plan->global_geoms; t < plan->global_geoms + plan->count.global_geoms;
+         t++)
         if (!is_clear_of(p, sphere, t->geom) && may_collide(plan, own, t->geom))
             count = collide_by_template(p, own, *t, count);
     return count;

@@ -1,8 +1,8 @@
 /* Rays. Distances are in lengths of the direction, as MuJoCo's are. */
 #pragma once
 
-#include "kernels/collision/by_lane.h"
 #include "kernels/collision/bvh.h"
+#include "kernels/collision/by_lane.h"
 #include "kernels/dynamics/frames.h"
 
 STX_INLINE Interval unite(Interval a, Interval b) {
@@ -27,7 +27,7 @@ STX_INLINE Interval primitive_interval(GeomType type, vec3 size, vec3 start, vec
                                 slab_interval(start.z, direction.z, size.y));
     for (int end = -1; end <= 1 && type == GEOM_CAPSULE; end += 2)
         inside = unite(inside, sphere_interval(add_scaled(start, unit3(2), size.y * (scalar)end),
-                                             direction, size.x));
+                                               direction, size.x));
     return inside;
 }
 
@@ -48,19 +48,19 @@ typedef struct Ray {
 } Ray;
 
 /* The shapes are measured from `origin`. */
-STX_INLINE void try_geoms(const Pack *p, Ray *ray, const int32_t *geoms, GeomType type, const Shape *shape,
-                  vec3 origin, int excluded_body, LaneSet lanes) {
+STX_INLINE void try_geoms(const Pack *p, Ray *ray, const int32_t *geoms, GeomType type,
+                          const Shape *shape, vec3 origin, int excluded_body, LaneSet lanes) {
     vec3 local[3] = {unrotate(shape->axes, sub(sub(ray->start, origin), shape->center)),
                      unrotate(shape->axes, ray->direction), shape->size};
     real distance = type == GEOM_PLANE
                         ? ray_to_plane(shape->size, local[0], local[1])
                         : first_crossing(primitive_interval(type, shape->size, local[0], local[1]));
-    if (type >= GEOM_MESH || type == GEOM_HFIELD) {
+    if (has_mesh(type) || type == GEOM_HFIELD) {
         FOR_LANES(lane,
-                  type >= GEOM_MESH ? lanes & lanes_of(less(distance, splat(UNBOUNDED))) : lanes) {
+                  has_mesh(type) ? lanes & lanes_of(less(distance, splat(UNBOUNDED))) : lanes) {
             scalar words[3 * WORDS(vec3)];
             extract_lane(words, local, 3 * WORDS(vec3), lane);
-            LANE(distance, lane) = ONE_WORLD(ray_to_asset)(p->plan, geoms[lane], words);
+            LANE(distance, lane) = SCALAR_NAME(ray_to_asset)(p->plan, geoms[lane], words);
         }
     }
     FOR_LANES(lane, lanes & lanes_of(less(distance, ray->distance))) {
@@ -71,7 +71,8 @@ STX_INLINE void try_geoms(const Pack *p, Ray *ray, const int32_t *geoms, GeomTyp
     }
 }
 
-STX_INLINE void try_target(const Pack *p, Ray *ray, const GeomOrBvh *target, int excluded_body, mask wanted) {
+STX_INLINE void try_target(const Pack *p, Ray *ray, const GeomOrBvh *target, int excluded_body,
+                           mask wanted) {
     GeomType type = p->plan->geoms[target->geom].type;
     int32_t geoms[LANES];
     if (target->nodes.end == target->nodes.first) {
@@ -84,15 +85,16 @@ STX_INLINE void try_target(const Pack *p, Ray *ray, const GeomOrBvh *target, int
         return;
     }
     BvhQuery probe = make_bvh_query(p, ray->start, zero3(), ray->direction, ray->distance);
-    for (BvhTraversal walk = start_traversal(target, wanted); next_leaf(p, target, &probe, &walk, geoms);
-         probe.length = ray->distance) {
+    for (BvhTraversal walk = start_traversal(target, wanted);
+         next_leaf(p, target, &probe, &walk, geoms); probe.length = ray->distance) {
         Shape shape = static_shapes(p, geoms, walk.lanes);
         try_geoms(p, ray, geoms, type, &shape, zero3(), excluded_body, walk.lanes);
     }
 }
 
 /* A miss has a distance of -1, and no geom. */
-STX_NOINLINE void cast_ray(const Pack *p, Ray *ray, uint32_t groups, int excluded_body, mask wanted) {
+STX_NOINLINE void cast_ray(const Pack *p, Ray *ray, uint32_t groups, int excluded_body,
+                           mask wanted) {
     wanted &= within(dot(ray->start, ray->start), UNBOUNDED) &
               less(ZERO, dot(ray->direction, ray->direction));
     ray->distance = splat(UNBOUNDED);

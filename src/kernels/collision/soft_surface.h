@@ -5,8 +5,8 @@
 #pragma once
 
 #include "kernels/collision/filters.h"
-#include "kernels/geometry/sdf/surface.h"
 #include "kernels/constraints/body_constraints.h"
+#include "kernels/geometry/triangle.h"
 #include "kernels/soft/elasticity.h"
 
 STX_INLINE bool is_on_triangle(const Pack *p, const BodyConstraint *c) {
@@ -18,33 +18,12 @@ STX_INLINE const SoftFace *triangle_of(const Pack *p, const BodyConstraint *c) {
     return &p->plan->surface_triangles[c->feature[0]];
 }
 
-STX_INLINE vec3 interpolate_on_triangle(const Pack *p, const SoftFace *triangle, vec3 weights, const real *values) {
-    return rotate(m3(node_part(p, triangle->node[0], values), node_part(p, triangle->node[1], values),
+STX_INLINE vec3 interpolate_on_triangle(const Pack *p, const SoftFace *triangle, vec3 weights,
+                                        const real *values) {
+    return rotate(m3(node_part(p, triangle->node[0], values),
+                     node_part(p, triangle->node[1], values),
                      node_part(p, triangle->node[2], values)),
                   weights);
-}
-
-/* The weights of the triangle's point that is nearest to the origin. */
-STX_INLINE vec3 nearest_weights(mat3 corners) {
-    vec3 normal = cross(sub(corners.y, corners.x), sub(corners.z, corners.x));
-    vec3 areas = unrotate(
-        m3(cross(corners.y, corners.z), cross(corners.z, corners.x), cross(corners.x, corners.y)),
-        normal);
-    if (rmin(rmin(areas.x, areas.y), areas.z) > 0)
-        return mul(areas, ONE / (areas.x + areas.y + areas.z));
-    vec3 best = zero3();
-    real least = UNBOUNDED;
-    UNROLLED
-    for (int k = 0; k < 3; k++) {
-        vec3 start = column_of(corners, k), run = sub(column_of(corners, next_corner(k)), start);
-        real fraction = nearest_fraction(neg(start), run);
-        vec3 point = add_scaled(start, run, fraction);
-        if (dot(point, point) < least) {
-            least = dot(point, point);
-            best = add_scaled(mul(unit3(k), ONE - fraction), unit3(next_corner(k)), fraction);
-        }
-    }
-    return best;
 }
 
 /* The best triangle for a node so far. */
@@ -79,26 +58,29 @@ STX_NOINLINE void try_triangle(const Pack *p, int geom, int index, NearestTriang
     vec3 area = cross(sub(corners.y, corners.x), sub(corners.z, corners.x)),
          face = normalized(area);
     vec3 weights = nearest_weights(corners), away = neg(rotate(corners, weights));
-    real height = dot(away, face), distance = norm(away), rounding = K(1e-3) * square_root(norm(area));
+    real height = dot(away, face), distance = norm(away),
+         rounding = K(1e-3) * square_root(norm(area));
     bool is_over = square(distance) - square(height) <= square(rounding);
     /* Two triangles are as near at their edge, and the one that the node is in front of counts. */
     real score = height < 0 && !is_over ? distance + rounding : distance;
     /* Far behind a triangle is the body's other side, or for the same body just its inside. */
     if (height < 0 && distance > K(MAX_TRIANGLE_DEPTH) * square_root(norm(area)))
         return;
-    if (score >= best->score || (triangle->owner == p->plan->geoms[geom].flex &&
-                                 is_beside(p, node, triangle, 2 * PARAM(p, SizeParams, geom, radius))))
+    if (score >= best->score ||
+        (triangle->owner == p->plan->geoms[geom].flex &&
+         is_beside(p, node, triangle, 2 * PARAM(p, SizeParams, geom, radius))))
         return;
     NearestTriangle found = {index,
-                      score,
-                      weights,
-                      {zero3(), is_over ? face : mul(away, sign_of(height) / distance),
-                       is_over ? height : distance * sign_of(height)}};
+                             score,
+                             weights,
+                             {zero3(), is_over ? face : mul(away, sign_of(height) / distance),
+                              is_over ? height : distance * sign_of(height)}};
     *best = found;
 }
 
 /* Returns the number of contacts. */
-STX_NOINLINE int add_triangle_contact(const Pack *p, int geom, const NearestTriangle *find, int order) {
+STX_NOINLINE int add_triangle_contact(const Pack *p, int geom, const NearestTriangle *find,
+                                      int order) {
     const Plan *plan = p->plan;
     const SoftFace *triangle = &plan->surface_triangles[find->triangle];
     int other = plan->soft_nodes[triangle->node[largest_axis(find->weights)]].geom;
@@ -109,11 +91,12 @@ STX_NOINLINE int add_triangle_contact(const Pack *p, int geom, const NearestTria
     real friction = rmax(PARAM(p, FrictionParams, pair->surface[0] ? other : geom, friction.x),
                          PARAM(p, FrictionParams, pair->surface[1] ? other : geom, friction.x));
     GeomPairContext context = {zero3(), v3(friction, ZERO, ZERO), zero3(),
-                       {other}, K(SPECULATIVE_DISTANCE),          {pair, pair_template, geom}};
+                               {other}, K(SPECULATIVE_DISTANCE),  {pair, pair_template, geom}};
     ManifoldPoint contact = find->contact;
     contact.separation -= PARAM(p, SizeParams, geom, radius) + PARAM(p, SizeParams, other, radius);
-    vec3 velocity = sub(p->link_velocity[group.link[0]].v, interpolate_on_triangle(p, triangle, find->weights, p->qvel));
-    add_moving_contact(p, &sink, &context, &contact, find->weights, velocity, (scalar)find->triangle,
-                       true);
+    vec3 velocity = sub(p->link_velocity[group.link[0]].v,
+                        interpolate_on_triangle(p, triangle, find->weights, p->qvel));
+    add_moving_contact(p, &sink, &context, &contact, find->weights, velocity,
+                       (scalar)find->triangle, true);
     return sink.slots;
 }

@@ -5,9 +5,9 @@
  * slot's links are the same in all of them. */
 #pragma once
 
+#include "kernels/constraints/anisotropy.h"
 #include "kernels/data/access.h"
 #include "kernels/geometry/manifold.h"
-#include "kernels/constraints/anisotropy.h"
 #include "kernels/model/constants.h"
 
 /* Takes the contacts of one group. */
@@ -36,7 +36,8 @@ STX_INLINE BodyConstraintData zero_constraint_data(void) {
 }
 
 STX_INLINE void init_constraint(const Pack *p, BodyConstraint *c, const PairGroup *group, int order,
-                     BodyConstraintKind kind) {
+                                BodyConstraintKind kind) {
+    STX_ASSERT(group->link[0] != NONE);
     c->lanes = 0;
     c->group = order;
     c->kind = kind;
@@ -47,7 +48,9 @@ STX_INLINE void init_constraint(const Pack *p, BodyConstraint *c, const PairGrou
 /* A group's slot with that number, which may lie beyond the capacity. A rough contact and its spin
  * take two at once. Only a vector ever goes back to an earlier slot, and its team is one member, so
  * those are adjacent. */
-STX_INLINE int group_slot(const Pack *p, ConstraintSink *sink, BodyConstraintKind kind, int ordinal) {
+STX_INLINE int group_slot(const Pack *p, ConstraintSink *sink, BodyConstraintKind kind,
+                          int ordinal) {
+    STX_ASSERT(ordinal <= sink->slots);
     if (ordinal == sink->slots) {
         int taken = sink->group->kind == CONTACT_TORSIONAL ? 2 : 1;
         int first = atomic_add(p->constraint_count, taken);
@@ -55,8 +58,8 @@ STX_INLINE int group_slot(const Pack *p, ConstraintSink *sink, BodyConstraintKin
         sink->last_slot = first + taken - 1;
         for (int slot = first; slot <= sink->last_slot && slot < p->job->capacity; slot++)
             init_constraint(p, constraint_at(p, slot), sink->group,
-                         sink->order + (IS_LARGE ? ordinal + slot - first : 0),
-                         slot == first ? kind : CONTACT_TORSIONAL);
+                            sink->order + (IS_LARGE ? ordinal + slot - first : 0),
+                            slot == first ? kind : CONTACT_TORSIONAL);
     }
     return sink->last_slot - (sink->slots - 1 - ordinal);
 }
@@ -68,7 +71,8 @@ typedef struct LaneKeys {
     int32_t pair;
 } LaneKeys;
 
-STX_INLINE void fill_slot(BodyConstraint *c, const BodyConstraintData *data, const LaneKeys *keys, mask lanes) {
+STX_INLINE void fill_slot(BodyConstraint *c, const BodyConstraintData *data, const LaneKeys *keys,
+                          mask lanes) {
     real *words = (real *)&c->data;
     const real *given = (const real *)data;
     if (LANES == 1 || !c->lanes) {
@@ -89,8 +93,9 @@ STX_INLINE void fill_slot(BodyConstraint *c, const BodyConstraintData *data, con
 }
 
 /* Puts it in the next slot of each of the lanes, of which there must be some. */
-STX_INLINE void store_constraint(const Pack *p, ConstraintSink *sink, BodyConstraintKind kind, const BodyConstraintData *data,
-                      const LaneKeys *keys, mask lanes) {
+STX_INLINE void store_constraint(const Pack *p, ConstraintSink *sink, BodyConstraintKind kind,
+                                 const BodyConstraintData *data, const LaneKeys *keys, mask lanes) {
+    STX_ASSERT(any_lane(lanes));
     real ordinals = sink->filled;
     sink->filled += sel(lanes, ONE, ZERO);
     for (;;) {
@@ -107,14 +112,16 @@ STX_INLINE void store_constraint(const Pack *p, ConstraintSink *sink, BodyConstr
 
 /* The speed at which a constraint may close: all of a gap within the step, which makes it
  * speculative, or a gentle retreat from overlap. */
-STX_INLINE real position_bias(const Pack *p, real separation, real depenetration_rate, real depenetration_speed) {
+STX_INLINE real position_bias(const Pack *p, real separation, real depenetration_rate,
+                              real depenetration_speed) {
     return sel(less(separation, ZERO), rmax(separation * depenetration_rate, -depenetration_speed),
                separation * (1 / p->timestep));
 }
 
 STX_INLINE vec3 relative_velocity(const Pack *p, const int link[2], const vec3 point[2]) {
     vec3 velocity = velocity_at(p->link_velocity[link[0]], point[0]);
-    return link[1] == NONE ? velocity : sub(velocity, velocity_at(p->link_velocity[link[1]], point[1]));
+    return link[1] == NONE ? velocity
+                           : sub(velocity, velocity_at(p->link_velocity[link[1]], point[1]));
 }
 
 STX_INLINE vec3 relative_spin(const Pack *p, const int link[2]) {
@@ -132,16 +139,17 @@ typedef struct PairEntry {
 typedef struct GeomPairContext {
     vec3 shift; /* the origin of the other's tree */
     vec3 friction;
-    vec3 friction_dir1; /* where friction is anisotropic: the first direction that it prefers, or zero */
+    vec3 friction_dir1; /* where friction is anisotropic: the first direction that it prefers, or
+                           zero */
     int32_t other[LANES];
     scalar speculative_distance;
     PairEntry entry;
 } GeomPairContext;
 
 /* Keeps a touch in the lanes where its `velocity` would bring it within the skin. */
-STX_INLINE void add_moving_contact(const Pack *p, ConstraintSink *sink, const GeomPairContext *context,
-                           const ManifoldPoint *contact, vec3 second_point, vec3 velocity, real feature,
-                           mask found) {
+STX_INLINE void add_moving_contact(const Pack *p, ConstraintSink *sink,
+                                   const GeomPairContext *context, const ManifoldPoint *contact,
+                                   vec3 second_point, vec3 velocity, real feature, mask found) {
     const PairGroup *group = sink->group;
     const Pair *pair = context->entry.pair;
     int params = context->entry.params;
@@ -151,15 +159,17 @@ STX_INLINE void add_moving_contact(const Pack *p, ConstraintSink *sink, const Ge
     data.normal = pair->swapped ? neg(contact->normal) : contact->normal;
     real normal_velocity = dot(velocity, data.normal);
     real separation = contact->separation - PARAM(p, PairParams, params, margin);
-    found &= less(mad(splat(p->timestep), rmin(normal_velocity, ZERO), separation), splat(context->speculative_distance));
+    found &= less(mad(splat(p->timestep), rmin(normal_velocity, ZERO), separation),
+                  splat(context->speculative_distance));
     if (!any_lane(found))
         return;
 
     bool frictionless = group->kind == CONTACT_FRICTIONLESS;
     data.offset = frictionless ? v3(normal_velocity, ZERO, ZERO) : velocity;
     data.separation = contact->separation;
-    data.position_bias = position_bias(p, separation, PARAM(p, PairParams, params, depenetration_rate),
-                             PARAM(p, PairParams, params, depenetration_speed));
+    data.position_bias =
+        position_bias(p, separation, PARAM(p, PairParams, params, depenetration_rate),
+                      PARAM(p, PairParams, params, depenetration_speed));
     data.friction = frictionless ? ZERO : context->friction.x;
     data.across = data.heading = ZERO;
     if (p->plan->has_anisotropy && !frictionless) {
@@ -169,10 +179,12 @@ STX_INLINE void add_moving_contact(const Pack *p, ConstraintSink *sink, const Ge
         data.heading = friction_heading(data.normal, context->friction_dir1);
     }
     data.compliance = PARAM(p, PairParams, params, compliance);
-    data.restitution_velocity = sel(less(normal_velocity, splat(K(-RESTITUTION_THRESHOLD))),
-                       -normal_velocity * PARAM(p, PairParams, params, restitution), ZERO);
+    data.restitution_velocity =
+        sel(less(normal_velocity, splat(K(-RESTITUTION_THRESHOLD))),
+            -normal_velocity * PARAM(p, PairParams, params, restitution), ZERO);
     LaneKeys keys = {feature, context->other, context->entry.key};
-    store_constraint(p, sink, frictionless ? CONTACT_FRICTIONLESS : CONTACT_FRICTIONAL, &data, &keys, found);
+    store_constraint(p, sink, frictionless ? CONTACT_FRICTIONLESS : CONTACT_FRICTIONAL, &data,
+                     &keys, found);
     if (group->kind != CONTACT_TORSIONAL)
         return;
     BodyConstraintData spin = zero_constraint_data();
@@ -184,10 +196,11 @@ STX_INLINE void add_moving_contact(const Pack *p, ConstraintSink *sink, const Ge
     store_constraint(p, sink, CONTACT_TORSIONAL, &spin, &keys, found);
 }
 
-STX_INLINE void add_contact(const Pack *p, ConstraintSink *sink, const GeomPairContext *context, const ManifoldPoint *contact,
-                    real feature, mask found) {
+STX_INLINE void add_contact(const Pack *p, ConstraintSink *sink, const GeomPairContext *context,
+                            const ManifoldPoint *contact, real feature, mask found) {
     const int *link = sink->group->link;
-    vec3 points[2] = {contact->point, link[1] == NONE ? zero3() : sub(contact->point, context->shift)};
+    vec3 points[2] = {contact->point,
+                      link[1] == NONE ? zero3() : sub(contact->point, context->shift)};
     add_moving_contact(p, sink, context, contact, points[1], relative_velocity(p, link, points),
                        feature, found);
 }

@@ -53,7 +53,8 @@ STX_STAGE void load_contact_cache(const Pack *p) {
             term = sel(less(ZERO, c->data.compliance), term, rmax(term, ZERO));
         term = sel(less(ZERO, due), rmin(term, -due), term);
         c->data.offset = add_scaled(c->data.offset, row_normal(c), term);
-        c->data.restitution_velocity = sel(less(ZERO, dot(c->impulse, c->impulse)), ZERO, c->data.restitution_velocity);
+        c->data.restitution_velocity =
+            sel(less(ZERO, dot(c->impulse, c->impulse)), ZERO, c->data.restitution_velocity);
     }
     team_sync();
 }
@@ -67,10 +68,11 @@ STX_STAGE void store_contact_cache(const Pack *p, mask healthy) {
         const BodyConstraint *c = sorted_constraint(p, rank);
         real memory[CACHE_WORDS];
         store3(memory, add(c->impulse, zero3()));
-        memory[3] = sel(less(ZERO, dot(c->impulse, c->impulse)), c->data.restitution_velocity, ZERO);
+        memory[3] =
+            sel(less(ZERO, dot(c->impulse, c->impulse)), c->data.restitution_velocity, ZERO);
         FOR_LANES(lane, c->lanes & lanes_of(healthy)) {
             ptrdiff_t place = count[lane]++;
-            touches[lane] += c->kind <= CONTACT_FRICTIONAL;
+            touches[lane] += is_contact(c->kind);
             int32_t *key = WORLD_ROW(p, int32_t, contact_key, lane) + KEY_WORDS * place;
             scalar *stored = WORLD_ROW(p, scalar, contact_cache, lane) + CACHE_WORDS * place;
             key[0] = c->pair[lane];

@@ -12,8 +12,9 @@ STX_INLINE FrameState equality_frame(const Pack *p, int equality, int side) {
     int site = p->plan->body_equalities[equality].site[side];
     if (site != NONE)
         return site_frame(p, site);
-    return frame_on(p, p->plan->groups[equality].link[side],
-                   pose_at(skip_words(ENTRY_WORDS(p, BodyEqualityParams, equality), side * WORDS(Pose))));
+    return frame_on(
+        p, p->plan->groups[equality].link[side],
+        pose_at(skip_words(ENTRY_WORDS(p, BodyEqualityParams, equality), side * WORDS(Pose))));
 }
 
 STX_INLINE vec3 equality_position_bias(const Pack *p, vec3 error, scalar most) {
@@ -43,7 +44,8 @@ STX_NOINLINE BodyEqualityState body_equality_state(const Pack *p, int equality) 
         state.velocity = sub(a.velocity.w, b.velocity.w);
         state.acceleration = sub(a.acceleration.w, b.acceleration.w);
     }
-    state.position_bias = equality_position_bias(p, state.error, K(pin ? MAX_EQUALITY_SPEED : MAX_EQUALITY_ANGULAR_SPEED));
+    state.position_bias = equality_position_bias(
+        p, state.error, K(pin ? MAX_EQUALITY_SPEED : MAX_EQUALITY_ANGULAR_SPEED));
     return state;
 }
 
@@ -52,8 +54,8 @@ STX_INLINE BodyConstraintData body_equality_data(const Pack *p, int equality) {
     BodyConstraintData data = zero_constraint_data();
     data.point[0] = state.point[0];
     data.point[1] = state.point[1];
-    data.offset =
-        add_scaled(add(state.velocity, state.position_bias), state.acceleration, splat(p->timestep / 2));
+    data.offset = add_scaled(add(state.velocity, state.position_bias), state.acceleration,
+                             splat(p->timestep / 2));
     return data;
 }
 

@@ -5,6 +5,11 @@
 #include "kernels/constraints/joint_rows.h"
 #include "kernels/data/sums.h"
 
+/* An island of more trees than this is a pile, which gets no second pass, unless two that touch in
+ * it differ in inverse weight by more than this factor. */
+#define LARGE_ISLAND_TREES 64
+#define HEAVY_ISLAND_RATIO 200.0
+
 /* A union-find forest that all members change at once. An entry only ever moves towards lower
  * numbers in its own set, so the roots do not depend on who came first. */
 STX_INLINE int find_root(int *parents, int tree, bool shortens) {
@@ -23,8 +28,7 @@ STX_INLINE void join_links(const Pack *p, int first, int second) {
     do {
         a = find_root(p->large.island, a, true);
         b = find_root(p->large.island, b, true);
-    } while (a != b &&
-             !atomic_cas(&p->large.island[a > b ? a : b], a > b ? a : b, a > b ? b : a));
+    } while (a != b && !atomic_cas(&p->large.island[a > b ? a : b], a > b ? a : b, a > b ? b : a));
 }
 
 STX_STAGE void join_islands(const Pack *p) {
@@ -35,7 +39,8 @@ STX_STAGE void join_islands(const Pack *p) {
             join_links(p, c->link[0], c->link[1]);
     }
     TEAM_FOR(side, plan->count.row_entries) {
-        join_links(p, plan->dofs[plan->row_entries[side].dof].link, row_link(p, plan->row_entries[side].row));
+        join_links(p, plan->dofs[plan->row_entries[side].dof].link,
+                   row_link(p, plan->row_entries[side].row));
     }
     team_sync();
 }

@@ -4,8 +4,8 @@
 #include "kernels/constraints/body_constraints.h"
 #include "kernels/dynamics/joint_forces.h"
 
-#define FOR_ROW_ENTRIES(side, p, row)                                                                    \
-    for (int side = (p)->plan->rows[row].first_entry; side != NONE;                                 \
+#define FOR_ROW_ENTRIES(side, p, row)                                                              \
+    for (int side = (p)->plan->rows[row].first_entry; side != NONE;                                \
          side = (p)->plan->row_entries[side].next)
 
 #define ROW_VALUE(p, row, k) word_at(ENTRY_WORDS(p, RowParams, row), k)
@@ -52,9 +52,10 @@ STX_INLINE ActiveLimit active_limit(const Pack *p, int row, Coordinate c) {
 }
 
 STX_INLINE RowData limit_row(const Pack *p, bool in_metres, ActiveLimit limit) {
-    real slack =
-        limit.normal_velocity + position_bias(p, limit.separation, splat(K(BAUMGARTE) / p->timestep),
-                                splat(K(in_metres ? MAX_DEPENETRATION_SPEED : MAX_DEPENETRATION_ANGULAR_SPEED)));
+    real slack = limit.normal_velocity +
+                 position_bias(p, limit.separation, splat(K(BAUMGARTE) / p->timestep),
+                               splat(K(in_metres ? MAX_DEPENETRATION_SPEED
+                                                 : MAX_DEPENETRATION_ANGULAR_SPEED)));
     real bound = limit.sign * UNBOUNDED;
     RowData data = {limit.sign * slack, ZERO, rmin(bound, ZERO), rmax(bound, ZERO)};
     return data;
@@ -108,7 +109,7 @@ STX_INLINE Coordinate displacement(const Pack *p, int index) {
 /* An equality holds its first displacement at a quartic in the second. */
 typedef struct EqualityState {
     real error, speed, half_acceleration; /* the last at constant speeds */
-    real position_bias;                         /* the part of e that mends the error */
+    real position_bias;                   /* the part of e that mends the error */
     real slope;                           /* of the quartic */
 } EqualityState;
 
@@ -127,8 +128,8 @@ STX_NOINLINE EqualityState equality_state(const Pack *p, int row) {
     real error = led.length - value;
     EqualityState state = {error, mad(-slope, leader.speed, led.speed),
                            -half_bend * square(leader.speed),
-                           clamp(error * (K(EQUALITY_BAUMGARTE) / p->timestep), splat(K(-MAX_EQUALITY_SPEED)),
-                                 splat(K(MAX_EQUALITY_SPEED))),
+                           clamp(error * (K(EQUALITY_BAUMGARTE) / p->timestep),
+                                 splat(K(-MAX_EQUALITY_SPEED)), splat(K(MAX_EQUALITY_SPEED))),
                            slope};
     return state;
 }
@@ -137,9 +138,10 @@ STX_INLINE void set_coefficients(const Pack *p, int row, real slope) {
     FOR_ROW_ENTRIES(side, p, row) {
         int term = p->plan->row_entries[side].term;
         real moment = moment_arm(p, term);
-        p->coefficient[side] = p->plan->moment_entries[term].transmission == p->plan->rows[row].transmission[0]
-                                   ? moment
-                                   : -slope * moment;
+        p->coefficient[side] =
+            p->plan->moment_entries[term].transmission == p->plan->rows[row].transmission[0]
+                ? moment
+                : -slope * moment;
     }
 }
 
@@ -149,8 +151,8 @@ STX_NOINLINE void transmission_row(Pack pack, int index) {
     real slope = ZERO;
     if (row->kind == ROW_EQUALITY) {
         EqualityState state = equality_state(p, index);
-        RowData data = {state.speed + p->timestep * state.half_acceleration + state.position_bias, ZERO,
-                        splat(-UNBOUNDED), splat(UNBOUNDED)};
+        RowData data = {state.speed + p->timestep * state.half_acceleration + state.position_bias,
+                        ZERO, splat(-UNBOUNDED), splat(UNBOUNDED)};
         p->row[index] = data;
         slope = state.slope;
     } else if (row->kind == ROW_SERVO) {

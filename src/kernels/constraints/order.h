@@ -1,8 +1,50 @@
-/* link_contacts() and own_constraints(), for the shape of this build. */
+/* Puts the body constraints in an order that does not depend on the team, and lists each link's. In
+ * a packed world that order is by group, and within a group as they were found. */
 #pragma once
 
 #ifdef STX_LARGE
 #include "kernels/constraints/order_large.h"
 #else
-#include "kernels/packed/order.h"
+#include "kernels/constraints/body_constraints.h"
+
+/* Members of a team take slots in any order, but one member fills a whole group. */
+STX_INLINE int contact_rank(const Pack *p, int index) {
+    if (TEAM_SIZE == 1)
+        return index;
+    int group = constraint_at(p, index)->group, rank = 0;
+    ROLLED
+    for (int other = 0; other < *p->constraint_count; other++)
+        rank += constraint_at(p, other)->group < group + (other < index);
+    return rank;
+}
+
+/* A barrier must follow before the order is read. */
+STX_INLINE void order_constraints(const Pack *p) {
+    TEAM_FOR(index, *p->constraint_count) {
+        constraint_at(p, contact_rank(p, index))->sorted = index;
+    }
+}
+
+/* Gives each link the list of its sides, in the order of their constraints. */
+STX_STAGE void list_sides(const Pack *p) {
+    TEAM_FOR(link, p->plan->count.links) {
+        p->first_side[link] = NONE;
+    }
+    team_sync();
+    for (int rank = TEAM_LEADER ? *p->constraint_count - 1 : NONE; rank >= 0; rank--) {
+        int index = constraint_at(p, rank)->sorted;
+        BodyConstraint *c = constraint_at(p, index);
+        for (int side = 0; side < 2 && c->link[side] != NONE; side++) {
+            c->next[side] = p->first_side[c->link[side]];
+            p->first_side[c->link[side]] = 2 * index + side;
+        }
+    }
+    team_sync();
+}
+
+/* Each lane counts differently, so the leader takes them all. */
+STX_INLINE ThreadRange own_constraints(const Pack *p) {
+    ThreadRange own = {{0, TEAM_LEADER ? *p->constraint_count : 0}, 0, TEAM_LEADER};
+    return own;
+}
 #endif

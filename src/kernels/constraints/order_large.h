@@ -57,6 +57,7 @@ STX_STAGE void move_into_order(const Pack *p) {
 
 /* Gives each link the list of its sides, once the contacts are in order. */
 STX_STAGE void list_sides(const Pack *p) {
+    STX_ASSERT(*p->constraint_count == 0 || constraint_at(p, 0)->sorted == 0);
     Lists sides = {p->contacts->next, NULL, sizeof(BodyConstraint) / sizeof(int), 1};
     int count = *p->constraint_count;
     TEAM_FOR(link, p->plan->count.links) {
@@ -77,20 +78,15 @@ STX_STAGE void list_sides(const Pack *p) {
     team_sync();
 }
 
-STX_INLINE void order_contacts(const Pack *p) {
+STX_INLINE void order_constraints(const Pack *p) {
     if (rank_contacts(p))
         move_into_order(p);
-}
-
-STX_INLINE void link_contacts(const Pack *p) {
-    order_contacts(p);
-    list_sides(p);
 }
 
 STX_INLINE ThreadRange own_constraints(const Pack *p) {
     ThreadRange own = {team_range(0, *p->constraint_count), 0, TEAM_RANK == TEAM_SIZE - 1};
     FOR_RANGE(rank, own.ranks) {
-        own.contacts_before += constraint_at(p, rank)->kind <= CONTACT_FRICTIONAL;
+        own.contacts_before += is_contact(constraint_at(p, rank)->kind);
     }
     own.contacts_before = team_sum_before(p->large.reduce_buffer, own.contacts_before);
     return own;

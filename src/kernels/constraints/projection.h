@@ -1,31 +1,111 @@
-/* The contact law, as a projection of an impulse in the world's axes. */
+/* The contact law, as a projection T onto the impulses that a constraint admits.
+ *
+ * Coulomb's law is the strict projection: clamp the normal part, and then scale the tangential part
+ * into the disc that the clamped normal part allows. The convex relaxation takes the nearest point
+ * of the cone instead. Solvers differ only in the coordinates that they split an impulse in. */
 #pragma once
 
 #include "kernels/constraints/body_constraints.h"
+#include "kernels/data/scratch.h"
 
-/* The part of x along the normal becomes `along`, and the rest is cut to a disc. */
-STX_INLINE vec3 within_disc(vec3 x, vec3 normal, real along, real radius) {
-    vec3 tangent = add_scaled(x, normal, -dot(x, normal));
-    real shrink = rmin(radius / square_root(add_dot(splat(K(1e-36)), tangent, tangent)), ONE);
-    return add_scaled(mul(normal, along), tangent, shrink);
+typedef struct AdmissibleSet {
+    real low, high; /* bounds of the normal part */
+    real friction;  /* of a cone: the disc's radius for each unit of the normal part */
+    real radius;    /* of the disc, where that is fixed */
+    BlockKind kind;
+} AdmissibleSet;
+
+STX_INLINE AdmissibleSet friction_cone(real friction) {
+    AdmissibleSet set = {ZERO, splat(UNBOUNDED), friction, ZERO, BLOCK_CONE};
+    return set;
 }
 
-/* T. For a rough contact it is the strict projection, which gives Coulomb's law: clamp the normal
- * part, then the tangent part to the disc that it allows. Compliance enters as a `normal_scale` below 1 on
- * the normal part. A spin is bounded by its contact's `load`. */
-STX_INLINE vec3 project(const Pack *p, const BodyConstraint *c, BodyConstraintKind kind, vec3 x, real normal_scale, real load) {
+/* Torsional and rolling friction are bounded by `load`, the normal impulse of their contact. */
+STX_INLINE AdmissibleSet torsional_set(real torsional, real rolling, real load) {
+    AdmissibleSet set = {-torsional * load, torsional * load, ZERO, rolling * load,
+                         BLOCK_TORSIONAL};
+    return set;
+}
+
+STX_INLINE real project_normal(const AdmissibleSet *set, real x) {
+    return set->kind == BLOCK_CONE ? rmax(x, ZERO) : clamp(x, set->low, set->high);
+}
+
+/* Returns the radius of the friction disc, given the projected normal part. */
+STX_INLINE real disc_radius(const AdmissibleSet *set, real normal) {
+    return set->kind == BLOCK_CONE ? set->friction * normal : set->radius;
+}
+
+/* Returns the factor that brings a tangential part into the disc. It is 1 for 0 / 0, since rmin()
+ * returns its second operand if the first is NaN. */
+STX_INLINE real tangent_scale(const AdmissibleSet *set, real normal, real tangent_length) {
+    return rmin(disc_radius(set, normal) / tangent_length, ONE);
+}
+
+/* Returns the length of the tangential part, in coordinates whose first is the normal. */
+STX_INLINE real tangent_norm(vec3 a) {
+    return square_root(mad(a.y, a.y, square(a.z)));
+}
+
+/* Projects the tangential part of x, in those coordinates. Its normal part is projected already. */
+STX_INLINE vec3 project_tangents(const AdmissibleSet *set, vec3 x) {
+    real scale = tangent_scale(set, x.x, tangent_norm(x));
+    return v3(x.x, x.y * scale, x.z * scale);
+}
+
+/* Projects x in the world's axes. `along` stands for its part along the normal. */
+STX_INLINE vec3 project_in_world(const AdmissibleSet *set, vec3 x, vec3 normal, real along) {
+    vec3 tangent = add_scaled(x, normal, -dot(x, normal));
+    real length = square_root(add_dot(splat(K(1e-36)), tangent, tangent));
+    along = project_normal(set, along);
+    return add_scaled(mul(normal, along), tangent, tangent_scale(set, along, length));
+}
+
+/* Applies T to a body constraint's impulse. Compliance enters as a `normal_scale` below 1, and
+ * `load` bounds a torsional constraint. */
+STX_INLINE vec3 project(const Pack *p, const BodyConstraint *c, BodyConstraintKind kind, vec3 x,
+                        real normal_scale, real load) {
     vec3 normal = c->data.normal;
+    AdmissibleSet cone = friction_cone(c->data.friction);
     if (kind == CONTACT_FRICTIONLESS)
-        return v3(rmax(x.x * normal_scale, ZERO), ZERO, ZERO);
+        return v3(project_normal(&cone, x.x * normal_scale), ZERO, ZERO);
     if (kind == CONTACT_FRICTIONAL) {
-        real pressure = rmax(dot(x, normal) * normal_scale, ZERO);
+        real along = dot(x, normal) * normal_scale;
         if (!p->plan->has_anisotropy)
-            return within_disc(x, normal, pressure, c->data.friction * pressure);
+            return project_in_world(&cone, x, normal, along);
         /* A lane that lacks the contact has no normal, and so no axes. */
-        return sel3(lanes_mask(c->lanes), within_ellipse(&c->data, x, pressure), zero3());
+        return sel3(lanes_mask(c->lanes), within_ellipse(&c->data, x, project_normal(&cone, along)),
+                    zero3());
     }
-    real torsion = c->data.friction * load;
-    return kind == CONTACT_TORSIONAL ? within_disc(x, normal, clamp(dot(x, normal), -torsion, torsion),
-                                              c->data.rolling * load)
-                                : x;
+    AdmissibleSet torsional = torsional_set(c->data.friction, c->data.rolling, load);
+    return is_equality(kind) ? x : project_in_world(&torsional, x, normal, dot(x, normal));
+}
+
+typedef struct Projection {
+    vec3 value;
+    sym3 slope;
+} Projection;
+
+/* A disc's slope is that of a scaling by `shrink` around its rim, and zero across it. */
+STX_INLINE sym3 rim_slope(vec3 x, real length, real shrink) {
+    vec3 around = mul(v3(ZERO, -x.z, x.y), sel(less(ZERO, length), ONE / length, ZERO));
+    return sym3_add_outer(sym3_diagonal(zero3()), around, mul(around, shrink));
+}
+
+STX_INLINE sym3 sel_sym3(mask m, sym3 a, sym3 b) {
+    return s3(sel(m, a.xx, b.xx), sel(m, a.yy, b.yy), sel(m, a.zz, b.zz), sel(m, a.xy, b.xy),
+              sel(m, a.xz, b.xz), sel(m, a.yz, b.yz));
+}
+
+STX_INLINE Projection nearest_in_cone(vec3 y, real friction, real weight) {
+    real slip = tangent_norm(y), inverse = sel(less(ZERO, slip), ONE / slip, ZERO);
+    real share = ONE / mad(friction, friction, weight);
+    real load = rmax(mad(friction, slip, y.x) * share, ZERO);
+    vec3 edge = v3(ONE, friction * y.y * inverse, friction * y.z * inverse);
+    sym3 sliding = sym3_add_outer(rim_slope(y, slip, friction * load * inverse), edge,
+                                  mul(edge, sel(less(ZERO, load), share, ZERO)));
+    mask inside = less(weight * slip, friction * y.x);
+    Projection p = {sel3(inside, v3(y.x / weight, y.y, y.z), mul(edge, load)),
+                    sel_sym3(inside, sym3_diagonal(v3(ONE / weight, ONE, ONE)), sliding)};
+    return p;
 }

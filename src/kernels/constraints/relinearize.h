@@ -7,9 +7,9 @@
 
 #include "kernels/constraints/equalities.h"
 #include "kernels/constraints/joint_rows.h"
+#include "kernels/data/scratch.h"
 #include "kernels/dynamics/integrate.h"
 #include "kernels/dynamics/kinematics.h"
-#include "kernels/data/scratch.h"
 
 /* The world at either end of the step. The second moves at dv alone, so its speeds are J dv. */
 typedef struct Trial {
@@ -27,7 +27,7 @@ STX_INLINE bool has_rows_to_relinearize(const Pack *p) {
 STX_INLINE bool relinearizes_contact(const Pack *p, const BodyConstraint *c) {
     Relinearized rows = p->solves_positions ? RELINEARIZE_NONE : p->job->options.relinearized;
     return is_equality(c->kind) ? rows != RELINEARIZE_NONE
-                            : rows == RELINEARIZE_CONTACTS && c->kind != CONTACT_TORSIONAL;
+                                : rows == RELINEARIZE_CONTACTS && c->kind != CONTACT_TORSIONAL;
 }
 
 STX_INLINE bool relinearizes_row(const Pack *p, int row) {
@@ -111,5 +111,6 @@ STX_NOINLINE real relinearize_row(const Trial *trial, int row) {
     EqualityState from = equality_state(&trial->before, row);
     EqualityState to = equality_state(&trial->after, row);
     set_coefficients(&trial->after, row, to.slope);
-    return mad(to.error - from.error, splat(1 / trial->before.timestep), from.position_bias - to.speed);
+    return mad(to.error - from.error, splat(1 / trial->before.timestep),
+               from.position_bias - to.speed);
 }

@@ -10,6 +10,7 @@ typedef struct SavedSolution {
 } SavedSolution;
 
 STX_INLINE SavedSolution saved_solution(const Pack *p, bool last) {
+    STX_ASSERT(scratch_sizes(p->job).solutions > 0);
     ScratchSizes n = scratch_sizes(p->job);
     real *dv = make_scratch(p).solutions + (last ? n.solutions - 1 : 0) * n.solution_words;
     real *rows = dv + p->plan->count.dofs;

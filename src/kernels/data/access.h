@@ -9,14 +9,18 @@ typedef struct Words {
     bool per_world;
 } Words;
 
-STX_INLINE Words table_words(const Pack *p, Table table, void *shared, int row, ptrdiff_t row_words) {
+STX_INLINE Words table_words(const Pack *p, Table table, void *shared, int row,
+                             ptrdiff_t row_words) {
+    STX_ASSERT(row >= 0);
     Words words;
     words.per_world = table < (Table)DERIVED_TABLES && p->job->per_world.first[table] != NONE;
     if (IS_LARGE && !words.per_world && row > p->plan->last_row[table])
         row = p->plan->last_row[table];
     /* NOLINTBEGIN(clang-analyzer-core.NullPointerArithm): a job with own tables has their words. */
-    words.first = words.per_world ? p->per_world + (p->job->per_world.first[table] + row * row_words) * WORLD_GROUP
-                            : (scalar *)shared + row * row_words;
+    words.first =
+        words.per_world
+            ? p->per_world + (p->job->per_world.first[table] + row * row_words) * WORLD_GROUP
+            : (scalar *)shared + row * row_words;
     /* NOLINTEND(clang-analyzer-core.NullPointerArithm) */
     return words;
 }
@@ -101,6 +105,7 @@ STX_INLINE void store_words(Words words, const void *values, int count, LaneSet 
 STX_INLINE real field_word(const Pack *p, Field field, int word) {
     if (field < (Field)PARAMETER_COUNT && !p->job->fields[field])
         return splat(((const scalar *)p->plan->defaults[field])[word]);
+    STX_ASSERT(p->job->fields[field] && word >= 0 && word < p->job->row_words[field]);
     real value = ZERO;
     FOR_LANES(lane, p->present) {
         LANE(value, lane) = ROW_OF(p, scalar, field, lane)[word];
@@ -119,6 +124,7 @@ STX_INLINE quat field_quat(const Pack *p, Field field, int word) {
 
 /* Adding zero turns -0 into 0. Its sign is all that a neighbour's contacts can change. */
 STX_INLINE void put_word(const Pack *p, Field field, int word, real value, LaneSet lanes) {
+    STX_ASSERT(!lanes || (p->job->fields[field] && word >= 0 && word < p->job->row_words[field]));
     FOR_LANES(lane, lanes) {
         ROW_OF(p, scalar, field, lane)[word] = LANE(value, lane) + 0;
     }
@@ -126,7 +132,7 @@ STX_INLINE void put_word(const Pack *p, Field field, int word, real value, LaneS
 
 /* Writes entry `index` from a struct of `count` reals, if the batch has that array. */
 STX_INLINE void put_entry(const Pack *p, Field field, int index, const void *values, int count,
-                  LaneSet lanes) {
+                          LaneSet lanes) {
     if (!p->job->fields[field])
         return;
     ROLLED

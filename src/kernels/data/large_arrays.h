@@ -1,9 +1,9 @@
 /* The working memory that a large world has beside its pack's. */
 #pragma once
 
+#include "kernels/data/soft_arrays.h"
 #include "kernels/model/job.h"
 #include "kernels/model/large_world.h"
-#include "kernels/data/soft_arrays.h"
 
 /* Holds a geom throughout a step, in the world's frame. */
 typedef struct BoundingSphere {
@@ -19,9 +19,9 @@ enum { GRID_LEVELS = 48, SUM_WIDTH = 64 };
 
 /* `blocks` is the number that the Scratch has room for. */
 #define LARGE_ARRAYS(X)                                                                            \
-    X(int, reduce_buffer, MAX_REDUCERS)                                                                     \
+    X(int, reduce_buffer, MAX_REDUCERS)                                                            \
     X(int, level_is_used, 2 * GRID_LEVELS)                                                         \
-    X(BoundingSphere, spheres, n->proxies)                                                                     \
+    X(BoundingSphere, spheres, n->proxies)                                                         \
     X(int, bucket_start, count_buckets(n->proxies) + 1)                                            \
     X(int, neighbour_count, 1)                                                                     \
     X(Neighbour, neighbours, (size_t)job->capacity *NEIGHBOURS_PER_CONTACT)                        \
@@ -31,19 +31,19 @@ enum { GRID_LEVELS = 48, SUM_WIDTH = 64 };
     X(int, island, n->trees)                                                                       \
     X(int, island_size, n->trees)                                                                  \
     X(int, island_misses, n->trees)                                                                \
-    X(bool, constraint_converged, job->capacity)                                                        \
-    X(bool, converged, n->links)                                                                     \
+    X(bool, constraint_converged, job->capacity)                                                   \
+    X(bool, converged, n->links)                                                                   \
     X(real, partial_sums,                                                                          \
       (blocks + (size_t)n->dofs + (size_t)n->links + COND_NODES) / (SUM_WIDTH - 1) + SUM_WIDTH)    \
-    X(int, first_incident, blocks ? n->trees : 0)                                                     \
-    X(int, next_incident, blocks << incident_shift(n))                                                   \
+    X(int, first_incident, blocks ? n->trees : 0)                                                  \
+    X(int, next_incident, blocks << incident_shift(n))                                             \
     X(int, waits, blocks)                                                                          \
     X(int, by_colour, blocks)                                                                      \
     X(int, colour_end, blocks)                                                                     \
     X(TetWork, tet_work, n->tets)                                                                  \
     X(CondNode, cond_nodes, COND_NODES)                                                            \
     X(NodeLoad, node_loads, count_if_cond(job, (size_t)n->soft_nodes))                             \
-    X(int, first_on_triangle, count_if_cond(job, (size_t)n->soft_nodes))                               \
+    X(int, first_on_triangle, count_if_cond(job, (size_t)n->soft_nodes))                           \
     X(VirtualSpring, springs, count_if_cond(job, (size_t)job->capacity))
 
 #define COND_NODES count_if_cond(job, count_cond_nodes(job, (size_t)job->capacity))

@@ -10,9 +10,9 @@
 
 #include <stdalign.h>
 
-#include "kernels/model/job.h"
 #include "kernels/data/large_arrays.h"
 #include "kernels/math/spatial.h"
+#include "kernels/model/job.h"
 #include "kernels/model/params.h"
 #include "kernels/parallel/team.h"
 
@@ -21,22 +21,23 @@
 #endif
 
 /* The normal pushes side 0 away from side 1. A smooth contact has a single row, along the normal,
- * and uses only the x of `offset`, `impulse` and `rhs_impulse`. Every other kind has three, along or about
- * the world's axes. Lanes that lack the contact hold zeros, which change no sum. */
+ * and uses only the x of `offset`, `impulse` and `rhs_impulse`. Every other kind has three, along
+ * or about the world's axes. Lanes that lack the contact hold zeros, which change no sum. */
 typedef struct BodyConstraintData {
     vec3 point[2]; /* from the origin of each side's tree */
     vec3 normal;
     vec3 offset; /* e; until the warm start is recalled, without the gap term */
     real separation;
     real position_bias; /* the approach speed that would just close the gap */
-    real friction; /* sliding, or for a spin torsional */
+    real friction;      /* sliding, or for a spin torsional */
     union {
         real rolling; /* of a spin */
         real across;  /* where friction is anisotropic: that at a right angle to the heading */
     };
     real heading; /* see anisotropy.h */
     real compliance;
-    real restitution_velocity; /* the speed at which to part next step, if this step is the impact */
+    real
+        restitution_velocity; /* the speed at which to part next step, if this step is the impact */
 } BodyConstraintData;
 
 /* On a GPU, neighbouring threads of a large world read contacts that lie far apart. Aligned ones
@@ -50,8 +51,8 @@ typedef struct BodyConstraintData {
 typedef struct BodyConstraint {
     CONSTRAINT_ALIGNMENT vec3 impulse;
     vec3 rhs_impulse[2]; /* what the next tree solve applies to each side */
-    real penalty; /* its entry of B, in A + J^T B J */
-    real normal_scale;    /* the solver's own */
+    real penalty;        /* its entry of B, in A + J^T B J */
+    real normal_scale;   /* the solver's own */
     /* From here to `link` is what collision finds. */
     BodyConstraintData data;
     int32_t pair[LANES]; /* negative for a bond; in a large world, the first geom */
@@ -73,9 +74,9 @@ typedef struct RowData {
 } RowData;
 
 typedef struct RowEntryWork {
-    real penalty; /* its entry of B */
-    real rhs_impulse;    /* what the next tree solve applies to its dof */
-    real lever;   /* the solver's own */
+    real penalty;     /* its entry of B */
+    real rhs_impulse; /* what the next tree solve applies to its dof */
+    real lever;       /* the solver's own */
 } RowEntryWork;
 
 typedef struct LinkFrame {
@@ -85,8 +86,8 @@ typedef struct LinkFrame {
 
 typedef struct LinkBound {
     vec3 center;
-    real motion_bound;  /* how far any of its points can get in this step */
-    real radius; /* with that */
+    real motion_bound; /* how far any of its points can get in this step */
+    real radius;       /* with that */
 } LinkBound;
 
 typedef struct ChainWork {
@@ -102,10 +103,10 @@ enum { WORK_TOTAL, WORK_FRONT, WORK_BACK, WORK_OWN, WORK_COUNTS };
     X(real, qpos, n->qpos)                                                                         \
     X(real, qvel, n->dofs)                                                                         \
     X(real, ctrl, n->actuators)                                                                    \
-    X(real, qpos_compensation, n->qpos)                                                                 \
+    X(real, qpos_compensation, n->qpos)                                                            \
     X(real, dv, n->dofs)                                                                           \
     X(real, row_impulse, n->rows)                                                                  \
-    X(real, ctrl_change, CTRL_CHANGE_WORDS)                                                                  \
+    X(real, ctrl_change, CTRL_CHANGE_WORDS)                                                        \
     X(real, reduce_buffer, team)
 
 /* What assembly leaves for the solver, besides contacts. Reals only: the handoff copies it whole.
@@ -128,16 +129,27 @@ enum { WORK_TOTAL, WORK_FRONT, WORK_BACK, WORK_OWN, WORK_COUNTS };
     X(real, moment, n->moments)
 
 #define SOLVER_ARRAYS(X)                                                                           \
-    X(vec6, aba_gain, stepwise)                                                                        \
+    X(vec6, aba_gain, stepwise)                                                                    \
     X(real, pivot, stepwise)                                                                       \
     X(ChainWork, chain, n->chains)                                                                 \
     X(real, row_work, n->rows)                                                                     \
-    X(RowEntryWork, entry_work, n->row_entries)                                                                    \
+    X(RowEntryWork, entry_work, n->row_entries)                                                    \
     X(real, probe, stepwise)
 
+/* A build with assertions records which of those two the shared memory holds. */
+#ifdef STX_CHECKS_ASSERTIONS
+#define DEBUG_ARRAYS(X) X(int, holds_frames, 1)
+#define SET_HOLDS_FRAMES(p, value) ((void)(TEAM_LEADER && (*(p)->holds_frames = (value))))
+#else
+#define DEBUG_ARRAYS(X)
+#define SET_HOLDS_FRAMES(p, value) ((void)0)
+#endif
+#define ASSERT_HOLDS_FRAMES(p, value) STX_ASSERT(!TEAM_LEADER || *(p)->holds_frames == (value))
+
 #define LIST_ARRAYS(X)                                                                             \
+    DEBUG_ARRAYS(X)                                                                                \
     X(int, first_side, n->links)                                                                   \
-    X(int, work_counts, WORK_COUNTS)                                                           \
+    X(int, work_counts, WORK_COUNTS)                                                               \
     X(int, constraint_count, 1)
 
 #define PACK_ARRAYS(X)                                                                             \
@@ -164,9 +176,9 @@ typedef struct Pack {
     int first_world;
     LaneSet present; /* lanes that hold a world */
     scalar timestep;
-    scalar *per_world;   /* the first word of its worlds' own tables */
-    bool at_qpos0;  /* it ignores the batch's activations and mocap poses */
-    bool by_dof;   /* the trees are factored without constraints, and one dof at a time */
+    scalar *per_world;     /* the first word of its worlds' own tables */
+    bool at_qpos0;         /* it ignores the batch's activations and mocap poses */
+    bool by_dof;           /* the trees are factored without constraints, and one dof at a time */
     bool solves_positions; /* its problem is that of recovery.h */
 #define X(type, name, length) type *name;
     PACK_ARRAYS(X)
@@ -208,7 +220,8 @@ STX_HOST_DEVICE Layout lay_out(const Counts *n, int team, int stepwise) {
     end = end > assembly_end ? end : assembly_end;
     LIST_ARRAYS(X)
 #undef X
-    layout.contacts = (end + alignof(BodyConstraint) - 1) / alignof(BodyConstraint) * alignof(BodyConstraint);
+    layout.contacts =
+        (end + alignof(BodyConstraint) - 1) / alignof(BodyConstraint) * alignof(BodyConstraint);
     return layout;
 }
 
@@ -217,6 +230,7 @@ STX_HOST_DEVICE Layout pack_layout(const Counts *n, int team) {
 }
 
 STX_INLINE Pack make_pack(const Job *job, const Layout *layout, char *memory, int first_world) {
+    STX_ASSERT((uintptr_t)memory % alignof(real) == 0);
     Pack p;
     int worlds = job->worlds.end - first_world;
     p.job = job;
@@ -242,6 +256,7 @@ STX_INLINE Pack make_pack(const Job *job, const Layout *layout, char *memory, in
 }
 
 STX_INLINE BodyConstraint *constraint_at(const Pack *p, int index) {
+    STX_ASSERT(index >= 0 && index < p->job->capacity);
 #ifdef STX_PACK_IS_BLOCK
     return (index < p->fast_contacts ? p->contacts : p->spill) + index;
 #else
@@ -287,12 +302,4 @@ STX_INLINE Range tree_dofs(const Plan *plan, int tree) {
     Range links = tree_links(plan, tree);
     Range dofs = {plan->links[links.first].dofs.first, plan->links[links.end - 1].dofs.end};
     return dofs;
-}
-
-STX_INLINE bool is_angular(BodyConstraintKind kind) {
-    return kind == CONTACT_TORSIONAL || kind == EQ_ORIENTATION;
-}
-
-STX_INLINE bool is_equality(BodyConstraintKind kind) {
-    return kind >= EQ_ORIENTATION;
 }

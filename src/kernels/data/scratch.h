@@ -4,12 +4,23 @@
 #include "kernels/data/pack.h"
 #include "kernels/model/constants.h"
 
-typedef enum BlockKind {
-    BLOCK_SCALAR, /* one row between bounds */
-    BLOCK_EQUALITY,   /* three without bounds */
-    BLOCK_CONE,   /* a normal and two tangents */
-    BLOCK_TORSIONAL    /* torsion and two rows of rolling, bounded by the load of the block before */
-} BlockKind;
+/* A scalar block is one row between bounds, and an equality three without. A cone is a normal and
+ * two tangents. A torsional block is bounded by the normal impulse of the block before it. */
+/* clang-format off */
+#define BLOCK_KINDS(X) \
+/*    name             friction */ \
+    X(BLOCK_SCALAR,    0) \
+    X(BLOCK_EQUALITY,  0) \
+    X(BLOCK_CONE,      1) \
+    X(BLOCK_TORSIONAL, 1)
+/* clang-format on */
+
+typedef enum BlockKind { BLOCK_KINDS(ENUMERATOR) } BlockKind;
+
+/* Returns whether friction bounds the second and third rows to a disc. */
+STX_HOST_DEVICE bool has_friction_disc(BlockKind kind) {
+    return HAS_TRAIT(BLOCK_KINDS, 1, kind);
+}
 
 /* Vectors with a number for each row. Each solver names those from OWN_VECTORS on. */
 enum { IMPULSE, VELOCITY, OWN_VECTORS };
@@ -26,8 +37,8 @@ typedef struct RowBlock {
     real compliance; /* of the first row, or of all of an element's */
     real low, high;  /* of the first row, but for a spin */
     real friction, rolling;
-    real relative_tolerance;   /* the error that it is allowed on top of the tolerance */
-    real term[2]; /* its shares of two sums */
+    real relative_tolerance; /* the error that it is allowed on top of the tolerance */
+    real term[2];            /* its shares of two sums */
     BlockKind kind;
     int contact, row; /* where it is from; one of them or both are NONE */
     int element;      /* or twice a tetrahedron's number, plus 1 for its shears; else NONE */
@@ -53,8 +64,8 @@ typedef struct ScratchSizes {
 } ScratchSizes;
 
 #define SCRATCH_ARRAYS(X)                                                                          \
-    X(VelocityScale, scale, n.links)                                                                         \
-    X(real, solutions, n.solutions *n.solution_words)                                                    \
+    X(VelocityScale, scale, n.links)                                                               \
+    X(real, solutions, n.solutions *n.solution_words)                                              \
     X(real, trials, 2 * n.trial_words)                                                             \
     X(RowBlock, blocks, n.blocks)                                                                  \
     X(vec3, entries, n.blocks *n.width)                                                            \
@@ -80,6 +91,8 @@ STX_HOST_DEVICE bool has_fallback(const SolverOptions *options) {
     return options->solver == SOLVER_AUTO && options->tolerance > 0;
 }
 
+enum { AUTO_DENSE_DOFS = 128 };
+
 /* Whether auto may go as far as a dense factorisation. */
 STX_HOST_DEVICE bool is_small_world(const Counts *counts) {
     return counts->dofs <= AUTO_DENSE_DOFS && !counts->is_large;
@@ -90,8 +103,10 @@ STX_HOST_DEVICE ScratchSizes scratch_sizes(const Job *job) {
     Solver solver = job->options.solver;
     bool escalates = has_fallback(&job->options);
     bool dense = solver == SOLVER_CANAL || (escalates && is_small_world(counts));
-    bool in_rows = solver != SOLVER_COND && (dense || solver > SOLVER_CANAL || job->exact_residual);
-    size_t loops = (size_t)counts->body_equalities + (size_t)counts->rows, frames = (size_t)job->max_frames;
+    bool in_rows = !solves_in_form(solver, FORM_NODES) &&
+                   (dense || solves_in_form(solver, FORM_ROWS) || job->exact_residual);
+    size_t loops = (size_t)counts->body_equalities + (size_t)counts->rows,
+           frames = (size_t)job->max_frames;
     size_t dofs = (size_t)counts->dofs;
     ScratchSizes n = {escalates ? (size_t)counts->links : 0,
                       dofs + (size_t)counts->rows + 3 * (size_t)job->capacity,
@@ -138,5 +153,6 @@ STX_INLINE Scratch make_scratch(const Pack *p) {
 
 /* It comes first, and so needs none of the sizes. */
 STX_INLINE VelocityScale *velocity_scales(const Pack *p) {
+    STX_ASSERT(has_fallback(&p->job->options));
     return (VelocityScale *)p->scratch;
 }

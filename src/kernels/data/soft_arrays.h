@@ -1,8 +1,8 @@
 /* The working memory of soft bodies and of COND. */
 #pragma once
 
-#include "kernels/model/job.h"
 #include "kernels/math/vec.h"
+#include "kernels/model/job.h"
 
 /* See stiffness.h. */
 typedef struct TetStiffness {
@@ -38,18 +38,28 @@ typedef struct NodeLoad {
     real diagonal;      /* the mean of that of A, with its ties */
 } NodeLoad;
 
-typedef enum SideRole {
-    SIDE_FIXED,
-    SIDE_OWN,    /* it is a node's first, and acts on that node itself */
-    SIDE_SHARED, /* the rest have virtual nodes: this one on a node */
-    SIDE_TRIANGLE,   /* on a triangle of nodes */
-    SIDE_RIGID
-} SideRole;
+/* What a side of a constraint acts on: nothing that moves, a soft node as its first constraint, a
+ * soft node as a further one, a triangle of soft nodes, or a rigid link. */
+/* clang-format off */
+#define SIDE_ROLES(X) \
+/*    name           virtual_node */ \
+    X(SIDE_FIXED,    0) \
+    X(SIDE_OWN,      0) \
+    X(SIDE_SHARED,   1) \
+    X(SIDE_TRIANGLE, 1) \
+    X(SIDE_RIGID,    1)
+/* clang-format on */
+
+typedef enum SideRole { SIDE_ROLES(ENUMERATOR) } SideRole;
+
+STX_HOST_DEVICE bool has_virtual_node(int role) {
+    return HAS_TRAIT(SIDE_ROLES, 1, role);
+}
 
 typedef struct VirtualSpring {
-    vec3 multiplier;  /* the impulse that it carries without giving */
-    real stiffness;     /* kappa */
-    real softness; /* where no virtual node supplies the one that was asked for */
+    vec3 multiplier; /* the impulse that it carries without giving */
+    real stiffness;  /* kappa */
+    real softness;   /* where no virtual node supplies the one that was asked for */
     bool has_multiplier;
     uint8_t role[2];
     int next_on_triangle[4]; /* in the list of each of the triangle's nodes */

@@ -33,7 +33,7 @@ STX_STAGE void gather_tile(const Pack *p, Field field, int first, real *values) 
 
 /* As put_word(), it turns -0 into 0. */
 STX_STAGE void scatter_tile(const Pack *p, Field field, int first, const real *values,
-                          LaneSet lanes) {
+                            LaneSet lanes) {
     scalar *words = ROW_OF(p, scalar, field, 0) + first;
     ptrdiff_t pitch = p->job->row_words[field];
     int width = tile_width(p, field, first);
@@ -89,8 +89,8 @@ STX_INLINE void detect_ctrl_change(const Pack *p) {
         mark = mad(p->ctrl[actuator], splat((scalar)(actuator + 2) * K(0.618)), mark);
     mask changed = less(ZERO, rabs(old)) & less(ZERO, rabs(mark - old));
     p->ctrl_change[CTRL_CHECKSUM] = mark;
-    p->ctrl_change[CTRL_CHANGE_TIMER] =
-        sel(changed, splat(K(CTRL_CHANGE_DURATION)), field_word(p, FIELD_ctrl_change, CTRL_CHANGE_TIMER));
+    p->ctrl_change[CTRL_CHANGE_TIMER] = sel(changed, splat(K(CTRL_CHANGE_DURATION)),
+                                            field_word(p, FIELD_ctrl_change, CTRL_CHANGE_TIMER));
 }
 
 STX_STAGE void gather_warm_start(const Pack *p) {

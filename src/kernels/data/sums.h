@@ -13,7 +13,8 @@ STX_INLINE real sum_range(const real *a, const real *b, ptrdiff_t stride, int fi
 }
 
 /* Of a, or of a times b unless that is NULL. */
-STX_NOINLINE real team_sum(const Pack *p, const real *a, const real *b, ptrdiff_t stride, int count) {
+STX_NOINLINE real team_sum(const Pack *p, const real *a, const real *b, ptrdiff_t stride,
+                           int count) {
     real *partial = p->large.partial_sums;
     team_sync();
     while (count > SUM_WIDTH) {

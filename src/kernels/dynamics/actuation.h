@@ -4,10 +4,10 @@
 #include "kernels/dynamics/transmissions.h"
 
 typedef struct LinearizedForce {
-    real force;      /* at the start of the step, before any limit */
-    real stiffness_rate;     /* how fast it falls at constant speed: k v */
+    real force;            /* at the start of the step, before any limit */
+    real stiffness_rate;   /* how fast it falls at constant speed: k v */
     real implicit_damping; /* d + h k */
-    real low, high;  /* its limits */
+    real low, high;        /* its limits */
 } LinearizedForce;
 
 STX_INLINE real clamped_control(const Pack *p, int actuator) {
@@ -37,17 +37,20 @@ STX_INLINE LinearizedForce linearize_actuator(const Pack *p, int index, Coordina
     /* Feedback that drives the motion on stays explicit, or A would not be positive. */
     real stiffness = rmax(-law.y, ZERO), damping = rmax(-law.z, ZERO);
     LinearizedForce actuation = {dot(law, v3(ONE, c.length, c.speed)), stiffness * c.speed,
-                     mad(splat(p->timestep), stiffness, damping),
-                     PARAM(p, ActuatorGainBias, index, force_low), PARAM(p, ActuatorGainBias, index, force_high)};
+                                 mad(splat(p->timestep), stiffness, damping),
+                                 PARAM(p, ActuatorGainBias, index, force_low),
+                                 PARAM(p, ActuatorGainBias, index, force_high)};
     return actuation;
 }
 
 STX_INLINE LinearizedForce linearize_tendon(const Pack *p, int index, Coordinate c) {
-    real stretch = c.length - clamp(c.length, PARAM(p, TransmissionParams, index, spring_length_low),
-                                    PARAM(p, TransmissionParams, index, spring_length_high));
+    real stretch =
+        c.length - clamp(c.length, PARAM(p, TransmissionParams, index, spring_length_low),
+                         PARAM(p, TransmissionParams, index, spring_length_high));
     real damping = PARAM(p, TransmissionParams, index, damping);
-    LinearizedForce actuation = {-mad(PARAM(p, TransmissionParams, index, stiffness), stretch, damping * c.speed),
-                     ZERO, damping, splat(-UNBOUNDED), splat(UNBOUNDED)};
+    LinearizedForce actuation = {
+        -mad(PARAM(p, TransmissionParams, index, stiffness), stretch, damping * c.speed), ZERO,
+        damping, splat(-UNBOUNDED), splat(UNBOUNDED)};
     return actuation;
 }
 
@@ -64,7 +67,8 @@ STX_INLINE real limited_force(const LinearizedForce *actuation) {
 /* With several terms, |moment| times the sum of them all bounds moment moment^T on the diagonal. */
 STX_INLINE real moment_coupling(const Pack *p, int term, real moment) {
     real sum = ZERO;
-    FOR_RANGE(other, p->plan->transmissions[p->plan->moment_entries[term].transmission].moment_entries) {
+    FOR_RANGE(other,
+              p->plan->transmissions[p->plan->moment_entries[term].transmission].moment_entries) {
         sum += rabs(moment_arm(p, other));
     }
     return rabs(moment) * sum;
@@ -83,7 +87,8 @@ STX_INLINE LinearizedForce linearize_drive(const Pack *p, int dof, const Drive *
         real moment = moment_arm(p, term);
         sum.force = mad(moment, drive->holds_limit ? own.force : limited_force(&own), sum.force);
         sum.stiffness_rate = mad(moment, own.stiffness_rate, sum.stiffness_rate);
-        sum.implicit_damping = mad(moment_coupling(p, term, moment), own.implicit_damping, sum.implicit_damping);
+        sum.implicit_damping =
+            mad(moment_coupling(p, term, moment), own.implicit_damping, sum.implicit_damping);
         if (drive->holds_limit) {
             real first = clamp(moment * own.low, sum.low, sum.high);
             real second = clamp(moment * own.high, sum.low, sum.high);
@@ -123,8 +128,8 @@ STX_INLINE real transmission_force(const Pack *p, int dof, bool passive) {
         int transmission = row->kind == ROW_SERVO ? row->transmission[0] : NONE;
         if (transmission == NONE || (transmission >= plan->count.actuators) != passive)
             continue;
-        sum =
-            mad(moment_arm(p, plan->row_entries[side].term), servo_force(p, plan->row_entries[side].row), sum);
+        sum = mad(moment_arm(p, plan->row_entries[side].term),
+                  servo_force(p, plan->row_entries[side].row), sum);
     }
     return sum;
 }

@@ -11,7 +11,9 @@ typedef struct FrameState {
 } FrameState;
 
 STX_INLINE FrameState frame_on(const Pack *p, int link, Pose local) {
-    FrameState frame_state = {zero3(), local, zero6(), v6(zero3(), neg(PARAM_VEC3(p, WorldParams, 0, gravity)))};
+    ASSERT_HOLDS_FRAMES(p, true);
+    FrameState frame_state = {zero3(), local, zero6(),
+                              v6(zero3(), neg(PARAM_VEC3(p, WorldParams, 0, gravity)))};
     if (link != NONE) {
         frame_state.origin = p->origin[p->plan->links[link].tree];
         frame_state.pose = pose_compose(p->frame[link].pose, local);
@@ -56,11 +58,11 @@ STX_INLINE int object_link(const Pack *p, Object object) {
 
 STX_NOINLINE FrameState object_frame(const Pack *p, Object object) {
     return frame_on(p, object_link(p, object),
-                   object.kind == OBJECT_SITE   ? PARAM_POSE(p, SiteParams, object.index, pose)
-                   : object.kind == OBJECT_GEOM ? PARAM_POSE(p, GeomParams, object.index, pose)
-                   : object.kind == OBJECT_INERTIAL
-                       ? inertial_pose(p, object.index)
-                       : PARAM_POSE(p, BodyParams, object.index, pose));
+                    object.kind == OBJECT_SITE   ? PARAM_POSE(p, SiteParams, object.index, pose)
+                    : object.kind == OBJECT_GEOM ? PARAM_POSE(p, GeomParams, object.index, pose)
+                    : object.kind == OBJECT_INERTIAL
+                        ? inertial_pose(p, object.index)
+                        : PARAM_POSE(p, BodyParams, object.index, pose));
 }
 
 STX_INLINE vec3 frame_position(const FrameState *frame_state) {
@@ -78,8 +80,8 @@ STX_INLINE vec3 frame_velocity(const FrameState *frame_state) {
 
 /* Of the material point, with gravity taken as a lift. */
 STX_INLINE vec3 frame_acceleration(const FrameState *frame_state) {
-    return add_cross(velocity_at(frame_state->acceleration, frame_state->pose.position), frame_state->velocity.w,
-                     frame_velocity(frame_state));
+    return add_cross(velocity_at(frame_state->acceleration, frame_state->pose.position),
+                     frame_state->velocity.w, frame_velocity(frame_state));
 }
 
 /* Axis times angle, in the world's axes, that would turn `from` into `to`. */

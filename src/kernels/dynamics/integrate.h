@@ -1,8 +1,8 @@
 /* Semi-implicit Euler: v += dv, then q advances by h v. */
 #pragma once
 
-#include "kernels/dynamics/actuation.h"
 #include "kernels/data/validation.h"
+#include "kernels/dynamics/actuation.h"
 
 /* position + low holds about twice the digits of either (Knuth's two-sum). Without the low word,
  * single precision loses every speed under 2 mm/s at 100 m from the origin, and a joint that
@@ -24,7 +24,7 @@ STX_INLINE void advance_joint(const Pack *p, const Joint *joint, const real *spe
     ROLLED
     for (int k = 0; k < straight; k++)
         add_compensated(&p->qpos[joint->qpos + k], &p->qpos_compensation[joint->qpos + k],
-                      p->timestep * speed[joint->dof + k], healthy);
+                        p->timestep * speed[joint->dof + k], healthy);
     if (straight != 1)
         advance_rotation(p, p->qpos + joint->qpos + straight, speed + joint->dof + straight,
                          healthy);
@@ -52,4 +52,29 @@ STX_STAGE mask integrate(const Pack *p, mask healthy) {
             put_word(p, FIELD_act, act, next_activation(p, actuator), lanes_of(healthy));
     }
     return healthy;
+}
+
+/* The midpoint rule's dv is half a step's, which doubles the masses, and positions advance by
+ * h (v + dv). Springs then keep their energy. */
+STX_NOINLINE void double_masses(Pack pack) {
+    const Pack *p = &pack;
+    TEAM_FOR(link, p->plan->count.links) {
+        real *words = (real *)&p->inertia[link];
+        UNROLLED
+        for (int word = 0; word < WORDS(RigidInertia); word++)
+            words[word] += words[word];
+    }
+    TEAM_FOR(dof, p->plan->count.dofs) {
+        p->diagonal[dof] +=
+            PARAM(p, DofParams, dof, armature) + PARAM(p, SpringParams, dof, min_inertia);
+    }
+}
+
+/* After integrate(). */
+STX_NOINLINE void add_second_half(Pack pack, mask healthy) {
+    const Pack *p = &pack;
+    team_sync();
+    TEAM_FOR(dof, p->plan->count.dofs) {
+        p->qvel[dof] = sel(healthy, p->qvel[dof] + p->dv[dof], p->qvel[dof]);
+    }
 }

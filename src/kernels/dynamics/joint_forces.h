@@ -47,7 +47,8 @@ STX_INLINE void apply_drive(const Pack *p, int dof, const Drive *drive) {
     const scalar h = p->timestep;
     LinearizedForce actuation = linearize_drive(p, dof, drive);
     if (drive->row == NONE) {
-        p->impulse[dof] += clamp(explicit_impulse(p, &actuation), h * actuation.low, h * actuation.high);
+        p->impulse[dof] +=
+            clamp(explicit_impulse(p, &actuation), h * actuation.low, h * actuation.high);
         p->diagonal[dof] = mad(splat(h), actuation.implicit_damping, p->diagonal[dof]);
     } else {
         p->row[drive->row] = servo_row(p, &actuation, dof);

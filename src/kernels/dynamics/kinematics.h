@@ -91,6 +91,7 @@ STX_INLINE void pass_chain(const Pack *p, const Chain *chain) {
 }
 
 STX_STAGE void kinematics(const Pack *p) {
+    SET_HOLDS_FRAMES(p, true);
     for (int level = 0; level < p->plan->count.levels; level++) {
         TEAM_RANGE(chain, p->plan->levels[level].first, p->plan->levels[level].end) {
             pass_chain(p, &p->plan->chains[chain]);

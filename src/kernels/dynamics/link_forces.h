@@ -6,8 +6,8 @@
 /* Newton-Euler: the wrench, about its origin, that a mass at a spot needs to move as it does. */
 STX_INLINE vec6 needed_wrench(const FrameState *frame_state, real mass, sym3 central) {
     vec3 spin = frame_state->velocity.w;
-    vec3 torque =
-        add_cross(sym3_times(central, frame_state->acceleration.w), spin, sym3_times(central, spin));
+    vec3 torque = add_cross(sym3_times(central, frame_state->acceleration.w), spin,
+                            sym3_times(central, spin));
     return add_force_at(v6(torque, zero3()), frame_state->pose.position,
                         mul(frame_acceleration(frame_state), mass));
 }
@@ -42,13 +42,14 @@ STX_STAGE void implicit_gyroscopic(const Pack *p) {
             continue;
         sym3 central =
             sym3_rotate(p->frame[link].pose.rotation, PARAM_SYM3(p, MassParams, link, inertia));
-        p->bias[link].w =
-            add_scaled(p->bias[link].w, midpoint_gyroscopic_change(p, central, p->link_velocity[link].w),
-                       splat(-p->timestep));
+        p->bias[link].w = add_scaled(
+            p->bias[link].w, midpoint_gyroscopic_change(p, central, p->link_velocity[link].w),
+            splat(-p->timestep));
     }
 }
 
 STX_STAGE void link_forces(const Pack *p) {
+    ASSERT_HOLDS_FRAMES(p, true);
     TEAM_FOR(link, p->plan->count.links) {
         const LinkFrame *frame = &p->frame[link];
         FrameState center = {zero3(), frame->pose, p->link_velocity[link], frame->acceleration};

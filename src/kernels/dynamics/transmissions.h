@@ -14,9 +14,11 @@ STX_INLINE real dof_position(const Pack *p, int dof) {
 }
 
 STX_INLINE real moment_arm(const Pack *p, int term) {
-    const Transmission *transmission = &p->plan->transmissions[p->plan->moment_entries[term].transmission];
-    return transmission->moments == NONE ? PARAM(p, MomentParams, term, gear)
-                                    : p->moment[transmission->moments + 1 + term - transmission->moment_entries.first];
+    const Transmission *transmission =
+        &p->plan->transmissions[p->plan->moment_entries[term].transmission];
+    return transmission->moments == NONE
+               ? PARAM(p, MomentParams, term, gear)
+               : p->moment[transmission->moments + 1 + term - transmission->moment_entries.first];
 }
 
 typedef struct Coordinate {
@@ -43,8 +45,8 @@ STX_INLINE bool dof_moves_link(const Plan *plan, int dof, int link) {
 }
 
 /* Adds each dof's share of a force and a torque at a site. */
-STX_INLINE void add_site_moments(const Pack *p, const Transmission *transmission, int site, const FrameState *frame_state,
-                         vec3 force, vec3 torque) {
+STX_INLINE void add_site_moments(const Pack *p, const Transmission *transmission, int site,
+                                 const FrameState *frame_state, vec3 force, vec3 torque) {
     vec6 wrench = add_force_at(v6(torque, zero3()), frame_state->pose.position, force);
     real *moments = p->moment + transmission->moments + 1 - transmission->moment_entries.first;
     FOR_RANGE(term, transmission->moment_entries) {
@@ -77,8 +79,10 @@ STX_INLINE real measure_site(const Pack *p, int index) {
     int site = p->plan->waypoints[transmission->waypoints.first].site;
     int base = p->plan->waypoints[transmission->waypoints.end - 1].site;
     FrameState frame_state = site_frame(p, site), reference = site_frame(p, base);
-    vec3 force = rotate(reference.pose.rotation, PARAM_VEC3(p, TransmissionParams, index, force_gear));
-    vec3 torque = rotate(reference.pose.rotation, PARAM_VEC3(p, TransmissionParams, index, torque_gear));
+    vec3 force =
+        rotate(reference.pose.rotation, PARAM_VEC3(p, TransmissionParams, index, force_gear));
+    vec3 torque =
+        rotate(reference.pose.rotation, PARAM_VEC3(p, TransmissionParams, index, torque_gear));
     add_site_moments(p, transmission, site, &frame_state, force, torque);
     if (transmission->waypoints.end - transmission->waypoints.first == 1)
         return ZERO;
@@ -96,8 +100,9 @@ STX_NOINLINE void measure_moving_transmissions(Pack pack) {
         FOR_RANGE(term, transmission->moment_entries) {
             p->moment[transmission->moments + 1 + term - transmission->moment_entries.first] = ZERO;
         }
-        p->moment[transmission->moments] =
-            transmission->kind == TRANSMISSION_PATH ? measure_path(p, transmission) : measure_site(p, index);
+        p->moment[transmission->moments] = transmission->kind == TRANSMISSION_PATH
+                                               ? measure_path(p, transmission)
+                                               : measure_site(p, index);
     }
     team_sync();
 }

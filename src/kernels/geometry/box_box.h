@@ -118,11 +118,13 @@ typedef struct Clipper {
 STX_INLINE void add_clipped(const Clipper *c, Manifold *m, mask valid, vec3 local, int candidate) {
     real separation = local.z - c->reference.size.z;
     local.z = mad(splat(K(-0.5)), separation, local.z);
-    ManifoldPoint contact = {add_product(c->reference.center, c->reference.axes, local), c->normal, separation};
+    ManifoldPoint contact = {add_product(c->reference.center, c->reference.axes, local), c->normal,
+                             separation};
     vec3 apart = sub(contact.point, c->crossing.point);
     real clearance = mad(splat(K(2)), rabs(c->crossing.separation), K(50) * c->slop);
     mask repeated = c->crossed & less(dot(apart, apart), square(clearance));
-    add_point_if(m, and_not(c->valid & valid, repeated), contact, c->feature_id + (scalar)candidate);
+    add_point_if(m, and_not(c->valid & valid, repeated), contact,
+                 c->feature_id + (scalar)candidate);
 }
 
 /* Each edge of the opposing face gives its start, and its end where that is cut short. */
@@ -136,7 +138,7 @@ STX_INLINE void add_clipped_box_edges(const Clipper *c, Manifold *m) {
         inside = intersect(inside, slab_interval(middle.y, u.y, size.y + c->slop));
         mask cut = less(inside.high, ONE) & less(c->slop, (inside.high - inside.low) * norm(u));
         add_clipped(c, m, at_most(inside.low, inside.high), add_scaled(middle, u, inside.low),
-                      2 * edge);
+                    2 * edge);
         add_clipped(c, m, cut, add_scaled(middle, u, inside.high), 2 * edge + 1);
         vec3 onward = neg(v);
         v = u;
@@ -157,7 +159,7 @@ STX_INLINE void add_covered_box_corners(const Clipper *c, Manifold *m) {
         real along_v = cross(c->u, from_center).z * inverse;
         point.z = mad(along_u, c->u.z, mad(along_v, c->v.z, c->center.z));
         add_clipped(c, m, less(rabs(along_u), bound_u) & less(rabs(along_v), bound_v), point,
-                      8 + corner);
+                    8 + corner);
     }
 }
 
@@ -190,7 +192,8 @@ STX_INLINE void box_box(const Shape *a, const Shape *b, Manifold *m) {
     c.u = unrotate(axes, mul(face->axes.x, face->size.x));
     c.v = unrotate(axes, mul(face->axes.y, face->size.y));
     c.normal = sel3(on_a, neg(axes.z), axes.z);
-    c.feature_id = K(16) * (ONE + opposing.feature_id + K(6) * (reference.feature_id + sel(on_a, splat(6), ZERO)));
+    c.feature_id = K(16) * (ONE + opposing.feature_id +
+                            K(6) * (reference.feature_id + sel(on_a, splat(6), ZERO)));
     /* Boxes that only graze sideways do not block each other, so one slides over a flush seam. */
     c.valid =
         near & less(rmax(box_separation(a, b, axes.x), box_separation(a, b, axes.y)), -c.slop);

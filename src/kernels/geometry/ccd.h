@@ -13,8 +13,8 @@
 typedef enum CcdShapes { CCD_SPHERE_SWEPT, CCD_CONVEX, CCD_BOXES } CcdShapes;
 
 typedef struct Ccd {
-    vec3 travel; /* of the first shape against the second, in one step */
-    real fraction;  /* of that travel, at which each lane looks */
+    vec3 travel;   /* of the first shape against the second, in one step */
+    real fraction; /* of that travel, at which each lane looks */
     real first_slope;
     mask open; /* lanes that have not settled */
 } Ccd;
@@ -61,8 +61,8 @@ STX_INLINE mask continue_ccd(Ccd *s, const Manifold *m, real margin, int pass, C
     if (pass == 0)
         return start_ccd(s, m, margin, outline);
     Approach now = closest_approach(m, s->travel, margin, 0);
-    mask hit =
-        s->open & (less(now.separation, splat(K(-CCD_SLOP))) | at_most(splat(UNBOUNDED), now.separation));
+    mask hit = s->open & (less(now.separation, splat(K(-CCD_SLOP))) |
+                          at_most(splat(UNBOUNDED), now.separation));
     s->open = pass == 1 ? and_not(s->open, hit) & less(ZERO, now.slope) : no_lanes();
     s->fraction =
         sel(hit, ZERO,
@@ -76,7 +76,8 @@ STX_INLINE void rewind_contacts(const Ccd *s, Manifold *m, real margin, bool fir
     ROLLED
     for (int k = 0; k < m->count; k++) {
         ManifoldPoint *contact = &m->contact[k];
-        contact->separation = rmax(contact->separation - dot(contact->normal, ahead), rmin(contact->separation, margin));
+        contact->separation = rmax(contact->separation - dot(contact->normal, ahead),
+                                   rmin(contact->separation, margin));
         if (first_is_own)
             contact->point = sub(contact->point, ahead);
     }

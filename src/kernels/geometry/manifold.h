@@ -14,7 +14,7 @@ enum { MANIFOLD_CAPACITY = 13 };
 typedef struct Manifold {
     ManifoldPoint contact[MANIFOLD_CAPACITY];
     real feature[MANIFOLD_CAPACITY]; /* a whole number that names a touch from step to step */
-    real max_distance;                      /* wider gaps are of no interest */
+    real max_distance;               /* wider gaps are of no interest */
     mask found[MANIFOLD_CAPACITY];
     mask wanted;
     int count;
@@ -28,6 +28,7 @@ STX_INLINE void add_point_if(Manifold *m, mask valid, ManifoldPoint contact, rea
     mask found = valid & within_max_distance(m, contact.separation);
     if (!any_lane(found))
         return;
+    STX_ASSERT(m->count < MANIFOLD_CAPACITY);
     m->contact[m->count] = contact;
     m->feature[m->count] = feature;
     m->found[m->count++] = found;
@@ -40,7 +41,8 @@ STX_INLINE void add_point(Manifold *m, ManifoldPoint contact, int feature) {
 /* A ball whose centre is `distance` from the other surface, along the normal. */
 STX_INLINE ManifoldPoint sphere_contact(vec3 center, real radius, vec3 normal, real distance) {
     real separation = distance - radius;
-    ManifoldPoint contact = {add_scaled(center, normal, -mad(splat(K(0.5)), separation, radius)), normal, separation};
+    ManifoldPoint contact = {add_scaled(center, normal, -mad(splat(K(0.5)), separation, radius)),
+                             normal, separation};
     return contact;
 }
 

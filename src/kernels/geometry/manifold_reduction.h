@@ -14,17 +14,18 @@ typedef struct ContactCandidates {
     real *spread, *cost; /* while they are thinned */
     int count, room;
     real max_distance;
-    real scale;     /* the size of the smaller solid */
-    real spacing;   /* of those that the last thinning kept */
-    bool is_sdf; /* no gap then counts for as much as an opposite normal */
+    real scale;   /* the size of the smaller solid */
+    real spacing; /* of those that the last thinning kept */
+    bool is_sdf;  /* no gap then counts for as much as an opposite normal */
 } ContactCandidates;
 
 /* Declares some, with their memory. */
-#define DECLARE_CANDIDATES(t, room, max_distance, scale)                                                             \
-    ManifoldPoint t##_touch[room];                                                                         \
+#define DECLARE_CANDIDATES(t, room, max_distance, scale)                                           \
+    ManifoldPoint t##_touch[room];                                                                 \
     int t##_name[room];                                                                            \
     real t##_spread[room], t##_cost[room];                                                         \
-    ContactCandidates t = {t##_touch, t##_name, t##_spread, t##_cost, 0, room, max_distance, scale, 0, false}
+    ContactCandidates t = {t##_touch, t##_name,     t##_spread, t##_cost, 0,                       \
+                           room,      max_distance, scale,      0,        false}
 
 STX_INLINE void swap_candidates(ContactCandidates *t, int a, int b) {
     ManifoldPoint contact = t->contact[a];
@@ -43,7 +44,8 @@ STX_INLINE real min_separation_of(const ContactCandidates *t) {
 }
 
 /* In place and in normal. */
-STX_INLINE real candidate_distance(const ContactCandidates *t, const ManifoldPoint *a, const ManifoldPoint *b) {
+STX_INLINE real candidate_distance(const ContactCandidates *t, const ManifoldPoint *a,
+                                   const ManifoldPoint *b) {
     return mad(t->scale, norm(sub(a->normal, b->normal)), norm(sub(a->point, b->point)));
 }
 
@@ -97,6 +99,7 @@ STX_NOINLINE void add_candidate(ContactCandidates *t, ManifoldPoint contact, uns
         return;
     if (t->count == t->room)
         reduce_manifold(t, t->room / 2);
+    STX_ASSERT(t->count < t->room);
     t->contact[t->count] = contact;
     t->feature_id[t->count++] = (int)(feature_id % 8388593U);
 }

@@ -5,7 +5,7 @@
 
 STX_INLINE ManifoldPoint sphere_on_plane(vec3 center, real radius, const Shape *plane) {
     return sphere_contact(center, radius, plane->axes.z,
-                      dot(sub(center, plane->center), plane->axes.z));
+                          dot(sub(center, plane->center), plane->axes.z));
 }
 
 STX_INLINE void sphere_plane(const Shape *sphere, const Shape *plane, Manifold *m) {
@@ -26,6 +26,6 @@ STX_INLINE void box_plane(const Shape *box, const Shape *plane, Manifold *m) {
                corner & 4 ? box->size.z : -box->size.z);
         vec3 arm = rotate(box->axes, local);
         add_point_if(m, at_most(dot(arm, plane->axes.z), ZERO),
-                 sphere_on_plane(add(box->center, arm), ZERO, plane), splat((scalar)corner));
+                     sphere_on_plane(add(box->center, arm), ZERO, plane), splat((scalar)corner));
     }
 }

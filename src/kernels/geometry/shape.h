@@ -43,9 +43,10 @@ STX_INLINE vec3 padded_extents(GeomType type, const Shape *shape, real max_dista
 }
 
 /* Whether the axes of either shape fail to separate them. */
-STX_INLINE mask boxes_overlap(const Shape *a, GeomType type_a, const Shape *b, GeomType type_b, real max_distance) {
+STX_INLINE mask boxes_overlap(const Shape *a, GeomType type_a, const Shape *b, GeomType type_b,
+                              real max_distance) {
     vec3 apart = sub(a->center, b->center);
-    if (type_b <= GEOM_HFIELD)
+    if (is_ground(type_b))
         return less(dot(apart, b->axes.z) - shape_extent(type_a, a, b->axes.z),
                     type_b == GEOM_PLANE ? max_distance : max_distance + b->size.z);
     mask meet = all_lanes();
@@ -86,10 +87,12 @@ STX_INLINE Interval slab_interval(real start, real slope, real bound) {
 
 /* The same for vectors. It is measured from the nearest point, which holds up far from the ball. */
 STX_INLINE Interval sphere_interval(vec3 start, vec3 slope, real radius) {
-    real squared_slope = add_dot(splat(K(1e-24)), slope, slope), middle = -dot(start, slope) / squared_slope;
+    real squared_slope = add_dot(splat(K(1e-24)), slope, slope),
+         middle = -dot(start, slope) / squared_slope;
     vec3 nearest = add_scaled(start, slope, middle);
     real room = square(radius) - dot(nearest, nearest);
-    real half = sel(less(room, ZERO), splat(-UNBOUNDED), square_root(rmax(room, ZERO) / squared_slope));
+    real half =
+        sel(less(room, ZERO), splat(-UNBOUNDED), square_root(rmax(room, ZERO) / squared_slope));
     Interval inside = {middle - half, middle + half};
     return inside;
 }

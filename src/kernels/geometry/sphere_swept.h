@@ -50,7 +50,8 @@ STX_INLINE Interval common_interval(const Shape *a, const Shape *b) {
  * common stretch. The nearest point is then kept only if it is clearly nearer than those. */
 STX_INLINE void capsule_capsule(const Shape *a, const Shape *b, Manifold *m) {
     AxisPair at = nearest_on_axes(a, a->size.y, b, b->size.y);
-    ManifoldPoint nearest = sphere_on_sphere(along_axis(a, at.a), a->size.x, along_axis(b, at.b), b->size.x);
+    ManifoldPoint nearest =
+        sphere_on_sphere(along_axis(a, at.a), a->size.x, along_axis(b, at.b), b->size.x);
     mask aligned = within_max_distance(m, nearest.separation) & are_aligned(a, b);
     real end_separation = splat(UNBOUNDED);
     if (any_lane(aligned)) {
@@ -65,5 +66,6 @@ STX_INLINE void capsule_capsule(const Shape *a, const Shape *b, Manifold *m) {
             end_separation = sel(aligned, rmin(end_separation, contact.separation), end_separation);
         }
     }
-    add_point_if(m, less(mad(splat(K(1e-3)), a->size.x, nearest.separation), end_separation), nearest, ZERO);
+    add_point_if(m, less(mad(splat(K(1e-3)), a->size.x, nearest.separation), end_separation),
+                 nearest, ZERO);
 }

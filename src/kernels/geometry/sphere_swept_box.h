@@ -14,8 +14,8 @@ STX_INLINE ManifoldPoint sphere_on_box(vec3 local, real radius, const Shape *box
     face = sel3(at_most(highest, height.z), v3(ZERO, ZERO, sign_of(local.z)), face);
     mask out = less(splat(K(1e-9)), distance);
     vec3 normal = sel3(out, mul(outside, ONE / distance), face);
-    return sphere_contact(add_product(box->center, box->axes, local), radius, rotate(box->axes, normal),
-                      sel(out, distance, highest));
+    return sphere_contact(add_product(box->center, box->axes, local), radius,
+                          rotate(box->axes, normal), sel(out, distance, highest));
 }
 
 STX_INLINE void sphere_box(const Shape *sphere, const Shape *box, Manifold *m) {
@@ -57,8 +57,10 @@ STX_INLINE ManifoldPoint way_out_of_box(const Shape *capsule, const Shape *box, 
         mask usable = less(splat(K(1e-4)), dot(axis, axis));
         axis = normalized(axis);
         real apart = dot(sub(capsule->center, box->center), axis);
-        real separation = rabs(apart) - box_extent(box, axis) - shape_extent(GEOM_CAPSULE, capsule, axis);
-        mask better = usable & less(mad(splat(K(1e-3)), capsule->size.x, best.separation), separation);
+        real separation =
+            rabs(apart) - box_extent(box, axis) - shape_extent(GEOM_CAPSULE, capsule, axis);
+        mask better =
+            usable & less(mad(splat(K(1e-3)), capsule->size.x, best.separation), separation);
         best.separation = sel(better, separation, best.separation);
         best.normal = sel3(better, mul(axis, sign_of(apart)), best.normal);
     }
@@ -79,7 +81,8 @@ STX_INLINE void capsule_box(const Shape *capsule, const Shape *box, Manifold *m)
         add_point_if(m, pierces, way_out_of_box(capsule, box, along_axis(capsule, t)), ZERO);
     if (any_lane(near | pierces)) {
         ManifoldPoint inner = sphere_on_box(start, K(INNER_SPHERE_FRACTION) * radius, box);
-        add_point_if(m, less(inner.separation + K(SPECULATIVE_DISTANCE), m->max_distance), inner, splat(3));
+        add_point_if(m, less(inner.separation + K(SPECULATIVE_DISTANCE), m->max_distance), inner,
+                     splat(3));
     }
     if (!any_lane(near))
         return;
@@ -97,10 +100,12 @@ STX_INLINE void capsule_box(const Shape *capsule, const Shape *box, Manifold *m)
     real end_separation = splat(UNBOUNDED);
     ROLLED
     for (int end = 0; end < 2; end++) {
-        ManifoldPoint contact = sphere_on_box(add_scaled(start, axis, end ? over.high : over.low), radius, box);
+        ManifoldPoint contact =
+            sphere_on_box(add_scaled(start, axis, end ? over.high : over.low), radius, box);
         mask agrees = near & less(ZERO, dot(contact.normal, nearest.normal));
         add_point_if(m, agrees, contact, splat((scalar)(1 + end)));
         end_separation = sel(agrees, rmin(end_separation, contact.separation), end_separation);
     }
-    add_point_if(m, near & less(mad(splat(K(1e-3)), radius, nearest.separation), end_separation), nearest, ZERO);
+    add_point_if(m, near & less(mad(splat(K(1e-3)), radius, nearest.separation), end_separation),
+                 nearest, ZERO);
 }

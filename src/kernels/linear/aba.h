@@ -12,9 +12,9 @@
  *     dv = pivot u + gain.V,             V += S dv */
 #pragma once
 
+#include "kernels/constraints/islands.h"
 #include "kernels/data/access.h"
 #include "kernels/data/prefetch.h"
-#include "kernels/constraints/islands.h"
 
 STX_INLINE bool is_one_block(const Pack *p, const Chain *chain) {
     return chain->floating && !p->by_dof;
@@ -87,6 +87,7 @@ STX_INLINE void factor_chain(const Pack *p, int index) {
 
 /* B is the penalties of contacts and rows. */
 STX_STAGE void tree_factor(const Pack *p) {
+    SET_HOLDS_FRAMES(p, false);
     for (int level = p->plan->count.levels - 1; level >= 0; level--) {
         TEAM_RANGE(chain, p->plan->levels[level].first, p->plan->levels[level].end) {
             if (p->by_dof || p->at_qpos0 || !has_converged(p, p->plan->chains[chain].links.first))
@@ -176,7 +177,8 @@ STX_INLINE void solve_inward(const Pack *p, const Forest *forest, int index, rea
 }
 
 /* With `solving`, dv holds what the inward pass left. Without, it is final already. */
-STX_INLINE void pass_outward(const Pack *p, const Forest *forest, int index, real *dv, bool solving) {
+STX_INLINE void pass_outward(const Pack *p, const Forest *forest, int index, real *dv,
+                             bool solving) {
     Range links = forest->chains[index].links;
     const Link *own = &forest->links[links.first];
     int dof = own->dofs.first;
@@ -200,6 +202,7 @@ STX_INLINE void pass_outward(const Pack *p, const Forest *forest, int index, rea
 /* Applies the pushes of contacts and rows, and b. Leaves each link's change in `velocity`
  * and each dof's in dv, except that a floating chain's wait for tree_read_roots(). */
 STX_INLINE void tree_solve(const Pack *p, const Forest *forest) {
+    ASSERT_HOLDS_FRAMES(p, false);
     real *dv = p->dv;
     const Range *level = forest->end;
     while (level != forest->roots) {
@@ -237,6 +240,7 @@ STX_STAGE void tree_read_roots(const Pack *p) {
 
 /* The first half of a solve, for a pack that goes by dof. */
 STX_INLINE void tree_pass_inward(const Pack *p, real *dv) {
+    ASSERT_HOLDS_FRAMES(p, false);
     Forest forest = make_forest(p->plan);
     for (const Range *level = forest.end; level != forest.roots; level--) {
         TEAM_CHAINS(chain, level - 1) {

@@ -28,15 +28,25 @@ STX_INLINE void init_block(RowBlock *b, BlockKind kind, LaneSet lanes) {
     b->lanes = lanes;
 }
 
+STX_INLINE BlockKind block_kind_of(BodyConstraintKind kind) {
+    switch (kind) {
+    case CONTACT_FRICTIONLESS:
+        return BLOCK_SCALAR;
+    case CONTACT_FRICTIONAL:
+        return BLOCK_CONE;
+    case CONTACT_TORSIONAL:
+        return BLOCK_TORSIONAL;
+    case EQ_ORIENTATION:
+    case EQ_POINT:
+        break;
+    }
+    return BLOCK_EQUALITY;
+}
+
 STX_NOINLINE void build_constraint_block(const Pack *p, const BodyConstraint *c, RowBlock *b) {
     mask present = lanes_mask(c->lanes);
     bool frictionless = c->kind == CONTACT_FRICTIONLESS;
-    init_block(b,
-               frictionless                     ? BLOCK_SCALAR
-               : c->kind == CONTACT_FRICTIONAL ? BLOCK_CONE
-               : c->kind == CONTACT_TORSIONAL  ? BLOCK_TORSIONAL
-                                          : BLOCK_EQUALITY,
-               c->lanes);
+    init_block(b, block_kind_of(c->kind), c->lanes);
     mat3 axes = constraint_axes(p, c);
     b->axes = m3(sel3(present, axes.x, zero3()), sel3(present, axes.y, zero3()),
                  sel3(present, axes.z, zero3()));
@@ -46,7 +56,8 @@ STX_NOINLINE void build_constraint_block(const Pack *p, const BodyConstraint *c,
     }
     b->angular = is_angular(c->kind);
     b->offset = frictionless ? v3(c->data.offset.x, ZERO, ZERO) : unrotate(b->axes, c->data.offset);
-    b->vector[IMPULSE] = frictionless ? v3(c->impulse.x, ZERO, ZERO) : parts_along(b->axes, c->impulse);
+    b->vector[IMPULSE] =
+        frictionless ? v3(c->impulse.x, ZERO, ZERO) : parts_along(b->axes, c->impulse);
     b->compliance = c->data.compliance;
     b->low = b->kind == BLOCK_EQUALITY ? splat(-UNBOUNDED) : ZERO;
     b->high = splat(UNBOUNDED);
@@ -107,6 +118,7 @@ STX_INLINE int list_blocks(const RowSystem *s) {
 STX_NOINLINE void build_rows(RowSystem *s) {
     const Pack *p = &s->pack;
     s->count = list_blocks(s);
+    STX_ASSERT((size_t)s->count <= scratch_sizes(p->job).blocks);
     TEAM_BLOCKS(b, s) {
         if (b->row != NONE)
             build_row_block(p, b->row, b);

@@ -18,6 +18,7 @@ STX_INLINE real less_products(real value, const real *a, const real *b, int firs
 /* `pivots` holds the least that each can be, which rounding could undercut. It leaves there the
  * inverses of the factor's diagonal, and the matrix's own diagonal as it was. */
 STX_NOINLINE void factor_dense(const RowSystem *s, int order) {
+    STX_ASSERT((size_t)order <= scratch_sizes(s->pack.job).order);
     const int *first = s->at.marks;
     real *pivots = s->at.pivots, inverse = ZERO;
     for (int j = 0;; j++) {

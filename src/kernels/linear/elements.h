@@ -10,9 +10,9 @@
  * The frames jump from one iterate to the next, so the impulses are carried over as a tensor. */
 #pragma once
 
-#include "kernels/soft/elasticity.h"
 #include "kernels/data/soft_arrays.h"
 #include "kernels/linear/row_system.h"
+#include "kernels/soft/elasticity.h"
 
 /* Of an element's first block, or of its second. */
 STX_INLINE mat3 element_mode(const ElementWork *work, int half, int row) {

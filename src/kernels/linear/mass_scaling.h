@@ -17,6 +17,7 @@ STX_INLINE void extend_support(const RowSystem *s, RowBlock *b, int dof) {
             place++;
         if (place < b->width && dofs[place] == dof)
             return;
+        STX_ASSERT(b->width < s->pack.plan->count.widest_row);
         for (int k = b->width++; k > place; k--)
             dofs[k] = dofs[k - 1];
         dofs[place] = dof;
@@ -28,8 +29,8 @@ STX_INLINE vec6 side_wrench(const RowBlock *b, int side, vec3 direction) {
 }
 
 /* Adds to a row of Y the inward pass of a wrench beyond a dof, and of an impulse on that dof. */
-STX_NOINLINE void add_path(const RowSystem *s, const RowBlock *b, int row, int dof, const vec6 *wrench,
-                       real impulse) {
+STX_NOINLINE void add_path(const RowSystem *s, const RowBlock *b, int row, int dof,
+                           const vec6 *wrench, real impulse) {
     const Pack *p = &s->pack;
     const int *dofs = support_of(s, b);
     const real *root_pivot = dof_vector(s, ROOT_PIVOT);

@@ -5,8 +5,8 @@
 #include "kernels/linear/row_system.h"
 
 #ifdef STX_LARGE
-#include "kernels/linear/elements.h"
 #include "kernels/collision/soft_surface.h"
+#include "kernels/linear/elements.h"
 
 STX_INLINE int count_block_nodes(const Pack *p, const RowBlock *b) {
     if (b->element != NONE)

@@ -1,11 +1,11 @@
-/* How a team shares the dofs of a RowSystem, when every block adds to them: by tree. Each tree has the
- * list of the blocks that reach it, in order. An entry there is the block's number and the place
- * in its support at which the tree begins. */
+/* How a team shares the dofs of a RowSystem, when every block adds to them: by tree. Each tree has
+ * the list of the blocks that reach it, in order. An entry there is the block's number and the
+ * place in its support at which the tree begins. */
 #pragma once
 
-#include "kernels/parallel/lists.h"
 #include "kernels/data/sums.h"
 #include "kernels/linear/row_system.h"
+#include "kernels/parallel/lists.h"
 
 typedef struct DofPartition {
     Range dofs;
@@ -14,7 +14,8 @@ typedef struct DofPartition {
 
 STX_INLINE Lists incident_lists(const RowSystem *s) {
     const Large *large = &s->pack.large;
-    Lists lists = {large->next_incident, NULL, (ptrdiff_t)1 << large->incident_shift, large->incident_shift};
+    Lists lists = {large->next_incident, NULL, (ptrdiff_t)1 << large->incident_shift,
+                   large->incident_shift};
     return lists;
 }
 
@@ -33,7 +34,7 @@ STX_INLINE RowBlock *take_block(const RowSystem *s, DofPartition *part) {
 
 #define TEAM_PARTITIONS(number, s) TEAM_FOR(number, (s)->pack.plan->count.trees)
 #define PARTITION_DOFS(dof, part) FOR_RANGE(dof, (part).dofs)
-#define PARTITION_BLOCKS(b, s, part)                                                                  \
+#define PARTITION_BLOCKS(b, s, part)                                                               \
     for (RowBlock *b = take_block(s, &(part)); b; b = take_block(s, &(part)))
 
 STX_INLINE bool owns(const DofPartition *part, int dof) {

@@ -1,5 +1,5 @@
-/* How a team shares the dofs of a RowSystem, when every block adds to them. Each member has one share,
- * which is the dofs that TEAM_FOR gives it, and goes through all blocks. */
+/* How a team shares the dofs of a RowSystem, when every block adds to them. Each member has one
+ * share, which is the dofs that TEAM_FOR gives it, and goes through all blocks. */
 #pragma once
 
 #include "kernels/linear/row_system.h"

@@ -8,7 +8,8 @@
 #endif
 
 /* w += Y x, of one block, on the dofs of a share, or on all if that is NULL. */
-STX_INLINE void add_block_impulse(const RowSystem *s, const RowBlock *b, vec3 x, real *w, const DofPartition *part) {
+STX_INLINE void add_block_impulse(const RowSystem *s, const RowBlock *b, vec3 x, real *w,
+                                  const DofPartition *part) {
     const int *dofs = support_of(s, b);
     const vec3 *entries = entries_of(s, b);
     bool scalar_block = b->kind == BLOCK_SCALAR;

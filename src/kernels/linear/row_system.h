@@ -11,8 +11,8 @@
 #pragma once
 
 #include "kernels/constraints/joint_rows.h"
-#include "kernels/data/solver_result.h"
 #include "kernels/data/scratch.h"
+#include "kernels/data/solver_result.h"
 
 /* Vectors with a number for each dof. Each solver names those from OWN_DOF_VECTORS on. */
 enum { ROOT_PIVOT, FREE, SPEED, DOF_IMPULSE, OWN_DOF_VECTORS };
@@ -37,6 +37,7 @@ typedef struct RowSystem {
     for (RowBlock *b = (s)->at.blocks, *b##_end = b + (s)->count; b < b##_end; b++)
 
 STX_INLINE real *dof_vector(const RowSystem *s, int which) {
+    STX_ASSERT(which < DOF_VECTORS);
     return s->at.dof_vectors + (ptrdiff_t)which * s->dofs;
 }
 
@@ -90,10 +91,6 @@ typedef struct Sums {
 
 STX_INLINE real system_max(const RowSystem *s, real value) {
     return team_max(s->pack.reduce_buffer, value);
-}
-
-STX_INLINE real tangent_norm(vec3 a) {
-    return square_root(mad(a.y, a.y, square(a.z)));
 }
 
 /* Whether a loop that each world runs a different number of times is to go on. It is a barrier. */

@@ -15,7 +15,8 @@ STX_INLINE void jacobi_turn(real *pp, real *qq, real *pq, real *pr, real *qr, ve
         return;
     real half = K(0.5) * (*qq - *pp);
     real tangent = *pq / (half + sign_of(half) * square_root(mad(half, half, square(*pq))));
-    real cosine = ONE / square_root(mad(tangent, tangent, ONE)), sine = tangent * cosine, old_pr = *pr;
+    real cosine = ONE / square_root(mad(tangent, tangent, ONE)), sine = tangent * cosine,
+         old_pr = *pr;
     vec3 old_p = *p;
     *pp = mad(-tangent, *pq, *pp);
     *qq = mad(tangent, *pq, *qq);

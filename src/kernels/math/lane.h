@@ -17,6 +17,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "kernels/base/compiler.h"
+
 #ifdef STX_SINGLE
 typedef float scalar;
 #define BY_PRECISION(for_single, for_double) for_single
@@ -27,25 +29,6 @@ typedef double scalar;
 
 /* Wraps every literal: a vector of floats refuses a double operand. */
 #define K(x) ((scalar)(x))
-
-/* STX_INLINE is always inlined. A STX_STAGE stands apart on the CPU, where profiles then show it. What is
- * STX_NOINLINE stands apart on CUDA too, as it is large and seldom run; it takes its pack by value, so
- * that the caller's can stay in registers. What runs STX_HOST_DEVICE also serves a GPU's host. */
-#ifdef __CUDACC__
-#define STX_INLINE static __device__ __forceinline__
-#define STX_STAGE STX_INLINE
-#define STX_NOINLINE static __device__ __noinline__ __attribute__((unused))
-#define STX_HOST_DEVICE static inline __host__ __device__ __attribute__((unused))
-#define UNROLLED _Pragma("unroll")
-#define ROLLED _Pragma("unroll 1")
-#else
-#define STX_INLINE static inline __attribute__((always_inline, unused))
-#define STX_STAGE static __attribute__((noinline, unused))
-#define STX_NOINLINE STX_STAGE
-#define STX_HOST_DEVICE static inline __attribute__((unused))
-#define UNROLLED _Pragma("GCC unroll 16")
-#define ROLLED _Pragma("GCC unroll 1")
-#endif
 
 /* Bit l stands for lane l. */
 typedef uint32_t LaneSet;

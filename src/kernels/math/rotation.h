@@ -111,3 +111,24 @@ STX_INLINE vec3 quat_log(quat rotation) {
         series = mad(-tangent_squared, series, splat(K(1.0 / n)));
     return mul(q.v, K(16) * ratio * series * sign_of(q.w));
 }
+
+typedef struct Pose {
+    vec3 position;
+    mat3 rotation;
+} Pose;
+
+STX_INLINE Pose pose_compose(Pose outer, Pose inner) {
+    Pose pose = {add_product(outer.position, outer.rotation, inner.position),
+                 compose(outer.rotation, inner.rotation)};
+    return pose;
+}
+
+STX_INLINE Pose make_pose(vec3 position, quat rotation) {
+    Pose pose = {position, quat_matrix(rotation)};
+    return pose;
+}
+
+STX_INLINE Pose identity_pose(void) {
+    Pose pose = {zero3(), identity3()};
+    return pose;
+}

@@ -4,111 +4,48 @@
 #include <stddef.h>
 
 #include "kernels/math/lane.h"
+#include "kernels/model/fields.h"
 #include "kernels/model/solver_options.h"
-#include "kernels/model/plan.h"
 
-typedef enum FieldType { FIELD_SCALAR, FIELD_INT, FIELD_DOUBLE } FieldType;
+/* A query solves no contact problem, and works on the chosen worlds. Any other task runs the phases
+ * of a step: it may assemble the problem, solve it, and advance the state.
+ *
+ * TASK_RESUME takes the steps that a lack of contact capacity held up. TASK_SENSE fills the sensors
+ * and contact lists of the chosen worlds. TASK_ASSEMBLE writes the problem to the handoff, from
+ * which TASK_SOLVE reads it. TASK_DERIVE takes in new parameters. */
+/* clang-format off */
+#define TASKS(X) \
+/*    name           query  assembles  solves  advances */ \
+    X(TASK_STEP,     0,     1,         1,      1) \
+    X(TASK_RESUME,   0,     1,         1,      1) \
+    X(TASK_SENSE,    0,     1,         1,      0) \
+    X(TASK_ASSEMBLE, 0,     1,         0,      0) \
+    X(TASK_SOLVE,    0,     0,         1,      1) \
+    X(TASK_POSES,    1,     0,         0,      0) \
+    X(TASK_RESET,    1,     0,         0,      0) \
+    X(TASK_DERIVE,   1,     0,         0,      0) \
+    X(TASK_RAYS,     1,     0,         0,      0) \
+    X(TASK_JACOBIAN, 1,     0,         0,      0) \
+    X(TASK_DYNAMICS, 1,     0,         0,      0)
+/* clang-format on */
 
-enum {
-    FIELD_PUBLIC = 1,       /* users can look it up by name */
-    FIELD_WRITABLE = 2,     /* and change it */
-    FIELD_STATE = 4,        /* it is in the fixed part of a state vector, in this order */
-    FIELD_ASSEMBLED = 8,    /* assembly reads it */
-    FIELD_ON_REQUEST = 16,  /* it is NULL, and costs nothing, until it is first looked up */
-    FIELD_PER_CONTACT = 32, /* its rows grow with the capacity */
-    FIELD_PARAMETER = 64,   /* it is NULL unless it was named at creation */
-    FIELD_INPUT = FIELD_PUBLIC | FIELD_WRITABLE | FIELD_STATE | FIELD_ASSEMBLED,
-    FIELD_EXTRA = FIELD_PUBLIC | FIELD_ON_REQUEST
-};
+typedef enum Task { TASKS(ENUMERATOR) } Task;
 
-/* What a world's steps add up to. */
-typedef enum Total {
-    TOTAL_STEPS,
-    TOTAL_UNCONVERGED,
-    TOTAL_ITERATIONS,
-    TOTAL_RESIDUAL,
-    TOTAL_WORST_RESIDUAL,
-    TOTAL_COUNT
-} Total;
+STX_HOST_DEVICE bool is_query(Task task) {
+    return HAS_TRAIT(TASKS, 1, task);
+}
 
-/* A remembered contact has a key (pair, other geom, feature) and a memory (impulse, rebound). */
-enum { KEY_WORDS = 3, CACHE_WORDS = 4 };
+STX_HOST_DEVICE bool task_assembles(Task task) {
+    return HAS_TRAIT(TASKS, 2, task);
+}
 
-/* A sum that changes with the controls, or 0 before the first step; and the seconds for which their
- * last change still counts. */
-enum { CTRL_CHECKSUM, CTRL_CHANGE_TIMER, CTRL_CHANGE_WORDS };
+STX_HOST_DEVICE bool task_solves(Task task) {
+    return HAS_TRAIT(TASKS, 3, task);
+}
 
-/* Every array of a batch but its parameters: name, type, flags, and the two sizes of one world's
- * row (0: no such axis) in terms of the plan's counts `n` and the `job`. */
-#define BATCH_FIELDS(X)                                                                            \
-    X(time, FIELD_DOUBLE, FIELD_PUBLIC | FIELD_WRITABLE | FIELD_STATE, 1, 0)                       \
-    X(qpos, FIELD_SCALAR, FIELD_INPUT, n->qpos, 1)                                                 \
-    X(qvel, FIELD_SCALAR, FIELD_INPUT, n->dofs, 1)                                                 \
-    X(act, FIELD_SCALAR, FIELD_INPUT, n->acts, 1)                                                  \
-    X(ctrl, FIELD_SCALAR, FIELD_INPUT, n->actuators, 1)                                            \
-    X(mocap_pos, FIELD_SCALAR, FIELD_INPUT, n->mocaps, 3)                                          \
-    X(mocap_quat, FIELD_SCALAR, FIELD_INPUT, n->mocaps, 4)                                         \
-    X(qfrc_applied, FIELD_SCALAR, FIELD_INPUT | FIELD_ON_REQUEST, n->dofs, 1)                      \
-    X(xfrc_applied, FIELD_SCALAR, FIELD_INPUT | FIELD_ON_REQUEST, n->bodies, 6)                    \
-    X(status, FIELD_INT, FIELD_PUBLIC | FIELD_STATE | FIELD_ASSEMBLED, 1, 0)                       \
-    X(qpos_compensation, FIELD_SCALAR, FIELD_STATE | FIELD_ASSEMBLED, n->qpos, 1)                       \
-    X(compensated_qpos, FIELD_SCALAR, FIELD_STATE | FIELD_ASSEMBLED, n->qpos, 1)                      \
-    X(dv, FIELD_SCALAR, FIELD_STATE, n->dofs, 1)                                                   \
-    X(ctrl_change, FIELD_SCALAR, FIELD_STATE, CTRL_CHANGE_WORDS, 1)                                          \
-    X(residual, FIELD_SCALAR, FIELD_PUBLIC, 1, 0)                                                  \
-    X(iterations, FIELD_INT, FIELD_PUBLIC, 1, 0)                                                   \
-    X(missed_steps, FIELD_INT, FIELD_PUBLIC, 1, 0)                                                 \
-    X(ncon, FIELD_INT, FIELD_PUBLIC, 1, 0)                                                         \
-    X(sensordata, FIELD_SCALAR, FIELD_PUBLIC, n->readings, 1)                                      \
-    X(xpos, FIELD_SCALAR, FIELD_EXTRA, n->bodies, 3)                                               \
-    X(xquat, FIELD_SCALAR, FIELD_EXTRA, n->bodies, 4)                                              \
-    X(xvel, FIELD_SCALAR, FIELD_EXTRA, n->bodies, 6)                                               \
-    X(site_xpos, FIELD_SCALAR, FIELD_EXTRA, n->sites, 3)                                           \
-    X(site_xmat, FIELD_SCALAR, FIELD_EXTRA, n->sites, 9)                                           \
-    X(site_xvel, FIELD_SCALAR, FIELD_EXTRA, n->sites, 6)                                           \
-    X(geom_xpos, FIELD_SCALAR, FIELD_EXTRA, n->geoms, 3)                                           \
-    X(geom_xmat, FIELD_SCALAR, FIELD_EXTRA, n->geoms, 9)                                           \
-    X(geom_xvel, FIELD_SCALAR, FIELD_EXTRA, n->geoms, 6)                                           \
-    X(node_pos, FIELD_SCALAR, FIELD_EXTRA, n->markers, 3)                                          \
-    X(contact_geom, FIELD_INT, FIELD_EXTRA, job->listed_contacts, 2)                               \
-    X(contact_dist, FIELD_SCALAR, FIELD_EXTRA, job->listed_contacts, 1)                            \
-    X(contact_pos, FIELD_SCALAR, FIELD_EXTRA, job->listed_contacts, 3)                             \
-    X(contact_normal, FIELD_SCALAR, FIELD_EXTRA, job->listed_contacts, 3)                          \
-    X(contact_force, FIELD_SCALAR, FIELD_EXTRA, job->listed_contacts, 3)                           \
-    X(contact_torque, FIELD_SCALAR, FIELD_EXTRA, job->listed_contacts, 3)                          \
-    X(row_impulse, FIELD_SCALAR, 0, n->rows, 1)                                                    \
-    X(cached_contacts, FIELD_INT, 0, 1, 0)                                                              \
-    X(contact_key, FIELD_INT, FIELD_PER_CONTACT, job->capacity, KEY_WORDS)                         \
-    X(contact_cache, FIELD_SCALAR, FIELD_PER_CONTACT, job->capacity, CACHE_WORDS)                \
-    X(parameter_status, FIELD_INT, 0, 1, 0)                                                        \
-    X(steps_left, FIELD_INT, 0, 1, 0)                                                              \
-    X(totals, FIELD_DOUBLE, 0, TOTAL_COUNT, 1)
-
-/* The parameters come first, so that each has its Parameter's number. */
-typedef enum Field {
-#define X(name, ...) FIELD_##name,
-    PARAMETERS(X) BATCH_FIELDS(X)
-#undef X
-        FIELD_COUNT
-} Field;
-
-typedef enum Task {
-    /* These solve the contact problem. */
-    TASK_STEP,
-    TASK_RESUME,   /* take the steps that a lack of contact capacity held up */
-    TASK_SENSE,    /* fill the sensors and contact lists of the chosen worlds, and change nothing */
-    TASK_ASSEMBLE, /* the first phase of a step, which writes the problem to the handoff */
-    TASK_SOLVE,    /* the rest of that step, which reads it from there */
-    /* These do not, and work on the chosen worlds. */
-    TASK_POSES,
-    TASK_RESET,  /* the same, after putting them at the start */
-    TASK_DERIVE, /* take in their parameters */
-    TASK_RAYS,
-    TASK_JACOBIAN,
-    TASK_DYNAMICS
-} Task;
-
-#define is_query(task) ((task) >= TASK_POSES)
+STX_HOST_DEVICE bool task_advances(Task task) {
+    return HAS_TRAIT(TASKS, 4, task);
+}
 
 /* Problems on their way between two backends: word k of world w is at k * stride + w - first. */
 typedef struct Handoff {
@@ -197,7 +134,7 @@ typedef struct Job {
     SolverOptions options;
     int exact_residual;
     int on_reference;      /* whose solvers have memory of their own */
-    int max_frames;       /* that constrained dynamics has had room made for, or NONE */
+    int max_frames;        /* that constrained dynamics has had room made for, or NONE */
     const uint8_t *chosen; /* a flag for each world, or NULL for all */
     int asynchronous; /* nobody waits to hear of a demand, so a world that has one is flagged */
     Start start;
@@ -209,10 +146,23 @@ typedef struct Job {
     JobStatus *status;
 } Job;
 
-/* Whether a second problem follows the step's own: that of recovery.h. */
+/* Returns whether post-stabilisation solves a second problem, for the positions. */
 STX_HOST_DEVICE bool has_position_solve(const Job *job) {
-    return job->options.post_stabilizes && job->task != TASK_SENSE;
+    return job->options.post_stabilizes && task_advances(job->task);
 }
+
+/* The phases of a step in their order, each with the condition on which a `job` runs it. Every
+ * backend expands this list into calls of its own <name>_phase() functions. */
+/* clang-format off */
+#define STEP_PHASES(X) \
+/*    name             condition */ \
+    X(assemble,        task_assembles(job->task)) \
+    X(collide,         task_assembles(job->task)) \
+    X(import,          !task_assembles(job->task)) \
+    X(solve,           task_solves(job->task)) \
+    X(solve_positions, has_position_solve(job)) \
+    X(finish,          task_solves(job->task))
+/* clang-format on */
 
 /* The weight of a step's end in the velocity that moves the positions. */
 STX_HOST_DEVICE scalar end_weight(const Job *job) {

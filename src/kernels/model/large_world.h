@@ -4,11 +4,16 @@
 #include "kernels/model/job.h"
 
 enum {
-    MAX_REDUCERS = 1024,         /* threads on the CPU, or blocks on CUDA */
+    MAX_REDUCERS = 1024,        /* threads on the CPU, or blocks on CUDA */
     LARGE_BLOCK_THREADS = 256,  /* on CUDA */
-    MAX_CONTACTS = 1 << 26,    /* which keeps every count of words within an int */
+    MAX_CONTACTS = 1 << 26,     /* which keeps every count of words within an int */
     NEIGHBOURS_PER_CONTACT = 2, /* a capacity stands for that many finds of the broad phase too */
 };
+
+/* A thread's place among those that step one large world. */
+typedef struct ThreadRank {
+    int rank, team_size;
+} ThreadRank;
 
 /* The broad phase's roamers with the keys of their buckets, before and after the backend has
  * sorted them by key. */

@@ -2,7 +2,8 @@
 #pragma once
 
 #include <stdalign.h>
-#include <stdbool.h>
+
+#include "kernels/base/traits.h"
 
 /* The link of whatever is fixed to the world, and the end of every list. */
 enum { NONE = -1 };
@@ -59,7 +60,7 @@ typedef struct Site {
 typedef enum TransmissionKind {
     TRANSMISSION_JOINTS, /* a sum of joint positions */
     TRANSMISSION_PATH,   /* a string through sites */
-    TRANSMISSION_WRENCH    /* a wrench at a site, against the world or a second site */
+    TRANSMISSION_WRENCH  /* a wrench at a site, against the world or a second site */
 } TransmissionKind;
 
 /* A length, and its moment on each of some dofs. First come the actuators' linkages, then the
@@ -95,21 +96,30 @@ typedef struct Drive {
     int holds_limit; /* its lone actuator's force limit acts here, at the end of the step */
 } Drive;
 
-typedef enum RowKind {
-    ROW_NEARER_LIMIT,
-    ROW_LOWER_LIMIT, /* a range that one step could cross has a row for each end */
-    ROW_UPPER_LIMIT,
-    ROW_FRICTION,
-    ROW_EQUALITY,
-    ROW_SERVO
-} RowKind;
+/* A limit whose range one step could cross has a row for each end. */
+/* clang-format off */
+#define ROW_KINDS(X) \
+/*    name              limit */ \
+    X(ROW_NEARER_LIMIT, 1) \
+    X(ROW_LOWER_LIMIT,  1) \
+    X(ROW_UPPER_LIMIT,  1) \
+    X(ROW_FRICTION,     0) \
+    X(ROW_EQUALITY,     0) \
+    X(ROW_SERVO,        0)
+/* clang-format on */
+
+typedef enum RowKind { ROW_KINDS(ENUMERATOR) } RowKind;
+
+STX_HOST_DEVICE bool is_limit(RowKind kind) {
+    return HAS_TRAIT(ROW_KINDS, 1, kind);
+}
 
 /* A scalar constraint in joint space. It has a side on each dof that it pushes. */
 typedef struct JointRow {
     alignas(16) RowKind kind;
     int first_entry;
     int dof, second_entry; /* the first side's, which saves looking; the second may be NONE */
-    int transmission[2];       /* NONE for a joint's own row; only an equality can have the second */
+    int transmission[2];   /* NONE for a joint's own row; only an equality can have the second */
 } JointRow;
 
 typedef struct RowEntry {

@@ -5,27 +5,6 @@
 
 #include "kernels/math/rotation.h"
 
-typedef struct Pose {
-    vec3 position;
-    mat3 rotation;
-} Pose;
-
-STX_INLINE Pose pose_compose(Pose outer, Pose inner) {
-    Pose pose = {add_product(outer.position, outer.rotation, inner.position),
-                 compose(outer.rotation, inner.rotation)};
-    return pose;
-}
-
-STX_INLINE Pose make_pose(vec3 position, quat rotation) {
-    Pose pose = {position, quat_matrix(rotation)};
-    return pose;
-}
-
-STX_INLINE Pose identity_pose(void) {
-    Pose pose = {zero3(), identity3()};
-    return pose;
-}
-
 typedef struct TreeParams {
     vec3 origin; /* where its first joint is, unless that is free */
 } TreeParams;
@@ -38,7 +17,7 @@ typedef struct JointParams {
 typedef struct SpringParams {
     real stiffness, position;
     real force_low, force_high; /* on the sum of the dof's actuators */
-    real min_inertia;               /* armature that only steps see, for a dof that lacks inertia */
+    real min_inertia;           /* armature that only steps see, for a dof that lacks inertia */
 } SpringParams;
 
 typedef struct BodyParams {
@@ -91,7 +70,8 @@ typedef struct BvhNodeParams {
 
 typedef struct PairParams {
     real restitution, margin, compliance;
-    real depenetration_rate, depenetration_speed; /* overlap shrinks at this rate, up to this speed */
+    real depenetration_rate,
+        depenetration_speed; /* overlap shrinks at this rate, up to this speed */
 } PairParams;
 
 typedef struct RestParams {
@@ -123,10 +103,10 @@ typedef struct SdfParams {
     real radius, half_height; /* of the cylinder that an analytic shape is cut from */
     real inner_radius;        /* of a dish's base, or of a screw's crests */
     real half_wall, pitch;
-    real spacing;     /* of a baked grid */
-    real feature_size;       /* a length over which the field seldom has two minima */
-    real chord_error; /* how far a facet may be from the surface */
-    real rounding;    /* a distance that has no direction, in single precision */
+    real spacing;      /* of a baked grid */
+    real feature_size; /* a length over which the field seldom has two minima */
+    real chord_error;  /* how far a facet may be from the surface */
+    real rounding;     /* a distance that has no direction, in single precision */
 } SdfParams;
 
 typedef struct FacetParams {
@@ -162,7 +142,7 @@ typedef struct Qpos0Params {
 typedef struct MassParams {
     real mass;
     vec3 center;
-    sym3 inertia;     /* about the centre */
+    sym3 inertia;       /* about the centre */
     real gravcomp_mass; /* whose weight is compensated */
     vec3 gravcomp_moment;
 } MassParams;

@@ -16,53 +16,71 @@ typedef enum ObjectKind {
     OBJECT_NAMED /* only in the table below: whatever kind the file says */
 } ObjectKind;
 
-/* MJCF's name, how many numbers it reads, and what it is attached to. Those that one function reads
- * stand together. */
-#define SENSORS(X)                                                                                 \
-    X(touch, 1, OBJECT_SITE)                                                                       \
-    X(accelerometer, 3, OBJECT_SITE)                                                               \
-    X(velocimeter, 3, OBJECT_SITE)                                                                 \
-    X(gyro, 3, OBJECT_SITE)                                                                        \
-    X(force, 3, OBJECT_SITE)                                                                       \
-    X(torque, 3, OBJECT_SITE)                                                                      \
-    X(magnetometer, 3, OBJECT_SITE)                                                                \
-    X(rangefinder, 1, OBJECT_SITE)                                                                 \
-    X(jointpos, 1, OBJECT_JOINT)                                                                   \
-    X(jointvel, 1, OBJECT_JOINT)                                                                   \
-    X(jointactuatorfrc, 1, OBJECT_JOINT)                                                           \
-    X(ballquat, 4, OBJECT_JOINT)                                                                   \
-    X(ballangvel, 3, OBJECT_JOINT)                                                                 \
-    X(jointlimitpos, 1, OBJECT_JOINT)                                                              \
-    X(jointlimitvel, 1, OBJECT_JOINT)                                                              \
-    X(jointlimitfrc, 1, OBJECT_JOINT)                                                              \
-    X(tendonlimitpos, 1, OBJECT_TENDON)                                                            \
-    X(tendonlimitvel, 1, OBJECT_TENDON)                                                            \
-    X(tendonlimitfrc, 1, OBJECT_TENDON)                                                            \
-    X(tendonpos, 1, OBJECT_TENDON)                                                                 \
-    X(tendonvel, 1, OBJECT_TENDON)                                                                 \
-    X(actuatorpos, 1, OBJECT_ACTUATOR)                                                             \
-    X(actuatorvel, 1, OBJECT_ACTUATOR)                                                             \
-    X(actuatorfrc, 1, OBJECT_ACTUATOR)                                                             \
-    X(framepos, 3, OBJECT_NAMED)                                                                   \
-    X(framequat, 4, OBJECT_NAMED)                                                                  \
-    X(framexaxis, 3, OBJECT_NAMED)                                                                 \
-    X(frameyaxis, 3, OBJECT_NAMED)                                                                 \
-    X(framezaxis, 3, OBJECT_NAMED)                                                                 \
-    X(framelinvel, 3, OBJECT_NAMED)                                                                \
-    X(frameangvel, 3, OBJECT_NAMED)                                                                \
-    X(framelinacc, 3, OBJECT_NAMED)                                                                \
-    X(frameangacc, 3, OBJECT_NAMED)                                                                \
-    X(subtreecom, 3, OBJECT_SUBTREE)                                                               \
-    X(subtreelinvel, 3, OBJECT_SUBTREE)                                                            \
-    X(subtreeangmom, 3, OBJECT_SUBTREE)                                                            \
-    X(clock, 1, OBJECT_NONE)                                                                       \
-    X(contact, 0, OBJECT_NONE)
+#define FRAME_ATTRIBUTES "objtype objname reftype refname"
+#define CONTACT_ATTRIBUTES "geom1 geom2 body1 body2 subtree1 subtree2 site num data reduce"
+
+/* Every sensor, with these columns:
+ *
+ *   name         Its element in MJCF. A function sense_<name>() in the folder sensors reads it.
+ *   width        How many numbers it writes, or 0 if its attributes decide.
+ *   object       What it is attached to.
+ *   dofs         How many dofs its joint must have, or 0 for any.
+ *   limit        Whether it reads the rows of a limit.
+ *   attributes   The attributes of its element, besides those that all sensors have. */
+/* clang-format off */
+#define SENSORS(X) \
+/*    name              width  object           dofs  limit  attributes */ \
+    X(touch,            1,     OBJECT_SITE,     0,    0,     "site") \
+    X(accelerometer,    3,     OBJECT_SITE,     0,    0,     "site") \
+    X(velocimeter,      3,     OBJECT_SITE,     0,    0,     "site") \
+    X(gyro,             3,     OBJECT_SITE,     0,    0,     "site") \
+    X(force,            3,     OBJECT_SITE,     0,    0,     "site") \
+    X(torque,           3,     OBJECT_SITE,     0,    0,     "site") \
+    X(magnetometer,     3,     OBJECT_SITE,     0,    0,     "site") \
+    X(rangefinder,      1,     OBJECT_SITE,     0,    0,     "site camera data") \
+    X(jointpos,         1,     OBJECT_JOINT,    1,    0,     "joint") \
+    X(jointvel,         1,     OBJECT_JOINT,    1,    0,     "joint") \
+    X(jointactuatorfrc, 1,     OBJECT_JOINT,    1,    0,     "joint") \
+    X(ballquat,         4,     OBJECT_JOINT,    3,    0,     "joint") \
+    X(ballangvel,       3,     OBJECT_JOINT,    3,    0,     "joint") \
+    X(jointlimitpos,    1,     OBJECT_JOINT,    0,    1,     "joint") \
+    X(jointlimitvel,    1,     OBJECT_JOINT,    0,    1,     "joint") \
+    X(jointlimitfrc,    1,     OBJECT_JOINT,    0,    1,     "joint") \
+    X(tendonlimitpos,   1,     OBJECT_TENDON,   0,    1,     "tendon") \
+    X(tendonlimitvel,   1,     OBJECT_TENDON,   0,    1,     "tendon") \
+    X(tendonlimitfrc,   1,     OBJECT_TENDON,   0,    1,     "tendon") \
+    X(tendonpos,        1,     OBJECT_TENDON,   0,    0,     "tendon") \
+    X(tendonvel,        1,     OBJECT_TENDON,   0,    0,     "tendon") \
+    X(actuatorpos,      1,     OBJECT_ACTUATOR, 0,    0,     "actuator") \
+    X(actuatorvel,      1,     OBJECT_ACTUATOR, 0,    0,     "actuator") \
+    X(actuatorfrc,      1,     OBJECT_ACTUATOR, 0,    0,     "actuator") \
+    X(framepos,         3,     OBJECT_NAMED,    0,    0,     FRAME_ATTRIBUTES) \
+    X(framequat,        4,     OBJECT_NAMED,    0,    0,     FRAME_ATTRIBUTES) \
+    X(framexaxis,       3,     OBJECT_NAMED,    0,    0,     FRAME_ATTRIBUTES) \
+    X(frameyaxis,       3,     OBJECT_NAMED,    0,    0,     FRAME_ATTRIBUTES) \
+    X(framezaxis,       3,     OBJECT_NAMED,    0,    0,     FRAME_ATTRIBUTES) \
+    X(framelinvel,      3,     OBJECT_NAMED,    0,    0,     FRAME_ATTRIBUTES) \
+    X(frameangvel,      3,     OBJECT_NAMED,    0,    0,     FRAME_ATTRIBUTES) \
+    X(framelinacc,      3,     OBJECT_NAMED,    0,    0,     "objtype objname") \
+    X(frameangacc,      3,     OBJECT_NAMED,    0,    0,     "objtype objname") \
+    X(subtreecom,       3,     OBJECT_SUBTREE,  0,    0,     "body") \
+    X(subtreelinvel,    3,     OBJECT_SUBTREE,  0,    0,     "body") \
+    X(subtreeangmom,    3,     OBJECT_SUBTREE,  0,    0,     "body") \
+    X(clock,            1,     OBJECT_NONE,     0,    0,     "") \
+    X(contact,          0,     OBJECT_NONE,     0,    0,     CONTACT_ATTRIBUTES)
+/* clang-format on */
 
 typedef enum SensorType {
-#define X(name, width, object) SENSOR_##name,
+#define X(name, ...) SENSOR_##name,
     SENSORS(X)
 #undef X
 } SensorType;
+
+STX_HOST_DEVICE bool is_limit_sensor(SensorType type) {
+#define X(name, width, object, dofs, limit, attributes) || ((limit) && type == SENSOR_##name)
+    return false SENSORS(X);
+#undef X
+}
 
 typedef struct Object {
     ObjectKind kind;

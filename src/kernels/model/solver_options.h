@@ -1,22 +1,51 @@
 /* Which solver takes a contact problem, and how. */
 #pragma once
 
+#include "kernels/base/compiler.h"
+
 #include <stdbool.h>
 
-#define SOLVER_NAMES "auto", "subadmm", "canal", "newton", "pgs", "pgj", "apgd", "kkt", "cond"
+/* The form of the problem that a solver works on. docs/design.md describes each. */
+typedef enum SolverForm { FORM_TREE, FORM_ROWS, FORM_NODES } SolverForm;
 
-/* In the order of their names. */
+/* Every solver, with these columns:
+ *
+ *   name, enumerator   The name is the one that users give.
+ *   form               A solver of ROWS is solve_<name>() in a C file of solvers/rows.
+ *   exact, convex      Whether it solves Coulomb's law, and the convex relaxation.
+ *   iterations         Its default limit in a batch.
+ *   single, double     Its default tolerance in a batch of each precision, in m/s.
+ *   problem            Its default limit of iterations in stx_solve().
+ *   reference          Its plain implementation on the host, or NULL if it has none. */
+/* clang-format off */
+#define SOLVERS(X) \
+/*    name     enumerator      form   exact  convex  iterations  single  double  problem  reference */ \
+    X(auto,    SOLVER_AUTO,    TREE,  1,     0,      25,         1e-6,   1e-6,   200000,  auto_solve) \
+    X(subadmm, SOLVER_SUBADMM, TREE,  1,     0,      25,         1e-6,   1e-6,   20000,   subadmm_solve) \
+    X(canal,   SOLVER_CANAL,   ROWS,  1,     1,      100,        1e-5,   1e-8,   200,     canal_solve) \
+    X(newton,  SOLVER_NEWTON,  ROWS,  1,     0,      50,         1e-5,   1e-8,   500,     newton_solve) \
+    X(pgs,     SOLVER_PGS,     ROWS,  1,     1,      200,        1e-6,   1e-6,   20000,   pgs_solve) \
+    X(pgj,     SOLVER_PGJ,     ROWS,  1,     1,      1000,       1e-6,   1e-6,   20000,   pgj_solve) \
+    X(apgd,    SOLVER_APGD,    ROWS,  0,     1,      500,        1e-6,   1e-6,   20000,   apgd_solve) \
+    X(kkt,     SOLVER_KKT,     ROWS,  1,     1,      10,         1e-5,   1e-10,  20,      kkt_solve) \
+    X(cond,    SOLVER_COND,    NODES, 1,     1,      1000,       1e-4,   1e-4,   20000,   cond_solve)
+/* clang-format on */
+
 typedef enum Solver {
-    SOLVER_AUTO,
-    SOLVER_SUBADMM,
-    SOLVER_CANAL,
-    SOLVER_NEWTON,
-    SOLVER_PGS,
-    SOLVER_PGJ,
-    SOLVER_APGD,
-    SOLVER_KKT,
-    SOLVER_COND
+#define X(name, enumerator, ...) enumerator,
+    SOLVERS(X)
+#undef X
 } Solver;
+
+/* The names in order, each followed by a comma. */
+#define SOLVER_NAME(name, ...) #name,
+#define SOLVER_NAMES SOLVERS(SOLVER_NAME)
+
+STX_HOST_DEVICE bool solves_in_form(Solver solver, SolverForm wanted) {
+#define X(name, enumerator, form, ...) | (unsigned)(FORM_##form == wanted) << (enumerator)
+    return (0U SOLVERS(X)) >> solver & 1U;
+#undef X
+}
 
 /* The rows that Newton's method evaluates again at each iterate's positions. */
 typedef enum Relinearized {

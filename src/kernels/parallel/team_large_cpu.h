@@ -1,13 +1,14 @@
 /* A large world's team on the CPU. Each thread has one stretch of every loop. */
 #pragma once
 
-#include "kernels/targets/cpu/kernels.h"
 #include "kernels/math/lane.h"
+#include "kernels/model/large_world.h"
 
-static _Thread_local ThreadRank thread;
+/* Each thread sets its rank as it starts on a world. */
+STX_EXTERN extern _Thread_local ThreadRank TARGET_NAME(thread);
 
-#define TEAM_RANK thread.rank
-#define TEAM_SIZE thread.team_size
+#define TEAM_RANK TARGET_NAME(thread).rank
+#define TEAM_SIZE TARGET_NAME(thread).team_size
 
 /* The test matters: a thread that has a world to itself is in a parallel region too. */
 STX_INLINE void team_sync(void) {
@@ -24,8 +25,7 @@ STX_INLINE Range team_range(int first, int end) {
 
 #define TEAM_RANGE(i, from, to)                                                                    \
     ROLLED                                                                                         \
-    for (int i = team_range(from, to).first, i##_end = team_range(from, to).end; i < i##_end;  \
-         i++)
+    for (int i = team_range(from, to).first, i##_end = team_range(from, to).end; i < i##_end; i++)
 
 /* NOLINTBEGIN(readability-non-const-parameter): the builtins write through them. */
 STX_INLINE int atomic_add(int *counter, int count) {
@@ -52,6 +52,7 @@ STX_INLINE int atomic_read(const int *word) {
 
 /* All take the votes in one order, so that they agree even about a NaN. */
 STX_INLINE real team_max(real *reduce_buffer, real value) {
+    STX_ASSERT(TEAM_SIZE <= MAX_REDUCERS);
     reduce_buffer[TEAM_RANK] = value;
     team_sync();
     value = reduce_buffer[0];

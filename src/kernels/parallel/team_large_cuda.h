@@ -49,7 +49,8 @@ STX_INLINE int atomic_read(const int *word) {
 }
 
 /* Gives every thread of the block the result. */
-template <typename Value, typename Combine> STX_INLINE Value reduce_block(Value value, Combine combine) {
+template <typename Value, typename Combine>
+STX_INLINE Value reduce_block(Value value, Combine combine) {
     using Reduce = cub::BlockReduce<Value, LARGE_BLOCK_THREADS>;
     /* NOLINTNEXTLINE(bugprone-dynamic-static-initializers): shared memory has none. */
     __shared__ typename Reduce::TempStorage storage;

@@ -11,29 +11,27 @@
 #pragma once
 
 #include "kernels/constraints/joint_rows.h"
+#include "kernels/constraints/saved_solution.h"
 #include "kernels/dynamics/integrate.h"
 #include "kernels/linear/aba.h"
-#include "kernels/constraints/saved_solution.h"
 
-/* The step's solver, out of line. */
-STX_NOINLINE SolverResult solve_apart(const Pack *p, mask healthy);
-
-STX_INLINE bool is_limit(const Pack *p, int row) {
-    return p->plan->rows[row].kind <= ROW_UPPER_LIMIT;
+STX_INLINE bool is_limit_row(const Pack *p, int row) {
+    return is_limit(p->plan->rows[row].kind);
 }
 
 STX_INLINE real limit_sign(const RowData *data) {
     return sign_of(data->low + data->high);
 }
 
-/* Takes the retreat from overlap out of each limit's e, as load_contact_cache() does for contacts. */
+/* Takes the retreat from overlap out of each limit's e, as load_contact_cache() does for contacts.
+ */
 STX_NOINLINE void withhold_depenetration(Pack pack) {
     const Pack *p = &pack;
     real *withheld = saved_solution(p, false).row_impulse;
     TEAM_FOR(row, p->plan->count.rows) {
         RowData *data = &p->row[row];
         real sign = limit_sign(data), term = sign * (data->offset - row_velocity(p, row, p->qvel));
-        withheld[row] = is_limit(p, row) ? rmin(term, ZERO) : ZERO;
+        withheld[row] = is_limit_row(p, row) ? rmin(term, ZERO) : ZERO;
         data->offset = mad(-sign, withheld[row], data->offset);
     }
     team_sync();
@@ -49,44 +47,43 @@ STX_INLINE void build_contact_depenetration(const Pack *p, BodyConstraint *c) {
     vec3 normal = row_normal(c), u = add(constraint_velocity(p, c), data->offset);
     real withheld = sel(less(ZERO, data->compliance), ZERO, rmin(data->position_bias, ZERO));
     data->offset =
-        c->kind > CONTACT_FRICTIONAL ? zero3() : mul(normal, final_separation(dot(u, normal), withheld));
+        !is_contact(c->kind) ? zero3() : mul(normal, final_separation(dot(u, normal), withheld));
     data->friction = data->rolling = ZERO;
 }
 
 STX_INLINE void build_row_depenetration(const Pack *p, int row, real withheld) {
     RowData *data = &p->row[row];
     real sign = limit_sign(data), u = row_velocity(p, row, p->dv) + data->offset;
-    data->offset = is_limit(p, row) ? sign * final_separation(sign * u, withheld) : ZERO;
+    data->offset = is_limit_row(p, row) ? sign * final_separation(sign * u, withheld) : ZERO;
     if (p->plan->rows[row].kind == ROW_FRICTION)
         data->low = data->high = ZERO;
 }
 
-/* Puts the step's answer aside. */
-STX_INLINE void build_depenetration(const Pack *p, const SavedSolution *saved) {
+/* Saves the velocity solution, and turns the pack's problem into that of the positions. */
+STX_INLINE void build_depenetration(const Pack *p) {
+    SavedSolution saved = saved_solution(p, false);
+    STX_ASSERT(p->solves_positions);
     tree_propagate(p, p->dv);
     TEAM_FOR(index, *p->constraint_count) {
         build_contact_depenetration(p, constraint_at(p, index));
-        saved->impulse[index] = zero3();
+        saved.impulse[index] = zero3();
     }
     TEAM_FOR(row, p->plan->count.rows) {
-        build_row_depenetration(p, row, saved->row_impulse[row]);
-        saved->row_impulse[row] = ZERO;
+        build_row_depenetration(p, row, saved.row_impulse[row]);
+        saved.row_impulse[row] = ZERO;
     }
     TEAM_FOR(dof, p->plan->count.dofs) {
-        saved->dv[dof] = p->impulse[dof] = ZERO;
+        saved.dv[dof] = p->impulse[dof] = ZERO;
     }
     TEAM_FOR(link, p->plan->count.links) {
         p->bias[link] = zero6();
     }
-    swap_solution(p, saved, all_lanes());
+    swap_solution(p, &saved, all_lanes());
 }
 
-/* Leaves the shift in the stash, and the step's answer as it was. */
-STX_NOINLINE void solve_positions(Pack pack, mask healthy) {
+/* Brings the velocity solution back, and leaves the shift of the positions saved in its place. */
+STX_NOINLINE void restore_velocity_solution(Pack pack) {
     SavedSolution saved = saved_solution(&pack, false);
-    pack.solves_positions = true;
-    build_depenetration(&pack, &saved);
-    solve_apart(&pack, healthy);
     swap_solution(&pack, &saved, all_lanes());
 }
 
@@ -96,7 +93,7 @@ STX_NOINLINE mask apply_depenetration(Pack pack, mask healthy) {
     const real *shift = saved_solution(p, false).dv;
     team_sync();
     healthy = flag_invalid(p, healthy, all_within(shift, p->plan->count.dofs, K(MAX_VELOCITY)),
-                         STX_WORLD_DIVERGED);
+                           STX_WORLD_DIVERGED);
     TEAM_FOR(joint, p->plan->count.joints) {
         advance_joint(p, &p->plan->joints[joint], shift, healthy);
     }

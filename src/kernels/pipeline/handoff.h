@@ -43,7 +43,25 @@ STX_INLINE void export_contact(const Pack *p, const BodyConstraint *c, int place
     *handoff_contact(p, place, HANDOFF_FEATURE, lane) = (scalar)c->feature[lane];
 }
 
+/* Copies COND's matrix to the handoff or from it, as the task calls for. */
+STX_INLINE void hand_over_matrix(const Pack *p) {
+#ifdef STX_LARGE
+    real *matrix = (real *)p->large.product.part[PRODUCT_MATRIX];
+    TEAM_FOR(word, (int)product_words(p->job, PRODUCT_MATRIX)) {
+        scalar *handed = handoff_word(p, 1 + (size_t)p->problem_words + (size_t)word, 0);
+        if (p->job->task == TASK_ASSEMBLE)
+            *handed = matrix[word];
+        else
+            matrix[word] = *handed;
+    }
+#else
+    (void)p;
+#endif
+}
+
 STX_STAGE void export_problem(const Pack *p) {
+    team_sync();
+    hand_over_matrix(p);
     TEAM_FOR(word, p->problem_words) {
         FOR_LANES(lane, p->present) {
             *handoff_word(p, 1 + (size_t)word, lane) = LANE(p->problem[word], lane);
@@ -66,6 +84,7 @@ STX_STAGE void export_problem(const Pack *p) {
 
 #if LANES == 1
 STX_STAGE void import_problem(const Pack *p) {
+    hand_over_matrix(p);
     int count = p->present ? (int)*handoff_word(p, 0, 0) : 0;
     TEAM_FOR(word, p->problem_words) {
         p->problem[word] = p->present ? *handoff_word(p, 1 + (size_t)word, 0) : 0;
@@ -87,19 +106,5 @@ STX_STAGE void import_problem(const Pack *p) {
     if (TEAM_LEADER)
         *p->constraint_count = count;
     team_sync();
-}
-#endif
-
-#ifdef STX_LARGE
-/* In the direction that the task calls for. */
-STX_INLINE void hand_over_matrix(const Pack *p) {
-    real *matrix = (real *)p->large.product.part[PRODUCT_MATRIX];
-    TEAM_FOR(word, (int)product_words(p->job, PRODUCT_MATRIX)) {
-        scalar *handed = handoff_word(p, 1 + (size_t)p->problem_words + (size_t)word, 0);
-        if (p->job->task == TASK_ASSEMBLE)
-            *handed = matrix[word];
-        else
-            matrix[word] = *handed;
-    }
 }
 #endif

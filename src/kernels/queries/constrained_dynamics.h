@@ -8,10 +8,10 @@
 #pragma once
 
 #include "kernels/constraints/equalities.h"
-#include "kernels/dynamics/link_forces.h"
-#include "kernels/solvers/rows/schur.h"
 #include "kernels/data/state.h"
+#include "kernels/dynamics/link_forces.h"
 #include "kernels/linear/build_rows.h"
+#include "kernels/linear/schur.h"
 
 /* Of this instant: nothing is implicit. */
 STX_INLINE void instant_forces(const Pack *p) {
@@ -20,8 +20,8 @@ STX_INLINE void instant_forces(const Pack *p) {
     if (p->plan->has_gravcomp || HAS_FIELD(p, xfrc_applied))
         add_external_wrenches(*p);
     TEAM_FOR(dof, p->plan->count.dofs) {
-        real force =
-            passive_force(p, dof) + transmission_force(p, dof, true) + transmission_force(p, dof, false);
+        real force = passive_force(p, dof) + transmission_force(p, dof, true) +
+                     transmission_force(p, dof, false);
         if (HAS_FIELD(p, qfrc_applied))
             force += field_word(p, FIELD_qfrc_applied, dof);
         p->impulse[dof] = p->timestep * force;
@@ -87,9 +87,9 @@ STX_INLINE void build_frame_blocks(RowSystem *s, LaneSet lanes) {
             if (!b)
                 continue;
             FrameState frame_state = object_frame(p, frame->object);
-            vec3 drift =
-                angular ? frame_state.acceleration.w
-                        : add(frame_acceleration(&frame_state), PARAM_VEC3(p, WorldParams, 0, gravity));
+            vec3 drift = angular ? frame_state.acceleration.w
+                                 : add(frame_acceleration(&frame_state),
+                                       PARAM_VEC3(p, WorldParams, 0, gravity));
             vec3 target = zero3();
             FOR_LANES(lane, query->targets ? lanes : 0) {
                 Words given = {query_row(p, query->targets, query->rows, lane) + first, false};
@@ -102,7 +102,8 @@ STX_INLINE void build_frame_blocks(RowSystem *s, LaneSet lanes) {
     }
 }
 
-STX_INLINE void put_result(const Pack *p, void *rows, int width, int place, real value, LaneSet lanes) {
+STX_INLINE void put_result(const Pack *p, void *rows, int width, int place, real value,
+                           LaneSet lanes) {
     FOR_LANES(lane, rows ? lanes : 0) {
         query_row(p, rows, width, lane)[place] = LANE(value, lane) + 0;
     }

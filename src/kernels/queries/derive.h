@@ -2,9 +2,10 @@
  * and in a batch for those that each has its own of. */
 #pragma once
 
+#include "kernels/data/validation.h"
 #include "kernels/geometry/shape.h"
 #include "kernels/linear/weights.h"
-#include "kernels/data/validation.h"
+#include "kernels/queries/parameter_checks.h"
 
 STX_INLINE void derive_mass(const Pack *p, int link, LaneSet lanes) {
     MassSum sum = {ZERO, zero3(), sym3_diagonal(zero3())};
@@ -29,7 +30,7 @@ STX_INLINE void derive_mass(const Pack *p, int link, LaneSet lanes) {
 STX_INLINE SizeParams geom_size(const Pack *p, int geom, bool as_in_model) {
     GeomType type = p->plan->geoms[geom].type;
     Words model = {(scalar *)p->plan->defaults[PARAMETER_geom_size], false};
-    bool primitive = type >= GEOM_SPHERE && type <= GEOM_BOX;
+    bool primitive = is_primitive(type);
     vec3 size = primitive && !as_in_model ? field_vec3(p, FIELD_geom_size, 3 * geom)
                                           : vec3_at(model, 3 * geom);
     SizeParams params = {size, shape_radius(type, size)};
@@ -71,9 +72,9 @@ STX_INLINE void derive_gain_bias(const Pack *p, int index, LaneSet lanes) {
     const Actuator *actuator = &p->plan->actuators[index];
     vec3 gain = field_vec3(p, FIELD_actuator_gainprm, 10 * index);
     ActuatorGainBias law = {actuator->has_affine_gain ? gain : v3(gain.x, ZERO, ZERO),
-                     actuator->has_bias ? field_vec3(p, FIELD_actuator_biasprm, 10 * index)
-                                        : zero3(),
-                     splat(-UNBOUNDED), splat(UNBOUNDED)};
+                            actuator->has_bias ? field_vec3(p, FIELD_actuator_biasprm, 10 * index)
+                                               : zero3(),
+                            splat(-UNBOUNDED), splat(UNBOUNDED)};
     if (actuator->has_force_limit) {
         law.force_low = field_word(p, FIELD_actuator_forcerange, 2 * index);
         law.force_high = field_word(p, FIELD_actuator_forcerange, 2 * index + 1);
@@ -136,27 +137,6 @@ STX_INLINE void derive_tables(const Pack *p, LaneSet lanes) {
     team_sync();
 }
 
-/* A value that the model itself has is sound, whatever it is. */
-STX_INLINE mask parameter_is_valid(const Pack *p, Field field, int word) {
-    real value = field_word(p, field, word),
-         model = splat(((const scalar *)p->plan->defaults[field])[word]);
-    mask valid = within(value, K(MAX_POSITION));
-    if (field == FIELD_body_mass || field == FIELD_body_inertia || field == FIELD_geom_friction ||
-        field == FIELD_pair_friction || field == FIELD_dof_armature || field == FIELD_dof_damping ||
-        field == FIELD_dof_frictionloss || field == FIELD_geom_size)
-        valid &= at_most(ZERO, value) | less(model, ZERO);
-    if (field == FIELD_geom_size && p->plan->geoms[word / 3].type != GEOM_PLANE)
-        valid &= less(ZERO, value) | at_most(model, ZERO);
-    if (field == FIELD_dof_frictionloss && !p->plan->dofs[word].has_friction)
-        valid &= at_most(value, ZERO);
-    if (field == FIELD_actuator_forcerange && word % 2 &&
-        p->plan->actuators[word / 2].has_force_limit)
-        valid &= at_most(field_word(p, field, word - 1), value);
-    if ((field == FIELD_body_iquat || field == FIELD_site_quat) && word % 4 == 0)
-        valid &= has_length(field_quat(p, field, word));
-    return valid;
-}
-
 STX_NOINLINE void update_parameters(Pack pack, LaneSet lanes) {
     const Pack *p = &pack;
     pack.at_qpos0 = true;
@@ -169,7 +149,7 @@ STX_NOINLINE void update_parameters(Pack pack, LaneSet lanes) {
     ROLLED
     for (int field = 0; field < PARAMETER_COUNT; field++) {
         TEAM_FOR(word, p->job->fields[field] ? p->job->row_words[field] : 0) {
-            valid &= parameter_is_valid(p, (Field)field, word);
+            valid &= parameter_is_valid(p, (Parameter)field, word);
         }
     }
     LaneSet good = lanes_of(flag_invalid(p, lanes_mask(lanes), valid, STX_WORLD_BAD_PARAMETER));

@@ -4,7 +4,8 @@
 #include "kernels/data/access.h"
 
 /* Zero if `values` is NULL. Returns what follows the row in `values`. */
-STX_INLINE const scalar *fill_field(const Pack *p, Field field, const scalar *values, LaneSet lanes) {
+STX_INLINE const scalar *fill_field(const Pack *p, Field field, const scalar *values,
+                                    LaneSet lanes) {
     int width = p->job->fields[field] ? p->job->row_words[field] : 0;
     TEAM_FOR(i, width) {
         put_word(p, field, i, splat(values ? values[i] : 0), lanes);
@@ -22,33 +23,46 @@ STX_INLINE void copy_rows(const Pack *p, Field field, const void *rows, LaneSet 
     }
 }
 
+STX_INLINE void clear_field(const Pack *p, Field field, FieldType type, LaneSet lanes) {
+    STX_ASSERT(type != FIELD_DOUBLE);
+    if (type == FIELD_SCALAR) {
+        fill_field(p, field, NULL, lanes);
+        return;
+    }
+    FOR_LANES(lane, p->job->fields[field] ? lanes : 0) {
+        TEAM_FOR(i, p->job->row_words[field]) {
+            ROW_OF(p, int32_t, field, lane)[i] = 0;
+        }
+    }
+}
+
+/* Takes one array from the keyframe's `row`, unless the caller gave each world its own. Returns the
+ * rest of that row. */
+STX_INLINE const scalar *start_field(const Pack *p, Field field, const scalar *row, LaneSet lanes) {
+    const Start *start = &p->job->start;
+    const void *given = field == FIELD_qpos   ? start->qpos
+                        : field == FIELD_qvel ? start->qvel
+                                              : NULL;
+    copy_rows(p, field, given, given ? lanes : 0);
+    return fill_field(p, field, row, given ? 0 : lanes);
+}
+
 STX_STAGE void reset_worlds(const Pack *p, LaneSet lanes) {
     const Start *start = &p->job->start;
     const scalar *row = (const scalar *)start->row;
-    ROLLED
-    for (int field = FIELD_qpos; field <= FIELD_mocap_quat; field++) {
-        const void *own = field == FIELD_qpos   ? start->qpos
-                          : field == FIELD_qvel ? start->qvel
-                                                : NULL;
-        row = fill_field(p, (Field)field, row, own ? 0 : lanes);
-        copy_rows(p, (Field)field, own, own ? lanes : 0);
-    }
+#define X(name, type, flags, ...)                                                                  \
+    if ((flags) & FIELD_KEYFRAME)                                                                  \
+        row = start_field(p, FIELD_##name, row, lanes);                                            \
+    if ((flags) & FIELD_CLEARED)                                                                   \
+        clear_field(p, FIELD_##name, type, lanes);
+    BATCH_FIELDS(X)
+#undef X
     TEAM_FOR(i, start->at_qpos0 && !start->qpos ? p->plan->count.qpos : 0) {
         put_word(p, FIELD_qpos, i, PARAM(p, Qpos0Params, i, position), lanes);
     }
-    const Field cleared[] = {FIELD_qfrc_applied, FIELD_xfrc_applied, FIELD_qpos_compensation,
-                             FIELD_dv,           FIELD_row_impulse,  FIELD_ctrl_change,
-                             FIELD_residual,     FIELD_sensordata};
-    UNROLLED
-    for (size_t i = 0; i < sizeof cleared / sizeof *cleared; i++)
-        fill_field(p, cleared[i], NULL, lanes);
     FOR_LANES(lane, TEAM_LEADER ? lanes : 0) {
         *WORLD_ROW(p, double, time, lane) = start->time;
         *WORLD_ROW(p, int32_t, status, lane) = *WORLD_ROW(p, int32_t, parameter_status, lane);
-        *WORLD_ROW(p, int32_t, iterations, lane) = 0;
-        *WORLD_ROW(p, int32_t, missed_steps, lane) = 0;
-        *WORLD_ROW(p, int32_t, ncon, lane) = 0;
-        *WORLD_ROW(p, int32_t, cached_contacts, lane) = 0;
     }
     team_sync();
 }

@@ -1,12 +1,12 @@
 /* The tasks that solve no contact problem. */
 #pragma once
 
-#include "kernels/queries/derive.h"
+#include "kernels/collision/rays.h"
 #include "kernels/queries/constrained_dynamics.h"
-#include "kernels/queries/reset.h"
+#include "kernels/queries/derive.h"
 #include "kernels/queries/jacobian.h"
 #include "kernels/queries/poses.h"
-#include "kernels/collision/rays.h"
+#include "kernels/queries/reset.h"
 
 STX_INLINE void run_query(const Pack *p) {
     Task task = p->job->task;
@@ -21,12 +21,26 @@ STX_INLINE void run_query(const Pack *p) {
         reset_worlds(p, chosen);
     gather_state(p);
     noinline_kinematics(*p);
-    if (task == TASK_RAYS)
+    switch (task) {
+    case TASK_RAYS:
         cast_rays(p, chosen);
-    else if (task == TASK_JACOBIAN)
+        break;
+    case TASK_JACOBIAN:
         write_jacobian(p, chosen);
-    else if (task == TASK_DYNAMICS)
+        break;
+    case TASK_DYNAMICS:
         constrained_dynamics(*p, chosen);
-    else
+        break;
+    case TASK_POSES:
+    case TASK_RESET:
         write_poses(p, chosen);
+        break;
+    case TASK_DERIVE:
+    case TASK_STEP:
+    case TASK_RESUME:
+    case TASK_SENSE:
+    case TASK_ASSEMBLE:
+    case TASK_SOLVE:
+        STX_ASSERT(false);
+    }
 }

@@ -48,7 +48,7 @@ STX_INLINE vec3 report_offset(const Report *report, const FrameState *from) {
 }
 
 STX_INLINE mask is_loaded(const BodyConstraint *c) {
-    return c->kind <= CONTACT_FRICTIONAL ? less(ZERO, contact_load(c)) : no_lanes();
+    return is_contact(c->kind) ? less(ZERO, contact_load(c)) : no_lanes();
 }
 
 /* MuJoCo lists the lower type of geom first, and then the lower number. */
@@ -69,25 +69,41 @@ STX_INLINE void list_contact(const Pack *p, int index, int lane, int place) {
     put_entry(p, FIELD_contact_force, place, &report.force, 3, 1U << lane);
     put_entry(p, FIELD_contact_torque, place, &report.torque, 3, 1U << lane);
     for (int k = 0; k < 2 && HAS_FIELD(p, contact_geom); k++)
-        WORLD_ROW(p, int32_t, contact_geom, lane)
-    [2 * place + k] = contact_geom(p, c, first ^ k, lane);
+        *(WORLD_ROW(p, int32_t, contact_geom, lane) + 2 * (ptrdiff_t)place + k) =
+            contact_geom(p, c, first ^ k, lane);
+}
+
+/* An unused entry of a list holds NONE if it is of integers, and zeros otherwise. */
+STX_INLINE void clear_entry(const Pack *p, Field field, FieldType type, int width, int lane,
+                            int place) {
+    if (!p->job->fields[field])
+        return;
+    ROLLED
+    for (int word = width * place; word < width * (place + 1); word++) {
+        if (type == FIELD_INT)
+            ROW_OF(p, int32_t, field, lane)[word] = NONE;
+        else
+            ROW_OF(p, scalar, field, lane)[word] = 0;
+    }
 }
 
 STX_INLINE void clear_listed(const Pack *p, int lane, int place) {
-    vec3 nothing = zero3();
-    ROLLED
-    for (int field = FIELD_contact_dist; field <= FIELD_contact_torque; field++)
-        put_entry(p, (Field)field, place, &nothing, field == FIELD_contact_dist ? 1 : 3,
-                  1U << lane);
-    for (int k = 0; k < 2 && HAS_FIELD(p, contact_geom); k++)
-        WORLD_ROW(p, int32_t, contact_geom, lane)[2 * place + k] = NONE;
+#define X(name, type, flags, length, width)                                                        \
+    if ((flags) & FIELD_CONTACT_LIST)                                                              \
+        clear_entry(p, FIELD_##name, type, width, lane, place);
+    BATCH_FIELDS(X)
+#undef X
+}
+
+STX_INLINE bool has_contact_lists(const Pack *p) {
+#define X(name, type, flags, ...) || (((flags) & FIELD_CONTACT_LIST) && HAS_FIELD(p, name))
+    return false BATCH_FIELDS(X);
+#undef X
 }
 
 /* Sets ncon too, which may be more than the lists have room for. */
 STX_INLINE void list_contacts(const Pack *p, LaneSet lanes) {
-    int room = 0;
-    for (int field = FIELD_contact_geom; field <= FIELD_contact_torque; field++)
-        room = p->job->fields[field] ? p->job->listed_contacts : room;
+    int room = has_contact_lists(p) ? p->job->listed_contacts : 0;
     ThreadRange own = own_constraints(p);
     FOR_LANES(lane, lanes) {
         TEAM_FOR(place, room) {
@@ -100,7 +116,7 @@ STX_INLINE void list_contacts(const Pack *p, LaneSet lanes) {
         FOR_RANGE(rank, own.ranks) {
             int index = constraint_at(p, rank)->sorted;
             const BodyConstraint *c = constraint_at(p, index);
-            if (c->kind <= CONTACT_FRICTIONAL && (c->lanes >> lane & 1) && count++ < room)
+            if (is_contact(c->kind) && (c->lanes >> lane & 1) && count++ < room)
                 list_contact(p, index, lane, count - 1);
         }
         if (own.is_last)

@@ -1,10 +1,12 @@
 /* Touch and contact sensors. A contact that carries no load is not a touch. */
 #pragma once
 
-#include "kernels/sensors/contact_report.h"
 #include "kernels/collision/rays.h"
+#include "kernels/sensors/contact_report.h"
+#include "kernels/sensors/reading.h"
 
-STX_INLINE bool side_is_in(const Pack *p, const BodyConstraint *c, int side, int lane, Object object) {
+STX_INLINE bool side_is_in(const Pack *p, const BodyConstraint *c, int side, int lane,
+                           Object object) {
     int body = contact_body(p, c, side, lane);
     if (object.kind == OBJECT_GEOM)
         return contact_geom(p, c, side, lane) == object.index;
@@ -49,10 +51,10 @@ STX_INLINE int visit_next(const Pack *p, Visit *visit) {
 /* Of a line through a contact, the part that is inside a site. */
 STX_INLINE Interval within_site(const Pack *p, int site, const Report *report) {
     FrameState frame_state = site_frame(p, site);
-    return primitive_interval((GeomType)p->plan->sites[site].shape,
-                              PARAM_VEC3(p, SiteSize, site, size),
-                              unrotate(frame_state.pose.rotation, report_offset(report, &frame_state)),
-                              unrotate(frame_state.pose.rotation, report->normal));
+    return primitive_interval(
+        (GeomType)p->plan->sites[site].shape, PARAM_VEC3(p, SiteSize, site, size),
+        unrotate(frame_state.pose.rotation, report_offset(report, &frame_state)),
+        unrotate(frame_state.pose.rotation, report->normal));
 }
 
 /* 1 where a loaded contact runs from side 1 in `from` to side 0 in `to`, -1 where it runs the other
@@ -70,7 +72,9 @@ STX_INLINE real match_contact(const Pack *p, const BodyConstraint *c, Object fro
 }
 
 /* As in MuJoCo, a contact counts if it is in the site, or its outward normal leads there. */
-STX_INLINE real touch_force(const Pack *p, int site) {
+STX_INLINE void sense_touch(const SensorContext *s) {
+    const Pack *p = s->pack;
+    int site = s->sensor->object.index;
     Object body = {OBJECT_BODY, p->plan->sites[site].body}, anything = {OBJECT_NONE, 0};
     real total = ZERO;
     Visit visit = start_visit(p, body, anything);
@@ -83,7 +87,7 @@ STX_INLINE real touch_force(const Pack *p, int site) {
                       less(first_crossing(within_site(p, site, &report)), splat(UNBOUNDED));
         total += sel(counts, dot(report.force, report.normal), ZERO);
     }
-    return total;
+    put_real(s, total);
 }
 
 /* Returns the lanes in which the contact matches. */
@@ -125,8 +129,12 @@ STX_INLINE Slot contact_slot(const Report *report) {
     vec3 n = report->normal, hint = tangent_hint(n);
     vec3 tangent = normalized(add_scaled(hint, n, -dot(hint, n)));
     mat3 frame = m3(n, tangent, cross(n, tangent));
-    Slot slot = {ZERO,        unrotate(frame, report->force),     unrotate(frame, report->torque),
-                 report->separation, add(report->origin, report->point), n,
+    Slot slot = {ZERO,
+                 unrotate(frame, report->force),
+                 unrotate(frame, report->torque),
+                 report->separation,
+                 add(report->origin, report->point),
+                 n,
                  tangent};
     return slot;
 }
@@ -197,7 +205,11 @@ STX_INLINE Slot net_contact_slot(const Pack *p, const Sensor *sensor) {
     return net;
 }
 
-STX_INLINE void read_contact_sensor(const Pack *p, const Sensor *sensor, LaneSet lanes) {
+/* A contact sensor has no cutoff. */
+STX_INLINE void sense_contact(const SensorContext *s) {
+    const Pack *p = s->pack;
+    const Sensor *sensor = s->sensor;
+    LaneSet lanes = lanes_of(s->healthy);
     Standing last = {splat(-UNBOUNDED), ZERO};
     int address = sensor->address;
     ROLLED

@@ -3,6 +3,7 @@
 
 #include "kernels/dynamics/link_forces.h"
 #include "kernels/sensors/contact_sensors.h"
+#include "kernels/sensors/frame_sensors.h"
 
 STX_INLINE sym3 central_inertia(const Pack *p, int body, const FrameState *center) {
     return sym3_rotate(center->pose.rotation,
@@ -15,7 +16,7 @@ typedef struct Momentum {
 } Momentum;
 
 /* A subtree without mass is at its root's centre. */
-STX_INLINE Momentum subtree_momentum(const Pack *p, int root_body) {
+STX_NOINLINE Momentum subtree_momentum(const Pack *p, int root_body) {
     FrameState base = inertial_frame(p, root_body);
     real total = ZERO;
     vec3 moment = zero3();
@@ -55,7 +56,8 @@ STX_INLINE vec6 add_report(const Pack *p, int index, real sign, const FrameState
 }
 
 /* A subtree's links are its root's, and those that follow that in its tree. */
-STX_INLINE vec6 less_link_contacts(const Pack *p, Object subtree, int root_link, const FrameState *at, vec6 sum) {
+STX_INLINE vec6 less_link_contacts(const Pack *p, Object subtree, int root_link,
+                                   const FrameState *at, vec6 sum) {
     Range links = {root_link, tree_links(p->plan, p->plan->links[root_link].tree).end};
     FOR_RANGE(link, links) {
         FOR_LINK_SIDES(entry, p, link) {
@@ -68,7 +70,7 @@ STX_INLINE vec6 less_link_contacts(const Pack *p, Object subtree, int root_link,
 
 /* What a body's parent exerts on it: all that its subtree needs, less what reaches that by
  * contacts, bonds and applied wrenches. */
-STX_INLINE vec6 transmitted_wrench(const Pack *p, int root_body, const FrameState *at) {
+STX_NOINLINE vec6 transmitted_wrench(const Pack *p, int root_body, const FrameState *at) {
     Object subtree = {OBJECT_SUBTREE, root_body};
     vec6 sum = zero6();
     ROLLED
@@ -91,4 +93,28 @@ STX_INLINE vec6 transmitted_wrench(const Pack *p, int root_body, const FrameStat
             p, index, side_share(p, index, 1, subtree) - side_share(p, index, 0, subtree), at, sum);
     }
     return sum;
+}
+
+STX_INLINE void sense_subtreecom(const SensorContext *s) {
+    put_vec3(s, subtree_momentum(s->pack, s->sensor->object.index).center);
+}
+
+STX_INLINE void sense_subtreelinvel(const SensorContext *s) {
+    put_vec3(s, subtree_momentum(s->pack, s->sensor->object.index).velocity);
+}
+
+STX_INLINE void sense_subtreeangmom(const SensorContext *s) {
+    put_vec3(s, subtree_momentum(s->pack, s->sensor->object.index).angular);
+}
+
+STX_INLINE void sense_force(const SensorContext *s) {
+    FrameState frame = sensor_frame(s);
+    int body = s->pack->plan->sites[s->sensor->object.index].body;
+    put_in_frame(s, &frame, transmitted_wrench(s->pack, body, &frame).v);
+}
+
+STX_INLINE void sense_torque(const SensorContext *s) {
+    FrameState frame = sensor_frame(s);
+    int body = s->pack->plan->sites[s->sensor->object.index].body;
+    put_in_frame(s, &frame, transmitted_wrench(s->pack, body, &frame).w);
 }

@@ -12,9 +12,9 @@
  * follow each other, each with three numbers for each of its blocks. */
 #pragma once
 
-#include "kernels/soft/elasticity.h"
 #include "kernels/data/soft_arrays.h"
 #include "kernels/model/constants.h"
+#include "kernels/soft/elasticity.h"
 
 STX_INLINE real largest_of(vec3 a) {
     return rmax(rmax(a.x, a.y), a.z);
@@ -66,7 +66,8 @@ STX_INLINE mat3 block_rows(NodeRows rows, int block) {
     return m3(load3(first), load3(first + rows.length), load3(first + 2 * rows.length));
 }
 
-STX_INLINE void add_corner_blocks(const TetCorner *corner, const TetStiffness *work, NodeRows rows) {
+STX_INLINE void add_corner_blocks(const TetCorner *corner, const TetStiffness *work,
+                                  NodeRows rows) {
     vec3 g = work->turned[corner->place], c = mul(work->swelling[corner->place], work->bulk);
     vec3 across = mul(g, work->across);
     UNROLLED

@@ -79,8 +79,9 @@ static void read_solver_setting(Reader *r, const XmlNode *node, Entry entry) {
                         MAX_ITERATIONS);
     } else if (reader_ok(r)) {
         model->solver = xml_attribute(node, "data");
-        reader_take(r, check_name("solver", &model->solver, NAME_LIST(SOLVER_NAMES), node->source,
-                                  r->error));
+        reader_take(r,
+                    check_name("solver", &model->solver, (const char *const[]){SOLVER_NAMES NULL},
+                               node->source, r->error));
     }
 }
 

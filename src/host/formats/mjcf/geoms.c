@@ -129,7 +129,7 @@ static void take_mesh(Reader *r, const XmlNode *node, GeomDraft *draft, bool wei
     Asset *asset =
         find_asset(r, node, ASSET_MESH, draft->mesh ? draft->mesh : read_required(r, node, "mesh"));
     bool collides = geom->contype || geom->conaffinity || is_in_a_pair(r, node);
-    if (asset && geom->type >= GEOM_MESH && !collides && !weighs) {
+    if (asset && has_mesh(geom->type) && !collides && !weighs) {
         warn_if_missing(r, asset);
         return;
     }
@@ -137,7 +137,7 @@ static void take_mesh(Reader *r, const XmlNode *node, GeomDraft *draft, bool wei
     if (mesh == NONE)
         return;
     geom_take_mesh(r->model, mesh, geom);
-    if (geom->type < GEOM_MESH) {
+    if (!has_mesh(geom->type)) {
         geom->size =
             mul(fitted_size(geom->type, &r->model->meshes[mesh].inertial), draft->fit_scale);
         geom->asset = NONE;
@@ -157,7 +157,7 @@ static void take_height_field(Reader *r, const XmlNode *node, GeomDraft *draft) 
 
 static Inertial geom_inertial(const stx_model *model, const GeomDraft *draft) {
     const ModelGeom *geom = &draft->geom;
-    const Inertial *mesh = geom->type >= GEOM_MESH ? &model->meshes[geom->asset].inertial : NULL;
+    const Inertial *mesh = has_mesh(geom->type) ? &model->meshes[geom->asset].inertial : NULL;
     double volume = mesh ? mesh->mass : shape_volume(geom->type, geom->size);
     double mass = volume <= 0 ? 0 : draft->mass < 0 ? draft->density * volume : draft->mass;
     vec3 moments =
@@ -188,12 +188,12 @@ void read_geom(Reader *r, const XmlNode *node, const Place *place, GeomMass *mas
         geom->contype = geom->conaffinity = weighs = false; /* its plugin was skipped */
     } else if (geom->type == GEOM_HFIELD) {
         take_height_field(r, node, &draft);
-    } else if (geom->type >= GEOM_MESH || (draft.mesh && geom->type != GEOM_PLANE)) {
+    } else if (has_mesh(geom->type) || (draft.mesh && geom->type != GEOM_PLANE)) {
         take_mesh(r, node, &draft, weighs);
     }
     check_size(r, node, geom->type, geom->size);
     carve_geom(r, geom);
-    if (geom->type <= GEOM_HFIELD && model_body_moves(r->model, place->body))
+    if (is_ground(geom->type) && model_body_moves(r->model, place->body))
         reader_fail(r, node->source, "a plane or a height field cannot be on a body that moves");
     if (weighs && reader_ok(r)) {
         Inertial part = geom_inertial(r->model, &draft);

@@ -53,7 +53,7 @@ typedef struct Rule {
      .inert = "group user material rgba width",                                                    \
      .steering = "solreflimit solimplimit solreffriction solimpfriction",                          \
      .unsupported = "armature actuatorfrclimited actuatorfrcrange"}
-#define FRAME " objtype objname reftype refname"
+
 #define SWITCH_NAME(name) #name " "
 
 static const Rule RULES[] = {
@@ -174,22 +174,13 @@ static const Rule RULES[] = {
     {OTHER_ACTUATORS, "actuator", .effect = UNSUPPORTED},
     {OTHER_ACTUATORS, "default", .effect = UNSUPPORTED_IF_USED},
 
-    SENSOR_RULE("touch accelerometer velocimeter gyro force torque magnetometer", " site"),
-    SENSOR_RULE("rangefinder", " site camera data"),
-    SENSOR_RULE("jointpos jointvel jointactuatorfrc ballquat ballangvel jointlimitpos "
-                "jointlimitvel jointlimitfrc",
-                " joint"),
-    SENSOR_RULE("tendonpos tendonvel tendonlimitpos tendonlimitvel tendonlimitfrc", " tendon"),
-    SENSOR_RULE("actuatorpos actuatorvel actuatorfrc", " actuator"),
-    SENSOR_RULE("framepos framequat framexaxis frameyaxis framezaxis framelinvel frameangvel",
-                FRAME),
-    SENSOR_RULE("framelinacc frameangacc", " objtype objname"),
-    SENSOR_RULE("subtreecom subtreelinvel subtreeangmom", " body"),
-    SENSOR_RULE("clock", ""),
-    SENSOR_RULE("contact", " geom1 geom2 body1 body2 subtree1 subtree2 site num data reduce"),
-    {"camprojection tendonactuatorfrc insidesite distance normal fromto e_potential e_kinetic "
-     "tactile user plugin",
-     "sensor", .effect = UNSUPPORTED},
+#define X(name, width, object, dofs, limit, attributes) SENSOR_RULE(#name, " " attributes),
+    SENSORS(X)
+#undef X
+
+        {"camprojection tendonactuatorfrc insidesite distance normal fromto e_potential e_kinetic "
+         "tactile user plugin",
+         "sensor", .effect = UNSUPPORTED},
 
     {"numeric", "custom", SIMULATED, .simulated = "name data", .inert = "size"},
     {"text", "custom", SIMULATED, .simulated = "name data"},

@@ -10,8 +10,9 @@ static const struct {
     const char *tag;
     int width;
     ObjectKind object;
+    int joint_dofs;
 } TYPES[] = {
-#define X(name, width, object) {#name, width, object},
+#define X(name, width, object, dofs, ...) {#name, width, object, dofs},
     SENSORS(X)
 #undef X
 };
@@ -93,10 +94,10 @@ static void read_contact_sensor(Reader *r, const XmlNode *node, Sensor *sensor) 
 
 static void check_joint(Reader *r, const XmlNode *node, const Sensor *sensor) {
     JointType type = r->model->joints[sensor->object.index].type;
-    bool ball = sensor->type == SENSOR_ballquat || sensor->type == SENSOR_ballangvel;
-    if (sensor->type < SENSOR_jointlimitpos && joint_dofs(type) != (ball ? 3 : 1))
+    int dofs = TYPES[sensor->type].joint_dofs;
+    if (dofs && joint_dofs(type) != dofs)
         reader_fail(r, node->source, "<%s> needs a %s joint", node->tag,
-                    ball ? "ball" : "hinge or slide");
+                    dofs == 3 ? "ball" : "hinge or slide");
 }
 
 /* False if it is to be left out. */

@@ -4,7 +4,7 @@
 #include "host/model/mass.h"
 #include "host/model/model_arrays.h"
 #include "host/model/plan_build.h"
-#include "kernels/collision/narrowphase.h"
+#include "kernels/collision/link_pairs.h"
 #include "kernels/dynamics/kinematics.h"
 
 #define DESIGNED_OVERLAP 1e-3

@@ -70,8 +70,8 @@ STX_NOINLINE Interval over_face(const Face *face, vec3 start, vec3 run, real slo
 
 typedef struct FaceClip {
     Face face;
-    SupportFace polygon;   /* the other solid's, in the face's frame */
-    vec3 normal; /* as the touches report it */
+    SupportFace polygon; /* the other solid's, in the face's frame */
+    vec3 normal;         /* as the touches report it */
     real min_separation, slop;
     ContactCandidates *candidates;
 } FaceClip;
@@ -80,8 +80,9 @@ typedef struct FaceClip {
 STX_INLINE void add_over_face(const FaceClip *clip, vec3 local, unsigned feature_id) {
     const Face *face = &clip->face;
     real separation = dot(local, face->normal) - face->offset;
-    ManifoldPoint contact = {from_local(face->solid, add_scaled(local, face->normal, -separation / 2)),
-                   clip->normal, rmax(separation, clip->min_separation)};
+    ManifoldPoint contact = {
+        from_local(face->solid, add_scaled(local, face->normal, -separation / 2)), clip->normal,
+        rmax(separation, clip->min_separation)};
     add_candidate(clip->candidates, contact, feature_id);
 }
 
@@ -139,7 +140,8 @@ STX_NOINLINE void clip_manifold(FaceClip *clip, const ConvexShape *other) {
     vec3 lowest = to_local(face->solid, surface_support(other, neg(up)));
     Interval over = over_face(face, lowest, zero3(), clip->slop);
     if (over.low <= over.high &&
-        dot(lowest, face->normal) < support_face_floor(&clip->polygon, face->normal, clip->candidates->scale))
+        dot(lowest, face->normal) <
+            support_face_floor(&clip->polygon, face->normal, clip->candidates->scale))
         add_over_face(clip, lowest, 0);
 }
 
@@ -158,9 +160,9 @@ STX_INLINE void add_rod_ends(const ConvexShape *a, const ConvexShape *b, Contact
         vec3 apart = rotate(b->shape.axes, flattened(to_local(b, point)));
         if (norm(apart) > K(1e-9))
             add_candidate(t,
-                      sphere_contact(point, a->shape.size.x, normalized(apart),
-                                 norm(apart) - b->shape.size.x),
-                      1 + end);
+                          sphere_contact(point, a->shape.size.x, normalized(apart),
+                                         norm(apart) - b->shape.size.x),
+                          1 + end);
     }
 }
 
@@ -199,7 +201,8 @@ STX_INLINE Shape line_between(vec3 from, vec3 to) {
 }
 
 /* Spheres and capsules have closed forms. */
-STX_INLINE void collide_segment(const ConvexShape *s, vec3 from, vec3 to, ContactCandidates *found) {
+STX_INLINE void collide_segment(const ConvexShape *s, vec3 from, vec3 to,
+                                ContactCandidates *found) {
     ConvexShape line = {line_between(from, to), GEOM_CAPSULE, s->plan, NULL};
     if (core_radius(s) == 0) {
         collide_convex(s, &line, found);
@@ -208,9 +211,9 @@ STX_INLINE void collide_segment(const ConvexShape *s, vec3 from, vec3 to, Contac
     real half = s->type == GEOM_CAPSULE ? s->shape.size.y : 0;
     AxisPair at = nearest_on_axes(&s->shape, half, &line.shape, line.shape.size.y);
     add_candidate(found,
-              sphere_on_sphere(along_axis(&s->shape, at.a), s->shape.size.x,
-                           along_axis(&line.shape, at.b), 0),
-              0);
+                  sphere_on_sphere(along_axis(&s->shape, at.a), s->shape.size.x,
+                                   along_axis(&line.shape, at.b), 0),
+                  0);
 }
 
 STX_INLINE void collide_plane(const ConvexShape *s, const Shape *plane, ContactCandidates *t) {
@@ -222,7 +225,7 @@ STX_INLINE void collide_plane(const ConvexShape *s, const Shape *plane, ContactC
     find_support_face(s, neg(up), &polygon);
     for (int k = 0; k < polygon.count; k++)
         add_candidate(t, sphere_contact(polygon.point[k], 0, up, dot(polygon.point[k], up) - level),
-                  1 + polygon.feature_id[k]);
+                      1 + polygon.feature_id[k]);
     if (dot(lowest, up) < support_face_floor(&polygon, up, t->scale))
         add_candidate(t, sphere_contact(lowest, 0, up, dot(lowest, up) - level), 0);
 }

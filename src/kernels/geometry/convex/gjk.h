@@ -52,6 +52,7 @@ STX_INLINE bool project_origin(const vec3 *w, int count, real *weight, vec3 *nea
 
 /* Adds a point, and keeps the part that is nearest the origin. False if it is no nearer. */
 STX_INLINE bool grow_simplex(Simplex *s, vec3 apart, vec3 on_a, Nearest *best) {
+    STX_ASSERT(s->count < 4);
     Simplex kept = *s;
     bool improved = false;
     ROLLED
@@ -81,8 +82,8 @@ STX_INLINE bool grow_simplex(Simplex *s, vec3 apart, vec3 on_a, Nearest *best) {
 
 /* Between the cores, with the first moved by `lift`. `squared` is UNBOUNDED once they prove to be
  * farther apart than `max_distance`. */
-STX_NOINLINE Nearest nearest_points(const ConvexShape *a, const ConvexShape *b, vec3 lift, vec3 guess, real max_distance,
-                                real tolerance) {
+STX_NOINLINE Nearest nearest_points(const ConvexShape *a, const ConvexShape *b, vec3 lift,
+                                    vec3 guess, real max_distance, real tolerance) {
     Simplex simplex = {{guess}, {guess}, 0};
     Nearest best = {guess, a->shape.center, UNBOUNDED};
     real floor = -UNBOUNDED;
@@ -106,7 +107,8 @@ STX_INLINE real core_separation(const ConvexShape *a, const ConvexShape *b, vec3
 
 /* The best of a few likely directions, for cores that touch or overlap at `near`. At an edge the
  * nearest side need not be the way out, so while there is overlap the next ones are tried too. */
-STX_INLINE ManifoldPoint first_direction(const ConvexShape *a, const ConvexShape *b, const Nearest *near, real tolerance) {
+STX_INLINE ManifoldPoint first_direction(const ConvexShape *a, const ConvexShape *b,
+                                         const Nearest *near, real tolerance) {
     NearSides of_a = sides_near(a, near->on_a), of_b = sides_near(b, near->on_a);
     vec3 likely[] = {of_b.normal[0],          neg(of_a.normal[0]),
                      normalized(near->apart), normalized(sub(a->shape.center, b->shape.center)),
@@ -128,7 +130,8 @@ STX_INLINE ManifoldPoint first_direction(const ConvexShape *a, const ConvexShape
 }
 
 /* `scale` is the smaller solid's size. The gap is UNBOUNDED if it is beyond `max_distance`. */
-STX_INLINE ManifoldPoint nearest_contact(const ConvexShape *a, const ConvexShape *b, real max_distance, real scale) {
+STX_INLINE ManifoldPoint nearest_contact(const ConvexShape *a, const ConvexShape *b,
+                                         real max_distance, real scale) {
     real radii = core_radius(a) + core_radius(b), clearance = K(0.02) * scale;
     real tolerance = K(BY_PRECISION(2e-6, 1e-10)) * scale;
     vec3 guess = add(sub(a->shape.center, b->shape.center), v3(0, 0, tolerance));
@@ -154,5 +157,6 @@ STX_INLINE ManifoldPoint nearest_contact(const ConvexShape *a, const ConvexShape
                 break;
         }
     }
-    return sphere_contact(contact.point, core_radius(a), contact.normal, contact.separation - core_radius(b));
+    return sphere_contact(contact.point, core_radius(a), contact.normal,
+                          contact.separation - core_radius(b));
 }

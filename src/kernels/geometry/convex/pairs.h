@@ -1,10 +1,7 @@
-/* Defines the functions of one_world.h for convex shapes. It is only built with one world to a
- * `real`. */
+/* The contacts of a convex shape with another, with a plane or with a height field. */
 #pragma once
 
 #include "kernels/geometry/convex/ray.h"
-#include "kernels/geometry/sdf/surface.h"
-#include "kernels/collision/scalar_narrowphase.h"
 #include "kernels/model/constants.h"
 
 /* A hollow shape becomes its hull. */
@@ -14,7 +11,7 @@ STX_INLINE ConvexShape read_convex_shape(const Plan *plan, const scalar *words, 
         {load3(words), m3(load3(words + 3), load3(words + 6), load3(words + 9)), load3(words + 12)},
         source->type == GEOM_SDF ? GEOM_MESH : source->type,
         plan,
-        source->type >= GEOM_MESH ? &plan->hulls[source->asset] : NULL};
+        has_mesh(source->type) ? &plan->hulls[source->asset] : NULL};
     if (solid.type == GEOM_CAPSULE) /* of which only the axis is kept */
         solid.shape.axes = basis_around(solid.shape.axes.z);
     if (source->flex != NONE) /* a radius is what tells a round solid */
@@ -46,7 +43,8 @@ STX_INLINE void trim_box(ConvexShape *box, const ConvexShape *other, real max_di
 }
 
 /* Beside the field and below its rim, a solid meets a wall: a box as high as the rim is there. */
-STX_INLINE bool collide_terrain_wall(const Terrain *terrain, const ConvexShape *s, vec3 size, ContactCandidates *t) {
+STX_INLINE bool collide_terrain_wall(const Terrain *terrain, const ConvexShape *s, vec3 size,
+                                     ContactCandidates *t) {
     vec3 middle = add(terrain->corner, flattened(size)), place = sub(s->shape.center, middle);
     if (rabs(place.x) <= size.x && rabs(place.y) <= size.y)
         return false;
@@ -55,16 +53,17 @@ STX_INLINE bool collide_terrain_wall(const Terrain *terrain, const ConvexShape *
     if (place.z >= rim)
         return false;
     ConvexShape wall = {{add(middle, v3(0, 0, (rim - terrain->base) / 2)), identity3(),
-                   v3(size.x, size.y, (rim + terrain->base) / 2)},
-                  GEOM_BOX,
-                  s->plan,
-                  NULL};
+                         v3(size.x, size.y, (rim + terrain->base) / 2)},
+                        GEOM_BOX,
+                        s->plan,
+                        NULL};
     trim_box(&wall, s, t->max_distance);
     collide_convex(s, &wall, t);
     return true;
 }
 
-STX_INLINE void collide_terrain(const ConvexShape *s, const ConvexShape *field, int geom, ContactCandidates *t) {
+STX_INLINE void collide_terrain(const ConvexShape *s, const ConvexShape *field, int geom,
+                                ContactCandidates *t) {
     mat3 axes = field->shape.axes;
     Terrain terrain =
         make_terrain(s->plan, geom, field->shape.size, unrotate(axes, field->shape.center));
@@ -81,7 +80,8 @@ STX_INLINE void collide_terrain(const ConvexShape *s, const ConvexShape *field, 
     make_feature_ids_unique(t);
 }
 
-STX_NOINLINE void find_convex_contacts(const ConvexShape *a, const ConvexShape *b, int geom_b, ContactCandidates *t) {
+STX_NOINLINE void find_convex_contacts(const ConvexShape *a, const ConvexShape *b, int geom_b,
+                                       ContactCandidates *t) {
     if (b->type == GEOM_HFIELD) {
         collide_terrain(a, b, geom_b, t);
         return;
@@ -96,7 +96,8 @@ STX_NOINLINE void find_convex_contacts(const ConvexShape *a, const ConvexShape *
 
 /* It takes the last place in the manifold. A plane is too thick to need one, and so is a height
  * field to a capsule, whose ends are such balls. */
-STX_INLINE void add_inner_sphere(ConvexShape *a, ConvexShape *b, int geom_b, ConvexShape *small, ContactCandidates *t) {
+STX_INLINE void add_inner_sphere(ConvexShape *a, ConvexShape *b, int geom_b, ConvexShape *small,
+                                 ContactCandidates *t) {
     vec3 size = small->shape.size;
     bool is_capsule = small->type == GEOM_CAPSULE;
     real radius =
@@ -116,49 +117,3 @@ STX_INLINE void add_inner_sphere(ConvexShape *a, ConvexShape *b, int geom_b, Con
         add_candidate(t, inner.contact[0], 3U << 21);
     }
 }
-
-STX_INLINE int write_contacts(const ContactCandidates *t, vec3 origin, scalar *found) {
-    for (int k = 0; k < t->count; k++, found += FOUND_WORDS) {
-        store3(found, add(t->contact[k].point, origin));
-        store3(found + 3, t->contact[k].normal);
-        found[6] = t->contact[k].separation;
-        found[7] = (scalar)t->feature_id[k];
-    }
-    return t->count;
-}
-
-/* NOLINTBEGIN(misc-definitions-in-headers): one file of each build includes this. */
-
-ONE_WORLD_ENTRY int ONE_WORLD(convex_contacts)(const Plan *plan, const scalar *shapes, int geom_a,
-                                               int geom_b, scalar max_distance, scalar *found) {
-    ConvexShape a = read_convex_shape(plan, shapes, geom_a), b = read_convex_shape(plan, shapes + WORDS(Shape), geom_b);
-    bool a_is_smaller = b.type <= GEOM_HFIELD || bounding_radius(&a) <= bounding_radius(&b);
-    vec3 origin = a_is_smaller ? a.shape.center : b.shape.center;
-    a.shape.center = sub(a.shape.center, origin);
-    b.shape.center = sub(b.shape.center, origin);
-    DECLARE_CANDIDATES(t, MAX_CANDIDATES, max_distance,
-            pair_scale(plan, geom_a, geom_b, bounding_radius(a_is_smaller ? &a : &b)));
-    trim_box(a_is_smaller ? &b : &a, a_is_smaller ? &a : &b, max_distance);
-    find_convex_contacts(&a, &b, geom_b, &t);
-    /* The middle of a hollow shape may be empty. */
-    if (plan->geoms[geom_a].type != GEOM_SDF)
-        add_inner_sphere(&a, &b, geom_b, a_is_smaller ? &a : &b, &t);
-    return write_contacts(&t, origin, found);
-}
-
-ONE_WORLD_ENTRY scalar ONE_WORLD(ray_to_asset)(const Plan *plan, int geom, const scalar *words) {
-    vec3 start = load3(words), direction = load3(words + 3), size = load3(words + 6);
-    if (plan->geoms[geom].type == GEOM_MESH)
-        return first_crossing(
-            hull_interval(plan, &plan->hulls[plan->geoms[geom].asset], start, direction));
-    if (plan->geoms[geom].type == GEOM_SDF) {
-        SdfView hollow = make_sdf_view(plan, geom);
-        return ray_to_sdf(&hollow, start, direction);
-    }
-    Terrain terrain = make_terrain(plan, geom, size, zero3());
-    vec3 base = v3(size.x, size.y, terrain.base / 2);
-    return rmin(ray_to_terrain(&terrain, size, start, direction),
-                first_crossing(box_interval(add(start, v3(0, 0, base.z)), direction, base)));
-}
-
-/* NOLINTEND(misc-definitions-in-headers) */

@@ -43,6 +43,7 @@ STX_INLINE int seed_digit(real part, real threshold) {
 
 /* Climbs along edges from the seed that is nearest the direction. */
 STX_NOINLINE int farthest_vertex(const ConvexShape *s, vec3 direction) {
+    STX_ASSERT(s->hull);
     const Plan *plan = s->plan;
     real threshold = K(0.41) * largest_part(direction);
     int best =
@@ -75,9 +76,14 @@ STX_INLINE vec3 local_support(const ConvexShape *s, vec3 d) {
         return times(size, v3(sign_of(d.x), sign_of(d.y), sign_of(d.z)));
     case GEOM_MESH:
         return hull_vertex(s->plan, farthest_vertex(s, d));
-    default:
-        return zero3();
+    case GEOM_SPHERE:
+    case GEOM_PLANE:
+    case GEOM_HFIELD:
+    case GEOM_SDF:
+        break;
     }
+    STX_ASSERT(s->type == GEOM_SPHERE);
+    return zero3();
 }
 
 /* The point of the core that is farthest in a direction. */
@@ -119,13 +125,13 @@ STX_NOINLINE NearSides sides_near(const ConvexShape *s, vec3 point) {
     } else if (s->type == GEOM_BOX) {
         for (int axis = 0; axis < 3; axis++)
             insert_side(&sides, mul(unit3(axis), sign_of(component(local, axis))),
-                       rabs(component(local, axis)) - component(size, axis));
+                        rabs(component(local, axis)) - component(size, axis));
     } else {
         if (s->type == GEOM_ELLIPSOID)
             radial =
                 v3(local.x / square(size.x), local.y / square(size.y), local.z / square(size.z));
         insert_side(&sides, dot(radial, radial) > K(1e-24) ? normalized(radial) : unit3(0),
-                   norm(radial) - size.x);
+                    norm(radial) - size.x);
         if (s->type == GEOM_CYLINDER)
             insert_side(&sides, v3(0, 0, sign_of(local.z)), rabs(local.z) - size.y);
     }

@@ -12,7 +12,9 @@ typedef struct SupportFace {
     int count; /* 0 for a solid that only ever touches at one point */
 } SupportFace;
 
-STX_INLINE void add_face_point(SupportFace *polygon, const ConvexShape *s, vec3 local, int feature_id) {
+STX_INLINE void add_face_point(SupportFace *polygon, const ConvexShape *s, vec3 local,
+                               int feature_id) {
+    STX_ASSERT(polygon->count < MAX_FACE_POINTS);
     polygon->point[polygon->count] = from_local(s, local);
     polygon->feature_id[polygon->count++] = (unsigned)feature_id;
 }
@@ -36,7 +38,7 @@ STX_INLINE void box_support_face(SupportFace *polygon, const ConvexShape *s, vec
     for (int k = 0; k < MAX_FACE_POINTS; k += 2) {
         vec3 corner = add(middle, compass(u, v, k));
         add_face_point(polygon, s, times(corner, s->shape.size),
-                    (corner.x > 0) + 2 * (corner.y > 0) + 4 * (corner.z > 0));
+                       (corner.x > 0) + 2 * (corner.y > 0) + 4 * (corner.z > 0));
     }
 }
 
@@ -49,7 +51,7 @@ STX_INLINE void cap_support_face(SupportFace *polygon, const ConvexShape *s, vec
     vec3 middle = v3(0, 0, sign_of(d.z) * s->shape.size.y);
     for (int k = 0; k < MAX_FACE_POINTS; k++)
         add_face_point(polygon, s, add(middle, compass(x, y, k)),
-                    2 + k + MAX_FACE_POINTS * (tilted + 2 * (d.z > 0)));
+                       2 + k + MAX_FACE_POINTS * (tilted + 2 * (d.z > 0)));
 }
 
 /* The farthest vertices in directions around `d`: all of a flat side, however it is triangulated.
@@ -58,8 +60,8 @@ STX_INLINE void hull_support_face(SupportFace *polygon, const ConvexShape *s, ve
     mat3 basis = basis_around(d);
     for (int k = 0; k < MAX_FACE_POINTS; k++) {
         int vertex = farthest_vertex(s, add_scaled(d, compass(basis.x, basis.y, k), K(0.15)));
-        if (!polygon->count ||
-            ((unsigned)vertex != polygon->feature_id[0] && (unsigned)vertex != polygon->feature_id[polygon->count - 1]))
+        if (!polygon->count || ((unsigned)vertex != polygon->feature_id[0] &&
+                                (unsigned)vertex != polygon->feature_id[polygon->count - 1]))
             add_face_point(polygon, s, hull_vertex(s->plan, vertex), vertex);
     }
 }

@@ -44,6 +44,7 @@ STX_INLINE bool on_terrain(const Terrain *t, GridPoint g) {
 }
 
 STX_INLINE real grid_height(const Terrain *t, int column, int row) {
+    STX_ASSERT(on_terrain(t, grid_point(column, row)));
     return mad(t->heights[row * t->columns + column], t->cell.z, t->corner.z);
 }
 
@@ -86,16 +87,18 @@ STX_INLINE real height_over(const Triangle *triangle, vec3 point) {
 }
 
 /* A point below the ground belongs to the triangle straight above it. */
-STX_INLINE void add_point_over(const Terrain *t, const Triangle *triangle, vec3 point, unsigned feature_id,
-                       ContactCandidates *candidates) {
+STX_INLINE void add_point_over(const Terrain *t, const Triangle *triangle, vec3 point,
+                               unsigned feature_id, ContactCandidates *candidates) {
     real separation = height_over(triangle, point);
     vec3 foot = sub(add_scaled(point, triangle->normal, -rmax(separation, 0)), triangle->low);
     real u = foot.x / t->cell.x, v = foot.y / t->cell.y;
-    real slop = K(3e-4) * (1 + (candidates->scale + candidates->max_distance) / rmin(t->cell.x, t->cell.y));
+    real slop =
+        K(3e-4) * (1 + (candidates->scale + candidates->max_distance) / rmin(t->cell.x, t->cell.y));
     real greater = triangle->half ? v : u, lesser = triangle->half ? u : v;
     if (separation < candidates->max_distance && lesser >= -slop && greater <= 1 + slop &&
         lesser <= greater + slop)
-        add_candidate(candidates, sphere_contact(point, 0, triangle->normal, separation), 2 * feature_id);
+        add_candidate(candidates, sphere_contact(point, 0, triangle->normal, separation),
+                      2 * feature_id);
 }
 
 STX_INLINE bool rises_against(const Terrain *t, GridPoint g, vec3 point, vec3 normal) {
@@ -123,7 +126,8 @@ typedef struct Ridge {
     unsigned feature_id;
 } Ridge;
 
-STX_INLINE bool ridge_allows(const Terrain *t, const Ridge *ridge, const Shape *line, const ManifoldPoint *contact) {
+STX_INLINE bool ridge_allows(const Terrain *t, const Ridge *ridge, const Shape *line,
+                             const ManifoldPoint *contact) {
     vec3 point = add_scaled(contact->point, contact->normal, -contact->separation / 2);
     real along = dot(sub(point, line->center), line->axes.z);
     if (contact->normal.z < K(-1e-3))
@@ -135,18 +139,21 @@ STX_INLINE bool ridge_allows(const Terrain *t, const Ridge *ridge, const Shape *
            !rises_against(t, ridge->wing[1], point, contact->normal);
 }
 
-STX_NOINLINE void add_ridge(const Terrain *t, const ConvexShape *s, const Ridge *ridge, ContactCandidates *candidates) {
+STX_NOINLINE void add_ridge(const Terrain *t, const ConvexShape *s, const Ridge *ridge,
+                            ContactCandidates *candidates) {
     vec3 from = grid_vertex(t, ridge->end[0]), to = grid_vertex(t, ridge->end[1]);
     Shape line = line_between(from, to);
     DECLARE_CANDIDATES(found, MAX_CANDIDATES, candidates->max_distance, candidates->scale);
     collide_segment(s, from, to, &found);
     for (int k = 0; k < found.count; k++)
         if (ridge_allows(t, ridge, &line, &found.contact[k]))
-            add_candidate(candidates, found.contact[k], 2 * (ridge->feature_id * 4 + (unsigned)k) + 1);
+            add_candidate(candidates, found.contact[k],
+                          2 * (ridge->feature_id * 4 + (unsigned)k) + 1);
 }
 
 /* Every edge inside the field belongs to one half 0, so a half 1 adds only those on the rim. */
-STX_INLINE void add_ridges(const Terrain *t, const ConvexShape *s, const Triangle *triangle, ContactCandidates *candidates) {
+STX_INLINE void add_ridges(const Terrain *t, const ConvexShape *s, const Triangle *triangle,
+                           ContactCandidates *candidates) {
     GridPoint low = triangle->cell;
     GridPoint corner[3] = {low, grid_point(low.column + !triangle->half, low.row + triangle->half),
                            grid_point(low.column + 1, low.row + 1)};
@@ -168,8 +175,8 @@ STX_INLINE void add_ridges(const Terrain *t, const ConvexShape *s, const Triangl
 }
 
 /* A hull's ring costs too much to find for every triangle, so it keeps the first. */
-STX_INLINE void add_triangle(const Terrain *t, const ConvexShape *s, const Triangle *triangle, SupportFace *polygon,
-                     ContactCandidates *candidates) {
+STX_INLINE void add_triangle(const Terrain *t, const ConvexShape *s, const Triangle *triangle,
+                             SupportFace *polygon, ContactCandidates *candidates) {
     vec3 up = triangle->normal;
     if (height_over(triangle, s->shape.center) - shape_extent(s->type, &s->shape, up) >=
         candidates->max_distance)
@@ -192,18 +199,21 @@ STX_INLINE real cell_top(const Terrain *t, int column, int row) {
 }
 
 /* A solid that is buried may have its lowest point under no triangle's own normal. */
-STX_INLINE void add_if_buried(const Terrain *t, const ConvexShape *s, ContactCandidates *candidates) {
+STX_INLINE void add_if_buried(const Terrain *t, const ConvexShape *s,
+                              ContactCandidates *candidates) {
     Triangle above = triangle_at(t, s->shape.center);
     vec3 inside = sub(s->shape.center, above.low);
     if (height_over(&above, s->shape.center) < 0 && inside.x >= 0 && inside.x <= t->cell.x &&
         inside.y >= 0 && inside.y <= t->cell.y && min_separation_of(candidates) >= 0) {
         vec3 lowest = surface_support(s, neg(above.normal));
-        add_candidate(candidates, sphere_contact(lowest, 0, above.normal, height_over(&above, lowest)), 0);
+        add_candidate(candidates,
+                      sphere_contact(lowest, 0, above.normal, height_over(&above, lowest)), 0);
     }
 }
 
 /* The solid is in the field's axes. */
-STX_INLINE void collide_terrain_triangles(const Terrain *t, const ConvexShape *s, ContactCandidates *candidates) {
+STX_INLINE void collide_terrain_triangles(const Terrain *t, const ConvexShape *s,
+                                          ContactCandidates *candidates) {
     vec3 half = padded_extents(s->type, &s->shape, candidates->max_distance);
     vec3 low = sub(s->shape.center, half), high = add(s->shape.center, half);
     if (high.z < t->corner.z - t->base)

@@ -29,8 +29,9 @@ STX_INLINE SdfSample intersect_samples(SdfSample a, SdfSample b) {
     real on_a = mad(-cosine, b.distance, a.distance), on_b = mad(-cosine, a.distance, b.distance);
     if (on_a <= 0 || on_b <= 0)
         return a.distance > b.distance ? a : b;
-    return make_sample(square_root(mad(on_a, a.distance, on_b * b.distance) / mad(-cosine, cosine, 1)),
-                       normalized(add_scaled(mul(a.normal, on_a), b.normal, on_b)));
+    return make_sample(
+        square_root(mad(on_a, a.distance, on_b * b.distance) / mad(-cosine, cosine, 1)),
+        normalized(add_scaled(mul(a.normal, on_a), b.normal, on_b)));
 }
 
 STX_INLINE vec3 outward_from_axis(vec3 point) {

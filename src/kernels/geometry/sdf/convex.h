@@ -31,8 +31,8 @@ STX_INLINE bool is_pierced(const SdfView *field, int facet, vec3 center, vec3 po
 }
 
 /* A point that has gone through a thin wall is drawn back. */
-STX_INLINE void add_point_on_facet(const SdfQuery *s, const ConvexQuery *convex, int facet, vec3 point,
-                           unsigned feature_id) {
+STX_INLINE void add_point_on_facet(const SdfQuery *s, const ConvexQuery *convex, int facet,
+                                   vec3 point, unsigned feature_id) {
     const SdfView *field = &s->field;
     SdfSample at = sample_facet(field, facet, point);
     real slop = facet_slop(s);
@@ -63,13 +63,13 @@ STX_INLINE void add_convex_edge(const SdfQuery *s, const ConvexQuery *convex, in
     for (int i = 0; i < found.count; i++) {
         const ManifoldPoint *contact = &found.contact[i];
         vec3 on_solid = add_scaled(contact->point, contact->normal, contact->separation / 2);
-        real fraction = nearest_fraction(sub(add_scaled(on_solid, contact->normal, -contact->separation), from),
-                                   sub(to, from));
+        real fraction = nearest_fraction(
+            sub(add_scaled(on_solid, contact->normal, -contact->separation), from), sub(to, from));
         int end = field->facets[facet].corner[fraction < K(0.5) ? k : next_corner(k)];
         if (rabs(fraction - K(0.5)) > K(0.4995) ? vertex_faces(field, end, contact->normal)
-                                             : edge_faces(field, facet, k, contact->normal))
+                                                : edge_faces(field, facet, k, contact->normal))
             add_sdf_candidate(s, on_solid, 0, make_sample(contact->separation, contact->normal),
-                         2 * (4 * (3 * (unsigned)facet + (unsigned)k) + (unsigned)i) + 1);
+                              2 * (4 * (3 * (unsigned)facet + (unsigned)k) + (unsigned)i) + 1);
     }
 }
 
@@ -85,7 +85,8 @@ STX_NOINLINE void add_convex_facet(const SdfQuery *s, ConvexQuery *convex, int f
     }
     ROLLED
     for (int k = 0; k < convex->polygon.count; k++)
-        add_point_on_facet(s, convex, facet, convex->polygon.point[k], 1 + convex->polygon.feature_id[k]);
+        add_point_on_facet(s, convex, facet, convex->polygon.point[k],
+                           1 + convex->polygon.feature_id[k]);
     if (dot(lowest, up) < support_face_floor(&convex->polygon, up, s->candidates->scale))
         add_point_on_facet(s, convex, facet, lowest, 0);
     ROLLED
@@ -102,7 +103,7 @@ STX_NOINLINE void convex_on_field(const SdfQuery *s, const ConvexShape *solid) {
     ConvexQuery convex;
     convex.solid = *solid;
     convex.half = add(solid->type == GEOM_CYLINDER ? v3(size.x, size.x, size.y) : size,
-                     v3(max_distance, max_distance, max_distance));
+                      v3(max_distance, max_distance, max_distance));
     convex.polygon_normal = zero3();
     FOR_WANTED_FACETS(facet, &s->field, node, branch_overlaps(&convex, &s->field.boxes[node])) {
         add_convex_facet(s, &convex, facet);

@@ -34,7 +34,8 @@ STX_INLINE vec3 outward_against(const FacetQuery *v, const SampledPoint *s) {
 }
 
 /* The facets of an analytic shape are only chords, so their inner points move to its surface. */
-STX_INLINE void report_inner_point(const SdfQuery *s, const FacetQuery *v, SampledPoint at, unsigned feature_id) {
+STX_INLINE void report_inner_point(const SdfQuery *s, const FacetQuery *v, SampledPoint at,
+                                   unsigned feature_id) {
     if (v->shape.sdf->kind != SDF_BAKED) {
         SdfSample own =
             sample_field(&v->shape, unrotate(v->pose.rotation, sub(at.point, v->pose.position)));
@@ -45,7 +46,8 @@ STX_INLINE void report_inner_point(const SdfQuery *s, const FacetQuery *v, Sampl
     add_sdf_candidate(s, at.point, 0, at.sample, feature_id);
 }
 
-STX_INLINE void add_edge(const SdfQuery *s, const FacetQuery *v, int facet, int k, const SampledPoint corners[3]) {
+STX_INLINE void add_edge(const SdfQuery *s, const FacetQuery *v, int facet, int k,
+                         const SampledPoint corners[3]) {
     Minima found;
     find_minima(&s->field, corners[k], corners[next_corner(k)], s->candidates->max_distance,
                 s->field.params->feature_size, 4 * v->shape.params->chord_error, &found);
@@ -59,8 +61,9 @@ STX_INLINE void add_edge(const SdfQuery *s, const FacetQuery *v, int facet, int 
 
 /* A field tells of the nearest wall alone, but a vertex may be sliding into a crease. And a fast
  * shape pivots about the vertex that hits first, so the next counts before it faces its wall. */
-STX_INLINE void add_vertex_on_walls(const SdfQuery *s, const FacetQuery *v, int vertex, const SampledPoint *at,
-                            bool faces_nearest, unsigned feature_id) {
+STX_INLINE void add_vertex_on_walls(const SdfQuery *s, const FacetQuery *v, int vertex,
+                                    const SampledPoint *at, bool faces_nearest,
+                                    unsigned feature_id) {
     const SdfView *field = &s->field;
     real limit = square(s->candidates->max_distance), slop = facet_slop(s);
     FOR_WANTED_FACETS(facet, field, node,
@@ -77,13 +80,13 @@ STX_INLINE void add_vertex_on_walls(const SdfQuery *s, const FacetQuery *v, int 
     }
 }
 
-STX_NOINLINE void add_vertex(const SdfQuery *s, const FacetQuery *v, int vertex, const SampledPoint *at,
-                         unsigned feature_id) {
+STX_NOINLINE void add_vertex(const SdfQuery *s, const FacetQuery *v, int vertex,
+                             const SampledPoint *at, unsigned feature_id) {
     bool faces = vertex_faces(&v->shape, vertex, outward_against(v, at));
     if (faces)
         add_sdf_candidate(s, at->point, 0, at->sample, feature_id);
     /* Nothing slides into the root of a thread but another's crest, which its flanks hold. */
-    if (s->field.sdf->kind <= SDF_DISH)
+    if (!is_threaded(s->field.sdf->kind))
         add_vertex_on_walls(s, v, vertex, at, faces, feature_id + FEATURES_PER_FACET / 2);
 }
 
@@ -94,7 +97,8 @@ STX_NOINLINE void add_facet(const SdfQuery *s, FacetQuery *v, int facet) {
     ROLLED
     for (int k = 0; k < 3; k++) {
         corners[k] = sampled_vertex(s, v, own->corner[k]);
-        if ((own->roles >> (OWNS_CORNER + k) & 1) && corners[k].sample.distance < s->candidates->max_distance)
+        if ((own->roles >> (OWNS_CORNER + k) & 1) &&
+            corners[k].sample.distance < s->candidates->max_distance)
             add_vertex(s, v, own->corner[k], &corners[k], feature_id + (unsigned)k);
     }
     ROLLED

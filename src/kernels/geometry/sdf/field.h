@@ -25,23 +25,24 @@ STX_NOINLINE void approach_facet(const SdfView *h, int facet, vec3 point, Neares
     real height = height_over_facet(h, facet, point);
     if (square(height) >= best->squared)
         return;
-    bool over = true;
-    ROLLED
-    for (int k = 0; k < 3; k++) {
-        if (within_edge(h, facet, k, point) >= 0)
-            continue;
-        const PointParams *from = &h->points[h->facets[facet].corner[k]],
-                          *to = &h->points[h->facets[facet].corner[next_corner(k)]];
-        vec3 run = sub(to->position, from->position), offset = sub(point, from->position);
-        real fraction = nearest_fraction(offset, run);
-        keep_nearer(best, facet, add_scaled(offset, run, -fraction),
-                   fraction <= 0   ? from->normal
-                   : fraction >= 1 ? to->normal
-                                : normals->edge[k]);
-        over = false;
-    }
-    if (over)
+    int outside = 0;
+    UNROLLED
+    for (int k = 0; k < 3; k++)
+        outside |= !(within_edge(h, facet, k, point) >= 0) << k;
+    if (!outside) {
         keep_nearer(best, facet, mul(normals->face, height), normals->face);
+        return;
+    }
+    const vec3 corners[3] = {facet_corner(h, facet, 0), facet_corner(h, facet, 1),
+                             facet_corner(h, facet, 2)};
+    EdgePoint nearest = nearest_on_edges(corners, point, outside);
+    if (!(nearest.squared_distance < best->squared))
+        return;
+    const int *vertex = h->facets[facet].corner;
+    keep_nearer(best, facet, nearest.offset,
+                nearest.fraction <= 0   ? h->points[vertex[nearest.edge]].normal
+                : nearest.fraction >= 1 ? h->points[vertex[next_corner(nearest.edge)]].normal
+                                        : normals->edge[nearest.edge]);
 }
 
 /* The nearer the hinted facet, the shorter the search. */
@@ -55,7 +56,8 @@ STX_NOINLINE NearestPoint find_nearest_point(const SdfView *h, vec3 point, int h
 }
 
 STX_INLINE SdfSample sample_at_nearest(const SdfView *h, const NearestPoint *nearest) {
-    real sign = sign_of(dot(nearest->offset, nearest->normal)), distance = square_root(nearest->squared);
+    real sign = sign_of(dot(nearest->offset, nearest->normal)),
+         distance = square_root(nearest->squared);
     return make_sample(sign * distance, distance > h->params->rounding
                                             ? mul(nearest->offset, sign / distance)
                                             : nearest->normal);
@@ -78,7 +80,7 @@ STX_INLINE int cell_near(const SdfView *h, vec3 point, vec3 *position) {
 STX_NOINLINE SdfSample sample_field(const SdfView *h, vec3 point) {
     if (h->sdf->kind == SDF_DISH)
         return sample_dish(h->params, point);
-    if (h->sdf->kind != SDF_BAKED)
+    if (is_threaded(h->sdf->kind))
         return sample_threaded(h->sdf->kind, h->params, point);
     vec3 position;
     NearestPoint nearest = find_nearest_point(h, point, h->cells[cell_near(h, point, &position)]);

@@ -46,15 +46,17 @@ STX_INLINE bool dips_between(const SampledPoint *low, const SampledPoint *high, 
     return dot(low->sample.normal, run) < -depth && dot(high->sample.normal, run) > depth;
 }
 
-STX_NOINLINE SampledPoint lowest_between(const SdfView *field, SampledPoint low, SampledPoint high) {
+STX_NOINLINE SampledPoint lowest_between(const SdfView *field, SampledPoint low,
+                                         SampledPoint high) {
     vec3 whole = sub(high.point, low.point), along = normalized(whole);
     ROLLED
     for (int trial = 0; trial < MAX_BRACKETS; trial++) {
         vec3 run = sub(high.point, low.point);
         if (dot(run, run) < K(2e-4) * dot(whole, whole))
             break;
-        SampledPoint next = sampled_point(
-            field, add_scaled(low.point, run, clamp(tangents_fraction(&low, &high), K(0.1), K(0.9))));
+        SampledPoint next =
+            sampled_point(field, add_scaled(low.point, run,
+                                            clamp(tangents_fraction(&low, &high), K(0.1), K(0.9))));
         real slope = dot(next.sample.normal, along);
         if (rabs(slope) < K(1e-3))
             return next;
@@ -70,7 +72,8 @@ typedef struct Minima {
 } Minima;
 
 /* Cuts a segment down to its part near the shape. False if there is none. */
-STX_INLINE bool trim_segment(const SdfView *field, SampledPoint *from, SampledPoint *to, real limit) {
+STX_INLINE bool trim_segment(const SdfView *field, SampledPoint *from, SampledPoint *to,
+                             real limit) {
     const BranchParams *box = field->boxes;
     vec3 start = from->point, run = sub(to->point, start);
     Interval near =
@@ -87,8 +90,8 @@ STX_INLINE bool trim_segment(const SdfView *field, SampledPoint *from, SampledPo
 
 /* The places within a segment where the field is below `limit`, and level or least. It is cut into
  * pieces of about a length, and dips of less than `depth` are not sought. */
-STX_NOINLINE void find_minima(const SdfView *field, SampledPoint from, SampledPoint to, real limit, real length,
-                          real depth, Minima *found) {
+STX_NOINLINE void find_minima(const SdfView *field, SampledPoint from, SampledPoint to, real limit,
+                              real length, real depth, Minima *found) {
     found->count = 0;
     vec3 run = sub(to.point, from.point);
     if (from.sample.distance + to.sample.distance - norm(run) > 2 * limit ||
@@ -102,8 +105,8 @@ STX_NOINLINE void find_minima(const SdfView *field, SampledPoint from, SampledPo
         bool is_last = piece + 1 == pieces;
         SampledPoint high =
             is_last ? to
-                    : sampled_point(field,
-                                 add_scaled(from.point, run, (scalar)(piece + 1) / (scalar)pieces));
+                    : sampled_point(
+                          field, add_scaled(from.point, run, (scalar)(piece + 1) / (scalar)pieces));
         bool dips = dips_between(&low, &high, depth) &&
                     tangents_intersection(&low, &high).sample.distance < limit;
         SampledPoint least = dips ? lowest_between(field, low, high) : high;
@@ -117,7 +120,8 @@ STX_NOINLINE void find_minima(const SdfView *field, SampledPoint from, SampledPo
 }
 
 /* The corner towards which the field falls the most. */
-STX_INLINE const SampledPoint *steepest_corner(const SampledPoint corners[3], const SampledPoint *from) {
+STX_INLINE const SampledPoint *steepest_corner(const SampledPoint corners[3],
+                                               const SampledPoint *from) {
     const SampledPoint *best = corners;
     for (int k = 1; k < 3; k++)
         if (dot(sub(corners[k].point, best->point), from->sample.normal) < 0)
@@ -127,7 +131,7 @@ STX_INLINE const SampledPoint *steepest_corner(const SampledPoint corners[3], co
 
 /* False if it is least at a corner, to within a depth. */
 STX_INLINE bool descend_triangle(const SdfView *field, const SampledPoint corners[3], real depth,
-                         SampledPoint *least) {
+                                 SampledPoint *least) {
     for (int k = 0; k < 3; k++)
         if (!dips_between(&corners[k], steepest_corner(corners, &corners[k]), depth))
             return false;

@@ -1,10 +1,10 @@
-/* Defines sdf_contacts() of one_world.h. */
+/* The contacts of a shape that has a signed distance field with any other. */
 #pragma once
 
 #include "kernels/geometry/convex/pairs.h"
+#include "kernels/geometry/sdf/convex.h"
 #include "kernels/geometry/sdf/facets.h"
 #include "kernels/geometry/sdf/sphere_swept.h"
-#include "kernels/geometry/sdf/convex.h"
 
 STX_INLINE real lowest_in_box(const BranchParams *box, vec3 up) {
     return (dot(add(box->low, box->high), up) - dot(sub(box->high, box->low), abs3(up))) / 2;
@@ -22,7 +22,7 @@ STX_NOINLINE void vertices_on_plane(const SdfQuery *s, const Shape *plane) {
             if ((h->facets[facet].roles >> (OWNS_CORNER + k) & 1) && dot(point, up) < limit &&
                 vertex_faces(h, vertex, neg(up)))
                 add_sdf_candidate(s, point, 0, make_sample(dot(point, up) - level, up),
-                             (unsigned)vertex);
+                                  (unsigned)vertex);
         }
     }
 }
@@ -37,14 +37,14 @@ STX_INLINE bool is_bolt_in_nut(const SdfView *bolt, const Shape *placed, const S
 }
 
 /* `sign` is -1 if the field is the pair's first shape, and `travel` is that of the first. */
-STX_NOINLINE void collide_with_field(const ConvexShape *field, int field_geom, ConvexShape other, int other_geom,
-                          real sign, vec3 travel, ContactCandidates *t) {
+STX_NOINLINE void collide_with_field(const ConvexShape *field, int field_geom, ConvexShape other,
+                                     int other_geom, real sign, vec3 travel, ContactCandidates *t) {
     mat3 axes = field->shape.axes;
     SdfQuery s = {make_sdf_view(field->plan, field_geom),
-                 {field->shape.center, axes},
-                 mul(unrotate(axes, travel), sign),
-                 sign,
-                 t};
+                  {field->shape.center, axes},
+                  mul(unrotate(axes, travel), sign),
+                  sign,
+                  t};
     other.shape.center = to_local(field, other.shape.center);
     other.shape.axes = compose(transpose(axes), other.shape.axes);
     if (field->plan->geoms[other_geom].type == GEOM_SDF) {
@@ -59,25 +59,4 @@ STX_NOINLINE void collide_with_field(const ConvexShape *field, int field_geom, C
     } else {
         convex_on_field(&s, &other);
     }
-}
-
-/* NOLINTNEXTLINE(misc-definitions-in-headers): one file of each build includes this. */
-ONE_WORLD_ENTRY int ONE_WORLD(sdf_contacts)(const Plan *plan, const scalar *words, int geom_a,
-                                              int geom_b, scalar max_distance, scalar *found) {
-    ConvexShape a = read_convex_shape(plan, words, geom_a), b = read_convex_shape(plan, words + WORDS(Shape), geom_b);
-    vec3 travel = load3(words + 2 * (ptrdiff_t)WORDS(Shape));
-    bool is_sdf_a = plan->geoms[geom_a].type == GEOM_SDF,
-         is_sdf_b = plan->geoms[geom_b].type == GEOM_SDF;
-    DECLARE_CANDIDATES(t, 2 * MAX_SDF_CONTACTS, max_distance,
-            pair_scale(plan, geom_a, geom_b,
-                       b.type == GEOM_PLANE ? bounding_radius(&a)
-                                            : rmin(bounding_radius(&a), bounding_radius(&b))));
-    t.is_sdf = true;
-    if (is_sdf_b)
-        collide_with_field(&b, geom_b, a, geom_a, 1, travel, &t);
-    if (is_sdf_a)
-        collide_with_field(&a, geom_a, b, geom_b, -1, travel, &t);
-    reduce_manifold(&t, is_sdf_a && is_sdf_b ? MAX_SDF_CONTACTS : 2 * MAX_CONVEX_CONTACTS);
-    make_feature_ids_unique(&t);
-    return write_contacts(&t, zero3(), found);
 }

@@ -45,7 +45,7 @@ STX_INLINE bool is_covered(const ContactCandidates *t, const ManifoldPoint *cont
 
 /* A ball of the probing shape, or with no radius a point of it. */
 STX_NOINLINE void add_sdf_candidate(const SdfQuery *s, vec3 center, real radius, SdfSample at,
-                           unsigned feature_id) {
+                                    unsigned feature_id) {
     ManifoldPoint contact = sphere_contact(center, radius, at.normal, at.distance);
     contact.point = add_product(s->frame.position, s->frame.rotation, contact.point);
     contact.normal = mul(rotate(s->frame.rotation, contact.normal), s->sign);

@@ -4,7 +4,12 @@
 #include "kernels/geometry/convex/support_face.h"
 #include "kernels/geometry/sdf/query.h"
 
-enum { FURTHER_WALLS = 5, WALL_STEPS = 3, MAX_PATH_STEPS = 64, FEATURES_PER_SPHERE = FURTHER_WALLS + 2 };
+enum {
+    FURTHER_WALLS = 5,
+    WALL_STEPS = 3,
+    MAX_PATH_STEPS = 64,
+    FEATURES_PER_SPHERE = FURTHER_WALLS + 2
+};
 
 STX_INLINE vec3 surface_point(const SampledPoint *s) {
     return add_scaled(s->point, s->sample.normal, -s->sample.distance);
@@ -20,7 +25,7 @@ STX_INLINE SdfSample seen_from(const SampledPoint *center, const SampledPoint *s
 /* A field tells of the nearest wall alone, and a ball in a groove rests on two. So each further one
  * is sought from a point towards it, which then moves between that wall and the centre. */
 STX_INLINE void add_further_wall(const SdfQuery *s, const SampledPoint *center, real radius, int k,
-                         unsigned feature_id) {
+                                 unsigned feature_id) {
     vec3 up = center->sample.normal;
     mat3 basis = basis_around(up);
     vec3 point = add_scaled(center->point, k < 4 ? compass(basis.x, basis.y, 2 * k) : up,
@@ -37,8 +42,8 @@ STX_INLINE void add_further_wall(const SdfQuery *s, const SampledPoint *center, 
 }
 
 /* False if a ball overlaps nothing along its path. */
-STX_INLINE bool find_impact(const SdfView *field, const SampledPoint *center, real radius, vec3 travel,
-                    SampledPoint *impact) {
+STX_INLINE bool find_impact(const SdfView *field, const SampledPoint *center, real radius,
+                            vec3 travel, SampledPoint *impact) {
     real length = norm(travel), done = 0;
     real allowed = rmin(radius, center->sample.distance) - K(0.01) * radius;
     *impact = *center;
@@ -50,7 +55,8 @@ STX_INLINE bool find_impact(const SdfView *field, const SampledPoint *center, re
 }
 
 /* One wall may turn a fast ball towards any other. */
-STX_INLINE void add_walls_in_reach(const SdfQuery *s, const SampledPoint *center, real radius, unsigned feature_id) {
+STX_INLINE void add_walls_in_reach(const SdfQuery *s, const SampledPoint *center, real radius,
+                                   unsigned feature_id) {
     const SdfView *field = &s->field;
     real limit = square(radius + s->candidates->max_distance);
     FOR_WANTED_FACETS(facet, field, node,
@@ -63,7 +69,8 @@ STX_INLINE void add_walls_in_reach(const SdfQuery *s, const SampledPoint *center
 }
 
 /* A fast ball may pass its nearest wall by, whose plane must then not stop it, or hit another. */
-STX_NOINLINE void add_sphere(const SdfQuery *s, const SampledPoint *center, real radius, unsigned feature_id) {
+STX_NOINLINE void add_sphere(const SdfQuery *s, const SampledPoint *center, real radius,
+                             unsigned feature_id) {
     vec3 travel = s->travel;
     SdfSample nearest = center->sample;
     if (!(nearest.distance - radius < s->candidates->max_distance))

@@ -3,9 +3,10 @@
 #pragma once
 
 #include "kernels/geometry/shape.h"
+#include "kernels/geometry/triangle.h"
+#include "kernels/model/constants.h"
 #include "kernels/model/params.h"
 #include "kernels/model/plan.h"
-#include "kernels/model/constants.h"
 
 /* One Sdf's part of each table. */
 typedef struct SdfView {
@@ -33,10 +34,6 @@ STX_INLINE SdfView make_sdf_view(const Plan *plan, int geom) {
     return h;
 }
 
-STX_INLINE int next_corner(int k) {
-    return k == 2 ? 0 : k + 1;
-}
-
 STX_INLINE vec3 facet_corner(const SdfView *h, int facet, int k) {
     return h->points[h->facets[facet].corner[k]].position;
 }
@@ -62,11 +59,6 @@ STX_INLINE vec3 offset_from_box(const BranchParams *box, vec3 point) {
 STX_INLINE real squared_from_box(const BranchParams *box, vec3 point) {
     vec3 offset = offset_from_box(box, point);
     return dot(offset, offset);
-}
-
-/* The share of a run at which it comes nearest to a point, which is measured from its start. */
-STX_INLINE real nearest_fraction(vec3 point, vec3 run) {
-    return clamp(dot(point, run) / add_dot(K(1e-30), run, run), 0, 1);
 }
 
 STX_INLINE bool rises_along(vec3 towards, vec3 outward) {
@@ -109,13 +101,13 @@ STX_INLINE real height_over_facet(const SdfView *h, int facet, vec3 point) {
 }
 
 /* It may be beyond an edge by a slack, and by more where that edge is a crease. */
-STX_INLINE bool is_over_facet(const SdfView *h, int facet, vec3 point, real slop, real crease_slop) {
+STX_INLINE bool is_over_facet(const SdfView *h, int facet, vec3 point, real slop,
+                              real crease_slop) {
     bool over = true;
     for (int k = 0; over && k < 3; k++) {
         real length = norm(sub(facet_corner(h, facet, next_corner(k)), facet_corner(h, facet, k)));
         bool is_crease = h->facets[facet].roles >> (HAS_CREASE + k) & 1;
-        over =
-            within_edge(h, facet, k, point) >= -(slop + (is_crease ? crease_slop : 0)) * length;
+        over = within_edge(h, facet, k, point) >= -(slop + (is_crease ? crease_slop : 0)) * length;
     }
     return over;
 }

@@ -9,13 +9,15 @@
 #pragma once
 
 #include "kernels/solvers/admm/subadmm.h"
+#include "kernels/solvers/constants.h"
 
 /* Squared, so far. */
 typedef struct Changes {
     real primal, dual;
 } Changes;
 
-STX_INLINE void note_change(Changes *largest, vec3 impulse, vec3 rhs_impulse, real penalty, real invweight) {
+STX_INLINE void note_change(Changes *largest, vec3 impulse, vec3 rhs_impulse, real penalty,
+                            real invweight) {
     real inverse = sel(less(ZERO, penalty), ONE / penalty, ZERO);
     vec3 primal = mul(impulse, inverse), dual = mul(sub(rhs_impulse, impulse), invweight);
     largest->primal = rmax(largest->primal, dot(primal, primal));
@@ -31,11 +33,14 @@ STX_INLINE ConstraintImpulses impulses_of(const BodyConstraint *c) {
     return pushes;
 }
 
-STX_INLINE void note_contact_change(Changes *largest, const BodyConstraint *c, const ConstraintImpulses *old, real invweight) {
+STX_INLINE void note_contact_change(Changes *largest, const BodyConstraint *c,
+                                    const ConstraintImpulses *old, real invweight) {
     vec3 change = sub(c->impulse, old->impulse);
-    note_change(largest, change, sub(c->rhs_impulse[0], old->rhs_impulse[0]), c->penalty, invweight);
+    note_change(largest, change, sub(c->rhs_impulse[0], old->rhs_impulse[0]), c->penalty,
+                invweight);
     if (c->link[1] != NONE)
-        note_change(largest, neg(change), sub(c->rhs_impulse[1], old->rhs_impulse[1]), c->penalty, invweight);
+        note_change(largest, neg(change), sub(c->rhs_impulse[1], old->rhs_impulse[1]), c->penalty,
+                    invweight);
 }
 
 /* An update that returns the changes of contacts and of rows' first sides. */
@@ -62,10 +67,11 @@ STX_NOINLINE Changes update_and_measure(const Pack *p, real inverse_mass, mask l
         update_row(p, &p->plan->rows[row], row, alpha, live);
         note_change(&largest,
                     v3(p->coefficient[side] * (p->row_impulse[row] - impulse), ZERO, ZERO),
-                    v3(p->entry_work[side].rhs_impulse - rhs_impulse, ZERO, ZERO), p->entry_work[side].penalty,
-                    entry_invweight(p, side));
+                    v3(p->entry_work[side].rhs_impulse - rhs_impulse, ZERO, ZERO),
+                    p->entry_work[side].penalty, entry_invweight(p, side));
     }
-    Changes all = {team_max(p->reduce_buffer, largest.primal), team_max(p->reduce_buffer, largest.dual)};
+    Changes all = {team_max(p->reduce_buffer, largest.primal),
+                   team_max(p->reduce_buffer, largest.dual)};
     return all;
 }
 
@@ -110,8 +116,8 @@ STX_INLINE real adapt_penalties(const Pack *p, real factor, mask live) {
 
 /* Goes on from an outcome of subadmm(), in the live lanes, up to iteration `cap`. Auto goes past
  * its first share of those only under a heavy load, which has driven the penalties up. */
-STX_NOINLINE SolverResult adaptive_subadmm(const Pack *p, SolverResult result, mask live, int done, int cap,
-                                  real *last_factor) {
+STX_NOINLINE SolverResult adaptive_subadmm(const Pack *p, SolverResult result, mask live, int done,
+                                           int cap, real *last_factor) {
     real factor = ONE;
     result.converged = and_not(result.converged, live);
     mask started = live;
@@ -126,7 +132,8 @@ STX_NOINLINE SolverResult adaptive_subadmm(const Pack *p, SolverResult result, m
             iteration == AUTO_ADAPTIVE_ITERATIONS && p->job->options.solver == SOLVER_AUTO;
         /* A lane's last test must be a whole one, or its residual would hang on its neighbours. */
         if (iteration == next_check(&p->job->options, iteration - 1, cap))
-            live = check_subadmm_convergence(p, &result, iteration, may_give_up ? iteration : cap, live);
+            live = check_subadmm_convergence(p, &result, iteration, may_give_up ? iteration : cap,
+                                             live);
         if (may_give_up) {
             mask gives_up = live & less(factor, splat(K(AUTO_HEAVY_FACTOR)));
             started = and_not(started, gives_up);

@@ -6,11 +6,12 @@
  * each other, a stronger method only winds their impulses up. */
 #pragma once
 
-#include "kernels/solvers/rows/canal.c"
-#include "kernels/solvers/admm/adaptive.h"
-#include "kernels/solvers/admm/tolerance.h"
 #include "kernels/constraints/saved_solution.h"
 #include "kernels/linear/build_rows.h"
+#include "kernels/solvers/admm/adaptive.h"
+#include "kernels/solvers/admm/tolerance.h"
+#include "kernels/solvers/constants.h"
+#include "kernels/solvers/rows/solvers.h"
 
 /* By how much estimates pass the slack that their speeds give, at most. */
 typedef struct Excess {
@@ -37,7 +38,8 @@ STX_NOINLINE Misses still_missing(const Pack *p, const VelocityScale *scale, mas
     TEAM_FOR(index, *p->constraint_count) {
         const BodyConstraint *c = constraint_at(p, index);
         note_excess(p, &worst, c->link[0],
-                    square_root(squared_constraint_error(p, c)) - constraint_relative_tolerance(p, scale, c));
+                    square_root(squared_constraint_error(p, c)) -
+                        constraint_relative_tolerance(p, scale, c));
     }
     TEAM_FOR(side, p->plan->count.row_entries) {
         int row = p->plan->row_entries[side].row;
@@ -45,9 +47,11 @@ STX_NOINLINE Misses still_missing(const Pack *p, const VelocityScale *scale, mas
                     rabs(entry_error(p, side)) - row_relative_tolerance(p, scale, row));
     }
     real tolerance = splat((scalar)p->job->options.tolerance);
-    Misses misses = {no_lanes(), lanes & less(tolerance, team_max(p->reduce_buffer, worst.elsewhere))};
+    Misses misses = {no_lanes(),
+                     lanes & less(tolerance, team_max(p->reduce_buffer, worst.elsewhere))};
     if (IS_LARGE)
-        misses.in_large_islands = lanes & less(tolerance, team_max(p->reduce_buffer, worst.in_large_islands));
+        misses.in_large_islands =
+            lanes & less(tolerance, team_max(p->reduce_buffer, worst.in_large_islands));
     mark_converged_islands(p);
     return misses;
 }
@@ -56,22 +60,25 @@ STX_INLINE mask is_better(const SolverResult *second, real to_beat, mask lanes) 
     return lanes & (second->converged | less(second->residual, to_beat));
 }
 
-STX_INLINE SolverResult try_canal(const Pack *p, const VelocityScale *scale, real to_beat, mask lanes) {
+STX_INLINE SolverResult try_canal(const Pack *p, const VelocityScale *scale, real to_beat,
+                                  mask lanes) {
     RowSystem s;
     build_system(&s, p, lanes);
     s.options.iterations = AUTO_CANAL_ITERATIONS;
     s.patience = AUTO_CANAL_PATIENCE;
     s.result.residual = to_beat;
     TEAM_BLOCKS(b, &s) {
-        b->relative_tolerance = b->row == NONE ? constraint_relative_tolerance(p, scale, constraint_at(p, b->contact))
-                                  : row_relative_tolerance(p, scale, b->row);
+        b->relative_tolerance =
+            b->row == NONE ? constraint_relative_tolerance(p, scale, constraint_at(p, b->contact))
+                           : row_relative_tolerance(p, scale, b->row);
     }
-    canal(&s);
+    TARGET_NAME(solve_canal)(&s);
     return s.result;
 }
 
 /* The estimate grows with the penalties, and so does what it has to beat. */
-STX_INLINE SolverResult try_adapting(const Pack *p, const VelocityScale *scale, real *to_beat, mask lanes) {
+STX_INLINE SolverResult try_adapting(const Pack *p, const VelocityScale *scale, real *to_beat,
+                                     mask lanes) {
     real factor = ONE;
     SavedSolution saved = saved_solution(p, true);
     SolverResult second = {ZERO, ZERO, no_lanes()};
@@ -102,14 +109,14 @@ STX_NOINLINE SolverResult run_fallback(const Pack *p, SolverResult first, mask h
     first.converged = and_not(healthy, missing | misses.in_large_islands);
     if (!pack_any(missing))
         return first;
-    real to_beat =
-        K(FALLBACK_IMPROVEMENT) * (IS_LARGE ? primal_residual(p, UNBOUNDED, no_lanes()) : first.residual);
+    real to_beat = K(FALLBACK_IMPROVEMENT) *
+                   (IS_LARGE ? primal_residual(p, UNBOUNDED, no_lanes()) : first.residual);
     SolverResult second = !IS_LARGE && is_small_world(&p->plan->count)
-                         ? try_canal(p, scale, to_beat, missing)
-                         : try_adapting(p, scale, &to_beat, missing);
+                              ? try_canal(p, scale, to_beat, missing)
+                              : try_adapting(p, scale, &to_beat, missing);
     mask improves = and_not(is_better(&second, to_beat, missing), misses.in_large_islands);
     SolverResult both = {first.iterations + second.iterations,
-                    sel(improves, second.residual, first.residual),
-                    first.converged | and_not(second.converged, misses.in_large_islands)};
+                         sel(improves, second.residual, first.residual),
+                         first.converged | and_not(second.converged, misses.in_large_islands)};
     return both;
 }

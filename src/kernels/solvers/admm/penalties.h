@@ -7,13 +7,14 @@
 #pragma once
 
 #include "kernels/constraints/joint_rows.h"
+#include "kernels/solvers/constants.h"
 
 STX_INLINE mask is_sticking(const BodyConstraint *c) {
     real load = contact_load(c), friction = c->data.friction;
     real inner_cone = square(load) * mad(friction * K(STICKING_FRACTION), friction, ONE);
     mask is_loaded = less(ZERO, load);
     return c->kind == CONTACT_FRICTIONAL ? is_loaded & less(dot(c->impulse, c->impulse), inner_cone)
-                                    : is_loaded;
+                                         : is_loaded;
 }
 
 STX_INLINE real contact_factor(const BodyConstraint *c) {
@@ -24,7 +25,7 @@ STX_INLINE real contact_factor(const BodyConstraint *c) {
 
 STX_INLINE real constraint_penalty(const Pack *p, int index) {
     const BodyConstraint *c = constraint_at(p, index);
-    real factor = c->kind <= CONTACT_FRICTIONAL ? contact_factor(c)
+    real factor = is_contact(c->kind) ? contact_factor(c)
                   : c->kind == CONTACT_TORSIONAL
                       ? K(ADMM_TORSIONAL) * contact_factor(constraint_at(p, index - 1))
                       : splat(K(c->link[1] == NONE ? ADMM_GROUND_EQUALITY : ADMM_PAIRED_EQUALITY));

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "kernels/solvers/admm/penalties.h"
+#include "kernels/solvers/constants.h"
 
 /* Factors, as in penalties.h, for a constraint with no impulse, one at its bound, and one within.
  */
@@ -12,7 +13,7 @@ typedef struct PenaltyFactors {
 } PenaltyFactors;
 
 STX_INLINE bool has_contact_update(const BodyConstraint *c) {
-    return c->kind <= CONTACT_FRICTIONAL;
+    return is_contact(c->kind);
 }
 
 STX_INLINE PenaltyFactors contact_penalty_factors(const BodyConstraint *c) {
@@ -21,7 +22,7 @@ STX_INLINE PenaltyFactors contact_penalty_factors(const BodyConstraint *c) {
 }
 
 STX_INLINE bool has_row_update(const Pack *p, int row) {
-    return p->plan->rows[row].kind <= ROW_FRICTION;
+    return is_limit(p->plan->rows[row].kind) || p->plan->rows[row].kind == ROW_FRICTION;
 }
 
 STX_INLINE PenaltyFactors row_penalty_factors(const Pack *p, int row) {

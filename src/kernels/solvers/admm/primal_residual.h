@@ -5,6 +5,7 @@
 #include "kernels/constraints/islands.h"
 #include "kernels/solvers/admm/penalty_update.h"
 #include "kernels/solvers/admm/tolerance.h"
+#include "kernels/solvers/constants.h"
 
 /* Once most lanes have converged, most slots concern none of the others. */
 STX_INLINE bool is_constraint_live(const Pack *p, int index, mask live) {
@@ -13,7 +14,8 @@ STX_INLINE bool is_constraint_live(const Pack *p, int index, mask live) {
 }
 
 /* beta (J_s dv - z_s), given c_s lambda. */
-STX_INLINE vec3 side_residual(const Pack *p, const BodyConstraint *c, BodyConstraintKind kind, int side, vec3 pushed) {
+STX_INLINE vec3 side_residual(const Pack *p, const BodyConstraint *c, BodyConstraintKind kind,
+                              int side, vec3 pushed) {
     vec3 velocity = side_rows(c, kind, side, p->link_dv[c->link[side]]);
     return add_scaled(sub(pushed, c->rhs_impulse[side]), velocity, c->penalty);
 }
@@ -36,7 +38,8 @@ STX_INLINE real squared_constraint_error(const Pack *p, const BodyConstraint *c)
 
 STX_INLINE real entry_error(const Pack *p, int side) {
     real pushed = p->coefficient[side] * p->row_impulse[p->plan->row_entries[side].row];
-    return entry_residual(p, side, p->plan->row_entries[side].dof, pushed) * entry_invweight(p, side);
+    return entry_residual(p, side, p->plan->row_entries[side].dof, pushed) *
+           entry_invweight(p, side);
 }
 
 /* Of the islands that have not settled. It notes those that pass the tolerance. A vector may stop
@@ -92,7 +95,7 @@ STX_STAGE Estimate estimate_error(const Pack *p, const VelocityScale *scale, mas
         real error = rabs(entry_error(p, side));
         if (has_row_update(p, row))
             error *= sticking_fraction(is_within_bounds(&p->row[row], p->row_impulse[row]),
-                                p->entry_work[side].penalty * entry_invweight(p, side));
+                                       p->entry_work[side].penalty * entry_invweight(p, side));
         note_estimate(&worst, error, row_relative_tolerance(p, scale, row));
     }
     worst.whole = team_max(p->reduce_buffer, worst.whole);

@@ -3,15 +3,16 @@
 #pragma once
 
 #include "kernels/math/lane.h"
-#include "kernels/model/solver_options.h"
 #include "kernels/model/constants.h"
+#include "kernels/model/solver_options.h"
+#include "kernels/solvers/constants.h"
 
 /* The first test after an iteration. */
 STX_INLINE int next_check(const SolverOptions *options, int after, int cap) {
     int next = after == 0 ? 1 : (after / ADMM_PERIOD + 1) * ADMM_PERIOD;
     if (options->updates_penalty && next >= AUTO_FIRST_UPDATE)
-        next =
-            after < AUTO_FIRST_RELATIVE_TEST ? AUTO_FIRST_RELATIVE_TEST : (after / AUTO_PERIOD + 1) * AUTO_PERIOD;
+        next = after < AUTO_FIRST_RELATIVE_TEST ? AUTO_FIRST_RELATIVE_TEST
+                                                : (after / AUTO_PERIOD + 1) * AUTO_PERIOD;
     return options->tolerance > 0 && next < cap ? next : cap;
 }
 
@@ -20,7 +21,7 @@ STX_INLINE int next_check(const SolverOptions *options, int after, int cap) {
 STX_INLINE int next_penalty_update(const SolverOptions *options, int after, int cap) {
     int next = after < AUTO_FIRST_UPDATE    ? AUTO_FIRST_UPDATE
                : after == AUTO_FIRST_UPDATE ? AUTO_FIRST_RELATIVE_TEST + 1
-                                              : after + 2 * AUTO_PERIOD;
+                                            : after + 2 * AUTO_PERIOD;
     return options->updates_penalty && next + AUTO_PERIOD <= cap ? next : 0;
 }
 

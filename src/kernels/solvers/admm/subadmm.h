@@ -15,18 +15,20 @@
 #pragma once
 
 #include "kernels/constraints/projection.h"
-#include "kernels/linear/aba.h"
 #include "kernels/data/solver_result.h"
-#include "kernels/solvers/admm/primal_residual.h"
+#include "kernels/linear/aba.h"
 #include "kernels/solvers/admm/penalty_update.h"
+#include "kernels/solvers/admm/primal_residual.h"
 #include "kernels/solvers/admm/schedule.h"
+#include "kernels/solvers/constants.h"
 
 #ifdef STX_PACK_IS_BLOCK
 #include "kernels/data/load_balance.h"
 #endif
 
 /* y_s */
-STX_INLINE vec3 relaxed_side(const Pack *p, const BodyConstraint *c, BodyConstraintKind kind, int side, real alpha) {
+STX_INLINE vec3 relaxed_side(const Pack *p, const BodyConstraint *c, BodyConstraintKind kind,
+                             int side, real alpha) {
     vec3 pushed = on_side(c->impulse, side);
     return add_scaled(add_scaled(c->rhs_impulse[side], pushed, splat(-2)),
                       side_residual(p, c, kind, side, pushed), alpha);
@@ -41,8 +43,8 @@ STX_INLINE void store_rows(vec3 *rows, BodyConstraintKind kind, mask live, vec3 
 }
 
 /* Where `kind` is a constant, the compiler drops the other kinds' work. */
-STX_INLINE void update_body_constraint(const Pack *p, BodyConstraint *c, BodyConstraintKind kind, real load, real alpha,
-                       mask live) {
+STX_INLINE void update_body_constraint(const Pack *p, BodyConstraint *c, BodyConstraintKind kind,
+                                       real load, real alpha, mask live) {
     bool paired = c->link[1] != NONE;
     vec3 first = relaxed_side(p, c, kind, 0, alpha), second = zero3();
     vec3 x = add_scaled(neg(first), c->data.offset, -c->penalty);
@@ -58,7 +60,8 @@ STX_INLINE void update_body_constraint(const Pack *p, BodyConstraint *c, BodyCon
 }
 
 /* A spin is updated with its contact, from the new load. */
-STX_INLINE void update_with_torsion(const Pack *p, int index, BodyConstraint *c, real alpha, mask live) {
+STX_INLINE void update_with_torsion(const Pack *p, int index, BodyConstraint *c, real alpha,
+                                    mask live) {
     if (c->kind == CONTACT_FRICTIONLESS) {
         update_body_constraint(p, c, CONTACT_FRICTIONLESS, ZERO, alpha, live);
     } else if (c->kind == CONTACT_FRICTIONAL) {
@@ -68,7 +71,7 @@ STX_INLINE void update_with_torsion(const Pack *p, int index, BodyConstraint *c,
             update_body_constraint(p, spin, CONTACT_TORSIONAL, contact_load(c), alpha, live);
     } else if (c->kind != CONTACT_TORSIONAL) {
         update_body_constraint(p, c, c->kind == EQ_POINT ? EQ_POINT : EQ_ORIENTATION, ZERO, alpha,
-                       live);
+                               live);
     }
 }
 
@@ -92,7 +95,8 @@ STX_INLINE real relaxed_entry(const Pack *p, int side, int dof, real impulse, re
 }
 
 STX_INLINE void store_entry_rhs(const Pack *p, int side, real relaxed, real impulse, mask live) {
-    store_if(&p->entry_work[side].rhs_impulse, live, mad(p->coefficient[side], impulse + impulse, relaxed));
+    store_if(&p->entry_work[side].rhs_impulse, live,
+             mad(p->coefficient[side], impulse + impulse, relaxed));
 }
 
 /* The first side stands apart, since most rows have no other. */
@@ -107,14 +111,14 @@ STX_INLINE void update_row(const Pack *p, const JointRow *own, int row, real alp
     store_entry_rhs(p, first, relaxed, impulse, live);
     for (int side = second; side != NONE; side = p->plan->row_entries[side].next)
         store_entry_rhs(p, side, relaxed_entry(p, side, p->plan->row_entries[side].dof, old, alpha),
-                      impulse, live);
+                        impulse, live);
     store_if(&p->row_impulse[row], live, impulse);
 }
 
 STX_INLINE void update_body_constraints(const Pack *p, real alpha, mask live) {
 #ifdef STX_PACK_IS_BLOCK
     run_work_items(p, live,
-                [=](const Pack *owner, int index) { update_slot(owner, index, alpha, true); });
+                   [=](const Pack *owner, int index) { update_slot(owner, index, alpha, true); });
 #else
     TEAM_FOR(index, any_lane(live) ? *p->constraint_count : 0) {
         if (is_constraint_live(p, index, live))
@@ -175,6 +179,7 @@ STX_INLINE void prepare_row(const Pack *p, int row) {
 }
 
 STX_STAGE void prepare_constraints(const Pack *p) {
+    SET_HOLDS_FRAMES(p, false);
 #ifdef STX_PACK_IS_BLOCK
     distribute_work(p);
 #endif
@@ -194,7 +199,8 @@ STX_INLINE void change_constraint_penalty(BodyConstraint *c, real penalty, mask 
     for (int side = 0; side < 2 && c->link[side] != NONE; side++) {
         vec3 pushed = on_side(c->impulse, side);
         c->rhs_impulse[side] =
-            sel3(lanes, add_scaled(pushed, sub(c->rhs_impulse[side], pushed), ratio), c->rhs_impulse[side]);
+            sel3(lanes, add_scaled(pushed, sub(c->rhs_impulse[side], pushed), ratio),
+                 c->rhs_impulse[side]);
     }
 }
 
@@ -208,8 +214,10 @@ STX_INLINE void change_row_penalty(const Pack *p, int row, real factor, mask lan
     lanes &= row_is_active(p, row);
     set_row_penalty(p, row, factor, lanes);
     FOR_ROW_ENTRIES(side, p, row) {
-        real pushed = p->coefficient[side] * p->row_impulse[row], rhs_impulse = p->entry_work[side].rhs_impulse;
-        p->entry_work[side].rhs_impulse = sel(lanes, mad(rhs_impulse - pushed, ratio, pushed), rhs_impulse);
+        real pushed = p->coefficient[side] * p->row_impulse[row],
+             rhs_impulse = p->entry_work[side].rhs_impulse;
+        p->entry_work[side].rhs_impulse =
+            sel(lanes, mad(rhs_impulse - pushed, ratio, pushed), rhs_impulse);
     }
 }
 
@@ -227,7 +235,8 @@ STX_STAGE void update_penalties(const Pack *p, mask live) {
 }
 
 /* Returns the lanes that go on. */
-STX_INLINE mask check_subadmm_convergence(const Pack *p, SolverResult *result, int iteration, int cap, mask live) {
+STX_INLINE mask check_subadmm_convergence(const Pack *p, SolverResult *result, int iteration,
+                                          int cap, mask live) {
     scalar tolerance = (scalar)p->job->options.tolerance * K(ADMM_STRICTNESS(iteration, cap));
     real residual = primal_residual(p, tolerance, iteration < cap ? live : no_lanes());
     mark_converged_islands(p);
@@ -237,7 +246,8 @@ STX_INLINE mask check_subadmm_convergence(const Pack *p, SolverResult *result, i
 }
 
 /* The same from the iteration at which auto first allows for slack. */
-STX_INLINE mask check_relative_convergence(const Pack *p, SolverResult *result, int iteration, int cap, mask live) {
+STX_INLINE mask check_relative_convergence(const Pack *p, SolverResult *result, int iteration,
+                                           int cap, mask live) {
     VelocityScale *scale = velocity_scales(p);
     if (iteration == AUTO_FIRST_RELATIVE_TEST || iteration == cap)
         measure_velocity_scales(p, iteration == cap, scale);

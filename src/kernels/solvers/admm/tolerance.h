@@ -6,6 +6,7 @@
 #include "kernels/constraints/joint_rows.h"
 #include "kernels/data/prefetch.h"
 #include "kernels/data/scratch.h"
+#include "kernels/solvers/constants.h"
 
 STX_INLINE real dof_lever(const Pack *p, int dof) {
     return splat(K(p->plan->joints[p->plan->dofs[dof].joint].type == JOINT_SLIDE ? 1 : AUTO_LEVER));
@@ -44,7 +45,8 @@ STX_INLINE void measure_tree_scale(const Pack *p, Range links, bool final, Veloc
         speed = sel(less(ZERO, p->ctrl_change[CTRL_CHANGE_TIMER]),
                     K(CTRL_CHANGE_FACTOR) * rmax(speed, splat(K(CTRL_CHANGE_MIN_SPEED))), speed);
     FOR_RANGE(link, links) {
-        VelocityScale own = {speed, link_rounding(p, link), mass * (K(AUTO_HEAVY_LOAD) * p->timestep)};
+        VelocityScale own = {speed, link_rounding(p, link),
+                             mass * (K(AUTO_HEAVY_LOAD) * p->timestep)};
         scale[link] = own;
     }
 }
@@ -57,7 +59,8 @@ STX_STAGE void measure_velocity_scales(const Pack *p, bool final, VelocityScale 
 }
 
 /* What is left over under a heavy load adds up from step to step, so joints then excuse none. */
-STX_INLINE real constraint_relative_tolerance(const Pack *p, const VelocityScale *scale, const BodyConstraint *c) {
+STX_INLINE real constraint_relative_tolerance(const Pack *p, const VelocityScale *scale,
+                                              const BodyConstraint *c) {
     real speed = ZERO, rounding = ZERO, load = norm(c->impulse);
     mask heavy = no_lanes();
     for (int side = 0; side < 2 && c->link[side] != NONE; side++) {

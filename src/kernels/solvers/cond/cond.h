@@ -15,15 +15,8 @@
 
 #include "kernels/solvers/cond/momentum_correction.h"
 #include "kernels/solvers/cond/product.h"
-
-typedef struct Cond {
-    SolverResult result;
-    real nu, last_step; /* the second is a squared norm */
-    real scale;         /* of W */
-    int iteration, since_start;
-    bool is_last, is_over;
-    bool has_ended; /* it has been judged as good as it can get */
-} Cond;
+#include "kernels/solvers/constants.h"
+#include "kernels/solvers/resumable.h"
 
 /* As speeds. */
 typedef struct CondErrors {
@@ -70,7 +63,7 @@ STX_STAGE void find_gradients(const Pack *p) {
     }
     TEAM_FOR(index, *p->constraint_count) {
         for (int side = 0; side < 2; side++)
-            if (p->large.springs[index].role[side] > SIDE_OWN)
+            if (has_virtual_node(p->large.springs[index].role[side]))
                 set_gradient(virtual_of_contact(p, index, side), spring_impulse(p, index, side));
     }
     TEAM_FOR(side, p->plan->count.row_entries) {
@@ -78,8 +71,9 @@ STX_STAGE void find_gradients(const Pack *p) {
         CondNode *z = virtual_of_entry(p, side);
         real multiplier = p->coefficient[side] * p->row_work[own->row];
         if (z->step > 0)
-            set_gradient(z, v3(mad(p->entry_work[side].penalty, z->value.x - p->dv[own->dof], multiplier),
-                               ZERO, ZERO));
+            set_gradient(
+                z, v3(mad(p->entry_work[side].penalty, z->value.x - p->dv[own->dof], multiplier),
+                      ZERO, ZERO));
     }
     team_sync();
 }
@@ -90,7 +84,7 @@ STX_INLINE vec3 stepped(const CondNode *node, const Cond *c) {
 
 /* From x to x'. Leaves the squared step in its first term. */
 STX_INLINE void advance_node(CondNode *node, const Cond *c, vec3 impulse, bool is_plain,
-                     CondErrors *worst) {
+                             CondErrors *worst) {
     vec3 imbalance = sub(node->gradient, impulse), old = node->value;
     real excess = mad(-node->floor, largest_part(old), largest_part(imbalance));
     worst->imbalance = rmax(worst->imbalance, excess * node->weight);
@@ -103,7 +97,8 @@ STX_INLINE void advance_node(CondNode *node, const Cond *c, vec3 impulse, bool i
     node->term[0] = dot(sub(node->value, old), sub(node->value, old)) / node->step;
 }
 
-STX_INLINE void solve_contact(const Pack *p, int index, const Cond *cond, real load, CondErrors *worst) {
+STX_INLINE void solve_contact(const Pack *p, int index, const Cond *cond, real load,
+                              CondErrors *worst) {
     BodyConstraint *c = constraint_at(p, index);
     const VirtualSpring *spring = &p->large.springs[index];
     vec3 u = c->data.offset;
@@ -120,14 +115,15 @@ STX_INLINE void solve_contact(const Pack *p, int index, const Cond *cond, real l
     c->impulse =
         project_for(p, c, mul(u, -ONE / gamma), gamma / (gamma + c->data.compliance), load);
     for (int side = 0; side < 2; side++) {
-        if (spring->role[side] <= SIDE_OWN)
+        if (!has_virtual_node(spring->role[side]))
             continue;
         advance_node(virtual_of_contact(p, index, side), cond, on_side(c->impulse, side),
                      p->job->options.step_rule == STEP_BARZILAI_BORWEIN, worst);
         if (spring->has_multiplier)
-            worst->deflection = rmax(worst->deflection, mad(K(-COND_ROUNDING), largest_part(c->impulse),
-                                                largest_part(sub(c->impulse, spring->multiplier))) /
-                                                spring->stiffness);
+            worst->deflection =
+                rmax(worst->deflection, mad(K(-COND_ROUNDING), largest_part(c->impulse),
+                                            largest_part(sub(c->impulse, spring->multiplier))) /
+                                            spring->stiffness);
     }
 }
 
@@ -146,8 +142,8 @@ STX_INLINE void solve_row(const Pack *p, int row, const Cond *cond, CondErrors *
         CondNode *z = virtual_of_entry(p, side);
         advance_node(z, cond, v3(p->coefficient[side] * impulse, ZERO, ZERO),
                      p->job->options.step_rule == STEP_BARZILAI_BORWEIN, worst);
-        worst->deflection =
-            rmax(worst->deflection, rabs(p->coefficient[side] * (impulse - p->row_work[row])) * z->step);
+        worst->deflection = rmax(
+            worst->deflection, rabs(p->coefficient[side] * (impulse - p->row_work[row])) * z->step);
     }
 }
 
@@ -178,7 +174,8 @@ STX_STAGE void advance_soft_nodes(const Pack *p, const Cond *cond, CondErrors *w
             impulse = from_rows(c, on_side(c->impulse, entry & 1));
         }
         CondNode *node = &p->large.cond_nodes[index];
-        advance_node(node, cond, impulse, p->job->options.step_rule == STEP_BARZILAI_BORWEIN, worst);
+        advance_node(node, cond, impulse, p->job->options.step_rule == STEP_BARZILAI_BORWEIN,
+                     worst);
         *operand_of(p, index) = node->value;
     }
 }
@@ -193,14 +190,16 @@ STX_STAGE void solve_rigid_trees(const Pack *p, bool updates_multipliers) {
             spring->multiplier = c->impulse;
         for (int side = 0; side < 2; side++)
             if (spring->role[side] == SIDE_RIGID)
-                c->rhs_impulse[side] = add_scaled(on_side(spring->multiplier, side),
-                                           virtual_of_contact(p, index, side)->value, spring->stiffness);
+                c->rhs_impulse[side] =
+                    add_scaled(on_side(spring->multiplier, side),
+                               virtual_of_contact(p, index, side)->value, spring->stiffness);
     }
     TEAM_FOR(row, p->plan->count.rows) {
         p->row_work[row] = updates_multipliers ? p->row_impulse[row] : p->row_work[row];
         FOR_ROW_ENTRIES(side, p, row) {
-            p->entry_work[side].rhs_impulse = mad(p->entry_work[side].penalty, virtual_of_entry(p, side)->value.x,
-                                     p->coefficient[side] * p->row_work[row]);
+            p->entry_work[side].rhs_impulse =
+                mad(p->entry_work[side].penalty, virtual_of_entry(p, side)->value.x,
+                    p->coefficient[side] * p->row_work[row]);
         }
     }
     team_sync();
@@ -232,7 +231,8 @@ STX_INLINE void choose_nu(const Pack *p, Cond *c) {
 /* Returns whether the ties are to be preloaded anew. */
 STX_INLINE bool check_cond_convergence(const Pack *p, Cond *c, CondErrors own) {
     const SolverOptions *options = &p->job->options;
-    real imbalance = team_max(p->reduce_buffer, own.imbalance), deflection = team_max(p->reduce_buffer, own.deflection);
+    real imbalance = team_max(p->reduce_buffer, own.imbalance),
+         deflection = team_max(p->reduce_buffer, own.deflection);
     c->result.residual = rmax(imbalance, deflection);
     c->result.converged = c->has_ended = c->result.residual <= (scalar)options->tolerance;
     c->is_last = c->has_ended && options->tolerance > 0;
@@ -243,6 +243,7 @@ STX_INLINE bool check_cond_convergence(const Pack *p, Cond *c, CondErrors own) {
 }
 
 STX_NOINLINE Cond start_cond(const Pack *p) {
+    STX_ASSERT(solves_in_form(p->job->options.solver, FORM_NODES));
     Cond c = {
         {ZERO, ZERO, false}, ONE, ZERO, ONE, 0, 0, p->job->options.iterations == 1, false, false};
     nodalize(p);

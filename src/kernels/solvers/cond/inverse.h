@@ -2,21 +2,23 @@
  * contact's impulse follows from its own velocity: lambda = T(-(J dv + e) / Omega). */
 #pragma once
 
+#include "kernels/collision/soft_surface.h"
 #include "kernels/constraints/projection.h"
 #include "kernels/linear/aba.h"
-#include "kernels/collision/soft_surface.h"
-#include "kernels/solvers/rows/cones.h"
 
 /* T, with the nearest point for the convex cone. */
-STX_INLINE vec3 project_for(const Pack *p, const BodyConstraint *c, vec3 x, real normal_scale, real load) {
+STX_INLINE vec3 project_for(const Pack *p, const BodyConstraint *c, vec3 x, real normal_scale,
+                            real load) {
     if (!p->job->options.convex || c->kind != CONTACT_FRICTIONAL)
         return project(p, c, c->kind, x, normal_scale, load);
     mat3 axes = constraint_axes(p, c);
-    return rotate(axes, nearest_in_cone(unrotate(axes, x), c->data.friction, ONE / normal_scale).value);
+    return rotate(axes,
+                  nearest_in_cone(unrotate(axes, x), c->data.friction, ONE / normal_scale).value);
 }
 
 STX_INLINE vec3 in_rows(const BodyConstraint *c, vec3 velocity) {
-    return c->kind == CONTACT_FRICTIONLESS ? v3(dot(velocity, c->data.normal), ZERO, ZERO) : velocity;
+    return c->kind == CONTACT_FRICTIONLESS ? v3(dot(velocity, c->data.normal), ZERO, ZERO)
+                                           : velocity;
 }
 
 /* Stands in for the solver, and takes dv from the job's `next_qvel`. */
@@ -33,9 +35,10 @@ STX_NOINLINE void invert_contacts(const Pack *p) {
         BodyConstraint *c = constraint_at(p, index);
         vec3 u = add(constraint_velocity(p, c), c->data.offset);
         if (is_on_triangle(p, c))
-            u = sub(u, in_rows(c, interpolate_on_triangle(p, triangle_of(p, c), c->data.point[1], p->dv)));
+            u = sub(u, in_rows(c, interpolate_on_triangle(p, triangle_of(p, c), c->data.point[1],
+                                                          p->dv)));
         real normal_scale = softness / (softness + c->data.compliance);
-        c->impulse = c->kind > CONTACT_FRICTIONAL
+        c->impulse = !is_contact(c->kind)
                          ? zero3()
                          : project_for(p, c, mul(u, -ONE / softness), normal_scale, ZERO);
     }

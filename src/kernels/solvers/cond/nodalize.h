@@ -9,8 +9,9 @@
 
 #include "kernels/parallel/lists.h"
 #include "kernels/soft/stiffness.h"
-#include "kernels/solvers/cond/inverse.h"
 #include "kernels/solvers/admm/subadmm.h"
+#include "kernels/solvers/cond/inverse.h"
+#include "kernels/solvers/constants.h"
 
 /* A virtual node that is tied to nodes steps along with them, so all take shorter steps. */
 #define SHARED_SPRING_WEIGHT K(1.5)
@@ -47,7 +48,8 @@ STX_INLINE vec3 side_velocity(const Pack *p, const BodyConstraint *c, SideRole r
 }
 
 STX_INLINE Lists triangle_lists(const Pack *p) {
-    Lists lists = {p->large.springs->next_on_triangle, NULL, sizeof(VirtualSpring) / sizeof(int), 2};
+    Lists lists = {p->large.springs->next_on_triangle, NULL, sizeof(VirtualSpring) / sizeof(int),
+                   2};
     return lists;
 }
 
@@ -121,7 +123,7 @@ STX_INLINE real side_mobility(const Pack *p, const BodyConstraint *c, SideRole r
     if (role == SIDE_FIXED)
         return ZERO;
     int node = role == SIDE_TRIANGLE ? triangle_of(p, c)->node[largest_axis(c->data.point[1])]
-                                 : node_of_side(p, c, side);
+                                     : node_of_side(p, c, side);
     return ONE / p->large.node_loads[node].diagonal;
 }
 
@@ -139,28 +141,32 @@ STX_INLINE void attach_body_constraint(const Pack *p, int index) {
     for (int side = 0; side < 2; side++) {
         spring->role[side] = (uint8_t)role_of(p, index, side);
         mobility += side_mobility(p, c, (SideRole)spring->role[side], side);
-        virtuals += (scalar)(spring->role[side] > SIDE_OWN);
+        virtuals += (scalar)(has_virtual_node(spring->role[side]));
     }
-    real softness = c->kind <= CONTACT_FRICTIONAL ? (scalar)p->job->options.softness : ZERO;
+    real softness = is_contact(c->kind) ? (scalar)p->job->options.softness : ZERO;
     spring->has_multiplier = softness == 0;
     spring->softness = virtuals > 0 ? ZERO : softness;
     spring->multiplier = spring->has_multiplier ? c->impulse : zero3();
-    spring->stiffness = c->penalty = spring->has_multiplier ? K(COND_STIFFNESS_FACTOR) * constraint_penalty(p, index) *
-                                                     constraint_invweight(p, c) / mobility
-                                               : virtuals / softness;
+    spring->stiffness = c->penalty = spring->has_multiplier
+                                         ? K(COND_STIFFNESS_FACTOR) * constraint_penalty(p, index) *
+                                               constraint_invweight(p, c) / mobility
+                                         : virtuals / softness;
     for (int side = 0; side < 2; side++) {
         SideRole role = (SideRole)spring->role[side];
         real weight = role == SIDE_RIGID ? ONE : SHARED_SPRING_WEIGHT;
-        if (role <= SIDE_OWN) {
+        if (!has_virtual_node(role)) {
             init_virtual(virtual_of_contact(p, index, side), zero3(), ZERO, ZERO);
             continue;
         }
-        vec3 deflection = mul(on_side(sub(c->impulse, spring->multiplier), side), ONE / spring->stiffness);
-        init_virtual(virtual_of_contact(p, index, side), add(side_velocity(p, c, role, side), deflection),
+        vec3 deflection =
+            mul(on_side(sub(c->impulse, spring->multiplier), side), ONE / spring->stiffness);
+        init_virtual(virtual_of_contact(p, index, side),
+                     add(side_velocity(p, c, role, side), deflection),
                      ONE / (weight * spring->stiffness), side_mobility(p, c, role, side));
     }
     for (int k = 0; k < 3 && spring->role[1] == SIDE_TRIANGLE; k++)
-        push_entry(triangle_lists(p), &p->large.first_on_triangle[triangle_of(p, c)->node[k]], 4 * index + k);
+        push_entry(triangle_lists(p), &p->large.first_on_triangle[triangle_of(p, c)->node[k]],
+                   4 * index + k);
 }
 
 /* Its preload is its `row_work`. */
@@ -169,13 +175,14 @@ STX_INLINE void attach_row(const Pack *p, int row) {
     p->row_work[row] = p->row_impulse[row];
     FOR_ROW_ENTRIES(side, p, row) {
         real stiffness = p->entry_work[side].penalty;
-        init_virtual(virtual_of_entry(p, side), v3(p->dv[p->plan->row_entries[side].dof], ZERO, ZERO),
+        init_virtual(virtual_of_entry(p, side),
+                     v3(p->dv[p->plan->row_entries[side].dof], ZERO, ZERO),
                      stiffness > 0 ? ONE / stiffness : ZERO, entry_invweight(p, side));
     }
 }
 
-#define FOR_TRIANGLE_SIDES(entry, p, node)                                                             \
-    for (int entry = (p)->large.first_on_triangle[node]; entry != NONE;                                \
+#define FOR_TRIANGLE_SIDES(entry, p, node)                                                         \
+    for (int entry = (p)->large.first_on_triangle[node]; entry != NONE;                            \
          entry = (p)->large.springs[entry >> 2].next_on_triangle[entry & 3])
 
 STX_INLINE real triangle_weight(const Pack *p, int entry) {
@@ -190,10 +197,13 @@ STX_INLINE void set_node_step(const Pack *p, int index) {
     if (link == NONE)
         return;
     FOR_LINK_SIDES(entry, p, link) {
-        spring_stiffness += springs[entry >> 1].role[entry & 1] == SIDE_SHARED ? springs[entry >> 1].stiffness : ZERO;
+        spring_stiffness += springs[entry >> 1].role[entry & 1] == SIDE_SHARED
+                                ? springs[entry >> 1].stiffness
+                                : ZERO;
     }
     FOR_TRIANGLE_SIDES(entry, p, index) {
-        spring_stiffness = mad(triangle_weight(p, entry), springs[entry >> 2].stiffness, spring_stiffness);
+        spring_stiffness =
+            mad(triangle_weight(p, entry), springs[entry >> 2].stiffness, spring_stiffness);
     }
     real own = p->job->options.step_rule == STEP_BARZILAI_BORWEIN
                    ? p->large.node_loads[index].diagonal

@@ -1,6 +1,6 @@
 /* Accelerated projected gradient descent on the convex cone (Mazhar, Heyn, Negrut and Tasora,
- * "Using Nesterov's SolverOptions to Accelerate Multibody Dynamics with Friction and BodyConstraint"), scaled by
- * each constraint's g:
+ * "Using Nesterov's SolverOptions to Accelerate Multibody Dynamics with Friction and
+ * BodyConstraint"), scaled by each constraint's g:
  *
  *     new = T(y - u(y) / (L g)),    d = new - y
  *     theta' = theta (sqrt(theta^2 + 4) - theta) / 2
@@ -8,9 +8,8 @@
  *
  * The momentum is dropped where (g d).(new - lambda) < 0. If d.G d > L d.(g d) the iteration only
  * doubles L, which otherwise shrinks by a tenth. */
-#pragma once
-
 #include "kernels/solvers/rows/convergence.h"
+#include "kernels/solvers/rows/solvers.h"
 
 enum { APGD_AHEAD = OWN_VECTORS, APGD_NEW, APGD_STEP }; /* y, new and d */
 
@@ -41,7 +40,8 @@ STX_INLINE Sums try_descent(const RowSystem *s, real lipschitz) {
 STX_INLINE Descent descend(const RowSystem *s, Descent old) {
     Sums sums = try_descent(s, old.lipschitz);
     mask fails = less(sums.first, ZERO), restarts = less(sums.second, ZERO);
-    real theta = old.theta * (square_root(mad(old.theta, old.theta, splat(4))) - old.theta) * K(0.5);
+    real theta =
+        old.theta * (square_root(mad(old.theta, old.theta, splat(4))) - old.theta) * K(0.5);
     real momentum = old.theta * (ONE - old.theta) / mad(old.theta, old.theta, theta);
     TEAM_BLOCKS(b, s) {
         vec3 next = b->vector[APGD_NEW], gain = sub(next, b->vector[IMPULSE]);
@@ -54,7 +54,7 @@ STX_INLINE Descent descend(const RowSystem *s, Descent old) {
     return next;
 }
 
-STX_NOINLINE void apgd(RowSystem *s) {
+STX_EXTERN void TARGET_NAME(solve_apgd)(RowSystem *s) {
     Descent descent = {splat(2), ONE};
     int iteration = 0;
     TEAM_BLOCKS(b, s) {

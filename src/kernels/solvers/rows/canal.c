@@ -1,8 +1,7 @@
 /* CANAL in a small world, where the team factors H itself, as one dense matrix. */
-#pragma once
-
 #include "kernels/solvers/rows/canal.h"
 #include "kernels/linear/cholesky.h"
+#include "kernels/solvers/rows/solvers.h"
 
 /* A dof's row of H starts at the lowest dof that shares a constraint with it. */
 STX_NOINLINE void find_envelope(const RowSystem *s) {
@@ -41,7 +40,11 @@ STX_NOINLINE void form_hessian(const RowSystem *s, mask lanes) {
     }
 }
 
-STX_NOINLINE void canal(RowSystem *s) {
+STX_EXTERN void TARGET_NAME(solve_canal)(RowSystem *s) {
+    /* In a large world the backend factors H, and step_large.h drives the iteration. */
+    STX_ASSERT(!IS_LARGE);
+    if (IS_LARGE)
+        return;
     find_envelope(s);
     for (Canal c = start_canal(s); wants_direction(s, &c); take_newton_step(s, &c)) {
         form_hessian(s, c.open);

@@ -18,6 +18,8 @@
  */
 #pragma once
 
+#include "kernels/solvers/constants.h"
+#include "kernels/solvers/resumable.h"
 #include "kernels/solvers/rows/convergence.h"
 
 /* y, -P(y), p, Y^T of the step, and the two halves of beta P'. */
@@ -80,7 +82,8 @@ STX_NOINLINE Sums search_terms(const RowSystem *s, real stiffness, real alpha) {
 }
 
 /* The slope rises with alpha from `first`. Finds its zero by Newton's method within a bracket. */
-STX_INLINE real search_line(const RowSystem *s, real stiffness, real first, real curvature, mask searching) {
+STX_INLINE real search_line(const RowSystem *s, real stiffness, real first, real curvature,
+                            mask searching) {
     real alpha = ONE, low = ZERO, high = splat(UNBOUNDED);
     for (int trial = 0; trial < MAX_SEARCH_STEPS && pack_any(searching); trial++) {
         Sums sums = search_terms(s, stiffness, alpha);
@@ -94,14 +97,6 @@ STX_INLINE real search_line(const RowSystem *s, real stiffness, real first, real
     }
     return alpha;
 }
-
-/* Where the method stands. */
-typedef struct Canal {
-    real stiffness, last_change;
-    real steps; /* of Newton's method, in this iteration */
-    mask open;  /* the lanes that take another */
-    int iteration, step;
-} Canal;
 
 /* Once CANAL_NEG_STEP holds H^-1 times the gradient. A lane stays open if that leads downhill. */
 STX_NOINLINE void take_newton_step(const RowSystem *s, Canal *c) {

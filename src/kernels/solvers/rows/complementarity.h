@@ -37,7 +37,8 @@ STX_INLINE Equation bounded_equation(const RowSystem *s, const RowBlock *b, real
 }
 
 /* The a and c of rows whose impulse stays within `bound`. Without load it is simply removed. */
-STX_INLINE Equation friction_weights(const RowSystem *s, real speed, real impulse, real bound, real r) {
+STX_INLINE Equation friction_weights(const RowSystem *s, real speed, real impulse, real bound,
+                                     real r) {
     real f = complement(s, speed, r * (bound - impulse)).phi;
     real compliance = r * (speed - f) / rmax(mad(r, impulse, f), r * bound * K(0.5));
     mask loaded = less(splat(K(1e-25)), r * bound);
@@ -52,18 +53,18 @@ STX_INLINE Equation friction_equation(Equation weights, real u, real impulse) {
 
 STX_INLINE void linearize_block(const RowSystem *s, const RowBlock *b, vec3 u, Equation rows[3]) {
     vec3 impulse = b->vector[IMPULSE];
-    real load = bounding_load(b, IMPULSE);
+    AdmissibleSet set = admissible_set(b, bounding_load(b, IMPULSE));
     real bilateral = b->kind == BLOCK_EQUALITY ? ONE : ZERO;
     Equation across = {ZERO, bilateral, ONE - bilateral};
     if (b->kind == BLOCK_TORSIONAL)
-        rows[0] = friction_equation(friction_weights(s, rabs(u.x), rabs(impulse.x),
-                                                     b->friction * load, b->delassus.xx * K(0.5)),
-                                    u.x, impulse.x);
+        rows[0] = friction_equation(
+            friction_weights(s, rabs(u.x), rabs(impulse.x), set.high, b->delassus.xx * K(0.5)), u.x,
+            impulse.x);
     else
         rows[0] = bounded_equation(s, b, u.x);
-    if (b->kind >= BLOCK_CONE)
+    if (has_friction_disc(b->kind))
         across = friction_weights(s, tangent_norm(u), tangent_norm(impulse),
-                                  disc_radius(b, impulse.x, load),
+                                  disc_radius(&set, impulse.x),
                                   (b->delassus.yy + b->delassus.zz) * K(0.25));
     rows[1] = friction_equation(across, u.y, impulse.y);
     rows[2] = friction_equation(across, u.z, impulse.z);

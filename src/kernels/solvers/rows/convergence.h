@@ -3,8 +3,9 @@
  *     residual = max | g (lambda - T(lambda - u / g)) |      in m/s, or rad/s for a rotation */
 #pragma once
 
-#include "kernels/solvers/rows/cones.h"
 #include "kernels/linear/mass_scaling.h"
+#include "kernels/solvers/constants.h"
+#include "kernels/solvers/rows/cones.h"
 
 typedef struct Residual {
     real whole, excess;
@@ -79,7 +80,8 @@ STX_NOINLINE bool continues(RowSystem *s, int iteration, const real *w, Keep kee
         stops = s->live;
     mask kept = stops;
     if (keep == KEEP_BEST && tolerance > 0)
-        kept = s->live & (converged | less(residual.whole, K(CLEAR_IMPROVEMENT) * s->result.residual));
+        kept =
+            s->live & (converged | less(residual.whole, K(CLEAR_IMPROVEMENT) * s->result.residual));
     if (pack_any(kept))
         keep_solution(s, w, kept);
     s->latest = residual.whole;

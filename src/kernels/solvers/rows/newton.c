@@ -13,12 +13,12 @@
  * turns with dv, and K is a diagonal estimate of the stiffness that this gives a loaded constraint:
  *
  *     K_j = max(0, -[(J - J_before)^T lambda]_j / (dv - dv_before)_j) */
-#pragma once
-
 #include "kernels/constraints/relinearize.h"
+#include "kernels/solvers/constants.h"
 #include "kernels/solvers/rows/complementarity.h"
-#include "kernels/solvers/rows/pcr.h"
 #include "kernels/solvers/rows/convergence.h"
+#include "kernels/solvers/rows/pcr.h"
+#include "kernels/solvers/rows/solvers.h"
 
 /* The iterate's dv, where the rows were last evaluated, the pack's own diagonal and impulse, and
  * K. */
@@ -75,8 +75,8 @@ STX_NOINLINE void take_damped_step(const RowSystem *s, real damping) {
     team_sync();
 }
 
-STX_INLINE void add_turning_force(const RowSystem *s, const RowBlock *b, vec3 impulse, const DofPartition *part,
-                          real *forces) {
+STX_INLINE void add_turning_force(const RowSystem *s, const RowBlock *b, vec3 impulse,
+                                  const DofPartition *part, real *forces) {
     const Plan *plan = s->pack.plan;
     for (int side = 0; side < 2 && b->link[side] != NONE; side++) {
         vec6 wrench = side_wrench(b, side, rotate(b->axes, impulse));
@@ -114,8 +114,8 @@ STX_INLINE void move_rows(RowSystem *s, const Trial *trial) {
         vec3 offset =
             b->row != NONE
                 ? v3(relinearize_row(trial, b->row), ZERO, ZERO)
-                : unrotate(b->axes,
-                           relinearize_contact(trial, constraint_at(&s->pack, b->contact), b->point));
+                : unrotate(b->axes, relinearize_contact(trial, constraint_at(&s->pack, b->contact),
+                                                        b->point));
         b->offset = sel3(lanes_mask(b->lanes), offset, zero3());
     }
     team_sync();
@@ -134,7 +134,8 @@ STX_NOINLINE void relinearize(RowSystem *s, const Trial *trial, mask lanes, bool
         largest = rmax(largest, rabs(moves[dof]));
         forces[dof] = ZERO;
     }
-    real least = rmax(K(1e-3) * system_max(s, largest), splat(K(NEWTON_MIN_DISPLACEMENT) / p->timestep));
+    real least =
+        rmax(K(1e-3) * system_max(s, largest), splat(K(NEWTON_MIN_DISPLACEMENT) / p->timestep));
     if (trial) {
         add_turning_forces(s, 1, forces);
         move_rows(s, trial);
@@ -163,15 +164,16 @@ STX_INLINE bool start_newton(const RowSystem *s) {
         dof_vector(s, NEWTON_STIFFNESS)[dof] = ZERO;
     }
     TEAM_BLOCKS(b, s) {
-        b->relinearized = b->row != NONE ? relinearizes_row(p, b->row)
-                                         : b->contact != NONE &&
-                                               relinearizes_contact(p, constraint_at(p, b->contact));
+        b->relinearized =
+            b->row != NONE
+                ? relinearizes_row(p, b->row)
+                : b->contact != NONE && relinearizes_contact(p, constraint_at(p, b->contact));
     }
     team_sync();
     return has_rows_to_relinearize(p);
 }
 
-STX_NOINLINE void newton(RowSystem *s) {
+STX_EXTERN void TARGET_NAME(solve_newton)(RowSystem *s) {
     Trial room, *trial = start_newton(s) ? &room : NULL;
     bool turns = trial || (s->pack.plan->count.tets && s->options.relinearized != RELINEARIZE_NONE);
     real damping = splat(K(NEWTON_MAX_STEP)), last = splat(UNBOUNDED);
@@ -184,7 +186,8 @@ STX_NOINLINE void newton(RowSystem *s) {
         take_damped_step(s, damping);
         /* Below some residual, new positions would bring only their own rounding. */
         if (turns)
-            relinearize(s, trial, less(splat(K(NEWTON_MIN_DISPLACEMENT) / s->pack.timestep), last), true);
+            relinearize(s, trial, less(splat(K(NEWTON_MIN_DISPLACEMENT) / s->pack.timestep), last),
+                        true);
         evaluate(s, IMPULSE);
         if (!continues(s, iteration, dof_vector(s, SPEED), KEEP_BEST))
             return;

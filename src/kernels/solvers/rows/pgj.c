@@ -6,9 +6,8 @@
  * In g' each dof's share of G counts as many times as there are constraints in play on that dof,
  * which keeps redundant contacts from overshooting together. One that rests at its bound and is
  * pressed against it is not in play: it cannot move, whatever its step. */
-#pragma once
-
 #include "kernels/solvers/rows/convergence.h"
+#include "kernels/solvers/rows/solvers.h"
 
 enum { PGJ_NEXT = OWN_VECTORS };
 enum { PGJ_SPLIT_COUNT = OWN_DOF_VECTORS };
@@ -52,7 +51,7 @@ STX_INLINE real split_step(const RowSystem *s, const RowBlock *b, const real *cr
     return safe_step(b, block);
 }
 
-STX_NOINLINE void pgj(RowSystem *s) {
+STX_EXTERN void TARGET_NAME(solve_pgj)(RowSystem *s) {
     real *crowd = dof_vector(s, PGJ_SPLIT_COUNT);
     int iteration = 0;
     do {

@@ -8,9 +8,8 @@
  *
  * A constraint's colour is the first after those of all earlier ones that share a dof with it. A
  * team takes a colour at once, and still gets the bits of the plain sweep. */
-#pragma once
-
 #include "kernels/solvers/rows/convergence.h"
+#include "kernels/solvers/rows/solvers.h"
 
 #ifdef STX_LARGE
 #include "kernels/solvers/rows/colouring_large.h"
@@ -33,12 +32,12 @@ STX_INLINE vec3 relaxed_impulse(const RowSystem *s, const RowBlock *b, vec3 u) {
     real load = bounding_load(b, IMPULSE);
     if (s->options.convex && b->kind == BLOCK_CONE)
         return project_step(s, b, old, u, steps.z, load);
-    real first = clamp_first_row(b, mad(-u.x, steps.x, old.x), load), change = first - old.x;
+    AdmissibleSet set = admissible_set(b, load);
+    real first = project_normal(&set, mad(-u.x, steps.x, old.x)), change = first - old.x;
     if (b->kind == BLOCK_SCALAR)
         return v3(first, ZERO, ZERO);
-    return cut_to_disc(v3(first, mad(-mad(b->delassus.xy, change, u.y), steps.y, old.y),
-                          mad(-mad(b->delassus.xz, change, u.z), steps.y, old.z)),
-                       disc_radius(b, first, load));
+    return project_tangents(&set, v3(first, mad(-mad(b->delassus.xy, change, u.y), steps.y, old.y),
+                                     mad(-mad(b->delassus.xz, change, u.z), steps.y, old.z)));
 }
 
 STX_INLINE void relax_block(const RowSystem *s, RowBlock *b, real *w) {
@@ -59,7 +58,7 @@ STX_NOINLINE void sweep_colours(const RowSystem *s, int colours) {
     }
 }
 
-STX_NOINLINE void pgs(RowSystem *s) {
+STX_EXTERN void TARGET_NAME(solve_pgs)(RowSystem *s) {
     int colours = colour_blocks(s), iteration = 0;
     TEAM_BLOCKS(b, s) {
         b->vector[PGS_STEPS] = inverse_steps(b);

@@ -3,12 +3,7 @@
 
 #include <stddef.h>
 
-#include "kernels/model/job.h"
-
-/* A thread's place among those that step one large world. */
-typedef struct ThreadRank {
-    int rank, team_size;
-} ThreadRank;
+#include "kernels/model/large_world.h"
 
 typedef struct CpuKernels {
     int lanes;

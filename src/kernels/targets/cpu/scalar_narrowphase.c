@@ -1,2 +1,2 @@
-/* Built beside each build of kernels.c, with the same flags but no vectors. */
-#include "kernels/geometry/sdf/pairs.h"
+/* The build compiles this without vectors, once for each precision and way of rounding. */
+#include "kernels/collision/scalar_entries.h"

@@ -73,7 +73,7 @@ CudaFault wait(int device, void *stream) {
 }
 
 const CudaLibraries cuda_libraries = {sort_cell_keys, open_solver, solve_panel, close_solver,
-                                      open_loop,   run_loop,    close_loop};
+                                      open_loop,      run_loop,    close_loop};
 
 } // namespace
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cuda_runtime.h>
+#include <dlfcn.h>
 
 #include "kernels/targets/cuda/api.h"
 
@@ -39,4 +40,15 @@ template <typename Call> CudaFault on_device(int device, Call call) {
     if (callers != device)
         cudaSetDevice(callers);
     return fault_of(error);
+}
+
+/* NVIDIA's solvers weigh hundreds of megabytes, so each is loaded only when a batch needs it. */
+#define QUOTED(text) #text
+#define LIBRARY_FILE(name, major) "lib" name ".so." QUOTED(major)
+
+/* False if it, or the library, is not there. */
+template <typename Function>
+bool find_function(void *library, const char *name, Function *function) {
+    *function = library ? reinterpret_cast<Function>(dlsym(library, name)) : nullptr;
+    return *function != nullptr;
 }

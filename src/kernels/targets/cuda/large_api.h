@@ -8,24 +8,28 @@
 
 typedef const char *CudaFault;
 
-/* Those of large/phases.h, one that fills CANAL's panels, and one that writes COND's pattern. */
-typedef enum Phase {
-    PHASE_QUERY,
-    PHASE_OPEN,
-    PHASE_CONTACTS,
-    PHASE_RECEIVE,
-    PHASE_SOLVE,
-    PHASE_PANELS,
-    PHASE_PATTERN,
-    PHASE_ITERATE,
-    PHASE_CLOSE,
-    PHASE_COUNT
-} Phase;
+/* Besides the phases of a step, there is a kernel that fills CANAL's panels, one that writes the
+ * pattern of COND's matrix, and one for an iteration of COND. */
+/* clang-format off */
+#define LARGE_KERNELS(X) \
+/*    name             function */ \
+    X(KERNEL_QUERY,    query_kernel) \
+    X(KERNEL_ASSEMBLE, assemble_kernel) \
+    X(KERNEL_COLLIDE,  collide_kernel) \
+    X(KERNEL_IMPORT,   import_kernel) \
+    X(KERNEL_SOLVE,    solve_kernel) \
+    X(KERNEL_PANELS,   panels_kernel) \
+    X(KERNEL_PATTERN,  pattern_kernel) \
+    X(KERNEL_ITERATE,  iterate_kernel) \
+    X(KERNEL_FINISH,   finish_kernel)
+/* clang-format on */
 
-typedef struct PhaseCall {
-    Phase phase;
+typedef enum LargeKernel { LARGE_KERNELS(ENUMERATOR) LARGE_KERNEL_COUNT } LargeKernel;
+
+typedef struct KernelCall {
+    LargeKernel kernel;
     bool is_first, solves_positions, resumes;
-} PhaseCall;
+} KernelCall;
 
 /* H has a block for each island. A panel is a dense matrix that holds one, or several small ones,
  * by columns and in the lower triangle. The device tells a tree's island and how many of its dofs
@@ -49,19 +53,19 @@ typedef struct Pattern {
 /* Either one world has many blocks, or each of several has one. */
 typedef struct LargeShape {
     int blocks, worlds;
-    int resident[PHASE_COUNT]; /* the most blocks that can wait for each other */
+    int resident[LARGE_KERNEL_COUNT]; /* the most blocks that can wait for each other */
     char *memory;
     size_t stride;
-    CellKeys cell_keys;   /* of all those worlds, end to end */
-    Product product; /* likewise */
+    CellKeys cell_keys; /* of all those worlds, end to end */
+    Product product;    /* likewise */
     Pattern pattern;
     Panels panels;
 } LargeShape;
 
 typedef struct LargeKernels {
     size_t (*measure)(const Job *job);
-    CudaFault (*count_resident)(int device, Phase phase, int *per_multiprocessor);
-    CudaFault (*launch)(int device, const Job *job, const LargeShape *shape, PhaseCall call,
+    CudaFault (*count_resident)(int device, LargeKernel kernel, int *per_multiprocessor);
+    CudaFault (*launch)(int device, const Job *job, const LargeShape *shape, KernelCall call,
                         void *stream);
 } LargeKernels;
 
@@ -81,7 +85,8 @@ typedef struct PanelSolve {
     size_t doubles;
 } PanelSolve;
 
-/* A round is the product and then an iteration, which sets `continues` if there is to be another. */
+/* A round is the product and then an iteration, which sets `continues` if there is to be another.
+ */
 typedef struct LoopRecipe {
     bool single;
     int64_t nodes, entries;

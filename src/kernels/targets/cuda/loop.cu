@@ -5,7 +5,6 @@
 #include <new>
 
 #include "kernels/targets/cuda/device_scope.h"
-#include "kernels/targets/cuda/on_demand.h"
 
 #define SPARSE_FILE LIBRARY_FILE("cusparse", CUSPARSE_VER_MAJOR)
 

@@ -2,7 +2,6 @@
 #include <cusolverDn.h>
 
 #include "kernels/targets/cuda/device_scope.h"
-#include "kernels/targets/cuda/on_demand.h"
 
 #define SOLVER_FILE LIBRARY_FILE("cusolver", CUSOLVER_VER_MAJOR)
 

@@ -1,9 +1,9 @@
 /* CANAL's H in a large world on CUDA, as the dense panels that cuSOLVER takes. */
 #pragma once
 
-#include "kernels/targets/cuda/large_api.h"
-#include "kernels/solvers/rows/canal.h"
 #include "kernels/constraints/islands.h"
+#include "kernels/solvers/rows/canal.h"
+#include "kernels/targets/cuda/large_api.h"
 
 STX_NOINLINE void ask_for_seats(const RowSystem *s, Seat *seats) {
     find_islands(&s->pack);
@@ -19,7 +19,8 @@ STX_INLINE size_t place_in_panel(const Plan *plan, const Seat *seats, int dof) {
     return (size_t)seats[tree].place + (size_t)(dof - tree_dofs(plan, tree).first);
 }
 
-STX_INLINE void add_to_panel(const RowSystem *s, RowBlock *b, int i, const Seat *own, Panels panels) {
+STX_INLINE void add_to_panel(const RowSystem *s, RowBlock *b, int i, const Seat *own,
+                             Panels panels) {
     const Plan *plan = s->pack.plan;
     const int *dofs = support_of(s, b);
     double *row = panels.matrices + own->matrix + place_in_panel(plan, panels.seats, dofs[i]);

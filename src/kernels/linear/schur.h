@@ -1,15 +1,9 @@
-/* Proximal KKT: Carpentier, Budhiraja and Mansard, "Proximal and Sparse Resolution of Constrained
- * Dynamic Equations", for rows without bounds. The RowSystem has eliminated the dofs along the trees,
- * which leaves a small dense matrix:
- *
- *     S = G + rho,    lambda' = lambda - S^-1 u(lambda)
- *
- * rho keeps S positive where rows are redundant, and the iteration takes its bias away. Rows that
- * contradict each other make lambda grow without end, so it never starts from the last step's. */
+/* The dense Schur complement S = G + rho of kkt.c, and its proximal step. Constrained dynamics uses
+ * them too. */
 #pragma once
 
 #include "kernels/linear/cholesky.h"
-#include "kernels/solvers/rows/convergence.h"
+#include "kernels/linear/products.h"
 
 /* The rows of Y_a^T Y_b, as the columns of a matrix. */
 STX_INLINE mat3 coupling(const RowSystem *s, const RowBlock *a, const RowBlock *b) {
@@ -71,16 +65,4 @@ STX_NOINLINE void proximal_step(const RowSystem *s, int order) {
             (&b->vector[IMPULSE].x)[k] -= x[first++];
     }
     evaluate(s, IMPULSE);
-}
-
-STX_NOINLINE void kkt(RowSystem *s) {
-    int order = form_schur_matrix(s, K(KKT_DAMPING)), iteration = 0;
-    factor_dense(s, order);
-    TEAM_BLOCKS(b, s) {
-        b->vector[IMPULSE] = zero3();
-    }
-    evaluate(s, IMPULSE);
-    do
-        proximal_step(s, order);
-    while (continues(s, ++iteration, dof_vector(s, SPEED), KEEP_LAST));
 }

@@ -1,13 +1,13 @@
-/* CANAL's H^-1 for a large world on the CPU: CXSparse's Cholesky factorisation, in double precision
- * and in an order of minimum degree, which also keeps islands apart. One thread runs it. */
-#pragma once
-
+/* The solve of a large world on the CPU. CANAL's H^-1 for a large world on the CPU: CXSparse's
+ * Cholesky factorisation, in double precision and in an order of minimum degree, which also keeps
+ * islands apart. One thread runs it. */
 #define NCOMPLEX /* or it would define I and complex */
 #include <cs.h>
 #include <errno.h>
 #include <stdlib.h>
 
-#include "kernels/solvers/rows/canal.h"
+#include "kernels/pipeline/solve_large.h"
+#include "kernels/targets/cpu/entries.h"
 
 /* Its upper triangle, with repeats. Supports run from the highest dof down. */
 static bool list_hessian(const RowSystem *s, cs_di *triplets) {
@@ -45,4 +45,23 @@ static bool solve_sparse_hessian(const RowSystem *s, real *x) {
     cs_di_spfree(hessian);
     free(solution);
     return fits;
+}
+
+static void find_direction(const World *w) {
+    RowSystem s;
+    restore_system(w, &s);
+    if (solve_sparse_hessian(&s, dof_vector(&s, CANAL_NEG_STEP)))
+        return;
+    atomic_max(&w->pack.job->status->out_of_memory, 1);
+    w->progress->healthy = false;
+}
+
+STX_EXTERN void TARGET_NAME(solve_world)(const World *w, bool solves_positions) {
+    for (bool resumes = false; advance_solve(*w, solves_positions, resumes); resumes = true) {
+        if (TEAM_LEADER)
+            find_direction(w);
+        team_sync();
+    }
+    while (iterate_nodes(w)) {
+    }
 }

@@ -1,37 +1,9 @@
-/* The step as one kernel: a block is a pack, threadIdx.x a world and threadIdx.y a member of its
- * team. The build sets the precision. */
-#include "kernels/queries/run_query.h"
-#include "kernels/targets/cuda/device_scope.h"
-#include "kernels/pipeline/solve.h"
-
-/* Named, so that profiles tell the precisions apart. */
-#define PRECISION BY_PRECISION(single_precision, double_precision)
+/* The whole step of packed worlds as one kernel, and the launch of that or of a query. */
+#include "kernels/pipeline/step_packed.h"
+#include "kernels/targets/cuda/packed_launch.h"
+#include "solver_sources.h"
 
 namespace PRECISION {
-
-/* `leader` is the first world of the block's pack. */
-STX_INLINE Pack make_block_pack(const Job *job, const Layout *layout, const CudaShape *shape, bool slow,
-                  int leader) {
-    extern __shared__ double shared_memory[];
-    int place = job->worlds.first + static_cast<int>(blockIdx.x * blockDim.x + threadIdx.x);
-    unsigned shared_offset = static_cast<unsigned>(shape->stride) * threadIdx.x;
-    char *memory = slow ? shape->memory + shape->stride * place
-                        : reinterpret_cast<char *>(shared_memory) + shared_offset;
-    Pack pack = make_pack(job, layout, memory, leader + static_cast<int>(threadIdx.x));
-    pack.spill = reinterpret_cast<BodyConstraint *>(shape->spill + shape->spill_stride * place) -
-                 shape->fast_contacts;
-    pack.stride = static_cast<int>(shape->stride);
-    pack.spill_stride = static_cast<int>(shape->spill_stride);
-    pack.fast_contacts = shape->fast_contacts;
-    pack.scratch = shape->scratch + shape->scratch_stride * place;
-    return pack;
-}
-
-#define FOR_PACKS(leader, job)                                                                     \
-    ROLLED                                                                                         \
-    for (int leader = (job).worlds.first + static_cast<int>(blockIdx.x * blockDim.x);              \
-         leader < (job).worlds.end;                                                                \
-         leader += static_cast<int>(gridDim.x * blockDim.x), team_sync())
 
 template <bool slow>
 static __global__ void __launch_bounds__(MAX_BLOCK_THREADS)
@@ -40,15 +12,6 @@ static __global__ void __launch_bounds__(MAX_BLOCK_THREADS)
     FOR_PACKS(leader, job) {
         Pack pack = make_block_pack(&job, &layout, &shape, slow, leader);
         step_pack(&pack, leader);
-    }
-}
-
-static __global__ void __launch_bounds__(MAX_BLOCK_THREADS)
-    query_kernel(const __grid_constant__ Job job, const __grid_constant__ Layout layout,
-                 const __grid_constant__ CudaShape shape) {
-    FOR_PACKS(leader, job) {
-        Pack pack = make_block_pack(&job, &layout, &shape, shape.slow, leader);
-        run_query(&pack);
     }
 }
 

@@ -1,10 +1,11 @@
 /* The step of a large world on the CPU. The build sets the precision, and whether it fuses
  * multiplies and adds. */
-#define STX_LARGE
 
-#include "kernels/queries/run_query.h"
-#include "kernels/targets/cpu/sparse_hessian.h"
 #include "kernels/pipeline/step_large.h"
+#include "kernels/targets/cpu/entries.h"
+#include "kernels/targets/cpu/kernels.h"
+
+STX_EXTERN _Thread_local ThreadRank TARGET_NAME(thread);
 
 static size_t cell_key_bytes(const Job *job) {
     return whole_words(4 * sizeof(int) * (size_t)job->plan.count.proxies);
@@ -26,7 +27,7 @@ static CellKeys make_cell_keys(const Job *job, char *memory) {
     int *words = (int *)(memory + world_bytes(job));
     ptrdiff_t count = job->plan.count.proxies;
     return (CellKeys){(uint32_t *)words, (uint32_t *)words + count, words + 2 * count,
-                    words + 3 * count};
+                      words + 3 * count};
 }
 
 /* By counting, which takes one thread a few thousandths of a step. */
@@ -47,56 +48,63 @@ static void sort_cell_keys(const Pack *p) {
     }
 }
 
-static void find_direction(const World *w) {
-    RowSystem s;
-    restore_system(w, &s);
-    if (solve_sparse_hessian(&s, dof_vector(&s, CANAL_NEG_STEP)))
-        return;
-    atomic_max(&w->pack.job->status->out_of_memory, 1);
-    w->progress->healthy = false;
+static void assemble_phase(const World *w, bool is_first) {
+    assemble_world(w, is_first);
 }
 
-static void solve_to_the_end(const World *w, bool solves_positions) {
-    for (bool resumes = false; solve_problem(*w, solves_positions, resumes); resumes = true) {
-        if (TEAM_LEADER)
-            find_direction(w);
-        team_sync();
-    }
-    while (iterate_nodes(w)) {
-    }
+static void collide_phase(const World *w, bool is_first) {
+    (void)is_first;
+    team_sync();
+    if (TEAM_LEADER)
+        sort_cell_keys(&w->pack);
+    team_sync();
+    collide_world(w);
+}
+
+static void import_phase(const World *w, bool is_first) {
+    (void)is_first;
+    import_world(w);
+}
+
+static void solve_phase(const World *w, bool is_first) {
+    (void)is_first;
+    TARGET_NAME(solve_world)(w, false);
+}
+
+static void solve_positions_phase(const World *w, bool is_first) {
+    (void)is_first;
+    TARGET_NAME(solve_world)(w, true);
+}
+
+static void finish_phase(const World *w, bool is_first) {
+    (void)is_first;
+    finish_world(w);
 }
 
 static void step_world(const World *w) {
     const Job *job = w->pack.job;
     bool is_first = true;
     do {
-        open_step(w, is_first);
-        team_sync();
-        if (TEAM_LEADER)
-            sort_cell_keys(&w->pack);
-        team_sync();
-        pose_contacts(w);
-        if (job->task == TASK_ASSEMBLE)
-            return;
-        solve_to_the_end(w, false);
-        if (has_position_solve(job))
-            solve_to_the_end(w, true);
-        close_step(w);
+#define X(name, condition)                                                                         \
+    if (condition)                                                                                 \
+        name##_phase(w, is_first);
+        STEP_PHASES(X)
+#undef X
         is_first = false;
-    } while (w->progress->healthy && job->task != TASK_SENSE && *steps_left(&w->pack) > 0);
+    } while (task_advances(job->task) && w->progress->healthy && *steps_left(&w->pack) > 0);
 }
 
 static void run(const Job *job, void *memory, int world, ThreadRank place) {
     Layout layout = large_layout(job);
     World w = make_world(job, &layout, memory, world, make_cell_keys(job, memory),
                          make_product(job, memory));
-    thread = place;
+    TARGET_NAME(thread) = place;
     if (is_query(job->task))
-        run_query(&w.pack);
+        TARGET_NAME(run_query)(&w.pack);
     else
         step_world(&w);
     team_sync();
 }
 
 /* NOLINTNEXTLINE(misc-use-internal-linkage): kernels.c points to it. */
-const CpuKernels ONE_WORLD(kernels) = {1, pack_bytes, run, NULL};
+const CpuKernels TARGET_NAME(kernels) = {1, pack_bytes, run, NULL};

@@ -1,0 +1,48 @@
+/* Inlining, linkage and assertions, for C on the CPU and for CUDA. */
+#pragma once
+
+/* STX_INLINE functions are always inlined. An STX_STAGE is inlined on CUDA alone, so that profiles
+ * on the CPU show it. STX_NOINLINE is for large functions that seldom run; they take the pack by
+ * value, so that the caller's copy can stay in a GPU's registers. STX_HOST_DEVICE functions serve a
+ * GPU's host too. */
+#ifdef __CUDACC__
+#define STX_INLINE static __device__ __forceinline__
+#define STX_STAGE STX_INLINE
+#define STX_NOINLINE static __device__ __noinline__ __attribute__((unused))
+#define STX_HOST_DEVICE static inline __host__ __device__ __attribute__((unused))
+#define UNROLLED _Pragma("unroll")
+#define ROLLED _Pragma("unroll 1")
+#else
+#define STX_INLINE static inline __attribute__((always_inline, unused))
+#define STX_STAGE static __attribute__((noinline, unused))
+#define STX_NOINLINE STX_STAGE
+#define STX_HOST_DEVICE static inline __attribute__((unused))
+#define UNROLLED _Pragma("GCC unroll 16")
+#define ROLLED _Pragma("GCC unroll 1")
+#endif
+
+#define PASTE(first, second) first##_##second
+#define EXPAND_AND_PASTE(first, second) PASTE(first, second)
+
+/* The CPU compiles each C file of the kernels once for each target, so TARGET_NAME() prefixes their
+ * external names with STX_TARGET. CUDA includes those files in one translation unit, where an
+ * STX_EXTERN function is STX_NOINLINE and an STX_EXTERN_STAGE is inlined. */
+#ifdef STX_TARGET
+#define TARGET_NAME(name) EXPAND_AND_PASTE(STX_TARGET, name)
+#define STX_EXTERN __attribute__((visibility("hidden")))
+#define STX_EXTERN_STAGE STX_EXTERN
+#else
+#define TARGET_NAME(name) name
+#define STX_EXTERN STX_NOINLINE
+#define STX_EXTERN_STAGE STX_STAGE
+#endif
+
+/* An assertion states an invariant of the code, and never guards against a user's input. Only debug
+ * builds for the CPU evaluate it. */
+#if defined STX_ASSERTIONS && !defined __CUDACC__
+#include <assert.h>
+#define STX_CHECKS_ASSERTIONS
+#define STX_ASSERT(condition) assert(condition)
+#else
+#define STX_ASSERT(condition) ((void)0)
+#endif

@@ -1,0 +1,47 @@
+/* The memory of a large world. Its step is cut wherever a library does some of the work, and
+ * nothing but this memory outlives a cut. */
+#pragma once
+
+#include "kernels/linear/row_system.h"
+#include "kernels/solvers/resumable.h"
+
+typedef struct Progress {
+    mask healthy; /* without that, the phases that are left do nothing */
+    SolverResult result;
+    RowSystem system; /* only its numbers are good in a later phase */
+    Canal canal;
+    Cond cond;
+} Progress;
+
+typedef struct World {
+    Pack pack;
+    Progress *progress;
+} World;
+
+/* Only SubADMM and COND solve a floating chain as one block. */
+STX_HOST_DEVICE Layout large_layout(const Job *job) {
+    const Counts *n = &job->plan.count;
+    return lay_out(n, MAX_REDUCERS, scratch_sizes(job).blocks ? n->dofs : n->jointed_dofs);
+}
+
+STX_HOST_DEVICE size_t large_pack_bytes(const Job *job, const Layout *layout) {
+    return whole_words(layout->contacts + sizeof(BodyConstraint) * (size_t)job->capacity +
+                       scratch_bytes(job));
+}
+
+STX_HOST_DEVICE size_t world_bytes(const Job *job) {
+    Layout layout = large_layout(job);
+    return large_pack_bytes(job, &layout) + whole_words(sizeof(Progress)) +
+           large_bytes(job, scratch_sizes(job).blocks);
+}
+
+STX_INLINE World make_world(const Job *job, const Layout *layout, char *memory, int world,
+                            CellKeys cell_keys, Product product) {
+    char *rest = memory + large_pack_bytes(job, layout);
+    World w = {make_pack(job, layout, memory, world), (Progress *)rest};
+    w.pack.large = make_large(job, scratch_sizes(job).blocks, rest + whole_words(sizeof(Progress)));
+    w.pack.large.cell_keys = cell_keys;
+    w.pack.large.product = product;
+    w.pack.large.first_key = 0;
+    return w;
+}

@@ -1,0 +1,85 @@
+/* The solve phases of a large world. advance_solve() returns whenever CANAL needs H^-1, and under
+ * COND iterate_nodes() follows it until it returns false. */
+#pragma once
+
+#include "kernels/linear/build_rows.h"
+#include "kernels/pipeline/large_world.h"
+#include "kernels/pipeline/solve.h"
+#include "kernels/pipeline/stages.h"
+#include "kernels/solvers/cond/cond.h"
+#include "kernels/solvers/rows/canal.h"
+
+/* The RowSystem that CANAL was working on. */
+STX_INLINE void restore_system(const World *w, RowSystem *s) {
+    const RowSystem *kept = &w->progress->system;
+    init_system(s, &w->pack, kept->live);
+    s->result = kept->result;
+    s->least = kept->least;
+    s->stalled = kept->stalled;
+    s->count = kept->count;
+}
+
+STX_NOINLINE bool advance_canal(const World *w, bool resumes, SolverResult *result) {
+    RowSystem s;
+    Canal c;
+    if (resumes) {
+        restore_system(w, &s);
+        c = w->progress->canal;
+        take_newton_step(&s, &c);
+    } else {
+        build_system(&s, &w->pack, true);
+        c = start_canal(&s);
+    }
+    bool waits = wants_direction(&s, &c);
+    if (TEAM_LEADER) {
+        w->progress->system = s;
+        w->progress->canal = c;
+    }
+    *result = s.result;
+    return waits;
+}
+
+/* Returns whether it waits for H^-1 to be applied, after which it `resumes`. */
+STX_INLINE bool advance_solve(World w, bool solves_positions, bool resumes) {
+    const Pack *p = &w.pack;
+    if (!w.progress->healthy)
+        return false;
+    w.pack.solves_positions = solves_positions;
+    if (!resumes && solves_positions)
+        build_depenetration(p);
+    else if (!resumes)
+        prepare_solve(p);
+    SolverResult result = {ZERO, ZERO, true};
+    Cond cond = {result, ONE, ZERO, ONE, 0, 0, true, true, true};
+    bool waits = false;
+    if (p->job->next_qvel)
+        invert_contacts(p);
+    else if (p->job->options.solver == SOLVER_COND)
+        cond = start_cond(p);
+    else if (p->job->options.solver == SOLVER_CANAL)
+        waits = advance_canal(&w, resumes, &result);
+    else
+        result = TARGET_NAME(solve)(p, true);
+    if (TEAM_LEADER)
+        w.progress->cond = cond;
+    if (TEAM_LEADER && !solves_positions)
+        w.progress->result = result;
+    team_sync();
+    return waits;
+}
+
+/* One of COND's iterations, which follow advance_solve(). Returns whether there is another. */
+STX_INLINE bool iterate_nodes(const World *w) {
+    if (!w->progress->healthy || w->progress->cond.is_over)
+        return false;
+    Cond cond = w->progress->cond;
+    iterate_cond(&w->pack, &cond);
+    if (cond.is_over)
+        end_cond(&w->pack);
+    if (TEAM_LEADER) {
+        w->progress->cond = cond;
+        w->progress->result = cond.result;
+    }
+    team_sync();
+    return !cond.is_over;
+}

@@ -1,0 +1,90 @@
+/* The work of each phase of STEP_PHASES that packed worlds, large worlds and the reference share.
+ */
+#pragma once
+
+#include "kernels/collision/geom_poses.h"
+#include "kernels/constraints/contact_cache.h"
+#include "kernels/constraints/equalities.h"
+#include "kernels/constraints/joint_rows.h"
+#include "kernels/data/solver_result.h"
+#include "kernels/data/state.h"
+#include "kernels/dynamics/integrate.h"
+#include "kernels/dynamics/kinematics.h"
+#include "kernels/dynamics/link_forces.h"
+#include "kernels/pipeline/depenetration.h"
+#include "kernels/pipeline/handoff.h"
+#include "kernels/sensors/sensors.h"
+
+/* All but the contacts. */
+STX_INLINE void assemble_mechanisms(const Pack *p, mask healthy) {
+    kinematics(p);
+    measure_transmissions(p);
+    link_forces(p);
+    implicit_gyroscopic(p);
+    if (p->plan->has_gravcomp || HAS_FIELD(p, xfrc_applied))
+        add_external_wrenches(*p);
+    joint_forces(p);
+    joint_rows(p);
+    place_geoms(p);
+    team_sync();
+    if (p->job->options.midpoint)
+        double_masses(*p);
+    if (p->plan->count.body_equalities)
+        add_body_equalities(*p, healthy);
+}
+
+/* Returns false if the pack has to wait for more capacity. */
+STX_INLINE bool handle_overflow(const Pack *p, mask *healthy) {
+    int count = *p->constraint_count;
+    bool overflows = count > p->job->capacity;
+    if (!pack_any(overflows ? all_lanes() : no_lanes()))
+        return true;
+    if (!p->job->asynchronous) {
+        if (overflows && TEAM_LEADER)
+            atomic_max(&p->job->status->capacity, count);
+        return false;
+    }
+    FOR_LANES(lane, overflows && TEAM_LEADER ? lanes_of(*healthy) : 0) {
+        *WORLD_ROW(p, int32_t, ncon, lane) = count;
+        *p->constraint_count = 0;
+    }
+    *healthy =
+        flag_invalid(p, *healthy, overflows ? no_lanes() : all_lanes(), STX_WORLD_NEEDS_CAPACITY);
+    return true;
+}
+
+/* Ends the collision phase. A job that does not solve the problem hands it off. */
+STX_INLINE void complete_problem(const Pack *p) {
+    order_constraints(p);
+    if (!task_solves(p->job->task))
+        export_problem(p);
+}
+
+/* Starts the solve phase: it lists each link's constraints, and sets the warm start. */
+STX_INLINE void prepare_solve(const Pack *p) {
+    STX_ASSERT(*p->constraint_count <= p->job->capacity);
+    list_sides(p);
+    load_contact_cache(p);
+    if (p->job->options.post_stabilizes)
+        withhold_depenetration(*p);
+}
+
+/* Reads the sensors if this is the job's last step, and then advances the state if the task does.
+ * Returns the lanes that are still healthy. */
+STX_INLINE mask finish_step(const Pack *p, const SolverResult *result, mask healthy, bool is_last) {
+    if (has_position_solve(p->job))
+        restore_velocity_solution(*p);
+    if (p->job->senses && is_last)
+        sense(*p, healthy);
+    if (!task_advances(p->job->task))
+        return healthy;
+    healthy = integrate(p, healthy);
+    if (p->job->options.midpoint)
+        add_second_half(*p, healthy);
+    if (p->job->options.post_stabilizes)
+        healthy = apply_depenetration(*p, healthy);
+    store_contact_cache(p, healthy);
+    record_result(p, result, healthy);
+    team_sync();
+    return healthy;
+}

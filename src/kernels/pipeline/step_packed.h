@@ -1,0 +1,43 @@
+/* The steps of a pack of small worlds, with the kernels' collision and solvers. */
+#pragma once
+
+#include "kernels/collision/link_pairs.h"
+#include "kernels/pipeline/solve.h"
+#include "kernels/pipeline/steps.h"
+
+STX_INLINE bool collide_phase(const Pack *p, Steps *steps) {
+    collide(p, steps->healthy);
+    return end_collision(p, steps);
+}
+
+STX_INLINE bool solve_phase(const Pack *p, Steps *steps) {
+    prepare_solve(p);
+    steps->result = TARGET_NAME(solve)(p, steps->healthy);
+    return true;
+}
+
+STX_NOINLINE void solve_positions(Pack pack, mask healthy) {
+    pack.solves_positions = true;
+    build_depenetration(&pack);
+    TARGET_NAME(solve)(&pack, healthy);
+}
+
+STX_INLINE bool solve_positions_phase(const Pack *p, Steps *steps) {
+    solve_positions(*p, steps->healthy);
+    return true;
+}
+
+STX_INLINE void step_pack(const Pack *p, int leader) {
+    const Job *job = p->job;
+    Steps steps;
+    if (!begin_steps(p, leader, &steps))
+        return;
+    for (; steps.left > 0; steps.left--) {
+#define X(name, condition)                                                                         \
+    if ((condition) && !name##_phase(p, &steps))                                                   \
+        break;
+        STEP_PHASES(X)
+#undef X
+    }
+    end_steps(p, leader, &steps);
+}

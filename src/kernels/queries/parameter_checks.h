@@ -1,0 +1,63 @@
+/* The values that each parameter may take. Each check is named in the table PARAMETERS, and returns
+ * the lanes in which one word of the parameter is valid. */
+#pragma once
+
+#include "kernels/data/validation.h"
+
+typedef struct ParameterWord {
+    real value;
+    real in_model; /* the model's own value, whose sign is always allowed */
+    Field field;
+    int index;
+} ParameterWord;
+
+STX_INLINE mask is_any_number(const Pack *p, const ParameterWord *word) {
+    (void)p, (void)word;
+    return all_lanes();
+}
+
+STX_INLINE mask is_nonnegative(const Pack *p, const ParameterWord *word) {
+    (void)p;
+    return at_most(ZERO, word->value) | less(word->in_model, ZERO);
+}
+
+/* A plane's size is only drawn, and may be zero. */
+STX_INLINE mask is_geom_size(const Pack *p, const ParameterWord *word) {
+    if (p->plan->geoms[word->index / 3].type == GEOM_PLANE)
+        return is_nonnegative(p, word);
+    return is_nonnegative(p, word) & (less(ZERO, word->value) | at_most(word->in_model, ZERO));
+}
+
+/* Only a dof that has a row for dry friction can be given some. */
+STX_INLINE mask is_dry_friction(const Pack *p, const ParameterWord *word) {
+    if (p->plan->dofs[word->index].has_friction)
+        return is_nonnegative(p, word);
+    return is_nonnegative(p, word) & at_most(word->value, ZERO);
+}
+
+STX_INLINE mask is_force_range(const Pack *p, const ParameterWord *word) {
+    if (word->index % 2 == 0 || !p->plan->actuators[word->index / 2].has_force_limit)
+        return all_lanes();
+    return at_most(field_word(p, word->field, word->index - 1), word->value);
+}
+
+STX_INLINE mask is_rotation(const Pack *p, const ParameterWord *word) {
+    return word->index % 4 ? all_lanes() : has_length(field_quat(p, word->field, word->index));
+}
+
+STX_INLINE mask parameter_is_valid(const Pack *p, Parameter parameter, int index) {
+    ParameterWord word = {field_word(p, (Field)parameter, index),
+                          splat(((const scalar *)p->plan->defaults[parameter])[index]),
+                          (Field)parameter, index};
+    mask is_finite = within(word.value, K(MAX_POSITION));
+    switch (parameter) {
+#define X(name, length, width, feeds, read_by_step, check)                                         \
+    case PARAMETER_##name:                                                                         \
+        return is_finite & check(p, &word);
+        PARAMETERS(X) /* NOLINT(bugprone-branch-clone): many parameters have the same check. */
+#undef X
+    case PARAMETER_COUNT:
+        break;
+    }
+    return no_lanes();
+}

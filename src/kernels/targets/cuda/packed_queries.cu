@@ -1,0 +1,16 @@
+/* The queries of packed worlds, as one kernel. */
+#include "kernels/queries/run_query.h"
+#include "kernels/targets/cuda/packed_launch.h"
+
+namespace PRECISION {
+
+__global__ void __launch_bounds__(MAX_BLOCK_THREADS)
+    query_kernel(const __grid_constant__ Job job, const __grid_constant__ Layout layout,
+                 const __grid_constant__ CudaShape shape) {
+    FOR_PACKS(leader, job) {
+        Pack pack = make_block_pack(&job, &layout, &shape, shape.slow, leader);
+        run_query(&pack);
+    }
+}
+
+} // namespace PRECISION
