@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "host/runtime/cuda_library.h"
+#include "host/backends/cuda_library.h"
 
 /* NOLINTBEGIN(bugprone-reserved-identifier, readability-inconsistent-declaration-parameter-name) */
 #ifdef STX_SANITIZE

@@ -1,5 +1,5 @@
 /* Which geoms may touch, and with what friction. */
-#include "host/model/plan_build.h"
+#include "host/model/compile/plan_build.h"
 #include "support/support.h"
 
 /* A floor, and a chain of three links with a fourth body welded to the last. */

@@ -1,6 +1,6 @@
 /* Newton's method with rows that it evaluates again: a planar chain of point masses on rods, with a
  * heavy end. The tension makes it stiff sideways, which frozen rows treat explicitly. */
-#include "host/reference/solvers.h"
+#include "host/sparse/solvers.h"
 #include "support/support.h"
 
 #define STEP (1.0 / 240)

@@ -2,9 +2,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "host/backends/cuda_backend.h"
+#include "host/backends/numbers.h"
 #include "host/runtime/batch.h"
-#include "host/runtime/cuda_backend.h"
-#include "host/runtime/numbers.h"
 #include "kernels/pipeline/handoff.h"
 #include "support/support.h"
 

@@ -6,7 +6,7 @@ static Pose site_home(const stx_model *model, const ModelSite *site) {
                         make_pose(site->position, site->rotation));
 }
 
-static void carve(const stx_model *model, ModelFlex *flex, const ModelSite *site) {
+static void build_analytic_sdf(const stx_model *model, ModelFlex *flex, const ModelSite *site) {
     Pose inverse = pose_inverse(site_home(model, site));
     int kept = 0;
     for (int t = 0; t < flex->tet_count; t++) {
@@ -61,7 +61,7 @@ static stx_status find_walls(stx_model *model, const ModelSite *site, ModelChamb
     for (int flex = 0; flex < model->count.flexes && !chamber->wall_count; flex++) {
         int count = 0;
         if (site->type == GEOM_BOX)
-            carve(model, &model->flexes[flex], site);
+            build_analytic_sdf(model, &model->flexes[flex], site);
         SoftFace *faces = find_surface(model, flex, scratch, &count);
         if (!faces)
             return fail_memory(error);

@@ -2,8 +2,8 @@
 
 #include "host/reference/pack_motion.h"
 #include "host/reference/pack_problem.h"
-#include "host/reference/residual.h"
-#include "host/reference/solvers.h"
+#include "host/sparse/residual.h"
+#include "host/sparse/solvers.h"
 #include "kernels/collision/proxies.h"
 #include "kernels/pipeline/steps.h"
 #include "kernels/queries/run_query.h"

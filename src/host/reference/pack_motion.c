@@ -1,6 +1,6 @@
 #include "host/reference/pack_motion.h"
 
-#include "host/model/joint_space.h"
+#include "host/model/compile/joint_space.h"
 #include "kernels/constraints/relinearize.h"
 #include "kernels/solvers/admm/penalties.h"
 

@@ -1,7 +1,7 @@
 /* Lets Newton's method evaluate a pack's rows again, at the positions of its iterates. */
 #pragma once
 
-#include "host/reference/problem.h"
+#include "host/sparse/problem.h"
 #include "kernels/data/pack.h"
 
 /* After problem_from_pack(). It does nothing if the job's method has no such rows in this model. */

@@ -1,6 +1,6 @@
 #include "host/reference/pack_problem.h"
 
-#include "host/model/joint_space.h"
+#include "host/model/compile/joint_space.h"
 #include "kernels/collision/soft_surface.h"
 #include "kernels/data/scratch.h"
 #include "kernels/soft/stiffness.h"

@@ -2,7 +2,7 @@
  * velocity, and rows that are idle are left out. */
 #pragma once
 
-#include "host/reference/problem.h"
+#include "host/sparse/problem.h"
 #include "kernels/data/pack.h"
 
 /* Fills an empty problem, with the warm start. False if memory runs out. */

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "host/model/plan_build.h"
+#include "host/model/compile/plan_build.h"
 #include "host/runtime/fields.h"
 #include "host/runtime/options.h"
 #include "host/support/sized.h"
@@ -73,7 +73,7 @@ static stx_status start_batch(stx_batch *batch, stx_error *error) {
     TRY(parse_vary(batch->options.vary, &batch->varied, batch->vary, sizeof batch->vary, error));
     batch->options.vary = batch->vary;
     SolverOptions method;
-    TRY(choose_batch_method(model, &batch->options, &method, error));
+    TRY(choose_batch_solver(model, &batch->options, &method, error));
     Arena arena = {0};
     Plan plan = model->plan;
     PlanRequest request = {.timestep = batch->options.timestep,

@@ -3,8 +3,8 @@
 
 #include <stiction/batch.h>
 
+#include "host/backends/plan_image.h"
 #include "host/model/model.h"
-#include "host/runtime/plan_image.h"
 
 struct stx_batch {
     stx_model *model;

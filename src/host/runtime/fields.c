@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "host/runtime/numbers.h"
+#include "host/backends/numbers.h"
 
 size_t batch_bytes(const stx_batch *batch) {
     size_t bytes = batch->plan.block.bytes + batch->per_world_tables.bytes + batch->chosen.bytes +

@@ -1,8 +1,8 @@
 /* A batch's arrays, all driven by the tables in job.h and plan.h. */
 #pragma once
 
+#include "host/backends/field_info.h"
 #include "host/runtime/batch.h"
-#include "host/runtime/field_info.h"
 
 static inline FieldInfo batch_field(const stx_batch *batch, Field field) {
     return field_info(&batch->job, batch->single, field);

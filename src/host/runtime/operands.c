@@ -1,6 +1,6 @@
 /* The caller's own arrays, on their way to and from a job. */
+#include "host/backends/numbers.h"
 #include "host/runtime/batch.h"
-#include "host/runtime/numbers.h"
 
 enum { MAX_OPERANDS = LENGTH(((Operands *)NULL)->list), OPERAND_ALIGNMENT = 8 };
 

@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "host/runtime/method.h"
+#include "host/runtime/solver_options.h"
 #include "kernels/data/scratch.h"
 #include "kernels/model/large_world.h"
 #include "kernels/solvers/constants.h"
@@ -99,7 +99,7 @@ static const char *choose_soft_solver(const Plan *plan, const stx_batch_options 
     return is_nonlinear || o->complementarity || o->relinearize ? "newton" : "cond";
 }
 
-stx_status choose_batch_method(const stx_model *model, stx_batch_options *options,
+stx_status choose_batch_solver(const stx_model *model, stx_batch_options *options,
                                SolverOptions *method, stx_error *error) {
     stx_batch_options *o = options;
     if (is(o->backend, "reference"))
@@ -115,7 +115,7 @@ stx_status choose_batch_method(const stx_model *model, stx_batch_options *option
     if (o->tolerance == -1 && model->tolerance >= 0)
         o->tolerance = model->tolerance;
     bool has_default_cap = o->iterations == -1;
-    TRY(choose_method(o, method, error));
+    TRY(choose_solver_options(o, method, error));
     method->updates_penalty = method->solver == SOLVER_AUTO && is_small_world(&model->plan.count);
     if (method->updates_penalty && has_default_cap)
         o->iterations = method->iterations = AUTO_SMALL_WORLD_ITERATIONS;

@@ -4,8 +4,8 @@
 #include <stiction/batch.h>
 #include <string.h>
 
+#include "host/backends/backend.h"
 #include "host/model/model.h"
-#include "host/runtime/backend.h"
 #include "kernels/model/large_world.h"
 
 enum { MAX_THREADS = MAX_REDUCERS };
@@ -18,7 +18,7 @@ static inline bool is(const char *name, const char *other) {
 stx_status check_options(const stx_model *model, stx_batch_options *options, stx_error *error);
 
 /* Chooses the precision and all that concerns the solver, with the model's wishes as defaults. */
-stx_status choose_batch_method(const stx_model *model, stx_batch_options *options,
+stx_status choose_batch_solver(const stx_model *model, stx_batch_options *options,
                                SolverOptions *method, stx_error *error);
 
 /* Refuses a solver that cannot take some row of the plan, which is the host's. */

@@ -1,7 +1,7 @@
 #include <stdlib.h>
 
+#include "host/backends/numbers.h"
 #include "host/runtime/batch.h"
-#include "host/runtime/numbers.h"
 #include "host/support/dense.h"
 #include "host/support/sized.h"
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "host/formats/files.h"
-#include "host/model/mesh.h"
+#include "host/model/assets/mesh.h"
 
 /* `format` is "stl", "obj" or "dae", or NULL to go by the extension. */
 stx_status mesh_read(const Files *files, const char *path, const char *format, Source wanted_at,

@@ -2,7 +2,7 @@
  * triangles as they end. */
 #pragma once
 
-#include "host/model/mesh.h"
+#include "host/model/assets/mesh.h"
 
 enum { MAX_MESH_CORNERS = 1 << 24, MAX_CONCAVE_CORNERS = 1024 };
 

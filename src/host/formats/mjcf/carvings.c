@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "host/model/carved.h"
+#include "host/model/assets/analytic_sdf.h"
 
 static const char *const PREFIXES[] = {
     [SDF_DISH] = "stiction/dish/", [SDF_BOLT] = "stiction/bolt/", [SDF_NUT] = "stiction/nut/"};
@@ -82,7 +82,7 @@ static int find_or_carve(Reader *r, ModelSdf shape, Label label) {
                          .inertia = MESH_EXACT,
                          .most_vertices = NONE,
                          .hollow = &shape};
-    reader_take(r, carve(&shape, &scratch, &triangles)
+    reader_take(r, build_analytic_sdf(&shape, &scratch, &triangles)
                        ? model_add_mesh(r->model, triangles, &recipe, label, r->error)
                        : fail_memory(r->error));
     arena_free(&scratch);

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "host/formats/mjcf/orientation.h"
-#include "host/model/mesh.h"
+#include "host/model/assets/mesh.h"
 
 typedef struct ShapeDraft {
     GeomType type;

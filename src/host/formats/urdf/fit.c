@@ -1,9 +1,9 @@
 /* What a URDF file leaves unsaid, worked out from the robot at qpos0. */
 #include "host/formats/urdf/urdf.h"
-#include "host/model/lone_world.h"
+#include "host/model/compile/model_arrays.h"
+#include "host/model/compile/plan_build.h"
+#include "host/model/compile/single_world.h"
 #include "host/model/mass.h"
-#include "host/model/model_arrays.h"
-#include "host/model/plan_build.h"
 #include "kernels/collision/link_pairs.h"
 #include "kernels/dynamics/kinematics.h"
 
@@ -97,7 +97,7 @@ void fit_robot(Reader *r, const stx_load_options *options) {
                                   r->scratch, &plan, r->error));
     if (!reader_ok(r))
         return;
-    const Pack *p = lone_world(
+    const Pack *p = single_world(
         model, &plan, (int)fmin((double)plan.count.max_contacts, MAX_HOME_CONTACTS), r->scratch);
     if (!reader_has(r, p))
         return;

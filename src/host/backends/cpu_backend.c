@@ -1,0 +1,177 @@
+#include "host/backends/cpu_backend.h"
+
+#include <omp.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+
+#include "host/backends/float_mode.h"
+
+/* Keeps the threads' packs on pages of their own. */
+enum { PAGE_BYTES = 4096, MIN_HUGE_BYTES = 1 << 23 };
+
+/* With fewer, a thread of a large world's team would mostly wait at barriers. */
+enum { LINKS_PER_THREAD = 32 };
+
+/* The packs that a thread starts on, on a cache line of their own. */
+typedef struct Portion {
+    char separation[120];
+    atomic_int next;
+    int end;
+} Portion;
+
+typedef struct CpuBackend {
+    Backend base;
+    const CpuKernels *kernels;
+    bool single;
+    int threads, team_size; /* the second is 1, unless all threads take one world after another */
+    char *packs;            /* one for each team */
+    size_t pack_bytes;
+    Portion portions[]; /* one for each thread */
+} CpuBackend;
+
+/* A large world sweeps through more memory than the cache of small pages' addresses covers. */
+static void ask_for_huge_pages(char *memory, size_t bytes) {
+#ifdef MADV_HUGEPAGE
+    size_t skipped = -(uintptr_t)memory & (PAGE_BYTES - 1);
+    if (memory && bytes >= MIN_HUGE_BYTES)
+        madvise(memory + skipped, (bytes - skipped) / PAGE_BYTES * PAGE_BYTES, MADV_HUGEPAGE);
+#else
+    (void)memory, (void)bytes;
+#endif
+}
+
+static stx_status allocate(Backend *backend, size_t bytes, void **memory, stx_error *error) {
+    (void)backend;
+    *memory = calloc(bytes ? bytes : 1, 1);
+    ask_for_huge_pages(*memory, bytes);
+    return *memory ? STX_OK : fail_memory(error);
+}
+
+static void release(Backend *backend, void *memory) {
+    (void)backend;
+    free(memory);
+}
+
+static stx_status copy(Backend *backend, void *to, const void *from, size_t bytes,
+                       stx_error *error) {
+    (void)backend, (void)error;
+    if (bytes)
+        memcpy(to, from, bytes);
+    return STX_OK;
+}
+
+static stx_status queue_rows(Backend *backend, RowCopy c, stx_error *error) {
+    (void)backend, (void)error;
+    for (size_t row = 0; c.bytes && row < c.rows; row++)
+        memcpy((char *)c.to + row * c.to_pitch, (const char *)c.from + row * c.from_pitch, c.bytes);
+    return STX_OK;
+}
+
+static stx_status wait_for_work(Backend *backend, stx_error *error) {
+    (void)backend, (void)error;
+    return STX_OK;
+}
+
+static int count_packs(const CpuBackend *cpu, const Job *job) {
+    return (job->worlds.end - job->worlds.first + cpu->kernels->lanes - 1) / cpu->kernels->lanes;
+}
+
+/* Threads do best with worlds of their own, if there are enough. */
+static void form_teams(CpuBackend *cpu, const Job *job) {
+    const Counts *n = &job->plan.count;
+    int packs = count_packs(cpu, job);
+    int useful = n->is_large && !job->on_reference ? n->links / LINKS_PER_THREAD : 1;
+    if (cpu->threads > packs && useful > packs)
+        cpu->threads = cpu->team_size = cpu->threads < useful ? cpu->threads : useful;
+    else if (cpu->threads > packs)
+        cpu->threads = packs;
+}
+
+static stx_status reserve(Backend *backend, const Job *job, stx_error *error) {
+    CpuBackend *cpu = (CpuBackend *)backend;
+    form_teams(cpu, job);
+    size_t pack_bytes = round_up(cpu->kernels->pack_bytes(job), PAGE_BYTES);
+    if (pack_bytes > UINT32_MAX && !job->plan.count.is_large)
+        return fail(error, STX_ERROR_MEMORY, "a pack of worlds passes the limit of 4 GiB");
+    size_t bytes = size_product(pack_bytes, (size_t)(cpu->threads / cpu->team_size));
+    if (bytes > (size_t)backend->description.memory) /* or the host would kill the process later */
+        return fail_memory(error);
+    char *packs = aligned_alloc(PAGE_BYTES, bytes);
+    if (!packs)
+        return fail_memory(error);
+    ask_for_huge_pages(packs, bytes);
+    free(cpu->packs);
+    cpu->packs = packs;
+    cpu->pack_bytes = pack_bytes;
+    backend->working_bytes = bytes;
+    return STX_OK;
+}
+
+static void run_pack(const CpuBackend *cpu, const Job *job, int team, ThreadRank member, int pack) {
+    FloatMode callers = enter_float_mode(cpu->single);
+    cpu->kernels->run(job, cpu->packs + cpu->pack_bytes * (size_t)team,
+                      job->worlds.first + pack * cpu->kernels->lanes, member);
+    leave_float_mode(callers);
+}
+
+static void divide_packs(CpuBackend *cpu, int64_t packs) {
+    for (int thread = 0; thread < cpu->threads; thread++) {
+        cpu->portions[thread].next = (int)(packs * thread / cpu->threads);
+        cpu->portions[thread].end = (int)(packs * (thread + 1) / cpu->threads);
+    }
+}
+
+/* A thread starts on the same worlds in each call, which its cache still holds, and which lie far
+ * from the others' in the batch's arrays. Only then does it help them with theirs. */
+static void run_portions(CpuBackend *cpu, const Job *job, int thread) {
+    for (int turn = 0; turn < cpu->threads; turn++) {
+        Portion *portion = &cpu->portions[(thread + turn) % cpu->threads];
+        while (portion->next < portion->end) {
+            int pack = portion->next++;
+            if (pack < portion->end)
+                run_pack(cpu, job, thread, (ThreadRank){0, 1}, pack);
+        }
+    }
+}
+
+static stx_status run(Backend *backend, const Job *given, JobStatus *demand, stx_error *error) {
+    CpuBackend *cpu = (CpuBackend *)backend;
+    Job job = *given;
+    int packs = count_packs(cpu, &job);
+    *demand = (JobStatus){0};
+    job.status = demand;
+    if (cpu->threads == 1) { /* OpenMP would allocate a team even for this */
+        for (int pack = 0; pack < packs; pack++)
+            run_pack(cpu, &job, 0, (ThreadRank){0, 1}, pack);
+    } else if (cpu->team_size > 1) {
+#pragma omp parallel num_threads(cpu->threads) default(none) shared(cpu, job, packs)
+        for (int pack = 0; pack < packs; pack++)
+            run_pack(cpu, &job, 0, (ThreadRank){omp_get_thread_num(), omp_get_num_threads()}, pack);
+    } else {
+        divide_packs(cpu, packs);
+#pragma omp parallel num_threads(cpu->threads) default(none) shared(cpu, job)
+        run_portions(cpu, &job, omp_get_thread_num());
+    }
+    return demand->out_of_memory ? fail_memory(error) : STX_OK;
+}
+
+static void close_backend(Backend *backend) {
+    free(((CpuBackend *)backend)->packs);
+    free(backend);
+}
+
+stx_status cpu_backend_open(const CpuKernels *kernels, bool single, int threads, Backend **backend,
+                            stx_error *error) {
+    static const BackendOps OPS = {allocate,      release, copy, queue_rows,
+                                   wait_for_work, reserve, run,  close_backend};
+    CpuBackend *cpu = malloc(sizeof *cpu + (size_t)threads * sizeof(Portion));
+    if (!cpu)
+        return fail_memory(error);
+    *cpu = (CpuBackend){
+        {&OPS, STX_HOST, stx_device_defaults(), 0}, kernels, single, threads, 1, NULL, 0};
+    describe_host(&cpu->base.description);
+    *backend = &cpu->base;
+    return STX_OK;
+}

@@ -1,0 +1,19 @@
+/* Runs packs on the CPU's threads, with the vector kernels or the reference's. */
+#pragma once
+
+#include "host/backends/backend.h"
+#include "kernels/targets/cpu/kernels.h"
+
+typedef struct SimdChoice {
+    const char *name;
+    const CpuKernels *kernels;
+} SimdChoice;
+
+/* `wanted` is "auto" or an instruction set, which this machine must have. */
+stx_status choose_simd(const char *wanted, bool single, int worlds_per_thread, SimdChoice *choice,
+                       stx_error *error);
+
+void describe_host(stx_device *description);
+
+stx_status cpu_backend_open(const CpuKernels *kernels, bool single, int threads, Backend **backend,
+                            stx_error *error);

@@ -1,0 +1,144 @@
+#include "host/backends/cuda_backend.h"
+
+#include <stdlib.h>
+
+#include "host/backends/cuda_shape.h"
+
+stx_status cuda_allocate(const CudaBackend *cuda, size_t bytes, bool pinned, void **memory,
+                         stx_error *error) {
+    CudaFault fault = cuda->api->allocate(cuda->base.device, bytes ? bytes : 1, pinned, memory);
+    if (!fault)
+        return STX_OK;
+    *memory = NULL;
+    return fail(error, STX_ERROR_MEMORY, "CUDA: %s", fault);
+}
+
+/* Waits for the work that a call has just put on the stream. */
+static stx_status complete(const CudaBackend *cuda, CudaFault fault, stx_error *error) {
+    return cuda_status(fault ? fault : cuda->api->wait(cuda->base.device, cuda->stream), error);
+}
+
+static stx_status clear(const CudaBackend *cuda, void *memory, size_t bytes, stx_error *error) {
+    return complete(cuda, cuda->api->clear(cuda->base.device, memory, bytes, cuda->stream), error);
+}
+
+static stx_status allocate(Backend *backend, size_t bytes, void **memory, stx_error *error) {
+    TRY(cuda_allocate((CudaBackend *)backend, bytes, false, memory, error));
+    return clear((CudaBackend *)backend, *memory, bytes, error);
+}
+
+static void release(Backend *backend, void *memory) {
+    ((CudaBackend *)backend)->api->release(backend->device, false, memory);
+}
+
+static stx_status copy(Backend *backend, void *to, const void *from, size_t bytes,
+                       stx_error *error) {
+    const CudaBackend *cuda = (CudaBackend *)backend;
+    return bytes ? complete(cuda, cuda->api->copy(backend->device, to, from, bytes, cuda->stream),
+                            error)
+                 : STX_OK;
+}
+
+static stx_status queue_rows(Backend *backend, RowCopy rows, stx_error *error) {
+    const CudaBackend *cuda = (CudaBackend *)backend;
+    return rows.bytes
+               ? cuda_status(cuda->api->copy_rows(backend->device, rows, cuda->stream), error)
+               : STX_OK;
+}
+
+static stx_status wait_for_work(Backend *backend, stx_error *error) {
+    return complete((CudaBackend *)backend, NULL, error);
+}
+
+stx_status cuda_replace_working_memory(CudaBackend *cuda, const Job *job, size_t bytes,
+                                       stx_error *error) {
+    void *working = NULL;
+    TRY(cuda_allocate(cuda, bytes, false, &working, error));
+    /* A captured graph may hold the address, so an asynchronous batch keeps it until the end. */
+    if (job->asynchronous && cuda->retired_count < LENGTH(cuda->retired))
+        cuda->retired[cuda->retired_count++] = cuda->working;
+    else
+        release(&cuda->base, cuda->working);
+    cuda->working = working;
+    cuda->base.working_bytes = bytes;
+    return STX_OK;
+}
+
+static stx_status reserve(Backend *backend, const Job *job, stx_error *error) {
+    CudaBackend *cuda = (CudaBackend *)backend;
+    CudaShape shape = choose_shape(cuda->kernels, &cuda->limits, &job->plan.count, job->worlds.end,
+                                   job->capacity);
+    if (shape.stride > UINT32_MAX)
+        return fail(error, STX_ERROR_MEMORY, "a world passes the limit of 4 GiB");
+    shape.scratch_stride = cuda->kernels->measure_scratch(job);
+    shape.max_blocks = (job->worlds.end - 1) / shape.worlds_per_block + 1;
+    int resident = resident_blocks(&cuda->limits, &shape);
+    if (!cuda->runs_chunks && shape.scratch_stride > shape.stride && resident < shape.max_blocks)
+        shape.max_blocks = resident;
+    size_t places = (size_t)shape.max_blocks * (size_t)shape.worlds_per_block;
+    size_t packs = size_product(shape.slow ? shape.stride : shape.spill_stride, places);
+    size_t bytes = size_sum(packs, size_product(shape.scratch_stride, places));
+    TRY(cuda_replace_working_memory(cuda, job, bytes, error));
+    shape.memory = shape.spill = cuda->working;
+    shape.scratch = shape.memory + packs;
+    cuda->shape = shape;
+    return STX_OK;
+}
+
+static stx_status run(Backend *backend, const Job *given, JobStatus *demand, stx_error *error) {
+    const CudaBackend *cuda = (CudaBackend *)backend;
+    Job job = *given;
+    job.status = cuda->demand;
+    TRY(cuda_status(cuda->kernels->launch(backend->device, &job, &cuda->shape, cuda->stream),
+                    error));
+    *demand = (JobStatus){0};
+    if (job.asynchronous)
+        return STX_OK;
+    TRY(copy(backend, demand, cuda->demand, sizeof *demand, error));
+    return demand->capacity ? clear(cuda, cuda->demand, sizeof *demand, error) : STX_OK;
+}
+
+void cuda_backend_close(Backend *backend) {
+    CudaBackend *cuda = (CudaBackend *)backend;
+    release(backend, cuda->working);
+    for (int i = 0; i < cuda->retired_count; i++)
+        release(backend, cuda->retired[i]);
+    release(backend, cuda->demand);
+    cuda->api->close_stream(backend->device, cuda->own_stream);
+    free(cuda);
+}
+
+static stx_status start(CudaBackend *cuda, stx_error *error) {
+    int device = cuda->base.device;
+    CudaFault fault = cuda->kernels->prepare(device, &cuda->limits);
+    if (fault)
+        return fail(error, STX_ERROR_DEVICE, "%s (%s) cannot run this build's kernels: %s",
+                    cuda->base.description.name, cuda->base.description.architecture, fault);
+    if (!cuda->stream) {
+        TRY(cuda_status(cuda->api->open_stream(device, &cuda->own_stream), error));
+        cuda->stream = cuda->own_stream;
+    }
+    void *demand = NULL;
+    stx_status status = allocate(&cuda->base, sizeof(JobStatus), &demand, error);
+    cuda->demand = demand;
+    return status;
+}
+
+stx_status cuda_backend_open(int device, bool single, void *stream, Backend **backend,
+                             stx_error *error) {
+    static const BackendOps OPS = {allocate,      release, copy, queue_rows,
+                                   wait_for_work, reserve, run,  cuda_backend_close};
+    CudaBackend found = {.base = {&OPS, device, stx_device_defaults(), 0}, .stream = stream};
+    TRY(cuda_load_device(device, &found.api, &found.base.description, &found.limits, error));
+    found.kernels = single ? found.api->single_kernels : found.api->double_kernels;
+    CudaBackend *cuda = malloc(sizeof *cuda);
+    if (!cuda)
+        return fail_memory(error);
+    *cuda = found;
+    stx_status status = start(cuda, error);
+    if (status == STX_OK)
+        *backend = &cuda->base;
+    else
+        cuda_backend_close(&cuda->base);
+    return status;
+}

@@ -1,0 +1,46 @@
+#include "host/backends/cuda_library.h"
+
+#include <dlfcn.h>
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+static const char LIBRARY_NAME[] = "libstiction_cuda.so";
+
+/* It lies beside the file that holds this code. */
+static void library_path(char *path, size_t size) {
+    Dl_info self = {0};
+    const char *file = dladdr(LIBRARY_NAME, &self) && self.dli_fname ? self.dli_fname : "";
+    const char *slash = strrchr(file, '/');
+    snprintf(path, size, "%.*s%s", slash ? (int)(slash + 1 - file) : 0, file, LIBRARY_NAME);
+}
+
+stx_status cuda_load(const CudaApi **api, int *devices, stx_error *error) {
+    char path[PATH_MAX];
+    library_path(path, sizeof path);
+    *devices = 0;
+    /* It is never closed: the CUDA runtime does not survive being unloaded. */
+    void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    if (!library)
+        return fail(error, STX_ERROR_DEVICE, "no CUDA device: %s",
+                    access(path, F_OK) == 0 ? dlerror() : "this build has no CUDA backend");
+    *api = dlsym(library, "stx_cuda_api");
+    if (!*api || (*api)->version != CUDA_API_VERSION)
+        return fail(error, STX_ERROR_DEVICE, "no CUDA device: %s is from another build", path);
+    CudaFault fault = (*api)->count(devices);
+    if (!fault && *devices > 0)
+        return STX_OK;
+    *devices = 0;
+    return fail(error, STX_ERROR_DEVICE, "no CUDA device: %s", fault ? fault : "none was found");
+}
+
+stx_status cuda_load_device(int device, const CudaApi **api, stx_device *description,
+                            CudaLimits *limits, stx_error *error) {
+    int devices = 0;
+    TRY(cuda_load(api, &devices, error));
+    if (device < 0 || device >= devices)
+        return fail(error, STX_ERROR_DEVICE, "no CUDA device %d: they are numbered 0 to %d", device,
+                    devices - 1);
+    return cuda_status((*api)->describe(device, description, limits), error);
+}

@@ -1,0 +1,256 @@
+#include "host/model/assets/closed_mesh.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "host/model/assets/bvh.h"
+
+/* Points are one if they round to the same multiple of this share of the mesh's size. */
+#define WELD_SHARE 1e-7
+
+typedef struct RoundedPoint {
+    double place[3];
+    int point;
+} RoundedPoint;
+
+static int compare_rounded(const RoundedPoint *a, const RoundedPoint *b) {
+    for (int k = 0; k < 3; k++)
+        if (a->place[k] != b->place[k])
+            return a->place[k] < b->place[k] ? -1 : 1;
+    return 0;
+}
+
+static int compare_points(const void *first, const void *second) {
+    const RoundedPoint *a = first, *b = second;
+    return compare_rounded(a, b) ? compare_rounded(a, b) : a->point - b->point;
+}
+
+static bool weld_points(Triangles *t, Arena *arena) {
+    RoundedPoint *sorted = ARENA_ARRAY(arena, RoundedPoint, t->point_count);
+    int *welded = ARENA_ARRAY(arena, int, t->point_count), count = 0, kept = 0;
+    vec3 *points = ARENA_ARRAY(arena, vec3, t->point_count);
+    if (arena->exhausted)
+        return false;
+    double size = 1e-30;
+    for (int i = 0; i < t->point_count; i++)
+        size = fmax(size, norm(sub(t->points[i], t->points[0])));
+    for (int i = 0; i < t->point_count; i++) {
+        vec3 steps = mul(sub(t->points[i], t->points[0]), 1 / (WELD_SHARE * size));
+        sorted[i] = (RoundedPoint){{rint(steps.x), rint(steps.y), rint(steps.z)}, i};
+    }
+    qsort(sorted, (size_t)t->point_count, sizeof *sorted, compare_points);
+    for (int i = 0; i < t->point_count; i++) {
+        if (i == 0 || compare_rounded(&sorted[i - 1], &sorted[i]))
+            points[count++] = t->points[sorted[i].point];
+        welded[sorted[i].point] = count - 1;
+    }
+    for (int i = 0; i < t->count; i++) {
+        int *corners = t->corners[kept];
+        for (int k = 0; k < 3; k++)
+            corners[k] = welded[t->corners[i][k]];
+        kept += corners[0] != corners[1] && corners[1] != corners[2] && corners[2] != corners[0];
+    }
+    *t = (Triangles){points, t->corners, count, kept};
+    return true;
+}
+
+/* A triangle's corners in rising order. */
+typedef struct SortedTriangle {
+    int corners[3];
+    int sign; /* -1 if that order turns it round */
+} SortedTriangle;
+
+static SortedTriangle sort_corners(const int corners[3]) {
+    SortedTriangle sorted = {{corners[0], corners[1], corners[2]}, 1};
+    for (int swap = 0; swap < 3; swap++) {
+        int *pair = sorted.corners + swap % 2, first = pair[0];
+        if (first > pair[1]) {
+            pair[0] = pair[1];
+            pair[1] = first;
+            sorted.sign = -sorted.sign;
+        }
+    }
+    return sorted;
+}
+
+static int compare_triangles(const void *first, const void *second) {
+    const SortedTriangle *a = first, *b = second;
+    for (int k = 0; k < 3; k++)
+        if (a->corners[k] != b->corners[k])
+            return a->corners[k] - b->corners[k];
+    return 0;
+}
+
+static void turn_triangle(int corners[3]) {
+    int last = corners[2];
+    corners[2] = corners[1];
+    corners[1] = last;
+}
+
+/* Triangles that repeat become one, and those that lie back to back cancel. */
+static bool drop_repeats(Triangles *t, Arena *arena) {
+    int count = t->count;
+    SortedTriangle *sorted = ARENA_ARRAY(arena, SortedTriangle, count);
+    if (!sorted)
+        return false;
+    for (int i = 0; i < count; i++)
+        sorted[i] = sort_corners(t->corners[i]);
+    qsort(sorted, (size_t)count, sizeof *sorted, compare_triangles);
+    t->count = 0;
+    for (int first = 0, end = 0; first < count; first = end) {
+        int sum = 0;
+        while (end < count && compare_triangles(&sorted[first], &sorted[end]) == 0)
+            sum += sorted[end++].sign;
+        memcpy(t->corners[t->count], sorted[first].corners, sizeof *t->corners);
+        if (sum < 0)
+            turn_triangle(t->corners[t->count]);
+        t->count += sum != 0;
+    }
+    return true;
+}
+
+static int compare_edges(const void *first, const void *second) {
+    const MeshEdge *a = first, *b = second;
+    for (int k = 0; k < 2; k++)
+        if (a->point[k] != b->point[k])
+            return a->point[k] - b->point[k];
+    return a->triangle - b->triangle;
+}
+
+MeshEdge *list_edges(const Triangles *t, Arena *arena) {
+    size_t count = 3 * (size_t)t->count;
+    MeshEdge *edges = ARENA_ARRAY(arena, MeshEdge, count);
+    if (!edges)
+        return NULL;
+    for (int i = 0; i < 3 * t->count; i++) {
+        int from = t->corners[i / 3][i % 3], to = t->corners[i / 3][(i + 1) % 3];
+        edges[i] = (MeshEdge){{from < to ? from : to, from < to ? to : from}, i / 3, i % 3};
+    }
+    qsort(edges, count, sizeof *edges, compare_edges);
+    return edges;
+}
+
+int count_alike(const MeshEdge *edge, const MeshEdge *end) {
+    const MeshEdge *last = edge;
+    while (last < end && last->point[0] == edge->point[0] && last->point[1] == edge->point[1])
+        last++;
+    return (int)(last - edge);
+}
+
+/* What turning needs to know of a triangle. */
+typedef struct Winding {
+    int beyond[3];     /* NONE where more than two triangles meet */
+    bool disagrees[3]; /* with that one */
+    bool is_in_scan, is_turned;
+} Winding;
+
+static stx_status pair_triangles(const Triangles *t, const MeshEdge *edges, Winding *windings,
+                                 Label label, stx_error *error) {
+    const MeshEdge *end = edges + 3 * (ptrdiff_t)t->count;
+    int open = 0;
+    for (const MeshEdge *edge = edges; edge < end; edge += count_alike(edge, end)) {
+        int alike = count_alike(edge, end);
+        open += alike % 2;
+        for (int k = 0; k < alike; k++) {
+            const MeshEdge *own = &edge[k], *other = &edge[alike - 1 - k];
+            windings[own->triangle].beyond[own->corner] = alike == 2 ? other->triangle : NONE;
+            windings[own->triangle].disagrees[own->corner] =
+                t->corners[own->triangle][own->corner] ==
+                t->corners[other->triangle][other->corner];
+        }
+    }
+    if (!open)
+        return STX_OK;
+    return fail_at(error, STX_ERROR_MODEL, label.source,
+                   "mesh '%s' is open, so it has no inside for an sdf: %d edges lack a face on one "
+                   "side; close it, or use a geom of type mesh",
+                   label.name, open);
+}
+
+/* Triangles that are joined edge to edge. */
+typedef struct Shell {
+    int *triangles, count;
+    BvhNodeParams box;
+    double volume;  /* seen from the mesh's first point */
+    bool is_closed; /* by itself */
+} Shell;
+
+/* Turns them the way of most of them. `shell` has the first, and room for the rest. */
+static void agree_shell(const Triangles *t, Winding *windings, Shell *shell) {
+    int *queue = shell->triangles, turned = 0;
+    windings[queue[0]].is_in_scan = true;
+    for (int i = 0; i < shell->count; i++) {
+        const Winding *own = &windings[queue[i]];
+        turned += own->is_turned;
+        for (int k = 0; k < 3; k++) {
+            shell->is_closed &= own->beyond[k] != NONE;
+            if (own->beyond[k] == NONE || windings[own->beyond[k]].is_in_scan)
+                continue;
+            windings[own->beyond[k]].is_in_scan = true;
+            windings[own->beyond[k]].is_turned = own->is_turned != own->disagrees[k];
+            queue[shell->count++] = own->beyond[k];
+        }
+    }
+    for (int i = 0; i < shell->count; i++)
+        if (windings[queue[i]].is_turned == (2 * turned <= shell->count))
+            turn_triangle(t->corners[queue[i]]);
+}
+
+static void measure_shell(const Triangles *t, Shell *shell) {
+    vec3 first = t->points[t->corners[shell->triangles[0]][0]];
+    shell->box = (BvhNodeParams){first, first};
+    for (int i = 0; i < shell->count; i++) {
+        int (*corners)[3] = &t->corners[shell->triangles[i]];
+        shell->volume += signed_volume(&(Triangles){t->points, corners, t->point_count, 1});
+        for (int k = 0; k < 3; k++)
+            shell->box = join_boxes(
+                shell->box, (BvhNodeParams){t->points[(*corners)[k]], t->points[(*corners)[k]]});
+    }
+}
+
+static bool is_within(const BvhNodeParams *inner, const BvhNodeParams *outer) {
+    vec3 below = sub(inner->low, outer->low), above = sub(outer->high, inner->high);
+    return below.x > 0 && below.y > 0 && below.z > 0 && above.x > 0 && above.y > 0 && above.z > 0;
+}
+
+/* A shell within another turns with that one, so that a cavity stays one. */
+static void turn_outward(const Triangles *t, const Shell *shells, int count) {
+    double shared = 0;
+    for (const Shell *shell = shells; shell < shells + count; shell++)
+        shared += shell->is_closed ? 0 : shell->volume;
+    for (const Shell *shell = shells; shell < shells + count; shell++) {
+        const Shell *outer = shell;
+        for (const Shell *other = shells; other < shells + count; other++)
+            outer = is_within(&outer->box, &other->box) ? other : outer;
+        bool is_inside_out = (outer->is_closed ? outer->volume : shared) < 0;
+        for (int i = 0; is_inside_out && i < shell->count; i++)
+            turn_triangle(t->corners[shell->triangles[i]]);
+    }
+}
+
+stx_status close_mesh(Triangles *t, Label label, Arena *arena, stx_error *error) {
+    if (!weld_points(t, arena) || !drop_repeats(t, arena))
+        return fail_memory(error);
+    const MeshEdge *edges = list_edges(t, arena);
+    Winding *windings = ARENA_ARRAY(arena, Winding, t->count);
+    Shell *shells = ARENA_ARRAY(arena, Shell, t->count);
+    int *order = ARENA_ARRAY(arena, int, t->count), count = 0;
+    if (!edges || !windings || !shells || !order)
+        return fail_memory(error);
+    TRY(pair_triangles(t, edges, windings, label, error));
+    for (int i = 0; i < t->count; i++) {
+        if (windings[i].is_in_scan)
+            continue;
+        Shell *shell = &shells[count++];
+        *order = i;
+        *shell = (Shell){.triangles = order, .count = 1, .is_closed = true};
+        agree_shell(t, windings, shell);
+        measure_shell(t, shell);
+        order += shell->count;
+    }
+    turn_outward(t, shells, count);
+    if (signed_volume(t) > 1e-24)
+        return STX_OK;
+    return fail_at(error, STX_ERROR_MODEL, label.source,
+                   "mesh '%s' encloses nothing, so it has no inside for an sdf", label.name);
+}

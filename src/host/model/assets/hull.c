@@ -1,0 +1,121 @@
+#include "host/model/assets/hull.h"
+
+#include <libqhull_r/qhull_ra.h>
+
+/* Of the points' size: a little above the rounding of the files that meshes come in. */
+#define FLATNESS 2e-5
+
+/* `places` holds each point's number in the hull, plus one. */
+static void add_face(qhT *qh, facetT *facet, const vec3 *points, int *places, ConvexHull *hull) {
+    setT *ordered = qh_facet3vertex(qh, facet);
+    int count = qh_setsize(qh, ordered), *corners = hull->corners + hull->corner_count;
+    FaceParams plane = {load3(facet->normal), -UNBOUNDED, 0};
+    double area = 0;
+    for (int k = 0; k < count; k++) {
+        int point = qh_pointid(qh, SETelemt_(ordered, k, vertexT)->point);
+        if (!places[point]) {
+            hull->positions[hull->vertex_count++] = points[point];
+            places[point] = hull->vertex_count;
+        }
+        corners[k] = places[point] - 1;
+        plane.offset = fmax(plane.offset, dot(plane.normal, points[point]));
+        vec3 first = hull->positions[corners[0]], last = hull->positions[corners[k ? k - 1 : 0]];
+        area += dot(cross(sub(last, first), sub(points[point], first)), plane.normal) / 2;
+    }
+    qh_settempfree(qh, &ordered);
+    for (int k = 0; area < 0 && k < count / 2; k++) {
+        int swapped = corners[k];
+        corners[k] = corners[count - 1 - k];
+        corners[count - 1 - k] = swapped;
+    }
+    plane.breadth = sqrt(fabs(area)) / 2;
+    hull->planes[hull->face_count] = plane;
+    hull->faces[hull->face_count++] = (Range){hull->corner_count, hull->corner_count + count};
+    hull->corner_count += count;
+}
+
+static void add_edges(ConvexHull *hull) {
+    for (int corner = 0; corner < hull->corner_count; corner++)
+        hull->vertices[hull->corners[corner]].end++;
+    for (int v = 0, first = 0; v < hull->vertex_count; v++) {
+        int degree = hull->vertices[v].end;
+        hull->vertices[v] = (Range){first, first};
+        first += degree;
+    }
+    for (int face = 0; face < hull->face_count; face++) {
+        Range corners = hull->faces[face];
+        for (int k = corners.first, before = corners.end - 1; k < corners.end; before = k++)
+            hull->edges[hull->vertices[hull->corners[before]].end++] =
+                (HalfEdge){hull->corners[k], face};
+    }
+}
+
+static bool copy_hull(qhT *qh, const vec3 *points, int count, Arena *arena, ConvexHull *hull) {
+    int corners = 0;
+    for (facetT *facet = qh->facet_list; facet && facet->next; facet = facet->next)
+        corners += qh_setsize(qh, facet->vertices);
+    *hull = (ConvexHull){.positions = ARENA_ARRAY(arena, vec3, qh->num_vertices),
+                         .vertices = ARENA_ARRAY(arena, Range, qh->num_vertices),
+                         .faces = ARENA_ARRAY(arena, Range, qh->num_facets),
+                         .edges = ARENA_ARRAY(arena, HalfEdge, corners),
+                         .planes = ARENA_ARRAY(arena, FaceParams, qh->num_facets),
+                         .corners = ARENA_ARRAY(arena, int, corners)};
+    int *places = ARENA_ARRAY(arena, int, count);
+    if (arena->exhausted)
+        return false;
+    /* Qhull reports a failure by a long jump, and would otherwise end the program. */
+    if (setjmp(qh->errexit))
+        return false;
+    qh->NOerrexit = False;
+    for (facetT *facet = qh->facet_list; facet && facet->next; facet = facet->next)
+        add_face(qh, facet, points, places, hull);
+    qh->NOerrexit = True;
+    add_edges(hull);
+    return true;
+}
+
+static bool try_hull(char *command, const vec3 *points, int count, Arena *arena, ConvexHull *hull) {
+    char *complaints = NULL;
+    size_t size = 0;
+    FILE *quiet = open_memstream(&complaints, &size);
+    qhT *qh = malloc(sizeof *qh);
+    bool made = false;
+    if (quiet && qh) {
+        qh_zero(qh, quiet);
+        int fault = qh_new_qhull(qh, 3, count, (coordT *)points, False, command, NULL, quiet);
+        arena->exhausted |= fault == qh_ERRmem;
+        made = !fault && copy_hull(qh, points, count, arena, hull);
+        qh->NOerrexit = True;
+        qh_freeqhull(qh, !qh_ALL);
+        /* Qhull forgets these two if memory ran out before it had filled them. */
+        if (!qh->qhmem.LASTsize) {
+            free(qh->qhmem.sizetable);
+            free((void *)qh->qhmem.freelists);
+        }
+        qh_memfreeshort(qh, &(int){0}, &(int){0});
+    } else {
+        arena->exhausted = true;
+    }
+    if (quiet)
+        fclose(quiet);
+    free(complaints);
+    free(qh);
+    return made;
+}
+
+bool convex_hull(const vec3 *points, int count, int most_vertices, Arena *arena, ConvexHull *hull) {
+    double size = 0;
+    for (int i = 1; i < count; i++)
+        size = fmax(size, norm(sub(points[i], points[0])));
+    char limit[32] = "", merged[96], plain[96], joggled[96];
+    if (most_vertices != NONE)
+        snprintf(limit, sizeof limit, " Q9 TA%d", most_vertices - 4);
+    snprintf(merged, sizeof merged, "qhull C-0 C%g%s", FLATNESS * size, limit);
+    snprintf(plain, sizeof plain, "qhull%s", limit);
+    /* The last gives flat points a sliver of thickness. */
+    snprintf(joggled, sizeof joggled, "qhull QJ%s", limit);
+    return count >= 4 && size > 0 &&
+           (try_hull(merged, points, count, arena, hull) ||
+            try_hull(plain, points, count, arena, hull) ||
+            try_hull(joggled, points, count, arena, hull));
+}

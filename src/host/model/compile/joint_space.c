@@ -1,0 +1,38 @@
+#include "host/model/compile/joint_space.h"
+
+#include "host/support/dense.h"
+
+/* `impulses` begins at the dof `first`. */
+static void add_share_from(const Pack *p, int link, vec6 force, int first, double *impulses) {
+    for (; link != NONE; link = p->plan->links[link].parent) {
+        FOR_RANGE(dof, p->plan->links[link].dofs) {
+            impulses[dof - first] += dot6(p->axis[dof], force);
+        }
+    }
+}
+
+void add_joint_share(const Pack *p, int link, vec6 force, double *impulses) {
+    add_share_from(p, link, force, 0, impulses);
+}
+
+void joint_space_inertia(const Pack *p, Range links, Range dofs, double *matrix) {
+    const Plan *plan = p->plan;
+    int n = dofs.end - dofs.first;
+    dense_zero(matrix, (ptrdiff_t)n * n);
+    FOR_RANGE(link, links) {
+        sym6 inertia = sym6_zero();
+        sym6_add_rigid(&inertia, p->inertia[link]);
+        for (int mover = link; mover != NONE; mover = plan->links[mover].parent) {
+            FOR_RANGE(dof, plan->links[mover].dofs) {
+                add_share_from(p, link, sym6_times(&inertia, p->axis[dof]), dofs.first,
+                               ROW(matrix, dof - dofs.first, n));
+            }
+        }
+    }
+}
+
+void joint_space_bias(const Pack *p, double *impulses) {
+    dense_zero(impulses, p->plan->count.dofs);
+    for (int link = 0; link < p->plan->count.links; link++)
+        add_joint_share(p, link, p->bias[link], impulses);
+}

@@ -1,0 +1,192 @@
+#include "host/model/compile/model_arrays.h"
+
+#include <string.h>
+
+#include "host/model/compile/asset_arrays.h"
+
+/* A member that every object of a kind has. A width of 0 is a lone number, and BY_DOF repeats a
+ * joint's for each of its dofs. */
+typedef struct Column {
+    const char *name;
+    stx_object kind;
+    stx_type type;
+    size_t offset;
+    int width;
+} Column;
+
+enum { BY_DOF = -1 };
+
+#define SITE(type, member) STX_SITE, type, offsetof(ModelSite, member)
+#define PAIR(type, member) STX_PAIR, type, offsetof(ModelPair, member)
+#define TENDON(type, member) STX_TENDON, type, offsetof(ModelTendon, member)
+#define SENSOR(type, member) STX_SENSOR, type, offsetof(ModelSensor, member)
+#define EQUALITY(type, member) STX_EQUALITY, type, offsetof(ModelEquality, member)
+#define BODY(type, member) STX_BODY, type, offsetof(ModelBody, member)
+#define JOINT(type, member) STX_JOINT, type, offsetof(ModelJoint, member)
+#define GEOM(type, member) STX_GEOM, type, offsetof(ModelGeom, member)
+#define ACTUATOR(type, member) STX_ACTUATOR, type, offsetof(ModelActuator, member)
+
+static const Column COLUMNS[] = {
+    {"body_parentid", BODY(STX_INT32, parent), 0},
+    {"body_pos", BODY(STX_FLOAT64, position), 3},
+    {"body_quat", BODY(STX_FLOAT64, rotation), 4},
+    {"body_mass", BODY(STX_FLOAT64, inertial.mass), 0},
+    {"body_ipos", BODY(STX_FLOAT64, inertial.center), 3},
+    {"body_iquat", BODY(STX_FLOAT64, inertial.axes), 4},
+    {"body_inertia", BODY(STX_FLOAT64, inertial.moments), 3},
+    {"body_gravcomp", BODY(STX_FLOAT64, gravcomp), 0},
+    {"body_mocapid", BODY(STX_INT32, mocap), 0},
+    {"jnt_type", JOINT(STX_INT32, type), 0},
+    {"jnt_bodyid", JOINT(STX_INT32, body), 0},
+    {"jnt_qposadr", JOINT(STX_INT32, qpos), 0},
+    {"jnt_dofadr", JOINT(STX_INT32, dof), 0},
+    {"jnt_pos", JOINT(STX_FLOAT64, position), 3},
+    {"jnt_axis", JOINT(STX_FLOAT64, axis), 3},
+    {"jnt_limited", JOINT(STX_INT32, travel.limited), 0},
+    {"jnt_range", JOINT(STX_FLOAT64, travel.range), 2},
+    {"jnt_stiffness", JOINT(STX_FLOAT64, stiffness), 0},
+    {"jnt_margin", JOINT(STX_FLOAT64, margin), 0},
+    {"jnt_actfrclimited", JOINT(STX_INT32, force.limited), 0},
+    {"jnt_actfrcrange", JOINT(STX_FLOAT64, force.range), 2},
+    {"dof_bodyid", JOINT(STX_INT32, body), BY_DOF},
+    {"dof_armature", JOINT(STX_FLOAT64, armature), BY_DOF},
+    {"dof_damping", JOINT(STX_FLOAT64, damping), BY_DOF},
+    {"dof_frictionloss", JOINT(STX_FLOAT64, friction), BY_DOF},
+    {"geom_type", GEOM(STX_INT32, type), 0},
+    {"geom_bodyid", GEOM(STX_INT32, body), 0},
+    {"geom_pos", GEOM(STX_FLOAT64, position), 3},
+    {"geom_quat", GEOM(STX_FLOAT64, rotation), 4},
+    {"geom_size", GEOM(STX_FLOAT64, size), 3},
+    {"geom_contype", GEOM(STX_INT32, contype), 0},
+    {"geom_conaffinity", GEOM(STX_INT32, conaffinity), 0},
+    {"geom_condim", GEOM(STX_INT32, condim), 0},
+    {"geom_friction", GEOM(STX_FLOAT64, friction), 3},
+    {"geom_group", GEOM(STX_INT32, group), 0},
+    {"geom_priority", GEOM(STX_INT32, priority), 0},
+    {"geom_margin", GEOM(STX_FLOAT64, margin), 0},
+    {"geom_dataid", GEOM(STX_INT32, asset), 0},
+    {"geom_flexid", GEOM(STX_INT32, flex), 0},
+    {"geom_rgba", GEOM(STX_FLOAT64, color), 4},
+    {"site_type", SITE(STX_INT32, type), 0},
+    {"site_bodyid", SITE(STX_INT32, body), 0},
+    {"site_pos", SITE(STX_FLOAT64, position), 3},
+    {"site_quat", SITE(STX_FLOAT64, rotation), 4},
+    {"site_size", SITE(STX_FLOAT64, size), 3},
+    {"pair_geom1", PAIR(STX_INT32, geom[0]), 0},
+    {"pair_geom2", PAIR(STX_INT32, geom[1]), 0},
+    {"pair_dim", PAIR(STX_INT32, condim), 0},
+    {"pair_friction", PAIR(STX_FLOAT64, friction), 5},
+    {"pair_margin", PAIR(STX_FLOAT64, margin), 0},
+    {"tendon_limited", TENDON(STX_INT32, travel.limited), 0},
+    {"tendon_range", TENDON(STX_FLOAT64, travel.range), 2},
+    {"tendon_stiffness", TENDON(STX_FLOAT64, stiffness), 0},
+    {"tendon_damping", TENDON(STX_FLOAT64, damping), 0},
+    {"tendon_frictionloss", TENDON(STX_FLOAT64, friction), 0},
+    {"tendon_lengthspring", TENDON(STX_FLOAT64, slack), 2},
+    {"tendon_length0", TENDON(STX_FLOAT64, length0), 0},
+    {"eq_type", EQUALITY(STX_INT32, type), 0},
+    {"eq_obj1id", EQUALITY(STX_INT32, target[0]), 0},
+    {"eq_obj2id", EQUALITY(STX_INT32, target[1]), 0},
+    {"sensor_adr", SENSOR(STX_INT32, sensor.address), 0},
+    {"sensor_dim", SENSOR(STX_INT32, sensor.width), 0},
+    {"sensor_cutoff", SENSOR(STX_FLOAT64, cutoff), 0},
+    {"actuator_trntype", ACTUATOR(STX_INT32, transmission), 0},
+    {"actuator_dyntype", ACTUATOR(STX_INT32, dynamics), 0},
+    {"actuator_gaintype", ACTUATOR(STX_INT32, affine_gain), 0},
+    {"actuator_biastype", ACTUATOR(STX_INT32, has_bias), 0},
+    {"actuator_gainprm", ACTUATOR(STX_FLOAT64, gain), LAW_NUMBERS},
+    {"actuator_biasprm", ACTUATOR(STX_FLOAT64, bias), LAW_NUMBERS},
+    {"actuator_actadr", ACTUATOR(STX_INT32, act), 0},
+    {"actuator_actlimited", ACTUATOR(STX_INT32, activation.limited), 0},
+    {"actuator_actrange", ACTUATOR(STX_FLOAT64, activation.range), 2},
+    {"actuator_trnid", ACTUATOR(STX_INT32, target), 2},
+    {"actuator_gear", ACTUATOR(STX_FLOAT64, gear), 6},
+    {"actuator_ctrllimited", ACTUATOR(STX_INT32, ctrl.limited), 0},
+    {"actuator_ctrlrange", ACTUATOR(STX_FLOAT64, ctrl.range), 2},
+    {"actuator_forcelimited", ACTUATOR(STX_INT32, force.limited), 0},
+    {"actuator_forcerange", ACTUATOR(STX_FLOAT64, force.range), 2},
+    {"key_time", STX_KEYFRAME, STX_FLOAT64, offsetof(ModelKey, time), 0},
+};
+
+/* Arrays that the model holds whole already: name, data, rank and shape. */
+#define WHOLE_ARRAYS(X)                                                                            \
+    X("timestep", &model->timestep, 0, 0, 0)                                                       \
+    X("gravity", &model->gravity, 1, 3, 0)                                                         \
+    X("qpos0", model->qpos0, 1, model->nq, 0)                                                      \
+    X("key_qpos", model->key_qpos, 2, keys, model->nq)                                             \
+    X("key_qvel", model->key_qvel, 2, keys, model->nv)                                             \
+    X("key_act", model->key_act, 2, keys, model->na)                                               \
+    X("key_mpos", model->key_mpos, 2, keys, 3 * model->nmocap)                                     \
+    X("key_mquat", model->key_mquat, 2, keys, 4 * model->nmocap)                                   \
+    X("key_ctrl", model->key_ctrl, 2, keys, model->count.objects[STX_ACTUATOR])
+
+static const char *const WHOLE_NAMES[] = {
+#define X(name, data, rank, rows, width) name,
+    WHOLE_ARRAYS(X)
+#undef X
+};
+
+enum { OWN_ARRAYS = LENGTH(WHOLE_NAMES) + LENGTH(COLUMNS) };
+
+stx_array host_array(void *data, stx_type type, int rank, int rows, int width) {
+    size_t count = (size_t)(rank > 0 ? rows : 1) * (size_t)(rank > 1 ? width : 1);
+    return (stx_array){data, type, STX_HOST, rank, {rows, width}, count};
+}
+
+static stx_array gather_column(stx_model *model, const Column *column) {
+    bool by_dof = column->width == BY_DOF;
+    int objects = model->count.objects[column->kind], rows = by_dof ? model->nv : objects;
+    int width = by_dof ? 0 : column->width;
+    size_t bytes = (column->type == STX_INT32 ? sizeof(int32_t) : sizeof(double)) *
+                   (size_t)(width ? width : 1);
+    char *data = arena_allocate(&model->arena, (size_t)rows, bytes), *next = data;
+    for (int object = 0; data && object < objects; object++)
+        for (int copy = by_dof ? joint_dofs(model->joints[object].type) : 1; copy > 0;
+             copy--, next += bytes)
+            memcpy(next, (const char *)model_label(model, column->kind, object) + column->offset,
+                   bytes);
+    return host_array(data, column->type, width ? 2 : 1, rows, width);
+}
+
+stx_status model_export_arrays(stx_model *model, stx_error *error) {
+    int keys = model->count.objects[STX_KEYFRAME];
+    stx_array *next = ARENA_ARRAY(&model->arena, stx_array, OWN_ARRAYS + ASSET_ARRAY_COUNT);
+    model->arrays = next;
+    if (!next)
+        return fail_memory(error);
+#define X(name, data, rank, rows, width) *next++ = host_array(data, STX_FLOAT64, rank, rows, width);
+    WHOLE_ARRAYS(X)
+#undef X
+    for (int i = 0; i < LENGTH(COLUMNS); i++)
+        *next++ = gather_column(model, &COLUMNS[i]);
+    return model->arena.exhausted ? fail_memory(error) : STX_OK;
+}
+
+stx_status model_export_assets(stx_model *model, stx_error *error) {
+    return export_asset_arrays(model, model->arrays + OWN_ARRAYS, error);
+}
+
+const char *stx_model_array_name(const stx_model *model, int index) {
+    if (!model || index < 0)
+        return NULL;
+    if (index >= OWN_ARRAYS)
+        return asset_array_name(index - OWN_ARRAYS);
+    return index < LENGTH(WHOLE_NAMES) ? WHOLE_NAMES[index]
+                                       : COLUMNS[index - LENGTH(WHOLE_NAMES)].name;
+}
+
+stx_status stx_model_array(const stx_model *model, const char *name, stx_array *array,
+                           stx_error *error) {
+    if (!model || !name || !array)
+        return fail_null(error);
+    for (int i = 0; stx_model_array_name(model, i); i++) {
+        if (strcmp(stx_model_array_name(model, i), name) == 0) {
+            *array = model->arrays[i];
+            return STX_OK;
+        }
+    }
+    stx_status status = fail(error, STX_ERROR_MISMATCH, "unknown model array '%s'", name);
+    for (Known known = open_known(error, name); stx_model_array_name(model, known.listed);)
+        list_known(&known, stx_model_array_name(model, known.listed));
+    return status;
+}

@@ -1,0 +1,88 @@
+/* Runs derive.h on the model's own parameters. */
+#include "host/model/compile/plan_build.h"
+#include "host/model/compile/single_world.h"
+#include "host/model/mass.h"
+#include "kernels/queries/derive.h"
+
+/* A mended dof gets the inertia of a ball of this radius (m) and the link's mass, or this mass. */
+#define MENDING_RADIUS 0.02
+#define MENDING_MASS 0.01
+
+static const Label *link_label(const Planner *planner, int link) {
+    return &planner->model->bodies[planner->plan->links[link].first_body].label;
+}
+
+/* The inertia that a dof lacks, or zero. Only one whose own link has next to none is mended. */
+static double missing_inertia(const Pack *p, int dof) {
+    const Dof *entry = &p->plan->dofs[dof];
+    const Joint *joint = &p->plan->joints[entry->joint];
+    const MassParams *link = &PARAMS(p->plan, MassParams)[entry->link];
+    bool slides = joint->type == JOINT_SLIDE || (joint->type == JOINT_FREE && dof < joint->dof + 3);
+    double least =
+        slides ? MENDING_MASS : 0.4 * square(MENDING_RADIUS) * fmax(link->mass, MENDING_MASS);
+    double own =
+        slides ? link->mass : principal_inertial(&(MassSum){.inertia = link->inertia}).moments.z;
+    double weight = own_weight(p, dof);
+    bool lacking = !moves_mass(weight) || (own < 1e-6 * least && weight * least > 1);
+    return lacking && PARAM(p, SpringParams, dof, min_inertia) == 0 ? least : 0;
+}
+
+static void mend_dofs(const Planner *planner, const Pack *p) {
+    for (int link = p->plan->count.links - 1; link >= 0; link--) {
+        double most = 0;
+        for (int dof = p->plan->links[link].dofs.end - 1; dof >= p->plan->links[link].dofs.first;
+             dof--) {
+            double missing = missing_inertia(p, dof);
+            PARAMS(p->plan, SpringParams)[dof].min_inertia = missing;
+            most = fmax(most, missing);
+        }
+        if (most == 0)
+            continue;
+        factor_at_qpos0(p);
+        if (planner->request.notes)
+            model_note(planner->request.notes, STX_NOTE_WARNING, link_label(planner, link)->source,
+                       "the joint of link '%s' moves next to no inertia, so steps give it an "
+                       "armature of %.2g",
+                       link_label(planner, link)->name, most);
+    }
+}
+
+/* From the leaves, since a bad pivot spoils those nearer the root. */
+static stx_status check_masses(const Planner *planner, const Pack *p) {
+    for (int dof = p->plan->count.dofs - 1; dof >= 0; dof--) {
+        const Label *body = link_label(planner, p->plan->dofs[dof].link);
+        if (!moves_mass(own_weight(p, dof)))
+            return fail_at(
+                planner->error, STX_ERROR_MODEL, body->source,
+                "body%s%s%s can move in a way that moves no mass; give it a geom, an inertial "
+                "or joint armature, or remove a joint that repeats another",
+                *body->name ? " '" : "", body->name, *body->name ? "'" : "");
+    }
+    return STX_OK;
+}
+
+stx_status plan_derived(Planner *planner) {
+    Plan *plan = planner->plan;
+    stx_array array;
+#define X(name, length, width, ...)                                                                \
+    TRY(stx_model_array(planner->model, #name, &array, planner->error));                           \
+    plan->defaults[PARAMETER_##name] = array.data;
+    PARAMETERS(X)
+#undef X
+#define X(type, rows) NEW_PARAMS(planner, type, plan->count.rows);
+    DERIVED_PARAMS(X)
+#undef X
+    Pack *p = single_world(planner->model, plan, 0, &planner->scratch);
+    if (!p || planner->arena->exhausted)
+        return fail_memory(planner->error);
+    p->at_qpos0 = true;
+    derive_tables(p, 1);
+    if (planner->request.is_draft)
+        return STX_OK;
+    factor_at_qpos0(p);
+    if (planner->model->mends_inertia)
+        mend_dofs(planner, p);
+    TRY(check_masses(planner, p));
+    weigh_trees(p, 1);
+    return STX_OK;
+}

@@ -1,0 +1,102 @@
+/* Lists the bonds, and says which geoms may touch. This is where a world is found to be large. */
+#include <stdlib.h>
+
+#include "host/model/compile/pairing.h"
+#include "kernels/collision/filters.h"
+
+/* With more, testing all pairs would cost more than the vector lanes gain. */
+enum { MAX_PACKED_TREES = 64, MAX_PACKED_LINKS = 256 };
+
+static void add_bond(const stx_model *model, Plan *plan, const ModelEquality *equality,
+                     BodyConstraintKind kind) {
+    int body[2], link[2];
+    for (int k = 0; k < 2; k++) {
+        body[k] = equality->by_sites ? model->sites[equality->target[k]].body : equality->target[k];
+        link[k] = plan->bodies[body[k]].link;
+    }
+    int first = first_of_links(plan, link[0], link[1]);
+    if (first == NONE)
+        return;
+    BodyEquality *added = &plan->body_equalities[plan->count.body_equalities];
+    BodyEqualityParams *params = &PARAMS(plan, BodyEqualityParams)[plan->count.body_equalities++];
+    for (int side = 0; side < 2; side++) {
+        int k = side ^ first;
+        added->body[side] = body[k];
+        added->site[side] = equality->by_sites ? equality->target[k] : NONE;
+        *(side ? &params->second : &params->first) =
+            pose_compose(PARAMS(plan, BodyParams)[body[k]].pose, equality->frame[k]);
+    }
+    plan->groups[plan->count.groups++] =
+        (PairGroup){{link[first], link[!first]}, kind, false, {0, 0}};
+    plan->count.max_contacts++;
+}
+
+static void add_body_equalities(const stx_model *model, Plan *plan) {
+    for (int e = 0; e < model->count.objects[STX_EQUALITY]; e++) {
+        const ModelEquality *equality = &model->equalities[e];
+        if (equality->type > EQUALITY_WELD || !equality->active || model->disabled.constraint ||
+            model->disabled.equality)
+            continue;
+        add_bond(model, plan, equality, EQ_POINT);
+        if (!equality->turns_freely)
+            add_bond(model, plan, equality, EQ_ORIENTATION);
+    }
+}
+
+static bool has_anisotropy(const Planner *planner) {
+    bool varies = planner->request.varied >> PARAMETER_pair_friction & 1;
+    for (int index = 0; index < MODEL_COUNT(planner, STX_PAIR); index++) {
+        const ModelPair *pair = &planner->model->pairs[index];
+        if (pair->condim > 1 && (varies || pair->friction[0] != pair->friction[1]))
+            return true;
+    }
+    return false;
+}
+
+static bool has_torsion(const stx_model *model) {
+    bool found = false;
+    for (int geom = 0; geom < model->count.objects[STX_GEOM]; geom++)
+        found |= model->geoms[geom].condim > 3;
+    for (int pair = 0; pair < model->count.objects[STX_PAIR]; pair++)
+        found |= model->pairs[pair].condim > 3;
+    return found;
+}
+
+static int order_couples(const void *a, const void *b) {
+    return compare_id_pairs(*(const IdPair *)a, *(const IdPair *)b);
+}
+
+static void list_exceptions(const stx_model *model, Plan *plan) {
+    plan->filters_parents = !model->disabled.filterparent;
+    plan->count.excluded = model->count.excludes;
+    plan->count.named = model->count.objects[STX_PAIR];
+    for (int i = 0; i < plan->count.excluded; i++)
+        plan->excluded[i] = make_id_pair(model->excludes[i].body[0], model->excludes[i].body[1]);
+    for (int i = 0; i < plan->count.named; i++)
+        plan->named[i] = make_id_pair(model->pairs[i].geom[0], model->pairs[i].geom[1]);
+    qsort(plan->excluded, (size_t)plan->count.excluded, sizeof(IdPair), order_couples);
+    qsort(plan->named, (size_t)plan->count.named, sizeof(IdPair), order_couples);
+}
+
+stx_status plan_pairs(Planner *planner) {
+    const stx_model *model = planner->model;
+    Plan *plan = planner->plan;
+    Counts *n = &plan->count;
+    int most_bonds = 2 * MODEL_COUNT(planner, STX_EQUALITY);
+    NEW_TABLE(planner, body_equalities, most_bonds);
+    NEW_TABLE(planner, groups, most_bonds);
+    NEW_TABLE(planner, excluded, model->count.excludes);
+    NEW_TABLE(planner, named, MODEL_COUNT(planner, STX_PAIR));
+    NEW_PARAMS(planner, BodyEqualityParams, most_bonds);
+    TRY(check_memory(planner));
+    add_body_equalities(model, plan);
+    list_exceptions(model, plan);
+    plan->has_anisotropy = has_anisotropy(planner);
+    plan->has_torsion = has_torsion(model);
+    n->is_large = !planner->request.lists_pairs && (planner->request.is_large || n->tets ||
+                                                    n->trees - n->mocaps > MAX_PACKED_TREES ||
+                                                    n->links - n->mocaps > MAX_PACKED_LINKS);
+    if (model->disabled.constraint || model->disabled.contact)
+        return STX_OK;
+    return n->is_large ? make_rules(planner) : list_pairs(planner);
+}

@@ -1,0 +1,235 @@
+/* SubADMM: Lee, Lee, Park, Yun and Lee, "Variations of Augmented Lagrangian for Robotic
+ * Multi-BodyConstraint Simulation". Each side s of a constraint has a copy z_s of its velocity J_s
+ * v, and two phases alternate:
+ *
+ *     per constraint   y_s = z_s + alpha (J_s v - z_s) - c_s lambda / beta_s
+ *                      lambda = T(-(sum c_s y_s + e) / (sum c_s^2 / beta_s + R))
+ *                      z_s = y_s + c_s lambda / beta_s
+ *     per subsystem    (A + sum beta_s J_s^T J_s) v = b + sum J_s^T (beta_s z_s + c_s lambda)
+ *
+ * No side spans two subsystems, so that matrix is block diagonal, and is factored here as one. */
+#include <math.h>
+
+#include "host/sparse/loaded.h"
+#include "host/sparse/projection.h"
+#include "host/sparse/solvers.h"
+#include "kernels/solvers/admm/schedule.h"
+#include "kernels/solvers/constants.h"
+
+enum { ADAPTATION_PERIOD = 5 };
+
+typedef struct SubAdmm {
+    Problem *p;
+    Factor *factor;
+    Sparse *beta;             /* diagonal, by row of each side */
+    double *z, *side_v;       /* by the same; the second is J_s v */
+    double *imbalance, *drag; /* by dof */
+} SubAdmm;
+
+static SubAdmm open_subadmm(Problem *p, Arena *scratch, Factor *factor) {
+    SubAdmm work = {.p = p, .factor = factor};
+    work.beta = sparse_identity(scratch, p->side_Jt->n);
+    work.z = new_vector(scratch, p->side_Jt->n);
+    work.side_v = new_vector(scratch, p->side_Jt->n);
+    work.imbalance = new_vector(scratch, p->dofs);
+    work.drag = new_vector(scratch, p->dofs);
+    if (work.side_v)
+        transposed_product(work.side_v, p->side_Jt, p->v);
+    return work;
+}
+
+static bool factor_subsystems(const SubAdmm *work, bool adapts) {
+    Problem *p = work->p;
+    FOR_CONSTRAINTS(c, p) {
+        for (const ConstraintSide *s = p->sides + c->first_side;
+             s < p->sides + c->first_side + c->sides; s++)
+            for (int k = 0; k < c->rows; k++)
+                work->beta->x[s->first_row + k] =
+                    adapts ? p->adaptation * s->first_penalty : s->penalty;
+    }
+    return loaded_factor(work->factor, p, p->side_Jt, work->beta, true);
+}
+
+static void solve_subsystems(const SubAdmm *work) {
+    Problem *p = work->p;
+    dense_copy(p->momentum, p->b, p->dofs);
+    FOR_CONSTRAINTS(c, p) {
+        for (int s = c->first_side; s < c->first_side + c->sides; s++) {
+            for (int k = 0, row = p->sides[s].first_row; k < c->rows; k++, row++) {
+                double push = work->beta->x[row] * work->z[row] +
+                              p->sides[s].coefficient * p->lambda[c->first_row + k];
+                add_column(p->momentum, p->side_Jt, row, push);
+            }
+        }
+    }
+    loaded_solve(work->factor, p, p->momentum, p->v);
+    transposed_product(work->side_v, p->side_Jt, p->v);
+}
+
+static void update_constraint(const SubAdmm *work, const Constraint *c, double alpha) {
+    const Problem *p = work->p;
+    const ConstraintSide *sides = p->sides + c->first_side;
+    const double *beta = work->beta->x;
+    double *lambda = p->lambda + c->first_row, *z = work->z;
+    for (int k = 0; k < c->rows; k++) {
+        double sum = p->e[c->first_row + k], weight = p->R[c->first_row + k];
+        for (int s = 0; s < c->sides; s++) {
+            int row = sides[s].first_row + k;
+            z[row] +=
+                alpha * (work->side_v[row] - z[row]) - sides[s].coefficient * lambda[k] / beta[row];
+            sum += sides[s].coefficient * z[row];
+            weight += sides[s].coefficient * sides[s].coefficient / beta[row];
+        }
+        lambda[k] = -sum / weight;
+    }
+    project(c, false, spin_load(c, p->lambda), lambda);
+    for (int s = 0; s < c->sides; s++)
+        dense_add_scaled(z + sides[s].first_row, lambda,
+                         sides[s].coefficient / beta[sides[s].first_row], c->rows);
+}
+
+static void update_constraints(const SubAdmm *work, double alpha) {
+    FOR_CONSTRAINTS(c, work->p) {
+        update_constraint(work, c, alpha);
+    }
+}
+
+static Grip grip_of(const Problem *p, const Constraint *c) {
+    const double *lambda = p->lambda + c->first_row;
+    bool holds = c->set == SET_CONE ? square(lambda[1]) + square(lambda[2]) <
+                                          STICKING_FRACTION * square(c->friction * lambda[0])
+                                    : c->low < lambda[0] && lambda[0] < c->high;
+    return holds ? GRIP_HOLDING : lambda[0] == 0 ? GRIP_IDLE : GRIP_YIELDING;
+}
+
+static bool update_penalties(const SubAdmm *work) {
+    Problem *p = work->p;
+    FOR_CONSTRAINTS(c, p) {
+        for (ConstraintSide *s = p->sides + c->first_side; s < p->sides + c->first_side + c->sides;
+             s++)
+            s->penalty = s->revised[GRIP_IDLE] > 0 ? s->revised[grip_of(p, c)] : s->penalty;
+    }
+    return factor_subsystems(work, false);
+}
+
+static double side_residual(const SubAdmm *work, const Constraint *c, const ConstraintSide *s) {
+    double error[3];
+    for (int k = 0; k < c->rows; k++)
+        error[k] = work->side_v[s->first_row + k] - work->z[s->first_row + k];
+    return sqrt(dense_dot(error, error, c->rows));
+}
+
+/* max |J_s v - z_s| */
+static double primal_residual(const SubAdmm *work) {
+    const Problem *p = work->p;
+    double worst = 0;
+    FOR_CONSTRAINTS(c, p) {
+        for (int s = c->first_side; s < c->first_side + c->sides; s++)
+            worst = fmax(worst, side_residual(work, c, &p->sides[s]));
+    }
+    return worst;
+}
+
+typedef enum Slack { SLACK_NONE, SLACK_EARLY, SLACK_LAST } Slack;
+
+/* The speed that the penalty's impulse would cause, less the slack. */
+static double estimate(const SubAdmm *work, bool is_revised, Slack slack) {
+    const Problem *p = work->p;
+    double worst = 0;
+    FOR_CONSTRAINTS(c, p) {
+        for (const ConstraintSide *s = p->sides + c->first_side;
+             s < p->sides + c->first_side + c->sides; s++) {
+            double factor = s->penalty * s->invweight;
+            if (is_revised && s->revised[GRIP_IDLE] > 0 && grip_of(p, c) == GRIP_HOLDING)
+                factor = fmin(factor, AUTO_STICKING_FACTOR);
+            double allowed = slack == SLACK_LAST    ? c->slack
+                             : slack == SLACK_EARLY ? c->early_slack
+                                                    : 0;
+            worst = fmax(worst, factor * side_residual(work, c, s) - allowed);
+        }
+    }
+    return worst;
+}
+
+static bool stops_as_kernels_do(const SubAdmm *work, const SolverOptions *method,
+                                ReferenceResult *result) {
+    int cap = method->iterations, iteration = ++result->iterations;
+    if (iteration < next_check(method, iteration - 1, cap))
+        return false;
+    bool with_slack = uses_relative_tolerance(method, iteration, cap);
+    result->estimate = estimate(work, with_slack, SLACK_NONE);
+    if (iteration == cap && method->solver == SOLVER_AUTO)
+        result->converged = estimate(work, with_slack, SLACK_LAST) <= method->tolerance;
+    else if (with_slack)
+        result->converged = estimate(work, true, SLACK_EARLY) <= method->tolerance;
+    else
+        result->converged = result->estimate <= method->tolerance * ADMM_STRICTNESS(iteration, cap);
+    return iteration == cap || result->converged;
+}
+
+ReferenceResult subadmm_solve_fixed(Problem *problem, const SolverOptions *method, Arena *scratch,
+                                    Factor *factor) {
+    SubAdmm work = open_subadmm(problem, scratch, factor);
+    ReferenceResult result = {0};
+    if (scratch->exhausted || !factor_subsystems(&work, false))
+        return result;
+    int revision = next_penalty_update(method, 1, method->iterations);
+    do {
+        update_constraints(&work, result.iterations == 0 ? 1 : ADMM_RELAXATION);
+        if (result.iterations + 1 == revision) {
+            if (!update_penalties(&work))
+                return result;
+            revision = next_penalty_update(method, revision, method->iterations);
+        }
+        solve_subsystems(&work);
+    } while (!(problem->monitor ? is_finished(problem, method, 0, &result)
+                                : stops_as_kernels_do(&work, method, &result)));
+    return result;
+}
+
+/* max |A v - b - J^T lambda| as a speed, so that the rule does not depend on units: over the mass
+ * of a tree, or without one by its effect on the rows. */
+static double dual_residual(const SubAdmm *work) {
+    Problem *p = work->p;
+    dense_copy(work->imbalance, p->momentum, p->dofs);
+    dense_add_scaled(work->imbalance, p->b, -1, p->dofs);
+    add_sparse_product(work->imbalance, p->Jt, p->lambda, -1);
+    if (p->tree_mass > 0)
+        return largest_entry(work->imbalance, p->dofs) / p->tree_mass;
+    problem_respond(p, work->imbalance, work->drag);
+    double worst = 0;
+    for (int row = 0; row < p->rows; row++)
+        worst = fmax(worst, fabs(column_dot(p->Jt, row, work->drag)));
+    return worst;
+}
+
+/* The factor stays with the problem, for a later run to go on from. */
+static bool balance_penalties(const SubAdmm *work) {
+    Problem *p = work->p;
+    double primal = primal_residual(work), dual = dual_residual(work);
+    if (primal <= ADMM_IMBALANCE * dual && dual <= ADMM_IMBALANCE * primal)
+        return true;
+    double wanted = p->adaptation * fmin(fmax(sqrt(primal / dual), 0.1), 10);
+    double adaptation = fmin(fmax(wanted, 1e-6), 1e9);
+    if (adaptation == p->adaptation)
+        return true;
+    p->adaptation = adaptation;
+    return factor_subsystems(work, true);
+}
+
+ReferenceResult subadmm_solve_adaptive(Problem *problem, const SolverOptions *method,
+                                       Arena *scratch, Factor *factor) {
+    SubAdmm work = open_subadmm(problem, scratch, factor);
+    ReferenceResult result = {0};
+    if (scratch->exhausted || !factor_subsystems(&work, true))
+        return result;
+    dense_copy(work.z, work.side_v, problem->side_Jt->n);
+    for (;;) {
+        solve_subsystems(&work);
+        update_constraints(&work, ADMM_RELAXATION);
+        if (is_finished(problem, method, problem->monitor ? 0 : dual_residual(&work), &result))
+            return result;
+        if (result.iterations % ADAPTATION_PERIOD == 0 && !balance_penalties(&work))
+            return result;
+    }
+}
