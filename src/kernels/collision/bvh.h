@@ -1,37 +1,38 @@
-/* The broad phase for fixed geoms. Each lane walks a cluster's tree of boxes by itself, and the
- * lanes then work side by side on the geoms that each has come to. */
+/* Traverses the BVHs of static geoms, which are their broad phase. Each lane traverses by itself,
+ * and the lanes then work together on the leaves that they have reached. */
 #pragma once
 
 #include "kernels/data/access.h"
 #include "kernels/geometry/shape.h"
 
-/* A box that moves from `start` for `length` times a direction, in the world's frame. */
+/* An axis-aligned box that is cast from `start` for `length` times a direction, in the world's
+ * frame. A ray has no extent, and an overlap query has no length. */
 typedef struct BvhQuery {
     vec3 start, half;
-    vec3 inverse_direction; /* the inverse of each part of the direction */
+    vec3 inverse_direction; /* the reciprocal of each component */
     real length;
 } BvhQuery;
 
 STX_INLINE BvhQuery make_bvh_query(const Pack *p, vec3 start, vec3 half, vec3 direction,
                                    real length) {
     real growth = PARAM(p, WorldParams, 0, growth);
-    BvhQuery probe = {start, add(half, v3(growth, growth, growth)), direction, length};
-    real *inverse_direction = &probe.inverse_direction.x;
+    BvhQuery query = {start, add(half, v3(growth, growth, growth)), direction, length};
+    real *inverse_direction = &query.inverse_direction.x;
     UNROLLED
     for (int k = 0; k < 3; k++)
         inverse_direction[k] = ONE / sel(within(inverse_direction[k], K(1e-20)), splat(K(1e-20)),
                                          inverse_direction[k]);
-    return probe;
+    return query;
 }
 
-STX_INLINE bool query_overlaps(const BvhQuery *probe, int lane, const scalar *box) {
-    (void)lane; /* with one lane */
-    scalar enter = 0, leave = LANE(probe->length, lane);
+STX_INLINE bool query_overlaps(const BvhQuery *query, int lane, const scalar *box) {
+    (void)lane; /* A build with one lane does not use `lane`. */
+    scalar enter = 0, leave = LANE(query->length, lane);
     UNROLLED
     for (int k = 0; k < 3; k++) {
-        scalar start = LANE(component(probe->start, k), lane),
-               half = LANE(component(probe->half, k), lane);
-        scalar inverse_direction = LANE(component(probe->inverse_direction, k), lane);
+        scalar start = LANE(component(query->start, k), lane),
+               half = LANE(component(query->half, k), lane);
+        scalar inverse_direction = LANE(component(query->inverse_direction, k), lane);
         scalar first = (box[k] - half - start) * inverse_direction,
                second = (box[3 + k] + half - start) * inverse_direction;
         scalar near = inverse_direction > 0 ? first : second,
@@ -44,33 +45,34 @@ STX_INLINE bool query_overlaps(const BvhQuery *probe, int lane, const scalar *bo
 
 typedef struct BvhTraversal {
     int node[LANES];
-    LaneSet lanes; /* that have not come to the end */
+    LaneSet lanes; /* the lanes that have not finished */
 } BvhTraversal;
 
-STX_INLINE BvhTraversal start_traversal(const GeomOrBvh *target, mask wanted) {
-    BvhTraversal walk;
-    walk.lanes = lanes_of(wanted);
+STX_INLINE BvhTraversal start_traversal(const GeomOrBvh *bvh, mask wanted) {
+    BvhTraversal traversal;
+    traversal.lanes = lanes_of(wanted);
     for (int lane = 0; lane < LANES; lane++)
-        walk.node[lane] = target->nodes.first;
-    return walk;
+        traversal.node[lane] = bvh->nodes.first;
+    return traversal;
 }
 
-/* Takes each lane to the next geom that its probe meets. False when none has one. */
-STX_INLINE bool next_leaf(const Pack *p, const GeomOrBvh *target, const BvhQuery *probe,
-                          BvhTraversal *walk, int32_t *geoms) {
+/* Advances each lane to the next geom whose box the query hits. Returns false if no lane has
+ * one. */
+STX_INLINE bool next_leaf(const Pack *p, const GeomOrBvh *bvh, const BvhQuery *query,
+                          BvhTraversal *traversal, int32_t *geoms) {
     LaneSet found = 0;
-    FOR_LANES(lane, walk->lanes) {
-        int node = walk->node[lane], geom = NONE;
-        while (node < target->nodes.end && geom == NONE) {
-            bool meets = query_overlaps(probe, lane, ENTRY_WORDS(p, BvhNodeParams, node).first);
-            geom = meets ? p->plan->bvh_nodes[node].item : NONE;
-            node = meets ? node + 1 : p->plan->bvh_nodes[node].after;
+    FOR_LANES(lane, traversal->lanes) {
+        int node = traversal->node[lane], geom = NONE;
+        while (node < bvh->nodes.end && geom == NONE) {
+            bool overlaps = query_overlaps(query, lane, ENTRY_WORDS(p, BvhNodeParams, node).first);
+            geom = overlaps ? p->plan->bvh_nodes[node].item : NONE;
+            node = overlaps ? node + 1 : p->plan->bvh_nodes[node].after;
         }
-        walk->node[lane] = node;
+        traversal->node[lane] = node;
         geoms[lane] = geom;
         found |= (LaneSet)(geom != NONE) << lane;
     }
-    walk->lanes = found;
+    traversal->lanes = found;
     return found != 0;
 }
 

@@ -1,4 +1,5 @@
-/* Calls the scalar narrow phase for one lane of a pack. Structs cross to it as plain words. */
+/* Calls the scalar narrow phase for one lane of a pack. Structs are passed as arrays of scalars,
+ * since their layout depends on the number of lanes. */
 #pragma once
 
 #include "kernels/collision/scalar_narrowphase.h"
@@ -10,7 +11,7 @@
 #endif
 
 STX_INLINE void extract_lane(scalar *words, const void *values, int count, int lane) {
-    (void)lane; /* with one lane */
+    (void)lane; /* A build with one lane does not use `lane`. */
     UNROLLED
     for (int k = 0; k < count; k++)
         words[k] = LANE(((const real *)values)[k], lane);
@@ -18,7 +19,7 @@ STX_INLINE void extract_lane(scalar *words, const void *values, int count, int l
 
 STX_INLINE void collide_lane(const Plan *plan, const Shape *a, int geom_a, const Shape *b,
                              int geom_b, int lane, Manifold *m) {
-    scalar shapes[2 * WORDS(Shape)], found[MAX_CONVEX_CONTACTS * FOUND_WORDS];
+    scalar shapes[2 * WORDS(Shape)], found[MAX_CONVEX_CONTACTS * SCALAR_CONTACT_WORDS];
     extract_lane(shapes, a, WORDS(Shape), lane);
     extract_lane(shapes + WORDS(Shape), b, WORDS(Shape), lane);
     int count = SCALAR_NAME(convex_contacts)(plan, shapes, geom_a, geom_b,
@@ -27,15 +28,15 @@ STX_INLINE void collide_lane(const Plan *plan, const Shape *a, int geom_a, const
     ROLLED
     for (int k = 0; k < count; k++) {
         if (k == m->count) {
-            ManifoldPoint nothing = {zero3(), zero3(), ZERO};
-            m->contact[k] = nothing;
+            ManifoldPoint empty = {zero3(), zero3(), ZERO};
+            m->contact[k] = empty;
             m->feature[k] = ZERO;
             m->found[m->count++] = no_lanes();
         }
         UNROLLED
         for (int word = 0; word < WORDS(ManifoldPoint); word++)
-            LANE(((real *)&m->contact[k])[word], lane) = found[k * FOUND_WORDS + word];
-        LANE(m->feature[k], lane) = found[k * FOUND_WORDS + WORDS(ManifoldPoint)];
+            LANE(((real *)&m->contact[k])[word], lane) = found[k * SCALAR_CONTACT_WORDS + word];
+        LANE(m->feature[k], lane) = found[k * SCALAR_CONTACT_WORDS + WORDS(ManifoldPoint)];
         m->found[k] |= lanes_mask(1U << lane);
     }
 }

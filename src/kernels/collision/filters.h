@@ -1,11 +1,11 @@
-/* What keeps two geoms from touching, besides their own masks: MuJoCo's rules. */
+/* Applies MuJoCo's collision filters, other than contype and conaffinity. */
 #pragma once
 
 #include "kernels/data/pack.h"
 
 STX_INLINE IdPair make_id_pair(int a, int b) {
-    IdPair couple = {a < b ? a : b, a < b ? b : a};
-    return couple;
+    IdPair pair = {a < b ? a : b, a < b ? b : a};
+    return pair;
 }
 
 STX_INLINE int compare_id_pairs(IdPair a, IdPair b) {
@@ -28,8 +28,8 @@ STX_INLINE bool is_parent(const Plan *plan, int link, int child) {
            moving_link(plan, link) != NONE;
 }
 
-/* Two geoms that the model names as a pair are spared too, since they touch as that pair. So are
- * two nodes, which touch by their triangles. */
+/* Returns whether two geoms are filtered out. That includes an explicit pair, which collides
+ * through its own entry, and two soft nodes, which collide through surface triangles. */
 STX_INLINE bool is_filtered(const Plan *plan, int first, int second) {
     const Geom *a = &plan->geoms[first], *b = &plan->geoms[second];
     if (a->link == b->link || (a->flex != NONE && b->flex != NONE) ||
@@ -40,7 +40,7 @@ STX_INLINE bool is_filtered(const Plan *plan, int first, int second) {
            has_id_pair(plan->named, plan->count.named, make_id_pair(first, second));
 }
 
-/* Of a large world: which of the plan's pairs holds for two geoms. */
+/* Returns the index of the pair template for two geoms of a large world. */
 STX_INLINE int template_between(const Plan *plan, int own, int other) {
     return plan->geoms[own].collision_class * plan->count.collision_classes +
            plan->geoms[other].collision_class;

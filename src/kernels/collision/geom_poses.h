@@ -1,11 +1,11 @@
-/* Places the geoms and the bounding spheres of links for a step, and reads them back as shapes.
- * Positions are measured from the origin of the link's tree. */
+/* Computes the poses of geoms and the bounding spheres of links for a step, and reads them back as
+ * shapes. Positions are measured from the origin of the link's tree. */
 #pragma once
 
 #include "kernels/data/access.h"
 #include "kernels/geometry/shape.h"
 
-/* Only as many axes as its shape needs. */
+/* Stores a geom's centre, and only as many axes as its shape needs. */
 STX_INLINE void place_geom(const Pack *p, int index, const Pose *link) {
     const Geom *geom = &p->plan->geoms[index];
     Pose local = PARAM_POSE(p, GeomParams, index, pose);
@@ -44,7 +44,7 @@ STX_INLINE vec3 geom_center(const Pack *p, int index) {
     return p->geom_pose[geom->pose];
 }
 
-/* Its z axis. */
+/* Returns a geom's z axis. */
 STX_INLINE vec3 geom_axis(const Pack *p, int index) {
     const Geom *geom = &p->plan->geoms[index];
     if (geom->link == NONE)
@@ -67,7 +67,7 @@ STX_INLINE Shape load_shape(const Pack *p, int index, vec3 center) {
     return shape;
 }
 
-/* Of a geom on a link. A sphere is a capsule without an axis. */
+/* Returns the shape of a sphere or capsule on a link. A sphere is a capsule with a zero axis. */
 STX_INLINE Shape load_sphere_swept(const Pack *p, int index) {
     const Geom *geom = &p->plan->geoms[index];
     const vec3 *pose = p->geom_pose + geom->pose;

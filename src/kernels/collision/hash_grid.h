@@ -1,7 +1,7 @@
-/* The broad phase of a large world: a hierarchy of hashed grids, whose cells double from level to
- * level. A ball goes into one cell, on the finest level whose cells could hold it. It looks for
- * others there and on each coarser level that is in use, in at most 27 cells of each, so the cost
- * is linear whatever the mix of sizes. */
+/* The broad phase of a large world is a hierarchy of spatial hash grids, whose cells double in size
+ * from level to level. A proxy goes into one cell, on the finest level whose cells could hold its
+ * bounding sphere. It searches that level and each coarser one in use, in at most 27 cells of each,
+ * so the cost is linear whatever the mix of sizes. */
 #pragma once
 
 #include "kernels/collision/proxies.h"
@@ -9,7 +9,7 @@
 
 typedef struct GridLevel {
     int number;
-    real radius; /* of the largest ball that it takes, which is half a cell */
+    real radius; /* half a cell, which is the radius of the level's largest sphere */
 } GridLevel;
 
 STX_INLINE GridLevel coarser(GridLevel level) {
@@ -28,8 +28,8 @@ typedef struct Cell {
     int x, y, z;
 } Cell;
 
-STX_INLINE int cell_along(real position, real inverse_side) {
-    return (int)BY_PRECISION(floorf, floor)(clamp(position * inverse_side, K(-1e9), K(1e9)));
+STX_INLINE int cell_along(real position, real inverse_width) {
+    return (int)BY_PRECISION(floorf, floor)(clamp(position * inverse_width, K(-1e9), K(1e9)));
 }
 
 STX_INLINE Cell grid_cell(vec3 position, real shift, GridLevel level) {
@@ -39,8 +39,8 @@ STX_INLINE Cell grid_cell(vec3 position, real shift, GridLevel level) {
     return cell;
 }
 
-/* Linear, so that a row of cells is a run of buckets, and the balls of one bucket after another
- * look through runs that move on in step. Its factors come from the plastic number, whose powers
+/* Hashes a cell. The hash is linear, so a row of cells is a range of buckets, and the proxies of
+ * successive buckets scan successive ranges. The factors come from the plastic number, whose powers
  * spread a lattice evenly. */
 STX_INLINE uint32_t bucket_of(Cell cell, GridLevel level, uint32_t buckets) {
     uint32_t per_y = (uint32_t)((uint64_t)buckets * 0xC13FA9A9U >> 32) | 1;
@@ -50,7 +50,8 @@ STX_INLINE uint32_t bucket_of(Cell cell, GridLevel level, uint32_t buckets) {
            (buckets - 1);
 }
 
-/* Each level has one flag for geoms and one for triangles, which never touch each other. */
+/* Returns the flag that marks a level as used. Geoms and triangles have one each, because a
+ * triangle never collides with another triangle. */
 STX_INLINE int *level_flag(const Pack *p, int level, bool of_triangles) {
     return &p->large.level_is_used[2 * level + of_triangles];
 }
@@ -59,7 +60,7 @@ STX_INLINE bool level_may_touch(const Pack *p, int level, bool is_triangle) {
     return *level_flag(p, level, false) || (!is_triangle && *level_flag(p, level, true));
 }
 
-/* Before a barrier that comes before hash_proxies(). */
+/* Empties the grid. A barrier must come between this and hash_proxies(). */
 STX_INLINE void clear_grid(const Pack *p) {
     TEAM_FOR(flag, 2 * GRID_LEVELS) {
         p->large.level_is_used[flag] = false;
@@ -72,7 +73,7 @@ STX_INLINE void clear_grid(const Pack *p) {
         *p->large.neighbour_count = 0;
 }
 
-/* Gives each roamer the key by which the backend then sorts them. */
+/* Gives each proxy the cell key by which the backend then sorts it. */
 STX_STAGE void hash_proxies(const Pack *p) {
     const Large *large = &p->large;
     uint32_t buckets = (uint32_t)count_buckets(p->plan->count.proxies);
@@ -89,17 +90,18 @@ STX_STAGE void hash_proxies(const Pack *p) {
     }
 }
 
+/* Finds where each bucket starts among the sorted proxies, and stores their bounding spheres. */
 STX_STAGE void fill_buckets(const Pack *p) {
     const Large *large = &p->large;
     const uint32_t *keys = large->cell_keys.sorted_keys;
     int proxies = p->plan->count.proxies, buckets = count_buckets(proxies);
-    TEAM_FOR(place, proxies + 1) {
-        int first = place ? (int)(keys[place - 1] - large->first_key) + 1 : 0;
-        int last = place < proxies ? (int)(keys[place] - large->first_key) : buckets;
+    TEAM_FOR(index, proxies + 1) {
+        int first = index ? (int)(keys[index - 1] - large->first_key) + 1 : 0;
+        int last = index < proxies ? (int)(keys[index] - large->first_key) : buckets;
         for (int bucket = first; bucket <= last; bucket++)
-            large->bucket_start[bucket] = place;
-        if (place < proxies)
-            large->spheres[place] = swept_bound(p, large->cell_keys.sorted_geoms[place]);
+            large->bucket_start[bucket] = index;
+        if (index < proxies)
+            large->spheres[index] = swept_bound(p, large->cell_keys.sorted_geoms[index]);
     }
     team_sync();
 }
@@ -110,34 +112,35 @@ STX_INLINE Lists neighbour_lists(const Pack *p) {
     return lists;
 }
 
-/* One ball's look along a row of cells. */
+/* One proxy's scan of a row of cells. */
 typedef struct CellScan {
-    int place; /* of the ball */
+    int index; /* the proxy's index in sorted order */
     bool at_own_level;
     GridLevel level;
     Cell first;
     int length;
 } CellScan;
 
-/* A bucket also holds what other cells hash to. */
-STX_INLINE bool is_in_scan(const Pack *p, const CellScan *look, int place) {
-    BoundingSphere sphere = p->large.spheres[place];
-    Cell cell = grid_cell(sphere.center, ZERO, look->level);
-    return cell.y == look->first.y && cell.z == look->first.z && cell.x >= look->first.x &&
-           cell.x < look->first.x + look->length &&
-           level_of(p, sphere).number == look->level.number;
+/* Returns whether a proxy is in the scanned cells, since other cells hash to the same buckets. */
+STX_INLINE bool is_in_scan(const Pack *p, const CellScan *scan, int index) {
+    BoundingSphere sphere = p->large.spheres[index];
+    Cell cell = grid_cell(sphere.center, ZERO, scan->level);
+    return cell.y == scan->first.y && cell.z == scan->first.z && cell.x >= scan->first.x &&
+           cell.x < scan->first.x + scan->length &&
+           level_of(p, sphere).number == scan->level.number;
 }
 
-/* Bodies that all start in one place would take for ever to count. */
-STX_INLINE bool has_far_too_many(const Pack *p) {
+/* Returns whether to stop counting pairs. If all bodies start in one place, the count would take
+ * quadratic time. */
+STX_INLINE bool has_gross_overflow(const Pack *p) {
     return atomic_read(p->large.neighbour_count) > 4 * NEIGHBOURS_PER_CONTACT * p->job->capacity;
 }
 
-STX_NOINLINE void note_neighbours(const Pack *p, const CellScan *look, int place) {
+STX_NOINLINE void record_neighbours(const Pack *p, const CellScan *scan, int index) {
     const Large *large = &p->large;
-    int a = large->cell_keys.sorted_geoms[look->place], b = large->cell_keys.sorted_geoms[place];
+    int a = large->cell_keys.sorted_geoms[scan->index], b = large->cell_keys.sorted_geoms[index];
     int own = owns_pair(p, a, b) ? a : b, other = a + b - own;
-    if (!are_neighbours(p, own, other) || !is_in_scan(p, look, place) || has_far_too_many(p))
+    if (!are_neighbours(p, own, other) || !is_in_scan(p, scan, index) || has_gross_overflow(p))
         return;
     int slot = atomic_add(large->neighbour_count, 1);
     if (slot >= NEIGHBOURS_PER_CONTACT * p->job->capacity)
@@ -146,57 +149,57 @@ STX_NOINLINE void note_neighbours(const Pack *p, const CellScan *look, int place
     push_entry(neighbour_lists(p), &large->first_neighbour[own], slot);
 }
 
-/* Of two balls on one level, only the later looks at the other. */
-STX_INLINE void scan_buckets(const Pack *p, const CellScan *look, uint32_t first, uint32_t end) {
+/* Scans a range of buckets. Of two proxies on one level, only the later one tests the other. */
+STX_INLINE void scan_buckets(const Pack *p, const CellScan *scan, uint32_t first, uint32_t end) {
     const Large *large = &p->large;
-    BoundingSphere own = large->spheres[look->place];
+    BoundingSphere own = large->spheres[scan->index];
     int last = large->bucket_start[end];
-    if (look->at_own_level && last > look->place)
-        last = look->place;
+    if (scan->at_own_level && last > scan->index)
+        last = scan->index;
     ROLLED
-    for (int place = large->bucket_start[first]; place < last; place++)
-        if (spheres_overlap(own, large->spheres[place], ZERO))
-            note_neighbours(p, look, place);
+    for (int index = large->bucket_start[first]; index < last; index++)
+        if (spheres_overlap(own, large->spheres[index], ZERO))
+            record_neighbours(p, scan, index);
 }
 
-STX_INLINE void scan_level(const Pack *p, CellScan look, uint32_t buckets) {
-    BoundingSphere own = p->large.spheres[look.place];
-    real range = rmin(own.radius, look.level.radius) + look.level.radius;
-    Cell low = grid_cell(own.center, -range, look.level),
-         high = grid_cell(own.center, range, look.level);
-    look.length = high.x - low.x + 1;
-    for (look.first = low; look.first.z <= high.z; look.first.z++) {
-        for (look.first.y = low.y; look.first.y <= high.y; look.first.y++) {
-            uint32_t first = bucket_of(look.first, look.level, buckets);
-            uint32_t end = first + (uint32_t)look.length;
-            scan_buckets(p, &look, first, end < buckets ? end : buckets);
+STX_INLINE void scan_level(const Pack *p, CellScan scan, uint32_t buckets) {
+    BoundingSphere own = p->large.spheres[scan.index];
+    real range = rmin(own.radius, scan.level.radius) + scan.level.radius;
+    Cell low = grid_cell(own.center, -range, scan.level),
+         high = grid_cell(own.center, range, scan.level);
+    scan.length = high.x - low.x + 1;
+    for (scan.first = low; scan.first.z <= high.z; scan.first.z++) {
+        for (scan.first.y = low.y; scan.first.y <= high.y; scan.first.y++) {
+            uint32_t first = bucket_of(scan.first, scan.level, buckets);
+            uint32_t end = first + (uint32_t)scan.length;
+            scan_buckets(p, &scan, first, end < buckets ? end : buckets);
             if (end > buckets)
-                scan_buckets(p, &look, 0, end - buckets);
+                scan_buckets(p, &scan, 0, end - buckets);
         }
     }
 }
 
-/* Their count may end above the room for them. */
+/* Builds each geom's list of neighbours. Their count may end above their capacity. */
 STX_STAGE void find_neighbours(const Pack *p) {
     const Large *large = &p->large;
     uint32_t buckets = (uint32_t)count_buckets(p->plan->count.proxies);
     int levels = GRID_LEVELS;
     while (levels && !level_may_touch(p, levels - 1, false))
         levels--;
-    TEAM_FOR(place, p->plan->count.proxies) {
-        CellScan look = {place, true, level_of(p, large->spheres[place]), {0, 0, 0}, 0};
-        bool is_triangle = proxy_triangle(p->plan, large->cell_keys.sorted_geoms[place]) != NULL;
-        for (; look.level.number < levels && !has_far_too_many(p);
-             look.level = coarser(look.level)) {
-            if (level_may_touch(p, look.level.number, is_triangle))
-                scan_level(p, look, buckets);
-            look.at_own_level = false;
+    TEAM_FOR(index, p->plan->count.proxies) {
+        CellScan scan = {index, true, level_of(p, large->spheres[index]), {0, 0, 0}, 0};
+        bool is_triangle = proxy_triangle(p->plan, large->cell_keys.sorted_geoms[index]) != NULL;
+        for (; scan.level.number < levels && !has_gross_overflow(p);
+             scan.level = coarser(scan.level)) {
+            if (level_may_touch(p, scan.level.number, is_triangle))
+                scan_level(p, scan, buckets);
+            scan.at_own_level = false;
         }
     }
     team_sync();
 }
 
-/* Leaves in `first_rank` how many contacts each geom owns. */
+/* Runs the narrow phase, and leaves the number of contacts that each geom owns in `first_rank`. */
 STX_STAGE void collide_proxies(const Pack *p) {
     const Large *large = &p->large;
     TEAM_FOR(proxy, p->plan->count.proxies - p->plan->count.surface_triangles) {
@@ -209,7 +212,8 @@ STX_STAGE void collide_proxies(const Pack *p) {
     }
 }
 
-/* After the sort. As with collide(), the count of contacts may end above the capacity. */
+/* Finds a large world's contacts, once the cell keys are sorted. As in collide(), the count of
+ * contacts may end above the capacity. */
 STX_INLINE void collide_in_grid(const Pack *p) {
     fill_buckets(p);
     find_neighbours(p);

@@ -1,4 +1,4 @@
-/* The broad phase of a packed world: it tests the bounding spheres of each listed pair of links. */
+/* The broad phase of a packed world tests the bounding spheres of each listed pair of links. */
 #pragma once
 
 #include "kernels/collision/narrowphase.h"
@@ -8,7 +8,8 @@ STX_INLINE vec3 origin_compensation(const Pack *p, int tree) {
     return position == NONE ? zero3() : load3(p->qpos_compensation + position);
 }
 
-/* The high words go first: nearby trees cancel there exactly, however far out they are. */
+/* Returns the origin of the second link's tree relative to the first's. The origins are subtracted
+ * before their Kahan compensations, so nearby trees cancel exactly however far out they are. */
 STX_INLINE vec3 origin_shift(const Pack *p, const PairGroup *group) {
     int from = p->plan->links[group->link[0]].tree;
     if (group->link[1] == NONE)
@@ -22,32 +23,34 @@ STX_INLINE vec3 origin_shift(const Pack *p, const PairGroup *group) {
 
 STX_INLINE LinkPairContext make_link_pair(const Pack *p, const PairGroup *group, mask healthy) {
     const LinkBound *a = &p->bound[group->link[0]];
-    LinkPairContext e = {zero3(), a->motion_bound + K(SPECULATIVE_DISTANCE), healthy,
-                         K(SPECULATIVE_DISTANCE)};
+    LinkPairContext link_pair = {zero3(), a->motion_bound + K(SPECULATIVE_DISTANCE), healthy,
+                                 K(SPECULATIVE_DISTANCE)};
     if (!group->in_one_tree) {
-        e.shift = origin_shift(p, group);
+        link_pair.shift = origin_shift(p, group);
         /* A mocap body may hold a plane, which no sphere bounds. */
         if (moving_link(p->plan, group->link[1]) == NONE)
-            return e;
+            return link_pair;
     }
     const LinkBound *b = &p->bound[group->link[1]];
-    vec3 apart = sub(a->center, add(b->center, e.shift));
-    e.max_distance += b->motion_bound;
-    e.near &= less(dot(apart, apart), square(a->radius + b->radius + K(SPECULATIVE_DISTANCE)));
-    return e;
+    vec3 apart = sub(a->center, add(b->center, link_pair.shift));
+    link_pair.max_distance += b->motion_bound;
+    link_pair.near &=
+        less(dot(apart, apart), square(a->radius + b->radius + K(SPECULATIVE_DISTANCE)));
+    return link_pair;
 }
 
-/* The count may end above the capacity: it then says how much room the step needs. */
+/* Finds a packed world's contacts. Their count may end above the capacity, and then gives the
+ * capacity that the step needs. */
 STX_STAGE void collide(const Pack *p, mask healthy) {
     TEAM_RANGE(index, p->plan->count.body_equalities, p->plan->count.groups) {
         const PairGroup *group = &p->plan->groups[index];
-        LinkPairContext e = make_link_pair(p, group, healthy);
-        if (!any_lane(e.near))
+        LinkPairContext link_pair = make_link_pair(p, group, healthy);
+        if (!any_lane(link_pair.near))
             continue;
         ConstraintSink sink = make_sink(group, index);
         FOR_RANGE(pair, group->pairs) {
             PairEntry entry = {&p->plan->pairs[pair], pair, pair};
-            collide_pair(p, entry, &e, &sink);
+            collide_pair(p, entry, &link_pair, &sink);
         }
     }
 }

@@ -1,8 +1,9 @@
-/* The narrow phase of a large world, whose pairs are too many to list. Roamers are what the broad
- * phase sorts out: geoms, and the triangles of soft bodies, which are numbered after all geoms.
- * Fixtures are those few geoms that each roamer is tested against. Of two roamers that meet, the
- * smaller owns the pair, so that no owner has many. Its contacts come in this order: named pairs,
- * fixtures, and other roamers by number. */
+/* Bounds and collides the proxies of a large world, whose pairs are too many to list. A proxy is an
+ * entry in the broad phase: a geom, or a soft body's surface triangle, numbered after all geoms.
+ * The few global geoms bypass the broad phase, and are tested against every moving geom.
+ *
+ * The smaller of two proxies owns their pair, so that no owner has many. An owner's contacts come
+ * in this order: explicit pairs, global geoms, and other proxies by index. */
 #pragma once
 
 #include "kernels/collision/filters.h"
@@ -10,7 +11,7 @@
 #include "kernels/collision/soft_surface.h"
 #include "kernels/data/large_arrays.h"
 
-/* NULL for a geom. */
+/* Returns a proxy's surface triangle, or NULL if the proxy is a geom. */
 STX_INLINE const SoftFace *proxy_triangle(const Plan *plan, int proxy) {
     return proxy < plan->count.geoms ? NULL : &plan->surface_triangles[proxy - plan->count.geoms];
 }
@@ -24,8 +25,9 @@ STX_INLINE vec3 proxy_velocity(const Pack *p, int geom) {
     return link == NONE ? zero3() : velocity_at(p->link_velocity[link], geom_center(p, geom));
 }
 
-/* Its part of a pair's skin. Grains at rest would have dozens of neighbours within the usual one.
- * One that moves needs more: it may be stopped within the step, and what follows runs into it. */
+/* Returns a geom's contribution to a pair's speculative distance. It scales with the radius,
+ * because the full distance would give a small resting particle dozens of contacts. A moving geom
+ * gets more, since it may be stopped within the step and then be hit from behind. */
 STX_INLINE scalar proxy_speculative_distance(const Pack *p, int geom) {
     if (p->plan->geoms[geom].flex != NONE)
         return K(SPECULATIVE_DISTANCE);
@@ -34,20 +36,20 @@ STX_INLINE scalar proxy_speculative_distance(const Pack *p, int geom) {
                 mad(K(SPECULATIVE_RADIUS_FRACTION), proxy_radius(p, geom), travel));
 }
 
-/* How far from its centre a geom can find a contact, if that centre stands still. It is padded for
- * the rounding of the world's frame. */
+/* Returns the sphere within which a geom can find a contact, if its centre does not move. It is
+ * padded for the rounding of world coordinates. */
 STX_INLINE BoundingSphere static_bound(const Pack *p, int index) {
     const Geom *geom = &p->plan->geoms[index];
     vec3 center = geom_center(p, index);
-    real turn = ZERO;
+    real angle = ZERO;
     if (geom->link != NONE) {
         center = add(p->origin[p->plan->links[geom->link].tree], center);
-        turn =
+        angle =
             geom->type == GEOM_SPHERE ? ZERO : norm(p->link_velocity[geom->link].w) * p->timestep;
     }
     real padding = PARAM(p, GeomParams, index, margin) + proxy_speculative_distance(p, index) +
                    K(4 * EPSILON) * largest_part(center);
-    BoundingSphere sphere = {center, mad(proxy_radius(p, index), ONE + turn, padding)};
+    BoundingSphere sphere = {center, mad(proxy_radius(p, index), ONE + angle, padding)};
     return sphere;
 }
 
@@ -86,7 +88,7 @@ STX_INLINE bool may_touch_triangle(const Plan *plan, int own, const SoftFace *tr
     return plan->pairs[template_between(plan, own, other)].geom != NONE;
 }
 
-/* For a triangle, the balls have met already. */
+/* Returns whether two proxies whose swept bounds overlap need the narrow phase. */
 STX_INLINE bool are_neighbours(const Pack *p, int own, int other) {
     if (proxy_triangle(p->plan, other))
         return may_touch_triangle(p->plan, own, proxy_triangle(p->plan, other));
@@ -95,20 +97,20 @@ STX_INLINE bool are_neighbours(const Pack *p, int own, int other) {
            may_collide(p->plan, own, other);
 }
 
-/* `count` is that of the owner's contacts so far, and the result the new one. */
+/* Collides a pair. Takes the owner's number of contacts so far, and returns the new number. */
 STX_NOINLINE int collide_owned(const Pack *p, const Pair *pair, int pair_template, int count) {
     const Geom *geoms = p->plan->geoms;
     PairGroup group = {
         {geoms[pair->geom].link, geoms[pair->other.geom].link}, pair->kind, false, {0, 0}};
-    LinkPairContext e = make_link_pair(p, &group, all_lanes());
+    LinkPairContext link_pair = make_link_pair(p, &group, all_lanes());
     scalar own = proxy_speculative_distance(p, pair->geom);
-    e.speculative_distance =
-        rmin(e.speculative_distance,
+    link_pair.speculative_distance =
+        rmin(link_pair.speculative_distance,
              own + (group.link[1] == NONE ? own : proxy_speculative_distance(p, pair->other.geom)));
     ConstraintSink sink = make_sink(&group, count);
     PairEntry entry = {pair, pair_template, pair->geom};
-    if (any_lane(e.near))
-        collide_pair(p, entry, &e, &sink);
+    if (any_lane(link_pair.near))
+        collide_pair(p, entry, &link_pair, &sink);
     return count + sink.slots;
 }
 
@@ -122,7 +124,7 @@ STX_INLINE int collide_by_template(const Pack *p, int own, GeomOrBvh other, int 
     return collide_owned(p, &pair, pair_template, count);
 }
 
-/* One owner's contacts so far. Of the triangles, it keeps only the best for now. */
+/* The contacts of one owner so far. Only its nearest surface triangle becomes a contact. */
 typedef struct ContactAccumulator {
     int own, count;
     NearestTriangle triangle;
@@ -145,7 +147,7 @@ STX_INLINE int finish_accumulator(const Pack *p, const ContactAccumulator *accum
                                        accumulator->count));
 }
 
-STX_INLINE int first_named_pair(const Plan *plan, int own) {
+STX_INLINE int first_explicit_pair(const Plan *plan, int own) {
     int low = plan->count.collision_classes * plan->count.collision_classes;
     for (int high = plan->count.pairs; low < high;) {
         int middle = (low + high) >> 1;
@@ -155,7 +157,7 @@ STX_INLINE int first_named_pair(const Plan *plan, int own) {
     return low;
 }
 
-/* Most roamers are far from most planes. */
+/* Returns whether a sphere is well clear of a static plane, as most proxies are. */
 STX_INLINE bool is_clear_of(const Pack *p, BoundingSphere sphere, int global_geom) {
     const Geom *geom = &p->plan->geoms[global_geom];
     if (geom->type != GEOM_PLANE || geom->link != NONE)
@@ -180,7 +182,7 @@ STX_NOINLINE BoundingSphere triangle_bound(const Pack *p, const SoftFace *triang
     return sphere;
 }
 
-/* It holds the roamer throughout the step. */
+/* Returns a sphere that holds a proxy throughout the step. */
 STX_INLINE BoundingSphere swept_bound(const Pack *p, int geom) {
     if (proxy_triangle(p->plan, geom))
         return triangle_bound(p, proxy_triangle(p->plan, geom));
@@ -189,20 +191,20 @@ STX_INLINE BoundingSphere swept_bound(const Pack *p, int geom) {
     return sphere;
 }
 
-/* The pairs that need no broad phase. Returns their number of contacts. */
+/* Collides the pairs that need no broad phase, and returns their number of contacts. */
 STX_INLINE int collide_explicit_and_global(const Pack *p, int own) {
     const Plan *plan = p->plan;
     int count = 0;
-    for (int index = first_named_pair(plan, own);
+    for (int index = first_explicit_pair(plan, own);
          index < plan->count.pairs && plan->pairs[index].geom == own; index++)
         count = collide_owned(p, &plan->pairs[index], index, count);
     if (!can_move(plan, own))
         return count;
     BoundingSphere sphere = swept_bound(p, own);
-    for (const GeomOrBvh *t = plan->global_geoms; t < plan->global_geoms + plan->count.global_geoms;
-         t++)
-        if (!is_clear_of(p, sphere, t->geom) && may_collide(plan, own, t->geom))
-            count = collide_by_template(p, own, *t, count);
+    for (const GeomOrBvh *global = plan->global_geoms;
+         global < plan->global_geoms + plan->count.global_geoms; global++)
+        if (!is_clear_of(p, sphere, global->geom) && may_collide(plan, own, global->geom))
+            count = collide_by_template(p, own, *global, count);
     return count;
 }
 

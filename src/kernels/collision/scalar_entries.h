@@ -1,17 +1,17 @@
-/* Defines the functions of scalar_narrowphase.h. It is built only with one world to a `real`. */
+/* Defines the functions of scalar_narrowphase.h. It is compiled only in builds with one lane. */
 #pragma once
 
 #include "kernels/collision/scalar_narrowphase.h"
 #include "kernels/geometry/sdf/pairs.h"
 
-STX_INLINE int write_contacts(const ContactCandidates *t, vec3 origin, scalar *found) {
-    for (int k = 0; k < t->count; k++, found += FOUND_WORDS) {
-        store3(found, add(t->contact[k].point, origin));
-        store3(found + 3, t->contact[k].normal);
-        found[6] = t->contact[k].separation;
-        found[7] = (scalar)t->feature_id[k];
+STX_INLINE int write_contacts(const ContactCandidates *candidates, vec3 origin, scalar *found) {
+    for (int k = 0; k < candidates->count; k++, found += SCALAR_CONTACT_WORDS) {
+        store3(found, add(candidates->contact[k].point, origin));
+        store3(found + 3, candidates->contact[k].normal);
+        found[6] = candidates->contact[k].separation;
+        found[7] = (scalar)candidates->feature_id[k];
     }
-    return t->count;
+    return candidates->count;
 }
 
 /* NOLINTBEGIN(misc-definitions-in-headers): one file of each build includes this. */
@@ -23,14 +23,14 @@ STX_EXTERN int SCALAR_NAME(convex_contacts)(const Plan *plan, const scalar *shap
     vec3 origin = a_is_smaller ? a.shape.center : b.shape.center;
     a.shape.center = sub(a.shape.center, origin);
     b.shape.center = sub(b.shape.center, origin);
-    DECLARE_CANDIDATES(t, MAX_CANDIDATES, max_distance,
+    DECLARE_CANDIDATES(candidates, MAX_CANDIDATES, max_distance,
                        pair_scale(plan, geom_a, geom_b, bounding_radius(a_is_smaller ? &a : &b)));
     trim_box(a_is_smaller ? &b : &a, a_is_smaller ? &a : &b, max_distance);
-    find_convex_contacts(&a, &b, geom_b, &t);
-    /* The middle of a hollow shape may be empty. */
+    find_convex_contacts(&a, &b, geom_b, &candidates);
+    /* An SDF geom gets no inner sphere, since its centre may be outside it. */
     if (plan->geoms[geom_a].type != GEOM_SDF)
-        add_inner_sphere(&a, &b, geom_b, a_is_smaller ? &a : &b, &t);
-    return write_contacts(&t, origin, found);
+        add_inner_sphere(&a, &b, geom_b, a_is_smaller ? &a : &b, &candidates);
+    return write_contacts(&candidates, origin, found);
 }
 
 STX_EXTERN int SCALAR_NAME(sdf_contacts)(const Plan *plan, const scalar *words, int geom_a,
@@ -40,19 +40,19 @@ STX_EXTERN int SCALAR_NAME(sdf_contacts)(const Plan *plan, const scalar *words, 
     vec3 travel = load3(words + 2 * (ptrdiff_t)WORDS(Shape));
     bool is_sdf_a = plan->geoms[geom_a].type == GEOM_SDF,
          is_sdf_b = plan->geoms[geom_b].type == GEOM_SDF;
-    DECLARE_CANDIDATES(t, 2 * MAX_SDF_CONTACTS, max_distance,
+    DECLARE_CANDIDATES(candidates, 2 * MAX_SDF_CONTACTS, max_distance,
                        pair_scale(plan, geom_a, geom_b,
                                   b.type == GEOM_PLANE
                                       ? bounding_radius(&a)
                                       : rmin(bounding_radius(&a), bounding_radius(&b))));
-    t.is_sdf = true;
+    candidates.is_sdf = true;
     if (is_sdf_b)
-        collide_with_field(&b, geom_b, a, geom_a, 1, travel, &t);
+        collide_with_field(&b, geom_b, a, geom_a, 1, travel, &candidates);
     if (is_sdf_a)
-        collide_with_field(&a, geom_a, b, geom_b, -1, travel, &t);
-    reduce_manifold(&t, is_sdf_a && is_sdf_b ? MAX_SDF_CONTACTS : 2 * MAX_CONVEX_CONTACTS);
-    make_feature_ids_unique(&t);
-    return write_contacts(&t, zero3(), found);
+        collide_with_field(&a, geom_a, b, geom_b, -1, travel, &candidates);
+    reduce_manifold(&candidates, is_sdf_a && is_sdf_b ? MAX_SDF_CONTACTS : 2 * MAX_CONVEX_CONTACTS);
+    make_feature_ids_unique(&candidates);
+    return write_contacts(&candidates, zero3(), found);
 }
 
 STX_EXTERN scalar SCALAR_NAME(ray_to_asset)(const Plan *plan, int geom, const scalar *words) {
@@ -61,12 +61,12 @@ STX_EXTERN scalar SCALAR_NAME(ray_to_asset)(const Plan *plan, int geom, const sc
         return first_crossing(
             hull_interval(plan, &plan->hulls[plan->geoms[geom].asset], start, direction));
     if (plan->geoms[geom].type == GEOM_SDF) {
-        SdfView hollow = make_sdf_view(plan, geom);
-        return ray_to_sdf(&hollow, start, direction);
+        SdfView field = make_sdf_view(plan, geom);
+        return ray_to_sdf(&field, start, direction);
     }
-    Terrain terrain = make_terrain(plan, geom, size, zero3());
-    vec3 base = v3(size.x, size.y, terrain.base / 2);
-    return rmin(ray_to_terrain(&terrain, size, start, direction),
+    HfieldView hfield = make_hfield_view(plan, geom, size, zero3());
+    vec3 base = v3(size.x, size.y, hfield.base / 2);
+    return rmin(ray_to_hfield(&hfield, size, start, direction),
                 first_crossing(box_interval(add(start, v3(0, 0, base.z)), direction, base)));
 }
 

@@ -1,6 +1,6 @@
-/* The colliders and rays that are too irregular for vectors, and take one world at a time. On the
- * CPU they are an object of their own, STX_NARROWPHASE, which the targets that round alike share.
- */
+/* Declares the colliders and ray casts that are too irregular for SIMD, and take one world at a
+ * time. On the CPU they are a separate object, named by STX_NARROWPHASE, which is shared by the
+ * targets that round alike. */
 #pragma once
 
 #include "kernels/math/lane.h"
@@ -12,18 +12,19 @@
 #define SCALAR_NAME(name) name
 #endif
 
-/* A touch, and its feature. */
-enum { FOUND_WORDS = 8 };
+/* A contact is returned as this many scalars: a ManifoldPoint, and then its feature id. */
+enum { SCALAR_CONTACT_WORDS = 8 };
 
-/* Takes two Shapes, of which only the second can be a plane or a height field. Returns a count. */
+/* Collides two Shapes, of which only the second can be a plane or a height field. Writes their
+ * contacts to `found`, and returns the number of them. */
 STX_EXTERN int SCALAR_NAME(convex_contacts)(const Plan *plan, const scalar *shapes, int geom_a,
                                             int geom_b, scalar max_distance, scalar *found);
 
-/* The same where either is an sdf, and neither a height field. After the Shapes comes
- * how far the first goes against the second in a step. */
+/* Collides two Shapes, of which at least one is an SDF and neither is a height field. In `words`
+ * they are followed by the motion of the first relative to the second in one step. */
 STX_EXTERN int SCALAR_NAME(sdf_contacts)(const Plan *plan, const scalar *words, int geom_a,
                                          int geom_b, scalar max_distance, scalar *found);
 
-/* Takes a start, a direction and the size of a mesh, sdf or height field, in its frame. UNBOUNDED
- * if the ray misses. */
+/* Returns the distance along a ray to a mesh, SDF or height field, or UNBOUNDED if the ray misses.
+ * `words` holds the ray's start and direction in the geom's frame, and then the geom's size. */
 STX_EXTERN scalar SCALAR_NAME(ray_to_asset)(const Plan *plan, int geom, const scalar *words);

@@ -1,7 +1,8 @@
-/* Contacts between soft bodies, and of one with itself: each node against the nearest triangle.
+/* Finds the contacts between soft bodies, and of a soft body with itself. Each node is tested
+ * against its nearest surface triangle.
  *
  * Such a contact has no second link. Its other geom is that of the triangle's nearest node, its
- * feature is the triangle, and its second point holds the weights of the three nodes. */
+ * feature id is the triangle, and its second point holds the barycentric weights of the nodes. */
 #pragma once
 
 #include "kernels/collision/filters.h"
@@ -26,12 +27,12 @@ STX_INLINE vec3 interpolate_on_triangle(const Pack *p, const SoftFace *triangle,
                   weights);
 }
 
-/* The best triangle for a node so far. */
+/* The nearest surface triangle to a node so far. */
 typedef struct NearestTriangle {
     int triangle;
     real score;
     vec3 weights;
-    ManifoldPoint contact; /* its gap is between the node and the triangle themselves */
+    ManifoldPoint contact; /* the separation does not yet count the nodes' radii */
 } NearestTriangle;
 
 STX_INLINE NearestTriangle no_triangle(void) {
@@ -39,14 +40,16 @@ STX_INLINE NearestTriangle no_triangle(void) {
     return none;
 }
 
-/* Those that lie near a node at rest are its own surroundings. */
-STX_INLINE bool is_beside(const Pack *p, int node, const SoftFace *triangle, real max_distance) {
+/* Returns whether a triangle is next to a node in the rest shape. Such a triangle is part of the
+ * surface around the node, and must not collide with it. */
+STX_INLINE bool is_adjacent_at_rest(const Pack *p, int node, const SoftFace *triangle,
+                                    real max_distance) {
     vec3 at = PARAM_VEC3(p, RestParams, node, position);
     mat3 corners = m3(sub(PARAM_VEC3(p, RestParams, triangle->node[0], position), at),
                       sub(PARAM_VEC3(p, RestParams, triangle->node[1], position), at),
                       sub(PARAM_VEC3(p, RestParams, triangle->node[2], position), at));
-    real side = rmax(norm(sub(corners.y, corners.x)), norm(sub(corners.z, corners.x)));
-    return norm(rotate(corners, nearest_weights(corners))) < mad(K(1.1), side, max_distance);
+    real edge_length = rmax(norm(sub(corners.y, corners.x)), norm(sub(corners.z, corners.x)));
+    return norm(rotate(corners, nearest_weights(corners))) < mad(K(1.1), edge_length, max_distance);
 }
 
 STX_NOINLINE void try_triangle(const Pack *p, int geom, int index, NearestTriangle *best) {
@@ -58,17 +61,16 @@ STX_NOINLINE void try_triangle(const Pack *p, int geom, int index, NearestTriang
     vec3 area = cross(sub(corners.y, corners.x), sub(corners.z, corners.x)),
          face = normalized(area);
     vec3 weights = nearest_weights(corners), away = neg(rotate(corners, weights));
-    real height = dot(away, face), distance = norm(away),
-         rounding = K(1e-3) * square_root(norm(area));
-    bool is_over = square(distance) - square(height) <= square(rounding);
-    /* Two triangles are as near at their edge, and the one that the node is in front of counts. */
-    real score = height < 0 && !is_over ? distance + rounding : distance;
-    /* Far behind a triangle is the body's other side, or for the same body just its inside. */
+    real height = dot(away, face), distance = norm(away), slop = K(1e-3) * square_root(norm(area));
+    bool is_over = square(distance) - square(height) <= square(slop);
+    /* Two triangles are equally near at their shared edge. The one that faces the node wins. */
+    real score = height < 0 && !is_over ? distance + slop : distance;
+    /* A node far behind a triangle is across the body from it, or is inside its own body. */
     if (height < 0 && distance > K(MAX_TRIANGLE_DEPTH) * square_root(norm(area)))
         return;
     if (score >= best->score ||
         (triangle->owner == p->plan->geoms[geom].flex &&
-         is_beside(p, node, triangle, 2 * PARAM(p, SizeParams, geom, radius))))
+         is_adjacent_at_rest(p, node, triangle, 2 * PARAM(p, SizeParams, geom, radius))))
         return;
     NearestTriangle found = {index,
                              score,
@@ -78,12 +80,12 @@ STX_NOINLINE void try_triangle(const Pack *p, int geom, int index, NearestTriang
     *best = found;
 }
 
-/* Returns the number of contacts. */
-STX_NOINLINE int add_triangle_contact(const Pack *p, int geom, const NearestTriangle *find,
+/* Adds a node's contact with its nearest triangle, and returns the number of constraints added. */
+STX_NOINLINE int add_triangle_contact(const Pack *p, int geom, const NearestTriangle *nearest,
                                       int order) {
     const Plan *plan = p->plan;
-    const SoftFace *triangle = &plan->surface_triangles[find->triangle];
-    int other = plan->soft_nodes[triangle->node[largest_axis(find->weights)]].geom;
+    const SoftFace *triangle = &plan->surface_triangles[nearest->triangle];
+    int other = plan->soft_nodes[triangle->node[largest_axis(nearest->weights)]].geom;
     int pair_template = template_between(plan, geom, other);
     const Pair *pair = &plan->pairs[pair_template];
     PairGroup group = {{plan->geoms[geom].link, NONE}, pair->kind, false, {0, 0}};
@@ -92,11 +94,11 @@ STX_NOINLINE int add_triangle_contact(const Pack *p, int geom, const NearestTria
                          PARAM(p, FrictionParams, pair->surface[1] ? other : geom, friction.x));
     GeomPairContext context = {zero3(), v3(friction, ZERO, ZERO), zero3(),
                                {other}, K(SPECULATIVE_DISTANCE),  {pair, pair_template, geom}};
-    ManifoldPoint contact = find->contact;
+    ManifoldPoint contact = nearest->contact;
     contact.separation -= PARAM(p, SizeParams, geom, radius) + PARAM(p, SizeParams, other, radius);
     vec3 velocity = sub(p->link_velocity[group.link[0]].v,
-                        interpolate_on_triangle(p, triangle, find->weights, p->qvel));
-    add_moving_contact(p, &sink, &context, &contact, find->weights, velocity,
-                       (scalar)find->triangle, true);
+                        interpolate_on_triangle(p, triangle, nearest->weights, p->qvel));
+    add_moving_contact(p, &sink, &context, &contact, nearest->weights, velocity,
+                       (scalar)nearest->triangle, true);
     return sink.slots;
 }

@@ -1,20 +1,22 @@
-/* What colliders take and give. A collider is a pure function of two shapes; its normals push the
- * first away from the second, and its points lie midway between their surfaces. */
+/* Defines the contact manifold that a collider fills. A collider is a pure function of two shapes.
+ * Its normals point from the second to the first, and its points lie midway between the
+ * surfaces. */
 #pragma once
 
 #include "kernels/geometry/shape.h"
 
 typedef struct ManifoldPoint {
     vec3 point, normal;
-    real separation; /* negative in overlap */
+    real separation; /* negative in penetration */
 } ManifoldPoint;
 
+/* The capacity is that of box_box(), which gives the most points. */
 enum { MANIFOLD_CAPACITY = 13 };
 
 typedef struct Manifold {
     ManifoldPoint contact[MANIFOLD_CAPACITY];
-    real feature[MANIFOLD_CAPACITY]; /* a whole number that names a touch from step to step */
-    real max_distance;               /* wider gaps are of no interest */
+    real feature[MANIFOLD_CAPACITY]; /* feature ids: integers that persist from step to step */
+    real max_distance;               /* points with a greater separation are dropped */
     mask found[MANIFOLD_CAPACITY];
     mask wanted;
     int count;
@@ -24,21 +26,21 @@ STX_INLINE mask within_max_distance(const Manifold *m, real separation) {
     return m->wanted & less(separation, m->max_distance);
 }
 
-STX_INLINE void add_point_if(Manifold *m, mask valid, ManifoldPoint contact, real feature) {
+STX_INLINE void add_point_if(Manifold *m, mask valid, ManifoldPoint contact, real feature_id) {
     mask found = valid & within_max_distance(m, contact.separation);
     if (!any_lane(found))
         return;
     STX_ASSERT(m->count < MANIFOLD_CAPACITY);
     m->contact[m->count] = contact;
-    m->feature[m->count] = feature;
+    m->feature[m->count] = feature_id;
     m->found[m->count++] = found;
 }
 
-STX_INLINE void add_point(Manifold *m, ManifoldPoint contact, int feature) {
-    add_point_if(m, all_lanes(), contact, splat((scalar)feature));
+STX_INLINE void add_point(Manifold *m, ManifoldPoint contact, int feature_id) {
+    add_point_if(m, all_lanes(), contact, splat((scalar)feature_id));
 }
 
-/* A ball whose centre is `distance` from the other surface, along the normal. */
+/* Returns the contact of a sphere whose centre is `distance` from the other surface. */
 STX_INLINE ManifoldPoint sphere_contact(vec3 center, real radius, vec3 normal, real distance) {
     real separation = distance - radius;
     ManifoldPoint contact = {add_scaled(center, normal, -mad(splat(K(0.5)), separation, radius)),
@@ -46,12 +48,13 @@ STX_INLINE ManifoldPoint sphere_contact(vec3 center, real radius, vec3 normal, r
     return contact;
 }
 
-/* Places on the z axes of two shapes. */
+/* A signed distance along the z axis of each of two shapes. */
 typedef struct AxisPair {
     real a, b;
 } AxisPair;
 
-/* The nearest points of two segments along those axes, of the given half-lengths. */
+/* Returns the nearest points of two segments, which have the given half-lengths and lie along the
+ * shapes' z axes. */
 STX_INLINE AxisPair nearest_on_axes(const Shape *a, real half_a, const Shape *b, real half_b) {
     vec3 apart = sub(a->center, b->center);
     real cosine = dot(a->axes.z, b->axes.z);

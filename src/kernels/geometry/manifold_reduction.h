@@ -1,105 +1,113 @@
-/* Collects a pair's touches, and keeps those that span them best. */
+/* Manifold reduction collects a pair's candidate points, and keeps the few that span them best. */
 #pragma once
 
 #include "kernels/geometry/manifold.h"
 
+/* A convex pair holds this many candidates before it reduces them. */
 enum { MAX_CANDIDATES = 24 };
 
-/* Gaps that differ by less than this share of the scale count as equal, between hollow shapes. */
-#define SEPARATION_SLOP 1e-4
+/* In a pair with an SDF, separations that differ by less than this count as equal. */
+#define SEPARATION_SLOP 1e-4 /* fraction of the smaller shape's size */
 
 typedef struct ContactCandidates {
     ManifoldPoint *contact;
     int *feature_id;
-    real *spread, *cost; /* while they are thinned */
-    int count, room;
+    real *spread, *cost; /* working memory of reduce_manifold() */
+    int count, capacity;
     real max_distance;
-    real scale;   /* the size of the smaller solid */
-    real spacing; /* of those that the last thinning kept */
-    bool is_sdf;  /* no gap then counts for as much as an opposite normal */
+    real scale;   /* the size of the smaller shape */
+    real spacing; /* of the points that the last reduction kept */
+    bool is_sdf;  /* an opposite normal then outweighs any difference in separation */
 } ContactCandidates;
 
-/* Declares some, with their memory. */
-#define DECLARE_CANDIDATES(t, room, max_distance, scale)                                           \
-    ManifoldPoint t##_touch[room];                                                                 \
-    int t##_name[room];                                                                            \
-    real t##_spread[room], t##_cost[room];                                                         \
-    ContactCandidates t = {t##_touch, t##_name,     t##_spread, t##_cost, 0,                       \
-                           room,      max_distance, scale,      0,        false}
+/* Declares an empty ContactCandidates, with its arrays on the stack. */
+#define DECLARE_CANDIDATES(name, capacity, max_distance, scale)                                    \
+    ManifoldPoint name##_points[capacity];                                                         \
+    int name##_ids[capacity];                                                                      \
+    real name##_spread[capacity], name##_cost[capacity];                                           \
+    ContactCandidates name = {name##_points, name##_ids,   name##_spread, name##_cost, 0,          \
+                              capacity,      max_distance, scale,         0,           false}
 
-STX_INLINE void swap_candidates(ContactCandidates *t, int a, int b) {
-    ManifoldPoint contact = t->contact[a];
-    int feature_id = t->feature_id[a];
-    t->contact[a] = t->contact[b];
-    t->feature_id[a] = t->feature_id[b];
-    t->contact[b] = contact;
-    t->feature_id[b] = feature_id;
+STX_INLINE void swap_candidates(ContactCandidates *candidates, int a, int b) {
+    ManifoldPoint contact = candidates->contact[a];
+    int feature_id = candidates->feature_id[a];
+    candidates->contact[a] = candidates->contact[b];
+    candidates->feature_id[a] = candidates->feature_id[b];
+    candidates->contact[b] = contact;
+    candidates->feature_id[b] = feature_id;
 }
 
-STX_INLINE real min_separation_of(const ContactCandidates *t) {
+STX_INLINE real deepest_separation(const ContactCandidates *candidates) {
     real deepest = UNBOUNDED;
-    for (int k = 0; k < t->count; k++)
-        deepest = rmin(deepest, t->contact[k].separation);
+    for (int k = 0; k < candidates->count; k++)
+        deepest = rmin(deepest, candidates->contact[k].separation);
     return deepest;
 }
 
-/* In place and in normal. */
-STX_INLINE real candidate_distance(const ContactCandidates *t, const ManifoldPoint *a,
+/* Returns a distance between two candidates that counts both position and normal. */
+STX_INLINE real candidate_distance(const ContactCandidates *candidates, const ManifoldPoint *a,
                                    const ManifoldPoint *b) {
-    return mad(t->scale, norm(sub(a->normal, b->normal)), norm(sub(a->point, b->point)));
+    return mad(candidates->scale, norm(sub(a->normal, b->normal)), norm(sub(a->point, b->point)));
 }
 
-/* The distance that a touch's gap costs it. Between hollow shapes many are as good as each other,
- * and rounding would choose new ones at every step. So small gaps are free, and names decide. */
-STX_INLINE real candidate_cost(const ContactCandidates *t, int k, real deepest) {
-    if (!t->is_sdf)
-        return 8 * t->contact[k].separation;
-    real extra = rmax(t->contact[k].separation - deepest - K(SEPARATION_SLOP) * t->scale, 0);
-    real lot = (scalar)((unsigned)t->feature_id[k] * 2654435761U >> 20) / 4096;
-    return t->scale * mad(lot, K(0.1), K(0.5) * extra / mad(K(2e-3), t->scale, extra));
+/* Returns the cost of a candidate's separation, as a distance. An SDF gives many equally good
+ * candidates, among which rounding would choose differently in every step. So small differences
+ * cost nothing there, and a hash of the feature id breaks the tie. */
+STX_INLINE real candidate_cost(const ContactCandidates *candidates, int k, real deepest) {
+    if (!candidates->is_sdf)
+        return 8 * candidates->contact[k].separation;
+    real extra = rmax(
+        candidates->contact[k].separation - deepest - K(SEPARATION_SLOP) * candidates->scale, 0);
+    real tie_break = (scalar)((unsigned)candidates->feature_id[k] * 2654435761U >> 20) / 4096;
+    return candidates->scale *
+           mad(tie_break, K(0.1), K(0.5) * extra / mad(K(2e-3), candidates->scale, extra));
 }
 
-/* Starts from the deepest, and then takes the one that is farthest from those taken. Depth counts
- * for more than distance, and repeats are dropped. */
-STX_NOINLINE void reduce_manifold(ContactCandidates *t, int most) {
-    real *spread = t->spread, *cost = t->cost, deepest = min_separation_of(t);
-    for (int k = 0; k < t->count; k++) {
-        spread[k] = 4 * t->scale;
-        cost[k] = candidate_cost(t, k, deepest);
+/* Keeps up to `max_count` candidates by farthest-point sampling, starting from the deepest. Depth
+ * counts for more than distance, and duplicates are dropped. */
+STX_NOINLINE void reduce_manifold(ContactCandidates *candidates, int max_count) {
+    real *spread = candidates->spread, *cost = candidates->cost,
+         deepest = deepest_separation(candidates);
+    for (int k = 0; k < candidates->count; k++) {
+        spread[k] = 4 * candidates->scale;
+        cost[k] = candidate_cost(candidates, k, deepest);
     }
     int taken = 0;
-    for (; taken < most; taken++) {
+    for (; taken < max_count; taken++) {
         int best = NONE;
-        for (int k = taken; k < t->count; k++)
-            if (spread[k] > K(5e-3) * t->scale &&
+        for (int k = taken; k < candidates->count; k++)
+            if (spread[k] > K(5e-3) * candidates->scale &&
                 (best == NONE || spread[k] - cost[k] > spread[best] - cost[best]))
                 best = k;
         if (best == NONE)
             break;
-        swap_candidates(t, taken, best);
-        t->spacing = spread[best];
+        swap_candidates(candidates, taken, best);
+        candidates->spacing = spread[best];
         spread[best] = spread[taken];
         cost[best] = cost[taken];
-        for (int k = taken + 1; k < t->count; k++)
-            spread[k] = rmin(spread[k], candidate_distance(t, &t->contact[k], &t->contact[taken]));
+        for (int k = taken + 1; k < candidates->count; k++)
+            spread[k] = rmin(spread[k], candidate_distance(candidates, &candidates->contact[k],
+                                                           &candidates->contact[taken]));
     }
-    t->count = taken;
+    candidates->count = taken;
 }
 
-/* One point may touch two facets, and each touch needs its own name. */
-STX_INLINE void make_feature_ids_unique(ContactCandidates *t) {
-    for (int k = 0; k < t->count; k++)
+/* One point may touch two triangles, and the warm start needs a distinct id for each contact. */
+STX_INLINE void make_feature_ids_unique(ContactCandidates *candidates) {
+    for (int k = 0; k < candidates->count; k++)
         for (int earlier = 0; earlier < k; earlier++)
-            t->feature_id[k] += t->feature_id[k] == t->feature_id[earlier] ? 1 << 20 : 0;
+            candidates->feature_id[k] +=
+                candidates->feature_id[k] == candidates->feature_id[earlier] ? 1 << 20 : 0;
 }
 
-/* Names fit a float exactly. */
-STX_NOINLINE void add_candidate(ContactCandidates *t, ManifoldPoint contact, unsigned feature_id) {
-    if (!(contact.separation < t->max_distance))
+/* Adds a point if it is within max_distance. Its id is reduced so that a float holds it exactly. */
+STX_NOINLINE void add_candidate(ContactCandidates *candidates, ManifoldPoint contact,
+                                unsigned feature_id) {
+    if (!(contact.separation < candidates->max_distance))
         return;
-    if (t->count == t->room)
-        reduce_manifold(t, t->room / 2);
-    STX_ASSERT(t->count < t->room);
-    t->contact[t->count] = contact;
-    t->feature_id[t->count++] = (int)(feature_id % 8388593U);
+    if (candidates->count == candidates->capacity)
+        reduce_manifold(candidates, candidates->capacity / 2);
+    STX_ASSERT(candidates->count < candidates->capacity);
+    candidates->contact[candidates->count] = contact;
+    candidates->feature_id[candidates->count++] = (int)(feature_id % 8388593U);
 }

@@ -1,4 +1,4 @@
-/* Shapes against a plane, which bounds a solid half-space. */
+/* Collides spheres, capsules and boxes with a plane, which bounds a solid half-space. */
 #pragma once
 
 #include "kernels/geometry/manifold.h"
@@ -17,7 +17,7 @@ STX_INLINE void capsule_plane(const Shape *capsule, const Shape *plane, Manifold
     add_point(m, sphere_on_plane(along_axis(capsule, capsule->size.y), capsule->size.x, plane), 1);
 }
 
-/* Only corners below the centre can be the first to land. */
+/* Only the corners below the centre can touch the plane first. */
 STX_INLINE void box_plane(const Shape *box, const Shape *plane, Manifold *m) {
     ROLLED
     for (int corner = 0; corner < 8; corner++) {

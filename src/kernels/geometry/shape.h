@@ -1,18 +1,19 @@
-/* A geom's shape, placed. */
+/* Defines a posed shape, with its bounds and the intervals in which lines cross simple shapes. */
 #pragma once
 
 #include "kernels/math/vec.h"
 #include "kernels/model/collision.h"
 
-/* A plane's normal and the axis of a capsule or cylinder are axes.z. `size` is MuJoCo's: a radius,
- * a radius and a half-length, or three half-sides, which for a mesh are of a box around it. */
+/* A plane's normal and the axis of a capsule or cylinder are axes.z. `size` is as in MuJoCo: a
+ * radius, a radius and a half-length, or three half-extents. A mesh has those of its bounding
+ * box. */
 typedef struct Shape {
     vec3 center;
     mat3 axes;
     vec3 size;
 } Shape;
 
-/* Of a sphere about the centre that holds it. */
+/* Returns the radius of a bounding sphere about the shape's centre. */
 STX_INLINE real shape_radius(GeomType type, vec3 size) {
     if (type == GEOM_ELLIPSOID)
         return rmax(rmax(size.x, size.y), size.z);
@@ -25,7 +26,7 @@ STX_INLINE real box_extent(const Shape *box, vec3 direction) {
     return dot(abs3(unrotate(box->axes, direction)), box->size);
 }
 
-/* At least how far it reaches from its centre along a unit direction. */
+/* Returns an upper bound on how far a shape extends from its centre along a unit direction. */
 STX_INLINE real shape_extent(GeomType type, const Shape *shape, vec3 direction) {
     if (type == GEOM_SPHERE)
         return shape->size.x;
@@ -35,40 +36,40 @@ STX_INLINE real shape_extent(GeomType type, const Shape *shape, vec3 direction) 
     return mad(rabs(dot(shape->axes.z, direction)), shape->size.y, across * shape->size.x);
 }
 
-/* The half-sides of a box around it in the world's axes, with `max_distance` to spare. */
+/* Returns the half-extents of a shape's axis-aligned bounding box, grown by `max_distance`. */
 STX_INLINE vec3 padded_extents(GeomType type, const Shape *shape, real max_distance) {
     return v3(shape_extent(type, shape, unit3(0)) + max_distance,
               shape_extent(type, shape, unit3(1)) + max_distance,
               shape_extent(type, shape, unit3(2)) + max_distance);
 }
 
-/* Whether the axes of either shape fail to separate them. */
+/* Returns the lanes in which no axis of either shape is a separating axis. */
 STX_INLINE mask boxes_overlap(const Shape *a, GeomType type_a, const Shape *b, GeomType type_b,
                               real max_distance) {
     vec3 apart = sub(a->center, b->center);
     if (is_ground(type_b))
         return less(dot(apart, b->axes.z) - shape_extent(type_a, a, b->axes.z),
                     type_b == GEOM_PLANE ? max_distance : max_distance + b->size.z);
-    mask meet = all_lanes();
+    mask overlap = all_lanes();
     ROLLED
     for (int k = 0; k < 6; k++) {
         mat3 axes = k < 3 ? a->axes : b->axes;
         vec3 axis = k % 3 == 0 ? axes.x : k % 3 == 1 ? axes.y : axes.z;
-        meet &= less(rabs(dot(apart, axis)),
-                     shape_extent(type_a, a, axis) + shape_extent(type_b, b, axis) + max_distance);
-        if (!any_lane(meet))
+        overlap &= less(rabs(dot(apart, axis)), shape_extent(type_a, a, axis) +
+                                                    shape_extent(type_b, b, axis) + max_distance);
+        if (!any_lane(overlap))
             break;
     }
-    return meet;
+    return overlap;
 }
 
-/* From the nearest point of a box to this one; zero inside. */
-STX_INLINE vec3 beyond_box(vec3 point, vec3 low, vec3 high) {
+/* Returns the offset of a point from the nearest point of a box, which is zero inside the box. */
+STX_INLINE vec3 box_offset(vec3 point, vec3 low, vec3 high) {
     return sub(point, v3(clamp(point.x, low.x, high.x), clamp(point.y, low.y, high.y),
                          clamp(point.z, low.z, high.z)));
 }
 
-/* The point at a signed distance along a shape's z axis. */
+/* Returns the point at a signed distance along a shape's z axis. */
 STX_INLINE vec3 along_axis(const Shape *shape, real distance) {
     return add_scaled(shape->center, shape->axes.z, distance);
 }
@@ -77,7 +78,7 @@ typedef struct Interval {
     real low, high;
 } Interval;
 
-/* The t for which |start + t slope| <= bound. It is empty if low > high. */
+/* Returns the interval of t in which |start + t slope| <= bound. It is empty if low > high. */
 STX_INLINE Interval slab_interval(real start, real slope, real bound) {
     real inverse = ONE / sel(within(slope, K(1e-12)), splat(K(1e-12)), slope);
     real first = (-bound - start) * inverse, second = (bound - start) * inverse;
@@ -85,14 +86,15 @@ STX_INLINE Interval slab_interval(real start, real slope, real bound) {
     return inside;
 }
 
-/* The same for vectors. It is measured from the nearest point, which holds up far from the ball. */
+/* Returns the interval of t in which |start + t slope| <= radius. It is measured from the line's
+ * nearest point to the centre, which stays accurate for a start far from the sphere. */
 STX_INLINE Interval sphere_interval(vec3 start, vec3 slope, real radius) {
     real squared_slope = add_dot(splat(K(1e-24)), slope, slope),
          middle = -dot(start, slope) / squared_slope;
     vec3 nearest = add_scaled(start, slope, middle);
-    real room = square(radius) - dot(nearest, nearest);
-    real half =
-        sel(less(room, ZERO), splat(-UNBOUNDED), square_root(rmax(room, ZERO) / squared_slope));
+    real discriminant = square(radius) - dot(nearest, nearest);
+    real half = sel(less(discriminant, ZERO), splat(-UNBOUNDED),
+                    square_root(rmax(discriminant, ZERO) / squared_slope));
     Interval inside = {middle - half, middle + half};
     return inside;
 }
@@ -102,17 +104,17 @@ STX_INLINE Interval intersect(Interval a, Interval b) {
     return both;
 }
 
-/* Keeps the t for which beyond + t slope <= 0. */
-STX_INLINE Interval cut_interval(Interval kept, real beyond, real slope) {
-    real crossing = -beyond / slope;
-    mask outside = at_most(rabs(slope), ZERO) & less(ZERO, beyond);
+/* Clips an interval of t to the half-line on which distance + t slope <= 0. */
+STX_INLINE Interval clip_interval(Interval kept, real distance, real slope) {
+    real crossing = -distance / slope;
+    mask outside = at_most(rabs(slope), ZERO) & less(ZERO, distance);
     kept.low = sel(less(slope, ZERO), rmax(kept.low, crossing), kept.low);
     kept.high = sel(less(ZERO, slope), rmin(kept.high, crossing),
                     sel(outside, splat(-2 * UNBOUNDED), kept.high));
     return kept;
 }
 
-/* The first end that is not behind the start, or UNBOUNDED. */
+/* Returns the first end of the interval that is not negative, or UNBOUNDED if there is none. */
 STX_INLINE real first_crossing(Interval inside) {
     mask ahead = at_most(inside.low, inside.high) & at_most(ZERO, inside.high);
     return sel(ahead, sel(less(inside.low, ZERO), inside.high, inside.low), splat(UNBOUNDED));
@@ -129,7 +131,7 @@ STX_INLINE vec3 flattened(vec3 a) {
 }
 
 #if LANES == 1
-/* Of the greatest part, the first among equals. */
+/* Returns the index of the greatest component, or of the first among equals. */
 STX_INLINE int largest_axis(vec3 a) {
     return a.x >= a.y && a.x >= a.z ? 0 : a.y >= a.z ? 1 : 2;
 }

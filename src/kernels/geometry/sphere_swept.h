@@ -1,4 +1,4 @@
-/* Spheres and capsules against each other. */
+/* Collides spheres and capsules with each other. */
 #pragma once
 
 #include "kernels/geometry/manifold.h"
@@ -29,16 +29,17 @@ STX_INLINE mask are_aligned(const Shape *a, const Shape *b) {
     return less(splat(K(0.995)), rabs(dot(a->axes.z, b->axes.z)));
 }
 
-/* False only if the axes lie further apart than `distance` along the line between the centres. */
+/* Returns false only where the axes, projected onto the line between the centres, are further apart
+ * than `distance`. */
 STX_INLINE mask axes_may_be_within(const Shape *a, const Shape *b, real distance) {
     vec3 apart = sub(a->center, b->center);
     real squared = dot(apart, apart);
-    real clear = mad(-a->size.y, rabs(dot(apart, a->axes.z)), squared);
-    clear = mad(-b->size.y, rabs(dot(apart, b->axes.z)), clear);
-    return at_most(clear * rabs(clear), square(distance) * squared);
+    real scaled_distance = mad(-a->size.y, rabs(dot(apart, a->axes.z)), squared);
+    scaled_distance = mad(-b->size.y, rabs(dot(apart, b->axes.z)), scaled_distance);
+    return at_most(scaled_distance * rabs(scaled_distance), square(distance) * squared);
 }
 
-/* The part of the first one's axis that the second lies beside. */
+/* Returns the part of the first shape's axis onto which the second's axis projects. */
 STX_INLINE Interval common_interval(const Shape *a, const Shape *b) {
     real middle = dot(sub(b->center, a->center), a->axes.z);
     real half = rabs(dot(a->axes.z, b->axes.z)) * b->size.y;
@@ -46,8 +47,8 @@ STX_INLINE Interval common_interval(const Shape *a, const Shape *b) {
     return intersect(own, other);
 }
 
-/* Capsules that lie side by side would rock on one point, so they also touch at both ends of their
- * common stretch. The nearest point is then kept only if it is clearly nearer than those. */
+/* Parallel capsules would rock on one point, so they get a point at each end of their common
+ * interval. The nearest point is then kept only if it is clearly nearer than those two. */
 STX_INLINE void capsule_capsule(const Shape *a, const Shape *b, Manifold *m) {
     AxisPair at = nearest_on_axes(a, a->size.y, b, b->size.y);
     ManifoldPoint nearest =

@@ -1,12 +1,12 @@
-/* Spheres and capsules against a box, worked out in the box's frame. */
+/* Collides spheres and capsules with a box, working in the box's frame. */
 #pragma once
 
 #include "kernels/geometry/manifold.h"
 #include "kernels/model/constants.h"
 
-/* A centre inside the box leaves by the nearest face. */
+/* A sphere whose centre is inside the box is pushed out through the nearest face. */
 STX_INLINE ManifoldPoint sphere_on_box(vec3 local, real radius, const Shape *box) {
-    vec3 outside = beyond_box(local, neg(box->size), box->size),
+    vec3 outside = box_offset(local, neg(box->size), box->size),
          height = sub(abs3(local), box->size);
     real distance = norm(outside), highest = rmax(rmax(height.x, height.y), height.z);
     vec3 face = v3(sign_of(local.x), ZERO, ZERO);
@@ -23,31 +23,33 @@ STX_INLINE void sphere_box(const Shape *sphere, const Shape *box, Manifold *m) {
     add_point(m, sphere_on_box(local, sphere->size.x, box), 0);
 }
 
-/* The t in [-half, half] where start + t axis is nearest the box. The slope of the squared distance
- * rises with t and is straight between the places where the line crosses a face's plane, so
- * bracketing its zero among those and interpolating is exact. */
+/* Returns the t in [-half, half] at which start + t axis is nearest the box. The slope of the
+ * squared distance rises with t, and is linear between the points where the line crosses a face's
+ * plane. So bracketing its zero among those points and interpolating is exact. */
 STX_INLINE real segment_nearest_box(vec3 start, vec3 axis, real half, vec3 size) {
     Interval bracket = {-half, half};
-    real fall = dot(axis, beyond_box(add_scaled(start, axis, -half), neg(size), size));
-    real rise = dot(axis, beyond_box(add_scaled(start, axis, half), neg(size), size));
+    real low_slope = dot(axis, box_offset(add_scaled(start, axis, -half), neg(size), size));
+    real high_slope = dot(axis, box_offset(add_scaled(start, axis, half), neg(size), size));
     ROLLED
     for (int k = 0; k < 6; k++) {
         Interval slab =
             slab_interval(component(start, k / 2), component(axis, k / 2), component(size, k / 2));
         real t = clamp(k & 1 ? slab.high : slab.low, bracket.low, bracket.high);
-        real slope = dot(axis, beyond_box(add_scaled(start, axis, t), neg(size), size));
+        real slope = dot(axis, box_offset(add_scaled(start, axis, t), neg(size), size));
         mask falling = less(slope, ZERO), rising = less(ZERO, slope);
         bracket.low = sel(falling, t, bracket.low);
-        fall = sel(falling, slope, fall);
+        low_slope = sel(falling, slope, low_slope);
         bracket.high = sel(rising, t, bracket.high);
-        rise = sel(rising, slope, rise);
+        high_slope = sel(rising, slope, high_slope);
     }
-    real fraction = sel(less(fall, rise), clamp(fall / (fall - rise), ZERO, ONE), splat(K(0.5)));
+    real fraction = sel(less(low_slope, high_slope),
+                        clamp(low_slope / (low_slope - high_slope), ZERO, ONE), splat(K(0.5)));
     return mad(fraction, bracket.high - bracket.low, bracket.low);
 }
 
-/* For an axis that runs through the box: the shortest way out, by separating axes. */
-STX_INLINE ManifoldPoint way_out_of_box(const Shape *capsule, const Shape *box, vec3 point) {
+/* Returns the contact of least penetration, by the separating axis test, for a capsule whose axis
+ * runs through the box. */
+STX_INLINE ManifoldPoint least_penetration(const Shape *capsule, const Shape *box, vec3 point) {
     ManifoldPoint best = {point, box->axes.z, splat(-UNBOUNDED)};
     ROLLED
     for (int k = 0; k < 6; k++) {
@@ -67,8 +69,8 @@ STX_INLINE ManifoldPoint way_out_of_box(const Shape *capsule, const Shape *box, 
     return best;
 }
 
-/* The capsule touches at both ends of the stretch that lies over the nearest face or edge, and at
- * its nearest point if that is clearly nearer than those. */
+/* The capsule gets a point at each end of the part of its axis that lies over the nearest face or
+ * edge. Its nearest point is kept only if it is clearly nearer than those two. */
 STX_INLINE void capsule_box(const Shape *capsule, const Shape *box, Manifold *m) {
     vec3 start = unrotate(box->axes, sub(capsule->center, box->center));
     vec3 axis = unrotate(box->axes, capsule->axes.z);
@@ -78,7 +80,7 @@ STX_INLINE void capsule_box(const Shape *capsule, const Shape *box, Manifold *m)
     mask pierces = m->wanted & at_most(nearest.separation, K(-0.999) * radius);
     mask near = and_not(within_max_distance(m, nearest.separation), pierces);
     if (any_lane(pierces))
-        add_point_if(m, pierces, way_out_of_box(capsule, box, along_axis(capsule, t)), ZERO);
+        add_point_if(m, pierces, least_penetration(capsule, box, along_axis(capsule, t)), ZERO);
     if (any_lane(near | pierces)) {
         ManifoldPoint inner = sphere_on_box(start, K(INNER_SPHERE_FRACTION) * radius, box);
         add_point_if(m, less(inner.separation + K(SPECULATIVE_DISTANCE), m->max_distance), inner,

@@ -1,4 +1,4 @@
-/* The nearest point of a segment, and of a triangle, for one world at a time. */
+/* Finds the nearest point of a segment or of a triangle, for one world at a time. */
 #pragma once
 
 #include "kernels/math/vec.h"
@@ -7,18 +7,19 @@ STX_INLINE int next_corner(int k) {
     return k == 2 ? 0 : k + 1;
 }
 
-/* The share of a run at which it comes nearest to a point, which is measured from its start. */
-STX_INLINE real nearest_fraction(vec3 point, vec3 run) {
-    return clamp(dot(point, run) / add_dot(K(1e-30), run, run), 0, 1);
+/* Returns the fraction of a segment at which it comes nearest to a point. The segment runs from the
+ * origin to `delta`. */
+STX_INLINE real nearest_fraction(vec3 point, vec3 delta) {
+    return clamp(dot(point, delta) / add_dot(K(1e-30), delta, delta), 0, 1);
 }
 
 /* Edge k of a triangle runs from corner k to the next. */
 enum { ALL_EDGES = 7 };
 
 typedef struct EdgePoint {
-    vec3 offset; /* from this point to the one that was asked about */
+    vec3 offset; /* from the edge to the query point */
     real squared_distance;
-    real fraction; /* of the way along the edge */
+    real fraction; /* position along the edge, from 0 to 1 */
     int edge;
 } EdgePoint;
 
@@ -30,9 +31,9 @@ STX_INLINE EdgePoint nearest_on_edges(const vec3 corners[3], vec3 point, int edg
     for (int k = 0; k < 3; k++) {
         if (!(edges >> k & 1))
             continue;
-        vec3 run = sub(corners[next_corner(k)], corners[k]), offset = sub(point, corners[k]);
-        real fraction = nearest_fraction(offset, run);
-        offset = add_scaled(offset, run, -fraction);
+        vec3 delta = sub(corners[next_corner(k)], corners[k]), offset = sub(point, corners[k]);
+        real fraction = nearest_fraction(offset, delta);
+        offset = add_scaled(offset, delta, -fraction);
         EdgePoint candidate = {offset, dot(offset, offset), fraction, k};
         if (candidate.squared_distance < nearest.squared_distance)
             nearest = candidate;

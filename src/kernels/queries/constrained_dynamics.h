@@ -1,10 +1,11 @@
-/* Forward dynamics with some frames held, by the proximal KKT method:
+/* Computes forward dynamics with some frames held, by the proximal KKT method:
  *
  *     M qacc = tau - bias + J^T f,    J qacc + Jdot qvel = targets
  *
- * The model's own equalities are rows too, and come first. What the factorisation of S has left
- * after them, L L^T less rho, is then the inverse of the frames' operational-space inertia with the
- * loops closed. Inside, everything is an impulse over one time step. */
+ * The model's own equalities are rows too, and come first. Let L be the frames' trailing block of
+ * the Cholesky factor of the Schur complement S = G + rho. Then L L^T - rho is the inverse of the
+ * frames' operational-space inertia with the loops closed. Internally, every force is an impulse
+ * over one time step. */
 #pragma once
 
 #include "kernels/constraints/equalities.h"
@@ -13,8 +14,8 @@
 #include "kernels/linear/build_rows.h"
 #include "kernels/linear/schur.h"
 
-/* Of this instant: nothing is implicit. */
-STX_INLINE void instant_forces(const Pack *p) {
+/* Computes the forces at this instant, with no implicit terms. */
+STX_INLINE void instantaneous_forces(const Pack *p) {
     measure_transmissions(p);
     link_forces(p);
     if (p->plan->has_gravcomp || HAS_FIELD(p, xfrc_applied))
@@ -30,7 +31,7 @@ STX_INLINE void instant_forces(const Pack *p) {
     }
 }
 
-/* Every member counts the blocks, and one of them fills each. Returns NULL for the others. */
+/* Appends a block. Every thread counts it, but only its owner gets a pointer; the rest get NULL. */
 STX_INLINE RowBlock *next_block(RowSystem *s, int row) {
     RowBlock *b = owns_index(s->count) ? &s->at.blocks[s->count] : NULL;
     s->count++;
@@ -81,31 +82,31 @@ STX_INLINE void build_frame_blocks(RowSystem *s, LaneSet lanes) {
     const Pack *p = &s->pack;
     const DynamicsQuery *query = &p->job->dynamics;
     for (int index = 0, first = 0; index < query->frames; index++) {
-        const HeldFrame *frame = &query->frame[index];
-        for (int angular = 0; angular <= frame->holds_orientation; angular++, first += 3) {
+        const HeldFrame *held = &query->frame[index];
+        for (int angular = 0; angular <= held->holds_orientation; angular++, first += 3) {
             RowBlock *b = next_block(s, NONE);
             if (!b)
                 continue;
-            FrameState frame_state = object_frame(p, frame->object);
-            vec3 drift = angular ? frame_state.acceleration.w
-                                 : add(frame_acceleration(&frame_state),
-                                       PARAM_VEC3(p, WorldParams, 0, gravity));
+            FrameState frame = object_frame(p, held->object);
+            vec3 drift =
+                angular ? frame.acceleration.w
+                        : add(frame_acceleration(&frame), PARAM_VEC3(p, WorldParams, 0, gravity));
             vec3 target = zero3();
             FOR_LANES(lane, query->targets ? lanes : 0) {
                 Words given = {query_row(p, query->targets, query->rows, lane) + first, false};
                 load_lane(&target, WORDS(vec3), given, lane);
             }
             build_equality_block(p, b, angular, sub(drift, target));
-            b->point[0] = frame_state.pose.position;
-            b->link[0] = object_link(p, frame->object);
+            b->point[0] = frame.pose.position;
+            b->link[0] = object_link(p, held->object);
         }
     }
 }
 
-STX_INLINE void put_result(const Pack *p, void *rows, int width, int place, real value,
+STX_INLINE void put_result(const Pack *p, void *rows, int width, int index, real value,
                            LaneSet lanes) {
     FOR_LANES(lane, rows ? lanes : 0) {
-        query_row(p, rows, width, lane)[place] = LANE(value, lane) + 0;
+        query_row(p, rows, width, lane)[index] = LANE(value, lane) + 0;
     }
 }
 
@@ -148,40 +149,41 @@ STX_INLINE void write_inertia(const RowSystem *s, int order, LaneSet lanes) {
 
 STX_INLINE void write_residual(const RowSystem *s, LaneSet lanes) {
     const Pack *p = &s->pack;
-    real worst = ZERO;
+    real max_residual = ZERO;
     TEAM_BLOCKS(b, s) {
-        worst = rmax(worst, largest_part(row_speeds(s, b, dof_vector(s, SPEED), zero3())));
+        max_residual =
+            rmax(max_residual, largest_part(row_speeds(s, b, dof_vector(s, SPEED), zero3())));
     }
-    worst = system_max(s, worst) / p->timestep;
-    put_result(p, p->job->dynamics.residual, 1, 0, worst, TEAM_LEADER ? lanes : 0);
+    max_residual = system_max(s, max_residual) / p->timestep;
+    put_result(p, p->job->dynamics.residual, 1, 0, max_residual, TEAM_LEADER ? lanes : 0);
 }
 
 STX_INLINE void write_motion(const RowSystem *s, int order, LaneSet lanes) {
     const Pack *p = &s->pack;
     const DynamicsQuery *query = &p->job->dynamics;
-    scalar rate = 1 / p->timestep;
+    scalar inverse_timestep = 1 / p->timestep;
     evaluate(s, IMPULSE);
     for (int iteration = 0; s->count && iteration < query->iterations; iteration++)
         proximal_step(s, order);
     from_mass_scaled(s, dof_vector(s, SPEED), p->probe);
     TEAM_FOR(dof, s->dofs) {
-        put_result(p, query->qacc, s->dofs, dof, p->probe[dof] * rate, lanes);
+        put_result(p, query->qacc, s->dofs, dof, p->probe[dof] * inverse_timestep, lanes);
     }
     TEAM_FOR(row, query->rows) {
         const RowBlock *b = &s->at.blocks[s->count - query->rows / 3 + row / 3];
         put_result(p, query->forces, query->rows, row,
-                   component(b->vector[IMPULSE], row % 3) * rate, lanes);
+                   component(b->vector[IMPULSE], row % 3) * inverse_timestep, lanes);
     }
     if (query->residual)
         write_residual(s, lanes);
 }
 
-/* After kinematics(). */
+/* Runs the job's dynamics query. kinematics() must have run first. */
 STX_NOINLINE void constrained_dynamics(Pack pack, LaneSet lanes) {
     const DynamicsQuery *query = &pack.job->dynamics;
     RowSystem s;
     gather_warm_start(&pack);
-    instant_forces(&pack);
+    instantaneous_forces(&pack);
     init_system(&s, &pack, all_lanes());
     build_loop_blocks(&s);
     build_frame_blocks(&s, lanes);

@@ -1,5 +1,5 @@
-/* Makes the derived tables from the parameters: once on the host for the tables that worlds share,
- * and in a batch for those that each has its own of. */
+/* Computes the derived tables from the parameters. The host does this once for the tables that all
+ * worlds share, and a batch does it for its per-world tables. */
 #pragma once
 
 #include "kernels/data/validation.h"
@@ -9,7 +9,7 @@
 
 STX_INLINE void derive_mass(const Pack *p, int link, LaneSet lanes) {
     MassSum sum = {ZERO, zero3(), sym3_diagonal(zero3())};
-    real lifted = ZERO;
+    real gravcomp_mass = ZERO;
     vec3 moment = zero3();
     for (int body = p->plan->links[link].first_body; body != NONE;
          body = p->plan->bodies[body].next) {
@@ -19,14 +19,15 @@ STX_INLINE void derive_mass(const Pack *p, int link, LaneSet lanes) {
             sum, mass, pose.position,
             sym3_rotate(pose.rotation, sym3_diagonal(field_vec3(p, FIELD_body_inertia, 3 * body))));
         mass *= PARAM(p, BodyParams, body, gravcomp);
-        lifted += mass;
+        gravcomp_mass += mass;
         moment = add_scaled(moment, pose.position, mass);
     }
-    MassParams params = {sum.mass, sum.center, sum.inertia, lifted, moment};
+    MassParams params = {sum.mass, sum.center, sum.inertia, gravcomp_mass, moment};
     STORE_ENTRY(p, MassParams, link, params, lanes);
 }
 
-/* Only a primitive's size can vary. */
+/* Returns a geom's size and bounding radius. Only a primitive's size can differ from the
+ * model's. */
 STX_INLINE SizeParams geom_size(const Pack *p, int geom, bool as_in_model) {
     GeomType type = p->plan->geoms[geom].type;
     Words model = {(scalar *)p->plan->defaults[PARAMETER_geom_size], false};
@@ -37,7 +38,7 @@ STX_INLINE SizeParams geom_size(const Pack *p, int geom, bool as_in_model) {
     return params;
 }
 
-/* Grows a sphere just enough to hold each geom in turn. */
+/* Computes a link's bounding sphere, by growing it just enough to hold each geom in turn. */
 STX_INLINE void derive_bound(const Pack *p, int link, LaneSet lanes) {
     BoundParams bound = {zero3(), ZERO};
     for (int geom = p->plan->links[link].first_geom; geom != NONE;
@@ -71,17 +72,17 @@ STX_INLINE void derive_world(const Pack *p, LaneSet lanes) {
 STX_INLINE void derive_gain_bias(const Pack *p, int index, LaneSet lanes) {
     const Actuator *actuator = &p->plan->actuators[index];
     vec3 gain = field_vec3(p, FIELD_actuator_gainprm, 10 * index);
-    ActuatorGainBias law = {actuator->has_affine_gain ? gain : v3(gain.x, ZERO, ZERO),
-                            actuator->has_bias ? field_vec3(p, FIELD_actuator_biasprm, 10 * index)
-                                               : zero3(),
-                            splat(-UNBOUNDED), splat(UNBOUNDED)};
+    ActuatorGainBias gain_bias = {
+        actuator->has_affine_gain ? gain : v3(gain.x, ZERO, ZERO),
+        actuator->has_bias ? field_vec3(p, FIELD_actuator_biasprm, 10 * index) : zero3(),
+        splat(-UNBOUNDED), splat(UNBOUNDED)};
     if (actuator->has_force_limit) {
-        law.force_low = field_word(p, FIELD_actuator_forcerange, 2 * index);
-        law.force_high = field_word(p, FIELD_actuator_forcerange, 2 * index + 1);
+        gain_bias.force_low = field_word(p, FIELD_actuator_forcerange, 2 * index);
+        gain_bias.force_high = field_word(p, FIELD_actuator_forcerange, 2 * index + 1);
     }
     if (actuator->is_off)
-        law.force_low = law.force_high = ZERO;
-    STORE_ENTRY(p, ActuatorGainBias, index, law, lanes);
+        gain_bias.force_low = gain_bias.force_high = ZERO;
+    STORE_ENTRY(p, ActuatorGainBias, index, gain_bias, lanes);
 }
 
 STX_INLINE void derive_surfaces(const Pack *p, LaneSet lanes) {
@@ -105,14 +106,14 @@ STX_INLINE void derive_surfaces(const Pack *p, LaneSet lanes) {
     }
 }
 
-/* All but the weights. */
+/* Derives every table except the inverse weights. */
 STX_INLINE void derive_tables(const Pack *p, LaneSet lanes) {
     const Counts *n = &p->plan->count;
     derive_world(p, lanes);
     derive_surfaces(p, lanes);
     TEAM_FOR(i, n->qpos) {
-        Qpos0Params home = {field_word(p, FIELD_qpos0, i)};
-        STORE_ENTRY(p, Qpos0Params, i, home, lanes);
+        Qpos0Params reference = {field_word(p, FIELD_qpos0, i)};
+        STORE_ENTRY(p, Qpos0Params, i, reference, lanes);
     }
     TEAM_FOR(link, n->links) {
         derive_mass(p, link, lanes);
@@ -152,9 +153,10 @@ STX_NOINLINE void update_parameters(Pack pack, LaneSet lanes) {
             valid &= parameter_is_valid(p, (Parameter)field, word);
         }
     }
-    LaneSet good = lanes_of(flag_invalid(p, lanes_mask(lanes), valid, STX_WORLD_BAD_PARAMETER));
+    LaneSet valid_lanes =
+        lanes_of(flag_invalid(p, lanes_mask(lanes), valid, STX_WORLD_BAD_PARAMETER));
     FOR_LANES(lane, TEAM_LEADER ? lanes : 0) {
         *WORLD_ROW(p, int32_t, parameter_status, lane) =
-            good >> lane & 1 ? STX_WORLD_HEALTHY : STX_WORLD_BAD_PARAMETER;
+            valid_lanes >> lane & 1 ? STX_WORLD_HEALTHY : STX_WORLD_BAD_PARAMETER;
     }
 }

@@ -1,17 +1,17 @@
-/* How a point and the frame that it rides on move with each dof. */
+/* Computes the Jacobian of a point on an object: its linear and angular velocity for each dof. */
 #pragma once
 
 #include "kernels/dynamics/transmissions.h"
 
 STX_INLINE void write_jacobian(const Pack *p, LaneSet lanes) {
     const JacobianQuery *query = &p->job->jacobian;
-    FrameState frame_state = object_frame(p, query->object);
-    vec3 point = frame_position(&frame_state);
+    FrameState frame = object_frame(p, query->object);
+    vec3 point = frame_position(&frame);
     FOR_LANES(lane, query->points ? lanes : 0) {
         Words given = {(scalar *)query->points + 3 * (ptrdiff_t)(p->first_world + lane), false};
         load_lane(&point, WORDS(vec3), given, lane);
     }
-    point = query->points ? sub(point, frame_state.origin) : frame_state.pose.position;
+    point = query->points ? sub(point, frame.origin) : frame.pose.position;
     int link = object_link(p, query->object), dofs = p->plan->count.dofs;
     TEAM_FOR(dof, dofs) {
         vec6 axis = dof_moves_link(p->plan, dof, link) ? p->axis[dof] : zero6();

@@ -1,5 +1,5 @@
-/* The values that each parameter may take. Each check is named in the table PARAMETERS, and returns
- * the lanes in which one word of the parameter is valid. */
+/* Checks the values of parameters. The table PARAMETERS names a check for each one, which returns
+ * the lanes in which one word of that parameter is valid. */
 #pragma once
 
 #include "kernels/data/validation.h"
@@ -28,7 +28,7 @@ STX_INLINE mask is_geom_size(const Pack *p, const ParameterWord *word) {
     return is_nonnegative(p, word) & (less(ZERO, word->value) | at_most(word->in_model, ZERO));
 }
 
-/* Only a dof that has a row for dry friction can be given some. */
+/* Only a dof that has a row for dry friction can be given a nonzero frictionloss. */
 STX_INLINE mask is_dry_friction(const Pack *p, const ParameterWord *word) {
     if (p->plan->dofs[word->index].has_friction)
         return is_nonnegative(p, word);

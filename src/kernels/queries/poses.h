@@ -1,4 +1,4 @@
-/* Writes those poses and velocities of bodies, sites and geoms that the batch has arrays for. */
+/* Writes the poses and velocities of bodies, sites and geoms to those arrays that the batch has. */
 #pragma once
 
 #include "kernels/dynamics/frames.h"
@@ -7,18 +7,18 @@ typedef struct FrameFields {
     Field position, orientation, velocity;
 } FrameFields;
 
-/* A body's orientation is a quaternion, and any other a matrix by rows. */
-STX_NOINLINE void put_frame(const Pack *p, FrameFields fields, int index,
-                            const FrameState *frame_state, LaneSet lanes) {
-    vec3 position = frame_position(frame_state);
-    vec6 velocity = v6(frame_state->velocity.w, frame_velocity(frame_state));
+/* A body's orientation is written as a quaternion, and a site's or geom's as a row-major matrix. */
+STX_NOINLINE void put_frame(const Pack *p, FrameFields fields, int index, const FrameState *frame,
+                            LaneSet lanes) {
+    vec3 position = frame_position(frame);
+    vec6 velocity = v6(frame->velocity.w, frame_velocity(frame));
     put_entry(p, fields.position, index, &position, WORDS(vec3), lanes);
     put_entry(p, fields.velocity, index, &velocity, WORDS(vec6), lanes);
     if (fields.orientation != FIELD_xquat) {
-        mat3 rows = transpose(frame_state->pose.rotation);
+        mat3 rows = transpose(frame->pose.rotation);
         put_entry(p, fields.orientation, index, &rows, WORDS(mat3), lanes);
     } else if (HAS_FIELD(p, xquat)) {
-        quat rotation = matrix_quat(frame_state->pose.rotation);
+        quat rotation = matrix_quat(frame->pose.rotation);
         put_entry(p, FIELD_xquat, index, &rotation, WORDS(quat), lanes);
     }
 }
@@ -35,21 +35,21 @@ STX_INLINE void write_poses(const Pack *p, LaneSet lanes) {
     const FrameFields geoms = {FIELD_geom_xpos, FIELD_geom_xmat, FIELD_geom_xvel};
     const Counts *n = &p->plan->count;
     TEAM_FOR(body, count_if_wanted(p, bodies, n->bodies)) {
-        FrameState frame_state = body_frame(p, body);
-        put_frame(p, bodies, body, &frame_state, lanes);
+        FrameState frame = body_frame(p, body);
+        put_frame(p, bodies, body, &frame, lanes);
     }
     TEAM_FOR(marker, HAS_FIELD(p, node_pos) ? n->markers : 0) {
         Object center = {OBJECT_INERTIAL, p->plan->markers[marker]};
-        FrameState frame_state = object_frame(p, center);
-        vec3 position = frame_position(&frame_state);
+        FrameState frame = object_frame(p, center);
+        vec3 position = frame_position(&frame);
         put_entry(p, FIELD_node_pos, marker, &position, WORDS(vec3), lanes);
     }
     TEAM_FOR(site, count_if_wanted(p, sites, n->sites)) {
-        FrameState frame_state = site_frame(p, site);
-        put_frame(p, sites, site, &frame_state, lanes);
+        FrameState frame = site_frame(p, site);
+        put_frame(p, sites, site, &frame, lanes);
     }
     TEAM_FOR(geom, count_if_wanted(p, geoms, n->geoms)) {
-        FrameState frame_state = geom_frame(p, geom);
-        put_frame(p, geoms, geom, &frame_state, lanes);
+        FrameState frame = geom_frame(p, geom);
+        put_frame(p, geoms, geom, &frame, lanes);
     }
 }

@@ -1,9 +1,9 @@
-/* Puts worlds back at the job's start. */
+/* Resets worlds to the start state that the job holds. */
 #pragma once
 
 #include "kernels/data/access.h"
 
-/* Zero if `values` is NULL. Returns what follows the row in `values`. */
+/* Fills a field from `values`, or with zeros if that is NULL. Returns the rest of `values`. */
 STX_INLINE const scalar *fill_field(const Pack *p, Field field, const scalar *values,
                                     LaneSet lanes) {
     int width = p->job->fields[field] ? p->job->row_words[field] : 0;
@@ -36,8 +36,8 @@ STX_INLINE void clear_field(const Pack *p, Field field, FieldType type, LaneSet 
     }
 }
 
-/* Takes one array from the keyframe's `row`, unless the caller gave each world its own. Returns the
- * rest of that row. */
+/* Fills a field from the keyframe's `row`, unless the caller gave values for each world. Returns
+ * the rest of that row. */
 STX_INLINE const scalar *start_field(const Pack *p, Field field, const scalar *row, LaneSet lanes) {
     const Start *start = &p->job->start;
     const void *given = field == FIELD_qpos   ? start->qpos

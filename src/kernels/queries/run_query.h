@@ -1,4 +1,4 @@
-/* The tasks that solve no contact problem. */
+/* Dispatches the queries, which are the tasks that solve no contact problem. */
 #pragma once
 
 #include "kernels/collision/rays.h"

@@ -1,16 +1,15 @@
-/* Solved contacts as users see them: forces in newtons, and geoms in MuJoCo's order. */
+/* Reports solved contacts as users see them, with forces in newtons and geoms in MuJoCo's order. */
 #pragma once
 
 #include "kernels/constraints/order.h"
 #include "kernels/dynamics/frames.h"
 
-/* The normal points from one geom to the other, and the force and torque are those on the latter.
- */
-typedef struct Report {
+/* The normal points from one geom to the other, and the force and torque act on the latter. */
+typedef struct ContactReport {
     vec3 origin, point; /* their sum is the position */
     vec3 normal, force, torque;
     real separation;
-} Report;
+} ContactReport;
 
 STX_INLINE int contact_geom(const Pack *p, const BodyConstraint *c, int side, int lane) {
     if (side)
@@ -23,27 +22,31 @@ STX_INLINE int contact_body(const Pack *p, const BodyConstraint *c, int side, in
                              : p->plan->geoms[contact_geom(p, c, side, lane)].body;
 }
 
-/* Towards side 0. A spin has no report of its own: it is its contact's torque. */
-STX_INLINE Report report_contact(const Pack *p, int index) {
+/* Returns a report whose normal points towards side 0. A torsional constraint has no report of its
+ * own, since it is its contact's torque. */
+STX_INLINE ContactReport report_contact(const Pack *p, int index) {
     const BodyConstraint *c = constraint_at(p, index), *spin = torsion_of(p, index);
     vec3 impulse = from_rows(c, c->impulse);
-    vec3 turning = c->kind == EQ_ORIENTATION ? impulse : spin ? spin->impulse : zero3();
-    real rate = splat(1 / p->timestep);
-    Report report = {
-        p->origin[p->plan->links[c->link[0]].tree],         c->data.point[0],   c->data.normal,
-        is_angular(c->kind) ? zero3() : mul(impulse, rate), mul(turning, rate), c->data.separation};
+    vec3 angular_impulse = c->kind == EQ_ORIENTATION ? impulse : spin ? spin->impulse : zero3();
+    real inverse_timestep = splat(1 / p->timestep);
+    ContactReport report = {p->origin[p->plan->links[c->link[0]].tree],
+                            c->data.point[0],
+                            c->data.normal,
+                            is_angular(c->kind) ? zero3() : mul(impulse, inverse_timestep),
+                            mul(angular_impulse, inverse_timestep),
+                            c->data.separation};
     return report;
 }
 
-/* Turns it round in the lanes where `sign` is -1. */
-STX_INLINE Report facing(Report report, real sign) {
+/* Reverses a report in the lanes where `sign` is -1. */
+STX_INLINE ContactReport orient_report(ContactReport report, real sign) {
     report.normal = mul(report.normal, sign);
     report.force = mul(report.force, sign);
     report.torque = mul(report.torque, sign);
     return report;
 }
 
-STX_INLINE vec3 report_offset(const Report *report, const FrameState *from) {
+STX_INLINE vec3 report_offset(const ContactReport *report, const FrameState *from) {
     return add(sub(report->origin, from->origin), sub(report->point, from->pose.position));
 }
 
@@ -51,35 +54,35 @@ STX_INLINE mask is_loaded(const BodyConstraint *c) {
     return is_contact(c->kind) ? less(ZERO, contact_load(c)) : no_lanes();
 }
 
-/* MuJoCo lists the lower type of geom first, and then the lower number. */
+/* Returns the side that MuJoCo lists first: the lower geom type, and then the lower geom index. */
 STX_INLINE int first_side_listed(const Pack *p, const BodyConstraint *c, int lane) {
     int own = contact_geom(p, c, 0, lane), other = contact_geom(p, c, 1, lane);
     GeomType own_type = p->plan->geoms[own].type, other_type = p->plan->geoms[other].type;
     return own_type == other_type ? other < own : other_type < own_type;
 }
 
-STX_INLINE void list_contact(const Pack *p, int index, int lane, int place) {
+STX_INLINE void list_contact(const Pack *p, int index, int lane, int entry) {
     const BodyConstraint *c = constraint_at(p, index);
     int first = first_side_listed(p, c, lane);
-    Report report = facing(report_contact(p, index), splat(first ? 1 : -1));
+    ContactReport report = orient_report(report_contact(p, index), splat(first ? 1 : -1));
     vec3 position = add(report.origin, report.point);
-    put_entry(p, FIELD_contact_dist, place, &report.separation, 1, 1U << lane);
-    put_entry(p, FIELD_contact_pos, place, &position, 3, 1U << lane);
-    put_entry(p, FIELD_contact_normal, place, &report.normal, 3, 1U << lane);
-    put_entry(p, FIELD_contact_force, place, &report.force, 3, 1U << lane);
-    put_entry(p, FIELD_contact_torque, place, &report.torque, 3, 1U << lane);
+    put_entry(p, FIELD_contact_dist, entry, &report.separation, 1, 1U << lane);
+    put_entry(p, FIELD_contact_pos, entry, &position, 3, 1U << lane);
+    put_entry(p, FIELD_contact_normal, entry, &report.normal, 3, 1U << lane);
+    put_entry(p, FIELD_contact_force, entry, &report.force, 3, 1U << lane);
+    put_entry(p, FIELD_contact_torque, entry, &report.torque, 3, 1U << lane);
     for (int k = 0; k < 2 && HAS_FIELD(p, contact_geom); k++)
-        *(WORLD_ROW(p, int32_t, contact_geom, lane) + 2 * (ptrdiff_t)place + k) =
+        *(WORLD_ROW(p, int32_t, contact_geom, lane) + 2 * (ptrdiff_t)entry + k) =
             contact_geom(p, c, first ^ k, lane);
 }
 
 /* An unused entry of a list holds NONE if it is of integers, and zeros otherwise. */
 STX_INLINE void clear_entry(const Pack *p, Field field, FieldType type, int width, int lane,
-                            int place) {
+                            int entry) {
     if (!p->job->fields[field])
         return;
     ROLLED
-    for (int word = width * place; word < width * (place + 1); word++) {
+    for (int word = width * entry; word < width * (entry + 1); word++) {
         if (type == FIELD_INT)
             ROW_OF(p, int32_t, field, lane)[word] = NONE;
         else
@@ -87,10 +90,10 @@ STX_INLINE void clear_entry(const Pack *p, Field field, FieldType type, int widt
     }
 }
 
-STX_INLINE void clear_listed(const Pack *p, int lane, int place) {
+STX_INLINE void clear_listed(const Pack *p, int lane, int entry) {
 #define X(name, type, flags, length, width)                                                        \
     if ((flags) & FIELD_CONTACT_LIST)                                                              \
-        clear_entry(p, FIELD_##name, type, width, lane, place);
+        clear_entry(p, FIELD_##name, type, width, lane, entry);
     BATCH_FIELDS(X)
 #undef X
 }
@@ -101,13 +104,13 @@ STX_INLINE bool has_contact_lists(const Pack *p) {
 #undef X
 }
 
-/* Sets ncon too, which may be more than the lists have room for. */
+/* Fills the contact lists. It also sets ncon, which may exceed their capacity. */
 STX_INLINE void list_contacts(const Pack *p, LaneSet lanes) {
-    int room = has_contact_lists(p) ? p->job->listed_contacts : 0;
+    int capacity = has_contact_lists(p) ? p->job->listed_contacts : 0;
     ThreadRange own = own_constraints(p);
     FOR_LANES(lane, lanes) {
-        TEAM_FOR(place, room) {
-            clear_listed(p, lane, place);
+        TEAM_FOR(entry, capacity) {
+            clear_listed(p, lane, entry);
         }
     }
     team_sync();
@@ -116,7 +119,7 @@ STX_INLINE void list_contacts(const Pack *p, LaneSet lanes) {
         FOR_RANGE(rank, own.ranks) {
             int index = constraint_at(p, rank)->sorted;
             const BodyConstraint *c = constraint_at(p, index);
-            if (is_contact(c->kind) && (c->lanes >> lane & 1) && count++ < room)
+            if (is_contact(c->kind) && (c->lanes >> lane & 1) && count++ < capacity)
                 list_contact(p, index, lane, count - 1);
         }
         if (own.is_last)

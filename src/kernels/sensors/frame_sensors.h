@@ -1,4 +1,4 @@
-/* Sensors of the pose and motion of a frame, and the clock. */
+/* Reads the sensors of a frame's pose and motion, the rangefinder and the clock. */
 #pragma once
 
 #include "kernels/collision/rays.h"
@@ -13,7 +13,7 @@ STX_INLINE FrameState reference_frame(const SensorContext *s) {
     return object_frame(s->pack, s->sensor->reference);
 }
 
-/* Writes a vector of the world in the axes of a frame. */
+/* Writes a world vector in the axes of a frame. */
 STX_INLINE void put_in_frame(const SensorContext *s, const FrameState *frame, vec3 value) {
     put_vec3(s, unrotate(frame->pose.rotation, value));
 }

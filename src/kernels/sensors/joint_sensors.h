@@ -1,4 +1,4 @@
-/* Sensors of joints, tendons, actuators and their limits. */
+/* Reads the sensors of joints, tendons, actuators and their limits. */
 #pragma once
 
 #include "kernels/constraints/joint_rows.h"

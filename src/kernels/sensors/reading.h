@@ -1,4 +1,4 @@
-/* What a sensor's function is given, and how it writes its reading to sensordata. */
+/* Defines the argument of every sensor's function, and writes readings to sensordata. */
 #pragma once
 
 #include "kernels/data/access.h"

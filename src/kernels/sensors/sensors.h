@@ -1,5 +1,5 @@
-/* Sensors, with MuJoCo's meanings. They read the state that a step starts from, and the
- * accelerations and forces that its solver found. */
+/* Reads all sensors, which have MuJoCo's meanings. They see the state from which a step starts, and
+ * the accelerations and forces that its solver found. */
 #pragma once
 
 #include "kernels/dynamics/kinematics.h"
@@ -13,24 +13,24 @@ STX_INLINE void read_sensor(const SensorContext *s) {
     case SENSOR_##name:                                                                            \
         sense_##name(s);                                                                           \
         break;
-        SENSORS(
-            X) /* NOLINT(bugprone-branch-clone): joints and tendons share their limit sensors. */
+        /* NOLINTNEXTLINE(bugprone-branch-clone): joints and tendons share their limit sensors. */
+        SENSORS(X)
 #undef X
     }
 }
 
-/* The solver has used the memory of the frames, so they are made again, with its accelerations. */
+/* Recomputes the frames, whose memory the solver has reused, and adds the solved accelerations. */
 STX_INLINE void restore_frames(const Pack *p) {
     noinline_kinematics(*p);
     measure_transmissions(p);
     TEAM_FOR(link, p->plan->count.links) {
-        vec6 change = zero6();
-        for (int mover = link; mover != NONE; mover = p->plan->links[mover].parent) {
-            FOR_RANGE(dof, p->plan->links[mover].dofs) {
-                change = add_scaled6(change, p->axis[dof], p->dv[dof]);
+        vec6 link_dv = zero6();
+        for (int ancestor = link; ancestor != NONE; ancestor = p->plan->links[ancestor].parent) {
+            FOR_RANGE(dof, p->plan->links[ancestor].dofs) {
+                link_dv = add_scaled6(link_dv, p->axis[dof], p->dv[dof]);
             }
         }
-        p->frame[link].acceleration = add_scaled6(p->frame[link].acceleration, change,
+        p->frame[link].acceleration = add_scaled6(p->frame[link].acceleration, link_dv,
                                                   splat(1 / (end_weight(p->job) * p->timestep)));
     }
     team_sync();

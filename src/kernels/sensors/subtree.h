@@ -1,4 +1,5 @@
-/* Sums over the bodies of a subtree, about a spot and in the world's axes. */
+/* Reads the sensors that sum over the bodies of a subtree: its momentum, and the force and torque
+ * that its parent exerts. The sums are in the world's axes. */
 #pragma once
 
 #include "kernels/dynamics/link_forces.h"
@@ -11,11 +12,11 @@ STX_INLINE sym3 central_inertia(const Pack *p, int body, const FrameState *cente
 }
 
 typedef struct Momentum {
-    vec3 center, velocity; /* of the mass */
-    vec3 angular;          /* about that centre */
+    vec3 center, velocity; /* of the centre of mass */
+    vec3 angular;          /* about the centre of mass */
 } Momentum;
 
-/* A subtree without mass is at its root's centre. */
+/* A massless subtree is taken to be at the centre of its root body. */
 STX_NOINLINE Momentum subtree_momentum(const Pack *p, int root_body) {
     FrameState base = inertial_frame(p, root_body);
     real total = ZERO;
@@ -39,37 +40,38 @@ STX_NOINLINE Momentum subtree_momentum(const Pack *p, int root_body) {
     return sum;
 }
 
-/* 1 in the lanes where a side of a contact is in an object, and otherwise 0. */
-STX_INLINE real side_share(const Pack *p, int index, int side, Object object) {
+/* Returns 1 in the lanes where a side of a body constraint is in an object, and 0 elsewhere. */
+STX_INLINE real side_indicator(const Pack *p, int index, int side, Object object) {
     const BodyConstraint *c = constraint_at(p, index);
-    real share = ZERO;
+    real indicator = ZERO;
     FOR_LANES(lane, c->kind == CONTACT_TORSIONAL ? 0 : c->lanes) {
-        LANE(share, lane) = (scalar)side_is_in(p, c, side, lane, object);
+        LANE(indicator, lane) = (scalar)side_is_in(p, c, side, lane, object);
     }
-    return share;
+    return indicator;
 }
 
 STX_INLINE vec6 add_report(const Pack *p, int index, real sign, const FrameState *at, vec6 sum) {
-    Report report = facing(report_contact(p, index), sign);
+    ContactReport report = orient_report(report_contact(p, index), sign);
     sum.w = add(sum.w, report.torque);
     return add_force_at(sum, report_offset(&report, at), report.force);
 }
 
-/* A subtree's links are its root's, and those that follow that in its tree. */
-STX_INLINE vec6 less_link_contacts(const Pack *p, Object subtree, int root_link,
-                                   const FrameState *at, vec6 sum) {
+/* Subtracts the constraint wrenches on a subtree of a large world. Only the root's link and the
+ * later links of its tree can be in the subtree. */
+STX_INLINE vec6 subtract_link_contacts(const Pack *p, Object subtree, int root_link,
+                                       const FrameState *at, vec6 sum) {
     Range links = {root_link, tree_links(p->plan, p->plan->links[root_link].tree).end};
     FOR_RANGE(link, links) {
         FOR_LINK_SIDES(entry, p, link) {
-            real share = side_share(p, entry >> 1, entry & 1, subtree);
-            sum = add_report(p, entry >> 1, entry & 1 ? share : -share, at, sum);
+            real indicator = side_indicator(p, entry >> 1, entry & 1, subtree);
+            sum = add_report(p, entry >> 1, entry & 1 ? indicator : -indicator, at, sum);
         }
     }
     return sum;
 }
 
-/* What a body's parent exerts on it: all that its subtree needs, less what reaches that by
- * contacts, bonds and applied wrenches. */
+/* Returns the wrench that a body's parent exerts on it. That is the wrench which the subtree's
+ * motion needs, minus those of contacts, equalities and xfrc_applied. */
 STX_NOINLINE vec6 transmitted_wrench(const Pack *p, int root_body, const FrameState *at) {
     Object subtree = {OBJECT_SUBTREE, root_body};
     vec6 sum = zero6();
@@ -85,12 +87,13 @@ STX_NOINLINE vec6 transmitted_wrench(const Pack *p, int root_body, const FrameSt
     }
     int link = moving_link(p->plan, p->plan->bodies[root_body].link);
     if (link != NONE && IS_LARGE)
-        return less_link_contacts(p, subtree, link, at, sum);
+        return subtract_link_contacts(p, subtree, link, at, sum);
     ROLLED
     for (int rank = 0; rank < *p->constraint_count; rank++) {
         int index = constraint_at(p, rank)->sorted;
         sum = add_report(
-            p, index, side_share(p, index, 1, subtree) - side_share(p, index, 0, subtree), at, sum);
+            p, index, side_indicator(p, index, 1, subtree) - side_indicator(p, index, 0, subtree),
+            at, sum);
     }
     return sum;
 }

@@ -1,6 +1,7 @@
-/* The manifold of two convex solids. If either has a face that looks along the gap, the other's
- * ring is clipped to that face, whose own corners are added where the ring covers them. The nearest
- * points themselves are added unless these have come as near. */
+/* Builds the manifold of two convex shapes. If either has a face whose normal is near the
+ * separating axis, that is the reference face. The other shape's support face is clipped to it, and
+ * its own corners are added where the support face covers them. GJK's contact is added only if it
+ * is clearly deeper than all of these. */
 #pragma once
 
 #include "kernels/geometry/convex/gjk.h"
@@ -8,18 +9,18 @@
 #include "kernels/geometry/manifold_reduction.h"
 #include "kernels/geometry/sphere_swept.h"
 
-/* In its solid's frame. A solid without one has a zero normal. */
+/* A flat face, in the frame of its shape. The normal is zero if the shape has no flat face. */
 typedef struct Face {
-    const ConvexShape *solid;
+    const ConvexShape *convex;
     vec3 normal;
     real offset, breadth;
     int index;
-    real alignment; /* with the direction that it was sought for */
+    real alignment; /* cosine between the normal and the query direction */
 } Face;
 
 STX_INLINE void find_hull_face(Face *face, vec3 d) {
-    const Plan *plan = face->solid->plan;
-    Range edges = plan->vertices[farthest_vertex(face->solid, d)];
+    const Plan *plan = face->convex->plan;
+    Range edges = plan->vertices[farthest_vertex(face->convex, d)];
     for (int edge = edges.first; edge < edges.end; edge++) {
         const FaceParams *params = hull_face(plan, plan->edges[edge].face);
         if (dot(params->normal, d) > dot(face->normal, d)) {
@@ -47,22 +48,22 @@ STX_NOINLINE Face find_face(const ConvexShape *s, vec3 direction) {
     return face;
 }
 
-/* The t in [0, 1] for which start + t run lies over the face, or within `slop` of it. */
-STX_NOINLINE Interval over_face(const Face *face, vec3 start, vec3 run, real slop) {
-    const ConvexShape *s = face->solid;
+/* Returns the t in [0, 1] for which start + t delta lies over the face, or within `slop` of it. */
+STX_NOINLINE Interval over_face(const Face *face, vec3 start, vec3 delta, real slop) {
+    const ConvexShape *s = face->convex;
     vec3 size = add(s->shape.size, v3(slop, slop, slop));
     Interval over = {0, 1};
     if (s->type == GEOM_CYLINDER)
-        return intersect(over, sphere_interval(flattened(start), flattened(run), size.x));
+        return intersect(over, sphere_interval(flattened(start), flattened(delta), size.x));
     if (s->type == GEOM_BOX)
         return intersect(over,
-                         box_interval(start, run, add_scaled(size, unit3(face->index), K(1e9))));
+                         box_interval(start, delta, add_scaled(size, unit3(face->index), K(1e9))));
     Range corners = s->plan->faces[face->index];
     vec3 from = hull_vertex(s->plan, s->plan->corners[corners.end - 1]);
     for (int corner = corners.first; corner < corners.end && over.low <= over.high; corner++) {
         vec3 to = hull_vertex(s->plan, s->plan->corners[corner]);
         vec3 outward = normalized(cross(sub(to, from), face->normal));
-        over = cut_interval(over, dot(sub(start, from), outward) - slop, dot(run, outward));
+        over = clip_interval(over, dot(sub(start, from), outward) - slop, dot(delta, outward));
         from = to;
     }
     return over;
@@ -70,41 +71,42 @@ STX_NOINLINE Interval over_face(const Face *face, vec3 start, vec3 run, real slo
 
 typedef struct FaceClip {
     Face face;
-    SupportFace polygon; /* the other solid's, in the face's frame */
-    vec3 normal;         /* as the touches report it */
+    SupportFace polygon; /* the other shape's support face, in the reference shape's frame */
+    vec3 normal;         /* the contact normal */
     real min_separation, slop;
     ContactCandidates *candidates;
 } FaceClip;
 
-/* A face that is askew to the gap would see overlap where there is none. */
+/* The separation is bounded below by GJK's, since a face that is tilted from the separating axis
+ * would report penetration where there is none. */
 STX_INLINE void add_over_face(const FaceClip *clip, vec3 local, unsigned feature_id) {
     const Face *face = &clip->face;
     real separation = dot(local, face->normal) - face->offset;
     ManifoldPoint contact = {
-        from_local(face->solid, add_scaled(local, face->normal, -separation / 2)), clip->normal,
+        from_local(face->convex, add_scaled(local, face->normal, -separation / 2)), clip->normal,
         rmax(separation, clip->min_separation)};
     add_candidate(clip->candidates, contact, feature_id);
 }
 
-/* Each edge gives its start, and its end where that is cut short. */
+/* Adds the start of each clipped edge, and its end if that was clipped. */
 STX_INLINE void add_clipped_edges(const FaceClip *clip) {
     const SupportFace *polygon = &clip->polygon;
     for (int k = 0; k < (polygon->count == 2 ? 1 : polygon->count); k++) {
         int next = (k + 1) % polygon->count;
-        vec3 run = sub(polygon->point[next], polygon->point[k]);
-        Interval over = over_face(&clip->face, polygon->point[k], run, clip->slop);
-        unsigned cut = 4 * (polygon->feature_id[k] * 4099 + polygon->feature_id[next]);
+        vec3 delta = sub(polygon->point[next], polygon->point[k]);
+        Interval over = over_face(&clip->face, polygon->point[k], delta, clip->slop);
+        unsigned edge_id = 4 * (polygon->feature_id[k] * 4099 + polygon->feature_id[next]);
         if (over.low > over.high)
             continue;
-        add_over_face(clip, add_scaled(polygon->point[k], run, over.low),
-                      over.low > 0 ? cut + 1 : 4 * polygon->feature_id[k] + 4);
+        add_over_face(clip, add_scaled(polygon->point[k], delta, over.low),
+                      over.low > 0 ? edge_id + 1 : 4 * polygon->feature_id[k] + 4);
         if (over.high < 1 || polygon->count == 2)
-            add_over_face(clip, add_scaled(polygon->point[k], run, over.high),
-                          over.high < 1 ? cut + 2 : 4 * polygon->feature_id[next] + 4);
+            add_over_face(clip, add_scaled(polygon->point[k], delta, over.high),
+                          over.high < 1 ? edge_id + 2 : 4 * polygon->feature_id[next] + 4);
     }
 }
 
-/* Follows the face's normal from one of its corners to the fan of the ring's triangles. */
+/* Projects a corner of the reference face along its normal onto the support face's triangle fan. */
 STX_INLINE void add_covered_corner(const FaceClip *clip, vec3 corner, unsigned feature_id) {
     const vec3 *point = clip->polygon.point;
     vec3 up = clip->face.normal, from = sub(corner, point[0]);
@@ -123,35 +125,37 @@ STX_INLINE void add_covered_corner(const FaceClip *clip, vec3 corner, unsigned f
 
 STX_NOINLINE void clip_manifold(FaceClip *clip, const ConvexShape *other) {
     const Face *face = &clip->face;
-    vec3 up = rotate(face->solid->shape.axes, face->normal);
+    vec3 up = rotate(face->convex->shape.axes, face->normal);
     SupportFace own;
     find_support_face(other, neg(up), &clip->polygon);
     for (int k = 0; k < clip->polygon.count; k++)
-        clip->polygon.point[k] = to_local(face->solid, clip->polygon.point[k]);
+        clip->polygon.point[k] = to_local(face->convex, clip->polygon.point[k]);
     add_clipped_edges(clip);
     own.count = 0;
     if (clip->polygon.count > 2)
-        find_support_face(face->solid, up, &own);
+        find_support_face(face->convex, up, &own);
     for (int k = 0; k < own.count; k++) {
-        vec3 corner = to_local(face->solid, own.point[k]);
+        vec3 corner = to_local(face->convex, own.point[k]);
         if (dot(corner, face->normal) > face->offset - clip->slop)
             add_covered_corner(clip, corner, own.feature_id[k]);
     }
-    vec3 lowest = to_local(face->solid, surface_support(other, neg(up)));
+    vec3 lowest = to_local(face->convex, surface_support(other, neg(up)));
     Interval over = over_face(face, lowest, zero3(), clip->slop);
     if (over.low <= over.high &&
         dot(lowest, face->normal) <
-            support_face_floor(&clip->polygon, face->normal, clip->candidates->scale))
+            support_face_threshold(&clip->polygon, face->normal, clip->candidates->scale))
         add_over_face(clip, lowest, 0);
 }
 
-STX_INLINE bool is_rod(const ConvexShape *s, vec3 normal) {
+/* Returns whether a cylinder or capsule touches along its length, rather than at an end. */
+STX_INLINE bool touches_lengthwise(const ConvexShape *s, vec3 normal) {
     return (s->type == GEOM_CYLINDER || s->type == GEOM_CAPSULE) &&
            rabs(dot(s->shape.axes.z, normal)) < K(0.05);
 }
 
-/* Two rods side by side touch at both ends of their common stretch. */
-STX_INLINE void add_rod_ends(const ConvexShape *a, const ConvexShape *b, ContactCandidates *t) {
+/* Parallel cylinders or capsules get a point at each end of their common interval. */
+STX_INLINE void add_parallel_contacts(const ConvexShape *a, const ConvexShape *b,
+                                      ContactCandidates *candidates) {
     Interval common = common_interval(&a->shape, &b->shape);
     if (!are_aligned(&a->shape, &b->shape) || !(common.low < common.high))
         return;
@@ -159,51 +163,53 @@ STX_INLINE void add_rod_ends(const ConvexShape *a, const ConvexShape *b, Contact
         vec3 point = along_axis(&a->shape, end ? common.high : common.low);
         vec3 apart = rotate(b->shape.axes, flattened(to_local(b, point)));
         if (norm(apart) > K(1e-9))
-            add_candidate(t,
+            add_candidate(candidates,
                           sphere_contact(point, a->shape.size.x, normalized(apart),
                                          norm(apart) - b->shape.size.x),
                           1 + end);
     }
 }
 
-/* Of two faces that lie together, the broader is the same from step to step. */
+/* Returns whether the first face is the reference. A near tie goes to the broader face, so that the
+ * choice is the same from step to step. */
 STX_INLINE bool prefers_first(const Face *first, const Face *second) {
     bool tied = rabs(first->alignment - second->alignment) < K(2e-4);
     return tied ? first->breadth > K(1.01) * second->breadth : first->alignment > second->alignment;
 }
 
-/* `t` starts empty. */
-STX_NOINLINE void collide_convex(const ConvexShape *a, const ConvexShape *b, ContactCandidates *t) {
-    ManifoldPoint nearest = nearest_contact(a, b, t->max_distance, t->scale);
-    if (!(nearest.separation < t->max_distance))
+/* Adds the contacts of two convex shapes to `candidates`, which must be empty. */
+STX_NOINLINE void collide_convex(const ConvexShape *a, const ConvexShape *b,
+                                 ContactCandidates *candidates) {
+    ManifoldPoint nearest = nearest_contact(a, b, candidates->max_distance, candidates->scale);
+    if (!(nearest.separation < candidates->max_distance))
         return;
     Face first = find_face(a, neg(nearest.normal)), second = find_face(b, nearest.normal);
     bool on_a = prefers_first(&first, &second);
     FaceClip clip;
     clip.face = on_a ? first : second;
-    clip.normal = mul(rotate(clip.face.solid->shape.axes, clip.face.normal), on_a ? -1 : 1);
-    clip.slop = K(1e-3) * t->scale;
+    clip.normal = mul(rotate(clip.face.convex->shape.axes, clip.face.normal), on_a ? -1 : 1);
+    clip.slop = K(1e-3) * candidates->scale;
     clip.min_separation = nearest.separation - clip.slop;
-    clip.candidates = t;
+    clip.candidates = candidates;
     if (clip.face.alignment > K(0.95))
         clip_manifold(&clip, on_a ? b : a);
-    else if (is_rod(a, nearest.normal) && is_rod(b, nearest.normal))
-        add_rod_ends(a, b, t);
-    if (nearest.separation < min_separation_of(t) - clip.slop)
-        add_candidate(t, nearest, 0);
+    else if (touches_lengthwise(a, nearest.normal) && touches_lengthwise(b, nearest.normal))
+        add_parallel_contacts(a, b, candidates);
+    if (nearest.separation < deepest_separation(candidates) - clip.slop)
+        add_candidate(candidates, nearest, 0);
 }
 
-STX_INLINE Shape line_between(vec3 from, vec3 to) {
-    vec3 run = sub(to, from);
-    Shape line = {add_scaled(from, run, K(0.5)), basis_around(normalized(run)),
-                  v3(0, norm(run) / 2, 0)};
+STX_INLINE Shape segment_shape(vec3 from, vec3 to) {
+    vec3 delta = sub(to, from);
+    Shape line = {add_scaled(from, delta, K(0.5)), basis_around(normalized(delta)),
+                  v3(0, norm(delta) / 2, 0)};
     return line;
 }
 
-/* Spheres and capsules have closed forms. */
+/* Collides a convex shape with a segment. Spheres and capsules do so in closed form. */
 STX_INLINE void collide_segment(const ConvexShape *s, vec3 from, vec3 to,
                                 ContactCandidates *found) {
-    ConvexShape line = {line_between(from, to), GEOM_CAPSULE, s->plan, NULL};
+    ConvexShape line = {segment_shape(from, to), GEOM_CAPSULE, s->plan, NULL};
     if (core_radius(s) == 0) {
         collide_convex(s, &line, found);
         return;
@@ -216,16 +222,19 @@ STX_INLINE void collide_segment(const ConvexShape *s, vec3 from, vec3 to,
                   0);
 }
 
-STX_INLINE void collide_plane(const ConvexShape *s, const Shape *plane, ContactCandidates *t) {
+STX_INLINE void collide_plane(const ConvexShape *s, const Shape *plane,
+                              ContactCandidates *candidates) {
     vec3 up = plane->axes.z, lowest = surface_support(s, neg(up));
-    real level = dot(plane->center, up);
-    if (!(dot(lowest, up) - level < t->max_distance))
+    real plane_height = dot(plane->center, up);
+    if (!(dot(lowest, up) - plane_height < candidates->max_distance))
         return;
     SupportFace polygon;
     find_support_face(s, neg(up), &polygon);
     for (int k = 0; k < polygon.count; k++)
-        add_candidate(t, sphere_contact(polygon.point[k], 0, up, dot(polygon.point[k], up) - level),
-                      1 + polygon.feature_id[k]);
-    if (dot(lowest, up) < support_face_floor(&polygon, up, t->scale))
-        add_candidate(t, sphere_contact(lowest, 0, up, dot(lowest, up) - level), 0);
+        add_candidate(
+            candidates,
+            sphere_contact(polygon.point[k], 0, up, dot(polygon.point[k], up) - plane_height),
+            1 + polygon.feature_id[k]);
+    if (dot(lowest, up) < support_face_threshold(&polygon, up, candidates->scale))
+        add_candidate(candidates, sphere_contact(lowest, 0, up, dot(lowest, up) - plane_height), 0);
 }

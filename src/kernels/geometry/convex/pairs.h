@@ -1,31 +1,32 @@
-/* The contacts of a convex shape with another, with a plane or with a height field. */
+/* Finds the contacts of a convex shape with another, with a plane or with a height field. */
 #pragma once
 
 #include "kernels/geometry/convex/ray.h"
 #include "kernels/model/constants.h"
 
-/* A hollow shape becomes its hull. */
+/* Reads a Shape from plain words. An SDF geom is read as its convex hull. */
 STX_INLINE ConvexShape read_convex_shape(const Plan *plan, const scalar *words, int geom) {
     const Geom *source = &plan->geoms[geom];
-    ConvexShape solid = {
+    ConvexShape convex = {
         {load3(words), m3(load3(words + 3), load3(words + 6), load3(words + 9)), load3(words + 12)},
         source->type == GEOM_SDF ? GEOM_MESH : source->type,
         plan,
         has_mesh(source->type) ? &plan->hulls[source->asset] : NULL};
-    if (solid.type == GEOM_CAPSULE) /* of which only the axis is kept */
-        solid.shape.axes = basis_around(solid.shape.axes.z);
-    if (source->flex != NONE) /* a radius is what tells a round solid */
-        solid.shape.size.x = rmax(solid.shape.size.x, K(1e-12));
-    return solid;
+    if (convex.type == GEOM_CAPSULE) /* Only a capsule's z axis is stored. */
+        convex.shape.axes = basis_around(convex.shape.axes.z);
+    if (source->flex != NONE) /* A node needs a positive radius to count as a sphere. */
+        convex.shape.size.x = rmax(convex.shape.size.x, K(1e-12));
+    return convex;
 }
 
-/* Tolerances go by the smaller solid's size, and a node may have none. */
+/* Returns the length that scales a pair's tolerances. It is the smaller shape's size, with a lower
+ * bound if either is a soft body's node, whose size may be zero. */
 STX_INLINE real pair_scale(const Plan *plan, int geom_a, int geom_b, real size) {
     bool has_node = plan->geoms[geom_a].flex != NONE || plan->geoms[geom_b].flex != NONE;
     return has_node ? rmax(size, K(SPECULATIVE_DISTANCE)) : size;
 }
 
-/* Cuts a box down to its part near the other solid, so that a huge one costs no digits. */
+/* Trims a box to its part near the other shape, so that a huge box loses no precision. */
 STX_INLINE void trim_box(ConvexShape *box, const ConvexShape *other, real max_distance) {
     real radius = 2 * (bounding_radius(other) + max_distance);
     if (box->type != GEOM_BOX || largest_part(box->shape.size) < 2 * radius)
@@ -42,62 +43,65 @@ STX_INLINE void trim_box(ConvexShape *box, const ConvexShape *other, real max_di
     box->shape.size = mul(sub(load3(high), load3(low)), K(0.5));
 }
 
-/* Beside the field and below its rim, a solid meets a wall: a box as high as the rim is there. */
-STX_INLINE bool collide_terrain_wall(const Terrain *terrain, const ConvexShape *s, vec3 size,
-                                     ContactCandidates *t) {
-    vec3 middle = add(terrain->corner, flattened(size)), place = sub(s->shape.center, middle);
-    if (rabs(place.x) <= size.x && rabs(place.y) <= size.y)
+/* Collides a shape that is beside the height field and below its border with a box of the border's
+ * height there. Returns false for a shape that is elsewhere. */
+STX_INLINE bool collide_hfield_wall(const HfieldView *hfield, const ConvexShape *s, vec3 size,
+                                    ContactCandidates *candidates) {
+    vec3 middle = add(hfield->corner, flattened(size)), offset = sub(s->shape.center, middle);
+    if (rabs(offset.x) <= size.x && rabs(offset.y) <= size.y)
         return false;
-    vec3 on_rim = v3(clamp(place.x, -size.x, size.x), clamp(place.y, -size.y, size.y), place.z);
-    real rim = place.z - clearance(terrain, add(middle, on_rim));
-    if (place.z >= rim)
+    vec3 on_border =
+        v3(clamp(offset.x, -size.x, size.x), clamp(offset.y, -size.y, size.y), offset.z);
+    real border_height = offset.z - height_above_hfield(hfield, add(middle, on_border));
+    if (offset.z >= border_height)
         return false;
-    ConvexShape wall = {{add(middle, v3(0, 0, (rim - terrain->base) / 2)), identity3(),
-                         v3(size.x, size.y, (rim + terrain->base) / 2)},
+    ConvexShape wall = {{add(middle, v3(0, 0, (border_height - hfield->base) / 2)), identity3(),
+                         v3(size.x, size.y, (border_height + hfield->base) / 2)},
                         GEOM_BOX,
                         s->plan,
                         NULL};
-    trim_box(&wall, s, t->max_distance);
-    collide_convex(s, &wall, t);
+    trim_box(&wall, s, candidates->max_distance);
+    collide_convex(s, &wall, candidates);
     return true;
 }
 
-STX_INLINE void collide_terrain(const ConvexShape *s, const ConvexShape *field, int geom,
-                                ContactCandidates *t) {
-    mat3 axes = field->shape.axes;
-    Terrain terrain =
-        make_terrain(s->plan, geom, field->shape.size, unrotate(axes, field->shape.center));
-    ConvexShape turned = *s;
-    turned.shape.center = unrotate(axes, s->shape.center);
-    turned.shape.axes = compose(transpose(axes), s->shape.axes);
-    if (!collide_terrain_wall(&terrain, &turned, field->shape.size, t))
-        collide_terrain_triangles(&terrain, &turned, t);
-    reduce_manifold(t, core_radius(s) > 0 ? MAX_CONVEX_CONTACTS / 2 : MAX_CONVEX_CONTACTS);
-    for (int k = 0; k < t->count; k++) {
-        t->contact[k].point = rotate(axes, t->contact[k].point);
-        t->contact[k].normal = rotate(axes, t->contact[k].normal);
+STX_INLINE void collide_hfield(const ConvexShape *s, const ConvexShape *ground, int geom,
+                               ContactCandidates *candidates) {
+    mat3 axes = ground->shape.axes;
+    HfieldView hfield =
+        make_hfield_view(s->plan, geom, ground->shape.size, unrotate(axes, ground->shape.center));
+    ConvexShape local = *s;
+    local.shape.center = unrotate(axes, s->shape.center);
+    local.shape.axes = compose(transpose(axes), s->shape.axes);
+    if (!collide_hfield_wall(&hfield, &local, ground->shape.size, candidates))
+        collide_hfield_triangles(&hfield, &local, candidates);
+    reduce_manifold(candidates, core_radius(s) > 0 ? MAX_CONVEX_CONTACTS / 2 : MAX_CONVEX_CONTACTS);
+    for (int k = 0; k < candidates->count; k++) {
+        candidates->contact[k].point = rotate(axes, candidates->contact[k].point);
+        candidates->contact[k].normal = rotate(axes, candidates->contact[k].normal);
     }
-    make_feature_ids_unique(t);
+    make_feature_ids_unique(candidates);
 }
 
 STX_NOINLINE void find_convex_contacts(const ConvexShape *a, const ConvexShape *b, int geom_b,
-                                       ContactCandidates *t) {
+                                       ContactCandidates *candidates) {
     if (b->type == GEOM_HFIELD) {
-        collide_terrain(a, b, geom_b, t);
+        collide_hfield(a, b, geom_b, candidates);
         return;
     }
     if (b->type == GEOM_PLANE)
-        collide_plane(a, &b->shape, t);
+        collide_plane(a, &b->shape, candidates);
     else
-        collide_convex(a, b, t);
-    if (t->count > 1)
-        reduce_manifold(t, MAX_CONVEX_CONTACTS);
+        collide_convex(a, b, candidates);
+    if (candidates->count > 1)
+        reduce_manifold(candidates, MAX_CONVEX_CONTACTS);
 }
 
-/* It takes the last place in the manifold. A plane is too thick to need one, and so is a height
- * field to a capsule, whose ends are such balls. */
+/* Adds the contact of a sphere inside the smaller shape, which stops a fast shape from pivoting
+ * through a thin wall. It replaces the last point of a full manifold. A plane is too thick to need
+ * it, and so is a height field against a capsule, whose ends are such spheres already. */
 STX_INLINE void add_inner_sphere(ConvexShape *a, ConvexShape *b, int geom_b, ConvexShape *small,
-                                 ContactCandidates *t) {
+                                 ContactCandidates *candidates) {
     vec3 size = small->shape.size;
     bool is_capsule = small->type == GEOM_CAPSULE;
     real radius =
@@ -106,14 +110,16 @@ STX_INLINE void add_inner_sphere(ConvexShape *a, ConvexShape *b, int geom_b, Con
                     : rmin(rmin(size.x, size.y), small->type == GEOM_CYLINDER ? size.y : size.z));
     if (small->type == GEOM_SPHERE || b->type == GEOM_PLANE ||
         (is_capsule && b->type == GEOM_HFIELD) ||
-        !(min_separation_of(t) + 2 * radius < t->max_distance - K(SPECULATIVE_DISTANCE)))
+        !(deepest_separation(candidates) + 2 * radius <
+          candidates->max_distance - K(SPECULATIVE_DISTANCE)))
         return;
     small->type = GEOM_SPHERE;
     small->shape.size = v3(radius, 0, 0);
-    DECLARE_CANDIDATES(inner, MAX_CANDIDATES, t->max_distance - K(SPECULATIVE_DISTANCE), t->scale);
+    DECLARE_CANDIDATES(inner, MAX_CANDIDATES, candidates->max_distance - K(SPECULATIVE_DISTANCE),
+                       candidates->scale);
     find_convex_contacts(a, b, geom_b, &inner);
     if (inner.count) {
-        t->count -= t->count == MAX_CONVEX_CONTACTS;
-        add_candidate(t, inner.contact[0], 3U << 21);
+        candidates->count -= candidates->count == MAX_CONVEX_CONTACTS;
+        add_candidate(candidates, inner.contact[0], 3U << 21);
     }
 }

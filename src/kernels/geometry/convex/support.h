@@ -1,5 +1,6 @@
-/* Convex shapes by their support points, for one world at a time. A sphere is a point with a radius
- * and a capsule a segment with one; without that radius, each is its `core`. */
+/* Defines the support mappings of convex shapes, for one world at a time. A sphere is a point with
+ * a radius, and a capsule is a segment with one. That point or segment is the shape's core, and any
+ * other shape is its own core. */
 #pragma once
 
 #include "kernels/geometry/manifold.h"
@@ -41,7 +42,7 @@ STX_INLINE int seed_digit(real part, real threshold) {
     return 1 + (part > threshold) - (part < -threshold);
 }
 
-/* Climbs along edges from the seed that is nearest the direction. */
+/* Returns a hull's support vertex, by hill climbing from the seed nearest to the direction. */
 STX_NOINLINE int farthest_vertex(const ConvexShape *s, vec3 direction) {
     STX_ASSERT(s->hull);
     const Plan *plan = s->plan;
@@ -86,56 +87,57 @@ STX_INLINE vec3 local_support(const ConvexShape *s, vec3 d) {
     return zero3();
 }
 
-/* The point of the core that is farthest in a direction. */
+/* Returns the point of the core that is farthest in a direction. */
 STX_NOINLINE vec3 core_support(const ConvexShape *s, vec3 direction) {
     return from_local(s, local_support(s, unrotate(s->shape.axes, direction)));
 }
 
-/* The same on the surface, for a unit direction. */
+/* Returns the point of the surface that is farthest in a unit direction. */
 STX_INLINE vec3 surface_support(const ConvexShape *s, vec3 direction) {
     return add_scaled(core_support(s, direction), direction, core_radius(s));
 }
 
-/* The outward normals of the parts of the surface that are nearest a point on or just below it, the
- * nearest first. There may be fewer than three, and the rest are then zero. */
-typedef struct NearSides {
+/* The outward normals of the faces that are nearest to a point on or just below the surface, with
+ * the nearest first. If there are fewer than three, the remaining normals are zero. */
+typedef struct NearestFaces {
     vec3 normal[3];
     real height[3];
-} NearSides;
+} NearestFaces;
 
-STX_INLINE void insert_side(NearSides *sides, vec3 normal, real height) {
-    for (int k = 2; k >= 0 && height > sides->height[k]; k--) {
+STX_INLINE void insert_nearest_face(NearestFaces *nearest, vec3 normal, real height) {
+    for (int k = 2; k >= 0 && height > nearest->height[k]; k--) {
         if (k < 2) {
-            sides->normal[k + 1] = sides->normal[k];
-            sides->height[k + 1] = sides->height[k];
+            nearest->normal[k + 1] = nearest->normal[k];
+            nearest->height[k + 1] = nearest->height[k];
         }
-        sides->normal[k] = normal;
-        sides->height[k] = height;
+        nearest->normal[k] = normal;
+        nearest->height[k] = height;
     }
 }
 
-STX_NOINLINE NearSides sides_near(const ConvexShape *s, vec3 point) {
+STX_NOINLINE NearestFaces nearest_faces(const ConvexShape *s, vec3 point) {
     vec3 local = to_local(s, point), size = s->shape.size, radial = flattened(local);
-    NearSides sides = {{zero3(), zero3(), zero3()}, {-UNBOUNDED, -UNBOUNDED, -UNBOUNDED}};
+    NearestFaces nearest = {{zero3(), zero3(), zero3()}, {-UNBOUNDED, -UNBOUNDED, -UNBOUNDED}};
     if (s->type == GEOM_MESH) {
         for (int index = s->hull->faces.first; index < s->hull->faces.end; index++) {
             const FaceParams *face = hull_face(s->plan, index);
-            insert_side(&sides, face->normal, dot(face->normal, local) - face->offset);
+            insert_nearest_face(&nearest, face->normal, dot(face->normal, local) - face->offset);
         }
     } else if (s->type == GEOM_BOX) {
         for (int axis = 0; axis < 3; axis++)
-            insert_side(&sides, mul(unit3(axis), sign_of(component(local, axis))),
-                        rabs(component(local, axis)) - component(size, axis));
+            insert_nearest_face(&nearest, mul(unit3(axis), sign_of(component(local, axis))),
+                                rabs(component(local, axis)) - component(size, axis));
     } else {
         if (s->type == GEOM_ELLIPSOID)
             radial =
                 v3(local.x / square(size.x), local.y / square(size.y), local.z / square(size.z));
-        insert_side(&sides, dot(radial, radial) > K(1e-24) ? normalized(radial) : unit3(0),
-                    norm(radial) - size.x);
+        insert_nearest_face(&nearest,
+                            dot(radial, radial) > K(1e-24) ? normalized(radial) : unit3(0),
+                            norm(radial) - size.x);
         if (s->type == GEOM_CYLINDER)
-            insert_side(&sides, v3(0, 0, sign_of(local.z)), rabs(local.z) - size.y);
+            insert_nearest_face(&nearest, v3(0, 0, sign_of(local.z)), rabs(local.z) - size.y);
     }
     for (int k = 0; k < 3; k++)
-        sides.normal[k] = rotate(s->shape.axes, sides.normal[k]);
-    return sides;
+        nearest.normal[k] = rotate(s->shape.axes, nearest.normal[k]);
+    return nearest;
 }

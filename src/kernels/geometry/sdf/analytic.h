@@ -1,9 +1,10 @@
-/* Signed distances in closed form, for shapes about the z axis. */
+/* Evaluates the analytic signed distance fields: a dish, a bolt and a nut, each about the z
+ * axis. */
 #pragma once
 
 #include "kernels/geometry/sdf/surface.h"
 
-/* A field's value, negative inside, and its gradient. */
+/* The signed distance at a point, which is negative inside, and its gradient. */
 typedef struct SdfSample {
     real distance;
     vec3 normal;
@@ -14,7 +15,7 @@ STX_INLINE SdfSample make_sample(real distance, vec3 normal) {
     return sample;
 }
 
-STX_INLINE SdfSample inside_out(SdfSample s) {
+STX_INLINE SdfSample complement_sample(SdfSample s) {
     return make_sample(-s.distance, neg(s.normal));
 }
 
@@ -23,7 +24,8 @@ STX_INLINE SdfSample sample_of_offset(vec3 offset) {
                        dot(offset, offset) > K(1e-30) ? normalized(offset) : unit3(2));
 }
 
-/* Of what is inside both. Beyond their common edge it is the distance to that of two planes. */
+/* Returns the sample of two shapes' intersection. Beyond their common edge, the distance is that to
+ * the edge between their tangent planes. */
 STX_INLINE SdfSample intersect_samples(SdfSample a, SdfSample b) {
     real cosine = clamp(dot(a.normal, b.normal), 0, K(0.99));
     real on_a = mad(-cosine, b.distance, a.distance), on_b = mad(-cosine, a.distance, b.distance);
@@ -43,8 +45,8 @@ STX_INLINE SdfSample sample_ends(const SdfParams *shape, vec3 point) {
     return make_sample(rabs(point.z) - shape->half_height, v3(0, 0, sign_of(point.z)));
 }
 
-/* The line in the middle of a dish's wall runs from the axis to its foot, and on to its lip. These
- * have a radius in x and a height in z. */
+/* The midline of a dish's wall runs from the axis to the foot, and on to the lip. Both points have
+ * their radius in x and their height in z. */
 STX_INLINE vec3 dish_foot(const SdfParams *dish) {
     return v3(dish->inner_radius - dish->half_wall, 0, dish->half_wall - dish->half_height);
 }
@@ -55,47 +57,46 @@ STX_INLINE vec3 dish_lip(const SdfParams *dish) {
 
 STX_INLINE SdfSample sample_dish(const SdfParams *dish, vec3 point) {
     vec3 radial = outward_from_axis(point), wall = sub(dish_lip(dish), dish_foot(dish));
-    vec3 place = sub(v3(dot(point, radial), 0, point.z), dish_foot(dish));
-    vec3 off_base = v3(rmax(place.x, 0), 0, place.z);
-    vec3 off_wall = add_scaled(place, wall, -nearest_fraction(place, wall));
+    vec3 local = sub(v3(dot(point, radial), 0, point.z), dish_foot(dish));
+    vec3 off_base = v3(rmax(local.x, 0), 0, local.z);
+    vec3 off_wall = add_scaled(local, wall, -nearest_fraction(local, wall));
     SdfSample s =
         sample_of_offset(dot(off_base, off_base) < dot(off_wall, off_wall) ? off_base : off_wall);
     return make_sample(s.distance - dish->half_wall,
                        add_scaled(v3(0, 0, s.normal.z), radial, s.normal.x));
 }
 
-/* ISO 68-1's basic profile, in pitches: the half-width of a crest, where the root begins, and the
- * depth between them. */
-#define THREAD_CREST (1.0 / 16)
-#define THREAD_ROOT (3.0 / 8)
-#define THREAD_DEPTH (5.0 / 16 * 1.7320508075688772)
+/* A thread has the basic profile of ISO 68-1. These lengths are in pitches. */
+#define THREAD_CREST (1.0 / 16)                      /* half the width of a crest */
+#define THREAD_ROOT (3.0 / 8)                        /* from a crest's middle to the root */
+#define THREAD_DEPTH (5.0 / 16 * 1.7320508075688772) /* from crest to root, radially */
 
-/* Half a period of it, with x along the axis from a crest's middle and y outward from that crest.
- */
-STX_INLINE SdfSample sample_profile(vec3 place) {
+/* Samples half a period of the thread's profile. x runs along the axis from the middle of a crest,
+ * and y runs outward from that crest. */
+STX_INLINE SdfSample sample_profile(vec3 local) {
     vec3 flank = v3(K(0.8660254037844386), K(0.5), 0), downhill = v3(flank.y, -flank.x, 0);
-    vec3 from_crest = v3(place.x - K(THREAD_CREST), place.y, 0);
-    vec3 from_root = v3(place.x - K(THREAD_ROOT), place.y + K(THREAD_DEPTH), 0);
+    vec3 from_crest = v3(local.x - K(THREAD_CREST), local.y, 0);
+    vec3 from_root = v3(local.x - K(THREAD_ROOT), local.y + K(THREAD_DEPTH), 0);
     if (from_crest.x > 0 && dot(from_crest, downhill) < 0)
         return make_sample(norm(from_crest), normalized(from_crest));
     if (from_root.x < 0 && dot(from_root, downhill) > 0)
         return make_sample(-norm(from_root), neg(normalized(from_root)));
-    real off_flank = dot(from_crest, flank), tooth = rmax(off_flank, place.y);
+    real off_flank = dot(from_crest, flank), tooth = rmax(off_flank, local.y);
     return tooth == off_flank && tooth < from_root.y
                ? make_sample(tooth, flank)
                : make_sample(rmin(tooth, from_root.y), unit3(1));
 }
 
-/* The share of a turn from the x axis to a unit direction in the plane. */
-STX_INLINE real turn_of(vec3 radial) {
+/* Returns the angle from the x axis to a unit direction in the xy plane, in revolutions. */
+STX_INLINE real revolutions_of(vec3 radial) {
     real angle = quat_log(make_quat(rabs(radial.x), v3(0, 0, radial.y))).z / 2;
     return (radial.x < 0 ? K(PI) - angle : angle) * K(0.5 / PI);
 }
 
-/* An endless right-handed screw, which has a crest on the x axis. */
+/* Samples an endless right-handed screw, which has a crest on the x axis. */
 STX_INLINE SdfSample sample_screw(const SdfParams *screw, vec3 point) {
     vec3 radial = outward_from_axis(point);
-    real radius = dot(point, radial), along = point.z / screw->pitch - turn_of(radial);
+    real radius = dot(point, radial), along = point.z / screw->pitch - revolutions_of(radial);
     along -= BY_PRECISION(floorf, floor)(along + K(0.5));
     SdfSample s = sample_profile(v3(rabs(along), (radius - screw->inner_radius) / screw->pitch, 0));
     real lead = screw->pitch * K(0.5 / PI) / rmax(radius, screw->inner_radius / 2);
@@ -105,7 +106,7 @@ STX_INLINE SdfSample sample_screw(const SdfParams *screw, vec3 point) {
     return make_sample(s.distance * screw->pitch * inverse, mul(slope, inverse));
 }
 
-/* It has corners on the x axis. */
+/* Samples a hexagonal prism, which has corners on the x axis. */
 STX_INLINE SdfSample sample_hexagon(real radius, vec3 point) {
     const real sine = K(0.8660254037844386), apothem = sine * radius;
     vec3 slanted = v3(sine * sign_of(point.x), K(0.5) * sign_of(point.y), 0);
@@ -116,10 +117,10 @@ STX_INLINE SdfSample sample_hexagon(real radius, vec3 point) {
 }
 
 STX_INLINE SdfSample sample_threaded(SdfKind kind, const SdfParams *shape, vec3 point) {
-    SdfSample side = sample_screw(shape, point);
+    SdfSample lateral = sample_screw(shape, point);
     if (kind == SDF_NUT) {
         SdfSample flats = sample_hexagon(shape->radius, point);
-        side = flats.distance > -side.distance ? flats : inside_out(side);
+        lateral = flats.distance > -lateral.distance ? flats : complement_sample(lateral);
     }
-    return intersect_samples(side, sample_ends(shape, point));
+    return intersect_samples(lateral, sample_ends(shape, point));
 }

@@ -1,134 +1,147 @@
-/* The facets of one hollow shape against another's field. A vertex, or the deepest point of an edge
- * or a face, touches only along a normal that it faces. So the seams of a mesh make no contacts. */
+/* Collides the facets of one SDF geom with the field of another. A vertex, or the deepest point of
+ * an edge or a face, touches only along a normal that it faces. So the internal edges of a mesh
+ * make no ghost contacts. */
 #pragma once
 
 #include "kernels/geometry/sdf/query.h"
 
-/* Of a facet: one for each corner and for its face, and one for each piece of each edge. The second
- * half are for further walls. */
-enum { FEATURES_PER_FACET = 2 * (4 + 3 * MAX_PIECES) };
+/* A facet has a feature id for each corner, for its face, and for each piece of each edge. The
+ * second half of its ids are for contacts with walls other than the nearest. */
+enum { FEATURES_PER_FACET = 2 * (4 + 3 * MAX_SEGMENT_PIECES) };
 
-enum { KEPT_VERTICES = 64, SMALL_BRANCH = 7 };
+/* The number of cached vertex samples, which must be a power of two. */
+enum { VERTEX_CACHE_SIZE = 64 };
+
+/* A subtree of the BVH with at most this many nodes is not culled against an analytic field. */
+enum { SMALL_BRANCH_NODES = 7 };
 
 typedef struct FacetQuery {
     SdfView shape;
-    Pose pose; /* of the shape's frame in the field's */
-    /* Six facets share a vertex, and come up at about the same time. */
-    int kept[KEPT_VERTICES];
-    SdfSample samples[KEPT_VERTICES];
+    Pose pose; /* the shape's frame, in the field's frame */
+    /* About six facets share a vertex and are visited close together, so samples are cached. */
+    int cached[VERTEX_CACHE_SIZE];
+    SdfSample samples[VERTEX_CACHE_SIZE];
 } FacetQuery;
 
-STX_INLINE SampledPoint sampled_vertex(const SdfQuery *s, FacetQuery *v, int vertex) {
-    unsigned slot = (unsigned)vertex * 2654435761U >> 16 & (KEPT_VERTICES - 1);
-    vec3 point = add_product(v->pose.position, v->pose.rotation, v->shape.points[vertex].position);
-    if (v->kept[slot] != vertex) {
-        v->kept[slot] = vertex;
-        v->samples[slot] = sample_field(&s->field, point);
+STX_INLINE SampledPoint sampled_vertex(const SdfQuery *query, FacetQuery *mesh, int vertex) {
+    unsigned slot = (unsigned)vertex * 2654435761U >> 16 & (VERTEX_CACHE_SIZE - 1);
+    vec3 point =
+        add_product(mesh->pose.position, mesh->pose.rotation, mesh->shape.points[vertex].position);
+    if (mesh->cached[slot] != vertex) {
+        mesh->cached[slot] = vertex;
+        mesh->samples[slot] = sample_field(&query->field, point);
     }
-    SampledPoint station = {point, v->samples[slot]};
-    return station;
+    SampledPoint sampled = {point, mesh->samples[slot]};
+    return sampled;
 }
 
-STX_INLINE vec3 outward_against(const FacetQuery *v, const SampledPoint *s) {
-    return neg(unrotate(v->pose.rotation, s->sample.normal));
+STX_INLINE vec3 outward_against(const FacetQuery *mesh, const SampledPoint *at) {
+    return neg(unrotate(mesh->pose.rotation, at->sample.normal));
 }
 
-/* The facets of an analytic shape are only chords, so their inner points move to its surface. */
-STX_INLINE void report_inner_point(const SdfQuery *s, const FacetQuery *v, SampledPoint at,
+/* Adds a point inside an edge or a face. The facets of an analytic shape only approximate it, so
+ * the point is first moved onto its true surface. */
+STX_INLINE void add_interior_point(const SdfQuery *query, const FacetQuery *mesh, SampledPoint at,
                                    unsigned feature_id) {
-    if (v->shape.sdf->kind != SDF_BAKED) {
-        SdfSample own =
-            sample_field(&v->shape, unrotate(v->pose.rotation, sub(at.point, v->pose.position)));
-        vec3 move = mul(rotate(v->pose.rotation, own.normal), -own.distance);
+    if (mesh->shape.sdf->kind != SDF_BAKED) {
+        SdfSample own = sample_field(
+            &mesh->shape, unrotate(mesh->pose.rotation, sub(at.point, mesh->pose.position)));
+        vec3 move = mul(rotate(mesh->pose.rotation, own.normal), -own.distance);
         at.point = add(at.point, move);
         at.sample.distance += dot(move, at.sample.normal);
     }
-    add_sdf_candidate(s, at.point, 0, at.sample, feature_id);
+    add_sdf_candidate(query, at.point, 0, at.sample, feature_id);
 }
 
-STX_INLINE void add_edge(const SdfQuery *s, const FacetQuery *v, int facet, int k,
+STX_INLINE void add_edge(const SdfQuery *query, const FacetQuery *mesh, int facet, int k,
                          const SampledPoint corners[3]) {
     Minima found;
-    find_minima(&s->field, corners[k], corners[next_corner(k)], s->candidates->max_distance,
-                s->field.params->feature_size, 4 * v->shape.params->chord_error, &found);
+    find_minima(&query->field, corners[k], corners[next_corner(k)], query->candidates->max_distance,
+                query->field.params->feature_size, 4 * mesh->shape.params->chord_error, &found);
     ROLLED
     for (int i = 0; i < found.count; i++)
-        if (edge_faces(&v->shape, facet, k, outward_against(v, &found.at[i])))
-            report_inner_point(s, v, found.at[i],
+        if (edge_faces(&mesh->shape, facet, k, outward_against(mesh, &found.at[i])))
+            add_interior_point(query, mesh, found.at[i],
                                FEATURES_PER_FACET * (unsigned)facet +
-                                   (unsigned)(4 + MAX_PIECES * k + found.piece[i]));
+                                   (unsigned)(4 + MAX_SEGMENT_PIECES * k + found.piece[i]));
 }
 
-/* A field tells of the nearest wall alone, but a vertex may be sliding into a crease. And a fast
- * shape pivots about the vertex that hits first, so the next counts before it faces its wall. */
-STX_INLINE void add_vertex_on_walls(const SdfQuery *s, const FacetQuery *v, int vertex,
+/* Adds a vertex's contacts with all facets in range. The field gives only the nearest wall, but a
+ * vertex may be sliding into a crease. Also, a fast shape pivots about the vertex that hits first,
+ * so a fast vertex counts even before it faces its wall. */
+STX_INLINE void add_vertex_on_walls(const SdfQuery *query, const FacetQuery *mesh, int vertex,
                                     const SampledPoint *at, bool faces_nearest,
                                     unsigned feature_id) {
-    const SdfView *field = &s->field;
-    real limit = square(s->candidates->max_distance), slop = facet_slop(s);
+    const SdfView *field = &query->field;
+    real limit = square(query->candidates->max_distance), slop = facet_slop(query);
     FOR_WANTED_FACETS(facet, field, node,
-                      squared_from_box(&field->boxes[node], at->point) < limit) {
+                      squared_box_distance(&field->boxes[node], at->point) < limit) {
         SampledPoint wall = {at->point, sample_facet(field, facet, at->point)};
-        bool is_nearest = dot(wall.sample.normal, at->sample.normal) > K(0.98);
+        bool is_nearest = dot(wall.sample.normal, at->sample.normal) > K(SAME_WALL_COSINE);
         if ((is_nearest && faces_nearest) || !agrees_with_field(wall.sample, at->sample, slop) ||
-            !may_land_on(s, facet, at->point, wall.sample.distance))
+            !may_land_on(query, facet, at->point, wall.sample.distance))
             continue;
         bool is_fast =
-            dot(wall.sample.normal, s->travel) < K(-CCD_SLOP) && wall.sample.distance > slop;
-        if (is_fast || vertex_faces(&v->shape, vertex, outward_against(v, &wall)))
-            add_sdf_candidate(s, at->point, 0, is_nearest ? at->sample : wall.sample, feature_id);
+            dot(wall.sample.normal, query->travel) < K(-CCD_SLOP) && wall.sample.distance > slop;
+        if (is_fast || vertex_faces(&mesh->shape, vertex, outward_against(mesh, &wall)))
+            add_sdf_candidate(query, at->point, 0, is_nearest ? at->sample : wall.sample,
+                              feature_id);
     }
 }
 
-STX_NOINLINE void add_vertex(const SdfQuery *s, const FacetQuery *v, int vertex,
+STX_NOINLINE void add_vertex(const SdfQuery *query, const FacetQuery *mesh, int vertex,
                              const SampledPoint *at, unsigned feature_id) {
-    bool faces = vertex_faces(&v->shape, vertex, outward_against(v, at));
+    bool faces = vertex_faces(&mesh->shape, vertex, outward_against(mesh, at));
     if (faces)
-        add_sdf_candidate(s, at->point, 0, at->sample, feature_id);
-    /* Nothing slides into the root of a thread but another's crest, which its flanks hold. */
-    if (!is_threaded(s->field.sdf->kind))
-        add_vertex_on_walls(s, v, vertex, at, faces, feature_id + FEATURES_PER_FACET / 2);
+        add_sdf_candidate(query, at->point, 0, at->sample, feature_id);
+    /* Only another thread's crest enters the root of a thread, and its flanks hold that. */
+    if (!is_threaded(query->field.sdf->kind))
+        add_vertex_on_walls(query, mesh, vertex, at, faces, feature_id + FEATURES_PER_FACET / 2);
 }
 
-STX_NOINLINE void add_facet(const SdfQuery *s, FacetQuery *v, int facet) {
-    const Facet *own = &v->shape.facets[facet];
+STX_NOINLINE void add_facet(const SdfQuery *query, FacetQuery *mesh, int facet) {
+    const Facet *own = &mesh->shape.facets[facet];
     unsigned feature_id = FEATURES_PER_FACET * (unsigned)facet;
-    SampledPoint corners[3], least;
+    SampledPoint corners[3], minimum;
     ROLLED
     for (int k = 0; k < 3; k++) {
-        corners[k] = sampled_vertex(s, v, own->corner[k]);
+        corners[k] = sampled_vertex(query, mesh, own->corner[k]);
         if ((own->roles >> (OWNS_CORNER + k) & 1) &&
-            corners[k].sample.distance < s->candidates->max_distance)
-            add_vertex(s, v, own->corner[k], &corners[k], feature_id + (unsigned)k);
+            corners[k].sample.distance < query->candidates->max_distance)
+            add_vertex(query, mesh, own->corner[k], &corners[k], feature_id + (unsigned)k);
     }
     ROLLED
     for (int k = 0; k < 3; k++)
         if (own->roles >> (OWNS_EDGE + k) & 1)
-            add_edge(s, v, facet, k, corners);
-    if (descend_triangle(&s->field, corners, 4 * v->shape.params->chord_error, &least) &&
-        dot(outward_against(v, &least), v->shape.normals[facet].face) > K(0.999))
-        report_inner_point(s, v, least, feature_id + 3);
+            add_edge(query, mesh, facet, k, corners);
+    if (minimize_on_triangle(&query->field, corners, 4 * mesh->shape.params->chord_error,
+                             &minimum) &&
+        dot(outward_against(mesh, &minimum), mesh->shape.normals[facet].face) > K(0.999))
+        add_interior_point(query, mesh, minimum, feature_id + 3);
 }
 
-/* Against an analytic field, a few facets cost no more than to rule them out. */
-STX_INLINE bool branch_may_reach(const SdfQuery *s, const FacetQuery *v, int node) {
-    if (s->field.sdf->kind != SDF_BAKED && v->shape.branches[node].after - node <= SMALL_BRANCH)
+/* Returns whether a BVH node may be within range of the field. Against an analytic field, a few
+ * facets cost no more to test than to cull. */
+STX_INLINE bool branch_may_overlap(const SdfQuery *query, const FacetQuery *mesh, int node) {
+    if (query->field.sdf->kind != SDF_BAKED &&
+        mesh->shape.branches[node].after - node <= SMALL_BRANCH_NODES)
         return true;
-    const BranchParams *box = &v->shape.boxes[node];
-    return may_reach(
-        &s->field,
-        add_product(v->pose.position, v->pose.rotation, mul(add(box->low, box->high), K(0.5))),
-        mad(norm(sub(box->high, box->low)), K(0.5), s->candidates->max_distance));
+    const BranchParams *box = &mesh->shape.boxes[node];
+    return sphere_may_overlap(
+        &query->field,
+        add_product(mesh->pose.position, mesh->pose.rotation,
+                    mul(add(box->low, box->high), K(0.5))),
+        mad(norm(sub(box->high, box->low)), K(0.5), query->candidates->max_distance));
 }
 
-STX_NOINLINE void facets_on_field(const SdfQuery *s, SdfView shape, const Shape *placed) {
-    FacetQuery v;
-    v.shape = shape;
-    v.pose.position = placed->center;
-    v.pose.rotation = placed->axes;
-    for (int slot = 0; slot < KEPT_VERTICES; slot++)
-        v.kept[slot] = NONE;
-    FOR_WANTED_FACETS(facet, &shape, node, branch_may_reach(s, &v, node)) {
-        add_facet(s, &v, facet);
+STX_NOINLINE void facets_on_field(const SdfQuery *query, SdfView shape, const Shape *placed) {
+    FacetQuery mesh;
+    mesh.shape = shape;
+    mesh.pose.position = placed->center;
+    mesh.pose.rotation = placed->axes;
+    for (int slot = 0; slot < VERTEX_CACHE_SIZE; slot++)
+        mesh.cached[slot] = NONE;
+    FOR_WANTED_FACETS(facet, &shape, node, branch_may_overlap(query, &mesh, node)) {
+        add_facet(query, &mesh, facet);
     }
 }

@@ -1,14 +1,22 @@
-/* Where a field is least on a segment or a triangle: the Frank-Wolfe method (Macklin et al., "Local
- * Optimization for Robust Signed Distance Field Collision"), with an exact line search.
+/* Minimises a signed distance field over a segment or a triangle. It uses the Frank-Wolfe method
+ * (Macklin et al., "Local Optimization for Robust Signed Distance Field Collision") with an exact
+ * line search.
  *
- * A rigid contact has no gap, so where two edges cross, the least value is at a kink of the field.
- * The search therefore brackets it between two tangents. They meet at the kink, and the mix of
- * their gradients that is level along the line is the normal of both edges. */
+ * A rigid contact has zero separation, so where two edges cross, the minimum is at a kink of the
+ * field. The search therefore brackets it between two tangents, which meet at the kink. The
+ * combination of their gradients that is perpendicular to the line is the normal of both edges. */
 #pragma once
 
 #include "kernels/geometry/sdf/field.h"
 
-enum { MAX_PIECES = 16, MAX_BRACKETS = 10, FRANK_WOLFE_STEPS = 6 };
+/* A segment is searched in at most this many pieces. */
+enum { MAX_SEGMENT_PIECES = 16 };
+
+/* A line search samples the field at most this many times. */
+enum { MAX_LINE_SEARCH_STEPS = 10 };
+
+/* The search over a triangle makes at most this many line searches. */
+enum { FRANK_WOLFE_STEPS = 6 };
 
 typedef struct SampledPoint {
     vec3 point;
@@ -16,46 +24,48 @@ typedef struct SampledPoint {
 } SampledPoint;
 
 STX_INLINE SampledPoint sampled_point(const SdfView *field, vec3 point) {
-    SampledPoint station = {point, sample_field(field, point)};
-    return station;
+    SampledPoint sampled = {point, sample_field(field, point)};
+    return sampled;
 }
 
-/* Of the way from a station where the field falls to one where it rises. */
+/* Returns the fraction of the way from `low`, where the field falls, to `high`, where it rises, at
+ * which the tangents of the field meet. */
 STX_INLINE real tangents_fraction(const SampledPoint *low, const SampledPoint *high) {
-    vec3 run = sub(high->point, low->point);
-    real falling = dot(low->sample.normal, run), rising = dot(high->sample.normal, run);
+    vec3 delta = sub(high->point, low->point);
+    real falling = dot(low->sample.normal, delta), rising = dot(high->sample.normal, delta);
     return (low->sample.distance - high->sample.distance + rising) / (rising - falling);
 }
 
-/* Where those tangents meet. */
+/* Returns the point at which the two tangents meet, with the distance and normal that they
+ * imply. */
 STX_INLINE SampledPoint tangents_intersection(const SampledPoint *low, const SampledPoint *high) {
-    vec3 run = sub(high->point, low->point);
-    real falling = dot(low->sample.normal, run), rising = dot(high->sample.normal, run);
+    vec3 delta = sub(high->point, low->point);
+    real falling = dot(low->sample.normal, delta), rising = dot(high->sample.normal, delta);
     real fraction = clamp(tangents_fraction(low, high), 0, 1);
-    SampledPoint meeting = {
-        add_scaled(low->point, run, fraction),
+    SampledPoint intersection = {
+        add_scaled(low->point, delta, fraction),
         {rmax(mad(falling, fraction, low->sample.distance),
               mad(rising, fraction - 1, high->sample.distance)),
          normalized(add_scaled(mul(low->sample.normal, rising), high->sample.normal, -falling))}};
-    return meeting;
+    return intersection;
 }
 
-/* Whether the field may dip between two stations by more than a depth. */
+/* Returns whether the field may dip by more than `depth` between two points. */
 STX_INLINE bool dips_between(const SampledPoint *low, const SampledPoint *high, real depth) {
-    vec3 run = sub(high->point, low->point);
-    return dot(low->sample.normal, run) < -depth && dot(high->sample.normal, run) > depth;
+    vec3 delta = sub(high->point, low->point);
+    return dot(low->sample.normal, delta) < -depth && dot(high->sample.normal, delta) > depth;
 }
 
-STX_NOINLINE SampledPoint lowest_between(const SdfView *field, SampledPoint low,
-                                         SampledPoint high) {
+/* Returns the minimum of the field between two points that bracket it. */
+STX_NOINLINE SampledPoint line_search(const SdfView *field, SampledPoint low, SampledPoint high) {
     vec3 whole = sub(high.point, low.point), along = normalized(whole);
     ROLLED
-    for (int trial = 0; trial < MAX_BRACKETS; trial++) {
-        vec3 run = sub(high.point, low.point);
-        if (dot(run, run) < K(2e-4) * dot(whole, whole))
+    for (int step = 0; step < MAX_LINE_SEARCH_STEPS; step++) {
+        vec3 delta = sub(high.point, low.point);
+        if (dot(delta, delta) < K(2e-4) * dot(whole, whole))
             break;
         SampledPoint next =
-            sampled_point(field, add_scaled(low.point, run,
+            sampled_point(field, add_scaled(low.point, delta,
                                             clamp(tangents_fraction(&low, &high), K(0.1), K(0.9))));
         real slope = dot(next.sample.normal, along);
         if (rabs(slope) < K(1e-3))
@@ -66,60 +76,61 @@ STX_NOINLINE SampledPoint lowest_between(const SdfView *field, SampledPoint low,
 }
 
 typedef struct Minima {
-    SampledPoint at[MAX_PIECES];
-    int piece[MAX_PIECES];
+    SampledPoint at[MAX_SEGMENT_PIECES];
+    int piece[MAX_SEGMENT_PIECES];
     int count;
 } Minima;
 
-/* Cuts a segment down to its part near the shape. False if there is none. */
+/* Trims a segment to its part within `limit` of the field's box. Returns false if none is. */
 STX_INLINE bool trim_segment(const SdfView *field, SampledPoint *from, SampledPoint *to,
                              real limit) {
     const BranchParams *box = field->boxes;
-    vec3 start = from->point, run = sub(to->point, start);
+    vec3 start = from->point, delta = sub(to->point, start);
     Interval near =
-        box_interval(sub(start, mul(add(box->low, box->high), K(0.5))), run,
+        box_interval(sub(start, mul(add(box->low, box->high), K(0.5))), delta,
                      add_scaled(v3(limit, limit, limit), sub(box->high, box->low), K(0.5)));
     if (!(rmax(near.low, 0) < rmin(near.high, 1)))
         return false;
     if (near.low > 0)
-        *from = sampled_point(field, add_scaled(start, run, near.low));
+        *from = sampled_point(field, add_scaled(start, delta, near.low));
     if (near.high < 1)
-        *to = sampled_point(field, add_scaled(start, run, near.high));
+        *to = sampled_point(field, add_scaled(start, delta, near.high));
     return true;
 }
 
-/* The places within a segment where the field is below `limit`, and level or least. It is cut into
- * pieces of about a length, and dips of less than `depth` are not sought. */
+/* Finds the interior points of a segment at which the field is below `limit`, and is flat or has a
+ * local minimum. The segment is cut into pieces of about `length`, and dips shallower than `depth`
+ * are ignored. */
 STX_NOINLINE void find_minima(const SdfView *field, SampledPoint from, SampledPoint to, real limit,
                               real length, real depth, Minima *found) {
     found->count = 0;
-    vec3 run = sub(to.point, from.point);
-    if (from.sample.distance + to.sample.distance - norm(run) > 2 * limit ||
-        (norm(run) > length && !trim_segment(field, &from, &to, limit)))
+    vec3 delta = sub(to.point, from.point);
+    if (from.sample.distance + to.sample.distance - norm(delta) > 2 * limit ||
+        (norm(delta) > length && !trim_segment(field, &from, &to, limit)))
         return;
-    run = sub(to.point, from.point);
-    int pieces = 1 + (int)clamp(norm(run) / length, 0, MAX_PIECES - 1);
+    delta = sub(to.point, from.point);
+    int pieces = 1 + (int)clamp(norm(delta) / length, 0, MAX_SEGMENT_PIECES - 1);
     SampledPoint low = from;
     ROLLED
     for (int piece = 0; piece < pieces; piece++) {
         bool is_last = piece + 1 == pieces;
         SampledPoint high =
             is_last ? to
-                    : sampled_point(
-                          field, add_scaled(from.point, run, (scalar)(piece + 1) / (scalar)pieces));
+                    : sampled_point(field, add_scaled(from.point, delta,
+                                                      (scalar)(piece + 1) / (scalar)pieces));
         bool dips = dips_between(&low, &high, depth) &&
                     tangents_intersection(&low, &high).sample.distance < limit;
-        SampledPoint least = dips ? lowest_between(field, low, high) : high;
-        if ((dips || !is_last) && least.sample.distance < limit &&
-            rabs(dot(least.sample.normal, run)) < K(LEVEL_SLOPE) * norm(run)) {
+        SampledPoint minimum = dips ? line_search(field, low, high) : high;
+        if ((dips || !is_last) && minimum.sample.distance < limit &&
+            rabs(dot(minimum.sample.normal, delta)) < K(LEVEL_SLOPE) * norm(delta)) {
             found->piece[found->count] = piece;
-            found->at[found->count++] = least;
+            found->at[found->count++] = minimum;
         }
         low = high;
     }
 }
 
-/* The corner towards which the field falls the most. */
+/* Returns the corner towards which the field falls the most. */
 STX_INLINE const SampledPoint *steepest_corner(const SampledPoint corners[3],
                                                const SampledPoint *from) {
     const SampledPoint *best = corners;
@@ -129,20 +140,21 @@ STX_INLINE const SampledPoint *steepest_corner(const SampledPoint corners[3],
     return best;
 }
 
-/* False if it is least at a corner, to within a depth. */
-STX_INLINE bool descend_triangle(const SdfView *field, const SampledPoint corners[3], real depth,
-                                 SampledPoint *least) {
+/* Finds the minimum of the field over a triangle. Returns false if that is at a corner, to within
+ * `depth`. */
+STX_INLINE bool minimize_on_triangle(const SdfView *field, const SampledPoint corners[3],
+                                     real depth, SampledPoint *minimum) {
     for (int k = 0; k < 3; k++)
         if (!dips_between(&corners[k], steepest_corner(corners, &corners[k]), depth))
             return false;
-    *least = sampled_point(
+    *minimum = sampled_point(
         field, mul(add(add(corners[0].point, corners[1].point), corners[2].point), K(1.0 / 3)));
     ROLLED
     for (int step = 0; step < FRANK_WOLFE_STEPS; step++) {
-        const SampledPoint *target = steepest_corner(corners, least);
-        if (!dips_between(least, target, depth))
+        const SampledPoint *target = steepest_corner(corners, minimum);
+        if (!dips_between(minimum, target, depth))
             break;
-        *least = lowest_between(field, *least, *target);
+        *minimum = line_search(field, *minimum, *target);
     }
     return true;
 }

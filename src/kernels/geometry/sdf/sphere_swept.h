@@ -1,114 +1,128 @@
-/* Spheres and capsules against a field. */
+/* Collides spheres and capsules with an SDF. */
 #pragma once
 
 #include "kernels/geometry/convex/support_face.h"
 #include "kernels/geometry/sdf/query.h"
 
-enum {
-    FURTHER_WALLS = 5,
-    WALL_STEPS = 3,
-    MAX_PATH_STEPS = 64,
-    FEATURES_PER_SPHERE = FURTHER_WALLS + 2
-};
+/* A sphere searches for other walls in four tangent directions, and along the nearest's normal. */
+enum { WALL_SEARCH_DIRECTIONS = 5 };
 
-STX_INLINE vec3 surface_point(const SampledPoint *s) {
-    return add_scaled(s->point, s->sample.normal, -s->sample.distance);
+/* Each of those searches samples the field at most this many times. */
+enum { WALL_SEARCH_STEPS = 3 };
+
+/* A fast sphere is marched along its path in at most this many steps. */
+enum { MAX_PATH_STEPS = 64 };
+
+/* A sphere has a feature id for the nearest wall, for the walls ahead, and for each search. */
+enum { FEATURES_PER_SPHERE = WALL_SEARCH_DIRECTIONS + 2 };
+
+STX_INLINE vec3 surface_point(const SampledPoint *at) {
+    return add_scaled(at->point, at->sample.normal, -at->sample.distance);
 }
 
-/* The tangent plane under a station, as seen from a ball's centre. */
-STX_INLINE SdfSample seen_from(const SampledPoint *center, const SampledPoint *s) {
-    return make_sample(
-        rmax(dot(sub(center->point, surface_point(s)), s->sample.normal), center->sample.distance),
-        s->sample.normal);
+/* Returns the distance from a sphere's centre to the tangent plane that another sample found. */
+STX_INLINE SdfSample sample_tangent_plane(const SampledPoint *center, const SampledPoint *at) {
+    return make_sample(rmax(dot(sub(center->point, surface_point(at)), at->sample.normal),
+                            center->sample.distance),
+                       at->sample.normal);
 }
 
-/* A field tells of the nearest wall alone, and a ball in a groove rests on two. So each further one
- * is sought from a point towards it, which then moves between that wall and the centre. */
-STX_INLINE void add_further_wall(const SdfQuery *s, const SampledPoint *center, real radius, int k,
-                                 unsigned feature_id) {
+/* Searches in direction k for a wall other than the nearest. The field gives only the nearest wall,
+ * but a sphere in a groove rests on two. The search samples a point in that direction, and then
+ * moves it midway between the wall that it found and the centre. */
+STX_INLINE void add_other_wall(const SdfQuery *query, const SampledPoint *center, real radius,
+                               int k, unsigned feature_id) {
     vec3 up = center->sample.normal;
     mat3 basis = basis_around(up);
-    vec3 point = add_scaled(center->point, k < 4 ? compass(basis.x, basis.y, 2 * k) : up,
+    vec3 point = add_scaled(center->point, k < 4 ? octant_direction(basis.x, basis.y, 2 * k) : up,
                             center->sample.distance);
     SampledPoint near = *center;
-    for (int step = 0; step < WALL_STEPS; step++) {
-        near = sampled_point(&s->field, point);
+    for (int step = 0; step < WALL_SEARCH_STEPS; step++) {
+        near = sampled_point(&query->field, point);
         if (dot(sub(surface_point(&near), surface_point(center)), up) < K(1e-3) * radius)
             return;
         point = mul(add(surface_point(&near), center->point), K(0.5));
     }
     if (dot(near.sample.normal, normalized(sub(center->point, point))) > K(0.95))
-        add_sdf_candidate(s, center->point, radius, seen_from(center, &near), feature_id);
+        add_sdf_candidate(query, center->point, radius, sample_tangent_plane(center, &near),
+                          feature_id);
 }
 
-/* False if a ball overlaps nothing along its path. */
+/* Marches a sphere along its path to the first overlap. Returns false if there is none. */
 STX_INLINE bool find_impact(const SdfView *field, const SampledPoint *center, real radius,
                             vec3 travel, SampledPoint *impact) {
-    real length = norm(travel), done = 0;
+    real length = norm(travel), travelled = 0;
     real allowed = rmin(radius, center->sample.distance) - K(0.01) * radius;
     *impact = *center;
-    while (done < length && impact->sample.distance >= allowed) {
-        done += rmax(impact->sample.distance - radius, rmax(radius / 4, length / MAX_PATH_STEPS));
-        *impact = sampled_point(field, add_scaled(center->point, travel, rmin(done / length, 1)));
+    while (travelled < length && impact->sample.distance >= allowed) {
+        travelled +=
+            rmax(impact->sample.distance - radius, rmax(radius / 4, length / MAX_PATH_STEPS));
+        *impact =
+            sampled_point(field, add_scaled(center->point, travel, rmin(travelled / length, 1)));
     }
     return impact->sample.distance < allowed;
 }
 
-/* One wall may turn a fast ball towards any other. */
-STX_INLINE void add_walls_in_reach(const SdfQuery *s, const SampledPoint *center, real radius,
+/* Adds every wall in range that a fast sphere approaches, since one may deflect it into another. */
+STX_INLINE void add_walls_in_range(const SdfQuery *query, const SampledPoint *center, real radius,
                                    unsigned feature_id) {
-    const SdfView *field = &s->field;
-    real limit = square(radius + s->candidates->max_distance);
+    const SdfView *field = &query->field;
+    real limit = square(radius + query->candidates->max_distance);
     FOR_WANTED_FACETS(facet, field, node,
-                      squared_from_box(&field->boxes[node], center->point) < limit) {
+                      squared_box_distance(&field->boxes[node], center->point) < limit) {
         SdfSample wall = sample_facet(field, facet, center->point);
-        if (wall.distance > radius && dot(wall.normal, center->sample.normal) < K(0.98) &&
-            dot(wall.normal, s->travel) < 0 && may_land_on(s, facet, center->point, wall.distance))
-            add_sdf_candidate(s, center->point, radius, wall, feature_id);
+        if (wall.distance > radius &&
+            dot(wall.normal, center->sample.normal) < K(SAME_WALL_COSINE) &&
+            dot(wall.normal, query->travel) < 0 &&
+            may_land_on(query, facet, center->point, wall.distance))
+            add_sdf_candidate(query, center->point, radius, wall, feature_id);
     }
 }
 
-/* A fast ball may pass its nearest wall by, whose plane must then not stop it, or hit another. */
-STX_NOINLINE void add_sphere(const SdfQuery *s, const SampledPoint *center, real radius,
+/* Adds the contacts of a sphere. A fast one may hit a wall other than the nearest. It may also pass
+ * the nearest wall by, and that wall's tangent plane must then not stop it. */
+STX_NOINLINE void add_sphere(const SdfQuery *query, const SampledPoint *center, real radius,
                              unsigned feature_id) {
-    vec3 travel = s->travel;
+    vec3 travel = query->travel;
     SdfSample nearest = center->sample;
-    if (!(nearest.distance - radius < s->candidates->max_distance))
+    if (!(nearest.distance - radius < query->candidates->max_distance))
         return;
     feature_id *= FEATURES_PER_SPHERE;
     SampledPoint impact;
     if (norm(travel) > radius / 4 && norm(travel) < UNBOUNDED) {
-        add_walls_in_reach(s, center, radius, feature_id + 1);
-        if (find_impact(&s->field, center, radius, travel, &impact))
-            add_sdf_candidate(s, center->point, radius, seen_from(center, &impact), feature_id + 1);
+        add_walls_in_range(query, center, radius, feature_id + 1);
+        if (find_impact(&query->field, center, radius, travel, &impact))
+            add_sdf_candidate(query, center->point, radius, sample_tangent_plane(center, &impact),
+                              feature_id + 1);
         else if (nearest.distance > rmax(K(1.01) * radius, K(SEAM_TRAVEL)) &&
                  nearest.distance + dot(nearest.normal, travel) < radius)
             return;
     }
-    add_sdf_candidate(s, center->point, radius, nearest, feature_id);
-    for (int k = 0; k < FURTHER_WALLS && nearest.distance > 0; k++)
-        add_further_wall(s, center, radius, k, feature_id + 2 + (unsigned)k);
+    add_sdf_candidate(query, center->point, radius, nearest, feature_id);
+    for (int k = 0; k < WALL_SEARCH_DIRECTIONS && nearest.distance > 0; k++)
+        add_other_wall(query, center, radius, k, feature_id + 2 + (unsigned)k);
 }
 
-/* A capsule is the balls at its ends, and those between them that are nearest. */
-STX_NOINLINE void sphere_swept_on_field(const SdfQuery *s, const ConvexShape *solid) {
-    const Shape *shape = &solid->shape;
-    real radius = shape->size.x, half = solid->type == GEOM_CAPSULE ? shape->size.y : 0;
-    if (!may_reach(&s->field, shape->center, radius + half + s->candidates->max_distance))
+/* A capsule collides as the spheres at its ends and at the minima of the field along its axis. */
+STX_NOINLINE void sphere_swept_on_field(const SdfQuery *query, const ConvexShape *convex) {
+    const Shape *shape = &convex->shape;
+    real radius = shape->size.x, half = convex->type == GEOM_CAPSULE ? shape->size.y : 0;
+    if (!sphere_may_overlap(&query->field, shape->center,
+                            radius + half + query->candidates->max_distance))
         return;
     SampledPoint ends[2];
     for (int end = 0; end < (half > 0 ? 2 : 1); end++) {
-        ends[end] = sampled_point(&s->field, along_axis(shape, end ? half : -half));
+        ends[end] = sampled_point(&query->field, along_axis(shape, end ? half : -half));
         real inward = dot(ends[end].sample.normal, shape->axes.z) * (end ? ONE : -ONE);
         if (half <= 0 || inward < K(FACING_SLOPE) || ends[end].sample.distance < 2 * radius ||
-            norm(s->travel) > radius / 4)
-            add_sphere(s, &ends[end], radius, (unsigned)end);
+            norm(query->travel) > radius / 4)
+            add_sphere(query, &ends[end], radius, (unsigned)end);
     }
     if (half <= 0)
         return;
     Minima found;
-    find_minima(&s->field, ends[0], ends[1], radius + s->candidates->max_distance,
-                rmin(2 * radius, s->field.params->feature_size), 0, &found);
+    find_minima(&query->field, ends[0], ends[1], radius + query->candidates->max_distance,
+                rmin(2 * radius, query->field.params->feature_size), 0, &found);
     for (int k = 0; k < found.count; k++)
-        add_sphere(s, &found.at[k], radius, 2 + (unsigned)found.piece[k]);
+        add_sphere(query, &found.at[k], radius, 2 + (unsigned)found.piece[k]);
 }
