@@ -1,16 +1,17 @@
-/* Friction that differs between two directions. The impulse stays in an ellipse, and takes the
- * point of it that dissipates the most. */
+/* Anisotropic friction has a coefficient for each of two tangent directions. The tangential impulse
+ * stays within an ellipse, and a sliding contact takes the point of maximum dissipation. */
 #pragma once
 
 #include "kernels/data/pack.h"
 
-/* What MuJoCo takes its first tangent from: the world's y, or its z where the normal is near y. */
+/* Returns the axis from which MuJoCo derives its first tangent: the world's y, or its z if the
+ * normal is near y. */
 STX_INLINE vec3 tangent_hint(vec3 normal) {
     return sel3(within(normal.y, K(0.5)), unit3(1), unit3(2));
 }
 
-/* The first direction is `preferred` if that lies across the normal, and otherwise MuJoCo's. It is
- * kept as the tangent of half its angle in the normal's basis. */
+/* Encodes the first friction direction as the tangent of half its angle in the normal's basis. That
+ * direction is `preferred`, or MuJoCo's default if `preferred` is parallel to the normal. */
 STX_INLINE real friction_heading(vec3 normal, vec3 preferred) {
     vec3 across = cross(normal, preferred);
     vec3 first = unrotate(basis_around(normal), sel3(within(dot(across, across), K(1e-10)),
@@ -19,7 +20,7 @@ STX_INLINE real friction_heading(vec3 normal, vec3 preferred) {
     return sign_of(first.x) * first.y / (length + rabs(first.x));
 }
 
-/* The normal, and the two directions of friction. */
+/* Returns the normal and the two friction directions. */
 STX_INLINE mat3 friction_axes(const BodyConstraintData *data) {
     mat3 basis = basis_around(data->normal);
     real t = data->heading, scale = ONE / mad(t, t, ONE);
@@ -27,24 +28,26 @@ STX_INLINE mat3 friction_axes(const BodyConstraintData *data) {
     return m3(data->normal, first, cross(data->normal, first));
 }
 
-/* Those, with the tangents scaled so that the ellipse is a disc of the larger friction. */
+/* Returns friction_axes() with the tangents scaled so that the ellipse becomes a disc whose radius
+ * is the larger friction coefficient. */
 STX_INLINE mat3 scaled_friction_axes(const BodyConstraintData *data) {
     mat3 axes = friction_axes(data);
-    real most = rmax(data->friction, data->across);
-    mask rubs = less(ZERO, most);
-    return m3(axes.x, mul(axes.y, sel(rubs, data->friction / most, ONE)),
-              mul(axes.z, sel(rubs, data->across / most, ONE)));
+    real max_friction = rmax(data->friction, data->across);
+    mask has_friction = less(ZERO, max_friction);
+    return m3(axes.x, mul(axes.y, sel(has_friction, data->friction / max_friction, ONE)),
+              mul(axes.z, sel(has_friction, data->across / max_friction, ONE)));
 }
 
-/* The nearest point of the ellipse with semi-axes m has parts m_k q_k, where
+/* Projects the tangential part of x onto the friction ellipse of a normal impulse. The nearest
+ * point of an ellipse with semi-axes m has components m_k q_k, where
  *
  *     q_k = m_k x_k / (m_k^2 + s)
  *
  * and s >= 0 makes |q| at most 1. Newton's method on 1 / |q| finds s from below. */
-STX_INLINE vec3 within_ellipse(const BodyConstraintData *data, vec3 x, real pressure) {
+STX_INLINE vec3 project_onto_ellipse(const BodyConstraintData *data, vec3 x, real normal_impulse) {
     mat3 axes = friction_axes(data);
     vec3 local = unrotate(axes, x);
-    real unit = rmax(pressure, mad(norm(local), splat(K(1e-6)), splat(K(1e-18))));
+    real unit = rmax(normal_impulse, mad(norm(local), splat(K(1e-6)), splat(K(1e-18))));
     real m1 = rmax(data->friction, splat(K(1e-6))), m2 = rmax(data->across, splat(K(1e-6)));
     real p1 = m1 * local.y / unit, p2 = m2 * local.z / unit, q1 = ZERO, q2 = ZERO;
     real s = rmax(rmax(rabs(p1) - square(m1), rabs(p2) - square(m2)), ZERO);
@@ -57,5 +60,5 @@ STX_INLINE vec3 within_ellipse(const BodyConstraintData *data, vec3 x, real pres
         real slope = mad(square(q1), w1, mad(square(q2), w2, splat(K(1e-30))));
         s = mad(rmax(square_root(squared) - ONE, ZERO), squared / slope, s);
     }
-    return mul(rotate(axes, v3(ONE, m1 * q1, m2 * q2)), pressure);
+    return mul(rotate(axes, v3(ONE, m1 * q1, m2 * q2)), normal_impulse);
 }

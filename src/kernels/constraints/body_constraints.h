@@ -1,8 +1,9 @@
-/* A pack's list of contacts.
+/* Builds a pack's list of body constraints, which are its contacts, connects and welds, and applies
+ * their Jacobians.
  *
- * A world's contacts are in the order of their pairs, and within a pair in the collider's. The
- * k-th contact of a group shares its slot with the k-th of that group in every other lane, so a
- * slot's links are the same in all of them. */
+ * A world's contacts are ordered by pair, and within a pair as the collider found them. The k-th
+ * contact of a pair group shares its slot with the k-th of that group in every other lane, so a
+ * slot has the same links in all lanes. */
 #pragma once
 
 #include "kernels/constraints/anisotropy.h"
@@ -10,11 +11,11 @@
 #include "kernels/geometry/manifold.h"
 #include "kernels/model/constants.h"
 
-/* Takes the contacts of one group. */
+/* A sink assigns slots to the constraints of one pair group. */
 typedef struct ConstraintSink {
-    real filled; /* how many slots each lane has used */
+    real filled; /* the number of slots that each lane has used */
     const PairGroup *group;
-    int order; /* the group's number, or in a large world how many its owner has so far */
+    int order; /* the group's index; in a large world, the first geom's contact count so far */
     int slots, last_slot;
 } ConstraintSink;
 
@@ -23,6 +24,7 @@ STX_INLINE ConstraintSink make_sink(const PairGroup *group, int order) {
     return sink;
 }
 
+/* A key identifies a contact from one step to the next. */
 typedef struct ContactKey {
     int32_t pair, other, feature;
 } ContactKey;
@@ -45,9 +47,10 @@ STX_INLINE void init_constraint(const Pack *p, BodyConstraint *c, const PairGrou
     c->link[1] = moving_link(p->plan, group->link[1]);
 }
 
-/* A group's slot with that number, which may lie beyond the capacity. A rough contact and its spin
- * take two at once. Only a vector ever goes back to an earlier slot, and its team is one member, so
- * those are adjacent. */
+/* Returns the index of a group's slot number `ordinal`, and allocates the slot if it is new. The
+ * index may exceed the capacity. A frictional contact and its torsional constraint take two slots
+ * at once. Only a SIMD build revisits an earlier slot, and its team is one thread, so a group's
+ * slots are then adjacent. */
 STX_INLINE int group_slot(const Pack *p, ConstraintSink *sink, BodyConstraintKind kind,
                           int ordinal) {
     STX_ASSERT(ordinal <= sink->slots);
@@ -64,7 +67,7 @@ STX_INLINE int group_slot(const Pack *p, ConstraintSink *sink, BodyConstraintKin
     return sink->last_slot - (sink->slots - 1 - ordinal);
 }
 
-/* A ContactKey for each lane. */
+/* LaneKeys holds a ContactKey for each lane. */
 typedef struct LaneKeys {
     real feature;
     const int32_t *other;
@@ -92,7 +95,7 @@ STX_INLINE void fill_slot(BodyConstraint *c, const BodyConstraintData *data, con
     c->lanes |= lanes_of(lanes);
 }
 
-/* Puts it in the next slot of each of the lanes, of which there must be some. */
+/* Stores a constraint in the next free slot of each of `lanes`, which must not be empty. */
 STX_INLINE void store_constraint(const Pack *p, ConstraintSink *sink, BodyConstraintKind kind,
                                  const BodyConstraintData *data, const LaneKeys *keys, mask lanes) {
     STX_ASSERT(any_lane(lanes));
@@ -100,18 +103,18 @@ STX_INLINE void store_constraint(const Pack *p, ConstraintSink *sink, BodyConstr
     sink->filled += sel(lanes, ONE, ZERO);
     for (;;) {
         scalar ordinal = LANE(ordinals, __builtin_ctz(lanes_of(lanes)));
-        mask alike = lanes & within(ordinals - ordinal, K(0.5));
+        mask same_slot = lanes & within(ordinals - ordinal, K(0.5));
         int slot = group_slot(p, sink, kind, (int)ordinal);
         if (slot < p->job->capacity)
-            fill_slot(constraint_at(p, slot), data, keys, alike);
-        lanes = and_not(lanes, alike);
+            fill_slot(constraint_at(p, slot), data, keys, same_slot);
+        lanes = and_not(lanes, same_slot);
         if (!any_lane(lanes) || LANES == 1)
             return;
     }
 }
 
-/* The speed at which a constraint may close: all of a gap within the step, which makes it
- * speculative, or a gentle retreat from overlap. */
+/* Returns the approach speed that a constraint allows. A speculative contact may close its whole
+ * separation within the step. A penetration gives a negative speed, by Baumgarte stabilisation. */
 STX_INLINE real position_bias(const Pack *p, real separation, real depenetration_rate,
                               real depenetration_speed) {
     return sel(less(separation, ZERO), rmax(separation * depenetration_rate, -depenetration_speed),
@@ -124,29 +127,29 @@ STX_INLINE vec3 relative_velocity(const Pack *p, const int link[2], const vec3 p
                            : sub(velocity, velocity_at(p->link_velocity[link[1]], point[1]));
 }
 
-STX_INLINE vec3 relative_spin(const Pack *p, const int link[2]) {
-    vec3 spin = p->link_velocity[link[0]].w;
-    return link[1] == NONE ? spin : sub(spin, p->link_velocity[link[1]].w);
+STX_INLINE vec3 relative_angular_velocity(const Pack *p, const int link[2]) {
+    vec3 angular = p->link_velocity[link[0]].w;
+    return link[1] == NONE ? angular : sub(angular, p->link_velocity[link[1]].w);
 }
 
 typedef struct PairEntry {
     const Pair *pair;
-    int params; /* its row of PairParams */
+    int params; /* the pair's row of PairParams */
     int key;
 } PairEntry;
 
-/* A pair as it stands in each lane. */
+/* The context holds what all contacts of a pair of geoms share, in each lane. */
 typedef struct GeomPairContext {
-    vec3 shift; /* the origin of the other's tree */
+    vec3 shift; /* the origin of the second link's tree */
     vec3 friction;
-    vec3 friction_dir1; /* where friction is anisotropic: the first direction that it prefers, or
-                           zero */
+    vec3 friction_dir1; /* the preferred first direction of anisotropic friction, or zero */
     int32_t other[LANES];
     scalar speculative_distance;
     PairEntry entry;
 } GeomPairContext;
 
-/* Keeps a touch in the lanes where its `velocity` would bring it within the skin. */
+/* Adds a manifold point as a contact, in the lanes where its relative `velocity` would bring it
+ * within the speculative distance. */
 STX_INLINE void add_moving_contact(const Pack *p, ConstraintSink *sink,
                                    const GeomPairContext *context, const ManifoldPoint *contact,
                                    vec3 second_point, vec3 velocity, real feature, mask found) {
@@ -187,13 +190,13 @@ STX_INLINE void add_moving_contact(const Pack *p, ConstraintSink *sink,
                      &keys, found);
     if (group->kind != CONTACT_TORSIONAL)
         return;
-    BodyConstraintData spin = zero_constraint_data();
-    spin.normal = data.normal;
-    spin.offset = relative_spin(p, group->link);
-    spin.friction = context->friction.y;
-    spin.rolling = pair->rolls ? context->friction.z : ZERO;
+    BodyConstraintData torsion = zero_constraint_data();
+    torsion.normal = data.normal;
+    torsion.offset = relative_angular_velocity(p, group->link);
+    torsion.friction = context->friction.y;
+    torsion.rolling = pair->rolls ? context->friction.z : ZERO;
     keys.feature = -ONE - feature;
-    store_constraint(p, sink, CONTACT_TORSIONAL, &spin, &keys, found);
+    store_constraint(p, sink, CONTACT_TORSIONAL, &torsion, &keys, found);
 }
 
 STX_INLINE void add_contact(const Pack *p, ConstraintSink *sink, const GeomPairContext *context,
@@ -209,23 +212,26 @@ STX_INLINE BodyConstraint *sorted_constraint(const Pack *p, int rank) {
     return constraint_at(p, constraint_at(p, rank)->sorted);
 }
 
-/* The contacts that a member stores or lists. The last member's counts end as the totals. */
+/* A ThreadRange is the part of the ordered constraints that one thread stores or reports. Torsional
+ * constraints and equalities do not count as contacts. The last thread's running counts end as the
+ * totals. */
 typedef struct ThreadRange {
     Range ranks;
-    int contacts_before; /* contacts that are neither spins nor bonds */
+    int contacts_before; /* the number of contacts that precede the range */
     bool is_last;
 } ThreadRange;
 
-/* The normal, in the coordinates of the contact's own rows. */
+/* Returns the normal in the coordinates of the constraint's rows. */
 STX_INLINE vec3 row_normal(const BodyConstraint *c) {
     return c->kind == CONTACT_FRICTIONLESS ? unit3(0) : c->data.normal;
 }
 
+/* Returns the normal impulse. */
 STX_INLINE real contact_load(const BodyConstraint *c) {
     return dot(c->impulse, row_normal(c));
 }
 
-/* The spin that goes with a contact, or NULL. */
+/* Returns the torsional constraint that belongs to a contact, or NULL. */
 STX_INLINE BodyConstraint *torsion_of(const Pack *p, int index) {
     if (!p->plan->has_torsion || index + 1 == *p->constraint_count)
         return NULL;
@@ -233,7 +239,7 @@ STX_INLINE BodyConstraint *torsion_of(const Pack *p, int index) {
     return next->kind == CONTACT_TORSIONAL ? next : NULL;
 }
 
-/* A vector of the contact's rows, in the world's axes. */
+/* Converts a vector from the constraint's rows to the world's axes. */
 STX_INLINE vec3 from_rows(const BodyConstraint *c, vec3 rows) {
     return c->kind == CONTACT_FRICTIONLESS ? mul(c->data.normal, rows.x) : rows;
 }
@@ -242,7 +248,7 @@ STX_INLINE vec3 on_side(vec3 impulse, int side) {
     return side ? neg(impulse) : impulse;
 }
 
-/* What a motion of a side's link amounts to in the contact's rows. */
+/* Returns J_s times the motion of a side's link, in the constraint's rows. */
 STX_INLINE vec3 side_rows(const BodyConstraint *c, BodyConstraintKind kind, int side, vec6 motion) {
     if (is_angular(kind))
         return motion.w;
@@ -250,15 +256,15 @@ STX_INLINE vec3 side_rows(const BodyConstraint *c, BodyConstraintKind kind, int 
     return kind == CONTACT_FRICTIONLESS ? v3(dot(velocity, c->data.normal), ZERO, ZERO) : velocity;
 }
 
-/* J dv in the same rows, once each link's `velocity` is its change. */
+/* Returns J dv in the constraint's rows. `link_dv` must be up to date. */
 STX_INLINE vec3 constraint_velocity(const Pack *p, const BodyConstraint *c) {
     vec3 velocity = side_rows(c, c->kind, 0, p->link_dv[c->link[0]]);
     return c->link[1] == NONE ? velocity
                               : sub(velocity, side_rows(c, c->kind, 1, p->link_dv[c->link[1]]));
 }
 
-/* For solvers that want the normal and the tangents as rows: the direction of each in the world,
- * such that friction is a disc of the largest_friction(). */
+/* Returns the world direction of each row, for solvers that need the normal and the tangents as
+ * separate rows. In these axes, friction is a disc of radius largest_friction(). */
 STX_INLINE mat3 constraint_axes(const Pack *p, const BodyConstraint *c) {
     if (is_equality(c->kind))
         return identity3();
@@ -270,12 +276,13 @@ STX_INLINE mat3 constraint_axes(const Pack *p, const BodyConstraint *c) {
     return m3(basis.z, basis.x, basis.y);
 }
 
-/* The parts of an impulse along such axes, which may be short or zero. */
+/* Returns the components of an impulse along constraint_axes(), whose tangents may be short or
+ * zero. */
 STX_INLINE vec3 parts_along(mat3 axes, vec3 impulse) {
     vec3 parts = unrotate(axes, impulse);
-    real least = splat(K(1e-20));
-    return v3(parts.x, parts.y / add_dot(least, axes.y, axes.y),
-              parts.z / add_dot(least, axes.z, axes.z));
+    real epsilon = splat(K(1e-20));
+    return v3(parts.x, parts.y / add_dot(epsilon, axes.y, axes.y),
+              parts.z / add_dot(epsilon, axes.z, axes.z));
 }
 
 STX_INLINE vec6 row_wrench(bool angular, vec3 point, vec3 direction) {
@@ -283,8 +290,8 @@ STX_INLINE vec6 row_wrench(bool angular, vec3 point, vec3 direction) {
 }
 
 STX_INLINE real largest_friction(const Pack *p, const BodyConstraint *c) {
-    bool has_two = c->kind == CONTACT_FRICTIONAL && p->plan->has_anisotropy;
-    return has_two ? rmax(c->data.friction, c->data.across) : c->data.friction;
+    bool is_anisotropic = c->kind == CONTACT_FRICTIONAL && p->plan->has_anisotropy;
+    return is_anisotropic ? rmax(c->data.friction, c->data.across) : c->data.friction;
 }
 
 STX_INLINE real constraint_invweight(const Pack *p, const BodyConstraint *c) {

@@ -1,6 +1,7 @@
-/* What a world remembers of its contacts from one step to the next: impulses to warm-start with,
- * and rebounds that are due. The step that closes a gap destroys the impact speed, so a contact
- * notes it when it first takes load, and parts at that speed times its restitution a step later. */
+/* The contact cache carries each contact's impulse to the next step as a warm start, together with
+ * any restitution velocity that is due. The step that closes the separation cuts the impact speed,
+ * so a contact records its restitution velocity when it first takes load, and applies it a step
+ * later. */
 #pragma once
 
 #include "kernels/constraints/order.h"
@@ -9,8 +10,8 @@ STX_INLINE bool is_key(const int32_t *words, ContactKey key) {
     return words[0] == key.pair && words[1] == key.other && words[2] == key.feature;
 }
 
-/* The place of a key among a world's, which are sorted by pair, or NONE. A team of one meets them
- * in their order, so it has a `likely` place. */
+/* Returns the index of a key among a world's cached keys, which are sorted by pair, or NONE. A SIMD
+ * build visits the keys in order, so it tries the `likely` index first. */
 STX_INLINE int find_key(const int32_t *keys, int count, ContactKey key, int likely) {
     if (LANES > 1 && likely < count && is_key(keys + (ptrdiff_t)KEY_WORDS * likely, key))
         return likely;
@@ -29,12 +30,13 @@ STX_INLINE int find_key(const int32_t *keys, int count, ContactKey key, int like
     return NONE;
 }
 
-/* Sets each impulse to its warm start, and completes e. */
+/* Sets each impulse to its warm start, and adds the position bias or the restitution velocity to
+ * e. */
 STX_STAGE void load_contact_cache(const Pack *p) {
     int likely[LANES] = {0};
     TEAM_FOR(index, *p->constraint_count) {
         BodyConstraint *c = constraint_at(p, index);
-        real memory[CACHE_WORDS] = {ZERO, ZERO, ZERO, ZERO};
+        real cached[CACHE_WORDS] = {ZERO, ZERO, ZERO, ZERO};
         FOR_LANES(lane, c->lanes) {
             ContactKey key = {c->pair[lane], c->other[lane], c->feature[lane]};
             int place = find_key(WORLD_ROW(p, int32_t, contact_key, lane),
@@ -45,34 +47,36 @@ STX_STAGE void load_contact_cache(const Pack *p) {
             const scalar *stored = WORLD_ROW(p, scalar, contact_cache, lane);
             UNROLLED
             for (int word = 0; word < CACHE_WORDS; word++)
-                LANE(memory[word], lane) = stored[CACHE_WORDS * place + word];
+                LANE(cached[word], lane) = stored[CACHE_WORDS * place + word];
         }
-        c->impulse = load3(memory);
-        real due = memory[3], term = c->data.position_bias;
+        c->impulse = load3(cached);
+        real restitution_velocity = cached[3], bias = c->data.position_bias;
         if (p->job->options.post_stabilizes)
-            term = sel(less(ZERO, c->data.compliance), term, rmax(term, ZERO));
-        term = sel(less(ZERO, due), rmin(term, -due), term);
-        c->data.offset = add_scaled(c->data.offset, row_normal(c), term);
+            bias = sel(less(ZERO, c->data.compliance), bias, rmax(bias, ZERO));
+        bias = sel(less(ZERO, restitution_velocity), rmin(bias, -restitution_velocity), bias);
+        c->data.offset = add_scaled(c->data.offset, row_normal(c), bias);
         c->data.restitution_velocity =
             sel(less(ZERO, dot(c->impulse, c->impulse)), ZERO, c->data.restitution_velocity);
     }
     team_sync();
 }
 
+/* Writes each healthy world's constraints to its cache in order, and its contact count to
+ * `ncon`. */
 STX_STAGE void store_contact_cache(const Pack *p, mask healthy) {
     ThreadRange own = own_constraints(p);
-    int count[LANES], touches[LANES];
+    int count[LANES], contacts[LANES];
     for (int lane = 0; lane < LANES; lane++)
-        count[lane] = own.ranks.first, touches[lane] = own.contacts_before;
+        count[lane] = own.ranks.first, contacts[lane] = own.contacts_before;
     FOR_RANGE(rank, own.ranks) {
         const BodyConstraint *c = sorted_constraint(p, rank);
-        real memory[CACHE_WORDS];
-        store3(memory, add(c->impulse, zero3()));
-        memory[3] =
+        real cached[CACHE_WORDS];
+        store3(cached, add(c->impulse, zero3()));
+        cached[3] =
             sel(less(ZERO, dot(c->impulse, c->impulse)), c->data.restitution_velocity, ZERO);
         FOR_LANES(lane, c->lanes & lanes_of(healthy)) {
             ptrdiff_t place = count[lane]++;
-            touches[lane] += is_contact(c->kind);
+            contacts[lane] += is_contact(c->kind);
             int32_t *key = WORLD_ROW(p, int32_t, contact_key, lane) + KEY_WORDS * place;
             scalar *stored = WORLD_ROW(p, scalar, contact_cache, lane) + CACHE_WORDS * place;
             key[0] = c->pair[lane];
@@ -80,11 +84,11 @@ STX_STAGE void store_contact_cache(const Pack *p, mask healthy) {
             key[2] = c->feature[lane];
             UNROLLED
             for (int word = 0; word < CACHE_WORDS; word++)
-                stored[word] = LANE(memory[word], lane);
+                stored[word] = LANE(cached[word], lane);
         }
     }
     FOR_LANES(lane, own.is_last ? lanes_of(healthy) : 0) {
         *WORLD_ROW(p, int32_t, cached_contacts, lane) = count[lane];
-        *WORLD_ROW(p, int32_t, ncon, lane) = touches[lane];
+        *WORLD_ROW(p, int32_t, ncon, lane) = contacts[lane];
     }
 }

@@ -1,4 +1,4 @@
-/* Connects and welds, as contacts that can pull.
+/* Builds connects and welds as body constraints with unbounded impulses.
  *
  * A step moves the joints along straight lines, so an error c becomes c + h J v + h^2 a / 2, where
  * a is its acceleration at constant joint speeds. Both c and that curvature go into e, which keeps
@@ -17,25 +17,25 @@ STX_INLINE FrameState equality_frame(const Pack *p, int equality, int side) {
         pose_at(skip_words(ENTRY_WORDS(p, BodyEqualityParams, equality), side * WORDS(Pose))));
 }
 
-STX_INLINE vec3 equality_position_bias(const Pack *p, vec3 error, scalar most) {
+STX_INLINE vec3 equality_position_bias(const Pack *p, vec3 error, scalar max_speed) {
     vec3 velocity = mul(error, splat(K(EQUALITY_BAUMGARTE) / p->timestep));
-    return mul(velocity, most / rmax(norm(velocity), splat(most)));
+    return mul(velocity, max_speed / rmax(norm(velocity), splat(max_speed)));
 }
 
-/* Of the first side against the second. */
+/* The errors and rates are those of the first side relative to the second. */
 typedef struct BodyEqualityState {
     vec3 point[2];
     vec3 error, velocity, acceleration;
-    vec3 position_bias; /* the part of e that mends the error */
+    vec3 position_bias; /* the part of e that corrects the error */
 } BodyEqualityState;
 
 STX_NOINLINE BodyEqualityState body_equality_state(const Pack *p, int equality) {
     FrameState a = equality_frame(p, equality, 0), b = equality_frame(p, equality, 1);
-    bool pin = p->plan->groups[equality].kind == EQ_POINT;
+    bool is_point = p->plan->groups[equality].kind == EQ_POINT;
     BodyEqualityState state;
     state.point[0] = a.pose.position;
     state.point[1] = b.pose.position;
-    if (pin) {
+    if (is_point) {
         state.error = frame_offset(&a, &b);
         state.velocity = sub(frame_velocity(&a), frame_velocity(&b));
         state.acceleration = sub(frame_acceleration(&a), frame_acceleration(&b));
@@ -45,7 +45,7 @@ STX_NOINLINE BodyEqualityState body_equality_state(const Pack *p, int equality) 
         state.acceleration = sub(a.acceleration.w, b.acceleration.w);
     }
     state.position_bias = equality_position_bias(
-        p, state.error, K(pin ? MAX_EQUALITY_SPEED : MAX_EQUALITY_ANGULAR_SPEED));
+        p, state.error, K(is_point ? MAX_EQUALITY_SPEED : MAX_EQUALITY_ANGULAR_SPEED));
     return state;
 }
 

@@ -1,4 +1,4 @@
-/* Islands: the sets of trees that constraints join. */
+/* An island is a set of trees that constraints join. Only a large world tracks its islands. */
 #pragma once
 
 #ifdef STX_LARGE
@@ -31,8 +31,8 @@ STX_INLINE bool is_in_large_island(const Pack *p, int link) {
     return false;
 }
 
-STX_INLINE void note_miss(const Pack *p, int link, mask misses) {
-    (void)p, (void)link, (void)misses;
+STX_INLINE void flag_island_if(const Pack *p, int link, mask fails) {
+    (void)p, (void)link, (void)fails;
 }
 
 STX_INLINE void mark_converged_islands(const Pack *p) {

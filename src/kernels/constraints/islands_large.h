@@ -1,24 +1,27 @@
-/* Islands: the sets of trees that constraints join. SubADMM leaves each alone once it has
- * converged, and CANAL factors them apart. An island goes by the number of its first tree. */
+/* Finds the islands of a large world: the sets of trees that constraints join. SubADMM skips an
+ * island once it has converged, and CANAL factors each separately. An island's id is the index of
+ * its first tree. */
 #pragma once
 
 #include "kernels/constraints/joint_rows.h"
 #include "kernels/data/sums.h"
 
-/* An island of more trees than this is a pile, which gets no second pass, unless two that touch in
- * it differ in inverse weight by more than this factor. */
-#define LARGE_ISLAND_TREES 64
+/* An island of more trees than this is large, and auto gives it no fallback solver. */
+#define LARGE_ISLAND_TREES 64 /* trees */
+
+/* A large island still gets the fallback solver if two of its links that a constraint joins differ
+ * in inverse weight by more than this factor. */
 #define HEAVY_ISLAND_RATIO 200.0
 
-/* A union-find forest that all members change at once. An entry only ever moves towards lower
- * numbers in its own set, so the roots do not depend on who came first. */
-STX_INLINE int find_root(int *parents, int tree, bool shortens) {
+/* Returns a tree's root in a union-find forest that all threads change at once. An entry only ever
+ * moves to a lower index in its own set, so the roots do not depend on the threads' timing. */
+STX_INLINE int find_root(int *parents, int tree, bool compresses_path) {
     for (int parent = atomic_read(&parents[tree]); parent != tree;) {
-        int above = atomic_read(&parents[parent]);
-        if (shortens && above != parent)
-            atomic_write(&parents[tree], above);
+        int grandparent = atomic_read(&parents[parent]);
+        if (compresses_path && grandparent != parent)
+            atomic_write(&parents[tree], grandparent);
         tree = parent;
-        parent = above;
+        parent = grandparent;
     }
     return tree;
 }
@@ -38,14 +41,14 @@ STX_STAGE void join_islands(const Pack *p) {
         if (c->link[1] != NONE)
             join_links(p, c->link[0], c->link[1]);
     }
-    TEAM_FOR(side, plan->count.row_entries) {
-        join_links(p, plan->dofs[plan->row_entries[side].dof].link,
-                   row_link(p, plan->row_entries[side].row));
+    TEAM_FOR(entry, plan->count.row_entries) {
+        join_links(p, plan->dofs[plan->row_entries[entry].dof].link,
+                   row_link(p, plan->row_entries[entry].row));
     }
     team_sync();
 }
 
-/* None is settled. */
+/* Labels each tree with its island, and marks every island as unconverged. */
 STX_STAGE void find_islands(const Pack *p) {
     const Large *large = &p->large;
     TEAM_FOR(tree, p->plan->count.trees) {
@@ -76,7 +79,9 @@ STX_INLINE bool has_converged(const Pack *p, int link) {
     return p->large.converged[link];
 }
 
-/* For the member that TEAM_FOR gives it to. Once it knows, it leaves the contact's memory alone. */
+/* Returns whether a constraint's island has converged. Only the thread that TEAM_FOR gives the
+ * index to may call this. A positive result is cached, so that later calls need not load the
+ * constraint. */
 STX_INLINE bool has_constraint_converged(const Pack *p, int index) {
     bool *known = &p->large.constraint_converged[index];
     if (!*known && has_converged(p, constraint_at(p, index)->link[0]))
@@ -84,7 +89,8 @@ STX_INLINE bool has_constraint_converged(const Pack *p, int index) {
     return *known;
 }
 
-/* Sets the size of an island with a heavy load to zero, so that it counts as no pile. */
+/* Sets the size of each island that exceeds HEAVY_ISLAND_RATIO to zero, so that it does not count
+ * as large. */
 STX_NOINLINE void find_heavy_islands(const Pack *p) {
     TEAM_FOR(index, *p->constraint_count) {
         const int *link = constraint_at(p, index)->link;
@@ -101,14 +107,15 @@ STX_INLINE bool is_in_large_island(const Pack *p, int link) {
     return p->large.island_size[island_of(p, link)] > LARGE_ISLAND_TREES;
 }
 
-STX_INLINE void note_miss(const Pack *p, int link, mask misses) {
-    int *noted = misses ? &p->large.island_misses[island_of(p, link)] : NULL;
-    if (noted && !atomic_read(noted))
-        atomic_write(noted, true);
+/* Flags a link's island as unconverged if it `fails` the current convergence test. */
+STX_INLINE void flag_island_if(const Pack *p, int link, mask fails) {
+    int *flag = fails ? &p->large.island_misses[island_of(p, link)] : NULL;
+    if (flag && !atomic_read(flag))
+        atomic_write(flag, true);
 }
 
-/* After a barrier. Those without a miss since the last time are settled, for the rest of the solve.
- */
+/* Marks the islands that were not flagged since the last call as converged, for the rest of the
+ * solve. A barrier must precede the call. */
 STX_STAGE void mark_converged_islands(const Pack *p) {
     TEAM_FOR(link, p->plan->count.links) {
         if (!has_converged(p, link))

@@ -1,12 +1,13 @@
-/* Rows in joint space: limits, dry friction, equalities, and servos that span several dofs. */
+/* Builds the joint rows: scalar constraints in joint space for limits, dry friction, equalities and
+ * servos. Each nonzero of a row's Jacobian is a row entry. */
 #pragma once
 
 #include "kernels/constraints/body_constraints.h"
 #include "kernels/dynamics/joint_forces.h"
 
-#define FOR_ROW_ENTRIES(side, p, row)                                                              \
-    for (int side = (p)->plan->rows[row].first_entry; side != NONE;                                \
-         side = (p)->plan->row_entries[side].next)
+#define FOR_ROW_ENTRIES(entry, p, row)                                                             \
+    for (int entry = (p)->plan->rows[row].first_entry; entry != NONE;                              \
+         entry = (p)->plan->row_entries[entry].next)
 
 #define ROW_VALUE(p, row, k) word_at(ENTRY_WORDS(p, RowParams, row), k)
 
@@ -26,16 +27,17 @@ STX_INLINE const Joint *row_joint(const Pack *p, int row) {
     return &p->plan->joints[p->plan->dofs[row_dof(p, row)].joint];
 }
 
-/* J v */
+/* Returns J v. */
 STX_INLINE real row_velocity(const Pack *p, int row, const real *v) {
     real sum = ZERO;
-    FOR_ROW_ENTRIES(side, p, row) {
-        sum = mad(p->coefficient[side], v[p->plan->row_entries[side].dof], sum);
+    FOR_ROW_ENTRIES(entry, p, row) {
+        sum = mad(p->coefficient[entry], v[p->plan->row_entries[entry].dof], sum);
     }
     return sum;
 }
 
-/* The end of a limit that matters. Its impulse has the given sign. */
+/* An ActiveLimit is the end of a range that a row enforces in this step. Its impulse has the sign
+ * `sign`. */
 typedef struct ActiveLimit {
     real separation, normal_velocity, sign;
 } ActiveLimit;
@@ -52,16 +54,17 @@ STX_INLINE ActiveLimit active_limit(const Pack *p, int row, Coordinate c) {
 }
 
 STX_INLINE RowData limit_row(const Pack *p, bool in_metres, ActiveLimit limit) {
-    real slack = limit.normal_velocity +
-                 position_bias(p, limit.separation, splat(K(BAUMGARTE) / p->timestep),
-                               splat(K(in_metres ? MAX_DEPENETRATION_SPEED
-                                                 : MAX_DEPENETRATION_ANGULAR_SPEED)));
+    real biased_velocity = limit.normal_velocity +
+                           position_bias(p, limit.separation, splat(K(BAUMGARTE) / p->timestep),
+                                         splat(K(in_metres ? MAX_DEPENETRATION_SPEED
+                                                           : MAX_DEPENETRATION_ANGULAR_SPEED)));
     real bound = limit.sign * UNBOUNDED;
-    RowData data = {limit.sign * slack, ZERO, rmin(bound, ZERO), rmax(bound, ZERO)};
+    RowData data = {limit.sign * biased_velocity, ZERO, rmin(bound, ZERO), rmax(bound, ZERO)};
     return data;
 }
 
-/* What a joint's own row limits. For a ball that is its angle, whose axis is then set. */
+/* Returns the coordinate that a joint's limit acts on. For a ball joint that is the angle of
+ * rotation, and `axis` receives the axis. */
 STX_INLINE Coordinate joint_coordinate(const Pack *p, int row, vec3 *axis) {
     const Joint *joint = row_joint(p, row);
     Coordinate c = {p->qpos[joint->qpos], p->qvel[joint->dof]};
@@ -80,54 +83,56 @@ STX_INLINE RowData friction_row(const Pack *p, real speed, real force) {
     return data;
 }
 
-STX_INLINE RowData own_row(const Pack *p, int row) {
+/* Builds the limit or the dry friction of a single joint. */
+STX_INLINE RowData single_joint_row(const Pack *p, int row) {
     int dof = row_dof(p, row);
     vec3 axis = unit3(0);
     RowData data = p->plan->rows[row].kind == ROW_FRICTION
                        ? friction_row(p, p->qvel[dof], PARAM(p, DofParams, dof, friction))
                        : limit_row(p, row_joint(p, row)->type == JOINT_SLIDE,
                                    active_limit(p, row, joint_coordinate(p, row, &axis)));
-    FOR_ROW_ENTRIES(side, p, row) {
-        p->coefficient[side] = component(axis, p->plan->row_entries[side].dof - dof);
+    FOR_ROW_ENTRIES(entry, p, row) {
+        p->coefficient[entry] = component(axis, p->plan->row_entries[entry].dof - dof);
     }
     return data;
 }
 
-/* From its length at qpos0. */
+/* Returns a transmission's coordinate, with its length measured from that at qpos0. */
 STX_INLINE Coordinate displacement(const Pack *p, int index) {
     const Transmission *transmission = &p->plan->transmissions[index];
     Coordinate c = transmission_coordinate(p, index);
     c.length -= PARAM(p, TransmissionParams, index, length0);
-    FOR_RANGE(term, transmission->moment_entries) {
-        int qpos = p->plan->joints[p->plan->dofs[p->plan->moment_entries[term].dof].joint].qpos;
+    FOR_RANGE(moment, transmission->moment_entries) {
+        int qpos = p->plan->joints[p->plan->dofs[p->plan->moment_entries[moment].dof].joint].qpos;
         if (transmission->moments == NONE)
-            c.length = mad(-moment_arm(p, term), PARAM(p, Qpos0Params, qpos, position), c.length);
+            c.length = mad(-moment_arm(p, moment), PARAM(p, Qpos0Params, qpos, position), c.length);
     }
     return c;
 }
 
-/* An equality holds its first displacement at a quartic in the second. */
+/* A joint or tendon equality holds its first displacement at a quartic polynomial of the second. */
 typedef struct EqualityState {
-    real error, speed, half_acceleration; /* the last at constant speeds */
-    real position_bias;                   /* the part of e that mends the error */
-    real slope;                           /* of the quartic */
+    real error, speed;
+    real half_acceleration; /* half the error's acceleration at constant joint speeds */
+    real position_bias;     /* the part of e that corrects the error */
+    real slope;             /* the quartic's derivative */
 } EqualityState;
 
 STX_NOINLINE EqualityState equality_state(const Pack *p, int row) {
     const int *transmission = p->plan->rows[row].transmission;
-    Coordinate led = displacement(p, transmission[0]), leader = {ZERO, ZERO};
+    Coordinate follower = displacement(p, transmission[0]), leader = {ZERO, ZERO};
     if (transmission[1] != NONE)
         leader = displacement(p, transmission[1]);
-    real value = ZERO, slope = ZERO, half_bend = ZERO;
+    real value = ZERO, slope = ZERO, half_curvature = ZERO;
     UNROLLED
     for (int power = 4; power >= 0; power--) {
-        half_bend = mad(half_bend, leader.length, slope);
+        half_curvature = mad(half_curvature, leader.length, slope);
         slope = mad(slope, leader.length, value);
         value = mad(value, leader.length, ROW_VALUE(p, row, power));
     }
-    real error = led.length - value;
-    EqualityState state = {error, mad(-slope, leader.speed, led.speed),
-                           -half_bend * square(leader.speed),
+    real error = follower.length - value;
+    EqualityState state = {error, mad(-slope, leader.speed, follower.speed),
+                           -half_curvature * square(leader.speed),
                            clamp(error * (K(EQUALITY_BAUMGARTE) / p->timestep),
                                  splat(K(-MAX_EQUALITY_SPEED)), splat(K(MAX_EQUALITY_SPEED))),
                            slope};
@@ -135,11 +140,11 @@ STX_NOINLINE EqualityState equality_state(const Pack *p, int row) {
 }
 
 STX_INLINE void set_coefficients(const Pack *p, int row, real slope) {
-    FOR_ROW_ENTRIES(side, p, row) {
-        int term = p->plan->row_entries[side].term;
-        real moment = moment_arm(p, term);
-        p->coefficient[side] =
-            p->plan->moment_entries[term].transmission == p->plan->rows[row].transmission[0]
+    FOR_ROW_ENTRIES(entry, p, row) {
+        int index = p->plan->row_entries[entry].term;
+        real moment = moment_arm(p, index);
+        p->coefficient[entry] =
+            p->plan->moment_entries[index].transmission == p->plan->rows[row].transmission[0]
                 ? moment
                 : -slope * moment;
     }
@@ -175,20 +180,21 @@ STX_STAGE void joint_rows(const Pack *p) {
         const JointRow *row = &p->plan->rows[index];
         if (row->transmission[0] != NONE)
             transmission_row(*p, index);
-        else if (row->kind != ROW_SERVO) /* which its drive fills */
-            p->row[index] = own_row(p, index);
+        else if (row->kind != ROW_SERVO) /* joint_forces() builds the servo of a single joint. */
+            p->row[index] = single_joint_row(p, index);
     }
 }
 
-STX_INLINE real entry_invweight(const Pack *p, int side) {
-    return PARAM(p, DofWeight, p->plan->row_entries[side].dof, invweight);
+STX_INLINE real entry_invweight(const Pack *p, int entry) {
+    return PARAM(p, DofWeight, p->plan->row_entries[entry].dof, invweight);
 }
 
-/* The sum of c^2 w over its sides. A path's moments can all vanish, so it has a floor. */
+/* Returns the sum of coefficient^2 * invweight over a row's entries. The sum has a floor, since all
+ * moment arms of a spatial tendon can vanish. */
 STX_INLINE real row_invweight(const Pack *p, int row) {
     real sum = ZERO;
-    FOR_ROW_ENTRIES(side, p, row) {
-        sum = mad(square(p->coefficient[side]), entry_invweight(p, side), sum);
+    FOR_ROW_ENTRIES(entry, p, row) {
+        sum = mad(square(p->coefficient[entry]), entry_invweight(p, entry), sum);
     }
     return rmax(sum, K(1e-10) * entry_invweight(p, p->plan->rows[row].first_entry));
 }

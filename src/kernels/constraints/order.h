@@ -1,5 +1,5 @@
-/* Puts the body constraints in an order that does not depend on the team, and lists each link's. In
- * a packed world that order is by group, and within a group as they were found. */
+/* Puts the body constraints in an order that does not depend on the team, and lists those of each
+ * link. A packed world orders them by pair group, and within a group as they were found. */
 #pragma once
 
 #ifdef STX_LARGE
@@ -7,8 +7,9 @@
 #else
 #include "kernels/constraints/body_constraints.h"
 
-/* Members of a team take slots in any order, but one member fills a whole group. */
-STX_INLINE int contact_rank(const Pack *p, int index) {
+/* Returns a constraint's position in the order. Threads take slots in any order, but one thread
+ * fills a whole group. */
+STX_INLINE int constraint_rank(const Pack *p, int index) {
     if (TEAM_SIZE == 1)
         return index;
     int group = constraint_at(p, index)->group, rank = 0;
@@ -18,10 +19,10 @@ STX_INLINE int contact_rank(const Pack *p, int index) {
     return rank;
 }
 
-/* A barrier must follow before the order is read. */
+/* Fills each slot's `sorted`. A barrier must follow before the order is read. */
 STX_INLINE void order_constraints(const Pack *p) {
     TEAM_FOR(index, *p->constraint_count) {
-        constraint_at(p, contact_rank(p, index))->sorted = index;
+        constraint_at(p, constraint_rank(p, index))->sorted = index;
     }
 }
 
@@ -42,7 +43,7 @@ STX_STAGE void list_sides(const Pack *p) {
     team_sync();
 }
 
-/* Each lane counts differently, so the leader takes them all. */
+/* Gives the leader all constraints, since each lane has its own count. */
 STX_INLINE ThreadRange own_constraints(const Pack *p) {
     ThreadRange own = {{0, TEAM_LEADER ? *p->constraint_count : 0}, 0, TEAM_LEADER};
     return own;

@@ -1,5 +1,6 @@
-/* The order of a large world's contacts: bonds, and then by owner. Each comes with its place among
- * its owner's as its `group`, which becomes its rank. */
+/* Orders a large world's body constraints: the equalities first, and then the contacts by their
+ * first geom. A contact arrives with its position among that geom's contacts in `group`, which then
+ * becomes its rank in the whole order. */
 #pragma once
 
 #include <string.h>
@@ -8,45 +9,47 @@
 #include "kernels/data/prefetch.h"
 #include "kernels/parallel/lists.h"
 
-/* Returns whether some contact is in another's slot. */
-STX_INLINE bool rank_contacts(const Pack *p) {
-    bool strays = false;
+/* Ranks the constraints, and returns whether any is out of place. */
+STX_INLINE bool rank_constraints(const Pack *p) {
+    bool is_out_of_place = false;
     team_scan(p->large.reduce_buffer, p->large.first_rank, p->plan->count.geoms);
     TEAM_FOR(index, *p->constraint_count) {
         BodyConstraint *c = constraint_at(p, index);
         if (c->pair[0] >= 0)
             c->group += p->plan->count.body_equalities + p->large.first_rank[c->pair[0]];
         constraint_at(p, c->group)->sorted = index;
-        strays |= c->group != index;
+        is_out_of_place |= c->group != index;
     }
-    return team_max(p->reduce_buffer, strays ? ONE : ZERO) > 0;
+    return team_max(p->reduce_buffer, is_out_of_place ? ONE : ZERO) > 0;
 }
 
-/* The solver's part of a contact is still free, and carries the rest over piece by piece. */
+/* The solver's fields at the start of a BodyConstraint are still unused. They serve as the buffer
+ * through which the fields from collision are permuted, one piece at a time. */
 enum {
-    CARRIER_BYTES = offsetof(BodyConstraint, data),
-    FOUND_BYTES = offsetof(BodyConstraint, next) - CARRIER_BYTES,
-    PIECES = (FOUND_BYTES + CARRIER_BYTES - 1) / CARRIER_BYTES
+    BUFFER_BYTES = offsetof(BodyConstraint, data), /* the solver's fields */
+    PAYLOAD_BYTES = offsetof(BodyConstraint, next) - BUFFER_BYTES,
+    PAYLOAD_PIECES = (PAYLOAD_BYTES + BUFFER_BYTES - 1) / BUFFER_BYTES
 };
 
 STX_INLINE size_t piece_bytes(int piece) {
-    return (size_t)(piece + 1 < PIECES ? CARRIER_BYTES : FOUND_BYTES - piece * CARRIER_BYTES);
+    return (size_t)(piece + 1 < PAYLOAD_PIECES ? BUFFER_BYTES
+                                               : PAYLOAD_BYTES - piece * BUFFER_BYTES);
 }
 
 STX_INLINE char *piece_of(BodyConstraint *c, int piece) {
-    return (char *)c + (ptrdiff_t)(1 + piece) * CARRIER_BYTES;
+    return (char *)c + (ptrdiff_t)(1 + piece) * BUFFER_BYTES;
 }
 
-/* In order, each thread's contacts lie beside its links, and a solver's passes stay in its cache.
- */
+/* Moves each constraint to the slot of its rank. A thread's constraints then lie beside its links,
+ * so the solver's passes stay in that thread's cache. */
 STX_STAGE void move_into_order(const Pack *p) {
     UNROLLED
-    for (int piece = 0; piece <= PIECES; piece++) {
+    for (int piece = 0; piece <= PAYLOAD_PIECES; piece++) {
         TEAM_FOR(rank, *p->constraint_count) {
             BodyConstraint *c = constraint_at(p, rank);
             if (piece > 0)
                 memcpy(piece_of(c, piece - 1), c, piece_bytes(piece - 1));
-            if (piece < PIECES)
+            if (piece < PAYLOAD_PIECES)
                 memcpy(c, piece_of(constraint_at(p, c->sorted), piece), piece_bytes(piece));
             else
                 c->sorted = rank;
@@ -55,7 +58,7 @@ STX_STAGE void move_into_order(const Pack *p) {
     }
 }
 
-/* Gives each link the list of its sides, once the contacts are in order. */
+/* Gives each link the list of its sides. The constraints must be in order. */
 STX_STAGE void list_sides(const Pack *p) {
     STX_ASSERT(*p->constraint_count == 0 || constraint_at(p, 0)->sorted == 0);
     Lists sides = {p->contacts->next, NULL, sizeof(BodyConstraint) / sizeof(int), 1};
@@ -65,7 +68,7 @@ STX_STAGE void list_sides(const Pack *p) {
     }
     team_sync();
     Range own = team_range(0, count);
-    FOR_RANGE_REVERSED(index, own) { /* which leaves most lists in order */
+    FOR_RANGE_REVERSED(index, own) { /* Reversal leaves most lists sorted. */
         const BodyConstraint *c = constraint_at(p, index);
         for (int side = 0; side < 2 && c->link[side] != NONE; side++)
             push_entry(sides, &p->first_side[c->link[side]], 2 * index + side);
@@ -79,7 +82,7 @@ STX_STAGE void list_sides(const Pack *p) {
 }
 
 STX_INLINE void order_constraints(const Pack *p) {
-    if (rank_contacts(p))
+    if (rank_constraints(p))
         move_into_order(p);
 }
 

@@ -1,4 +1,4 @@
-/* The contact law, as a projection T onto the impulses that a constraint admits.
+/* The contact law is a projection T onto the impulses that a constraint admits.
  *
  * Coulomb's law is the strict projection: clamp the normal part, and then scale the tangential part
  * into the disc that the clamped normal part allows. The convex relaxation takes the nearest point
@@ -10,8 +10,8 @@
 
 typedef struct AdmissibleSet {
     real low, high; /* bounds of the normal part */
-    real friction;  /* of a cone: the disc's radius for each unit of the normal part */
-    real radius;    /* of the disc, where that is fixed */
+    real friction;  /* a cone's coefficient: disc radius per unit of normal impulse */
+    real radius;    /* the disc's radius, if it is fixed */
     BlockKind kind;
 } AdmissibleSet;
 
@@ -47,7 +47,8 @@ STX_INLINE real tangent_norm(vec3 a) {
     return square_root(mad(a.y, a.y, square(a.z)));
 }
 
-/* Projects the tangential part of x, in those coordinates. Its normal part is projected already. */
+/* Projects the tangential part of x, whose first coordinate is the normal part and has been
+ * projected already. */
 STX_INLINE vec3 project_tangents(const AdmissibleSet *set, vec3 x) {
     real scale = tangent_scale(set, x.x, tangent_norm(x));
     return v3(x.x, x.y * scale, x.z * scale);
@@ -74,19 +75,21 @@ STX_INLINE vec3 project(const Pack *p, const BodyConstraint *c, BodyConstraintKi
         if (!p->plan->has_anisotropy)
             return project_in_world(&cone, x, normal, along);
         /* A lane that lacks the contact has no normal, and so no axes. */
-        return sel3(lanes_mask(c->lanes), within_ellipse(&c->data, x, project_normal(&cone, along)),
-                    zero3());
+        return sel3(lanes_mask(c->lanes),
+                    project_onto_ellipse(&c->data, x, project_normal(&cone, along)), zero3());
     }
     AdmissibleSet torsional = torsional_set(c->data.friction, c->data.rolling, load);
     return is_equality(kind) ? x : project_in_world(&torsional, x, normal, dot(x, normal));
 }
 
+/* A Projection holds a projected point, and in `slope` the projection's Jacobian there. */
 typedef struct Projection {
     vec3 value;
     sym3 slope;
 } Projection;
 
-/* A disc's slope is that of a scaling by `shrink` around its rim, and zero across it. */
+/* Returns the Jacobian of the projection onto a disc from outside: a scaling by `shrink` along the
+ * rim, and zero across it. */
 STX_INLINE sym3 rim_slope(vec3 x, real length, real shrink) {
     vec3 around = mul(v3(ZERO, -x.z, x.y), sel(less(ZERO, length), ONE / length, ZERO));
     return sym3_add_outer(sym3_diagonal(zero3()), around, mul(around, shrink));
@@ -97,13 +100,15 @@ STX_INLINE sym3 sel_sym3(mask m, sym3 a, sym3 b) {
               sel(m, a.xz, b.xz), sel(m, a.yz, b.yz));
 }
 
+/* Returns the point of the friction cone nearest to (y.x / weight, y.y, y.z), in the metric that
+ * weighs the normal row by `weight`. */
 STX_INLINE Projection nearest_in_cone(vec3 y, real friction, real weight) {
     real slip = tangent_norm(y), inverse = sel(less(ZERO, slip), ONE / slip, ZERO);
-    real share = ONE / mad(friction, friction, weight);
-    real load = rmax(mad(friction, slip, y.x) * share, ZERO);
+    real inverse_norm = ONE / mad(friction, friction, weight);
+    real load = rmax(mad(friction, slip, y.x) * inverse_norm, ZERO);
     vec3 edge = v3(ONE, friction * y.y * inverse, friction * y.z * inverse);
     sym3 sliding = sym3_add_outer(rim_slope(y, slip, friction * load * inverse), edge,
-                                  mul(edge, sel(less(ZERO, load), share, ZERO)));
+                                  mul(edge, sel(less(ZERO, load), inverse_norm, ZERO)));
     mask inside = less(weight * slip, friction * y.x);
     Projection p = {sel3(inside, v3(y.x / weight, y.y, y.z), mul(edge, load)),
                     sel_sym3(inside, sym3_diagonal(v3(ONE / weight, ONE, ONE)), sliding)};

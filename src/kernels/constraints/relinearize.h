@@ -1,8 +1,8 @@
-/* Constraints as they stand at the positions that a trial dv would lead to.
+/* Evaluates constraints again at the positions that a trial dv would lead to.
  *
- * With c a constraint's error, its row there is u = (c(q + h (v + dv)) - c(q)) / h, plus the speed
- * at which it is to close. These give the J of those positions, and the e with which J dv + e is
- * that u. A contact keeps its normal, and the point of each surface rides on its link. */
+ * With c a constraint's error, its velocity there is u = (c(q + h (v + dv)) - c(q)) / h plus its
+ * position bias. The functions below give the J at those positions, and the e for which J dv + e is
+ * that u. A contact keeps its normal, and each surface's point moves with its link. */
 #pragma once
 
 #include "kernels/constraints/equalities.h"
@@ -11,7 +11,8 @@
 #include "kernels/dynamics/integrate.h"
 #include "kernels/dynamics/kinematics.h"
 
-/* The world at either end of the step. The second moves at dv alone, so its speeds are J dv. */
+/* A Trial holds the world at both ends of the step. `after` has dv as its velocity, so its
+ * constraint velocities are J dv. */
 typedef struct Trial {
     Pack before, after;
 } Trial;
@@ -74,7 +75,7 @@ STX_NOINLINE void move_trial(const Trial *trial, const real *dv) {
     place_trial(p);
 }
 
-/* Moves a point along with its link, and returns how far it goes. */
+/* Moves a point along with its link, and returns its displacement. */
 STX_INLINE vec3 carry_point(const Trial *trial, int link, vec3 *point) {
     const Pose *from = &trial->before.frame[link].pose, *to = &trial->after.frame[link].pose;
     int tree = trial->before.plan->links[link].tree;
@@ -84,7 +85,7 @@ STX_INLINE vec3 carry_point(const Trial *trial, int link, vec3 *point) {
     return add(sub(trial->after.origin[tree], trial->before.origin[tree]), sub(*point, start));
 }
 
-/* Gives the contact's new points, and returns e in the world's axes. */
+/* Writes a body constraint's new points to `point`, and returns e in the world's axes. */
 STX_NOINLINE vec3 relinearize_contact(const Trial *trial, const BodyConstraint *c, vec3 point[2]) {
     real rate = splat(1 / trial->before.timestep);
     if (is_equality(c->kind)) {
@@ -106,7 +107,7 @@ STX_NOINLINE vec3 relinearize_contact(const Trial *trial, const BodyConstraint *
     return sub(offset, relative_velocity(&trial->after, c->link, point));
 }
 
-/* Leaves an equality's new coefficients in the trial's second pack, and returns e. */
+/* Writes an equality row's new coefficients to `trial->after`, and returns e. */
 STX_NOINLINE real relinearize_row(const Trial *trial, int row) {
     EqualityState from = equality_state(&trial->before, row);
     EqualityState to = equality_state(&trial->after, row);

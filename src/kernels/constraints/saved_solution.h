@@ -1,4 +1,5 @@
-/* An answer that has been put aside: the first for post-stabilisation, and the last for auto. */
+/* Keeps saved copies of the solution (dv, lambda). The first slot holds the velocity solution
+ * during the position solve. The last holds SubADMM's result while auto tries its fallback. */
 #pragma once
 
 #include "kernels/constraints/body_constraints.h"
@@ -25,7 +26,7 @@ STX_INLINE void swap_in_lanes(real *a, real *b, mask lanes) {
     *b = first;
 }
 
-/* The stash takes the pack's answer, and gives some lanes the one that it had. */
+/* Saves the pack's solution in all lanes, and gives `lanes` the solution that was saved before. */
 STX_NOINLINE void swap_solution(const Pack *p, const SavedSolution *saved, mask lanes) {
     team_sync();
     TEAM_FOR(dof, p->plan->count.dofs) {
