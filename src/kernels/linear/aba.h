@@ -1,21 +1,24 @@
-/* The operator (A + J^T B J)^-1, in time linear in the dofs: the articulated-body algorithm
- * (Featherstone, Rigid Body Dynamics Algorithms, chapter 7) with every side of a constraint as an
- * added inertia on its own link or dof, which keeps the trees' sparsity.
+/* Applies (A + J^T B J)^-1 in time linear in the dofs, by the articulated-body algorithm
+ * (Featherstone, Rigid Body Dynamics Algorithms, chapter 7). B holds the penalties. Each side of a
+ * body constraint adds inertia to its link, and each row entry to its dof, which keeps the trees'
+ * sparsity.
  *
- * From the leaves, with S a dof's axis, I the inertia beyond it and f the force:
+ * The inward pass starts at the leaves. With S a dof's axis, and I and f the articulated inertia
+ * and force beyond it:
  *
- *     pivot = 1 / (S.I S + diagonal),    gain = -pivot I S,    I += gain (I S)^T
- *     u = impulse + S.f,                 f += gain u
+ *     pivot = 1 / (S.I S + diagonal),    aba_gain = -pivot I S,    I += aba_gain (I S)^T
+ *     u = impulse + S.f,                 f += aba_gain u
  *
- * and from the root, with V the change of velocity of what the dof rides on:
+ * The outward pass starts at the root. With V the change of velocity on the dof's parent side:
  *
- *     dv = pivot u + gain.V,             V += S dv */
+ *     dv = pivot u + aba_gain.V,         V += S dv */
 #pragma once
 
 #include "kernels/constraints/islands.h"
 #include "kernels/data/access.h"
 #include "kernels/data/prefetch.h"
 
+/* Returns whether a chain is a free link that is solved as one 6 by 6 block. */
 STX_INLINE bool is_one_block(const Pack *p, const Chain *chain) {
     return chain->floating && !p->by_dof;
 }
@@ -25,9 +28,9 @@ STX_INLINE int first_side_of(const Pack *p, int link) {
 }
 
 STX_INLINE Range row_entries_of(const Pack *p, const Dof *dof) {
-    Range sides = dof->row_entries;
-    sides.end = p->by_dof ? sides.first : sides.end;
-    return sides;
+    Range entries = dof->row_entries;
+    entries.end = p->by_dof ? entries.first : entries.end;
+    return entries;
 }
 
 STX_INLINE void add_link_inertia(const Pack *p, int link, sym6 *inertia) {
@@ -50,10 +53,10 @@ STX_INLINE void add_link_inertia(const Pack *p, int link, sym6 *inertia) {
     sym6_add_rigid(inertia, rigid);
 }
 
-STX_INLINE real loaded_diagonal(const Pack *p, int dof) {
+STX_INLINE real penalized_diagonal(const Pack *p, int dof) {
     real diagonal = p->diagonal[dof];
-    FOR_RANGE(side, row_entries_of(p, &p->plan->dofs[dof])) {
-        diagonal += p->entry_work[side].penalty;
+    FOR_RANGE(entry, row_entries_of(p, &p->plan->dofs[dof])) {
+        diagonal += p->entry_work[entry].penalty;
     }
     return diagonal;
 }
@@ -68,16 +71,16 @@ STX_INLINE void factor_chain(const Pack *p, int index) {
         add_link_inertia(p, link, &inertia);
         FOR_RANGE_REVERSED(dof, p->plan->links[link].dofs) {
             vec6 axis = p->axis[dof];
-            if (is_one_block(p, chain)) { /* its six axes are orthonormal */
+            if (is_one_block(p, chain)) { /* A free joint's six axes are orthonormal. */
                 sym6_add_outer(&inertia, axis, mul6(axis, p->diagonal[dof]));
                 continue;
             }
             vec6 momentum = sym6_times(&inertia, axis);
-            real pivot = ONE / add_dot6(loaded_diagonal(p, dof), momentum, axis);
-            vec6 gain = mul6(momentum, -pivot);
+            real pivot = ONE / add_dot6(penalized_diagonal(p, dof), momentum, axis);
+            vec6 aba_gain = mul6(momentum, -pivot);
             p->pivot[dof] = pivot;
-            p->aba_gain[dof] = gain;
-            sym6_add_outer(&inertia, momentum, gain);
+            p->aba_gain[dof] = aba_gain;
+            sym6_add_outer(&inertia, momentum, aba_gain);
         }
     }
     if (is_one_block(p, chain))
@@ -85,7 +88,7 @@ STX_INLINE void factor_chain(const Pack *p, int index) {
     p->chain[index].inertia = inertia;
 }
 
-/* B is the penalties of contacts and rows. */
+/* Factors A + J^T B J, or A alone if the pack is `by_dof`. */
 STX_STAGE void tree_factor(const Pack *p) {
     SET_HOLDS_FRAMES(p, false);
     for (int level = p->plan->count.levels - 1; level >= 0; level--) {
@@ -113,8 +116,9 @@ STX_STAGE void tree_fold_root_impulses(const Pack *p) {
     }
 }
 
-/* A link walks its own list of sides, so the order of the sum is the same on every target. */
-STX_INLINE vec6 add_link_load(const Pack *p, int link, vec6 force) {
+/* Adds a link's bias and the `rhs_impulse` of each of its sides to `force`. Each link walks its own
+ * list, so the order of the sum is the same on every target. */
+STX_INLINE vec6 add_link_impulses(const Pack *p, int link, vec6 force) {
     force = add6(force, p->bias[link]);
     prefetch_link_constraints(p, link);
     for (int entry = first_side_of(p, link); entry != NONE;) {
@@ -133,12 +137,13 @@ STX_INLINE vec6 add_link_load(const Pack *p, int link, vec6 force) {
     return force;
 }
 
-/* The plan's tables that a pass reads. As far as a compiler knows, any store could move them. */
+/* A Forest caches the plan's tables that a pass reads. The compiler would otherwise reload their
+ * addresses after every store. */
 typedef struct Forest {
     const Chain *chains;
     const Link *links;
     const Dof *dofs;
-    const Range *roots, *end; /* of the levels */
+    const Range *roots, *end; /* the first level, and one past the last */
 } Forest;
 
 STX_INLINE Forest make_forest(const Plan *plan) {
@@ -156,17 +161,17 @@ STX_INLINE void solve_inward(const Pack *p, const Forest *forest, int index, rea
     }
     if (is_one_block(p, chain)) {
         p->link_dv[links.first] =
-            sym6_times(&p->chain[index].inertia, add_link_load(p, links.first, force));
+            sym6_times(&p->chain[index].inertia, add_link_impulses(p, links.first, force));
         return;
     }
     int dof = forest->links[links.end - 1].dofs.end;
     FOR_RANGE_REVERSED(link, links) {
-        force = add_link_load(p, link, force);
+        force = add_link_impulses(p, link, force);
         ROLLED
         for (int first = forest->links[link].dofs.first; dof > first;) {
             real impulse = p->impulse[--dof];
-            FOR_RANGE(side, row_entries_of(p, &forest->dofs[dof])) {
-                impulse += p->entry_work[side].rhs_impulse;
+            FOR_RANGE(entry, row_entries_of(p, &forest->dofs[dof])) {
+                impulse += p->entry_work[entry].rhs_impulse;
             }
             real u = add_dot6(impulse, p->axis[dof], force);
             dv[dof] = u * p->pivot[dof];
@@ -176,7 +181,8 @@ STX_INLINE void solve_inward(const Pack *p, const Forest *forest, int index, rea
     p->chain[index].force = force;
 }
 
-/* With `solving`, dv holds what the inward pass left. Without, it is final already. */
+/* Propagates dv along a chain into `link_dv`. If `solving` is set, dv holds the inward pass's
+ * result and is completed on the way. Otherwise dv is final already. */
 STX_INLINE void pass_outward(const Pack *p, const Forest *forest, int index, real *dv,
                              bool solving) {
     Range links = forest->chains[index].links;
@@ -199,8 +205,8 @@ STX_INLINE void pass_outward(const Pack *p, const Forest *forest, int index, rea
     Range chain##s = *(level);                                                                     \
     TEAM_RANGE(chain, chain##s.first, chain##s.end)
 
-/* Applies the pushes of contacts and rows, and b. Leaves each link's change in `velocity`
- * and each dof's in dv, except that a floating chain's wait for tree_read_roots(). */
+/* Solves for b plus the `rhs_impulse` of all sides and row entries. The result is in `link_dv` and
+ * dv, except that a floating chain's dv waits for tree_read_roots(). */
 STX_INLINE void tree_solve(const Pack *p, const Forest *forest) {
     ASSERT_HOLDS_FRAMES(p, false);
     real *dv = p->dv;
@@ -226,6 +232,7 @@ STX_INLINE void tree_solve(const Pack *p, const Forest *forest) {
     }
 }
 
+/* Copies the result of each floating chain from `link_dv` to dv. */
 STX_STAGE void tree_read_roots(const Pack *p) {
     TEAM_FOR(tree, p->plan->count.trees) {
         if (!p->plan->chains[tree].floating)
@@ -238,7 +245,7 @@ STX_STAGE void tree_read_roots(const Pack *p) {
     team_sync();
 }
 
-/* The first half of a solve, for a pack that goes by dof. */
+/* Runs the first half of a solve, for a pack that is `by_dof`. */
 STX_INLINE void tree_pass_inward(const Pack *p, real *dv) {
     ASSERT_HOLDS_FRAMES(p, false);
     Forest forest = make_forest(p->plan);
@@ -260,7 +267,7 @@ STX_INLINE void tree_pass_outward(const Pack *p, real *dv, bool solving) {
     }
 }
 
-/* Leaves in `velocity` the change of each link that dv amounts to. */
+/* Sets `link_dv` to the change of each link's velocity that dv causes. */
 STX_STAGE void tree_propagate(const Pack *p, real *dv) {
     tree_pass_outward(p, dv, false);
 }

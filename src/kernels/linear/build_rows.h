@@ -1,4 +1,4 @@
-/* Lists a pack's contacts and joint rows as the blocks of a RowSystem. */
+/* Builds the blocks of a RowSystem from a pack's body constraints, joint rows and tetrahedra. */
 #pragma once
 
 #include "kernels/linear/mass_scaling.h"
@@ -14,9 +14,9 @@ STX_INLINE void init_system(RowSystem *s, const Pack *p, mask live) {
     s->moved = &s->pack;
     s->live = live;
     s->result = none;
-    s->least = none.residual;
-    s->stalled = ZERO;
-    s->patience = INT32_MAX;
+    s->best_residual = none.residual;
+    s->stalled_iterations = ZERO;
+    s->max_stalled_iterations = INT32_MAX;
 }
 
 STX_INLINE void init_block(RowBlock *b, BlockKind kind, LaneSet lanes) {
@@ -76,7 +76,7 @@ STX_NOINLINE void build_row_block(const Pack *p, int row, RowBlock *b) {
     b->high = data->high;
 }
 
-/* The rest is for linearize_elements(). */
+/* Starts an element's block, which linearize_elements() completes. */
 STX_INLINE void build_element_block(RowBlock *b, int element) {
     init_block(b, BLOCK_EQUALITY, 1);
     b->element = element;
@@ -84,12 +84,12 @@ STX_INLINE void build_element_block(RowBlock *b, int element) {
     b->high = splat(UNBOUNDED);
 }
 
-STX_INLINE void list_block(const RowSystem *s, int place, int contact, int row) {
-    s->at.blocks[place].contact = contact;
+STX_INLINE void list_block(const RowSystem *s, int place, int constraint, int row) {
+    s->at.blocks[place].contact = constraint;
     s->at.blocks[place].row = row;
 }
 
-/* In the order that does not depend on the team. Returns their number. */
+/* Assigns the blocks in an order that does not depend on the team, and returns their number. */
 STX_INLINE int list_blocks(const RowSystem *s) {
     const Pack *p = &s->pack;
     LaneSet live = lanes_of(s->live);
@@ -99,7 +99,7 @@ STX_INLINE int list_blocks(const RowSystem *s) {
     TEAM_FOR(rank, count) {
         list_block(s, rank, constraint_at(p, rank)->sorted, NONE);
     }
-#else /* a slot that no live lane has is left out */
+#else /* A slot that no live lane uses is left out. */
     for (int index = 0; index < *p->constraint_count; index++)
         if (constraint_at(p, index)->lanes & live)
             list_block(s, count++, index, NONE);

@@ -1,20 +1,22 @@
-/* Tetrahedra as compliant rows of Newton's method: generalised compliance, from Macklin et al.
+/* Turns tetrahedra into compliant rows for Newton's method, by the generalised compliance of
+ * Macklin et al., "Non-Smooth Newton Methods for Deformable Multi-Body Dynamics".
  *
  * An element has six rows J_r x = M_r : grad x, for the principal stretches and shears. Each M_r is
  * scaled by l sqrt(k_r / mu), with k_r the energy's curvature along it and l the element's size.
- * The rows are then speeds, and share one compliance. At an iterate dv', with psi_r the energy's
- * slope,
+ * The rows are then velocities, and share one compliance. At an iterate dv', with psi_r the
+ * energy's derivative, V the volume, beta the damping and a the end_weight(),
  *
  *     R = l^2 / (h V mu (beta + a h)),    e = R h V psi_r + J (beta v - a h dv') / (beta + a h)
  *
- * The frames jump from one iterate to the next, so the impulses are carried over as a tensor. */
+ * The principal frames jump from one iterate to the next, so the impulses are carried over as a
+ * tensor. */
 #pragma once
 
 #include "kernels/data/soft_arrays.h"
 #include "kernels/linear/row_system.h"
 #include "kernels/soft/elasticity.h"
 
-/* Of an element's first block, or of its second. */
+/* Returns M_r for a row of an element's first block (the stretches) or its second (the shears). */
 STX_INLINE mat3 element_mode(const ElementWork *work, int half, int row) {
     mat3 u = work->u, v = work->v, mode = m3(zero3(), zero3(), zero3());
     if (half == 0) {
@@ -46,7 +48,7 @@ STX_INLINE mat3 gradient_of(const Pack *p, int tet, const real *values) {
     return gradient;
 }
 
-/* h V times Piola and Kirchhoff's first. */
+/* Returns h V times the first Piola-Kirchhoff stress. */
 STX_INLINE mat3 stress_impulse(const Pack *p, int tet, const Stress *stress) {
     vec3 s = mul(stress->slope, p->timestep * PARAM(p, TetParams, tet, volume));
     mat3 u = stress->f.u;
@@ -69,6 +71,7 @@ STX_INLINE void set_modes(const Pack *p, int tet, const Stress *stress, ElementW
                   square(p->timestep) * PARAM(p, TetParams, tet, volume);
 }
 
+/* Returns the element's impulses as a tensor, which does not depend on the principal frames. */
 STX_INLINE mat3 carried_impulse(const ElementWork *work, const RowBlock blocks[2]) {
     mat3 sum = m3(zero3(), zero3(), zero3());
     ROLLED
@@ -78,24 +81,26 @@ STX_INLINE mat3 carried_impulse(const ElementWork *work, const RowBlock blocks[2
     return sum;
 }
 
-/* Without an iterate, it starts from the stress at the start of the step. */
+/* Builds an element's two blocks at the iterate dv. If dv is NULL, the stress and the impulses are
+ * those at the start of the step. */
 STX_NOINLINE void linearize_element(const Pack *p, int tet, const real *dv, RowBlock blocks[2]) {
     ElementWork *work = &p->large.tet_work[tet].element;
-    real ahead = end_weight(p->job) * p->timestep, damping = PARAM(p, TetParams, tet, damping);
-    mat3 f = deformation(p, tet), speed = gradient_of(p, tet, p->qvel),
+    real lookahead = end_weight(p->job) * p->timestep, damping = PARAM(p, TetParams, tet, damping);
+    mat3 f = deformation(p, tet), f_rate = gradient_of(p, tet, p->qvel),
          none = m3(zero3(), zero3(), zero3());
-    mat3 lag = add_scaled_mat3(none, speed, dv ? damping : damping + ahead), impulse = none;
+    mat3 viscous = add_scaled_mat3(none, f_rate, dv ? damping : damping + lookahead),
+         impulse = none;
     if (dv) {
         mat3 change = gradient_of(p, tet, dv);
-        f = add_scaled_mat3(add_scaled_mat3(f, speed, ahead), change, ahead);
-        lag = add_scaled_mat3(lag, change, -ahead);
+        f = add_scaled_mat3(add_scaled_mat3(f, f_rate, lookahead), change, lookahead);
+        viscous = add_scaled_mat3(viscous, change, -lookahead);
         impulse = carried_impulse(work, blocks);
     }
     Stress stress = stress_at(p, tet, f);
     mat3 load = stress_impulse(p, tet, &stress);
-    real compliance =
-        square(PARAM(p, TetParams, tet, size)) / (p->timestep * PARAM(p, TetParams, tet, volume) *
-                                                  PARAM(p, TetParams, tet, mu) * (damping + ahead));
+    real compliance = square(PARAM(p, TetParams, tet, size)) /
+                      (p->timestep * PARAM(p, TetParams, tet, volume) *
+                       PARAM(p, TetParams, tet, mu) * (damping + lookahead));
     impulse = dv ? impulse : add_scaled_mat3(none, load, -ONE);
     set_modes(p, tet, &stress, work);
     ROLLED
@@ -106,11 +111,11 @@ STX_NOINLINE void linearize_element(const Pack *p, int tet, const real *dv, RowB
         b->compliance = compliance;
         (&b->vector[IMPULSE].x)[row % 3] = contract(impulse, mode) * inverse;
         (&b->offset.x)[row % 3] = mad(compliance * inverse, contract(load, mode),
-                                      contract(lag, mode) / (damping + ahead));
+                                      contract(viscous, mode) / (damping + lookahead));
     }
 }
 
-/* Their blocks come last. */
+/* Builds the blocks of all elements, which are the last of the system. */
 STX_NOINLINE void linearize_elements(const RowSystem *s, const real *dv) {
     int tets = s->pack.plan->count.tets;
     RowBlock *first = s->at.blocks + s->count - 2 * (ptrdiff_t)tets;
@@ -121,7 +126,7 @@ STX_NOINLINE void linearize_elements(const RowSystem *s, const real *dv) {
     team_sync();
 }
 
-/* The geometric stiffness that the six rows leave out, on a diagonal. */
+/* Returns a diagonal estimate of the geometric stiffness that the six rows leave out. */
 STX_INLINE real twisting_stiffness(const Pack *p, int dof) {
     int node = p->plan->links[p->plan->dofs[dof].link].node;
     real sum = ZERO;

@@ -1,4 +1,4 @@
-/* Between joint space and the coordinates of a RowSystem. */
+/* Converts between joint space and the mass-scaled coordinates w of a RowSystem, and computes Y. */
 #pragma once
 
 #include "kernels/linear/aba.h"
@@ -9,7 +9,7 @@ STX_INLINE int last_dof(const Plan *plan, int link) {
     return plan->links[link].dofs.end - 1;
 }
 
-/* Adds the dofs from one to its root. */
+/* Adds a dof and all its ancestors to a block's support. */
 STX_INLINE void extend_support(const RowSystem *s, RowBlock *b, int dof) {
     int *dofs = support_of(s, b);
     for (int place = 0; dof != NONE; dof = s->pack.plan->dofs[dof].parent) {
@@ -28,7 +28,8 @@ STX_INLINE vec6 side_wrench(const RowBlock *b, int side, vec3 direction) {
     return row_wrench(b->angular, b->point[side], on_side(direction, side));
 }
 
-/* Adds to a row of Y the inward pass of a wrench beyond a dof, and of an impulse on that dof. */
+/* Runs the inward pass from a dof to its root, for a wrench beyond that dof and an impulse on it,
+ * and adds the result to one row of the block's Y. */
 STX_NOINLINE void add_path(const RowSystem *s, const RowBlock *b, int row, int dof,
                            const vec6 *wrench, real impulse) {
     const Pack *p = &s->pack;
@@ -55,8 +56,8 @@ STX_INLINE void find_support(const RowSystem *s, RowBlock *b) {
     for (int k = 0; k < count_block_nodes(p, b); k++)
         extend_support(s, b, block_node_dof(p, b, k));
     if (b->row != NONE) {
-        FOR_ROW_ENTRIES(side, p, b->row) {
-            extend_support(s, b, p->plan->row_entries[side].dof);
+        FOR_ROW_ENTRIES(entry, p, b->row) {
+            extend_support(s, b, p->plan->row_entries[entry].dof);
         }
     }
 }
@@ -85,38 +86,39 @@ STX_INLINE void find_entries(const RowSystem *s, const RowBlock *b) {
         return;
     const real *coefficient = (b->relinearized ? s->moved : p)->coefficient;
     vec6 none = zero6();
-    FOR_ROW_ENTRIES(side, p, b->row) {
-        add_path(s, b, 0, p->plan->row_entries[side].dof, &none,
-                 sel(lanes_mask(b->lanes), coefficient[side], ZERO));
+    FOR_ROW_ENTRIES(entry, p, b->row) {
+        add_path(s, b, 0, p->plan->row_entries[entry].dof, &none,
+                 sel(lanes_mask(b->lanes), coefficient[entry], ZERO));
     }
 }
 
-/* No joint may be able to move along a row, so the diagonal has a floor. */
+/* Computes a block's part of the Delassus matrix G. The diagonal has a floor, since a row may point
+ * where no joint can move. */
 STX_INLINE void find_delassus(const RowSystem *s, RowBlock *b) {
     const Pack *p = &s->pack;
     sym3 block = sym3_diagonal(row_compliances(b));
     ROLLED
     for (int k = 0; k < b->width; k++)
         block = sym3_add_outer(block, entries_of(s, b)[k], entries_of(s, b)[k]);
-    real usual = IS_LARGE && b->element != NONE ? ZERO
-                 : b->row == NONE ? word_at(ENTRY_WORDS(p, LinkWeight, b->link[0]), b->angular)
-                                  : entry_invweight(p, p->plan->rows[b->row].first_entry);
-    b->g = rmax(sym3_trace(block) / (scalar)rows_of(b), K(1e-6) * usual);
-    real least = K(1e-6) * b->g;
-    b->delassus = s3(rmax(block.xx, least), rmax(block.yy, least), rmax(block.zz, least), block.xy,
-                     block.xz, block.yz);
+    real typical = IS_LARGE && b->element != NONE ? ZERO
+                   : b->row == NONE ? word_at(ENTRY_WORDS(p, LinkWeight, b->link[0]), b->angular)
+                                    : entry_invweight(p, p->plan->rows[b->row].first_entry);
+    b->g = rmax(sym3_trace(block) / (scalar)rows_of(b), K(1e-6) * typical);
+    real min_diagonal = K(1e-6) * b->g;
+    b->delassus = s3(rmax(block.xx, min_diagonal), rmax(block.yy, min_diagonal),
+                     rmax(block.zz, min_diagonal), block.xy, block.xz, block.yz);
 }
 
-/* Factors A alone, and finds FREE, Y and each block of G. */
+/* Factors A without constraints, and computes SCALED_FREE_DV, Y and each diagonal block of G. */
 STX_NOINLINE void mass_scale(const RowSystem *s) {
     const Pack *p = &s->pack;
-    real *root_pivot = dof_vector(s, ROOT_PIVOT), *unloaded = dof_vector(s, FREE);
+    real *root_pivot = dof_vector(s, ROOT_PIVOT), *free_dv = dof_vector(s, SCALED_FREE_DV);
     team_sync();
     tree_factor(p);
-    tree_pass_inward(p, unloaded);
+    tree_pass_inward(p, free_dv);
     TEAM_FOR(dof, s->dofs) {
         root_pivot[dof] = square_root(p->pivot[dof]);
-        unloaded[dof] /= root_pivot[dof];
+        free_dv[dof] /= root_pivot[dof];
     }
     team_sync();
     TEAM_BLOCKS(b, s) {

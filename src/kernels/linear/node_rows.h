@@ -1,5 +1,6 @@
-/* The parts of a RowSystem's blocks that act on nodes without being links of theirs: an element's
- * four, and the three of a triangle that is touched. Small worlds have neither. */
+/* Gives the Jacobian of the blocks that act on soft nodes other than through their links: an
+ * element acts on four nodes, and a contact with a surface triangle on three. Packed worlds have
+ * neither. */
 #pragma once
 
 #include "kernels/linear/row_system.h"
@@ -14,14 +15,14 @@ STX_INLINE int count_block_nodes(const Pack *p, const RowBlock *b) {
     return b->contact != NONE && is_on_triangle(p, constraint_at(p, b->contact)) ? 3 : 0;
 }
 
-/* The last of its three, or NONE if it is fixed. */
+/* Returns the last of the three dofs of the block's k-th node, or NONE if that node is fixed. */
 STX_INLINE int block_node_dof(const Pack *p, const RowBlock *b, int k) {
     int node = b->element != NONE ? p->plan->tets[b->element / 2].node[k]
                                   : triangle_of(p, constraint_at(p, b->contact))->node[k];
     return p->plan->soft_nodes[node].dof == NONE ? NONE : p->plan->soft_nodes[node].dof + 2;
 }
 
-/* The force on each of those nodes from a unit impulse of one row. */
+/* Computes the force on each of the block's nodes from a unit impulse of one row. */
 STX_INLINE void block_node_forces(const Pack *p, const RowBlock *b, int row, vec3 forces[4]) {
     if (b->element == NONE) {
         for (int k = 0; k < 3; k++)

@@ -1,6 +1,6 @@
-/* How a team shares the dofs of a RowSystem, when every block adds to them: by tree. Each tree has
- * the list of the blocks that reach it, in order. An entry there is the block's number and the
- * place in its support at which the tree begins. */
+/* Partitions the dofs of a large world's RowSystem by tree, so that each dof has one writer when
+ * all blocks add to them. Each tree has a sorted list of its incident blocks. An entry of that list
+ * holds the block's index, and the position in the block's support at which the tree begins. */
 #pragma once
 
 #include "kernels/data/sums.h"
@@ -41,7 +41,7 @@ STX_INLINE bool owns(const DofPartition *part, int dof) {
     return dof >= part->dofs.first && dof < part->dofs.end;
 }
 
-/* The tree that begins at a place in a block's support, or NONE. */
+/* Returns the tree that begins at a position in a block's support, or NONE. */
 STX_INLINE int tree_beginning(const RowSystem *s, const RowBlock *b, int place) {
     const Plan *plan = s->pack.plan;
     const int *dofs = support_of(s, b);
@@ -49,7 +49,7 @@ STX_INLINE int tree_beginning(const RowSystem *s, const RowBlock *b, int place) 
     return place && plan->links[plan->dofs[dofs[place - 1]].link].tree == tree ? NONE : tree;
 }
 
-/* Once the blocks have their supports. */
+/* Builds each tree's list of incident blocks. The blocks must have their supports. */
 STX_NOINLINE void partition_dofs(const RowSystem *s) {
     const Large *large = &s->pack.large;
     TEAM_PARTITIONS(tree, s) {

@@ -1,5 +1,5 @@
-/* How a team shares the dofs of a RowSystem, when every block adds to them. Each member has one
- * share, which is the dofs that TEAM_FOR gives it, and goes through all blocks. */
+/* Partitions the dofs of a packed world's RowSystem, so that each dof has one writer when all
+ * blocks add to them. A thread owns the dofs that TEAM_FOR gives it, and visits every block. */
 #pragma once
 
 #include "kernels/linear/row_system.h"
@@ -27,7 +27,7 @@ STX_INLINE void partition_dofs(const RowSystem *s) {
     (void)s;
 }
 
-/* Every member adds up all the blocks' terms, in order. */
+/* Returns the sums of the blocks' two terms. Every thread adds up all of them, in order. */
 STX_NOINLINE Sums sum_terms(const RowSystem *s) {
     Sums sums = {ZERO, ZERO};
     team_sync();

@@ -1,4 +1,4 @@
-/* The products and sums of a RowSystem that take the whole team. */
+/* Computes the products with a RowSystem's Y that take the whole team. */
 #pragma once
 
 #ifdef STX_LARGE
@@ -7,7 +7,7 @@
 #include "kernels/linear/partition_packed.h"
 #endif
 
-/* w += Y x, of one block, on the dofs of a share, or on all if that is NULL. */
+/* Adds one block's Y x to w, on the dofs of `part`, or on all dofs if that is NULL. */
 STX_INLINE void add_block_impulse(const RowSystem *s, const RowBlock *b, vec3 x, real *w,
                                   const DofPartition *part) {
     const int *dofs = support_of(s, b);
@@ -20,7 +20,7 @@ STX_INLINE void add_block_impulse(const RowSystem *s, const RowBlock *b, vec3 x,
                                       : add_dot(w[dofs[k]], entries[k], x);
 }
 
-/* w = start + Y x, with x one of the blocks' vectors. `start` may be NULL. */
+/* Sets w = start + Y x, where x selects one of the blocks' vectors. `start` may be NULL. */
 STX_NOINLINE void apply_impulses(const RowSystem *s, int x, const real *start, real *w) {
     team_sync();
     TEAM_PARTITIONS(number, s) {
@@ -36,10 +36,10 @@ STX_NOINLINE void apply_impulses(const RowSystem *s, int x, const real *start, r
     team_sync();
 }
 
-/* Sets SPEED and each VELOCITY to the w and u of the impulses x. */
+/* Sets SCALED_DV to the w, and each block's VELOCITY to the u, that the impulses x give. */
 STX_NOINLINE void evaluate(const RowSystem *s, int x) {
     real *w = dof_vector(s, SPEED);
-    apply_impulses(s, x, dof_vector(s, FREE), w);
+    apply_impulses(s, x, dof_vector(s, SCALED_FREE_DV), w);
     TEAM_BLOCKS(b, s) {
         b->vector[VELOCITY] = row_speeds(s, b, w, b->vector[x]);
     }

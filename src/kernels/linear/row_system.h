@@ -1,33 +1,40 @@
-/* A pack's problem as explicit rows, for every solver but SubADMM and COND.
+/* A RowSystem is a pack's problem in the row form, which every solver but SubADMM and COND uses.
  *
- * The articulated-body factors of tree.h amount to A = U D U^T, with U as sparse as the trees
+ * The articulated-body factors of aba.h amount to A = U D U^T, with U as sparse as the trees
  * (Carpentier, Budhiraja and Mansard, "Proximal and Sparse Resolution of Constrained Dynamic
- * Equations"). In the coordinates w = D^1/2 U^T dv the inertia is the identity:
+ * Equations"). In the mass-scaled coordinates w = D^1/2 U^T dv the inertia is the identity:
  *
  *     w = free + Y lambda,    u = Y^T w + e + R lambda,    G = Y^T Y + R
  *
- * A column of Y = D^-1/2 U^-1 J^T reaches only the dofs between its constraint and the roots. So Y
- * serves as both J and A^-1 J^T, and G is never formed. */
+ * A column of Y = D^-1/2 U^-1 J^T is nonzero only on its support, the dofs between its constraint
+ * and the roots. So Y serves as both J and A^-1 J^T, and G is never formed. */
 #pragma once
 
 #include "kernels/constraints/joint_rows.h"
 #include "kernels/data/scratch.h"
 #include "kernels/data/solver_result.h"
 
-/* Vectors with a number for each dof. Each solver names those from OWN_DOF_VECTORS on. */
-enum { ROOT_PIVOT, FREE, SPEED, DOF_IMPULSE, OWN_DOF_VECTORS };
+/* These indices select the vectors that have a number for each dof. */
+enum {
+    ROOT_PIVOT,     /* D^-1/2 */
+    SCALED_FREE_DV, /* free: the w without constraints */
+    SPEED,          /* w */
+    DOF_IMPULSE,    /* a temporary, usually for a product Y x */
+    OWN_DOF_VECTORS /* the first index that a solver may name for itself */
+};
 
 typedef struct RowSystem {
     SolverResult result;
-    real latest, least; /* residuals */
-    real stalled;       /* iterates since the least */
-    mask live;          /* the lanes that are still being solved */
-    int patience;       /* how many stalled iterates end the solve */
-    int dofs, count;
+    real latest_residual, best_residual;
+    real stalled_iterations;    /* iterations since the best residual */
+    mask live;                  /* the lanes that are still being solved */
+    int max_stalled_iterations; /* the count of those at which a lane stops */
+    int dofs;
+    int count; /* the number of blocks */
     Pack pack;
     Scratch at;
     SolverOptions options;
-    const Pack *moved; /* has the axes and coefficients of the blocks that are relinearized */
+    const Pack *moved; /* the pack that holds the relinearized blocks' axes and coefficients */
 } RowSystem;
 
 #define TEAM_BLOCKS(b, s)                                                                          \
@@ -41,12 +48,12 @@ STX_INLINE real *dof_vector(const RowSystem *s, int which) {
     return s->at.dof_vectors + (ptrdiff_t)which * s->dofs;
 }
 
-/* The dofs that a block reaches, from the highest down. */
+/* Returns the dofs of a block's support, in descending order. */
 STX_INLINE int *support_of(const RowSystem *s, const RowBlock *b) {
     return s->at.supports + (b - s->at.blocks) * s->pack.plan->count.widest_row;
 }
 
-/* Its entries of Y on each of them. */
+/* Returns a block's entries of Y, one vector for each dof of its support. */
 STX_INLINE vec3 *entries_of(const RowSystem *s, const RowBlock *b) {
     return s->at.entries + (b - s->at.blocks) * s->pack.plan->count.widest_row;
 }
@@ -55,7 +62,7 @@ STX_INLINE int rows_of(const RowBlock *b) {
     return b->kind == BLOCK_SCALAR ? 1 : 3;
 }
 
-/* Y^T w, of one block. */
+/* Returns one block's part of Y^T w. */
 STX_INLINE vec3 block_velocity(const RowSystem *s, const RowBlock *b, const real *w) {
     const int *dofs = support_of(s, b);
     const vec3 *entries = entries_of(s, b);
@@ -77,6 +84,7 @@ STX_INLINE vec3 row_compliances(const RowBlock *b) {
     return v3(b->compliance, others, others);
 }
 
+/* Returns one block's part of u. */
 STX_INLINE vec3 row_speeds(const RowSystem *s, const RowBlock *b, const real *w, vec3 impulse) {
     vec3 u = add(block_velocity(s, b, w), b->offset);
     if (IS_LARGE && b->element != NONE)
@@ -84,7 +92,7 @@ STX_INLINE vec3 row_speeds(const RowSystem *s, const RowBlock *b, const real *w,
     return v3(mad(b->compliance, impulse.x, u.x), u.y, u.z);
 }
 
-/* Of the blocks' two terms. */
+/* Sums holds the totals of the blocks' `term[0]` and `term[1]`. */
 typedef struct Sums {
     real first, second;
 } Sums;
@@ -93,7 +101,8 @@ STX_INLINE real system_max(const RowSystem *s, real value) {
     return team_max(s->pack.reduce_buffer, value);
 }
 
-/* Whether a loop that each world runs a different number of times is to go on. It is a barrier. */
-STX_INLINE bool some_world(bool continues) {
-    return pack_any(continues ? all_lanes() : no_lanes());
+/* Returns whether a condition holds in any world of the pack, and acts as a barrier. Loops whose
+ * count differs from world to world need this to keep their barriers matched. */
+STX_INLINE bool any_world(bool condition) {
+    return pack_any(condition ? all_lanes() : no_lanes());
 }

@@ -1,11 +1,11 @@
-/* The dense Schur complement S = G + rho of kkt.c, and its proximal step. Constrained dynamics uses
- * them too. */
+/* Forms the dense Schur complement S = G + rho, and takes proximal steps with it, for the KKT
+ * solver and for the query of constrained dynamics. */
 #pragma once
 
 #include "kernels/linear/cholesky.h"
 #include "kernels/linear/products.h"
 
-/* The rows of Y_a^T Y_b, as the columns of a matrix. */
+/* Returns the rows of Y_a^T Y_b, as the columns of a matrix. */
 STX_INLINE mat3 coupling(const RowSystem *s, const RowBlock *a, const RowBlock *b) {
     const int *dofs_a = support_of(s, a), *dofs_b = support_of(s, b);
     mat3 sum = m3(zero3(), zero3(), zero3());
@@ -39,11 +39,11 @@ STX_INLINE void fill_schur_rows(const RowSystem *s, const RowBlock *a, int first
     }
 }
 
-/* rho is `damping` times each block's g. Returns the order of S. */
+/* Forms S, with rho equal to `damping` times each block's g, and returns the order of S. */
 STX_NOINLINE int form_schur_matrix(const RowSystem *s, scalar damping) {
-    int first = 0, turn = 0;
+    int first = 0, index = 0;
     FOR_BLOCKS(b, s) {
-        if (owns_index(turn++))
+        if (owns_index(index++))
             fill_schur_rows(s, b, first, damping * b->g);
         first += rows_of(b);
     }
@@ -51,6 +51,7 @@ STX_NOINLINE int form_schur_matrix(const RowSystem *s, scalar damping) {
     return first;
 }
 
+/* Sets lambda -= S^-1 u, and evaluates the new u. S must be factored. */
 STX_NOINLINE void proximal_step(const RowSystem *s, int order) {
     real *x = s->at.unknowns;
     for (int index = 0, first = 0; TEAM_LEADER && index < s->count; index++) {

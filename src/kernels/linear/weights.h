@@ -1,10 +1,11 @@
-/* Inverse weights: how much a unit impulse moves a dof or a link at qpos0. They scale penalties.
+/* Computes inverse weights, which say how much a unit impulse moves a dof or a link at qpos0. The
+ * solvers scale their penalties by them.
  *
- * With the factors of tree.h, the inverse inertia W of a link grows from the root, dof by dof:
+ * With the factors of aba.h, the inverse inertia W of a link grows from the root, dof by dof:
  *
- *     k = W gain,    w = pivot + gain.k,    W += S k^T + k S^T + w S S^T
+ *     k = W aba_gain,    w = pivot + aba_gain.k,    W += S k^T + k S^T + w S S^T
  *
- * and w is the dof's own entry on the diagonal of A^-1. */
+ * Here w is the dof's entry on the diagonal of A^-1. */
 #pragma once
 
 #include "kernels/dynamics/joint_forces.h"
@@ -13,7 +14,8 @@
 #include "kernels/linear/aba.h"
 #include "kernels/model/constants.h"
 
-/* Factors A at rest at qpos0, and leaves the centre of each link's bound in its `velocity`. */
+/* Factors A at rest at qpos0, and leaves the centre of each link's bounding sphere in the linear
+ * part of `link_velocity`. */
 STX_INLINE void factor_at_qpos0(const Pack *p) {
     const Counts *n = &p->plan->count;
     TEAM_FOR(i, n->qpos) {
@@ -37,14 +39,15 @@ STX_INLINE void factor_at_qpos0(const Pack *p) {
         p->first_side[link] = NONE;
     }
     team_sync();
-    TEAM_FOR(side, n->row_entries) {
-        p->entry_work[side].penalty = ZERO;
+    TEAM_FOR(entry, n->row_entries) {
+        p->entry_work[entry].penalty = ZERO;
     }
     team_sync();
     tree_factor(p);
 }
 
-/* What a dof adds to the inverse inertia. It is not above zero, or is huge, if it moves no mass. */
+/* Returns what a dof adds to the inverse inertia. The result is huge, or not positive, if the dof
+ * moves no mass. */
 STX_INLINE real own_weight(const Pack *p, int dof) {
     const Link *link = &p->plan->links[p->plan->dofs[dof].link];
     if (link->parent != NONE || !p->plan->chains[link->tree].floating)
@@ -56,6 +59,7 @@ STX_INLINE mask moves_mass(real weight) {
     return less(ZERO, weight) & less(weight, splat(K(SINGULAR_WEIGHT)));
 }
 
+/* Carries the inverse inertia W outward across a dof, and returns w. */
 STX_INLINE real pass_dof(const Pack *p, int dof, sym6 *inverse) {
     vec6 axis = p->axis[dof], k = sym6_times(inverse, p->aba_gain[dof]);
     real weight = add_dot6(p->pivot[dof], p->aba_gain[dof], k);
@@ -64,8 +68,9 @@ STX_INLINE real pass_dof(const Pack *p, int dof, sym6 *inverse) {
     return weight;
 }
 
-/* Means over directions, and over a sphere within the link's bound. A link that can only slide, or
- * only turn about its centre, still needs both. */
+/* Returns a link's inverse weights, averaged over all directions and over a sphere within its
+ * bounding sphere. Both are positive even if the link can only slide, or only turn about its
+ * centre. */
 STX_INLINE LinkWeight link_weight(const Pack *p, int link, const sym6 *inverse) {
     real angular = sym3_trace(inverse->ww) * K(1.0 / 3), linear = ZERO;
     real radius = PARAM(p, BoundParams, link, radius);
@@ -79,7 +84,8 @@ STX_INLINE LinkWeight link_weight(const Pack *p, int link, const sym6 *inverse) 
     return weight;
 }
 
-/* A chain that is not a root finds its parent's inverse inertia in its own work. */
+/* Stores the inverse weights of a chain's dofs and links. A chain that is not a root finds its
+ * parent's inverse inertia in its own ChainWork. */
 STX_INLINE mask weigh_chain(const Pack *p, int index, LaneSet lanes) {
     const Chain *chain = &p->plan->chains[index];
     sym6 inverse =
@@ -102,7 +108,8 @@ STX_INLINE mask weigh_chain(const Pack *p, int index, LaneSet lanes) {
     return valid;
 }
 
-/* After factor_at_qpos0(). Returns the lanes in which every dof that this member saw moves mass. */
+/* Stores all inverse weights, after factor_at_qpos0(). Returns the lanes in which every dof that
+ * this thread visited moves mass. */
 STX_INLINE mask weigh_trees(const Pack *p, LaneSet lanes) {
     mask valid = all_lanes();
     for (int level = 0; level < p->plan->count.levels; level++) {
