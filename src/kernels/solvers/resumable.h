@@ -1,22 +1,27 @@
-/* The state of the solvers that pause while a library works, and so must outlive a launch on CUDA.
- */
+/* Holds the state of the solvers that pause while a library works. On CUDA, that state must outlive
+ * a launch. */
 #pragma once
 
 #include "kernels/data/solver_result.h"
 
-/* Where the method stands. */
+/* Canal is the state of the iteration in rows/canal.h. */
 typedef struct Canal {
-    real stiffness, last_change;
-    real steps; /* of Newton's method, in this iteration */
-    mask open;  /* the lanes that take another */
+    real penalty;     /* B */
+    real last_change; /* the largest |p| of the previous outer iteration */
+    real steps;       /* each lane's Newton steps in this outer iteration */
+    mask stepping;    /* the lanes that take another Newton step */
     int iteration, step;
 } Canal;
 
+/* Cond is the state of the iteration in cond/cond.h. */
 typedef struct Cond {
     SolverResult result;
-    real nu, last_step; /* the second is a squared norm */
-    real scale;         /* of W */
-    int iteration, since_start;
-    bool is_last, is_over;
-    bool has_ended; /* it has been judged as good as it can get */
+    real nu;        /* Chebyshev's weight */
+    real last_step; /* the squared norm of the previous step */
+    real scale;     /* the Barzilai-Borwein factor on W */
+    int iteration;
+    int since_restart;  /* iterations since the multipliers were updated */
+    bool is_last;       /* The coming iteration is the last. */
+    bool is_finished;   /* The last iteration has run. */
+    bool met_tolerance; /* The residual has met the tolerance, round-off apart. */
 } Cond;

@@ -1,9 +1,8 @@
-/* The penalty of each constraint in SubADMM at the start of a step, and where a row's impulse
- * starts.
+/* Chooses SubADMM's initial penalty for each constraint, and the initial impulse of each joint row.
  *
- * The best penalty is high for a constraint that ends up holding, and low for one that ends up
- * idle, where it only acts as added mass. The warm start and the approach speed foretell which it
- * is. */
+ * The best penalty is high for a constraint that ends up sticking. It is low for one that ends up
+ * inactive, where it only acts as added mass. The warm start and the approach speed predict which
+ * case applies. */
 #pragma once
 
 #include "kernels/constraints/joint_rows.h"
@@ -32,7 +31,7 @@ STX_INLINE real constraint_penalty(const Pack *p, int index) {
     return factor * K(c->link[1] == NONE ? 1 : ADMM_PAIRED) / constraint_invweight(p, c);
 }
 
-/* The impulse that a servo's law gives at the last step's dv. */
+/* Returns the impulse that a servo would apply at the previous step's dv. */
 STX_INLINE real servo_impulse(const Pack *p, int row) {
     return -(row_velocity(p, row, p->dv) + p->row[row].offset) / p->row[row].compliance;
 }
@@ -41,28 +40,30 @@ STX_INLINE mask is_within_bounds(const RowData *data, real impulse) {
     return less(data->low, impulse) & less(impulse, data->high);
 }
 
-/* Each side's penalty is this over its dof's inverse weight. A servo's is at most its own
- * resistance, with which one solve is exact unless it saturates. */
+/* Returns a row's penalty factor: each entry's penalty is the factor over its dof's inverse weight.
+ * A servo's penalty is at most 1 / compliance, at which one solve is exact unless the servo
+ * saturates. */
 STX_INLINE real row_factor(const Pack *p, int row, real invweight) {
     const RowData *data = &p->row[row];
     if (p->plan->rows[row].kind == ROW_SERVO) {
-        bool lone = p->plan->rows[row].second_entry == NONE;
-        mask free = is_within_bounds(data, p->row_impulse[row]) &
-                    is_within_bounds(data, servo_impulse(p, row));
-        return rmin(
-            invweight / data->compliance,
-            sel(free, splat(K(lone ? ADMM_FREE_SERVO : ADMM_SERVO_ROW)), splat(K(ADMM_SERVO_ROW))));
+        bool has_one_dof = p->plan->rows[row].second_entry == NONE;
+        mask unsaturated = is_within_bounds(data, p->row_impulse[row]) &
+                           is_within_bounds(data, servo_impulse(p, row));
+        return rmin(invweight / data->compliance,
+                    sel(unsaturated, splat(K(has_one_dof ? ADMM_FREE_SERVO : ADMM_SERVO_ROW)),
+                        splat(K(ADMM_SERVO_ROW))));
     }
     if (p->plan->rows[row].kind == ROW_EQUALITY)
         return splat(K(ADMM_EQUALITY_ROW));
-    mask holding = is_within_bounds(data, p->row_impulse[row]);
-    mask arriving = less(data->offset * (data->low + data->high), ZERO);
-    real idle = sel(within(data->offset, K(NEAR_LIMIT_SPEED)), splat(K(ADMM_INACTIVE_ROW)),
-                    splat(K(ADMM_FAR_ROW)));
-    return sel(holding | arriving, splat(K(ADMM_ACTIVE_ROW)), idle);
+    mask active = is_within_bounds(data, p->row_impulse[row]);
+    mask closing = less(data->offset * (data->low + data->high), ZERO);
+    real inactive_factor = sel(within(data->offset, K(NEAR_LIMIT_SPEED)),
+                               splat(K(ADMM_INACTIVE_ROW)), splat(K(ADMM_FAR_ROW)));
+    return sel(active | closing, splat(K(ADMM_ACTIVE_ROW)), inactive_factor);
 }
 
-/* A control may have jumped since the last step, so such a servo starts from its own law. */
+/* Returns a row's initial impulse. The control may have jumped since the previous step, so a servo
+ * that is not stiff starts from servo_impulse() instead of its old impulse. */
 STX_INLINE real row_warm_start(const Pack *p, int row, real invweight) {
     const RowData *data = &p->row[row];
     real impulse = p->row_impulse[row];

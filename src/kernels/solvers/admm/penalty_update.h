@@ -1,15 +1,17 @@
-/* Auto's revision of SubADMM's penalties in a small world. After a few iterations the impulses tell
- * which constraints hold far better than the warm start did. One that holds on a single side is
- * met exactly by a high penalty, at no cost in drag; one that is idle needs hardly any. */
+/* Auto updates SubADMM's penalties by active set in a world of few dofs. After a few iterations,
+ * the impulses show which constraints stick far better than the warm start did. A high penalty
+ * enforces a sticking constraint on a single link or dof at no cost in drag, and an inactive
+ * constraint needs hardly any. */
 #pragma once
 
 #include "kernels/solvers/admm/penalties.h"
 #include "kernels/solvers/constants.h"
 
-/* Factors, as in penalties.h, for a constraint with no impulse, one at its bound, and one within.
- */
+/* PenaltyFactors holds a factor, as in penalties.h, for each state of a constraint. */
 typedef struct PenaltyFactors {
-    scalar idle, yielding, holding;
+    scalar idle;     /* no impulse */
+    scalar yielding; /* an impulse at its bound: the constraint slides or saturates */
+    scalar holding;  /* an impulse within its bounds */
 } PenaltyFactors;
 
 STX_INLINE bool has_contact_update(const BodyConstraint *c) {
@@ -17,7 +19,10 @@ STX_INLINE bool has_contact_update(const BodyConstraint *c) {
 }
 
 STX_INLINE PenaltyFactors contact_penalty_factors(const BodyConstraint *c) {
-    PenaltyFactors grounded = {UPDATED_GROUND_CONTACT}, paired = {UPDATED_PAIRED_CONTACT};
+    PenaltyFactors grounded = {K(UPDATED_GROUND_INACTIVE), K(UPDATED_GROUND_SLIDING),
+                               K(UPDATED_GROUND_STICKING)};
+    PenaltyFactors paired = {K(UPDATED_PAIRED_INACTIVE), K(UPDATED_PAIRED_SLIDING),
+                             K(UPDATED_PAIRED_STICKING)};
     return c->link[1] == NONE ? grounded : paired;
 }
 
@@ -27,13 +32,16 @@ STX_INLINE bool has_row_update(const Pack *p, int row) {
 
 STX_INLINE PenaltyFactors row_penalty_factors(const Pack *p, int row) {
     const JointRow *own = &p->plan->rows[row];
-    PenaltyFactors limit = {UPDATED_JOINT_LIMIT}, other = {UPDATED_OTHER_ROW};
+    PenaltyFactors limit = {K(UPDATED_LIMIT_INACTIVE), K(UPDATED_LIMIT_INACTIVE),
+                            K(UPDATED_LIMIT_ACTIVE)};
+    PenaltyFactors other = {K(UPDATED_ROW_INACTIVE), K(UPDATED_ROW_INACTIVE),
+                            K(UPDATED_ROW_STICKING)};
     return own->second_entry == NONE && own->kind != ROW_FRICTION ? limit : other;
 }
 
-STX_INLINE real updated_factor(PenaltyFactors revision, mask is_loaded, mask holds) {
-    return sel(holds, splat(revision.holding),
-               sel(is_loaded, splat(revision.yielding), splat(revision.idle)));
+STX_INLINE real updated_factor(PenaltyFactors factors, mask is_loaded, mask sticks) {
+    return sel(sticks, splat(factors.holding),
+               sel(is_loaded, splat(factors.yielding), splat(factors.idle)));
 }
 
 STX_INLINE real updated_contact_penalty(const Pack *p, const BodyConstraint *c) {

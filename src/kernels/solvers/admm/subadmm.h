@@ -1,17 +1,19 @@
-/* SubADMM: Lee, Lee, Park, Yun and Lee, "Variations of Augmented Lagrangian for Robotic
- * Multi-BodyConstraint Simulation", with a penalty for each constraint and over-relaxation.
+/* SubADMM is the subsystem-based ADMM of Lee, Lee, Park, Yun and Lee, "Variations of Augmented
+ * Lagrangian for Robotic Multi-Contact Simulation", here with a penalty beta for each constraint
+ * and over-relaxation by alpha.
  *
- * A constraint has a side s on each link or dof that it pushes, with a copy z_s of that side's
- * velocity. With c_s the side's coefficient (1 and -1 for a contact) an iteration is
+ * The index s runs over the sides of a body constraint, or the entries of a joint row. Each has a
+ * copy z_s of its velocity, and a coefficient c_s, which is 1 or -1 for a side. An iteration is
  *
  *     per constraint   y_s = beta_s z_s + alpha beta_s (J_s dv - z_s) - c_s lambda
  *                      lambda = T(-(sum c_s y_s / beta_s + e) / (sum c_s^2 / beta_s + R))
  *                      beta_s z_s = y_s + c_s lambda
  *     per tree         (A + sum beta_s J_s^T J_s) dv = b + sum J_s^T (beta_s z_s + c_s lambda)
  *
- * A side stores only its push, beta z_s + c_s lambda. After an update z and lambda obey the contact
- * law exactly, so if the solve then returns J_s dv = z_s the problem is solved. The largest such
- * mismatch is the stopping residual. A lane that has converged keeps its pushes, and so its dv. */
+ * z_s is stored only as part of rhs_impulse = beta_s z_s + c_s lambda. After a constraint update, z
+ * and lambda obey the contact law exactly, so the problem is solved if the tree solve returns J_s
+ * dv = z_s. The largest such difference is the primal residual, on which the iteration stops. A
+ * lane that has converged keeps its rhs_impulse, and so its dv. */
 #pragma once
 
 #include "kernels/constraints/projection.h"
@@ -26,12 +28,12 @@
 #include "kernels/data/load_balance.h"
 #endif
 
-/* y_s */
+/* Returns y_s for a side of a body constraint. */
 STX_INLINE vec3 relaxed_side(const Pack *p, const BodyConstraint *c, BodyConstraintKind kind,
                              int side, real alpha) {
-    vec3 pushed = on_side(c->impulse, side);
-    return add_scaled(add_scaled(c->rhs_impulse[side], pushed, splat(-2)),
-                      side_residual(p, c, kind, side, pushed), alpha);
+    vec3 applied = on_side(c->impulse, side);
+    return add_scaled(add_scaled(c->rhs_impulse[side], applied, splat(-2)),
+                      side_residual(p, c, kind, side, applied), alpha);
 }
 
 STX_INLINE void store_rows(vec3 *rows, BodyConstraintKind kind, mask live, vec3 value) {
@@ -42,7 +44,8 @@ STX_INLINE void store_rows(vec3 *rows, BodyConstraintKind kind, mask live, vec3 
     store_if(&rows->z, live, value.z);
 }
 
-/* Where `kind` is a constant, the compiler drops the other kinds' work. */
+/* Updates lambda and z of one body constraint. Callers pass `kind` as a constant, so that the
+ * compiler drops the other kinds' work. */
 STX_INLINE void update_body_constraint(const Pack *p, BodyConstraint *c, BodyConstraintKind kind,
                                        real load, real alpha, mask live) {
     bool paired = c->link[1] != NONE;
@@ -59,16 +62,17 @@ STX_INLINE void update_body_constraint(const Pack *p, BodyConstraint *c, BodyCon
         store_rows(&c->rhs_impulse[1], kind, live, add_scaled(second, impulse, splat(-2)));
 }
 
-/* A spin is updated with its contact, from the new load. */
+/* Updates a body constraint. A torsional constraint is updated right after its contact, from the
+ * new normal impulse. */
 STX_INLINE void update_with_torsion(const Pack *p, int index, BodyConstraint *c, real alpha,
                                     mask live) {
     if (c->kind == CONTACT_FRICTIONLESS) {
         update_body_constraint(p, c, CONTACT_FRICTIONLESS, ZERO, alpha, live);
     } else if (c->kind == CONTACT_FRICTIONAL) {
         update_body_constraint(p, c, CONTACT_FRICTIONAL, ZERO, alpha, live);
-        BodyConstraint *spin = torsion_of(p, index);
-        if (spin)
-            update_body_constraint(p, spin, CONTACT_TORSIONAL, contact_load(c), alpha, live);
+        BodyConstraint *torsion = torsion_of(p, index);
+        if (torsion)
+            update_body_constraint(p, torsion, CONTACT_TORSIONAL, contact_load(c), alpha, live);
     } else if (c->kind != CONTACT_TORSIONAL) {
         update_body_constraint(p, c, c->kind == EQ_POINT ? EQ_POINT : EQ_ORIENTATION, ZERO, alpha,
                                live);
@@ -79,7 +83,7 @@ STX_INLINE void update_slot(const Pack *p, int index, real alpha, mask live) {
 #if defined __CUDACC__ && defined STX_LARGE
     BodyConstraint copy;
     if (p->plan->has_torsion && constraint_at(p, index)->kind == CONTACT_TORSIONAL)
-        return; /* another thread writes it */
+        return; /* The thread of its contact writes it. */
     copy_chunks(&copy, constraint_at(p, index), sizeof copy);
     update_with_torsion(p, index, &copy, alpha, live);
     copy_chunks(constraint_at(p, index), &copy, offsetof(BodyConstraint, penalty));
@@ -88,29 +92,32 @@ STX_INLINE void update_slot(const Pack *p, int index, real alpha, mask live) {
 #endif
 }
 
-STX_INLINE real relaxed_entry(const Pack *p, int side, int dof, real impulse, real alpha) {
-    real pushed = p->coefficient[side] * impulse;
-    return mad(entry_residual(p, side, dof, pushed), alpha,
-               mad(pushed, splat(-2), p->entry_work[side].rhs_impulse));
+/* Returns y_s for a row entry. */
+STX_INLINE real relaxed_entry(const Pack *p, int entry, int dof, real impulse, real alpha) {
+    real applied = p->coefficient[entry] * impulse;
+    return mad(entry_residual(p, entry, dof, applied), alpha,
+               mad(applied, splat(-2), p->entry_work[entry].rhs_impulse));
 }
 
-STX_INLINE void store_entry_rhs(const Pack *p, int side, real relaxed, real impulse, mask live) {
-    store_if(&p->entry_work[side].rhs_impulse, live,
-             mad(p->coefficient[side], impulse + impulse, relaxed));
+STX_INLINE void store_entry_rhs(const Pack *p, int entry, real relaxed, real impulse, mask live) {
+    store_if(&p->entry_work[entry].rhs_impulse, live,
+             mad(p->coefficient[entry], impulse + impulse, relaxed));
 }
 
-/* The first side stands apart, since most rows have no other. */
+/* Updates lambda and z of one joint row. The first entry is handled outside the loops, since most
+ * rows have no other. */
 STX_INLINE void update_row(const Pack *p, const JointRow *own, int row, real alpha, mask live) {
     int first = own->first_entry, second = own->second_entry;
     real old = p->row_impulse[row], relaxed = relaxed_entry(p, first, own->dof, old, alpha);
     real sum = mad(p->entry_work[first].lever, relaxed, p->row_work[row]);
-    for (int side = second; side != NONE; side = p->plan->row_entries[side].next)
-        sum = mad(p->entry_work[side].lever,
-                  relaxed_entry(p, side, p->plan->row_entries[side].dof, old, alpha), sum);
+    for (int entry = second; entry != NONE; entry = p->plan->row_entries[entry].next)
+        sum = mad(p->entry_work[entry].lever,
+                  relaxed_entry(p, entry, p->plan->row_entries[entry].dof, old, alpha), sum);
     real impulse = clamp(sum, p->row[row].low, p->row[row].high);
     store_entry_rhs(p, first, relaxed, impulse, live);
-    for (int side = second; side != NONE; side = p->plan->row_entries[side].next)
-        store_entry_rhs(p, side, relaxed_entry(p, side, p->plan->row_entries[side].dof, old, alpha),
+    for (int entry = second; entry != NONE; entry = p->plan->row_entries[entry].next)
+        store_entry_rhs(p, entry,
+                        relaxed_entry(p, entry, p->plan->row_entries[entry].dof, old, alpha),
                         impulse, live);
     store_if(&p->row_impulse[row], live, impulse);
 }
@@ -155,15 +162,16 @@ STX_INLINE void prepare_body_constraint(const Pack *p, int index) {
     c->rhs_impulse[0] = c->rhs_impulse[1] = zero3();
 }
 
-/* lambda, before its projection, is row_work plus each side's lever times its y. */
+/* Sets a row's penalties, and precomputes its update: before its projection, lambda is row_work
+ * plus the sum of each entry's lever times its y_s. */
 STX_INLINE void set_row_penalty(const Pack *p, int row, real factor, mask lanes) {
-    real gain = -ONE / mad(factor, p->row[row].compliance, row_invweight(p, row));
-    p->row_work[row] = sel(lanes, gain * factor * p->row[row].offset, p->row_work[row]);
-    FOR_ROW_ENTRIES(side, p, row) {
-        RowEntryWork *work = &p->entry_work[side];
-        real weight = entry_invweight(p, side);
-        work->penalty = sel(lanes, factor / weight, work->penalty);
-        work->lever = sel(lanes, gain * weight * p->coefficient[side], work->lever);
+    real scale = -ONE / mad(factor, p->row[row].compliance, row_invweight(p, row));
+    p->row_work[row] = sel(lanes, scale * factor * p->row[row].offset, p->row_work[row]);
+    FOR_ROW_ENTRIES(entry, p, row) {
+        RowEntryWork *work = &p->entry_work[entry];
+        real invweight = entry_invweight(p, entry);
+        work->penalty = sel(lanes, factor / invweight, work->penalty);
+        work->lever = sel(lanes, scale * invweight * p->coefficient[entry], work->lever);
     }
 }
 
@@ -171,9 +179,9 @@ STX_INLINE void prepare_row(const Pack *p, int row) {
     real invweight = row_invweight(p, row), factor = row_factor(p, row, invweight);
     p->row_impulse[row] = row_warm_start(p, row, invweight);
     p->row_work[row] = ZERO;
-    FOR_ROW_ENTRIES(side, p, row) {
-        RowEntryWork idle = {ZERO, ZERO, ZERO};
-        p->entry_work[side] = idle;
+    FOR_ROW_ENTRIES(entry, p, row) {
+        RowEntryWork cleared = {ZERO, ZERO, ZERO};
+        p->entry_work[entry] = cleared;
     }
     set_row_penalty(p, row, factor, row_is_active(p, row));
 }
@@ -191,33 +199,34 @@ STX_STAGE void prepare_constraints(const Pack *p) {
     }
 }
 
-/* These two keep each z as it is. */
+/* Changes a body constraint's penalty, and keeps each z_s as it is. */
 STX_INLINE void change_constraint_penalty(BodyConstraint *c, real penalty, mask lanes) {
     real ratio = penalty / c->penalty;
     lanes &= less(ZERO, c->penalty);
     set_constraint_penalty(c, sel(lanes, penalty, c->penalty));
     for (int side = 0; side < 2 && c->link[side] != NONE; side++) {
-        vec3 pushed = on_side(c->impulse, side);
+        vec3 applied = on_side(c->impulse, side);
         c->rhs_impulse[side] =
-            sel3(lanes, add_scaled(pushed, sub(c->rhs_impulse[side], pushed), ratio),
+            sel3(lanes, add_scaled(applied, sub(c->rhs_impulse[side], applied), ratio),
                  c->rhs_impulse[side]);
     }
 }
 
-STX_INLINE real row_factor_now(const Pack *p, int row) {
+STX_INLINE real current_row_factor(const Pack *p, int row) {
     int first = p->plan->rows[row].first_entry;
     return p->entry_work[first].penalty * entry_invweight(p, first);
 }
 
+/* Changes a joint row's penalties, and keeps each z_s as it is. */
 STX_INLINE void change_row_penalty(const Pack *p, int row, real factor, mask lanes) {
-    real ratio = factor / row_factor_now(p, row);
+    real ratio = factor / current_row_factor(p, row);
     lanes &= row_is_active(p, row);
     set_row_penalty(p, row, factor, lanes);
-    FOR_ROW_ENTRIES(side, p, row) {
-        real pushed = p->coefficient[side] * p->row_impulse[row],
-             rhs_impulse = p->entry_work[side].rhs_impulse;
-        p->entry_work[side].rhs_impulse =
-            sel(lanes, mad(rhs_impulse - pushed, ratio, pushed), rhs_impulse);
+    FOR_ROW_ENTRIES(entry, p, row) {
+        real applied = p->coefficient[entry] * p->row_impulse[row],
+             rhs_impulse = p->entry_work[entry].rhs_impulse;
+        p->entry_work[entry].rhs_impulse =
+            sel(lanes, mad(rhs_impulse - applied, ratio, applied), rhs_impulse);
     }
 }
 
@@ -234,31 +243,33 @@ STX_STAGE void update_penalties(const Pack *p, mask live) {
     team_sync();
 }
 
-/* Returns the lanes that go on. */
+/* Tests the primal residual against the absolute tolerance, and returns the lanes that continue. */
 STX_INLINE mask check_subadmm_convergence(const Pack *p, SolverResult *result, int iteration,
-                                          int cap, mask live) {
-    scalar tolerance = (scalar)p->job->options.tolerance * K(ADMM_STRICTNESS(iteration, cap));
-    real residual = primal_residual(p, tolerance, iteration < cap ? live : no_lanes());
+                                          int max_iterations, mask live) {
+    scalar tolerance =
+        (scalar)p->job->options.tolerance * K(ADMM_STRICTNESS(iteration, max_iterations));
+    real residual = primal_residual(p, tolerance, iteration < max_iterations ? live : no_lanes());
     mark_converged_islands(p);
     result->residual = sel(live, residual, result->residual);
     result->iterations = sel(live, splat((scalar)iteration), result->iterations);
     return live & less(splat(tolerance), residual);
 }
 
-/* The same from the iteration at which auto first allows for slack. */
+/* Tests with auto's relative tolerance added, and returns the lanes that continue. */
 STX_INLINE mask check_relative_convergence(const Pack *p, SolverResult *result, int iteration,
-                                           int cap, mask live) {
+                                           int max_iterations, mask live) {
     VelocityScale *scale = velocity_scales(p);
-    if (iteration == AUTO_FIRST_RELATIVE_TEST || iteration == cap)
-        measure_velocity_scales(p, iteration == cap, scale);
-    Estimate estimate = estimate_error(p, scale, live);
-    result->residual = sel(live, estimate.whole, result->residual);
+    if (iteration == AUTO_FIRST_RELATIVE_TEST || iteration == max_iterations)
+        measure_velocity_scales(p, iteration == max_iterations, scale);
+    ErrorEstimate estimate = estimate_error(p, scale, live);
+    result->residual = sel(live, estimate.error, result->residual);
     result->iterations = sel(live, splat((scalar)iteration), result->iterations);
     return live & less(splat((scalar)p->job->options.tolerance), estimate.excess);
 }
 
-/* Starts from the last step's dv and impulses. The first update is not relaxed: it has no z yet. */
-STX_INLINE SolverResult subadmm(const Pack *p, mask healthy, int cap) {
+/* Solves from the previous step's dv and impulses. The first update is not over-relaxed, since
+ * there is no z yet. */
+STX_INLINE SolverResult subadmm(const Pack *p, mask healthy, int max_iterations) {
     find_islands(p);
     prepare_constraints(p);
     tree_fold_root_impulses(p);
@@ -268,25 +279,25 @@ STX_INLINE SolverResult subadmm(const Pack *p, mask healthy, int cap) {
     Forest forest = make_forest(p->plan);
     SolverResult result = {ZERO, ZERO, no_lanes()};
     mask live = healthy;
-    int factoring = 1, check = next_check(options, 0, cap);
+    int factor_at = 1, check_at = next_check(options, 0, max_iterations);
     ROLLED
-    for (int iteration = 1; iteration <= cap; iteration++) {
+    for (int iteration = 1; iteration <= max_iterations; iteration++) {
         update_constraints(p, iteration == 1 ? 1 : K(ADMM_RELAXATION), live);
-        if (iteration == factoring) {
+        if (iteration == factor_at) {
             if (!IS_LARGE && iteration > 1)
                 update_penalties(p, live);
             tree_factor(p);
-            factoring = next_penalty_update(options, iteration, cap);
+            factor_at = next_penalty_update(options, iteration, max_iterations);
         }
         solve_trees(p, &forest);
-        if (iteration < check)
+        if (iteration < check_at)
             continue;
-        live = !IS_LARGE && uses_relative_tolerance(options, iteration, cap)
-                   ? check_relative_convergence(p, &result, iteration, cap, live)
-                   : check_subadmm_convergence(p, &result, iteration, cap, live);
+        live = !IS_LARGE && uses_relative_tolerance(options, iteration, max_iterations)
+                   ? check_relative_convergence(p, &result, iteration, max_iterations, live)
+                   : check_subadmm_convergence(p, &result, iteration, max_iterations, live);
         if (!pack_any(live))
             break;
-        check = next_check(options, iteration, cap);
+        check_at = next_check(options, iteration, max_iterations);
     }
     result.converged = and_not(healthy, live);
     tree_read_roots(p);

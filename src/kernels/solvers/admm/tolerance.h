@@ -1,6 +1,7 @@
-/* The error that auto allows a constraint on top of its tolerance: a share of the speeds near it.
- * A millimetre a second is nothing to a running robot, and topples a stack. All of those speeds are
- * relative ones, so a stack is held as tightly on a moving cart as on the floor. */
+/* Computes auto's relative tolerance: a fraction of the speeds near a constraint, which is added to
+ * the absolute tolerance. A millimetre a second is nothing to a running robot, but topples a stack.
+ * All of those speeds are relative ones, so a stack is held as tightly on a moving cart as on the
+ * floor. */
 #pragma once
 
 #include "kernels/constraints/joint_rows.h"
@@ -17,7 +18,8 @@ STX_INLINE real joint_speed(const Pack *p, int dof) {
     return is_free ? ZERO : rabs(p->qvel[dof]) * dof_lever(p, dof);
 }
 
-/* Under a heavy load, the impulses' last digits are a speed that no solver gets below. */
+/* Returns the round-off of the impulses on a link, as a speed. Under a heavy load, no solver gets
+ * below that. */
 STX_INLINE real link_rounding(const Pack *p, int link) {
     real largest = ZERO;
     prefetch_link_constraints(p, link);
@@ -29,19 +31,20 @@ STX_INLINE real link_rounding(const Pack *p, int link) {
     return largest * K(AUTO_ROUNDING);
 }
 
-/* Its speed is the highest of the tree's joints. New controls leave errors that change sign with
- * them and do not add up, so the `final` test, which a second pass hangs on, then asks for less. */
+/* Sets the velocity scale of a tree's links, whose speed is that of the tree's fastest joint. New
+ * controls leave errors that change sign with them and do not accumulate. The `final` test, which
+ * decides on the fallback solver, is therefore looser after the controls change. */
 STX_INLINE void measure_tree_scale(const Pack *p, Range links, bool final, VelocityScale *scale) {
     real mass = ZERO, speed = ZERO;
-    bool is_driven = false;
+    bool is_actuated = false;
     FOR_RANGE(link, links) {
         mass += p->inertia[link].mass;
         FOR_RANGE(dof, p->plan->links[link].dofs) {
             speed = rmax(speed, joint_speed(p, dof));
-            is_driven |= p->plan->dofs[dof].drives.end > p->plan->dofs[dof].drives.first;
+            is_actuated |= p->plan->dofs[dof].drives.end > p->plan->dofs[dof].drives.first;
         }
     }
-    if (final && is_driven)
+    if (final && is_actuated)
         speed = sel(less(ZERO, p->ctrl_change[CTRL_CHANGE_TIMER]),
                     K(CTRL_CHANGE_FACTOR) * rmax(speed, splat(K(CTRL_CHANGE_MIN_SPEED))), speed);
     FOR_RANGE(link, links) {
@@ -58,7 +61,9 @@ STX_STAGE void measure_velocity_scales(const Pack *p, bool final, VelocityScale 
     team_sync();
 }
 
-/* What is left over under a heavy load adds up from step to step, so joints then excuse none. */
+/* Returns the relative tolerance of a body constraint. Joint speeds are ignored if the impulse
+ * exceeds about ten times the tree's weight, since residual error under such a load accumulates as
+ * penetration. */
 STX_INLINE real constraint_relative_tolerance(const Pack *p, const VelocityScale *scale,
                                               const BodyConstraint *c) {
     real speed = ZERO, rounding = ZERO, load = norm(c->impulse);

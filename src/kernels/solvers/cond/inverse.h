@@ -1,14 +1,16 @@
-/* The invertible contact model of Lee, Lee and Lee. With a softness Omega on all three rows, a
- * contact's impulse follows from its own velocity: lambda = T(-(J dv + e) / Omega). */
+/* Recovers impulses from velocities, by the invertible contact model of COND's paper (see cond.h).
+ * With a softness Omega on all three rows, a contact's impulse follows from its own velocity:
+ * lambda = T(-(J dv + e) / Omega). */
 #pragma once
 
 #include "kernels/collision/soft_surface.h"
 #include "kernels/constraints/projection.h"
 #include "kernels/linear/aba.h"
 
-/* T, with the nearest point for the convex cone. */
-STX_INLINE vec3 project_for(const Pack *p, const BodyConstraint *c, vec3 x, real normal_scale,
-                            real load) {
+/* Applies T, which is the nearest point of the cone if the options ask for the convex
+ * relaxation. */
+STX_INLINE vec3 project_by_options(const Pack *p, const BodyConstraint *c, vec3 x,
+                                   real normal_scale, real load) {
     if (!p->job->options.convex || c->kind != CONTACT_FRICTIONAL)
         return project(p, c, c->kind, x, normal_scale, load);
     mat3 axes = constraint_axes(p, c);
@@ -16,12 +18,13 @@ STX_INLINE vec3 project_for(const Pack *p, const BodyConstraint *c, vec3 x, real
                   nearest_in_cone(unrotate(axes, x), c->data.friction, ONE / normal_scale).value);
 }
 
-STX_INLINE vec3 in_rows(const BodyConstraint *c, vec3 velocity) {
+/* Converts a velocity from the world's axes to the constraint's rows. */
+STX_INLINE vec3 to_rows(const BodyConstraint *c, vec3 velocity) {
     return c->kind == CONTACT_FRICTIONLESS ? v3(dot(velocity, c->data.normal), ZERO, ZERO)
                                            : velocity;
 }
 
-/* Stands in for the solver, and takes dv from the job's `next_qvel`. */
+/* Replaces the solver: takes dv from the job's `next_qvel`, and computes the impulses from it. */
 STX_NOINLINE void invert_contacts(const Pack *p) {
     const scalar *next =
         (const scalar *)p->job->next_qvel + (ptrdiff_t)p->first_world * p->plan->count.dofs;
@@ -35,12 +38,12 @@ STX_NOINLINE void invert_contacts(const Pack *p) {
         BodyConstraint *c = constraint_at(p, index);
         vec3 u = add(constraint_velocity(p, c), c->data.offset);
         if (is_on_triangle(p, c))
-            u = sub(u, in_rows(c, interpolate_on_triangle(p, triangle_of(p, c), c->data.point[1],
+            u = sub(u, to_rows(c, interpolate_on_triangle(p, triangle_of(p, c), c->data.point[1],
                                                           p->dv)));
         real normal_scale = softness / (softness + c->data.compliance);
         c->impulse = !is_contact(c->kind)
                          ? zero3()
-                         : project_for(p, c, mul(u, -ONE / softness), normal_scale, ZERO);
+                         : project_by_options(p, c, mul(u, -ONE / softness), normal_scale, ZERO);
     }
     team_sync();
 }

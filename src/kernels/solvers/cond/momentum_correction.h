@@ -1,6 +1,7 @@
-/* A soft body in flight keeps its momentum, however far short COND has stopped. Rigid motion is
- * what that iteration finds last, and its error would add up from step to step. The elements exert
- * no net force or torque, so the missing part is a rigid body's answer to the net imbalance. */
+/* Makes an unconstrained soft body conserve its momentum, however early COND stops. Rigid motion
+ * converges last in that iteration, and its error would accumulate from step to step. The elements
+ * exert no net force or torque, so the missing motion is a rigid body's response to the net
+ * imbalance. */
 #pragma once
 
 #include "kernels/collision/soft_surface.h"
@@ -12,13 +13,13 @@ STX_INLINE bool bears_load(const BodyConstraint *c) {
 STX_INLINE bool is_node_free(const Pack *p, const SoftNode *node) {
     if (node->link == NONE)
         return false;
-    bool is_held = any_lane(less(ZERO, largest_part(load3(p->diagonal + node->dof))));
+    bool is_constrained = any_lane(less(ZERO, largest_part(load3(p->diagonal + node->dof))));
     for (const Dof *dof = p->plan->dofs + node->dof, *end = dof + 3; dof < end; dof++)
-        is_held |= dof->row_entries.end > dof->row_entries.first;
+        is_constrained |= dof->row_entries.end > dof->row_entries.first;
     FOR_LINK_SIDES(entry, p, node->link) {
-        is_held |= bears_load(constraint_at(p, entry >> 1));
+        is_constrained |= bears_load(constraint_at(p, entry >> 1));
     }
-    return !is_held;
+    return !is_constrained;
 }
 
 STX_INLINE bool is_unconstrained(const Pack *p, int flex) {
@@ -34,18 +35,18 @@ STX_INLINE bool is_unconstrained(const Pack *p, int flex) {
     return true;
 }
 
-/* About the first node. */
+/* Returns the rigid motion that cancels the net imbalance, about the first node. */
 STX_INLINE vec6 missing_motion(const Pack *p, Range nodes) {
     RigidInertia rigid = {ZERO, zero3(), sym3_diagonal(zero3())};
     vec6 imbalance = zero6();
     FOR_RANGE(index, nodes) {
         const SoftNode *node = &p->plan->soft_nodes[index];
         vec3 point = offset_between(p, nodes.first, index);
-        vec3 given = add(p->bias[node->link].v, load3(p->impulse + node->dof));
+        vec3 applied = add(p->bias[node->link].v, load3(p->impulse + node->dof));
         real mass = p->inertia[node->link].mass;
         rigid = add_point_mass(rigid, point, mass);
         imbalance =
-            add_force_at(imbalance, point, add_scaled(given, load3(p->dv + node->dof), -mass));
+            add_force_at(imbalance, point, add_scaled(applied, load3(p->dv + node->dof), -mass));
     }
     sym6 inertia = sym6_zero();
     sym6_add_rigid(&inertia, rigid);

@@ -1,10 +1,12 @@
 /* Makes every side of a constraint act on a node of three dofs, for COND. A soft node takes its
- * first contact itself. Any other side gets a massless virtual node z, tied to its point by
+ * first constraint itself. Any other side or row entry gets a massless virtual node z, which a
+ * virtual spring joins to its point:
  *
- *     force on the point = kappa (z - J x) + preload
+ *     impulse on the point = kappa (z - J x) + multiplier
  *
- * The paper has no preload, and so a tie gives by lambda / kappa. Here the preload follows lambda,
- * which keeps kappa low and still lets nothing creep, unless a softness is asked for. */
+ * The paper has no multiplier, so its springs deflect by lambda / kappa. Here the multiplier
+ * follows lambda, which prevents creep even with a low kappa. Contacts have none if the options ask
+ * for a softness. */
 #pragma once
 
 #include "kernels/parallel/lists.h"
@@ -13,14 +15,15 @@
 #include "kernels/solvers/cond/inverse.h"
 #include "kernels/solvers/constants.h"
 
-/* A virtual node that is tied to nodes steps along with them, so all take shorter steps. */
+/* A spring to soft nodes has both ends moving in the same iteration, so its stiffness counts this
+ * many times in their step sizes. */
 #define SHARED_SPRING_WEIGHT K(1.5)
 
-STX_INLINE CondNode *virtual_of_entry(const Pack *p, int side) {
-    return &p->large.cond_nodes[p->plan->count.soft_nodes + side];
+STX_INLINE CondNode *virtual_of_entry(const Pack *p, int entry) {
+    return &p->large.cond_nodes[p->plan->count.soft_nodes + entry];
 }
 
-STX_INLINE CondNode *virtual_of_contact(const Pack *p, int index, int side) {
+STX_INLINE CondNode *virtual_of_side(const Pack *p, int index, int side) {
     return virtual_of_entry(p, p->plan->count.row_entries + 2 * index + side);
 }
 
@@ -28,6 +31,7 @@ STX_INLINE int node_of_side(const Pack *p, const BodyConstraint *c, int side) {
     return p->plan->links[c->link[side]].node;
 }
 
+/* Returns a soft node's x in the operand of the stiffness product, which has four words a node. */
 STX_INLINE vec3 *operand_of(const Pack *p, int node) {
     return (vec3 *)((real *)p->large.product.part[PRODUCT_OPERAND] + 4 * (ptrdiff_t)node);
 }
@@ -36,15 +40,15 @@ STX_INLINE NodeRows stiffness_rows(const Pack *p, const SoftNode *node) {
     return rows_of_node(node, (real *)p->large.product.part[PRODUCT_MATRIX]);
 }
 
-/* J x, of a side that is not fixed. */
+/* Returns J x for a side that is not fixed. */
 STX_INLINE vec3 side_velocity(const Pack *p, const BodyConstraint *c, SideRole role, int side) {
     if (role == SIDE_RIGID)
         return side_rows(c, c->kind, side, p->link_dv[c->link[side]]);
     if (role != SIDE_TRIANGLE)
-        return in_rows(c, *operand_of(p, node_of_side(p, c, side)));
+        return to_rows(c, *operand_of(p, node_of_side(p, c, side)));
     const int *node = triangle_of(p, c)->node;
     mat3 corners = m3(*operand_of(p, node[0]), *operand_of(p, node[1]), *operand_of(p, node[2]));
-    return in_rows(c, rotate(corners, c->data.point[1]));
+    return to_rows(c, rotate(corners, c->data.point[1]));
 }
 
 STX_INLINE Lists triangle_lists(const Pack *p) {
@@ -53,7 +57,8 @@ STX_INLINE Lists triangle_lists(const Pack *p) {
     return lists;
 }
 
-/* The diagonal comes first, since a node's step is scaled by its neighbours'. */
+/* Initialises a soft node. All diagonals are needed before any step size, since a node's step
+ * depends on its neighbours'. */
 STX_INLINE void init_node(const Pack *p, int index) {
     const SoftNode *node = &p->plan->soft_nodes[index];
     CondNode own = {node_part(p, index, p->dv),
@@ -75,7 +80,7 @@ STX_INLINE void init_node(const Pack *p, int index) {
         load.diagonal = K(1.0 / 3) * (block.x.x + block.y.y + block.z.z) + largest_of(load.mass);
         own.weight = ONE / mass;
         own.floor = K(COND_ROUNDING) * load.diagonal;
-        p->large.converged[node->link] = true; /* which keeps the trees' solves away */
+        p->large.converged[node->link] = true; /* The tree solves then skip this link. */
     }
     p->large.cond_nodes[index] = own;
     p->large.node_loads[index] = load;
@@ -84,8 +89,9 @@ STX_INLINE void init_node(const Pack *p, int index) {
     (&operand_of(p, index)->x)[3] = ZERO;
 }
 
-/* 1 / W before ties. Frobenius's step, on the matrix scaled to a unit diagonal, does not keep the
- * eigenvalues of W A below 2, so it is cut to twice the step of Gershgorin's bound. */
+/* Returns a node's 1 / W without virtual springs. The Frobenius step, on the matrix scaled to a
+ * unit diagonal, does not keep the eigenvalues of W A below 2, so it is capped at twice the step of
+ * Gershgorin's bound. */
 STX_INLINE real frobenius_weight(const Pack *p, int index) {
     const SoftNode *node = &p->plan->soft_nodes[index];
     const NodeLoad *loads = p->large.node_loads;
@@ -116,7 +122,7 @@ STX_INLINE SideRole role_of(const Pack *p, int index, int side) {
     return p->first_side[c->link[side]] == 2 * index + side ? SIDE_OWN : SIDE_SHARED;
 }
 
-/* How far a unit impulse moves a side, roughly. */
+/* Estimates the change of a side's velocity under a unit impulse. */
 STX_INLINE real side_mobility(const Pack *p, const BodyConstraint *c, SideRole role, int side) {
     if (role == SIDE_RIGID)
         return word_at(ENTRY_WORDS(p, LinkWeight, c->link[side]), is_angular(c->kind));
@@ -128,10 +134,10 @@ STX_INLINE real side_mobility(const Pack *p, const BodyConstraint *c, SideRole r
 }
 
 STX_INLINE void init_virtual(CondNode *z, vec3 value, real step, real weight) {
-    CondNode opened = {value,       value,  zero3(),
-                       step,        weight, step > 0 ? K(COND_ROUNDING) / step : ZERO,
-                       {ZERO, ZERO}};
-    *z = opened;
+    CondNode node = {value,       value,  zero3(),
+                     step,        weight, step > 0 ? K(COND_ROUNDING) / step : ZERO,
+                     {ZERO, ZERO}};
+    *z = node;
 }
 
 STX_INLINE void attach_body_constraint(const Pack *p, int index) {
@@ -155,12 +161,12 @@ STX_INLINE void attach_body_constraint(const Pack *p, int index) {
         SideRole role = (SideRole)spring->role[side];
         real weight = role == SIDE_RIGID ? ONE : SHARED_SPRING_WEIGHT;
         if (!has_virtual_node(role)) {
-            init_virtual(virtual_of_contact(p, index, side), zero3(), ZERO, ZERO);
+            init_virtual(virtual_of_side(p, index, side), zero3(), ZERO, ZERO);
             continue;
         }
         vec3 deflection =
             mul(on_side(sub(c->impulse, spring->multiplier), side), ONE / spring->stiffness);
-        init_virtual(virtual_of_contact(p, index, side),
+        init_virtual(virtual_of_side(p, index, side),
                      add(side_velocity(p, c, role, side), deflection),
                      ONE / (weight * spring->stiffness), side_mobility(p, c, role, side));
     }
@@ -169,15 +175,15 @@ STX_INLINE void attach_body_constraint(const Pack *p, int index) {
                    4 * index + k);
 }
 
-/* Its preload is its `row_work`. */
+/* Gives each entry of a joint row a virtual node. The row's multiplier is its `row_work`. */
 STX_INLINE void attach_row(const Pack *p, int row) {
     prepare_row(p, row);
     p->row_work[row] = p->row_impulse[row];
-    FOR_ROW_ENTRIES(side, p, row) {
-        real stiffness = p->entry_work[side].penalty;
-        init_virtual(virtual_of_entry(p, side),
-                     v3(p->dv[p->plan->row_entries[side].dof], ZERO, ZERO),
-                     stiffness > 0 ? ONE / stiffness : ZERO, entry_invweight(p, side));
+    FOR_ROW_ENTRIES(entry, p, row) {
+        real stiffness = p->entry_work[entry].penalty;
+        init_virtual(virtual_of_entry(p, entry),
+                     v3(p->dv[p->plan->row_entries[entry].dof], ZERO, ZERO),
+                     stiffness > 0 ? ONE / stiffness : ZERO, entry_invweight(p, entry));
     }
 }
 
@@ -211,7 +217,8 @@ STX_INLINE void set_node_step(const Pack *p, int index) {
     p->large.cond_nodes[index].step = ONE / mad(SHARED_SPRING_WEIGHT, spring_stiffness, own);
 }
 
-/* From the pack's dv and impulses. It factors the rigid trees with their ties. */
+/* Builds the nodes from the pack's dv and impulses, and factors the rigid trees with their virtual
+ * springs. */
 STX_NOINLINE void nodalize(const Pack *p) {
     TEAM_FOR(link, p->plan->count.links) {
         p->large.converged[link] = false;

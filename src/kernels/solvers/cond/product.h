@@ -1,4 +1,5 @@
-/* One node's part of S x. On a GPU, cuSPARSE has formed the whole product. */
+/* Gives one node's part of S x, where S is the stiffness matrix. On a GPU, cuSPARSE has already
+ * formed the whole product. */
 #pragma once
 
 #include "kernels/solvers/cond/nodalize.h"
@@ -10,7 +11,7 @@ STX_INLINE vec3 stiffness_product(const Pack *p, int node) {
 #else
 typedef scalar Quad __attribute__((vector_size(4 * sizeof(scalar)), aligned(sizeof(scalar))));
 
-/* The fourth lane reads beyond a block, and is dropped. */
+/* The fourth element of each Quad reads beyond its 3 by 3 block, and is discarded. */
 STX_INLINE vec3 stiffness_product(const Pack *p, int index) {
     const SoftNode *node = &p->plan->soft_nodes[index];
     NodeRows rows = stiffness_rows(p, node);

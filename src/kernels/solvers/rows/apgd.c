@@ -1,6 +1,6 @@
-/* Accelerated projected gradient descent on the convex cone (Mazhar, Heyn, Negrut and Tasora,
- * "Using Nesterov's SolverOptions to Accelerate Multibody Dynamics with Friction and
- * BodyConstraint"), scaled by each constraint's g:
+/* APGD is accelerated projected gradient descent on the convex relaxation (Mazhar, Heyn, Negrut and
+ * Tasora, "Using Nesterov's Method to Accelerate Multibody Dynamics with Friction and Contact"),
+ * scaled by each constraint's g. With L an estimate of the Lipschitz constant,
  *
  *     new = T(y - u(y) / (L g)),    d = new - y
  *     theta' = theta (sqrt(theta^2 + 4) - theta) / 2
@@ -11,18 +11,22 @@
 #include "kernels/solvers/rows/convergence.h"
 #include "kernels/solvers/rows/solvers.h"
 
-enum { APGD_AHEAD = OWN_VECTORS, APGD_NEW, APGD_STEP }; /* y, new and d */
+enum {
+    APGD_EXTRAPOLATED = OWN_VECTORS, /* y */
+    APGD_NEW,                        /* new */
+    APGD_STEP                        /* d */
+};
 
 typedef struct Descent {
     real lipschitz, theta;
 } Descent;
 
-/* Returns by how much L bounds the curvature along d, and (g d).(new - lambda). */
+/* Computes a trial step d. Returns L d.(g d) - d.G d, and (g d).(new - lambda). */
 STX_INLINE Sums try_descent(const RowSystem *s, real lipschitz) {
-    real *pushed = dof_vector(s, DOF_IMPULSE);
-    evaluate(s, APGD_AHEAD);
+    real *response = dof_vector(s, DOF_IMPULSE);
+    evaluate(s, APGD_EXTRAPOLATED);
     TEAM_BLOCKS(b, s) {
-        vec3 y = b->vector[APGD_AHEAD];
+        vec3 y = b->vector[APGD_EXTRAPOLATED];
         vec3 next =
             project_step(s, b, y, b->vector[VELOCITY], lipschitz * b->g, bounding_load(b, IMPULSE));
         vec3 d = sub(next, y);
@@ -31,9 +35,9 @@ STX_INLINE Sums try_descent(const RowSystem *s, real lipschitz) {
         b->term[0] = mad(lipschitz * b->g, dot(d, d), -b->compliance * square(d.x));
         b->term[1] = b->g * dot(d, sub(next, b->vector[IMPULSE]));
     }
-    apply_impulses(s, APGD_STEP, NULL, pushed);
+    apply_impulses(s, APGD_STEP, NULL, response);
     Sums sums = sum_terms(s);
-    sums.first -= dot_of_dofs(s, pushed, pushed);
+    sums.first -= dot_of_dofs(s, response, response);
     return sums;
 }
 
@@ -44,9 +48,10 @@ STX_INLINE Descent descend(const RowSystem *s, Descent old) {
         old.theta * (square_root(mad(old.theta, old.theta, splat(4))) - old.theta) * K(0.5);
     real momentum = old.theta * (ONE - old.theta) / mad(old.theta, old.theta, theta);
     TEAM_BLOCKS(b, s) {
-        vec3 next = b->vector[APGD_NEW], gain = sub(next, b->vector[IMPULSE]);
-        b->vector[APGD_AHEAD] = sel3(fails, b->vector[APGD_AHEAD],
-                                     add_scaled(next, gain, sel(restarts, ZERO, momentum)));
+        vec3 next = b->vector[APGD_NEW], change = sub(next, b->vector[IMPULSE]);
+        b->vector[APGD_EXTRAPOLATED] =
+            sel3(fails, b->vector[APGD_EXTRAPOLATED],
+                 add_scaled(next, change, sel(restarts, ZERO, momentum)));
         b->vector[IMPULSE] = sel3(fails, b->vector[IMPULSE], next);
     }
     Descent next = {rmax(old.lipschitz * sel(fails, splat(2), splat(K(0.9))), splat(K(1e-3))),
@@ -58,9 +63,9 @@ STX_EXTERN void TARGET_NAME(solve_apgd)(RowSystem *s) {
     Descent descent = {splat(2), ONE};
     int iteration = 0;
     TEAM_BLOCKS(b, s) {
-        b->vector[APGD_AHEAD] = b->vector[IMPULSE];
+        b->vector[APGD_EXTRAPOLATED] = b->vector[IMPULSE];
     }
     do
         descent = descend(s, descent);
-    while (continues_sweeping(s, ++iteration));
+    while (should_continue_periodic(s, ++iteration));
 }

@@ -1,9 +1,10 @@
-/* CANAL in a small world, where the team factors H itself, as one dense matrix. */
+/* Runs CANAL (see canal.h) in a packed world, where the team factors H itself as one dense
+ * matrix. */
 #include "kernels/solvers/rows/canal.h"
 #include "kernels/linear/cholesky.h"
 #include "kernels/solvers/rows/solvers.h"
 
-/* A dof's row of H starts at the lowest dof that shares a constraint with it. */
+/* Finds where each dof's row of H starts: at the lowest dof that shares a constraint with it. */
 STX_NOINLINE void find_envelope(const RowSystem *s) {
     TEAM_FOR(dof, s->dofs) {
         s->at.marks[dof] = dof;
@@ -32,22 +33,22 @@ STX_NOINLINE void form_hessian(const RowSystem *s, mask lanes) {
             if (!owns_index(dofs[i]))
                 continue;
             real *row = matrix_row(s, dofs[i]);
-            vec3 pushed = hessian_row(s, b, i);
+            vec3 weighted = hessian_row(s, b, i);
             ROLLED
             for (int j = i; j < width; j++)
-                row[dofs[j]] = add_dot(row[dofs[j]], pushed, entries[j]);
+                row[dofs[j]] = add_dot(row[dofs[j]], weighted, entries[j]);
         }
     }
 }
 
 STX_EXTERN void TARGET_NAME(solve_canal)(RowSystem *s) {
-    /* In a large world the backend factors H, and step_large.h drives the iteration. */
+    /* In a large world the backend factors H, and pipeline/solve_large.h drives the iteration. */
     STX_ASSERT(!IS_LARGE);
     if (IS_LARGE)
         return;
     find_envelope(s);
-    for (Canal c = start_canal(s); wants_direction(s, &c); take_newton_step(s, &c)) {
-        form_hessian(s, c.open);
+    for (Canal c = start_canal(s); advance_to_linear_solve(s, &c); take_newton_step(s, &c)) {
+        form_hessian(s, c.stepping);
         factor_dense(s, s->dofs);
         solve_dense(s, s->dofs, dof_vector(s, CANAL_NEG_STEP));
     }

@@ -1,8 +1,8 @@
-/* CANAL, the cascaded Newton augmented Lagrangian method: Lee, Lee, Park, Yun and Lee, "Variations
- * of Augmented Lagrangian for Robotic Multi-BodyConstraint Simulation".
+/* CANAL is the cascaded Newton augmented Lagrangian method of Lee, Lee, Park, Yun and Lee,
+ * "Variations of Augmented Lagrangian for Robotic Multi-Contact Simulation".
  *
  * Adding mu times the sliding speed to each normal row turns Coulomb's law into a convex problem.
- * An outer iteration freezes that speed at its estimate z, and with beta = B / g solves
+ * An outer iteration freezes that speed at its estimate z, and with the penalty beta = B / g solves
  *
  *     gradient = w - free - Y P(y) = 0,    y = lambda - beta (Y^T w + e + mu |z_t| n)
  *
@@ -11,23 +11,41 @@
  *
  *     p = (P(y) - lambda) / beta,    z = Y^T w + e + p,    lambda = P(y)
  *
- * The bounds of a spin are frozen too. y and w follow each step by increments: computed afresh,
- * they would stall in single precision.
+ * The bounds of a torsional constraint are frozen too. y and w follow each step by increments:
+ * computed afresh, they would stall in single precision.
  *
- * The method stops wherever it needs H^-1, which its caller applies: on a GPU that may be the host.
- */
+ * The iteration pauses wherever it needs H^-1. The caller applies that, in a large world through a
+ * library. */
 #pragma once
 
 #include "kernels/solvers/constants.h"
 #include "kernels/solvers/resumable.h"
 #include "kernels/solvers/rows/convergence.h"
 
-/* y, -P(y), p, Y^T of the step, and the two halves of beta P'. */
-enum { CANAL_Y = OWN_VECTORS, CANAL_NEG_PROJECTION, CANAL_CHANGE, CANAL_STEP, CANAL_SLOPE };
-/* w, w - free, and the step's negative. */
-enum { CANAL_SPEED = OWN_DOF_VECTORS, CANAL_IMBALANCE, CANAL_NEG_STEP };
+/* CANAL keeps these vectors in each block. */
+enum {
+    CANAL_Y = OWN_VECTORS, /* y */
+    CANAL_NEG_PROJECTION,  /* -P(y) */
+    CANAL_CHANGE,          /* p */
+    CANAL_STEP,            /* Y^T times the Newton step */
+    CANAL_SLOPE            /* beta P', a sym3 that takes two vectors */
+};
 
-enum { MAX_NEWTON_STEPS = 100, EASY_NEWTON_STEPS = 5, MAX_SEARCH_STEPS = 40 };
+/* CANAL keeps these vectors of dofs. */
+enum {
+    CANAL_W = OWN_DOF_VECTORS, /* w */
+    CANAL_IMBALANCE,           /* w - free */
+    CANAL_NEG_STEP             /* the gradient, and after H^-1 minus the Newton step */
+};
+
+/* An outer iteration takes at most this many Newton steps. */
+enum { MAX_NEWTON_STEPS = 100 };
+
+/* The penalty rises only after an outer iteration of at most this many Newton steps. */
+enum { EASY_NEWTON_STEPS = 5 };
+
+/* A line search tries at most this many step lengths. */
+enum { MAX_SEARCH_STEPS = 40 };
 
 STX_INLINE sym3 *stored_slope(RowBlock *b) {
     return (sym3 *)&b->vector[CANAL_SLOPE];
@@ -37,18 +55,18 @@ STX_INLINE Projection project_y(const RowBlock *b, vec3 y, real beta) {
     return nearest_point(b, y, bounding_load(b, IMPULSE), mad(beta, b->compliance, ONE));
 }
 
-/* As speeds. */
+/* CanalErrors holds the largest errors over all blocks, as speeds. */
 typedef struct CanalErrors {
     real gradient, change;
-    real rounding; /* what y's last digits do to the gradient */
+    real rounding; /* the error that y's round-off causes in the gradient */
 } CanalErrors;
 
-/* Leaves the gradient in CANAL_NEG_STEP. */
-STX_NOINLINE CanalErrors linearize_canal(const RowSystem *s, real stiffness) {
+/* Evaluates P and P' at y, and leaves the gradient in CANAL_NEG_STEP. */
+STX_NOINLINE CanalErrors linearize_canal(const RowSystem *s, real penalty) {
     CanalErrors errors = {ZERO, ZERO, ZERO};
     real *gradient = dof_vector(s, CANAL_NEG_STEP);
     TEAM_BLOCKS(b, s) {
-        real beta = stiffness / b->g;
+        real beta = penalty / b->g;
         Projection at = project_y(b, b->vector[CANAL_Y], beta);
         b->vector[CANAL_NEG_PROJECTION] = neg(at.value);
         b->vector[CANAL_CHANGE] = mul(sub(at.value, b->vector[IMPULSE]), ONE / beta);
@@ -68,11 +86,12 @@ STX_NOINLINE CanalErrors linearize_canal(const RowSystem *s, real stiffness) {
     return worst;
 }
 
-/* What the constraints add to the slope along the step, and to its own slope. The first is measured
- * from the step's start, so that large impulses cancel before they are added up. */
-STX_NOINLINE Sums search_terms(const RowSystem *s, real stiffness, real alpha) {
+/* Returns the constraints' parts of the cost's first and second derivatives along the step, at
+ * alpha. The first is measured from the step's start, so that large impulses cancel before they are
+ * summed. */
+STX_NOINLINE Sums search_terms(const RowSystem *s, real penalty, real alpha) {
     TEAM_BLOCKS(b, s) {
-        real beta = stiffness / b->g;
+        real beta = penalty / b->g;
         vec3 d = b->vector[CANAL_STEP];
         Projection at = project_y(b, add_scaled(b->vector[CANAL_Y], d, -alpha * beta), beta);
         b->term[0] = -dot(d, add(at.value, b->vector[CANAL_NEG_PROJECTION]));
@@ -81,12 +100,13 @@ STX_NOINLINE Sums search_terms(const RowSystem *s, real stiffness, real alpha) {
     return sum_terms(s);
 }
 
-/* The slope rises with alpha from `first`. Finds its zero by Newton's method within a bracket. */
-STX_INLINE real search_line(const RowSystem *s, real stiffness, real first, real curvature,
+/* Returns the step length alpha at which the cost's slope is zero, by Newton's method within a
+ * bracket. The slope is `first` at alpha = 0, and rises with alpha. */
+STX_INLINE real search_line(const RowSystem *s, real penalty, real first, real curvature,
                             mask searching) {
     real alpha = ONE, low = ZERO, high = splat(UNBOUNDED);
     for (int trial = 0; trial < MAX_SEARCH_STEPS && pack_any(searching); trial++) {
-        Sums sums = search_terms(s, stiffness, alpha);
+        Sums sums = search_terms(s, penalty, alpha);
         real slope = mad(alpha, curvature, first) + sums.first;
         searching &= less(K(1e-4) * rabs(first), rabs(slope)) & less(K(1e-4) * low, high - low);
         low = sel(less(slope, ZERO), alpha, low);
@@ -98,17 +118,18 @@ STX_INLINE real search_line(const RowSystem *s, real stiffness, real first, real
     return alpha;
 }
 
-/* Once CANAL_NEG_STEP holds H^-1 times the gradient. A lane stays open if that leads downhill. */
+/* Takes a Newton step, once CANAL_NEG_STEP holds H^-1 times the gradient. A lane stops stepping if
+ * that is not a descent direction. */
 STX_NOINLINE void take_newton_step(const RowSystem *s, Canal *c) {
     real *neg_step = dof_vector(s, CANAL_NEG_STEP), *gradient = dof_vector(s, DOF_IMPULSE);
-    real *w = dof_vector(s, CANAL_SPEED), *imbalance = dof_vector(s, CANAL_IMBALANCE);
-    real stiffness = c->stiffness;
+    real *w = dof_vector(s, CANAL_W), *imbalance = dof_vector(s, CANAL_IMBALANCE);
+    real penalty = c->penalty;
     TEAM_BLOCKS(b, s) {
         b->vector[CANAL_STEP] = neg(block_velocity(s, b, neg_step));
     }
     real first = -dot_of_dofs(s, neg_step, gradient);
-    mask lanes = c->open & less(first, ZERO) & within(first, UNBOUNDED);
-    real alpha = search_line(s, stiffness, first, dot_of_dofs(s, neg_step, neg_step), lanes);
+    mask lanes = c->stepping & less(first, ZERO) & within(first, UNBOUNDED);
+    real alpha = search_line(s, penalty, first, dot_of_dofs(s, neg_step, neg_step), lanes);
     TEAM_FOR(dof, s->dofs) {
         w[dof] = sel(lanes, mad(-alpha, neg_step[dof], w[dof]), w[dof]);
         imbalance[dof] = sel(lanes, mad(-alpha, neg_step[dof], imbalance[dof]), imbalance[dof]);
@@ -116,66 +137,67 @@ STX_NOINLINE void take_newton_step(const RowSystem *s, Canal *c) {
     TEAM_BLOCKS(b, s) {
         vec3 y = b->vector[CANAL_Y];
         b->vector[CANAL_Y] =
-            sel3(lanes, add_scaled(y, b->vector[CANAL_STEP], -alpha * stiffness / b->g), y);
+            sel3(lanes, add_scaled(y, b->vector[CANAL_STEP], -alpha * penalty / b->g), y);
     }
-    c->open = lanes;
+    c->stepping = lanes;
     c->steps += sel(lanes, ONE, ZERO);
     c->step++;
 }
 
-STX_INLINE void freeze_sliding(const RowSystem *s, real stiffness) {
+STX_INLINE void freeze_sliding(const RowSystem *s, real penalty) {
     TEAM_BLOCKS(b, s) {
-        vec3 u = add(block_velocity(s, b, dof_vector(s, CANAL_SPEED)), b->offset);
+        vec3 u = add(block_velocity(s, b, dof_vector(s, CANAL_W)), b->offset);
         if (b->kind == BLOCK_CONE && !s->options.convex)
             u.x = mad(b->friction, tangent_norm(add(u, b->vector[CANAL_CHANGE])), u.x);
-        b->vector[CANAL_Y] = add_scaled(b->vector[IMPULSE], u, -stiffness / b->g);
+        b->vector[CANAL_Y] = add_scaled(b->vector[IMPULSE], u, -penalty / b->g);
     }
     team_sync();
 }
 
-/* From the pack's dv and impulses. */
+/* Starts from the pack's dv and impulses. */
 STX_INLINE Canal start_canal(const RowSystem *s) {
-    real *w = dof_vector(s, CANAL_SPEED);
+    real *w = dof_vector(s, CANAL_W);
     to_mass_scaled(s, s->pack.dv, w);
     TEAM_FOR(dof, s->dofs) {
-        dof_vector(s, CANAL_IMBALANCE)[dof] = w[dof] - dof_vector(s, FREE)[dof];
+        dof_vector(s, CANAL_IMBALANCE)[dof] = w[dof] - dof_vector(s, SCALED_FREE_DV)[dof];
     }
     TEAM_BLOCKS(b, s) {
         b->vector[CANAL_CHANGE] = zero3();
     }
-    Canal start = {splat(K(CANAL_FIRST_STIFFNESS)), splat(UNBOUNDED), ZERO, s->live, 0, 0};
+    Canal start = {splat(K(CANAL_INITIAL_PENALTY)), splat(UNBOUNDED), ZERO, s->live, 0, 0};
     return start;
 }
 
-/* Returns whether there is another. */
+/* Ends an outer iteration, and returns whether another is needed. */
 STX_INLINE bool end_iteration(RowSystem *s, Canal *c, CanalErrors errors) {
     TEAM_BLOCKS(b, s) {
         b->vector[IMPULSE] = neg(b->vector[CANAL_NEG_PROJECTION]);
     }
     evaluate(s, IMPULSE);
-    /* A stiffer problem after a hard one would be harder still, and it rounds more coarsely. */
-    mask stiffens = less(c->last_change, 4 * errors.change) &
-                    at_most(c->steps, splat(EASY_NEWTON_STEPS)) &
-                    less(errors.rounding, K(CANAL_ROUNDING_FRACTION) * errors.change);
-    c->stiffness =
-        sel(stiffens, rmin(10 * c->stiffness, splat(K(CANAL_LAST_STIFFNESS))), c->stiffness);
+    /* A higher penalty would make a hard problem harder still, and increases round-off. */
+    mask raises_penalty = less(c->last_change, 4 * errors.change) &
+                          at_most(c->steps, splat(EASY_NEWTON_STEPS)) &
+                          less(errors.rounding, K(CANAL_ROUNDING_FRACTION) * errors.change);
+    c->penalty =
+        sel(raises_penalty, rmin(10 * c->penalty, splat(K(CANAL_MAX_PENALTY))), c->penalty);
     c->last_change = errors.change;
     c->steps = ZERO;
     c->step = 0;
-    bool more = continues(s, ++c->iteration, dof_vector(s, CANAL_SPEED), KEEP_BEST);
-    c->open = s->live;
+    bool more = should_continue(s, ++c->iteration, dof_vector(s, CANAL_W), KEEP_BEST);
+    c->stepping = s->live;
     return more;
 }
 
-/* Runs until it needs H^-1 applied to CANAL_NEG_STEP, or else to the end. */
-STX_NOINLINE bool wants_direction(RowSystem *s, Canal *c) {
+/* Iterates until H^-1 must be applied to CANAL_NEG_STEP, and then returns true. Returns false when
+ * the solve is over. */
+STX_NOINLINE bool advance_to_linear_solve(RowSystem *s, Canal *c) {
     for (;;) {
         if (c->step == 0)
-            freeze_sliding(s, c->stiffness);
-        CanalErrors errors = linearize_canal(s, c->stiffness);
+            freeze_sliding(s, c->penalty);
+        CanalErrors errors = linearize_canal(s, c->penalty);
         if (c->step > 0)
-            c->open &= less(rmax(K(1e-3) * errors.change, errors.rounding), errors.gradient);
-        if (c->step < MAX_NEWTON_STEPS && pack_any(c->open))
+            c->stepping &= less(rmax(K(1e-3) * errors.change, errors.rounding), errors.gradient);
+        if (c->step < MAX_NEWTON_STEPS && pack_any(c->stepping))
             break;
         if (!end_iteration(s, c, errors))
             return false;
@@ -186,7 +208,8 @@ STX_NOINLINE bool wants_direction(RowSystem *s, Canal *c) {
     return true;
 }
 
-/* Of H - I, the row of a block's i-th dof is this times each of its entries. */
+/* Returns beta P' times the block's entry on its i-th dof. The dot product of that with its j-th
+ * entry is the block's part of H between those two dofs. */
 STX_INLINE vec3 hessian_row(const RowSystem *s, RowBlock *b, int i) {
     return sym3_times(*stored_slope(b), entries_of(s, b)[i]);
 }

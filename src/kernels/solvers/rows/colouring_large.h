@@ -1,5 +1,6 @@
-/* The colours of PGS in a large world, which the whole team finds as a wave. A block waits for the
- * one before it on each of its trees, and takes the colour after the last of those. */
+/* Colours the blocks of a large world for PGS. The whole team finds the colours as a wavefront: a
+ * block waits for its predecessor on each of its trees, and takes the colour after the last of
+ * those. */
 #pragma once
 
 #include "kernels/linear/partition_large.h"
@@ -8,7 +9,7 @@ STX_INLINE void release_block(const RowSystem *s, int index) {
     s->pack.large.by_colour[atomic_add(s->at.counter, 1)] = index;
 }
 
-STX_INLINE int count_waits(const RowSystem *s, int index) {
+STX_INLINE int count_predecessors(const RowSystem *s, int index) {
     const Large *large = &s->pack.large;
     int waits = 0;
     for (int place = 0; place < s->at.blocks[index].width; place++) {
@@ -18,7 +19,7 @@ STX_INLINE int count_waits(const RowSystem *s, int index) {
     return waits;
 }
 
-STX_INLINE void release_followers(const RowSystem *s, int index) {
+STX_INLINE void release_successors(const RowSystem *s, int index) {
     const Large *large = &s->pack.large;
     for (int place = 0; place < s->at.blocks[index].width; place++) {
         if (tree_beginning(s, &s->at.blocks[index], place) == NONE)
@@ -29,14 +30,15 @@ STX_INLINE void release_followers(const RowSystem *s, int index) {
     }
 }
 
-/* Returns the number of colours. A lone thread needs just one, and sweeps its memory in order. */
+/* Returns the number of colours. A single thread needs only one, and sweeps the blocks in memory
+ * order. */
 STX_NOINLINE int colour_blocks(const RowSystem *s) {
     const Large *large = &s->pack.large;
     if (TEAM_LEADER)
         *s->at.counter = 0;
     team_sync();
     TEAM_FOR(index, s->count) {
-        large->waits[index] = TEAM_SIZE == 1 ? 0 : count_waits(s, index);
+        large->waits[index] = TEAM_SIZE == 1 ? 0 : count_predecessors(s, index);
         if (!large->waits[index])
             release_block(s, index);
     }
@@ -48,14 +50,14 @@ STX_NOINLINE int colour_blocks(const RowSystem *s) {
         if (TEAM_LEADER)
             large->colour_end[colours] = end;
         TEAM_RANGE(place, first, end < s->count ? end : first) {
-            release_followers(s, large->by_colour[place]);
+            release_successors(s, large->by_colour[place]);
         }
     }
     team_sync();
     return colours;
 }
 
-/* What a member has left to do of one colour. */
+/* A cursor holds the blocks of one colour that a thread has left to do. */
 typedef Range ColourCursor;
 
 STX_INLINE ColourCursor start_colour(const RowSystem *s, int colour, int colours) {
@@ -64,7 +66,7 @@ STX_INLINE ColourCursor start_colour(const RowSystem *s, int colour, int colours
     return team_range(colour ? end[colour - 1] : 0, end[colour]);
 }
 
-/* A block, or NONE. */
+/* Returns the thread's next block of the colour, or NONE. */
 STX_INLINE int take_coloured(const RowSystem *s, ColourCursor *cursor) {
     return cursor->first < cursor->end ? s->pack.large.by_colour[cursor->first++] : NONE;
 }

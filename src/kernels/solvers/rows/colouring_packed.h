@@ -1,4 +1,4 @@
-/* The colours of PGS in a small world, which one member finds. */
+/* Colours the blocks of a packed world for PGS. The team's leader does this alone. */
 #pragma once
 
 #include "kernels/linear/row_system.h"
@@ -28,9 +28,9 @@ STX_NOINLINE int colour_blocks(const RowSystem *s) {
     return *s->at.counter;
 }
 
-/* What a member has left to do of one colour. */
+/* A cursor holds the blocks of one colour that a thread has left to do. */
 typedef struct ColourCursor {
-    int next, turn;
+    int next, position;
 } ColourCursor;
 
 STX_INLINE ColourCursor start_colour(const RowSystem *s, int colour, int colours) {
@@ -38,12 +38,12 @@ STX_INLINE ColourCursor start_colour(const RowSystem *s, int colour, int colours
     return cursor;
 }
 
-/* A block, or NONE. */
+/* Returns the thread's next block of the colour, or NONE. */
 STX_INLINE int take_coloured(const RowSystem *s, ColourCursor *cursor) {
     while (cursor->next != NONE) {
         int index = cursor->next;
         cursor->next = s->at.blocks[index].next_of_colour;
-        if (owns_index(cursor->turn++))
+        if (owns_index(cursor->position++))
             return index;
     }
     return NONE;

@@ -1,6 +1,6 @@
-/* Bounds and friction as equations phi = 0, for the non-smooth Newton method. Each row is
- * linearised to a du + c dlambda = -phi. The preconditioner r, a diagonal entry of G, makes a speed
- * of every impulse.
+/* Writes bounds and friction as equations phi = 0, for the non-smooth Newton method. Each row is
+ * linearised to a du + c dlambda = -phi. The preconditioner r, a diagonal entry of G, converts each
+ * impulse to a speed.
  *
  *     minimum map           phi(x, y) = min(x, y)
  *     Fischer-Burmeister    phi(x, y) = x + y - sqrt(x^2 + y^2)
@@ -14,7 +14,7 @@ typedef struct Equation {
     real phi, a, c;
 } Equation;
 
-/* Here a and c are the slopes in x and y. */
+/* Evaluates the complementarity function phi(x, y), with its derivatives by x and y in a and c. */
 STX_INLINE Equation complement(const RowSystem *s, real x, real y) {
     if (s->options.uses_minimum_map) {
         mask first = at_most(x, y);
@@ -36,7 +36,8 @@ STX_INLINE Equation bounded_equation(const RowSystem *s, const RowBlock *b, real
     return e;
 }
 
-/* The a and c of rows whose impulse stays within `bound`. Without load it is simply removed. */
+/* Returns the a and c of friction rows whose impulse stays within `bound`. If the bound is zero,
+ * the equation drives the impulse to zero. */
 STX_INLINE Equation friction_weights(const RowSystem *s, real speed, real impulse, real bound,
                                      real r) {
     real f = complement(s, speed, r * (bound - impulse)).phi;

@@ -1,10 +1,10 @@
-/* The projections T of a RowSystem's blocks, and their slopes. */
+/* Gives the projection T of each block of a RowSystem, and its Jacobian. */
 #pragma once
 
 #include "kernels/constraints/projection.h"
 #include "kernels/linear/row_system.h"
 
-/* The normal impulse that bounds a spin, among the impulses x. */
+/* Returns the normal impulse, among the impulses x, that bounds a torsional block. */
 STX_INLINE real bounding_load(const RowBlock *b, int x) {
     STX_ASSERT(b->kind != BLOCK_TORSIONAL || b[-1].kind == BLOCK_CONE);
     return b->kind == BLOCK_TORSIONAL ? rmax(b[-1].vector[x].x, ZERO) : ZERO;
@@ -18,14 +18,14 @@ STX_INLINE AdmissibleSet admissible_set(const RowBlock *b, real load) {
     return set;
 }
 
-/* The nearest point to y with its first row divided by `weight`, in the metric that weighs that
- * row so. This is T of the convex cone. */
+/* Returns the admissible point nearest to (y.x / weight, y.y, y.z), in the metric that weighs the
+ * first row by `weight`. This is the T of the convex relaxation. */
 STX_INLINE Projection nearest_point(const RowBlock *b, vec3 y, real load, real weight) {
     if (b->kind == BLOCK_CONE)
         return nearest_in_cone(y, b->friction, weight);
     AdmissibleSet set = admissible_set(b, load);
     real first = y.x / weight;
-    mask unbound = less(set.low, first) & less(first, set.high);
+    mask within_bounds = less(set.low, first) & less(first, set.high);
     Projection p = {v3(project_normal(&set, first), ZERO, ZERO), sym3_diagonal(zero3())};
     if (b->kind != BLOCK_SCALAR) {
         real radius = set.radius, length = tangent_norm(y);
@@ -33,11 +33,12 @@ STX_INLINE Projection nearest_point(const RowBlock *b, vec3 y, real load, real w
         p.slope = sel_sym3(less(length, radius), sym3_diagonal(v3(ZERO, ONE, ONE)),
                            rim_slope(y, length, sel(less(ZERO, length), radius / length, ZERO)));
     }
-    p.slope.xx = sel(unbound, ONE / weight, ZERO);
+    p.slope.xx = sel(within_bounds, ONE / weight, ZERO);
     return p;
 }
 
-/* T(lambda - u / g). Coulomb's law clamps the first row, and then cuts the others to its disc. */
+/* Returns T(lambda - u / g). Coulomb's law clamps the first row, and then scales the others into
+ * the friction disc. */
 STX_INLINE vec3 project_step(const RowSystem *s, const RowBlock *b, vec3 impulse, vec3 u, real g,
                              real load) {
     vec3 x = add_scaled(impulse, u, -ONE / g);
@@ -48,8 +49,8 @@ STX_INLINE vec3 project_step(const RowSystem *s, const RowBlock *b, vec3 impulse
     return b->kind == BLOCK_SCALAR ? x : project_tangents(&set, x);
 }
 
-/* A g for one step on all of a block's rows. Their mean alone would cycle on a block of rank one,
- * whose eigenvalue is its Frobenius norm. */
+/* Returns a g that is stable for one step on all of a block's rows. The mean diagonal alone would
+ * cycle on a block of rank one, whose eigenvalue is its Frobenius norm. */
 STX_INLINE real safe_step(const RowBlock *b, sym3 block) {
     vec3 diagonal = v3(block.xx, block.yy, block.zz), rest = v3(block.xy, block.xz, block.yz);
     real frobenius = square_root(add_dot(2 * dot(rest, rest), diagonal, diagonal));

@@ -1,4 +1,5 @@
-/* The residual of a RowSystem, and when a world stops. From the impulses alone,
+/* Measures the residual of a RowSystem, and decides when each world stops. The residual depends on
+ * the impulses alone:
  *
  *     residual = max | g (lambda - T(lambda - u / g)) |      in m/s, or rad/s for a rotation */
 #pragma once
@@ -8,10 +9,11 @@
 #include "kernels/solvers/rows/cones.h"
 
 typedef struct Residual {
-    real whole, excess;
+    real error;  /* the largest error */
+    real excess; /* the largest error less its relative tolerance */
 } Residual;
 
-/* After evaluate(). It is huge where it would be NaN. */
+/* Returns the residual, after evaluate(). A residual that would be NaN is huge instead. */
 STX_NOINLINE Residual measure_residual(const RowSystem *s) {
     Residual worst = {ZERO, ZERO};
     TEAM_BLOCKS(b, s) {
@@ -20,15 +22,15 @@ STX_NOINLINE Residual measure_residual(const RowSystem *s) {
         real error = norm(mul(step, b->g));
         error = sel(within(error + dot(u, u), UNBOUNDED), error, splat(UNBOUNDED));
         error = sel(lanes_mask(b->lanes), error, ZERO);
-        worst.whole = rmax(worst.whole, error);
+        worst.error = rmax(worst.error, error);
         worst.excess = rmax(worst.excess, error - b->relative_tolerance);
     }
-    worst.whole = system_max(s, worst.whole);
+    worst.error = system_max(s, worst.error);
     worst.excess = system_max(s, worst.excess);
     return worst;
 }
 
-/* Gives some lanes of the pack the present impulses, and the velocity w. */
+/* Stores the current impulses and the velocity w as the pack's solution in `lanes`. */
 STX_NOINLINE void keep_solution(const RowSystem *s, const real *w, mask lanes) {
     const Pack *p = &s->pack;
     from_mass_scaled(s, w, p->probe);
@@ -52,51 +54,51 @@ STX_NOINLINE void keep_solution(const RowSystem *s, const real *w, mask lanes) {
 
 typedef enum Keep {
     KEEP_LAST,
-    KEEP_BEST /* for a method whose iterates may get worse */
+    KEEP_BEST /* for a solver whose iterates may get worse */
 } Keep;
 
-/* A lane gives up when it has gone too long without a clear gain. */
-STX_INLINE mask loses_patience(RowSystem *s, real residual) {
-    mask gains = less(residual, K(CLEAR_IMPROVEMENT) * s->least);
-    s->least = sel(gains, residual, s->least);
-    s->stalled = sel(gains, ZERO, s->stalled + ONE);
-    return at_most(splat((scalar)s->patience), s->stalled);
+/* Returns the lanes that have gone too long without a clear improvement. */
+STX_INLINE mask has_stalled(RowSystem *s, real residual) {
+    mask improves = less(residual, K(CLEAR_IMPROVEMENT) * s->best_residual);
+    s->best_residual = sel(improves, residual, s->best_residual);
+    s->stalled_iterations = sel(improves, ZERO, s->stalled_iterations + ONE);
+    return at_most(splat((scalar)s->max_stalled_iterations), s->stalled_iterations);
 }
 
-/* Judges an iterate, after evaluate(), and returns whether some lane goes on. A lane that has
- * stopped is computed along with the others, but its answer stays.
+/* Tests an iterate for convergence, after evaluate(), and returns whether any lane continues. A
+ * lane that has stopped is still computed along with the others, but its solution stays.
  *
- * Only a clear gain makes an iterate the best. Where constraints contradict each other, the
- * residual levels off while the impulses grow without end. */
-STX_NOINLINE bool continues(RowSystem *s, int iteration, const real *w, Keep keep) {
+ * Only a clear improvement makes an iterate the best. Where constraints contradict each other, the
+ * residual levels off while the impulses grow without bound. */
+STX_NOINLINE bool should_continue(RowSystem *s, int iteration, const real *w, Keep keep) {
     Residual residual = measure_residual(s);
     scalar tolerance = (scalar)s->options.tolerance;
     if (keep == KEEP_LAST)
         tolerance *= K(ADMM_STRICTNESS(iteration, s->options.iterations));
     mask converged = at_most(residual.excess, splat(tolerance));
     mask stops =
-        tolerance > 0 ? s->live & (converged | loses_patience(s, residual.whole)) : no_lanes();
+        tolerance > 0 ? s->live & (converged | has_stalled(s, residual.error)) : no_lanes();
     if (iteration == s->options.iterations)
         stops = s->live;
     mask kept = stops;
     if (keep == KEEP_BEST && tolerance > 0)
         kept =
-            s->live & (converged | less(residual.whole, K(CLEAR_IMPROVEMENT) * s->result.residual));
+            s->live & (converged | less(residual.error, K(CLEAR_IMPROVEMENT) * s->result.residual));
     if (pack_any(kept))
         keep_solution(s, w, kept);
-    s->latest = residual.whole;
-    s->result.residual = sel(kept, residual.whole, s->result.residual);
+    s->latest_residual = residual.error;
+    s->result.residual = sel(kept, residual.error, s->result.residual);
     s->result.iterations = sel(s->live, splat((scalar)iteration), s->result.iterations);
     s->result.converged |= stops & converged;
     s->live = and_not(s->live, stops);
     return pack_any(s->live);
 }
 
-/* The same for a method with cheap iterations, which is judged only now and then. */
-STX_INLINE bool continues_sweeping(RowSystem *s, int iteration) {
+/* Acts as should_continue() for a solver with cheap iterations, but tests only periodically. */
+STX_INLINE bool should_continue_periodic(RowSystem *s, int iteration) {
     bool checks = s->options.tolerance > 0 && ADMM_CHECKS_AT(iteration);
     if (iteration < s->options.iterations && !checks)
         return true;
     evaluate(s, IMPULSE);
-    return continues(s, iteration, dof_vector(s, SPEED), KEEP_LAST);
+    return should_continue(s, iteration, dof_vector(s, SPEED), KEEP_LAST);
 }

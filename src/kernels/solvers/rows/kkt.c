@@ -1,11 +1,11 @@
-/* Proximal KKT: Carpentier, Budhiraja and Mansard, "Proximal and Sparse Resolution of Constrained
- * Dynamic Equations", for rows without bounds. The RowSystem has eliminated the dofs along the
- * trees, which leaves a small dense matrix:
+/* The proximal KKT solver follows Carpentier, Budhiraja and Mansard, "Proximal and Sparse
+ * Resolution of Constrained Dynamic Equations", and takes only rows without bounds. The RowSystem
+ * has eliminated the dofs along the trees, which leaves a small dense matrix:
  *
  *     S = G + rho,    lambda' = lambda - S^-1 u(lambda)
  *
- * rho keeps S positive where rows are redundant, and the iteration takes its bias away. Rows that
- * contradict each other make lambda grow without end, so it never starts from the last step's. */
+ * rho keeps S positive definite where rows are redundant, and the iteration removes its bias. Rows
+ * that contradict each other make lambda grow without bound, so there is no warm start. */
 #include "kernels/linear/schur.h"
 #include "kernels/solvers/constants.h"
 #include "kernels/solvers/rows/convergence.h"
@@ -20,5 +20,5 @@ STX_EXTERN void TARGET_NAME(solve_kkt)(RowSystem *s) {
     evaluate(s, IMPULSE);
     do
         proximal_step(s, order);
-    while (continues(s, ++iteration, dof_vector(s, SPEED), KEEP_LAST));
+    while (should_continue(s, ++iteration, dof_vector(s, SPEED), KEEP_LAST));
 }

@@ -1,16 +1,16 @@
-/* The non-smooth Newton method: Macklin, Erleben, Mueller, Chentanez, Jeschke and Makoviychuk,
- * "Non-Smooth Newton Methods for Deformable Multi-Body Dynamics".
+/* The non-smooth Newton method follows Macklin, Erleben, Mueller, Chentanez, Jeschke and
+ * Makoviychuk, "Non-Smooth Newton Methods for Deformable Multi-Body Dynamics".
  *
  * With the rows of complementarity.h, H = A + K and m = A dv - b - J^T lambda, a step solves
  *
  *     (J H^-1 J^T + R + c / a + eps diag G) dlambda = J H^-1 m - phi / a
  *     dv += t H^-1 (J^T dlambda - m),    lambda += t dlambda
  *
- * by PCR. A row whose a is next to zero leaves the system, with dlambda = -phi / c. The damping t
- * halves when the residual rises.
+ * by the conjugate residual method of pcr.h. A row whose a is nearly zero leaves the system, with
+ * dlambda = -phi / c. The damping t halves when the residual rises.
  *
  * Equalities, and contacts if asked, are evaluated again at each iterate's positions. Their J then
- * turns with dv, and K is a diagonal estimate of the stiffness that this gives a loaded constraint:
+ * changes with dv, and K is a diagonal estimate of the resulting geometric stiffness:
  *
  *     K_j = max(0, -[(J - J_before)^T lambda]_j / (dv - dv_before)_j) */
 #include "kernels/constraints/relinearize.h"
@@ -20,20 +20,20 @@
 #include "kernels/solvers/rows/pcr.h"
 #include "kernels/solvers/rows/solvers.h"
 
-/* The iterate's dv, where the rows were last evaluated, the pack's own diagonal and impulse, and
- * K. */
+/* Newton's method keeps these vectors of dofs. */
 enum {
-    NEWTON_DV = OWN_DOF_VECTORS,
-    NEWTON_EVALUATED,
-    NEWTON_DIAGONAL,
-    NEWTON_IMPULSE,
-    NEWTON_STIFFNESS
+    NEWTON_DV = OWN_DOF_VECTORS, /* the iterate's dv */
+    NEWTON_EVALUATED,            /* the dv at which the rows were last evaluated */
+    NEWTON_DIAGONAL,             /* the pack's `diagonal` without K */
+    NEWTON_IMPULSE,              /* the pack's `impulse` without K */
+    NEWTON_STIFFNESS             /* K */
 };
 
-/* Sets x to the change of the rows that leave the system, and z to the others' right side. */
+/* Sets PCR_X to dlambda for the rows that leave the system, and PCR_Z to the right-hand side of the
+ * others. */
 STX_INLINE void build_block_step(const RowSystem *s, RowBlock *b, const real *w) {
     Equation rows[3];
-    vec3 u = row_speeds(s, b, w, b->vector[IMPULSE]), lag = sub(u, b->vector[VELOCITY]);
+    vec3 u = row_speeds(s, b, w, b->vector[IMPULSE]), dynamics_error = sub(u, b->vector[VELOCITY]);
     vec3 compliances = row_compliances(b);
     vec3 diagonal = sub(v3(b->delassus.xx, b->delassus.yy, b->delassus.zz), compliances);
     mask present = lanes_mask(b->lanes);
@@ -45,14 +45,14 @@ STX_INLINE void build_block_step(const RowSystem *s, RowBlock *b, const real *w)
         real own = mad(splat(K(NEWTON_REGULARIZATION)), b->g, component(compliances, k));
         real compliance = sel(stays, e.c / e.a + own, ZERO);
         (&b->vector[PCR_X].x)[k] = sel(and_not(present, stays), -e.phi / e.c, ZERO);
-        (&b->vector[PCR_Z].x)[k] = sel(stays, component(lag, k) - e.phi / e.a, ZERO);
+        (&b->vector[PCR_Z].x)[k] = sel(stays, component(dynamics_error, k) - e.phi / e.a, ZERO);
         (&b->vector[PCR_COMPLIANCE].x)[k] = compliance;
         (&b->vector[PCR_INVERSE].x)[k] =
             sel(stays, ONE / (component(diagonal, k) + compliance), ZERO);
     }
 }
 
-/* After evaluate(). */
+/* Takes a Newton step, scaled by `damping`. evaluate() must have run. */
 STX_NOINLINE void take_damped_step(const RowSystem *s, real damping) {
     real *dv = dof_vector(s, NEWTON_DV), *w = dof_vector(s, DOF_IMPULSE), *target = s->pack.probe;
     to_mass_scaled(s, dv, w);
@@ -75,8 +75,8 @@ STX_NOINLINE void take_damped_step(const RowSystem *s, real damping) {
     team_sync();
 }
 
-STX_INLINE void add_turning_force(const RowSystem *s, const RowBlock *b, vec3 impulse,
-                                  const DofPartition *part, real *forces) {
+STX_INLINE void add_relinearized_force(const RowSystem *s, const RowBlock *b, vec3 impulse,
+                                       const DofPartition *part, real *forces) {
     const Plan *plan = s->pack.plan;
     for (int side = 0; side < 2 && b->link[side] != NONE; side++) {
         vec6 wrench = side_wrench(b, side, rotate(b->axes, impulse));
@@ -86,20 +86,20 @@ STX_INLINE void add_turning_force(const RowSystem *s, const RowBlock *b, vec3 im
     }
     if (b->row == NONE)
         return;
-    FOR_ROW_ENTRIES(side, &s->pack, b->row) {
-        int dof = plan->row_entries[side].dof;
+    FOR_ROW_ENTRIES(entry, &s->pack, b->row) {
+        int dof = plan->row_entries[entry].dof;
         if (owns(part, dof))
-            forces[dof] = mad(s->moved->coefficient[side], impulse.x, forces[dof]);
+            forces[dof] = mad(s->moved->coefficient[entry], impulse.x, forces[dof]);
     }
 }
 
-/* forces += sign J^T lambda, of the rows that are relinearized. */
-STX_NOINLINE void add_turning_forces(const RowSystem *s, scalar sign, real *forces) {
+/* Adds sign J^T lambda of the relinearized rows to `forces`. */
+STX_NOINLINE void add_relinearized_forces(const RowSystem *s, scalar sign, real *forces) {
     TEAM_PARTITIONS(number, s) {
         DofPartition part = make_partition(s, number);
         PARTITION_BLOCKS(b, s, part) {
             if (b->relinearized)
-                add_turning_force(s, b, mul(b->vector[IMPULSE], splat(sign)), &part, forces);
+                add_relinearized_force(s, b, mul(b->vector[IMPULSE], splat(sign)), &part, forces);
         }
     }
     team_sync();
@@ -121,32 +121,33 @@ STX_INLINE void move_rows(RowSystem *s, const Trial *trial) {
     team_sync();
 }
 
-/* Evaluates the rows at the iterate in some lanes, and puts K into the pack's A and b. Without
- * a trial, only tetrahedra change. */
-STX_NOINLINE void relinearize(RowSystem *s, const Trial *trial, mask lanes, bool estimates) {
+/* Evaluates the rows at the iterate in `lanes`, and adds K to the pack's A and b. If `trial` is
+ * NULL, only the tetrahedra change. */
+STX_NOINLINE void relinearize(RowSystem *s, const Trial *trial, mask lanes,
+                              bool estimates_stiffness) {
     const Pack *p = &s->pack;
     real *dv = dof_vector(s, NEWTON_DV), *evaluated = dof_vector(s, NEWTON_EVALUATED);
-    real *forces = dof_vector(s, DOF_IMPULSE), *moves = dof_vector(s, SPEED), largest = ZERO;
+    real *forces = dof_vector(s, DOF_IMPULSE), *dv_change = dof_vector(s, SPEED), largest = ZERO;
     real *stiffness = dof_vector(s, NEWTON_STIFFNESS);
     TEAM_FOR(dof, s->dofs) {
-        moves[dof] = sel(lanes, dv[dof] - evaluated[dof], ZERO);
+        dv_change[dof] = sel(lanes, dv[dof] - evaluated[dof], ZERO);
         evaluated[dof] = sel(lanes, dv[dof], evaluated[dof]);
-        largest = rmax(largest, rabs(moves[dof]));
+        largest = rmax(largest, rabs(dv_change[dof]));
         forces[dof] = ZERO;
     }
-    real least =
+    real min_change =
         rmax(K(1e-3) * system_max(s, largest), splat(K(NEWTON_MIN_DISPLACEMENT) / p->timestep));
     if (trial) {
-        add_turning_forces(s, 1, forces);
+        add_relinearized_forces(s, 1, forces);
         move_rows(s, trial);
-        add_turning_forces(s, -1, forces);
+        add_relinearized_forces(s, -1, forces);
     }
     if (p->plan->count.tets)
         linearize_elements(s, evaluated);
     TEAM_FOR(dof, s->dofs) {
-        if (estimates)
-            stiffness[dof] = sel(less(least, rabs(moves[dof])),
-                                 rmax(forces[dof] / moves[dof], ZERO), stiffness[dof]);
+        if (estimates_stiffness)
+            stiffness[dof] = sel(less(min_change, rabs(dv_change[dof])),
+                                 rmax(forces[dof] / dv_change[dof], ZERO), stiffness[dof]);
         real added = IS_LARGE ? stiffness[dof] + twisting_stiffness(p, dof) : stiffness[dof];
         p->diagonal[dof] = dof_vector(s, NEWTON_DIAGONAL)[dof] + added;
         p->impulse[dof] = mad(added, evaluated[dof], dof_vector(s, NEWTON_IMPULSE)[dof]);
@@ -154,7 +155,7 @@ STX_NOINLINE void relinearize(RowSystem *s, const Trial *trial, mask lanes, bool
     mass_scale(s);
 }
 
-/* Returns whether the model has rows to relinearize. */
+/* Starts from the pack's dv, and returns whether the model has rows to relinearize. */
 STX_INLINE bool start_newton(const RowSystem *s) {
     const Pack *p = &s->pack;
     TEAM_FOR(dof, s->dofs) {
@@ -174,25 +175,29 @@ STX_INLINE bool start_newton(const RowSystem *s) {
 }
 
 STX_EXTERN void TARGET_NAME(solve_newton)(RowSystem *s) {
-    Trial room, *trial = start_newton(s) ? &room : NULL;
-    bool turns = trial || (s->pack.plan->count.tets && s->options.relinearized != RELINEARIZE_NONE);
-    real damping = splat(K(NEWTON_MAX_STEP)), last = splat(UNBOUNDED);
+    Trial storage, *trial = start_newton(s) ? &storage : NULL;
+    bool relinearizes =
+        trial || (s->pack.plan->count.tets && s->options.relinearized != RELINEARIZE_NONE);
+    real damping = splat(K(NEWTON_MAX_STEP)), previous_residual = splat(UNBOUNDED);
     if (trial)
         init_trial(&s->pack, trial);
-    if (turns)
+    if (relinearizes)
         relinearize(s, trial, all_lanes(), false);
     evaluate(s, IMPULSE);
     for (int iteration = 1;; iteration++) {
         take_damped_step(s, damping);
-        /* Below some residual, new positions would bring only their own rounding. */
-        if (turns)
-            relinearize(s, trial, less(splat(K(NEWTON_MIN_DISPLACEMENT) / s->pack.timestep), last),
-                        true);
+        /* At a small enough residual, new positions would add only their own round-off. */
+        if (relinearizes)
+            relinearize(
+                s, trial,
+                less(splat(K(NEWTON_MIN_DISPLACEMENT) / s->pack.timestep), previous_residual),
+                true);
         evaluate(s, IMPULSE);
-        if (!continues(s, iteration, dof_vector(s, SPEED), KEEP_BEST))
+        if (!should_continue(s, iteration, dof_vector(s, SPEED), KEEP_BEST))
             return;
-        damping = sel(less(last, s->latest), rmax(damping * K(0.5), splat(K(0.2))),
-                      rmin(damping * K(1.1), splat(K(NEWTON_MAX_STEP))));
-        last = s->latest;
+        damping =
+            sel(less(previous_residual, s->latest_residual), rmax(damping * K(0.5), splat(K(0.2))),
+                rmin(damping * K(1.1), splat(K(NEWTON_MAX_STEP))));
+        previous_residual = s->latest_residual;
     }
 }

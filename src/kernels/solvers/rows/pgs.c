@@ -1,13 +1,14 @@
-/* Projected Gauss-Seidel: Tasora and Anitescu, "A matrix-free cone complementarity approach for
- * solving large-scale, nonsmooth, rigid body dynamics". For each constraint in turn,
+/* Projected Gauss-Seidel follows Tasora and Anitescu, "A matrix-free cone complementarity approach
+ * for solving large-scale, nonsmooth, rigid body dynamics". For each constraint in turn,
  *
  *     lambda' = T(lambda - u / g),    w += Y (lambda' - lambda)
  *
- * With Coulomb's law the first row goes first, with its own g, and the other two follow with the
- * larger eigenvalue of theirs. Unequal steps within one disc would change the law of friction.
+ * Under Coulomb's law the normal row goes first, with its own diagonal entry as g. The two tangent
+ * rows follow, with the larger eigenvalue of their 2 by 2 block. Unequal steps within one disc
+ * would change the law of friction.
  *
  * A constraint's colour is the first after those of all earlier ones that share a dof with it. A
- * team takes a colour at once, and still gets the bits of the plain sweep. */
+ * team updates a whole colour at once, and still gets the bits of a sequential sweep. */
 #include "kernels/solvers/rows/convergence.h"
 #include "kernels/solvers/rows/solvers.h"
 
@@ -17,10 +18,11 @@
 #include "kernels/solvers/rows/colouring_packed.h"
 #endif
 
-/* The inverse steps: of the first row, and of the others. */
+/* This vector holds 1 / g of the normal row, 1 / g of the tangent rows, and the g of a whole block
+ * under the convex relaxation. */
 enum { PGS_STEPS = OWN_VECTORS };
 
-STX_INLINE vec3 inverse_steps(const RowBlock *b) {
+STX_INLINE vec3 step_sizes(const RowBlock *b) {
     sym3 d = b->delassus;
     real half = (d.yy - d.zz) * K(0.5);
     real larger = mad(d.yy + d.zz, splat(K(0.5)), square_root(mad(half, half, square(d.yz))));
@@ -50,7 +52,7 @@ STX_INLINE void relax_block(const RowSystem *s, RowBlock *b, real *w) {
 
 STX_NOINLINE void sweep_colours(const RowSystem *s, int colours) {
     real *w = dof_vector(s, SPEED);
-    for (int colour = 0; some_world(colour < colours); colour++) {
+    for (int colour = 0; any_world(colour < colours); colour++) {
         ColourCursor cursor = start_colour(s, colour, colours);
         for (int index = take_coloured(s, &cursor); index != NONE;
              index = take_coloured(s, &cursor))
@@ -61,10 +63,10 @@ STX_NOINLINE void sweep_colours(const RowSystem *s, int colours) {
 STX_EXTERN void TARGET_NAME(solve_pgs)(RowSystem *s) {
     int colours = colour_blocks(s), iteration = 0;
     TEAM_BLOCKS(b, s) {
-        b->vector[PGS_STEPS] = inverse_steps(b);
+        b->vector[PGS_STEPS] = step_sizes(b);
     }
-    apply_impulses(s, IMPULSE, dof_vector(s, FREE), dof_vector(s, SPEED));
+    apply_impulses(s, IMPULSE, dof_vector(s, SCALED_FREE_DV), dof_vector(s, SPEED));
     do
         sweep_colours(s, colours);
-    while (continues_sweeping(s, ++iteration));
+    while (should_continue_periodic(s, ++iteration));
 }

@@ -1,6 +1,6 @@
 /* Declares solve_<name>() for each solver of the row form in the table SOLVERS. Each is a C file of
- * this folder. It starts from a built system, and leaves its solution in the pack and its result in
- * the system. */
+ * this folder. A solver starts from a built system, and leaves its solution in the pack and its
+ * result in the system. */
 #pragma once
 
 #include "kernels/linear/row_system.h"
