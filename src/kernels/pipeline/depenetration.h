@@ -1,13 +1,14 @@
-/* Post-stabilisation: Tasora and Anitescu, "A matrix-free cone complementarity approach for solving
- * large-scale, nonsmooth, rigid body dynamics".
+/* Removes penetration by post-stabilisation, from Tasora and Anitescu, "A matrix-free cone
+ * complementarity approach for solving large-scale, nonsmooth, rigid body dynamics".
  *
- * The step's own problem only keeps overlaps from growing. A second one, without forces or
+ * The velocity solve only keeps penetrations from growing. A position solve, without forces or
  * friction,
  *
- *     A shift = J^T lambda,    u = J shift + (the gap at the end of the step) / h
+ *     A shift = J^T lambda,    u = J shift + (separation at the end of the step) / h
  *
- * finds the least motion that removes them. It goes into the positions alone, so it adds no speed.
- * Compliant contacts take no part: their overlap is their spring. */
+ * then finds the smallest motion that removes them. That shift changes the positions alone, so it
+ * adds no velocity. Compliant contacts take no part, since their penetration is the deflection of
+ * their spring. */
 #pragma once
 
 #include "kernels/constraints/joint_rows.h"
@@ -23,26 +24,27 @@ STX_INLINE real limit_sign(const RowData *data) {
     return sign_of(data->low + data->high);
 }
 
-/* Takes the retreat from overlap out of each limit's e, as load_contact_cache() does for contacts.
- */
+/* Takes the depenetration velocity out of each limit's e, as load_contact_cache() does for
+ * contacts, and saves it for the position solve. */
 STX_NOINLINE void withhold_depenetration(Pack pack) {
     const Pack *p = &pack;
     real *withheld = saved_solution(p, false).row_impulse;
     TEAM_FOR(row, p->plan->count.rows) {
         RowData *data = &p->row[row];
-        real sign = limit_sign(data), term = sign * (data->offset - row_velocity(p, row, p->qvel));
-        withheld[row] = is_limit_row(p, row) ? rmin(term, ZERO) : ZERO;
+        real sign = limit_sign(data), bias = sign * (data->offset - row_velocity(p, row, p->qvel));
+        withheld[row] = is_limit_row(p, row) ? rmin(bias, ZERO) : ZERO;
         data->offset = mad(-sign, withheld[row], data->offset);
     }
     team_sync();
 }
 
-/* A gap term holds only a share of an overlap. */
+/* Returns the separation at the end of the step, divided by h. The withheld position bias holds
+ * only the fraction BAUMGARTE of a penetration. */
 STX_INLINE real final_separation(real normal_velocity, real withheld) {
     return mad(withheld, splat(K(1 / BAUMGARTE)), rmax(normal_velocity, ZERO));
 }
 
-STX_INLINE void build_contact_depenetration(const Pack *p, BodyConstraint *c) {
+STX_INLINE void build_constraint_depenetration(const Pack *p, BodyConstraint *c) {
     BodyConstraintData *data = &c->data;
     vec3 normal = row_normal(c), u = add(constraint_velocity(p, c), data->offset);
     real withheld = sel(less(ZERO, data->compliance), ZERO, rmin(data->position_bias, ZERO));
@@ -59,13 +61,13 @@ STX_INLINE void build_row_depenetration(const Pack *p, int row, real withheld) {
         data->low = data->high = ZERO;
 }
 
-/* Saves the velocity solution, and turns the pack's problem into that of the positions. */
+/* Saves the velocity solution, and turns the pack's problem into that of the position solve. */
 STX_INLINE void build_depenetration(const Pack *p) {
     SavedSolution saved = saved_solution(p, false);
     STX_ASSERT(p->solves_positions);
     tree_propagate(p, p->dv);
     TEAM_FOR(index, *p->constraint_count) {
-        build_contact_depenetration(p, constraint_at(p, index));
+        build_constraint_depenetration(p, constraint_at(p, index));
         saved.impulse[index] = zero3();
     }
     TEAM_FOR(row, p->plan->count.rows) {
@@ -81,13 +83,13 @@ STX_INLINE void build_depenetration(const Pack *p) {
     swap_solution(p, &saved, all_lanes());
 }
 
-/* Brings the velocity solution back, and leaves the shift of the positions saved in its place. */
+/* Restores the velocity solution, and saves the shift of the positions in its place. */
 STX_NOINLINE void restore_velocity_solution(Pack pack) {
     SavedSolution saved = saved_solution(&pack, false);
     swap_solution(&pack, &saved, all_lanes());
 }
 
-/* Returns the lanes that are still healthy. */
+/* Adds the saved shift to the positions, and returns the lanes that are still healthy. */
 STX_NOINLINE mask apply_depenetration(Pack pack, mask healthy) {
     const Pack *p = &pack;
     const real *shift = saved_solution(p, false).dv;

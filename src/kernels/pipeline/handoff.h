@@ -1,10 +1,11 @@
-/* Carries assembled problems from one backend to another. A world's words are its number of
- * contacts, the problem arrays, COND's matrix, and then its own contacts in order. Whole numbers
+/* Carries assembled problems from one backend to another. A world's words are its number of body
+ * constraints, the problem arrays, COND's matrix, and then its body constraints in order. Integers
  * travel as scalars, which hold them exactly up to 2^24. */
 #pragma once
 
 #include "kernels/constraints/body_constraints.h"
 
+/* A constraint's words are its BodyConstraintData, followed by these. */
 enum {
     HANDOFF_GROUP = WORDS(BodyConstraintData),
     HANDOFF_LINK,
@@ -26,24 +27,24 @@ STX_INLINE scalar *handoff_word(const Pack *p, size_t word, int lane) {
            (p->first_world - p->job->worlds.first + lane);
 }
 
-STX_INLINE scalar *handoff_contact(const Pack *p, int rank, int word, int lane) {
+STX_INLINE scalar *constraint_word(const Pack *p, int rank, int word, int lane) {
     size_t first = words_before_contacts(p->job, (size_t)p->problem_words);
     return handoff_word(p, first + (size_t)rank * HANDOFF_CONTACT_WORDS + (size_t)word, lane);
 }
 
-STX_INLINE void export_contact(const Pack *p, const BodyConstraint *c, int place, int lane) {
+STX_INLINE void export_constraint(const Pack *p, const BodyConstraint *c, int place, int lane) {
     for (int word = 0; word < WORDS(BodyConstraintData); word++)
-        *handoff_contact(p, place, word, lane) = LANE(((const real *)&c->data)[word], lane);
-    *handoff_contact(p, place, HANDOFF_GROUP, lane) = (scalar)c->group;
-    *handoff_contact(p, place, HANDOFF_LINK, lane) = (scalar)c->link[0];
-    *handoff_contact(p, place, HANDOFF_OTHER_LINK, lane) = (scalar)c->link[1];
-    *handoff_contact(p, place, HANDOFF_KIND, lane) = (scalar)c->kind;
-    *handoff_contact(p, place, HANDOFF_OTHER, lane) = (scalar)c->other[lane];
-    *handoff_contact(p, place, HANDOFF_PAIR, lane) = (scalar)c->pair[lane];
-    *handoff_contact(p, place, HANDOFF_FEATURE, lane) = (scalar)c->feature[lane];
+        *constraint_word(p, place, word, lane) = LANE(((const real *)&c->data)[word], lane);
+    *constraint_word(p, place, HANDOFF_GROUP, lane) = (scalar)c->group;
+    *constraint_word(p, place, HANDOFF_LINK, lane) = (scalar)c->link[0];
+    *constraint_word(p, place, HANDOFF_OTHER_LINK, lane) = (scalar)c->link[1];
+    *constraint_word(p, place, HANDOFF_KIND, lane) = (scalar)c->kind;
+    *constraint_word(p, place, HANDOFF_OTHER, lane) = (scalar)c->other[lane];
+    *constraint_word(p, place, HANDOFF_PAIR, lane) = (scalar)c->pair[lane];
+    *constraint_word(p, place, HANDOFF_FEATURE, lane) = (scalar)c->feature[lane];
 }
 
-/* Copies COND's matrix to the handoff or from it, as the task calls for. */
+/* Copies COND's matrix to the handoff if the task is to assemble, and otherwise from it. */
 STX_INLINE void hand_over_matrix(const Pack *p) {
 #ifdef STX_LARGE
     real *matrix = (real *)p->large.product.part[PRODUCT_MATRIX];
@@ -73,7 +74,7 @@ STX_STAGE void export_problem(const Pack *p) {
     for (int rank = 0; rank < *p->constraint_count; rank++) {
         const BodyConstraint *c = sorted_constraint(p, rank);
         FOR_LANES(lane, c->lanes) {
-            export_contact(p, c, count[lane]++, lane);
+            export_constraint(p, c, count[lane]++, lane);
         }
     }
     FOR_LANES(lane, p->present) {
@@ -92,14 +93,14 @@ STX_STAGE void import_problem(const Pack *p) {
     TEAM_FOR(rank, count) {
         BodyConstraint *c = constraint_at(p, rank);
         for (int word = 0; word < WORDS(BodyConstraintData); word++)
-            ((real *)&c->data)[word] = *handoff_contact(p, rank, word, 0);
-        c->group = (int)*handoff_contact(p, rank, HANDOFF_GROUP, 0);
-        c->link[0] = (int)*handoff_contact(p, rank, HANDOFF_LINK, 0);
-        c->link[1] = (int)*handoff_contact(p, rank, HANDOFF_OTHER_LINK, 0);
-        c->kind = (BodyConstraintKind)(int)*handoff_contact(p, rank, HANDOFF_KIND, 0);
-        c->pair[0] = (int32_t)*handoff_contact(p, rank, HANDOFF_PAIR, 0);
-        c->other[0] = (int32_t)*handoff_contact(p, rank, HANDOFF_OTHER, 0);
-        c->feature[0] = (int32_t)*handoff_contact(p, rank, HANDOFF_FEATURE, 0);
+            ((real *)&c->data)[word] = *constraint_word(p, rank, word, 0);
+        c->group = (int)*constraint_word(p, rank, HANDOFF_GROUP, 0);
+        c->link[0] = (int)*constraint_word(p, rank, HANDOFF_LINK, 0);
+        c->link[1] = (int)*constraint_word(p, rank, HANDOFF_OTHER_LINK, 0);
+        c->kind = (BodyConstraintKind)(int)*constraint_word(p, rank, HANDOFF_KIND, 0);
+        c->pair[0] = (int32_t)*constraint_word(p, rank, HANDOFF_PAIR, 0);
+        c->other[0] = (int32_t)*constraint_word(p, rank, HANDOFF_OTHER, 0);
+        c->feature[0] = (int32_t)*constraint_word(p, rank, HANDOFF_FEATURE, 0);
         c->lanes = 1;
         c->sorted = rank;
     }

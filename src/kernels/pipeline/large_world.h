@@ -1,14 +1,15 @@
-/* The memory of a large world. Its step is cut wherever a library does some of the work, and
- * nothing but this memory outlives a cut. */
+/* Lays out the memory of a large world. Its step is split into phases wherever a library does some
+ * of the work, and only this memory survives from one phase to the next. */
 #pragma once
 
 #include "kernels/linear/row_system.h"
 #include "kernels/solvers/resumable.h"
 
+/* Progress is the state that a step carries between its phases. */
 typedef struct Progress {
-    mask healthy; /* without that, the phases that are left do nothing */
+    mask healthy; /* If this is false, the remaining phases do nothing. */
     SolverResult result;
-    RowSystem system; /* only its numbers are good in a later phase */
+    RowSystem system; /* Its pointers are invalid in a later phase. */
     Canal canal;
     Cond cond;
 } Progress;
@@ -18,7 +19,8 @@ typedef struct World {
     Progress *progress;
 } World;
 
-/* Only SubADMM and COND solve a floating chain as one block. */
+/* Only SubADMM and COND solve a floating chain as one block, so the row form needs a factor for
+ * every dof. */
 STX_HOST_DEVICE Layout large_layout(const Job *job) {
     const Counts *n = &job->plan.count;
     return lay_out(n, MAX_REDUCERS, scratch_sizes(job).blocks ? n->dofs : n->jointed_dofs);

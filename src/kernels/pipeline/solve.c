@@ -1,5 +1,4 @@
-/* Runs the chosen solver. On CUDA, SubADMM's first pass is inlined in the step and the rest is not.
- */
+/* Runs the chosen solver. On CUDA, only SubADMM's first pass is inlined into the step. */
 #include "kernels/pipeline/solve.h"
 
 #include "kernels/solvers/admm/fallback.h"
@@ -18,23 +17,24 @@ STX_NOINLINE real exact_residual(const Pack *p, mask healthy) {
     RowSystem s;
     build_system(&s, p, healthy);
     evaluate(&s, IMPULSE);
-    return measure_residual(&s).whole;
+    return measure_residual(&s).error;
 }
 
-STX_INLINE int first_pass_cap(const SolverOptions *options) {
+STX_INLINE int first_pass_iterations(const SolverOptions *options) {
     return options->adapts_penalty && options->iterations > ADMM_ADAPTATION_PERIOD
                ? ADMM_ADAPTATION_PERIOD
                : options->iterations;
 }
 
-/* Whatever follows SubADMM's first pass. */
-STX_NOINLINE SolverResult follow_subadmm(Pack pack, SolverResult result, mask healthy) {
+/* Runs what may follow SubADMM's first pass: the adaptive penalty or auto's fallback, and the exact
+ * residual. */
+STX_NOINLINE SolverResult after_first_pass(Pack pack, SolverResult result, mask healthy) {
     const Pack *p = &pack;
     const SolverOptions *options = &p->job->options;
     real factor = ONE;
     if (options->adapts_penalty)
         result = adaptive_subadmm(p, result, and_not(healthy, result.converged),
-                                  first_pass_cap(options), options->iterations, &factor);
+                                  first_pass_iterations(options), options->iterations, &factor);
     else if (has_fallback(options))
         result = run_fallback(p, result, healthy);
     if (p->job->exact_residual && !p->solves_positions)
@@ -46,9 +46,9 @@ STX_EXTERN_STAGE SolverResult TARGET_NAME(solve)(const Pack *p, mask healthy) {
     const SolverOptions *options = &p->job->options;
     if (!solves_in_form(options->solver, FORM_TREE))
         return solve_in_rows(*p, healthy);
-    SolverResult result = subadmm(p, healthy, first_pass_cap(options));
-    bool may_go_on = options->adapts_penalty || has_fallback(options);
-    if (p->job->exact_residual || (may_go_on && pack_any(and_not(healthy, result.converged))))
-        result = follow_subadmm(*p, result, healthy);
+    SolverResult result = subadmm(p, healthy, first_pass_iterations(options));
+    bool has_second_pass = options->adapts_penalty || has_fallback(options);
+    if (p->job->exact_residual || (has_second_pass && pack_any(and_not(healthy, result.converged))))
+        result = after_first_pass(*p, result, healthy);
     return result;
 }

@@ -1,4 +1,4 @@
-/* The entry to the kernels' solvers. */
+/* Declares the entry point of the kernels' solvers. */
 #pragma once
 
 #include "kernels/data/solver_result.h"

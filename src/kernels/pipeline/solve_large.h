@@ -1,5 +1,5 @@
-/* The solve phases of a large world. advance_solve() returns whenever CANAL needs H^-1, and under
- * COND iterate_nodes() follows it until it returns false. */
+/* Runs the solve phases of a large world. advance_solve() returns whenever CANAL needs H^-1
+ * applied. Under COND, the backend then calls iterate_nodes() until it returns false. */
 #pragma once
 
 #include "kernels/linear/build_rows.h"
@@ -9,14 +9,14 @@
 #include "kernels/solvers/cond/cond.h"
 #include "kernels/solvers/rows/canal.h"
 
-/* The RowSystem that CANAL was working on. */
+/* Restores the RowSystem that CANAL was working on in the previous phase. */
 STX_INLINE void restore_system(const World *w, RowSystem *s) {
-    const RowSystem *kept = &w->progress->system;
-    init_system(s, &w->pack, kept->live);
-    s->result = kept->result;
-    s->least = kept->least;
-    s->stalled = kept->stalled;
-    s->count = kept->count;
+    const RowSystem *saved = &w->progress->system;
+    init_system(s, &w->pack, saved->live);
+    s->result = saved->result;
+    s->best_residual = saved->best_residual;
+    s->stalled_iterations = saved->stalled_iterations;
+    s->count = saved->count;
 }
 
 STX_NOINLINE bool advance_canal(const World *w, bool resumes, SolverResult *result) {
@@ -30,7 +30,7 @@ STX_NOINLINE bool advance_canal(const World *w, bool resumes, SolverResult *resu
         build_system(&s, &w->pack, true);
         c = start_canal(&s);
     }
-    bool waits = wants_direction(&s, &c);
+    bool waits = advance_to_linear_solve(&s, &c);
     if (TEAM_LEADER) {
         w->progress->system = s;
         w->progress->canal = c;
@@ -39,7 +39,8 @@ STX_NOINLINE bool advance_canal(const World *w, bool resumes, SolverResult *resu
     return waits;
 }
 
-/* Returns whether it waits for H^-1 to be applied, after which it `resumes`. */
+/* Starts or resumes a solve. Returns true if CANAL is waiting for H^-1 to be applied, after which
+ * the backend calls again with `resumes` set. */
 STX_INLINE bool advance_solve(World w, bool solves_positions, bool resumes) {
     const Pack *p = &w.pack;
     if (!w.progress->healthy)
@@ -68,18 +69,18 @@ STX_INLINE bool advance_solve(World w, bool solves_positions, bool resumes) {
     return waits;
 }
 
-/* One of COND's iterations, which follow advance_solve(). Returns whether there is another. */
+/* Runs one iteration of COND, after advance_solve(). Returns whether another is needed. */
 STX_INLINE bool iterate_nodes(const World *w) {
-    if (!w->progress->healthy || w->progress->cond.is_over)
+    if (!w->progress->healthy || w->progress->cond.is_finished)
         return false;
     Cond cond = w->progress->cond;
     iterate_cond(&w->pack, &cond);
-    if (cond.is_over)
+    if (cond.is_finished)
         end_cond(&w->pack);
     if (TEAM_LEADER) {
         w->progress->cond = cond;
         w->progress->result = cond.result;
     }
     team_sync();
-    return !cond.is_over;
+    return !cond.is_finished;
 }

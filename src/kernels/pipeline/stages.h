@@ -1,5 +1,4 @@
-/* The work of each phase of STEP_PHASES that packed worlds, large worlds and the reference share.
- */
+/* Holds the work of the STEP_PHASES that packed worlds, large worlds and the reference share. */
 #pragma once
 
 #include "kernels/collision/geom_poses.h"
@@ -15,7 +14,7 @@
 #include "kernels/pipeline/handoff.h"
 #include "kernels/sensors/sensors.h"
 
-/* All but the contacts. */
+/* Assembles A, b, the joint rows and the equalities: the whole rigid problem but its contacts. */
 STX_INLINE void assemble_mechanisms(const Pack *p, mask healthy) {
     kinematics(p);
     measure_transmissions(p);
@@ -33,7 +32,8 @@ STX_INLINE void assemble_mechanisms(const Pack *p, mask healthy) {
         add_body_equalities(*p, healthy);
 }
 
-/* Returns false if the pack has to wait for more capacity. */
+/* Handles a world with more constraints than slots. Returns false if the pack has to wait for more
+ * capacity. An asynchronous job cannot wait, and flags the world instead. */
 STX_INLINE bool handle_overflow(const Pack *p, mask *healthy) {
     int count = *p->constraint_count;
     bool overflows = count > p->job->capacity;
@@ -60,7 +60,7 @@ STX_INLINE void complete_problem(const Pack *p) {
         export_problem(p);
 }
 
-/* Starts the solve phase: it lists each link's constraints, and sets the warm start. */
+/* Starts the solve phase: lists each link's constraints, and loads the warm start. */
 STX_INLINE void prepare_solve(const Pack *p) {
     STX_ASSERT(*p->constraint_count <= p->job->capacity);
     list_sides(p);

@@ -1,6 +1,6 @@
-/* The phases of a large world's step, but for those of solve_large.h. Between assemble_world() and
- * collide_world() the backend sorts the cell keys. Only finish_world() changes the batch's state,
- * apart from `status`. */
+/* Runs the phases of a large world's step, except those in solve_large.h. The backend sorts the
+ * cell keys between assemble_world() and collide_world(). Only finish_world() changes the batch's
+ * state, apart from `status`. */
 #pragma once
 
 #include "kernels/collision/hash_grid.h"
@@ -13,7 +13,7 @@ STX_INLINE int32_t *steps_left(const Pack *p) {
     return WORLD_ROW(p, int32_t, steps_left, 0);
 }
 
-/* All members get the value of before the leader's. */
+/* The first barrier lets every thread read the old flag before the leader overwrites it. */
 STX_INLINE void set_health(const World *w, mask healthy) {
     team_sync();
     if (TEAM_LEADER)
@@ -21,7 +21,7 @@ STX_INLINE void set_health(const World *w, mask healthy) {
     team_sync();
 }
 
-/* Newton's method has rows for the elements instead of a matrix. */
+/* Only COND needs the stiffness matrix. Newton's method has rows for the elements instead. */
 STX_INLINE void assemble_soft_bodies(const Pack *p) {
     if (!p->plan->count.tets)
         return;
@@ -31,7 +31,8 @@ STX_INLINE void assemble_soft_bodies(const Pack *p) {
         assemble_stiffness(p, p->large.tet_work, (real *)p->large.product.part[PRODUCT_MATRIX]);
 }
 
-/* `is_first` tells the first step of a job. */
+/* Loads the world's state, and returns whether the world is healthy and has a step left. `is_first`
+ * is true in the first step of a job. */
 STX_INLINE mask validate_step(const World *w, bool is_first) {
     const Pack *p = &w->pack;
     Task task = p->job->task;

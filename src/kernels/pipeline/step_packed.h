@@ -1,4 +1,4 @@
-/* The steps of a pack of small worlds, with the kernels' collision and solvers. */
+/* Steps a pack of worlds with the kernels' own collision and solvers. */
 #pragma once
 
 #include "kernels/collision/link_pairs.h"

@@ -1,6 +1,6 @@
-/* A pack's run of steps, which keeps its state in working memory from the first to the last. The
- * kernels and the reference share these phases, and each has its own for collision and solving. A
- * phase returns false if the pack can go no further. */
+/* Runs a pack through a job's steps, and keeps its state in working memory from the first to the
+ * last. The kernels and the reference share these phases, and each has its own for collision and
+ * solving. A phase returns false if the pack can go no further. */
 #pragma once
 
 #include "kernels/pipeline/stages.h"
@@ -9,11 +9,11 @@ typedef struct Steps {
     SolverResult result;
     mask healthy;
     LaneSet validated; /* the lanes that were healthy at the start */
-    int left;
+    int left;          /* the number of steps that remain */
 } Steps;
 
-/* `leader` is the first world of the pack, which on CUDA is the block's. A pack that lacks capacity
- * stops as a whole, and notes in that world's row how many steps it has left. */
+/* Returns where a pack that lacks capacity records its remaining steps. The pack stops as a whole,
+ * so the count is in the row of `leader`: the first world of the pack, or on CUDA of the block. */
 STX_INLINE int32_t *pack_steps_left(const Job *job, int leader) {
     return (int32_t *)job->fields[FIELD_steps_left] + leader;
 }
@@ -51,7 +51,7 @@ STX_INLINE bool end_collision(const Pack *p, Steps *steps) {
     return true;
 }
 
-/* Only a GPU is handed problems, so a vector build has no import. */
+/* Only a GPU receives problems from another backend, so a SIMD build has no import. */
 STX_INLINE bool import_phase(const Pack *p, Steps *steps) {
     (void)p, (void)steps;
 #if LANES == 1
