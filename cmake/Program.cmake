@@ -1,9 +1,9 @@
-# libstiction_io and the `stiction` program. HDF5 and cJSON are theirs, not the main library's.
+# This file builds libstiction_io and the `stiction` program. Only they depend on HDF5 and cJSON.
 pkg_check_modules(HDF5 REQUIRED IMPORTED_TARGET hdf5)
 pkg_check_modules(CJSON REQUIRED IMPORTED_TARGET libcjson)
 find_library(HDF5_HL_LIBRARY hdf5_hl HINTS ${HDF5_LIBRARY_DIRS} REQUIRED)
 
-# The main library exports none of its helpers, so each of these has its own copy.
+# The main library exports none of its helpers, so both targets compile their own copies.
 set(file_helpers src/host/io/hdf5_file.c src/host/support/disk.c src/host/support/error.c)
 
 add_library(stiction_io SHARED

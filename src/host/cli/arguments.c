@@ -1,4 +1,7 @@
+/* One table of options drives both the parser and the help. */
 #include "host/cli/arguments.h"
+
+#include "kernels/model/solver_options.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -6,14 +9,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-typedef enum ValueKind { FLAG, TEXT, WHOLE, REAL } ValueKind;
+typedef enum ValueKind { FLAG, TEXT, INTEGER, REAL } ValueKind;
 
 typedef struct Option {
     const char *name, *placeholder;
     int commands;
     ValueKind kind;
     size_t offset;
-    double least, most;
+    double min, max;
     const char *help;
 } Option;
 
@@ -26,67 +29,73 @@ enum {
 
 #define FLAG_AT(member) FLAG, offsetof(Arguments, member), 0, 0
 #define TEXT_AT(member) TEXT, offsetof(Arguments, member), 0, 0
-#define WHOLE_AT(member, least) WHOLE, offsetof(Arguments, member), least, INFINITY
-#define REAL_AT(member, least, most) REAL, offsetof(Arguments, member), least, most
+#define INTEGER_AT(member, min) INTEGER, offsetof(Arguments, member), min, INFINITY
+#define REAL_AT(member, min, max) REAL, offsetof(Arguments, member), min, max
+
+/* SOLVER_LIST joins the names with a comma before each, and starts after the first comma. */
+#define COMMA_AND_NAME(name, ...) ", " #name
+#define SOLVER_LIST (&SOLVERS(COMMA_AND_NAME)[2])
 
 static const Option OPTIONS[] = {
-    {"worlds", "N", STEPPING, WHOLE_AT(batch.worlds, 1), "worlds in the batch (1, or the input's)"},
-    {"steps", "N", STEPPING, WHOLE_AT(steps, 0), "steps to take (1000)"},
+    {"worlds", "N", STEPPING, INTEGER_AT(batch.worlds, 1),
+     "worlds in the batch (1, or the input's)"},
+    {"steps", "N", STEPPING, INTEGER_AT(steps, 0), "steps to take (1000)"},
     {"dt", "S", STEPPING, REAL_AT(batch.timestep, 1e-12, 1000), "time step (the model's)"},
     {"keyframe", "NAME", LOADING, TEXT_AT(keyframe),
      "start from this keyframe's qpos, qvel and ctrl"},
     {"qpos", "A,B,...", INFO, TEXT_AT(qpos), "positions of the state to evaluate"},
-    {"qvel", "A,B,...", INFO, TEXT_AT(qvel), "its velocities"},
-    {"ctrl", "A,B,...", INFO, TEXT_AT(ctrl), "its controls"},
+    {"qvel", "A,B,...", INFO, TEXT_AT(qvel), "velocities of that state"},
+    {"ctrl", "A,B,...", INFO, TEXT_AT(ctrl), "controls of that state"},
     {"input", "FILE.h5", STEPPING, TEXT_AT(input),
      "qpos [W, nq], qvel, ctrl [W, T, nu], parameters, ..."},
-    {"hold", "K", STEPPING, WHOLE_AT(hold, 1), "steps for which each control lasts (1)"},
+    {"hold", "K", STEPPING, INTEGER_AT(hold, 1), "steps for which each control lasts (1)"},
     {"ctrl-noise", "X", STEPPING, REAL_AT(ctrl_noise, 0, 1),
-     "random controls over this share of each range (0)"},
-    {"seed", "N", STEPPING, WHOLE_AT(seed, 0), "of those controls (0)"},
-    {"first-world", "K", STEPPING, WHOLE_AT(first_world, 0),
+     "random controls over this fraction of each range (0)"},
+    {"seed", "N", STEPPING, INTEGER_AT(seed, 0), "seed of the random controls (0)"},
+    {"first-world", "K", STEPPING, INTEGER_AT(first_world, 0),
      "number of the first world, in a shard of a job (0)"},
-    {"solver", "NAME", SOLVING, TEXT_AT(batch.solver),
-     "auto, subadmm, canal, newton, pgs, pgj, apgd, kkt, cond"},
-    {"cone", "NAME", SOLVING, TEXT_AT(batch.cone), "of friction: exact, convex"},
-    {"penalty", "RULE", SOLVING, TEXT_AT(batch.penalty), "of subadmm: fixed, adaptive"},
+    {"solver", "NAME", SOLVING, TEXT_AT(batch.solver), SOLVER_LIST},
+    {"cone", "NAME", SOLVING, TEXT_AT(batch.cone), "friction cone: exact, convex"},
+    {"penalty", "RULE", SOLVING, TEXT_AT(batch.penalty), "subadmm's penalty: fixed, adaptive"},
     {"complementarity", "F", SOLVING, TEXT_AT(batch.complementarity),
-     "of newton: fischer-burmeister, minimum-map"},
+     "newton's function: fischer-burmeister, minimum-map"},
     {"relinearize", "ROWS", STEPPING, TEXT_AT(batch.relinearize),
-     "of newton: equalities, contacts (as well), none"},
+     "rows that newton updates: equalities, contacts (as well), none"},
     {"step-rule", "RULE", STEPPING, TEXT_AT(batch.step_rule),
-     "of cond: chebyshev, frobenius, barzilai-borwein"},
+     "cond's step size: chebyshev, frobenius, barzilai-borwein"},
     {"softness", "X", STEPPING, REAL_AT(batch.softness, 0, 1e6),
-     "of cond's contacts, in m/s for each newton (0)"},
+     "softness of cond's contacts, in m/s for each newton (0)"},
     {"integrator", "RULE", STEPPING, TEXT_AT(batch.integrator), "euler, midpoint"},
-    {"recovery", "KIND", STEPPING, TEXT_AT(batch.recovery), "from overlap: velocity, position"},
-    {"iterations", "N", STEPPING, WHOLE_AT(batch.iterations, 1),
-     "most iterations in a step (the solver's)"},
+    {"recovery", "KIND", STEPPING, TEXT_AT(batch.recovery),
+     "how penetration is removed: velocity, position"},
+    {"iterations", "N", STEPPING, INTEGER_AT(batch.iterations, 1),
+     "maximum iterations in a step (the solver's)"},
     {"tolerance", "X", STEPPING, REAL_AT(batch.tolerance, 0, 1e6),
      "residual at which a world stops, in m/s (the solver's)"},
     {"relative-tolerance", "X", STEPPING, REAL_AT(batch.relative_tolerance, 0, 1e6),
-     "of auto: share of nearby speeds that is tolerated too"},
+     "auto's extra tolerance, as a fraction of nearby speeds"},
     {"backend", "NAME", STEPPING, TEXT_AT(batch.backend), "auto, cuda, cpu, reference"},
     {"pipeline", "NAME", STEPPING, TEXT_AT(batch.pipeline),
      "where cuda builds dynamics and contacts: device, host"},
-    {"precision", "NAME", STEPPING, TEXT_AT(batch.precision), "of cuda and cpu: single, double"},
+    {"precision", "NAME", STEPPING, TEXT_AT(batch.precision),
+     "precision of cuda and cpu: single, double"},
     {"simd", "NAME", STEPPING, TEXT_AT(batch.simd), "auto, avx512, avx2, scalar, sse2, portable"},
-    {"threads", "N", STEPPING, WHOLE_AT(batch.threads, 1), "CPU threads (all allowed cores)"},
-    {"device", "N", STEPPING, WHOLE_AT(batch.device, 0), "CUDA device (0)"},
+    {"threads", "N", STEPPING, INTEGER_AT(batch.threads, 1), "CPU threads (all allowed cores)"},
+    {"device", "N", STEPPING, INTEGER_AT(batch.device, 0), "CUDA device (0)"},
     {"against", "NAME", COMPARE, TEXT_AT(against), "the second backend: reference, cpu"},
     {"against-solver", "NAME", COMPARE, TEXT_AT(against_solver),
-     "its solver, at that solver's defaults (the first's)"},
+     "the second solver, at its own defaults (the first solver)"},
     {"out", "FILE.h5", STEPPING, TEXT_AT(out), "record the trajectories here"},
-    {"every", "K", STEPPING, WHOLE_AT(every, 1), "record the start and every K-th step (1)"},
+    {"every", "K", STEPPING, INTEGER_AT(every, 1), "record the start and every K-th step (1)"},
     {"record", "A,B", STEPPING, TEXT_AT(record),
      "also sensordata, xpos, contact_force, residual, ..."},
     {"save", "FILE.h5", STEPPING, TEXT_AT(save), "write a snapshot of the end"},
-    {"resume", "FILE.h5", RUN, TEXT_AT(resume), "go on from a snapshot"},
-    {"iterations", "N", SOLVE, WHOLE_AT(batch.iterations, 1),
-     "most iterations (the solver's; no cap with a time limit)"},
+    {"resume", "FILE.h5", RUN, TEXT_AT(resume), "continue from a snapshot"},
+    {"iterations", "N", SOLVE, INTEGER_AT(batch.iterations, 1),
+     "maximum iterations (the solver's; no cap with a time limit)"},
     {"tolerance", "X", SOLVE, REAL_AT(batch.tolerance, 0, 1e6),
      "FCLIB's relative error at which to stop (1e-8)"},
-    {"time-limit", "S", SOLVE, REAL_AT(time_limit, 1e-6, 1e9), "most seconds to spend (none)"},
+    {"time-limit", "S", SOLVE, REAL_AT(time_limit, 1e-6, 1e9), "maximum seconds to spend (none)"},
     {"out", "FILE", SOLVE, TEXT_AT(out), "write the reactions here, one number a line"},
     {"history", "FILE", SOLVE, TEXT_AT(history), "write the error of the iterates here, as CSV"},
     {"floating-base", "", LOADING, FLAG_AT(floating_base), "URDF: put the root on a free joint"},
@@ -96,7 +105,7 @@ static const Option OPTIONS[] = {
     {"kp", "X", LOADING, REAL_AT(load.kp, 1e-9, 1e11), "URDF: stiffness of those servos (100)"},
     {"kv", "X", LOADING, REAL_AT(load.kv, 0, 1e11), "URDF: their damping (critical)"},
     {"package-path", "A:B", LOADING, TEXT_AT(load.package_path),
-     "URDF: folders to seek packages in"},
+     "URDF: folders to search for packages"},
     {"skip-unsupported", "", LOADING, FLAG_AT(skip_unsupported),
      "load without what is not supported, and warn"},
     {"json", "", EVERY_COMMAND, FLAG_AT(json), "print the result as one JSON object"},
@@ -128,43 +137,51 @@ static Exit refuse_unknown(Command command, const char *name, const char *word) 
         if (o->commands & (int)command)
             list_known(&known, own);
     }
-    return complain(EXIT_USAGE, "%s", error.message);
+    return fail_with(EXIT_USAGE, "%s", error.message);
 }
 
 static Exit store_value(const Option *o, const char *value, Arguments *arguments) {
     void *target = (char *)arguments + o->offset;
     char *end = NULL;
     errno = 0;
-    if (o->kind == TEXT) {
+    switch (o->kind) {
+    case FLAG:
+        *(bool *)target = true;
+        break;
+    case TEXT:
         *(const char **)target = value;
-    } else if (o->kind == WHOLE) {
+        break;
+    case INTEGER: {
         int64_t number = *(int64_t *)target = strtoimax(value, &end, 10);
-        if (end == value || *end || errno || (double)number < o->least)
-            return complain(EXIT_USAGE, "--%s takes a whole number from %g up, not '%s'", o->name,
-                            o->least, value);
-    } else {
+        if (end == value || *end || errno || (double)number < o->min)
+            return fail_with(EXIT_USAGE, "--%s takes a whole number from %g up, not '%s'", o->name,
+                             o->min, value);
+        break;
+    }
+    case REAL: {
         double number = *(double *)target = strtod(value, &end);
-        if (end == value || *end || !(number >= o->least && number <= o->most))
-            return complain(EXIT_USAGE, "--%s takes a number from %g to %g, not '%s'", o->name,
-                            o->least, o->most, value);
+        if (end == value || *end || !(number >= o->min && number <= o->max))
+            return fail_with(EXIT_USAGE, "--%s takes a number from %g to %g, not '%s'", o->name,
+                             o->min, o->max, value);
+        break;
+    }
     }
     return EXIT_DONE;
 }
 
-/* Moves `*words` past the option's value, if that is a word of its own. */
+/* Parses one option. If its value is a separate word, advances `*words` to that word. */
 static Exit parse_option(Command command, const char *name, char ***words, Arguments *arguments) {
     const char *word = strcmp(**words, "-h") == 0 ? "--help" : **words, *equals = strchr(word, '=');
     const Option *o =
         word[1] == '-' ? find_option(command, word + 2, strcspn(word + 2, "=")) : NULL;
     if (!o)
         return refuse_unknown(command, name, word);
-    if (o->kind == FLAG) {
-        *(bool *)((char *)arguments + o->offset) = true;
-        return equals ? complain(EXIT_USAGE, "--%s takes no value", o->name) : EXIT_DONE;
-    }
+    if (o->kind == FLAG)
+        return equals ? fail_with(EXIT_USAGE, "--%s takes no value", o->name)
+                      : store_value(o, "", arguments);
     const char *value = equals ? equals + 1 : *++*words;
     if (!value || (!equals && strncmp(value, "--", 2) == 0))
-        return complain(EXIT_USAGE, "--%s needs a value", o->name);
+        return fail_with(EXIT_USAGE, "--%s needs a value", o->name);
     return store_value(o, value, arguments);
 }
 
@@ -182,14 +199,14 @@ Exit parse_arguments(Command command, const char *name, char **words, Arguments 
         if (**words == '-')
             CHECK(parse_option(command, name, &words, arguments));
         else if (*operand || command == DEVICES)
-            return complain(EXIT_USAGE, "%s does not take '%s'; see stiction %s --help", name,
-                            *words, name);
+            return fail_with(EXIT_USAGE, "%s does not take '%s'; see stiction %s --help", name,
+                             *words, name);
         else
             *operand = *words;
     }
     if (!*operand && command != DEVICES && !arguments->help)
-        return complain(EXIT_USAGE, "%s needs %s", name,
-                        command == SOLVE ? "a problem: an FCLIB file"
-                                         : "a model: a file, or the name of a bundled scene");
+        return fail_with(EXIT_USAGE, "%s needs %s", name,
+                         command == SOLVE ? "a problem: an FCLIB file"
+                                          : "a model: a file, or the name of a bundled scene");
     return EXIT_DONE;
 }

@@ -1,13 +1,15 @@
-/* The command line. */
+/* These functions parse the command line, and print its options. */
 #pragma once
 
 #include <stdio.h>
 
 #include "host/cli/report.h"
 
+/* Each command is a bit, so that an option can belong to several. */
 typedef enum Command { INFO = 1, RUN = 2, COMPARE = 4, DEVICES = 8, SOLVE = 16 } Command;
 
-/* A name that was not given is NULL, and a number without a default is negative. */
+/* A name that was not given is NULL, and a number that was not given is negative unless it has a
+ * default. */
 typedef struct Arguments {
     const char *model, *keyframe;
     bool json, skip_unsupported, floating_base, floor, help;
@@ -22,7 +24,7 @@ typedef struct Arguments {
     double time_limit;
 } Arguments;
 
-/* `words` follow the command, and end with NULL. */
+/* Parses `words`, which follow the command's name and end with NULL. */
 Exit parse_arguments(Command command, const char *name, char **words, Arguments *arguments);
 
 void print_options(Command command);

@@ -1,5 +1,5 @@
-/* Whole trajectories part by rounding alone, so the second backend restarts from the first one's
- * state at every step. */
+/* `stiction compare` checks one backend against another. Round-off alone makes whole trajectories
+ * diverge, so the second backend restarts from the first one's state at every step. */
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -7,9 +7,10 @@
 #include "host/cli/commands.h"
 #include "host/cli/rollout.h"
 
-/* Of the largest difference in qvel, for each step of each healthy world. */
+/* A Comparison gathers statistics of the largest difference in qvel, over the steps of healthy
+ * worlds. */
 typedef struct Comparison {
-    stx_batch *twin;
+    stx_batch *second;
     size_t worlds, nv;
     double *qvel[2];
     int32_t *status[2];
@@ -39,11 +40,11 @@ static void add_world(Comparison *c, size_t world) {
 static Exit step_both(Rollout *rollout, int steps, void *context) {
     Comparison *c = context;
     for (int step = 0; step < steps; step++, c->step++) {
-        CHECK_STX(stx_batch_copy_state(c->twin, rollout->batch, &error));
+        CHECK_STX(stx_batch_copy_state(c->second, rollout->batch, &error));
         CHECK(rollout_step(rollout, 1, NULL));
-        CHECK_STX(stx_batch_step(c->twin, 1, &error));
+        CHECK_STX(stx_batch_step(c->second, 1, &error));
         for (int i = 0; i < 2; i++) {
-            stx_batch *batch = i ? c->twin : rollout->batch;
+            stx_batch *batch = i ? c->second : rollout->batch;
             CHECK_STX(
                 stx_batch_read(batch, "qvel", STX_FLOAT64, c->qvel[i], c->worlds * c->nv, &error));
             CHECK_STX(stx_batch_read(batch, "status", STX_INT32, c->status[i], c->worlds, &error));
@@ -54,13 +55,13 @@ static Exit step_both(Rollout *rollout, int steps, void *context) {
     return EXIT_DONE;
 }
 
-static Exit open_twin(Comparison *c, const Rollout *rollout, stx_batch_options *options) {
+static Exit create_second_batch(Comparison *c, const Rollout *rollout, stx_batch_options *options) {
     const Arguments *arguments = rollout->arguments;
     *options = rollout->chosen;
     options->backend = arguments->against ? arguments->against : "reference";
     if (strcmp(options->backend, "reference") != 0 && strcmp(options->backend, "cpu") != 0)
-        return complain(EXIT_USAGE, "unknown --against '%s'; known: reference, cpu",
-                        options->backend);
+        return fail_with(EXIT_USAGE, "unknown --against '%s'; known: reference, cpu",
+                         options->backend);
     options->simd = options->pipeline = NULL;
     options->device = options->contact_capacity = -1;
     options->exact_residual = 0;
@@ -73,9 +74,9 @@ static Exit open_twin(Comparison *c, const Rollout *rollout, stx_batch_options *
         options->iterations = -1;
         options->tolerance = -1;
     }
-    CHECK_STX(stx_batch_create(rollout->model, options, &c->twin, &error));
-    CHECK_STX(stx_batch_chosen_options(c->twin, options, &error));
-    CHECK(input_apply(&rollout->input, c->twin));
+    CHECK_STX(stx_batch_create(rollout->model, options, &c->second, &error));
+    CHECK_STX(stx_batch_chosen_options(c->second, options, &error));
+    CHECK(input_apply(&rollout->input, c->second));
     c->worlds = (size_t)options->worlds;
     c->nv = (size_t)stx_model_size(rollout->model, "nv");
     for (int i = 0; i < 2; i++) {
@@ -86,13 +87,13 @@ static Exit open_twin(Comparison *c, const Rollout *rollout, stx_batch_options *
 }
 
 static Exit compare(Comparison *c, Rollout *rollout, cJSON *summary) {
-    stx_batch_options twin;
-    CHECK(open_twin(c, rollout, &twin));
+    stx_batch_options second;
+    CHECK(create_second_batch(c, rollout, &second));
     CHECK(rollout_play(rollout, step_both, c));
     Exit status = rollout_summarize(rollout, summary);
     double count = fmax((double)c->count, 1);
-    cJSON_AddStringToObject(summary, "against", twin.backend);
-    cJSON_AddStringToObject(summary, "against_solver", twin.solver);
+    cJSON_AddStringToObject(summary, "against", second.backend);
+    cJSON_AddStringToObject(summary, "against_solver", second.solver);
     cJSON_AddNumberToObject(summary, "identical_fraction", (double)c->identical / count);
     cJSON_AddNumberToObject(summary, "qvel_difference_mean", c->sum / count);
     cJSON_AddNumberToObject(summary, "qvel_difference_max", c->worst);
@@ -100,7 +101,7 @@ static Exit compare(Comparison *c, Rollout *rollout, cJSON *summary) {
     cJSON_AddNumberToObject(summary, "worst_step", (double)c->worst_step);
     cJSON_AddNumberToObject(summary, "status_disagreements", (double)c->disagreements);
     if (status == EXIT_DONE && c->disagreements)
-        return complain(EXIT_WORLD_FAILED, "a world failed on %s alone", twin.backend);
+        return fail_with(EXIT_WORLD_FAILED, "a world failed on %s alone", second.backend);
     return status;
 }
 
@@ -117,7 +118,7 @@ Exit compare_command(const Arguments *arguments, const stx_model *model) {
         free(comparison.qvel[i]);
         free(comparison.status[i]);
     }
-    stx_batch_free(comparison.twin);
+    stx_batch_free(comparison.second);
     cJSON_Delete(summary);
     rollout_close(&rollout);
     return status;

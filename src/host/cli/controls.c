@@ -1,3 +1,5 @@
+/* Controls are read from the input in blocks. Their noise is a hash of the seed, the world and the
+ * step, so it does not depend on threads or shards. */
 #include "host/cli/controls.h"
 
 #include <stdlib.h>
@@ -5,12 +7,16 @@
 
 #include "host/cli/scenes.h"
 
-enum { BLOCK_NUMBERS = 1 << 21, WIDEST_PACK = 16 };
+/* A block of the input's controls has about this many numbers. */
+enum { BLOCK_NUMBERS = 1 << 21 };
 
-/* Only noise is worth threads, and only if the batch has a pack for each: OpenMP restarts those
- * that a smaller team left out. */
+/* A pack on the CPU has at most this many lanes. */
+enum { MAX_PACK_LANES = 16 };
+
+/* Returns how many threads fill a row. Only noise is worth several, and only if the batch has a
+ * pack for each, because OpenMP restarts the threads that a smaller team left out. */
 static int filling_threads(const Arguments *arguments, int64_t worlds, int64_t threads) {
-    return arguments->ctrl_noise > 0 && worlds >= WIDEST_PACK * threads ? (int)threads : 1;
+    return arguments->ctrl_noise > 0 && worlds >= MAX_PACK_LANES * threads ? (int)threads : 1;
 }
 
 static int64_t stored_rows(const Controls *c) {
@@ -27,18 +33,18 @@ void controls_open(Controls *controls, const Arguments *arguments, const stx_mod
                     .nu = stx_model_size(model, "nu"),
                     .ranges = model_data(model, "actuator_ctrlrange")};
     if (keyframe != STX_NO_KEYFRAME)
-        c->keyed = (const double *)model_data(model, "key_ctrl") + keyframe * c->nu;
+        c->keyframe_ctrl = (const double *)model_data(model, "key_ctrl") + keyframe * c->nu;
     c->rows = !c->nu ? 0 : arguments->ctrl_noise > 0 ? INT64_MAX : stored_rows(c);
     if (!c->rows)
         return;
     int64_t row_size = input_worlds(input, input->ctrl) * c->nu;
-    c->block_room = 1 + BLOCK_NUMBERS / row_size;
-    c->block_room = c->block_room < stored_rows(c) ? c->block_room : stored_rows(c);
-    c->block = allocate((size_t)(c->block_room * row_size), sizeof(double));
+    c->block_capacity = 1 + BLOCK_NUMBERS / row_size;
+    c->block_capacity = c->block_capacity < stored_rows(c) ? c->block_capacity : stored_rows(c);
+    c->block = allocate((size_t)(c->block_capacity * row_size), sizeof(double));
     c->row = allocate((size_t)(c->worlds * c->nu), sizeof(double));
 }
 
-/* The finaliser of SplitMix64, over a running key. */
+/* Mixes a value into a key, with the finaliser of SplitMix64. */
 static uint64_t mix(uint64_t key, uint64_t value) {
     key += 0x9E3779B97F4A7C15U * (value + 1);
     key = (key ^ key >> 30) * 0xBF58476D1CE4E5B9U;
@@ -46,10 +52,11 @@ static uint64_t mix(uint64_t key, uint64_t value) {
     return key ^ key >> 31;
 }
 
-/* Uniform over a window around the control, moved if need be to lie within the range. */
-static double with_noise(double ctrl, const double *range, double share, uint64_t bits) {
+/* Returns a uniform sample from a window around the control. The window is shifted, if necessary,
+ * to lie within the range. */
+static double with_noise(double ctrl, const double *range, double fraction, uint64_t bits) {
     bool ranged = range[0] < range[1];
-    double width = share * (ranged ? range[1] - range[0] : 2), low = ctrl - width / 2;
+    double width = fraction * (ranged ? range[1] - range[0] : 2), low = ctrl - width / 2;
     if (ranged && low < range[0])
         low = range[0];
     if (ranged && low > range[1] - width)
@@ -68,10 +75,10 @@ static void add_noise(const Controls *c, int64_t world, int64_t row, double *ctr
 
 static const double *base_row(const Controls *c, int64_t world, int64_t row) {
     if (!c->block || !c->block_rows)
-        return c->keyed;
-    int64_t place = row < stored_rows(c) ? row - c->block_first : c->block_rows - 1;
+        return c->keyframe_ctrl;
+    int64_t index = row < stored_rows(c) ? row - c->block_first : c->block_rows - 1;
     return c->block +
-           ((input_worlds(c->input, c->input->ctrl) > 1 ? world : 0) * c->block_rows + place) *
+           ((input_worlds(c->input, c->input->ctrl) > 1 ? world : 0) * c->block_rows + index) *
                c->nu;
 }
 
@@ -88,7 +95,8 @@ Exit controls_apply(Controls *controls, int64_t row, stx_batch *batch) {
     Controls *c = controls;
     if (row < stored_rows(c) && row >= c->block_first + c->block_rows) {
         c->block_first = row;
-        c->block_rows = stored_rows(c) - row < c->block_room ? stored_rows(c) - row : c->block_room;
+        c->block_rows =
+            stored_rows(c) - row < c->block_capacity ? stored_rows(c) - row : c->block_capacity;
         CHECK(input_read(c->input, c->input->ctrl, row, c->block_rows, c->block));
     }
 #pragma omp parallel for schedule(static) num_threads(c->threads) default(none) shared(c, row)

@@ -1,3 +1,4 @@
+/* `stiction devices` lists the CPU and the CUDA devices. */
 #include "host/cli/commands.h"
 
 static Exit add_device(cJSON *list, int index, bool as_json) {
@@ -26,17 +27,17 @@ static Exit add_device(cJSON *list, int index, bool as_json) {
 Exit devices_command(const Arguments *arguments, const stx_model *model) {
     (void)model;
     cJSON *result = cJSON_CreateObject(), *list = cJSON_AddArrayToObject(result, "devices");
-    stx_error absence;
+    stx_error cuda_error;
     int count = 0;
-    if (stx_cuda_device_count(&count, &absence) != STX_OK)
-        cJSON_AddStringToObject(result, "cuda_unavailable", absence.message);
+    if (stx_cuda_device_count(&count, &cuda_error) != STX_OK)
+        cJSON_AddStringToObject(result, "cuda_unavailable", cuda_error.message);
     Exit status = EXIT_DONE;
     for (int index = STX_HOST; index < count && status == EXIT_DONE; index++)
         status = add_device(list, index, arguments->json);
     if (arguments->json && status == EXIT_DONE)
         print_result(result, true);
     else if (count == 0)
-        puts(absence.message);
+        puts(cuda_error.message);
     cJSON_Delete(result);
     return status;
 }

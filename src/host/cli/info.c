@@ -1,13 +1,28 @@
+/* `stiction info` describes a model, and with --json its dynamics at one state. */
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "host/cli/commands.h"
 #include "host/cli/scenes.h"
+#include "kernels/model/mechanism.h"
 
+/* The mass matrix is printed for at most this many dofs. */
 enum { MAX_MATRIX_DOFS = 2048 };
 
-static const char *const JOINT_TYPES[] = {"free", "ball", "slide", "hinge"};
+static const char *joint_type_name(JointType type) {
+    switch (type) {
+    case JOINT_FREE:
+        return "free";
+    case JOINT_BALL:
+        return "ball";
+    case JOINT_SLIDE:
+        return "slide";
+    case JOINT_HINGE:
+        break;
+    }
+    return "hinge";
+}
 
 static Exit parse_list(const char *option, const char *text, double *values, int expected) {
     int count = 0;
@@ -15,23 +30,24 @@ static Exit parse_list(const char *option, const char *text, double *values, int
         char *end = NULL;
         double value = strtod(at, &end);
         if (end == at || !isfinite(value) || (*end && *end != ','))
-            return complain(EXIT_USAGE, "--%s takes numbers with commas between them, not '%s'",
-                            option, text);
+            return fail_with(EXIT_USAGE, "--%s takes numbers with commas between them, not '%s'",
+                             option, text);
         if (count < expected)
             values[count] = value;
         at = *end ? end + 1 : end;
     }
     if (count != expected)
-        return complain(EXIT_FAILED, "--%s has %d numbers, but the model has %d", option, count,
-                        expected);
+        return fail_with(EXIT_FAILED, "--%s has %d numbers, but the model has %d", option, count,
+                         expected);
     return EXIT_DONE;
 }
 
-/* `values` has room for qpos, qvel and ctrl, and is zeroed. */
+/* Reads the state from the options and the keyframe. `values` is zeroed storage for qpos, qvel and
+ * ctrl. */
 static Exit read_state(const Arguments *arguments, const stx_model *model, double *values,
                        stx_model_state *state) {
     const struct {
-        const char *name, *keyed, *given;
+        const char *name, *key_array, *given;
         const double **target;
     } parts[] = {{"qpos", "key_qpos", arguments->qpos, &state->qpos},
                  {"qvel", "key_qvel", arguments->qvel, &state->qvel},
@@ -42,14 +58,14 @@ static Exit read_state(const Arguments *arguments, const stx_model *model, doubl
     int keyframe = STX_NO_KEYFRAME;
     CHECK(find_keyframe(arguments, model, &keyframe));
     for (int i = 0; i < LENGTH(parts); i++) {
-        stx_array keyed;
-        CHECK_STX(stx_model_array(model, parts[i].keyed, &keyed, &error));
+        stx_array key_array;
+        CHECK_STX(stx_model_array(model, parts[i].key_array, &key_array, &error));
         if (parts[i].given) {
-            CHECK(parse_list(parts[i].name, parts[i].given, values, (int)keyed.shape[1]));
+            CHECK(parse_list(parts[i].name, parts[i].given, values, (int)key_array.shape[1]));
             *parts[i].target = values;
-            values += keyed.shape[1];
+            values += key_array.shape[1];
         } else if (keyframe != STX_NO_KEYFRAME) {
-            *parts[i].target = (const double *)keyed.data + keyframe * keyed.shape[1];
+            *parts[i].target = (const double *)key_array.data + keyframe * key_array.shape[1];
         }
     }
     return EXIT_DONE;
@@ -70,7 +86,7 @@ static void add_joints(cJSON *result, const stx_model *model) {
     for (int j = 0; j < stx_model_size(model, "njnt"); j++) {
         cJSON *joint = cJSON_CreateObject();
         cJSON_AddStringToObject(joint, "name", stx_model_name(model, STX_JOINT, j));
-        cJSON_AddStringToObject(joint, "type", JOINT_TYPES[types[j]]);
+        cJSON_AddStringToObject(joint, "type", joint_type_name((JointType)types[j]));
         cJSON_AddNumberToObject(joint, "qpos_adr", positions[j]);
         cJSON_AddNumberToObject(joint, "dof_adr", dofs[j]);
         cJSON_AddItemToArray(list, joint);
@@ -114,7 +130,7 @@ static cJSON *describe_model(const stx_model *model) {
     return result;
 }
 
-/* `values` has room for any quantity. */
+/* Adds the poses of the named bodies. `values` is scratch memory for four numbers a body. */
 static Exit add_poses(cJSON *result, const stx_model *model, const stx_model_state *state,
                       double *values) {
     int bodies = stx_model_size(model, "nbody");
@@ -133,7 +149,8 @@ static Exit add_poses(cJSON *result, const stx_model *model, const stx_model_sta
 static Exit add_mass_matrix(cJSON *result, const stx_model *model, const stx_model_state *state) {
     size_t nv = (size_t)stx_model_size(model, "nv");
     if (nv > MAX_MATRIX_DOFS) {
-        say("mass_matrix is null: the model passes the limit of %d dofs for it", MAX_MATRIX_DOFS);
+        print_message("mass_matrix is null: the model passes the limit of %d dofs for it",
+                      MAX_MATRIX_DOFS);
         cJSON_AddNullToObject(result, "mass_matrix");
         return EXIT_DONE;
     }
@@ -145,7 +162,7 @@ static Exit add_mass_matrix(cJSON *result, const stx_model *model, const stx_mod
         for (size_t column = 0; column <= row; column++)
             cJSON_AddItemToArray(lower, cJSON_CreateNumber(matrix[row * nv + column]));
     free(matrix);
-    return status == STX_OK ? EXIT_DONE : complain(EXIT_FAILED, "%s", error.message);
+    return status == STX_OK ? EXIT_DONE : fail_with(EXIT_FAILED, "%s", error.message);
 }
 
 static Exit add_dynamics(cJSON *result, const stx_model *model, const stx_model_state *state,
@@ -163,13 +180,13 @@ static Exit add_dynamics(cJSON *result, const stx_model *model, const stx_model_
 }
 
 static void print_list(const cJSON *result, const char *key, const char *title,
-                       const char *between) {
+                       const char *separator) {
     const cJSON *first = cJSON_GetObjectItem(result, key)->child;
     if (first)
         printf("\n%s\n  ", title);
     for (const cJSON *item = first; item; item = item->next)
         printf("%s%s", *item->valuestring ? item->valuestring : "(unnamed)",
-               item->next ? between : "\n");
+               item->next ? separator : "\n");
 }
 
 static void print_description(const cJSON *result) {
@@ -206,7 +223,7 @@ Exit info_command(const Arguments *arguments, const stx_model *model) {
         if (!arguments->json)
             print_description(result);
         if (!arguments->json && (state.qpos || state.qvel || state.ctrl))
-            say("the dynamics at that state are printed with --json");
+            print_message("the dynamics at that state are printed with --json");
     }
     cJSON_Delete(result);
     free(numbers);

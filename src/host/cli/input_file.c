@@ -1,3 +1,5 @@
+/* An input file has a dataset for each array that it sets, with a row for each world or one for
+ * all. */
 #include "host/cli/input_file.h"
 
 #include <inttypes.h>
@@ -16,7 +18,7 @@ static Exit refuse_shape(const InputFile *input, const InputArray *array, const 
     fprintf(stderr, "%s: %s has the shape [", input->path, array->name);
     for (int axis = 0; axis < array->rank; axis++)
         fprintf(stderr, "%s%" PRIu64, axis ? ", " : "", (uint64_t)array->shape[axis]);
-    return complain(EXIT_FAILED, "], but this model takes [worlds, %s]", expected);
+    return fail_with(EXIT_FAILED, "], but this model takes [worlds, %s]", expected);
 }
 
 static Exit open_array(InputFile *input, InputArray *array, const stx_model *model) {
@@ -27,7 +29,8 @@ static Exit open_array(InputFile *input, InputArray *array, const stx_model *mod
     H5Sclose(space);
     H5Tclose(type);
     if (kind != H5T_FLOAT && kind != H5T_INTEGER)
-        return complain(EXIT_FAILED, "%s: %s is not an array of numbers", input->path, array->name);
+        return fail_with(EXIT_FAILED, "%s: %s is not an array of numbers", input->path,
+                         array->name);
     if (strcmp(array->name, "ctrl") != 0)
         return EXIT_DONE;
     char expected[32];
@@ -44,7 +47,7 @@ static void warn_of_unknown(const InputFile *input, const char *name) {
     set_failure(&warning, STX_OK, (Source){input->path, 0}, "'%s' is not read", name);
     for (Known known = open_known(&warning, name); known_name(known.listed);)
         list_known(&known, known_name(known.listed));
-    say("warning: %s", warning.message);
+    print_message("warning: %s", warning.message);
 }
 
 static Exit open_arrays(InputFile *input, const stx_model *model) {
@@ -70,20 +73,21 @@ static Exit open_arrays(InputFile *input, const stx_model *model) {
     }
     return input->count
                ? EXIT_DONE
-               : complain(EXIT_FAILED,
-                          "%s: it has no array that a run reads, such as qpos, qvel or ctrl",
-                          input->path);
+               : fail_with(EXIT_FAILED,
+                           "%s: it has no array that a run reads, such as qpos, qvel or ctrl",
+                           input->path);
 }
 
-/* A shard may be given its own worlds, or the whole job's. */
-static Exit settle_worlds(const Arguments *arguments, InputFile *input) {
+/* Determines the run's worlds. A shard's input may hold its own worlds, or those of the whole
+ * job. */
+static Exit choose_worlds(const Arguments *arguments, InputFile *input) {
     int64_t stored = 1, wanted = arguments->batch.worlds, first = arguments->first_world;
     for (const InputArray *array = input->arrays; array < input->arrays + input->count; array++) {
         int64_t worlds = array->rank > 1 ? (int64_t)array->shape[0] : 1;
         if (worlds > 1 && stored > 1 && worlds != stored)
-            return complain(EXIT_FAILED,
-                            "%s: %s has %" PRId64 " worlds, but another array has %" PRId64,
-                            input->path, array->name, worlds, stored);
+            return fail_with(EXIT_FAILED,
+                             "%s: %s has %" PRId64 " worlds, but another array has %" PRId64,
+                             input->path, array->name, worlds, stored);
         stored = worlds > 1 ? worlds : stored;
     }
     input->worlds = wanted > 0 ? wanted : stored;
@@ -92,11 +96,11 @@ static Exit settle_worlds(const Arguments *arguments, InputFile *input) {
     input->first_world = first;
     if (first >= 0 && first <= stored - wanted)
         return EXIT_DONE;
-    return complain(EXIT_FAILED, "%s: it has %" PRId64 " worlds, but --worlds is %" PRId64 "%s",
-                    input->path, stored, wanted,
-                    wanted > stored ? ""
-                    : first < 0     ? "; --first-world picks a part of it"
-                                    : " and --first-world leaves too few");
+    return fail_with(EXIT_FAILED, "%s: it has %" PRId64 " worlds, but --worlds is %" PRId64 "%s",
+                     input->path, stored, wanted,
+                     wanted > stored ? ""
+                     : first < 0     ? "; --first-world picks a part of it"
+                                     : " and --first-world leaves too few");
 }
 
 Exit input_open(const Arguments *arguments, const stx_model *model, InputFile *input) {
@@ -105,7 +109,7 @@ Exit input_open(const Arguments *arguments, const stx_model *model, InputFile *i
         CHECK_STX(hdf5_open(&input->file, input->path, &error));
         CHECK(open_arrays(input, model));
     }
-    return settle_worlds(arguments, input);
+    return choose_worlds(arguments, input);
 }
 
 int64_t input_worlds(const InputFile *input, const InputArray *array) {
@@ -123,10 +127,10 @@ Exit input_read(const InputFile *input, const InputArray *array, int64_t first_r
     H5Sclose(memory);
     H5Sclose(stored);
     return read ? EXIT_DONE
-                : complain(EXIT_FAILED,
-                           "%s: %s is damaged, has too few worlds, or is compressed by a filter "
-                           "that is not installed",
-                           input->path, array->name);
+                : fail_with(EXIT_FAILED,
+                            "%s: %s is damaged, has too few worlds, or is compressed by a filter "
+                            "that is not installed",
+                            input->path, array->name);
 }
 
 static Exit apply_array(const InputFile *input, const InputArray *array, stx_batch *batch) {
@@ -144,7 +148,7 @@ static Exit apply_array(const InputFile *input, const InputArray *array, stx_bat
     Exit status = input_read(input, array, 0, own.shape[1], values);
     if (status == EXIT_DONE &&
         stx_batch_write(batch, array->name, STX_FLOAT64, values, count, &error) != STX_OK)
-        status = complain(EXIT_FAILED, "%s: %s", input->path, error.message);
+        status = fail_with(EXIT_FAILED, "%s: %s", input->path, error.message);
     free(values);
     return status;
 }

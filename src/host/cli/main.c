@@ -1,4 +1,4 @@
-/* The `stiction` program. It simulates through the public API. */
+/* This is the entry point of the `stiction` program, which simulates through the public API. */
 #include <hdf5.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -80,12 +80,13 @@ static Exit dispatch(char **words) {
         return EXIT_USAGE;
     }
     if (strcmp(*words, "view") == 0)
-        return complain(EXIT_USAGE, "the viewer is in the Python package: python -m stiction view");
+        return fail_with(EXIT_USAGE,
+                         "the viewer is in the Python package: python -m stiction view");
     stx_error error;
     set_failure(&error, STX_ERROR_ARGUMENT, (Source){NULL, 0}, "unknown command '%s'", *words);
     for (Known known = open_known(&error, *words); known.listed < LENGTH(COMMANDS);)
         list_known(&known, COMMANDS[known.listed].name);
-    return complain(EXIT_USAGE, "%s", error.message);
+    return fail_with(EXIT_USAGE, "%s", error.message);
 }
 
 static void *allocate_json(size_t size) {
@@ -93,12 +94,14 @@ static void *allocate_json(size_t size) {
 }
 
 int main(int count, char **words) {
-    /* Every file is closed by hand: HDF5's own clean-up can crash on one it failed to write. */
+    /* The program closes every file itself, because HDF5's clean-up at exit can crash on a file
+     * that it failed to write. */
     H5dont_atexit();
-    signal(SIGXFSZ, SIG_IGN); /* a limit on the size of files is then a full disk like any other */
+    /* A write beyond the limit on file sizes then fails like one to a full disk. */
+    signal(SIGXFSZ, SIG_IGN);
     cJSON_InitHooks(&(cJSON_Hooks){allocate_json, free});
     Exit status = count > 0 ? dispatch(words + 1) : EXIT_USAGE;
     if (fflush(stdout) != 0 || ferror(stdout))
-        status = complain(EXIT_FAILED, "cannot write to standard output");
+        status = fail_with(EXIT_FAILED, "cannot write to standard output");
     return (int)status;
 }

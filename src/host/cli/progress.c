@@ -1,3 +1,4 @@
+/* The progress bar is one line, which is redrawn in place. */
 #include "host/cli/progress.h"
 
 #include <math.h>
@@ -5,7 +6,8 @@
 #include <time.h>
 #include <unistd.h>
 
-#define REDRAWING_SECONDS 0.2
+/* The bar first appears after this long, and is redrawn at this interval. */
+#define REDRAW_INTERVAL 0.2 /* s */
 
 double now(void) {
     struct timespec time;
@@ -13,21 +15,21 @@ double now(void) {
     return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
 }
 
-Progress progress_open(int64_t total) {
+Progress make_progress(int64_t total) {
     double start = now();
-    return (Progress){total, start, isatty(STDERR_FILENO) ? start + REDRAWING_SECONDS : INFINITY,
+    return (Progress){total, start, isatty(STDERR_FILENO) ? start + REDRAW_INTERVAL : INFINITY,
                       false};
 }
 
 void progress_show(Progress *progress, int64_t done) {
     static const char BAR[] = "##############################";
     const int width = sizeof BAR - 1;
-    double time = now(), share = (double)done / (double)progress->total;
-    if (time < progress->next_drawing)
+    double time = now(), fraction = (double)done / (double)progress->total;
+    if (time < progress->next_redraw)
         return;
-    fprintf(stderr, "\r[%-*.*s] %3.0f %%, %.0f s left\033[K", width, (int)(share * width), BAR,
-            100 * share, (time - progress->start) * (1 - share) / share);
-    progress->next_drawing = time + REDRAWING_SECONDS;
+    fprintf(stderr, "\r[%-*.*s] %3.0f %%, %.0f s left\033[K", width, (int)(fraction * width), BAR,
+            100 * fraction, (time - progress->start) * (1 - fraction) / fraction);
+    progress->next_redraw = time + REDRAW_INTERVAL;
     progress->is_shown = true;
 }
 

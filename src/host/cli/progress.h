@@ -1,4 +1,5 @@
-/* A progress bar on standard error, if that is a terminal and the work takes a while. */
+/* These functions show a progress bar on standard error, if that is a terminal and the work takes a
+ * while. */
 #pragma once
 
 #include <stdbool.h>
@@ -6,15 +7,15 @@
 
 typedef struct Progress {
     int64_t total;
-    double start, next_drawing;
+    double start, next_redraw;
     bool is_shown;
 } Progress;
 
-/* Monotonic, in seconds. */
+/* Returns the time of a monotonic clock, in seconds. */
 double now(void);
 
-Progress progress_open(int64_t total);
+Progress make_progress(int64_t total);
 void progress_show(Progress *progress, int64_t done);
 
-/* Wipes the bar. */
+/* Erases the bar. */
 void progress_close(Progress *progress);

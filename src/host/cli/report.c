@@ -1,10 +1,11 @@
+/* This file prints the program's messages and results. */
 #include "host/cli/report.h"
 
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-void say(const char *format, ...) {
+void print_message(const char *format, ...) {
     va_list values;
     va_start(values, format);
     vfprintf(stderr, format, values);
@@ -16,18 +17,18 @@ void *allocate(size_t count, size_t size) {
     void *memory = calloc(count ? count : 1, size ? size : 1);
     if (memory)
         return memory;
-    say("out of memory");
+    print_message("out of memory");
     _Exit(EXIT_FAILED);
 }
 
 char *format_text(const char *format, ...) {
-    va_list values, again;
+    va_list values, values_copy;
     va_start(values, format);
-    va_copy(again, values);
+    va_copy(values_copy, values);
     size_t size = (size_t)vsnprintf(NULL, 0, format, values) + 1;
     char *text = allocate(size, 1);
-    vsnprintf(text, size, format, again);
-    va_end(again);
+    vsnprintf(text, size, format, values_copy);
+    va_end(values_copy);
     va_end(values);
     return text;
 }

@@ -1,4 +1,4 @@
-/* Results go to standard output; everything else to standard error. */
+/* These helpers print results to standard output, and everything else to standard error. */
 #pragma once
 
 #include <cJSON.h>
@@ -9,6 +9,7 @@
 
 typedef enum Exit { EXIT_DONE, EXIT_FAILED, EXIT_USAGE, EXIT_WORLD_FAILED } Exit;
 
+/* Returns from the calling function unless `call` gives EXIT_DONE. */
 #define CHECK(call)                                                                                \
     do {                                                                                           \
         Exit checked = (call);                                                                     \
@@ -16,24 +17,26 @@ typedef enum Exit { EXIT_DONE, EXIT_FAILED, EXIT_USAGE, EXIT_WORLD_FAILED } Exit
             return checked;                                                                        \
     } while (0)
 
-/* For a library call whose last argument is `&error`. */
+/* Reports the failure of a library call, whose last argument must be `&error`, and returns from the
+ * calling function. */
 #define CHECK_STX(call)                                                                            \
     do {                                                                                           \
         stx_error error;                                                                           \
         if ((call) != STX_OK)                                                                      \
-            return complain(error.status == STX_ERROR_ARGUMENT ? EXIT_USAGE : EXIT_FAILED, "%s",   \
-                            error.message);                                                        \
+            return fail_with(error.status == STX_ERROR_ARGUMENT ? EXIT_USAGE : EXIT_FAILED, "%s",  \
+                             error.message);                                                       \
     } while (0)
 
-__attribute__((format(printf, 1, 2))) void say(const char *format, ...);
+/* Prints a line to standard error. */
+__attribute__((format(printf, 1, 2))) void print_message(const char *format, ...);
 
-#define complain(status, ...) (say(__VA_ARGS__), (Exit)(status))
+#define fail_with(status, ...) (print_message(__VA_ARGS__), (Exit)(status))
 
-/* Zeroed. The program ends if there is no memory. */
+/* Returns zeroed memory. The program exits if there is none. */
 void *allocate(size_t count, size_t size);
 
-/* A new string, to be freed. */
+/* Returns a formatted string, which the caller frees. */
 __attribute__((format(printf, 1, 2))) char *format_text(const char *format, ...);
 
-/* Prints an object as JSON, or its flat members as a table. */
+/* Prints an object as JSON, or its strings and numbers as a table. */
 void print_result(const cJSON *result, bool as_json);

@@ -1,3 +1,4 @@
+/* This file steps a batch through a run, records it, and stops cleanly on a signal. */
 #include "host/cli/rollout.h"
 
 #include <inttypes.h>
@@ -9,11 +10,12 @@
 #include "host/cli/progress.h"
 #include "host/cli/scenes.h"
 
-/* Keeps the program quick to answer a signal. */
-enum { MAX_STEPS_AT_ONCE = 100 };
+/* One call takes at most this many steps, so that the program responds quickly to a signal. */
+enum { MAX_STEPS_PER_CALL = 100 };
 
-/* In m/s: several times what robots leave under violent controls. */
-#define WORRYING_RESIDUAL 0.02
+/* A mean residual above this gets a warning. It is several times what robots leave under violent
+ * controls. */
+#define WARNING_RESIDUAL 0.02 /* m/s */
 
 static volatile sig_atomic_t interrupted;
 
@@ -25,15 +27,16 @@ static void announce_backend(const Rollout *r) {
     const char *asked = r->arguments->batch.backend;
     if (asked && strcmp(asked, "auto") != 0)
         return;
-    stx_error absence;
+    stx_error cuda_error;
     int devices = 0;
     bool explained = strcmp(r->chosen.backend, "cpu") == 0 &&
-                     stx_cuda_device_count(&devices, &absence) != STX_OK;
-    say("running on %s: %s%s%s", r->chosen.backend, stx_batch_device_name(r->batch),
-        explained ? "; " : "", explained ? absence.message : "");
+                     stx_cuda_device_count(&devices, &cuda_error) != STX_OK;
+    print_message("running on %s: %s%s%s", r->chosen.backend, stx_batch_device_name(r->batch),
+                  explained ? "; " : "", explained ? cuda_error.message : "");
 }
 
-/* The latest of the worlds', since a failed one's stands still. */
+/* Sets the start time to the latest of the worlds' times, since a flagged world's time stands
+ * still. */
 static void find_start_time(Rollout *r) {
     double *times = allocate((size_t)r->chosen.worlds, sizeof(double));
     stx_batch_read(r->batch, "time", STX_FLOAT64, times, (size_t)r->chosen.worlds, NULL);
@@ -62,7 +65,7 @@ Exit rollout_open(Rollout *rollout, const Arguments *arguments, const stx_model 
     CHECK_STX(stx_batch_chosen_options(r->batch, &r->chosen, &error));
     r->input.worlds = r->chosen.worlds;
     announce_backend(r);
-    /* A reset follows each world's own qpos0, so the parameters are there before it. */
+    /* A reset uses each world's own qpos0, so the parameters are written before it. */
     if (*r->input.vary)
         CHECK(input_apply(&r->input, r->batch));
     if (!arguments->resume && (*r->input.vary || keyframe != STX_NO_KEYFRAME))
@@ -81,36 +84,37 @@ Exit rollout_step(Rollout *rollout, int steps, void *context) {
     return EXIT_DONE;
 }
 
-static int64_t smaller(int64_t a, int64_t b) {
+static int64_t min_int64(int64_t a, int64_t b) {
     return a < b ? a : b;
 }
 
-/* As many as come before the next frame or the next controls. */
+/* Returns how many steps can be taken before the next frame or the next controls. */
 static int steps_ahead(const Rollout *r, int64_t step) {
     const Arguments *a = r->arguments;
-    int64_t steps = smaller(a->steps - step, MAX_STEPS_AT_ONCE);
+    int64_t steps = min_int64(a->steps - step, MAX_STEPS_PER_CALL);
     if (a->out)
-        steps = smaller(steps, a->every - step % a->every);
+        steps = min_int64(steps, a->every - step % a->every);
     if (step / a->hold + 1 < r->controls.rows)
-        steps = smaller(steps, a->hold - step % a->hold);
+        steps = min_int64(steps, a->hold - step % a->hold);
     return (int)steps;
 }
 
-/* The worlds are still whole. Their snapshot goes beside any earlier one, if there is room. */
+/* Ends a run whose worlds are still intact. If the disk has space, their snapshot is saved under a
+ * temporary name, so that it replaces no earlier one. */
 static Exit stop_early(Rollout *r, Exit status) {
-    Draft beside = {0};
-    if (r->arguments->save && draft_open(&beside, r->arguments->save, NULL) == STX_OK &&
-        stx_batch_save(r->batch, beside.partial, NULL) == STX_OK)
-        say("the last good step is in %s", beside.partial);
+    TempFile snapshot = {0};
+    if (r->arguments->save && temp_file_create(&snapshot, r->arguments->save, NULL) == STX_OK &&
+        stx_batch_save(r->batch, snapshot.partial, NULL) == STX_OK)
+        print_message("the last good step is in %s", snapshot.partial);
     else
-        draft_discard(&beside);
+        temp_file_discard(&snapshot);
     r->has_stopped = true;
     return status;
 }
 
 static Exit play_steps(Rollout *r, Stepper *stepper, void *context) {
     const Arguments *a = r->arguments;
-    Progress progress = progress_open(a->steps);
+    Progress progress = make_progress(a->steps);
     for (int64_t step = 0;;) {
         if (step % a->hold == 0 && step / a->hold < r->controls.rows)
             CHECK(controls_apply(&r->controls, step / a->hold, r->batch));
@@ -125,7 +129,7 @@ static Exit play_steps(Rollout *r, Stepper *stepper, void *context) {
             return EXIT_DONE;
         if (interrupted)
             return stop_early(r,
-                              complain(EXIT_FAILED, "interrupted after %" PRId64 " steps", step));
+                              fail_with(EXIT_FAILED, "interrupted after %" PRId64 " steps", step));
         int steps = steps_ahead(r, step);
         Exit status = stepper(r, steps, context);
         if (status != EXIT_DONE)
@@ -135,24 +139,26 @@ static Exit play_steps(Rollout *r, Stepper *stepper, void *context) {
     }
 }
 
-static bool is_read(const Rollout *r, const char *path) {
+static bool is_input_file(const Rollout *r, const char *path) {
     for (int i = 0; stx_model_file(r->model, i); i++)
         if (is_same_file(path, stx_model_file(r->model, i)))
             return true;
     return is_same_file(path, r->arguments->input);
 }
 
-/* A snapshot that could not be written is found now, not after the run. */
+/* Checks the output paths, so that an unwritable snapshot is reported before the run and not
+ * after. */
 static Exit check_outputs(const Rollout *r) {
     const Arguments *a = r->arguments;
-    if (is_read(r, a->out) || is_same_file(a->out, a->resume))
-        return complain(EXIT_FAILED, "%s: --out would replace a file that this run reads", a->out);
-    if (is_read(r, a->save) || is_same_file(a->save, a->out))
-        return complain(EXIT_FAILED, "%s: --save would replace a file that this run uses", a->save);
-    Draft trial = {0};
+    if (is_input_file(r, a->out) || is_same_file(a->out, a->resume))
+        return fail_with(EXIT_FAILED, "%s: --out would replace a file that this run reads", a->out);
+    if (is_input_file(r, a->save) || is_same_file(a->save, a->out))
+        return fail_with(EXIT_FAILED, "%s: --save would replace a file that this run uses",
+                         a->save);
+    TempFile trial = {0};
     if (a->save)
-        CHECK_STX(draft_open(&trial, a->save, &error));
-    draft_discard(&trial);
+        CHECK_STX(temp_file_create(&trial, a->save, &error));
+    temp_file_discard(&trial);
     return EXIT_DONE;
 }
 
@@ -160,25 +166,25 @@ Exit rollout_play(Rollout *rollout, Stepper *stepper, void *context) {
     const Arguments *a = rollout->arguments;
     CHECK(check_outputs(rollout));
     if (a->record && !a->out && !records(a, "residual"))
-        say("warning: nothing is recorded without --out");
+        print_message("warning: nothing is recorded without --out");
     CHECK(trajectory_open(&rollout->trajectory, a, rollout->batch));
     if (!a->out && !a->save)
         return play_steps(rollout, stepper, context);
-    /* The first signal ends the files in good order; a second ends the program. */
+    /* The first signal closes the files cleanly, and a second ends the program. */
     struct sigaction action = {.sa_handler = note_interruption,
                                .sa_flags = (int)(SA_RESETHAND | SA_RESTART)};
     sigaction(SIGINT, &action, NULL);
     sigaction(SIGTERM, &action, NULL);
-    if (signal(SIGHUP, SIG_IGN) != SIG_IGN) /* as it is under nohup */
+    if (signal(SIGHUP, SIG_IGN) != SIG_IGN) /* SIGHUP stays ignored under nohup. */
         sigaction(SIGHUP, &action, NULL);
     Exit status = play_steps(rollout, stepper, context);
-    bool is_whole = status == EXIT_DONE;
-    /* Neither file waits on the other's success. */
+    bool is_complete = status == EXIT_DONE;
+    /* Each file is written even if the other fails. */
     stx_error error;
-    if (is_whole && a->save && stx_batch_save(rollout->batch, a->save, &error) != STX_OK)
-        status = complain(EXIT_FAILED, "%s", error.message);
-    if (a->out && (is_whole || rollout->has_stopped))
-        CHECK(trajectory_finish(&rollout->trajectory, rollout->batch, is_whole));
+    if (is_complete && a->save && stx_batch_save(rollout->batch, a->save, &error) != STX_OK)
+        status = fail_with(EXIT_FAILED, "%s", error.message);
+    if (a->out && (is_complete || rollout->has_stopped))
+        CHECK(trajectory_finish(&rollout->trajectory, rollout->batch, is_complete));
     return status;
 }
 
@@ -194,12 +200,12 @@ static void explain_failures(const Rollout *r, int64_t failed) {
     int64_t first = 0;
     while (first + 1 < r->chosen.worlds && status[first] == STX_WORLD_HEALTHY)
         first++;
-    say("%" PRId64 " of %" PRId64 " worlds failed and were frozen; the first is world %" PRId64
-        ": %s",
-        failed, r->chosen.worlds,
-        first + (r->arguments->first_world > 0 ? r->arguments->first_world : 0),
-        status[first] > 0 && status[first] < LENGTH(REASONS) ? REASONS[status[first]]
-                                                             : "see its status");
+    print_message("%" PRId64 " of %" PRId64
+                  " worlds failed and were frozen; the first is world %" PRId64 ": %s",
+                  failed, r->chosen.worlds,
+                  first + (r->arguments->first_world > 0 ? r->arguments->first_world : 0),
+                  status[first] > 0 && status[first] < LENGTH(REASONS) ? REASONS[status[first]]
+                                                                       : "see its status");
     free(status);
 }
 
@@ -247,8 +253,9 @@ Exit rollout_summarize(Rollout *rollout, cJSON *summary) {
     };
     for (int i = 0; i < LENGTH(figures); i++)
         cJSON_AddNumberToObject(summary, figures[i].key, figures[i].value);
-    if (s.residual_mean > WORRYING_RESIDUAL && s.unconverged_steps * 100 > s.world_steps)
-        say("warning: the mean residual is %.2g, so contacts and limits may give or jitter; try "
+    if (s.residual_mean > WARNING_RESIDUAL && s.unconverged_steps * 100 > s.world_steps)
+        print_message(
+            "warning: the mean residual is %.2g, so contacts and limits may give or jitter; try "
             "more --iterations than %d, or another --solver",
             s.residual_mean, (int)r->chosen.iterations);
     if (!s.failed_worlds)

@@ -1,4 +1,5 @@
-/* What `run` and `compare` share: a batch, its inputs, its record and its summary. */
+/* A Rollout holds what `run` and `compare` share: a batch, its inputs, its trajectory and its
+ * summary. */
 #pragma once
 
 #include "host/cli/controls.h"
@@ -12,18 +13,18 @@ typedef struct Rollout {
     InputFile input;
     Controls controls;
     Trajectory trajectory;
-    double start_time; /* simulated */
-    double seconds;    /* spent in stepping alone */
-    bool has_stopped;  /* because a step failed, or by a signal */
+    double start_time; /* the simulated time at the start, in s */
+    double seconds;    /* the wall-clock time spent in stepping alone */
+    bool has_stopped;  /* A failed step or a signal ended the run early. */
 } Rollout;
 
-/* It needs closing even if this fails. */
+/* Creates the batch and applies its inputs. The rollout must be closed even if this fails. */
 Exit rollout_open(Rollout *rollout, const Arguments *arguments, const stx_model *model);
 
-/* Takes some steps, under the same controls. */
+/* A Stepper takes some steps under the same controls. */
 typedef Exit Stepper(Rollout *rollout, int steps, void *context);
 
-/* The plain Stepper. */
+/* This Stepper steps the rollout's batch, and times it. */
 Exit rollout_step(Rollout *rollout, int steps, void *context);
 
 Exit rollout_play(Rollout *rollout, Stepper *stepper, void *context);

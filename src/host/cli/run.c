@@ -1,3 +1,4 @@
+/* `stiction run` steps a batch of worlds, and prints a summary. */
 #include "host/cli/commands.h"
 #include "host/cli/rollout.h"
 

@@ -1,3 +1,4 @@
+/* A model's name without a slash or a dot is tried as a bundled scene, and then as a file. */
 #include "host/cli/scenes.h"
 
 #include <glob.h>
@@ -6,7 +7,8 @@
 #include <string.h>
 #include <unistd.h>
 
-/* Beside the program in a build, and under its prefix once installed. */
+/* Returns the path of a bundled scene, which the caller frees. The scenes are beside the program in
+ * a build tree, and under its prefix once installed. */
 static char *scene_path(const char *name) {
     char program[PATH_MAX] = "";
     ssize_t length = readlink("/proc/self/exe", program, sizeof program - 1);
@@ -20,7 +22,7 @@ static char *scene_path(const char *name) {
     return path;
 }
 
-/* Their names, with spaces between them, to be freed. */
+/* Returns the names of the bundled scenes, separated by spaces. The caller frees the string. */
 static char *list_scenes(void) {
     char *pattern = scene_path("*"), *names = format_text("%s", "");
     glob_t found = {0};
@@ -51,7 +53,7 @@ static void refuse_unknown(const char *name) {
     char *names = list_scenes();
     list_known_words(&known, names);
     free(names);
-    say("%s", error.message);
+    print_message("%s", error.message);
 }
 
 static Exit load_file(const char *path, const Arguments *arguments, stx_model **model) {
@@ -61,7 +63,7 @@ static Exit load_file(const char *path, const Arguments *arguments, stx_model **
     options.skip_unsupported = arguments->skip_unsupported;
     CHECK_STX(stx_model_load(path, &options, model, &error));
     for (int i = 0; stx_model_note(*model, STX_NOTE_WARNING, i); i++)
-        say("warning: %s", stx_model_note(*model, STX_NOTE_WARNING, i));
+        print_message("warning: %s", stx_model_note(*model, STX_NOTE_WARNING, i));
     return EXIT_DONE;
 }
 

@@ -1,15 +1,16 @@
-/* The model that a command names: a file, or a scene that comes with the program. */
+/* These functions load the model that a command names: a file, or a scene that comes with the
+ * program. */
 #pragma once
 
 #include "host/cli/arguments.h"
 
-/* Prints the model's warnings. */
+/* Loads the model, and prints its warnings. */
 Exit load_model(const Arguments *arguments, stx_model **model);
 
-/* STX_NO_KEYFRAME unless one was named. */
+/* Finds the keyframe that --keyframe names, or gives STX_NO_KEYFRAME without that option. */
 Exit find_keyframe(const Arguments *arguments, const stx_model *model, int *keyframe);
 
 void print_scenes(FILE *stream);
 
-/* The data of an array that every model has. */
+/* Returns the data of an array that every model has. */
 const void *model_data(const stx_model *model, const char *name);

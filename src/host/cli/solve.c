@@ -1,4 +1,4 @@
-/* `stiction solve`: an FCLIB file in, its reactions out. */
+/* `stiction solve` reads an FCLIB problem, solves it, and writes its reactions. */
 #include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
@@ -8,28 +8,28 @@
 #include "host/cli/commands.h"
 #include "host/support/disk.h"
 
-/* A pipe or a device is written as it is, and anything else as a draft. */
+/* An output that is a pipe or a device is written directly, and any other through a TempFile. */
 typedef struct Output {
-    const char *path; /* NULL if it was not asked for */
-    Draft draft;
+    const char *path; /* NULL if the output was not requested */
+    TempFile temp;
     FILE *stream;
 } Output;
 
-typedef struct Solving {
+typedef struct SolveRun {
     const Arguments *arguments;
     stx_problem *problem;
     int dimension;
     stx_solution *solution;
     Output reactions, history;
-} Solving;
+} SolveRun;
 
 static Exit open_output(Output *output) {
     struct stat earlier;
     if (!output->path)
         return EXIT_DONE;
     if (stat(output->path, &earlier) != 0 || S_ISREG(earlier.st_mode))
-        CHECK_STX(draft_open(&output->draft, output->path, &error));
-    output->stream = fopen(*output->draft.partial ? output->draft.partial : output->path, "w");
+        CHECK_STX(temp_file_create(&output->temp, output->path, &error));
+    output->stream = fopen(*output->temp.partial ? output->temp.partial : output->path, "w");
     CHECK_STX(output->stream ? STX_OK : fail_writing(output->path, errno, &error));
     return EXIT_DONE;
 }
@@ -45,27 +45,28 @@ static Exit close_output(Output *output, Exit status) {
 
 static Exit commit_output(Output *output, Exit status) {
     stx_error error;
-    if (*output->draft.partial && status == EXIT_DONE &&
-        draft_commit(&output->draft, &error) != STX_OK)
-        status = complain(EXIT_FAILED, "%s", error.message);
-    draft_discard(&output->draft);
+    if (*output->temp.partial && status == EXIT_DONE &&
+        temp_file_commit(&output->temp, &error) != STX_OK)
+        status = fail_with(EXIT_FAILED, "%s", error.message);
+    temp_file_discard(&output->temp);
     return status;
 }
 
-static void write_outputs(const Solving *s) {
-    const stx_solution *found = s->solution;
-    for (int64_t row = 0; s->reactions.stream && row < found->rows; row++)
+static void write_outputs(const SolveRun *s) {
+    const stx_solution *solution = s->solution;
+    for (int64_t row = 0; s->reactions.stream && row < solution->rows; row++)
         if (row % 3 < s->dimension)
-            fprintf(s->reactions.stream, "%.17g\n", found->impulses[row]);
+            fprintf(s->reactions.stream, "%.17g\n", solution->impulses[row]);
     if (!s->history.stream)
         return;
     fputs("iteration,seconds,residual,error\n", s->history.stream);
-    for (int64_t i = 0; i < found->history_length; i++)
-        fprintf(s->history.stream, "%" PRId64 ",%.6g,%.6g,%.6g\n", found->history_iteration[i],
-                found->history_seconds[i], found->history_residual[i], found->history_error[i]);
+    for (int64_t i = 0; i < solution->history_length; i++)
+        fprintf(s->history.stream, "%" PRId64 ",%.6g,%.6g,%.6g\n", solution->history_iteration[i],
+                solution->history_seconds[i], solution->history_residual[i],
+                solution->history_error[i]);
 }
 
-static Exit solve_problem(Solving *s) {
+static Exit solve_problem(SolveRun *s) {
     const stx_batch_options *given = &s->arguments->batch;
     stx_solve_options options = stx_solve_defaults();
     options.solver = given->solver;
@@ -80,17 +81,17 @@ static Exit solve_problem(Solving *s) {
     if (stx_solve(s->problem, &options, &s->solution, &error) == STX_OK)
         return EXIT_DONE;
     if (error.status == STX_ERROR_ARGUMENT)
-        return complain(EXIT_USAGE, "%s", error.message);
+        return fail_with(EXIT_USAGE, "%s", error.message);
     bool is_about_A = strncmp(error.message, "A ", 2) == 0;
-    return complain(EXIT_FAILED, "%s: %s%s", s->arguments->problem,
-                    is_about_A ? "/fclib_global/M: " : "", error.message);
+    return fail_with(EXIT_FAILED, "%s: %s%s", s->arguments->problem,
+                     is_about_A ? "/fclib_global/M: " : "", error.message);
 }
 
-static Exit solve_file(Solving *s) {
+static Exit solve_file(SolveRun *s) {
     const Arguments *a = s->arguments;
     if (is_same_file(a->out, a->problem) || is_same_file(a->history, a->problem) ||
         is_same_file(a->out, a->history))
-        return complain(EXIT_USAGE, "the problem, --out and --history must be different files");
+        return fail_with(EXIT_USAGE, "the problem, --out and --history must be different files");
     CHECK_STX(stx_problem_load_fclib(a->problem, &s->problem, &s->dimension, &error));
     CHECK(solve_problem(s));
     CHECK(open_output(&s->reactions));
@@ -99,35 +100,35 @@ static Exit solve_file(Solving *s) {
     return EXIT_DONE;
 }
 
-static void print_summary(const Solving *s) {
-    const stx_solution *found = s->solution;
+static void print_summary(const SolveRun *s) {
+    const stx_solution *solution = s->solution;
     cJSON *summary = cJSON_CreateObject();
     cJSON_AddStringToObject(summary, "form", s->problem->b ? "global" : "local");
     cJSON_AddNumberToObject(summary, "contacts", (double)s->problem->contacts);
-    cJSON_AddStringToObject(summary, "solver", found->solver);
-    cJSON_AddStringToObject(summary, "cone", found->cone);
-    cJSON_AddNumberToObject(summary, "iterations", (double)found->iterations);
-    cJSON_AddNumberToObject(summary, "seconds", found->seconds);
-    cJSON_AddNumberToObject(summary, "error", found->error);
-    cJSON_AddNumberToObject(summary, "residual", found->residual);
-    cJSON_AddBoolToObject(summary, "converged", found->converged != 0);
+    cJSON_AddStringToObject(summary, "solver", solution->solver);
+    cJSON_AddStringToObject(summary, "cone", solution->cone);
+    cJSON_AddNumberToObject(summary, "iterations", (double)solution->iterations);
+    cJSON_AddNumberToObject(summary, "seconds", solution->seconds);
+    cJSON_AddNumberToObject(summary, "error", solution->error);
+    cJSON_AddNumberToObject(summary, "residual", solution->residual);
+    cJSON_AddBoolToObject(summary, "converged", solution->converged != 0);
     print_result(summary, s->arguments->json);
     cJSON_Delete(summary);
 }
 
 Exit solve_command(const Arguments *arguments, const stx_model *model) {
     (void)model;
-    Solving s = {.arguments = arguments,
-                 .reactions.path = arguments->out,
-                 .history.path = arguments->history};
+    SolveRun s = {.arguments = arguments,
+                  .reactions.path = arguments->out,
+                  .history.path = arguments->history};
     Exit status = solve_file(&s);
     status = close_output(&s.history, close_output(&s.reactions, status));
     status = commit_output(&s.reactions, commit_output(&s.history, status));
     if (status == EXIT_DONE && s.solution) {
         print_summary(&s);
         if (!s.solution->converged && arguments->batch.tolerance != 0)
-            status = complain(EXIT_WORLD_FAILED, "%s: the error of %.3g misses the tolerance",
-                              arguments->problem, s.solution->error);
+            status = fail_with(EXIT_WORLD_FAILED, "%s: the error of %.3g misses the tolerance",
+                               arguments->problem, s.solution->error);
     }
     stx_solution_free(s.solution);
     stx_problem_free(s.problem);

@@ -1,3 +1,4 @@
+/* Frames are buffered in blocks, and each block is appended to datasets that grow along time. */
 #include "host/cli/trajectory_file.h"
 
 #include <errno.h>
@@ -8,10 +9,19 @@
 
 #include "host/cli/progress.h"
 
-enum { FORMAT_VERSION = 1, BLOCK_BYTES = 1 << 25, CHUNK_BYTES = 1 << 19, MAX_BLOCK_FRAMES = 256 };
+enum { FORMAT_VERSION = 1 };
 
-/* The most that a kill can cost, unless frames are further apart. */
-#define FLUSH_SECONDS 5.0
+/* A block of frames takes about this many bytes at most. */
+enum { BLOCK_BYTES = 1 << 25 };
+
+/* A chunk of a dataset has about this many bytes. */
+enum { CHUNK_BYTES = 1 << 19 };
+
+/* A block has about this many frames at most. */
+enum { MAX_BLOCK_FRAMES = 256 };
+
+/* A killed run loses at most this much of its work, unless its frames are further apart. */
+#define FLUSH_SECONDS 5.0 /* s */
 
 static bool is_word(const char *list, const char *name) {
     size_t length = strcspn(list, ",");
@@ -30,10 +40,16 @@ bool records(const Arguments *arguments, const char *name) {
     return false;
 }
 
-/* These have a place of their own in the file. */
+/* The arrays that are not recordable always have a dataset of their own in the file. */
 static bool is_recordable(const char *name) {
     return strcmp(name, "time") != 0 && strcmp(name, "status") != 0 &&
            strcmp(name, "missed_steps") != 0;
+}
+
+static bool is_pose(const char *name) {
+#define X(field, type, flags, ...) || (((flags) & FIELD_POSE) != 0 && strcmp(name, #field) == 0)
+    return false BATCH_FIELDS(X);
+#undef X
 }
 
 static Exit refuse_unknown(const char *word, const stx_batch *batch) {
@@ -45,7 +61,7 @@ static Exit refuse_unknown(const char *word, const stx_batch *batch) {
     for (int i = 0; stx_batch_array_name(batch, i); i++)
         if (is_recordable(stx_batch_array_name(batch, i)))
             list_known(&known, stx_batch_array_name(batch, i));
-    return complain(EXIT_USAGE, "--record: %s", error.message);
+    return fail_with(EXIT_USAGE, "--record: %s", error.message);
 }
 
 static Exit check_record(const Arguments *arguments, stx_batch *batch) {
@@ -63,7 +79,7 @@ static Exit check_record(const Arguments *arguments, stx_batch *batch) {
 }
 
 static Exit check_written(const Trajectory *t, bool written) {
-    CHECK_STX(written ? STX_OK : fail_writing(t->draft.name, errno, &error));
+    CHECK_STX(written ? STX_OK : fail_writing(t->temp.name, errno, &error));
     return EXIT_DONE;
 }
 
@@ -103,18 +119,26 @@ static bool write_attributes(hid_t file, const Arguments *arguments, const stx_b
 }
 
 static hid_t hdf5_type(stx_type type) {
-    return type == STX_FLOAT32   ? H5T_NATIVE_FLOAT
-           : type == STX_FLOAT64 ? H5T_NATIVE_DOUBLE
-                                 : H5T_NATIVE_INT32;
+    switch (type) {
+    case STX_FLOAT32:
+        return H5T_NATIVE_FLOAT;
+    case STX_FLOAT64:
+        return H5T_NATIVE_DOUBLE;
+    case STX_INT32:
+        break;
+    }
+    return H5T_NATIVE_INT32;
 }
 
-/* An axis of length 0 can grow. Without time stamps, equal runs give equal files. */
+/* Creates a dataset, in which an axis of length 0 can grow. It has no time stamps, so that equal
+ * runs give equal files. */
 static hid_t create_dataset(hid_t file, const char *name, stx_type type, int rank,
                             const hsize_t *shape, const hsize_t *chunk) {
-    hsize_t most[STX_MAX_RANK + 1];
+    hsize_t max_shape[STX_MAX_RANK + 1];
     for (int axis = 0; axis < rank; axis++)
-        most[axis] = shape[axis] ? shape[axis] : H5S_UNLIMITED;
-    hid_t space = H5Screate_simple(rank, shape, most), properties = H5Pcreate(H5P_DATASET_CREATE);
+        max_shape[axis] = shape[axis] ? shape[axis] : H5S_UNLIMITED;
+    hid_t space = H5Screate_simple(rank, shape, max_shape),
+          properties = H5Pcreate(H5P_DATASET_CREATE);
     H5Pset_chunk(properties, rank, chunk);
     H5Pset_obj_track_times(properties, false);
     hid_t dataset =
@@ -124,7 +148,7 @@ static hid_t create_dataset(hid_t file, const char *name, stx_type type, int ran
     return dataset;
 }
 
-/* Returns the rank. */
+/* Computes the shape of a track with that many frames, and returns its rank. */
 static int track_shape(const Track *track, hsize_t frames, hsize_t *shape) {
     shape[0] = (hsize_t)track->array.shape[0];
     shape[1] = frames;
@@ -148,7 +172,7 @@ static bool create_track(Trajectory *t, Track *track) {
     return track->dataset >= 0;
 }
 
-/* Returns the bytes of one frame. */
+/* Chooses the arrays to record, and returns the bytes of one frame. */
 static size_t choose_tracks(Trajectory *t, const Arguments *arguments, stx_batch *batch) {
     size_t frame_bytes = 0;
     const char *name = NULL;
@@ -158,9 +182,8 @@ static size_t choose_tracks(Trajectory *t, const Arguments *arguments, stx_batch
             continue;
         Track *track = &t->tracks[t->track_count++];
         track->name = name;
-        track->is_pose = strstr(name, "xpos") || strstr(name, "node_pos") ||
-                         strstr(name, "xquat") || strstr(name, "xmat") || strstr(name, "xvel");
-        stx_batch_array(batch, name, &track->array, NULL); /* which check_record() has tried */
+        track->is_pose = is_pose(name);
+        stx_batch_array(batch, name, &track->array, NULL); /* check_record() saw this succeed. */
         size_t bytes = track->array.count * H5Tget_size(hdf5_type(track->array.type));
         track->row_bytes = bytes / (size_t)track->array.shape[0];
         frame_bytes += bytes;
@@ -174,13 +197,14 @@ Exit trajectory_open(Trajectory *trajectory, const Arguments *arguments, stx_bat
     CHECK(check_record(arguments, batch));
     if (!arguments->out)
         return EXIT_DONE;
-    CHECK_STX(draft_open(&t->draft, arguments->out, &error));
-    CHECK_STX(hdf5_create(&t->file, &t->draft, &error));
+    CHECK_STX(temp_file_create(&t->temp, arguments->out, &error));
+    CHECK_STX(hdf5_create(&t->file, &t->temp, &error));
     size_t frame_bytes = choose_tracks(t, arguments, batch);
-    /* Blocks of equal length, since a chunk that is barely used still takes its room. */
+    /* The blocks have equal lengths, since a chunk that is barely used still takes its full
+     * size. */
     hsize_t frames = 1 + (hsize_t)(arguments->steps / arguments->every);
-    hsize_t most = 1 + BLOCK_BYTES / (frame_bytes + BLOCK_BYTES / MAX_BLOCK_FRAMES);
-    hsize_t blocks = (frames + most - 1) / most;
+    hsize_t max_frames = 1 + BLOCK_BYTES / (frame_bytes + BLOCK_BYTES / MAX_BLOCK_FRAMES);
+    hsize_t blocks = (frames + max_frames - 1) / max_frames;
     t->block_frames = (frames + blocks - 1) / blocks;
     t->flushed_at = now();
     t->frame = allocate(frame_bytes, 1);
@@ -189,19 +213,19 @@ Exit trajectory_open(Trajectory *trajectory, const Arguments *arguments, stx_bat
     bool created = t->times >= 0 && write_attributes(t->file.id, arguments, batch);
     for (int i = 0; created && i < t->track_count; i++)
         created = create_track(t, &t->tracks[i]);
-    CHECK_STX(draft_check_room(&t->draft, 0, &error));
+    CHECK_STX(temp_file_check_space(&t->temp, 0, &error));
     return check_written(t, created && H5Fflush(t->file.id, H5F_SCOPE_LOCAL) >= 0);
 }
 
-/* Appends the frames that are held. `shape` is the block's, whose frames are along `axis`. */
+/* Appends the buffered frames. `shape` is the block's, whose frames are along `axis`. */
 static bool append(const Trajectory *t, hid_t dataset, stx_type type, int rank, hsize_t *shape,
                    int axis, const void *block) {
     hsize_t start[STX_MAX_RANK + 1] = {0};
     hid_t memory = H5Screate_simple(rank, shape, NULL);
-    shape[axis] = t->written + t->held;
+    shape[axis] = t->written + t->buffered;
     bool appended = H5Dset_extent(dataset, shape) >= 0;
     hid_t stored = H5Dget_space(dataset);
-    shape[axis] = t->held;
+    shape[axis] = t->buffered;
     H5Sselect_hyperslab(memory, H5S_SELECT_SET, start, NULL, shape, NULL);
     start[axis] = t->written;
     H5Sselect_hyperslab(stored, H5S_SELECT_SET, start, NULL, shape, NULL);
@@ -212,10 +236,10 @@ static bool append(const Trajectory *t, hid_t dataset, stx_type type, int rank, 
     return appended;
 }
 
-/* A block that is not full is written again in the same place, so that when this is called makes
- * no difference to the finished file. */
+/* Writes the current block. A block that is not full is written again later in the same place, so
+ * the timing of these calls makes no difference to the finished file. */
 static Exit write_block(Trajectory *t) {
-    CHECK_STX(draft_check_room(&t->draft, t->block_bytes, &error));
+    CHECK_STX(temp_file_check_space(&t->temp, t->block_bytes, &error));
     hsize_t shape[STX_MAX_RANK + 1] = {t->block_frames};
     errno = 0;
     bool written = append(t, t->times, STX_FLOAT64, 1, shape, 0, t->block_times);
@@ -226,46 +250,46 @@ static Exit write_block(Trajectory *t) {
     CHECK(check_written(t, written && H5Fflush(t->file.id, H5F_SCOPE_LOCAL) >= 0));
     t->flushed_at = now();
     t->has_frames = true;
-    if (t->held == t->block_frames) {
-        t->written += t->held;
-        t->held = 0;
+    if (t->buffered == t->block_frames) {
+        t->written += t->buffered;
+        t->buffered = 0;
     }
     return EXIT_DONE;
 }
 
-static Exit hold_frame(const Trajectory *t, const Track *track, stx_batch *batch) {
+static Exit buffer_frame(const Trajectory *t, const Track *track, stx_batch *batch) {
     CHECK_STX(stx_batch_read(batch, track->name, track->array.type, t->frame, track->array.count,
                              &error));
     for (size_t world = 0; world < (size_t)track->array.shape[0]; world++)
-        memcpy(track->block + (world * t->block_frames + t->held) * track->row_bytes,
+        memcpy(track->block + (world * t->block_frames + t->buffered) * track->row_bytes,
                t->frame + world * track->row_bytes, track->row_bytes);
     return EXIT_DONE;
 }
 
-/* Poses come last, since going forward replaces the step's own readings. */
+/* Poses are read last, since stx_batch_forward() replaces the step's own readings. */
 Exit trajectory_record(Trajectory *trajectory, stx_batch *batch, double time) {
     Trajectory *t = trajectory;
     bool has_poses = false;
     for (const Track *track = t->tracks; track < t->tracks + t->track_count; track++) {
         has_poses |= track->is_pose;
         if (!track->is_pose)
-            CHECK(hold_frame(t, track, batch));
+            CHECK(buffer_frame(t, track, batch));
     }
     if (has_poses)
         CHECK_STX(stx_batch_forward(batch, NULL, &error));
     for (const Track *track = t->tracks; track < t->tracks + t->track_count; track++)
         if (track->is_pose)
-            CHECK(hold_frame(t, track, batch));
-    t->block_times[t->held++] = time;
-    bool is_due = t->held == t->block_frames || now() - t->flushed_at > FLUSH_SECONDS;
+            CHECK(buffer_frame(t, track, batch));
+    t->block_times[t->buffered++] = time;
+    bool is_due = t->buffered == t->block_frames || now() - t->flushed_at > FLUSH_SECONDS;
     return is_due ? write_block(t) : EXIT_DONE;
 }
 
-/* A whole number for each world, as it is at the end. */
+/* Writes an integer for each world, as it is at the end of the run. */
 static Exit write_final(const Trajectory *t, stx_batch *batch, const char *name) {
     hsize_t worlds = (hsize_t)t->tracks[0].array.shape[0],
             chunk = worlds < CHUNK_BYTES ? worlds : CHUNK_BYTES;
-    CHECK_STX(draft_check_room(&t->draft, 2 * worlds * sizeof(int32_t), &error));
+    CHECK_STX(temp_file_check_space(&t->temp, 2 * worlds * sizeof(int32_t), &error));
     int32_t *values = allocate(worlds, sizeof(int32_t));
     errno = 0;
     hid_t dataset = create_dataset(t->file.id, name, STX_INT32, 1, &worlds, &chunk);
@@ -285,30 +309,30 @@ static bool close_file(Trajectory *t) {
     return hdf5_close(&t->file) && closed;
 }
 
-Exit trajectory_finish(Trajectory *trajectory, stx_batch *batch, bool whole) {
+Exit trajectory_finish(Trajectory *trajectory, stx_batch *batch, bool complete) {
     Trajectory *t = trajectory;
-    if (t->held)
+    if (t->buffered)
         CHECK(write_block(t));
     CHECK(write_final(t, batch, "status"));
     CHECK(write_final(t, batch, "missed_steps"));
     CHECK(check_written(
-        t, hdf5_write_attribute(t->file.id, "complete", H5T_NATIVE_INT, &(int){whole}) &&
+        t, hdf5_write_attribute(t->file.id, "complete", H5T_NATIVE_INT, &(int){complete}) &&
                close_file(t)));
-    if (!whole && access(t->draft.path, F_OK) == 0)
+    if (!complete && access(t->temp.path, F_OK) == 0)
         return EXIT_DONE;
-    CHECK_STX(draft_commit(&t->draft, &error));
-    if (!whole)
-        say("what was recorded is in %s", t->draft.name);
+    CHECK_STX(temp_file_commit(&t->temp, &error));
+    if (!complete)
+        print_message("what was recorded is in %s", t->temp.name);
     return EXIT_DONE;
 }
 
 void trajectory_close(Trajectory *trajectory) {
     Trajectory *t = trajectory;
     close_file(t);
-    if (t->has_frames && *t->draft.partial)
-        say("what was recorded is in %s", t->draft.partial);
+    if (t->has_frames && *t->temp.partial)
+        print_message("what was recorded is in %s", t->temp.partial);
     else
-        draft_discard(&t->draft);
+        temp_file_discard(&t->temp);
     for (int i = 0; i < t->track_count; i++)
         free(t->tracks[i].block);
     free(t->frame);

@@ -1,37 +1,42 @@
-/* The HDF5 file of a run's trajectories. It is a Draft until the end, and can be read
- * after each block of frames, so that a run that is killed or fills the disk leaves those. */
+/* These functions write the HDF5 file of a run's trajectories. The file is a TempFile until the
+ * end. It is readable after each block of frames, so a run that is killed or fills the disk keeps
+ * those. */
 #pragma once
 
 #include "host/cli/arguments.h"
 #include "host/io/hdf5_file.h"
+#include "kernels/model/fields.h"
 
-enum { MAX_TRACKS = 64 };
+/* Every track is a field of the batch, so this many are always enough. */
+enum { MAX_TRACKS = FIELD_COUNT };
 
-/* One array over time, as [worlds, frames, ...]. */
+/* A track is one array over time, as [worlds, frames, ...]. */
 typedef struct Track {
     const char *name;
     stx_array array;
-    bool is_pose; /* which needs the batch to go forward first */
+    bool is_pose; /* The array is current only after stx_batch_forward(). */
     size_t row_bytes;
     hid_t dataset;
     char *block;
 } Track;
 
 typedef struct Trajectory {
-    Draft draft;
+    TempFile temp;
     Hdf5File file;
     hid_t times;
     Track tracks[MAX_TRACKS];
     int track_count;
     char *frame;
     double *block_times;
-    hsize_t block_frames, held, written; /* the last counts whole blocks alone */
-    size_t block_bytes;                  /* on the disk */
-    double flushed_at;                   /* in seconds */
-    bool has_frames;                     /* on the disk */
+    hsize_t block_frames; /* the frames of a full block */
+    hsize_t buffered;     /* the frames of the current block */
+    hsize_t written;      /* the frames of the full blocks before it */
+    size_t block_bytes;   /* the size of a block on the disk */
+    double flushed_at;    /* the time of the last flush, in s */
+    bool has_frames;      /* Some frames are on the disk. */
 } Trajectory;
 
-/* Whether --record names an array. */
+/* Returns whether --record names an array. */
 bool records(const Arguments *arguments, const char *name);
 
 /* Checks --record, and creates the file if there is an --out. */
@@ -39,8 +44,9 @@ Exit trajectory_open(Trajectory *trajectory, const Arguments *arguments, stx_bat
 
 Exit trajectory_record(Trajectory *trajectory, stx_batch *batch, double time);
 
-/* Writes the rest. A file that is not `whole` replaces no other, but keeps its partial name. */
-Exit trajectory_finish(Trajectory *trajectory, stx_batch *batch, bool whole);
+/* Writes the remaining frames and the final status. A file that is not `complete` replaces no other
+ * file, and keeps its temporary name instead. */
+Exit trajectory_finish(Trajectory *trajectory, stx_batch *batch, bool complete);
 
-/* Says where the frames are, if the file has some and has not taken its name. */
+/* Frees the trajectory. If frames are left in the temporary file, tells the user where. */
 void trajectory_close(Trajectory *trajectory);

@@ -1,5 +1,5 @@
-/* The format is in Acary, Bremond, Koziara and Perignon, "FCLIB: a collection of discrete 3D
- * Frictional BodyConstraint problems". Its two forms map onto ours as
+/* This file reads FCLIB problems. The format is in Acary, Bremond, Koziara and Perignon, "FCLIB: a
+ * collection of discrete 3D Frictional Contact problems". Its two forms map onto a stx_problem as
  *
  *     local     u = W r + q                        e = q
  *     global    M v = H r + f,   u = H^T v + w     A = M,  b = f,  J = H^T,  e = w
@@ -12,18 +12,23 @@
 #include "host/io/hdf5_file.h"
 #include "host/support/arena.h"
 
-enum { COMPRESSED_COLUMNS = -1, COMPRESSED_ROWS = -2, LARGEST_SET = 1 << 28 };
+/* A matrix's nz is its number of triplets, or one of these codes for a compressed layout. */
+enum { COMPRESSED_COLUMNS = -1, COMPRESSED_ROWS = -2 };
+
+/* A dataset has at most this many numbers. */
+enum { MAX_DATASET_NUMBERS = 1 << 28 };
 
 typedef struct FclibFile {
     Source source;
     Hdf5File file;
-    const char *form; /* the top group */
+    const char *form; /* the path of the top group */
     int dimension, contacts;
     Arena arena;
     stx_error *error;
 } FclibFile;
 
-/* Integers too are read as doubles, which hold them exactly whatever their width in the file. */
+/* Integers are read as doubles too, which hold every valid one exactly, whatever its width in the
+ * file. */
 typedef struct Numbers {
     const char *path;
     double *values;
@@ -42,91 +47,91 @@ static bool has_object(const FclibFile *f, const char *path) {
     return path && H5Lexists(f->file.id, path, H5P_DEFAULT) > 0;
 }
 
-static stx_status read_open_set(FclibFile *f, hid_t set, Numbers *numbers) {
-    hid_t type = H5Dget_type(set), space = H5Dget_space(set);
+static stx_status read_dataset(FclibFile *f, hid_t dataset, Numbers *numbers) {
+    hid_t type = H5Dget_type(dataset), space = H5Dget_space(dataset);
     H5T_class_t kind = H5Tget_class(type);
     hssize_t count = H5Sget_simple_extent_npoints(space);
     H5Sclose(space);
     H5Tclose(type);
     if (kind != H5T_INTEGER && kind != H5T_FLOAT)
         return REFUSE(f, "%s does not hold numbers", numbers->path);
-    if (count < 0 || count > LARGEST_SET)
-        return REFUSE(f, "%s passes the limit of %d numbers", numbers->path, LARGEST_SET);
+    if (count < 0 || count > MAX_DATASET_NUMBERS)
+        return REFUSE(f, "%s passes the limit of %d numbers", numbers->path, MAX_DATASET_NUMBERS);
     numbers->count = (int)count;
     numbers->values = ARENA_ARRAY(&f->arena, double, count);
     if (!numbers->values)
         return fail_memory(f->error);
     if (count &&
-        H5Dread(set, H5T_NATIVE_DOUBLE, H5S_ALL, H5S_ALL, H5P_DEFAULT, numbers->values) < 0)
+        H5Dread(dataset, H5T_NATIVE_DOUBLE, H5S_ALL, H5S_ALL, H5P_DEFAULT, numbers->values) < 0)
         return REFUSE(f, "%s is damaged", numbers->path);
     return STX_OK;
 }
 
-/* `group` ends with a slash, or is empty. */
+/* Reads a dataset. `group` ends with a slash, or is empty. */
 static stx_status read_numbers(FclibFile *f, const char *group, const char *name,
                                Numbers *numbers) {
     *numbers = (Numbers){.path = arena_format(&f->arena, "%s/%s%s", f->form, group, name)};
     if (!numbers->path)
         return fail_memory(f->error);
-    hid_t set = H5Dopen2(f->file.id, numbers->path, H5P_DEFAULT);
-    if (set < 0)
-        return REFUSE(f, "the data set %s is missing", numbers->path);
-    stx_status status = read_open_set(f, set, numbers);
-    H5Dclose(set);
+    hid_t dataset = H5Dopen2(f->file.id, numbers->path, H5P_DEFAULT);
+    if (dataset < 0)
+        return REFUSE(f, "the dataset %s is missing", numbers->path);
+    stx_status status = read_dataset(f, dataset, numbers);
+    H5Dclose(dataset);
     return status;
 }
 
-/* Of its first `count`. An array may be longer than what is used of it. */
-static stx_status check_range(const FclibFile *f, const Numbers *numbers, int count, double least,
-                              double most, bool whole) {
+/* Checks the first `count` numbers, since an array may be longer than its used part. `max` applies
+ * only to integers. */
+static stx_status check_range(const FclibFile *f, const Numbers *numbers, int count, double min,
+                              double max, bool is_integer) {
     if (numbers->count < count)
         return REFUSE(f, "%s has %d numbers, and needs %d", numbers->path, numbers->count, count);
     for (int k = 0; k < count; k++) {
         double value = numbers->values[k];
         if (!isfinite(value))
             return REFUSE(f, "%s[%d] is not finite", numbers->path, k);
-        if (whole && (value < least || value > most || value != floor(value)))
+        if (is_integer && (value < min || value > max || value != floor(value)))
             return REFUSE(f, "%s[%d] is %.10g, and must be a whole number from %.0f to %.0f",
-                          numbers->path, k, value, least, most);
-        if (value < least)
-            return REFUSE(f, "%s[%d] is %g, and must be at least %g", numbers->path, k, value,
-                          least);
+                          numbers->path, k, value, min, max);
+        if (value < min)
+            return REFUSE(f, "%s[%d] is %g, and must be at least %g", numbers->path, k, value, min);
     }
     return STX_OK;
 }
 
-static stx_status read_integer(FclibFile *f, const char *group, const char *name, int least,
-                               int most, int *value) {
+static stx_status read_integer(FclibFile *f, const char *group, const char *name, int min, int max,
+                               int *value) {
     Numbers numbers;
     TRY(read_numbers(f, group, name, &numbers));
     if (numbers.count != 1)
         return REFUSE(f, "%s has %d numbers, and must have one", numbers.path, numbers.count);
-    TRY(check_range(f, &numbers, 1, least, most, true));
+    TRY(check_range(f, &numbers, 1, min, max, true));
     *value = (int)numbers.values[0];
     return STX_OK;
 }
 
-static stx_status read_vector(FclibFile *f, const char *name, double least, Numbers *numbers) {
+static stx_status read_vector(FclibFile *f, const char *name, double min, Numbers *numbers) {
     TRY(read_numbers(f, "vectors/", name, numbers));
-    return check_range(f, numbers, numbers->count, least, INFINITY, false);
+    return check_range(f, numbers, numbers->count, min, INFINITY, false);
 }
 
-/* Our row for one of the file's, which has no second tangents if it is planar. */
-static int32_t widened(const FclibFile *f, int32_t row) {
+/* Returns the problem's row for a row of the file. A planar file has no second tangents. */
+static int32_t problem_row(const FclibFile *f, int32_t row) {
     return row / f->dimension * 3 + row % f->dimension;
 }
 
-static stx_status read_speeds(FclibFile *f, const char *name, const double **speeds) {
+static stx_status read_velocities(FclibFile *f, const char *name, const double **velocities) {
     Numbers numbers;
     TRY(read_vector(f, name, -INFINITY, &numbers));
     if (numbers.count != f->dimension * f->contacts)
         return REFUSE(f, "%s has %d numbers, but %s/vectors/mu has %d contacts of %d each",
                       numbers.path, numbers.count, f->form, f->contacts, f->dimension);
-    double *wide = ARENA_ARRAY(&f->arena, double, 3 * f->contacts);
-    for (int row = 0; wide && row < numbers.count; row++)
-        wide[widened(f, row)] = numbers.values[row];
-    *speeds = wide;
-    return wide ? STX_OK : fail_memory(f->error);
+    double *expanded = ARENA_ARRAY(&f->arena, double, 3 * f->contacts);
+    for (int row = 0; expanded && row < numbers.count; row++)
+        expanded[problem_row(f, row)] = numbers.values[row];
+    *velocities = expanded;
+    return expanded ? STX_OK : fail_memory(f->error);
 }
 
 static stx_status check_size(FclibFile *f, const char *group, const char *name, int expected) {
@@ -138,7 +143,7 @@ static stx_status check_size(FclibFile *f, const char *group, const char *name, 
 }
 
 static stx_status check_starts(const FclibFile *f, const Numbers *p, int lines) {
-    TRY(check_range(f, p, lines + 1, 0, LARGEST_SET, true));
+    TRY(check_range(f, p, lines + 1, 0, MAX_DATASET_NUMBERS, true));
     for (int k = 0; k <= lines; k++)
         if (k == 0 ? p->values[0] != 0 : p->values[k] < p->values[k - 1])
             return REFUSE(f, "%s must rise from 0, and does not at [%d]", p->path, k);
@@ -150,7 +155,7 @@ static stx_status read_matrix(FclibFile *f, const char *group, int rows, int col
     int nz = 0;
     TRY(check_size(f, group, "m", rows));
     TRY(check_size(f, group, "n", columns));
-    TRY(read_integer(f, group, "nz", COMPRESSED_ROWS, LARGEST_SET, &nz));
+    TRY(read_integer(f, group, "nz", COMPRESSED_ROWS, MAX_DATASET_NUMBERS, &nz));
     TRY(read_numbers(f, group, "p", &p));
     TRY(read_numbers(f, group, "i", &i));
     TRY(read_numbers(f, group, "x", &x));
@@ -174,39 +179,41 @@ static stx_status read_matrix(FclibFile *f, const char *group, int rows, int col
     return STX_OK;
 }
 
-static const int32_t *widen_all(const FclibFile *f, int32_t *rows, int count) {
+static const int32_t *to_problem_rows(const FclibFile *f, int32_t *rows, int count) {
     for (int k = 0; k < count; k++)
-        rows[k] = widened(f, rows[k]);
+        rows[k] = problem_row(f, rows[k]);
     return rows;
 }
 
 static stx_status read_local(FclibFile *f, stx_problem *problem) {
     Triplets W;
     int64_t rows = 3 * problem->contacts;
-    TRY(read_speeds(f, "q", &problem->e));
+    TRY(read_velocities(f, "q", &problem->e));
     TRY(read_matrix(f, "W/", f->dimension * f->contacts, f->dimension * f->contacts, &W));
     problem->W = (stx_matrix){STX_TRIPLETS,
                               rows,
                               rows,
                               W.count,
                               W.values,
-                              widen_all(f, W.row, W.count),
-                              widen_all(f, W.column, W.count)};
+                              to_problem_rows(f, W.row, W.count),
+                              to_problem_rows(f, W.column, W.count)};
     return STX_OK;
 }
 
 static stx_status read_global(FclibFile *f, stx_problem *problem) {
     Triplets M, H;
     Numbers force;
-    TRY(read_speeds(f, "w", &problem->e));
+    TRY(read_velocities(f, "w", &problem->e));
     TRY(read_vector(f, "f", -INFINITY, &force));
     int dofs = force.count;
     TRY(read_matrix(f, "M/", dofs, dofs, &M));
     TRY(read_matrix(f, "H/", dofs, f->dimension * f->contacts, &H));
     problem->A = (stx_matrix){STX_TRIPLETS, dofs, dofs, M.count, M.values, M.row, M.column};
     problem->b = force.values;
-    problem->J = (stx_matrix){STX_TRIPLETS, 3 * problem->contacts,           dofs, H.count,
-                              H.values,     widen_all(f, H.column, H.count), H.row};
+    problem->J = (stx_matrix){STX_TRIPLETS, 3 * problem->contacts,
+                              dofs,         H.count,
+                              H.values,     to_problem_rows(f, H.column, H.count),
+                              H.row};
     return STX_OK;
 }
 

@@ -1,3 +1,4 @@
+/* This file wraps the HDF5 calls that FCLIB files, snapshots and the program's files share. */
 #include "host/io/hdf5_file.h"
 
 #include <errno.h>
@@ -10,6 +11,7 @@ static void silence(Hdf5File *file) {
     H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
 }
 
+/* Fails if the file is unreadable or a Git LFS pointer, since HDF5 would not report the cause. */
 static stx_status check_start(const char *path, stx_error *error) {
     char start[64] = "";
     int stream = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
@@ -30,19 +32,20 @@ stx_status hdf5_open(Hdf5File *file, const char *path, stx_error *error) {
                          "this is not a whole HDF5 file, or it is still open for writing");
 }
 
-stx_status hdf5_create(Hdf5File *file, const Draft *draft, stx_error *error) {
+stx_status hdf5_create(Hdf5File *file, const TempFile *temp, stx_error *error) {
     silence(file);
-    TRY(draft_check_room(draft, 0, error));
-    /* From version 1.8 on the structure has checksums, so that damage to it is noticed. */
+    TRY(temp_file_check_space(temp, 0, error));
+    /* The format of HDF5 1.8 has checksums on the file's structure, so that damage to it is
+     * noticed. */
     hid_t access = H5Pcreate(H5P_FILE_ACCESS), creation = H5Pcreate(H5P_FILE_CREATE);
     H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_V18);
     H5Pset_obj_track_times(creation, false);
     errno = 0;
-    file->id = H5Fcreate(draft->partial, H5F_ACC_TRUNC, creation, access);
+    file->id = H5Fcreate(temp->partial, H5F_ACC_TRUNC, creation, access);
     int cause = errno;
     H5Pclose(creation);
     H5Pclose(access);
-    return file->id >= 0 ? STX_OK : fail_writing(draft->name, cause, error);
+    return file->id >= 0 ? STX_OK : fail_writing(temp->name, cause, error);
 }
 
 bool hdf5_close(Hdf5File *file) {

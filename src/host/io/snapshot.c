@@ -1,4 +1,5 @@
-/* A snapshot has the dataset `state` [W, n], one for each varied parameter, and attributes. */
+/* This file saves and loads snapshots. A snapshot has the dataset `state` [worlds, n], a dataset
+ * for each varied parameter, and the batch's options as attributes. */
 #include <errno.h>
 #include <hdf5_hl.h>
 #include <inttypes.h>
@@ -9,23 +10,30 @@
 #include "host/support/arena.h"
 #include "host/support/sized.h"
 
-enum { FORMAT_VERSION = 1, TEXT_BYTES = 512, CHUNK_NUMBERS = 1 << 17 };
+enum { FORMAT_VERSION = 1 };
 
+/* A text attribute has fewer bytes than this. */
+enum { TEXT_BYTES = 512 };
+
+/* A chunk of a dataset has about this many numbers. */
+enum { CHUNK_NUMBERS = 1 << 17 };
+
+/* A dataset has at most this many numbers. */
 #define MAX_NUMBERS 0x1p36
 
 typedef struct SnapshotFile {
     Source source;
     Hdf5File file;
-    Draft draft;
+    TempFile temp;
     Arena arena;
     stx_error *error;
 } SnapshotFile;
 
 #define REFUSE(f, ...) fail_at((f)->error, STX_ERROR_FILE, (f)->source, __VA_ARGS__)
 
-static stx_status end(SnapshotFile *f, stx_status status) {
+static stx_status close_snapshot(SnapshotFile *f, stx_status status) {
     hdf5_close(&f->file);
-    draft_discard(&f->draft);
+    temp_file_discard(&f->temp);
     bool is_exhausted = f->arena.exhausted;
     arena_free(&f->arena);
     return is_exhausted ? fail_at(f->error, STX_ERROR_MEMORY, f->source, "out of memory") : status;
@@ -36,10 +44,12 @@ static const char *hash_text(SnapshotFile *f, const stx_model *model) {
     return text ? text : "";
 }
 
-/* The options that name a choice of the solver's, which stand or fall together. */
-#define METHOD_NAMES(X) X(solver) X(penalty) X(cone) X(complementarity) X(relinearize) X(step_rule)
+/* These options name the solver and its variants. If the caller sets any of them, none is taken
+ * from the snapshot. */
+#define SOLVER_CHOICES(X)                                                                          \
+    X(solver) X(penalty) X(cone) X(complementarity) X(relinearize) X(step_rule)
 
-/* Of fixed length, since HDF5 keeps other strings where no checksum covers them. */
+/* Writes a string of fixed length, since HDF5 keeps other strings where no checksum covers them. */
 static bool write_text(const SnapshotFile *f, const char *name, const char *text) {
     return H5LTset_attribute_string(f->file.id, "/", name, text ? text : "") >= 0;
 }
@@ -62,26 +72,27 @@ static bool write_attributes(SnapshotFile *f, const stx_batch *batch, const stx_
         write_number(f, "tolerance", o->tolerance) &&
         write_number(f, "relative_tolerance", o->relative_tolerance);
 #define X(name) written = written && write_text(f, #name, o->name);
-    METHOD_NAMES(X)
+    SOLVER_CHOICES(X)
 #undef X
     return written;
 }
 
-/* With a checksum on each chunk of worlds, since a damaged number would look like any other. */
+/* Writes a dataset with a checksum on each chunk of worlds, since a damaged number would look like
+ * any other. */
 static stx_status write_dataset(SnapshotFile *f, const char *name, int rank, const hsize_t *shape,
                                 const double *values) {
     hsize_t row = shape[1] * (rank > 2 ? shape[2] : 1), pieces = 1 + shape[0] * row / CHUNK_NUMBERS;
     hsize_t chunk[] = {(shape[0] + pieces - 1) / pieces, shape[1], rank > 2 ? shape[2] : 0};
-    TRY(draft_check_room(&f->draft, (shape[0] + chunk[0]) * row * sizeof *values, f->error));
+    TRY(temp_file_check_space(&f->temp, (shape[0] + chunk[0]) * row * sizeof *values, f->error));
     hid_t space = H5Screate_simple(rank, shape, NULL), properties = H5Pcreate(H5P_DATASET_CREATE);
     H5Pset_obj_track_times(properties, false);
     if (row && H5Pset_chunk(properties, rank, chunk) >= 0)
         H5Pset_fletcher32(properties);
     errno = 0;
-    hid_t set = H5Dcreate2(f->file.id, name, H5T_NATIVE_DOUBLE, space, H5P_DEFAULT, properties,
-                           H5P_DEFAULT);
-    bool written = H5Dwrite(set, H5T_NATIVE_DOUBLE, H5S_ALL, H5S_ALL, H5P_DEFAULT, values) >= 0;
-    written = H5Dclose(set) >= 0 && written;
+    hid_t dataset = H5Dcreate2(f->file.id, name, H5T_NATIVE_DOUBLE, space, H5P_DEFAULT, properties,
+                               H5P_DEFAULT);
+    bool written = H5Dwrite(dataset, H5T_NATIVE_DOUBLE, H5S_ALL, H5S_ALL, H5P_DEFAULT, values) >= 0;
+    written = H5Dclose(dataset) >= 0 && written;
     H5Pclose(properties);
     H5Sclose(space);
     return written ? STX_OK : fail_writing(f->source.file, errno, f->error);
@@ -90,7 +101,7 @@ static stx_status write_dataset(SnapshotFile *f, const char *name, int rank, con
 static stx_status write_parameter(SnapshotFile *f, stx_batch *batch, const char *name) {
     stx_array array;
     if (stx_batch_array(batch, name, &array, NULL) != STX_OK)
-        return STX_OK; /* it does not vary */
+        return STX_OK; /* The parameter does not vary. */
     double *values = ARENA_ARRAY(&f->arena, double, array.count);
     if (!values)
         return fail_memory(f->error);
@@ -107,25 +118,25 @@ static stx_status save(SnapshotFile *f, stx_batch *batch) {
     if (!states)
         return fail_memory(f->error);
     TRY(stx_batch_get_state(batch, states, shape[1], f->error));
-    TRY(draft_open(&f->draft, f->source.file, f->error));
-    TRY(hdf5_create(&f->file, &f->draft, f->error));
+    TRY(temp_file_create(&f->temp, f->source.file, f->error));
+    TRY(hdf5_create(&f->file, &f->temp, f->error));
     TRY(write_dataset(f, "state", 2, shape, states));
     for (int i = 0; stx_parameter_name(i); i++)
         TRY(write_parameter(f, batch, stx_parameter_name(i)));
     errno = 0;
     if (!write_attributes(f, batch, &options) || f->arena.exhausted || !hdf5_close(&f->file))
         return fail_writing(f->source.file, errno, f->error);
-    return draft_commit(&f->draft, f->error);
+    return temp_file_commit(&f->temp, f->error);
 }
 
 stx_status stx_batch_save(stx_batch *batch, const char *path, stx_error *error) {
     if (!batch || !path)
         return fail_null(error);
     SnapshotFile f = {.source = {path, 0}, .error = error};
-    return end(&f, save(&f, batch));
+    return close_snapshot(&f, save(&f, batch));
 }
 
-/* Whether the attribute is one value of that class, and small enough. */
+/* Returns whether the attribute is a single value of that class, and shorter than TEXT_BYTES. */
 static bool has_attribute(const SnapshotFile *f, const char *name, H5T_class_t kind) {
     hid_t attribute = H5Aopen(f->file.id, name, H5P_DEFAULT), type = H5Aget_type(attribute),
           space = H5Aget_space(attribute);
@@ -137,7 +148,7 @@ static bool has_attribute(const SnapshotFile *f, const char *name, H5T_class_t k
     return usable;
 }
 
-/* NULL if it is absent or empty. */
+/* Returns a text attribute, or NULL if it is absent or empty. */
 static const char *read_text(SnapshotFile *f, const char *name) {
     char *text = ARENA_ARRAY(&f->arena, char, TEXT_BYTES);
     return text && has_attribute(f, name, H5T_STRING) &&
@@ -146,7 +157,7 @@ static const char *read_text(SnapshotFile *f, const char *name) {
                : NULL;
 }
 
-/* -1 if it is absent. */
+/* Returns a numeric attribute, or -1 if it is absent. */
 static double read_number(const SnapshotFile *f, const char *name) {
     double value = -1;
     if (has_attribute(f, name, H5T_FLOAT) || has_attribute(f, name, H5T_INTEGER))
@@ -159,7 +170,7 @@ typedef struct Dataset {
     size_t rows, count;
 } Dataset;
 
-static stx_status read_dataset(SnapshotFile *f, const char *name, Dataset *set) {
+static stx_status read_dataset(SnapshotFile *f, const char *name, Dataset *dataset) {
     hsize_t shape[H5S_MAX_RANK] = {0};
     int rank = 0;
     double count = H5LTget_dataset_ndims(f->file.id, name, &rank) >= 0 &&
@@ -170,10 +181,10 @@ static stx_status read_dataset(SnapshotFile *f, const char *name, Dataset *set) 
         return REFUSE(f, "%s is missing or damaged", name);
     if (count > MAX_NUMBERS)
         return REFUSE(f, "%s passes the limit of %.0f numbers", name, MAX_NUMBERS);
-    *set = (Dataset){ARENA_ARRAY(&f->arena, double, count), shape[0], (size_t)count};
-    if (!set->values)
+    *dataset = (Dataset){ARENA_ARRAY(&f->arena, double, count), shape[0], (size_t)count};
+    if (!dataset->values)
         return fail_memory(f->error);
-    return H5LTread_dataset_double(f->file.id, name, set->values) < 0
+    return H5LTread_dataset_double(f->file.id, name, dataset->values) < 0
                ? REFUSE(f, "%s is damaged", name)
                : STX_OK;
 }
@@ -194,6 +205,7 @@ static stx_status open_snapshot(SnapshotFile *f, const stx_model *model) {
     return STX_OK;
 }
 
+/* Takes the options that the caller has not set from the snapshot. */
 static void fill_options(SnapshotFile *f, stx_batch_options *o) {
     double iterations = read_number(f, "iterations");
     o->vary = read_text(f, "vary");
@@ -201,14 +213,14 @@ static void fill_options(SnapshotFile *f, stx_batch_options *o) {
     o->timestep = o->timestep == -1 ? read_number(f, "timestep") : o->timestep;
     o->recovery = o->recovery ? o->recovery : read_text(f, "recovery");
     o->integrator = o->integrator ? o->integrator : read_text(f, "integrator");
-    bool chooses = false;
-#define X(name) chooses |= o->name != NULL;
-    METHOD_NAMES(X)
+    bool sets_solver = false;
+#define X(name) sets_solver |= o->name != NULL;
+    SOLVER_CHOICES(X)
 #undef X
-    if (chooses)
+    if (sets_solver)
         return;
 #define X(name) o->name = read_text(f, #name);
-    METHOD_NAMES(X)
+    SOLVER_CHOICES(X)
 #undef X
     o->softness = o->softness == -1 ? read_number(f, "softness") : o->softness;
     if (o->tolerance == -1 && o->relative_tolerance == -1)
@@ -218,8 +230,9 @@ static void fill_options(SnapshotFile *f, stx_batch_options *o) {
         o->iterations = (int64_t)iterations;
 }
 
-/* For a call that was given what the file holds, and `cause` for its error. */
-static stx_status blame_file(SnapshotFile *f, stx_status status, const stx_error *cause) {
+/* Reports the failure of a call that was given the file's contents as a fault of the file. `cause`
+ * is that call's error. */
+static stx_status fail_as_file(SnapshotFile *f, stx_status status, const stx_error *cause) {
     status = status == STX_ERROR_ARGUMENT ? STX_ERROR_FILE : status;
     return status == STX_OK ? STX_OK : fail_at(f->error, status, f->source, "%s", cause->message);
 }
@@ -230,11 +243,12 @@ static stx_status create_batch(SnapshotFile *f, const stx_model *model, stx_batc
     stx_error cause, own;
     fill_options(f, &options);
     stx_status status = stx_batch_create(model, &options, batch, &cause);
+    /* The file is not at fault if the caller's options fail in the same way without it. */
     if (status == STX_ERROR_ARGUMENT &&
         stx_batch_create(model, &given, batch, &own) == STX_ERROR_ARGUMENT &&
         strcmp(own.message, cause.message) == 0)
-        return fail(f->error, status, "%s", own.message); /* the caller's options, by themselves */
-    return blame_file(f, status, &cause);
+        return fail(f->error, status, "%s", own.message);
+    return fail_as_file(f, status, &cause);
 }
 
 static stx_status load(SnapshotFile *f, const stx_model *model, stx_batch_options options,
@@ -253,15 +267,15 @@ static stx_status load(SnapshotFile *f, const stx_model *model, stx_batch_option
         if (stx_batch_array(*batch, name, &(stx_array){0}, NULL) != STX_OK)
             continue;
         TRY(read_dataset(f, name, &parameter));
-        TRY(blame_file(
+        TRY(fail_as_file(
             f,
             stx_batch_write(*batch, name, STX_FLOAT64, parameter.values, parameter.count, &cause),
             &cause));
     }
     TRY(stx_batch_update_parameters(*batch, NULL, f->error));
     size_t width = states.count / states.rows;
-    TRY(blame_file(f, stx_batch_set_state(*batch, NULL, states.values, states.rows, width, &cause),
-                   &cause));
+    TRY(fail_as_file(
+        f, stx_batch_set_state(*batch, NULL, states.values, states.rows, width, &cause), &cause));
     return stx_batch_forward(*batch, NULL, f->error);
 }
 
@@ -273,7 +287,7 @@ stx_status stx_batch_load(const stx_model *model, const char *path,
     *batch = NULL;
     TRY(import_struct(&wanted, options, error));
     SnapshotFile f = {.source = {path, 0}, .error = error};
-    stx_status status = end(&f, load(&f, model, wanted, batch));
+    stx_status status = close_snapshot(&f, load(&f, model, wanted, batch));
     if (status != STX_OK) {
         stx_batch_free(*batch);
         *batch = NULL;

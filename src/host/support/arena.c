@@ -1,3 +1,4 @@
+/* The arena serves small arrays from shared blocks, and gives each large array its own block. */
 #include "host/support/arena.h"
 
 #include <stdarg.h>
@@ -6,10 +7,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { BLOCK_BYTES = 1 << 16, ALIGNMENT = _Alignof(max_align_t) };
+/* A shared block has this many bytes. */
+enum { BLOCK_BYTES = 1 << 16 };
+
+/* Every array starts at a multiple of this many bytes. */
+enum { ALIGNMENT = _Alignof(max_align_t) };
 
 typedef struct ArenaBlock {
-    struct ArenaBlock *older;
+    struct ArenaBlock *previous;
     max_align_t data[];
 } ArenaBlock;
 
@@ -19,12 +24,12 @@ static char *add_block(Arena *arena, size_t bytes) {
         arena->exhausted = true;
         return NULL;
     }
-    block->older = arena->blocks;
+    block->previous = arena->blocks;
     arena->blocks = block;
     return (char *)block->data;
 }
 
-/* Under AddressSanitizer each array has its own block, so that overruns are seen. */
+/* AddressSanitizer sees an overrun only if each array has its own block. */
 static bool shares_a_block(size_t bytes) {
 #ifdef STX_SANITIZE
     (void)bytes;
@@ -42,15 +47,15 @@ void *arena_allocate(Arena *arena, size_t count, size_t size) {
     if (!shares_a_block(count * size))
         return add_block(arena, count * size);
     size_t bytes = (count * size + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
-    if (!arena->next || bytes > arena->room) {
+    if (!arena->next || bytes > arena->bytes_left) {
         arena->next = add_block(arena, BLOCK_BYTES);
-        arena->room = BLOCK_BYTES;
+        arena->bytes_left = BLOCK_BYTES;
         if (!arena->next)
             return NULL;
     }
     char *memory = arena->next;
     arena->next += bytes;
-    arena->room -= bytes;
+    arena->bytes_left -= bytes;
     return memory;
 }
 
@@ -61,23 +66,23 @@ char *arena_string(Arena *arena, const char *text) {
 }
 
 char *arena_format(Arena *arena, const char *format, ...) {
-    va_list values, again;
+    va_list values, values_copy;
     va_start(values, format);
-    va_copy(again, values);
+    va_copy(values_copy, values);
     size_t bytes = (size_t)vsnprintf(NULL, 0, format, values) + 1;
     char *text = arena_allocate(arena, bytes, 1);
     if (text)
-        vsnprintf(text, bytes, format, again);
-    va_end(again);
+        vsnprintf(text, bytes, format, values_copy);
+    va_end(values_copy);
     va_end(values);
     return text;
 }
 
 void arena_free(Arena *arena) {
     while (arena->blocks) {
-        ArenaBlock *older = arena->blocks->older;
+        ArenaBlock *previous = arena->blocks->previous;
         free(arena->blocks);
-        arena->blocks = older;
+        arena->blocks = previous;
     }
     *arena = (Arena){0};
 }

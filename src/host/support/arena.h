@@ -1,4 +1,4 @@
-/* Memory that is freed all at once. A zeroed Arena is ready to use. */
+/* An arena allocates memory that is freed all at once. A zeroed Arena is ready to use. */
 #pragma once
 
 #include <stdbool.h>
@@ -7,11 +7,12 @@
 typedef struct Arena {
     struct ArenaBlock *blocks;
     char *next;
-    size_t room;
-    bool exhausted; /* some allocation has failed, so one test can follow several */
+    size_t bytes_left;
+    bool exhausted; /* Some allocation has failed. One test can thus cover several. */
 } Arena;
 
-/* Zeroed and aligned for any scalar type. NULL only on failure, even for a count of 0. */
+/* Returns zeroed memory that is aligned for any scalar type. Returns NULL only on failure, even for
+ * a count of 0. */
 void *arena_allocate(Arena *arena, size_t count, size_t size);
 #define ARENA_ARRAY(arena, type, count)                                                            \
     ((type *)arena_allocate(arena, (size_t)(count), sizeof(type)))

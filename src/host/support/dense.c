@@ -1,3 +1,4 @@
+/* The dense helpers are plain loops, which sum in the order of the indices. */
 #include "host/support/dense.h"
 
 void dense_zero(double *x, ptrdiff_t n) {

@@ -1,4 +1,5 @@
-/* Vectors and row-major matrices in double precision, for code that is plain rather than fast. */
+/* These helpers work on vectors and row-major matrices in double precision, for code that is plain
+ * rather than fast. */
 #pragma once
 
 #include <stdbool.h>
@@ -10,5 +11,5 @@ void dense_zero(double *x, ptrdiff_t n);
 void dense_copy(double *to, const double *from, ptrdiff_t n);
 double dense_dot(const double *x, const double *y, int n);
 
-/* y += s x */
+/* Computes y += s x. */
 void dense_add_scaled(double *y, const double *x, double s, int n);

@@ -1,14 +1,15 @@
+/* An error message is formatted as "file:line: text" into the fixed buffer of a stx_error. */
 #include "host/support/error.h"
 
 #include <stdio.h>
 #include <string.h>
 
 PRINTF_LIKE(2, 0) static void append(stx_error *error, const char *format, va_list values) {
-    size_t used = strlen(error->message), room = sizeof error->message - used;
-    int wanted = vsnprintf(error->message + used, room, format, values);
-    if (wanted < 0 || (size_t)wanted < room)
+    size_t used = strlen(error->message), available = sizeof error->message - used;
+    int length = vsnprintf(error->message + used, available, format, values);
+    if (length < 0 || (size_t)length < available)
         return;
-    /* A message that is cut short must not end inside a character. */
+    /* A truncated message must not end inside a UTF-8 character. */
     size_t end = sizeof error->message - 1;
     while (end > 0 && (error->message[end - 1] & 0x80))
         end--;

@@ -1,44 +1,51 @@
+/* The suggestion for an unknown name is the valid name at the smallest edit distance. */
 #include "host/support/known.h"
 
 #include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
 
-enum { MAX_LISTED = 60, LONGEST_COMPARED = 63 };
+/* A message lists at most this many names. */
+enum { MAX_LISTED = 60 };
+
+/* A name with more bytes than this is neither corrected nor suggested. */
+enum { MAX_NAME_LENGTH = 63 };
 
 Known open_known(stx_error *error, const char *wanted) {
     size_t length = strlen(wanted);
     return (Known){.error = error,
                    .wanted = wanted,
                    .hint_start = error ? strlen(error->message) : 0,
-                   .edits_to_beat = length > LONGEST_COMPARED ? 0 : 1 + (length + 1) / 4};
+                   .edits_to_beat = length > MAX_NAME_LENGTH ? 0 : 1 + (length + 1) / 4};
 }
 
 static bool is_same_letter(char a, char b) {
     return a == b || ((a ^ b) == ' ' && (a | ' ') >= 'a' && (a | ' ') <= 'z');
 }
 
-static size_t least(size_t a, size_t b) {
+static size_t min_size(size_t a, size_t b) {
     return a < b ? a : b;
 }
 
-/* Letters added, dropped, changed or swapped with the next, whatever their case. */
-static size_t count_edits(const char *a, const char *b) {
-    size_t rows = strlen(a), columns = strlen(b), edits[3][LONGEST_COMPARED + 1] = {{0}};
+/* Counts the letters that must be inserted, deleted, replaced or swapped with a neighbour to turn
+ * `a` into `b`. A change of case costs nothing. */
+static size_t edit_distance(const char *a, const char *b) {
+    size_t rows = strlen(a), columns = strlen(b), edits[3][MAX_NAME_LENGTH + 1] = {{0}};
     for (size_t i = 0; i <= rows; i++) {
         size_t *row = edits[i % 3];
         const size_t *last = edits[(i + 2) % 3], *before = edits[(i + 1) % 3];
         for (size_t j = 0; j <= columns; j++) {
             row[j] = !i || !j ? i + j
-                              : least(least(last[j], row[j - 1]) + 1,
-                                      last[j - 1] + !is_same_letter(a[i - 1], b[j - 1]));
+                              : min_size(min_size(last[j], row[j - 1]) + 1,
+                                         last[j - 1] + !is_same_letter(a[i - 1], b[j - 1]));
             if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
-                row[j] = least(row[j], before[j - 2] + 1);
+                row[j] = min_size(row[j], before[j - 2] + 1);
         }
     }
     return edits[rows % 3][columns];
 }
 
+/* Inserts the suggestion before the list, in place of any earlier suggestion. */
 static void suggest(Known *known, const char *name) {
     stx_error *error = known->error;
     char list[sizeof error->message];
@@ -50,24 +57,24 @@ static void suggest(Known *known, const char *name) {
 }
 
 void list_known(Known *known, const char *name) {
-    enum { ROOM_FOR_HINT = 2 * LONGEST_COMPARED };
-    int place = known->listed++;
-    if (!known->error || known->hint_start + ROOM_FOR_HINT > sizeof known->error->message)
+    enum { HINT_BYTES = 2 * MAX_NAME_LENGTH };
+    int index = known->listed++;
+    if (!known->error || known->hint_start + HINT_BYTES > sizeof known->error->message)
         return;
-    if (known->edits_to_beat && strlen(name) <= LONGEST_COMPARED) {
-        size_t edits = count_edits(known->wanted, name);
+    if (known->edits_to_beat && strlen(name) <= MAX_NAME_LENGTH) {
+        size_t edits = edit_distance(known->wanted, name);
         if (edits < known->edits_to_beat)
             suggest(known, name);
-        known->edits_to_beat = least(edits, known->edits_to_beat);
+        known->edits_to_beat = min_size(edits, known->edits_to_beat);
     }
-    if (place <= MAX_LISTED)
+    if (index <= MAX_LISTED)
         error_append(known->error, "%s%s",
-                     place ? ", " : "; known: ", place < MAX_LISTED ? name : "...");
+                     index ? ", " : "; known: ", index < MAX_LISTED ? name : "...");
 }
 
 void list_known_words(Known *known, const char *words) {
     while (words && *words) {
-        char word[LONGEST_COMPARED + 1];
+        char word[MAX_NAME_LENGTH + 1];
         size_t length = strcspn(words, " ");
         snprintf(word, sizeof word, "%.*s", (int)length, words);
         list_known(known, word);

@@ -1,3 +1,4 @@
+/* Names are looked up by open addressing in a table, and by a linear search in a list. */
 #include "host/support/names.h"
 
 #include <string.h>
@@ -14,26 +15,27 @@ NameTable name_table(Arena *arena, int capacity) {
     return (NameTable){ARENA_ARRAY(arena, NameSlot, slots), slots - 1};
 }
 
-/* FNV-1a, with linear probing. */
-static NameSlot *slot_of(const NameTable *table, const char *name) {
+/* Returns the name's slot, or the empty slot where it belongs. The hash is FNV-1a, with linear
+ * probing. */
+static NameSlot *find_slot(const NameTable *table, const char *name) {
     uint32_t hash = 2166136261U;
     for (const char *c = name; *c; c++)
         hash = (hash ^ (unsigned char)*c) * 16777619U;
-    for (size_t place = hash;; place++) {
-        NameSlot *slot = &table->slots[place & table->mask];
+    for (size_t index = hash;; index++) {
+        NameSlot *slot = &table->slots[index & table->mask];
         if (!slot->name || strcmp(slot->name, name) == 0)
             return slot;
     }
 }
 
 int name_find(const NameTable *table, const char *name) {
-    const NameSlot *slot = table->slots ? slot_of(table, name) : NULL;
+    const NameSlot *slot = table->slots ? find_slot(table, name) : NULL;
     return slot && slot->name ? slot->value : -1;
 }
 
 void name_insert(NameTable *table, const char *name, int value) {
     if (table->slots)
-        *slot_of(table, name) = (NameSlot){name, value};
+        *find_slot(table, name) = (NameSlot){name, value};
 }
 
 static const char *next_word(const char *words) {

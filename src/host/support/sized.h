@@ -1,5 +1,5 @@
-/* Public structs that start with their size. A caller built against an earlier version has a
- * shorter one, whose missing members keep their defaults. */
+/* These helpers copy the public structs that start with their size. A caller built against an
+ * earlier version has a shorter struct, whose missing members keep their defaults. */
 #pragma once
 
 #include <string.h>
@@ -21,7 +21,7 @@ static inline void copy_members(void *to, const void *from, size_t size) {
     memcpy((size_t *)to + 1, (const size_t *)from + 1, size - sizeof(size_t));
 }
 
-/* `ours` holds the defaults, and `given` may be NULL. */
+/* Copies the caller's struct `given`, which may be NULL, over the defaults in `ours`. */
 static inline stx_status import_struct(void *ours, const void *given, stx_error *error) {
     if (!given)
         return STX_OK;
@@ -30,6 +30,7 @@ static inline stx_status import_struct(void *ours, const void *given, stx_error 
     return STX_OK;
 }
 
+/* Copies as much of `ours` as the caller's struct `given` holds. */
 static inline stx_status export_struct(void *given, const void *ours, stx_error *error) {
     TRY(check_struct_size(given, *(const size_t *)ours, error));
     copy_members(given, ours, *(size_t *)given);
