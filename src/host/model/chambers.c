@@ -1,33 +1,36 @@
-/* Pressure chambers: the closed cavities of soft bodies. */
+/* This file finds the walls of pressure chambers, which are closed cavities of soft bodies. */
 #include "host/model/soft.h"
 
-static Pose site_home(const stx_model *model, const ModelSite *site) {
+static Pose site_pose_at_qpos0(const stx_model *model, const ModelSite *site) {
     return pose_compose(model_home_pose(model, site->body),
                         make_pose(site->position, site->rotation));
 }
 
-static void build_analytic_sdf(const stx_model *model, ModelFlex *flex, const ModelSite *site) {
-    Pose inverse = pose_inverse(site_home(model, site));
+/* Removes the tetrahedra whose centres are inside a box site. */
+static void remove_tets_in_box(const stx_model *model, ModelFlex *flex, const ModelSite *site) {
+    Pose inverse = pose_inverse(site_pose_at_qpos0(model, site));
     int kept = 0;
     for (int t = 0; t < flex->tet_count; t++) {
         vec3 c[4];
         gather_corners(model, &flex->tets[t], c);
-        vec3 middle = mul(add(add(c[0], c[1]), add(c[2], c[3])), 0.25);
-        vec3 beyond =
-            sub(abs3(add_product(inverse.position, inverse.rotation, middle)), site->size);
-        if (fmax(fmax(beyond.x, beyond.y), beyond.z) > 0)
+        vec3 center = mul(add(add(c[0], c[1]), add(c[2], c[3])), 0.25);
+        vec3 outside =
+            sub(abs3(add_product(inverse.position, inverse.rotation, center)), site->size);
+        if (fmax(fmax(outside.x, outside.y), outside.z) > 0)
             flex->tets[kept++] = flex->tets[t];
     }
     flex->tet_count = kept;
 }
 
+/* Returns the root of a node in a union-find forest, whose sets are the connected shells. */
 static int find_shell(int *shells, int node) {
     while (shells[node] != node)
         node = shells[node] = shells[shells[node]];
     return node;
 }
 
-/* By Van Oosterom and Strackee's formula. It is negative from the front. */
+/* Returns the solid angle of a triangle, by Van Oosterom and Strackee's formula. The angle is
+ * negative when seen from the front. */
 static double solid_angle(const stx_model *model, const SoftFace *triangle, vec3 from) {
     vec3 v[3];
     for (int k = 0; k < 3; k++)
@@ -36,7 +39,7 @@ static double solid_angle(const stx_model *model, const SoftFace *triangle, vec3
                      1 + dot(v[0], v[1]) + dot(v[1], v[2]) + dot(v[2], v[0]));
 }
 
-/* Keeps the faces of the shell that has the point in front of it all round. */
+/* Keeps only the faces of the shell that surrounds `point` and faces it. Returns their number. */
 static int keep_walls(const stx_model *model, SoftFace *faces, int count, vec3 point,
                       Arena *scratch) {
     int *shells = ARENA_ARRAY(scratch, int, model->count.nodes), kept = 0;
@@ -61,11 +64,11 @@ static stx_status find_walls(stx_model *model, const ModelSite *site, ModelChamb
     for (int flex = 0; flex < model->count.flexes && !chamber->wall_count; flex++) {
         int count = 0;
         if (site->type == GEOM_BOX)
-            build_analytic_sdf(model, &model->flexes[flex], site);
+            remove_tets_in_box(model, &model->flexes[flex], site);
         SoftFace *faces = find_surface(model, flex, scratch, &count);
         if (!faces)
             return fail_memory(error);
-        count = keep_walls(model, faces, count, site_home(model, site).position, scratch);
+        count = keep_walls(model, faces, count, site_pose_at_qpos0(model, site).position, scratch);
         chamber->walls = ARENA_ARRAY(&model->arena, SoftFace, count);
         if (!chamber->walls || scratch->exhausted)
             return fail_memory(error);

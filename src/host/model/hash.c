@@ -1,10 +1,10 @@
-/* Files keep this number, so what goes into it can never change. Numbers go in as floats, which a
- * later version's rounding leaves alone. */
+/* The model hash identifies a model in snapshots and trajectories, so its inputs can never change.
+ * Numbers are hashed as floats, so that a later version's round-off does not affect them. */
 #include <string.h>
 
 #include "host/model/model.h"
 
-/* FNV-1a, over the bytes of a word from the lowest up. */
+/* Adds the bytes of a word to an FNV-1a hash, lowest byte first. */
 static uint64_t add_word(uint64_t hash, uint32_t word) {
     for (int byte = 0; byte < 4; byte++)
         hash = (hash ^ (word >> 8 * byte & 0xFF)) * 0x100000001B3U;

@@ -1,3 +1,4 @@
+/* This file creates and frees models, adds objects and notes, and looks objects up by name. */
 #include "host/model/model.h"
 
 #include <stdlib.h>
@@ -29,7 +30,7 @@ stx_model *model_create(const char *file) {
     stx_model *model = calloc(1, sizeof *model);
     if (!model)
         return NULL;
-    atomic_init(&model->owners, 1);
+    atomic_init(&model->reference_count, 1);
     model->source.file = arena_string(&model->arena, file);
     model->timestep = 0.002;
     model->gravity = v3(0, 0, -9.81);
@@ -62,7 +63,8 @@ stx_status model_reserve(stx_model *model, const ModelCounts *capacity, stx_erro
     return arena->exhausted ? fail_memory(error) : STX_OK;
 }
 
-/* Neighbouring objects mostly come from one file, whose name they then share. */
+/* Returns a copy of a file name. Consecutive objects usually come from one file, and share a
+ * copy. */
 static const char *keep_file_name(stx_model *model, stx_object kind, const char *file) {
     int count = model->count.objects[kind];
     const char *last = count ? object_at(model, kind, count - 1)->source.file : model->source.file;
@@ -71,9 +73,9 @@ static const char *keep_file_name(stx_model *model, stx_object kind, const char 
 
 stx_status model_add(stx_model *model, stx_object kind, const void *object, stx_error *error) {
     Label label = *(const Label *)object;
-    int index = model->count.objects[kind], twin = name_find(&model->names[kind], label.name);
-    if (twin >= 0) {
-        Source first = object_at(model, kind, twin)->source;
+    int index = model->count.objects[kind], duplicate = name_find(&model->names[kind], label.name);
+    if (duplicate >= 0) {
+        Source first = object_at(model, kind, duplicate)->source;
         return fail_at(error, STX_ERROR_MODEL, label.source,
                        "the %s name '%s' is already used at %s:%d", KINDS[kind].word, label.name,
                        first.file, first.line);
@@ -106,15 +108,15 @@ void model_note(stx_model *model, stx_note kind, Source source, const char *form
     model->notes[kind][(*count)++] = arena_string(&model->arena, note.message);
 }
 
-/* The count of owners is the one thing in a model that changes. */
+/* The reference count is the only part of a finished model that changes. */
 stx_model *model_retain(const stx_model *model) {
     stx_model *shared = (stx_model *)model;
-    atomic_fetch_add(&shared->owners, 1);
+    atomic_fetch_add(&shared->reference_count, 1);
     return shared;
 }
 
 void stx_model_free(stx_model *model) {
-    if (!model || atomic_fetch_sub(&model->owners, 1) > 1)
+    if (!model || atomic_fetch_sub(&model->reference_count, 1) > 1)
         return;
     arena_free(&model->arena);
     free(model);
@@ -158,7 +160,7 @@ stx_status stx_model_find(const stx_model *model, stx_object kind, const char *n
     if (!model || !name || !index)
         return fail_null(error);
     if ((unsigned)kind >= OBJECT_KINDS)
-        return fail(error, STX_ERROR_ARGUMENT, "%d is no stx_object", (int)kind);
+        return fail(error, STX_ERROR_ARGUMENT, "%d is not a stx_object", (int)kind);
     *index = model_find(model, kind, name);
     return *index != NONE
                ? STX_OK

@@ -1,5 +1,5 @@
-/* A model as its file describes it. A reader creates one, adds objects in MuJoCo's order and
- * finishes it; from then on it never changes. */
+/* A stx_model holds a model as its file describes it. A reader creates one, adds objects in
+ * MuJoCo's order and finishes it. From then on it never changes. */
 #pragma once
 
 #include <stdatomic.h>
@@ -8,10 +8,11 @@
 #include "host/model/objects.h"
 #include "host/support/names.h"
 
-/* A node of a soft body counts as one. */
+/* A model has at most this many bodies. A node of a soft body counts as one. */
 enum { MAX_BODIES = 1 << 20 };
 
-/* Kind, type, table, word for messages, and the name of its count. */
+/* The table has a row for each kind of object. The columns are its stx_object, its type, its array
+ * in the model, its word in messages, and the public name of its count. */
 #define MODEL_OBJECTS(X)                                                                           \
     X(STX_BODY, ModelBody, bodies, "body", "nbody")                                                \
     X(STX_JOINT, ModelJoint, joints, "joint", "njnt")                                              \
@@ -24,9 +25,17 @@ enum { MAX_BODIES = 1 << 20 };
     X(STX_EQUALITY, ModelEquality, equalities, "equality", "neq")                                  \
     X(STX_PAIR, ModelPair, pairs, "pair", "npair")
 
-enum { OBJECT_KINDS = STX_PAIR + 1, NOTE_KINDS = STX_NOTE_IGNORED + 1, MAX_NOTES = 100 };
+#define X(...) +1
+enum { OBJECT_KINDS = 0 MODEL_OBJECTS(X) };
+#undef X
 
-/* MJCF's flags, each of which switches a part of the physics off. */
+/* The kinds of stx_note are warnings and ignored settings. */
+enum { NOTE_KINDS = 2 };
+
+/* A model keeps at most this many notes of each kind. */
+enum { MAX_NOTES = 100 };
+
+/* Each of these flags of MJCF can switch a part of the physics off. */
 #define MODEL_SWITCHES(X)                                                                          \
     X(constraint)                                                                                  \
     X(equality)                                                                                    \
@@ -47,13 +56,14 @@ typedef struct Switches {
 #undef X
 } Switches;
 
-/* How many of each a model holds, or may come to hold. */
+/* ModelCounts says how many items of each kind a model holds, or has capacity for. */
 typedef struct ModelCounts {
     int objects[OBJECT_KINDS];
     int excludes, wraps, meshes, height_fields, flexes, nodes, chambers;
 } ModelCounts;
 
-/* The rows of a keyframe, which are also the fields from qpos on: name, and width. */
+/* The table gives the name and the width of each part of a keyframe. The parts are in the order of
+ * the batch's fields that have FIELD_KEYFRAME. */
 #define STATE_PARTS(X)                                                                             \
     X(qpos, model->nq)                                                                             \
     X(qvel, model->nv)                                                                             \
@@ -68,7 +78,7 @@ typedef struct ModelFile {
 } ModelFile;
 
 struct stx_model {
-    atomic_int owners;
+    atomic_int reference_count;
     Arena arena;
     Source source;
     ModelFile *files;
@@ -87,7 +97,7 @@ struct stx_model {
     ModelChamber *chambers;
     NameTable names[OBJECT_KINDS];
 
-    /* Each has a row for each keyframe, and at index -1 the model's default. */
+    /* Each key_ array has a row for each keyframe, and the model's default as row -1. */
 #define X(name, width) double *key_##name;
     STATE_PARTS(X)
 #undef X
@@ -96,24 +106,43 @@ struct stx_model {
     double timestep;
     vec3 gravity, magnetic_field;
     Switches disabled;
-    bool mends_inertia; /* a dof that moves no mass is given some, where it would be refused */
-    Material material;  /* of contacts where neither geom has its own */
-    const char *solver; /* these three are NULL or negative unless the file sets them */
+    bool mends_inertia; /* A massless dof gets min_inertia, and is not refused. */
+    Material material;  /* the default for contacts where neither geom has its own */
+    /* These three are NULL or negative unless the file sets them. */
+    const char *solver;
     int iterations;
     double tolerance;
 
     const char *notes[NOTE_KINDS][MAX_NOTES];
     int note_count[NOTE_KINDS];
     stx_array *arrays;
-    Plan plan; /* at the model's own time step */
+    Plan plan; /* the plan for the model's own time step */
 };
 
 static inline int joint_positions(JointType type) {
-    return type == JOINT_FREE ? 7 : type == JOINT_BALL ? 4 : 1;
+    switch (type) {
+    case JOINT_FREE:
+        return 7;
+    case JOINT_BALL:
+        return 4;
+    case JOINT_SLIDE:
+    case JOINT_HINGE:
+        break;
+    }
+    return 1;
 }
 
 static inline int joint_dofs(JointType type) {
-    return type == JOINT_FREE ? 6 : type == JOINT_BALL ? 3 : 1;
+    switch (type) {
+    case JOINT_FREE:
+        return 6;
+    case JOINT_BALL:
+        return 3;
+    case JOINT_SLIDE:
+    case JOINT_HINGE:
+        break;
+    }
+    return 1;
 }
 
 static inline quat identity_quat(void) {
@@ -128,7 +157,7 @@ static inline bool has_joints(const ModelBody *body) {
     return body->joints.end > body->joints.first;
 }
 
-/* A mesh that is only drawn has none, nor has the sdf of a plugin that was skipped. */
+/* A geom has no shape if its mesh is only drawn, or if it is the SDF of a skipped plugin. */
 static inline bool has_shape(const ModelGeom *geom) {
     return !has_mesh(geom->type) || geom->asset != NONE;
 }
@@ -138,7 +167,7 @@ static inline ModelBody empty_body(Label label, int parent) {
         .label = label, .parent = parent, .mocap = NONE, .rotation.w = 1, .inertial.axes.w = 1};
 }
 
-/* With MuJoCo's defaults. */
+/* Returns a geom with MuJoCo's defaults. */
 static inline ModelGeom default_geom(int body) {
     return (ModelGeom){.type = GEOM_SPHERE,
                        .body = body,
@@ -153,49 +182,53 @@ static inline ModelGeom default_geom(int body) {
                        .material.restitution = -1};
 }
 
-/* What a file or an option may ask for. */
+/* A file or an option may ask for a time step in this range. */
 #define TIMESTEP_RANGE "between 1e-12 and 1000 seconds"
+
+/* A file or an option may ask for at most this many iterations in a step. */
 enum { MAX_ITERATIONS = 1000000 };
 
 static inline bool is_timestep(double seconds) {
     return seconds >= 1e-12 && seconds <= 1000;
 }
 
-/* An empty model, or NULL. */
+/* Returns an empty model, or NULL if memory runs out. */
 stx_model *model_create(const char *file);
 
-/* Makes room for its objects. */
+/* Allocates the model's arrays of objects. */
 stx_status model_reserve(stx_model *model, const ModelCounts *capacity, stx_error *error);
 
 /* Appends a copy of an object, whose label need not outlive the call. */
 stx_status model_add(stx_model *model, stx_object kind, const void *object, stx_error *error);
 
-/* Notes that a file was read, unless it has been before. */
+/* Records that a file was read, unless it is already listed. */
 stx_status model_add_file(stx_model *model, const char *path, stx_error *error);
 
-/* In the world, at qpos0. */
+/* Returns a body's pose in the world at qpos0. */
 Pose model_home_pose(const stx_model *model, int body);
 
-/* Whether a joint lies between a body and the world. */
+/* Returns whether a joint lies between a body and the world. */
 bool model_body_moves(const stx_model *model, int body);
 
-/* Once all bodies, joints, actuators and keyframes are there: numbers the state, and sets every
- * keyframe to the default. */
+/* Assigns the addresses in qpos, qvel and act, and sets every keyframe to the default state. All
+ * bodies, joints, actuators and keyframes must have been added. */
 stx_status model_allocate_states(stx_model *model, stx_error *error);
 
-/* Checks that the model can be simulated, and makes what the public functions read. */
+/* Checks that the model can be simulated, and builds its plan and its public arrays. */
 stx_status model_finish(stx_model *model, stx_error *error);
 
 const Label *model_label(const stx_model *model, stx_object kind, int index);
 
-/* NONE if there is no such name. */
+/* Returns the index of the named object, or NONE. */
 int model_find(const stx_model *model, stx_object kind, const char *name);
 
-/* Reports that, with the names that there are. */
+/* Reports an unknown name, and lists the valid ones. */
 stx_status model_fail_unknown(const stx_model *model, stx_object kind, const char *name,
                               Source source, stx_status status, stx_error *error);
 
+/* Adds a note, unless the model already has the same one. */
 PRINTF_LIKE(4, 5)
 void model_note(stx_model *model, stx_note kind, Source source, const char *format, ...);
 
+/* Adds a reference to the model, which stx_model_free() releases. */
 stx_model *model_retain(const stx_model *model);

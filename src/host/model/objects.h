@@ -1,10 +1,10 @@
-/* What a model is made of, with units and defaults resolved. */
+/* These are the objects of a model, with their units and defaults resolved. */
 #pragma once
 
 #include "host/support/error.h"
 #include "kernels/geometry/sdf/surface.h"
 
-/* The first member of every object that can have a name. */
+/* A Label is the first member of every object that can have a name. */
 typedef struct Label {
     const char *name;
     Source source;
@@ -30,7 +30,7 @@ typedef struct ModelBody {
     Inertial inertial;
     double gravcomp;
     Range joints;
-    bool is_segment; /* of a rod */
+    bool is_segment; /* The body is a segment of a rod. */
 } ModelBody;
 
 typedef struct ModelJoint {
@@ -41,10 +41,11 @@ typedef struct ModelJoint {
     Bounds travel, force;
     double margin, reference, spring_reference;
     double stiffness, damping, armature, friction;
-    vec3 rod_stiffness; /* on each of its dofs, if they are the strains of a rod */
+    vec3 rod_stiffness; /* the stiffness of each dof, if the dofs are a rod's strains */
 } ModelJoint;
 
-/* What MJCF has no attribute for. A negative restitution or a zero stiffness is not given. */
+/* A Material has the contact properties that MJCF has no attribute for. A negative restitution or a
+ * zero stiffness means that none was given. */
 typedef struct Material {
     double restitution, stiffness, damping;
 } Material;
@@ -53,7 +54,7 @@ typedef struct ModelGeom {
     Label label;
     GeomType type;
     int body, asset;
-    int flex; /* that it is a node of, or NONE */
+    int flex; /* the soft body that the geom is a node of, or NONE */
     vec3 position, size;
     quat rotation;
     int contype, conaffinity, priority, condim, group;
@@ -80,7 +81,7 @@ typedef struct ModelExclude {
     int body[2];
 } ModelExclude;
 
-/* A joint of a fixed tendon, or a site of a spatial one. */
+/* A wrap is a joint of a fixed tendon, or a site of a spatial tendon. */
 typedef struct ModelWrap {
     int target;
     double gear;
@@ -93,27 +94,37 @@ typedef struct ModelTendon {
     Range wraps;
     Bounds travel;
     double margin, stiffness, damping, friction;
-    double slack[2]; /* -1 until the model is settled, unless given */
+    double slack[2]; /* -1 until model_finish(), unless the file gives it */
     double length0;
 } ModelTendon;
 
-typedef enum EqualityType {
-    EQUALITY_CONNECT,
-    EQUALITY_WELD,
-    EQUALITY_JOINT,
-    EQUALITY_TENDON
-} EqualityType;
+/* The rows are in MuJoCo's order, since users see the numbers. */
+/* clang-format off */
+#define EQUALITY_TYPES(X) \
+/*    name              joins_bodies */ \
+    X(EQUALITY_CONNECT, 1) \
+    X(EQUALITY_WELD,    1) \
+    X(EQUALITY_JOINT,   0) \
+    X(EQUALITY_TENDON,  0)
+/* clang-format on */
+
+typedef enum EqualityType { EQUALITY_TYPES(ENUMERATOR) } EqualityType;
+
+/* An equality that joins bodies becomes body constraints, and any other becomes a joint row. */
+static inline bool equality_joins_bodies(EqualityType type) {
+    return HAS_TRAIT(EQUALITY_TYPES, 1, type);
+}
 
 typedef struct ModelEquality {
     Label label;
     EqualityType type;
     int target[2]; /* bodies, sites, joints or tendons; a second joint or tendon may be NONE */
     bool active, by_sites, turns_freely;
-    Pose frame[2]; /* in the bodies */
+    Pose frame[2]; /* the two frames, each in its body */
     double polynomial[5];
 } ModelEquality;
 
-/* Both have MuJoCo's numbers. */
+/* TransmissionType and Dynamics have MuJoCo's numbers, since users see them. */
 typedef enum TransmissionType {
     TRANSMISSION_JOINT = 0,
     TRANSMISSION_TENDON = 3,
@@ -126,21 +137,22 @@ typedef enum Dynamics {
     DYNAMICS_EXACT_FILTER
 } Dynamics;
 
+/* An actuator's gainprm and biasprm each have this many numbers, as in MuJoCo. */
 enum { LAW_NUMBERS = 10 };
 
 typedef struct ModelActuator {
     Label label;
     TransmissionType transmission;
-    int target[2]; /* the second is a reference site, or NONE */
+    int target[2]; /* The second target is a reference site, or NONE. */
     double gear[6];
     int affine_gain, has_bias;
     double gain[LAW_NUMBERS], bias[LAW_NUMBERS];
     Dynamics dynamics;
     double time_constant;
-    int act; /* or NONE */
+    int act; /* the address in act, or NONE */
     Bounds ctrl, force, activation;
     bool disabled, acts_early;
-    bool rigid; /* a servo that prescribes its motion */
+    bool rigid; /* The actuator is a servo that prescribes its motion. */
 } ModelActuator;
 
 typedef struct ModelSensor {
@@ -154,49 +166,50 @@ typedef struct ModelKey {
     double time;
 } ModelKey;
 
-/* The tables of Hull in plan.h, numbered from zero. */
+/* A ConvexHull has the tables of a Hull in kernels/model/collision.h, with indices from zero. */
 typedef struct ConvexHull {
     int vertex_count, face_count, corner_count;
     vec3 *positions;
     Range *vertices, *faces;
-    HalfEdge *edges; /* as many as corners */
+    HalfEdge *edges; /* one for each corner */
     FaceParams *planes;
     int *corners;
 } ConvexHull;
 
-/* A hollow shape, whose ranges start at zero. It is empty for a mesh that collides as its hull. */
+/* A ModelSdf is a non-convex shape, whose ranges start at zero. It is empty for a mesh that
+ * collides as its hull. */
 typedef struct ModelSdf {
     Sdf sdf;
     SdfParams params;
     SdfView tables;
 } ModelSdf;
 
-/* Its hull and sdf are about its centre of mass and in its principal axes. An analytic shape's keep
- * the frame that it was made in. */
+/* A mesh's hull and SDF are centred on its centre of mass, in its principal axes. An analytic shape
+ * keeps the frame that it was built in. */
 typedef struct ModelMesh {
-    Inertial inertial; /* at unit density, in the frame of its file */
-    vec3 half_sides;
+    Inertial inertial; /* the mass at unit density, in the frame of the mesh's file */
+    vec3 half_extents;
     ConvexHull hull;
     ModelSdf hollow;
-    double fill; /* the share of the hull's volume that it takes */
+    double fill; /* the fraction of the hull's volume that the mesh takes */
     bool is_reported;
 } ModelMesh;
 
 typedef struct ModelHeightField {
     int rows, columns;
     double size[4];
-    double *heights; /* from 0 to 1 */
+    double *heights; /* the samples, each from 0 to 1 */
 } ModelHeightField;
 
 typedef struct ModelNode {
-    int body, geom; /* the second is NONE inside */
+    int body, geom; /* The geom is NONE for an interior node. */
 } ModelNode;
 
 typedef struct ModelTet {
     int node[4];
 } ModelTet;
 
-/* A soft body. */
+/* A flex is a soft body. */
 typedef struct ModelFlex {
     Label label;
     Range nodes;
@@ -205,7 +218,7 @@ typedef struct ModelFlex {
     int tet_count, surface_count;
     double mass, young, poisson, damping;
     bool is_neo_hookean, self_collides;
-    ModelGeom skin; /* what the geoms of its nodes have in common */
+    ModelGeom skin; /* the template for the geoms of its surface nodes */
 } ModelFlex;
 
 typedef struct ModelChamber {

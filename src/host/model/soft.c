@@ -1,3 +1,4 @@
+/* This file builds the nodes, surface and masses of a soft body from its tetrahedra. */
 #include "host/model/soft.h"
 
 #include <stdlib.h>
@@ -53,7 +54,8 @@ stx_status model_add_node(stx_model *model, const NewNode *node, stx_error *erro
     return node->is_pinned && moves ? model_add(model, STX_EQUALITY, &pin, error) : STX_OK;
 }
 
-/* It starts at its lowest node, and `high` and `low` are the other two. */
+/* A Face is a triangle with a key for sorting. The triangle starts at its lowest node, and `low`
+ * and `high` are the other two. */
 typedef struct Face {
     SoftFace triangle;
     int low, high;
@@ -73,20 +75,20 @@ static int compare_faces(const void *first, const void *second) {
 }
 
 SoftFace *find_surface(const stx_model *model, int flex, Arena *arena, int *count) {
-    const int sides[4][3] = {{1, 2, 3}, {0, 3, 2}, {0, 1, 3}, {0, 2, 1}};
-    const ModelFlex *own = &model->flexes[flex];
-    int all = 4 * own->tet_count;
-    Face *faces = malloc(sizeof(Face) * ((size_t)all + 1));
+    const int tet_faces[4][3] = {{1, 2, 3}, {0, 3, 2}, {0, 1, 3}, {0, 2, 1}};
+    const ModelFlex *source = &model->flexes[flex];
+    int face_count = 4 * source->tet_count;
+    Face *faces = malloc(sizeof(Face) * ((size_t)face_count + 1));
     if (!faces)
         return NULL;
-    for (int i = 0; i < all; i++) {
-        const int *node = own->tets[i / 4].node, *side = sides[i % 4];
-        faces[i] = make_face(node[side[0]], node[side[1]], node[side[2]], flex);
+    for (int i = 0; i < face_count; i++) {
+        const int *node = source->tets[i / 4].node, *corners = tet_faces[i % 4];
+        faces[i] = make_face(node[corners[0]], node[corners[1]], node[corners[2]], flex);
     }
-    qsort(faces, (size_t)all, sizeof *faces, compare_faces);
+    qsort(faces, (size_t)face_count, sizeof *faces, compare_faces);
     *count = 0;
-    for (int first = 0, end = 1; first < all; first = end++) {
-        while (end < all && compare_faces(&faces[first], &faces[end]) == 0)
+    for (int first = 0, end = 1; first < face_count; first = end++) {
+        while (end < face_count && compare_faces(&faces[first], &faces[end]) == 0)
             end++;
         if (end == first + 1)
             faces[(*count)++] = faces[first];

@@ -1,13 +1,14 @@
-/* Soft bodies in a model. A node is a body with three slides along the world's axes, or with none
- * if it is pinned to something fixed. One on the surface has a sphere, by which it touches. */
+/* These functions add soft bodies to a model. A node is a body with three slides along the world's
+ * axes, or with none if it is pinned to something fixed. A node on the surface collides as a
+ * sphere. */
 #pragma once
 
 #include "host/model/model.h"
 
 double tet_volume(const vec3 corners[4]);
 
-/* Adding a flex takes these three, with the second for each of its nodes in turn. Its elements
- * count those from zero. */
+/* Starts a soft body. The caller then calls model_add_node() for each of its nodes in order, and
+ * model_finish_flex() at the end. `tets` numbers those nodes from zero. */
 stx_status model_add_flex(stx_model *model, const ModelFlex *flex, int (*tets)[4], int count,
                           stx_error *error);
 
@@ -15,26 +16,26 @@ typedef struct NewNode {
     Label label;
     vec3 position;
     bool is_pinned;
-    int carrier; /* the body that a pin ties it to, or NONE if that cannot move */
+    int carrier; /* the body that a pinned node is attached to, or NONE if that cannot move */
     vec3 on_carrier;
 } NewNode;
 
 stx_status model_add_node(stx_model *model, const NewNode *node, stx_error *error);
 
-/* Finds its surface. */
+/* Finds the surface of the latest soft body, and adds a geom for each node on it. */
 stx_status model_close_flex(stx_model *model, stx_error *error);
 
-/* Makes an actuator's force the pressure in the cavity that its site is in. Elements whose centres
- * are in that site, if it is a box, are first taken out. */
+/* Makes an actuator's force the pressure in the cavity that holds its site. If the site is a box,
+ * the tetrahedra whose centres are inside it are removed first. */
 stx_status model_add_chamber(stx_model *model, int actuator, Source source, stx_error *error);
 
-/* Shares each flex's mass among its nodes, by the volume around them. */
+/* Distributes each soft body's mass among its nodes, in proportion to the volume around them. */
 stx_status model_lump_masses(stx_model *model, stx_error *error);
 
-/* For those two files. */
+/* Copies the rest positions of a tetrahedron's nodes. */
 
 void gather_corners(const stx_model *model, const ModelTet *tet, vec3 corners[4]);
 
-/* The faces that only one element of a flex has, anticlockwise from outside. NULL without memory.
- */
+/* Returns the faces that belong to only one tetrahedron of a soft body, anticlockwise from outside.
+ * Returns NULL if memory runs out. */
 SoftFace *find_surface(const stx_model *model, int flex, Arena *arena, int *count);

@@ -1,7 +1,8 @@
-/* The layout of a model's state, and its default. */
+/* This file lays out a model's state, and sets the default state and the keyframes. */
 #include "host/model/model.h"
 #include "host/support/dense.h"
 
+/* All keyframes together hold at most this many numbers. */
 enum { MAX_KEY_NUMBERS = 1 << 26 };
 
 Pose model_home_pose(const stx_model *model, int body) {
@@ -30,7 +31,7 @@ static void set_default_position(const stx_model *model, const ModelJoint *joint
     }
 }
 
-static void number_state(stx_model *model) {
+static void assign_addresses(stx_model *model) {
     for (int j = 0; j < model->count.objects[STX_JOINT]; j++) {
         ModelJoint *joint = &model->joints[j];
         joint->qpos = model->nq;
@@ -43,7 +44,7 @@ static void number_state(stx_model *model) {
             model->actuators[a].dynamics == DYNAMICS_NONE ? NONE : model->na++;
 }
 
-/* Returns the second row, or NULL. */
+/* Allocates a row for the default and one for each keyframe. Returns the second row, or NULL. */
 static double *allocate_rows(stx_model *model, int width) {
     double *rows = arena_allocate(&model->arena, (size_t)model->count.objects[STX_KEYFRAME] + 1,
                                   sizeof(double) * (size_t)width);
@@ -51,7 +52,7 @@ static double *allocate_rows(stx_model *model, int width) {
 }
 
 stx_status model_allocate_states(stx_model *model, stx_error *error) {
-    number_state(model);
+    assign_addresses(model);
     double numbers = 0;
 #define X(name, width) numbers += (double)(width) * model->count.objects[STX_KEYFRAME];
     STATE_PARTS(X)

@@ -1,10 +1,12 @@
-/* The triangles of dishes, bolts and nuts, whose fields are in collision/hollow/analytic.h. */
+/* These functions triangulate dishes, bolts and nuts. Their distance fields are in
+ * kernels/geometry/sdf/analytic.h. */
 #pragma once
 
 #include "host/model/assets/mesh.h"
 
-/* Why a shape of that kind and those sizes cannot be made, or NULL. */
+/* Returns why a shape of this kind and these sizes cannot be built, or NULL if it can. */
 const char *carving_fault(const ModelSdf *shape);
 
-/* Sets its chord error too. Some of the points coincide. False without memory. */
+/* Builds the shape's triangles, some of whose points coincide, and sets its chord error. Returns
+ * false if memory runs out. */
 bool build_analytic_sdf(ModelSdf *shape, Arena *arena, Triangles *t);

@@ -1,4 +1,4 @@
-/* Trees of bounding boxes, in depth-first order. */
+/* These functions build bounding volume hierarchies of axis-aligned boxes, in depth-first order. */
 #pragma once
 
 #include "kernels/model/params.h"
@@ -6,11 +6,11 @@
 
 typedef struct BoxedItem {
     BvhNodeParams box;
-    double place; /* along the axis that is being split */
+    double sort_key; /* the position along the axis that is being split */
     int item;
 } BoxedItem;
 
 BvhNodeParams join_boxes(BvhNodeParams a, BvhNodeParams b);
 
 /* Fills 2 count - 1 nodes from `first` on, and reorders the items. */
-void build_box_tree(BoxedItem *items, int count, int first, BvhNode *nodes, BvhNodeParams *boxes);
+void build_bvh(BoxedItem *items, int count, int first, BvhNode *nodes, BvhNodeParams *boxes);

@@ -1,3 +1,4 @@
+/* A mesh is closed by welding its points, and then orienting each connected shell. */
 #include "host/model/assets/closed_mesh.h"
 
 #include <stdlib.h>
@@ -5,18 +6,18 @@
 
 #include "host/model/assets/bvh.h"
 
-/* Points are one if they round to the same multiple of this share of the mesh's size. */
-#define WELD_SHARE 1e-7
+/* Points are welded if they round to the same multiple of this fraction of the mesh's size. */
+#define WELD_FRACTION 1e-7
 
 typedef struct RoundedPoint {
-    double place[3];
+    double cell[3];
     int point;
 } RoundedPoint;
 
 static int compare_rounded(const RoundedPoint *a, const RoundedPoint *b) {
     for (int k = 0; k < 3; k++)
-        if (a->place[k] != b->place[k])
-            return a->place[k] < b->place[k] ? -1 : 1;
+        if (a->cell[k] != b->cell[k])
+            return a->cell[k] < b->cell[k] ? -1 : 1;
     return 0;
 }
 
@@ -35,7 +36,7 @@ static bool weld_points(Triangles *t, Arena *arena) {
     for (int i = 0; i < t->point_count; i++)
         size = fmax(size, norm(sub(t->points[i], t->points[0])));
     for (int i = 0; i < t->point_count; i++) {
-        vec3 steps = mul(sub(t->points[i], t->points[0]), 1 / (WELD_SHARE * size));
+        vec3 steps = mul(sub(t->points[i], t->points[0]), 1 / (WELD_FRACTION * size));
         sorted[i] = (RoundedPoint){{rint(steps.x), rint(steps.y), rint(steps.z)}, i};
     }
     qsort(sorted, (size_t)t->point_count, sizeof *sorted, compare_points);
@@ -54,10 +55,10 @@ static bool weld_points(Triangles *t, Arena *arena) {
     return true;
 }
 
-/* A triangle's corners in rising order. */
+/* A SortedTriangle has a triangle's corners in increasing order. */
 typedef struct SortedTriangle {
     int corners[3];
-    int sign; /* -1 if that order turns it round */
+    int sign; /* -1 if that order reverses the winding */
 } SortedTriangle;
 
 static SortedTriangle sort_corners(const int corners[3]) {
@@ -81,13 +82,13 @@ static int compare_triangles(const void *first, const void *second) {
     return 0;
 }
 
-static void turn_triangle(int corners[3]) {
+static void flip_triangle(int corners[3]) {
     int last = corners[2];
     corners[2] = corners[1];
     corners[1] = last;
 }
 
-/* Triangles that repeat become one, and those that lie back to back cancel. */
+/* Merges repeated triangles, and cancels those that lie back to back. */
 static bool drop_repeats(Triangles *t, Arena *arena) {
     int count = t->count;
     SortedTriangle *sorted = ARENA_ARRAY(arena, SortedTriangle, count);
@@ -103,7 +104,7 @@ static bool drop_repeats(Triangles *t, Arena *arena) {
             sum += sorted[end++].sign;
         memcpy(t->corners[t->count], sorted[first].corners, sizeof *t->corners);
         if (sum < 0)
-            turn_triangle(t->corners[t->count]);
+            flip_triangle(t->corners[t->count]);
         t->count += sum != 0;
     }
     return true;
@@ -130,30 +131,31 @@ MeshEdge *list_edges(const Triangles *t, Arena *arena) {
     return edges;
 }
 
-int count_alike(const MeshEdge *edge, const MeshEdge *end) {
+int count_coincident(const MeshEdge *edge, const MeshEdge *end) {
     const MeshEdge *last = edge;
     while (last < end && last->point[0] == edge->point[0] && last->point[1] == edge->point[1])
         last++;
     return (int)(last - edge);
 }
 
-/* What turning needs to know of a triangle. */
+/* A Winding has what orientation needs to know about a triangle. */
 typedef struct Winding {
-    int beyond[3];     /* NONE where more than two triangles meet */
-    bool disagrees[3]; /* with that one */
-    bool is_in_scan, is_turned;
+    int neighbour[3];  /* across each edge; NONE where more than two triangles meet */
+    bool disagrees[3]; /* That neighbour is wound the other way. */
+    bool is_visited, is_flipped;
 } Winding;
 
 static stx_status pair_triangles(const Triangles *t, const MeshEdge *edges, Winding *windings,
                                  Label label, stx_error *error) {
     const MeshEdge *end = edges + 3 * (ptrdiff_t)t->count;
     int open = 0;
-    for (const MeshEdge *edge = edges; edge < end; edge += count_alike(edge, end)) {
-        int alike = count_alike(edge, end);
-        open += alike % 2;
-        for (int k = 0; k < alike; k++) {
-            const MeshEdge *own = &edge[k], *other = &edge[alike - 1 - k];
-            windings[own->triangle].beyond[own->corner] = alike == 2 ? other->triangle : NONE;
+    for (const MeshEdge *edge = edges; edge < end; edge += count_coincident(edge, end)) {
+        int coincident = count_coincident(edge, end);
+        open += coincident % 2;
+        for (int k = 0; k < coincident; k++) {
+            const MeshEdge *own = &edge[k], *other = &edge[coincident - 1 - k];
+            windings[own->triangle].neighbour[own->corner] =
+                coincident == 2 ? other->triangle : NONE;
             windings[own->triangle].disagrees[own->corner] =
                 t->corners[own->triangle][own->corner] ==
                 t->corners[other->triangle][other->corner];
@@ -167,33 +169,34 @@ static stx_status pair_triangles(const Triangles *t, const MeshEdge *edges, Wind
                    label.name, open);
 }
 
-/* Triangles that are joined edge to edge. */
+/* A shell is a set of triangles that are connected edge to edge. */
 typedef struct Shell {
     int *triangles, count;
     BvhNodeParams box;
-    double volume;  /* seen from the mesh's first point */
-    bool is_closed; /* by itself */
+    double volume;  /* the signed volume, from the mesh's first point */
+    bool is_closed; /* The shell is closed without the others. */
 } Shell;
 
-/* Turns them the way of most of them. `shell` has the first, and room for the rest. */
-static void agree_shell(const Triangles *t, Winding *windings, Shell *shell) {
-    int *queue = shell->triangles, turned = 0;
-    windings[queue[0]].is_in_scan = true;
+/* Collects a shell by breadth-first search, and gives its triangles the winding of the majority.
+ * `shell` holds the first triangle, and has capacity for the rest. */
+static void orient_shell(const Triangles *t, Winding *windings, Shell *shell) {
+    int *queue = shell->triangles, flipped = 0;
+    windings[queue[0]].is_visited = true;
     for (int i = 0; i < shell->count; i++) {
         const Winding *own = &windings[queue[i]];
-        turned += own->is_turned;
+        flipped += own->is_flipped;
         for (int k = 0; k < 3; k++) {
-            shell->is_closed &= own->beyond[k] != NONE;
-            if (own->beyond[k] == NONE || windings[own->beyond[k]].is_in_scan)
+            shell->is_closed &= own->neighbour[k] != NONE;
+            if (own->neighbour[k] == NONE || windings[own->neighbour[k]].is_visited)
                 continue;
-            windings[own->beyond[k]].is_in_scan = true;
-            windings[own->beyond[k]].is_turned = own->is_turned != own->disagrees[k];
-            queue[shell->count++] = own->beyond[k];
+            windings[own->neighbour[k]].is_visited = true;
+            windings[own->neighbour[k]].is_flipped = own->is_flipped != own->disagrees[k];
+            queue[shell->count++] = own->neighbour[k];
         }
     }
     for (int i = 0; i < shell->count; i++)
-        if (windings[queue[i]].is_turned == (2 * turned <= shell->count))
-            turn_triangle(t->corners[queue[i]]);
+        if (windings[queue[i]].is_flipped == (2 * flipped <= shell->count))
+            flip_triangle(t->corners[queue[i]]);
 }
 
 static void measure_shell(const Triangles *t, Shell *shell) {
@@ -213,18 +216,19 @@ static bool is_within(const BvhNodeParams *inner, const BvhNodeParams *outer) {
     return below.x > 0 && below.y > 0 && below.z > 0 && above.x > 0 && above.y > 0 && above.z > 0;
 }
 
-/* A shell within another turns with that one, so that a cavity stays one. */
-static void turn_outward(const Triangles *t, const Shell *shells, int count) {
-    double shared = 0;
+/* Flips the shells that are inside out. A shell within another is flipped with the outer one, so
+ * that a cavity stays a cavity. */
+static void orient_outward(const Triangles *t, const Shell *shells, int count) {
+    double open_volume = 0;
     for (const Shell *shell = shells; shell < shells + count; shell++)
-        shared += shell->is_closed ? 0 : shell->volume;
+        open_volume += shell->is_closed ? 0 : shell->volume;
     for (const Shell *shell = shells; shell < shells + count; shell++) {
         const Shell *outer = shell;
         for (const Shell *other = shells; other < shells + count; other++)
             outer = is_within(&outer->box, &other->box) ? other : outer;
-        bool is_inside_out = (outer->is_closed ? outer->volume : shared) < 0;
+        bool is_inside_out = (outer->is_closed ? outer->volume : open_volume) < 0;
         for (int i = 0; is_inside_out && i < shell->count; i++)
-            turn_triangle(t->corners[shell->triangles[i]]);
+            flip_triangle(t->corners[shell->triangles[i]]);
     }
 }
 
@@ -239,16 +243,16 @@ stx_status close_mesh(Triangles *t, Label label, Arena *arena, stx_error *error)
         return fail_memory(error);
     TRY(pair_triangles(t, edges, windings, label, error));
     for (int i = 0; i < t->count; i++) {
-        if (windings[i].is_in_scan)
+        if (windings[i].is_visited)
             continue;
         Shell *shell = &shells[count++];
         *order = i;
         *shell = (Shell){.triangles = order, .count = 1, .is_closed = true};
-        agree_shell(t, windings, shell);
+        orient_shell(t, windings, shell);
         measure_shell(t, shell);
         order += shell->count;
     }
-    turn_outward(t, shells, count);
+    orient_outward(t, shells, count);
     if (signed_volume(t) > 1e-24)
         return STX_OK;
     return fail_at(error, STX_ERROR_MODEL, label.source,

@@ -1,20 +1,21 @@
-/* From triangles as files have them to a closed surface. */
+/* These functions repair the triangles of a file into a closed, outward-facing surface. */
 #pragma once
 
 #include "host/model/assets/mesh.h"
 
-/* The edge that leaves a triangle's corner, with the lower of its points first. */
+/* A MeshEdge is the edge that leaves a triangle's corner. Its lower point comes first. */
 typedef struct MeshEdge {
     int point[2];
     int triangle, corner;
 } MeshEdge;
 
-/* Three for each triangle, with those that join the same points together. NULL without memory. */
+/* Returns three edges for each triangle, sorted so that those that join the same points are
+ * adjacent. Returns NULL if memory runs out. */
 MeshEdge *list_edges(const Triangles *t, Arena *arena);
 
-/* How many from this one on join its points. */
-int count_alike(const MeshEdge *edge, const MeshEdge *end);
+/* Counts the edges, from `edge` on, that join the same two points. */
+int count_coincident(const MeshEdge *edge, const MeshEdge *end);
 
-/* Joins points that coincide, drops triangles that have one twice or that repeat, and turns the
- * rest outward. It fails if the surface has a hole. The new points are in `arena`. */
+/* Welds coincident points, drops degenerate and repeated triangles, and orients the rest outward.
+ * Fails if the surface has a hole. The new points are in `arena`. */
 stx_status close_mesh(Triangles *t, Label label, Arena *arena, stx_error *error);

@@ -1,23 +1,27 @@
+/* This file runs Qhull, and converts its result to the tables of a ConvexHull. */
 #include "host/model/assets/hull.h"
 
 #include <libqhull_r/qhull_ra.h>
 
-/* Of the points' size: a little above the rounding of the files that meshes come in. */
-#define FLATNESS 2e-5
+/* Faces are merged if they are coplanar within this fraction of the points' extent, which is a
+ * little above the round-off of mesh files. */
+#define COPLANAR_FRACTION 2e-5
 
-/* `places` holds each point's number in the hull, plus one. */
-static void add_face(qhT *qh, facetT *facet, const vec3 *points, int *places, ConvexHull *hull) {
+/* Appends a face. `hull_indices` holds each point's index in the hull plus one, or 0 if it has
+ * none. */
+static void add_face(qhT *qh, facetT *facet, const vec3 *points, int *hull_indices,
+                     ConvexHull *hull) {
     setT *ordered = qh_facet3vertex(qh, facet);
     int count = qh_setsize(qh, ordered), *corners = hull->corners + hull->corner_count;
     FaceParams plane = {load3(facet->normal), -UNBOUNDED, 0};
     double area = 0;
     for (int k = 0; k < count; k++) {
         int point = qh_pointid(qh, SETelemt_(ordered, k, vertexT)->point);
-        if (!places[point]) {
+        if (!hull_indices[point]) {
             hull->positions[hull->vertex_count++] = points[point];
-            places[point] = hull->vertex_count;
+            hull_indices[point] = hull->vertex_count;
         }
-        corners[k] = places[point] - 1;
+        corners[k] = hull_indices[point] - 1;
         plane.offset = fmax(plane.offset, dot(plane.normal, points[point]));
         vec3 first = hull->positions[corners[0]], last = hull->positions[corners[k ? k - 1 : 0]];
         area += dot(cross(sub(last, first), sub(points[point], first)), plane.normal) / 2;
@@ -60,7 +64,7 @@ static bool copy_hull(qhT *qh, const vec3 *points, int count, Arena *arena, Conv
                          .edges = ARENA_ARRAY(arena, HalfEdge, corners),
                          .planes = ARENA_ARRAY(arena, FaceParams, qh->num_facets),
                          .corners = ARENA_ARRAY(arena, int, corners)};
-    int *places = ARENA_ARRAY(arena, int, count);
+    int *hull_indices = ARENA_ARRAY(arena, int, count);
     if (arena->exhausted)
         return false;
     /* Qhull reports a failure by a long jump, and would otherwise end the program. */
@@ -68,26 +72,26 @@ static bool copy_hull(qhT *qh, const vec3 *points, int count, Arena *arena, Conv
         return false;
     qh->NOerrexit = False;
     for (facetT *facet = qh->facet_list; facet && facet->next; facet = facet->next)
-        add_face(qh, facet, points, places, hull);
+        add_face(qh, facet, points, hull_indices, hull);
     qh->NOerrexit = True;
     add_edges(hull);
     return true;
 }
 
 static bool try_hull(char *command, const vec3 *points, int count, Arena *arena, ConvexHull *hull) {
-    char *complaints = NULL;
+    char *messages = NULL;
     size_t size = 0;
-    FILE *quiet = open_memstream(&complaints, &size);
+    FILE *quiet = open_memstream(&messages, &size);
     qhT *qh = malloc(sizeof *qh);
     bool made = false;
     if (quiet && qh) {
         qh_zero(qh, quiet);
-        int fault = qh_new_qhull(qh, 3, count, (coordT *)points, False, command, NULL, quiet);
-        arena->exhausted |= fault == qh_ERRmem;
-        made = !fault && copy_hull(qh, points, count, arena, hull);
+        int exit_code = qh_new_qhull(qh, 3, count, (coordT *)points, False, command, NULL, quiet);
+        arena->exhausted |= exit_code == qh_ERRmem;
+        made = !exit_code && copy_hull(qh, points, count, arena, hull);
         qh->NOerrexit = True;
         qh_freeqhull(qh, !qh_ALL);
-        /* Qhull forgets these two if memory ran out before it had filled them. */
+        /* Qhull leaks these two tables if memory ran out before it had filled them. */
         if (!qh->qhmem.LASTsize) {
             free(qh->qhmem.sizetable);
             free((void *)qh->qhmem.freelists);
@@ -98,7 +102,7 @@ static bool try_hull(char *command, const vec3 *points, int count, Arena *arena,
     }
     if (quiet)
         fclose(quiet);
-    free(complaints);
+    free(messages);
     free(qh);
     return made;
 }
@@ -110,9 +114,9 @@ bool convex_hull(const vec3 *points, int count, int most_vertices, Arena *arena,
     char limit[32] = "", merged[96], plain[96], joggled[96];
     if (most_vertices != NONE)
         snprintf(limit, sizeof limit, " Q9 TA%d", most_vertices - 4);
-    snprintf(merged, sizeof merged, "qhull C-0 C%g%s", FLATNESS * size, limit);
+    snprintf(merged, sizeof merged, "qhull C-0 C%g%s", COPLANAR_FRACTION * size, limit);
     snprintf(plain, sizeof plain, "qhull%s", limit);
-    /* The last gives flat points a sliver of thickness. */
+    /* The last attempt joggles the input, which gives coplanar points a sliver of thickness. */
     snprintf(joggled, sizeof joggled, "qhull QJ%s", limit);
     return count >= 4 && size > 0 &&
            (try_hull(merged, points, count, arena, hull) ||

@@ -1,9 +1,10 @@
-/* Convex hulls, by Qhull. */
+/* This function computes convex hulls with Qhull. */
 #pragma once
 
 #include "host/model/objects.h"
 #include "host/support/arena.h"
 
-/* Faces that are flat but for rounding become one polygon. `most_vertices` is NONE for no limit.
- * False if the points have no extent, or if `arena` is exhausted. */
+/* Computes a hull, in which faces that are coplanar up to round-off become one polygon.
+ * `max_vertices` is NONE for no limit. Returns false if the points have no extent, or if `arena` is
+ * exhausted. */
 bool convex_hull(const vec3 *points, int count, int most_vertices, Arena *arena, ConvexHull *hull);

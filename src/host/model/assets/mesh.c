@@ -1,3 +1,4 @@
+/* This file integrates the mass properties of a mesh, and moves it to its principal axes. */
 #include "host/model/assets/mesh.h"
 
 #include <string.h>
@@ -7,17 +8,19 @@
 #include "host/model/assets/sdf.h"
 #include "host/model/mass.h"
 
-#define HOLLOW_FILL 0.7
+/* A mesh that fills less than this fraction of its hull gets a warning. */
+#define MIN_CONVEX_FILL 0.7
 
-/* The integrals of 1, x and x x^T over a solid or a shell, from an apex. */
+/* Moments has the integrals of 1, x and x x^T over a volume or a shell, with x taken from an
+ * apex. */
 typedef struct Moments {
     double size;
     vec3 first;
     sym3 second;
 } Moments;
 
-/* Each triangle spans a tetrahedron with the apex. The legacy rule counts them all as positive,
- * which overstates a shape that the apex cannot see all of. */
+/* Sums over the tetrahedra that the triangles span with the apex. The legacy rule counts them all
+ * as positive, which overstates a shape that is not wholly visible from the apex. */
 static Moments integrate(const Triangles *t, vec3 apex, MeshInertia rule) {
     Moments sum = {0};
     for (int i = 0; i < t->count; i++) {
@@ -45,7 +48,8 @@ static vec3 center_of(const Triangles *t, vec3 apex, MeshInertia rule) {
     return fabs(moments.size) > 1e-30 ? add_scaled(apex, moments.first, 1 / moments.size) : apex;
 }
 
-/* At unit density. A mirrored mesh is inside out, which only changes the signs. */
+/* Returns the mass properties at unit density. A mirrored mesh is inside out, which only changes
+ * the signs. */
 static Inertial mesh_inertial(const Triangles *t, MeshInertia rule) {
     vec3 center = center_of(t, center_of(t, t->points[0], MESH_SHELL), rule);
     Moments moments = integrate(t, center, rule);
@@ -81,7 +85,7 @@ static void move_to_principal_axes(ModelMesh *mesh, const Triangles *t) {
     }
 }
 
-static vec3 half_sides_of(const vec3 *points, int count) {
+static vec3 half_extents_of(const vec3 *points, int count) {
     vec3 half = zero3();
     for (const vec3 *point = points; point < points + count; point++)
         half = v3(fmax(half.x, fabs(point->x)), fmax(half.y, fabs(point->y)),
@@ -89,11 +93,11 @@ static vec3 half_sides_of(const vec3 *points, int count) {
     return half;
 }
 
-static stx_status place_points(const Triangles *t, const MeshRecipe *recipe, Label label,
-                               stx_error *error) {
-    mat3 rotation = quat_matrix(recipe->rotation);
+static stx_status transform_points(const Triangles *t, const MeshRecipe *options, Label label,
+                                   stx_error *error) {
+    mat3 rotation = quat_matrix(options->rotation);
     for (vec3 *point = t->points; point < t->points + t->point_count; point++) {
-        *point = times(unrotate(rotation, sub(*point, recipe->position)), recipe->scale);
+        *point = times(unrotate(rotation, sub(*point, options->position)), options->scale);
         if (!(norm(*point) < 1e9))
             return fail_at(error, STX_ERROR_MODEL, label.source,
                            "mesh '%s' has a non-finite or absurd vertex", label.name);
@@ -101,10 +105,11 @@ static stx_status place_points(const Triangles *t, const MeshRecipe *recipe, Lab
     return STX_OK;
 }
 
-/* Leaves the hull's own triangles in `t`, if that has none. */
-static stx_status measure_mesh(ModelMesh *mesh, Triangles *t, const MeshRecipe *recipe, Label label,
-                               Arena *arena, Arena *scratch, stx_error *error) {
-    bool made = convex_hull(t->points, t->point_count, recipe->most_vertices, arena, &mesh->hull);
+/* Computes the hull and the mass properties. If `t` has no triangles, it receives those of the
+ * hull. */
+static stx_status measure_mesh(ModelMesh *mesh, Triangles *t, const MeshRecipe *options,
+                               Label label, Arena *arena, Arena *scratch, stx_error *error) {
+    bool made = convex_hull(t->points, t->point_count, options->most_vertices, arena, &mesh->hull);
     int (*corners)[3] = arena_allocate(scratch, (size_t)mesh->hull.corner_count, sizeof *corners);
     vec3 *points = ARENA_ARRAY(scratch, vec3, mesh->hull.vertex_count);
     if (arena->exhausted || !corners || !points)
@@ -116,35 +121,35 @@ static stx_status measure_mesh(ModelMesh *mesh, Triangles *t, const MeshRecipe *
     hull.points = memcpy(points, hull.points, (size_t)hull.point_count * sizeof *points);
     if (!t->count)
         *t = hull;
-    mesh->inertial = recipe->inertia == MESH_CONVEX ? mesh_inertial(&hull, MESH_EXACT)
-                                                    : mesh_inertial(t, recipe->inertia);
+    mesh->inertial = options->inertia == MESH_CONVEX ? mesh_inertial(&hull, MESH_EXACT)
+                                                     : mesh_inertial(t, options->inertia);
     mesh->fill = fabs(signed_volume(t) / signed_volume(&hull));
     return STX_OK;
 }
 
-static stx_status make_mesh(ModelMesh *mesh, Triangles t, const MeshRecipe *recipe, Label label,
+static stx_status make_mesh(ModelMesh *mesh, Triangles t, const MeshRecipe *options, Label label,
                             Arena *arena, Arena *scratch, stx_error *error) {
-    TRY(place_points(&t, recipe, label, error));
-    if (recipe->hollow) {
-        mesh->hollow = *recipe->hollow;
+    TRY(transform_points(&t, options, label, error));
+    if (options->hollow) {
+        mesh->hollow = *options->hollow;
         if (t.count)
             TRY(close_mesh(&t, label, scratch, error));
     }
-    TRY(measure_mesh(mesh, &t, recipe, label, arena, scratch, error));
+    TRY(measure_mesh(mesh, &t, options, label, arena, scratch, error));
     if (mesh->hollow.sdf.kind == SDF_BAKED)
         move_to_principal_axes(mesh, &t);
-    mesh->half_sides = recipe->hollow
-                           ? half_sides_of(t.points, t.point_count)
-                           : half_sides_of(mesh->hull.positions, mesh->hull.vertex_count);
-    return !recipe->hollow || build_sdf(&t, &mesh->hollow, arena, scratch) ? STX_OK
-                                                                           : fail_memory(error);
+    mesh->half_extents = options->hollow
+                             ? half_extents_of(t.points, t.point_count)
+                             : half_extents_of(mesh->hull.positions, mesh->hull.vertex_count);
+    return !options->hollow || build_sdf(&t, &mesh->hollow, arena, scratch) ? STX_OK
+                                                                            : fail_memory(error);
 }
 
-stx_status model_add_mesh(stx_model *model, Triangles triangles, const MeshRecipe *recipe,
+stx_status model_add_mesh(stx_model *model, Triangles triangles, const MeshRecipe *options,
                           Label label, stx_error *error) {
     ModelMesh mesh = {0};
     Arena scratch = {0};
-    stx_status status = make_mesh(&mesh, triangles, recipe, label, &model->arena, &scratch, error);
+    stx_status status = make_mesh(&mesh, triangles, options, label, &model->arena, &scratch, error);
     arena_free(&scratch);
     if (status == STX_OK)
         model->meshes[model->count.meshes++] = mesh;
@@ -155,16 +160,16 @@ void geom_take_mesh(const stx_model *model, int mesh, ModelGeom *geom) {
     const Inertial *frame = &model->meshes[mesh].inertial;
     geom->position = add_product(geom->position, quat_matrix(geom->rotation), frame->center);
     geom->rotation = quat_normalized(quat_product(geom->rotation, frame->axes));
-    geom->size = model->meshes[mesh].half_sides;
+    geom->size = model->meshes[mesh].half_extents;
     geom->asset = mesh;
 }
 
 void report_hollow_mesh(stx_model *model, int mesh, Label label) {
     ModelMesh *source = &model->meshes[mesh];
-    if (source->fill < HOLLOW_FILL && !source->is_reported)
+    if (source->fill < MIN_CONVEX_FILL && !source->is_reported)
         model_note(model, STX_NOTE_WARNING, label.source,
                    "mesh '%s' collides as its convex hull, of which it fills only %.0f %%; a geom "
-                   "of type sdf keeps its hollows",
+                   "of type sdf keeps its non-convex shape",
                    label.name, 100 * source->fill);
     source->is_reported = true;
 }

@@ -1,4 +1,4 @@
-/* From triangles to what a model keeps of a mesh: its mass properties, its hull and its sdf. */
+/* These functions turn triangles into a model's mesh: its mass properties, its hull and its SDF. */
 #pragma once
 
 #include "host/model/model.h"
@@ -11,26 +11,29 @@ typedef struct Triangles {
 
 typedef enum MeshInertia { MESH_CONVEX, MESH_LEGACY, MESH_EXACT, MESH_SHELL } MeshInertia;
 
-/* Points are moved by -position, turned by the inverse of `rotation`, and then scaled. */
+/* The points of a mesh are moved by -position, rotated by the inverse of `rotation`, and then
+ * scaled. */
 typedef struct MeshRecipe {
     vec3 position, scale;
     quat rotation;
     MeshInertia inertia;
-    int most_vertices;      /* or NONE */
-    const ModelSdf *hollow; /* the kind and sizes of its sdf, or NULL for none */
+    int most_vertices;      /* the limit for the hull, or NONE */
+    const ModelSdf *hollow; /* the kind and sizes of the SDF, or NULL for none */
 } MeshRecipe;
 
-/* Cuts each face into a fan, in `corners`. */
+/* Triangulates each face of a hull as a fan, and stores the triangles in `corners`. */
 Triangles hull_triangles(const ConvexHull *hull, int (*corners)[3]);
 
 double signed_volume(const Triangles *t);
 
-/* Changes the points and triangles. Without triangles, the mesh is their hull. */
-stx_status model_add_mesh(stx_model *model, Triangles triangles, const MeshRecipe *recipe,
+/* Adds a mesh, and modifies the given points and triangles in doing so. If there are no triangles,
+ * the mesh is the hull of the points. */
+stx_status model_add_mesh(stx_model *model, Triangles triangles, const MeshRecipe *options,
                           Label label, stx_error *error);
 
-/* Makes a geom of a mesh, whose pose so far is that of the mesh's file. */
+/* Gives a geom a mesh, and moves its pose from the frame of the file to the mesh's principal
+ * axes. */
 void geom_take_mesh(const stx_model *model, int mesh, ModelGeom *geom);
 
-/* Warns, once, if a mesh that collides is much less than its hull. */
+/* Warns, once, if a mesh that collides as its hull fills much less than that hull. */
 void report_hollow_mesh(stx_model *model, int mesh, Label label);

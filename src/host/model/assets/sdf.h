@@ -1,8 +1,9 @@
-/* Makes the tables that hollow shapes collide by. */
+/* This function builds the tables that a non-convex shape collides by. */
 #pragma once
 
 #include "host/model/assets/mesh.h"
 
-/* The triangles are closed, and in the shape's frame. `shape` has an analytic shape's kind and
- * sizes, or else is zeroed, and a grid is baked. The tables go into `arena`. */
+/* The triangles must be closed, and in the shape's frame. `shape` has an analytic shape's kind and
+ * sizes, or is zeroed, in which case a grid is baked. The tables go into `arena`. Returns false if
+ * memory runs out. */
 bool build_sdf(const Triangles *t, ModelSdf *shape, Arena *arena, Arena *scratch);

@@ -1,10 +1,11 @@
+/* Each array of assets concatenates the rows of all meshes, height fields or soft bodies. */
 #include "host/model/compile/asset_arrays.h"
 
 #include "host/model/assets/mesh.h"
 #include "host/model/compile/model_arrays.h"
 #include "host/support/dense.h"
 
-/* Name, type, rows, and width or 0. */
+/* The columns are an array's name, its type, its rows, and its width or 0 for a vector. */
 #define ASSET_ARRAYS(X)                                                                            \
     X(mesh_vertadr, int32_t, model->count.meshes, 0)                                               \
     X(mesh_vertnum, int32_t, model->count.meshes, 0)                                               \
@@ -34,7 +35,7 @@ const char *asset_array_name(int index) {
         ASSET_ARRAYS(X)
 #undef X
     };
-    _Static_assert(LENGTH(NAMES) == ASSET_ARRAY_COUNT, "the header counts them");
+    _Static_assert(LENGTH(NAMES) == ASSET_ARRAY_COUNT, "ASSET_ARRAY_COUNT must count the rows");
     return index < ASSET_ARRAY_COUNT ? NAMES[index] : NULL;
 }
 
@@ -55,17 +56,17 @@ static void fill_meshes(const stx_model *model, const AssetArrays *a) {
     int vertices = 0, faces = 0;
     for (int index = 0; index < model->count.meshes; index++) {
         const ModelMesh *mesh = &model->meshes[index];
-        const SdfView *hollow = &mesh->hollow.tables;
+        const SdfView *tables = &mesh->hollow.tables;
         a->mesh_vertadr[index] = vertices;
         a->mesh_vertnum[index] = count_vertices(mesh);
         a->mesh_faceadr[index] = faces;
         a->mesh_facenum[index] = count_triangles(mesh);
         for (int k = 0; k < count_vertices(mesh); k++)
             store3(ROW(a->mesh_vert, vertices + k, 3),
-                   is_sdf(mesh) ? hollow->points[k].position : mesh->hull.positions[k]);
+                   is_sdf(mesh) ? tables->points[k].position : mesh->hull.positions[k]);
         int (*corners)[3] = (int (*)[3])a->mesh_face + faces;
         for (int k = 0; k < 3 * mesh->hollow.sdf.facets.end; k++)
-            corners[k / 3][k % 3] = hollow->facets[k / 3].corner[k % 3];
+            corners[k / 3][k % 3] = tables->facets[k / 3].corner[k % 3];
         if (!is_sdf(mesh))
             hull_triangles(&mesh->hull, corners);
         vertices += count_vertices(mesh);

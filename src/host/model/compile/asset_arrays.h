@@ -1,12 +1,12 @@
-/* Hulls and height fields, laid out as MuJoCo's model has its meshes and fields, and the
- * surfaces of soft bodies. */
+/* These functions export meshes and height fields in MuJoCo's layout, and the surfaces of soft
+ * bodies. */
 #pragma once
 
 #include "host/model/model.h"
 
 enum { ASSET_ARRAY_COUNT = 15 };
 
-/* NULL past the last. */
+/* Returns the name of an array, or NULL past the last. */
 const char *asset_array_name(int index);
 
 stx_status export_asset_arrays(stx_model *model, stx_array *arrays, stx_error *error);

@@ -1,4 +1,5 @@
-/* Quantities of one state, from the same stages that a step runs. */
+/* stx_model_evaluate() computes the dynamics of one state, with the same stages that a step
+ * runs. */
 #include <string.h>
 
 #include "host/model/compile/joint_space.h"
@@ -12,24 +13,48 @@
 #include "kernels/dynamics/link_forces.h"
 #include "kernels/linear/aba.h"
 
-typedef enum Quantity { XPOS, XQUAT, MASS, BIAS, PASSIVE, ACTUATOR, ACCELERATION } Quantity;
+/* The columns are a quantity's enumerator and its public name. */
+/* clang-format off */
+#define QUANTITIES(X) \
+    X(XPOS,         "xpos") \
+    X(XQUAT,        "xquat") \
+    X(MASS,         "mass_matrix") \
+    X(BIAS,         "bias_force") \
+    X(PASSIVE,      "passive_force") \
+    X(ACTUATOR,     "actuator_force") \
+    X(ACCELERATION, "qacc_unconstrained")
+/* clang-format on */
 
-static const char QUANTITY_NAMES[] =
-    "xpos xquat mass_matrix bias_force passive_force actuator_force qacc_unconstrained";
+typedef enum Quantity { QUANTITIES(ENUMERATOR) } Quantity;
+
+#define X(enumerator, name) name " "
+static const char QUANTITY_NAMES[] = QUANTITIES(X);
+#undef X
 
 static size_t quantity_count(const Counts *n, Quantity quantity) {
-    if (quantity == XPOS || quantity == XQUAT)
-        return (size_t)n->bodies * (quantity == XPOS ? 3 : 4);
-    return (size_t)n->dofs * (size_t)(quantity == MASS ? n->dofs : 1);
+    switch (quantity) {
+    case XPOS:
+        return 3 * (size_t)n->bodies;
+    case XQUAT:
+        return 4 * (size_t)n->bodies;
+    case MASS:
+        return (size_t)n->dofs * (size_t)n->dofs;
+    case BIAS:
+    case PASSIVE:
+    case ACTUATOR:
+    case ACCELERATION:
+        break;
+    }
+    return (size_t)n->dofs;
 }
 
 static void body_poses(const Pack *p, Quantity quantity, double *values) {
     for (int body = 0; body < p->plan->count.bodies; body++) {
-        FrameState spot = body_frame(p, body);
+        FrameState frame = body_frame(p, body);
         if (quantity == XPOS)
-            store3(ROW(values, body, 3), frame_position(&spot));
+            store3(ROW(values, body, 3), frame_position(&frame));
         else
-            store_quat(ROW(values, body, 4), matrix_quat(spot.pose.rotation));
+            store_quat(ROW(values, body, 4), matrix_quat(frame.pose.rotation));
     }
 }
 
@@ -40,7 +65,7 @@ static void mass_matrix(const Pack *p, double *matrix) {
         ROW(matrix, dof, n)[dof] += PARAM(p, DofParams, dof, armature);
 }
 
-/* For ACCELERATION, the sum that causes it. */
+/* Computes a force on the dofs. For ACCELERATION that is the total force. */
 static void joint_space_force(const Pack *p, Quantity quantity, double *values) {
     bool all = quantity == ACCELERATION;
     for (int link = 0; !all && quantity != BIAS && link < p->plan->count.links; link++)
@@ -57,10 +82,10 @@ static void joint_space_force(const Pack *p, Quantity quantity, double *values) 
     }
 }
 
-static bool factor_masses(const Pack *p, bool mended) {
+static bool factor_masses(const Pack *p, bool adds_min_inertia) {
     for (int dof = 0; dof < p->plan->count.dofs; dof++)
-        p->diagonal[dof] =
-            PARAM(p, DofParams, dof, armature) + mended * PARAM(p, SpringParams, dof, min_inertia);
+        p->diagonal[dof] = PARAM(p, DofParams, dof, armature) +
+                           adds_min_inertia * PARAM(p, SpringParams, dof, min_inertia);
     tree_factor(p);
     for (int dof = 0; dof < p->plan->count.dofs; dof++)
         if (!(p->pivot[dof] > 0 && isfinite(p->pivot[dof])))
@@ -68,7 +93,8 @@ static bool factor_masses(const Pack *p, bool mended) {
     return true;
 }
 
-/* With the armature that steps give a dof that lacks inertia, if it cannot be done without. */
+/* Multiplies `values` by the inverse mass matrix. A singular matrix is tried again with the
+ * min_inertia that steps add. */
 static stx_status divide_by_mass(Pack *p, double *values, stx_error *error) {
     p->by_dof = true;
     if (!factor_masses(p, false) && !factor_masses(p, true))
@@ -99,13 +125,24 @@ static stx_status evaluate(const stx_model *model, const stx_model_state *state,
     kinematics(p);
     measure_transmissions(p);
     link_forces(p);
-    if (quantity == XPOS || quantity == XQUAT)
+    switch (quantity) {
+    case XPOS:
+    case XQUAT:
         body_poses(p, quantity, values);
-    else if (quantity == MASS)
+        break;
+    case MASS:
         mass_matrix(p, values);
-    else
+        break;
+    case BIAS:
+    case PASSIVE:
+    case ACTUATOR:
         joint_space_force(p, quantity, values);
-    return quantity == ACCELERATION ? divide_by_mass(p, values, error) : STX_OK;
+        break;
+    case ACCELERATION:
+        joint_space_force(p, quantity, values);
+        return divide_by_mass(p, values, error);
+    }
+    return STX_OK;
 }
 
 stx_status stx_model_evaluate(const stx_model *model, const stx_model_state *state,

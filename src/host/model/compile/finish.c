@@ -1,4 +1,5 @@
-/* What MuJoCo's compiler works out from the assembled mechanism. */
+/* model_finish() computes what MuJoCo's compiler derives from the assembled mechanism, and then
+ * builds the public arrays and the plan. */
 #include "host/model/compile/model_arrays.h"
 #include "host/model/compile/plan_build.h"
 #include "host/model/compile/single_world.h"
@@ -11,7 +12,7 @@ static bool has_damping_ratio(const ModelActuator *actuator) {
     return actuator->gain[0] == -actuator->bias[1] && actuator->bias[2] > 0;
 }
 
-/* The dof's entry on the diagonal of the mass matrix. */
+/* Returns the dof's entry on the diagonal of the mass matrix. */
 static double dof_inertia(const Pack *p, int dof) {
     double sum = PARAM(p, DofParams, dof, armature);
     int own = p->plan->dofs[dof].link, end = tree_links(p->plan, p->plan->links[own].tree).end;
@@ -24,17 +25,19 @@ static double dof_inertia(const Pack *p, int dof) {
     return sum;
 }
 
+/* Converts a servo's damping ratio to a damping, from the inertia that the servo moves. */
 static void set_damping(const Pack *p, int index, ModelActuator *actuator) {
     double mass = 0;
-    FOR_RANGE(term, p->plan->transmissions[index].moment_entries) {
-        double squared = square(moment_arm(p, term));
+    FOR_RANGE(entry, p->plan->transmissions[index].moment_entries) {
+        double squared = square(moment_arm(p, entry));
         if (squared > 1e-15)
-            mass += dof_inertia(p, p->plan->moment_entries[term].dof) / squared;
+            mass += dof_inertia(p, p->plan->moment_entries[entry].dof) / squared;
     }
     actuator->bias[2] *= -2 * sqrt(fmax(actuator->gain[0], 0) * mass);
 }
 
-static void settle(stx_model *model, const Pack *p) {
+/* Sets the dampings and tendon lengths that depend on the reference poses. */
+static void set_pose_dependent_values(stx_model *model, const Pack *p) {
     int actuators = model->count.objects[STX_ACTUATOR];
     kinematics(p);
     measure_transmissions(p);
@@ -51,13 +54,14 @@ static void settle(stx_model *model, const Pack *p) {
     kinematics(p);
     measure_transmissions(p);
     for (int t = 0; t < model->count.objects[STX_TENDON]; t++) {
-        double *slack = model->tendons[t].slack;
-        if (slack[0] == -1 && slack[1] == -1)
-            slack[0] = slack[1] = transmission_coordinate(p, actuators + t).length;
+        double *range = model->tendons[t].slack;
+        if (range[0] == -1 && range[1] == -1)
+            range[0] = range[1] = transmission_coordinate(p, actuators + t).length;
     }
 }
 
-static stx_status settle_in(stx_model *model, Arena *scratch, stx_error *error) {
+static stx_status resolve_pose_dependent_values(stx_model *model, Arena *scratch,
+                                                stx_error *error) {
     Plan plan;
     TRY(model_export_arrays(model, error));
     TRY(plan_build(model, (PlanRequest){.timestep = model->timestep, .is_draft = true}, scratch,
@@ -65,32 +69,33 @@ static stx_status settle_in(stx_model *model, Arena *scratch, stx_error *error) 
     const Pack *p = single_world(model, &plan, 0, scratch);
     if (!p)
         return fail_memory(error);
-    settle(model, p);
+    set_pose_dependent_values(model, p);
     return STX_OK;
 }
 
-static void warn_of_blind_rangefinders(stx_model *model) {
-    const ModelGeom *unseen = NULL;
+static void warn_of_meshes_that_rays_miss(stx_model *model) {
+    const ModelGeom *shapeless = NULL;
     for (int g = model->count.objects[STX_GEOM] - 1; g >= 0; g--)
         if (!has_shape(&model->geoms[g]))
-            unseen = &model->geoms[g];
-    for (int s = 0; unseen && s < model->count.objects[STX_SENSOR]; s++) {
+            shapeless = &model->geoms[g];
+    for (int s = 0; shapeless && s < model->count.objects[STX_SENSOR]; s++) {
         if (model->sensors[s].sensor.type == SENSOR_rangefinder) {
             model_note(
-                model, STX_NOTE_WARNING, unseen->label.source,
-                "rangefinders pass through meshes like this, which neither collide nor weigh");
+                model, STX_NOTE_WARNING, shapeless->label.source,
+                "rangefinders pass through meshes like this, which neither collide nor add mass");
             return;
         }
     }
 }
 
 stx_status model_finish(stx_model *model, stx_error *error) {
-    warn_of_blind_rangefinders(model);
-    bool unsettled = model->count.objects[STX_TENDON] > 0;
+    warn_of_meshes_that_rays_miss(model);
+    bool depends_on_pose = model->count.objects[STX_TENDON] > 0;
     for (int a = 0; a < model->count.objects[STX_ACTUATOR]; a++)
-        unsettled |= has_damping_ratio(&model->actuators[a]);
+        depends_on_pose |= has_damping_ratio(&model->actuators[a]);
     Arena scratch = {0};
-    stx_status status = unsettled ? settle_in(model, &scratch, error) : STX_OK;
+    stx_status status =
+        depends_on_pose ? resolve_pose_dependent_values(model, &scratch, error) : STX_OK;
     arena_free(&scratch);
     TRY(status);
     TRY(model_export_arrays(model, error));

@@ -1,9 +1,10 @@
+/* A spatial force is projected on the axis of each dof between its link and the root. */
 #include "host/model/compile/joint_space.h"
 
 #include "host/support/dense.h"
 
-/* `impulses` begins at the dof `first`. */
-static void add_share_from(const Pack *p, int link, vec6 force, int first, double *impulses) {
+/* Adds J^T force to `impulses`, which begins at the dof `first`. */
+static void project_on_dofs(const Pack *p, int link, vec6 force, int first, double *impulses) {
     for (; link != NONE; link = p->plan->links[link].parent) {
         FOR_RANGE(dof, p->plan->links[link].dofs) {
             impulses[dof - first] += dot6(p->axis[dof], force);
@@ -12,7 +13,7 @@ static void add_share_from(const Pack *p, int link, vec6 force, int first, doubl
 }
 
 void add_joint_share(const Pack *p, int link, vec6 force, double *impulses) {
-    add_share_from(p, link, force, 0, impulses);
+    project_on_dofs(p, link, force, 0, impulses);
 }
 
 void joint_space_inertia(const Pack *p, Range links, Range dofs, double *matrix) {
@@ -22,10 +23,10 @@ void joint_space_inertia(const Pack *p, Range links, Range dofs, double *matrix)
     FOR_RANGE(link, links) {
         sym6 inertia = sym6_zero();
         sym6_add_rigid(&inertia, p->inertia[link]);
-        for (int mover = link; mover != NONE; mover = plan->links[mover].parent) {
-            FOR_RANGE(dof, plan->links[mover].dofs) {
-                add_share_from(p, link, sym6_times(&inertia, p->axis[dof]), dofs.first,
-                               ROW(matrix, dof - dofs.first, n));
+        for (int ancestor = link; ancestor != NONE; ancestor = plan->links[ancestor].parent) {
+            FOR_RANGE(dof, plan->links[ancestor].dofs) {
+                project_on_dofs(p, link, sym6_times(&inertia, p->axis[dof]), dofs.first,
+                                ROW(matrix, dof - dofs.first, n));
             }
         }
     }

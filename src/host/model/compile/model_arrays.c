@@ -1,11 +1,13 @@
+/* Two tables define a model's public arrays. Each row of PARAMETERS in kernels/model/plan.h takes
+ * its defaults from the array of the same name. */
 #include "host/model/compile/model_arrays.h"
 
 #include <string.h>
 
 #include "host/model/compile/asset_arrays.h"
 
-/* A member that every object of a kind has. A width of 0 is a lone number, and BY_DOF repeats a
- * joint's for each of its dofs. */
+/* A Column is an array that gathers one member from every object of a kind. A width of 0 means a
+ * scalar, and BY_DOF repeats a joint's scalar for each of its dofs. */
 typedef struct Column {
     const char *name;
     stx_object kind;
@@ -108,8 +110,9 @@ static const Column COLUMNS[] = {
     {"key_time", STX_KEYFRAME, STX_FLOAT64, offsetof(ModelKey, time), 0},
 };
 
-/* Arrays that the model holds whole already: name, data, rank and shape. */
-#define WHOLE_ARRAYS(X)                                                                            \
+/* The model already holds these arrays. The columns are the name, the data, the rank and the
+ * shape. */
+#define STORED_ARRAYS(X)                                                                           \
     X("timestep", &model->timestep, 0, 0, 0)                                                       \
     X("gravity", &model->gravity, 1, 3, 0)                                                         \
     X("qpos0", model->qpos0, 1, model->nq, 0)                                                      \
@@ -120,13 +123,13 @@ static const Column COLUMNS[] = {
     X("key_mquat", model->key_mquat, 2, keys, 4 * model->nmocap)                                   \
     X("key_ctrl", model->key_ctrl, 2, keys, model->count.objects[STX_ACTUATOR])
 
-static const char *const WHOLE_NAMES[] = {
+static const char *const STORED_NAMES[] = {
 #define X(name, data, rank, rows, width) name,
-    WHOLE_ARRAYS(X)
+    STORED_ARRAYS(X)
 #undef X
 };
 
-enum { OWN_ARRAYS = LENGTH(WHOLE_NAMES) + LENGTH(COLUMNS) };
+enum { NON_ASSET_ARRAYS = LENGTH(STORED_NAMES) + LENGTH(COLUMNS) };
 
 stx_array host_array(void *data, stx_type type, int rank, int rows, int width) {
     size_t count = (size_t)(rank > 0 ? rows : 1) * (size_t)(rank > 1 ? width : 1);
@@ -150,12 +153,12 @@ static stx_array gather_column(stx_model *model, const Column *column) {
 
 stx_status model_export_arrays(stx_model *model, stx_error *error) {
     int keys = model->count.objects[STX_KEYFRAME];
-    stx_array *next = ARENA_ARRAY(&model->arena, stx_array, OWN_ARRAYS + ASSET_ARRAY_COUNT);
+    stx_array *next = ARENA_ARRAY(&model->arena, stx_array, NON_ASSET_ARRAYS + ASSET_ARRAY_COUNT);
     model->arrays = next;
     if (!next)
         return fail_memory(error);
 #define X(name, data, rank, rows, width) *next++ = host_array(data, STX_FLOAT64, rank, rows, width);
-    WHOLE_ARRAYS(X)
+    STORED_ARRAYS(X)
 #undef X
     for (int i = 0; i < LENGTH(COLUMNS); i++)
         *next++ = gather_column(model, &COLUMNS[i]);
@@ -163,16 +166,16 @@ stx_status model_export_arrays(stx_model *model, stx_error *error) {
 }
 
 stx_status model_export_assets(stx_model *model, stx_error *error) {
-    return export_asset_arrays(model, model->arrays + OWN_ARRAYS, error);
+    return export_asset_arrays(model, model->arrays + NON_ASSET_ARRAYS, error);
 }
 
 const char *stx_model_array_name(const stx_model *model, int index) {
     if (!model || index < 0)
         return NULL;
-    if (index >= OWN_ARRAYS)
-        return asset_array_name(index - OWN_ARRAYS);
-    return index < LENGTH(WHOLE_NAMES) ? WHOLE_NAMES[index]
-                                       : COLUMNS[index - LENGTH(WHOLE_NAMES)].name;
+    if (index >= NON_ASSET_ARRAYS)
+        return asset_array_name(index - NON_ASSET_ARRAYS);
+    return index < LENGTH(STORED_NAMES) ? STORED_NAMES[index]
+                                        : COLUMNS[index - LENGTH(STORED_NAMES)].name;
 }
 
 stx_status stx_model_array(const stx_model *model, const char *name, stx_array *array,

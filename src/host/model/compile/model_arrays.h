@@ -1,4 +1,4 @@
-/* The arrays that users read from a model, under MuJoCo's names. */
+/* These functions export the arrays that users read from a model, under MuJoCo's names. */
 #pragma once
 
 #include "host/model/model.h"
@@ -6,7 +6,8 @@
 /* Fills model->arrays. */
 stx_status model_export_arrays(stx_model *model, stx_error *error);
 
-/* Adds those of meshes and height fields, which are large and which no draft needs. */
+/* Adds the arrays of assets. They are exported apart, since they are large and no plan reads
+ * them. */
 stx_status model_export_assets(stx_model *model, stx_error *error);
 
 stx_array host_array(void *data, stx_type type, int rank, int rows, int width);

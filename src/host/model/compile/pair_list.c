@@ -1,10 +1,11 @@
-/* Lists a small world's pairs of geoms that may touch, grouped by link. */
+/* This file lists a packed world's pairs of geoms that may touch, grouped by their links. */
 #include <stdlib.h>
 
 #include "host/model/compile/pairing.h"
 #include "kernels/collision/filters.h"
 
-enum { MAX_TARGETS = 1 << 15 };
+/* A packed world has at most this many geoms that collide. A static BVH counts as one. */
+enum { MAX_COLLIDING_GEOMS = 1 << 15 };
 
 typedef struct Candidate {
     int link[2];
@@ -26,6 +27,7 @@ static void add_candidate(PairSearch *s, GeomOrBvh a, GeomOrBvh b, int named) {
     if (first == NONE)
         return;
     GeomOrBvh own = first ? b : a, other = first ? a : b;
+    STX_ASSERT(link_can_move(s->plan, geoms[own.geom].link));
     if (s->found)
         s->found[s->count] = (Candidate){{geoms[own.geom].link, geoms[other.geom].link},
                                          pair_geoms(s->model, own.geom, other, named)};
@@ -41,13 +43,14 @@ static void list_candidates(PairSearch *s) {
     for (int i = 0; i < s->colliding_count && s->count <= MAX_PAIRS; i++) {
         for (int j = 0; j < i; j++) {
             GeomOrBvh a = s->colliding[i], b = s->colliding[j];
-            if (masks_meet(&model->geoms[a.geom], &model->geoms[b.geom]) &&
+            if (masks_match(&model->geoms[a.geom], &model->geoms[b.geom]) &&
                 !is_filtered(s->plan, a.geom, b.geom))
                 add_candidate(s, a, b, NONE);
         }
     }
 }
 
+/* Orders pairs by their links. The kind is only a sort key, which keeps equal kinds together. */
 static int compare_groups(const Candidate *a, const Candidate *b) {
     if (a->link[1] != b->link[1])
         return a->link[1] - b->link[1];
@@ -72,10 +75,11 @@ static stx_status search_pairs(Planner *planner, PairSearch *s) {
          t < s->plan->ray_targets + s->plan->count.ray_targets; t++)
         if (model->geoms[t->geom].contype || model->geoms[t->geom].conaffinity)
             s->colliding[s->colliding_count++] = *t;
-    if (s->colliding_count > MAX_TARGETS)
+    if (s->colliding_count > MAX_COLLIDING_GEOMS)
         return fail_at(planner->error, STX_ERROR_MODEL, model->source,
-                       "the model passes the limit of %d moving geoms and kinds of fixed geom",
-                       MAX_TARGETS);
+                       "the model passes the limit of %d geoms that collide, where many fixed "
+                       "geoms of one collision class count as one",
+                       MAX_COLLIDING_GEOMS);
     list_candidates(s);
     if (s->count > MAX_PAIRS)
         return fail_at(planner->error, STX_ERROR_MODEL, model->source,
@@ -96,13 +100,14 @@ stx_status list_pairs(Planner *planner) {
     Plan *plan = planner->plan;
     PairSearch search = {.model = planner->model, .plan = plan};
     TRY(search_pairs(planner, &search));
-    const PairGroup *body_equalities = plan->groups;
+    STX_ASSERT(plan->count.groups == plan->count.body_equalities);
+    const PairGroup *equality_groups = plan->groups;
     NEW_TABLE(planner, pairs, search.count);
     NEW_TABLE(planner, groups, plan->count.body_equalities + search.count);
     NEW_PARAMS(planner, PairParams, search.count);
     TRY(check_memory(planner));
     for (int equality = 0; equality < plan->count.body_equalities; equality++)
-        plan->groups[equality] = body_equalities[equality];
+        plan->groups[equality] = equality_groups[equality];
     for (int i = 0; i < search.count; i++) {
         const Candidate *c = &search.found[i];
         const Pair *pair = &c->pairing.pair;
@@ -114,7 +119,7 @@ stx_status list_pairs(Planner *planner) {
         use_geom(plan, pair->other.geom, c->pairing.margin);
         plan->pairs[i] = *pair;
         PARAMS(plan, PairParams)[i] = pair_params(planner, &c->pairing);
-        plan->count.max_contacts += most_contacts_of(pair);
+        plan->count.max_contacts += pair_max_contacts(pair);
     }
     plan->count.pairs = search.count;
     return STX_OK;

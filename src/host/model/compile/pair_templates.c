@@ -1,25 +1,36 @@
-/* Sorts a large world's geoms by how they touch, and makes a rule for each two sorts. */
+/* This file groups a large world's geoms into collision classes, makes a pair template for each two
+ * classes, and chooses the proxies of the broad phase. */
 #include <stdlib.h>
 
 #include "host/model/compile/pairing.h"
 #include "kernels/geometry/shape.h"
 #include "kernels/model/large_world.h"
 
-enum { MAX_SORTS = 2048, MAX_FIXTURES = 32, MAX_FINER_LEVELS = 10 };
+/* A large world has at most this many collision classes. */
+enum { MAX_COLLISION_CLASSES = 2048 };
 
-/* The room that a level of the broad phase leaves around the commonest ball, for its motion. */
-#define GRID_ALLOWANCE 1.15
-#define MIN_GRID_RADIUS 1e-5
+/* With more fixed geoms and static BVHs than this, fixed geoms join the broad phase. */
+enum { MAX_GLOBAL_GEOMS = 32 };
 
-typedef struct Sort {
-    int geom;      /* the first that has it */
-    double margin; /* the widest of its rules' */
-    bool touches;
-} Sort;
+/* The hash grid has at most this many levels below that of the median proxy. */
+enum { MAX_FINER_LEVELS = 10 };
 
-static stx_status find_sorts(Planner *planner, Sort *sorts) {
+/* One level of the hash grid is made for this multiple of the median radius, to allow for
+ * motion. */
+#define GRID_RADIUS_FACTOR 1.15
+
+/* That level is made for at least this radius. */
+#define MIN_GRID_RADIUS 1e-5 /* m */
+
+typedef struct CollisionClass {
+    int geom;      /* the first geom of the class */
+    double margin; /* the largest margin of its templates */
+    bool collides;
+} CollisionClass;
+
+static stx_status find_classes(Planner *planner, CollisionClass *classes) {
     Plan *plan = planner->plan;
-    TraitedGeom *geoms = ARENA_ARRAY(&planner->scratch, TraitedGeom, plan->count.geoms);
+    GeomKey *geoms = ARENA_ARRAY(&planner->scratch, GeomKey, plan->count.geoms);
     TRY(check_memory(planner));
     for (int g = 0; g < plan->count.geoms; g++) {
         geoms[g].geom = g;
@@ -28,31 +39,33 @@ static stx_status find_sorts(Planner *planner, Sort *sorts) {
     sort_by_traits(geoms, plan->count.geoms);
     for (int i = 0; i < plan->count.geoms; i++) {
         bool is_new = i == 0 || !have_same_traits(&geoms[i - 1], &geoms[i]);
-        if (is_new && plan->count.collision_classes == MAX_SORTS)
+        if (is_new && plan->count.collision_classes == MAX_COLLISION_CLASSES)
             return fail_at(planner->error, STX_ERROR_MODEL, planner->model->source,
-                           "a large world passes the limit of %d geoms that differ in type, "
-                           "masks, condim, priority, margin or material",
-                           MAX_SORTS);
+                           "a large world passes the limit of %d collision classes; geoms are in "
+                           "different classes if they differ in type, masks, condim, priority, "
+                           "margin or material",
+                           MAX_COLLISION_CLASSES);
         if (is_new)
-            sorts[plan->count.collision_classes++].geom = geoms[i].geom;
+            classes[plan->count.collision_classes++].geom = geoms[i].geom;
         plan->geoms[geoms[i].geom].collision_class = plan->count.collision_classes - 1;
     }
     return STX_OK;
 }
 
-static void add_rule(const Planner *planner, Sort *own, const Sort *other) {
+static void add_template(const Planner *planner, CollisionClass *own, const CollisionClass *other) {
     const stx_model *model = planner->model;
     Plan *plan = planner->plan;
     Pairing pairing = pair_geoms(model, own->geom, (GeomOrBvh){.geom = other->geom}, NONE);
     PARAMS(plan, PairParams)[plan->count.pairs] = pair_params(planner, &pairing);
-    Pair *rule = &plan->pairs[plan->count.pairs++];
-    *rule = pairing.pair;
-    rule->geom = masks_meet(&model->geoms[own->geom], &model->geoms[other->geom]) ? 0 : NONE;
-    rule->other.geom = 1;
-    rule->surface[0] = rule->surface[0] != own->geom;
-    rule->surface[1] = rule->surface[1] == other->geom;
-    if (rule->geom != NONE) {
-        own->touches = true;
+    Pair *pair_template = &plan->pairs[plan->count.pairs++];
+    *pair_template = pairing.pair;
+    pair_template->geom =
+        masks_match(&model->geoms[own->geom], &model->geoms[other->geom]) ? 0 : NONE;
+    pair_template->other.geom = 1;
+    pair_template->surface[0] = pair_template->surface[0] != own->geom;
+    pair_template->surface[1] = pair_template->surface[1] == other->geom;
+    if (pair_template->geom != NONE) {
+        own->collides = true;
         own->margin = fmax(own->margin, pairing.margin);
     }
 }
@@ -62,7 +75,7 @@ static int compare_pairings(const void *first, const void *second) {
     return a->geom != b->geom ? a->geom - b->geom : a->surface[0] - b->surface[0];
 }
 
-/* `named` has room for them all. */
+/* Appends the pairs that the model names. `named` is scratch memory with capacity for them all. */
 static void add_named_pairs(const Planner *planner, Pairing *named) {
     Plan *plan = planner->plan;
     int count = 0;
@@ -82,28 +95,28 @@ static void add_named_pairs(const Planner *planner, Pairing *named) {
     }
 }
 
-/* Fixed geoms join the broad phase if the clusters have left many on their own. */
-static bool roams(const Geom *geom, bool fixed_roam) {
-    return !is_ground(geom->type) && (geom->link != NONE || fixed_roam);
+/* Returns whether a geom belongs in the broad phase. Ground never does. */
+static bool is_proxy(const Geom *geom, bool includes_fixed) {
+    return !is_ground(geom->type) && (geom->link != NONE || includes_fixed);
 }
 
-static void list_roamers_and_fixtures(Plan *plan, const Sort *sorts) {
+static void list_proxies_and_global_geoms(Plan *plan, const CollisionClass *classes) {
     const GeomOrBvh *end = plan->ray_targets + plan->count.ray_targets;
     int fixed = 0;
     for (const GeomOrBvh *t = plan->ray_targets; t < end; t++)
         fixed += plan->geoms[t->geom].link == NONE &&
-                 sorts[plan->geoms[t->geom].collision_class].touches;
+                 classes[plan->geoms[t->geom].collision_class].collides;
     for (int g = 0; g < plan->count.geoms; g++) {
         const Geom *geom = &plan->geoms[g];
-        bool touches = sorts[geom->collision_class].touches;
-        if (touches)
-            use_geom(plan, g, sorts[geom->collision_class].margin);
-        if (roams(geom, fixed > MAX_FIXTURES) && (touches || geom->pose != NONE))
+        bool collides = classes[geom->collision_class].collides;
+        if (collides)
+            use_geom(plan, g, classes[geom->collision_class].margin);
+        if (is_proxy(geom, fixed > MAX_GLOBAL_GEOMS) && (collides || geom->pose != NONE))
             plan->proxies[plan->count.proxies++] = g;
     }
     for (const GeomOrBvh *t = plan->ray_targets; t < end; t++)
-        if (!roams(&plan->geoms[t->geom], fixed > MAX_FIXTURES) &&
-            sorts[plan->geoms[t->geom].collision_class].touches)
+        if (!is_proxy(&plan->geoms[t->geom], fixed > MAX_GLOBAL_GEOMS) &&
+            classes[plan->geoms[t->geom].collision_class].collides)
             plan->global_geoms[plan->count.global_geoms++] = *t;
 }
 
@@ -111,7 +124,8 @@ static int compare_radii(const void *a, const void *b) {
     return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
 
-/* One level suits the median roamer, and the finest is the last that could hold the smallest. */
+/* Returns the radius of the hash grid's finest level. One level suits the median proxy, and the
+ * finest is the last that could hold the smallest. */
 static double finest_radius(const Planner *planner, double *radii) {
     const Plan *plan = planner->plan;
     for (int i = 0; i < plan->count.proxies; i++) {
@@ -120,19 +134,19 @@ static double finest_radius(const Planner *planner, double *radii) {
                    PARAMS(plan, GeomParams)[plan->proxies[i]].margin;
     }
     qsort(radii, (size_t)plan->count.proxies, sizeof *radii, compare_radii);
-    double radius = fmax(GRID_ALLOWANCE * radii[plan->count.proxies / 2], MIN_GRID_RADIUS);
+    double radius = fmax(GRID_RADIUS_FACTOR * radii[plan->count.proxies / 2], MIN_GRID_RADIUS);
     for (int level = 0; level < MAX_FINER_LEVELS && radius / 2 > radii[0]; level++)
         radius /= 2;
     return radius;
 }
 
-stx_status make_rules(Planner *planner) {
+stx_status make_pair_templates(Planner *planner) {
     Plan *plan = planner->plan;
     int named = MODEL_COUNT(planner, STX_PAIR);
-    Sort *sorts = ARENA_ARRAY(&planner->scratch, Sort, MAX_SORTS);
+    CollisionClass *classes = ARENA_ARRAY(&planner->scratch, CollisionClass, MAX_COLLISION_CLASSES);
     Pairing *pairings = ARENA_ARRAY(&planner->scratch, Pairing, named);
     double *radii = ARENA_ARRAY(&planner->scratch, double, plan->count.geoms + 1);
-    TRY(find_sorts(planner, sorts));
+    TRY(find_classes(planner, classes));
     int count = plan->count.collision_classes;
     NEW_TABLE(planner, pairs, count * count + named);
     NEW_TABLE(planner, proxies, plan->count.geoms + plan->count.surface_triangles);
@@ -141,12 +155,13 @@ stx_status make_rules(Planner *planner) {
     TRY(check_memory(planner));
     for (int own = 0; own < count; own++)
         for (int other = 0; other < count; other++)
-            add_rule(planner, &sorts[own], &sorts[other]);
+            add_template(planner, &classes[own], &classes[other]);
+    STX_ASSERT(plan->count.pairs == count * count);
     add_named_pairs(planner, pairings);
-    list_roamers_and_fixtures(plan, sorts);
+    list_proxies_and_global_geoms(plan, classes);
     plan->finest_radius = finest_radius(planner, radii);
-    for (int skin = 0; skin < plan->count.surface_triangles; skin++)
-        plan->proxies[plan->count.proxies++] = plan->count.geoms + skin;
+    for (int triangle = 0; triangle < plan->count.surface_triangles; triangle++)
+        plan->proxies[plan->count.proxies++] = plan->count.geoms + triangle;
     plan->count.max_contacts = plan->count.proxies ? MAX_CONTACTS : plan->count.body_equalities;
     return STX_OK;
 }

@@ -1,3 +1,5 @@
+/* The properties of two geoms are mixed by priority, as in MuJoCo, and their types choose a
+ * collider. */
 #include "host/model/compile/pairing.h"
 
 #include <stdlib.h>
@@ -6,10 +8,10 @@
 #include "kernels/model/constants.h"
 
 static const struct {
+    Collider collider;
     GeomType first, second;
-    int contacts;
 } COLLIDER_TABLE[] = {
-#define X(function, first, second, contacts, ...) {first, second, contacts},
+#define X(function, first, second, ...) {COLLIDER_##function, first, second},
     COLLIDERS(X)
 #undef X
 };
@@ -17,7 +19,7 @@ static const struct {
 static Collider find_collider(GeomType first, GeomType second) {
     for (int i = 0; i < LENGTH(COLLIDER_TABLE); i++)
         if (COLLIDER_TABLE[i].first == first && COLLIDER_TABLE[i].second == second)
-            return (Collider)i;
+            return COLLIDER_TABLE[i].collider;
     bool is_sdf =
         (first == GEOM_SDF || second == GEOM_SDF) && first != GEOM_HFIELD && second != GEOM_HFIELD;
     return is_sdf ? COLLIDER_SDF : COLLIDER_CONVEX;
@@ -29,11 +31,11 @@ int first_of_links(const Plan *plan, int a, int b) {
     return !link_can_move(plan, a) || (link_can_move(plan, b) && b > a);
 }
 
-bool masks_meet(const ModelGeom *a, const ModelGeom *b) {
+bool masks_match(const ModelGeom *a, const ModelGeom *b) {
     return (a->contype & b->conaffinity) | (b->contype & a->conaffinity);
 }
 
-/* Returns the contact's condim. */
+/* Sets the pair's margin and the surfaces that its friction comes from. Returns its condim. */
 static int mix_surfaces(const stx_model *model, int named, Pairing *c) {
     int *surface = c->pair.surface;
     if (named != NONE) {
@@ -53,7 +55,7 @@ Pairing pair_geoms(const stx_model *model, int own, GeomOrBvh other, int named) 
     Pairing c = {.pair = {.geom = own, .other = other}};
     int condim = mix_surfaces(model, named, &c);
     bool has_node = model->geoms[own].flex != NONE || model->geoms[other.geom].flex != NONE;
-    condim = has_node && condim > 3 ? 3 : condim; /* which cannot turn */
+    condim = has_node && condim > 3 ? 3 : condim; /* A node cannot rotate. */
     c.pair.kind = condim == 1   ? CONTACT_FRICTIONLESS
                   : condim == 3 ? CONTACT_FRICTIONAL
                                 : CONTACT_TORSIONAL;
@@ -63,7 +65,8 @@ Pairing pair_geoms(const stx_model *model, int own, GeomOrBvh other, int named) 
     return c;
 }
 
-/* A spring and damper resist motion with h k + d, and two soft geoms do so in series. */
+/* Sets the compliance of a contact. A spring and damper resist motion with h k + d, and those of
+ * two soft geoms act in series. */
 static void set_compliance(PairParams *pair, const Material *const soft[2], double h) {
     double softness = 0, mobility = 0;
     for (int i = 0; i < 2; i++) {
@@ -90,12 +93,25 @@ PairParams pair_params(const Planner *planner, const Pairing *pairing) {
     return params;
 }
 
-int64_t most_contacts_of(const Pair *pair) {
-    int64_t members = (pair->other.nodes.end - pair->other.nodes.first) / 2 + 1;
-    int contacts = pair->collider == COLLIDER_SDF      ? MAX_SDF_CONTACTS
-                   : pair->collider == COLLIDER_CONVEX ? MAX_CONVEX_CONTACTS
-                                                       : COLLIDER_TABLE[pair->collider].contacts;
-    return members * contacts * (pair->kind == CONTACT_TORSIONAL ? 2 : 1);
+static int collider_max_contacts(Collider collider) {
+    switch (collider) {
+#define X(function, first, second, contacts, ...)                                                  \
+    case COLLIDER_##function:                                                                      \
+        return contacts;
+        COLLIDERS(X) /* NOLINT(bugprone-branch-clone): several colliders have the same limit. */
+#undef X
+    case COLLIDER_CONVEX:
+        return MAX_CONVEX_CONTACTS;
+    case COLLIDER_SDF:
+        break;
+    }
+    return MAX_SDF_CONTACTS;
+}
+
+int64_t pair_max_contacts(const Pair *pair) {
+    int64_t geoms = (pair->other.nodes.end - pair->other.nodes.first) / 2 + 1;
+    int contacts = collider_max_contacts(pair->collider);
+    return geoms * contacts * (pair->kind == CONTACT_TORSIONAL ? 2 : 1);
 }
 
 void use_geom(Plan *plan, int geom, double margin) {
@@ -105,6 +121,7 @@ void use_geom(Plan *plan, int geom, double margin) {
     if (entry->link == NONE || entry->pose != NONE)
         return;
     entry->pose = plan->count.geom_pose;
+    /* A sphere needs only its centre, a capsule one axis as well, and any other shape two. */
     plan->count.geom_pose += entry->type == GEOM_SPHERE ? 1 : entry->type == GEOM_CAPSULE ? 2 : 3;
     entry->next = plan->links[entry->link].first_geom;
     plan->links[entry->link].first_geom = geom;
@@ -118,23 +135,23 @@ void list_pairing_traits(const ModelGeom *geom, double *traits) {
     dense_copy(traits, own, PAIRING_TRAITS);
 }
 
-static int compare_traits(const TraitedGeom *a, const TraitedGeom *b) {
+static int compare_traits(const GeomKey *a, const GeomKey *b) {
     for (int k = 0; k < LENGTH(a->traits); k++)
         if (a->traits[k] != b->traits[k])
             return a->traits[k] < b->traits[k] ? -1 : 1;
     return 0;
 }
 
-static int compare_traited(const void *first, const void *second) {
-    const TraitedGeom *a = first, *b = second;
+static int compare_keys(const void *first, const void *second) {
+    const GeomKey *a = first, *b = second;
     int order = compare_traits(a, b);
     return order ? order : a->geom - b->geom;
 }
 
-void sort_by_traits(TraitedGeom *geoms, int count) {
-    qsort(geoms, (size_t)count, sizeof *geoms, compare_traited);
+void sort_by_traits(GeomKey *geoms, int count) {
+    qsort(geoms, (size_t)count, sizeof *geoms, compare_keys);
 }
 
-bool have_same_traits(const TraitedGeom *a, const TraitedGeom *b) {
+bool have_same_traits(const GeomKey *a, const GeomKey *b) {
     return compare_traits(a, b) == 0;
 }

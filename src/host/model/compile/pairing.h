@@ -1,9 +1,10 @@
-/* What becomes of two geoms that touch, for the lists of small worlds and the rules of large ones.
- */
+/* These functions derive the contact properties of two geoms, for the pair list of a packed world
+ * and the pair templates of a large one. */
 #pragma once
 
 #include "host/model/compile/plan_build.h"
 
+/* A packed world has at most this many pairs of geoms that may touch. */
 enum { MAX_PAIRS = 1 << 22 };
 
 typedef struct Pairing {
@@ -11,38 +12,39 @@ typedef struct Pairing {
     double margin;
 } Pairing;
 
-/* Of two links, the later one that can move goes first: 0 or 1. NONE if there is nothing to solve.
- */
+/* Returns which of two links is a constraint's first side, 0 or 1: the later of those that can
+ * move. Returns NONE if they are one link, or if neither can move. */
 int first_of_links(const Plan *plan, int a, int b);
 
-bool masks_meet(const ModelGeom *a, const ModelGeom *b);
+bool masks_match(const ModelGeom *a, const ModelGeom *b);
 
-/* `named` is the index of a pair element, or NONE. */
+/* Returns the pair of two geoms. `named` is the index of their pair element, or NONE. */
 Pairing pair_geoms(const stx_model *model, int own, GeomOrBvh other, int named);
 
 PairParams pair_params(const Planner *planner, const Pairing *pairing);
 
-/* The most contacts that it can have. */
-int64_t most_contacts_of(const Pair *pair);
+/* Returns the largest number of contacts that a pair can have. */
+int64_t pair_max_contacts(const Pair *pair);
 
-/* Has a geom placed in each step, for a pair with that margin. */
+/* Makes every step compute the geom's pose, and widens its margin for a pair with that margin. */
 void use_geom(Plan *plan, int geom, double margin);
 
-/* All that pair_geoms(), pair_params() and masks_meet() read of a geom. */
+/* The traits are all that pair_geoms(), pair_params() and masks_match() read of a geom. */
 enum { PAIRING_TRAITS = 10 };
 void list_pairing_traits(const ModelGeom *geom, double *traits);
 
-/* A geom with those traits and two more, for sorting. */
-typedef struct TraitedGeom {
+/* A GeomKey is a geom with those traits and two more, for sorting. */
+typedef struct GeomKey {
     double traits[PAIRING_TRAITS + 2];
     int geom;
-} TraitedGeom;
+} GeomKey;
 
-/* By traits, and then by number. */
-void sort_by_traits(TraitedGeom *geoms, int count);
+/* Sorts geoms by their traits, and then by index. */
+void sort_by_traits(GeomKey *geoms, int count);
 
-bool have_same_traits(const TraitedGeom *a, const TraitedGeom *b);
+bool have_same_traits(const GeomKey *a, const GeomKey *b);
 
-/* The two ways to fill `pairs`. */
+/* Each of these fills the plan's `pairs`: the first for a packed world, the second for a large
+ * one. */
 stx_status list_pairs(Planner *planner);
-stx_status make_rules(Planner *planner);
+stx_status make_pair_templates(Planner *planner);

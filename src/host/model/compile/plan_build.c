@@ -1,10 +1,11 @@
+/* A plan is built in passes, each of which reads the tables of those before it. */
 #include "host/model/compile/plan_build.h"
 
 stx_status plan_build(const stx_model *model, PlanRequest request, Arena *arena, Plan *plan,
                       stx_error *error) {
-    static stx_status (*const PARTS[])(Planner *) = {
-        plan_links,    plan_linkages, plan_rows,  plan_geoms,   plan_sdfs,
-        plan_clusters, plan_soft,     plan_pairs, plan_sensors, plan_derived};
+    static stx_status (*const PASSES[])(Planner *) = {
+        plan_links,      plan_transmissions, plan_rows,  plan_geoms,   plan_sdfs,
+        plan_static_bvh, plan_soft,          plan_pairs, plan_sensors, plan_derived};
     *plan =
         (Plan){.count = {.one = 1, .qpos = model->nq, .acts = model->na, .mocaps = model->nmocap},
                .timestep = request.timestep,
@@ -13,8 +14,8 @@ stx_status plan_build(const stx_model *model, PlanRequest request, Arena *arena,
     Planner planner = {
         .model = model, .request = request, .plan = plan, .arena = arena, .error = error};
     stx_status status = STX_OK;
-    for (int part = 0; part < LENGTH(PARTS) && status == STX_OK; part++)
-        status = PARTS[part](&planner);
+    for (int pass = 0; pass < LENGTH(PASSES) && status == STX_OK; pass++)
+        status = PASSES[pass](&planner);
     arena_free(&planner.scratch);
     return status;
 }

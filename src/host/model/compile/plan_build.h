@@ -1,22 +1,24 @@
-/* Turns a model into the plan that kernels read. */
+/* plan_build() compiles a model into the plan that the kernels read. */
 #pragma once
 
 #include "host/model/model.h"
 
 typedef struct PlanRequest {
     double timestep;
-    uint32_t varied;  /* a bit for each Parameter, since some need rows that the model does not */
-    bool is_draft;    /* it needs no weights, and so may have any masses */
-    bool is_large;    /* however few links there are */
-    bool lists_pairs; /* however many links there are */
-    stx_model *notes; /* where to report repairs, or NULL */
+    uint32_t varied;  /* a bit for each Parameter that varies, since some then need more rows */
+    bool is_draft;    /* Inverse weights are not computed, so any masses are accepted. */
+    bool is_large;    /* The world is large, however few links it has. */
+    bool lists_pairs; /* The world is packed, however many links it has. */
+    stx_model *notes; /* the model that receives warnings of repairs, or NULL */
 } PlanRequest;
 
-/* The tables go into `arena`, with numbers in double precision. */
+_Static_assert(PARAMETER_COUNT <= 32, "PlanRequest.varied needs a bit for each parameter");
+
+/* Builds a plan. Its tables go into `arena`, with numbers in double precision. */
 stx_status plan_build(const stx_model *model, PlanRequest request, Arena *arena, Plan *plan,
                       stx_error *error);
 
-/* What follows is for the parts of that work, which run in this order. */
+/* The rest of this file is for the passes of plan_build(), which run in the order declared. */
 
 typedef struct Planner {
     const stx_model *model;
@@ -30,7 +32,7 @@ typedef struct Planner {
 #define PARAMS(plan, type) ((type *)(plan)->table_of_##type)
 #define MODEL_COUNT(planner, kind) ((planner)->model->count.objects[kind])
 
-/* Allocates a table of indices, or of numbers, with room for `count`. */
+/* These allocate a table of indices, or of numbers, with capacity for `count` rows. */
 #define NEW_TABLE(planner, name, count)                                                            \
     ((planner)->plan->name =                                                                       \
          arena_allocate((planner)->arena, (size_t)(count), sizeof *(planner)->plan->name))
@@ -46,31 +48,31 @@ static inline bool link_can_move(const Plan *plan, int link) {
     return link != NONE && plan->links[link].mocap == NONE;
 }
 
-/* Links, chains, joints, dofs, bodies and sites. */
+/* Builds the links, chains, joints, dofs, bodies and sites. */
 stx_status plan_links(Planner *planner);
 
-/* Actuators and linkages. */
-stx_status plan_linkages(Planner *planner);
+/* Builds the actuators and transmissions. */
+stx_status plan_transmissions(Planner *planner);
 
-/* Drives and rows. */
+/* Builds the drives and joint rows. */
 stx_status plan_rows(Planner *planner);
 
-/* Geoms with their hulls and height fields. */
+/* Builds the geoms, with their hulls and height fields. */
 stx_status plan_geoms(Planner *planner);
 
-/* The tables of hollow shapes. */
+/* Builds the tables of SDFs. */
 stx_status plan_sdfs(Planner *planner);
 
-/* Targets, and the trees of clusters. */
-stx_status plan_clusters(Planner *planner);
+/* Builds the static BVHs and the targets of rays. */
+stx_status plan_static_bvh(Planner *planner);
 
-/* Soft bodies, and the bodies whose centres are node_pos. */
+/* Builds the soft bodies, and lists the bodies whose centres are node_pos. */
 stx_status plan_soft(Planner *planner);
 
-/* Bonds, and pairs that may touch. */
+/* Builds the body equalities, and the pairs that may touch. */
 stx_status plan_pairs(Planner *planner);
 
 stx_status plan_sensors(Planner *planner);
 
-/* The derived tables. This is where a body that moves without mass is found. */
+/* Builds the derived tables. Fails if a body can move without moving mass. */
 stx_status plan_derived(Planner *planner);

@@ -1,53 +1,61 @@
-/* Runs derive.h on the model's own parameters. */
+/* This pass runs kernels/queries/derive.h on the model's own parameters. */
 #include "host/model/compile/plan_build.h"
 #include "host/model/compile/single_world.h"
 #include "host/model/mass.h"
 #include "kernels/queries/derive.h"
 
-/* A mended dof gets the inertia of a ball of this radius (m) and the link's mass, or this mass. */
-#define MENDING_RADIUS 0.02
-#define MENDING_MASS 0.01
+/* A massless rotation gets the inertia of a sphere of this radius, with the link's mass. */
+#define MIN_INERTIA_RADIUS 0.02 /* m */
+
+/* A massless translation gets this mass, and that sphere has at least this mass. */
+#define MIN_INERTIA_MASS 0.01 /* kg */
+
+/* A link's own inertia is negligible below this fraction of the minimum. */
+#define NEGLIGIBLE_FRACTION 1e-6
 
 static const Label *link_label(const Planner *planner, int link) {
     return &planner->model->bodies[planner->plan->links[link].first_body].label;
 }
 
-/* The inertia that a dof lacks, or zero. Only one whose own link has next to none is mended. */
+/* Returns the min_inertia that a dof needs, or zero. A dof needs it if it moves no mass, or if both
+ * it and its own link have almost none. */
 static double missing_inertia(const Pack *p, int dof) {
     const Dof *entry = &p->plan->dofs[dof];
     const Joint *joint = &p->plan->joints[entry->joint];
     const MassParams *link = &PARAMS(p->plan, MassParams)[entry->link];
     bool slides = joint->type == JOINT_SLIDE || (joint->type == JOINT_FREE && dof < joint->dof + 3);
-    double least =
-        slides ? MENDING_MASS : 0.4 * square(MENDING_RADIUS) * fmax(link->mass, MENDING_MASS);
+    double minimum = slides ? MIN_INERTIA_MASS
+                            : 0.4 * square(MIN_INERTIA_RADIUS) * fmax(link->mass, MIN_INERTIA_MASS);
     double own =
         slides ? link->mass : principal_inertial(&(MassSum){.inertia = link->inertia}).moments.z;
     double weight = own_weight(p, dof);
-    bool lacking = !moves_mass(weight) || (own < 1e-6 * least && weight * least > 1);
-    return lacking && PARAM(p, SpringParams, dof, min_inertia) == 0 ? least : 0;
+    bool lacking =
+        !moves_mass(weight) || (own < NEGLIGIBLE_FRACTION * minimum && weight * minimum > 1);
+    return lacking && PARAM(p, SpringParams, dof, min_inertia) == 0 ? minimum : 0;
 }
 
-static void mend_dofs(const Planner *planner, const Pack *p) {
+static void add_min_inertias(const Planner *planner, const Pack *p) {
     for (int link = p->plan->count.links - 1; link >= 0; link--) {
-        double most = 0;
+        double largest = 0;
         for (int dof = p->plan->links[link].dofs.end - 1; dof >= p->plan->links[link].dofs.first;
              dof--) {
             double missing = missing_inertia(p, dof);
             PARAMS(p->plan, SpringParams)[dof].min_inertia = missing;
-            most = fmax(most, missing);
+            largest = fmax(largest, missing);
         }
-        if (most == 0)
+        if (largest == 0)
             continue;
         factor_at_qpos0(p);
         if (planner->request.notes)
             model_note(planner->request.notes, STX_NOTE_WARNING, link_label(planner, link)->source,
-                       "the joint of link '%s' moves next to no inertia, so steps give it an "
+                       "the joint of link '%s' moves almost no inertia, so steps give it an "
                        "armature of %.2g",
-                       link_label(planner, link)->name, most);
+                       link_label(planner, link)->name, largest);
     }
 }
 
-/* From the leaves, since a bad pivot spoils those nearer the root. */
+/* Fails if a dof moves no mass. The search starts at the leaves, since a bad pivot spoils those
+ * nearer the root. */
 static stx_status check_masses(const Planner *planner, const Pack *p) {
     for (int dof = p->plan->count.dofs - 1; dof >= 0; dof--) {
         const Label *body = link_label(planner, p->plan->dofs[dof].link);
@@ -81,7 +89,7 @@ stx_status plan_derived(Planner *planner) {
         return STX_OK;
     factor_at_qpos0(p);
     if (planner->model->mends_inertia)
-        mend_dofs(planner, p);
+        add_min_inertias(planner, p);
     TRY(check_masses(planner, p));
     weigh_trees(p, 1);
     return STX_OK;

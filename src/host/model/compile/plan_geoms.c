@@ -1,14 +1,17 @@
-/* Copies geoms, and joins all hulls and all height fields into one set of tables. */
+/* This pass copies the geoms, and joins all hulls and all height fields into one set of tables. */
 #include "host/model/compile/plan_build.h"
 #include "host/support/dense.h"
 
+/* Rays tell this many groups of geoms apart, as in MuJoCo. */
 enum { RAY_GROUPS = 6 };
 
 static Range shifted(Range range, int by) {
     return (Range){range.first + by, range.end + by};
 }
 
-static int farthest_position(const ConvexHull *hull, int seed) {
+/* Returns the support vertex in a direction whose components are the seed's base-3 digits minus
+ * 1. */
+static int seed_vertex(const ConvexHull *hull, int seed) {
     const int digits[3] = {seed % 3, seed / 3 % 3, seed / 9};
     vec3 direction = v3(digits[0] - 1, digits[1] - 1, digits[2] - 1);
     int best = 0;
@@ -23,7 +26,7 @@ static void add_hull(Plan *plan, const ConvexHull *source) {
     Hull *hull = &plan->hulls[n->hulls++];
     hull->faces = (Range){n->faces, n->faces + source->face_count};
     for (int seed = 0; seed < HULL_SEEDS; seed++)
-        hull->seed[seed] = n->vertices + farthest_position(source, seed);
+        hull->seed[seed] = n->vertices + seed_vertex(source, seed);
     for (int v = 0; v < source->vertex_count; v++) {
         plan->vertices[n->vertices + v] = shifted(source->vertices[v], n->edges);
         PARAMS(plan, VertexParams)[n->vertices + v].position = source->positions[v];
@@ -94,13 +97,13 @@ stx_status plan_geoms(Planner *planner) {
         int group = source->group < 0            ? 0
                     : source->group < RAY_GROUPS ? source->group
                                                  : RAY_GROUPS - 1;
-        bool is_in_scan = has_shape(source) && source->color[3] != 0 && source->flex == NONE;
+        bool is_visible = has_shape(source) && source->color[3] != 0 && source->flex == NONE;
         plan->geoms[g] = (Geom){.type = source->type,
                                 .pose = NONE,
                                 .body = source->body,
                                 .link = plan->bodies[source->body].link,
                                 .asset = source->asset,
-                                .group = is_in_scan ? group : NONE,
+                                .group = is_visible ? group : NONE,
                                 .next = NONE,
                                 .flex = source->flex,
                                 .collision_class = NONE};

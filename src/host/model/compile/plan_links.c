@@ -1,8 +1,9 @@
-/* Merges bodies into links, and links into chains. */
+/* This pass merges bodies into links, and links into chains. */
 #include "host/model/compile/plan_build.h"
 #include "kernels/data/pack.h"
 
-/* In its body. A slide may sit anywhere, and the body's origin keeps numbers small. */
+/* Returns a joint's frame in its body. A slide may be placed anywhere, so it is placed at the
+ * body's origin, which keeps numbers small. */
 static Pose joint_frame(const ModelJoint *joint) {
     bool pivots = joint->type == JOINT_HINGE || joint->type == JOINT_BALL;
     bool axial = joint->type == JOINT_HINGE || joint->type == JOINT_SLIDE;
@@ -10,7 +11,8 @@ static Pose joint_frame(const ModelJoint *joint) {
                   axial ? basis_around(joint->axis) : identity3()};
 }
 
-static void open_tree(Plan *plan, const Link *root_link) {
+/* Moves a tree's origin to its first joint, and lets its leading slides carry that origin. */
+static void set_tree_origin(Plan *plan, const Link *root_link) {
     Pose *first = &PARAMS(plan, JointParams)[root_link->joints.first].pose;
     PARAMS(plan, TreeParams)[root_link->tree].origin = first->position;
     first->position = zero3();
@@ -21,6 +23,7 @@ static void open_tree(Plan *plan, const Link *root_link) {
 
 static void add_dofs(const stx_model *model, Plan *plan, int index) {
     const ModelJoint *joint = &model->joints[index];
+    STX_ASSERT(joint->dof == plan->count.dofs);
     for (int k = 0; k < joint_dofs(joint->type); k++) {
         double strain = k < 3 ? component(joint->rod_stiffness, k) : 0;
         double stiffness = strain + (model->disabled.spring ? 0 : joint->stiffness);
@@ -40,7 +43,8 @@ static void add_dofs(const stx_model *model, Plan *plan, int index) {
     }
 }
 
-/* What a free joint has no use for is the same for all, so that grains can share a row. */
+/* Returns a joint's numbers. Those that a free joint does not use are the same for all, so that
+ * particles can share one row of the table. */
 static JointParams joint_params(const stx_model *model, const ModelJoint *joint, Pose pose) {
     if (joint->type != JOINT_FREE)
         return (JointParams){pose, identity_quat()};
@@ -49,7 +53,8 @@ static JointParams joint_params(const stx_model *model, const ModelJoint *joint,
                                               : identity_quat()};
 }
 
-/* `pose` is the body's in its parent's link. Returns the body's pose in its own. */
+/* Adds the link of a body, whose pose in its parent's link is `pose`. Returns the body's pose in
+ * the new link. */
 static Pose add_link(const stx_model *model, Plan *plan, const ModelBody *body, Pose pose) {
     Link *link = &plan->links[plan->count.links++];
     *link = (Link){.dofs = {plan->count.dofs, plan->count.dofs},
@@ -72,7 +77,7 @@ static Pose add_link(const stx_model *model, Plan *plan, const ModelBody *body, 
     }
     link->dofs.end = plan->count.dofs;
     if (link->parent == NONE)
-        open_tree(plan, link);
+        set_tree_origin(plan, link);
     return pose;
 }
 
@@ -101,10 +106,10 @@ static void place_bodies(const stx_model *model, Plan *plan) {
     }
 }
 
-/* Links are in depth-first order, so a link's first child follows it at once. */
-typedef struct Family {
+/* Links are in depth-first order, so a link's first child comes directly after it. */
+typedef struct LinkRelatives {
     int children, next_sibling;
-} Family;
+} LinkRelatives;
 
 static bool is_free(const Plan *plan, int link) {
     return plan->links[link].mocap == NONE &&
@@ -112,49 +117,52 @@ static bool is_free(const Plan *plan, int link) {
 }
 
 /* Starts a chain at a link and at each of its later siblings. */
-static Range add_chains(Plan *plan, const Family *family, int link) {
+static Range add_chains(Plan *plan, const LinkRelatives *relatives, int link) {
     Range added = {plan->count.chains, plan->count.chains};
-    for (; link != NONE; link = family[link].next_sibling) {
+    for (; link != NONE; link = relatives[link].next_sibling) {
         int last = link;
-        while (family[last].children == 1 && !is_free(plan, last))
+        while (relatives[last].children == 1 && !is_free(plan, last))
             last++;
-        bool is_loose = is_free(plan, link);
+        bool is_floating = is_free(plan, link);
         plan->chains[added.end++] = (Chain){
             .links = {link, last + 1},
-            .floating = is_loose,
-            .lone = is_loose && !family[link].children,
-            .position = is_loose ? plan->joints[plan->links[link].joints.first].qpos : NONE};
+            .floating = is_floating,
+            .lone = is_floating && !relatives[link].children,
+            .position = is_floating ? plan->joints[plan->links[link].joints.first].qpos : NONE};
     }
     plan->count.chains = added.end;
     return added;
 }
 
-/* `eldest` has room for each link and, before them, the world. */
-static void order_chains(Plan *plan, Family *family, int *eldest) {
+/* Builds the chains level by level. `first_child` has an entry for the world, and then one for each
+ * link. */
+static void order_chains(Plan *plan, LinkRelatives *relatives, int *first_child) {
     for (int link = NONE; link < plan->count.links; link++)
-        eldest[link + 1] = NONE;
+        first_child[link + 1] = NONE;
     for (int link = plan->count.links - 1; link >= 0; link--) {
         int parent = plan->links[link].parent;
-        family[link].next_sibling = eldest[parent + 1];
-        eldest[parent + 1] = link;
+        relatives[link].next_sibling = first_child[parent + 1];
+        first_child[parent + 1] = link;
         if (parent != NONE)
-            family[parent].children++;
+            relatives[parent].children++;
     }
-    for (Range level = add_chains(plan, family, eldest[0]); level.end > level.first;
+    for (Range level = add_chains(plan, relatives, first_child[0]); level.end > level.first;
          level = (Range){level.end, plan->count.chains}) {
         plan->levels[plan->count.levels++] = level;
         for (int c = level.first; c < level.end; c++)
-            plan->chains[c].children = add_chains(plan, family, eldest[plan->chains[c].links.end]);
+            plan->chains[c].children =
+                add_chains(plan, relatives, first_child[plan->chains[c].links.end]);
     }
 }
 
-static void link_dofs(Plan *plan) {
+static void set_dof_parents(Plan *plan) {
     for (int dof = 0; dof < plan->count.dofs; dof++) {
         const Link *link = &plan->links[plan->dofs[dof].link];
-        int carrier = moving_link(plan, link->parent);
+        int ancestor = moving_link(plan, link->parent);
         plan->dofs[dof].parent = dof > link->dofs.first ? dof - 1
-                                 : carrier == NONE      ? NONE
-                                                        : plan->links[carrier].dofs.end - 1;
+                                 : ancestor == NONE     ? NONE
+                                                        : plan->links[ancestor].dofs.end - 1;
+        STX_ASSERT(plan->dofs[dof].parent < dof);
     }
 }
 
@@ -176,12 +184,14 @@ stx_status plan_links(Planner *planner) {
     NEW_PARAMS(planner, JointParams, joints);
     NEW_PARAMS(planner, SpringParams, model->nv);
     NEW_PARAMS(planner, SiteSize, sites);
-    Family *family = ARENA_ARRAY(&planner->scratch, Family, bodies);
-    int *eldest = ARENA_ARRAY(&planner->scratch, int, bodies + 1);
+    LinkRelatives *relatives = ARENA_ARRAY(&planner->scratch, LinkRelatives, bodies);
+    int *first_child = ARENA_ARRAY(&planner->scratch, int, bodies + 1);
     TRY(check_memory(planner));
     place_bodies(model, plan);
-    order_chains(plan, family, eldest);
-    link_dofs(plan);
+    STX_ASSERT(plan->count.dofs == model->nv);
+    order_chains(plan, relatives, first_child);
+    STX_ASSERT(plan->count.trees == 0 || plan->levels[0].end == plan->count.trees);
+    set_dof_parents(plan);
     for (int site = 0; site < sites; site++) {
         plan->sites[site] = (Site){model->sites[site].body, (int)model->sites[site].type};
         PARAMS(plan, SiteSize)[site].size = model->sites[site].size;

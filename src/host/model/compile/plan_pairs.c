@@ -1,14 +1,18 @@
-/* Lists the bonds, and says which geoms may touch. This is where a world is found to be large. */
+/* This pass lists the body equalities and the geoms that may touch. It also decides whether a world
+ * is large. */
 #include <stdlib.h>
 
 #include "host/model/compile/pairing.h"
 #include "kernels/collision/filters.h"
 
-/* With more, testing all pairs would cost more than the vector lanes gain. */
-enum { MAX_PACKED_TREES = 64, MAX_PACKED_LINKS = 256 };
+/* A world with more trees than this is large: testing all pairs would cost more than lanes gain. */
+enum { MAX_PACKED_TREES = 64 };
 
-static void add_bond(const stx_model *model, Plan *plan, const ModelEquality *equality,
-                     BodyConstraintKind kind) {
+/* A world with more links than this is large, for the same reason. */
+enum { MAX_PACKED_LINKS = 256 };
+
+static void add_body_equality(const stx_model *model, Plan *plan, const ModelEquality *equality,
+                              BodyConstraintKind kind) {
     int body[2], link[2];
     for (int k = 0; k < 2; k++) {
         body[k] = equality->by_sites ? model->sites[equality->target[k]].body : equality->target[k];
@@ -34,12 +38,12 @@ static void add_bond(const stx_model *model, Plan *plan, const ModelEquality *eq
 static void add_body_equalities(const stx_model *model, Plan *plan) {
     for (int e = 0; e < model->count.objects[STX_EQUALITY]; e++) {
         const ModelEquality *equality = &model->equalities[e];
-        if (equality->type > EQUALITY_WELD || !equality->active || model->disabled.constraint ||
-            model->disabled.equality)
+        if (!equality_joins_bodies(equality->type) || !equality->active ||
+            model->disabled.constraint || model->disabled.equality)
             continue;
-        add_bond(model, plan, equality, EQ_POINT);
+        add_body_equality(model, plan, equality, EQ_POINT);
         if (!equality->turns_freely)
-            add_bond(model, plan, equality, EQ_ORIENTATION);
+            add_body_equality(model, plan, equality, EQ_ORIENTATION);
     }
 }
 
@@ -62,11 +66,12 @@ static bool has_torsion(const stx_model *model) {
     return found;
 }
 
-static int order_couples(const void *a, const void *b) {
+static int order_id_pairs(const void *a, const void *b) {
     return compare_id_pairs(*(const IdPair *)a, *(const IdPair *)b);
 }
 
-static void list_exceptions(const stx_model *model, Plan *plan) {
+/* Lists the excluded pairs of bodies and the named pairs of geoms, sorted for binary search. */
+static void list_filters(const stx_model *model, Plan *plan) {
     plan->filters_parents = !model->disabled.filterparent;
     plan->count.excluded = model->count.excludes;
     plan->count.named = model->count.objects[STX_PAIR];
@@ -74,23 +79,23 @@ static void list_exceptions(const stx_model *model, Plan *plan) {
         plan->excluded[i] = make_id_pair(model->excludes[i].body[0], model->excludes[i].body[1]);
     for (int i = 0; i < plan->count.named; i++)
         plan->named[i] = make_id_pair(model->pairs[i].geom[0], model->pairs[i].geom[1]);
-    qsort(plan->excluded, (size_t)plan->count.excluded, sizeof(IdPair), order_couples);
-    qsort(plan->named, (size_t)plan->count.named, sizeof(IdPair), order_couples);
+    qsort(plan->excluded, (size_t)plan->count.excluded, sizeof(IdPair), order_id_pairs);
+    qsort(plan->named, (size_t)plan->count.named, sizeof(IdPair), order_id_pairs);
 }
 
 stx_status plan_pairs(Planner *planner) {
     const stx_model *model = planner->model;
     Plan *plan = planner->plan;
     Counts *n = &plan->count;
-    int most_bonds = 2 * MODEL_COUNT(planner, STX_EQUALITY);
-    NEW_TABLE(planner, body_equalities, most_bonds);
-    NEW_TABLE(planner, groups, most_bonds);
+    int max_equalities = 2 * MODEL_COUNT(planner, STX_EQUALITY);
+    NEW_TABLE(planner, body_equalities, max_equalities);
+    NEW_TABLE(planner, groups, max_equalities);
     NEW_TABLE(planner, excluded, model->count.excludes);
     NEW_TABLE(planner, named, MODEL_COUNT(planner, STX_PAIR));
-    NEW_PARAMS(planner, BodyEqualityParams, most_bonds);
+    NEW_PARAMS(planner, BodyEqualityParams, max_equalities);
     TRY(check_memory(planner));
     add_body_equalities(model, plan);
-    list_exceptions(model, plan);
+    list_filters(model, plan);
     plan->has_anisotropy = has_anisotropy(planner);
     plan->has_torsion = has_torsion(model);
     n->is_large = !planner->request.lists_pairs && (planner->request.is_large || n->tets ||
@@ -98,5 +103,5 @@ stx_status plan_pairs(Planner *planner) {
                                                     n->links - n->mocaps > MAX_PACKED_LINKS);
     if (model->disabled.constraint || model->disabled.contact)
         return STX_OK;
-    return n->is_large ? make_rules(planner) : list_pairs(planner);
+    return n->is_large ? make_pair_templates(planner) : list_pairs(planner);
 }

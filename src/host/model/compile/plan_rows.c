@@ -1,10 +1,10 @@
-/* Decides how each force reaches the dofs: by a drive, or by a row of the problem. */
+/* This pass decides how each force reaches the dofs: by a drive, or by a row of the problem. */
 #include <stdlib.h>
 
 #include "host/model/compile/plan_build.h"
 #include "kernels/model/constants.h"
 
-/* A range that this many steps at NEAR_LIMIT_SPEED could cross gets a row for each end. */
+/* A limit whose range this many steps at NEAR_LIMIT_SPEED could cross gets a row for each end. */
 enum { NARROW_RANGE_STEPS = 10 };
 
 static bool varies(const Planner *planner, Parameter parameter) {
@@ -15,55 +15,56 @@ static int length_of(Range range) {
     return range.end - range.first;
 }
 
-/* Where a row acts: on some of a joint's own dofs, or through linkages. */
-typedef struct Reach {
+/* A row acts on some of a joint's own dofs, or through one or two transmissions. */
+typedef struct RowTarget {
     Range dofs;
     int transmission[2];
-} Reach;
+} RowTarget;
 
-static Reach on_dofs(int first, int count) {
-    return (Reach){{first, first + count}, {NONE, NONE}};
+static RowTarget on_dofs(int first, int count) {
+    return (RowTarget){{first, first + count}, {NONE, NONE}};
 }
 
-static Reach on_linkage(int transmission) {
-    return (Reach){{0, 0}, {transmission, NONE}};
+static RowTarget on_transmission(int transmission) {
+    return (RowTarget){{0, 0}, {transmission, NONE}};
 }
 
-/* NONE if it would push nothing. */
-static int add_row(Plan *plan, RowKind kind, Reach reach, RowParams params) {
-    int row = plan->count.rows, first_side = plan->count.row_entries;
-    for (int dof = reach.dofs.first; dof < reach.dofs.end; dof++)
+/* Adds a row and returns its index. Returns NONE if the row would have no entries. */
+static int add_row(Plan *plan, RowKind kind, RowTarget target, RowParams params) {
+    int row = plan->count.rows, first_entry = plan->count.row_entries;
+    for (int dof = target.dofs.first; dof < target.dofs.end; dof++)
         plan->row_entries[plan->count.row_entries++] = (RowEntry){dof, row, NONE, NONE};
-    for (int k = 0; k < 2 && reach.transmission[k] != NONE; k++) {
-        Range terms = plan->transmissions[reach.transmission[k]].moment_entries;
-        for (int term = terms.first; term < terms.end; term++)
+    for (int k = 0; k < 2 && target.transmission[k] != NONE; k++) {
+        Range entries = plan->transmissions[target.transmission[k]].moment_entries;
+        for (int entry = entries.first; entry < entries.end; entry++)
             plan->row_entries[plan->count.row_entries++] =
-                (RowEntry){plan->moment_entries[term].dof, row, term, NONE};
+                (RowEntry){plan->moment_entries[entry].dof, row, entry, NONE};
     }
-    if (plan->count.row_entries == first_side)
+    if (plan->count.row_entries == first_entry)
         return NONE;
     plan->rows[row] =
-        (JointRow){kind, NONE, NONE, NONE, {reach.transmission[0], reach.transmission[1]}};
+        (JointRow){kind, NONE, NONE, NONE, {target.transmission[0], target.transmission[1]}};
     PARAMS(plan, RowParams)[row] = params;
     return plan->count.rows++;
 }
 
-static void add_limit(const Planner *planner, Reach reach, const Bounds *travel, double margin) {
+static void add_limit(const Planner *planner, RowTarget target, const Bounds *limit,
+                      double margin) {
     Plan *plan = planner->plan;
-    if (!travel->limited || planner->model->disabled.constraint || planner->model->disabled.limit)
+    if (!limit->limited || planner->model->disabled.constraint || planner->model->disabled.limit)
         return;
-    double middle = (travel->range[0] + travel->range[1]) / 2;
+    double middle = (limit->range[0] + limit->range[1]) / 2;
     RowParams ends = {
-        {fmin(travel->range[0] + margin, middle), fmax(travel->range[1] - margin, middle)}};
-    if (length_of(reach.dofs) == 3) {
-        ends.value[1] = fmax(travel->range[1] - margin, 0);
-        add_row(plan, ROW_UPPER_LIMIT, reach, ends);
+        {fmin(limit->range[0] + margin, middle), fmax(limit->range[1] - margin, middle)}};
+    if (length_of(target.dofs) == 3) {
+        ends.value[1] = fmax(limit->range[1] - margin, 0);
+        add_row(plan, ROW_UPPER_LIMIT, target, ends);
     } else if (ends.value[1] - ends.value[0] >
                NARROW_RANGE_STEPS * NEAR_LIMIT_SPEED * plan->timestep) {
-        add_row(plan, ROW_NEARER_LIMIT, reach, ends);
+        add_row(plan, ROW_NEARER_LIMIT, target, ends);
     } else {
-        add_row(plan, ROW_LOWER_LIMIT, reach, ends);
-        add_row(plan, ROW_UPPER_LIMIT, reach, ends);
+        add_row(plan, ROW_LOWER_LIMIT, target, ends);
+        add_row(plan, ROW_UPPER_LIMIT, target, ends);
     }
 }
 
@@ -71,41 +72,43 @@ static bool has_dry_friction(const stx_model *model) {
     return !model->disabled.constraint && !model->disabled.frictionloss;
 }
 
-/* Friction that varies gets no rows on a free joint that has none, where they cost the most. */
+/* Adds a joint's limit and friction rows. If friction varies by world, every joint gets friction
+ * rows, except a free joint that has no friction, where they cost the most. */
 static void add_joint_rows(const Planner *planner, const ModelJoint *joint) {
     int dofs = joint_dofs(joint->type);
-    bool rubs = joint->friction > 0 ||
-                (varies(planner, PARAMETER_dof_frictionloss) && joint->type != JOINT_FREE);
+    bool has_frictionloss = joint->friction > 0 || (varies(planner, PARAMETER_dof_frictionloss) &&
+                                                    joint->type != JOINT_FREE);
     add_limit(planner, on_dofs(joint->dof, dofs), &joint->travel, joint->margin);
     for (int dof = joint->dof; dof < joint->dof + dofs; dof++) {
-        planner->plan->dofs[dof].has_friction = rubs || !has_dry_friction(planner->model);
-        if (rubs && has_dry_friction(planner->model))
+        planner->plan->dofs[dof].has_friction =
+            has_frictionloss || !has_dry_friction(planner->model);
+        if (has_frictionloss && has_dry_friction(planner->model))
             add_row(planner->plan, ROW_FRICTION, on_dofs(dof, 1), (RowParams){{0}});
     }
 }
 
-static void add_linkage_rows(const Planner *planner) {
+static void add_transmission_rows(const Planner *planner) {
     const stx_model *model = planner->model;
     Plan *plan = planner->plan;
     int first_tendon = plan->count.actuators, next_joint = first_tendon + plan->count.tendons;
     for (int t = 0; t < plan->count.tendons; t++) {
         const ModelTendon *tendon = &model->tendons[t];
-        add_limit(planner, on_linkage(first_tendon + t), &tendon->travel, tendon->margin);
+        add_limit(planner, on_transmission(first_tendon + t), &tendon->travel, tendon->margin);
         if (tendon->friction > 0 && has_dry_friction(model))
-            add_row(plan, ROW_FRICTION, on_linkage(first_tendon + t),
+            add_row(plan, ROW_FRICTION, on_transmission(first_tendon + t),
                     (RowParams){{tendon->friction}});
     }
     for (int e = 0; e < MODEL_COUNT(planner, STX_EQUALITY); e++) {
         const ModelEquality *equality = &model->equalities[e];
         const double *c = equality->polynomial;
-        Reach reach = on_linkage(NONE);
-        for (int k = 0; equality->type >= EQUALITY_JOINT && k < 2 && equality->target[k] != NONE;
-             k++)
-            reach.transmission[k] = equality->type == EQUALITY_JOINT
-                                        ? next_joint++
-                                        : first_tendon + equality->target[k];
+        RowTarget target = on_transmission(NONE);
+        for (int k = 0;
+             !equality_joins_bodies(equality->type) && k < 2 && equality->target[k] != NONE; k++)
+            target.transmission[k] = equality->type == EQUALITY_JOINT
+                                         ? next_joint++
+                                         : first_tendon + equality->target[k];
         if (equality->active && !model->disabled.constraint && !model->disabled.equality)
-            add_row(plan, ROW_EQUALITY, reach, (RowParams){{c[0], c[1], c[2], c[3], c[4]}});
+            add_row(plan, ROW_EQUALITY, target, (RowParams){{c[0], c[1], c[2], c[3], c[4]}});
     }
 }
 
@@ -129,80 +132,84 @@ static bool has_joint_limit(const Planner *planner, int dof) {
     return planner->model->joints[planner->plan->dofs[dof].joint].force.limited;
 }
 
-/* A joint's force limit needs the sum on its dof, so what it concerns stays with the drives. */
+/* Returns whether a transmission's force becomes a row of its own. A joint's force limit needs the
+ * sum on its dof, so an actuator on such a joint uses a drive, unless it is rigid. */
 static bool has_own_row(const Planner *planner, int transmission) {
     const Plan *plan = planner->plan;
-    Range terms = plan->transmissions[transmission].moment_entries;
+    Range entries = plan->transmissions[transmission].moment_entries;
     if (transmission < plan->count.actuators && plan->actuators[transmission].is_rigid)
         return true;
-    for (int term = terms.first; transmission < plan->count.actuators && term < terms.end; term++)
-        if (has_joint_limit(planner, plan->moment_entries[term].dof))
+    for (int entry = entries.first; transmission < plan->count.actuators && entry < entries.end;
+         entry++)
+        if (has_joint_limit(planner, plan->moment_entries[entry].dof))
             return false;
-    return length_of(terms) > 1 && resists_motion(planner, transmission);
+    return length_of(entries) > 1 && resists_motion(planner, transmission);
 }
 
-static void add_drive(const Planner *planner, int dof, Range shares) {
+static void add_drive(const Planner *planner, int dof, Range moments) {
     Plan *plan = planner->plan;
-    int first = plan->moment_entries[plan->drive_moments[shares.first]].transmission;
-    Drive drive = {shares, NONE, first >= plan->count.actuators, false};
+    int first = plan->moment_entries[plan->drive_moments[moments.first]].transmission;
+    Drive drive = {moments, NONE, first >= plan->count.actuators, false};
     drive.holds_limit =
-        !drive.passive && length_of(shares) == 1 && plan->actuators[first].has_force_limit;
+        !drive.passive && length_of(moments) == 1 && plan->actuators[first].has_force_limit;
     bool resists = false;
-    for (int share = shares.first; share < shares.end; share++)
+    for (int moment = moments.first; moment < moments.end; moment++)
         resists |=
-            resists_motion(planner, plan->moment_entries[plan->drive_moments[share]].transmission);
+            resists_motion(planner, plan->moment_entries[plan->drive_moments[moment]].transmission);
     if (resists && !drive.passive && (drive.holds_limit || has_joint_limit(planner, dof)))
         drive.row = add_row(plan, ROW_SERVO, on_dofs(dof, 1), (RowParams){{0}});
     plan->drives[plan->count.drives++] = drive;
 }
 
-/* A RowEntry serves here as a term with its dof. */
-static int compare_sides(const void *first, const void *second) {
+/* Orders row entries by dof, row and moment entry. */
+static int compare_entries(const void *first, const void *second) {
     const RowEntry *a = first, *b = second;
     return a->dof != b->dof   ? a->dof - b->dof
            : a->row != b->row ? a->row - b->row
                               : a->term - b->term;
 }
 
-/* Actuators under one joint's limit share a drive; every other term has its own. */
-static void add_drives(const Planner *planner, RowEntry *terms) {
+/* Adds the drives. The actuators under one joint's force limit share a drive, and every other
+ * moment entry has its own. `entries` is scratch memory, whose `row` holds a transmission. */
+static void add_drives(const Planner *planner, RowEntry *entries) {
     Plan *plan = planner->plan;
     for (int transmission = 0; transmission < plan->count.actuators + plan->count.tendons;
          transmission++) {
         Range own = plan->transmissions[transmission].moment_entries;
         if (exerts_force(plan, transmission) && has_own_row(planner, transmission))
-            add_row(plan, ROW_SERVO, on_linkage(transmission), (RowParams){{0}});
+            add_row(plan, ROW_SERVO, on_transmission(transmission), (RowParams){{0}});
         else if (exerts_force(plan, transmission))
-            for (int term = own.first; term < own.end; term++)
-                terms[plan->count.drive_moments++] = (RowEntry){
-                    .dof = plan->moment_entries[term].dof, .row = transmission, .term = term};
+            for (int entry = own.first; entry < own.end; entry++)
+                entries[plan->count.drive_moments++] = (RowEntry){
+                    .dof = plan->moment_entries[entry].dof, .row = transmission, .term = entry};
     }
-    qsort(terms, (size_t)plan->count.drive_moments, sizeof *terms, compare_sides);
-    for (int share = 0; share < plan->count.drive_moments; share++)
-        plan->drive_moments[share] = terms[share].term;
-    for (Range shares = {0, 1}; shares.first < plan->count.drive_moments;
-         shares = (Range){shares.end, shares.end + 1}) {
-        int dof = terms[shares.first].dof;
-        while (has_joint_limit(planner, dof) && shares.end < plan->count.drive_moments &&
-               terms[shares.end].dof == dof && terms[shares.end].row < plan->count.actuators)
-            shares.end++;
+    qsort(entries, (size_t)plan->count.drive_moments, sizeof *entries, compare_entries);
+    for (int moment = 0; moment < plan->count.drive_moments; moment++)
+        plan->drive_moments[moment] = entries[moment].term;
+    for (Range moments = {0, 1}; moments.first < plan->count.drive_moments;
+         moments = (Range){moments.end, moments.end + 1}) {
+        int dof = entries[moments.first].dof;
+        while (has_joint_limit(planner, dof) && moments.end < plan->count.drive_moments &&
+               entries[moments.end].dof == dof && entries[moments.end].row < plan->count.actuators)
+            moments.end++;
         if (!length_of(plan->dofs[dof].drives))
             plan->dofs[dof].drives.first = plan->count.drives;
-        add_drive(planner, dof, shares);
+        add_drive(planner, dof, moments);
         plan->dofs[dof].drives.end = plan->count.drives;
     }
 }
 
-/* A root with rows needs each dof's own change of velocity in every iteration. */
-static void order_sides(Plan *plan) {
-    qsort(plan->row_entries, (size_t)plan->count.row_entries, sizeof(RowEntry), compare_sides);
+/* Sorts the row entries by dof, and links those of each row. A root with rows is not floating,
+ * since it needs each dof's own change of velocity in every iteration. */
+static void sort_row_entries(Plan *plan) {
+    qsort(plan->row_entries, (size_t)plan->count.row_entries, sizeof(RowEntry), compare_entries);
     for (int index = plan->count.row_entries - 1; index >= 0; index--) {
-        RowEntry *side = &plan->row_entries[index];
-        Dof *dof = &plan->dofs[side->dof];
-        JointRow *row = &plan->rows[side->row];
-        side->next = row->second_entry = row->first_entry;
+        RowEntry *entry = &plan->row_entries[index];
+        Dof *dof = &plan->dofs[entry->dof];
+        JointRow *row = &plan->rows[entry->row];
+        entry->next = row->second_entry = row->first_entry;
         row->first_entry = index;
-        row->dof = side->dof;
+        row->dof = entry->dof;
         dof->row_entries =
             (Range){index, length_of(dof->row_entries) ? dof->row_entries.end : index + 1};
         if (plan->links[dof->link].parent == NONE)
@@ -217,7 +224,8 @@ static int depth_of(const Plan *plan, int dof) {
     return depth;
 }
 
-/* A contact reaches the dofs of two paths to a root, and a row those of a path for each side. */
+/* Returns the most dofs that a constraint can reach. A contact reaches those of two paths to a
+ * root, and a joint row those of one path for each entry. */
 static int widest_row(const Plan *plan) {
     int64_t widest = 0;
     for (int dof = 0; dof < plan->count.dofs; dof++) {
@@ -227,9 +235,9 @@ static int widest_row(const Plan *plan) {
     }
     for (int row = 0; row < plan->count.rows; row++) {
         int64_t width = 0;
-        int side = plan->rows[row].first_entry;
-        for (; side != NONE && width < plan->count.dofs; side = plan->row_entries[side].next)
-            width += depth_of(plan, plan->row_entries[side].dof);
+        int entry = plan->rows[row].first_entry;
+        for (; entry != NONE && width < plan->count.dofs; entry = plan->row_entries[entry].next)
+            width += depth_of(plan, plan->row_entries[entry].dof);
         widest = width > widest ? width : widest;
     }
     return (int)(widest < plan->count.dofs ? widest : plan->count.dofs);
@@ -237,26 +245,28 @@ static int widest_row(const Plan *plan) {
 
 stx_status plan_rows(Planner *planner) {
     Plan *plan = planner->plan;
-    size_t most = 3 * (size_t)plan->count.dofs + 4 * (size_t)plan->count.moment_entries;
+    size_t capacity = 3 * (size_t)plan->count.dofs + 4 * (size_t)plan->count.moment_entries;
     for (int e = 0; e < MODEL_COUNT(planner, STX_EQUALITY); e++) {
         const ModelEquality *equality = &planner->model->equalities[e];
         for (int k = 0; equality->type == EQUALITY_TENDON && k < 2 && equality->target[k] != NONE;
              k++)
-            most += (size_t)length_of(
+            capacity += (size_t)length_of(
                 plan->transmissions[plan->count.actuators + equality->target[k]].moment_entries);
     }
-    NEW_TABLE(planner, rows, most);
-    NEW_TABLE(planner, row_entries, most);
+    NEW_TABLE(planner, rows, capacity);
+    NEW_TABLE(planner, row_entries, capacity);
     NEW_TABLE(planner, drives, plan->count.moment_entries);
     NEW_TABLE(planner, drive_moments, plan->count.moment_entries);
-    NEW_PARAMS(planner, RowParams, most);
-    RowEntry *terms = ARENA_ARRAY(&planner->scratch, RowEntry, plan->count.moment_entries);
+    NEW_PARAMS(planner, RowParams, capacity);
+    RowEntry *entries = ARENA_ARRAY(&planner->scratch, RowEntry, plan->count.moment_entries);
     TRY(check_memory(planner));
     for (int j = 0; j < plan->count.joints; j++)
         add_joint_rows(planner, &planner->model->joints[j]);
-    add_linkage_rows(planner);
-    add_drives(planner, terms);
-    order_sides(plan);
+    add_transmission_rows(planner);
+    add_drives(planner, entries);
+    STX_ASSERT((size_t)plan->count.row_entries <= capacity);
+    STX_ASSERT(plan->count.rows <= plan->count.row_entries);
+    sort_row_entries(plan);
     plan->count.widest_row = widest_row(plan);
     for (int dof = 0; dof < plan->count.dofs; dof++) {
         const Link *link = &plan->links[plan->dofs[dof].link];

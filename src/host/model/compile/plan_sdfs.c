@@ -1,4 +1,4 @@
-/* Joins the tables of all hollow shapes into one set. */
+/* This pass joins the tables of all SDFs into one set. */
 #include <string.h>
 
 #include "host/model/compile/plan_build.h"

@@ -1,15 +1,16 @@
+/* This pass copies the sensors, and finds the rows that each limit sensor reads. */
 #include "host/model/compile/plan_build.h"
 
 static Range limit_rows(const Plan *plan, Object object) {
     Range rows = {0, 0};
     for (int index = 0; index < plan->count.rows; index++) {
         const JointRow *row = &plan->rows[index];
-        bool own =
+        bool is_on_object =
             object.kind == OBJECT_TENDON
                 ? row->transmission[0] == plan->count.actuators + object.index
                 : row->transmission[0] == NONE &&
                       plan->dofs[plan->row_entries[row->first_entry].dof].joint == object.index;
-        if (own && is_limit(row->kind))
+        if (is_on_object && is_limit(row->kind))
             rows = (Range){rows.end ? rows.first : index, index + 1};
     }
     return rows;

@@ -1,4 +1,5 @@
-/* The tables of soft bodies, and the pattern of their stiffness matrix. */
+/* This pass builds the tables of soft bodies, and the sparsity pattern of their stiffness
+ * matrix. */
 #include <stdlib.h>
 
 #include "host/model/compile/pairing.h"
@@ -48,8 +49,8 @@ static void add_tet(const stx_model *model, Plan *plan, const ModelFlex *flex,
     plan->has_neo_hookean |= flex->is_neo_hookean;
 }
 
-/* Turns counts in `end` into empty ranges with room for them. */
-static void make_room(SoftNode *nodes, int count) {
+/* Turns the counts in each node's `end` members into empty ranges with that capacity. */
+static void reserve_ranges(SoftNode *nodes, int count) {
     for (int index = 0, corners = 0, walls = 0; index < count; index++) {
         SoftNode *node = &nodes[index];
         int own_corners = node->corners.end, own_walls = node->walls.end;
@@ -60,20 +61,21 @@ static void make_room(SoftNode *nodes, int count) {
     }
 }
 
-/* Each wall is listed for each of its nodes, with that one first. */
+/* Lists each node's tetrahedron corners and chamber walls, or only counts them. A wall is listed
+ * for each of its nodes, with that node first. */
 static void list_corners(const stx_model *model, Plan *plan, bool only_counts) {
     for (int i = 0; i < 4 * plan->count.tets; i++) {
-        int place = plan->soft_nodes[plan->tets[i / 4].node[i % 4]].corners.end++;
+        int slot = plan->soft_nodes[plan->tets[i / 4].node[i % 4]].corners.end++;
         if (!only_counts)
-            plan->tet_corners[place] = (TetCorner){i / 4, i % 4, {0}};
+            plan->tet_corners[slot] = (TetCorner){i / 4, i % 4, {0}};
     }
     for (const ModelChamber *c = model->chambers; c < model->chambers + model->count.chambers;
          c++) {
         for (int i = 0; i < 3 * c->wall_count; i++) {
             const int *node = c->walls[i / 3].node;
-            int place = plan->soft_nodes[node[i % 3]].walls.end++;
+            int slot = plan->soft_nodes[node[i % 3]].walls.end++;
             if (!only_counts)
-                plan->walls[place] =
+                plan->walls[slot] =
                     (SoftFace){{node[i % 3], node[(i + 1) % 3], node[(i + 2) % 3]}, c->actuator};
         }
     }
@@ -83,35 +85,36 @@ static int compare_ints(const void *a, const void *b) {
     return *(const int *)a - *(const int *)b;
 }
 
-/* `places` is NONE for every node, before and after. */
-static void list_blocks(Plan *plan, SoftNode *node, int *places) {
+/* Lists the blocks of a node's row of the matrix. `slots` is scratch memory, which is NONE for
+ * every node before and after. */
+static void list_blocks(Plan *plan, SoftNode *node, int *slots) {
     int *columns = plan->columns + plan->count.columns, count = 0;
     for (int c = node->corners.first; node->link != NONE && c < node->corners.end; c++) {
         for (int k = 0; k < 4; k++) {
             int other = plan->tets[plan->tet_corners[c].tet].node[k];
-            if (places[other] == NONE)
-                places[columns[count++] = other] = 0;
+            if (slots[other] == NONE)
+                slots[columns[count++] = other] = 0;
         }
     }
     qsort(columns, (size_t)count, sizeof *columns, compare_ints);
     for (int i = 0; i < count; i++)
-        places[columns[i]] = i;
+        slots[columns[i]] = i;
     for (int c = node->corners.first; c < node->corners.end; c++)
         for (int k = 0; k < 4; k++)
-            plan->tet_corners[c].block[k] = places[plan->tets[plan->tet_corners[c].tet].node[k]];
+            plan->tet_corners[c].block[k] = slots[plan->tets[plan->tet_corners[c].tet].node[k]];
     for (int i = 0; i < count; i++)
-        places[columns[i]] = NONE;
+        slots[columns[i]] = NONE;
     node->blocks = (Range){plan->count.columns, plan->count.columns + count};
     plan->count.columns += count;
 }
 
-/* Only those that some node may touch. */
-static void add_surface(const stx_model *model, Plan *plan, int index) {
+/* Adds a soft body. Its surface triangles are listed only if some node may touch them. */
+static void add_flex(const stx_model *model, Plan *plan, int index) {
     const ModelFlex *flex = &model->flexes[index];
     bool is_touched = false;
     for (int other = 0; other < model->count.flexes && !is_touched; other++)
         is_touched = (other != index || flex->self_collides) &&
-                     masks_meet(&flex->skin, &model->flexes[other].skin);
+                     masks_match(&flex->skin, &model->flexes[other].skin);
     is_touched &= !model->disabled.contact && !model->disabled.constraint;
     plan->flexes[plan->count.flexes++] = (Flex){flex->nodes, flex->self_collides};
     for (int i = 0; is_touched && i < flex->surface_count; i++)
@@ -141,24 +144,25 @@ stx_status plan_soft(Planner *planner) {
     NEW_TABLE(planner, markers, markers);
     NEW_PARAMS(planner, RestParams, nodes);
     NEW_PARAMS(planner, TetParams, tets);
-    int *places = ARENA_ARRAY(&planner->scratch, int, nodes);
+    int *slots = ARENA_ARRAY(&planner->scratch, int, nodes);
     TRY(check_memory(planner));
     add_nodes(model, plan);
     for (int flex = 0; flex < model->count.flexes; flex++) {
         for (int t = 0; t < model->flexes[flex].tet_count; t++)
             add_tet(model, plan, &model->flexes[flex], &model->flexes[flex].tets[t]);
-        add_surface(model, plan, flex);
+        add_flex(model, plan, flex);
     }
     plan->count.tet_corners = 4 * plan->count.tets;
     plan->count.walls = (int)walls;
-    if (tets && plan->count.widest_row < 12) /* an element has four nodes */
+    if (tets && plan->count.widest_row < 12) /* A tetrahedron has 12 dofs. */
         plan->count.widest_row = 12;
     list_corners(model, plan, true);
-    make_room(plan->soft_nodes, (int)nodes);
+    reserve_ranges(plan->soft_nodes, (int)nodes);
     list_corners(model, plan, false);
     for (int node = 0; node < nodes; node++)
-        places[node] = NONE;
+        slots[node] = NONE;
     for (int node = 0; node < nodes; node++)
-        list_blocks(plan, &plan->soft_nodes[node], places);
+        list_blocks(plan, &plan->soft_nodes[node], slots);
+    STX_ASSERT(plan->count.columns <= 12 * tets + nodes);
     return STX_OK;
 }

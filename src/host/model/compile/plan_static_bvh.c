@@ -1,47 +1,51 @@
-/* Gathers fixed geoms that every filter treats alike into clusters, each with a tree of boxes. */
+/* This pass gathers the fixed geoms that every filter treats alike into static BVHs. */
 #include "host/model/assets/bvh.h"
 #include "host/model/compile/pairing.h"
 #include "kernels/geometry/shape.h"
 
-enum { SMALLEST_CLUSTER = 8 };
+/* A static BVH has at least this many geoms. Fewer are listed one by one. */
+enum { MIN_BVH_GEOMS = 8 };
 
-/* It is padded for the rounding of single precision. */
-static BvhNodeParams box_around(const Plan *plan, const ModelGeom *geom, int index) {
+/* Boxes are padded for single precision by this fraction of a geom's distance plus its size. */
+#define PADDING_FRACTION 1e-6
+
+/* Returns a fixed geom's bounding box in the world, with padding. */
+static BvhNodeParams bounding_box(const Plan *plan, const ModelGeom *geom, int index) {
     Pose pose = PARAMS(plan, GeomParams)[index].pose;
     Shape shape = {pose.position, pose.rotation, geom->size};
-    double half[3], padding = 1e-6 * (norm(pose.position) + norm(geom->size));
+    double half[3], padding = PADDING_FRACTION * (norm(pose.position) + norm(geom->size));
     for (int k = 0; k < 3; k++)
         half[k] = shape_extent(geom->type, &shape, unit3(k)) + padding;
     return (BvhNodeParams){sub(pose.position, load3(half)), add(pose.position, load3(half))};
 }
 
-/* `items` has room for the members. */
-static void add_targets(const Planner *planner, const TraitedGeom *members, int count,
-                        BoxedItem *items) {
+/* Lists geoms with equal traits as targets, in one BVH if there are enough. `items` is scratch
+ * memory with capacity for them. */
+static void add_targets(const Planner *planner, const GeomKey *keys, int count, BoxedItem *items) {
     Plan *plan = planner->plan;
-    if (count < SMALLEST_CLUSTER) {
+    if (count < MIN_BVH_GEOMS) {
         for (int i = 0; i < count; i++)
-            plan->ray_targets[plan->count.ray_targets++] = (GeomOrBvh){members[i].geom, {0, 0}};
+            plan->ray_targets[plan->count.ray_targets++] = (GeomOrBvh){keys[i].geom, {0, 0}};
         return;
     }
     for (int i = 0; i < count; i++) {
-        int geom = members[i].geom;
-        items[i] = (BoxedItem){box_around(plan, &planner->model->geoms[geom], geom), 0, geom};
+        int geom = keys[i].geom;
+        items[i] = (BoxedItem){bounding_box(plan, &planner->model->geoms[geom], geom), 0, geom};
     }
     Range nodes = {plan->count.bvh_nodes, plan->count.bvh_nodes + 2 * count - 1};
-    build_box_tree(items, count, nodes.first, plan->bvh_nodes, PARAMS(plan, BvhNodeParams));
-    plan->ray_targets[plan->count.ray_targets++] = (GeomOrBvh){members[0].geom, nodes};
+    build_bvh(items, count, nodes.first, plan->bvh_nodes, PARAMS(plan, BvhNodeParams));
+    plan->ray_targets[plan->count.ray_targets++] = (GeomOrBvh){keys[0].geom, nodes};
     plan->count.bvh_nodes = nodes.end;
 }
 
-stx_status plan_clusters(Planner *planner) {
+stx_status plan_static_bvh(Planner *planner) {
     const stx_model *model = planner->model;
     Plan *plan = planner->plan;
     int geoms = plan->count.geoms, count = 0;
     NEW_TABLE(planner, ray_targets, geoms);
     NEW_TABLE(planner, bvh_nodes, 2 * geoms);
     NEW_PARAMS(planner, BvhNodeParams, 2 * geoms);
-    TraitedGeom *members = ARENA_ARRAY(&planner->scratch, TraitedGeom, geoms);
+    GeomKey *keys = ARENA_ARRAY(&planner->scratch, GeomKey, geoms);
     BoxedItem *items = ARENA_ARRAY(&planner->scratch, BoxedItem, geoms);
     bool *named = ARENA_ARRAY(&planner->scratch, bool, geoms);
     bool *excluded = ARENA_ARRAY(&planner->scratch, bool, plan->count.bodies);
@@ -54,18 +58,18 @@ stx_status plan_clusters(Planner *planner) {
         const ModelGeom *geom = &model->geoms[g];
         if (plan->geoms[g].group == NONE && !geom->contype && !geom->conaffinity)
             continue;
-        TraitedGeom member = {{plan->geoms[g].group, excluded[geom->body] ? geom->body : NONE}, g};
-        list_pairing_traits(geom, member.traits + 2);
+        GeomKey key = {{plan->geoms[g].group, excluded[geom->body] ? geom->body : NONE}, g};
+        list_pairing_traits(geom, key.traits + 2);
         if (plan->geoms[g].link != NONE || is_ground(geom->type) || named[g])
-            add_targets(planner, &member, 1, items);
+            add_targets(planner, &key, 1, items);
         else
-            members[count++] = member;
+            keys[count++] = key;
     }
-    sort_by_traits(members, count);
+    sort_by_traits(keys, count);
     for (int first = 0, end = 1; first < count; first = end++) {
-        while (end < count && have_same_traits(&members[first], &members[end]))
+        while (end < count && have_same_traits(&keys[first], &keys[end]))
             end++;
-        add_targets(planner, members + first, end - first, items);
+        add_targets(planner, keys + first, end - first, items);
     }
     return STX_OK;
 }

@@ -1,3 +1,4 @@
+/* A single world is a pack of one lane, whose fields point at the model's default state. */
 #include "host/model/compile/single_world.h"
 
 #include "host/support/dense.h"
@@ -21,10 +22,12 @@ Pack *single_world(const stx_model *model, const Plan *plan, int capacity, Arena
     for (int table = 0; table < DERIVED_TABLES; table++)
         job->per_world.first[table] = NONE;
     *p = make_pack(job, &layout, memory, 0);
-    int field = FIELD_qpos;
+    const struct {
+        Field qpos, qvel, act, ctrl, mpos, mquat;
+    } fields = {FIELD_qpos, FIELD_qvel, FIELD_act, FIELD_ctrl, FIELD_mocap_pos, FIELD_mocap_quat};
 #define X(name, width)                                                                             \
-    job->row_words[field] = width;                                                                 \
-    single_world_set(p, (Field)field++, ROW(model->key_##name, -1, width));
+    job->row_words[fields.name] = width;                                                           \
+    single_world_set(p, fields.name, ROW(model->key_##name, -1, width));
     STATE_PARTS(X)
 #undef X
     dense_copy(p->qpos, model->qpos0, plan->count.qpos);
