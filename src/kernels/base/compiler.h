@@ -1,10 +1,10 @@
-/* Inlining, linkage and assertions, for C on the CPU and for CUDA. */
+/* This file defines inlining, linkage and assertions, for C on the CPU and for CUDA. */
 #pragma once
 
 /* STX_INLINE functions are always inlined. An STX_STAGE is inlined on CUDA alone, so that profiles
  * on the CPU show it. STX_NOINLINE is for large functions that seldom run; they take the pack by
- * value, so that the caller's copy can stay in a GPU's registers. STX_HOST_DEVICE functions serve a
- * GPU's host too. */
+ * value, so that the caller's copy can stay in a GPU's registers. STX_HOST_DEVICE functions can be
+ * called from the host too. */
 #ifdef __CUDACC__
 #define STX_INLINE static __device__ __forceinline__
 #define STX_STAGE STX_INLINE

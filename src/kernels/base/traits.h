@@ -1,6 +1,6 @@
-/* Trait tables. A table is a macro that calls X(enumerator, trait, ...) for each value of an enum,
- * with a 0 or a 1 in the column of each trait. Code asks for a trait and never compares the order
- * of values, and a row that lacks a column fails the build. */
+/* A trait table is a macro that calls X(enumerator, trait, ...) for each value of an enum, with a 0
+ * or a 1 in the column of each trait. Code asks for a trait and never compares the order of values,
+ * and a row that lacks a column fails the build. */
 #pragma once
 
 #include <stdbool.h>

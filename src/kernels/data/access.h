@@ -1,9 +1,10 @@
-/* How a pack reads the plan's numbers, and reads and writes the batch's arrays. */
+/* A pack reads the plan's number tables, and reads and writes the batch's arrays, through these
+ * functions. */
 #pragma once
 
 #include "kernels/data/pack.h"
 
-/* Consecutive numbers of a table, which is either shared or the worlds' own. */
+/* Words points to consecutive numbers of a table, which is either shared or per world. */
 typedef struct Words {
     scalar *first;
     bool per_world;
@@ -16,7 +17,7 @@ STX_INLINE Words table_words(const Pack *p, Table table, void *shared, int row,
     words.per_world = table < (Table)DERIVED_TABLES && p->job->per_world.first[table] != NONE;
     if (IS_LARGE && !words.per_world && row > p->plan->last_row[table])
         row = p->plan->last_row[table];
-    /* NOLINTBEGIN(clang-analyzer-core.NullPointerArithm): a job with own tables has their words. */
+    /* NOLINTBEGIN(clang-analyzer-core.NullPointerArithm): a per-world table has its words. */
     words.first =
         words.per_world
             ? p->per_world + (p->job->per_world.first[table] + row * row_words) * WORLD_GROUP
@@ -68,14 +69,15 @@ STX_INLINE Pose pose_at(Words words) {
 #define PARAM_SYM3(p, type, index, member) sym3_at(PARAM_WORDS(p, type, index, member))
 #define PARAM_POSE(p, type, index, member) pose_at(PARAM_WORDS(p, type, index, member))
 
-/* Fills one lane of a struct of reals, for lanes that read different entries. */
+/* Fills one lane of a struct of reals, for use where lanes read different rows. */
 STX_INLINE void load_lane(void *values, int count, Words words, int lane) {
     UNROLLED
     for (int k = 0; k < count; k++)
         LANE(((real *)values)[k], lane) = lane_word_at(words, k, lane);
 }
 
-/* A job without tables of its own is the host's, which makes the shared ones. */
+/* Returns whether this job computes a derived table. A job without per-world tables is the host's,
+ * and computes the shared ones. */
 STX_INLINE bool derives(const Pack *p, Table table) {
     return !p->per_world || p->job->per_world.first[table] != NONE;
 }
@@ -97,11 +99,12 @@ STX_INLINE void store_words(Words words, const void *values, int count, LaneSet 
     ((type *)(p)->job->fields[field] +                                                             \
      (size_t)((p)->first_world + (lane)) * (size_t)(p)->job->row_words[field])
 
-/* One world's row of a batch array. */
+/* WORLD_ROW() points to one world's row of a batch array. */
 #define WORLD_ROW(p, type, name, lane) ROW_OF(p, type, FIELD_##name, lane)
 #define HAS_FIELD(p, name) ((p)->job->fields[FIELD_##name] != NULL)
 
-/* A word of a batch array. A parameter that does not vary has the model's value. */
+/* Returns one word of a batch array in each lane. A parameter that does not vary has the model's
+ * value. */
 STX_INLINE real field_word(const Pack *p, Field field, int word) {
     if (field < (Field)PARAMETER_COUNT && !p->job->fields[field])
         return splat(((const scalar *)p->plan->defaults[field])[word]);
@@ -122,7 +125,9 @@ STX_INLINE quat field_quat(const Pack *p, Field field, int word) {
     return make_quat(field_word(p, field, word), field_vec3(p, field, word + 1));
 }
 
-/* Adding zero turns -0 into 0. Its sign is all that a neighbour's contacts can change. */
+/* Writes one word of a batch array, and turns -0 into +0 by adding zero. Contact slots that only
+ * other lanes use add zeros to this lane's sums, which can flip the sign of a zero, and a world's
+ * bits must not depend on its pack. */
 STX_INLINE void put_word(const Pack *p, Field field, int word, real value, LaneSet lanes) {
     STX_ASSERT(!lanes || (p->job->fields[field] && word >= 0 && word < p->job->row_words[field]));
     FOR_LANES(lane, lanes) {

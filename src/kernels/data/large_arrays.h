@@ -1,23 +1,29 @@
-/* The working memory that a large world has beside its pack's. */
+/* This file defines the working memory that a large world has besides its pack's. */
 #pragma once
 
 #include "kernels/data/soft_arrays.h"
 #include "kernels/model/job.h"
 #include "kernels/model/large_world.h"
 
-/* Holds a geom throughout a step, in the world's frame. */
+/* A bounding sphere encloses a geom throughout a step, in the world frame. */
 typedef struct BoundingSphere {
     vec3 center;
     real radius;
 } BoundingSphere;
 
+/* A neighbour is a candidate from the broad phase, in one geom's linked list. */
 typedef struct Neighbour {
     int geom, next;
 } Neighbour;
 
-enum { GRID_LEVELS = 48, SUM_WIDTH = 64 };
+/* The broad phase has at most this many grids, each with cells twice as wide as the last. */
+enum { GRID_LEVELS = 48 };
 
-/* `blocks` is the number that the Scratch has room for. */
+/* Each node of team_sum()'s tree adds this many terms. Changing it changes the rounding. */
+enum { SUM_WIDTH = 64 };
+
+/* Each row gives the type, name and length of an array. `blocks` is the number of row blocks that
+ * the scratch has room for. */
 #define LARGE_ARRAYS(X)                                                                            \
     X(int, reduce_buffer, MAX_REDUCERS)                                                            \
     X(int, level_is_used, 2 * GRID_LEVELS)                                                         \
@@ -54,10 +60,11 @@ typedef struct Large {
 #undef X
     CellKeys cell_keys;
     Product product;
-    uint32_t first_key; /* worlds that are sorted together have keys of their own */
+    uint32_t first_key; /* the offset that keeps apart the keys of worlds sorted together */
     int incident_shift;
 } Large;
 
+/* Returns log2 of the list entries that each row block has room for. */
 STX_HOST_DEVICE int incident_shift(const Counts *n) {
     int shift = 0;
     while (1 << shift < n->widest_row)

@@ -5,7 +5,7 @@
  *     A dv = b + J^T lambda,    u = J dv + e + R lambda,    lambda = T(lambda - u / g)
  *
  * A is the links' `inertia` through the dofs' `axis`, plus `diagonal`; b is `bias` on links and
- * `impulse` on dofs. Contacts and joint rows each hold their own J, e, R and projection T. */
+ * `impulse` on dofs. Each body constraint and joint row has its own J, e, R and projection T. */
 #pragma once
 
 #include <stdalign.h>
@@ -16,32 +16,33 @@
 #include "kernels/model/params.h"
 #include "kernels/parallel/team.h"
 
+/* In the packed build for CUDA, a pack is a thread block. */
 #if defined __CUDACC__ && !defined STX_LARGE
 #define STX_PACK_IS_BLOCK
 #endif
 
-/* The normal pushes side 0 away from side 1. A smooth contact has a single row, along the normal,
- * and uses only the x of `offset`, `impulse` and `rhs_impulse`. Every other kind has three, along
- * or about the world's axes. Lanes that lack the contact hold zeros, which change no sum. */
+/* A body constraint is a contact, a spin or an equality between two links, which are its sides. The
+ * normal pushes side 0 away from side 1. A frictionless contact has one row, along the normal, and
+ * uses only the x of `offset`, `impulse` and `rhs_impulse`. Every other kind has three rows, along
+ * or about the world's axes. Lanes that lack the constraint hold zeros, which change no sum. */
 typedef struct BodyConstraintData {
-    vec3 point[2]; /* from the origin of each side's tree */
+    vec3 point[2]; /* relative to the origin of each side's tree */
     vec3 normal;
-    vec3 offset; /* e; until the warm start is recalled, without the gap term */
+    vec3 offset; /* e; it lacks position_bias until the warm start is loaded */
     real separation;
-    real position_bias; /* the approach speed that would just close the gap */
-    real friction;      /* sliding, or for a spin torsional */
+    real position_bias; /* the approach speed that would just close the separation */
+    real friction;      /* the sliding coefficient, or a spin's torsional one */
     union {
-        real rolling; /* of a spin */
-        real across;  /* where friction is anisotropic: that at a right angle to the heading */
+        real rolling; /* a spin's rolling coefficient */
+        real across;  /* the sliding coefficient along the second tangent, if anisotropic */
     };
-    real heading; /* see anisotropy.h */
+    real heading; /* the first tangent; see constraints/anisotropy.h */
     real compliance;
-    real
-        restitution_velocity; /* the speed at which to part next step, if this step is the impact */
+    real restitution_velocity; /* the next step's separating speed, if this step is the impact */
 } BodyConstraintData;
 
-/* On a GPU, neighbouring threads of a large world read contacts that lie far apart. Aligned ones
- * take them four words at a time. */
+/* On a GPU, neighbouring threads of a large world read constraints that lie far apart. Alignment
+ * lets each thread load 16 bytes at a time. */
 #if defined __CUDACC__ && defined STX_LARGE
 #define CONSTRAINT_ALIGNMENT alignas(16)
 #else
@@ -50,55 +51,57 @@ typedef struct BodyConstraintData {
 
 typedef struct BodyConstraint {
     CONSTRAINT_ALIGNMENT vec3 impulse;
-    vec3 rhs_impulse[2]; /* what the next tree solve applies to each side */
+    vec3 rhs_impulse[2]; /* the impulse that the next tree solve applies to each side */
     real penalty;        /* its entry of B, in A + J^T B J */
-    real normal_scale;   /* the solver's own */
-    /* From here to `link` is what collision finds. */
+    real normal_scale;   /* the solver's scale on the normal impulse in the projection */
+    /* Collision detection fills the members from here to `link`. */
     BodyConstraintData data;
-    int32_t pair[LANES]; /* negative for a bond; in a large world, the first geom */
-    int32_t other[LANES], feature[LANES];
-    LaneSet lanes;
+    int32_t pair[LANES]; /* negative for an equality; in a large world, the first geom */
+    int32_t other[LANES], feature[LANES]; /* the rest of the contact cache's key */
+    LaneSet lanes;                        /* the lanes that have this constraint */
     BodyConstraintKind kind;
-    int group;   /* by which contacts are put in order */
+    int group;   /* the key by which constraints are sorted */
     int link[2]; /* the second is NONE if it cannot move */
-    int next[2]; /* in the list of sides of each link, as 2 * contact + side */
-    int sorted;  /* the contact that takes this one's index when all are in order */
+    int next[2]; /* the next side in each link's list, as 2 * constraint + side */
+    int sorted;  /* the constraint that has this index in the sorted order */
 #ifdef STX_PACK_IS_BLOCK
-    int work_item; /* see cuda/errands.h */
+    int work_item; /* see load_balance.h */
 #endif
 } BodyConstraint;
 
-/* The impulse of a joint row stays in [low, high]; both are zero where the row is idle. */
+/* A joint row's impulse stays in [low, high]. Both bounds are zero where the row is inactive. */
 typedef struct RowData {
     real offset, compliance, low, high;
 } RowData;
 
 typedef struct RowEntryWork {
     real penalty;     /* its entry of B */
-    real rhs_impulse; /* what the next tree solve applies to its dof */
-    real lever;       /* the solver's own */
+    real rhs_impulse; /* the impulse that the next tree solve applies to its dof */
+    real lever;       /* SubADMM's weight of this entry in the row's update */
 } RowEntryWork;
 
 typedef struct LinkFrame {
     Pose pose;
-    vec6 acceleration; /* with every joint at constant speed, and gravity taken as a lift */
+    vec6 acceleration; /* with no joint acceleration, and the world accelerating at -gravity */
 } LinkFrame;
 
 typedef struct LinkBound {
     vec3 center;
-    real motion_bound; /* how far any of its points can get in this step */
-    real radius;       /* with that */
+    real motion_bound; /* the farthest that any point of the link can move in this step */
+    real radius;       /* the bounding radius, including motion_bound */
 } LinkBound;
 
 typedef struct ChainWork {
-    sym6 inertia; /* articulated; inverted for a floating chain */
+    sym6 inertia; /* the articulated inertia, or its inverse for a floating chain */
     vec6 force;
 } ChainWork;
 
-/* The first three are the block's, in its first world. */
+/* These index the counters of load_balance.h. The first three belong to the whole block, and are
+ * kept in its first world. */
 enum { WORK_TOTAL, WORK_FRONT, WORK_BACK, WORK_OWN, WORK_COUNTS };
 
-/* Type, name and length of each array, in terms of the plan's counts `n` and the `team` size. */
+/* Each row of the tables below gives the type, name and length of an array, in terms of the plan's
+ * counts `n`, the `team` size and lay_out()'s `pivot_dofs`. */
 #define STATE_ARRAYS(X)                                                                            \
     X(real, qpos, n->qpos)                                                                         \
     X(real, qvel, n->dofs)                                                                         \
@@ -109,18 +112,20 @@ enum { WORK_TOTAL, WORK_FRONT, WORK_BACK, WORK_OWN, WORK_COUNTS };
     X(real, ctrl_change, CTRL_CHANGE_WORDS)                                                        \
     X(real, reduce_buffer, team)
 
-/* What assembly leaves for the solver, besides contacts. Reals only: the handoff copies it whole.
- */
-#define PROBLEM_ARRAYS(X)                                                                          \
-    X(vec6, axis, n->dofs)                                                                         \
-    X(RigidInertia, inertia, n->links)                                                             \
-    X(vec6, bias, n->links)                                                                        \
-    X(real, impulse, n->dofs)                                                                      \
-    X(real, diagonal, n->dofs)                                                                     \
-    X(RowData, row, n->rows)                                                                       \
-    X(real, coefficient, n->row_entries)
+/* Assembly leaves these arrays for the solver, besides the body constraints. They hold only reals,
+ * since the handoff copies them as one run of words. */
+/* clang-format off */
+#define PROBLEM_ARRAYS(X) \
+    X(vec6, axis, n->dofs)               /* each dof's motion subspace */ \
+    X(RigidInertia, inertia, n->links) \
+    X(vec6, bias, n->links)              /* the links' part of b */ \
+    X(real, impulse, n->dofs)            /* the dofs' part of b */ \
+    X(real, diagonal, n->dofs)           /* the dofs' addition to the diagonal of A */ \
+    X(RowData, row, n->rows) \
+    X(real, coefficient, n->row_entries) /* the nonzeros of the joint rows' J */
+/* clang-format on */
 
-/* These two share their memory. */
+/* The assembly arrays and the solver arrays overlap in memory. */
 #define ASSEMBLY_ARRAYS(X)                                                                         \
     X(vec3, origin, n->trees)                                                                      \
     X(LinkFrame, frame, n->links)                                                                  \
@@ -129,14 +134,14 @@ enum { WORK_TOTAL, WORK_FRONT, WORK_BACK, WORK_OWN, WORK_COUNTS };
     X(real, moment, n->moments)
 
 #define SOLVER_ARRAYS(X)                                                                           \
-    X(vec6, aba_gain, stepwise)                                                                    \
-    X(real, pivot, stepwise)                                                                       \
+    X(vec6, aba_gain, pivot_dofs)                                                                  \
+    X(real, pivot, pivot_dofs)                                                                     \
     X(ChainWork, chain, n->chains)                                                                 \
     X(real, row_work, n->rows)                                                                     \
     X(RowEntryWork, entry_work, n->row_entries)                                                    \
-    X(real, probe, stepwise)
+    X(real, probe, pivot_dofs)
 
-/* A build with assertions records which of those two the shared memory holds. */
+/* A build with assertions records which of those two sets the memory holds. */
 #ifdef STX_CHECKS_ASSERTIONS
 #define DEBUG_ARRAYS(X) X(int, holds_frames, 1)
 #define SET_HOLDS_FRAMES(p, value) ((void)(TEAM_LEADER && (*(p)->holds_frames = (value))))
@@ -155,7 +160,7 @@ enum { WORK_TOTAL, WORK_FRONT, WORK_BACK, WORK_OWN, WORK_COUNTS };
 #define PACK_ARRAYS(X)                                                                             \
     STATE_ARRAYS(X) PROBLEM_ARRAYS(X) ASSEMBLY_ARRAYS(X) SOLVER_ARRAYS(X) LIST_ARRAYS(X)
 
-/* Offsets in bytes. Contacts come last. */
+/* A layout holds each array's offset in bytes. The body constraints come last. */
 typedef struct Layout {
 #define X(type, name, length) uint32_t name;
     PACK_ARRAYS(X)
@@ -164,6 +169,7 @@ typedef struct Layout {
     size_t contacts;
 } Layout;
 
+/* A tile of the per-world tables has this many worlds. */
 #ifdef STX_PACK_IS_BLOCK
 enum { WORLD_GROUP = MAX_WORLD_GROUP };
 #else
@@ -174,12 +180,12 @@ typedef struct Pack {
     const Job *job;
     const Plan *plan;
     int first_world;
-    LaneSet present; /* lanes that hold a world */
+    LaneSet present; /* the lanes that hold a world */
     scalar timestep;
-    scalar *per_world;     /* the first word of its worlds' own tables */
-    bool at_qpos0;         /* it ignores the batch's activations and mocap poses */
-    bool by_dof;           /* the trees are factored without constraints, and one dof at a time */
-    bool solves_positions; /* its problem is that of recovery.h */
+    scalar *per_world;     /* the first word of the pack's per-world tables */
+    bool at_qpos0;         /* whether to ignore the batch's activations and mocap poses */
+    bool by_dof;           /* whether trees are factored dof by dof, without constraints */
+    bool solves_positions; /* whether the problem is that of pipeline/depenetration.h */
 #define X(type, name, length) type *name;
     PACK_ARRAYS(X)
 #undef X
@@ -190,20 +196,20 @@ typedef struct Pack {
     real *problem;
     int problem_words;
     BodyConstraint *contacts;
-    BodyConstraint *spill; /* on CUDA, stands for `contacts` beyond the first `fast_contacts` */
+    BodyConstraint *spill; /* on CUDA, replaces `contacts` from index `fast_contacts` on */
     int fast_contacts;
     char *scratch;
 #ifdef STX_PACK_IS_BLOCK
-    int stride, spill_stride; /* in bytes, to the block's next world */
+    int stride, spill_stride; /* the bytes from one world of the block to the next */
 #endif
 #ifdef STX_LARGE
     Large large;
 #endif
 } Pack;
 
-/* The offsets are good only if `contacts` comes out below 4 GiB. The first `stepwise` dofs can be
- * factored one at a time. */
-STX_HOST_DEVICE Layout lay_out(const Counts *n, int team, int stepwise) {
+/* Returns the layout of a pack, which is valid only if `contacts` comes out below 4 GiB. The first
+ * `pivot_dofs` dofs get room to be factored one at a time. */
+STX_HOST_DEVICE Layout lay_out(const Counts *n, int team, int pivot_dofs) {
     Layout layout;
     size_t end = 0;
 #define X(type, name, length) layout.name = (uint32_t)end, end += sizeof(type) * (size_t)(length);
@@ -265,7 +271,7 @@ STX_INLINE BodyConstraint *constraint_at(const Pack *p, int index) {
 }
 
 #if defined __CUDACC__ && defined STX_LARGE
-/* At least the first `bytes` of a contact. */
+/* Copies at least the first `bytes` of a constraint, 16 bytes at a time. */
 STX_INLINE void copy_chunks(BodyConstraint *to, const BodyConstraint *from, size_t bytes) {
     UNROLLED
     for (size_t chunk = 0; chunk * sizeof(int4) < bytes; chunk++)
@@ -273,7 +279,7 @@ STX_INLINE void copy_chunks(BodyConstraint *to, const BodyConstraint *from, size
 }
 #endif
 
-/* Each entry is twice a contact's index, plus the side. */
+/* Loops over the constraint sides on a link. An entry is 2 * constraint + side. */
 #define FOR_LINK_SIDES(entry, p, link)                                                             \
     for (int entry = (p)->first_side[link]; entry != NONE;                                         \
          entry = constraint_at(p, entry >> 1)->next[entry & 1])
@@ -286,7 +292,7 @@ STX_INLINE mask lanes_mask(LaneSet set) {
     return less(ZERO, flags);
 }
 
-/* NONE for the world and for a mocap body. */
+/* Returns the link, or NONE for the world and for a mocap body, which no impulse moves. */
 STX_INLINE int moving_link(const Plan *plan, int link) {
     return link == NONE || plan->links[link].mocap != NONE ? NONE : link;
 }

@@ -1,4 +1,5 @@
-/* Working memory that only some methods need, which on CUDA is never in shared memory. */
+/* The scratch is the working memory that only some solvers and queries need. On CUDA it is never in
+ * shared memory. */
 #pragma once
 
 #include "kernels/data/pack.h"
@@ -22,60 +23,67 @@ STX_HOST_DEVICE bool has_friction_disc(BlockKind kind) {
     return HAS_TRAIT(BLOCK_KINDS, 1, kind);
 }
 
-/* Vectors with a number for each row. Each solver names those from OWN_VECTORS on. */
+/* These index the vectors that have a number for each row. Each solver names its own from
+ * OWN_VECTORS on. */
 enum { IMPULSE, VELOCITY, OWN_VECTORS };
+
+/* A block has room for this many vectors, which is enough for any solver. */
 enum { ROW_VECTORS = OWN_VECTORS + 7 };
 
-/* The rows of one constraint in a RowSystem. Lanes that lack it hold zeros. */
+/* A block is the rows of one constraint in a RowSystem. Lanes that lack it hold zeros. */
 typedef struct RowBlock {
     mat3 axes; /* a column for each row: the direction of its force or torque */
     vec3 point[2];
     vec3 offset; /* e */
     vec3 vector[ROW_VECTORS];
-    sym3 delassus;   /* its block of G */
-    real g;          /* the mean diagonal of that */
-    real compliance; /* of the first row, or of all of an element's */
-    real low, high;  /* of the first row, but for a spin */
+    sym3 delassus;   /* its diagonal block of the Delassus matrix G */
+    real g;          /* the mean diagonal entry of that block */
+    real compliance; /* R of the first row, or of all rows of an element */
+    real low, high;  /* the first row's bounds, except in a spin */
     real friction, rolling;
     real relative_tolerance; /* the error that it is allowed on top of the tolerance */
-    real term[2];            /* its shares of two sums */
+    real term[2];            /* its terms of two sums over the blocks */
     BlockKind kind;
-    int contact, row; /* where it is from; one of them or both are NONE */
-    int element;      /* or twice a tetrahedron's number, plus 1 for its shears; else NONE */
+    int contact, row; /* its body constraint or joint row; one or both are NONE */
+    int element;      /* 2 * tetrahedron, plus 1 for the shear rows; or NONE */
     int link[2];      /* the first is NONE for a row in joint space */
     int angular, relinearized;
     LaneSet lanes;
-    int width;                           /* how many dofs it reaches */
-    int first_of_colour, next_of_colour; /* the first is of the colour with this block's number */
+    int width;           /* the number of dofs in its rows */
+    int first_of_colour; /* the first block of the colour that has this block's index */
+    int next_of_colour;  /* the next block of this block's colour */
 } RowBlock;
 
+/* The scratch has room for this many vectors with a number for each dof. */
 enum { DOF_VECTORS = 9 };
 
-/* What auto's allowance at a link comes from. */
+/* Auto's relative tolerance at a link scales with these. */
 typedef struct VelocityScale {
     real speed, rounding;
-    real heavy_impulse; /* one that is far beyond the weight of its tree */
+    real heavy_impulse; /* an impulse far beyond the weight of the link's tree */
 } VelocityScale;
 
-/* The lengths that the arrays below are counted in, which are zero for what a job does not use. */
+/* These sizes give the lengths of the arrays below, and are zero for what a job does not use. */
 typedef struct ScratchSizes {
     size_t links, solution_words, solutions, trial_words;
     size_t blocks, width, dofs, order;
 } ScratchSizes;
 
-#define SCRATCH_ARRAYS(X)                                                                          \
-    X(VelocityScale, scale, n.links)                                                               \
-    X(real, solutions, n.solutions *n.solution_words)                                              \
-    X(real, trials, 2 * n.trial_words)                                                             \
-    X(RowBlock, blocks, n.blocks)                                                                  \
-    X(vec3, entries, n.blocks *n.width)                                                            \
-    X(real, dof_vectors, DOF_VECTORS *n.dofs)                                                      \
-    X(real, matrix, n.order *(n.order + 1) / 2)                                                    \
-    X(real, pivots, n.order)                                                                       \
-    X(real, unknowns, n.order)                                                                     \
-    X(int, supports, n.blocks *n.width)                                                            \
-    X(int, marks, n.dofs > n.order ? n.dofs : n.order)                                             \
+/* clang-format off */
+#define SCRATCH_ARRAYS(X) \
+    X(VelocityScale, scale, n.links) \
+    X(real, solutions, n.solutions * n.solution_words) /* saved (dv, lambda) */ \
+    X(real, trials, 2 * n.trial_words)                 /* Newton's trial states */ \
+    X(RowBlock, blocks, n.blocks) \
+    X(vec3, entries, n.blocks * n.width)               /* the blocks' Jacobians */ \
+    X(real, dof_vectors, DOF_VECTORS * n.dofs) \
+    X(real, matrix, n.order * (n.order + 1) / 2)       /* a dense lower triangle */ \
+    X(real, pivots, n.order) \
+    X(real, unknowns, n.order) \
+    X(int, supports, n.blocks * n.width)               /* the dof of each entry */ \
+    X(int, marks, n.dofs > n.order ? n.dofs : n.order) \
     X(int, counter, 1)
+/* clang-format on */
 
 typedef struct Scratch {
 #define X(type, name, length) type *name;
@@ -91,9 +99,10 @@ STX_HOST_DEVICE bool has_fallback(const SolverOptions *options) {
     return options->solver == SOLVER_AUTO && options->tolerance > 0;
 }
 
+/* Auto may use a dense factorisation, whose cost is cubic, in a world of up to this many dofs. */
 enum { AUTO_DENSE_DOFS = 128 };
 
-/* Whether auto may go as far as a dense factorisation. */
+/* Returns whether auto may fall back on a dense factorisation. */
 STX_HOST_DEVICE bool is_small_world(const Counts *counts) {
     return counts->dofs <= AUTO_DENSE_DOFS && !counts->is_large;
 }
@@ -101,16 +110,16 @@ STX_HOST_DEVICE bool is_small_world(const Counts *counts) {
 STX_HOST_DEVICE ScratchSizes scratch_sizes(const Job *job) {
     const Counts *counts = &job->plan.count;
     Solver solver = job->options.solver;
-    bool escalates = has_fallback(&job->options);
-    bool dense = solver == SOLVER_CANAL || (escalates && is_small_world(counts));
+    bool falls_back = has_fallback(&job->options);
+    bool dense = solver == SOLVER_CANAL || (falls_back && is_small_world(counts));
     bool in_rows = !solves_in_form(solver, FORM_NODES) &&
                    (dense || solves_in_form(solver, FORM_ROWS) || job->exact_residual);
     size_t loops = (size_t)counts->body_equalities + (size_t)counts->rows,
            frames = (size_t)job->max_frames;
     size_t dofs = (size_t)counts->dofs;
-    ScratchSizes n = {escalates ? (size_t)counts->links : 0,
+    ScratchSizes n = {falls_back ? (size_t)counts->links : 0,
                       dofs + (size_t)counts->rows + 3 * (size_t)job->capacity,
-                      (size_t)job->options.post_stabilizes + (size_t)(escalates && !dense),
+                      (size_t)job->options.post_stabilizes + (size_t)(falls_back && !dense),
                       0,
                       0,
                       (size_t)counts->widest_row,
@@ -131,7 +140,7 @@ STX_HOST_DEVICE ScratchSizes scratch_sizes(const Job *job) {
     return n;
 }
 
-/* A whole number of reals. */
+/* Returns the size of a pack's scratch, rounded up to a whole number of reals. */
 STX_HOST_DEVICE size_t scratch_bytes(const Job *job) {
     ScratchSizes n = scratch_sizes(job);
     size_t end = 0;
@@ -151,7 +160,7 @@ STX_INLINE Scratch make_scratch(const Pack *p) {
     return scratch;
 }
 
-/* It comes first, and so needs none of the sizes. */
+/* Returns Scratch.scale, which comes first and so needs none of the sizes. */
 STX_INLINE VelocityScale *velocity_scales(const Pack *p) {
     STX_ASSERT(has_fallback(&p->job->options));
     return (VelocityScale *)p->scratch;

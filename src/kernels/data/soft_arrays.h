@@ -1,16 +1,16 @@
-/* The working memory of soft bodies and of COND. */
+/* This file defines the working memory of soft bodies and of COND. */
 #pragma once
 
 #include "kernels/math/vec.h"
 #include "kernels/model/job.h"
 
-/* See stiffness.h. */
+/* TetStiffness holds the factors of an element's stiffness; see soft/stiffness.h. */
 typedef struct TetStiffness {
-    vec3 turned[4], swelling[4], impulse[4];
+    vec3 rotated_gradient[4], volume_gradient[4], impulse[4];
     real bulk, along, across;
 } TetStiffness;
 
-/* See elements.h. */
+/* ElementWork holds the modes of an element's compliant rows; see linear/elements.h. */
 typedef struct ElementWork {
     mat3 u, v;
     mat3 stretches;
@@ -23,23 +23,23 @@ typedef union TetWork {
     ElementWork element;
 } TetWork;
 
-/* An unknown of COND's iteration: a node of a soft body, or a virtual one. */
+/* A CondNode is an unknown of COND's iteration: a node of a soft body, or a virtual node. */
 typedef struct CondNode {
     vec3 value, previous;
     vec3 gradient;
-    real step;    /* W; zero where there is no such node */
-    real weight;  /* turns an imbalance into a speed */
-    real floor;   /* the share of its value that is lost in rounding, as an imbalance */
-    real term[2]; /* its shares of two sums */
+    real step;    /* the step size W, or zero where there is no such node */
+    real weight;  /* the factor that turns an imbalance into a speed */
+    real floor;   /* the imbalance that rounding causes, per unit of `value` */
+    real term[2]; /* its terms of two sums over the nodes */
 } CondNode;
 
 typedef struct NodeLoad {
-    vec3 impulse, mass; /* its b, and its A without S */
-    real diagonal;      /* the mean of that of A, with its ties */
+    vec3 impulse, mass; /* the node's b, and its A without S */
+    real diagonal;      /* the mean diagonal of its A, including its virtual springs */
 } NodeLoad;
 
-/* What a side of a constraint acts on: nothing that moves, a soft node as its first constraint, a
- * soft node as a further one, a triangle of soft nodes, or a rigid link. */
+/* A side of a constraint acts on one of these: nothing that moves, a soft node as its first
+ * constraint, a soft node as a further one, a triangle of soft nodes, or a rigid link. */
 /* clang-format off */
 #define SIDE_ROLES(X) \
 /*    name           virtual_node */ \
@@ -56,13 +56,14 @@ STX_HOST_DEVICE bool has_virtual_node(int role) {
     return HAS_TRAIT(SIDE_ROLES, 1, role);
 }
 
+/* A virtual spring joins a constraint's virtual node to the body that the constraint acts on. */
 typedef struct VirtualSpring {
-    vec3 multiplier; /* the impulse that it carries without giving */
-    real stiffness;  /* kappa */
-    real softness;   /* where no virtual node supplies the one that was asked for */
+    vec3 multiplier; /* the impulse that the spring carries without stretching */
+    real stiffness;  /* kappa in the equations of COND */
+    real softness;   /* the requested softness, where no virtual node supplies it */
     bool has_multiplier;
-    uint8_t role[2];
-    int next_on_triangle[4]; /* in the list of each of the triangle's nodes */
+    uint8_t role[2];         /* the SideRole of each side */
+    int next_on_triangle[4]; /* the next entry in the list of each of the triangle's nodes */
 } VirtualSpring;
 
 STX_HOST_DEVICE size_t count_cond_nodes(const Job *job, size_t contacts) {

@@ -1,4 +1,4 @@
-/* How a solver fared in each lane, and the batch's record of that. */
+/* This file defines a solver's result in each lane, and records it in the batch's arrays. */
 #pragma once
 
 #include "kernels/data/access.h"
@@ -8,17 +8,18 @@ typedef struct SolverResult {
     mask converged;
 } SolverResult;
 
+/* Records a step's result in the healthy worlds, and advances their clocks. */
 STX_STAGE void record_result(const Pack *p, const SolverResult *result, mask healthy) {
     LaneSet converged = lanes_of(result->converged);
-    real *ctrl_change = &p->ctrl_change[CTRL_CHANGE_TIMER];
+    real *timer = &p->ctrl_change[CTRL_CHANGE_TIMER];
     if (TEAM_LEADER)
-        *ctrl_change = sel(healthy, rmax(*ctrl_change - p->timestep, ZERO), *ctrl_change);
+        *timer = sel(healthy, rmax(*timer - p->timestep, ZERO), *timer);
     FOR_LANES(lane, TEAM_LEADER ? lanes_of(healthy) : 0) {
         scalar residual = LANE(result->residual, lane);
         int32_t iterations = (int32_t)LANE(result->iterations, lane);
-        int32_t *misses = WORLD_ROW(p, int32_t, missed_steps, lane);
+        int32_t *missed_count = WORLD_ROW(p, int32_t, missed_steps, lane);
         int32_t missed = !(converged >> lane & 1);
-        *misses += *misses < INT32_MAX ? missed : 0;
+        *missed_count += *missed_count < INT32_MAX ? missed : 0;
         double *totals = WORLD_ROW(p, double, totals, lane);
         *WORLD_ROW(p, double, time, lane) += p->plan->timestep;
         *WORLD_ROW(p, scalar, residual, lane) = residual;

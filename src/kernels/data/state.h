@@ -1,10 +1,12 @@
-/* Moves a pack's state between the batch's arrays, which are the truth, and its working memory. */
+/* This file moves a pack's state between the batch's arrays, which are authoritative, and the
+ * pack's working memory. */
 #pragma once
 
 #include "kernels/data/access.h"
 #include "kernels/model/constants.h"
 
-/* A row goes in squares: as many of its words as there are lanes, from each world. */
+/* Returns the number of tiles in a row. A tile is LANES words from each of LANES worlds, and is
+ * transposed as it moves. */
 STX_INLINE int count_tiles(const Pack *p, Field field) {
     return (p->job->row_words[field] + LANES - 1) / LANES;
 }
@@ -31,7 +33,7 @@ STX_STAGE void gather_tile(const Pack *p, Field field, int first, real *values) 
             values[k] = tile[k];
 }
 
-/* As put_word(), it turns -0 into 0. */
+/* Writes one tile to the batch, and turns -0 into +0 as put_word() does. */
 STX_STAGE void scatter_tile(const Pack *p, Field field, int first, const real *values,
                             LaneSet lanes) {
     scalar *words = ROW_OF(p, scalar, field, 0) + first;
@@ -62,15 +64,17 @@ STX_INLINE void scatter_field(const Pack *p, Field field, const real *values, La
     }
 }
 
-/* A low word belongs to the position that it was stored with, not to one that the user wrote. */
+/* Loads the compensation terms of qpos. A term belongs to the position that it was stored with, so
+ * it is dropped where the user has written another. */
 STX_INLINE void gather_compensation(const Pack *p) {
     TEAM_FOR(tile, count_tiles(p, FIELD_qpos)) {
         int first = tile * LANES;
-        real seen[LANES], *low = p->qpos_compensation + first;
-        gather_tile(p, FIELD_compensated_qpos, first, seen);
-        gather_tile(p, FIELD_qpos_compensation, first, low);
+        real stored[LANES], *compensation = p->qpos_compensation + first;
+        gather_tile(p, FIELD_compensated_qpos, first, stored);
+        gather_tile(p, FIELD_qpos_compensation, first, compensation);
         for (int k = 0; k < tile_width(p, FIELD_qpos, first); k++)
-            low[k] = sel(less(ZERO, rabs(seen[k] - p->qpos[first + k])), ZERO, low[k]);
+            compensation[k] =
+                sel(less(ZERO, rabs(stored[k] - p->qpos[first + k])), ZERO, compensation[k]);
     }
 }
 
@@ -82,13 +86,15 @@ STX_STAGE void gather_state(const Pack *p) {
     team_sync();
 }
 
+/* Restarts the timer of auto's looser convergence test if the checksum of the controls has
+ * changed. */
 STX_INLINE void detect_ctrl_change(const Pack *p) {
-    real mark = ONE, old = field_word(p, FIELD_ctrl_change, CTRL_CHECKSUM);
+    real checksum = ONE, old = field_word(p, FIELD_ctrl_change, CTRL_CHECKSUM);
     ROLLED
     for (int actuator = 0; actuator < p->plan->count.actuators; actuator++)
-        mark = mad(p->ctrl[actuator], splat((scalar)(actuator + 2) * K(0.618)), mark);
-    mask changed = less(ZERO, rabs(old)) & less(ZERO, rabs(mark - old));
-    p->ctrl_change[CTRL_CHECKSUM] = mark;
+        checksum = mad(p->ctrl[actuator], splat((scalar)(actuator + 2) * K(0.618)), checksum);
+    mask changed = less(ZERO, rabs(old)) & less(ZERO, rabs(checksum - old));
+    p->ctrl_change[CTRL_CHECKSUM] = checksum;
     p->ctrl_change[CTRL_CHANGE_TIMER] = sel(changed, splat(K(CTRL_CHANGE_DURATION)),
                                             field_word(p, FIELD_ctrl_change, CTRL_CHANGE_TIMER));
 }

@@ -1,9 +1,10 @@
-/* Sums over a large world, as a tree whose shape depends on their length alone. */
+/* This file sums over a large world. The tree of additions depends only on the number of terms, so
+ * the result does not depend on the team's size. */
 #pragma once
 
 #include "kernels/data/pack.h"
 
-/* The terms are `stride` reals apart. */
+/* Sums one range of the terms, which are `stride` reals apart. */
 STX_INLINE real sum_range(const real *a, const real *b, ptrdiff_t stride, int first, int end) {
     real sum = ZERO;
     ROLLED
@@ -12,7 +13,7 @@ STX_INLINE real sum_range(const real *a, const real *b, ptrdiff_t stride, int fi
     return sum;
 }
 
-/* Of a, or of a times b unless that is NULL. */
+/* Returns the sum of a, or the dot product of a and b if b is not NULL. It is a barrier. */
 STX_NOINLINE real team_sum(const Pack *p, const real *a, const real *b, ptrdiff_t stride,
                            int count) {
     real *partial = p->large.partial_sums;

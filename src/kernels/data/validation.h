@@ -1,4 +1,5 @@
-/* Which worlds are fit to step. One that is not is flagged, and the others go on. */
+/* This file decides which worlds are valid to step. An invalid world is flagged, and the others go
+ * on. */
 #pragma once
 
 #include <stiction/world_status.h>
@@ -6,7 +7,7 @@
 #include "kernels/data/access.h"
 #include "kernels/model/constants.h"
 
-/* Flags the healthy lanes where any member of the team found a fault, and returns the others. */
+/* Flags the healthy lanes that any thread of the team found invalid, and returns the others. */
 STX_INLINE mask flag_invalid(const Pack *p, mask healthy, mask valid, stx_world_status reason) {
     mask faulty = healthy & less(ZERO, team_max(p->reduce_buffer, sel(valid, ZERO, ONE)));
     bool flags = TEAM_LEADER && p->job->task != TASK_SENSE;
@@ -65,7 +66,7 @@ STX_INLINE mask controls_are_valid(const Pack *p) {
            field_within(p, FIELD_xfrc_applied, K(MAX_CONTROL));
 }
 
-/* The lanes fit to step: those not flagged before, whose state and controls make sense. */
+/* Returns the lanes to step: those that are not flagged, and whose state and controls are valid. */
 STX_STAGE mask validate_worlds(const Pack *p) {
     LaneSet unflagged = 0;
     FOR_LANES(lane, chosen_lanes(p)) {

@@ -1,13 +1,14 @@
-/* The forces of actuators and tendons along their linkages. */
+/* This file finds the forces of actuators and tendons along their transmissions. */
 #pragma once
 
 #include "kernels/dynamics/transmissions.h"
 
+/* A force with stiffness k and damping d is linearised in the speed v; see joint_forces.h. */
 typedef struct LinearizedForce {
-    real force;            /* at the start of the step, before any limit */
-    real stiffness_rate;   /* how fast it falls at constant speed: k v */
+    real force;            /* the force at the start of the step, before any limit */
+    real stiffness_rate;   /* k v, the rate at which the force falls at constant speed */
     real implicit_damping; /* d + h k */
-    real low, high;        /* its limits */
+    real low, high;        /* the force limits */
 } LinearizedForce;
 
 STX_INLINE real clamped_control(const Pack *p, int actuator) {
@@ -32,11 +33,11 @@ STX_INLINE LinearizedForce linearize_actuator(const Pack *p, int index, Coordina
     real input = actuator->act == NONE  ? clamped_control(p, index)
                  : actuator->acts_early ? next_activation(p, index)
                                         : activation(p, index);
-    vec3 law = add_scaled(PARAM_VEC3(p, ActuatorGainBias, index, bias),
-                          PARAM_VEC3(p, ActuatorGainBias, index, gain), input);
-    /* Feedback that drives the motion on stays explicit, or A would not be positive. */
-    real stiffness = rmax(-law.y, ZERO), damping = rmax(-law.z, ZERO);
-    LinearizedForce actuation = {dot(law, v3(ONE, c.length, c.speed)), stiffness * c.speed,
+    vec3 affine = add_scaled(PARAM_VEC3(p, ActuatorGainBias, index, bias),
+                             PARAM_VEC3(p, ActuatorGainBias, index, gain), input);
+    /* Positive feedback stays explicit, or A would not be positive definite. */
+    real stiffness = rmax(-affine.y, ZERO), damping = rmax(-affine.z, ZERO);
+    LinearizedForce actuation = {dot(affine, v3(ONE, c.length, c.speed)), stiffness * c.speed,
                                  mad(splat(p->timestep), stiffness, damping),
                                  PARAM(p, ActuatorGainBias, index, force_low),
                                  PARAM(p, ActuatorGainBias, index, force_high)};
@@ -44,12 +45,12 @@ STX_INLINE LinearizedForce linearize_actuator(const Pack *p, int index, Coordina
 }
 
 STX_INLINE LinearizedForce linearize_tendon(const Pack *p, int index, Coordinate c) {
-    real stretch =
+    real deflection =
         c.length - clamp(c.length, PARAM(p, TransmissionParams, index, spring_length_low),
                          PARAM(p, TransmissionParams, index, spring_length_high));
     real damping = PARAM(p, TransmissionParams, index, damping);
     LinearizedForce actuation = {
-        -mad(PARAM(p, TransmissionParams, index, stiffness), stretch, damping * c.speed), ZERO,
+        -mad(PARAM(p, TransmissionParams, index, stiffness), deflection, damping * c.speed), ZERO,
         damping, splat(-UNBOUNDED), splat(UNBOUNDED)};
     return actuation;
 }
@@ -64,34 +65,37 @@ STX_INLINE real limited_force(const LinearizedForce *actuation) {
     return clamp(actuation->force, actuation->low, actuation->high);
 }
 
-/* With several terms, |moment| times the sum of them all bounds moment moment^T on the diagonal. */
-STX_INLINE real moment_coupling(const Pack *p, int term, real moment) {
+/* Returns |moment| times the sum of the magnitudes of the transmission's moment arms. These form a
+ * diagonal upper bound on the matrix moment moment^T, which couples its dofs. */
+STX_INLINE real moment_coupling(const Pack *p, int entry, real moment) {
     real sum = ZERO;
     FOR_RANGE(other,
-              p->plan->transmissions[p->plan->moment_entries[term].transmission].moment_entries) {
+              p->plan->transmissions[p->plan->moment_entries[entry].transmission].moment_entries) {
         sum += rabs(moment_arm(p, other));
     }
     return rabs(moment) * sum;
 }
 
-/* What a drive's terms amount to on their dof. */
+/* Returns the total force of a drive's moment entries on their dof. */
 STX_INLINE LinearizedForce linearize_drive(const Pack *p, int dof, const Drive *drive) {
     LinearizedForce sum = {ZERO, ZERO, ZERO, splat(-UNBOUNDED), splat(UNBOUNDED)};
     if (!drive->passive) {
         sum.low = PARAM(p, SpringParams, dof, force_low);
         sum.high = PARAM(p, SpringParams, dof, force_high);
     }
-    FOR_RANGE(share, drive->drive_moments) {
-        int term = p->plan->drive_moments[share];
-        LinearizedForce own = linearize_transmission(p, p->plan->moment_entries[term].transmission);
-        real moment = moment_arm(p, term);
-        sum.force = mad(moment, drive->holds_limit ? own.force : limited_force(&own), sum.force);
-        sum.stiffness_rate = mad(moment, own.stiffness_rate, sum.stiffness_rate);
+    FOR_RANGE(index, drive->drive_moments) {
+        int entry = p->plan->drive_moments[index];
+        LinearizedForce single =
+            linearize_transmission(p, p->plan->moment_entries[entry].transmission);
+        real moment = moment_arm(p, entry);
+        sum.force =
+            mad(moment, drive->holds_limit ? single.force : limited_force(&single), sum.force);
+        sum.stiffness_rate = mad(moment, single.stiffness_rate, sum.stiffness_rate);
         sum.implicit_damping =
-            mad(moment_coupling(p, term, moment), own.implicit_damping, sum.implicit_damping);
+            mad(moment_coupling(p, entry, moment), single.implicit_damping, sum.implicit_damping);
         if (drive->holds_limit) {
-            real first = clamp(moment * own.low, sum.low, sum.high);
-            real second = clamp(moment * own.high, sum.low, sum.high);
+            real first = clamp(moment * single.low, sum.low, sum.high);
+            real second = clamp(moment * single.high, sum.low, sum.high);
             sum.low = rmin(first, second);
             sum.high = rmax(first, second);
         }
@@ -103,7 +107,8 @@ STX_INLINE bool is_rigid_transmission(const Plan *plan, int transmission) {
     return transmission < plan->count.actuators && plan->actuators[transmission].is_rigid;
 }
 
-/* A rigid servo has no law: it exerts what the solver last found. */
+/* Returns the force of a servo's row. A rigid servo has no gain or bias, and exerts what the solver
+ * last found. */
 STX_INLINE real servo_force(const Pack *p, int row) {
     int transmission = p->plan->rows[row].transmission[0];
     if (is_rigid_transmission(p->plan, transmission))
@@ -112,8 +117,8 @@ STX_INLINE real servo_force(const Pack *p, int row) {
     return limited_force(&actuation);
 }
 
-/* The force on a dof at the start of the step: of its tendons if `passive`, else of its actuators.
- */
+/* Returns the force on a dof at the start of the step: that of its tendons if `passive`, and
+ * otherwise that of its actuators. */
 STX_INLINE real transmission_force(const Pack *p, int dof, bool passive) {
     const Plan *plan = p->plan;
     real sum = ZERO;
@@ -123,13 +128,13 @@ STX_INLINE real transmission_force(const Pack *p, int dof, bool passive) {
         LinearizedForce actuation = linearize_drive(p, dof, &plan->drives[drive]);
         sum += limited_force(&actuation);
     }
-    FOR_RANGE(side, plan->dofs[dof].row_entries) {
-        const JointRow *row = &plan->rows[plan->row_entries[side].row];
+    FOR_RANGE(row_entry, plan->dofs[dof].row_entries) {
+        const JointRow *row = &plan->rows[plan->row_entries[row_entry].row];
         int transmission = row->kind == ROW_SERVO ? row->transmission[0] : NONE;
         if (transmission == NONE || (transmission >= plan->count.actuators) != passive)
             continue;
-        sum = mad(moment_arm(p, plan->row_entries[side].term),
-                  servo_force(p, plan->row_entries[side].row), sum);
+        sum = mad(moment_arm(p, plan->row_entries[row_entry].term),
+                  servo_force(p, plan->row_entries[row_entry].row), sum);
     }
     return sum;
 }

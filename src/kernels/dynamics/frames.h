@@ -1,9 +1,9 @@
-/* Frames that ride on links, once kinematics() has run. */
+/* This file finds the state of frames that are fixed to links. kinematics() must have run. */
 #pragma once
 
 #include "kernels/data/access.h"
 
-/* Its pose and its link's motion are measured from `origin`, which is its tree's. */
+/* A frame's pose and its link's spatial motion are relative to `origin`, the origin of its tree. */
 typedef struct FrameState {
     vec3 origin;
     Pose pose;
@@ -12,15 +12,15 @@ typedef struct FrameState {
 
 STX_INLINE FrameState frame_on(const Pack *p, int link, Pose local) {
     ASSERT_HOLDS_FRAMES(p, true);
-    FrameState frame_state = {zero3(), local, zero6(),
-                              v6(zero3(), neg(PARAM_VEC3(p, WorldParams, 0, gravity)))};
+    FrameState frame = {zero3(), local, zero6(),
+                        v6(zero3(), neg(PARAM_VEC3(p, WorldParams, 0, gravity)))};
     if (link != NONE) {
-        frame_state.origin = p->origin[p->plan->links[link].tree];
-        frame_state.pose = pose_compose(p->frame[link].pose, local);
-        frame_state.velocity = p->link_velocity[link];
-        frame_state.acceleration = p->frame[link].acceleration;
+        frame.origin = p->origin[p->plan->links[link].tree];
+        frame.pose = pose_compose(p->frame[link].pose, local);
+        frame.velocity = p->link_velocity[link];
+        frame.acceleration = p->frame[link].acceleration;
     }
-    return frame_state;
+    return frame;
 }
 
 STX_INLINE int site_link(const Pack *p, int site) {
@@ -39,7 +39,7 @@ STX_INLINE FrameState geom_frame(const Pack *p, int geom) {
     return frame_on(p, p->plan->geoms[geom].link, PARAM_POSE(p, GeomParams, geom, pose));
 }
 
-/* A body's centre of mass and principal axes, in its link. */
+/* Returns a body's centre of mass and principal axes, in its link's frame. */
 STX_INLINE Pose inertial_pose(const Pack *p, int body) {
     return pose_compose(PARAM_POSE(p, BodyParams, body, pose),
                         make_pose(field_vec3(p, FIELD_body_ipos, 3 * body),
@@ -65,26 +65,27 @@ STX_NOINLINE FrameState object_frame(const Pack *p, Object object) {
                         : PARAM_POSE(p, BodyParams, object.index, pose));
 }
 
-STX_INLINE vec3 frame_position(const FrameState *frame_state) {
-    return add(frame_state->origin, frame_state->pose.position);
+STX_INLINE vec3 frame_position(const FrameState *frame) {
+    return add(frame->origin, frame->pose.position);
 }
 
-/* The origins go first: nearby trees cancel there exactly, however far out they are. */
+/* Returns the vector between two frames. The origins are subtracted first, since those of nearby
+ * trees cancel exactly however far out they are. */
 STX_INLINE vec3 frame_offset(const FrameState *to, const FrameState *from) {
     return add(sub(to->origin, from->origin), sub(to->pose.position, from->pose.position));
 }
 
-STX_INLINE vec3 frame_velocity(const FrameState *frame_state) {
-    return velocity_at(frame_state->velocity, frame_state->pose.position);
+STX_INLINE vec3 frame_velocity(const FrameState *frame) {
+    return velocity_at(frame->velocity, frame->pose.position);
 }
 
-/* Of the material point, with gravity taken as a lift. */
-STX_INLINE vec3 frame_acceleration(const FrameState *frame_state) {
-    return add_cross(velocity_at(frame_state->acceleration, frame_state->pose.position),
-                     frame_state->velocity.w, frame_velocity(frame_state));
+/* Returns the acceleration of the material point minus gravity, as an accelerometer feels it. */
+STX_INLINE vec3 frame_acceleration(const FrameState *frame) {
+    return add_cross(velocity_at(frame->acceleration, frame->pose.position), frame->velocity.w,
+                     frame_velocity(frame));
 }
 
-/* Axis times angle, in the world's axes, that would turn `from` into `to`. */
+/* Returns the rotation vector, in world axes, that turns `from` into `to`. */
 STX_INLINE vec3 frame_rotation_between(const FrameState *to, const FrameState *from) {
     return quat_log(matrix_quat(compose(to->pose.rotation, transpose(from->pose.rotation))));
 }

@@ -1,36 +1,40 @@
-/* Semi-implicit Euler: v += dv, then q advances by h v. */
+/* This file integrates by semi-implicit Euler: v += dv, and then q advances by h v. */
 #pragma once
 
 #include "kernels/data/validation.h"
 #include "kernels/dynamics/actuation.h"
 
-/* position + low holds about twice the digits of either (Knuth's two-sum). Without the low word,
- * single precision loses every speed under 2 mm/s at 100 m from the origin, and a joint that
- * stands still by rounding hands its speed on to whatever it holds. */
-STX_INLINE void add_compensated(real *position, real *low, real travel, mask healthy) {
-    real step = travel + *low, sum = *position + step, taken = sum - *position;
-    *low = sel(healthy, (*position - (sum - taken)) + (step - taken), *low);
+/* Adds to a position by Knuth's two-sum, so that position + compensation holds about twice the
+ * digits of either. Without it, single precision loses every speed under 2 mm/s at 100 m from the
+ * origin, and a joint that rounding holds still passes its speed on to whatever it carries. */
+STX_INLINE void add_compensated(real *position, real *compensation, real travel, mask healthy) {
+    real step = travel + *compensation, sum = *position + step, taken = sum - *position;
+    *compensation = sel(healthy, (*position - (sum - taken)) + (step - taken), *compensation);
     *position = sel(healthy, sum, *position);
 }
 
-STX_INLINE void advance_rotation(const Pack *p, real *words, const real *spin, mask healthy) {
+STX_INLINE void advance_rotation(const Pack *p, real *words, const real *angular_velocity,
+                                 mask healthy) {
     quat old = load_quat(words);
-    quat q = quat_normalized(quat_product(old, quat_exp(mul(load3(spin), splat(p->timestep)))));
+    quat q = quat_normalized(
+        quat_product(old, quat_exp(mul(load3(angular_velocity), splat(p->timestep)))));
     store_quat(words, make_quat(sel(healthy, q.w, old.w), sel3(healthy, q.v, old.v)));
 }
 
-STX_INLINE void advance_joint(const Pack *p, const Joint *joint, const real *speed, mask healthy) {
-    int straight = joint->type == JOINT_FREE ? 3 : joint->type != JOINT_BALL;
+STX_INLINE void advance_joint(const Pack *p, const Joint *joint, const real *velocity,
+                              mask healthy) {
+    int linear_dofs = joint->type == JOINT_FREE ? 3 : joint->type != JOINT_BALL;
     ROLLED
-    for (int k = 0; k < straight; k++)
+    for (int k = 0; k < linear_dofs; k++)
         add_compensated(&p->qpos[joint->qpos + k], &p->qpos_compensation[joint->qpos + k],
-                        p->timestep * speed[joint->dof + k], healthy);
-    if (straight != 1)
-        advance_rotation(p, p->qpos + joint->qpos + straight, speed + joint->dof + straight,
-                         healthy);
+                        p->timestep * velocity[joint->dof + k], healthy);
+    if (linear_dofs != 1)
+        advance_rotation(p, p->qpos + joint->qpos + linear_dofs,
+                         velocity + joint->dof + linear_dofs, healthy);
 }
 
-/* A world whose new velocity is absurd keeps its last good state. Returns the others. */
+/* Advances the state, and returns the lanes that are still healthy. A world whose new velocity is
+ * out of range is flagged, and keeps its last valid state. */
 STX_STAGE mask integrate(const Pack *p, mask healthy) {
     mask valid = all_lanes();
     TEAM_FOR(dof, p->plan->count.dofs) {
@@ -54,8 +58,8 @@ STX_STAGE mask integrate(const Pack *p, mask healthy) {
     return healthy;
 }
 
-/* The midpoint rule's dv is half a step's, which doubles the masses, and positions advance by
- * h (v + dv). Springs then keep their energy. */
+/* Doubles the masses for the midpoint rule, whose dv is that of half a step. Positions then advance
+ * by h (v + dv), and springs keep their energy. */
 STX_NOINLINE void double_masses(Pack pack) {
     const Pack *p = &pack;
     TEAM_FOR(link, p->plan->count.links) {
@@ -70,7 +74,7 @@ STX_NOINLINE void double_masses(Pack pack) {
     }
 }
 
-/* After integrate(). */
+/* Adds the second half of the midpoint rule's change of velocity, after integrate(). */
 STX_NOINLINE void add_second_half(Pack pack, mask healthy) {
     const Pack *p = &pack;
     team_sync();

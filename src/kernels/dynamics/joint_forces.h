@@ -1,4 +1,4 @@
-/* Springs, dampers and actuators.
+/* This file applies springs, dampers and actuators to the dofs.
  *
  * Dampers and actuators act at the end of the step. A force f with stiffness k and damping d gives
  *
@@ -11,7 +11,7 @@
 
 #include "kernels/dynamics/actuation.h"
 
-STX_INLINE real spring_stretch(const Pack *p, int dof) {
+STX_INLINE real spring_deflection(const Pack *p, int dof) {
     int index = p->plan->dofs[dof].joint;
     const Joint *joint = &p->plan->joints[index];
     int first_rotation = joint->type == JOINT_BALL ? 0 : 3, k = dof - joint->dof;
@@ -25,7 +25,7 @@ STX_INLINE real spring_stretch(const Pack *p, int dof) {
 STX_INLINE real passive_force(const Pack *p, int dof) {
     real force = -PARAM(p, DofParams, dof, damping) * p->qvel[dof];
     if (p->plan->dofs[dof].sprung)
-        force = mad(-PARAM(p, SpringParams, dof, stiffness), spring_stretch(p, dof), force);
+        force = mad(-PARAM(p, SpringParams, dof, stiffness), spring_deflection(p, dof), force);
     return force;
 }
 
@@ -33,11 +33,12 @@ STX_INLINE real explicit_impulse(const Pack *p, const LinearizedForce *actuation
     return p->timestep * mad(splat(-p->timestep), actuation->stiffness_rate, actuation->force);
 }
 
-/* A gain can pass through zero; a trace of resistance keeps the compliance finite. */
+/* Returns the compliant row of an implicit force. A gain can pass through zero, so a trace of
+ * damping keeps the compliance finite. */
 STX_INLINE RowData servo_row(const Pack *p, const LinearizedForce *actuation, int dof) {
     const scalar h = p->timestep;
-    real least = K(1e-9) / PARAM(p, DofWeight, dof, invweight);
-    real compliance = ONE / rmax(h * actuation->implicit_damping, least);
+    real min_damping = K(1e-9) / PARAM(p, DofWeight, dof, invweight);
+    real compliance = ONE / rmax(h * actuation->implicit_damping, min_damping);
     RowData data = {-explicit_impulse(p, actuation) * compliance, compliance, h * actuation->low,
                     h * actuation->high};
     return data;
@@ -72,10 +73,10 @@ STX_STAGE void joint_forces(const Pack *p) {
         p->diagonal[dof] =
             mad(splat(p->timestep), PARAM(p, DofParams, dof, damping),
                 PARAM(p, DofParams, dof, armature) + PARAM(p, SpringParams, dof, min_inertia));
-        const Dof *own = &p->plan->dofs[dof];
-        if (own->sprung && (own->is_strain || p->job->options.midpoint))
+        const Dof *dof_info = &p->plan->dofs[dof];
+        if (dof_info->sprung && (dof_info->is_strain || p->job->options.midpoint))
             make_spring_implicit(p, dof);
-        FOR_RANGE(drive, own->drives) {
+        FOR_RANGE(drive, dof_info->drives) {
             apply_drive(p, dof, &p->plan->drives[drive]);
         }
     }

@@ -1,37 +1,42 @@
-/* Each link's inertia, and the impulses of gravity, of its own motion and of applied wrenches. */
+/* This file finds each link's inertia, and the impulses of gravity, of its own motion and of
+ * applied wrenches. */
 #pragma once
 
 #include "kernels/dynamics/frames.h"
 
-/* Newton-Euler: the wrench, about its origin, that a mass at a spot needs to move as it does. */
-STX_INLINE vec6 needed_wrench(const FrameState *frame_state, real mass, sym3 central) {
-    vec3 spin = frame_state->velocity.w;
-    vec3 torque = add_cross(sym3_times(central, frame_state->acceleration.w), spin,
-                            sym3_times(central, spin));
-    return add_force_at(v6(torque, zero3()), frame_state->pose.position,
-                        mul(frame_acceleration(frame_state), mass));
+/* Returns the Newton-Euler wrench, about the tree's origin, that a mass centred at the frame needs
+ * to move as it does. */
+STX_INLINE vec6 needed_wrench(const FrameState *frame, real mass, sym3 central_inertia) {
+    vec3 omega = frame->velocity.w;
+    vec3 torque = add_cross(sym3_times(central_inertia, frame->acceleration.w), omega,
+                            sym3_times(central_inertia, omega));
+    return add_force_at(v6(torque, zero3()), frame->pose.position,
+                        mul(frame_acceleration(frame), mass));
 }
 
-/* An explicit gyroscopic torque pumps energy into a tumbling body. For one that is alone on a free
- * joint, this is the change to the torque at the step's midpoint, whose spin m solves
+/* Returns the change from the explicit gyroscopic torque, which pumps energy into a tumbling body,
+ * to the torque at the step's midpoint. The body must be alone on a free joint. Its angular
+ * velocity m at the midpoint solves
  *
  *     I (m - w) = (h / 2) L x m,    L = I m
  *
- * Each iteration keeps the last L. That is linear in m, and conserves energy at any speed. */
-STX_INLINE vec3 midpoint_gyroscopic_change(const Pack *p, sym3 central, vec3 spin) {
-    real size = sym3_trace(central);
-    mat3 shape = sym3_full(sym3_scale(central, ONE / size));
-    vec3 momentum = rotate(shape, spin), middle = spin, held = momentum;
+ * Each iteration holds the last L fixed. The equation is then linear in m, and conserves energy at
+ * any speed. */
+STX_INLINE vec3 midpoint_gyroscopic_change(const Pack *p, sym3 central_inertia, vec3 omega) {
+    real trace = sym3_trace(central_inertia);
+    mat3 unit_inertia = sym3_full(sym3_scale(central_inertia, ONE / trace));
+    vec3 momentum = rotate(unit_inertia, omega), mid_omega = omega, mid_momentum = momentum;
     ROLLED
     for (int iteration = 0; iteration < 3; iteration++) {
-        held = rotate(shape, middle);
-        vec3 t = mul(held, splat(p->timestep / 2));
-        middle = solve3(m3(add(shape.x, v3(ZERO, -t.z, t.y)), add(shape.y, v3(t.z, ZERO, -t.x)),
-                           add(shape.z, v3(-t.y, t.x, ZERO))),
-                        momentum);
+        mid_momentum = rotate(unit_inertia, mid_omega);
+        vec3 t = mul(mid_momentum, splat(p->timestep / 2));
+        mid_omega = solve3(m3(add(unit_inertia.x, v3(ZERO, -t.z, t.y)),
+                              add(unit_inertia.y, v3(t.z, ZERO, -t.x)),
+                              add(unit_inertia.z, v3(-t.y, t.x, ZERO))),
+                           momentum);
     }
-    vec3 change = mul(sub(cross(middle, held), cross(spin, momentum)), size);
-    /* A point mass with armature has no inertia of its own. */
+    vec3 change = mul(sub(cross(mid_omega, mid_momentum), cross(omega, momentum)), trace);
+    /* The result is not finite for a point mass with armature, which has no inertia of its own. */
     return sel3(within(dot(change, change), UNBOUNDED), change, zero3());
 }
 
@@ -40,11 +45,12 @@ STX_STAGE void implicit_gyroscopic(const Pack *p) {
         const Chain *root_chain = &p->plan->chains[p->plan->links[link].tree];
         if (!root_chain->lone)
             continue;
-        sym3 central =
+        sym3 central_inertia =
             sym3_rotate(p->frame[link].pose.rotation, PARAM_SYM3(p, MassParams, link, inertia));
-        p->bias[link].w = add_scaled(
-            p->bias[link].w, midpoint_gyroscopic_change(p, central, p->link_velocity[link].w),
-            splat(-p->timestep));
+        p->bias[link].w =
+            add_scaled(p->bias[link].w,
+                       midpoint_gyroscopic_change(p, central_inertia, p->link_velocity[link].w),
+                       splat(-p->timestep));
     }
 }
 
@@ -56,14 +62,16 @@ STX_STAGE void link_forces(const Pack *p) {
         center.pose.position = add_product(frame->pose.position, frame->pose.rotation,
                                            PARAM_VEC3(p, MassParams, link, center));
         real mass = PARAM(p, MassParams, link, mass);
-        sym3 central = sym3_rotate(frame->pose.rotation, PARAM_SYM3(p, MassParams, link, inertia));
-        p->bias[link] = mul6(needed_wrench(&center, mass, central), splat(-p->timestep));
-        RigidInertia spinning = {ZERO, zero3(), central};
-        p->inertia[link] = add_point_mass(spinning, center.pose.position, mass);
+        sym3 central_inertia =
+            sym3_rotate(frame->pose.rotation, PARAM_SYM3(p, MassParams, link, inertia));
+        p->bias[link] = mul6(needed_wrench(&center, mass, central_inertia), splat(-p->timestep));
+        RigidInertia rotational = {ZERO, zero3(), central_inertia};
+        p->inertia[link] = add_point_mass(rotational, center.pose.position, mass);
     }
 }
 
-/* A body's row of xfrc_applied, as a wrench about the origin of its centre of mass. */
+/* Returns a body's row of xfrc_applied, which acts at its centre of mass, as a wrench about the
+ * tree's origin. */
 STX_INLINE vec6 applied_wrench(const Pack *p, int body, const FrameState *center) {
     return add_force_at(v6(field_vec3(p, FIELD_xfrc_applied, 6 * body + 3), zero3()),
                         center->pose.position, field_vec3(p, FIELD_xfrc_applied, 6 * body));

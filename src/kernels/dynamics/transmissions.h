@@ -1,9 +1,10 @@
-/* The lengths that actuators, tendons and equalities act along, and their moments on the dofs. */
+/* This file finds the lengths that actuators, tendons and equalities act along, and their moment
+ * arms on the dofs. */
 #pragma once
 
 #include "kernels/dynamics/frames.h"
 
-/* What a linkage measures as the position of a dof. */
+/* Returns a dof's position as a transmission measures it. */
 STX_INLINE real dof_position(const Pack *p, int dof) {
     const Joint *joint = &p->plan->joints[p->plan->dofs[dof].joint];
     if (joint->type == JOINT_FREE)
@@ -13,12 +14,12 @@ STX_INLINE real dof_position(const Pack *p, int dof) {
     return p->qpos[joint->qpos];
 }
 
-STX_INLINE real moment_arm(const Pack *p, int term) {
+STX_INLINE real moment_arm(const Pack *p, int entry) {
     const Transmission *transmission =
-        &p->plan->transmissions[p->plan->moment_entries[term].transmission];
+        &p->plan->transmissions[p->plan->moment_entries[entry].transmission];
     return transmission->moments == NONE
-               ? PARAM(p, MomentParams, term, gear)
-               : p->moment[transmission->moments + 1 + term - transmission->moment_entries.first];
+               ? PARAM(p, MomentParams, entry, gear)
+               : p->moment[transmission->moments + 1 + entry - transmission->moment_entries.first];
 }
 
 typedef struct Coordinate {
@@ -28,9 +29,9 @@ typedef struct Coordinate {
 STX_INLINE Coordinate transmission_coordinate(const Pack *p, int index) {
     const Transmission *transmission = &p->plan->transmissions[index];
     Coordinate c = {transmission->moments == NONE ? ZERO : p->moment[transmission->moments], ZERO};
-    FOR_RANGE(term, transmission->moment_entries) {
-        int dof = p->plan->moment_entries[term].dof;
-        real moment = moment_arm(p, term);
+    FOR_RANGE(entry, transmission->moment_entries) {
+        int dof = p->plan->moment_entries[entry].dof;
+        real moment = moment_arm(p, entry);
         if (transmission->moments == NONE)
             c.length = mad(moment, dof_position(p, dof), c.length);
         c.speed = mad(moment, p->qvel[dof], c.speed);
@@ -44,15 +45,15 @@ STX_INLINE bool dof_moves_link(const Plan *plan, int dof, int link) {
     return link == plan->dofs[dof].link;
 }
 
-/* Adds each dof's share of a force and a torque at a site. */
+/* Adds each dof's generalised force, from a force and a torque at a site, to the moment arms. */
 STX_INLINE void add_site_moments(const Pack *p, const Transmission *transmission, int site,
-                                 const FrameState *frame_state, vec3 force, vec3 torque) {
-    vec6 wrench = add_force_at(v6(torque, zero3()), frame_state->pose.position, force);
+                                 const FrameState *frame, vec3 force, vec3 torque) {
+    vec6 wrench = add_force_at(v6(torque, zero3()), frame->pose.position, force);
     real *moments = p->moment + transmission->moments + 1 - transmission->moment_entries.first;
-    FOR_RANGE(term, transmission->moment_entries) {
-        int dof = p->plan->moment_entries[term].dof;
+    FOR_RANGE(entry, transmission->moment_entries) {
+        int dof = p->plan->moment_entries[entry].dof;
         if (dof_moves_link(p->plan, dof, site_link(p, site)))
-            moments[term] += dot6(p->axis[dof], wrench);
+            moments[entry] += dot6(p->axis[dof], wrench);
     }
 }
 
@@ -63,32 +64,33 @@ STX_INLINE real measure_path(const Pack *p, const Transmission *transmission) {
             continue;
         int from = p->plan->waypoints[waypoint - 1].site, to = p->plan->waypoints[waypoint].site;
         FrameState start = site_frame(p, from), end = site_frame(p, to);
-        vec3 stretch = frame_offset(&end, &start);
-        vec3 pull = mul(normalized(stretch), PARAM(p, WaypointParams, waypoint, gear));
-        length = add_dot(length, stretch, pull);
+        vec3 segment = frame_offset(&end, &start);
+        vec3 pull = mul(normalized(segment), PARAM(p, WaypointParams, waypoint, gear));
+        length = add_dot(length, segment, pull);
         add_site_moments(p, transmission, to, &end, pull, zero3());
         add_site_moments(p, transmission, from, &start, neg(pull), zero3());
     }
     return length;
 }
 
-/* The gears are in the frame of the last site. As in MuJoCo, the reaction acts at that site, and
- * a lone site has no length. */
+/* Fills the moment arms of a site transmission, and returns its length. The gears are in the frame
+ * of the last site. As in MuJoCo, the reaction acts at that site, and a single site has no
+ * length. */
 STX_INLINE real measure_site(const Pack *p, int index) {
     const Transmission *transmission = &p->plan->transmissions[index];
     int site = p->plan->waypoints[transmission->waypoints.first].site;
     int base = p->plan->waypoints[transmission->waypoints.end - 1].site;
-    FrameState frame_state = site_frame(p, site), reference = site_frame(p, base);
+    FrameState frame = site_frame(p, site), reference = site_frame(p, base);
     vec3 force =
         rotate(reference.pose.rotation, PARAM_VEC3(p, TransmissionParams, index, force_gear));
     vec3 torque =
         rotate(reference.pose.rotation, PARAM_VEC3(p, TransmissionParams, index, torque_gear));
-    add_site_moments(p, transmission, site, &frame_state, force, torque);
+    add_site_moments(p, transmission, site, &frame, force, torque);
     if (transmission->waypoints.end - transmission->waypoints.first == 1)
         return ZERO;
     add_site_moments(p, transmission, base, &reference, neg(force), neg(torque));
-    return add_dot(dot(force, frame_offset(&frame_state, &reference)), torque,
-                   frame_rotation_between(&frame_state, &reference));
+    return add_dot(dot(force, frame_offset(&frame, &reference)), torque,
+                   frame_rotation_between(&frame, &reference));
 }
 
 STX_NOINLINE void measure_moving_transmissions(Pack pack) {
@@ -97,8 +99,9 @@ STX_NOINLINE void measure_moving_transmissions(Pack pack) {
         const Transmission *transmission = &p->plan->transmissions[index];
         if (transmission->moments == NONE)
             continue;
-        FOR_RANGE(term, transmission->moment_entries) {
-            p->moment[transmission->moments + 1 + term - transmission->moment_entries.first] = ZERO;
+        FOR_RANGE(entry, transmission->moment_entries) {
+            p->moment[transmission->moments + 1 + entry - transmission->moment_entries.first] =
+                ZERO;
         }
         p->moment[transmission->moments] = transmission->kind == TRANSMISSION_PATH
                                                ? measure_path(p, transmission)

@@ -1,16 +1,17 @@
-/* Eigenvalues and singular values of 3 by 3 matrices, by Jacobi's rotations. One world at a time.
- */
+/* This file finds eigenvalues and singular values of 3 by 3 matrices by Jacobi rotations, for one
+ * world at a time. */
 #pragma once
 
 #include "kernels/math/vec.h"
 
 typedef struct Eigen {
     vec3 values;
-    mat3 vectors; /* a rotation */
+    mat3 vectors; /* the eigenvectors, as the columns of a rotation */
 } Eigen;
 
-/* Clears the entry pq, and turns the entries pr and qr and the vectors p and q along. */
-STX_INLINE void jacobi_turn(real *pp, real *qq, real *pq, real *pr, real *qr, vec3 *p, vec3 *q) {
+/* Applies the Jacobi rotation that zeroes the entry pq. It also rotates the entries pr and qr, and
+ * the eigenvectors p and q. */
+STX_INLINE void jacobi_rotate(real *pp, real *qq, real *pq, real *pr, real *qr, vec3 *p, vec3 *q) {
     if (!(rabs(*pq) > K(0.25 * EPSILON) * (rabs(*pp) + rabs(*qq))))
         return;
     real half = K(0.5) * (*qq - *pp);
@@ -31,22 +32,22 @@ STX_INLINE Eigen symmetric_eigen(sym3 s) {
     mat3 v = identity3();
     ROLLED
     for (int sweep = 0; sweep < BY_PRECISION(3, 5); sweep++) {
-        jacobi_turn(&s.xx, &s.yy, &s.xy, &s.xz, &s.yz, &v.x, &v.y);
-        jacobi_turn(&s.xx, &s.zz, &s.xz, &s.xy, &s.yz, &v.x, &v.z);
-        jacobi_turn(&s.yy, &s.zz, &s.yz, &s.xy, &s.xz, &v.y, &v.z);
+        jacobi_rotate(&s.xx, &s.yy, &s.xy, &s.xz, &s.yz, &v.x, &v.y);
+        jacobi_rotate(&s.xx, &s.zz, &s.xz, &s.xy, &s.yz, &v.x, &v.z);
+        jacobi_rotate(&s.yy, &s.zz, &s.yz, &s.xy, &s.xz, &v.y, &v.z);
     }
     Eigen e = {v3(s.xx, s.yy, s.zz), v};
     return e;
 }
 
-/* F = u diag(values) v^T, where both are rotations. The last value is the least in size, and is
- * negative if F is a reflection. */
-typedef struct Singular {
+/* The singular value decomposition is F = u diag(values) v^T, where u and v are rotations. The last
+ * value has the smallest magnitude, and is negative if F includes a reflection. */
+typedef struct Svd {
     mat3 u, v;
     vec3 values;
-} Singular;
+} Svd;
 
-STX_INLINE Singular singular_values(mat3 f) {
+STX_INLINE Svd svd3(mat3 f) {
     mat3 rows = transpose(f);
     Eigen e = symmetric_eigen(sym3_add_product(sym3_diagonal(zero3()), rows, rows));
     mat3 v = e.vectors;
@@ -61,6 +62,6 @@ STX_INLINE Singular singular_values(mat3 f) {
     vec3 rest = add_scaled(image.y, first, -dot(image.y, first));
     vec3 second = dot(rest, rest) > K(1e-12) ? normalized(rest) : basis_around(first).x;
     mat3 u = m3(first, second, cross(first, second));
-    Singular s = {u, v, v3(dot(u.x, image.x), dot(u.y, image.y), dot(u.z, image.z))};
+    Svd s = {u, v, v3(dot(u.x, image.x), dot(u.y, image.y), dot(u.z, image.z))};
     return s;
 }

@@ -1,4 +1,4 @@
-/* The number types of the kernels. One source serves three targets:
+/* This file defines the number types of the kernels. One source serves three targets:
  *
  *   CPU vectors   `real` holds LANES worlds; an `int` is shared by all of them.
  *   plain C       `real` is one number.
@@ -27,10 +27,10 @@ typedef double scalar;
 #define BY_PRECISION(for_single, for_double) for_double
 #endif
 
-/* Wraps every literal: a vector of floats refuses a double operand. */
+/* K() must wrap every literal, since a vector of floats refuses a double operand. */
 #define K(x) ((scalar)(x))
 
-/* Bit l stands for lane l. */
+/* Bit l of a LaneSet stands for lane l. */
 typedef uint32_t LaneSet;
 
 #ifdef STX_VECTOR_BYTES
@@ -41,10 +41,10 @@ typedef uint32_t LaneSet;
 
 #define ZERO splat(0)
 #define ONE splat(1)
-#define UNBOUNDED K(1e30)
+#define UNBOUNDED K(1e30) /* a finite stand-in for infinity */
 #define EPSILON BY_PRECISION(0x1p-23, 0x1p-52)
 
-/* How many reals a struct of reals holds. */
+/* WORDS() is the number of reals in a struct of reals. */
 #define WORDS(type) ((int)sizeof(type) / (int)sizeof(real))
 
 STX_INLINE bool any_lane(mask m) {
@@ -67,12 +67,12 @@ STX_INLINE real square(real x) {
     return x * x;
 }
 
-/* -1 or 1, and 1 for zero of either sign. */
+/* Returns -1 or 1. Zero of either sign gives 1. */
 STX_INLINE real sign_of(real x) {
     return sel(less(x, ZERO), -ONE, ONE);
 }
 
-/* False for NaN too. */
+/* Returns the lanes where |x| < bound, which excludes NaN. */
 STX_INLINE mask within(real x, scalar bound) {
     return less(rabs(x), splat(bound));
 }

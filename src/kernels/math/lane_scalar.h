@@ -1,4 +1,4 @@
-/* One world to a `real`: plain C and CUDA. Included by lane.h. */
+/* This file makes a `real` one number, for plain C and CUDA. Only lane.h includes it. */
 #pragma once
 
 #define LANES 1
@@ -28,9 +28,9 @@ STX_INLINE real sel(mask m, real a, real b) {
     return m ? a : b;
 }
 
-STX_INLINE void store_if(real *place, mask m, real value) {
+STX_INLINE void store_if(real *target, mask m, real value) {
     if (m)
-        *place = value;
+        *target = value;
 }
 
 STX_INLINE LaneSet lanes_of(mask m) {
@@ -72,7 +72,8 @@ STX_INLINE real rmax(real a, real b) {
     return BY_PRECISION(fmaxf, fmax)(a, b);
 }
 #else
-/* Fused only beside vector kernels that are, so that a model is the same on every machine. */
+/* Returns a b + c. Only a kernel target with FMA fuses it, to match its vector kernels. Host code
+ * never does, so that a compiled model is the same on every machine. */
 STX_INLINE real mad(real a, real b, real c) {
 #if defined STX_TARGET && (defined __FMA__ || defined __ARM_FEATURE_FMA)
     return BY_PRECISION(fmaf, fma)(a, b, c);

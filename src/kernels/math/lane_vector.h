@@ -1,4 +1,5 @@
-/* Several worlds to a `real`. This is the only file with intrinsics. Included by lane.h. */
+/* This file makes a `real` a SIMD vector of worlds, and is the only one with intrinsics. Only
+ * lane.h includes it. */
 #pragma once
 
 #include <string.h>
@@ -25,7 +26,8 @@ typedef scalar real __attribute__((vector_size(STX_VECTOR_BYTES)));
 
 typedef BY_PRECISION(int32_t, int64_t) real_bits __attribute__((vector_size(STX_VECTOR_BYTES)));
 
-/* x - 0 folds to a broadcast; x + 0 would not, because of negative zero. */
+/* Returns x in every lane. x - 0 folds to a broadcast; x + 0 would not, because of negative
+ * zero. */
 STX_INLINE real splat(scalar x) {
     return x - (real){0};
 }
@@ -49,8 +51,8 @@ STX_INLINE real sel(mask m, real a, real b) {
     return X86(mask_blend)(m, b, a);
 }
 
-STX_INLINE void store_if(real *place, mask m, real value) {
-    X86(mask_store)(place, m, value);
+STX_INLINE void store_if(real *target, mask m, real value) {
+    X86(mask_store)(target, m, value);
 }
 
 STX_INLINE LaneSet lanes_of(mask m) {
@@ -65,7 +67,7 @@ STX_INLINE void store_first(scalar *words, int count, real value) {
     X86(mask_storeu)(words, (mask)((1U << count) - 1), value);
 }
 #else
-/* In words of 32 bits whatever the precision: SSE2 cannot compare wider ones, and gcc 12 crashes
+/* A mask has 32-bit words in either precision. SSE2 cannot compare wider ones, and gcc 12 crashes
  * where it would have to. */
 typedef int32_t mask __attribute__((vector_size(STX_VECTOR_BYTES)));
 
@@ -85,8 +87,8 @@ STX_INLINE real sel(mask m, real a, real b) {
 #endif
 }
 
-STX_INLINE void store_if(real *place, mask m, real value) {
-    *place = sel(m, value, *place);
+STX_INLINE void store_if(real *target, mask m, real value) {
+    *target = sel(m, value, *target);
 }
 
 STX_INLINE LaneSet lanes_of(mask m) {
@@ -117,13 +119,13 @@ STX_INLINE void store_first(scalar *words, int count, real value) {
 }
 #endif
 
-/* The lanes of a and b in turn, from lane `first` on. */
+/* Returns the lanes of a and b alternately, starting at lane `first`. */
 STX_INLINE real interleave(real a, real b, int first) {
     real_bits order = {0};
     UNROLLED
     for (int lane = 0; lane < LANES; lane++)
         order[lane] = first + lane / 2 + lane % 2 * LANES;
-#ifdef __clang__ /* it lacks gcc's builtin, but sees the shuffle in this loop */
+#ifdef __clang__ /* Clang lacks gcc's builtin, but recognises the shuffle in this loop. */
     real both = {0};
     UNROLLED
     for (int lane = 0; lane < LANES; lane++)
@@ -134,11 +136,11 @@ STX_INLINE real interleave(real a, real b, int first) {
 #endif
 }
 
-/* Swaps lane j of real i with lane i of real j. Each perfect shuffle rotates the binary digits of a
- * word's place by one, so after half of them i and j have changed places. */
+/* Swaps lane j of real i with lane i of real j. Each perfect shuffle rotates the bits of a word's
+ * index by one, so log2(LANES) shuffles exchange i and j. */
 STX_INLINE void transpose_lanes(real tile[LANES]) {
     UNROLLED
-    for (int turned = 1; turned < LANES; turned *= 2) {
+    for (int span = 1; span < LANES; span *= 2) {
         real before[LANES];
         UNROLLED
         for (int i = 0; i < LANES; i++)
@@ -181,7 +183,7 @@ STX_INLINE real rmax(real a, real b) {
 }
 #endif
 
-/* a b + c, rounded once wherever the hardware can. */
+/* Returns a b + c, rounded once wherever the hardware can. */
 STX_INLINE real mad(real a, real b, real c) {
 #if defined X86 && defined __FMA__
     return X86(fmadd)(a, b, c);

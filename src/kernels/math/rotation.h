@@ -1,5 +1,5 @@
-/* Quaternions, and the trigonometry that they need. The series stand in for the C library's
- * functions, which have no vector form and round differently on each target. */
+/* This file has quaternions, poses and the trigonometry that they need. Series replace the C
+ * library's functions, which have no vector form and round differently on each target. */
 #pragma once
 
 #include "kernels/math/vec.h"
@@ -16,8 +16,8 @@ typedef struct SineCosine {
 } SineCosine;
 
 STX_INLINE SineCosine sine_cosine(real angle) {
-    /* Adding and removing 1.5 times the first power of two without fractions rounds to a whole
-     * number. 2 pi is split so that the product with its head is exact. */
+    /* Adding and subtracting `rounder`, whose last bit is worth 1, rounds to a whole number. 2 pi
+     * is split in two, so that the product with its leading part is exact. */
     const scalar rounder = BY_PRECISION(0x1.8p23F, 0x1.8p52);
     real turns = mad(angle, splat(K(0.5 / PI)), splat(rounder)) - rounder;
     real rest = mad(turns, splat(K(-6.28125)), angle);
@@ -65,7 +65,7 @@ STX_INLINE quat quat_normalized(quat q) {
     return make_quat(q.w * scale, mul(q.v, scale));
 }
 
-/* The quaternion may have any length but zero. */
+/* Returns the rotation matrix of a quaternion, which may have any length but zero. */
 STX_INLINE mat3 quat_matrix(quat q) {
     vec3 s = mul(q.v, K(2) / quat_squared_norm(q)), w = mul(s, q.w);
     real xx = s.x * q.v.x, yy = s.y * q.v.y, zz = s.z * q.v.z;
@@ -79,7 +79,8 @@ STX_INLINE quat longer_quat(quat a, quat b) {
     return make_quat(sel(second, b.w, a.w), sel3(second, b.v, a.v));
 }
 
-/* Each candidate is the answer times one of its own components, so the longest is the safest. */
+/* Returns the quaternion of a rotation matrix. Each candidate is that quaternion scaled by one of
+ * its own components, so the longest is the most accurate. */
 STX_INLINE quat matrix_quat(mat3 m) {
     vec3 w = v3(m.y.z - m.z.y, m.z.x - m.x.z, m.x.y - m.y.x);
     real xy = m.x.y + m.y.x, xz = m.x.z + m.z.x, yz = m.y.z + m.z.y;
@@ -91,15 +92,16 @@ STX_INLINE quat matrix_quat(mat3 m) {
     return quat_normalized(make_quat(q.w * sign, mul(q.v, sign)));
 }
 
-/* The rotation by |r| about r. */
+/* Returns the rotation by the angle |r| about r. */
 STX_INLINE quat quat_exp(vec3 r) {
     real angle = square_root(add_dot(splat(K(1e-30)), r, r));
     SineCosine half = sine_cosine(angle * K(0.5));
     return make_quat(half.cosine, mul(r, half.sine / angle));
 }
 
-/* Axis times angle, the short way round. The angle is halved until the arctangent's series is
- * quick; `ratio` is the tangent over |v|, which stays finite at the identity. */
+/* Returns the axis times the angle of the shorter rotation. The angle is halved until the
+ * arctangent's series converges fast. `ratio` is the tangent over |v|, which stays finite at the
+ * identity. */
 STX_INLINE vec3 quat_log(quat rotation) {
     quat q = quat_normalized(rotation);
     real sine_squared = dot(q.v, q.v), ratio = ONE / (ONE + rabs(q.w));

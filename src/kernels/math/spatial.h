@@ -1,15 +1,15 @@
-/* Spatial vectors and inertias (Featherstone, Rigid Body Dynamics Algorithms, chapter 2), in world
- * axes and about the origin of the tree that they belong to. */
+/* This file has spatial vectors and inertias (Featherstone, Rigid Body Dynamics Algorithms, chapter
+ * 2). They are in world axes, and about the origin of the tree that they belong to. */
 #pragma once
 
 #include "kernels/math/vec.h"
 
-/* A motion (angular velocity, velocity at the origin) or a force (torque, force). */
+/* A vec6 is a motion (angular velocity, velocity at the origin) or a force (torque, force). */
 typedef struct vec6 {
     vec3 w, v;
 } vec6;
 
-/* The blocks of the symmetric matrix [ww, wv; wv^T, vv]. */
+/* A sym6 holds the blocks of the symmetric matrix [ww, wv; wv^T, vv]. */
 typedef struct sym6 {
     sym3 ww, vv;
     mat3 wv;
@@ -17,7 +17,7 @@ typedef struct sym6 {
 
 typedef struct RigidInertia {
     real mass;
-    vec3 moment; /* mass times its centre */
+    vec3 moment; /* the mass times the centre of mass */
     sym3 rotational;
 } RigidInertia;
 
@@ -42,7 +42,7 @@ STX_INLINE vec6 add_scaled6(vec6 a, vec6 b, real s) {
     return v6(add_scaled(a.w, b.w, s), add_scaled(a.v, b.v, s));
 }
 
-/* s + a.b, as two sums that the processor can overlap. */
+/* Returns s + a . b, as two sums that the processor can overlap. */
 STX_INLINE real add_dot6(real s, vec6 a, vec6 b) {
     return add_dot(s, a.w, b.w) + dot(a.v, b.v);
 }
@@ -55,11 +55,12 @@ STX_INLINE vec3 velocity_at(vec6 motion, vec3 point) {
     return add_cross(motion.v, motion.w, point);
 }
 
-/* A force along, or a rotation about, the line through a point. */
+/* Returns the spatial force of a force that acts at a point. */
 STX_INLINE vec6 force_at(vec3 point, vec3 force) {
     return v6(cross(point, force), force);
 }
 
+/* Returns the spatial motion of a rotation about an axis through a point. */
 STX_INLINE vec6 rotation_about(vec3 point, vec3 axis) {
     return v6(axis, cross(point, axis));
 }
@@ -68,7 +69,7 @@ STX_INLINE vec6 add_force_at(vec6 sum, vec3 point, vec3 force) {
     return v6(add_cross(sum.w, point, force), add(sum.v, force));
 }
 
-/* sum + a x b, for motions. */
+/* Returns sum + a x b, for spatial motions. */
 STX_INLINE vec6 add_motion_cross(vec6 sum, vec6 a, vec6 b) {
     return v6(add_cross(sum.w, a.w, b.w), add_cross(add_cross(sum.v, a.w, b.v), a.v, b.w));
 }
@@ -80,20 +81,21 @@ STX_INLINE RigidInertia add_point_mass(RigidInertia inertia, vec3 point, real ma
     return sum;
 }
 
-/* A zeroed MassSum is empty. */
+/* A MassSum accumulates rigid masses, and is empty when zeroed. */
 typedef struct MassSum {
     real mass;
     vec3 center;
-    sym3 inertia; /* about the centre */
+    sym3 inertia; /* about the centre of mass */
 } MassSum;
 
-/* Two masses about their common centre count as the reduced mass at their distance. */
+/* Adds a mass to the sum. About their common centre, two masses have the extra inertia of their
+ * reduced mass at the distance between them. */
 STX_INLINE MassSum add_mass(MassSum sum, real mass, vec3 center, sym3 inertia) {
-    real total = sum.mass + mass, share = sel(less(ZERO, total), mass / total, ZERO);
-    vec3 apart = sub(center, sum.center);
-    MassSum both = {
-        total, add_scaled(sum.center, apart, share),
-        sym3_add_point_mass(sym3_add(sum.inertia, inertia), apart, mul(apart, sum.mass * share))};
+    real total = sum.mass + mass, fraction = sel(less(ZERO, total), mass / total, ZERO);
+    vec3 offset = sub(center, sum.center);
+    MassSum both = {total, add_scaled(sum.center, offset, fraction),
+                    sym3_add_point_mass(sym3_add(sum.inertia, inertia), offset,
+                                        mul(offset, sum.mass * fraction))};
     return both;
 }
 
@@ -114,7 +116,7 @@ STX_INLINE void sym6_add(sym6 *s, const sym6 *other) {
     s->wv = m3(add(s->wv.x, other->wv.x), add(s->wv.y, other->wv.y), add(s->wv.z, other->wv.z));
 }
 
-/* The upper triangle of s += a b^T. */
+/* Adds the upper triangle of a b^T to s. */
 STX_INLINE void sym6_add_outer(sym6 *s, vec6 a, vec6 b) {
     s->ww = sym3_add_outer(s->ww, a.w, b.w);
     s->vv = sym3_add_outer(s->vv, a.v, b.v);
@@ -135,12 +137,12 @@ STX_INLINE void sym6_add_rigid(sym6 *s, RigidInertia inertia) {
     s->wv.z.y -= inertia.moment.x;
 }
 
-/* Of a positive definite matrix, through the Schur complement of vv. */
+/* Inverts a positive definite matrix, through the Schur complement of vv. */
 STX_INLINE sym6 sym6_inverse(const sym6 *s) {
     sym3 vv = sym3_inverse(s->vv);
-    mat3 lever = compose(s->wv, sym3_full(sym3_scale(vv, -ONE)));
-    sym3 ww = sym3_inverse(sym3_add_product(s->ww, lever, s->wv));
-    mat3 wv = compose(sym3_full(ww), lever);
-    sym6 inverse = {ww, sym3_add_product(vv, transpose(lever), transpose(wv)), wv};
+    mat3 coupling = compose(s->wv, sym3_full(sym3_scale(vv, -ONE)));
+    sym3 ww = sym3_inverse(sym3_add_product(s->ww, coupling, s->wv));
+    mat3 wv = compose(sym3_full(ww), coupling);
+    sym6 inverse = {ww, sym3_add_product(vv, transpose(coupling), transpose(wv)), wv};
     return inverse;
 }

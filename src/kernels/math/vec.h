@@ -1,5 +1,5 @@
-/* Vectors and matrices in three dimensions. Fused multiply-adds are written out, and the compiler
- * may form no others, so that every target rounds alike. */
+/* This file has vectors and matrices in three dimensions. Fused multiply-adds are written out, and
+ * the compiler may form no others, so that every target rounds alike. */
 #pragma once
 
 #include "kernels/math/lane.h"
@@ -8,7 +8,7 @@ typedef struct vec3 {
     real x, y, z;
 } vec3;
 
-/* Columns. */
+/* A mat3 is stored as its three columns. */
 typedef struct mat3 {
     vec3 x, y, z;
 } mat3;
@@ -60,7 +60,7 @@ STX_INLINE vec3 mul(vec3 a, real s) {
     return v3(a.x * s, a.y * s, a.z * s);
 }
 
-/* a + b s */
+/* Returns a + b s. */
 STX_INLINE vec3 add_scaled(vec3 a, vec3 b, real s) {
     return v3(mad(b.x, s, a.x), mad(b.y, s, a.y), mad(b.z, s, a.z));
 }
@@ -73,6 +73,7 @@ STX_INLINE vec3 abs3(vec3 a) {
     return v3(rabs(a.x), rabs(a.y), rabs(a.z));
 }
 
+/* Returns the componentwise product. */
 STX_INLINE vec3 times(vec3 a, vec3 b) {
     return v3(a.x * b.x, a.y * b.y, a.z * b.z);
 }
@@ -81,7 +82,7 @@ STX_INLINE real dot(vec3 a, vec3 b) {
     return mad(a.z, b.z, mad(a.y, b.y, a.x * b.x));
 }
 
-/* s + a.b */
+/* Returns s + a . b. */
 STX_INLINE real add_dot(real s, vec3 a, vec3 b) {
     return mad(a.z, b.z, mad(a.y, b.y, mad(a.x, b.x, s)));
 }
@@ -94,7 +95,7 @@ STX_INLINE real largest_part(vec3 a) {
     return rmax(rmax(rabs(a.x), rabs(a.y)), rabs(a.z));
 }
 
-/* Zero stays zero. */
+/* Returns the unit vector along a, or zero if a is zero. */
 STX_INLINE vec3 normalized(vec3 a) {
     return mul(a, ONE / square_root(add_dot(splat(K(1e-36)), a, a)));
 }
@@ -104,7 +105,7 @@ STX_INLINE vec3 cross(vec3 a, vec3 b) {
               mad(a.x, b.y, -(a.y * b.x)));
 }
 
-/* c + a x b */
+/* Returns c + a x b. */
 STX_INLINE vec3 add_cross(vec3 c, vec3 a, vec3 b) {
     return v3(mad(a.y, b.z, mad(-a.z, b.y, c.x)), mad(a.z, b.x, mad(-a.x, b.z, c.y)),
               mad(a.x, b.y, mad(-a.y, b.x, c.z)));
@@ -123,7 +124,7 @@ STX_INLINE mat3 identity3(void) {
     return m3(unit3(0), unit3(1), unit3(2));
 }
 
-/* a + M b */
+/* Returns a + M b. */
 STX_INLINE vec3 add_product(vec3 a, mat3 m, vec3 b) {
     return add_scaled(add_scaled(add_scaled(a, m.x, b.x), m.y, b.y), m.z, b.z);
 }
@@ -144,13 +145,13 @@ STX_INLINE mat3 transpose(mat3 m) {
     return m3(v3(m.x.x, m.y.x, m.z.x), v3(m.x.y, m.y.y, m.z.y), v3(m.x.z, m.y.z, m.z.z));
 }
 
-/* M^-1 b, by Cramer's rule. */
+/* Returns M^-1 b, by Cramer's rule. */
 STX_INLINE vec3 solve3(mat3 m, vec3 b) {
     mat3 cofactors = m3(cross(m.y, m.z), cross(m.z, m.x), cross(m.x, m.y));
     return mul(unrotate(cofactors, b), ONE / dot(cofactors.x, m.x));
 }
 
-/* A rotation whose third column is the unit vector z. */
+/* Returns a rotation whose third column is the unit vector z. */
 STX_INLINE mat3 basis_around(vec3 z) {
     vec3 x = cross(sel3(within(z.y, K(0.7)), unit3(1), unit3(0)), z);
     x = mul(x, ONE / norm(x));
@@ -186,30 +187,31 @@ STX_INLINE sym3 sym3_scale(sym3 s, real k) {
     return s3(s.xx * k, s.yy * k, s.zz * k, s.xy * k, s.xz * k, s.yz * k);
 }
 
-/* The upper triangle of s + a b^T. */
+/* Returns the upper triangle of s + a b^T. */
 STX_INLINE sym3 sym3_add_outer(sym3 s, vec3 a, vec3 b) {
     return s3(mad(a.x, b.x, s.xx), mad(a.y, b.y, s.yy), mad(a.z, b.z, s.zz), mad(a.x, b.y, s.xy),
               mad(a.x, b.z, s.xz), mad(a.y, b.z, s.yz));
 }
 
-/* s + A B^T, where that product is symmetric. */
+/* Returns s + A B^T. The product must be symmetric. */
 STX_INLINE sym3 sym3_add_product(sym3 s, mat3 a, mat3 b) {
     return sym3_add_outer(sym3_add_outer(sym3_add_outer(s, a.x, b.x), a.y, b.y), a.z, b.z);
 }
 
-/* R s R^T */
+/* Returns R s R^T. */
 STX_INLINE sym3 sym3_rotate(mat3 rotation, sym3 s) {
     return sym3_add_product(sym3_diagonal(zero3()), compose(rotation, sym3_full(s)), rotation);
 }
 
-/* The inertia s plus that of a point mass at p, whose first moment is `moment`. */
+/* Returns the inertia s plus that of a point mass at p, whose first moment is `moment`. */
 STX_INLINE sym3 sym3_add_point_mass(sym3 s, vec3 p, vec3 moment) {
     real x = p.x * moment.x, y = p.y * moment.y, z = p.z * moment.z;
     return s3(s.xx + (y + z), s.yy + (x + z), s.zz + (x + y), mad(-p.x, moment.y, s.xy),
               mad(-p.x, moment.z, s.xz), mad(-p.y, moment.z, s.yz));
 }
 
-/* Of a positive definite matrix. It is scaled first, or a small body's determinant underflows. */
+/* Inverts a positive definite matrix. Scaling it first keeps a small body's determinant from
+ * underflowing. */
 STX_INLINE sym3 sym3_inverse(sym3 matrix) {
     real scale = ONE / sym3_trace(matrix);
     mat3 m = sym3_full(sym3_scale(matrix, scale));

@@ -1,4 +1,4 @@
-/* The tables of a plan that describe shapes, and which of them may touch. */
+/* This file defines the tables of a plan that describe shapes, and which of them may collide. */
 #pragma once
 
 #include "kernels/model/mechanism.h"
@@ -35,7 +35,7 @@ STX_HOST_DEVICE bool has_mesh(GeomType type) {
     return HAS_TRAIT(GEOM_TYPES, 3, type);
 }
 
-/* The colliders in closed form, which work on all lanes at once. */
+/* This table lists the colliders that have a closed form, and so work on all lanes at once. */
 /* clang-format off */
 #define COLLIDERS(X) \
 /*    function         first         second        max_contacts  sphere_swept */ \
@@ -50,7 +50,8 @@ STX_HOST_DEVICE bool has_mesh(GeomType type) {
     X(box_box,         GEOM_BOX,     GEOM_BOX,     13,           0)
 /* clang-format on */
 
-/* Any other pair goes to the general collider or the hollow one, which take one world at a time. */
+/* Any other pair goes to the convex collider or the SDF collider, which take one world at a
+ * time. */
 typedef enum Collider {
 #define X(function, ...) COLLIDER_##function,
     COLLIDERS(X)
@@ -71,36 +72,38 @@ STX_HOST_DEVICE bool is_sphere_swept_pair(Collider collider) {
 #undef X
 }
 
-enum { MAX_CONVEX_CONTACTS = 8, MAX_SDF_CONTACTS = 48 };
+enum {
+    MAX_CONVEX_CONTACTS = 8, /* the most contacts that the convex collider gives one pair */
+    MAX_SDF_CONTACTS = 48,   /* the most contacts that the SDF collider gives one pair */
+};
 
 typedef struct Geom {
     alignas(8) GeomType type;
-    int pose; /* where its centre and axes are in Pack.geom_pose, or NONE */
+    int pose; /* the offset of its centre and axes in Pack.geom_pose, or NONE */
     int body, link;
-    int asset;           /* its hull and sdf, or its height field, or NONE */
-    int group;           /* for rays; NONE if they pass through it */
-    int next;            /* of the same link */
+    int asset;           /* the index of its hull and SDF, or of its height field; or NONE */
+    int group;           /* its group for rays, or NONE if rays pass through it */
+    int next;            /* the next colliding geom of the same link */
     int flex;            /* the soft body that it is a node of, or NONE */
-    int collision_class; /* in a large world: the geoms of one sort are alike to all that they touch
-                          */
+    int collision_class; /* its class in a large world, which selects its pair templates */
 } Geom;
 
-/* Two bodies, or two geoms. */
+/* An IdPair holds the ids of two bodies or of two geoms, in order. */
 typedef struct IdPair {
     int low, high;
 } IdPair;
 
-/* A geom, or a cluster of fixed geoms that are alike in all but pose, size, friction and hull. The
- * geom then stands for them all, and `nodes` is their tree of bounding boxes. */
+/* A GeomOrBvh is one geom, or a bounding volume hierarchy (BVH) of static geoms that differ only in
+ * pose, size, friction and hull. In a BVH, `geom` stands for them all and `nodes` is their tree. */
 typedef struct GeomOrBvh {
     int geom;
     Range nodes;
 } GeomOrBvh;
 
-/* In depth-first order. */
+/* The nodes of a BVH are stored in depth-first order. */
 typedef struct BvhNode {
     int after; /* the first node that is not below this one */
-    int item;  /* a geom or a facet; NONE unless it is a leaf */
+    int item;  /* a leaf's geom or facet; NONE for an inner node */
 } BvhNode;
 
 /* A frictionless contact has one row, along its normal, and every other kind has three. A torsional
@@ -132,45 +135,48 @@ STX_HOST_DEVICE bool is_angular(BodyConstraintKind kind) {
     return HAS_TRAIT(BODY_CONSTRAINT_KINDS, 3, kind);
 }
 
-/* A geom on its group's first link, and what it may touch on the second.
+/* A pair is a geom on its group's first link, and what it may touch on the second.
  *
- * A large world has no groups but its bonds'. Its pairs begin with a rule for each two sorts, where
- * the geoms are 0 and 1, or the first is NONE if they never touch. The named pairs follow, by geom.
- */
+ * A large world has no groups but those of its body equalities. Its pairs begin with a template for
+ * each two collision classes, in which the geoms are 0 and 1, or the first is NONE if the classes
+ * never collide. The named pairs follow, sorted by geom. */
 typedef struct Pair {
     int geom;
     GeomOrBvh other;
     Collider collider;
     BodyConstraintKind kind;
-    int swapped;    /* the collider takes the other first */
-    int surface[2]; /* friction is the larger of these two's */
-    int rolls;      /* it has rolling friction as well as torsional */
+    int swapped;    /* whether the collider takes `other` as its first shape */
+    int surface[2]; /* two rows of FrictionParams, of which the larger friction applies */
+    int rolls;      /* whether rolling friction acts as well as torsional */
 } Pair;
 
-/* The pairs of one kind between two links. The first link can move; the second may be NONE. */
+/* A group is the pairs of one kind between two links. The first link can move; the second may be
+ * NONE. */
 typedef struct PairGroup {
     alignas(16) int link[2];
-    BodyConstraintKind kind; /* CONTACT_TORSIONAL stands for a rough contact and its spin */
-    int in_one_tree;         /* if it is known to be, which saves looking */
+    BodyConstraintKind kind; /* CONTACT_TORSIONAL means a frictional contact and its spin */
+    int in_one_tree;         /* whether the links are known to share a tree, which saves a lookup */
     Range pairs;
 } PairGroup;
 
+/* A hull has a starting vertex for the support search in each of 3 x 3 x 3 directions. */
 enum { HULL_SEEDS = 27 };
 
-/* A vertex has a range of edges that leave it, and a face a range of corners, anticlockwise. */
+/* In a convex hull, a vertex has a range of edges that leave it, and a face has a range of corners
+ * in anticlockwise order. */
 typedef struct Hull {
     Range faces;
-    int seed[HULL_SEEDS]; /* the farthest vertex in each direction whose parts are -1, 0 or 1 */
+    int seed[HULL_SEEDS]; /* the support vertex of each direction with components -1, 0 or 1 */
 } Hull;
 
 typedef struct HalfEdge {
-    int to, face;
+    int to, face; /* the vertex that it leads to, and the face that it borders */
 } HalfEdge;
 
-/* Its geom's size is the two half-widths and the greatest height. */
+/* The size of a height field's geom is the two half-widths and the greatest height. */
 typedef struct HeightField {
     int rows, columns;
-    int first; /* the depth of its base, which its heights follow, row by row */
+    int first; /* its start in HeightParams: the depth of the base, then the heights by row */
 } HeightField;
 
 /* clang-format off */
@@ -188,20 +194,20 @@ STX_HOST_DEVICE bool is_threaded(SdfKind kind) {
     return HAS_TRAIT(SDF_KINDS, 1, kind);
 }
 
-/* Each of these is a bit for a facet's first corner or edge, and two more follow. A corner or an
- * edge that can touch belongs to one facet. A ridge is such an edge where the surface bends away,
- * and at a crease it bends up.
- */
+/* These are bit positions in Facet.roles. Each is the bit of the first corner or edge, and those of
+ * the other two follow it. A corner or an edge that can make contact is owned by one facet. A ridge
+ * is such an edge where the surface is convex, and a crease is an edge where it is concave. */
 enum { OWNS_CORNER = 0, OWNS_EDGE = 3, OWNS_RIDGE = 6, HAS_CREASE = 9 };
 
-/* A triangle, anticlockwise from outside. */
+/* A facet is a triangle of an SDF shape's surface, anticlockwise as seen from outside. */
 typedef struct Facet {
     int corner[3];
-    int wing[3]; /* the far corner of the facet beyond the edge that leaves each */
+    int wing[3]; /* the far corner of the adjacent facet, across the edge from each corner */
     int roles;
 } Facet;
 
-/* A vertex has a fan: its range of `neighbours`. A cell of the grid holds its nearest facet. */
+/* These are the index tables of SDF shapes. A vertex's fan is its range of `neighbours`, `branches`
+ * is a BVH of the facets, and each cell of the grid holds its nearest facet. */
 #define SDF_TABLES(X)                                                                              \
     X(Facet, facets)                                                                               \
     X(Range, fans)                                                                                 \
@@ -209,19 +215,19 @@ typedef struct Facet {
     X(BvhNode, branches)                                                                           \
     X(int, cells)
 
-/* Type, name, and the table above that each has a row for each row of. */
+/* Each row gives the type and name of a number table, and the index table that it parallels. */
 #define SDF_PARAMS(X)                                                                              \
     X(FacetParams, normals, facets)                                                                \
     X(PointParams, points, fans)                                                                   \
     X(BranchParams, boxes, branches)                                                               \
     X(CellParams, distances, cells)
 
-/* There is one for each hull, which is empty unless the geoms are sdfs. Its rows of those tables
- * count from its own first ones. */
+/* Each hull has an Sdf, which is empty unless the hull's geoms are SDF shapes. Indices within its
+ * tables are relative to its own first rows. */
 typedef struct Sdf {
     SdfKind kind;
 #define X(type, name) Range name;
     SDF_TABLES(X)
 #undef X
-    int grid[3];
+    int grid[3]; /* the size of a baked grid along each axis */
 } Sdf;

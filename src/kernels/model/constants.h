@@ -1,61 +1,94 @@
-/* The constants that shape a step. docs/design.md gives the reasons for their values. */
+/* The constants of collision, stabilisation and validation. The solvers' own constants are in
+ * solvers/constants.h. */
 #pragma once
 
-/* A contact joins the problem if the present velocity would bring it this near (m). */
-#define SPECULATIVE_DISTANCE 0.003
+/* Collision */
 
-/* In a large world that is at most this share of each geom's radius, plus its travel in a step. */
-#define SPECULATIVE_RADIUS_FRACTION 0.05
+/* A contact is made once the present velocity would bring two geoms this close. The allowance
+ * catches the geoms that other impulses push together within the step. */
+#define SPECULATIVE_DISTANCE 0.003 /* m */
 
-/* A node is pushed out from behind a triangle from up to this share of that one's side. */
-#define MAX_TRIANGLE_DEPTH 0.4
+/* In a large world, a geom adds at most this much, plus its travel in a step, to the speculative
+ * distance. A fixed distance would give a small particle at rest dozens of contacts. */
+#define SPECULATIVE_RADIUS_FRACTION 0.05 /* of the geom's radius */
 
-/* A limit is near if this much more speed would reach it within the step. */
-#define NEAR_LIMIT_SPEED 4.0
+/* A soft node behind a surface triangle is pushed out from no deeper than this. A deeper node may
+ * belong on the far side of the body. */
+#define MAX_TRIANGLE_DEPTH 0.4 /* of the triangle's side, taken as sqrt(2 area) */
 
-/* A path that dips no deeper than this into a shape passes it by (m). */
-#define CCD_SLOP 0.0003
+/* Continuous collision detection (CCD) counts a path that penetrates less than this as a miss, so
+ * that a shape does not catch on an edge that it only grazes. */
+#define CCD_SLOP 0.0003 /* m */
 
-/* Sharp shapes that close by more than this in a step are tested for passing flush (m). */
-#define SEAM_TRAVEL 0.00001
+/* Convex shapes that approach by more than this in a step get a CCD test even without sideways
+ * motion, since their faces may be sliding flush past a seam. */
+#define SEAM_TRAVEL 0.00001 /* m */
 
-/* A small shape that is fast could pivot about its touches within a step, and so pass through a
- * thin wall. A ball inside it cannot. This is the ball's share of the shape's least size. */
-#define INNER_SPHERE_FRACTION 0.3
+/* A small, fast shape gets an extra contact on an inner sphere of this radius. The shape could
+ * pivot about its other contacts and pass through a thin wall within a step; a sphere cannot. */
+#define INNER_SPHERE_FRACTION 0.3 /* of the shape's smallest size */
 
-/* A part of a hollow shape faces a direction if its neighbours rise along that by less than this
- * slope. A segment lies level on a field at less than the second. */
-#define FACING_SLOPE 0.1
-#define LEVEL_SLOPE 0.02
+/* A vertex or edge of an SDF shape faces a direction if its neighbours rise along that direction by
+ * less than this slope. Only such features make contacts, or a mesh's seams would be bumps. */
+#define FACING_SLOPE 0.1 /* rise over length */
 
-/* A step removes this share of an overlap, but no faster than these speeds (m/s, rad/s). */
-#define BAUMGARTE 0.2
-#define MAX_DEPENETRATION_SPEED 0.1
-#define MAX_DEPENETRATION_ANGULAR_SPEED 1.0
+/* A segment counts as lying level on an SDF's surface below this slope. */
+#define LEVEL_SLOPE 0.02 /* rise over length */
 
-/* The same for the error of an equality. */
-#define EQUALITY_BAUMGARTE 0.8
-#define MAX_EQUALITY_SPEED 2.0
-#define MAX_EQUALITY_ANGULAR_SPEED 10.0
+/* Constraints */
 
-/* Slower impacts do not bounce (m/s). */
-#define RESTITUTION_THRESHOLD 0.1
+/* The Baumgarte factor of contacts and limits is the part of a penetration that a step removes. */
+#define BAUMGARTE 0.2 /* fraction per step */
 
-/* A position, velocity or control beyond these fails its world. */
-#define MAX_POSITION 1e9
-#define MAX_VELOCITY 1e6
-#define MAX_CONTROL 1e10
+/* Contacts and linear limits depenetrate no faster, so a deep overlap does not launch a body. */
+#define MAX_DEPENETRATION_SPEED 0.1 /* m/s */
 
-/* An inverse weight beyond this, in 1/kg or 1/(kg m^2), is rounding error. */
-#define SINGULAR_WEIGHT 1e15
+/* Angular limits depenetrate no faster than this. */
+#define MAX_DEPENETRATION_ANGULAR_SPEED 1.0 /* rad/s */
 
-/* A link's inverse weight is measured at this share of its bounding radius from the centre. */
-#define LEVER_FRACTION 0.2
+/* The Baumgarte factor of equalities is the part of a position error that a step removes. */
+#define EQUALITY_BAUMGARTE 0.8 /* fraction per step */
 
-/* As shares of the shear modulus: the stiffness against twist that COND leaves out, and the least
- * curvature of an energy in Newton's method. */
-#define FREE_TWIST 0.1
-#define MIN_CURVATURE 0.1
+/* An equality corrects a position no faster, so a large error does not launch a body. */
+#define MAX_EQUALITY_SPEED 2.0 /* m/s, or rad/s between hinges */
 
-/* A change of controls loosens auto's convergence test for this long. */
+/* A weld corrects its orientation no faster than this. */
+#define MAX_EQUALITY_ANGULAR_SPEED 10.0 /* rad/s */
+
+/* Slower impacts do not bounce, which lets a bouncing body come to rest. */
+#define RESTITUTION_THRESHOLD 0.1 /* m/s */
+
+/* A limit is near if this much more speed would reach it within the step. SubADMM gives a near
+ * limit a larger penalty than a far one, and a range that is narrow at this speed gets two rows. */
+#define NEAR_LIMIT_SPEED 4.0 /* m/s or rad/s */
+
+/* A link's inverse weight is measured at this distance from its centre of mass, so that it includes
+ * some of the rotation that a contact causes. */
+#define LEVER_FRACTION 0.2 /* of the link's bounding radius */
+
+/* A change of controls loosens auto's last convergence test for this long. */
 #define CTRL_CHANGE_DURATION 0.05 /* s */
+
+/* Soft bodies */
+
+/* COND's stiffness matrix leaves out this much stiffness against twist, which would only brake a
+ * rolling body. */
+#define IGNORED_TWIST_STIFFNESS 0.1 /* of the shear modulus */
+
+/* Newton's method raises the curvature of an element's energy to at least this, which keeps the
+ * compliance of the element's rows positive and finite. */
+#define MIN_CURVATURE 0.1 /* of the shear modulus */
+
+/* Validation */
+
+/* A world is flagged if a position, a mocap pose or a parameter reaches this magnitude. */
+#define MAX_POSITION 1e9 /* m or rad; a parameter's own unit */
+
+/* A world is flagged if a velocity reaches this magnitude, before or after a step. */
+#define MAX_VELOCITY 1e6 /* m/s or rad/s */
+
+/* A world is flagged if a control, an activation or an applied force reaches this magnitude. */
+#define MAX_CONTROL 1e10 /* in that input's own unit */
+
+/* A larger inverse weight is rounding error, and means that the mass matrix is singular. */
+#define SINGULAR_WEIGHT 1e15 /* 1/kg or 1/(kg m^2) */

@@ -1,27 +1,28 @@
-/* The arrays of a batch. Each has a row for each world. */
+/* This file lists the arrays of a batch, or fields. Each has one row for each world. */
 #pragma once
 
 #include "kernels/model/plan.h"
 
 typedef enum FieldType { FIELD_SCALAR, FIELD_INT, FIELD_DOUBLE } FieldType;
 
+/* These flags describe an array. */
 enum {
-    FIELD_PUBLIC = 1,          /* users can look it up by name */
-    FIELD_WRITABLE = 2,        /* and change it */
-    FIELD_STATE = 4,           /* it is in the fixed part of a state vector, in this order */
-    FIELD_ASSEMBLED = 8,       /* assembly reads it */
-    FIELD_ON_REQUEST = 16,     /* it is NULL, and costs nothing, until it is first looked up */
-    FIELD_PER_CONTACT = 32,    /* its rows grow with the capacity */
-    FIELD_PARAMETER = 64,      /* it is NULL unless it was named at creation */
-    FIELD_KEYFRAME = 128,      /* a reset takes it from the keyframe, in this order */
-    FIELD_CLEARED = 256,       /* a reset sets it to zero */
-    FIELD_POSE = 512,          /* TASK_POSES writes it */
-    FIELD_CONTACT_LIST = 1024, /* sensing writes an entry for each contact */
+    FIELD_PUBLIC = 1,          /* Users can look the array up by name. */
+    FIELD_WRITABLE = 2,        /* Users can change the array. */
+    FIELD_STATE = 4,           /* The fixed part of a state holds the array, in table order. */
+    FIELD_ASSEMBLED = 8,       /* Assembly reads the array. */
+    FIELD_ON_REQUEST = 16,     /* The array is NULL, and costs nothing, until it is looked up. */
+    FIELD_PER_CONTACT = 32,    /* The rows grow with the contact capacity. */
+    FIELD_PARAMETER = 64,      /* The array is NULL unless it was named at creation. */
+    FIELD_KEYFRAME = 128,      /* A reset copies the array from a keyframe, in table order. */
+    FIELD_CLEARED = 256,       /* A reset sets the array to zero. */
+    FIELD_POSE = 512,          /* TASK_POSES writes the array. */
+    FIELD_CONTACT_LIST = 1024, /* Sensing writes an entry for each contact. */
     FIELD_INPUT = FIELD_PUBLIC | FIELD_WRITABLE | FIELD_STATE | FIELD_ASSEMBLED,
     FIELD_EXTRA = FIELD_PUBLIC | FIELD_ON_REQUEST
 };
 
-/* What a world's steps add up to. */
+/* These are the statistics that the array `totals` accumulates over a world's steps. */
 typedef enum Total {
     TOTAL_STEPS,
     TOTAL_UNCONVERGED,
@@ -31,15 +32,32 @@ typedef enum Total {
     TOTAL_COUNT
 } Total;
 
-/* A remembered contact has a key (pair, other geom, feature) and a memory (impulse, rebound). */
-enum { KEY_WORDS = 3, CACHE_WORDS = 4 };
+/* The contact cache holds the warm start of each contact. */
+enum {
+    KEY_WORDS = 3,   /* the key: pair, other geom and feature id */
+    CACHE_WORDS = 4, /* the value: impulse and restitution velocity */
+};
 
-/* A sum that changes with the controls, or 0 before the first step; and the seconds for which their
- * last change still counts. */
-enum { CTRL_CHECKSUM, CTRL_CHANGE_TIMER, CTRL_CHANGE_WORDS };
+/* These are the words of the array ctrl_change. */
+enum {
+    CTRL_CHECKSUM,     /* a checksum of the controls, or 0 before the first step */
+    CTRL_CHANGE_TIMER, /* s; how much longer their last change loosens auto's test */
+    CTRL_CHANGE_WORDS
+};
 
-/* Every array of a batch but its parameters: name, type, flags, and the two sizes of one world's
- * row (0: no such axis) in terms of the plan's counts `n` and the `job`. */
+/* This table lists every array of a batch but its parameters. The columns are the name, the type,
+ * the flags, and the two dimensions of one world's row (0 for no such axis), in terms of the plan's
+ * counts `n` and the `job`. The public arrays are described in <stiction/batch.h>, and the others
+ * are:
+ *
+ *   qpos_compensation   The rounding error of qpos, from compensated summation.
+ *   compensated_qpos    The qpos that this error belongs to.
+ *   dv, row_impulse     The last change of velocity and joint row impulses, for the warm start.
+ *   ctrl_change         The words above.
+ *   cached_contacts     The number of contacts in contact_key and contact_cache.
+ *   parameter_status    The status that a reset gives the world, which its parameters decide.
+ *   steps_left          The steps that the world has still to take.
+ *   totals              The statistics of Total. */
 #define BATCH_FIELDS(X)                                                                            \
     X(time, FIELD_DOUBLE, FIELD_PUBLIC | FIELD_WRITABLE | FIELD_STATE, 1, 0)                       \
     X(qpos, FIELD_SCALAR, FIELD_INPUT | FIELD_KEYFRAME, n->qpos, 1)                                \
@@ -84,7 +102,7 @@ enum { CTRL_CHECKSUM, CTRL_CHANGE_TIMER, CTRL_CHANGE_WORDS };
     X(steps_left, FIELD_INT, 0, 1, 0)                                                              \
     X(totals, FIELD_DOUBLE, 0, TOTAL_COUNT, 1)
 
-/* The parameters come first, so that each has its Parameter's number. */
+/* The parameters come first, so that a parameter's Field equals its Parameter. */
 typedef enum Field {
 #define X(name, ...) FIELD_##name,
     PARAMETERS(X) BATCH_FIELDS(X)

@@ -1,4 +1,4 @@
-/* What a backend is asked to do, and the arrays of the batch that it works on. */
+/* A job tells a backend what to do, and points to the batch's arrays that it works on. */
 #pragma once
 
 #include <stddef.h>
@@ -7,12 +7,14 @@
 #include "kernels/model/fields.h"
 #include "kernels/model/solver_options.h"
 
-/* A query solves no contact problem, and works on the chosen worlds. Any other task runs the phases
- * of a step: it may assemble the problem, solve it, and advance the state.
+/* A job has one task. A query solves no contact problem, and works on the chosen worlds. Any other
+ * task runs phases of a step: it may assemble the problem, solve it, and advance the state.
  *
- * TASK_RESUME takes the steps that a lack of contact capacity held up. TASK_SENSE fills the sensors
- * and contact lists of the chosen worlds. TASK_ASSEMBLE writes the problem to the handoff, from
- * which TASK_SOLVE reads it. TASK_DERIVE takes in new parameters. */
+ *   TASK_RESUME     Takes the steps that were put off for lack of contact capacity.
+ *   TASK_SENSE      Fills the sensors and contact lists of the chosen worlds.
+ *   TASK_ASSEMBLE   Writes the problem to the handoff.
+ *   TASK_SOLVE      Reads the problem from the handoff, and finishes the step.
+ *   TASK_DERIVE     Recomputes the derived tables after parameters change. */
 /* clang-format off */
 #define TASKS(X) \
 /*    name           query  assembles  solves  advances */ \
@@ -47,32 +49,33 @@ STX_HOST_DEVICE bool task_advances(Task task) {
     return HAS_TRAIT(TASKS, 4, task);
 }
 
-/* Problems on their way between two backends: word k of world w is at k * stride + w - first. */
+/* A handoff carries assembled problems from one backend to another.
+ * Word k of world w is at k * stride + w - Job.worlds.first. */
 typedef struct Handoff {
     void *words;
     int stride;
 } Handoff;
 
-/* Rows of `bytes` each, which on either side start a pitch apart. */
+/* A RowCopy describes a strided copy. Each row has `bytes`, and starts one pitch after the last. */
 typedef struct RowCopy {
     void *to;
     const void *from;
     size_t to_pitch, from_pitch, bytes, rows;
 } RowCopy;
 
-/* Written by kernels, as maxima over their packs. */
+/* Kernels report to the host through JobStatus. Each member is a maximum over the packs. */
 typedef struct JobStatus {
-    int capacity;         /* that a held-up pack needs, or 0 */
-    int handoff_contacts; /* of the fullest world in the handoff */
-    int out_of_memory;    /* in a solver that allocates */
-    int direction;        /* a large world's CANAL waits for one */
-    int iterates;         /* COND has more to do, in some world on a GPU */
+    int capacity;         /* the contact capacity that an overflowing pack needs, or 0 */
+    int handoff_contacts; /* the most contacts of any world in the handoff */
+    int out_of_memory;    /* whether an allocation in a solver failed */
+    int direction;        /* whether a large world's CANAL is waiting for a Newton direction */
+    int iterates;         /* whether COND needs another iteration in any world on a GPU */
 } JobStatus;
 
-/* `count` for each world, in the batch's precision. */
+/* A ray query casts `count` rays in each world. Its arrays are in the batch's precision. */
 typedef struct Rays {
     int count;
-    uint32_t groups;
+    uint32_t groups; /* a bit for each geom group that rays can hit */
     int excluded_body;
     const void *origins, *directions;
     void *distances;
@@ -85,14 +88,16 @@ typedef struct JacobianQuery {
     void *values;
 } JacobianQuery;
 
+/* Constrained dynamics holds the position of such a frame, and optionally its orientation. */
 typedef struct HeldFrame {
     Object object;
     int holds_orientation;
 } HeldFrame;
 
+/* One query of constrained dynamics holds at most this many frames. */
 enum { MAX_HELD_FRAMES = 32 };
 
-/* Any of the arrays may be NULL. */
+/* A DynamicsQuery asks for constrained dynamics. Any of its arrays may be NULL. */
 typedef struct DynamicsQuery {
     HeldFrame frame[MAX_HELD_FRAMES];
     int frames, rows;
@@ -102,41 +107,43 @@ typedef struct DynamicsQuery {
     void *qacc, *forces, *inertia, *inverse_inertia, *residual;
 } DynamicsQuery;
 
-/* Where a reset puts worlds. */
+/* A ResetSource is the state that a reset gives to worlds. */
 typedef struct Start {
-    const void *row;         /* one of each of qpos to mocap_quat, end to end */
-    const void *qpos, *qvel; /* a row for each world, which goes before that; or NULL */
+    const void *row;         /* one world's FIELD_KEYFRAME arrays, end to end */
+    const void *qpos, *qvel; /* a row for each world, which overrides `row`; or NULL */
     double time;
-    int at_qpos0; /* at each world's own qpos0 */
+    int at_qpos0; /* whether each world starts at its own qpos0 */
 } Start;
 
-/* The derived tables that each world has its own of. Worlds are in tiles, as wide as a vector on
- * the CPU and as a warp on CUDA, and a tile holds each word for all of its worlds side by side. */
+/* These are the derived tables of which each world has its own copy. Worlds are stored in tiles, as
+ * wide as a vector on the CPU and as a warp on CUDA. A tile holds each word for all of its worlds
+ * side by side. */
 typedef struct PerWorldTables {
     void *words;
     int words_per_world;
-    int first[DERIVED_TABLES]; /* NONE for one that the worlds share */
+    int first[DERIVED_TABLES]; /* each table's first word, or NONE if the worlds share the table */
 } PerWorldTables;
 
+/* The widest such tile has this many worlds, which is a CUDA warp. */
 enum { MAX_WORLD_GROUP = 32 };
 
 typedef struct Job {
     Plan plan;
-    void *fields[FIELD_COUNT];
-    int row_words[FIELD_COUNT];
+    void *fields[FIELD_COUNT];  /* the batch's arrays; NULL for one that does not exist */
+    int row_words[FIELD_COUNT]; /* the length of one world's row of each array */
     PerWorldTables per_world;
     Task task;
     Range worlds;
     int steps;
-    int senses;   /* after the last of the steps */
-    int capacity; /* contacts of one pack */
-    int listed_contacts;
+    int senses;          /* whether to fill the sensors after the last step */
+    int capacity;        /* the contacts that one pack has room for */
+    int listed_contacts; /* the contacts that each world's contact list has room for */
     SolverOptions options;
-    int exact_residual;
-    int on_reference;      /* whose solvers have memory of their own */
-    int max_frames;        /* that constrained dynamics has had room made for, or NONE */
+    int exact_residual;    /* whether to report the exact residual rather than an estimate */
+    int on_reference;      /* whether the backend is the reference, whose solvers need no scratch */
+    int max_frames;        /* the held frames that the scratch has room for, or NONE */
     const uint8_t *chosen; /* a flag for each world, or NULL for all */
-    int asynchronous; /* nobody waits to hear of a demand, so a world that has one is flagged */
+    int asynchronous; /* whether the host skips `status`, so that an overflow flags its world */
     Start start;
     Rays rays;
     JacobianQuery jacobian;
@@ -151,8 +158,8 @@ STX_HOST_DEVICE bool has_position_solve(const Job *job) {
     return job->options.post_stabilizes && task_advances(job->task);
 }
 
-/* The phases of a step in their order, each with the condition on which a `job` runs it. Every
- * backend expands this list into calls of its own <name>_phase() functions. */
+/* This table lists the phases of a step in order, each with the condition on which a `job` runs it.
+ * Every backend expands it into calls of its own <name>_phase() functions. */
 /* clang-format off */
 #define STEP_PHASES(X) \
 /*    name             condition */ \
@@ -164,7 +171,7 @@ STX_HOST_DEVICE bool has_position_solve(const Job *job) {
     X(finish,          task_solves(job->task))
 /* clang-format on */
 
-/* The weight of a step's end in the velocity that moves the positions. */
+/* Returns the weight of the step's final velocity in the velocity that moves the positions. */
 STX_HOST_DEVICE scalar end_weight(const Job *job) {
     return job->options.midpoint ? K(0.5) : K(1);
 }

@@ -1,28 +1,32 @@
-/* What the host and the kernels must agree on about a large world. */
+/* This file holds the limits and types of a large world that the host and the kernels share. */
 #pragma once
 
 #include "kernels/model/job.h"
 
 enum {
-    MAX_REDUCERS = 1024,        /* threads on the CPU, or blocks on CUDA */
-    LARGE_BLOCK_THREADS = 256,  /* on CUDA */
-    MAX_CONTACTS = 1 << 26,     /* which keeps every count of words within an int */
-    NEIGHBOURS_PER_CONTACT = 2, /* a capacity stands for that many finds of the broad phase too */
+    /* A team has at most this many threads on the CPU, or blocks on CUDA. */
+    MAX_REDUCERS = 1024,
+    /* A CUDA block of a large world has this many threads. */
+    LARGE_BLOCK_THREADS = 256,
+    /* This limit on a world's contacts keeps every count of words within an int. */
+    MAX_CONTACTS = 1 << 26,
+    /* The broad phase has room for this many candidate pairs for each contact of the capacity. */
+    NEIGHBOURS_PER_CONTACT = 2,
 };
 
-/* A thread's place among those that step one large world. */
+/* A rank is a thread's index in the team that steps one large world. */
 typedef struct ThreadRank {
     int rank, team_size;
 } ThreadRank;
 
-/* The broad phase's roamers with the keys of their buckets, before and after the backend has
- * sorted them by key. */
+/* CellKeys holds the broad phase's proxies and their hash buckets, before and after the backend
+ * sorts them by key. */
 typedef struct CellKeys {
     uint32_t *keys, *sorted_keys;
     int *geoms, *sorted_geoms;
 } CellKeys;
 
-/* A power of 2. */
+/* Returns the size of the broad phase's hash table, which is a power of 2. */
 STX_HOST_DEVICE int count_buckets(int proxies) {
     int buckets = 8;
     while (buckets < proxies)
@@ -30,7 +34,8 @@ STX_HOST_DEVICE int count_buckets(int proxies) {
     return buckets;
 }
 
-/* COND's product S x: the entries of S, x with a fourth number for each node, and the result. */
+/* COND's product S x has three arrays: the entries of the stiffness matrix S, the operand x padded
+ * to four numbers for each node, and the result. */
 typedef enum ProductPart {
     PRODUCT_MATRIX,
     PRODUCT_OPERAND,

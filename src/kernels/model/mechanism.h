@@ -1,74 +1,79 @@
-/* The tables of a plan that describe trees, and what drives and ties them. */
+/* This file defines the tables of a plan that describe trees, their actuation and their
+ * constraints. */
 #pragma once
 
 #include <stdalign.h>
 
 #include "kernels/base/traits.h"
 
-/* The link of whatever is fixed to the world, and the end of every list. */
+/* NONE is a missing index. It is also the link of anything fixed to the world, and ends every
+ * list. */
 enum { NONE = -1 };
 
-/* A GPU reads neighbouring words in one load if they are aligned, and copied together. */
+/* A range is the indices from `first` up to, but not including, `end`. It and other rows are
+ * aligned so that a GPU can copy neighbouring words with one load. */
 typedef struct Range {
     alignas(8) int first;
     int end;
 } Range;
 
-/* With MuJoCo's numbers. */
+/* The joint types have MuJoCo's numbers. */
 typedef enum JointType { JOINT_FREE, JOINT_BALL, JOINT_SLIDE, JOINT_HINGE } JointType;
 
 typedef struct Chain {
     alignas(16) Range links;
-    Range children;
-    int floating; /* one link on a free joint, which is solved as one 6 by 6 block */
-    int lone;     /* a link on a free joint, with no children */
-    int position; /* where the position of its free joint is in qpos, or NONE */
+    Range children; /* the chains that start at its last link */
+    int floating;   /* whether the chain is one link on a free joint, solved as a 6 by 6 block */
+    int lone;       /* whether the chain is one link on a free joint, and has no children */
+    int position;   /* the qpos address of its free joint, or NONE */
 } Chain;
 
 /* A mocap body is a root link without joints. */
 typedef struct Link {
     Range dofs, joints;
     int parent, tree;
-    int mocap;                  /* or NONE */
-    int node;                   /* of a soft body, or NONE */
-    int first_body, first_geom; /* lists, the second of the geoms that collide */
+    int mocap;                  /* the index of its mocap body, or NONE */
+    int node;                   /* the soft node that it is, or NONE */
+    int first_body, first_geom; /* the heads of its lists of bodies and of colliding geoms */
 } Link;
 
 typedef struct Joint {
     JointType type;
-    int qpos, dof;
-    int carries_origin; /* a slide that takes its tree's origin along, to keep numbers small */
+    int qpos, dof;      /* its first addresses in qpos and qvel */
+    int carries_origin; /* whether this slide moves its tree's origin, to keep coordinates small */
 } Joint;
 
 typedef struct Dof {
     int joint, link;
-    int parent; /* the next towards the root, which has a lower number; or NONE */
+    int parent; /* the next dof towards the root, which has a lower index; or NONE */
     bool sprung, has_friction;
-    bool is_strain; /* of a rod, whose spring acts at the end of the step */
-    Range row_entries, drives;
+    bool is_strain;            /* whether it is a rod's strain, whose spring is implicit */
+    Range row_entries, drives; /* the row entries and drives that act on it */
 } Dof;
 
 typedef struct Body {
-    int link, next;
-    int subtree_end;
+    int link;
+    int next;        /* the next body of the same link */
+    int subtree_end; /* the first body after its descendants */
 } Body;
 
 typedef struct Site {
-    int body, shape; /* a GeomType */
+    int body;
+    int shape; /* a GeomType */
 } Site;
 
 typedef enum TransmissionKind {
-    TRANSMISSION_JOINTS, /* a sum of joint positions */
-    TRANSMISSION_PATH,   /* a string through sites */
+    TRANSMISSION_JOINTS, /* a weighted sum of joint positions */
+    TRANSMISSION_PATH,   /* a path through sites */
     TRANSMISSION_WRENCH  /* a wrench at a site, against the world or a second site */
 } TransmissionKind;
 
-/* A length, and its moment on each of some dofs. First come the actuators' linkages, then the
- * tendons, and then the joints that equalities name. */
+/* A transmission is a length, and its moment arm on each of some dofs. The table holds those of the
+ * actuators, then those of the tendons, and then the joints that equalities name. */
 typedef struct Transmission {
     TransmissionKind kind;
     Range moment_entries, waypoints;
-    int moments; /* unless constant: where its length and then its moments are in Pack.moment */
+    int moments; /* where Pack.moment has its length and then its arms; NONE for constant arms */
 } Transmission;
 
 typedef struct MomentEntry {
@@ -77,26 +82,27 @@ typedef struct MomentEntry {
 
 typedef struct Waypoint {
     int site;
-    int starts_branch;
+    int starts_branch; /* whether no segment joins it to the previous waypoint */
 } Waypoint;
 
 typedef struct Actuator {
-    int act;        /* its place in the state, or NONE */
-    int acts_early; /* the force follows the activation of the step's end */
+    int act;        /* its index in the array act, or NONE */
+    int acts_early; /* whether the force uses the activation at the end of the step */
     int has_affine_gain, has_bias, has_force_limit, is_off;
-    int is_rigid; /* a servo without compliance, which prescribes a motion */
+    int is_rigid; /* whether it is a servo without compliance, which prescribes a motion */
 } Actuator;
 
-/* Terms on one dof, listed in `shares`, whose sum has one force limit. It is a row if that limit
- * can cut in midstep. */
+/* A drive is a set of moment entries on one dof whose total force has one limit. It becomes a joint
+ * row if that limit can take effect partway through a step. */
 typedef struct Drive {
     Range drive_moments;
-    int row;
-    int passive;     /* of a tendon, which no limit concerns */
-    int holds_limit; /* its lone actuator's force limit acts here, at the end of the step */
+    int row;         /* its joint row, or NONE */
+    int passive;     /* whether the force is a tendon's, which has no limit */
+    int holds_limit; /* whether it applies its only actuator's limit, at the step's end */
 } Drive;
 
-/* A limit whose range one step could cross has a row for each end. */
+/* A limit usually has one row, for its nearer end. If one step could cross its range, the limit has
+ * a row for each end. */
 /* clang-format off */
 #define ROW_KINDS(X) \
 /*    name              limit */ \
@@ -114,22 +120,26 @@ STX_HOST_DEVICE bool is_limit(RowKind kind) {
     return HAS_TRAIT(ROW_KINDS, 1, kind);
 }
 
-/* A scalar constraint in joint space. It has a side on each dof that it pushes. */
+/* A joint row is a scalar constraint in joint space. It has a row entry for each dof that it acts
+ * on. */
 typedef struct JointRow {
     alignas(16) RowKind kind;
     int first_entry;
-    int dof, second_entry; /* the first side's, which saves looking; the second may be NONE */
-    int transmission[2];   /* NONE for a joint's own row; only an equality can have the second */
+    int dof;             /* the first entry's dof, copied here to save a load */
+    int second_entry;    /* NONE if the row has one entry */
+    int transmission[2]; /* NONE for a joint's own row; only an equality has a second */
 } JointRow;
 
+/* A row entry is one nonzero of a joint row. */
 typedef struct RowEntry {
     alignas(16) int dof;
-    int row, term;
-    int next; /* of the same row */
+    int row;
+    int term; /* the moment entry that gives its coefficient, or NONE */
+    int next; /* the next entry of the same row */
 } RowEntry;
 
-/* Half of a weld, or a connect: two frames that keep one position, or one orientation. Bond k is
- * also pair group k, which has its links. */
+/* A body equality makes two frames keep one position, or one orientation. A connect is one body
+ * equality and a weld is two. Body equality k is also pair group k, which holds its links. */
 typedef struct BodyEquality {
     int body[2];
     int site[2]; /* NONE where the frame is in BodyEqualityParams */

@@ -1,4 +1,5 @@
-/* The numbers of a plan. Kernels read them only through the PARAM macros of access.h.
+/* This file defines the rows of a plan's number tables, which hold only reals, in SI units. Kernels
+ * read them through the PARAM macros of data/access.h.
  *
  * A link's frame is that of its last joint, and a hinge or slide has its axis along z. */
 #pragma once
@@ -6,23 +7,23 @@
 #include "kernels/math/rotation.h"
 
 typedef struct TreeParams {
-    vec3 origin; /* where its first joint is, unless that is free */
+    vec3 origin; /* the position of the tree's first joint, unless that joint is free */
 } TreeParams;
 
 typedef struct JointParams {
-    Pose pose; /* in the frame of the joint before it */
-    quat spring_rotation;
+    Pose pose;            /* relative to the previous joint's frame */
+    quat spring_rotation; /* the rest orientation of a ball or free joint's spring */
 } JointParams;
 
 typedef struct SpringParams {
-    real stiffness, position;
-    real force_low, force_high; /* on the sum of the dof's actuators */
-    real min_inertia;           /* armature that only steps see, for a dof that lacks inertia */
+    real stiffness, position;   /* the dof's spring and its rest position */
+    real force_low, force_high; /* limits on the total force of the dof's actuators */
+    real min_inertia;           /* armature that only steps add, to a dof that lacks inertia */
 } SpringParams;
 
 typedef struct BodyParams {
-    Pose pose; /* in its link */
-    real gravcomp;
+    Pose pose;     /* in the link's frame */
+    real gravcomp; /* the fraction of the body's weight that is compensated */
 } BodyParams;
 
 typedef struct SiteSize {
@@ -30,10 +31,10 @@ typedef struct SiteSize {
 } SiteSize;
 
 typedef struct TransmissionParams {
-    vec3 force_gear, torque_gear; /* at a site */
-    real stiffness, damping;      /* of a tendon, whose spring is slack between two lengths */
-    real spring_length_low, spring_length_high;
-    real length0; /* of a path */
+    vec3 force_gear, torque_gear; /* the wrench of a site transmission, per unit of force */
+    real stiffness, damping;      /* a tendon's spring and damper */
+    real spring_length_low, spring_length_high; /* the spring exerts no force between these */
+    real length0;                               /* a spatial tendon's length at qpos0 */
 } TransmissionParams;
 
 typedef struct MomentParams {
@@ -41,48 +42,49 @@ typedef struct MomentParams {
 } MomentParams;
 
 typedef struct WaypointParams {
-    real gear; /* of the stretch that ends here */
+    real gear; /* the factor on the segment that ends at this waypoint */
 } WaypointParams;
 
-/* In a step, act becomes act + gain ctrl - decay act. */
+/* Each step adds act_gain ctrl - act_decay act to the activation. */
 typedef struct ActuatorParams {
     real ctrl_low, ctrl_high;
     real act_low, act_high, act_gain, act_decay;
 } ActuatorParams;
 
-/* A limit has its two ends here, a tendon's friction its bound, and an equality its polynomial. */
+/* A row's values are a limit's two ends, the bound of a tendon's friction, or the coefficients of
+ * an equality's polynomial. */
 typedef struct RowParams {
     real value[5];
 } RowParams;
 
 typedef struct BodyEqualityParams {
-    Pose first, second; /* in their links */
+    Pose first, second; /* the two constrained frames, each in its link's frame */
 } BodyEqualityParams;
 
 typedef struct GeomParams {
-    Pose pose;   /* in its link */
-    real margin; /* half the widest of its pairs' */
+    Pose pose;   /* in the link's frame */
+    real margin; /* half the largest margin of the geom's pairs */
 } GeomParams;
 
 typedef struct BvhNodeParams {
-    vec3 low, high;
+    vec3 low, high; /* the corners of an axis-aligned bounding box */
 } BvhNodeParams;
 
 typedef struct PairParams {
     real restitution, margin, compliance;
-    real depenetration_rate,
-        depenetration_speed; /* overlap shrinks at this rate, up to this speed */
+    real depenetration_rate;  /* 1/s; the separating speed per unit of penetration */
+    real depenetration_speed; /* m/s; the limit on that speed */
 } PairParams;
 
 typedef struct RestParams {
-    vec3 position; /* of a node, in the world */
+    vec3 position; /* a soft node's rest position, in the world frame */
 } RestParams;
 
 typedef struct TetParams {
-    mat3 gradients; /* of the shape functions of its last three corners */
-    real volume, size;
-    real mu, lambda; /* Lame's constants */
-    real damping;    /* in seconds */
+    mat3 gradients;    /* the shape functions' gradients for the last three corners */
+    real volume, size; /* the rest volume and its cube root */
+    real mu, lambda;   /* the Lame parameters */
+    real damping;      /* s; the damping is this time multiplied by the stiffness */
 } TetParams;
 
 typedef struct VertexParams {
@@ -92,7 +94,7 @@ typedef struct VertexParams {
 typedef struct FaceParams {
     vec3 normal;
     real offset;
-    real breadth; /* half the root of its area */
+    real breadth; /* half the square root of the face's area */
 } FaceParams;
 
 typedef struct HeightParams {
@@ -100,19 +102,20 @@ typedef struct HeightParams {
 } HeightParams;
 
 typedef struct SdfParams {
-    real radius, half_height; /* of the cylinder that an analytic shape is cut from */
-    real inner_radius;        /* of a dish's base, or of a screw's crests */
-    real half_wall, pitch;
-    real spacing;      /* of a baked grid */
-    real feature_size; /* a length over which the field seldom has two minima */
-    real chord_error;  /* how far a facet may be from the surface */
-    real rounding;     /* a distance that has no direction, in single precision */
+    real radius, half_height; /* the cylinder that an analytic SDF is cut from */
+    real inner_radius;        /* the radius of a dish's base, or of a thread's crests */
+    real half_wall, pitch;    /* half a dish's wall thickness, and a thread's pitch */
+    real spacing;             /* the cell size of a baked grid */
+    real feature_size;        /* a length over which the field seldom has two minima */
+    real chord_error;         /* the largest distance from a facet to the true surface */
+    real rounding;            /* a distance too short to give a direction in single precision */
 } SdfParams;
 
 typedef struct FacetParams {
-    vec3 face, edge[3];
+    vec3 face, edge[3]; /* the normals of the facet and of its edges */
 } FacetParams;
 
+/* A point is a vertex of an SDF shape's surface. */
 typedef struct PointParams {
     vec3 position, normal;
 } PointParams;
@@ -120,7 +123,7 @@ typedef struct PointParams {
 typedef BvhNodeParams BranchParams;
 
 typedef struct CellParams {
-    real distance;
+    real distance; /* the signed distance at a cell of a baked grid */
 } CellParams;
 
 typedef struct SensorParams {
@@ -128,11 +131,11 @@ typedef struct SensorParams {
     vec3 magnetic_field;
 } SensorParams;
 
-/* The rest are derived from the parameters. */
+/* The remaining tables are derived from the parameters, and may differ from world to world. */
 
 typedef struct WorldParams {
     vec3 gravity;
-    real growth; /* the most by which a fixed geom outreaches the box that its cluster has for it */
+    real growth; /* the most by which geom_size takes a static geom beyond its box in a BVH */
 } WorldParams;
 
 typedef struct Qpos0Params {
@@ -142,19 +145,19 @@ typedef struct Qpos0Params {
 typedef struct MassParams {
     real mass;
     vec3 center;
-    sym3 inertia;       /* about the centre */
-    real gravcomp_mass; /* whose weight is compensated */
-    vec3 gravcomp_moment;
+    sym3 inertia;         /* about the centre of mass */
+    real gravcomp_mass;   /* the mass whose weight is compensated */
+    vec3 gravcomp_moment; /* the first moment of that mass */
 } MassParams;
 
-/* A sphere around a link's geoms. */
+/* A link's bounding sphere encloses all its geoms. */
 typedef struct BoundParams {
     vec3 center;
     real radius;
 } BoundParams;
 
-/* The change of speed that a unit impulse causes at qpos0: on a link's surface, about its axes, and
- * on a dof. */
+/* An inverse weight is the change of speed that a unit impulse causes at qpos0. A link has one for
+ * forces and one for torques, and a dof has its own. */
 typedef struct LinkWeight {
     real linear, angular;
 } LinkWeight;
@@ -168,10 +171,12 @@ typedef struct DofParams {
 } DofParams;
 
 typedef struct SiteParams {
-    Pose pose; /* in its link */
+    Pose pose; /* in the link's frame */
 } SiteParams;
 
-/* force = (gain . (1, length, speed)) input + bias . (1, length, speed) */
+/* An actuator's force is affine in its input, which is the control or the activation:
+ *
+ *     force = (gain . (1, length, speed)) input + bias . (1, length, speed) */
 typedef struct ActuatorGainBias {
     vec3 gain, bias;
     real force_low, force_high;
@@ -179,10 +184,10 @@ typedef struct ActuatorGainBias {
 
 typedef struct SizeParams {
     vec3 size;
-    real radius; /* of a sphere around it */
+    real radius; /* the radius of the geom's bounding sphere */
 } SizeParams;
 
 typedef struct FrictionParams {
-    vec3 friction; /* sliding, torsional, rolling */
-    real across;   /* sliding, in the second direction */
+    vec3 friction; /* the sliding, torsional and rolling coefficients */
+    real across;   /* the sliding coefficient along the second tangent */
 } FrictionParams;

@@ -1,8 +1,10 @@
-/* A model as the kernels read it: flat tables of indices here, and of numbers in params.h.
+/* The plan is a model compiled into the flat tables that the kernels read. This file lists them
+ * all. The rows of index tables are defined in mechanism.h, collision.h, soft.h and sensors.h, and
+ * the rows of number tables in params.h.
  *
  * Bodies without joints are merged into their parents, and what remains are links. A chain is an
- * unbranched run of links. Chains are ordered by depth, those of one depth are independent, and the
- * first `trees` of them are the roots. Bodies, joints, geoms and sites keep the model's numbers. */
+ * unbranched run of links. Chains are ordered by depth, so the first `trees` chains are the roots,
+ * and chains of one depth are independent. Bodies, joints, geoms and sites keep the model's ids. */
 #pragma once
 
 #include <stdint.h>
@@ -12,52 +14,56 @@
 #include "kernels/model/sensors.h"
 #include "kernels/model/soft.h"
 
-/* Type and name of each table of indices. */
-#define PLAN_TABLES(X)                                                                             \
-    X(Range, levels)                                                                               \
-    X(Chain, chains)                                                                               \
-    X(Link, links)                                                                                 \
-    X(Joint, joints)                                                                               \
-    X(Dof, dofs)                                                                                   \
-    X(Body, bodies)                                                                                \
-    X(Site, sites)                                                                                 \
-    X(Transmission, transmissions)                                                                 \
-    X(MomentEntry, moment_entries)                                                                 \
-    X(Waypoint, waypoints)                                                                         \
-    X(Actuator, actuators)                                                                         \
-    X(Drive, drives)                                                                               \
-    X(int, drive_moments)                                                                          \
-    X(JointRow, rows)                                                                              \
-    X(RowEntry, row_entries)                                                                       \
-    X(BodyEquality, body_equalities)                                                               \
-    X(Geom, geoms)                                                                                 \
-    X(GeomOrBvh, ray_targets)                                                                      \
-    X(BvhNode, bvh_nodes)                                                                          \
-    X(PairGroup, groups)                                                                           \
-    X(Pair, pairs)                                                                                 \
-    X(IdPair, excluded)                                                                            \
-    X(IdPair, named)                                                                               \
-    X(int, proxies)                                                                                \
-    X(GeomOrBvh, global_geoms)                                                                     \
-    X(Hull, hulls)                                                                                 \
-    X(Range, vertices)                                                                             \
-    X(HalfEdge, edges)                                                                             \
-    X(Range, faces)                                                                                \
-    X(int, corners)                                                                                \
-    X(HeightField, height_fields)                                                                  \
-    X(Sdf, sdfs)                                                                                   \
-    SDF_TABLES(X)                                                                                  \
-    X(Flex, flexes)                                                                                \
-    X(SoftNode, soft_nodes)                                                                        \
-    X(Tet, tets)                                                                                   \
-    X(TetCorner, tet_corners)                                                                      \
-    X(int, columns)                                                                                \
-    X(SoftFace, surface_triangles)                                                                 \
-    X(SoftFace, walls)                                                                             \
-    X(int, markers)                                                                                \
+/* Each row gives the type and name of an index table. It becomes a pointer in Plan, and a length of
+ * the same name in Counts. */
+/* clang-format off */
+#define PLAN_TABLES(X) \
+    X(Range, levels)               /* the chains at each depth */ \
+    X(Chain, chains) \
+    X(Link, links) \
+    X(Joint, joints) \
+    X(Dof, dofs) \
+    X(Body, bodies) \
+    X(Site, sites) \
+    X(Transmission, transmissions) \
+    X(MomentEntry, moment_entries) /* the nonzeros of the transmissions' moment arms */ \
+    X(Waypoint, waypoints)         /* the sites that transmissions pass through */ \
+    X(Actuator, actuators) \
+    X(Drive, drives) \
+    X(int, drive_moments)          /* the moment entries, grouped by drive */ \
+    X(JointRow, rows)              /* the scalar constraints in joint space */ \
+    X(RowEntry, row_entries)       /* the nonzeros of those rows */ \
+    X(BodyEquality, body_equalities) \
+    X(Geom, geoms) \
+    X(GeomOrBvh, ray_targets)      /* everything that a ray may hit */ \
+    X(BvhNode, bvh_nodes) \
+    X(PairGroup, groups)           /* the pairs, grouped by their two links */ \
+    X(Pair, pairs) \
+    X(IdPair, excluded)            /* the pairs of bodies that never collide, sorted */ \
+    X(IdPair, named)               /* the pairs of geoms that the model names, sorted */ \
+    X(int, proxies)                /* the geoms in a large world's broad phase */ \
+    X(GeomOrBvh, global_geoms)     /* the geoms that are tested against every proxy */ \
+    X(Hull, hulls) \
+    X(Range, vertices)             /* the edges that leave each vertex of a hull */ \
+    X(HalfEdge, edges) \
+    X(Range, faces)                /* the corners of each face of a hull */ \
+    X(int, corners)                /* the vertex at each of those corners */ \
+    X(HeightField, height_fields) \
+    X(Sdf, sdfs) \
+    SDF_TABLES(X) \
+    X(Flex, flexes) \
+    X(SoftNode, soft_nodes) \
+    X(Tet, tets) \
+    X(TetCorner, tet_corners) \
+    X(int, columns)                /* the column node of each block of the stiffness matrix */ \
+    X(SoftFace, surface_triangles) \
+    X(SoftFace, walls)             /* the triangles of pressure chambers */ \
+    X(int, markers)                /* the bodies whose positions node_pos reports */ \
     X(Sensor, sensors)
+/* clang-format on */
 
-/* Type of each table of numbers that all worlds share, and the count that sizes it. */
+/* Each row gives the type of a number table that all worlds share, and the member of Counts that is
+ * its length. */
 #define FIXED_PARAMS(X)                                                                            \
     X(TreeParams, trees)                                                                           \
     X(JointParams, joints)                                                                         \
@@ -78,14 +84,22 @@
     X(SensorParams, sensors)                                                                       \
     ASSET_PARAMS(X)
 
-/* Kernels read the tables of assets by address, so no rows of these may be left out. */
-#define ASSET_PARAMS(X)                                                                            \
-    X(VertexParams, vertices)                                                                      \
-    X(FaceParams, faces) X(HeightParams, heights) X(SdfParams, sdfs) X(FacetParams, facets)        \
-        X(PointParams, fans) X(BranchParams, branches) X(CellParams, cells)
+/* Kernels read the tables of assets through pointers, so these must keep all their rows, even those
+ * that repeat (see Plan.last_row). */
+/* clang-format off */
+#define ASSET_PARAMS(X) \
+    X(VertexParams, vertices) \
+    X(FaceParams, faces) \
+    X(HeightParams, heights) \
+    X(SdfParams, sdfs) \
+    X(FacetParams, facets) \
+    X(PointParams, fans) \
+    X(BranchParams, branches) \
+    X(CellParams, cells)
+/* clang-format on */
 
-/* The same for those that derive.h makes from the parameters, which worlds may have their own of.
- */
+/* queries/derive.h computes these number tables from the parameters. Each world has its own copy of
+ * a table if a parameter that feeds it varies by world. */
 #define DERIVED_PARAMS(X)                                                                          \
     X(WorldParams, one)                                                                            \
     X(Qpos0Params, qpos)                                                                           \
@@ -108,16 +122,21 @@ typedef enum Table {
         TABLE_COUNT
 } Table;
 
-/* The derived tables are the first of the enum. */
+/* The derived tables come first in Table, and this is their count. */
 #define X(...) +1
 enum { DERIVED_TABLES = 0 DERIVED_PARAMS(X) };
 #undef X
 
-/* The parameters that users may vary by world, under MuJoCo's names. The columns are the name, the
- * two sizes of a world's row, the derived tables that follow from it, whether a step reads it
- * directly, and the function of queries/parameter_checks.h that says which values are valid. */
 #define FEEDS(type) (1U << TABLE_##type)
 #define FEEDS_WEIGHTS (FEEDS(LinkWeight) | FEEDS(DofWeight))
+
+/* This table lists the parameters that users may vary by world. Its columns are:
+ *
+ *   name     The name of the array, which is MuJoCo's.
+ *   sizes    The two dimensions of one world's row, in terms of the plan's counts `n`.
+ *   feeds    The derived tables that are computed from the parameter.
+ *   direct   Whether a step also reads the parameter itself.
+ *   check    The function of queries/parameter_checks.h that says which values are valid. */
 #define PARAMETERS(X)                                                                              \
     X(body_mass, n->bodies, 1, FEEDS(MassParams) | FEEDS_WEIGHTS, true, is_nonnegative)            \
     X(body_ipos, n->bodies, 3, FEEDS(MassParams) | FEEDS_WEIGHTS, true, is_any_number)             \
@@ -148,25 +167,30 @@ typedef enum Parameter {
         PARAMETER_COUNT
 } Parameter;
 
+/* Counts holds the length of every index table, and the other sizes of a model. */
 typedef struct Counts {
 #define X(type, name) int name;
     PLAN_TABLES(X)
 #undef X
-    int one, qpos, trees, acts, mocaps, tendons, heights, readings;
-    int surfaces;                    /* the geoms, and then the pairs that the model names */
-    int geom_pose, moments;          /* lengths of a pack's arrays */
-    int widest_row;                  /* no constraint has more dofs between itself and the roots */
-    int jointed_dofs;                /* all after these are those of floating chains */
-    int node_links;                  /* that are nodes of soft bodies */
-    int is_large, collision_classes; /* see large/roamers.h */
-    int64_t max_contacts;            /* that a world could ever have */
+    int one; /* always 1: the length of a table with a single row */
+    int qpos, trees, acts, mocaps, tendons;
+    int heights;            /* the numbers of all height fields */
+    int readings;           /* the length of sensordata */
+    int surfaces;           /* rows of friction: the geoms, and then the named pairs */
+    int geom_pose, moments; /* the lengths of Pack.geom_pose and Pack.moment */
+    int widest_row;         /* the most dofs between any constraint and the roots of its trees */
+    int jointed_dofs;       /* the dofs before those of floating chains, which come last */
+    int node_links;         /* the links that are nodes of soft bodies */
+    int is_large;           /* whether the model steps as a large world */
+    int collision_classes;  /* a large world's classes of geoms; see Pair */
+    int64_t max_contacts;   /* the most contacts that a world could ever have */
 } Counts;
 
 typedef struct Plan {
     Counts count;
-    double timestep;
-    double finest_radius; /* that the cells of a large world's broad phase are made for */
-    int has_torsion;      /* some pair may have torsional friction */
+    double timestep;      /* s */
+    double finest_radius; /* m; the proxy radius of the broad phase's finest grid */
+    int has_torsion;      /* whether any pair may have torsional friction */
     int has_gravity, has_damping, has_gravcomp, has_anisotropy, has_neo_hookean, filters_parents;
 #define X(type, name) type *name;
     PLAN_TABLES(X)
@@ -174,6 +198,7 @@ typedef struct Plan {
 #define X(type, count) void *table_of_##type;
     PLAN_PARAMS(X)
 #undef X
-    int last_row[TABLE_COUNT]; /* a large world's kernels take it for all later rows too */
-    const void *defaults[PARAMETER_COUNT]; /* the model's own values */
+    /* A large world stores a table's repeated final rows once, and reads all later rows here. */
+    int last_row[TABLE_COUNT];
+    const void *defaults[PARAMETER_COUNT]; /* the model's own value of each parameter */
 } Plan;

@@ -1,4 +1,4 @@
-/* The table of a plan's sensors. */
+/* This file lists the types of sensor, and defines the plan's table of sensors. */
 #pragma once
 
 #include "kernels/model/mechanism.h"
@@ -13,20 +13,20 @@ typedef enum ObjectKind {
     OBJECT_JOINT,
     OBJECT_ACTUATOR,
     OBJECT_TENDON,
-    OBJECT_NAMED /* only in the table below: whatever kind the file says */
+    OBJECT_NAMED /* only in SENSORS: the kind that the model file names */
 } ObjectKind;
 
 #define FRAME_ATTRIBUTES "objtype objname reftype refname"
 #define CONTACT_ATTRIBUTES "geom1 geom2 body1 body2 subtree1 subtree2 site num data reduce"
 
-/* Every sensor, with these columns:
+/* This table lists every type of sensor. Its columns are:
  *
- *   name         Its element in MJCF. A function sense_<name>() in the folder sensors reads it.
- *   width        How many numbers it writes, or 0 if its attributes decide.
- *   object       What it is attached to.
- *   dofs         How many dofs its joint must have, or 0 for any.
- *   limit        Whether it reads the rows of a limit.
- *   attributes   The attributes of its element, besides those that all sensors have. */
+ *   name         The element in MJCF. A function sense_<name>() in kernels/sensors reads it.
+ *   width        How many numbers the sensor writes, or 0 if its attributes decide.
+ *   object       The kind of object that the sensor is attached to.
+ *   dofs         How many dofs the sensor's joint must have, or 0 for any.
+ *   limit        Whether the sensor reads the rows of a limit.
+ *   attributes   The attributes of the element, besides those that all sensors have. */
 /* clang-format off */
 #define SENSORS(X) \
 /*    name              width  object           dofs  limit  attributes */ \
@@ -87,7 +87,7 @@ typedef struct Object {
     int index;
 } Object;
 
-/* What a contact sensor can say of each contact, in this order. */
+/* A contact sensor can report these data of each contact, in this order and with these widths. */
 #define CONTACT_DATA(X)                                                                            \
     X(found, 1) X(force, 3) X(torque, 3) X(dist, 1) X(pos, 3) X(normal, 3) X(tangent, 3)
 
@@ -101,9 +101,9 @@ typedef enum Reduction { REDUCE_NONE, REDUCE_MINDIST, REDUCE_MAXFORCE, REDUCE_NE
 
 typedef struct Sensor {
     SensorType type;
-    int address, width;
+    int address, width; /* its start and length in sensordata */
     Object object, reference;
-    Range rows;      /* of a limit */
-    int slots, data; /* of a contact sensor: how many it reports, and a bit for each datum */
+    Range rows;      /* the joint rows of a limit sensor's limit */
+    int slots, data; /* a contact sensor's number of contacts, and a bit for each ContactDatum */
     Reduction reduction;
 } Sensor;

@@ -1,22 +1,22 @@
-/* Which solver takes a contact problem, and how. */
+/* This file lists the solvers, and the options that control a solve. */
 #pragma once
 
 #include "kernels/base/compiler.h"
 
 #include <stdbool.h>
 
-/* The form of the problem that a solver works on. docs/design.md describes each. */
+/* A solver works on one of three forms of the problem, which docs/design.md describes. */
 typedef enum SolverForm { FORM_TREE, FORM_ROWS, FORM_NODES } SolverForm;
 
-/* Every solver, with these columns:
+/* This table lists every solver. Its columns are:
  *
  *   name, enumerator   The name is the one that users give.
  *   form               A solver of ROWS is solve_<name>() in a C file of solvers/rows.
- *   exact, convex      Whether it solves Coulomb's law, and the convex relaxation.
- *   iterations         Its default limit in a batch.
- *   single, double     Its default tolerance in a batch of each precision, in m/s.
- *   problem            Its default limit of iterations in stx_solve().
- *   reference          Its plain implementation on the host, or NULL if it has none. */
+ *   exact, convex      Whether the solver handles Coulomb's law, and its convex relaxation.
+ *   iterations         The default iteration limit in a batch.
+ *   single, double     The default tolerance in a batch of each precision, in m/s.
+ *   problem            The default iteration limit in stx_solve().
+ *   reference          The plain implementation on the host, or NULL if there is none. */
 /* clang-format off */
 #define SOLVERS(X) \
 /*    name     enumerator      form   exact  convex  iterations  single  double  problem  reference */ \
@@ -37,7 +37,7 @@ typedef enum Solver {
 #undef X
 } Solver;
 
-/* The names in order, each followed by a comma. */
+/* SOLVER_NAMES expands to the names as strings, in order and each followed by a comma. */
 #define SOLVER_NAME(name, ...) #name,
 #define SOLVER_NAMES SOLVERS(SOLVER_NAME)
 
@@ -47,28 +47,29 @@ STX_HOST_DEVICE bool solves_in_form(Solver solver, SolverForm wanted) {
 #undef X
 }
 
-/* The rows that Newton's method evaluates again at each iterate's positions. */
+/* This option chooses the rows that Newton's method evaluates again at each iterate's positions. */
 typedef enum Relinearized {
     RELINEARIZE_EQUALITIES,
-    RELINEARIZE_CONTACTS, /* as well */
+    RELINEARIZE_CONTACTS, /* contacts as well as equalities */
     RELINEARIZE_NONE
 } Relinearized;
 
-/* How COND chooses W. The first has Frobenius's steps too. */
+/* A step rule says how COND chooses its step sizes W. Chebyshev acceleration uses the Frobenius
+ * step sizes too. */
 typedef enum StepRule { STEP_CHEBYSHEV, STEP_FROBENIUS, STEP_BARZILAI_BORWEIN } StepRule;
 
 typedef struct SolverOptions {
     Solver solver;
-    int iterations;
-    double tolerance;          /* in m/s; 0 runs every iteration */
-    double relative_tolerance; /* of auto: a share of the speeds near a constraint, on top */
-    double softness;           /* of contacts under COND: their speed for each unit of impulse */
+    int iterations;            /* the iteration limit */
+    double tolerance;          /* m/s; 0 runs every iteration */
+    double relative_tolerance; /* the fraction of nearby speeds that auto adds to the tolerance */
+    double softness;           /* COND's contact compliance, as speed per unit of impulse */
     Relinearized relinearized;
     StepRule step_rule;
-    bool midpoint;         /* and not the backward Euler rule */
-    bool convex;           /* the relaxation, and not Coulomb's law */
-    bool adapts_penalty;   /* of SubADMM */
-    bool updates_penalty;  /* auto does, in a small world */
-    bool uses_minimum_map; /* in Newton's method, and not Fischer and Burmeister's function */
-    bool post_stabilizes;  /* overlap is taken from positions, and leaves no velocity */
+    bool midpoint;         /* whether the midpoint rule replaces backward Euler */
+    bool convex;           /* whether the convex relaxation replaces Coulomb's law */
+    bool adapts_penalty;   /* whether SubADMM adapts the scale of its penalties */
+    bool updates_penalty;  /* whether penalties follow the active set (auto, in a small world) */
+    bool uses_minimum_map; /* whether Newton uses the minimum map, not Fischer-Burmeister */
+    bool post_stabilizes;  /* whether a position solve removes penetration, adding no velocity */
 } SolverOptions;

@@ -1,11 +1,11 @@
-/* Linked lists that a whole team adds to at once. Sorting one then takes away the trace of who came
- * first. */
+/* A whole team can push onto these linked lists at once. Sorting a list afterwards makes its order
+ * independent of the threads' timing. */
 #pragma once
 
 #include "kernels/parallel/team.h"
 
-/* Entry e belongs to record e >> shift, and each record has a key and 1 << shift words that lead
- * on. Records are `stride` ints apart. Without keys, the entries are their own. */
+/* Entry e belongs to record e >> shift. Each record has one key and 1 << shift next pointers, and
+ * records are `stride` ints apart. If `keys` is NULL, each entry is its own key. */
 typedef struct Lists {
     int *next;
     const int *keys;
@@ -25,7 +25,7 @@ STX_INLINE void push_entry(Lists lists, int *first, int entry) {
     *entry_after(lists, entry) = atomic_swap(first, entry);
 }
 
-/* Ends the rising run that starts at an entry, and returns what followed it. */
+/* Cuts the list after the ascending run that starts at `entry`, and returns the rest. */
 STX_INLINE int cut_run(Lists lists, int entry) {
     int *next = entry_after(lists, entry);
     while (*next != NONE && entry_key(lists, entry) <= entry_key(lists, *next)) {
@@ -37,7 +37,7 @@ STX_INLINE int cut_run(Lists lists, int entry) {
     return rest;
 }
 
-/* Returns the new tail. */
+/* Merges the runs a and b onto `tail`, and returns the new tail. */
 STX_INLINE int *merge_runs(Lists lists, int *tail, int a, int b) {
     while (a != NONE || b != NONE) {
         bool takes_a = b == NONE || (a != NONE && entry_key(lists, a) <= entry_key(lists, b));
@@ -49,7 +49,7 @@ STX_INLINE int *merge_runs(Lists lists, int *tail, int a, int b) {
     return tail;
 }
 
-/* A natural merge sort, which passes once over a list that is in order. */
+/* Sorts a list by natural merge sort, which takes one pass if the list is already in order. */
 STX_INLINE void sort_list(Lists lists, int *first) {
     for (int merges = 2; merges > 1;) {
         int rest = *first, *tail = first;

@@ -1,9 +1,9 @@
-/* The team shares the items of one world. No result may depend on the team's size, so each value
- * has one writer and sums run in a fixed order.
+/* A team is the threads that share the work of a pack or of a large world. No result may depend on
+ * the team's size, so each value has one writer and sums run in a fixed order.
  *
- * A build has one of two shapes, and each has a folder for what they do differently. In `packed`,
- * many small worlds step together and a team has a few members at most. In `large`, which a file
- * chooses by defining STX_LARGE, one world has all threads. */
+ * The kernels have two builds. In the packed build, many small worlds step together and a team has
+ * a few threads at most. In the large build, which a file selects by defining STX_LARGE, one world
+ * can have all threads. */
 #pragma once
 
 #include "kernels/math/lane.h"
@@ -17,7 +17,8 @@
 #define TEAM_FOR(i, count) TEAM_RANGE(i, 0, count)
 #define TEAM_LEADER (TEAM_RANK == 0)
 
-/* A loop that one member runs alone, over a count that only the model knows. */
+/* One thread runs the whole of these loops. They are not unrolled, since only the model knows their
+ * length. */
 #define FOR_RANGE(i, range)                                                                        \
     ROLLED                                                                                         \
     for (int i = (range).first, i##_end = (range).end; i < i##_end; i++)

@@ -1,4 +1,4 @@
-/* The team of a large world: OpenMP's threads on the CPU, and a row of blocks on CUDA. The helpers
+/* A large world's team is OpenMP's threads on the CPU, and a row of blocks on CUDA. The functions
  * that take `reduce_buffer` are barriers, and need room there for MAX_REDUCERS numbers. */
 #pragma once
 
@@ -13,24 +13,24 @@
 
 enum { IS_LARGE = true };
 
-/* With one world to a team, all members have the same mask. */
+/* Waits for the team and returns the mask, which all threads share since they have one world. */
 STX_INLINE bool pack_any(mask m) {
     team_sync();
     return m;
 }
 
-STX_INLINE bool owns_index(int turn) {
-    return turn % TEAM_SIZE == TEAM_RANK;
+STX_INLINE bool owns_index(int index) {
+    return index % TEAM_SIZE == TEAM_RANK;
 }
 
-/* Replaces each count by the sum of those before it. */
+/* Replaces each count by the sum of those before it, which is an exclusive prefix sum. */
 STX_INLINE void team_scan(int *reduce_buffer, int *counts, int length) {
-    Range own = team_range(0, length);
+    Range range = team_range(0, length);
     int sum = 0;
-    for (int i = own.first; i < own.end; i++)
+    for (int i = range.first; i < range.end; i++)
         sum += counts[i];
     sum = team_sum_before(reduce_buffer, sum);
-    for (int i = own.first; i < own.end; i++) {
+    for (int i = range.first; i < range.end; i++) {
         int count = counts[i];
         counts[i] = sum;
         sum += count;

@@ -1,4 +1,5 @@
-/* A large world's team on the CPU. Each thread has one stretch of every loop. */
+/* This file implements a large world's team on the CPU. Each thread takes one contiguous range of
+ * every loop. */
 #pragma once
 
 #include "kernels/math/lane.h"
@@ -10,7 +11,8 @@ STX_EXTERN extern _Thread_local ThreadRank TARGET_NAME(thread);
 #define TEAM_RANK TARGET_NAME(thread).rank
 #define TEAM_SIZE TARGET_NAME(thread).team_size
 
-/* The test matters: a thread that has a world to itself is in a parallel region too. */
+/* Waits for the team. A thread with a world to itself must skip the barrier, since it is inside a
+ * parallel region whose other threads step other worlds. */
 STX_INLINE void team_sync(void) {
     if (TEAM_SIZE > 1) {
 #pragma omp barrier
@@ -50,7 +52,8 @@ STX_INLINE int atomic_read(const int *word) {
     return __atomic_load_n(word, __ATOMIC_RELAXED);
 }
 
-/* All take the votes in one order, so that they agree even about a NaN. */
+/* Returns the largest of the threads' values. All threads read the values in one order, so that
+ * they agree even about a NaN. */
 STX_INLINE real team_max(real *reduce_buffer, real value) {
     STX_ASSERT(TEAM_SIZE <= MAX_REDUCERS);
     reduce_buffer[TEAM_RANK] = value;
@@ -62,7 +65,7 @@ STX_INLINE real team_max(real *reduce_buffer, real value) {
     return value;
 }
 
-/* The sum of the values of the members before this one. */
+/* Returns the sum of the values of the threads with a lower rank. */
 STX_INLINE int team_sum_before(int *reduce_buffer, int value) {
     int sum = 0;
     reduce_buffer[TEAM_RANK] = value;

@@ -1,5 +1,6 @@
-/* A large world's team on CUDA: all blocks of a cooperative launch, or just one, if the grid holds
- * a world in each row. Neighbouring threads take neighbouring items. */
+/* This file implements a large world's team on CUDA. The team is all blocks of a cooperative
+ * launch, or one block if the grid holds a world in each row. Neighbouring threads take
+ * neighbouring items. */
 #pragma once
 
 #include <cooperative_groups.h>
@@ -20,8 +21,9 @@ STX_NOINLINE void team_sync(void) {
 }
 
 STX_INLINE Range team_range(int first, int end) {
-    int each = (end - first + TEAM_SIZE - 1) / TEAM_SIZE;
-    return {min(first + each * TEAM_RANK, end), min(first + each * (TEAM_RANK + 1), end)};
+    int per_thread = (end - first + TEAM_SIZE - 1) / TEAM_SIZE;
+    return {min(first + per_thread * TEAM_RANK, end),
+            min(first + per_thread * (TEAM_RANK + 1), end)};
 }
 
 #define TEAM_RANGE(i, first, end)                                                                  \
@@ -48,7 +50,7 @@ STX_INLINE int atomic_read(const int *word) {
     return *static_cast<const volatile int *>(word);
 }
 
-/* Gives every thread of the block the result. */
+/* Reduces the values of a block, and returns the result to all its threads. */
 template <typename Value, typename Combine>
 STX_INLINE Value reduce_block(Value value, Combine combine) {
     using Reduce = cub::BlockReduce<Value, LARGE_BLOCK_THREADS>;
@@ -76,18 +78,18 @@ STX_NOINLINE real team_max(real *reduce_buffer, real value) {
     return reduce_block(value, larger);
 }
 
-/* The sum of the values of the members before this one. */
+/* Returns the sum of the values of the threads with a lower rank. */
 STX_NOINLINE int team_sum_before(int *reduce_buffer, int value) {
     using Scan = cub::BlockScan<int, LARGE_BLOCK_THREADS>;
     /* NOLINTNEXTLINE(bugprone-dynamic-static-initializers): shared memory has none. */
     __shared__ Scan::TempStorage storage;
-    int within = 0, total = 0, earlier = 0;
-    Scan(storage).ExclusiveSum(value, within, total);
+    int in_block = 0, total = 0, earlier_blocks = 0;
+    Scan(storage).ExclusiveSum(value, in_block, total);
     if (threadIdx.x == 0)
         reduce_buffer[blockIdx.x] = total;
     team_sync();
     for (unsigned block = threadIdx.x; block < blockIdx.x; block += LARGE_BLOCK_THREADS)
-        earlier += reduce_buffer[block];
+        earlier_blocks += reduce_buffer[block];
     team_sync();
-    return within + reduce_block(earlier, [](int a, int b) { return a + b; });
+    return in_block + reduce_block(earlier_blocks, [](int a, int b) { return a + b; });
 }

@@ -1,4 +1,4 @@
-/* The team of a small world: a plain loop on the CPU, and threadIdx.y on CUDA. */
+/* A pack's team is a single thread on the CPU, and the threads along threadIdx.y on CUDA. */
 #pragma once
 
 #include "kernels/math/lane.h"
@@ -13,7 +13,8 @@ STX_INLINE void team_sync(void) {
     __syncthreads();
 }
 
-/* A barrier whose answer is the same for the whole pack: the way out of a loop with barriers. */
+/* Waits for the team, and returns whether the mask is set in any world. The whole pack gets one
+ * result, so this is the safe exit test for a loop that has barriers. */
 STX_INLINE bool pack_any(mask m) {
     return __syncthreads_or(m);
 }
@@ -41,21 +42,21 @@ STX_INLINE int atomic_add(int *counter, int count) {
     ROLLED                                                                                         \
     for (int i = (first) + TEAM_RANK, i##_end = (end); i < i##_end; i += TEAM_SIZE)
 
-/* For a loop that all members run, and take the turns of in a ring. Their number is a power of 2.
- */
-STX_INLINE bool owns_index(int turn) {
-    return (turn & (TEAM_SIZE - 1)) == TEAM_RANK;
+/* Returns whether this thread owns an index of a loop that all threads run. Indices are dealt
+ * round-robin, and the team's size is a power of 2. */
+STX_INLINE bool owns_index(int index) {
+    return (index & (TEAM_SIZE - 1)) == TEAM_RANK;
 }
 
-/* The largest of the members' values. `reduce_buffer` has room for each of them. */
+/* Returns the largest of the threads' values. `reduce_buffer` needs room for each thread. */
 STX_INLINE real team_max(real *reduce_buffer, real value) {
     if (TEAM_SIZE == 1)
         return value;
     reduce_buffer[TEAM_RANK] = value;
     team_sync();
     ROLLED
-    for (int thread = 0; thread < TEAM_SIZE; thread++)
-        value = rmax(value, reduce_buffer[thread]);
+    for (int rank = 0; rank < TEAM_SIZE; rank++)
+        value = rmax(value, reduce_buffer[rank]);
     team_sync();
     return value;
 }

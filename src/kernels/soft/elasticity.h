@@ -1,43 +1,44 @@
-/* The two laws of elasticity, as energies for each volume in the singular values s of F:
+/* This file has the two elastic materials. Their energy densities, in the singular values s of the
+ * deformation gradient F, are
  *
  *     co-rotational        mu |s - 1|^2 + lambda (s1 + s2 + s3 - 3)^2 / 2
  *     stable Neo-Hookean   mu (|s|^2 - 3) / 2
  *                          + (lambda + mu) (s1 s2 s3 - 1 - mu / (lambda + mu))^2 / 2
  *
- * The second is from Smith, de Goes and Kim, "Stable Neo-Hookean Flesh Simulation". The least s of
- * an inverted element is negative, so both push it back out. */
+ * The second is from Smith, de Goes and Kim, "Stable Neo-Hookean Flesh Simulation". The smallest s
+ * of an inverted element is negative, so both materials push it back out. */
 #pragma once
 
 #include "kernels/dynamics/frames.h"
 #include "kernels/math/eigen.h"
 
-/* The energy's slope and curvature in the frames of the singular values. Besides the stretches, F
- * can change by a shear or a twist about each axis. */
+/* Stress holds the energy's first and second derivatives, in the frames of the SVD of F. Besides
+ * the principal stretches, F can change by a shear or a twist about each axis. */
 typedef struct Stress {
-    Singular f;
-    vec3 slope;
-    sym3 stretch;
-    vec3 shear, twist;
-    vec3 swelling; /* the slope of the measure of volume that the law takes */
+    Svd f;
+    vec3 slope;           /* the gradient in s, which is the principal stresses */
+    sym3 stretch;         /* the Hessian in s */
+    vec3 shear, twist;    /* the curvatures of those modes */
+    vec3 volume_gradient; /* the gradient in s of the material's measure of volume */
 } Stress;
 
-STX_INLINE Stress corotational_stress(Singular f, real mu, real lambda) {
+STX_INLINE Stress corotational_stress(Svd f, real mu, real lambda) {
     vec3 s = f.values, ones = v3(ONE, ONE, ONE), strain = sub(s, ones);
     vec3 slope = add_scaled(mul(strain, 2 * mu), ones, lambda * (strain.x + strain.y + strain.z));
-    vec3 pairs = v3(s.y + s.z, s.x + s.z, s.x + s.y), least = mul(ones, K(0.1));
-    real own = mad(splat(2), mu, lambda);
+    vec3 pair_sums = v3(s.y + s.z, s.x + s.z, s.x + s.y), min_pair_sums = mul(ones, K(0.1));
+    real diagonal = mad(splat(2), mu, lambda);
     Stress stress = {f,
                      slope,
-                     s3(own, own, own, lambda, lambda, lambda),
+                     s3(diagonal, diagonal, diagonal, lambda, lambda, lambda),
                      mul(ones, 2 * mu),
-                     v3((slope.y + slope.z) / rmax(pairs.x, least.x),
-                        (slope.x + slope.z) / rmax(pairs.y, least.y),
-                        (slope.x + slope.y) / rmax(pairs.z, least.z)),
+                     v3((slope.y + slope.z) / rmax(pair_sums.x, min_pair_sums.x),
+                        (slope.x + slope.z) / rmax(pair_sums.y, min_pair_sums.y),
+                        (slope.x + slope.y) / rmax(pair_sums.z, min_pair_sums.z)),
                      ones};
     return stress;
 }
 
-STX_INLINE Stress neo_hookean_stress(Singular f, real mu, real lambda) {
+STX_INLINE Stress neo_hookean_stress(Svd f, real mu, real lambda) {
     vec3 s = f.values, ones = v3(ONE, ONE, ONE), areas = v3(s.y * s.z, s.x * s.z, s.x * s.y);
     real bulk = lambda + mu, k = mad(bulk, mad(s.x, areas.x, -ONE), -mu);
     Stress stress = {
@@ -50,26 +51,27 @@ STX_INLINE Stress neo_hookean_stress(Singular f, real mu, real lambda) {
     return stress;
 }
 
-/* The gradient of a corner's shape function, at rest. */
+/* Returns the gradient of a corner's shape function, at rest. */
 STX_INLINE vec3 shape_gradient(const Pack *p, int tet, int corner) {
     Words words = PARAM_WORDS(p, TetParams, tet, gradients);
     return corner ? vec3_at(words, 3 * corner - 3)
                   : neg(add(add(vec3_at(words, 0), vec3_at(words, 3)), vec3_at(words, 6)));
 }
 
-/* Of a vector with a number for each dof. */
+/* Returns a node's three entries of a vector over the dofs, or zero for a fixed node. */
 STX_INLINE vec3 node_part(const Pack *p, int node, const real *values) {
     int dof = p->plan->soft_nodes[node].dof;
     return dof == NONE ? zero3() : load3(values + dof);
 }
 
-/* How much further one node has been displaced than another. The high words go first. */
+/* Returns the displacement of `to` minus that of `from`. The positions are subtracted before their
+ * compensation terms are added, which keeps those terms' digits. */
 STX_INLINE vec3 displacement_between(const Pack *p, int from, int to) {
     int a = p->plan->soft_nodes[from].qpos, b = p->plan->soft_nodes[to].qpos;
-    vec3 high =
+    vec3 coarse =
         sub(b == NONE ? zero3() : load3(p->qpos + b), a == NONE ? zero3() : load3(p->qpos + a));
-    return add(high, sub(b == NONE ? zero3() : load3(p->qpos_compensation + b),
-                         a == NONE ? zero3() : load3(p->qpos_compensation + a)));
+    return add(coarse, sub(b == NONE ? zero3() : load3(p->qpos_compensation + b),
+                           a == NONE ? zero3() : load3(p->qpos_compensation + a)));
 }
 
 STX_INLINE vec3 offset_between(const Pack *p, int from, int to) {
@@ -78,11 +80,12 @@ STX_INLINE vec3 offset_between(const Pack *p, int from, int to) {
         displacement_between(p, from, to));
 }
 
-/* m + a b^T */
+/* Returns m + a b^T. */
 STX_INLINE mat3 add_dyad(mat3 m, vec3 a, vec3 b) {
     return m3(add_scaled(m.x, a, b.x), add_scaled(m.y, a, b.y), add_scaled(m.z, a, b.z));
 }
 
+/* Returns the deformation gradient F of a tetrahedron. */
 STX_INLINE mat3 deformation(const Pack *p, int tet) {
     const int *node = p->plan->tets[tet].node;
     mat3 f = identity3();
@@ -94,7 +97,7 @@ STX_INLINE mat3 deformation(const Pack *p, int tet) {
 
 STX_INLINE Stress stress_at(const Pack *p, int tet, mat3 f) {
     real mu = PARAM(p, TetParams, tet, mu), lambda = PARAM(p, TetParams, tet, lambda);
-    Singular singular = singular_values(f);
-    return p->plan->tets[tet].is_neo_hookean ? neo_hookean_stress(singular, mu, lambda)
-                                             : corotational_stress(singular, mu, lambda);
+    Svd svd = svd3(f);
+    return p->plan->tets[tet].is_neo_hookean ? neo_hookean_stress(svd, mu, lambda)
+                                             : corotational_stress(svd, mu, lambda);
 }

@@ -1,5 +1,6 @@
-/* Pressure chambers. A wall gives each of its nodes a third of its area times the pressure, which
- * is the pressure times the gradient of the chamber's volume. */
+/* This file applies the forces of pressure chambers. A wall gives each of its nodes a third of its
+ * area times the pressure, which sums to the pressure times the gradient of the chamber's
+ * volume. */
 #pragma once
 
 #include "kernels/dynamics/actuation.h"
@@ -17,7 +18,7 @@ STX_INLINE vec3 pressure_force(const Pack *p, const SoftNode *node) {
     return force;
 }
 
-/* Between barriers. */
+/* Adds the pressure impulses to the nodes' `bias`. The caller must put a barrier on either side. */
 STX_STAGE void add_pressures(const Pack *p) {
     TEAM_FOR(index, p->plan->count.walls ? p->plan->count.soft_nodes : 0) {
         const SoftNode *node = &p->plan->soft_nodes[index];

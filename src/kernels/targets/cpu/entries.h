@@ -1,4 +1,4 @@
-/* The functions by which the objects of one CPU target call each other. */
+/* The object files of one CPU target call each other through these functions. */
 #pragma once
 
 #include "kernels/data/pack.h"
@@ -8,6 +8,6 @@ STX_EXTERN void TARGET_NAME(run_query)(const Pack *p);
 #ifdef STX_LARGE
 #include "kernels/pipeline/large_world.h"
 
-/* Solves for the velocities, or for the positions, to the end. */
+/* Runs the velocity solve, or the position solve, to completion. */
 STX_EXTERN void TARGET_NAME(solve_world)(const World *w, bool solves_positions);
 #endif

@@ -1,4 +1,4 @@
-/* The step as the CPU runs it, one pack at a time. */
+/* The host runs the CPU's kernels through this interface, one pack at a time. */
 #pragma once
 
 #include <stddef.h>
@@ -8,12 +8,13 @@
 typedef struct CpuKernels {
     int lanes;
     size_t (*pack_bytes)(const Job *job);
-    /* With a team of more than one, every thread of an OpenMP region calls it. */
+    /* Runs a job on one pack. In a team, every thread of the OpenMP region calls it. */
     void (*run)(const Job *job, void *memory, int first_world, ThreadRank thread);
-    const struct CpuKernels *large; /* those that round alike, for large worlds */
+    const struct CpuKernels *large; /* the kernels for large worlds that round as these do */
 } CpuKernels;
 
-/* kernels.c is built once for each of these and each precision. The last column tests the CPU. */
+/* The kernels are built once for each of these targets and each precision. The second column tests
+ * whether this CPU can run the target. */
 #ifdef __x86_64__
 #define X86_TARGETS(X)                                                                             \
     X(avx512, __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") &&           \
@@ -26,7 +27,7 @@ typedef struct CpuKernels {
 #endif
 #define CPU_TARGETS(X) X86_TARGETS(X) X(portable, true)
 
-/* Weak, since a build may leave some out. */
+/* The symbols are weak, since a build may leave some targets out. */
 #define X(name, supported)                                                                         \
     __attribute__((weak)) extern const CpuKernels name##_single_kernels, name##_double_kernels;
 CPU_TARGETS(X)

@@ -1,7 +1,7 @@
-/* The solve of a large world on the CPU. CANAL's H^-1 for a large world on the CPU: CXSparse's
- * Cholesky factorisation, in double precision and in an order of minimum degree, which also keeps
- * islands apart. One thread runs it. */
-#define NCOMPLEX /* or it would define I and complex */
+/* This file runs a large world's solve on the CPU. One thread finds CANAL's Newton direction with
+ * CXSparse's Cholesky factorisation, in double precision. The minimum degree ordering also keeps
+ * islands apart. */
+#define NCOMPLEX /* cs.h would otherwise define I and complex. */
 #include <cs.h>
 #include <errno.h>
 #include <stdlib.h>
@@ -9,8 +9,9 @@
 #include "kernels/pipeline/solve_large.h"
 #include "kernels/targets/cpu/entries.h"
 
-/* Its upper triangle, with repeats. Supports run from the highest dof down. */
-static bool list_hessian(const RowSystem *s, cs_di *triplets) {
+/* Adds the upper triangle of H as triplets, with duplicates, and returns false if they do not fit.
+ * A block's support runs from the highest dof down. */
+static bool add_hessian_triplets(const RowSystem *s, cs_di *triplets) {
     bool fits = triplets != NULL;
     for (int dof = 0; fits && dof < s->dofs; dof++)
         fits = cs_di_entry(triplets, dof, dof, 1);
@@ -26,12 +27,12 @@ static bool list_hessian(const RowSystem *s, cs_di *triplets) {
     return fits;
 }
 
-/* False if memory runs out. Where rounding has made H indefinite x stays, and still leads downhill.
- */
+/* Replaces x by H^-1 x, and returns false if memory runs out. If rounding has made H indefinite, x
+ * is left as it is, and is still a descent direction. */
 static bool solve_sparse_hessian(const RowSystem *s, real *x) {
     enum { MINIMUM_DEGREE = 1 };
     cs_di *triplets = cs_di_spalloc(s->dofs, s->dofs, s->dofs, true, true);
-    cs_di *hessian = list_hessian(s, triplets) ? cs_di_compress(triplets) : NULL;
+    cs_di *hessian = add_hessian_triplets(s, triplets) ? cs_di_compress(triplets) : NULL;
     cs_di_spfree(triplets);
     double *solution = malloc(sizeof(double) * ((size_t)s->dofs + 1));
     bool fits = hessian && solution && cs_di_dupl(hessian);

@@ -1,5 +1,5 @@
-/* The step of a large world on the CPU. The build sets the precision, and whether it fuses
- * multiplies and adds. */
+/* This file steps a large world on the CPU. The build sets the precision, and whether multiplies
+ * and adds are fused. */
 
 #include "kernels/pipeline/step_large.h"
 #include "kernels/targets/cpu/entries.h"
@@ -11,7 +11,7 @@ static size_t cell_key_bytes(const Job *job) {
     return whole_words(4 * sizeof(int) * (size_t)job->plan.count.proxies);
 }
 
-/* The product's result is not stored here. */
+/* Returns the memory of one world. The CPU does not store the result of COND's product. */
 static size_t pack_bytes(const Job *job) {
     return world_bytes(job) + cell_key_bytes(job) +
            sizeof(real) *
@@ -30,7 +30,8 @@ static CellKeys make_cell_keys(const Job *job, char *memory) {
                       words + 3 * count};
 }
 
-/* By counting, which takes one thread a few thousandths of a step. */
+/* Sorts the proxies by key with a counting sort. One thread does it in a few thousandths of a
+ * step. */
 static void sort_cell_keys(const Pack *p) {
     const CellKeys *cell_keys = &p->large.cell_keys;
     int proxies = p->plan->count.proxies, buckets = count_buckets(proxies);
@@ -42,9 +43,9 @@ static void sort_cell_keys(const Pack *p) {
     for (int bucket = 1; bucket < buckets; bucket++)
         ends[bucket] += ends[bucket - 1];
     for (int proxy = proxies - 1; proxy >= 0; proxy--) {
-        int place = --ends[cell_keys->keys[proxy]];
-        cell_keys->sorted_keys[place] = cell_keys->keys[proxy];
-        cell_keys->sorted_geoms[place] = cell_keys->geoms[proxy];
+        int slot = --ends[cell_keys->keys[proxy]];
+        cell_keys->sorted_keys[slot] = cell_keys->keys[proxy];
+        cell_keys->sorted_geoms[slot] = cell_keys->geoms[proxy];
     }
 }
 
@@ -94,11 +95,11 @@ static void step_world(const World *w) {
     } while (task_advances(job->task) && w->progress->healthy && *steps_left(&w->pack) > 0);
 }
 
-static void run(const Job *job, void *memory, int world, ThreadRank place) {
+static void run(const Job *job, void *memory, int world, ThreadRank thread) {
     Layout layout = large_layout(job);
     World w = make_world(job, &layout, memory, world, make_cell_keys(job, memory),
                          make_product(job, memory));
-    TARGET_NAME(thread) = place;
+    TARGET_NAME(thread) = thread;
     if (is_query(job->task))
         TARGET_NAME(run_query)(&w.pack);
     else
@@ -106,5 +107,5 @@ static void run(const Job *job, void *memory, int world, ThreadRank place) {
     team_sync();
 }
 
-/* NOLINTNEXTLINE(misc-use-internal-linkage): kernels.c points to it. */
+/* NOLINTNEXTLINE(misc-use-internal-linkage): packed_step.c points to it. */
 const CpuKernels TARGET_NAME(kernels) = {1, pack_bytes, run, NULL};

@@ -1,4 +1,5 @@
-/* The build sets the instruction set, the precision and their name, STX_TARGET. */
+/* This file steps a pack on the CPU. The build sets the instruction set, the precision and the name
+ * of that combination, STX_TARGET. */
 #include "kernels/targets/cpu/kernels.h"
 
 #include "kernels/pipeline/step_packed.h"

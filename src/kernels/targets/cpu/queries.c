@@ -1,4 +1,4 @@
-/* The queries are an object of their own, since they depend on no solver. */
+/* The queries have an object file of their own, since they depend on no solver. */
 #include "kernels/queries/run_query.h"
 #include "kernels/targets/cpu/entries.h"
 

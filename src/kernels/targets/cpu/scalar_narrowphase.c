@@ -1,2 +1,3 @@
-/* The build compiles this without vectors, once for each precision and way of rounding. */
+/* This file is the scalar narrow phase. The build compiles it without vectors, once for each
+ * precision and way of rounding. */
 #include "kernels/collision/scalar_entries.h"

@@ -1,3 +1,5 @@
+/* This file implements the CUDA library's devices, memory and streams, and exports its
+ * interface. */
 #include <cstdio>
 
 #include "kernels/targets/cuda/device_scope.h"
@@ -7,23 +9,23 @@ namespace {
 CudaFault count(int *devices) {
     cudaError_t error = cudaGetDeviceCount(devices);
     CudaFault fault = fault_of(error);
-    /* This is also the answer of a machine that has no driver at all. */
+    /* A machine without any driver gives this error too. */
     return error == cudaErrorInsufficientDriver
                ? "no NVIDIA driver was found, or it is older than the CUDA runtime"
                : fault;
 }
 
 CudaFault describe(int device, stx_device *description, CudaLimits *limits) {
-    cudaDeviceProp card;
-    if (CudaFault fault = fault_of(cudaGetDeviceProperties(&card, device)))
+    cudaDeviceProp properties;
+    if (CudaFault fault = fault_of(cudaGetDeviceProperties(&properties, device)))
         return fault;
-    snprintf(description->name, sizeof description->name, "%s", card.name);
-    snprintf(description->architecture, sizeof description->architecture, "sm_%d%d", card.major,
-             card.minor);
-    description->processors = card.multiProcessorCount;
-    description->memory = static_cast<int64_t>(card.totalGlobalMem);
-    *limits = {card.multiProcessorCount, card.sharedMemPerBlockOptin,
-               card.sharedMemPerMultiprocessor, card.reservedSharedMemPerBlock};
+    snprintf(description->name, sizeof description->name, "%s", properties.name);
+    snprintf(description->architecture, sizeof description->architecture, "sm_%d%d",
+             properties.major, properties.minor);
+    description->processors = properties.multiProcessorCount;
+    description->memory = static_cast<int64_t>(properties.totalGlobalMem);
+    *limits = {properties.multiProcessorCount, properties.sharedMemPerBlockOptin,
+               properties.sharedMemPerMultiprocessor, properties.reservedSharedMemPerBlock};
     return nullptr;
 }
 

@@ -1,8 +1,8 @@
-/* What the CUDA library offers the host library, which loads it on demand. It only moves memory and
- * launches kernels; every decision is made in C on the other side.
+/* This is the interface that the CUDA library offers the host library, which loads it on demand.
+ * The CUDA library only moves memory and launches kernels; the host library makes every decision.
  *
- * Functions return NULL, or CUDA's words for what went wrong. None changes the caller's current
- * device, and those that take a stream return before their work is done. */
+ * Functions return NULL on success, and otherwise an error message. None changes the caller's
+ * current device, and those that take a stream return before their work is done, except wait(). */
 #pragma once
 
 #include <stdbool.h>
@@ -11,28 +11,32 @@
 
 #include "kernels/targets/cuda/large_api.h"
 
-enum { WARP = 32, MAX_BLOCK_THREADS = 256 };
+/* A warp has this many threads. */
+enum { WARP = 32 };
+
+/* A block of packed worlds has at most this many threads, which is its kernels' launch bound. */
+enum { MAX_BLOCK_THREADS = 256 };
 
 typedef struct CudaLimits {
     int multiprocessors;
     size_t shared_per_block, shared_per_multiprocessor, shared_reserved_per_block;
 } CudaLimits;
 
-/* In bytes. */
+/* These are the bytes of a real, of a world without its contacts, and of one contact. */
 typedef struct WorldSize {
     size_t word, without_contacts, contact;
 } WorldSize;
 
-/* Each world has `stride` bytes for its arrays and its first `fast_contacts`, in shared memory
- * unless `slow` is set. Its other contacts are in `spill`. Those two and `scratch` belong to a
- * place in the grid, whose blocks take one pack after another if there are more packs than blocks.
- */
+/* A launch of packed worlds gives each world `stride` bytes for its arrays and its first
+ * `fast_contacts`. They are in shared memory, or in `memory` if `slow` is set. The other contacts
+ * are in `spill`. `memory`, `spill` and `scratch` are indexed by position in the grid, whose blocks
+ * take one pack after another if there are more packs than blocks. */
 typedef struct CudaShape {
     int worlds_per_block, team;
     int fast_contacts;
     size_t stride;
     bool slow;
-    char *memory; /* if slow */
+    char *memory; /* global memory, which is used only if `slow` is set */
     char *spill;
     size_t spill_stride;
     char *scratch;
@@ -64,7 +68,7 @@ typedef struct CudaApi {
     const CudaLibraries *libraries;
 } CudaApi;
 
-/* The two libraries must come from one build. */
+/* The version includes the size of a Job, since the two libraries must come from one build. */
 #define CUDA_API_VERSION                                                                           \
     ((STX_VERSION_MAJOR << 26 | STX_VERSION_MINOR << 19 | STX_VERSION_PATCH << 12) +               \
      (int)sizeof(Job))

@@ -1,4 +1,4 @@
-/* Shared by the CUDA library's files. */
+/* The CUDA library's files share these declarations and helpers. */
 #pragma once
 
 #include <cuda_runtime.h>
@@ -21,7 +21,8 @@ CudaFault open_loop(int device, const LoopRecipe *recipe, void **opened);
 CudaFault run_loop(int device, void *loop, void *stream);
 void close_loop(int device, void *opened);
 
-/* Also clears the runtime's last error, which the caller's own code would otherwise find. */
+/* Returns the message of an error, or NULL. It also clears the runtime's last error, which the
+ * caller's own code would otherwise find. */
 inline CudaFault fault_of(cudaError_t error) {
     if (error == cudaSuccess)
         return nullptr;
@@ -31,22 +32,22 @@ inline CudaFault fault_of(cudaError_t error) {
 
 /* Makes a call with a device current, and then restores the caller's. */
 template <typename Call> CudaFault on_device(int device, Call call) {
-    int callers = device;
-    cudaError_t error = cudaGetDevice(&callers);
+    int previous = device;
+    cudaError_t error = cudaGetDevice(&previous);
     if (error == cudaSuccess)
         error = cudaSetDevice(device);
     if (error == cudaSuccess)
         error = call();
-    if (callers != device)
-        cudaSetDevice(callers);
+    if (previous != device)
+        cudaSetDevice(previous);
     return fault_of(error);
 }
 
-/* NVIDIA's solvers weigh hundreds of megabytes, so each is loaded only when a batch needs it. */
+/* NVIDIA's libraries take hundreds of megabytes, so each is loaded only when a batch needs it. */
 #define QUOTED(text) #text
 #define LIBRARY_FILE(name, major) "lib" name ".so." QUOTED(major)
 
-/* False if it, or the library, is not there. */
+/* Looks up a function, and returns false if it or the library is missing. */
 template <typename Function>
 bool find_function(void *library, const char *name, Function *function) {
     *function = library ? reinterpret_cast<Function>(dlsym(library, name)) : nullptr;

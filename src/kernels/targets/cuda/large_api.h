@@ -1,4 +1,4 @@
-/* The part of the CUDA library's interface that serves large worlds. */
+/* This is the part of the CUDA library's interface that serves large worlds. */
 #pragma once
 
 #include <stdbool.h>
@@ -31,13 +31,13 @@ typedef struct KernelCall {
     bool is_first, solves_positions, resumes;
 } KernelCall;
 
-/* H has a block for each island. A panel is a dense matrix that holds one, or several small ones,
- * by columns and in the lower triangle. The device tells a tree's island and how many of its dofs
- * are constrained, and the host then finds them a seat. */
+/* CANAL's Hessian H has a diagonal block for each island. A panel is a dense, column-major lower
+ * triangle that holds one block, or several small ones. The device reports each tree's island and
+ * how many of its dofs are constrained, and the host then gives the tree a slot in a panel. */
 typedef struct Seat {
     int island, dofs;
-    int order, place; /* of its panel, and of its first dof there */
-    size_t matrix, vector;
+    int order, place;      /* the size of the panel, and the tree's first row in it */
+    size_t matrix, vector; /* the panel's offsets in Panels.matrices and Panels.vectors */
 } Seat;
 
 typedef struct Panels {
@@ -45,19 +45,19 @@ typedef struct Panels {
     double *matrices, *vectors;
 } Panels;
 
-/* Of a matrix in CSR. */
+/* A pattern is the index arrays of a CSR matrix. */
 typedef struct Pattern {
     int *row_starts, *columns;
 } Pattern;
 
-/* Either one world has many blocks, or each of several has one. */
+/* A launch either gives one world many blocks, or gives each of several worlds one block. */
 typedef struct LargeShape {
     int blocks, worlds;
-    int resident[LARGE_KERNEL_COUNT]; /* the most blocks that can wait for each other */
+    int resident[LARGE_KERNEL_COUNT]; /* the most blocks of each kernel in a cooperative launch */
     char *memory;
     size_t stride;
-    CellKeys cell_keys; /* of all those worlds, end to end */
-    Product product;    /* likewise */
+    CellKeys cell_keys; /* the keys of all the launch's worlds, end to end */
+    Product product;    /* their products, end to end */
     Pattern pattern;
     Panels panels;
 } LargeShape;
@@ -72,12 +72,12 @@ typedef struct LargeKernels {
 typedef struct Sorting {
     CellKeys cell_keys;
     int count, key_bits;
-    void *memory; /* without that, the call only sets the bytes that it needs */
+    void *memory; /* the workspace; if it is NULL, the call only sets `bytes` */
     size_t bytes;
 } Sorting;
 
-/* vector = matrix^-1 vector, by Cholesky's method. Without `memory`, the call only sets the doubles
- * of it that it needs. */
+/* A panel solve replaces `vector` by matrix^-1 vector, by Cholesky factorisation. If `memory` is
+ * NULL, the call only sets `doubles` to the size of the workspace that it needs. */
 typedef struct PanelSolve {
     double *matrix, *vector;
     int order;
@@ -85,8 +85,8 @@ typedef struct PanelSolve {
     size_t doubles;
 } PanelSolve;
 
-/* A round is the product and then an iteration, which sets `continues` if there is to be another.
- */
+/* Each round of COND's loop is the sparse product and then an iteration, which sets `continues` if
+ * another round is needed. */
 typedef struct LoopRecipe {
     bool single;
     int64_t nodes, entries;
@@ -103,7 +103,7 @@ typedef struct CudaLibraries {
     CudaFault (*open_solver)(int device, void *stream, void **solver);
     CudaFault (*solve_panel)(int device, void *solver, PanelSolve *solve);
     void (*close_solver)(int device, void *solver);
-    /* Loads cuSPARSE, if there are entries. */
+    /* Loads cuSPARSE, if the matrix has entries. */
     CudaFault (*open_loop)(int device, const LoopRecipe *recipe, void **loop);
     CudaFault (*run_loop)(int device, void *loop, void *stream);
     void (*close_loop)(int device, void *loop);

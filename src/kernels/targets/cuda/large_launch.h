@@ -1,5 +1,5 @@
-/* What the kernels of a large world share. blockIdx.y picks the world, and a row of blocks is its
- * team. The build sets the precision. */
+/* The kernels of a large world share this file. blockIdx.y picks the world, and a row of blocks is
+ * its team. The build sets the precision. */
 #pragma once
 
 #define STX_LARGE
@@ -7,7 +7,7 @@
 #include "kernels/pipeline/large_world.h"
 #include "kernels/targets/cuda/device_scope.h"
 
-/* Named, so that profiles tell the precisions apart. */
+/* The namespace has a name so that profiles tell the precisions apart. */
 #define PRECISION BY_PRECISION(large_single_precision, large_double_precision)
 
 namespace PRECISION {
@@ -19,24 +19,25 @@ struct Launch {
     KernelCall call;
 };
 
-STX_INLINE World own_world(const Launch *launch) {
-    int place = static_cast<int>(blockIdx.y), proxies = launch->job.plan.count.proxies;
-    ptrdiff_t first = static_cast<ptrdiff_t>(place) * proxies;
+STX_INLINE World block_world(const Launch *launch) {
+    int slot = static_cast<int>(blockIdx.y), proxies = launch->job.plan.count.proxies;
+    ptrdiff_t first = static_cast<ptrdiff_t>(slot) * proxies;
     CellKeys all = launch->shape.cell_keys;
     Product product = launch->shape.product;
     for (int part = 0; part < PRODUCT_PARTS; part++)
         product.part[part] =
-            static_cast<real *>(product.part[part]) + product_words(&launch->job, part) * place;
+            static_cast<real *>(product.part[part]) + product_words(&launch->job, part) * slot;
     World w = make_world(
-        &launch->job, &launch->layout, launch->shape.memory + launch->shape.stride * place,
-        launch->job.worlds.first + place,
+        &launch->job, &launch->layout, launch->shape.memory + launch->shape.stride * slot,
+        launch->job.worlds.first + slot,
         {all.keys + first, all.sorted_keys + first, all.geoms + first, all.sorted_geoms + first},
         product);
-    w.pack.large.first_key = static_cast<uint32_t>(place * count_buckets(proxies));
+    w.pack.large.first_key = static_cast<uint32_t>(slot * count_buckets(proxies));
     return w;
 }
 
-/* Two blocks to a multiprocessor: these kernels mostly wait for memory. */
+/* The launch bound asks for two blocks on a multiprocessor, since these kernels mostly wait for
+ * memory. */
 #define LARGE_KERNEL(name)                                                                         \
     __global__ void __launch_bounds__(LARGE_BLOCK_THREADS, 2)                                      \
         name(const __grid_constant__ Launch launch)

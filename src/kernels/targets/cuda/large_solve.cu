@@ -1,4 +1,4 @@
-/* The kernels of a large world's solve phases. */
+/* This file has the kernels of a large world's solve phases. */
 #include "kernels/targets/cuda/large_launch.h"
 
 #include "kernels/pipeline/solve_large.h"
@@ -7,31 +7,31 @@
 
 namespace PRECISION {
 
-STX_NOINLINE void take_direction(World w, Panels panels) {
+STX_NOINLINE void load_direction(World w, Panels panels) {
     RowSystem s;
     restore_system(&w, &s);
     read_panels(&s, panels, dof_vector(&s, CANAL_NEG_STEP));
 }
 
-STX_NOINLINE void ask_for_direction(World w, Panels panels, bool is_first) {
+STX_NOINLINE void request_direction(World w, Panels panels, bool is_first) {
     RowSystem s;
     restore_system(&w, &s);
     if (is_first)
-        ask_for_seats(&s, panels.seats);
+        request_panel_slots(&s, panels.seats);
     if (TEAM_LEADER)
         w.pack.job->status->direction = 1;
 }
 
 LARGE_KERNEL(solve_kernel) {
-    World w = own_world(&launch);
+    World w = block_world(&launch);
     if (launch.call.resumes)
-        take_direction(w, launch.shape.panels);
+        load_direction(w, launch.shape.panels);
     if (advance_solve(w, launch.call.solves_positions, launch.call.resumes))
-        ask_for_direction(w, launch.shape.panels, !launch.call.resumes);
+        request_direction(w, launch.shape.panels, !launch.call.resumes);
 }
 
 LARGE_KERNEL(panels_kernel) {
-    World w = own_world(&launch);
+    World w = block_world(&launch);
     RowSystem s;
     restore_system(&w, &s);
     fill_panels(&s, launch.shape.panels, dof_vector(&s, CANAL_NEG_STEP));
@@ -56,7 +56,7 @@ LARGE_KERNEL(pattern_kernel) {
 }
 
 LARGE_KERNEL(iterate_kernel) {
-    World w = own_world(&launch);
+    World w = block_world(&launch);
     if (iterate_nodes(&w) && TEAM_LEADER)
         atomic_max(&launch.job.status->iterates, 1);
 }

@@ -1,4 +1,4 @@
-/* The kernels of a large world that run no solver, and the launch of any of its kernels. */
+/* This file has a large world's kernels that run no solver, and launches any of its kernels. */
 #include "kernels/targets/cuda/large_launch.h"
 
 #include "kernels/pipeline/step_large.h"
@@ -7,27 +7,27 @@
 namespace PRECISION {
 
 LARGE_KERNEL(query_kernel) {
-    World w = own_world(&launch);
+    World w = block_world(&launch);
     run_query(&w.pack);
 }
 
 LARGE_KERNEL(assemble_kernel) {
-    World w = own_world(&launch);
+    World w = block_world(&launch);
     assemble_world(&w, launch.call.is_first);
 }
 
 LARGE_KERNEL(collide_kernel) {
-    World w = own_world(&launch);
+    World w = block_world(&launch);
     collide_world(&w);
 }
 
 LARGE_KERNEL(import_kernel) {
-    World w = own_world(&launch);
+    World w = block_world(&launch);
     import_world(&w);
 }
 
 LARGE_KERNEL(finish_kernel) {
-    World w = own_world(&launch);
+    World w = block_world(&launch);
     finish_world(&w);
 }
 
@@ -55,10 +55,11 @@ static CudaFault launch(int device, const Job *job, const LargeShape *shape, Ker
     return on_device(device, [&] {
         const auto *entry = reinterpret_cast<const void *>(KERNELS[call.kernel]);
         auto *queue = static_cast<cudaStream_t>(stream);
-        auto **given = static_cast<void **>(arguments);
-        return blocks.x == 1 ? cudaLaunchKernel(entry, blocks, LARGE_BLOCK_THREADS, given, 0, queue)
-                             : cudaLaunchCooperativeKernel(entry, blocks, LARGE_BLOCK_THREADS,
-                                                           given, 0, queue);
+        auto **parameters = static_cast<void **>(arguments);
+        return blocks.x == 1
+                   ? cudaLaunchKernel(entry, blocks, LARGE_BLOCK_THREADS, parameters, 0, queue)
+                   : cudaLaunchCooperativeKernel(entry, blocks, LARGE_BLOCK_THREADS, parameters, 0,
+                                                 queue);
     });
 }
 

@@ -1,5 +1,6 @@
-/* COND's iterations as a CUDA graph that repeats on the device: cuSPARSE's product, the caller's
- * kernel, and a last one that decides whether there is another round. */
+/* This file runs COND's iterations as a CUDA graph that repeats on the device. A round is
+ * cuSPARSE's product, the caller's kernel, and a kernel that decides whether there is another
+ * round. */
 #include <cusparse.h>
 
 #include <new>
@@ -20,15 +21,15 @@ struct SparseLibrary {
 #define X(name) decltype(&cusparse##name) name;
     SPARSE_FUNCTIONS(X)
 #undef X
-    bool is_whole;
+    bool is_complete;
 };
 
 const SparseLibrary &sparse_library() {
     static const SparseLibrary loaded = [] {
         SparseLibrary found = {};
         void *library = dlopen(SPARSE_FILE, RTLD_NOW | RTLD_LOCAL);
-        found.is_whole = true;
-#define X(name) found.is_whole &= find_function(library, "cusparse" #name, &found.name);
+        found.is_complete = true;
+#define X(name) found.is_complete &= find_function(library, "cusparse" #name, &found.name);
         SPARSE_FUNCTIONS(X)
 #undef X
         return found;
@@ -37,16 +38,16 @@ const SparseLibrary &sparse_library() {
 }
 
 struct Loop {
-    cudaStream_t recorder;
+    cudaStream_t capture_stream;
     cudaGraph_t graph;
-    cudaGraphExec_t runnable;
+    cudaGraphExec_t executable;
     cusparseHandle_t handle;
     cusparseSpMatDescr_t matrix;
     cusparseDnVecDescr_t operand, result;
     void *workspace;
 };
 
-/* The one algorithm that gives the same bits every run. */
+/* This is the only algorithm that gives the same bits in every run. */
 constexpr cusparseSpMVAlg_t ALGORITHM = CUSPARSE_SPMV_CSR_ALG2;
 
 struct Factors {
@@ -54,27 +55,27 @@ struct Factors {
     cudaDataType type;
 };
 
-Factors factors_of(const LoopRecipe *r) {
+Factors factors_of(const LoopRecipe *spec) {
     static const float singles[] = {1, 0};
     static const double doubles[] = {1, 0};
-    return r->single ? Factors{&singles[0], &singles[1], CUDA_R_32F}
-                     : Factors{&doubles[0], &doubles[1], CUDA_R_64F};
+    return spec->single ? Factors{&singles[0], &singles[1], CUDA_R_32F}
+                        : Factors{&doubles[0], &doubles[1], CUDA_R_64F};
 }
 
-CudaFault describe_product(const LoopRecipe *r, Loop *loop) {
+CudaFault describe_product(const LoopRecipe *spec, Loop *loop) {
     const SparseLibrary &sparse = sparse_library();
-    Factors f = factors_of(r);
-    void *const *part = r->product.part;
+    Factors f = factors_of(spec);
+    void *const *part = spec->product.part;
     size_t bytes = 0;
-    if (!sparse.is_whole)
+    if (!sparse.is_complete)
         return "cond needs " SPARSE_FILE " for soft bodies, and it was not found";
-    if (sparse.Create(&loop->handle) || sparse.SetStream(loop->handle, loop->recorder) ||
-        sparse.CreateCsr(&loop->matrix, 3 * r->nodes, 4 * r->nodes, r->entries,
-                         r->pattern.row_starts, r->pattern.columns, part[PRODUCT_MATRIX],
+    if (sparse.Create(&loop->handle) || sparse.SetStream(loop->handle, loop->capture_stream) ||
+        sparse.CreateCsr(&loop->matrix, 3 * spec->nodes, 4 * spec->nodes, spec->entries,
+                         spec->pattern.row_starts, spec->pattern.columns, part[PRODUCT_MATRIX],
                          CUSPARSE_INDEX_32I, CUSPARSE_INDEX_32I, CUSPARSE_INDEX_BASE_ZERO,
                          f.type) ||
-        sparse.CreateDnVec(&loop->operand, 4 * r->nodes, part[PRODUCT_OPERAND], f.type) ||
-        sparse.CreateDnVec(&loop->result, 3 * r->nodes, part[PRODUCT_RESULT], f.type) ||
+        sparse.CreateDnVec(&loop->operand, 4 * spec->nodes, part[PRODUCT_OPERAND], f.type) ||
+        sparse.CreateDnVec(&loop->result, 3 * spec->nodes, part[PRODUCT_RESULT], f.type) ||
         sparse.SpMV_bufferSize(loop->handle, CUSPARSE_OPERATION_NON_TRANSPOSE, f.one, loop->matrix,
                                loop->operand, f.zero, loop->result, f.type, ALGORITHM, &bytes))
         return "cuSPARSE failed";
@@ -86,15 +87,16 @@ __global__ void decide_kernel(cudaGraphConditionalHandle condition, int *continu
     *continues = 0;
 }
 
-CudaFault queue_round(const LoopRecipe *r, const Loop *loop, cudaGraphConditionalHandle condition) {
-    Factors f = factors_of(r);
-    if (r->entries && sparse_library().SpMV(loop->handle, CUSPARSE_OPERATION_NON_TRANSPOSE, f.one,
-                                            loop->matrix, loop->operand, f.zero, loop->result,
-                                            f.type, ALGORITHM, loop->workspace))
+CudaFault queue_round(const LoopRecipe *spec, const Loop *loop,
+                      cudaGraphConditionalHandle condition) {
+    Factors f = factors_of(spec);
+    if (spec->entries && sparse_library().SpMV(loop->handle, CUSPARSE_OPERATION_NON_TRANSPOSE,
+                                               f.one, loop->matrix, loop->operand, f.zero,
+                                               loop->result, f.type, ALGORITHM, loop->workspace))
         return "cuSPARSE failed";
-    if (CudaFault fault = r->queue_iteration(r->context, loop->recorder))
+    if (CudaFault fault = spec->queue_iteration(spec->context, loop->capture_stream))
         return fault;
-    decide_kernel<<<1, 1, 0, loop->recorder>>>(condition, r->continues);
+    decide_kernel<<<1, 1, 0, loop->capture_stream>>>(condition, spec->continues);
     return fault_of(cudaPeekAtLastError());
 }
 
@@ -118,22 +120,24 @@ cudaError_t add_while_node(cudaGraph_t graph, cudaGraphConditionalHandle *condit
     return error;
 }
 
-CudaFault record(const LoopRecipe *r, Loop *loop) {
+CudaFault capture_graph(const LoopRecipe *spec, Loop *loop) {
     cudaGraphConditionalHandle condition = 0;
     cudaGraph_t body = nullptr;
-    CudaFault fault = fault_of(cudaStreamCreateWithFlags(&loop->recorder, cudaStreamNonBlocking));
-    fault = fault || !r->entries ? fault : describe_product(r, loop);
+    CudaFault fault =
+        fault_of(cudaStreamCreateWithFlags(&loop->capture_stream, cudaStreamNonBlocking));
+    fault = fault || !spec->entries ? fault : describe_product(spec, loop);
     fault = fault ? fault : fault_of(cudaGraphCreate(&loop->graph, 0));
     fault = fault ? fault : fault_of(add_while_node(loop->graph, &condition, &body));
-    fault = fault ? fault
-                  : fault_of(cudaStreamBeginCaptureToGraph(loop->recorder, body, nullptr, nullptr,
-                                                           0, cudaStreamCaptureModeRelaxed));
+    fault = fault
+                ? fault
+                : fault_of(cudaStreamBeginCaptureToGraph(loop->capture_stream, body, nullptr,
+                                                         nullptr, 0, cudaStreamCaptureModeRelaxed));
     if (fault)
         return fault;
-    fault = queue_round(r, loop, condition);
-    CudaFault ending = fault_of(cudaStreamEndCapture(loop->recorder, &body));
-    fault = fault ? fault : ending;
-    return fault ? fault : fault_of(cudaGraphInstantiate(&loop->runnable, loop->graph, 0));
+    fault = queue_round(spec, loop, condition);
+    CudaFault end_fault = fault_of(cudaStreamEndCapture(loop->capture_stream, &body));
+    fault = fault ? fault : end_fault;
+    return fault ? fault : fault_of(cudaGraphInstantiate(&loop->executable, loop->graph, 0));
 }
 
 void free_product(const Loop *loop) {
@@ -150,39 +154,39 @@ void free_product(const Loop *loop) {
 
 } // namespace
 
-void close_loop(int device, void *opened) {
-    auto *loop = static_cast<Loop *>(opened);
+void close_loop(int device, void *created) {
+    auto *loop = static_cast<Loop *>(created);
     if (!loop)
         return;
     on_device(device, [=] {
-        if (loop->runnable)
-            cudaGraphExecDestroy(loop->runnable);
+        if (loop->executable)
+            cudaGraphExecDestroy(loop->executable);
         if (loop->graph)
             cudaGraphDestroy(loop->graph);
         if (loop->handle)
             free_product(loop);
-        return loop->recorder ? cudaStreamDestroy(loop->recorder) : cudaSuccess;
+        return loop->capture_stream ? cudaStreamDestroy(loop->capture_stream) : cudaSuccess;
     });
     delete loop;
 }
 
-CudaFault open_loop(int device, const LoopRecipe *recipe, void **opened) {
+CudaFault open_loop(int device, const LoopRecipe *spec, void **created) {
     auto *loop = new (std::nothrow) Loop{};
     CudaFault fault = loop ? nullptr : "out of memory";
-    CudaFault scope = fault ? nullptr : on_device(device, [&] {
-        fault = record(recipe, loop);
+    CudaFault device_fault = fault ? nullptr : on_device(device, [&] {
+        fault = capture_graph(spec, loop);
         return cudaSuccess;
     });
-    fault = fault ? fault : scope;
+    fault = fault ? fault : device_fault;
     if (fault)
         close_loop(device, loop);
-    *opened = fault ? nullptr : loop;
+    *created = fault ? nullptr : loop;
     return fault;
 }
 
 CudaFault run_loop(int device, void *loop, void *stream) {
     return on_device(device, [=] {
-        return cudaGraphLaunch(static_cast<Loop *>(loop)->runnable,
+        return cudaGraphLaunch(static_cast<Loop *>(loop)->executable,
                                static_cast<cudaStream_t>(stream));
     });
 }

@@ -1,4 +1,4 @@
-/* The queries of packed worlds, as one kernel. */
+/* One kernel runs all the queries of packed worlds. */
 #include "kernels/queries/run_query.h"
 #include "kernels/targets/cuda/packed_launch.h"
 
@@ -7,8 +7,8 @@ namespace PRECISION {
 __global__ void __launch_bounds__(MAX_BLOCK_THREADS)
     query_kernel(const __grid_constant__ Job job, const __grid_constant__ Layout layout,
                  const __grid_constant__ CudaShape shape) {
-    FOR_PACKS(leader, job) {
-        Pack pack = make_block_pack(&job, &layout, &shape, shape.slow, leader);
+    FOR_PACKS(first_world, job) {
+        Pack pack = make_block_pack(&job, &layout, &shape, shape.slow, first_world);
         run_query(&pack);
     }
 }

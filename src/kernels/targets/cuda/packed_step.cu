@@ -1,4 +1,5 @@
-/* The whole step of packed worlds as one kernel, and the launch of that or of a query. */
+/* One kernel runs the whole step of packed worlds. This file also launches it and the query
+ * kernel. */
 #include "kernels/pipeline/step_packed.h"
 #include "kernels/targets/cuda/packed_launch.h"
 #include "solver_sources.h"
@@ -9,9 +10,9 @@ template <bool slow>
 static __global__ void __launch_bounds__(MAX_BLOCK_THREADS)
     step_kernel(const __grid_constant__ Job job, const __grid_constant__ Layout layout,
                 const __grid_constant__ CudaShape shape) {
-    FOR_PACKS(leader, job) {
-        Pack pack = make_block_pack(&job, &layout, &shape, slow, leader);
-        step_pack(&pack, leader);
+    FOR_PACKS(first_world, job) {
+        Pack pack = make_block_pack(&job, &layout, &shape, slow, first_world);
+        step_pack(&pack, first_world);
     }
 }
 
@@ -19,13 +20,14 @@ static WorldSize measure(const Counts *counts, int team) {
     return {sizeof(real), pack_layout(counts, team).contacts, sizeof(BodyConstraint)};
 }
 
-/* Every batch asks for the device's most, so that none can lower another's allowance. */
+/* Raises the kernels' limit on shared memory. Every batch asks for the device's maximum, so that
+ * none can lower another's limit. */
 static CudaFault prepare(int device, const CudaLimits *limits) {
     return on_device(device, [=] {
-        auto allowance = cudaFuncAttributeMaxDynamicSharedMemorySize;
+        auto attribute = cudaFuncAttributeMaxDynamicSharedMemorySize;
         int bytes = static_cast<int>(limits->shared_per_block);
-        cudaError_t error = cudaFuncSetAttribute(step_kernel<false>, allowance, bytes);
-        return error == cudaSuccess ? cudaFuncSetAttribute(query_kernel, allowance, bytes) : error;
+        cudaError_t error = cudaFuncSetAttribute(step_kernel<false>, attribute, bytes);
+        return error == cudaSuccess ? cudaFuncSetAttribute(query_kernel, attribute, bytes) : error;
     });
 }
 

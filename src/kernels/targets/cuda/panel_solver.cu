@@ -1,4 +1,4 @@
-/* cuSOLVER's dense Cholesky, for CANAL in a large world. */
+/* This file calls cuSOLVER's dense Cholesky factorisation, for CANAL in a large world. */
 #include <cusolverDn.h>
 
 #include "kernels/targets/cuda/device_scope.h"
@@ -14,14 +14,14 @@ struct SolverLibrary {
 #define X(name) decltype(&cusolverDn##name) name;
     SOLVER_FUNCTIONS(X)
 #undef X
-    bool is_whole;
+    bool is_complete;
 };
 
 SolverLibrary load_solver() {
     SolverLibrary loaded = {};
     void *library = dlopen(SOLVER_FILE, RTLD_NOW | RTLD_LOCAL);
-    loaded.is_whole = true;
-#define X(name) loaded.is_whole &= find_function(library, "cusolverDn" #name, &loaded.name);
+    loaded.is_complete = true;
+#define X(name) loaded.is_complete &= find_function(library, "cusolverDn" #name, &loaded.name);
     SOLVER_FUNCTIONS(X)
 #undef X
     return loaded;
@@ -46,9 +46,8 @@ template <typename Call> CudaFault call_solver(int device, Call call) {
 } // namespace
 
 CudaFault open_solver(int device, void *stream, void **solver) {
-    if (!solver_library().is_whole)
-        return "canal needs " SOLVER_FILE " for a large world, and it was "
-               "not found";
+    if (!solver_library().is_complete)
+        return "canal needs " SOLVER_FILE " for a large world, and it was not found";
     auto *handle = reinterpret_cast<cusolverDnHandle_t *>(solver);
     return call_solver(device, [=](const SolverLibrary &library) {
         cusolverStatus_t status = library.Create(handle);
@@ -58,25 +57,25 @@ CudaFault open_solver(int device, void *stream, void **solver) {
     });
 }
 
-/* NOLINTBEGIN(clang-analyzer-core.CallAndMessage): an open solver has a whole library. */
+/* NOLINTBEGIN(clang-analyzer-core.CallAndMessage): a solver implies a complete library. */
 
-/* The first double of the memory takes cuSOLVER's verdict on the matrix. Nobody reads it: CANAL
- * drops a direction that does not lead downhill. */
+/* Solves one panel. The start of the workspace takes cuSOLVER's info code, which is never read,
+ * since CANAL drops a direction that is not one of descent. */
 CudaFault solve_panel(int device, void *solver, PanelSolve *s) {
     auto *handle = static_cast<cusolverDnHandle_t>(solver);
     return call_solver(device, [=](const SolverLibrary &library) {
         constexpr cublasFillMode_t lower = CUBLAS_FILL_MODE_LOWER;
-        constexpr int aligned = 32;
-        int n = s->order, needed = 0, *verdict = reinterpret_cast<int *>(s->memory);
+        constexpr int info_doubles = 32;
+        int n = s->order, needed = 0, *info = reinterpret_cast<int *>(s->memory);
         cusolverStatus_t status =
             library.Dpotrf_bufferSize(handle, lower, n, s->matrix, n, &needed);
-        s->doubles = static_cast<size_t>(needed) + aligned;
+        s->doubles = static_cast<size_t>(needed) + info_doubles;
         if (status != CUSOLVER_STATUS_SUCCESS || !s->memory)
             return status;
         status =
-            library.Dpotrf(handle, lower, n, s->matrix, n, s->memory + aligned, needed, verdict);
+            library.Dpotrf(handle, lower, n, s->matrix, n, s->memory + info_doubles, needed, info);
         return status == CUSOLVER_STATUS_SUCCESS
-                   ? library.Dpotrs(handle, lower, n, 1, s->matrix, n, s->vector, n, verdict)
+                   ? library.Dpotrs(handle, lower, n, 1, s->matrix, n, s->vector, n, info)
                    : status;
     });
 }
