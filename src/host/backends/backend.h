@@ -1,5 +1,5 @@
-/* Where a batch's arrays live and its jobs run. Unless it says otherwise, a call returns when its
- * work is done. */
+/* A backend holds a batch's arrays and runs its jobs. Unless its comment says otherwise, a call
+ * returns when its work is done. */
 #pragma once
 
 #include <stdbool.h>
@@ -11,25 +11,25 @@
 typedef struct Backend Backend;
 
 typedef struct BackendOps {
-    /* Zeroed. */
+    /* Allocates zeroed memory. */
     stx_status (*allocate)(Backend *backend, size_t bytes, void **memory, stx_error *error);
     void (*release)(Backend *backend, void *memory);
-    /* Between the host and the backend, either way. */
+    /* Copies between the host and the backend, in either direction. */
     stx_status (*copy)(Backend *backend, void *to, const void *from, size_t bytes,
                        stx_error *error);
-    /* The same, but it may only be queued. */
+    /* Copies rows likewise, but may return once the copy is queued. */
     stx_status (*queue_rows)(Backend *backend, RowCopy rows, stx_error *error);
     stx_status (*wait)(Backend *backend, stx_error *error);
-    /* Sizes working memory for a job's worlds and capacity. After a failure, the jobs that ran
-     * before still can. */
+    /* Sizes the working memory for a job's worlds and capacity. After a failure, the jobs that
+     * could run before still can. */
     stx_status (*reserve)(Backend *backend, const Job *job, stx_error *error);
-    /* If demand->capacity comes back above zero, some packs wait for TASK_RESUME with that much.
-     * An asynchronous job is only queued. */
-    stx_status (*run)(Backend *backend, const Job *job, JobStatus *demand, stx_error *error);
+    /* Runs a job, or only queues it if it is asynchronous. If job_status->capacity comes back above
+     * zero, some packs wait for a TASK_RESUME with that capacity. */
+    stx_status (*run)(Backend *backend, const Job *job, JobStatus *job_status, stx_error *error);
     void (*close)(Backend *backend);
 } BackendOps;
 
-/* The first member of each backend's own struct. */
+/* A Backend is the first member of each backend's own struct. */
 struct Backend {
     const BackendOps *ops;
     int device; /* STX_HOST or a CUDA device */
@@ -37,7 +37,7 @@ struct Backend {
     size_t working_bytes;
 };
 
-/* Sizes that overflow stay at SIZE_MAX, which no allocation grants. */
+/* Sizes that overflow saturate at SIZE_MAX, so that their allocation fails. */
 static inline size_t size_product(size_t a, size_t b) {
     return b && a > SIZE_MAX / b ? SIZE_MAX : a * b;
 }
@@ -54,7 +54,7 @@ static inline size_t scalar_bytes(bool single) {
     return single ? sizeof(float) : sizeof(double);
 }
 
-/* Zeroed memory of a backend, aligned for any vector. A zeroed Block has none. */
+/* A Block is zeroed memory of a backend, aligned for any vector. A zeroed Block is empty. */
 typedef struct Block {
     void *allocation;
     char *memory;
@@ -63,7 +63,7 @@ typedef struct Block {
 
 static inline stx_status block_allocate(Backend *backend, Block *block, size_t bytes,
                                         stx_error *error) {
-    enum { ALIGNMENT = 64 };
+    enum { ALIGNMENT = 64 }; /* bytes */
     TRY(backend->ops->allocate(backend, size_sum(bytes, ALIGNMENT), &block->allocation, error));
     block->memory = (char *)block->allocation + (-(uintptr_t)block->allocation & (ALIGNMENT - 1));
     block->bytes = bytes;

@@ -1,3 +1,4 @@
+/* Distributes a job's packs over OpenMP threads, each of which steals work once its own is done. */
 #include "host/backends/cpu_backend.h"
 
 #include <omp.h>
@@ -8,30 +9,31 @@
 
 #include "host/backends/float_mode.h"
 
-/* Keeps the threads' packs on pages of their own. */
-enum { PAGE_BYTES = 4096, MIN_HUGE_BYTES = 1 << 23 };
+enum { PAGE_BYTES = 4096 };        /* each thread's pack has pages of its own */
+enum { MIN_HUGE_BYTES = 1 << 23 }; /* smallest allocation for which huge pages are requested */
 
-/* With fewer, a thread of a large world's team would mostly wait at barriers. */
+/* A thread in a large world's team needs this many links, or it would mostly wait at barriers. */
 enum { LINKS_PER_THREAD = 32 };
 
-/* The packs that a thread starts on, on a cache line of their own. */
-typedef struct Portion {
-    char separation[120];
+/* A PackQueue holds the packs that a thread starts with. The padding gives it its own cache
+ * line. */
+typedef struct PackQueue {
+    char padding[120];
     atomic_int next;
     int end;
-} Portion;
+} PackQueue;
 
 typedef struct CpuBackend {
     Backend base;
     const CpuKernels *kernels;
     bool single;
-    int threads, team_size; /* the second is 1, unless all threads take one world after another */
-    char *packs;            /* one for each team */
+    int threads, team_size; /* team_size is 1, unless all threads share one world at a time */
+    char *packs;            /* one pack for each team */
     size_t pack_bytes;
-    Portion portions[]; /* one for each thread */
+    PackQueue queues[]; /* one queue for each thread */
 } CpuBackend;
 
-/* A large world sweeps through more memory than the cache of small pages' addresses covers. */
+/* A large world touches more memory in a step than the TLB covers with small pages. */
 static void ask_for_huge_pages(char *memory, size_t bytes) {
 #ifdef MADV_HUGEPAGE
     size_t skipped = -(uintptr_t)memory & (PAGE_BYTES - 1);
@@ -78,7 +80,8 @@ static int count_packs(const CpuBackend *cpu, const Job *job) {
     return (job->worlds.end - job->worlds.first + cpu->kernels->lanes - 1) / cpu->kernels->lanes;
 }
 
-/* Threads do best with worlds of their own, if there are enough. */
+/* Threads do best with worlds of their own, so they form a team only if there are too few
+ * worlds. */
 static void form_teams(CpuBackend *cpu, const Job *job) {
     const Counts *n = &job->plan.count;
     int packs = count_packs(cpu, job);
@@ -96,7 +99,8 @@ static stx_status reserve(Backend *backend, const Job *job, stx_error *error) {
     if (pack_bytes > UINT32_MAX && !job->plan.count.is_large)
         return fail(error, STX_ERROR_MEMORY, "a pack of worlds passes the limit of 4 GiB");
     size_t bytes = size_product(pack_bytes, (size_t)(cpu->threads / cpu->team_size));
-    if (bytes > (size_t)backend->description.memory) /* or the host would kill the process later */
+    /* The host would overcommit, and kill the process later. */
+    if (bytes > (size_t)backend->description.memory)
         return fail_memory(error);
     char *packs = aligned_alloc(PAGE_BYTES, bytes);
     if (!packs)
@@ -109,40 +113,41 @@ static stx_status reserve(Backend *backend, const Job *job, stx_error *error) {
     return STX_OK;
 }
 
-static void run_pack(const CpuBackend *cpu, const Job *job, int team, ThreadRank member, int pack) {
+static void run_pack(const CpuBackend *cpu, const Job *job, int team, ThreadRank rank, int pack) {
     FloatMode callers = enter_float_mode(cpu->single);
     cpu->kernels->run(job, cpu->packs + cpu->pack_bytes * (size_t)team,
-                      job->worlds.first + pack * cpu->kernels->lanes, member);
+                      job->worlds.first + pack * cpu->kernels->lanes, rank);
     leave_float_mode(callers);
 }
 
 static void divide_packs(CpuBackend *cpu, int64_t packs) {
     for (int thread = 0; thread < cpu->threads; thread++) {
-        cpu->portions[thread].next = (int)(packs * thread / cpu->threads);
-        cpu->portions[thread].end = (int)(packs * (thread + 1) / cpu->threads);
+        cpu->queues[thread].next = (int)(packs * thread / cpu->threads);
+        cpu->queues[thread].end = (int)(packs * (thread + 1) / cpu->threads);
     }
 }
 
-/* A thread starts on the same worlds in each call, which its cache still holds, and which lie far
- * from the others' in the batch's arrays. Only then does it help them with theirs. */
-static void run_portions(CpuBackend *cpu, const Job *job, int thread) {
-    for (int turn = 0; turn < cpu->threads; turn++) {
-        Portion *portion = &cpu->portions[(thread + turn) % cpu->threads];
-        while (portion->next < portion->end) {
-            int pack = portion->next++;
-            if (pack < portion->end)
+/* A thread starts on the same worlds in each call. Its cache still holds them, and they lie far
+ * from the other threads' worlds in the batch's arrays. Only then does it steal from the other
+ * queues. */
+static void run_queues(CpuBackend *cpu, const Job *job, int thread) {
+    for (int offset = 0; offset < cpu->threads; offset++) {
+        PackQueue *queue = &cpu->queues[(thread + offset) % cpu->threads];
+        while (queue->next < queue->end) {
+            int pack = queue->next++;
+            if (pack < queue->end)
                 run_pack(cpu, job, thread, (ThreadRank){0, 1}, pack);
         }
     }
 }
 
-static stx_status run(Backend *backend, const Job *given, JobStatus *demand, stx_error *error) {
+static stx_status run(Backend *backend, const Job *given, JobStatus *job_status, stx_error *error) {
     CpuBackend *cpu = (CpuBackend *)backend;
     Job job = *given;
     int packs = count_packs(cpu, &job);
-    *demand = (JobStatus){0};
-    job.status = demand;
-    if (cpu->threads == 1) { /* OpenMP would allocate a team even for this */
+    *job_status = (JobStatus){0};
+    job.status = job_status;
+    if (cpu->threads == 1) { /* OpenMP would allocate a team even for one thread. */
         for (int pack = 0; pack < packs; pack++)
             run_pack(cpu, &job, 0, (ThreadRank){0, 1}, pack);
     } else if (cpu->team_size > 1) {
@@ -152,9 +157,9 @@ static stx_status run(Backend *backend, const Job *given, JobStatus *demand, stx
     } else {
         divide_packs(cpu, packs);
 #pragma omp parallel num_threads(cpu->threads) default(none) shared(cpu, job)
-        run_portions(cpu, &job, omp_get_thread_num());
+        run_queues(cpu, &job, omp_get_thread_num());
     }
-    return demand->out_of_memory ? fail_memory(error) : STX_OK;
+    return job_status->out_of_memory ? fail_memory(error) : STX_OK;
 }
 
 static void close_backend(Backend *backend) {
@@ -166,7 +171,7 @@ stx_status cpu_backend_open(const CpuKernels *kernels, bool single, int threads,
                             stx_error *error) {
     static const BackendOps OPS = {allocate,      release, copy, queue_rows,
                                    wait_for_work, reserve, run,  close_backend};
-    CpuBackend *cpu = malloc(sizeof *cpu + (size_t)threads * sizeof(Portion));
+    CpuBackend *cpu = malloc(sizeof *cpu + (size_t)threads * sizeof(PackQueue));
     if (!cpu)
         return fail_memory(error);
     *cpu = (CpuBackend){

@@ -1,4 +1,4 @@
-/* Runs packs on the CPU's threads, with the vector kernels or the reference's. */
+/* Runs packs on the CPU's threads, with the SIMD kernels or the reference's. */
 #pragma once
 
 #include "host/backends/backend.h"
@@ -9,7 +9,7 @@ typedef struct SimdChoice {
     const CpuKernels *kernels;
 } SimdChoice;
 
-/* `wanted` is "auto" or an instruction set, which this machine must have. */
+/* Chooses the kernels. `wanted` is "auto", or an instruction set that this machine must have. */
 stx_status choose_simd(const char *wanted, bool single, int worlds_per_thread, SimdChoice *choice,
                        stx_error *error);
 

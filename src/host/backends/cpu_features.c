@@ -1,4 +1,4 @@
-/* What this machine's CPU is and can run. */
+/* Describes this machine's CPU, and finds the instruction sets that it can run. */
 #include <omp.h>
 #include <stdio.h>
 #include <string.h>
@@ -10,7 +10,8 @@
 #include <cpuid.h>
 #endif
 
-/* The widest that the machine has, if `wanted` is "auto". Its name is NULL if there is none. */
+/* Returns the named instruction set, or the widest available for "auto". The name is NULL if there
+ * is none. */
 static SimdChoice find_simd(const char *wanted, bool single) {
 #define X(name, supported)                                                                         \
     if ((strcmp(wanted, "auto") == 0 || strcmp(wanted, #name) == 0) && (supported) &&              \
@@ -26,7 +27,7 @@ stx_status choose_simd(const char *wanted, bool single, int worlds_per_thread, S
     *choice = find_simd(wanted, single);
     if (!choice->name)
         return fail(error, STX_ERROR_UNSUPPORTED, "this CPU, or this build, has no %s", wanted);
-    /* These give the same bits as the wider ones, and are quicker where lanes would be empty. */
+    /* The narrower sets give the same bits, and are faster where lanes would be empty. */
     const char *const narrower[] = {"avx2", "scalar"};
     for (int i = 0; strcmp(wanted, "auto") == 0 && i < LENGTH(narrower); i++) {
         SimdChoice other = find_simd(narrower[i], single);

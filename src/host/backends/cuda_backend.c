@@ -1,3 +1,4 @@
+/* Manages a GPU's memory and stream, and launches the kernels of packed worlds. */
 #include "host/backends/cuda_backend.h"
 
 #include <stdlib.h>
@@ -13,7 +14,7 @@ stx_status cuda_allocate(const CudaBackend *cuda, size_t bytes, bool pinned, voi
     return fail(error, STX_ERROR_MEMORY, "CUDA: %s", fault);
 }
 
-/* Waits for the work that a call has just put on the stream. */
+/* Waits for the work that a call has just put on the stream, unless that call failed. */
 static stx_status complete(const CudaBackend *cuda, CudaFault fault, stx_error *error) {
     return cuda_status(fault ? fault : cuda->api->wait(cuda->base.device, cuda->stream), error);
 }
@@ -54,7 +55,8 @@ stx_status cuda_replace_working_memory(CudaBackend *cuda, const Job *job, size_t
                                        stx_error *error) {
     void *working = NULL;
     TRY(cuda_allocate(cuda, bytes, false, &working, error));
-    /* A captured graph may hold the address, so an asynchronous batch keeps it until the end. */
+    /* A captured graph may hold the old address, so an asynchronous batch keeps that memory until
+     * it is freed. */
     if (job->asynchronous && cuda->retired_count < LENGTH(cuda->retired))
         cuda->retired[cuda->retired_count++] = cuda->working;
     else
@@ -75,9 +77,9 @@ static stx_status reserve(Backend *backend, const Job *job, stx_error *error) {
     int resident = resident_blocks(&cuda->limits, &shape);
     if (!cuda->runs_chunks && shape.scratch_stride > shape.stride && resident < shape.max_blocks)
         shape.max_blocks = resident;
-    size_t places = (size_t)shape.max_blocks * (size_t)shape.worlds_per_block;
-    size_t packs = size_product(shape.slow ? shape.stride : shape.spill_stride, places);
-    size_t bytes = size_sum(packs, size_product(shape.scratch_stride, places));
+    size_t slots = (size_t)shape.max_blocks * (size_t)shape.worlds_per_block;
+    size_t packs = size_product(shape.slow ? shape.stride : shape.spill_stride, slots);
+    size_t bytes = size_sum(packs, size_product(shape.scratch_stride, slots));
     TRY(cuda_replace_working_memory(cuda, job, bytes, error));
     shape.memory = shape.spill = cuda->working;
     shape.scratch = shape.memory + packs;
@@ -85,17 +87,17 @@ static stx_status reserve(Backend *backend, const Job *job, stx_error *error) {
     return STX_OK;
 }
 
-static stx_status run(Backend *backend, const Job *given, JobStatus *demand, stx_error *error) {
+static stx_status run(Backend *backend, const Job *given, JobStatus *job_status, stx_error *error) {
     const CudaBackend *cuda = (CudaBackend *)backend;
     Job job = *given;
-    job.status = cuda->demand;
+    job.status = cuda->job_status;
     TRY(cuda_status(cuda->kernels->launch(backend->device, &job, &cuda->shape, cuda->stream),
                     error));
-    *demand = (JobStatus){0};
+    *job_status = (JobStatus){0};
     if (job.asynchronous)
         return STX_OK;
-    TRY(copy(backend, demand, cuda->demand, sizeof *demand, error));
-    return demand->capacity ? clear(cuda, cuda->demand, sizeof *demand, error) : STX_OK;
+    TRY(copy(backend, job_status, cuda->job_status, sizeof *job_status, error));
+    return job_status->capacity ? clear(cuda, cuda->job_status, sizeof *job_status, error) : STX_OK;
 }
 
 void cuda_backend_close(Backend *backend) {
@@ -103,7 +105,7 @@ void cuda_backend_close(Backend *backend) {
     release(backend, cuda->working);
     for (int i = 0; i < cuda->retired_count; i++)
         release(backend, cuda->retired[i]);
-    release(backend, cuda->demand);
+    release(backend, cuda->job_status);
     cuda->api->close_stream(backend->device, cuda->own_stream);
     free(cuda);
 }
@@ -118,9 +120,9 @@ static stx_status start(CudaBackend *cuda, stx_error *error) {
         TRY(cuda_status(cuda->api->open_stream(device, &cuda->own_stream), error));
         cuda->stream = cuda->own_stream;
     }
-    void *demand = NULL;
-    stx_status status = allocate(&cuda->base, sizeof(JobStatus), &demand, error);
-    cuda->demand = demand;
+    void *job_status = NULL;
+    stx_status status = allocate(&cuda->base, sizeof(JobStatus), &job_status, error);
+    cuda->job_status = job_status;
     return status;
 }
 

@@ -1,15 +1,16 @@
-/* COND on a GPU. The worlds that are there at once form one block-diagonal matrix, and a graph
- * repeats their iterations until none has any left. */
+/* Runs COND on a GPU. The resident worlds form one block-diagonal matrix, and a CUDA graph repeats
+ * their iterations until every world has finished. */
 #include "host/backends/cuda_large.h"
 
-enum { ALIGNMENT = 256 };
+enum { ALIGNMENT = 256 }; /* bytes */
 
 static size_t part_bytes(const LargeBackend *large, const Job *job, int worlds, int part) {
     return round_up(scalar_bytes(large->single) * product_words(job, part) * (size_t)worlds,
                     ALIGNMENT);
 }
 
-/* The columns have an int for each entry of the matrix, and the rows one for each of the result. */
+/* Returns the size of an index array. The column indices have an int for each entry of the matrix,
+ * and the row starts have one for each entry of the result. */
 static size_t index_bytes(const Job *job, int worlds, int part) {
     return round_up(sizeof(int) * (product_words(job, part) * (size_t)worlds + 1), ALIGNMENT);
 }
@@ -42,7 +43,7 @@ static CudaFault queue_iteration(const void *context, void *stream) {
                                       (KernelCall){.kernel = KERNEL_ITERATE}, stream);
 }
 
-/* An iteration reads nothing of a job that changes from call to call, so one graph serves all. */
+/* An iteration reads no part of a job that changes between calls, so one graph serves all calls. */
 static stx_status record_iterations(LargeBackend *large, const Job *job, stx_error *error) {
     const CudaBackend *cuda = &large->cuda;
     const LargeShape *shape = &large->shape;
@@ -53,7 +54,7 @@ static stx_status record_iterations(LargeBackend *large, const Job *job, stx_err
                          (int64_t)shape->worlds * (int64_t)product_words(job, PRODUCT_MATRIX),
                          shape->product,
                          shape->pattern,
-                         &cuda->demand->iterates,
+                         &cuda->job_status->iterates,
                          queue_iteration,
                          &iteration};
     TRY(launch_large(large, &iteration.job, (KernelCall){.kernel = KERNEL_PATTERN}, error));
@@ -69,7 +70,7 @@ stx_status iterate_on_device(LargeBackend *large, const Job *job, stx_error *err
                        error);
 }
 
-void forget_iterations(LargeBackend *large) {
+void drop_iteration_graph(LargeBackend *large) {
     large->cuda.api->libraries->close_loop(large->cuda.base.device, large->loop);
     large->loop = NULL;
 }

@@ -1,23 +1,25 @@
+/* Lays out the memory of large worlds on a GPU, and launches the phases of their steps. */
 #include "host/backends/cuda_large.h"
 
 #include <stdlib.h>
 
-/* A job that waits for its end also hears this often whether it lacks capacity. */
-enum { STEPS_BETWEEN_LOOKS = 8 };
+/* A synchronous job checks after this many steps whether it lacks capacity. */
+enum { STATUS_PERIOD = 8 };
 
-/* Worlds side by side may take this share of the device's memory. */
-enum { MEMORY_SHARES = 4, ALIGNMENT = 256 };
+enum { MEMORY_DIVISOR = 4 }; /* resident worlds may take the device's memory divided by this */
+enum { ALIGNMENT = 256 };    /* bytes */
 
 static int smaller(int a, int b) {
     return a < b ? a : b;
 }
 
-/* A world has a thread for each contact, if it can. Worlds go side by side instead, with one block
- * each, when that leaves fewer threads idle. CANAL's turns with the host are for one at a time. */
+/* A world gets a thread for each contact where possible. Several worlds run side by side instead,
+ * with one block each, when that leaves fewer threads idle. CANAL returns to the host at each
+ * Newton step, so it runs one world at a time. */
 static void choose_large_shape(const LargeBackend *large, const Job *job, LargeShape *shape) {
     int items = job->capacity > job->plan.count.links ? job->capacity : job->plan.count.links;
     int resident = shape->resident[KERNEL_SOLVE];
-    size_t fitting = (size_t)large->cuda.base.description.memory / MEMORY_SHARES /
+    size_t fitting = (size_t)large->cuda.base.description.memory / MEMORY_DIVISOR /
                      (shape->stride + measure_product(large, job, 1));
     size_t indexed = INT32_MAX / (product_words(job, PRODUCT_MATRIX) + 1);
     fitting = indexed < fitting ? indexed : fitting;
@@ -73,7 +75,7 @@ static stx_status reserve(Backend *backend, const Job *job, stx_error *error) {
     size_t product = measure_product(large, job, shape.worlds);
     TRY(cuda_replace_working_memory(
         &large->cuda, job, size_sum(worlds, product + 4 * column + seats + sorting.bytes), error));
-    forget_iterations(large);
+    drop_iteration_graph(large);
     shape.memory = large->cuda.working;
     place_product(large, job, shape.memory + worlds, &shape);
     char *columns = shape.memory + worlds + product;
@@ -96,20 +98,21 @@ stx_status launch_large(const LargeBackend *large, const Job *job, KernelCall ca
                        error);
 }
 
-static stx_status read_demand(LargeBackend *large, JobStatus *demand, stx_error *error) {
+static stx_status read_status(LargeBackend *large, JobStatus *job_status, stx_error *error) {
     Backend *backend = &large->cuda.base;
-    return backend->ops->copy(backend, demand, large->cuda.demand, sizeof *demand, error);
+    return backend->ops->copy(backend, job_status, large->cuda.job_status, sizeof *job_status,
+                              error);
 }
 
 static stx_status solve(LargeBackend *large, const Job *job, bool solves_positions,
                         stx_error *error) {
     for (bool resumes = false;; resumes = true) {
-        JobStatus demand = {0};
+        JobStatus job_status = {0};
         TRY(launch_large(large, job, (KernelCall){KERNEL_SOLVE, false, solves_positions, resumes},
                          error));
         if (job->options.solver == SOLVER_CANAL)
-            TRY(read_demand(large, &demand, error));
-        if (!demand.direction)
+            TRY(read_status(large, &job_status, error));
+        if (!job_status.direction)
             return STX_OK;
         if (!resumes)
             TRY(arrange_panels(large, job, error));
@@ -167,7 +170,7 @@ static stx_status step(LargeBackend *large, const Job *job, bool is_first, stx_e
     return STX_OK;
 }
 
-static stx_status count_steps_left(LargeBackend *large, const Job *job, int *most,
+static stx_status count_steps_left(LargeBackend *large, const Job *job, int *max_steps,
                                    stx_error *error) {
     Backend *backend = &large->cuda.base;
     size_t worlds = (size_t)(job->worlds.end - job->worlds.first);
@@ -177,38 +180,39 @@ static stx_status count_steps_left(LargeBackend *large, const Job *job, int *mos
     stx_status status = backend->ops->copy(
         backend, left, (int32_t *)job->fields[FIELD_steps_left] + job->worlds.first,
         worlds * sizeof *left, error);
-    *most = 0;
+    *max_steps = 0;
     for (size_t world = 0; world < worlds; world++)
-        *most = left[world] > *most ? left[world] : *most;
+        *max_steps = left[world] > *max_steps ? left[world] : *max_steps;
     free(left);
     return status;
 }
 
-/* Of the worlds that are on the device at once. */
+/* Runs a job on the worlds that are resident at once. */
 static stx_status run_worlds(LargeBackend *large, const Job *job, stx_error *error) {
     if (is_query(job->task))
         return launch_large(large, job, (KernelCall){.kernel = KERNEL_QUERY}, error);
     int steps = job->steps;
-    JobStatus demand = {0};
+    JobStatus job_status = {0};
     if (job->task == TASK_RESUME)
         TRY(count_steps_left(large, job, &steps, error));
-    for (int taken = 0; taken < steps && !demand.capacity;) {
+    for (int taken = 0; taken < steps && !job_status.capacity;) {
         TRY(step(large, job, taken++ == 0, error));
-        if (!job->asynchronous && taken % STEPS_BETWEEN_LOOKS == 0)
-            TRY(read_demand(large, &demand, error));
+        if (!job->asynchronous && taken % STATUS_PERIOD == 0)
+            TRY(read_status(large, &job_status, error));
     }
     return STX_OK;
 }
 
-static stx_status run(Backend *backend, const Job *given, JobStatus *demand, stx_error *error) {
+static stx_status run(Backend *backend, const Job *given, JobStatus *job_status, stx_error *error) {
     LargeBackend *large = (LargeBackend *)backend;
     const CudaBackend *cuda = &large->cuda;
     Job job = *given;
-    job.status = cuda->demand;
-    *demand = (JobStatus){0};
-    if (!job.asynchronous) /* a job that failed may have left one */
-        TRY(cuda_status(cuda->api->clear(backend->device, job.status, sizeof *demand, cuda->stream),
-                        error));
+    job.status = cuda->job_status;
+    *job_status = (JobStatus){0};
+    if (!job.asynchronous) /* A job that failed may have left its status behind. */
+        TRY(cuda_status(
+            cuda->api->clear(backend->device, job.status, sizeof *job_status, cuda->stream),
+            error));
     for (int first = given->worlds.first; first < given->worlds.end; first = job.worlds.end) {
         job.worlds =
             (Range){first, first + smaller(large->shape.worlds, given->worlds.end - first)};
@@ -217,12 +221,12 @@ static stx_status run(Backend *backend, const Job *given, JobStatus *demand, stx
                                 scalar_bytes(large->single) * (size_t)(first - given->worlds.first);
         TRY(run_worlds(large, &job, error));
     }
-    return job.asynchronous ? STX_OK : read_demand(large, demand, error);
+    return job.asynchronous ? STX_OK : read_status(large, job_status, error);
 }
 
 static void close_backend(Backend *backend) {
     close_panels((LargeBackend *)backend);
-    forget_iterations((LargeBackend *)backend);
+    drop_iteration_graph((LargeBackend *)backend);
     cuda_backend_close(backend);
 }
 

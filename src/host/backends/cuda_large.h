@@ -1,10 +1,10 @@
-/* Steps large worlds on a GPU: it orders the phases of large/phases.h, and the libraries between
- * them. */
+/* Steps large worlds on a GPU. The host launches each of the STEP_PHASES, and calls the CUDA
+ * libraries between them. */
 #pragma once
 
 #include "host/backends/cuda_backend.h"
 
-/* CANAL's dense matrices, which grow with the islands. A zeroed one is empty. */
+/* A PanelStore holds CANAL's dense matrices, which grow with the islands. A zeroed one is empty. */
 typedef struct PanelStore {
     void *solver;
     void *memory;
@@ -22,30 +22,31 @@ typedef struct LargeBackend {
     LargeShape shape;
     Sorting sorting;
     PanelStore store;
-    void *loop; /* of COND, once it has been recorded */
+    void *loop; /* COND's graph, once it has been recorded */
     bool single;
 } LargeBackend;
 
-/* Takes over a backend from cuda_backend_open(), even if it fails. */
+/* Takes ownership of a backend from cuda_backend_open(), even if it fails. */
 stx_status cuda_large_open(Backend *cuda, bool single, Backend **backend, stx_error *error);
 
 stx_status launch_large(const LargeBackend *large, const Job *job, KernelCall call,
                         stx_error *error);
 
-/* Seats the trees, once CANAL has first asked for a direction. */
+/* Assigns the trees to panels, when CANAL first asks for a Newton direction. */
 stx_status arrange_panels(LargeBackend *large, const Job *job, stx_error *error);
 
-/* Queues the work that leaves that direction in the panels' vectors. */
+/* Queues the work that leaves the Newton direction in the panels' vectors. */
 stx_status solve_panels(const LargeBackend *large, const Job *job, stx_error *error);
 
 void close_panels(LargeBackend *large);
 
-/* The memory of COND's product, for that many worlds. It must start as zeros. */
+/* Returns the bytes that COND's product needs for that many worlds. The memory must start as
+ * zeros. */
 size_t measure_product(const LargeBackend *large, const Job *job, int worlds);
 void place_product(const LargeBackend *large, const Job *job, char *memory, LargeShape *shape);
 
 /* Queues all of COND's iterations. */
 stx_status iterate_on_device(LargeBackend *large, const Job *job, stx_error *error);
 
-/* Due whenever the working memory has moved. */
-void forget_iterations(LargeBackend *large);
+/* Drops COND's graph. This must be called whenever the working memory has moved. */
+void drop_iteration_graph(LargeBackend *large);

@@ -1,3 +1,4 @@
+/* Finds and opens the shared library that holds the CUDA kernels. */
 #include "host/backends/cuda_library.h"
 
 #include <dlfcn.h>
@@ -8,7 +9,7 @@
 
 static const char LIBRARY_NAME[] = "libstiction_cuda.so";
 
-/* It lies beside the file that holds this code. */
+/* The CUDA library lies in the same folder as the file that holds this code. */
 static void library_path(char *path, size_t size) {
     Dl_info self = {0};
     const char *file = dladdr(LIBRARY_NAME, &self) && self.dli_fname ? self.dli_fname : "";
@@ -20,7 +21,7 @@ stx_status cuda_load(const CudaApi **api, int *devices, stx_error *error) {
     char path[PATH_MAX];
     library_path(path, sizeof path);
     *devices = 0;
-    /* It is never closed: the CUDA runtime does not survive being unloaded. */
+    /* The library is never closed, because the CUDA runtime does not survive being unloaded. */
     void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
     if (!library)
         return fail(error, STX_ERROR_DEVICE, "no CUDA device: %s",

@@ -1,4 +1,5 @@
-/* Finds the CUDA library, so that all else starts on a machine without the toolkit. */
+/* Loads the CUDA library at run time, so that everything else works on a machine without the
+ * toolkit. */
 #pragma once
 
 #include <string.h>
@@ -6,10 +7,10 @@
 #include "host/support/error.h"
 #include "kernels/targets/cuda/api.h"
 
-/* Fails with the reason unless there is at least one device. */
+/* Loads the library, and fails with the reason unless there is at least one device. */
 stx_status cuda_load(const CudaApi **api, int *devices, stx_error *error);
 
-/* The same, for one device. */
+/* Loads the library likewise, and describes one device. */
 stx_status cuda_load_device(int device, const CudaApi **api, stx_device *description,
                             CudaLimits *limits, stx_error *error);
 

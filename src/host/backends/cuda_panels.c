@@ -1,18 +1,20 @@
-/* Lays the islands of a large world out in dense panels, and has cuSOLVER solve each. */
+/* Lays the islands of a large world out in dense matrices, called panels, and has cuSOLVER solve
+ * each. */
 #include <stdlib.h>
 
 #include "host/backends/cuda_large.h"
 #include "host/support/arena.h"
 
-/* Small islands share a panel up to this order, below which a call costs more than its work. */
+/* Small islands share a panel of up to this many dofs. Below that, a call of cuSOLVER costs more
+ * than its work. */
 enum { SHARED_PANEL_ORDER = 384 };
 
 typedef struct Panel {
-    int order, seated;
+    int order, filled;
     size_t matrix, vector;
 } Panel;
 
-/* Returns their number. `panel_of` is for each island, and begins as zeros. */
+/* Returns the number of panels. `panel_of` has an entry for each island, and starts as zeros. */
 static int form_panels(const Seat *seats, int trees, Panel *panels, int *panel_of) {
     int count = 0;
     for (int tree = 0; tree < trees; tree++)
@@ -29,7 +31,7 @@ static int form_panels(const Seat *seats, int trees, Panel *panels, int *panel_o
     return count;
 }
 
-static void seat_trees(PanelStore *store, Seat *seats, int trees, const int *panel_of) {
+static void place_trees(PanelStore *store, Seat *seats, int trees, const int *panel_of) {
     size_t vector = 0;
     store->matrix_doubles = 0;
     for (Panel *panel = store->list; panel < store->list + store->count; panel++) {
@@ -38,13 +40,13 @@ static void seat_trees(PanelStore *store, Seat *seats, int trees, const int *pan
         store->matrix_doubles += (size_t)panel->order * (size_t)panel->order;
         vector += (size_t)panel->order;
     }
-    for (Seat *seat = seats; seat < seats + trees; seat++) {
-        if (!seat->dofs)
+    for (Seat *slot = seats; slot < seats + trees; slot++) {
+        if (!slot->dofs)
             continue;
-        Panel *panel = &store->list[panel_of[seat->island]];
-        *seat = (Seat){seat->island,  seat->dofs,    panel->order,
-                       panel->seated, panel->matrix, panel->vector};
-        panel->seated += seat->dofs;
+        Panel *panel = &store->list[panel_of[slot->island]];
+        *slot = (Seat){slot->island,  slot->dofs,    panel->order,
+                       panel->filled, panel->matrix, panel->vector};
+        panel->filled += slot->dofs;
     }
 }
 
@@ -62,7 +64,7 @@ static stx_status measure_workspace(const LargeBackend *large, size_t *doubles, 
     return STX_OK;
 }
 
-static stx_status make_room(LargeBackend *large, const Job *job, stx_error *error) {
+static stx_status reserve_panels(LargeBackend *large, const Job *job, stx_error *error) {
     PanelStore *store = &large->store;
     Backend *backend = &large->cuda.base;
     size_t workspace = 0;
@@ -99,9 +101,9 @@ static stx_status arrange_in(LargeBackend *large, const Job *job, Arena *arena, 
         return fail_memory(error);
     TRY(backend->ops->copy(backend, seats, large->shape.panels.seats, bytes, error));
     store->count = form_panels(seats, trees, store->list, panel_of);
-    seat_trees(store, seats, trees, panel_of);
+    place_trees(store, seats, trees, panel_of);
     TRY(backend->ops->copy(backend, large->shape.panels.seats, seats, bytes, error));
-    return make_room(large, job, error);
+    return reserve_panels(large, job, error);
 }
 
 stx_status arrange_panels(LargeBackend *large, const Job *job, stx_error *error) {

@@ -1,11 +1,13 @@
-/* Chooses how worlds are laid over a card. No choice here changes a world's bits. */
+/* Chooses the launch shape, which maps worlds to a GPU's blocks. No choice here changes a world's
+ * bits. */
 #pragma once
 
 #include "kernels/targets/cuda/api.h"
 
-/* All but the addresses. The blocks do not depend on the capacity, so a held-up job can resume. */
+/* Returns the shape without its addresses. The blocks do not depend on the capacity, so a job that
+ * lacked capacity can resume. */
 CudaShape choose_shape(const CudaKernels *kernels, const CudaLimits *limits, const Counts *counts,
                        int worlds, int capacity);
 
-/* How many blocks of that shape the card can hold at once, at most. */
+/* Returns an upper bound on the blocks of that shape that the GPU can hold at once. */
 int resident_blocks(const CudaLimits *limits, const CudaShape *shape);

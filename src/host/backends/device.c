@@ -1,4 +1,4 @@
-/* The public functions about this library and this machine. */
+/* Implements the public functions that describe this library and this machine's devices. */
 #include "host/backends/cpu_backend.h"
 #include "host/backends/cuda_library.h"
 #include "host/support/sized.h"

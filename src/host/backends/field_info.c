@@ -1,3 +1,4 @@
+/* Expands the tables of parameters and arrays into their descriptions. */
 #include "host/backends/field_info.h"
 
 #include <stiction/batch.h>
@@ -34,11 +35,13 @@ const char *stx_parameter_name(int index) {
                                                  : NULL;
 }
 
-/* Returns FIELD_COUNT past the last public array that is not a parameter. */
+/* Returns the public array at `index`, not counting parameters, or FIELD_COUNT past the last. */
 static Field public_array(int index) {
-    for (int field = PARAMETER_COUNT; field < FIELD_COUNT; field++)
-        if ((field_flags((Field)field) & FIELD_PUBLIC) && index-- == 0)
+    for (int field = 0; field < FIELD_COUNT; field++) {
+        int flags = field_flags((Field)field);
+        if ((flags & FIELD_PUBLIC) && !(flags & FIELD_PARAMETER) && index-- == 0)
             return (Field)field;
+    }
     return FIELD_COUNT;
 }
 
@@ -53,15 +56,15 @@ int stx_array_is_input(int index) {
 _Static_assert(PARAMETER_COUNT <= 32 && DERIVED_TABLES <= 32, "each needs a bit of a uint32_t");
 
 PerWorldTables per_world_tables(const Counts *counts, uint32_t varied) {
-    PerWorldTables own = {0};
+    PerWorldTables tables = {0};
     uint32_t fed = 0;
 #define X(name, length, width, feeds, ...) fed |= varied >> PARAMETER_##name & 1 ? feeds : 0;
     PARAMETERS(X)
 #undef X
 #define X(type, rows)                                                                              \
-    own.first[TABLE_##type] = fed & FEEDS(type) ? own.words_per_world : NONE;                      \
-    own.words_per_world += fed & FEEDS(type) ? WORDS(type) * counts->rows : 0;
+    tables.first[TABLE_##type] = fed & FEEDS(type) ? tables.words_per_world : NONE;                \
+    tables.words_per_world += fed & FEEDS(type) ? WORDS(type) * counts->rows : 0;
     DERIVED_PARAMS(X)
 #undef X
-    return own;
+    return tables;
 }

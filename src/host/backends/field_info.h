@@ -1,3 +1,4 @@
+/* Gives the name, type and size of each of a batch's arrays. */
 #pragma once
 
 #include <stdbool.h>
@@ -9,11 +10,12 @@ typedef struct FieldInfo {
     const char *name;
     stx_type type;
     int flags;
-    int length, width;   /* of a world's row; a width of 0 is a lone number, and 1 a plain list */
-    size_t words, bytes; /* of that row */
+    int length, width;   /* shape of a world's row; width is 0 for a scalar, and 1 for a vector */
+    size_t words, bytes; /* size of that row */
 } FieldInfo;
 
 FieldInfo field_info(const Job *job, bool single, Field field);
 
-/* Where the derived tables go that follow from the varied parameters. It has no `words` yet. */
+/* Lays out the derived tables that depend on the varied parameters. The caller allocates
+ * `words`. */
 PerWorldTables per_world_tables(const Counts *counts, uint32_t varied);

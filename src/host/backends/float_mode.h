@@ -1,6 +1,6 @@
-/* A world's bits must not depend on how its caller has set up the floating-point unit, so each pack
- * runs in a fixed mode. Single precision flushes denormals to zero, as the CUDA build does:
- * decaying impulses reach them, and they are slow. */
+/* Fixes the floating-point mode while a pack runs, since a world's bits must not depend on the mode
+ * that the caller has set. Single precision flushes denormals to zero, as the CUDA build does,
+ * because decaying impulses reach them and they are slow. */
 #pragma once
 
 #include <stdbool.h>

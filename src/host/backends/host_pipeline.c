@@ -1,3 +1,4 @@
+/* Overlaps assembly on the CPU with transfers and solves on the GPU, chunk by chunk. */
 #include "host/backends/host_pipeline.h"
 
 #include <stdlib.h>
@@ -7,7 +8,7 @@
 #include "host/backends/plan_image.h"
 #include "kernels/pipeline/handoff.h"
 
-enum { CHUNKS = 4 };
+enum { CHUNKS = 4 }; /* parts of a batch that are in progress at once */
 
 typedef struct Chunk {
     Range worlds;
@@ -23,11 +24,11 @@ typedef struct HostPipeline {
     bool single;
     Chunk chunks[CHUNKS];
     int chunk_worlds;
-    char *mirrors[FIELD_COUNT]; /* of what assembly reads; the device's arrays are the truth */
-    Block per_world_tables;     /* in the CPU's tiles */
+    char *mirrors[FIELD_COUNT]; /* host copies of the arrays that assembly reads */
+    Block per_world_tables;     /* the host's copy, in the CPU's tiles */
     size_t mirror_bytes;
     char *staged, *uploaded; /* the chunks' handoffs, on the host and on the device */
-    size_t handoff_bytes;    /* of one chunk */
+    size_t handoff_bytes;    /* size of one chunk's handoff */
 } HostPipeline;
 
 static Backend *device_of(Backend *backend) {
@@ -55,7 +56,7 @@ static stx_status wait_for_work(Backend *backend, stx_error *error) {
     return device_of(backend)->ops->wait(device_of(backend), error);
 }
 
-/* Of a chunk whose fullest world has that many contacts. */
+/* Returns the size of a chunk's handoff, if its fullest world has that many contacts. */
 static size_t handoff_bytes(const HostPipeline *h, const Job *job, int contacts) {
     size_t words = words_before_contacts(job, pack_layout(&job->plan.count, 1).problem_words) +
                    (size_t)contacts * HANDOFF_CONTACT_WORDS;
@@ -64,8 +65,8 @@ static size_t handoff_bytes(const HostPipeline *h, const Job *job, int contacts)
 
 static stx_status cut_into_chunks(HostPipeline *h, const Job *job, stx_error *error) {
     int worlds = job->worlds.end;
-    /* Chunks start on the edges of blocks. Large worlds share their working memory, so they gain
-     * nothing from more than one. */
+    /* Chunks start at the boundaries of blocks. Large worlds share their working memory, so they
+     * use only one chunk. */
     h->chunk_worlds = job->plan.count.is_large
                           ? worlds
                           : (int)round_up((size_t)(worlds + CHUNKS - 1) / CHUNKS, WARP);
@@ -153,8 +154,8 @@ static Job chunk_job(const HostPipeline *h, const Job *whole, const Chunk *chunk
     return task == TASK_ASSEMBLE ? on_host(h, job) : job;
 }
 
-/* The host makes its own tables, from the same parameters and for the same worlds. */
-static stx_status derive_on_host(HostPipeline *h, const Job *job, JobStatus *demand,
+/* The host derives its own tables, from the same parameters and for the same worlds. */
+static stx_status derive_on_host(HostPipeline *h, const Job *job, JobStatus *job_status,
                                  stx_error *error) {
     Job own = on_host(h, *job);
     uint8_t *chosen = job->chosen ? malloc((size_t)job->worlds.end) : NULL;
@@ -168,7 +169,7 @@ static stx_status derive_on_host(HostPipeline *h, const Job *job, JobStatus *dem
     if (status == STX_OK && chosen)
         status = copy(&h->base, chosen, job->chosen, (size_t)job->worlds.end, error);
     if (status == STX_OK)
-        status = h->cpu->ops->run(h->cpu, &own, demand, error);
+        status = h->cpu->ops->run(h->cpu, &own, job_status, error);
     free(chosen);
     return status;
 }
@@ -184,49 +185,52 @@ static stx_status start_solving(HostPipeline *h, const Job *job, const Chunk *ch
     return device_of(&h->base)->ops->run(device_of(&h->base), job, &none, error);
 }
 
-/* Takes no step if the chunk needs more capacity, which `demand` then says. */
-static stx_status step_chunk(HostPipeline *h, const Job *job, Chunk *chunk, JobStatus *demand,
+/* Steps a chunk once. If the chunk needs more capacity, it takes no step and `job_status` says
+ * so. */
+static stx_status step_chunk(HostPipeline *h, const Job *job, Chunk *chunk, JobStatus *job_status,
                              stx_error *error) {
     const CudaBackend *cuda = h->cuda;
     int device = h->base.device;
     Job assembly = chunk_job(h, job, chunk, TASK_ASSEMBLE),
         solution = chunk_job(h, job, chunk, TASK_SOLVE);
     TRY(cuda_status(cuda->api->wait(device, chunk->stream), error));
-    TRY(h->cpu->ops->run(h->cpu, &assembly, demand, error));
-    if (demand->capacity)
+    TRY(h->cpu->ops->run(h->cpu, &assembly, job_status, error));
+    if (job_status->capacity)
         return STX_OK;
     TRY(cuda_status(cuda->api->copy(device, solution.handoff.words, assembly.handoff.words,
-                                    handoff_bytes(h, job, demand->handoff_contacts), chunk->stream),
+                                    handoff_bytes(h, job, job_status->handoff_contacts),
+                                    chunk->stream),
                     error));
     TRY(start_solving(h, &solution, chunk, error));
     return --chunk->steps_left ? start_download(h, job, chunk, FIELD_ASSEMBLED, error) : STX_OK;
 }
 
-static stx_status step_chunks(HostPipeline *h, const Job *job, JobStatus *demand,
+static stx_status step_chunks(HostPipeline *h, const Job *job, JobStatus *job_status,
                               stx_error *error) {
-    *demand = (JobStatus){0};
+    *job_status = (JobStatus){0};
     for (Chunk *chunk = h->chunks; chunk < h->chunks + CHUNKS; chunk++) {
         if (job->task == TASK_STEP)
             chunk->steps_left = chunk->worlds.end > chunk->worlds.first ? job->steps : 0;
         if (chunk->steps_left)
             TRY(start_download(h, job, chunk, FIELD_ASSEMBLED, error));
     }
-    for (int i = 0, idle = 0; idle < CHUNKS && !demand->capacity; i = (i + 1) % CHUNKS) {
-        idle = h->chunks[i].steps_left ? 0 : idle + 1;
-        if (!idle)
-            TRY(step_chunk(h, job, &h->chunks[i], demand, error));
+    for (int i = 0, finished = 0; finished < CHUNKS && !job_status->capacity;
+         i = (i + 1) % CHUNKS) {
+        finished = h->chunks[i].steps_left ? 0 : finished + 1;
+        if (!finished)
+            TRY(step_chunk(h, job, &h->chunks[i], job_status, error));
     }
     return STX_OK;
 }
 
-static stx_status run(Backend *backend, const Job *job, JobStatus *demand, stx_error *error) {
+static stx_status run(Backend *backend, const Job *job, JobStatus *job_status, stx_error *error) {
     HostPipeline *h = (HostPipeline *)backend;
     if (job->task == TASK_DERIVE)
-        TRY(derive_on_host(h, job, demand, error));
+        TRY(derive_on_host(h, job, job_status, error));
     if (job->task != TASK_STEP && job->task != TASK_RESUME)
-        return device_of(backend)->ops->run(device_of(backend), job, demand, error);
-    TRY(wait_for_work(backend, error)); /* the chunks have streams of their own */
-    stx_status status = step_chunks(h, job, demand, error);
+        return device_of(backend)->ops->run(device_of(backend), job, job_status, error);
+    TRY(wait_for_work(backend, error)); /* The chunks have streams of their own. */
+    stx_status status = step_chunks(h, job, job_status, error);
     for (int i = 0; i < CHUNKS; i++) {
         CudaFault fault = h->cuda->api->wait(backend->device, h->chunks[i].stream);
         if (status == STX_OK)

@@ -1,10 +1,11 @@
-/* The host pipeline: the CPU's vector kernels assemble each step, and the GPU solves and finishes
+/* In the host pipeline, the CPU's SIMD kernels assemble each step, and the GPU solves and finishes
  * it. The batch is cut into chunks, each with a stream, so that one is assembled while the others
- * are on the bus or being solved. */
+ * are being copied or solved. */
 #pragma once
 
 #include "host/backends/backend.h"
 
-/* Takes over both backends, also if it fails. `plan` is in the host's memory, in double. */
+/* Takes ownership of both backends, even if it fails. `plan` is in the host's memory, in double
+ * precision. */
 stx_status host_pipeline_open(Backend *cuda, Backend *cpu, const Plan *plan, bool single,
                               Backend **backend, stx_error *error);

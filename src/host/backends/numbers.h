@@ -1,4 +1,4 @@
-/* The types that arrays have. */
+/* Sizes and converts the number types that arrays have. */
 #pragma once
 
 #include <stdbool.h>
@@ -12,6 +12,6 @@ static inline size_t type_bytes(stx_type type) {
     return type == STX_FLOAT64 ? sizeof(double) : sizeof(float);
 }
 
-/* The types are the same, or both are floats. */
+/* Converts `count` numbers. The two types must be the same, or both be floating-point. */
 void convert_numbers(void *to, stx_type to_type, const void *from, stx_type from_type,
                      size_t count);

@@ -1,3 +1,4 @@
+/* Packs a plan's tables into one block, and uploads it. */
 #include "host/backends/plan_image.h"
 
 #include <stdlib.h>
@@ -6,7 +7,8 @@
 #include "host/backends/numbers.h"
 #include "kernels/model/params.h"
 
-/* Writes to `staged` what will stand at `address`. With both NULL it only measures. */
+/* A Packer writes to `staged` the bytes that will be copied to `address`. If both are NULL, it only
+ * measures. */
 typedef struct Packer {
     char *staged, *address;
     size_t used;
@@ -38,8 +40,9 @@ static bool is_asset_table(Table table) {
 #undef X
 }
 
-/* Grains are alike, and mostly come last, so the rows that repeat at the end are left out. Kernels
- * read the tables of hulls and fields by address, and need them whole. */
+/* Returns the number of rows to keep. Particles are alike and mostly come last, so the rows that
+ * repeat at the end are left out. Kernels read the tables of assets by address, and need them
+ * whole. */
 static int count_rows(const Packer *packer, Table table, const void *rows, size_t row_bytes,
                       int count) {
     const char *first = rows;
@@ -84,6 +87,7 @@ stx_status plan_upload(Backend *backend, const Plan *plan, ImageRequest request,
     if (!packer.staged)
         return fail_memory(error);
     image->plan = pack_plan(&packer, plan);
+    STX_ASSERT(packer.used == measure.used);
     stx_status status =
         backend->ops->copy(backend, image->block.memory, packer.staged, measure.used, error);
     free(packer.staged);

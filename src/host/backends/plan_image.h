@@ -1,4 +1,4 @@
-/* A plan in a backend's memory and precision. */
+/* A plan image is a copy of a plan in a backend's memory and precision. */
 #pragma once
 
 #include "host/backends/backend.h"
@@ -10,7 +10,7 @@ typedef struct PlanImage {
 
 typedef struct ImageRequest {
     bool single;
-    bool is_lean; /* for kernels of the large shape */
+    bool is_lean; /* repeated last rows are left out, which only large worlds' kernels allow */
     bool varies;  /* worlds have parameters of their own */
 } ImageRequest;
 

@@ -1,3 +1,4 @@
+/* Drives a step on the reference backend, from the kernels' phases and a sparse solver. */
 #include "host/reference/kernels.h"
 
 #include "host/reference/pack_motion.h"
@@ -11,47 +12,47 @@
 #include "kernels/solvers/cond/inverse.h"
 #include "kernels/solvers/cond/momentum_correction.h"
 
-/* A large world's broad phase is here a look at every two roamers. */
+/* The broad phase of a large world here tests every pair of proxies. */
 static bool collide_phase(const Pack *p, Steps *steps) {
     mask healthy = steps->healthy;
     const int *first = p->plan->proxies, *end = first + p->plan->count.proxies;
     collide(p, healthy);
     add_pressures(p);
     for (const int *own = first; healthy && own < end - p->plan->count.surface_triangles; own++) {
-        ContactAccumulator tally = start_accumulator(p, *own);
+        ContactAccumulator accumulator = start_accumulator(p, *own);
         for (const int *other = first; other < end; other++)
             if (owns_pair(p, *own, *other) && are_neighbours(p, *own, *other) &&
                 spheres_overlap(swept_bound(p, *own), swept_bound(p, *other), 0))
-                collide_neighbour(p, &tally, *other);
-        finish_accumulator(p, &tally);
+                collide_neighbour(p, &accumulator, *other);
+        finish_accumulator(p, &accumulator);
     }
     return end_collision(p, steps);
 }
 
 static SolverResult solve(const Pack *p, mask healthy) {
     Problem problem = {0};
-    SolverResult outcome = {0};
+    SolverResult summary = {0};
     if (p->job->next_qvel)
         invert_contacts(p);
     if (!healthy || p->job->next_qvel)
-        return outcome;
+        return summary;
     bool solvable = problem_from_pack(p, &problem) && problem_prepare(&problem);
     if (solvable) {
-        follow_pack_motion(p, &problem);
+        enable_relinearization(p, &problem);
         ReferenceResult result = solve_problem(&problem, &p->job->options);
         solution_to_pack(&problem, p);
         if (p->job->options.solver == SOLVER_COND)
             correct_momentum(p);
-        outcome =
+        summary =
             (SolverResult){result.iterations, problem_residual(&problem, p->job->options.convex),
                            result.converged};
     }
     if (problem.arena.exhausted)
         atomic_max(&p->job->status->out_of_memory, 1);
     if ((!solvable || problem.arena.exhausted) && p->plan->count.dofs)
-        p->dv[0] = NAN; /* which flags the world, as a singular pivot does in the kernels */
+        p->dv[0] = NAN; /* The NaN flags the world, as a singular pivot does in the kernels. */
     problem_free(&problem);
-    return outcome;
+    return summary;
 }
 
 static bool solve_phase(const Pack *p, Steps *steps) {
@@ -88,8 +89,8 @@ static size_t pack_bytes(const Job *job) {
            sizeof(BodyConstraint) * (size_t)job->capacity + scratch_bytes(job);
 }
 
-static void run(const Job *job, void *memory, int first_world, ThreadRank member) {
-    (void)member;
+static void run(const Job *job, void *memory, int first_world, ThreadRank rank) {
+    (void)rank;
     Layout layout = pack_layout(&job->plan.count, 1);
     Pack pack = make_pack(job, &layout, memory, first_world);
     if (is_query(job->task))
@@ -101,18 +102,18 @@ static void run(const Job *job, void *memory, int first_world, ThreadRank member
 const CpuKernels reference_kernels = {1, pack_bytes, run, NULL};
 
 bool reference_problem(const Job *job, Problem *problem) {
-    JobStatus demand = {.capacity = job->capacity};
-    Job roomy = *job;
-    roomy.task = TASK_STEP;
-    roomy.steps = 1;
-    roomy.status = &demand;
+    JobStatus status = {.capacity = job->capacity};
+    Job grown = *job;
+    grown.task = TASK_STEP;
+    grown.steps = 1;
+    grown.status = &status;
     Layout layout = pack_layout(&job->plan.count, 1);
     for (;;) {
-        roomy.capacity = demand.capacity;
-        char *memory = ARENA_ARRAY(&problem->arena, char, pack_bytes(&roomy));
+        grown.capacity = status.capacity;
+        char *memory = ARENA_ARRAY(&problem->arena, char, pack_bytes(&grown));
         if (!memory)
             return false;
-        Pack pack = make_pack(&roomy, &layout, memory, 0);
+        Pack pack = make_pack(&grown, &layout, memory, 0);
         Steps steps;
         begin_steps(&pack, 0, &steps);
         assemble_phase(&pack, &steps);

@@ -1,12 +1,14 @@
+/* Declares the reference backend, against which the other backends are tested. */
 #pragma once
 
 #include "kernels/targets/cpu/kernels.h"
 
-/* The step in plain double precision, one world at a time, with the solvers of this folder. */
+/* These kernels step one world at a time in plain double precision, with the solvers of
+ * host/sparse. */
 extern const CpuKernels reference_kernels;
 
 struct Problem;
 
-/* Fills an empty problem with that of the next step of a reference job's first world. False if the
- * world is not healthy, or the problem's memory runs out. */
+/* Fills an empty problem with that of the next step of a reference job's first world. Returns false
+ * if the world is flagged, or if the problem's memory runs out. */
 bool reference_problem(const Job *job, struct Problem *problem);

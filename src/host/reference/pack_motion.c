@@ -1,3 +1,4 @@
+/* Relinearises a pack's constraints for the reference's Newton solver. */
 #include "host/reference/pack_motion.h"
 
 #include "host/model/compile/joint_space.h"
@@ -7,11 +8,11 @@
 typedef struct PackMotion {
     const Pack *pack;
     Trial trial;
-    double *row; /* of J */
+    double *row; /* one dense row of J */
 } PackMotion;
 
-static void move_contact(const PackMotion *m, const BodyConstraint *contact, Problem *problem,
-                         const Constraint *c) {
+static void update_body_constraint(const PackMotion *m, const BodyConstraint *contact,
+                                   Problem *problem, const Constraint *c) {
     vec3 point[2], offset = relinearize_contact(&m->trial, contact, point);
     mat3 axes = constraint_axes(m->pack, contact);
     for (int k = 0; k < c->rows; k++) {
@@ -27,30 +28,30 @@ static void move_contact(const PackMotion *m, const BodyConstraint *contact, Pro
     }
 }
 
-static void move_row(const PackMotion *m, int row, Problem *problem, const Constraint *c) {
+static void update_joint_row(const PackMotion *m, int row, Problem *problem, const Constraint *c) {
     const Pack *after = &m->trial.after;
     problem->e[c->first_row] = relinearize_row(&m->trial, row);
     dense_zero(m->row, problem->dofs);
-    FOR_ROW_ENTRIES(side, after, row) {
-        m->row[after->plan->row_entries[side].dof] += after->coefficient[side];
+    FOR_ROW_ENTRIES(entry, after, row) {
+        m->row[after->plan->row_entries[entry].dof] += after->coefficient[entry];
     }
     problem_set_row(problem, c->first_row, m->row);
 }
 
-static void move_rows(void *context, Problem *problem) {
+static void update_rows(void *context, Problem *problem) {
     const PackMotion *m = context;
     const Pack *p = m->pack;
     const Constraint *c = problem->constraints;
     move_trial(&m->trial, problem->v);
     for (int index = 0; index < *p->constraint_count; index++, c++)
         if (relinearizes_contact(p, constraint_at(p, index)))
-            move_contact(m, constraint_at(p, index), problem, c);
+            update_body_constraint(m, constraint_at(p, index), problem, c);
     for (int row = 0; row < p->plan->count.rows; c += row_is_active(p, row++))
         if (relinearizes_row(p, row))
-            move_row(m, row, problem, c);
+            update_joint_row(m, row, problem, c);
 }
 
-void follow_pack_motion(const Pack *p, Problem *problem) {
+void enable_relinearization(const Pack *p, Problem *problem) {
     if (!has_rows_to_relinearize(p))
         return;
     PackMotion *m = ARENA_ARRAY(&problem->arena, PackMotion, 1);
@@ -60,6 +61,6 @@ void follow_pack_motion(const Pack *p, Problem *problem) {
     m->pack = p;
     m->row = row;
     init_trial(p, &m->trial);
-    problem->relinearize = move_rows;
+    problem->relinearize = update_rows;
     problem->context = m;
 }

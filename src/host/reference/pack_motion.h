@@ -4,5 +4,6 @@
 #include "host/sparse/problem.h"
 #include "kernels/data/pack.h"
 
-/* After problem_from_pack(). It does nothing if the job's method has no such rows in this model. */
-void follow_pack_motion(const Pack *p, Problem *problem);
+/* Installs the callback, after problem_from_pack(). It does nothing if the job has no rows to
+ * relinearise in this model. */
+void enable_relinearization(const Pack *p, Problem *problem);

@@ -1,3 +1,4 @@
+/* Writes out a pack's mass matrix and constraints as sparse matrices. */
 #include "host/reference/pack_problem.h"
 
 #include "host/model/compile/joint_space.h"
@@ -14,7 +15,7 @@ static int moving_dofs(const Pack *p, int link) {
     return count;
 }
 
-static bool open_for_pack(const Pack *p, Problem *problem) {
+static bool init_for_pack(const Pack *p, Problem *problem) {
     const Counts *n = &p->plan->count;
     int contacts = *p->constraint_count;
     size_t entries = (size_t)n->row_entries + (n->surface_triangles ? 27 * (size_t)contacts : 0);
@@ -23,26 +24,26 @@ static bool open_for_pack(const Pack *p, Problem *problem) {
             entries += 3 * (size_t)moving_dofs(p, constraint_at(p, index)->link[side]);
     problem->sides = ARENA_ARRAY(&problem->arena, ConstraintSide, 2 * contacts + n->row_entries);
     problem->side_Jt =
-        sparse_open(&problem->arena, n->dofs, 6 * contacts + n->row_entries, entries);
-    return problem_open(problem, n->dofs, contacts + n->rows, 3 * contacts + n->rows);
+        sparse_create(&problem->arena, n->dofs, 6 * contacts + n->row_entries, entries);
+    return problem_init(problem, n->dofs, contacts + n->rows, 3 * contacts + n->rows);
 }
 
-/* Its rows of J_s are to follow. */
+/* Adds a side to a constraint. The caller then appends the side's rows of J_s. */
 static void add_side(Problem *problem, Constraint *c, ConstraintSide side) {
-    side.first_penalty = side.penalty;
+    side.initial_penalty = side.penalty;
     side.first_row = problem->side_Jt->n;
     problem->sides[problem->side_count++] = side;
     c->sides++;
 }
 
-static void allow_revision(Problem *problem, PenaltyFactors factors) {
+static void set_mode_penalties(Problem *problem, PenaltyFactors factors) {
     ConstraintSide *side = &problem->sides[problem->side_count - 1];
-    side->revised[GRIP_IDLE] = factors.idle / side->invweight;
-    side->revised[GRIP_YIELDING] = factors.yielding / side->invweight;
-    side->revised[GRIP_HOLDING] = factors.holding / side->invweight;
+    side->mode_penalty[MODE_INACTIVE] = factors.idle / side->invweight;
+    side->mode_penalty[MODE_SLIDING] = factors.yielding / side->invweight;
+    side->mode_penalty[MODE_STICKING] = factors.holding / side->invweight;
 }
 
-/* Every dof that moves the link gets an entry, even if that is zero in this pose. */
+/* Every dof that moves the link gets an entry, even one that is zero in this pose. */
 static void add_side_row(const Pack *p, int link, vec6 force, Sparse *side_Jt) {
     sparse_add_column(side_Jt);
     for (; link != NONE; link = p->plan->links[link].parent) {
@@ -52,7 +53,8 @@ static void add_side_row(const Pack *p, int link, vec6 force, Sparse *side_Jt) {
     }
 }
 
-static void add_skin_side(const Pack *p, int index, mat3 axes, Problem *problem, Constraint *c) {
+static void add_triangle_side(const Pack *p, int index, mat3 axes, Problem *problem,
+                              Constraint *c) {
     const BodyConstraint *contact = constraint_at(p, index);
     add_side(problem, c,
              (ConstraintSide){.coefficient = -1,
@@ -70,17 +72,29 @@ static void add_skin_side(const Pack *p, int index, mat3 axes, Problem *problem,
     }
 }
 
-static void add_pack_contact(const Pack *p, int index, Problem *problem) {
+static ConstraintSet set_of(BodyConstraintKind kind) {
+    switch (kind) {
+    case CONTACT_FRICTIONAL:
+        return SET_CONE;
+    case CONTACT_TORSIONAL:
+        return SET_SPIN;
+    case CONTACT_FRICTIONLESS:
+    case EQ_ORIENTATION:
+    case EQ_POINT:
+        break;
+    }
+    return SET_BOX;
+}
+
+static void add_body_constraint_rows(const Pack *p, int index, Problem *problem) {
     const BodyConstraint *contact = constraint_at(p, index);
     BodyConstraintKind kind = contact->kind;
-    ConstraintSet set = kind == CONTACT_FRICTIONAL  ? SET_CONE
-                        : kind == CONTACT_TORSIONAL ? SET_SPIN
-                                                    : SET_BOX;
+    ConstraintSet set = set_of(kind);
     Constraint *c = problem_add(problem, set, kind == CONTACT_FRICTIONLESS ? 1 : 3);
     c->friction = largest_friction(p, contact);
     c->rolling = contact->data.rolling;
     c->is_contact = is_contact(kind);
-    c->load_row = set == SET_SPIN ? c[-1].first_row : 0;
+    c->normal_row = set == SET_SPIN ? c[-1].first_row : 0;
     c->low = kind == CONTACT_FRICTIONLESS ? 0 : -INFINITY;
     c->high = INFINITY;
     problem->R[c->first_row] = contact->data.compliance;
@@ -96,7 +110,7 @@ static void add_pack_contact(const Pack *p, int index, Problem *problem) {
                                   .penalty = constraint_penalty(p, index),
                                   .invweight = constraint_invweight(p, contact)});
         if (has_contact_update(contact))
-            allow_revision(problem, contact_penalty_factors(contact));
+            set_mode_penalties(problem, contact_penalty_factors(contact));
         for (int k = 0; k < c->rows; k++)
             add_side_row(
                 p, contact->link[side],
@@ -104,39 +118,40 @@ static void add_pack_contact(const Pack *p, int index, Problem *problem) {
                 problem->side_Jt);
     }
     if (is_on_triangle(p, contact))
-        add_skin_side(p, index, axes, problem, c);
+        add_triangle_side(p, index, axes, problem, c);
 }
 
-/* The kernels have a huge number for no bound, which a servo's row multiplies by the time step. */
-static double open_bound(double bound) {
+/* Returns an infinity for an absent bound. The kernels use a huge number, which a servo's row
+ * multiplies by the time step. */
+static double widen_bound(double bound) {
     return fabs(bound) < 1e-13 * UNBOUNDED ? bound : copysign(INFINITY, bound);
 }
 
-static void add_pack_row(const Pack *p, int row, Problem *problem) {
+static void add_joint_row(const Pack *p, int row, Problem *problem) {
     const RowData *data = &p->row[row];
     Constraint *c = problem_add(problem, SET_BOX, 1);
     double invweight = row_invweight(p, row);
-    c->low = open_bound(data->low);
-    c->high = open_bound(data->high);
+    c->low = widen_bound(data->low);
+    c->high = widen_bound(data->high);
     problem->e[c->first_row] = data->offset;
     problem->R[c->first_row] = data->compliance;
     problem->lambda[c->first_row] = row_warm_start(p, row, invweight);
-    FOR_ROW_ENTRIES(side, p, row) {
-        double weight = entry_invweight(p, side);
+    FOR_ROW_ENTRIES(entry, p, row) {
+        double weight = entry_invweight(p, entry);
         add_side(problem, c,
-                 (ConstraintSide){.coefficient = p->coefficient[side],
+                 (ConstraintSide){.coefficient = p->coefficient[entry],
                                   .penalty = row_factor(p, row, invweight) / weight,
                                   .invweight = weight});
         if (has_row_update(p, row))
-            allow_revision(problem, row_penalty_factors(p, row));
+            set_mode_penalties(problem, row_penalty_factors(p, row));
         sparse_add_column(problem->side_Jt);
-        sparse_add_entry(problem->side_Jt, p->plan->row_entries[side].dof, 1);
+        sparse_add_entry(problem->side_Jt, p->plan->row_entries[entry].dof, 1);
     }
 }
 
 static void sum_sides(Problem *problem) {
     int side_rows = problem->side_Jt->n;
-    Sparse *sum = sparse_open(&problem->arena, side_rows, problem->rows, (size_t)side_rows);
+    Sparse *sum = sparse_create(&problem->arena, side_rows, problem->rows, (size_t)side_rows);
     FOR_CONSTRAINTS(c, problem) {
         for (int k = 0; sum && k < c->rows; k++) {
             sparse_add_column(sum);
@@ -155,7 +170,8 @@ static double mean_tree_mass(const Pack *p) {
     return total > 0 ? total / p->plan->count.trees : 1;
 }
 
-/* From the lower triangle alone, so that A is symmetric to the last bit. */
+/* Appends a tree's block of A. It reads the lower triangle alone, so that A is exactly
+ * symmetric. */
 static void add_tree_inertia(const Pack *p, int tree, double *dense, Sparse *A) {
     Range dofs = tree_dofs(p->plan, tree);
     int n = dofs.end - dofs.first;
@@ -171,13 +187,14 @@ static void add_tree_inertia(const Pack *p, int tree, double *dense, Sparse *A) 
     }
 }
 
-/* S is symmetric, so its rows serve as columns. NULL without memory. */
+/* Returns the soft bodies' stiffness S, or NULL if memory runs out. S is symmetric, so its rows
+ * serve as columns. */
 static Sparse *soft_stiffness(const Pack *p, Arena *arena) {
     const Plan *plan = p->plan;
     TetWork *tets = ARENA_ARRAY(arena, TetWork, plan->count.tets);
     double *entries = ARENA_ARRAY(arena, double, 9 * (size_t)plan->count.columns);
     Sparse *stiffness =
-        sparse_open(arena, plan->count.dofs, plan->count.dofs, 9 * (size_t)plan->count.columns);
+        sparse_create(arena, plan->count.dofs, plan->count.dofs, 9 * (size_t)plan->count.columns);
     if (!tets || !entries || !stiffness)
         return NULL;
     assemble_stiffness(p, tets, entries);
@@ -206,7 +223,7 @@ static void set_dynamics(const Pack *p, Problem *problem) {
         widest = n > widest ? n : widest;
     }
     double *dense = ARENA_ARRAY(&problem->arena, double, widest *widest);
-    problem->A = sparse_open(&problem->arena, problem->dofs, problem->dofs, entries);
+    problem->A = sparse_create(&problem->arena, problem->dofs, problem->dofs, entries);
     for (int tree = 0; dense && problem->A && tree < p->plan->count.trees; tree++)
         add_tree_inertia(p, tree, dense, problem->A);
     if (p->plan->count.tets)
@@ -216,35 +233,35 @@ static void set_dynamics(const Pack *p, Problem *problem) {
     dense_add_scaled(problem->b, p->impulse, 1, problem->dofs);
 }
 
-/* The slack that constraints have so far becomes their early one. */
-static void set_slack(const Pack *p, bool final, Problem *problem) {
-    VelocityScale *pace = velocity_scales(p);
+/* Sets each constraint's relative tolerance. The previous value becomes its early one. */
+static void set_relative_tolerances(const Pack *p, bool final, Problem *problem) {
+    VelocityScale *scales = velocity_scales(p);
     Constraint *c = problem->constraints;
     for (int index = 0; index < problem->constraint_count; index++)
-        c[index].early_slack = c[index].slack;
-    measure_velocity_scales(p, final, pace);
+        c[index].early_relative_tolerance = c[index].relative_tolerance;
+    measure_velocity_scales(p, final, scales);
     for (int index = 0; index < *p->constraint_count; index++)
-        c++->slack = constraint_relative_tolerance(p, pace, constraint_at(p, index));
+        c++->relative_tolerance = constraint_relative_tolerance(p, scales, constraint_at(p, index));
     for (int row = 0; row < p->plan->count.rows; row++)
         if (row_is_active(p, row))
-            c++->slack = row_relative_tolerance(p, pace, row);
+            c++->relative_tolerance = row_relative_tolerance(p, scales, row);
 }
 
 bool problem_from_pack(const Pack *p, Problem *problem) {
-    if (!open_for_pack(p, problem))
+    if (!init_for_pack(p, problem))
         return false;
     set_dynamics(p, problem);
     dense_copy(problem->v, p->dv, problem->dofs);
     for (int index = 0; index < *p->constraint_count; index++)
-        add_pack_contact(p, index, problem);
+        add_body_constraint_rows(p, index, problem);
     for (int row = 0; row < p->plan->count.rows; row++)
         if (row_is_active(p, row))
-            add_pack_row(p, row, problem);
+            add_joint_row(p, row, problem);
     sum_sides(problem);
     problem->tree_mass = mean_tree_mass(p);
     if (has_fallback(&p->job->options)) {
-        set_slack(p, false, problem);
-        set_slack(p, p->job->options.updates_penalty, problem);
+        set_relative_tolerances(p, false, problem);
+        set_relative_tolerances(p, p->job->options.updates_penalty, problem);
     }
     return !problem->arena.exhausted;
 }

@@ -1,4 +1,4 @@
-/* Creating a batch, and running jobs on it. */
+/* Creates a batch, and runs jobs on it. */
 #include "host/runtime/batch.h"
 
 #include <stdlib.h>
@@ -7,17 +7,20 @@
 #include "host/model/compile/plan_build.h"
 #include "host/runtime/fields.h"
 #include "host/runtime/options.h"
+#include "host/runtime/solver_options.h"
 #include "host/support/sized.h"
 #include "kernels/model/large_world.h"
 
+enum { MIN_CAPACITY = 64 }; /* contacts */
+
 /* A moving geom has one to three axes, and about twice as many contacts when it rests. */
-enum { MIN_CAPACITY = 64, CONTACTS_PER_AXIS = 2 };
+enum { CONTACTS_PER_AXIS = 2 };
 
 static int bounded_capacity(const Counts *counts, int64_t wanted) {
     return (int)(wanted < counts->max_contacts ? wanted : counts->max_contacts);
 }
 
-static int first_capacity(const Counts *counts, const stx_batch_options *options) {
+static int initial_capacity(const Counts *counts, const stx_batch_options *options) {
     int64_t usual =
         MIN_CAPACITY + (int64_t)CONTACTS_PER_AXIS * counts->geom_pose + counts->body_equalities;
     if (options->contact_capacity >= 0)
@@ -25,7 +28,7 @@ static int first_capacity(const Counts *counts, const stx_batch_options *options
     return bounded_capacity(counts, options->asynchronous ? 2 * usual : usual);
 }
 
-static stx_status start_parameters(stx_batch *batch, const Plan *plan, stx_error *error) {
+static stx_status init_parameters(stx_batch *batch, const Plan *plan, stx_error *error) {
     for (int parameter = 0; parameter < PARAMETER_COUNT; parameter++) {
         HostRows row = {(void *)plan->defaults[parameter], STX_FLOAT64,
                         (size_t)batch->job.row_words[parameter], 1};
@@ -35,17 +38,19 @@ static stx_status start_parameters(stx_batch *batch, const Plan *plan, stx_error
     return stx_batch_update_parameters(batch, NULL, error);
 }
 
-static stx_status start_job(stx_batch *batch, const Plan *plan, SolverOptions method,
-                            stx_error *error) {
+static stx_status init_job(stx_batch *batch, const Plan *plan, SolverOptions solver_options,
+                           stx_error *error) {
     stx_batch_options *options = &batch->options;
     bool on_reference = options->backend && strcmp(options->backend, "reference") == 0;
-    TRY(check_pairing(plan, &method, on_reference, error));
+    if (on_reference)
+        TRY(check_reference(options->solver, error));
+    TRY(check_solver_fits(plan, &solver_options, on_reference, error));
     TRY(open_backend(plan, options, &batch->backend, error));
     batch->single = is_single(options);
     ImageRequest request = {batch->single, plan->count.is_large && !on_reference,
                             batch->varied != 0};
     TRY(plan_upload(batch->backend, plan, request, &batch->plan, error));
-    int capacity = first_capacity(&plan->count, options);
+    int capacity = initial_capacity(&plan->count, options);
     options->contact_capacity = capacity;
     if (options->listed_contacts < 0)
         options->listed_contacts = capacity;
@@ -55,35 +60,36 @@ static stx_status start_job(stx_batch *batch, const Plan *plan, SolverOptions me
                        .senses = plan->count.sensors > 0,
                        .capacity = capacity,
                        .listed_contacts = (int)options->listed_contacts,
-                       .options = method,
+                       .options = solver_options,
                        .exact_residual = options->exact_residual != 0,
                        .on_reference = on_reference,
                        .max_frames = NONE,
                        .asynchronous = options->asynchronous != 0};
     TRY(fields_allocate(batch, error));
-    TRY(start_parameters(batch, plan, error));
+    TRY(init_parameters(batch, plan, error));
     TRY(batch_prepare_resets(batch, error));
     TRY(stx_batch_reset(batch, NULL, STX_NO_KEYFRAME, error));
     return stx_batch_synchronize(batch, error);
 }
 
-static stx_status start_batch(stx_batch *batch, stx_error *error) {
+static stx_status init_batch(stx_batch *batch, stx_error *error) {
     const stx_model *model = batch->model;
     TRY(check_options(model, &batch->options, error));
     TRY(parse_vary(batch->options.vary, &batch->varied, batch->vary, sizeof batch->vary, error));
     batch->options.vary = batch->vary;
-    SolverOptions method;
-    TRY(choose_batch_solver(model, &batch->options, &method, error));
+    SolverOptions solver_options;
+    TRY(choose_batch_solver(model, &batch->options, &solver_options, error));
     Arena arena = {0};
     Plan plan = model->plan;
     PlanRequest request = {.timestep = batch->options.timestep,
                            .varied = batch->varied,
-                           .is_large = method.solver == SOLVER_COND && !plan.count.is_large};
+                           .is_large =
+                               solver_options.solver == SOLVER_COND && !plan.count.is_large};
     stx_status status = STX_OK;
     if (request.timestep != model->timestep || request.varied || request.is_large)
         status = plan_build(model, request, &arena, &plan, error);
     if (status == STX_OK)
-        status = start_job(batch, &plan, method, error);
+        status = init_job(batch, &plan, solver_options, error);
     arena_free(&arena);
     return status;
 }
@@ -100,7 +106,7 @@ stx_status stx_batch_create(const stx_model *model, const stx_batch_options *opt
         return fail_memory(error);
     created->model = model_retain(model);
     created->options = wanted;
-    stx_status status = start_batch(created, error);
+    stx_status status = init_batch(created, error);
     if (status == STX_OK)
         *batch = created;
     else
@@ -138,8 +144,9 @@ const stx_model *stx_batch_model(const stx_batch *batch) {
     return batch ? batch->model : NULL;
 }
 
-/* A large world's count of contacts varies little, and they are most of its memory. */
-static stx_status meet_demand(stx_batch *batch, int64_t needed, stx_error *error) {
+/* Grows the capacity with some to spare. A large world gets less, because its number of contacts
+ * varies little and they take most of its memory. */
+static stx_status grow_capacity(stx_batch *batch, int64_t needed, stx_error *error) {
     const Counts *counts = &batch->job.plan.count;
     if (needed > counts->max_contacts)
         return fail(error, STX_ERROR_MEMORY, "a world passes the limit of %d contacts",
@@ -156,8 +163,10 @@ static stx_status meet_demand(stx_batch *batch, int64_t needed, stx_error *error
 stx_status batch_run(stx_batch *batch, Task task, const Job *settings, const uint8_t *chosen,
                      stx_error *error) {
     Backend *backend = batch->backend;
+    /* A job that was copied before the batch grew would point to freed arrays. */
+    STX_ASSERT(settings->capacity == batch->job.capacity);
     Job job = *settings;
-    JobStatus demand;
+    JobStatus job_status;
     if (chosen) {
         size_t bytes = batch->chosen.bytes;
         TRY(backend->ops->queue_rows(
@@ -165,10 +174,10 @@ stx_status batch_run(stx_batch *batch, Task task, const Job *settings, const uin
         job.chosen = (const uint8_t *)batch->chosen.memory;
     }
     for (job.task = task;; job.task = task == TASK_STEP ? TASK_RESUME : task) {
-        TRY(backend->ops->run(backend, &job, &demand, error));
-        if (!demand.capacity)
+        TRY(backend->ops->run(backend, &job, &job_status, error));
+        if (!job_status.capacity)
             return STX_OK;
-        TRY(meet_demand(batch, demand.capacity, error));
+        TRY(grow_capacity(batch, job_status.capacity, error));
         job.capacity = batch->job.capacity;
         for (int field = 0; field < FIELD_COUNT; field++) {
             if (!(field_flags((Field)field) & FIELD_PER_CONTACT))

@@ -1,4 +1,4 @@
-/* The inside of a batch. */
+/* Defines a batch, and the functions on it that the runtime's files share. */
 #pragma once
 
 #include <stiction/batch.h>
@@ -8,17 +8,17 @@
 
 struct stx_batch {
     stx_model *model;
-    stx_batch_options options; /* as chosen */
-    char vary[512];            /* which those point to */
+    stx_batch_options options; /* with every default resolved */
+    char vary[512];            /* the string that options.vary points to */
     uint32_t varied;           /* a bit for each Parameter */
     bool single;
     Backend *backend;
     PlanImage plan;
-    Job job; /* what all of its jobs have in common */
+    Job job; /* the settings that all of the batch's jobs share */
     Block fields[FIELD_COUNT];
     Block per_world_tables;
-    Block chosen;  /* for a mask */
-    Block starts;  /* the rows that a reset copies: the default's, then each keyframe's */
+    Block chosen;  /* the mask of chosen worlds */
+    Block starts;  /* rows that a reset copies: the default state, then each keyframe */
     Block staging; /* for operands on their way between the host and a device */
 };
 
@@ -26,14 +26,14 @@ static inline int batch_worlds(const stx_batch *batch) {
     return batch->job.worlds.end;
 }
 
-/* Runs a job on the chosen worlds, and grows the batch for as long as it asks for capacity. */
+/* Runs a job on the chosen worlds, and grows the batch for as long as the job asks for capacity. */
 stx_status batch_run(stx_batch *batch, Task task, const Job *settings, const uint8_t *chosen,
                      stx_error *error);
 
-/* An array of the caller's that a job points to. It may be NULL. */
+/* An operand is an array of the caller's that a job points to. The array may be NULL. */
 typedef struct Operand {
-    const void **pointer; /* in the job */
-    size_t bytes;         /* for each world */
+    const void **pointer; /* address of the job's pointer */
+    size_t bytes;         /* size for each world */
     bool is_result;
 } Operand;
 
@@ -42,7 +42,8 @@ typedef struct Operands {
     Operand list[6];
 } Operands;
 
-/* As batch_run(). Operands on the host are carried to the batch's device and back. */
+/* Runs a job as batch_run() does. Operands on the host are copied to the batch's device and
+ * back. */
 stx_status batch_run_with(stx_batch *batch, Task task, Job *job, const uint8_t *chosen,
                           const Operands *operands, stx_error *error);
 
@@ -52,6 +53,6 @@ stx_status batch_sense(stx_batch *batch, const uint8_t *chosen, stx_error *error
 /* Uploads the batch's `starts`. */
 stx_status batch_prepare_resets(stx_batch *batch, stx_error *error);
 
-/* A mask as the host can read it, in an arena. NULL stays NULL. */
+/* Replaces a mask with a copy in `arena` that the host can read. NULL stays NULL. */
 stx_status batch_host_mask(stx_batch *batch, const uint8_t **chosen, Arena *arena,
                            stx_error *error);

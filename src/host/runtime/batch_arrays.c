@@ -1,24 +1,24 @@
-/* The public ways to a batch's arrays. */
+/* Implements the public functions that look up, read and write a batch's arrays. */
 #include <stdlib.h>
 #include <string.h>
 
 #include "host/runtime/fields.h"
 #include "host/support/dense.h"
 
-static bool is_offered(const stx_batch *batch, Field field) {
+static bool is_available(const stx_batch *batch, Field field) {
     int flags = batch_field(batch, field).flags;
     return (flags & FIELD_PUBLIC) && (!(flags & FIELD_PARAMETER) || batch->job.fields[field]);
 }
 
 const char *stx_batch_array_name(const stx_batch *batch, int index) {
     for (int field = 0; batch && field < FIELD_COUNT; field++)
-        if (is_offered(batch, (Field)field) && index-- == 0)
+        if (is_available(batch, (Field)field) && index-- == 0)
             return batch_field(batch, (Field)field).name;
     return NULL;
 }
 
-/* A result is filled at once, by a job that sees none of the others and so leaves them as they are.
- */
+/* Allocates an array on its first use. A result is filled at once, by a job that cannot see the
+ * sensors or the other poses and so leaves them as they are. */
 static stx_status provide_field(stx_batch *batch, Field field, stx_error *error) {
     if (batch->job.fields[field])
         return STX_OK;
@@ -43,7 +43,7 @@ stx_status find_field(stx_batch *batch, const char *name, Field *field, stx_erro
         if (!(info.flags & FIELD_PUBLIC) || strcmp(info.name, name) != 0)
             continue;
         *field = (Field)i;
-        return is_offered(batch, *field)
+        return is_available(batch, *field)
                    ? provide_field(batch, *field, error)
                    : fail(error, STX_ERROR_MISMATCH,
                           "%s does not vary in this batch; name it in `vary`", name);
@@ -71,15 +71,26 @@ stx_status stx_batch_array(stx_batch *batch, const char *name, stx_array *array,
     return STX_OK;
 }
 
-/* Fills in the shape of the caller's numbers. */
-static stx_status match_rows(const stx_batch *batch, Field field, size_t count, bool may_serve_all,
+static bool is_convertible(stx_type given, stx_type stored) {
+    switch (given) {
+    case STX_FLOAT32:
+    case STX_FLOAT64:
+        return stored != STX_INT32;
+    case STX_INT32:
+        return stored == STX_INT32;
+    }
+    return false;
+}
+
+/* Checks the type and the count of the caller's numbers, and fills in their shape. */
+static stx_status match_rows(const stx_batch *batch, Field field, size_t count, bool may_broadcast,
                              HostRows *rows, stx_error *error) {
     FieldInfo info = batch_field(batch, field);
-    if ((unsigned)rows->type > STX_INT32 || (rows->type == STX_INT32) != (info.type == STX_INT32))
+    if (!is_convertible(rows->type, info.type))
         return fail(error, STX_ERROR_MISMATCH, "%s holds %s", info.name,
                     info.type == STX_INT32 ? "32-bit integers" : "floating-point numbers");
     rows->words = (size_t)batch->job.row_words[field];
-    rows->rows = may_serve_all && count == rows->words ? 1 : (size_t)batch_worlds(batch);
+    rows->rows = may_broadcast && count == rows->words ? 1 : (size_t)batch_worlds(batch);
     if (count != rows->rows * rows->words)
         return fail(error, STX_ERROR_MISMATCH,
                     "%s has %zu numbers for each of %zu worlds, not %zu in all", info.name,

@@ -1,5 +1,5 @@
-/* Central differences of a step. For one world at a time, a second batch holds two copies of it for
- * each entry of the state and the controls, nudged either way. */
+/* Differentiates a step by central differences. For one world at a time, a second batch holds two
+ * copies of it for each entry of the state and the controls, perturbed in opposite directions. */
 #include <float.h>
 #include <stiction/queries.h>
 #include <string.h>
@@ -13,8 +13,8 @@ typedef struct Differencer {
     stx_derivatives given;
     int states, columns; /* n, and n + nu */
     size_t width;
-    double *rows;                        /* of every world's state */
-    double *parameters[PARAMETER_COUNT]; /* of every world, where they vary */
+    double *rows;                    /* every world's state */
+    double *parameters[FIELD_COUNT]; /* every world's values of each varied parameter, or NULL */
     double *spans, *change;
 } Differencer;
 
@@ -22,62 +22,73 @@ static double *copy_row(const Differencer *d, Field field, int copy) {
     return ROW((double *)d->copies->job.fields[field], copy, d->copies->job.row_words[field]);
 }
 
-static int straight_dofs(const ModelJoint *joint) {
-    return joint->type == JOINT_FREE ? 3 : joint->type != JOINT_BALL;
+/* Returns how many of a joint's dofs are plain coordinates. Any others rotate a quaternion. */
+static int linear_dofs(const ModelJoint *joint) {
+    switch (joint->type) {
+    case JOINT_FREE:
+        return 3;
+    case JOINT_SLIDE:
+    case JOINT_HINGE:
+        return 1;
+    case JOINT_BALL:
+        break;
+    }
+    return 0;
 }
 
-static void nudge_position(const stx_model *model, double *qpos, int dof, double amount) {
+static void perturb_position(const stx_model *model, double *qpos, int dof, double amount) {
     const ModelJoint *joint = &model->joints[model->plan.dofs[dof].joint];
-    int own = dof - joint->dof, straight = straight_dofs(joint);
-    double *turn = qpos + joint->qpos + straight;
-    if (own < straight)
+    int own = dof - joint->dof, linear_count = linear_dofs(joint);
+    double *rotation = qpos + joint->qpos + linear_count;
+    if (own < linear_count)
         qpos[joint->qpos + own] += amount;
     else
-        store_quat(turn,
-                   quat_product(load_quat(turn), quat_exp(mul(unit3(own - straight), amount))));
+        store_quat(rotation, quat_product(load_quat(rotation),
+                                          quat_exp(mul(unit3(own - linear_count), amount))));
 }
 
-/* A limit that was rounded to a float may lie just beyond itself, and still counts as on it. */
-static double nudge_ctrl(const Bounds *bounds, double *ctrl, double amount) {
-    double within = clamp(*ctrl, bounds->range[0], bounds->range[1]);
-    if (bounds->limited && fabs(*ctrl - within) <= FLT_EPSILON * fabs(within)) {
-        *ctrl = within;
-        amount = clamp(amount, bounds->range[0] - within, bounds->range[1] - within);
+/* Returns the perturbation that the control's range allows. A control at a limit may lie just
+ * beyond it after rounding to a float, and still counts as at the limit. */
+static double perturb_ctrl(const Bounds *bounds, double *ctrl, double amount) {
+    double clamped = clamp(*ctrl, bounds->range[0], bounds->range[1]);
+    if (bounds->limited && fabs(*ctrl - clamped) <= FLT_EPSILON * fabs(clamped)) {
+        *ctrl = clamped;
+        amount = clamp(amount, bounds->range[0] - clamped, bounds->range[1] - clamped);
     }
     *ctrl += amount;
     return amount;
 }
 
-/* Returns by how much it did. */
-static double nudge(const Differencer *d, int column, int copy, double amount) {
+/* Perturbs one entry of a copy, and returns the amount that was applied. */
+static double perturb(const Differencer *d, int column, int copy, double amount) {
     const stx_model *model = d->batch->model;
     if (column < model->nv) {
-        nudge_position(model, copy_row(d, FIELD_qpos, copy), column, amount);
+        perturb_position(model, copy_row(d, FIELD_qpos, copy), column, amount);
     } else if (column < 2 * model->nv) {
         copy_row(d, FIELD_qvel, copy)[column - model->nv] += amount;
     } else if (column < d->states) {
         copy_row(d, FIELD_act, copy)[column - 2 * model->nv] += amount;
     } else {
         int actuator = column - d->states;
-        return nudge_ctrl(&model->actuators[actuator].ctrl,
-                          copy_row(d, FIELD_ctrl, copy) + actuator, amount);
+        return perturb_ctrl(&model->actuators[actuator].ctrl,
+                            copy_row(d, FIELD_ctrl, copy) + actuator, amount);
     }
     return amount;
 }
 
-/* change = the state of copy `to`, less that of copy `from`. */
+/* Sets `change` to the state of copy `to` minus that of copy `from`. */
 static void subtract_states(const Differencer *d, int to, int from) {
     const stx_model *model = d->batch->model;
     const double *a = copy_row(d, FIELD_qpos, to), *b = copy_row(d, FIELD_qpos, from);
     for (const ModelJoint *j = model->joints; j < model->joints + model->count.objects[STX_JOINT];
          j++) {
-        int straight = straight_dofs(j), turn = j->qpos + straight;
-        for (int k = 0; k < straight; k++)
+        int linear_count = linear_dofs(j), rotation = j->qpos + linear_count;
+        for (int k = 0; k < linear_count; k++)
             d->change[j->dof + k] = a[j->qpos + k] - b[j->qpos + k];
-        if (straight != 1)
-            store3(
-                d->change + j->dof + straight,
-                quat_log(quat_product(quat_conjugate(load_quat(b + turn)), load_quat(a + turn))));
+        if (linear_count != 1)
+            store3(d->change + j->dof + linear_count,
+                   quat_log(quat_product(quat_conjugate(load_quat(b + rotation)),
+                                         load_quat(a + rotation))));
     }
     double *next = d->change + model->nv;
     const Field linear[] = {FIELD_qvel, FIELD_act};
@@ -99,7 +110,7 @@ static void store_column(const Differencer *d, int world, int column) {
 }
 
 static stx_status difference_world(const Differencer *d, int world, stx_error *error) {
-    for (int field = 0; field < PARAMETER_COUNT; field++) {
+    for (int field = 0; field < FIELD_COUNT; field++) {
         size_t words = (size_t)d->batch->job.row_words[field];
         if (d->parameters[field])
             TRY(field_write(
@@ -109,15 +120,15 @@ static stx_status difference_world(const Differencer *d, int world, stx_error *e
     TRY(stx_batch_update_parameters(d->copies, NULL, error));
     TRY(stx_batch_set_state(d->copies, NULL, ROW(d->rows, world, d->width), 1, d->width, error));
     for (int column = 0; column < d->columns; column++)
-        d->spans[column] = nudge(d, column, 2 * column, d->given.epsilon) -
-                           nudge(d, column, 2 * column + 1, -d->given.epsilon);
+        d->spans[column] = perturb(d, column, 2 * column, d->given.epsilon) -
+                           perturb(d, column, 2 * column + 1, -d->given.epsilon);
     TRY(stx_batch_step(d->copies, (int)d->given.steps, error));
     for (int column = 0; column < d->columns; column++)
         store_column(d, world, column);
     return STX_OK;
 }
 
-static stx_status open_copies(Differencer *d, stx_error *error) {
+static stx_status create_copies(Differencer *d, stx_error *error) {
     stx_batch_options options = d->batch->options;
     bool on_reference = strcmp(options.backend, "reference") == 0;
     options.backend = on_reference ? "reference" : "cpu";
@@ -144,9 +155,9 @@ static stx_status difference(Differencer *d, const uint8_t *chosen, Arena *arena
     if (arena->exhausted)
         return fail_memory(error);
     TRY(stx_batch_get_state(d->batch, d->rows, d->width, error));
-    for (int field = 0; field < PARAMETER_COUNT; field++) {
+    for (int field = 0; field < FIELD_COUNT; field++) {
         size_t words = (size_t)d->batch->job.row_words[field];
-        if (!d->batch->job.fields[field])
+        if (!(field_flags((Field)field) & FIELD_PARAMETER) || !d->batch->job.fields[field])
             continue;
         d->parameters[field] = ARENA_ARRAY(arena, double, worlds *words);
         if (!d->parameters[field])
@@ -155,7 +166,7 @@ static stx_status difference(Differencer *d, const uint8_t *chosen, Arena *arena
                        (HostRows){d->parameters[field], STX_FLOAT64, words, worlds}, error));
     }
     TRY(batch_host_mask(d->batch, &chosen, arena, error));
-    TRY(open_copies(d, error));
+    TRY(create_copies(d, error));
     for (size_t world = 0; world < worlds; world++)
         if (!chosen || chosen[world])
             TRY(difference_world(d, (int)world, error));

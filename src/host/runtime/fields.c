@@ -1,3 +1,5 @@
+/* Allocates a batch's arrays, copies them to and from the host, and grows them with the
+ * capacity. */
 #include "host/runtime/fields.h"
 
 #include <stdlib.h>
@@ -13,8 +15,9 @@ size_t batch_bytes(const stx_batch *batch) {
     return bytes + batch->backend->working_bytes;
 }
 
-/* The host grants more than it has, and then kills the process; so the total is tested first. */
-static stx_status check_room(const stx_batch *batch, size_t bytes_per_world, stx_error *error) {
+/* Tests the batch's total size first, because the host overcommits memory and later kills the
+ * process. */
+static stx_status check_memory(const stx_batch *batch, size_t bytes_per_world, stx_error *error) {
     const stx_device *device = &batch->backend->description;
     size_t bytes =
         size_sum(batch_bytes(batch), size_product(bytes_per_world, (size_t)batch_worlds(batch)));
@@ -28,7 +31,7 @@ static stx_status check_room(const stx_batch *batch, size_t bytes_per_world, stx
 
 static stx_status allocate_rows(stx_batch *batch, Block *block, size_t rows, size_t bytes,
                                 stx_error *error) {
-    TRY(check_room(batch, bytes, error));
+    TRY(check_memory(batch, bytes, error));
     stx_status status = block_allocate(batch->backend, block, size_product(rows, bytes), error);
     if (status == STX_ERROR_MEMORY && batch_worlds(batch) > 1)
         error_append(error, ", for %d worlds", batch_worlds(batch));
@@ -37,6 +40,7 @@ static stx_status allocate_rows(stx_batch *batch, Block *block, size_t rows, siz
 
 static stx_status allocate_field(stx_batch *batch, Field field, stx_error *error) {
     FieldInfo info = batch_field(batch, field);
+    STX_ASSERT(!batch->fields[field].allocation);
     TRY(allocate_rows(batch, &batch->fields[field], (size_t)batch_worlds(batch), info.bytes,
                       error));
     batch->job.fields[field] = batch->fields[field].memory;
@@ -44,7 +48,7 @@ static stx_status allocate_field(stx_batch *batch, Field field, stx_error *error
     return STX_OK;
 }
 
-static bool starts_with(const stx_batch *batch, Field field) {
+static bool is_initial_field(const stx_batch *batch, Field field) {
     int flags = batch_field(batch, field).flags;
     return flags & FIELD_PARAMETER ? batch->varied >> field & 1 : !(flags & FIELD_ON_REQUEST);
 }
@@ -54,10 +58,10 @@ stx_status fields_allocate(stx_batch *batch, stx_error *error) {
     size_t own = scalar_bytes(batch->single) * (size_t)batch->job.per_world.words_per_world,
            total = own;
     for (int field = 0; field < FIELD_COUNT; field++)
-        total += starts_with(batch, (Field)field) ? batch_field(batch, (Field)field).bytes : 0;
-    TRY(check_room(batch, total, error));
+        total += is_initial_field(batch, (Field)field) ? batch_field(batch, (Field)field).bytes : 0;
+    TRY(check_memory(batch, total, error));
     for (int field = 0; field < FIELD_COUNT; field++)
-        if (starts_with(batch, (Field)field))
+        if (is_initial_field(batch, (Field)field))
             TRY(allocate_field(batch, (Field)field, error));
     TRY(allocate_rows(batch, &batch->per_world_tables,
                       round_up(worlds, batch->job.plan.count.is_large ? 1 : MAX_WORLD_GROUP), own,
@@ -71,7 +75,8 @@ stx_status field_add(stx_batch *batch, Field field, stx_error *error) {
     if (batch->job.fields[field])
         return STX_OK;
     stx_status status = allocate_field(batch, field, error);
-    /* The host pipeline mirrors it. An asynchronous batch must keep the memory that it has. */
+    /* The host pipeline must mirror the new array. An asynchronous batch must keep the working
+     * memory that it has. */
     if (status == STX_OK && (batch_field(batch, field).flags & FIELD_ASSEMBLED) &&
         !batch->job.asynchronous)
         status = batch->backend->ops->reserve(batch->backend, &batch->job, error);
@@ -91,7 +96,8 @@ static size_t rows_bytes(HostRows rows) {
     return rows.rows * rows.words * type_bytes(rows.type);
 }
 
-static void spread_rows(HostRows to, HostRows from) {
+static void convert_rows(HostRows to, HostRows from) {
+    STX_ASSERT(from.words <= to.words && (from.rows == 1 || from.rows == to.rows));
     size_t to_bytes = to.words * type_bytes(to.type), kept = from.words * type_bytes(to.type);
     size_t from_bytes = from.rows > 1 ? from.words * type_bytes(from.type) : 0;
     for (size_t row = 0; row < to.rows; row++) {
@@ -102,9 +108,10 @@ static void spread_rows(HostRows to, HostRows from) {
     }
 }
 
-/* Rows that are laid out as the field's go straight across; others are staged on the host. */
-static stx_status exchange(stx_batch *batch, Field field, HostRows host, bool writing,
-                           stx_error *error) {
+/* Copies rows to or from a field. Rows with the field's layout are copied directly, and others are
+ * converted on the host. */
+static stx_status transfer_rows(stx_batch *batch, Field field, HostRows host, bool writing,
+                                stx_error *error) {
     Backend *backend = batch->backend;
     HostRows own = own_rows(batch, field), staged = own;
     size_t bytes = rows_bytes(own);
@@ -114,27 +121,27 @@ static stx_status exchange(stx_batch *batch, Field field, HostRows host, bool wr
         return backend->ops->copy(backend, writing ? own.data : host.data,
                                   writing ? host.data : own.data, bytes, error);
     if (backend->device == STX_HOST) {
-        spread_rows(writing ? own : host, writing ? host : own);
+        convert_rows(writing ? own : host, writing ? host : own);
         return STX_OK;
     }
     staged.data = malloc(bytes);
     if (!staged.data)
         return fail_memory(error);
     if (writing)
-        spread_rows(staged, host);
-    stx_status status = exchange(batch, field, staged, writing, error);
+        convert_rows(staged, host);
+    stx_status status = transfer_rows(batch, field, staged, writing, error);
     if (!writing && status == STX_OK)
-        spread_rows(host, staged);
+        convert_rows(host, staged);
     free(staged.data);
     return status;
 }
 
 stx_status field_read(stx_batch *batch, Field field, HostRows to, stx_error *error) {
-    return exchange(batch, field, to, false, error);
+    return transfer_rows(batch, field, to, false, error);
 }
 
 stx_status field_write(stx_batch *batch, Field field, HostRows from, stx_error *error) {
-    return exchange(batch, field, from, true, error);
+    return transfer_rows(batch, field, from, true, error);
 }
 
 static stx_status move_field(stx_batch *larger, stx_batch *batch, Field field, stx_error *error) {
@@ -149,7 +156,7 @@ static stx_status move_field(stx_batch *larger, stx_batch *batch, Field field, s
 }
 
 stx_status fields_grow(stx_batch *batch, int capacity, stx_error *error) {
-    if (batch->job.asynchronous) /* a graph may hold its addresses */
+    if (batch->job.asynchronous) /* A captured graph may hold the batch's addresses. */
         return fail(error, STX_ERROR_MISMATCH,
                     "an asynchronous batch cannot grow: it needs a contact_capacity of %d",
                     capacity);

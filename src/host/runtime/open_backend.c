@@ -5,7 +5,8 @@
 #include "host/reference/kernels.h"
 #include "host/runtime/options.h"
 
-/* An option that only one backend has decides for it. Otherwise a GPU that can run is taken. */
+/* An option that only one backend has selects that backend. Otherwise a GPU is chosen if it can run
+ * the kernels. */
 static const char *choose_backend(const stx_batch_options *o) {
     if (needs_cuda(o))
         return "cuda";
@@ -17,11 +18,11 @@ static const char *choose_backend(const stx_batch_options *o) {
     return "cuda";
 }
 
-static stx_status open_vector_backend(const Plan *plan, stx_batch_options *o, Backend **backend,
-                                      stx_error *error) {
+static stx_status open_simd_backend(const Plan *plan, stx_batch_options *o, Backend **backend,
+                                    stx_error *error) {
     SimdChoice simd;
-    int share = (int)((o->worlds + o->threads - 1) / o->threads);
-    TRY(choose_simd(o->simd ? o->simd : "auto", is_single(o), share, &simd, error));
+    int worlds_per_thread = (int)((o->worlds + o->threads - 1) / o->threads);
+    TRY(choose_simd(o->simd ? o->simd : "auto", is_single(o), worlds_per_thread, &simd, error));
     o->simd = simd.name;
     return cpu_backend_open(plan->count.is_large ? simd.kernels->large : simd.kernels, is_single(o),
                             (int)o->threads, backend, error);
@@ -40,7 +41,7 @@ static stx_status open_cuda(const Plan *plan, stx_batch_options *o, Backend **ba
         *backend = cuda;
         return STX_OK;
     }
-    stx_status status = open_vector_backend(plan, o, &cpu, error);
+    stx_status status = open_simd_backend(plan, o, &cpu, error);
     if (status == STX_OK)
         return host_pipeline_open(cuda, cpu, plan, is_single(o), backend, error);
     cuda->ops->close(cuda);
@@ -62,7 +63,7 @@ stx_status open_backend(const Plan *plan, stx_batch_options *options, Backend **
     o->pipeline = NULL;
     o->device = STX_HOST;
     if (is(o->backend, "cpu"))
-        return open_vector_backend(plan, o, backend, error);
+        return open_simd_backend(plan, o, backend, error);
     o->simd = NULL;
     o->exact_residual = 1;
     return cpu_backend_open(&reference_kernels, false, (int)o->threads, backend, error);

@@ -1,10 +1,11 @@
-/* The caller's own arrays, on their way to and from a job. */
+/* Copies the caller's own arrays to and from the device that runs a job. */
 #include "host/backends/numbers.h"
 #include "host/runtime/batch.h"
 
-enum { MAX_OPERANDS = LENGTH(((Operands *)NULL)->list), OPERAND_ALIGNMENT = 8 };
+enum { MAX_OPERANDS = LENGTH(((Operands *)NULL)->list) };
+enum { OPERAND_ALIGNMENT = 8 }; /* bytes */
 
-static size_t whole_bytes(const stx_batch *batch, const Operand *operand) {
+static size_t total_bytes(const stx_batch *batch, const Operand *operand) {
     return operand->pointer && *operand->pointer
                ? size_product(operand->bytes, (size_t)batch_worlds(batch))
                : 0;
@@ -14,7 +15,7 @@ static stx_status reserve_staging(stx_batch *batch, const Operands *operands, st
     size_t bytes = 0;
     for (int i = 0; i < MAX_OPERANDS; i++)
         bytes =
-            size_sum(bytes, round_up(whole_bytes(batch, &operands->list[i]), OPERAND_ALIGNMENT));
+            size_sum(bytes, round_up(total_bytes(batch, &operands->list[i]), OPERAND_ALIGNMENT));
     if (bytes <= batch->staging.bytes)
         return STX_OK;
     block_release(batch->backend, &batch->staging);
@@ -29,11 +30,11 @@ static stx_status run_staged(stx_batch *batch, Task task, Job *job, const uint8_
     char *next = batch->staging.memory;
     for (int i = 0; i < MAX_OPERANDS; i++) {
         const Operand *operand = &operands->list[i];
-        size_t bytes = whole_bytes(batch, operand);
+        size_t bytes = total_bytes(batch, operand);
         if (!bytes)
             continue;
         callers[i] = *operand->pointer;
-        if (!operand->is_result || chosen) /* the other worlds' results are kept */
+        if (!operand->is_result || chosen) /* Worlds that are not chosen keep their results. */
             TRY(backend->ops->copy(backend, next, callers[i], bytes, error));
         *operand->pointer = next;
         next += round_up(bytes, OPERAND_ALIGNMENT);
@@ -42,7 +43,7 @@ static stx_status run_staged(stx_batch *batch, Task task, Job *job, const uint8_
     for (int i = 0; i < MAX_OPERANDS; i++)
         if (callers[i] && operands->list[i].is_result)
             TRY(backend->ops->copy(backend, (void *)callers[i], *operands->list[i].pointer,
-                                   whole_bytes(batch, &operands->list[i]), error));
+                                   total_bytes(batch, &operands->list[i]), error));
     return STX_OK;
 }
 

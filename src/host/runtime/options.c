@@ -1,3 +1,4 @@
+/* Checks a batch's options against each other and against the model. */
 #include "host/runtime/options.h"
 
 #include <stdio.h>
@@ -8,7 +9,8 @@
 #include "kernels/model/large_world.h"
 #include "kernels/solvers/constants.h"
 
-enum { MAX_WORLDS = 1 << 30, MAX_DEVICES = 1024 };
+enum { MAX_WORLDS = 1 << 30 }; /* worlds in one batch */
+enum { MAX_DEVICES = 1024 };   /* highest index of a CUDA device */
 
 bool is_single(const stx_batch_options *options) {
     return is(options->precision, "single");
@@ -45,7 +47,7 @@ static stx_status check_numbers(const stx_batch_options *o, stx_error *error) {
 stx_status check_options(const stx_model *model, stx_batch_options *options, stx_error *error) {
     if (options->timestep == -1)
         options->timestep = model->timestep;
-    if (is(options->backend, "gpu")) /* whose nearest name would be "cpu" */
+    if (is(options->backend, "gpu")) /* The nearest known name would be "cpu". */
         return fail(
             error, STX_ERROR_ARGUMENT,
             "unknown backend 'gpu' (did you mean 'cuda'?); known: auto, cuda, cpu, reference");
@@ -91,7 +93,8 @@ stx_status parse_vary(const char *list, uint32_t *varied, char *names, size_t si
     return STX_OK;
 }
 
-/* COND is linear within a step, which suits the co-rotational law. An option of either decides. */
+/* COND is linear within a step, which suits the co-rotational material. An option that only COND or
+ * only Newton has selects that solver. */
 static const char *choose_soft_solver(const Plan *plan, const stx_batch_options *o) {
     if (o->step_rule || o->softness > 0 || is(o->cone, "convex"))
         return "cond";
@@ -100,7 +103,7 @@ static const char *choose_soft_solver(const Plan *plan, const stx_batch_options 
 }
 
 stx_status choose_batch_solver(const stx_model *model, stx_batch_options *options,
-                               SolverOptions *method, stx_error *error) {
+                               SolverOptions *solver_options, stx_error *error) {
     stx_batch_options *o = options;
     if (is(o->backend, "reference"))
         o->precision = "double";
@@ -114,15 +117,16 @@ stx_status choose_batch_solver(const stx_model *model, stx_batch_options *option
         o->iterations = model->iterations;
     if (o->tolerance == -1 && model->tolerance >= 0)
         o->tolerance = model->tolerance;
-    bool has_default_cap = o->iterations == -1;
-    TRY(choose_solver_options(o, method, error));
-    method->updates_penalty = method->solver == SOLVER_AUTO && is_small_world(&model->plan.count);
-    if (method->updates_penalty && has_default_cap)
-        o->iterations = method->iterations = AUTO_SMALL_WORLD_ITERATIONS;
+    bool has_default_limit = o->iterations == -1;
+    TRY(choose_solver_options(o, solver_options, error));
+    solver_options->updates_penalty =
+        solver_options->solver == SOLVER_AUTO && is_small_world(&model->plan.count);
+    if (solver_options->updates_penalty && has_default_limit)
+        o->iterations = solver_options->iterations = AUTO_SMALL_WORLD_ITERATIONS;
     return STX_OK;
 }
 
-/* What makes a row of the plan other than bilateral, or NULL. */
+/* Returns a description of the bounds on a joint row, or NULL if the row is bilateral. */
 static const char *bound_of(const Plan *plan, const JointRow *row) {
     if (is_limit(row->kind))
         return "limits";
@@ -134,26 +138,26 @@ static const char *bound_of(const Plan *plan, const JointRow *row) {
     return row->kind == ROW_SERVO && limited ? "servos with force limits" : NULL;
 }
 
-static const char *soft_objection(const Plan *plan, const SolverOptions *method,
-                                  bool on_reference) {
-    bool is_cond = method->solver == SOLVER_COND;
-    if (plan->count.tets && !is_cond && method->solver != SOLVER_NEWTON && !on_reference)
+static const char *find_soft_conflict(const Plan *plan, const SolverOptions *solver_options,
+                                      bool on_reference) {
+    bool is_cond = solver_options->solver == SOLVER_COND;
+    if (plan->count.tets && !is_cond && solver_options->solver != SOLVER_NEWTON && !on_reference)
         return "soft bodies need cond or newton, except on the reference backend";
-    if ((plan->count.tets || is_cond) && method->post_stabilizes)
+    if ((plan->count.tets || is_cond) && solver_options->post_stabilizes)
         return "recovery by position is neither for soft bodies nor for cond";
-    if (plan->count.tets && method->relinearized == RELINEARIZE_CONTACTS)
+    if (plan->count.tets && solver_options->relinearized == RELINEARIZE_CONTACTS)
         return "the contacts of soft bodies cannot be relinearized";
-    if (is_cond && method->convex && plan->has_anisotropy)
+    if (is_cond && solver_options->convex && plan->has_anisotropy)
         return "cond has anisotropic friction only with the exact cone";
     return NULL;
 }
 
-stx_status check_pairing(const Plan *plan, const SolverOptions *method, bool on_reference,
-                         stx_error *error) {
-    const char *objection = soft_objection(plan, method, on_reference);
-    if (objection)
-        return fail(error, STX_ERROR_MISMATCH, "%s", objection);
-    if (method->solver != SOLVER_KKT)
+stx_status check_solver_fits(const Plan *plan, const SolverOptions *solver_options,
+                             bool on_reference, stx_error *error) {
+    const char *conflict = find_soft_conflict(plan, solver_options, on_reference);
+    if (conflict)
+        return fail(error, STX_ERROR_MISMATCH, "%s", conflict);
+    if (solver_options->solver != SOLVER_KKT)
         return STX_OK;
     const char *bound =
         plan->count.max_contacts > plan->count.body_equalities ? "geoms that can touch" : NULL;

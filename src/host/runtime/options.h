@@ -1,4 +1,4 @@
-/* From what a user asks of a batch to what it does. */
+/* Checks the options of a batch, and resolves their defaults. */
 #pragma once
 
 #include <stiction/batch.h>
@@ -14,22 +14,25 @@ static inline bool is(const char *name, const char *other) {
     return name && strcmp(name, other) == 0;
 }
 
-/* Checks each value by itself, and fills in the time step. Names come back as static strings. */
+/* Checks each value by itself, and fills in the time step. Names are replaced with static
+ * strings. */
 stx_status check_options(const stx_model *model, stx_batch_options *options, stx_error *error);
 
-/* Chooses the precision and all that concerns the solver, with the model's wishes as defaults. */
+/* Chooses the precision and the solver's options. The model's own settings are the defaults. */
 stx_status choose_batch_solver(const stx_model *model, stx_batch_options *options,
-                               SolverOptions *method, stx_error *error);
+                               SolverOptions *solver_options, stx_error *error);
 
-/* Refuses a solver that cannot take some row of the plan, which is the host's. */
-stx_status check_pairing(const Plan *plan, const SolverOptions *method, bool on_reference,
-                         stx_error *error);
+/* Refuses a solver that cannot handle some part of the plan. `plan` is in the host's memory. */
+stx_status check_solver_fits(const Plan *plan, const SolverOptions *solver_options,
+                             bool on_reference, stx_error *error);
 
-/* Makes every other choice, and opens the backend for them. `plan` is the host's. */
+/* Resolves the remaining options, and opens the backend that they select. `plan` is in the host's
+ * memory. */
 stx_status open_backend(const Plan *plan, stx_batch_options *options, Backend **backend,
                         stx_error *error);
 
-/* Gives a bit for each Parameter in a list with commas, and the list again in their order. */
+/* Parses a comma-separated list of parameters into a bit for each, and rewrites the list in `names`
+ * in the order of PARAMETERS. */
 stx_status parse_vary(const char *list, uint32_t *varied, char *names, size_t size,
                       stx_error *error);
 

@@ -1,4 +1,4 @@
-/* Rays, Jacobians and constrained dynamics. */
+/* Implements the queries for rays, Jacobians, inverse contact and constrained dynamics. */
 #include <stiction/queries.h>
 
 #include "host/runtime/batch.h"
@@ -104,8 +104,9 @@ static stx_status add_held_frame(const stx_batch *batch, const stx_held_frame *g
     return STX_OK;
 }
 
-static stx_status pose_dynamics(const stx_batch *batch, const stx_constrained_dynamics *given,
-                                DynamicsQuery *query, stx_error *error) {
+static stx_status build_dynamics_query(const stx_batch *batch,
+                                       const stx_constrained_dynamics *given, DynamicsQuery *query,
+                                       stx_error *error) {
     if (given->frame_count < 0 || given->frame_count > MAX_HELD_FRAMES)
         return fail(error, STX_ERROR_ARGUMENT, "from 0 to the limit of %d frames can be held",
                     MAX_HELD_FRAMES);
@@ -122,9 +123,9 @@ static stx_status pose_dynamics(const stx_batch *batch, const stx_constrained_dy
                         "actuator '%s' is rigid: it prescribes a speed for the end of a step, and "
                         "has no force at an instant",
                         batch->model->actuators[i].label.name);
-    double usual_damping = batch->single ? 1e-5 : 1e-10;
+    double default_damping = batch->single ? 1e-5 : 1e-10;
     *query = (DynamicsQuery){.iterations = (int)given->iterations,
-                             .damping = given->damping == -1 ? usual_damping : given->damping,
+                             .damping = given->damping == -1 ? default_damping : given->damping,
                              .targets = given->targets,
                              .qacc = given->qacc,
                              .forces = given->forces,
@@ -154,7 +155,7 @@ stx_status stx_batch_constrained_dynamics(stx_batch *batch, const uint8_t *chose
     if (!batch || (given.frame_count && !given.frames))
         return fail_null(error);
     DynamicsQuery query;
-    TRY(pose_dynamics(batch, &given, &query, error));
+    TRY(build_dynamics_query(batch, &given, &query, error));
     TRY(reserve_frames(batch, query.frames, error));
     Job job = batch->job;
     job.dynamics = query;

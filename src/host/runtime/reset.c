@@ -1,3 +1,4 @@
+/* Resets worlds to the default state, to a keyframe, or to given positions and velocities. */
 #include <stdlib.h>
 
 #include "host/backends/numbers.h"

@@ -1,9 +1,10 @@
+/* Plays a sequence of inputs through a batch, and records its outputs. */
 #include <stiction/rollout.h>
 
 #include "host/runtime/fields.h"
 #include "host/support/sized.h"
 
-/* At most one track for each field. */
+/* Tracks hold the caller's array for each field, or NULL. */
 typedef struct Tracks {
     char *data[FIELD_COUNT];
     bool has_poses;
@@ -31,8 +32,8 @@ static stx_status gather_tracks(stx_batch *batch, const stx_track *given, int64_
     return STX_OK;
 }
 
-static stx_status pass_frame(stx_batch *batch, const Tracks *tracks, int64_t frame, int64_t frames,
-                             bool inward, stx_error *error) {
+static stx_status copy_frame(stx_batch *batch, const Tracks *tracks, int64_t frame, int64_t frames,
+                             bool is_input, stx_error *error) {
     for (int field = 0; field < FIELD_COUNT; field++) {
         if (!tracks->data[field])
             continue;
@@ -42,7 +43,7 @@ static stx_status pass_frame(stx_batch *batch, const Tracks *tracks, int64_t fra
              *callers = tracks->data[field] + bytes * (size_t)frame;
         RowCopy in = {own, callers, bytes, pitch, bytes, worlds},
                 out = {callers, own, pitch, bytes, bytes, worlds};
-        TRY(batch->backend->ops->queue_rows(batch->backend, inward ? in : out, error));
+        TRY(batch->backend->ops->queue_rows(batch->backend, is_input ? in : out, error));
     }
     return STX_OK;
 }
@@ -60,11 +61,11 @@ stx_status stx_batch_rollout(stx_batch *batch, const stx_rollout *rollout, stx_e
     TRY(gather_tracks(batch, r.inputs, r.input_count, r.frames, true, &inputs, error));
     TRY(gather_tracks(batch, r.outputs, r.output_count, r.frames, false, &outputs, error));
     for (int64_t frame = r.first; frame < r.end; frame++) {
-        TRY(pass_frame(batch, &inputs, frame, r.frames, true, error));
+        TRY(copy_frame(batch, &inputs, frame, r.frames, true, error));
         TRY(stx_batch_step(batch, (int)r.hold, error));
         if (outputs.has_poses)
             TRY(batch_run(batch, TASK_POSES, &batch->job, NULL, error));
-        TRY(pass_frame(batch, &outputs, frame, r.frames, false, error));
+        TRY(copy_frame(batch, &outputs, frame, r.frames, false, error));
     }
     return batch->job.asynchronous ? STX_OK : stx_batch_synchronize(batch, error);
 }

@@ -1,4 +1,4 @@
-/* stx_solve(): from options to a SolverOptions, and from the solver's end to a solution. */
+/* Implements stx_solve(), which runs a reference solver on a user's problem. */
 #include <math.h>
 #include <stdlib.h>
 
@@ -9,9 +9,9 @@
 #include "host/support/names.h"
 #include "host/support/sized.h"
 
-#define DEFAULT_TOLERANCE 1e-8
+#define DEFAULT_TOLERANCE 1e-8 /* m/s, or no unit if the measure is the error */
 
-/* The most iterations, where neither they nor the time are limited. */
+/* Each solver has this limit of iterations if the user limits neither them nor the time. */
 static const int DEFAULT_ITERATIONS[] = {
 #define X(name, enumerator, form, exact, convex, iterations, in_single, in_double, problem, ...)   \
     problem,
@@ -20,13 +20,13 @@ static const int DEFAULT_ITERATIONS[] = {
 };
 
 typedef struct OwnedSolution {
-    stx_solution view; /* first, so that it leads to the rest */
+    stx_solution view; /* first member, so that a pointer to it is a pointer to the whole */
     Arena arena;
 } OwnedSolution;
 
-/* Leaves the chosen names in `o`. */
-static stx_status choose(stx_solve_options *o, SolverOptions *method, SolveMonitor *monitor,
-                         stx_error *error) {
+/* Resolves the options, and leaves the chosen names in `o`. */
+static stx_status choose_options(stx_solve_options *o, SolverOptions *solver_options,
+                                 SolveMonitor *monitor, stx_error *error) {
     TRY(check_name("measure", &o->measure, NAME_LIST("residual", "error"), (Source){NULL, 0},
                    error));
     if (o->time_limit != -1 && !(o->time_limit > 0))
@@ -38,24 +38,25 @@ static stx_status choose(stx_solve_options *o, SolverOptions *method, SolveMonit
     names.complementarity = o->complementarity;
     names.iterations = o->iterations;
     names.tolerance = o->tolerance == -1 ? DEFAULT_TOLERANCE : o->tolerance;
-    TRY(choose_solver_options(&names, method, error));
+    TRY(choose_solver_options(&names, solver_options, error));
+    TRY(check_reference(names.solver, error));
     o->solver = names.solver;
     o->cone = names.cone;
-    monitor->judges_error = o->measure && strcmp(o->measure, "error") == 0;
+    monitor->tests_error = o->measure && strcmp(o->measure, "error") == 0;
     monitor->time_limit = o->time_limit == -1 ? INFINITY : o->time_limit;
-    method->adapts_penalty |= method->solver == SOLVER_SUBADMM && !o->penalty;
+    solver_options->adapts_penalty |= solver_options->solver == SOLVER_SUBADMM && !o->penalty;
     if (o->iterations == -1)
-        method->iterations =
-            isfinite(monitor->time_limit) ? INT_MAX : DEFAULT_ITERATIONS[method->solver];
+        solver_options->iterations =
+            isfinite(monitor->time_limit) ? INT_MAX : DEFAULT_ITERATIONS[solver_options->solver];
     return STX_OK;
 }
 
-static stx_status prepare(Problem *problem, const SolverOptions *method, stx_error *error) {
-    if (method->solver == SOLVER_COND && !problem->A)
+static stx_status prepare(Problem *problem, const SolverOptions *solver_options, stx_error *error) {
+    if (solver_options->solver == SOLVER_COND && !problem->A)
         return fail(error, STX_ERROR_MISMATCH,
                     "cond iterates on velocities, which a problem in the local form lacks");
     FOR_CONSTRAINTS(c, problem) {
-        if (method->solver == SOLVER_KKT && !is_bilateral(c))
+        if (solver_options->solver == SOLVER_KKT && !is_bilateral(c))
             return fail(error, STX_ERROR_MISMATCH,
                         "kkt takes equalities alone, and row %d has friction or a bound",
                         c->first_row);
@@ -91,13 +92,14 @@ static void copy_history(const SolveMonitor *monitor, stx_solution *view, Arena 
     view->history_error = error;
 }
 
-/* Impulses that have diverged give way to the best that came before. */
-static void describe(Problem *p, const SolverOptions *method, stx_solution *view, Arena *arena) {
+/* Fills in the solution. Impulses that have diverged are replaced with the best earlier ones. */
+static void fill_solution(Problem *p, const SolverOptions *solver_options, stx_solution *view,
+                          Arena *arena) {
     SolveMonitor *monitor = p->monitor;
-    double score = monitor_sample(p, method->convex);
+    double score = monitor_sample(p, solver_options->convex);
     if (!isfinite(score)) {
         dense_copy(p->lambda, monitor->best_lambda, p->rows);
-        score = monitor_sample(p, method->convex);
+        score = monitor_sample(p, solver_options->convex);
     }
     monitor_close(monitor);
     view->rows = p->rows;
@@ -106,29 +108,31 @@ static void describe(Problem *p, const SolverOptions *method, stx_solution *view
     view->speeds = copy_of(p->u, p->rows, arena);
     view->velocities = copy_of(p->rebuilt_v, (int)view->dofs, arena);
     view->iterations = monitor->iterations;
-    view->converged = score <= method->tolerance;
+    view->converged = score <= solver_options->tolerance;
     view->seconds = monitor->latest.seconds;
     view->residual = monitor->latest.residual;
     view->error = monitor->latest.error;
     copy_history(monitor, view, arena);
 }
 
-/* A guess stands for its velocities too. Without one, they start at rest as in a first step. */
+/* A guess of the impulses also sets the velocities. Without one they start at zero, as in a first
+ * step. */
 static stx_status solve(const stx_problem *given, stx_solve_options options, Problem *problem,
                         SolveMonitor *monitor, OwnedSolution *solution, stx_error *error) {
-    SolverOptions method;
-    TRY(choose(&options, &method, monitor, error));
+    SolverOptions solver_options;
+    TRY(choose_options(&options, &solver_options, monitor, error));
     TRY(problem_import(given, problem, error));
-    TRY(prepare(problem, &method, error));
+    TRY(prepare(problem, &solver_options, error));
     if (largest_entry(problem->lambda, problem->rows) > 0)
-        problem_follow_impulses(problem);
-    if (!monitor_problem(monitor, problem, method.convex))
+        problem_set_velocities(problem);
+    if (!monitor_problem(monitor, problem, solver_options.convex))
         return fail_memory(error);
-    if (method.tolerance == 0 || monitor_score(monitor, monitor->latest) > method.tolerance)
-        solve_problem(problem, &method);
+    if (solver_options.tolerance == 0 ||
+        monitor_score(monitor, monitor->latest) > solver_options.tolerance)
+        solve_problem(problem, &solver_options);
     solution->view.solver = options.solver;
     solution->view.cone = options.cone;
-    describe(problem, &method, &solution->view, &solution->arena);
+    fill_solution(problem, &solver_options, &solution->view, &solution->arena);
     return problem->arena.exhausted || solution->arena.exhausted ? fail_memory(error) : STX_OK;
 }
 

@@ -1,4 +1,4 @@
-/* From the options that concern the solver to a SolverOptions. */
+/* Turns the public options that concern the solver into a SolverOptions. */
 #pragma once
 
 #include <stiction/batch.h>
@@ -6,7 +6,10 @@
 #include "host/support/error.h"
 #include "kernels/model/solver_options.h"
 
-/* Checks those options, alone and together, and replaces each that is left open by its choice.
- * Names come back as static strings, and NULL where the solver has no such option. */
-stx_status choose_solver_options(stx_batch_options *options, SolverOptions *method,
+/* Checks those options, alone and together, and replaces each unset one with its default. Names are
+ * replaced with static strings, or are NULL where the solver has no such option. */
+stx_status choose_solver_options(stx_batch_options *options, SolverOptions *solver_options,
                                  stx_error *error);
+
+/* Fails if the named solver has no reference implementation. `name` may be NULL. */
+stx_status check_reference(const char *name, stx_error *error);

@@ -1,80 +1,84 @@
-/* A world's state as one row of doubles, which hold every type of field exactly:
+/* Gets and sets a world's state as one row of doubles, which hold every type of field exactly:
  *
  *     a Head, the fields that are FIELD_STATE, the number of rows, their impulses,
- *     the number of contacts, the key and the memory of each, and zeros
+ *     the number of contacts, the key and the cached values of each, and zeros
  *
- * Users store these rows, so any change to that needs a new version, and the old one still read. */
+ * Users store these rows, so any change to this layout needs a new version, and the old one must
+ * still be read. */
 #include <stdlib.h>
 
 #include "host/runtime/fields.h"
 #include "host/support/dense.h"
 
-enum { STATE_VERSION = 1, HEAD_WORDS = 3, CONTACT_WORDS = KEY_WORDS + CACHE_WORDS };
+enum { STATE_VERSION = 1 };                       /* version of the layout */
+enum { HEAD_WORDS = 3 };                          /* doubles in a Head */
+enum { CONTACT_WORDS = KEY_WORDS + CACHE_WORDS }; /* doubles for each cached contact */
 
-/* Every field that a state concerns, on the host, as doubles. One that the batch lacks is zero. */
-typedef struct Snapshot {
+/* A HostState holds every field that belongs to a state, on the host and as doubles. A field that
+ * the batch lacks is zero. */
+typedef struct HostState {
     Arena arena;
     double *fields[FIELD_COUNT];
     size_t words[FIELD_COUNT];
-    int32_t *integers; /* room for any field of those */
-} Snapshot;
+    int32_t *integers; /* staging for any field of integers */
+} HostState;
 
-static bool is_concerned(const stx_batch *batch, Field field) {
+static bool is_in_state(const stx_batch *batch, Field field) {
     return (batch_field(batch, field).flags & (FIELD_STATE | FIELD_PER_CONTACT)) ||
            field == FIELD_row_impulse || field == FIELD_cached_contacts;
 }
 
-static stx_status take_snapshot(stx_batch *batch, Snapshot *s, stx_error *error) {
+static stx_status download_state(stx_batch *batch, HostState *s, stx_error *error) {
     size_t worlds = (size_t)batch_worlds(batch);
     s->integers =
         ARENA_ARRAY(&s->arena, int32_t, worlds * (1 + batch_field(batch, FIELD_contact_key).words));
     for (int field = 0; field < FIELD_COUNT; field++) {
         FieldInfo info = batch_field(batch, (Field)field);
-        if (!is_concerned(batch, (Field)field))
+        if (!is_in_state(batch, (Field)field))
             continue;
         double *values = s->fields[field] = ARENA_ARRAY(&s->arena, double, worlds *info.words);
-        bool whole = info.type == STX_INT32;
+        bool is_integer = info.type == STX_INT32;
         s->words[field] = info.words;
         if (!values || !s->integers)
             return fail_memory(error);
         if (batch->job.fields[field])
             TRY(field_read(batch, (Field)field,
-                           (HostRows){whole ? (void *)s->integers : values,
-                                      whole ? STX_INT32 : STX_FLOAT64, info.words, worlds},
+                           (HostRows){is_integer ? (void *)s->integers : values,
+                                      is_integer ? STX_INT32 : STX_FLOAT64, info.words, worlds},
                            error));
-        for (size_t i = 0; whole && i < worlds * info.words; i++)
+        for (size_t i = 0; is_integer && i < worlds * info.words; i++)
             values[i] = s->integers[i];
     }
     return STX_OK;
 }
 
-static stx_status restore_snapshot(stx_batch *batch, const Snapshot *s, stx_error *error) {
+static stx_status upload_state(stx_batch *batch, const HostState *s, stx_error *error) {
     size_t worlds = (size_t)batch_worlds(batch);
     for (int field = 0; field < FIELD_COUNT; field++) {
         double *values = s->fields[field];
-        bool whole = batch_field(batch, (Field)field).type == STX_INT32,
+        bool is_integer = batch_field(batch, (Field)field).type == STX_INT32,
              used = batch->job.fields[field] != NULL;
         for (size_t i = 0; values && i < worlds * s->words[field]; i++) {
             used |= values[i] != 0;
-            if (whole)
+            if (is_integer)
                 s->integers[i] = fabs(values[i]) < INT32_MAX ? (int32_t)values[i] : INT32_MAX;
         }
         if (!values || !used)
             continue;
         TRY(field_add(batch, (Field)field, error));
         TRY(field_write(batch, (Field)field,
-                        (HostRows){whole ? (void *)s->integers : values,
-                                   whole ? STX_INT32 : STX_FLOAT64, s->words[field], worlds},
+                        (HostRows){is_integer ? (void *)s->integers : values,
+                                   is_integer ? STX_INT32 : STX_FLOAT64, s->words[field], worlds},
                         error));
     }
     return STX_OK;
 }
 
-static double *row_of(const Snapshot *s, Field field, size_t world) {
+static double *row_of(const HostState *s, Field field, size_t world) {
     return s->fields[field] + world * s->words[field];
 }
 
-/* The words before the number of rows. */
+/* Returns the number of words before the number of rows. */
 static size_t fixed_words(const stx_batch *batch) {
     size_t words = HEAD_WORDS;
     for (int field = 0; field < FIELD_COUNT; field++)
@@ -83,7 +87,7 @@ static size_t fixed_words(const stx_batch *batch) {
     return words;
 }
 
-/* By which a row of another model, or of another version, is known. */
+/* The head identifies a row's version and model, so that a row of another is refused. */
 typedef struct Head {
     double words[HEAD_WORDS];
 } Head;
@@ -98,48 +102,50 @@ size_t stx_batch_state_size(const stx_batch *batch) {
                  : 0;
 }
 
-/* Copies some words to or from a state, and returns what follows them there. */
-static double *pass_words(double *state, double *own, size_t count, bool setting) {
+/* Copies words to or from a state, and returns the position after them in the state. */
+static double *transfer_words(double *state, double *own, size_t count, bool setting) {
     dense_copy(setting ? own : state, setting ? state : own, (ptrdiff_t)count);
     return state + count;
 }
 
-/* Impulses of other rows than the batch's, as with another time step, are no warm start for it. */
-static void pass_world(Head head, const int *flags, const Snapshot *s, size_t world, double *state,
-                       bool setting) {
+/* Copies one world to or from a state. If the state has another number of joint rows than the
+ * batch, as it may with another time step, their impulses are dropped from the warm start. */
+static void transfer_world(Head head, const int *flags, const HostState *s, size_t world,
+                           double *state, bool setting) {
     double rows = (double)s->words[FIELD_row_impulse];
-    state = pass_words(state, head.words, HEAD_WORDS, setting);
+    state = transfer_words(state, head.words, HEAD_WORDS, setting);
     for (int field = 0; field < FIELD_COUNT; field++)
         if (flags[field] & FIELD_STATE)
-            state = pass_words(state, row_of(s, (Field)field, world), s->words[field], setting);
-    state = pass_words(state, &rows, 1, setting);
+            state = transfer_words(state, row_of(s, (Field)field, world), s->words[field], setting);
+    state = transfer_words(state, &rows, 1, setting);
     if ((size_t)rows == s->words[FIELD_row_impulse])
-        pass_words(state, row_of(s, FIELD_row_impulse, world), (size_t)rows, setting);
+        transfer_words(state, row_of(s, FIELD_row_impulse, world), (size_t)rows, setting);
     else
         dense_zero(row_of(s, FIELD_row_impulse, world), (ptrdiff_t)s->words[FIELD_row_impulse]);
-    state = pass_words(state + (size_t)rows, row_of(s, FIELD_cached_contacts, world), 1, setting);
+    state =
+        transfer_words(state + (size_t)rows, row_of(s, FIELD_cached_contacts, world), 1, setting);
     for (size_t k = 0; k < (size_t)*row_of(s, FIELD_cached_contacts, world); k++) {
-        state = pass_words(state, row_of(s, FIELD_contact_key, world) + KEY_WORDS * k, KEY_WORDS,
-                           setting);
-        state = pass_words(state, row_of(s, FIELD_contact_cache, world) + CACHE_WORDS * k,
-                           CACHE_WORDS, setting);
+        state = transfer_words(state, row_of(s, FIELD_contact_key, world) + KEY_WORDS * k,
+                               KEY_WORDS, setting);
+        state = transfer_words(state, row_of(s, FIELD_contact_cache, world) + CACHE_WORDS * k,
+                               CACHE_WORDS, setting);
     }
 }
 
-/* A `stride` of 0 gives every world the same row. */
-static stx_status pass_worlds(stx_batch *batch, const uint8_t *chosen, double *states,
-                              size_t stride, bool setting, stx_error *error) {
-    Snapshot s = {0};
+/* Copies the chosen worlds to or from states. A `stride` of 0 gives every world the same row. */
+static stx_status transfer_worlds(stx_batch *batch, const uint8_t *chosen, double *states,
+                                  size_t stride, bool setting, stx_error *error) {
+    HostState s = {0};
     Head head = head_of(batch);
     int flags[FIELD_COUNT];
     for (int field = 0; field < FIELD_COUNT; field++)
         flags[field] = batch_field(batch, (Field)field).flags;
-    stx_status status = take_snapshot(batch, &s, error);
+    stx_status status = download_state(batch, &s, error);
     for (size_t world = 0; status == STX_OK && world < (size_t)batch_worlds(batch); world++)
         if (!chosen || chosen[world])
-            pass_world(head, flags, &s, world, states + world * stride, setting);
+            transfer_world(head, flags, &s, world, states + world * stride, setting);
     if (status == STX_OK && setting)
-        status = restore_snapshot(batch, &s, error);
+        status = upload_state(batch, &s, error);
     arena_free(&s.arena);
     return status;
 }
@@ -151,14 +157,14 @@ stx_status stx_batch_get_state(stx_batch *batch, double *states, size_t width, s
         return fail(error, STX_ERROR_MISMATCH, "a state now takes %zu numbers, not %zu",
                     stx_batch_state_size(batch), width);
     dense_zero(states, (ptrdiff_t)width * batch_worlds(batch));
-    return pass_worlds(batch, NULL, states, width, false, error);
+    return transfer_worlds(batch, NULL, states, width, false, error);
 }
 
-static bool is_count(double value, size_t most) {
-    return value >= 0 && value <= (double)most && value == floor(value);
+static bool is_count(double value, size_t limit) {
+    return value >= 0 && value <= (double)limit && value == floor(value);
 }
 
-/* Returns its number of contacts, or -1. */
+/* Returns a state's number of contacts, or -1 if the state is invalid. */
 static double check_state(const double *state, const Head *head, size_t width) {
     size_t fixed = (size_t)head->words[HEAD_WORDS - 1];
     if (width < fixed + 2 || !is_count(state[fixed], width - fixed - 2))
@@ -166,8 +172,8 @@ static double check_state(const double *state, const Head *head, size_t width) {
     for (int k = 0; k < HEAD_WORDS; k++)
         if (state[k] != head->words[k])
             return -1;
-    size_t place = fixed + 1 + (size_t)state[fixed];
-    return is_count(state[place], (width - place - 1) / CONTACT_WORDS) ? state[place] : -1;
+    size_t position = fixed + 1 + (size_t)state[fixed];
+    return is_count(state[position], (width - position - 1) / CONTACT_WORDS) ? state[position] : -1;
 }
 
 static stx_status set_state(stx_batch *batch, const uint8_t *chosen, const double *states,
@@ -176,7 +182,7 @@ static stx_status set_state(stx_batch *batch, const uint8_t *chosen, const doubl
         return fail(error, STX_ERROR_MISMATCH, "there are %zu states for %d worlds", rows,
                     batch_worlds(batch));
     Head head = head_of(batch);
-    double most = 0;
+    double max_contacts = 0;
     for (size_t row = 0; row < rows; row++) {
         double contacts = rows > 1 && chosen && !chosen[row]
                               ? 0
@@ -184,11 +190,11 @@ static stx_status set_state(stx_batch *batch, const uint8_t *chosen, const doubl
         if (contacts < 0 || contacts > (double)batch->job.plan.count.max_contacts)
             return fail(error, STX_ERROR_MISMATCH,
                         "row %zu is no state of this model, or is from a later version", row);
-        most = fmax(most, contacts);
+        max_contacts = fmax(max_contacts, contacts);
     }
-    if (most > batch->job.capacity)
-        TRY(fields_grow(batch, (int)most, error));
-    return pass_worlds(batch, chosen, (double *)states, rows > 1 ? width : 0, true, error);
+    if (max_contacts > batch->job.capacity)
+        TRY(fields_grow(batch, (int)max_contacts, error));
+    return transfer_worlds(batch, chosen, (double *)states, rows > 1 ? width : 0, true, error);
 }
 
 stx_status stx_batch_set_state(stx_batch *batch, const uint8_t *chosen, const double *states,

@@ -1,11 +1,11 @@
-/* What a batch's steps add up to. */
+/* Sums the statistics of a batch's steps over its worlds. */
 #include <stdlib.h>
 
 #include "host/runtime/fields.h"
 #include "host/support/dense.h"
 #include "host/support/sized.h"
 
-static stx_statistics add_up(const double *totals, const int32_t *status, int worlds) {
+static stx_statistics sum_totals(const double *totals, const int32_t *status, int worlds) {
     stx_statistics sum = stx_statistics_defaults();
     for (int world = 0; world < worlds; world++) {
         const double *own = ROW(totals, world, TOTAL_COUNT);
@@ -33,7 +33,7 @@ stx_status stx_batch_statistics(stx_batch *batch, stx_statistics *statistics, st
     if (status == STX_OK)
         status = field_read(batch, FIELD_status, flags, error);
     if (status == STX_OK) {
-        stx_statistics sum = add_up(totals.data, flags.data, batch_worlds(batch));
+        stx_statistics sum = sum_totals(totals.data, flags.data, batch_worlds(batch));
         sum.bytes = (int64_t)batch_bytes(batch);
         status = export_struct(statistics, &sum, error);
     }

@@ -1,20 +1,29 @@
-/* A world's problem, which a batch of one copy of it assembles on the reference backend. */
+/* Exports the problem of a world's next step. The world is copied into a batch of its own on the
+ * reference backend, which assembles the problem. */
 #include <inttypes.h>
 
 #include "host/backends/float_mode.h"
 #include "host/reference/kernels.h"
 #include "host/runtime/fields.h"
+#include "host/runtime/solver_options.h"
 #include "host/sparse/export.h"
 
-static stx_status open_copy(const stx_batch *batch, stx_batch **copy, stx_error *error) {
+/* Returns NULL for the model's own solver. The copy solves nothing, so auto can stand in for one
+ * that the reference backend lacks. */
+static const char *solver_for_copy(const stx_batch *batch) {
+    if (batch->model->count.flexes || batch->job.options.solver == SOLVER_COND)
+        return "cond";
+    return check_reference(batch->model->solver, NULL) == STX_OK ? NULL : "auto";
+}
+
+static stx_status create_copy(const stx_batch *batch, stx_batch **copy, stx_error *error) {
     stx_batch_options options = stx_batch_defaults();
     options.backend = "reference";
     options.threads = 1;
     options.timestep = batch->options.timestep;
     options.vary = batch->options.vary;
     options.integrator = batch->options.integrator;
-    options.solver =
-        batch->model->count.flexes || batch->job.options.solver == SOLVER_COND ? "cond" : NULL;
+    options.solver = solver_for_copy(batch);
     options.recovery = batch->options.recovery;
     return stx_batch_create(batch->model, &options, copy, error);
 }
@@ -22,9 +31,9 @@ static stx_status open_copy(const stx_batch *batch, stx_batch **copy, stx_error 
 static stx_status copy_world(stx_batch *batch, int64_t world, stx_batch *copy, Arena *arena,
                              stx_error *error) {
     size_t worlds = (size_t)batch_worlds(batch), width = stx_batch_state_size(batch);
-    for (Field field = 0; field < (Field)PARAMETER_COUNT; field++) {
+    for (Field field = 0; field < FIELD_COUNT; field++) {
         size_t words = (size_t)batch->job.row_words[field];
-        if (!batch->job.fields[field])
+        if (!(field_flags(field) & FIELD_PARAMETER) || !batch->job.fields[field])
             continue;
         double *rows = ARENA_ARRAY(arena, double, worlds *words);
         if (!rows)
@@ -41,7 +50,8 @@ static stx_status copy_world(stx_batch *batch, int64_t world, stx_batch *copy, A
     return stx_batch_set_state(copy, NULL, ROW(states, world, width), 1, width, error);
 }
 
-/* A step's unknown is the change of velocity, and a public problem's the velocity itself. */
+/* Changes the unknown from a step's change of velocity to the velocity itself, as a public problem
+ * has it. */
 static void shift_unknown(Problem *p, const double *qvel) {
     add_sparse_product(p->b, p->A, qvel, 1);
     for (int row = 0; row < p->rows; row++)
@@ -50,7 +60,7 @@ static void shift_unknown(Problem *p, const double *qvel) {
 
 static stx_status assemble_world(stx_batch *batch, int64_t world, stx_batch **copy, Problem *p,
                                  stx_error *error) {
-    TRY(open_copy(batch, copy, error));
+    TRY(create_copy(batch, copy, error));
     TRY(copy_world(batch, world, *copy, &p->arena, error));
     FloatMode callers = enter_float_mode(false);
     bool assembled = reference_problem(&(*copy)->job, p);

@@ -1,16 +1,17 @@
-/* COND: Lee, Lee and Lee, "Large-Dimensional Multibody Dynamics Simulation Using BodyConstraint
- * Nodalization and Diagonalization". Here every constraint gets a virtual node z, with a gain
- * kappa:
+/* COND: Lee, Lee and Lee, "Large-Dimensional Multibody Dynamics Simulation Using Contact
+ * Nodalization and Diagonalization". Here every constraint gets a virtual node z, attached by a
+ * spring of stiffness kappa:
  *
- *     A v - b = J^T f,    f = kappa (z - J v) + preload = lambda,    u = z + e + R lambda
+ *     A v - b = J^T f,    f = kappa (z - J v) + multiplier = lambda,    u = z + e + R lambda
  *
  * On x = (v, z), with a diagonal W that is equal within each virtual node,
  *
  *     x* = x - W (imbalance without lambda),    lambda = T(-(z* + e) / (W + R))
  *     x' = x_before + nu (x + 0.9 (x* + W lambda - x) - x_before)
  *
- * Unless a softness is given, the preload takes up lambda whenever the iteration has settled, which
- * leads to the hard problem's answer. It always takes Frobenius's steps. */
+ * Unless a softness is given, the multiplier is set to lambda whenever the iteration has converged,
+ * which leads to the solution of the rigid problem. This implementation always takes the Frobenius
+ * step size. */
 #include <math.h>
 
 #include "host/sparse/projection.h"
@@ -18,175 +19,186 @@
 #include "host/support/error.h"
 #include "kernels/solvers/constants.h"
 
-#define GAIN 10.0
+#define SPRING_STIFFNESS 10.0 /* kappa times g, which has no unit */
 
 typedef struct Cond {
     Problem *p;
-    int size;                             /* of x */
-    double *gain, *preload;               /* by row */
-    double *x, *before, *gradient, *step; /* the last is W */
+    int size;                             /* length of x */
+    double *kappa, *multiplier;           /* one entry for each row */
+    double *x, *before, *gradient, *step; /* `step` is the diagonal of W */
     double nu, last_step;
     int since_start;
     bool convex;
 } Cond;
 
-static bool is_soft(const SolverOptions *method, const Constraint *c) {
-    return method->softness > 0 && c->is_contact;
+static bool is_soft(const SolverOptions *options, const Constraint *c) {
+    return options->softness > 0 && c->is_contact;
 }
 
-/* [A + kappa J^T J, -kappa J^T; -kappa J, kappa] */
-static Sparse *nodalized_matrix(const Cond *w, Arena *arena) {
-    const Problem *p = w->p;
-    Sparse *ties =
-        sparse_open(arena, w->size, p->rows, (size_t)sparse_entries(p->Jt) + (size_t)p->rows);
-    Sparse *own = sparse_open(arena, w->size, w->size, (size_t)sparse_entries(p->A));
-    if (!ties || !own)
+/* Returns the matrix [A + kappa J^T J, -kappa J^T; -kappa J, kappa]. */
+static Sparse *nodalized_matrix(const Cond *work, Arena *arena) {
+    const Problem *p = work->p;
+    Sparse *springs =
+        sparse_create(arena, work->size, p->rows, (size_t)sparse_entries(p->Jt) + (size_t)p->rows);
+    Sparse *own = sparse_create(arena, work->size, work->size, (size_t)sparse_entries(p->A));
+    if (!springs || !own)
         return NULL;
     for (int row = 0; row < p->rows; row++) {
-        sparse_add_column(ties);
+        sparse_add_column(springs);
         FOR_ENTRIES(entry, p->Jt, row) {
-            sparse_add_entry(ties, p->Jt->i[entry], sqrt(w->gain[row]) * p->Jt->x[entry]);
+            sparse_add_entry(springs, p->Jt->i[entry], sqrt(work->kappa[row]) * p->Jt->x[entry]);
         }
-        sparse_add_entry(ties, p->dofs + row, -sqrt(w->gain[row]));
+        sparse_add_entry(springs, p->dofs + row, -sqrt(work->kappa[row]));
     }
-    for (int column = 0; column < w->size; column++) {
+    for (int column = 0; column < work->size; column++) {
         sparse_add_column(own);
         for (int e = column < p->dofs ? p->A->p[column] : 0;
              column < p->dofs && e < p->A->p[column + 1]; e++)
             sparse_add_entry(own, p->A->i[e], p->A->x[e]);
     }
-    Sparse *transposed = sparse_adopt(arena, cs_di_transpose(ties, 1));
-    Sparse *product = sparse_adopt(arena, cs_di_multiply(ties, transposed));
+    Sparse *transposed = sparse_adopt(arena, cs_di_transpose(springs, 1));
+    Sparse *product = sparse_adopt(arena, cs_di_multiply(springs, transposed));
     return sparse_adopt(arena, cs_di_add(own, product, 1, 1));
 }
 
-/* Frobenius's on the matrix scaled to a unit diagonal, and at most twice Gershgorin's. */
-static void choose_steps(const Cond *w, const Sparse *matrix) {
-    double *diagonal = w->gradient;
-    for (int j = 0; j < w->size; j++) {
+/* Chooses W by the Frobenius rule on the matrix scaled to a unit diagonal, and caps it at twice the
+ * inverse of Gershgorin's bound. */
+static void choose_steps(const Cond *work, const Sparse *matrix) {
+    double *diagonal = work->gradient;
+    for (int j = 0; j < work->size; j++) {
         FOR_ENTRIES(entry, matrix, j) {
             diagonal[j] += matrix->i[entry] == j ? matrix->x[entry] : 0;
         }
     }
-    for (int j = 0; j < w->size; j++) {
+    for (int j = 0; j < work->size; j++) {
         double squares = 0, sum = 0;
         FOR_ENTRIES(entry, matrix, j) {
             squares += matrix->x[entry] * matrix->x[entry] / diagonal[matrix->i[entry]];
             sum += fabs(matrix->x[entry]) * sqrt(diagonal[j] / diagonal[matrix->i[entry]]);
         }
-        w->step[j] = fmin(1 / squares, 2 / sum);
+        work->step[j] = fmin(1 / squares, 2 / sum);
     }
-    FOR_CONSTRAINTS(c, w->p) {
-        double *own = w->step + w->p->dofs + c->first_row, least = INFINITY;
+    FOR_CONSTRAINTS(c, work->p) {
+        double *own = work->step + work->p->dofs + c->first_row, smallest = INFINITY;
         for (int k = 0; k < c->rows; k++)
-            least = fmin(least, own[k]);
+            smallest = fmin(smallest, own[k]);
         for (int k = 0; k < c->rows; k++)
-            own[k] = least;
+            own[k] = smallest;
     }
 }
 
-static void find_imbalance(const Cond *w, const Sparse *matrix) {
-    Problem *p = w->p;
-    double *tied = w->gradient + p->dofs;
-    transposed_product(w->gradient, matrix, w->x);
-    dense_add_scaled(w->gradient, p->b, -1, p->dofs);
-    add_sparse_product(w->gradient, p->Jt, w->preload, -1);
-    dense_add_scaled(tied, w->preload, 1, p->rows);
+static void find_imbalance(const Cond *work, const Sparse *matrix) {
+    Problem *p = work->p;
+    double *node_imbalance = work->gradient + p->dofs;
+    transposed_product(work->gradient, matrix, work->x);
+    dense_add_scaled(work->gradient, p->b, -1, p->dofs);
+    add_sparse_product(work->gradient, p->Jt, work->multiplier, -1);
+    dense_add_scaled(node_imbalance, work->multiplier, 1, p->rows);
     FOR_CONSTRAINTS(c, p) {
-        const double *z = w->x + p->dofs, *step = w->step + p->dofs;
+        const double *z = work->x + p->dofs, *step = work->step + p->dofs;
         for (int row = c->first_row; row < c->first_row + c->rows; row++)
             p->lambda[row] =
-                -(z[row] - step[row] * tied[row] + p->e[row]) / (step[row] + p->R[row]);
-        project(c, w->convex, spin_load(c, p->lambda), p->lambda + c->first_row);
+                -(z[row] - step[row] * node_imbalance[row] + p->e[row]) / (step[row] + p->R[row]);
+        project(c, work->convex, spin_normal_impulse(c, p->lambda), p->lambda + c->first_row);
     }
-    dense_add_scaled(tied, p->lambda, -1, p->rows);
+    dense_add_scaled(node_imbalance, p->lambda, -1, p->rows);
 }
 
-static void advance(Cond *w, bool accelerates) {
+static void advance(Cond *work, bool accelerates) {
     double squared = 0;
-    for (int j = 0; j < w->size; j++) {
-        double relaxed = w->x[j] - COND_RELAXATION * w->step[j] * w->gradient[j], old = w->x[j];
-        w->x[j] = w->before[j] + w->nu * (relaxed - w->before[j]);
-        w->before[j] = old;
-        squared += (w->x[j] - old) * (w->x[j] - old) / w->step[j];
+    for (int j = 0; j < work->size; j++) {
+        double relaxed = work->x[j] - COND_RELAXATION * work->step[j] * work->gradient[j],
+               old = work->x[j];
+        work->x[j] = work->before[j] + work->nu * (relaxed - work->before[j]);
+        work->before[j] = old;
+        squared += (work->x[j] - old) * (work->x[j] - old) / work->step[j];
     }
-    double rate = squared < w->last_step ? squared / w->last_step : 1;
-    w->last_step = squared;
-    if (accelerates && ++w->since_start >= COND_PLAIN_ITERATIONS)
-        w->nu = w->since_start == COND_PLAIN_ITERATIONS ? 2 / (2 - rate) : 4 / (4 - rate * w->nu);
+    double rate = squared < work->last_step ? squared / work->last_step : 1;
+    work->last_step = squared;
+    if (accelerates && ++work->since_start >= COND_PLAIN_ITERATIONS)
+        work->nu =
+            work->since_start == COND_PLAIN_ITERATIONS ? 2 / (2 - rate) : 4 / (4 - rate * work->nu);
 }
 
-/* The speed that the imbalance would cause. */
-static double measure_lag(const Cond *w, double *drift) {
-    Problem *p = w->p;
-    problem_respond(p, w->gradient, drift);
-    double lag = largest_entry(drift, p->dofs);
+/* Returns the largest velocity that the imbalance would cause. */
+static double measure_velocity_error(const Cond *work, double *drift) {
+    Problem *p = work->p;
+    problem_apply_inverse(p, work->gradient, drift);
+    double velocity_error = largest_entry(drift, p->dofs);
     FOR_CONSTRAINTS(c, p) {
-        lag = fmax(lag, c->g * largest_entry(w->gradient + p->dofs + c->first_row, c->rows));
+        velocity_error = fmax(
+            velocity_error, c->g * largest_entry(work->gradient + p->dofs + c->first_row, c->rows));
     }
-    return lag;
+    return velocity_error;
 }
 
-/* Returns the largest give of a hard tie, and takes it up if the lag is well below that. */
-static double tighten_ties(Cond *w, const SolverOptions *method, double lag) {
-    const Problem *p = w->p;
-    double give = 0;
+/* Returns the largest deflection of a rigid constraint's spring. Updates the multipliers if the
+ * velocity error is well below that. */
+static double update_multipliers(Cond *work, const SolverOptions *options, double velocity_error) {
+    const Problem *p = work->p;
+    double deflection = 0;
     FOR_CONSTRAINTS(c, p) {
-        for (int row = c->first_row; !is_soft(method, c) && row < c->first_row + c->rows; row++)
-            give = fmax(give, fabs(p->lambda[row] - w->preload[row]) / w->gain[row]);
+        for (int row = c->first_row; !is_soft(options, c) && row < c->first_row + c->rows; row++)
+            deflection =
+                fmax(deflection, fabs(p->lambda[row] - work->multiplier[row]) / work->kappa[row]);
     }
-    if (lag >= COND_MULTIPLIER_THRESHOLD * give)
-        return give;
+    if (velocity_error >= COND_MULTIPLIER_THRESHOLD * deflection)
+        return deflection;
     FOR_CONSTRAINTS(c, p) {
-        if (!is_soft(method, c))
-            dense_copy(w->preload + c->first_row, p->lambda + c->first_row, c->rows);
+        if (!is_soft(options, c))
+            dense_copy(work->multiplier + c->first_row, p->lambda + c->first_row, c->rows);
     }
-    w->since_start = 0;
-    w->nu = 1;
-    return give;
+    work->since_start = 0;
+    work->nu = 1;
+    return deflection;
 }
 
-static const Sparse *open_cond(Cond *w, const SolverOptions *method, Arena *scratch) {
-    Problem *p = w->p;
-    double **vectors[] = {&w->gain, &w->preload, &w->x, &w->before, &w->gradient, &w->step};
+static const Sparse *init_cond(Cond *work, const SolverOptions *options, Arena *scratch) {
+    Problem *p = work->p;
+    double **vectors[] = {&work->kappa,  &work->multiplier, &work->x,
+                          &work->before, &work->gradient,   &work->step};
     for (int i = 0; i < LENGTH(vectors); i++)
-        *vectors[i] = new_vector(scratch, w->size);
+        *vectors[i] = new_vector(scratch, work->size);
     if (scratch->exhausted)
         return NULL;
-    dense_copy(w->x, p->v, p->dofs);
+    dense_copy(work->x, p->v, p->dofs);
     FOR_CONSTRAINTS(c, p) {
         for (int row = c->first_row; row < c->first_row + c->rows; row++) {
-            w->gain[row] = is_soft(method, c) ? 1 / method->softness : GAIN / c->g;
-            w->preload[row] = is_soft(method, c) ? 0 : p->lambda[row];
-            w->x[p->dofs + row] =
-                column_dot(p->Jt, row, p->v) + (p->lambda[row] - w->preload[row]) / w->gain[row];
+            work->kappa[row] =
+                is_soft(options, c) ? 1 / options->softness : SPRING_STIFFNESS / c->g;
+            work->multiplier[row] = is_soft(options, c) ? 0 : p->lambda[row];
+            work->x[p->dofs + row] = column_dot(p->Jt, row, p->v) +
+                                     (p->lambda[row] - work->multiplier[row]) / work->kappa[row];
         }
     }
-    dense_copy(w->before, w->x, w->size);
-    const Sparse *matrix = nodalized_matrix(w, scratch);
+    dense_copy(work->before, work->x, work->size);
+    const Sparse *matrix = nodalized_matrix(work, scratch);
     if (matrix)
-        choose_steps(w, matrix);
+        choose_steps(work, matrix);
     return matrix;
 }
 
-ReferenceResult cond_solve(Problem *problem, const SolverOptions *method, Arena *scratch,
+ReferenceResult cond_solve(Problem *problem, const SolverOptions *options, Arena *scratch,
                            Factor *factor) {
     (void)factor;
-    Cond w = {
-        .p = problem, .size = problem->dofs + problem->rows, .nu = 1, .convex = method->convex};
+    Cond work = {
+        .p = problem, .size = problem->dofs + problem->rows, .nu = 1, .convex = options->convex};
     double *drift = new_vector(scratch, problem->dofs);
-    const Sparse *matrix = open_cond(&w, method, scratch);
+    const Sparse *matrix = init_cond(&work, options, scratch);
     ReferenceResult result = {0};
-    for (bool is_over = !matrix; !is_over;) {
-        find_imbalance(&w, matrix);
-        dense_copy(problem->v, w.x, problem->dofs);
-        advance(&w, method->step_rule == STEP_CHEBYSHEV);
-        double lag = measure_lag(&w, drift), give = tighten_ties(&w, method, lag);
-        if (method->softness > 0) { /* the residual is that of the hard problem */
-            result.converged = fmax(lag, give) <= method->tolerance;
-            is_over = ++result.iterations == method->iterations || result.converged;
+    for (bool is_done = !matrix; !is_done;) {
+        find_imbalance(&work, matrix);
+        dense_copy(problem->v, work.x, problem->dofs);
+        advance(&work, options->step_rule == STEP_CHEBYSHEV);
+        double velocity_error = measure_velocity_error(&work, drift),
+               deflection = update_multipliers(&work, options, velocity_error);
+        /* The residual is that of the rigid problem, so it cannot be the test. */
+        if (options->softness > 0) {
+            result.converged = fmax(velocity_error, deflection) <= options->tolerance;
+            is_done = ++result.iterations == options->iterations || result.converged;
         } else {
-            is_over = is_finished(problem, method, problem->monitor ? 0 : fmax(lag, give), &result);
+            is_done = is_finished(problem, options,
+                                  problem->monitor ? 0 : fmax(velocity_error, deflection), &result);
         }
     }
     return result;

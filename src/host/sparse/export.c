@@ -1,3 +1,4 @@
+/* Exports and copies problems, as views that own their arrays. */
 #include "host/sparse/export.h"
 
 #include <stdlib.h>
@@ -6,27 +7,27 @@
 #include "host/sparse/matrix.h"
 
 typedef struct OwnedProblem {
-    stx_problem view; /* first, so that it leads to the rest */
+    stx_problem view; /* first member, so that a pointer to it is a pointer to the whole */
     Arena arena;
 } OwnedProblem;
 
-/* The public order, as it is filled in. */
-typedef struct Runs {
+/* A RowOrder maps between the problem's rows and the public ones. */
+typedef struct RowOrder {
     int rows;
-    int *source; /* the problem's row behind each public one */
-    int *place;  /* the other way round */
-} Runs;
+    int *source;      /* the problem's row for each public row */
+    int *destination; /* the public row for each of the problem's rows */
+} RowOrder;
 
-static void append_run(const Problem *p, ConstraintSet set, Runs *runs) {
+static void append_rows(const Problem *p, ConstraintSet set, RowOrder *order) {
     FOR_CONSTRAINTS(c, p) {
         for (int row = c->first_row; c->set == set && row < c->first_row + c->rows; row++) {
-            runs->place[row] = runs->rows;
-            runs->source[runs->rows++] = row;
+            order->destination[row] = order->rows;
+            order->source[order->rows++] = row;
         }
     }
 }
 
-/* `source` may be NULL, for the same order. */
+/* Copies values[source[i]]. A NULL `source` keeps the order. */
 static const double *gather(const double *values, const int *source, int count, Arena *arena) {
     double *copy = new_vector(arena, count);
     for (int i = 0; copy && i < count; i++)
@@ -38,7 +39,8 @@ static stx_matrix gather_rows(const Sparse *transpose, const int *source, Arena 
     return view_matrix(sparse_adopt(arena, cs_di_permute(transpose, NULL, source, 1)));
 }
 
-static void export_laws(const Problem *p, const Runs *runs, stx_problem *view, Arena *arena) {
+static void export_constraints(const Problem *p, const RowOrder *order, stx_problem *view,
+                               Arena *arena) {
     double *mu = new_vector(arena, p->rows), *spin_mu = new_vector(arena, p->rows);
     double *bounds = new_vector(arena, 2 * p->rows);
     int32_t *spin_contact = ARENA_ARRAY(arena, int32_t, p->rows);
@@ -50,7 +52,7 @@ static void export_laws(const Problem *p, const Runs *runs, stx_problem *view, A
         if (c->set == SET_SPIN) {
             spin_mu[2 * view->spins] = c->friction;
             spin_mu[2 * view->spins + 1] = c->rolling;
-            spin_contact[view->spins++] = runs->place[c->load_row] / 3;
+            spin_contact[view->spins++] = order->destination[c->normal_row] / 3;
         }
         for (int k = 0; c->set == SET_BOX && k < c->rows; k++) {
             bounds[2 * view->bounded_rows] = c->low;
@@ -64,23 +66,23 @@ static void export_laws(const Problem *p, const Runs *runs, stx_problem *view, A
 }
 
 static void fill(const Problem *p, stx_problem *view, Arena *arena) {
-    Runs runs = {0, ARENA_ARRAY(arena, int, p->rows), ARENA_ARRAY(arena, int, p->rows)};
+    RowOrder order = {0, ARENA_ARRAY(arena, int, p->rows), ARENA_ARRAY(arena, int, p->rows)};
     if (arena->exhausted)
         return;
-    append_run(p, SET_CONE, &runs);
-    append_run(p, SET_SPIN, &runs);
-    append_run(p, SET_BOX, &runs);
-    if (p->Wt) { /* only an import has this form, so it is in order */
+    append_rows(p, SET_CONE, &order);
+    append_rows(p, SET_SPIN, &order);
+    append_rows(p, SET_BOX, &order);
+    if (p->Wt) { /* Only an imported problem has the local form, so its rows are in order. */
         view->W = gather_rows(p->Wt, NULL, arena);
     } else {
         view->A = gather_rows(p->A, NULL, arena);
         view->b = gather(p->b, NULL, p->dofs, arena);
-        view->J = gather_rows(p->Jt, runs.source, arena);
+        view->J = gather_rows(p->Jt, order.source, arena);
     }
-    view->e = gather(p->e, runs.source, p->rows, arena);
-    view->compliance = gather(p->R, runs.source, p->rows, arena);
-    view->guess = gather(p->lambda, runs.source, p->rows, arena);
-    export_laws(p, &runs, view, arena);
+    view->e = gather(p->e, order.source, p->rows, arena);
+    view->compliance = gather(p->R, order.source, p->rows, arena);
+    view->guess = gather(p->lambda, order.source, p->rows, arena);
+    export_constraints(p, &order, view, arena);
 }
 
 stx_status problem_export(const Problem *problem, stx_problem **exported, stx_error *error) {

@@ -1,11 +1,11 @@
-/* Sparse direct solves: Cholesky's factor by CXSparse, and LU by KLU. */
+/* Solves sparse systems directly, by CXSparse's Cholesky factorisation or KLU's LU. */
 #pragma once
 
 #include <klu.h>
 
 #include "host/sparse/sparse.h"
 
-/* A zeroed one is empty. */
+/* A zeroed Factor is empty. */
 typedef struct Factor {
     int size;
     cs_dis *order;
@@ -14,25 +14,26 @@ typedef struct Factor {
     klu_common klu;
     klu_symbolic *lu_order;
     klu_numeric *lu;
-    double cost, solve_cost; /* in multiplications */
-    double refused_cost;     /* of a factorisation that it did not start */
+    double cost, solve_cost; /* multiplications to factor, and to solve once */
+    double refused_cost;     /* multiplications of a factorisation that was too costly to start */
 } Factor;
 
 typedef enum Factored {
     FACTORED,
-    FACTOR_SINGULAR, /* or for Cholesky's method, indefinite */
+    FACTOR_SINGULAR, /* singular, or for Cholesky indefinite */
     FACTOR_TOO_COSTLY,
     FACTOR_OUT_OF_MEMORY
 } Factored;
 
-/* Replaces what it held. It does not start on more than `most_cost` multiplications. */
+/* Replaces the factor with that of `matrix`. It refuses a factorisation of more than `max_cost`
+ * multiplications. */
 Factored factor_sparse(Factor *factor, const Sparse *matrix, bool positive_definite,
-                       double most_cost);
+                       double max_cost);
 
-/* x = M^-1 x */
+/* Overwrites x with M^-1 x. */
 void factor_solve(Factor *factor, double *x);
 
-/* L^-1 P B, of a Cholesky factor. */
+/* Returns L^-1 P B. The factor must be a Cholesky factor. */
 Sparse *factor_half_solve(const Factor *factor, const Sparse *B, Arena *arena);
 
 void factor_free(Factor *factor);

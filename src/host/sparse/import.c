@@ -1,3 +1,4 @@
+/* Checks a user's problem, and copies it. */
 #include "host/sparse/import.h"
 
 #include <inttypes.h>
@@ -6,7 +7,8 @@
 #include "host/sparse/matrix.h"
 #include "host/support/sized.h"
 
-/* Of A, beside its diagonal. It allows for a matrix that was built in single precision. */
+/* The asymmetry of A is relative to its diagonal. The limit allows for a matrix that was built in
+ * single precision. */
 #define MAX_ASYMMETRY 1e-5
 
 static stx_status check_numbers(const char *name, const double *values, int64_t count,
@@ -20,7 +22,7 @@ static stx_status check_numbers(const char *name, const double *values, int64_t 
     return STX_OK;
 }
 
-/* NULL leaves zeros. */
+/* If `values` is NULL, `to` keeps its zeros. */
 static stx_status import_numbers(const char *name, const double *values, int count,
                                  bool may_be_negative, double *to, stx_error *error) {
     if (!values)
@@ -42,7 +44,7 @@ static stx_status import_friction(const stx_problem *given, Problem *p, stx_erro
                         "spin_contact[%" PRId64 "] is not one of the %" PRId64 " contacts", i,
                         given->contacts);
         Constraint *c = problem_add(p, SET_SPIN, 3);
-        c->load_row = 3 * contact;
+        c->normal_row = 3 * contact;
         c->friction = given->spin_mu[2 * i];
         c->rolling = given->spin_mu[2 * i + 1];
     }
@@ -86,7 +88,7 @@ static void take_diagonal(const Sparse *matrix, double *diagonal) {
     }
 }
 
-/* Replaces A with its symmetric part, if it is near to that. */
+/* Replaces A with its symmetric part, or fails if A is far from symmetric. */
 static stx_status symmetrize(Problem *p, stx_error *error) {
     Sparse *transpose = sparse_adopt(&p->arena, cs_di_transpose(p->A, 1));
     Sparse *skew = sparse_adopt(&p->arena, cs_di_add(p->A, transpose, 1, -1));
@@ -124,31 +126,31 @@ static stx_status import_local(const stx_problem *given, Problem *p, stx_error *
     if (!p->Jt || !diagonal)
         return fail_memory(error);
     take_diagonal(p->Wt, diagonal);
-    double rounding = 1e-12 * largest_entry(diagonal, p->rows);
+    double round_off = 1e-12 * largest_entry(diagonal, p->rows);
     for (int row = 0; row < p->rows; row++)
-        if (diagonal[row] < -rounding)
+        if (diagonal[row] < -round_off)
             return fail(error, STX_ERROR_ARGUMENT, "W[%d, %d] is negative", row, row);
     return STX_OK;
 }
 
-static bool is_count(int64_t count, int64_t most) {
-    return count >= 0 && count <= most;
+static bool is_count(int64_t count, int64_t limit) {
+    return count >= 0 && count <= limit;
 }
 
 stx_status problem_import(const stx_problem *given, Problem *problem, stx_error *error) {
     stx_problem whole = stx_problem_defaults();
     TRY(import_struct(&whole, given, error));
-    enum { MOST = LARGEST_COUNT / 8 };
-    if (!is_count(whole.contacts, MOST) || !is_count(whole.spins, MOST) ||
-        !is_count(whole.bounded_rows, MOST) || !is_count(whole.A.rows, MOST))
+    enum { MAX_ITEMS = MAX_PROBLEM_COUNT / 8 };
+    if (!is_count(whole.contacts, MAX_ITEMS) || !is_count(whole.spins, MAX_ITEMS) ||
+        !is_count(whole.bounded_rows, MAX_ITEMS) || !is_count(whole.A.rows, MAX_ITEMS))
         return fail(
             error, STX_ERROR_ARGUMENT,
             "contacts, spins, bounded rows and dofs must each number from 0 to the limit of %d",
-            MOST);
+            MAX_ITEMS);
     bool is_local = is_present(&whole.W);
     int constraints = (int)(whole.contacts + whole.spins + whole.bounded_rows);
     int rows = (int)(3 * whole.contacts + 3 * whole.spins + whole.bounded_rows);
-    if (!problem_open(problem, is_local ? rows : (int)whole.A.rows, constraints, rows))
+    if (!problem_init(problem, is_local ? rows : (int)whole.A.rows, constraints, rows))
         return fail_memory(error);
     TRY(import_rows(&whole, problem, error));
     return is_local ? import_local(&whole, problem, error) : import_global(&whole, problem, error);

@@ -1,3 +1,4 @@
+/* Checks and compresses a user's matrix, in any of the public layouts. */
 #include "host/sparse/matrix.h"
 
 #include <inttypes.h>
@@ -9,21 +10,26 @@ bool is_present(const stx_matrix *matrix) {
 
 static stx_status check_starts(const stx_matrix *m, const char *name, const int32_t *starts,
                                int64_t count, stx_error *error) {
-    bool rises = starts[0] == 0 && starts[count] == m->entries;
-    for (int64_t k = 0; rises && k < count; k++)
-        rises = starts[k] <= starts[k + 1];
-    return rises ? STX_OK
-                 : fail(error, STX_ERROR_ARGUMENT,
-                        "the starts of %s must rise from 0 to its %" PRId64 " entries", name,
-                        m->entries);
+    bool is_ascending = starts[0] == 0 && starts[count] == m->entries;
+    for (int64_t k = 0; is_ascending && k < count; k++)
+        is_ascending = starts[k] <= starts[k + 1];
+    return is_ascending ? STX_OK
+                        : fail(error, STX_ERROR_ARGUMENT,
+                               "the starts of %s must rise from 0 to its %" PRId64 " entries", name,
+                               m->entries);
+}
+
+static bool is_known_layout(int64_t layout) {
+    return layout == STX_DENSE || layout == STX_TRIPLETS || layout == STX_COMPRESSED_ROWS ||
+           layout == STX_COMPRESSED_COLUMNS;
 }
 
 static stx_status check_layout(const stx_matrix *m, const char *name, stx_error *error) {
-    if (m->layout < STX_DENSE || m->layout > STX_COMPRESSED_COLUMNS)
+    if (!is_known_layout(m->layout))
         return fail(error, STX_ERROR_ARGUMENT, "%s has an unknown layout", name);
-    if (m->entries < 0 || m->entries > LARGEST_COUNT)
+    if (m->entries < 0 || m->entries > MAX_PROBLEM_COUNT)
         return fail(error, STX_ERROR_ARGUMENT, "%s must have from 0 to the limit of %d entries",
-                    name, LARGEST_COUNT);
+                    name, MAX_PROBLEM_COUNT);
     if (m->layout == STX_DENSE && m->entries != m->rows * m->columns)
         return fail(error, STX_ERROR_ARGUMENT, "%s is dense, so it must have every entry", name);
     bool is_indexed = m->entries && m->layout != STX_DENSE;
@@ -38,7 +44,7 @@ static stx_status check_layout(const stx_matrix *m, const char *name, stx_error 
     return STX_OK;
 }
 
-/* An entry's row or column. `last` is that of the entry before, or 0. */
+/* Returns an entry's row or column. `last` is that of the previous entry, or 0. */
 static int index_of(const int32_t *indices, bool is_compressed, int entry, int last) {
     if (!is_compressed)
         return indices[entry];
@@ -69,7 +75,7 @@ static stx_status list_entries(const stx_matrix *m, const char *name, Sparse *tr
     return STX_OK;
 }
 
-/* Transposing sorts, so that every layout of one matrix gives the same bits. */
+/* Transposing sorts the entries, so that every layout of one matrix gives the same bits. */
 static Sparse *compress_in_order(const Sparse *triplets) {
     Sparse *compressed = cs_di_compress(triplets);
     Sparse *flipped = cs_di_dupl(compressed) ? cs_di_transpose(compressed, 1) : NULL;

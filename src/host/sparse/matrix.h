@@ -1,4 +1,4 @@
-/* Between the public matrices and the solvers'. */
+/* Converts between the public stx_matrix and the solvers' sparse matrices. */
 #pragma once
 
 #include <stiction/solve.h>
@@ -6,14 +6,15 @@
 #include "host/sparse/sparse.h"
 #include "host/support/error.h"
 
-/* So that sums of a few counts fit an int. */
-enum { LARGEST_COUNT = 1 << 28 };
+/* The limit on any count lets a sum of a few of them fit an int. */
+enum { MAX_PROBLEM_COUNT = 1 << 28 };
 
 bool is_present(const stx_matrix *matrix);
 
-/* Checks its shape, indices and values, and gives its transpose without repeated entries. */
+/* Checks a matrix's shape, indices and values, and makes its transpose with duplicate entries
+ * summed. */
 stx_status import_matrix(const stx_matrix *matrix, const char *name, int64_t rows, int64_t columns,
                          Arena *arena, Sparse **transpose, stx_error *error);
 
-/* A view in compressed rows. NULL gives an absent one. */
+/* Returns a view in compressed rows, or an absent matrix for NULL. */
 stx_matrix view_matrix(const Sparse *transpose);

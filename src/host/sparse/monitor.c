@@ -1,3 +1,4 @@
+/* Tests convergence, and keeps a solve's history and its budget of work. */
 #include "host/sparse/monitor.h"
 
 #include <math.h>
@@ -5,7 +6,7 @@
 
 #include "host/sparse/residual.h"
 
-enum { LONGEST_HISTORY = 1 << 14 };
+enum { MAX_HISTORY = 1 << 14 }; /* samples */
 
 double monotonic_seconds(void) {
     struct timespec now;
@@ -14,48 +15,50 @@ double monotonic_seconds(void) {
 }
 
 double monitor_score(const SolveMonitor *monitor, Sample sample) {
-    return monitor->judges_error ? sample.error : sample.residual;
+    return monitor->tests_error ? sample.error : sample.residual;
 }
 
-/* Keeps room for the last look, which monitor_close() adds. */
-static void record(SolveMonitor *w) {
-    if (w->history_length > 0 &&
-        w->iterations < w->history[w->history_length - 1].iteration + w->history_spacing)
+/* Adds the latest sample to the history if one is due. One slot stays free for monitor_close(). */
+static void record(SolveMonitor *monitor) {
+    if (monitor->history_length > 0 &&
+        monitor->iterations <
+            monitor->history[monitor->history_length - 1].iteration + monitor->history_spacing)
         return;
-    if (w->history_length == LONGEST_HISTORY) {
-        w->history_length /= 2;
-        for (ptrdiff_t i = 0; i < w->history_length; i++)
-            w->history[i] = w->history[2 * i];
-        w->history_spacing = w->iterations / w->history_length;
+    if (monitor->history_length == MAX_HISTORY) {
+        monitor->history_length /= 2;
+        for (ptrdiff_t i = 0; i < monitor->history_length; i++)
+            monitor->history[i] = monitor->history[2 * i];
+        monitor->history_spacing = monitor->iterations / monitor->history_length;
     }
-    w->history[w->history_length++] = w->latest;
+    monitor->history[monitor->history_length++] = monitor->latest;
 }
 
 double monitor_sample(Problem *problem, bool convex) {
-    SolveMonitor *w = problem->monitor;
+    SolveMonitor *monitor = problem->monitor;
     double residual = problem_residual(problem, convex);
-    w->latest = (Sample){w->iterations, monotonic_seconds() - w->start, residual,
-                         natural_map_norm(problem, convex) / w->free_speed};
-    if (w->history_length == 0 || monitor_score(w, w->latest) < monitor_score(w, w->best)) {
-        w->best = w->latest;
-        dense_copy(w->best_lambda, problem->lambda, problem->rows);
+    monitor->latest = (Sample){monitor->iterations, monotonic_seconds() - monitor->start, residual,
+                               natural_map_norm(problem, convex) / monitor->free_velocity};
+    if (monitor->history_length == 0 ||
+        monitor_score(monitor, monitor->latest) < monitor_score(monitor, monitor->best)) {
+        monitor->best = monitor->latest;
+        dense_copy(monitor->best_lambda, problem->lambda, problem->rows);
     }
     spend(problem, ROW_COST * problem->rows);
-    record(w);
-    return monitor_score(w, w->latest);
+    record(monitor);
+    return monitor_score(monitor, monitor->latest);
 }
 
 bool monitor_problem(SolveMonitor *monitor, Problem *problem, bool convex) {
     monitor->best_lambda = new_vector(&problem->arena, problem->rows);
-    monitor->history = ARENA_ARRAY(&problem->arena, Sample, LONGEST_HISTORY + 1);
+    monitor->history = ARENA_ARRAY(&problem->arena, Sample, MAX_HISTORY + 1);
     if (problem->arena.exhausted)
         return false;
-    monitor->most_work = INFINITY;
+    monitor->work_limit = INFINITY;
     monitor->stride = 1;
     monitor->history_spacing = 1;
     problem_rebuild(problem, monitor->best_lambda);
-    double free_speed = sqrt(dense_dot(problem->u, problem->u, problem->rows));
-    monitor->free_speed = free_speed > 0 ? free_speed : 1;
+    double free_velocity = sqrt(dense_dot(problem->u, problem->u, problem->rows));
+    monitor->free_velocity = free_velocity > 0 ? free_velocity : 1;
     problem->monitor = monitor;
     monitor_sample(problem, convex);
     return true;
@@ -67,21 +70,21 @@ void monitor_close(SolveMonitor *monitor) {
     monitor->history[monitor->history_length++] = monitor->latest;
 }
 
-bool is_finished(Problem *problem, const SolverOptions *method, double lag,
+bool is_finished(Problem *problem, const SolverOptions *options, double velocity_error,
                  ReferenceResult *result) {
-    SolveMonitor *w = problem->monitor;
-    bool last = ++result->iterations >= method->iterations || is_interrupted(problem);
-    if (w) {
-        w->iterations++;
-        if (!last && result->iterations % w->stride)
+    SolveMonitor *monitor = problem->monitor;
+    bool last = ++result->iterations >= options->iterations || is_interrupted(problem);
+    if (monitor) {
+        monitor->iterations++;
+        if (!last && result->iterations % monitor->stride)
             return false;
-        result->converged = monitor_sample(problem, method->convex) <= method->tolerance;
-        last |= isinf(w->latest.residual);
-    } else if (last || method->tolerance > 0) {
-        result->converged = lag <= method->tolerance &&
-                            residual_beyond_slack(problem, method->convex) <= method->tolerance;
+        result->converged = monitor_sample(problem, options->convex) <= options->tolerance;
+        last |= isinf(monitor->latest.residual);
+    } else if (last || options->tolerance > 0) {
+        result->converged = velocity_error <= options->tolerance &&
+                            relative_residual(problem, options->convex) <= options->tolerance;
     }
-    return last || (result->converged && method->tolerance > 0);
+    return last || (result->converged && options->tolerance > 0);
 }
 
 bool is_out_of_time(const SolveMonitor *monitor) {
@@ -100,12 +103,12 @@ void spend(Problem *problem, double work) {
 }
 
 double work_left(const Problem *problem) {
-    return problem->monitor ? problem->monitor->most_work - problem->monitor->work : INFINITY;
+    return problem->monitor ? problem->monitor->work_limit - problem->monitor->work : INFINITY;
 }
 
-void end_turn(Problem *problem, double needed) {
+void end_slice(Problem *problem, double needed) {
     if (!problem->monitor)
         return;
-    problem->monitor->most_work = problem->monitor->work;
+    problem->monitor->work_limit = problem->monitor->work;
     problem->monitor->needed_work = needed;
 }

@@ -1,5 +1,5 @@
 /* Projected Gauss-Seidel: Tasora, Negrut and Anitescu's iteration for cone complementarity
- * problems. One constraint after another takes the step
+ * problems. Each constraint in turn takes the step
  *
  *     new = T(lambda_i - u_i / g_i)
  *
@@ -13,21 +13,23 @@
 #include "host/sparse/projection.h"
 #include "host/sparse/solvers.h"
 
-/* So many sweeps' rounding may build up in the velocities before they are formed afresh. */
+/* The velocities are rebuilt after this many sweeps, so that round-off does not accumulate. */
 enum { REFRESH_PERIOD = 16 };
 
 static double tangent_weight(const Constraint *c) {
     double first = row_weight(c, 1), second = row_weight(c, 2);
-    double half_gap = (first - second) / 2, coupling = (c->G.at[1][2] + c->G.at[2][1]) / 2;
-    return (first + second) / 2 + sqrt(half_gap * half_gap + coupling * coupling);
+    double half_difference = (first - second) / 2, coupling = (c->G.at[1][2] + c->G.at[2][1]) / 2;
+    return (first + second) / 2 + sqrt(half_difference * half_difference + coupling * coupling);
 }
 
-/* `x` starts as the constraint's lambda. */
-static void relax_in_turn(const Constraint *c, double load, double *u, double *x) {
-    int alone = c->set == SET_BOX ? c->rows : 1;
-    double low = c->set == SET_BOX ? c->low : c->set == SET_SPIN ? -c->friction * load : 0;
+/* Updates a constraint's rows one after another. `x` starts as the constraint's lambda. */
+static void relax_rows(const Constraint *c, double normal_impulse, double *u, double *x) {
+    int scalar_rows = c->set == SET_BOX ? c->rows : 1;
+    double low = c->set == SET_BOX    ? c->low
+                 : c->set == SET_SPIN ? -c->friction * normal_impulse
+                                      : 0;
     double high = c->set == SET_BOX ? c->high : c->set == SET_SPIN ? -low : INFINITY;
-    for (int k = 0; k < alone; k++) {
+    for (int k = 0; k < scalar_rows; k++) {
         double next = fmin(fmax(x[k] - u[k] / row_weight(c, k), low), high);
         for (int later = k + 1; later < c->rows; later++)
             u[later] += c->G.at[later][k] * (next - x[k]);
@@ -36,47 +38,49 @@ static void relax_in_turn(const Constraint *c, double load, double *u, double *x
     if (c->set == SET_BOX)
         return;
     dense_add_scaled(x + 1, u + 1, -1 / tangent_weight(c), 2);
-    clip_to_disc(x + 1, 2, c->set == SET_CONE ? c->friction * x[0] : c->rolling * load);
+    clip_to_disc(x + 1, 2, c->set == SET_CONE ? c->friction * x[0] : c->rolling * normal_impulse);
 }
 
-/* `pushed` is push times lambda, and `free` is u at lambda = 0. */
-static void sweep(Problem *p, bool convex, const double *free, double *pushed) {
+/* `G_right_lambda` is G_right times lambda, and `free_u` is u at lambda = 0. */
+static void sweep(Problem *p, bool convex, const double *free_u, double *G_right_lambda) {
     FOR_CONSTRAINTS(c, p) {
         double *lambda = p->lambda + c->first_row, u[3] = {0}, x[3] = {0};
         for (int k = 0, row = c->first_row; k < c->rows; k++, row++) {
-            u[k] = column_dot(p->pull, row, pushed) + free[row] + p->R[row] * lambda[k];
+            u[k] = column_dot(p->G_left, row, G_right_lambda) + free_u[row] + p->R[row] * lambda[k];
             x[k] = lambda[k];
         }
         if (convex && c->set == SET_CONE) {
             dense_add_scaled(x, u, -1 / block_weight(c), 3);
             project(c, true, 0, x);
         } else {
-            relax_in_turn(c, spin_load(c, p->lambda), u, x);
+            relax_rows(c, spin_normal_impulse(c, p->lambda), u, x);
         }
         for (int k = 0; k < c->rows; k++) {
-            add_column(pushed, p->push, c->first_row + k, x[k] - lambda[k]);
+            add_column(G_right_lambda, p->G_right, c->first_row + k, x[k] - lambda[k]);
             lambda[k] = x[k];
         }
     }
-    spend(p, (double)sparse_entries(p->pull) + sparse_entries(p->push) + 2 * ROW_COST * p->rows);
+    spend(p,
+          (double)sparse_entries(p->G_left) + sparse_entries(p->G_right) + 2 * ROW_COST * p->rows);
 }
 
-ReferenceResult pgs_solve(Problem *problem, const SolverOptions *method, Arena *scratch,
+ReferenceResult pgs_solve(Problem *problem, const SolverOptions *options, Arena *scratch,
                           Factor *factor) {
     (void)factor;
-    double *free = new_vector(scratch, problem->rows), *pushed = new_vector(scratch, problem->dofs);
+    double *free_u = new_vector(scratch, problem->rows),
+           *G_right_lambda = new_vector(scratch, problem->dofs);
     ReferenceResult result = {0};
     if (scratch->exhausted)
         return result;
-    problem_rebuild(problem, free);
-    dense_copy(free, problem->u, problem->rows);
+    problem_rebuild(problem, free_u);
+    dense_copy(free_u, problem->u, problem->rows);
     do {
         if (result.iterations % REFRESH_PERIOD == 0) {
-            dense_zero(pushed, problem->dofs);
-            add_sparse_product(pushed, problem->push, problem->lambda, 1);
+            dense_zero(G_right_lambda, problem->dofs);
+            add_sparse_product(G_right_lambda, problem->G_right, problem->lambda, 1);
         }
-        sweep(problem, method->convex, free, pushed);
-    } while (!is_finished(problem, method, 0, &result));
-    problem_follow_impulses(problem);
+        sweep(problem, options->convex, free_u, G_right_lambda);
+    } while (!is_finished(problem, options, 0, &result));
+    problem_set_velocities(problem);
     return result;
 }

@@ -1,100 +1,105 @@
-/* What `auto` does with a problem from outside. No one method solves them all: sweeps are best on
- * loose grains, ADMM on towers and stiff bodies, CANAL on chains, and Newton's method wherever it
- * converges at all. So they take turns, each going on from its own last iterate, and every round
- * doubles the work of a turn. The one that is ahead gets more, and Newton's method also tries to
- * finish from the best of the others. Work is counted, not timed, so the iterates depend on the
- * problem alone. */
+/* The portfolio, which `auto` runs on a problem given to stx_solve(). No one solver solves all such
+ * problems: PGS is best on loose particles, ADMM on towers and stiff bodies, CANAL on chains, and
+ * Newton's method wherever it converges at all. So each solver in turn gets a slice of work, and
+ * continues from its own last iterate. Every round doubles the slice. The leading solver gets a
+ * larger one, and Newton's method also tries to finish from the best iterate of the others. Work is
+ * counted, not timed, so the iterates depend on the problem alone. */
 #include <math.h>
 
 #include "host/sparse/solvers.h"
+#include "kernels/base/compiler.h"
 
-#define FIRST_TURN 100 /* in evaluations of the residual */
-#define LEADERS_SHARE 3
-#define MIN_FACTORISATIONS 3
+#define FIRST_SLICE 100      /* work of the first slice, in evaluations of the residual */
+#define LEADER_FACTOR 3      /* factor on the leading solver's slice */
+#define MIN_FACTORIZATIONS 3 /* a solver is skipped until a slice has room for this many */
 
-enum { SWEEPS, PROXIMAL_NEWTON, ADMM, CANAL, MEMBERS };
+enum { PGS, PROXIMAL_NEWTON, ADMM, CANAL, CANDIDATES };
 
-typedef struct ThreadRank {
+typedef struct Candidate {
     SolverFunction *solver;
-    int stride; /* a look costs as much as a sweep */
+    int stride; /* iterations between samples, each of which costs as much as a sweep */
     double *lambda;
-    double score;      /* of that */
-    double least_work; /* with less, a turn would not get beyond its first factorisations */
-} ThreadRank;
+    double score;    /* monitor_score() of that lambda */
+    double min_work; /* a smaller slice would not get beyond its first factorisations */
+} Candidate;
 
-/* Returns true once there is no more to do. */
-static bool take_turn(Problem *p, const SolverOptions *method, ThreadRank *member, double work) {
+/* Runs one solver for a slice of `work`. Returns true once the whole solve is finished. */
+static bool run_slice(Problem *p, const SolverOptions *options, Candidate *candidate, double work) {
     SolveMonitor *monitor = p->monitor;
-    if (work < member->least_work)
+    if (work < candidate->min_work)
         return false;
-    SolverOptions rest = *method;
-    rest.iterations -= (int)monitor->iterations;
-    monitor->most_work = monitor->work + work;
+    SolverOptions remaining = *options;
+    remaining.iterations -= (int)monitor->iterations;
+    monitor->work_limit = monitor->work + work;
     monitor->needed_work = 0;
-    monitor->stride = member->stride;
-    dense_copy(p->lambda, member->lambda, p->rows);
-    problem_follow_impulses(p);
-    run_solver(member->solver, p, &rest);
-    member->least_work = MIN_FACTORISATIONS * monitor->needed_work;
-    member->score = monitor_sample(p, false);
-    dense_copy(member->lambda, isfinite(member->score) ? p->lambda : monitor->best_lambda, p->rows);
-    return (method->tolerance > 0 && monitor_score(monitor, monitor->best) <= method->tolerance) ||
-           monitor->iterations >= method->iterations || is_out_of_time(monitor) ||
+    monitor->stride = candidate->stride;
+    dense_copy(p->lambda, candidate->lambda, p->rows);
+    problem_set_velocities(p);
+    run_solver(candidate->solver, p, &remaining);
+    candidate->min_work = MIN_FACTORIZATIONS * monitor->needed_work;
+    candidate->score = monitor_sample(p, false);
+    dense_copy(candidate->lambda, isfinite(candidate->score) ? p->lambda : monitor->best_lambda,
+               p->rows);
+    return (options->tolerance > 0 &&
+            monitor_score(monitor, monitor->best) <= options->tolerance) ||
+           monitor->iterations >= options->iterations || is_out_of_time(monitor) ||
            p->arena.exhausted;
 }
 
-/* The member with the least score, but for `excluded`. */
-static int leader(const ThreadRank *members, int excluded) {
-    int best = SWEEPS;
-    for (int i = 0; i < MEMBERS; i++)
-        if (i != excluded && members[i].score < members[best].score)
+/* Returns the candidate with the lowest score, apart from `excluded`. */
+static int leader(const Candidate *candidates, int excluded) {
+    int best = PGS;
+    for (int i = 0; i < CANDIDATES; i++)
+        if (i != excluded && candidates[i].score < candidates[best].score)
             best = i;
     return best;
 }
 
-/* `finisher` trades places with the lasting run of Newton's method if it gets further. */
-static bool play_round(Problem *p, const SolverOptions *method, ThreadRank *members,
-                       ThreadRank *finisher, double work) {
-    int ahead = leader(members, MEMBERS);
-    for (int i = 0; i < MEMBERS; i++)
-        if (take_turn(p, method, &members[i], i == ahead ? LEADERS_SHARE * work : work))
+/* Gives every solver one slice, and returns true once the solve is finished. `finisher` replaces
+ * the continuing run of Newton's method if it gets further. */
+static bool run_round(Problem *p, const SolverOptions *options, Candidate *candidates,
+                      Candidate *finisher, double work) {
+    int ahead = leader(candidates, CANDIDATES);
+    for (int i = 0; i < CANDIDATES; i++)
+        if (run_slice(p, options, &candidates[i], i == ahead ? LEADER_FACTOR * work : work))
             return true;
-    const ThreadRank *start = &members[leader(members, PROXIMAL_NEWTON)];
+    const Candidate *start = &candidates[leader(candidates, PROXIMAL_NEWTON)];
     dense_copy(finisher->lambda, start->lambda, p->rows);
     finisher->score = start->score;
-    bool done = take_turn(p, method, finisher, work);
-    if (finisher->score < members[PROXIMAL_NEWTON].score) {
-        ThreadRank behind = members[PROXIMAL_NEWTON];
-        members[PROXIMAL_NEWTON] = *finisher;
+    bool done = run_slice(p, options, finisher, work);
+    if (finisher->score < candidates[PROXIMAL_NEWTON].score) {
+        Candidate behind = candidates[PROXIMAL_NEWTON];
+        candidates[PROXIMAL_NEWTON] = *finisher;
         *finisher = behind;
     }
     return done;
 }
 
-ReferenceResult portfolio_solve(Problem *problem, const SolverOptions *method, Arena *scratch,
+ReferenceResult portfolio_solve(Problem *problem, const SolverOptions *options, Arena *scratch,
                                 Factor *factor) {
     (void)factor;
+    STX_ASSERT(problem->monitor);
     SolveMonitor *monitor = problem->monitor;
-    ThreadRank members[MEMBERS + 1] = {
-        [SWEEPS] = {.solver = pgs_solve, .stride = 8},
+    Candidate candidates[CANDIDATES + 1] = {
+        [PGS] = {.solver = pgs_solve, .stride = 8},
         [PROXIMAL_NEWTON] = {.solver = proximal_newton_solve, .stride = 1},
         [ADMM] = {.solver = subadmm_solve_adaptive, .stride = 5},
         [CANAL] = {.solver = canal_solve, .stride = 1},
-        [MEMBERS] = {.solver = proximal_newton_solve, .stride = 1}};
-    for (int i = 0; i <= MEMBERS; i++) {
-        members[i].lambda = new_vector(scratch, problem->rows);
-        if (!members[i].lambda)
+        [CANDIDATES] = {.solver = proximal_newton_solve, .stride = 1}};
+    for (int i = 0; i <= CANDIDATES; i++) {
+        candidates[i].lambda = new_vector(scratch, problem->rows);
+        if (!candidates[i].lambda)
             return (ReferenceResult){0};
-        dense_copy(members[i].lambda, problem->lambda, problem->rows);
+        dense_copy(candidates[i].lambda, problem->lambda, problem->rows);
     }
     double before = monitor->work;
     monitor_sample(problem, false);
-    double work = FIRST_TURN * (monitor->work - before + 1);
-    while (!play_round(problem, method, members, &members[MEMBERS], work))
+    double work = FIRST_SLICE * (monitor->work - before + 1);
+    while (!run_round(problem, options, candidates, &candidates[CANDIDATES], work))
         work *= 2;
     dense_copy(problem->lambda, monitor->best_lambda, problem->rows);
-    problem_follow_impulses(problem);
+    problem_set_velocities(problem);
     return (ReferenceResult){.iterations = (int)monitor->iterations,
                              .converged =
-                                 monitor_score(monitor, monitor->best) <= method->tolerance};
+                                 monitor_score(monitor, monitor->best) <= options->tolerance};
 }

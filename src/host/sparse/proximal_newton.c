@@ -1,7 +1,7 @@
 /* Newton's method on Alart and Curnier's function, inside a proximal point iteration: see Acary,
- * Bremond and Huber, "On Solving BodyConstraint Problems with Coulomb Friction: Formulations and
- * Numerical Comparisons". It finishes what the other methods have brought near. About an anchor
- * lambda_0,
+ * Bremond and Huber, "On Solving Contact Problems with Coulomb Friction: Formulations and Numerical
+ * Comparisons". The portfolio uses it to finish from an iterate that is near a solution. About an
+ * anchor lambda_0,
  *
  *     F = lambda - T(lambda - (u + sigma g (lambda - lambda_0)) / h) = 0,    h = (1 + sigma) g
  *
@@ -10,43 +10,44 @@
  *
  *     dlambda + B J A^-1 J^T dlambda = -C^-1 F
  *
- * is one solve with A + J^T B J. Steps are whole, since a line search would stall at the kinks of
- * F. Instead sigma falls while they converge, and rises when they do not. */
+ * is one solve with A + J^T B J. Full steps are taken, since a line search would stall at the kinks
+ * of F. Instead sigma falls while they converge, and rises when they do not. */
 #include <math.h>
 
-#include "host/sparse/loaded.h"
+#include "host/sparse/augmented.h"
 #include "host/sparse/projection.h"
 #include "host/sparse/solvers.h"
 
-#define FIRST_SIGMA 1e-3
-#define MIN_SIGMA 1e-10
-#define MAX_SIGMA 1e2
-enum { MAX_STEPS = 10, EASY_STEPS = 5 }; /* about one anchor */
+#define INITIAL_SIGMA 1e-3 /* initial sigma, which has no unit */
+#define MIN_SIGMA 1e-10    /* lower bound on sigma */
+#define MAX_SIGMA 1e2      /* upper bound on sigma */
+enum { MAX_STEPS = 10 };   /* Newton steps about one anchor */
+enum { EASY_STEPS = 5 };   /* sigma falls after a solve of at most this many steps */
 
 typedef struct ProximalNewton {
     Problem *p;
     Factor *factor;
     Sparse *B;
     double sigma;
-    double *anchor, *lambda, *u, *dlambda,
-        *du;              /* by row; the problem's lambda is kept in its set */
-    double *impulse, *dv; /* by dof */
+    /* This lambda may leave its set, while the problem's is always projected. */
+    double *anchor, *lambda, *u, *dlambda, *du; /* one entry for each row */
+    double *impulse, *dv;                       /* one entry for each dof */
 } ProximalNewton;
 
-/* F, and the derivative of T. */
+/* Returns F, and the derivative of T. */
 static Projection evaluate(const ProximalNewton *work, const Constraint *c) {
     const double *lambda = work->lambda + c->first_row;
     double x[3] = {0};
     for (int k = 0, row = c->first_row; k < c->rows; k++, row++)
         x[k] = lambda[k] - (work->u[row] / c->g + work->sigma * (lambda[k] - work->anchor[row])) /
                                (1 + work->sigma);
-    Projection at = strict_projection(c, spin_load(c, work->lambda), x);
+    Projection at = strict_projection(c, spin_normal_impulse(c, work->lambda), x);
     for (int k = 0; k < c->rows; k++)
         at.value[k] = lambda[k] - at.value[k];
     return at;
 }
 
-/* |F|, in the metric g. */
+/* Returns |F| in the metric g. */
 static double merit(const ProximalNewton *work) {
     double sum = 0;
     FOR_CONSTRAINTS(c, work->p) {
@@ -57,7 +58,7 @@ static double merit(const ProximalNewton *work) {
     return sqrt(sum);
 }
 
-/* The part of it that sigma makes, in the same. */
+/* Returns the part of |F| that is due to sigma, in the same metric. */
 static double proximal_term(const ProximalNewton *work) {
     double sum = 0;
     FOR_CONSTRAINTS(c, work->p) {
@@ -67,8 +68,8 @@ static double proximal_term(const ProximalNewton *work) {
     return work->sigma / (1 + work->sigma) * sqrt(sum);
 }
 
-/* x = C^-1 x. Like T', C has nothing but its corner in its first row. */
-static void divide(const Block3 *C, double *x) {
+/* Overwrites x with C^-1 x. As in T', the first row of C has only its diagonal entry. */
+static void solve_block(const Block3 *C, double *x) {
     const double (*c)[3] = C->at;
     x[0] /= c[0][0];
     double first = x[1] - c[1][0] * x[0], second = x[2] - c[2][0] * x[0];
@@ -77,29 +78,29 @@ static void divide(const Block3 *C, double *x) {
     x[2] = (c[1][1] * second - c[2][1] * first) / determinant;
 }
 
-/* Sets its block of B, and its rows of dlambda to -C^-1 F. */
+/* Sets the constraint's block of B, and its rows of dlambda to -C^-1 F. */
 static void linearize(const ProximalNewton *work, const Constraint *c) {
     Projection at = evaluate(work, c);
     double h = (1 + work->sigma) * c->g;
     Block3 C, B;
     for (int j = 0; j < 3; j++) {
-        double soft = (j < c->rows ? work->p->R[c->first_row + j] : 0) + work->sigma * c->g;
+        double compliance = (j < c->rows ? work->p->R[c->first_row + j] : 0) + work->sigma * c->g;
         for (int i = 0; i < 3; i++)
-            C.at[i][j] = ((i == j) - at.slope.at[i][j]) + at.slope.at[i][j] * soft / h;
+            C.at[i][j] = ((i == j) - at.slope.at[i][j]) + at.slope.at[i][j] * compliance / h;
     }
     for (int j = 0; j < 3; j++) {
         double column[3] = {at.slope.at[0][j], at.slope.at[1][j], at.slope.at[2][j]};
-        divide(&C, column);
+        solve_block(&C, column);
         for (int i = 0; i < 3; i++)
             B.at[i][j] = column[i];
     }
     set_block(work->B, c, &B, 1 / h);
-    divide(&C, at.value);
+    solve_block(&C, at.value);
     for (int k = 0; k < c->rows; k++)
         work->dlambda[c->first_row + k] = -at.value[k];
 }
 
-static void rebuild_speeds(const ProximalNewton *work) {
+static void rebuild_velocities(const ProximalNewton *work) {
     problem_rebuild(work->p, work->lambda);
     dense_copy(work->u, work->p->u, work->p->rows);
 }
@@ -109,12 +110,12 @@ static bool take_step(const ProximalNewton *work) {
     FOR_CONSTRAINTS(c, p) {
         linearize(work, c);
     }
-    if (!loaded_factor(work->factor, p, p->Jt, work->B, false))
+    if (!augmented_factor(work->factor, p, p->Jt, work->B, false))
         return false;
     dense_zero(work->impulse, p->dofs);
     add_sparse_product(work->impulse, p->Jt, work->dlambda, 1);
-    loaded_solve(work->factor, p, work->impulse, work->dv);
-    if (p->Wt) { /* the momentum is dlambda itself, with no cancellation */
+    augmented_solve(work->factor, p, work->impulse, work->dv);
+    if (p->Wt) { /* In the local form the momentum is dlambda itself, with no cancellation. */
         dense_copy(work->dlambda, work->impulse, p->rows);
     } else {
         transposed_product(work->du, p->Jt, work->dv);
@@ -123,24 +124,24 @@ static bool take_step(const ProximalNewton *work) {
     if (!isfinite(largest_entry(work->dlambda, p->rows)))
         return false;
     dense_add_scaled(work->lambda, work->dlambda, 1, p->rows);
-    rebuild_speeds(work);
+    rebuild_velocities(work);
     dense_copy(p->lambda, work->lambda, p->rows);
     FOR_CONSTRAINTS(c, p) {
-        project(c, false, spin_load(c, p->lambda), p->lambda + c->first_row);
+        project(c, false, spin_normal_impulse(c, p->lambda), p->lambda + c->first_row);
     }
     return true;
 }
 
-/* Returns its number of steps, or 0 if it failed. To be more exact than the proximal term would
- * gain nothing. */
-static int solve_about_anchor(const ProximalNewton *work, const SolverOptions *method,
+/* Returns the number of Newton steps, or 0 if they failed. The solve stops at the size of the
+ * proximal term, since more accuracy would not help. */
+static int solve_about_anchor(const ProximalNewton *work, const SolverOptions *options,
                               ReferenceResult *result, bool *finished) {
     dense_copy(work->lambda, work->anchor, work->p->rows);
-    rebuild_speeds(work);
+    rebuild_velocities(work);
     double first = merit(work);
     for (int steps = 1; steps <= MAX_STEPS; steps++) {
         bool stepped = take_step(work);
-        *finished = is_finished(work->p, method, 0, result);
+        *finished = is_finished(work->p, options, 0, result);
         if (stepped && merit(work) <= fmax(proximal_term(work), first / 100))
             return steps;
         if (*finished || !stepped)
@@ -149,9 +150,9 @@ static int solve_about_anchor(const ProximalNewton *work, const SolverOptions *m
     return 0;
 }
 
-ReferenceResult proximal_newton_solve(Problem *problem, const SolverOptions *method, Arena *scratch,
-                                      Factor *factor) {
-    ProximalNewton work = {.p = problem, .factor = factor, .sigma = FIRST_SIGMA};
+ReferenceResult proximal_newton_solve(Problem *problem, const SolverOptions *options,
+                                      Arena *scratch, Factor *factor) {
+    ProximalNewton work = {.p = problem, .factor = factor, .sigma = INITIAL_SIGMA};
     work.B = block_diagonal(problem, scratch);
     work.anchor = new_vector(scratch, problem->rows);
     work.lambda = new_vector(scratch, problem->rows);
@@ -165,7 +166,7 @@ ReferenceResult proximal_newton_solve(Problem *problem, const SolverOptions *met
         return result;
     dense_copy(work.anchor, problem->lambda, problem->rows);
     for (bool finished = false; !finished;) {
-        int steps = solve_about_anchor(&work, method, &result, &finished);
+        int steps = solve_about_anchor(&work, options, &result, &finished);
         if (steps > 0)
             dense_copy(work.anchor, work.lambda, problem->rows);
         double change = steps == 0 ? 10 : steps <= EASY_STEPS ? 0.2 : 1;
@@ -173,6 +174,6 @@ ReferenceResult proximal_newton_solve(Problem *problem, const SolverOptions *met
     }
     if (!result.converged)
         dense_copy(problem->lambda, work.anchor, problem->rows);
-    problem_follow_impulses(problem);
+    problem_set_velocities(problem);
     return result;
 }

@@ -1,4 +1,6 @@
+/* Allocates sparse matrices in an arena, and multiplies with them. */
 #include "host/sparse/sparse.h"
+#include "kernels/base/compiler.h"
 
 #include <math.h>
 #include <string.h>
@@ -15,19 +17,19 @@ double largest_entry(const double *x, int length) {
     return largest;
 }
 
-Sparse *sparse_open(Arena *arena, int rows, int most_columns, size_t most_entries) {
-    if (most_entries > INT_MAX) {
+Sparse *sparse_create(Arena *arena, int rows, int max_columns, size_t max_entries) {
+    if (max_entries > INT_MAX) {
         arena->exhausted = true;
         return NULL;
     }
     Sparse *matrix = ARENA_ARRAY(arena, Sparse, 1);
-    int *starts = ARENA_ARRAY(arena, int, (size_t)most_columns + 1);
-    int *indices = ARENA_ARRAY(arena, int, most_entries);
-    double *values = ARENA_ARRAY(arena, double, most_entries);
+    int *starts = ARENA_ARRAY(arena, int, (size_t)max_columns + 1);
+    int *indices = ARENA_ARRAY(arena, int, max_entries);
+    double *values = ARENA_ARRAY(arena, double, max_entries);
     if (!matrix || !starts || !indices || !values)
         return NULL;
     *matrix = (Sparse){
-        .nzmax = (int)most_entries, .m = rows, .p = starts, .i = indices, .x = values, .nz = -1};
+        .nzmax = (int)max_entries, .m = rows, .p = starts, .i = indices, .x = values, .nz = -1};
     return matrix;
 }
 
@@ -38,6 +40,7 @@ void sparse_add_column(Sparse *matrix) {
 
 void sparse_add_entry(Sparse *matrix, int row, double value) {
     int entry = matrix->p[matrix->n]++;
+    STX_ASSERT(entry < matrix->nzmax && row >= 0 && row < matrix->m);
     matrix->i[entry] = row;
     matrix->x[entry] = value;
 }
@@ -48,7 +51,7 @@ Sparse *sparse_adopt(Arena *arena, Sparse *matrix) {
         return NULL;
     }
     size_t entries = (size_t)sparse_entries(matrix);
-    Sparse *copy = sparse_open(arena, matrix->m, matrix->n, entries);
+    Sparse *copy = sparse_create(arena, matrix->m, matrix->n, entries);
     if (copy) {
         copy->n = matrix->n;
         memcpy(copy->p, matrix->p, ((size_t)matrix->n + 1) * sizeof(int));
@@ -60,7 +63,7 @@ Sparse *sparse_adopt(Arena *arena, Sparse *matrix) {
 }
 
 Sparse *sparse_identity(Arena *arena, int size) {
-    Sparse *matrix = sparse_open(arena, size, size, (size_t)size);
+    Sparse *matrix = sparse_create(arena, size, size, (size_t)size);
     for (int i = 0; matrix && i < size; i++) {
         sparse_add_column(matrix);
         sparse_add_entry(matrix, i, 1);

@@ -1,8 +1,9 @@
-/* Sparse matrices in CXSparse's compressed columns, and vectors, that live in an arena. A function
- * that returns NULL has marked the arena as exhausted, and takes NULL for a matrix likewise. */
+/* Keeps vectors, and matrices in CXSparse's compressed columns, in an arena. A function that
+ * returns NULL has marked the arena as exhausted. sparse_adopt() treats a NULL matrix in the same
+ * way. */
 #pragma once
 
-#define NCOMPLEX /* or it would define I and complex */
+#define NCOMPLEX /* without this, cs.h would define I and complex */
 #include <cs.h>
 
 #include "host/support/arena.h"
@@ -15,30 +16,30 @@ typedef cs_di Sparse;
 
 double *new_vector(Arena *arena, int length);
 
-/* The largest magnitude, or NaN if there is one. */
+/* Returns the largest magnitude, or NaN if any entry is NaN. */
 double largest_entry(const double *x, int length);
 
-/* With no columns yet, and room for these. */
-Sparse *sparse_open(Arena *arena, int rows, int most_columns, size_t most_entries);
+/* Returns a matrix with no columns yet, and room for the given numbers of columns and entries. */
+Sparse *sparse_create(Arena *arena, int rows, int max_columns, size_t max_entries);
 
-/* Appends an empty column, and an entry to the last column. */
+/* These two append an empty column, and an entry to the last column. */
 void sparse_add_column(Sparse *matrix);
 void sparse_add_entry(Sparse *matrix, int row, double value);
 
-/* Moves a result of CXSparse's into the arena. */
+/* Moves a matrix that CXSparse allocated into the arena. */
 Sparse *sparse_adopt(Arena *arena, Sparse *matrix);
 
-/* Its diagonal is its array `x`. */
+/* Returns an identity matrix, whose array `x` is its diagonal. */
 Sparse *sparse_identity(Arena *arena, int size);
 
 int sparse_entries(const Sparse *matrix);
 double column_dot(const Sparse *matrix, int column, const double *x);
 
-/* y += s column */
+/* Adds s times a column to y. */
 void add_column(double *y, const Sparse *matrix, int column, double s);
 
-/* y += s M x */
+/* Adds s M x to y. */
 void add_sparse_product(double *y, const Sparse *matrix, const double *x, double s);
 
-/* y = M^T x */
+/* Sets y = M^T x. */
 void transposed_product(double *y, const Sparse *matrix, const double *x);

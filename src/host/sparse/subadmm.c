@@ -1,6 +1,6 @@
 /* SubADMM: Lee, Lee, Park, Yun and Lee, "Variations of Augmented Lagrangian for Robotic
- * Multi-BodyConstraint Simulation". Each side s of a constraint has a copy z_s of its velocity J_s
- * v, and two phases alternate:
+ * Multi-Contact Simulation". Each side s of a constraint has a copy z_s of its velocity J_s v, and
+ * two phases alternate:
  *
  *     per constraint   y_s = z_s + alpha (J_s v - z_s) - c_s lambda / beta_s
  *                      lambda = T(-(sum c_s y_s + e) / (sum c_s^2 / beta_s + R))
@@ -10,29 +10,32 @@
  * No side spans two subsystems, so that matrix is block diagonal, and is factored here as one. */
 #include <math.h>
 
-#include "host/sparse/loaded.h"
+#include "host/sparse/augmented.h"
 #include "host/sparse/projection.h"
 #include "host/sparse/solvers.h"
 #include "kernels/solvers/admm/schedule.h"
 #include "kernels/solvers/constants.h"
 
-enum { ADAPTATION_PERIOD = 5 };
+enum { ADAPTATION_PERIOD = 5 }; /* iterations between changes of the adaptive penalty */
+
+#define MIN_ADAPTATION 1e-6 /* lower bound on the factor on the initial penalties */
+#define MAX_ADAPTATION 1e9  /* upper bound on that factor */
 
 typedef struct SubAdmm {
     Problem *p;
     Factor *factor;
-    Sparse *beta;             /* diagonal, by row of each side */
-    double *z, *side_v;       /* by the same; the second is J_s v */
-    double *imbalance, *drag; /* by dof */
+    Sparse *beta;                 /* diagonal, with an entry for each row of each side */
+    double *z, *side_v;           /* z_s and J_s v, in the same rows */
+    double *imbalance, *response; /* one entry for each dof */
 } SubAdmm;
 
-static SubAdmm open_subadmm(Problem *p, Arena *scratch, Factor *factor) {
+static SubAdmm make_subadmm(Problem *p, Arena *scratch, Factor *factor) {
     SubAdmm work = {.p = p, .factor = factor};
     work.beta = sparse_identity(scratch, p->side_Jt->n);
     work.z = new_vector(scratch, p->side_Jt->n);
     work.side_v = new_vector(scratch, p->side_Jt->n);
     work.imbalance = new_vector(scratch, p->dofs);
-    work.drag = new_vector(scratch, p->dofs);
+    work.response = new_vector(scratch, p->dofs);
     if (work.side_v)
         transposed_product(work.side_v, p->side_Jt, p->v);
     return work;
@@ -45,9 +48,9 @@ static bool factor_subsystems(const SubAdmm *work, bool adapts) {
              s < p->sides + c->first_side + c->sides; s++)
             for (int k = 0; k < c->rows; k++)
                 work->beta->x[s->first_row + k] =
-                    adapts ? p->adaptation * s->first_penalty : s->penalty;
+                    adapts ? p->adaptation * s->initial_penalty : s->penalty;
     }
-    return loaded_factor(work->factor, p, p->side_Jt, work->beta, true);
+    return augmented_factor(work->factor, p, p->side_Jt, work->beta, true);
 }
 
 static void solve_subsystems(const SubAdmm *work) {
@@ -56,13 +59,13 @@ static void solve_subsystems(const SubAdmm *work) {
     FOR_CONSTRAINTS(c, p) {
         for (int s = c->first_side; s < c->first_side + c->sides; s++) {
             for (int k = 0, row = p->sides[s].first_row; k < c->rows; k++, row++) {
-                double push = work->beta->x[row] * work->z[row] +
-                              p->sides[s].coefficient * p->lambda[c->first_row + k];
-                add_column(p->momentum, p->side_Jt, row, push);
+                double rhs_impulse = work->beta->x[row] * work->z[row] +
+                                     p->sides[s].coefficient * p->lambda[c->first_row + k];
+                add_column(p->momentum, p->side_Jt, row, rhs_impulse);
             }
         }
     }
-    loaded_solve(work->factor, p, p->momentum, p->v);
+    augmented_solve(work->factor, p, p->momentum, p->v);
     transposed_product(work->side_v, p->side_Jt, p->v);
 }
 
@@ -82,7 +85,7 @@ static void update_constraint(const SubAdmm *work, const Constraint *c, double a
         }
         lambda[k] = -sum / weight;
     }
-    project(c, false, spin_load(c, p->lambda), lambda);
+    project(c, false, spin_normal_impulse(c, p->lambda), lambda);
     for (int s = 0; s < c->sides; s++)
         dense_add_scaled(z + sides[s].first_row, lambda,
                          sides[s].coefficient / beta[sides[s].first_row], c->rows);
@@ -94,12 +97,12 @@ static void update_constraints(const SubAdmm *work, double alpha) {
     }
 }
 
-static Grip grip_of(const Problem *p, const Constraint *c) {
+static ConstraintMode mode_of(const Problem *p, const Constraint *c) {
     const double *lambda = p->lambda + c->first_row;
-    bool holds = c->set == SET_CONE ? square(lambda[1]) + square(lambda[2]) <
-                                          STICKING_FRACTION * square(c->friction * lambda[0])
-                                    : c->low < lambda[0] && lambda[0] < c->high;
-    return holds ? GRIP_HOLDING : lambda[0] == 0 ? GRIP_IDLE : GRIP_YIELDING;
+    bool sticks = c->set == SET_CONE ? square(lambda[1]) + square(lambda[2]) <
+                                           STICKING_FRACTION * square(c->friction * lambda[0])
+                                     : c->low < lambda[0] && lambda[0] < c->high;
+    return sticks ? MODE_STICKING : lambda[0] == 0 ? MODE_INACTIVE : MODE_SLIDING;
 }
 
 static bool update_penalties(const SubAdmm *work) {
@@ -107,7 +110,8 @@ static bool update_penalties(const SubAdmm *work) {
     FOR_CONSTRAINTS(c, p) {
         for (ConstraintSide *s = p->sides + c->first_side; s < p->sides + c->first_side + c->sides;
              s++)
-            s->penalty = s->revised[GRIP_IDLE] > 0 ? s->revised[grip_of(p, c)] : s->penalty;
+            s->penalty =
+                s->mode_penalty[MODE_INACTIVE] > 0 ? s->mode_penalty[mode_of(p, c)] : s->penalty;
     }
     return factor_subsystems(work, false);
 }
@@ -119,7 +123,7 @@ static double side_residual(const SubAdmm *work, const Constraint *c, const Cons
     return sqrt(dense_dot(error, error, c->rows));
 }
 
-/* max |J_s v - z_s| */
+/* Returns max |J_s v - z_s|. */
 static double primal_residual(const SubAdmm *work) {
     const Problem *p = work->p;
     double worst = 0;
@@ -130,65 +134,69 @@ static double primal_residual(const SubAdmm *work) {
     return worst;
 }
 
-typedef enum Slack { SLACK_NONE, SLACK_EARLY, SLACK_LAST } Slack;
+typedef enum RelativeTest { RELATIVE_NONE, RELATIVE_EARLY, RELATIVE_FINAL } RelativeTest;
 
-/* The speed that the penalty's impulse would cause, less the slack. */
-static double estimate(const SubAdmm *work, bool is_revised, Slack slack) {
+/* Estimates the residual as the largest velocity that a penalty's impulse would cause, less the
+ * relative tolerance. */
+static double estimate_residual(const SubAdmm *work, bool is_updated, RelativeTest test) {
     const Problem *p = work->p;
     double worst = 0;
     FOR_CONSTRAINTS(c, p) {
         for (const ConstraintSide *s = p->sides + c->first_side;
              s < p->sides + c->first_side + c->sides; s++) {
             double factor = s->penalty * s->invweight;
-            if (is_revised && s->revised[GRIP_IDLE] > 0 && grip_of(p, c) == GRIP_HOLDING)
+            if (is_updated && s->mode_penalty[MODE_INACTIVE] > 0 && mode_of(p, c) == MODE_STICKING)
                 factor = fmin(factor, AUTO_STICKING_FACTOR);
-            double allowed = slack == SLACK_LAST    ? c->slack
-                             : slack == SLACK_EARLY ? c->early_slack
-                                                    : 0;
+            double allowed = test == RELATIVE_FINAL   ? c->relative_tolerance
+                             : test == RELATIVE_EARLY ? c->early_relative_tolerance
+                                                      : 0;
             worst = fmax(worst, factor * side_residual(work, c, s) - allowed);
         }
     }
     return worst;
 }
 
-static bool stops_as_kernels_do(const SubAdmm *work, const SolverOptions *method,
-                                ReferenceResult *result) {
-    int cap = method->iterations, iteration = ++result->iterations;
-    if (iteration < next_check(method, iteration - 1, cap))
+static bool check_convergence(const SubAdmm *work, const SolverOptions *options,
+                              ReferenceResult *result) {
+    int cap = options->iterations, iteration = ++result->iterations;
+    if (iteration < next_check(options, iteration - 1, cap))
         return false;
-    bool with_slack = uses_relative_tolerance(method, iteration, cap);
-    result->estimate = estimate(work, with_slack, SLACK_NONE);
-    if (iteration == cap && method->solver == SOLVER_AUTO)
-        result->converged = estimate(work, with_slack, SLACK_LAST) <= method->tolerance;
-    else if (with_slack)
-        result->converged = estimate(work, true, SLACK_EARLY) <= method->tolerance;
+    bool is_relative = uses_relative_tolerance(options, iteration, cap);
+    result->estimate = estimate_residual(work, is_relative, RELATIVE_NONE);
+    if (iteration == cap && options->solver == SOLVER_AUTO)
+        result->converged =
+            estimate_residual(work, is_relative, RELATIVE_FINAL) <= options->tolerance;
+    else if (is_relative)
+        result->converged = estimate_residual(work, true, RELATIVE_EARLY) <= options->tolerance;
     else
-        result->converged = result->estimate <= method->tolerance * ADMM_STRICTNESS(iteration, cap);
+        result->converged =
+            result->estimate <= options->tolerance * ADMM_STRICTNESS(iteration, cap);
     return iteration == cap || result->converged;
 }
 
-ReferenceResult subadmm_solve_fixed(Problem *problem, const SolverOptions *method, Arena *scratch,
+ReferenceResult subadmm_solve_fixed(Problem *problem, const SolverOptions *options, Arena *scratch,
                                     Factor *factor) {
-    SubAdmm work = open_subadmm(problem, scratch, factor);
+    SubAdmm work = make_subadmm(problem, scratch, factor);
     ReferenceResult result = {0};
     if (scratch->exhausted || !factor_subsystems(&work, false))
         return result;
-    int revision = next_penalty_update(method, 1, method->iterations);
+    int next_update = next_penalty_update(options, 1, options->iterations);
     do {
         update_constraints(&work, result.iterations == 0 ? 1 : ADMM_RELAXATION);
-        if (result.iterations + 1 == revision) {
+        if (result.iterations + 1 == next_update) {
             if (!update_penalties(&work))
                 return result;
-            revision = next_penalty_update(method, revision, method->iterations);
+            next_update = next_penalty_update(options, next_update, options->iterations);
         }
         solve_subsystems(&work);
-    } while (!(problem->monitor ? is_finished(problem, method, 0, &result)
-                                : stops_as_kernels_do(&work, method, &result)));
+    } while (!(problem->monitor ? is_finished(problem, options, 0, &result)
+                                : check_convergence(&work, options, &result)));
     return result;
 }
 
-/* max |A v - b - J^T lambda| as a speed, so that the rule does not depend on units: over the mass
- * of a tree, or without one by its effect on the rows. */
+/* Returns max |A v - b - J^T lambda| as a velocity, so that the adaptation does not depend on
+ * units. It divides by the mean mass of a tree or, if that is unknown, measures the effect on the
+ * rows. */
 static double dual_residual(const SubAdmm *work) {
     Problem *p = work->p;
     dense_copy(work->imbalance, p->momentum, p->dofs);
@@ -196,30 +204,31 @@ static double dual_residual(const SubAdmm *work) {
     add_sparse_product(work->imbalance, p->Jt, p->lambda, -1);
     if (p->tree_mass > 0)
         return largest_entry(work->imbalance, p->dofs) / p->tree_mass;
-    problem_respond(p, work->imbalance, work->drag);
+    problem_apply_inverse(p, work->imbalance, work->response);
     double worst = 0;
     for (int row = 0; row < p->rows; row++)
-        worst = fmax(worst, fabs(column_dot(p->Jt, row, work->drag)));
+        worst = fmax(worst, fabs(column_dot(p->Jt, row, work->response)));
     return worst;
 }
 
-/* The factor stays with the problem, for a later run to go on from. */
+/* Adapts the factor on the penalties. The factor is stored in the problem, so that a later run
+ * continues from it. */
 static bool balance_penalties(const SubAdmm *work) {
     Problem *p = work->p;
     double primal = primal_residual(work), dual = dual_residual(work);
     if (primal <= ADMM_IMBALANCE * dual && dual <= ADMM_IMBALANCE * primal)
         return true;
     double wanted = p->adaptation * fmin(fmax(sqrt(primal / dual), 0.1), 10);
-    double adaptation = fmin(fmax(wanted, 1e-6), 1e9);
+    double adaptation = fmin(fmax(wanted, MIN_ADAPTATION), MAX_ADAPTATION);
     if (adaptation == p->adaptation)
         return true;
     p->adaptation = adaptation;
     return factor_subsystems(work, true);
 }
 
-ReferenceResult subadmm_solve_adaptive(Problem *problem, const SolverOptions *method,
+ReferenceResult subadmm_solve_adaptive(Problem *problem, const SolverOptions *options,
                                        Arena *scratch, Factor *factor) {
-    SubAdmm work = open_subadmm(problem, scratch, factor);
+    SubAdmm work = make_subadmm(problem, scratch, factor);
     ReferenceResult result = {0};
     if (scratch->exhausted || !factor_subsystems(&work, true))
         return result;
@@ -227,7 +236,7 @@ ReferenceResult subadmm_solve_adaptive(Problem *problem, const SolverOptions *me
     for (;;) {
         solve_subsystems(&work);
         update_constraints(&work, ADMM_RELAXATION);
-        if (is_finished(problem, method, problem->monitor ? 0 : dual_residual(&work), &result))
+        if (is_finished(problem, options, problem->monitor ? 0 : dual_residual(&work), &result))
             return result;
         if (result.iterations % ADAPTATION_PERIOD == 0 && !balance_penalties(&work))
             return result;
