@@ -1,4 +1,4 @@
-/* The classic way to solve a soft body's contacts, which paper_cond.py loads: CHOLMOD
+/* Solves a soft body's contacts in the classic way, as a baseline that paper_cond.py loads: CHOLMOD
  * factors A, the Delassus matrix G = J A^-1 J^T is assembled, and PGS sweeps over it. */
 #include <cholmod.h>
 #include <math.h>
@@ -6,7 +6,7 @@
 
 #define EXPORTED __attribute__((visibility("default")))
 
-enum { COLUMNS_AT_ONCE = 32 };
+enum { COLUMNS_AT_ONCE = 32 }; /* right-hand sides in one call of CHOLMOD */
 
 typedef struct Rows {
     int rows, columns;
@@ -14,19 +14,20 @@ typedef struct Rows {
     double *entries;
 } Rows;
 
-/* Three rows for each contact, and then equalities. u = G impulses + q is kept up to date. */
+/* A problem in the local form has three rows for each contact, and then the equalities. u = G
+ * impulses + q is kept up to date. */
 typedef struct Local {
     int rows, contacts;
     const double *G, *mu;
     double *impulses, *u;
 } Local;
 
-// NOLINTBEGIN(misc-use-internal-transmission)
-/* G starts as zeros, and gets one more row: J A^-1 b. */
+// NOLINTBEGIN(misc-use-internal-linkage)
+/* G must start as zeros. It gets one extra row, which is J A^-1 b. */
 EXPORTED void assemble_delassus(const Rows *A, const Rows *J, const double *b, double *G);
 EXPORTED double exact_residual(const Local *p);
-EXPORTED int sweep_until(const Local *p, double residual, int most_sweeps);
-// NOLINTEND(misc-use-internal-transmission)
+EXPORTED int sweep_until(const Local *p, double residual, int max_sweeps);
+// NOLINTEND(misc-use-internal-linkage)
 
 static void fill_columns(const Rows *J, const double *b, int first, cholmod_dense *columns) {
     for (size_t k = 0; k < columns->ncol; k++) {
@@ -88,7 +89,8 @@ static void set_impulse(const Local *p, int row, double impulse) {
     p->impulses[row] = impulse;
 }
 
-/* The tangents of a contact whose first row is `n`, stepped by 1 / g and cut to their disc. */
+/* Steps the tangents of the contact whose first row is `n` by 1 / g, and clips them to their
+ * disc. */
 static void step_tangents(const Local *p, int n, double g, double radius, double tangents[2]) {
     for (int k = 0; k < 2; k++)
         tangents[k] = p->impulses[n + 1 + k] - p->u[n + 1 + k] / g;
@@ -124,9 +126,9 @@ static void sweep(const Local *p) {
         set_impulse(p, row, p->impulses[row] - p->u[row] / entry(p, row, row));
 }
 
-int sweep_until(const Local *p, double residual, int most_sweeps) {
+int sweep_until(const Local *p, double residual, int max_sweeps) {
     int sweeps = 0;
-    for (; sweeps < most_sweeps && exact_residual(p) > residual; sweeps++)
+    for (; sweeps < max_sweeps && exact_residual(p) > residual; sweeps++)
         sweep(p);
     return sweeps;
 }

@@ -1,7 +1,7 @@
-/* stiction_footprint MODEL WORLDS
+/* Usage: stiction_footprint MODEL WORLDS
  *
- * Steps a batch on the CPU under changing controls, and prints as JSON what it takes: the process's
- * resident memory for each world, and the allocations of any library during the steps. The exit
+ * Steps a batch on the CPU under changing controls, and prints as JSON the process's resident
+ * memory for each world and the number of allocations by any library during the steps. The exit
  * status is 1 if there were any. */
 #include <malloc.h>
 #include <stdatomic.h>
@@ -10,7 +10,8 @@
 #include <stiction/stiction.h>
 #include <string.h>
 
-enum { STEPS = 300, HOLD = 10 };
+enum { STEPS = 300 }; /* steps in all */
+enum { HOLD = 10 };   /* steps between changes of the controls */
 
 static atomic_long allocations;
 
@@ -45,7 +46,8 @@ void *aligned_alloc(size_t alignment, size_t size) {
 }
 /* NOLINTEND(bugprone-reserved-identifier, readability-inconsistent-declaration-parameter-name) */
 
-/* getrusage() would also count the process that started this one. */
+/* Returns the peak resident memory. getrusage() would also count the process that started this
+ * one. */
 static double peak_bytes(void) {
     char line[256];
     double peak = 0;
@@ -58,7 +60,7 @@ static double peak_bytes(void) {
     return peak;
 }
 
-static void shake(const stx_array *ctrl, uint32_t *state) {
+static void randomize_controls(const stx_array *ctrl, uint32_t *state) {
     for (size_t i = 0; i < ctrl->count; i++) {
         *state = *state * 1664525U + 1013904223U;
         ((float *)ctrl->data)[i] = (float)*state * 0x1p-31F - 1;
@@ -80,7 +82,7 @@ static stx_status measure(const stx_model *model, int64_t worlds, long *counted,
     uint32_t state = 0;
     long before = allocations;
     for (int step = 0; step < STEPS && status == STX_OK; step += HOLD) {
-        shake(&ctrl, &state);
+        randomize_controls(&ctrl, &state);
         status = stx_batch_step(batch, HOLD, error);
     }
     *counted = allocations - before;
@@ -95,7 +97,7 @@ static stx_status measure(const stx_model *model, int64_t worlds, long *counted,
     return status;
 }
 
-int main(int count, char **words) {
+int main(int count, char **arguments) {
     if (count != 3) {
         fputs("usage: stiction_footprint MODEL WORLDS\n", stderr);
         return 2;
@@ -103,9 +105,9 @@ int main(int count, char **words) {
     stx_model *model = NULL;
     stx_error error;
     long counted = 0;
-    stx_status status = stx_model_load(words[1], NULL, &model, &error);
+    stx_status status = stx_model_load(arguments[1], NULL, &model, &error);
     if (status == STX_OK)
-        status = measure(model, strtol(words[2], NULL, 10), &counted, &error);
+        status = measure(model, strtol(arguments[2], NULL, 10), &counted, &error);
     if (status != STX_OK)
         fprintf(stderr, "%s\n", error.message);
     stx_model_free(model);

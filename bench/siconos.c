@@ -1,4 +1,4 @@
-/* Siconos Numerics behind one function, which problems.py loads. */
+/* Wraps Siconos Numerics in one function, which problems.py loads. */
 #include <FrictionContactProblem.h>
 #include <Friction_cst.h>
 #include <NonSmoothDrivers.h>
@@ -12,7 +12,7 @@
 /* W is in compressed rows of 3 by 3 blocks, each stored column by column. `solver` is 0 for NSGS, 1
  * for ADMM and 2 for Newton's method. Returns the CPU seconds of the solve alone. */
 __attribute__((visibility("default"))) double
-// NOLINTNEXTLINE(misc-use-internal-transmission)
+// NOLINTNEXTLINE(misc-use-internal-linkage)
 siconos_solve(int contacts, const int *starts, const int *columns, const double *entries, double *q,
               double *mu, int solver, int iterations, double tolerance, double *reactions);
 
@@ -23,7 +23,7 @@ static void *allocate(size_t count, size_t size) {
     return memory;
 }
 
-/* Siconos frees each piece with the matrix. */
+/* Copies W into Siconos's format. Siconos frees each piece with the matrix. */
 static NumericsMatrix *block_matrix(size_t contacts, const int *starts, const int *columns,
                                     const double *entries) {
     SparseBlockStructuredMatrix *W = SBM_new();
@@ -51,7 +51,7 @@ double siconos_solve(int contacts, const int *starts, const int *columns, const 
                      double *reactions) {
     const int solvers[] = {SICONOS_FRICTION_3D_NSGS, SICONOS_FRICTION_3D_ADMM,
                            SICONOS_FRICTION_3D_NSN_AC};
-    double *speeds = allocate(3 * (size_t)contacts, sizeof *speeds);
+    double *velocities = allocate(3 * (size_t)contacts, sizeof *velocities);
     FrictionContactProblem problem = {.dimension = 3, .numberOfContacts = contacts};
     problem.M = block_matrix(contacts, starts, columns, entries);
     problem.q = q;
@@ -60,10 +60,10 @@ double siconos_solve(int contacts, const int *starts, const int *columns, const 
     options->iparam[SICONOS_IPARAM_MAX_ITER] = iterations;
     options->dparam[SICONOS_DPARAM_TOL] = tolerance;
     clock_t start = clock();
-    fc3d_driver(&problem, reactions, speeds, options);
+    fc3d_driver(&problem, reactions, velocities, options);
     double seconds = (double)(clock() - start) / CLOCKS_PER_SEC;
     solver_options_delete(options);
     NM_free(problem.M);
-    free(speeds);
+    free(velocities);
     return seconds;
 }

@@ -1,7 +1,7 @@
-/* stiction_allocations load|cpu|cuda
+/* Usage: stiction_allocations load|cpu|cuda
  *
- * Fails each allocation of each use in turn. The use must then say that memory ran out, or else
- * find what it always does, and either way free all that it took. */
+ * Makes each allocation of each use of the library fail in turn. The use must then report that
+ * memory ran out, or give its usual result. In either case it must free all that it allocated. */
 #include <stdio.h>
 #include <string.h>
 
@@ -20,7 +20,7 @@ static const Use LOADS[] = {
     {.model = "tests/data/assembly/main.xml"},
     {.model = "tests/data/assembly/arm.urdf"},
     {.model = SOFT},
-    {.model = GRAINS},
+    {.model = PARTICLES},
     {.model = SEEDS "mjcf/carved.xml"},
     {.model = WITH_MESH("node.dae", "mesh")},
     {.model = WITH_MESH("quads.obj", "sdf")},
@@ -39,8 +39,8 @@ static const Use ON_CPU[] = {
     {QUADRUPED, "reference", .solver = "subadmm"},
     {QUADRUPED, "reference", .solver = "canal"},
     {QUADRUPED, "reference", .solver = "newton"},
-    {GRAINS, "cpu", .solver = "auto"},
-    {GRAINS, "cpu", .solver = "canal"},
+    {PARTICLES, "cpu", .solver = "auto"},
+    {PARTICLES, "cpu", .solver = "canal"},
     {SOFT, "cpu", .solver = "cond"},
     {SOFT, "cpu", .solver = "newton"},
     {SOFT, "reference", .solver = "cond"},
@@ -48,7 +48,7 @@ static const Use ON_CPU[] = {
 
 static const Use ON_CUDA[] = {
     {QUADRUPED, "cuda", .ask = ask_queries}, {QUADRUPED, "cuda", .pipeline = "host"},
-    {GRAINS, "cuda", .solver = "canal"},     {GRAINS, "cuda", .pipeline = "host"},
+    {PARTICLES, "cuda", .solver = "canal"},  {PARTICLES, "cuda", .pipeline = "host"},
     {SOFT, "cuda", .solver = "cond"},
 };
 
@@ -59,14 +59,14 @@ typedef struct Trial {
     long allocations;
 } Trial;
 
-/* Without a model, the use is to load it. */
+/* Runs a use with one allocation failing. If `model` is NULL, the use only loads its model. */
 static Trial try_use(const Use *use, const stx_model *model, long failing, bool of_device) {
     Trial trial = {0};
     stx_model *loaded = NULL;
-    watch_allocations(failing, of_device);
+    track_allocations(failing, of_device);
     trial.status = model ? run_use(use, model, 1, 1, &trial.sum, &trial.error)
                          : load_for(use, &loaded, &trial.error);
-    trial.allocations = stop_watching();
+    trial.allocations = stop_tracking();
     for (int i = 0; loaded && stx_model_array_name(loaded, i); i++) {
         stx_array array;
         stx_model_array(loaded, stx_model_array_name(loaded, i), &array, NULL);
@@ -77,30 +77,30 @@ static Trial try_use(const Use *use, const stx_model *model, long failing, bool 
     return trial;
 }
 
-static const char *judge(const Trial *trial, const Trial *whole) {
+static const char *find_fault(const Trial *trial, const Trial *baseline) {
     if (count_leaks())
         return "it leaked";
     if (trial->status == STX_OK)
-        return trial->sum == whole->sum ? NULL : "it went on to another result";
+        return trial->sum == baseline->sum ? NULL : "it went on to another result";
     bool is_named = trial->status == STX_ERROR_MEMORY && trial->error.status == STX_ERROR_MEMORY;
     return is_named ? NULL : trial->error.message;
 }
 
-static bool sweep(const Use *use, const stx_model *model, bool of_device) {
-    Trial whole = try_use(use, model, 0, of_device);
-    printf("%5ld on the %s: %.40s %s\n", whole.allocations, of_device ? "device" : "host",
+static bool fail_each_allocation(const Use *use, const stx_model *model, bool of_device) {
+    Trial baseline = try_use(use, model, 0, of_device);
+    printf("%5ld on the %s: %.40s %s\n", baseline.allocations, of_device ? "device" : "host",
            use->model, use->solver ? use->solver : "");
-    const char *fault = whole.status != STX_OK ? whole.error.message
-                        : !whole.allocations   ? "no allocation was seen"
-                                               : judge(&whole, &whole);
+    const char *fault = baseline.status != STX_OK ? baseline.error.message
+                        : !baseline.allocations   ? "no allocation was seen"
+                                                  : find_fault(&baseline, &baseline);
     if (fault) {
         printf("FAILED: %s\n", fault);
         return false;
     }
     int faults = 0;
-    for (long failing = 1; failing <= whole.allocations; failing++) {
+    for (long failing = 1; failing <= baseline.allocations; failing++) {
         Trial trial = try_use(use, model, failing, of_device);
-        fault = judge(&trial, &whole);
+        fault = find_fault(&trial, &baseline);
         if (fault)
             printf("FAILED at allocation %ld: %s\n", failing, fault);
         faults += fault != NULL;
@@ -108,28 +108,29 @@ static bool sweep(const Use *use, const stx_model *model, bool of_device) {
     return !faults;
 }
 
-static bool sweep_batches(const Use *uses, int count, bool on_cuda) {
+static bool test_batches(const Use *uses, int count, bool on_cuda) {
     bool passes = true;
     for (const Use *use = uses; use < uses + count; use++) {
         stx_model *model = NULL;
-        passes &= load_for(use, &model, NULL) == STX_OK && sweep(use, model, false) &&
-                  (!on_cuda || sweep(use, model, true));
+        passes &= load_for(use, &model, NULL) == STX_OK &&
+                  fail_each_allocation(use, model, false) &&
+                  (!on_cuda || fail_each_allocation(use, model, true));
         stx_model_free(model);
     }
     return passes;
 }
 
-int main(int count, char **words) {
-    const char *part = count == 2 ? words[1] : "";
+int main(int count, char **arguments) {
+    const char *part = count == 2 ? arguments[1] : "";
     setvbuf(stdout, NULL, _IOLBF, 0);
     if (strcmp(part, "cpu") == 0)
-        return !sweep_batches(ON_CPU, LENGTH(ON_CPU), false);
+        return !test_batches(ON_CPU, LENGTH(ON_CPU), false);
     if (strcmp(part, "cuda") == 0)
         return stx_cuda_device_count(&(int){0}, NULL) != STX_OK
                    ? EXIT_SKIPPED
-                   : !sweep_batches(ON_CUDA, LENGTH(ON_CUDA), true);
+                   : !test_batches(ON_CUDA, LENGTH(ON_CUDA), true);
     bool passes = strcmp(part, "load") == 0;
     for (int i = 0; i < LENGTH(LOADS); i++)
-        passes &= sweep(&LOADS[i], NULL, false);
+        passes &= fail_each_allocation(&LOADS[i], NULL, false);
     return !passes;
 }

@@ -1,3 +1,5 @@
+/* Replaces the C library's allocator, and wraps the GPU's, to track allocations and make them
+ * fail. */
 #include "faults/failing_memory.h"
 
 #include <dlfcn.h>
@@ -23,24 +25,24 @@ void *REAL(realloc)(void *memory, size_t size);
 void *REAL(memalign)(size_t alignment, size_t size);
 void REAL(free)(void *memory);
 
-enum { MAX_LIVE = 1 << 16 };
+enum { MAX_LIVE = 1 << 16 }; /* tracked allocations at one time */
 
-static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
-static _Atomic bool watches_host, watches_device;
-static long asked, failing_one;
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static _Atomic bool tracks_host, tracks_device;
+static long requested, failing_one;
 static _Atomic long live_count;
 static void *live[MAX_LIVE];
 
-void watch_allocations(long failing, bool of_device) {
-    asked = 0;
+void track_allocations(long failing, bool of_device) {
+    requested = 0;
     failing_one = failing;
-    watches_host = !of_device;
-    watches_device = of_device;
+    tracks_host = !of_device;
+    tracks_device = of_device;
 }
 
-long stop_watching(void) {
-    watches_host = watches_device = false;
-    return asked;
+long stop_tracking(void) {
+    tracks_host = tracks_device = false;
+    return requested;
 }
 
 long count_leaks(void) {
@@ -51,12 +53,12 @@ long count_leaks(void) {
     return leaks;
 }
 
-static bool is_watched(const void *caller) {
+static bool is_tracked(const void *caller) {
     static const char *const FILES[] = {"stiction", "libexpat", "libqhull",
                                         "libpng",   "libz.",    "libcxsparse",
                                         "libklu",   "libamd",   "libsuitesparse"};
     Dl_info found = {0};
-    if (!watches_host || !dladdr(caller, &found))
+    if (!tracks_host || !dladdr(caller, &found))
         return false;
     const char *slash = strrchr(found.dli_fname, '/');
     for (int i = 0; i < LENGTH(FILES); i++)
@@ -66,49 +68,49 @@ static bool is_watched(const void *caller) {
 }
 
 static bool must_fail(void) {
-    pthread_mutex_lock(&turn);
-    bool fails = ++asked == failing_one;
-    pthread_mutex_unlock(&turn);
+    pthread_mutex_lock(&lock);
+    bool fails = ++requested == failing_one;
+    pthread_mutex_unlock(&lock);
     errno = fails ? ENOMEM : errno;
     return fails;
 }
 
 static void *remember(void *memory) {
-    pthread_mutex_lock(&turn);
+    pthread_mutex_lock(&lock);
     if (live_count == MAX_LIVE)
         abort();
     if (memory)
         live[live_count++] = memory;
-    pthread_mutex_unlock(&turn);
+    pthread_mutex_unlock(&lock);
     return memory;
 }
 
-/* From the newest, which is most often the one. */
+/* The search starts at the newest allocation, which is the most likely to be freed. */
 static void forget(const void *memory) {
     if (!live_count || !memory)
         return;
-    pthread_mutex_lock(&turn);
-    long place = live_count - 1;
-    while (place >= 0 && live[place] != memory)
-        place--;
-    if (place >= 0)
-        live[place] = live[--live_count];
-    pthread_mutex_unlock(&turn);
+    pthread_mutex_lock(&lock);
+    long index = live_count - 1;
+    while (index >= 0 && live[index] != memory)
+        index--;
+    if (index >= 0)
+        live[index] = live[--live_count];
+    pthread_mutex_unlock(&lock);
 }
 
-#define WATCHED(call)                                                                              \
-    (!is_watched(__builtin_return_address(0)) ? (call) : must_fail() ? NULL : remember(call))
+#define TRACKED(call)                                                                              \
+    (!is_tracked(__builtin_return_address(0)) ? (call) : must_fail() ? NULL : remember(call))
 
 VISIBLE void *malloc(size_t size) {
-    return WATCHED(REAL(malloc)(size));
+    return TRACKED(REAL(malloc)(size));
 }
 
 VISIBLE void *calloc(size_t count, size_t size) {
-    return WATCHED(REAL(calloc)(count, size));
+    return TRACKED(REAL(calloc)(count, size));
 }
 
 VISIBLE void *aligned_alloc(size_t alignment, size_t size) {
-    return WATCHED(REAL(memalign)(alignment, size));
+    return TRACKED(REAL(memalign)(alignment, size));
 }
 
 static void *move(void *memory, size_t size) {
@@ -117,7 +119,7 @@ static void *move(void *memory, size_t size) {
 }
 
 VISIBLE void *realloc(void *memory, size_t size) {
-    return WATCHED(move(memory, size));
+    return TRACKED(move(memory, size));
 }
 
 VISIBLE void free(void *memory) {
@@ -128,10 +130,10 @@ VISIBLE void free(void *memory) {
 static const CudaApi *real_api;
 
 static CudaFault allocate_on_device(int device, size_t bytes, bool pinned, void **memory) {
-    if (watches_device && must_fail())
+    if (tracks_device && must_fail())
         return "out of memory";
     CudaFault fault = real_api->allocate(device, bytes, pinned, memory);
-    if (!fault && (watches_device || watches_host))
+    if (!fault && (tracks_device || tracks_host))
         remember(*memory);
     return fault;
 }
@@ -151,12 +153,12 @@ stx_status __wrap_cuda_load_device(int device, const CudaApi **api, stx_device *
 
 stx_status __wrap_cuda_load_device(int device, const CudaApi **api, stx_device *description,
                                    CudaLimits *limits, stx_error *error) {
-    static CudaApi watched;
+    static CudaApi tracked;
     TRY(__real_cuda_load_device(device, &real_api, description, limits, error));
-    watched = *real_api;
-    watched.allocate = allocate_on_device;
-    watched.release = release_on_device;
-    *api = &watched;
+    tracked = *real_api;
+    tracked.allocate = allocate_on_device;
+    tracked.release = release_on_device;
+    *api = &tracked;
     return STX_OK;
 }
 /* NOLINTEND(bugprone-reserved-identifier, readability-inconsistent-declaration-parameter-name) */

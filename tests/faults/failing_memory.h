@@ -1,16 +1,16 @@
 /* Counts the allocations of the library, of the libraries that it calls and of the GPU, and makes a
- * chosen one fail. OpenMP, HDF5 and the C library are left alone: they end the process, or keep
- * memory for themselves. */
+ * chosen one fail. OpenMP, HDF5 and the C library are left alone, because they end the process or
+ * keep memory for themselves. */
 #pragma once
 
 #include <stdbool.h>
 
-/* Counting starts anew from 1. With a `failing` of 0, none fails. */
-void watch_allocations(long failing, bool of_device);
+/* Starts counting again from 1, and makes allocation number `failing` fail. With 0, none fails. */
+void track_allocations(long failing, bool of_device);
 
-/* Returns how many were asked for. */
-long stop_watching(void);
+/* Stops counting, and returns the number of allocations that were requested. */
+long stop_tracking(void);
 
-/* Those that were made while watching and have not been freed. They are then forgotten, so that
+/* Returns the number of tracked allocations that have not been freed. It then forgets them, so that
  * LeakSanitizer can say where they were made. */
 long count_leaks(void);

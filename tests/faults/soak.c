@@ -1,7 +1,7 @@
-/* stiction_soak WORLDS STEPS
+/* Usage: stiction_soak WORLDS STEPS
  *
  * Steps quadrupeds under random controls, with all that a training loop does between steps. After
- * the first tenth, neither the heap nor the resident memory may grow. */
+ * the first tenth of the steps, neither the heap nor the resident memory may grow. */
 #include <malloc.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -9,10 +9,14 @@
 
 #include "faults/uses.h"
 
-enum { MAX_WORLDS = 64, HOLD = 10, EPISODE = 500, STATE_ROOM = 4096 };
+enum { MAX_WORLDS = 64 };    /* worlds that the buffers have room for */
+enum { HOLD = 10 };          /* steps between changes of the controls */
+enum { EPISODE = 500 };      /* steps between resets */
+enum { STATE_WIDTH = 4096 }; /* doubles for each world's state */
 
-/* Pages of code and stack that are first touched late. */
-enum { SLACK_BYTES = 256 << 10 };
+/* The resident memory may grow by this much, for pages of code and stack that are first used
+ * late. */
+enum { ALLOWED_GROWTH_BYTES = 256 << 10 };
 
 typedef struct Footprint {
     size_t heap, resident;
@@ -35,7 +39,7 @@ static uint32_t draw(uint32_t *seed) {
 }
 
 static stx_status play_episode(stx_batch *batch, int worlds, uint32_t *seed, stx_error *error) {
-    static double states[MAX_WORLDS * STATE_ROOM];
+    static double states[MAX_WORLDS * STATE_WIDTH];
     uint8_t chosen[MAX_WORLDS];
     stx_array ctrl;
     TRY(stx_batch_array(batch, "ctrl", &ctrl, error));
@@ -50,8 +54,8 @@ static stx_status play_episode(stx_batch *batch, int worlds, uint32_t *seed, stx
         return fail(error, STX_ERROR_MODEL, "a world failed");
     for (int world = 0; world < worlds; world++)
         chosen[world] = draw(seed) >> 23;
-    TRY(stx_batch_get_state(batch, states, STATE_ROOM, error));
-    TRY(stx_batch_set_state(batch, chosen, states, (size_t)worlds, STATE_ROOM, error));
+    TRY(stx_batch_get_state(batch, states, STATE_WIDTH, error));
+    TRY(stx_batch_set_state(batch, chosen, states, (size_t)worlds, STATE_WIDTH, error));
     TRY(stx_batch_update_parameters(batch, chosen, error));
     TRY(stx_batch_forward(batch, NULL, error));
     return stx_batch_reset(batch, chosen, 0, error);
@@ -69,16 +73,16 @@ static stx_status soak(stx_batch *batch, int worlds, long steps, stx_error *erro
     Footprint late = measure();
     printf("heap from %zu to %zu bytes, resident from %zu to %zu\n", early.heap, late.heap,
            early.resident, late.resident);
-    return late.heap <= early.heap && late.resident <= early.resident + SLACK_BYTES
+    return late.heap <= early.heap && late.resident <= early.resident + ALLOWED_GROWTH_BYTES
                ? STX_OK
                : fail(error, STX_ERROR_MEMORY, "memory grew");
 }
 
-int main(int count, char **words) {
+int main(int count, char **arguments) {
     stx_batch_options options = stx_batch_defaults();
     options.backend = "cpu";
     options.vary = "body_mass";
-    options.worlds = count == 3 ? strtol(words[1], NULL, 10) : 0;
+    options.worlds = count == 3 ? strtol(arguments[1], NULL, 10) : 0;
     if (options.worlds < 1 || options.worlds > MAX_WORLDS) {
         fprintf(stderr, "usage: stiction_soak WORLDS STEPS, with up to %d worlds\n", MAX_WORLDS);
         return 2;
@@ -88,7 +92,7 @@ int main(int count, char **words) {
     stx_error error = {0};
     if (stx_model_load(QUADRUPED, NULL, &model, &error) == STX_OK &&
         stx_batch_create(model, &options, &batch, &error) == STX_OK)
-        soak(batch, (int)options.worlds, strtol(words[2], NULL, 10), &error);
+        soak(batch, (int)options.worlds, strtol(arguments[2], NULL, 10), &error);
     stx_batch_free(batch);
     stx_model_free(model);
     if (error.status)

@@ -1,12 +1,14 @@
-/* Every threaded path, for ThreadSanitizer: batches of one model in threads of the caller's, each
- * with threads of its own. In any build, they must find what one thread does. */
+/* Runs every threaded path for ThreadSanitizer. Several threads of the caller's each step a batch
+ * of one model, and each batch has threads of its own. In any build, the results must equal those
+ * of a single thread. */
 #include <pthread.h>
 #include <stdbool.h>
 #include <stdio.h>
 
 #include "faults/uses.h"
 
-enum { CALLERS = 2, THREADS = 2 };
+enum { CALLERS = 2 }; /* threads that each have a batch */
+enum { THREADS = 2 }; /* threads in each batch */
 
 static const struct {
     Use use;
@@ -17,13 +19,13 @@ static const struct {
     {{QUADRUPED, "reference", .ask = ask_for_solutions}, 3},
     {{"tests/data/zoo.xml", "cpu", .solver = "canal"}, 20},
     {{"scenes/dishes.xml", "cpu", .solver = "newton"}, 10},
-    {{GRAINS, "cpu", .ask = ask_queries}, 1},
-    {{GRAINS, "cpu", .solver = "auto"}, 3},
-    {{GRAINS, "cpu", .solver = "canal"}, 1},
-    {{GRAINS, "cpu", .solver = "newton"}, 1},
-    {{GRAINS, "cpu", .solver = "pgs"}, 1},
-    {{GRAINS, "cpu", .solver = "pgj"}, 1},
-    {{GRAINS, "cpu", .solver = "cond"}, 1},
+    {{PARTICLES, "cpu", .ask = ask_queries}, 1},
+    {{PARTICLES, "cpu", .solver = "auto"}, 3},
+    {{PARTICLES, "cpu", .solver = "canal"}, 1},
+    {{PARTICLES, "cpu", .solver = "newton"}, 1},
+    {{PARTICLES, "cpu", .solver = "pgs"}, 1},
+    {{PARTICLES, "cpu", .solver = "pgj"}, 1},
+    {{PARTICLES, "cpu", .solver = "cond"}, 1},
     {{"scenes/quadrupeds.xml", "cpu", .solver = "auto"}, 1},
     {{"scenes/soft_gripper.xml", "cpu", .solver = "cond"}, 1},
     {{"scenes/pressure_gripper.xml", "cpu", .solver = "newton"}, 1},

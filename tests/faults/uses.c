@@ -1,15 +1,16 @@
+/* Implements the uses of the library that the tests of faults run. */
 #include "faults/uses.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { MAX_NUMBERS = 1 << 16 };
+enum { MAX_NUMBERS = 1 << 16 }; /* doubles in each buffer */
 
-/* Not from the heap, where only the library's allocations are to fail. */
+/* The buffers are not on the heap, where only the library's allocations are to fail. */
 static _Thread_local double numbers[MAX_NUMBERS], others[MAX_NUMBERS];
 
-static void add_up(const double *values, size_t count, double *sum) {
+static void add_to_checksum(const double *values, size_t count, double *sum) {
     for (size_t i = 0; i < count; i++)
         *sum += values[i] * (double)(1 + i % 7);
 }
@@ -20,7 +21,7 @@ static stx_status add_array(stx_batch *batch, const char *name, double *sum, stx
     if (array.count > MAX_NUMBERS)
         return fail(error, STX_ERROR_ARGUMENT, "the test has no room for %s", name);
     TRY(stx_batch_read(batch, name, STX_FLOAT64, numbers, array.count, error));
-    add_up(numbers, array.count, sum);
+    add_to_checksum(numbers, array.count, sum);
     return STX_OK;
 }
 
@@ -71,11 +72,11 @@ static stx_status ask_geometry(stx_batch *batch, double *sum, stx_error *error) 
     rays.distances = jacobian.values = dynamics.qacc = numbers;
     dynamics.frames = &(stx_held_frame){STX_BODY, 1, 3};
     TRY(stx_batch_raycast(batch, NULL, &rays, error));
-    add_up(numbers, 1, sum);
+    add_to_checksum(numbers, 1, sum);
     TRY(stx_batch_jacobian(batch, NULL, &jacobian, error));
-    add_up(numbers, 6, sum);
+    add_to_checksum(numbers, 6, sum);
     TRY(stx_batch_constrained_dynamics(batch, NULL, &dynamics, error));
-    add_up(numbers, 6, sum);
+    add_to_checksum(numbers, 6, sum);
     return STX_OK;
 }
 
@@ -96,7 +97,7 @@ stx_status ask_queries(stx_batch *batch, double *sum, stx_error *error) {
     *sum += statistics.residual_mean;
     TRY(stx_model_evaluate(stx_batch_model(batch), NULL, "qacc_unconstrained", numbers,
                            (size_t)stx_model_size(stx_batch_model(batch), "nv"), error));
-    add_up(numbers, 6, sum);
+    add_to_checksum(numbers, 6, sum);
     return add_array(batch, "xpos", sum, error);
 }
 
@@ -106,24 +107,23 @@ stx_status ask_derivatives(stx_batch *batch, double *sum, stx_error *error) {
     derivatives.by_ctrl = others;
     derivatives.iterations = 1;
     TRY(stx_batch_derivatives(batch, NULL, &derivatives, error));
-    add_up(numbers, 100, sum);
+    add_to_checksum(numbers, 100, sum);
     return STX_OK;
 }
 
 stx_status ask_for_solutions(stx_batch *batch, double *sum, stx_error *error) {
-    static const char *const SOLVERS[] = {"auto", "subadmm", "canal", "newton",
-                                          "pgs",  "pgj",     "apgd"};
+    static const char *const NAMES[] = {"auto", "subadmm", "canal", "newton", "pgs", "pgj", "apgd"};
     stx_problem *problem = NULL;
     stx_status status = stx_batch_problem(batch, 0, &problem, error);
-    for (int i = 0; i < LENGTH(SOLVERS) && status == STX_OK; i++) {
+    for (int i = 0; i < LENGTH(NAMES) && status == STX_OK; i++) {
         stx_solve_options options = stx_solve_defaults();
-        options.solver = SOLVERS[i];
-        options.cone = i == LENGTH(SOLVERS) - 1 ? "convex" : NULL;
+        options.solver = NAMES[i];
+        options.cone = i == LENGTH(NAMES) - 1 ? "convex" : NULL;
         options.iterations = i ? 3 : 100;
         stx_solution *solution = NULL;
         status = stx_solve(problem, &options, &solution, error);
         if (status == STX_OK)
-            add_up(solution->impulses, (size_t)solution->rows, sum);
+            add_to_checksum(solution->impulses, (size_t)solution->rows, sum);
         stx_solution_free(solution);
     }
     stx_problem_free(problem);

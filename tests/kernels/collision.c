@@ -1,4 +1,5 @@
-/* The colliders against distances found by projecting back and forth between two convex shapes. */
+/* Tests the colliders against distances found by alternating projections between two convex
+ * shapes. */
 #include "kernels/geometry/box_box.h"
 #include "kernels/geometry/plane.h"
 #include "kernels/geometry/sphere_swept.h"
@@ -43,8 +44,8 @@ static vec3 nearest_point(GeomType type, const Shape *shape, vec3 point) {
     return add_product(shape->center, shape->axes, local);
 }
 
-/* From the second shape to the first. */
-static vec3 shortest_way(const Pairing *pairing, const Shape *a, const Shape *b) {
+/* Returns the shortest vector from the second shape to the first. */
+static vec3 separating_vector(const Pairing *pairing, const Shape *a, const Shape *b) {
     vec3 on_a = a->center, on_b = b->center;
     for (int i = 0; i < 5000; i++) {
         on_b = nearest_point(pairing->types[1], b, on_a);
@@ -53,35 +54,36 @@ static vec3 shortest_way(const Pairing *pairing, const Shape *a, const Shape *b)
     return sub(on_a, on_b);
 }
 
-/* Moves two shapes to a gap of 0.1 mm. Returns false if they overlap. */
+/* Moves the first shape to a separation of 0.1 mm. Returns false if the shapes start within 2
+ * cm. */
 static bool bring_close(const Pairing *pairing, Shape *a, const Shape *b) {
-    vec3 way = shortest_way(pairing, a, b);
+    vec3 way = separating_vector(pairing, a, b);
     if (norm(way) < 0.02)
         return false;
     a->center = add_scaled(a->center, way, 1e-4 / norm(way) - 1);
     return true;
 }
 
-static void check_touches(const Pairing *pairing, const Shape *a, const Shape *b,
-                          const Manifold *m) {
+static void check_points(const Pairing *pairing, const Shape *a, const Shape *b,
+                         const Manifold *m) {
     for (int k = 0; k < m->count; k++) {
-        const ManifoldPoint *touch = &m->contact[k];
-        EXPECT_NEAR(norm(touch->normal), 1, 1e-12);
+        const ManifoldPoint *contact = &m->contact[k];
+        EXPECT_NEAR(norm(contact->normal), 1, 1e-12);
         for (int side = 0; side < 2; side++) {
-            vec3 near = nearest_point(pairing->types[side], side ? b : a, touch->point);
-            EXPECT_NEAR(norm(sub(near, touch->point)), 0, fabs(touch->separation) + 3e-4);
+            vec3 near = nearest_point(pairing->types[side], side ? b : a, contact->point);
+            EXPECT_NEAR(norm(sub(near, contact->point)), 0, fabs(contact->separation) + 3e-4);
         }
         for (int other = 0; other < k; other++)
             cr_expect_neq(m->feature[k], m->feature[other]);
     }
 }
 
-Test(kernels_collision, a_light_press_is_found_at_its_depth_on_both_surfaces) {
+Test(kernels_collision, a_shallow_penetration_is_found_at_its_depth_on_both_surfaces) {
     for (const Pairing *pairing = PAIRINGS; pairing < PAIRINGS + COUNT(PAIRINGS); pairing++) {
         int tried = 0;
         for (uint64_t trial = 0; trial < 150; trial++) {
             Shape a = random_shape(2 * trial), b = random_shape(2 * trial + 1);
-            vec3 away = shortest_way(pairing, &a, &b);
+            vec3 away = separating_vector(pairing, &a, &b);
             if (!bring_close(pairing, &a, &b))
                 continue;
             tried++;
@@ -94,10 +96,10 @@ Test(kernels_collision, a_light_press_is_found_at_its_depth_on_both_surfaces) {
                 cr_expect_gt(dot(m.contact[k].normal, away), 0, "%s, trial %d", pairing->name,
                              (int)trial);
             }
-            /* Corners and edges have shorter ways out than the way that they came in. */
+            /* A corner or an edge can leave by a shorter way than it came in. */
             cr_expect(m.count <= pairing->max_contacts && deepest > -1.3e-3 && deepest < 0,
                       "%s, trial %d: %g", pairing->name, (int)trial, deepest);
-            check_touches(pairing, &a, &b, &m);
+            check_points(pairing, &a, &b, &m);
         }
         cr_expect_geq(tried, 20, "%s", pairing->name);
     }
@@ -108,13 +110,13 @@ Test(kernels_collision, flat_contacts_have_whole_manifolds) {
     upper.center.z = 0.2;
     const struct {
         void (*collide)(const Shape *, const Shape *, Manifold *);
-        vec3 turn;
+        vec3 rotation;
         int count;
     } cases[] = {
         {box_box, {0, 0, 0}, 4}, {box_box, {0, 0, PI / 4}, 8}, {capsule_box, {0, PI / 2, 0}, 2}};
     for (int i = 0; i < COUNT(cases); i++) {
         Manifold m = {.max_distance = 0.003, .wanted = 1};
-        upper.axes = quat_matrix(quat_exp(cases[i].turn));
+        upper.axes = quat_matrix(quat_exp(cases[i].rotation));
         cases[i].collide(&upper, &lower, &m);
         cr_expect_eq(m.count, cases[i].count, "case %d has %d", i, m.count);
         for (int k = 0; k < m.count; k++) {

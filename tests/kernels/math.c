@@ -1,4 +1,4 @@
-/* The kernels' own functions against the C library's, and against identities. */
+/* Tests the kernels' own functions against the C library's, and against identities. */
 #include "kernels/math/rotation.h"
 #include "kernels/math/spatial.h"
 #include "support/support.h"

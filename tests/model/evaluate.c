@@ -1,4 +1,4 @@
-/* Dynamics against textbook formulas. tests/program holds them to MuJoCo's. */
+/* Tests the dynamics against textbook formulas. tests/program compares them with MuJoCo's. */
 #include <string.h>
 
 #include "support/support.h"

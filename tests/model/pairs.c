@@ -1,8 +1,8 @@
-/* Which geoms may touch, and with what friction. */
+/* Tests which geoms may touch, and with what friction. */
 #include "host/model/compile/plan_build.h"
 #include "support/support.h"
 
-/* A floor, and a chain of three links with a fourth body welded to the last. */
+/* Returns a floor, and a chain of three links with a fourth body welded to the last. */
 static stx_model *chain(const char *floor, const char *rest) {
     return load_text(
         "<default><geom size='.1' friction='.5'/></default><worldbody><geom name='floor' "

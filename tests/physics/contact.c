@@ -1,4 +1,4 @@
-/* Resting, impact and overlap against closed forms. */
+/* Tests resting contact, impact and depenetration against closed forms. */
 #include "support/support.h"
 
 Test(physics_contact, every_shape_comes_to_rest_on_every_other) {
@@ -16,7 +16,7 @@ Test(physics_contact, every_shape_comes_to_rest_on_every_other) {
     FOR_SETUPS(setup) {
         for (int pairing = 0; pairing < COUNT(shapes) * COUNT(supports); pairing++) {
             int above = pairing % COUNT(shapes), below = pairing / COUNT(shapes);
-            stx_batch *batch = open_world(
+            stx_batch *batch = create_world(
                 load_text(
                     "<worldbody>%s<body pos='0 0 %g'><freejoint/><geom %s/></body></worldbody>",
                     supports[below], shapes[above].height + 0.005, shapes[above].geom),
@@ -29,9 +29,9 @@ Test(physics_contact, every_shape_comes_to_rest_on_every_other) {
     }
 }
 
-Test(physics_contact, a_tower_of_turned_cubes_stands) {
+Test(physics_contact, a_tower_of_rotated_cubes_stands) {
     FOR_SETUPS(setup) {
-        stx_batch *batch = open_world(
+        stx_batch *batch = create_world(
             load_text(
                 "<default><geom " CUBE "/></default><worldbody>" FLOOR
                 "<body pos='0 0 .05'><freejoint/><geom/></body>"
@@ -48,7 +48,7 @@ Test(physics_contact, a_tower_of_turned_cubes_stands) {
 
 Test(physics_contact, a_fast_ball_stops_at_a_thin_wall) {
     FOR_SETUPS(setup) {
-        stx_batch *batch = open_world(
+        stx_batch *batch = create_world(
             load_text("<option timestep='.005' gravity='0 0 0'/><worldbody><geom type='box' "
                       "size='.001 1 1'/>"
                       "<body pos='-.53 0 0'><freejoint/><geom size='.01'/></body></worldbody>"),
@@ -63,9 +63,9 @@ Test(physics_contact, a_fast_ball_stops_at_a_thin_wall) {
 Test(physics_contact, an_overlap_ends_gently) {
     FOR_SETUPS(setup) {
         stx_batch *batch =
-            open_world(load_text("<worldbody>" FLOOR "<body pos='0 0 .03'><freejoint/><geom " CUBE
-                                 "/></body></worldbody>"),
-                       setup);
+            create_world(load_text("<worldbody>" FLOOR "<body pos='0 0 .03'><freejoint/><geom " CUBE
+                                   "/></body></worldbody>"),
+                         setup);
         step(batch, 50);
         EXPECT_NEAR(get(batch, "qvel", 2), 0.1, 1e-4);
         step(batch, 100);
@@ -75,19 +75,19 @@ Test(physics_contact, an_overlap_ends_gently) {
 }
 
 static stx_batch *two_balls(const Setup *setup, const char *custom) {
-    stx_batch *batch =
-        open_world(load_text("<option gravity='0 0 0'/><worldbody><body><freejoint/><geom name='a' "
-                             "size='.05' mass='1'/></body>"
-                             "<body pos='.113 0 0'><freejoint/><geom size='.05' "
-                             "mass='3'/></body></worldbody><custom>%s</custom>",
-                             custom),
-                   setup);
+    stx_batch *batch = create_world(
+        load_text("<option gravity='0 0 0'/><worldbody><body><freejoint/><geom name='a' "
+                  "size='.05' mass='1'/></body>"
+                  "<body pos='.113 0 0'><freejoint/><geom size='.05' "
+                  "mass='3'/></body></worldbody><custom>%s</custom>",
+                  custom),
+        setup);
     set(batch, "qvel", 0, 2);
     step(batch, 10);
     return batch;
 }
 
-Test(physics_contact, balls_part_at_their_restitution_and_keep_their_momentum) {
+Test(physics_contact, balls_separate_at_their_restitution_and_keep_their_momentum) {
     const struct {
         const char *custom;
         double restitution;
@@ -109,7 +109,7 @@ Test(physics_contact, balls_part_at_their_restitution_and_keep_their_momentum) {
 
 Test(physics_contact, soft_geoms_sink_as_springs_in_series) {
     FOR_SETUPS(setup) {
-        stx_batch *batch = open_world(
+        stx_batch *batch = create_world(
             load_text("<worldbody>" FLOOR "<body pos='0 0 .05'><freejoint/><geom name='ball' "
                       "size='.05' mass='2'/></body></worldbody>"
                       "<custom><numeric name='stiction/compliance/ball' data='30000 600'/>"
@@ -123,7 +123,7 @@ Test(physics_contact, soft_geoms_sink_as_springs_in_series) {
 
 Test(physics_contact, margins_add_and_hold_geoms_apart) {
     FOR_SETUPS(setup) {
-        stx_batch *batch = open_world(
+        stx_batch *batch = create_world(
             load_text("<default><geom margin='.01'/></default><worldbody>" FLOOR
                       "<body pos='0 0 .08'><freejoint/><geom size='.05'/></body></worldbody>"),
             setup);
@@ -133,11 +133,11 @@ Test(physics_contact, margins_add_and_hold_geoms_apart) {
     }
 }
 
-/* Most such pairs are culled by the line between their centres, which is exact tip to tip, loose
- * for the others, and no line at all for the last. */
-Test(physics_contact, capsules_meet_within_the_skin_wherever_their_centres_are) {
+/* Most such pairs are culled along the line between their centres. That bound is exact tip to tip,
+ * loose in the other cases, and undefined in the last, where the centres coincide. */
+Test(physics_contact, capsules_meet_within_the_speculative_distance_wherever_their_centres_are) {
     const struct {
-        const char *place;
+        const char *pose;
         int contacts;
     } cases[] = {{"pos='0 0 .442'", 1},
                  {"pos='0 0 .444'", 0},
@@ -147,15 +147,15 @@ Test(physics_contact, capsules_meet_within_the_skin_wherever_their_centres_are) 
                  {"zaxis='1 0 0'", 1}};
     FOR_SETUPS(setup) {
         for (int i = 0; i < COUNT(cases); i++) {
-            stx_batch *batch = open_world(
+            stx_batch *batch = create_world(
                 load_text("<option gravity='0 0 0'/><default><geom type='capsule' size='.02 .2'/>"
                           "</default><worldbody><body><freejoint/><geom/></body>"
                           "<body %s><freejoint/><geom/></body></worldbody>",
-                          cases[i].place),
+                          cases[i].pose),
                 setup);
             step(batch, 1);
             cr_expect_eq(get(batch, "ncon", 0), cases[i].contacts, "%s with %s", setup_name(),
-                         cases[i].place);
+                         cases[i].pose);
             stx_batch_free(batch);
         }
     }

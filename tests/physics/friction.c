@@ -1,9 +1,9 @@
-/* Coulomb's law against closed forms. The time step is 2 ms. */
+/* Tests Coulomb's law against closed forms. The time step is 2 ms. */
 #include "support/support.h"
 
 static stx_batch *on_slope(const Setup *setup, double degrees, double mu, const char *geom) {
     double angle = degrees * M_PI / 180;
-    return open_world(
+    return create_world(
         load_text("<option gravity='%.17g 0 %.17g'/><default><geom friction='%g'/></default>"
                   "<worldbody>" FLOOR
                   "<body pos='0 0 .05'><freejoint/><geom %s/></body></worldbody>",
@@ -52,19 +52,19 @@ Test(physics_friction, sliding_stops_at_one_distance_in_every_direction_and_plac
 Test(physics_friction, a_ball_rolls_unless_its_contact_has_one_dimension) {
     double free_fall = 0.2 * GRAVITY * sin(10 * M_PI / 180);
     FOR_SETUPS(setup) {
-        stx_batch *rough = on_slope(setup, 10, 1, "size='.05'");
-        stx_batch *smooth = on_slope(setup, 10, 1, "size='.05' condim='1' priority='1'");
-        step(rough, 100);
-        step(smooth, 100);
-        EXPECT_NEAR(get(rough, "qvel", 0), free_fall * 5 / 7, 1e-5);
-        EXPECT_NEAR(get(smooth, "qvel", 0), free_fall, 1e-5);
-        stx_batch_free(rough);
-        stx_batch_free(smooth);
+        stx_batch *frictional = on_slope(setup, 10, 1, "size='.05'");
+        stx_batch *frictionless = on_slope(setup, 10, 1, "size='.05' condim='1' priority='1'");
+        step(frictional, 100);
+        step(frictionless, 100);
+        EXPECT_NEAR(get(frictional, "qvel", 0), free_fall * 5 / 7, 1e-5);
+        EXPECT_NEAR(get(frictionless, "qvel", 0), free_fall, 1e-5);
+        stx_batch_free(frictional);
+        stx_batch_free(frictionless);
     }
 }
 
 static stx_batch *pinch(const Setup *setup, double force) {
-    stx_batch *batch = open_world(
+    stx_batch *batch = create_world(
         load_text("<default><geom type='box' size='.01 .1 .2' mass='.2' friction='.5'/><joint "
                   "type='slide'/></default>"
                   "<worldbody><body pos='-.06 0 0'><joint name='a' axis='1 0 0'/><geom/></body>"
@@ -90,7 +90,7 @@ Test(physics_friction, a_pinch_holds_exactly_when_it_is_strong_enough) {
 
 Test(physics_friction, dry_joint_friction_resists_up_to_its_bound) {
     FOR_SETUPS(setup) {
-        stx_batch *batch = open_world(
+        stx_batch *batch = create_world(
             load_text(
                 "<default><joint type='slide'/><geom size='.1' mass='1'/></default><worldbody>"
                 "<body><joint frictionloss='5'/><geom/></body>"

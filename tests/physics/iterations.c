@@ -1,18 +1,20 @@
-/* The work that each method needs for one step from zero impulses, at 240 Hz and under a random
- * load. The figures are those of plain implementations of the papers' methods; three times as many
- * iterations is a regression. */
+/* Tests the iterations that each solver needs for one step from zero impulses, at 240 Hz and under
+ * a random load. The expected counts are those of plain implementations of the papers' methods, and
+ * three times as many is a regression. */
 #include <stdlib.h>
 
-#include "support/methods.h"
+#include "support/variants.h"
 
 typedef enum Scene { STICK, SLIDE, RATIO_50, RATIO_1000, LEGS, SCENES } Scene;
 
-enum { LOADS = 5, ALLOWANCE = 3, NEVER = 0 };
+enum { LOADS = 5 };     /* random loads, over which the median is taken */
+enum { ALLOWANCE = 3 }; /* factor on the expected iterations */
+enum { NEVER = 0 };     /* marks a scene on which a solver is not expected to converge */
 
-/* Methods with cheap iterations look at their residual only this often. */
+/* Solvers with cheap iterations test their residual only once in this many. */
 enum { CHECK_PERIOD = 5 };
 
-/* To a residual of 1e-8, in the order of METHODS. */
+/* These are the iterations to a residual of 1e-8, in the order of VARIANTS. */
 static const int EXPECTED[][SCENES] = {
     {16, 30, 450, 490, 14},  {5, 9, 8, 10, 6},           {14, 14, 12, 12, 15},
     {21, 13, 12, 12, 14},    {26, 12, NEVER, NEVER, 10}, {152, 57, NEVER, NEVER, 210},
@@ -29,7 +31,7 @@ static stx_model *load_scene(Scene scene) {
     double angle = (scene == STICK ? 20 : 35) * M_PI / 180;
     if (scene == LEGS)
         return load_file(QUADRUPED);
-    if (scene <= SLIDE)
+    if (scene == STICK || scene == SLIDE)
         return load_text(
             "<option gravity='%.17g 0 %.17g'/>" SURFACES BOX(".05", "1") "</worldbody>",
             GRAVITY * sin(angle), -GRAVITY * cos(angle));
@@ -38,8 +40,9 @@ static stx_model *load_scene(Scene scene) {
                      scene == RATIO_50 ? 5 : 100);
 }
 
-/* A push of up to a twentieth of its weight on the last body of a stack, or on the first. */
-static void push(stx_batch *batch, Scene scene) {
+/* Applies a force of up to a twentieth of its weight to the top of a stack, or to the robot's
+ * trunk. */
+static void apply_load(stx_batch *batch, Scene scene) {
     const stx_model *model = stx_batch_model(batch);
     int bodies = stx_model_size(model, "nbody"), body = scene == LEGS ? 1 : bodies - 1;
     double weight = GRAVITY * model_numbers(model, "body_mass")[body];
@@ -53,15 +56,15 @@ static int ascending(const void *a, const void *b) {
     return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
 
-static double median_iterations(const Setup *setup, const TestedMethod *method, Scene scene,
+static double median_iterations(const Setup *setup, const SolverVariant *variant, Scene scene,
                                 int cap) {
-    stx_batch_options options = method_options(setup, method, LOADS);
+    stx_batch_options options = variant_options(setup, variant, LOADS);
     options.timestep = 1.0 / 240;
     options.tolerance = 1e-8;
     options.iterations = cap;
-    stx_batch *batch = open_with(load_scene(scene), options);
+    stx_batch *batch = create_batch(load_scene(scene), options);
     MUST(stx_batch_reset(batch, NULL, scene == LEGS ? 0 : STX_NO_KEYFRAME, &error));
-    push(batch, scene);
+    apply_load(batch, scene);
     for (int world = 0; scene == SLIDE && world < LOADS; world++)
         set(batch, "qvel", 6 * world, 1);
     step(batch, 1);
@@ -74,19 +77,20 @@ static double median_iterations(const Setup *setup, const TestedMethod *method, 
     return median;
 }
 
-Test(physics_iterations, each_method_is_as_quick_as_it_should_be) {
+Test(physics_iterations, each_solver_converges_within_its_expected_iterations) {
     FOR_SETUPS(setup) {
-        /* A GPU has the bits of the CPU, and so its counts. */
+        /* A GPU gives the same bits as the CPU, and so the same counts. */
         if (is_single_precision(setup) || !setup->simd)
             continue;
-        for (const TestedMethod *method = METHODS; method < METHODS + COUNT(METHODS); method++) {
-            note_method(method->solver, method - METHODS);
+        for (const SolverVariant *variant = VARIANTS; variant < VARIANTS + COUNT(VARIANTS);
+             variant++) {
+            note_variant(variant->solver, variant - VARIANTS);
             for (Scene scene = STICK; scene < SCENES; scene++) {
-                int most = ALLOWANCE * EXPECTED[method - METHODS][scene];
-                if (method->iterations > 100)
-                    most = (most + CHECK_PERIOD - 1) / CHECK_PERIOD * CHECK_PERIOD;
-                double count = most ? median_iterations(setup, method, scene, 2 * most) : 0;
-                cr_expect_leq(count, most, "%s takes %g iterations on scene %d", setup_name(),
+                int limit = ALLOWANCE * EXPECTED[variant - VARIANTS][scene];
+                if (variant->iterations > 100)
+                    limit = (limit + CHECK_PERIOD - 1) / CHECK_PERIOD * CHECK_PERIOD;
+                double count = limit ? median_iterations(setup, variant, scene, 2 * limit) : 0;
+                cr_expect_leq(count, limit, "%s takes %g iterations on scene %d", setup_name(),
                               count, scene);
             }
         }

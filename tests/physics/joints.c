@@ -1,11 +1,11 @@
-/* Joints and actuators against closed forms. */
+/* Tests joints and actuators against closed forms. */
 #include "support/support.h"
 
-#define H 0.002
+#define H 0.002 /* s, the time step */
 
-/* A mass of 2 kg on a slide, without gravity. */
+/* Returns a world with a mass of 2 kg on a slide joint, without gravity. */
 static stx_batch *slider(const Setup *setup, const char *joint, const char *actuators) {
-    return open_world(
+    return create_world(
         load_text("<option gravity='0 0 0'/><worldbody><body><joint name='j' type='slide' %s/>"
                   "<geom size='.1' mass='2'/></body></worldbody><actuator>%s</actuator>",
                   joint, actuators),
@@ -100,20 +100,21 @@ Test(physics_joints, limits_stop_a_fast_joint_at_either_end) {
 Test(physics_joints, a_ball_joint_stops_at_its_angle) {
     FOR_SETUPS(setup) {
         stx_batch *batch =
-            open_world(load_text("<worldbody><body><joint type='ball' range='0 30'/><geom "
-                                 "size='.05' pos='.1 .1 0'/></body></worldbody>"),
-                       setup);
+            create_world(load_text("<worldbody><body><joint type='ball' range='0 30'/><geom "
+                                   "size='.05' pos='.1 .1 0'/></body></worldbody>"),
+                         setup);
         step(batch, 100);
         EXPECT_NEAR(2 * acos(get(batch, "qpos", 0)), M_PI / 6, 1e-5);
         stx_batch_free(batch);
     }
 }
 
-Test(physics_joints, a_free_body_falls_and_turns_about_its_own_axis) {
+Test(physics_joints, a_free_body_falls_and_rotates_about_its_own_axis) {
     FOR_SETUPS(setup) {
-        stx_batch *batch = open_world(load_text("<worldbody><body euler='90 0 0'><freejoint/><geom "
-                                                "type='box' size='.1 .2 .3'/></body></worldbody>"),
-                                      setup);
+        stx_batch *batch =
+            create_world(load_text("<worldbody><body euler='90 0 0'><freejoint/><geom "
+                                   "type='box' size='.1 .2 .3'/></body></worldbody>"),
+                         setup);
         set(batch, "qvel", 5, 3);
         step(batch, 100);
         EXPECT_NEAR(get(batch, "qpos", 2), -GRAVITY * H * H * 100 * 101 / 2, 1e-6);

@@ -1,17 +1,18 @@
-/* Closed forms, among enough bystanders to make the world large. */
+/* Tests closed forms among enough other bodies to make the world large. */
 #include "support/crowd.h"
-#include "support/methods.h"
+#include "support/variants.h"
 
-/* A cube that slides at 1 m/s under a second one, and slows by mu g h in a step. */
+/* A cube slides at 1 m/s under a frictionless ball of equal mass, and slows by 2 mu g h in a
+ * step. */
 Test(physics_large, every_exact_solver_obeys_coulombs_law) {
-    FOR_METHODS(method, setup, EXACT_METHODS) {
+    FOR_VARIANTS(variant, setup, EXACT_VARIANTS) {
         stx_model *model = load_text("<default><geom friction='.3'/></default><worldbody>" FLOOR
                                      "<body pos='0 0 .05'><freejoint/><geom " CUBE "/></body>"
                                      "<body pos='0 0 .15'><freejoint/><geom size='.05' mass='1' "
                                      "condim='1' priority='1'/></body>" BYSTANDERS "</worldbody>");
-        stx_batch_options options = method_options(setup, method, 1);
+        stx_batch_options options = variant_options(setup, variant, 1);
         options.threads = 2;
-        stx_batch *batch = open_with(model, options);
+        stx_batch *batch = create_batch(model, options);
         set(batch, "qvel", 0, 1);
         step(batch, 1);
         EXPECT_NEAR(get(batch, "qvel", 0), 1 - 2 * 0.3 * GRAVITY * 0.002, 2e-5);
@@ -21,7 +22,7 @@ Test(physics_large, every_exact_solver_obeys_coulombs_law) {
     }
 }
 
-/* Each ball is a tenth of the last one's size, and rests on it. */
+/* Each ball rests on the previous one, and has a tenth of its size. */
 Test(physics_large, sizes_a_thousand_times_apart_touch) {
     FOR_SETUPS(setup) {
         stx_model *model =
@@ -32,7 +33,7 @@ Test(physics_large, sizes_a_thousand_times_apart_touch) {
                       "<body pos='0 0 2.221'><freejoint/><geom size='.001'/></body></worldbody>");
         stx_batch_options options = options_for(setup, 1);
         options.solver = "auto";
-        stx_batch *batch = open_with(model, options);
+        stx_batch *batch = create_batch(model, options);
         step(batch, 3);
         EXPECT_NEAR(get(batch, "ncon", 0), 65 + 4, 0);
         EXPECT_NEAR(get(batch, "qvel", 6 * 68 + 2), 0, 1e-4);
@@ -41,7 +42,7 @@ Test(physics_large, sizes_a_thousand_times_apart_touch) {
 }
 
 /* A ball on the floor converges at once, however long a heavy stack takes. */
-Test(physics_large, an_island_takes_no_notice_of_others) {
+Test(physics_large, an_island_is_solved_independently_of_others) {
     const char *stacks[] = {"",
                             "<body pos='0 0 .05'><freejoint/><geom " CUBE "/></body>"
                             "<body pos='0 0 .15'><freejoint/><geom size='.05' mass='100'/></body>"};
@@ -51,8 +52,8 @@ Test(physics_large, an_island_takes_no_notice_of_others) {
         stx_batch *batch[2];
         for (int k = 0; k < 2; k++) {
             batch[k] =
-                open_with(load_text("<worldbody>" FLOOR BYSTANDERS "%s</worldbody>", stacks[k]),
-                          options_for(setup, 1));
+                create_batch(load_text("<worldbody>" FLOOR BYSTANDERS "%s</worldbody>", stacks[k]),
+                             options_for(setup, 1));
             set(batch[k], "qvel", 0, 0.1);
             step(batch[k], 1);
         }

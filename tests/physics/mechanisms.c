@@ -1,7 +1,7 @@
-/* Loops, tendons, activations, mocap bodies and applied forces, against closed forms. */
+/* Tests loops, tendons, activations, mocap bodies and applied forces against closed forms. */
 #include "support/support.h"
 
-#define H 0.002
+#define H 0.002 /* s, the time step */
 #define WEIGHT(name, x, mass)                                                                      \
     "<body name='" name "' pos='" x " 0 0'><joint name='" name                                     \
     "' type='slide'/><geom size='.1' mass='" mass "'/><site name='" name "'/></body>"
@@ -9,7 +9,7 @@
     "<worldbody><site name='top' pos='0 0 1'/><site name='far' pos='1 0 1'/>" WEIGHT(              \
         "a", "0", "3") WEIGHT("b", "1", "1") "</worldbody>"
 
-/* Atwood's machine, built four ways. */
+/* The scene is Atwood's machine, built in four ways. */
 Test(physics_mechanisms, two_weights_on_one_string) {
     const char *ways[] = {
         "<equality><joint joint1='a' joint2='b' polycoef='0 -1 0 0 0'/></equality>",
@@ -21,7 +21,7 @@ Test(physics_mechanisms, two_weights_on_one_string) {
         "site='b'/></spatial></tendon><equality><tendon tendon1='t'/></equality>"};
     FOR_SETUPS(setup) {
         for (int i = 0; i < COUNT(ways); i++) {
-            stx_batch *batch = open_world(load_text(WEIGHTS "%s", ways[i]), setup);
+            stx_batch *batch = create_world(load_text(WEIGHTS "%s", ways[i]), setup);
             step(batch, 50);
             EXPECT_NEAR(get(batch, "qvel", 0), -0.1 * GRAVITY / 2, 1e-4);
             EXPECT_NEAR(get(batch, "qpos", 0) + get(batch, "qpos", 1), 0, 1e-6);
@@ -32,7 +32,7 @@ Test(physics_mechanisms, two_weights_on_one_string) {
 
 Test(physics_mechanisms, a_fast_four_bar_with_redundant_rows_stays_closed) {
     FOR_SETUPS(setup) {
-        stx_batch *batch = open_world(
+        stx_batch *batch = create_world(
             load_text("<default><joint axis='0 1 0'/><geom type='capsule' size='.01' contype='0' "
                       "conaffinity='0'/></default><worldbody>"
                       "<body><joint armature='.05'/><geom fromto='0 0 0 0 0 .1'/><body name='rod' "
@@ -60,10 +60,10 @@ Test(physics_mechanisms, a_fast_four_bar_with_redundant_rows_stays_closed) {
 Test(physics_mechanisms, a_welded_body_follows_its_mocap_body) {
     FOR_SETUPS(setup) {
         stx_batch *batch =
-            open_world(load_text("<worldbody><body name='hand' mocap='true'/><body name='tool' "
-                                 "pos='.1 0 0'><freejoint/><geom " CUBE "/></body></worldbody>"
-                                 "<equality><weld body1='hand' body2='tool'/></equality>"),
-                       setup);
+            create_world(load_text("<worldbody><body name='hand' mocap='true'/><body name='tool' "
+                                   "pos='.1 0 0'><freejoint/><geom " CUBE "/></body></worldbody>"
+                                   "<equality><weld body1='hand' body2='tool'/></equality>"),
+                         setup);
         set(batch, "mocap_pos", 2, 0.05);
         set(batch, "mocap_quat", 3, 1);
         step(batch, 120);
@@ -76,7 +76,7 @@ Test(physics_mechanisms, a_welded_body_follows_its_mocap_body) {
 
 Test(physics_mechanisms, activations_integrate_and_filter) {
     FOR_SETUPS(setup) {
-        stx_batch *batch = open_world(
+        stx_batch *batch = create_world(
             load_text(WEIGHTS "<actuator><general joint='a' dyntype='integrator' actrange='-1 "
                               ".15'/><general joint='a' dyntype='filter' dynprm='.1'/>"
                               "<general joint='b' dyntype='filterexact' dynprm='.1'/></actuator>"),
@@ -92,9 +92,10 @@ Test(physics_mechanisms, activations_integrate_and_filter) {
 
 Test(physics_mechanisms, applied_forces_and_gravity_compensation) {
     FOR_SETUPS(setup) {
-        stx_batch *batch = open_world(load_text("<worldbody><body gravcomp='.75'><freejoint/><geom "
-                                                "size='.5' mass='2'/></body></worldbody>"),
-                                      setup);
+        stx_batch *batch =
+            create_world(load_text("<worldbody><body gravcomp='.75'><freejoint/><geom "
+                                   "size='.5' mass='2'/></body></worldbody>"),
+                         setup);
         set(batch, "qfrc_applied", 0, 4);
         set(batch, "xfrc_applied", 7, 6);
         set(batch, "xfrc_applied", 11, 1);
@@ -111,10 +112,10 @@ Test(physics_mechanisms, applied_forces_and_gravity_compensation) {
 Test(physics_mechanisms, a_tumbling_body_keeps_its_energy_at_any_speed) {
     FOR_SETUPS(setup) {
         for (int scale = 1; scale <= 100; scale *= 100) {
-            stx_batch *batch =
-                open_world(load_text("<worldbody><body><freejoint/><inertial pos='0 0 0' mass='1' "
-                                     "diaginertia='1 3 3.9'/></body></worldbody>"),
-                           setup);
+            stx_batch *batch = create_world(
+                load_text("<worldbody><body><freejoint/><inertial pos='0 0 0' mass='1' "
+                          "diaginertia='1 3 3.9'/></body></worldbody>"),
+                setup);
             for (int k = 3; k < 6; k++)
                 set(batch, "qvel", k, scale * (k == 4 ? 20 : 5));
             step(batch, 300);

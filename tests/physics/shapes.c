@@ -1,4 +1,4 @@
-/* Convex shapes, terrain and fast passes, against closed forms. */
+/* Tests convex shapes, terrain and continuous collision detection against closed forms. */
 #include "support/support.h"
 
 #define ASSETS                                                                                     \
@@ -22,7 +22,7 @@ Test(physics_shapes, every_convex_shape_rests_on_every_support_far_from_the_orig
     FOR_SETUPS(setup) {
         for (int pairing = 0; pairing < COUNT(shapes) * COUNT(supports); pairing++) {
             int above = pairing % COUNT(shapes), below = pairing / COUNT(shapes);
-            stx_batch *batch = open_world(
+            stx_batch *batch = create_world(
                 load_text(ASSETS "<worldbody><frame pos='100 -64 0'><geom %s/><body pos='0 0 "
                                  "%g'><freejoint/><geom %s/></body></frame></worldbody>",
                           supports[below], shapes[above].height + 0.001, shapes[above].geom),
@@ -38,7 +38,7 @@ Test(physics_shapes, every_convex_shape_rests_on_every_support_far_from_the_orig
 Test(physics_shapes, a_cylinder_rolls_down_a_sloping_height_field_at_two_thirds) {
     const double sine = 0.2 / sqrt(1.04), cosine = 1 / sqrt(1.04);
     FOR_SETUPS(setup) {
-        stx_batch *batch = open_world(
+        stx_batch *batch = create_world(
             load_text(
                 "<asset><hfield name='h' nrow='2' ncol='5' size='.5 .5 .2 .1' elevation='0 1 2 3 4 "
                 "0 1 2 3 4'/></asset>"
@@ -54,7 +54,7 @@ Test(physics_shapes, a_cylinder_rolls_down_a_sloping_height_field_at_two_thirds)
 
 Test(physics_shapes, a_ball_rests_on_a_peak_and_a_cube_across_a_ridge) {
     FOR_SETUPS(setup) {
-        stx_batch *batch = open_world(
+        stx_batch *batch = create_world(
             load_text("<asset><hfield name='h' nrow='5' ncol='3' size='.25 .5 .125 .1' "
                       "elevation='0 1 0 0 1 0 0 0 0 0 1 0 0 0 0'/></asset>"
                       "<worldbody><geom type='hfield' hfield='h'/><body pos='0 -.25 "
@@ -70,7 +70,7 @@ Test(physics_shapes, a_ball_rests_on_a_peak_and_a_cube_across_a_ridge) {
 
 Test(physics_shapes, a_fast_ball_crosses_the_seams_of_many_tiles_without_a_hop) {
     FOR_SETUPS(setup) {
-        stx_batch *batch = open_world(
+        stx_batch *batch = create_world(
             load_text(
                 "<default><geom condim='1'/></default><worldbody><replicate count='40' offset='0 "
                 ".1 0'><replicate count='50' offset='.1 0 0'>"
@@ -87,11 +87,11 @@ Test(physics_shapes, a_fast_ball_crosses_the_seams_of_many_tiles_without_a_hop) 
     }
 }
 
-Test(physics_shapes, sharp_shapes_slide_from_tile_to_tile) {
+Test(physics_shapes, convex_shapes_slide_from_tile_to_tile) {
     const char *geoms[] = {"type='cylinder' size='.05 .05'", "type='mesh' mesh='cube'"};
     FOR_SETUPS(setup) {
         for (int i = 0; i < 2 * COUNT(geoms); i++) {
-            stx_batch *batch = open_world(
+            stx_batch *batch = create_world(
                 load_text(ASSETS
                           "<default><geom condim='1'/></default><worldbody>"
                           "<replicate count='3' offset='.2 0 0'><geom type='box' size='.1 1 .05' "
@@ -109,7 +109,7 @@ Test(physics_shapes, sharp_shapes_slide_from_tile_to_tile) {
 
 Test(physics_shapes, a_height_field_has_walls) {
     FOR_SETUPS(setup) {
-        stx_batch *batch = open_world(
+        stx_batch *batch = create_world(
             load_text(ASSETS
                       "<option gravity='0 0 0'/><worldbody><geom type='hfield' hfield='flat'/>"
                       "<body pos='.55 .1 -.05'><freejoint/><geom size='.03'/></body></worldbody>"),
@@ -127,7 +127,7 @@ Test(physics_shapes, small_shapes_do_not_pivot_through_a_plate) {
                            "type='capsule' size='.003 .05'"};
     FOR_SETUPS(setup) {
         for (int i = 0; i < COUNT(geoms); i++) {
-            stx_batch *batch = open_with(
+            stx_batch *batch = create_batch(
                 load_text("<option gravity='0 0 0'/><worldbody><geom type='box' size='3 3 .002'/>"
                           "<body><freejoint/><geom %s/></body></worldbody>",
                           geoms[i]),
@@ -148,7 +148,7 @@ Test(physics_shapes, small_shapes_do_not_pivot_through_a_plate) {
 }
 
 static stx_batch *throw_at_wall(const Setup *setup, const char *geom, double height) {
-    stx_batch *batch = open_world(
+    stx_batch *batch = create_world(
         load_text(ASSETS "<option gravity='0 0 0' timestep='.005'/><worldbody><geom type='box' "
                          "size='.001 1 1' pos='0 0 -1'/>"
                          "<body pos='-.33 0 %g'><freejoint/><geom %s/></body></worldbody>",
@@ -176,7 +176,7 @@ Test(physics_shapes, at_20_metres_a_second_a_thin_wall_stops_what_hits_it_and_no
 
 Test(physics_shapes, a_capsule_through_a_slab_leaves_by_the_shorter_way) {
     FOR_SETUPS(setup) {
-        stx_batch *batch = open_world(
+        stx_batch *batch = create_world(
             load_text("<option gravity='0 0 0'/><worldbody><geom type='box' size='1 1 .01'/>"
                       "<body pos='0 0 .09'><freejoint/><geom type='capsule' size='.02 "
                       ".1'/></body></worldbody>"),
@@ -187,16 +187,16 @@ Test(physics_shapes, a_capsule_through_a_slab_leaves_by_the_shorter_way) {
     }
 }
 
-/* I w' = -0.01 m g for torsion, and 1.4 m r v' = -0.001 m g for rolling. */
+/* The closed forms are I w' = -0.01 m g for torsion, and 1.4 m r v' = -0.001 m g for rolling. */
 Test(physics_shapes, torsional_and_rolling_friction) {
     FOR_SETUPS(setup) {
         for (int condim = 4; condim <= 6; condim += 2) {
-            stx_batch *batch =
-                open_with(load_text("<worldbody>" FLOOR
-                                    "<body pos='0 0 .05'><freejoint/><geom size='.05' condim='%d' "
-                                    "friction='.5 .01 .001' priority='1'/></body></worldbody>",
-                                    condim),
-                          options_for(setup, 2));
+            stx_batch *batch = create_batch(
+                load_text("<worldbody>" FLOOR
+                          "<body pos='0 0 .05'><freejoint/><geom size='.05' condim='%d' "
+                          "friction='.5 .01 .001' priority='1'/></body></worldbody>",
+                          condim),
+                options_for(setup, 2));
             set(batch, "qvel", 5, 100);
             set(batch, "qvel", 6, 1);
             set(batch, "qvel", 10, 20);

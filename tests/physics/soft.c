@@ -1,7 +1,8 @@
-/* Soft bodies and COND, on every backend. */
+/* Tests soft bodies and COND on every backend. */
 #include "support/crowd.h"
 
-/* A cube of 4 cm and 64 g. The arguments are its name, more attributes, and more children. */
+/* The soft cube measures 4 cm and weighs 64 g. The arguments are its name, more attributes, and
+ * more children. */
 #define SOFT_CUBE(name, more, children)                                                            \
     "<flexcomp name='" name "' type='grid' dim='3' count='3 3 3' mass='.064' radius='0' " more     \
     "><elasticity young='2e4' poisson='.3'/>" children "</flexcomp>"
@@ -17,7 +18,7 @@ static stx_batch_options soft_options(const Setup *setup, const char *solver) {
     return options;
 }
 
-/* Of the nodes, which are the last bodies, along one axis. */
+/* Returns the momentum of the last `nodes` bodies along one axis. */
 static double momentum(stx_batch *batch, int nodes, int axis) {
     const stx_model *model = stx_batch_model(batch);
     const double *mass = model_numbers(model, "body_mass") + stx_model_size(model, "nbody") - nodes;
@@ -31,9 +32,9 @@ static double momentum(stx_batch *batch, int nodes, int axis) {
 Test(physics_soft, two_bodies_keep_their_momentum_in_flight_and_in_collision) {
     FOR_SETUPS(setup) {
         stx_batch *batch =
-            open_with(load_text("<option gravity='0 0 0'/><worldbody>" SOFT_CUBE(
-                          "a", "pos='.005 0 .043'", "") SOFT_CUBE("b", "", "") "</worldbody>"),
-                      soft_options(setup, "cond"));
+            create_batch(load_text("<option gravity='0 0 0'/><worldbody>" SOFT_CUBE(
+                             "a", "pos='.005 0 .043'", "") SOFT_CUBE("b", "", "") "</worldbody>"),
+                         soft_options(setup, "cond"));
         for (int node = 0; node < 27; node++)
             set(batch, "qvel", 3 * node + 2, -0.2 + 0.02 * noise((uint64_t)node));
         double before = momentum(batch, 54, 2);
@@ -44,9 +45,9 @@ Test(physics_soft, two_bodies_keep_their_momentum_in_flight_and_in_collision) {
     }
 }
 
-/* The judge solves the same linear problem by factoring it. The cone is the convex one, since
- * Coulomb's law has many answers for a node in a corner. */
-Test(physics_soft, each_step_rule_gives_the_answer_of_the_references_canal) {
+/* The reference solves the same linear problem by factoring it. The cone is the convex one, since
+ * Coulomb's law has many solutions for a node in a corner. */
+Test(physics_soft, each_step_rule_gives_the_solution_of_the_references_canal) {
     const char *rules[] = {"chebyshev", "frobenius", "barzilai-borwein"};
     const char *scene =
         "<default><geom friction='.3'/></default><worldbody>" FLOOR
@@ -61,28 +62,28 @@ Test(physics_soft, each_step_rule_gives_the_answer_of_the_references_canal) {
             options.cone = "convex";
             options.iterations = 20000;
             options.tolerance = 1e-5;
-            stx_batch *tested = open_with(load_text("%s", scene), options);
+            stx_batch *tested = create_batch(load_text("%s", scene), options);
             options = soft_options(&(Setup){.backend = "reference"}, "canal");
             options.cone = "convex";
-            stx_batch *judge = open_with(load_text("%s", scene), options);
+            stx_batch *baseline = create_batch(load_text("%s", scene), options);
             step(tested, 1);
-            step(judge, 1);
+            step(baseline, 1);
             cr_expect_eq(get(tested, "missed_steps", 0), 0, "%s %s", setup_name(), rules[i]);
-            EXPECT_NEAR(largest_difference(tested, judge, "qvel"), 0, 3e-4);
+            EXPECT_NEAR(largest_difference(tested, baseline, "qvel"), 0, 3e-4);
             stx_batch_free(tested);
-            stx_batch_free(judge);
+            stx_batch_free(baseline);
         }
     }
 }
 
-Test(physics_soft, worlds_of_a_batch_are_solved_apart) {
+Test(physics_soft, worlds_of_a_batch_are_solved_independently) {
     FOR_SETUPS(setup) {
         const char *scene = "<worldbody>" FLOOR SOFT_CUBE(
             "a", "pos='0 0 .02'", "<contact friction='.3'/>") "</worldbody>";
         stx_batch_options options = soft_options(setup, "cond");
-        stx_batch *alone = open_with(load_text("%s", scene), options);
+        stx_batch *alone = create_batch(load_text("%s", scene), options);
         options.worlds = 3;
-        stx_batch *many = open_with(load_text("%s", scene), options);
+        stx_batch *many = create_batch(load_text("%s", scene), options);
         set(many, "qvel", 2, -1);
         step(alone, 1);
         step(many, 1);
@@ -98,18 +99,19 @@ Test(physics_soft, worlds_of_a_batch_are_solved_apart) {
     "<default><geom friction='.2'/></default><worldbody>" FLOOR "<body pos='0 0 .1'><freejoint/>"  \
     "<geom name='box' type='box' size='.1 .1 .1' mass='.5'/></body></worldbody>"
 
-/* The paper has no gap term, so here the box is put back on the floor after each step. */
-Test(physics_soft, virtual_nodes_give_as_in_the_papers_first_table) {
-    const double gains[] = {1e3, 1e4, 1e5}, y_mm[] = {0.1226, 0.0123, 0.0012},
+/* The paper has no position bias, so the test puts the box back on the floor after each step. */
+Test(physics_soft, virtual_springs_deflect_as_in_the_papers_first_table) {
+    const double stiffnesses[] = {1e3, 1e4, 1e5}, y_mm[] = {0.1226, 0.0123, 0.0012},
                  z_mm[] = {0.6131, 0.0613, 0.0061};
     FOR_SETUPS(setup) {
-        for (int i = 0; !is_on_gpu(setup) && !is_single_precision(setup) && i < COUNT(gains); i++) {
+        for (int i = 0; !is_on_gpu(setup) && !is_single_precision(setup) && i < COUNT(stiffnesses);
+             i++) {
             stx_batch_options options = soft_options(setup, "cond");
             options.integrator = "midpoint";
-            options.softness = 1 / gains[i];
+            options.softness = 1 / stiffnesses[i];
             options.tolerance = 1e-10;
             options.iterations = 100000;
-            stx_batch *batch = open_with(load_text(PAPERS_BOX), options);
+            stx_batch *batch = create_batch(load_text(PAPERS_BOX), options);
             double sunk = 0, y_error = 0, z_error = 0;
             set(batch, "qfrc_applied", 1, 2);
             for (int sample = 1; sample <= 100; sample++) {
@@ -134,7 +136,7 @@ Test(physics_soft, anisotropic_friction_bends_a_path) {
     FOR_SETUPS(setup) {
         stx_batch_options options = soft_options(setup, "cond");
         options.tolerance = 1e-6;
-        stx_batch *batch = open_with(
+        stx_batch *batch = create_batch(
             load_text("<worldbody>" FLOOR "<body pos='0 0 .1'><joint type='slide' axis='1 0 "
                       "0'/><joint type='slide' axis='0 1 0'/>"
                       "<joint type='slide'/><geom name='ball' size='.1'/></body></worldbody>"
@@ -167,15 +169,15 @@ Test(physics_soft, the_inverse_gives_back_the_forces_of_a_step) {
         options.cone = "convex";
         options.softness = 1e-3;
         options.tolerance = 1e-9;
-        stx_batch *forward = open_with(load_text("%s", scene), options);
-        stx_batch *inverse = open_with(load_text("%s", scene), options);
+        stx_batch *forward = create_batch(load_text("%s", scene), options);
+        stx_batch *inverse = create_batch(load_text("%s", scene), options);
         cr_assert(array_count(forward, "contact_force") && array_count(inverse, "contact_force"));
         step(forward, 1);
         double *next = read_all(forward, "qvel");
         stx_inverse_contact query = stx_inverse_contact_defaults();
         query.next_qvel = next;
         query.type = STX_FLOAT64;
-        set(inverse, "qvel", 80, 1); /* which spoils the forces that it has */
+        set(inverse, "qvel", 80, 1); /* spoils its current forces */
         MUST(stx_batch_forward(inverse, NULL, &error));
         set(inverse, "qvel", 80, 0);
         cr_expect_gt(largest_difference(forward, inverse, "contact_force"), 1e-3);

@@ -1,13 +1,14 @@
-/* Every solver against closed forms, on every kind of row. The time step is 2 ms. */
-#include "support/methods.h"
+/* Tests every solver against closed forms, on every kind of row. */
+#include "support/variants.h"
 
-#define STEP 0.002
+#define STEP 0.002 /* s */
 
-static stx_batch *open_method(stx_model *model, const Setup *setup, const TestedMethod *method) {
-    return open_with(model, method_options(setup, method, 1));
+static stx_batch *create_with_variant(stx_model *model, const Setup *setup,
+                                      const SolverVariant *variant) {
+    return create_batch(model, variant_options(setup, variant, 1));
 }
 
-/* For speeds after a few steps. */
+/* Returns the allowed error of a velocity after a few steps. */
 static double bound_of(const Setup *setup) {
     return is_single_precision(setup) ? 5e-5 : 1e-8;
 }
@@ -22,16 +23,16 @@ static stx_model *cube_on_slope(double degrees) {
 
 Test(physics_solvers, a_cube_sticks_or_slides_and_only_the_convex_cone_lifts_it) {
     double angle = 35 * M_PI / 180, pull = sin(angle) - 0.5 * cos(angle);
-    FOR_METHODS(method, setup, COUNT(METHODS)) {
-        stx_batch *stuck = open_method(cube_on_slope(20), setup, method);
-        stx_batch *sliding = open_method(cube_on_slope(35), setup, method);
+    FOR_VARIANTS(variant, setup, COUNT(VARIANTS)) {
+        stx_batch *stuck = create_with_variant(cube_on_slope(20), setup, variant);
+        stx_batch *sliding = create_with_variant(cube_on_slope(35), setup, variant);
         step(stuck, 1);
         step(sliding, 1);
         EXPECT_NEAR(get(stuck, "qvel", 0), 0, bound_of(setup));
-        /* The relaxed answer is the nearest velocity that lifts by mu times the sliding speed. */
-        double speed = STEP * GRAVITY * pull / (method->cone ? 1.25 : 1);
+        /* The relaxation gives the nearest velocity that lifts by mu times the sliding speed. */
+        double speed = STEP * GRAVITY * pull / (variant->cone ? 1.25 : 1);
         EXPECT_NEAR(get(sliding, "qvel", 0), speed, bound_of(setup));
-        EXPECT_NEAR(get(sliding, "qvel", 2), method->cone ? speed / 2 : 0, bound_of(setup));
+        EXPECT_NEAR(get(sliding, "qvel", 2), variant->cone ? speed / 2 : 0, bound_of(setup));
         stx_batch_free(stuck);
         stx_batch_free(sliding);
     }
@@ -42,8 +43,8 @@ Test(physics_solvers, a_cube_sticks_or_slides_and_only_the_convex_cone_lifts_it)
     "conaffinity='0'/></body>"
 
 Test(physics_solvers, limits_friction_equalities_servos_motors_and_compliance) {
-    FOR_METHODS(method, setup, COUNT(METHODS)) {
-        stx_batch *batch = open_method(
+    FOR_VARIANTS(variant, setup, COUNT(VARIANTS)) {
+        stx_batch *batch = create_with_variant(
             load_text(
                 "<worldbody>" FLOOR SLIDER("stopped", "range='0 1'") SLIDER(
                     "rubbing", "frictionloss='5'") SLIDER("held", "frictionloss='30'") SLIDER("led",
@@ -61,7 +62,7 @@ Test(physics_solvers, limits_friction_equalities_servos_motors_and_compliance) {
                             "<custom><numeric name='stiction/rigid/a' data='1'/>"
                             "<numeric name='stiction/rigid/b' data='1'/>"
                             "<numeric name='stiction/compliance/soft' data='5e5'/></custom>"),
-            setup, method);
+            setup, variant);
         set(batch, "ctrl", 1, 0.3);
         step(batch, 1);
         double fall = STEP * GRAVITY;
@@ -77,12 +78,12 @@ Test(physics_solvers, limits_friction_equalities_servos_motors_and_compliance) {
 }
 
 Test(physics_solvers, torsion_and_rolling_resist_up_to_their_bounds) {
-    FOR_METHODS(method, setup, EXACT_METHODS) {
-        stx_batch *batch = open_method(
+    FOR_VARIANTS(variant, setup, EXACT_VARIANTS) {
+        stx_batch *batch = create_with_variant(
             load_text("<default><geom condim='6' friction='1 .01 .002'/></default><worldbody>" FLOOR
                       "<body pos='0 0 .1'><freejoint/><geom size='.1' mass='1'/></body>"
                       "</worldbody>"),
-            setup, method);
+            setup, variant);
         set(batch, "qvel", 0, 0.1);
         set(batch, "qvel", 4, 1);
         set(batch, "qvel", 5, 2);
@@ -94,7 +95,7 @@ Test(physics_solvers, torsion_and_rolling_resist_up_to_their_bounds) {
     }
 }
 
-/* A puck that cannot turn, with friction 0.8 along y and 0.2 along x. */
+/* Returns a puck that cannot rotate, with friction 0.8 along y and 0.2 along x. */
 static stx_model *anisotropic_puck(void) {
     return load_text("<worldbody>" FLOOR "<body pos='0 0 .1'><joint type='slide' axis='1 0 0'/>"
                      "<joint type='slide' axis='0 1 0'/><joint type='slide'/>"
@@ -103,7 +104,7 @@ static stx_model *anisotropic_puck(void) {
 }
 
 /* The impulse is the point of the ellipse whose outward normal opposes the final velocity. */
-static void expect_most_dissipation(stx_batch *batch, double bound) {
+static void expect_maximal_dissipation(stx_batch *batch, double bound) {
     set(batch, "qvel", 0, 0.06);
     set(batch, "qvel", 1, 0.03);
     step(batch, 1);
@@ -119,23 +120,24 @@ static void expect_most_dissipation(stx_batch *batch, double bound) {
 }
 
 Test(physics_solvers, anisotropic_friction_dissipates_the_most) {
-    FOR_METHODS(method, setup, EXACT_METHODS) {
-        expect_most_dissipation(open_method(anisotropic_puck(), setup, method), bound_of(setup));
+    FOR_VARIANTS(variant, setup, EXACT_VARIANTS) {
+        expect_maximal_dissipation(create_with_variant(anisotropic_puck(), setup, variant),
+                                   bound_of(setup));
     }
     FOR_SETUPS(setup) {
-        expect_most_dissipation(open_world(anisotropic_puck(), setup), 5e-5);
+        expect_maximal_dissipation(create_world(anisotropic_puck(), setup), 5e-5);
     }
 }
 
 Test(physics_solvers, post_stabilisation_ends_an_overlap_and_leaves_no_speed) {
-    FOR_METHODS(method, setup, COUNT(METHODS)) {
-        stx_batch_options options = method_options(setup, method, 1);
+    FOR_VARIANTS(variant, setup, COUNT(VARIANTS)) {
+        stx_batch_options options = variant_options(setup, variant, 1);
         options.recovery = "position";
-        stx_batch *batch =
-            open_with(load_text("<worldbody>" FLOOR SLIDER(
-                          "sunk", "range='.0025 1'") "<body pos='0 0 .0475'><freejoint/><geom " CUBE
-                                                     "/></body></worldbody>"),
-                      options);
+        stx_batch *batch = create_batch(
+            load_text("<worldbody>" FLOOR SLIDER(
+                "sunk", "range='.0025 1'") "<body pos='0 0 .0475'><freejoint/><geom " CUBE
+                                           "/></body></worldbody>"),
+            options);
         step(batch, 1);
         EXPECT_NEAR(get(batch, "qpos", 3), 0.0485, 1e-6);
         step(batch, 2);
@@ -158,7 +160,7 @@ Test(physics_solvers, kkt_takes_redundant_rows_and_refuses_bounds) {
     FOR_SETUPS(setup) {
         stx_batch_options options = options_for(setup, 1);
         options.solver = "kkt";
-        stx_batch *batch = open_with(pendulum_on_a_pin(""), options), *refused = NULL;
+        stx_batch *batch = create_batch(pendulum_on_a_pin(""), options), *refused = NULL;
         step(batch, 1);
         EXPECT_NEAR(get(batch, "qvel", 2), -STEP * GRAVITY / (1 + 0.4e-6 / 0.25), bound_of(setup));
         EXPECT_NEAR(get(batch, "missed_steps", 0), 0, 0);
@@ -173,13 +175,13 @@ Test(physics_solvers, kkt_takes_redundant_rows_and_refuses_bounds) {
     }
 }
 
-/* After 20 steps of a fast swing, by how much the pin has opened. */
+/* Returns how far the pin has opened after 20 steps of a fast swing. */
 static double pin_opening(const Setup *setup, const char *relinearize) {
     stx_batch_options options = options_for(setup, 1);
     options.solver = "newton";
     options.relinearize = relinearize;
     options.timestep = 0.02;
-    stx_batch *batch = open_with(
+    stx_batch *batch = create_batch(
         load_text("<worldbody><body name='bob' pos='.5 0 0'><freejoint/><geom size='.2' mass='1'/>"
                   "<site pos='-.5 0 0'/></body></worldbody><equality><connect body1='bob' "
                   "anchor='-.5 0 0'/></equality>"),
@@ -200,7 +202,8 @@ Test(physics_solvers, newton_closes_a_loop_at_the_steps_end_and_not_only_to_seco
     }
 }
 
-/* A rod that swings down on its tip's sharp path would cut into the floor within one long step. */
+/* A swinging rod's tip follows an arc, so a linearised contact would miss the floor's height after
+ * one long step. */
 Test(physics_solvers, newton_can_follow_a_contact_along_its_arc) {
     FOR_SETUPS(setup) {
         stx_batch_options options = options_for(setup, 1);
@@ -208,9 +211,9 @@ Test(physics_solvers, newton_can_follow_a_contact_along_its_arc) {
         options.relinearize = "contacts";
         options.timestep = 0.05;
         stx_batch *batch =
-            open_with(load_text("<worldbody>" FLOOR "<body pos='0 0 .6'><joint axis='0 1 0'/>"
-                                "<geom size='1e-6' mass='1' pos='1 0 -.3'/></body></worldbody>"),
-                      options);
+            create_batch(load_text("<worldbody>" FLOOR "<body pos='0 0 .6'><joint axis='0 1 0'/>"
+                                   "<geom size='1e-6' mass='1' pos='1 0 -.3'/></body></worldbody>"),
+                         options);
         set(batch, "qvel", 0, 10);
         step(batch, 1);
         EXPECT_NEAR(get(batch, "qpos", 0), asin(0.6 / hypot(1, 0.3)) - atan(0.3), 2e-5);
@@ -235,7 +238,7 @@ Test(physics_solvers, auto_holds_a_tonne_on_a_kilogram_and_subadmm_reports_that_
         stx_batch_options options = options_for(setup, 1);
         for (int trial = 0; trial < 3; trial++) {
             options.solver = trial < 2 ? "auto" : "subadmm";
-            stx_batch *batch = open_with(heavy_on_light(trial == 1 ? 20 : 0), options);
+            stx_batch *batch = create_batch(heavy_on_light(trial == 1 ? 20 : 0), options);
             step(batch, 10);
             double sinking = 0.15 - get(batch, "qpos", 2);
             if (trial < 2) {
@@ -249,13 +252,13 @@ Test(physics_solvers, auto_holds_a_tonne_on_a_kilogram_and_subadmm_reports_that_
     }
 }
 
-/* A light fan and a wheel as heavy as its base. Neither moves a contact. */
-Test(physics_solvers, a_spinning_joint_does_not_excuse_a_sinking_load) {
+/* The joint carries a light fan, or a wheel as heavy as its base. Neither moves a contact. */
+Test(physics_solvers, a_spinning_joint_does_not_loosen_the_tolerance_under_a_heavy_load) {
     FOR_SETUPS(setup) {
         stx_batch_options options = options_for(setup, 1);
         options.solver = "auto";
         for (int heavy = 0; heavy < 2; heavy++) {
-            stx_batch *batch = open_with(
+            stx_batch *batch = create_batch(
                 load_text("<worldbody>" FLOOR "<body pos='0 0 .15'><freejoint/><geom type='box' "
                           "size='.05 .05 .05' mass='1000'/></body><body pos='0 0 .05'><freejoint/>"
                           "<geom " CUBE "/><body><joint/><geom %s contype='0' conaffinity='0'/>"
@@ -274,7 +277,7 @@ Test(physics_solvers, kkt_holds_a_joint_that_an_equality_locks) {
     FOR_SETUPS(setup) {
         stx_batch_options options = options_for(setup, 1);
         options.solver = "kkt";
-        stx_batch *batch = open_with(
+        stx_batch *batch = create_batch(
             load_text("<worldbody><body><joint name='j' axis='0 1 0'/><geom size='.1' pos='1 0 0'/>"
                       "</body></worldbody><equality><joint joint1='j'/></equality>"),
             options);

@@ -1,19 +1,23 @@
-/* How fast each method converges: the median over five loads, from no impulses, may take three
- * times the iterations that an independent prototype of that method took on scenes of these kinds.
- */
+/* Tests how fast each solver converges from zero impulses. The median over five loads may take
+ * three times the iterations that an independent prototype of that solver took on scenes of these
+ * kinds. */
 #include <stdlib.h>
 
 #include "reference/problems.h"
 
-enum { LOADS = 5, LEVELS = 3, SLACK = 3, KNOWN_SLACK = 6 };
+enum { LOADS = 5 };          /* random loads, over which the median is taken */
+enum { LEVELS = 3 };         /* residuals at which iterations are counted */
+enum { ALLOWANCE = 3 };      /* factor on the expected iterations */
+enum { WIDE_ALLOWANCE = 6 }; /* the same for a negative entry of EXPECTED */
 enum { STICK, SLIDE, FIFTY, THOUSAND, NUT, PILE, WALKER, SCENES };
 
 static const double RESIDUALS[LEVELS] = {1e-4, 1e-6, 1e-8};
 
-/* The prototype's iterations to each residual, or 0 where it never got there. Two are negative: on
- * our versions of those scenes the method takes five to six times as many, and is held to that. */
+/* These are the prototype's iterations to each residual, or 0 where it never got there. Two are
+ * negative. On our versions of those scenes the solver takes five to six times as many, and is held
+ * to that. */
 static const struct {
-    const char *method;
+    const char *solver;
     int iterations[SCENES][LEVELS];
 } EXPECTED[] = {
     /* clang-format off */
@@ -63,15 +67,15 @@ static int compare_integers(const void *a, const void *b) {
 }
 
 static int allowed(int expected) {
-    return expected < 0 ? -KNOWN_SLACK * expected : SLACK * expected;
+    return expected < 0 ? -WIDE_ALLOWANCE * expected : ALLOWANCE * expected;
 }
 
-static void hold_method(const char *method, const int *expected, stx_problem **problems) {
+static void check_solver(const char *solver, const int *expected, stx_problem **problems) {
     int levels = 0, taken[LEVELS][LOADS];
     while (levels < LEVELS && expected[levels])
         levels++;
     for (int load = 0; levels && load < LOADS; load++) {
-        stx_solve_options options = options_named(method);
+        stx_solve_options options = options_named(solver);
         options.tolerance = RESIDUALS[levels - 1];
         options.iterations = allowed(expected[levels - 1]);
         stx_solution *solution = solve_with(problems[load], options);
@@ -82,45 +86,45 @@ static void hold_method(const char *method, const int *expected, stx_problem **p
     for (int level = 0; level < levels; level++) {
         qsort(taken[level], LOADS, sizeof(int), compare_integers);
         cr_expect_leq(taken[level][LOADS / 2], allowed(expected[level]),
-                      "%s takes %d to %g, not %d", method, taken[level][LOADS / 2],
+                      "%s takes %d to %g, not %d", solver, taken[level][LOADS / 2],
                       RESIDUALS[level], abs(expected[level]));
     }
 }
 
-static void hold_methods(int scene) {
+static void check_solvers(int scene) {
     stx_problem *problems[LOADS];
     for (int load = 0; load < LOADS; load++)
         problems[load] = make_problem(scene, load + 1);
     for (int i = 0; i < COUNT(EXPECTED); i++)
-        hold_method(EXPECTED[i].method, EXPECTED[i].iterations[scene], problems);
+        check_solver(EXPECTED[i].solver, EXPECTED[i].iterations[scene], problems);
     for (int load = 0; load < LOADS; load++)
         stx_problem_free(problems[load]);
 }
 
 Test(reference_iterations, a_cube_that_sticks) {
-    hold_methods(STICK);
+    check_solvers(STICK);
 }
 
 Test(reference_iterations, a_cube_that_slides) {
-    hold_methods(SLIDE);
+    check_solvers(SLIDE);
 }
 
 Test(reference_iterations, fifty_to_one) {
-    hold_methods(FIFTY);
+    check_solvers(FIFTY);
 }
 
 Test(reference_iterations, a_thousand_to_one) {
-    hold_methods(THOUSAND);
+    check_solvers(THOUSAND);
 }
 
 Test(reference_iterations, a_nut_with_a_hundred_contacts) {
-    hold_methods(NUT);
+    check_solvers(NUT);
 }
 
 Test(reference_iterations, a_pile_of_spheres) {
-    hold_methods(PILE);
+    check_solvers(PILE);
 }
 
 Test(reference_iterations, a_pushed_quadruped) {
-    hold_methods(WALKER);
+    check_solvers(WALKER);
 }

@@ -1,3 +1,4 @@
+/* Builds the scenes and problems that the tests of the reference solvers share. */
 #include "reference/problems.h"
 
 #include <stdio.h>
@@ -5,6 +6,7 @@
 #include <string.h>
 
 #include "host/support/dense.h"
+#include "kernels/model/solver_options.h"
 
 static Scene *empty_scene(void) {
     Scene *scene = calloc(1, sizeof *scene);
@@ -12,7 +14,7 @@ static Scene *empty_scene(void) {
     return scene;
 }
 
-/* `load` scales the random force, beside the weight. */
+/* `load` is the largest random force, as a fraction of the weight. */
 static int add_body(Scene *scene, double height, double mass, double inertia, double load,
                     int seed) {
     int body = scene->bodies++;
@@ -52,7 +54,7 @@ static void add_contact(Scene *scene, int first, int second, const double point[
     }
 }
 
-/* Of 10 cm, on top of the last. */
+/* Adds a cube of 10 cm on top of the last one. */
 static void add_cube(Scene *scene, double mass, double load, int seed) {
     double bottom = 0.1 * scene->bodies;
     int cube = add_body(scene, bottom + 0.05, mass, mass * 0.01 / 6, load, seed);
@@ -77,8 +79,9 @@ Scene *stack_under(double top_mass, int seed) {
     return scene;
 }
 
-/* An M48 thread of pitch 5 mm, with flanks at 30 degrees. The contacts run over five turns and take
- * the two flanks in turn, and the upper one has some play. A torque screws the nut down. */
+/* The thread is M48 with a pitch of 5 mm, and flanks at 30 degrees. The contacts run over five
+ * turns and alternate between the two flanks, of which the upper has some play. A torque screws the
+ * nut down. */
 Scene *nut_on_bolt(int seed) {
     const double radius = 0.0225, lead = 0.005 / (2 * M_PI), flank = tan(M_PI / 6);
     Scene *scene = empty_scene();
@@ -119,7 +122,8 @@ stx_problem *problem_of(Scene *scene) {
     return problem;
 }
 
-/* Settles a batch, adds to the first `pushed` velocities, and frees it. There is no guess. */
+/* Steps a batch, perturbs its first `pushed` velocities, and frees it. Returns its next problem,
+ * without a guess. */
 static stx_problem *pushed_world(stx_batch *batch, int steps, int pushed, double speed, int seed) {
     stx_problem *problem = NULL;
     step(batch, steps);
@@ -131,15 +135,15 @@ static stx_problem *pushed_world(stx_batch *batch, int steps, int pushed, double
     return problem;
 }
 
-static stx_batch *open_on_cpu(stx_model *model) {
+static stx_batch *create_on_cpu(stx_model *model) {
     stx_batch_options options =
         options_for(&(Setup){.backend = "cpu", .precision = "double", .solver = "subadmm"}, 1);
     options.timestep = STEP;
-    return open_with(model, options);
+    return create_batch(model, options);
 }
 
 stx_problem *pushed_quadruped(int seed) {
-    stx_batch *batch = open_on_cpu(load_file(QUADRUPED));
+    stx_batch *batch = create_on_cpu(load_file(QUADRUPED));
     MUST(stx_batch_reset(batch, NULL, 0, &error));
     return pushed_world(batch, 120, 2, 0.02, seed);
 }
@@ -159,16 +163,15 @@ stx_problem *pile_of_spheres(int seed) {
                   "<geom type='plane' pos='0 -.18 0' zaxis='0 1 0'/>"
                   "<geom type='plane' pos='0 .18 0' zaxis='0 -1 0'/>%s</worldbody>",
                   bodies);
-    return pushed_world(open_on_cpu(model), 480, 300, 0.002, seed);
+    return pushed_world(create_on_cpu(model), 480, 300, 0.002, seed);
 }
 
 stx_solve_options options_named(const char *description) {
-    static const char *const SOLVERS[] = {"auto", "subadmm", "canal", "newton",
-                                          "pgs",  "pgj",     "apgd",  "kkt"};
+    static const char *const NAMES[] = {SOLVER_NAMES};
     stx_solve_options options = stx_solve_defaults();
-    for (int i = 0; i < COUNT(SOLVERS); i++)
-        if (strstr(description, SOLVERS[i]))
-            options.solver = SOLVERS[i];
+    for (int i = 0; i < COUNT(NAMES); i++)
+        if (strstr(description, NAMES[i]))
+            options.solver = NAMES[i];
     options.cone = strstr(description, "convex") ? "convex" : NULL;
     options.penalty = strstr(description, "fixed") ? "fixed" : NULL;
     options.complementarity = strstr(description, "minimum-map") ? "minimum-map" : NULL;

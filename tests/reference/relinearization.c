@@ -1,18 +1,21 @@
-/* Newton's method with rows that it evaluates again: a planar chain of point masses on rods, with a
- * heavy end. The tension makes it stiff sideways, which frozen rows treat explicitly. */
+/* Tests Newton's method with relinearised rows, on a planar chain of point masses on rods with a
+ * heavy end. The tension makes the chain stiff sideways, and frozen rows would treat that stiffness
+ * explicitly. */
 #include "host/sparse/solvers.h"
 #include "support/support.h"
 
-#define STEP (1.0 / 240)
-#define ROD 0.1
-enum { LINKS = 10, DOFS = 2 * LINKS };
+#define STEP (1.0 / 240) /* s */
+#define ROD 0.1          /* m, the length of a rod */
+enum { LINKS = 10 };     /* rods, each with a mass at its end */
+enum { DOFS = 2 * LINKS };
 
 typedef struct Chain {
     double position[DOFS], velocity[DOFS], tension[LINKS];
     double end_mass;
 } Chain;
 
-/* From the mass above, or from the origin, after a step at the velocity v. */
+/* Returns a rod's length after a step at the velocity v. `along` gets its vector from the mass
+ * above, or from the origin. */
 static double measure_rod(const Chain *chain, const double *v, int link, double along[2]) {
     for (int k = 0, dof = 2 * link; k < 2; k++, dof++) {
         along[k] = chain->position[dof] + STEP * v[dof];
@@ -38,10 +41,10 @@ static void relinearize_rods(void *context, Problem *problem) {
     evaluate_rods(context, problem->v, problem);
 }
 
-static void open_step(Chain *chain, Problem *p) {
-    cr_assert(problem_open(p, DOFS, LINKS, LINKS));
+static void build_step(Chain *chain, Problem *p) {
+    cr_assert(problem_init(p, DOFS, LINKS, LINKS));
     p->A = sparse_identity(&p->arena, DOFS);
-    p->Jt = sparse_open(&p->arena, DOFS, LINKS, (size_t)4 * LINKS);
+    p->Jt = sparse_create(&p->arena, DOFS, LINKS, (size_t)4 * LINKS);
     for (int dof = 0; dof < DOFS; dof++) {
         p->A->x[dof] = dof < DOFS - 2 ? 1 : chain->end_mass;
         p->b[dof] = p->A->x[dof] * (chain->velocity[dof] - (dof % 2 ? STEP * GRAVITY : 0));
@@ -62,8 +65,8 @@ static void open_step(Chain *chain, Problem *p) {
     cr_assert(problem_prepare(p));
 }
 
-/* The largest error of a rod's length over two seconds of swinging, as a share of it. */
-static double worst_stretch(double end_mass, SolverOptions method) {
+/* Returns the largest relative error of a rod's length over two seconds of swinging. */
+static double worst_length_error(double end_mass, SolverOptions options) {
     Chain chain = {.end_mass = end_mass};
     double worst = 0;
     for (int dof = 0; dof < DOFS; dof++) {
@@ -72,8 +75,8 @@ static double worst_stretch(double end_mass, SolverOptions method) {
     }
     for (int i = 0; i < 480 && worst < 1; i++) {
         Problem problem = {0};
-        open_step(&chain, &problem);
-        solve_problem(&problem, &method);
+        build_step(&chain, &problem);
+        solve_problem(&problem, &options);
         for (int link = 0; link < LINKS; link++)
             worst =
                 fmax(worst, fabs(measure_rod(&chain, problem.v, link, (double[2]){0}) / ROD - 1));
@@ -86,14 +89,14 @@ static double worst_stretch(double end_mass, SolverOptions method) {
 }
 
 Test(reference_relinearization, rods_keep_their_length_to_the_tolerance) {
-    SolverOptions method = {.solver = SOLVER_NEWTON, .iterations = 100, .tolerance = 1e-9};
-    cr_expect_lt(worst_stretch(1, method), 1e-9);
-    method.relinearized = RELINEARIZE_NONE;
-    cr_expect_gt(worst_stretch(1, method), 1e-5);
+    SolverOptions options = {.solver = SOLVER_NEWTON, .iterations = 100, .tolerance = 1e-9};
+    cr_expect_lt(worst_length_error(1, options), 1e-9);
+    options.relinearized = RELINEARIZE_NONE;
+    cr_expect_gt(worst_length_error(1, options), 1e-5);
 }
 
-/* Without the stiffness, this chain flies apart. */
+/* Without the geometric stiffness, this chain flies apart. */
 Test(reference_relinearization, geometric_stiffness_holds_a_heavy_end_in_eight_iterations) {
-    SolverOptions method = {.solver = SOLVER_NEWTON, .iterations = 8};
-    cr_expect_lt(worst_stretch(1000, method), 1e-3);
+    SolverOptions options = {.solver = SOLVER_NEWTON, .iterations = 8};
+    cr_expect_lt(worst_length_error(1000, options), 1e-3);
 }

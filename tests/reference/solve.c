@@ -1,4 +1,4 @@
-/* The rules of stx_solve(), and problems taken from batches. */
+/* Tests the contract of stx_solve(), and problems taken from batches. */
 #include <string.h>
 
 #include "reference/problems.h"
@@ -99,7 +99,7 @@ Test(reference_solve, a_problem_may_have_no_rows) {
     stx_solution_free(found);
 }
 
-Test(reference_solve, the_history_runs_from_the_guess_to_the_answer) {
+Test(reference_solve, the_history_runs_from_the_guess_to_the_solution) {
     stx_problem *problem = problem_of(stack_under(100, 1));
     stx_solve_options options = options_named("pgs");
     options.tolerance = 0;
@@ -116,7 +116,7 @@ Test(reference_solve, the_history_runs_from_the_guess_to_the_answer) {
     stx_problem_free(problem);
 }
 
-Test(reference_solve, an_answer_given_as_the_guess_needs_no_iteration) {
+Test(reference_solve, a_solution_given_as_the_guess_needs_no_iteration) {
     stx_problem *problem = problem_of(nut_on_bolt(1));
     stx_solution *first = solve_with(problem, stx_solve_defaults());
     problem->guess = first->impulses;
@@ -128,17 +128,17 @@ Test(reference_solve, an_answer_given_as_the_guess_needs_no_iteration) {
 }
 
 Test(reference_solve, a_time_limit_ends_a_solve_that_cannot_converge) {
-    const char *const methods[] = {"auto", "subadmm", "canal", "newton", "pgs", "pgj"};
+    const char *const solvers[] = {"auto", "subadmm", "canal", "newton", "pgs", "pgj"};
     stx_problem squeezed = stx_problem_defaults();
     squeezed.W = stx_dense_matrix(2, 2, (double[]){1, -1, -1, 1});
     squeezed.e = (double[]){-1, -1};
     squeezed.bounded_rows = 2;
     squeezed.bounds = (double[]){0, INFINITY, 0, INFINITY};
-    for (int i = 0; i < COUNT(methods); i++) {
-        stx_solve_options options = options_named(methods[i]);
+    for (int i = 0; i < COUNT(solvers); i++) {
+        stx_solve_options options = options_named(solvers[i]);
         options.time_limit = 0.02;
         stx_solution *found = solve_with(&squeezed, options);
-        cr_expect(!found->converged && isfinite(found->impulses[0]), "%s", methods[i]);
+        cr_expect(!found->converged && isfinite(found->impulses[0]), "%s", solvers[i]);
         stx_solution_free(found);
     }
 }
@@ -155,8 +155,8 @@ Test(reference_solve, a_huge_impulse_does_not_hide_a_violation) {
     stx_solution_free(found);
 }
 
-/* Powers of two change no rounding. */
-Test(reference_solve, auto_takes_the_same_path_in_any_units) {
+/* Scaling by powers of two changes no rounding. */
+Test(reference_solve, the_portfolio_takes_the_same_path_in_any_units) {
     Scene *scaled = stack_under(100, 2);
     for (int dof = 0; dof < 6 * scaled->bodies; dof++) {
         scaled->mass[dof / 6][dof % 6] *= 0x1p40;
@@ -175,7 +175,7 @@ Test(reference_solve, auto_takes_the_same_path_in_any_units) {
     }
 }
 
-Test(reference_solve, auto_solves_a_pile_under_coulombs_law) {
+Test(reference_solve, the_portfolio_solves_a_pile_under_coulombs_law) {
     stx_problem *pile = pile_of_spheres(1);
     stx_solution *found = solve_with(pile, stx_solve_defaults());
     cr_expect(found->converged && pile->contacts > 100);
@@ -183,14 +183,15 @@ Test(reference_solve, auto_solves_a_pile_under_coulombs_law) {
     stx_problem_free(pile);
 }
 
-/* Two balls, a pinned pendulum on a limit, and a servo: every kind of row, with one answer. */
-static stx_batch *open_workshop(const char *backend) {
+/* Returns a batch with two balls, a pinned pendulum, and a servo on a limited joint. It has every
+ * kind of row, and a unique solution. */
+static stx_batch *create_mixed_batch(const char *backend) {
     stx_batch_options options =
         options_for(&(Setup){.backend = backend, .precision = "double", .solver = "subadmm"}, 3);
     options.vary = "body_mass";
     options.iterations = 20000;
     options.tolerance = 1e-11;
-    stx_batch *batch = open_with(
+    stx_batch *batch = create_batch(
         load_text(
             "<worldbody><geom type='plane' size='0 0 1' condim='1'/>"
             "<body pos='0 0 .1'><freejoint/><geom size='.1' condim='6' friction='.5 .01 "
@@ -210,10 +211,10 @@ static stx_batch *open_workshop(const char *backend) {
     return batch;
 }
 
-Test(reference_solve, a_worlds_problem_has_its_next_step_for_an_answer) {
+Test(reference_solve, the_solution_of_a_worlds_problem_is_its_next_step) {
     for (int on_cpu = 0; on_cpu < 2; on_cpu++) {
-        stx_batch *batch = open_workshop(on_cpu ? "cpu" : "reference");
-        stx_batch *twin = open_workshop(on_cpu ? "cpu" : "reference");
+        stx_batch *batch = create_mixed_batch(on_cpu ? "cpu" : "reference");
+        stx_batch *twin = create_mixed_batch(on_cpu ? "cpu" : "reference");
         stx_problem *problem = NULL;
         MUST(stx_batch_problem(batch, 2, &problem, &error));
         cr_expect(problem->contacts == 1 && problem->spins == 1 && problem->bounded_rows >= 7);
@@ -232,7 +233,7 @@ Test(reference_solve, a_worlds_problem_has_its_next_step_for_an_answer) {
 }
 
 Test(reference_solve, a_world_that_is_absent_or_has_failed_has_no_problem) {
-    stx_batch *batch = open_workshop("cpu");
+    stx_batch *batch = create_mixed_batch("cpu");
     stx_problem *problem = NULL;
     set(batch, "qvel", 0, NAN);
     cr_expect_eq(stx_batch_problem(batch, 0, &problem, NULL), STX_ERROR_MISMATCH);

@@ -1,43 +1,43 @@
-/* The reference solvers on problems whose answers are known, and against each other. */
+/* Tests the reference solvers on problems whose solutions are known, and against each other. */
 #include <string.h>
 
 #include "reference/problems.h"
 
-static const char *const METHODS[] = {
+static const char *const VARIANTS[] = {
     "auto", "subadmm", "subadmm fixed", "canal",      "newton",     "newton minimum-map",
     "pgs",  "pgj",     "canal convex",  "pgs convex", "pgj convex", "apgd convex"};
 
-/* A body of 2 kg, whose every row is along one dof of its own. Each method must give `exact`, or
- * `relaxed` with the convex cone, in the global form and in the local one. */
-static void expect_speeds(stx_problem laws, int n, const double *b, const double *exact,
-                          const double *relaxed) {
+/* The body weighs 2 kg, and each row acts along a dof of its own. Every solver must give the
+ * velocities `exact`, or `relaxed` with the convex cone, in both the global and the local form. */
+static void expect_velocities(stx_problem constraints, int n, const double *b, const double *exact,
+                              const double *relaxed) {
     const int32_t diagonal[] = {0, 1, 2, 3, 4, 5};
     const double masses[] = {2, 2, 2, 2, 2, 2}, ones[] = {1, 1, 1, 1, 1, 1};
     const double inverses[] = {0.5, 0.5, 0.5, 0.5, 0.5, 0.5};
-    double free_speeds[6];
+    double free_velocities[6];
     for (int k = 0; k < n; k++)
-        free_speeds[k] = b[k] / 2 + (laws.e ? laws.e[k] : 0);
-    stx_problem global = laws, local = laws;
+        free_velocities[k] = b[k] / 2 + (constraints.e ? constraints.e[k] : 0);
+    stx_problem global = constraints, local = constraints;
     global.A = global.J = local.W = (stx_matrix){STX_TRIPLETS, n, n, n, ones, diagonal, diagonal};
     global.A.values = masses;
     global.b = b;
     local.W.values = inverses;
-    local.e = free_speeds;
-    for (int trial = 0; trial < 2 * COUNT(METHODS); trial++) {
-        stx_solve_options options = options_named(METHODS[trial / 2]);
+    local.e = free_velocities;
+    for (int trial = 0; trial < 2 * COUNT(VARIANTS); trial++) {
+        stx_solve_options options = options_named(VARIANTS[trial / 2]);
         options.tolerance = 1e-11;
         stx_solution *found = solve_with(trial % 2 ? &local : &global, options);
-        cr_expect(found->converged, "%s", METHODS[trial / 2]);
+        cr_expect(found->converged, "%s", VARIANTS[trial / 2]);
         for (int k = 0; k < n; k++) {
             double v = trial % 2 ? (b[k] + found->impulses[k]) / 2 : found->velocities[k];
             cr_expect_float_eq(v, (options.cone ? relaxed : exact)[k], 1e-9, "%s: v[%d] is %g",
-                               METHODS[trial / 2], k, v);
+                               VARIANTS[trial / 2], k, v);
         }
         stx_solution_free(found);
     }
 }
 
-Test(reference_solvers, a_particle_parts_sticks_or_slides) {
+Test(reference_solvers, a_particle_separates_sticks_or_slides) {
     const struct {
         double b[3], compliance[3], exact[3], relaxed[3];
     } cases[] = {
@@ -46,36 +46,37 @@ Test(reference_solvers, a_particle_parts_sticks_or_slides) {
         {{-4, 3, 4}, {0}, {0, 0.9, 1.2}, {0.6, 0.72, 0.96}},
         {{-4, 3, 4}, {0.5}, {-1, 1.2, 1.6}, {-5.0 / 9, 16.0 / 15, 64.0 / 45}},
     };
-    stx_problem laws = stx_problem_defaults();
-    laws.contacts = 1;
-    laws.mu = (double[]){0.5};
+    stx_problem constraints = stx_problem_defaults();
+    constraints.contacts = 1;
+    constraints.mu = (double[]){0.5};
     for (int i = 0; i < COUNT(cases); i++) {
-        laws.compliance = cases[i].compliance;
-        expect_speeds(laws, 3, cases[i].b, cases[i].exact, cases[i].relaxed);
+        constraints.compliance = cases[i].compliance;
+        expect_velocities(constraints, 3, cases[i].b, cases[i].exact, cases[i].relaxed);
     }
 }
 
-Test(reference_solvers, bounded_rows_hold_give_way_or_saturate) {
-    stx_problem laws = stx_problem_defaults();
-    laws.bounded_rows = 6;
-    /* An equality, a soft one, a limit that holds, one that is far, a weak motor, dry friction. */
-    laws.bounds = (double[]){-INFINITY, INFINITY, -INFINITY, INFINITY, 0,  INFINITY,
-                             -INFINITY, 0,        -1,        1,        -5, 5};
-    laws.e = (double[]){1, 0, 0.5, -9, -3, 0};
-    laws.compliance = (double[]){0, 0.5, 0, 0, 0.1, 0};
+Test(reference_solvers, bounded_rows_hold_yield_or_saturate) {
+    stx_problem constraints = stx_problem_defaults();
+    constraints.bounded_rows = 6;
+    /* The rows are an equality, a compliant one, an active limit, a distant limit, a weak motor and
+     * dry friction. */
+    constraints.bounds = (double[]){-INFINITY, INFINITY, -INFINITY, INFINITY, 0,  INFINITY,
+                                    -INFINITY, 0,        -1,        1,        -5, 5};
+    constraints.e = (double[]){1, 0, 0.5, -9, -3, 0};
+    constraints.compliance = (double[]){0, 0.5, 0, 0, 0.1, 0};
     const double v[] = {-1, 1, -0.5, 2, 0.5, 0};
-    expect_speeds(laws, 6, (double[]){4, 4, -4, 4, 0, 4}, v, v);
+    expect_velocities(constraints, 6, (double[]){4, 4, -4, 4, 0, 4}, v, v);
 }
 
 Test(reference_solvers, torsion_and_rolling_are_bounded_by_the_load) {
-    stx_problem laws = stx_problem_defaults();
-    laws.contacts = laws.spins = 1;
-    laws.mu = (double[]){0.5};
-    laws.spin_contact = (int32_t[]){0};
-    laws.spin_mu = (double[]){0.25, 0.5};
+    stx_problem constraints = stx_problem_defaults();
+    constraints.contacts = constraints.spins = 1;
+    constraints.mu = (double[]){0.5};
+    constraints.spin_contact = (int32_t[]){0};
+    constraints.spin_mu = (double[]){0.25, 0.5};
     const double turning[] = {0, 0, 0, -1, 0.9, 1.2}, still[6] = {0};
-    expect_speeds(laws, 6, (double[]){-4, 0, 1, -3, 3, 4}, turning, turning);
-    expect_speeds(laws, 6, (double[]){-4, 0, 1, 0.5, 1, -1}, still, still);
+    expect_velocities(constraints, 6, (double[]){-4, 0, 1, -3, 3, 4}, turning, turning);
+    expect_velocities(constraints, 6, (double[]){-4, 0, 1, 0.5, 1, -1}, still, still);
 }
 
 Test(reference_solvers, a_tangent_that_nothing_moves_carries_nothing) {
@@ -85,24 +86,24 @@ Test(reference_solvers, a_tangent_that_nothing_moves_carries_nothing) {
     problem.b = (double[]){-4, 5};
     problem.contacts = 1;
     problem.mu = (double[]){1};
-    for (int i = 0; !strstr(METHODS[i], "convex"); i++) {
-        stx_solution *found = solve_with(&problem, options_named(METHODS[i]));
-        cr_expect_float_eq(found->velocities[1], 1.5, 1e-7, "%s", METHODS[i]);
+    for (int i = 0; !strstr(VARIANTS[i], "convex"); i++) {
+        stx_solution *found = solve_with(&problem, options_named(VARIANTS[i]));
+        cr_expect_float_eq(found->velocities[1], 1.5, 1e-7, "%s", VARIANTS[i]);
         stx_solution_free(found);
     }
 }
 
 Test(reference_solvers, a_cube_on_an_incline_follows_coulomb) {
-    for (int trial = 0; !strstr(METHODS[trial / 2], "convex"); trial++) {
+    for (int trial = 0; !strstr(VARIANTS[trial / 2], "convex"); trial++) {
         double degrees = trial % 2 ? 35 : 20, angle = degrees * M_PI / 180;
         stx_problem *problem = problem_of(cube_on_incline(degrees, 0, 0));
-        stx_solve_options options = options_named(METHODS[trial / 2]);
+        stx_solve_options options = options_named(VARIANTS[trial / 2]);
         options.tolerance = 1e-10;
         stx_solution *found = solve_with(problem, options);
         double speed = STEP * GRAVITY * fmax(sin(angle) - 0.5 * cos(angle), 0);
         for (int dof = 0; dof < 6; dof++)
             cr_expect_float_eq(found->velocities[dof], dof ? 0 : speed, 1e-8, "%s at %g degrees",
-                               METHODS[trial / 2], degrees);
+                               VARIANTS[trial / 2], degrees);
         stx_solution_free(found);
         stx_problem_free(problem);
     }
@@ -146,12 +147,12 @@ Test(reference_solvers, kkt_splits_the_difference_between_rows_that_disagree) {
 
 Test(reference_solvers, a_tolerance_of_zero_runs_every_iteration) {
     stx_problem *problem = problem_of(cube_on_incline(20, 0, 1));
-    for (int i = 0; i < COUNT(METHODS); i++) {
-        stx_solve_options options = options_named(METHODS[i]);
+    for (int i = 0; i < COUNT(VARIANTS); i++) {
+        stx_solve_options options = options_named(VARIANTS[i]);
         options.tolerance = 0;
         options.iterations = 300;
         stx_solution *found = solve_with(problem, options);
-        cr_expect(found->iterations == 300 && found->residual < 1e-8, "%s", METHODS[i]);
+        cr_expect(found->iterations == 300 && found->residual < 1e-8, "%s", VARIANTS[i]);
         stx_solution_free(found);
     }
     stx_problem_free(problem);
@@ -164,7 +165,7 @@ static stx_batch *heavy_stack(const char *solver, const char *penalty) {
         1);
     options.iterations = 2000;
     options.tolerance = 1e-8;
-    stx_batch *batch = open_with(
+    stx_batch *batch = create_batch(
         load_text(
             "<default><geom type='box' size='.05 .05 .05' mass='.1'/></default><worldbody>" FLOOR
             "<body pos='0 0 .05'><freejoint/><geom/></body><body pos='0 0 "
@@ -185,8 +186,9 @@ Test(reference_solvers, canal_and_the_adaptive_penalty_hold_a_thousand_to_one) {
     stx_batch_free(adaptive);
 }
 
-/* On point feet the answer is unique, which it is not where a face slides on redundant contacts. */
-Test(reference_solvers, the_kernels_converge_to_canals_answer) {
+/* On point feet the solution is unique. It would not be where a face slides on redundant
+ * contacts. */
+Test(reference_solvers, the_kernels_converge_to_canals_solution) {
     stx_model *model = load_file(QUADRUPED);
     stx_batch_options options = options_for(&(Setup){.backend = "cpu", .precision = "double"}, 4);
     options.iterations = 20000;
@@ -196,9 +198,9 @@ Test(reference_solvers, the_kernels_converge_to_canals_answer) {
     options.backend = "reference";
     options.solver = "canal";
     options.iterations = 300;
-    stx_batch *canal = open_with(model, options);
+    stx_batch *canal = create_batch(model, options);
     MUST(stx_batch_reset(kernels, NULL, 0, &error));
-    stir(kernels, 0);
+    randomize_worlds(kernels, 0);
     for (int i = 0; i < 10; i++) {
         step(kernels, 3);
         MUST(stx_batch_copy_state(canal, kernels, &error));

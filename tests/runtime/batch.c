@@ -1,4 +1,4 @@
-/* A batch through the public API. */
+/* Tests a batch through the public API. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -7,7 +7,7 @@
 
 Test(runtime_batch, arrays_have_their_shapes_and_keep_their_addresses) {
     FOR_SETUPS(setup) {
-        stx_batch *batch = open_with(load_file(QUADRUPED), options_for(setup, 3));
+        stx_batch *batch = create_batch(load_file(QUADRUPED), options_for(setup, 3));
         stx_array before, after, poses;
         MUST(stx_batch_array(batch, "qpos", &before, &error));
         step(batch, 2);
@@ -23,10 +23,44 @@ Test(runtime_batch, arrays_have_their_shapes_and_keep_their_addresses) {
     }
 }
 
-Test(runtime_batch, a_reset_world_repeats_a_fresh_one_and_spares_the_others) {
+Test(runtime_batch, the_library_lists_the_arrays_of_a_batch_without_parameters) {
+    stx_batch *batch = create_world(load_file(QUADRUPED), next_setup(SETUPS));
+    int count = 0;
+    for (; stx_array_name(count); count++)
+        cr_expect_str_eq(stx_array_name(count), stx_batch_array_name(batch, count));
+    cr_expect_gt(count, 0);
+    cr_expect_null(stx_batch_array_name(batch, count));
+    const int out_of_range[] = {INT32_MIN, -1, count, count + 1, INT32_MAX};
+    for (int i = 0; i < COUNT(out_of_range); i++) {
+        cr_expect_null(stx_array_name(out_of_range[i]));
+        cr_expect_eq(stx_array_is_input(out_of_range[i]), 0);
+    }
+    stx_batch_free(batch);
+}
+
+Test(runtime_batch, exactly_the_listed_inputs_can_be_written) {
+    stx_batch *batch = create_world(load_file(QUADRUPED), next_setup(SETUPS));
+    for (int i = 0; stx_array_name(i); i++) {
+        const char *name = stx_array_name(i);
+        double *values = read_all(batch, name);
+        stx_error error = {0};
+        stx_status status =
+            stx_batch_write(batch, name, STX_FLOAT64, values, array_count(batch, name), &error);
+        cr_expect_eq(stx_array_is_input(i), status == STX_OK, "%s", name);
+        cr_expect(status == STX_OK || strstr(error.message, "cannot be written"), "%s", name);
+        if (strcmp(name, "ctrl") == 0 || strcmp(name, "xfrc_applied") == 0)
+            cr_expect_eq(stx_array_is_input(i), 1, "%s", name);
+        if (strcmp(name, "status") == 0 || strcmp(name, "xpos") == 0)
+            cr_expect_eq(stx_array_is_input(i), 0, "%s", name);
+        free(values);
+    }
+    stx_batch_free(batch);
+}
+
+Test(runtime_batch, a_reset_world_repeats_a_fresh_one_and_leaves_the_others_alone) {
     FOR_SETUPS(setup) {
-        stx_batch *fresh = open_with(load_file(QUADRUPED), options_for(setup, 2));
-        stx_batch *used = open_with(load_file(QUADRUPED), options_for(setup, 2));
+        stx_batch *fresh = create_batch(load_file(QUADRUPED), options_for(setup, 2));
+        stx_batch *used = create_batch(load_file(QUADRUPED), options_for(setup, 2));
         MUST(stx_batch_reset(fresh, NULL, 0, &error));
         MUST(stx_batch_reset(used, NULL, 0, &error));
         step(used, 5);
@@ -48,9 +82,9 @@ Test(runtime_batch, a_reset_world_repeats_a_fresh_one_and_spares_the_others) {
 Test(runtime_batch, forward_gives_the_poses_of_the_chosen_worlds) {
     FOR_SETUPS(setup) {
         stx_batch *batch =
-            open_with(load_text("<worldbody><body pos='0 0 1'><joint axis='0 1 0'/><geom "
-                                "size='.1'/><body pos='2 0 0'/></body></worldbody>"),
-                      options_for(setup, 2));
+            create_batch(load_text("<worldbody><body pos='0 0 1'><joint axis='0 1 0'/><geom "
+                                   "size='.1'/><body pos='2 0 0'/></body></worldbody>"),
+                         options_for(setup, 2));
         EXPECT_NEAR(get(batch, "xpos", 9 + 8), 1, 1e-6);
         MUST(stx_batch_write(batch, "qpos", STX_FLOAT64, &(double){0.5}, 1, &error));
         MUST(stx_batch_forward(batch, (uint8_t[]){0, 1}, &error));
@@ -64,10 +98,10 @@ Test(runtime_batch, forward_gives_the_poses_of_the_chosen_worlds) {
 Test(runtime_batch, a_bad_world_is_flagged_and_frozen_until_it_is_reset) {
     FOR_SETUPS(setup) {
         stx_batch *batch =
-            open_with(load_text("<worldbody><body><joint name='j' type='ball'/><geom size='.01' "
-                                "pos='.01 0 0'/></body></worldbody>"
-                                "<actuator><motor joint='j'/></actuator>"),
-                      options_for(setup, 5));
+            create_batch(load_text("<worldbody><body><joint name='j' type='ball'/><geom size='.01' "
+                                   "pos='.01 0 0'/></body></worldbody>"
+                                   "<actuator><motor joint='j'/></actuator>"),
+                         options_for(setup, 5));
         set(batch, "qvel", 3, INFINITY);
         set(batch, "ctrl", 2, NAN);
         set(batch, "ctrl", 3, 1e9);
@@ -113,7 +147,7 @@ static int64_t bytes_of(stx_batch *batch) {
 
 Test(runtime_batch, contacts_beyond_the_capacity_are_kept_and_change_no_bits) {
     FOR_SETUPS(setup) {
-        stx_batch *growing = open_with(rafts(), options_for(setup, 34));
+        stx_batch *growing = create_batch(rafts(), options_for(setup, 34));
         int64_t before = bytes_of(growing);
         set(growing, "qvel", 33 * 7, -0.3);
         step(growing, 6);
@@ -139,8 +173,8 @@ Test(runtime_batch, a_copied_state_continues_with_the_same_bits) {
         stx_batch_options options = options_for(setup, 2);
         stx_batch *first = NULL;
         MUST(stx_batch_create(model, &options, &first, &error));
-        stx_batch *second = open_with(model, options);
-        stir(first, 0);
+        stx_batch *second = create_batch(model, options);
+        randomize_worlds(first, 0);
         step(first, 10);
         MUST(stx_batch_copy_state(second, first, &error));
         step(first, 4);
@@ -158,7 +192,7 @@ Test(runtime_batch, a_tolerance_of_zero_runs_every_iteration) {
         stx_batch_options options = options_for(setup, 1);
         options.iterations = 7;
         options.tolerance = 0;
-        stx_batch *batch = open_with(load_file(QUADRUPED), options);
+        stx_batch *batch = create_batch(load_file(QUADRUPED), options);
         step(batch, 1);
         EXPECT_NEAR(get(batch, "iterations", 0), 7, 0);
         stx_batch_free(batch);
@@ -168,7 +202,7 @@ Test(runtime_batch, a_tolerance_of_zero_runs_every_iteration) {
 Test(runtime_batch, a_model_without_joints_steps) {
     FOR_SETUPS(setup) {
         stx_batch *batch =
-            open_with(load_text("<worldbody>" FLOOR "</worldbody>"), options_for(setup, 3));
+            create_batch(load_text("<worldbody>" FLOOR "</worldbody>"), options_for(setup, 3));
         step(batch, 2);
         EXPECT_NEAR(get(batch, "time", 2), 0.004, 1e-15);
         stx_batch_free(batch);

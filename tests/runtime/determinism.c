@@ -1,4 +1,4 @@
-/* A world's bits depend on its own inputs alone. */
+/* Tests that a world's bits depend on its own inputs alone. */
 #include <fenv.h>
 #include <inttypes.h>
 #include <stdlib.h>
@@ -6,15 +6,16 @@
 
 #include "support/support.h"
 
-enum { WORLDS = 37, STEPS = 12 };
+enum { WORLDS = 37 }; /* not a multiple of any number of lanes */
+enum { STEPS = 12 };  /* steps before worlds are compared */
 
 static stx_batch *play(const Setup *setup, int first, int worlds, int threads, int steps) {
     stx_batch_options options = options_for(setup, worlds);
     options.threads = threads;
-    /* The zoo is jammed, so auto would try CANAL at every step, and drop its answer. */
+    /* The zoo is jammed, so auto would try CANAL at every step and then discard its solution. */
     options.solver = options.solver ? options.solver : "subadmm";
-    stx_batch *batch = open_with(load_file(ZOO), options);
-    stir(batch, first);
+    stx_batch *batch = create_batch(load_file(ZOO), options);
+    randomize_worlds(batch, first);
     step(batch, steps);
     return batch;
 }
@@ -29,7 +30,7 @@ static void expect_part_of(stx_batch *whole, int first, stx_batch *part) {
     stx_batch_free(part);
 }
 
-Test(runtime_determinism, threads_batch_size_and_place_change_nothing) {
+Test(runtime_determinism, threads_batch_size_and_world_index_change_nothing) {
     FOR_SETUPS(setup) {
         stx_batch *whole = play(setup, 0, WORLDS, 3, STEPS);
         expect_part_of(whole, 3, play(setup, 3, 18, 1, STEPS));
@@ -38,7 +39,7 @@ Test(runtime_determinism, threads_batch_size_and_place_change_nothing) {
     }
 }
 
-Test(runtime_determinism, nor_do_a_poisoned_neighbour_or_the_callers_rounding_mode) {
+Test(runtime_determinism, a_nan_neighbour_and_the_callers_rounding_mode_change_nothing) {
     FOR_SETUPS(setup) {
         stx_batch *clean = play(setup, 0, 2, 1, STEPS), *poisoned = play(setup, 0, 2, 1, 0);
         set(poisoned, "qpos", 0, NAN);
@@ -75,8 +76,8 @@ static bool fuses_multiply_adds(const Setup *setup) {
 #endif
 }
 
-/* The hashes are no truth of physics: they hold compilers, instruction sets and GPUs to one
- * another. A change to the step's arithmetic gives new ones. */
+/* The hashes say nothing about the physics. They only make compilers, instruction sets and GPUs
+ * agree, and a change to the step's arithmetic gives new ones. */
 Test(runtime_determinism, a_chaotic_scene_ends_with_the_same_bits_on_every_target) {
     const uint64_t pinned[2][2] = {
         /* unfused: double, single */ {0x2B283491F4E711F0U, 0x194F9D76002BC7F0U},

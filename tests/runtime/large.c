@@ -1,28 +1,30 @@
-/* Large worlds against the reference, which tests every pair of bodies, and against themselves. */
+/* Tests large worlds against the reference, which checks every pair of bodies, and against
+ * themselves. */
 #include "host/runtime/batch.h"
 #include "support/crowd.h"
-#include "support/methods.h"
+#include "support/variants.h"
 
 static bool has_kernels(const Setup *setup) {
     return strcmp(setup->backend, "reference") != 0;
 }
 
-/* The reference's PGS takes the rows of a bond one by one, and the kernels' two at once. */
-static stx_batch *open_crowd(stx_batch_options options, int first) {
-    stx_batch *batch = open_with(load_crowd(strcmp(options.solver, "pgs") != 0), options);
+/* PGS gets no connect, since the reference takes its rows one by one and the kernels take two at
+ * once. */
+static stx_batch *create_crowd(stx_batch_options options, int first) {
+    stx_batch *batch = create_batch(load_crowd(strcmp(options.solver, "pgs") != 0), options);
     cr_assert(batch->job.plan.count.is_large);
-    stir(batch, first);
+    randomize_worlds(batch, first);
     return batch;
 }
 
-static stx_batch *open_reference_twin(stx_batch_options options) {
+static stx_batch *create_reference_twin(stx_batch_options options) {
     options.backend = "reference";
     options.pipeline = NULL;
     options.simd = NULL;
-    return open_crowd(options, 0);
+    return create_crowd(options, 0);
 }
 
-static void close_both(stx_batch *a, stx_batch *b) {
+static void free_both(stx_batch *a, stx_batch *b) {
     stx_batch_free(a);
     stx_batch_free(b);
 }
@@ -35,26 +37,26 @@ Test(runtime_large, the_grid_finds_the_contacts_of_all_pairs_in_their_order) {
         options.solver = "subadmm";
         options.tolerance = 0;
         options.listed_contacts = 1000;
-        stx_batch *tested = open_crowd(options, 0), *judge = open_reference_twin(options);
+        stx_batch *tested = create_crowd(options, 0), *baseline = create_reference_twin(options);
         double bound = is_single_precision(setup) ? 1e-3 : 1e-10;
         for (int round = 0; round < 3; round++) {
             set(tested, "qvel", 8 + 6 * round, 20); /* a fast ball is on a coarser level */
-            MUST(stx_batch_copy_state(judge, tested, &error));
-            cr_expect(array_count(tested, "contact_geom") && array_count(judge, "contact_geom"));
+            MUST(stx_batch_copy_state(baseline, tested, &error));
+            cr_expect(array_count(tested, "contact_geom") && array_count(baseline, "contact_geom"));
             step(tested, 1);
-            step(judge, 1);
-            cr_expect_gt(get(judge, "ncon", 0), 2 * CROWD);
-            EXPECT_NEAR(largest_difference(tested, judge, "ncon"), 0, 0);
-            EXPECT_NEAR(largest_difference(tested, judge, "contact_geom"), 0, 0);
-            EXPECT_NEAR(largest_difference(tested, judge, "qvel"), 0, 100 * bound);
-            EXPECT_NEAR(largest_difference(tested, judge, "qpos"), 0, bound);
-            EXPECT_NEAR(largest_difference(tested, judge, "sensordata"), 0, 100 * bound / 0.002);
+            step(baseline, 1);
+            cr_expect_gt(get(baseline, "ncon", 0), 2 * CROWD);
+            EXPECT_NEAR(largest_difference(tested, baseline, "ncon"), 0, 0);
+            EXPECT_NEAR(largest_difference(tested, baseline, "contact_geom"), 0, 0);
+            EXPECT_NEAR(largest_difference(tested, baseline, "qvel"), 0, 100 * bound);
+            EXPECT_NEAR(largest_difference(tested, baseline, "qpos"), 0, bound);
+            EXPECT_NEAR(largest_difference(tested, baseline, "sensordata"), 0, 100 * bound / 0.002);
         }
-        close_both(tested, judge);
+        free_both(tested, baseline);
     }
 }
 
-/* The bodies that the crowd starts in overlap with are jammed, so only iterates can be compared. */
+/* The crowd starts in overlap and is jammed, so only iterates can be compared. */
 Test(runtime_large, sweeps_have_the_references_iterates) {
     FOR_SETUPS(setup) {
         if (!has_kernels(setup) || is_single_precision(setup))
@@ -64,42 +66,42 @@ Test(runtime_large, sweeps_have_the_references_iterates) {
         options.iterations = 5;
         options.tolerance = 0;
         options.threads = 2;
-        stx_batch *tested = open_crowd(options, 0), *judge = open_reference_twin(options);
+        stx_batch *tested = create_crowd(options, 0), *baseline = create_reference_twin(options);
         step(tested, 1);
-        step(judge, 1);
-        EXPECT_NEAR(largest_difference(tested, judge, "qvel"), 0, 1e-8);
-        close_both(tested, judge);
+        step(baseline, 1);
+        EXPECT_NEAR(largest_difference(tested, baseline, "qvel"), 0, 1e-8);
+        free_both(tested, baseline);
     }
 }
 
-/* On a GPU the twin is the CPU, whose CANAL has another library. */
+/* A GPU is compared with the CPU, whose CANAL factors with another library. */
 Test(runtime_large, every_solver_gives_the_same_bits_on_any_team) {
-    FOR_METHODS(method, setup, COUNT(METHODS)) {
+    FOR_VARIANTS(variant, setup, COUNT(VARIANTS)) {
         if (!has_kernels(setup))
             continue;
         bool on_gpu = strcmp(setup->backend, "cuda") == 0;
-        bool factors = strcmp(method->solver, "canal") == 0;
-        stx_batch_options options = method_options(setup, method, 1);
-        options.iterations = factors || strcmp(method->solver, "newton") == 0 ? 1 : 12;
-        options.recovery = method == METHODS ? "position" : NULL;
+        bool factors = strcmp(variant->solver, "canal") == 0;
+        stx_batch_options options = variant_options(setup, variant, 1);
+        options.iterations = factors || strcmp(variant->solver, "newton") == 0 ? 1 : 12;
+        options.recovery = variant == VARIANTS ? "position" : NULL;
         options.threads = 2;
         if (on_gpu && factors)
-            continue; /* physics_large has it on a smaller problem */
-        stx_batch *shared = open_crowd(options, 0);
+            continue; /* physics_large tests this on a smaller problem */
+        stx_batch *shared = create_crowd(options, 0);
         options.backend = "cpu";
         options.pipeline = NULL;
         options.threads = 1;
-        stx_batch *alone = open_crowd(options, 0);
+        stx_batch *alone = create_crowd(options, 0);
         step(shared, on_gpu ? 1 : 3);
         step(alone, on_gpu ? 1 : 3);
         EXPECT_NEAR(largest_difference(shared, alone, "qvel"), 0, 0);
         EXPECT_NEAR(largest_difference(shared, alone, "residual"), 0, 0);
         cr_expect_eq(get(shared, "status", 0), STX_WORLD_HEALTHY);
-        close_both(shared, alone);
+        free_both(shared, alone);
     }
 }
 
-/* Many worlds have a thread or a block each, and one has them all. */
+/* In a batch of many worlds each has one thread or block, while a lone world has them all. */
 Test(runtime_large, neighbours_and_growth_change_nothing) {
     enum { WORLDS = 4, STEPS = 3 };
     FOR_SETUPS(setup) {
@@ -107,10 +109,10 @@ Test(runtime_large, neighbours_and_growth_change_nothing) {
         options.solver = "subadmm";
         options.threads = 2;
         options.contact_capacity = 0;
-        stx_batch *many = open_crowd(options, 0);
+        stx_batch *many = create_crowd(options, 0);
         options.worlds = 1;
         options.contact_capacity = 2000;
-        stx_batch *one = open_crowd(options, WORLDS - 1);
+        stx_batch *one = create_crowd(options, WORLDS - 1);
         int dofs = (int)array_count(one, "qvel");
         set(many, "qvel", dofs, NAN);
         step(many, STEPS);
@@ -122,7 +124,7 @@ Test(runtime_large, neighbours_and_growth_change_nothing) {
         EXPECT_NEAR(get(many, "time", 0), get(one, "time", 0), 0);
         free(all);
         free(own);
-        close_both(many, one);
+        free_both(many, one);
     }
 }
 
@@ -132,8 +134,8 @@ Test(runtime_large, a_lack_of_memory_leaves_the_last_good_step) {
         options.contact_capacity = 10;
         const char *scene =
             "<worldbody>" FLOOR "<frame pos='0 0 .0032'>" BYSTANDERS "</frame></worldbody>";
-        stx_batch *tight = open_with(load_text("%s", scene), options);
-        stx_batch *roomy = open_with(load_text("%s", scene), options);
+        stx_batch *tight = create_batch(load_text("%s", scene), options);
+        stx_batch *roomy = create_batch(load_text("%s", scene), options);
         int64_t memory = tight->backend->description.memory;
         stx_error lack;
         tight->backend->description.memory = 1;
@@ -147,7 +149,7 @@ Test(runtime_large, a_lack_of_memory_leaves_the_last_good_step) {
         step(tight, 10 - taken);
         step(roomy, 10 - taken);
         EXPECT_NEAR(largest_difference(tight, roomy, "qvel"), 0, 0);
-        close_both(tight, roomy);
+        free_both(tight, roomy);
     }
 }
 
@@ -156,7 +158,7 @@ Test(runtime_large, parameters_vary_by_world) {
         stx_batch_options options = options_for(setup, 2);
         options.vary = "geom_size,body_mass";
         stx_batch *batch =
-            open_with(load_text("<worldbody>" FLOOR BYSTANDERS "</worldbody>"), options);
+            create_batch(load_text("<worldbody>" FLOOR BYSTANDERS "</worldbody>"), options);
         set(batch, "geom_size", 3 * (66 + 65), 0.2); /* the last ball of the second world */
         MUST(stx_batch_update_parameters(batch, NULL, &error));
         step(batch, 1);

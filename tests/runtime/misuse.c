@@ -1,4 +1,4 @@
-/* Wrong calls get a status and a message. */
+/* Tests that wrong calls get a status and a message. */
 #include <stddef.h>
 #include <string.h>
 
@@ -20,10 +20,10 @@ static void expect_refusal(stx_batch_options options, stx_status status, const c
     stx_model_free(model);
 }
 
-#define EXPECT_REFUSAL(member, value, status, words)                                               \
+#define EXPECT_REFUSAL(option, value, status, words)                                               \
     do {                                                                                           \
         stx_batch_options options = options_for(next_setup(SETUPS), 1);                            \
-        options.member = value;                                                                    \
+        options.option = value;                                                                    \
         expect_refusal(options, status, words);                                                    \
     } while (0)
 
@@ -42,15 +42,15 @@ Test(runtime_misuse, a_shorter_struct_of_an_earlier_version_keeps_the_later_defa
     stx_batch_options options = options_for(next_setup(SETUPS), 2), chosen = stx_batch_defaults();
     options.size = offsetof(stx_batch_options, iterations);
     options.iterations = 0;
-    stx_batch *batch = open_with(load_file(QUADRUPED), options);
+    stx_batch *batch = create_batch(load_file(QUADRUPED), options);
     MUST(stx_batch_chosen_options(batch, &chosen, &error));
     cr_expect(chosen.worlds == 2 && chosen.iterations > 0);
     stx_batch_free(batch);
 }
 
 Test(runtime_misuse, calls) {
-    stx_batch *batch = open_with(load_file(QUADRUPED), options_for(next_setup(SETUPS), 2));
-    stx_batch *other = open_world(load_file(ZOO), next_setup(SETUPS));
+    stx_batch *batch = create_batch(load_file(QUADRUPED), options_for(next_setup(SETUPS), 2));
+    stx_batch *other = create_world(load_file(ZOO), next_setup(SETUPS));
     stx_error e;
     stx_array array;
     double values[40] = {0};

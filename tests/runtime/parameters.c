@@ -1,10 +1,10 @@
-/* A world with its own parameters behaves as a model written with them. */
+/* Tests that a world with its own parameters behaves like a model written with them. */
 #include <stdlib.h>
 #include <string.h>
 
 #include "support/support.h"
 
-/* `k` moves every parameter. */
+/* Returns a model in which every parameter depends on `k`. */
 static stx_model *hopper(double k) {
     return load_text(
         "<option gravity='%g 0 -9'/><default><geom friction='%g'/></default><worldbody>" FLOOR
@@ -23,7 +23,7 @@ static stx_model *hopper(double k) {
         10 + 20 * k, k, 0.2 + k);
 }
 
-static void give_parameters(stx_batch *batch, int world, const stx_model *model) {
+static void copy_parameters(stx_batch *batch, int world, const stx_model *model) {
     for (int i = 0; stx_parameter_name(i); i++) {
         stx_array source;
         MUST(stx_model_array(model, stx_parameter_name(i), &source, &error));
@@ -38,7 +38,7 @@ static void give_parameters(stx_batch *batch, int world, const stx_model *model)
 static stx_batch *varied(const Setup *setup, int worlds, const char *vary) {
     stx_batch_options options = options_for(setup, worlds);
     options.vary = vary;
-    return open_with(hopper(0), options);
+    return create_batch(hopper(0), options);
 }
 
 #define EVERYTHING                                                                                 \
@@ -50,10 +50,11 @@ static stx_batch *varied(const Setup *setup, int worlds, const char *vary) {
 Test(runtime_parameters, all_of_them_at_once) {
     enum { WORLDS = 35, CHANGED = 33 };
     FOR_SETUPS(setup) {
-        stx_batch *batch = varied(setup, WORLDS, EVERYTHING), *other = open_world(hopper(1), setup);
+        stx_batch *batch = varied(setup, WORLDS, EVERYTHING),
+                  *other = create_world(hopper(1), setup);
         uint8_t chosen[WORLDS] = {[CHANGED] = 1};
-        give_parameters(batch, CHANGED, stx_batch_model(other));
-        give_parameters(batch, 1, stx_batch_model(other));
+        copy_parameters(batch, CHANGED, stx_batch_model(other));
+        copy_parameters(batch, 1, stx_batch_model(other));
         MUST(stx_batch_update_parameters(batch, chosen, &error));
         MUST(stx_batch_reset(batch, NULL, STX_NO_KEYFRAME, &error));
         step(batch, 10);
@@ -92,21 +93,21 @@ Test(runtime_parameters, only_those_named_cost_memory_or_exist) {
 Test(runtime_parameters, a_bad_one_flags_its_world_through_a_reset) {
     FOR_SETUPS(setup) {
         stx_batch *batch = varied(setup, 2, "body_mass");
-        for (int mended = 0; mended < 2; mended++) {
-            set(batch, "body_mass", 4, mended ? 2 : -2);
+        for (int is_corrected = 0; is_corrected < 2; is_corrected++) {
+            set(batch, "body_mass", 4, is_corrected ? 2 : -2);
             MUST(stx_batch_update_parameters(batch, NULL, &error));
             MUST(stx_batch_reset(batch, NULL, STX_NO_KEYFRAME, &error));
             EXPECT_NEAR(get(batch, "status", 0), STX_WORLD_HEALTHY, 0);
             EXPECT_NEAR(get(batch, "status", 1),
-                        mended ? STX_WORLD_HEALTHY : STX_WORLD_BAD_PARAMETER, 0);
+                        is_corrected ? STX_WORLD_HEALTHY : STX_WORLD_BAD_PARAMETER, 0);
         }
         stx_batch_free(batch);
     }
 }
 
-Test(runtime_parameters, one_state_serves_the_chosen_worlds) {
+Test(runtime_parameters, one_state_is_broadcast_to_the_chosen_worlds) {
     FOR_SETUPS(setup) {
-        stx_batch *one = open_world(hopper(0), setup), *many = varied(setup, 3, NULL);
+        stx_batch *one = create_world(hopper(0), setup), *many = varied(setup, 3, NULL);
         set(one, "xfrc_applied", 6, 2);
         step(one, 8);
         size_t width = stx_batch_state_size(one);

@@ -1,4 +1,4 @@
-/* Each backend against the one below it: cuda against cpu, and cpu against the reference. */
+/* Tests each backend against the one below it: cuda against cpu, and cpu against the reference. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -11,58 +11,59 @@
 enum { WORLDS = 19 };
 
 typedef struct Twins {
-    stx_batch *tested, *judge;
-    double bound; /* for one stage, relative to the largest number that it makes */
+    stx_batch *tested, *baseline;
+    double bound; /* error of one stage, relative to the largest number that it makes */
 } Twins;
 
-/* GJK stops at a tolerance, so its normals agree only to the root of that unless the arithmetic is
- * the same. Against the reference, these bodies therefore touch nothing; tests/kernels and
- * tests/physics hold their contacts to geometry. */
-#define GENERAL_CONTACTS_OFF                                                                       \
+/* GJK stops at a tolerance, so its normals agree only to the square root of that unless the
+ * arithmetic is the same. Against the reference, these bodies therefore touch nothing.
+ * tests/kernels and tests/physics check their contacts against geometry. */
+#define CONVEX_CONTACTS_OFF                                                                        \
     "<contact><exclude body1='world' body2='gem'/><exclude body1='world' body2='egg'/><exclude "   \
     "body1='world' body2='can'/>"                                                                  \
     "<exclude body1='gem' body2='egg'/><exclude body1='link' body2='can'/><exclude body1='tool' "  \
     "body2='can'/></contact>"
 
-/* Both stand where the zoo has come to after a while. */
-static Twins open_twins(const Setup *setup, int iterations, bool exact_residual) {
+/* Returns two batches in the state that the zoo reaches after 25 steps. */
+static Twins create_twins(const Setup *setup, int iterations, bool exact_residual) {
     bool on_gpu = strcmp(setup->backend, "cuda") == 0;
-    stx_model *model = load_text("<include file='" ZOO "'/>%s", on_gpu ? "" : GENERAL_CONTACTS_OFF);
+    stx_model *model = load_text("<include file='" ZOO "'/>%s", on_gpu ? "" : CONVEX_CONTACTS_OFF);
     stx_batch_options options = options_for(setup, WORLDS);
     options.iterations = iterations;
     options.tolerance = 0;
     options.exact_residual = exact_residual;
-    /* Auto revises its penalties by tests that rounding can tip, and in a jam tips them far. */
+    /* Round-off can tip the tests of auto's penalty update, and in a jam that changes the iterates
+     * a lot. */
     if (!on_gpu && is_single_precision(setup))
         options.solver = "subadmm";
     Twins twins = {.bound = is_single_precision(setup) ? 2e-5 : 1e-12};
     MUST(stx_batch_create(model, &options, &twins.tested, &error));
     options.pipeline = NULL;
     options.backend = on_gpu ? "cpu" : "reference";
-    MUST(stx_batch_create(model, &options, &twins.judge, &error));
+    MUST(stx_batch_create(model, &options, &twins.baseline, &error));
 
-    stx_batch *leader = open_with(
+    stx_batch *source = create_batch(
         model,
         options_for(&(Setup){.backend = "cpu", .precision = setup->precision, .solver = "subadmm"},
                     WORLDS));
-    stir(leader, 0);
-    step(leader, 25);
-    MUST(stx_batch_copy_state(twins.tested, leader, &error));
-    MUST(stx_batch_copy_state(twins.judge, leader, &error));
-    stx_batch_free(leader);
+    randomize_worlds(source, 0);
+    step(source, 25);
+    MUST(stx_batch_copy_state(twins.tested, source, &error));
+    MUST(stx_batch_copy_state(twins.baseline, source, &error));
+    stx_batch_free(source);
     return twins;
 }
 
-static void close_twins(Twins twins) {
+static void free_twins(Twins twins) {
     stx_batch_free(twins.tested);
-    stx_batch_free(twins.judge);
+    stx_batch_free(twins.baseline);
 }
 
 static bool has_kernels(const Setup *setup) {
     return strcmp(setup->backend, "reference") != 0;
 }
 
-/* The problem that a batch assembles, as the handoff lays it out. */
+/* Returns the problem that a batch assembles, in the layout of the handoff. */
 static double *assembled(stx_batch *batch) {
     Backend *backend = batch->backend;
     Job job = batch->job;
@@ -72,21 +73,22 @@ static double *assembled(stx_batch *batch) {
     double *raw = malloc(bytes), *numbers = malloc(words * sizeof(double));
     if (!raw || !numbers)
         abort();
-    JobStatus demand;
+    JobStatus job_status;
     job.task = TASK_ASSEMBLE;
     job.steps = 1;
     job.handoff.stride = WORLDS;
     MUST(backend->ops->allocate(backend, bytes, &job.handoff.words, &error));
-    MUST(backend->ops->run(backend, &job, &demand, &error));
+    MUST(backend->ops->run(backend, &job, &job_status, &error));
     MUST(backend->ops->copy(backend, raw, job.handoff.words, bytes, &error));
-    cr_expect_eq(demand.capacity, 0);
+    cr_expect_eq(job_status.capacity, 0);
     backend->ops->release(backend, job.handoff.words);
     convert_numbers(numbers, STX_FLOAT64, raw, scalar_type(batch->single), words);
     free(raw);
     return numbers;
 }
 
-/* Relative to each world's largest word; bounds that stand for infinity only have to agree. */
+/* The difference is relative to each world's largest word. Bounds that stand for infinity only have
+ * to agree in sign. */
 static void expect_same_words(double *const problems[2], size_t first, size_t words, double bound,
                               const char *what) {
     double worst = 0;
@@ -107,9 +109,9 @@ Test(runtime_parity, of_each_stage_of_assembly) {
         /* The host pipeline assembles with the cpu backend itself. */
         if (!has_kernels(setup) || (setup->pipeline && strcmp(setup->pipeline, "host") == 0))
             continue;
-        Twins twins = open_twins(setup, 1, false);
-        double *const problems[2] = {assembled(twins.tested), assembled(twins.judge)};
-        const Counts *n = &twins.judge->job.plan.count;
+        Twins twins = create_twins(setup, 1, false);
+        double *const problems[2] = {assembled(twins.tested), assembled(twins.baseline)};
+        const Counts *n = &twins.baseline->job.plan.count;
         size_t first = 1, contacts = 0;
         expect_same_words(problems, 0, 1, 0, "the number of contacts");
 #define X(type, name, length)                                                                      \
@@ -128,7 +130,7 @@ Test(runtime_parity, of_each_stage_of_assembly) {
         }
         free(problems[0]);
         free(problems[1]);
-        close_twins(twins);
+        free_twins(twins);
     }
 }
 
@@ -136,17 +138,17 @@ Test(runtime_parity, of_the_solvers_iterates_and_of_the_exact_residual) {
     const int counts[] = {1, 2, 7};
     FOR_SETUPS(setup) {
         for (int i = 0; has_kernels(setup) && i < COUNT(counts); i++) {
-            Twins twins = open_twins(setup, counts[i], i == 1);
+            Twins twins = create_twins(setup, counts[i], i == 1);
             step(twins.tested, 1);
-            step(twins.judge, 1);
-            EXPECT_NEAR(largest_difference(twins.tested, twins.judge, "qvel"), 0,
+            step(twins.baseline, 1);
+            EXPECT_NEAR(largest_difference(twins.tested, twins.baseline, "qvel"), 0,
                         100 * twins.bound);
             if (i == 1) {
-                cr_expect_gt(get(twins.judge, "residual", 0), 1e-3);
-                EXPECT_NEAR(largest_difference(twins.tested, twins.judge, "residual"), 0,
+                cr_expect_gt(get(twins.baseline, "residual", 0), 1e-3);
+                EXPECT_NEAR(largest_difference(twins.tested, twins.baseline, "residual"), 0,
                             100 * twins.bound);
             }
-            close_twins(twins);
+            free_twins(twins);
         }
     }
 }
@@ -155,36 +157,36 @@ Test(runtime_parity, of_whole_steps) {
     FOR_SETUPS(setup) {
         if (!has_kernels(setup))
             continue;
-        Twins twins = open_twins(setup, 25, false);
+        Twins twins = create_twins(setup, 25, false);
         for (int i = 0; i < 5; i++) {
-            MUST(stx_batch_copy_state(twins.judge, twins.tested, &error));
+            MUST(stx_batch_copy_state(twins.baseline, twins.tested, &error));
             step(twins.tested, 1);
-            step(twins.judge, 1);
+            step(twins.baseline, 1);
             MUST(stx_batch_forward(twins.tested, NULL, &error));
-            MUST(stx_batch_forward(twins.judge, NULL, &error));
-            EXPECT_NEAR(largest_difference(twins.tested, twins.judge, "qvel"), 0,
+            MUST(stx_batch_forward(twins.baseline, NULL, &error));
+            EXPECT_NEAR(largest_difference(twins.tested, twins.baseline, "qvel"), 0,
                         100 * twins.bound);
-            EXPECT_NEAR(largest_difference(twins.tested, twins.judge, "qpos"), 0, twins.bound);
-            EXPECT_NEAR(largest_difference(twins.tested, twins.judge, "xpos"), 0, twins.bound);
+            EXPECT_NEAR(largest_difference(twins.tested, twins.baseline, "qpos"), 0, twins.bound);
+            EXPECT_NEAR(largest_difference(twins.tested, twins.baseline, "xpos"), 0, twins.bound);
             /* An accelerometer reads a change of velocity over the zoo's step. */
-            EXPECT_NEAR(largest_difference(twins.tested, twins.judge, "sensordata"), 0,
+            EXPECT_NEAR(largest_difference(twins.tested, twins.baseline, "sensordata"), 0,
                         100 * twins.bound / 0.004);
         }
-        close_twins(twins);
+        free_twins(twins);
     }
 }
 
-/* The same steps, on cards with less and less shared memory. The exact residual needs scratch, so
+/* The same steps run with less and less shared memory. The exact residual needs scratch memory, so
  * one block takes several packs. */
 Test(runtime_parity, of_every_launch_shape) {
     const Setup *setup = next_setup(SETUPS);
     if (strcmp(setup->backend, "cuda") != 0)
         cr_skip_test("only a GPU has launch shapes");
     const size_t shared_bytes[] = {0, 48 << 10, 12 << 10, 1 << 10};
-    Twins first = open_twins(setup, 10, true);
+    Twins first = create_twins(setup, 10, true);
     step(first.tested, 2);
     for (int i = 0; i < COUNT(shared_bytes); i++) {
-        Twins other = open_twins(setup, 10, true);
+        Twins other = create_twins(setup, 10, true);
         CudaBackend *cuda = (CudaBackend *)other.tested->backend;
         cuda->limits.multiprocessors = 1;
         if (shared_bytes[i])
@@ -194,7 +196,7 @@ Test(runtime_parity, of_every_launch_shape) {
         step(other.tested, 2);
         EXPECT_NEAR(largest_difference(other.tested, first.tested, "qvel"), 0, 0);
         EXPECT_NEAR(largest_difference(other.tested, first.tested, "residual"), 0, 0);
-        close_twins(other);
+        free_twins(other);
     }
-    close_twins(first);
+    free_twins(first);
 }

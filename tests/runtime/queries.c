@@ -1,4 +1,5 @@
-/* Rollouts, resets to given states, Jacobians and derivatives, on every backend. */
+/* Tests rollouts, resets to given states, Jacobians, derivatives and constrained dynamics on every
+ * backend. */
 #include <stdlib.h>
 
 #include "support/support.h"
@@ -34,8 +35,8 @@ static Numbers counting(const Setup *setup) {
 
 Test(runtime_queries, a_rollout_has_the_bits_of_its_steps) {
     FOR_SETUPS(setup) {
-        stx_batch *rolled = open_with(load_text(PENDULUM), options_for(setup, 2)),
-                  *stepped = open_world(load_text(PENDULUM), setup);
+        stx_batch *rolled = create_batch(load_text(PENDULUM), options_for(setup, 2)),
+                  *stepped = create_world(load_text(PENDULUM), setup);
         Numbers ctrl = counting(setup), qvel;
         size_t bytes = 6 * (is_single_precision(setup) ? sizeof(float) : sizeof(double));
         stx_rollout rollout = stx_rollout_defaults();
@@ -59,7 +60,7 @@ Test(runtime_queries, a_rollout_has_the_bits_of_its_steps) {
 
 Test(runtime_queries, a_pendulum_at_a_given_angle_has_its_jacobian_and_derivatives) {
     FOR_SETUPS(setup) {
-        stx_batch *batch = open_with(load_text(PENDULUM), options_for(setup, 2));
+        stx_batch *batch = create_batch(load_text(PENDULUM), options_for(setup, 2));
         Numbers angles = counting(setup), values = angles;
         const uint8_t second[] = {0, 1};
         stx_start start = stx_start_defaults();
@@ -86,14 +87,15 @@ Test(runtime_queries, a_pendulum_at_a_given_angle_has_its_jacobian_and_derivativ
     }
 }
 
-/* Its tip is held twice. Only the rows across the arm can move, and they share the weight. */
+/* The pendulum's tip is held once, and then twice. Only the rows across the arm can move, and they
+ * share the weight. */
 Test(runtime_queries, a_held_pendulum_has_its_forces_and_operational_space_inertia) {
     FOR_SETUPS(setup) {
-        stx_batch *batch = open_world(load_text(PENDULUM), setup);
+        stx_batch *batch = create_world(load_text(PENDULUM), setup);
         const stx_held_frame tips[] = {{STX_SITE, 0, 3}, {STX_SITE, 0, 3}};
         Numbers qacc, forces, inertia, inverse, targets = counting(setup);
         stx_constrained_dynamics dynamics = stx_constrained_dynamics_defaults();
-        double reach = 0.25 / (0.5 + 0.8e-4);
+        double inverse_mass = 0.25 / (0.5 + 0.8e-4);
         dynamics.type = type_of(setup);
         dynamics.frames = tips;
         dynamics.frame_count = 1;
@@ -103,8 +105,8 @@ Test(runtime_queries, a_held_pendulum_has_its_forces_and_operational_space_inert
         dynamics.inverse_inertia = &inverse;
         MUST(stx_batch_constrained_dynamics(batch, NULL, &dynamics, &error));
         EXPECT_NEAR(number(setup, &qacc, 0), -6, 1e-4);
-        EXPECT_NEAR(number(setup, &inverse, 8), reach, 1e-6);
-        EXPECT_NEAR(number(setup, &inertia, 8), 1 / reach, 1e-4);
+        EXPECT_NEAR(number(setup, &inverse, 8), inverse_mass, 1e-6);
+        EXPECT_NEAR(number(setup, &inertia, 8), 1 / inverse_mass, 1e-4);
 
         dynamics.frame_count = 2;
         dynamics.forces = &forces;

@@ -1,5 +1,5 @@
-/* Sensors, contact lists and rays through the public API. tests/program holds sensors to MuJoCo's.
- */
+/* Tests sensors, contact lists and rays through the public API. tests/program compares the sensors
+ * with MuJoCo's. */
 #include <stdlib.h>
 
 #include "support/support.h"
@@ -15,8 +15,8 @@
 Test(runtime_readings, a_resting_body_reads_its_weight_and_a_reset_forgets_it) {
     FOR_SETUPS(setup) {
         stx_batch *batch =
-            open_with(load_text(SCALE "<keyframe><key qpos='0 0 1 1 0 0 0'/></keyframe>"),
-                      options_for(setup, 2));
+            create_batch(load_text(SCALE "<keyframe><key qpos='0 0 1 1 0 0 0'/></keyframe>"),
+                         options_for(setup, 2));
         step(batch, 10);
         MUST(stx_batch_reset(batch, (uint8_t[]){0, 1}, 0, &error));
         const double resting[] = {3 * GRAVITY, 0, 0, 2 * GRAVITY, 4, 0, 0, -3 * GRAVITY, 0.018};
@@ -33,7 +33,7 @@ Test(runtime_readings, the_contact_list_balances_the_weight_and_says_when_it_is_
         stx_batch_options options = options_for(setup, 1);
         for (options.listed_contacts = 5; options.listed_contacts > 0;
              options.listed_contacts -= 3) {
-            stx_batch *batch = open_with(load_text(SCALE), options);
+            stx_batch *batch = create_batch(load_text(SCALE), options);
             step(batch, 20);
             EXPECT_NEAR(get(batch, "contact_geom", 1), 1, 0);
             EXPECT_NEAR(get(batch, "contact_normal", 2), 1, 1e-6);
@@ -53,24 +53,24 @@ Test(runtime_readings, the_contact_list_balances_the_weight_and_says_when_it_is_
     }
 }
 
-Test(runtime_readings, looking_changes_no_bits) {
+Test(runtime_readings, reading_results_changes_no_bits) {
     FOR_SETUPS(setup) {
-        stx_batch *plain = open_world(load_file(ZOO), setup),
-                  *watched = open_world(load_file(ZOO), setup);
+        stx_batch *plain = create_world(load_file(ZOO), setup),
+                  *observed = create_world(load_file(ZOO), setup);
         step(plain, 6);
         for (int i = 0; i < 3; i++) {
-            free(read_all(watched, i ? "contact_force" : "xfrc_applied"));
-            MUST(stx_batch_forward(watched, NULL, &error));
-            step(watched, 2);
+            free(read_all(observed, i ? "contact_force" : "xfrc_applied"));
+            MUST(stx_batch_forward(observed, NULL, &error));
+            step(observed, 2);
         }
-        EXPECT_NEAR(largest_difference(plain, watched, "qvel"), 0, 0);
-        EXPECT_NEAR(largest_difference(plain, watched, "sensordata"), 0, 0);
+        EXPECT_NEAR(largest_difference(plain, observed, "qvel"), 0, 0);
+        EXPECT_NEAR(largest_difference(plain, observed, "sensordata"), 0, 0);
         stx_batch_free(plain);
-        stx_batch_free(watched);
+        stx_batch_free(observed);
     }
 }
 
-/* Straight down from a height of 2 m, at x = 0, 1, 2 and so on. */
+/* Casts rays straight down from a height of 2 m, at x = 0, 1, 2 and so on. */
 static void scan(stx_batch *batch, bool single, stx_rays rays, double heights[6],
                  int32_t geoms[6]) {
     double wide[3][18] = {{0}};
@@ -93,7 +93,7 @@ static void scan(stx_batch *batch, bool single, stx_rays rays, double heights[6]
 
 Test(runtime_readings, rays_scan_terrain_by_group) {
     FOR_SETUPS(setup) {
-        stx_batch *batch = open_world(
+        stx_batch *batch = create_world(
             load_text("<asset><hfield name='h' nrow='2' ncol='2' size='.4 .4 .8 .1' elevation='0 1 "
                       "0 1'/></asset><worldbody>"
                       "<replicate count='10' offset='.25 0 .1'><geom type='box' size='.125 1 "

@@ -1,4 +1,4 @@
-/* Large worlds, for the tests of physics and of batches. */
+/* Builds large worlds for the tests of physics and of batches. */
 #pragma once
 
 #include <stdio.h>
@@ -7,14 +7,14 @@
 
 #include "support/support.h"
 
-/* Makes any world large, with bodies that lie apart on a floor and far from the origin. */
+/* These bodies make any world large. They lie apart on the floor, far from the origin. */
 #define BYSTANDERS                                                                                 \
     "<replicate count='65' offset='.2 0 0'><body pos='20 20 .05'><freejoint/><geom size='.05'/>"   \
     "</body></replicate>"
 
-enum { CROWD = 72 };
+enum { CROWD = 72 }; /* free bodies */
 
-static inline void write_crowd_member(FILE *text, int index) {
+static inline void write_crowd_body(FILE *text, int index) {
     const char *shapes[] = {"size='.03'",
                             "size='.004'",
                             "type='box' size='.03 .02 .025'",
@@ -22,26 +22,27 @@ static inline void write_crowd_member(FILE *text, int index) {
                             "type='capsule' size='.01 .04'",
                             "size='.025' condim='1' priority='1'",
                             "size='.012' margin='.004'"};
-    double place[3] = {index % 4, index / 4 % 3,
-                       index / 12}; /* NOLINT(bugprone-integer-division) */
+    double position[3] = {index % 4, index / 4 % 3,
+                          index / 12}; /* NOLINT(bugprone-integer-division) */
     for (int k = 0; k < 3; k++)
-        place[k] = 0.043 * place[k] + 0.012 * noise((uint64_t)3 * index + k);
+        position[k] = 0.043 * position[k] + 0.012 * noise((uint64_t)3 * index + k);
     fprintf(text,
             "<body name='b%d' pos='%.4f %.4f %.4f' euler='%d 20 0'><freejoint/>"
             "<geom name='g%d' %s/></body>",
-            index, place[0], place[1], place[2] + 0.02, 37 * index, index,
+            index, position[0], position[1], position[2] + 0.02, 37 * index, index,
             index == 40 ? "size='.07'" : shapes[index % COUNT(shapes)]);
 }
 
-/* A heap of mixed shapes and sizes that starts in contact, with every kind of pair and row. */
-static inline stx_model *load_crowd(bool has_bond) {
+/* Returns a heap of mixed shapes and sizes that starts in contact, with every kind of pair and
+ * row. */
+static inline stx_model *load_crowd(bool has_connect) {
     char *bodies = NULL;
     size_t size = 0;
     FILE *text = open_memstream(&bodies, &size);
     if (!text)
         abort();
     for (int index = 0; index < CROWD; index++)
-        write_crowd_member(text, index);
+        write_crowd_body(text, index);
     fclose(text);
     stx_model *model =
         load_text("<worldbody>" FLOOR "<replicate count='9' offset='0 .02 0'>"
@@ -60,7 +61,7 @@ static inline stx_model *load_crowd(bool has_bond) {
                   "<contact body1='b40' num='3' reduce='maxforce'/><contact geom2='g20' "
                   "reduce='netforce'/></sensor><equality>%s"
                   "<joint joint1='j0' joint2='j1'/></equality>",
-                  bodies, has_bond ? "<connect body1='b0' body2='b2' anchor='0 0 0'/>" : "");
+                  bodies, has_connect ? "<connect body1='b0' body2='b2' anchor='0 0 0'/>" : "");
     free(bodies);
     return model;
 }

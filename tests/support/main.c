@@ -1,3 +1,4 @@
+/* Runs the Criterion tests, or skips them if they need a GPU and there is none. */
 #include <stdio.h>
 #include <string.h>
 
@@ -5,16 +6,16 @@
 
 enum { EXIT_SKIPPED = 77 };
 
-/* Criterion replaces it by name in each test's own process, so it has to be visible. */
-__attribute__((visibility("default"))) int main(int count, char **words) {
+/* Criterion replaces main() by name in each test's own process, so it has to be visible. */
+__attribute__((visibility("default"))) int main(int count, char **arguments) {
     struct criterion_test_set *tests = criterion_initialize();
-    stx_error absence;
+    stx_error error;
     int devices = 0, status = 0;
     if (strcmp(SETUPS[0].backend, "cuda") == 0 &&
-        stx_cuda_device_count(&devices, &absence) != STX_OK) {
-        printf("skipped: %s\n", absence.message);
+        stx_cuda_device_count(&devices, &error) != STX_OK) {
+        printf("skipped: %s\n", error.message);
         status = EXIT_SKIPPED;
-    } else if (criterion_handle_args(count, words, true)) {
+    } else if (criterion_handle_args(count, arguments, true)) {
         status = !criterion_run_all_tests(tests);
     }
     criterion_finalize(tests);

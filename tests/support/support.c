@@ -1,3 +1,4 @@
+/* Implements the tests' helpers on the public API. */
 #include "support/support.h"
 
 #include <stdarg.h>
@@ -25,7 +26,7 @@ bool is_full_run(void) {
     return full && strcmp(full, "1") == 0;
 }
 
-bool note_method(const char *solver, ptrdiff_t number) {
+bool note_variant(const char *solver, ptrdiff_t number) {
     size_t used = strcspn(current_setup, "(");
     snprintf(current_setup + used, sizeof current_setup - used, "(%td: %s)", number, solver);
     return true;
@@ -112,15 +113,15 @@ const double *model_numbers(const stx_model *model, const char *name) {
     return array.data;
 }
 
-stx_batch *open_with(stx_model *model, stx_batch_options options) {
+stx_batch *create_batch(stx_model *model, stx_batch_options options) {
     stx_batch *batch = NULL;
     MUST(stx_batch_create(model, &options, &batch, &error));
     stx_model_free(model);
     return batch;
 }
 
-stx_batch *open_world(stx_model *model, const Setup *setup) {
-    return open_with(model, options_for(setup, 1));
+stx_batch *create_world(stx_model *model, const Setup *setup) {
+    return create_batch(model, options_for(setup, 1));
 }
 
 void step(stx_batch *batch, int steps) {
@@ -180,7 +181,7 @@ double noise(uint64_t key) {
     return (double)(key >> 11) * 0x1p-52 - 1;
 }
 
-void stir(stx_batch *batch, int first) {
+void randomize_worlds(stx_batch *batch, int first) {
     const char *names[] = {"qvel", "ctrl"};
     for (int k = 0; k < COUNT(names); k++) {
         stx_array array;

@@ -1,4 +1,4 @@
-/* What the tests share. Every function fails the test if the library does. */
+/* Declares the helpers that the tests share. Each fails the test if a call of the library fails. */
 #pragma once
 
 #include <criterion/criterion.h>
@@ -14,7 +14,7 @@
 
 #define COUNT(array) ((int)(sizeof(array) / sizeof((array)[0])))
 
-/* For a call whose last argument is `&error`. */
+/* Fails the test unless a call succeeds. The call's last argument must be `&error`. */
 #define MUST(call)                                                                                 \
     do {                                                                                           \
         stx_error error;                                                                           \
@@ -28,28 +28,29 @@ void require_success(stx_status status, const stx_error *error, const char *call
 void expect_near(double found, double expected, double bound, const char *what, const char *file,
                  int line);
 
-/* A way to run a batch. */
+/* A setup is one way to run a batch. */
 typedef struct Setup {
     const char *backend, *precision;
     const char *pipeline, *simd, *solver, *penalty;
     bool only_in_full_run;
 } Setup;
 
-/* Each test program has its own list, which ends with an empty one. */
+/* Each test program has its own list of setups, which ends with an empty one. */
 extern const Setup SETUPS[];
 
 /* STICTION_FULL_TESTS=1 asks for every setup, and for every solver on each. */
 bool is_full_run(void);
 
-/* Adds to the setup's name in messages. Returns true. */
-bool note_method(const char *solver, ptrdiff_t number);
+/* Adds a solver to the setup's name in messages. Returns true, so that it can stand in a
+ * condition. */
+bool note_variant(const char *solver, ptrdiff_t number);
 
-/* This setup or the next that is to run, or NULL. */
+/* Returns the first setup from this one on that is to run, or NULL. */
 const Setup *next_setup(const Setup *setup);
 #define FOR_SETUPS(setup)                                                                          \
     for (const Setup *setup = next_setup(SETUPS); setup; setup = next_setup(setup + 1))
 
-/* The latest that next_setup() gave, for messages. */
+/* Returns the name of the last setup that next_setup() returned, for messages. */
 const char *setup_name(void);
 
 bool is_single_precision(const Setup *setup);
@@ -57,29 +58,29 @@ stx_batch_options options_for(const Setup *setup, int worlds);
 
 stx_model *load_file(const char *path);
 
-/* The arguments make the inside of <mujoco>. */
+/* Loads a model whose text inside <mujoco> is the formatted string. */
 __attribute__((format(printf, 1, 2))) stx_model *load_text(const char *format, ...);
 
 const double *model_numbers(const stx_model *model, const char *name);
 
-/* These take over the model. */
-stx_batch *open_with(stx_model *model, stx_batch_options options);
-stx_batch *open_world(stx_model *model, const Setup *setup);
+/* These two take ownership of the model. */
+stx_batch *create_batch(stx_model *model, stx_batch_options options);
+stx_batch *create_world(stx_model *model, const Setup *setup);
 
 void step(stx_batch *batch, int steps);
 
 size_t array_count(stx_batch *batch, const char *name);
 
-/* The whole array, as doubles to be freed. */
+/* Returns the whole array as doubles, which the caller frees. */
 double *read_all(stx_batch *batch, const char *name);
 double get(stx_batch *batch, const char *name, int index);
 void set(stx_batch *batch, const char *name, int index, double value);
 
-/* The largest, or NaN if there is one. */
+/* Returns the largest difference between two batches' arrays, or NaN if any difference is NaN. */
 double largest_difference(stx_batch *a, stx_batch *b, const char *name);
 
-/* In [-1, 1), and the same for the same key. */
+/* Returns a pseudo-random number in [-1, 1) that depends only on the key. */
 double noise(uint64_t key);
 
-/* Gives world w the velocities and controls of the number `first` + w. */
-void stir(stx_batch *batch, int first);
+/* Gives world w pseudo-random velocities and controls that depend only on `first` + w. */
+void randomize_worlds(stx_batch *batch, int first);

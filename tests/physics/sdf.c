@@ -1,7 +1,8 @@
-/* Hollow shapes against closed forms, in scenes small enough for every backend. */
+/* Tests non-convex shapes against closed forms, in scenes small enough for every backend. */
 #include "support/support.h"
 
-/* A prism along y, 0.2 m long, with a right-angled groove whose bottom is at the origin. */
+/* The groove is a prism along y, 0.2 m long, with a right-angled notch whose bottom is at the
+ * origin. */
 #define GROOVE                                                                                     \
     "<mesh name='groove' scale='.1 .1 .1' vertex='0 -1 0  1 -1 1  1 -1 -1  -1 -1 -1  -1 -1 1  0 "  \
     "1 0  "                                                                                        \
@@ -13,7 +14,7 @@
     "-1 1 1 -1 1 -1 -1 -1 1 -1 -1 -1'/></asset>"
 #define SDF_CUBE "type='sdf' mesh='cube'"
 
-Test(physics_hollow, every_shape_rests_on_both_walls_of_a_smooth_groove) {
+Test(physics_sdf, every_shape_rests_on_both_walls_of_a_frictionless_groove) {
     const char *shapes[] = {"size='.02'",
                             "type='capsule' size='.02 .15' euler='90 0 0'",
                             "type='cylinder' size='.02 .03' euler='90 0 0'",
@@ -23,7 +24,7 @@ Test(physics_hollow, every_shape_rests_on_both_walls_of_a_smooth_groove) {
                             "type='sdf' mesh='cube' euler='0 45 0'"};
     FOR_SETUPS(setup) {
         for (int shape = 0; shape < COUNT(shapes); shape++) {
-            stx_batch *batch = open_world(
+            stx_batch *batch = create_world(
                 load_text(ASSETS
                           "<default><geom condim='1'/></default><worldbody><frame pos='8 0 0'>"
                           "<geom type='sdf' mesh='groove'/><body pos='0 0 .0284'><freejoint/>"
@@ -38,9 +39,9 @@ Test(physics_hollow, every_shape_rests_on_both_walls_of_a_smooth_groove) {
     }
 }
 
-Test(physics_hollow, cubes_stack_flush_and_rest_edge_across_edge) {
+Test(physics_sdf, cubes_stack_flush_and_rest_edge_across_edge) {
     FOR_SETUPS(setup) {
-        stx_batch *batch = open_world(
+        stx_batch *batch = create_world(
             load_text(ASSETS "<worldbody>" FLOOR "<body pos='0 0 .02'><freejoint/><geom " SDF_CUBE
                              "/></body><body pos='0 0 .06'><freejoint/><geom " SDF_CUBE "/></body>"
                              "<geom " SDF_CUBE " pos='1 0 1' euler='45 0 0'/>"
@@ -55,14 +56,14 @@ Test(physics_hollow, cubes_stack_flush_and_rest_edge_across_edge) {
     }
 }
 
-/* Its wall rises at 45 degrees, and is 2 mm thick. */
+/* The dish's wall rises at 45 degrees, and is 2 mm thick. */
 #define DISH(body)                                                                                 \
     "<worldbody><geom name='dish' type='cylinder' size='.1 .026' pos='0 0 .024'/>" body            \
     "</worldbody><custom><numeric name='stiction/dish/dish' data='.05 .002'/></custom>"
 
-Test(physics_hollow, a_ball_at_20_metres_a_second_stops_at_a_thin_base) {
+Test(physics_sdf, a_ball_at_20_metres_a_second_stops_at_a_thin_base) {
     FOR_SETUPS(setup) {
-        stx_batch *batch = open_world(
+        stx_batch *batch = create_world(
             load_text(DISH("<body pos='.01 0 .1'><freejoint/><geom size='.005'/></body>")), setup);
         set(batch, "qvel", 2, -20);
         step(batch, 5);
@@ -71,9 +72,9 @@ Test(physics_hollow, a_ball_at_20_metres_a_second_stops_at_a_thin_base) {
     }
 }
 
-Test(physics_hollow, a_fast_ball_passes_close_by_a_rim) {
+Test(physics_sdf, a_fast_ball_passes_close_by_a_rim) {
     FOR_SETUPS(setup) {
-        stx_batch *batch = open_world(
+        stx_batch *batch = create_world(
             load_text(DISH("<body pos='.1055 0 .11'><freejoint/><geom size='.005'/></body>")),
             setup);
         set(batch, "qvel", 2, -20);
@@ -84,9 +85,9 @@ Test(physics_hollow, a_fast_ball_passes_close_by_a_rim) {
     }
 }
 
-Test(physics_hollow, a_ray_reaches_the_bottom_of_a_groove) {
+Test(physics_sdf, a_ray_reaches_the_bottom_of_a_groove) {
     FOR_SETUPS(setup) {
-        stx_batch *batch = open_world(
+        stx_batch *batch = create_world(
             load_text(ASSETS "<worldbody><geom type='sdf' mesh='groove'/><body pos='.03 0 1'>"
                              "<site name='eye' zaxis='0 0 -1'/></body></worldbody>"
                              "<sensor><rangefinder site='eye'/></sensor>"),
@@ -96,21 +97,21 @@ Test(physics_hollow, a_ray_reaches_the_bottom_of_a_groove) {
     }
 }
 
-/* Without friction or gravity a nut keeps its spin, and goes a pitch a turn once its play is gone.
- */
-Test(physics_hollow, a_short_nut_follows_its_thread) {
-    const double spin = 30, lead = 0.005 / (2 * M_PI);
+/* The nut has no friction and a large armature, so it keeps its angular velocity. Once its play is
+ * gone, it advances one pitch in each revolution. */
+Test(physics_sdf, a_short_nut_follows_its_thread) {
+    const double angular_velocity = 30, lead = 0.005 / (2 * M_PI);
     FOR_SETUPS(setup) {
-        stx_batch *batch = open_world(
+        stx_batch *batch = create_world(
             load_text("<default><geom type='cylinder' condim='1'/></default><worldbody>"
                       "<geom name='bolt' size='.024 .01'/><body><joint type='slide'/>"
                       "<joint armature='100'/><geom name='nut' size='.04 .002'/></body></worldbody>"
                       "<custom><numeric name='stiction/bolt/bolt' data='.005'/>"
                       "<numeric name='stiction/nut/nut' data='.005 .024 0'/></custom>"),
             setup);
-        set(batch, "qvel", 1, spin);
+        set(batch, "qvel", 1, angular_velocity);
         step(batch, 2);
-        EXPECT_NEAR(get(batch, "qvel", 0), spin * lead, 0.01 * spin * lead);
+        EXPECT_NEAR(get(batch, "qvel", 0), angular_velocity * lead, 0.01 * angular_velocity * lead);
         stx_batch_free(batch);
     }
 }

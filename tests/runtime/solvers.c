@@ -1,42 +1,44 @@
-/* Each solver's kernels against the reference, and against themselves in other company. */
+/* Tests each solver's kernels against the reference, and against themselves in other batches. */
 #include <stdlib.h>
 
-#include "support/methods.h"
+#include "support/variants.h"
 
 enum { WORLDS = 11 };
 
-/* A legged robot that has been pushed about: contacts that stick and slide, limits and servos. */
+/* Returns legged robots that have been pushed, with sticking and sliding contacts, limits and
+ * servos. */
 static stx_batch *pushed_robots(stx_batch_options options) {
     stx_model *model = load_file(QUADRUPED);
     stx_batch *batch = NULL;
     MUST(stx_batch_create(model, &options, &batch, &error));
     Setup cpu = {.backend = "cpu", .precision = "double", .solver = "subadmm"};
-    stx_batch *leader = open_with(model, options_for(&cpu, (int)options.worlds));
-    MUST(stx_batch_reset(leader, NULL, 0, &error));
-    step(leader, 20);
-    double *stance = read_all(leader, "ctrl");
-    stir(leader, 0);
-    MUST(stx_batch_write(leader, "ctrl", STX_FLOAT64, stance, array_count(leader, "ctrl"), &error));
+    stx_batch *source = create_batch(model, options_for(&cpu, (int)options.worlds));
+    MUST(stx_batch_reset(source, NULL, 0, &error));
+    step(source, 20);
+    double *stance = read_all(source, "ctrl");
+    randomize_worlds(source, 0);
+    MUST(stx_batch_write(source, "ctrl", STX_FLOAT64, stance, array_count(source, "ctrl"), &error));
     free(stance);
-    step(leader, 5);
-    MUST(stx_batch_copy_state(batch, leader, &error));
-    stx_batch_free(leader);
+    step(source, 5);
+    MUST(stx_batch_copy_state(batch, source, &error));
+    stx_batch_free(source);
     return batch;
 }
 
-Test(runtime_methods, all_agree_with_the_references_canal) {
+Test(runtime_solvers, all_agree_with_the_references_canal) {
     const Setup reference = {.backend = "reference", .precision = "double"};
-    FOR_METHODS(method, setup, COUNT(METHODS)) {
-        const TestedMethod canal = {"canal", method->cone, .iterations = 200};
-        stx_batch *tested = pushed_robots(method_options(setup, method, 3));
-        stx_batch *judge = pushed_robots(method_options(&reference, &canal, 3));
+    FOR_VARIANTS(variant, setup, COUNT(VARIANTS)) {
+        const SolverVariant canal = {"canal", variant->cone, .iterations = 200};
+        stx_batch *tested = pushed_robots(variant_options(setup, variant, 3));
+        stx_batch *baseline = pushed_robots(variant_options(&reference, &canal, 3));
         step(tested, 1);
-        step(judge, 1);
-        cr_expect_gt(get(judge, "ncon", 0) + get(judge, "ncon", 1) + get(judge, "ncon", 2), 3);
-        EXPECT_NEAR(largest_difference(tested, judge, "qvel"), 0,
+        step(baseline, 1);
+        cr_expect_gt(get(baseline, "ncon", 0) + get(baseline, "ncon", 1) + get(baseline, "ncon", 2),
+                     3);
+        EXPECT_NEAR(largest_difference(tested, baseline, "qvel"), 0,
                     is_single_precision(setup) ? 1e-3 : 1e-7);
         stx_batch_free(tested);
-        stx_batch_free(judge);
+        stx_batch_free(baseline);
     }
 }
 
@@ -44,19 +46,20 @@ static stx_batch *short_run_of_the_zoo(stx_batch_options options, int first) {
     options.iterations = 6;
     options.tolerance = 1e-2;
     options.recovery = "position";
-    stx_batch *batch = open_with(load_file(ZOO), options);
-    stir(batch, first);
+    stx_batch *batch = create_batch(load_file(ZOO), options);
+    randomize_worlds(batch, first);
     step(batch, 2);
     return batch;
 }
 
-/* A GPU must give the bits of the CPU, and the CPU those of the last world alone. */
-Test(runtime_methods, bits_depend_on_neither_the_neighbours_nor_the_target) {
-    FOR_METHODS(method, setup, COUNT(METHODS)) {
+/* A GPU must give the same bits as the CPU, and a batch's last world the same bits as that world
+ * alone. */
+Test(runtime_solvers, bits_depend_on_neither_the_neighbours_nor_the_target) {
+    FOR_VARIANTS(variant, setup, COUNT(VARIANTS)) {
         bool on_gpu = strcmp(setup->backend, "cuda") == 0;
         int worlds = on_gpu ? 2 : WORLDS;
-        stx_batch *whole = short_run_of_the_zoo(method_options(setup, method, worlds), 0);
-        stx_batch_options options = method_options(setup, method, 1);
+        stx_batch *whole = short_run_of_the_zoo(variant_options(setup, variant, worlds), 0);
+        stx_batch_options options = variant_options(setup, variant, 1);
         options.backend = on_gpu ? "cpu" : options.backend;
         options.pipeline = NULL;
         stx_batch *alone = short_run_of_the_zoo(options, worlds - 1);
@@ -69,15 +72,15 @@ Test(runtime_methods, bits_depend_on_neither_the_neighbours_nor_the_target) {
     }
 }
 
-/* Only the odd worlds get a load, in their second step, that calls for a second pass. */
+/* In the second step, only the odd worlds get a load that needs the fallback solver. */
 static stx_batch *loaded_cubes(stx_batch_options options, int first) {
     options.solver = "auto";
     options.vary = "body_mass";
     stx_batch *batch =
-        open_with(load_text("<worldbody>" FLOOR "<body pos='0 0 .05'><freejoint/><geom " CUBE
-                            "/></body><body pos='.01 0 .15'><joint type='slide'/><geom " CUBE
-                            "/></body></worldbody>"),
-                  options);
+        create_batch(load_text("<worldbody>" FLOOR "<body pos='0 0 .05'><freejoint/><geom " CUBE
+                               "/></body><body pos='.01 0 .15'><joint type='slide'/><geom " CUBE
+                               "/></body></worldbody>"),
+                     options);
     for (int loaded = 0; loaded < 2; loaded++) {
         for (int world = 0; world < options.worlds; world++)
             set(batch, "body_mass", 3 * world + 2,
@@ -88,7 +91,7 @@ static stx_batch *loaded_cubes(stx_batch_options options, int first) {
     return batch;
 }
 
-Test(runtime_methods, a_world_escalates_alone_and_with_the_same_bits) {
+Test(runtime_solvers, a_world_falls_back_alone_and_with_the_same_bits) {
     FOR_SETUPS(setup) {
         stx_batch *whole = loaded_cubes(options_for(setup, WORLDS), 0);
         stx_batch_options options = options_for(setup, 1);
@@ -106,18 +109,19 @@ Test(runtime_methods, a_world_escalates_alone_and_with_the_same_bits) {
     }
 }
 
-Test(runtime_methods, a_pairing_that_cannot_work_is_refused_with_its_reason) {
+Test(runtime_solvers, a_combination_that_cannot_work_is_refused_with_its_reason) {
     const struct {
-        TestedMethod method;
+        SolverVariant variant;
         const char *reason;
     } cases[] = {{{"apgd", .iterations = 1}, "convex"},
                  {{"newton", "convex", .iterations = 1}, "Coulomb"},
                  {{"subadmm", "convex", .iterations = 1}, "Coulomb"},
+                 {{"subadmm", "convex", .iterations = 1}, "is for canal, pgs, "},
                  {{"pgs", .penalty = "adaptive", .iterations = 1}, "option of subadmm"},
                  {{"kkt", .iterations = 1}, "can touch"}};
     stx_model *model = load_file(QUADRUPED);
     for (int i = 0; i < COUNT(cases); i++) {
-        stx_batch_options options = method_options(next_setup(SETUPS), &cases[i].method, 1);
+        stx_batch_options options = variant_options(next_setup(SETUPS), &cases[i].variant, 1);
         stx_batch *batch = NULL;
         stx_error error = {0};
         cr_expect_neq(stx_batch_create(model, &options, &batch, &error), STX_OK);
