@@ -74,7 +74,7 @@ static void check_points(const Pairing *pairing, const Shape *a, const Shape *b,
             EXPECT_NEAR(norm(sub(near, contact->point)), 0, fabs(contact->separation) + 3e-4);
         }
         for (int other = 0; other < k; other++)
-            cr_expect_neq(m->feature[k], m->feature[other]);
+            cr_expect_neq(m->feature_id[k], m->feature_id[other]);
     }
 }
 

@@ -241,3 +241,19 @@ Test(reference_solve, a_world_that_is_absent_or_has_failed_has_no_problem) {
     cr_expect_null(problem);
     stx_batch_free(batch);
 }
+
+Test(reference_solve, a_world_has_a_problem_whichever_solver_its_model_names) {
+    stx_batch_options options = stx_batch_defaults();
+    options.backend = "cpu";
+    options.cone = "convex";
+    stx_batch *batch =
+        create_batch(load_text("<worldbody><geom type='plane' size='0 0 1'/>"
+                               "<body pos='0 0 .1'><freejoint/><geom size='.1'/></body></worldbody>"
+                               "<custom><text name='stiction/solver' data='apgd'/></custom>"),
+                     options);
+    stx_problem *problem = NULL;
+    MUST(stx_batch_problem(batch, 0, &problem, &error));
+    cr_expect_eq(problem->contacts, 1);
+    stx_problem_free(problem);
+    stx_batch_free(batch);
+}

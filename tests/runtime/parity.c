@@ -68,7 +68,7 @@ static double *assembled(stx_batch *batch) {
     Backend *backend = batch->backend;
     Job job = batch->job;
     size_t words = WORLDS * (1 + pack_layout(&job.plan.count, 1).problem_words +
-                             (size_t)job.capacity * HANDOFF_CONTACT_WORDS);
+                             (size_t)job.capacity * HANDOFF_CONSTRAINT_WORDS);
     size_t bytes = words * scalar_bytes(batch->single);
     double *raw = malloc(bytes), *numbers = malloc(words * sizeof(double));
     if (!raw || !numbers)
@@ -123,10 +123,10 @@ Test(runtime_parity, of_each_stage_of_assembly) {
         for (int world = 0; world < WORLDS; world++)
             contacts = (size_t)fmax((double)contacts, problems[1][world]);
         cr_expect_geq(contacts, 10);
-        for (; contacts--; first += HANDOFF_CONTACT_WORDS) {
+        for (; contacts--; first += HANDOFF_CONSTRAINT_WORDS) {
             expect_same_words(problems, first, HANDOFF_GROUP, twins.bound, "a contact");
             expect_same_words(problems, first + HANDOFF_GROUP,
-                              HANDOFF_CONTACT_WORDS - HANDOFF_GROUP, 0, "a contact's key");
+                              HANDOFF_CONSTRAINT_WORDS - HANDOFF_GROUP, 0, "a contact's key");
         }
         free(problems[0]);
         free(problems[1]);
@@ -192,7 +192,7 @@ Test(runtime_parity, of_every_launch_shape) {
         if (shared_bytes[i])
             cuda->limits.shared_per_block = shared_bytes[i];
         MUST(cuda->base.ops->reserve(&cuda->base, &other.tested->job, &error));
-        cr_expect_eq(cuda->shape.slow, i == COUNT(shared_bytes) - 1);
+        cr_expect_eq(cuda->shape.in_global_memory, i == COUNT(shared_bytes) - 1);
         step(other.tested, 2);
         EXPECT_NEAR(largest_difference(other.tested, first.tested, "qvel"), 0, 0);
         EXPECT_NEAR(largest_difference(other.tested, first.tested, "residual"), 0, 0);

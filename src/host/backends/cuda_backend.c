@@ -68,8 +68,8 @@ stx_status cuda_replace_working_memory(CudaBackend *cuda, const Job *job, size_t
 
 static stx_status reserve(Backend *backend, const Job *job, stx_error *error) {
     CudaBackend *cuda = (CudaBackend *)backend;
-    CudaShape shape = choose_shape(cuda->kernels, &cuda->limits, &job->plan.count, job->worlds.end,
-                                   job->capacity);
+    LaunchConfig shape = choose_shape(cuda->kernels, &cuda->limits, &job->plan.count,
+                                      job->worlds.end, job->capacity);
     if (shape.stride > UINT32_MAX)
         return fail(error, STX_ERROR_MEMORY, "a world passes the limit of 4 GiB");
     shape.scratch_stride = cuda->kernels->measure_scratch(job);
@@ -78,7 +78,7 @@ static stx_status reserve(Backend *backend, const Job *job, stx_error *error) {
     if (!cuda->runs_chunks && shape.scratch_stride > shape.stride && resident < shape.max_blocks)
         shape.max_blocks = resident;
     size_t slots = (size_t)shape.max_blocks * (size_t)shape.worlds_per_block;
-    size_t packs = size_product(shape.slow ? shape.stride : shape.spill_stride, slots);
+    size_t packs = size_product(shape.in_global_memory ? shape.stride : shape.spill_stride, slots);
     size_t bytes = size_sum(packs, size_product(shape.scratch_stride, slots));
     TRY(cuda_replace_working_memory(cuda, job, bytes, error));
     shape.memory = shape.spill = cuda->working;
@@ -106,7 +106,7 @@ void cuda_backend_close(Backend *backend) {
     for (int i = 0; i < cuda->retired_count; i++)
         release(backend, cuda->retired[i]);
     release(backend, cuda->job_status);
-    cuda->api->close_stream(backend->device, cuda->own_stream);
+    cuda->api->destroy_stream(backend->device, cuda->own_stream);
     free(cuda);
 }
 
@@ -117,7 +117,7 @@ static stx_status start(CudaBackend *cuda, stx_error *error) {
         return fail(error, STX_ERROR_DEVICE, "%s (%s) cannot run this build's kernels: %s",
                     cuda->base.description.name, cuda->base.description.architecture, fault);
     if (!cuda->stream) {
-        TRY(cuda_status(cuda->api->open_stream(device, &cuda->own_stream), error));
+        TRY(cuda_status(cuda->api->create_stream(device, &cuda->own_stream), error));
         cuda->stream = cuda->own_stream;
     }
     void *job_status = NULL;

@@ -10,7 +10,7 @@ typedef struct CudaBackend {
     const CudaApi *api;
     const CudaKernels *kernels;
     CudaLimits limits;
-    CudaShape shape;
+    LaunchConfig shape;
     void *stream, *own_stream; /* own_stream is NULL if the stream is the caller's */
     void *working;
     /* Old working memory is kept here. An asynchronous batch grows only for more held frames. */

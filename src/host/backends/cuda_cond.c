@@ -23,7 +23,8 @@ size_t measure_product(const LargeBackend *large, const Job *job, int worlds) {
     return bytes;
 }
 
-void place_product(const LargeBackend *large, const Job *job, char *memory, LargeShape *shape) {
+void place_product(const LargeBackend *large, const Job *job, char *memory,
+                   LargeLaunchConfig *shape) {
     for (int part = 0; part < PRODUCT_PARTS; part++) {
         shape->product.part[part] = memory;
         memory += part_bytes(large, job, shape->worlds, part);
@@ -46,19 +47,19 @@ static CudaFault queue_iteration(const void *context, void *stream) {
 /* An iteration reads no part of a job that changes between calls, so one graph serves all calls. */
 static stx_status record_iterations(LargeBackend *large, const Job *job, stx_error *error) {
     const CudaBackend *cuda = &large->cuda;
-    const LargeShape *shape = &large->shape;
+    const LargeLaunchConfig *shape = &large->shape;
     Iteration iteration = {large, *job};
     iteration.job.worlds = (Range){0, shape->worlds};
-    LoopRecipe recipe = {large->single,
-                         (int64_t)shape->worlds * job->plan.count.soft_nodes,
-                         (int64_t)shape->worlds * (int64_t)product_words(job, PRODUCT_MATRIX),
-                         shape->product,
-                         shape->pattern,
-                         &cuda->job_status->iterates,
-                         queue_iteration,
-                         &iteration};
+    LoopSpec recipe = {large->single,
+                       (int64_t)shape->worlds * job->plan.count.soft_nodes,
+                       (int64_t)shape->worlds * (int64_t)product_words(job, PRODUCT_MATRIX),
+                       shape->product,
+                       shape->pattern,
+                       &cuda->job_status->needs_iteration,
+                       queue_iteration,
+                       &iteration};
     TRY(launch_large(large, &iteration.job, (KernelCall){.kernel = KERNEL_PATTERN}, error));
-    return cuda_status(cuda->api->libraries->open_loop(cuda->base.device, &recipe, &large->loop),
+    return cuda_status(cuda->api->libraries->create_loop(cuda->base.device, &recipe, &large->loop),
                        error);
 }
 
@@ -71,6 +72,6 @@ stx_status iterate_on_device(LargeBackend *large, const Job *job, stx_error *err
 }
 
 void drop_iteration_graph(LargeBackend *large) {
-    large->cuda.api->libraries->close_loop(large->cuda.base.device, large->loop);
+    large->cuda.api->libraries->destroy_loop(large->cuda.base.device, large->loop);
     large->loop = NULL;
 }

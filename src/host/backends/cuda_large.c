@@ -16,7 +16,8 @@ static int smaller(int a, int b) {
 /* A world gets a thread for each contact where possible. Several worlds run side by side instead,
  * with one block each, when that leaves fewer threads idle. CANAL returns to the host at each
  * Newton step, so it runs one world at a time. */
-static void choose_large_shape(const LargeBackend *large, const Job *job, LargeShape *shape) {
+static void choose_large_shape(const LargeBackend *large, const Job *job,
+                               LargeLaunchConfig *shape) {
     int items = job->capacity > job->plan.count.links ? job->capacity : job->plan.count.links;
     int resident = shape->resident[KERNEL_SOLVE];
     size_t fitting = (size_t)large->cuda.base.description.memory / MEMORY_DIVISOR /
@@ -32,9 +33,9 @@ static void choose_large_shape(const LargeBackend *large, const Job *job, LargeS
 }
 
 static stx_status plan_sorting(const LargeBackend *large, const Job *job, int worlds,
-                               Sorting *sorting, stx_error *error) {
+                               SortRequest *sorting, stx_error *error) {
     int proxies = job->plan.count.proxies;
-    *sorting = (Sorting){.count = worlds * proxies, .key_bits = 1};
+    *sorting = (SortRequest){.count = worlds * proxies, .key_bits = 1};
     while ((int64_t)1 << sorting->key_bits < (int64_t)worlds * count_buckets(proxies))
         sorting->key_bits++;
     return cuda_status(
@@ -49,7 +50,7 @@ static stx_status prepare_canal(LargeBackend *large, const Job *job, stx_error *
                     "be asynchronous");
     if (large->store.solver)
         return STX_OK;
-    return cuda_status(large->cuda.api->libraries->open_solver(
+    return cuda_status(large->cuda.api->libraries->create_solver(
                            large->cuda.base.device, large->cuda.stream, &large->store.solver),
                        error);
 }
@@ -63,27 +64,28 @@ static stx_status reserve(Backend *backend, const Job *job, stx_error *error) {
         return fail(error, STX_ERROR_MISMATCH,
                     "cond launches a graph that cannot be captured in another, so it cannot be "
                     "asynchronous");
-    LargeShape shape = large->shape;
-    Sorting sorting;
+    LargeLaunchConfig shape = large->shape;
+    SortRequest sorting;
     shape.stride = round_up(large->kernels->measure(job), ALIGNMENT);
     choose_large_shape(large, job, &shape);
     TRY(plan_sorting(large, job, shape.worlds, &sorting, error));
     size_t worlds = size_product(shape.stride, (size_t)shape.worlds);
     size_t column = round_up(sizeof(int) * (size_t)sorting.count, ALIGNMENT);
-    size_t seats =
-        round_up(has_panels ? sizeof(Seat) * (size_t)job->plan.count.trees : 0, ALIGNMENT);
+    size_t panel_slots =
+        round_up(has_panels ? sizeof(PanelSlot) * (size_t)job->plan.count.trees : 0, ALIGNMENT);
     size_t product = measure_product(large, job, shape.worlds);
     TRY(cuda_replace_working_memory(
-        &large->cuda, job, size_sum(worlds, product + 4 * column + seats + sorting.bytes), error));
+        &large->cuda, job, size_sum(worlds, product + 4 * column + panel_slots + sorting.bytes),
+        error));
     drop_iteration_graph(large);
     shape.memory = large->cuda.working;
     place_product(large, job, shape.memory + worlds, &shape);
     char *columns = shape.memory + worlds + product;
     shape.cell_keys = (CellKeys){(uint32_t *)columns, (uint32_t *)(columns + column),
                                  (int *)(columns + 2 * column), (int *)(columns + 3 * column)};
-    shape.panels.seats = (Seat *)(columns + 4 * column);
+    shape.panels.panel_slots = (PanelSlot *)(columns + 4 * column);
     sorting.cell_keys = shape.cell_keys;
-    sorting.memory = columns + 4 * column + seats;
+    sorting.memory = columns + 4 * column + panel_slots;
     large->shape = shape;
     large->sorting = sorting;
     return cuda_status(
@@ -112,7 +114,7 @@ static stx_status solve(LargeBackend *large, const Job *job, bool solves_positio
                          error));
         if (job->options.solver == SOLVER_CANAL)
             TRY(read_status(large, &job_status, error));
-        if (!job_status.direction)
+        if (!job_status.needs_direction)
             return STX_OK;
         if (!resumes)
             TRY(arrange_panels(large, job, error));
@@ -130,7 +132,7 @@ static stx_status collide_phase(LargeBackend *large, const Job *job, bool is_fir
                                 stx_error *error) {
     (void)is_first;
     const CudaBackend *cuda = &large->cuda;
-    Sorting sorting = large->sorting;
+    SortRequest sorting = large->sorting;
     sorting.count = (job->worlds.end - job->worlds.first) * job->plan.count.proxies;
     TRY(cuda_status(cuda->api->libraries->sort(cuda->base.device, &sorting, cuda->stream), error));
     return launch_large(large, job, (KernelCall){.kernel = KERNEL_COLLIDE}, error);

@@ -19,8 +19,8 @@ typedef struct LargeBackend {
     CudaBackend cuda;
     BackendOps ops;
     const LargeKernels *kernels;
-    LargeShape shape;
-    Sorting sorting;
+    LargeLaunchConfig shape;
+    SortRequest sorting;
     PanelStore store;
     void *loop; /* COND's graph, once it has been recorded */
     bool single;
@@ -43,7 +43,8 @@ void close_panels(LargeBackend *large);
 /* Returns the bytes that COND's product needs for that many worlds. The memory must start as
  * zeros. */
 size_t measure_product(const LargeBackend *large, const Job *job, int worlds);
-void place_product(const LargeBackend *large, const Job *job, char *memory, LargeShape *shape);
+void place_product(const LargeBackend *large, const Job *job, char *memory,
+                   LargeLaunchConfig *shape);
 
 /* Queues all of COND's iterations. */
 stx_status iterate_on_device(LargeBackend *large, const Job *job, stx_error *error);

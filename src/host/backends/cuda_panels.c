@@ -15,10 +15,10 @@ typedef struct Panel {
 } Panel;
 
 /* Returns the number of panels. `panel_of` has an entry for each island, and starts as zeros. */
-static int form_panels(const Seat *seats, int trees, Panel *panels, int *panel_of) {
+static int form_panels(const PanelSlot *panel_slots, int trees, Panel *panels, int *panel_of) {
     int count = 0;
     for (int tree = 0; tree < trees; tree++)
-        panel_of[seats[tree].island] += seats[tree].dofs;
+        panel_of[panel_slots[tree].island] += panel_slots[tree].dofs;
     for (int island = 0; island < trees; island++) {
         int dofs = panel_of[island];
         if (!dofs)
@@ -31,7 +31,7 @@ static int form_panels(const Seat *seats, int trees, Panel *panels, int *panel_o
     return count;
 }
 
-static void place_trees(PanelStore *store, Seat *seats, int trees, const int *panel_of) {
+static void place_trees(PanelStore *store, PanelSlot *panel_slots, int trees, const int *panel_of) {
     size_t vector = 0;
     store->matrix_doubles = 0;
     for (Panel *panel = store->list; panel < store->list + store->count; panel++) {
@@ -40,12 +40,12 @@ static void place_trees(PanelStore *store, Seat *seats, int trees, const int *pa
         store->matrix_doubles += (size_t)panel->order * (size_t)panel->order;
         vector += (size_t)panel->order;
     }
-    for (Seat *slot = seats; slot < seats + trees; slot++) {
+    for (PanelSlot *slot = panel_slots; slot < panel_slots + trees; slot++) {
         if (!slot->dofs)
             continue;
         Panel *panel = &store->list[panel_of[slot->island]];
-        *slot = (Seat){slot->island,  slot->dofs,    panel->order,
-                       panel->filled, panel->matrix, panel->vector};
+        *slot = (PanelSlot){slot->island,  slot->dofs,    panel->order,
+                            panel->filled, panel->matrix, panel->vector};
         panel->filled += slot->dofs;
     }
 }
@@ -92,17 +92,17 @@ static stx_status arrange_in(LargeBackend *large, const Job *job, Arena *arena, 
     PanelStore *store = &large->store;
     Backend *backend = &large->cuda.base;
     int trees = job->plan.count.trees;
-    size_t bytes = sizeof(Seat) * (size_t)trees;
-    Seat *seats = ARENA_ARRAY(arena, Seat, trees);
+    size_t bytes = sizeof(PanelSlot) * (size_t)trees;
+    PanelSlot *panel_slots = ARENA_ARRAY(arena, PanelSlot, trees);
     int *panel_of = ARENA_ARRAY(arena, int, trees);
     if (!store->list)
         store->list = malloc(sizeof(Panel) * (size_t)trees);
-    if (!seats || !panel_of || !store->list)
+    if (!panel_slots || !panel_of || !store->list)
         return fail_memory(error);
-    TRY(backend->ops->copy(backend, seats, large->shape.panels.seats, bytes, error));
-    store->count = form_panels(seats, trees, store->list, panel_of);
-    place_trees(store, seats, trees, panel_of);
-    TRY(backend->ops->copy(backend, large->shape.panels.seats, seats, bytes, error));
+    TRY(backend->ops->copy(backend, panel_slots, large->shape.panels.panel_slots, bytes, error));
+    store->count = form_panels(panel_slots, trees, store->list, panel_of);
+    place_trees(store, panel_slots, trees, panel_of);
+    TRY(backend->ops->copy(backend, large->shape.panels.panel_slots, panel_slots, bytes, error));
     return reserve_panels(large, job, error);
 }
 
@@ -132,7 +132,7 @@ stx_status solve_panels(const LargeBackend *large, const Job *job, stx_error *er
 
 void close_panels(LargeBackend *large) {
     Backend *backend = &large->cuda.base;
-    large->cuda.api->libraries->close_solver(backend->device, large->store.solver);
+    large->cuda.api->libraries->destroy_solver(backend->device, large->store.solver);
     backend->ops->release(backend, large->store.memory);
     free(large->store.list);
 }

@@ -32,10 +32,10 @@ static int count_fast_contacts(const CudaLimits *limits, WorldSize size, size_t 
     return contacts;
 }
 
-CudaShape choose_shape(const CudaKernels *kernels, const CudaLimits *limits, const Counts *counts,
-                       int worlds, int capacity) {
+LaunchConfig choose_shape(const CudaKernels *kernels, const CudaLimits *limits,
+                          const Counts *counts, int worlds, int capacity) {
     int min_contacts = (int)smaller(MIN_FAST_CONTACTS, counts->max_contacts);
-    CudaShape shape = {.worlds_per_block = WARP, .team = TEAM};
+    LaunchConfig shape = {.worlds_per_block = WARP, .team = TEAM};
     while (shape.worlds_per_block > SMALL_BLOCK &&
            worlds <= shape.worlds_per_block / 2 * limits->multiprocessors)
         shape.worlds_per_block /= 2;
@@ -43,7 +43,7 @@ CudaShape choose_shape(const CudaKernels *kernels, const CudaLimits *limits, con
     while ((size_t)shape.worlds_per_block * stride_of(size, min_contacts) >
            limits->shared_per_block) {
         if (shape.worlds_per_block == 1) {
-            shape.slow = true;
+            shape.in_global_memory = true;
             shape.fast_contacts = capacity;
             shape.stride = stride_of(size, capacity);
             return shape;
@@ -59,10 +59,10 @@ CudaShape choose_shape(const CudaKernels *kernels, const CudaLimits *limits, con
     return shape;
 }
 
-int resident_blocks(const CudaLimits *limits, const CudaShape *shape) {
+int resident_blocks(const CudaLimits *limits, const LaunchConfig *shape) {
     /* The step takes nearly all the registers that a thread can have. */
     int64_t blocks = MAX_BLOCK_THREADS / (shape->worlds_per_block * shape->team);
-    size_t shared = shape->slow ? 0 : shape->stride * (size_t)shape->worlds_per_block;
+    size_t shared = shape->in_global_memory ? 0 : shape->stride * (size_t)shape->worlds_per_block;
     size_t fitting =
         limits->shared_per_multiprocessor / size_sum(shared + limits->shared_reserved_per_block, 1);
     return limits->multiprocessors * (int)(fitting ? smaller(blocks, (int64_t)fitting) : 1);

@@ -6,8 +6,8 @@
 
 /* Returns the shape without its addresses. The blocks do not depend on the capacity, so a job that
  * lacked capacity can resume. */
-CudaShape choose_shape(const CudaKernels *kernels, const CudaLimits *limits, const Counts *counts,
-                       int worlds, int capacity);
+LaunchConfig choose_shape(const CudaKernels *kernels, const CudaLimits *limits,
+                          const Counts *counts, int worlds, int capacity);
 
 /* Returns an upper bound on the blocks of that shape that the GPU can hold at once. */
-int resident_blocks(const CudaLimits *limits, const CudaShape *shape);
+int resident_blocks(const CudaLimits *limits, const LaunchConfig *shape);

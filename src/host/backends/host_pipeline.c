@@ -58,8 +58,8 @@ static stx_status wait_for_work(Backend *backend, stx_error *error) {
 
 /* Returns the size of a chunk's handoff, if its fullest world has that many contacts. */
 static size_t handoff_bytes(const HostPipeline *h, const Job *job, int contacts) {
-    size_t words = words_before_contacts(job, pack_layout(&job->plan.count, 1).problem_words) +
-                   (size_t)contacts * HANDOFF_CONTACT_WORDS;
+    size_t words = words_before_constraints(job, pack_layout(&job->plan.count, 1).problem_words) +
+                   (size_t)contacts * HANDOFF_CONSTRAINT_WORDS;
     return size_product(words * scalar_bytes(h->single), (size_t)h->chunk_worlds);
 }
 
@@ -73,7 +73,7 @@ static stx_status cut_into_chunks(HostPipeline *h, const Job *job, stx_error *er
     for (int i = 0; i < CHUNKS; i++) {
         int first = i * h->chunk_worlds, end = first + h->chunk_worlds;
         h->chunks[i].worlds = (Range){first, end < worlds ? end : worlds};
-        TRY(cuda_status(h->cuda->api->open_stream(h->base.device, &h->chunks[i].stream), error));
+        TRY(cuda_status(h->cuda->api->create_stream(h->base.device, &h->chunks[i].stream), error));
     }
     size_t own = scalar_bytes(h->single) * (size_t)job->per_world.words_per_world;
     return block_allocate(h->cpu, &h->per_world_tables,
@@ -243,7 +243,7 @@ static void close_backend(Backend *backend) {
     HostPipeline *h = (HostPipeline *)backend;
     const CudaApi *api = h->cuda->api;
     for (int i = 0; i < CHUNKS; i++)
-        api->close_stream(backend->device, h->chunks[i].stream);
+        api->destroy_stream(backend->device, h->chunks[i].stream);
     for (int field = 0; field < FIELD_COUNT; field++)
         api->release(backend->device, true, h->mirrors[field]);
     api->release(backend->device, true, h->staged);

@@ -6,12 +6,19 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const char *const STATE_NAMES[] = {
-    "qpos", "qvel", "act", "ctrl", "mocap_pos", "mocap_quat", "qfrc_applied", "xfrc_applied"};
-
+/* Lists the arrays that a file may set: the parameters, and every input but the time. */
 static const char *known_name(int index) {
-    return index < LENGTH(STATE_NAMES) ? STATE_NAMES[index]
-                                       : stx_parameter_name(index - LENGTH(STATE_NAMES));
+    for (int array = 0; stx_array_name(array); array++)
+        if (stx_array_is_input(array) && strcmp(stx_array_name(array), "time") != 0 && index-- == 0)
+            return stx_array_name(array);
+    return stx_parameter_name(index);
+}
+
+static bool is_parameter(const char *name) {
+    for (int index = 0; stx_parameter_name(index); index++)
+        if (strcmp(stx_parameter_name(index), name) == 0)
+            return true;
+    return false;
 }
 
 static Exit refuse_shape(const InputFile *input, const InputArray *array, const char *expected) {
@@ -65,7 +72,7 @@ static Exit open_arrays(InputFile *input, const stx_model *model) {
             continue;
         }
         size_t used = strlen(input->vary);
-        if (known >= LENGTH(STATE_NAMES))
+        if (is_parameter(known_name(known)))
             snprintf(input->vary + used, sizeof input->vary - used, "%s%s", used ? "," : "",
                      known_name(known));
         input->count++;

@@ -13,7 +13,7 @@ typedef struct PackMotion {
 
 static void update_body_constraint(const PackMotion *m, const BodyConstraint *contact,
                                    Problem *problem, const Constraint *c) {
-    vec3 point[2], offset = relinearize_contact(&m->trial, contact, point);
+    vec3 point[2], offset = relinearize_body_constraint(&m->trial, contact, point);
     mat3 axes = constraint_axes(m->pack, contact);
     for (int k = 0; k < c->rows; k++) {
         vec3 axis = column_of(axes, k);
@@ -44,7 +44,7 @@ static void update_rows(void *context, Problem *problem) {
     const Constraint *c = problem->constraints;
     move_trial(&m->trial, problem->v);
     for (int index = 0; index < *p->constraint_count; index++, c++)
-        if (relinearizes_contact(p, constraint_at(p, index)))
+        if (relinearizes_body_constraint(p, constraint_at(p, index)))
             update_body_constraint(m, constraint_at(p, index), problem, c);
     for (int row = 0; row < p->plan->count.rows; c += row_is_active(p, row++))
         if (relinearizes_row(p, row))

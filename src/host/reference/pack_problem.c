@@ -38,9 +38,9 @@ static void add_side(Problem *problem, Constraint *c, ConstraintSide side) {
 
 static void set_mode_penalties(Problem *problem, PenaltyFactors factors) {
     ConstraintSide *side = &problem->sides[problem->side_count - 1];
-    side->mode_penalty[MODE_INACTIVE] = factors.idle / side->invweight;
-    side->mode_penalty[MODE_SLIDING] = factors.yielding / side->invweight;
-    side->mode_penalty[MODE_STICKING] = factors.holding / side->invweight;
+    side->mode_penalty[MODE_INACTIVE] = factors.inactive / side->invweight;
+    side->mode_penalty[MODE_SLIDING] = factors.sliding / side->invweight;
+    side->mode_penalty[MODE_STICKING] = factors.sticking / side->invweight;
 }
 
 /* Every dof that moves the link gets an entry, even one that is zero in this pose. */
@@ -109,7 +109,7 @@ static void add_body_constraint_rows(const Pack *p, int index, Problem *problem)
                  (ConstraintSide){.coefficient = side ? -1 : 1,
                                   .penalty = constraint_penalty(p, index),
                                   .invweight = constraint_invweight(p, contact)});
-        if (has_contact_update(contact))
+        if (updates_constraint_penalty(contact))
             set_mode_penalties(problem, contact_penalty_factors(contact));
         for (int k = 0; k < c->rows; k++)
             add_side_row(
@@ -142,7 +142,7 @@ static void add_joint_row(const Pack *p, int row, Problem *problem) {
                  (ConstraintSide){.coefficient = p->coefficient[entry],
                                   .penalty = row_factor(p, row, invweight) / weight,
                                   .invweight = weight});
-        if (has_row_update(p, row))
+        if (updates_row_penalty(p, row))
             set_mode_penalties(problem, row_penalty_factors(p, row));
         sparse_add_column(problem->side_Jt);
         sparse_add_entry(problem->side_Jt, p->plan->row_entries[entry].dof, 1);

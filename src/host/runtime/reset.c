@@ -50,9 +50,9 @@ stx_status stx_batch_reset_to(stx_batch *batch, const uint8_t *chosen, const stx
                     (long long)given.keyframe, keys);
     Job job = batch->job;
     bool at_qpos0 = given.keyframe == STX_NO_KEYFRAME;
-    job.start =
-        (Start){batch->starts.memory + start_bytes(batch) * (size_t)(given.keyframe + 1),
-                given.qpos, given.qvel, at_qpos0 ? 0 : model->keys[given.keyframe].time, at_qpos0};
+    job.start = (ResetSource){
+        batch->starts.memory + start_bytes(batch) * (size_t)(given.keyframe + 1), given.qpos,
+        given.qvel, at_qpos0 ? 0 : model->keys[given.keyframe].time, at_qpos0};
     size_t word = scalar_bytes(batch->single);
     Operands operands = {given.type,
                          given.device,

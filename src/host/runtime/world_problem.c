@@ -5,15 +5,11 @@
 #include "host/backends/float_mode.h"
 #include "host/reference/kernels.h"
 #include "host/runtime/fields.h"
-#include "host/runtime/solver_options.h"
 #include "host/sparse/export.h"
 
-/* Returns NULL for the model's own solver. The copy solves nothing, so auto can stand in for one
- * that the reference backend lacks. */
+/* The copy solves nothing, so its solver matters only for the layout that COND needs. */
 static const char *solver_for_copy(const stx_batch *batch) {
-    if (batch->model->count.flexes || batch->job.options.solver == SOLVER_COND)
-        return "cond";
-    return check_reference(batch->model->solver, NULL) == STX_OK ? NULL : "auto";
+    return batch->model->count.flexes || batch->job.options.solver == SOLVER_COND ? "cond" : "auto";
 }
 
 static stx_status create_copy(const stx_batch *batch, stx_batch **copy, stx_error *error) {

@@ -15,8 +15,9 @@ typedef struct BvhQuery {
 
 STX_INLINE BvhQuery make_bvh_query(const Pack *p, vec3 start, vec3 half, vec3 direction,
                                    real length) {
-    real growth = PARAM(p, WorldParams, 0, growth);
-    BvhQuery query = {start, add(half, v3(growth, growth, growth)), direction, length};
+    real bvh_padding = PARAM(p, WorldParams, 0, bvh_padding);
+    BvhQuery query = {start, add(half, v3(bvh_padding, bvh_padding, bvh_padding)), direction,
+                      length};
     real *inverse_direction = &query.inverse_direction.x;
     UNROLLED
     for (int k = 0; k < 3; k++)

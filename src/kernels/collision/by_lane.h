@@ -30,13 +30,13 @@ STX_INLINE void collide_lane(const Plan *plan, const Shape *a, int geom_a, const
         if (k == m->count) {
             ManifoldPoint empty = {zero3(), zero3(), ZERO};
             m->contact[k] = empty;
-            m->feature[k] = ZERO;
+            m->feature_id[k] = ZERO;
             m->found[m->count++] = no_lanes();
         }
         UNROLLED
         for (int word = 0; word < WORDS(ManifoldPoint); word++)
             LANE(((real *)&m->contact[k])[word], lane) = found[k * SCALAR_CONTACT_WORDS + word];
-        LANE(m->feature[k], lane) = found[k * SCALAR_CONTACT_WORDS + WORDS(ManifoldPoint)];
+        LANE(m->feature_id[k], lane) = found[k * SCALAR_CONTACT_WORDS + WORDS(ManifoldPoint)];
         m->found[k] |= lanes_mask(1U << lane);
     }
 }

@@ -67,7 +67,7 @@ STX_INLINE void clear_grid(const Pack *p) {
     }
     TEAM_FOR(geom, p->plan->count.geoms) {
         p->large.first_neighbour[geom] = NONE;
-        p->large.first_rank[geom] = 0;
+        p->large.first_owned_contact[geom] = 0;
     }
     if (TEAM_LEADER)
         *p->large.neighbour_count = 0;
@@ -199,7 +199,8 @@ STX_STAGE void find_neighbours(const Pack *p) {
     team_sync();
 }
 
-/* Runs the narrow phase, and leaves the number of contacts that each geom owns in `first_rank`. */
+/* Runs the narrow phase, and leaves the number of contacts that each geom owns in
+ * `first_owned_contact`. */
 STX_STAGE void collide_proxies(const Pack *p) {
     const Large *large = &p->large;
     TEAM_FOR(proxy, p->plan->count.proxies - p->plan->count.surface_triangles) {
@@ -208,7 +209,7 @@ STX_STAGE void collide_proxies(const Pack *p) {
         sort_list(neighbour_lists(p), first);
         for (int slot = *first; slot != NONE; slot = large->neighbours[slot].next)
             collide_neighbour(p, &accumulator, large->neighbours[slot].geom);
-        large->first_rank[accumulator.own] = finish_accumulator(p, &accumulator);
+        large->first_owned_contact[accumulator.own] = finish_accumulator(p, &accumulator);
     }
 }
 

@@ -151,7 +151,7 @@ STX_INLINE void collide_shapes(const Pack *p, GeomPairContext *context, Shape *a
     }
     ROLLED
     for (int k = 0; k < m.count; k++)
-        add_contact(p, sink, context, &m.contact[k], m.feature[k], m.found[k]);
+        add_contact(p, sink, context, &m.contact[k], m.feature_id[k], m.found[k]);
 }
 
 /* Collides a pair with an SDF. Its contacts would overflow a Manifold, so they are added

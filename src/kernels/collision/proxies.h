@@ -48,7 +48,7 @@ STX_INLINE BoundingSphere static_bound(const Pack *p, int index) {
             geom->type == GEOM_SPHERE ? ZERO : norm(p->link_velocity[geom->link].w) * p->timestep;
     }
     real padding = PARAM(p, GeomParams, index, margin) + proxy_speculative_distance(p, index) +
-                   K(4 * EPSILON) * largest_part(center);
+                   K(4 * EPSILON) * max_abs3(center);
     BoundingSphere sphere = {center, mad(proxy_radius(p, index), ONE + angle, padding)};
     return sphere;
 }
@@ -175,7 +175,7 @@ STX_NOINLINE BoundingSphere triangle_bound(const Pack *p, const SoftFace *triang
     real speed = ZERO,
          radius = rmax(norm(middle), rmax(norm(sub(second, middle)), norm(sub(third, middle))));
     for (int k = 0; k < 3; k++)
-        speed = rmax(speed, norm(node_part(p, node[k], p->qvel)));
+        speed = rmax(speed, norm(node_vector(p, node[k], p->qvel)));
     BoundingSphere sphere = static_bound(p, geom);
     sphere.center = add(sphere.center, middle);
     sphere.radius += mad(p->timestep, speed, radius) - K(SPECULATIVE_DISTANCE);

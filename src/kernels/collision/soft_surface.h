@@ -21,9 +21,9 @@ STX_INLINE const SoftFace *triangle_of(const Pack *p, const BodyConstraint *c) {
 
 STX_INLINE vec3 interpolate_on_triangle(const Pack *p, const SoftFace *triangle, vec3 weights,
                                         const real *values) {
-    return rotate(m3(node_part(p, triangle->node[0], values),
-                     node_part(p, triangle->node[1], values),
-                     node_part(p, triangle->node[2], values)),
+    return rotate(m3(node_vector(p, triangle->node[0], values),
+                     node_vector(p, triangle->node[1], values),
+                     node_vector(p, triangle->node[2], values)),
                   weights);
 }
 

@@ -194,7 +194,7 @@ STX_INLINE void add_moving_contact(const Pack *p, ConstraintSink *sink,
     torsion.normal = data.normal;
     torsion.offset = relative_angular_velocity(p, group->link);
     torsion.friction = context->friction.y;
-    torsion.rolling = pair->rolls ? context->friction.z : ZERO;
+    torsion.rolling = pair->has_rolling_friction ? context->friction.z : ZERO;
     keys.feature = -ONE - feature;
     store_constraint(p, sink, CONTACT_TORSIONAL, &torsion, &keys, found);
 }

@@ -53,7 +53,7 @@ STX_STAGE void find_islands(const Pack *p) {
     const Large *large = &p->large;
     TEAM_FOR(tree, p->plan->count.trees) {
         large->island[tree] = tree;
-        large->island_size[tree] = large->island_misses[tree] = 0;
+        large->island_size[tree] = large->island_unconverged[tree] = 0;
     }
     TEAM_FOR(link, p->plan->count.links) {
         large->converged[link] = false;
@@ -109,7 +109,7 @@ STX_INLINE bool is_in_large_island(const Pack *p, int link) {
 
 /* Flags a link's island as unconverged if it `fails` the current convergence test. */
 STX_INLINE void flag_island_if(const Pack *p, int link, mask fails) {
-    int *flag = fails ? &p->large.island_misses[island_of(p, link)] : NULL;
+    int *flag = fails ? &p->large.island_unconverged[island_of(p, link)] : NULL;
     if (flag && !atomic_read(flag))
         atomic_write(flag, true);
 }
@@ -119,11 +119,11 @@ STX_INLINE void flag_island_if(const Pack *p, int link, mask fails) {
 STX_STAGE void mark_converged_islands(const Pack *p) {
     TEAM_FOR(link, p->plan->count.links) {
         if (!has_converged(p, link))
-            p->large.converged[link] = !p->large.island_misses[island_of(p, link)];
+            p->large.converged[link] = !p->large.island_unconverged[island_of(p, link)];
     }
     team_sync();
     TEAM_FOR(tree, p->plan->count.trees) {
-        p->large.island_misses[tree] = false;
+        p->large.island_unconverged[tree] = false;
     }
     team_sync();
 }

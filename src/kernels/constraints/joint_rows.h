@@ -141,7 +141,7 @@ STX_NOINLINE EqualityState equality_state(const Pack *p, int row) {
 
 STX_INLINE void set_coefficients(const Pack *p, int row, real slope) {
     FOR_ROW_ENTRIES(entry, p, row) {
-        int index = p->plan->row_entries[entry].term;
+        int index = p->plan->row_entries[entry].moment_entry;
         real moment = moment_arm(p, index);
         p->coefficient[entry] =
             p->plan->moment_entries[index].transmission == p->plan->rows[row].transmission[0]

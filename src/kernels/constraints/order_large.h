@@ -12,11 +12,11 @@
 /* Ranks the constraints, and returns whether any is out of place. */
 STX_INLINE bool rank_constraints(const Pack *p) {
     bool is_out_of_place = false;
-    team_scan(p->large.reduce_buffer, p->large.first_rank, p->plan->count.geoms);
+    team_scan(p->large.reduce_buffer, p->large.first_owned_contact, p->plan->count.geoms);
     TEAM_FOR(index, *p->constraint_count) {
         BodyConstraint *c = constraint_at(p, index);
         if (c->pair[0] >= 0)
-            c->group += p->plan->count.body_equalities + p->large.first_rank[c->pair[0]];
+            c->group += p->plan->count.body_equalities + p->large.first_owned_contact[c->pair[0]];
         constraint_at(p, c->group)->sorted = index;
         is_out_of_place |= c->group != index;
     }

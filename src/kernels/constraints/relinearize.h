@@ -25,7 +25,7 @@ STX_INLINE bool has_rows_to_relinearize(const Pack *p) {
     return found && rows != RELINEARIZE_NONE;
 }
 
-STX_INLINE bool relinearizes_contact(const Pack *p, const BodyConstraint *c) {
+STX_INLINE bool relinearizes_body_constraint(const Pack *p, const BodyConstraint *c) {
     Relinearized rows = p->solves_positions ? RELINEARIZE_NONE : p->job->options.relinearized;
     return is_equality(c->kind) ? rows != RELINEARIZE_NONE
                                 : rows == RELINEARIZE_CONTACTS && c->kind != CONTACT_TORSIONAL;
@@ -86,7 +86,8 @@ STX_INLINE vec3 carry_point(const Trial *trial, int link, vec3 *point) {
 }
 
 /* Writes a body constraint's new points to `point`, and returns e in the world's axes. */
-STX_NOINLINE vec3 relinearize_contact(const Trial *trial, const BodyConstraint *c, vec3 point[2]) {
+STX_NOINLINE vec3 relinearize_body_constraint(const Trial *trial, const BodyConstraint *c,
+                                              vec3 point[2]) {
     real rate = splat(1 / trial->before.timestep);
     if (is_equality(c->kind)) {
         BodyEqualityState from = body_equality_state(&trial->before, c->group);

@@ -32,18 +32,18 @@ enum { SUM_WIDTH = 64 };
     X(int, neighbour_count, 1)                                                                     \
     X(Neighbour, neighbours, (size_t)job->capacity *NEIGHBOURS_PER_CONTACT)                        \
     X(int, first_neighbour, n->geoms)                                                              \
-    X(int, first_rank, n->geoms)                                                                   \
+    X(int, first_owned_contact, n->geoms)                                                          \
     X(int, sides_before, n->links + 1)                                                             \
     X(int, island, n->trees)                                                                       \
     X(int, island_size, n->trees)                                                                  \
-    X(int, island_misses, n->trees)                                                                \
+    X(int, island_unconverged, n->trees)                                                           \
     X(bool, constraint_converged, job->capacity)                                                   \
     X(bool, converged, n->links)                                                                   \
     X(real, partial_sums,                                                                          \
       (blocks + (size_t)n->dofs + (size_t)n->links + COND_NODES) / (SUM_WIDTH - 1) + SUM_WIDTH)    \
     X(int, first_incident, blocks ? n->trees : 0)                                                  \
     X(int, next_incident, blocks << incident_shift(n))                                             \
-    X(int, waits, blocks)                                                                          \
+    X(int, pending_blocks, blocks)                                                                 \
     X(int, by_colour, blocks)                                                                      \
     X(int, colour_end, blocks)                                                                     \
     X(TetWork, tet_work, n->tets)                                                                  \
@@ -67,19 +67,19 @@ typedef struct Large {
 /* Returns log2 of the list entries that each row block has room for. */
 STX_HOST_DEVICE int incident_shift(const Counts *n) {
     int shift = 0;
-    while (1 << shift < n->widest_row)
+    while (1 << shift < n->max_row_width)
         shift++;
     return shift;
 }
 
-STX_HOST_DEVICE size_t whole_words(size_t bytes) {
+STX_HOST_DEVICE size_t round_up_to_doubles(size_t bytes) {
     return (bytes + sizeof(double) - 1) / sizeof(double) * sizeof(double);
 }
 
 STX_HOST_DEVICE size_t large_bytes(const Job *job, size_t blocks) {
     const Counts *n = &job->plan.count;
     size_t end = 0;
-#define X(type, name, length) end += whole_words(sizeof(type) * (size_t)(length));
+#define X(type, name, length) end += round_up_to_doubles(sizeof(type) * (size_t)(length));
     LARGE_ARRAYS(X)
 #undef X
     return end;
@@ -89,7 +89,7 @@ STX_INLINE Large make_large(const Job *job, size_t blocks, char *memory) {
     const Counts *n = &job->plan.count;
     Large large;
 #define X(type, name, length)                                                                      \
-    large.name = (type *)memory, memory += whole_words(sizeof(type) * (size_t)(length));
+    large.name = (type *)memory, memory += round_up_to_doubles(sizeof(type) * (size_t)(length));
     LARGE_ARRAYS(X)
 #undef X
     large.incident_shift = incident_shift(n);

@@ -81,7 +81,7 @@ typedef struct ScratchSizes {
     X(real, pivots, n.order) \
     X(real, unknowns, n.order) \
     X(int, supports, n.blocks * n.width)               /* the dof of each entry */ \
-    X(int, marks, n.dofs > n.order ? n.dofs : n.order) \
+    X(int, row_starts, n.dofs > n.order ? n.dofs : n.order) \
     X(int, counter, 1)
 /* clang-format on */
 
@@ -122,7 +122,7 @@ STX_HOST_DEVICE ScratchSizes scratch_sizes(const Job *job) {
                       (size_t)job->options.post_stabilizes + (size_t)(falls_back && !dense),
                       0,
                       0,
-                      (size_t)counts->widest_row,
+                      (size_t)counts->max_row_width,
                       0,
                       0};
     if (job->options.relinearized != RELINEARIZE_NONE)

@@ -88,12 +88,12 @@ STX_INLINE LinearizedForce linearize_drive(const Pack *p, int dof, const Drive *
         LinearizedForce single =
             linearize_transmission(p, p->plan->moment_entries[entry].transmission);
         real moment = moment_arm(p, entry);
-        sum.force =
-            mad(moment, drive->holds_limit ? single.force : limited_force(&single), sum.force);
+        sum.force = mad(moment, drive->applies_force_limit ? single.force : limited_force(&single),
+                        sum.force);
         sum.stiffness_rate = mad(moment, single.stiffness_rate, sum.stiffness_rate);
         sum.implicit_damping =
             mad(moment_coupling(p, entry, moment), single.implicit_damping, sum.implicit_damping);
-        if (drive->holds_limit) {
+        if (drive->applies_force_limit) {
             real first = clamp(moment * single.low, sum.low, sum.high);
             real second = clamp(moment * single.high, sum.low, sum.high);
             sum.low = rmin(first, second);
@@ -133,7 +133,7 @@ STX_INLINE real transmission_force(const Pack *p, int dof, bool passive) {
         int transmission = row->kind == ROW_SERVO ? row->transmission[0] : NONE;
         if (transmission == NONE || (transmission >= plan->count.actuators) != passive)
             continue;
-        sum = mad(moment_arm(p, plan->row_entries[row_entry].term),
+        sum = mad(moment_arm(p, plan->row_entries[row_entry].moment_entry),
                   servo_force(p, plan->row_entries[row_entry].row), sum);
     }
     return sum;

@@ -75,7 +75,7 @@ STX_NOINLINE void double_masses(Pack pack) {
 }
 
 /* Adds the second half of the midpoint rule's change of velocity, after integrate(). */
-STX_NOINLINE void add_second_half(Pack pack, mask healthy) {
+STX_NOINLINE void finish_midpoint_velocity(Pack pack, mask healthy) {
     const Pack *p = &pack;
     team_sync();
     TEAM_FOR(dof, p->plan->count.dofs) {

@@ -24,7 +24,7 @@ STX_INLINE real spring_deflection(const Pack *p, int dof) {
 
 STX_INLINE real passive_force(const Pack *p, int dof) {
     real force = -PARAM(p, DofParams, dof, damping) * p->qvel[dof];
-    if (p->plan->dofs[dof].sprung)
+    if (p->plan->dofs[dof].has_spring)
         force = mad(-PARAM(p, SpringParams, dof, stiffness), spring_deflection(p, dof), force);
     return force;
 }
@@ -74,7 +74,7 @@ STX_STAGE void joint_forces(const Pack *p) {
             mad(splat(p->timestep), PARAM(p, DofParams, dof, damping),
                 PARAM(p, DofParams, dof, armature) + PARAM(p, SpringParams, dof, min_inertia));
         const Dof *dof_info = &p->plan->dofs[dof];
-        if (dof_info->sprung && (dof_info->is_strain || p->job->options.midpoint))
+        if (dof_info->has_spring && (dof_info->is_strain || p->job->options.midpoint))
             make_spring_implicit(p, dof);
         FOR_RANGE(drive, dof_info->drives) {
             apply_drive(p, dof, &p->plan->drives[drive]);

@@ -6,7 +6,7 @@
 
 /* Returns the Newton-Euler wrench, about the tree's origin, that a mass centred at the frame needs
  * to move as it does. */
-STX_INLINE vec6 needed_wrench(const FrameState *frame, real mass, sym3 central_inertia) {
+STX_INLINE vec6 inertial_wrench(const FrameState *frame, real mass, sym3 central_inertia) {
     vec3 omega = frame->velocity.w;
     vec3 torque = add_cross(sym3_times(central_inertia, frame->acceleration.w), omega,
                             sym3_times(central_inertia, omega));
@@ -43,7 +43,7 @@ STX_INLINE vec3 midpoint_gyroscopic_change(const Pack *p, sym3 central_inertia, 
 STX_STAGE void implicit_gyroscopic(const Pack *p) {
     TEAM_FOR(link, p->plan->count.links) {
         const Chain *root_chain = &p->plan->chains[p->plan->links[link].tree];
-        if (!root_chain->lone)
+        if (!root_chain->is_single_body)
             continue;
         sym3 central_inertia =
             sym3_rotate(p->frame[link].pose.rotation, PARAM_SYM3(p, MassParams, link, inertia));
@@ -64,7 +64,7 @@ STX_STAGE void link_forces(const Pack *p) {
         real mass = PARAM(p, MassParams, link, mass);
         sym3 central_inertia =
             sym3_rotate(frame->pose.rotation, PARAM_SYM3(p, MassParams, link, inertia));
-        p->bias[link] = mul6(needed_wrench(&center, mass, central_inertia), splat(-p->timestep));
+        p->bias[link] = mul6(inertial_wrench(&center, mass, central_inertia), splat(-p->timestep));
         RigidInertia rotational = {ZERO, zero3(), central_inertia};
         p->inertia[link] = add_point_mass(rotational, center.pose.position, mass);
     }

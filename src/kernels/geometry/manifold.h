@@ -15,8 +15,8 @@ enum { MANIFOLD_CAPACITY = 13 };
 
 typedef struct Manifold {
     ManifoldPoint contact[MANIFOLD_CAPACITY];
-    real feature[MANIFOLD_CAPACITY]; /* feature ids: integers that persist from step to step */
-    real max_distance;               /* points with a greater separation are dropped */
+    real feature_id[MANIFOLD_CAPACITY]; /* feature ids: integers that persist from step to step */
+    real max_distance;                  /* points with a greater separation are dropped */
     mask found[MANIFOLD_CAPACITY];
     mask wanted;
     int count;
@@ -32,7 +32,7 @@ STX_INLINE void add_point_if(Manifold *m, mask valid, ManifoldPoint contact, rea
         return;
     STX_ASSERT(m->count < MANIFOLD_CAPACITY);
     m->contact[m->count] = contact;
-    m->feature[m->count] = feature_id;
+    m->feature_id[m->count] = feature_id;
     m->found[m->count++] = found;
 }
 

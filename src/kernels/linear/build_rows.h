@@ -7,7 +7,7 @@ STX_INLINE void init_system(RowSystem *s, const Pack *p, mask live) {
     SolverResult none = {ZERO, splat(2 * UNBOUNDED), no_lanes()}; /* worse than any iterate */
     s->pack = *p;
     s->pack.by_dof = true;
-    s->at = make_scratch(p);
+    s->scratch = make_scratch(p);
     s->options = p->job->options;
     s->dofs = p->plan->count.dofs;
     s->count = 0;
@@ -85,8 +85,8 @@ STX_INLINE void build_element_block(RowBlock *b, int element) {
 }
 
 STX_INLINE void list_block(const RowSystem *s, int place, int constraint, int row) {
-    s->at.blocks[place].contact = constraint;
-    s->at.blocks[place].row = row;
+    s->scratch.blocks[place].contact = constraint;
+    s->scratch.blocks[place].row = row;
 }
 
 /* Assigns the blocks in an order that does not depend on the team, and returns their number. */

@@ -1,12 +1,12 @@
 /* Factors a RowSystem's dense matrix by Cholesky's method, and solves with the factor. The lower
- * triangle is stored by rows. Row i of both matrix and factor starts at column marks[i], so
+ * triangle is stored by rows. Row i of both matrix and factor starts at column row_starts[i], so
  * separate islands cost no fill-in. */
 #pragma once
 
 #include "kernels/linear/row_system.h"
 
 STX_INLINE real *matrix_row(const RowSystem *s, int i) {
-    return s->at.matrix + (ptrdiff_t)i * (i + 1) / 2;
+    return s->scratch.matrix + (ptrdiff_t)i * (i + 1) / 2;
 }
 
 STX_INLINE real subtract_products(real value, const real *a, const real *b, int first, int end) {
@@ -21,8 +21,8 @@ STX_INLINE real subtract_products(real value, const real *a, const real *b, int 
  * the matrix's own diagonal is unchanged. */
 STX_NOINLINE void factor_dense(const RowSystem *s, int order) {
     STX_ASSERT((size_t)order <= scratch_sizes(s->pack.job).order);
-    const int *first = s->at.marks;
-    real *pivots = s->at.pivots, inverse = ZERO;
+    const int *first = s->scratch.row_starts;
+    real *pivots = s->scratch.pivots, inverse = ZERO;
     for (int j = 0;; j++) {
         bool more = any_world(j < order);
         if (TEAM_LEADER && j > 0 && j <= order)
@@ -47,8 +47,8 @@ STX_NOINLINE void factor_dense(const RowSystem *s, int order) {
 /* Sets x = L^-1 x, for an x that is zero before `start`. One thread runs this alone. */
 STX_INLINE void substitute_forward(const RowSystem *s, int start, int order, real *x) {
     for (int i = start; i < order; i++) {
-        int first = s->at.marks[i] > start ? s->at.marks[i] : start;
-        x[i] = subtract_products(x[i], matrix_row(s, i), x, first, i) * s->at.pivots[i];
+        int first = s->scratch.row_starts[i] > start ? s->scratch.row_starts[i] : start;
+        x[i] = subtract_products(x[i], matrix_row(s, i), x, first, i) * s->scratch.pivots[i];
     }
 }
 
@@ -59,9 +59,9 @@ STX_NOINLINE void solve_dense(const RowSystem *s, int order, real *x) {
         substitute_forward(s, 0, order, x);
         for (int i = order - 1; i >= 0; i--) {
             const real *row = matrix_row(s, i);
-            real value = x[i] *= s->at.pivots[i];
+            real value = x[i] *= s->scratch.pivots[i];
             ROLLED
-            for (int k = s->at.marks[i]; k < i; k++)
+            for (int k = s->scratch.row_starts[i]; k < i; k++)
                 x[k] = mad(-row[k], value, x[k]);
         }
     }

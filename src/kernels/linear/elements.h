@@ -21,13 +21,14 @@ STX_INLINE mat3 element_mode(const ElementWork *work, int half, int row) {
     mat3 u = work->u, v = work->v, mode = m3(zero3(), zero3(), zero3());
     if (half == 0) {
         vec3 stretch = column_of(work->stretches, row);
-        mode = add_dyad(add_dyad(mode, mul(u.x, stretch.x), v.x), mul(u.y, stretch.y), v.y);
-        return add_dyad(mode, mul(u.z, stretch.z), v.z);
+        mode = mat3_add_outer(mat3_add_outer(mode, mul(u.x, stretch.x), v.x), mul(u.y, stretch.y),
+                              v.y);
+        return mat3_add_outer(mode, mul(u.z, stretch.z), v.z);
     }
     int i = (row + 1) % 3, j = (row + 2) % 3;
     real size = component(work->shears, row);
-    mode = add_dyad(mode, mul(column_of(u, i), size), column_of(v, j));
-    return add_dyad(mode, mul(column_of(u, j), size), column_of(v, i));
+    mode = mat3_add_outer(mode, mul(column_of(u, i), size), column_of(v, j));
+    return mat3_add_outer(mode, mul(column_of(u, j), size), column_of(v, i));
 }
 
 STX_INLINE real contract(mat3 a, mat3 b) {
@@ -42,9 +43,9 @@ STX_INLINE mat3 gradient_of(const Pack *p, int tet, const real *values) {
     const int *node = p->plan->tets[tet].node;
     mat3 gradient = m3(zero3(), zero3(), zero3());
     for (int k = 1; k < 4; k++)
-        gradient =
-            add_dyad(gradient, sub(node_part(p, node[k], values), node_part(p, node[0], values)),
-                     shape_gradient(p, tet, k));
+        gradient = mat3_add_outer(
+            gradient, sub(node_vector(p, node[k], values), node_vector(p, node[0], values)),
+            shape_gradient(p, tet, k));
     return gradient;
 }
 
@@ -118,7 +119,7 @@ STX_NOINLINE void linearize_element(const Pack *p, int tet, const real *dv, RowB
 /* Builds the blocks of all elements, which are the last of the system. */
 STX_NOINLINE void linearize_elements(const RowSystem *s, const real *dv) {
     int tets = s->pack.plan->count.tets;
-    RowBlock *first = s->at.blocks + s->count - 2 * (ptrdiff_t)tets;
+    RowBlock *first = s->scratch.blocks + s->count - 2 * (ptrdiff_t)tets;
     team_sync();
     TEAM_FOR(tet, tets) {
         linearize_element(&s->pack, tet, dv, first + 2 * (ptrdiff_t)tet);

@@ -17,7 +17,7 @@ STX_INLINE void extend_support(const RowSystem *s, RowBlock *b, int dof) {
             place++;
         if (place < b->width && dofs[place] == dof)
             return;
-        STX_ASSERT(b->width < s->pack.plan->count.widest_row);
+        STX_ASSERT(b->width < s->pack.plan->count.max_row_width);
         for (int k = b->width++; k > place; k--)
             dofs[k] = dofs[k - 1];
         dofs[place] = dof;

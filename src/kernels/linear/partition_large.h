@@ -29,7 +29,7 @@ STX_INLINE RowBlock *take_block(const RowSystem *s, DofPartition *part) {
     if (incident == NONE)
         return NULL;
     part->incident = s->pack.large.next_incident[incident];
-    return &s->at.blocks[incident >> s->pack.large.incident_shift];
+    return &s->scratch.blocks[incident >> s->pack.large.incident_shift];
 }
 
 #define TEAM_PARTITIONS(number, s) TEAM_FOR(number, (s)->pack.plan->count.trees)
@@ -58,8 +58,8 @@ STX_NOINLINE void partition_dofs(const RowSystem *s) {
     team_sync();
     Range own = team_range(0, s->count);
     FOR_RANGE_REVERSED(index, own) {
-        for (int place = 0; place < s->at.blocks[index].width; place++) {
-            int tree = tree_beginning(s, &s->at.blocks[index], place);
+        for (int place = 0; place < s->scratch.blocks[index].width; place++) {
+            int tree = tree_beginning(s, &s->scratch.blocks[index], place);
             if (tree != NONE)
                 push_entry(incident_lists(s), &large->first_incident[tree],
                            index << large->incident_shift | place);
@@ -73,7 +73,7 @@ STX_NOINLINE void partition_dofs(const RowSystem *s) {
 }
 
 STX_INLINE Sums sum_terms(const RowSystem *s) {
-    const real *terms = s->at.blocks->term;
+    const real *terms = s->scratch.blocks->term;
     Sums sums;
     sums.first = team_sum(&s->pack, terms, NULL, WORDS(RowBlock), s->count);
     sums.second = team_sum(&s->pack, terms + 1, NULL, WORDS(RowBlock), s->count);

@@ -29,7 +29,7 @@ STX_NOINLINE void apply_impulses(const RowSystem *s, int x, const real *start, r
             w[dof] = start ? start[dof] : ZERO;
         }
         PARTITION_BLOCKS(b, s, part) {
-            if (any_lane(less(ZERO, largest_part(b->vector[x]))))
+            if (any_lane(less(ZERO, max_abs3(b->vector[x]))))
                 add_block_impulse(s, b, b->vector[x], w, &part);
         }
     }
@@ -38,10 +38,10 @@ STX_NOINLINE void apply_impulses(const RowSystem *s, int x, const real *start, r
 
 /* Sets SCALED_DV to the w, and each block's VELOCITY to the u, that the impulses x give. */
 STX_NOINLINE void evaluate(const RowSystem *s, int x) {
-    real *w = dof_vector(s, SPEED);
+    real *w = dof_vector(s, SCALED_DV);
     apply_impulses(s, x, dof_vector(s, SCALED_FREE_DV), w);
     TEAM_BLOCKS(b, s) {
-        b->vector[VELOCITY] = row_speeds(s, b, w, b->vector[x]);
+        b->vector[VELOCITY] = biased_block_velocity(s, b, w, b->vector[x]);
     }
     team_sync();
 }

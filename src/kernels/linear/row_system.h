@@ -18,7 +18,7 @@
 enum {
     ROOT_PIVOT,     /* D^-1/2 */
     SCALED_FREE_DV, /* free: the w without constraints */
-    SPEED,          /* w */
+    SCALED_DV,      /* w */
     DOF_IMPULSE,    /* a temporary, usually for a product Y x */
     OWN_DOF_VECTORS /* the first index that a solver may name for itself */
 };
@@ -32,30 +32,30 @@ typedef struct RowSystem {
     int dofs;
     int count; /* the number of blocks */
     Pack pack;
-    Scratch at;
+    Scratch scratch;
     SolverOptions options;
     const Pack *moved; /* the pack that holds the relinearized blocks' axes and coefficients */
 } RowSystem;
 
 #define TEAM_BLOCKS(b, s)                                                                          \
     TEAM_FOR(b##_index, (s)->count)                                                                \
-        for (RowBlock *b = (s)->at.blocks + b##_index, *b##_end = b + 1; b < b##_end; b++)
+        for (RowBlock *b = (s)->scratch.blocks + b##_index, *b##_end = b + 1; b < b##_end; b++)
 #define FOR_BLOCKS(b, s)                                                                           \
-    for (RowBlock *b = (s)->at.blocks, *b##_end = b + (s)->count; b < b##_end; b++)
+    for (RowBlock *b = (s)->scratch.blocks, *b##_end = b + (s)->count; b < b##_end; b++)
 
 STX_INLINE real *dof_vector(const RowSystem *s, int which) {
     STX_ASSERT(which < DOF_VECTORS);
-    return s->at.dof_vectors + (ptrdiff_t)which * s->dofs;
+    return s->scratch.dof_vectors + (ptrdiff_t)which * s->dofs;
 }
 
 /* Returns the dofs of a block's support, in descending order. */
 STX_INLINE int *support_of(const RowSystem *s, const RowBlock *b) {
-    return s->at.supports + (b - s->at.blocks) * s->pack.plan->count.widest_row;
+    return s->scratch.supports + (b - s->scratch.blocks) * s->pack.plan->count.max_row_width;
 }
 
 /* Returns a block's entries of Y, one vector for each dof of its support. */
 STX_INLINE vec3 *entries_of(const RowSystem *s, const RowBlock *b) {
-    return s->at.entries + (b - s->at.blocks) * s->pack.plan->count.widest_row;
+    return s->scratch.entries + (b - s->scratch.blocks) * s->pack.plan->count.max_row_width;
 }
 
 STX_INLINE int rows_of(const RowBlock *b) {
@@ -85,7 +85,8 @@ STX_INLINE vec3 row_compliances(const RowBlock *b) {
 }
 
 /* Returns one block's part of u. */
-STX_INLINE vec3 row_speeds(const RowSystem *s, const RowBlock *b, const real *w, vec3 impulse) {
+STX_INLINE vec3 biased_block_velocity(const RowSystem *s, const RowBlock *b, const real *w,
+                                      vec3 impulse) {
     vec3 u = add(block_velocity(s, b, w), b->offset);
     if (IS_LARGE && b->element != NONE)
         return add_scaled(u, impulse, b->compliance);

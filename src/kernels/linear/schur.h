@@ -26,7 +26,7 @@ STX_INLINE mat3 coupling(const RowSystem *s, const RowBlock *a, const RowBlock *
 /* Fills a block's rows of S, which start at `first`. */
 STX_INLINE void fill_schur_rows(const RowSystem *s, const RowBlock *a, int first, real rho) {
     int left = 0;
-    for (const RowBlock *b = s->at.blocks; b <= a; left += rows_of(b++)) {
+    for (const RowBlock *b = s->scratch.blocks; b <= a; left += rows_of(b++)) {
         mat3 block = coupling(s, a, b);
         for (int i = 0; i < rows_of(a); i++)
             for (int j = 0; j < (b == a ? i + 1 : rows_of(b)); j++)
@@ -34,8 +34,8 @@ STX_INLINE void fill_schur_rows(const RowSystem *s, const RowBlock *a, int first
     }
     for (int i = first; i < first + rows_of(a); i++) {
         matrix_row(s, i)[i] += i == first ? rho + a->compliance : rho;
-        s->at.pivots[i] = rho;
-        s->at.marks[i] = 0;
+        s->scratch.pivots[i] = rho;
+        s->scratch.row_starts[i] = 0;
     }
 }
 
@@ -53,15 +53,15 @@ STX_NOINLINE int form_schur_matrix(const RowSystem *s, scalar damping) {
 
 /* Sets lambda -= S^-1 u, and evaluates the new u. S must be factored. */
 STX_NOINLINE void proximal_step(const RowSystem *s, int order) {
-    real *x = s->at.unknowns;
+    real *x = s->scratch.unknowns;
     for (int index = 0, first = 0; TEAM_LEADER && index < s->count; index++) {
-        const RowBlock *b = &s->at.blocks[index];
+        const RowBlock *b = &s->scratch.blocks[index];
         for (int k = 0; k < rows_of(b); k++)
             x[first++] = (&b->vector[VELOCITY].x)[k];
     }
     solve_dense(s, order, x);
     for (int index = 0, first = 0; TEAM_LEADER && index < s->count; index++) {
-        RowBlock *b = &s->at.blocks[index];
+        RowBlock *b = &s->scratch.blocks[index];
         for (int k = 0; k < rows_of(b); k++)
             (&b->vector[IMPULSE].x)[k] -= x[first++];
     }

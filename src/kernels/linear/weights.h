@@ -48,7 +48,7 @@ STX_INLINE void factor_at_qpos0(const Pack *p) {
 
 /* Returns what a dof adds to the inverse inertia. The result is huge, or not positive, if the dof
  * moves no mass. */
-STX_INLINE real own_weight(const Pack *p, int dof) {
+STX_INLINE real own_invweight(const Pack *p, int dof) {
     const Link *link = &p->plan->links[p->plan->dofs[dof].link];
     if (link->parent != NONE || !p->plan->chains[link->tree].floating)
         return p->pivot[dof];
@@ -93,7 +93,7 @@ STX_INLINE mask weigh_chain(const Pack *p, int index, LaneSet lanes) {
     mask valid = all_lanes();
     FOR_RANGE(link, chain->links) {
         FOR_RANGE(dof, p->plan->links[link].dofs) {
-            DofWeight weight = {own_weight(p, dof)};
+            DofWeight weight = {own_invweight(p, dof)};
             valid &= moves_mass(weight.invweight);
             if (!chain->floating)
                 weight.invweight = pass_dof(p, dof, &inverse);

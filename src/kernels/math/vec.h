@@ -91,7 +91,7 @@ STX_INLINE real norm(vec3 a) {
     return square_root(dot(a, a));
 }
 
-STX_INLINE real largest_part(vec3 a) {
+STX_INLINE real max_abs3(vec3 a) {
     return rmax(rmax(rabs(a.x), rabs(a.y)), rabs(a.z));
 }
 

@@ -145,9 +145,9 @@ typedef struct Pair {
     GeomOrBvh other;
     Collider collider;
     BodyConstraintKind kind;
-    int swapped;    /* whether the collider takes `other` as its first shape */
-    int surface[2]; /* two rows of FrictionParams, of which the larger friction applies */
-    int rolls;      /* whether rolling friction acts as well as torsional */
+    int swapped;              /* whether the collider takes `other` as its first shape */
+    int surface[2];           /* two rows of FrictionParams, of which the larger friction applies */
+    int has_rolling_friction; /* whether rolling friction acts as well as torsional */
 } Pair;
 
 /* A group is the pairs of one kind between two links. The first link can move; the second may be

@@ -68,8 +68,8 @@ typedef struct JobStatus {
     int capacity;         /* the contact capacity that an overflowing pack needs, or 0 */
     int handoff_contacts; /* the most contacts of any world in the handoff */
     int out_of_memory;    /* whether an allocation in a solver failed */
-    int direction;        /* whether a large world's CANAL is waiting for a Newton direction */
-    int iterates;         /* whether COND needs another iteration in any world on a GPU */
+    int needs_direction;  /* whether a large world's CANAL is waiting for a Newton direction */
+    int needs_iteration;  /* whether COND needs another iteration in any world on a GPU */
 } JobStatus;
 
 /* A ray query casts `count` rays in each world. Its arrays are in the batch's precision. */
@@ -108,12 +108,12 @@ typedef struct DynamicsQuery {
 } DynamicsQuery;
 
 /* A ResetSource is the state that a reset gives to worlds. */
-typedef struct Start {
+typedef struct ResetSource {
     const void *row;         /* one world's FIELD_KEYFRAME arrays, end to end */
     const void *qpos, *qvel; /* a row for each world, which overrides `row`; or NULL */
     double time;
     int at_qpos0; /* whether each world starts at its own qpos0 */
-} Start;
+} ResetSource;
 
 /* These are the derived tables of which each world has its own copy. Worlds are stored in tiles, as
  * wide as a vector on the CPU and as a warp on CUDA. A tile holds each word for all of its worlds
@@ -144,7 +144,7 @@ typedef struct Job {
     int max_frames;        /* the held frames that the scratch has room for, or NONE */
     const uint8_t *chosen; /* a flag for each world, or NULL for all */
     int asynchronous; /* whether the host skips `status`, so that an overflow flags its world */
-    Start start;
+    ResetSource start;
     Rays rays;
     JacobianQuery jacobian;
     DynamicsQuery dynamics;

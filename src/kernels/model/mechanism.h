@@ -24,8 +24,8 @@ typedef struct Chain {
     alignas(16) Range links;
     Range children; /* the chains that start at its last link */
     int floating;   /* whether the chain is one link on a free joint, solved as a 6 by 6 block */
-    int lone;       /* whether the chain is one link on a free joint, and has no children */
-    int position;   /* the qpos address of its free joint, or NONE */
+    int is_single_body; /* whether the chain is one link on a free joint, and has no children */
+    int position;       /* the qpos address of its free joint, or NONE */
 } Chain;
 
 /* A mocap body is a root link without joints. */
@@ -46,7 +46,7 @@ typedef struct Joint {
 typedef struct Dof {
     int joint, link;
     int parent; /* the next dof towards the root, which has a lower index; or NONE */
-    bool sprung, has_friction;
+    bool has_spring, has_friction;
     bool is_strain;            /* whether it is a rod's strain, whose spring is implicit */
     Range row_entries, drives; /* the row entries and drives that act on it */
 } Dof;
@@ -96,9 +96,9 @@ typedef struct Actuator {
  * row if that limit can take effect partway through a step. */
 typedef struct Drive {
     Range drive_moments;
-    int row;         /* its joint row, or NONE */
-    int passive;     /* whether the force is a tendon's, which has no limit */
-    int holds_limit; /* whether it applies its only actuator's limit, at the step's end */
+    int row;                 /* its joint row, or NONE */
+    int passive;             /* whether the force is a tendon's, which has no limit */
+    int applies_force_limit; /* whether it applies its only actuator's limit, at the step's end */
 } Drive;
 
 /* A limit usually has one row, for its nearer end. If one step could cross its range, the limit has
@@ -134,8 +134,8 @@ typedef struct JointRow {
 typedef struct RowEntry {
     alignas(16) int dof;
     int row;
-    int term; /* the moment entry that gives its coefficient, or NONE */
-    int next; /* the next entry of the same row */
+    int moment_entry; /* the moment entry that gives its coefficient, or NONE */
+    int next;         /* the next entry of the same row */
 } RowEntry;
 
 /* A body equality makes two frames keep one position, or one orientation. A connect is one body

@@ -135,7 +135,7 @@ typedef struct SensorParams {
 
 typedef struct WorldParams {
     vec3 gravity;
-    real growth; /* the most by which geom_size takes a static geom beyond its box in a BVH */
+    real bvh_padding; /* the most by which geom_size takes a static geom beyond its box in a BVH */
 } WorldParams;
 
 typedef struct Qpos0Params {

@@ -178,7 +178,7 @@ typedef struct Counts {
     int readings;           /* the length of sensordata */
     int surfaces;           /* rows of friction: the geoms, and then the named pairs */
     int geom_pose, moments; /* the lengths of Pack.geom_pose and Pack.moment */
-    int widest_row;         /* the most dofs between any constraint and the roots of its trees */
+    int max_row_width;      /* the most dofs between any constraint and the roots of its trees */
     int jointed_dofs;       /* the dofs before those of floating chains, which come last */
     int node_links;         /* the links that are nodes of soft bodies */
     int is_large;           /* whether the model steps as a large world */

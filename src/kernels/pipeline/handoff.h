@@ -14,10 +14,10 @@ enum {
     HANDOFF_PAIR,
     HANDOFF_OTHER,
     HANDOFF_FEATURE,
-    HANDOFF_CONTACT_WORDS
+    HANDOFF_CONSTRAINT_WORDS
 };
 
-STX_HOST_DEVICE size_t words_before_contacts(const Job *job, size_t problem_words) {
+STX_HOST_DEVICE size_t words_before_constraints(const Job *job, size_t problem_words) {
     return 1 + problem_words + product_words(job, PRODUCT_MATRIX);
 }
 
@@ -28,8 +28,8 @@ STX_INLINE scalar *handoff_word(const Pack *p, size_t word, int lane) {
 }
 
 STX_INLINE scalar *constraint_word(const Pack *p, int rank, int word, int lane) {
-    size_t first = words_before_contacts(p->job, (size_t)p->problem_words);
-    return handoff_word(p, first + (size_t)rank * HANDOFF_CONTACT_WORDS + (size_t)word, lane);
+    size_t first = words_before_constraints(p->job, (size_t)p->problem_words);
+    return handoff_word(p, first + (size_t)rank * HANDOFF_CONSTRAINT_WORDS + (size_t)word, lane);
 }
 
 STX_INLINE void export_constraint(const Pack *p, const BodyConstraint *c, int place, int lane) {

@@ -80,7 +80,7 @@ STX_INLINE mask finish_step(const Pack *p, const SolverResult *result, mask heal
         return healthy;
     healthy = integrate(p, healthy);
     if (p->job->options.midpoint)
-        add_second_half(*p, healthy);
+        finish_midpoint_velocity(*p, healthy);
     if (p->job->options.post_stabilizes)
         healthy = apply_depenetration(*p, healthy);
     store_contact_cache(p, healthy);

@@ -33,7 +33,7 @@ STX_INLINE void instantaneous_forces(const Pack *p) {
 
 /* Appends a block. Every thread counts it, but only its owner gets a pointer; the rest get NULL. */
 STX_INLINE RowBlock *next_block(RowSystem *s, int row) {
-    RowBlock *b = owns_index(s->count) ? &s->at.blocks[s->count] : NULL;
+    RowBlock *b = owns_index(s->count) ? &s->scratch.blocks[s->count] : NULL;
     s->count++;
     if (b) {
         b->contact = NONE;
@@ -111,14 +111,14 @@ STX_INLINE void put_result(const Pack *p, void *rows, int width, int index, real
 }
 
 STX_INLINE real factor_entry(const RowSystem *s, int i, int k) {
-    return k == i ? ONE / s->at.pivots[i] : matrix_row(s, i)[k];
+    return k == i ? ONE / s->scratch.pivots[i] : matrix_row(s, i)[k];
 }
 
 STX_INLINE void write_inverse_inertia(const RowSystem *s, int order, LaneSet lanes) {
     const DynamicsQuery *query = &s->pack.job->dynamics;
     int m = query->rows, first = order - m;
     TEAM_FOR(i, m) {
-        const RowBlock *b = &s->at.blocks[s->count - m / 3 + i / 3];
+        const RowBlock *b = &s->scratch.blocks[s->count - m / 3 + i / 3];
         for (int j = 0; j <= i; j++) {
             real sum = i == j ? (scalar)-query->damping * b->g : ZERO;
             for (int k = first; k <= first + j; k++)
@@ -132,7 +132,7 @@ STX_INLINE void write_inverse_inertia(const RowSystem *s, int order, LaneSet lan
 STX_INLINE void write_inertia(const RowSystem *s, int order, LaneSet lanes) {
     const DynamicsQuery *query = &s->pack.job->dynamics;
     int m = query->rows, first = order - m;
-    real *column = s->at.unknowns;
+    real *column = s->scratch.unknowns;
     for (int j = 0; j < m; j++) {
         TEAM_FOR(i, order) {
             column[i] = i == first + j ? ONE : ZERO;
@@ -151,8 +151,8 @@ STX_INLINE void write_residual(const RowSystem *s, LaneSet lanes) {
     const Pack *p = &s->pack;
     real max_residual = ZERO;
     TEAM_BLOCKS(b, s) {
-        max_residual =
-            rmax(max_residual, largest_part(row_speeds(s, b, dof_vector(s, SPEED), zero3())));
+        max_residual = rmax(
+            max_residual, max_abs3(biased_block_velocity(s, b, dof_vector(s, SCALED_DV), zero3())));
     }
     max_residual = system_max(s, max_residual) / p->timestep;
     put_result(p, p->job->dynamics.residual, 1, 0, max_residual, TEAM_LEADER ? lanes : 0);
@@ -165,12 +165,12 @@ STX_INLINE void write_motion(const RowSystem *s, int order, LaneSet lanes) {
     evaluate(s, IMPULSE);
     for (int iteration = 0; s->count && iteration < query->iterations; iteration++)
         proximal_step(s, order);
-    from_mass_scaled(s, dof_vector(s, SPEED), p->probe);
+    from_mass_scaled(s, dof_vector(s, SCALED_DV), p->probe);
     TEAM_FOR(dof, s->dofs) {
         put_result(p, query->qacc, s->dofs, dof, p->probe[dof] * inverse_timestep, lanes);
     }
     TEAM_FOR(row, query->rows) {
-        const RowBlock *b = &s->at.blocks[s->count - query->rows / 3 + row / 3];
+        const RowBlock *b = &s->scratch.blocks[s->count - query->rows / 3 + row / 3];
         put_result(p, query->forces, query->rows, row,
                    component(b->vector[IMPULSE], row % 3) * inverse_timestep, lanes);
     }

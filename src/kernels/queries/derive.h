@@ -56,16 +56,16 @@ STX_INLINE void derive_bound(const Pack *p, int link, LaneSet lanes) {
 }
 
 STX_INLINE void derive_world(const Pack *p, LaneSet lanes) {
-    real growth = ZERO;
+    real bvh_padding = ZERO;
     TEAM_FOR(node, HAS_FIELD(p, geom_size) ? p->plan->count.bvh_nodes : 0) {
         int geom = p->plan->bvh_nodes[node].item;
         if (geom == NONE)
             continue;
         vec3 change = abs3(sub(geom_size(p, geom, false).size, geom_size(p, geom, true).size));
-        growth = rmax(growth, change.x + change.y + change.z);
+        bvh_padding = rmax(bvh_padding, change.x + change.y + change.z);
     }
     WorldParams world = {p->plan->has_gravity ? field_vec3(p, FIELD_gravity, 0) : zero3(),
-                         team_max(p->reduce_buffer, growth)};
+                         team_max(p->reduce_buffer, bvh_padding)};
     STORE_ENTRY(p, WorldParams, 0, world, TEAM_LEADER ? lanes : 0);
 }
 

@@ -39,7 +39,7 @@ STX_INLINE void clear_field(const Pack *p, Field field, FieldType type, LaneSet 
 /* Fills a field from the keyframe's `row`, unless the caller gave values for each world. Returns
  * the rest of that row. */
 STX_INLINE const scalar *start_field(const Pack *p, Field field, const scalar *row, LaneSet lanes) {
-    const Start *start = &p->job->start;
+    const ResetSource *start = &p->job->start;
     const void *given = field == FIELD_qpos   ? start->qpos
                         : field == FIELD_qvel ? start->qvel
                                               : NULL;
@@ -48,7 +48,7 @@ STX_INLINE const scalar *start_field(const Pack *p, Field field, const scalar *r
 }
 
 STX_STAGE void reset_worlds(const Pack *p, LaneSet lanes) {
-    const Start *start = &p->job->start;
+    const ResetSource *start = &p->job->start;
     const scalar *row = (const scalar *)start->row;
 #define X(name, type, flags, ...)                                                                  \
     if ((flags) & FIELD_KEYFRAME)                                                                  \

@@ -44,7 +44,7 @@ STX_INLINE int next_visited(const Pack *p, ContactIterator *iterator) {
     return entry >> 1;
 }
 
-#define FOR_VISITED(index, p, iterator)                                                            \
+#define FOR_SENSOR_CONTACTS(index, p, iterator)                                                    \
     ROLLED                                                                                         \
     for (int index = next_visited(p, &(iterator)); index != NONE;                                  \
          index = next_visited(p, &(iterator)))
@@ -79,7 +79,7 @@ STX_INLINE void sense_touch(const SensorContext *s) {
     Object body = {OBJECT_BODY, p->plan->sites[site].body}, anything = {OBJECT_NONE, 0};
     real total = ZERO;
     ContactIterator iterator = start_iterator(p, body, anything);
-    FOR_VISITED(index, p, iterator) {
+    FOR_SENSOR_CONTACTS(index, p, iterator) {
         real sign = match_contact(p, constraint_at(p, index), body, anything);
         if (!any_lane(less(ZERO, rabs(sign))))
             continue;
@@ -157,7 +157,7 @@ STX_INLINE ContactSlot next_contact_slot(const Pack *p, const Sensor *sensor,
     ContactSlot slot = empty_slot();
     real found = ZERO;
     ContactIterator iterator = start_iterator(p, sensor->object, sensor->reference);
-    FOR_VISITED(index, p, iterator) {
+    FOR_SENSOR_CONTACTS(index, p, iterator) {
         ContactReport report;
         mask matches = matching_report(p, sensor, index, &report);
         if (!any_lane(matches))
@@ -186,7 +186,7 @@ STX_INLINE ContactSlot net_contact_slot(const Pack *p, const Sensor *sensor) {
     vec3 origin = zero3();
     real weight = ZERO;
     ContactIterator iterator = start_iterator(p, sensor->object, sensor->reference);
-    FOR_VISITED(index, p, iterator) {
+    FOR_SENSOR_CONTACTS(index, p, iterator) {
         ContactReport report;
         mask matches = matching_report(p, sensor, index, &report);
         if (!any_lane(matches))

@@ -78,8 +78,8 @@ STX_NOINLINE vec6 transmitted_wrench(const Pack *p, int root_body, const FrameSt
     ROLLED
     for (int body = root_body; body < p->plan->bodies[root_body].subtree_end; body++) {
         FrameState center = inertial_frame(p, body);
-        vec6 wrench = needed_wrench(&center, field_word(p, FIELD_body_mass, body),
-                                    central_inertia(p, body, &center));
+        vec6 wrench = inertial_wrench(&center, field_word(p, FIELD_body_mass, body),
+                                      central_inertia(p, body, &center));
         if (HAS_FIELD(p, xfrc_applied))
             wrench = add_scaled6(wrench, applied_wrench(p, body, &center), -ONE);
         sum.w = add(sum.w, wrench.w);

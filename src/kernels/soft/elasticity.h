@@ -59,7 +59,7 @@ STX_INLINE vec3 shape_gradient(const Pack *p, int tet, int corner) {
 }
 
 /* Returns a node's three entries of a vector over the dofs, or zero for a fixed node. */
-STX_INLINE vec3 node_part(const Pack *p, int node, const real *values) {
+STX_INLINE vec3 node_vector(const Pack *p, int node, const real *values) {
     int dof = p->plan->soft_nodes[node].dof;
     return dof == NONE ? zero3() : load3(values + dof);
 }
@@ -81,7 +81,7 @@ STX_INLINE vec3 offset_between(const Pack *p, int from, int to) {
 }
 
 /* Returns m + a b^T. */
-STX_INLINE mat3 add_dyad(mat3 m, vec3 a, vec3 b) {
+STX_INLINE mat3 mat3_add_outer(mat3 m, vec3 a, vec3 b) {
     return m3(add_scaled(m.x, a, b.x), add_scaled(m.y, a, b.y), add_scaled(m.z, a, b.z));
 }
 
@@ -91,7 +91,7 @@ STX_INLINE mat3 deformation(const Pack *p, int tet) {
     mat3 f = identity3();
     UNROLLED
     for (int k = 1; k < 4; k++)
-        f = add_dyad(f, displacement_between(p, node[0], node[k]), shape_gradient(p, tet, k));
+        f = mat3_add_outer(f, displacement_between(p, node[0], node[k]), shape_gradient(p, tet, k));
     return f;
 }
 

@@ -18,13 +18,13 @@
 #include "kernels/model/constants.h"
 #include "kernels/soft/elasticity.h"
 
-STX_INLINE real largest_of(vec3 a) {
+STX_INLINE real max_component(vec3 a) {
     return rmax(rmax(a.x, a.y), a.z);
 }
 
 /* Returns the stiffness against twist, less a small part that would only brake a rolling body. */
 STX_INLINE real twist_stiffness(const Stress *stress, real mu) {
-    return rmax(mad(K(-IGNORED_TWIST_STIFFNESS), mu, largest_of(stress->twist)), ZERO);
+    return rmax(mad(K(-IGNORED_TWIST_STIFFNESS), mu, max_component(stress->twist)), ZERO);
 }
 
 STX_INLINE void prepare_tet(const Pack *p, int tet, TetStiffness *work) {
@@ -32,10 +32,10 @@ STX_INLINE void prepare_tet(const Pack *p, int tet, TetStiffness *work) {
     real h = p->timestep, volume = PARAM(p, TetParams, tet, volume),
          mu = PARAM(p, TetParams, tet, mu);
     real scale = h * volume * mad(end_weight(p->job), h, PARAM(p, TetParams, tet, damping));
-    real twist = twist_stiffness(&stress, mu), shear = largest_of(stress.shear);
+    real twist = twist_stiffness(&stress, mu), shear = max_component(stress.shear);
     real bulk = PARAM(p, TetParams, tet, lambda);
     if (p->plan->tets[tet].is_neo_hookean) {
-        shear = rmax(shear, mad(splat(2), largest_of(stress.twist), -mu));
+        shear = rmax(shear, mad(splat(2), max_component(stress.twist), -mu));
         bulk =
             mad(mu, ONE - 3 / rmax(dot(stress.volume_gradient, stress.volume_gradient), splat(3)),
                 bulk);
@@ -77,8 +77,9 @@ STX_INLINE void add_corner_blocks(const TetCorner *corner, const TetStiffness *w
     vec3 across = mul(g, work->across);
     UNROLLED
     for (int k = 0; k < 4; k++) {
-        mat3 block = add_dyad(block_rows(rows, corner->block[k]), work->volume_gradient[k], c);
-        block = add_dyad(block, across, work->rotated_gradient[k]);
+        mat3 block =
+            mat3_add_outer(block_rows(rows, corner->block[k]), work->volume_gradient[k], c);
+        block = mat3_add_outer(block, across, work->rotated_gradient[k]);
         real along = work->along * dot(g, work->rotated_gradient[k]);
         real *first = rows.first + 3 * (ptrdiff_t)corner->block[k];
         store3(first, v3(block.x.x + along, block.x.y, block.x.z));
@@ -92,7 +93,7 @@ STX_INLINE void add_corner_blocks(const TetCorner *corner, const TetStiffness *w
 STX_INLINE vec3 assemble_node(const Pack *p, int index, const TetWork *tets, real *matrix) {
     const SoftNode *node = &p->plan->soft_nodes[index];
     NodeRows rows = rows_of_node(node, matrix);
-    vec3 impulse = zero3(), velocity = node_part(p, index, p->qvel);
+    vec3 impulse = zero3(), velocity = node_vector(p, index, p->qvel);
     for (ptrdiff_t k = 0; k < 3 * rows.length; k++)
         rows.first[k] = ZERO;
     FOR_RANGE(entry, node->corners) {
@@ -101,7 +102,7 @@ STX_INLINE vec3 assemble_node(const Pack *p, int index, const TetWork *tets, rea
         add_corner_blocks(corner, &tets[corner->tet].stiffness, rows);
     }
     FOR_RANGE(block, node->blocks) {
-        vec3 relative_velocity = sub(velocity, node_part(p, p->plan->columns[block], p->qvel));
+        vec3 relative_velocity = sub(velocity, node_vector(p, p->plan->columns[block], p->qvel));
         impulse =
             add(impulse, unrotate(block_rows(rows, block - node->blocks.first), relative_velocity));
     }

@@ -138,7 +138,7 @@ static int add_bvh(const Triangles *t, SdfView *view, BoxedItem *items) {
 
 static bool bake_grid(ModelSdf *shape, SdfView *view, Arena *arena) {
     vec3 extent = sub(view->boxes->high, view->boxes->low);
-    double spacing = largest_part(extent) / MAX_CELLS_PER_AXIS;
+    double spacing = max_abs3(extent) / MAX_CELLS_PER_AXIS;
     while (extent.x * extent.y * extent.z > TARGET_CELLS * spacing * spacing * spacing)
         spacing *= 1.125;
     shape->params.spacing = spacing;

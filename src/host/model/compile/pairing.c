@@ -59,7 +59,7 @@ Pairing pair_geoms(const stx_model *model, int own, GeomOrBvh other, int named) 
     c.pair.kind = condim == 1   ? CONTACT_FRICTIONLESS
                   : condim == 3 ? CONTACT_FRICTIONAL
                                 : CONTACT_TORSIONAL;
-    c.pair.rolls = condim == 6;
+    c.pair.has_rolling_friction = condim == 6;
     c.pair.swapped = first != second && has_closed_form(find_collider(second, first));
     c.pair.collider = c.pair.swapped ? find_collider(second, first) : find_collider(first, second);
     return c;

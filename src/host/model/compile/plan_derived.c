@@ -28,7 +28,7 @@ static double missing_inertia(const Pack *p, int dof) {
                             : 0.4 * square(MIN_INERTIA_RADIUS) * fmax(link->mass, MIN_INERTIA_MASS);
     double own =
         slides ? link->mass : principal_inertial(&(MassSum){.inertia = link->inertia}).moments.z;
-    double weight = own_weight(p, dof);
+    double weight = own_invweight(p, dof);
     bool lacking =
         !moves_mass(weight) || (own < NEGLIGIBLE_FRACTION * minimum && weight * minimum > 1);
     return lacking && PARAM(p, SpringParams, dof, min_inertia) == 0 ? minimum : 0;
@@ -59,7 +59,7 @@ static void add_min_inertias(const Planner *planner, const Pack *p) {
 static stx_status check_masses(const Planner *planner, const Pack *p) {
     for (int dof = p->plan->count.dofs - 1; dof >= 0; dof--) {
         const Label *body = link_label(planner, p->plan->dofs[dof].link);
-        if (!moves_mass(own_weight(p, dof)))
+        if (!moves_mass(own_invweight(p, dof)))
             return fail_at(
                 planner->error, STX_ERROR_MODEL, body->source,
                 "body%s%s%s can move in a way that moves no mass; give it a geom, an inertial "

@@ -32,7 +32,7 @@ static void add_dofs(const stx_model *model, Plan *plan, int index) {
                                                 : 0;
         plan->dofs[plan->count.dofs] = (Dof){.joint = index,
                                              .link = plan->count.links - 1,
-                                             .sprung = stiffness != 0,
+                                             .has_spring = stiffness != 0,
                                              .is_strain = strain != 0};
         PARAMS(plan, SpringParams)
         [plan->count.dofs++] =
@@ -127,7 +127,7 @@ static Range add_chains(Plan *plan, const LinkRelatives *relatives, int link) {
         plan->chains[added.end++] = (Chain){
             .links = {link, last + 1},
             .floating = is_floating,
-            .lone = is_floating && !relatives[link].children,
+            .is_single_body = is_floating && !relatives[link].children,
             .position = is_floating ? plan->joints[plan->links[link].joints.first].qpos : NONE};
     }
     plan->count.chains = added.end;

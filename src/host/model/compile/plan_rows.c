@@ -150,13 +150,13 @@ static void add_drive(const Planner *planner, int dof, Range moments) {
     Plan *plan = planner->plan;
     int first = plan->moment_entries[plan->drive_moments[moments.first]].transmission;
     Drive drive = {moments, NONE, first >= plan->count.actuators, false};
-    drive.holds_limit =
+    drive.applies_force_limit =
         !drive.passive && length_of(moments) == 1 && plan->actuators[first].has_force_limit;
     bool resists = false;
     for (int moment = moments.first; moment < moments.end; moment++)
         resists |=
             resists_motion(planner, plan->moment_entries[plan->drive_moments[moment]].transmission);
-    if (resists && !drive.passive && (drive.holds_limit || has_joint_limit(planner, dof)))
+    if (resists && !drive.passive && (drive.applies_force_limit || has_joint_limit(planner, dof)))
         drive.row = add_row(plan, ROW_SERVO, on_dofs(dof, 1), (RowParams){{0}});
     plan->drives[plan->count.drives++] = drive;
 }
@@ -166,7 +166,7 @@ static int compare_entries(const void *first, const void *second) {
     const RowEntry *a = first, *b = second;
     return a->dof != b->dof   ? a->dof - b->dof
            : a->row != b->row ? a->row - b->row
-                              : a->term - b->term;
+                              : a->moment_entry - b->moment_entry;
 }
 
 /* Adds the drives. The actuators under one joint's force limit share a drive, and every other
@@ -180,12 +180,14 @@ static void add_drives(const Planner *planner, RowEntry *entries) {
             add_row(plan, ROW_SERVO, on_transmission(transmission), (RowParams){{0}});
         else if (exerts_force(plan, transmission))
             for (int entry = own.first; entry < own.end; entry++)
-                entries[plan->count.drive_moments++] = (RowEntry){
-                    .dof = plan->moment_entries[entry].dof, .row = transmission, .term = entry};
+                entries[plan->count.drive_moments++] =
+                    (RowEntry){.dof = plan->moment_entries[entry].dof,
+                               .row = transmission,
+                               .moment_entry = entry};
     }
     qsort(entries, (size_t)plan->count.drive_moments, sizeof *entries, compare_entries);
     for (int moment = 0; moment < plan->count.drive_moments; moment++)
-        plan->drive_moments[moment] = entries[moment].term;
+        plan->drive_moments[moment] = entries[moment].moment_entry;
     for (Range moments = {0, 1}; moments.first < plan->count.drive_moments;
          moments = (Range){moments.end, moments.end + 1}) {
         int dof = entries[moments.first].dof;
@@ -226,7 +228,7 @@ static int depth_of(const Plan *plan, int dof) {
 
 /* Returns the most dofs that a constraint can reach. A contact reaches those of two paths to a
  * root, and a joint row those of one path for each entry. */
-static int widest_row(const Plan *plan) {
+static int max_row_width(const Plan *plan) {
     int64_t widest = 0;
     for (int dof = 0; dof < plan->count.dofs; dof++) {
         bool is_leaf = dof + 1 == plan->count.dofs || plan->dofs[dof + 1].parent != dof;
@@ -267,7 +269,7 @@ stx_status plan_rows(Planner *planner) {
     STX_ASSERT((size_t)plan->count.row_entries <= capacity);
     STX_ASSERT(plan->count.rows <= plan->count.row_entries);
     sort_row_entries(plan);
-    plan->count.widest_row = widest_row(plan);
+    plan->count.max_row_width = max_row_width(plan);
     for (int dof = 0; dof < plan->count.dofs; dof++) {
         const Link *link = &plan->links[plan->dofs[dof].link];
         if (link->parent != NONE || !plan->chains[link->tree].floating)

@@ -154,8 +154,8 @@ stx_status plan_soft(Planner *planner) {
     }
     plan->count.tet_corners = 4 * plan->count.tets;
     plan->count.walls = (int)walls;
-    if (tets && plan->count.widest_row < 12) /* A tetrahedron has 12 dofs. */
-        plan->count.widest_row = 12;
+    if (tets && plan->count.max_row_width < 12) /* A tetrahedron has 12 dofs. */
+        plan->count.max_row_width = 12;
     list_corners(model, plan, true);
     reserve_ranges(plan->soft_nodes, (int)nodes);
     list_corners(model, plan, false);

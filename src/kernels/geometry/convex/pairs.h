@@ -29,7 +29,7 @@ STX_INLINE real pair_scale(const Plan *plan, int geom_a, int geom_b, real size) 
 /* Trims a box to its part near the other shape, so that a huge box loses no precision. */
 STX_INLINE void trim_box(ConvexShape *box, const ConvexShape *other, real max_distance) {
     real radius = 2 * (bounding_radius(other) + max_distance);
-    if (box->type != GEOM_BOX || largest_part(box->shape.size) < 2 * radius)
+    if (box->type != GEOM_BOX || max_abs3(box->shape.size) < 2 * radius)
         return;
     vec3 near = to_local(box, other->shape.center), size = box->shape.size;
     real low[3], high[3];

@@ -46,7 +46,7 @@ STX_INLINE int seed_digit(real part, real threshold) {
 STX_NOINLINE int farthest_vertex(const ConvexShape *s, vec3 direction) {
     STX_ASSERT(s->hull);
     const Plan *plan = s->plan;
-    real threshold = K(0.41) * largest_part(direction);
+    real threshold = K(0.41) * max_abs3(direction);
     int best =
         s->hull->seed[seed_digit(direction.x, threshold) + 3 * seed_digit(direction.y, threshold) +
                       9 * seed_digit(direction.z, threshold)];

@@ -9,12 +9,12 @@
 
 /* PenaltyFactors holds a factor, as in penalties.h, for each state of a constraint. */
 typedef struct PenaltyFactors {
-    scalar idle;     /* no impulse */
-    scalar yielding; /* an impulse at its bound: the constraint slides or saturates */
-    scalar holding;  /* an impulse within its bounds */
+    scalar inactive; /* no impulse */
+    scalar sliding;  /* an impulse at its bound: the constraint slides or saturates */
+    scalar sticking; /* an impulse within its bounds */
 } PenaltyFactors;
 
-STX_INLINE bool has_contact_update(const BodyConstraint *c) {
+STX_INLINE bool updates_constraint_penalty(const BodyConstraint *c) {
     return is_contact(c->kind);
 }
 
@@ -26,7 +26,7 @@ STX_INLINE PenaltyFactors contact_penalty_factors(const BodyConstraint *c) {
     return c->link[1] == NONE ? grounded : paired;
 }
 
-STX_INLINE bool has_row_update(const Pack *p, int row) {
+STX_INLINE bool updates_row_penalty(const Pack *p, int row) {
     return is_limit(p->plan->rows[row].kind) || p->plan->rows[row].kind == ROW_FRICTION;
 }
 
@@ -40,8 +40,8 @@ STX_INLINE PenaltyFactors row_penalty_factors(const Pack *p, int row) {
 }
 
 STX_INLINE real updated_factor(PenaltyFactors factors, mask is_loaded, mask sticks) {
-    return sel(sticks, splat(factors.holding),
-               sel(is_loaded, splat(factors.yielding), splat(factors.idle)));
+    return sel(sticks, splat(factors.sticking),
+               sel(is_loaded, splat(factors.sliding), splat(factors.inactive)));
 }
 
 STX_INLINE real updated_contact_penalty(const Pack *p, const BodyConstraint *c) {

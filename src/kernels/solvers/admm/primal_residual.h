@@ -91,14 +91,14 @@ STX_STAGE ErrorEstimate estimate_error(const Pack *p, const VelocityScale *scale
             continue;
         const BodyConstraint *c = constraint_at(p, index);
         real error = square_root(squared_constraint_error(p, c));
-        if (has_contact_update(c) && c->link[1] == NONE)
+        if (updates_constraint_penalty(c) && c->link[1] == NONE)
             error *= sticking_discount(is_sticking(c), c->penalty * constraint_invweight(p, c));
         accumulate_error(&worst, error, constraint_relative_tolerance(p, scale, c));
     }
     TEAM_FOR(entry, p->plan->count.row_entries) {
         int row = p->plan->row_entries[entry].row;
         real error = rabs(entry_error(p, entry));
-        if (has_row_update(p, row))
+        if (updates_row_penalty(p, row))
             error *= sticking_discount(is_within_bounds(&p->row[row], p->row_impulse[row]),
                                        p->entry_work[entry].penalty * entry_invweight(p, entry));
         accumulate_error(&worst, error, row_relative_tolerance(p, scale, row));

@@ -233,11 +233,11 @@ STX_INLINE void change_row_penalty(const Pack *p, int row, real factor, mask lan
 STX_STAGE void update_penalties(const Pack *p, mask live) {
     TEAM_FOR(index, *p->constraint_count) {
         BodyConstraint *c = constraint_at(p, index);
-        if (is_constraint_live(p, index, live) && has_contact_update(c))
+        if (is_constraint_live(p, index, live) && updates_constraint_penalty(c))
             change_constraint_penalty(c, updated_contact_penalty(p, c), live);
     }
     TEAM_FOR(row, p->plan->count.rows) {
-        if (has_row_update(p, row))
+        if (updates_row_penalty(p, row))
             change_row_penalty(p, row, updated_row_factor(p, row), live);
     }
     team_sync();

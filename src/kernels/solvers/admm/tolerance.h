@@ -25,7 +25,7 @@ STX_INLINE real link_rounding(const Pack *p, int link) {
     prefetch_link_constraints(p, link);
     for (int entry = p->first_side[link]; entry != NONE;) {
         const BodyConstraint *c = constraint_at(p, entry >> 1);
-        largest = rmax(largest, largest_part(c->impulse) * constraint_invweight(p, c));
+        largest = rmax(largest, max_abs3(c->impulse) * constraint_invweight(p, c));
         entry = c->next[entry & 1];
     }
     return largest * K(AUTO_ROUNDING);

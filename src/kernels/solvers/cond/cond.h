@@ -90,9 +90,9 @@ STX_INLINE vec3 descended(const CondNode *node, const Cond *c) {
 STX_INLINE void advance_node(CondNode *node, const Cond *c, vec3 impulse, bool is_unrelaxed,
                              CondErrors *worst) {
     vec3 imbalance = sub(node->gradient, impulse), old = node->value;
-    real excess = mad(-node->floor, largest_part(old), largest_part(imbalance));
+    real excess = mad(-node->floor, max_abs3(old), max_abs3(imbalance));
     worst->imbalance = rmax(worst->imbalance, excess * node->weight);
-    worst->raw_imbalance = rmax(worst->raw_imbalance, largest_part(imbalance) * node->weight);
+    worst->raw_imbalance = rmax(worst->raw_imbalance, max_abs3(imbalance) * node->weight);
     real relaxation = c->is_last || is_unrelaxed ? ONE : K(COND_RELAXATION);
     vec3 relaxed = add_scaled(old, imbalance, -relaxation * c->scale * node->step);
     node->value =
@@ -126,8 +126,8 @@ STX_INLINE void solve_body_constraint(const Pack *p, int index, const Cond *cond
                      p->job->options.step_rule == STEP_BARZILAI_BORWEIN, worst);
         if (spring->has_multiplier)
             worst->deflection =
-                rmax(worst->deflection, mad(K(-COND_ROUNDING), largest_part(c->impulse),
-                                            largest_part(sub(c->impulse, spring->multiplier))) /
+                rmax(worst->deflection, mad(K(-COND_ROUNDING), max_abs3(c->impulse),
+                                            max_abs3(sub(c->impulse, spring->multiplier))) /
                                             spring->stiffness);
     }
 }

@@ -7,13 +7,13 @@
 #include "kernels/collision/soft_surface.h"
 
 STX_INLINE bool bears_load(const BodyConstraint *c) {
-    return any_lane(less(ZERO, largest_part(c->impulse)));
+    return any_lane(less(ZERO, max_abs3(c->impulse)));
 }
 
 STX_INLINE bool is_node_free(const Pack *p, const SoftNode *node) {
     if (node->link == NONE)
         return false;
-    bool is_constrained = any_lane(less(ZERO, largest_part(load3(p->diagonal + node->dof))));
+    bool is_constrained = any_lane(less(ZERO, max_abs3(load3(p->diagonal + node->dof))));
     for (const Dof *dof = p->plan->dofs + node->dof, *end = dof + 3; dof < end; dof++)
         is_constrained |= dof->row_entries.end > dof->row_entries.first;
     FOR_LINK_SIDES(entry, p, node->link) {

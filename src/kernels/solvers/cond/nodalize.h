@@ -61,8 +61,8 @@ STX_INLINE Lists triangle_lists(const Pack *p) {
  * depends on its neighbours'. */
 STX_INLINE void init_node(const Pack *p, int index) {
     const SoftNode *node = &p->plan->soft_nodes[index];
-    CondNode own = {node_part(p, index, p->dv),
-                    node_part(p, index, p->dv),
+    CondNode own = {node_vector(p, index, p->dv),
+                    node_vector(p, index, p->dv),
                     zero3(),
                     ZERO,
                     ZERO,
@@ -77,7 +77,7 @@ STX_INLINE void init_node(const Pack *p, int index) {
         while (p->plan->columns[node->blocks.first + place] != index)
             place++;
         mat3 block = block_rows(stiffness_rows(p, node), place);
-        load.diagonal = K(1.0 / 3) * (block.x.x + block.y.y + block.z.z) + largest_of(load.mass);
+        load.diagonal = K(1.0 / 3) * (block.x.x + block.y.y + block.z.z) + max_component(load.mass);
         own.weight = ONE / mass;
         own.floor = K(COND_ROUNDING) * load.diagonal;
         p->large.converged[node->link] = true; /* The tree solves then skip this link. */
@@ -108,7 +108,7 @@ STX_INLINE real frobenius_weight(const Pack *p, int index) {
         sums = add_scaled(sums, unrotate(m3(abs3(a.x), abs3(a.y), abs3(a.z)), v3(ONE, ONE, ONE)),
                           square_root(loads[index].diagonal * inverse));
     }
-    return rmax(K(1.0 / 3) * squares, K(0.5) * largest_of(sums));
+    return rmax(K(1.0 / 3) * squares, K(0.5) * max_component(sums));
 }
 
 STX_INLINE SideRole role_of(const Pack *p, int index, int side) {

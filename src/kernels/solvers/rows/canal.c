@@ -7,13 +7,13 @@
 /* Finds where each dof's row of H starts: at the lowest dof that shares a constraint with it. */
 STX_NOINLINE void find_envelope(const RowSystem *s) {
     TEAM_FOR(dof, s->dofs) {
-        s->at.marks[dof] = dof;
+        s->scratch.row_starts[dof] = dof;
     }
     FOR_BLOCKS(b, s) {
         const int *dofs = support_of(s, b);
         for (int k = 0, lowest = dofs[b->width - 1]; k < b->width; k++)
-            if (owns_index(dofs[k]) && s->at.marks[dofs[k]] > lowest)
-                s->at.marks[dofs[k]] = lowest;
+            if (owns_index(dofs[k]) && s->scratch.row_starts[dofs[k]] > lowest)
+                s->scratch.row_starts[dofs[k]] = lowest;
     }
     team_sync();
 }
@@ -21,9 +21,9 @@ STX_NOINLINE void find_envelope(const RowSystem *s) {
 STX_NOINLINE void form_hessian(const RowSystem *s, mask lanes) {
     TEAM_FOR(dof, s->dofs) {
         real *row = matrix_row(s, dof);
-        for (int k = s->at.marks[dof]; k < dof; k++)
+        for (int k = s->scratch.row_starts[dof]; k < dof; k++)
             row[k] = ZERO;
-        row[dof] = s->at.pivots[dof] = ONE;
+        row[dof] = s->scratch.pivots[dof] = ONE;
     }
     FOR_BLOCKS(b, s) {
         const int *dofs = support_of(s, b);

@@ -71,15 +71,14 @@ STX_NOINLINE CanalErrors linearize_canal(const RowSystem *s, real penalty) {
         b->vector[CANAL_NEG_PROJECTION] = neg(at.value);
         b->vector[CANAL_CHANGE] = mul(sub(at.value, b->vector[IMPULSE]), ONE / beta);
         *stored_slope(b) = sym3_scale(at.slope, beta);
-        errors.change = rmax(errors.change, largest_part(b->vector[CANAL_CHANGE]));
-        real size =
-            b->kind == BLOCK_CONE ? largest_part(b->vector[CANAL_Y]) : largest_part(at.value);
+        errors.change = rmax(errors.change, max_abs3(b->vector[CANAL_CHANGE]));
+        real size = b->kind == BLOCK_CONE ? max_abs3(b->vector[CANAL_Y]) : max_abs3(at.value);
         errors.rounding =
-            rmax(errors.rounding, sel(less(ZERO, largest_part(at.value)), size * b->g, ZERO));
+            rmax(errors.rounding, sel(less(ZERO, max_abs3(at.value)), size * b->g, ZERO));
     }
     apply_impulses(s, CANAL_NEG_PROJECTION, dof_vector(s, CANAL_IMBALANCE), gradient);
     TEAM_BLOCKS(b, s) {
-        errors.gradient = rmax(errors.gradient, largest_part(block_velocity(s, b, gradient)));
+        errors.gradient = rmax(errors.gradient, max_abs3(block_velocity(s, b, gradient)));
     }
     CanalErrors worst = {system_max(s, errors.gradient), system_max(s, errors.change),
                          system_max(s, errors.rounding) * K(4 * EPSILON)};

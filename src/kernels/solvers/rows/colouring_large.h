@@ -6,14 +6,14 @@
 #include "kernels/linear/partition_large.h"
 
 STX_INLINE void release_block(const RowSystem *s, int index) {
-    s->pack.large.by_colour[atomic_add(s->at.counter, 1)] = index;
+    s->pack.large.by_colour[atomic_add(s->scratch.counter, 1)] = index;
 }
 
 STX_INLINE int count_predecessors(const RowSystem *s, int index) {
     const Large *large = &s->pack.large;
     int waits = 0;
-    for (int place = 0; place < s->at.blocks[index].width; place++) {
-        int tree = tree_beginning(s, &s->at.blocks[index], place);
+    for (int place = 0; place < s->scratch.blocks[index].width; place++) {
+        int tree = tree_beginning(s, &s->scratch.blocks[index], place);
         waits += tree != NONE && large->first_incident[tree] >> large->incident_shift != index;
     }
     return waits;
@@ -21,11 +21,12 @@ STX_INLINE int count_predecessors(const RowSystem *s, int index) {
 
 STX_INLINE void release_successors(const RowSystem *s, int index) {
     const Large *large = &s->pack.large;
-    for (int place = 0; place < s->at.blocks[index].width; place++) {
-        if (tree_beginning(s, &s->at.blocks[index], place) == NONE)
+    for (int place = 0; place < s->scratch.blocks[index].width; place++) {
+        if (tree_beginning(s, &s->scratch.blocks[index], place) == NONE)
             continue;
         int next = large->next_incident[index << large->incident_shift | place];
-        if (next != NONE && atomic_add(&large->waits[next >> large->incident_shift], -1) == 1)
+        if (next != NONE &&
+            atomic_add(&large->pending_blocks[next >> large->incident_shift], -1) == 1)
             release_block(s, next >> large->incident_shift);
     }
 }
@@ -35,17 +36,17 @@ STX_INLINE void release_successors(const RowSystem *s, int index) {
 STX_NOINLINE int colour_blocks(const RowSystem *s) {
     const Large *large = &s->pack.large;
     if (TEAM_LEADER)
-        *s->at.counter = 0;
+        *s->scratch.counter = 0;
     team_sync();
     TEAM_FOR(index, s->count) {
-        large->waits[index] = TEAM_SIZE == 1 ? 0 : count_predecessors(s, index);
-        if (!large->waits[index])
+        large->pending_blocks[index] = TEAM_SIZE == 1 ? 0 : count_predecessors(s, index);
+        if (!large->pending_blocks[index])
             release_block(s, index);
     }
     int colours = 0;
     for (int first = 0, end = 0; first < s->count; first = end, colours++) {
         team_sync();
-        end = *s->at.counter;
+        end = *s->scratch.counter;
         team_sync();
         if (TEAM_LEADER)
             large->colour_end[colours] = end;

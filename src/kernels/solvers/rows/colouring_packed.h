@@ -5,27 +5,27 @@
 
 /* Returns the number of colours. */
 STX_NOINLINE int colour_blocks(const RowSystem *s) {
-    int *next_free = s->at.marks, colours = 0;
+    int *next_free = s->scratch.row_starts, colours = 0;
     TEAM_FOR(dof, s->dofs) {
         next_free[dof] = 0;
     }
     team_sync();
     for (int index = 0; TEAM_LEADER && index < s->count; index++) {
-        RowBlock *b = &s->at.blocks[index];
+        RowBlock *b = &s->scratch.blocks[index];
         const int *dofs = support_of(s, b);
         int colour = 0;
         for (int k = 0; k < b->width; k++)
             colour = next_free[dofs[k]] > colour ? next_free[dofs[k]] : colour;
         for (int k = 0; k < b->width; k++)
             next_free[dofs[k]] = colour + 1;
-        b->next_of_colour = colour < colours ? s->at.blocks[colour].first_of_colour : NONE;
-        s->at.blocks[colour].first_of_colour = index;
+        b->next_of_colour = colour < colours ? s->scratch.blocks[colour].first_of_colour : NONE;
+        s->scratch.blocks[colour].first_of_colour = index;
         colours += colour == colours;
     }
     if (TEAM_LEADER)
-        *s->at.counter = colours;
+        *s->scratch.counter = colours;
     team_sync();
-    return *s->at.counter;
+    return *s->scratch.counter;
 }
 
 /* A cursor holds the blocks of one colour that a thread has left to do. */
@@ -34,7 +34,7 @@ typedef struct ColourCursor {
 } ColourCursor;
 
 STX_INLINE ColourCursor start_colour(const RowSystem *s, int colour, int colours) {
-    ColourCursor cursor = {colour < colours ? s->at.blocks[colour].first_of_colour : NONE, 0};
+    ColourCursor cursor = {colour < colours ? s->scratch.blocks[colour].first_of_colour : NONE, 0};
     return cursor;
 }
 
@@ -42,7 +42,7 @@ STX_INLINE ColourCursor start_colour(const RowSystem *s, int colour, int colours
 STX_INLINE int take_coloured(const RowSystem *s, ColourCursor *cursor) {
     while (cursor->next != NONE) {
         int index = cursor->next;
-        cursor->next = s->at.blocks[index].next_of_colour;
+        cursor->next = s->scratch.blocks[index].next_of_colour;
         if (owns_index(cursor->position++))
             return index;
     }

@@ -100,5 +100,5 @@ STX_INLINE bool should_continue_periodic(RowSystem *s, int iteration) {
     if (iteration < s->options.iterations && !checks)
         return true;
     evaluate(s, IMPULSE);
-    return should_continue(s, iteration, dof_vector(s, SPEED), KEEP_LAST);
+    return should_continue(s, iteration, dof_vector(s, SCALED_DV), KEEP_LAST);
 }

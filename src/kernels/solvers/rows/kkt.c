@@ -20,5 +20,5 @@ STX_EXTERN void TARGET_NAME(solve_kkt)(RowSystem *s) {
     evaluate(s, IMPULSE);
     do
         proximal_step(s, order);
-    while (should_continue(s, ++iteration, dof_vector(s, SPEED), KEEP_LAST));
+    while (should_continue(s, ++iteration, dof_vector(s, SCALED_DV), KEEP_LAST));
 }

@@ -33,7 +33,8 @@ enum {
  * others. */
 STX_INLINE void build_block_step(const RowSystem *s, RowBlock *b, const real *w) {
     Equation rows[3];
-    vec3 u = row_speeds(s, b, w, b->vector[IMPULSE]), dynamics_error = sub(u, b->vector[VELOCITY]);
+    vec3 u = biased_block_velocity(s, b, w, b->vector[IMPULSE]),
+         dynamics_error = sub(u, b->vector[VELOCITY]);
     vec3 compliances = row_compliances(b);
     vec3 diagonal = sub(v3(b->delassus.xx, b->delassus.yy, b->delassus.zz), compliances);
     mask present = lanes_mask(b->lanes);
@@ -64,7 +65,7 @@ STX_NOINLINE void take_damped_step(const RowSystem *s, real damping) {
         b->vector[PCR_Z] = sub(b->vector[PCR_Z], block_velocity(s, b, w));
     }
     conjugate_residual(s);
-    apply_impulses(s, PCR_X, dof_vector(s, SPEED), w);
+    apply_impulses(s, PCR_X, dof_vector(s, SCALED_DV), w);
     from_mass_scaled(s, w, target);
     TEAM_FOR(dof, s->dofs) {
         dv[dof] = mad(damping, target[dof] - dv[dof], dv[dof]);
@@ -114,8 +115,8 @@ STX_INLINE void move_rows(RowSystem *s, const Trial *trial) {
         vec3 offset =
             b->row != NONE
                 ? v3(relinearize_row(trial, b->row), ZERO, ZERO)
-                : unrotate(b->axes, relinearize_contact(trial, constraint_at(&s->pack, b->contact),
-                                                        b->point));
+                : unrotate(b->axes, relinearize_body_constraint(
+                                        trial, constraint_at(&s->pack, b->contact), b->point));
         b->offset = sel3(lanes_mask(b->lanes), offset, zero3());
     }
     team_sync();
@@ -127,7 +128,8 @@ STX_NOINLINE void relinearize(RowSystem *s, const Trial *trial, mask lanes,
                               bool estimates_stiffness) {
     const Pack *p = &s->pack;
     real *dv = dof_vector(s, NEWTON_DV), *evaluated = dof_vector(s, NEWTON_EVALUATED);
-    real *forces = dof_vector(s, DOF_IMPULSE), *dv_change = dof_vector(s, SPEED), largest = ZERO;
+    real *forces = dof_vector(s, DOF_IMPULSE), *dv_change = dof_vector(s, SCALED_DV),
+         largest = ZERO;
     real *stiffness = dof_vector(s, NEWTON_STIFFNESS);
     TEAM_FOR(dof, s->dofs) {
         dv_change[dof] = sel(lanes, dv[dof] - evaluated[dof], ZERO);
@@ -165,10 +167,10 @@ STX_INLINE bool start_newton(const RowSystem *s) {
         dof_vector(s, NEWTON_STIFFNESS)[dof] = ZERO;
     }
     TEAM_BLOCKS(b, s) {
-        b->relinearized =
-            b->row != NONE
-                ? relinearizes_row(p, b->row)
-                : b->contact != NONE && relinearizes_contact(p, constraint_at(p, b->contact));
+        b->relinearized = b->row != NONE
+                              ? relinearizes_row(p, b->row)
+                              : b->contact != NONE &&
+                                    relinearizes_body_constraint(p, constraint_at(p, b->contact));
     }
     team_sync();
     return has_rows_to_relinearize(p);
@@ -193,7 +195,7 @@ STX_EXTERN void TARGET_NAME(solve_newton)(RowSystem *s) {
                 less(splat(K(NEWTON_MIN_DISPLACEMENT) / s->pack.timestep), previous_residual),
                 true);
         evaluate(s, IMPULSE);
-        if (!should_continue(s, iteration, dof_vector(s, SPEED), KEEP_BEST))
+        if (!should_continue(s, iteration, dof_vector(s, SCALED_DV), KEEP_BEST))
             return;
         damping =
             sel(less(previous_residual, s->latest_residual), rmax(damping * K(0.5), splat(K(0.2))),

@@ -24,7 +24,7 @@ STX_NOINLINE void count_active_blocks(const RowSystem *s, real *split_count) {
     TEAM_BLOCKS(b, s) {
         vec3 impulse = b->vector[IMPULSE];
         mask inside = less(b->low, impulse.x) & less(impulse.x, b->high);
-        mask moves = less(ZERO, largest_part(sub(jacobi_step(s, b, b->g), impulse)));
+        mask moves = less(ZERO, max_abs3(sub(jacobi_step(s, b, b->g), impulse)));
         b->term[0] = sel((inside | moves) & lanes_mask(b->lanes), ONE, ZERO);
     }
     team_sync();

@@ -43,20 +43,20 @@ STX_INLINE vec3 relaxed_impulse(const RowSystem *s, const RowBlock *b, vec3 u) {
 }
 
 STX_INLINE void relax_block(const RowSystem *s, RowBlock *b, real *w) {
-    vec3 impulse = relaxed_impulse(s, b, row_speeds(s, b, w, b->vector[IMPULSE]));
+    vec3 impulse = relaxed_impulse(s, b, biased_block_velocity(s, b, w, b->vector[IMPULSE]));
     vec3 change = sub(impulse, b->vector[IMPULSE]);
     b->vector[IMPULSE] = impulse;
-    if (any_lane(less(ZERO, largest_part(change))))
+    if (any_lane(less(ZERO, max_abs3(change))))
         add_block_impulse(s, b, change, w, NULL);
 }
 
 STX_NOINLINE void sweep_colours(const RowSystem *s, int colours) {
-    real *w = dof_vector(s, SPEED);
+    real *w = dof_vector(s, SCALED_DV);
     for (int colour = 0; any_world(colour < colours); colour++) {
         ColourCursor cursor = start_colour(s, colour, colours);
         for (int index = take_coloured(s, &cursor); index != NONE;
              index = take_coloured(s, &cursor))
-            relax_block(s, &s->at.blocks[index], w);
+            relax_block(s, &s->scratch.blocks[index], w);
     }
 }
 
@@ -65,7 +65,7 @@ STX_EXTERN void TARGET_NAME(solve_pgs)(RowSystem *s) {
     TEAM_BLOCKS(b, s) {
         b->vector[PGS_STEPS] = step_sizes(b);
     }
-    apply_impulses(s, IMPULSE, dof_vector(s, SCALED_FREE_DV), dof_vector(s, SPEED));
+    apply_impulses(s, IMPULSE, dof_vector(s, SCALED_FREE_DV), dof_vector(s, SCALED_DV));
     do
         sweep_colours(s, colours);
     while (should_continue_periodic(s, ++iteration));

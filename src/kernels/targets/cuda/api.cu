@@ -39,12 +39,12 @@ void release(int device, bool pinned, void *memory) {
         on_device(device, [=] { return pinned ? cudaFreeHost(memory) : cudaFree(memory); });
 }
 
-CudaFault open_stream(int device, void **stream) {
+CudaFault create_stream(int device, void **stream) {
     return on_device(device,
                      [=] { return cudaStreamCreate(reinterpret_cast<cudaStream_t *>(stream)); });
 }
 
-void close_stream(int device, void *stream) {
+void destroy_stream(int device, void *stream) {
     if (stream)
         on_device(device, [=] { return cudaStreamDestroy(static_cast<cudaStream_t>(stream)); });
 }
@@ -74,12 +74,12 @@ CudaFault wait(int device, void *stream) {
                      [=] { return cudaStreamSynchronize(static_cast<cudaStream_t>(stream)); });
 }
 
-const CudaLibraries cuda_libraries = {sort_cell_keys, open_solver, solve_panel, close_solver,
-                                      open_loop,      run_loop,    close_loop};
+const CudaLibraries cuda_libraries = {sort_cell_keys, create_solver, solve_panel, destroy_solver,
+                                      create_loop,    run_loop,      destroy_loop};
 
 } // namespace
 
 STX_API const CudaApi stx_cuda_api = {
-    CUDA_API_VERSION,     count,          describe, allocate,  release, open_stream,
-    close_stream,         clear,          copy,     copy_rows, wait,    &cuda_single_kernels,
+    CUDA_API_VERSION,     count,          describe, allocate,  release, create_stream,
+    destroy_stream,       clear,          copy,     copy_rows, wait,    &cuda_single_kernels,
     &cuda_double_kernels, &cuda_libraries};

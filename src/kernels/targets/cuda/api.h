@@ -28,27 +28,27 @@ typedef struct WorldSize {
 } WorldSize;
 
 /* A launch of packed worlds gives each world `stride` bytes for its arrays and its first
- * `fast_contacts`. They are in shared memory, or in `memory` if `slow` is set. The other contacts
- * are in `spill`. `memory`, `spill` and `scratch` are indexed by position in the grid, whose blocks
- * take one pack after another if there are more packs than blocks. */
-typedef struct CudaShape {
+ * `fast_contacts`. They are in shared memory, or in `memory` if `in_global_memory` is set. The
+ * other contacts are in `spill`. `memory`, `spill` and `scratch` are indexed by position in the
+ * grid, whose blocks take one pack after another if there are more packs than blocks. */
+typedef struct LaunchConfig {
     int worlds_per_block, team;
     int fast_contacts;
     size_t stride;
-    bool slow;
-    char *memory; /* global memory, which is used only if `slow` is set */
+    bool in_global_memory;
+    char *memory; /* global memory, which is used only if `in_global_memory` is set */
     char *spill;
     size_t spill_stride;
     char *scratch;
     size_t scratch_stride;
     int max_blocks;
-} CudaShape;
+} LaunchConfig;
 
 typedef struct CudaKernels {
     WorldSize (*measure)(const Counts *counts, int team);
     size_t (*measure_scratch)(const Job *job);
     CudaFault (*prepare)(int device, const CudaLimits *limits);
-    CudaFault (*launch)(int device, const Job *job, const CudaShape *shape, void *stream);
+    CudaFault (*launch)(int device, const Job *job, const LaunchConfig *shape, void *stream);
     const LargeKernels *large;
 } CudaKernels;
 
@@ -58,8 +58,8 @@ typedef struct CudaApi {
     CudaFault (*describe)(int device, stx_device *description, CudaLimits *limits);
     CudaFault (*allocate)(int device, size_t bytes, bool pinned, void **memory);
     void (*release)(int device, bool pinned, void *memory);
-    CudaFault (*open_stream)(int device, void **stream);
-    void (*close_stream)(int device, void *stream);
+    CudaFault (*create_stream)(int device, void **stream);
+    void (*destroy_stream)(int device, void *stream);
     CudaFault (*clear)(int device, void *memory, size_t bytes, void *stream);
     CudaFault (*copy)(int device, void *to, const void *from, size_t bytes, void *stream);
     CudaFault (*copy_rows)(int device, RowCopy rows, void *stream);

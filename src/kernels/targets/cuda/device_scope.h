@@ -11,15 +11,15 @@ extern const CudaKernels cuda_single_kernels, cuda_double_kernels;
 extern const LargeKernels cuda_single_large_kernels, cuda_double_large_kernels;
 /* NOLINTEND(bugprone-dynamic-static-initializers) */
 
-CudaFault sort_cell_keys(int device, Sorting *s, void *stream);
+CudaFault sort_cell_keys(int device, SortRequest *s, void *stream);
 
-CudaFault open_solver(int device, void *stream, void **solver);
+CudaFault create_solver(int device, void *stream, void **solver);
 CudaFault solve_panel(int device, void *solver, PanelSolve *s);
-void close_solver(int device, void *solver);
+void destroy_solver(int device, void *solver);
 
-CudaFault open_loop(int device, const LoopRecipe *recipe, void **opened);
+CudaFault create_loop(int device, const LoopSpec *recipe, void **opened);
 CudaFault run_loop(int device, void *loop, void *stream);
-void close_loop(int device, void *opened);
+void destroy_loop(int device, void *opened);
 
 /* Returns the message of an error, or NULL. It also clears the runtime's last error, which the
  * caller's own code would otherwise find. */

@@ -34,14 +34,14 @@ typedef struct KernelCall {
 /* CANAL's Hessian H has a diagonal block for each island. A panel is a dense, column-major lower
  * triangle that holds one block, or several small ones. The device reports each tree's island and
  * how many of its dofs are constrained, and the host then gives the tree a slot in a panel. */
-typedef struct Seat {
+typedef struct PanelSlot {
     int island, dofs;
     int order, place;      /* the size of the panel, and the tree's first row in it */
     size_t matrix, vector; /* the panel's offsets in Panels.matrices and Panels.vectors */
-} Seat;
+} PanelSlot;
 
 typedef struct Panels {
-    Seat *seats;
+    PanelSlot *panel_slots;
     double *matrices, *vectors;
 } Panels;
 
@@ -51,7 +51,7 @@ typedef struct Pattern {
 } Pattern;
 
 /* A launch either gives one world many blocks, or gives each of several worlds one block. */
-typedef struct LargeShape {
+typedef struct LargeLaunchConfig {
     int blocks, worlds;
     int resident[LARGE_KERNEL_COUNT]; /* the most blocks of each kernel in a cooperative launch */
     char *memory;
@@ -60,21 +60,21 @@ typedef struct LargeShape {
     Product product;    /* their products, end to end */
     Pattern pattern;
     Panels panels;
-} LargeShape;
+} LargeLaunchConfig;
 
 typedef struct LargeKernels {
     size_t (*measure)(const Job *job);
     CudaFault (*count_resident)(int device, LargeKernel kernel, int *per_multiprocessor);
-    CudaFault (*launch)(int device, const Job *job, const LargeShape *shape, KernelCall call,
+    CudaFault (*launch)(int device, const Job *job, const LargeLaunchConfig *shape, KernelCall call,
                         void *stream);
 } LargeKernels;
 
-typedef struct Sorting {
+typedef struct SortRequest {
     CellKeys cell_keys;
     int count, key_bits;
     void *memory; /* the workspace; if it is NULL, the call only sets `bytes` */
     size_t bytes;
-} Sorting;
+} SortRequest;
 
 /* A panel solve replaces `vector` by matrix^-1 vector, by Cholesky factorisation. If `memory` is
  * NULL, the call only sets `doubles` to the size of the workspace that it needs. */
@@ -87,7 +87,7 @@ typedef struct PanelSolve {
 
 /* Each round of COND's loop is the sparse product and then an iteration, which sets `continues` if
  * another round is needed. */
-typedef struct LoopRecipe {
+typedef struct LoopSpec {
     bool single;
     int64_t nodes, entries;
     Product product;
@@ -95,16 +95,16 @@ typedef struct LoopRecipe {
     int *continues;
     CudaFault (*queue_iteration)(const void *context, void *stream);
     const void *context;
-} LoopRecipe;
+} LoopSpec;
 
 typedef struct CudaLibraries {
-    CudaFault (*sort)(int device, Sorting *sorting, void *stream);
+    CudaFault (*sort)(int device, SortRequest *sorting, void *stream);
     /* Loads cuSOLVER, which takes half a second. */
-    CudaFault (*open_solver)(int device, void *stream, void **solver);
+    CudaFault (*create_solver)(int device, void *stream, void **solver);
     CudaFault (*solve_panel)(int device, void *solver, PanelSolve *solve);
-    void (*close_solver)(int device, void *solver);
+    void (*destroy_solver)(int device, void *solver);
     /* Loads cuSPARSE, if the matrix has entries. */
-    CudaFault (*open_loop)(int device, const LoopRecipe *recipe, void **loop);
+    CudaFault (*create_loop)(int device, const LoopSpec *recipe, void **loop);
     CudaFault (*run_loop)(int device, void *loop, void *stream);
-    void (*close_loop)(int device, void *loop);
+    void (*destroy_loop)(int device, void *loop);
 } CudaLibraries;

@@ -15,7 +15,7 @@ namespace PRECISION {
 struct Launch {
     Job job;
     Layout layout;
-    LargeShape shape;
+    LargeLaunchConfig shape;
     KernelCall call;
 };
 

@@ -17,9 +17,9 @@ STX_NOINLINE void request_direction(World w, Panels panels, bool is_first) {
     RowSystem s;
     restore_system(&w, &s);
     if (is_first)
-        request_panel_slots(&s, panels.seats);
+        request_panel_slots(&s, panels.panel_slots);
     if (TEAM_LEADER)
-        w.pack.job->status->direction = 1;
+        w.pack.job->status->needs_direction = 1;
 }
 
 LARGE_KERNEL(solve_kernel) {
@@ -36,7 +36,7 @@ LARGE_KERNEL(panels_kernel) {
     restore_system(&w, &s);
     fill_panels(&s, launch.shape.panels, dof_vector(&s, CANAL_NEG_STEP));
     if (TEAM_LEADER)
-        launch.job.status->direction = 0;
+        launch.job.status->needs_direction = 0;
 }
 
 LARGE_KERNEL(pattern_kernel) {
@@ -58,7 +58,7 @@ LARGE_KERNEL(pattern_kernel) {
 LARGE_KERNEL(iterate_kernel) {
     World w = block_world(&launch);
     if (iterate_nodes(&w) && TEAM_LEADER)
-        atomic_max(&launch.job.status->iterates, 1);
+        atomic_max(&launch.job.status->needs_iteration, 1);
 }
 
 } // namespace PRECISION

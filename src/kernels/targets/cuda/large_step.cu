@@ -45,7 +45,7 @@ static CudaFault count_resident(int device, LargeKernel kernel, int *per_multipr
     });
 }
 
-static CudaFault launch(int device, const Job *job, const LargeShape *shape, KernelCall call,
+static CudaFault launch(int device, const Job *job, const LargeLaunchConfig *shape, KernelCall call,
                         void *stream) {
     Launch launch = {*job, large_layout(job), *shape, call};
     int resident = shape->resident[call.kernel];

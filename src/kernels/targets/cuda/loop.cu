@@ -55,14 +55,14 @@ struct Factors {
     cudaDataType type;
 };
 
-Factors factors_of(const LoopRecipe *spec) {
+Factors factors_of(const LoopSpec *spec) {
     static const float singles[] = {1, 0};
     static const double doubles[] = {1, 0};
     return spec->single ? Factors{&singles[0], &singles[1], CUDA_R_32F}
                         : Factors{&doubles[0], &doubles[1], CUDA_R_64F};
 }
 
-CudaFault describe_product(const LoopRecipe *spec, Loop *loop) {
+CudaFault describe_product(const LoopSpec *spec, Loop *loop) {
     const SparseLibrary &sparse = sparse_library();
     Factors f = factors_of(spec);
     void *const *part = spec->product.part;
@@ -87,7 +87,7 @@ __global__ void decide_kernel(cudaGraphConditionalHandle condition, int *continu
     *continues = 0;
 }
 
-CudaFault queue_round(const LoopRecipe *spec, const Loop *loop,
+CudaFault queue_round(const LoopSpec *spec, const Loop *loop,
                       cudaGraphConditionalHandle condition) {
     Factors f = factors_of(spec);
     if (spec->entries && sparse_library().SpMV(loop->handle, CUSPARSE_OPERATION_NON_TRANSPOSE,
@@ -120,7 +120,7 @@ cudaError_t add_while_node(cudaGraph_t graph, cudaGraphConditionalHandle *condit
     return error;
 }
 
-CudaFault capture_graph(const LoopRecipe *spec, Loop *loop) {
+CudaFault capture_graph(const LoopSpec *spec, Loop *loop) {
     cudaGraphConditionalHandle condition = 0;
     cudaGraph_t body = nullptr;
     CudaFault fault =
@@ -154,7 +154,7 @@ void free_product(const Loop *loop) {
 
 } // namespace
 
-void close_loop(int device, void *created) {
+void destroy_loop(int device, void *created) {
     auto *loop = static_cast<Loop *>(created);
     if (!loop)
         return;
@@ -170,7 +170,7 @@ void close_loop(int device, void *created) {
     delete loop;
 }
 
-CudaFault open_loop(int device, const LoopRecipe *spec, void **created) {
+CudaFault create_loop(int device, const LoopSpec *spec, void **created) {
     auto *loop = new (std::nothrow) Loop{};
     CudaFault fault = loop ? nullptr : "out of memory";
     CudaFault device_fault = fault ? nullptr : on_device(device, [&] {
@@ -179,7 +179,7 @@ CudaFault open_loop(int device, const LoopRecipe *spec, void **created) {
     });
     fault = fault ? fault : device_fault;
     if (fault)
-        close_loop(device, loop);
+        destroy_loop(device, loop);
     *created = fault ? nullptr : loop;
     return fault;
 }

@@ -11,13 +11,13 @@
 namespace PRECISION {
 
 /* Returns this thread's view of the block's pack, which starts at `first_world`. */
-STX_INLINE Pack make_block_pack(const Job *job, const Layout *layout, const CudaShape *shape,
-                                bool slow, int first_world) {
+STX_INLINE Pack make_block_pack(const Job *job, const Layout *layout, const LaunchConfig *shape,
+                                bool in_global_memory, int first_world) {
     extern __shared__ double shared_memory[];
     int slot = job->worlds.first + static_cast<int>(blockIdx.x * blockDim.x + threadIdx.x);
     unsigned shared_offset = static_cast<unsigned>(shape->stride) * threadIdx.x;
-    char *memory = slow ? shape->memory + shape->stride * slot
-                        : reinterpret_cast<char *>(shared_memory) + shared_offset;
+    char *memory = in_global_memory ? shape->memory + shape->stride * slot
+                                    : reinterpret_cast<char *>(shared_memory) + shared_offset;
     Pack pack = make_pack(job, layout, memory, first_world + static_cast<int>(threadIdx.x));
     pack.spill = reinterpret_cast<BodyConstraint *>(shape->spill + shape->spill_stride * slot) -
                  shape->fast_contacts;
@@ -35,6 +35,6 @@ STX_INLINE Pack make_block_pack(const Job *job, const Layout *layout, const Cuda
          first_world += static_cast<int>(gridDim.x * blockDim.x), team_sync())
 
 __global__ void query_kernel(const __grid_constant__ Job job, const __grid_constant__ Layout layout,
-                             const __grid_constant__ CudaShape shape);
+                             const __grid_constant__ LaunchConfig shape);
 
 } // namespace PRECISION

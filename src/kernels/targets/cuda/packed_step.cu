@@ -6,12 +6,12 @@
 
 namespace PRECISION {
 
-template <bool slow>
+template <bool in_global_memory>
 static __global__ void __launch_bounds__(MAX_BLOCK_THREADS)
     step_kernel(const __grid_constant__ Job job, const __grid_constant__ Layout layout,
-                const __grid_constant__ CudaShape shape) {
+                const __grid_constant__ LaunchConfig shape) {
     FOR_PACKS(first_world, job) {
-        Pack pack = make_block_pack(&job, &layout, &shape, slow, first_world);
+        Pack pack = make_block_pack(&job, &layout, &shape, in_global_memory, first_world);
         step_pack(&pack, first_world);
     }
 }
@@ -31,17 +31,17 @@ static CudaFault prepare(int device, const CudaLimits *limits) {
     });
 }
 
-static CudaFault launch(int device, const Job *job, const CudaShape *shape, void *stream) {
+static CudaFault launch(int device, const Job *job, const LaunchConfig *shape, void *stream) {
     int worlds = job->worlds.end - job->worlds.first;
     int packs = (worlds + shape->worlds_per_block - 1) / shape->worlds_per_block;
     dim3 blocks(packs < shape->max_blocks ? packs : shape->max_blocks);
     dim3 threads(shape->worlds_per_block, shape->team);
-    size_t shared_bytes = shape->slow ? 0 : shape->stride * shape->worlds_per_block;
+    size_t shared_bytes = shape->in_global_memory ? 0 : shape->stride * shape->worlds_per_block;
     Layout layout = pack_layout(&job->plan.count, shape->team);
-    auto *kernel = is_query(job->task) ? query_kernel
-                   : shape->slow       ? step_kernel<true>
-                                       : step_kernel<false>;
-    void *arguments[] = {const_cast<Job *>(job), &layout, const_cast<CudaShape *>(shape)};
+    auto *kernel = is_query(job->task)       ? query_kernel
+                   : shape->in_global_memory ? step_kernel<true>
+                                             : step_kernel<false>;
+    void *arguments[] = {const_cast<Job *>(job), &layout, const_cast<LaunchConfig *>(shape)};
     return on_device(device, [&] {
         return cudaLaunchKernel(kernel, blocks, threads, static_cast<void **>(arguments),
                                 shared_bytes, static_cast<cudaStream_t>(stream));

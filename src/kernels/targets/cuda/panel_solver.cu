@@ -45,7 +45,7 @@ template <typename Call> CudaFault call_solver(int device, Call call) {
 
 } // namespace
 
-CudaFault open_solver(int device, void *stream, void **solver) {
+CudaFault create_solver(int device, void *stream, void **solver) {
     if (!solver_library().is_complete)
         return "canal needs " SOLVER_FILE " for a large world, and it was not found";
     auto *handle = reinterpret_cast<cusolverDnHandle_t *>(solver);
@@ -80,7 +80,7 @@ CudaFault solve_panel(int device, void *solver, PanelSolve *s) {
     });
 }
 
-void close_solver(int device, void *solver) {
+void destroy_solver(int device, void *solver) {
     if (solver)
         call_solver(device, [=](const SolverLibrary &library) {
             return library.Destroy(static_cast<cusolverDnHandle_t>(solver));

@@ -5,28 +5,29 @@
 #include "kernels/solvers/rows/canal.h"
 #include "kernels/targets/cuda/large_api.h"
 
-STX_NOINLINE void request_panel_slots(const RowSystem *s, Seat *seats) {
+STX_NOINLINE void request_panel_slots(const RowSystem *s, PanelSlot *panel_slots) {
     find_islands(&s->pack);
     TEAM_PARTITIONS(tree, s) {
         DofPartition part = make_partition(s, tree);
-        seats[tree].island = s->pack.large.island[tree];
-        seats[tree].dofs = part.incident == NONE ? 0 : part.dofs.end - part.dofs.first;
+        panel_slots[tree].island = s->pack.large.island[tree];
+        panel_slots[tree].dofs = part.incident == NONE ? 0 : part.dofs.end - part.dofs.first;
     }
 }
 
-STX_INLINE size_t index_in_panel(const Plan *plan, const Seat *seats, int dof) {
+STX_INLINE size_t index_in_panel(const Plan *plan, const PanelSlot *panel_slots, int dof) {
     int tree = plan->links[plan->dofs[dof].link].tree;
-    return (size_t)seats[tree].place + (size_t)(dof - tree_dofs(plan, tree).first);
+    return (size_t)panel_slots[tree].place + (size_t)(dof - tree_dofs(plan, tree).first);
 }
 
-STX_INLINE void add_to_panel(const RowSystem *s, RowBlock *b, int i, const Seat *slot,
+STX_INLINE void add_to_panel(const RowSystem *s, RowBlock *b, int i, const PanelSlot *slot,
                              Panels panels) {
     const Plan *plan = s->pack.plan;
     const int *dofs = support_of(s, b);
-    double *row = panels.matrices + slot->matrix + index_in_panel(plan, panels.seats, dofs[i]);
+    double *row =
+        panels.matrices + slot->matrix + index_in_panel(plan, panels.panel_slots, dofs[i]);
     vec3 hessian_part = hessian_row(s, b, i);
     for (int j = i; j < b->width; j++)
-        row[index_in_panel(plan, panels.seats, dofs[j]) * (size_t)slot->order] +=
+        row[index_in_panel(plan, panels.panel_slots, dofs[j]) * (size_t)slot->order] +=
             dot(hessian_part, entries_of(s, b)[j]);
 }
 
@@ -34,7 +35,7 @@ STX_INLINE void add_to_panel(const RowSystem *s, RowBlock *b, int i, const Seat 
 STX_INLINE void fill_panels(const RowSystem *s, Panels panels, const real *x) {
     TEAM_PARTITIONS(tree, s) {
         DofPartition part = make_partition(s, tree);
-        const Seat *slot = &panels.seats[tree];
+        const PanelSlot *slot = &panels.panel_slots[tree];
         for (int k = 0; k < slot->dofs; k++) {
             size_t index = (size_t)slot->place + (size_t)k;
             panels.matrices[slot->matrix + index * (size_t)(slot->order + 1)] = 1;
@@ -52,7 +53,7 @@ STX_INLINE void fill_panels(const RowSystem *s, Panels panels, const real *x) {
  * identity there. */
 STX_NOINLINE void read_panels(const RowSystem *s, Panels panels, real *x) {
     TEAM_PARTITIONS(tree, s) {
-        const Seat *slot = &panels.seats[tree];
+        const PanelSlot *slot = &panels.panel_slots[tree];
         for (int k = 0; k < slot->dofs; k++)
             x[make_partition(s, tree).dofs.first + k] =
                 (scalar)panels.vectors[slot->vector + (size_t)(slot->place + k)];

@@ -3,7 +3,7 @@
 
 #include "kernels/targets/cuda/device_scope.h"
 
-CudaFault sort_cell_keys(int device, Sorting *s, void *stream) {
+CudaFault sort_cell_keys(int device, SortRequest *s, void *stream) {
     return on_device(device, [=] {
         return cub::DeviceRadixSort::SortPairs(
             s->memory, s->bytes, s->cell_keys.keys, s->cell_keys.sorted_keys, s->cell_keys.geoms,
