@@ -29,7 +29,8 @@ function(add_gpu_test name program)
   endif()
   add_test(NAME ${name} COMMAND ${STICTION_GPU_LAUNCHER} $<TARGET_FILE:${program}> ${ARGN}
     WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
-  set_tests_properties(${name} PROPERTIES LABELS gpu)
+  # CTest starts the tests of highest cost first.
+  set_tests_properties(${name} PROPERTIES LABELS gpu COST 100)
   # With a launcher, a missing device is a failure.
   if(NOT STICTION_GPU_LAUNCHER)
     set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77)
@@ -59,14 +60,19 @@ endif()
 if(STICTION_SANITIZE)
   set(pytest_options -m "not long")
 endif()
+file(GLOB program_tests CONFIGURE_DEPENDS program/test_*.py)
 find_program(path_python python3)
 foreach(python ${STICTION_PYTHON} ${path_python} /usr/bin/python3)
   execute_process(COMMAND ${python} -c "import h5py, pytest" RESULT_VARIABLE missing
     OUTPUT_QUIET ERROR_QUIET)
   if(NOT missing)
-    add_test(NAME program COMMAND ${python} -B -m pytest -q -rs -p no:cacheprovider
-      ${CMAKE_CURRENT_SOURCE_DIR}/program --program $<TARGET_FILE:stiction_program>
-      ${pytest_options})
+    foreach(file IN LISTS program_tests)
+      string(REGEX REPLACE ".*/test_(.*)\\.py$" "program_\\1" name ${file})
+      add_test(NAME ${name} COMMAND ${python} -B -m pytest -q -rs -p no:cacheprovider ${file}
+        --program $<TARGET_FILE:stiction_program> ${pytest_options})
+      # pytest exits with 5 if a file has no test to run, as some have none without MuJoCo.
+      set_tests_properties(${name} PROPERTIES LABELS program SKIP_RETURN_CODE 5)
+    endforeach()
     return()
   endif()
 endforeach()

@@ -29,6 +29,7 @@ set_source_files_properties(failing_memory.c PROPERTIES
   COMPILE_DEFINITIONS _GNU_SOURCE COMPILE_OPTIONS -fno-sanitize=all)
 target_link_options(stiction_allocations PRIVATE LINKER:--wrap=cuda_load_device)
 add_fault_test(allocations_of_models stiction_allocations load)
+set_tests_properties(allocations_of_models PROPERTIES COST 50)
 add_fault_test(allocations_of_batches stiction_allocations cpu)
 add_gpu_test(gpu_allocations stiction_allocations cuda)
 

@@ -1,6 +1,7 @@
 """The tests here run the built program as a user would."""
 
 import json
+import os
 import subprocess
 from pathlib import Path
 
@@ -17,6 +18,12 @@ def pytest_addoption(parser):
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "long: too many steps for a build with sanitizers")
+    config.addinivalue_line("markers", "full_run: runs only with STICTION_FULL_TESTS=1")
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("full_run") and os.environ.get("STICTION_FULL_TESTS") != "1":
+        pytest.skip("this slow test needs STICTION_FULL_TESTS=1")
 
 
 class Program:
@@ -49,7 +56,7 @@ class Program:
         return name
 
     def run(self, model, *words, status=0, **inputs):
-        """The arrays that a run on the CPU records."""
+        """Returns the arrays that a run on the CPU records."""
         if inputs:
             words = (*words, "--input", self.write_arrays("in.h5", **inputs))
         self.call("run", model, "--backend=cpu", "--out=out.h5", *words, status=status)

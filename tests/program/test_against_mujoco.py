@@ -5,6 +5,7 @@ import pytest
 from random_models import Mechanism
 
 mujoco = pytest.importorskip("mujoco")
+SLOW_TO_LOAD = ("pebble_bed", "soft_gripper")
 
 
 def random_state(model, seed):
@@ -72,6 +73,15 @@ def test_an_unconstrained_trajectory_of_small_steps(program, seed):
     assert_close(out["qvel"][0, -1], data.qvel, 1e-4, "qvel")
 
 
+@pytest.mark.long
 def test_mujoco_loads_our_scenes(project):
     for path in [*project.glob("scenes/*.xml"), *project.glob("tests/data/*.xml")]:
+        if path.stem not in SLOW_TO_LOAD:
+            assert mujoco.MjModel.from_xml_path(str(path)).nv > 0
+
+
+@pytest.mark.long
+@pytest.mark.full_run
+def test_mujoco_loads_our_largest_scenes(project):
+    for path in (project / f"scenes/{name}.xml" for name in SLOW_TO_LOAD):
         assert mujoco.MjModel.from_xml_path(str(path)).nv > 0

@@ -224,6 +224,7 @@ def test_the_mat_folds_onto_itself_without_passing_through(program):
 
 
 @pytest.mark.long
+@pytest.mark.full_run
 def test_the_stretched_bar_keeps_its_volume(program):
     words = "--keyframe=pull", "--steps=250", "--every=250", "--record=node_pos"
     nodes = program.run("stretched_bar", *words)["node_pos"][0].reshape(2, 13, 4, 4, 3)

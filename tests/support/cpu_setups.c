@@ -11,7 +11,7 @@ const Setup SETUPS[] = {
     {"cpu", "single", .simd = "sse2", .only_in_full_run = true},
     {"cpu", "double", .simd = "sse2"},
     {"cpu", "single", .simd = "portable"},
-    {"cpu", "double", .simd = "portable", .only_in_full_run = true},
+    {"cpu", "double", .simd = "portable"},
     {"reference", "double", .solver = "subadmm"},
     {"reference", "double", .solver = "canal"},
     {0},
