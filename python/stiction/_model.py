@@ -1,5 +1,7 @@
+import codecs
 import operator
 import os
+import re
 import warnings
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -195,7 +197,7 @@ class Model:
                 f"/{path}".endswith(f"/{os.fsdecode(n)}") for n in self._arguments.files
             ):
                 files[os.fsencode(path)] = Path(path).read_bytes()
-        return _unpickle, (type(self), *self._arguments._replace(files=files))
+        return _unpickle_1_1, (type(self), *self._arguments._replace(files=files))
 
     @property
     def hash(self) -> str:
@@ -254,7 +256,7 @@ class Model:
         return values
 
 
-def _unpickle(
+def _unpickle_1_1(
     kind: type[Model],
     source: bytes,
     is_text: bool,
@@ -263,3 +265,35 @@ def _unpickle(
 ) -> Model:
     """Pickles that users keep name this function and its arguments, so neither may change."""
     return kind(_LoadArguments(source, is_text, options, files), quiet=True)
+
+
+def _unpickle(
+    kind: type[Model],
+    source: bytes,
+    is_text: bool,
+    options: dict[str, Any],
+    files: dict[bytes, bytes],
+) -> Model:
+    """Pickles of release 1.0 name this function and its arguments, so neither may change."""
+    migrated = {name: _migrate_1_0_file(content) for name, content in files.items()}
+    return _unpickle_1_1(kind, source, is_text, options, migrated)
+
+
+def _migrate_1_0_file(content: bytes) -> bytes:
+    """Rewrites a text file so that it reads as it did in 1.0, and returns a binary file unchanged.
+
+    Release 1.0 ignored the XML declaration and guessed UTF-16, UTF-8 or Latin-1. The result is the
+    same text in UTF-8, behind a byte order mark, which overrides the declaration.
+    """
+    # 1.0 took bytes for UTF-8 if they had its pattern, even where Python's decoder refuses them.
+    tail = rb"[\x80-\xbf]"
+    utf_8 = rb"(?:[\0-\x7f]|[\xc0-\xdf]%b|[\xe0-\xef]%b{2}|[\xf0-\xf7]%b{3})*+" % (tail, tail, tail)
+    if content.startswith((codecs.BOM_UTF16_LE, b"<\0")):
+        text = content.decode("utf-16-le", "ignore").encode()
+    elif content.startswith((codecs.BOM_UTF16_BE, b"\0<")):
+        text = content.decode("utf-16-be", "ignore").encode()
+    elif re.fullmatch(utf_8, content):
+        text = content
+    else:
+        text = content.decode("latin-1").encode()
+    return content if b"\0" in text else codecs.BOM_UTF8 + text.removeprefix(codecs.BOM_UTF8)

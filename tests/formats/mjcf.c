@@ -1,4 +1,5 @@
-/* What MJCF's elements mean. */
+/* Tests the meaning of MJCF's elements. */
+#include <stdio.h>
 #include <string.h>
 
 #include "support/support.h"
@@ -18,7 +19,7 @@ Test(formats_mjcf, classes_nest_and_elements_override_them) {
     stx_model_free(model);
 }
 
-Test(formats_mjcf, every_orientation_form_can_give_the_same_turn) {
+Test(formats_mjcf, every_orientation_form_can_give_the_same_rotation) {
     const char *forms[][2] = {{"", "quat='2 2 0 0'"},
                               {"", "axisangle='3 0 0 90'"},
                               {"angle='radian'", "axisangle='-1 0 0 -1.5707963267948966'"},
@@ -94,4 +95,19 @@ Test(formats_mjcf, custom_entries_set_the_solver_unless_options_do) {
     cr_expect(strcmp(chosen.solver, "canal") == 0 && chosen.iterations == 7 &&
               chosen.tolerance == 0.5);
     stx_batch_free(batch);
+}
+
+Test(formats_mjcf, a_string_is_utf8_whatever_it_declares) {
+    static const char *const DECLARED[] = {"ISO-8859-1", "UTF-16", "no-such-encoding"};
+    for (int i = 0; i < COUNT(DECLARED); i++) {
+        char text[256];
+        snprintf(text, sizeof text,
+                 "<?xml version='1.0' encoding='%s'?>"
+                 "<mujoco><worldbody><body name='\xC3\xA9'/></worldbody></mujoco>",
+                 DECLARED[i]);
+        stx_model *model = NULL;
+        MUST(stx_model_from_string(text, NULL, &model, &error));
+        cr_expect_str_eq(stx_model_name(model, STX_BODY, 1), "\xC3\xA9");
+        stx_model_free(model);
+    }
 }

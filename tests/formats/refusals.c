@@ -1,4 +1,4 @@
-/* A wrong model is refused with its line and its cause. */
+/* Tests that an invalid model is refused with its line and its cause. */
 #include <stdio.h>
 #include <string.h>
 
@@ -87,7 +87,7 @@ Test(formats_refusals, of_malformed_models) {
         expect_refusal(&REFUSALS[i], STX_ERROR_MODEL);
 }
 
-Test(formats_refusals, of_physics_that_is_not_built_unless_told_to_skip_it) {
+Test(formats_refusals, of_unsupported_physics_unless_it_is_skipped) {
     static const Refusal REFUSALS[] = {
         {"<option viscosity='.1'/>", "viscosity"},
         {"<option><flag override='enable'/></option>", "override"},
@@ -106,4 +106,8 @@ Test(formats_refusals, of_physics_that_is_not_built_unless_told_to_skip_it) {
         cr_expect(warning && strstr(warning, REFUSALS[i].words));
         stx_model_free(model);
     }
+}
+
+Test(formats_refusals, of_a_string_that_is_not_utf8) {
+    expect_refusal(&(Refusal){BODY("<site name='\xE9'/>"), "must be UTF-8"}, STX_ERROR_FILE);
 }

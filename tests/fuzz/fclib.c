@@ -1,8 +1,10 @@
+/* Fuzzes the FCLIB reader, and the solvers on the problems that it accepts. */
 #include <string.h>
 
 #include "fuzz/harness.h"
 #include "fuzz/outline.h"
 
+/* A problem is solved only if it has at most this many contacts and dofs. */
 enum { MAX_SOLVED = 100 };
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {

@@ -1,3 +1,4 @@
+/* Fuzzes the Gmsh reader, through a soft body. */
 #include "fuzz/harness.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {

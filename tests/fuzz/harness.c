@@ -1,3 +1,4 @@
+/* Loads and steps a fuzzed model, and checks the invariants of the result. */
 #include "fuzz/harness.h"
 
 #include <math.h>
@@ -5,13 +6,17 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Beyond these a step takes too long for the search to get anywhere. */
-enum { MAX_DOFS = 200, MAX_GEOMS = 400, MAX_READINGS = 10000 };
+/* A larger model is not stepped, since that would slow the search too much. */
+enum {
+    MAX_DOFS = 200,      /* degrees of freedom */
+    MAX_GEOMS = 400,     /* geoms */
+    MAX_READINGS = 10000 /* numbers in sensordata */
+};
 
-void require(bool holds, const char *promise, const char *detail) {
+void require(bool holds, const char *invariant, const char *detail) {
     if (holds)
         return;
-    fprintf(stderr, "broken promise: %s: %s\n", promise, detail);
+    fprintf(stderr, "broken invariant: %s: %s\n", invariant, detail);
     abort();
 }
 

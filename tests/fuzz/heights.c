@@ -1,3 +1,4 @@
+/* Fuzzes the readers of height fields. The second byte tells a PNG image from a binary file. */
 #include <stdio.h>
 
 #include "fuzz/harness.h"

@@ -1,5 +1,5 @@
-/* What `stiction run` reads: an input file, or a snapshot if the outline starts with an attribute.
- */
+/* Fuzzes the files that `stiction run` reads. The outline is that of a snapshot if it starts with
+ * an attribute, and that of an input file if not. */
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -34,6 +34,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     free(outline);
     Arguments arguments;
     require(parse_arguments(RUN, "run", words, &arguments) == EXIT_DONE, "it parses", words[1]);
-    require(run_command(&arguments, model) != EXIT_USAGE, "a file is no wrong usage", words[1]);
+    require(run_command(&arguments, model) != EXIT_USAGE, "a bad file is not a usage error",
+            words[1]);
     return 0;
 }

@@ -1,8 +1,9 @@
+/* Fuzzes the readers of STL, OBJ and COLLADA files. */
 #include <stdio.h>
 
 #include "fuzz/harness.h"
 
-/* The first byte picks the format, and the size whether the mesh keeps its hollows. */
+/* The first byte picks the format, and the input's size picks a convex hull or an SDF. */
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     const char *name = size && *data == '<' ? "a.dae" : size && *data == 'v' ? "a.obj" : "a.stl";
     char model[512];

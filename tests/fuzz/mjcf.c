@@ -1,3 +1,4 @@
+/* Fuzzes the MJCF reader. A second model is available to include or attach. */
 #include "fuzz/harness.h"
 
 static const char PART[] = "<mujoco><worldbody><body name='arm'><joint name='elbow'/>"

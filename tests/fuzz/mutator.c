@@ -1,5 +1,5 @@
-/* Changes that keep a text well-formed, so that the search gets past its parser: an extreme number
- * in place of another, and lines or attributes that are copied or dropped. */
+/* Mutates a text but keeps it well-formed, so that the search gets past the parser. It replaces a
+ * number by an extreme one, or copies or drops a line or an attribute. */
 #include <ctype.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -7,9 +7,10 @@
 #include <string.h>
 
 /* NOLINTBEGIN(readability-identifier-naming, misc-use-internal-linkage) */
-size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t most);
+size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t max_size);
 __attribute__((visibility("default"))) size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size,
-                                                                      size_t most, unsigned seed);
+                                                                      size_t max_size,
+                                                                      unsigned seed);
 /* NOLINTEND(readability-identifier-naming, misc-use-internal-linkage) */
 
 static const char *const EXTREMES[] = {
@@ -19,7 +20,7 @@ static const char *const EXTREMES[] = {
 
 typedef struct Text {
     char *bytes;
-    size_t size, most;
+    size_t size, max_size;
     unsigned seed;
 } Text;
 
@@ -33,7 +34,7 @@ static size_t pick(Text *t, size_t count) {
 
 static void replace(Text *t, Span old, const char *with, size_t length) {
     char copy[1024];
-    if (length > sizeof copy || t->size - old.length + length > t->most)
+    if (length > sizeof copy || t->size - old.length + length > t->max_size)
         return;
     memcpy(copy, with, length);
     memmove(t->bytes + old.start + length, t->bytes + old.start + old.length,
@@ -64,7 +65,7 @@ static Span any_line(Text *t) {
     return (Span){start, seek(t, start, '\n') - start};
 }
 
-/* With the space before it. */
+/* Picks an attribute, together with the space before it. */
 static Span any_attribute(Text *t) {
     size_t equals = seek(t, pick(t, t->size), '='), start = equals - 1;
     while (start > 0 && t->bytes[start] != ' ')
@@ -72,11 +73,11 @@ static Span any_attribute(Text *t) {
     return (Span){start, seek(t, equals + 1, '"') - start};
 }
 
-size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t most, unsigned seed) {
-    Text t = {(char *)data, size, most, seed};
+size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t max_size, unsigned seed) {
+    Text t = {(char *)data, size, max_size, seed};
     size_t choice = pick(&t, 12);
     if (!size || choice < 3)
-        return LLVMFuzzerMutate(data, size, most);
+        return LLVMFuzzerMutate(data, size, max_size);
     if (choice < 7) {
         const char *number = EXTREMES[pick(&t, sizeof EXTREMES / sizeof *EXTREMES)];
         replace(&t, any_number(&t), number, strlen(number));

@@ -1,3 +1,4 @@
+/* Parses an outline, and writes its groups, datasets and attributes with HDF5. */
 #include "fuzz/outline.h"
 
 #include <hdf5.h>
@@ -8,8 +9,14 @@
 
 #include "fuzz/harness.h"
 
-/* A larger array is declared, and left unwritten. */
-enum { MAX_VALUES = 4096, MAX_RANK = 5, TEXT_BYTES = 64 };
+/* An array with more values than this is declared, but left unwritten. */
+enum { MAX_VALUES = 4096 };
+
+/* An array has at most this many axes. */
+enum { MAX_RANK = 5 };
+
+/* Every string has this many bytes. */
+enum { TEXT_BYTES = 64 };
 
 typedef struct Entry {
     const char *path;
@@ -46,9 +53,9 @@ static hid_t type_of(const char *name) {
     return type;
 }
 
-static int read_numbers(const char *text, double *numbers, int most) {
+static int read_numbers(const char *text, double *numbers, int max_count) {
     int count = 0;
-    for (char *end = NULL; count < most; text = end, count++) {
+    for (char *end = NULL; count < max_count; text = end, count++) {
         numbers[count] = strtod(text, &end);
         if (end == text)
             break;

@@ -1,5 +1,5 @@
-/* HDF5 files from outlines in text. Changed bytes of a real file would mostly test HDF5's own
- * checks; a changed outline is a sound file with the wrong things in it. Each line is
+/* Writes an HDF5 file from an outline in text. Mutating a real file would mostly test HDF5's own
+ * checks, whereas a mutated outline gives a valid file with the wrong contents. Each line is
  *
  *     PATH TYPE SIZE... : VALUE...
  *

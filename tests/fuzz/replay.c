@@ -1,4 +1,4 @@
-/* Stands in for libFuzzer in an ordinary build: gives each named file to the target. */
+/* Replaces libFuzzer in an ordinary build, and gives each named file to the target. */
 #include <stdio.h>
 
 #include "fuzz/harness.h"

@@ -1,3 +1,4 @@
+/* Fuzzes the URDF reader. The input's size picks the options. */
 #include "fuzz/harness.h"
 
 static const char WEDGE[] = "v 0 0 0\nv .1 0 0\nv 0 .1 0\nv 0 0 .1\n"

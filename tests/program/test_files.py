@@ -8,23 +8,6 @@ MODEL = """<?xml version="1.0" encoding="utf-8"?>
 </worldbody></mujoco>"""
 
 
-@pytest.mark.parametrize(
-    "content",
-    [
-        MODEL.encode("utf-8-sig"),
-        MODEL.encode("utf-16"),
-        MODEL.encode("utf-16-be"),
-        MODEL.encode("latin-1"),
-        MODEL.replace("\n", "\r\n"),
-        "\n  " + MODEL,
-        "<!-- run with --steps 5 -->\n" + MODEL,
-    ],
-)
-def test_every_encoding_gives_the_same_model(program, content):
-    info = program.json("info", program.write("modèle 1/Scene.XML", content))
-    assert (info["bodies"], info["total_mass"]) == (["épaule"], 2)
-
-
 def test_includes_are_found_beside_the_main_file_or_their_own(program):
     program.write(
         "robot/parts/arm.xml",

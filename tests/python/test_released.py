@@ -1,6 +1,7 @@
 """What was written against a release, or by one, keeps working. Nothing in its folder changes."""
 
 import pickle
+import struct
 
 import h5py
 import interface
@@ -49,6 +50,58 @@ def test_its_pickled_model_takes_its_states(release):
     batch.set_state(states)
     np.testing.assert_array_equal(batch.get_state()[:, : states.shape[1]], states)
     assert_goes_on_as_recorded(batch, release)
+
+
+def pickled_by_1_0(source, files):
+    """Returns the pickle that 1.0 wrote for a model, which held its files' bytes unchanged."""
+
+    class Stored:
+        def __reduce__(self):
+            arguments = (stiction.Model, source, False, {"package_path": ""}, files)
+            return stiction._model._unpickle, arguments
+
+    return pickle.dumps(Stored())
+
+
+@pytest.mark.parametrize(
+    ("declared", "saved_as", "name_in_1_0"),
+    [
+        ("UTF-8", "latin-1", "épaule"),
+        ("ISO-8859-1", "utf-8", "épaule"),
+        ("UTF-16", "utf-8", "épaule"),
+        ("no-such-encoding", "utf-8-sig", "épaule"),
+        ("UTF-8", "utf-16", "épaule"),
+        ("UTF-8", "utf-16-le", "épaule"),
+        ("UTF-8", "utf-16-be", "épaule"),
+        ("macintosh", "mac-roman", "\x8epaule"),
+    ],
+)
+def test_a_pickle_of_1_0_keeps_the_encoding_that_1_0_guessed(
+    release, declared, saved_as, name_in_1_0
+):
+    part = f"""<?xml version="1.0" encoding="{declared}"?><mujoco>
+      <asset><hfield name="h" file="h.bin" size="1 1 1 1"/><mesh name="m" file="m.obj"/></asset>
+      <worldbody><geom type="hfield" hfield="h"/>
+      <body name="épaule"><geom type="mesh" mesh="m"/></body></worldbody></mujoco>"""
+    files = {
+        b"/gone/main.xml": '<mujoco model="é"><include file="é.inc"/></mujoco>'.encode("latin-1"),
+        "/gone/é.inc".encode(): part.encode(saved_as),
+        # With 60 rows, this binary file starts as "<" does in UTF-16.
+        b"/gone/h.bin": struct.pack("=2i120f", 60, 2, *range(120)),
+        b"/gone/m.obj": b"o W\xfcrfel\nv 0 0 0\nv 1 0 0\nv 0 1 0\nv 0 0 1\n",
+    }
+    model = pickle.loads(pickled_by_1_0(b"/gone/main.xml", files))
+    for opened in (model, pickle.loads(pickle.dumps(model))):
+        assert opened.names("body") == ["world", name_in_1_0]
+        assert opened.body_mass[1] == pytest.approx(1000 / 6)
+        np.testing.assert_allclose(np.ravel(opened.hfield_data), np.arange(120) / 119)
+
+
+def test_a_newer_pickle_keeps_the_declared_encoding(release):
+    part = '<?xml version="1.0" encoding="KOI8-R"?><mujoco><body name="плечо"/></mujoco>'
+    text = '<mujoco><worldbody><include file="part.xml"/></worldbody></mujoco>'
+    model = stiction.Model.from_string(text, {"part.xml": part.encode("koi8-r")})
+    assert pickle.loads(pickle.dumps(model)).names("body") == ["world", "плечо"]
 
 
 def test_its_trajectory_is_replayed(release):

@@ -1,22 +1,26 @@
+/* Reads files from memory or from the disk, and resolves the paths that one file gives for
+ * another. */
 #include "host/formats/files.h"
 
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 #include <sys/stat.h>
 
 #include "host/support/disk.h"
 
-/* The longest name that matches. */
+/* Returns the file in memory whose name is the longest that matches the path, or NULL. */
 static const stx_file *find_given(const Files *files, const char *path) {
     const stx_file *best = NULL;
     size_t length = strlen(path);
     for (int64_t i = 0; i < files->count; i++) {
         const stx_file *file = &files->given[i];
-        size_t own = strlen(file->name);
-        if (own <= length && strcmp(path + length - own, file->name) == 0 &&
-            (own == length || path[length - own - 1] == '/') && (!best || own > strlen(best->name)))
+        size_t name_length = strlen(file->name);
+        if (name_length <= length && strcmp(path + length - name_length, file->name) == 0 &&
+            (name_length == length || path[length - name_length - 1] == '/') &&
+            (!best || name_length > strlen(best->name)))
             best = file;
     }
     return best;
@@ -24,29 +28,30 @@ static const stx_file *find_given(const Files *files, const char *path) {
 
 FileIdentity file_identity(const Files *files, const char *path) {
     const stx_file *given = find_given(files, path);
-    struct stat facts;
+    struct stat info;
     if (given)
         return (FileIdentity){true, UINT64_MAX, (uint64_t)(given - files->given)};
-    return stat(path, &facts) == 0 ? (FileIdentity){true, facts.st_dev, facts.st_ino}
-                                   : (FileIdentity){0};
+    return stat(path, &info) == 0 ? (FileIdentity){true, info.st_dev, info.st_ino}
+                                  : (FileIdentity){0};
 }
 
-/* Stops soon after the limit, since a pipe need not end. Returns an errno. */
+/* Reads to the end, or to just past the size limit, since a pipe may never end. Returns an
+ * errno. */
 static int read_bytes(FILE *file, char **bytes, size_t *size) {
-    for (size_t room = 1 << 16; *size <= MAX_FILE_BYTES; room *= 2) {
-        char *larger = realloc(*bytes, room + 1);
+    for (size_t capacity = 1 << 16; *size <= MAX_FILE_BYTES; capacity *= 2) {
+        char *larger = realloc(*bytes, capacity + 1);
         if (!larger)
             return ENOMEM;
         *bytes = larger;
-        *size += fread(larger + *size, 1, room + 1 - *size, file);
-        if (*size <= room)
+        *size += fread(larger + *size, 1, capacity + 1 - *size, file);
+        if (*size <= capacity)
             return ferror(file) ? errno : 0;
     }
     return 0;
 }
 
-static stx_status keep_bytes(const char *path, const char *bytes, size_t size, Arena *arena,
-                             Bytes *kept, stx_error *error) {
+static stx_status copy_to_arena(const char *path, const char *bytes, size_t size, Arena *arena,
+                                Bytes *kept, stx_error *error) {
     Source file = {path, 0};
     if (size > MAX_FILE_BYTES)
         return fail_at(error, STX_ERROR_FILE, file, "the file passes the limit of %d MiB",
@@ -58,7 +63,7 @@ static stx_status keep_bytes(const char *path, const char *bytes, size_t size, A
     return refuse_lfs_pointer(path, copy, error);
 }
 
-static stx_status read_from_disk(const char *path, Source wanted_at, Arena *arena, Bytes *file,
+static stx_status read_from_disk(const char *path, Source referrer, Arena *arena, Bytes *file,
                                  stx_error *error) {
     char *bytes = NULL;
     size_t size = 0;
@@ -66,16 +71,31 @@ static stx_status read_from_disk(const char *path, Source wanted_at, Arena *aren
     int cause = stream ? read_bytes(stream, &bytes, &size) : errno;
     if (stream)
         fclose(stream);
-    stx_status status = bytes && !cause ? keep_bytes(path, bytes, size, arena, file, error)
-                                        : fail_reading(path, cause, wanted_at, error);
+    stx_status status = bytes && !cause ? copy_to_arena(path, bytes, size, arena, file, error)
+                                        : fail_reading(path, cause, referrer, error);
     free(bytes);
     return status;
 }
 
-stx_status file_read(const Files *files, const char *path, Source wanted_at, Arena *arena,
+stx_status file_read(const Files *files, const char *path, Source referrer, Arena *arena,
                      Bytes *file, stx_error *error) {
     const stx_file *given = find_given(files, path);
-    TRY(given ? keep_bytes(path, given->size ? given->bytes : "", given->size, arena, file, error)
-              : read_from_disk(path, wanted_at, arena, file, error));
+    TRY(given
+            ? copy_to_arena(path, given->size ? given->bytes : "", given->size, arena, file, error)
+            : read_from_disk(path, referrer, arena, file, error));
     return model_add_file(files->model, path, error);
+}
+
+char *path_beside(Arena *arena, const char *file, const char *name) {
+    const char *slash = strrchr(file, '/');
+    int folder = slash && *name != '/' ? (int)(slash + 1 - file) : 0;
+    char *path = arena_format(arena, "%.*s%s", folder, file, name);
+    for (char *c = path ? strchr(path + folder, '\\') : NULL; c; c = strchr(c, '\\'))
+        *c = '/';
+    return path;
+}
+
+bool has_extension(const char *path, const char *extension) {
+    const char *dot = strrchr(path, '.');
+    return dot && strcasecmp(dot + 1, extension) == 0;
 }

@@ -1,14 +1,9 @@
-/* The tetrahedra of a Gmsh file, in format 2.2 or 4.1, as text or binary. */
+/* Reads the tetrahedra of a Gmsh file in format 2.2 or 4.1, as text or binary. */
 #pragma once
 
 #include "host/formats/files.h"
+#include "host/model/assets/tet_mesh.h"
 
-typedef struct TetMesh {
-    int point_count, tet_count;
-    vec3 *points;
-    int (*tets)[4];
-} TetMesh;
-
-/* Points that no tetrahedron has are dropped, and the others keep their order. */
-stx_status gmsh_read(const Files *files, const char *path, Source wanted_at, Arena *arena,
+/* Drops the points that no tetrahedron uses, and keeps the order of the others. */
+stx_status gmsh_read(const Files *files, const char *path, Source referrer, Arena *arena,
                      TetMesh *mesh, stx_error *error);

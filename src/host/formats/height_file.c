@@ -1,24 +1,12 @@
+/* Decodes the files of height fields, with libpng for images. */
 #include "host/formats/height_file.h"
 
 #include <png.h>
 #include <stdlib.h>
 #include <string.h>
 
-stx_status heights_allocate(ModelHeightField *field, int64_t rows, int64_t columns, Source source,
-                            Arena *kept, stx_error *error) {
-    if (rows < 2 || columns < 2)
-        return fail_at(error, STX_ERROR_MODEL, source,
-                       "a height field needs at least two rows and two columns");
-    if (rows * columns > MAX_HEIGHTS)
-        return fail_at(error, STX_ERROR_MODEL, source,
-                       "the height field passes the limit of %d heights", MAX_HEIGHTS);
-    field->rows = (int)rows;
-    field->columns = (int)columns;
-    field->heights = ARENA_ARRAY(kept, double, rows *columns);
-    return field->heights ? STX_OK : fail_memory(error);
-}
-
-/* Two 32-bit counts, and then floats. */
+/* The file holds the numbers of rows and columns as 32-bit integers, and then the heights as
+ * floats. */
 static stx_status read_binary(Bytes file, Source source, Arena *kept, ModelHeightField *field,
                               stx_error *error) {
     int32_t shape[2] = {0, 0};
@@ -39,7 +27,7 @@ static stx_status read_binary(Bytes file, Source source, Arena *kept, ModelHeigh
     return STX_OK;
 }
 
-static void take_bytes(png_structp png, png_bytep out, size_t count) {
+static void on_read(png_structp png, png_bytep out, size_t count) {
     Bytes *rest = png_get_io_ptr(png);
     if (count > rest->size)
         png_error(png, "cut off");
@@ -56,14 +44,14 @@ static void on_warning(png_structp png, png_const_charp message) {
     (void)png, (void)message;
 }
 
-/* So that a lack of memory is not taken for a damaged file. */
-static png_voidp take_memory(png_structp png, png_alloc_size_t bytes) {
+/* Notes a failed allocation in the arena, so that it is not reported as a damaged file. */
+static png_voidp on_allocate(png_structp png, png_alloc_size_t bytes) {
     void *memory = malloc(bytes);
     ((Arena *)png_get_mem_ptr(png))->exhausted |= !memory;
     return memory;
 }
 
-/* As MuJoCo does, it takes the top eight bits of the first channel, with no gamma. */
+/* A height is the top eight bits of a pixel's first channel, with no gamma, as in MuJoCo. */
 static stx_status decode_png(png_structp png, png_infop info, Source source, Arena *scratch,
                              Arena *kept, ModelHeightField *field, stx_error *error) {
     if (setjmp(png_jmpbuf(png)))
@@ -86,17 +74,17 @@ static stx_status decode_png(png_structp png, png_infop info, Source source, Are
     return STX_OK;
 }
 
-stx_status heights_read(const Files *files, const char *path, bool is_png, Source wanted_at,
+stx_status heights_read(const Files *files, const char *path, bool is_png, Source referrer,
                         Arena *scratch, Arena *kept, ModelHeightField *field, stx_error *error) {
     Bytes file;
     Source source = {path, 0};
-    TRY(file_read(files, path, wanted_at, scratch, &file, error));
+    TRY(file_read(files, path, referrer, scratch, &file, error));
     if (!is_png)
         return read_binary(file, source, kept, field, error);
     png_structp png = png_create_read_struct_2(PNG_LIBPNG_VER_STRING, NULL, on_error, on_warning,
-                                               scratch, take_memory, NULL);
+                                               scratch, on_allocate, NULL);
     png_infop info = png_create_info_struct(png);
-    png_set_read_fn(png, &file, take_bytes);
+    png_set_read_fn(png, &file, on_read);
     stx_status status =
         info ? decode_png(png, info, source, scratch, kept, field, error) : fail_memory(error);
     png_destroy_read_struct(&png, &info, NULL);

@@ -1,3 +1,4 @@
+/* Records a reader's first failure, and parses the values of attributes. */
 #include "host/formats/reader.h"
 
 #include <stdio.h>
@@ -6,7 +7,7 @@
 
 static const char SPACES[] = " \t\r\n";
 
-void reader_take(Reader *r, stx_status status) {
+void reader_record(Reader *r, stx_status status) {
     if (status == STX_OK || !reader_ok(r))
         return;
     r->status = status;
@@ -18,7 +19,7 @@ void reader_fail(Reader *r, Source source, const char *format, ...) {
     va_start(values, format);
     describe_failure(r->error, STX_ERROR_MODEL, source, format, values);
     va_end(values);
-    reader_take(r, STX_ERROR_MODEL);
+    reader_record(r, STX_ERROR_MODEL);
 }
 
 void reader_unsupported(Reader *r, Source source, const char *format, ...) {
@@ -31,9 +32,10 @@ void reader_unsupported(Reader *r, Source source, const char *format, ...) {
         model_note(r->model, STX_NOTE_WARNING, source, "%s is not supported, and was left out",
                    subject.message);
     else
-        reader_take(r, fail_at(r->error, STX_ERROR_UNSUPPORTED, source,
-                               "%s is not supported; --skip-unsupported loads the model without it",
-                               subject.message));
+        reader_record(r,
+                      fail_at(r->error, STX_ERROR_UNSUPPORTED, source,
+                              "%s is not supported; --skip-unsupported loads the model without it",
+                              subject.message));
 }
 
 static int count_words(const char *text) {
@@ -68,19 +70,19 @@ static bool parse_numbers(Reader *r, const XmlNode *node, const char *name, doub
     return true;
 }
 
-int read_numbers(Reader *r, const XmlNode *node, const char *name, double *values, int least,
-                 int most) {
+int read_numbers(Reader *r, const XmlNode *node, const char *name, double *values, int min_count,
+                 int max_count) {
     int count = count_numbers(node, name);
-    if (!count || (count <= most && !parse_numbers(r, node, name, values, count)))
+    if (!count || (count <= max_count && !parse_numbers(r, node, name, values, count)))
         return 0;
-    if (count >= least && count <= most)
+    if (count >= min_count && count <= max_count)
         return count;
     reader_fail(r, node->source, "%s of <%s> has %d number%s, but takes %s%d", name, node->tag,
                 count, count == 1 ? "" : "s",
-                least == most  ? ""
-                : count > most ? "at most "
-                               : "at least ",
-                count > most ? most : least);
+                min_count == max_count ? ""
+                : count > max_count    ? "at most "
+                                       : "at least ",
+                count > max_count ? max_count : min_count);
     return 0;
 }
 
@@ -95,7 +97,7 @@ bool read_nonnegative(Reader *r, const XmlNode *node, const char *name, double *
     return given;
 }
 
-/* Bit masks may be written unsigned. */
+/* Accepts the unsigned range too, since bit masks may be written so. */
 bool read_integer(Reader *r, const XmlNode *node, const char *name, int *value) {
     double number = 0;
     if (!read_number(r, node, name, &number))
@@ -108,11 +110,11 @@ bool read_integer(Reader *r, const XmlNode *node, const char *name, int *value) 
     return true;
 }
 
-static bool read_into_vec3(Reader *r, const XmlNode *node, const char *name, int least,
+static bool read_into_vec3(Reader *r, const XmlNode *node, const char *name, int min_count,
                            vec3 *value) {
     double numbers[3];
     store3(numbers, *value);
-    int count = read_numbers(r, node, name, numbers, least, 3);
+    int count = read_numbers(r, node, name, numbers, min_count, 3);
     *value = load3(numbers);
     return count > 0;
 }
@@ -154,7 +156,7 @@ const char *read_required(Reader *r, const XmlNode *node, const char *name) {
 int find_reference(Reader *r, const XmlNode *node, const char *wanted, stx_object kind) {
     int index = model_find(r->model, kind, wanted);
     if (index == NONE)
-        reader_take(
+        reader_record(
             r, model_fail_unknown(r->model, kind, wanted, node->source, STX_ERROR_MODEL, r->error));
     return index;
 }
@@ -191,9 +193,10 @@ int read_list(Reader *r, const XmlNode *node, const char *name, int group, doubl
     int count = count_numbers(node, name);
     *values = ARENA_ARRAY(r->scratch, double, count);
     if (count % group)
-        reader_fail(r, node->source, "%s of <%s> has %d numbers, which is no multiple of %d", name,
-                    node->tag, count, group);
-    return reader_has(r, *values) ? read_numbers(r, node, name, *values, count, count) / group : 0;
+        reader_fail(r, node->source, "%s of <%s> has %d numbers, which is not a multiple of %d",
+                    name, node->tag, count, group);
+    return reader_allocated(r, *values) ? read_numbers(r, node, name, *values, count, count) / group
+                                        : 0;
 }
 
 int read_indices(Reader *r, const XmlNode *node, const char *name, int group, int bound,
@@ -201,7 +204,7 @@ int read_indices(Reader *r, const XmlNode *node, const char *name, int group, in
     double *values = NULL;
     int groups = read_list(r, node, name, group, &values);
     *indices = ARENA_ARRAY(r->scratch, int, groups *group);
-    for (int i = 0; i < groups * group && reader_has(r, *indices); i++) {
+    for (int i = 0; i < groups * group && reader_allocated(r, *indices); i++) {
         if (values[i] < 0 || values[i] >= bound || values[i] != floor(values[i]))
             reader_fail(r, node->source, "%s of <%s> has %g, which is no whole number from 0 to %d",
                         name, node->tag, values[i], bound - 1);

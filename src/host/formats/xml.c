@@ -1,16 +1,18 @@
+/* Builds the tree of an XML file with Expat, from text that iconv() has decoded. */
 #include "host/formats/xml.h"
 
 #include <expat.h>
+#include <stdio.h>
 #include <string.h>
 
-#include "host/formats/text.h"
+#include "host/formats/encoding.h"
 
 typedef struct Builder {
     XML_Parser parser;
     const char *file, *text;
-    XmlBudget *spent;
+    XmlBudget *budget;
     Arena *arena;
-    XmlNode *open, **slot; /* where the next element goes */
+    XmlNode *open, **slot; /* the innermost open element, and the link to the next one */
     stx_status status;
     stx_error *error;
 } Builder;
@@ -22,29 +24,30 @@ static char *blank(char *from, const char *end) {
     return from;
 }
 
-/* MuJoCo reads files that Expat refuses: with text before the declaration, or "--" in a comment.
- * So those parts are blanked, which keeps the lines. A part left open stays for Expat to report. */
+/* Blanks comments, processing instructions and the text before the first of those or the root, and
+ * keeps the line breaks. MuJoCo loads files with text before the declaration, or with "--" in a
+ * comment, which Expat would refuse. An unclosed comment stays for Expat to report. */
 static void blank_non_elements(char *text) {
     static const struct {
         const char *open, *close;
         bool kept;
-    } PARTS[] = {{"<!--", "-->", false}, {"<?", "?>", false}, {"<![CDATA[", "]]>", true}};
+    } CONSTRUCTS[] = {{"<!--", "-->", false}, {"<?", "?>", false}, {"<![CDATA[", "]]>", true}};
     for (char *at = blank(text, text + strcspn(text, "<")); (at = strchr(at, '<')); at++) {
-        for (int i = 0; i < LENGTH(PARTS); i++) {
-            if (strncmp(at, PARTS[i].open, strlen(PARTS[i].open)) != 0)
+        for (int i = 0; i < LENGTH(CONSTRUCTS); i++) {
+            if (strncmp(at, CONSTRUCTS[i].open, strlen(CONSTRUCTS[i].open)) != 0)
                 continue;
-            char *close = strstr(at + strlen(PARTS[i].open), PARTS[i].close);
+            char *close = strstr(at + strlen(CONSTRUCTS[i].open), CONSTRUCTS[i].close);
             if (!close)
                 return;
-            if (!PARTS[i].kept)
-                blank(at, close + strlen(PARTS[i].close));
+            if (!CONSTRUCTS[i].kept)
+                blank(at, close + strlen(CONSTRUCTS[i].close));
             at = close;
             break;
         }
     }
 }
 
-static Source here(const Builder *b) {
+static Source current_source(const Builder *b) {
     return (Source){b->file, (int)XML_GetCurrentLineNumber(b->parser)};
 }
 
@@ -69,17 +72,17 @@ static XmlNode *copy_element(Arena *arena, const char *tag, const char **attribu
 }
 
 static stx_status add_element(Builder *b, const char *tag, const char **attributes) {
-    if (++b->spent->depth > MAX_XML_DEPTH)
-        return fail_at(b->error, STX_ERROR_MODEL, here(b),
+    if (++b->budget->depth > MAX_XML_DEPTH)
+        return fail_at(b->error, STX_ERROR_MODEL, current_source(b),
                        "elements are nested beyond the limit of %d", MAX_XML_DEPTH);
-    if (++b->spent->elements > MAX_XML_ELEMENTS)
-        return fail_at(b->error, STX_ERROR_MODEL, here(b),
+    if (++b->budget->elements > MAX_XML_ELEMENTS)
+        return fail_at(b->error, STX_ERROR_MODEL, current_source(b),
                        "the model passes the limit of %d elements", MAX_XML_ELEMENTS);
     XmlNode *node = copy_element(b->arena, tag, attributes);
     if (!node)
         return fail_memory(b->error);
     node->text = b->text + XML_GetCurrentByteIndex(b->parser) + XML_GetCurrentByteCount(b->parser);
-    node->source = here(b);
+    node->source = current_source(b);
     node->parent = b->open;
     b->open = *b->slot = node;
     b->slot = &node->first_child;
@@ -97,7 +100,7 @@ static void on_end(void *builder, const char *tag) {
     Builder *b = builder;
     if (b->status != STX_OK)
         return;
-    b->spent->depth--;
+    b->budget->depth--;
     b->slot = &b->open->next;
     b->open = b->open->parent;
 }
@@ -107,7 +110,7 @@ static void on_doctype(void *builder, const char *name, const char *system, cons
     (void)name, (void)system, (void)public_id;
     Builder *b = builder;
     if (has_declarations)
-        stop(b, fail_at(b->error, STX_ERROR_MODEL, here(b),
+        stop(b, fail_at(b->error, STX_ERROR_MODEL, current_source(b),
                         "a DOCTYPE with declarations, such as entities, is not read"));
 }
 
@@ -118,20 +121,83 @@ static stx_status fail_syntax(const Builder *b) {
     const char *cause = XML_ErrorString(code);
     if (code == XML_ERROR_NO_ELEMENTS)
         cause = b->open ? "the file ends early" : "the file has no elements";
-    set_failure(b->error, STX_ERROR_MODEL, here(b), "not valid XML: %s", cause);
+    set_failure(b->error, STX_ERROR_MODEL, current_source(b), "not valid XML: %s", cause);
     if (b->open)
         error_append(b->error, ", inside the <%s> of line %d", b->open->tag, b->open->source.line);
     return STX_ERROR_MODEL;
 }
 
-stx_status xml_parse(Bytes file, const char *path, XmlBudget *spent, Arena *arena, XmlNode **root,
-                     stx_error *error) {
+typedef struct Declaration {
+    char encoding[64]; /* empty if none is declared */
+    int line;
+} Declaration;
+
+static void on_declaration(void *declaration, const char *version, const char *encoding,
+                           int standalone) {
+    (void)version, (void)standalone;
+    Declaration *d = declaration;
+    snprintf(d->encoding, sizeof d->encoding, "%s", encoding ? encoding : "");
+}
+
+/* Reads the XML declaration, which may follow text and comments. Expat knows few encodings, so it
+ * only reports the name. A declaration that it cannot parse declares nothing. */
+static stx_status read_declaration(Bytes file, Declaration *declaration, stx_error *error) {
+    const char *end = file.data + file.size, *start = memchr(file.data, '<', file.size);
+    while (start && strncmp(start, "<!--", 4) == 0) {
+        start = strstr(start + 4, "-->");
+        start = start ? strchr(start, '<') : NULL;
+    }
+    const char *close = start ? memchr(start, '>', (size_t)(end - start)) : NULL;
+    if (!close)
+        return STX_OK;
+    XML_Parser parser = XML_ParserCreate(NULL);
+    if (!parser)
+        return fail_memory(error);
+    declaration->line = line_number(file.data, start);
+    XML_SetUserData(parser, declaration);
+    XML_SetXmlDeclHandler(parser, on_declaration);
+    /* In UTF-16 the '>' takes two bytes. The second is at worst the file's terminator. */
+    XML_Parse(parser, start, (int)(close + 2 - start), XML_FALSE);
+    bool is_exhausted = XML_GetErrorCode(parser) == XML_ERROR_NO_MEMORY;
+    XML_ParserFree(parser);
+    return is_exhausted ? fail_memory(error) : STX_OK;
+}
+
+/* Gives the UTF-8 that Expat parses. A string is text already, so its declaration is ignored. */
+static stx_status decode_xml(Bytes file, const char *path, bool is_string, Arena *arena,
+                             char **text, stx_error *error) {
+    Declaration declaration = {0};
+    if (!is_string)
+        TRY(read_declaration(file, &declaration, error));
+    const char *declared = *declaration.encoding ? declaration.encoding : NULL;
+    Source source = {path, declaration.line};
+    DecodedText decoded;
+    TRY(decode_text(file, declared, source, arena, &decoded, error));
+    if (declared && !strstr(decoded.text, "<?xml"))
+        return fail_at(error, STX_ERROR_FILE, source,
+                       "the file declares the encoding '%s', but is not saved in it; declare its "
+                       "real encoding, or save it as UTF-8 and declare that",
+                       declared);
+    *text = decoded.text;
+    blank_non_elements(*text);
+    const char *undecodable = strchr(*text, UNDECODABLE);
+    if (!undecodable)
+        return STX_OK;
+    source.line = line_number(*text, undecodable);
+    return fail_at(error, STX_ERROR_FILE, source, "this line has bytes that are not valid %s; %s",
+                   decoded.encoding,
+                   is_string ? "a model that is given as a string must be UTF-8"
+                             : "declare the file's encoding, as in <?xml version=\"1.0\" "
+                               "encoding=\"ISO-8859-1\"?>, or save it as UTF-8");
+}
+
+static stx_status parse(Bytes file, const char *path, bool is_string, XmlBudget *budget,
+                        Arena *arena, XmlNode **root, stx_error *error) {
     char *text = NULL;
-    TRY(text_decode(file.data, file.size, path, arena, &text, error));
-    Builder b = {XML_ParserCreate("UTF-8"), path, text, spent, arena, NULL, root, STX_OK, error};
+    TRY(decode_xml(file, path, is_string, arena, &text, error));
+    Builder b = {XML_ParserCreate("UTF-8"), path, text, budget, arena, NULL, root, STX_OK, error};
     if (!b.parser)
         return fail_memory(error);
-    blank_non_elements(text);
     XML_SetUserData(b.parser, &b);
     XML_SetElementHandler(b.parser, on_start, on_end);
     XML_SetStartDoctypeDeclHandler(b.parser, on_doctype);
@@ -142,17 +208,22 @@ stx_status xml_parse(Bytes file, const char *path, XmlBudget *spent, Arena *aren
     return b.status;
 }
 
-stx_status xml_load(const char *path, const char *text, Source wanted_at, XmlBudget *spent,
+stx_status xml_parse(Bytes file, const char *path, XmlBudget *budget, Arena *arena, XmlNode **root,
+                     stx_error *error) {
+    return parse(file, path, false, budget, arena, root, error);
+}
+
+stx_status xml_load(const char *path, const char *text, Source referrer, XmlBudget *budget,
                     Arena *arena, XmlNode **root, stx_error *error) {
     Bytes file = {text, text ? strlen(text) : 0};
     if (!text)
-        TRY(file_read(spent->store, path, wanted_at, arena, &file, error));
-    spent->bytes += file.size;
-    if (++spent->files > MAX_XML_FILES || spent->bytes > MAX_FILE_BYTES)
-        return fail_at(error, STX_ERROR_MODEL, wanted_at.file ? wanted_at : ((Source){path, 0}),
+        TRY(file_read(budget->file_set, path, referrer, arena, &file, error));
+    budget->bytes += file.size;
+    if (++budget->files > MAX_XML_FILES || budget->bytes > MAX_FILE_BYTES)
+        return fail_at(error, STX_ERROR_MODEL, referrer.file ? referrer : ((Source){path, 0}),
                        "with its includes, the model passes the limit of %d files or %d MiB",
                        MAX_XML_FILES, MAX_FILE_BYTES >> 20);
-    return xml_parse(file, path, spent, arena, root, error);
+    return parse(file, path, text != NULL, budget, arena, root, error);
 }
 
 void xml_append(XmlNode *parent, XmlNode *child) {

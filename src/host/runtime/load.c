@@ -1,24 +1,32 @@
-/* The public ways to make a model. */
+/* Implements the public functions that load a model. */
 #include <locale.h>
 
 #include "host/formats/mjcf/mjcf.h"
 #include "host/formats/urdf/urdf.h"
+#include "host/model/compile/fit_robot.h"
 #include "host/support/sized.h"
+
+static void read_robot(Reader *r, XmlNode *root, const stx_load_options *options) {
+    urdf_read(r, root, options);
+    if (reader_ok(r))
+        reader_record(r, model_fit_robot(r->model, options->floor, r->scratch, r->error));
+}
 
 static void read_model(Reader *r, const char *path, const char *text,
                        const stx_load_options *options) {
     XmlNode *root = NULL;
-    reader_take(r, xml_load(path, text, (Source){NULL, 0}, &r->spent, r->scratch, &root, r->error));
+    reader_record(r,
+                  xml_load(path, text, (Source){NULL, 0}, &r->budget, r->scratch, &root, r->error));
     if (!reader_ok(r))
         return;
     if (xml_is(root, "robot"))
-        urdf_read(r, root, options);
+        read_robot(r, root, options);
     else if (!xml_is(root, "mujoco"))
         reader_fail(r, root->source,
                     "this is neither MJCF nor URDF: its root is <%s>, not <mujoco> or <robot>",
                     root->tag);
     else if (options->floating_base || options->floor || options->actuators)
-        reader_take(
+        reader_record(
             r,
             fail_at(
                 r->error, STX_ERROR_MISMATCH, r->model->source,
@@ -47,17 +55,17 @@ static stx_status load(const char *path, const char *text, const stx_load_option
     TRY(import_struct(&options, given, error));
     TRY(check_options(&options, error));
     /* Files write decimals with a point, whatever the program's locale says. */
-    locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
-    if (!plain)
+    locale_t c_locale = newlocale(LC_ALL_MASK, "C", (locale_t)0);
+    if (!c_locale)
         return fail_memory(error);
-    locale_t callers = uselocale(plain);
+    locale_t caller_locale = uselocale(c_locale);
     Arena scratch = {0};
     Reader reader = {.model = model_create(path),
                      .scratch = &scratch,
                      .skip_unsupported = options.skip_unsupported != 0,
                      .error = error};
     reader.files = (Files){options.files, options.file_count, reader.model};
-    reader.spent.store = &reader.files;
+    reader.budget.file_set = &reader.files;
     if (reader.model)
         read_model(&reader, path, text, &options);
     else
@@ -66,11 +74,11 @@ static stx_status load(const char *path, const char *text, const stx_load_option
     arena_free(&scratch);
     if (reader_ok(&reader) && !is_exhausted)
         reader.status = model_finish(reader.model, error);
-    /* Whatever else went wrong may only follow from that. */
+    /* Any other failure may be only a consequence of running out of memory. */
     if (is_exhausted || reader.status == STX_ERROR_MEMORY || reader.model->arena.exhausted)
         reader.status = fail_at(error, STX_ERROR_MEMORY, ((Source){path, 0}), "out of memory");
-    uselocale(callers);
-    freelocale(plain);
+    uselocale(caller_locale);
+    freelocale(c_locale);
     if (reader_ok(&reader))
         *model = reader.model;
     else

@@ -1,7 +1,7 @@
-/* COLLADA: the geometries of its scene, where their nodes put them, in metres. As in ROS, the up
- * axis is ignored, and so is the skeleton of a skin. */
+/* Reads the geometries of a COLLADA scene, where its nodes put them, in metres. As in ROS, the up
+ * axis is ignored, and so is the skeleton of a skinned mesh. */
 #include "host/formats/meshes/collada_geometry.h"
-#include "host/formats/meshes/formats.h"
+#include "host/formats/meshes/polygons.h"
 #include "host/support/names.h"
 
 typedef enum Kind { GEOMETRY, CONTROLLER, NODE, SCENE, KINDS } Kind;
@@ -10,16 +10,16 @@ static const char *const TAGS[KINDS] = {"geometry", "controller", "node", "visua
 
 typedef struct Document {
     Polygons *mesh;
-    NameTable ids[KINDS]; /* one for each kind, since exporters reuse ids among them */
+    NameTable ids[KINDS]; /* one table for each kind, since exporters reuse ids among kinds */
     XmlNode **elements;
     int element_count, visits;
 } Document;
 
-typedef struct Placement {
+typedef struct Transform {
     mat3 linear;
-    vec3 shift;
-    const XmlNode *unread; /* a transform that is part of it, and is of no kind that is read */
-} Placement;
+    vec3 translation;
+    const XmlNode *unread; /* an unsupported element that contributes to it, or NULL */
+} Transform;
 
 static void list_ids(Document *d, XmlNode *node) {
     const char *id = xml_attribute(node, "id");
@@ -45,56 +45,58 @@ static stx_status resolve(Document *d, const XmlNode *node, const char *attribut
     return STX_OK;
 }
 
-/* Leaves the placement alone if the element is no transform. */
-static stx_status apply_transform(const XmlNode *node, Polygons *mesh, Placement *placement) {
-    enum { MATRIX, TRANSLATE, ROTATE, SCALE, UNREAD };
-    static const int COUNTS[UNREAD] = {16, 3, 4, 3};
-    int kind = word_index("matrix translate rotate scale lookat skew", node->tag);
-    if (kind >= UNREAD)
-        placement->unread = node;
-    if (kind < 0 || kind >= UNREAD)
+/* Composes an element into the transform. Other kinds of element change nothing. */
+static stx_status apply_transform(const XmlNode *node, Polygons *mesh, Transform *transform) {
+    enum { MATRIX, TRANSLATE, ROTATE, SCALE };
+    static const int COUNTS[] = {[MATRIX] = 16, [TRANSLATE] = 3, [ROTATE] = 4, [SCALE] = 3};
+    int kind = word_index("matrix translate rotate scale", node->tag);
+    if (word_index("lookat skew", node->tag) >= 0)
+        transform->unread = node;
+    if (kind < 0)
         return STX_OK;
     double n[16] = {0};
     TRY(read_fixed_numbers(node, mesh, n, COUNTS[kind]));
     mat3 linear = identity3();
-    vec3 shift = kind == MATRIX ? v3(n[3], n[7], n[11]) : kind == TRANSLATE ? load3(n) : zero3();
+    vec3 translation = kind == MATRIX      ? v3(n[3], n[7], n[11])
+                       : kind == TRANSLATE ? load3(n)
+                                           : zero3();
     if (kind == MATRIX)
         linear = transpose(m3(load3(n), load3(n + 4), load3(n + 8)));
     if (kind == SCALE)
         linear = m3(v3(n[0], 0, 0), v3(0, n[1], 0), v3(0, 0, n[2]));
     if (kind == ROTATE && norm(load3(n)) > 0)
         linear = quat_matrix(quat_exp(mul(normalized(load3(n)), fmod(n[3], 360) * M_PI / 180)));
-    placement->shift = add_product(placement->shift, placement->linear, shift);
-    placement->linear = compose(placement->linear, linear);
+    transform->translation = add_product(transform->translation, transform->linear, translation);
+    transform->linear = compose(transform->linear, linear);
     return STX_OK;
 }
 
-static stx_status add_instance(Document *d, XmlNode *geometry, const Placement *placement) {
+static stx_status add_instance(Document *d, XmlNode *geometry, const Transform *transform) {
     Polygons *mesh = d->mesh;
-    if (placement->unread) {
-        mesh->at = placement->unread->source;
-        return fail_mesh(mesh, "<%s> is not read; export matrices", placement->unread->tag);
+    if (transform->unread) {
+        mesh->at = transform->unread->source;
+        return fail_mesh(mesh, "<%s> is not read; export matrices", transform->unread->tag);
     }
     if (!geometry->owner) {
-        Polygons *own = geometry->owner = ARENA_ARRAY(mesh->arena, Polygons, 1);
-        if (!own)
+        Polygons *cached = geometry->owner = ARENA_ARRAY(mesh->arena, Polygons, 1);
+        if (!cached)
             return fail_memory(mesh->error);
-        *own = (Polygons){.arena = mesh->arena, .error = mesh->error};
-        TRY(read_geometry(geometry, own));
+        *cached = (Polygons){.arena = mesh->arena, .error = mesh->error};
+        TRY(read_geometry(geometry, cached));
     }
     const Triangles *t = &((const Polygons *)geometry->owner)->triangles;
-    mat3 linear = placement->linear;
+    mat3 linear = transform->linear;
     bool mirrors = dot(linear.x, cross(linear.y, linear.z)) < 0;
     for (int i = 0; i < t->count; i++) {
         for (int k = 0; k < 3; k++)
-            TRY(add_corner(mesh, add_product(placement->shift, linear,
+            TRY(add_corner(mesh, add_product(transform->translation, linear,
                                              t->points[t->corners[i][mirrors ? 2 - k : k]])));
         TRY(end_polygon(mesh));
     }
     return STX_OK;
 }
 
-/* The geometry or node that a child of a node stands for, or NULL. */
+/* Gives the geometry or the node that a node's child stands for, or NULL. */
 static stx_status find_content(Document *d, XmlNode *child, XmlNode **content) {
     *content = xml_is(child, "node") ? child : NULL;
     if (xml_is(child, "instance_node"))
@@ -112,7 +114,7 @@ static stx_status find_content(Document *d, XmlNode *child, XmlNode **content) {
     return STX_OK;
 }
 
-static stx_status add_node(Document *d, const XmlNode *node, Placement placement, int depth) {
+static stx_status add_node(Document *d, const XmlNode *node, Transform transform, int depth) {
     d->mesh->at = node->source;
     d->visits += 1 + xml_count_children(node);
     if (depth > MAX_XML_DEPTH || d->visits > MAX_XML_ELEMENTS)
@@ -121,14 +123,14 @@ static stx_status add_node(Document *d, const XmlNode *node, Placement placement
                          "deep; does a node hold itself?",
                          MAX_XML_ELEMENTS, MAX_XML_DEPTH);
     FOR_CHILDREN(child, node) {
-        TRY(apply_transform(child, d->mesh, &placement));
+        TRY(apply_transform(child, d->mesh, &transform));
     }
     FOR_CHILDREN(child, node) {
         XmlNode *content = NULL;
         TRY(find_content(d, child, &content));
         if (content)
-            TRY(xml_is(content, "node") ? add_node(d, content, placement, depth + 1)
-                                        : add_instance(d, content, &placement));
+            TRY(xml_is(content, "node") ? add_node(d, content, transform, depth + 1)
+                                        : add_instance(d, content, &transform));
     }
     return STX_OK;
 }
@@ -149,13 +151,13 @@ static stx_status read_unit(const XmlNode *root, Polygons *mesh, double *metres)
 
 stx_status read_collada(Bytes file, Polygons *mesh) {
     XmlNode *root = NULL;
-    XmlBudget spent = {0};
-    TRY(xml_parse(file, mesh->at.file, &spent, mesh->arena, &root, mesh->error));
+    XmlBudget budget = {0};
+    TRY(xml_parse(file, mesh->at.file, &budget, mesh->arena, &root, mesh->error));
     if (!xml_is(root, "COLLADA"))
         return fail_mesh(mesh, "this is not COLLADA: its root is <%s>", root->tag);
-    Document d = {.mesh = mesh, .elements = ARENA_ARRAY(mesh->arena, XmlNode *, spent.elements)};
+    Document d = {.mesh = mesh, .elements = ARENA_ARRAY(mesh->arena, XmlNode *, budget.elements)};
     for (int kind = 0; kind < KINDS; kind++)
-        d.ids[kind] = name_table(mesh->arena, spent.elements);
+        d.ids[kind] = name_table(mesh->arena, budget.elements);
     if (mesh->arena->exhausted)
         return fail_memory(mesh->error);
     list_ids(&d, root);
@@ -165,6 +167,6 @@ stx_status read_collada(Bytes file, Polygons *mesh) {
     XmlNode *scene = grandchild(root, "library_visual_scenes", "visual_scene");
     if (chosen)
         TRY(resolve(&d, chosen, "url", SCENE, &scene));
-    Placement unit = {.linear = sym3_full(sym3_diagonal(v3(metres, metres, metres)))};
+    Transform unit = {.linear = sym3_full(sym3_diagonal(v3(metres, metres, metres)))};
     return scene ? add_node(&d, scene, unit, 0) : fail_mesh(mesh, "the file has no visual scene");
 }

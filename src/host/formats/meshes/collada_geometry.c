@@ -1,3 +1,4 @@
+/* Reads the triangles, polygons, fans and strips of COLLADA's <mesh> element. */
 #include "host/formats/meshes/collada_geometry.h"
 
 #include <stdlib.h>
@@ -10,7 +11,8 @@ typedef struct Numbers {
     int count;
 } Numbers;
 
-/* Some exporters write their line breaks as character references, such as "&#13;". */
+/* Moves to the next number, if there is one. Some exporters write line breaks as character
+ * references, such as "&#13;". */
 static bool seek_number(const char **text) {
     for (*text += strspn(*text, " \t\r\n"); strncmp(*text, "&#", 2) == 0;
          *text += strspn(*text, "; \t\r\n"))
@@ -18,14 +20,14 @@ static bool seek_number(const char **text) {
     return **text && **text != '<';
 }
 
-/* Counts them all, and keeps those that there is room for. */
-static stx_status scan_numbers(const XmlNode *node, Polygons *mesh, Numbers room, int *count) {
+/* Counts all the element's numbers, and stores as many as the buffer holds. */
+static stx_status scan_numbers(const XmlNode *node, Polygons *mesh, Numbers buffer, int *count) {
     mesh->at = node->source;
     *count = 0;
     double dropped = 0;
     for (const char *text = node->text; seek_number(&text); ++*count)
-        if (!scan_number(&text, *count < room.count ? &room.values[*count] : &dropped))
-            return fail_mesh(mesh, "<%s> holds something that is no finite number", node->tag);
+        if (!scan_number(&text, *count < buffer.count ? &buffer.values[*count] : &dropped))
+            return fail_mesh(mesh, "<%s> holds something that is not a finite number", node->tag);
     return STX_OK;
 }
 
@@ -37,15 +39,15 @@ stx_status read_fixed_numbers(const XmlNode *node, Polygons *mesh, double *value
                : fail_mesh(mesh, "<%s> has %d numbers, but takes %d", node->tag, found, count);
 }
 
-/* The element keeps them, since many faces may refer to it. */
+/* Parses an element's numbers once and caches them in it, since many faces may refer to them. */
 static stx_status read_list(XmlNode *node, Polygons *mesh, Numbers *list) {
     if (!node->owner) {
-        /* With the space after it, a number takes two characters at least. */
-        int most = (int)(strcspn(node->text, "<") / 2 + 1);
-        node->owner = ARENA_ARRAY(mesh->arena, double, most);
+        /* A number and the space after it take at least two characters. */
+        int capacity = (int)(strcspn(node->text, "<") / 2 + 1);
+        node->owner = ARENA_ARRAY(mesh->arena, double, capacity);
         if (!node->owner)
             return fail_memory(mesh->error);
-        TRY(scan_numbers(node, mesh, (Numbers){node->owner, most}, &node->index));
+        TRY(scan_numbers(node, mesh, (Numbers){node->owner, capacity}, &node->index));
     }
     *list = (Numbers){node->owner, node->index};
     return STX_OK;
@@ -56,7 +58,8 @@ const char *referred_id(const XmlNode *node, const char *attribute) {
     return url ? url + (*url == '#') : "";
 }
 
-static stx_status read_whole(const XmlNode *node, const char *name, Polygons *mesh, int *value) {
+static stx_status read_whole_number(const XmlNode *node, const char *name, Polygons *mesh,
+                                    int *value) {
     const char *text = xml_attribute(node, name);
     char *end = NULL;
     long number = text ? strtol(text, &end, 10) : *value;
@@ -87,28 +90,28 @@ static stx_status follow_input(const XmlNode *node, const char *semantic, const 
                      semantic, tag);
 }
 
-/* Where a primitive finds its corners: `width` indices make one, and that at `column` is of the
- * position, which is at `offset + stride * index` among the coordinates. */
+/* A primitive has `width` indices for each corner. The one at `column` selects the position, which
+ * starts at `offset + stride * index` among the coordinates. */
 typedef struct Corners {
     Numbers coordinates, indices;
     int offset, stride, width, column;
 } Corners;
 
-static stx_status open_corners(const XmlNode *primitive, Polygons *mesh, Corners *c) {
+static stx_status find_corners(const XmlNode *primitive, Polygons *mesh, Corners *c) {
     const XmlNode *input = NULL, *vertices = NULL, *source = NULL;
     *c = (Corners){.stride = 3, .width = 1};
     TRY(follow_input(primitive, "VERTEX", "vertices", mesh, &input, &vertices));
-    TRY(read_whole(input, "offset", mesh, &c->column));
+    TRY(read_whole_number(input, "offset", mesh, &c->column));
     FOR_TAGGED(any, primitive, "input") {
         int column = 0;
-        TRY(read_whole(any, "offset", mesh, &column));
+        TRY(read_whole_number(any, "offset", mesh, &column));
         c->width = column < c->width ? c->width : column + 1;
     }
     TRY(follow_input(vertices, "POSITION", "source", mesh, &input, &source));
     FOR_TAGGED(technique, source, "technique_common") {
         FOR_TAGGED(accessor, technique, "accessor") {
-            TRY(read_whole(accessor, "offset", mesh, &c->offset));
-            TRY(read_whole(accessor, "stride", mesh, &c->stride));
+            TRY(read_whole_number(accessor, "offset", mesh, &c->offset));
+            TRY(read_whole_number(accessor, "stride", mesh, &c->stride));
         }
     }
     XmlNode *array = xml_seek(source->first_child, "float_array");
@@ -127,7 +130,7 @@ static stx_status add_indexed(const Corners *c, int corner, Polygons *mesh) {
     return add_corner(mesh, load3(c->coordinates.values + (int)first));
 }
 
-static stx_status add_run(const Corners *c, int first, int count, Polygons *mesh) {
+static stx_status add_polygon(const Corners *c, int first, int count, Polygons *mesh) {
     for (int corner = first; corner < first + count; corner++)
         TRY(add_indexed(c, corner, mesh));
     return end_polygon(mesh);
@@ -140,7 +143,7 @@ static stx_status add_fan_or_strip(const Corners *c, Primitive kind, int count, 
         int swapped = kind == STRIPS && last % 2;
         TRY(add_indexed(c, kind == FANS ? 0 : last - 2 + swapped, mesh));
         TRY(add_indexed(c, last - 1 - swapped, mesh));
-        TRY(add_run(c, last, 1, mesh));
+        TRY(add_polygon(c, last, 1, mesh));
     }
     return STX_OK;
 }
@@ -150,14 +153,14 @@ static stx_status add_faces(const Corners *c, Primitive kind, Numbers sizes, Pol
     if (c->indices.count % c->width)
         return fail_mesh(mesh, "<p> ends within a corner");
     if (kind == POLYGONS)
-        return add_run(c, 0, count, mesh);
+        return add_polygon(c, 0, count, mesh);
     if (kind == FANS || kind == STRIPS)
         return add_fan_or_strip(c, kind, count, mesh);
     for (int face = 0; used < count; face++) {
         double size = kind == TRIANGLES ? 3 : face < sizes.count ? sizes.values[face] : -1;
         if (size < 0 || size > count - used)
             return fail_mesh(mesh, "the corners in <p> do not make whole faces");
-        TRY(add_run(c, used, (int)size, mesh));
+        TRY(add_polygon(c, used, (int)size, mesh));
         used += (int)size;
     }
     return STX_OK;
@@ -166,7 +169,7 @@ static stx_status add_faces(const Corners *c, Primitive kind, Numbers sizes, Pol
 static stx_status read_primitive(const XmlNode *primitive, Primitive kind, Polygons *mesh) {
     Corners corners;
     Numbers sizes = {0};
-    TRY(open_corners(primitive, mesh, &corners));
+    TRY(find_corners(primitive, mesh, &corners));
     FOR_CHILDREN(child, primitive) {
         if (xml_is(child, "vcount"))
             TRY(read_list(child, mesh, &sizes));

@@ -1,14 +1,14 @@
-/* The numbers of a COLLADA file, and the faces of its <geometry> elements. */
+/* Reads the numbers of a COLLADA file, and the faces of its <geometry> elements. */
 #pragma once
 
 #include "host/formats/meshes/polygons.h"
 #include "host/formats/xml.h"
 
-/* The element's text, which must be exactly `count` numbers. */
+/* Reads an element's text, which must be exactly `count` numbers. */
 stx_status read_fixed_numbers(const XmlNode *node, Polygons *mesh, double *values, int count);
 
 /* Adds the faces in the geometry's own frame. Lines are left out. */
 stx_status read_geometry(const XmlNode *geometry, Polygons *mesh);
 
-/* The id that an attribute such as url="#id" refers to; "" if it is absent. */
+/* Returns the id that an attribute such as url="#id" refers to, or "" if it is absent. */
 const char *referred_id(const XmlNode *node, const char *attribute);

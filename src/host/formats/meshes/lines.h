@@ -1,4 +1,4 @@
-/* The words of a text mesh, line by line. */
+/* Scans the words of a text mesh, line by line. */
 #pragma once
 
 #include <string.h>
@@ -6,12 +6,13 @@
 
 #include "host/formats/meshes/polygons.h"
 
-/* Returns the length of the line break that starts there, if one does. */
+/* Returns the length of the line break at the start of `text`, or 0. */
 static inline int line_break(const char *text) {
     return text[0] == '\r' && text[1] == '\n' ? 2 : text[0] == '\r' || text[0] == '\n';
 }
 
-/* Moves to the line's next word, if it has one. A backslash at its end joins it to the next. */
+/* Moves to the line's next word, and returns false if there is none. A backslash at the end of a
+ * line joins it to the next. */
 static inline bool seek_word(const char **text, Polygons *mesh) {
     *text += strspn(*text, " \t\v\f");
     while (**text == '\\' && line_break(*text + 1)) {
@@ -26,8 +27,8 @@ static inline size_t word_length(const char *text) {
     return strcspn(text, " \t\v\f\r\n");
 }
 
-/* Moves past the word if it is this one, in either case. */
-static inline bool take_word(const char **text, const char *word) {
+/* Moves past the next word if it equals `word`, in either case. */
+static inline bool accept_word(const char **text, const char *word) {
     bool matches = word_length(*text) == strlen(word) && !strncasecmp(*text, word, strlen(word));
     *text += matches ? strlen(word) : 0;
     return matches;

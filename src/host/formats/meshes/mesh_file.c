@@ -1,29 +1,29 @@
+/* Chooses the reader of a mesh file by its format. */
 #include "host/formats/meshes/mesh_file.h"
 
 #include <string.h>
 
-#include "host/formats/meshes/formats.h"
-#include "host/formats/paths.h"
+#include "host/formats/meshes/polygons.h"
 
 static const struct {
     const char *name;
     stx_status (*read)(Bytes file, Polygons *mesh);
 } FORMATS[] = {{"stl", read_stl}, {"obj", read_obj}, {"dae", read_collada}};
 
-stx_status mesh_read(const Files *files, const char *path, const char *format, Source wanted_at,
+stx_status mesh_read(const Files *files, const char *path, const char *format, Source referrer,
                      Arena *arena, Triangles *triangles, stx_error *error) {
     for (int i = 0; i < LENGTH(FORMATS); i++) {
         if (format ? strcmp(format, FORMATS[i].name) != 0 : !has_extension(path, FORMATS[i].name))
             continue;
         Bytes file;
         Polygons mesh = {.at = {path, 0}, .arena = arena, .error = error};
-        TRY(file_read(files, path, wanted_at, arena, &file, error));
+        TRY(file_read(files, path, referrer, arena, &file, error));
         TRY(FORMATS[i].read(file, &mesh));
         *triangles = mesh.triangles;
         return triangles->point_count
                    ? STX_OK
-                   : fail_at(error, STX_ERROR_FILE, wanted_at, "%s: it has no triangles", path);
+                   : fail_at(error, STX_ERROR_FILE, referrer, "%s: it has no triangles", path);
     }
-    return fail_at(error, STX_ERROR_UNSUPPORTED, wanted_at,
+    return fail_at(error, STX_ERROR_UNSUPPORTED, referrer,
                    "%s: a mesh must be an STL, OBJ or DAE file", path);
 }

@@ -1,20 +1,21 @@
-/* Wavefront OBJ: its vertices and faces, of all its objects together. */
+/* Reads the vertices and faces of a Wavefront OBJ file, and merges all its objects. Names are not
+ * read, so their encoding does not matter. */
 #include <stdlib.h>
 
-#include "host/formats/meshes/formats.h"
+#include "host/formats/encoding.h"
 #include "host/formats/meshes/lines.h"
-#include "host/formats/text.h"
+#include "host/formats/meshes/polygons.h"
 
 typedef struct Vertices {
     vec3 *points;
-    int count, passed; /* in the file, and before this line */
+    int count, seen; /* the vertices in the whole file, and those before this line */
 } Vertices;
 
 typedef stx_status LineReader(const char **text, Polygons *mesh, Vertices *vertices);
 
 static stx_status read_lines(const char *text, Polygons *mesh, Vertices *vertices,
                              LineReader *read) {
-    vertices->passed = 0;
+    vertices->seen = 0;
     for (mesh->at.line = 1; *text; skip_line(&text, mesh))
         if (seek_word(&text, mesh))
             TRY(read(&text, mesh, vertices));
@@ -23,23 +24,23 @@ static stx_status read_lines(const char *text, Polygons *mesh, Vertices *vertice
 
 static stx_status count_vertex(const char **text, Polygons *mesh, Vertices *vertices) {
     (void)mesh;
-    vertices->count += take_word(text, "v");
+    vertices->count += accept_word(text, "v");
     return STX_OK;
 }
 
 static stx_status read_vertex(const char **text, Polygons *mesh, Vertices *vertices) {
-    return take_word(text, "v") ? scan_point(text, mesh, &vertices->points[vertices->passed++])
-                                : STX_OK;
+    return accept_word(text, "v") ? scan_point(text, mesh, &vertices->points[vertices->seen++])
+                                  : STX_OK;
 }
 
 /* A corner is "vertex/texture/normal", and a negative number counts back from this line. */
 static stx_status read_face(const char **text, Polygons *mesh, Vertices *vertices) {
-    vertices->passed += take_word(text, "v");
-    if (!take_word(text, "f"))
+    vertices->seen += accept_word(text, "v");
+    if (!accept_word(text, "f"))
         return STX_OK;
     for (; seek_word(text, mesh); *text += word_length(*text)) {
         long number = strtol(*text, NULL, 10);
-        long index = number < 0 ? vertices->passed + number : number - 1;
+        long index = number < 0 ? vertices->seen + number : number - 1;
         if (index < 0 || index >= vertices->count)
             return fail_mesh(mesh, "a face names the vertex '%.*s', and there are %d",
                              (int)word_length(*text), *text, vertices->count);
@@ -49,16 +50,16 @@ static stx_status read_face(const char **text, Polygons *mesh, Vertices *vertice
 }
 
 stx_status read_obj(Bytes file, Polygons *mesh) {
-    char *text = NULL;
+    DecodedText decoded;
     Vertices vertices = {0};
-    TRY(text_decode(file.data, file.size, mesh->at.file, mesh->arena, &text, mesh->error));
-    TRY(read_lines(text, mesh, &vertices, count_vertex));
+    TRY(decode_text(file, NULL, mesh->at, mesh->arena, &decoded, mesh->error));
+    TRY(read_lines(decoded.text, mesh, &vertices, count_vertex));
     vertices.points = ARENA_ARRAY(mesh->arena, vec3, vertices.count);
     if (!vertices.points)
         return fail_memory(mesh->error);
-    TRY(read_lines(text, mesh, &vertices, read_vertex));
-    TRY(read_lines(text, mesh, &vertices, read_face));
-    /* Without faces, it stands for the hull of its vertices. */
+    TRY(read_lines(decoded.text, mesh, &vertices, read_vertex));
+    TRY(read_lines(decoded.text, mesh, &vertices, read_face));
+    /* A file without faces stands for the convex hull of its vertices. */
     for (int i = 0; !mesh->triangles.count && i < vertices.count; i++)
         TRY(add_corner(mesh, vertices.points[i]));
     return STX_OK;

@@ -1,16 +1,18 @@
-/* A mesh that is gathered corner by corner. Its polygons share no points, and are cut into
- * triangles as they end. */
+/* The mesh readers build a mesh corner by corner. Its polygons share no points, and each is
+ * triangulated when it ends. */
 #pragma once
 
+#include "host/formats/files.h"
 #include "host/model/assets/mesh.h"
 
-enum { MAX_MESH_CORNERS = 1 << 24, MAX_CONCAVE_CORNERS = 1024 };
+/* The polygons of a mesh file have at most this many corners in all. */
+enum { MAX_MESH_CORNERS = 1 << 24 };
 
 typedef struct Polygons {
     Triangles triangles;
-    int room;  /* for points, and for as many triangles */
-    int first; /* the first point of the open polygon */
-    Source at; /* how far the file has been read */
+    int capacity; /* the room for points, and for as many triangles */
+    int first;    /* the first point of the open polygon */
+    Source at;    /* the file and line that are being read */
     Arena *arena;
     stx_error *error;
 } Polygons;
@@ -19,8 +21,14 @@ typedef struct Polygons {
 
 stx_status add_corner(Polygons *mesh, vec3 point);
 
-/* One with fewer than three corners is dropped. */
+/* Triangulates the open polygon, or drops it if it has fewer than three corners. */
 stx_status end_polygon(Polygons *mesh);
 
-/* Moves `*text` past a finite number, if one starts there. Some exporters write a decimal comma. */
+/* Reads a finite number and moves `*text` past it. A decimal comma is accepted, since some
+ * exporters write one. */
 bool scan_number(const char **text, double *value);
+
+/* Each reader adds the faces of a file to an empty mesh. */
+stx_status read_stl(Bytes file, Polygons *mesh);
+stx_status read_obj(Bytes file, Polygons *mesh);
+stx_status read_collada(Bytes file, Polygons *mesh);

@@ -1,11 +1,17 @@
-/* STL, as text or binary. Its normals are not read: a facet's corners say which way it faces. */
-#include "host/formats/meshes/formats.h"
+/* Reads text and binary STL files. Normals are not read, since the order of a facet's corners says
+ * which way it faces. */
+#include "host/formats/encoding.h"
 #include "host/formats/meshes/lines.h"
-#include "host/formats/text.h"
+#include "host/formats/meshes/polygons.h"
 
-enum { HEADER_BYTES = 84, FACET_BYTES = 50, NORMAL_BYTES = 12 };
+/* The binary format has these sizes, in bytes. */
+enum {
+    HEADER_BYTES = 84, /* a title, and the number of facets */
+    FACET_BYTES = 50,  /* a normal, three corners and an attribute */
+    NORMAL_BYTES = 12  /* three floats */
+};
 
-/* By its length, since many a binary file starts with "solid" as text ones do. */
+/* Tells a binary file by its length, since many start with "solid" as text files do. */
 static bool is_binary(Bytes file) {
     uint32_t facets = 0;
     if (file.size >= HEADER_BYTES)
@@ -31,12 +37,12 @@ static stx_status read_text(const char *text, Polygons *mesh) {
     for (mesh->at.line = 1; *text;) {
         if (!seek_word(&text, mesh)) {
             skip_line(&text, mesh);
-        } else if (take_word(&text, "loop")) {
+        } else if (accept_word(&text, "loop")) {
             in_loop = true;
-        } else if (in_loop && take_word(&text, "vertex")) {
+        } else if (in_loop && accept_word(&text, "vertex")) {
             TRY(scan_point(&text, mesh, &point));
             TRY(add_corner(mesh, point));
-        } else if (take_word(&text, "endloop")) {
+        } else if (accept_word(&text, "endloop")) {
             if (mesh->triangles.point_count - mesh->first < 3)
                 return fail_mesh(mesh, "a facet needs three vertices");
             in_loop = false;
@@ -61,11 +67,10 @@ static bool ends_its_last_solid(const char *text) {
 stx_status read_stl(Bytes file, Polygons *mesh) {
     if (is_binary(file))
         return read_binary(file, mesh);
-    char *text = NULL;
-    if (text_decode(file.data, file.size, mesh->at.file, mesh->arena, &text, NULL) ==
-        STX_ERROR_MEMORY)
+    DecodedText decoded = {0};
+    if (decode_text(file, NULL, mesh->at, mesh->arena, &decoded, NULL) == STX_ERROR_MEMORY)
         return fail_memory(mesh->error);
-    if (!text || !ends_its_last_solid(text))
+    if (!decoded.text || !ends_its_last_solid(decoded.text))
         return fail_mesh(mesh, "this STL file is cut off or damaged");
-    return read_text(text, mesh);
+    return read_text(decoded.text, mesh);
 }

@@ -1,26 +1,27 @@
-/* <general>, and the elements that are shorthands for it. */
+/* Reads <general> actuators, and the elements that are shorthands for it. */
 #include "host/formats/mjcf/defaults.h"
 #include "host/formats/mjcf/sections.h"
 
-/* The choices from `first_unsupported` on make the draft unsupported. */
+/* Reads a type of gain, bias or dynamics. An unsupported type marks the spec, and gives 0. */
 static int read_kind(Reader *r, const XmlNode *node, const char *name, const char *choices,
-                     int first_unsupported, int otherwise, ActuatorDraft *draft) {
-    int index = read_choice(r, node, name, choices, otherwise);
-    if (index >= first_unsupported)
-        draft->unsupported = name;
-    return index < first_unsupported ? index : 0;
+                     int otherwise, ActuatorSpec *spec) {
+    const char *value = xml_attribute(node, name);
+    if (!value || word_index("muscle dcmotor user", value) < 0)
+        return read_choice(r, node, name, choices, otherwise);
+    spec->unsupported = name;
+    return 0;
 }
 
-static void apply_general(Reader *r, const XmlNode *node, ActuatorDraft *draft) {
-    ModelActuator *a = &draft->actuator;
+static void apply_general(Reader *r, const XmlNode *node, ActuatorSpec *spec) {
+    ModelActuator *a = &spec->actuator;
     double dynamics[LAW_NUMBERS] = {a->time_constant};
-    a->affine_gain = read_kind(r, node, "gaintype", "fixed affine muscle dcmotor user", 2,
-                               a->affine_gain, draft);
+    a->affine_gain =
+        read_kind(r, node, "gaintype", "fixed affine muscle dcmotor user", a->affine_gain, spec);
     a->has_bias =
-        read_kind(r, node, "biastype", "none affine muscle dcmotor user", 2, a->has_bias, draft);
+        read_kind(r, node, "biastype", "none affine muscle dcmotor user", a->has_bias, spec);
     a->dynamics = (Dynamics)read_kind(r, node, "dyntype",
-                                      "none integrator filter filterexact muscle dcmotor user", 4,
-                                      (int)a->dynamics, draft);
+                                      "none integrator filter filterexact muscle dcmotor user",
+                                      (int)a->dynamics, spec);
     read_numbers(r, node, "gainprm", a->gain, 1, LAW_NUMBERS);
     read_numbers(r, node, "biasprm", a->bias, 1, LAW_NUMBERS);
     read_numbers(r, node, "dynprm", dynamics, 1, LAW_NUMBERS);
@@ -28,9 +29,9 @@ static void apply_general(Reader *r, const XmlNode *node, ActuatorDraft *draft) 
     read_bool(r, node, "actearly", &a->acts_early);
 }
 
-/* A positive third bias is a damping ratio, until the model is finished. */
-static void apply_servo(Reader *r, const XmlNode *node, ActuatorDraft *draft) {
-    ModelActuator *a = &draft->actuator;
+/* A positive bias[2] holds a damping ratio, which model_finish() converts to a damping. */
+static void apply_servo(Reader *r, const XmlNode *node, ActuatorSpec *spec) {
+    ModelActuator *a = &spec->actuator;
     double value = 0;
     read_number(r, node, "kp", &a->gain[0]);
     a->bias[1] = -a->gain[0];
@@ -38,7 +39,7 @@ static void apply_servo(Reader *r, const XmlNode *node, ActuatorDraft *draft) {
         a->bias[2] = -value;
     if (read_nonnegative(r, node, "dampratio", &a->bias[2]) && value > 0)
         reader_fail(r, node->source, "<%s> has both kv and dampratio", node->tag);
-    read_nonnegative(r, node, "inheritrange", &draft->inherited_range);
+    read_nonnegative(r, node, "inheritrange", &spec->inherited_range);
     if (read_nonnegative(r, node, "timeconst", &a->time_constant))
         a->dynamics = a->time_constant > 0 ? DYNAMICS_EXACT_FILTER : DYNAMICS_NONE;
     if (xml_is(node, "intvelocity"))
@@ -55,10 +56,10 @@ static void apply_cylinder(Reader *r, const XmlNode *node, ModelActuator *a) {
     a->dynamics = DYNAMICS_FILTER;
 }
 
-static void apply_shorthand(Reader *r, const XmlNode *node, ActuatorDraft *draft) {
-    ModelActuator *a = &draft->actuator;
+static void apply_shorthand(Reader *r, const XmlNode *node, ActuatorSpec *spec) {
+    ModelActuator *a = &spec->actuator;
     double damping = -a->gain[2];
-    draft->unsupported = NULL;
+    spec->unsupported = NULL;
     a->affine_gain = xml_is(node, "damper");
     a->has_bias = !xml_is(node, "motor") && !xml_is(node, "damper");
     if (!xml_is(node, "position"))
@@ -75,50 +76,63 @@ static void apply_shorthand(Reader *r, const XmlNode *node, ActuatorDraft *draft
     } else if (xml_is(node, "cylinder")) {
         apply_cylinder(r, node, a);
     } else if (xml_is(node, "position") || xml_is(node, "intvelocity")) {
-        apply_servo(r, node, draft);
+        apply_servo(r, node, spec);
     } else {
-        draft->unsupported = "class";
+        spec->unsupported = "class";
     }
 }
 
-void apply_actuator(Reader *r, const XmlNode *node, ActuatorDraft *draft) {
-    read_integer(r, node, "group", &draft->group);
-    read_numbers(r, node, "gear", draft->actuator.gear, 1, 6);
-    read_bounds(r, node, "ctrl", &draft->actuator.ctrl);
-    read_bounds(r, node, "force", &draft->actuator.force);
-    read_bounds(r, node, "act", &draft->actuator.activation);
-    (xml_is(node, "general") ? apply_general : apply_shorthand)(r, node, draft);
+void apply_actuator(Reader *r, const XmlNode *node, ActuatorSpec *spec) {
+    read_integer(r, node, "group", &spec->group);
+    read_numbers(r, node, "gear", spec->actuator.gear, 1, 6);
+    read_bounds(r, node, "ctrl", &spec->actuator.ctrl);
+    read_bounds(r, node, "force", &spec->actuator.force);
+    read_bounds(r, node, "act", &spec->actuator.activation);
+    (xml_is(node, "general") ? apply_general : apply_shorthand)(r, node, spec);
 }
 
-/* One whose transmission was skipped keeps its place in ctrl, and does nothing. */
+typedef struct TransmissionForm {
+    const char *attribute;
+    TransmissionType type;
+    stx_object target;
+    bool is_supported;
+} TransmissionForm;
+
+static const TransmissionForm TRANSMISSION_FORMS[] = {
+    {"joint", TRANSMISSION_JOINT, STX_JOINT, true},
+    {"jointinparent", TRANSMISSION_JOINT, STX_JOINT, true},
+    {"tendon", TRANSMISSION_TENDON, STX_TENDON, true},
+    {"site", TRANSMISSION_SITE, STX_SITE, true},
+    {"cranksite", TRANSMISSION_JOINT, STX_SITE, false},
+    {"body", TRANSMISSION_JOINT, STX_BODY, false},
+};
+
+/* An actuator whose transmission was skipped keeps its place in ctrl, and does nothing. */
 static void read_transmission(Reader *r, const XmlNode *node, ModelActuator *a) {
-    static const char *const NAMES[] = {"joint", "jointinparent", "tendon",
-                                        "site",  "cranksite",     "body"};
-    int given = 0, which = 0;
-    for (int i = 0; i < LENGTH(NAMES); i++) {
-        given += xml_attribute(node, NAMES[i]) != NULL;
-        which = xml_attribute(node, NAMES[i]) ? i : which;
+    const TransmissionForm *form = TRANSMISSION_FORMS;
+    int given = 0;
+    for (int i = 0; i < LENGTH(TRANSMISSION_FORMS); i++) {
+        if (xml_attribute(node, TRANSMISSION_FORMS[i].attribute)) {
+            form = &TRANSMISSION_FORMS[i];
+            given++;
+        }
     }
     if (given != 1)
         reader_fail(r, node->source, "<%s> needs one of joint, tendon and site", node->tag);
-    a->disabled |= which > 3;
-    a->transmission = which == 2   ? TRANSMISSION_TENDON
-                      : which == 3 ? TRANSMISSION_SITE
-                                   : TRANSMISSION_JOINT;
-    if (which <= 3)
-        a->target[0] = read_reference(r, node, NAMES[which],
-                                      which == 2   ? STX_TENDON
-                                      : which == 3 ? STX_SITE
-                                                   : STX_JOINT);
-    if (which == 3 && xml_attribute(node, "refsite"))
+    a->disabled |= !form->is_supported;
+    a->transmission = form->type;
+    if (form->is_supported)
+        a->target[0] = read_reference(r, node, form->attribute, form->target);
+    if (form->type == TRANSMISSION_SITE && xml_attribute(node, "refsite"))
         a->target[1] = read_reference(r, node, "refsite", STX_SITE);
-    if (which == 1 && reader_ok(r) && joint_dofs(r->model->joints[a->target[0]].type) > 1) {
+    if (xml_attribute(node, "jointinparent") && reader_ok(r) &&
+        joint_dofs(r->model->joints[a->target[0]].type) > 1) {
         reader_unsupported(r, node->source, "jointinparent on a ball or free joint");
         a->disabled = true;
     }
 }
 
-static void inherit_range(Reader *r, const XmlNode *node, ModelActuator *a, double share) {
+static void inherit_range(Reader *r, const XmlNode *node, ModelActuator *a, double fraction) {
     const stx_model *model = r->model;
     Bounds *own = a->dynamics == DYNAMICS_INTEGRATOR ? &a->activation : &a->ctrl;
     const Bounds *target =
@@ -134,31 +148,31 @@ static void inherit_range(Reader *r, const XmlNode *node, ModelActuator *a, doub
         return;
     }
     double middle = (target->range[0] + target->range[1]) / 2,
-           half = share * (target->range[1] - middle);
+           half = fraction * (target->range[1] - middle);
     own->range[0] = middle - half;
     own->range[1] = middle + half;
 }
 
 static void read_actuator(Reader *r, XmlNode *node, uint32_t disabled_groups) {
-    ActuatorDraft draft = read_class(r, node, "class", NULL)->actuator;
-    ModelActuator *a = &draft.actuator;
-    apply_actuator(r, node, &draft);
+    ActuatorSpec spec = read_class(r, node, "class", NULL)->actuator;
+    ModelActuator *a = &spec.actuator;
+    apply_actuator(r, node, &spec);
     a->label = read_label(node);
     a->disabled =
-        draft.unsupported || ((unsigned)draft.group < 32 && (disabled_groups >> draft.group & 1));
-    if (draft.unsupported)
+        spec.unsupported || ((unsigned)spec.group < 32 && (disabled_groups >> spec.group & 1));
+    if (spec.unsupported)
         reader_unsupported(r, node->source,
                            "the muscle, motor model or plugin that the %s of <%s> asks for",
-                           draft.unsupported, node->tag);
+                           spec.unsupported, node->tag);
     read_transmission(r, node, a);
-    if (draft.inherited_range > 0 && a->has_bias && a->gain[0] == -a->bias[1] &&
+    if (spec.inherited_range > 0 && a->has_bias && a->gain[0] == -a->bias[1] &&
         a->target[0] != NONE)
-        inherit_range(r, node, a, draft.inherited_range);
+        inherit_range(r, node, a, spec.inherited_range);
     resolve_bounds(r, node, "ctrl", &a->ctrl);
     resolve_bounds(r, node, "force", &a->force);
     resolve_bounds(r, node, "act", &a->activation);
     node->index = r->model->count.objects[STX_ACTUATOR];
-    reader_take(r, model_add(r->model, STX_ACTUATOR, a, r->error));
+    reader_record(r, model_add(r->model, STX_ACTUATOR, a, r->error));
 }
 
 void read_actuators(Reader *r, XmlNode *root) {

@@ -1,3 +1,4 @@
+/* Lists the assets of a document, and loads meshes, height fields and attached models on demand. */
 #include "host/formats/mjcf/assets.h"
 
 #include <string.h>
@@ -5,8 +6,8 @@
 #include "host/formats/height_file.h"
 #include "host/formats/meshes/mesh_file.h"
 #include "host/formats/mjcf/sections.h"
-#include "host/formats/paths.h"
 
+/* Attached models nest at most this deep. */
 enum { MAX_NESTED_MODELS = 8 };
 
 static const char KIND_TAGS[] = "mesh hfield model";
@@ -17,7 +18,7 @@ static const char *without_folders(const char *path) {
     return path;
 }
 
-/* Without a name it has its file's, less the folder and the extension. */
+/* An asset without a name takes that of its file, less the folder and the extension. */
 static const char *asset_name(Reader *r, const XmlNode *node) {
     if (xml_attribute(node, "name"))
         return xml_attribute(node, "name");
@@ -28,44 +29,44 @@ static const char *asset_name(Reader *r, const XmlNode *node) {
                         name);
 }
 
-/* A model without a name goes by the one in its own file. */
-static void list_asset(Reader *r, Part *part, XmlNode *node) {
-    Asset *asset = &part->assets[part->asset_count];
+/* A <model> without a name takes the one in its own file. */
+static void list_asset(Reader *r, Document *document, XmlNode *node) {
+    Asset *asset = &document->assets[document->asset_count];
     int kind = word_index(KIND_TAGS, node->tag);
     *asset = (Asset){node, asset_name(r, node), NONE, NONE, NULL};
-    if (kind == ASSET_MODEL && !xml_attribute(node, "name") && load_part(r, asset) &&
-        xml_attribute(asset->part->root, "model"))
-        asset->name = xml_attribute(asset->part->root, "model");
-    if (!reader_has(r, asset->name) || kind < 0)
+    if (kind == ASSET_MODEL && !xml_attribute(node, "name") && load_document(r, asset) &&
+        xml_attribute(asset->document->root, "model"))
+        asset->name = xml_attribute(asset->document->root, "model");
+    if (!reader_allocated(r, asset->name) || kind < 0)
         return;
-    if (name_find(&part->asset_names[kind], asset->name) >= 0)
+    if (name_find(&document->asset_names[kind], asset->name) >= 0)
         reader_fail(r, node->source, "the %s name '%s' is already used", node->tag, asset->name);
     else
-        name_insert(&part->asset_names[kind], asset->name, part->asset_count++);
+        name_insert(&document->asset_names[kind], asset->name, document->asset_count++);
 }
 
 void list_assets(Reader *r, XmlNode *root) {
-    Part *part = part_of(root);
+    Document *document = document_of(root);
     int count = 0;
     FOR_TAGGED(section, root, "asset") {
         count += xml_count_children(section);
     }
     r->assets += count;
-    part->assets = ARENA_ARRAY(r->scratch, Asset, count);
+    document->assets = ARENA_ARRAY(r->scratch, Asset, count);
     for (int kind = 0; kind < ASSET_KINDS; kind++)
-        part->asset_names[kind] = name_table(r->scratch, count);
+        document->asset_names[kind] = name_table(r->scratch, count);
     FOR_TAGGED(section, root, "asset") {
-        for (XmlNode *node = section->first_child; node && reader_has(r, part->assets);
+        for (XmlNode *node = section->first_child; node && reader_allocated(r, document->assets);
              node = node->next)
-            list_asset(r, part, node);
+            list_asset(r, document, node);
     }
 }
 
 Asset *find_asset(Reader *r, const XmlNode *user, AssetKind kind, const char *name) {
-    Part *part = part_of(user);
-    int index = name_find(&part->asset_names[kind], name);
+    Document *document = document_of(user);
+    int index = name_find(&document->asset_names[kind], name);
     if (index >= 0)
-        return &part->assets[index];
+        return &document->assets[index];
     stx_error *error = r->error;
     reader_fail(r, user->source, "unknown %s '%s'",
                 kind == ASSET_MESH     ? "mesh"
@@ -73,9 +74,9 @@ Asset *find_asset(Reader *r, const XmlNode *user, AssetKind kind, const char *na
                                        : "model",
                 name);
     Known known = open_known(error, name);
-    for (int i = 0; i < part->asset_count; i++)
-        if (word_index(KIND_TAGS, part->assets[i].node->tag) == (int)kind)
-            list_known(&known, part->assets[i].name);
+    for (int i = 0; i < document->asset_count; i++)
+        if (word_index(KIND_TAGS, document->assets[i].node->tag) == (int)kind)
+            list_known(&known, document->assets[i].name);
     return NULL;
 }
 
@@ -92,12 +93,12 @@ const char *asset_path(Reader *r, const XmlNode *node) {
     const char *relative =
         arena_format(r->scratch, "%s%s%s", folder,
                      *folder && folder[strlen(folder) - 1] != '/' ? "/" : "", name);
-    if (!reader_has(r, relative))
+    if (!reader_allocated(r, relative))
         return NULL;
-    const char *paths[] = {path_beside(r->scratch, part_of(node)->root->source.file, relative),
+    const char *paths[] = {path_beside(r->scratch, document_of(node)->root->source.file, relative),
                            path_beside(r->scratch, node->source.file, relative),
                            path_beside(r->scratch, node->source.file, name)};
-    for (int i = 0; i < LENGTH(paths) && reader_has(r, paths[i]); i++)
+    for (int i = 0; i < LENGTH(paths) && reader_allocated(r, paths[i]); i++)
         if (file_exists(&r->files, paths[i]))
             return paths[i];
     return paths[0];
@@ -121,22 +122,22 @@ static Triangles inline_triangles(Reader *r, const XmlNode *node) {
     return t;
 }
 
-void apply_mesh(Reader *r, const XmlNode *node, MeshRecipe *draft) {
+void apply_mesh(Reader *r, const XmlNode *node, MeshRecipe *spec) {
     double rotation[4];
-    read_vec3(r, node, "scale", &draft->scale);
-    read_vec3(r, node, "refpos", &draft->position);
+    read_vec3(r, node, "scale", &spec->scale);
+    read_vec3(r, node, "refpos", &spec->position);
     if (read_numbers(r, node, "refquat", rotation, 4, 4))
-        draft->rotation = load_quat(rotation);
-    draft->inertia = (MeshInertia)read_choice(r, node, "inertia", "convex legacy exact shell",
-                                              (int)draft->inertia);
-    if (read_integer(r, node, "maxhullvert", &draft->most_vertices) &&
-        draft->most_vertices != NONE && draft->most_vertices < 4)
+        spec->rotation = load_quat(rotation);
+    spec->inertia = (MeshInertia)read_choice(r, node, "inertia", "convex legacy exact shell",
+                                             (int)spec->inertia);
+    if (read_integer(r, node, "maxhullvert", &spec->most_vertices) && spec->most_vertices != NONE &&
+        spec->most_vertices < 4)
         reader_fail(r, node->source, "maxhullvert must be at least 4, or -1");
 }
 
 int load_mesh(Reader *r, Asset *asset, bool is_sdf) {
     const XmlNode *node = asset->node;
-    int *index = is_sdf ? &asset->hollow_index : &asset->index;
+    int *index = is_sdf ? &asset->sdf_index : &asset->index;
     if (*index != NONE || !reader_ok(r))
         return *index;
     MeshRecipe recipe = read_class(r, node, "class", NULL)->mesh;
@@ -149,39 +150,29 @@ int load_mesh(Reader *r, Asset *asset, bool is_sdf) {
     Arena file = {0};
     Triangles triangles = path ? (Triangles){0} : inline_triangles(r, node);
     if (path && reader_ok(r))
-        reader_take(r,
-                    mesh_read(&r->files, path, format, node->source, &file, &triangles, r->error));
+        reader_record(
+            r, mesh_read(&r->files, path, format, node->source, &file, &triangles, r->error));
     if (reader_ok(r))
-        reader_take(r, model_add_mesh(r->model, triangles, &recipe,
-                                      (Label){asset->name, node->source}, r->error));
+        reader_record(r, model_add_mesh(r->model, triangles, &recipe,
+                                        (Label){asset->name, node->source}, r->error));
     arena_free(&file);
     return *index = reader_ok(r) ? r->model->count.meshes - 1 : NONE;
 }
 
-/* The first row written is the one of the highest y. */
+/* The first row in the attribute is the one with the highest y. */
 static void read_elevation(Reader *r, const XmlNode *node, ModelHeightField *field) {
     int rows = 0, columns = 0;
     double *written = NULL;
     read_integer(r, node, "nrow", &rows);
     read_integer(r, node, "ncol", &columns);
-    reader_take(r,
-                heights_allocate(field, rows, columns, node->source, &r->model->arena, r->error));
+    reader_record(r,
+                  heights_allocate(field, rows, columns, node->source, &r->model->arena, r->error));
     int count = read_list(r, node, "elevation", 1, &written);
     if (reader_ok(r) && count && count != rows * columns)
         reader_fail(r, node->source, "elevation of <hfield> has %d numbers, but takes %d", count,
                     rows * columns);
     for (int i = 0; i < count && reader_ok(r); i++)
         field->heights[(rows - 1 - i / columns) * columns + i % columns] = written[i];
-}
-
-static void scale_heights(ModelHeightField *field) {
-    double low = INFINITY, high = -INFINITY;
-    for (int i = 0; i < field->rows * field->columns; i++) {
-        low = fmin(low, field->heights[i]);
-        high = fmax(high, field->heights[i]);
-    }
-    for (int i = 0; i < field->rows * field->columns; i++)
-        field->heights[i] = high > low ? (field->heights[i] - low) / (high - low) : 0;
 }
 
 int load_height_field(Reader *r, Asset *asset) {
@@ -194,25 +185,23 @@ int load_height_field(Reader *r, Asset *asset) {
     if (fmin(fmin(field.size[0], field.size[1]), fmin(field.size[2], field.size[3])) <= 0)
         reader_fail(r, node->source, "size of <hfield> needs 4 positive numbers");
     if (path)
-        reader_take(r,
-                    heights_read(&r->files, path,
-                                 type ? strcmp(type, "image/png") == 0 : has_extension(path, "png"),
-                                 node->source, r->scratch, &r->model->arena, &field, r->error));
+        reader_record(
+            r, heights_read(&r->files, path,
+                            type ? strcmp(type, "image/png") == 0 : has_extension(path, "png"),
+                            node->source, r->scratch, &r->model->arena, &field, r->error));
     else
         read_elevation(r, node, &field);
     if (!reader_ok(r))
         return NONE;
-    scale_heights(&field);
-    r->model->height_fields[r->model->count.height_fields] = field;
-    return asset->index = r->model->count.height_fields++;
+    return asset->index = model_add_height_field(r->model, field);
 }
 
-Part *load_part(Reader *r, Asset *asset) {
+Document *load_document(Reader *r, Asset *asset) {
     const XmlNode *node = asset->node;
-    if (asset->part)
-        return asset->part;
+    if (asset->document)
+        return asset->document;
     int depth = 0;
-    for (const Part *part = part_of(node); part; part = part->outer)
+    for (const Document *document = document_of(node); document; document = document->outer)
         depth++;
     if (depth > MAX_NESTED_MODELS)
         reader_fail(r, node->source,
@@ -222,8 +211,9 @@ Part *load_part(Reader *r, Asset *asset) {
     const char *path = asset_path(r, node);
     XmlNode *root = NULL;
     if (reader_ok(r))
-        reader_take(r, xml_load(path, NULL, node->source, &r->spent, r->scratch, &root, r->error));
+        reader_record(r,
+                      xml_load(path, NULL, node->source, &r->budget, r->scratch, &root, r->error));
     if (root && reader_ok(r) && !xml_is(root, "mujoco"))
         reader_fail(r, root->source, "an attached model must be MJCF, whose root is <mujoco>");
-    return asset->part = reader_ok(r) ? read_part(r, root, part_of(node)) : NULL;
+    return asset->document = reader_ok(r) ? read_document(r, root, document_of(node)) : NULL;
 }

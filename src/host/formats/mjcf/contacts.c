@@ -1,11 +1,11 @@
-/* <pair> and <exclude> */
-#include "host/formats/mjcf/body_parts.h"
+/* Reads <pair> and <exclude>. */
+#include "host/formats/mjcf/bodies.h"
 #include "host/formats/mjcf/sections.h"
 
-void apply_pair(Reader *r, const XmlNode *node, ModelPair *draft) {
-    read_condim(r, node, &draft->condim);
-    read_friction(r, node, draft->friction, 5);
-    read_number(r, node, "margin", &draft->margin);
+void apply_pair(Reader *r, const XmlNode *node, ModelPair *spec) {
+    read_condim(r, node, &spec->condim);
+    read_friction(r, node, spec->friction, 5);
+    read_number(r, node, "margin", &spec->margin);
 }
 
 static void read_pair(Reader *r, const XmlNode *node) {
@@ -20,7 +20,7 @@ static void read_pair(Reader *r, const XmlNode *node) {
                            "rolling friction of <pair> that differs between two directions");
     if (reader_ok(r) && has_shape(&r->model->geoms[pair.geom[0]]) &&
         has_shape(&r->model->geoms[pair.geom[1]]))
-        reader_take(r, model_add(r->model, STX_PAIR, &pair, r->error));
+        reader_record(r, model_add(r->model, STX_PAIR, &pair, r->error));
 }
 
 static void read_exclude(Reader *r, const XmlNode *node) {

@@ -1,9 +1,11 @@
+/* Finds the elements that refer to a subtree, and copies both with a prefix or a suffix on each
+ * name. */
 #include "host/formats/mjcf/copier.h"
 
 #include <stdio.h>
 #include <string.h>
 
-/* In an order in which each refers only to those before it. */
+/* The elements of each section refer only to those of earlier sections. */
 static const char *const SECTIONS[] = {"tendon", "equality", "contact", "actuator",
                                        "sensor", "custom",   "keyframe"};
 
@@ -18,8 +20,8 @@ static const struct {
     {"actuator", "actuator"},
 };
 
-/* The kind of object that an attribute names, or NULL. `*name` is moved to where that name starts.
- */
+/* Returns the kind of object that an attribute refers to, or NULL. `*name` is moved to the start of
+ * that object's name. */
 static const char *referred_kind(const XmlNode *node, const char *attribute, const char **name) {
     if (xml_is(node, "numeric") && !node->detail && strcmp(attribute, "name") == 0 &&
         strncmp(*name, "stiction/", 9) == 0 && strchr(*name + 9, '/')) {
@@ -50,7 +52,7 @@ static void mark(Copier *c, XmlNode *node, const char *kind) {
     if (!name || is_original(c, kind, name))
         return;
     const char *key = arena_format(c->reader->scratch, "%.15s %.1000s", kind, name);
-    if (reader_has(c->reader, key))
+    if (reader_allocated(c->reader, key))
         name_insert(&c->names, key, 0);
 }
 
@@ -61,7 +63,7 @@ static void mark_subtree(Copier *c, XmlNode *node) {
     }
 }
 
-/* Counts the references to originals, and to anything else. */
+/* Counts the references to originals in counts[0], and all others in counts[1]. */
 static void count_references(const Copier *c, const XmlNode *node, int counts[2]) {
     for (const char **pair = node->attributes; *pair; pair += 2) {
         const char *name = pair[1], *kind = referred_kind(node, pair[0], &name);
@@ -73,28 +75,28 @@ static void count_references(const Copier *c, const XmlNode *node, int counts[2]
     }
 }
 
-static bool is_carried(const Copier *c, const XmlNode *node, bool closed) {
+static bool is_dependent(const Copier *c, const XmlNode *node, bool needs_all) {
     int counts[2] = {0, 0};
     if (xml_is(node, "key"))
         return node->related[0] && node->related[0]->stamp == c->stamp;
     count_references(c, node, counts);
-    return counts[0] && !(closed && counts[1]);
+    return counts[0] && !(needs_all && counts[1]);
 }
 
-static void carry_references(Copier *c, const XmlNode *root, bool closed) {
+static void find_dependents(Copier *c, const XmlNode *root, bool needs_all) {
     for (int i = 0; i < LENGTH(SECTIONS); i++) {
         FOR_TAGGED(section, root, SECTIONS[i]) {
             FOR_CHILDREN(node, section) {
-                if (!is_carried(c, node, closed))
+                if (!is_dependent(c, node, needs_all))
                     continue;
-                c->carried[c->carried_count++] = node;
+                c->dependents[c->dependent_count++] = node;
                 mark(c, node, SECTIONS[i]);
             }
         }
     }
 }
 
-Copier open_copier(Reader *r, XmlNode *first, bool with_siblings, bool closed) {
+Copier make_copier(Reader *r, XmlNode *first, bool with_siblings, bool needs_all) {
     const XmlNode *root = first;
     while (root->parent)
         root = root->parent;
@@ -113,24 +115,24 @@ Copier open_copier(Reader *r, XmlNode *first, bool with_siblings, bool closed) {
                 ++r->copiers,
                 "",
                 ""};
-    if (!reader_has(r, (const void *)c.carried))
+    if (!reader_allocated(r, (const void *)c.dependents))
         return c;
     for (XmlNode *node = first; node; node = with_siblings ? node->next : NULL)
         mark_subtree(&c, node);
-    carry_references(&c, root, closed);
+    find_dependents(&c, root, needs_all);
     return c;
 }
 
-XmlNode *new_element(Reader *r, const char *tag, const XmlNode *model) {
+XmlNode *new_element(Reader *r, const char *tag, const XmlNode *origin) {
     static const char *none[] = {NULL};
-    if (++r->spent.elements > MAX_XML_ELEMENTS)
-        reader_fail(r, model->source, "with its copies, the model passes the limit of %d elements",
+    if (++r->budget.elements > MAX_XML_ELEMENTS)
+        reader_fail(r, origin->source, "with its copies, the model passes the limit of %d elements",
                     MAX_XML_ELEMENTS);
     XmlNode *node = reader_ok(r) ? ARENA_ARRAY(r->scratch, XmlNode, 1) : NULL;
-    if (!reader_has(r, node))
+    if (!reader_allocated(r, node))
         return NULL;
     *node =
-        (XmlNode){.tag = tag, .attributes = none, .source = model->source, .owner = model->owner};
+        (XmlNode){.tag = tag, .attributes = none, .source = origin->source, .owner = origin->owner};
     return node;
 }
 
@@ -139,15 +141,15 @@ void set_attributes(Reader *r, XmlNode *node, const char *const *attributes) {
     while (attributes[count])
         count++;
     const char **kept = ARENA_ARRAY(r->scratch, const char *, count + 1);
-    if (!reader_has(r, (const void *)kept))
+    if (!reader_allocated(r, (const void *)kept))
         return;
     memcpy((void *)kept, (const void *)attributes, sizeof *kept * count);
     node->attributes = kept;
 }
 
-XmlNode *new_element_with(Reader *r, const char *tag, const XmlNode *model,
+XmlNode *new_element_with(Reader *r, const char *tag, const XmlNode *origin,
                           const char *const *attributes) {
-    XmlNode *node = new_element(r, tag, model);
+    XmlNode *node = new_element(r, tag, origin);
     if (node)
         set_attributes(r, node, attributes);
     return node;
@@ -155,7 +157,7 @@ XmlNode *new_element_with(Reader *r, const char *tag, const XmlNode *model,
 
 static const char *copy_value(const Copier *c, const XmlNode *node, const char *attribute,
                               const char *value) {
-    if (!value) /* memory ran out while the original was made */
+    if (!value) /* Memory ran out while the original was made. */
         return NULL;
     const char *name = value, *kind = referred_kind(node, attribute, &name);
     if (kind ? !is_original(c, kind, name) : strcmp(attribute, "name") != 0)
@@ -178,7 +180,7 @@ XmlNode *copy_element(const Copier *c, XmlNode *node) {
     }
     copy->attributes = attributes;
     copy->detail = node->detail;
-    copy->lost_a_child = node->lost_a_child;
+    copy->has_pruned_child = node->has_pruned_child;
     node->copy = copy;
     for (int k = 0; k < 2; k++)
         copy->related[k] =
@@ -186,16 +188,16 @@ XmlNode *copy_element(const Copier *c, XmlNode *node) {
     FOR_CHILDREN(child, node) {
         xml_append(copy, copy_element(c, child));
     }
-    return reader_has(c->reader, copy) ? copy : NULL;
+    return reader_allocated(c->reader, copy) ? copy : NULL;
 }
 
-void copy_carried(const Copier *c, XmlNode *root) {
+void copy_dependents(const Copier *c, XmlNode *root) {
     XmlNode *section = NULL;
-    for (int i = 0; i < c->carried_count && reader_ok(c->reader); i++) {
-        const XmlNode *from = c->carried[i]->parent;
+    for (int i = 0; i < c->dependent_count && reader_ok(c->reader); i++) {
+        const XmlNode *from = c->dependents[i]->parent;
         if (!section || !xml_is(section, from->tag))
             xml_append(root, section = new_element(c->reader, from->tag, from));
         if (section)
-            xml_append(section, copy_element(c, c->carried[i]));
+            xml_append(section, copy_element(c, c->dependents[i]));
     }
 }

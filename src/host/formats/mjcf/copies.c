@@ -1,16 +1,16 @@
-/* <attach> and <replicate> */
+/* Expands <attach> and <replicate> into copies of elements. */
 #include <stdio.h>
 #include <string.h>
 
 #include "host/formats/mjcf/assets.h"
-#include "host/formats/mjcf/cables.h"
+#include "host/formats/mjcf/bodies.h"
 #include "host/formats/mjcf/copier.h"
 #include "host/formats/mjcf/flexes.h"
 #include "host/formats/mjcf/sections.h"
 
-static XmlNode *new_frame(Reader *r, const XmlNode *model, vec3 position, quat q) {
+static XmlNode *new_frame(Reader *r, const XmlNode *origin, vec3 position, quat q) {
     return new_element_with(
-        r, "frame", model,
+        r, "frame", origin,
         (const char *[]){
             "pos",
             arena_format(r->scratch, "%.17g %.17g %.17g", position.x, position.y, position.z),
@@ -18,7 +18,8 @@ static XmlNode *new_frame(Reader *r, const XmlNode *model, vec3 position, quat q
             NULL});
 }
 
-/* Each copy is turned by a multiple of the angles, and is one turned offset on from the last. */
+/* Copy i is rotated by i times the angles. The next copy lies one offset further, in that rotated
+ * frame. */
 static void replicate(Reader *r, XmlNode *node, XmlNode *root) {
     int count = 0;
     vec3 offset = zero3(), angles = zero3(), position = zero3();
@@ -32,27 +33,28 @@ static void replicate(Reader *r, XmlNode *node, XmlNode *root) {
         reader_fail(r, node->source, "the copies of <replicate> pass the limit of %d elements",
                     MAX_XML_ELEMENTS);
     XmlNode *originals = node->first_child;
-    const char *separator = xml_attribute(node, "sep"), *style = xml_attribute(node, "childclass");
+    const char *separator = xml_attribute(node, "sep"),
+               *child_class = xml_attribute(node, "childclass");
     if (!originals || !reader_ok(r))
         count = 0;
-    Copier c = count ? open_copier(r, originals, true, false) : (Copier){0};
+    Copier c = count ? make_copier(r, originals, true, false) : (Copier){0};
     node->tag = "frame";
     node->first_child = node->last_child = NULL;
-    set_attributes(r, node, (const char *[]){style ? "childclass" : NULL, style, NULL});
+    set_attributes(r, node, (const char *[]){child_class ? "childclass" : NULL, child_class, NULL});
     for (int i = 0; i < count && reader_ok(r); i++) {
         quat rotation = from_euler(compiler_of(node), mul(angles, i));
         XmlNode *frame = new_frame(r, node, position, rotation);
         c.suffix = arena_format(r->scratch, "%s%0*d", separator ? separator : "",
                                 snprintf(NULL, 0, "%d", count), i);
         xml_append(node, frame);
-        for (XmlNode *original = originals; original && reader_has(r, c.suffix);
+        for (XmlNode *original = originals; original && reader_allocated(r, c.suffix);
              original = original->next)
             xml_append(frame, copy_element(&c, original));
-        copy_carried(&c, root);
+        copy_dependents(&c, root);
         position = add_product(position, quat_matrix(rotation), offset);
     }
     FOR_CHILDREN(section, root) {
-        for (XmlNode **slot = &section->first_child; c.carried_count && *slot;)
+        for (XmlNode **slot = &section->first_child; c.dependent_count && *slot;)
             if ((*slot)->stamp == c.stamp)
                 *slot = (*slot)->next;
             else
@@ -61,7 +63,8 @@ static void replicate(Reader *r, XmlNode *node, XmlNode *root) {
     }
 }
 
-/* Depth first, in the order that bodies are read. With a NULL name, any element of those tags. */
+/* Searches depth first, in the order in which bodies are read. A NULL name matches any element with
+ * one of the tags. */
 static XmlNode *find_element(XmlNode *node, const char *tags, const char *name) {
     const char *own = xml_attribute(node, "name");
     if (word_index(tags, node->tag) >= 0 && (!name || (own && strcmp(own, name) == 0)))
@@ -92,7 +95,7 @@ static XmlNode *whole_world(Reader *r, XmlNode *root) {
     return frame;
 }
 
-/* A part's own keyframes start at its first joint and its first actuator. */
+/* An attached document's keyframes start at its first joint and its first actuator. */
 static void anchor_keyframes(XmlNode *root, XmlNode *world) {
     XmlNode *actuator = NULL;
     FOR_TAGGED(section, root, "actuator") {
@@ -116,18 +119,18 @@ static int count_joints(const XmlNode *node) {
     return count;
 }
 
-static XmlNode *attached_element(Reader *r, const XmlNode *node, Part *part) {
-    XmlNode *world = whole_world(r, part->root), *chosen = world;
+static XmlNode *attached_element(Reader *r, const XmlNode *node, Document *document) {
+    XmlNode *world = whole_world(r, document->root), *chosen = world;
     const char *tag = xml_attribute(node, "frame") ? "frame" : "body",
                *name = xml_attribute(node, tag);
     if (world && name && strcmp(name, "world") != 0)
         chosen = find_element(world, tag, name);
     if (!chosen)
-        reader_fail(r, node->source, "%s has no %s '%s'", part->root->source.file, tag,
+        reader_fail(r, node->source, "%s has no %s '%s'", document->root->source.file, tag,
                     name ? name : "");
     else if (count_joints(chosen) == count_joints(world))
-        anchor_keyframes(part->root, world);
-    else if (xml_seek(part->root->first_child, "keyframe"))
+        anchor_keyframes(document->root, world);
+    else if (xml_seek(document->root->first_child, "keyframe"))
         model_note(r->model, STX_NOTE_WARNING, node->source,
                    "the keyframes of a model that is attached in part are left out");
     return chosen;
@@ -135,27 +138,27 @@ static XmlNode *attached_element(Reader *r, const XmlNode *node, Part *part) {
 
 static void attach(Reader *r, XmlNode *node, XmlNode *root) {
     Asset *asset = find_asset(r, node, ASSET_MODEL, read_required(r, node, "model"));
-    Part *part = asset ? load_part(r, asset) : NULL;
-    XmlNode *original = part ? attached_element(r, node, part) : NULL;
+    Document *document = asset ? load_document(r, asset) : NULL;
+    XmlNode *original = document ? attached_element(r, node, document) : NULL;
     if (!original || !reader_ok(r))
         return;
-    const char *style = NULL;
+    const char *child_class = NULL;
     for (const XmlNode *outer = original->parent;
-         outer && !style && outer->owner == original->owner; outer = outer->parent)
-        style = xml_attribute(outer, "childclass");
-    Copier c = open_copier(r, original, false, true);
+         outer && !child_class && outer->owner == original->owner; outer = outer->parent)
+        child_class = xml_attribute(outer, "childclass");
+    Copier c = make_copier(r, original, false, true);
     c.prefix = xml_attribute(node, "prefix") ? xml_attribute(node, "prefix") : "";
     node->tag = "frame";
     node->owner = original->owner;
-    set_attributes(r, node, (const char *[]){style ? "childclass" : NULL, style, NULL});
+    set_attributes(r, node, (const char *[]){child_class ? "childclass" : NULL, child_class, NULL});
     xml_append(node, copy_element(&c, original));
-    copy_carried(&c, root);
+    copy_dependents(&c, root);
 }
 
 static void expand_below(Reader *r, XmlNode *node, XmlNode *root) {
     for (XmlNode *child = node->first_child; child && reader_ok(r); child = child->next) {
         if (xml_is(child, "flexcomp"))
-            draft_flex(r, child, root);
+            expand_flex(r, child, root);
         else if (xml_is(child, "composite"))
             expand_cable(r, child, root);
         else

@@ -1,4 +1,4 @@
-/* What MJCF has no element for, as <custom> entries whose names start with "stiction/". */
+/* Reads the settings that MJCF lacks, from <custom> entries whose names start with "stiction/". */
 #include <stdio.h>
 #include <string.h>
 
@@ -9,30 +9,20 @@
 
 static const char PREFIX[] = "stiction/";
 
-/* Those up to ROUND can name an object, and from DISH on they must. */
-typedef enum Entry {
-    RESTITUTION,
-    COMPLIANCE,
-    DISH,
-    BOLT,
-    NUT,
-    PRESSURE,
-    RIGID,
-    NEO_HOOKEAN,
-    ROUND,
-    ITERATIONS,
-    TOLERANCE,
-    SOLVER
-} Entry;
-static const char ENTRY_NAMES[] = "restitution compliance dish bolt nut pressure rigid neohookean "
-                                  "round iterations tolerance solver";
+/* Returns the material of the geom with this name, or the model's own if the name is NULL. */
+static Material *find_material(Reader *r, const XmlNode *node, const char *geom) {
+    int index = geom ? find_reference(r, node, geom, STX_GEOM) : NONE;
+    return index == NONE ? &r->model->material : &r->model->geoms[index].material;
+}
 
-static void read_material(Reader *r, const XmlNode *node, Entry entry, Material *material) {
-    if (entry == RESTITUTION) {
-        if (read_nonnegative(r, node, "data", &material->restitution) && material->restitution > 1)
-            reader_fail(r, node->source, "restitution must be between 0 and 1");
-        return;
-    }
+static void read_restitution(Reader *r, const XmlNode *node, const char *geom) {
+    Material *material = find_material(r, node, geom);
+    if (read_nonnegative(r, node, "data", &material->restitution) && material->restitution > 1)
+        reader_fail(r, node->source, "restitution must be between 0 and 1");
+}
+
+static void read_compliance(Reader *r, const XmlNode *node, const char *geom) {
+    Material *material = find_material(r, node, geom);
     double numbers[2] = {0, 0};
     if (read_numbers(r, node, "data", numbers, 1, 2) && (numbers[0] <= 0 || numbers[1] < 0))
         reader_fail(r, node->source,
@@ -41,7 +31,19 @@ static void read_material(Reader *r, const XmlNode *node, Entry entry, Material 
     material->damping = numbers[1];
 }
 
-/* Its gains then say only what it follows: a speed, a position, or a mix of the two. */
+/* An analytic SDF was read with its geom, so this only reports a geom that does not exist. */
+static void check_geom(Reader *r, const XmlNode *node, const char *geom) {
+    find_reference(r, node, geom, STX_GEOM);
+}
+
+/* A flexcomp marks its entries as it reads them, so an unmarked entry names none. */
+static void check_flex(Reader *r, const XmlNode *node, const char *flex) {
+    if (!node->detail)
+        reader_fail(r, node->source, "this file has no flexcomp '%s'", flex);
+}
+
+/* The gains of a rigid servo say only what it tracks: a velocity, a position, or a mix of the
+ * two. */
 static void read_rigid(Reader *r, const XmlNode *node, const char *name) {
     int rigid = 0, index = find_reference(r, node, name, STX_ACTUATOR);
     read_integer(r, node, "data", &rigid);
@@ -65,67 +67,82 @@ static void read_pressure(Reader *r, const XmlNode *node, const char *name) {
     if (!reader_ok(r) || !is_on)
         return;
     dense_zero(r->model->actuators[index].gear, LENGTH(r->model->actuators[index].gear));
-    reader_take(r, model_add_chamber(r->model, index, node->source, r->error));
+    reader_record(r, model_add_chamber(r->model, index, node->source, r->error));
 }
 
-static void read_solver_setting(Reader *r, const XmlNode *node, Entry entry) {
-    stx_model *model = r->model;
-    if (entry == TOLERANCE) {
-        read_nonnegative(r, node, "data", &model->tolerance);
-    } else if (entry == ITERATIONS) {
-        read_integer(r, node, "data", &model->iterations);
-        if (model->iterations < 1 || model->iterations > MAX_ITERATIONS)
-            reader_fail(r, node->source, "iterations must be from 1 to the limit of %d",
-                        MAX_ITERATIONS);
-    } else if (reader_ok(r)) {
-        model->solver = xml_attribute(node, "data");
-        reader_take(r,
-                    check_name("solver", &model->solver, (const char *const[]){SOLVER_NAMES NULL},
-                               node->source, r->error));
-    }
+static void read_iterations(Reader *r, const XmlNode *node, const char *name) {
+    (void)name;
+    read_integer(r, node, "data", &r->model->iterations);
+    if (r->model->iterations < 1 || r->model->iterations > MAX_ITERATIONS)
+        reader_fail(r, node->source, "iterations must be from 1 to the limit of %d",
+                    MAX_ITERATIONS);
 }
 
-static void check_form(Reader *r, const XmlNode *node, Entry entry, const char *name) {
-    const char *tag = entry == SOLVER ? "text" : "numeric", *object = strchr(name, '/');
-    if (object && entry > ROUND)
-        reader_fail(r, node->source, "%s%s is of the whole model, and takes no name", PREFIX, name);
-    if (!xml_is(node, tag))
-        reader_fail(r, node->source, "%s%s must be a <%s>", PREFIX, name, tag);
-    read_required(r, node, "data");
-    if (entry >= DISH && entry <= ROUND && !object)
-        reader_fail(r, node->source, "%s%s needs a slash and the name of %s", PREFIX, name,
-                    entry < PRESSURE ? "a geom"
-                    : entry <= RIGID ? "an actuator"
-                                     : "a flexcomp");
+static void read_tolerance(Reader *r, const XmlNode *node, const char *name) {
+    (void)name;
+    read_nonnegative(r, node, "data", &r->model->tolerance);
 }
 
-/* `name` is an entry, or an entry, a slash and an object. */
-static void read_entry(Reader *r, const XmlNode *node, const char *name) {
-    const char *object = strchr(name, '/');
+static void read_solver(Reader *r, const XmlNode *node, const char *name) {
+    (void)name;
+    r->model->solver = xml_attribute(node, "data");
+    reader_record(r, check_name("solver", &r->model->solver,
+                                (const char *const[]){SOLVER_NAMES NULL}, node->source, r->error));
+}
+
+typedef struct Entry {
+    const char *word, *tag;
+    const char *object; /* what the name after a slash stands for, or NULL if it takes none */
+    bool needs_object;
+    void (*read)(Reader *r, const XmlNode *node, const char *name); /* gets that name, or NULL */
+} Entry;
+
+static const Entry ENTRIES[] = {
+    {"restitution", "numeric", "a geom", false, read_restitution},
+    {"compliance", "numeric", "a geom", false, read_compliance},
+    {"dish", "numeric", "a geom", true, check_geom},
+    {"bolt", "numeric", "a geom", true, check_geom},
+    {"nut", "numeric", "a geom", true, check_geom},
+    {"pressure", "numeric", "an actuator", true, read_pressure},
+    {"rigid", "numeric", "an actuator", true, read_rigid},
+    {"neohookean", "numeric", "a flexcomp", true, check_flex},
+    {"round", "numeric", "a flexcomp", true, check_flex},
+    {"iterations", "numeric", NULL, false, read_iterations},
+    {"tolerance", "numeric", NULL, false, read_tolerance},
+    {"solver", "text", NULL, false, read_solver},
+};
+
+static const Entry *find_entry(Reader *r, const XmlNode *node, const char *name) {
     char word[32];
     snprintf(word, sizeof word, "%.*s", (int)strcspn(name, "/"), name);
-    int entry = word_index(ENTRY_NAMES, word), index = NONE;
-    if (entry < 0) {
-        stx_error *error = r->error;
-        reader_fail(r, node->source, "unknown entry '%s' after '%s'", name, PREFIX);
-        Known known = open_known(error, word);
-        list_known_words(&known, ENTRY_NAMES);
+    for (int i = 0; i < LENGTH(ENTRIES); i++)
+        if (strcmp(word, ENTRIES[i].word) == 0)
+            return &ENTRIES[i];
+    stx_error *error = r->error;
+    reader_fail(r, node->source, "unknown entry '%s' after '%s'", name, PREFIX);
+    Known known = open_known(error, word);
+    for (int i = 0; i < LENGTH(ENTRIES); i++)
+        list_known(&known, ENTRIES[i].word);
+    return NULL;
+}
+
+/* `name` is an entry's word, which a slash and the name of an object may follow. */
+static void read_entry(Reader *r, const XmlNode *node, const char *name) {
+    const Entry *entry = find_entry(r, node, name);
+    const char *slash = strchr(name, '/');
+    if (!entry)
         return;
-    }
-    check_form(r, node, (Entry)entry, name);
-    if (object && entry < PRESSURE)
-        index = find_reference(r, node, object + 1, STX_GEOM);
-    if (object && entry == RIGID)
-        read_rigid(r, node, object + 1);
-    else if (object && entry == PRESSURE)
-        read_pressure(r, node, object + 1);
-    else if (object && entry > RIGID && !node->detail)
-        reader_fail(r, node->source, "this file has no flexcomp '%s'", object + 1);
-    else if (entry > ROUND)
-        read_solver_setting(r, node, (Entry)entry);
-    else if (entry <= COMPLIANCE)
-        read_material(r, node, (Entry)entry,
-                      index == NONE ? &r->model->material : &r->model->geoms[index].material);
+    if (slash && !entry->object)
+        reader_fail(r, node->source, "%s%s applies to the whole model, and takes no name", PREFIX,
+                    name);
+    if (!xml_is(node, entry->tag))
+        reader_fail(r, node->source, "%s%s must be a <%s>", PREFIX, name, entry->tag);
+    read_required(r, node, "data");
+    if (!slash && entry->needs_object)
+        reader_fail(r, node->source, "%s%s needs a slash and the name of %s", PREFIX, name,
+                    entry->object);
+    if (reader_ok(r))
+        entry->read(r, node, slash ? slash + 1 : NULL);
 }
 
 void read_custom(Reader *r, XmlNode *root) {

@@ -1,14 +1,15 @@
+/* Reads the tree of <default> classes. */
 #include "host/formats/mjcf/defaults.h"
 
 #include <string.h>
 
 #include "host/formats/mjcf/sections.h"
 
-/* MuJoCo's own defaults. */
-static DefaultClass built_in_class(const Part *part) {
-    ShapeDraft sphere = {.type = GEOM_SPHERE, .orientation.rotation.w = 1}, site = sphere;
+/* Returns MuJoCo's built-in defaults. */
+static DefaultClass built_in_class(const Document *document) {
+    ShapeSpec sphere = {.type = GEOM_SPHERE, .orientation.rotation.w = 1}, site = sphere;
     site.size = v3(0.005, 0.005, 0.005);
-    return (DefaultClass){.part = part,
+    return (DefaultClass){.document = document,
                           .joint = {.type = JOINT_HINGE,
                                     .axis = {0, 0, 1},
                                     .travel.limited = IS_AUTO,
@@ -35,11 +36,11 @@ static DefaultClass built_in_class(const Part *part) {
                           .equality_is_active = true};
 }
 
-static DefaultClass *add_class(Part *part, const DefaultClass *parent, const char *name) {
-    DefaultClass *added = &part->classes[part->class_count];
+static DefaultClass *add_class(Document *document, const DefaultClass *parent, const char *name) {
+    DefaultClass *added = &document->classes[document->class_count];
     *added = *parent;
     added->name = name;
-    name_insert(&part->class_names, name, part->class_count++);
+    name_insert(&document->class_names, name, document->class_count++);
     return added;
 }
 
@@ -64,10 +65,10 @@ static void fill_class(Reader *r, const XmlNode *node, DefaultClass *filled) {
     }
     FOR_TAGGED(child, node, "default") {
         const char *name = read_required(r, child, "class");
-        if (name_find(&part_of(node)->class_names, name) >= 0)
+        if (name_find(&document_of(node)->class_names, name) >= 0)
             reader_fail(r, child->source, "the class name '%s' is already used", name);
         if (reader_ok(r))
-            fill_class(r, child, add_class(part_of(node), filled, name));
+            fill_class(r, child, add_class(document_of(node), filled, name));
     }
 }
 
@@ -80,13 +81,14 @@ static int count_classes(const XmlNode *node) {
 }
 
 void read_defaults(Reader *r, XmlNode *root) {
-    Part *part = part_of(root);
+    Document *document = document_of(root);
     int capacity = count_classes(root);
-    part->classes = ARENA_ARRAY(r->scratch, DefaultClass, capacity);
-    part->class_names = name_table(r->scratch, capacity);
-    if (!reader_has(r, part->classes))
+    document->classes = ARENA_ARRAY(r->scratch, DefaultClass, capacity);
+    document->class_names = name_table(r->scratch, capacity);
+    if (!reader_allocated(r, document->classes))
         return;
-    DefaultClass built_in = built_in_class(part), *main_class = add_class(part, &built_in, "main");
+    DefaultClass built_in = built_in_class(document),
+                 *main_class = add_class(document, &built_in, "main");
     FOR_TAGGED(section, root, "default") {
         const char *name = xml_attribute(section, "class");
         if (name && strcmp(name, main_class->name) != 0)
@@ -99,18 +101,18 @@ void read_defaults(Reader *r, XmlNode *root) {
 
 const DefaultClass *read_class(Reader *r, const XmlNode *node, const char *name,
                                const DefaultClass *inherited) {
-    const Part *part = part_of(node);
+    const Document *document = document_of(node);
     const char *wanted = xml_attribute(node, name);
-    if (!inherited || inherited->part != part)
-        inherited = part->classes;
+    if (!inherited || inherited->document != document)
+        inherited = document->classes;
     if (!wanted)
         return inherited;
-    int index = name_find(&part->class_names, wanted);
+    int index = name_find(&document->class_names, wanted);
     if (index >= 0)
-        return &part->classes[index];
+        return &document->classes[index];
     stx_error *error = r->error;
     reader_fail(r, node->source, "unknown class '%s'", wanted);
-    for (Known known = open_known(error, wanted); known.listed < part->class_count;)
-        list_known(&known, part->classes[known.listed].name);
+    for (Known known = open_known(error, wanted); known.listed < document->class_count;)
+        list_known(&known, document->classes[known.listed].name);
     return inherited;
 }

@@ -1,56 +1,56 @@
-/* Default classes. A draft is an element before its units and "auto" values are resolved. A class
- * starts as a copy of its parent's drafts, an element as a copy of its class's, and each then
- * applies its own attributes. */
+/* Declares MJCF's default classes. A spec is an element before its units and "auto" values are
+ * resolved. A class starts as a copy of its parent's specs, an element as a copy of its class's
+ * spec, and each then applies its own attributes. */
 #pragma once
 
 #include "host/formats/mjcf/orientation.h"
 #include "host/model/assets/mesh.h"
 
-typedef struct ShapeDraft {
+typedef struct ShapeSpec {
     GeomType type;
     vec3 size, position;
     Orientation orientation;
-    double ends[6];
-    bool has_ends;
-} ShapeDraft;
+    double fromto[6];
+    bool has_fromto;
+} ShapeSpec;
 
-typedef struct GeomDraft {
+typedef struct GeomSpec {
     ModelGeom geom;
-    ShapeDraft shape;
+    ShapeSpec shape;
     const char *mesh, *height_field;
-    double density, mass; /* a negative mass is not given */
+    double density, mass; /* mass is negative unless it is given */
     double fit_scale;
-} GeomDraft;
+} GeomSpec;
 
-typedef struct ActuatorDraft {
+typedef struct ActuatorSpec {
     ModelActuator actuator;
-    const char *unsupported; /* the attribute that makes it so, or NULL */
+    const char *unsupported; /* the attribute that is not supported, or NULL */
     double inherited_range;
     int group;
-} ActuatorDraft;
+} ActuatorSpec;
 
 typedef struct DefaultClass {
     const char *name;
-    const Part *part;
+    const Document *document;
     ModelJoint joint;
-    GeomDraft geom;
-    ShapeDraft site;
+    GeomSpec geom;
+    ShapeSpec site;
     MeshRecipe mesh;
     ModelPair pair;
     ModelTendon tendon;
-    ActuatorDraft actuator;
+    ActuatorSpec actuator;
     bool equality_is_active;
 } DefaultClass;
 
-void apply_joint(Reader *r, const XmlNode *node, ModelJoint *draft);
-void apply_geom(Reader *r, const XmlNode *node, GeomDraft *draft);
-void apply_shape(Reader *r, const XmlNode *node, ShapeDraft *draft);
-void apply_mesh(Reader *r, const XmlNode *node, MeshRecipe *draft);
-void apply_pair(Reader *r, const XmlNode *node, ModelPair *draft);
-void apply_tendon(Reader *r, const XmlNode *node, ModelTendon *draft);
-void apply_actuator(Reader *r, const XmlNode *node, ActuatorDraft *draft);
+void apply_joint(Reader *r, const XmlNode *node, ModelJoint *spec);
+void apply_geom(Reader *r, const XmlNode *node, GeomSpec *spec);
+void apply_shape(Reader *r, const XmlNode *node, ShapeSpec *spec);
+void apply_mesh(Reader *r, const XmlNode *node, MeshRecipe *spec);
+void apply_pair(Reader *r, const XmlNode *node, ModelPair *spec);
+void apply_tendon(Reader *r, const XmlNode *node, ModelTendon *spec);
+void apply_actuator(Reader *r, const XmlNode *node, ActuatorSpec *spec);
 
-/* The class that an attribute names, or else `inherited`. If that is NULL or of another part, the
- * element's own part's main class stands in for it. */
+/* Returns the class that an attribute names, or else `inherited`. The main class of the element's
+ * document replaces an `inherited` that is NULL or belongs to another document. */
 const DefaultClass *read_class(Reader *r, const XmlNode *node, const char *name,
                                const DefaultClass *inherited);

@@ -1,70 +1,62 @@
+/* Runs the passes that prepare a document, and reads the attributes that several elements share. */
 #include "host/formats/mjcf/document.h"
 
-#include "host/formats/paths.h"
+#include <stdio.h>
 
-typedef struct Includer {
-    const char *main_file;
-    XmlBudget *spent;
-    Arena *arena;
-    stx_error *error;
-} Includer;
+#include "host/formats/mjcf/sections.h"
 
-/* The files that are being included, innermost first. */
-typedef struct OpenFile {
-    FileIdentity identity;
-    const struct OpenFile *outer;
-} OpenFile;
-
-/* Beside the main file, as in MuJoCo, or else beside the file that names it. */
-static const char *locate(const Includer *in, const XmlNode *include, const char *name) {
-    const char *first = path_beside(in->arena, in->main_file, name);
-    const char *second = path_beside(in->arena, include->source.file, name);
-    if (!first || !second)
-        return NULL;
-    return file_exists(in->spent->store, first) || !file_exists(in->spent->store, second) ? first
-                                                                                          : second;
-}
-
-static stx_status expand(Includer *in, XmlNode *parent, const OpenFile *open);
-
-static stx_status read_included(Includer *in, const XmlNode *include, const OpenFile *outer,
-                                XmlNode **root) {
-    const char *name = xml_attribute(include, "file");
-    if (!name || include->first_child || include->attributes[2])
-        return fail_at(in->error, STX_ERROR_MODEL, include->source,
-                       "<include> takes a 'file' attribute and nothing else");
-    const char *path = locate(in, include, name);
-    if (!path)
-        return fail_memory(in->error);
-    TRY(xml_load(path, NULL, include->source, in->spent, in->arena, root, in->error));
-    OpenFile file = {file_identity(in->spent->store, path), outer};
-    for (; outer; outer = outer->outer)
-        if (outer->identity.device == file.identity.device &&
-            outer->identity.number == file.identity.number)
-            return fail_at(in->error, STX_ERROR_MODEL, include->source, "%s includes itself", path);
-    return expand(in, *root, &file);
-}
-
-static stx_status expand(Includer *in, XmlNode *parent, const OpenFile *open) {
-    in->spent->depth++;
-    for (XmlNode **slot = &parent->first_child; *slot;) {
-        XmlNode *node = *slot, *included = NULL;
-        if (!xml_is(node, "include")) {
-            TRY(expand(in, node, open));
-            slot = &node->next;
-            continue;
-        }
-        TRY(read_included(in, node, open, &included));
-        for (*slot = included->first_child; *slot; slot = &(*slot)->next)
-            (*slot)->parent = parent;
-        *slot = node->next;
+static void set_owner(XmlNode *node, Document *document) {
+    node->owner = document;
+    FOR_CHILDREN(child, node) {
+        set_owner(child, document);
     }
-    in->spent->depth--;
-    return STX_OK;
 }
 
-stx_status expand_includes(XmlNode *root, XmlBudget *spent, Arena *arena, stx_error *error) {
-    Includer in = {root->source.file, spent, arena, error};
-    OpenFile file = {file_identity(spent->store, in.main_file), NULL};
-    return expand(&in, root, file.identity.exists ? &file : NULL);
+Document *read_document(Reader *r, XmlNode *root, const Document *outer) {
+    static void (*const PASSES[])(Reader *, XmlNode *) = {
+        check_schema, read_compilers, read_defaults, list_assets, expand_copies};
+    Document *document = ARENA_ARRAY(r->scratch, Document, 1);
+    if (!reader_allocated(r, document))
+        return NULL;
+    *document = (Document){.root = root, .outer = outer};
+    reader_record(r, expand_includes(root, &r->budget, r->scratch, r->error));
+    if (reader_ok(r))
+        set_owner(root, document);
+    for (int pass = 0; pass < LENGTH(PASSES) && reader_ok(r); pass++)
+        PASSES[pass](r, root);
+    return reader_ok(r) ? document : NULL;
+}
+
+void read_bounds(Reader *r, const XmlNode *node, const char *prefix, Bounds *bounds) {
+    char name[32];
+    snprintf(name, sizeof name, "%slimited", prefix);
+    bounds->limited = read_choice(r, node, name, "false true auto", bounds->limited);
+    snprintf(name, sizeof name, "%srange", prefix);
+    read_numbers(r, node, name, bounds->range, 2, 2);
+}
+
+void resolve_bounds(Reader *r, const XmlNode *node, const char *prefix, Bounds *bounds) {
+    const double *range = bounds->range;
+    if (bounds->limited == IS_AUTO) {
+        bounds->limited = range[0] < range[1];
+        if (!compiler_of(node)->automatic_limits && (range[0] != 0 || range[1] != 0))
+            reader_fail(r, node->source,
+                        "<%s> has a %srange but no %slimited, and autolimits is off", node->tag,
+                        prefix, prefix);
+        else if (range[0] > range[1])
+            model_note(r->model, STX_NOTE_WARNING, node->source,
+                       "%srange of <%s> runs backwards, so it sets no limit", prefix, node->tag);
+    } else if (bounds->limited && range[0] >= range[1]) {
+        reader_fail(r, node->source, "%srange of a limited <%s> must run from low to high", prefix,
+                    node->tag);
+    }
+}
+
+void read_linear(Reader *r, const XmlNode *node, const char *name, double *value) {
+    vec3 terms = v3(*value, 0, 0);
+    read_vec3_prefix(r, node, name, &terms);
+    if (terms.y != 0 || terms.z != 0)
+        reader_unsupported(r, node->source, "the nonlinear part of the %s of <%s>", name,
+                           node->tag);
+    *value = terms.x;
 }

@@ -1,9 +1,9 @@
-/* <connect>, <weld>, and the <joint> and <tendon> of <equality> */
+/* Reads the <connect>, <weld>, <joint> and <tendon> elements of <equality>. */
 #include "host/formats/mjcf/defaults.h"
 #include "host/formats/mjcf/sections.h"
 
-/* The frame that is given is in the first body for a connect, and in the second for a weld. The
- * other is where it lies at qpos0, unless a weld has a relpose. */
+/* The anchor is in the first body for a connect, and in the second for a weld. The other frame
+ * coincides with it at qpos0, unless a weld has a relpose. */
 static void place_frames(Reader *r, const XmlNode *node, ModelEquality *equality) {
     int given = equality->type == EQUALITY_WELD;
     double relative[7] = {0};
@@ -13,15 +13,12 @@ static void place_frames(Reader *r, const XmlNode *node, ModelEquality *equality
     read_numbers(r, node, "relpose", relative, 7, 7);
     if (!reader_ok(r))
         return;
-    Pose home =
-        pose_compose(model_home_pose(r->model, equality->target[given]), equality->frame[given]);
-    equality->frame[!given] =
-        quat_squared_norm(load_quat(relative + 3)) > 0
-            ? make_pose(load3(relative), load_quat(relative + 3))
-            : pose_compose(pose_inverse(model_home_pose(r->model, equality->target[!given])), home);
+    equality->frame[!given] = quat_squared_norm(load_quat(relative + 3)) > 0
+                                  ? make_pose(load3(relative), load_quat(relative + 3))
+                                  : coincident_frame(r->model, equality, given);
 }
 
-static void read_bond(Reader *r, const XmlNode *node, ModelEquality *equality) {
+static void read_body_equality(Reader *r, const XmlNode *node, ModelEquality *equality) {
     double torque_scale = 1;
     read_number(r, node, "torquescale", &torque_scale);
     equality->turns_freely = equality->type == EQUALITY_CONNECT || torque_scale == 0;
@@ -50,6 +47,19 @@ static void read_coupling(Reader *r, const XmlNode *node, ModelEquality *equalit
                                       : read_scalar_joint(r, node, NAMES[tendons][k]);
 }
 
+static void read_targets(Reader *r, const XmlNode *node, ModelEquality *equality) {
+    switch (equality->type) {
+    case EQUALITY_CONNECT:
+    case EQUALITY_WELD:
+        read_body_equality(r, node, equality);
+        break;
+    case EQUALITY_JOINT:
+    case EQUALITY_TENDON:
+        read_coupling(r, node, equality);
+        break;
+    }
+}
+
 void read_equalities(Reader *r, XmlNode *root) {
     FOR_TAGGED(section, root, "equality") {
         FOR_CHILDREN(node, section) {
@@ -61,10 +71,10 @@ void read_equalities(Reader *r, XmlNode *root) {
                 .frame = {identity_pose(), identity_pose()},
                 .polynomial = {0, 1}};
             read_bool(r, node, "active", &equality.active);
-            (equality.type <= EQUALITY_WELD ? read_bond : read_coupling)(r, node, &equality);
+            read_targets(r, node, &equality);
             if (equality.target[0] == equality.target[1])
                 reader_fail(r, node->source, "<%s> names the same thing twice", node->tag);
-            reader_take(r, model_add(r->model, STX_EQUALITY, &equality, r->error));
+            reader_record(r, model_add(r->model, STX_EQUALITY, &equality, r->error));
         }
     }
 }

@@ -1,3 +1,5 @@
+/* Reads the material, contact settings and pins of a <flexcomp>, and adds its nodes to the
+ * model. */
 #include "host/formats/mjcf/flexes.h"
 
 #include <string.h>
@@ -7,12 +9,12 @@
 
 typedef struct QueuedFlex {
     const XmlNode *node;
-    Place place;
+    Scope scope;
     struct QueuedFlex *next;
 } QueuedFlex;
 
-/* Whether the flex's own document has that custom entry for it. read_custom() passes over those
- * that this has marked. */
+/* Returns whether the flex's own document turns this custom entry on for it. The entry is marked,
+ * so that read_custom() knows that it was used. */
 static bool has_entry(Reader *r, const XmlNode *root, const char *entry, const char *flex) {
     const char *name = arena_format(r->scratch, "stiction/%s/%s", entry, flex);
     int value = 0;
@@ -37,15 +39,15 @@ static void read_elasticity(Reader *r, const XmlNode *node, ModelFlex *flex) {
                     flex->label.name, flex->poisson);
 }
 
-static void read_skin(Reader *r, const XmlNode *node, FlexDraft *draft) {
-    ModelGeom *skin = &draft->flex.skin;
-    read_integer(r, node, "contype", &skin->contype);
-    read_integer(r, node, "conaffinity", &skin->conaffinity);
-    read_integer(r, node, "priority", &skin->priority);
-    read_condim(r, node, &skin->condim);
-    read_friction(r, node, skin->friction, 3);
-    read_nonnegative(r, node, "margin", &skin->margin);
-    draft->flex.self_collides = read_choice(r, node, "selfcollide", "none narrow bvh sap auto", 1);
+static void read_flex_contact(Reader *r, const XmlNode *node, FlexSpec *spec) {
+    ModelGeom *geom = &spec->flex.skin;
+    read_integer(r, node, "contype", &geom->contype);
+    read_integer(r, node, "conaffinity", &geom->conaffinity);
+    read_integer(r, node, "priority", &geom->priority);
+    read_condim(r, node, &geom->condim);
+    read_friction(r, node, geom->friction, 3);
+    read_nonnegative(r, node, "margin", &geom->margin);
+    spec->flex.self_collides = read_choice(r, node, "selfcollide", "none narrow bvh sap auto", 1);
 }
 
 static void pin_boxes(Reader *r, const XmlNode *node, const char *name, int corners,
@@ -64,18 +66,18 @@ static void pin_boxes(Reader *r, const XmlNode *node, const char *name, int corn
     }
 }
 
-static void read_pin(Reader *r, const XmlNode *node, const int counts[3], FlexDraft *draft) {
+static void read_pin(Reader *r, const XmlNode *node, const int counts[3], FlexSpec *spec) {
     for (int ends = 1; ends <= 2; ends++) {
         int *list = NULL;
         int count =
-            read_indices(r, node, ends == 1 ? "id" : "range", ends, draft->mesh.point_count, &list);
+            read_indices(r, node, ends == 1 ? "id" : "range", ends, spec->mesh.point_count, &list);
         for (const int *range = list; count-- > 0; range += ends) {
             if (range[ends - 1] < range[0])
                 reader_fail(r, node->source, "range of <pin> ends before it starts");
             for (int point = range[0]; point <= range[ends - 1]; point++)
-                draft->pinned[point] = true;
+                spec->pinned[point] = true;
         }
-        pin_boxes(r, node, ends == 1 ? "grid" : "gridrange", ends, counts, draft->pinned);
+        pin_boxes(r, node, ends == 1 ? "grid" : "gridrange", ends, counts, spec->pinned);
     }
 }
 
@@ -85,39 +87,38 @@ static void place_points(Reader *r, const XmlNode *node, TetMesh *mesh) {
     read_vec3(r, node, "pos", &position);
     read_vec3(r, node, "scale", &scale);
     read_orientation(r, node, &orientation);
-    for (vec3 *point = mesh->points; point < mesh->points + mesh->point_count; point++)
-        *point = add_product(position, quat_matrix(orientation.rotation), times(*point, scale));
+    transform_tet_mesh(mesh, scale, orientation.rotation, position);
 }
 
-static bool fill_draft(Reader *r, const XmlNode *node, const XmlNode *root, FlexDraft *draft) {
-    ModelFlex *flex = &draft->flex;
+static bool read_flex_spec(Reader *r, const XmlNode *node, const XmlNode *root, FlexSpec *spec) {
+    ModelFlex *flex = &spec->flex;
     int counts[3] = {0, 0, 0};
     *flex = (ModelFlex){.label = read_label(node), .mass = 1, .self_collides = true};
-    draft->flex.skin = default_geom(0);
-    draft->flex.skin.size.x = 0.005;
+    spec->flex.skin = default_geom(0);
+    spec->flex.skin.size.x = 0.005;
     read_required(r, node, "name");
     read_nonnegative(r, node, "mass", &flex->mass);
-    read_nonnegative(r, node, "radius", &draft->flex.skin.size.x);
-    read_numbers(r, node, "rgba", draft->flex.skin.color, 4, 4);
+    read_nonnegative(r, node, "radius", &spec->flex.skin.size.x);
+    read_numbers(r, node, "rgba", spec->flex.skin.color, 4, 4);
     flex->is_neo_hookean = has_entry(r, root, "neohookean", flex->label.name);
-    bool is_sphere_swept = has_entry(r, root, "round", flex->label.name);
-    if (!read_flex_mesh(r, node, counts, &draft->mesh))
+    bool is_ellipsoid = has_entry(r, root, "round", flex->label.name);
+    if (!read_flex_mesh(r, node, counts, &spec->mesh))
         return false;
-    if (is_sphere_swept && !counts[0])
+    if (is_ellipsoid && !counts[0])
         reader_fail(r, node->source, "only a grid can be made round");
-    else if (is_sphere_swept)
-        round_grid(&draft->mesh);
-    place_points(r, node, &draft->mesh);
-    check_tets(r, node, &draft->mesh);
-    draft->pinned = ARENA_ARRAY(r->scratch, bool, draft->mesh.point_count);
-    for (XmlNode *child = node->first_child; child && reader_has(r, draft->pinned);
+    else if (is_ellipsoid)
+        map_grid_to_ellipsoid(&spec->mesh);
+    place_points(r, node, &spec->mesh);
+    check_tets(r, node, &spec->mesh);
+    spec->pinned = ARENA_ARRAY(r->scratch, bool, spec->mesh.point_count);
+    for (XmlNode *child = node->first_child; child && reader_allocated(r, spec->pinned);
          child = child->next) {
         if (xml_is(child, "elasticity"))
             read_elasticity(r, child, flex);
         else if (xml_is(child, "contact"))
-            read_skin(r, child, draft);
+            read_flex_contact(r, child, spec);
         else if (xml_is(child, "pin"))
-            read_pin(r, child, counts, draft);
+            read_pin(r, child, counts, spec);
     }
     if (read_choice(r, node, "dof", "full radial trilinear quadratic 2d", 0))
         reader_unsupported(r, node->source, "a <flexcomp> whose nodes have fewer dofs than three");
@@ -128,53 +129,53 @@ static bool fill_draft(Reader *r, const XmlNode *node, const XmlNode *root, Flex
     return flex->young > 0 && reader_ok(r);
 }
 
-void draft_flex(Reader *r, XmlNode *node, const XmlNode *root) {
-    FlexDraft *draft = ARENA_ARRAY(r->scratch, FlexDraft, 1);
-    node->detail = reader_has(r, draft) && fill_draft(r, node, root, draft) ? draft : NULL;
+void expand_flex(Reader *r, XmlNode *node, const XmlNode *root) {
+    FlexSpec *spec = ARENA_ARRAY(r->scratch, FlexSpec, 1);
+    node->detail = reader_allocated(r, spec) && read_flex_spec(r, node, root, spec) ? spec : NULL;
     node->first_child = node->last_child = NULL;
-    for (int point = 0; node->detail && point < draft->mesh.point_count && reader_ok(r); point++) {
-        const char *name = arena_format(r->scratch, "%s_%d", draft->flex.label.name, point);
+    for (int point = 0; node->detail && point < spec->mesh.point_count && reader_ok(r); point++) {
+        const char *name = arena_format(r->scratch, "%s_%d", spec->flex.label.name, point);
         xml_append(node, new_element_with(r, "body", node, (const char *[]){"name", name, NULL}));
     }
 }
 
-void queue_flex(Reader *r, const XmlNode *node, const Place *place) {
+void queue_flex(Reader *r, const XmlNode *node, const Scope *scope) {
     QueuedFlex *entry = ARENA_ARRAY(r->scratch, QueuedFlex, 1), **last = &r->queued_flexes;
-    if (!node->detail || !reader_has(r, entry))
+    if (!node->detail || !reader_allocated(r, entry))
         return;
     while (*last)
         last = &(*last)->next;
-    *entry = (QueuedFlex){node, *place, NULL};
+    *entry = (QueuedFlex){node, *scope, NULL};
     *last = entry;
 }
 
-static bool can_carry(const stx_model *model, int body) {
+static bool can_move(const stx_model *model, int body) {
     for (; body > 0; body = model->bodies[body].parent)
         if (has_joints(&model->bodies[body]) || model->bodies[body].mocap != NONE)
             return true;
     return false;
 }
 
-static void read_flex(Reader *r, const XmlNode *node, const Place *place) {
-    const FlexDraft *draft = node->detail;
+static void read_flex(Reader *r, const XmlNode *node, const Scope *scope) {
+    const FlexSpec *spec = node->detail;
     stx_model *model = r->model;
-    Pose parent = model_home_pose(model, place->body);
-    Pose frame = make_pose(place->position, place->rotation);
-    ModelFlex flex = draft->flex;
+    Pose parent = model_home_pose(model, scope->body);
+    Pose frame = make_pose(scope->position, scope->rotation);
+    ModelFlex flex = spec->flex;
     flex.label = read_label(node);
-    reader_take(r, model_add_flex(model, &flex, draft->mesh.tets, draft->mesh.tet_count, r->error));
-    int point = 0, carrier = can_carry(model, place->body) ? place->body : NONE;
+    reader_record(r, model_add_flex(model, &flex, spec->mesh.tets, spec->mesh.tet_count, r->error));
+    int point = 0, carrier = can_move(model, scope->body) ? scope->body : NONE;
     for (const XmlNode *child = node->first_child; child && reader_ok(r); child = child->next) {
-        vec3 local = add_product(frame.position, frame.rotation, draft->mesh.points[point]);
+        vec3 local = add_product(frame.position, frame.rotation, spec->mesh.points[point]);
         NewNode added = {read_label(child), add_product(parent.position, parent.rotation, local),
-                         draft->pinned[point++], carrier, local};
-        reader_take(r, model_add_node(model, &added, r->error));
+                         spec->pinned[point++], carrier, local};
+        reader_record(r, model_add_node(model, &added, r->error));
     }
     if (reader_ok(r))
-        reader_take(r, model_close_flex(model, r->error));
+        reader_record(r, model_close_flex(model, r->error));
 }
 
 void read_queued_flexes(Reader *r) {
     for (; r->queued_flexes && reader_ok(r); r->queued_flexes = r->queued_flexes->next)
-        read_flex(r, r->queued_flexes->node, &r->queued_flexes->place);
+        read_flex(r, r->queued_flexes->node, &r->queued_flexes->scope);
 }

@@ -1,27 +1,26 @@
-/* <flexcomp>. Before copies are made, each gets a draft, and a <body> that names each node. */
+/* Reads <flexcomp>. Before copies are made, each is parsed into a spec, and gets a <body> child
+ * that names each node. */
 #pragma once
 
-#include "host/formats/gmsh.h"
-#include "host/formats/mjcf/body_parts.h"
+#include "host/formats/mjcf/bodies.h"
+#include "host/model/assets/tet_mesh.h"
 
-typedef struct FlexDraft {
+typedef struct FlexSpec {
     ModelFlex flex;
-    TetMesh mesh; /* in the frame that the element stands in */
-    bool *pinned; /* for each point */
-} FlexDraft;
+    TetMesh mesh; /* in the coordinates of the enclosing frame */
+    bool *pinned; /* one flag for each point */
+} FlexSpec;
 
-void draft_flex(Reader *r, XmlNode *node, const XmlNode *root);
+void expand_flex(Reader *r, XmlNode *node, const XmlNode *root);
 
-/* The nodes of a flex inside a body are children of the world, so they wait for the end of that
+/* A flex's nodes are children of the world, so a flex inside a body is queued until the end of that
  * body's tree. */
-void queue_flex(Reader *r, const XmlNode *node, const Place *place);
+void queue_flex(Reader *r, const XmlNode *node, const Scope *scope);
 void read_queued_flexes(Reader *r);
 
-/* The mesh alone, with no place or scale. False after a failure, or if it is not supported. */
+/* Reads the mesh, before its pose and scale apply. Returns false after a failure, or if its type is
+ * not supported. `counts` is set only for a grid. */
 bool read_flex_mesh(Reader *r, const XmlNode *node, int counts[3], TetMesh *mesh);
 
-/* Takes the points of a grid to the ellipsoid inside its box. */
-void round_grid(TetMesh *mesh);
-
-/* Refuses a flat or an inverted element. */
+/* Flips a mesh that is inverted as a whole, and then refuses any flat or inverted element. */
 void check_tets(Reader *r, const XmlNode *node, TetMesh *mesh);

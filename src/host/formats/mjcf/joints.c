@@ -1,22 +1,21 @@
-/* <joint> and <freejoint> */
-#include "host/formats/mjcf/body_parts.h"
+/* Reads <joint> and <freejoint>. */
+#include "host/formats/mjcf/bodies.h"
 
-void apply_joint(Reader *r, const XmlNode *node, ModelJoint *draft) {
-    draft->type =
-        (JointType)read_choice(r, node, "type", "free ball slide hinge", (int)draft->type);
-    read_vec3(r, node, "pos", &draft->position);
-    read_vec3(r, node, "axis", &draft->axis);
-    read_bounds(r, node, "", &draft->travel);
-    read_bounds(r, node, "actuatorfrc", &draft->force);
-    read_number(r, node, "margin", &draft->margin);
-    read_number(r, node, "ref", &draft->reference);
-    read_number(r, node, "springref", &draft->spring_reference);
-    read_linear(r, node, "stiffness", &draft->stiffness);
-    read_linear(r, node, "damping", &draft->damping);
-    if (draft->damping < 0)
+void apply_joint(Reader *r, const XmlNode *node, ModelJoint *spec) {
+    spec->type = (JointType)read_choice(r, node, "type", "free ball slide hinge", (int)spec->type);
+    read_vec3(r, node, "pos", &spec->position);
+    read_vec3(r, node, "axis", &spec->axis);
+    read_bounds(r, node, "", &spec->travel);
+    read_bounds(r, node, "actuatorfrc", &spec->force);
+    read_number(r, node, "margin", &spec->margin);
+    read_number(r, node, "ref", &spec->reference);
+    read_number(r, node, "springref", &spec->spring_reference);
+    read_linear(r, node, "stiffness", &spec->stiffness);
+    read_linear(r, node, "damping", &spec->damping);
+    if (spec->damping < 0)
         reader_fail(r, node->source, "damping of <joint> cannot be negative");
-    read_nonnegative(r, node, "armature", &draft->armature);
-    read_nonnegative(r, node, "frictionloss", &draft->friction);
+    read_nonnegative(r, node, "armature", &spec->armature);
+    read_nonnegative(r, node, "frictionloss", &spec->friction);
 }
 
 static void resolve_joint(Reader *r, const XmlNode *node, ModelJoint *joint) {
@@ -41,17 +40,17 @@ static void resolve_joint(Reader *r, const XmlNode *node, ModelJoint *joint) {
         reader_fail(r, node->source, "the range of a ball joint must start at 0");
 }
 
-void read_joint(Reader *r, XmlNode *node, const Place *place) {
+void read_joint(Reader *r, XmlNode *node, const Scope *scope) {
     ModelJoint joint = {.type = JOINT_FREE};
     if (xml_is(node, "joint")) {
-        joint = read_class(r, node, "class", place->inherited)->joint;
+        joint = read_class(r, node, "class", scope->inherited)->joint;
         apply_joint(r, node, &joint);
     }
     joint.label = read_label(node);
-    joint.body = place->body;
-    joint.position = add_product(place->position, quat_matrix(place->rotation), joint.position);
-    joint.axis = rotate(quat_matrix(place->rotation), joint.axis);
+    joint.body = scope->body;
+    joint.position = add_product(scope->position, quat_matrix(scope->rotation), joint.position);
+    joint.axis = rotate(quat_matrix(scope->rotation), joint.axis);
     node->index = r->model->count.objects[STX_JOINT];
     resolve_joint(r, node, &joint);
-    reader_take(r, model_add(r->model, STX_JOINT, &joint, r->error));
+    reader_record(r, model_add(r->model, STX_JOINT, &joint, r->error));
 }

@@ -1,9 +1,9 @@
-/* <key> */
+/* Reads the <key> elements of <keyframe>. */
 #include "host/formats/mjcf/sections.h"
 #include "host/support/dense.h"
 
 /* As in MuJoCo, a short list leaves the rest at their defaults. The key of an attached model fills
- * its own stretch, from `first`, which is NONE for a part that it cannot place. */
+ * the row from `first` on, and `first` is NONE if its place in this row is unknown. */
 static void read_row(Reader *r, const XmlNode *node, const char *name, double *row, int width,
                      int first) {
     if (first == NONE) {
@@ -24,13 +24,13 @@ static void normalize_rotations(Reader *r, const XmlNode *node, double *qpos) {
         const ModelJoint *joint = &r->model->joints[j];
         if (joint_positions(joint->type) < 4)
             continue;
-        double *words = qpos + joint->qpos + joint_positions(joint->type) - 4;
-        if (quat_squared_norm(load_quat(words)) < 1e-12)
+        double *quaternion = qpos + joint->qpos + joint_positions(joint->type) - 4;
+        if (quat_squared_norm(load_quat(quaternion)) < 1e-12)
             reader_fail(r, node->source,
                         "qpos of <key> has a quaternion of zero length at index %d",
-                        (int)(words - qpos));
+                        (int)(quaternion - qpos));
         else
-            store_quat(words, quat_normalized(load_quat(words)));
+            store_quat(quaternion, quat_normalized(load_quat(quaternion)));
     }
 }
 
@@ -56,11 +56,11 @@ void read_keyframes(Reader *r, XmlNode *root) {
         FOR_CHILDREN(node, section) {
             ModelKey key = {read_label(node), 0};
             read_number(r, node, "time", &key.time);
-            reader_take(r, model_add(model, STX_KEYFRAME, &key, r->error));
+            reader_record(r, model_add(model, STX_KEYFRAME, &key, r->error));
         }
     }
     if (reader_ok(r))
-        reader_take(r, model_allocate_states(model, r->error));
+        reader_record(r, model_allocate_states(model, r->error));
     if (!reader_ok(r))
         return;
     int index = 0;

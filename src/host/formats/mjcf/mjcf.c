@@ -1,9 +1,10 @@
+/* Reserves room for a model's objects, and runs the passes that read them. */
 #include "host/formats/mjcf/mjcf.h"
 
-#include "host/formats/mjcf/carvings.h"
+#include "host/formats/mjcf/bodies.h"
 #include "host/formats/mjcf/sections.h"
 
-/* A node may have a geom, three joints and a pin, beside its body. */
+/* Besides its body, a node may have a geom, three joints and the equality of a pin. */
 static void count_flex(const XmlNode *flex, ModelCounts *count) {
     int nodes = xml_count_children(flex);
     count->flexes++;
@@ -13,7 +14,7 @@ static void count_flex(const XmlNode *flex, ModelCounts *count) {
     count->objects[STX_EQUALITY] += xml_is(flex->parent, "worldbody") ? 0 : nodes;
 }
 
-/* An upper bound: it counts the elements of default classes too. */
+/* The counts are upper bounds, since they include the elements of default classes. */
 static void count_objects(const XmlNode *node, ModelCounts *count) {
     FOR_CHILDREN(child, node) {
         count->objects[STX_BODY] += xml_is(child, "body");
@@ -38,15 +39,15 @@ static void count_objects(const XmlNode *node, ModelCounts *count) {
 void mjcf_read(Reader *r, XmlNode *root) {
     static void (*const PASSES[])(Reader *, XmlNode *) = {
         read_options,   read_bodies,  read_contacts,  read_tendons, read_equalities,
-        read_actuators, read_sensors, read_keyframes, read_custom,  settle_masses};
-    if (!read_part(r, root, NULL))
+        read_actuators, read_sensors, read_keyframes, read_custom,  finish_masses};
+    if (!read_document(r, root, NULL))
         return;
-    /* A mesh may be there both with an sdf and without. */
+    /* A mesh may be loaded both with an SDF and without. */
     ModelCounts capacity = {.objects[STX_BODY] = 1,
-                            .meshes = 2 * r->assets + list_carvings(r, root),
+                            .meshes = 2 * r->assets + list_analytic_sdfs(r, root),
                             .height_fields = r->assets};
     count_objects(root, &capacity);
-    reader_take(r, model_reserve(r->model, &capacity, r->error));
+    reader_record(r, model_reserve(r->model, &capacity, r->error));
     for (int pass = 0; pass < LENGTH(PASSES) && reader_ok(r); pass++)
         PASSES[pass](r, root);
 }

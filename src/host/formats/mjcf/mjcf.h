@@ -1,7 +1,7 @@
-/* MuJoCo's model format. */
+/* Reads MJCF, the model format of MuJoCo. */
 #pragma once
 
 #include "host/formats/reader.h"
 
-/* Fills r->model, short of finishing it. */
+/* Fills r->model. The caller then calls model_finish(). */
 void mjcf_read(Reader *r, XmlNode *root);

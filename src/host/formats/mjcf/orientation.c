@@ -1,3 +1,4 @@
+/* Converts each form of a rotation to a quaternion. */
 #include "host/formats/mjcf/orientation.h"
 
 #include <ctype.h>
@@ -9,23 +10,13 @@ static const struct {
     int numbers;
 } FORMS[] = {{"quat", 4}, {"axisangle", 4}, {"euler", 3}, {"xyaxes", 6}, {"zaxis", 3}};
 
-quat rotation_from_z(vec3 direction) {
-    vec3 axis = cross(unit3(2), direction);
-    double sine = norm(axis);
-    if (direction.z >= 0)
-        return quat_normalized(make_quat(1 + direction.z, axis));
-    /* Near a half turn 1 + z cancels, so the same ratio is taken as sine : (1 - z). */
-    axis = sine > 1e-14 ? mul(axis, 1 / sine) : unit3(0);
-    return quat_normalized(make_quat(sine, mul(axis, 1 - direction.z)));
-}
-
 quat from_euler(const Compiler *compiler, vec3 angles) {
     quat rotation = identity_quat();
     for (int i = 0; i < 3; i++) {
         int letter = (unsigned char)compiler->euler_sequence[i];
-        quat turn = quat_exp(
+        quat step = quat_exp(
             mul(unit3(tolower(letter) - 'x'), component(angles, i) * compiler->angle_unit));
-        rotation = islower(letter) ? quat_product(rotation, turn) : quat_product(turn, rotation);
+        rotation = islower(letter) ? quat_product(rotation, step) : quat_product(step, rotation);
     }
     return rotation;
 }

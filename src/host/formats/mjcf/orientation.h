@@ -1,18 +1,16 @@
-/* The five ways in which MJCF gives a rotation. */
+/* Reads the five forms in which MJCF gives a rotation. */
 #pragma once
 
-#include "host/formats/mjcf/part.h"
+#include "host/formats/mjcf/document.h"
+#include "host/model/frames.h"
 
 typedef struct Orientation {
     quat rotation;
-    bool by_alternative; /* as in MuJoCo, a class's euler and the like outrank an element's quat */
+    bool by_alternative; /* not by quat; as in MuJoCo, an element's quat cannot override it */
 } Orientation;
 
-/* Says whether the element has any of them. */
+/* Returns whether the element has any of the forms. */
 bool read_orientation(Reader *r, const XmlNode *node, Orientation *orientation);
 
-/* The shortest rotation that takes the z axis to a unit vector. */
-quat rotation_from_z(vec3 direction);
-
-/* Lower-case axes move with the frame, and upper-case ones stay fixed. */
+/* Converts Euler angles. Lower-case axes move with the frame, and upper-case ones stay fixed. */
 quat from_euler(const Compiler *compiler, vec3 angles);

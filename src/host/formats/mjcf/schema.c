@@ -1,4 +1,5 @@
-/* Every element and attribute of MJCF, by what it means here. */
+/* Lists every element and attribute of MJCF with its effect here, and checks a document against
+ * that list. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -6,18 +7,18 @@
 
 typedef enum Effect {
     SIMULATED,
-    INERT,              /* no effect on physics, and nothing inside it is looked at */
-    UNSUPPORTED,        /* changes the physics, and is not built */
-    UNSUPPORTED_IF_USED /* the same, in a default class */
+    INERT,              /* no effect on the physics; its contents are not checked */
+    UNSUPPORTED,        /* a feature that affects the physics and is not implemented */
+    UNSUPPORTED_IF_USED /* the same in a default class, refused only when it is used */
 } Effect;
 
-/* Lists are separated by spaces. */
+/* Each string of a rule is a list of words, separated by spaces. */
 typedef struct Rule {
     const char *tags, *parents;
     Effect effect;
     const char *simulated, *inert;
-    const char *steering;    /* inert too, and noted: they tune MuJoCo's own solver */
-    const char *unsupported; /* unless their value is zero, "false" or the like */
+    const char *tuning;      /* inert but noted, since they tune MuJoCo's own solver */
+    const char *unsupported; /* refused unless their value is zero, "false" or the like */
 } Rule;
 
 #define ORIENTATION " quat axisangle euler xyaxes zaxis"
@@ -44,14 +45,14 @@ typedef struct Rule {
      .inert = "noise user nsample interp",                                                         \
      .unsupported = "delay interval"}
 #define EQUALITY_RULE(tag, parents, own)                                                           \
-    {tag, parents, SIMULATED, .simulated = "name class active" own, .steering = "solref solimp"}
+    {tag, parents, SIMULATED, .simulated = "name class active" own, .tuning = "solref solimp"}
 #define TENDON_RULE(tags, parents)                                                                 \
     {tags,                                                                                         \
      parents,                                                                                      \
      SIMULATED,                                                                                    \
      .simulated = "name class limited range margin stiffness damping frictionloss springlength",   \
      .inert = "group user material rgba width",                                                    \
-     .steering = "solreflimit solimplimit solreffriction solimpfriction",                          \
+     .tuning = "solreflimit solimplimit solreffriction solimpfriction",                            \
      .unsupported = "armature actuatorfrclimited actuatorfrcrange"}
 
 #define SWITCH_NAME(name) #name " "
@@ -72,14 +73,14 @@ static const Rule RULES[] = {
     {"lengthrange", "compiler", .effect = INERT},
     {"option", "mujoco", SIMULATED, .simulated = "timestep gravity magnetic actuatorgroupdisable",
      .inert = "wind apirate o_margin o_friction o_solref o_solimp",
-     .steering = "integrator solver cone jacobian impratio iterations tolerance ls_iterations "
-                 "ls_tolerance noslip_iterations noslip_tolerance ccd_iterations ccd_tolerance "
-                 "sdf_iterations sdf_initpoints sleep_tolerance",
+     .tuning = "integrator solver cone jacobian impratio iterations tolerance ls_iterations "
+               "ls_tolerance noslip_iterations noslip_tolerance ccd_iterations ccd_tolerance "
+               "sdf_iterations sdf_initpoints sleep_tolerance",
      .unsupported = "density viscosity"},
     {"flag", "option", SIMULATED, .simulated = MODEL_SWITCHES(SWITCH_NAME) "passive",
      .inert = "energy fwdinv invdiscrete",
-     .steering = "warmstart refsafe midphase eulerdamp autoreset nativeccd multiccd island sleep "
-                 "diagexact",
+     .tuning = "warmstart refsafe midphase eulerdamp autoreset nativeccd multiccd island sleep "
+               "diagexact",
      .unsupported = "override"},
     {"default", "mujoco default", SIMULATED, .simulated = "class"},
     {"material camera light", "default", .effect = INERT},
@@ -93,7 +94,7 @@ static const Rule RULES[] = {
     {"skin texture material", "asset", .effect = INERT},
 
     {"body", BODIES, SIMULATED, .simulated = "name childclass mocap gravcomp pos" ORIENTATION,
-     .inert = "user", .steering = "simple sleep"},
+     .inert = "user", .tuning = "simple sleep"},
     {"frame", BODIES, SIMULATED, .simulated = "name childclass pos" ORIENTATION},
     {"replicate", BODIES, SIMULATED, .simulated = "count offset euler sep childclass"},
     {"attach", BODIES, SIMULATED, .simulated = "model body frame prefix"},
@@ -102,14 +103,14 @@ static const Rule RULES[] = {
     {"joint", "body frame replicate default", SIMULATED,
      .simulated = "name class type pos axis limited range margin ref springref stiffness damping "
                   "armature frictionloss actuatorfrclimited actuatorfrcrange",
-     .inert = "group user", .steering = "solreflimit solimplimit solreffriction solimpfriction",
+     .inert = "group user", .tuning = "solreflimit solimplimit solreffriction solimpfriction",
      .unsupported = "springdamper actuatorgravcomp"},
     {"freejoint", "body frame", SIMULATED, .simulated = "name", .inert = "group",
      .unsupported = "align"},
     {"geom", BODIES " default", SIMULATED,
      .simulated = SHAPE
      " mass density group contype conaffinity condim priority friction margin mesh hfield fitscale",
-     .inert = "material rgba user fluidshape fluidcoef", .steering = "solref solimp solmix gap",
+     .inert = "material rgba user fluidshape fluidcoef", .tuning = "solref solimp solmix gap",
      .unsupported = "shellinertia adhesion surfacevel"},
     {"site", BODIES " default", SIMULATED, .simulated = SHAPE, .inert = "group material rgba user"},
     {"camera light", BODIES, .effect = INERT},
@@ -122,8 +123,8 @@ static const Rule RULES[] = {
      .inert = "thickness", .unsupported = "elastic2d"},
     {"contact", "flexcomp", SIMULATED,
      .simulated = "contype conaffinity condim priority friction margin selfcollide",
-     .steering = "solref solimp solmix gap internal activelayers vertcollide passive"},
-    {"edge", "flexcomp", SIMULATED, .steering = "solref solimp",
+     .tuning = "solref solimp solmix gap internal activelayers vertcollide passive"},
+    {"edge", "flexcomp", SIMULATED, .tuning = "solref solimp",
      .unsupported = "equality stiffness damping"},
     {"pin", "flexcomp", SIMULATED, .simulated = "id range grid gridrange"},
     {"composite", BODIES, SIMULATED,
@@ -131,11 +132,11 @@ static const Rule RULES[] = {
     {"geom", "composite", SIMULATED,
      .simulated =
          "type size mass density group contype conaffinity condim priority friction margin",
-     .inert = "material rgba", .steering = "solref solimp solmix gap"},
+     .inert = "material rgba", .tuning = "solref solimp solmix gap"},
     {"joint", "composite", SIMULATED,
      .simulated = "damping armature frictionloss stiffness limited range margin",
      .inert = "kind group",
-     .steering = "solreflimit solimplimit solreffriction solimpfriction solreffix solimpfix"},
+     .tuning = "solreflimit solimplimit solreffriction solimpfriction solreffix solimpfix"},
     {"plugin", "composite", SIMULATED, .simulated = "plugin instance"},
     {"config", "plugin instance", SIMULATED, .simulated = "key value"},
     {"site skin", "composite", .effect = INERT},
@@ -144,7 +145,7 @@ static const Rule RULES[] = {
 
     {"pair", "contact default", SIMULATED,
      .simulated = "name class geom1 geom2 condim friction margin",
-     .steering = "solref solreffriction solimp gap", .unsupported = "adhesion"},
+     .tuning = "solref solreffriction solimp gap", .unsupported = "adhesion"},
     {"exclude", "contact", SIMULATED, .simulated = "body1 body2", .inert = "name"},
     EQUALITY_RULE("equality", "default", ""),
     EQUALITY_RULE("connect", "equality", " body1 body2 site1 site2 anchor"),
@@ -188,11 +189,15 @@ static const Rule RULES[] = {
     {"key", "keyframe", SIMULATED, .simulated = "name time qpos qvel act ctrl mpos mquat"},
 };
 
-/* Bit k is set once the rule's k-th steering attribute has been noted. */
+/* Bit k of a rule's word is set once its k-th tuning attribute has been noted. */
 typedef struct Checker {
     Reader *reader;
     uint32_t noted[LENGTH(RULES)];
 } Checker;
+
+static bool is_accepted(Effect effect) {
+    return effect == SIMULATED || effect == INERT;
+}
 
 static const Rule *find_rule(Reader *r, const XmlNode *node) {
     for (int i = 0; i < LENGTH(RULES); i++)
@@ -203,7 +208,7 @@ static const Rule *find_rule(Reader *r, const XmlNode *node) {
     reader_fail(r, node->source, "unknown element <%s> in <%s>", node->tag, node->parent->tag);
     Known known = open_known(error, node->tag);
     for (int i = 0; i < LENGTH(RULES); i++)
-        if (RULES[i].effect < UNSUPPORTED && word_index(RULES[i].parents, node->parent->tag) >= 0)
+        if (is_accepted(RULES[i].effect) && word_index(RULES[i].parents, node->parent->tag) >= 0)
             list_known_words(&known, RULES[i].tags);
     return NULL;
 }
@@ -216,12 +221,12 @@ static bool is_neutral(const char *value) {
 static void check_attribute(Checker *checker, const Rule *rule, const XmlNode *node,
                             const char *name, const char *value) {
     Reader *r = checker->reader;
-    int steering = word_index(rule->steering, name);
-    if (steering >= 0) {
+    int tuning = word_index(rule->tuning, name);
+    if (tuning >= 0) {
         uint32_t *noted = &checker->noted[rule - RULES];
-        if (!(*noted >> steering & 1))
+        if (!(*noted >> tuning & 1))
             model_note(r->model, STX_NOTE_IGNORED, node->source, "%s of <%s>", name, node->tag);
-        *noted |= 1U << steering;
+        *noted |= 1U << tuning;
     } else if (word_index(rule->unsupported, name) >= 0) {
         if (!is_neutral(value))
             reader_unsupported(r, node->source, "%s=\"%.60s\" of <%s>", name, value, node->tag);
@@ -231,7 +236,7 @@ static void check_attribute(Checker *checker, const Rule *rule, const XmlNode *n
         Known known = open_known(error, name);
         list_known_words(&known, rule->simulated);
         list_known_words(&known, rule->inert);
-        list_known_words(&known, rule->steering);
+        list_known_words(&known, rule->tuning);
     }
 }
 
@@ -253,7 +258,7 @@ static void check_element(Checker *checker, const Rule *rule, XmlNode *node) {
         }
         if (child_rule->effect == UNSUPPORTED)
             reader_unsupported(r, child->source, "<%s> in <%s>", child->tag, node->tag);
-        node->lost_a_child = true;
+        node->has_pruned_child = true;
         *slot = child->next;
     }
 }

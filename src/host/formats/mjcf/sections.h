@@ -1,9 +1,13 @@
-/* The passes over an MJCF document, in the order that they run. Repeated sections merge. */
+/* Declares the passes over an MJCF document, in the order in which they run. Repeated sections
+ * merge. */
 #pragma once
 
-#include "host/formats/mjcf/part.h"
+#include "host/formats/mjcf/document.h"
 
-/* These run on every part. */
+/* These passes run on every document. */
+
+/* Replaces every <include> by the children of the root of the file that it names. */
+stx_status expand_includes(XmlNode *root, XmlBudget *budget, Arena *arena, stx_error *error);
 
 /* Refuses what is unknown or unsupported, and prunes what has no effect. */
 void check_schema(Reader *r, XmlNode *root);
@@ -11,11 +15,11 @@ void read_compilers(Reader *r, XmlNode *root);
 void read_defaults(Reader *r, XmlNode *root);
 void list_assets(Reader *r, XmlNode *root);
 
-/* Turns <attach> and <replicate> into frames that hold copies, once the soft bodies and cables in
- * them have been written out. */
+/* Turns <attach> and <replicate> into frames that hold copies, after it has expanded the soft
+ * bodies and cables in them. */
 void expand_copies(Reader *r, XmlNode *root);
 
-/* These run on the outermost, which by then holds all elements. */
+/* These passes run on the outermost document, which by then holds all elements. */
 
 void read_options(Reader *r, XmlNode *root);
 void read_bodies(Reader *r, XmlNode *root);
@@ -26,4 +30,4 @@ void read_actuators(Reader *r, XmlNode *root);
 void read_sensors(Reader *r, XmlNode *root);
 void read_keyframes(Reader *r, XmlNode *root);
 void read_custom(Reader *r, XmlNode *root);
-void settle_masses(Reader *r, XmlNode *root);
+void finish_masses(Reader *r, XmlNode *root);

@@ -1,9 +1,10 @@
-/* <sensor> */
+/* Reads the elements of <sensor>. */
 #include <stdio.h>
 #include <string.h>
 
 #include "host/formats/mjcf/sections.h"
 
+/* A model's sensors give at most this many numbers in all. */
 enum { MAX_READINGS = 1 << 24 };
 
 static const struct {
@@ -35,7 +36,8 @@ static Object read_object(Reader *r, const XmlNode *node, const char *attribute,
     return (Object){kind, read_reference(r, node, attribute, OBJECTS[kind].kind)};
 }
 
-/* Its kind is OBJECT_NONE if it is a camera. */
+/* Returns the object that a frame sensor names. A camera is not supported, and gives
+ * OBJECT_NONE. */
 static Object read_frame(Reader *r, const XmlNode *node, const char *type, const char *name) {
     static const ObjectKind KINDS[] = {OBJECT_INERTIAL, OBJECT_BODY, OBJECT_GEOM, OBJECT_SITE,
                                        OBJECT_NONE};
@@ -100,7 +102,7 @@ static void check_joint(Reader *r, const XmlNode *node, const Sensor *sensor) {
                     dofs == 3 ? "ball" : "hinge or slide");
 }
 
-/* False if it is to be left out. */
+/* Reads the objects that a sensor measures. Returns false if the sensor must be left out. */
 static bool read_attachment(Reader *r, const XmlNode *node, Sensor *sensor) {
     ObjectKind kind = TYPES[sensor->type].object;
     if (sensor->type == SENSOR_contact) {
@@ -141,7 +143,7 @@ static void read_sensor(Reader *r, const XmlNode *node) {
         reader_fail(r, node->source, "the sensors pass the limit of %d readings", MAX_READINGS);
     else
         r->model->nsensordata += added.sensor.width;
-    reader_take(r, model_add(r->model, STX_SENSOR, &added, r->error));
+    reader_record(r, model_add(r->model, STX_SENSOR, &added, r->error));
 }
 
 void read_sensors(Reader *r, XmlNode *root) {

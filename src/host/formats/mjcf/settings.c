@@ -1,12 +1,13 @@
-/* <compiler> and <option> */
+/* Reads <compiler> and <option>. */
 #include <string.h>
 
 #include "host/formats/mjcf/sections.h"
 
+/* MuJoCo can disable this many groups of actuators. */
 enum { ACTUATOR_GROUPS = 31 };
 
 static void read_compiler(Reader *r, const XmlNode *node) {
-    Compiler *c = &part_of(node)->compiler;
+    Compiler *c = &document_of(node)->compiler;
     c->angle_unit =
         read_choice(r, node, "angle", "radian degree", c->angle_unit != 1) ? PI / 180 : 1;
     read_choice(r, node, "coordinate", "local", 0);
@@ -20,12 +21,12 @@ static void read_compiler(Reader *r, const XmlNode *node) {
     c->mesh_folder = folder ? folder : c->mesh_folder;
     read_bool(r, node, "strippath", &c->strip_paths);
     read_bool(r, node, "autolimits", &c->automatic_limits);
-    read_bool(r, node, "balanceinertia", &c->balance_inertia);
+    read_bool(r, node, "balanceinertia", &c->mass_bounds.balances);
     c->inertia_from_geoms = (Tristate)read_choice(r, node, "inertiafromgeom", "false true auto",
                                                   (int)c->inertia_from_geoms);
     read_numbers(r, node, "inertiagrouprange", c->inertia_groups, 2, 2);
-    read_nonnegative(r, node, "boundmass", &c->least_mass);
-    read_nonnegative(r, node, "boundinertia", &c->least_inertia);
+    read_nonnegative(r, node, "boundmass", &c->mass_bounds.min_mass);
+    read_nonnegative(r, node, "boundinertia", &c->mass_bounds.min_inertia);
     read_number(r, node, "settotalmass", &c->total_mass);
 }
 
@@ -35,7 +36,7 @@ static void read_switch(Reader *r, const XmlNode *node, const char *name, bool *
 
 static void read_flags(Reader *r, const XmlNode *node) {
     Switches *disabled = &r->model->disabled;
-    /* Older files have one flag for both. */
+    /* Older files have one flag for both springs and dampers. */
     read_switch(r, node, "passive", &disabled->spring);
     read_switch(r, node, "passive", &disabled->damper);
 #define X(name) read_switch(r, node, #name, &disabled->name);
@@ -52,7 +53,7 @@ static void read_option(Reader *r, const XmlNode *node) {
     int count = read_numbers(r, node, "actuatorgroupdisable", groups, 1, ACTUATOR_GROUPS);
     for (int i = 0; i < count; i++) {
         if (groups[i] >= 0 && groups[i] < ACTUATOR_GROUPS)
-            part_of(node)->compiler.disabled_actuator_groups |= 1U << (int)groups[i];
+            document_of(node)->compiler.disabled_actuator_groups |= 1U << (int)groups[i];
         else
             reader_fail(r, node->source, "actuatorgroupdisable takes groups from 0 to 30");
     }
@@ -62,11 +63,11 @@ static void read_option(Reader *r, const XmlNode *node) {
 }
 
 void read_compilers(Reader *r, XmlNode *root) {
-    part_of(root)->compiler = (Compiler){.angle_unit = PI / 180,
-                                         .euler_sequence = "xyz",
-                                         .automatic_limits = true,
-                                         .inertia_from_geoms = IS_AUTO,
-                                         .inertia_groups = {0, 5}};
+    document_of(root)->compiler = (Compiler){.angle_unit = PI / 180,
+                                             .euler_sequence = "xyz",
+                                             .automatic_limits = true,
+                                             .inertia_from_geoms = IS_AUTO,
+                                             .inertia_groups = {0, 5}};
     FOR_TAGGED(node, root, "compiler") {
         read_compiler(r, node);
     }

@@ -1,16 +1,16 @@
-/* <fixed> and <spatial> */
+/* Reads <fixed> and <spatial> tendons. */
 #include "host/formats/mjcf/defaults.h"
 #include "host/formats/mjcf/sections.h"
 
-void apply_tendon(Reader *r, const XmlNode *node, ModelTendon *draft) {
-    read_bounds(r, node, "", &draft->travel);
-    read_number(r, node, "margin", &draft->margin);
-    read_linear(r, node, "stiffness", &draft->stiffness);
-    read_linear(r, node, "damping", &draft->damping);
-    read_nonnegative(r, node, "frictionloss", &draft->friction);
-    if (read_numbers(r, node, "springlength", draft->slack, 1, 2) == 1)
-        draft->slack[1] = draft->slack[0];
-    if (draft->damping < 0 || draft->slack[0] > draft->slack[1])
+void apply_tendon(Reader *r, const XmlNode *node, ModelTendon *spec) {
+    read_bounds(r, node, "", &spec->travel);
+    read_number(r, node, "margin", &spec->margin);
+    read_linear(r, node, "stiffness", &spec->stiffness);
+    read_linear(r, node, "damping", &spec->damping);
+    read_nonnegative(r, node, "frictionloss", &spec->friction);
+    if (read_numbers(r, node, "springlength", spec->slack, 1, 2) == 1)
+        spec->slack[1] = spec->slack[0];
+    if (spec->damping < 0 || spec->slack[0] > spec->slack[1])
         reader_fail(r, node->source,
                     "<%s> has negative damping, or a springlength that runs backwards", node->tag);
 }
@@ -24,7 +24,7 @@ static void read_joints(Reader *r, const XmlNode *node) {
     }
 }
 
-/* A pulley starts a new branch, whose length counts for less. */
+/* A pulley starts a new branch, whose length is divided by the pulley's divisor. */
 static void read_path(Reader *r, const XmlNode *node) {
     double divisor = 1;
     int sites = 0;
@@ -57,7 +57,7 @@ void read_tendons(Reader *r, XmlNode *root) {
             tendon.wraps.first = r->model->count.wraps;
             (tendon.spatial ? read_path : read_joints)(r, node);
             tendon.wraps.end = r->model->count.wraps;
-            reader_take(r, model_add(r->model, STX_TENDON, &tendon, r->error));
+            reader_record(r, model_add(r->model, STX_TENDON, &tendon, r->error));
         }
     }
 }

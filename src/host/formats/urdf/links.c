@@ -1,4 +1,4 @@
-/* <link> */
+/* Reads the mass and the collision shapes of a <link>. */
 #include <string.h>
 
 #include "host/formats/meshes/mesh_file.h"
@@ -69,15 +69,16 @@ static void read_mesh(Robot *robot, const XmlNode *node, ModelGeom *geom) {
     const char *key = path ? arena_format(r->scratch, "%a %a %a %s", recipe.scale.x, recipe.scale.y,
                                           recipe.scale.z, path)
                            : NULL;
-    if (!path || !reader_has(r, key))
+    if (!path || !reader_allocated(r, key))
         return;
     Label label = {strrchr(path, '/') ? strrchr(path, '/') + 1 : path, node->source};
     if (name_find(&robot->mesh_names, key) == NONE) {
         Arena file = {0};
         Triangles triangles;
-        reader_take(r, mesh_read(&r->files, path, NULL, node->source, &file, &triangles, r->error));
+        reader_record(r,
+                      mesh_read(&r->files, path, NULL, node->source, &file, &triangles, r->error));
         if (reader_ok(r))
-            reader_take(r, model_add_mesh(r->model, triangles, &recipe, label, r->error));
+            reader_record(r, model_add_mesh(r->model, triangles, &recipe, label, r->error));
         arena_free(&file);
         name_insert(&robot->mesh_names, key, r->model->count.meshes - 1);
     }
@@ -87,7 +88,7 @@ static void read_mesh(Robot *robot, const XmlNode *node, ModelGeom *geom) {
     }
 }
 
-/* Returns its least size. */
+/* Returns the shape's smallest size, 1 for a mesh, or NaN if the shape is not supported. */
 static double read_shape(Robot *robot, const XmlNode *node, ModelGeom *geom) {
     static const GeomType TYPES[] = {GEOM_BOX, GEOM_SPHERE, GEOM_CYLINDER, GEOM_CAPSULE, GEOM_MESH};
     Reader *r = robot->reader;
@@ -112,7 +113,7 @@ static double read_shape(Robot *robot, const XmlNode *node, ModelGeom *geom) {
     return geom->type == GEOM_SPHERE ? geom->size.x : fmin(geom->size.x, geom->size.y);
 }
 
-/* Names of collisions repeat freely, so only the first keeps one. */
+/* Collisions may share a name but geoms may not, so only the first keeps it. */
 static void read_collision(Robot *robot, const XmlNode *node, ModelGeom geom) {
     Reader *r = robot->reader;
     const XmlNode *geometry = required_child(r, node, "geometry");
@@ -124,15 +125,15 @@ static void read_collision(Robot *robot, const XmlNode *node, ModelGeom geom) {
     if (model_find(r->model, STX_GEOM, geom.label.name) != NONE)
         geom.label.name = "";
     read_origin(r, node, &geom.position, &geom.rotation);
-    double least = read_shape(robot, geometry->first_child, &geom);
-    if (least < 0)
+    double min_size = read_shape(robot, geometry->first_child, &geom);
+    if (min_size < 0)
         reader_fail(r, geometry->first_child->source, "the size of <%s> cannot be negative",
                     geometry->first_child->tag);
-    else if (least == 0)
+    else if (min_size == 0)
         model_note(r->model, STX_NOTE_WARNING, geometry->source,
                    "a collision shape of no size is left out");
-    else if (least > 0)
-        reader_take(r, model_add(r->model, STX_GEOM, &geom, r->error));
+    else if (min_size > 0)
+        reader_record(r, model_add(r->model, STX_GEOM, &geom, r->error));
 }
 
 void read_link(Robot *robot, const XmlNode *link, int body) {
@@ -147,7 +148,7 @@ void read_link(Robot *robot, const XmlNode *link, int body) {
                    "link '%s' has a shape but no <inertial>, so it has no mass",
                    read_label(link).name);
     ModelGeom geom = default_geom(body);
-    /* Bullet's addition to the format. */
+    /* The <contact> element is Bullet's addition to the format. */
     const XmlNode *friction = contact ? xml_seek(contact->first_child, "lateral_friction") : NULL;
     if (friction)
         geom.priority = read_nonnegative(r, friction, "value", &geom.friction[0]);

@@ -2,9 +2,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "host/formats/paths.h"
 #include "host/formats/urdf/urdf.h"
 
+/* A package is sought in at most this many folders above that of the robot's file. */
 enum { MAX_PARENTS = 8 };
 
 typedef struct Search {
@@ -24,7 +24,7 @@ static void try_path(Search *s, const char *folder, int length, const char *midd
         error_append(&s->tried, "%s%s", *s->tried.message ? ", " : "", path);
 }
 
-/* A folder may hold the package, or be it, under whatever name it was cloned. */
+/* A folder may hold the package, or be the package itself under whatever name it was cloned. */
 static void try_folder(Search *s, const char *folder, int length, const char *below,
                        const char *address) {
     try_path(s, folder, length, below, address);
@@ -41,7 +41,7 @@ static void try_folders(Search *s, const char *list, const char *below, const ch
 
 static void try_parents(Search *s, const char *file, const char *address) {
     char *folder = realpath(file, NULL);
-    if (!folder && *file == '/') /* it was given in memory */
+    if (!folder && *file == '/') /* The file was given in memory. */
         folder = strdup(file);
     if (!folder)
         try_folder(s, ".", 1, "/", address);
@@ -74,7 +74,8 @@ static void try_packages(Search *s, const Robot *robot, const char *file, const 
     try_folders(s, getenv("AMENT_PREFIX_PATH"), "/share/", address);
 }
 
-/* Of a path on its maker's machine, the part from the folder above "meshes"; else all of it. */
+/* Returns the part of a path from the folder above "meshes" on, or else all of it. The folders
+ * before that may exist only on the author's machine. */
 static const char *package_part(const char *path) {
     const char *start = strstr(path, "/meshes/");
     while (start && start > path && start[-1] != '/')
@@ -97,7 +98,7 @@ const char *locate_mesh(const Robot *robot, const XmlNode *mesh, bool needed) {
     const char *address =
         needed ? read_required(r, mesh, "filename") : xml_attribute(mesh, "filename");
     char *decoded = arena_string(r->scratch, address ? address : "");
-    if (!address || !reader_has(r, decoded))
+    if (!address || !reader_allocated(r, decoded))
         return NULL;
     Search s = {.files = &r->files, .arena = r->scratch};
     search(&s, robot, mesh->source.file, address);
@@ -105,7 +106,7 @@ const char *locate_mesh(const Robot *robot, const XmlNode *mesh, bool needed) {
     if (strcmp(decoded, address) != 0)
         search(&s, robot, mesh->source.file, decoded);
     if (!s.found && needed)
-        reader_take(
+        reader_record(
             r, fail_at(r->error, STX_ERROR_FILE, mesh->source,
                        "%s is not found; --package-path names folders to seek it in. Tried: %s",
                        address, s.tried.message));

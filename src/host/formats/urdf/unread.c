@@ -1,4 +1,5 @@
-/* URDF allows any extension, so nothing unknown is an error; but a misspelt name must not pass. */
+/* Notes what a URDF file holds that is not read. URDF allows any extension, so an unknown name is
+ * no error, but it gets a warning in case it is misspelt. */
 #include <string.h>
 
 #include "host/formats/urdf/urdf.h"
@@ -7,7 +8,7 @@ typedef struct Element {
     const char *tag, *attributes, *children;
 } Element;
 
-/* Those that bear on the physics. The insides of the others are not looked at. */
+/* These elements affect the physics. The contents of the others are not checked. */
 static const Element ELEMENTS[] = {
     {"link", "name type",
      "inertial visual collision contact collision_checking self_collision_checking sensor "
@@ -27,7 +28,7 @@ static const Element ELEMENTS[] = {
     {"mimic", "joint multiplier offset", ""},
 };
 
-/* As " (did you mean 'name'?)", or empty. */
+/* Returns a message of the form " (did you mean 'name'?)", or an empty one. */
 static stx_error hint_for(const char *name, const char *words) {
     stx_error hint = {0};
     Known known = open_known(&hint, name);
@@ -60,7 +61,7 @@ static void check_names(stx_model *model, const XmlNode *node) {
     }
 }
 
-/* The first <tag> in a joint that has the attribute. */
+/* Adds a note for the first <tag> in any joint that has the attribute. */
 static void note_in_joints(stx_model *model, const XmlNode *root, const char *tag,
                            const char *attribute, const char *text) {
     FOR_TAGGED(joint, root, "joint") {
@@ -72,7 +73,7 @@ static void note_in_joints(stx_model *model, const XmlNode *root, const char *ta
     }
 }
 
-void note_unread(stx_model *model, const XmlNode *root) {
+void note_unread_elements(stx_model *model, const XmlNode *root) {
     FOR_CHILDREN(child, root) {
         check_names(model, child);
         if (word_index("link joint", child->tag) < 0 && *hint_for(child->tag, "link joint").message)

@@ -1,4 +1,5 @@
-/* The tree of links and joints. Joints are numbered depth first, in the file's order. */
+/* Builds a robot's tree of links and joints. Joints are numbered depth first, in the file's
+ * order. */
 #include "host/formats/urdf/urdf.h"
 
 #include <string.h>
@@ -45,8 +46,8 @@ static XmlNode *joined_link(Reader *r, const XmlNode *joint, const char *end, Xm
     return index == NONE ? NULL : links[index];
 }
 
-/* A link is `related` to the joint above it and the first below it, and a joint to its child link
- * and the next joint of its parent. */
+/* Links the tree through `related`. A link points to its parent joint and its first child joint. A
+ * joint points to its child link and to the next joint of its parent link. */
 static void join_links(Reader *r, const XmlNode *root, XmlNode **links, const NameTable *names) {
     FOR_TAGGED(joint, root, "joint") {
         read_required(r, joint, "name");
@@ -67,11 +68,11 @@ static void join_links(Reader *r, const XmlNode *root, XmlNode **links, const Na
 }
 
 static XmlNode *find_root_link(Reader *r, const XmlNode *root) {
-    int count = 0, most = xml_count_children(root);
-    NameTable names = name_table(r->scratch, most);
-    XmlNode **links = ARENA_ARRAY(r->scratch, XmlNode *, most), *found = NULL;
+    int count = 0, capacity = xml_count_children(root);
+    NameTable names = name_table(r->scratch, capacity);
+    XmlNode **links = ARENA_ARRAY(r->scratch, XmlNode *, capacity), *found = NULL;
     for (XmlNode *link = xml_seek(root->first_child, "link");
-         link && reader_has(r, (const void *)links); link = xml_seek(link->next, "link")) {
+         link && reader_allocated(r, (const void *)links); link = xml_seek(link->next, "link")) {
         const char *name = read_required(r, link, "name");
         if (name_find(&names, name) != NONE)
             reader_fail(r, link->source, "the link name '%s' is already used", name);
@@ -106,19 +107,19 @@ static void read_limit(Reader *r, const XmlNode *node, ModelJoint *joint) {
                    joint->label.name);
 }
 
-/* Two slides and a hinge. */
+/* Adds a planar joint as two slides and a hinge. */
 static void add_planar(Reader *r, ModelJoint joint) {
     mat3 axes = basis_around(joint.axis);
     for (int k = 0; k < 3; k++) {
-        ModelJoint part = joint;
-        part.type = k < 2 ? JOINT_SLIDE : JOINT_HINGE;
-        part.axis = rotate(axes, unit3(k));
-        part.label.name = arena_format(r->scratch, "%s_%s", joint.label.name,
-                                       k == 0   ? "x"
-                                       : k == 1 ? "y"
-                                                : "turn");
-        if (reader_has(r, part.label.name))
-            reader_take(r, model_add(r->model, STX_JOINT, &part, r->error));
+        ModelJoint piece = joint;
+        piece.type = k < 2 ? JOINT_SLIDE : JOINT_HINGE;
+        piece.axis = rotate(axes, unit3(k));
+        piece.label.name = arena_format(r->scratch, "%s_%s", joint.label.name,
+                                        k == 0   ? "x"
+                                        : k == 1 ? "y"
+                                                 : "turn");
+        if (reader_allocated(r, piece.label.name))
+            reader_record(r, model_add(r->model, STX_JOINT, &piece, r->error));
     }
 }
 
@@ -148,10 +149,10 @@ static void read_joint(Reader *r, const XmlNode *node, int body) {
     else if (kind == PLANAR)
         add_planar(r, joint);
     else
-        reader_take(r, model_add(r->model, STX_JOINT, &joint, r->error));
+        reader_record(r, model_add(r->model, STX_JOINT, &joint, r->error));
 }
 
-static bool floats_already(const XmlNode *root_link) {
+static bool has_floating_joint(const XmlNode *root_link) {
     for (const XmlNode *joint = root_link->related[1]; joint; joint = joint->related[1])
         if (xml_attribute(joint, "type") && strcmp(xml_attribute(joint, "type"), "floating") == 0)
             return true;
@@ -169,26 +170,26 @@ static void add_link(Robot *robot, XmlNode *link, int parent, int depth) {
     if (joint)
         read_origin(r, joint, &body.position, &body.rotation);
     body.joints.first = body.joints.end = model->count.objects[STX_JOINT];
-    reader_take(r, model_add(model, STX_BODY, &body, r->error));
+    reader_record(r, model_add(model, STX_BODY, &body, r->error));
     if (!reader_ok(r))
         return;
     link->index = index;
     if (joint)
         read_joint(r, joint, index);
-    else if (robot->options->floating_base && !floats_already(link))
-        reader_take(r, model_add(model, STX_JOINT,
-                                 &(ModelJoint){.label = {"floating_base", link->source},
-                                               .type = JOINT_FREE,
-                                               .body = index,
-                                               .axis.z = 1},
-                                 r->error));
+    else if (robot->options->floating_base && !has_floating_joint(link))
+        reader_record(r, model_add(model, STX_JOINT,
+                                   &(ModelJoint){.label = {"floating_base", link->source},
+                                                 .type = JOINT_FREE,
+                                                 .body = index,
+                                                 .axis.z = 1},
+                                   r->error));
     model->bodies[index].joints.end = model->count.objects[STX_JOINT];
     read_link(robot, link, index);
     for (const XmlNode *below = link->related[1]; below && reader_ok(r); below = below->related[1])
         add_link(robot, below->related[0], index, depth + 1);
 }
 
-/* NONE for a fixed joint, which stays at zero. */
+/* Returns the joint that is mimicked, or NONE for a fixed joint, which stays at zero. */
 static int mimicked_joint(Reader *r, const XmlNode *mimic) {
     const char *name = read_required(r, mimic, "joint");
     FOR_TAGGED(joint, mimic->parent->parent, "joint") {
@@ -209,10 +210,10 @@ static void add_mimic(Reader *r, const XmlNode *mimic, int joint) {
     read_number(r, mimic, "multiplier", &equality.polynomial[1]);
     if (equality.target[1] == joint)
         reader_fail(r, mimic->source, "a joint cannot mimic itself");
-    reader_take(r, model_add(r->model, STX_EQUALITY, &equality, r->error));
+    reader_record(r, model_add(r->model, STX_EQUALITY, &equality, r->error));
 }
 
-/* A servo's positive damping stands for a damping ratio. */
+/* A `kv` of -1 gives a positive bias, which model_finish() takes as a damping ratio of 1. */
 static void add_actuator(Reader *r, const XmlNode *node, int joint,
                          const stx_load_options *options) {
     const XmlNode *limit = xml_seek(node->first_child, "limit");
@@ -232,11 +233,12 @@ static void add_actuator(Reader *r, const XmlNode *node, int joint,
         store3(actuator.bias, v3(0, -options->kp, -options->kv));
         actuator.ctrl = r->model->joints[joint].travel;
     }
-    reader_take(r, model_add(r->model, STX_ACTUATOR, &actuator, r->error));
+    reader_record(r, model_add(r->model, STX_ACTUATOR, &actuator, r->error));
 }
 
-/* In the order of the model's joints. */
-static void drive_joints(Reader *r, const XmlNode *link, const stx_load_options *options) {
+/* Visits the joints in the model's order, so that the actuators have that order too. */
+static void add_mimics_and_actuators(Reader *r, const XmlNode *link,
+                                     const stx_load_options *options) {
     for (const XmlNode *node = link->related[1]; node; node = node->related[1]) {
         Range joints = r->model->bodies[node->related[0]->index].joints;
         const XmlNode *mimic = xml_seek(node->first_child, "mimic");
@@ -246,7 +248,7 @@ static void drive_joints(Reader *r, const XmlNode *link, const stx_load_options 
             add_mimic(r, mimic, joints.first);
         else if (scalar_joint && options->actuators && strcmp(options->actuators, "none") != 0)
             add_actuator(r, node, joints.first, options);
-        drive_joints(r, node->related[0], options);
+        add_mimics_and_actuators(r, node->related[0], options);
     }
 }
 
@@ -256,32 +258,32 @@ static void add_world(Reader *r, const XmlNode *root, bool with_floor) {
         if (strcmp(read_label(link).name, "world") == 0)
             world.label.name = "";
     }
-    reader_take(r, model_add(r->model, STX_BODY, &world, r->error));
+    reader_record(r, model_add(r->model, STX_BODY, &world, r->error));
     ModelGeom ground = default_geom(0);
     ground.label = (Label){"floor", root->source};
     ground.type = GEOM_PLANE;
     if (with_floor)
-        reader_take(r, model_add(r->model, STX_GEOM, &ground, r->error));
+        reader_record(r, model_add(r->model, STX_GEOM, &ground, r->error));
 }
 
 void urdf_read(Reader *r, XmlNode *root, const stx_load_options *options) {
     refuse_xacro(r, root, false);
     XmlNode *first = reader_ok(r) ? find_root_link(r, root) : NULL;
-    int parts = xml_count_children(root) + 1, shapes = xml_count_subtree(root) / 3 + 1;
-    ModelCounts capacity = {.objects = {[STX_BODY] = parts,
-                                        [STX_JOINT] = 3 * parts,
+    int elements = xml_count_children(root) + 1, shapes = xml_count_subtree(root) / 3 + 1;
+    ModelCounts capacity = {.objects = {[STX_BODY] = elements,
+                                        [STX_JOINT] = 3 * elements,
                                         [STX_GEOM] = shapes,
-                                        [STX_ACTUATOR] = parts,
-                                        [STX_EQUALITY] = parts},
+                                        [STX_ACTUATOR] = elements,
+                                        [STX_EQUALITY] = elements},
                             .meshes = shapes};
     Robot robot = {r, options, name_table(r->scratch, shapes)};
-    if (!first || !reader_has(r, robot.mesh_names.slots))
+    if (!first || !reader_allocated(r, robot.mesh_names.slots))
         return;
-    reader_take(r, model_reserve(r->model, &capacity, r->error));
+    reader_record(r, model_reserve(r->model, &capacity, r->error));
     if (!reader_ok(r))
         return;
     r->model->mends_inertia = true;
-    note_unread(r->model, root);
+    note_unread_elements(r->model, root);
     add_world(r, root, options->floor);
     add_link(&robot, first, 0, 0);
     FOR_TAGGED(link, root, "link") {
@@ -290,9 +292,7 @@ void urdf_read(Reader *r, XmlNode *root, const stx_load_options *options) {
                         read_label(link).name);
     }
     if (reader_ok(r))
-        drive_joints(r, first, options);
+        add_mimics_and_actuators(r, first, options);
     if (reader_ok(r))
-        reader_take(r, model_allocate_states(r->model, r->error));
-    if (reader_ok(r))
-        fit_robot(r, options);
+        reader_record(r, model_allocate_states(r->model, r->error));
 }

@@ -1,34 +1,31 @@
-/* ROS's robot description format. */
+/* Reads URDF, the robot description format of ROS. */
 #pragma once
 
 #include "host/formats/reader.h"
 
-/* Fills r->model, short of finishing it. */
+/* Fills r->model. The caller then calls model_fit_robot() and model_finish(). */
 void urdf_read(Reader *r, XmlNode *root, const stx_load_options *options);
 
-/* What follows is for the files of that work. */
+/* The rest is shared among the files of this folder. */
 
 typedef struct Robot {
     Reader *reader;
     const stx_load_options *options;
-    NameTable mesh_names; /* by path and scale */
+    NameTable mesh_names; /* the index of each mesh, keyed by scale and path */
 } Robot;
 
-/* A child that the specification requires. NULL, and a failure, if it is absent. */
+/* Returns a child that the specification requires. If it is absent, fails and returns NULL. */
 XmlNode *required_child(Reader *r, const XmlNode *node, const char *tag);
 
-/* Of the element's <origin>, or the identity. */
+/* Reads the pose of an element's <origin>, which is the identity by default. */
 void read_origin(Reader *r, const XmlNode *node, vec3 *position, quat *rotation);
 
 /* Gives a body its <link>'s mass and geoms. */
 void read_link(Robot *robot, const XmlNode *link, int body);
 
-/* NULL if the file is not found: with a failure if it is `needed`, and with a warning if not. */
+/* Returns the path of a mesh's file, or NULL if it is not found. That is a failure if the mesh is
+ * `needed`, and a warning if not. */
 const char *locate_mesh(const Robot *robot, const XmlNode *mesh, bool needed);
 
-/* Tells of what the file holds that has no effect here, or that URDF does not have. */
-void note_unread(stx_model *model, const XmlNode *root);
-
-/* Once the whole robot is there: repairs inertias, stops links that overlap by design from
- * colliding, and lifts the robot above the floor. */
-void fit_robot(Reader *r, const stx_load_options *options);
+/* Notes the parts of the file that have no effect here, and the names that URDF does not have. */
+void note_unread_elements(stx_model *model, const XmlNode *root);

@@ -1,5 +1,6 @@
-/* What a URDF file leaves unsaid, worked out from the robot at qpos0. */
-#include "host/formats/urdf/urdf.h"
+/* Fits a robot by running the kernels' kinematics and collision detection once, at qpos0. */
+#include "host/model/compile/fit_robot.h"
+
 #include "host/model/compile/model_arrays.h"
 #include "host/model/compile/plan_build.h"
 #include "host/model/compile/single_world.h"
@@ -7,11 +8,17 @@
 #include "kernels/collision/link_pairs.h"
 #include "kernels/dynamics/kinematics.h"
 
+/* Links that overlap by more than this at qpos0 are taken to overlap by design (m). */
 #define DESIGNED_OVERLAP 1e-3
-#define FLOOR_CLEARANCE 1e-3
-enum { MAX_HOME_CONTACTS = 1 << 16 };
 
-/* A negative moment breaks a step only if the links that are fixed together still have one. */
+/* A robot starts this far above the floor (m). */
+#define FLOOR_CLEARANCE 1e-3
+
+/* At most this many contacts are examined at qpos0. */
+enum { MAX_QPOS0_CONTACTS = 1 << 16 };
+
+/* Replaces negative principal moments, but only where the link that the body is merged into still
+ * has one. Otherwise they do not break a step. */
 static void repair_inertias(stx_model *model, const Plan *plan) {
     for (int link = 0; link < plan->count.links; link++) {
         const MassParams *merged = &PARAMS(plan, MassParams)[link];
@@ -38,7 +45,8 @@ static void exclude(stx_model *model, int first, int second) {
     model->excludes[model->count.excludes++] = (ModelExclude){{first, second}};
 }
 
-/* The base counts as the parent of the links on it. */
+/* Counts the joints on the path between two links. A fixed base counts as the parent of the links
+ * on it. */
 static int joints_between(const Plan *plan, int a, int b) {
     int count = 0;
     for (; a != b; count++) {
@@ -48,8 +56,8 @@ static int joints_between(const Plan *plan, int a, int b) {
     return count;
 }
 
-/* Returns how far the robot is below the floor. */
-static double sort_contacts(stx_model *model, const Pack *p) {
+/* Excludes the bodies that overlap, and returns how far the robot must rise to clear the floor. */
+static double exclude_overlaps(stx_model *model, const Pack *p) {
     const Plan *plan = p->plan;
     double depth = 0;
     for (int index = 0; index < *p->constraint_count && index < p->job->capacity; index++) {
@@ -69,7 +77,8 @@ static double sort_contacts(stx_model *model, const Pack *p) {
     return depth;
 }
 
-/* MuJoCo's filter spares a link and its parent, but not if that parent is fixed. */
+/* Excludes each link on a fixed base from colliding with that base. MuJoCo's parent filter does not
+ * apply to a parent that is fixed. */
 static void exclude_base(stx_model *model, const Plan *plan) {
     for (int b = 1; b < plan->count.bodies; b++) {
         const Link *link = plan->bodies[b].link == NONE ? NULL : &plan->links[plan->bodies[b].link];
@@ -78,39 +87,33 @@ static void exclude_base(stx_model *model, const Plan *plan) {
     }
 }
 
-static void lift(stx_model *model, double height) {
+static void raise_robot(stx_model *model, double height) {
     model->bodies[1].position.z += height;
     for (int j = 0; j < model->count.objects[STX_JOINT]; j++)
         if (model->joints[j].type == JOINT_FREE)
             model->qpos0[model->joints[j].qpos + 2] += height;
 }
 
-void fit_robot(Reader *r, const stx_load_options *options) {
-    stx_model *model = r->model;
+stx_status model_fit_robot(stx_model *model, bool has_floor, Arena *scratch, stx_error *error) {
     Plan plan;
-    reader_take(r, model_export_arrays(model, r->error));
-    if (reader_ok(r))
-        reader_take(r, plan_build(model,
-                                  (PlanRequest){.timestep = model->timestep,
-                                                .is_draft = true,
-                                                .lists_pairs = true},
-                                  r->scratch, &plan, r->error));
-    if (!reader_ok(r))
-        return;
+    PlanRequest request = {.timestep = model->timestep, .is_draft = true, .lists_pairs = true};
+    TRY(model_export_arrays(model, error));
+    TRY(plan_build(model, request, scratch, &plan, error));
     const Pack *p = single_world(
-        model, &plan, (int)fmin((double)plan.count.max_contacts, MAX_HOME_CONTACTS), r->scratch);
-    if (!reader_has(r, p))
-        return;
+        model, &plan, (int)fmin((double)plan.count.max_contacts, MAX_QPOS0_CONTACTS), scratch);
+    if (!p)
+        return fail_memory(error);
     repair_inertias(model, &plan);
     kinematics(p);
     place_geoms(p);
     collide(p, all_lanes());
     model->excludes =
         ARENA_ARRAY(&model->arena, ModelExclude, plan.count.bodies + *p->constraint_count);
-    if (!reader_has(r, model->excludes))
-        return;
+    if (!model->excludes)
+        return fail_memory(error);
     exclude_base(model, &plan);
-    double depth = sort_contacts(model, p);
-    if (options->floor)
-        lift(model, depth);
+    double depth = exclude_overlaps(model, p);
+    if (has_floor)
+        raise_robot(model, depth);
+    return STX_OK;
 }
