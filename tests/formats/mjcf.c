@@ -85,12 +85,12 @@ Test(formats_mjcf, settings_of_mujocos_solver_are_noted_once) {
 Test(formats_mjcf, custom_entries_set_the_solver_unless_options_do) {
     stx_batch_options options = stx_batch_defaults(), chosen = stx_batch_defaults();
     options.tolerance = 0.5;
-    stx_batch *batch =
-        open_with(load_text("<custom><text name='stiction/solver' data='canal'/><numeric "
-                            "name='stiction/iterations' data='7'/>"
-                            "<numeric name='stiction/tolerance' data='1e-3'/><numeric name='other' "
-                            "data='1 2'/></custom>"),
-                  options);
+    stx_batch *batch = create_batch(
+        load_text("<custom><text name='stiction/solver' data='canal'/><numeric "
+                  "name='stiction/iterations' data='7'/>"
+                  "<numeric name='stiction/tolerance' data='1e-3'/><numeric name='other' "
+                  "data='1 2'/></custom>"),
+        options);
     MUST(stx_batch_chosen_options(batch, &chosen, &error));
     cr_expect(strcmp(chosen.solver, "canal") == 0 && chosen.iterations == 7 &&
               chosen.tolerance == 0.5);

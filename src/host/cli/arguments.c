@@ -131,11 +131,11 @@ static Exit refuse_unknown(Command command, const char *name, const char *word) 
     stx_error error;
     snprintf(given, sizeof given, "%.*s", (int)strcspn(word, "="), word);
     snprintf(error.message, sizeof error.message, "unknown option '%s' of %s", given, name);
-    Known known = open_known(&error, given);
+    KnownNames known = make_known_names(&error, given);
     for (const Option *o = OPTIONS; o < OPTIONS + LENGTH(OPTIONS); o++) {
         snprintf(own, sizeof own, "--%s", o->name);
         if (o->commands & (int)command)
-            list_known(&known, own);
+            add_known_name(&known, own);
     }
     return fail_with(EXIT_USAGE, "%s", error.message);
 }

@@ -52,8 +52,8 @@ static Exit open_array(InputFile *input, InputArray *array, const stx_model *mod
 static void warn_of_unknown(const InputFile *input, const char *name) {
     stx_error warning;
     set_failure(&warning, STX_OK, (Source){input->path, 0}, "'%s' is not read", name);
-    for (Known known = open_known(&warning, name); known_name(known.listed);)
-        list_known(&known, known_name(known.listed));
+    for (KnownNames known = make_known_names(&warning, name); known_name(known.listed);)
+        add_known_name(&known, known_name(known.listed));
     print_message("warning: %s", warning.message);
 }
 

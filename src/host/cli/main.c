@@ -84,8 +84,8 @@ static Exit dispatch(char **words) {
                          "the viewer is in the Python package: python -m stiction view");
     stx_error error;
     set_failure(&error, STX_ERROR_ARGUMENT, (Source){NULL, 0}, "unknown command '%s'", *words);
-    for (Known known = open_known(&error, *words); known.listed < LENGTH(COMMANDS);)
-        list_known(&known, COMMANDS[known.listed].name);
+    for (KnownNames known = make_known_names(&error, *words); known.listed < LENGTH(COMMANDS);)
+        add_known_name(&known, COMMANDS[known.listed].name);
     return fail_with(EXIT_USAGE, "%s", error.message);
 }
 

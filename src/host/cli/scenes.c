@@ -49,9 +49,9 @@ static void refuse_unknown(const char *name) {
     stx_error error;
     set_failure(&error, STX_ERROR_FILE, (Source){name, 0},
                 "there is no such file or bundled scene");
-    Known known = open_known(&error, name);
+    KnownNames known = make_known_names(&error, name);
     char *names = list_scenes();
-    list_known_words(&known, names);
+    add_known_words(&known, names);
     free(names);
     print_message("%s", error.message);
 }

@@ -57,10 +57,10 @@ static Exit refuse_unknown(const char *word, const stx_batch *batch) {
     stx_error error;
     snprintf(wanted, sizeof wanted, "%.*s", (int)strcspn(word, ","), word);
     set_failure(&error, STX_ERROR_ARGUMENT, (Source){NULL, 0}, "unknown array '%s'", wanted);
-    Known known = open_known(&error, wanted);
+    KnownNames known = make_known_names(&error, wanted);
     for (int i = 0; stx_batch_array_name(batch, i); i++)
         if (is_recordable(stx_batch_array_name(batch, i)))
-            list_known(&known, stx_batch_array_name(batch, i));
+            add_known_name(&known, stx_batch_array_name(batch, i));
     return fail_with(EXIT_USAGE, "--record: %s", error.message);
 }
 

@@ -135,8 +135,8 @@ int read_choice(Reader *r, const XmlNode *node, const char *name, const char *ch
         return index;
     stx_error *error = r->error;
     reader_fail(r, node->source, "unknown %s '%s' of <%s>", name, text, node->tag);
-    Known known = open_known(error, text);
-    list_known_words(&known, choices);
+    KnownNames known = make_known_names(error, text);
+    add_known_words(&known, choices);
     return otherwise;
 }
 

@@ -2,7 +2,7 @@
 #include "host/model/soft.h"
 
 static Pose site_pose_at_qpos0(const stx_model *model, const ModelSite *site) {
-    return pose_compose(model_home_pose(model, site->body),
+    return pose_compose(model_pose_at_qpos0(model, site->body),
                         make_pose(site->position, site->rotation));
 }
 

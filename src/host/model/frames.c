@@ -19,6 +19,7 @@ quat rotation_from_x(vec3 direction) {
 
 Pose coincident_frame(const stx_model *model, const ModelEquality *equality, int given) {
     Pose in_world =
-        pose_compose(model_home_pose(model, equality->target[given]), equality->frame[given]);
-    return pose_compose(pose_inverse(model_home_pose(model, equality->target[!given])), in_world);
+        pose_compose(model_pose_at_qpos0(model, equality->target[given]), equality->frame[given]);
+    return pose_compose(pose_inverse(model_pose_at_qpos0(model, equality->target[!given])),
+                        in_world);
 }

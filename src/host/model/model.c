@@ -146,10 +146,10 @@ int model_find(const stx_model *model, stx_object kind, const char *name) {
 stx_status model_fail_unknown(const stx_model *model, stx_object kind, const char *name,
                               Source source, stx_status status, stx_error *error) {
     set_failure(error, status, source, "unknown %s '%s'", KINDS[kind].word, name);
-    Known known = open_known(error, name);
+    KnownNames known = make_known_names(error, name);
     for (int i = 0; i < model->count.objects[kind]; i++)
         if (*object_at(model, kind, i)->name)
-            list_known(&known, object_at(model, kind, i)->name);
+            add_known_name(&known, object_at(model, kind, i)->name);
     if (!known.listed)
         error_append(error, "; the model names none");
     return status;

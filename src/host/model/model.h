@@ -106,8 +106,8 @@ struct stx_model {
     double timestep;
     vec3 gravity, magnetic_field;
     Switches disabled;
-    bool mends_inertia; /* A massless dof gets min_inertia, and is not refused. */
-    Material material;  /* the default for contacts where neither geom has its own */
+    bool adds_min_inertia; /* A massless dof gets min_inertia, and is not refused. */
+    Material material;     /* the default for contacts where neither geom has its own */
     /* These three are NULL or negative unless the file sets them. */
     const char *solver;
     int iterations;
@@ -205,7 +205,7 @@ stx_status model_add(stx_model *model, stx_object kind, const void *object, stx_
 stx_status model_add_file(stx_model *model, const char *path, stx_error *error);
 
 /* Returns a body's pose in the world at qpos0. */
-Pose model_home_pose(const stx_model *model, int body);
+Pose model_pose_at_qpos0(const stx_model *model, int body);
 
 /* Returns whether a joint lies between a body and the world. */
 bool model_body_moves(const stx_model *model, int body);

@@ -38,7 +38,7 @@ typedef struct ModelJoint {
     JointType type;
     int body, qpos, dof;
     vec3 position, axis;
-    Bounds travel, force;
+    Bounds limit, force;
     double margin, reference, spring_reference;
     double stiffness, damping, armature, friction;
     vec3 rod_stiffness; /* the stiffness of each dof, if the dofs are a rod's strains */
@@ -92,9 +92,9 @@ typedef struct ModelTendon {
     Label label;
     bool spatial;
     Range wraps;
-    Bounds travel;
+    Bounds limit;
     double margin, stiffness, damping, friction;
-    double slack[2]; /* -1 until model_finish(), unless the file gives it */
+    double spring_length_range[2]; /* -1 until model_finish(), unless the file gives it */
     double length0;
 } ModelTendon;
 
@@ -119,7 +119,7 @@ typedef struct ModelEquality {
     Label label;
     EqualityType type;
     int target[2]; /* bodies, sites, joints or tendons; a second joint or tendon may be NONE */
-    bool active, by_sites, turns_freely;
+    bool active, by_sites, rotates_freely;
     Pose frame[2]; /* the two frames, each in its body */
     double polynomial[5];
 } ModelEquality;
@@ -138,7 +138,7 @@ typedef enum Dynamics {
 } Dynamics;
 
 /* An actuator's gainprm and biasprm each have this many numbers, as in MuJoCo. */
-enum { LAW_NUMBERS = 10 };
+enum { GAIN_BIAS_NUMBERS = 10 };
 
 typedef struct ModelActuator {
     Label label;
@@ -146,7 +146,7 @@ typedef struct ModelActuator {
     int target[2]; /* The second target is a reference site, or NONE. */
     double gear[6];
     int affine_gain, has_bias;
-    double gain[LAW_NUMBERS], bias[LAW_NUMBERS];
+    double gain[GAIN_BIAS_NUMBERS], bias[GAIN_BIAS_NUMBERS];
     Dynamics dynamics;
     double time_constant;
     int act; /* the address in act, or NONE */
@@ -190,7 +190,7 @@ typedef struct ModelMesh {
     Inertial inertial; /* the mass at unit density, in the frame of the mesh's file */
     vec3 half_extents;
     ConvexHull hull;
-    ModelSdf hollow;
+    ModelSdf distance_field;
     double fill; /* the fraction of the hull's volume that the mesh takes */
     bool is_reported;
 } ModelMesh;
@@ -218,7 +218,7 @@ typedef struct ModelFlex {
     int tet_count, surface_count;
     double mass, young, poisson, damping;
     bool is_neo_hookean, self_collides;
-    ModelGeom skin; /* the template for the geoms of its surface nodes */
+    ModelGeom node_geom; /* the template for the geoms of its surface nodes */
 } ModelFlex;
 
 typedef struct ModelChamber {

@@ -36,7 +36,7 @@ stx_status model_add_node(stx_model *model, const NewNode *node, stx_error *erro
     ModelBody body = empty_body(node->label, 0);
     Label unnamed = {"", node->label.source};
     int index = model->count.objects[STX_BODY], first = model->count.objects[STX_JOINT];
-    bool moves = !node->is_pinned || node->carrier != NONE;
+    bool moves = !node->is_pinned || node->pin_body != NONE;
     body.position = node->position;
     body.joints = (Range){first, first + 3 * moves};
     model->nodes[model->count.nodes++] = (ModelNode){index, NONE};
@@ -47,10 +47,10 @@ stx_status model_add_node(stx_model *model, const NewNode *node, stx_error *erro
                       &(ModelJoint){unnamed, JOINT_SLIDE, .body = index, .axis = unit3(k)}, error));
     ModelEquality pin = {unnamed,
                          EQUALITY_CONNECT,
-                         {index, node->carrier},
+                         {index, node->pin_body},
                          .active = true,
-                         .turns_freely = true,
-                         .frame = {identity_pose(), {node->on_carrier, identity3()}}};
+                         .rotates_freely = true,
+                         .frame = {identity_pose(), {node->pin_position, identity3()}}};
     return node->is_pinned && moves ? model_add(model, STX_EQUALITY, &pin, error) : STX_OK;
 }
 
@@ -100,7 +100,7 @@ SoftFace *find_surface(const stx_model *model, int flex, Arena *arena, int *coun
     return surface;
 }
 
-stx_status model_close_flex(stx_model *model, stx_error *error) {
+stx_status model_finish_flex(stx_model *model, stx_error *error) {
     int index = model->count.flexes - 1;
     ModelFlex *flex = &model->flexes[index];
     flex->surface = find_surface(model, index, &model->arena, &flex->surface_count);
@@ -110,7 +110,7 @@ stx_status model_close_flex(stx_model *model, stx_error *error) {
         model->nodes[flex->surface[i / 3].node[i % 3]].geom = 0;
     for (ModelNode *node = model->nodes + flex->nodes.first; node < model->nodes + flex->nodes.end;
          node++) {
-        ModelGeom geom = flex->skin;
+        ModelGeom geom = flex->node_geom;
         if (node->geom == NONE)
             continue;
         geom.label = (Label){"", flex->label.source};

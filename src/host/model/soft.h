@@ -16,14 +16,14 @@ typedef struct NewNode {
     Label label;
     vec3 position;
     bool is_pinned;
-    int carrier; /* the body that a pinned node is attached to, or NONE if that cannot move */
-    vec3 on_carrier;
+    int pin_body; /* the body that a pinned node is attached to, or NONE if that cannot move */
+    vec3 pin_position;
 } NewNode;
 
 stx_status model_add_node(stx_model *model, const NewNode *node, stx_error *error);
 
 /* Finds the surface of the latest soft body, and adds a geom for each node on it. */
-stx_status model_close_flex(stx_model *model, stx_error *error);
+stx_status model_finish_flex(stx_model *model, stx_error *error);
 
 /* Makes an actuator's force the pressure in the cavity that holds its site. If the site is a box,
  * the tetrahedra whose centres are inside it are removed first. */

@@ -5,7 +5,7 @@
 /* All keyframes together hold at most this many numbers. */
 enum { MAX_KEY_NUMBERS = 1 << 26 };
 
-Pose model_home_pose(const stx_model *model, int body) {
+Pose model_pose_at_qpos0(const stx_model *model, int body) {
     Pose pose = identity_pose();
     for (; body > 0; body = model->bodies[body].parent)
         pose = pose_compose(make_pose(model->bodies[body].position, model->bodies[body].rotation),
@@ -23,7 +23,7 @@ static void set_default_position(const stx_model *model, const ModelJoint *joint
     const ModelBody *body = &model->bodies[joint->body];
     double *position = model->qpos0 + joint->qpos;
     if (joint->type == JOINT_FREE) {
-        Pose pose = model_home_pose(model, joint->body);
+        Pose pose = model_pose_at_qpos0(model, joint->body);
         store3(position, pose.position);
         store_quat(position + 3, body->parent ? matrix_quat(pose.rotation) : body->rotation);
     } else {

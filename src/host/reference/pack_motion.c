@@ -19,7 +19,7 @@ static void update_body_constraint(const PackMotion *m, const BodyConstraint *co
         vec3 axis = column_of(axes, k);
         dense_zero(m->row, problem->dofs);
         for (int side = 0; side < 2; side++)
-            add_joint_share(
+            add_generalized_force(
                 &m->trial.after, contact->link[side],
                 row_wrench(is_angular(contact->kind), point[side], side ? neg(axis) : axis),
                 m->row);

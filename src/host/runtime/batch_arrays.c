@@ -49,8 +49,9 @@ stx_status find_field(stx_batch *batch, const char *name, Field *field, stx_erro
                           "%s does not vary in this batch; name it in `vary`", name);
     }
     stx_status status = fail(error, STX_ERROR_MISMATCH, "unknown array '%s'", name);
-    for (Known known = open_known(error, name); stx_batch_array_name(batch, known.listed);)
-        list_known(&known, stx_batch_array_name(batch, known.listed));
+    for (KnownNames known = make_known_names(error, name);
+         stx_batch_array_name(batch, known.listed);)
+        add_known_name(&known, stx_batch_array_name(batch, known.listed));
     return status;
 }
 

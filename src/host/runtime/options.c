@@ -79,8 +79,8 @@ stx_status parse_vary(const char *list, uint32_t *varied, char *names, size_t si
             snprintf(name, sizeof name, "%.*s", (int)length, list);
             set_failure(error, STX_ERROR_ARGUMENT, (Source){NULL, 0}, "unknown parameter '%s'",
                         name);
-            for (Known known = open_known(error, name); known.listed < PARAMETER_COUNT;)
-                list_known(&known, stx_parameter_name(known.listed));
+            for (KnownNames known = make_known_names(error, name); known.listed < PARAMETER_COUNT;)
+                add_known_name(&known, stx_parameter_name(known.listed));
             return STX_ERROR_ARGUMENT;
         }
         *varied |= 1U << i;

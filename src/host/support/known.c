@@ -11,12 +11,12 @@ enum { MAX_LISTED = 60 };
 /* A name with more bytes than this is neither corrected nor suggested. */
 enum { MAX_NAME_LENGTH = 63 };
 
-Known open_known(stx_error *error, const char *wanted) {
+KnownNames make_known_names(stx_error *error, const char *wanted) {
     size_t length = strlen(wanted);
-    return (Known){.error = error,
-                   .wanted = wanted,
-                   .hint_start = error ? strlen(error->message) : 0,
-                   .edits_to_beat = length > MAX_NAME_LENGTH ? 0 : 1 + (length + 1) / 4};
+    return (KnownNames){.error = error,
+                        .wanted = wanted,
+                        .hint_start = error ? strlen(error->message) : 0,
+                        .edits_to_beat = length > MAX_NAME_LENGTH ? 0 : 1 + (length + 1) / 4};
 }
 
 static bool is_same_letter(char a, char b) {
@@ -46,7 +46,7 @@ static size_t edit_distance(const char *a, const char *b) {
 }
 
 /* Inserts the suggestion before the list, in place of any earlier suggestion. */
-static void suggest(Known *known, const char *name) {
+static void suggest(KnownNames *known, const char *name) {
     stx_error *error = known->error;
     char list[sizeof error->message];
     snprintf(list, sizeof list, "%s", error->message + known->hint_start + known->hint_length);
@@ -56,7 +56,7 @@ static void suggest(Known *known, const char *name) {
     error_append(error, "%s", list);
 }
 
-void list_known(Known *known, const char *name) {
+void add_known_name(KnownNames *known, const char *name) {
     enum { HINT_BYTES = 2 * MAX_NAME_LENGTH };
     int index = known->listed++;
     if (!known->error || known->hint_start + HINT_BYTES > sizeof known->error->message)
@@ -72,12 +72,12 @@ void list_known(Known *known, const char *name) {
                      index ? ", " : "; known: ", index < MAX_LISTED ? name : "...");
 }
 
-void list_known_words(Known *known, const char *words) {
+void add_known_words(KnownNames *known, const char *words) {
     while (words && *words) {
         char word[MAX_NAME_LENGTH + 1];
         size_t length = strcspn(words, " ");
         snprintf(word, sizeof word, "%.*s", (int)length, words);
-        list_known(known, word);
+        add_known_name(known, word);
         words += length + strspn(words + length, " ");
     }
 }

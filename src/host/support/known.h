@@ -4,18 +4,18 @@
 
 #include "host/support/error.h"
 
-typedef struct Known {
+typedef struct KnownNames {
     stx_error *error; /* the error to extend, or NULL */
     const char *wanted;
     int listed;
     size_t hint_start, hint_length; /* the suggestion's place in the message */
     size_t edits_to_beat;
-} Known;
+} KnownNames;
 
 /* Starts the list. The message must already report the unknown name, `wanted`. */
-Known open_known(stx_error *error, const char *wanted);
+KnownNames make_known_names(stx_error *error, const char *wanted);
 
-void list_known(Known *known, const char *name);
+void add_known_name(KnownNames *known, const char *name);
 
 /* Lists each word of `words`, which is separated by spaces and may be NULL. */
-void list_known_words(Known *known, const char *words);
+void add_known_words(KnownNames *known, const char *words);

@@ -63,7 +63,7 @@ stx_status check_name(const char *what, const char **name, const char *const *kn
     }
     stx_status status = source.file ? STX_ERROR_MODEL : STX_ERROR_ARGUMENT;
     set_failure(error, status, source, "unknown %s '%s'", what, *name);
-    for (Known list = open_known(error, *name); known[list.listed];)
-        list_known(&list, known[list.listed]);
+    for (KnownNames list = make_known_names(error, *name); known[list.listed];)
+        add_known_name(&list, known[list.listed]);
     return status;
 }

@@ -14,7 +14,7 @@ static int read_kind(Reader *r, const XmlNode *node, const char *name, const cha
 
 static void apply_general(Reader *r, const XmlNode *node, ActuatorSpec *spec) {
     ModelActuator *a = &spec->actuator;
-    double dynamics[LAW_NUMBERS] = {a->time_constant};
+    double dynamics[GAIN_BIAS_NUMBERS] = {a->time_constant};
     a->affine_gain =
         read_kind(r, node, "gaintype", "fixed affine muscle dcmotor user", a->affine_gain, spec);
     a->has_bias =
@@ -22,9 +22,9 @@ static void apply_general(Reader *r, const XmlNode *node, ActuatorSpec *spec) {
     a->dynamics = (Dynamics)read_kind(r, node, "dyntype",
                                       "none integrator filter filterexact muscle dcmotor user",
                                       (int)a->dynamics, spec);
-    read_numbers(r, node, "gainprm", a->gain, 1, LAW_NUMBERS);
-    read_numbers(r, node, "biasprm", a->bias, 1, LAW_NUMBERS);
-    read_numbers(r, node, "dynprm", dynamics, 1, LAW_NUMBERS);
+    read_numbers(r, node, "gainprm", a->gain, 1, GAIN_BIAS_NUMBERS);
+    read_numbers(r, node, "biasprm", a->bias, 1, GAIN_BIAS_NUMBERS);
+    read_numbers(r, node, "dynprm", dynamics, 1, GAIN_BIAS_NUMBERS);
     a->time_constant = dynamics[0];
     read_bool(r, node, "actearly", &a->acts_early);
 }
@@ -136,9 +136,9 @@ static void inherit_range(Reader *r, const XmlNode *node, ModelActuator *a, doub
     const stx_model *model = r->model;
     Bounds *own = a->dynamics == DYNAMICS_INTEGRATOR ? &a->activation : &a->ctrl;
     const Bounds *target =
-        a->transmission == TRANSMISSION_TENDON ? &model->tendons[a->target[0]].travel
+        a->transmission == TRANSMISSION_TENDON ? &model->tendons[a->target[0]].limit
         : a->transmission == TRANSMISSION_JOINT && joint_dofs(model->joints[a->target[0]].type) == 1
-            ? &model->joints[a->target[0]].travel
+            ? &model->joints[a->target[0]].limit
             : NULL;
     if (!target || target->range[0] >= target->range[1] || own->range[0] != 0 ||
         own->range[1] != 0) {

@@ -75,7 +75,7 @@ void apply_analytic_sdf(Reader *r, ModelGeom *geom) {
     const XmlNode *entry = r->analytic_entries[index];
     ModelSdf shape = read_analytic_sdf(r, entry, geom->size);
     const char *fault =
-        geom->type != GEOM_CYLINDER ? "its geom must be a cylinder" : carving_fault(&shape);
+        geom->type != GEOM_CYLINDER ? "its geom must be a cylinder" : analytic_sdf_error(&shape);
     if (fault)
         reader_fail(r, entry->source, "%s: %s", read_label(entry).name, fault);
     if (!reader_ok(r))

@@ -73,10 +73,10 @@ Asset *find_asset(Reader *r, const XmlNode *user, AssetKind kind, const char *na
                 : kind == ASSET_HFIELD ? "hfield"
                                        : "model",
                 name);
-    Known known = open_known(error, name);
+    KnownNames known = make_known_names(error, name);
     for (int i = 0; i < document->asset_count; i++)
         if (word_index(KIND_TAGS, document->assets[i].node->tag) == (int)kind)
-            list_known(&known, document->assets[i].name);
+            add_known_name(&known, document->assets[i].name);
     return NULL;
 }
 
@@ -122,7 +122,7 @@ static Triangles inline_triangles(Reader *r, const XmlNode *node) {
     return t;
 }
 
-void apply_mesh(Reader *r, const XmlNode *node, MeshRecipe *spec) {
+void apply_mesh(Reader *r, const XmlNode *node, MeshOptions *spec) {
     double rotation[4];
     read_vec3(r, node, "scale", &spec->scale);
     read_vec3(r, node, "refpos", &spec->position);
@@ -130,8 +130,8 @@ void apply_mesh(Reader *r, const XmlNode *node, MeshRecipe *spec) {
         spec->rotation = load_quat(rotation);
     spec->inertia = (MeshInertia)read_choice(r, node, "inertia", "convex legacy exact shell",
                                              (int)spec->inertia);
-    if (read_integer(r, node, "maxhullvert", &spec->most_vertices) && spec->most_vertices != NONE &&
-        spec->most_vertices < 4)
+    if (read_integer(r, node, "maxhullvert", &spec->max_vertices) && spec->max_vertices != NONE &&
+        spec->max_vertices < 4)
         reader_fail(r, node->source, "maxhullvert must be at least 4, or -1");
 }
 
@@ -140,10 +140,10 @@ int load_mesh(Reader *r, Asset *asset, bool is_sdf) {
     int *index = is_sdf ? &asset->sdf_index : &asset->index;
     if (*index != NONE || !reader_ok(r))
         return *index;
-    MeshRecipe recipe = read_class(r, node, "class", NULL)->mesh;
+    MeshOptions recipe = read_class(r, node, "class", NULL)->mesh;
     apply_mesh(r, node, &recipe);
     const ModelSdf baked = {0};
-    recipe.hollow = is_sdf ? &baked : NULL;
+    recipe.distance_field = is_sdf ? &baked : NULL;
     const char *path = asset_path(r, node), *type = xml_attribute(node, "content_type");
     const char *format =
         type && word_index("model/stl model/obj", type) >= 0 ? type + strlen("model/") : NULL;

@@ -120,9 +120,9 @@ static const Entry *find_entry(Reader *r, const XmlNode *node, const char *name)
             return &ENTRIES[i];
     stx_error *error = r->error;
     reader_fail(r, node->source, "unknown entry '%s' after '%s'", name, PREFIX);
-    Known known = open_known(error, word);
+    KnownNames known = make_known_names(error, word);
     for (int i = 0; i < LENGTH(ENTRIES); i++)
-        list_known(&known, ENTRIES[i].word);
+        add_known_name(&known, ENTRIES[i].word);
     return NULL;
 }
 

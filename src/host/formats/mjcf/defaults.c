@@ -9,31 +9,26 @@
 static DefaultClass built_in_class(const Document *document) {
     ShapeSpec sphere = {.type = GEOM_SPHERE, .orientation.rotation.w = 1}, site = sphere;
     site.size = v3(0.005, 0.005, 0.005);
-    return (DefaultClass){.document = document,
-                          .joint = {.type = JOINT_HINGE,
-                                    .axis = {0, 0, 1},
-                                    .travel.limited = IS_AUTO,
-                                    .force.limited = IS_AUTO},
-                          .geom = {.geom = default_geom(0),
-                                   .shape = sphere,
-                                   .density = 1000,
-                                   .mass = -1,
-                                   .fit_scale = 1},
-                          .site = site,
-                          .mesh = {.scale = {1, 1, 1},
-                                   .rotation.w = 1,
-                                   .inertia = MESH_LEGACY,
-                                   .most_vertices = NONE},
-                          .pair = {.condim = 3, .friction = {1, 1, 0.005, 0.0001, 0.0001}},
-                          .tendon = {.travel.limited = IS_AUTO, .slack = {-1, -1}},
-                          .actuator.actuator = {.target = {NONE, NONE},
-                                                .gear = {1},
-                                                .gain = {1},
-                                                .time_constant = 1,
-                                                .ctrl.limited = IS_AUTO,
-                                                .force.limited = IS_AUTO,
-                                                .activation.limited = IS_AUTO},
-                          .equality_is_active = true};
+    return (DefaultClass){
+        .document = document,
+        .joint = {.type = JOINT_HINGE,
+                  .axis = {0, 0, 1},
+                  .limit.limited = IS_AUTO,
+                  .force.limited = IS_AUTO},
+        .geom =
+            {.geom = default_geom(0), .shape = sphere, .density = 1000, .mass = -1, .fit_scale = 1},
+        .site = site,
+        .mesh = {.scale = {1, 1, 1}, .rotation.w = 1, .inertia = MESH_LEGACY, .max_vertices = NONE},
+        .pair = {.condim = 3, .friction = {1, 1, 0.005, 0.0001, 0.0001}},
+        .tendon = {.limit.limited = IS_AUTO, .spring_length_range = {-1, -1}},
+        .actuator.actuator = {.target = {NONE, NONE},
+                              .gear = {1},
+                              .gain = {1},
+                              .time_constant = 1,
+                              .ctrl.limited = IS_AUTO,
+                              .force.limited = IS_AUTO,
+                              .activation.limited = IS_AUTO},
+        .equality_is_active = true};
 }
 
 static DefaultClass *add_class(Document *document, const DefaultClass *parent, const char *name) {
@@ -112,7 +107,7 @@ const DefaultClass *read_class(Reader *r, const XmlNode *node, const char *name,
         return &document->classes[index];
     stx_error *error = r->error;
     reader_fail(r, node->source, "unknown class '%s'", wanted);
-    for (Known known = open_known(error, wanted); known.listed < document->class_count;)
-        list_known(&known, document->classes[known.listed].name);
+    for (KnownNames known = make_known_names(error, wanted); known.listed < document->class_count;)
+        add_known_name(&known, document->classes[known.listed].name);
     return inherited;
 }

@@ -35,7 +35,7 @@ typedef struct DefaultClass {
     ModelJoint joint;
     GeomSpec geom;
     ShapeSpec site;
-    MeshRecipe mesh;
+    MeshOptions mesh;
     ModelPair pair;
     ModelTendon tendon;
     ActuatorSpec actuator;
@@ -45,7 +45,7 @@ typedef struct DefaultClass {
 void apply_joint(Reader *r, const XmlNode *node, ModelJoint *spec);
 void apply_geom(Reader *r, const XmlNode *node, GeomSpec *spec);
 void apply_shape(Reader *r, const XmlNode *node, ShapeSpec *spec);
-void apply_mesh(Reader *r, const XmlNode *node, MeshRecipe *spec);
+void apply_mesh(Reader *r, const XmlNode *node, MeshOptions *spec);
 void apply_pair(Reader *r, const XmlNode *node, ModelPair *spec);
 void apply_tendon(Reader *r, const XmlNode *node, ModelTendon *spec);
 void apply_actuator(Reader *r, const XmlNode *node, ActuatorSpec *spec);

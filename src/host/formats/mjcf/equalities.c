@@ -21,7 +21,7 @@ static void place_frames(Reader *r, const XmlNode *node, ModelEquality *equality
 static void read_body_equality(Reader *r, const XmlNode *node, ModelEquality *equality) {
     double torque_scale = 1;
     read_number(r, node, "torquescale", &torque_scale);
-    equality->turns_freely = equality->type == EQUALITY_CONNECT || torque_scale == 0;
+    equality->rotates_freely = equality->type == EQUALITY_CONNECT || torque_scale == 0;
     equality->by_sites = xml_attribute(node, "site1") || xml_attribute(node, "site2");
     if (!equality->by_sites) {
         equality->target[0] = read_reference(r, node, "body1", STX_BODY);

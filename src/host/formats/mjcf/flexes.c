@@ -40,7 +40,7 @@ static void read_elasticity(Reader *r, const XmlNode *node, ModelFlex *flex) {
 }
 
 static void read_flex_contact(Reader *r, const XmlNode *node, FlexSpec *spec) {
-    ModelGeom *geom = &spec->flex.skin;
+    ModelGeom *geom = &spec->flex.node_geom;
     read_integer(r, node, "contype", &geom->contype);
     read_integer(r, node, "conaffinity", &geom->conaffinity);
     read_integer(r, node, "priority", &geom->priority);
@@ -94,12 +94,12 @@ static bool read_flex_spec(Reader *r, const XmlNode *node, const XmlNode *root, 
     ModelFlex *flex = &spec->flex;
     int counts[3] = {0, 0, 0};
     *flex = (ModelFlex){.label = read_label(node), .mass = 1, .self_collides = true};
-    spec->flex.skin = default_geom(0);
-    spec->flex.skin.size.x = 0.005;
+    spec->flex.node_geom = default_geom(0);
+    spec->flex.node_geom.size.x = 0.005;
     read_required(r, node, "name");
     read_nonnegative(r, node, "mass", &flex->mass);
-    read_nonnegative(r, node, "radius", &spec->flex.skin.size.x);
-    read_numbers(r, node, "rgba", spec->flex.skin.color, 4, 4);
+    read_nonnegative(r, node, "radius", &spec->flex.node_geom.size.x);
+    read_numbers(r, node, "rgba", spec->flex.node_geom.color, 4, 4);
     flex->is_neo_hookean = has_entry(r, root, "neohookean", flex->label.name);
     bool is_ellipsoid = has_entry(r, root, "round", flex->label.name);
     if (!read_flex_mesh(r, node, counts, &spec->mesh))
@@ -159,7 +159,7 @@ static bool can_move(const stx_model *model, int body) {
 static void read_flex(Reader *r, const XmlNode *node, const Scope *scope) {
     const FlexSpec *spec = node->detail;
     stx_model *model = r->model;
-    Pose parent = model_home_pose(model, scope->body);
+    Pose parent = model_pose_at_qpos0(model, scope->body);
     Pose frame = make_pose(scope->position, scope->rotation);
     ModelFlex flex = spec->flex;
     flex.label = read_label(node);
@@ -172,7 +172,7 @@ static void read_flex(Reader *r, const XmlNode *node, const Scope *scope) {
         reader_record(r, model_add_node(model, &added, r->error));
     }
     if (reader_ok(r))
-        reader_record(r, model_close_flex(model, r->error));
+        reader_record(r, model_finish_flex(model, r->error));
 }
 
 void read_queued_flexes(Reader *r) {

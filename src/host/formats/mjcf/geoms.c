@@ -125,13 +125,13 @@ static void set_mesh(Reader *r, const XmlNode *node, GeomSpec *spec, bool adds_m
     int mesh = asset ? load_mesh(r, asset, geom->type == GEOM_SDF) : NONE;
     if (mesh == NONE)
         return;
-    geom_take_mesh(r->model, mesh, geom);
+    geom_set_mesh(r->model, mesh, geom);
     if (!has_mesh(geom->type)) {
         geom->size =
             mul(fitted_size(geom->type, &r->model->meshes[mesh].inertial), spec->fit_scale);
         geom->asset = NONE;
     } else if (collides && geom->type == GEOM_MESH) {
-        report_hollow_mesh(r->model, mesh, (Label){asset->name, asset->node->source});
+        warn_if_nonconvex(r->model, mesh, (Label){asset->name, asset->node->source});
     }
 }
 

@@ -5,7 +5,7 @@ void apply_joint(Reader *r, const XmlNode *node, ModelJoint *spec) {
     spec->type = (JointType)read_choice(r, node, "type", "free ball slide hinge", (int)spec->type);
     read_vec3(r, node, "pos", &spec->position);
     read_vec3(r, node, "axis", &spec->axis);
-    read_bounds(r, node, "", &spec->travel);
+    read_bounds(r, node, "", &spec->limit);
     read_bounds(r, node, "actuatorfrc", &spec->force);
     read_number(r, node, "margin", &spec->margin);
     read_number(r, node, "ref", &spec->reference);
@@ -23,20 +23,20 @@ static void resolve_joint(Reader *r, const XmlNode *node, ModelJoint *joint) {
     double unit = joint->type == JOINT_SLIDE ? 1 : compiler_of(node)->angle_unit;
     if (joint->type == JOINT_FREE) {
         joint->position = zero3();
-        joint->travel.limited = IS_FALSE;
+        joint->limit.limited = IS_FALSE;
     }
     if (!axial)
         joint->force.limited = IS_FALSE;
     joint->axis = axial ? unit_direction(r, node, "axis", joint->axis) : unit3(2);
     joint->reference *= unit;
     joint->spring_reference *= unit;
-    resolve_bounds(r, node, "", &joint->travel);
+    resolve_bounds(r, node, "", &joint->limit);
     resolve_bounds(r, node, "actuatorfrc", &joint->force);
-    if (!joint->travel.limited)
+    if (!joint->limit.limited)
         return;
-    joint->travel.range[0] *= unit;
-    joint->travel.range[1] *= unit;
-    if (joint->type == JOINT_BALL && joint->travel.range[0] != 0)
+    joint->limit.range[0] *= unit;
+    joint->limit.range[1] *= unit;
+    if (joint->type == JOINT_BALL && joint->limit.range[0] != 0)
         reader_fail(r, node->source, "the range of a ball joint must start at 0");
 }
 

@@ -206,10 +206,10 @@ static const Rule *find_rule(Reader *r, const XmlNode *node) {
             return &RULES[i];
     stx_error *error = r->error;
     reader_fail(r, node->source, "unknown element <%s> in <%s>", node->tag, node->parent->tag);
-    Known known = open_known(error, node->tag);
+    KnownNames known = make_known_names(error, node->tag);
     for (int i = 0; i < LENGTH(RULES); i++)
         if (is_accepted(RULES[i].effect) && word_index(RULES[i].parents, node->parent->tag) >= 0)
-            list_known_words(&known, RULES[i].tags);
+            add_known_words(&known, RULES[i].tags);
     return NULL;
 }
 
@@ -233,10 +233,10 @@ static void check_attribute(Checker *checker, const Rule *rule, const XmlNode *n
     } else if (word_index(rule->simulated, name) < 0 && word_index(rule->inert, name) < 0) {
         stx_error *error = r->error;
         reader_fail(r, node->source, "unknown attribute '%s' of <%s>", name, node->tag);
-        Known known = open_known(error, name);
-        list_known_words(&known, rule->simulated);
-        list_known_words(&known, rule->inert);
-        list_known_words(&known, rule->tuning);
+        KnownNames known = make_known_names(error, name);
+        add_known_words(&known, rule->simulated);
+        add_known_words(&known, rule->inert);
+        add_known_words(&known, rule->tuning);
     }
 }
 

@@ -3,14 +3,14 @@
 #include "host/formats/mjcf/sections.h"
 
 void apply_tendon(Reader *r, const XmlNode *node, ModelTendon *spec) {
-    read_bounds(r, node, "", &spec->travel);
+    read_bounds(r, node, "", &spec->limit);
     read_number(r, node, "margin", &spec->margin);
     read_linear(r, node, "stiffness", &spec->stiffness);
     read_linear(r, node, "damping", &spec->damping);
     read_nonnegative(r, node, "frictionloss", &spec->friction);
-    if (read_numbers(r, node, "springlength", spec->slack, 1, 2) == 1)
-        spec->slack[1] = spec->slack[0];
-    if (spec->damping < 0 || spec->slack[0] > spec->slack[1])
+    if (read_numbers(r, node, "springlength", spec->spring_length_range, 1, 2) == 1)
+        spec->spring_length_range[1] = spec->spring_length_range[0];
+    if (spec->damping < 0 || spec->spring_length_range[0] > spec->spring_length_range[1])
         reader_fail(r, node->source,
                     "<%s> has negative damping, or a springlength that runs backwards", node->tag);
 }
@@ -51,7 +51,7 @@ void read_tendons(Reader *r, XmlNode *root) {
         FOR_CHILDREN(node, section) {
             ModelTendon tendon = read_class(r, node, "class", NULL)->tendon;
             apply_tendon(r, node, &tendon);
-            resolve_bounds(r, node, "", &tendon.travel);
+            resolve_bounds(r, node, "", &tendon.limit);
             tendon.label = read_label(node);
             tendon.spatial = xml_is(node, "spatial");
             tendon.wraps.first = r->model->count.wraps;

@@ -57,10 +57,10 @@ static Inertial read_inertial(Reader *r, const XmlNode *node, const char *link) 
 
 static void read_mesh(Robot *robot, const XmlNode *node, ModelGeom *geom) {
     Reader *r = robot->reader;
-    MeshRecipe recipe = {.scale = {1, 1, 1},
-                         .rotation = identity_quat(),
-                         .inertia = MESH_CONVEX,
-                         .most_vertices = NONE};
+    MeshOptions recipe = {.scale = {1, 1, 1},
+                          .rotation = identity_quat(),
+                          .inertia = MESH_CONVEX,
+                          .max_vertices = NONE};
     if (count_numbers(node, "scale") == 1 && read_number(r, node, "scale", &recipe.scale.x))
         recipe.scale.y = recipe.scale.z = recipe.scale.x;
     else
@@ -83,8 +83,8 @@ static void read_mesh(Robot *robot, const XmlNode *node, ModelGeom *geom) {
         name_insert(&robot->mesh_names, key, r->model->count.meshes - 1);
     }
     if (reader_ok(r)) {
-        geom_take_mesh(r->model, name_find(&robot->mesh_names, key), geom);
-        report_hollow_mesh(r->model, geom->asset, label);
+        geom_set_mesh(r->model, name_find(&robot->mesh_names, key), geom);
+        warn_if_nonconvex(r->model, geom->asset, label);
     }
 }
 

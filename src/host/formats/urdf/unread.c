@@ -31,8 +31,8 @@ static const Element ELEMENTS[] = {
 /* Returns a message of the form " (did you mean 'name'?)", or an empty one. */
 static stx_error hint_for(const char *name, const char *words) {
     stx_error hint = {0};
-    Known known = open_known(&hint, name);
-    list_known_words(&known, words);
+    KnownNames known = make_known_names(&hint, name);
+    add_known_words(&known, words);
     hint.message[known.hint_length] = '\0';
     return hint;
 }

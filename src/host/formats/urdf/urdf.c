@@ -38,9 +38,9 @@ static XmlNode *joined_link(Reader *r, const XmlNode *joint, const char *end, Xm
         stx_error *error = r->error;
         reader_fail(r, node->source, "joint '%s' has the %s '%s', which is no link",
                     read_label(joint).name, end, name);
-        Known known = open_known(error, name);
+        KnownNames known = make_known_names(error, name);
         FOR_TAGGED(link, joint->parent, "link") {
-            list_known(&known, read_label(link).name);
+            add_known_name(&known, read_label(link).name);
         }
     }
     return index == NONE ? NULL : links[index];
@@ -95,13 +95,13 @@ static XmlNode *find_root_link(Reader *r, const XmlNode *root) {
 
 static void read_limit(Reader *r, const XmlNode *node, ModelJoint *joint) {
     const XmlNode *limit = xml_seek(node->first_child, "limit");
-    double *range = joint->travel.range;
+    double *range = joint->limit.range;
     if (limit) {
         read_number(r, limit, "lower", &range[0]);
         read_number(r, limit, "upper", &range[1]);
     }
-    joint->travel.limited = range[0] < range[1];
-    if (!joint->travel.limited)
+    joint->limit.limited = range[0] < range[1];
+    if (!joint->limit.limited)
         model_note(r->model, STX_NOTE_WARNING, node->source,
                    "joint '%s' has no range from lower to upper, so it has no limit",
                    joint->label.name);
@@ -231,7 +231,7 @@ static void add_actuator(Reader *r, const XmlNode *node, int joint,
         actuator.has_bias = true;
         actuator.gain[0] = options->kp;
         store3(actuator.bias, v3(0, -options->kp, -options->kv));
-        actuator.ctrl = r->model->joints[joint].travel;
+        actuator.ctrl = r->model->joints[joint].limit;
     }
     reader_record(r, model_add(r->model, STX_ACTUATOR, &actuator, r->error));
 }
@@ -282,7 +282,7 @@ void urdf_read(Reader *r, XmlNode *root, const stx_load_options *options) {
     reader_record(r, model_reserve(r->model, &capacity, r->error));
     if (!reader_ok(r))
         return;
-    r->model->mends_inertia = true;
+    r->model->adds_min_inertia = true;
     note_unread_elements(r->model, root);
     add_world(r, root, options->floor);
     add_link(&robot, first, 0, 0);

@@ -13,15 +13,15 @@ static bool is_same_shape(const ModelSdf *a, const ModelSdf *b) {
 stx_status model_add_analytic_mesh(stx_model *model, ModelSdf shape, Label label, int *mesh,
                                    stx_error *error) {
     for (*mesh = 0; *mesh < model->count.meshes; ++*mesh)
-        if (is_same_shape(&model->meshes[*mesh].hollow, &shape))
+        if (is_same_shape(&model->meshes[*mesh].distance_field, &shape))
             return STX_OK;
     Arena scratch = {0};
     Triangles triangles;
-    MeshRecipe recipe = {.scale = v3(1, 1, 1),
-                         .rotation = identity_quat(),
-                         .inertia = MESH_EXACT,
-                         .most_vertices = NONE,
-                         .hollow = &shape};
+    MeshOptions recipe = {.scale = v3(1, 1, 1),
+                          .rotation = identity_quat(),
+                          .inertia = MESH_EXACT,
+                          .max_vertices = NONE,
+                          .distance_field = &shape};
     stx_status status = build_analytic_sdf(&shape, &scratch, &triangles)
                             ? model_add_mesh(model, triangles, &recipe, label, error)
                             : fail_memory(error);

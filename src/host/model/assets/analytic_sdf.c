@@ -158,7 +158,7 @@ static const char *dish_error(const SdfParams *dish) {
                : "its wall is too thick to leave a cavity";
 }
 
-const char *carving_fault(const ModelSdf *shape) {
+const char *analytic_sdf_error(const ModelSdf *shape) {
     const SdfParams *s = &shape->params;
     if (shape->sdf.kind == SDF_DISH)
         return dish_error(s);

@@ -5,7 +5,7 @@
 #include "host/model/assets/mesh.h"
 
 /* Returns why a shape of this kind and these sizes cannot be built, or NULL if it can. */
-const char *carving_fault(const ModelSdf *shape);
+const char *analytic_sdf_error(const ModelSdf *shape);
 
 /* Builds the shape's triangles, some of whose points coincide, and sets its chord error. Returns
  * false if memory runs out. */

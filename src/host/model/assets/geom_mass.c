@@ -13,8 +13,8 @@ Inertial geom_inertial(const stx_model *model, const ModelGeom *geom, double den
         mesh ? mul(mesh->moments, 1 / fmax(volume, 1e-300)) : shape_moments(geom->type, geom->size);
     /* A geom with a mesh is posed at its centre of mass, unless the mesh is an analytic SDF. */
     ModelGeom centered = *geom;
-    if (mesh && model->meshes[geom->asset].hollow.sdf.kind != SDF_BAKED)
-        geom_take_mesh(model, geom->asset, &centered);
+    if (mesh && model->meshes[geom->asset].distance_field.sdf.kind != SDF_BAKED)
+        geom_set_mesh(model, geom->asset, &centered);
     return (Inertial){mass, centered.position, centered.rotation, mul(moments, mass)};
 }
 

@@ -107,13 +107,13 @@ static bool try_hull(char *command, const vec3 *points, int count, Arena *arena,
     return made;
 }
 
-bool convex_hull(const vec3 *points, int count, int most_vertices, Arena *arena, ConvexHull *hull) {
+bool convex_hull(const vec3 *points, int count, int max_vertices, Arena *arena, ConvexHull *hull) {
     double size = 0;
     for (int i = 1; i < count; i++)
         size = fmax(size, norm(sub(points[i], points[0])));
     char limit[32] = "", merged[96], plain[96], joggled[96];
-    if (most_vertices != NONE)
-        snprintf(limit, sizeof limit, " Q9 TA%d", most_vertices - 4);
+    if (max_vertices != NONE)
+        snprintf(limit, sizeof limit, " Q9 TA%d", max_vertices - 4);
     snprintf(merged, sizeof merged, "qhull C-0 C%g%s", COPLANAR_FRACTION * size, limit);
     snprintf(plain, sizeof plain, "qhull%s", limit);
     /* The last attempt joggles the input, which gives coplanar points a sliver of thickness. */

@@ -7,4 +7,4 @@
 /* Computes a hull, in which faces that are coplanar up to round-off become one polygon.
  * `max_vertices` is NONE for no limit. Returns false if the points have no extent, or if `arena` is
  * exhausted. */
-bool convex_hull(const vec3 *points, int count, int most_vertices, Arena *arena, ConvexHull *hull);
+bool convex_hull(const vec3 *points, int count, int max_vertices, Arena *arena, ConvexHull *hull);

@@ -93,7 +93,7 @@ static vec3 half_extents_of(const vec3 *points, int count) {
     return half;
 }
 
-static stx_status transform_points(const Triangles *t, const MeshRecipe *options, Label label,
+static stx_status transform_points(const Triangles *t, const MeshOptions *options, Label label,
                                    stx_error *error) {
     mat3 rotation = quat_matrix(options->rotation);
     for (vec3 *point = t->points; point < t->points + t->point_count; point++) {
@@ -107,9 +107,9 @@ static stx_status transform_points(const Triangles *t, const MeshRecipe *options
 
 /* Computes the hull and the mass properties. If `t` has no triangles, it receives those of the
  * hull. */
-static stx_status measure_mesh(ModelMesh *mesh, Triangles *t, const MeshRecipe *options,
+static stx_status measure_mesh(ModelMesh *mesh, Triangles *t, const MeshOptions *options,
                                Label label, Arena *arena, Arena *scratch, stx_error *error) {
-    bool made = convex_hull(t->points, t->point_count, options->most_vertices, arena, &mesh->hull);
+    bool made = convex_hull(t->points, t->point_count, options->max_vertices, arena, &mesh->hull);
     int (*corners)[3] = arena_allocate(scratch, (size_t)mesh->hull.corner_count, sizeof *corners);
     vec3 *points = ARENA_ARRAY(scratch, vec3, mesh->hull.vertex_count);
     if (arena->exhausted || !corners || !points)
@@ -127,25 +127,26 @@ static stx_status measure_mesh(ModelMesh *mesh, Triangles *t, const MeshRecipe *
     return STX_OK;
 }
 
-static stx_status make_mesh(ModelMesh *mesh, Triangles t, const MeshRecipe *options, Label label,
+static stx_status make_mesh(ModelMesh *mesh, Triangles t, const MeshOptions *options, Label label,
                             Arena *arena, Arena *scratch, stx_error *error) {
     TRY(transform_points(&t, options, label, error));
-    if (options->hollow) {
-        mesh->hollow = *options->hollow;
+    if (options->distance_field) {
+        mesh->distance_field = *options->distance_field;
         if (t.count)
             TRY(close_mesh(&t, label, scratch, error));
     }
     TRY(measure_mesh(mesh, &t, options, label, arena, scratch, error));
-    if (mesh->hollow.sdf.kind == SDF_BAKED)
+    if (mesh->distance_field.sdf.kind == SDF_BAKED)
         move_to_principal_axes(mesh, &t);
-    mesh->half_extents = options->hollow
+    mesh->half_extents = options->distance_field
                              ? half_extents_of(t.points, t.point_count)
                              : half_extents_of(mesh->hull.positions, mesh->hull.vertex_count);
-    return !options->hollow || build_sdf(&t, &mesh->hollow, arena, scratch) ? STX_OK
-                                                                            : fail_memory(error);
+    return !options->distance_field || build_sdf(&t, &mesh->distance_field, arena, scratch)
+               ? STX_OK
+               : fail_memory(error);
 }
 
-stx_status model_add_mesh(stx_model *model, Triangles triangles, const MeshRecipe *options,
+stx_status model_add_mesh(stx_model *model, Triangles triangles, const MeshOptions *options,
                           Label label, stx_error *error) {
     ModelMesh mesh = {0};
     Arena scratch = {0};
@@ -156,7 +157,7 @@ stx_status model_add_mesh(stx_model *model, Triangles triangles, const MeshRecip
     return status;
 }
 
-void geom_take_mesh(const stx_model *model, int mesh, ModelGeom *geom) {
+void geom_set_mesh(const stx_model *model, int mesh, ModelGeom *geom) {
     const Inertial *frame = &model->meshes[mesh].inertial;
     geom->position = add_product(geom->position, quat_matrix(geom->rotation), frame->center);
     geom->rotation = quat_normalized(quat_product(geom->rotation, frame->axes));
@@ -164,7 +165,7 @@ void geom_take_mesh(const stx_model *model, int mesh, ModelGeom *geom) {
     geom->asset = mesh;
 }
 
-void report_hollow_mesh(stx_model *model, int mesh, Label label) {
+void warn_if_nonconvex(stx_model *model, int mesh, Label label) {
     ModelMesh *source = &model->meshes[mesh];
     if (source->fill < MIN_CONVEX_FILL && !source->is_reported)
         model_note(model, STX_NOTE_WARNING, label.source,

@@ -13,13 +13,13 @@ typedef enum MeshInertia { MESH_CONVEX, MESH_LEGACY, MESH_EXACT, MESH_SHELL } Me
 
 /* The points of a mesh are moved by -position, rotated by the inverse of `rotation`, and then
  * scaled. */
-typedef struct MeshRecipe {
+typedef struct MeshOptions {
     vec3 position, scale;
     quat rotation;
     MeshInertia inertia;
-    int most_vertices;      /* the limit for the hull, or NONE */
-    const ModelSdf *hollow; /* the kind and sizes of the SDF, or NULL for none */
-} MeshRecipe;
+    int max_vertices;               /* the limit for the hull, or NONE */
+    const ModelSdf *distance_field; /* the kind and sizes of the SDF, or NULL for none */
+} MeshOptions;
 
 /* Triangulates each face of a hull as a fan, and stores the triangles in `corners`. */
 Triangles hull_triangles(const ConvexHull *hull, int (*corners)[3]);
@@ -28,12 +28,12 @@ double signed_volume(const Triangles *t);
 
 /* Adds a mesh, and modifies the given points and triangles in doing so. If there are no triangles,
  * the mesh is the hull of the points. */
-stx_status model_add_mesh(stx_model *model, Triangles triangles, const MeshRecipe *options,
+stx_status model_add_mesh(stx_model *model, Triangles triangles, const MeshOptions *options,
                           Label label, stx_error *error);
 
 /* Gives a geom a mesh, and moves its pose from the frame of the file to the mesh's principal
  * axes. */
-void geom_take_mesh(const stx_model *model, int mesh, ModelGeom *geom);
+void geom_set_mesh(const stx_model *model, int mesh, ModelGeom *geom);
 
 /* Warns, once, if a mesh that collides as its hull fills much less than that hull. */
-void report_hollow_mesh(stx_model *model, int mesh, Label label);
+void warn_if_nonconvex(stx_model *model, int mesh, Label label);

@@ -40,15 +40,15 @@ const char *asset_array_name(int index) {
 }
 
 static bool is_sdf(const ModelMesh *mesh) {
-    return mesh->hollow.sdf.facets.end > 0;
+    return mesh->distance_field.sdf.facets.end > 0;
 }
 
 static int count_vertices(const ModelMesh *mesh) {
-    return is_sdf(mesh) ? mesh->hollow.sdf.fans.end : mesh->hull.vertex_count;
+    return is_sdf(mesh) ? mesh->distance_field.sdf.fans.end : mesh->hull.vertex_count;
 }
 
 static int count_triangles(const ModelMesh *mesh) {
-    return is_sdf(mesh) ? mesh->hollow.sdf.facets.end
+    return is_sdf(mesh) ? mesh->distance_field.sdf.facets.end
                         : mesh->hull.corner_count - 2 * mesh->hull.face_count;
 }
 
@@ -56,7 +56,7 @@ static void fill_meshes(const stx_model *model, const AssetArrays *a) {
     int vertices = 0, faces = 0;
     for (int index = 0; index < model->count.meshes; index++) {
         const ModelMesh *mesh = &model->meshes[index];
-        const SdfView *tables = &mesh->hollow.tables;
+        const SdfView *tables = &mesh->distance_field.tables;
         a->mesh_vertadr[index] = vertices;
         a->mesh_vertnum[index] = count_vertices(mesh);
         a->mesh_faceadr[index] = faces;
@@ -65,7 +65,7 @@ static void fill_meshes(const stx_model *model, const AssetArrays *a) {
             store3(ROW(a->mesh_vert, vertices + k, 3),
                    is_sdf(mesh) ? tables->points[k].position : mesh->hull.positions[k]);
         int (*corners)[3] = (int (*)[3])a->mesh_face + faces;
-        for (int k = 0; k < 3 * mesh->hollow.sdf.facets.end; k++)
+        for (int k = 0; k < 3 * mesh->distance_field.sdf.facets.end; k++)
             corners[k / 3][k % 3] = tables->facets[k / 3].corner[k % 3];
         if (!is_sdf(mesh))
             hull_triangles(&mesh->hull, corners);

@@ -155,8 +155,8 @@ stx_status stx_model_evaluate(const stx_model *model, const stx_model_state *sta
     int index = word_index(QUANTITY_NAMES, quantity);
     if (index < 0) {
         stx_status status = fail(error, STX_ERROR_ARGUMENT, "unknown quantity '%s'", quantity);
-        Known known = open_known(error, quantity);
-        list_known_words(&known, QUANTITY_NAMES);
+        KnownNames known = make_known_names(error, quantity);
+        add_known_words(&known, QUANTITY_NAMES);
         return status;
     }
     size_t expected = quantity_count(&model->plan.count, (Quantity)index);

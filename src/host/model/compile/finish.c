@@ -54,7 +54,7 @@ static void set_pose_dependent_values(stx_model *model, const Pack *p) {
     kinematics(p);
     measure_transmissions(p);
     for (int t = 0; t < model->count.objects[STX_TENDON]; t++) {
-        double *range = model->tendons[t].slack;
+        double *range = model->tendons[t].spring_length_range;
         if (range[0] == -1 && range[1] == -1)
             range[0] = range[1] = transmission_coordinate(p, actuators + t).length;
     }
@@ -64,8 +64,8 @@ static stx_status resolve_pose_dependent_values(stx_model *model, Arena *scratch
                                                 stx_error *error) {
     Plan plan;
     TRY(model_export_arrays(model, error));
-    TRY(plan_build(model, (PlanRequest){.timestep = model->timestep, .is_draft = true}, scratch,
-                   &plan, error));
+    TRY(plan_build(model, (PlanRequest){.timestep = model->timestep, .skips_weights = true},
+                   scratch, &plan, error));
     const Pack *p = single_world(model, &plan, 0, scratch);
     if (!p)
         return fail_memory(error);

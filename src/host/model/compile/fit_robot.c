@@ -96,7 +96,7 @@ static void raise_robot(stx_model *model, double height) {
 
 stx_status model_fit_robot(stx_model *model, bool has_floor, Arena *scratch, stx_error *error) {
     Plan plan;
-    PlanRequest request = {.timestep = model->timestep, .is_draft = true, .lists_pairs = true};
+    PlanRequest request = {.timestep = model->timestep, .skips_weights = true, .lists_pairs = true};
     TRY(model_export_arrays(model, error));
     TRY(plan_build(model, request, scratch, &plan, error));
     const Pack *p = single_world(

@@ -12,7 +12,7 @@ static void project_on_dofs(const Pack *p, int link, vec6 force, int first, doub
     }
 }
 
-void add_joint_share(const Pack *p, int link, vec6 force, double *impulses) {
+void add_generalized_force(const Pack *p, int link, vec6 force, double *impulses) {
     project_on_dofs(p, link, force, 0, impulses);
 }
 
@@ -35,5 +35,5 @@ void joint_space_inertia(const Pack *p, Range links, Range dofs, double *matrix)
 void joint_space_bias(const Pack *p, double *impulses) {
     dense_zero(impulses, p->plan->count.dofs);
     for (int link = 0; link < p->plan->count.links; link++)
-        add_joint_share(p, link, p->bias[link], impulses);
+        add_generalized_force(p, link, p->bias[link], impulses);
 }

@@ -4,7 +4,7 @@
 #include "kernels/data/pack.h"
 
 /* Adds J^T force to `impulses`, for a spatial force on a link. */
-void add_joint_share(const Pack *p, int link, vec6 force, double *impulses);
+void add_generalized_force(const Pack *p, int link, vec6 force, double *impulses);
 
 /* Computes the mass matrix [dofs, dofs] of some whole trees, without Pack.diagonal. */
 void joint_space_inertia(const Pack *p, Range links, Range dofs, double *matrix);

@@ -44,8 +44,8 @@ static const Column COLUMNS[] = {
     {"jnt_dofadr", JOINT(STX_INT32, dof), 0},
     {"jnt_pos", JOINT(STX_FLOAT64, position), 3},
     {"jnt_axis", JOINT(STX_FLOAT64, axis), 3},
-    {"jnt_limited", JOINT(STX_INT32, travel.limited), 0},
-    {"jnt_range", JOINT(STX_FLOAT64, travel.range), 2},
+    {"jnt_limited", JOINT(STX_INT32, limit.limited), 0},
+    {"jnt_range", JOINT(STX_FLOAT64, limit.range), 2},
     {"jnt_stiffness", JOINT(STX_FLOAT64, stiffness), 0},
     {"jnt_margin", JOINT(STX_FLOAT64, margin), 0},
     {"jnt_actfrclimited", JOINT(STX_INT32, force.limited), 0},
@@ -79,12 +79,12 @@ static const Column COLUMNS[] = {
     {"pair_dim", PAIR(STX_INT32, condim), 0},
     {"pair_friction", PAIR(STX_FLOAT64, friction), 5},
     {"pair_margin", PAIR(STX_FLOAT64, margin), 0},
-    {"tendon_limited", TENDON(STX_INT32, travel.limited), 0},
-    {"tendon_range", TENDON(STX_FLOAT64, travel.range), 2},
+    {"tendon_limited", TENDON(STX_INT32, limit.limited), 0},
+    {"tendon_range", TENDON(STX_FLOAT64, limit.range), 2},
     {"tendon_stiffness", TENDON(STX_FLOAT64, stiffness), 0},
     {"tendon_damping", TENDON(STX_FLOAT64, damping), 0},
     {"tendon_frictionloss", TENDON(STX_FLOAT64, friction), 0},
-    {"tendon_lengthspring", TENDON(STX_FLOAT64, slack), 2},
+    {"tendon_lengthspring", TENDON(STX_FLOAT64, spring_length_range), 2},
     {"tendon_length0", TENDON(STX_FLOAT64, length0), 0},
     {"eq_type", EQUALITY(STX_INT32, type), 0},
     {"eq_obj1id", EQUALITY(STX_INT32, target[0]), 0},
@@ -96,8 +96,8 @@ static const Column COLUMNS[] = {
     {"actuator_dyntype", ACTUATOR(STX_INT32, dynamics), 0},
     {"actuator_gaintype", ACTUATOR(STX_INT32, affine_gain), 0},
     {"actuator_biastype", ACTUATOR(STX_INT32, has_bias), 0},
-    {"actuator_gainprm", ACTUATOR(STX_FLOAT64, gain), LAW_NUMBERS},
-    {"actuator_biasprm", ACTUATOR(STX_FLOAT64, bias), LAW_NUMBERS},
+    {"actuator_gainprm", ACTUATOR(STX_FLOAT64, gain), GAIN_BIAS_NUMBERS},
+    {"actuator_biasprm", ACTUATOR(STX_FLOAT64, bias), GAIN_BIAS_NUMBERS},
     {"actuator_actadr", ACTUATOR(STX_INT32, act), 0},
     {"actuator_actlimited", ACTUATOR(STX_INT32, activation.limited), 0},
     {"actuator_actrange", ACTUATOR(STX_FLOAT64, activation.range), 2},
@@ -189,7 +189,8 @@ stx_status stx_model_array(const stx_model *model, const char *name, stx_array *
         }
     }
     stx_status status = fail(error, STX_ERROR_MISMATCH, "unknown model array '%s'", name);
-    for (Known known = open_known(error, name); stx_model_array_name(model, known.listed);)
-        list_known(&known, stx_model_array_name(model, known.listed));
+    for (KnownNames known = make_known_names(error, name);
+         stx_model_array_name(model, known.listed);)
+        add_known_name(&known, stx_model_array_name(model, known.listed));
     return status;
 }

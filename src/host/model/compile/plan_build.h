@@ -5,11 +5,11 @@
 
 typedef struct PlanRequest {
     double timestep;
-    uint32_t varied;  /* a bit for each Parameter that varies, since some then need more rows */
-    bool is_draft;    /* Inverse weights are not computed, so any masses are accepted. */
-    bool is_large;    /* The world is large, however few links it has. */
-    bool lists_pairs; /* The world is packed, however many links it has. */
-    stx_model *notes; /* the model that receives warnings of repairs, or NULL */
+    uint32_t varied;    /* a bit for each Parameter that varies, since some then need more rows */
+    bool skips_weights; /* Inverse weights are not computed, so any masses are accepted. */
+    bool is_large;      /* The world is large, however few links it has. */
+    bool lists_pairs;   /* The world is packed, however many links it has. */
+    stx_model *notes;   /* the model that receives warnings of repairs, or NULL */
 } PlanRequest;
 
 _Static_assert(PARAMETER_COUNT <= 32, "PlanRequest.varied needs a bit for each parameter");

@@ -85,10 +85,10 @@ stx_status plan_derived(Planner *planner) {
         return fail_memory(planner->error);
     p->at_qpos0 = true;
     derive_tables(p, 1);
-    if (planner->request.is_draft)
+    if (planner->request.skips_weights)
         return STX_OK;
     factor_at_qpos0(p);
-    if (planner->model->mends_inertia)
+    if (planner->model->adds_min_inertia)
         add_min_inertias(planner, p);
     TRY(check_masses(planner, p));
     weigh_trees(p, 1);

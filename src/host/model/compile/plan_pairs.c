@@ -42,7 +42,7 @@ static void add_body_equalities(const stx_model *model, Plan *plan) {
             model->disabled.constraint || model->disabled.equality)
             continue;
         add_body_equality(model, plan, equality, EQ_POINT);
-        if (!equality->turns_freely)
+        if (!equality->rotates_freely)
             add_body_equality(model, plan, equality, EQ_ORIENTATION);
     }
 }

@@ -78,7 +78,7 @@ static void add_joint_rows(const Planner *planner, const ModelJoint *joint) {
     int dofs = joint_dofs(joint->type);
     bool has_frictionloss = joint->friction > 0 || (varies(planner, PARAMETER_dof_frictionloss) &&
                                                     joint->type != JOINT_FREE);
-    add_limit(planner, on_dofs(joint->dof, dofs), &joint->travel, joint->margin);
+    add_limit(planner, on_dofs(joint->dof, dofs), &joint->limit, joint->margin);
     for (int dof = joint->dof; dof < joint->dof + dofs; dof++) {
         planner->plan->dofs[dof].has_friction =
             has_frictionloss || !has_dry_friction(planner->model);
@@ -93,7 +93,7 @@ static void add_transmission_rows(const Planner *planner) {
     int first_tendon = plan->count.actuators, next_joint = first_tendon + plan->count.tendons;
     for (int t = 0; t < plan->count.tendons; t++) {
         const ModelTendon *tendon = &model->tendons[t];
-        add_limit(planner, on_transmission(first_tendon + t), &tendon->travel, tendon->margin);
+        add_limit(planner, on_transmission(first_tendon + t), &tendon->limit, tendon->margin);
         if (tendon->friction > 0 && has_dry_friction(model))
             add_row(plan, ROW_FRICTION, on_transmission(first_tendon + t),
                     (RowParams){{tendon->friction}});

@@ -30,7 +30,7 @@ stx_status plan_sdfs(Planner *planner) {
 #define X(type, name)                                                                              \
     int64_t name = 0;                                                                              \
     for (int m = 0; m < model->count.meshes; m++)                                                  \
-        name += model->meshes[m].hollow.sdf.name.end;
+        name += model->meshes[m].distance_field.sdf.name.end;
     SDF_TABLES(X)
 #undef X
     if (neighbours + cells > INT32_MAX / 8)
@@ -46,6 +46,6 @@ stx_status plan_sdfs(Planner *planner) {
 #undef X
     TRY(check_memory(planner));
     for (int m = 0; m < model->count.meshes; m++)
-        add_sdf(planner->plan, &model->meshes[m].hollow);
+        add_sdf(planner->plan, &model->meshes[m].distance_field);
     return STX_OK;
 }

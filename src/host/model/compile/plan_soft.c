@@ -114,7 +114,7 @@ static void add_flex(const stx_model *model, Plan *plan, int index) {
     bool is_touched = false;
     for (int other = 0; other < model->count.flexes && !is_touched; other++)
         is_touched = (other != index || flex->self_collides) &&
-                     masks_match(&flex->skin, &model->flexes[other].skin);
+                     masks_match(&flex->node_geom, &model->flexes[other].node_geom);
     is_touched &= !model->disabled.contact && !model->disabled.constraint;
     plan->flexes[plan->count.flexes++] = (Flex){flex->nodes, flex->self_collides};
     for (int i = 0; is_touched && i < flex->surface_count; i++)

@@ -136,8 +136,8 @@ static void list_transmissions(const stx_model *model, Plan *plan) {
             plan, add_tendon_parts(model, plan, t, 1),
             (TransmissionParams){.stiffness = model->disabled.spring ? 0 : tendon->stiffness,
                                  .damping = model->disabled.damper ? 0 : tendon->damping,
-                                 .spring_length_low = tendon->slack[0],
-                                 .spring_length_high = tendon->slack[1],
+                                 .spring_length_low = tendon->spring_length_range[0],
+                                 .spring_length_high = tendon->spring_length_range[1],
                                  .length0 = tendon->spatial ? tendon->length0 : 0});
     }
     for (int e = 0; e < model->count.objects[STX_EQUALITY]; e++) {
