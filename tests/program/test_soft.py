@@ -111,7 +111,7 @@ def test_gmsh_files_whole_and_truncated(program, version, binary):
             tetrahedron(POINTS * [1, 1, 0]),
             "element 0 of flexcomp 'f', with points 0 1 2 3, is flat",
         ),
-        (tetrahedron(element="0 1 2 4"), "no whole number from 0 to 3"),
+        (tetrahedron(element="0 1 2 4"), "not a whole number from 0 to 3"),
         (tetrahedron(children='<elasticity young="1" poisson=".5"/>'), "Poisson ratio of 0.5"),
         (tetrahedron(children=ELASTIC + '<pin grid="0 0 0"/>'), "outside the grid"),
         (tetrahedron(children=ELASTIC + '<pin range="2 1"/>'), "ends before it starts"),

@@ -164,7 +164,7 @@ def test_servos_drive_a_mimic_joint_through_a_massless_link(program):
     [
         (robot(link("${side}")), "xacro"),
         (robot('<xacro:include filename="a"/>'), "xacro"),
-        (robot(link("a"), joint("j", "fixed", "a", "hand")), "'hand', which is no link"),
+        (robot(link("a"), joint("j", "fixed", "a", "hand")), "'hand', which is not a link"),
         (robot(link("a"), link("b")), "one tree"),
         (robot(link("a"), link("b"), joint("j", "screw", "a", "b")), "known: revolute"),
         (robot(link("a"), link("b"), joint("j", "fixed", "b", "b")), "loop"),

@@ -206,8 +206,9 @@ int read_indices(Reader *r, const XmlNode *node, const char *name, int group, in
     *indices = ARENA_ARRAY(r->scratch, int, groups *group);
     for (int i = 0; i < groups * group && reader_allocated(r, *indices); i++) {
         if (values[i] < 0 || values[i] >= bound || values[i] != floor(values[i]))
-            reader_fail(r, node->source, "%s of <%s> has %g, which is no whole number from 0 to %d",
-                        name, node->tag, values[i], bound - 1);
+            reader_fail(r, node->source,
+                        "%s of <%s> has %g, which is not a whole number from 0 to %d", name,
+                        node->tag, values[i], bound - 1);
         else
             (*indices)[i] = (int)values[i];
     }

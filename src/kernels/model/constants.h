@@ -4,7 +4,7 @@
 
 /* Collision */
 
-/* A contact is made once the present velocity would bring two geoms this close. The allowance
+/* A contact is made once the present velocity would bring two geoms this close. The distance
  * catches the geoms that other impulses push together within the step. */
 #define SPECULATIVE_DISTANCE 0.003 /* m */
 

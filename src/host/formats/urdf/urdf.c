@@ -36,7 +36,7 @@ static XmlNode *joined_link(Reader *r, const XmlNode *joint, const char *end, Xm
     int index = name_find(names, name);
     if (node && index == NONE) {
         stx_error *error = r->error;
-        reader_fail(r, node->source, "joint '%s' has the %s '%s', which is no link",
+        reader_fail(r, node->source, "joint '%s' has the %s '%s', which is not a link",
                     read_label(joint).name, end, name);
         KnownNames known = make_known_names(error, name);
         FOR_TAGGED(link, joint->parent, "link") {
