@@ -189,7 +189,7 @@ static stx_status set_state(stx_batch *batch, const uint8_t *chosen, const doubl
                               : check_state(states + row * width, &head, width);
         if (contacts < 0 || contacts > (double)batch->job.plan.count.max_contacts)
             return fail(error, STX_ERROR_MISMATCH,
-                        "row %zu is no state of this model, or is from a later version", row);
+                        "row %zu is not a state of this model, or is from a later version", row);
         max_contacts = fmax(max_contacts, contacts);
     }
     if (max_contacts > batch->job.capacity)
