@@ -179,7 +179,11 @@ class OnGpu:
         ),
         (lambda b: b.set_state(np.ones((2, 900))), ValueError, r"\(5, n\)"),
         (lambda b: b.set_state(b.qpos), ValueError, r"19 numbers a row, where get_state\(\) gives"),
-        (lambda b: b.set_state(b.get_state() + 1), ValueError, "^row 0 is no state of this model"),
+        (
+            lambda b: b.set_state(b.get_state() + 1),
+            ValueError,
+            "^row 0 is not a state of this model",
+        ),
         (lambda b: b.rollout(np.ones((2, 12)), out=np.ones(3)), TypeError, "map names to arrays"),
         (lambda b: b.raycast([[0, 0, 1]], None), TypeError, "directions must be an array"),
         (lambda b: b.raycast([[0, 0, 1]], [0, 0, 1], groups=[1, 0, 0]), ValueError, "flatnonzero"),
@@ -246,5 +250,5 @@ def test_a_state_of_another_model_is_refused():
     batches = [stiction.Batch(stiction.Model.load(name), backend="cpu") for name in names]
     for giver in batches:
         for taker in (batch for batch in batches if batch is not giver):
-            with pytest.raises(ValueError, match="no state of this model"):
+            with pytest.raises(ValueError, match="not a state of this model"):
                 taker.set_state(np.pad(giver.get_state(), [(0, 0), (0, 9000)]))
