@@ -15,10 +15,18 @@ target_include_directories(host_tests SYSTEM PRIVATE ${SUITESPARSE_INCLUDE_DIR})
 
 add_executable(stiction_tests)
 target_link_libraries(stiction_tests PRIVATE any_backend_tests host_tests stiction_objects)
-foreach(folder formats model kernels reference physics runtime)
-  add_test(NAME ${folder} COMMAND stiction_tests --filter "${folder}_*/*"
+
+function(add_suites name pattern)
+  add_test(NAME ${name} COMMAND stiction_tests --filter "${pattern}/*"
     WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+endfunction()
+
+foreach(folder formats model kernels physics runtime)
+  add_suites(${folder} "${folder}_*")
 endforeach()
+# The counts of iterations are slow under a sanitizer, so they can be left out by name.
+add_suites(reference "reference_!(iterations)")
+add_suites(reference_iterations reference_iterations)
 
 function(add_gpu_test name program)
   if(TARGET stiction_cuda)

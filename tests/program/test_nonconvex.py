@@ -196,7 +196,7 @@ def test_an_open_mesh_is_reported_by_name(program):
         (
             "cylinder",
             analytic_sdf("dish", ".02 .002") + analytic_sdf("bolt", PITCH),
-            "already has a shape",
+            "already has an analytic shape",
         ),
         ("cylinder", '<numeric name="stiction/dish" data="1 1"/>', "the name of a geom"),
     ],

@@ -1,6 +1,7 @@
 #include "support/support.h"
 
-/* The quick run has each backend, precision, instruction set and solver at least once. */
+/* The usual run has each backend, precision, instruction set and solver at least once. A
+ * setup is skipped if the build or the CPU lacks its instruction set. */
 const Setup SETUPS[] = {
     {"cpu", "single", .simd = "avx512"},
     {"cpu", "double", .simd = "avx512", .only_in_full_run = true},

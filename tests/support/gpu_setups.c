@@ -1,6 +1,6 @@
 #include "support/support.h"
 
-/* The quick run has each pipeline and each precision once. */
+/* The usual run has each pipeline and each precision once. */
 const Setup SETUPS[] = {
     {"cuda", "single", .pipeline = "device"},
     {"cuda", "double", .pipeline = "host"},
