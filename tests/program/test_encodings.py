@@ -79,7 +79,13 @@ def test_a_byte_order_mark_overrides_the_declaration(program, declared, saved_as
 
 @pytest.mark.parametrize(
     "before",
-    ["\r\n  ", "робот\n", "<!-- run with --steps 5 -->\n", f"<!-- {declaration('GBK')} -->"],
+    [
+        "\r\n  ",
+        "робот\n",
+        "<!-- run with --steps 5 -->\n",
+        f"<!-- {declaration('GBK')} -->",
+        '<?xml-model href="a"?>',
+    ],
 )
 def test_text_and_comments_may_precede_the_declaration(program, before):
     assert bodies(program, (before + mjcf("плечо", "KOI8-R")).encode("koi8-r")) == ["плечо"]
@@ -124,6 +130,19 @@ def test_stray_bytes_elsewhere_are_refused_by_line(program, declared, line_end):
 )
 def test_a_wrong_encoding_is_named(program, content, start):
     assert refusal(program, content).startswith(start)
+
+
+@pytest.mark.parametrize(
+    ("head", "cause"),
+    [
+        (b'<?xml encoding="ISO-8859-1"?>', "the XML declaration is malformed"),
+        (b'<?xml encoding="ISO-8859-1" version="1.0"?>', "the XML declaration is malformed"),
+        (codecs.BOM_UTF8 + declaration("ISO-8859-1").encode(), "byte order mark chose"),
+    ],
+    ids=["no version", "wrong order", "mark"],
+)
+def test_a_declaration_that_has_no_effect_is_explained(program, head, cause):
+    assert cause in refusal(program, head + mjcf("épaule").encode("latin-1"))
 
 
 def test_an_included_file_has_its_own_encoding(program):

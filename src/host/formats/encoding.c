@@ -89,7 +89,7 @@ stx_status decode_text(Bytes file, const char *declared, Source source, Arena *a
                        "this is not a text file in %s; if it is UTF-16 without a byte order mark, "
                        "save it as UTF-8",
                        mark.encoding);
-    *decoded = (DecodedText){text, mark.encoding};
+    *decoded = (DecodedText){text, mark.encoding, mark.size > 0};
     return STX_OK;
 }
 

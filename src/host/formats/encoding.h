@@ -9,6 +9,7 @@
 typedef struct DecodedText {
     char *text;           /* null-terminated, and without a byte order mark */
     const char *encoding; /* the name of the encoding that was used */
+    bool has_mark;        /* a byte order mark chose it */
 } DecodedText;
 
 /* Decodes a file as its byte order mark says, or else as `declared`, or as UTF-8 if that is NULL.

@@ -130,21 +130,33 @@ static stx_status fail_syntax(const Builder *b) {
 typedef struct Declaration {
     char encoding[64]; /* empty if none is declared */
     int line;
+    bool is_malformed;
 } Declaration;
 
 static void on_declaration(void *declaration, const char *version, const char *encoding,
                            int standalone) {
     (void)version, (void)standalone;
     Declaration *d = declaration;
+    d->is_malformed = false;
     snprintf(d->encoding, sizeof d->encoding, "%s", encoding ? encoding : "");
 }
 
-/* Reads the XML declaration, which may follow text and comments. Expat knows few encodings, so it
- * only reports the name. A declaration that it cannot parse declares nothing. */
+static bool is_comment(const char *markup) {
+    return strncmp(markup, "<!--", 4) == 0;
+}
+
+static bool is_declaration(const char *markup) {
+    return strncmp(markup, "<?xml", 5) == 0 && strchr(" \t\r\n", markup[5]);
+}
+
+/* Reads the XML declaration, which may follow text, comments and processing instructions. Expat
+ * knows few encodings, so it only reports the name. A declaration that it cannot parse declares
+ * nothing. */
 static stx_status read_declaration(Bytes file, Declaration *declaration, stx_error *error) {
     const char *end = file.data + file.size, *start = memchr(file.data, '<', file.size);
-    while (start && strncmp(start, "<!--", 4) == 0) {
-        start = strstr(start + 4, "-->");
+    while (start &&
+           (is_comment(start) || (strncmp(start, "<?", 2) == 0 && !is_declaration(start)))) {
+        start = is_comment(start) ? strstr(start + 4, "-->") : strstr(start, "?>");
         start = start ? strchr(start, '<') : NULL;
     }
     const char *close = start ? memchr(start, '>', (size_t)(end - start)) : NULL;
@@ -154,6 +166,7 @@ static stx_status read_declaration(Bytes file, Declaration *declaration, stx_err
     if (!parser)
         return fail_memory(error);
     declaration->line = line_number(file.data, start);
+    declaration->is_malformed = is_declaration(start);
     XML_SetUserData(parser, declaration);
     XML_SetXmlDeclHandler(parser, on_declaration);
     /* In UTF-16 the '>' takes two bytes. The second is at worst the file's terminator. */
@@ -161,6 +174,22 @@ static stx_status read_declaration(Bytes file, Declaration *declaration, stx_err
     bool is_exhausted = XML_GetErrorCode(parser) == XML_ERROR_NO_MEMORY;
     XML_ParserFree(parser);
     return is_exhausted ? fail_memory(error) : STX_OK;
+}
+
+#define EXAMPLE_DECLARATION "<?xml version=\"1.0\" encoding=\"ISO-8859-1\"?>"
+
+/* Says what to do about bytes that do not fit, which depends on what chose the encoding. */
+static const char *encoding_remedy(const DecodedText *decoded, const Declaration *declaration,
+                                   bool is_string) {
+    if (is_string)
+        return "a model that is given as a string must be UTF-8";
+    if (decoded->has_mark)
+        return "the file's byte order mark chose that encoding, so retype the line, or save the "
+               "file again as UTF-8";
+    if (declaration->is_malformed)
+        return "the XML declaration is malformed, so write it as in " EXAMPLE_DECLARATION
+               ", or save the file as UTF-8";
+    return "declare the file's encoding, as in " EXAMPLE_DECLARATION ", or save it as UTF-8";
 }
 
 /* Gives the UTF-8 that Expat parses. A string is text already, so its declaration is ignored. */
@@ -174,10 +203,11 @@ static stx_status decode_xml(Bytes file, const char *path, bool is_string, Arena
     DecodedText decoded;
     TRY(decode_text(file, declared, source, arena, &decoded, error));
     if (declared && !strstr(decoded.text, "<?xml"))
-        return fail_at(error, STX_ERROR_FILE, source,
-                       "the file declares the encoding '%s', but is not saved in it; declare its "
-                       "real encoding, or save it as UTF-8 and declare that",
-                       declared);
+        return fail_at(
+            error, STX_ERROR_FILE, source,
+            "the file declares the encoding '%s', but is not saved in it, or lacks its byte order "
+            "mark; declare its real encoding, or save it as UTF-8 and declare that",
+            declared);
     *text = decoded.text;
     blank_non_elements(*text);
     const char *undecodable = strchr(*text, UNDECODABLE);
@@ -185,10 +215,7 @@ static stx_status decode_xml(Bytes file, const char *path, bool is_string, Arena
         return STX_OK;
     source.line = line_number(*text, undecodable);
     return fail_at(error, STX_ERROR_FILE, source, "this line has bytes that are not valid %s; %s",
-                   decoded.encoding,
-                   is_string ? "a model that is given as a string must be UTF-8"
-                             : "declare the file's encoding, as in <?xml version=\"1.0\" "
-                               "encoding=\"ISO-8859-1\"?>, or save it as UTF-8");
+                   decoded.encoding, encoding_remedy(&decoded, &declaration, is_string));
 }
 
 static stx_status parse(Bytes file, const char *path, bool is_string, XmlBudget *budget,
