@@ -40,6 +40,9 @@ STX_INLINE NearestTriangle no_triangle(void) {
     return none;
 }
 
+/* A triangle is next to a node if their separation at rest is less than this. */
+#define ADJACENT_DISTANCE 1.1 /* of the triangle's edge length */
+
 /* Returns whether a triangle is next to a node in the rest shape. Such a triangle is part of the
  * surface around the node, and must not collide with it. */
 STX_INLINE bool is_adjacent_at_rest(const Pack *p, int node, const SoftFace *triangle,
@@ -49,7 +52,8 @@ STX_INLINE bool is_adjacent_at_rest(const Pack *p, int node, const SoftFace *tri
                       sub(PARAM_VEC3(p, RestParams, triangle->node[1], position), at),
                       sub(PARAM_VEC3(p, RestParams, triangle->node[2], position), at));
     real edge_length = rmax(norm(sub(corners.y, corners.x)), norm(sub(corners.z, corners.x)));
-    return norm(rotate(corners, nearest_weights(corners))) < mad(K(1.1), edge_length, max_distance);
+    return norm(rotate(corners, nearest_weights(corners))) <
+           mad(K(ADJACENT_DISTANCE), edge_length, max_distance);
 }
 
 STX_NOINLINE void try_triangle(const Pack *p, int geom, int index, NearestTriangle *best) {
@@ -61,7 +65,8 @@ STX_NOINLINE void try_triangle(const Pack *p, int geom, int index, NearestTriang
     vec3 area = cross(sub(corners.y, corners.x), sub(corners.z, corners.x)),
          face = normalized(area);
     vec3 weights = nearest_weights(corners), away = neg(rotate(corners, weights));
-    real height = dot(away, face), distance = norm(away), slop = K(1e-3) * square_root(norm(area));
+    real height = dot(away, face), distance = norm(away),
+         slop = K(RELATIVE_SLOP) * square_root(norm(area));
     bool is_over = square(distance) - square(height) <= square(slop);
     /* Two triangles are equally near at their shared edge. The one that faces the node wins. */
     real score = height < 0 && !is_over ? distance + slop : distance;

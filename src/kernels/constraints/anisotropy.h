@@ -10,12 +10,16 @@ STX_INLINE vec3 tangent_hint(vec3 normal) {
     return sel3(within(normal.y, K(0.5)), unit3(1), unit3(2));
 }
 
+/* A friction direction within this angle of the normal counts as parallel to it. */
+#define PARALLEL_HEADING_SINE_SQUARED 1e-10 /* squared sine of 1e-5 rad */
+
 /* Encodes the first friction direction as the tangent of half its angle in the normal's basis. That
  * direction is `preferred`, or MuJoCo's default if `preferred` is parallel to the normal. */
 STX_INLINE real friction_heading(vec3 normal, vec3 preferred) {
     vec3 across = cross(normal, preferred);
-    vec3 first = unrotate(basis_around(normal), sel3(within(dot(across, across), K(1e-10)),
-                                                     tangent_hint(normal), preferred));
+    vec3 first = unrotate(basis_around(normal),
+                          sel3(within(dot(across, across), K(PARALLEL_HEADING_SINE_SQUARED)),
+                               tangent_hint(normal), preferred));
     real length = square_root(mad(first.x, first.x, square(first.y)));
     return sign_of(first.x) * first.y / (length + rabs(first.x));
 }
@@ -38,6 +42,12 @@ STX_INLINE mat3 scaled_friction_axes(const BodyConstraintData *data) {
               mul(axes.z, sel(has_friction, data->across / max_friction, ONE)));
 }
 
+/* The normal impulse is taken to be at least this, so that the scaled point stays in range. */
+#define MIN_ELLIPSE_LOAD 1e-6 /* of the impulse that is projected */
+
+/* Each semi-axis is at least this, so that the ellipse is never degenerate. */
+#define MIN_ELLIPSE_FRICTION 1e-6 /* friction coefficient */
+
 /* Projects the tangential part of x onto the friction ellipse of a normal impulse. The nearest
  * point of an ellipse with semi-axes m has components m_k q_k, where
  *
@@ -47,8 +57,9 @@ STX_INLINE mat3 scaled_friction_axes(const BodyConstraintData *data) {
 STX_INLINE vec3 project_onto_ellipse(const BodyConstraintData *data, vec3 x, real normal_impulse) {
     mat3 axes = friction_axes(data);
     vec3 local = unrotate(axes, x);
-    real unit = rmax(normal_impulse, mad(norm(local), splat(K(1e-6)), splat(K(1e-18))));
-    real m1 = rmax(data->friction, splat(K(1e-6))), m2 = rmax(data->across, splat(K(1e-6)));
+    real unit = rmax(normal_impulse, mad(norm(local), splat(K(MIN_ELLIPSE_LOAD)), splat(K(1e-18))));
+    real m1 = rmax(data->friction, splat(K(MIN_ELLIPSE_FRICTION))),
+         m2 = rmax(data->across, splat(K(MIN_ELLIPSE_FRICTION)));
     real p1 = m1 * local.y / unit, p2 = m2 * local.z / unit, q1 = ZERO, q2 = ZERO;
     real s = rmax(rmax(rabs(p1) - square(m1), rabs(p2) - square(m2)), ZERO);
     ROLLED

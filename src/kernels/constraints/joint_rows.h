@@ -189,6 +189,9 @@ STX_INLINE real entry_invweight(const Pack *p, int entry) {
     return PARAM(p, DofWeight, p->plan->row_entries[entry].dof, invweight);
 }
 
+/* A row's inverse weight is at least this. */
+#define MIN_ROW_WEIGHT 1e-10 /* of the inverse weight of its first dof */
+
 /* Returns the sum of coefficient^2 * invweight over a row's entries. The sum has a floor, since all
  * moment arms of a spatial tendon can vanish. */
 STX_INLINE real row_invweight(const Pack *p, int row) {
@@ -196,5 +199,5 @@ STX_INLINE real row_invweight(const Pack *p, int row) {
     FOR_ROW_ENTRIES(entry, p, row) {
         sum = mad(square(p->coefficient[entry]), entry_invweight(p, entry), sum);
     }
-    return rmax(sum, K(1e-10) * entry_invweight(p, p->plan->rows[row].first_entry));
+    return rmax(sum, K(MIN_ROW_WEIGHT) * entry_invweight(p, p->plan->rows[row].first_entry));
 }

@@ -86,13 +86,17 @@ STX_STAGE void gather_state(const Pack *p) {
     team_sync();
 }
 
+/* The checksum weighs the controls by successive multiples of this arbitrary number. */
+#define CTRL_CHECKSUM_WEIGHT 0.618 /* pure number */
+
 /* Restarts the timer of auto's looser convergence test if the checksum of the controls has
  * changed. */
 STX_INLINE void detect_ctrl_change(const Pack *p) {
     real checksum = ONE, old = field_word(p, FIELD_ctrl_change, CTRL_CHECKSUM);
     ROLLED
     for (int actuator = 0; actuator < p->plan->count.actuators; actuator++)
-        checksum = mad(p->ctrl[actuator], splat((scalar)(actuator + 2) * K(0.618)), checksum);
+        checksum = mad(p->ctrl[actuator], splat((scalar)(actuator + 2) * K(CTRL_CHECKSUM_WEIGHT)),
+                       checksum);
     mask changed = less(ZERO, rabs(old)) & less(ZERO, rabs(checksum - old));
     p->ctrl_change[CTRL_CHECKSUM] = checksum;
     p->ctrl_change[CTRL_CHANGE_TIMER] = sel(changed, splat(K(CTRL_CHANGE_DURATION)),

@@ -33,8 +33,11 @@ STX_INLINE mask field_within(const Pack *p, Field field, scalar bound) {
     return valid;
 }
 
+/* A shorter quaternion counts as zero, and cannot be normalised. */
+#define MIN_QUAT_LENGTH_SQUARED 1e-12 /* of a unit quaternion */
+
 STX_INLINE mask has_length(quat q) {
-    return less(splat(K(1e-12)), quat_squared_norm(q));
+    return less(splat(K(MIN_QUAT_LENGTH_SQUARED)), quat_squared_norm(q));
 }
 
 STX_INLINE mask quaternions_have_length(const Pack *p) {

@@ -33,11 +33,14 @@ STX_INLINE real explicit_impulse(const Pack *p, const LinearizedForce *actuation
     return p->timestep * mad(splat(-p->timestep), actuation->stiffness_rate, actuation->force);
 }
 
+/* A servo row's damping, times the timestep, is at least this. */
+#define MIN_SERVO_DAMPING 1e-9 /* of the dof's effective inertia */
+
 /* Returns the compliant row of an implicit force. A gain can pass through zero, so a trace of
  * damping keeps the compliance finite. */
 STX_INLINE RowData servo_row(const Pack *p, const LinearizedForce *actuation, int dof) {
     const scalar h = p->timestep;
-    real min_damping = K(1e-9) / PARAM(p, DofWeight, dof, invweight);
+    real min_damping = K(MIN_SERVO_DAMPING) / PARAM(p, DofWeight, dof, invweight);
     real compliance = ONE / rmax(h * actuation->implicit_damping, min_damping);
     RowData data = {-explicit_impulse(p, actuation) * compliance, compliance, h * actuation->low,
                     h * actuation->high};

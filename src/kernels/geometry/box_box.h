@@ -55,6 +55,9 @@ STX_INLINE BoxAxis best_face(const Shape *box, const Shape *other, real slop) {
     return face_towards(best, sub(other->center, box->center));
 }
 
+/* A later face becomes the incident face only if it is better aligned by more than this. */
+#define INCIDENT_FACE_TIE 1e-3 /* difference of cosines */
+
 /* Returns the face that points most directly against `normal`. */
 STX_INLINE BoxAxis incident_face(const Shape *box, vec3 normal) {
     BoxAxis best = {*box, -ONE, ZERO}, trial = best;
@@ -62,7 +65,7 @@ STX_INLINE BoxAxis incident_face(const Shape *box, vec3 normal) {
     for (int k = 0; k < 3; k++) {
         trial.score = rabs(dot(trial.box.axes.z, normal));
         trial.feature_id = splat((scalar)k);
-        best = select_box_axis(less(best.score + K(1e-3), trial.score), trial, best);
+        best = select_box_axis(less(best.score + K(INCIDENT_FACE_TIE), trial.score), trial, best);
         trial.box = cycle_axes(trial.box);
     }
     return face_towards(best, neg(normal));
@@ -81,6 +84,9 @@ typedef struct EdgeContact {
     real feature_id;
 } EdgeContact;
 
+/* Edges that are nearer to parallel than this give no reliable axis. */
+#define MIN_EDGE_PAIR_SINE 1e-2 /* sine of about 0.6 degrees */
+
 /* Tests the nine cross products of edges, and returns the contact of the best separating axis. */
 STX_INLINE EdgeContact best_edge_pair(const Shape *a, const Shape *b) {
     BoxAxis best_a = {*a, splat(-UNBOUNDED), ZERO}, best_b = {*b, ZERO, ZERO};
@@ -93,7 +99,7 @@ STX_INLINE EdgeContact best_edge_pair(const Shape *a, const Shape *b) {
         axis = mul(axis, sign_of(dot(axis, sub(a->center, b->center))) / sine);
         trial_a.score = box_separation(a, b, axis);
         trial_a.feature_id = splat((scalar)k);
-        mask better = less(splat(K(1e-2)), sine) & less(best_a.score, trial_a.score);
+        mask better = less(splat(K(MIN_EDGE_PAIR_SINE)), sine) & less(best_a.score, trial_a.score);
         best_a = select_box_axis(better, trial_a, best_a);
         best_b = select_box_axis(better, trial_b, best_b);
         normal = sel3(better, axis, normal);
@@ -174,7 +180,7 @@ STX_INLINE real min_half_extent(vec3 size) {
 
 STX_INLINE void box_box(const Shape *a, const Shape *b, Manifold *m) {
     BoxClipper c;
-    c.slop = K(1e-3) * rmin(min_half_extent(a->size), min_half_extent(b->size));
+    c.slop = K(RELATIVE_SLOP) * rmin(min_half_extent(a->size), min_half_extent(b->size));
     BoxAxis face_a = best_face(a, b, c.slop), face_b = best_face(b, a, c.slop);
     mask on_a = less(face_b.score + c.slop, face_a.score);
     BoxAxis reference = select_box_axis(on_a, face_a, face_b);

@@ -5,6 +5,10 @@
 
 #include "kernels/geometry/shape.h"
 
+/* Colliders count lengths that differ by less than this as equal, so that rounding does not decide
+ * between two features differently in each step. */
+#define RELATIVE_SLOP 1e-3 /* of a shape's size */
+
 typedef struct ManifoldPoint {
     vec3 point, normal;
     real separation; /* negative in penetration */

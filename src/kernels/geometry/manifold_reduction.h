@@ -50,18 +50,35 @@ STX_INLINE real candidate_distance(const ContactCandidates *candidates, const Ma
     return mad(candidates->scale, norm(sub(a->normal, b->normal)), norm(sub(a->point, b->point)));
 }
 
+/* Without an SDF, a candidate's cost is this multiple of its separation. */
+#define SEPARATION_COST 8 /* m of distance for each m of separation */
+
+/* With an SDF, the hash of the feature id adds a cost of up to this. */
+#define SDF_TIE_BREAK_COST 0.1 /* of the smaller shape's size */
+
+/* With an SDF, the cost of extra separation levels off, and is half its limit at this
+ * separation. */
+#define SDF_HALF_COST_SEPARATION 2e-3 /* of the smaller shape's size */
+
 /* Returns the cost of a candidate's separation, as a distance. An SDF gives many equally good
  * candidates, among which rounding would choose differently in every step. So small differences
  * cost nothing there, and a hash of the feature id breaks the tie. */
 STX_INLINE real candidate_cost(const ContactCandidates *candidates, int k, real deepest) {
     if (!candidates->is_sdf)
-        return 8 * candidates->contact[k].separation;
+        return SEPARATION_COST * candidates->contact[k].separation;
     real extra = rmax(
         candidates->contact[k].separation - deepest - K(SEPARATION_SLOP) * candidates->scale, 0);
     real tie_break = (scalar)((unsigned)candidates->feature_id[k] * 2654435761U >> 20) / 4096;
     return candidates->scale *
-           mad(tie_break, K(0.1), K(0.5) * extra / mad(K(2e-3), candidates->scale, extra));
+           mad(tie_break, K(SDF_TIE_BREAK_COST),
+               K(0.5) * extra / mad(K(SDF_HALF_COST_SEPARATION), candidates->scale, extra));
 }
+
+/* A candidate's distance from the kept points counts only up to this. */
+#define INITIAL_SPREAD 4 /* of the smaller shape's size */
+
+/* A candidate within this distance of a kept point is a duplicate. */
+#define DUPLICATE_DISTANCE 5e-3 /* of the smaller shape's size */
 
 /* Keeps up to `max_count` candidates by farthest-point sampling, starting from the deepest. Depth
  * counts for more than distance, and duplicates are dropped. */
@@ -69,14 +86,14 @@ STX_NOINLINE void reduce_manifold(ContactCandidates *candidates, int max_count) 
     real *spread = candidates->spread, *cost = candidates->cost,
          deepest = deepest_separation(candidates);
     for (int k = 0; k < candidates->count; k++) {
-        spread[k] = 4 * candidates->scale;
+        spread[k] = INITIAL_SPREAD * candidates->scale;
         cost[k] = candidate_cost(candidates, k, deepest);
     }
     int taken = 0;
     for (; taken < max_count; taken++) {
         int best = NONE;
         for (int k = taken; k < candidates->count; k++)
-            if (spread[k] > K(5e-3) * candidates->scale &&
+            if (spread[k] > K(DUPLICATE_DISTANCE) * candidates->scale &&
                 (best == NONE || spread[k] - cost[k] > spread[best] - cost[best]))
                 best = k;
         if (best == NONE)

@@ -25,8 +25,11 @@ STX_INLINE void capsule_sphere(const Shape *capsule, const Shape *sphere, Manifo
     add_point(m, sphere_on_sphere(nearest, capsule->size.x, sphere->center, sphere->size.x), 0);
 }
 
+/* Two axes count as parallel if they agree better than this. */
+#define ALIGNED_AXES_COSINE 0.995 /* cosine of about 6 degrees */
+
 STX_INLINE mask are_aligned(const Shape *a, const Shape *b) {
-    return less(splat(K(0.995)), rabs(dot(a->axes.z, b->axes.z)));
+    return less(splat(K(ALIGNED_AXES_COSINE)), rabs(dot(a->axes.z, b->axes.z)));
 }
 
 /* Returns false only where the axes, projected onto the line between the centres, are further apart
@@ -47,6 +50,9 @@ STX_INLINE Interval common_interval(const Shape *a, const Shape *b) {
     return intersect(own, other);
 }
 
+/* Parallel capsules get two points only if their common interval is longer than this. */
+#define MIN_COMMON_INTERVAL 0.1 /* of the first capsule's radius */
+
 /* Parallel capsules would rock on one point, so they get a point at each end of their common
  * interval. The nearest point is then kept only if it is clearly nearer than those two. */
 STX_INLINE void capsule_capsule(const Shape *a, const Shape *b, Manifold *m) {
@@ -57,7 +63,7 @@ STX_INLINE void capsule_capsule(const Shape *a, const Shape *b, Manifold *m) {
     real end_separation = splat(UNBOUNDED);
     if (any_lane(aligned)) {
         Interval common = common_interval(a, b);
-        aligned &= less(K(0.1) * a->size.x, common.high - common.low);
+        aligned &= less(K(MIN_COMMON_INTERVAL) * a->size.x, common.high - common.low);
         ROLLED
         for (int end = 0; end < 2; end++) {
             vec3 point = along_axis(a, end ? common.high : common.low);
@@ -67,6 +73,7 @@ STX_INLINE void capsule_capsule(const Shape *a, const Shape *b, Manifold *m) {
             end_separation = sel(aligned, rmin(end_separation, contact.separation), end_separation);
         }
     }
-    add_point_if(m, less(mad(splat(K(1e-3)), a->size.x, nearest.separation), end_separation),
+    add_point_if(m,
+                 less(mad(splat(K(RELATIVE_SLOP)), a->size.x, nearest.separation), end_separation),
                  nearest, ZERO);
 }

@@ -47,6 +47,9 @@ STX_INLINE real segment_nearest_box(vec3 start, vec3 axis, real half, vec3 size)
     return mad(fraction, bracket.high - bracket.low, bracket.low);
 }
 
+/* An edge that is nearer than this to parallel with the capsule gives no reliable axis. */
+#define MIN_CAPSULE_EDGE_SINE_SQUARED 1e-4 /* squared sine of about 0.6 degrees */
+
 /* Returns the contact of least penetration, by the separating axis test, for a capsule whose axis
  * runs through the box. */
 STX_INLINE ManifoldPoint least_penetration(const Shape *capsule, const Shape *box, vec3 point) {
@@ -56,18 +59,25 @@ STX_INLINE ManifoldPoint least_penetration(const Shape *capsule, const Shape *bo
         vec3 axis = k % 3 == 0 ? box->axes.x : k % 3 == 1 ? box->axes.y : box->axes.z;
         if (k >= 3)
             axis = cross(axis, capsule->axes.z);
-        mask usable = less(splat(K(1e-4)), dot(axis, axis));
+        mask usable = less(splat(K(MIN_CAPSULE_EDGE_SINE_SQUARED)), dot(axis, axis));
         axis = normalized(axis);
         real apart = dot(sub(capsule->center, box->center), axis);
         real separation =
             rabs(apart) - box_extent(box, axis) - shape_extent(GEOM_CAPSULE, capsule, axis);
-        mask better =
-            usable & less(mad(splat(K(1e-3)), capsule->size.x, best.separation), separation);
+        mask better = usable & less(mad(splat(K(RELATIVE_SLOP)), capsule->size.x, best.separation),
+                                    separation);
         best.separation = sel(better, separation, best.separation);
         best.normal = sel3(better, mul(axis, sign_of(apart)), best.normal);
     }
     return best;
 }
+
+/* At this penetration the capsule's axis counts as having entered the box. */
+#define PIERCING_DEPTH 0.999 /* of the capsule's radius */
+
+/* The nearest face or edge extends along each box axis that is less aligned with the normal than
+ * this. */
+#define SIDEWAYS_COSINE 0.3 /* cosine of about 73 degrees */
 
 /* The capsule gets a point at each end of the part of its axis that lies over the nearest face or
  * edge. Its nearest point is kept only if it is clearly nearer than those two. */
@@ -77,7 +87,7 @@ STX_INLINE void capsule_box(const Shape *capsule, const Shape *box, Manifold *m)
     real radius = capsule->size.x, half = capsule->size.y;
     real t = segment_nearest_box(start, axis, half, box->size);
     ManifoldPoint nearest = sphere_on_box(add_scaled(start, axis, t), radius, box);
-    mask pierces = m->wanted & at_most(nearest.separation, K(-0.999) * radius);
+    mask pierces = m->wanted & at_most(nearest.separation, K(-PIERCING_DEPTH) * radius);
     mask near = and_not(within_max_distance(m, nearest.separation), pierces);
     if (any_lane(pierces))
         add_point_if(m, pierces, least_penetration(capsule, box, along_axis(capsule, t)), ZERO);
@@ -95,7 +105,7 @@ STX_INLINE void capsule_box(const Shape *capsule, const Shape *box, Manifold *m)
     for (int k = 0; k < 3; k++) {
         Interval cut = intersect(
             over, slab_interval(component(start, k), component(axis, k), component(box->size, k)));
-        mask sideways = within(component(normal, k), K(0.3)) & less(cut.low, cut.high);
+        mask sideways = within(component(normal, k), K(SIDEWAYS_COSINE)) & less(cut.low, cut.high);
         over.low = sel(sideways, cut.low, over.low);
         over.high = sel(sideways, cut.high, over.high);
     }
@@ -108,6 +118,7 @@ STX_INLINE void capsule_box(const Shape *capsule, const Shape *box, Manifold *m)
         add_point_if(m, agrees, contact, splat((scalar)(1 + end)));
         end_separation = sel(agrees, rmin(end_separation, contact.separation), end_separation);
     }
-    add_point_if(m, near & less(mad(splat(K(1e-3)), radius, nearest.separation), end_separation),
-                 nearest, ZERO);
+    add_point_if(
+        m, near & less(mad(splat(K(RELATIVE_SLOP)), radius, nearest.separation), end_separation),
+        nearest, ZERO);
 }

@@ -92,6 +92,12 @@ STX_INLINE void find_entries(const RowSystem *s, const RowBlock *b) {
     }
 }
 
+/* A block's g is at least this. */
+#define MIN_BLOCK_WEIGHT 1e-6 /* of the inverse weight of its link or dof */
+
+/* Each diagonal entry of a block is at least this. */
+#define MIN_DELASSUS_DIAGONAL 1e-6 /* of the block's g */
+
 /* Computes a block's part of the Delassus matrix G. The diagonal has a floor, since a row may point
  * where no joint can move. */
 STX_INLINE void find_delassus(const RowSystem *s, RowBlock *b) {
@@ -103,8 +109,8 @@ STX_INLINE void find_delassus(const RowSystem *s, RowBlock *b) {
     real typical = IS_LARGE && b->element != NONE ? ZERO
                    : b->row == NONE ? word_at(ENTRY_WORDS(p, LinkWeight, b->link[0]), b->angular)
                                     : entry_invweight(p, p->plan->rows[b->row].first_entry);
-    b->g = rmax(sym3_trace(block) / (scalar)rows_of(b), K(1e-6) * typical);
-    real min_diagonal = K(1e-6) * b->g;
+    b->g = rmax(sym3_trace(block) / (scalar)rows_of(b), K(MIN_BLOCK_WEIGHT) * typical);
+    real min_diagonal = K(MIN_DELASSUS_DIAGONAL) * b->g;
     b->delassus = s3(rmax(block.xx, min_diagonal), rmax(block.yy, min_diagonal),
                      rmax(block.zz, min_diagonal), block.xy, block.xz, block.yz);
 }

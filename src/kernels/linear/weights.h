@@ -68,6 +68,9 @@ STX_INLINE real pass_dof(const Pack *p, int dof, sym6 *inverse) {
     return weight;
 }
 
+/* A link without a bounding radius has its inverse weight measured at this distance. */
+#define DEFAULT_LEVER 0.01 /* m */
+
 /* Returns a link's inverse weights, averaged over all directions and over a sphere within its
  * bounding sphere. Both are positive even if the link can only slide, or only turn about its
  * centre. */
@@ -79,7 +82,7 @@ STX_INLINE LinkWeight link_weight(const Pack *p, int link, const sym6 *inverse) 
         vec6 force = force_at(p->link_velocity[link].v, unit3(k));
         linear = mad(dot6(force, sym6_times(inverse, force)), splat(K(1.0 / 3)), linear);
     }
-    real lever = sel(less(ZERO, radius), K(LEVER_FRACTION) * radius, splat(K(0.01)));
+    real lever = sel(less(ZERO, radius), K(LEVER_FRACTION) * radius, splat(K(DEFAULT_LEVER)));
     LinkWeight weight = {mad(K(2.0 / 3) * square(lever), angular, linear), rmax(angular, linear)};
     return weight;
 }

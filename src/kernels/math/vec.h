@@ -151,9 +151,12 @@ STX_INLINE vec3 solve3(mat3 m, vec3 b) {
     return mul(unrotate(cofactors, b), ONE / dot(cofactors.x, m.x));
 }
 
+/* A basis is built from the y axis, or from the x axis if z is within this angle of y. */
+#define BASIS_SWITCH_COSINE 0.7 /* cosine of about 45 degrees */
+
 /* Returns a rotation whose third column is the unit vector z. */
 STX_INLINE mat3 basis_around(vec3 z) {
-    vec3 x = cross(sel3(within(z.y, K(0.7)), unit3(1), unit3(0)), z);
+    vec3 x = cross(sel3(within(z.y, K(BASIS_SWITCH_COSINE)), unit3(1), unit3(0)), z);
     x = mul(x, ONE / norm(x));
     return m3(x, cross(z, x), z);
 }

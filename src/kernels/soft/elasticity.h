@@ -22,10 +22,14 @@ typedef struct Stress {
     vec3 volume_gradient; /* the gradient in s of the material's measure of volume */
 } Stress;
 
+/* The twist curvature divides by a sum of two stretches, which is taken to be at least this. */
+#define MIN_STRETCH_SUM 0.1 /* stretch ratio */
+
 STX_INLINE Stress corotational_stress(Svd f, real mu, real lambda) {
     vec3 s = f.values, ones = v3(ONE, ONE, ONE), strain = sub(s, ones);
     vec3 slope = add_scaled(mul(strain, 2 * mu), ones, lambda * (strain.x + strain.y + strain.z));
-    vec3 pair_sums = v3(s.y + s.z, s.x + s.z, s.x + s.y), min_pair_sums = mul(ones, K(0.1));
+    vec3 pair_sums = v3(s.y + s.z, s.x + s.z, s.x + s.y),
+         min_pair_sums = mul(ones, K(MIN_STRETCH_SUM));
     real diagonal = mad(splat(2), mu, lambda);
     Stress stress = {f,
                      slope,

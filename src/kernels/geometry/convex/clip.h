@@ -48,6 +48,9 @@ STX_NOINLINE Face find_face(const ConvexShape *s, vec3 direction) {
     return face;
 }
 
+/* A box is stretched this far along a face's normal, so that only the face's sides clip. */
+#define FACE_PRISM_HEIGHT 1e9 /* m */
+
 /* Returns the t in [0, 1] for which start + t delta lies over the face, or within `slop` of it. */
 STX_NOINLINE Interval over_face(const Face *face, vec3 start, vec3 delta, real slop) {
     const ConvexShape *s = face->convex;
@@ -56,8 +59,9 @@ STX_NOINLINE Interval over_face(const Face *face, vec3 start, vec3 delta, real s
     if (s->type == GEOM_CYLINDER)
         return intersect(over, sphere_interval(flattened(start), flattened(delta), size.x));
     if (s->type == GEOM_BOX)
-        return intersect(over,
-                         box_interval(start, delta, add_scaled(size, unit3(face->index), K(1e9))));
+        return intersect(
+            over,
+            box_interval(start, delta, add_scaled(size, unit3(face->index), K(FACE_PRISM_HEIGHT))));
     Range corners = s->plan->faces[face->index];
     vec3 from = hull_vertex(s->plan, s->plan->corners[corners.end - 1]);
     for (int corner = corners.first; corner < corners.end && over.low <= over.high; corner++) {
@@ -106,6 +110,9 @@ STX_INLINE void add_clipped_edges(const FaceClip *clip) {
     }
 }
 
+/* A corner this far outside a triangle still counts as covered, so the fan has no cracks. */
+#define COVERED_CORNER_SLOP 1e-4 /* barycentric weight */
+
 /* Projects a corner of the reference face along its normal onto the support face's triangle fan. */
 STX_INLINE void add_covered_corner(const FaceClip *clip, vec3 corner, unsigned feature_id) {
     const vec3 *point = clip->polygon.point;
@@ -115,7 +122,8 @@ STX_INLINE void add_covered_corner(const FaceClip *clip, vec3 corner, unsigned f
         real inverse = 1 / dot(cross(u, v), up);
         real along_u = dot(cross(from, v), up) * inverse,
              along_v = dot(cross(u, from), up) * inverse;
-        if (along_u >= K(-1e-4) && along_v >= K(-1e-4) && along_u + along_v <= 1) {
+        if (along_u >= K(-COVERED_CORNER_SLOP) && along_v >= K(-COVERED_CORNER_SLOP) &&
+            along_u + along_v <= 1) {
             add_over_face(clip, add_scaled(add_scaled(point[0], u, along_u), v, along_v),
                           4 * feature_id + 3);
             return;
@@ -147,10 +155,13 @@ STX_NOINLINE void clip_manifold(FaceClip *clip, const ConvexShape *other) {
         add_over_face(clip, lowest, 0);
 }
 
+/* A shape touches lengthwise if its axis leaves the contact plane by less than this. */
+#define LENGTHWISE_SINE 0.05 /* sine of about 3 degrees */
+
 /* Returns whether a cylinder or capsule touches along its length, rather than at an end. */
 STX_INLINE bool touches_lengthwise(const ConvexShape *s, vec3 normal) {
     return (s->type == GEOM_CYLINDER || s->type == GEOM_CAPSULE) &&
-           rabs(dot(s->shape.axes.z, normal)) < K(0.05);
+           rabs(dot(s->shape.axes.z, normal)) < K(LENGTHWISE_SINE);
 }
 
 /* Parallel cylinders or capsules get a point at each end of their common interval. */
@@ -170,12 +181,22 @@ STX_INLINE void add_parallel_contacts(const ConvexShape *a, const ConvexShape *b
     }
 }
 
+/* Two faces tie if their alignments differ by less than this. */
+#define REFERENCE_FACE_TIE 2e-4 /* difference of cosines */
+
+/* The first face wins a tie only if it is broader by more than this factor. */
+#define BROADER_FACE_RATIO 1.01 /* ratio of breadths */
+
 /* Returns whether the first face is the reference. A near tie goes to the broader face, so that the
  * choice is the same from step to step. */
 STX_INLINE bool prefers_first(const Face *first, const Face *second) {
-    bool tied = rabs(first->alignment - second->alignment) < K(2e-4);
-    return tied ? first->breadth > K(1.01) * second->breadth : first->alignment > second->alignment;
+    bool tied = rabs(first->alignment - second->alignment) < K(REFERENCE_FACE_TIE);
+    return tied ? first->breadth > K(BROADER_FACE_RATIO) * second->breadth
+                : first->alignment > second->alignment;
 }
+
+/* A reference face must agree with the separating axis better than this. */
+#define REFERENCE_FACE_COSINE 0.95 /* cosine of about 18 degrees */
 
 /* Adds the contacts of two convex shapes to `candidates`, which must be empty. */
 STX_NOINLINE void collide_convex(const ConvexShape *a, const ConvexShape *b,
@@ -188,10 +209,10 @@ STX_NOINLINE void collide_convex(const ConvexShape *a, const ConvexShape *b,
     FaceClip clip;
     clip.face = on_a ? first : second;
     clip.normal = mul(rotate(clip.face.convex->shape.axes, clip.face.normal), on_a ? -1 : 1);
-    clip.slop = K(1e-3) * candidates->scale;
+    clip.slop = K(RELATIVE_SLOP) * candidates->scale;
     clip.min_separation = nearest.separation - clip.slop;
     clip.candidates = candidates;
-    if (clip.face.alignment > K(0.95))
+    if (clip.face.alignment > K(REFERENCE_FACE_COSINE))
         clip_manifold(&clip, on_a ? b : a);
     else if (touches_lengthwise(a, nearest.normal) && touches_lengthwise(b, nearest.normal))
         add_parallel_contacts(a, b, candidates);

@@ -114,6 +114,9 @@ STX_INLINE real core_separation(const ConvexShape *a, const ConvexShape *b, vec3
     return dot(sub(core_support(a, neg(direction)), core_support(b, direction)), direction);
 }
 
+/* A shorter candidate axis is degenerate, and is skipped. */
+#define MIN_AXIS_LENGTH_SQUARED 0.99 /* of a unit vector */
+
 /* Returns the best of a few likely axes, for cores that touch or overlap at `near`. At an edge the
  * nearest face need not give the least penetration, so the next faces are tried while some
  * remains. */
@@ -133,8 +136,9 @@ STX_INLINE ManifoldPoint initial_axis(const ConvexShape *a, const ConvexShape *b
     for (int k = 0; k < 8; k++) {
         if (k >= 4 && best.separation >= -tolerance)
             break;
-        real separation =
-            dot(axes[k], axes[k]) > K(0.99) ? core_separation(a, b, axes[k]) : -UNBOUNDED;
+        real separation = dot(axes[k], axes[k]) > K(MIN_AXIS_LENGTH_SQUARED)
+                              ? core_separation(a, b, axes[k])
+                              : -UNBOUNDED;
         if (separation > best.separation) {
             best.separation = separation;
             best.normal = axes[k];
@@ -143,12 +147,21 @@ STX_INLINE ManifoldPoint initial_axis(const ConvexShape *a, const ConvexShape *b
     return best;
 }
 
+/* Cores that are too close for GJK are shifted until they are this far apart. */
+#define GJK_CLEARANCE 0.02 /* of the smaller shape's size */
+
+/* GJK finds a distance to this accuracy. */
+#define GJK_TOLERANCE BY_PRECISION(2e-6, 1e-10) /* of the smaller shape's size */
+
+/* The refinement of an axis ends once a query turns it by less than this. */
+#define MIN_AXIS_CHANGE_SQUARED BY_PRECISION(1e-6, 1e-12) /* rad^2 */
+
 /* Returns the contact along the separating axis. `scale` is the smaller shape's size. The
  * separation is UNBOUNDED if it exceeds `max_distance`. */
 STX_INLINE ManifoldPoint nearest_contact(const ConvexShape *a, const ConvexShape *b,
                                          real max_distance, real scale) {
-    real radii = core_radius(a) + core_radius(b), clearance = K(0.02) * scale;
-    real tolerance = K(BY_PRECISION(2e-6, 1e-10)) * scale;
+    real radii = core_radius(a) + core_radius(b), clearance = K(GJK_CLEARANCE) * scale;
+    real tolerance = K(GJK_TOLERANCE) * scale;
     vec3 guess = add(sub(a->shape.center, b->shape.center), v3(0, 0, tolerance));
     ClosestPoints near = closest_points(a, b, zero3(), guess, max_distance + radii, tolerance);
     ManifoldPoint contact = {near.on_a, normalized(near.difference),
@@ -169,7 +182,7 @@ STX_INLINE ManifoldPoint nearest_contact(const ConvexShape *a, const ConvexShape
             contact.normal = normalized(near.difference);
             contact.separation = dot(sub(near.difference, shift), contact.normal);
             if (dot(sub(last, contact.normal), sub(last, contact.normal)) <
-                K(BY_PRECISION(1e-6, 1e-12)))
+                K(MIN_AXIS_CHANGE_SQUARED))
                 break;
         }
     }

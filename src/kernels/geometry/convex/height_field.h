@@ -92,6 +92,9 @@ STX_INLINE real height_over(const Triangle *triangle, vec3 point) {
     return dot(sub(point, triangle->low), triangle->normal);
 }
 
+/* A point this far beside a triangle still counts as over it, so the surface has no cracks. */
+#define HFIELD_TRIANGLE_SLOP 3e-4 /* of the sum of a cell, the shape's size and max_distance */
+
 /* Adds a point if it projects onto the triangle along the normal. A point below the ground belongs
  * to the triangle straight above it. */
 STX_INLINE void add_point_over(const HfieldView *hfield, const Triangle *triangle, vec3 point,
@@ -99,8 +102,8 @@ STX_INLINE void add_point_over(const HfieldView *hfield, const Triangle *triangl
     real separation = height_over(triangle, point);
     vec3 projection = sub(add_scaled(point, triangle->normal, -rmax(separation, 0)), triangle->low);
     real u = projection.x / hfield->cell.x, v = projection.y / hfield->cell.y;
-    real slop = K(3e-4) * (1 + (candidates->scale + candidates->max_distance) /
-                                   rmin(hfield->cell.x, hfield->cell.y));
+    real slop = K(HFIELD_TRIANGLE_SLOP) * (1 + (candidates->scale + candidates->max_distance) /
+                                                   rmin(hfield->cell.x, hfield->cell.y));
     real greater = triangle->half ? v : u, lesser = triangle->half ? u : v;
     if (separation < candidates->max_distance && lesser >= -slop && greater <= 1 + slop &&
         lesser <= greater + slop)
@@ -108,11 +111,14 @@ STX_INLINE void add_point_over(const HfieldView *hfield, const Triangle *triangl
                       2 * feature_id);
 }
 
+/* A vertex rises against a normal if it is above the contact plane by more than this angle. */
+#define HFIELD_RISE_SINE 2e-3 /* sine of about 0.1 degrees */
+
 STX_INLINE bool rises_against(const HfieldView *hfield, GridPoint g, vec3 point, vec3 normal) {
     if (!in_grid(hfield, g))
         return false;
     vec3 towards = sub(grid_vertex(hfield, g), point);
-    return dot(towards, normal) > K(2e-3) * norm(towards);
+    return dot(towards, normal) > K(HFIELD_RISE_SINE) * norm(towards);
 }
 
 /* Returns whether none of a vertex's six neighbours rises against a contact normal. */
@@ -134,13 +140,19 @@ typedef struct HfieldEdge {
     unsigned feature_id;
 } HfieldEdge;
 
+/* An edge's contact normal may point below the horizontal by at most this angle. */
+#define HFIELD_OVERHANG_SINE 1e-3 /* sine of about 0.06 degrees */
+
+/* A contact further than this from an edge's middle belongs to the vertex at that end. */
+#define HFIELD_EDGE_END 0.999 /* of the edge's half-length */
+
 STX_INLINE bool edge_allows(const HfieldView *hfield, const HfieldEdge *edge, const Shape *line,
                             const ManifoldPoint *contact) {
     vec3 point = add_scaled(contact->point, contact->normal, -contact->separation / 2);
     real along = dot(sub(point, line->center), line->axes.z);
-    if (contact->normal.z < K(-1e-3))
+    if (contact->normal.z < K(-HFIELD_OVERHANG_SINE))
         return false;
-    if (rabs(along) > K(0.999) * line->size.y)
+    if (rabs(along) > K(HFIELD_EDGE_END) * line->size.y)
         return vertex_allows(hfield, edge->end[along > 0], contact->normal);
     point = along_axis(line, along);
     return !rises_against(hfield, edge->wing[0], point, contact->normal) &&
@@ -159,6 +171,9 @@ STX_NOINLINE void add_active_edge(const HfieldView *hfield, const ConvexShape *s
                           2 * (edge->feature_id * 4 + (unsigned)k) + 1);
 }
 
+/* An internal edge is active if the far corner beyond it drops below the plane by this much. */
+#define HFIELD_MIN_CREASE 1e-4 /* of a cell's width */
+
 /* Collides a shape with a triangle's active edges. Every internal edge belongs to one half 0, so a
  * half 1 adds only edges on the border. */
 STX_INLINE void add_active_edges(const HfieldView *hfield, const ConvexShape *s,
@@ -173,7 +188,7 @@ STX_INLINE void add_active_edges(const HfieldView *hfield, const ConvexShape *s,
             grid_point(from.column + to.column - inner.column, from.row + to.row - inner.row);
         bool is_active = !in_grid(hfield, outer) ||
                          (!triangle->half && height_over(triangle, grid_vertex(hfield, outer)) <
-                                                 K(-1e-4) * hfield->cell.x);
+                                                 K(-HFIELD_MIN_CREASE) * hfield->cell.x);
         HfieldEdge edge = {
             {from, to},
             {inner, outer},

@@ -35,11 +35,14 @@ STX_INLINE GridCrossings crossings_from(real distance, real coordinate, real rat
     return crossings;
 }
 
+/* The bounding box is a little too tall, so that a ray enters it above the highest vertex. */
+#define HFIELD_BOUNDS_HALF_HEIGHT 0.5001 /* of the height field's full height */
+
 /* Returns the distance along a ray to a height field, or UNBOUNDED. The ray's height above the
  * surface is linear between the grid's lines and diagonals, so its zero is found exactly. The
  * height field is solid and has walls. As in MuJoCo, its base is a box of its own. */
 STX_INLINE real ray_to_hfield(const HfieldView *hfield, vec3 size, vec3 start, vec3 direction) {
-    real half_height = (size.z + hfield->base) * K(0.5001);
+    real half_height = (size.z + hfield->base) * K(HFIELD_BOUNDS_HALF_HEIGHT);
     Interval box = box_interval(sub(start, v3(0, 0, half_height - hfield->base)), direction,
                                 v3(size.x, size.y, half_height));
     real at = rmax(box.low, 0);

@@ -42,11 +42,14 @@ STX_INLINE int seed_digit(real part, real threshold) {
     return 1 + (part > threshold) - (part < -threshold);
 }
 
+/* In the choice of a seed, a component of the direction counts as zero below this. */
+#define SEED_THRESHOLD 0.41 /* of the largest component; about tan(22.5 degrees) */
+
 /* Returns a hull's support vertex, by hill climbing from the seed nearest to the direction. */
 STX_NOINLINE int farthest_vertex(const ConvexShape *s, vec3 direction) {
     STX_ASSERT(s->hull);
     const Plan *plan = s->plan;
-    real threshold = K(0.41) * max_abs3(direction);
+    real threshold = K(SEED_THRESHOLD) * max_abs3(direction);
     int best =
         s->hull->seed[seed_digit(direction.x, threshold) + 3 * seed_digit(direction.y, threshold) +
                       9 * seed_digit(direction.z, threshold)];

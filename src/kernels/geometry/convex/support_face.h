@@ -43,10 +43,13 @@ STX_INLINE void box_support_face(SupportFace *polygon, const ConvexShape *s, vec
     }
 }
 
+/* A cylinder's cap counts as tilted beyond this angle. */
+#define TILTED_CAP_SINE 0.05 /* sine of about 3 degrees */
+
 /* Samples a cylinder's cap. The points are fixed on a cap that lies nearly flat. A tilted cap may
  * roll, so its points start from the lowest one; fixed points would each cause a bump. */
 STX_INLINE void cap_support_face(SupportFace *polygon, const ConvexShape *s, vec3 d) {
-    bool tilted = norm(flattened(d)) > K(0.05);
+    bool tilted = norm(flattened(d)) > K(TILTED_CAP_SINE);
     vec3 x = mul(tilted ? normalized(flattened(d)) : unit3(0), s->shape.size.x),
          y = cross(unit3(2), x);
     vec3 middle = v3(0, 0, sign_of(d.z) * s->shape.size.y);
@@ -55,18 +58,24 @@ STX_INLINE void cap_support_face(SupportFace *polygon, const ConvexShape *s, vec
                        2 + k + MAX_FACE_POINTS * (tilted + 2 * (d.z > 0)));
 }
 
+/* The directions that sample a hull's face lean this far from the given one. */
+#define HULL_FACE_SPREAD 0.15 /* tangent of about 9 degrees */
+
 /* Collects the support vertices of eight directions around `d`. They span a flat face of the hull,
  * however it is triangulated. */
 STX_INLINE void hull_support_face(SupportFace *polygon, const ConvexShape *s, vec3 d) {
     mat3 basis = basis_around(d);
     for (int k = 0; k < MAX_FACE_POINTS; k++) {
-        int vertex =
-            farthest_vertex(s, add_scaled(d, octant_direction(basis.x, basis.y, k), K(0.15)));
+        int vertex = farthest_vertex(
+            s, add_scaled(d, octant_direction(basis.x, basis.y, k), K(HULL_FACE_SPREAD)));
         if (!polygon->count || ((unsigned)vertex != polygon->feature_id[0] &&
                                 (unsigned)vertex != polygon->feature_id[polygon->count - 1]))
             add_face_point(polygon, s, hull_vertex(s->plan, vertex), vertex);
     }
 }
+
+/* A cylinder presents its cap within this angle of its axis, and otherwise its side. */
+#define CYLINDER_CAP_COSINE 0.7 /* cosine of about 45 degrees */
 
 STX_NOINLINE void find_support_face(const ConvexShape *s, vec3 direction, SupportFace *polygon) {
     vec3 d = unrotate(s->shape.axes, direction), size = s->shape.size;
@@ -75,7 +84,7 @@ STX_NOINLINE void find_support_face(const ConvexShape *s, vec3 direction, Suppor
         box_support_face(polygon, s, d);
     } else if (s->type == GEOM_MESH) {
         hull_support_face(polygon, s, d);
-    } else if (s->type == GEOM_CYLINDER && rabs(d.z) > K(0.7)) {
+    } else if (s->type == GEOM_CYLINDER && rabs(d.z) > K(CYLINDER_CAP_COSINE)) {
         cap_support_face(polygon, s, d);
     } else if (s->type == GEOM_CYLINDER || s->type == GEOM_CAPSULE) {
         vec3 radial = mul(s->type == GEOM_CAPSULE ? d : normalized(flattened(d)), size.x);
@@ -84,10 +93,13 @@ STX_NOINLINE void find_support_face(const ConvexShape *s, vec3 direction, Suppor
     }
 }
 
+/* A shape's lowest point is a contact of its own only if it is this far below the support face. */
+#define SUPPORT_FACE_SLOP 1e-4 /* of the smaller shape's size */
+
 /* Returns the height below which a shape's lowest point adds something to its support face. */
 STX_INLINE real support_face_threshold(const SupportFace *polygon, vec3 up, real scale) {
     real lowest = UNBOUNDED;
     for (int k = 0; k < polygon->count; k++)
         lowest = rmin(lowest, dot(polygon->point[k], up));
-    return lowest - K(1e-4) * scale;
+    return lowest - K(SUPPORT_FACE_SLOP) * scale;
 }

@@ -24,10 +24,13 @@ STX_INLINE SdfSample sample_of_offset(vec3 offset) {
                        dot(offset, offset) > K(1e-30) ? normalized(offset) : unit3(2));
 }
 
+/* Two tangent planes are taken to meet at no less than this angle, so that their edge exists. */
+#define MAX_INTERSECTION_COSINE 0.99 /* cosine of about 8 degrees */
+
 /* Returns the sample of two shapes' intersection. Beyond their common edge, the distance is that to
  * the edge between their tangent planes. */
 STX_INLINE SdfSample intersect_samples(SdfSample a, SdfSample b) {
-    real cosine = clamp(dot(a.normal, b.normal), 0, K(0.99));
+    real cosine = clamp(dot(a.normal, b.normal), 0, K(MAX_INTERSECTION_COSINE));
     real on_a = mad(-cosine, b.distance, a.distance), on_b = mad(-cosine, a.distance, b.distance);
     if (on_a <= 0 || on_b <= 0)
         return a.distance > b.distance ? a : b;

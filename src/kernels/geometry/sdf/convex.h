@@ -51,6 +51,9 @@ STX_INLINE void add_point_on_facet(const SdfQuery *query, const ConvexQuery *pro
     add_sdf_candidate(query, point, 0, refines ? exact : at, 2 * (3 * feature_id + axis));
 }
 
+/* A contact further than this from an edge's middle belongs to the vertex at that end. */
+#define FACET_EDGE_END 0.4995 /* of the edge's length */
+
 STX_INLINE void add_convex_edge(const SdfQuery *query, const ConvexQuery *probe, int facet, int k) {
     const SdfView *field = &query->field;
     vec3 from = facet_corner(field, facet, k), to = facet_corner(field, facet, next_corner(k));
@@ -68,13 +71,17 @@ STX_INLINE void add_convex_edge(const SdfQuery *query, const ConvexQuery *probe,
         real fraction = nearest_fraction(
             sub(add_scaled(on_convex, contact->normal, -contact->separation), from), sub(to, from));
         int end = field->facets[facet].corner[fraction < K(0.5) ? k : next_corner(k)];
-        if (rabs(fraction - K(0.5)) > K(0.4995) ? vertex_faces(field, end, contact->normal)
-                                                : edge_faces(field, facet, k, contact->normal))
+        if (rabs(fraction - K(0.5)) > K(FACET_EDGE_END)
+                ? vertex_faces(field, end, contact->normal)
+                : edge_faces(field, facet, k, contact->normal))
             add_sdf_candidate(query, on_convex, 0,
                               make_sample(contact->separation, contact->normal),
                               2 * (4 * (3 * (unsigned)facet + (unsigned)k) + (unsigned)i) + 1);
     }
 }
+
+/* A hull's support face serves all normals within this angle of the one that it was found for. */
+#define FACE_REUSE_COSINE 0.995 /* cosine of about 6 degrees */
 
 STX_NOINLINE void add_convex_facet(const SdfQuery *query, ConvexQuery *probe, int facet) {
     const SdfView *field = &query->field;
@@ -82,7 +89,7 @@ STX_NOINLINE void add_convex_facet(const SdfQuery *query, ConvexQuery *probe, in
     if (height_over_facet(field, facet, lowest) >= query->candidates->max_distance)
         return;
     /* A hull's support face is costly to find, so it is reused for nearby normals. */
-    if (probe->convex.type != GEOM_MESH || dot(up, probe->polygon_normal) < K(0.995)) {
+    if (probe->convex.type != GEOM_MESH || dot(up, probe->polygon_normal) < K(FACE_REUSE_COSINE)) {
         find_support_face(&probe->convex, neg(up), &probe->polygon);
         probe->polygon_normal = up;
     }

@@ -99,6 +99,9 @@ STX_NOINLINE void add_vertex(const SdfQuery *query, const FacetQuery *mesh, int 
         add_vertex_on_walls(query, mesh, vertex, at, faces, feature_id + FEATURES_PER_FACET / 2);
 }
 
+/* A minimum inside a facet is a contact only if the normals there oppose within this angle. */
+#define INTERIOR_POINT_COSINE 0.999 /* cosine of about 3 degrees */
+
 STX_NOINLINE void add_facet(const SdfQuery *query, FacetQuery *mesh, int facet) {
     const Facet *own = &mesh->shape.facets[facet];
     unsigned feature_id = FEATURES_PER_FACET * (unsigned)facet;
@@ -116,7 +119,8 @@ STX_NOINLINE void add_facet(const SdfQuery *query, FacetQuery *mesh, int facet) 
             add_edge(query, mesh, facet, k, corners);
     if (minimize_on_triangle(&query->field, corners, 4 * mesh->shape.params->chord_error,
                              &minimum) &&
-        dot(outward_against(mesh, &minimum), mesh->shape.normals[facet].face) > K(0.999))
+        dot(outward_against(mesh, &minimum), mesh->shape.normals[facet].face) >
+            K(INTERIOR_POINT_COSINE))
         add_interior_point(query, mesh, minimum, feature_id + 3);
 }
 

@@ -56,19 +56,32 @@ STX_INLINE bool dips_between(const SampledPoint *low, const SampledPoint *high, 
     return dot(low->sample.normal, delta) < -depth && dot(high->sample.normal, delta) > depth;
 }
 
+/* A line search ends once its bracket is shorter than this. */
+#define MIN_BRACKET_SQUARED 2e-4 /* of the first bracket's squared length */
+
+/* The next sample is at least this far along, so that the bracket keeps shrinking. */
+#define MIN_SAMPLE_FRACTION 0.1 /* of the bracket */
+
+/* The next sample is at most this far along, for the same reason. */
+#define MAX_SAMPLE_FRACTION 0.9 /* of the bracket */
+
+/* A sample with a smaller slope counts as the minimum. */
+#define SLOPE_AT_MINIMUM 1e-3 /* rise over length */
+
 /* Returns the minimum of the field between two points that bracket it. */
 STX_NOINLINE SampledPoint line_search(const SdfView *field, SampledPoint low, SampledPoint high) {
     vec3 whole = sub(high.point, low.point), along = normalized(whole);
     ROLLED
     for (int step = 0; step < MAX_LINE_SEARCH_STEPS; step++) {
         vec3 delta = sub(high.point, low.point);
-        if (dot(delta, delta) < K(2e-4) * dot(whole, whole))
+        if (dot(delta, delta) < K(MIN_BRACKET_SQUARED) * dot(whole, whole))
             break;
         SampledPoint next =
             sampled_point(field, add_scaled(low.point, delta,
-                                            clamp(tangents_fraction(&low, &high), K(0.1), K(0.9))));
+                                            clamp(tangents_fraction(&low, &high),
+                                                  K(MIN_SAMPLE_FRACTION), K(MAX_SAMPLE_FRACTION))));
         real slope = dot(next.sample.normal, along);
-        if (rabs(slope) < K(1e-3))
+        if (rabs(slope) < K(SLOPE_AT_MINIMUM))
             return next;
         *(slope < 0 ? &low : &high) = next;
     }

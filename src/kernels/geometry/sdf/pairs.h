@@ -28,13 +28,16 @@ STX_NOINLINE void vertices_on_plane(const SdfQuery *query, const Shape *plane) {
     }
 }
 
+/* The axes of an engaged bolt and nut agree better than this. */
+#define ENGAGED_THREAD_COSINE 0.99 /* cosine of about 8 degrees */
+
 /* Returns whether two threads are engaged. The bolt's facets would then only repeat the contacts of
  * the nut's. */
 STX_INLINE bool is_bolt_in_nut(const SdfView *bolt, const Shape *placed, const SdfView *nut) {
     if (bolt->sdf->kind != SDF_BOLT || nut->sdf->kind != SDF_NUT)
         return false;
     real tolerance = K(THREAD_DEPTH) * nut->params->pitch;
-    return rabs(placed->axes.z.z) > K(0.99) &&
+    return rabs(placed->axes.z.z) > K(ENGAGED_THREAD_COSINE) &&
            norm(cross(placed->center, placed->axes.z)) < tolerance &&
            rabs(nut->params->inner_radius - bolt->params->radius) < tolerance;
 }

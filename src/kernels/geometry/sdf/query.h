@@ -15,9 +15,12 @@ typedef struct SdfQuery {
     ContactCandidates *candidates;
 } SdfQuery;
 
+/* A facet is widened by this much, plus the field's chord error. */
+#define FACET_SLOP 3e-4 /* of the smaller shape's size */
+
 /* Returns how far beside a facet a point still counts as over it. */
 STX_INLINE real facet_slop(const SdfQuery *query) {
-    return mad(K(3e-4), query->candidates->scale, query->field.params->chord_error);
+    return mad(K(FACET_SLOP), query->candidates->scale, query->field.params->chord_error);
 }
 
 /* Returns whether a point may come to touch a facet. It may start further beyond a crease, since
@@ -31,10 +34,13 @@ STX_INLINE SdfSample sample_facet(const SdfView *field, int facet, vec3 point) {
     return make_sample(height_over_facet(field, facet, point), field->normals[facet].face);
 }
 
+/* A point may be at most this deep behind a facet. */
+#define MAX_FACET_DEPTH_RATIO 1.5 /* of the field's depth */
+
 /* Returns whether the field confirms a facet's depth. A point that rests on a thin wall is also
  * behind the wall's far face, and this rejects that face. */
 STX_INLINE bool agrees_with_field(SdfSample of_facet, SdfSample of_field, real slop) {
-    return of_facet.distance >= rmin(K(1.5) * of_field.distance, 0) - slop;
+    return of_facet.distance >= rmin(K(MAX_FACET_DEPTH_RATIO) * of_field.distance, 0) - slop;
 }
 
 /* A new candidate is compared with this many of the latest ones. */

@@ -27,6 +27,9 @@ STX_INLINE SdfSample sample_tangent_plane(const SampledPoint *center, const Samp
                        at->sample.normal);
 }
 
+/* Another wall counts only if its normal points at the sphere's centre within this angle. */
+#define OTHER_WALL_COSINE 0.95 /* cosine of about 18 degrees */
+
 /* Searches in direction k for a wall other than the nearest. The field gives only the nearest wall,
  * but a sphere in a groove rests on two. The search samples a point in that direction, and then
  * moves it midway between the wall that it found and the centre. */
@@ -39,20 +42,23 @@ STX_INLINE void add_other_wall(const SdfQuery *query, const SampledPoint *center
     SampledPoint near = *center;
     for (int step = 0; step < WALL_SEARCH_STEPS; step++) {
         near = sampled_point(&query->field, point);
-        if (dot(sub(surface_point(&near), surface_point(center)), up) < K(1e-3) * radius)
+        if (dot(sub(surface_point(&near), surface_point(center)), up) < K(RELATIVE_SLOP) * radius)
             return;
         point = mul(add(surface_point(&near), center->point), K(0.5));
     }
-    if (dot(near.sample.normal, normalized(sub(center->point, point))) > K(0.95))
+    if (dot(near.sample.normal, normalized(sub(center->point, point))) > K(OTHER_WALL_COSINE))
         add_sdf_candidate(query, center->point, radius, sample_tangent_plane(center, &near),
                           feature_id);
 }
+
+/* An impact is an overlap that is deeper by this much than any at the start of the path. */
+#define IMPACT_DEPTH 0.01 /* of the sphere's radius */
 
 /* Marches a sphere along its path to the first overlap. Returns false if there is none. */
 STX_INLINE bool find_impact(const SdfView *field, const SampledPoint *center, real radius,
                             vec3 travel, SampledPoint *impact) {
     real length = norm(travel), travelled = 0;
-    real allowed = rmin(radius, center->sample.distance) - K(0.01) * radius;
+    real allowed = rmin(radius, center->sample.distance) - K(IMPACT_DEPTH) * radius;
     *impact = *center;
     while (travelled < length && impact->sample.distance >= allowed) {
         travelled +=
@@ -79,6 +85,9 @@ STX_INLINE void add_walls_in_range(const SdfQuery *query, const SampledPoint *ce
     }
 }
 
+/* A sphere can pass a wall by only if its centre starts further from the wall than this. */
+#define PASSING_DISTANCE 1.01 /* of the sphere's radius */
+
 /* Adds the contacts of a sphere. A fast one may hit a wall other than the nearest. It may also pass
  * the nearest wall by, and that wall's tangent plane must then not stop it. */
 STX_NOINLINE void add_sphere(const SdfQuery *query, const SampledPoint *center, real radius,
@@ -94,7 +103,7 @@ STX_NOINLINE void add_sphere(const SdfQuery *query, const SampledPoint *center, 
         if (find_impact(&query->field, center, radius, travel, &impact))
             add_sdf_candidate(query, center->point, radius, sample_tangent_plane(center, &impact),
                               feature_id + 1);
-        else if (nearest.distance > rmax(K(1.01) * radius, K(SEAM_TRAVEL)) &&
+        else if (nearest.distance > rmax(K(PASSING_DISTANCE) * radius, K(SEAM_TRAVEL)) &&
                  nearest.distance + dot(nearest.normal, travel) < radius)
             return;
     }

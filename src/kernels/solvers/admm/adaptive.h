@@ -102,16 +102,27 @@ STX_INLINE real inverse_tree_mass(const Pack *p) {
     return (scalar)p->plan->count.trees / total;
 }
 
+/* The primal residual gets this weight in the ratio of the residuals. */
+#define ADMM_PRIMAL_WEIGHT 2 /* factor */
+
+/* One adaptation multiplies the penalties by at least this. */
+#define ADMM_MIN_RESCALING 0.1 /* factor */
+
+/* One adaptation multiplies the penalties by at most this. */
+#define ADMM_MAX_RESCALING 10 /* factor */
+
 /* Updates the constraints, rescales the penalties if the residuals are out of balance, and returns
  * the world's new factor. */
 STX_INLINE real adapt_penalties(const Pack *p, real factor, mask live) {
     AdmmResiduals residuals = update_and_measure(p, inverse_tree_mass(p), live);
-    real ratio = 2 * square_root(residuals.primal / rmax(residuals.dual, splat(K(1e-30))));
+    real ratio =
+        ADMM_PRIMAL_WEIGHT * square_root(residuals.primal / rmax(residuals.dual, splat(K(1e-30))));
     mask lanes =
         live & less(ZERO, residuals.primal) &
         (less(splat(K(ADMM_IMBALANCE)), ratio) | less(ratio, splat(K(1 / ADMM_IMBALANCE))));
-    real wanted = clamp(factor * clamp(square_root(ratio), splat(K(0.1)), splat(10)),
-                        splat(K(ADMM_MIN_FACTOR)), splat(K(ADMM_MAX_FACTOR)));
+    real wanted = clamp(
+        factor * clamp(square_root(ratio), splat(K(ADMM_MIN_RESCALING)), splat(ADMM_MAX_RESCALING)),
+        splat(K(ADMM_MIN_FACTOR)), splat(K(ADMM_MAX_FACTOR)));
     if (pack_any(lanes))
         scale_penalties(p, wanted / factor, lanes);
     return sel(lanes, wanted, factor);

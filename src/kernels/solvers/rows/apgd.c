@@ -41,6 +41,15 @@ STX_INLINE Sums try_descent(const RowSystem *s, real lipschitz) {
     return sums;
 }
 
+/* A failed step multiplies L by this. */
+#define APGD_LIPSCHITZ_GROWTH 2 /* factor */
+
+/* A successful step multiplies L by this, so that the steps can lengthen again. */
+#define APGD_LIPSCHITZ_DECAY 0.9 /* factor */
+
+/* L shrinks no further than this, which bounds the length of a step. */
+#define APGD_MIN_LIPSCHITZ 1e-3 /* multiple of g */
+
 STX_INLINE Descent descend(const RowSystem *s, Descent old) {
     Sums sums = try_descent(s, old.lipschitz);
     mask fails = less(sums.first, ZERO), restarts = less(sums.second, ZERO);
@@ -54,13 +63,18 @@ STX_INLINE Descent descend(const RowSystem *s, Descent old) {
                  add_scaled(next, change, sel(restarts, ZERO, momentum)));
         b->vector[IMPULSE] = sel3(fails, b->vector[IMPULSE], next);
     }
-    Descent next = {rmax(old.lipschitz * sel(fails, splat(2), splat(K(0.9))), splat(K(1e-3))),
+    Descent next = {rmax(old.lipschitz * sel(fails, splat(APGD_LIPSCHITZ_GROWTH),
+                                             splat(K(APGD_LIPSCHITZ_DECAY))),
+                         splat(K(APGD_MIN_LIPSCHITZ))),
                     sel(fails, old.theta, sel(restarts, ONE, theta))};
     return next;
 }
 
+/* L starts here. */
+#define APGD_INITIAL_LIPSCHITZ 2 /* multiple of g */
+
 STX_EXTERN void TARGET_NAME(solve_apgd)(RowSystem *s) {
-    Descent descent = {splat(2), ONE};
+    Descent descent = {splat(APGD_INITIAL_LIPSCHITZ), ONE};
     int iteration = 0;
     TEAM_BLOCKS(b, s) {
         b->vector[APGD_EXTRAPOLATED] = b->vector[IMPULSE];

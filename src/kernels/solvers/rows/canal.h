@@ -99,6 +99,12 @@ STX_NOINLINE Sums search_terms(const RowSystem *s, real penalty, real alpha) {
     return sum_terms(s);
 }
 
+/* A line search ends once the slope has fallen to this. */
+#define CANAL_SEARCH_SLOPE 1e-4 /* of the first slope */
+
+/* A line search also ends once its bracket is this narrow. */
+#define CANAL_SEARCH_BRACKET 1e-4 /* of the step length */
+
 /* Returns the step length alpha at which the cost's slope is zero, by Newton's method within a
  * bracket. The slope is `first` at alpha = 0, and rises with alpha. */
 STX_INLINE real search_line(const RowSystem *s, real penalty, real first, real curvature,
@@ -107,7 +113,8 @@ STX_INLINE real search_line(const RowSystem *s, real penalty, real first, real c
     for (int trial = 0; trial < MAX_SEARCH_STEPS && pack_any(searching); trial++) {
         Sums sums = search_terms(s, penalty, alpha);
         real slope = mad(alpha, curvature, first) + sums.first;
-        searching &= less(K(1e-4) * rabs(first), rabs(slope)) & less(K(1e-4) * low, high - low);
+        searching &= less(K(CANAL_SEARCH_SLOPE) * rabs(first), rabs(slope)) &
+                     less(K(CANAL_SEARCH_BRACKET) * low, high - low);
         low = sel(less(slope, ZERO), alpha, low);
         high = sel(less(slope, ZERO), high, alpha);
         real next = alpha - slope / (curvature + sums.second);
@@ -187,6 +194,9 @@ STX_INLINE bool end_iteration(RowSystem *s, Canal *c, CanalErrors errors) {
     return more;
 }
 
+/* An iteration's Newton steps end once the gradient has fallen to this, or to round-off. */
+#define CANAL_INNER_TOLERANCE 1e-3 /* of the change of the impulses */
+
 /* Iterates until H^-1 must be applied to CANAL_NEG_STEP, and then returns true. Returns false when
  * the solve is over. */
 STX_NOINLINE bool advance_to_linear_solve(RowSystem *s, Canal *c) {
@@ -195,7 +205,8 @@ STX_NOINLINE bool advance_to_linear_solve(RowSystem *s, Canal *c) {
             freeze_sliding(s, c->penalty);
         CanalErrors errors = linearize_canal(s, c->penalty);
         if (c->step > 0)
-            c->stepping &= less(rmax(K(1e-3) * errors.change, errors.rounding), errors.gradient);
+            c->stepping &= less(rmax(K(CANAL_INNER_TOLERANCE) * errors.change, errors.rounding),
+                                errors.gradient);
         if (c->step < MAX_NEWTON_STEPS && pack_any(c->stepping))
             break;
         if (!end_iteration(s, c, errors))

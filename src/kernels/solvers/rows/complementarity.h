@@ -28,8 +28,11 @@ STX_INLINE Equation complement(const RowSystem *s, real x, real y) {
     return e;
 }
 
+/* An impulse's scaled distance from a bound is capped here, so that its square stays finite. */
+#define MAX_BOUND_DISTANCE 1e15 /* m/s or rad/s */
+
 STX_INLINE Equation bounded_equation(const RowSystem *s, const RowBlock *b, real u) {
-    real impulse = b->vector[IMPULSE].x, r = b->delassus.xx, far = splat(K(1e15));
+    real impulse = b->vector[IMPULSE].x, r = b->delassus.xx, far = splat(K(MAX_BOUND_DISTANCE));
     Equation upper = complement(s, -u, rmin(r * (b->high - impulse), far));
     Equation lower = complement(s, -upper.phi, rmin(r * (impulse - b->low), far));
     Equation e = {lower.phi, lower.a * upper.a, r * mad(lower.a, upper.c, lower.c)};

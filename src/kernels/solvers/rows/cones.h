@@ -49,10 +49,14 @@ STX_INLINE vec3 project_step(const RowSystem *s, const RowBlock *b, vec3 impulse
     return b->kind == BLOCK_SCALAR ? x : project_tangents(&set, x);
 }
 
+/* A block's g is at least this. A step is stable if g exceeds half the largest eigenvalue. */
+#define SAFE_STEP_FRACTION 0.7 /* of the Frobenius norm */
+
 /* Returns a g that is stable for one step on all of a block's rows. The mean diagonal alone would
  * cycle on a block of rank one, whose eigenvalue is its Frobenius norm. */
 STX_INLINE real safe_step(const RowBlock *b, sym3 block) {
     vec3 diagonal = v3(block.xx, block.yy, block.zz), rest = v3(block.xy, block.xz, block.yz);
     real frobenius = square_root(add_dot(2 * dot(rest, rest), diagonal, diagonal));
-    return rmax(rmax(sym3_trace(block) / (scalar)rows_of(b), K(0.7) * frobenius), b->g);
+    return rmax(rmax(sym3_trace(block) / (scalar)rows_of(b), K(SAFE_STEP_FRACTION) * frobenius),
+                b->g);
 }

@@ -29,6 +29,9 @@ enum {
     NEWTON_STIFFNESS             /* K */
 };
 
+/* A row leaves the linear system unless the coefficient a of its equation exceeds this. */
+#define NEWTON_MIN_VELOCITY_WEIGHT 1e-4 /* pure number */
+
 /* Sets PCR_X to dlambda for the rows that leave the system, and PCR_Z to the right-hand side of the
  * others. */
 STX_INLINE void build_block_step(const RowSystem *s, RowBlock *b, const real *w) {
@@ -42,7 +45,7 @@ STX_INLINE void build_block_step(const RowSystem *s, RowBlock *b, const real *w)
     UNROLLED
     for (int k = 0; k < 3; k++) {
         Equation e = rows[k];
-        mask stays = present & less(splat(K(1e-4)), e.a);
+        mask stays = present & less(splat(K(NEWTON_MIN_VELOCITY_WEIGHT)), e.a);
         real own = mad(splat(K(NEWTON_REGULARIZATION)), b->g, component(compliances, k));
         real compliance = sel(stays, e.c / e.a + own, ZERO);
         (&b->vector[PCR_X].x)[k] = sel(and_not(present, stays), -e.phi / e.c, ZERO);
@@ -122,6 +125,9 @@ STX_INLINE void move_rows(RowSystem *s, const Trial *trial) {
     team_sync();
 }
 
+/* A dof's velocity must change by this much to give a secant for the geometric stiffness. */
+#define NEWTON_MIN_SECANT 1e-3 /* of the largest change of any dof */
+
 /* Evaluates the rows at the iterate in `lanes`, and adds K to the pack's A and b. If `trial` is
  * NULL, only the tetrahedra change. */
 STX_NOINLINE void relinearize(RowSystem *s, const Trial *trial, mask lanes,
@@ -137,8 +143,8 @@ STX_NOINLINE void relinearize(RowSystem *s, const Trial *trial, mask lanes,
         largest = rmax(largest, rabs(dv_change[dof]));
         forces[dof] = ZERO;
     }
-    real min_change =
-        rmax(K(1e-3) * system_max(s, largest), splat(K(NEWTON_MIN_DISPLACEMENT) / p->timestep));
+    real min_change = rmax(K(NEWTON_MIN_SECANT) * system_max(s, largest),
+                           splat(K(NEWTON_MIN_DISPLACEMENT) / p->timestep));
     if (trial) {
         add_relinearized_forces(s, 1, forces);
         move_rows(s, trial);
@@ -176,6 +182,15 @@ STX_INLINE bool start_newton(const RowSystem *s) {
     return has_rows_to_relinearize(p);
 }
 
+/* The damped step shrinks by this factor when the residual rises. */
+#define NEWTON_STEP_DECAY 0.5 /* factor */
+
+/* The damped step otherwise grows by this factor, up to NEWTON_MAX_STEP. */
+#define NEWTON_STEP_GROWTH 1.1 /* factor */
+
+/* The damped step shrinks no further than this. */
+#define NEWTON_MIN_STEP 0.2 /* of a Newton step */
+
 STX_EXTERN void TARGET_NAME(solve_newton)(RowSystem *s) {
     Trial storage, *trial = start_newton(s) ? &storage : NULL;
     bool relinearizes =
@@ -197,9 +212,9 @@ STX_EXTERN void TARGET_NAME(solve_newton)(RowSystem *s) {
         evaluate(s, IMPULSE);
         if (!should_continue(s, iteration, dof_vector(s, SCALED_DV), KEEP_BEST))
             return;
-        damping =
-            sel(less(previous_residual, s->latest_residual), rmax(damping * K(0.5), splat(K(0.2))),
-                rmin(damping * K(1.1), splat(K(NEWTON_MAX_STEP))));
+        damping = sel(less(previous_residual, s->latest_residual),
+                      rmax(damping * K(NEWTON_STEP_DECAY), splat(K(NEWTON_MIN_STEP))),
+                      rmin(damping * K(NEWTON_STEP_GROWTH), splat(K(NEWTON_MAX_STEP))));
         previous_residual = s->latest_residual;
     }
 }

@@ -48,6 +48,9 @@ STX_INLINE real update_direction(const RowSystem *s, real beta) {
     return sum_terms(s).first;
 }
 
+/* The iteration ends once the residual's energy z.S z has fallen to this. */
+#define PCR_ENERGY_TOLERANCE BY_PRECISION(1e-8, 1e-12) /* of the first energy */
+
 /* Adds the solution to x. */
 STX_NOINLINE void conjugate_residual(const RowSystem *s) {
     real first = ZERO, last = ONE;
@@ -60,7 +63,7 @@ STX_NOINLINE void conjugate_residual(const RowSystem *s) {
     for (int iteration = 0; iteration < MAX_PCR_ITERATIONS; iteration++) {
         real energy = schur_product(s);
         first = iteration ? first : energy;
-        iterating &= less(first * K(BY_PRECISION(1e-8, 1e-12)), energy);
+        iterating &= less(first * K(PCR_ENERGY_TOLERANCE), energy);
         if (!pack_any(iterating))
             break;
         real norm = update_direction(s, sel(iterating, energy / last, ZERO));
