@@ -251,7 +251,7 @@ class Batch(BatchArrays):
         if key == _UNKNOWN_KEYFRAME:
             key = _NO_KEYFRAME
             warnings.warn(
-                "a checkpoint does not hold the batch's keyframe, so this resets without one; "
+                "a snapshot does not hold the batch's keyframe, so this resets without one; "
                 "give Batch.load that keyframe, or keyframe=None",
                 stacklevel=2,
             )

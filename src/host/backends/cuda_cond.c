@@ -50,16 +50,16 @@ static stx_status record_iterations(LargeBackend *large, const Job *job, stx_err
     const LargeLaunchConfig *shape = &large->shape;
     Iteration iteration = {large, *job};
     iteration.job.worlds = (Range){0, shape->worlds};
-    LoopSpec recipe = {large->single,
-                       (int64_t)shape->worlds * job->plan.count.soft_nodes,
-                       (int64_t)shape->worlds * (int64_t)product_words(job, PRODUCT_MATRIX),
-                       shape->product,
-                       shape->pattern,
-                       &cuda->job_status->needs_iteration,
-                       queue_iteration,
-                       &iteration};
+    LoopSpec spec = {large->single,
+                     (int64_t)shape->worlds * job->plan.count.soft_nodes,
+                     (int64_t)shape->worlds * (int64_t)product_words(job, PRODUCT_MATRIX),
+                     shape->product,
+                     shape->pattern,
+                     &cuda->job_status->needs_iteration,
+                     queue_iteration,
+                     &iteration};
     TRY(launch_large(large, &iteration.job, (KernelCall){.kernel = KERNEL_PATTERN}, error));
-    return cuda_status(cuda->api->libraries->create_loop(cuda->base.device, &recipe, &large->loop),
+    return cuda_status(cuda->api->libraries->create_loop(cuda->base.device, &spec, &large->loop),
                        error);
 }
 

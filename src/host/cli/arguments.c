@@ -96,7 +96,7 @@ static const Option OPTIONS[] = {
     {"tolerance", "X", SOLVE, REAL_AT(batch.tolerance, 0, 1e6),
      "FCLIB's relative error at which to stop (1e-8)"},
     {"time-limit", "S", SOLVE, REAL_AT(time_limit, 1e-6, 1e9), "maximum seconds to spend (none)"},
-    {"out", "FILE", SOLVE, TEXT_AT(out), "write the reactions here, one number a line"},
+    {"out", "FILE", SOLVE, TEXT_AT(out), "write the impulses here, one number a line"},
     {"history", "FILE", SOLVE, TEXT_AT(history), "write the error of the iterates here, as CSV"},
     {"floating-base", "", LOADING, FLAG_AT(floating_base), "URDF: put the root on a free joint"},
     {"floor", "", LOADING, FLAG_AT(floor), "URDF: add the plane z = 0, and start above it"},

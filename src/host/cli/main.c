@@ -27,7 +27,7 @@ static const CommandEntry COMMANDS[] = {
      "  stiction compare quadruped --backend cuda --against cpu --ctrl-noise 0.2\n"
      "  stiction compare robot.xml --against-solver canal --steps 200\n"},
     {"solve", " PROBLEM", SOLVE, solve_command, "solve a contact problem from an FCLIB file",
-     "  stiction solve stack.hdf5 --out reactions.txt\n"
+     "  stiction solve stack.hdf5 --out impulses.txt\n"
      "  stiction solve stack.hdf5 --solver canal --time-limit 10 --history canal.csv\n"},
     {"devices", "", DEVICES, devices_command, "list what this machine can run on",
      "  stiction devices --json\n"},

@@ -1,4 +1,4 @@
-/* This file prints the program's messages and results. */
+/* Prints the program's messages and results. */
 #include "host/cli/report.h"
 
 #include <stdarg.h>

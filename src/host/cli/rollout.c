@@ -1,4 +1,4 @@
-/* This file steps a batch through a run, records it, and stops cleanly on a signal. */
+/* Steps a batch through a run, records it, and stops cleanly on a signal. */
 #include "host/cli/rollout.h"
 
 #include <inttypes.h>
@@ -190,8 +190,8 @@ Exit rollout_play(Rollout *rollout, Stepper *stepper, void *context) {
 
 static void explain_failures(const Rollout *r, int64_t failed) {
     static const char *const REASONS[] = {
-        [STX_WORLD_BAD_STATE] = "it was given a non-finite or absurd state",
-        [STX_WORLD_BAD_CONTROL] = "it was given a non-finite or absurd control",
+        [STX_WORLD_BAD_STATE] = "it was given a state that is non-finite or out of range",
+        [STX_WORLD_BAD_CONTROL] = "it was given a control that is non-finite or out of range",
         [STX_WORLD_DIVERGED] = "it diverged",
         [STX_WORLD_BAD_PARAMETER] =
             "a parameter is out of range: non-finite, negative, or leaving a joint no mass"};

@@ -1,4 +1,4 @@
-/* `stiction solve` reads an FCLIB problem, solves it, and writes its reactions. */
+/* `stiction solve` reads an FCLIB problem, solves it, and writes its impulses. */
 #include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
@@ -20,7 +20,7 @@ typedef struct SolveRun {
     stx_problem *problem;
     int dimension;
     stx_solution *solution;
-    Output reactions, history;
+    Output impulses, history;
 } SolveRun;
 
 static Exit open_output(Output *output) {
@@ -54,9 +54,9 @@ static Exit commit_output(Output *output, Exit status) {
 
 static void write_outputs(const SolveRun *s) {
     const stx_solution *solution = s->solution;
-    for (int64_t row = 0; s->reactions.stream && row < solution->rows; row++)
+    for (int64_t row = 0; s->impulses.stream && row < solution->rows; row++)
         if (row % 3 < s->dimension)
-            fprintf(s->reactions.stream, "%.17g\n", solution->impulses[row]);
+            fprintf(s->impulses.stream, "%.17g\n", solution->impulses[row]);
     if (!s->history.stream)
         return;
     fputs("iteration,seconds,residual,error\n", s->history.stream);
@@ -94,7 +94,7 @@ static Exit solve_file(SolveRun *s) {
         return fail_with(EXIT_USAGE, "the problem, --out and --history must be different files");
     CHECK_STX(stx_problem_load_fclib(a->problem, &s->problem, &s->dimension, &error));
     CHECK(solve_problem(s));
-    CHECK(open_output(&s->reactions));
+    CHECK(open_output(&s->impulses));
     CHECK(open_output(&s->history));
     write_outputs(s);
     return EXIT_DONE;
@@ -119,11 +119,11 @@ static void print_summary(const SolveRun *s) {
 Exit solve_command(const Arguments *arguments, const stx_model *model) {
     (void)model;
     SolveRun s = {.arguments = arguments,
-                  .reactions.path = arguments->out,
+                  .impulses.path = arguments->out,
                   .history.path = arguments->history};
     Exit status = solve_file(&s);
-    status = close_output(&s.history, close_output(&s.reactions, status));
-    status = commit_output(&s.reactions, commit_output(&s.history, status));
+    status = close_output(&s.history, close_output(&s.impulses, status));
+    status = commit_output(&s.impulses, commit_output(&s.history, status));
     if (status == EXIT_DONE && s.solution) {
         print_summary(&s);
         if (!s.solution->converged && arguments->batch.tolerance != 0)

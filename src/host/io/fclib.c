@@ -1,5 +1,5 @@
-/* This file reads FCLIB problems. The format is in Acary, Bremond, Koziara and Perignon, "FCLIB: a
- * collection of discrete 3D Frictional Contact problems". Its two forms map onto a stx_problem as
+/* Reads FCLIB problems. The format is in Acary, Bremond, Koziara and Perignon, "FCLIB: a collection
+ * of discrete 3D Frictional Contact problems". Its two forms map onto a stx_problem as
  *
  *     local     u = W r + q                        e = q
  *     global    M v = H r + f,   u = H^T v + w     A = M,  b = f,  J = H^T,  e = w

@@ -1,4 +1,4 @@
-/* This file wraps the HDF5 calls that FCLIB files, snapshots and the program's files share. */
+/* Wraps the HDF5 calls that FCLIB files, snapshots and the program's files share. */
 #include "host/io/hdf5_file.h"
 
 #include <errno.h>

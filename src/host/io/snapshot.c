@@ -1,5 +1,5 @@
-/* This file saves and loads snapshots. A snapshot has the dataset `state` [worlds, n], a dataset
- * for each varied parameter, and the batch's options as attributes. */
+/* Saves and loads snapshots. A snapshot has the dataset `state` [worlds, n], a dataset for each
+ * varied parameter, and the batch's options as attributes. */
 #include <errno.h>
 #include <hdf5_hl.h>
 #include <inttypes.h>

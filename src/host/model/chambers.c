@@ -1,4 +1,4 @@
-/* This file finds the walls of pressure chambers, which are closed cavities of soft bodies. */
+/* Finds the walls of pressure chambers, which are closed cavities of soft bodies. */
 #include "host/model/soft.h"
 
 static Pose site_pose_at_qpos0(const stx_model *model, const ModelSite *site) {

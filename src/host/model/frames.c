@@ -6,7 +6,8 @@ quat rotation_from_z(vec3 direction) {
     double sine = norm(axis);
     if (direction.z >= 0)
         return quat_normalized(make_quat(1 + direction.z, axis));
-    /* The sum 1 + z cancels near a half turn, so the same ratio is taken as sine : (1 - z). */
+    /* The quaternion's scalar and vector parts are in the ratio (1 + z) / sine. Near a half turn
+     * 1 + z loses its digits, so this uses the equal ratio sine / (1 - z). */
     axis = sine > 1e-14 ? mul(axis, 1 / sine) : unit3(0);
     return quat_normalized(make_quat(sine, mul(axis, 1 - direction.z)));
 }

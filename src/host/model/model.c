@@ -1,4 +1,4 @@
-/* This file creates and frees models, adds objects and notes, and looks objects up by name. */
+/* Creates and frees models, adds objects and notes, and looks objects up by name. */
 #include "host/model/model.h"
 
 #include <stdlib.h>

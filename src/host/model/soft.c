@@ -1,4 +1,4 @@
-/* This file builds the nodes, surface and masses of a soft body from its tetrahedra. */
+/* Builds the nodes, surface and masses of a soft body from its tetrahedra. */
 #include "host/model/soft.h"
 
 #include <stdlib.h>

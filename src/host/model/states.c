@@ -1,4 +1,4 @@
-/* This file lays out a model's state, and sets the default state and the keyframes. */
+/* Lays out a model's state, and sets the default state and the keyframes. */
 #include "host/model/model.h"
 #include "host/support/dense.h"
 

@@ -69,10 +69,10 @@ static bool solve_positions_phase(const Pack *p, Steps *steps) {
     return true;
 }
 
-static void step_pack(const Pack *p, int leader) {
+static void step_pack(const Pack *p, int counter_world) {
     const Job *job = p->job;
     Steps steps;
-    if (!begin_steps(p, leader, &steps))
+    if (!begin_steps(p, counter_world, &steps))
         return;
     for (; steps.left > 0; steps.left--) {
 #define X(name, condition)                                                                         \
@@ -81,7 +81,7 @@ static void step_pack(const Pack *p, int leader) {
         STEP_PHASES(X)
 #undef X
     }
-    end_steps(p, leader, &steps);
+    end_steps(p, counter_world, &steps);
 }
 
 static size_t pack_bytes(const Job *job) {

@@ -7,7 +7,7 @@
 #include "host/runtime/solver_options.h"
 #include "kernels/data/scratch.h"
 #include "kernels/model/large_world.h"
-#include "kernels/solvers/constants.h"
+#include "kernels/model/solver_constants.h"
 
 enum { MAX_WORLDS = 1 << 30 }; /* worlds in one batch */
 enum { MAX_DEVICES = 1024 };   /* highest index of a CUDA device */

@@ -6,7 +6,7 @@
 
 #include "host/model/model.h"
 #include "host/sparse/solvers.h"
-#include "kernels/solvers/constants.h"
+#include "kernels/model/solver_constants.h"
 
 enum { ADAPTIVE_ITERATIONS = 1000 }; /* default limit of the adaptive SubADMM */
 

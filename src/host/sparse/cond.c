@@ -17,7 +17,7 @@
 #include "host/sparse/projection.h"
 #include "host/sparse/solvers.h"
 #include "host/support/error.h"
-#include "kernels/solvers/constants.h"
+#include "kernels/model/solver_constants.h"
 
 #define SPRING_STIFFNESS 10.0 /* kappa times g, which has no unit */
 

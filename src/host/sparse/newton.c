@@ -35,7 +35,8 @@ typedef struct Newton {
     Sparse *identity, *stiffness, *last_Jt;
     double *m, *impulse, *dv, *last_v, *best_v, *best_momentum; /* one entry for each dof */
     double *u, *dlambda, *best_lambda; /* one entry for each row, like all below */
-    /* These are the system's. The inverse diagonal is 0 for a row that left the system. */
+    /* The compliance and the inverse diagonal are those of the linear system that PCR solves. The
+     * inverse diagonal is 0 for a row that is left out of it. */
     double *compliance, *inverse_diagonal;
     double *z, *Sz, *direction, *Sp;
 } Newton;

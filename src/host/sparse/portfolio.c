@@ -10,7 +10,7 @@
 #include "kernels/base/compiler.h"
 
 #define FIRST_SLICE 100      /* work of the first slice, in evaluations of the residual */
-#define LEADER_FACTOR 3      /* factor on the leading solver's slice */
+#define BEST_SLICE_FACTOR 3  /* factor on the best solver's slice */
 #define MIN_FACTORIZATIONS 3 /* a solver is skipped until a slice has room for this many */
 
 enum { PGS, PROXIMAL_NEWTON, ADMM, CANAL, CANDIDATES };
@@ -47,7 +47,7 @@ static bool run_slice(Problem *p, const SolverOptions *options, Candidate *candi
 }
 
 /* Returns the candidate with the lowest score, apart from `excluded`. */
-static int leader(const Candidate *candidates, int excluded) {
+static int best_candidate(const Candidate *candidates, int excluded) {
     int best = PGS;
     for (int i = 0; i < CANDIDATES; i++)
         if (i != excluded && candidates[i].score < candidates[best].score)
@@ -59,11 +59,11 @@ static int leader(const Candidate *candidates, int excluded) {
  * the continuing run of Newton's method if it gets further. */
 static bool run_round(Problem *p, const SolverOptions *options, Candidate *candidates,
                       Candidate *finisher, double work) {
-    int ahead = leader(candidates, CANDIDATES);
+    int ahead = best_candidate(candidates, CANDIDATES);
     for (int i = 0; i < CANDIDATES; i++)
-        if (run_slice(p, options, &candidates[i], i == ahead ? LEADER_FACTOR * work : work))
+        if (run_slice(p, options, &candidates[i], i == ahead ? BEST_SLICE_FACTOR * work : work))
             return true;
-    const Candidate *start = &candidates[leader(candidates, PROXIMAL_NEWTON)];
+    const Candidate *start = &candidates[best_candidate(candidates, PROXIMAL_NEWTON)];
     dense_copy(finisher->lambda, start->lambda, p->rows);
     finisher->score = start->score;
     bool done = run_slice(p, options, finisher, work);

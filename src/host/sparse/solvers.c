@@ -2,7 +2,7 @@
 #include "host/sparse/solvers.h"
 
 #include "host/sparse/residual.h"
-#include "kernels/solvers/constants.h"
+#include "kernels/model/solver_constants.h"
 
 static SolverFunction *const REFERENCES[] = {
 #define X(name, enumerator, form, exact, convex, iterations, in_single, in_double, problem,        \

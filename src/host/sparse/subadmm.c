@@ -13,8 +13,8 @@
 #include "host/sparse/augmented.h"
 #include "host/sparse/projection.h"
 #include "host/sparse/solvers.h"
+#include "kernels/model/solver_constants.h"
 #include "kernels/solvers/admm/schedule.h"
-#include "kernels/solvers/constants.h"
 
 enum { ADAPTATION_PERIOD = 5 }; /* iterations between changes of the adaptive penalty */
 
@@ -170,7 +170,7 @@ static bool check_convergence(const SubAdmm *work, const SolverOptions *options,
         result->converged = estimate_residual(work, true, RELATIVE_EARLY) <= options->tolerance;
     else
         result->converged =
-            result->estimate <= options->tolerance * ADMM_STRICTNESS(iteration, cap);
+            result->estimate <= options->tolerance * CHECK_STRICTNESS(iteration, cap);
     return iteration == cap || result->converged;
 }
 

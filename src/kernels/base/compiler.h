@@ -1,4 +1,4 @@
-/* This file defines inlining, linkage and assertions, for C on the CPU and for CUDA. */
+/* Defines inlining, linkage and assertions, for C on the CPU and for CUDA. */
 #pragma once
 
 /* STX_INLINE functions are always inlined. An STX_STAGE is inlined on CUDA alone, so that profiles

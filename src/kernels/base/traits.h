@@ -13,7 +13,8 @@
  * row, so the test reads no memory, and a table has at most 32 rows. */
 #define HAS_TRAIT(TABLE, column, value) ((0U TABLE(TRAIT_BIT_##column)) >> (value) & 1U)
 
-#define TRAIT_BIT_1(...) FIRST_TRAIT_BIT(__VA_ARGS__, 0)
+/* The last argument is never declared, so it is an error wherever it stands in for a column. */
+#define TRAIT_BIT_1(...) FIRST_TRAIT_BIT(__VA_ARGS__, ROW_LACKS_THIS_TRAIT)
 #define TRAIT_BIT_2(name, skipped, ...) TRAIT_BIT_1(name, __VA_ARGS__)
 #define TRAIT_BIT_3(name, skipped, ...) TRAIT_BIT_2(name, __VA_ARGS__)
 #define TRAIT_BIT_4(name, skipped, ...) TRAIT_BIT_3(name, __VA_ARGS__)

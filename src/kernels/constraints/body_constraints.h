@@ -208,15 +208,15 @@ STX_INLINE void add_contact(const Pack *p, ConstraintSink *sink, const GeomPairC
                        feature, found);
 }
 
-STX_INLINE BodyConstraint *sorted_constraint(const Pack *p, int rank) {
-    return constraint_at(p, constraint_at(p, rank)->sorted);
+STX_INLINE BodyConstraint *sorted_constraint(const Pack *p, int position) {
+    return constraint_at(p, constraint_at(p, position)->sorted);
 }
 
 /* A ThreadRange is the part of the ordered constraints that one thread stores or reports. Torsional
  * constraints and equalities do not count as contacts. The last thread's running counts end as the
  * totals. */
 typedef struct ThreadRange {
-    Range ranks;
+    Range positions;
     int contacts_before; /* the number of contacts that precede the range */
     bool is_last;
 } ThreadRange;

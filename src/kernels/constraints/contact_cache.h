@@ -67,9 +67,9 @@ STX_STAGE void store_contact_cache(const Pack *p, mask healthy) {
     ThreadRange own = own_constraints(p);
     int count[LANES], contacts[LANES];
     for (int lane = 0; lane < LANES; lane++)
-        count[lane] = own.ranks.first, contacts[lane] = own.contacts_before;
-    FOR_RANGE(rank, own.ranks) {
-        const BodyConstraint *c = sorted_constraint(p, rank);
+        count[lane] = own.positions.first, contacts[lane] = own.contacts_before;
+    FOR_RANGE(position, own.positions) {
+        const BodyConstraint *c = sorted_constraint(p, position);
         real cached[CACHE_WORDS];
         store3(cached, add(c->impulse, zero3()));
         cached[3] =

@@ -5,13 +5,7 @@
 
 #include "kernels/constraints/joint_rows.h"
 #include "kernels/data/sums.h"
-
-/* An island of more trees than this is large, and auto gives it no fallback solver. */
-#define LARGE_ISLAND_TREES 64 /* trees */
-
-/* A large island still gets the fallback solver if two of its links that a constraint joins differ
- * in inverse weight by more than this factor. */
-#define HEAVY_ISLAND_RATIO 200.0
+#include "kernels/model/solver_constants.h"
 
 /* Returns a tree's root in a union-find forest that all threads change at once. An entry only ever
  * moves to a lower index in its own set, so the roots do not depend on the threads' timing. */

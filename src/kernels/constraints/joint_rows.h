@@ -120,19 +120,19 @@ typedef struct EqualityState {
 
 STX_NOINLINE EqualityState equality_state(const Pack *p, int row) {
     const int *transmission = p->plan->rows[row].transmission;
-    Coordinate follower = displacement(p, transmission[0]), leader = {ZERO, ZERO};
+    Coordinate follower = displacement(p, transmission[0]), driver = {ZERO, ZERO};
     if (transmission[1] != NONE)
-        leader = displacement(p, transmission[1]);
+        driver = displacement(p, transmission[1]);
     real value = ZERO, slope = ZERO, half_curvature = ZERO;
     UNROLLED
     for (int power = 4; power >= 0; power--) {
-        half_curvature = mad(half_curvature, leader.length, slope);
-        slope = mad(slope, leader.length, value);
-        value = mad(value, leader.length, ROW_VALUE(p, row, power));
+        half_curvature = mad(half_curvature, driver.length, slope);
+        slope = mad(slope, driver.length, value);
+        value = mad(value, driver.length, ROW_VALUE(p, row, power));
     }
     real error = follower.length - value;
-    EqualityState state = {error, mad(-slope, leader.speed, follower.speed),
-                           -half_curvature * square(leader.speed),
+    EqualityState state = {error, mad(-slope, driver.speed, follower.speed),
+                           -half_curvature * square(driver.speed),
                            clamp(error * (K(EQUALITY_BAUMGARTE) / p->timestep),
                                  splat(K(-MAX_EQUALITY_SPEED)), splat(K(MAX_EQUALITY_SPEED))),
                            slope};

@@ -9,20 +9,20 @@
 
 /* Returns a constraint's position in the order. Threads take slots in any order, but one thread
  * fills a whole group. */
-STX_INLINE int constraint_rank(const Pack *p, int index) {
+STX_INLINE int position_in_order(const Pack *p, int index) {
     if (TEAM_SIZE == 1)
         return index;
-    int group = constraint_at(p, index)->group, rank = 0;
+    int group = constraint_at(p, index)->group, position = 0;
     ROLLED
     for (int other = 0; other < *p->constraint_count; other++)
-        rank += constraint_at(p, other)->group < group + (other < index);
-    return rank;
+        position += constraint_at(p, other)->group < group + (other < index);
+    return position;
 }
 
 /* Fills each slot's `sorted`. A barrier must follow before the order is read. */
 STX_INLINE void order_constraints(const Pack *p) {
     TEAM_FOR(index, *p->constraint_count) {
-        constraint_at(p, constraint_rank(p, index))->sorted = index;
+        constraint_at(p, position_in_order(p, index))->sorted = index;
     }
 }
 
@@ -32,8 +32,8 @@ STX_STAGE void list_sides(const Pack *p) {
         p->first_side[link] = NONE;
     }
     team_sync();
-    for (int rank = TEAM_LEADER ? *p->constraint_count - 1 : NONE; rank >= 0; rank--) {
-        int index = constraint_at(p, rank)->sorted;
+    for (int position = TEAM_LEADER ? *p->constraint_count - 1 : NONE; position >= 0; position--) {
+        int index = constraint_at(p, position)->sorted;
         BodyConstraint *c = constraint_at(p, index);
         for (int side = 0; side < 2 && c->link[side] != NONE; side++) {
             c->next[side] = p->first_side[c->link[side]];

@@ -1,6 +1,6 @@
 /* Orders a large world's body constraints: the equalities first, and then the contacts by their
- * first geom. A contact arrives with its position among that geom's contacts in `group`, which then
- * becomes its rank in the whole order. */
+ * first geom. A contact arrives with its index among that geom's contacts in `group`, which then
+ * becomes its position in the whole order. */
 #pragma once
 
 #include <string.h>
@@ -9,8 +9,8 @@
 #include "kernels/data/prefetch.h"
 #include "kernels/parallel/lists.h"
 
-/* Ranks the constraints, and returns whether any is out of place. */
-STX_INLINE bool rank_constraints(const Pack *p) {
+/* Gives each constraint its position, and returns whether any is out of place. */
+STX_INLINE bool assign_positions(const Pack *p) {
     bool is_out_of_place = false;
     team_scan(p->large.reduce_buffer, p->large.first_owned_contact, p->plan->count.geoms);
     TEAM_FOR(index, *p->constraint_count) {
@@ -40,19 +40,19 @@ STX_INLINE char *piece_of(BodyConstraint *c, int piece) {
     return (char *)c + (ptrdiff_t)(1 + piece) * BUFFER_BYTES;
 }
 
-/* Moves each constraint to the slot of its rank. A thread's constraints then lie beside its links,
- * so the solver's passes stay in that thread's cache. */
+/* Moves each constraint to the slot of its position. A thread's constraints then lie beside its
+ * links, so the solver's passes stay in that thread's cache. */
 STX_STAGE void move_into_order(const Pack *p) {
     UNROLLED
     for (int piece = 0; piece <= PAYLOAD_PIECES; piece++) {
-        TEAM_FOR(rank, *p->constraint_count) {
-            BodyConstraint *c = constraint_at(p, rank);
+        TEAM_FOR(position, *p->constraint_count) {
+            BodyConstraint *c = constraint_at(p, position);
             if (piece > 0)
                 memcpy(piece_of(c, piece - 1), c, piece_bytes(piece - 1));
             if (piece < PAYLOAD_PIECES)
                 memcpy(c, piece_of(constraint_at(p, c->sorted), piece), piece_bytes(piece));
             else
-                c->sorted = rank;
+                c->sorted = position;
         }
         team_sync();
     }
@@ -82,14 +82,14 @@ STX_STAGE void list_sides(const Pack *p) {
 }
 
 STX_INLINE void order_constraints(const Pack *p) {
-    if (rank_constraints(p))
+    if (assign_positions(p))
         move_into_order(p);
 }
 
 STX_INLINE ThreadRange own_constraints(const Pack *p) {
     ThreadRange own = {team_range(0, *p->constraint_count), 0, TEAM_RANK == TEAM_SIZE - 1};
-    FOR_RANGE(rank, own.ranks) {
-        own.contacts_before += is_contact(constraint_at(p, rank)->kind);
+    FOR_RANGE(position, own.positions) {
+        own.contacts_before += is_contact(constraint_at(p, position)->kind);
     }
     own.contacts_before = team_sum_before(p->large.reduce_buffer, own.contacts_before);
     return own;

@@ -1,4 +1,4 @@
-/* This file defines the working memory that a large world has besides its pack's. */
+/* Defines the working memory that a large world has besides its pack's. */
 #pragma once
 
 #include "kernels/data/soft_arrays.h"

@@ -1,7 +1,7 @@
-/* This file balances the contacts of a CUDA block over its threads. A few worlds have many contacts
- * and most have few, so warps that kept to their own worlds would run nearly empty. Instead the
- * block deals out all its contacts as work items, with like kinds together. Work item k is stored
- * in contact k / worlds of world k % worlds. Which thread runs an item changes no bits. */
+/* Balances the contacts of a CUDA block over its threads. A few worlds have many contacts and most
+ * have few, so warps that kept to their own worlds would run nearly empty. Instead the block deals
+ * out all its contacts as work items, with like kinds together. Work item k is stored in contact k
+ * / worlds of world k % worlds. Which thread runs an item changes no bits. */
 #pragma once
 
 #include "kernels/data/pack.h"

@@ -21,19 +21,20 @@
 #define STX_PACK_IS_BLOCK
 #endif
 
-/* A body constraint is a contact, a spin or an equality between two links, which are its sides. The
- * normal pushes side 0 away from side 1. A frictionless contact has one row, along the normal, and
- * uses only the x of `offset`, `impulse` and `rhs_impulse`. Every other kind has three rows, along
- * or about the world's axes. Lanes that lack the constraint hold zeros, which change no sum. */
+/* A body constraint is a contact, a torsional constraint or an equality between two links, which
+ * are its sides. The normal pushes side 0 away from side 1. A frictionless contact has one row,
+ * along the normal, and uses only the x of `offset`, `impulse` and `rhs_impulse`. Every other kind
+ * has three rows, along or about the world's axes. Lanes that lack the constraint hold zeros, which
+ * change no sum. */
 typedef struct BodyConstraintData {
     vec3 point[2]; /* relative to the origin of each side's tree */
     vec3 normal;
     vec3 offset; /* e; it lacks position_bias until the warm start is loaded */
     real separation;
     real position_bias; /* the approach speed that would just close the separation */
-    real friction;      /* the sliding coefficient, or a spin's torsional one */
+    real friction;      /* the sliding or the torsional coefficient, by kind */
     union {
-        real rolling; /* a spin's rolling coefficient */
+        real rolling; /* the rolling coefficient of a torsional constraint */
         real across;  /* the sliding coefficient along the second tangent, if anisotropic */
     };
     real heading; /* the first tangent; see constraints/anisotropy.h */

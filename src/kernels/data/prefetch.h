@@ -1,6 +1,6 @@
-/* This file prefetches a large world's constraints on the CPU. A link's list of sides jumps all
- * over the constraints, and each hop would wait for memory. So the lists are also stored end to
- * end, in the memory of the broad phase's neighbours, where they can be read ahead. */
+/* Prefetches a large world's constraints on the CPU. A link's list of sides jumps all over the
+ * constraints, and each hop would wait for memory. So the lists are also stored end to end, in the
+ * memory of the broad phase's neighbours, where they can be read ahead. */
 #pragma once
 
 #include "kernels/data/pack.h"

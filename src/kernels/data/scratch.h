@@ -3,7 +3,7 @@
 #pragma once
 
 #include "kernels/data/pack.h"
-#include "kernels/model/constants.h"
+#include "kernels/model/solver_constants.h"
 
 /* A scalar block is one row between bounds, and an equality three without. A cone is a normal and
  * two tangents. A torsional block is bounded by the normal impulse of the block before it. */
@@ -39,7 +39,7 @@ typedef struct RowBlock {
     sym3 delassus;   /* its diagonal block of the Delassus matrix G */
     real g;          /* the mean diagonal entry of that block */
     real compliance; /* R of the first row, or of all rows of an element */
-    real low, high;  /* the first row's bounds, except in a spin */
+    real low, high;  /* the first row's bounds, except in a torsional block */
     real friction, rolling;
     real relative_tolerance; /* the error that it is allowed on top of the tolerance */
     real term[2];            /* its terms of two sums over the blocks */
@@ -98,9 +98,6 @@ STX_HOST_DEVICE size_t larger_size(size_t a, size_t b) {
 STX_HOST_DEVICE bool has_fallback(const SolverOptions *options) {
     return options->solver == SOLVER_AUTO && options->tolerance > 0;
 }
-
-/* Auto may use a dense factorisation, whose cost is cubic, in a world of up to this many dofs. */
-enum { AUTO_DENSE_DOFS = 128 };
 
 /* Returns whether auto may fall back on a dense factorisation. */
 STX_HOST_DEVICE bool is_small_world(const Counts *counts) {

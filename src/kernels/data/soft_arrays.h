@@ -1,4 +1,4 @@
-/* This file defines the working memory of soft bodies and of COND. */
+/* Defines the working memory of soft bodies and of COND. */
 #pragma once
 
 #include "kernels/math/vec.h"

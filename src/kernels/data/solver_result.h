@@ -1,4 +1,4 @@
-/* This file defines a solver's result in each lane, and records it in the batch's arrays. */
+/* Defines a solver's result in each lane, and records it in the batch's arrays. */
 #pragma once
 
 #include "kernels/data/access.h"

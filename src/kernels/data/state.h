@@ -1,9 +1,9 @@
-/* This file moves a pack's state between the batch's arrays, which are authoritative, and the
- * pack's working memory. */
+/* Moves a pack's state between the batch's arrays, which are authoritative, and the pack's working
+ * memory. */
 #pragma once
 
 #include "kernels/data/access.h"
-#include "kernels/model/constants.h"
+#include "kernels/model/solver_constants.h"
 
 /* Returns the number of tiles in a row. A tile is LANES words from each of LANES worlds, and is
  * transposed as it moves. */

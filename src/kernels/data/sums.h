@@ -1,5 +1,5 @@
-/* This file sums over a large world. The tree of additions depends only on the number of terms, so
- * the result does not depend on the team's size. */
+/* Sums over a large world. The tree of additions depends only on the number of terms, so the result
+ * does not depend on the team's size. */
 #pragma once
 
 #include "kernels/data/pack.h"

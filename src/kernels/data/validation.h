@@ -1,5 +1,4 @@
-/* This file decides which worlds are valid to step. An invalid world is flagged, and the others go
- * on. */
+/* Decides which worlds are valid to step. An invalid world is flagged, and the others go on. */
 #pragma once
 
 #include <stiction/world_status.h>

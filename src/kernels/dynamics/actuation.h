@@ -1,4 +1,4 @@
-/* This file finds the forces of actuators and tendons along their transmissions. */
+/* Finds the forces of actuators and tendons along their transmissions. */
 #pragma once
 
 #include "kernels/dynamics/transmissions.h"

@@ -1,4 +1,4 @@
-/* This file finds the state of frames that are fixed to links. kinematics() must have run. */
+/* Finds the state of frames that are fixed to links. kinematics() must have run. */
 #pragma once
 
 #include "kernels/data/access.h"
@@ -51,18 +51,47 @@ STX_INLINE FrameState inertial_frame(const Pack *p, int body) {
 }
 
 STX_INLINE int object_link(const Pack *p, Object object) {
-    return object.kind == OBJECT_SITE   ? site_link(p, object.index)
-           : object.kind == OBJECT_GEOM ? p->plan->geoms[object.index].link
-                                        : p->plan->bodies[object.index].link;
+    switch (object.kind) {
+    case OBJECT_SITE:
+        return site_link(p, object.index);
+    case OBJECT_GEOM:
+        return p->plan->geoms[object.index].link;
+    case OBJECT_INERTIAL:
+    case OBJECT_BODY:
+    case OBJECT_SUBTREE:
+    case OBJECT_NONE:
+    case OBJECT_JOINT:
+    case OBJECT_ACTUATOR:
+    case OBJECT_TENDON:
+    case OBJECT_NAMED:
+        break;
+    }
+    return p->plan->bodies[object.index].link;
+}
+
+/* Returns an object's pose in its link's frame. */
+STX_INLINE Pose object_local_pose(const Pack *p, Object object) {
+    switch (object.kind) {
+    case OBJECT_SITE:
+        return PARAM_POSE(p, SiteParams, object.index, pose);
+    case OBJECT_GEOM:
+        return PARAM_POSE(p, GeomParams, object.index, pose);
+    case OBJECT_INERTIAL:
+        return inertial_pose(p, object.index);
+    case OBJECT_BODY:
+    case OBJECT_SUBTREE:
+    case OBJECT_NONE:
+    case OBJECT_JOINT:
+    case OBJECT_ACTUATOR:
+    case OBJECT_TENDON:
+    case OBJECT_NAMED:
+        break;
+    }
+    return PARAM_POSE(p, BodyParams, object.index, pose);
 }
 
 STX_NOINLINE FrameState object_frame(const Pack *p, Object object) {
-    return frame_on(p, object_link(p, object),
-                    object.kind == OBJECT_SITE   ? PARAM_POSE(p, SiteParams, object.index, pose)
-                    : object.kind == OBJECT_GEOM ? PARAM_POSE(p, GeomParams, object.index, pose)
-                    : object.kind == OBJECT_INERTIAL
-                        ? inertial_pose(p, object.index)
-                        : PARAM_POSE(p, BodyParams, object.index, pose));
+    return frame_on(p, object_link(p, object), object_local_pose(p, object));
 }
 
 STX_INLINE vec3 frame_position(const FrameState *frame) {

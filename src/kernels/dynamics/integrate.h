@@ -1,4 +1,4 @@
-/* This file integrates by semi-implicit Euler: v += dv, and then q advances by h v. */
+/* Integrates by semi-implicit Euler: v += dv, and then q advances by h v. */
 #pragma once
 
 #include "kernels/data/validation.h"

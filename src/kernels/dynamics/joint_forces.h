@@ -1,4 +1,4 @@
-/* This file applies springs, dampers and actuators to the dofs.
+/* Applies springs, dampers and actuators to the dofs.
  *
  * Dampers and actuators act at the end of the step. A force f with stiffness k and damping d gives
  *

@@ -1,5 +1,5 @@
-/* This file finds each link's inertia, and the impulses of gravity, of its own motion and of
- * applied wrenches. */
+/* Finds each link's inertia, and the impulses of gravity, of its own motion and of applied
+ * wrenches. */
 #pragma once
 
 #include "kernels/dynamics/frames.h"

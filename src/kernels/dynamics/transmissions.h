@@ -1,5 +1,5 @@
-/* This file finds the lengths that actuators, tendons and equalities act along, and their moment
- * arms on the dofs. */
+/* Finds the lengths that actuators, tendons and equalities act along, and their moment arms on the
+ * dofs. */
 #pragma once
 
 #include "kernels/dynamics/frames.h"

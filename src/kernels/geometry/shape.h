@@ -15,11 +15,24 @@ typedef struct Shape {
 
 /* Returns the radius of a bounding sphere about the shape's centre. */
 STX_INLINE real shape_radius(GeomType type, vec3 size) {
-    if (type == GEOM_ELLIPSOID)
+    switch (type) {
+    case GEOM_SPHERE:
+        return size.x;
+    case GEOM_CAPSULE:
+        return size.x + size.y;
+    case GEOM_ELLIPSOID:
         return rmax(rmax(size.x, size.y), size.z);
-    if (type == GEOM_CYLINDER)
+    case GEOM_CYLINDER:
         size.z = ZERO;
-    return type == GEOM_SPHERE ? size.x : type == GEOM_CAPSULE ? size.x + size.y : norm(size);
+        break;
+    case GEOM_PLANE:
+    case GEOM_HFIELD:
+    case GEOM_BOX:
+    case GEOM_MESH:
+    case GEOM_SDF:
+        break;
+    }
+    return norm(size);
 }
 
 STX_INLINE real box_extent(const Shape *box, vec3 direction) {
@@ -28,12 +41,23 @@ STX_INLINE real box_extent(const Shape *box, vec3 direction) {
 
 /* Returns an upper bound on how far a shape extends from its centre along a unit direction. */
 STX_INLINE real shape_extent(GeomType type, const Shape *shape, vec3 direction) {
-    if (type == GEOM_SPHERE)
+    switch (type) {
+    case GEOM_SPHERE:
         return shape->size.x;
-    if (type != GEOM_CAPSULE && type != GEOM_CYLINDER)
-        return box_extent(shape, direction);
-    real across = type == GEOM_CAPSULE ? ONE : norm(cross(shape->axes.z, direction));
-    return mad(rabs(dot(shape->axes.z, direction)), shape->size.y, across * shape->size.x);
+    case GEOM_CAPSULE:
+    case GEOM_CYLINDER: {
+        real across = type == GEOM_CAPSULE ? ONE : norm(cross(shape->axes.z, direction));
+        return mad(rabs(dot(shape->axes.z, direction)), shape->size.y, across * shape->size.x);
+    }
+    case GEOM_PLANE:
+    case GEOM_HFIELD:
+    case GEOM_ELLIPSOID:
+    case GEOM_BOX:
+    case GEOM_MESH:
+    case GEOM_SDF:
+        break;
+    }
+    return box_extent(shape, direction);
 }
 
 /* Returns the half-extents of a shape's axis-aligned bounding box, grown by `max_distance`. */

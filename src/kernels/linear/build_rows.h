@@ -96,8 +96,8 @@ STX_INLINE int list_blocks(const RowSystem *s) {
     int count = 0, rows = live ? p->plan->count.rows : 0;
 #if LANES == 1
     count = live ? *p->constraint_count : 0;
-    TEAM_FOR(rank, count) {
-        list_block(s, rank, constraint_at(p, rank)->sorted, NONE);
+    TEAM_FOR(position, count) {
+        list_block(s, position, constraint_at(p, position)->sorted, NONE);
     }
 #else /* A slot that no live lane uses is left out. */
     for (int index = 0; index < *p->constraint_count; index++)

@@ -28,7 +28,7 @@ typedef struct RowSystem {
     real latest_residual, best_residual;
     real stalled_iterations;    /* iterations since the best residual */
     mask live;                  /* the lanes that are still being solved */
-    int max_stalled_iterations; /* the count of those at which a lane stops */
+    int max_stalled_iterations; /* a lane stops once `stalled_iterations` reaches this */
     int dofs;
     int count; /* the number of blocks */
     Pack pack;

@@ -1,5 +1,5 @@
-/* This file finds eigenvalues and singular values of 3 by 3 matrices by Jacobi rotations, for one
- * world at a time. */
+/* Finds eigenvalues and singular values of 3 by 3 matrices by Jacobi rotations, for one world at a
+ * time. */
 #pragma once
 
 #include "kernels/math/vec.h"

@@ -1,4 +1,4 @@
-/* This file defines the number types of the kernels. One source serves three targets:
+/* Defines the number types of the kernels. One source serves three targets:
  *
  *   CPU vectors   `real` holds LANES worlds; an `int` is shared by all of them.
  *   plain C       `real` is one number.

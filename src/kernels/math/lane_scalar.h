@@ -1,4 +1,4 @@
-/* This file makes a `real` one number, for plain C and CUDA. Only lane.h includes it. */
+/* Makes a `real` one number, for plain C and CUDA. Only lane.h includes it. */
 #pragma once
 
 #define LANES 1

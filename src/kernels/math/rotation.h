@@ -1,5 +1,5 @@
-/* This file has quaternions, poses and the trigonometry that they need. Series replace the C
- * library's functions, which have no vector form and round differently on each target. */
+/* Provides quaternions, poses and the trigonometry that they need. Series replace the C library's
+ * functions, which have no vector form and round differently on each target. */
 #pragma once
 
 #include "kernels/math/vec.h"

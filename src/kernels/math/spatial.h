@@ -1,5 +1,5 @@
-/* This file has spatial vectors and inertias (Featherstone, Rigid Body Dynamics Algorithms, chapter
- * 2). They are in world axes, and about the origin of the tree that they belong to. */
+/* Provides spatial vectors and inertias (Featherstone, Rigid Body Dynamics Algorithms, chapter 2).
+ * They are in world axes, and about the origin of the tree that they belong to. */
 #pragma once
 
 #include "kernels/math/vec.h"

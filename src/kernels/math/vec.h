@@ -1,5 +1,5 @@
-/* This file has vectors and matrices in three dimensions. Fused multiply-adds are written out, and
- * the compiler may form no others, so that every target rounds alike. */
+/* Provides vectors and matrices in three dimensions. Fused multiply-adds are written out, and the
+ * compiler may form no others, so that every target rounds alike. */
 #pragma once
 
 #include "kernels/math/lane.h"

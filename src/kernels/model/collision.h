@@ -1,4 +1,4 @@
-/* This file defines the tables of a plan that describe shapes, and which of them may collide. */
+/* Defines the tables of a plan that describe shapes, and which of them may collide. */
 #pragma once
 
 #include "kernels/model/mechanism.h"
@@ -154,7 +154,7 @@ typedef struct Pair {
  * NONE. */
 typedef struct PairGroup {
     alignas(16) int link[2];
-    BodyConstraintKind kind; /* CONTACT_TORSIONAL means a frictional contact and its spin */
+    BodyConstraintKind kind; /* CONTACT_TORSIONAL adds a torsional constraint to the contact */
     int in_one_tree;         /* whether the links are known to share a tree, which saves a lookup */
     Range pairs;
 } PairGroup;

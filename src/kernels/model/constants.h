@@ -1,5 +1,5 @@
 /* The constants of collision, stabilisation and validation. The solvers' own constants are in
- * solvers/constants.h. */
+ * solver_constants.h. */
 #pragma once
 
 /* Collision */
@@ -40,7 +40,8 @@
 /* The Baumgarte factor of contacts and limits is the part of a penetration that a step removes. */
 #define BAUMGARTE 0.2 /* fraction per step */
 
-/* Contacts and linear limits depenetrate no faster, so a deep overlap does not launch a body. */
+/* Contacts and linear limits depenetrate no faster than this, so that a deep overlap does not
+ * launch a body. */
 #define MAX_DEPENETRATION_SPEED 0.1 /* m/s */
 
 /* Angular limits depenetrate no faster than this. */
@@ -49,7 +50,8 @@
 /* The Baumgarte factor of equalities is the part of a position error that a step removes. */
 #define EQUALITY_BAUMGARTE 0.8 /* fraction per step */
 
-/* An equality corrects a position no faster, so a large error does not launch a body. */
+/* An equality corrects a position no faster than this, so that a large error does not launch a
+ * body. */
 #define MAX_EQUALITY_SPEED 2.0 /* m/s, or rad/s between hinges */
 
 /* A weld corrects its orientation no faster than this. */
@@ -65,9 +67,6 @@
 /* A link's inverse weight is measured at this distance from its centre of mass, so that it includes
  * some of the rotation that a contact causes. */
 #define LEVER_FRACTION 0.2 /* of the link's bounding radius */
-
-/* A change of controls loosens auto's last convergence test for this long. */
-#define CTRL_CHANGE_DURATION 0.05 /* s */
 
 /* Soft bodies */
 

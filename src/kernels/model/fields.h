@@ -1,4 +1,4 @@
-/* This file lists the arrays of a batch, or fields. Each has one row for each world. */
+/* Lists the arrays of a batch, or fields. Each has one row for each world. */
 #pragma once
 
 #include "kernels/model/plan.h"
@@ -7,9 +7,11 @@ typedef enum FieldType { FIELD_SCALAR, FIELD_INT, FIELD_DOUBLE } FieldType;
 
 /* These flags describe an array. */
 enum {
-    FIELD_PUBLIC = 1,          /* Users can look the array up by name. */
-    FIELD_WRITABLE = 2,        /* Users can change the array. */
-    FIELD_STATE = 4,           /* The fixed part of a state holds the array, in table order. */
+    FIELD_PUBLIC = 1,   /* Users can look the array up by name. */
+    FIELD_WRITABLE = 2, /* Users can change the array. */
+    /* The fixed part of a state holds the array, in table order. Adding such an array changes the
+     * format of stored states, and so of snapshots. */
+    FIELD_STATE = 4,
     FIELD_ASSEMBLED = 8,       /* Assembly reads the array. */
     FIELD_ON_REQUEST = 16,     /* The array is NULL, and costs nothing, until it is looked up. */
     FIELD_PER_CONTACT = 32,    /* The rows grow with the contact capacity. */

@@ -88,7 +88,7 @@ typedef struct JacobianQuery {
     void *values;
 } JacobianQuery;
 
-/* Constrained dynamics holds the position of such a frame, and optionally its orientation. */
+/* Constrained dynamics holds a HeldFrame's position, and optionally its orientation. */
 typedef struct HeldFrame {
     Object object;
     int holds_orientation;

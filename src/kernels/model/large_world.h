@@ -1,4 +1,4 @@
-/* This file holds the limits and types of a large world that the host and the kernels share. */
+/* Holds the limits and types of a large world that the host and the kernels share. */
 #pragma once
 
 #include "kernels/model/job.h"

@@ -1,5 +1,4 @@
-/* This file defines the tables of a plan that describe trees, their actuation and their
- * constraints. */
+/* Defines the tables of a plan that describe trees, their actuation and their constraints. */
 #pragma once
 
 #include <stdalign.h>

@@ -1,5 +1,5 @@
-/* This file defines the rows of a plan's number tables, which hold only reals, in SI units. Kernels
- * read them through the PARAM macros of data/access.h.
+/* Defines the rows of a plan's number tables, which hold only reals, in SI units. Kernels read them
+ * through the PARAM macros of data/access.h.
  *
  * A link's frame is that of its last joint, and a hinge or slide has its axis along z. */
 #pragma once

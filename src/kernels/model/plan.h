@@ -132,11 +132,11 @@ enum { DERIVED_TABLES = 0 DERIVED_PARAMS(X) };
 
 /* This table lists the parameters that users may vary by world. Its columns are:
  *
- *   name     The name of the array, which is MuJoCo's.
- *   sizes    The two dimensions of one world's row, in terms of the plan's counts `n`.
- *   feeds    The derived tables that are computed from the parameter.
- *   direct   Whether a step also reads the parameter itself.
- *   check    The function of queries/parameter_checks.h that says which values are valid. */
+ *   name          The name of the array, which is MuJoCo's.
+ *   sizes         The two dimensions of one world's row, in terms of the plan's counts `n`.
+ *   feeds         The derived tables that are computed from the parameter.
+ *   read_by_step  Whether a step also reads the parameter itself.
+ *   check         The function of queries/parameter_checks.h that says which values are valid. */
 #define PARAMETERS(X)                                                                              \
     X(body_mass, n->bodies, 1, FEEDS(MassParams) | FEEDS_WEIGHTS, true, is_nonnegative)            \
     X(body_ipos, n->bodies, 3, FEEDS(MassParams) | FEEDS_WEIGHTS, true, is_any_number)             \

@@ -1,4 +1,4 @@
-/* This file lists the types of sensor, and defines the plan's table of sensors. */
+/* Lists the types of sensor, and defines the plan's table of sensors. */
 #pragma once
 
 #include "kernels/model/mechanism.h"

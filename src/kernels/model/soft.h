@@ -1,4 +1,4 @@
-/* This file defines the tables of a plan that describe soft bodies. */
+/* Defines the tables of a plan that describe soft bodies. */
 #pragma once
 
 #include "kernels/model/mechanism.h"

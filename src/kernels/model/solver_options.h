@@ -1,4 +1,4 @@
-/* This file lists the solvers, and the options that control a solve. */
+/* Lists the solvers, and the options that control a solve. */
 #pragma once
 
 #include "kernels/base/compiler.h"

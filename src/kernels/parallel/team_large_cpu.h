@@ -1,5 +1,5 @@
-/* This file implements a large world's team on the CPU. Each thread takes one contiguous range of
- * every loop. */
+/* Implements a large world's team on the CPU. Each thread takes one contiguous range of every
+ * loop. */
 #pragma once
 
 #include "kernels/math/lane.h"

@@ -1,6 +1,5 @@
-/* This file implements a large world's team on CUDA. The team is all blocks of a cooperative
- * launch, or one block if the grid holds a world in each row. Neighbouring threads take
- * neighbouring items. */
+/* Implements a large world's team on CUDA. The team is all blocks of a cooperative launch, or one
+ * block if the grid holds a world in each row. Neighbouring threads take neighbouring items. */
 #pragma once
 
 #include <cooperative_groups.h>

@@ -27,9 +27,10 @@ STX_INLINE scalar *handoff_word(const Pack *p, size_t word, int lane) {
            (p->first_world - p->job->worlds.first + lane);
 }
 
-STX_INLINE scalar *constraint_word(const Pack *p, int rank, int word, int lane) {
+STX_INLINE scalar *constraint_word(const Pack *p, int position, int word, int lane) {
     size_t first = words_before_constraints(p->job, (size_t)p->problem_words);
-    return handoff_word(p, first + (size_t)rank * HANDOFF_CONSTRAINT_WORDS + (size_t)word, lane);
+    return handoff_word(p, first + (size_t)position * HANDOFF_CONSTRAINT_WORDS + (size_t)word,
+                        lane);
 }
 
 STX_INLINE void export_constraint(const Pack *p, const BodyConstraint *c, int place, int lane) {
@@ -71,8 +72,8 @@ STX_STAGE void export_problem(const Pack *p) {
     if (!TEAM_LEADER)
         return;
     int count[LANES] = {0};
-    for (int rank = 0; rank < *p->constraint_count; rank++) {
-        const BodyConstraint *c = sorted_constraint(p, rank);
+    for (int position = 0; position < *p->constraint_count; position++) {
+        const BodyConstraint *c = sorted_constraint(p, position);
         FOR_LANES(lane, c->lanes) {
             export_constraint(p, c, count[lane]++, lane);
         }
@@ -90,19 +91,19 @@ STX_STAGE void import_problem(const Pack *p) {
     TEAM_FOR(word, p->problem_words) {
         p->problem[word] = p->present ? *handoff_word(p, 1 + (size_t)word, 0) : 0;
     }
-    TEAM_FOR(rank, count) {
-        BodyConstraint *c = constraint_at(p, rank);
+    TEAM_FOR(position, count) {
+        BodyConstraint *c = constraint_at(p, position);
         for (int word = 0; word < WORDS(BodyConstraintData); word++)
-            ((real *)&c->data)[word] = *constraint_word(p, rank, word, 0);
-        c->group = (int)*constraint_word(p, rank, HANDOFF_GROUP, 0);
-        c->link[0] = (int)*constraint_word(p, rank, HANDOFF_LINK, 0);
-        c->link[1] = (int)*constraint_word(p, rank, HANDOFF_OTHER_LINK, 0);
-        c->kind = (BodyConstraintKind)(int)*constraint_word(p, rank, HANDOFF_KIND, 0);
-        c->pair[0] = (int32_t)*constraint_word(p, rank, HANDOFF_PAIR, 0);
-        c->other[0] = (int32_t)*constraint_word(p, rank, HANDOFF_OTHER, 0);
-        c->feature[0] = (int32_t)*constraint_word(p, rank, HANDOFF_FEATURE, 0);
+            ((real *)&c->data)[word] = *constraint_word(p, position, word, 0);
+        c->group = (int)*constraint_word(p, position, HANDOFF_GROUP, 0);
+        c->link[0] = (int)*constraint_word(p, position, HANDOFF_LINK, 0);
+        c->link[1] = (int)*constraint_word(p, position, HANDOFF_OTHER_LINK, 0);
+        c->kind = (BodyConstraintKind)(int)*constraint_word(p, position, HANDOFF_KIND, 0);
+        c->pair[0] = (int32_t)*constraint_word(p, position, HANDOFF_PAIR, 0);
+        c->other[0] = (int32_t)*constraint_word(p, position, HANDOFF_OTHER, 0);
+        c->feature[0] = (int32_t)*constraint_word(p, position, HANDOFF_FEATURE, 0);
         c->lanes = 1;
-        c->sorted = rank;
+        c->sorted = position;
     }
     if (TEAM_LEADER)
         *p->constraint_count = count;

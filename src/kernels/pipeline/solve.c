@@ -1,8 +1,8 @@
 /* Runs the chosen solver. On CUDA, only SubADMM's first pass is inlined into the step. */
 #include "kernels/pipeline/solve.h"
 
+#include "kernels/model/solver_constants.h"
 #include "kernels/solvers/admm/fallback.h"
-#include "kernels/solvers/constants.h"
 #include "kernels/solvers/rows/convergence.h"
 #include "kernels/solvers/rows/solvers.h"
 

@@ -4,8 +4,8 @@
 
 #include "kernels/linear/build_rows.h"
 #include "kernels/pipeline/large_world.h"
+#include "kernels/pipeline/phases.h"
 #include "kernels/pipeline/solve.h"
-#include "kernels/pipeline/stages.h"
 #include "kernels/solvers/cond/cond.h"
 #include "kernels/solvers/rows/canal.h"
 

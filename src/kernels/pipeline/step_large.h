@@ -5,7 +5,7 @@
 
 #include "kernels/collision/hash_grid.h"
 #include "kernels/pipeline/large_world.h"
-#include "kernels/pipeline/stages.h"
+#include "kernels/pipeline/phases.h"
 #include "kernels/soft/pressure.h"
 #include "kernels/soft/stiffness.h"
 

@@ -27,10 +27,10 @@ STX_INLINE bool solve_positions_phase(const Pack *p, Steps *steps) {
     return true;
 }
 
-STX_INLINE void step_pack(const Pack *p, int leader) {
+STX_INLINE void step_pack(const Pack *p, int counter_world) {
     const Job *job = p->job;
     Steps steps;
-    if (!begin_steps(p, leader, &steps))
+    if (!begin_steps(p, counter_world, &steps))
         return;
     for (; steps.left > 0; steps.left--) {
 #define X(name, condition)                                                                         \
@@ -39,5 +39,5 @@ STX_INLINE void step_pack(const Pack *p, int leader) {
         STEP_PHASES(X)
 #undef X
     }
-    end_steps(p, leader, &steps);
+    end_steps(p, counter_world, &steps);
 }

@@ -3,7 +3,7 @@
  * solving. A phase returns false if the pack can go no further. */
 #pragma once
 
-#include "kernels/pipeline/stages.h"
+#include "kernels/pipeline/phases.h"
 
 typedef struct Steps {
     SolverResult result;
@@ -13,18 +13,19 @@ typedef struct Steps {
 } Steps;
 
 /* Returns where a pack that lacks capacity records its remaining steps. The pack stops as a whole,
- * so the count is in the row of `leader`: the first world of the pack, or on CUDA of the block. */
-STX_INLINE int32_t *pack_steps_left(const Job *job, int leader) {
-    return (int32_t *)job->fields[FIELD_steps_left] + leader;
+ * so the count is in the row of `counter_world`: the first world of the pack, or on CUDA of the
+ * block. */
+STX_INLINE int32_t *pack_steps_left(const Job *job, int counter_world) {
+    return (int32_t *)job->fields[FIELD_steps_left] + counter_world;
 }
 
 /* Returns false if the job concerns none of the pack's worlds. */
-STX_INLINE bool begin_steps(const Pack *p, int leader, Steps *steps) {
+STX_INLINE bool begin_steps(const Pack *p, int counter_world, Steps *steps) {
     const Job *job = p->job;
     Steps start = {{ZERO, ZERO, no_lanes()},
                    no_lanes(),
                    0,
-                   job->task == TASK_RESUME ? *pack_steps_left(job, leader) : job->steps};
+                   job->task == TASK_RESUME ? *pack_steps_left(job, counter_world) : job->steps};
     *steps = start;
     STX_ASSERT(task_advances(job->task) || steps->left == 1);
     if (job->task == TASK_SENSE && !pack_any(lanes_mask(chosen_lanes(p))))
@@ -66,10 +67,10 @@ STX_INLINE bool finish_phase(const Pack *p, Steps *steps) {
     return true;
 }
 
-STX_INLINE void end_steps(const Pack *p, int leader, const Steps *steps) {
+STX_INLINE void end_steps(const Pack *p, int counter_world, const Steps *steps) {
     if (!task_advances(p->job->task))
         return;
     scatter_state(p, steps->validated);
-    if (TEAM_LEADER && p->first_world == leader)
-        *pack_steps_left(p->job, leader) = steps->left;
+    if (TEAM_LEADER && p->first_world == counter_world)
+        *pack_steps_left(p->job, counter_world) = steps->left;
 }

@@ -25,9 +25,11 @@ STX_INLINE int contact_body(const Pack *p, const BodyConstraint *c, int side, in
 /* Returns a report whose normal points towards side 0. A torsional constraint has no report of its
  * own, since it is its contact's torque. */
 STX_INLINE ContactReport report_contact(const Pack *p, int index) {
-    const BodyConstraint *c = constraint_at(p, index), *spin = torsion_of(p, index);
+    const BodyConstraint *c = constraint_at(p, index), *torsional = torsion_of(p, index);
     vec3 impulse = from_rows(c, c->impulse);
-    vec3 angular_impulse = c->kind == EQ_ORIENTATION ? impulse : spin ? spin->impulse : zero3();
+    vec3 angular_impulse = c->kind == EQ_ORIENTATION ? impulse
+                           : torsional               ? torsional->impulse
+                                                     : zero3();
     real inverse_timestep = splat(1 / p->timestep);
     ContactReport report = {p->origin[p->plan->links[c->link[0]].tree],
                             c->data.point[0],
@@ -116,8 +118,8 @@ STX_INLINE void list_contacts(const Pack *p, LaneSet lanes) {
     team_sync();
     FOR_LANES(lane, lanes) {
         int count = own.contacts_before;
-        FOR_RANGE(rank, own.ranks) {
-            int index = constraint_at(p, rank)->sorted;
+        FOR_RANGE(position, own.positions) {
+            int index = constraint_at(p, position)->sorted;
             const BodyConstraint *c = constraint_at(p, index);
             if (is_contact(c->kind) && (c->lanes >> lane & 1) && count++ < capacity)
                 list_contact(p, index, lane, count - 1);

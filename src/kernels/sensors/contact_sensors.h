@@ -143,11 +143,11 @@ STX_INLINE ContactSlot contact_slot(const ContactReport *report) {
 
 /* The key by which a sensor sorts its contacts. */
 typedef struct ContactSortKey {
-    real score, rank;
+    real score, position;
 } ContactSortKey;
 
 STX_INLINE mask sorts_before(ContactSortKey a, ContactSortKey b) {
-    return less(a.score, b.score) | (at_most(a.score, b.score) & less(a.rank, b.rank));
+    return less(a.score, b.score) | (at_most(a.score, b.score) & less(a.position, b.position));
 }
 
 /* Returns the matching contact that sorts next after `last`, and sets `last` to its key. */
@@ -171,7 +171,7 @@ STX_INLINE ContactSlot next_contact_slot(const Pack *p, const Sensor *sensor,
         ContactSlot candidate = contact_slot(&report);
         slot = select_slot(better, &candidate, &slot);
         best.score = sel(better, key.score, best.score);
-        best.rank = sel(better, key.rank, best.rank);
+        best.position = sel(better, key.position, best.position);
         found += sel(matches, ONE, ZERO);
     }
     *last = best;

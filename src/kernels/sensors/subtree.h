@@ -89,8 +89,8 @@ STX_NOINLINE vec6 transmitted_wrench(const Pack *p, int root_body, const FrameSt
     if (link != NONE && IS_LARGE)
         return subtract_link_contacts(p, subtree, link, at, sum);
     ROLLED
-    for (int rank = 0; rank < *p->constraint_count; rank++) {
-        int index = constraint_at(p, rank)->sorted;
+    for (int position = 0; position < *p->constraint_count; position++) {
+        int index = constraint_at(p, position)->sorted;
         sum = add_report(
             p, index, side_indicator(p, index, 1, subtree) - side_indicator(p, index, 0, subtree),
             at, sum);

@@ -1,4 +1,4 @@
-/* This file has the two elastic materials. Their energy densities, in the singular values s of the
+/* Provides the two elastic materials. Their energy densities, in the singular values s of the
  * deformation gradient F, are
  *
  *     co-rotational        mu |s - 1|^2 + lambda (s1 + s2 + s3 - 3)^2 / 2

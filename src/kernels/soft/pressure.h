@@ -1,6 +1,5 @@
-/* This file applies the forces of pressure chambers. A wall gives each of its nodes a third of its
- * area times the pressure, which sums to the pressure times the gradient of the chamber's
- * volume. */
+/* Applies the forces of pressure chambers. A wall gives each of its nodes a third of its area times
+ * the pressure, which sums to the pressure times the gradient of the chamber's volume. */
 #pragma once
 
 #include "kernels/dynamics/actuation.h"

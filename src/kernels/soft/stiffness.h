@@ -1,6 +1,5 @@
-/* This file adds soft bodies to the problem of a step, linearised at its start. With K the
- * stiffness, beta the damping time and a the weight of the step's end (1, or 1/2 for the midpoint
- * rule),
+/* Adds soft bodies to the problem of a step, linearised at its start. With K the stiffness, beta
+ * the damping time and a the weight of the step's end (1, or 1/2 for the midpoint rule),
  *
  *     A += S = h (beta + a h) K,    b += h f - S v
  *

@@ -140,10 +140,10 @@ int load_mesh(Reader *r, Asset *asset, bool is_sdf) {
     int *index = is_sdf ? &asset->sdf_index : &asset->index;
     if (*index != NONE || !reader_ok(r))
         return *index;
-    MeshOptions recipe = read_class(r, node, "class", NULL)->mesh;
-    apply_mesh(r, node, &recipe);
+    MeshOptions options = read_class(r, node, "class", NULL)->mesh;
+    apply_mesh(r, node, &options);
     const ModelSdf baked = {0};
-    recipe.distance_field = is_sdf ? &baked : NULL;
+    options.distance_field = is_sdf ? &baked : NULL;
     const char *path = asset_path(r, node), *type = xml_attribute(node, "content_type");
     const char *format =
         type && word_index("model/stl model/obj", type) >= 0 ? type + strlen("model/") : NULL;
@@ -153,7 +153,7 @@ int load_mesh(Reader *r, Asset *asset, bool is_sdf) {
         reader_record(
             r, mesh_read(&r->files, path, format, node->source, &file, &triangles, r->error));
     if (reader_ok(r))
-        reader_record(r, model_add_mesh(r->model, triangles, &recipe,
+        reader_record(r, model_add_mesh(r->model, triangles, &options,
                                         (Label){asset->name, node->source}, r->error));
     arena_free(&file);
     return *index = reader_ok(r) ? r->model->count.meshes - 1 : NONE;

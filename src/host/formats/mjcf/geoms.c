@@ -161,7 +161,8 @@ void read_geom(Reader *r, const XmlNode *node, const Scope *scope, GeomMass *mas
     bool adds_mass = mass && geom->group >= groups[0] && geom->group <= groups[1] &&
                      (spec.mass < 0 ? spec.density : spec.mass) > 0;
     if (geom->type == GEOM_SDF && node->has_pruned_child) {
-        geom->contype = geom->conaffinity = adds_mass = false; /* Its plugin was skipped. */
+        /* The geom's plugin was skipped, so it has no shape to collide or to weigh. */
+        geom->contype = geom->conaffinity = adds_mass = false;
     } else if (geom->type == GEOM_HFIELD) {
         set_height_field(r, node, &spec);
     } else if (has_mesh(geom->type) || (spec.mesh && geom->type != GEOM_PLANE)) {

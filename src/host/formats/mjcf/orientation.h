@@ -6,7 +6,9 @@
 
 typedef struct Orientation {
     quat rotation;
-    bool by_alternative; /* not by quat; as in MuJoCo, an element's quat cannot override it */
+    /* Whether a form other than `quat`, such as `euler`, gave the rotation. As in MuJoCo, a later
+     * `quat` then does not override it. */
+    bool by_alternative;
 } Orientation;
 
 /* Returns whether the element has any of the forms. */

@@ -47,7 +47,8 @@ static Inertial read_inertial(Reader *r, const XmlNode *node, const char *link) 
     Inertial inertial = principal_inertial(&sum);
     vec3 m = inertial.moments;
     if (sum.mass < 0 || !(sum.mass + dot(m, m) < 1e30))
-        reader_fail(r, node->source, "link '%s' has a negative or absurd mass or inertia", link);
+        reader_fail(r, node->source,
+                    "link '%s' has a mass or inertia that is negative or out of range", link);
     else if (sum.mass > 0 && (m.z <= 1e-12 * sum.mass || m.x > (m.y + m.z) * (1 + 1e-6)))
         model_note(r->model, STX_NOTE_WARNING, node->source,
                    "link '%s' has principal moments that no solid has: %.3g, %.3g, %.3g", link, m.x,
@@ -57,17 +58,17 @@ static Inertial read_inertial(Reader *r, const XmlNode *node, const char *link) 
 
 static void read_mesh(Robot *robot, const XmlNode *node, ModelGeom *geom) {
     Reader *r = robot->reader;
-    MeshOptions recipe = {.scale = {1, 1, 1},
-                          .rotation = identity_quat(),
-                          .inertia = MESH_CONVEX,
-                          .max_vertices = NONE};
-    if (count_numbers(node, "scale") == 1 && read_number(r, node, "scale", &recipe.scale.x))
-        recipe.scale.y = recipe.scale.z = recipe.scale.x;
+    MeshOptions options = {.scale = {1, 1, 1},
+                           .rotation = identity_quat(),
+                           .inertia = MESH_CONVEX,
+                           .max_vertices = NONE};
+    if (count_numbers(node, "scale") == 1 && read_number(r, node, "scale", &options.scale.x))
+        options.scale.y = options.scale.z = options.scale.x;
     else
-        read_vec3(r, node, "scale", &recipe.scale);
+        read_vec3(r, node, "scale", &options.scale);
     const char *path = locate_mesh(robot, node, true);
-    const char *key = path ? arena_format(r->scratch, "%a %a %a %s", recipe.scale.x, recipe.scale.y,
-                                          recipe.scale.z, path)
+    const char *key = path ? arena_format(r->scratch, "%a %a %a %s", options.scale.x,
+                                          options.scale.y, options.scale.z, path)
                            : NULL;
     if (!path || !reader_allocated(r, key))
         return;
@@ -78,7 +79,7 @@ static void read_mesh(Robot *robot, const XmlNode *node, ModelGeom *geom) {
         reader_record(r,
                       mesh_read(&r->files, path, NULL, node->source, &file, &triangles, r->error));
         if (reader_ok(r))
-            reader_record(r, model_add_mesh(r->model, triangles, &recipe, label, r->error));
+            reader_record(r, model_add_mesh(r->model, triangles, &options, label, r->error));
         arena_free(&file);
         name_insert(&robot->mesh_names, key, r->model->count.meshes - 1);
     }

@@ -17,13 +17,13 @@ stx_status model_add_analytic_mesh(stx_model *model, ModelSdf shape, Label label
             return STX_OK;
     Arena scratch = {0};
     Triangles triangles;
-    MeshOptions recipe = {.scale = v3(1, 1, 1),
-                          .rotation = identity_quat(),
-                          .inertia = MESH_EXACT,
-                          .max_vertices = NONE,
-                          .distance_field = &shape};
+    MeshOptions options = {.scale = v3(1, 1, 1),
+                           .rotation = identity_quat(),
+                           .inertia = MESH_EXACT,
+                           .max_vertices = NONE,
+                           .distance_field = &shape};
     stx_status status = build_analytic_sdf(&shape, &scratch, &triangles)
-                            ? model_add_mesh(model, triangles, &recipe, label, error)
+                            ? model_add_mesh(model, triangles, &options, label, error)
                             : fail_memory(error);
     arena_free(&scratch);
     return status;

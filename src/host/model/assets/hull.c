@@ -1,4 +1,4 @@
-/* This file runs Qhull, and converts its result to the tables of a ConvexHull. */
+/* Runs Qhull, and converts its result to the tables of a ConvexHull. */
 #include "host/model/assets/hull.h"
 
 #include <libqhull_r/qhull_ra.h>

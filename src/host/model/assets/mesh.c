@@ -1,4 +1,4 @@
-/* This file integrates the mass properties of a mesh, and moves it to its principal axes. */
+/* Integrates the mass properties of a mesh, and moves it to its principal axes. */
 #include "host/model/assets/mesh.h"
 
 #include <string.h>
@@ -100,7 +100,7 @@ static stx_status transform_points(const Triangles *t, const MeshOptions *option
         *point = times(unrotate(rotation, sub(*point, options->position)), options->scale);
         if (!(norm(*point) < 1e9))
             return fail_at(error, STX_ERROR_MODEL, label.source,
-                           "mesh '%s' has a non-finite or absurd vertex", label.name);
+                           "mesh '%s' has a vertex that is non-finite or out of range", label.name);
     }
     return STX_OK;
 }

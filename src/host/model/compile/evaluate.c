@@ -121,7 +121,8 @@ static stx_status evaluate(const stx_model *model, const stx_model_state *state,
     dense_copy(p->ctrl, state->ctrl, state->ctrl ? n->actuators : 0);
     if (!state_is_valid(p) || !controls_are_valid(p))
         return fail(error, STX_ERROR_MISMATCH,
-                    "the state has a non-finite or absurd value, or a quaternion of zero length");
+                    "the state has a value that is non-finite or out of range, or a quaternion of "
+                    "zero length");
     kinematics(p);
     measure_transmissions(p);
     link_forces(p);

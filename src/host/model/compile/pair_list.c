@@ -1,4 +1,4 @@
-/* This file lists a packed world's pairs of geoms that may touch, grouped by their links. */
+/* Lists a packed world's pairs of geoms that may touch, grouped by their links. */
 #include <stdlib.h>
 
 #include "host/model/compile/pairing.h"

@@ -1,5 +1,5 @@
-/* This file groups a large world's geoms into collision classes, makes a pair template for each two
- * classes, and chooses the proxies of the broad phase. */
+/* Groups a large world's geoms into collision classes, makes a pair template for each two classes,
+ * and chooses the proxies of the broad phase. */
 #include <stdlib.h>
 
 #include "host/model/compile/pairing.h"
@@ -19,7 +19,7 @@ enum { MAX_FINER_LEVELS = 10 };
  * motion. */
 #define GRID_RADIUS_FACTOR 1.15
 
-/* That level is made for at least this radius. */
+/* The median's level of the hash grid is made for at least this radius. */
 #define MIN_GRID_RADIUS 1e-5 /* m */
 
 typedef struct CollisionClass {

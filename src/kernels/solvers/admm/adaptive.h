@@ -8,8 +8,8 @@
  * own inertia, so the rule is the same for a gram and a tonne. */
 #pragma once
 
+#include "kernels/model/solver_constants.h"
 #include "kernels/solvers/admm/subadmm.h"
-#include "kernels/solvers/constants.h"
 
 /* AdmmResiduals holds the largest squared residuals so far. */
 typedef struct AdmmResiduals {

@@ -9,9 +9,9 @@
 
 #include "kernels/constraints/saved_solution.h"
 #include "kernels/linear/build_rows.h"
+#include "kernels/model/solver_constants.h"
 #include "kernels/solvers/admm/adaptive.h"
 #include "kernels/solvers/admm/tolerance.h"
-#include "kernels/solvers/constants.h"
 #include "kernels/solvers/rows/solvers.h"
 
 /* Excess holds the largest amounts by which error estimates exceed their relative tolerances. */

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "kernels/constraints/joint_rows.h"
-#include "kernels/solvers/constants.h"
+#include "kernels/model/solver_constants.h"
 
 STX_INLINE mask is_sticking(const BodyConstraint *c) {
     real load = contact_load(c), friction = c->data.friction;

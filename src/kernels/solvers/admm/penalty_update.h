@@ -4,8 +4,8 @@
  * constraint needs hardly any. */
 #pragma once
 
+#include "kernels/model/solver_constants.h"
 #include "kernels/solvers/admm/penalties.h"
-#include "kernels/solvers/constants.h"
 
 /* PenaltyFactors holds a factor, as in penalties.h, for each state of a constraint. */
 typedef struct PenaltyFactors {

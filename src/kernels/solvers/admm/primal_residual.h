@@ -3,9 +3,9 @@
 #pragma once
 
 #include "kernels/constraints/islands.h"
+#include "kernels/model/solver_constants.h"
 #include "kernels/solvers/admm/penalty_update.h"
 #include "kernels/solvers/admm/tolerance.h"
-#include "kernels/solvers/constants.h"
 
 /* Returns whether a slot still needs work. Once most lanes have converged, most slots belong to
  * none of the others. */

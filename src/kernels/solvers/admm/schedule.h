@@ -4,12 +4,12 @@
 
 #include "kernels/math/lane.h"
 #include "kernels/model/constants.h"
+#include "kernels/model/solver_constants.h"
 #include "kernels/model/solver_options.h"
-#include "kernels/solvers/constants.h"
 
 /* Returns the iteration of the first convergence test after iteration `after`. */
 STX_INLINE int next_check(const SolverOptions *options, int after, int max_iterations) {
-    int next = after == 0 ? 1 : (after / ADMM_PERIOD + 1) * ADMM_PERIOD;
+    int next = after == 0 ? 1 : (after / CHECK_PERIOD + 1) * CHECK_PERIOD;
     if (options->updates_penalty && next >= AUTO_FIRST_UPDATE)
         next = after < AUTO_FIRST_RELATIVE_TEST ? AUTO_FIRST_RELATIVE_TEST
                                                 : (after / AUTO_PERIOD + 1) * AUTO_PERIOD;

@@ -19,10 +19,10 @@
 #include "kernels/constraints/projection.h"
 #include "kernels/data/solver_result.h"
 #include "kernels/linear/aba.h"
+#include "kernels/model/solver_constants.h"
 #include "kernels/solvers/admm/penalty_update.h"
 #include "kernels/solvers/admm/primal_residual.h"
 #include "kernels/solvers/admm/schedule.h"
-#include "kernels/solvers/constants.h"
 
 #ifdef STX_PACK_IS_BLOCK
 #include "kernels/data/load_balance.h"
@@ -83,7 +83,7 @@ STX_INLINE void update_slot(const Pack *p, int index, real alpha, mask live) {
 #if defined __CUDACC__ && defined STX_LARGE
     BodyConstraint copy;
     if (p->plan->has_torsion && constraint_at(p, index)->kind == CONTACT_TORSIONAL)
-        return; /* The thread of its contact writes it. */
+        return; /* A torsional constraint is updated by its contact's thread. */
     copy_chunks(&copy, constraint_at(p, index), sizeof copy);
     update_with_torsion(p, index, &copy, alpha, live);
     copy_chunks(constraint_at(p, index), &copy, offsetof(BodyConstraint, penalty));
@@ -247,7 +247,7 @@ STX_STAGE void update_penalties(const Pack *p, mask live) {
 STX_INLINE mask check_subadmm_convergence(const Pack *p, SolverResult *result, int iteration,
                                           int max_iterations, mask live) {
     scalar tolerance =
-        (scalar)p->job->options.tolerance * K(ADMM_STRICTNESS(iteration, max_iterations));
+        (scalar)p->job->options.tolerance * K(CHECK_STRICTNESS(iteration, max_iterations));
     real residual = primal_residual(p, tolerance, iteration < max_iterations ? live : no_lanes());
     mark_converged_islands(p);
     result->residual = sel(live, residual, result->residual);

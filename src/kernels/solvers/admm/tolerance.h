@@ -7,7 +7,7 @@
 #include "kernels/constraints/joint_rows.h"
 #include "kernels/data/prefetch.h"
 #include "kernels/data/scratch.h"
-#include "kernels/solvers/constants.h"
+#include "kernels/model/solver_constants.h"
 
 STX_INLINE real dof_lever(const Pack *p, int dof) {
     return splat(K(p->plan->joints[p->plan->dofs[dof].joint].type == JOINT_SLIDE ? 1 : AUTO_LEVER));

@@ -15,9 +15,9 @@
  * Unlike the size of a step, that bounds the error of a stiff body. */
 #pragma once
 
+#include "kernels/model/solver_constants.h"
 #include "kernels/solvers/cond/momentum_correction.h"
 #include "kernels/solvers/cond/product.h"
-#include "kernels/solvers/constants.h"
 #include "kernels/solvers/resumable.h"
 
 /* CondErrors holds the largest errors of an iteration, as speeds. */
@@ -272,7 +272,7 @@ STX_INLINE void iterate_cond(const Pack *p, Cond *c) {
     c->iteration++, c->since_restart++;
     if (options->step_rule == STEP_CHEBYSHEV)
         choose_nu(p, c);
-    if (!c->met_tolerance && (ADMM_CHECKS_AT(c->iteration) || was_last))
+    if (!c->met_tolerance && (CHECK_IS_DUE(c->iteration) || was_last))
         updates_multipliers = check_cond_convergence(p, c, worst) && !was_last;
     if (updates_multipliers)
         c->since_restart = 0, c->nu = ONE;

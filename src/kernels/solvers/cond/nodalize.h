@@ -9,11 +9,11 @@
  * for a softness. */
 #pragma once
 
+#include "kernels/model/solver_constants.h"
 #include "kernels/parallel/lists.h"
 #include "kernels/soft/stiffness.h"
 #include "kernels/solvers/admm/subadmm.h"
 #include "kernels/solvers/cond/inverse.h"
-#include "kernels/solvers/constants.h"
 
 /* A spring to soft nodes has both ends moving in the same iteration, so its stiffness counts this
  * many times in their step sizes. */

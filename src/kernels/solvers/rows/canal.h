@@ -18,7 +18,7 @@
  * library. */
 #pragma once
 
-#include "kernels/solvers/constants.h"
+#include "kernels/model/solver_constants.h"
 #include "kernels/solvers/resumable.h"
 #include "kernels/solvers/rows/convergence.h"
 

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "kernels/linear/mass_scaling.h"
-#include "kernels/solvers/constants.h"
+#include "kernels/model/solver_constants.h"
 #include "kernels/solvers/rows/cones.h"
 
 typedef struct Residual {
@@ -74,7 +74,7 @@ STX_NOINLINE bool should_continue(RowSystem *s, int iteration, const real *w, Ke
     Residual residual = measure_residual(s);
     scalar tolerance = (scalar)s->options.tolerance;
     if (keep == KEEP_LAST)
-        tolerance *= K(ADMM_STRICTNESS(iteration, s->options.iterations));
+        tolerance *= K(CHECK_STRICTNESS(iteration, s->options.iterations));
     mask converged = at_most(residual.excess, splat(tolerance));
     mask stops =
         tolerance > 0 ? s->live & (converged | has_stalled(s, residual.error)) : no_lanes();
@@ -96,7 +96,7 @@ STX_NOINLINE bool should_continue(RowSystem *s, int iteration, const real *w, Ke
 
 /* Acts as should_continue() for a solver with cheap iterations, but tests only periodically. */
 STX_INLINE bool should_continue_periodic(RowSystem *s, int iteration) {
-    bool checks = s->options.tolerance > 0 && ADMM_CHECKS_AT(iteration);
+    bool checks = s->options.tolerance > 0 && CHECK_IS_DUE(iteration);
     if (iteration < s->options.iterations && !checks)
         return true;
     evaluate(s, IMPULSE);

@@ -7,7 +7,7 @@
  * rho keeps S positive definite where rows are redundant, and the iteration removes its bias. Rows
  * that contradict each other make lambda grow without bound, so there is no warm start. */
 #include "kernels/linear/schur.h"
-#include "kernels/solvers/constants.h"
+#include "kernels/model/solver_constants.h"
 #include "kernels/solvers/rows/convergence.h"
 #include "kernels/solvers/rows/solvers.h"
 

@@ -14,7 +14,7 @@
  *
  *     K_j = max(0, -[(J - J_before)^T lambda]_j / (dv - dv_before)_j) */
 #include "kernels/constraints/relinearize.h"
-#include "kernels/solvers/constants.h"
+#include "kernels/model/solver_constants.h"
 #include "kernels/solvers/rows/complementarity.h"
 #include "kernels/solvers/rows/convergence.h"
 #include "kernels/solvers/rows/pcr.h"

@@ -1,6 +1,6 @@
-/* This file runs a large world's solve on the CPU. One thread finds CANAL's Newton direction with
- * CXSparse's Cholesky factorisation, in double precision. The minimum degree ordering also keeps
- * islands apart. */
+/* Runs a large world's solve on the CPU. One thread finds CANAL's Newton direction with CXSparse's
+ * Cholesky factorisation, in double precision. The minimum degree ordering also keeps islands
+ * apart. */
 #define NCOMPLEX /* cs.h would otherwise define I and complex. */
 #include <cs.h>
 #include <errno.h>

@@ -1,5 +1,5 @@
-/* This file steps a large world on the CPU. The build sets the precision, and whether multiplies
- * and adds are fused. */
+/* Steps a large world on the CPU. The build sets the precision, and whether multiplies and adds are
+ * fused. */
 
 #include "kernels/pipeline/step_large.h"
 #include "kernels/targets/cpu/entries.h"

@@ -1,5 +1,5 @@
-/* This file steps a pack on the CPU. The build sets the instruction set, the precision and the name
- * of that combination, STX_TARGET. */
+/* Steps a pack on the CPU. The build sets the instruction set, the precision and the name of that
+ * combination, STX_TARGET. */
 #include "kernels/targets/cpu/kernels.h"
 
 #include "kernels/pipeline/step_packed.h"

@@ -1,5 +1,4 @@
-/* This file implements the CUDA library's devices, memory and streams, and exports its
- * interface. */
+/* Implements the CUDA library's devices, memory and streams, and exports its interface. */
 #include <cstdio>
 
 #include "kernels/targets/cuda/device_scope.h"

@@ -17,7 +17,7 @@ CudaFault create_solver(int device, void *stream, void **solver);
 CudaFault solve_panel(int device, void *solver, PanelSolve *s);
 void destroy_solver(int device, void *solver);
 
-CudaFault create_loop(int device, const LoopSpec *recipe, void **opened);
+CudaFault create_loop(int device, const LoopSpec *spec, void **opened);
 CudaFault run_loop(int device, void *loop, void *stream);
 void destroy_loop(int device, void *opened);
 

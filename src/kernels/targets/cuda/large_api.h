@@ -104,7 +104,7 @@ typedef struct CudaLibraries {
     CudaFault (*solve_panel)(int device, void *solver, PanelSolve *solve);
     void (*destroy_solver)(int device, void *solver);
     /* Loads cuSPARSE, if the matrix has entries. */
-    CudaFault (*create_loop)(int device, const LoopSpec *recipe, void **loop);
+    CudaFault (*create_loop)(int device, const LoopSpec *spec, void **loop);
     CudaFault (*run_loop)(int device, void *loop, void *stream);
     void (*destroy_loop)(int device, void *loop);
 } CudaLibraries;

@@ -1,4 +1,4 @@
-/* This file has the kernels of a large world's solve phases. */
+/* Provides the kernels of a large world's solve phases. */
 #include "kernels/targets/cuda/large_launch.h"
 
 #include "kernels/pipeline/solve_large.h"

@@ -1,4 +1,4 @@
-/* This file has a large world's kernels that run no solver, and launches any of its kernels. */
+/* Provides a large world's kernels that run no solver, and launches any of its kernels. */
 #include "kernels/targets/cuda/large_launch.h"
 
 #include "kernels/pipeline/step_large.h"

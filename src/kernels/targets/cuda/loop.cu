@@ -1,6 +1,5 @@
-/* This file runs COND's iterations as a CUDA graph that repeats on the device. A round is
- * cuSPARSE's product, the caller's kernel, and a kernel that decides whether there is another
- * round. */
+/* Runs COND's iterations as a CUDA graph that repeats on the device. A round is cuSPARSE's product,
+ * the caller's kernel, and a kernel that decides whether there is another round. */
 #include <cusparse.h>
 
 #include <new>

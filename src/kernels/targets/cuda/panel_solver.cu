@@ -1,4 +1,4 @@
-/* This file calls cuSOLVER's dense Cholesky factorisation, for CANAL in a large world. */
+/* Calls cuSOLVER's dense Cholesky factorisation, for CANAL in a large world. */
 #include <cusolverDn.h>
 
 #include "kernels/targets/cuda/device_scope.h"

@@ -1,4 +1,4 @@
-/* This file stores CANAL's Hessian H of a large world as the dense panels that cuSOLVER takes. */
+/* Stores CANAL's Hessian H of a large world as the dense panels that cuSOLVER takes. */
 #pragma once
 
 #include "kernels/constraints/islands.h"

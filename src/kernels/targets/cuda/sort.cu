@@ -1,4 +1,4 @@
-/* This file sorts the broad phase's cell keys with CUB's radix sort. */
+/* Sorts the broad phase's cell keys with CUB's radix sort. */
 #include <cub/device/device_radix_sort.cuh>
 
 #include "kernels/targets/cuda/device_scope.h"

@@ -5,13 +5,13 @@
 
 /* Solvers with cheap iterations test for convergence only this often, to spread the cost of a test.
  * They also test after the first iteration, to accept a good warm start. */
-#define ADMM_PERIOD 5 /* iterations */
-#define ADMM_CHECKS_AT(iteration) ((iteration) == 1 || (iteration) % ADMM_PERIOD == 0)
+#define CHECK_PERIOD 5 /* iterations */
+#define CHECK_IS_DUE(iteration) ((iteration) == 1 || (iteration) % CHECK_PERIOD == 0)
 
 /* The first test scales the tolerance by this factor. A warm start that only just passed would
  * otherwise be accepted unchanged step after step, and its error would accumulate. */
 #define FIRST_TEST_FACTOR 0.01
-#define ADMM_STRICTNESS(iteration, max_iterations)                                                 \
+#define CHECK_STRICTNESS(iteration, max_iterations)                                                \
     ((iteration) == 1 && (max_iterations) > 1 ? FIRST_TEST_FACTOR : 1.0)
 
 /* An iterate counts as better only if its residual is below this fraction of the best so far. Under
@@ -55,6 +55,9 @@
 #define ADMM_MAX_FACTOR 1e5  /* the highest multiple of the initial penalties */
 
 /* ---- Auto's first pass, in a packed world of at most AUTO_DENSE_DOFS dofs ---- */
+
+/* Auto may use a dense factorisation, whose cost is cubic, in a world of up to this many dofs. */
+enum { AUTO_DENSE_DOFS = 128 };
 
 /* Auto first updates its penalties in this iteration, when the impulses show what sticks. */
 #define AUTO_FIRST_UPDATE 6 /* iteration */
@@ -101,6 +104,9 @@
 /* This lever arm converts between angular and linear speeds. */
 #define AUTO_LEVER 0.2 /* m */
 
+/* A change of controls loosens auto's last convergence test for this long. */
+#define CTRL_CHANGE_DURATION 0.05 /* s */
+
 /* For CTRL_CHANGE_DURATION after ctrl changes, auto loosens its final convergence test on actuated
  * trees, whose errors then change sign with the controls and do not accumulate:
  *
@@ -128,6 +134,13 @@
 
 /* Under a heavy load the impulses build up slowly, so the adaptive penalty may run this long. */
 #define AUTO_HEAVY_ITERATIONS 1000 /* iterations */
+
+/* An island of more trees than this is large, and auto gives it no fallback solver. */
+#define LARGE_ISLAND_TREES 64 /* trees */
+
+/* A large island still gets the fallback solver if two of its links that a constraint joins differ
+ * in inverse weight by more than this factor. */
+#define HEAVY_ISLAND_RATIO 200.0
 
 /* ---- CANAL ---- */
 
