@@ -104,7 +104,7 @@ def parse_arguments() -> tuple[list[str], Setup]:
     add("--out", type=Path, default=PROJECT / "build/report", metavar="FOLDER")
     given = parser.parse_args()
     if not (given.build / "stiction").exists():
-        parser.error(f"there is no build in {given.build}; tools/demo makes one")
+        parser.error(f"there is no build in {given.build}; tools/test makes one")
     if given.fclib and not any(given.fclib.glob("*.hdf5")):
         parser.error(f"{given.fclib} has no .hdf5 files")
     robots = given.robots or [(PROJECT / "scenes/quadruped.xml", 0.1)]

@@ -31,20 +31,22 @@ set(avx512_shared avx2)
 set(single_flags -DSTX_SINGLE)
 set(double_flags "")
 
-if(STICTION_SIMD STREQUAL native)
-  # A batch takes the widest target that the CPU has, or avx2 or scalar for a few worlds.
+if(STICTION_SIMD)
+  set(cpu_targets ${STICTION_SIMD})
+endif()
+# The name native stands for this CPU's widest target, and for scalar, which is quicker for one world.
+if(native IN_LIST cpu_targets)
   try_run(probe_status probe_compiles ${PROJECT_BINARY_DIR}/probe ${PROJECT_SOURCE_DIR}/cmake/list_targets.c
-    CMAKE_FLAGS -DINCLUDE_DIRECTORIES=${PROJECT_SOURCE_DIR}/src RUN_OUTPUT_VARIABLE cpu_targets)
+    CMAKE_FLAGS -DINCLUDE_DIRECTORIES=${PROJECT_SOURCE_DIR}/src RUN_OUTPUT_VARIABLE supported)
   if(NOT probe_compiles OR NOT probe_status EQUAL 0)
     message(FATAL_ERROR "STICTION_SIMD is native, but this CPU could not be probed; name the instruction sets")
   endif()
-  if(avx2 IN_LIST cpu_targets)
-    list(REMOVE_ITEM cpu_targets sse2 portable)
-  else()
-    list(GET cpu_targets 0 cpu_targets)
+  list(GET supported 0 widest)
+  list(TRANSFORM cpu_targets REPLACE native ${widest})
+  if(scalar IN_LIST supported)
+    list(APPEND cpu_targets scalar)
   endif()
-elseif(STICTION_SIMD)
-  set(cpu_targets ${STICTION_SIMD})
+  list(REMOVE_DUPLICATES cpu_targets)
 endif()
 
 # Each solver is an object of its own on the CPU, so that editing one rebuilds no other.

@@ -13,7 +13,12 @@
 #define UNROLLED _Pragma("unroll")
 #define ROLLED _Pragma("unroll 1")
 #else
+/* Forced inlining makes a sanitized kernel take four times as long to compile. */
+#ifdef STX_NO_FORCED_INLINING
+#define STX_INLINE static inline __attribute__((unused))
+#else
 #define STX_INLINE static inline __attribute__((always_inline, unused))
+#endif
 #define STX_STAGE static __attribute__((noinline, unused))
 #define STX_NOINLINE STX_STAGE
 #define STX_HOST_DEVICE static inline __attribute__((unused))

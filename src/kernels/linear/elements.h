@@ -64,8 +64,9 @@ STX_INLINE void set_modes(const Pack *p, int tet, const Stress *stress, ElementW
     for (int k = 0; k < 3; k++) {
         real along = size * square_root(rmax(component(stretch.values, k) / mu, K(MIN_CURVATURE)));
         (&work->stretches.x)[k] = mul(column_of(stretch.vectors, k), along);
-        (&work->shears.x)[k] =
-            size * square_root(K(0.5) * rmax(component(stress->shear, k) / mu, K(MIN_CURVATURE)));
+        set_component(
+            &work->shears, k,
+            size * square_root(K(0.5) * rmax(component(stress->shear, k) / mu, K(MIN_CURVATURE))));
     }
     vec3 twist = stress->twist;
     work->twist = rmax(rmax(rmax(twist.x, twist.y), twist.z), ZERO) * end_weight(p->job) *
@@ -110,9 +111,10 @@ STX_NOINLINE void linearize_element(const Pack *p, int tet, const real *dv, RowB
         mat3 mode = element_mode(work, row / 3, row % 3);
         real inverse = ONE / contract(mode, mode);
         b->compliance = compliance;
-        (&b->vector[IMPULSE].x)[row % 3] = contract(impulse, mode) * inverse;
-        (&b->offset.x)[row % 3] = mad(compliance * inverse, contract(load, mode),
-                                      contract(viscous, mode) / (damping + lookahead));
+        set_component(&b->vector[IMPULSE], row % 3, contract(impulse, mode) * inverse);
+        set_component(&b->offset, row % 3,
+                      mad(compliance * inverse, contract(load, mode),
+                          contract(viscous, mode) / (damping + lookahead)));
     }
 }
 

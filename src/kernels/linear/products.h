@@ -22,6 +22,7 @@ STX_INLINE void add_block_impulse(const RowSystem *s, const RowBlock *b, vec3 x,
 
 /* Sets w = start + Y x, where x selects one of the blocks' vectors. `start` may be NULL. */
 STX_NOINLINE void apply_impulses(const RowSystem *s, int x, const real *start, real *w) {
+    STX_ASSERT(w);
     team_sync();
     TEAM_PARTITIONS(number, s) {
         DofPartition part = make_partition(s, number);

@@ -57,7 +57,7 @@ STX_NOINLINE void proximal_step(const RowSystem *s, int order) {
     for (int index = 0, first = 0; TEAM_LEADER && index < s->count; index++) {
         const RowBlock *b = &s->scratch.blocks[index];
         for (int k = 0; k < rows_of(b); k++)
-            x[first++] = (&b->vector[VELOCITY].x)[k];
+            x[first++] = component(b->vector[VELOCITY], k);
     }
     solve_dense(s, order, x);
     for (int index = 0, first = 0; TEAM_LEADER && index < s->count; index++) {

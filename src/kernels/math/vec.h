@@ -44,6 +44,10 @@ STX_INLINE real component(vec3 v, int axis) {
     return axis == 0 ? v.x : axis == 1 ? v.y : v.z;
 }
 
+STX_INLINE void set_component(vec3 *v, int axis, real value) {
+    *(axis == 0 ? &v->x : axis == 1 ? &v->y : &v->z) = value;
+}
+
 STX_INLINE vec3 add(vec3 a, vec3 b) {
     return v3(a.x + b.x, a.y + b.y, a.z + b.z);
 }

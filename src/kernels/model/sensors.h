@@ -77,8 +77,8 @@ typedef enum SensorType {
 } SensorType;
 
 STX_HOST_DEVICE bool is_limit_sensor(SensorType type) {
-#define X(name, width, object, dofs, limit, attributes) || ((limit) && type == SENSOR_##name)
-    return false SENSORS(X);
+#define X(name, width, object, dofs, limit, attributes) | ((limit) && type == SENSOR_##name)
+    return 0 SENSORS(X);
 #undef X
 }
 

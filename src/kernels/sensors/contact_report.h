@@ -101,8 +101,8 @@ STX_INLINE void clear_listed(const Pack *p, int lane, int entry) {
 }
 
 STX_INLINE bool has_contact_lists(const Pack *p) {
-#define X(name, type, flags, ...) || (((flags) & FIELD_CONTACT_LIST) && HAS_FIELD(p, name))
-    return false BATCH_FIELDS(X);
+#define X(name, type, flags, ...) | (((flags) & FIELD_CONTACT_LIST) && HAS_FIELD(p, name))
+    return 0 BATCH_FIELDS(X);
 #undef X
 }
 

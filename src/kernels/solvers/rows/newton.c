@@ -48,11 +48,12 @@ STX_INLINE void build_block_step(const RowSystem *s, RowBlock *b, const real *w)
         mask stays = present & less(splat(K(NEWTON_MIN_VELOCITY_WEIGHT)), e.a);
         real own = mad(splat(K(NEWTON_REGULARIZATION)), b->g, component(compliances, k));
         real compliance = sel(stays, e.c / e.a + own, ZERO);
-        (&b->vector[PCR_X].x)[k] = sel(and_not(present, stays), -e.phi / e.c, ZERO);
-        (&b->vector[PCR_Z].x)[k] = sel(stays, component(dynamics_error, k) - e.phi / e.a, ZERO);
-        (&b->vector[PCR_COMPLIANCE].x)[k] = compliance;
-        (&b->vector[PCR_INVERSE].x)[k] =
-            sel(stays, ONE / (component(diagonal, k) + compliance), ZERO);
+        set_component(&b->vector[PCR_X], k, sel(and_not(present, stays), -e.phi / e.c, ZERO));
+        set_component(&b->vector[PCR_Z], k,
+                      sel(stays, component(dynamics_error, k) - e.phi / e.a, ZERO));
+        set_component(&b->vector[PCR_COMPLIANCE], k, compliance);
+        set_component(&b->vector[PCR_INVERSE], k,
+                      sel(stays, ONE / (component(diagonal, k) + compliance), ZERO));
     }
 }
 

@@ -17,9 +17,9 @@ CudaFault create_solver(int device, void *stream, void **solver);
 CudaFault solve_panel(int device, void *solver, PanelSolve *s);
 void destroy_solver(int device, void *solver);
 
-CudaFault create_loop(int device, const LoopSpec *spec, void **opened);
+CudaFault create_loop(int device, const LoopSpec *spec, void **created);
 CudaFault run_loop(int device, void *loop, void *stream);
-void destroy_loop(int device, void *opened);
+void destroy_loop(int device, void *created);
 
 /* Returns the message of an error, or NULL. It also clears the runtime's last error, which the
  * caller's own code would otherwise find. */

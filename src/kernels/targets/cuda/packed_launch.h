@@ -13,6 +13,7 @@ namespace PRECISION {
 /* Returns this thread's view of the block's pack, which starts at `first_world`. */
 STX_INLINE Pack make_block_pack(const Job *job, const Layout *layout, const LaunchConfig *shape,
                                 bool in_global_memory, int first_world) {
+    /* NOLINTNEXTLINE(bugprone-dynamic-static-initializers): shared memory has no initialiser. */
     extern __shared__ double shared_memory[];
     int slot = job->worlds.first + static_cast<int>(blockIdx.x * blockDim.x + threadIdx.x);
     unsigned shared_offset = static_cast<unsigned>(shape->stride) * threadIdx.x;
@@ -34,7 +35,9 @@ STX_INLINE Pack make_block_pack(const Job *job, const Layout *layout, const Laun
          first_world < (job).worlds.end;                                                           \
          first_world += static_cast<int>(gridDim.x * blockDim.x), team_sync())
 
+/* NOLINTBEGIN(readability-avoid-const-params-in-decls): __grid_constant__ requires const. */
 __global__ void query_kernel(const __grid_constant__ Job job, const __grid_constant__ Layout layout,
                              const __grid_constant__ LaunchConfig shape);
+/* NOLINTEND(readability-avoid-const-params-in-decls) */
 
 } // namespace PRECISION
