@@ -12,7 +12,7 @@ import stiction
 from stiction.viewer._sources import Recording
 
 RELEASES = sorted(interface.PROJECT.glob("tests/released/[0-9]*"))
-pytestmark = pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
+each_release = pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
 
 # The samples are of two worlds, where gravity is this. The snapshot and the states are of frame 2.
 GRAVITY, FRAME_STEPS, SAVED_FRAME = [9.81, 5], 10, 2
@@ -28,12 +28,14 @@ def assert_goes_on_as_recorded(batch, release):
         np.testing.assert_allclose(batch.time, file["time"][SAVED_FRAME + 1], atol=1e-6)
 
 
+@each_release
 def test_its_interface_is_still_there(release):
     promised = (release / "interface.txt").read_text().splitlines()
     assert len(promised) > 500
     assert set(promised) - set(interface.facts()) == set()
 
 
+@each_release
 def test_its_snapshot_goes_on(release):
     model = stiction.Model.load(release / "scene.xml")
     batch = stiction.Batch.load(model, release / "snapshot.h5", backend="cpu", keyframe=None)
@@ -41,6 +43,7 @@ def test_its_snapshot_goes_on(release):
     assert_goes_on_as_recorded(batch, release)
 
 
+@each_release
 def test_its_pickled_model_takes_its_states(release):
     model = pickle.loads((release / "model.pickle").read_bytes())
     batch = stiction.Batch(model, 2, backend="cpu", vary="gravity")
@@ -76,9 +79,7 @@ def pickled_by_1_0(source, files):
         ("macintosh", "mac-roman", "\x8epaule"),
     ],
 )
-def test_a_pickle_of_1_0_keeps_the_encoding_that_1_0_guessed(
-    release, declared, saved_as, name_in_1_0
-):
+def test_a_pickle_of_1_0_keeps_the_encoding_that_1_0_guessed(declared, saved_as, name_in_1_0):
     part = f"""<?xml version="1.0" encoding="{declared}"?><mujoco>
       <asset><hfield name="h" file="h.bin" size="1 1 1 1"/><mesh name="m" file="m.obj"/></asset>
       <worldbody><geom type="hfield" hfield="h"/>
@@ -97,13 +98,14 @@ def test_a_pickle_of_1_0_keeps_the_encoding_that_1_0_guessed(
         np.testing.assert_allclose(np.ravel(opened.hfield_data), np.arange(120) / 119)
 
 
-def test_a_newer_pickle_keeps_the_declared_encoding(release):
+def test_a_newer_pickle_keeps_the_declared_encoding():
     part = '<?xml version="1.0" encoding="KOI8-R"?><mujoco><body name="плечо"/></mujoco>'
     text = '<mujoco><worldbody><include file="part.xml"/></worldbody></mujoco>'
     model = stiction.Model.from_string(text, {"part.xml": part.encode("koi8-r")})
     assert pickle.loads(pickle.dumps(model)).names("body") == ["world", "плечо"]
 
 
+@each_release
 def test_its_trajectory_is_replayed(release):
     recording = Recording(release / "trajectory.h5", stiction.Model.load(release / "scene.xml"))
     assert len(recording) == 5
@@ -114,6 +116,7 @@ def test_its_trajectory_is_replayed(release):
         assert recording.time(frame) == pytest.approx(0.005 * steps)
 
 
+@each_release
 def test_a_run_still_writes_each_field(release):
     extra = "act,mocap_pos,ctrl,sensordata,xpos,contact_geom,contact_pos,contact_force"
     words = ["--worlds=2", "--steps=40", "--every=10", "--backend=cpu", f"--record={extra}"]
@@ -125,6 +128,7 @@ def test_a_run_still_writes_each_field(release):
             assert (array.dtype, array.shape[:2]) == (new[name].dtype, new[name].shape[:2])
 
 
+@each_release
 def test_solve_still_writes_its_two_files(release):
     problem = str(release / "problem.hdf5")
     interface.output_of("solve", problem, "--out=reactions.txt", "--history=history.csv")
