@@ -18,11 +18,12 @@ STX_INLINE BvhQuery make_bvh_query(const Pack *p, vec3 start, vec3 half, vec3 di
     real bvh_padding = PARAM(p, WorldParams, 0, bvh_padding);
     BvhQuery query = {start, add(half, v3(bvh_padding, bvh_padding, bvh_padding)), direction,
                       length};
-    real *inverse_direction = &query.inverse_direction.x;
     UNROLLED
-    for (int k = 0; k < 3; k++)
-        inverse_direction[k] = ONE / sel(within(inverse_direction[k], K(1e-20)), splat(K(1e-20)),
-                                         inverse_direction[k]);
+    for (int k = 0; k < 3; k++) {
+        real along = component(direction, k);
+        set_component(&query.inverse_direction, k,
+                      ONE / sel(within(along, K(1e-20)), splat(K(1e-20)), along));
+    }
     return query;
 }
 

@@ -63,7 +63,7 @@ STX_NOINLINE void proximal_step(const RowSystem *s, int order) {
     for (int index = 0, first = 0; TEAM_LEADER && index < s->count; index++) {
         RowBlock *b = &s->scratch.blocks[index];
         for (int k = 0; k < rows_of(b); k++)
-            (&b->vector[IMPULSE].x)[k] -= x[first++];
+            set_component(&b->vector[IMPULSE], k, component(b->vector[IMPULSE], k) - x[first++]);
     }
     evaluate(s, IMPULSE);
 }
