@@ -1,5 +1,6 @@
 /* Drives a step on the reference backend, from the kernels' phases and a sparse solver. */
 #include "host/reference/kernels.h"
+#include "kernels/solvers/admm/momentum.h"
 
 #include "host/reference/pack_motion.h"
 #include "host/reference/pack_problem.h"
@@ -13,11 +14,10 @@
 #include "kernels/solvers/cond/momentum_correction.h"
 
 /* The broad phase of a large world here tests every pair of proxies. */
-static bool collide_phase(const Pack *p, Steps *steps) {
-    mask healthy = steps->healthy;
+static void find_contacts(const Pack *p, mask healthy) {
     const int *first = p->plan->proxies, *end = first + p->plan->count.proxies;
     collide(p, healthy);
-    add_pressures(p);
+
     for (const int *own = first; healthy && own < end - p->plan->count.surface_triangles; own++) {
         ContactAccumulator accumulator = start_accumulator(p, *own);
         for (const int *other = first; other < end; other++)
@@ -26,7 +26,30 @@ static bool collide_phase(const Pack *p, Steps *steps) {
                 collide_neighbour(p, &accumulator, *other);
         finish_accumulator(p, &accumulator);
     }
+}
+
+static bool collide_phase(const Pack *p, Steps *steps) {
+    mask lanes = steps->healthy;
+    int pass = 0;
+    add_pressures(p);
+    do
+        find_contacts(p, lanes);
+    while (repeats_collision(p, pass++, &lanes));
     return end_collision(p, steps);
+}
+
+/* Finishes a solution as the kernels do, and returns its exact residual. */
+static double finish_solution(const Pack *p, Problem *problem) {
+    const SolverOptions *options = &p->job->options;
+    solution_to_pack(problem, p);
+    if (options->solver == SOLVER_COND)
+        correct_momentum(p);
+    if (!solves_in_form(options->solver, FORM_TREE))
+        return problem_residual(problem, options->convex);
+    tree_propagate(p, p->dv);
+    conserve_momentum(p, true);
+    dense_copy(problem->v, p->dv, problem->dofs);
+    return applied_error(problem, options->tolerance).error;
 }
 
 static SolverResult solve(const Pack *p, mask healthy) {
@@ -40,12 +63,8 @@ static SolverResult solve(const Pack *p, mask healthy) {
     if (solvable) {
         enable_relinearization(p, &problem);
         ReferenceResult result = solve_problem(&problem, &p->job->options);
-        solution_to_pack(&problem, p);
-        if (p->job->options.solver == SOLVER_COND)
-            correct_momentum(p);
-        summary =
-            (SolverResult){result.iterations, problem_residual(&problem, p->job->options.convex),
-                           result.converged};
+
+        summary = (SolverResult){result.iterations, finish_solution(p, &problem), result.converged};
     }
     if (problem.arena.exhausted)
         atomic_max(&p->job->status->out_of_memory, 1);

@@ -1,12 +1,12 @@
 /* Writes out a pack's mass matrix and constraints as sparse matrices. */
 #include "host/reference/pack_problem.h"
+#include "kernels/linear/aba.h"
+#include "kernels/solvers/admm/backward_error.h"
+#include "kernels/solvers/admm/penalties.h"
 
 #include "host/model/compile/joint_space.h"
 #include "kernels/collision/soft_surface.h"
-#include "kernels/data/scratch.h"
 #include "kernels/soft/stiffness.h"
-#include "kernels/solvers/admm/penalty_update.h"
-#include "kernels/solvers/admm/tolerance.h"
 
 static int moving_dofs(const Pack *p, int link) {
     int count = 0;
@@ -36,13 +36,6 @@ static void add_side(Problem *problem, Constraint *c, ConstraintSide side) {
     c->sides++;
 }
 
-static void set_mode_penalties(Problem *problem, PenaltyFactors factors) {
-    ConstraintSide *side = &problem->sides[problem->side_count - 1];
-    side->mode_penalty[MODE_INACTIVE] = factors.inactive / side->invweight;
-    side->mode_penalty[MODE_SLIDING] = factors.sliding / side->invweight;
-    side->mode_penalty[MODE_STICKING] = factors.sticking / side->invweight;
-}
-
 /* Every dof that moves the link gets an entry, even one that is zero in this pose. */
 static void add_side_row(const Pack *p, int link, vec6 force, Sparse *side_Jt) {
     sparse_add_column(side_Jt);
@@ -58,8 +51,9 @@ static void add_triangle_side(const Pack *p, int index, mat3 axes, Problem *prob
     const BodyConstraint *contact = constraint_at(p, index);
     add_side(problem, c,
              (ConstraintSide){.coefficient = -1,
-                              .penalty = constraint_penalty(p, index),
-                              .invweight = constraint_invweight(p, contact)});
+                              .penalty = constraint_penalty(p, index, false),
+                              .invweight = side_invweight(p, contact, 0),
+                              .sharing = 1});
     for (int row = 0; row < c->rows; row++) {
         sparse_add_column(problem->side_Jt);
         for (int k = 0; k < 9; k++) {
@@ -94,23 +88,24 @@ static void add_body_constraint_rows(const Pack *p, int index, Problem *problem)
     c->friction = largest_friction(p, contact);
     c->rolling = contact->data.rolling;
     c->is_contact = is_contact(kind);
+    c->max_in_series = is_angular(kind) ? 0 : *tree_value(p, contact->link[0], TREE_FREE_TREES);
     c->normal_row = set == SET_SPIN ? c[-1].first_row : 0;
     c->low = kind == CONTACT_FRICTIONLESS ? 0 : -INFINITY;
     c->high = INFINITY;
-    problem->R[c->first_row] = contact->data.compliance;
+
     mat3 axes = constraint_axes(p, contact),
          own_axes = kind == CONTACT_FRICTIONLESS ? identity3() : axes;
     for (int k = 0; k < c->rows; k++) {
+        problem->R[c->first_row + k] = k == 0 || is_equality(kind) ? contact->data.compliance : 0;
         problem->e[c->first_row + k] = dot(contact->data.offset, column_of(own_axes, k));
         problem->lambda[c->first_row + k] = component(parts_along(own_axes, contact->impulse), k);
     }
     for (int side = 0; side < 2 && contact->link[side] != NONE; side++) {
         add_side(problem, c,
                  (ConstraintSide){.coefficient = side ? -1 : 1,
-                                  .penalty = constraint_penalty(p, index),
-                                  .invweight = constraint_invweight(p, contact)});
-        if (updates_constraint_penalty(contact))
-            set_mode_penalties(problem, contact_penalty_factors(contact));
+                                  .penalty = constraint_penalty(p, index, false),
+                                  .invweight = side_invweight(p, contact, side),
+                                  .sharing = p->side_counts[contact->link[side]].all});
         for (int k = 0; k < c->rows; k++)
             add_side_row(
                 p, contact->link[side],
@@ -131,6 +126,7 @@ static void add_joint_row(const Pack *p, int row, Problem *problem) {
     const RowData *data = &p->row[row];
     Constraint *c = problem_add(problem, SET_BOX, 1);
     double invweight = row_invweight(p, row);
+    c->is_joint_row = true;
     c->low = widen_bound(data->low);
     c->high = widen_bound(data->high);
     problem->e[c->first_row] = data->offset;
@@ -141,9 +137,8 @@ static void add_joint_row(const Pack *p, int row, Problem *problem) {
         add_side(problem, c,
                  (ConstraintSide){.coefficient = p->coefficient[entry],
                                   .penalty = row_factor(p, row, invweight) / weight,
-                                  .invweight = weight});
-        if (updates_row_penalty(p, row))
-            set_mode_penalties(problem, row_penalty_factors(p, row));
+                                  .invweight = weight,
+                                  .sharing = 1});
         sparse_add_column(problem->side_Jt);
         sparse_add_entry(problem->side_Jt, p->plan->row_entries[entry].dof, 1);
     }
@@ -233,18 +228,43 @@ static void set_dynamics(const Pack *p, Problem *problem) {
     dense_add_scaled(problem->b, p->impulse, 1, problem->dofs);
 }
 
-/* Sets each constraint's relative tolerance. The previous value becomes its early one. */
-static void set_relative_tolerances(const Pack *p, bool final, Problem *problem) {
-    VelocityScale *scales = velocity_scales(p);
-    Constraint *c = problem->constraints;
-    for (int index = 0; index < problem->constraint_count; index++)
-        c[index].early_relative_tolerance = c[index].relative_tolerance;
-    measure_velocity_scales(p, final, scales);
+/* The problem's sides are in the pack's order: those of the body constraints, and then the entries
+ * of the active rows. */
+static void update_penalties(const void *world, Problem *problem) {
+    const Pack *p = world;
+    ConstraintSide *side = problem->sides;
+    solution_to_pack(problem, p);
+    count_inactive_contacts(p, true);
     for (int index = 0; index < *p->constraint_count; index++)
-        c++->relative_tolerance = constraint_relative_tolerance(p, scales, constraint_at(p, index));
-    for (int row = 0; row < p->plan->count.rows; row++)
-        if (row_is_active(p, row))
-            c++->relative_tolerance = row_relative_tolerance(p, scales, row);
+        for (int k = 0; k < problem->constraints[index].sides; k++)
+            side++->penalty = constraint_penalty(p, index, true);
+    for (int row = 0; row < p->plan->count.rows; row++) {
+        if (!row_is_active(p, row))
+            continue;
+        FOR_ROW_ENTRIES(entry, p, row) {
+            if (updates_row_penalty(p, row))
+                side->penalty = updated_row_factor(p, row) / side->invweight;
+            side++;
+        }
+    }
+}
+
+static void update_allowances(const void *world, Problem *problem) {
+    const Pack *p = world;
+    ConstraintSide *side = problem->sides;
+    solution_to_pack(problem, p);
+    tree_propagate(p, p->dv);
+    measure_allowances(p, p->job->options.relative_tolerance);
+    for (int index = 0; index < *p->constraint_count; index++)
+        for (int k = 0; k < problem->constraints[index].sides; k++)
+            side++->allowance = constraint_allowance(p, constraint_at(p, index));
+    for (int row = 0; row < p->plan->count.rows; row++) {
+        if (!row_is_active(p, row))
+            continue;
+        FOR_ROW_ENTRIES(entry, p, row) {
+            side++->allowance = dof_allowance(p, p->plan->row_entries[entry].dof);
+        }
+    }
 }
 
 bool problem_from_pack(const Pack *p, Problem *problem) {
@@ -252,17 +272,16 @@ bool problem_from_pack(const Pack *p, Problem *problem) {
         return false;
     set_dynamics(p, problem);
     dense_copy(problem->v, p->dv, problem->dofs);
+    count_inactive_contacts(p, false);
     for (int index = 0; index < *p->constraint_count; index++)
         add_body_constraint_rows(p, index, problem);
     for (int row = 0; row < p->plan->count.rows; row++)
         if (row_is_active(p, row))
             add_joint_row(p, row, problem);
     sum_sides(problem);
+    problem->falling_speed = STANDARD_GRAVITY * p->timestep;
     problem->tree_mass = mean_tree_mass(p);
-    if (has_fallback(&p->job->options)) {
-        set_relative_tolerances(p, false, problem);
-        set_relative_tolerances(p, p->job->options.updates_penalty, problem);
-    }
+    problem->hooks = (AutoHooks){update_penalties, update_allowances, p};
     return !problem->arena.exhausted;
 }
 

@@ -1,5 +1,6 @@
 /* Creates a batch, and runs jobs on it. */
 #include "host/runtime/batch.h"
+#include "kernels/model/constants.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -16,16 +17,16 @@ enum { MIN_CAPACITY = 64 }; /* contacts */
 /* A moving geom has one to three axes, and about twice as many contacts when it rests. */
 enum { CONTACTS_PER_AXIS = 2 };
 
-static int bounded_capacity(const Counts *counts, int64_t wanted) {
-    return (int)(wanted < counts->max_contacts ? wanted : counts->max_contacts);
+static int bounded_capacity(int64_t limit, int64_t wanted) {
+    return (int)(wanted < limit ? wanted : limit);
 }
 
 static int initial_capacity(const Counts *counts, const stx_batch_options *options) {
     int64_t usual =
         MIN_CAPACITY + (int64_t)CONTACTS_PER_AXIS * counts->geom_pose + counts->body_equalities;
     if (options->contact_capacity >= 0)
-        return bounded_capacity(counts, options->contact_capacity);
-    return bounded_capacity(counts, options->asynchronous ? 2 * usual : usual);
+        return bounded_capacity(counts->max_contacts, options->contact_capacity);
+    return bounded_capacity(counts->max_contacts, options->asynchronous ? 2 * usual : usual);
 }
 
 static stx_status init_parameters(stx_batch *batch, const Plan *plan, stx_error *error) {
@@ -148,11 +149,15 @@ const stx_model *stx_batch_model(const stx_batch *batch) {
  * varies little and they take most of its memory. */
 static stx_status grow_capacity(stx_batch *batch, int64_t needed, stx_error *error) {
     const Counts *counts = &batch->job.plan.count;
-    if (needed > counts->max_contacts)
+    int64_t limit = counts->max_contacts;
+    if (needed >
+        limit) /* The lanes of a pack that repeat their collision detection take new slots. */
+        limit = bounded_capacity(MAX_CONTACTS, COLLISION_PASSES * limit);
+    if (needed > limit)
         return fail(error, STX_ERROR_MEMORY, "a world passes the limit of %d contacts",
                     MAX_CONTACTS);
     int64_t spare = counts->is_large ? needed / 8 : needed / 2;
-    stx_status status = fields_grow(batch, bounded_capacity(counts, needed + spare), error);
+    stx_status status = fields_grow(batch, bounded_capacity(limit, needed + spare), error);
     if (status == STX_ERROR_MEMORY)
         error_append(error,
                      "; a step needed room for %d contacts, so its world stays as it was before",

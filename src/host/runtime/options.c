@@ -1,13 +1,12 @@
 /* Checks a batch's options against each other and against the model. */
 #include "host/runtime/options.h"
+#include "kernels/solvers/admm/auto.h"
 
 #include <stdio.h>
 #include <string.h>
 
 #include "host/runtime/solver_options.h"
-#include "kernels/data/scratch.h"
 #include "kernels/model/large_world.h"
-#include "kernels/model/solver_constants.h"
 
 enum { MAX_WORLDS = 1 << 30 }; /* worlds in one batch */
 enum { MAX_DEVICES = 1024 };   /* highest index of a CUDA device */
@@ -119,10 +118,10 @@ stx_status choose_batch_solver(const stx_model *model, stx_batch_options *option
         o->tolerance = model->tolerance;
     bool has_default_limit = o->iterations == -1;
     TRY(choose_solver_options(o, solver_options, error));
-    solver_options->updates_penalty =
-        solver_options->solver == SOLVER_AUTO && is_small_world(&model->plan.count);
-    if (solver_options->updates_penalty && has_default_limit)
-        o->iterations = solver_options->iterations = AUTO_SMALL_WORLD_ITERATIONS;
+    int trees = model->plan.count.trees;
+    if (solver_options->solver == SOLVER_AUTO && has_default_limit && trees > 0)
+        o->iterations = solver_options->iterations = (int)clamp(
+            (double)AUTO_ITERATION_BUDGET / trees, AUTO_MIN_ITERATIONS, solver_options->iterations);
     return STX_OK;
 }
 

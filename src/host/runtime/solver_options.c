@@ -1,12 +1,12 @@
 /* Chooses a solver and its options. What differs between solvers comes from the table SOLVERS. */
 #include "host/runtime/solver_options.h"
+#include "kernels/solvers/admm/auto.h"
 
 #include <math.h>
 #include <string.h>
 
 #include "host/model/model.h"
 #include "host/sparse/solvers.h"
-#include "kernels/model/solver_constants.h"
 
 enum { ADAPTIVE_ITERATIONS = 1000 }; /* default limit of the adaptive SubADMM */
 

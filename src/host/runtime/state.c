@@ -4,15 +4,17 @@
  *     the number of contacts, the key and the cached values of each, and zeros
  *
  * Users store these rows, so any change to this layout needs a new version, and the old one must
- * still be read. */
+ * still be read. Version 1 had two more words before the number of rows, which are skipped. */
 #include <stdlib.h>
 
 #include "host/runtime/fields.h"
 #include "host/support/dense.h"
 
-enum { STATE_VERSION = 1 };                       /* version of the layout */
+enum { STATE_VERSION = 2 };                       /* version of the layout */
 enum { HEAD_WORDS = 3 };                          /* doubles in a Head */
 enum { CONTACT_WORDS = KEY_WORDS + CACHE_WORDS }; /* doubles for each cached contact */
+
+enum { DROPPED_WORDS = 2 }; /* words of version 1 that version 2 lacks */
 
 /* A HostState holds every field that belongs to a state, on the host and as doubles. A field that
  * the batch lacks is zero. */
@@ -112,12 +114,12 @@ static double *transfer_words(double *state, double *own, size_t count, bool set
  * batch, as it may with another time step, their impulses are dropped from the warm start. */
 static void transfer_world(Head head, const int *flags, const HostState *s, size_t world,
                            double *state, bool setting) {
-    double rows = (double)s->words[FIELD_row_impulse];
+    double rows = (double)s->words[FIELD_row_impulse], *start = state;
     state = transfer_words(state, head.words, HEAD_WORDS, setting);
     for (int field = 0; field < FIELD_COUNT; field++)
         if (flags[field] & FIELD_STATE)
             state = transfer_words(state, row_of(s, (Field)field, world), s->words[field], setting);
-    state = transfer_words(state, &rows, 1, setting);
+    state = transfer_words(start + (size_t)head.words[HEAD_WORDS - 1], &rows, 1, setting);
     if ((size_t)rows == s->words[FIELD_row_impulse])
         transfer_words(state, row_of(s, FIELD_row_impulse, world), (size_t)rows, setting);
     else
@@ -165,12 +167,14 @@ static bool is_count(double value, size_t limit) {
 }
 
 /* Returns a state's number of contacts, or -1 if the state is invalid. */
-static double check_state(const double *state, const Head *head, size_t width) {
-    size_t fixed = (size_t)head->words[HEAD_WORDS - 1];
+static double check_state(const double *state, Head head, size_t width) {
+    if (width > 0 && state[0] == 1)
+        head = (Head){{1, head.words[1], head.words[2] + DROPPED_WORDS}};
+    size_t fixed = (size_t)head.words[HEAD_WORDS - 1];
     if (width < fixed + 2 || !is_count(state[fixed], width - fixed - 2))
         return -1;
     for (int k = 0; k < HEAD_WORDS; k++)
-        if (state[k] != head->words[k])
+        if (state[k] != head.words[k])
             return -1;
     size_t position = fixed + 1 + (size_t)state[fixed];
     return is_count(state[position], (width - position - 1) / CONTACT_WORDS) ? state[position] : -1;
@@ -184,9 +188,8 @@ static stx_status set_state(stx_batch *batch, const uint8_t *chosen, const doubl
     Head head = head_of(batch);
     double max_contacts = 0;
     for (size_t row = 0; row < rows; row++) {
-        double contacts = rows > 1 && chosen && !chosen[row]
-                              ? 0
-                              : check_state(states + row * width, &head, width);
+        double contacts =
+            rows > 1 && chosen && !chosen[row] ? 0 : check_state(states + row * width, head, width);
         if (contacts < 0 || contacts > (double)batch->job.plan.count.max_contacts)
             return fail(error, STX_ERROR_MISMATCH,
                         "row %zu is not a state of this model, or is from a later version", row);

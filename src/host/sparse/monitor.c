@@ -1,5 +1,6 @@
 /* Tests convergence, and keeps a solve's history and its budget of work. */
 #include "host/sparse/monitor.h"
+#include "kernels/solvers/admm/auto.h"
 
 #include <math.h>
 #include <time.h>
@@ -80,9 +81,12 @@ bool is_finished(Problem *problem, const SolverOptions *options, double velocity
             return false;
         result->converged = monitor_sample(problem, options->convex) <= options->tolerance;
         last |= isinf(monitor->latest.residual);
+    } else if (options->solver == SOLVER_AUTO) { /* This is CANAL, as auto's second pass. */
+        result->converged =
+            applied_error(problem, options->tolerance).scaled <= AUTO_SECOND_PASS_TARGET;
     } else if (last || options->tolerance > 0) {
         result->converged = velocity_error <= options->tolerance &&
-                            relative_residual(problem, options->convex) <= options->tolerance;
+                            problem_residual(problem, options->convex) <= options->tolerance;
     }
     return last || (result->converged && options->tolerance > 0);
 }

@@ -14,7 +14,7 @@
 typedef struct ReferenceResult {
     int iterations;
     bool converged;
-    double estimate; /* the fixed-penalty SubADMM's estimate of its residual, in a batch */
+    double scaled_error; /* the fixed-penalty SubADMM's error over what is allowed, in a batch */
 } ReferenceResult;
 
 typedef struct Sample {

@@ -73,7 +73,7 @@ static void make_single_sides(Problem *p) {
         c->first_side = p->side_count;
         c->sides = 1;
         p->sides[p->side_count] =
-            (ConstraintSide){c->first_row, 1, 1 / c->g, INITIAL_PENALTY / c->g, c->g, {0}};
+            (ConstraintSide){c->first_row, 1, 1 / c->g, INITIAL_PENALTY / c->g, c->g, 1, 0};
     }
 }
 

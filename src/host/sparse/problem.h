@@ -10,24 +10,16 @@
 
 #include "host/sparse/factor.h"
 
-/* The mode says whether an impulse is zero, on the boundary of its set (sliding or saturated), or
- * inside it. */
-typedef enum ConstraintMode {
-    MODE_INACTIVE,
-    MODE_SLIDING,
-    MODE_STICKING,
-    MODE_COUNT
-} ConstraintMode;
-
 /* A side is the part of a constraint that acts on one link, surface triangle or dof. J is the sum
  * of coefficient times J_s over the sides. */
 typedef struct ConstraintSide {
     int first_row; /* first row of J_s in side_Jt */
     double coefficient;
-    double penalty;                  /* penalty of the fixed-penalty SubADMM */
-    double initial_penalty;          /* initial penalty of the adaptive SubADMM */
-    double invweight;                /* inverse mass, which scales the primal residual */
-    double mode_penalty[MODE_COUNT]; /* auto's penalty in each mode, or zeros if it has none */
+    double penalty;         /* penalty of the fixed-penalty SubADMM */
+    double initial_penalty; /* initial penalty of the adaptive SubADMM */
+    double invweight;       /* inverse weight of its link or dof */
+    double sharing;         /* number of constraints on its link, or 1 */
+    double allowance;       /* m/s, the error that auto allows it on top of the tolerance */
 } ConstraintSide;
 
 typedef enum ConstraintSet {
@@ -44,14 +36,14 @@ typedef struct Constraint {
     ConstraintSet set;
     int first_row, rows;
     double friction, rolling;
-    bool is_contact;
+    bool is_contact, is_joint_row;
     int normal_row; /* row of the normal impulse that bounds a spin */
     double low, high;
     int first_side, sides;
-    Block3 G;                        /* the constraint's block of J A^-1 J^T + R */
-    double g;                        /* mean of that block's diagonal */
-    double relative_tolerance;       /* m/s, allowed on top of the tolerance */
-    double early_relative_tolerance; /* the same, before SubADMM's last iteration */
+    double max_in_series; /* bound on the number of constraints in series with it, or 0 */
+    Block3 G;             /* the constraint's block of J A^-1 J^T + R */
+    double g;             /* mean of that block's diagonal */
+
 } Constraint;
 
 typedef struct Problem Problem;
@@ -60,6 +52,13 @@ typedef struct Problem Problem;
  * to, so that J v + e is their true value and J is its derivative. It writes e directly, and J
  * through problem_set_row(). */
 typedef void Relinearize(void *context, Problem *problem);
+
+/* A batch tunes auto through two callbacks, which read the problem's current v and lambda. */
+typedef struct AutoHooks {
+    void (*update_penalties)(const void *world, Problem *problem);  /* sets each side's penalty */
+    void (*update_allowances)(const void *world, Problem *problem); /* sets each side's allowance */
+    const void *world;
+} AutoHooks;
 
 /* A zeroed Problem is empty. A matrix whose name ends in `t` is stored transposed, so that each row
  * is a stored column. */
@@ -79,8 +78,10 @@ struct Problem {
      * side. */
     ConstraintSide *sides;
     Sparse *side_Jt;
-    double adaptation; /* factor on the sides' initial penalties */
-    double tree_mass;  /* mean mass of a tree in kg, or 0 if it is unknown */
+    AutoHooks hooks;
+    double adaptation;    /* factor on the sides' initial penalties */
+    double falling_speed; /* m/s, what standard gravity gives in one step of a batch */
+    double tree_mass;     /* mean mass of a tree in kg, or 0 if it is unknown */
 
     /* The remaining members are derived from those above. */
     Factor factor;                   /* factor of A */

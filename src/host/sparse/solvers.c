@@ -2,7 +2,7 @@
 #include "host/sparse/solvers.h"
 
 #include "host/sparse/residual.h"
-#include "kernels/model/solver_constants.h"
+#include "kernels/solvers/admm/auto.h"
 
 static SolverFunction *const REFERENCES[] = {
 #define X(name, enumerator, form, exact, convex, iterations, in_single, in_double, problem,        \
@@ -26,35 +26,34 @@ ReferenceResult run_solver(SolverFunction *solver, Problem *problem, const Solve
     return result;
 }
 
-static ReferenceResult solve_with_fallback(Problem *problem, const SolverOptions *options) {
-    ReferenceResult first = run_solver(subadmm_solve_fixed, problem, options);
-    if (first.converged || options->tolerance == 0 || problem->arena.exhausted)
-        return first;
-    SolverOptions fallback = {.solver = SOLVER_CANAL,
-                              .iterations = AUTO_CANAL_ITERATIONS,
-                              .tolerance = options->tolerance};
+/* Runs SubADMM, and then CANAL if that has not converged. Unlike the kernels' second pass, this one
+ * takes the whole world, and solves each of its outer iterations in full. */
+static ReferenceResult solve_in_two_passes(Problem *problem, const SolverOptions *options) {
+    ReferenceResult result = run_solver(subadmm_solve_fixed, problem, options);
+    if (result.converged || options->tolerance == 0)
+        return result;
     double *v = new_vector(&problem->arena, problem->dofs);
     double *lambda = new_vector(&problem->arena, problem->rows);
     if (problem->arena.exhausted)
-        return first;
+        return result;
     dense_copy(v, problem->v, problem->dofs);
     dense_copy(lambda, problem->lambda, problem->rows);
-    ReferenceResult second = run_solver(canal_solve, problem, &fallback);
-    second.iterations += first.iterations;
-    /* Where constraints contradict each other, CANAL only drives the impulses up, so SubADMM's
-     * solution is kept unless CANAL clearly improves on it. */
-    if (!second.converged &&
-        !(problem_residual(problem, false) < FALLBACK_IMPROVEMENT * first.estimate)) {
+    SolverOptions second = *options;
+    second.iterations = AUTO_NEWTON_STEPS;
+    result.iterations += run_solver(canal_solve, problem, &second).iterations;
+    double scaled_error = applied_error(problem, options->tolerance).scaled;
+    result.converged = scaled_error <= 1;
+    if (scaled_error >= result.scaled_error) {
         dense_copy(problem->v, v, problem->dofs);
         dense_copy(problem->lambda, lambda, problem->rows);
     }
-    return second;
+    return result;
 }
 
 ReferenceResult auto_solve(Problem *problem, const SolverOptions *options, Arena *scratch,
                            Factor *factor) {
     return problem->monitor ? portfolio_solve(problem, options, scratch, factor)
-                            : solve_with_fallback(problem, options);
+                            : solve_in_two_passes(problem, options);
 }
 
 ReferenceResult subadmm_solve(Problem *problem, const SolverOptions *options, Arena *scratch,

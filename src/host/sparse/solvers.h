@@ -17,7 +17,7 @@ typedef ReferenceResult SolverFunction(Problem *problem, const SolverOptions *op
 
 ReferenceResult run_solver(SolverFunction *solver, Problem *problem, const SolverOptions *options);
 
-/* In a batch, auto runs the fixed-penalty SubADMM, and falls back on CANAL if that does not
+/* In a batch, auto runs the fixed-penalty SubADMM, and then CANAL if that does not
  * converge. With a monitor it runs the portfolio. */
 SolverFunction auto_solve;
 
@@ -25,7 +25,7 @@ SolverFunction auto_solve;
 SolverFunction subadmm_solve;
 
 /* The fixed-penalty SubADMM matches the kernels iterate for iterate, with their penalties,
- * over-relaxation and warm start. In a batch it stops as they do, on the primal residual. */
+ * over-relaxation and warm start. In a batch it stops as they do, on the backward error. */
 SolverFunction subadmm_solve_fixed;
 
 /* The adaptive SubADMM is the paper's. One factor on all penalties balances the primal and dual

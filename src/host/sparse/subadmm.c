@@ -12,20 +12,17 @@
 
 #include "host/sparse/augmented.h"
 #include "host/sparse/projection.h"
+#include "host/sparse/residual.h"
 #include "host/sparse/solvers.h"
 #include "kernels/model/solver_constants.h"
-#include "kernels/solvers/admm/schedule.h"
-
-enum { ADAPTATION_PERIOD = 5 }; /* iterations between changes of the adaptive penalty */
-
-#define MIN_ADAPTATION 1e-6 /* lower bound on the factor on the initial penalties */
-#define MAX_ADAPTATION 1e9  /* upper bound on that factor */
+#include "kernels/solvers/admm/auto.h"
 
 typedef struct SubAdmm {
     Problem *p;
     Factor *factor;
     Sparse *beta;                 /* diagonal, with an entry for each row of each side */
     double *z, *side_v;           /* z_s and J_s v, in the same rows */
+    double *nearest;              /* one entry for each row */
     double *imbalance, *response; /* one entry for each dof */
 } SubAdmm;
 
@@ -34,6 +31,7 @@ static SubAdmm make_subadmm(Problem *p, Arena *scratch, Factor *factor) {
     work.beta = sparse_identity(scratch, p->side_Jt->n);
     work.z = new_vector(scratch, p->side_Jt->n);
     work.side_v = new_vector(scratch, p->side_Jt->n);
+    work.nearest = new_vector(scratch, p->rows);
     work.imbalance = new_vector(scratch, p->dofs);
     work.response = new_vector(scratch, p->dofs);
     if (work.side_v)
@@ -97,22 +95,8 @@ static void update_constraints(const SubAdmm *work, double alpha) {
     }
 }
 
-static ConstraintMode mode_of(const Problem *p, const Constraint *c) {
-    const double *lambda = p->lambda + c->first_row;
-    bool sticks = c->set == SET_CONE ? square(lambda[1]) + square(lambda[2]) <
-                                           STICKING_FRACTION * square(c->friction * lambda[0])
-                                     : c->low < lambda[0] && lambda[0] < c->high;
-    return sticks ? MODE_STICKING : lambda[0] == 0 ? MODE_INACTIVE : MODE_SLIDING;
-}
-
 static bool update_penalties(const SubAdmm *work) {
-    Problem *p = work->p;
-    FOR_CONSTRAINTS(c, p) {
-        for (ConstraintSide *s = p->sides + c->first_side; s < p->sides + c->first_side + c->sides;
-             s++)
-            s->penalty =
-                s->mode_penalty[MODE_INACTIVE] > 0 ? s->mode_penalty[mode_of(p, c)] : s->penalty;
-    }
+    work->p->hooks.update_penalties(work->p->hooks.world, work->p);
     return factor_subsystems(work, false);
 }
 
@@ -134,43 +118,82 @@ static double primal_residual(const SubAdmm *work) {
     return worst;
 }
 
-typedef enum RelativeTest { RELATIVE_NONE, RELATIVE_EARLY, RELATIVE_FINAL } RelativeTest;
+/* Returns one row of the impulse that a side applied in the last solve, A v - b = sum J_s^T a_s. */
+static double applied_impulse(const SubAdmm *work, const Constraint *c, const ConstraintSide *s,
+                              int k) {
+    int row = s->first_row + k;
+    return s->coefficient * work->p->lambda[c->first_row + k] +
+           work->beta->x[row] * (work->z[row] - work->side_v[row]);
+}
 
-/* Estimates the residual as the largest velocity that a penalty's impulse would cause, less the
- * relative tolerance. */
-static double estimate_residual(const SubAdmm *work, bool is_updated, RelativeTest test) {
+/* Sets a constraint's rows of `nearest` to the impulse t that obeys its law and is nearest to the
+ * applied ones. With g_s = invweight times sharing,
+ *
+ *     t = T((sum c_s g_s a_s - J v - e) / (sum c_s^2 g_s + R)) */
+static void find_nearest(const SubAdmm *work, const Constraint *c) {
     const Problem *p = work->p;
-    double worst = 0;
+    const ConstraintSide *sides = p->sides + c->first_side;
+    for (int k = 0, row = c->first_row; k < c->rows; k++, row++) {
+        double sum = -p->e[row], weight = p->R[row] + 1e-30;
+        for (const ConstraintSide *s = sides; s < sides + c->sides; s++) {
+            double g = s->invweight * s->sharing;
+            sum += s->coefficient *
+                   (g * applied_impulse(work, c, s, k) - work->side_v[s->first_row + k]);
+            weight += square(s->coefficient) * g;
+        }
+        work->nearest[row] = sum / weight;
+    }
+    project(c, false, spin_normal_impulse(c, work->nearest), work->nearest + c->first_row);
+}
+
+/* Returns the largest g_s |a_s - c_s t|. The sides of a body constraint add theirs up. */
+static BackwardError backward_error(const SubAdmm *work, double tolerance) {
+    const Problem *p = work->p;
+    BackwardError worst = {0, 0};
     FOR_CONSTRAINTS(c, p) {
-        for (const ConstraintSide *s = p->sides + c->first_side;
-             s < p->sides + c->first_side + c->sides; s++) {
-            double factor = s->penalty * s->invweight;
-            if (is_updated && s->mode_penalty[MODE_INACTIVE] > 0 && mode_of(p, c) == MODE_STICKING)
-                factor = fmin(factor, AUTO_STICKING_FACTOR);
-            double allowed = test == RELATIVE_FINAL   ? c->relative_tolerance
-                             : test == RELATIVE_EARLY ? c->early_relative_tolerance
-                                                      : 0;
-            worst = fmax(worst, factor * side_residual(work, c, s) - allowed);
+        const ConstraintSide *sides = p->sides + c->first_side;
+        double error = 0;
+        find_nearest(work, c);
+        for (const ConstraintSide *s = sides; s < sides + c->sides; s++) {
+            double squared = 0;
+            for (int k = 0; k < c->rows; k++)
+                squared += square(applied_impulse(work, c, s, k) -
+                                  s->coefficient * work->nearest[c->first_row + k]);
+            error = (c->is_joint_row ? 0 : error) + s->invweight * s->sharing * sqrt(squared);
+            note_side_error(&worst, s, error * series_factor(p, c, work->nearest + c->first_row),
+                            tolerance);
         }
     }
     return worst;
 }
 
+/* Replaces lambda by t, and keeps each beta z + c lambda as it is. */
+static void adopt_nearest(const SubAdmm *work) {
+    const Problem *p = work->p;
+    FOR_CONSTRAINTS(c, p) {
+        for (const ConstraintSide *s = p->sides + c->first_side;
+             s < p->sides + c->first_side + c->sides; s++)
+            for (int k = 0, row = c->first_row; k < c->rows; k++, row++)
+                work->z[s->first_row + k] += s->coefficient *
+                                             (p->lambda[row] - work->nearest[row]) /
+                                             work->beta->x[s->first_row + k];
+    }
+    dense_copy(p->lambda, work->nearest, p->rows);
+}
+
 static bool check_convergence(const SubAdmm *work, const SolverOptions *options,
                               ReferenceResult *result) {
+    Problem *p = work->p;
     int cap = options->iterations, iteration = ++result->iterations;
     if (iteration < next_check(options, iteration - 1, cap))
         return false;
-    bool is_relative = uses_relative_tolerance(options, iteration, cap);
-    result->estimate = estimate_residual(work, is_relative, RELATIVE_NONE);
-    if (iteration == cap && options->solver == SOLVER_AUTO)
-        result->converged =
-            estimate_residual(work, is_relative, RELATIVE_FINAL) <= options->tolerance;
-    else if (is_relative)
-        result->converged = estimate_residual(work, true, RELATIVE_EARLY) <= options->tolerance;
-    else
-        result->converged =
-            result->estimate <= options->tolerance * CHECK_STRICTNESS(iteration, cap);
+    bool is_early = iteration == 1 && cap > 1;
+    if (!is_early)
+        p->hooks.update_allowances(p->hooks.world, p);
+    result->scaled_error = backward_error(work, test_tolerance(options, iteration, cap)).scaled;
+    if (options->solver == SOLVER_AUTO && !is_early)
+        adopt_nearest(work);
+    result->converged = result->scaled_error <= 1;
     return iteration == cap || result->converged;
 }
 
@@ -218,8 +241,9 @@ static bool balance_penalties(const SubAdmm *work) {
     double primal = primal_residual(work), dual = dual_residual(work);
     if (primal <= ADMM_IMBALANCE * dual && dual <= ADMM_IMBALANCE * primal)
         return true;
-    double wanted = p->adaptation * fmin(fmax(sqrt(primal / dual), 0.1), 10);
-    double adaptation = fmin(fmax(wanted, MIN_ADAPTATION), MAX_ADAPTATION);
+    double wanted =
+        p->adaptation * fmin(fmax(sqrt(primal / dual), 1 / ADMM_MAX_RESCALING), ADMM_MAX_RESCALING);
+    double adaptation = fmin(fmax(wanted, ADMM_MIN_FACTOR), ADMM_MAX_FACTOR);
     if (adaptation == p->adaptation)
         return true;
     p->adaptation = adaptation;
@@ -238,7 +262,7 @@ ReferenceResult subadmm_solve_adaptive(Problem *problem, const SolverOptions *op
         update_constraints(&work, ADMM_RELAXATION);
         if (is_finished(problem, options, problem->monitor ? 0 : dual_residual(&work), &result))
             return result;
-        if (result.iterations % ADAPTATION_PERIOD == 0 && !balance_penalties(&work))
+        if (result.iterations % ADMM_ADAPTATION_PERIOD == 0 && !balance_penalties(&work))
             return result;
     }
 }

@@ -2,6 +2,7 @@
  * shapes. Positions are measured from the origin of the link's tree. */
 #pragma once
 
+#include "kernels/collision/strikes.h"
 #include "kernels/data/access.h"
 #include "kernels/geometry/shape.h"
 
@@ -32,6 +33,7 @@ STX_STAGE void place_geoms(const Pack *p) {
              geom = p->plan->geoms[geom].next)
             place_geom(p, geom, pose);
     }
+    clear_strikes(p);
     if (TEAM_LEADER)
         *p->constraint_count = 0;
 }

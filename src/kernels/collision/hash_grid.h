@@ -60,17 +60,21 @@ STX_INLINE bool level_may_touch(const Pack *p, int level, bool is_triangle) {
     return *level_flag(p, level, false) || (!is_triangle && *level_flag(p, level, true));
 }
 
-/* Empties the grid. A barrier must come between this and hash_proxies(). */
-STX_INLINE void clear_grid(const Pack *p) {
-    TEAM_FOR(flag, 2 * GRID_LEVELS) {
-        p->large.level_is_used[flag] = false;
-    }
+STX_INLINE void clear_neighbours(const Pack *p) {
     TEAM_FOR(geom, p->plan->count.geoms) {
         p->large.first_neighbour[geom] = NONE;
         p->large.first_owned_contact[geom] = 0;
     }
     if (TEAM_LEADER)
         *p->large.neighbour_count = 0;
+}
+
+/* Empties the grid. A barrier must come between this and hash_proxies(). */
+STX_INLINE void clear_grid(const Pack *p) {
+    TEAM_FOR(flag, 2 * GRID_LEVELS) {
+        p->large.level_is_used[flag] = false;
+    }
+    clear_neighbours(p);
 }
 
 /* Gives each proxy the cell key by which the backend then sorts it. */
@@ -116,6 +120,7 @@ STX_INLINE Lists neighbour_lists(const Pack *p) {
 typedef struct CellScan {
     int index; /* the proxy's index in sorted order */
     bool at_own_level;
+    real padding; /* a distance for strikes, which the stored spheres do not include */
     GridLevel level;
     Cell first;
     int length;
@@ -158,13 +163,18 @@ STX_INLINE void scan_buckets(const Pack *p, const CellScan *scan, uint32_t first
         last = scan->index;
     ROLLED
     for (int index = large->bucket_start[first]; index < last; index++)
-        if (spheres_overlap(own, large->spheres[index], ZERO))
+        if (spheres_overlap(own, large->spheres[index], scan->padding))
             record_neighbours(p, scan, index);
 }
 
+/* A search is padded by at most this many cells. That bounds its cost, and keeps a row of cells
+ * shorter than the smallest hash table. */
+enum { MAX_PADDING_CELLS = 2 };
+
 STX_INLINE void scan_level(const Pack *p, CellScan scan, uint32_t buckets) {
     BoundingSphere own = p->large.spheres[scan.index];
-    real range = rmin(own.radius, scan.level.radius) + scan.level.radius;
+    scan.padding = rmin(scan.padding, MAX_PADDING_CELLS * 2 * scan.level.radius);
+    real range = rmin(own.radius, scan.level.radius) + scan.level.radius + scan.padding;
     Cell low = grid_cell(own.center, -range, scan.level),
          high = grid_cell(own.center, range, scan.level);
     scan.length = high.x - low.x + 1;
@@ -180,14 +190,14 @@ STX_INLINE void scan_level(const Pack *p, CellScan scan, uint32_t buckets) {
 }
 
 /* Builds each geom's list of neighbours. Their count may end above their capacity. */
-STX_STAGE void find_neighbours(const Pack *p) {
+STX_STAGE void find_neighbours(const Pack *p, real padding) {
     const Large *large = &p->large;
     uint32_t buckets = (uint32_t)count_buckets(p->plan->count.proxies);
     int levels = GRID_LEVELS;
     while (levels && !level_may_touch(p, levels - 1, false))
         levels--;
     TEAM_FOR(index, p->plan->count.proxies) {
-        CellScan scan = {index, true, level_of(p, large->spheres[index]), {0, 0, 0}, 0};
+        CellScan scan = {index, true, padding, level_of(p, large->spheres[index]), {0, 0, 0}, 0};
         bool is_triangle = proxy_triangle(p->plan, large->cell_keys.sorted_geoms[index]) != NULL;
         for (; scan.level.number < levels && !has_gross_overflow(p);
              scan.level = coarser(scan.level)) {
@@ -213,15 +223,32 @@ STX_STAGE void collide_proxies(const Pack *p) {
     }
 }
 
+/* Returns the most that strikes add to the speculative distance of any pair. */
+STX_INLINE real largest_strike_margins(const Pack *p) {
+    real largest = ZERO;
+    TEAM_FOR(tree, p->plan->count.trees) {
+        largest = rmax(largest, p->strikes[tree].margin);
+    }
+    return 2 * team_max(p->reduce_buffer, largest);
+}
+
 /* Finds a large world's contacts, once the cell keys are sorted. As in collide(), the count of
  * contacts may end above the capacity. */
 STX_INLINE void collide_in_grid(const Pack *p) {
+    mask lanes = all_lanes();
+    real padding = ZERO;
     fill_buckets(p);
-    find_neighbours(p);
-    int needed = (*p->large.neighbour_count + NEIGHBOURS_PER_CONTACT - 1) / NEIGHBOURS_PER_CONTACT;
-    if (needed <= p->job->capacity)
-        collide_proxies(p);
-    else if (TEAM_LEADER)
-        *p->constraint_count = needed;
-    team_sync();
+    for (int pass = 0;; pass++) {
+        find_neighbours(p, padding);
+        int needed =
+            (*p->large.neighbour_count + NEIGHBOURS_PER_CONTACT - 1) / NEIGHBOURS_PER_CONTACT;
+        if (needed <= p->job->capacity)
+            collide_proxies(p);
+        else if (TEAM_LEADER)
+            *p->constraint_count = needed;
+        if (!repeats_collision(p, pass, &lanes))
+            return;
+        clear_neighbours(p);
+        padding = largest_strike_margins(p);
+    }
 }

@@ -23,8 +23,10 @@ STX_INLINE vec3 origin_shift(const Pack *p, const PairGroup *group) {
 
 STX_INLINE LinkPairContext make_link_pair(const Pack *p, const PairGroup *group, mask healthy) {
     const LinkBound *a = &p->bound[group->link[0]];
-    LinkPairContext link_pair = {zero3(), a->motion_bound + K(SPECULATIVE_DISTANCE), healthy,
-                                 K(SPECULATIVE_DISTANCE)};
+    real speculative = splat(K(SPECULATIVE_DISTANCE));
+    if (!group->in_one_tree)
+        speculative += strike_margin(p, group->link[0]) + strike_margin(p, group->link[1]);
+    LinkPairContext link_pair = {zero3(), a->motion_bound + speculative, speculative, healthy};
     if (!group->in_one_tree) {
         link_pair.shift = origin_shift(p, group);
         /* A mocap body may hold a plane, which no sphere bounds. */
@@ -34,8 +36,7 @@ STX_INLINE LinkPairContext make_link_pair(const Pack *p, const PairGroup *group,
     const LinkBound *b = &p->bound[group->link[1]];
     vec3 apart = sub(a->center, add(b->center, link_pair.shift));
     link_pair.max_distance += b->motion_bound;
-    link_pair.near &=
-        less(dot(apart, apart), square(a->radius + b->radius + K(SPECULATIVE_DISTANCE)));
+    link_pair.near &= less(dot(apart, apart), square(a->radius + b->radius + speculative));
     return link_pair;
 }
 

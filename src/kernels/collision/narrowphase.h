@@ -16,9 +16,8 @@
 /* The broad phase's result for two links. */
 typedef struct LinkPairContext {
     vec3 shift; /* the origin of the second link's tree */
-    real max_distance;
+    real max_distance, speculative_distance;
     mask near;
-    scalar speculative_distance;
 } LinkPairContext;
 
 /* Tests the bounding spheres of two geoms. A plane or height field is always the pair's `other`. */

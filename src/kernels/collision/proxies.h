@@ -48,7 +48,7 @@ STX_INLINE BoundingSphere static_bound(const Pack *p, int index) {
             geom->type == GEOM_SPHERE ? ZERO : norm(p->link_velocity[geom->link].w) * p->timestep;
     }
     real padding = PARAM(p, GeomParams, index, margin) + proxy_speculative_distance(p, index) +
-                   K(4 * EPSILON) * max_abs3(center);
+                   strike_margin(p, geom->link) + K(4 * EPSILON) * max_abs3(center);
     BoundingSphere sphere = {center, mad(proxy_radius(p, index), ONE + angle, padding)};
     return sphere;
 }
@@ -104,9 +104,11 @@ STX_NOINLINE int collide_owned(const Pack *p, const Pair *pair, int pair_templat
         {geoms[pair->geom].link, geoms[pair->other.geom].link}, pair->kind, false, {0, 0}};
     LinkPairContext link_pair = make_link_pair(p, &group, all_lanes());
     scalar own = proxy_speculative_distance(p, pair->geom);
+    real strikes = strike_margin(p, group.link[0]) + strike_margin(p, group.link[1]);
     link_pair.speculative_distance =
         rmin(link_pair.speculative_distance,
-             own + (group.link[1] == NONE ? own : proxy_speculative_distance(p, pair->other.geom)));
+             strikes + own +
+                 (group.link[1] == NONE ? own : proxy_speculative_distance(p, pair->other.geom)));
     ConstraintSink sink = make_sink(&group, count);
     PairEntry entry = {pair, pair_template, pair->geom};
     if (any_lane(link_pair.near))

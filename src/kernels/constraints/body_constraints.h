@@ -143,8 +143,8 @@ typedef struct GeomPairContext {
     vec3 shift; /* the origin of the second link's tree */
     vec3 friction;
     vec3 friction_dir1; /* the preferred first direction of anisotropic friction, or zero */
+    real speculative_distance;
     int32_t other[LANES];
-    scalar speculative_distance;
     PairEntry entry;
 } GeomPairContext;
 
@@ -163,7 +163,7 @@ STX_INLINE void add_moving_contact(const Pack *p, ConstraintSink *sink,
     real normal_velocity = dot(velocity, data.normal);
     real separation = contact->separation - PARAM(p, PairParams, params, margin);
     found &= less(mad(splat(p->timestep), rmin(normal_velocity, ZERO), separation),
-                  splat(context->speculative_distance));
+                  context->speculative_distance);
     if (!any_lane(found))
         return;
 
@@ -294,9 +294,11 @@ STX_INLINE real largest_friction(const Pack *p, const BodyConstraint *c) {
     return is_anisotropic ? rmax(c->data.friction, c->data.across) : c->data.friction;
 }
 
+STX_INLINE real side_invweight(const Pack *p, const BodyConstraint *c, int side) {
+    return word_at(ENTRY_WORDS(p, LinkWeight, c->link[side]), is_angular(c->kind));
+}
+
 STX_INLINE real constraint_invweight(const Pack *p, const BodyConstraint *c) {
-    int word = is_angular(c->kind);
-    real weight = word_at(ENTRY_WORDS(p, LinkWeight, c->link[0]), word);
-    return c->link[1] == NONE ? weight
-                              : weight + word_at(ENTRY_WORDS(p, LinkWeight, c->link[1]), word);
+    real weight = side_invweight(p, c, 0);
+    return c->link[1] == NONE ? weight : weight + side_invweight(p, c, 1);
 }

@@ -30,8 +30,8 @@ STX_INLINE int find_key(const int32_t *keys, int count, ContactKey key, int like
     return NONE;
 }
 
-/* Sets each impulse to its warm start, and adds the position bias or the restitution velocity to
- * e. */
+/* Sets each impulse to its warm start, and adds the position bias or the restitution velocity to e.
+ * A rigid contact's recovery from an overlap is left to recovery.h, or to the position solve. */
 STX_STAGE void load_contact_cache(const Pack *p) {
     int likely[LANES] = {0};
     TEAM_FOR(index, *p->constraint_count) {
@@ -51,9 +51,11 @@ STX_STAGE void load_contact_cache(const Pack *p) {
         }
         c->impulse = load3(cached);
         real restitution_velocity = cached[3], bias = c->data.position_bias;
-        if (p->job->options.post_stabilizes)
-            bias = sel(less(ZERO, c->data.compliance), bias, rmax(bias, ZERO));
+        bias = sel(less(ZERO, c->data.compliance), bias, rmax(bias, ZERO));
         bias = sel(less(ZERO, restitution_velocity), rmin(bias, -restitution_velocity), bias);
+        if (!p->job->options.post_stabilizes) /* A bounce takes the place of recovery. */
+            c->data.position_bias =
+                sel(less(ZERO, restitution_velocity), ZERO, c->data.position_bias);
         c->data.offset = add_scaled(c->data.offset, row_normal(c), bias);
         c->data.restitution_velocity =
             sel(less(ZERO, dot(c->impulse, c->impulse)), ZERO, c->data.restitution_velocity);

@@ -56,6 +56,7 @@ STX_INLINE BodyConstraintData body_equality_data(const Pack *p, int equality) {
     data.point[1] = state.point[1];
     data.offset = add_scaled(add(state.velocity, state.position_bias), state.acceleration,
                              splat(p->timestep / 2));
+    data.position_bias = -norm(state.position_bias);
     return data;
 }
 

@@ -1,41 +1,120 @@
-/* An island is a set of trees that constraints join. Only a large world tracks its islands. */
+/* Finds the islands of each world: the sets of trees that constraints join. */
 #pragma once
 
-#ifdef STX_LARGE
-#include "kernels/constraints/islands_large.h"
-#else
-#include "kernels/data/pack.h"
+#include "kernels/constraints/joint_rows.h"
 
-/* A packed world is solved as one island, whose convergence is its lane's mask. */
-
-STX_INLINE void find_islands(const Pack *p) {
-    (void)p;
+/* Returns whether a world has more than one tree that moves. */
+STX_INLINE bool has_several_trees(const Plan *plan) {
+    return plan->count.trees - plan->count.mocaps > 1;
 }
 
-STX_INLINE bool has_converged(const Pack *p, int link) {
-    (void)p, (void)link;
-    return false;
+/* Returns a tree's root in a union-find forest that all threads change at once. An entry only ever
+ * moves to a lower index in its own set, so the roots do not depend on the threads' timing. */
+STX_INLINE int find_root(TreeWork *trees, int tree, int lane, bool compresses_path) {
+    for (int parent = atomic_read(&trees[tree].island[lane]); parent != tree;) {
+        int grandparent = atomic_read(&trees[parent].island[lane]);
+        if (compresses_path && grandparent != parent)
+            atomic_write(&trees[tree].island[lane], grandparent);
+        tree = parent;
+        parent = grandparent;
+    }
+    return tree;
 }
 
-STX_INLINE bool has_constraint_converged(const Pack *p, int index) {
-    (void)p, (void)index;
-    return false;
+STX_INLINE void join_links(const Pack *p, int first, int second, LaneSet lanes) {
+    FOR_LANES(lane, tree_of(p, first) == tree_of(p, second) ? 0 : lanes) {
+        int a = tree_of(p, first), b = tree_of(p, second);
+        do {
+            a = find_root(p->tree, a, lane, true);
+            b = find_root(p->tree, b, lane, true);
+        } while (a != b &&
+                 !atomic_cas(&p->tree[a > b ? a : b].island[lane], a > b ? a : b, a > b ? b : a));
+    }
 }
 
-STX_INLINE void find_heavy_islands(const Pack *p) {
-    (void)p;
+STX_INLINE void join_islands(const Pack *p) {
+    const Plan *plan = p->plan;
+    TEAM_FOR(index, *p->constraint_count) {
+        const BodyConstraint *c = constraint_at(p, index),
+                             *before = constraint_at(p, index - (index > 0));
+        bool repeats =
+            LANES > 1 && index && before->link[0] == c->link[0] && before->link[1] == c->link[1];
+        if (c->link[1] != NONE)
+            join_links(p, c->link[0], c->link[1], repeats ? c->lanes & ~before->lanes : c->lanes);
+    }
+    TEAM_FOR(entry, plan->count.row_entries) {
+        join_links(p, plan->dofs[plan->row_entries[entry].dof].link,
+                   row_link(p, plan->row_entries[entry].row), lanes_of(all_lanes()));
+    }
+    team_sync();
 }
 
-STX_INLINE bool is_in_large_island(const Pack *p, int link) {
-    (void)p, (void)link;
-    return false;
+/* Labels each tree with its island, and counts each island's trees. */
+STX_STAGE void find_islands(const Pack *p) {
+    bool joins = has_several_trees(p->plan);
+    TEAM_FOR(tree, p->plan->count.trees) {
+        for (int lane = 0; lane < LANES; lane++) {
+            p->tree[tree].island[lane] = tree;
+            p->tree[tree].island_size[lane] = !joins;
+            p->tree[tree].free_trees[lane] = 0;
+        }
+        p->tree[tree].value[TREE_FREE_TREES] = ONE;
+    }
+    team_sync();
+    if (!joins)
+        return;
+    join_islands(p);
+    TEAM_FOR(tree, p->plan->count.trees) {
+        for (int lane = 0; lane < LANES; lane++) {
+            int island = find_root(p->tree, tree, lane, false);
+            atomic_write(&p->tree[tree].island[lane], island);
+            atomic_add(&p->tree[island].island_size[lane], 1);
+            atomic_add(&p->tree[island].free_trees[lane], p->plan->chains[tree].position != NONE);
+        }
+    }
+    team_sync();
+    TEAM_FOR(tree, p->plan->count.trees) {
+        for (int lane = 0; lane < LANES; lane++) {
+            int count = p->tree[p->tree[tree].island[lane]].free_trees[lane];
+            LANE(p->tree[tree].value[TREE_FREE_TREES], lane) = (scalar)(count > 1 ? count : 1);
+        }
+    }
+    team_sync();
 }
 
-STX_INLINE void flag_island_if(const Pack *p, int link, mask fails) {
-    (void)p, (void)link, (void)fails;
+STX_INLINE real *tree_value(const Pack *p, int link, TreeValue which) {
+    return &p->tree[tree_of(p, link)].value[which];
 }
 
-STX_INLINE void mark_converged_islands(const Pack *p) {
-    (void)p;
+STX_INLINE scalar *lane_value(const Pack *p, int tree, TreeValue which, int lane) {
+    return (scalar *)&p->tree[tree].value[which] + lane;
 }
-#endif
+
+/* Gives each tree the largest value in its island. No value may be negative. This is a barrier. */
+STX_STAGE void spread_over_islands(const Pack *p, TreeValue which) {
+    team_sync();
+    if (!has_several_trees(p->plan))
+        return;
+    TEAM_FOR(tree, p->plan->count.trees) {
+        for (int lane = 0; lane < LANES; lane++)
+            if (p->tree[tree].island[lane] != tree)
+                atomic_raise(lane_value(p, p->tree[tree].island[lane], which, lane),
+                             *lane_value(p, tree, which, lane));
+    }
+    team_sync();
+    TEAM_FOR(tree, p->plan->count.trees) {
+        for (int lane = 0; lane < LANES; lane++)
+            if (p->tree[tree].island[lane] != tree)
+                *lane_value(p, tree, which, lane) =
+                    *lane_value(p, p->tree[tree].island[lane], which, lane);
+    }
+    team_sync();
+}
+
+/* Returns the number of trees in a tree's island. */
+STX_INLINE real island_size(const Pack *p, int tree) {
+    real size = ONE;
+    for (int lane = 0; lane < LANES && has_several_trees(p->plan); lane++)
+        LANE(size, lane) = (scalar)p->tree[p->tree[tree].island[lane]].island_size[lane];
+    return size;
+}

@@ -15,12 +15,23 @@ STX_INLINE mask row_is_active(const Pack *p, int row) {
     return less(p->row[row].low, p->row[row].high) | less(ZERO, p->row[row].compliance);
 }
 
+STX_INLINE real limit_sign(const RowData *data) {
+    return sign_of(data->low + data->high);
+}
+
 STX_INLINE int row_dof(const Pack *p, int row) {
     return p->plan->rows[row].dof;
 }
 
 STX_INLINE int row_link(const Pack *p, int row) {
     return p->plan->dofs[row_dof(p, row)].link;
+}
+
+/* Returns the length that converts a dof's speed to a linear one. */
+STX_INLINE scalar dof_lever(const Pack *p, int dof) {
+    const Joint *joint = &p->plan->joints[p->plan->dofs[dof].joint];
+    bool slides = joint->type == JOINT_SLIDE || (joint->type == JOINT_FREE && dof < joint->dof + 3);
+    return K(slides ? 1 : TYPICAL_LEVER);
 }
 
 STX_INLINE const Joint *row_joint(const Pack *p, int row) {
@@ -54,12 +65,12 @@ STX_INLINE ActiveLimit active_limit(const Pack *p, int row, Coordinate c) {
 }
 
 STX_INLINE RowData limit_row(const Pack *p, bool in_metres, ActiveLimit limit) {
-    real biased_velocity = limit.normal_velocity +
-                           position_bias(p, limit.separation, splat(K(BAUMGARTE) / p->timestep),
-                                         splat(K(in_metres ? MAX_DEPENETRATION_SPEED
-                                                           : MAX_DEPENETRATION_ANGULAR_SPEED)));
+    real bias = position_bias(
+        p, limit.separation, splat(K(BAUMGARTE) / p->timestep),
+        splat(K(in_metres ? MAX_DEPENETRATION_SPEED : MAX_DEPENETRATION_ANGULAR_SPEED)));
     real bound = limit.sign * UNBOUNDED;
-    RowData data = {limit.sign * biased_velocity, ZERO, rmin(bound, ZERO), rmax(bound, ZERO)};
+    RowData data = {limit.sign * (limit.normal_velocity + rmax(bias, ZERO)), ZERO,
+                    rmin(bound, ZERO), rmax(bound, ZERO), rmin(bias, ZERO)};
     return data;
 }
 
@@ -79,7 +90,7 @@ STX_INLINE Coordinate joint_coordinate(const Pack *p, int row, vec3 *axis) {
 }
 
 STX_INLINE RowData friction_row(const Pack *p, real speed, real force) {
-    RowData data = {speed, ZERO, -p->timestep * force, p->timestep * force};
+    RowData data = {speed, ZERO, -p->timestep * force, p->timestep * force, ZERO};
     return data;
 }
 
@@ -157,7 +168,7 @@ STX_NOINLINE void transmission_row(Pack pack, int index) {
     if (row->kind == ROW_EQUALITY) {
         EqualityState state = equality_state(p, index);
         RowData data = {state.speed + p->timestep * state.half_acceleration + state.position_bias,
-                        ZERO, splat(-UNBOUNDED), splat(UNBOUNDED)};
+                        ZERO, splat(-UNBOUNDED), splat(UNBOUNDED), -rabs(state.position_bias)};
         p->row[index] = data;
         slope = state.slope;
     } else if (row->kind == ROW_SERVO) {

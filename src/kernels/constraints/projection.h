@@ -62,8 +62,8 @@ STX_INLINE vec3 project_in_world(const AdmissibleSet *set, vec3 x, vec3 normal, 
     return add_scaled(mul(normal, along), tangent, tangent_scale(set, along, length));
 }
 
-/* Applies T to a body constraint's impulse. Compliance enters as a `normal_scale` below 1, and
- * `load` bounds a torsional constraint. */
+/* Applies T to a body constraint's impulse. Compliance enters as a `normal_scale` below 1, which
+ * acts on all rows of an equality. `load` bounds a torsional constraint. */
 STX_INLINE vec3 project(const Pack *p, const BodyConstraint *c, BodyConstraintKind kind, vec3 x,
                         real normal_scale, real load) {
     vec3 normal = c->data.normal;
@@ -79,7 +79,8 @@ STX_INLINE vec3 project(const Pack *p, const BodyConstraint *c, BodyConstraintKi
                     project_onto_ellipse(&c->data, x, project_normal(&cone, along)), zero3());
     }
     AdmissibleSet torsional = torsional_set(c->data.friction, c->data.rolling, load);
-    return is_equality(kind) ? x : project_in_world(&torsional, x, normal, dot(x, normal));
+    return is_equality(kind) ? mul(x, normal_scale)
+                             : project_in_world(&torsional, x, normal, dot(x, normal));
 }
 
 /* A Projection holds a projected point, and in `slope` the projection's Jacobian there. */

@@ -34,9 +34,6 @@ enum { SUM_WIDTH = 64 };
     X(int, first_neighbour, n->geoms)                                                              \
     X(int, first_owned_contact, n->geoms)                                                          \
     X(int, sides_before, n->links + 1)                                                             \
-    X(int, island, n->trees)                                                                       \
-    X(int, island_size, n->trees)                                                                  \
-    X(int, island_unconverged, n->trees)                                                           \
     X(bool, constraint_converged, job->capacity)                                                   \
     X(bool, converged, n->links)                                                                   \
     X(real, partial_sums,                                                                          \

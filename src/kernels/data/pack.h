@@ -31,7 +31,7 @@ typedef struct BodyConstraintData {
     vec3 normal;
     vec3 offset; /* e; it lacks position_bias until the warm start is loaded */
     real separation;
-    real position_bias; /* the approach speed that would just close the separation */
+    real position_bias; /* the approach speed that it allows, or minus the speed of its recovery */
     real friction;      /* the sliding or the torsional coefficient, by kind */
     union {
         real rolling; /* the rolling coefficient of a torsional constraint */
@@ -73,6 +73,7 @@ typedef struct BodyConstraint {
 /* A joint row's impulse stays in [low, high]. Both bounds are zero where the row is inactive. */
 typedef struct RowData {
     real offset, compliance, low, high;
+    real position_bias; /* minus the speed of its recovery, which a limit's offset lacks at first */
 } RowData;
 
 typedef struct RowEntryWork {
@@ -97,6 +98,50 @@ typedef struct ChainWork {
     vec6 force;
 } ChainWork;
 
+/* A Strike bounds how far an impact can move a tree within the step. See collision/strikes.h. */
+typedef struct Strike {
+    real travel;
+    real mass; /* the mass of the body that drives that motion */
+} Strike;
+
+typedef struct TreeStrike {
+    Strike known, found; /* before and after a sweep over the contacts */
+    real margin;         /* the travel that the latest pass of collision detection allowed for */
+} TreeStrike;
+
+/* These index the numbers that a solve keeps for each tree. Stages that follow one another reuse
+ * the same ones. */
+typedef enum TreeValue {
+    TREE_FREE_TREES,        /* the number of trees with a free joint in its island, or 1 */
+    TREE_ALLOWANCE,         /* the error that auto allows it on top of the tolerance */
+    TREE_ERROR,             /* its largest error */
+    TREE_SCALED_ERROR,      /* its largest error, as a multiple of what is allowed */
+    TREE_BEST_ERROR,        /* the error of its island's best solution in the second pass */
+    TREE_BEST_SCALED_ERROR, /* the same, as a multiple of what is allowed */
+    TREE_CHOSEN,            /* 1 if the second pass works on its island, and otherwise 0 */
+    TREE_IMPROVED,          /* 1 if the latest iterate is its island's best, and otherwise 0 */
+    TREE_VALUES,
+    TREE_MASS = TREE_BEST_ERROR,           /* for recovery, a bound on its island's mass */
+    TREE_APPLIED = TREE_BEST_SCALED_ERROR, /* for recovery, the largest impulse on its island */
+    TREE_HELD = TREE_CHOSEN                /* 1 unless its island's momentum is corrected */
+} TreeValue;
+
+/* Each lane has its own islands. An island's id is the index of its first tree, which is its
+ * root. */
+typedef struct TreeWork {
+    real value[TREE_VALUES];
+    int island[LANES];
+    int island_size[LANES]; /* at a root, the number of trees in its island */
+    int free_trees[LANES];  /* at a root, the number of those that have a free joint */
+    int next[LANES];        /* the next tree in a list of the island's trees */
+} TreeWork;
+
+/* SideCounts holds the number of constraints on a link, not counting the angular ones. */
+typedef struct SideCounts {
+    real all;
+    real alike; /* those of the kind that the stage at hand shares something among */
+} SideCounts;
+
 /* These index the counters of load_balance.h. The first three belong to the whole block, and are
  * kept in its first world. */
 enum { WORK_TOTAL, WORK_FRONT, WORK_BACK, WORK_OWN, WORK_COUNTS };
@@ -110,7 +155,6 @@ enum { WORK_TOTAL, WORK_FRONT, WORK_BACK, WORK_OWN, WORK_COUNTS };
     X(real, qpos_compensation, n->qpos)                                                            \
     X(real, dv, n->dofs)                                                                           \
     X(real, row_impulse, n->rows)                                                                  \
-    X(real, ctrl_change, CTRL_CHANGE_WORDS)                                                        \
     X(real, reduce_buffer, team)
 
 /* Assembly leaves these arrays for the solver, besides the body constraints. They hold only reals,
@@ -131,6 +175,7 @@ enum { WORK_TOTAL, WORK_FRONT, WORK_BACK, WORK_OWN, WORK_COUNTS };
     X(vec3, origin, n->trees)                                                                      \
     X(LinkFrame, frame, n->links)                                                                  \
     X(LinkBound, bound, n->links)                                                                  \
+    X(TreeStrike, strikes, n->trees)                                                               \
     X(vec3, geom_pose, n->geom_pose)                                                               \
     X(real, moment, n->moments)
 
@@ -140,7 +185,9 @@ enum { WORK_TOTAL, WORK_FRONT, WORK_BACK, WORK_OWN, WORK_COUNTS };
     X(ChainWork, chain, n->chains)                                                                 \
     X(real, row_work, n->rows)                                                                     \
     X(RowEntryWork, entry_work, n->row_entries)                                                    \
-    X(real, probe, pivot_dofs)
+    X(real, probe, pivot_dofs)                                                                     \
+    X(SideCounts, side_counts, n->links)                                                           \
+    X(TreeWork, tree, n->trees)
 
 /* A build with assertions records which of those two sets the memory holds. */
 #ifdef STX_CHECKS_ASSERTIONS
@@ -285,17 +332,23 @@ STX_INLINE void copy_chunks(BodyConstraint *to, const BodyConstraint *from, size
     for (int entry = (p)->first_side[link]; entry != NONE;                                         \
          entry = constraint_at(p, entry >> 1)->next[entry & 1])
 
-STX_INLINE mask lanes_mask(LaneSet set) {
-    real flags = ZERO;
-    FOR_LANES(lane, set) {
-        LANE(flags, lane) = 1;
-    }
-    return less(ZERO, flags);
-}
-
 /* Returns the link, or NONE for the world and for a mocap body, which no impulse moves. */
 STX_INLINE int moving_link(const Plan *plan, int link) {
     return link == NONE || plan->links[link].mocap != NONE ? NONE : link;
+}
+
+STX_INLINE int tree_of(const Pack *p, int link) {
+    return p->plan->links[link].tree;
+}
+
+/* Returns the buffer that team_sum_before() and team_scan() need. */
+STX_INLINE int *scan_buffer(const Pack *p) {
+#ifdef STX_LARGE
+    return p->large.reduce_buffer;
+#else
+    (void)p;
+    return NULL;
+#endif
 }
 
 STX_INLINE Range tree_links(const Plan *plan, int tree) {

@@ -38,11 +38,11 @@ typedef struct RowBlock {
     vec3 vector[ROW_VECTORS];
     sym3 delassus;   /* its diagonal block of the Delassus matrix G */
     real g;          /* the mean diagonal entry of that block */
-    real compliance; /* R of the first row, or of all rows of an element */
+    real compliance; /* R of the first row, or of all rows of an equality */
     real low, high;  /* the first row's bounds, except in a torsional block */
     real friction, rolling;
-    real relative_tolerance; /* the error that it is allowed on top of the tolerance */
-    real term[2];            /* its terms of two sums over the blocks */
+
+    real term[2]; /* its terms of two sums over the blocks */
     BlockKind kind;
     int contact, row; /* its body constraint or joint row; one or both are NONE */
     int element;      /* 2 * tetrahedron, plus 1 for the shear rows; or NONE */
@@ -57,22 +57,30 @@ typedef struct RowBlock {
 /* The scratch has room for this many vectors with a number for each dof. */
 enum { DOF_VECTORS = 9 };
 
-/* Auto's relative tolerance at a link scales with these. */
-typedef struct VelocityScale {
-    real speed, rounding;
-    real heavy_impulse; /* an impulse far beyond the weight of the link's tree */
-} VelocityScale;
+/* A TreeOrder is a tree's entry in the breadth-first search of linear/envelope.h. */
+typedef struct TreeOrder {
+    int before; /* the dofs that the search found before this tree, or NONE */
+    int reach;  /* the dofs that it found up to the end of the tree's last neighbour */
+    int dofs;   /* at a root, the dofs of its island */
+    int room;   /* at a root, those and its constraints, or 0 if it is not factored */
+} TreeOrder;
+
+/* An EnvelopeRow is a row of a sparse triangle, which is stored from column `start` on. */
+typedef struct EnvelopeRow {
+    int dof, start;
+    int origin; /* where the row's column 0 would be stored */
+} EnvelopeRow;
 
 /* These sizes give the lengths of the arrays below, and are zero for what a job does not use. */
 typedef struct ScratchSizes {
-    size_t links, solution_words, solutions, trial_words;
+    size_t solution_words, trial_words;
+    size_t ordered_trees, ordered_dofs, places, envelope;
     size_t blocks, width, dofs, order;
 } ScratchSizes;
 
 /* clang-format off */
 #define SCRATCH_ARRAYS(X) \
-    X(VelocityScale, scale, n.links) \
-    X(real, solutions, n.solutions * n.solution_words) /* saved (dv, lambda) */ \
+    X(real, solution, n.solution_words)                /* a saved (dv, lambda) */ \
     X(real, trials, 2 * n.trial_words)                 /* Newton's trial states */ \
     X(RowBlock, blocks, n.blocks) \
     X(vec3, entries, n.blocks * n.width)               /* the blocks' Jacobians */ \
@@ -80,6 +88,12 @@ typedef struct ScratchSizes {
     X(real, matrix, n.order * (n.order + 1) / 2)       /* a dense lower triangle */ \
     X(real, pivots, n.order) \
     X(real, unknowns, n.order) \
+    X(scalar, envelope, n.envelope)                    /* see linear/envelope.h */ \
+    X(scalar, envelope_unknowns, n.places) \
+    X(EnvelopeRow, envelope_rows, LANES * n.places) \
+    X(TreeOrder, tree_order, LANES * n.ordered_trees) \
+    X(int, first_place, LANES * n.ordered_trees) \
+    X(int, place, LANES * n.ordered_dofs) \
     X(int, supports, n.blocks * n.width)               /* the dof of each entry */ \
     X(int, row_starts, n.dofs > n.order ? n.dofs : n.order) \
     X(int, counter, 1)
@@ -95,39 +109,40 @@ STX_HOST_DEVICE size_t larger_size(size_t a, size_t b) {
     return a > b ? a : b;
 }
 
-STX_HOST_DEVICE bool has_fallback(const SolverOptions *options) {
-    return options->solver == SOLVER_AUTO && options->tolerance > 0;
+STX_HOST_DEVICE size_t smaller_size(size_t a, size_t b) {
+    return a < b ? a : b;
 }
 
-/* Returns whether auto may fall back on a dense factorisation. */
-STX_HOST_DEVICE bool is_small_world(const Counts *counts) {
-    return counts->dofs <= AUTO_DENSE_DOFS && !counts->is_large;
+STX_HOST_DEVICE bool has_second_pass(const SolverOptions *options) {
+    return options->solver == SOLVER_AUTO && options->tolerance > 0;
 }
 
 STX_HOST_DEVICE ScratchSizes scratch_sizes(const Job *job) {
     const Counts *counts = &job->plan.count;
     Solver solver = job->options.solver;
-    bool falls_back = has_fallback(&job->options);
-    bool dense = solver == SOLVER_CANAL || (falls_back && is_small_world(counts));
     bool in_rows = !solves_in_form(solver, FORM_NODES) &&
-                   (dense || solves_in_form(solver, FORM_ROWS) || job->exact_residual);
+                   (solves_in_form(solver, FORM_ROWS) || job->exact_residual);
     size_t loops = (size_t)counts->body_equalities + (size_t)counts->rows,
            frames = (size_t)job->max_frames;
-    size_t dofs = (size_t)counts->dofs;
-    ScratchSizes n = {falls_back ? (size_t)counts->links : 0,
-                      dofs + (size_t)counts->rows + 3 * (size_t)job->capacity,
-                      (size_t)job->options.post_stabilizes + (size_t)(falls_back && !dense),
-                      0,
-                      0,
-                      (size_t)counts->max_row_width,
-                      0,
-                      0};
+    size_t dofs = (size_t)counts->dofs, constraints = (size_t)job->capacity + (size_t)counts->rows;
+    ScratchSizes n = {0, 0, 0, 0, 0, 0, 0, (size_t)counts->max_row_width, 0, 0};
+    if (job->options.post_stabilizes)
+        n.solution_words = dofs + (size_t)counts->rows + 3 * (size_t)job->capacity;
     if (job->options.relinearized != RELINEARIZE_NONE)
         n.trial_words = pack_layout(counts, 1).contacts / sizeof(real);
+    if (has_second_pass(&job->options) && !job->on_reference) {
+        n.ordered_trees = (size_t)counts->trees;
+        n.ordered_dofs = dofs;
+        n.places = smaller_size(dofs + constraints, ENVELOPE_ROOM);
+        n.envelope = n.places * smaller_size(dofs, ENVELOPE_WIDTH);
+        n.blocks = larger_size(
+            counts->is_large ? smaller_size(constraints, ENVELOPE_ROOM) : constraints, 1);
+    }
     if (in_rows && !job->on_reference) {
-        n.blocks =
-            larger_size((size_t)job->capacity + (size_t)counts->rows + 2 * (size_t)counts->tets, 1);
-        n.order = dense && !counts->is_large ? dofs : solver == SOLVER_KKT ? 3 * loops : 0;
+        n.blocks = larger_size(constraints + 2 * (size_t)counts->tets, 1);
+        n.order = solver == SOLVER_CANAL && !counts->is_large ? dofs
+                  : solver == SOLVER_KKT                      ? 3 * loops
+                                                              : 0;
     }
     if (job->max_frames >= 0) {
         n.blocks = larger_size(n.blocks, loops + 2 * frames + 1);
@@ -155,10 +170,4 @@ STX_INLINE Scratch make_scratch(const Pack *p) {
     SCRATCH_ARRAYS(X)
 #undef X
     return scratch;
-}
-
-/* Returns Scratch.scale, which comes first and so needs none of the sizes. */
-STX_INLINE VelocityScale *velocity_scales(const Pack *p) {
-    STX_ASSERT(has_fallback(&p->job->options));
-    return (VelocityScale *)p->scratch;
 }

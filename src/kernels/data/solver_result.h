@@ -11,9 +11,7 @@ typedef struct SolverResult {
 /* Records a step's result in the healthy worlds, and advances their clocks. */
 STX_STAGE void record_result(const Pack *p, const SolverResult *result, mask healthy) {
     LaneSet converged = lanes_of(result->converged);
-    real *timer = &p->ctrl_change[CTRL_CHANGE_TIMER];
-    if (TEAM_LEADER)
-        *timer = sel(healthy, rmax(*timer - p->timestep, ZERO), *timer);
+
     FOR_LANES(lane, TEAM_LEADER ? lanes_of(healthy) : 0) {
         scalar residual = LANE(result->residual, lane);
         int32_t iterations = (int32_t)LANE(result->iterations, lane);

@@ -3,7 +3,6 @@
 #pragma once
 
 #include "kernels/data/access.h"
-#include "kernels/model/solver_constants.h"
 
 /* Returns the number of tiles in a row. A tile is LANES words from each of LANES worlds, and is
  * transposed as it moves. */
@@ -86,28 +85,10 @@ STX_STAGE void gather_state(const Pack *p) {
     team_sync();
 }
 
-/* The checksum weighs the controls by successive multiples of this arbitrary number. */
-#define CTRL_CHECKSUM_WEIGHT 0.618 /* pure number */
-
-/* Restarts the timer of auto's looser convergence test if the checksum of the controls has
- * changed. */
-STX_INLINE void detect_ctrl_change(const Pack *p) {
-    real checksum = ONE, old = field_word(p, FIELD_ctrl_change, CTRL_CHECKSUM);
-    ROLLED
-    for (int actuator = 0; actuator < p->plan->count.actuators; actuator++)
-        checksum = mad(p->ctrl[actuator], splat((scalar)(actuator + 2) * K(CTRL_CHECKSUM_WEIGHT)),
-                       checksum);
-    mask changed = less(ZERO, rabs(old)) & less(ZERO, rabs(checksum - old));
-    p->ctrl_change[CTRL_CHECKSUM] = checksum;
-    p->ctrl_change[CTRL_CHANGE_TIMER] = sel(changed, splat(K(CTRL_CHANGE_DURATION)),
-                                            field_word(p, FIELD_ctrl_change, CTRL_CHANGE_TIMER));
-}
-
 STX_STAGE void gather_warm_start(const Pack *p) {
     gather_field(p, FIELD_dv, p->dv);
     gather_field(p, FIELD_row_impulse, p->row_impulse);
-    if (TEAM_LEADER)
-        detect_ctrl_change(p);
+
     team_sync();
 }
 
@@ -116,7 +97,7 @@ STX_STAGE void scatter_state(const Pack *p, LaneSet lanes) {
     scatter_field(p, FIELD_qvel, p->qvel, lanes);
     scatter_field(p, FIELD_dv, p->dv, lanes);
     scatter_field(p, FIELD_row_impulse, p->row_impulse, lanes);
-    scatter_field(p, FIELD_ctrl_change, p->ctrl_change, lanes);
+
     scatter_field(p, FIELD_qpos_compensation, p->qpos_compensation, lanes);
     scatter_field(p, FIELD_compensated_qpos, p->qpos, lanes);
 }

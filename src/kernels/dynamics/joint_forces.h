@@ -43,7 +43,7 @@ STX_INLINE RowData servo_row(const Pack *p, const LinearizedForce *actuation, in
     real min_damping = K(MIN_SERVO_DAMPING) / PARAM(p, DofWeight, dof, invweight);
     real compliance = ONE / rmax(h * actuation->implicit_damping, min_damping);
     RowData data = {-explicit_impulse(p, actuation) * compliance, compliance, h * actuation->low,
-                    h * actuation->high};
+                    h * actuation->high, ZERO};
     return data;
 }
 

@@ -14,7 +14,7 @@
  *     dv = pivot u + aba_gain.V,         V += S dv */
 #pragma once
 
-#include "kernels/constraints/islands.h"
+#include "kernels/constraints/converged_islands.h"
 #include "kernels/data/access.h"
 #include "kernels/data/prefetch.h"
 

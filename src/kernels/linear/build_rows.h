@@ -14,14 +14,12 @@ STX_INLINE void init_system(RowSystem *s, const Pack *p, mask live) {
     s->moved = &s->pack;
     s->live = live;
     s->result = none;
-    s->best_residual = none.residual;
-    s->stalled_iterations = ZERO;
-    s->max_stalled_iterations = INT32_MAX;
+    s->included = NONE;
 }
 
 STX_INLINE void init_block(RowBlock *b, BlockKind kind, LaneSet lanes) {
     b->vector[IMPULSE] = b->offset = zero3();
-    b->compliance = b->friction = b->rolling = b->relative_tolerance = ZERO;
+    b->compliance = b->friction = b->rolling = ZERO;
     b->kind = kind;
     b->link[0] = b->link[1] = b->element = NONE;
     b->angular = b->relinearized = false;
@@ -43,10 +41,11 @@ STX_INLINE BlockKind block_kind_of(BodyConstraintKind kind) {
     return BLOCK_EQUALITY;
 }
 
-STX_NOINLINE void build_constraint_block(const Pack *p, const BodyConstraint *c, RowBlock *b) {
-    mask present = lanes_mask(c->lanes);
+STX_NOINLINE void build_constraint_block(const Pack *p, const BodyConstraint *c, mask included,
+                                         RowBlock *b) {
+    mask present = included & lanes_mask(c->lanes);
     bool frictionless = c->kind == CONTACT_FRICTIONLESS;
-    init_block(b, block_kind_of(c->kind), c->lanes);
+    init_block(b, block_kind_of(c->kind), lanes_of(present));
     mat3 axes = constraint_axes(p, c);
     b->axes = m3(sel3(present, axes.x, zero3()), sel3(present, axes.y, zero3()),
                  sel3(present, axes.z, zero3()));
@@ -55,9 +54,10 @@ STX_NOINLINE void build_constraint_block(const Pack *p, const BodyConstraint *c,
         b->link[side] = c->link[side];
     }
     b->angular = is_angular(c->kind);
-    b->offset = frictionless ? v3(c->data.offset.x, ZERO, ZERO) : unrotate(b->axes, c->data.offset);
-    b->vector[IMPULSE] =
-        frictionless ? v3(c->impulse.x, ZERO, ZERO) : parts_along(b->axes, c->impulse);
+    b->offset = frictionless ? v3(sel(present, c->data.offset.x, ZERO), ZERO, ZERO)
+                             : unrotate(b->axes, c->data.offset);
+    b->vector[IMPULSE] = frictionless ? v3(sel(present, c->impulse.x, ZERO), ZERO, ZERO)
+                                      : parts_along(b->axes, c->impulse);
     b->compliance = c->data.compliance;
     b->low = b->kind == BLOCK_EQUALITY ? splat(-UNBOUNDED) : ZERO;
     b->high = splat(UNBOUNDED);
@@ -65,15 +65,15 @@ STX_NOINLINE void build_constraint_block(const Pack *p, const BodyConstraint *c,
     b->rolling = c->data.rolling;
 }
 
-STX_NOINLINE void build_row_block(const Pack *p, int row, RowBlock *b) {
+STX_NOINLINE void build_row_block(const Pack *p, int row, mask included, RowBlock *b) {
     const RowData *data = &p->row[row];
-    mask present = row_is_active(p, row);
+    mask present = included & row_is_active(p, row);
     init_block(b, BLOCK_SCALAR, lanes_of(present));
     b->offset.x = sel(present, data->offset, ZERO);
-    b->vector[IMPULSE].x = clamp(p->row_impulse[row], data->low, data->high);
+    b->vector[IMPULSE].x = sel(present, clamp(p->row_impulse[row], data->low, data->high), ZERO);
     b->compliance = data->compliance;
-    b->low = data->low;
-    b->high = data->high;
+    b->low = sel(present, data->low, ZERO);
+    b->high = sel(present, data->high, ZERO);
 }
 
 /* Starts an element's block, which linearize_elements() completes. */
@@ -84,35 +84,49 @@ STX_INLINE void build_element_block(RowBlock *b, int element) {
     b->high = splat(UNBOUNDED);
 }
 
-STX_INLINE void list_block(const RowSystem *s, int place, int constraint, int row) {
-    s->scratch.blocks[place].contact = constraint;
-    s->scratch.blocks[place].row = row;
+/* A BlockSource is the body constraint or the joint row that a block stands for. An element has
+ * neither. */
+typedef struct BlockSource {
+    int contact, row;
+    bool is_needed; /* whether any live lane has it */
+} BlockSource;
+
+/* Returns a source by its position among the ordered body constraints, the rows and the elements.
+ */
+STX_INLINE BlockSource block_source(const RowSystem *s, int position) {
+    const Pack *p = &s->pack;
+    BlockSource source = {NONE, NONE, true};
+    int row = position - *p->constraint_count;
+    if (row < 0) {
+        source.contact = constraint_at(p, position)->sorted;
+        const BodyConstraint *c = constraint_at(p, source.contact);
+        source.is_needed = c->lanes & lanes_of(s->live & included_lanes(s, c->link[0]));
+    } else if (row < p->plan->count.rows) {
+        source.row = row;
+        source.is_needed = any_lane(s->live & included_lanes(s, row_link(p, row)));
+    }
+    return source;
 }
 
 /* Assigns the blocks in an order that does not depend on the team, and returns their number. */
 STX_INLINE int list_blocks(const RowSystem *s) {
     const Pack *p = &s->pack;
-    LaneSet live = lanes_of(s->live);
-    int count = 0, rows = live ? p->plan->count.rows : 0;
-#if LANES == 1
-    count = live ? *p->constraint_count : 0;
-    TEAM_FOR(position, count) {
-        list_block(s, position, constraint_at(p, position)->sorted, NONE);
+    int elements = IS_LARGE ? 2 * p->plan->count.tets : 0, place = 0;
+    Range own = team_range(0, *p->constraint_count + p->plan->count.rows + elements);
+    for (int position = own.first; IS_LARGE && position < own.end; position++)
+        place += block_source(s, position).is_needed;
+    place = team_sum_before(scan_buffer(p), place);
+    FOR_RANGE(position, own) {
+        BlockSource source = block_source(s, position);
+        if (!source.is_needed)
+            continue;
+        s->scratch.blocks[place].contact = source.contact;
+        s->scratch.blocks[place++].row = source.row;
     }
-#else /* A slot that no live lane uses is left out. */
-    for (int index = 0; index < *p->constraint_count; index++)
-        if (constraint_at(p, index)->lanes & live)
-            list_block(s, count++, index, NONE);
-#endif
-    TEAM_FOR(row, rows) {
-        list_block(s, count + row, NONE, row);
-    }
-    int elements = IS_LARGE ? 2 * p->plan->count.tets : 0;
-    TEAM_FOR(element, elements) {
-        list_block(s, count + rows + element, NONE, NONE);
-    }
+    if (TEAM_RANK == TEAM_SIZE - 1)
+        *s->scratch.counter = place;
     team_sync();
-    return count + rows + elements;
+    return *s->scratch.counter;
 }
 
 STX_NOINLINE void build_rows(RowSystem *s) {
@@ -120,10 +134,11 @@ STX_NOINLINE void build_rows(RowSystem *s) {
     s->count = list_blocks(s);
     STX_ASSERT((size_t)s->count <= scratch_sizes(p->job).blocks);
     TEAM_BLOCKS(b, s) {
+        const BodyConstraint *c = b->contact == NONE ? NULL : constraint_at(p, b->contact);
         if (b->row != NONE)
-            build_row_block(p, b->row, b);
-        else if (b->contact != NONE)
-            build_constraint_block(p, constraint_at(p, b->contact), b);
+            build_row_block(p, b->row, included_lanes(s, row_link(p, b->row)), b);
+        else if (c)
+            build_constraint_block(p, c, included_lanes(s, c->link[0]), b);
         else
             build_element_block(b, b_index - (s->count - 2 * p->plan->count.tets));
     }

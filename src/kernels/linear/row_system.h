@@ -25,10 +25,9 @@ enum {
 
 typedef struct RowSystem {
     SolverResult result;
-    real latest_residual, best_residual;
-    real stalled_iterations;    /* iterations since the best residual */
-    mask live;                  /* the lanes that are still being solved */
-    int max_stalled_iterations; /* a lane stops once `stalled_iterations` reaches this */
+    real latest_residual;
+    mask live;    /* the lanes that are still being solved */
+    int included; /* the TreeValue that marks the islands that it holds, or NONE for all */
     int dofs;
     int count; /* the number of blocks */
     Pack pack;
@@ -42,6 +41,13 @@ typedef struct RowSystem {
         for (RowBlock *b = (s)->scratch.blocks + b##_index, *b##_end = b + 1; b < b##_end; b++)
 #define FOR_BLOCKS(b, s)                                                                           \
     for (RowBlock *b = (s)->scratch.blocks, *b##_end = b + (s)->count; b < b##_end; b++)
+
+/* Returns the lanes in which a link's island belongs to the system. */
+STX_INLINE mask included_lanes(const RowSystem *s, int link) {
+    const Pack *p = &s->pack;
+    return s->included == NONE ? all_lanes()
+                               : less(ZERO, p->tree[tree_of(p, link)].value[s->included]);
+}
 
 STX_INLINE real *dof_vector(const RowSystem *s, int which) {
     STX_ASSERT(which < DOF_VECTORS);
@@ -80,7 +86,7 @@ STX_INLINE vec3 block_velocity(const RowSystem *s, const RowBlock *b, const real
 }
 
 STX_INLINE vec3 row_compliances(const RowBlock *b) {
-    real others = IS_LARGE && b->element != NONE ? b->compliance : ZERO;
+    real others = b->kind == BLOCK_EQUALITY ? b->compliance : ZERO;
     return v3(b->compliance, others, others);
 }
 
@@ -88,7 +94,7 @@ STX_INLINE vec3 row_compliances(const RowBlock *b) {
 STX_INLINE vec3 biased_block_velocity(const RowSystem *s, const RowBlock *b, const real *w,
                                       vec3 impulse) {
     vec3 u = add(block_velocity(s, b, w), b->offset);
-    if (IS_LARGE && b->element != NONE)
+    if (b->kind == BLOCK_EQUALITY)
         return add_scaled(u, impulse, b->compliance);
     return v3(mad(b->compliance, impulse.x, u.x), u.y, u.z);
 }

@@ -33,7 +33,7 @@ STX_INLINE void fill_schur_rows(const RowSystem *s, const RowBlock *a, int first
                 matrix_row(s, first + i)[left + j] = component(column_of(block, i), j);
     }
     for (int i = first; i < first + rows_of(a); i++) {
-        matrix_row(s, i)[i] += i == first ? rho + a->compliance : rho;
+        matrix_row(s, i)[i] += rho + component(row_compliances(a), i - first);
         s->scratch.pivots[i] = rho;
         s->scratch.row_starts[i] = 0;
     }

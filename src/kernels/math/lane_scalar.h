@@ -20,6 +20,10 @@ STX_INLINE mask at_most(real a, real b) {
     return a <= b;
 }
 
+STX_INLINE mask lanes_mask(LaneSet set) {
+    return set != 0;
+}
+
 STX_INLINE mask and_not(mask a, mask b) {
     return a & (b ^ 1);
 }

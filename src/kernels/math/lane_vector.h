@@ -59,6 +59,10 @@ STX_INLINE LaneSet lanes_of(mask m) {
     return m;
 }
 
+STX_INLINE mask lanes_mask(LaneSet set) {
+    return (mask)set;
+}
+
 STX_INLINE real load_first(const scalar *words, int count) {
     return X86(maskz_loadu)((mask)((1U << count) - 1), words);
 }
@@ -100,6 +104,14 @@ STX_INLINE LaneSet lanes_of(mask m) {
         set |= (LaneSet)(((real_bits)m)[lane] & 1) << lane;
     return set;
 #endif
+}
+
+STX_INLINE mask lanes_mask(LaneSet set) {
+    mask bits = {0};
+    UNROLLED
+    for (int word = 0; word < STX_VECTOR_BYTES / 4; word++)
+        bits[word] = 1 << (word / BY_PRECISION(1, 2));
+    return (bits & (int32_t)set) == bits;
 }
 
 STX_INLINE real load_first(const scalar *words, int count) {

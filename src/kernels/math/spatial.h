@@ -81,6 +81,11 @@ STX_INLINE RigidInertia add_point_mass(RigidInertia inertia, vec3 point, real ma
     return sum;
 }
 
+STX_INLINE vec6 momentum_of(const RigidInertia *inertia, vec6 motion) {
+    return v6(add_cross(sym3_times(inertia->rotational, motion.w), inertia->moment, motion.v),
+              add_cross(mul(motion.v, inertia->mass), motion.w, inertia->moment));
+}
+
 /* A MassSum accumulates rigid masses, and is empty when zeroed. */
 typedef struct MassSum {
     real mass;

@@ -8,6 +8,10 @@
  * catches the geoms that other impulses push together within the step. */
 #define SPECULATIVE_DISTANCE 0.003 /* m */
 
+/* A step runs collision detection at most this often. It repeats it when a strike may throw a body
+ * beyond the speculative distance. */
+enum { COLLISION_PASSES = 3 };
+
 /* In a large world, a geom adds at most this much, plus its travel in a step, to the speculative
  * distance. A fixed distance would give a small particle at rest dozens of contacts. */
 #define SPECULATIVE_RADIUS_FRACTION 0.05 /* of the geom's radius */
@@ -57,11 +61,34 @@
 /* A weld corrects its orientation no faster than this. */
 #define MAX_EQUALITY_ANGULAR_SPEED 10.0 /* rad/s */
 
+/* A rigid contact or limit does not recover from an overlap of less than this. Recovery from the
+ * solver's own small errors would make a tall stack sway. */
+#define PENETRATION_SLOP 1e-5 /* m */
+
+/* Recovery pushes with at most this multiple of the loads that an island is known to carry. */
+#define RECOVERY_LOAD_FACTOR 10.0
+
+/* A contact recovers at full speed only if the joints move its point along the normal by at least
+ * this fraction of their whole motion there. A faster recovery would fling them sideways. */
+#define FULL_MOBILITY 0.3
+
+/* Below this fraction, no joint can open or close the contact, so it is ignored. */
+#define MIN_MOBILITY 0.01
+
+/* A connect adds inertia to a dof where h^2 times its geometric stiffness exceeds this fraction of
+ * the dof's own inertia. */
+#define EXPLICIT_STIFFNESS_LIMIT 0.25
+
+/* This acceleration turns a mass into a typical load, even in a world without gravity. */
+#define STANDARD_GRAVITY 9.81 /* m/s^2 */
+
+/* This lever arm converts between angular and linear speeds, and between torques and forces. */
+#define TYPICAL_LEVER 0.2 /* m */
+
 /* Slower impacts do not bounce, which lets a bouncing body come to rest. */
 #define RESTITUTION_THRESHOLD 0.1 /* m/s */
 
-/* A limit is near if this much more speed would reach it within the step. SubADMM gives a near
- * limit a larger penalty than a far one, and a range that is narrow at this speed gets two rows. */
+/* A range that this speed would cross within a step is narrow, and its limit gets two rows. */
 #define NEAR_LIMIT_SPEED 4.0 /* m/s or rad/s */
 
 /* A link's inverse weight is measured at this distance from its centre of mass, so that it includes

@@ -40,13 +40,6 @@ enum {
     CACHE_WORDS = 4, /* the value: impulse and restitution velocity */
 };
 
-/* These are the words of the array ctrl_change. */
-enum {
-    CTRL_CHECKSUM,     /* a checksum of the controls, or 0 before the first step */
-    CTRL_CHANGE_TIMER, /* s; how much longer their last change loosens auto's test */
-    CTRL_CHANGE_WORDS
-};
-
 /* This table lists every array of a batch but its parameters. The columns are the name, the type,
  * the flags, and the two dimensions of one world's row (0 for no such axis), in terms of the plan's
  * counts `n` and the `job`. The public arrays are described in <stiction/batch.h>, and the others
@@ -55,7 +48,6 @@ enum {
  *   qpos_compensation   The rounding error of qpos, from compensated summation.
  *   compensated_qpos    The qpos that this error belongs to.
  *   dv, row_impulse     The last change of velocity and joint row impulses, for the warm start.
- *   ctrl_change         The words above.
  *   cached_contacts     The number of contacts in contact_key and contact_cache.
  *   parameter_status    The status that a reset gives the world, which its parameters decide.
  *   steps_left          The steps that the world has still to take.
@@ -74,7 +66,6 @@ enum {
     X(qpos_compensation, FIELD_SCALAR, FIELD_STATE | FIELD_ASSEMBLED | FIELD_CLEARED, n->qpos, 1)  \
     X(compensated_qpos, FIELD_SCALAR, FIELD_STATE | FIELD_ASSEMBLED, n->qpos, 1)                   \
     X(dv, FIELD_SCALAR, FIELD_STATE | FIELD_CLEARED, n->dofs, 1)                                   \
-    X(ctrl_change, FIELD_SCALAR, FIELD_STATE | FIELD_CLEARED, CTRL_CHANGE_WORDS, 1)                \
     X(residual, FIELD_SCALAR, FIELD_PUBLIC | FIELD_CLEARED, 1, 0)                                  \
     X(iterations, FIELD_INT, FIELD_PUBLIC | FIELD_CLEARED, 1, 0)                                   \
     X(missed_steps, FIELD_INT, FIELD_PUBLIC | FIELD_CLEARED, 1, 0)                                 \

@@ -20,7 +20,7 @@ typedef enum SolverForm { FORM_TREE, FORM_ROWS, FORM_NODES } SolverForm;
 /* clang-format off */
 #define SOLVERS(X) \
 /*    name     enumerator      form   exact  convex  iterations  single  double  problem  reference */ \
-    X(auto,    SOLVER_AUTO,    TREE,  1,     0,      25,         1e-6,   1e-6,   200000,  auto_solve) \
+    X(auto,    SOLVER_AUTO,    TREE,  1,     0,      60,         1e-6,   1e-6,   200000,  auto_solve) \
     X(subadmm, SOLVER_SUBADMM, TREE,  1,     0,      25,         1e-6,   1e-6,   20000,   subadmm_solve) \
     X(canal,   SOLVER_CANAL,   ROWS,  1,     1,      100,        1e-5,   1e-8,   200,     canal_solve) \
     X(newton,  SOLVER_NEWTON,  ROWS,  1,     0,      50,         1e-5,   1e-8,   500,     newton_solve) \
@@ -62,14 +62,13 @@ typedef struct SolverOptions {
     Solver solver;
     int iterations;            /* the iteration limit */
     double tolerance;          /* m/s; 0 runs every iteration */
-    double relative_tolerance; /* the fraction of nearby speeds that auto adds to the tolerance */
+    double relative_tolerance; /* the fraction of the change of velocity that auto also allows */
     double softness;           /* COND's contact compliance, as speed per unit of impulse */
     Relinearized relinearized;
     StepRule step_rule;
     bool midpoint;         /* whether the midpoint rule replaces backward Euler */
     bool convex;           /* whether the convex relaxation replaces Coulomb's law */
     bool adapts_penalty;   /* whether SubADMM adapts the scale of its penalties */
-    bool updates_penalty;  /* whether penalties follow the active set (auto, in a small world) */
     bool uses_minimum_map; /* whether Newton uses the minimum map, not Fischer-Burmeister */
     bool post_stabilizes;  /* whether a position solve removes penetration, adding no velocity */
 } SolverOptions;

@@ -7,6 +7,7 @@
 #pragma once
 
 #include "kernels/math/lane.h"
+#include "kernels/parallel/atomics.h"
 
 #ifdef STX_LARGE
 #include "kernels/parallel/team_large.h"
@@ -26,16 +27,17 @@
     ROLLED                                                                                         \
     for (int i = (range).end - 1, i##_first = (range).first; i >= i##_first; i--)
 
-#ifdef __CUDACC__
-STX_INLINE void atomic_max(int *shared_maximum, int value) {
-    atomicMax(shared_maximum, value);
-}
-#else
-/* NOLINTNEXTLINE(readability-non-const-parameter): the builtin writes through it. */
-STX_INLINE void atomic_max(int *shared_maximum, int value) {
-    int seen = __atomic_load_n(shared_maximum, __ATOMIC_RELAXED);
-    while (seen < value && !__atomic_compare_exchange_n(shared_maximum, &seen, value, true,
-                                                        __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
+/* Replaces each count by the sum of those before it, which is an exclusive prefix sum. */
+STX_INLINE void team_scan(int *reduce_buffer, int *counts, int length) {
+    Range range = team_range(0, length);
+    int sum = 0;
+    for (int i = range.first; i < range.end; i++)
+        sum += counts[i];
+    sum = team_sum_before(reduce_buffer, sum);
+    for (int i = range.first; i < range.end; i++) {
+        int count = counts[i];
+        counts[i] = sum;
+        sum += count;
     }
+    team_sync();
 }
-#endif

@@ -22,18 +22,3 @@ STX_INLINE bool pack_any(mask m) {
 STX_INLINE bool owns_index(int index) {
     return index % TEAM_SIZE == TEAM_RANK;
 }
-
-/* Replaces each count by the sum of those before it, which is an exclusive prefix sum. */
-STX_INLINE void team_scan(int *reduce_buffer, int *counts, int length) {
-    Range range = team_range(0, length);
-    int sum = 0;
-    for (int i = range.first; i < range.end; i++)
-        sum += counts[i];
-    sum = team_sum_before(reduce_buffer, sum);
-    for (int i = range.first; i < range.end; i++) {
-        int count = counts[i];
-        counts[i] = sum;
-        sum += count;
-    }
-    team_sync();
-}

@@ -29,29 +29,6 @@ STX_INLINE Range team_range(int first, int end) {
     ROLLED                                                                                         \
     for (int i = team_range(from, to).first, i##_end = team_range(from, to).end; i < i##_end; i++)
 
-/* NOLINTBEGIN(readability-non-const-parameter): the builtins write through them. */
-STX_INLINE int atomic_add(int *counter, int count) {
-    return __atomic_fetch_add(counter, count, __ATOMIC_RELAXED);
-}
-
-STX_INLINE int atomic_swap(int *word, int value) {
-    return __atomic_exchange_n(word, value, __ATOMIC_RELAXED);
-}
-
-STX_INLINE bool atomic_cas(int *word, int expected, int value) {
-    return __atomic_compare_exchange_n(word, &expected, value, false, __ATOMIC_RELAXED,
-                                       __ATOMIC_RELAXED);
-}
-
-STX_INLINE void atomic_write(int *word, int value) {
-    __atomic_store_n(word, value, __ATOMIC_RELAXED);
-}
-/* NOLINTEND(readability-non-const-parameter) */
-
-STX_INLINE int atomic_read(const int *word) {
-    return __atomic_load_n(word, __ATOMIC_RELAXED);
-}
-
 /* Returns the largest of the threads' values. All threads read the values in one order, so that
  * they agree even about a NaN. */
 STX_INLINE real team_max(real *reduce_buffer, real value) {

@@ -29,26 +29,6 @@ STX_INLINE Range team_range(int first, int end) {
     ROLLED                                                                                         \
     for (int i = (first) + TEAM_RANK, i##_end = (end); i < i##_end; i += TEAM_SIZE)
 
-STX_INLINE int atomic_add(int *counter, int count) {
-    return atomicAdd(counter, count);
-}
-
-STX_INLINE int atomic_swap(int *word, int value) {
-    return atomicExch(word, value);
-}
-
-STX_INLINE bool atomic_cas(int *word, int expected, int value) {
-    return atomicCAS(word, expected, value) == expected;
-}
-
-STX_INLINE void atomic_write(int *word, int value) {
-    *static_cast<volatile int *>(word) = value;
-}
-
-STX_INLINE int atomic_read(const int *word) {
-    return *static_cast<const volatile int *>(word);
-}
-
 /* Reduces the values of a block, and returns the result to all its threads. */
 template <typename Value, typename Combine>
 STX_INLINE Value reduce_block(Value value, Combine combine) {

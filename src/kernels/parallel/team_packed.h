@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/math/lane.h"
+#include "kernels/model/mechanism.h"
 
 enum { IS_LARGE = false };
 
@@ -19,9 +20,6 @@ STX_INLINE bool pack_any(mask m) {
     return __syncthreads_or(m);
 }
 
-STX_INLINE int atomic_add(int *counter, int count) {
-    return atomicAdd(counter, count);
-}
 #else
 #define TEAM_RANK 0
 #define TEAM_SIZE 1
@@ -33,9 +31,6 @@ STX_INLINE bool pack_any(mask m) {
     return any_lane(m);
 }
 
-STX_INLINE int atomic_add(int *counter, int count) {
-    return (*counter += count) - count;
-}
 #endif
 
 #define TEAM_RANGE(i, first, end)                                                                  \
@@ -46,6 +41,19 @@ STX_INLINE int atomic_add(int *counter, int count) {
  * round-robin, and the team's size is a power of 2. */
 STX_INLINE bool owns_index(int index) {
     return (index & (TEAM_SIZE - 1)) == TEAM_RANK;
+}
+
+/* Returns this thread's contiguous share of a loop that must run in order. A pack's team is too
+ * small to gain from sharing such a loop, so its last thread takes all of it. */
+STX_INLINE Range team_range(int first, int end) {
+    Range range = {first, TEAM_RANK == TEAM_SIZE - 1 ? end : first};
+    return range;
+}
+
+/* Returns the sum of the lower ranks' values. Those threads have empty shares, so it is zero. */
+STX_INLINE int team_sum_before(const int *reduce_buffer, int value) {
+    (void)reduce_buffer, (void)value;
+    return 0;
 }
 
 /* Returns the largest of the threads' values. `reduce_buffer` needs room for each thread. */

@@ -16,28 +16,6 @@
 #include "kernels/dynamics/integrate.h"
 #include "kernels/linear/aba.h"
 
-STX_INLINE bool is_limit_row(const Pack *p, int row) {
-    return is_limit(p->plan->rows[row].kind);
-}
-
-STX_INLINE real limit_sign(const RowData *data) {
-    return sign_of(data->low + data->high);
-}
-
-/* Takes the depenetration velocity out of each limit's e, as load_contact_cache() does for
- * contacts, and saves it for the position solve. */
-STX_NOINLINE void withhold_depenetration(Pack pack) {
-    const Pack *p = &pack;
-    real *withheld = saved_solution(p, false).row_impulse;
-    TEAM_FOR(row, p->plan->count.rows) {
-        RowData *data = &p->row[row];
-        real sign = limit_sign(data), bias = sign * (data->offset - row_velocity(p, row, p->qvel));
-        withheld[row] = is_limit_row(p, row) ? rmin(bias, ZERO) : ZERO;
-        data->offset = mad(-sign, withheld[row], data->offset);
-    }
-    team_sync();
-}
-
 /* Returns the separation at the end of the step, divided by h. The withheld position bias holds
  * only the fraction BAUMGARTE of a penetration. */
 STX_INLINE real final_separation(real normal_velocity, real withheld) {
@@ -53,17 +31,19 @@ STX_INLINE void build_constraint_depenetration(const Pack *p, BodyConstraint *c)
     data->friction = data->rolling = ZERO;
 }
 
-STX_INLINE void build_row_depenetration(const Pack *p, int row, real withheld) {
+STX_INLINE void build_row_depenetration(const Pack *p, int row) {
     RowData *data = &p->row[row];
     real sign = limit_sign(data), u = row_velocity(p, row, p->dv) + data->offset;
-    data->offset = is_limit_row(p, row) ? sign * final_separation(sign * u, withheld) : ZERO;
+    data->offset = is_limit(p->plan->rows[row].kind)
+                       ? sign * final_separation(sign * u, data->position_bias)
+                       : ZERO;
     if (p->plan->rows[row].kind == ROW_FRICTION)
         data->low = data->high = ZERO;
 }
 
 /* Saves the velocity solution, and turns the pack's problem into that of the position solve. */
 STX_INLINE void build_depenetration(const Pack *p) {
-    SavedSolution saved = saved_solution(p, false);
+    SavedSolution saved = saved_solution(p);
     STX_ASSERT(p->solves_positions);
     tree_propagate(p, p->dv);
     TEAM_FOR(index, *p->constraint_count) {
@@ -71,7 +51,7 @@ STX_INLINE void build_depenetration(const Pack *p) {
         saved.impulse[index] = zero3();
     }
     TEAM_FOR(row, p->plan->count.rows) {
-        build_row_depenetration(p, row, saved.row_impulse[row]);
+        build_row_depenetration(p, row);
         saved.row_impulse[row] = ZERO;
     }
     TEAM_FOR(dof, p->plan->count.dofs) {
@@ -80,19 +60,19 @@ STX_INLINE void build_depenetration(const Pack *p) {
     TEAM_FOR(link, p->plan->count.links) {
         p->bias[link] = zero6();
     }
-    swap_solution(p, &saved, all_lanes());
+    swap_solution(p, &saved);
 }
 
 /* Restores the velocity solution, and saves the shift of the positions in its place. */
 STX_NOINLINE void restore_velocity_solution(Pack pack) {
-    SavedSolution saved = saved_solution(&pack, false);
-    swap_solution(&pack, &saved, all_lanes());
+    SavedSolution saved = saved_solution(&pack);
+    swap_solution(&pack, &saved);
 }
 
 /* Adds the saved shift to the positions, and returns the lanes that are still healthy. */
 STX_NOINLINE mask apply_depenetration(Pack pack, mask healthy) {
     const Pack *p = &pack;
-    const real *shift = saved_solution(p, false).dv;
+    const real *shift = saved_solution(p).dv;
     team_sync();
     healthy = flag_invalid(p, healthy, all_within(shift, p->plan->count.dofs, K(MAX_VELOCITY)),
                            STX_WORLD_DIVERGED);

@@ -4,7 +4,9 @@
 #include "kernels/collision/geom_poses.h"
 #include "kernels/constraints/contact_cache.h"
 #include "kernels/constraints/equalities.h"
+#include "kernels/constraints/geometric_stiffness.h"
 #include "kernels/constraints/joint_rows.h"
+#include "kernels/constraints/recovery.h"
 #include "kernels/data/solver_result.h"
 #include "kernels/data/state.h"
 #include "kernels/dynamics/integrate.h"
@@ -60,13 +62,17 @@ STX_INLINE void complete_problem(const Pack *p) {
         export_problem(p);
 }
 
-/* Starts the solve phase: lists each link's constraints, and loads the warm start. */
+/* Starts the solve phase: lists each link's constraints, loads the warm start, and adds the terms
+ * of the problem that depend on it. Newton's method finds its own geometric stiffness. */
 STX_INLINE void prepare_solve(const Pack *p) {
     STX_ASSERT(*p->constraint_count <= p->job->capacity);
+    SET_HOLDS_FRAMES(p, false);
     list_sides(p);
     load_contact_cache(p);
-    if (p->job->options.post_stabilizes)
-        withhold_depenetration(*p);
+    find_islands(p);
+    add_recovery(p);
+    if (p->plan->count.body_equalities && p->job->options.relinearized == RELINEARIZE_NONE)
+        add_geometric_stiffness(*p);
 }
 
 /* Reads the sensors if this is the job's last step, and then advances the state if the task does.

@@ -14,8 +14,7 @@ STX_INLINE void restore_system(const World *w, RowSystem *s) {
     const RowSystem *saved = &w->progress->system;
     init_system(s, &w->pack, saved->live);
     s->result = saved->result;
-    s->best_residual = saved->best_residual;
-    s->stalled_iterations = saved->stalled_iterations;
+
     s->count = saved->count;
 }
 

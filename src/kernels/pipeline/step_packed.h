@@ -6,7 +6,11 @@
 #include "kernels/pipeline/steps.h"
 
 STX_INLINE bool collide_phase(const Pack *p, Steps *steps) {
-    collide(p, steps->healthy);
+    mask lanes = steps->healthy;
+    int pass = 0;
+    do
+        collide(p, lanes);
+    while (repeats_collision(p, pass++, &lanes));
     return end_collision(p, steps);
 }
 

@@ -45,7 +45,6 @@ STX_INLINE bool assemble_phase(const Pack *p, Steps *steps) {
 
 /* Ends the collision phase, unless the pack has to wait for more capacity. */
 STX_INLINE bool end_collision(const Pack *p, Steps *steps) {
-    team_sync();
     if (!handle_overflow(p, &steps->healthy))
         return false;
     complete_problem(p);

@@ -4,6 +4,12 @@
 
 #include "kernels/data/solver_result.h"
 
+/* A line search ends after this many trials, or once the slope has fallen to this fraction. */
+typedef struct LineSearch {
+    int trials;
+    scalar slope;
+} LineSearch;
+
 /* Canal is the state of the iteration in rows/canal.h. */
 typedef struct Canal {
     real penalty;     /* B */
@@ -11,6 +17,7 @@ typedef struct Canal {
     real steps;       /* each lane's Newton steps in this outer iteration */
     mask stepping;    /* the lanes that take another Newton step */
     int iteration, step;
+    LineSearch search;
 } Canal;
 
 /* Cond is the state of the iteration in cond/cond.h. */

@@ -1,4 +1,5 @@
-/* Fits a robot by running the kernels' kinematics and collision detection once, at qpos0. */
+/* Fits a robot by running the kernels' kinematics and collision detection at qpos0, and at the
+ * nearest pose within the joints' ranges. */
 #include "host/model/compile/fit_robot.h"
 
 #include "host/model/compile/model_arrays.h"
@@ -8,7 +9,7 @@
 #include "kernels/collision/link_pairs.h"
 #include "kernels/dynamics/kinematics.h"
 
-/* Links that overlap by more than this at qpos0 are taken to overlap by design (m). */
+/* Links that overlap by more than this in those poses are taken to overlap by design (m). */
 #define DESIGNED_OVERLAP 1e-3
 
 /* A robot starts this far above the floor (m). */
@@ -57,9 +58,12 @@ static int joints_between(const Plan *plan, int a, int b) {
 }
 
 /* Excludes the bodies that overlap, and returns how far the robot must rise to clear the floor. */
-static double exclude_overlaps(stx_model *model, const Pack *p) {
+static double exclude_overlaps(stx_model *model, const Pack *p, const char *pose) {
     const Plan *plan = p->plan;
     double depth = 0;
+    kinematics(p);
+    place_geoms(p);
+    collide(p, all_lanes());
     for (int index = 0; index < *p->constraint_count && index < p->job->capacity; index++) {
         const BodyConstraint *c = constraint_at(p, index);
         const Geom *own = &plan->geoms[plan->pairs[c->pair[0]].geom],
@@ -71,10 +75,25 @@ static double exclude_overlaps(stx_model *model, const Pack *p) {
             exclude(model, own->body, other->body);
         if (model->count.excludes > before && joints_between(plan, own->link, other->link) > 1)
             model_note(model, STX_NOTE_WARNING, model->bodies[own->body].label.source,
-                       "links '%s' and '%s' overlap with all joints at zero, so they never collide",
-                       model->bodies[own->body].label.name, model->bodies[other->body].label.name);
+                       "links '%s' and '%s' overlap %s, so they never collide",
+                       model->bodies[own->body].label.name, model->bodies[other->body].label.name,
+                       pose);
     }
     return depth;
+}
+
+/* Moves each joint to the nearest place in its range, and returns whether any has moved. */
+static bool move_into_ranges(const stx_model *model, const Pack *p) {
+    bool has_moved = false;
+    for (const ModelJoint *joint = model->joints;
+         joint < model->joints + model->count.objects[STX_JOINT]; joint++) {
+        if (!joint->limit.limited)
+            continue;
+        double legal = clamp(p->qpos[joint->qpos], joint->limit.range[0], joint->limit.range[1]);
+        has_moved |= legal != p->qpos[joint->qpos];
+        p->qpos[joint->qpos] = legal;
+    }
+    return has_moved;
 }
 
 /* Excludes each link on a fixed base from colliding with that base. MuJoCo's parent filter does not
@@ -104,15 +123,14 @@ stx_status model_fit_robot(stx_model *model, bool has_floor, Arena *scratch, stx
     if (!p)
         return fail_memory(error);
     repair_inertias(model, &plan);
-    kinematics(p);
-    place_geoms(p);
-    collide(p, all_lanes());
     model->excludes =
-        ARENA_ARRAY(&model->arena, ModelExclude, plan.count.bodies + *p->constraint_count);
+        ARENA_ARRAY(&model->arena, ModelExclude, plan.count.bodies + 2 * p->job->capacity);
     if (!model->excludes)
         return fail_memory(error);
     exclude_base(model, &plan);
-    double depth = exclude_overlaps(model, p);
+    double depth = exclude_overlaps(model, p, "with all joints at zero");
+    if (move_into_ranges(model, p))
+        exclude_overlaps(model, p, "with each joint as near zero as its range allows");
     if (has_floor)
         raise_robot(model, depth);
     return STX_OK;

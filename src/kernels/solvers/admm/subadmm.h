@@ -12,36 +12,32 @@
  *
  * z_s is stored only as part of rhs_impulse = beta_s z_s + c_s lambda. After a constraint update, z
  * and lambda obey the contact law exactly, so the problem is solved if the tree solve returns J_s
- * dv = z_s. The largest such difference is the primal residual, on which the iteration stops. A
+ * dv = z_s. The iteration stops on the test of backward_error.h. A
  * lane that has converged keeps its rhs_impulse, and so its dv. */
 #pragma once
 
 #include "kernels/constraints/projection.h"
 #include "kernels/data/solver_result.h"
 #include "kernels/linear/aba.h"
-#include "kernels/model/solver_constants.h"
-#include "kernels/solvers/admm/penalty_update.h"
-#include "kernels/solvers/admm/primal_residual.h"
-#include "kernels/solvers/admm/schedule.h"
+#include "kernels/solvers/admm/backward_error.h"
+#include "kernels/solvers/admm/penalties.h"
 
 #ifdef STX_PACK_IS_BLOCK
 #include "kernels/data/load_balance.h"
 #endif
 
+/* Returns beta (J_s dv - z_s) for a side of a body constraint. */
+STX_INLINE vec3 side_residual(const Pack *p, const BodyConstraint *c, BodyConstraintKind kind,
+                              int side) {
+    vec3 velocity = side_rows(c, kind, side, p->link_dv[c->link[side]]);
+    return add_scaled(sub(on_side(c->impulse, side), c->rhs_impulse[side]), velocity, c->penalty);
+}
+
 /* Returns y_s for a side of a body constraint. */
 STX_INLINE vec3 relaxed_side(const Pack *p, const BodyConstraint *c, BodyConstraintKind kind,
                              int side, real alpha) {
-    vec3 applied = on_side(c->impulse, side);
-    return add_scaled(add_scaled(c->rhs_impulse[side], applied, splat(-2)),
-                      side_residual(p, c, kind, side, applied), alpha);
-}
-
-STX_INLINE void store_rows(vec3 *rows, BodyConstraintKind kind, mask live, vec3 value) {
-    store_if(&rows->x, live, value.x);
-    if (kind == CONTACT_FRICTIONLESS)
-        return;
-    store_if(&rows->y, live, value.y);
-    store_if(&rows->z, live, value.z);
+    return add_scaled(add_scaled(c->rhs_impulse[side], on_side(c->impulse, side), splat(-2)),
+                      side_residual(p, c, kind, side), alpha);
 }
 
 /* Updates lambda and z of one body constraint. Callers pass `kind` as a constant, so that the
@@ -90,6 +86,12 @@ STX_INLINE void update_slot(const Pack *p, int index, real alpha, mask live) {
 #else
     update_with_torsion(p, index, constraint_at(p, index), alpha, live);
 #endif
+}
+
+/* Returns beta (dv - z_s) for a row entry, given its impulse c_s lambda. */
+STX_INLINE real entry_residual(const Pack *p, int entry, int dof, real applied) {
+    const RowEntryWork *work = &p->entry_work[entry];
+    return mad(work->penalty, p->dv[dof], applied - work->rhs_impulse);
 }
 
 /* Returns y_s for a row entry. */
@@ -158,7 +160,7 @@ STX_INLINE void set_constraint_penalty(BodyConstraint *c, real penalty) {
 
 STX_INLINE void prepare_body_constraint(const Pack *p, int index) {
     BodyConstraint *c = constraint_at(p, index);
-    set_constraint_penalty(c, sel(lanes_mask(c->lanes), constraint_penalty(p, index), ZERO));
+    set_constraint_penalty(c, sel(lanes_mask(c->lanes), constraint_penalty(p, index, false), ZERO));
     c->rhs_impulse[0] = c->rhs_impulse[1] = zero3();
 }
 
@@ -187,7 +189,8 @@ STX_INLINE void prepare_row(const Pack *p, int row) {
 }
 
 STX_STAGE void prepare_constraints(const Pack *p) {
-    SET_HOLDS_FRAMES(p, false);
+    reopen_islands(p);
+    count_inactive_contacts(p, false);
 #ifdef STX_PACK_IS_BLOCK
     distribute_work(p);
 #endif
@@ -219,8 +222,11 @@ STX_INLINE real current_row_factor(const Pack *p, int row) {
 
 /* Changes a joint row's penalties, and keeps each z_s as it is. */
 STX_INLINE void change_row_penalty(const Pack *p, int row, real factor, mask lanes) {
-    real ratio = factor / current_row_factor(p, row);
-    lanes &= row_is_active(p, row);
+    real current = current_row_factor(p, row);
+    lanes &= row_is_active(p, row) & less(K(16 * EPSILON) * current, rabs(factor - current));
+    if (!any_lane(lanes))
+        return;
+    real ratio = factor / current;
     set_row_penalty(p, row, factor, lanes);
     FOR_ROW_ENTRIES(entry, p, row) {
         real applied = p->coefficient[entry] * p->row_impulse[row],
@@ -231,46 +237,40 @@ STX_INLINE void change_row_penalty(const Pack *p, int row, real factor, mask lan
 }
 
 STX_STAGE void update_penalties(const Pack *p, mask live) {
+    count_inactive_contacts(p, true);
     TEAM_FOR(index, *p->constraint_count) {
         BodyConstraint *c = constraint_at(p, index);
-        if (is_constraint_live(p, index, live) && updates_constraint_penalty(c))
-            change_constraint_penalty(c, updated_contact_penalty(p, c), live);
+        if (is_constraint_live(p, index, live) && !is_equality(c->kind))
+            change_constraint_penalty(c, constraint_penalty(p, index, true), live);
     }
     TEAM_FOR(row, p->plan->count.rows) {
-        if (updates_row_penalty(p, row))
+        if (updates_row_penalty(p, row) && !has_converged(p, row_link(p, row)))
             change_row_penalty(p, row, updated_row_factor(p, row), live);
     }
     team_sync();
 }
 
-/* Tests the primal residual against the absolute tolerance, and returns the lanes that continue. */
-STX_INLINE mask check_subadmm_convergence(const Pack *p, SolverResult *result, int iteration,
-                                          int max_iterations, mask live) {
-    scalar tolerance =
-        (scalar)p->job->options.tolerance * K(CHECK_STRICTNESS(iteration, max_iterations));
-    real residual = primal_residual(p, tolerance, iteration < max_iterations ? live : no_lanes());
+/* Tests for convergence after an iteration, and returns the lanes that continue. */
+STX_INLINE mask check_convergence(const Pack *p, SolverResult *result, int iteration,
+                                  int max_iterations, mask live) {
+    const SolverOptions *options = &p->job->options;
+    bool is_early = iteration == 1 && max_iterations > 1;
+    measure_allowances(p, is_early ? 0 : (scalar)options->relative_tolerance);
+    ErrorTest test = start_test(p, test_tolerance(options, iteration, max_iterations), IS_LARGE);
+    if (options->solver == SOLVER_AUTO && !is_early)
+        test.adopts = live;
+    test_constraints(p, &test, live, is_early);
     mark_converged_islands(p);
-    result->residual = sel(live, residual, result->residual);
+    result->residual =
+        sel(live, IS_LARGE ? largest_over_trees(p, TREE_ERROR) : test.error, result->residual);
     result->iterations = sel(live, splat((scalar)iteration), result->iterations);
-    return live & less(splat(tolerance), residual);
-}
-
-/* Tests with auto's relative tolerance added, and returns the lanes that continue. */
-STX_INLINE mask check_relative_convergence(const Pack *p, SolverResult *result, int iteration,
-                                           int max_iterations, mask live) {
-    VelocityScale *scale = velocity_scales(p);
-    if (iteration == AUTO_FIRST_RELATIVE_TEST || iteration == max_iterations)
-        measure_velocity_scales(p, iteration == max_iterations, scale);
-    ErrorEstimate estimate = estimate_error(p, scale, live);
-    result->residual = sel(live, estimate.error, result->residual);
-    result->iterations = sel(live, splat((scalar)iteration), result->iterations);
-    return live & less(splat((scalar)p->job->options.tolerance), estimate.excess);
+    result->converged |= live & at_most(test.scaled, ONE);
+    return live & less(ONE, test.scaled);
 }
 
 /* Solves from the previous step's dv and impulses. The first update is not over-relaxed, since
  * there is no z yet. */
 STX_INLINE SolverResult subadmm(const Pack *p, mask healthy, int max_iterations) {
-    find_islands(p);
     prepare_constraints(p);
     tree_fold_root_impulses(p);
     tree_propagate(p, p->dv);
@@ -284,7 +284,7 @@ STX_INLINE SolverResult subadmm(const Pack *p, mask healthy, int max_iterations)
     for (int iteration = 1; iteration <= max_iterations; iteration++) {
         update_constraints(p, iteration == 1 ? 1 : K(ADMM_RELAXATION), live);
         if (iteration == factor_at) {
-            if (!IS_LARGE && iteration > 1)
+            if (iteration > 1)
                 update_penalties(p, live);
             tree_factor(p);
             factor_at = next_penalty_update(options, iteration, max_iterations);
@@ -292,14 +292,12 @@ STX_INLINE SolverResult subadmm(const Pack *p, mask healthy, int max_iterations)
         solve_trees(p, &forest);
         if (iteration < check_at)
             continue;
-        live = !IS_LARGE && uses_relative_tolerance(options, iteration, max_iterations)
-                   ? check_relative_convergence(p, &result, iteration, max_iterations, live)
-                   : check_subadmm_convergence(p, &result, iteration, max_iterations, live);
+        live = check_convergence(p, &result, iteration, max_iterations, live);
         if (!pack_any(live))
             break;
         check_at = next_check(options, iteration, max_iterations);
     }
-    result.converged = and_not(healthy, live);
+
     tree_read_roots(p);
     return result;
 }

@@ -153,10 +153,10 @@ STX_INLINE void attach_body_constraint(const Pack *p, int index) {
     spring->has_multiplier = softness == 0;
     spring->softness = virtuals > 0 ? ZERO : softness;
     spring->multiplier = spring->has_multiplier ? c->impulse : zero3();
-    spring->stiffness = c->penalty = spring->has_multiplier
-                                         ? K(COND_STIFFNESS_FACTOR) * constraint_penalty(p, index) *
-                                               constraint_invweight(p, c) / mobility
-                                         : virtuals / softness;
+    spring->stiffness = c->penalty =
+        spring->has_multiplier ? K(COND_STIFFNESS_FACTOR) * constraint_penalty(p, index, false) *
+                                     constraint_invweight(p, c) / mobility
+                               : virtuals / softness;
     for (int side = 0; side < 2; side++) {
         SideRole role = (SideRole)spring->role[side];
         real weight = role == SIDE_RIGID ? ONE : SHARED_SPRING_WEIGHT;

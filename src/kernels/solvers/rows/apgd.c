@@ -32,7 +32,7 @@ STX_INLINE Sums try_descent(const RowSystem *s, real lipschitz) {
         vec3 d = sub(next, y);
         b->vector[APGD_NEW] = next;
         b->vector[APGD_STEP] = d;
-        b->term[0] = mad(lipschitz * b->g, dot(d, d), -b->compliance * square(d.x));
+        b->term[0] = mad(lipschitz * b->g, dot(d, d), -dot(row_compliances(b), times(d, d)));
         b->term[1] = b->g * dot(d, sub(next, b->vector[IMPULSE]));
     }
     apply_impulses(s, APGD_STEP, NULL, response);

@@ -107,13 +107,13 @@ STX_NOINLINE Sums search_terms(const RowSystem *s, real penalty, real alpha) {
 
 /* Returns the step length alpha at which the cost's slope is zero, by Newton's method within a
  * bracket. The slope is `first` at alpha = 0, and rises with alpha. */
-STX_INLINE real search_line(const RowSystem *s, real penalty, real first, real curvature,
+STX_INLINE real search_line(const RowSystem *s, const Canal *c, real first, real curvature,
                             mask searching) {
     real alpha = ONE, low = ZERO, high = splat(UNBOUNDED);
-    for (int trial = 0; trial < MAX_SEARCH_STEPS && pack_any(searching); trial++) {
-        Sums sums = search_terms(s, penalty, alpha);
+    for (int trial = 0; trial < c->search.trials && pack_any(searching); trial++) {
+        Sums sums = search_terms(s, c->penalty, alpha);
         real slope = mad(alpha, curvature, first) + sums.first;
-        searching &= less(K(CANAL_SEARCH_SLOPE) * rabs(first), rabs(slope)) &
+        searching &= less(c->search.slope * rabs(first), rabs(slope)) &
                      less(K(CANAL_SEARCH_BRACKET) * low, high - low);
         low = sel(less(slope, ZERO), alpha, low);
         high = sel(less(slope, ZERO), high, alpha);
@@ -135,7 +135,7 @@ STX_NOINLINE void take_newton_step(const RowSystem *s, Canal *c) {
     }
     real first = -dot_of_dofs(s, neg_step, gradient);
     mask lanes = c->stepping & less(first, ZERO) & within(first, UNBOUNDED);
-    real alpha = search_line(s, penalty, first, dot_of_dofs(s, neg_step, neg_step), lanes);
+    real alpha = search_line(s, c, first, dot_of_dofs(s, neg_step, neg_step), lanes);
     TEAM_FOR(dof, s->dofs) {
         w[dof] = sel(lanes, mad(-alpha, neg_step[dof], w[dof]), w[dof]);
         imbalance[dof] = sel(lanes, mad(-alpha, neg_step[dof], imbalance[dof]), imbalance[dof]);
@@ -150,12 +150,13 @@ STX_NOINLINE void take_newton_step(const RowSystem *s, Canal *c) {
     c->step++;
 }
 
-STX_INLINE void freeze_sliding(const RowSystem *s, real penalty) {
+STX_INLINE void freeze_sliding(const RowSystem *s, real penalty, mask lanes) {
     TEAM_BLOCKS(b, s) {
         vec3 u = add(block_velocity(s, b, dof_vector(s, CANAL_W)), b->offset);
         if (b->kind == BLOCK_CONE && !s->options.convex)
             u.x = mad(b->friction, tangent_norm(add(u, b->vector[CANAL_CHANGE])), u.x);
-        b->vector[CANAL_Y] = add_scaled(b->vector[IMPULSE], u, -penalty / b->g);
+        b->vector[CANAL_Y] =
+            sel3(lanes, add_scaled(b->vector[IMPULSE], u, -penalty / b->g), b->vector[CANAL_Y]);
     }
     team_sync();
 }
@@ -165,33 +166,48 @@ STX_INLINE Canal start_canal(const RowSystem *s) {
     real *w = dof_vector(s, CANAL_W);
     to_mass_scaled(s, s->pack.dv, w);
     TEAM_FOR(dof, s->dofs) {
-        dof_vector(s, CANAL_IMBALANCE)[dof] = w[dof] - dof_vector(s, SCALED_FREE_DV)[dof];
+        dof_vector(s, CANAL_IMBALANCE)[dof] =
+            sel(included_lanes(s, s->pack.plan->dofs[dof].link),
+                w[dof] - dof_vector(s, SCALED_FREE_DV)[dof], ZERO);
     }
     TEAM_BLOCKS(b, s) {
-        b->vector[CANAL_CHANGE] = zero3();
+        b->vector[CANAL_CHANGE] = b->vector[CANAL_Y] = zero3();
     }
-    Canal start = {splat(K(CANAL_INITIAL_PENALTY)), splat(UNBOUNDED), ZERO, s->live, 0, 0};
+    Canal start = {splat(K(CANAL_INITIAL_PENALTY)),          splat(UNBOUNDED), ZERO, s->live, 0, 0,
+                   {MAX_SEARCH_STEPS, K(CANAL_SEARCH_SLOPE)}};
     return start;
 }
 
-/* Ends an outer iteration, and returns whether another is needed. */
-STX_INLINE bool end_iteration(RowSystem *s, Canal *c, CanalErrors errors) {
+/* Sets lambda = P(y) in `lanes`, and raises their penalty if that has not changed much less than
+ * last time. A higher penalty would make a hard problem harder still, and increases round-off. */
+STX_INLINE void update_multipliers(const RowSystem *s, Canal *c, CanalErrors errors, mask lanes) {
     TEAM_BLOCKS(b, s) {
-        b->vector[IMPULSE] = neg(b->vector[CANAL_NEG_PROJECTION]);
+        b->vector[IMPULSE] = sel3(lanes, neg(b->vector[CANAL_NEG_PROJECTION]), b->vector[IMPULSE]);
     }
-    evaluate(s, IMPULSE);
-    /* A higher penalty would make a hard problem harder still, and increases round-off. */
-    mask raises_penalty = less(c->last_change, 4 * errors.change) &
+    mask raises_penalty = lanes & less(c->last_change, 4 * errors.change) &
                           at_most(c->steps, splat(EASY_NEWTON_STEPS)) &
                           less(errors.rounding, K(CANAL_ROUNDING_FRACTION) * errors.change);
     c->penalty =
         sel(raises_penalty, rmin(10 * c->penalty, splat(K(CANAL_MAX_PENALTY))), c->penalty);
-    c->last_change = errors.change;
-    c->steps = ZERO;
+    c->last_change = sel(lanes, errors.change, c->last_change);
+    c->steps = sel(lanes, ZERO, c->steps);
+}
+
+/* Ends an outer iteration, and returns whether another is needed. */
+STX_INLINE bool end_iteration(RowSystem *s, Canal *c, CanalErrors errors) {
+    update_multipliers(s, c, errors, all_lanes());
+    evaluate(s, IMPULSE);
     c->step = 0;
     bool more = should_continue(s, ++c->iteration, dof_vector(s, CANAL_W), KEEP_BEST);
     c->stepping = s->live;
     return more;
+}
+
+/* Copies the gradient for take_newton_step(), before H^-1 overwrites it. */
+STX_INLINE void save_gradient(const RowSystem *s) {
+    TEAM_FOR(dof, s->dofs) {
+        dof_vector(s, DOF_IMPULSE)[dof] = dof_vector(s, CANAL_NEG_STEP)[dof];
+    }
 }
 
 /* An iteration's Newton steps end once the gradient has fallen to this, or to round-off. */
@@ -202,7 +218,7 @@ STX_INLINE bool end_iteration(RowSystem *s, Canal *c, CanalErrors errors) {
 STX_NOINLINE bool advance_to_linear_solve(RowSystem *s, Canal *c) {
     for (;;) {
         if (c->step == 0)
-            freeze_sliding(s, c->penalty);
+            freeze_sliding(s, c->penalty, all_lanes());
         CanalErrors errors = linearize_canal(s, c->penalty);
         if (c->step > 0)
             c->stepping &= less(rmax(K(CANAL_INNER_TOLERANCE) * errors.change, errors.rounding),
@@ -212,9 +228,7 @@ STX_NOINLINE bool advance_to_linear_solve(RowSystem *s, Canal *c) {
         if (!end_iteration(s, c, errors))
             return false;
     }
-    TEAM_FOR(dof, s->dofs) {
-        dof_vector(s, DOF_IMPULSE)[dof] = dof_vector(s, CANAL_NEG_STEP)[dof];
-    }
+    save_gradient(s);
     return true;
 }
 

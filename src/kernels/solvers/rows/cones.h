@@ -19,10 +19,16 @@ STX_INLINE AdmissibleSet admissible_set(const RowBlock *b, real load) {
 }
 
 /* Returns the admissible point nearest to (y.x / weight, y.y, y.z), in the metric that weighs the
- * first row by `weight`. This is the T of the convex relaxation. */
+ * first row by `weight`. An equality weighs all its rows so. This is the T of the convex
+ * relaxation. */
 STX_INLINE Projection nearest_point(const RowBlock *b, vec3 y, real load, real weight) {
     if (b->kind == BLOCK_CONE)
         return nearest_in_cone(y, b->friction, weight);
+    if (b->kind == BLOCK_EQUALITY) {
+        real inverse = ONE / weight;
+        Projection scaled = {mul(y, inverse), sym3_diagonal(v3(inverse, inverse, inverse))};
+        return scaled;
+    }
     AdmissibleSet set = admissible_set(b, load);
     real first = y.x / weight;
     mask within_bounds = less(set.low, first) & less(first, set.high);

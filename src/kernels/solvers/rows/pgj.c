@@ -45,7 +45,7 @@ STX_NOINLINE void count_active_blocks(const RowSystem *s, real *split_count) {
 
 /* Returns g'. */
 STX_INLINE real split_step(const RowSystem *s, const RowBlock *b, const real *split_count) {
-    sym3 block = sym3_diagonal(v3(b->compliance, ZERO, ZERO));
+    sym3 block = sym3_diagonal(row_compliances(b));
     ROLLED
     for (int k = 0; k < b->width; k++) {
         vec3 entry = entries_of(s, b)[k];

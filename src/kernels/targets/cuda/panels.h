@@ -1,15 +1,14 @@
 /* Stores CANAL's Hessian H of a large world as the dense panels that cuSOLVER takes. */
 #pragma once
 
-#include "kernels/constraints/islands.h"
 #include "kernels/solvers/rows/canal.h"
 #include "kernels/targets/cuda/large_api.h"
 
 STX_NOINLINE void request_panel_slots(const RowSystem *s, PanelSlot *panel_slots) {
-    find_islands(&s->pack);
+
     TEAM_PARTITIONS(tree, s) {
         DofPartition part = make_partition(s, tree);
-        panel_slots[tree].island = s->pack.large.island[tree];
+        panel_slots[tree].island = s->pack.tree[tree].island[0];
         panel_slots[tree].dofs = part.incident == NONE ? 0 : part.dofs.end - part.dofs.first;
     }
 }

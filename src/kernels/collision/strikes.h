@@ -1,0 +1,113 @@
+/* A contact is made only where the present velocities lead. An impact changes them within the step,
+ * and can throw a body into something that was out of its reach. So once the contacts are known,
+ * each tree gets a bound on how far the impacts can move it. Across a contact, from a body of mass
+ * M to one of mass m,
+ *
+ *     travel = (max(approach in a step, the other's travel) - separation) M / (M + m)
+ *
+ * A heavy body's mass is passed on through the light ones that it drives. If a bound grows by more
+ * than the speculative distance, collision detection runs again, and adds that bound to the
+ * distance. */
+#pragma once
+
+#include "kernels/constraints/islands.h"
+
+/* A strike is followed through at most this many contacts in each pass. */
+enum { STRIKE_SWEEPS = 8 };
+
+STX_INLINE void clear_strikes(const Pack *p) {
+    TEAM_FOR(tree, has_several_trees(p->plan) ? p->plan->count.trees : 0) {
+        Strike none = {ZERO, ZERO};
+        p->strikes[tree].known = p->strikes[tree].found = none;
+        p->strikes[tree].margin = ZERO;
+    }
+}
+
+/* Returns the distance that a link adds to the speculative distance, towards other trees. */
+STX_INLINE real strike_margin(const Pack *p, int link) {
+    return link == NONE || !has_several_trees(p->plan) ? ZERO : p->strikes[tree_of(p, link)].margin;
+}
+
+STX_INLINE void pass_on_strike(const Pack *p, const BodyConstraint *c, mask lanes) {
+    bool paired = c->link[1] != NONE;
+    if (!is_contact(c->kind) || p->plan->links[c->link[0]].node != NONE ||
+        (paired && tree_of(p, c->link[0]) == tree_of(p, c->link[1])))
+        return;
+    real approach = -p->timestep * dot(c->data.offset, row_normal(c));
+    real separation = p->timestep * rmax(c->data.position_bias, ZERO);
+    for (int side = 0; side <= paired; side++) {
+        Strike from = {ZERO, ZERO};
+        if (paired)
+            from = p->strikes[tree_of(p, c->link[1 - side])].known;
+        real travel = rmax(approach, from.travel) - separation;
+        mask strikes = lanes & less(splat(K(SPECULATIVE_DISTANCE)), travel);
+        if (!any_lane(strikes & lanes_mask(c->lanes)))
+            continue;
+        strikes &= lanes_mask(c->lanes);
+        if (paired) {
+            from.mass = rmax(from.mass, ONE / side_invweight(p, c, 1 - side));
+            real ratio = from.mass * side_invweight(p, c, side);
+            travel *= ratio / (ratio + ONE);
+        }
+        Strike *own = &p->strikes[tree_of(p, c->link[side])].found;
+        raise_lanes(&own->travel, sel(strikes, travel, ZERO));
+        raise_lanes(&own->mass, sel(strikes, from.mass, ZERO));
+    }
+}
+
+/* Bounds the strikes of the contacts that have been found. Returns the lanes in which collision
+ * detection must run again, and widens their margins. */
+STX_STAGE mask find_strikes(const Pack *p, mask lanes) {
+    int count =
+        *p->constraint_count <= p->job->capacity && any_lane(lanes) ? *p->constraint_count : 0;
+    real excess = ZERO;
+    for (int sweep = 0; sweep < STRIKE_SWEEPS; sweep++) {
+        TEAM_FOR(index, count) {
+            pass_on_strike(p, constraint_at(p, index), lanes);
+        }
+        team_sync();
+        real growth = ZERO;
+        TEAM_FOR(tree, p->plan->count.trees) {
+            TreeStrike *own = &p->strikes[tree];
+            growth = rmax(growth, own->found.travel - own->known.travel);
+            own->known = own->found;
+            excess = rmax(excess, own->found.travel - own->margin);
+        }
+        if (!pack_any(less(ZERO, team_max(p->reduce_buffer, growth))))
+            break;
+    }
+    mask repeats = lanes & less(splat(K(SPECULATIVE_DISTANCE)), team_max(p->reduce_buffer, excess));
+    TEAM_FOR(tree, p->plan->count.trees) {
+        TreeStrike *own = &p->strikes[tree];
+        own->margin = sel(repeats, own->found.travel, own->margin);
+    }
+    return repeats;
+}
+
+/* Removes the contacts of `lanes`, and keeps their equalities. Other lanes keep their slots, so the
+ * new contacts follow all the old ones. */
+STX_INLINE void remove_contacts(const Pack *p, mask lanes) {
+    int equalities = p->plan->count.body_equalities;
+    if (LANES == 1 && any_lane(lanes) && TEAM_LEADER)
+        *p->constraint_count = equalities;
+    for (int index = equalities; LANES > 1 && index < *p->constraint_count; index++) {
+        BodyConstraint *c = constraint_at(p, index);
+        c->lanes &= ~lanes_of(lanes);
+        for (int word = 0; word < WORDS(BodyConstraintData); word++)
+            store_if((real *)&c->data + word, lanes, ZERO);
+    }
+    team_sync();
+}
+
+/* Ends a pass of collision detection over `lanes`. Returns whether another is needed, and then sets
+ * `lanes` to those that need it. */
+STX_INLINE bool repeats_collision(const Pack *p, int pass, mask *lanes) {
+    team_sync();
+    if (!has_several_trees(p->plan) || pass + 1 == COLLISION_PASSES)
+        return false;
+    *lanes = find_strikes(p, *lanes);
+    if (!pack_any(*lanes))
+        return false;
+    remove_contacts(p, *lanes);
+    return true;
+}

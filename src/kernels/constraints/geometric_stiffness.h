@@ -1,0 +1,43 @@
+/* A connect keeps its Jacobian for the whole step, so its force turns a body like an explicit
+ * spring. Under tension a light body would shake ever harder. With a the axis of a dof, and j the
+ * velocity that it gives the connect's point, that spring is the geometric stiffness
+ *
+ *     K = |f . (a x j)|
+ *
+ * The part of h^2 K that an explicit step cannot bear is added to the diagonal of A, with the last
+ * step's force as f (Andrews, Teichmann and Kry, "Geometric Stiffness for Real-time Constrained
+ * Multibody Dynamics"). Other connects are left exactly as they are. */
+#pragma once
+
+#include "kernels/constraints/body_constraints.h"
+
+STX_INLINE void stiffen_side(const Pack *p, const BodyConstraint *c, int side) {
+    const Plan *plan = p->plan;
+    for (int dof = plan->links[c->link[side]].dofs.end - 1; dof != NONE;
+         dof = plan->dofs[dof].parent) {
+        vec3 motion = velocity_at(p->axis[dof], c->data.point[side]);
+        if (plan->joints[plan->dofs[dof].joint].type == JOINT_FREE) {
+            /* A free body turns about its centre of mass, wherever its origin is. */
+            const RigidInertia *root = &p->inertia[plan->dofs[dof].link];
+            vec3 center = mul(root->moment, ONE / rmax(root->mass, splat(K(1e-20))));
+            motion = sub(motion, velocity_at(p->axis[dof], center));
+        }
+        real inertia = p->timestep * rabs(dot(c->impulse, cross(p->axis[dof].w, motion)));
+        p->diagonal[dof] +=
+            rmax(inertia - K(EXPLICIT_STIFFNESS_LIMIT) / PARAM(p, DofWeight, dof, invweight), ZERO);
+    }
+}
+
+/* Adds the geometric stiffness of all connects and welds, once they have their warm start. */
+STX_NOINLINE void add_geometric_stiffness(Pack pack) {
+    const Pack *p = &pack;
+    TEAM_FOR(tree, p->plan->count.trees) {
+        FOR_RANGE(link, tree_links(p->plan, tree)) {
+            FOR_LINK_SIDES(entry, p, link) {
+                if (constraint_at(p, entry >> 1)->kind == EQ_POINT)
+                    stiffen_side(p, constraint_at(p, entry >> 1), entry & 1);
+            }
+        }
+    }
+    team_sync();
+}

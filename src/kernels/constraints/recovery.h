@@ -1,0 +1,208 @@
+/* Recovery is the speed b at which a constraint removes an overlap or an error. Where constraints
+ * conflict, no impulse can give that speed, and a rigid constraint's force would grow without
+ * bound. A recovering constraint therefore gets the compliance
+ *
+ *     R = b / L,    so that it moves at b (1 - lambda / L)
+ *
+ * and pushes with the impulse L where it cannot move. R vanishes with the error, and leaves
+ * friction rigid. L is RECOVERY_LOAD_FACTOR times the island's weight, plus the impulse that would
+ * stop the island at the constraint's present speed. A limit or an equality also counts the largest
+ * force that is applied to the island. A contact does not, or its friction would lock any motor.
+ *
+ * A true load beyond L must not sink. A contact or limit that carried one in the last step is rigid
+ * and does not recover, and an equality raises L to its load. */
+#pragma once
+
+#include "kernels/constraints/islands.h"
+#include "kernels/data/prefetch.h"
+
+/* Returns whether a constraint acts on a soft body, which gives way by itself. */
+STX_INLINE bool acts_on_node(const Pack *p, const BodyConstraint *c) {
+    return p->plan->count.node_links &&
+           (p->plan->links[c->link[0]].node != NONE ||
+            (c->link[1] != NONE && p->plan->links[c->link[1]].node != NONE));
+}
+
+/* Returns the impulse on a dof from its actuators and springs, at its present speed. */
+STX_INLINE real driving_impulse(const Pack *p, int dof) {
+    real impulse = rabs(p->impulse[dof]);
+    FOR_RANGE(entry, p->plan->dofs[dof].row_entries) {
+        int row = p->plan->row_entries[entry].row;
+        const RowData *data = &p->row[row];
+        if (p->plan->rows[row].kind == ROW_SERVO)
+            impulse += sel(less(ZERO, data->compliance),
+                           rabs(p->coefficient[entry] *
+                                clamp(-data->offset / data->compliance, data->low, data->high)),
+                           ZERO);
+    }
+    return impulse;
+}
+
+/* Sets TREE_MASS and TREE_APPLIED. The mass is the number of an island's trees times the mass of
+ * the heaviest, which unlike a sum does not depend on the order of its terms. */
+STX_INLINE void weigh_islands(const Pack *p) {
+    TEAM_FOR(tree, p->plan->count.trees) {
+        real mass = ZERO, applied = ZERO;
+        FOR_RANGE(link, tree_links(p->plan, tree)) {
+            mass += p->inertia[link].mass;
+            applied = rmax(applied, max_abs3(p->bias[link].v));
+        }
+        FOR_RANGE(dof, tree_dofs(p->plan, tree)) {
+            applied = rmax(applied, driving_impulse(p, dof) * (1 / dof_lever(p, dof)));
+        }
+        p->tree[tree].value[TREE_MASS] = mass * island_size(p, tree);
+        p->tree[tree].value[TREE_APPLIED] = applied;
+    }
+    spread_over_islands(p, TREE_MASS);
+    spread_over_islands(p, TREE_APPLIED);
+}
+
+/* Returns L for a constraint on `link` that has to take up a linear `speed`. */
+STX_INLINE real recovery_impulse(const Pack *p, int link, real speed, bool has_friction) {
+    real gravity =
+        rmax(max_abs3(PARAM_VEC3(p, WorldParams, 0, gravity)), splat(K(STANDARD_GRAVITY)));
+    real mass = *tree_value(p, link, TREE_MASS);
+    real load =
+        mad(mass * p->timestep, gravity, has_friction ? ZERO : *tree_value(p, link, TREE_APPLIED));
+    return mad(splat(K(RECOVERY_LOAD_FACTOR)), load, mad(mass, speed, splat(K(1e-20))));
+}
+
+/* Returns the speed at which a contact or a limit recovers, given its position bias. */
+STX_INLINE real speed_beyond_slop(const Pack *p, real position_bias, scalar lever) {
+    return rmax(-position_bias - K(PENETRATION_SLOP * BAUMGARTE) / (lever * p->timestep), ZERO);
+}
+
+/* Returns the part of the joints' motion at a contact that is along its normal, from 0 to 1. Dofs
+ * that carry both links do not move the contact. */
+STX_INLINE real normal_mobility(const Pack *p, const BodyConstraint *c) {
+    const Plan *plan = p->plan;
+    int dof[2] = {NONE, NONE};
+    bool in_one_tree = c->link[1] != NONE && tree_of(p, c->link[0]) == tree_of(p, c->link[1]);
+    for (int side = 0; side < 2 && c->link[side] != NONE; side++) {
+        if (!in_one_tree && plan->chains[tree_of(p, c->link[side])].position != NONE)
+            return ONE;
+        dof[side] = plan->links[c->link[side]].dofs.end - 1;
+    }
+    real along = ZERO, whole = ZERO;
+    while (dof[0] != dof[1]) {
+        bool is_second = dof[1] > dof[0];
+        int own = is_second ? dof[1] : dof[0];
+        vec3 motion = velocity_at(p->axis[own], c->data.point[is_second]);
+        /* A point on a joint's axis has a motion of pure round-off, which must not count. */
+        real floor = K(MIN_MOBILITY * TYPICAL_LEVER * MIN_MOBILITY * TYPICAL_LEVER) *
+                     dot(p->axis[own].w, p->axis[own].w);
+        real weight = PARAM(p, DofWeight, own, invweight);
+        along = mad(weight, square(dot(motion, c->data.normal)), along);
+        whole = mad(weight, add_dot(floor, motion, motion), whole);
+        dof[0] = is_second ? dof[0] : plan->dofs[own].parent;
+        dof[1] = is_second ? plan->dofs[own].parent : dof[1];
+    }
+    return square_root(along / whole);
+}
+
+/* A contact is ignored by letting it approach at this speed. */
+#define IGNORED_APPROACH 1e3 /* m/s */
+
+/* Lets a rigid contact recover. The overlapping contacts of a link share L, so that cutting the
+ * link into more shapes does not change its force. */
+STX_INLINE void recover_contact(const Pack *p, BodyConstraint *c) {
+    BodyConstraintData *data = &c->data;
+    mask is_rigid = at_most(data->compliance, ZERO);
+    mask touches = is_rigid & lanes_mask(c->lanes) &
+                   less(data->position_bias, splat(K(PENETRATION_SLOP) / p->timestep));
+    if (!any_lane(touches))
+        return;
+    vec3 normal = row_normal(c);
+    real mobility = normal_mobility(p, c);
+    mask is_ignored = touches & less(mobility, splat(K(MIN_MOBILITY)));
+    if (any_lane(is_ignored)) {
+        data->offset =
+            add_scaled(data->offset, normal, sel(is_ignored, splat(K(IGNORED_APPROACH)), ZERO));
+        c->impulse = sel3(is_ignored, zero3(), c->impulse);
+    }
+    real speed = speed_beyond_slop(p, data->position_bias, 1);
+    mask recovers = touches & less(ZERO, speed);
+    if (p->job->options.post_stabilizes || !any_lane(recovers))
+        return;
+    real sharing = p->side_counts[c->link[0]].alike;
+    if (c->link[1] != NONE)
+        sharing = rmin(sharing, p->side_counts[c->link[1]].alike);
+    real limit =
+        recovery_impulse(p, c->link[0], rmax(-dot(data->offset, normal), ZERO), true) / sharing;
+    real fraction = rmin(mobility * K(1 / FULL_MOBILITY), ONE);
+    recovers = and_not(recovers, is_ignored) & at_most(contact_load(c), fraction * limit);
+    data->offset = add_scaled(data->offset, normal, sel(recovers, -fraction * speed, ZERO));
+    data->compliance = sel(recovers, speed / limit, data->compliance);
+}
+
+STX_INLINE void soften_equality(const Pack *p, BodyConstraint *c) {
+    scalar lever = K(is_angular(c->kind) ? TYPICAL_LEVER : 1);
+    real recovery = -c->data.position_bias, speed = rmax(norm(c->data.offset) - recovery, ZERO);
+    real limit = lever * recovery_impulse(p, c->link[0], lever * speed, false);
+    c->data.compliance = recovery / rmax(limit, norm(c->impulse));
+}
+
+STX_INLINE void recover_row(const Pack *p, int row) {
+    RowData *data = &p->row[row];
+    bool is_equality_row = p->plan->rows[row].kind == ROW_EQUALITY;
+    scalar lever = dof_lever(p, row_dof(p, row));
+    real speed =
+        is_equality_row ? -data->position_bias : speed_beyond_slop(p, data->position_bias, lever);
+    if (!any_lane(less(ZERO, speed)) || (!is_equality_row && p->job->options.post_stabilizes))
+        return;
+    /* The row's units are those of its first dof, scaled by the size of its coefficients. */
+    real arm = lever * square_root(entry_invweight(p, p->plan->rows[row].first_entry) /
+                                   row_invweight(p, row));
+    real sign = limit_sign(data), load = rabs(p->row_impulse[row]);
+    real approach = is_equality_row ? rabs(data->offset) - speed : -sign * data->offset;
+    real limit = arm * recovery_impulse(p, row_link(p, row), arm * rmax(approach, ZERO), false);
+    if (is_equality_row) {
+        data->compliance = speed / rmax(limit, load);
+        return;
+    }
+    speed = sel(at_most(load, limit), speed, ZERO);
+    data->offset = mad(-sign, speed, data->offset);
+    data->compliance = speed / limit;
+}
+
+/* Counts each link's constraints, and as `alike` those that overlap by more than the slop. */
+STX_INLINE void count_sides(const Pack *p) {
+    TEAM_FOR(link, p->plan->count.links) {
+        SideCounts counts = {ZERO, ZERO};
+        prefetch_link_constraints(p, link);
+        FOR_LINK_SIDES(entry, p, link) {
+            const BodyConstraint *c = constraint_at(p, entry >> 1);
+            if (!is_angular(c->kind))
+                counts.all += sel(lanes_mask(c->lanes), ONE, ZERO);
+            if (is_contact(c->kind))
+                counts.alike +=
+                    sel(less(ZERO, speed_beyond_slop(p, c->data.position_bias, 1)), ONE, ZERO);
+        }
+        SideCounts at_least_one = {rmax(counts.all, ONE), rmax(counts.alike, ONE)};
+        p->side_counts[link] = at_least_one;
+    }
+}
+
+/* Completes e and R of every constraint that has an overlap or an error. The islands and the warm
+ * start must be in place. */
+STX_STAGE void add_recovery(const Pack *p) {
+    count_sides(p);
+    weigh_islands(p);
+    TEAM_FOR(index, *p->constraint_count) {
+        BodyConstraint *c = constraint_at(p, index);
+        BodyConstraintData *data = &c->data;
+        if (!acts_on_node(p, c) && is_contact(c->kind))
+            recover_contact(p, c);
+        else if (!acts_on_node(p, c) && is_equality(c->kind))
+            soften_equality(p, c);
+        else if (is_contact(c->kind))
+            data->offset = add_scaled(
+                data->offset, row_normal(c),
+                sel(less(ZERO, data->compliance), ZERO, rmin(data->position_bias, ZERO)));
+    }
+    TEAM_FOR(row, p->plan->count.rows) {
+        if (is_limit(p->plan->rows[row].kind) || p->plan->rows[row].kind == ROW_EQUALITY)
+            recover_row(p, row);
+    }
+    team_sync();
+}
