@@ -234,6 +234,7 @@ static void update_penalties(const void *world, Problem *problem) {
     const Pack *p = world;
     ConstraintSide *side = problem->sides;
     solution_to_pack(problem, p);
+    tree_propagate(p, p->dv);
     count_inactive_contacts(p, true);
     for (int index = 0; index < *p->constraint_count; index++)
         for (int k = 0; k < problem->constraints[index].sides; k++)
@@ -272,6 +273,7 @@ bool problem_from_pack(const Pack *p, Problem *problem) {
         return false;
     set_dynamics(p, problem);
     dense_copy(problem->v, p->dv, problem->dofs);
+    tree_propagate(p, p->dv);
     count_inactive_contacts(p, false);
     for (int index = 0; index < *p->constraint_count; index++)
         add_body_constraint_rows(p, index, problem);

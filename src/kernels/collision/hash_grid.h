@@ -120,18 +120,19 @@ STX_INLINE Lists neighbour_lists(const Pack *p) {
 typedef struct CellScan {
     int index; /* the proxy's index in sorted order */
     bool at_own_level;
-    real padding; /* a distance for strikes, which the stored spheres do not include */
+    real strike; /* its strike margin if it looks for the pairs that only strikes reach, or 0 */
     GridLevel level;
     Cell first;
-    int length;
+    int length; /* NONE if the scan covers the whole level */
 } CellScan;
 
 /* Returns whether a proxy is in the scanned cells, since other cells hash to the same buckets. */
 STX_INLINE bool is_in_scan(const Pack *p, const CellScan *scan, int index) {
     BoundingSphere sphere = p->large.spheres[index];
     Cell cell = grid_cell(sphere.center, ZERO, scan->level);
-    return cell.y == scan->first.y && cell.z == scan->first.z && cell.x >= scan->first.x &&
-           cell.x < scan->first.x + scan->length &&
+    return (scan->length == NONE ||
+            (cell.y == scan->first.y && cell.z == scan->first.z && cell.x >= scan->first.x &&
+             cell.x < scan->first.x + scan->length)) &&
            level_of(p, sphere).number == scan->level.number;
 }
 
@@ -154,6 +155,20 @@ STX_NOINLINE void record_neighbours(const Pack *p, const CellScan *scan, int ind
     push_entry(neighbour_lists(p), &large->first_neighbour[own], slot);
 }
 
+STX_INLINE real sorted_strike_margin(const Pack *p, int index) {
+    int geom = p->large.cell_keys.sorted_geoms[index];
+    return proxy_triangle(p->plan, geom) ? ZERO : strike_margin(p, p->plan->geoms[geom].link);
+}
+
+/* Returns whether two proxies meet only with their strike margins, which the stored spheres lack.
+ * The proxy with the larger margin finds such a pair. */
+STX_NOINLINE bool only_strikes_reach(const Pack *p, const CellScan *scan, int index) {
+    BoundingSphere own = p->large.spheres[scan->index], other = p->large.spheres[index];
+    real margin = sorted_strike_margin(p, index);
+    return (margin < scan->strike || (margin == scan->strike && index < scan->index)) &&
+           !spheres_overlap(own, other, ZERO) && spheres_overlap(own, other, scan->strike + margin);
+}
+
 /* Scans a range of buckets. Of two proxies on one level, only the later one tests the other. */
 STX_INLINE void scan_buckets(const Pack *p, const CellScan *scan, uint32_t first, uint32_t end) {
     const Large *large = &p->large;
@@ -163,21 +178,24 @@ STX_INLINE void scan_buckets(const Pack *p, const CellScan *scan, uint32_t first
         last = scan->index;
     ROLLED
     for (int index = large->bucket_start[first]; index < last; index++)
-        if (spheres_overlap(own, large->spheres[index], scan->padding))
+        if (scan->strike > 0 ? only_strikes_reach(p, scan, index)
+                             : spheres_overlap(own, large->spheres[index], ZERO))
             record_neighbours(p, scan, index);
 }
 
-/* A search is padded by at most this many cells. That bounds its cost, and keeps a row of cells
- * shorter than the smallest hash table. */
-enum { MAX_PADDING_CELLS = 2 };
-
 STX_INLINE void scan_level(const Pack *p, CellScan scan, uint32_t buckets) {
     BoundingSphere own = p->large.spheres[scan.index];
-    scan.padding = rmin(scan.padding, MAX_PADDING_CELLS * 2 * scan.level.radius);
-    real range = rmin(own.radius, scan.level.radius) + scan.level.radius + scan.padding;
+    real range = scan.level.radius + (scan.strike > 0 ? own.radius + 2 * scan.strike
+                                                      : rmin(own.radius, scan.level.radius));
     Cell low = grid_cell(own.center, -range, scan.level),
          high = grid_cell(own.center, range, scan.level);
     scan.length = high.x - low.x + 1;
+    real cells = (scalar)scan.length * (scalar)(high.y - low.y + 1) * (scalar)(high.z - low.z + 1);
+    if (scan.strike > 0 && cells > (scalar)buckets) { /* It is then cheaper to test every proxy. */
+        scan.length = NONE;
+        scan_buckets(p, &scan, 0, buckets);
+        return;
+    }
     for (scan.first = low; scan.first.z <= high.z; scan.first.z++) {
         for (scan.first.y = low.y; scan.first.y <= high.y; scan.first.y++) {
             uint32_t first = bucket_of(scan.first, scan.level, buckets);
@@ -189,15 +207,26 @@ STX_INLINE void scan_level(const Pack *p, CellScan scan, uint32_t buckets) {
     }
 }
 
+/* Adds the pairs that a struck proxy finds, on every level. */
+STX_NOINLINE void scan_for_strike(const Pack *p, int index, int levels, uint32_t buckets) {
+    CellScan scan = {
+        index,     false, sorted_strike_margin(p, index), {0, (scalar)p->plan->finest_radius},
+        {0, 0, 0}, 0};
+    for (; scan.strike > 0 && scan.level.number < levels && !has_gross_overflow(p);
+         scan.level = coarser(scan.level))
+        if (level_may_touch(p, scan.level.number, false))
+            scan_level(p, scan, buckets);
+}
+
 /* Builds each geom's list of neighbours. Their count may end above their capacity. */
-STX_STAGE void find_neighbours(const Pack *p, real padding) {
+STX_STAGE void find_neighbours(const Pack *p, bool has_strikes) {
     const Large *large = &p->large;
     uint32_t buckets = (uint32_t)count_buckets(p->plan->count.proxies);
     int levels = GRID_LEVELS;
     while (levels && !level_may_touch(p, levels - 1, false))
         levels--;
     TEAM_FOR(index, p->plan->count.proxies) {
-        CellScan scan = {index, true, padding, level_of(p, large->spheres[index]), {0, 0, 0}, 0};
+        CellScan scan = {index, true, ZERO, level_of(p, large->spheres[index]), {0, 0, 0}, 0};
         bool is_triangle = proxy_triangle(p->plan, large->cell_keys.sorted_geoms[index]) != NULL;
         for (; scan.level.number < levels && !has_gross_overflow(p);
              scan.level = coarser(scan.level)) {
@@ -205,6 +234,8 @@ STX_STAGE void find_neighbours(const Pack *p, real padding) {
                 scan_level(p, scan, buckets);
             scan.at_own_level = false;
         }
+        if (has_strikes)
+            scan_for_strike(p, index, levels, buckets);
     }
     team_sync();
 }
@@ -223,23 +254,14 @@ STX_STAGE void collide_proxies(const Pack *p) {
     }
 }
 
-/* Returns the most that strikes add to the speculative distance of any pair. */
-STX_INLINE real largest_strike_margins(const Pack *p) {
-    real largest = ZERO;
-    TEAM_FOR(tree, p->plan->count.trees) {
-        largest = rmax(largest, p->strikes[tree].margin);
-    }
-    return 2 * team_max(p->reduce_buffer, largest);
-}
-
 /* Finds a large world's contacts, once the cell keys are sorted. As in collide(), the count of
  * contacts may end above the capacity. */
 STX_INLINE void collide_in_grid(const Pack *p) {
     mask lanes = all_lanes();
-    real padding = ZERO;
+
     fill_buckets(p);
     for (int pass = 0;; pass++) {
-        find_neighbours(p, padding);
+        find_neighbours(p, pass > 0);
         int needed =
             (*p->large.neighbour_count + NEIGHBOURS_PER_CONTACT - 1) / NEIGHBOURS_PER_CONTACT;
         if (needed <= p->job->capacity)
@@ -249,6 +271,6 @@ STX_INLINE void collide_in_grid(const Pack *p) {
         if (!repeats_collision(p, pass, &lanes))
             return;
         clear_neighbours(p);
-        padding = largest_strike_margins(p);
+        team_sync();
     }
 }

@@ -15,15 +15,13 @@
 #define ADMM_INACTIVE_CONTACT 0.3 /* any other contact */
 #define ADMM_TORSIONAL 0.5        /* torsion and rolling, as a multiple of the contact's factor */
 #define ADMM_GROUND_EQUALITY 2.0  /* a connect or weld with one moving link */
-#define ADMM_PAIRED_EQUALITY 0.64 /* one with two; a higher factor drags on their common motion */
+#define ADMM_PAIRED_EQUALITY 0.4  /* one with two; a higher factor drags on their common motion */
+#define ADMM_PAIRED 1.6           /* a multiplier for any constraint between two moving links */
 #define ADMM_EQUALITY_ROW 1.5     /* a joint or tendon equality */
 #define ADMM_ACTIVE_ROW 5.0       /* a limit that is loaded or closing, or friction that sticks */
 #define ADMM_INACTIVE_ROW 0.6     /* any other limit or dry friction */
 #define ADMM_SERVO_ROW 2.0        /* the cap for a servo that saturates or spans several dofs */
 #define ADMM_FREE_SERVO 1000.0    /* the cap for any other servo, which one solve gets exact */
-
-/* A load is heavy beyond the weight of the contact's own links under this acceleration. */
-#define ADMM_HEAVY_LOAD 50.0 /* m/s^2 */
 
 STX_INLINE mask is_sticking(const BodyConstraint *c) {
     real load = contact_load(c), friction = c->data.friction;
@@ -54,35 +52,59 @@ STX_INLINE void count_inactive_contacts(const Pack *p, bool is_update) {
     team_sync();
 }
 
-/* Returns a contact's factor. The inactive contacts of a link share theirs, so that together they
- * add the mass of one. A sticking contact under a heavy load has more mass behind it than its
- * links', and the best penalty is the geometric mean of the two. */
-STX_INLINE real contact_factor(const Pack *p, const BodyConstraint *c, bool is_update) {
+/* Returns the factor for a heavy load. The mass behind a contact is its load over the change of
+ * velocity that it withstands, which at rest is gravity's. Where that exceeds the mass of its own
+ * links, the best penalty is the geometric mean of the two. */
+STX_INLINE real load_factor(const Pack *p, const BodyConstraint *c, real weight) {
+    real speed = contact_load(c) * weight, falling = splat(K(STANDARD_GRAVITY) * p->timestep);
+    if (!any_lane(less(falling, speed)))
+        return ONE;
+    real change = ZERO;
+    for (int side = 0; side < 2 && c->link[side] != NONE; side++)
+        change +=
+            rabs(dot(velocity_at(p->link_dv[c->link[side]], c->data.point[side]), c->data.normal));
+    return square_root(rmax(speed / (falling + change), ONE));
+}
 
+/* Returns a contact's factor by its state. */
+STX_INLINE real contact_factor(const BodyConstraint *c, bool is_update) {
+    real active =
+        sel(is_sticking(c), splat(K(is_update ? AUTO_STICKING_CONTACT : ADMM_STICKING_CONTACT)),
+            splat(K(is_update ? AUTO_SLIDING_CONTACT : ADMM_ACTIVE_CONTACT)));
+    return sel(is_active(c, is_update), active, splat(K(ADMM_INACTIVE_CONTACT)));
+}
+
+/* Returns the factor of any body constraint by its kind and state. */
+STX_INLINE real constraint_factor(const Pack *p, int index, bool is_update) {
+    const BodyConstraint *c = constraint_at(p, index);
+    real factor = is_contact(c->kind) ? contact_factor(c, is_update)
+                  : c->kind == CONTACT_TORSIONAL
+                      ? K(ADMM_TORSIONAL) * contact_factor(constraint_at(p, index - 1), is_update)
+                      : splat(K(c->link[1] == NONE ? ADMM_GROUND_EQUALITY : ADMM_PAIRED_EQUALITY));
+    return factor * K(c->link[1] == NONE || is_update ? 1 : ADMM_PAIRED);
+}
+
+/* Returns the factor by which a contact's surroundings change its penalty. The inactive contacts of
+ * a link share one penalty, so that together they add the mass of one. */
+STX_INLINE real surroundings_factor(const Pack *p, const BodyConstraint *c, bool is_update) {
     real weight = ZERO, shared = ZERO;
     for (int side = 0; side < 2 && c->link[side] != NONE; side++) {
         weight += side_invweight(p, c, side);
         shared = mad(side_invweight(p, c, side), p->side_counts[c->link[side]].alike, shared);
     }
-    real heaviness = contact_load(c) * weight * (1 / (K(ADMM_HEAVY_LOAD) * p->timestep));
-    real sticking = K(is_update ? AUTO_STICKING_CONTACT : ADMM_STICKING_CONTACT) *
-                    square_root(rmax(heaviness, ONE));
-    return sel(is_active(c, is_update),
-               sel(is_sticking(c), sticking,
-                   splat(K(is_update ? AUTO_SLIDING_CONTACT : ADMM_ACTIVE_CONTACT))),
-               K(ADMM_INACTIVE_CONTACT) * weight / shared);
+    return sel(is_active(c, is_update), sel(is_sticking(c), load_factor(p, c, weight), ONE),
+               weight / shared);
 }
 
-/* Returns a body constraint's penalty, after count_inactive_contacts(). */
+/* Returns a body constraint's penalty, after count_inactive_contacts(). `link_dv` must be up to
+ * date. */
 STX_INLINE real constraint_penalty(const Pack *p, int index, bool is_update) {
     const BodyConstraint *c = constraint_at(p, index);
-    real factor =
-        is_contact(c->kind) ? contact_factor(p, c, is_update)
-        : c->kind == CONTACT_TORSIONAL
-            ? K(ADMM_TORSIONAL) * contact_factor(p, constraint_at(p, index - 1), is_update)
-            : splat(K(c->link[1] == NONE ? ADMM_GROUND_EQUALITY : ADMM_PAIRED_EQUALITY));
-
-    return factor / constraint_invweight(p, c);
+    real penalty = constraint_factor(p, index, is_update) / constraint_invweight(p, c);
+    if (is_equality(c->kind))
+        return penalty;
+    return penalty * surroundings_factor(
+                         p, constraint_at(p, index - (c->kind == CONTACT_TORSIONAL)), is_update);
 }
 
 /* Returns the impulse that a servo would apply at the previous step's dv. */

@@ -271,9 +271,9 @@ STX_INLINE mask check_convergence(const Pack *p, SolverResult *result, int itera
 /* Solves from the previous step's dv and impulses. The first update is not over-relaxed, since
  * there is no z yet. */
 STX_INLINE SolverResult subadmm(const Pack *p, mask healthy, int max_iterations) {
-    prepare_constraints(p);
     tree_fold_root_impulses(p);
     tree_propagate(p, p->dv);
+    prepare_constraints(p);
 
     const SolverOptions *options = &p->job->options;
     Forest forest = make_forest(p->plan);

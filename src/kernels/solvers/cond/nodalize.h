@@ -154,9 +154,9 @@ STX_INLINE void attach_body_constraint(const Pack *p, int index) {
     spring->softness = virtuals > 0 ? ZERO : softness;
     spring->multiplier = spring->has_multiplier ? c->impulse : zero3();
     spring->stiffness = c->penalty =
-        spring->has_multiplier ? K(COND_STIFFNESS_FACTOR) * constraint_penalty(p, index, false) *
-                                     constraint_invweight(p, c) / mobility
-                               : virtuals / softness;
+        spring->has_multiplier
+            ? K(COND_STIFFNESS_FACTOR) * constraint_factor(p, index, false) / mobility
+            : virtuals / softness;
     for (int side = 0; side < 2; side++) {
         SideRole role = (SideRole)spring->role[side];
         real weight = role == SIDE_RIGID ? ONE : SHARED_SPRING_WEIGHT;
