@@ -46,7 +46,6 @@ static double finish_solution(const Pack *p, Problem *problem) {
         correct_momentum(p);
     if (!solves_in_form(options->solver, FORM_TREE))
         return problem_residual(problem, options->convex);
-    tree_propagate(p, p->dv);
     conserve_momentum(p, true);
     dense_copy(problem->v, p->dv, problem->dofs);
     return applied_error(problem, options->tolerance).error;

@@ -29,9 +29,7 @@ STX_INLINE int row_link(const Pack *p, int row) {
 
 /* Returns the length that converts a dof's speed to a linear one. */
 STX_INLINE scalar dof_lever(const Pack *p, int dof) {
-    const Joint *joint = &p->plan->joints[p->plan->dofs[dof].joint];
-    bool slides = joint->type == JOINT_SLIDE || (joint->type == JOINT_FREE && dof < joint->dof + 3);
-    return K(slides ? 1 : TYPICAL_LEVER);
+    return K(p->plan->dofs[dof].slides ? 1 : TYPICAL_LEVER);
 }
 
 STX_INLINE const Joint *row_joint(const Pack *p, int row) {

@@ -72,6 +72,8 @@ STX_INLINE vec3 project(const Pack *p, const BodyConstraint *c, BodyConstraintKi
         return v3(project_normal(&cone, x.x * normal_scale), ZERO, ZERO);
     if (kind == CONTACT_FRICTIONAL) {
         real along = dot(x, normal) * normal_scale;
+        if (LANES > 1 && !any_lane(less(ZERO, along))) /* An idle slot needs no square root. */
+            return zero3();
         if (!p->plan->has_anisotropy)
             return project_in_world(&cone, x, normal, along);
         /* A lane that lacks the contact has no normal, and so no axes. */

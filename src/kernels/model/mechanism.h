@@ -46,6 +46,7 @@ typedef struct Dof {
     int joint, link;
     int parent; /* the next dof towards the root, which has a lower index; or NONE */
     bool has_spring, has_friction;
+    bool slides;               /* whether it translates, and does not rotate */
     bool is_strain;            /* whether it is a rod's strain, whose spring is implicit */
     Range row_entries, drives; /* the row entries and drives that act on it */
 } Dof;

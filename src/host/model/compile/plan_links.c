@@ -30,10 +30,12 @@ static void add_dofs(const stx_model *model, Plan *plan, int index) {
         double rest = joint->type != JOINT_FREE ? joint->spring_reference
                       : stiffness != 0          ? model->qpos0[joint->qpos + k]
                                                 : 0;
-        plan->dofs[plan->count.dofs] = (Dof){.joint = index,
-                                             .link = plan->count.links - 1,
-                                             .has_spring = stiffness != 0,
-                                             .is_strain = strain != 0};
+        plan->dofs[plan->count.dofs] =
+            (Dof){.joint = index,
+                  .link = plan->count.links - 1,
+                  .has_spring = stiffness != 0,
+                  .slides = joint->type == JOINT_SLIDE || (joint->type == JOINT_FREE && k < 3),
+                  .is_strain = strain != 0};
         PARAMS(plan, SpringParams)
         [plan->count.dofs++] =
             (SpringParams){.stiffness = stiffness,

@@ -18,7 +18,7 @@
 #define AUTO_FIRST_UPDATE 5
 
 /* The test runs after the first iteration, for a world at rest, and then from this one on. */
-#define AUTO_FIRST_TEST 16
+#define AUTO_FIRST_TEST 14
 
 /* Later tests come this often. */
 #define AUTO_PERIOD 4 /* iterations */
@@ -32,10 +32,11 @@ enum { AUTO_MIN_ITERATIONS = 24 };
 
 /* Returns the iteration of the first convergence test after iteration `after`. */
 STX_INLINE int next_check(const SolverOptions *options, int after, int max_iterations) {
-    int period = options->solver == SOLVER_AUTO ? AUTO_PERIOD : CHECK_PERIOD;
-    int next = after == 0 ? 1 : (after / period + 1) * period;
-    if (options->solver == SOLVER_AUTO && after > 0 && next < AUTO_FIRST_TEST)
-        next = AUTO_FIRST_TEST;
+    int next = after == 0 ? 1 : (after / CHECK_PERIOD + 1) * CHECK_PERIOD;
+    if (options->solver == SOLVER_AUTO && after > 0)
+        next = after < AUTO_FIRST_TEST
+                   ? AUTO_FIRST_TEST
+                   : after + AUTO_PERIOD - (after - AUTO_FIRST_TEST) % AUTO_PERIOD;
     return options->tolerance > 0 && next < max_iterations ? next : max_iterations;
 }
 

@@ -98,7 +98,7 @@ STX_INLINE real nearest_row_impulse(const Pack *p, int row) {
 /* An ErrorTest is a convergence test in progress. */
 typedef struct ErrorTest {
     real error;  /* the largest error */
-    real scaled; /* the largest error as a multiple of what is allowed */
+    real excess; /* the largest amount by which an error exceeds what is allowed */
     mask adopts; /* the lanes that take t as their impulses */
     scalar tolerance;
     bool by_tree; /* whether to record TREE_ERROR and TREE_SCALED_ERROR too */
@@ -120,12 +120,12 @@ STX_INLINE void note_error(const Pack *p, ErrorTest *test, int link, real error,
     real allowed = allowance + test->tolerance;
     error = rmin(error, splat(UNBOUNDED)); /* This turns NaN into a huge error. */
     test->error = rmax(test->error, error);
-    real scaled = rmin(error / (allowed + K(1e-30)), splat(UNBOUNDED));
-    test->scaled = rmax(test->scaled, scaled);
+    test->excess = rmax(test->excess, error - allowed);
     if (!test->by_tree)
         return;
     raise_lanes(tree_value(p, link, TREE_ERROR), error);
-    raise_lanes(tree_value(p, link, TREE_SCALED_ERROR), scaled);
+    raise_lanes(tree_value(p, link, TREE_SCALED_ERROR),
+                rmin(error / (allowed + K(1e-30)), splat(UNBOUNDED)));
 }
 
 STX_INLINE void store_rows(vec3 *rows, BodyConstraintKind kind, mask live, vec3 value) {
@@ -173,14 +173,9 @@ STX_INLINE bool is_constraint_live(const Pack *p, int index, mask live) {
 STX_STAGE void test_constraints(const Pack *p, ErrorTest *result, mask live, bool may_return) {
     ErrorTest test = *result;
     may_return &= LANES > 1;
-    TEAM_FOR(index, any_lane(live) ? *p->constraint_count : 0) {
-        if (is_constraint_live(p, index, live))
-            test_slot(p, &test, index);
-        if (may_return && !any_lane(live & at_most(test.scaled, ONE)))
-            break;
-    }
+
     TEAM_FOR(row, any_lane(live) ? p->plan->count.rows : 0) {
-        if (may_return && !any_lane(live & at_most(test.scaled, ONE)))
+        if (may_return && !any_lane(live & at_most(test.excess, ZERO)))
             break;
         if (has_converged(p, row_link(p, row)))
             continue;
@@ -192,8 +187,14 @@ STX_STAGE void test_constraints(const Pack *p, ErrorTest *result, mask live, boo
                        dof_allowance(p, p->plan->row_entries[entry].dof));
         }
     }
+    TEAM_FOR(index, any_lane(live) ? *p->constraint_count : 0) {
+        if (is_constraint_live(p, index, live))
+            test_slot(p, &test, index);
+        if (may_return && !any_lane(live & at_most(test.excess, ZERO)))
+            break;
+    }
     result->error = team_max(p->reduce_buffer, test.error);
-    result->scaled = team_max(p->reduce_buffer, test.scaled);
+    result->excess = team_max(p->reduce_buffer, test.excess);
 }
 
 /* Returns the largest of a value over all trees. */

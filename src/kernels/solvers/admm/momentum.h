@@ -6,6 +6,7 @@
 #pragma once
 
 #include "kernels/constraints/islands.h"
+#include "kernels/linear/aba.h"
 #include "kernels/parallel/lists.h"
 
 /* Returns a link's part of b - A dv. */
@@ -132,17 +133,21 @@ STX_INLINE void correct_island(const Pack *p, int root, LaneSet lanes) {
     }
 }
 
-/* Corrects dv in `lanes`. `link_dv` must be up to date, and afterwards is not. */
+/* Corrects dv in `lanes`. */
 STX_STAGE void conserve_momentum(const Pack *p, mask lanes) {
     find_held_islands(p, lanes);
+    real is_free = ZERO;
     TEAM_FOR(tree, p->plan->count.trees) {
+        is_free = rmax(is_free, ONE - p->tree[tree].value[TREE_HELD]);
         FOR_LANES(lane, free_lanes(p, tree)) {
             int root = p->tree[tree].island[lane];
             if (root != tree)
                 push_entry(member_lists(p, lane), &p->tree[root].next[lane], tree);
         }
     }
-    team_sync();
+    if (!pack_any(less(ZERO, team_max(p->reduce_buffer, is_free))))
+        return;
+    tree_propagate(p, p->dv);
     TEAM_FOR(tree, p->plan->count.trees) {
         LaneSet roots = 0;
         FOR_LANES(lane, free_lanes(p, tree)) {

@@ -52,11 +52,12 @@ STX_INLINE void count_inactive_contacts(const Pack *p, bool is_update) {
     team_sync();
 }
 
-/* Returns the factor for a heavy load. The mass behind a contact is its load over the change of
- * velocity that it withstands, which at rest is gravity's. Where that exceeds the mass of its own
- * links, the best penalty is the geometric mean of the two. */
-STX_INLINE real load_factor(const Pack *p, const BodyConstraint *c, real weight) {
-    real speed = contact_load(c) * weight, falling = splat(K(STANDARD_GRAVITY) * p->timestep);
+/* Returns the factor for a heavy load. The mass behind a sticking contact is its load over the
+ * change of velocity that it withstands, which at rest is gravity's. Where that exceeds the mass of
+ * its own links, the best penalty is the geometric mean of the two. */
+STX_INLINE real load_factor(const Pack *p, const BodyConstraint *c) {
+    real speed = sel(is_sticking(c), contact_load(c), ZERO) * constraint_invweight(p, c),
+         falling = splat(K(STANDARD_GRAVITY) * p->timestep);
     if (!any_lane(less(falling, speed)))
         return ONE;
     real change = ZERO;
@@ -84,27 +85,20 @@ STX_INLINE real constraint_factor(const Pack *p, int index, bool is_update) {
     return factor * K(c->link[1] == NONE || is_update ? 1 : ADMM_PAIRED);
 }
 
-/* Returns the factor by which a contact's surroundings change its penalty. The inactive contacts of
- * a link share one penalty, so that together they add the mass of one. */
-STX_INLINE real surroundings_factor(const Pack *p, const BodyConstraint *c, bool is_update) {
-    real weight = ZERO, shared = ZERO;
-    for (int side = 0; side < 2 && c->link[side] != NONE; side++) {
-        weight += side_invweight(p, c, side);
-        shared = mad(side_invweight(p, c, side), p->side_counts[c->link[side]].alike, shared);
-    }
-    return sel(is_active(c, is_update), sel(is_sticking(c), load_factor(p, c, weight), ONE),
-               weight / shared);
-}
-
 /* Returns a body constraint's penalty, after count_inactive_contacts(). `link_dv` must be up to
- * date. */
+ * date. The inactive contacts of a link share one penalty, so that together they add the mass of
+ * one. */
 STX_INLINE real constraint_penalty(const Pack *p, int index, bool is_update) {
     const BodyConstraint *c = constraint_at(p, index);
-    real penalty = constraint_factor(p, index, is_update) / constraint_invweight(p, c);
+    real factor = constraint_factor(p, index, is_update), shared = ZERO;
     if (is_equality(c->kind))
-        return penalty;
-    return penalty * surroundings_factor(
-                         p, constraint_at(p, index - (c->kind == CONTACT_TORSIONAL)), is_update);
+        return factor / constraint_invweight(p, c);
+    const BodyConstraint *contact = constraint_at(p, index - (c->kind == CONTACT_TORSIONAL));
+    mask active = is_active(contact, is_update);
+    for (int side = 0; side < 2 && c->link[side] != NONE; side++)
+        shared = mad(side_invweight(p, c, side),
+                     sel(active, ONE, p->side_counts[c->link[side]].alike), shared);
+    return factor * load_factor(p, contact) / shared;
 }
 
 /* Returns the impulse that a servo would apply at the previous step's dv. */

@@ -159,6 +159,5 @@ STX_NOINLINE SolverResult second_pass(const Pack *p, SolverResult result, mask f
     result.iterations += run_bounded_canal(p, live);
     result.residual = sel(live, largest_over_trees(p, TREE_BEST_ERROR), result.residual);
     result.converged |= live & at_most(largest_over_trees(p, TREE_BEST_SCALED_ERROR), ONE);
-    tree_propagate(p, p->dv);
     return result;
 }

@@ -21,6 +21,7 @@
 #include "kernels/linear/aba.h"
 #include "kernels/solvers/admm/backward_error.h"
 #include "kernels/solvers/admm/penalties.h"
+#include "kernels/solvers/admm/retired_lanes.h"
 
 #ifdef STX_PACK_IS_BLOCK
 #include "kernels/data/load_balance.h"
@@ -155,7 +156,9 @@ STX_STAGE void solve_trees(const Pack *p, const Forest *forest) {
 STX_INLINE void set_constraint_penalty(BodyConstraint *c, real penalty) {
     real sides = splat(c->link[1] == NONE ? 1 : 2);
     c->penalty = penalty;
-    c->normal_scale = sides / mad(penalty, c->data.compliance, sides);
+    c->normal_scale = any_lane(less(ZERO, c->data.compliance))
+                          ? sides / mad(penalty, c->data.compliance, sides)
+                          : ONE;
 }
 
 STX_INLINE void prepare_body_constraint(const Pack *p, int index) {
@@ -264,8 +267,8 @@ STX_INLINE mask check_convergence(const Pack *p, SolverResult *result, int itera
     result->residual =
         sel(live, IS_LARGE ? largest_over_trees(p, TREE_ERROR) : test.error, result->residual);
     result->iterations = sel(live, splat((scalar)iteration), result->iterations);
-    result->converged |= live & at_most(test.scaled, ONE);
-    return live & less(ONE, test.scaled);
+    result->converged |= live & at_most(test.excess, ZERO);
+    return live & less(ZERO, test.excess);
 }
 
 /* Solves from the previous step's dv and impulses. The first update is not over-relaxed, since
@@ -278,7 +281,7 @@ STX_INLINE SolverResult subadmm(const Pack *p, mask healthy, int max_iterations)
     const SolverOptions *options = &p->job->options;
     Forest forest = make_forest(p->plan);
     SolverResult result = {ZERO, ZERO, no_lanes()};
-    mask live = healthy;
+    mask live = healthy, retired = no_lanes();
     int factor_at = 1, check_at = next_check(options, 0, max_iterations);
     ROLLED
     for (int iteration = 1; iteration <= max_iterations; iteration++) {
@@ -295,9 +298,15 @@ STX_INLINE SolverResult subadmm(const Pack *p, mask healthy, int max_iterations)
         live = check_convergence(p, &result, iteration, max_iterations, live);
         if (!pack_any(live))
             break;
+        if (LANES > 1 && any_lane(and_not(result.converged, retired))) {
+            retire_lanes(p, and_not(result.converged, retired), live);
+            retired = result.converged;
+        }
         check_at = next_check(options, iteration, max_iterations);
     }
 
     tree_read_roots(p);
+    if (LANES > 1 && any_lane(retired))
+        restore_lanes(p, retired);
     return result;
 }
