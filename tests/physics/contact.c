@@ -41,7 +41,7 @@ Test(physics_contact, a_tower_of_rotated_cubes_stands) {
         step(batch, 150);
         EXPECT_NEAR(get(batch, "qpos", 14), 0, 1e-5);
         EXPECT_NEAR(get(batch, "qpos", 15), 0.01, 1e-5);
-        EXPECT_NEAR(get(batch, "qpos", 16), 0.25, 1e-5);
+        EXPECT_NEAR(get(batch, "qpos", 16), 0.25 - 1.5 * SLOP, 1.5 * SLOP + 1e-7);
         stx_batch_free(batch);
     }
 }
@@ -67,9 +67,10 @@ Test(physics_contact, an_overlap_ends_gently) {
                                    "/></body></worldbody>"),
                          setup);
         step(batch, 50);
-        EXPECT_NEAR(get(batch, "qvel", 2), 0.1, 1e-4);
-        step(batch, 100);
-        EXPECT_NEAR(get(batch, "qpos", 2), 0.05, 1e-5);
+        /* Recovery pushes with up to 10.25 times the weight, which therefore slows it. */
+        EXPECT_NEAR(get(batch, "qvel", 2), (1 - 1 / 10.25) * (0.1 - 0.2 * SLOP / 0.002), 1e-4);
+        step(batch, 150);
+        EXPECT_NEAR(get(batch, "qpos", 2), 0.05 - SLOP, 1e-6);
         stx_batch_free(batch);
     }
 }

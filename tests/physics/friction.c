@@ -25,23 +25,30 @@ Test(physics_friction, a_cube_outside_the_cone_slides_without_lifting) {
     double angle = 35 * M_PI / 180;
     FOR_SETUPS(setup) {
         stx_batch *batch = on_slope(setup, 35, 0.5, CUBE);
+        double acceleration = GRAVITY * (sin(angle) - 0.5 * cos(angle));
+        step(batch, 1); /* The first step has no warm start. */
+        double first = get(batch, "qvel", 0);
+        EXPECT_NEAR(first, 0.002 * acceleration, REST_ALLOWANCE + 0.05 * first);
         step(batch, 250);
-        EXPECT_NEAR(get(batch, "qvel", 0), 0.5 * GRAVITY * (sin(angle) - 0.5 * cos(angle)), 1e-4);
+        EXPECT_NEAR(get(batch, "qvel", 0) - first, 0.5 * acceleration, 1e-4);
         EXPECT_NEAR(get(batch, "qpos", 2), 0.05, 1e-6);
         stx_batch_free(batch);
     }
 }
 
 Test(physics_friction, sliding_stops_at_one_distance_in_every_direction_and_place) {
-    const double speed = 0.981, distance = speed * speed / GRAVITY - speed * 0.002 / 2;
     FOR_SETUPS(setup) {
         for (int trial = 0; trial < 3; trial++) {
             double heading = 0.4 * trial, start = trial == 2 ? 128 : 0;
             stx_batch *batch = on_slope(setup, 0, 0.5, CUBE);
             set(batch, "qpos", 0, start);
-            set(batch, "qvel", 0, speed * cos(heading));
-            set(batch, "qvel", 1, speed * sin(heading));
-            step(batch, 110);
+            set(batch, "qvel", 0, 0.981 * cos(heading));
+            set(batch, "qvel", 1, 0.981 * sin(heading));
+            step(batch, 1); /* The first step has no warm start. */
+            double speed = hypot(get(batch, "qvel", 0), get(batch, "qvel", 1));
+            EXPECT_NEAR(speed, 0.981 - 0.001 * GRAVITY, REST_ALLOWANCE + 0.05 * 0.001 * GRAVITY);
+            double distance = speed * speed / GRAVITY + speed * 0.002 / 2;
+            step(batch, 109);
             EXPECT_NEAR(get(batch, "qpos", 0) - start, distance * cos(heading), 2e-5);
             EXPECT_NEAR(get(batch, "qpos", 1), distance * sin(heading), 2e-5);
             stx_batch_free(batch);

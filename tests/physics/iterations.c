@@ -56,12 +56,8 @@ static int ascending(const void *a, const void *b) {
     return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
 
-static double median_iterations(const Setup *setup, const SolverVariant *variant, Scene scene,
-                                int cap) {
-    stx_batch_options options = variant_options(setup, variant, LOADS);
+static stx_batch *step_once(stx_batch_options options, Scene scene) {
     options.timestep = 1.0 / 240;
-    options.tolerance = 1e-8;
-    options.iterations = cap;
     stx_batch *batch = create_batch(load_scene(scene), options);
     MUST(stx_batch_reset(batch, NULL, scene == LEGS ? 0 : STX_NO_KEYFRAME, &error));
     apply_load(batch, scene);
@@ -69,12 +65,42 @@ static double median_iterations(const Setup *setup, const SolverVariant *variant
         set(batch, "qvel", 6 * world, 1);
     step(batch, 1);
     cr_expect_geq(get(batch, "ncon", 0), 4);
+    return batch;
+}
+
+static double median_iterations(const Setup *setup, const SolverVariant *variant, Scene scene,
+                                int cap) {
+    stx_batch_options options = variant_options(setup, variant, LOADS);
+    options.tolerance = 1e-8;
+    options.iterations = cap;
+    stx_batch *batch = step_once(options, scene);
     double *counts = read_all(batch, "iterations");
     qsort(counts, LOADS, sizeof *counts, ascending);
     double median = counts[LOADS / 2];
     free(counts);
     stx_batch_free(batch);
     return median;
+}
+
+/* Auto runs at its default options here, so these are its own counts, with room for one more test.
+ */
+Test(physics_iterations, auto_converges_from_a_cold_start) {
+    const int limits[SCENES] = {18, 18, 68, 68, 18};
+
+    FOR_SETUPS(setup) {
+        for (Scene scene = STICK; scene < SCENES; scene++) {
+            stx_batch_options options = options_for(setup, LOADS);
+            options.solver = "auto";
+            stx_batch *batch = step_once(options, scene);
+            for (int world = 0; world < LOADS; world++) {
+                cr_expect_leq(get(batch, "iterations", world), limits[scene],
+                              "%s takes %g on scene %d", setup_name(),
+                              get(batch, "iterations", world), scene);
+                EXPECT_NEAR(get(batch, "missed_steps", world), 0, 0);
+            }
+            stx_batch_free(batch);
+        }
+    }
 }
 
 Test(physics_iterations, each_solver_converges_within_its_expected_iterations) {

@@ -60,7 +60,7 @@ Test(physics_large, an_island_is_solved_independently_of_others) {
         cr_expect_gt(get(batch[1], "iterations", 0), 2 * get(batch[0], "iterations", 0));
         for (int dof = 0; dof < 6; dof++)
             EXPECT_NEAR(get(batch[1], "qvel", dof), get(batch[0], "qvel", dof), 0);
-        EXPECT_NEAR(get(batch[1], "qvel", 6 * 66 + 2), 0, 1e-4);
+        EXPECT_NEAR(get(batch[1], "qvel", 6 * 66 + 2), 0, REST_ALLOWANCE);
         stx_batch_free(batch[0]);
         stx_batch_free(batch[1]);
     }

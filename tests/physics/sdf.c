@@ -50,7 +50,7 @@ Test(physics_sdf, cubes_stack_flush_and_rest_edge_across_edge) {
             setup);
         step(batch, 6);
         EXPECT_NEAR(get(batch, "qpos", 2), 0.02, 1e-5);
-        EXPECT_NEAR(get(batch, "qpos", 9), 0.06, 1e-5);
+        EXPECT_NEAR(get(batch, "qpos", 9), 0.06 - SLOP, SLOP + 1e-7);
         EXPECT_NEAR(get(batch, "qpos", 14) + 0.0567, 0.04 * sqrt(2), 1e-5);
         stx_batch_free(batch);
     }

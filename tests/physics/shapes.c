@@ -182,7 +182,7 @@ Test(physics_shapes, a_capsule_through_a_slab_leaves_by_the_shorter_way) {
                       ".1'/></body></worldbody>"),
             setup);
         step(batch, 10);
-        EXPECT_NEAR(get(batch, "qvel", 2), 0.1, 1e-4);
+        EXPECT_NEAR(get(batch, "qvel", 2), 0.1 - 0.2 * SLOP / 0.002, 1e-4);
         stx_batch_free(batch);
     }
 }

@@ -222,7 +222,7 @@ Test(physics_solvers, newton_can_follow_a_contact_along_its_arc) {
 }
 
 static stx_model *heavy_on_light(int more_cubes) {
-    char others[4096] = "";
+    char others[8192] = "";
     for (int i = 0; i < more_cubes; i++)
         snprintf(others + strlen(others), sizeof others - strlen(others),
                  "<body pos='%d 0 .05'><freejoint/><geom " CUBE "/></body>", i + 1);
@@ -232,21 +232,20 @@ static stx_model *heavy_on_light(int more_cubes) {
                      others);
 }
 
-/* With 20 more cubes the world is too large for a dense factorisation. */
+/* With 70 more cubes the world is large. */
 Test(physics_solvers, auto_holds_a_tonne_on_a_kilogram_and_subadmm_reports_that_it_does_not) {
     FOR_SETUPS(setup) {
         stx_batch_options options = options_for(setup, 1);
         for (int trial = 0; trial < 3; trial++) {
             options.solver = trial < 2 ? "auto" : "subadmm";
-            stx_batch *batch = create_batch(heavy_on_light(trial == 1 ? 20 : 0), options);
-            step(batch, 10);
+            stx_batch *batch = create_batch(heavy_on_light(trial == 1 ? 70 : 0), options);
+            step(batch, 5);
             double sinking = 0.15 - get(batch, "qpos", 2);
-            if (trial < 2) {
-                EXPECT_NEAR(sinking, 0, 1e-5);
-            } else {
-                cr_expect_gt(sinking, 1e-4, "%s", setup_name());
-                EXPECT_NEAR(get(batch, "missed_steps", 0), 10, 0);
-            }
+            if (trial < 2)
+                EXPECT_NEAR(sinking, 0, 2e-6);
+            else
+                cr_expect_gt(sinking, 2e-5, "%s", setup_name());
+            EXPECT_NEAR(get(batch, "missed_steps", 0), trial < 2 ? 0 : 5, 0);
             stx_batch_free(batch);
         }
     }

@@ -12,8 +12,7 @@ enum { STEPS = 12 };  /* steps before worlds are compared */
 static stx_batch *play(const Setup *setup, int first, int worlds, int threads, int steps) {
     stx_batch_options options = options_for(setup, worlds);
     options.threads = threads;
-    /* The zoo is jammed, so auto would try CANAL at every step and then discard its solution. */
-    options.solver = options.solver ? options.solver : "subadmm";
+
     stx_batch *batch = create_batch(load_file(ZOO), options);
     randomize_worlds(batch, first);
     step(batch, steps);

@@ -32,10 +32,6 @@ static Twins create_twins(const Setup *setup, int iterations, bool exact_residua
     options.iterations = iterations;
     options.tolerance = 0;
     options.exact_residual = exact_residual;
-    /* Round-off can tip the tests of auto's penalty update, and in a jam that changes the iterates
-     * a lot. */
-    if (!on_gpu && is_single_precision(setup))
-        options.solver = "subadmm";
     Twins twins = {.bound = is_single_precision(setup) ? 2e-5 : 1e-12};
     MUST(stx_batch_create(model, &options, &twins.tested, &error));
     options.pipeline = NULL;
@@ -97,7 +93,7 @@ static void expect_same_words(double *const problems[2], size_t first, size_t wo
         for (size_t i = first * WORLDS + world; i < (first + words) * WORLDS; i += WORLDS) {
             double a = clamp(problems[0][i], -1e20, 1e20), b = clamp(problems[1][i], -1e20, 1e20);
             largest = fabs(b) < 1e20 ? fmax(largest, fabs(b)) : largest;
-            difference += fabs(a - b) / (double)words;
+            difference = fabs(a - b) <= difference ? difference : fabs(a - b);
         }
         worst = difference / largest <= worst ? worst : difference / largest;
     }
@@ -124,7 +120,8 @@ Test(runtime_parity, of_each_stage_of_assembly) {
             contacts = (size_t)fmax((double)contacts, problems[1][world]);
         cr_expect_geq(contacts, 10);
         for (; contacts--; first += HANDOFF_CONSTRAINT_WORDS) {
-            expect_same_words(problems, first, HANDOFF_GROUP, twins.bound, "a contact");
+            /* A position bias is a separation, with its rounding, divided by the step. */
+            expect_same_words(problems, first, HANDOFF_GROUP, 3 * twins.bound, "a contact");
             expect_same_words(problems, first + HANDOFF_GROUP,
                               HANDOFF_CONSTRAINT_WORDS - HANDOFF_GROUP, 0, "a contact's key");
         }

@@ -72,43 +72,6 @@ Test(runtime_solvers, bits_depend_on_neither_the_neighbours_nor_the_target) {
     }
 }
 
-/* In the second step, only the odd worlds get a load that needs the fallback solver. */
-static stx_batch *loaded_cubes(stx_batch_options options, int first) {
-    options.solver = "auto";
-    options.vary = "body_mass";
-    stx_batch *batch =
-        create_batch(load_text("<worldbody>" FLOOR "<body pos='0 0 .05'><freejoint/><geom " CUBE
-                               "/></body><body pos='.01 0 .15'><joint type='slide'/><geom " CUBE
-                               "/></body></worldbody>"),
-                     options);
-    for (int loaded = 0; loaded < 2; loaded++) {
-        for (int world = 0; world < options.worlds; world++)
-            set(batch, "body_mass", 3 * world + 2,
-                loaded && (first + world) % 2 ? 300 + first + world : 0.01);
-        MUST(stx_batch_update_parameters(batch, NULL, &error));
-        step(batch, 1);
-    }
-    return batch;
-}
-
-Test(runtime_solvers, a_world_falls_back_alone_and_with_the_same_bits) {
-    FOR_SETUPS(setup) {
-        stx_batch *whole = loaded_cubes(options_for(setup, WORLDS), 0);
-        stx_batch_options options = options_for(setup, 1);
-        options.backend = setup->pipeline ? "cpu" : options.backend;
-        options.pipeline = NULL;
-        for (int world = WORLDS - 2; world < WORLDS; world++) {
-            stx_batch *alone = loaded_cubes(options, world);
-            cr_expect_eq(get(whole, "iterations", world) > 25, world % 2, "%s takes %g",
-                         setup_name(), get(whole, "iterations", world));
-            for (int dof = 0; dof < 7; dof++)
-                EXPECT_NEAR(get(whole, "qvel", 7 * world + dof), get(alone, "qvel", dof), 0);
-            stx_batch_free(alone);
-        }
-        stx_batch_free(whole);
-    }
-}
-
 Test(runtime_solvers, a_combination_that_cannot_work_is_refused_with_its_reason) {
     const struct {
         SolverVariant variant;

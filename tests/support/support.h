@@ -6,6 +6,10 @@
 #include <stiction/stiction.h>
 
 #define GRAVITY 9.81
+/* A contact does not recover from an overlap of this depth, in m. */
+#define SLOP 1e-5
+/* Auto allows a body at rest this error in a step of 2 ms, in m/s. A warm start removes it. */
+#define REST_ALLOWANCE 4e-4
 #define FLOOR "<geom name='floor' type='plane' size='0 0 1'/>"
 #define CUBE "type='box' size='.05 .05 .05' mass='1'"
 /* Tests run in the project's root. */

@@ -73,7 +73,7 @@ static const Option OPTIONS[] = {
     {"tolerance", "X", STEPPING, REAL_AT(batch.tolerance, 0, 1e6),
      "residual at which a world stops, in m/s (the solver's)"},
     {"relative-tolerance", "X", STEPPING, REAL_AT(batch.relative_tolerance, 0, 1e6),
-     "auto's extra tolerance, as a fraction of nearby speeds"},
+     "auto's extra tolerance, as a fraction of a step's change of velocity"},
     {"backend", "NAME", STEPPING, TEXT_AT(batch.backend), "auto, cuda, cpu, reference"},
     {"pipeline", "NAME", STEPPING, TEXT_AT(batch.pipeline),
      "where cuda builds dynamics and contacts: device, host"},

@@ -253,11 +253,14 @@ Exit rollout_summarize(Rollout *rollout, cJSON *summary) {
     };
     for (int i = 0; i < LENGTH(figures); i++)
         cJSON_AddNumberToObject(summary, figures[i].key, figures[i].value);
-    if (s.residual_mean > WARNING_RESIDUAL && s.unconverged_steps * 100 > s.world_steps)
-        print_message(
-            "warning: the mean residual is %.2g, so contacts and limits may give or jitter; try "
-            "more --iterations than %d, or another --solver",
-            s.residual_mean, (int)r->chosen.iterations);
+    bool most_miss = r->chosen.tolerance > 0 && s.unconverged_steps * 2 > s.world_steps;
+    if (most_miss ||
+        (s.residual_mean > WARNING_RESIDUAL && s.unconverged_steps * 100 > s.world_steps))
+        print_message("warning: %.0f %% of the steps missed the tolerance and the mean residual is "
+                      "%.2g, so contacts and limits may give or jitter; try more --iterations than "
+                      "%d, or another --solver",
+                      100 * (double)s.unconverged_steps / world_steps, s.residual_mean,
+                      (int)r->chosen.iterations);
     if (!s.failed_worlds)
         return EXIT_DONE;
     explain_failures(r, s.failed_worlds);

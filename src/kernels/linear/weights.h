@@ -71,6 +71,21 @@ STX_INLINE real pass_dof(const Pack *p, int dof, sym6 *inverse) {
 /* A link without a bounding radius has its inverse weight measured at this distance. */
 #define DEFAULT_LEVER 0.01 /* m */
 
+/* Returns the link's inverse mass, times the share of its six motions in which it moves no other
+ * mass: trace(W I) / 6 m. This is what a contact on the rim of a wheel or a turret meets, though the
+ * link's centre may hardly move. */
+STX_INLINE real own_mass_weight(const Pack *p, int link, const sym6 *inverse) {
+    const RigidInertia *inertia = &p->inertia[link];
+    real trace = ZERO;
+    UNROLLED
+    for (int k = 0; k < 3; k++) {
+        vec6 turn = v6(unit3(k), zero3()), shift = v6(zero3(), unit3(k));
+        trace += dot6(sym6_times(inverse, turn), momentum_of(inertia, turn)) +
+                 dot6(sym6_times(inverse, shift), momentum_of(inertia, shift));
+    }
+    return sel(less(ZERO, inertia->mass), trace / (6 * inertia->mass), ZERO);
+}
+
 /* Returns a link's inverse weights, averaged over all directions and over a sphere within its
  * bounding sphere. Both are positive even if the link can only slide, or only turn about its
  * centre. */
@@ -83,7 +98,7 @@ STX_INLINE LinkWeight link_weight(const Pack *p, int link, const sym6 *inverse) 
         linear = mad(dot6(force, sym6_times(inverse, force)), splat(K(1.0 / 3)), linear);
     }
     real lever = sel(less(ZERO, radius), K(LEVER_FRACTION) * radius, splat(K(DEFAULT_LEVER)));
-    LinkWeight weight = {mad(K(2.0 / 3) * square(lever), angular, linear), rmax(angular, linear)};
+    LinkWeight weight = {rmax(mad(K(2.0 / 3) * square(lever), angular, linear), own_mass_weight(p, link, inverse)), rmax(angular, linear)};
     return weight;
 }
 

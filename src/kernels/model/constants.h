@@ -68,6 +68,9 @@ enum { COLLISION_PASSES = 3 };
 /* Recovery pushes with at most this multiple of the loads that an island is known to carry. */
 #define RECOVERY_LOAD_FACTOR 10.0
 
+/* A contact counts only this fraction of the applied forces among those loads. */
+#define CONTACT_RECOVERY_SHARE 0.25
+
 /* A contact recovers at full speed only if the joints move its point along the normal by at least
  * this fraction of their whole motion there. A faster recovery would fling them sideways. */
 #define FULL_MOBILITY 0.3

@@ -71,7 +71,7 @@ STX_INLINE void prepare_solve(const Pack *p) {
     load_contact_cache(p);
     find_islands(p);
     add_recovery(p);
-    if (p->plan->count.body_equalities && p->job->options.relinearized == RELINEARIZE_NONE)
+    if (p->plan->count.body_equalities && p->job->options.solver != SOLVER_NEWTON)
         add_geometric_stiffness(*p);
 }
 
