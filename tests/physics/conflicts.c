@@ -67,8 +67,8 @@ Test(physics_conflicts, a_wedged_body_is_pressed_by_a_multiple_of_its_weight) {
                     "<geom type='plane' size='0 0 1' pos='0 0 .049' zaxis='0 0 -1'/>%s</worldbody>",
                     bodies[i]),
                 setup);
-            double early = total_force(batch, 10);
- EXPECT_NEAR(early, RECOVERY, 0.03 * RECOVERY);
+            double early = total_force(batch, 30);
+            EXPECT_NEAR(early, RECOVERY, 0.01 * RECOVERY);
             EXPECT_NEAR(total_force(batch, 20), early, 1e-3 * RECOVERY);
             EXPECT_NEAR(get(batch, "qvel", 2), 0, 1e-5);
             EXPECT_NEAR(get(batch, "missed_steps", 0), 0, 0);

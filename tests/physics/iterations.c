@@ -14,11 +14,12 @@ enum { NEVER = 0 };     /* marks a scene on which a solver is not expected to co
 /* Solvers with cheap iterations test their residual only once in this many. */
 enum { CHECK_PERIOD = 5 };
 
-/* These are the iterations to a residual of 1e-8, in the order of VARIANTS. */
+/* These are the iterations to a residual of 1e-8, in the order of VARIANTS. The first row is the
+ * reference's adaptive SubADMM, which has the paper's rule and a batch's penalties. */
 static const int EXPECTED[][SCENES] = {
-    {16, 30, 450, 490, 14},  {5, 9, 8, 10, 6},           {14, 14, 12, 12, 15},
-    {21, 13, 12, 12, 14},    {26, 12, NEVER, NEVER, 10}, {152, 57, NEVER, NEVER, 210},
-    {4, 5, 8, 10, 5},        {37, 18, NEVER, NEVER, 45}, {220, 124, NEVER, NEVER, 260},
+    {16, 30, 1300, 1600, 60}, {5, 9, 8, 10, 6},           {14, 14, 12, 12, 15},
+    {21, 13, 12, 12, 14},     {26, 12, NEVER, NEVER, 10}, {152, 57, NEVER, NEVER, 210},
+    {4, 5, 8, 10, 5},         {37, 18, NEVER, NEVER, 45}, {220, 124, NEVER, NEVER, 260},
     {35, 20, 780, 3430, 28},
 };
 

@@ -92,7 +92,8 @@ Test(physics_joints, limits_stop_a_fast_joint_at_either_end) {
             set(batch, "qvel", 0, i % 2 ? 13 : -13);
             step(batch, 20);
             /* The impact is solved to a ten-thousandth of its speed. */
-            EXPECT_NEAR(get(batch, "qpos", 0), (i % 2 ? 0.2 : -0.3) * (i / 2 ? 0.01 : 1), 1e-4 * 13 * 20 * H);
+            EXPECT_NEAR(get(batch, "qpos", 0), (i % 2 ? 0.2 : -0.3) * (i / 2 ? 0.01 : 1),
+                        1e-4 * 13 * 20 * H);
             step(batch, 60);
             EXPECT_NEAR(get(batch, "qpos", 0), (i % 2 ? 0.2 : -0.3) * (i / 2 ? 0.01 : 1), SLOP);
             stx_batch_free(batch);

@@ -52,7 +52,8 @@ static stx_model *shuffled_tower(int slabs, const char *others) {
         end += sprintf(end, "<body pos='%.5f 0 %.4f'><freejoint/><geom/></body>", 0.003 * noise(i),
                        0.025 + 0.05 * ((slabs - 1 + 37 * i) % slabs));
     return load_text("<default><geom type='box' size='.2 .2 .025'/></default><worldbody>" FLOOR
-                     "%s%s</worldbody>", bodies, others);
+                     "%s%s</worldbody>",
+                     bodies, others);
 }
 
 /* SubADMM alone needs thousands of iterations to carry a load down such a stack. The first slab is
@@ -62,7 +63,8 @@ Test(physics_many_contacts, the_second_pass_holds_a_tall_stack_from_a_cold_start
         for (int is_large = 0; is_large < 2; is_large++) {
             stx_batch_options options = options_for(setup, 1);
             options.solver = "auto";
-            stx_batch *batch = create_batch(shuffled_tower(24, is_large ? BYSTANDERS : ""), options);
+            stx_batch *batch =
+                create_batch(shuffled_tower(24, is_large ? BYSTANDERS : ""), options);
             step(batch, 1);
             EXPECT_NEAR(get(batch, "qvel", 2), 0, 0.05 * H * GRAVITY);
             cr_expect(get(batch, "iterations", 0) > 60 && get(batch, "iterations", 0) <= 68, "%s",
@@ -103,8 +105,7 @@ Test(physics_many_contacts, a_struck_body_stops_at_what_was_out_of_its_reach) {
 Test(physics_many_contacts, a_body_that_the_floor_stops_is_not_run_through) {
     FOR_SETUPS(setup) {
         stx_batch *batch = create_world(
-            load_text("<worldbody>" FLOOR
-                      "<replicate count='2' offset='0 0 .014'><body pos='0 0 "
+            load_text("<worldbody>" FLOOR "<replicate count='2' offset='0 0 .014'><body pos='0 0 "
                       ".006'><freejoint/><geom size='.005'/></body></replicate></worldbody>"),
             setup);
         set(batch, "qvel", 2, -8);

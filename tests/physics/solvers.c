@@ -221,6 +221,26 @@ Test(physics_solvers, newton_can_follow_a_contact_along_its_arc) {
     }
 }
 
+/* The top dish is pushed sideways, from a cold start. */
+Test(physics_solvers, the_adaptive_penalty_converges_on_a_tight_fit) {
+    const Setup setup = {.backend = "cpu", .precision = "double", .solver = "canal"};
+    if (strcmp(next_setup(SETUPS)->backend, "cuda") == 0)
+        cr_skip_test("a GPU gives the same bits as the CPU");
+    stx_batch *settled = create_world(load_file("scenes/dishes.xml"), &setup);
+    step(settled, 50);
+    stx_batch_options options = variant_options(&setup, &VARIANTS[0], 1);
+    options.iterations = 5000;
+    options.exact_residual = true;
+    stx_batch *batch = create_batch(load_file("scenes/dishes.xml"), options);
+    for (int i = 0; i < (int)array_count(batch, "qpos"); i++)
+        set(batch, "qpos", i, get(settled, "qpos", i));
+    set(batch, "xfrc_applied", (int)array_count(batch, "xfrc_applied") - 6, 15);
+    step(batch, 1);
+    EXPECT_NEAR(get(batch, "residual", 0), 0, 1e-4);
+    stx_batch_free(settled);
+    stx_batch_free(batch);
+}
+
 static stx_model *heavy_on_light(int more_cubes) {
     char others[8192] = "";
     for (int i = 0; i < more_cubes; i++)

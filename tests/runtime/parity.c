@@ -32,6 +32,10 @@ static Twins create_twins(const Setup *setup, int iterations, bool exact_residua
     options.iterations = iterations;
     options.tolerance = 0;
     options.exact_residual = exact_residual;
+    /* Round-off can tip a penalty update of auto, and the zoo is too jammed to converge after that.
+     * auto.c compares whole steps of auto where they do converge. */
+    if (!on_gpu && is_single_precision(setup) && iterations > 10)
+        options.solver = "subadmm";
     Twins twins = {.bound = is_single_precision(setup) ? 2e-5 : 1e-12};
     MUST(stx_batch_create(model, &options, &twins.tested, &error));
     options.pipeline = NULL;

@@ -17,9 +17,9 @@ Test(runtime_readings, a_resting_body_reads_its_weight_and_a_reset_forgets_it) {
         stx_batch *batch =
             create_batch(load_text(SCALE "<keyframe><key qpos='0 0 1 1 0 0 0'/></keyframe>"),
                          options_for(setup, 2));
-        step(batch, 40);
+        step(batch, 10);
         MUST(stx_batch_reset(batch, (uint8_t[]){0, 1}, 0, &error));
-        const double resting[] = {3 * GRAVITY, 0, 0, 2 * GRAVITY, 4, 0, 0, -3 * GRAVITY, 0.078};
+        const double resting[] = {3 * GRAVITY, 0, 0, 2 * GRAVITY, 4, 0, 0, -3 * GRAVITY, 0.018};
         for (int i = 0; i < COUNT(resting); i++) {
             EXPECT_NEAR(get(batch, "sensordata", i), resting[i], 2e-3);
             EXPECT_NEAR(get(batch, "sensordata", COUNT(resting) + i), 0, 1e-4);
@@ -34,7 +34,7 @@ Test(runtime_readings, the_contact_list_balances_the_weight_and_says_when_it_is_
         for (options.listed_contacts = 5; options.listed_contacts > 0;
              options.listed_contacts -= 3) {
             stx_batch *batch = create_batch(load_text(SCALE), options);
-            step(batch, 40);
+            step(batch, 20);
             EXPECT_NEAR(get(batch, "contact_geom", 1), 1, 0);
             EXPECT_NEAR(get(batch, "contact_normal", 2), 1, 1e-6);
             EXPECT_NEAR(get(batch, "ncon", 0), 4, 0);

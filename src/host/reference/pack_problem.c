@@ -1,6 +1,7 @@
 /* Writes out a pack's mass matrix and constraints as sparse matrices. */
 #include "host/reference/pack_problem.h"
 #include "kernels/linear/aba.h"
+#include "kernels/solvers/admm/adaptive.h"
 #include "kernels/solvers/admm/backward_error.h"
 #include "kernels/solvers/admm/penalties.h"
 
@@ -158,13 +159,6 @@ static void sum_sides(Problem *problem) {
     problem->Jt = sparse_adopt(&problem->arena, cs_di_multiply(problem->side_Jt, sum));
 }
 
-static double mean_tree_mass(const Pack *p) {
-    double total = 0;
-    for (int link = 0; link < p->plan->count.links; link++)
-        total += p->inertia[link].mass;
-    return total > 0 ? total / p->plan->count.trees : 1;
-}
-
 /* Appends a tree's block of A. It reads the lower triangle alone, so that A is exactly
  * symmetric. */
 static void add_tree_inertia(const Pack *p, int tree, double *dense, Sparse *A) {
@@ -230,7 +224,7 @@ static void set_dynamics(const Pack *p, Problem *problem) {
 
 /* The problem's sides are in the pack's order: those of the body constraints, and then the entries
  * of the active rows. */
-static void update_penalties(const void *world, Problem *problem) {
+static void set_updated_penalties(const void *world, Problem *problem) {
     const Pack *p = world;
     ConstraintSide *side = problem->sides;
     solution_to_pack(problem, p);
@@ -250,7 +244,7 @@ static void update_penalties(const void *world, Problem *problem) {
     }
 }
 
-static void update_allowances(const void *world, Problem *problem) {
+static void set_allowances(const void *world, Problem *problem) {
     const Pack *p = world;
     ConstraintSide *side = problem->sides;
     solution_to_pack(problem, p);
@@ -282,8 +276,11 @@ bool problem_from_pack(const Pack *p, Problem *problem) {
             add_joint_row(p, row, problem);
     sum_sides(problem);
     problem->falling_speed = STANDARD_GRAVITY * p->timestep;
-    problem->tree_mass = mean_tree_mass(p);
-    problem->hooks = (AutoHooks){update_penalties, update_allowances, p};
+    problem->dof_weights = new_vector(&problem->arena, problem->dofs);
+    real inverse_mass = inverse_tree_mass(p);
+    for (int dof = 0; problem->dof_weights && dof < problem->dofs; dof++)
+        problem->dof_weights[dof] = imbalance_weight(p, dof, inverse_mass);
+    problem->hooks = (AutoHooks){set_updated_penalties, set_allowances, p};
     return !problem->arena.exhausted;
 }
 

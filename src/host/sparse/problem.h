@@ -81,7 +81,7 @@ struct Problem {
     AutoHooks hooks;
     double adaptation;    /* factor on the sides' initial penalties */
     double falling_speed; /* m/s, what standard gravity gives in one step of a batch */
-    double tree_mass;     /* mean mass of a tree in kg, or 0 if it is unknown */
+    double *dof_weights;  /* factors that turn each dof's imbalance into a speed, or NULL */
 
     /* The remaining members are derived from those above. */
     Factor factor;                   /* factor of A */

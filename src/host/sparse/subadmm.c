@@ -218,17 +218,19 @@ ReferenceResult subadmm_solve_fixed(Problem *problem, const SolverOptions *optio
 }
 
 /* Returns max |A v - b - J^T lambda| as a velocity, so that the adaptation does not depend on
- * units. It divides by the mean mass of a tree or, if that is unknown, measures the effect on the
+ * units. It uses the dofs' weights or, if those are unknown, measures the effect on the
  * rows. */
 static double dual_residual(const SubAdmm *work) {
     Problem *p = work->p;
     dense_copy(work->imbalance, p->momentum, p->dofs);
     dense_add_scaled(work->imbalance, p->b, -1, p->dofs);
     add_sparse_product(work->imbalance, p->Jt, p->lambda, -1);
-    if (p->tree_mass > 0)
-        return largest_entry(work->imbalance, p->dofs) / p->tree_mass;
-    problem_apply_inverse(p, work->imbalance, work->response);
     double worst = 0;
+    for (int dof = 0; p->dof_weights && dof < p->dofs; dof++)
+        worst = fmax(worst, fabs(work->imbalance[dof]) * p->dof_weights[dof]);
+    if (p->dof_weights)
+        return worst;
+    problem_apply_inverse(p, work->imbalance, work->response);
     for (int row = 0; row < p->rows; row++)
         worst = fmax(worst, fabs(column_dot(p->Jt, row, work->response)));
     return worst;
@@ -257,12 +259,15 @@ ReferenceResult subadmm_solve_adaptive(Problem *problem, const SolverOptions *op
     if (scratch->exhausted || !factor_subsystems(&work, true))
         return result;
     dense_copy(work.z, work.side_v, problem->side_Jt->n);
-    for (;;) {
+    for (int adapts_at = ADMM_ADAPTATION_PERIOD;;) {
         solve_subsystems(&work);
         update_constraints(&work, ADMM_RELAXATION);
         if (is_finished(problem, options, problem->monitor ? 0 : dual_residual(&work), &result))
             return result;
-        if (result.iterations % ADMM_ADAPTATION_PERIOD == 0 && !balance_penalties(&work))
+        if (result.iterations < adapts_at)
+            continue;
+        adapts_at += problem->monitor ? ADMM_ADAPTATION_PERIOD : ADAPTATION_INTERVAL(adapts_at);
+        if (!balance_penalties(&work))
             return result;
     }
 }

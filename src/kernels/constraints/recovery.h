@@ -6,7 +6,9 @@
  *
  * and pushes with the impulse L where it cannot move. R vanishes with the error, and leaves
  * friction rigid. L is RECOVERY_LOAD_FACTOR times the island's weight, plus the impulse that would
- * stop the island at the constraint's present speed. A limit or an equality adds the same multiple of the largest force that is applied to the island. A contact adds only a fraction of that force, or its friction would lock any motor.
+ * stop the island at the constraint's present speed. A limit or an equality adds the same multiple
+ * of the largest force that is applied to the island. A contact adds only a fraction of that force,
+ * or its friction would lock any motor.
  *
  * A true load beyond L must not sink. A contact or limit that carried one in the last step is rigid
  * and does not recover, and an equality raises L to its load. */
@@ -61,8 +63,10 @@ STX_INLINE real recovery_impulse(const Pack *p, int link, real speed, bool has_f
     real gravity =
         rmax(max_abs3(PARAM_VEC3(p, WorldParams, 0, gravity)), splat(K(STANDARD_GRAVITY)));
     real mass = *tree_value(p, link, TREE_MASS);
-    real applied = *tree_value(p, link, TREE_APPLIED) * K(has_friction ? CONTACT_RECOVERY_SHARE : RECOVERY_LOAD_FACTOR);
-    return mad(mass, mad(gravity, splat(K(RECOVERY_LOAD_FACTOR) * p->timestep), speed), applied + K(1e-20));
+    real applied = *tree_value(p, link, TREE_APPLIED) *
+                   K(has_friction ? CONTACT_RECOVERY_SHARE : RECOVERY_LOAD_FACTOR);
+    return mad(mass, mad(gravity, splat(K(RECOVERY_LOAD_FACTOR) * p->timestep), speed),
+               applied + K(1e-20));
 }
 
 /* Returns the speed at which a contact or a limit recovers, given its position bias. */

@@ -72,8 +72,8 @@ STX_INLINE real pass_dof(const Pack *p, int dof, sym6 *inverse) {
 #define DEFAULT_LEVER 0.01 /* m */
 
 /* Returns the link's inverse mass, times the share of its six motions in which it moves no other
- * mass: trace(W I) / 6 m. This is what a contact on the rim of a wheel or a turret meets, though the
- * link's centre may hardly move. */
+ * mass: trace(W I) / 6 m. This is what a contact on the rim of a wheel or a turret meets, though
+ * the link's centre may hardly move. */
 STX_INLINE real own_mass_weight(const Pack *p, int link, const sym6 *inverse) {
     const RigidInertia *inertia = &p->inertia[link];
     real trace = ZERO;
@@ -98,7 +98,9 @@ STX_INLINE LinkWeight link_weight(const Pack *p, int link, const sym6 *inverse) 
         linear = mad(dot6(force, sym6_times(inverse, force)), splat(K(1.0 / 3)), linear);
     }
     real lever = sel(less(ZERO, radius), K(LEVER_FRACTION) * radius, splat(K(DEFAULT_LEVER)));
-    LinkWeight weight = {rmax(mad(K(2.0 / 3) * square(lever), angular, linear), own_mass_weight(p, link, inverse)), rmax(angular, linear)};
+    LinkWeight weight = {
+        rmax(mad(K(2.0 / 3) * square(lever), angular, linear), own_mass_weight(p, link, inverse)),
+        rmax(angular, linear)};
     return weight;
 }
 

@@ -32,6 +32,10 @@
 /* The penalties adapt only this often, since each change costs a factorisation. */
 #define ADMM_ADAPTATION_PERIOD 5 /* iterations */
 
+/* In a batch, the interval then grows to a tenth of the iterations so far. Penalties that keep
+ * changing at a fixed rate can drive the iteration away from its solution. */
+#define ADAPTATION_INTERVAL(iterations) (ADMM_ADAPTATION_PERIOD + (iterations) / 10)
+
 /* The penalties change only if the primal and dual residuals differ by more than this factor. */
 #define ADMM_IMBALANCE 3.0
 

@@ -4,8 +4,8 @@
  *     primal = max |J_s dv - z_s|    against    dual = max |A dv - b - J^T lambda| / m
  *
  * Under a heavy load the impulses creep up while little moves, so the penalties rise. Where they
- * only drag on a motion, they fall. m is the mean mass of a tree, so the rule is the same for a
- * gram and a tonne. */
+ * only drag on a motion, they fall. m is the mean mass of a tree, or within a tree a joint's own
+ * inertia, so the rule is the same for a gram and a tonne. */
 #pragma once
 
 #include "kernels/solvers/admm/momentum.h"
@@ -35,8 +35,27 @@ STX_INLINE real primal_residual(const Pack *p) {
     return team_max(p->reduce_buffer, worst);
 }
 
-/* Sums b + J^T lambda - A dv from a chain's tip to its base, and returns its largest entry. */
-STX_INLINE real chain_imbalance(const Pack *p, int index) {
+/* Returns the factor that turns a dof's imbalance into a speed. */
+STX_INLINE real imbalance_weight(const Pack *p, int dof, real inverse_mass) {
+    return p->plan->joints[p->plan->dofs[dof].joint].type == JOINT_FREE
+               ? inverse_mass
+               : PARAM(p, DofWeight, dof, invweight);
+}
+
+STX_INLINE real inverse_tree_mass(const Pack *p) {
+    real total = splat(K(1e-20));
+#ifdef STX_LARGE
+    total += team_sum(p, &p->inertia->mass, NULL, WORDS(RigidInertia), p->plan->count.links);
+#else
+    for (int link = 0; link < p->plan->count.links; link++)
+        total += p->inertia[link].mass;
+#endif
+    return (scalar)p->plan->count.trees / total;
+}
+
+/* Sums b + J^T lambda - A dv from a chain's tip to its base, and returns its largest entry as a
+ * speed. */
+STX_INLINE real chain_imbalance(const Pack *p, int index, real inverse_mass) {
     const Chain *chain = &p->plan->chains[index];
     real worst = ZERO;
     vec6 wrench = zero6();
@@ -56,19 +75,19 @@ STX_INLINE real chain_imbalance(const Pack *p, int index) {
                 imbalance = mad(p->coefficient[entry],
                                 p->row_impulse[p->plan->row_entries[entry].row], imbalance);
             }
-            worst = rmax(worst, rabs(imbalance));
+            worst = rmax(worst, rabs(imbalance) * imbalance_weight(p, dof, inverse_mass));
         }
     }
     p->chain[index].force = wrench;
     return worst;
 }
 
-STX_INLINE real largest_imbalance(const Pack *p) {
-    real worst = ZERO;
+STX_INLINE real dual_residual(const Pack *p) {
+    real worst = ZERO, inverse_mass = inverse_tree_mass(p);
     for (int level = p->plan->count.levels - 1; level >= 0; level--) {
         TEAM_CHAINS(chain, &p->plan->levels[level]) {
             if (!has_converged(p, p->plan->chains[chain].links.first))
-                worst = rmax(worst, chain_imbalance(p, chain));
+                worst = rmax(worst, chain_imbalance(p, chain, inverse_mass));
         }
         team_sync();
     }
@@ -89,21 +108,10 @@ STX_NOINLINE void scale_penalties(const Pack *p, real factor, mask lanes) {
     tree_factor(p);
 }
 
-STX_INLINE real inverse_tree_mass(const Pack *p) {
-    real total = splat(K(1e-20));
-#ifdef STX_LARGE
-    total += team_sum(p, &p->inertia->mass, NULL, WORDS(RigidInertia), p->plan->count.links);
-#else
-    for (int link = 0; link < p->plan->count.links; link++)
-        total += p->inertia[link].mass;
-#endif
-    return (scalar)p->plan->count.trees / total;
-}
-
 /* Rescales the penalties if the residuals are out of balance, and returns the world's new factor.
  */
 STX_NOINLINE real adapt_penalties(const Pack *p, real factor, mask live) {
-    real primal = primal_residual(p), dual = largest_imbalance(p) * inverse_tree_mass(p);
+    real primal = primal_residual(p), dual = dual_residual(p);
     mask lanes =
         live & (less(K(ADMM_IMBALANCE) * dual, primal) | less(K(ADMM_IMBALANCE) * primal, dual));
     real rescaling = clamp(square_root(primal / dual), splat(K(1 / ADMM_MAX_RESCALING)),
@@ -119,15 +127,17 @@ STX_NOINLINE SolverResult adaptive_subadmm(const Pack *p, SolverResult result, m
                                            int done) {
     const SolverOptions *options = &p->job->options;
     real factor = ONE;
-
+    int adapts_after = done;
     Forest forest = make_forest(p->plan);
     for (int iteration = done + 1; iteration <= options->iterations && pack_any(live);
          iteration++) {
         update_constraints(p, K(ADMM_RELAXATION), live);
-        if (iteration % ADMM_ADAPTATION_PERIOD == 1)
+        if (iteration > adapts_after) {
             factor = adapt_penalties(p, factor, live);
+            adapts_after += ADAPTATION_INTERVAL(adapts_after);
+        }
         solve_trees(p, &forest);
-        if (iteration % ADMM_ADAPTATION_PERIOD == 0) /* The next adaptation reads dv. */
+        if (iteration == adapts_after) /* The next adaptation reads dv. */
             tree_read_roots(p);
         if (iteration == next_check(options, iteration - 1, options->iterations))
             live = check_convergence(p, &result, iteration, options->iterations, live);

@@ -20,6 +20,10 @@
 /* The test runs after the first iteration, for a world at rest, and then from this one on. */
 #define AUTO_FIRST_TEST 14
 
+/* That first test has no allowance, and scales the tolerance by this. FIRST_TEST_FACTOR would put
+ * it below the round-off of a resting body. */
+#define AUTO_REST_FACTOR 0.1
+
 /* Later tests come this often. */
 #define AUTO_PERIOD 4 /* iterations */
 
@@ -40,11 +44,11 @@ STX_INLINE int next_check(const SolverOptions *options, int after, int max_itera
     return options->tolerance > 0 && next < max_iterations ? next : max_iterations;
 }
 
-/* Returns the absolute tolerance of a test. Auto's first test is strict enough without its
- * allowance. */
+/* Returns the absolute tolerance of a test. */
 STX_INLINE scalar test_tolerance(const SolverOptions *options, int iteration, int max_iterations) {
+    scalar strictness = K(CHECK_STRICTNESS(iteration, max_iterations));
     return (scalar)options->tolerance *
-           K(options->solver == SOLVER_AUTO ? 1 : CHECK_STRICTNESS(iteration, max_iterations));
+           (options->solver == SOLVER_AUTO && strictness < 1 ? K(AUTO_REST_FACTOR) : strictness);
 }
 
 /* Returns the iteration of the first penalty update after iteration `after`, or 0 if that would

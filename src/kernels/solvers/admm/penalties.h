@@ -37,14 +37,15 @@ STX_INLINE mask is_active(const BodyConstraint *c, bool is_update) {
     return is_update ? is_loaded : is_loaded | less(dot(c->data.offset, row_normal(c)), ZERO);
 }
 
-/* Counts the inactive contacts of each link as `alike`. */
+/* Counts the inactive contacts of each link as `alike`. Only auto does, since a contact that takes
+ * a load after all needs an update to get its whole penalty back. */
 STX_INLINE void count_inactive_contacts(const Pack *p, bool is_update) {
     TEAM_FOR(link, p->plan->count.links) {
         real count = ZERO;
         prefetch_link_constraints(p, link);
         FOR_LINK_SIDES(entry, p, link) {
             const BodyConstraint *c = constraint_at(p, entry >> 1);
-            if (is_contact(c->kind))
+            if (is_contact(c->kind) && p->job->options.solver == SOLVER_AUTO)
                 count += sel(and_not(lanes_mask(c->lanes), is_active(c, is_update)), ONE, ZERO);
         }
         p->side_counts[link].alike = rmax(count, ONE);
