@@ -40,7 +40,7 @@ Test(physics_conflicts, an_overlap_that_no_joint_can_remove_has_no_force) {
     FOR_SETUPS(setup) {
         for (int i = 0; i < COUNT(cases); i++) {
             stx_batch *batch =
-                create_world(load_text("<worldbody>%s</worldbody>", cases[i].bodies), setup);
+                create_auto(load_text("<worldbody>%s</worldbody>", cases[i].bodies), setup);
             set(batch, "qfrc_applied", 0, cases[i].inertia);
             EXPECT_NEAR(total_force(batch, 10), 0, 0);
             cr_expect_gt(get(batch, "ncon", 0), 0);
@@ -157,7 +157,44 @@ Test(physics_conflicts, a_load_far_beyond_the_recovery_force_does_not_sink) {
     }
 }
 
-/* The blocks overlap, and a connect keeps them so. Two iterations are far from converged. */
+/* A motor stalls a joint against its limit, through a gear of 1000 to 1. */
+Test(physics_conflicts, a_gear_multiplies_a_load_and_does_not_slip) {
+    FOR_SETUPS(setup) {
+        stx_batch *batch = create_auto(
+            load_text(
+                "<option gravity='0 0 0'/><default><geom size='.01' mass='.01' contype='0' "
+                "conaffinity='0'/></default><worldbody>"
+                "<body><joint name='out' range='-1 0' armature='1'/><geom/></body><body><joint "
+                "name='in' armature='1e-6'/><geom/></body></worldbody>"
+                "<equality><joint joint1='out' joint2='in' polycoef='0 .001 0 0 "
+                "0'/></equality><sensor><jointlimitfrc joint='out'/></sensor>"),
+            setup);
+        set(batch, "qpos", 1, 0.01);
+        set(batch, "qfrc_applied", 1, 0.1);
+        step(batch, 30);
+        EXPECT_NEAR(get(batch, "qpos", 1) * 0.001 - get(batch, "qpos", 0), 0, 1e-7);
+        EXPECT_NEAR(fabs(get(batch, "sensordata", 0)), 100, 0.1);
+        stx_batch_free(batch);
+    }
+}
+
+/* The balls overlap, a connect keeps them so, and they roll on each other. */
+Test(physics_conflicts, a_conflict_in_motion_keeps_a_bounded_force) {
+    FOR_SETUPS(setup) {
+        stx_batch *batch = create_auto(
+            load_text("<option gravity='0 0 0'/><worldbody><body name='a'><freejoint/><geom "
+                      "size='.05' mass='1'/></body>"
+                      "<body name='b' pos='.095 0 0'><freejoint/><geom size='.05' "
+                      "mass='1'/></body></worldbody>"
+                      "<equality><connect body1='a' body2='b' anchor='.05 0 0'/></equality>"),
+            setup);
+        set(batch, "qvel", 1, 0.5);
+        cr_expect_leq(total_force(batch, 100), 15 * 2 * RECOVERY, "%s", setup_name());
+        stx_batch_free(batch);
+    }
+}
+
+/* The balls overlap, and a connect keeps them so. Two iterations are far from converged. */
 Test(physics_conflicts, a_free_island_keeps_its_momentum_however_early_the_solver_stops) {
     FOR_SETUPS(setup) {
         stx_batch_options options = options_for(setup, 1);

@@ -148,22 +148,9 @@ stx_problem *pushed_quadruped(int seed) {
     return pushed_world(batch, 120, 2, 0.02, seed);
 }
 
+/* The pile is stored, since settling is chaotic and some piles are far harder than others. */
 stx_problem *pile_of_spheres(int seed) {
-    char bodies[8192], *end = bodies;
-    for (int i = 0; i < 50; i++) {
-        int column = i % 3, row = i / 3 % 3, layer = i / 9;
-        end += sprintf(end, "<body pos='%.4f %.4f %.4f'><freejoint/><geom size='.05'/></body>",
-                       0.12 * (column - 1) + 0.009 * noise(i),
-                       0.12 * (row - 1) + 0.009 * noise(99 + i), 0.05 + 0.102 * layer);
-    }
-    stx_model *model =
-        load_text("<default><geom friction='.5' size='0 0 1'/></default><worldbody>" FLOOR
-                  "<geom type='plane' pos='-.18 0 0' zaxis='1 0 0'/>"
-                  "<geom type='plane' pos='.18 0 0' zaxis='-1 0 0'/>"
-                  "<geom type='plane' pos='0 -.18 0' zaxis='0 1 0'/>"
-                  "<geom type='plane' pos='0 .18 0' zaxis='0 -1 0'/>%s</worldbody>",
-                  bodies);
-    return pushed_world(create_on_cpu(model), 480, 300, 0.002, seed);
+    return pushed_world(create_on_cpu(load_file("tests/data/pile.xml")), 0, 300, 0.002, seed);
 }
 
 stx_solve_options options_named(const char *description) {

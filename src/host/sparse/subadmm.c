@@ -17,6 +17,10 @@
 #include "kernels/model/solver_constants.h"
 #include "kernels/solvers/admm/auto.h"
 
+/* A problem from outside starts with no penalties that suit it, so they adapt at a smaller
+ * imbalance than a batch's. */
+#define OUTSIDE_IMBALANCE 3.0
+
 typedef struct SubAdmm {
     Problem *p;
     Factor *factor;
@@ -241,7 +245,8 @@ static double dual_residual(const SubAdmm *work) {
 static bool balance_penalties(const SubAdmm *work) {
     Problem *p = work->p;
     double primal = primal_residual(work), dual = dual_residual(work);
-    if (primal <= ADMM_IMBALANCE * dual && dual <= ADMM_IMBALANCE * primal)
+    double imbalance = p->monitor ? OUTSIDE_IMBALANCE : ADMM_IMBALANCE;
+    if (primal <= imbalance * dual && dual <= imbalance * primal)
         return true;
     double wanted =
         p->adaptation * fmin(fmax(sqrt(primal / dual), 1 / ADMM_MAX_RESCALING), ADMM_MAX_RESCALING);

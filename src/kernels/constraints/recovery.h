@@ -11,7 +11,7 @@
  * or its friction would lock any motor.
  *
  * A true load beyond L must not sink. A contact or limit that carried one in the last step is rigid
- * and does not recover, and an equality raises L to its load. */
+ * and does not recover, and an equality raises L to its load, up to a bound. */
 #pragma once
 
 #include "kernels/constraints/islands.h"
@@ -137,11 +137,26 @@ STX_INLINE void recover_contact(const Pack *p, BodyConstraint *c) {
     data->compliance = sel(recovers, speed / limit, data->compliance);
 }
 
+/* Returns an equality's compliance, given its L and its last impulse. */
+STX_INLINE real equality_compliance(real speed, real limit, real load) {
+    return speed / clamp(load, limit, K(MAX_EQUALITY_OVERLOAD) * limit);
+}
+
+/* Returns the largest factor by which an equality's gearing multiplies a force on one of its dofs.
+ */
+STX_INLINE real gear_ratio(const Pack *p, int row) {
+    real smallest = ONE;
+    FOR_ROW_ENTRIES(entry, p, row) {
+        smallest = rmin(smallest, rabs(p->coefficient[entry]));
+    }
+    return ONE / rmax(smallest, splat(K(1 / MAX_GEAR_RATIO)));
+}
+
 STX_INLINE void soften_equality(const Pack *p, BodyConstraint *c) {
     scalar lever = K(is_angular(c->kind) ? TYPICAL_LEVER : 1);
     real recovery = -c->data.position_bias, speed = rmax(norm(c->data.offset) - recovery, ZERO);
     real limit = lever * recovery_impulse(p, c->link[0], lever * speed, false);
-    c->data.compliance = recovery / rmax(limit, norm(c->impulse));
+    c->data.compliance = equality_compliance(recovery, limit, norm(c->impulse));
 }
 
 STX_INLINE void recover_row(const Pack *p, int row) {
@@ -159,7 +174,7 @@ STX_INLINE void recover_row(const Pack *p, int row) {
     real approach = is_equality_row ? rabs(data->offset) - speed : -sign * data->offset;
     real limit = arm * recovery_impulse(p, row_link(p, row), arm * rmax(approach, ZERO), false);
     if (is_equality_row) {
-        data->compliance = speed / rmax(limit, load);
+        data->compliance = equality_compliance(speed, limit * gear_ratio(p, row), load);
         return;
     }
     speed = sel(at_most(load, limit), speed, ZERO);

@@ -68,6 +68,13 @@ enum { COLLISION_PASSES = 3 };
 /* Recovery pushes with at most this multiple of the loads that an island is known to carry. */
 #define RECOVERY_LOAD_FACTOR 10.0
 
+/* An equality bears up to this multiple of that force, since a linkage can multiply a load. Without
+ * a bound, a conflict in motion would ratchet its force up for ever. */
+#define MAX_EQUALITY_OVERLOAD 10.0
+
+/* A joint or tendon equality's force is scaled by its gear ratio, up to this. */
+#define MAX_GEAR_RATIO 1e4
+
 /* A contact counts only this fraction of the applied forces among those loads. */
 #define CONTACT_RECOVERY_SHARE 0.25
 

@@ -37,7 +37,7 @@
 #define ADAPTATION_INTERVAL(iterations) (ADMM_ADAPTATION_PERIOD + (iterations) / 10)
 
 /* The penalties change only if the primal and dual residuals differ by more than this factor. */
-#define ADMM_IMBALANCE 3.0
+#define ADMM_IMBALANCE 10.0
 
 #define ADMM_MAX_RESCALING 10.0 /* the most by which one adaptation raises or lowers them */
 #define ADMM_MIN_FACTOR 1e-6    /* the lowest multiple of the initial penalties */
