@@ -2,7 +2,7 @@
 """Stiction's benchmark. It prints the tables of each section, and writes them as JSON, with plots.
 
 It needs the installed package, a build, and bench/requirements.txt. The whole of it takes about
-twenty minutes on two cores. Published robots are given by path; without any, the bundled
+half an hour on two cores. Published robots are given by path; without any, the bundled
 quadruped stands in for them.
 """
 
@@ -24,8 +24,8 @@ import stiction
 from figures import PROJECT, Figure, Setup, open_scene
 
 SECTIONS = (
-    *("throughput", "accuracy", "problems", "paper_canal_subadmm", "paper_proximal_kkt"),
-    *("paper_cone_complementarity", "paper_cond", "paper_nonsmooth_newton"),
+    *("throughput", "accuracy", "true_error", "ablation", "problems", "paper_canal_subadmm"),
+    *("paper_proximal_kkt", "paper_cone_complementarity", "paper_cond", "paper_nonsmooth_newton"),
 )
 
 
@@ -97,6 +97,13 @@ def parse_arguments() -> tuple[list[str], Setup]:
         metavar="SECTION",
         help=", ".join(SECTIONS),
     )
+    add(
+        "--unseen",
+        nargs="+",
+        type=robot,
+        metavar="MJCF[@FRACTION]",
+        help="the robots of the ablation, if they differ from the others",
+    )
     add("--held", nargs="+", default=[], metavar="FILE:LINK,...", help="links to hold in place")
     add("--loops", nargs="+", type=Path, default=[], metavar="MJCF", help="robots with equalities")
     add("--fclib", type=Path, metavar="FOLDER", help="problems on which to time Siconos too")
@@ -109,7 +116,7 @@ def parse_arguments() -> tuple[list[str], Setup]:
         parser.error(f"{given.fclib} has no .hdf5 files")
     robots = given.robots or [(PROJECT / "scenes/quadruped.xml", 0.1)]
     return given.only, Setup(
-        robots, given.held, given.loops, given.fclib, given.build.resolve(), given.out
+        robots, given.unseen or robots, given.held, given.loops, given.fclib, given.build.resolve(), given.out
     )
 
 

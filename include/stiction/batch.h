@@ -51,7 +51,7 @@ typedef struct stx_batch_options {
     /* The residual at which a world's solve stops, in m/s. With 0, every iteration runs. */
     double tolerance;
 
-    /* The fraction of the speeds near a constraint that "auto" adds to the tolerance. */
+    /* The fraction of a step's change of velocity that "auto" adds to the tolerance. */
     double relative_tolerance;
     /* The penalty of "subadmm": "fixed" or "adaptive". */
     const char *penalty;

@@ -48,7 +48,7 @@ class BatchOptions(TypedDict, total=False):
     tolerance: float | None
     """The residual at which a world's solve stops, in m/s. With 0, every iteration runs."""
     relative_tolerance: float | None
-    """The fraction of the speeds near a constraint that "auto" adds to the tolerance."""
+    """The fraction of a step's change of velocity that "auto" adds to the tolerance."""
     exact_residual: bool
     """Makes `residual` exact and not an estimate, which costs several times as much."""
     threads: int | None

@@ -50,6 +50,22 @@ Test(physics_conflicts, an_overlap_that_no_joint_can_remove_has_no_force) {
     }
 }
 
+/* Nearly all of the motion that a force on the caster can cause is its own spin. */
+Test(physics_conflicts, a_light_caster_carries_a_heavy_frame) {
+    FOR_SETUPS(setup) {
+        stx_batch *batch = create_auto(
+            load_text(
+                "<worldbody>" FLOOR
+                "<body pos='0 0 .02'><joint type='slide'/><geom size='.1' pos='0 0 1' mass='1e3'/>"
+                "<body><joint axis='0 1 0'/><geom size='.02' "
+                "mass='.01'/></body></body></worldbody>"),
+            setup);
+        step(batch, 20);
+        EXPECT_NEAR(get(batch, "qpos", 0), 0, SLOP);
+        stx_batch_free(batch);
+    }
+}
+
 /* A heavy body elsewhere, and the number of shapes, change nothing. */
 Test(physics_conflicts, a_wedged_body_is_pressed_by_a_multiple_of_its_weight) {
     const char *bodies[] = {

@@ -92,7 +92,7 @@ def test_anisotropic_friction_has_mujocos_directions(program, floor, shape):
 
 
 @pytest.mark.long
-def test_a_loaded_tower_stands_in_a_world_too_large_to_factorise(program):
+def test_a_loaded_tower_stands_among_other_bodies(program):
     cubes = [(0, 0.05 + 0.1 * i, 1000 if i == 5 else 1) for i in range(6)]
     cubes += [(1 + i, 0.05, 1) for i in range(16)]
     bodies = "".join(f'<body pos="{x} 0 {z}">{CUBE.format(mass)}</body>' for x, z, mass in cubes)
@@ -102,6 +102,37 @@ def test_a_loaded_tower_stands_in_a_world_too_large_to_factorise(program):
     )
     top = program.run(model, "--steps=3000", "--every=100")["qpos"][0, :, 35:38]
     assert np.abs(top - top[0]).max() < 2e-5
+
+
+@pytest.mark.long
+def test_a_hundred_slabs_stand(program):
+    xs = np.random.default_rng(0).uniform(-0.005, 0.005, 100)
+    slab = '<freejoint/><geom type="box" size=".2 .2 .025"/>'
+    bodies = "".join(f'<body pos="{x} 0 {0.025 + 0.05 * i}">{slab}</body>' for i, x in enumerate(xs))
+    model = program.write(
+        "tower.xml",
+        f'<mujoco><worldbody><geom type="plane" size="0 0 1"/>{bodies}</worldbody></mujoco>',
+    )
+    top = program.run(model, "--steps=1000", "--every=20")["qpos"][0, :, -7:-4]
+    assert np.abs(top - top[0]).max() < 3e-4
+
+
+@pytest.mark.long
+def test_a_taut_chain_swings_as_a_pendulum(program):
+    """A nudge of 0.01 m/s swings 100 kg on a chain of 0.95 m by v sqrt(l / g)."""
+    text = chain(10, 100).replace("<mujoco>", '<mujoco><option gravity="9.81 0 0"/>')
+    text = text.replace('size=".03"', 'size=".01"')
+    qvel = np.zeros((1, 60))
+    qvel[0, 55] = 0.01
+    run = program.run(program.write("chain.xml", text), "--steps=1500", "--every=10", qvel=qvel)
+    assert np.abs(run["qpos"][0, :, 64]).max() == pytest.approx(0.01 * (0.95 / 9.81) ** 0.5, rel=0.1)
+
+
+def test_the_program_warns_when_most_steps_miss(program):
+    stack = program.write("stack.xml", STACK.replace("1000", "20"))
+    assert "warning" not in program.call("run", stack, "--steps=20").stderr
+    warning = program.call("run", stack, "--steps=20", "--iterations=2", "--tolerance=1e-12").stderr
+    assert "100 % of the steps missed the tolerance" in warning
 
 
 @pytest.mark.long

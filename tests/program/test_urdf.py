@@ -134,6 +134,27 @@ def test_only_inertias_that_would_break_a_step_are_repaired(program):
     assert all(f"link '{name}'" in warnings for name in ("odd", "bad", "none"))
 
 
+def test_links_that_overlap_at_the_nearest_legal_pose_never_collide(program):
+    """The slide's range starts 10 mm from zero, and there the thumb is 5 mm inside the palm."""
+    inertial = """<inertial><mass value="1"/>
+      <inertia ixx=".01" iyy=".01" izz=".01" ixy="0" ixz="0" iyz="0"/></inertial>"""
+    ball = '<collision><geometry><sphere radius=".05"/></geometry></collision>'
+    path = program.write(
+        "hand.urdf",
+        f"""<robot name="hand"><link name="palm">{inertial}{ball}</link>
+        <link name="knuckle">{inertial}</link><link name="thumb">{inertial}{ball}</link>
+        <joint name="reach" type="prismatic"><parent link="palm"/><child link="knuckle"/>
+          <origin xyz=".105 0 0"/><axis xyz="-1 0 0"/><limit lower=".01" upper=".02"/></joint>
+        <joint name="roll" type="continuous"><parent link="knuckle"/><child link="thumb"/></joint>
+        </robot>""",
+    )
+    warnings = program.call("info", path).stderr
+    assert "'thumb' and 'palm' overlap with each joint as near zero as its range" in warnings
+    run = program.run(path, "--steps=200", "--record=ncon")
+    assert not run["ncon"].any()
+    assert run["qpos"][0, -1, 0] >= 0.01 - 2e-5
+
+
 def test_servos_drive_a_mimic_joint_through_a_massless_link(program):
     limit = '<limit lower="-1" upper="1" effort="50" velocity="1"/>'
     path = program.write(

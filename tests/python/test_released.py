@@ -51,6 +51,10 @@ def test_its_pickled_model_takes_its_states(release):
     batch.update_params()
     states = np.loadtxt(release / "states.txt")
     batch.set_state(states)
+    if states[0, 0] == 1:  # Version 2 lacks the last two words of version 1's fixed part.
+        fixed = int(states[0, 2])
+        states = np.delete(states, [fixed - 2, fixed - 1], axis=1)
+        states[:, [0, 2]] = 2, fixed - 2
     np.testing.assert_array_equal(batch.get_state()[:, : states.shape[1]], states)
     assert_goes_on_as_recorded(batch, release)
 

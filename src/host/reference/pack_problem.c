@@ -230,9 +230,10 @@ static void set_updated_penalties(const void *world, Problem *problem) {
     solution_to_pack(problem, p);
     tree_propagate(p, p->dv);
     count_inactive_contacts(p, true);
-    for (int index = 0; index < *p->constraint_count; index++)
-        for (int k = 0; k < problem->constraints[index].sides; k++)
-            side++->penalty = constraint_penalty(p, index, true);
+        for (int index = 0; index < *p->constraint_count; index++)
+        for (int k = 0; k < problem->constraints[index].sides; k++, side++)
+            if (!is_equality(constraint_at(p, index)->kind))
+                side->penalty = constraint_penalty(p, index, true);
     for (int row = 0; row < p->plan->count.rows; row++) {
         if (!row_is_active(p, row))
             continue;

@@ -40,10 +40,9 @@ STX_INLINE void pass_on_strike(const Pack *p, const BodyConstraint *c, mask lane
         if (paired)
             from = p->strikes[tree_of(p, c->link[1 - side])].known;
         real travel = rmax(approach, from.travel) - separation;
-        mask strikes = lanes & less(splat(K(SPECULATIVE_DISTANCE)), travel);
-        if (!any_lane(strikes & lanes_mask(c->lanes)))
+        mask strikes = lanes & lanes_mask(c->lanes) & less(splat(K(SPECULATIVE_DISTANCE)), travel);
+        if (!any_lane(strikes))
             continue;
-        strikes &= lanes_mask(c->lanes);
         if (paired) {
             from.mass = rmax(from.mass, ONE / side_invweight(p, c, 1 - side));
             real ratio = from.mass * side_invweight(p, c, side);
@@ -69,7 +68,8 @@ STX_STAGE mask find_strikes(const Pack *p, mask lanes) {
         real growth = ZERO;
         TEAM_FOR(tree, p->plan->count.trees) {
             TreeStrike *own = &p->strikes[tree];
-            growth = rmax(growth, own->found.travel - own->known.travel);
+            growth = rmax(growth, rmax(own->found.travel - own->known.travel,
+                                       own->found.mass - own->known.mass));
             own->known = own->found;
             excess = rmax(excess, own->found.travel - own->margin);
         }

@@ -74,8 +74,8 @@ STX_INLINE real speed_beyond_slop(const Pack *p, real position_bias, scalar leve
     return rmax(-position_bias - K(PENETRATION_SLOP * BAUMGARTE) / (lever * p->timestep), ZERO);
 }
 
-/* Returns the part of the joints' motion at a contact that is along its normal, from 0 to 1. Dofs
- * that carry both links do not move the contact. */
+/* Returns the largest part of any dof's motion at a contact that is along its normal, from 0 to 1.
+ * Dofs that carry both links do not move the contact. */
 STX_INLINE real normal_mobility(const Pack *p, const BodyConstraint *c) {
     const Plan *plan = p->plan;
     int dof[2] = {NONE, NONE};
@@ -85,21 +85,20 @@ STX_INLINE real normal_mobility(const Pack *p, const BodyConstraint *c) {
             return ONE;
         dof[side] = plan->links[c->link[side]].dofs.end - 1;
     }
-    real along = ZERO, whole = ZERO;
+    real squared = ZERO;
     while (dof[0] != dof[1]) {
         bool is_second = dof[1] > dof[0];
         int own = is_second ? dof[1] : dof[0];
         vec3 motion = velocity_at(p->axis[own], c->data.point[is_second]);
         /* A point on a joint's axis has a motion of pure round-off, which must not count. */
-        real floor = K(MIN_MOBILITY * TYPICAL_LEVER * MIN_MOBILITY * TYPICAL_LEVER) *
-                     dot(p->axis[own].w, p->axis[own].w);
-        real weight = PARAM(p, DofWeight, own, invweight);
-        along = mad(weight, square(dot(motion, c->data.normal)), along);
-        whole = mad(weight, add_dot(floor, motion, motion), whole);
+        real rounding = K(MIN_MOBILITY * TYPICAL_LEVER * MIN_MOBILITY * TYPICAL_LEVER) *
+                        dot(p->axis[own].w, p->axis[own].w);
+        squared =
+            rmax(square(dot(motion, c->data.normal)) / add_dot(rounding, motion, motion), squared);
         dof[0] = is_second ? dof[0] : plan->dofs[own].parent;
         dof[1] = is_second ? plan->dofs[own].parent : dof[1];
     }
-    return square_root(along / whole);
+    return square_root(squared);
 }
 
 /* A contact is ignored by letting it approach at this speed. */

@@ -78,8 +78,8 @@ enum { COLLISION_PASSES = 3 };
 /* A contact counts only this fraction of the applied forces among those loads. */
 #define CONTACT_RECOVERY_SHARE 0.25
 
-/* A contact recovers at full speed only if the joints move its point along the normal by at least
- * this fraction of their whole motion there. A faster recovery would fling them sideways. */
+/* A contact recovers at full speed only if a dof moves its point along the normal by at least this
+ * fraction of its whole motion there. A faster recovery would fling that dof. */
 #define FULL_MOBILITY 0.3
 
 /* Below this fraction, no joint can open or close the contact, so it is ignored. */

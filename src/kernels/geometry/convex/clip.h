@@ -92,6 +92,22 @@ STX_INLINE void add_over_face(const FaceClip *clip, vec3 local, unsigned feature
     add_candidate(clip->candidates, contact, feature_id);
 }
 
+STX_INLINE unsigned vertex_id(const FaceClip *clip, int k) {
+    return 4 * clip->polygon.feature_id[k] + 4;
+}
+
+/* Adds a point that clipping made. Where two faces share a corner, round-off picks one of several
+ * such points there, so they all take the vertex's id, and the warm start survives. */
+STX_NOINLINE void add_clipped_point(const FaceClip *clip, vec3 local, unsigned feature_id) {
+    real reach = K(DUPLICATE_DISTANCE / 2) * clip->candidates->scale;
+    for (int k = 0; k < clip->polygon.count; k++) {
+        vec3 apart = sub(local, clip->polygon.point[k]);
+        if (dot(apart, apart) < square(reach))
+            feature_id = vertex_id(clip, k);
+    }
+    add_over_face(clip, local, feature_id);
+}
+
 /* Adds the start of each clipped edge, and its end if that was clipped. */
 STX_INLINE void add_clipped_edges(const FaceClip *clip) {
     const SupportFace *polygon = &clip->polygon;
@@ -102,11 +118,14 @@ STX_INLINE void add_clipped_edges(const FaceClip *clip) {
         unsigned edge_id = 4 * (polygon->feature_id[k] * 4099 + polygon->feature_id[next]);
         if (over.low > over.high)
             continue;
-        add_over_face(clip, add_scaled(polygon->point[k], delta, over.low),
-                      over.low > 0 ? edge_id + 1 : 4 * polygon->feature_id[k] + 4);
-        if (over.high < 1 || polygon->count == 2)
-            add_over_face(clip, add_scaled(polygon->point[k], delta, over.high),
-                          over.high < 1 ? edge_id + 2 : 4 * polygon->feature_id[next] + 4);
+                if (over.low > 0)
+            add_clipped_point(clip, add_scaled(polygon->point[k], delta, over.low), edge_id + 1);
+        else
+            add_over_face(clip, polygon->point[k], vertex_id(clip, k));
+        if (over.high < 1)
+            add_clipped_point(clip, add_scaled(polygon->point[k], delta, over.high), edge_id + 2);
+        else if (polygon->count == 2)
+            add_over_face(clip, polygon->point[next], vertex_id(clip, next));
     }
 }
 
@@ -124,7 +143,7 @@ STX_INLINE void add_covered_corner(const FaceClip *clip, vec3 corner, unsigned f
              along_v = dot(cross(u, from), up) * inverse;
         if (along_u >= K(-COVERED_CORNER_SLOP) && along_v >= K(-COVERED_CORNER_SLOP) &&
             along_u + along_v <= 1) {
-            add_over_face(clip, add_scaled(add_scaled(point[0], u, along_u), v, along_v),
+            add_clipped_point(clip, add_scaled(add_scaled(point[0], u, along_u), v, along_v),
                           4 * feature_id + 3);
             return;
         }

@@ -28,10 +28,10 @@
 #define AUTO_PERIOD 4 /* iterations */
 
 /* In a world of hundreds of trees, more iterations seldom finish a solve, and take most of the
- * step. The default limit there is this budget divided by the number of trees, */
+ * step. The default limit is therefore at most this budget divided by the number of trees. */
 enum { AUTO_ITERATION_BUDGET = 16000 };
 
-/* but no less than this. */
+/* The default limit is never below this. */
 enum { AUTO_MIN_ITERATIONS = 24 };
 
 /* Returns the iteration of the first convergence test after iteration `after`. */
@@ -67,10 +67,10 @@ STX_INLINE int next_penalty_update(const SolverOptions *options, int after, int 
 
 /* ---- The allowed error ---- */
 
-/* By default a tree is allowed this fraction of its largest change of velocity in the step, */
+/* By default a tree is allowed this fraction of its largest change of velocity in the step. */
 #define AUTO_RELATIVE_TOLERANCE 0.05
 
-/* to which this acceleration is added, so that a tree at rest is allowed 0.2 m/s^2. */
+/* This acceleration is added to that change, so that a tree at rest is allowed 0.2 m/s^2. */
 #define AUTO_REST_ACCELERATION 4.0 /* m/s^2 */
 
 /* This lever arm converts the error of torsional and rolling friction to a linear speed. */

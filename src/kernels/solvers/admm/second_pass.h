@@ -88,7 +88,7 @@ STX_NOINLINE mask keep_best(RowSystem *s, mask lanes) {
         worst = rmax(worst, sel(chosen, value[TREE_BEST_SCALED_ERROR], ZERO));
         any_better = rmax(any_better, value[TREE_IMPROVED]);
     }
-    if (pack_any(less(ZERO, any_better)) || IS_LARGE) {
+    if (pack_any(less(ZERO, system_max(s, any_better)))) {
         s->included = TREE_IMPROVED;
         keep_solution(s, VELOCITY, dof_vector(s, CANAL_W), lanes);
         s->included = TREE_CHOSEN;

@@ -201,8 +201,9 @@ STX_STAGE void prepare_constraints(const Pack *p) {
         prepare_body_constraint(p, index);
     }
     TEAM_FOR(row, p->plan->count.rows) {
-        prepare_row(p, row);
+                prepare_row(p, row);
     }
+    team_sync();
 }
 
 /* Changes a body constraint's penalty, and keeps each z_s as it is. */
