@@ -115,3 +115,28 @@ Test(physics_sdf, a_short_nut_follows_its_thread) {
         stx_batch_free(batch);
     }
 }
+
+/* The thread turns 200 N m into thousands of times the nut's weight, and its contacts change as the
+ * nut seats. */
+Test(physics_sdf, a_nut_that_is_tightened_at_once_stays_on) {
+    FOR_SETUPS(setup) {
+        if (strcmp(setup->backend, "cpu") != 0)
+            continue;
+        stx_batch *batch = create_world(
+            load_text("<default><geom type='cylinder' density='7850' friction='.15'/></default>"
+                      "<worldbody><geom type='plane' size='1 1 1'/>"
+                      "<geom name='bolt' pos='0 0 .08' size='.024 .08'/><body pos='0 0 .02'>"
+                      "<freejoint/><geom name='nut' size='.0415 .019'/></body></worldbody>"
+                      "<custom><numeric name='stiction/bolt/bolt' data='.005'/>"
+                      "<numeric name='stiction/nut/nut' data='.005 .024 .0002'/></custom>"),
+            setup);
+        set(batch, "qfrc_applied", 5, -0.3);
+        for (int i = 0; i < 200 && get(batch, "qpos", 2) > 0.0191; i++)
+            step(batch, 1);
+        set(batch, "qfrc_applied", 5, -200);
+        step(batch, 40);
+        EXPECT_NEAR(get(batch, "qpos", 2), 0.019, 0.001);
+        EXPECT_NEAR(get(batch, "qvel", 5), 0, 1e-3);
+        stx_batch_free(batch);
+    }
+}

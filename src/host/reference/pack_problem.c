@@ -230,7 +230,7 @@ static void set_updated_penalties(const void *world, Problem *problem) {
     solution_to_pack(problem, p);
     tree_propagate(p, p->dv);
     count_inactive_contacts(p, true);
-        for (int index = 0; index < *p->constraint_count; index++)
+    for (int index = 0; index < *p->constraint_count; index++)
         for (int k = 0; k < problem->constraints[index].sides; k++, side++)
             if (!is_equality(constraint_at(p, index)->kind))
                 side->penalty = constraint_penalty(p, index, true);

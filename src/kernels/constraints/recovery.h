@@ -11,7 +11,8 @@
  * or its friction would lock any motor.
  *
  * A true load beyond L must not sink. A contact or limit that carried one in the last step is rigid
- * and does not recover, and an equality raises L to its load, up to a bound. */
+ * and does not recover. So are the other contacts between such links, since a load moves from point
+ * to point. An equality raises L to its load, up to a bound. */
 #pragma once
 
 #include "kernels/constraints/islands.h"
@@ -125,13 +126,14 @@ STX_INLINE void recover_contact(const Pack *p, BodyConstraint *c) {
     mask recovers = touches & less(ZERO, speed);
     if (p->job->options.post_stabilizes || !any_lane(recovers))
         return;
-    real sharing = p->side_counts[c->link[0]].alike;
-    if (c->link[1] != NONE)
-        sharing = rmin(sharing, p->side_counts[c->link[1]].alike);
-    real limit =
-        recovery_impulse(p, c->link[0], rmax(-dot(data->offset, normal), ZERO), true) / sharing;
+    const SideCounts *first = &p->side_counts[c->link[0]],
+                     *second = &p->side_counts[c->link[c->link[1] != NONE]];
+    real whole = recovery_impulse(p, c->link[0], rmax(-dot(data->offset, normal), ZERO), true);
+    real limit = whole / rmin(first->alike, second->alike);
+
     real fraction = rmin(mobility * K(1 / FULL_MOBILITY), ONE);
-    recovers = and_not(recovers, is_ignored) & at_most(contact_load(c), fraction * limit);
+    recovers = and_not(recovers, is_ignored) & at_most(contact_load(c), fraction * limit) &
+               at_most(rmin(first->load, second->load), whole);
     data->offset = add_scaled(data->offset, normal, sel(recovers, -fraction * speed, ZERO));
     data->compliance = sel(recovers, speed / limit, data->compliance);
 }
@@ -184,17 +186,19 @@ STX_INLINE void recover_row(const Pack *p, int row) {
 /* Counts each link's constraints, and as `alike` those that overlap by more than the slop. */
 STX_INLINE void count_sides(const Pack *p) {
     TEAM_FOR(link, p->plan->count.links) {
-        SideCounts counts = {ZERO, ZERO};
+        SideCounts counts = {ZERO, ZERO, ZERO};
         prefetch_link_constraints(p, link);
         FOR_LINK_SIDES(entry, p, link) {
             const BodyConstraint *c = constraint_at(p, entry >> 1);
             if (!is_angular(c->kind))
                 counts.all += sel(lanes_mask(c->lanes), ONE, ZERO);
-            if (is_contact(c->kind))
-                counts.alike +=
-                    sel(less(ZERO, speed_beyond_slop(p, c->data.position_bias, 1)), ONE, ZERO);
+            if (!is_contact(c->kind))
+                continue;
+            counts.alike +=
+                sel(less(ZERO, speed_beyond_slop(p, c->data.position_bias, 1)), ONE, ZERO);
+            counts.load = rmax(counts.load, contact_load(c));
         }
-        SideCounts at_least_one = {rmax(counts.all, ONE), rmax(counts.alike, ONE)};
+        SideCounts at_least_one = {rmax(counts.all, ONE), rmax(counts.alike, ONE), counts.load};
         p->side_counts[link] = at_least_one;
     }
 }

@@ -140,6 +140,8 @@ typedef struct TreeWork {
 typedef struct SideCounts {
     real all;
     real alike; /* those of the kind that the stage at hand shares something among */
+    real load;  /* the largest warm start of its contacts */
+
 } SideCounts;
 
 /* These index the counters of load_balance.h. The first three belong to the whole block, and are

@@ -118,7 +118,7 @@ STX_INLINE void add_clipped_edges(const FaceClip *clip) {
         unsigned edge_id = 4 * (polygon->feature_id[k] * 4099 + polygon->feature_id[next]);
         if (over.low > over.high)
             continue;
-                if (over.low > 0)
+        if (over.low > 0)
             add_clipped_point(clip, add_scaled(polygon->point[k], delta, over.low), edge_id + 1);
         else
             add_over_face(clip, polygon->point[k], vertex_id(clip, k));
@@ -144,7 +144,7 @@ STX_INLINE void add_covered_corner(const FaceClip *clip, vec3 corner, unsigned f
         if (along_u >= K(-COVERED_CORNER_SLOP) && along_v >= K(-COVERED_CORNER_SLOP) &&
             along_u + along_v <= 1) {
             add_clipped_point(clip, add_scaled(add_scaled(point[0], u, along_u), v, along_v),
-                          4 * feature_id + 3);
+                              4 * feature_id + 3);
             return;
         }
     }

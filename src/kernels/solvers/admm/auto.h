@@ -73,6 +73,10 @@ STX_INLINE int next_penalty_update(const SolverOptions *options, int after, int 
 /* This acceleration is added to that change, so that a tree at rest is allowed 0.2 m/s^2. */
 #define AUTO_REST_ACCELERATION 4.0 /* m/s^2 */
 
+/* The change counts only up to this distance in one step. A wedge or a thread that slips changes
+ * its speed enormously for a small overlap, and would excuse its own error. */
+#define AUTO_LARGEST_TRAVEL 0.005 /* m */
+
 /* This lever arm converts the error of torsional and rolling friction to a linear speed. */
 #define AUTO_CONTACT_LEVER 0.02 /* m */
 

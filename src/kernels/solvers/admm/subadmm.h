@@ -201,7 +201,7 @@ STX_STAGE void prepare_constraints(const Pack *p) {
         prepare_body_constraint(p, index);
     }
     TEAM_FOR(row, p->plan->count.rows) {
-                prepare_row(p, row);
+        prepare_row(p, row);
     }
     team_sync();
 }
