@@ -43,7 +43,9 @@ TIME = "Robots' time (ratio)"
 
 
 def box(x: float, z: float, size: str, mass: float) -> str:
-    return f'<body pos="{x} 0 {z}"><freejoint/><geom type="box" size="{size}" mass="{mass}"/></body>'
+    return (
+        f'<body pos="{x} 0 {z}"><freejoint/><geom type="box" size="{size}" mass="{mass}"/></body>'
+    )
 
 
 def largest_motion(batch: stiction.Batch, words: slice) -> float:
@@ -63,7 +65,9 @@ def tower_sway() -> float:
 
 
 def tonne_drift() -> float:
-    cubes = [box(0.01 * (k == 3), 0.05 + 0.1 * k, ".05 .05 .05", 1000 ** (k == 3)) for k in range(4)]
+    cubes = [
+        box(0.01 * (k == 3), 0.05 + 0.1 * k, ".05 .05 .05", 1000 ** (k == 3)) for k in range(4)
+    ]
     return largest_motion(open_scene(model_of(FLOOR + "".join(cubes))), slice(-7, -4))
 
 
@@ -73,7 +77,7 @@ def sliding_fall_error() -> float:
       <geom type="box" size=".01 .01 .01"/></replicate></replicate>"""
     batch = open_scene(model_of(f'{FLOOR}<body pos="0 0 .012"><joint type="slide"/>{boxes}</body>'))
     batch.step()
-    return 100 * abs(1 + float(batch.qvel[0, 0]) / (9.81 * batch.options["dt"]))
+    return 100 * abs(1 + float(batch.qvel[0, 0] / (9.81 * batch.options["dt"])))
 
 
 def chain_sway() -> float:

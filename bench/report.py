@@ -116,7 +116,13 @@ def parse_arguments() -> tuple[list[str], Setup]:
         parser.error(f"{given.fclib} has no .hdf5 files")
     robots = given.robots or [(PROJECT / "scenes/quadruped.xml", 0.1)]
     return given.only, Setup(
-        robots, given.unseen or robots, given.held, given.loops, given.fclib, given.build.resolve(), given.out
+        robots,
+        given.unseen or robots,
+        given.held,
+        given.loops,
+        given.fclib,
+        given.build.resolve(),
+        given.out,
     )
 
 

@@ -108,7 +108,9 @@ def test_a_loaded_tower_stands_among_other_bodies(program):
 def test_a_hundred_slabs_stand(program):
     xs = np.random.default_rng(0).uniform(-0.005, 0.005, 100)
     slab = '<freejoint/><geom type="box" size=".2 .2 .025"/>'
-    bodies = "".join(f'<body pos="{x} 0 {0.025 + 0.05 * i}">{slab}</body>' for i, x in enumerate(xs))
+    bodies = "".join(
+        f'<body pos="{x} 0 {0.025 + 0.05 * i}">{slab}</body>' for i, x in enumerate(xs)
+    )
     model = program.write(
         "tower.xml",
         f'<mujoco><worldbody><geom type="plane" size="0 0 1"/>{bodies}</worldbody></mujoco>',
@@ -125,7 +127,9 @@ def test_a_taut_chain_swings_as_a_pendulum(program):
     qvel = np.zeros((1, 60))
     qvel[0, 55] = 0.01
     run = program.run(program.write("chain.xml", text), "--steps=1500", "--every=10", qvel=qvel)
-    assert np.abs(run["qpos"][0, :, 64]).max() == pytest.approx(0.01 * (0.95 / 9.81) ** 0.5, rel=0.1)
+    assert np.abs(run["qpos"][0, :, 64]).max() == pytest.approx(
+        0.01 * (0.95 / 9.81) ** 0.5, rel=0.1
+    )
 
 
 def test_the_program_warns_when_most_steps_miss(program):
