@@ -242,3 +242,35 @@ Test(physics_conflicts, a_free_island_keeps_its_momentum_however_early_the_solve
         stx_batch_free(batch);
     }
 }
+
+Test(physics_conflicts, a_shallow_ramp_stops_a_slider) {
+    FOR_SETUPS(setup) {
+        stx_batch *batch = create_auto(
+            load_text("<worldbody><geom type='plane' size='1 1 1' euler='0 -.4 0' condim='1'/>"
+                      "<body pos='-.01 0 .05'><joint type='slide' axis='1 0 0'/>"
+                      "<geom size='.05' mass='1' condim='1'/></body></worldbody>"),
+            setup);
+        set(batch, "qvel", 0, 0.5);
+        step(batch, 20);
+        EXPECT_NEAR(get(batch, "qpos", 0), 0.01 - 0.05 * tan(0.2 * M_PI / 180), 1e-3);
+        stx_batch_free(batch);
+    }
+}
+
+/* The links weigh 10 g, so their weight says nothing about what resists the recovery. */
+Test(physics_conflicts, dry_friction_and_armature_are_no_conflict) {
+    const char *resistances[] = {"armature='.001' frictionloss='5'", "armature='1'"};
+    FOR_SETUPS(setup) {
+        for (int i = 0; i < COUNT(resistances); i++) {
+            stx_batch *batch = create_auto(
+                load_text(
+                    "<worldbody><body><joint name='a' %s/><geom size='.01' mass='.01'/></body>"
+                    "</worldbody><equality><joint joint1='a' polycoef='.01 0 0 0 0'/></equality>",
+                    resistances[i]),
+                setup);
+            step(batch, 40);
+            EXPECT_NEAR(get(batch, "qpos", 0), 0.01, 1e-4);
+            stx_batch_free(batch);
+        }
+    }
+}

@@ -115,3 +115,39 @@ Test(physics_many_contacts, a_body_that_the_floor_stops_is_not_run_through) {
         stx_batch_free(batch);
     }
 }
+
+/* After one step the balls of the row touch, and each is faster than the one before it. */
+Test(physics_many_contacts, a_row_with_gaps_is_not_driven_through_a_plate) {
+    FOR_SETUPS(setup) {
+        stx_batch_options options = options_for(setup, 1);
+        options.solver = "auto";
+        stx_batch *batch = create_batch(
+            load_text("<option gravity='0 0 0'/><worldbody><body pos='0 0 .121'><freejoint/>"
+                      "<geom type='box' size='.05 .05 .05' mass='2'/></body>"
+                      "<replicate count='5' offset='0 0 .014'><body pos='0 0 .009'><freejoint/>"
+                      "<geom size='.005' mass='.005'/></body></replicate>"
+                      "<geom type='box' pos='0 0 -.002' size='.2 .2 .002'/></worldbody>"),
+            options);
+        set(batch, "qvel", 2, -8);
+        step(batch, 3);
+        EXPECT_NEAR(get(batch, "qpos", 9), 0.005, 5e-4);
+        stx_batch_free(batch);
+    }
+}
+
+/* The ball moves the short arm by under 3 mm in a step, and the long arm has 4 mm of room. */
+Test(physics_many_contacts, a_struck_lever_stops_at_its_far_end) {
+    FOR_SETUPS(setup) {
+        stx_batch *batch = create_world(
+            load_text("<option gravity='0 0 0'/><worldbody>"
+                      "<geom type='box' pos='-.5 0 .011' size='.05 .1 .002'/>"
+                      "<body><joint axis='0 1 0'/><geom type='box' size='.06 .02 .002' mass='.01'/>"
+                      "<geom pos='-.5 0 0' size='.005' mass='.002'/></body><body pos='.05 0 .023'>"
+                      "<freejoint/><geom size='.02' mass='2'/></body></worldbody>"),
+            setup);
+        set(batch, "qvel", 3, -1.9);
+        step(batch, 2);
+        EXPECT_NEAR(get(batch, "qpos", 0), 0.004 / 0.5, 1e-3);
+        stx_batch_free(batch);
+    }
+}

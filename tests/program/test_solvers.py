@@ -132,6 +132,47 @@ def test_a_taut_chain_swings_as_a_pendulum(program):
     )
 
 
+@pytest.mark.long
+def test_a_chain_of_thin_links_gains_no_energy(program):
+    beads = "".join(
+        f'<body name="b{k}" pos="0 0 {-0.05 - 0.1 * k}"><freejoint/>'
+        f'<geom type="capsule" size=".01 .03" mass="{5 if k == 11 else 0.05}" contype="0"/></body>'
+        for k in range(12)
+    )
+    connects = "".join(
+        f'<connect body1="b{k}" body2="{f"b{k - 1}" if k else "world"}" anchor="0 0 .05"/>'
+        for k in range(12)
+    )
+    text = f"<mujoco><worldbody>{beads}</worldbody><equality>{connects}</equality></mujoco>"
+    qvel = np.zeros((1, 72))
+    qvel[0, 66] = 2
+    run = program.run(program.write("chain.xml", text), "--steps=5000", "--every=10", qvel=qvel)
+    assert 1.9 < np.abs(run["qvel"][0, -120:, 66]).max() < 2
+
+
+def test_a_whirled_body_keeps_its_speed(program):
+    text = """<mujoco><option gravity="0 0 0"/><worldbody><body name="a" pos=".3 0 0"><freejoint/>
+      <geom size=".03"/></body></worldbody>
+      <equality><connect body1="a" anchor="-.3 0 0"/></equality></mujoco>"""
+    qvel = np.array([[0, 15, 0, 0, 0, 50.0]])
+    run = program.run(program.write("whirl.xml", text), "--steps=500", qvel=qvel)
+    assert run["qvel"][0, -1, 5] == pytest.approx(50, rel=0.02)
+
+
+@pytest.mark.long
+def test_a_stack_of_cylinders_keeps_its_warm_start(program):
+    """Two caps offer more points than a pair keeps, and the choice must not follow round-off."""
+    bodies = "".join(
+        f'<body pos="{0.002 * np.sin(k)} {0.002 * np.cos(k)}  {0.01 + 0.02 * k}" '
+        f'euler="0 0 {17 * k}"><freejoint/><geom type="cylinder" size=".1 .01"/></body>'
+        for k in range(30)
+    )
+    text = f'<mujoco><worldbody><geom type="plane" size="0 0 1"/>{bodies}</worldbody></mujoco>'
+    run = program.run(program.write("discs.xml", text), "--steps=500")
+    assert run["missed_steps"].max() <= 5
+    assert np.abs(run["qpos"][0, -1, -7:-4] - run["qpos"][0, 0, -7:-4]).max() < 2e-5
+
+
 def test_the_program_warns_when_most_steps_miss(program):
     stack = program.write("stack.xml", STACK.replace("1000", "20"))
     assert "warning" not in program.call("run", stack, "--steps=20").stderr

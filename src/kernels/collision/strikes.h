@@ -1,25 +1,29 @@
 /* A contact is made only where the present velocities lead. An impact changes them within the step,
  * and can throw a body into something that was out of its reach. So once the contacts are known,
- * each tree gets a bound on how far the impacts can move it. Across a contact, from a body of mass
- * M to one of mass m,
+ * each tree gets an estimate of how far the impacts can move it. Across a contact, from a body of
+ * mass M to one of mass m,
  *
  *     travel = (max(approach in a step, the other's travel) - separation) M / (M + m)
  *
- * A heavy body's mass is passed on through the light ones that it drives. If a bound grows by more
- * than the speculative distance, collision detection runs again, and adds that bound to the
+ * A heavy body's mass is passed on through the light ones  that it drives. Along a row of ever
+ * slower bodies the approaches add up, and a lever multiplies the travel. If an estimate grows by
+ * more than the speculative distance, collision detection runs again, and adds the estimate to that
  * distance. */
 #pragma once
 
 #include "kernels/constraints/islands.h"
 
+/* A contact passes on no travel below this. */
+#define SMALLEST_STRIKE (SPECULATIVE_DISTANCE / 10) /* m */
+
 /* A strike is followed through at most this many contacts in each pass. */
-enum { STRIKE_SWEEPS = 8 };
+enum { STRIKE_SWEEPS = 64 };
 
 STX_INLINE void clear_strikes(const Pack *p) {
     TEAM_FOR(tree, has_several_trees(p->plan) ? p->plan->count.trees : 0) {
-        Strike none = {ZERO, ZERO};
+        Strike none = {ZERO, ZERO, ZERO};
         p->strikes[tree].known = p->strikes[tree].found = none;
-        p->strikes[tree].margin = ZERO;
+        p->strikes[tree].reach = p->strikes[tree].margin = ZERO;
     }
 }
 
@@ -28,58 +32,90 @@ STX_INLINE real strike_margin(const Pack *p, int link) {
     return link == NONE || !has_several_trees(p->plan) ? ZERO : p->strikes[tree_of(p, link)].margin;
 }
 
+/* Returns how far any point of a link moves, for each unit of travel of a `mass` that strikes it.
+ * Each dof responds by its own inverse weight. */
+STX_NOINLINE real leverage(const Pack *p, const BodyConstraint *c, int side, real mass) {
+    int link = c->link[side];
+    const LinkBound *bound = &p->bound[link];
+    real at_contact = ONE / mass, farthest = ZERO;
+    for (int dof = p->plan->links[link].dofs.end - 1; dof != NONE;
+         dof = p->plan->dofs[dof].parent) {
+        vec6 axis = p->axis[dof];
+        real along = rabs(dot(velocity_at(axis, c->data.point[side]), c->data.normal));
+        real share = along * PARAM(p, DofWeight, dof, invweight);
+        at_contact = mad(share, along, at_contact);
+        farthest = rmax(farthest, share * mad(norm(axis.w), PARAM(p, BoundParams, link, radius),
+                                              norm(velocity_at(axis, bound->center))));
+    }
+    return farthest / at_contact;
+}
+
 STX_INLINE void pass_on_strike(const Pack *p, const BodyConstraint *c, mask lanes) {
     bool paired = c->link[1] != NONE;
-    if (!is_contact(c->kind) || p->plan->links[c->link[0]].node != NONE ||
+    if (!(c->lanes & lanes_of(lanes)) || !is_contact(c->kind) ||
+        p->plan->links[c->link[0]].node != NONE ||
         (paired && tree_of(p, c->link[0]) == tree_of(p, c->link[1])))
         return;
     real approach = -p->timestep * dot(c->data.offset, row_normal(c));
     real separation = p->timestep * rmax(c->data.position_bias, ZERO);
     for (int side = 0; side <= paired; side++) {
-        Strike from = {ZERO, ZERO};
+        Strike from = {ZERO, ZERO, ZERO};
         if (paired)
             from = p->strikes[tree_of(p, c->link[1 - side])].known;
-        real travel = rmax(approach, from.travel) - separation;
-        mask strikes = lanes & lanes_mask(c->lanes) & less(splat(K(SPECULATIVE_DISTANCE)), travel);
+        real travel = rmax(approach, from.travel) - separation, overtaken = ZERO;
+        mask strikes = lanes & lanes_mask(c->lanes) & less(splat(K(SMALLEST_STRIKE)), travel);
         if (!any_lane(strikes))
             continue;
+        int tree = tree_of(p, c->link[side]);
+        real reach = ZERO;
         if (paired) {
+
             from.mass = rmax(from.mass, ONE / side_invweight(p, c, 1 - side));
-            real ratio = from.mass * side_invweight(p, c, side);
-            travel *= ratio / (ratio + ONE);
+            real ratio = from.mass * side_invweight(p, c, side), share = ratio / (ratio + ONE);
+            mask is_slower = less(p->bound[c->link[side]].motion_bound,
+                                  p->bound[c->link[1 - side]].motion_bound);
+            if (p->plan->chains[tree].position == NONE)
+                reach = travel * leverage(p, c, side, from.mass);
+            overtaken = sel(is_slower, share * (approach + from.overtaken - separation), ZERO);
+            travel = rmax(share * travel, overtaken);
         }
-        Strike *own = &p->strikes[tree_of(p, c->link[side])].found;
+        Strike *own = &p->strikes[tree].found;
         raise_lanes(&own->travel, sel(strikes, travel, ZERO));
+        raise_lanes(&own->overtaken, sel(strikes, overtaken, ZERO));
         raise_lanes(&own->mass, sel(strikes, from.mass, ZERO));
+        raise_lanes(&p->strikes[tree].reach, sel(strikes, rmax(travel, reach), ZERO));
     }
 }
 
-/* Bounds the strikes of the contacts that have been found. Returns the lanes in which collision
+/* Estimates the strikes of the contacts that have been found. Returns the lanes in which collision
  * detection must run again, and widens their margins. */
 STX_STAGE mask find_strikes(const Pack *p, mask lanes) {
     int count =
         *p->constraint_count <= p->job->capacity && any_lane(lanes) ? *p->constraint_count : 0;
     real excess = ZERO;
+    mask growing = lanes;
     for (int sweep = 0; sweep < STRIKE_SWEEPS; sweep++) {
         TEAM_FOR(index, count) {
-            pass_on_strike(p, constraint_at(p, index), lanes);
+            pass_on_strike(p, constraint_at(p, index), growing);
         }
         team_sync();
         real growth = ZERO;
         TEAM_FOR(tree, p->plan->count.trees) {
             TreeStrike *own = &p->strikes[tree];
-            growth = rmax(growth, rmax(own->found.travel - own->known.travel,
-                                       own->found.mass - own->known.mass));
+            growth = rmax(growth, own->found.travel - own->known.travel);
+            growth = rmax(growth, own->found.overtaken - own->known.overtaken);
+
             own->known = own->found;
-            excess = rmax(excess, own->found.travel - own->margin);
+            excess = rmax(excess, own->reach - own->margin);
         }
-        if (!pack_any(less(ZERO, team_max(p->reduce_buffer, growth))))
+        growing &= less(splat(K(SMALLEST_STRIKE)), team_max(p->reduce_buffer, growth));
+        if (!pack_any(growing))
             break;
     }
     mask repeats = lanes & less(splat(K(SPECULATIVE_DISTANCE)), team_max(p->reduce_buffer, excess));
     TEAM_FOR(tree, p->plan->count.trees) {
         TreeStrike *own = &p->strikes[tree];
-        own->margin = sel(repeats, own->found.travel, own->margin);
+        own->margin = sel(repeats, own->reach, own->margin);
     }
     return repeats;
 }

@@ -4,7 +4,12 @@
  * later. */
 #pragma once
 
+#include "kernels/constraints/mobility.h"
 #include "kernels/constraints/order.h"
+
+/* A contact that is new, or was ignored as immobile, has this in place of a restitution velocity.
+ */
+#define NEVER_OPEN (-1)
 
 STX_INLINE bool is_key(const int32_t *words, ContactKey key) {
     return words[0] == key.pair && words[1] == key.other && words[2] == key.feature;
@@ -36,7 +41,7 @@ STX_STAGE void load_contact_cache(const Pack *p) {
     int likely[LANES] = {0};
     TEAM_FOR(index, *p->constraint_count) {
         BodyConstraint *c = constraint_at(p, index);
-        real cached[CACHE_WORDS] = {ZERO, ZERO, ZERO, ZERO};
+        real cached[CACHE_WORDS] = {ZERO, ZERO, ZERO, splat(NEVER_OPEN)};
         FOR_LANES(lane, c->lanes) {
             ContactKey key = {c->pair[lane], c->other[lane], c->feature[lane]};
             int place = find_key(WORLD_ROW(p, int32_t, contact_key, lane),
@@ -59,6 +64,10 @@ STX_STAGE void load_contact_cache(const Pack *p) {
         c->data.offset = add_scaled(c->data.offset, row_normal(c), bias);
         c->data.restitution_velocity =
             sel(less(ZERO, dot(c->impulse, c->impulse)), ZERO, c->data.restitution_velocity);
+        if (is_contact(c->kind) && !acts_on_node(p, c))
+            c->data.restitution_velocity =
+                sel(ignore_if_immobile(p, c, at_most(ZERO, restitution_velocity)),
+                    splat(NEVER_OPEN), c->data.restitution_velocity);
     }
     team_sync();
 }
@@ -74,8 +83,8 @@ STX_STAGE void store_contact_cache(const Pack *p, mask healthy) {
         const BodyConstraint *c = sorted_constraint(p, position);
         real cached[CACHE_WORDS];
         store3(cached, add(c->impulse, zero3()));
-        cached[3] =
-            sel(less(ZERO, dot(c->impulse, c->impulse)), c->data.restitution_velocity, ZERO);
+        cached[3] = sel(less(ZERO, dot(c->impulse, c->impulse)), c->data.restitution_velocity,
+                        rmin(c->data.restitution_velocity, ZERO));
         FOR_LANES(lane, c->lanes & lanes_of(healthy)) {
             ptrdiff_t place = count[lane]++;
             contacts[lane] += is_contact(c->kind);

@@ -6,13 +6,25 @@
  *
  * The part of h^2 K that an explicit step cannot bear is added to the diagonal of A, with the last
  * step's force as f (Andrews, Teichmann and Kry, "Geometric Stiffness for Real-time Constrained
- * Multibody Dynamics"). Other connects are left exactly as they are. */
+ * Multibody Dynamics"). It also damps the dof, but only where that bends the chain, so a body that
+ * is whirled around keeps its speed. Other connects are left exactly as they are. */
 #pragma once
 
 #include "kernels/constraints/body_constraints.h"
 
+STX_INLINE vec3 angular_velocity_of(const Pack *p, int link) {
+    vec3 sum = zero3();
+    for (int dof = p->plan->links[link].dofs.end - 1; dof != NONE; dof = p->plan->dofs[dof].parent)
+        sum = add_scaled(sum, p->axis[dof].w, p->qvel[dof]);
+    return sum;
+}
+
 STX_INLINE void stiffen_side(const Pack *p, const BodyConstraint *c, int side) {
     const Plan *plan = p->plan;
+    vec3 bending = c->link[1] == NONE ? zero3()
+                                      : sub(angular_velocity_of(p, c->link[side]),
+                                            angular_velocity_of(p, c->link[1 - side]));
+
     for (int dof = plan->links[c->link[side]].dofs.end - 1; dof != NONE;
          dof = plan->dofs[dof].parent) {
         vec3 motion = velocity_at(p->axis[dof], c->data.point[side]);
@@ -23,8 +35,12 @@ STX_INLINE void stiffen_side(const Pack *p, const BodyConstraint *c, int side) {
             motion = sub(motion, velocity_at(p->axis[dof], center));
         }
         real inertia = p->timestep * rabs(dot(c->impulse, cross(p->axis[dof].w, motion)));
-        p->diagonal[dof] +=
+        real excess =
             rmax(inertia - K(EXPLICIT_STIFFNESS_LIMIT) / PARAM(p, DofWeight, dof, invweight), ZERO);
+        real speed = p->qvel[dof];
+        p->diagonal[dof] += excess;
+        p->impulse[dof] -=
+            excess * clamp(dot(p->axis[dof].w, bending), rmin(speed, ZERO), rmax(speed, ZERO));
     }
 }
 

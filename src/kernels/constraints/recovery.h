@@ -16,18 +16,16 @@
 #pragma once
 
 #include "kernels/constraints/islands.h"
+#include "kernels/constraints/mobility.h"
 #include "kernels/data/prefetch.h"
 
-/* Returns whether a constraint acts on a soft body, which gives way by itself. */
-STX_INLINE bool acts_on_node(const Pack *p, const BodyConstraint *c) {
-    return p->plan->count.node_links &&
-           (p->plan->links[c->link[0]].node != NONE ||
-            (c->link[1] != NONE && p->plan->links[c->link[1]].node != NONE));
-}
-
-/* Returns the impulse on a dof from its actuators and springs, at its present speed. */
-STX_INLINE real driving_impulse(const Pack *p, int dof) {
-    real impulse = rabs(p->impulse[dof]);
+/* Returns the impulse that a recovery may have to overcome on a dof: that of its actuators and
+ * springs at its present speed, its dry friction, and a weight that stands for its armature. */
+STX_INLINE real resisting_impulse(const Pack *p, int dof) {
+    real force =
+        mad(PARAM(p, DofParams, dof, armature), splat(K(STANDARD_GRAVITY) / dof_lever(p, dof)),
+            PARAM(p, DofParams, dof, friction));
+    real impulse = mad(force, splat(p->timestep), rabs(p->impulse[dof]));
     FOR_RANGE(entry, p->plan->dofs[dof].row_entries) {
         int row = p->plan->row_entries[entry].row;
         const RowData *data = &p->row[row];
@@ -50,7 +48,7 @@ STX_INLINE void weigh_islands(const Pack *p) {
             applied = rmax(applied, max_abs3(p->bias[link].v));
         }
         FOR_RANGE(dof, tree_dofs(p->plan, tree)) {
-            applied = rmax(applied, driving_impulse(p, dof) * (1 / dof_lever(p, dof)));
+            applied = rmax(applied, resisting_impulse(p, dof) * (1 / dof_lever(p, dof)));
         }
         p->tree[tree].value[TREE_MASS] = mass * island_size(p, tree);
         p->tree[tree].value[TREE_APPLIED] = applied;
@@ -75,65 +73,23 @@ STX_INLINE real speed_beyond_slop(const Pack *p, real position_bias, scalar leve
     return rmax(-position_bias - K(PENETRATION_SLOP * BAUMGARTE) / (lever * p->timestep), ZERO);
 }
 
-/* Returns the largest part of any dof's motion at a contact that is along its normal, from 0 to 1.
- * Dofs that carry both links do not move the contact. */
-STX_INLINE real normal_mobility(const Pack *p, const BodyConstraint *c) {
-    const Plan *plan = p->plan;
-    int dof[2] = {NONE, NONE};
-    bool in_one_tree = c->link[1] != NONE && tree_of(p, c->link[0]) == tree_of(p, c->link[1]);
-    for (int side = 0; side < 2 && c->link[side] != NONE; side++) {
-        if (!in_one_tree && plan->chains[tree_of(p, c->link[side])].position != NONE)
-            return ONE;
-        dof[side] = plan->links[c->link[side]].dofs.end - 1;
-    }
-    real squared = ZERO;
-    while (dof[0] != dof[1]) {
-        bool is_second = dof[1] > dof[0];
-        int own = is_second ? dof[1] : dof[0];
-        vec3 motion = velocity_at(p->axis[own], c->data.point[is_second]);
-        /* A point on a joint's axis has a motion of pure round-off, which must not count. */
-        real rounding = K(MIN_MOBILITY * TYPICAL_LEVER * MIN_MOBILITY * TYPICAL_LEVER) *
-                        dot(p->axis[own].w, p->axis[own].w);
-        squared =
-            rmax(square(dot(motion, c->data.normal)) / add_dot(rounding, motion, motion), squared);
-        dof[0] = is_second ? dof[0] : plan->dofs[own].parent;
-        dof[1] = is_second ? plan->dofs[own].parent : dof[1];
-    }
-    return square_root(squared);
-}
-
-/* A contact is ignored by letting it approach at this speed. */
-#define IGNORED_APPROACH 1e3 /* m/s */
-
 /* Lets a rigid contact recover. The overlapping contacts of a link share L, so that cutting the
  * link into more shapes does not change its force. */
 STX_INLINE void recover_contact(const Pack *p, BodyConstraint *c) {
     BodyConstraintData *data = &c->data;
-    mask is_rigid = at_most(data->compliance, ZERO);
-    mask touches = is_rigid & lanes_mask(c->lanes) &
-                   less(data->position_bias, splat(K(PENETRATION_SLOP) / p->timestep));
-    if (!any_lane(touches))
-        return;
-    vec3 normal = row_normal(c);
-    real mobility = normal_mobility(p, c);
-    mask is_ignored = touches & less(mobility, splat(K(MIN_MOBILITY)));
-    if (any_lane(is_ignored)) {
-        data->offset =
-            add_scaled(data->offset, normal, sel(is_ignored, splat(K(IGNORED_APPROACH)), ZERO));
-        c->impulse = sel3(is_ignored, zero3(), c->impulse);
-    }
     real speed = speed_beyond_slop(p, data->position_bias, 1);
-    mask recovers = touches & less(ZERO, speed);
+    mask recovers = at_most(data->compliance, ZERO) & lanes_mask(c->lanes) & less(ZERO, speed);
     if (p->job->options.post_stabilizes || !any_lane(recovers))
         return;
+    vec3 normal = row_normal(c);
     const SideCounts *first = &p->side_counts[c->link[0]],
                      *second = &p->side_counts[c->link[c->link[1] != NONE]];
     real whole = recovery_impulse(p, c->link[0], rmax(-dot(data->offset, normal), ZERO), true);
-    real limit = whole / rmin(first->alike, second->alike);
+    real limit = whole / rmin(first->overlapping, second->overlapping);
 
-    real fraction = rmin(mobility * K(1 / FULL_MOBILITY), ONE);
-    recovers = and_not(recovers, is_ignored) & at_most(contact_load(c), fraction * limit) &
-               at_most(rmin(first->load, second->load), whole);
+    real fraction = rmin(normal_mobility(p, c) * K(1 / FULL_MOBILITY), ONE);
+    recovers &= at_most(contact_load(c), fraction * limit) &
+                at_most(rmin(first->load, second->load), whole);
     data->offset = add_scaled(data->offset, normal, sel(recovers, -fraction * speed, ZERO));
     data->compliance = sel(recovers, speed / limit, data->compliance);
 }
@@ -183,10 +139,10 @@ STX_INLINE void recover_row(const Pack *p, int row) {
     data->compliance = speed / limit;
 }
 
-/* Counts each link's constraints, and as `alike` those that overlap by more than the slop. */
+/* Counts each link's constraints, and those that overlap by more than the slop. */
 STX_INLINE void count_sides(const Pack *p) {
     TEAM_FOR(link, p->plan->count.links) {
-        SideCounts counts = {ZERO, ZERO, ZERO};
+        SideCounts counts = {ZERO, {ZERO}, ZERO};
         prefetch_link_constraints(p, link);
         FOR_LINK_SIDES(entry, p, link) {
             const BodyConstraint *c = constraint_at(p, entry >> 1);
@@ -194,11 +150,12 @@ STX_INLINE void count_sides(const Pack *p) {
                 counts.all += sel(lanes_mask(c->lanes), ONE, ZERO);
             if (!is_contact(c->kind))
                 continue;
-            counts.alike +=
+            counts.overlapping +=
                 sel(less(ZERO, speed_beyond_slop(p, c->data.position_bias, 1)), ONE, ZERO);
             counts.load = rmax(counts.load, contact_load(c));
         }
-        SideCounts at_least_one = {rmax(counts.all, ONE), rmax(counts.alike, ONE), counts.load};
+        SideCounts at_least_one = {
+            rmax(counts.all, ONE), {rmax(counts.overlapping, ONE)}, counts.load};
         p->side_counts[link] = at_least_one;
     }
 }

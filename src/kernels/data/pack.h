@@ -98,15 +98,18 @@ typedef struct ChainWork {
     vec6 force;
 } ChainWork;
 
-/* A Strike bounds how far an impact can move a tree within the step. See collision/strikes.h. */
+/* A Strike estimates how far impacts can move a tree within the step. See collision/strikes.h. */
 typedef struct Strike {
     real travel;
+    real overtaken; /* the travel from a row of ever faster bodies behind it */
+
     real mass; /* the mass of the body that drives that motion */
 } Strike;
 
 typedef struct TreeStrike {
     Strike known, found; /* before and after a sweep over the contacts */
-    real margin;         /* the travel that the latest pass of collision detection allowed for */
+    real reach;          /* the travel of its farthest point */
+    real margin;         /* the reach that the latest pass of collision detection allowed for */
 } TreeStrike;
 
 /* These index the numbers that a solve keeps for each tree. Stages that follow one another reuse
@@ -139,8 +142,11 @@ typedef struct TreeWork {
 /* SideCounts holds the number of constraints on a link, not counting the angular ones. */
 typedef struct SideCounts {
     real all;
-    real alike; /* those of the kind that the stage at hand shares something among */
-    real load;  /* the largest warm start of its contacts */
+    union {
+        real overlapping; /* the contacts that share the force of recovery */
+        real inactive;    /* later, the contacts that share one penalty */
+    };
+    real load; /* the largest warm start of its contacts */
 
 } SideCounts;
 

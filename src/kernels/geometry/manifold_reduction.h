@@ -1,6 +1,8 @@
 /* Manifold reduction collects a pair's candidate points, and keeps the few that span them best. */
 #pragma once
 
+#include "kernels/model/constants.h"
+
 #include "kernels/geometry/manifold.h"
 
 /* A convex pair holds this many candidates before it reduces them. */
@@ -53,22 +55,26 @@ STX_INLINE real candidate_distance(const ContactCandidates *candidates, const Ma
 /* Without an SDF, a candidate's cost is this multiple of its separation. */
 #define SEPARATION_COST 8 /* m of distance for each m of separation */
 
-/* With an SDF, the hash of the feature id adds a cost of up to this. */
-#define SDF_TIE_BREAK_COST 0.1 /* of the smaller shape's size */
+/* The hash of the feature id adds a cost of up to this, without an SDF and with one. */
+#define TIE_BREAK_COST 0.02 /* of the smaller shape's size */
+#define SDF_TIE_BREAK_COST 0.1
 
 /* With an SDF, the cost of extra separation levels off, and is half its limit at this
  * separation. */
 #define SDF_HALF_COST_SEPARATION 2e-3 /* of the smaller shape's size */
 
-/* Returns the cost of a candidate's separation, as a distance. An SDF gives many equally good
- * candidates, among which rounding would choose differently in every step. So small differences
- * cost nothing there, and a hash of the feature id breaks the tie. */
+/* Returns the cost of a candidate's separation, as a distance. Faces that lie flat give many
+ * equally good candidates, among which rounding would choose differently in every step, and lose
+ * the warm start. So small differences cost nothing, and a hash of the feature id breaks the tie.
+ */
 STX_INLINE real candidate_cost(const ContactCandidates *candidates, int k, real deepest) {
+    real slop = K(SEPARATION_SLOP) * candidates->scale;
     if (!candidates->is_sdf)
-        return SEPARATION_COST * candidates->contact[k].separation;
-    real extra = rmax(
-        candidates->contact[k].separation - deepest - K(SEPARATION_SLOP) * candidates->scale, 0);
+        slop = rmax(slop, K(PENETRATION_SLOP));
+    real extra = rmax(candidates->contact[k].separation - deepest - slop, 0);
     real tie_break = (scalar)((unsigned)candidates->feature_id[k] * 2654435761U >> 20) / 4096;
+    if (!candidates->is_sdf)
+        return mad(tie_break, K(TIE_BREAK_COST) * candidates->scale, SEPARATION_COST * extra);
     return candidates->scale *
            mad(tie_break, K(SDF_TIE_BREAK_COST),
                K(0.5) * extra / mad(K(SDF_HALF_COST_SEPARATION), candidates->scale, extra));

@@ -10,7 +10,7 @@
 
 /* A step runs collision detection at most this often. It repeats it when a strike may throw a body
  * beyond the speculative distance. */
-enum { COLLISION_PASSES = 3 };
+enum { COLLISION_PASSES = 16 };
 
 /* In a large world, a geom adds at most this much, plus its travel in a step, to the speculative
  * distance. A fixed distance would give a small particle at rest dozens of contacts. */
@@ -82,7 +82,11 @@ enum { COLLISION_PASSES = 3 };
  * fraction of its whole motion there. A faster recovery would fling that dof. */
 #define FULL_MOBILITY 0.3
 
-/* Below this fraction, no joint can open or close the contact, so it is ignored. */
+/* A contact is ignored below this fraction, which is round-off. */
+#define ROUNDED_MOBILITY 1e-4
+
+/* One that has touched from the start is ignored below this, which allows for a file's rounded
+ * angles. */
 #define MIN_MOBILITY 0.01
 
 /* A connect adds inertia to a dof where h^2 times its geometric stiffness exceeds this fraction of

@@ -1,8 +1,8 @@
-/* Auto is SubADMM with three additions. This file has all their rules and constants, and
- * bench/ablation.py measures what each one earns.
+/* Auto is SubADMM with three additions. This file has their schedule and constants, and
+ * bench/ablation.py measures what each rule earns.
  *
- *   1. The penalties follow the active set. After a few iterations the impulses show which
- *      constraints stick, far better than the warm start did.
+ *   1. The penalties of penalties.h follow the active set. After a few iterations the impulses show
+ * which constraints stick, far better than the warm start did.
  *   2. The test of backward_error.h allows an error in proportion to the step's change of velocity.
  *   3. An island that still fails the test gets a few Newton steps of CANAL, in second_pass.h. */
 #pragma once
@@ -14,7 +14,7 @@
 
 /* ---- The schedule ---- */
 
-/* The penalties are updated in this iteration, and then after every other test. */
+/* The penalties are updated in this iteration, and then just before every other test. */
 #define AUTO_FIRST_UPDATE 5
 
 /* The test runs after the first iteration, for a world at rest, and then from this one on. */

@@ -37,7 +37,7 @@ STX_INLINE mask is_active(const BodyConstraint *c, bool is_update) {
     return is_update ? is_loaded : is_loaded | less(dot(c->data.offset, row_normal(c)), ZERO);
 }
 
-/* Counts the inactive contacts of each link as `alike`. Only auto does, since a contact that takes
+/* Counts the inactive contacts of each link. Only auto does, since a contact that takes
  * a load after all needs an update to get its whole penalty back. */
 STX_INLINE void count_inactive_contacts(const Pack *p, bool is_update) {
     TEAM_FOR(link, p->plan->count.links) {
@@ -48,7 +48,7 @@ STX_INLINE void count_inactive_contacts(const Pack *p, bool is_update) {
             if (is_contact(c->kind) && p->job->options.solver == SOLVER_AUTO)
                 count += sel(and_not(lanes_mask(c->lanes), is_active(c, is_update)), ONE, ZERO);
         }
-        p->side_counts[link].alike = rmax(count, ONE);
+        p->side_counts[link].inactive = rmax(count, ONE);
     }
     team_sync();
 }
@@ -98,7 +98,7 @@ STX_INLINE real constraint_penalty(const Pack *p, int index, bool is_update) {
     mask active = is_active(contact, is_update);
     for (int side = 0; side < 2 && c->link[side] != NONE; side++)
         shared = mad(side_invweight(p, c, side),
-                     sel(active, ONE, p->side_counts[c->link[side]].alike), shared);
+                     sel(active, ONE, p->side_counts[c->link[side]].inactive), shared);
     return factor * load_factor(p, contact) / shared;
 }
 

@@ -11,9 +11,9 @@
  *     per tree         (A + sum beta_s J_s^T J_s) dv = b + sum J_s^T (beta_s z_s + c_s lambda)
  *
  * z_s is stored only as part of rhs_impulse = beta_s z_s + c_s lambda. After a constraint update, z
- * and lambda obey the contact law exactly, so the problem is solved if the tree solve returns J_s
- * dv = z_s. The iteration stops on the test of backward_error.h. A
- * lane that has converged keeps its rhs_impulse, and so its dv. */
+ * and lambda obey the contact law exactly, so the problem is solved if the tree solve returns
+ * J_s dv = z_s. The iteration stops on the test of backward_error.h. A lane that has converged
+ * keeps its rhs_impulse, and so its dv. */
 #pragma once
 
 #include "kernels/constraints/projection.h"
