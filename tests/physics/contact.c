@@ -46,9 +46,16 @@ Test(physics_contact, a_tower_of_rotated_cubes_stands) {
     }
 }
 
+/* An impact is checked to more digits than auto's allowance, which a given tolerance turns off. */
+static stx_batch *create_exact_world(stx_model *model, const Setup *setup) {
+    stx_batch_options options = options_for(setup, 1);
+    options.tolerance = 1e-6;
+    return create_batch(model, options);
+}
+
 Test(physics_contact, a_fast_ball_stops_at_a_thin_wall) {
     FOR_SETUPS(setup) {
-        stx_batch *batch = create_world(
+        stx_batch *batch = create_exact_world(
             load_text("<option timestep='.005' gravity='0 0 0'/><worldbody><geom type='box' "
                       "size='.001 1 1'/>"
                       "<body pos='-.53 0 0'><freejoint/><geom size='.01'/></body></worldbody>"),
@@ -76,7 +83,7 @@ Test(physics_contact, an_overlap_ends_gently) {
 }
 
 static stx_batch *two_balls(const Setup *setup, const char *custom) {
-    stx_batch *batch = create_world(
+    stx_batch *batch = create_exact_world(
         load_text("<option gravity='0 0 0'/><worldbody><body><freejoint/><geom name='a' "
                   "size='.05' mass='1'/></body>"
                   "<body pos='.113 0 0'><freejoint/><geom size='.05' "

@@ -86,7 +86,7 @@ static double median_iterations(const Setup *setup, const SolverVariant *variant
 /* Auto runs at its default options here, so these are its own counts, with room for one more test.
  */
 Test(physics_iterations, auto_converges_from_a_cold_start) {
-    const int limits[SCENES] = {18, 18, 68, 68, 18};
+    const int limits[SCENES] = {18, 18, 98, 98, 18};
 
     FOR_SETUPS(setup) {
         for (Scene scene = STICK; scene < SCENES; scene++) {

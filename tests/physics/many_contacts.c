@@ -67,7 +67,7 @@ Test(physics_many_contacts, the_second_pass_holds_a_tall_stack_from_a_cold_start
                 create_batch(shuffled_tower(24, is_large ? BYSTANDERS : ""), options);
             step(batch, 1);
             EXPECT_NEAR(get(batch, "qvel", 2), 0, 0.05 * H * GRAVITY);
-            cr_expect(get(batch, "iterations", 0) > 60 && get(batch, "iterations", 0) <= 68, "%s",
+            cr_expect(get(batch, "iterations", 0) > 90 && get(batch, "iterations", 0) <= 98, "%s",
                       setup_name());
             stx_batch_free(batch);
         }

@@ -5,7 +5,7 @@
 #include "support/support.h"
 
 enum { WORLDS = 16 };
-enum { FIRST_PASS = 60 };    /* the default limit of SubADMM's iterations */
+enum { FIRST_PASS = 90 };    /* the default limit of SubADMM's iterations */
 enum { FIRST_TEST = 14 };    /* the iteration from which a moving world may stop */
 enum { UNDERSTATEMENT = 5 }; /* the manual's factor between the true error and the residual */
 
@@ -159,7 +159,7 @@ static stx_batch *loaded_cubes(stx_batch_options options, int first) {
                      options);
     for (int world = 0; world < options.worlds; world++) {
         bool is_loaded = (first + world) % 2;
-        set(batch, "body_mass", 4 * world + 2, is_loaded ? 3000 + first + world : 1);
+        set(batch, "body_mass", 4 * world + 2, is_loaded ? 30000 + first + world : 1);
         set(batch, "qvel", 13 * world + 6, is_loaded ? -3 : 0);
         set(batch, "qvel", 13 * world + 7, 0.1 * (first + world));
     }

@@ -20,7 +20,7 @@ typedef enum SolverForm { FORM_TREE, FORM_ROWS, FORM_NODES } SolverForm;
 /* clang-format off */
 #define SOLVERS(X) \
 /*    name     enumerator      form   exact  convex  iterations  single  double  problem  reference */ \
-    X(auto,    SOLVER_AUTO,    TREE,  1,     0,      60,         1e-6,   1e-6,   200000,  auto_solve) \
+    X(auto,    SOLVER_AUTO,    TREE,  1,     0,      90,         1e-6,   1e-6,   200000,  auto_solve) \
     X(subadmm, SOLVER_SUBADMM, TREE,  1,     0,      25,         1e-6,   1e-6,   20000,   subadmm_solve) \
     X(canal,   SOLVER_CANAL,   ROWS,  1,     1,      100,        1e-5,   1e-8,   200,     canal_solve) \
     X(newton,  SOLVER_NEWTON,  ROWS,  1,     0,      50,         1e-5,   1e-8,   500,     newton_solve) \

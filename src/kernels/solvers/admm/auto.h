@@ -14,7 +14,7 @@
 
 /* ---- The schedule ---- */
 
-/* The penalties are updated in this iteration, and then just before every other test. */
+/* The penalties are updated in this iteration, and then after every other failed test. */
 #define AUTO_FIRST_UPDATE 5
 
 /* The test runs after the first iteration, for a world at rest, and then from this one on. */
@@ -54,7 +54,9 @@ STX_INLINE scalar test_tolerance(const SolverOptions *options, int iteration, in
 /* Returns the iteration of the first penalty update after iteration `after`, or 0 if that would
  * come too late to pay off. */
 STX_INLINE int next_penalty_update(const SolverOptions *options, int after, int max_iterations) {
-    int next = after < AUTO_FIRST_UPDATE ? AUTO_FIRST_UPDATE : after + 2 * AUTO_PERIOD;
+    int next = after < AUTO_FIRST_UPDATE ? AUTO_FIRST_UPDATE
+               : after < AUTO_FIRST_TEST ? AUTO_FIRST_TEST + 1
+                                         : after + 2 * AUTO_PERIOD;
     return options->solver == SOLVER_AUTO && next + AUTO_PERIOD <= max_iterations ? next : 0;
 }
 
@@ -73,9 +75,9 @@ STX_INLINE int next_penalty_update(const SolverOptions *options, int after, int 
 /* This acceleration is added to that change, so that a tree at rest is allowed 0.2 m/s^2. */
 #define AUTO_REST_ACCELERATION 4.0 /* m/s^2 */
 
-/* The change counts only up to this distance in one step. A wedge or a thread that slips changes
+/* The change counts only up to this. A wedge or a thread that slips changes
  * its speed enormously for a small overlap, and would excuse its own error. */
-#define AUTO_LARGEST_TRAVEL 0.005 /* m */
+#define AUTO_LARGEST_CHANGE 2.5 /* m/s */
 
 /* This lever arm converts the error of torsional and rolling friction to a linear speed. */
 #define AUTO_CONTACT_LEVER 0.02 /* m */

@@ -34,7 +34,7 @@ STX_INLINE void measure_allowances(const Pack *p, scalar fraction) {
             squared = rmax(sel(less(ZERO, inertia->mass), energy / inertia->mass, ZERO), squared);
         }
         p->tree[tree].value[TREE_ALLOWANCE] =
-            fraction * (rmin(square_root(squared), splat(K(AUTO_LARGEST_TRAVEL) / p->timestep)) +
+            fraction * (rmin(square_root(squared), splat(K(AUTO_LARGEST_CHANGE))) +
                         K(AUTO_REST_ACCELERATION) * p->timestep);
     }
     team_sync();
