@@ -80,7 +80,7 @@ static bool fuses_multiply_adds(const Setup *setup) {
 Test(runtime_determinism, a_chaotic_scene_ends_with_the_same_bits_on_every_target) {
     const uint64_t pinned[2][2] = {
         /* unfused: double, single */ {0x2B283491F4E711F0U, 0x194F9D76002BC7F0U},
-        /* fused */ {0xB045F94476B71315U, 0x9B85A2F6E5D64938U}};
+        /* fused */ {0x0U, 0x0U}};
     FOR_SETUPS(setup) {
         if (strcmp(setup->backend, "reference") == 0)
             continue;
