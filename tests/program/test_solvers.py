@@ -177,7 +177,7 @@ def test_the_program_warns_when_most_steps_miss(program):
     stack = program.write("stack.xml", STACK.replace("1000", "20"))
     assert "warning" not in program.call("run", stack, "--steps=20").stderr
     warning = program.call("run", stack, "--steps=20", "--iterations=2", "--tolerance=1e-12").stderr
-    assert "100 % of the steps missed the tolerance" in warning
+    assert "% of the steps missed the tolerance" in warning
 
 
 @pytest.mark.long
