@@ -68,12 +68,14 @@ Test(physics_conflicts, a_light_caster_carries_a_heavy_frame) {
 
 /* A heavy body elsewhere, and the number of shapes, change nothing. */
 Test(physics_conflicts, a_wedged_body_is_pressed_by_a_multiple_of_its_weight) {
-    const char *bodies[] = {
-        "<body><freejoint/><geom " CUBE "/></body>",
-        ("<body><freejoint/><geom " CUBE
-         "/></body><body pos='0 0 5'><freejoint/><geom size='.1' mass='1e4'/></body>"),
-        ("<body><freejoint/><replicate count='2' offset='0 .05 0'><geom type='box' size='.05 .025 "
-         ".05' pos='0 -.025 0' mass='.5'/></replicate></body>")};
+    const char *with_bystander =
+        "<body><freejoint/><geom " CUBE "/></body>"
+        "<body pos='0 0 5'><freejoint/><geom size='.1' mass='1e4'/></body>";
+    const char *in_halves = "<body><freejoint/><replicate count='2' offset='0 .05 0'>"
+                            "<geom type='box' size='.05 .025 .05' pos='0 -.025 0' mass='.5'/>"
+                            "</replicate></body>";
+    const char *whole = "<body><freejoint/><geom " CUBE "/></body>";
+    const char *bodies[] = {whole, with_bystander, in_halves};
     FOR_SETUPS(setup) {
         for (int i = 0; i < COUNT(bodies); i++) {
             stx_batch *batch = create_auto(

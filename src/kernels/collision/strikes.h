@@ -126,7 +126,7 @@ STX_INLINE void remove_contacts(const Pack *p, mask lanes) {
     int equalities = p->plan->count.body_equalities;
     if (LANES == 1 && any_lane(lanes) && TEAM_LEADER)
         *p->constraint_count = equalities;
-    for (int index = equalities; LANES > 1 && index < *p->constraint_count; index++) {
+    for (int index = equalities; index < (LANES > 1 ? *p->constraint_count : 0); index++) {
         BodyConstraint *c = constraint_at(p, index);
         c->lanes &= ~lanes_of(lanes);
         for (int word = 0; word < WORDS(BodyConstraintData); word++)

@@ -123,11 +123,12 @@ typedef enum TreeValue {
     TREE_BEST_SCALED_ERROR, /* the same, as a multiple of what is allowed */
     TREE_CHOSEN,            /* 1 if the second pass works on its island, and otherwise 0 */
     TREE_IMPROVED,          /* 1 if the latest iterate is its island's best, and otherwise 0 */
-    TREE_VALUES,
-    TREE_MASS = TREE_BEST_ERROR,           /* for recovery, a bound on its island's mass */
-    TREE_APPLIED = TREE_BEST_SCALED_ERROR, /* for recovery, the largest impulse on its island */
-    TREE_HELD = TREE_CHOSEN                /* 1 unless its island's momentum is corrected */
+    TREE_VALUES
 } TreeValue;
+
+#define TREE_MASS TREE_BEST_ERROR           /* for recovery, a bound on its island's mass */
+#define TREE_APPLIED TREE_BEST_SCALED_ERROR /* for recovery, the largest impulse on its island */
+#define TREE_HELD TREE_CHOSEN               /* 1 unless its island's momentum is corrected */
 
 /* Each lane has its own islands. An island's id is the index of its first tree, which is its
  * root. */

@@ -113,7 +113,7 @@ STX_INLINE int list_blocks(const RowSystem *s) {
     const Pack *p = &s->pack;
     int elements = IS_LARGE ? 2 * p->plan->count.tets : 0, place = 0;
     Range own = team_range(0, *p->constraint_count + p->plan->count.rows + elements);
-    for (int position = own.first; IS_LARGE && position < own.end; position++)
+    for (int position = own.first; position < (IS_LARGE ? own.end : 0); position++)
         place += block_source(s, position).is_needed;
     place = team_sum_before(scan_buffer(p), place);
     FOR_RANGE(position, own) {

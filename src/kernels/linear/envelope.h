@@ -62,8 +62,8 @@ STX_INLINE void reach_link(const Envelope *e, TreeSearch *search, int tree, int 
         e->p->tree[other].next[e->lane] = NONE;
         search->last = other;
     }
-    if (e->order[tree].reach < e->order[other].before + dofs)
-        e->order[tree].reach = e->order[other].before + dofs;
+    int reach = e->order[other].before + dofs;
+    e->order[tree].reach = e->order[tree].reach < reach ? reach : e->order[tree].reach;
 }
 
 STX_INLINE void reach_neighbours(const Envelope *e, TreeSearch *search, int tree) {

@@ -299,7 +299,7 @@ STX_INLINE SolverResult subadmm(const Pack *p, mask healthy, int max_iterations)
         live = check_convergence(p, &result, iteration, max_iterations, live);
         if (!pack_any(live))
             break;
-        if (LANES > 1 && any_lane(and_not(result.converged, retired))) {
+        if (any_lane(and_not(result.converged, retired)) && LANES > 1) {
             retire_lanes(p, and_not(result.converged, retired), live);
             retired = result.converged;
         }
