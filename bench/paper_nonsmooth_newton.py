@@ -60,7 +60,7 @@ def grasps() -> Iterator[Figure]:
     yield Figure("Slip of a soft ball in a gripper, in 1 s (mm)", 1e3 * np.ptp(in_hand), "stable")
     nodes = play("pressure_gripper", "close", 100, 2, threads=2, **FEW)["node_pos"][0]
     reach = np.linalg.norm(nodes[:, :, :2], axis=2).min(axis=1)
-    for second, travel in enumerate(1e3 * np.abs(np.diff(reach)), 1):
+    for second, travel in enumerate(-1e3 * np.diff(reach), 1):
         yield Figure(f"Closing of the pressure gripper in second {second} (mm)", travel, "stable")
 
 

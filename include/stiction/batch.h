@@ -10,6 +10,9 @@
 /* A batch is an opaque handle. */
 typedef struct stx_batch stx_batch;
 
+/* These keyframe numbers stand for the model's `qpos0`, and for a choice that is left open. */
+enum { STX_NO_KEYFRAME = -1, STX_OPEN_KEYFRAME = -2 };
+
 /* These options are fixed when a batch is created. A name that is NULL or a number that is -1
  * leaves the choice to the model, and then to the library. */
 typedef struct stx_batch_options {
@@ -71,6 +74,12 @@ typedef struct stx_batch_options {
     int64_t listed_contacts;
     /* The initial room for contacts. A batch grows beyond it unless it is asynchronous. */
     int64_t contact_capacity;
+    /* Which constraints have the softness of their solref and solimp: "auto" for those that the
+     * file has made soft on purpose, "rigid" for none, or "mujoco" for all. */
+    const char *compliance;
+    /* The keyframe at which the worlds start, or STX_NO_KEYFRAME. A snapshot keeps it. With
+     * STX_OPEN_KEYFRAME they start at `qpos0`, and stx_batch_load() takes the snapshot's. */
+    int64_t keyframe;
 } stx_batch_options;
 
 /* Returns one of the names that `vary` accepts, such as "body_mass", or NULL past the last. */
@@ -83,12 +92,12 @@ static inline stx_batch_options stx_batch_defaults(void) {
                                  NULL, NULL, NULL, -1, NULL, -1, NULL, 0,
                                  -1, NULL, NULL, NULL, NULL, -1, -1,
                                  -1, NULL, NULL, NULL, NULL, -1,
-                                 0, -1, -1};
+                                 0, -1, -1, NULL, STX_OPEN_KEYFRAME};
     /* clang-format on */
     return options;
 }
 
-/* Creates a batch in which every world starts at the model's `qpos0`. `options` may be NULL. */
+/* Creates a batch. `options` may be NULL. */
 STX_API stx_status stx_batch_create(const stx_model *model, const stx_batch_options *options,
                                     stx_batch **batch, stx_error *error);
 
@@ -110,9 +119,9 @@ STX_API const char *stx_batch_device_name(const stx_batch *batch);
  * shape for one world, where n is `listed_contacts`.
  *
  * An array of the kind "input" may be written between calls, and the others are read-only. The
- * kind "step" describes the last step. The kind "sensor" describes the state from which the last
- * step started, or the present state after a forward or a reset. The kind "pose" describes the
- * state at the last forward or reset. A lazy array costs nothing until it is first looked up.
+ * kind "step" describes the last step. The kinds "sensor" and "pose" describe the state from
+ * which the last step started, or the present state after a forward or a reset. A lazy array costs
+ * nothing until it is first looked up, and then describes the present.
  * Vectors are in the world frame, and the velocity of a frame is angular, then linear.
  *
  * | Array | Shape | Kind | Meaning |
@@ -148,6 +157,7 @@ STX_API const char *stx_batch_device_name(const stx_batch *batch);
  * | `contact_normal` | [n, 3] | sensor, lazy | The contact normal. |
  * | `contact_force` | [n, 3] | sensor, lazy | The force on the second geom, in newtons. |
  * | `contact_torque` | [n, 3] | sensor, lazy | The torque on the second geom. |
+ * | `applied_params` | [varied] | step | The varied parameters that are in effect, end to end. |
  */
 STX_API stx_status stx_batch_array(stx_batch *batch, const char *name, stx_array *array,
                                    stx_error *error);
@@ -188,12 +198,9 @@ STX_API stx_status stx_batch_step(stx_batch *batch, int steps, stx_error *error)
  * when its work is done. */
 STX_API stx_status stx_batch_synchronize(stx_batch *batch, stx_error *error);
 
-/* This keyframe number stands for the model's `qpos0`. */
-enum { STX_NO_KEYFRAME = -1 };
-
-/* Puts the chosen worlds at a keyframe or at `qpos0`. It makes them healthy, clears their
- * applied forces and warm start, and then does what stx_batch_forward() does. Their parameters
- * stay. */
+/* Puts the chosen worlds at a keyframe or at `qpos0`. It applies their written parameters, makes
+ * them healthy, clears their applied forces and warm start, and then does what stx_batch_forward()
+ * does. */
 STX_API stx_status stx_batch_reset(stx_batch *batch, const uint8_t *chosen, int keyframe,
                                    stx_error *error);
 

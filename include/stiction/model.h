@@ -76,6 +76,10 @@ STX_API const char *stx_model_file(const stx_model *model, int index);
  * Trajectories and snapshots store it to identify their model. */
 STX_API uint64_t stx_model_hash(const stx_model *model);
 
+/* Returns the name of one of the parts that stx_model_hash() leaves out, such as "actuators" or
+ * "shapes", and writes its hash. It returns NULL past the last. */
+STX_API const char *stx_model_part_hash(const stx_model *model, int index, uint64_t *hash);
+
 /* A model has these kinds of named object, each of which is numbered from 0. */
 typedef enum stx_object {
     /* A rigid body. Body 0 is the world body. */
@@ -112,7 +116,9 @@ typedef enum stx_note {
     /* Something in the file was left out, replaced or repaired. */
     STX_NOTE_WARNING = 0,
     /* A setting is meant for another engine or for a controller, and has no effect here. */
-    STX_NOTE_IGNORED = 1
+    STX_NOTE_IGNORED = 1,
+    /* A contact, limit or equality is soft under the default `compliance`. */
+    STX_NOTE_SOFT = 2
 } stx_note;
 
 /* Returns a note in the form "file:line: text", or NULL past the last note of its kind. */

@@ -119,7 +119,7 @@ typedef struct stx_constrained_dynamics {
     /* The device that holds the arrays: STX_HOST, or the batch's. */
     int64_t device;
     /* The regularisation, as a fraction of the diagonal. With -1 it is 1e-10, or 1e-5 in single
-     * precision. */
+     * precision, where frames near a singular pose go without it. */
     double damping;
     /* The number of proximal iterations, which remove the damping's bias from `qacc` and
      * `forces`. */

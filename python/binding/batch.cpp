@@ -35,10 +35,12 @@ template <typename Visit> void each_option(stx_batch_options &options, Visit vis
     visit("recovery", options.recovery);
     visit("relative_tolerance", options.relative_tolerance);
     visit("integrator", options.integrator);
+    visit("compliance", options.compliance);
     visit("step_rule", options.step_rule);
     visit("softness", options.softness);
     visit("dt", options.timestep);
     visit("tolerance", options.tolerance);
+    visit("keyframe", options.keyframe);
     visit("worlds", options.worlds);
     visit("iterations", options.iterations);
     visit("threads", options.threads);
@@ -65,6 +67,14 @@ void open_batch(Batch *self, const Model &model, const nb::dict &given, Address 
         return stx_batch_load(model.handle.get(), path, &options, &opened, error);
     });
     (new (self) Batch)->handle.reset(opened);
+}
+
+void check_snapshot(const Model &model, const nb::bytes &snapshot) {
+    const char *path = snapshot.c_str();
+    checked([&](stx_error *error) {
+        std::scoped_lock lock(hdf5_mutex);
+        return stx_snapshot_check(model.handle.get(), path, error);
+    });
 }
 
 template <typename T> nb::object to_python(T value) {
@@ -223,6 +233,7 @@ nb::tuple statistics(Batch &self) {
 } // namespace
 
 void bind_batch(nb::module_ &module) {
+    module.def("check_snapshot", check_snapshot);
     nb::class_<Batch>(module, "Batch")
         .def("__init__", open_batch, nb::arg(), nb::arg(), nb::arg(), nb::arg().none())
         .def("options", chosen_options)

@@ -47,6 +47,8 @@ static nb::dict batch_arrays() {
 }
 
 NB_MODULE(_core, module) {
+    /* Objects that a program still holds at its exit are no leak. */
+    nb::set_leak_warnings(false);
     module.def("version", stx_version);
     module.def("batch_arrays", batch_arrays);
     module.def("parameter_names", [] { return list_names(stx_parameter_name); });

@@ -65,3 +65,5 @@ class BatchArrays:
     """[worlds, listed_contacts, 3] (sensor, lazy) The force on the second geom, in newtons."""
     contact_torque: Any
     """[worlds, listed_contacts, 3] (sensor, lazy) The torque on the second geom."""
+    applied_params: Any
+    """[worlds, varied] (step) The varied parameters that are in effect, end to end."""

@@ -1,5 +1,6 @@
 import operator
 import os
+import time
 import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NoReturn, Self, Unpack
@@ -29,12 +30,14 @@ from stiction._problem import Problem
 from stiction._rays import cast_rays
 from stiction._status import Statistics
 from stiction._trajectory import Trajectory
-from stiction.errors import ArgumentError
+from stiction.errors import ArgumentError, SnapshotWarning
 
 _NO_KEYFRAME = -1
 _UNKNOWN_KEYFRAME = -2
 # Python sees Ctrl-C only between calls to C, so each call takes about this many world-steps.
 _WORLD_STEPS_AT_ONCE = {"cuda": 1 << 20, "cpu": 1 << 15, "reference": 1 << 9}
+# A heavy scene fits fewer steps into this time, which the calls so far tell.
+_SECONDS_AT_ONCE = 0.01
 
 
 class Batch(BatchArrays):
@@ -57,6 +60,7 @@ class Batch(BatchArrays):
         "_keyframe",
         "_model",
         "_steps_at_once",
+        "_steps_in_time",
         "_stream",
         "_stream_owner",
         "_vary",
@@ -76,8 +80,6 @@ class Batch(BatchArrays):
         `vary` names the parameters that differ from world to world.
         """
         self._open(model, options, None, worlds=worlds, vary=",".join(listed(vary)))
-        if self._keyframe != _NO_KEYFRAME:
-            self.reset()
 
     @classmethod
     def load(
@@ -89,15 +91,17 @@ class Batch(BatchArrays):
     ) -> Self:
         """Continues from a snapshot that `save` wrote, bit for bit.
 
-        A snapshot of one world can start any number of `worlds`. The file does not hold the
-        keyframe that `reset` uses, so give `keyframe` again, or None for `qpos0`.
+        A snapshot of one world can start any number of `worlds`. A model with other gains, shapes
+        or options than the snapshot's gets a warning.
         """
         batch = cls.__new__(cls)
         batch._open(model, options, os.fsencode(path), worlds=worlds)
         if worlds not in (None, batch.worlds):
             raise ValueError(f"{os.fspath(path)} has {batch.worlds} worlds, not {worlds}")
-        if "keyframe" not in options and model.nkey:
-            batch._keyframe = _UNKNOWN_KEYFRAME
+        try:
+            _core.check_snapshot(model._core, os.fsencode(path))
+        except ArgumentError as change:
+            warnings.warn(str(change), SnapshotWarning, stacklevel=2)
         return batch
 
     def _open(
@@ -111,12 +115,16 @@ class Batch(BatchArrays):
             more["asynchronous"] = stream is not None
         if options.get("asynchronous") and stream is None:
             raise ValueError("an asynchronous batch needs a stream")
+        if keyframe is not None:
+            more["keyframe"] = model.find("keyframe", keyframe)
+        elif snapshot is None or "keyframe" in options or not model.nkey:
+            more["keyframe"] = _NO_KEYFRAME
         given = {k: int(v) if isinstance(v, bool) else v for k, v in {**options, **more}.items()}
         handle = 0 if stream is None else stream_handle(stream)
         self._model, self._stream_owner = model, stream
-        self._keyframe = _NO_KEYFRAME if keyframe is None else model.find("keyframe", keyframe)
         self._core = _core.Batch(model._core, given, handle, snapshot)
         chosen = self._core.options()
+        self._keyframe: int = chosen["keyframe"]
         self._worlds: int = chosen["worlds"]
         self._vary = tuple(listed(chosen["vary"]))
         self._dtype: np.dtype[Any] = TYPES[chosen["precision"] == "double"]
@@ -124,6 +132,7 @@ class Batch(BatchArrays):
         self._device: int = chosen["device"]
         self._stream = handle if chosen["asynchronous"] else None
         self._steps_at_once = max(1, _WORLD_STEPS_AT_ONCE[self._backend] // max(self.worlds, 32))
+        self._steps_in_time = 1
         self._arrays: dict[str, Any] = {}
 
     def __repr__(self) -> str:
@@ -218,8 +227,15 @@ class Batch(BatchArrays):
 
     def _chunks(self, count: int, steps_each: int) -> Iterator[tuple[int, int]]:
         """Splits `range(count)` into runs that are short enough for Ctrl-C to be seen soon."""
-        stride = max(1, self._steps_at_once // max(steps_each, 1))
-        return ((first, min(first + stride, count)) for first in range(0, max(count, 1), stride))
+        first = 0
+        while first < max(count, 1):
+            end = min(first + max(1, self._steps_in_time // max(steps_each, 1)), count)
+            start = time.perf_counter()
+            yield first, end
+            steps = max((end - first) * steps_each, 1)
+            fitting = int(steps * _SECONDS_AT_ONCE / (time.perf_counter() - start + 1e-9))
+            self._steps_in_time = max(1, min(fitting, 4 * steps, self._steps_at_once))
+            first = max(end, 1)
 
     def synchronize(self) -> None:
         """Waits for the work that an asynchronous batch has queued."""
@@ -227,7 +243,7 @@ class Batch(BatchArrays):
 
     def step(self, steps: int = 1) -> None:
         """Advances every healthy world by `steps` steps, with constant controls."""
-        if operator.index(steps) <= self._steps_at_once:
+        if operator.index(steps) <= self._steps_in_time:
             self._core.step(steps)
         else:
             for first, end in self._chunks(steps, 1):
@@ -243,7 +259,7 @@ class Batch(BatchArrays):
     ) -> None:
         """Restarts worlds, makes them healthy, clears their warm start, and calls `forward`.
 
-        The worlds keep their parameters. `qpos` and `qvel` have a row for each world. In host
+        Their written parameters take effect. `qpos` and `qvel` have a row for each world. In host
         memory they may instead have a row for each selected world, or one row for all.
         """
         chosen = self._mask(mask)
@@ -251,7 +267,7 @@ class Batch(BatchArrays):
         if key == _UNKNOWN_KEYFRAME:
             key = _NO_KEYFRAME
             warnings.warn(
-                "a snapshot does not hold the batch's keyframe, so this resets without one; "
+                "this snapshot does not hold the batch's keyframe, so this resets without one; "
                 "give Batch.load that keyframe, or keyframe=None",
                 stacklevel=2,
             )

@@ -23,7 +23,7 @@ Kind = Literal[
 PathLike = str | os.PathLike[str]
 Floats = NDArray[np.float64]
 _COUNTS = ["nbody", "njnt", "ngeom", "nu", "nkey", "nsite", "ntendon", "nsensor", "neq", "npair"]
-_WARNINGS, _IGNORED = 0, 1
+_WARNINGS, _IGNORED, _SOFT = 0, 1, 2
 
 
 class LoadOptions(TypedDict, total=False):
@@ -208,6 +208,11 @@ class Model:
     def ignored(self) -> list[str]:
         """The settings in the file that have no effect here."""
         return self._core.notes(_IGNORED)
+
+    @property
+    def soft(self) -> list[str]:
+        """The contacts, limits and equalities that are soft under the default `compliance`."""
+        return self._core.notes(_SOFT)
 
     def names(self, kind: Kind) -> list[str]:
         """Lists the names of the objects of one kind.

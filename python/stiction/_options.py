@@ -35,6 +35,8 @@ class BatchOptions(TypedDict, total=False):
     """The rows that "newton" evaluates at each iterate: "equalities", "contacts" or "none"."""
     recovery: str | None
     """How penetration is removed: by "velocity", or by "position" in a second solve."""
+    compliance: Literal["auto", "rigid", "mujoco"] | None
+    """What `solref` and `solimp` soften: what the file made soft on purpose, nothing, or all."""
     integrator: Literal["euler", "midpoint"] | None
     """The integrator."""
     step_rule: str | None

@@ -33,6 +33,10 @@ class ModelWarning(UserWarning):
     """Something in a model was left out, replaced or repaired."""
 
 
+class SnapshotWarning(UserWarning):
+    """A snapshot was saved with a model that differs from the one that it continues with."""
+
+
 def _kind_of(status: int) -> type[Error]:
     kinds = {
         1: ArgumentError,

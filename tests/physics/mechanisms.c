@@ -59,11 +59,13 @@ Test(physics_mechanisms, a_fast_four_bar_with_redundant_rows_stays_closed) {
 
 Test(physics_mechanisms, a_welded_body_follows_its_mocap_body) {
     FOR_SETUPS(setup) {
+        stx_batch_options options = options_for(setup, 1);
+        options.compliance = "rigid";
         stx_batch *batch =
-            create_world(load_text("<worldbody><body name='hand' mocap='true'/><body name='tool' "
+            create_batch(load_text("<worldbody><body name='hand' mocap='true'/><body name='tool' "
                                    "pos='.1 0 0'><freejoint/><geom " CUBE "/></body></worldbody>"
                                    "<equality><weld body1='hand' body2='tool'/></equality>"),
-                         setup);
+                         options);
         set(batch, "mocap_pos", 2, 0.05);
         set(batch, "mocap_quat", 3, 1);
         step(batch, 120);

@@ -240,3 +240,20 @@ def test_the_stretched_bar_keeps_its_volume(program):
     )
     assert length[1] > 1.9 * length[0]
     assert volume[1] == pytest.approx(volume[0], rel=0.05)
+
+
+@pytest.mark.long
+def test_a_chamber_settles_under_newton_where_it_does_under_cond(program):
+    finger = """<flexcomp name="finger" type="grid" dim="3" count="4 4 6" spacing=".005 .005 .012"
+      mass=".015" radius="0"><elasticity young="1e5" poisson=".3"/><contact selfcollide="none"/>
+      <pin gridrange="0 0 5 3 3 5"/></flexcomp>
+      <site name="s" type="box" size=".0025 .0025 .018"/>"""
+    rest = """<option timestep=".01" gravity="5 0 0"/><actuator><general name="air" site="s"
+      dyntype="filterexact" dynprm=".05"/></actuator>
+      <custom><numeric name="stiction/pressure/air" data="1"/></custom>"""
+    path = scene(program, finger, rest)
+    runs = [
+        program.run(path, "--steps=120", "--every=10", f"--solver={solver}", ctrl=[[[6e4]]])
+        for solver in ("cond", "newton")
+    ]
+    assert np.abs(runs[1]["qpos"][0, -3:] - runs[0]["qpos"][0, -1]).max() < 2e-5

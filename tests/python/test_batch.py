@@ -112,14 +112,15 @@ def test_each_world_falls_by_its_own_gravity(model):
 
 
 @pytest.mark.filterwarnings("error")
-def test_a_loaded_batch_has_the_files_worlds_and_the_keyframe_that_it_is_given(model):
+def test_a_loaded_batch_has_the_files_worlds_and_its_keyframe_unless_it_is_given_one(model):
     standing(model).save("saved.h5")
     for keyframe, pose in (("stand", model.key_qpos[0]), (None, model.qpos0)):
         batch = stiction.Batch.load(model, "saved.h5", backend="cpu", keyframe=keyframe)
         batch.reset()
         np.testing.assert_array_equal(batch.qpos, np.tile(pose.astype("f"), (5, 1)))
-    with pytest.warns(UserWarning, match="give Batch.load that keyframe"):
-        stiction.Batch.load(model, "saved.h5", backend="cpu").reset()
+    batch = stiction.Batch.load(model, "saved.h5", backend="cpu")
+    batch.reset()
+    np.testing.assert_array_equal(batch.qpos[0], model.key_qpos[0].astype("f"))
     with pytest.raises(ValueError, match="has 5 worlds, not 1"):
         stiction.Batch.load(model, "saved.h5", 1, backend="cpu")
 

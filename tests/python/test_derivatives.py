@@ -20,7 +20,8 @@ def twins(request):
     theirs = mujoco.MjModel.from_xml_string(ARM)
     data, random = mujoco.MjData(theirs), np.random.default_rng(0)
     mujoco.mj_integratePos(theirs, data.qpos, random.normal(size=theirs.nv), 1)
-    data.qvel, data.ctrl, data.act = random.normal(size=theirs.nv), [1, 0.3], [0.2]
+    # Above 1 rad/s the velocity products would move to the midpoint, and MuJoCo's would not.
+    data.qvel, data.ctrl, data.act = random.uniform(-0.9, 0.9, theirs.nv), [1, 0.3], [0.2]
     mujoco.mj_forward(theirs, data)
     batch = stiction.Batch(
         stiction.Model.from_string(ARM),

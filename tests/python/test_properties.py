@@ -78,15 +78,19 @@ def throw(seed, floor, constraints="enable", trees=3, **options):
 
 
 def steps_beside_free_flight(seed, floor):
-    """Returns qpos, M, and the next qvel with and without constraints, for each world-step."""
-    batch = throw(seed, floor, **EXACT)
-    free, contacts = throw(seed, floor, "disable", **EXACT), 0
+    """Returns qpos, M, and the next qvel with and without constraints, for each world-step.
+
+    The two are compared over a step so short that the velocity products are the same in both.
+    """
+    batch, contacts = throw(seed, floor, **EXACT), 0
+    pair = [throw(seed, floor, flag, dt=4e-6, **EXACT) for flag in ("enable", "disable")]
     for _ in range(250):
-        free.qpos, free.qvel, start = batch.qpos, batch.qvel, batch.qpos.copy()
         batch.step()
-        free.step()
-        contacts += batch.ncon.sum()
-        for qpos, held, flown in zip(start, batch.qvel, free.qvel, strict=True):
+        for each in pair:
+            each.qpos, each.qvel = batch.qpos, batch.qvel
+            each.step()
+        contacts += pair[0].ncon.sum()
+        for qpos, held, flown in zip(batch.qpos, pair[0].qvel, pair[1].qvel, strict=True):
             yield batch.model, qpos, batch.model.evaluate("mass_matrix", qpos=qpos), held, flown
     assert contacts > 0
     assert not batch.status.any()

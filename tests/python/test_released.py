@@ -35,7 +35,14 @@ def test_its_interface_is_still_there(release):
     assert set(promised) - set(interface.facts()) == set()
 
 
+def test_a_snapshot_without_a_keyframe_warns_at_a_reset():
+    model = stiction.Model.load(RELEASES[0] / "scene.xml")
+    with pytest.warns(UserWarning, match="give Batch.load that keyframe"):
+        stiction.Batch.load(model, RELEASES[0] / "snapshot.h5", backend="cpu").reset()
+
+
 @each_release
+@pytest.mark.filterwarnings("error::stiction.errors.SnapshotWarning")
 def test_its_snapshot_goes_on(release):
     model = stiction.Model.load(release / "scene.xml")
     batch = stiction.Batch.load(model, release / "snapshot.h5", backend="cpu", keyframe=None)
@@ -55,6 +62,10 @@ def test_its_pickled_model_takes_its_states(release):
         fixed = int(states[0, 2])
         states = np.delete(states, [fixed - 2, fixed - 1], axis=1)
         states[:, [0, 2]] = 2, fixed - 2
+    if states[0, 0] == 2:  # Version 3 ends that part with 16 words for each mocap body.
+        fixed, added = int(states[0, 2]), 16 * model.nmocap
+        states = np.insert(states, [fixed] * added, 0, axis=1)
+        states[:, [0, 2]] = 3, fixed + added
     np.testing.assert_array_equal(batch.get_state()[:, : states.shape[1]], states)
     assert_goes_on_as_recorded(batch, release)
 

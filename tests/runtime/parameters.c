@@ -55,8 +55,7 @@ Test(runtime_parameters, all_of_them_at_once) {
         uint8_t chosen[WORLDS] = {[CHANGED] = 1};
         copy_parameters(batch, CHANGED, stx_batch_model(other));
         copy_parameters(batch, 1, stx_batch_model(other));
-        MUST(stx_batch_update_parameters(batch, chosen, &error));
-        MUST(stx_batch_reset(batch, NULL, STX_NO_KEYFRAME, &error));
+        MUST(stx_batch_reset(batch, chosen, STX_NO_KEYFRAME, &error));
         step(batch, 10);
         step(other, 10);
         double bound = is_single_precision(setup) ? 1e-4 : 1e-9;

@@ -2,6 +2,7 @@
 #include "host/backends/cpu_backend.h"
 
 #include <omp.h>
+#include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
@@ -167,10 +168,22 @@ static void close_backend(Backend *backend) {
     free(backend);
 }
 
+/* A forked child has none of OpenMP's idle threads, and would wait for them for ever. They are
+ * ended before a fork, and each process starts its own again. */
+static void end_idle_threads(void) {
+    omp_pause_resource_all(omp_pause_soft);
+}
+
+static void watch_forks(void) {
+    pthread_atfork(end_idle_threads, NULL, NULL);
+}
+
 stx_status cpu_backend_open(const CpuKernels *kernels, bool single, int threads, Backend **backend,
                             stx_error *error) {
     static const BackendOps OPS = {allocate,      release, copy, queue_rows,
                                    wait_for_work, reserve, run,  close_backend};
+    static pthread_once_t watching = PTHREAD_ONCE_INIT;
+    pthread_once(&watching, watch_forks);
     CpuBackend *cpu = malloc(sizeof *cpu + (size_t)threads * sizeof(PackQueue));
     if (!cpu)
         return fail_memory(error);

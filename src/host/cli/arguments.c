@@ -65,6 +65,8 @@ static const Option OPTIONS[] = {
      "cond's step size: chebyshev, frobenius, barzilai-borwein"},
     {"softness", "X", STEPPING, REAL_AT(batch.softness, 0, 1e6),
      "softness of cond's contacts, in m/s for each newton (0)"},
+    {"compliance", "RULE", STEPPING, TEXT_AT(batch.compliance),
+     "what solref and solimp soften: auto, rigid, mujoco"},
     {"integrator", "RULE", STEPPING, TEXT_AT(batch.integrator), "euler, midpoint"},
     {"recovery", "KIND", STEPPING, TEXT_AT(batch.recovery),
      "how penetration is removed: velocity, position"},

@@ -106,6 +106,12 @@ static void add_sensors(cJSON *result, const stx_model *model) {
     }
 }
 
+static void add_notes(cJSON *result, const char *key, const stx_model *model, stx_note kind) {
+    cJSON *notes = cJSON_AddArrayToObject(result, key);
+    for (int i = 0; stx_model_note(model, kind, i); i++)
+        cJSON_AddItemToArray(notes, cJSON_CreateString(stx_model_note(model, kind, i)));
+}
+
 static cJSON *describe_model(const stx_model *model) {
     static const char *const SIZES[] = {"nq",    "nv",    "nu",      "nbody", "njnt",
                                         "ngeom", "nsite", "ntendon", "neq",   "nsensordata"};
@@ -123,10 +129,9 @@ static cJSON *describe_model(const stx_model *model) {
     add_names(result, "bodies", model, STX_BODY);
     add_sensors(result, model);
     add_names(result, "keyframes", model, STX_KEYFRAME);
-    cJSON *ignored = cJSON_AddArrayToObject(result, "ignored");
-    for (int i = 0; stx_model_note(model, STX_NOTE_IGNORED, i); i++)
-        cJSON_AddItemToArray(ignored,
-                             cJSON_CreateString(stx_model_note(model, STX_NOTE_IGNORED, i)));
+    add_notes(result, "soft", model, STX_NOTE_SOFT);
+    add_notes(result, "ignored", model, STX_NOTE_IGNORED);
+
     return result;
 }
 
@@ -202,6 +207,7 @@ static void print_description(const cJSON *result) {
     }
     print_list(result, "actuators", "actuators", ", ");
     print_list(result, "keyframes", "keyframes", ", ");
+    print_list(result, "soft", "soft, by solref and solimp", "\n  ");
     print_list(result, "ignored", "settings that have no effect here", "\n  ");
 }
 

@@ -57,18 +57,22 @@ Exit rollout_open(Rollout *rollout, const Arguments *arguments, const stx_model 
     stx_batch_options options = arguments->batch;
     options.worlds = r->input.worlds;
     options.vary = r->input.vary;
+    options.keyframe = arguments->resume ? STX_OPEN_KEYFRAME : keyframe;
     options.exact_residual = records(arguments, "residual");
     if (arguments->resume)
         CHECK_STX(stx_batch_load(model, arguments->resume, &options, &r->batch, &error));
     else
         CHECK_STX(stx_batch_create(model, &options, &r->batch, &error));
     CHECK_STX(stx_batch_chosen_options(r->batch, &r->chosen, &error));
+    stx_error change;
+    if (arguments->resume && stx_snapshot_check(model, arguments->resume, &change) != STX_OK)
+        print_message("warning: %s", change.message);
     r->input.worlds = r->chosen.worlds;
     announce_backend(r);
     /* A reset uses each world's own qpos0, so the parameters are written before it. */
     if (*r->input.vary)
         CHECK(input_apply(&r->input, r->batch));
-    if (!arguments->resume && (*r->input.vary || keyframe != STX_NO_KEYFRAME))
+    if (!arguments->resume && *r->input.vary)
         CHECK_STX(stx_batch_reset(r->batch, NULL, keyframe, &error));
     CHECK(input_apply(&r->input, r->batch));
     controls_open(&r->controls, arguments, model, &r->input, keyframe, r->chosen.threads);

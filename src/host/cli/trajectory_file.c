@@ -91,7 +91,8 @@ static bool write_attributes(hid_t file, const Arguments *arguments, const stx_b
     const char *texts[][2] = {
         {"format", "stiction trajectory"}, {"stiction_version", stx_version()},
         {"model", arguments->model},       {"model_hash", hash},
-        {"backend", chosen.backend},       {"solver", chosen.solver}};
+        {"backend", chosen.backend},       {"solver", chosen.solver},
+        {"compliance", chosen.compliance}};
     const struct {
         const char *name;
         hid_t type;

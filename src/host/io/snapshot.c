@@ -12,6 +12,9 @@
 
 enum { FORMAT_VERSION = 1 };
 
+/* This dataset has the parameters that are in effect, which may be older than those written. */
+#define APPLIED "applied_params"
+
 /* A text attribute has fewer bytes than this. */
 enum { TEXT_BYTES = 512 };
 
@@ -39,8 +42,13 @@ static stx_status close_snapshot(SnapshotFile *f, stx_status status) {
     return is_exhausted ? fail_at(f->error, STX_ERROR_MEMORY, f->source, "out of memory") : status;
 }
 
-static const char *hash_text(SnapshotFile *f, const stx_model *model) {
-    const char *text = arena_format(&f->arena, "%016" PRIx64, stx_model_hash(model));
+static const char *hash_text(SnapshotFile *f, uint64_t hash) {
+    const char *text = arena_format(&f->arena, "%016" PRIx64, hash);
+    return text ? text : "";
+}
+
+static const char *part_attribute(SnapshotFile *f, const char *part) {
+    const char *text = arena_format(&f->arena, "hash of %s", part);
     return text ? text : "";
 }
 
@@ -64,16 +72,22 @@ static bool write_attributes(SnapshotFile *f, const stx_batch *batch, const stx_
         hdf5_write_attribute(f->file.id, "format_version", H5T_NATIVE_INT,
                              &(int){FORMAT_VERSION}) &&
         write_text(f, "stiction_version", stx_version()) &&
-        write_text(f, "model_hash", hash_text(f, stx_batch_model(batch))) &&
+        write_text(f, "model_hash", hash_text(f, stx_model_hash(stx_batch_model(batch)))) &&
         write_text(f, "precision", o->precision) && write_text(f, "vary", o->vary) &&
-        write_text(f, "recovery", o->recovery) && write_text(f, "integrator", o->integrator) &&
-        write_number(f, "softness", o->softness) && write_number(f, "timestep", o->timestep) &&
+        write_text(f, "compliance", o->compliance) && write_text(f, "recovery", o->recovery) &&
+        write_text(f, "integrator", o->integrator) && write_number(f, "softness", o->softness) &&
+        write_number(f, "timestep", o->timestep) &&
+        write_number(f, "keyframe", (double)o->keyframe) &&
         hdf5_write_attribute(f->file.id, "iterations", H5T_NATIVE_INT64, &o->iterations) &&
         write_number(f, "tolerance", o->tolerance) &&
         write_number(f, "relative_tolerance", o->relative_tolerance);
 #define X(name) written = written && write_text(f, #name, o->name);
     SOLVER_CHOICES(X)
 #undef X
+    uint64_t hash = 0;
+    const char *part = NULL;
+    for (int i = 0; (part = stx_model_part_hash(stx_batch_model(batch), i, &hash)); i++)
+        written = written && write_text(f, part_attribute(f, part), hash_text(f, hash));
     return written;
 }
 
@@ -100,7 +114,8 @@ static stx_status write_dataset(SnapshotFile *f, const char *name, int rank, con
 
 static stx_status write_parameter(SnapshotFile *f, stx_batch *batch, const char *name) {
     stx_array array;
-    if (stx_batch_array(batch, name, &array, NULL) != STX_OK)
+    if (stx_batch_array(batch, name, &array, NULL) != STX_OK ||
+        (!array.count && strcmp(name, APPLIED) == 0))
         return STX_OK; /* The parameter does not vary. */
     double *values = ARENA_ARRAY(&f->arena, double, array.count);
     if (!values)
@@ -123,6 +138,7 @@ static stx_status save(SnapshotFile *f, stx_batch *batch) {
     TRY(write_dataset(f, "state", 2, shape, states));
     for (int i = 0; stx_parameter_name(i); i++)
         TRY(write_parameter(f, batch, stx_parameter_name(i)));
+    TRY(write_parameter(f, batch, APPLIED));
     errno = 0;
     if (!write_attributes(f, batch, &options) || f->arena.exhausted || !hdf5_close(&f->file))
         return fail_writing(f->source.file, errno, f->error);
@@ -200,17 +216,23 @@ static stx_status open_snapshot(SnapshotFile *f, const stx_model *model) {
     if (version > FORMAT_VERSION)
         return fail_at(f->error, STX_ERROR_UNSUPPORTED, f->source,
                        "the snapshot is from a later version");
-    if (strcmp(hash, hash_text(f, model)) != 0)
+    if (strcmp(hash, hash_text(f, stx_model_hash(model))) != 0)
         return fail_at(f->error, STX_ERROR_MISMATCH, f->source, "the snapshot is of another model");
     return STX_OK;
 }
 
 /* Takes the options that the caller has not set from the snapshot. */
-static void fill_options(SnapshotFile *f, stx_batch_options *o) {
+static void fill_options(SnapshotFile *f, const stx_model *model, stx_batch_options *o) {
+    double keyframe = read_number(f, "keyframe");
+    if (o->keyframe == STX_OPEN_KEYFRAME && has_attribute(f, "keyframe", H5T_FLOAT) &&
+        keyframe >= STX_NO_KEYFRAME && keyframe < (double)stx_model_size(model, "nkey"))
+        o->keyframe = (int64_t)keyframe;
     double iterations = read_number(f, "iterations");
     o->vary = read_text(f, "vary");
     o->precision = o->precision ? o->precision : read_text(f, "precision");
     o->timestep = o->timestep == -1 ? read_number(f, "timestep") : o->timestep;
+    o->compliance = o->compliance ? o->compliance : read_text(f, "compliance");
+    o->compliance = o->compliance ? o->compliance : "rigid"; /* as in releases without the option */
     o->recovery = o->recovery ? o->recovery : read_text(f, "recovery");
     o->integrator = o->integrator ? o->integrator : read_text(f, "integrator");
     bool sets_solver = false;
@@ -241,7 +263,7 @@ static stx_status create_batch(SnapshotFile *f, const stx_model *model, stx_batc
                                stx_batch **batch) {
     stx_batch_options options = given;
     stx_error cause, own;
-    fill_options(f, &options);
+    fill_options(f, model, &options);
     stx_status status = stx_batch_create(model, &options, batch, &cause);
     /* The file is not at fault if the caller's options fail in the same way without it. */
     if (status == STX_ERROR_ARGUMENT &&
@@ -251,9 +273,51 @@ static stx_status create_batch(SnapshotFile *f, const stx_model *model, stx_batc
     return fail_as_file(f, status, &cause);
 }
 
+/* Gives the batch's parameters the values that were in effect. */
+static stx_status write_applied(SnapshotFile *f, stx_batch *batch) {
+    Dataset applied;
+    stx_array array;
+    TRY(read_dataset(f, APPLIED, &applied));
+    TRY(stx_batch_array(batch, APPLIED, &array, f->error));
+    size_t width = (size_t)array.shape[1];
+    double *values = ARENA_ARRAY(&f->arena, double, applied.count);
+    if (!values)
+        return fail_memory(f->error);
+    if (applied.count != applied.rows * width ||
+        (applied.rows != 1 && applied.count != array.count))
+        return REFUSE(f, APPLIED " is damaged");
+    for (int i = 0; stx_parameter_name(i); i++) {
+        if (stx_batch_array(batch, stx_parameter_name(i), &array, NULL) != STX_OK)
+            continue;
+        size_t words = array.count / (size_t)array.shape[0];
+        for (size_t row = 0; row < applied.rows; row++)
+            memcpy(values + row * words, applied.values + row * width, words * sizeof *values);
+        TRY(stx_batch_write(batch, stx_parameter_name(i), STX_FLOAT64, values, applied.rows * words,
+                            f->error));
+        applied.values += words;
+    }
+    return STX_OK;
+}
+
+/* Gives the batch's parameters the values that were last written. */
+static stx_status write_latest(SnapshotFile *f, stx_batch *batch) {
+    Dataset parameter;
+    stx_error cause;
+    for (int i = 0; stx_parameter_name(i); i++) {
+        const char *name = stx_parameter_name(i);
+        if (stx_batch_array(batch, name, &(stx_array){0}, NULL) != STX_OK)
+            continue;
+        TRY(read_dataset(f, name, &parameter));
+        TRY(fail_as_file(
+            f, stx_batch_write(batch, name, STX_FLOAT64, parameter.values, parameter.count, &cause),
+            &cause));
+    }
+    return STX_OK;
+}
+
 static stx_status load(SnapshotFile *f, const stx_model *model, stx_batch_options options,
                        stx_batch **batch) {
-    Dataset states, parameter;
+    Dataset states;
     stx_error cause;
     TRY(open_snapshot(f, model));
     TRY(read_dataset(f, "state", &states));
@@ -262,17 +326,10 @@ static stx_status load(SnapshotFile *f, const stx_model *model, stx_batch_option
                        states.rows, options.worlds);
     options.worlds = states.rows > 1 ? (int64_t)states.rows : options.worlds;
     TRY(create_batch(f, model, options, batch));
-    for (int i = 0; stx_parameter_name(i); i++) {
-        const char *name = stx_parameter_name(i);
-        if (stx_batch_array(*batch, name, &(stx_array){0}, NULL) != STX_OK)
-            continue;
-        TRY(read_dataset(f, name, &parameter));
-        TRY(fail_as_file(
-            f,
-            stx_batch_write(*batch, name, STX_FLOAT64, parameter.values, parameter.count, &cause),
-            &cause));
-    }
+    bool has_applied = H5Lexists(f->file.id, APPLIED, H5P_DEFAULT) > 0;
+    TRY(has_applied ? write_applied(f, *batch) : write_latest(f, *batch));
     TRY(stx_batch_update_parameters(*batch, NULL, f->error));
+    TRY(has_applied ? write_latest(f, *batch) : STX_OK);
     size_t width = states.count / states.rows;
     TRY(fail_as_file(
         f, stx_batch_set_state(*batch, NULL, states.values, states.rows, width, &cause), &cause));
@@ -293,4 +350,28 @@ stx_status stx_batch_load(const stx_model *model, const char *path,
         *batch = NULL;
     }
     return status;
+}
+
+static stx_status compare_parts(SnapshotFile *f, const stx_model *model) {
+    TRY(open_snapshot(f, model));
+    const char *part = NULL, *changed = "";
+    uint64_t hash = 0;
+    for (int i = 0; changed && (part = stx_model_part_hash(model, i, &hash)); i++) {
+        const char *saved = read_text(f, part_attribute(f, part));
+        if (saved && strcmp(saved, hash_text(f, hash)) != 0)
+            changed = arena_format(&f->arena, "%s%s%s", changed, *changed ? ", " : "", part);
+    }
+    return changed && *changed
+               ? fail_at(f->error, STX_ERROR_MISMATCH, f->source,
+                         "the snapshot was saved with a model that has other %s, so the run will "
+                         "not go on as it would have",
+                         changed)
+               : STX_OK;
+}
+
+stx_status stx_snapshot_check(const stx_model *model, const char *path, stx_error *error) {
+    if (!model || !path)
+        return fail_null(error);
+    SnapshotFile f = {.source = {path, 0}, .error = error};
+    return close_snapshot(&f, compare_parts(&f, model));
 }

@@ -30,7 +30,7 @@ enum { OBJECT_KINDS = 0 MODEL_OBJECTS(X) };
 #undef X
 
 /* The kinds of stx_note are warnings and ignored settings. */
-enum { NOTE_KINDS = 2 };
+enum { NOTE_KINDS = 3 };
 
 /* A model keeps at most this many notes of each kind. */
 enum { MAX_NOTES = 100 };
@@ -49,6 +49,15 @@ enum { MAX_NOTES = 100 };
     X(filterparent)                                                                                \
     X(actuation)                                                                                   \
     X(sensor)
+
+/* These are the integrators that MJCF can name. */
+typedef enum Integrator {
+    INTEGRATOR_EULER,
+    INTEGRATOR_RK4,
+    INTEGRATOR_IMPLICIT,
+    INTEGRATOR_IMPLICIT_FAST,
+    INTEGRATOR_DISCRETE
+} Integrator;
 
 typedef struct Switches {
 #define X(name) bool name;
@@ -106,6 +115,11 @@ struct stx_model {
     double timestep;
     vec3 gravity, magnetic_field;
     Switches disabled;
+    Integrator integrator;
+    bool has_elliptic_cone; /* This and impratio only scale the stiffness of soft contacts. */
+    double impratio;        /* 0 stands for 1 */
+    bool mixes_in_series;   /* whether two geoms' softnesses act in series, or are averaged */
+
     bool adds_min_inertia; /* A massless dof gets min_inertia, and is not refused. */
     Material material;     /* the default for contacts where neither geom has its own */
     /* These three are NULL or negative unless the file sets them. */

@@ -15,6 +15,16 @@ typedef struct Bounds {
     double range[2];
 } Bounds;
 
+/* A Softness has MJCF's solref and solimp, if the file gives either. */
+typedef struct Softness {
+    bool is_given;
+    double solref[2], solimp[5];
+} Softness;
+
+static inline Softness default_softness(void) {
+    return (Softness){false, {0.02, 1}, {0.9, 0.95, 0.001, 0.5, 2}};
+}
+
 typedef struct Inertial {
     double mass;
     vec3 center;
@@ -41,6 +51,7 @@ typedef struct ModelJoint {
     Bounds limit, force;
     double margin, reference, spring_reference;
     double stiffness, damping, armature, friction;
+    Softness softness;  /* of its limit */
     vec3 rod_stiffness; /* the stiffness of each dof, if the dofs are a rod's strains */
 } ModelJoint;
 
@@ -61,6 +72,8 @@ typedef struct ModelGeom {
     double color[4];
     double friction[3], margin;
     Material material;
+    Softness softness;
+
 } ModelGeom;
 
 typedef struct ModelSite {
@@ -75,6 +88,8 @@ typedef struct ModelPair {
     Label label;
     int geom[2], condim;
     double friction[5], margin;
+    Softness softness;
+
 } ModelPair;
 
 typedef struct ModelExclude {
@@ -96,6 +111,8 @@ typedef struct ModelTendon {
     double margin, stiffness, damping, friction;
     double spring_length_range[2]; /* -1 until model_finish(), unless the file gives it */
     double length0;
+    Softness softness; /* of its limit */
+
 } ModelTendon;
 
 /* The rows are in MuJoCo's order, since users see the numbers. */
@@ -122,6 +139,9 @@ typedef struct ModelEquality {
     bool active, by_sites, rotates_freely;
     Pose frame[2]; /* the two frames, each in its body */
     double polynomial[5];
+    double torque_scale; /* m, the lever of a soft weld */
+    Softness softness;
+
 } ModelEquality;
 
 /* TransmissionType and Dynamics have MuJoCo's numbers, since users see them. */

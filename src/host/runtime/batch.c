@@ -69,7 +69,9 @@ static stx_status init_job(stx_batch *batch, const Plan *plan, SolverOptions sol
     TRY(fields_allocate(batch, error));
     TRY(init_parameters(batch, plan, error));
     TRY(batch_prepare_resets(batch, error));
-    TRY(stx_batch_reset(batch, NULL, STX_NO_KEYFRAME, error));
+    stx_start start = stx_start_defaults();
+    start.keyframe = options->keyframe == STX_OPEN_KEYFRAME ? STX_NO_KEYFRAME : options->keyframe;
+    TRY(stx_batch_reset_to(batch, NULL, &start, error));
     return stx_batch_synchronize(batch, error);
 }
 
@@ -82,12 +84,16 @@ static stx_status init_batch(stx_batch *batch, stx_error *error) {
     TRY(choose_batch_solver(model, &batch->options, &solver_options, error));
     Arena arena = {0};
     Plan plan = model->plan;
-    PlanRequest request = {.timestep = batch->options.timestep,
-                           .varied = batch->varied,
-                           .is_large =
-                               solver_options.solver == SOLVER_COND && !plan.count.is_large};
+    PlanRequest request = {
+        .timestep = batch->options.timestep,
+        .compliance = is(batch->options.compliance, "rigid")    ? COMPLIANCE_RIGID
+                      : is(batch->options.compliance, "mujoco") ? COMPLIANCE_MUJOCO
+                                                                : COMPLIANCE_AUTO,
+        .varied = batch->varied,
+        .is_large = solver_options.solver == SOLVER_COND && !plan.count.is_large};
     stx_status status = STX_OK;
-    if (request.timestep != model->timestep || request.varied || request.is_large)
+    if (request.timestep != model->timestep || request.varied || request.is_large ||
+        request.compliance != COMPLIANCE_AUTO)
         status = plan_build(model, request, &arena, &plan, error);
     if (status == STX_OK)
         status = init_job(batch, &plan, solver_options, error);

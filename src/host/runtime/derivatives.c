@@ -13,8 +13,8 @@ typedef struct Differencer {
     stx_derivatives given;
     int states, columns; /* n, and n + nu */
     size_t width;
-    double *rows;                    /* every world's state */
-    double *parameters[FIELD_COUNT]; /* every world's values of each varied parameter, or NULL */
+    double *rows;       /* every world's state */
+    double *parameters; /* every world's applied_params */
     double *spans, *change;
 } Differencer;
 
@@ -110,12 +110,13 @@ static void store_column(const Differencer *d, int world, int column) {
 }
 
 static stx_status difference_world(const Differencer *d, int world, stx_error *error) {
-    for (int field = 0; field < FIELD_COUNT; field++) {
+    double *values = ROW(d->parameters, world, d->batch->job.varied_words);
+    for (int field = 0; field < PARAMETER_COUNT; field++) {
+        if (!d->batch->job.fields[field])
+            continue;
         size_t words = (size_t)d->batch->job.row_words[field];
-        if (d->parameters[field])
-            TRY(field_write(
-                d->copies, (Field)field,
-                (HostRows){ROW(d->parameters[field], world, words), STX_FLOAT64, words, 1}, error));
+        TRY(field_write(d->copies, (Field)field, (HostRows){values, STX_FLOAT64, words, 1}, error));
+        values += words;
     }
     TRY(stx_batch_update_parameters(d->copies, NULL, error));
     TRY(stx_batch_set_state(d->copies, NULL, ROW(d->rows, world, d->width), 1, d->width, error));
@@ -150,21 +151,15 @@ static stx_status difference(Differencer *d, const uint8_t *chosen, Arena *arena
     size_t worlds = (size_t)batch_worlds(d->batch);
     d->width = stx_batch_state_size(d->batch);
     d->rows = ARENA_ARRAY(arena, double, worlds * d->width);
+    size_t varied = (size_t)d->batch->job.varied_words;
+    d->parameters = ARENA_ARRAY(arena, double, worlds *varied);
     d->spans = ARENA_ARRAY(arena, double, d->columns);
     d->change = ARENA_ARRAY(arena, double, d->states);
     if (arena->exhausted)
         return fail_memory(error);
     TRY(stx_batch_get_state(d->batch, d->rows, d->width, error));
-    for (int field = 0; field < FIELD_COUNT; field++) {
-        size_t words = (size_t)d->batch->job.row_words[field];
-        if (!(field_flags((Field)field) & FIELD_PARAMETER) || !d->batch->job.fields[field])
-            continue;
-        d->parameters[field] = ARENA_ARRAY(arena, double, worlds *words);
-        if (!d->parameters[field])
-            return fail_memory(error);
-        TRY(field_read(d->batch, (Field)field,
-                       (HostRows){d->parameters[field], STX_FLOAT64, words, worlds}, error));
-    }
+    TRY(field_read(d->batch, FIELD_applied_params,
+                   (HostRows){d->parameters, STX_FLOAT64, varied, worlds}, error));
     TRY(batch_host_mask(d->batch, &chosen, arena, error));
     TRY(create_copies(d, error));
     for (size_t world = 0; world < worlds; world++)

@@ -54,6 +54,9 @@ static bool is_initial_field(const stx_batch *batch, Field field) {
 }
 
 stx_status fields_allocate(stx_batch *batch, stx_error *error) {
+    for (int field = 0; field < PARAMETER_COUNT; field++)
+        batch->job.varied_words +=
+            batch->varied >> field & 1 ? (int)batch_field(batch, (Field)field).words : 0;
     size_t worlds = (size_t)batch_worlds(batch);
     size_t own = scalar_bytes(batch->single) * (size_t)batch->job.per_world.words_per_world,
            total = own;

@@ -53,6 +53,8 @@ stx_status check_options(const stx_model *model, stx_batch_options *options, stx
     CHECK_NAME(backend, "auto", "cuda", "cpu", "reference");
     CHECK_NAME(pipeline, "device", "host");
     CHECK_NAME(precision, "single", "double");
+    options->compliance = options->compliance ? options->compliance : "auto";
+    CHECK_NAME(compliance, "auto", "rigid", "mujoco");
     CHECK_NAME(simd, "auto", "avx512", "avx2", "scalar", "sse2", "portable");
     if (options->asynchronous && is(options->pipeline, "host"))
         return fail(

@@ -126,6 +126,7 @@ static stx_status build_dynamics_query(const stx_batch *batch,
     double default_damping = batch->single ? 1e-5 : 1e-10;
     *query = (DynamicsQuery){.iterations = (int)given->iterations,
                              .damping = given->damping == -1 ? default_damping : given->damping,
+                             .removes_damping = batch->single && given->damping == -1,
                              .targets = given->targets,
                              .qacc = given->qacc,
                              .forces = given->forces,

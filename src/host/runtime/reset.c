@@ -48,6 +48,7 @@ stx_status stx_batch_reset_to(stx_batch *batch, const uint8_t *chosen, const stx
     if (given.keyframe < STX_NO_KEYFRAME || given.keyframe >= keys)
         return fail(error, STX_ERROR_MISMATCH, "there is no keyframe %lld: the model has %d",
                     (long long)given.keyframe, keys);
+    TRY(stx_batch_update_parameters(batch, chosen, error));
     Job job = batch->job;
     bool at_qpos0 = given.keyframe == STX_NO_KEYFRAME;
     job.start = (ResetSource){

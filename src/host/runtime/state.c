@@ -4,17 +4,18 @@
  *     the number of contacts, the key and the cached values of each, and zeros
  *
  * Users store these rows, so any change to this layout needs a new version, and the old one must
- * still be read. Version 1 had two more words before the number of rows, which are skipped. */
+ * still be read. Versions 1 and 2 had no mocap_track, and version 1 had two more words before the
+ * number of rows, which are skipped. */
 #include <stdlib.h>
 
 #include "host/runtime/fields.h"
 #include "host/support/dense.h"
 
-enum { STATE_VERSION = 2 };                       /* version of the layout */
+enum { STATE_VERSION = 3 };                       /* version of the layout */
 enum { HEAD_WORDS = 3 };                          /* doubles in a Head */
 enum { CONTACT_WORDS = KEY_WORDS + CACHE_WORDS }; /* doubles for each cached contact */
 
-enum { DROPPED_WORDS = 2 }; /* words of version 1 that version 2 lacks */
+enum { DROPPED_WORDS = 2 }; /* words of version 1 that later versions lack */
 
 /* A HostState holds every field that belongs to a state, on the host and as doubles. A field that
  * the batch lacks is zero. */
@@ -117,7 +118,9 @@ static void transfer_world(Head head, const int *flags, const HostState *s, size
     double rows = (double)s->words[FIELD_row_impulse], *start = state;
     state = transfer_words(state, head.words, HEAD_WORDS, setting);
     for (int field = 0; field < FIELD_COUNT; field++)
-        if (flags[field] & FIELD_STATE)
+        if (field == FIELD_mocap_track && head.words[0] < STATE_VERSION)
+            dense_zero(row_of(s, FIELD_mocap_track, world), (ptrdiff_t)s->words[field]);
+        else if (flags[field] & FIELD_STATE)
             state = transfer_words(state, row_of(s, (Field)field, world), s->words[field], setting);
     state = transfer_words(start + (size_t)head.words[HEAD_WORDS - 1], &rows, 1, setting);
     if ((size_t)rows == s->words[FIELD_row_impulse])
@@ -167,9 +170,13 @@ static bool is_count(double value, size_t limit) {
 }
 
 /* Returns a state's number of contacts, or -1 if the state is invalid. */
-static double check_state(const double *state, Head head, size_t width) {
-    if (width > 0 && state[0] == 1)
-        head = (Head){{1, head.words[1], head.words[2] + DROPPED_WORDS}};
+static double check_state(const stx_batch *batch, const double *state, size_t width) {
+    Head head = head_of(batch);
+
+    if (width > 0 && (state[0] == 1 || state[0] == 2))
+        head = (Head){{state[0], head.words[1],
+                       head.words[2] + (state[0] == 1 ? DROPPED_WORDS : 0) -
+                           MOCAP_TRACK_WORDS * batch->model->nmocap}};
     size_t fixed = (size_t)head.words[HEAD_WORDS - 1];
     if (width < fixed + 2 || !is_count(state[fixed], width - fixed - 2))
         return -1;
@@ -185,11 +192,11 @@ static stx_status set_state(stx_batch *batch, const uint8_t *chosen, const doubl
     if (rows != 1 && rows != (size_t)batch_worlds(batch))
         return fail(error, STX_ERROR_MISMATCH, "there are %zu states for %d worlds", rows,
                     batch_worlds(batch));
-    Head head = head_of(batch);
     double max_contacts = 0;
     for (size_t row = 0; row < rows; row++) {
-        double contacts =
-            rows > 1 && chosen && !chosen[row] ? 0 : check_state(states + row * width, head, width);
+        double contacts = rows > 1 && chosen && !chosen[row]
+                              ? 0
+                              : check_state(batch, states + row * width, width);
         if (contacts < 0 || contacts > (double)batch->job.plan.count.max_contacts)
             return fail(error, STX_ERROR_MISMATCH,
                         "row %zu is not a state of this model, or is from a later version", row);

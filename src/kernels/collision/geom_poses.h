@@ -18,20 +18,23 @@ STX_INLINE void place_geom(const Pack *p, int index, const Pose *link) {
         pose[2] = rotate(link->rotation, local.rotation.x);
 }
 
+STX_INLINE void place_link_geoms(const Pack *p, int link) {
+    const Pose *pose = &p->frame[link].pose;
+    vec6 velocity = p->link_velocity[link];
+    vec3 center =
+        add_product(pose->position, pose->rotation, PARAM_VEC3(p, BoundParams, link, center));
+    real radius = PARAM(p, BoundParams, link, radius);
+    real motion_bound =
+        p->timestep * mad(norm(velocity.w), radius, norm(velocity_at(velocity, center)));
+    LinkBound bound = {center, motion_bound, radius + motion_bound};
+    p->bound[link] = bound;
+    for (int geom = p->plan->links[link].first_geom; geom != NONE; geom = p->plan->geoms[geom].next)
+        place_geom(p, geom, pose);
+}
+
 STX_STAGE void place_geoms(const Pack *p) {
     TEAM_FOR(link, p->plan->count.links) {
-        const Pose *pose = &p->frame[link].pose;
-        vec6 velocity = p->link_velocity[link];
-        vec3 center =
-            add_product(pose->position, pose->rotation, PARAM_VEC3(p, BoundParams, link, center));
-        real radius = PARAM(p, BoundParams, link, radius);
-        real motion_bound =
-            p->timestep * mad(norm(velocity.w), radius, norm(velocity_at(velocity, center)));
-        LinkBound bound = {center, motion_bound, radius + motion_bound};
-        p->bound[link] = bound;
-        for (int geom = p->plan->links[link].first_geom; geom != NONE;
-             geom = p->plan->geoms[geom].next)
-            place_geom(p, geom, pose);
+        place_link_geoms(p, link);
     }
     clear_strikes(p);
     if (TEAM_LEADER)

@@ -7,6 +7,7 @@
 #pragma once
 
 #include "kernels/constraints/anisotropy.h"
+#include "kernels/constraints/softness.h"
 #include "kernels/data/access.h"
 #include "kernels/geometry/manifold.h"
 #include "kernels/model/constants.h"
@@ -148,8 +149,23 @@ typedef struct GeomPairContext {
     PairEntry entry;
 } GeomPairContext;
 
+/* A soft contact's inverse weight is at least this, since its compliance must be positive. */
+#define MIN_CONTACT_WEIGHT 1e-10 /* 1/kg */
+
+STX_INLINE void soften_contact(const Pack *p, PairEntry entry, real separation,
+                               real normal_velocity, BodyConstraintData *data) {
+    SoftLaw law = soft_law(p, PARAM_WORDS(p, PairParams, entry.params, softness), rabs(separation));
+    real weight = PARAM(p, GeomParams, entry.pair->geom, invweight) +
+                  PARAM(p, GeomParams, entry.pair->other.geom, invweight);
+    real squared = square(data->friction);
+    weight *= sel(less(ZERO, PARAM(p, PairParams, entry.params, is_pyramidal)),
+                  squared * (ONE + squared), ONE);
+    data->position_bias = soft_bias(&law, separation, normal_velocity);
+    data->compliance = law.compliance * rmax(weight, splat(K(MIN_CONTACT_WEIGHT)));
+}
+
 /* Adds a manifold point as a contact, in the lanes where its relative `velocity` would bring it
- * within the speculative distance. */
+ * within the speculative distance. A soft contact exists only while it overlaps, as in MuJoCo. */
 STX_INLINE void add_moving_contact(const Pack *p, ConstraintSink *sink,
                                    const GeomPairContext *context, const ManifoldPoint *contact,
                                    vec3 second_point, vec3 velocity, real feature, mask found) {
@@ -164,6 +180,9 @@ STX_INLINE void add_moving_contact(const Pack *p, ConstraintSink *sink,
     real separation = contact->separation - PARAM(p, PairParams, params, margin);
     found &= less(mad(splat(p->timestep), rmin(normal_velocity, ZERO), separation),
                   context->speculative_distance);
+    bool soft = p->plan->has_softness && is_soft(PARAM_WORDS(p, PairParams, params, softness));
+    if (soft)
+        found &= less(separation, ZERO);
     if (!any_lane(found))
         return;
 
@@ -182,9 +201,11 @@ STX_INLINE void add_moving_contact(const Pack *p, ConstraintSink *sink,
         data.heading = friction_heading(data.normal, context->friction_dir1);
     }
     data.compliance = PARAM(p, PairParams, params, compliance);
-    data.restitution_velocity =
-        sel(less(normal_velocity, splat(K(-RESTITUTION_THRESHOLD))),
-            -normal_velocity * PARAM(p, PairParams, params, restitution), ZERO);
+    if (soft)
+        soften_contact(p, context->entry, separation, normal_velocity, &data);
+
+    data.restitution = PARAM(p, PairParams, params, restitution);
+    data.impact_impulse = ZERO;
     LaneKeys keys = {feature, context->other, context->entry.key};
     store_constraint(p, sink, frictionless ? CONTACT_FRICTIONLESS : CONTACT_FRICTIONAL, &data,
                      &keys, found);

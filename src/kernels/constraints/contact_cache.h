@@ -1,14 +1,11 @@
 /* The contact cache carries each contact's impulse to the next step as a warm start, together with
- * any restitution velocity that is due. The step that closes the separation cuts the impact speed,
- * so a contact records its restitution velocity when it first takes load, and applies it a step
- * later. */
+ * the progress of an impact. */
 #pragma once
 
 #include "kernels/constraints/mobility.h"
-#include "kernels/constraints/order.h"
+#include "kernels/constraints/restitution.h"
 
-/* A contact that is new, or was ignored as immobile, has this in place of a restitution velocity.
- */
+/* A contact that is new, or was ignored as immobile, has this in place of an impact's word. */
 #define NEVER_OPEN (-1)
 
 STX_INLINE bool is_key(const int32_t *words, ContactKey key) {
@@ -35,7 +32,7 @@ STX_INLINE int find_key(const int32_t *keys, int count, ContactKey key, int like
     return NONE;
 }
 
-/* Sets each impulse to its warm start, and adds the position bias or the restitution velocity to e.
+/* Sets each impulse to its warm start, and adds the position bias to e.
  * A rigid contact's recovery from an overlap is left to recovery.h, or to the position solve. */
 STX_STAGE void load_contact_cache(const Pack *p) {
     int likely[LANES] = {0};
@@ -55,19 +52,19 @@ STX_STAGE void load_contact_cache(const Pack *p) {
                 LANE(cached[word], lane) = stored[CACHE_WORDS * place + word];
         }
         c->impulse = load3(cached);
-        real restitution_velocity = cached[3], bias = c->data.position_bias;
-        bias = sel(less(ZERO, c->data.compliance), bias, rmax(bias, ZERO));
-        bias = sel(less(ZERO, restitution_velocity), rmin(bias, -restitution_velocity), bias);
-        if (!p->job->options.post_stabilizes) /* A bounce takes the place of recovery. */
-            c->data.position_bias =
-                sel(less(ZERO, restitution_velocity), ZERO, c->data.position_bias);
-        c->data.offset = add_scaled(c->data.offset, row_normal(c), bias);
-        c->data.restitution_velocity =
-            sel(less(ZERO, dot(c->impulse, c->impulse)), ZERO, c->data.restitution_velocity);
-        if (is_contact(c->kind) && !acts_on_node(p, c))
-            c->data.restitution_velocity =
-                sel(ignore_if_immobile(p, c, at_most(ZERO, restitution_velocity)),
-                    splat(NEVER_OPEN), c->data.restitution_velocity);
+        if (p->plan->has_restitution && is_contact(c->kind)) {
+            load_impact(c, cached[3]);
+            if (!p->job->options.post_stabilizes) /* A bounce takes the place of recovery. */
+                c->data.position_bias =
+                    sel(less(ZERO, c->data.impact_speed) & at_most(c->data.compliance, ZERO),
+                        rmax(c->data.position_bias, ZERO), c->data.position_bias);
+        }
+        c->data.offset = add_scaled(c->data.offset, row_normal(c), applied_bias(&c->data));
+        if (is_contact(c->kind) && !acts_on_node(p, c)) {
+            mask was_open = less(ZERO, rabs(cached[3] - K(NEVER_OPEN)));
+            c->data.impact_speed =
+                sel(ignore_if_immobile(p, c, was_open), splat(NEVER_OPEN), c->data.impact_speed);
+        }
     }
     team_sync();
 }
@@ -82,9 +79,11 @@ STX_STAGE void store_contact_cache(const Pack *p, mask healthy) {
     FOR_RANGE(position, own.positions) {
         const BodyConstraint *c = sorted_constraint(p, position);
         real cached[CACHE_WORDS];
-        store3(cached, add(c->impulse, zero3()));
-        cached[3] = sel(less(ZERO, dot(c->impulse, c->impulse)), c->data.restitution_velocity,
-                        rmin(c->data.restitution_velocity, ZERO));
+        vec3 impulse = c->impulse;
+        cached[3] = rmin(c->data.impact_speed, ZERO);
+        if (p->plan->has_restitution)
+            cached[3] = sel(less(ZERO, c->data.impact_speed), store_impact(c, &impulse), cached[3]);
+        store3(cached, add(impulse, zero3()));
         FOR_LANES(lane, c->lanes & lanes_of(healthy)) {
             ptrdiff_t place = count[lane]++;
             contacts[lane] += is_contact(c->kind);

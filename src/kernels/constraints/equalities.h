@@ -27,7 +27,31 @@ typedef struct BodyEqualityState {
     vec3 point[2];
     vec3 error, velocity, acceleration;
     vec3 position_bias; /* the part of e that corrects the error */
+    real compliance;    /* zero unless it is soft */
 } BodyEqualityState;
+
+/* The chord of a rotation changes with its angle at no less than this rate, even at half a turn. */
+#define MIN_CHORD_SLOPE 0.1
+
+/* Both parts of a soft weld have one impedance, from the whole of its error. MuJoCo measures the
+ * rotation by its chord. */
+STX_INLINE void soften_body_equality(const Pack *p, int equality, const FrameState *a,
+                                     const FrameState *b, BodyEqualityState *state) {
+    vec3 offset = frame_offset(a, b), rotation = frame_rotation_between(a, b);
+    real angle = norm(rotation);
+    SineCosine half = sine_cosine(angle * K(0.5));
+    bool is_point = p->plan->groups[equality].kind == EQ_POINT;
+    real chord = 2 * half.sine,
+         slope = is_point ? ONE : rmax(half.cosine, splat(K(MIN_CHORD_SLOPE)));
+    real depth = square_root(
+        add_dot(square(chord * PARAM(p, BodyEqualityParams, equality, lever)), offset, offset));
+    SoftLaw law = soft_law(p, PARAM_WORDS(p, BodyEqualityParams, equality, softness), depth);
+    vec3 error = is_point ? offset : mul(rotation, chord / rmax(angle * slope, splat(K(1e-20))));
+    state->position_bias = add_scaled(mul(error, law.by_error), state->velocity, law.by_velocity);
+    state->acceleration =
+        mul(state->acceleration, splat(2)); /* MuJoCo's rows act on accelerations. */
+    state->compliance = law.compliance / square(slope);
+}
 
 STX_NOINLINE BodyEqualityState body_equality_state(const Pack *p, int equality) {
     FrameState a = equality_frame(p, equality, 0), b = equality_frame(p, equality, 1);
@@ -46,6 +70,10 @@ STX_NOINLINE BodyEqualityState body_equality_state(const Pack *p, int equality) 
     }
     state.position_bias = equality_position_bias(
         p, state.error, K(is_point ? MAX_EQUALITY_SPEED : MAX_EQUALITY_ANGULAR_SPEED));
+    state.compliance = ZERO;
+    if (is_soft(PARAM_WORDS(p, BodyEqualityParams, equality, softness)))
+        soften_body_equality(p, equality, &a, &b, &state);
+
     return state;
 }
 
@@ -57,6 +85,7 @@ STX_INLINE BodyConstraintData body_equality_data(const Pack *p, int equality) {
     data.offset = add_scaled(add(state.velocity, state.position_bias), state.acceleration,
                              splat(p->timestep / 2));
     data.position_bias = -norm(state.position_bias);
+    data.compliance = state.compliance;
     return data;
 }
 

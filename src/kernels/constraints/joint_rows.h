@@ -4,6 +4,7 @@
 
 #include "kernels/constraints/body_constraints.h"
 #include "kernels/dynamics/joint_forces.h"
+#include "kernels/math/compensated.h"
 
 #define FOR_ROW_ENTRIES(entry, p, row)                                                             \
     for (int entry = (p)->plan->rows[row].first_entry; entry != NONE;                              \
@@ -62,10 +63,29 @@ STX_INLINE ActiveLimit active_limit(const Pack *p, int row, Coordinate c) {
     return limit;
 }
 
-STX_INLINE RowData limit_row(const Pack *p, bool in_metres, ActiveLimit limit) {
+#define ROW_SOFTNESS(p, row) PARAM_WORDS(p, RowParams, row, softness)
+
+/* A soft limit exists only while it is passed, as in MuJoCo. */
+STX_INLINE RowData soft_limit_row(const Pack *p, int row, ActiveLimit limit) {
+    SoftLaw law = soft_law(p, ROW_SOFTNESS(p, row), rabs(limit.separation));
+    mask is_passed = less(limit.separation, ZERO);
+    real offset = limit.normal_velocity + soft_bias(&law, limit.separation, limit.normal_velocity);
+    real bound = limit.sign * UNBOUNDED;
+
+    RowData data = {limit.sign * sel(is_passed, offset, splat(K(IGNORED_APPROACH))),
+                    sel(is_passed, law.compliance, ZERO), rmin(bound, ZERO), rmax(bound, ZERO),
+                    ZERO};
+    return data;
+}
+
+STX_INLINE RowData limit_row(const Pack *p, int row, bool in_metres, ActiveLimit limit) {
+    if (p->plan->has_softness && is_soft(ROW_SOFTNESS(p, row)))
+        return soft_limit_row(p, row, limit);
+
     real bias = position_bias(
         p, limit.separation, splat(K(BAUMGARTE) / p->timestep),
-        splat(K(in_metres ? MAX_DEPENETRATION_SPEED : MAX_DEPENETRATION_ANGULAR_SPEED)));
+        rmax(splat(K(in_metres ? MAX_DEPENETRATION_SPEED : MAX_DEPENETRATION_ANGULAR_SPEED)),
+             limit.separation * K(-1 / LIMIT_RETURN_TIME)));
     real bound = limit.sign * UNBOUNDED;
     RowData data = {limit.sign * (limit.normal_velocity + rmax(bias, ZERO)), ZERO,
                     rmin(bound, ZERO), rmax(bound, ZERO), rmin(bias, ZERO)};
@@ -98,7 +118,7 @@ STX_INLINE RowData single_joint_row(const Pack *p, int row) {
     vec3 axis = unit3(0);
     RowData data = p->plan->rows[row].kind == ROW_FRICTION
                        ? friction_row(p, p->qvel[dof], PARAM(p, DofParams, dof, friction))
-                       : limit_row(p, row_joint(p, row)->type == JOINT_SLIDE,
+                       : limit_row(p, row, row_joint(p, row)->type == JOINT_SLIDE,
                                    active_limit(p, row, joint_coordinate(p, row, &axis)));
     FOR_ROW_ENTRIES(entry, p, row) {
         p->coefficient[entry] = component(axis, p->plan->row_entries[entry].dof - dof);
@@ -119,12 +139,35 @@ STX_INLINE Coordinate displacement(const Pack *p, int index) {
     return c;
 }
 
+/* Returns the error of an equality between joints or fixed tendons. Endless joints have angles
+ * whose digits cancel in it, so its linear part is summed to twice the precision. */
+STX_INLINE real gear_error(const Pack *p, int row, real driver) {
+    real rest =
+        mad(mad(ROW_VALUE(p, row, 4), driver, ROW_VALUE(p, row, 3)), driver, ROW_VALUE(p, row, 2));
+    real sum = ZERO, low = -mad(rest, square(driver), ROW_VALUE(p, row, 0));
+    for (int side = 0; side < 2; side++) {
+        int index = p->plan->rows[row].transmission[side];
+        real factor = side ? -ROW_VALUE(p, row, 1) : ONE;
+        low = mad(-factor, PARAM(p, TransmissionParams, index, length0), low);
+        FOR_RANGE(moment, p->plan->transmissions[index].moment_entries) {
+            int qpos =
+                p->plan->joints[p->plan->dofs[p->plan->moment_entries[moment].dof].joint].qpos;
+            real gear = factor * moment_arm(p, moment);
+            low =
+                mad(gear, p->qpos_compensation[qpos] - PARAM(p, Qpos0Params, qpos, position), low);
+            add_exact_product(&sum, &low, gear, p->qpos[qpos]);
+        }
+    }
+    return sum + low;
+}
+
 /* A joint or tendon equality holds its first displacement at a quartic polynomial of the second. */
 typedef struct EqualityState {
     real error, speed;
     real half_acceleration; /* half the error's acceleration at constant joint speeds */
     real position_bias;     /* the part of e that corrects the error */
     real slope;             /* the quartic's derivative */
+    real compliance;        /* zero unless it is soft */
 } EqualityState;
 
 STX_NOINLINE EqualityState equality_state(const Pack *p, int row) {
@@ -140,11 +183,22 @@ STX_NOINLINE EqualityState equality_state(const Pack *p, int row) {
         value = mad(value, driver.length, ROW_VALUE(p, row, power));
     }
     real error = follower.length - value;
-    EqualityState state = {error, mad(-slope, driver.speed, follower.speed),
+    if (p->plan->transmissions[transmission[0]].moments == NONE && transmission[1] != NONE &&
+        p->plan->transmissions[transmission[1]].moments == NONE)
+        error = gear_error(p, row, driver.length);
+
+    EqualityState state = {error,
+                           mad(-slope, driver.speed, follower.speed),
                            -half_curvature * square(driver.speed),
                            clamp(error * (K(EQUALITY_BAUMGARTE) / p->timestep),
                                  splat(K(-MAX_EQUALITY_SPEED)), splat(K(MAX_EQUALITY_SPEED))),
-                           slope};
+                           slope,
+                           ZERO};
+    if (is_soft(ROW_SOFTNESS(p, row))) {
+        SoftLaw law = soft_law(p, ROW_SOFTNESS(p, row), rabs(error));
+        state.position_bias = soft_bias(&law, error, state.speed);
+        state.compliance = law.compliance;
+    }
     return state;
 }
 
@@ -166,7 +220,8 @@ STX_NOINLINE void transmission_row(Pack pack, int index) {
     if (row->kind == ROW_EQUALITY) {
         EqualityState state = equality_state(p, index);
         RowData data = {state.speed + p->timestep * state.half_acceleration + state.position_bias,
-                        ZERO, splat(-UNBOUNDED), splat(UNBOUNDED), -rabs(state.position_bias)};
+                        state.compliance, splat(-UNBOUNDED), splat(UNBOUNDED),
+                        sel(less(ZERO, state.compliance), ZERO, -rabs(state.position_bias))};
         p->row[index] = data;
         slope = state.slope;
     } else if (row->kind == ROW_SERVO) {
@@ -179,7 +234,7 @@ STX_NOINLINE void transmission_row(Pack pack, int index) {
         bool in_metres = p->plan->transmissions[row->transmission[0]].kind == TRANSMISSION_PATH;
         p->row[index] = row->kind == ROW_FRICTION
                             ? friction_row(p, c.speed, ROW_VALUE(p, index, 0))
-                            : limit_row(p, in_metres, active_limit(p, index, c));
+                            : limit_row(p, index, in_metres, active_limit(p, index, c));
     }
     set_coefficients(p, index, slope);
 }

@@ -38,9 +38,6 @@ STX_INLINE real normal_mobility(const Pack *p, const BodyConstraint *c) {
     return square_root(squared);
 }
 
-/* A contact is ignored by letting it approach at this speed. */
-#define IGNORED_APPROACH 1e3 /* m/s */
-
 /* Ignores a rigid contact in the lanes where it touches and is immobile, and returns those. A
  * contact that `was_open` has been closed by the joints, however shallow its slope. */
 STX_INLINE mask ignore_if_immobile(const Pack *p, BodyConstraint *c, mask was_open) {

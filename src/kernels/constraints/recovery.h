@@ -109,7 +109,9 @@ STX_INLINE real gear_ratio(const Pack *p, int row) {
     return ONE / rmax(smallest, splat(K(1 / MAX_GEAR_RATIO)));
 }
 
-STX_INLINE void soften_equality(const Pack *p, BodyConstraint *c) {
+STX_INLINE void recover_equality(const Pack *p, BodyConstraint *c) {
+    if (any_lane(less(ZERO, c->data.compliance)))
+        return;
     scalar lever = K(is_angular(c->kind) ? TYPICAL_LEVER : 1);
     real recovery = -c->data.position_bias, speed = rmax(norm(c->data.offset) - recovery, ZERO);
     real limit = lever * recovery_impulse(p, c->link[0], lever * speed, false);
@@ -171,7 +173,7 @@ STX_STAGE void add_recovery(const Pack *p) {
         if (!acts_on_node(p, c) && is_contact(c->kind))
             recover_contact(p, c);
         else if (!acts_on_node(p, c) && is_equality(c->kind))
-            soften_equality(p, c);
+            recover_equality(p, c);
         else if (is_contact(c->kind))
             data->offset = add_scaled(
                 data->offset, row_normal(c),

@@ -39,7 +39,11 @@ typedef struct BodyConstraintData {
     };
     real heading; /* the first tangent; see constraints/anisotropy.h */
     real compliance;
-    real restitution_velocity; /* the next step's separating speed, if this step is the impact */
+    union {
+        real restitution;  /* the coefficient, until the warm start is loaded */
+        real impact_speed; /* then V of constraints/restitution.h, or 0 outside an impact */
+    };
+    real impact_impulse; /* its L */
 } BodyConstraintData;
 
 /* On a GPU, neighbouring threads of a large world read constraints that lie far apart. Alignment
@@ -151,6 +155,13 @@ typedef struct SideCounts {
 
 } SideCounts;
 
+/* A MidpointWork is a dof's part of the iteration of pipeline/velocity_products.h. */
+typedef struct MidpointWork {
+    real solved, change; /* the solver's dv, and the iterate */
+    real explicit_part;  /* the part of the solver's dv that the velocity products caused */
+    real residual;       /* that of the last iteration */
+} MidpointWork;
+
 /* These index the counters of load_balance.h. The first three belong to the whole block, and are
  * kept in its first world. */
 enum { WORK_TOTAL, WORK_FRONT, WORK_BACK, WORK_OWN, WORK_COUNTS };
@@ -195,6 +206,7 @@ enum { WORK_TOTAL, WORK_FRONT, WORK_BACK, WORK_OWN, WORK_COUNTS };
     X(real, row_work, n->rows)                                                                     \
     X(RowEntryWork, entry_work, n->row_entries)                                                    \
     X(real, probe, pivot_dofs)                                                                     \
+    X(MidpointWork, midpoint, n->jointed_dofs ? n->dofs : 0)                                       \
     X(SideCounts, side_counts, n->links)                                                           \
     X(TreeWork, tree, n->trees)
 

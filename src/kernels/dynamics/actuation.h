@@ -44,14 +44,38 @@ STX_INLINE LinearizedForce linearize_actuator(const Pack *p, int index, Coordina
     return actuation;
 }
 
+/* Returns the part of a stiffness that an explicit step cannot bear. */
+STX_INLINE real implicit_stiffness(const Pack *p, real stiffness, real inertia) {
+    return rmax(stiffness -
+                    K(EXPLICIT_SPRING_LIMIT) / (p->timestep * p->timestep) * rmax(inertia, ZERO),
+                ZERO);
+}
+
+/* Returns a lower bound on the inertia that a transmission meets. */
+STX_INLINE real transmission_inertia(const Pack *p, int index) {
+    real sum = splat(K(1e-15));
+    FOR_RANGE(entry, p->plan->transmissions[index].moment_entries) {
+        sum = mad(rabs(moment_arm(p, entry)),
+                  square_root(PARAM(p, DofWeight, p->plan->moment_entries[entry].dof, invweight)),
+                  sum);
+    }
+    return ONE / square(sum);
+}
+
 STX_INLINE LinearizedForce linearize_tendon(const Pack *p, int index, Coordinate c) {
     real deflection =
         c.length - clamp(c.length, PARAM(p, TransmissionParams, index, spring_length_low),
                          PARAM(p, TransmissionParams, index, spring_length_high));
     real damping = PARAM(p, TransmissionParams, index, damping);
-    LinearizedForce actuation = {
-        -mad(PARAM(p, TransmissionParams, index, stiffness), deflection, damping * c.speed), ZERO,
-        damping, splat(-UNBOUNDED), splat(UNBOUNDED)};
+    real stiffness = PARAM(p, TransmissionParams, index, stiffness), implicit = ZERO;
+    mask is_slack = less(PARAM(p, TransmissionParams, index, spring_length_low), c.length) &
+                    less(c.length, PARAM(p, TransmissionParams, index, spring_length_high));
+    if (!p->at_qpos0 && any_lane(less(ZERO, stiffness)))
+        implicit =
+            sel(is_slack, ZERO, implicit_stiffness(p, stiffness, transmission_inertia(p, index)));
+    LinearizedForce actuation = {-mad(stiffness, deflection, damping * c.speed), implicit * c.speed,
+                                 mad(splat(p->timestep), implicit, damping), splat(-UNBOUNDED),
+                                 splat(UNBOUNDED)};
     return actuation;
 }
 

@@ -3,13 +3,14 @@
 
 #include "kernels/data/validation.h"
 #include "kernels/dynamics/actuation.h"
+#include "kernels/math/compensated.h"
 
-/* Adds to a position by Knuth's two-sum, so that position + compensation holds about twice the
- * digits of either. Without it, single precision loses every speed under 2 mm/s at 100 m from the
- * origin, and a joint that rounding holds still passes its speed on to whatever it carries. */
+/* Adds to a position by compensated summation, so that position + compensation holds about twice
+ * the digits of either. Without it, single precision loses every speed under 2 mm/s at 100 m from
+ * the origin, and a joint that rounding holds still passes its speed on to whatever it carries. */
 STX_INLINE void add_compensated(real *position, real *compensation, real travel, mask healthy) {
-    real step = travel + *compensation, sum = *position + step, taken = sum - *position;
-    *compensation = sel(healthy, (*position - (sum - taken)) + (step - taken), *compensation);
+    real step = travel + *compensation, sum = *position + step;
+    *compensation = sel(healthy, sum_error(*position, step, sum), *compensation);
     *position = sel(healthy, sum, *position);
 }
 

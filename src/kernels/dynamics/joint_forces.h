@@ -60,9 +60,16 @@ STX_INLINE void apply_drive(const Pack *p, int dof, const Drive *drive) {
     }
 }
 
+/* A rod's springs are wholly implicit, and so are all under the midpoint rule. The inverse weights
+ * are measured that way too, so a dof's own inertia is what remains of its weight. */
 STX_INLINE void make_spring_implicit(const Pack *p, int dof) {
-    real implicit_damping =
-        (end_weight(p->job) * p->timestep * p->timestep) * PARAM(p, SpringParams, dof, stiffness);
+    scalar squared = p->timestep * p->timestep;
+    real stiffness = rmax(PARAM(p, SpringParams, dof, stiffness), ZERO);
+    if (!p->at_qpos0 && !p->plan->dofs[dof].is_strain && !p->job->options.midpoint)
+        stiffness = implicit_stiffness(
+            p, stiffness, ONE / PARAM(p, DofWeight, dof, invweight) - squared * stiffness);
+    real implicit_damping = (end_weight(p->job) * squared) * stiffness;
+
     p->impulse[dof] = mad(-implicit_damping, p->qvel[dof], p->impulse[dof]);
     p->diagonal[dof] += implicit_damping;
 }
@@ -77,7 +84,7 @@ STX_STAGE void joint_forces(const Pack *p) {
             mad(splat(p->timestep), PARAM(p, DofParams, dof, damping),
                 PARAM(p, DofParams, dof, armature) + PARAM(p, SpringParams, dof, min_inertia));
         const Dof *dof_info = &p->plan->dofs[dof];
-        if (dof_info->has_spring && (dof_info->is_strain || p->job->options.midpoint))
+        if (dof_info->has_spring)
             make_spring_implicit(p, dof);
         FOR_RANGE(drive, dof_info->drives) {
             apply_drive(p, dof, &p->plan->drives[drive]);

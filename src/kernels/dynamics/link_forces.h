@@ -14,6 +14,8 @@ STX_INLINE vec6 inertial_wrench(const FrameState *frame, real mass, sym3 central
                         mul(frame_acceleration(frame), mass));
 }
 
+enum { GYROSCOPIC_ITERATIONS = 16 };
+
 /* Returns the change from the explicit gyroscopic torque, which pumps energy into a tumbling body,
  * to the torque at the step's midpoint. The body must be alone on a free joint. Its angular
  * velocity m at the midpoint solves
@@ -21,19 +23,24 @@ STX_INLINE vec6 inertial_wrench(const FrameState *frame, real mass, sym3 central
  *     I (m - w) = (h / 2) L x m,    L = I m
  *
  * Each iteration holds the last L fixed. The equation is then linear in m, and conserves energy at
- * any speed. */
+ * any speed. The angular momentum is conserved once it has converged. */
 STX_INLINE vec3 midpoint_gyroscopic_change(const Pack *p, sym3 central_inertia, vec3 omega) {
     real trace = sym3_trace(central_inertia);
     mat3 unit_inertia = sym3_full(sym3_scale(central_inertia, ONE / trace));
     vec3 momentum = rotate(unit_inertia, omega), mid_omega = omega, mid_momentum = momentum;
+    mask live = all_lanes();
     ROLLED
-    for (int iteration = 0; iteration < 3; iteration++) {
-        mid_momentum = rotate(unit_inertia, mid_omega);
+    for (int iteration = 0; iteration < GYROSCOPIC_ITERATIONS; iteration++) {
+        vec3 last = mid_omega;
+        mid_momentum = sel3(live, rotate(unit_inertia, mid_omega), mid_momentum);
         vec3 t = mul(mid_momentum, splat(p->timestep / 2));
         mid_omega = solve3(m3(add(unit_inertia.x, v3(ZERO, -t.z, t.y)),
                               add(unit_inertia.y, v3(t.z, ZERO, -t.x)),
                               add(unit_inertia.z, v3(-t.y, t.x, ZERO))),
                            momentum);
+        live &= less(K(4 * EPSILON) * max_abs3(omega), max_abs3(sub(mid_omega, last)));
+        if (!any_lane(live))
+            break;
     }
     vec3 change = mul(sub(cross(mid_omega, mid_momentum), cross(omega, momentum)), trace);
     /* The result is not finite for a point mass with armature, which has no inertia of its own. */

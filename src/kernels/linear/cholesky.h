@@ -52,18 +52,23 @@ STX_INLINE void substitute_forward(const RowSystem *s, int start, int order, rea
     }
 }
 
+/* Sets x = L^-T x, likewise. */
+STX_INLINE void substitute_backward(const RowSystem *s, int order, real *x) {
+    for (int i = order - 1; i >= 0; i--) {
+        const real *row = matrix_row(s, i);
+        real value = x[i] *= s->scratch.pivots[i];
+        ROLLED
+        for (int k = s->scratch.row_starts[i]; k < i; k++)
+            x[k] = mad(-row[k], value, x[k]);
+    }
+}
+
 /* Sets x = (L L^T)^-1 x. */
 STX_NOINLINE void solve_dense(const RowSystem *s, int order, real *x) {
     team_sync();
     if (TEAM_LEADER) {
         substitute_forward(s, 0, order, x);
-        for (int i = order - 1; i >= 0; i--) {
-            const real *row = matrix_row(s, i);
-            real value = x[i] *= s->scratch.pivots[i];
-            ROLLED
-            for (int k = s->scratch.row_starts[i]; k < i; k++)
-                x[k] = mad(-row[k], value, x[k]);
-        }
+        substitute_backward(s, order, x);
     }
     team_sync();
 }

@@ -56,6 +56,9 @@ STX_INLINE mat3 stress_impulse(const Pack *p, int tet, const Stress *stress) {
     return compose(m3(mul(u.x, s.x), mul(u.y, s.y), mul(u.z, s.z)), transpose(stress->f.v));
 }
 
+/* The rows' own stiffness covers all but this share of the diagonal of the geometric stiffness. */
+#define TWIST_SHARE 0.25
+
 STX_INLINE void set_modes(const Pack *p, int tet, const Stress *stress, ElementWork *work) {
     real mu = PARAM(p, TetParams, tet, mu), size = PARAM(p, TetParams, tet, size);
     Eigen stretch = symmetric_eigen(stress->stretch);
@@ -69,8 +72,8 @@ STX_INLINE void set_modes(const Pack *p, int tet, const Stress *stress, ElementW
             size * square_root(K(0.5) * rmax(component(stress->shear, k) / mu, K(MIN_CURVATURE))));
     }
     vec3 twist = stress->twist;
-    work->twist = rmax(rmax(rmax(twist.x, twist.y), twist.z), ZERO) * end_weight(p->job) *
-                  square(p->timestep) * PARAM(p, TetParams, tet, volume);
+    work->twist = K(TWIST_SHARE) * rmax(rmax(rmax(twist.x, twist.y), twist.z), ZERO) *
+                  end_weight(p->job) * square(p->timestep) * PARAM(p, TetParams, tet, volume);
 }
 
 /* Returns the element's impulses as a tensor, which does not depend on the principal frames. */
@@ -141,4 +144,38 @@ STX_INLINE real twisting_stiffness(const Pack *p, int dof) {
         sum = mad(p->large.tet_work[corner->tet].element.twist, dot(n, n), sum);
     }
     return sum;
+}
+
+/* The twisting stiffness ties smooth modes to the iterate. From the last step's dv, their
+ * acceleration would lag the force, and a stressed body would swing ever wider. A node therefore
+ * keeps only its own mass's share of that dv, about the mean of a body that is not pinned. */
+STX_NOINLINE void limit_warm_start(const Pack *p) {
+    TEAM_FOR(flex, p->plan->count.flexes) {
+        Range nodes = p->plan->flexes[flex].nodes;
+        vec3 momentum = zero3();
+        real mass = ZERO;
+        bool is_pinned = false;
+        for (int side = 0; side < 2 * p->plan->count.body_equalities; side++) {
+            int link = p->plan->groups[side / 2].link[side % 2];
+            int node = link == NONE ? NONE : p->plan->links[link].node;
+            is_pinned |= node >= nodes.first && node < nodes.end;
+        }
+        FOR_RANGE(index, nodes) {
+            const SoftNode *node = &p->plan->soft_nodes[index];
+            is_pinned |= node->link == NONE;
+            real own = node->link == NONE ? ZERO : p->inertia[node->link].mass;
+            momentum = add_scaled(momentum, node_vector(p, index, p->dv), own);
+            mass += own;
+        }
+        vec3 mean = is_pinned ? zero3() : mul(momentum, ONE / mass);
+        FOR_RANGE(index, nodes) {
+            const SoftNode *node = &p->plan->soft_nodes[index];
+            if (node->link == NONE)
+                continue;
+            real own = p->inertia[node->link].mass, *dv = p->dv + node->dof;
+            store3(dv, add_scaled(mean, sub(load3(dv), mean),
+                                  own / (own + twisting_stiffness(p, node->dof))));
+        }
+    }
+    team_sync();
 }

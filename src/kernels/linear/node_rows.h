@@ -52,6 +52,10 @@ STX_INLINE void linearize_elements(const RowSystem *s, const real *dv) {
     (void)s, (void)dv;
 }
 
+STX_INLINE void limit_warm_start(const Pack *p) {
+    (void)p;
+}
+
 STX_INLINE real twisting_stiffness(const Pack *p, int dof) {
     (void)p, (void)dof;
     return ZERO;

@@ -48,6 +48,17 @@ enum { COLLISION_PASSES = 16 };
  * launch a body. */
 #define MAX_DEPENETRATION_SPEED 0.1 /* m/s */
 
+/* A contact or a limit is ignored by letting it approach at this speed. */
+#define IGNORED_APPROACH 1e3 /* m/s or rad/s */
+
+/* A joint that is far outside its range returns faster, with this time constant. Its speed is then
+ * the highest that it reaches in MuJoCo, which is the error over e times 0.02 s. */
+#define LIMIT_RETURN_TIME 0.054 /* s */
+
+/* A spring is explicit, and so undamped, up to this h^2 k over its inertia. The rest of its
+ * stiffness is implicit. */
+#define EXPLICIT_SPRING_LIMIT 0.5
+
 /* Angular limits depenetrate no faster than this. */
 #define MAX_DEPENETRATION_ANGULAR_SPEED 1.0 /* rad/s */
 

@@ -18,7 +18,7 @@ enum {
     FIELD_PARAMETER = 64,      /* The array is NULL unless it was named at creation. */
     FIELD_KEYFRAME = 128,      /* A reset copies the array from a keyframe, in table order. */
     FIELD_CLEARED = 256,       /* A reset sets the array to zero. */
-    FIELD_POSE = 512,          /* TASK_POSES writes the array. */
+    FIELD_POSE = 512,          /* TASK_POSES and a job's last step write the array. */
     FIELD_CONTACT_LIST = 1024, /* Sensing writes an entry for each contact. */
     FIELD_INPUT = FIELD_PUBLIC | FIELD_WRITABLE | FIELD_STATE | FIELD_ASSEMBLED,
     FIELD_EXTRA = FIELD_PUBLIC | FIELD_ON_REQUEST
@@ -37,8 +37,11 @@ typedef enum Total {
 /* The contact cache holds the warm start of each contact. */
 enum {
     KEY_WORDS = 3,   /* the key: pair, other geom and feature id */
-    CACHE_WORDS = 4, /* the value: impulse and restitution velocity */
+    CACHE_WORDS = 4, /* the value: impulse, and the progress of an impact */
 };
+
+/* Each mocap body has this many words of mocap_track; see dynamics/mocap.h. */
+enum { MOCAP_TRACK_WORDS = 16 };
 
 /* This table lists every array of a batch but its parameters. The columns are the name, the type,
  * the flags, and the two dimensions of one world's row (0 for no such axis), in terms of the plan's
@@ -48,7 +51,8 @@ enum {
  *   qpos_compensation   The rounding error of qpos, from compensated summation.
  *   compensated_qpos    The qpos that this error belongs to.
  *   dv, row_impulse     The last change of velocity and joint row impulses, for the warm start.
- *   cached_contacts     The number of contacts in contact_key and contact_cache.
+ *   mocap_track         Where the geoms of each mocap body are on their way to its pose.
+ *   cached_contacts      The number of contacts in contact_key and contact_cache.
  *   parameter_status    The status that a reset gives the world, which its parameters decide.
  *   steps_left          The steps that the world has still to take.
  *   totals              The statistics of Total. */
@@ -66,6 +70,8 @@ enum {
     X(qpos_compensation, FIELD_SCALAR, FIELD_STATE | FIELD_ASSEMBLED | FIELD_CLEARED, n->qpos, 1)  \
     X(compensated_qpos, FIELD_SCALAR, FIELD_STATE | FIELD_ASSEMBLED, n->qpos, 1)                   \
     X(dv, FIELD_SCALAR, FIELD_STATE | FIELD_CLEARED, n->dofs, 1)                                   \
+    X(mocap_track, FIELD_SCALAR, FIELD_STATE | FIELD_ASSEMBLED | FIELD_CLEARED, n->mocaps,         \
+      MOCAP_TRACK_WORDS)                                                                           \
     X(residual, FIELD_SCALAR, FIELD_PUBLIC | FIELD_CLEARED, 1, 0)                                  \
     X(iterations, FIELD_INT, FIELD_PUBLIC | FIELD_CLEARED, 1, 0)                                   \
     X(missed_steps, FIELD_INT, FIELD_PUBLIC | FIELD_CLEARED, 1, 0)                                 \
@@ -87,6 +93,7 @@ enum {
     X(contact_normal, FIELD_SCALAR, FIELD_EXTRA | FIELD_CONTACT_LIST, job->listed_contacts, 3)     \
     X(contact_force, FIELD_SCALAR, FIELD_EXTRA | FIELD_CONTACT_LIST, job->listed_contacts, 3)      \
     X(contact_torque, FIELD_SCALAR, FIELD_EXTRA | FIELD_CONTACT_LIST, job->listed_contacts, 3)     \
+    X(applied_params, FIELD_SCALAR, FIELD_PUBLIC, job->varied_words, 1)                            \
     X(row_impulse, FIELD_SCALAR, FIELD_CLEARED, n->rows, 1)                                        \
     X(cached_contacts, FIELD_INT, FIELD_CLEARED, 1, 0)                                             \
     X(contact_key, FIELD_INT, FIELD_PER_CONTACT, job->capacity, KEY_WORDS)                         \

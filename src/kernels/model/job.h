@@ -102,6 +102,7 @@ typedef struct DynamicsQuery {
     HeldFrame frame[MAX_HELD_FRAMES];
     int frames, rows;
     int iterations;
+    int removes_damping; /* whether frames that are not redundant go without it */
     double damping;
     const void *targets;
     void *qacc, *forces, *inertia, *inverse_inertia, *residual;
@@ -137,6 +138,7 @@ typedef struct Job {
     int steps;
     int senses;          /* whether to fill the sensors after the last step */
     int capacity;        /* the contacts that one pack has room for */
+    int varied_words;    /* the numbers in a world's varied parameters */
     int listed_contacts; /* the contacts that each world's contact list has room for */
     SolverOptions options;
     int exact_residual;    /* whether to report the exact residual rather than an estimate */

@@ -51,19 +51,32 @@ typedef struct ActuatorParams {
     real act_low, act_high, act_gain, act_decay;
 } ActuatorParams;
 
+/* See constraints/softness.h. A rigid constraint has zeros. */
+typedef struct SoftnessParams {
+    real weight; /* its inverse weight; a contact's is a factor on those of its geoms */
+    real stiffness, damping;
+    real first_impedance, last_impedance, width, midpoint, power;
+    real implicit; /* 1 for the implicit form, and otherwise 0 */
+} SoftnessParams;
+
 /* A row's values are a limit's two ends, the bound of a tendon's friction, or the coefficients of
  * an equality's polynomial. */
 typedef struct RowParams {
     real value[5];
+    SoftnessParams softness;
+
 } RowParams;
 
 typedef struct BodyEqualityParams {
     Pose first, second; /* the two constrained frames, each in its link's frame */
+    real lever;         /* m; converts a weld's angle for its softness, and is 0 for a connect */
+    SoftnessParams softness;
 } BodyEqualityParams;
 
 typedef struct GeomParams {
-    Pose pose;   /* in the link's frame */
-    real margin; /* half the largest margin of the geom's pairs */
+    Pose pose;      /* in the link's frame */
+    real margin;    /* half the largest margin of the geom's pairs */
+    real invweight; /* of its body, for soft contacts */
 } GeomParams;
 
 typedef struct BvhNodeParams {
@@ -74,6 +87,8 @@ typedef struct PairParams {
     real restitution, margin, compliance;
     real depenetration_rate;  /* 1/s; the separating speed per unit of penetration */
     real depenetration_speed; /* m/s; the limit on that speed */
+    real is_pyramidal; /* 1 if friction scales the softness, as MuJoCo's pyramidal cone does */
+    SoftnessParams softness;
 } PairParams;
 
 typedef struct RestParams {

@@ -188,9 +188,12 @@ typedef struct Counts {
 
 typedef struct Plan {
     Counts count;
-    double timestep;      /* s */
-    double finest_radius; /* m; the proxy radius of the broad phase's finest grid */
-    int has_torsion;      /* whether any pair may have torsional friction */
+    double timestep;       /* s */
+    double finest_radius;  /* m; the proxy radius of the broad phase's finest grid */
+    int has_torsion;       /* whether any pair may have torsional friction */
+    int has_restitution;   /* whether any pair has */
+    int has_softness;      /* whether any constraint has SoftnessParams */
+    int asks_for_accuracy; /* whether velocity products are always taken at the midpoint */
     int has_gravity, has_damping, has_gravcomp, has_anisotropy, has_neo_hookean, filters_parents;
 #define X(type, name) type *name;
     PLAN_TABLES(X)

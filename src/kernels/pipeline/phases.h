@@ -12,9 +12,26 @@
 #include "kernels/dynamics/integrate.h"
 #include "kernels/dynamics/kinematics.h"
 #include "kernels/dynamics/link_forces.h"
+#include "kernels/dynamics/mocap.h"
+#include "kernels/pipeline/velocity_products.h"
+
 #include "kernels/pipeline/depenetration.h"
 #include "kernels/pipeline/handoff.h"
+#include "kernels/sensors/poses.h"
 #include "kernels/sensors/sensors.h"
+
+/* Moves the mocap geoms onto their tracks, once the equalities have seen the targets. */
+STX_NOINLINE void place_mocap_geoms(Pack pack) {
+    const Pack *p = &pack;
+    team_sync();
+    TEAM_FOR(link, p->plan->count.links) {
+        if (p->plan->links[link].mocap == NONE || p->plan->links[link].first_geom == NONE)
+            continue;
+        follow_mocap_track(p, link);
+        place_link_geoms(p, link);
+    }
+    team_sync();
+}
 
 /* Assembles A, b, the joint rows and the equalities: the whole rigid problem but its contacts. */
 STX_INLINE void assemble_mechanisms(const Pack *p, mask healthy) {
@@ -32,6 +49,8 @@ STX_INLINE void assemble_mechanisms(const Pack *p, mask healthy) {
         double_masses(*p);
     if (p->plan->count.body_equalities)
         add_body_equalities(*p, healthy);
+    if (p->plan->count.mocaps && p->job->task != TASK_SENSE)
+        place_mocap_geoms(*p);
 }
 
 /* Handles a world with more constraints than slots. Returns false if the pack has to wait for more
@@ -75,8 +94,8 @@ STX_INLINE void prepare_solve(const Pack *p) {
         add_geometric_stiffness(*p);
 }
 
-/* Reads the sensors if this is the job's last step, and then advances the state if the task does.
- * Returns the lanes that are still healthy. */
+/* Reads the sensors and poses if this is the job's last step, and then advances the state if the
+ * task does. Returns the lanes that are still healthy. */
 STX_INLINE mask finish_step(const Pack *p, const SolverResult *result, mask healthy, bool is_last) {
     if (has_position_solve(p->job))
         restore_velocity_solution(*p);
@@ -84,7 +103,14 @@ STX_INLINE mask finish_step(const Pack *p, const SolverResult *result, mask heal
         sense(*p, healthy);
     if (!task_advances(p->job->task))
         return healthy;
+    if (is_last && has_poses(p))
+        write_step_poses(*p, healthy);
+    if (p->plan->count.jointed_dofs)
+        correct_velocity_products(p, healthy);
     healthy = integrate(p, healthy);
+    if (p->plan->count.mocaps)
+        advance_mocap_tracks(*p, healthy);
+
     if (p->job->options.midpoint)
         finish_midpoint_velocity(*p, healthy);
     if (p->job->options.post_stabilizes)

@@ -12,6 +12,7 @@
 #include "kernels/data/state.h"
 #include "kernels/dynamics/link_forces.h"
 #include "kernels/linear/build_rows.h"
+#include "kernels/linear/gram_schmidt.h"
 #include "kernels/linear/schur.h"
 
 /* Computes the forces at this instant, with no implicit terms. */
@@ -114,13 +115,35 @@ STX_INLINE real factor_entry(const RowSystem *s, int i, int k) {
     return k == i ? ONE / s->scratch.pivots[i] : matrix_row(s, i)[k];
 }
 
-STX_INLINE void write_inverse_inertia(const RowSystem *s, int order, LaneSet lanes) {
+/* The damping shows in a pivot that is less than this many times as large. */
+#define VISIBLE_DAMPING 2000
+
+/* Takes the damping off the frames' rows where it would show, unless they are redundant. Returns
+ * the damping that they are left with. */
+STX_INLINE real remove_damping(const RowSystem *s, int order) {
+    const DynamicsQuery *query = &s->pack.job->dynamics;
+    real given = splat((scalar)query->damping);
+    TrailingRows rows = {s->count - query->rows / 3, order - query->rows, order,
+                         (scalar)query->damping, ZERO};
+    mask shows = no_lanes();
+    for (int i = 0; TEAM_LEADER && query->removes_damping && i < query->rows; i++)
+        shows |= less(ONE, square(s->scratch.pivots[rows.first_row + i]) * K(VISIBLE_DAMPING) *
+                               given * s->scratch.blocks[rows.first_block + i / 3].g);
+    mask is_redundant = any_lane(shows) ? refactor_trailing_rows(s, &rows, shows) : no_lanes();
+    rows.damping = given;
+    if (any_lane(is_redundant))
+        refactor_trailing_rows(s, &rows, is_redundant);
+    team_sync();
+    return given - system_max(s, sel(and_not(shows, is_redundant), given, ZERO));
+}
+
+STX_INLINE void write_inverse_inertia(const RowSystem *s, int order, real damping, LaneSet lanes) {
     const DynamicsQuery *query = &s->pack.job->dynamics;
     int m = query->rows, first = order - m;
     TEAM_FOR(i, m) {
         const RowBlock *b = &s->scratch.blocks[s->count - m / 3 + i / 3];
         for (int j = 0; j <= i; j++) {
-            real sum = i == j ? (scalar)-query->damping * b->g : ZERO;
+            real sum = i == j ? -damping * b->g : ZERO;
             for (int k = first; k <= first + j; k++)
                 sum = mad(factor_entry(s, first + i, k), factor_entry(s, first + j, k), sum);
             put_result(&s->pack, query->inverse_inertia, m * m, i * m + j, sum, lanes);
@@ -190,10 +213,11 @@ STX_NOINLINE void constrained_dynamics(Pack pack, LaneSet lanes) {
     mass_scale(&s);
     int order = form_schur_matrix(&s, (scalar)query->damping);
     factor_dense(&s, order);
+    real damping = remove_damping(&s, order);
     if (query->qacc || query->forces || query->residual)
         write_motion(&s, order, lanes);
     if (query->inverse_inertia)
-        write_inverse_inertia(&s, order, lanes);
+        write_inverse_inertia(&s, order, damping, lanes);
     if (query->inertia)
         write_inertia(&s, order, lanes);
 }

@@ -148,10 +148,14 @@ STX_NOINLINE void update_parameters(Pack pack, LaneSet lanes) {
         valid = weigh_trees(p, lanes);
     }
     ROLLED
-    for (int field = 0; field < PARAMETER_COUNT; field++) {
-        TEAM_FOR(word, p->job->fields[field] ? p->job->row_words[field] : 0) {
+    for (int field = 0, first = 0; field < PARAMETER_COUNT; field++) {
+        int words = p->job->fields[field] ? p->job->row_words[field] : 0;
+        TEAM_FOR(word, words) {
+            real value = field_word(p, (Field)field, word);
+            put_entry(p, FIELD_applied_params, first + word, &value, 1, lanes);
             valid &= parameter_is_valid(p, (Parameter)field, word);
         }
+        first += words;
     }
     LaneSet valid_lanes =
         lanes_of(flag_invalid(p, lanes_mask(lanes), valid, STX_WORLD_BAD_PARAMETER));

@@ -5,8 +5,8 @@
 #include "kernels/queries/constrained_dynamics.h"
 #include "kernels/queries/derive.h"
 #include "kernels/queries/jacobian.h"
-#include "kernels/queries/poses.h"
 #include "kernels/queries/reset.h"
+#include "kernels/sensors/poses.h"
 
 STX_INLINE void run_query(const Pack *p) {
     Task task = p->job->task;

@@ -6,6 +6,7 @@ void apply_pair(Reader *r, const XmlNode *node, ModelPair *spec) {
     read_condim(r, node, &spec->condim);
     read_friction(r, node, spec->friction, 5);
     read_number(r, node, "margin", &spec->margin);
+    read_softness(r, node, "", &spec->softness);
 }
 
 static void read_pair(Reader *r, const XmlNode *node) {

@@ -39,6 +39,11 @@ static DefaultClass *add_class(Document *document, const DefaultClass *parent, c
     return added;
 }
 
+static void apply_equality(Reader *r, const XmlNode *node, DefaultClass *filled) {
+    read_bool(r, node, "active", &filled->equality_is_active);
+    read_softness(r, node, "", &filled->equality_softness);
+}
+
 static void fill_class(Reader *r, const XmlNode *node, DefaultClass *filled) {
     FOR_CHILDREN(child, node) {
         if (xml_is(child, "joint"))
@@ -54,7 +59,7 @@ static void fill_class(Reader *r, const XmlNode *node, DefaultClass *filled) {
         else if (xml_is(child, "tendon"))
             apply_tendon(r, child, &filled->tendon);
         else if (xml_is(child, "equality"))
-            read_bool(r, child, "active", &filled->equality_is_active);
+            apply_equality(r, child, filled);
         else if (!xml_is(child, "default"))
             apply_actuator(r, child, &filled->actuator);
     }

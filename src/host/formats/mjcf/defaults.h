@@ -39,6 +39,7 @@ typedef struct DefaultClass {
     ModelPair pair;
     ModelTendon tendon;
     ActuatorSpec actuator;
+    Softness equality_softness;
     bool equality_is_active;
 } DefaultClass;
 
@@ -54,3 +55,6 @@ void apply_actuator(Reader *r, const XmlNode *node, ActuatorSpec *spec);
  * document replaces an `inherited` that is NULL or belongs to another document. */
 const DefaultClass *read_class(Reader *r, const XmlNode *node, const char *name,
                                const DefaultClass *inherited);
+
+/* Reads the attributes solref and solimp, each with a `suffix` such as "limit". */
+void read_softness(Reader *r, const XmlNode *node, const char *suffix, Softness *softness);

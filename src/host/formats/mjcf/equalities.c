@@ -19,9 +19,8 @@ static void place_frames(Reader *r, const XmlNode *node, ModelEquality *equality
 }
 
 static void read_body_equality(Reader *r, const XmlNode *node, ModelEquality *equality) {
-    double torque_scale = 1;
-    read_number(r, node, "torquescale", &torque_scale);
-    equality->rotates_freely = equality->type == EQUALITY_CONNECT || torque_scale == 0;
+    read_number(r, node, "torquescale", &equality->torque_scale);
+    equality->rotates_freely = equality->type == EQUALITY_CONNECT || equality->torque_scale == 0;
     equality->by_sites = xml_attribute(node, "site1") || xml_attribute(node, "site2");
     if (!equality->by_sites) {
         equality->target[0] = read_reference(r, node, "body1", STX_BODY);
@@ -69,7 +68,10 @@ void read_equalities(Reader *r, XmlNode *root) {
                 .target = {NONE, NONE},
                 .active = read_class(r, node, "class", NULL)->equality_is_active,
                 .frame = {identity_pose(), identity_pose()},
-                .polynomial = {0, 1}};
+                .polynomial = {0, 1},
+                .torque_scale = 1,
+                .softness = read_class(r, node, "class", NULL)->equality_softness};
+            read_softness(r, node, "", &equality.softness);
             read_bool(r, node, "active", &equality.active);
             read_targets(r, node, &equality);
             if (equality.target[0] == equality.target[1])

@@ -51,6 +51,8 @@ void apply_geom(Reader *r, const XmlNode *node, GeomSpec *spec) {
     read_condim(r, node, &geom->condim);
     read_friction(r, node, geom->friction, 3);
     read_number(r, node, "margin", &geom->margin);
+    read_softness(r, node, "", &geom->softness);
+
     read_numbers(r, node, "rgba", geom->color, 1, 4);
 }
 

@@ -8,6 +8,8 @@ void apply_joint(Reader *r, const XmlNode *node, ModelJoint *spec) {
     read_bounds(r, node, "", &spec->limit);
     read_bounds(r, node, "actuatorfrc", &spec->force);
     read_number(r, node, "margin", &spec->margin);
+    read_softness(r, node, "limit", &spec->softness);
+
     read_number(r, node, "ref", &spec->reference);
     read_number(r, node, "springref", &spec->spring_reference);
     read_linear(r, node, "stiffness", &spec->stiffness);

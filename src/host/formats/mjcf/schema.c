@@ -45,14 +45,15 @@ typedef struct Rule {
      .inert = "noise user nsample interp",                                                         \
      .unsupported = "delay interval"}
 #define EQUALITY_RULE(tag, parents, own)                                                           \
-    {tag, parents, SIMULATED, .simulated = "name class active" own, .tuning = "solref solimp"}
+    {tag, parents, SIMULATED, .simulated = "name class active solref solimp" own}
 #define TENDON_RULE(tags, parents)                                                                 \
     {tags,                                                                                         \
      parents,                                                                                      \
      SIMULATED,                                                                                    \
-     .simulated = "name class limited range margin stiffness damping frictionloss springlength",   \
+     .simulated = "name class limited range margin stiffness damping frictionloss springlength "   \
+                  "solreflimit solimplimit",                                                       \
      .inert = "group user material rgba width",                                                    \
-     .tuning = "solreflimit solimplimit solreffriction solimpfriction",                            \
+     .tuning = "solreffriction solimpfriction",                                                    \
      .unsupported = "armature actuatorfrclimited actuatorfrcrange"}
 
 #define SWITCH_NAME(name) #name " "
@@ -71,9 +72,10 @@ static const Rule RULES[] = {
      .inert = "texturedir discardvisual fusestatic saveinertial usethread conflict",
      .unsupported = "alignfree fitaabb"},
     {"lengthrange", "compiler", .effect = INERT},
-    {"option", "mujoco", SIMULATED, .simulated = "timestep gravity magnetic actuatorgroupdisable",
+    {"option", "mujoco", SIMULATED,
+     .simulated = "timestep gravity magnetic actuatorgroupdisable integrator cone impratio solmix",
      .inert = "wind apirate o_margin o_friction o_solref o_solimp",
-     .tuning = "integrator solver cone jacobian impratio iterations tolerance ls_iterations "
+     .tuning = "solver jacobian iterations tolerance ls_iterations "
                "ls_tolerance noslip_iterations noslip_tolerance ccd_iterations ccd_tolerance "
                "sdf_iterations sdf_initpoints sleep_tolerance",
      .unsupported = "density viscosity"},
@@ -101,16 +103,17 @@ static const Rule RULES[] = {
     {"inertial", "body frame", SIMULATED,
      .simulated = "pos mass diaginertia fullinertia" ORIENTATION},
     {"joint", "body frame replicate default", SIMULATED,
-     .simulated = "name class type pos axis limited range margin ref springref stiffness damping "
-                  "armature frictionloss actuatorfrclimited actuatorfrcrange",
-     .inert = "group user", .tuning = "solreflimit solimplimit solreffriction solimpfriction",
+     .simulated =
+         "name class type pos axis limited range margin ref springref stiffness damping "
+         "armature frictionloss actuatorfrclimited actuatorfrcrange solreflimit solimplimit",
+     .inert = "group user", .tuning = "solreffriction solimpfriction",
      .unsupported = "springdamper actuatorgravcomp"},
     {"freejoint", "body frame", SIMULATED, .simulated = "name", .inert = "group",
      .unsupported = "align"},
     {"geom", BODIES " default", SIMULATED,
-     .simulated = SHAPE
-     " mass density group contype conaffinity condim priority friction margin mesh hfield fitscale",
-     .inert = "material rgba user fluidshape fluidcoef", .tuning = "solref solimp solmix gap",
+     .simulated = SHAPE " mass density group contype conaffinity condim priority friction margin "
+                        "mesh hfield fitscale solref solimp",
+     .inert = "material rgba user fluidshape fluidcoef", .tuning = "gap solmix",
      .unsupported = "shellinertia adhesion surfacevel"},
     {"site", BODIES " default", SIMULATED, .simulated = SHAPE, .inert = "group material rgba user"},
     {"camera light", BODIES, .effect = INERT},
@@ -130,13 +133,13 @@ static const Rule RULES[] = {
     {"composite", BODIES, SIMULATED,
      .simulated = "prefix type count offset quat vertex initial curve size"},
     {"geom", "composite", SIMULATED,
-     .simulated =
-         "type size mass density group contype conaffinity condim priority friction margin",
-     .inert = "material rgba", .tuning = "solref solimp solmix gap"},
+     .simulated = "type size mass density group contype conaffinity condim priority friction "
+                  "margin solref solimp",
+     .inert = "material rgba", .tuning = "gap solmix"},
     {"joint", "composite", SIMULATED,
-     .simulated = "damping armature frictionloss stiffness limited range margin",
-     .inert = "kind group",
-     .tuning = "solreflimit solimplimit solreffriction solimpfriction solreffix solimpfix"},
+     .simulated =
+         "damping armature frictionloss stiffness limited range margin solreflimit solimplimit",
+     .inert = "kind group", .tuning = " solreffriction solimpfriction solreffix solimpfix"},
     {"plugin", "composite", SIMULATED, .simulated = "plugin instance"},
     {"config", "plugin instance", SIMULATED, .simulated = "key value"},
     {"site skin", "composite", .effect = INERT},
@@ -144,8 +147,8 @@ static const Rule RULES[] = {
     {"plugin", "geom mesh", .effect = UNSUPPORTED},
 
     {"pair", "contact default", SIMULATED,
-     .simulated = "name class geom1 geom2 condim friction margin",
-     .tuning = "solref solreffriction solimp gap", .unsupported = "adhesion"},
+     .simulated = "name class geom1 geom2 condim friction margin solref solimp",
+     .tuning = "solreffriction gap", .unsupported = "adhesion"},
     {"exclude", "contact", SIMULATED, .simulated = "body1 body2", .inert = "name"},
     EQUALITY_RULE("equality", "default", ""),
     EQUALITY_RULE("connect", "equality", " body1 body2 site1 site2 anchor"),

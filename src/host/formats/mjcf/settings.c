@@ -47,6 +47,14 @@ static void read_flags(Reader *r, const XmlNode *node) {
 static void read_option(Reader *r, const XmlNode *node) {
     if (read_number(r, node, "timestep", &r->model->timestep) && !is_timestep(r->model->timestep))
         reader_fail(r, node->source, "timestep must be " TIMESTEP_RANGE);
+    r->model->integrator =
+        (Integrator)read_choice(r, node, "integrator", "Euler RK4 implicit implicitfast discrete",
+                                (int)r->model->integrator);
+    r->model->has_elliptic_cone =
+        read_choice(r, node, "cone", "pyramidal elliptic", r->model->has_elliptic_cone);
+    r->model->mixes_in_series =
+        read_choice(r, node, "solmix", "average series", r->model->mixes_in_series);
+    read_nonnegative(r, node, "impratio", &r->model->impratio);
     read_vec3(r, node, "gravity", &r->model->gravity);
     read_vec3(r, node, "magnetic", &r->model->magnetic_field);
     double groups[ACTUATOR_GROUPS];

@@ -5,6 +5,8 @@
 void apply_tendon(Reader *r, const XmlNode *node, ModelTendon *spec) {
     read_bounds(r, node, "", &spec->limit);
     read_number(r, node, "margin", &spec->margin);
+    read_softness(r, node, "limit", &spec->softness);
+
     read_linear(r, node, "stiffness", &spec->stiffness);
     read_linear(r, node, "damping", &spec->damping);
     read_nonnegative(r, node, "frictionloss", &spec->friction);

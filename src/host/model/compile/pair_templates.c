@@ -43,7 +43,7 @@ static stx_status find_classes(Planner *planner, CollisionClass *classes) {
             return fail_at(planner->error, STX_ERROR_MODEL, planner->model->source,
                            "a large world passes the limit of %d collision classes; geoms are in "
                            "different classes if they differ in type, masks, condim, priority, "
-                           "margin or material",
+                           "margin, softness or material",
                            MAX_COLLISION_CLASSES);
         if (is_new)
             classes[plan->count.collision_classes++].geom = geoms[i].geom;

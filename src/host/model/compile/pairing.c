@@ -4,6 +4,7 @@
 
 #include <stdlib.h>
 
+#include "host/model/compile/softness.h"
 #include "host/support/dense.h"
 #include "kernels/model/constants.h"
 
@@ -80,6 +81,32 @@ static void set_compliance(PairParams *pair, const Material *const soft[2], doub
     pair->depenetration_speed = softness > 0 ? UNBOUNDED : MAX_DEPENETRATION_SPEED;
 }
 
+/* Gives a pair the softness of its <pair>, or else of its geoms. A soft body gives way by itself.
+ */
+static void set_softness(const Planner *planner, const Pair *pair, PairParams *params) {
+    const stx_model *model = planner->model;
+    const int geom[2] = {pair->geom, pair->other.geom},
+              named = pair->surface[0] - planner->plan->count.geoms;
+    const ModelGeom *a = &model->geoms[geom[0]], *b = &model->geoms[geom[1]];
+    if (a->flex != NONE || b->flex != NONE || (named < 0 && !masks_match(a, b)))
+        return;
+    Softness softness = named >= 0 ? model->pairs[named].softness : mix_softness(model, a, b);
+    params->softness = softness_params(planner, &softness, false);
+    if (params->softness.weight == 0)
+        return;
+    int condim = pair->kind == CONTACT_FRICTIONAL ? 3 : pair->has_rolling_friction ? 6 : 4;
+    params->is_pyramidal = !model->has_elliptic_cone && pair->kind != CONTACT_FRICTIONLESS;
+    if (params->is_pyramidal > 0)
+        params->softness.weight /= (condim - 1) * (model->impratio > 0 ? model->impratio : 1);
+    if (named >= 0)
+        note_soft(planner, "contacts of pair", &model->pairs[named].label);
+    for (int k = 0; named < 0 && k < 2; k++) {
+        if (model->geoms[geom[k]].softness.is_given && !planner->is_noted_soft[geom[k]])
+            note_soft(planner, "contacts of geom", &model->geoms[geom[k]].label);
+        planner->is_noted_soft[geom[k]] = true;
+    }
+}
+
 PairParams pair_params(const Planner *planner, const Pairing *pairing) {
     const stx_model *model = planner->model;
     const Material *own[2] = {&model->geoms[pairing->pair.geom].material,
@@ -90,6 +117,9 @@ PairParams pair_params(const Planner *planner, const Pairing *pairing) {
     if (own[0]->stiffness == 0 && own[1]->stiffness == 0)
         own[0] = &model->material;
     set_compliance(&params, own, planner->plan->timestep);
+    planner->plan->has_restitution |= params.restitution > 0;
+    if (params.compliance == 0 && params.restitution <= 0)
+        set_softness(planner, &pairing->pair, &params);
     return params;
 }
 
@@ -129,9 +159,26 @@ void use_geom(Plan *plan, int geom, double margin) {
 
 void list_pairing_traits(const ModelGeom *geom, double *traits) {
     const Material *m = &geom->material;
-    const double own[PAIRING_TRAITS] = {
-        geom->type,   geom->contype,  geom->conaffinity, geom->priority, geom->condim,
-        geom->margin, m->restitution, m->stiffness,      m->damping,     geom->flex != NONE};
+    const double *ref = geom->softness.solref, *imp = geom->softness.solimp;
+
+    const double own[PAIRING_TRAITS] = {geom->type,
+                                        geom->contype,
+                                        geom->conaffinity,
+                                        geom->priority,
+                                        geom->condim,
+                                        geom->margin,
+                                        m->restitution,
+                                        m->stiffness,
+                                        m->damping,
+                                        geom->flex != NONE,
+
+                                        ref[0],
+                                        ref[1],
+                                        imp[0],
+                                        imp[1],
+                                        imp[2],
+                                        imp[3],
+                                        imp[4]};
     dense_copy(traits, own, PAIRING_TRAITS);
 }
 

@@ -4,11 +4,14 @@
 stx_status plan_build(const stx_model *model, PlanRequest request, Arena *arena, Plan *plan,
                       stx_error *error) {
     static stx_status (*const PASSES[])(Planner *) = {
-        plan_links,      plan_transmissions, plan_rows,  plan_geoms,   plan_sdfs,
-        plan_static_bvh, plan_soft,          plan_pairs, plan_sensors, plan_derived};
+        plan_links,   plan_transmissions, plan_rows,        plan_geoms,
+        plan_sdfs,    plan_static_bvh,    plan_soft,        plan_pairs,
+        plan_sensors, plan_derived,       plan_soft_weights};
     *plan =
         (Plan){.count = {.one = 1, .qpos = model->nq, .acts = model->na, .mocaps = model->nmocap},
                .timestep = request.timestep,
+               .asks_for_accuracy =
+                   model->integrator == INTEGRATOR_RK4 || model->integrator == INTEGRATOR_IMPLICIT,
                .has_gravity = !model->disabled.gravity,
                .has_damping = !model->disabled.damper};
     Planner planner = {

@@ -3,8 +3,13 @@
 
 #include "host/model/model.h"
 
+/* These are the values of the option `compliance`. */
+typedef enum Compliance { COMPLIANCE_AUTO, COMPLIANCE_RIGID, COMPLIANCE_MUJOCO } Compliance;
+
 typedef struct PlanRequest {
     double timestep;
+    Compliance compliance;
+
     uint32_t varied;    /* a bit for each Parameter that varies, since some then need more rows */
     bool skips_weights; /* Inverse weights are not computed, so any masses are accepted. */
     bool is_large;      /* The world is large, however few links it has. */
@@ -26,6 +31,8 @@ typedef struct Planner {
     Plan *plan;
     Arena *arena;
     Arena scratch;
+    bool *is_noted_soft; /* for each geom */
+
     stx_error *error;
 } Planner;
 
@@ -76,3 +83,6 @@ stx_status plan_sensors(Planner *planner);
 
 /* Builds the derived tables. Fails if a body can move without moving mass. */
 stx_status plan_derived(Planner *planner);
+
+/* Completes the parameters of soft constraints. */
+stx_status plan_soft_weights(Planner *planner);

@@ -3,6 +3,8 @@
 #include <stdlib.h>
 
 #include "host/model/compile/pairing.h"
+#include "host/model/compile/softness.h"
+
 #include "kernels/collision/filters.h"
 
 /* A world with more trees than this is large: testing all pairs would cost more than lanes gain. */
@@ -11,8 +13,11 @@ enum { MAX_PACKED_TREES = 64 };
 /* A world with more links than this is large, for the same reason. */
 enum { MAX_PACKED_LINKS = 256 };
 
-static void add_body_equality(const stx_model *model, Plan *plan, const ModelEquality *equality,
+static void add_body_equality(const Planner *planner, const ModelEquality *equality,
                               BodyConstraintKind kind) {
+    const stx_model *model = planner->model;
+    Plan *plan = planner->plan;
+
     int body[2], link[2];
     for (int k = 0; k < 2; k++) {
         body[k] = equality->by_sites ? model->sites[equality->target[k]].body : equality->target[k];
@@ -30,20 +35,30 @@ static void add_body_equality(const stx_model *model, Plan *plan, const ModelEqu
         *(side ? &params->second : &params->first) =
             pose_compose(PARAMS(plan, BodyParams)[body[k]].pose, equality->frame[k]);
     }
+    bool has_mocap = link[!first] != NONE && !link_can_move(plan, link[!first]);
+    params->softness = softness_params(planner, &equality->softness, has_mocap);
+    /* MuJoCo's error of orientation is the vector part of a quaternion, or half the angle. */
+    params->lever = equality->rotates_freely ? 0 : fabs(equality->torque_scale) / 2;
+    if (params->softness.weight > 0 && kind == EQ_POINT)
+        note_soft(planner, "equality", &equality->label);
+    else if (params->softness.weight > 0)
+        params->softness.weight /= square(params->lever);
     plan->groups[plan->count.groups++] =
         (PairGroup){{link[first], link[!first]}, kind, false, {0, 0}};
     plan->count.max_contacts++;
 }
 
-static void add_body_equalities(const stx_model *model, Plan *plan) {
+static void add_body_equalities(const Planner *planner) {
+    const stx_model *model = planner->model;
+
     for (int e = 0; e < model->count.objects[STX_EQUALITY]; e++) {
         const ModelEquality *equality = &model->equalities[e];
         if (!equality_joins_bodies(equality->type) || !equality->active ||
             model->disabled.constraint || model->disabled.equality)
             continue;
-        add_body_equality(model, plan, equality, EQ_POINT);
+        add_body_equality(planner, equality, EQ_POINT);
         if (!equality->rotates_freely)
-            add_body_equality(model, plan, equality, EQ_ORIENTATION);
+            add_body_equality(planner, equality, EQ_ORIENTATION);
     }
 }
 
@@ -93,8 +108,9 @@ stx_status plan_pairs(Planner *planner) {
     NEW_TABLE(planner, excluded, model->count.excludes);
     NEW_TABLE(planner, named, MODEL_COUNT(planner, STX_PAIR));
     NEW_PARAMS(planner, BodyEqualityParams, max_equalities);
+    planner->is_noted_soft = ARENA_ARRAY(&planner->scratch, bool, n->geoms);
     TRY(check_memory(planner));
-    add_body_equalities(model, plan);
+    add_body_equalities(planner);
     list_filters(model, plan);
     plan->has_anisotropy = has_anisotropy(planner);
     plan->has_torsion = has_torsion(model);

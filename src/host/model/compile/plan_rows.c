@@ -1,7 +1,7 @@
 /* This pass decides how each force reaches the dofs: by a drive, or by a row of the problem. */
 #include <stdlib.h>
 
-#include "host/model/compile/plan_build.h"
+#include "host/model/compile/softness.h"
 #include "kernels/model/constants.h"
 
 /* A limit whose range this many steps at NEAR_LIMIT_SPEED could cross gets a row for each end. */
@@ -48,14 +48,18 @@ static int add_row(Plan *plan, RowKind kind, RowTarget target, RowParams params)
     return plan->count.rows++;
 }
 
-static void add_limit(const Planner *planner, RowTarget target, const Bounds *limit,
-                      double margin) {
+static void add_limit(const Planner *planner, RowTarget target, const Bounds *limit, double margin,
+                      const Softness *softness, const Label *label) {
     Plan *plan = planner->plan;
     if (!limit->limited || planner->model->disabled.constraint || planner->model->disabled.limit)
         return;
     double middle = (limit->range[0] + limit->range[1]) / 2;
     RowParams ends = {
-        {fmin(limit->range[0] + margin, middle), fmax(limit->range[1] - margin, middle)}};
+        {fmin(limit->range[0] + margin, middle), fmax(limit->range[1] - margin, middle)},
+        softness_params(planner, softness, false)};
+    if (ends.softness.weight > 0)
+        note_soft(planner, target.transmission[0] == NONE ? "limit of joint" : "limit of tendon",
+                  label);
     if (length_of(target.dofs) == 3) {
         ends.value[1] = fmax(limit->range[1] - margin, 0);
         add_row(plan, ROW_UPPER_LIMIT, target, ends);
@@ -78,12 +82,13 @@ static void add_joint_rows(const Planner *planner, const ModelJoint *joint) {
     int dofs = joint_dofs(joint->type);
     bool has_frictionloss = joint->friction > 0 || (varies(planner, PARAMETER_dof_frictionloss) &&
                                                     joint->type != JOINT_FREE);
-    add_limit(planner, on_dofs(joint->dof, dofs), &joint->limit, joint->margin);
+    add_limit(planner, on_dofs(joint->dof, dofs), &joint->limit, joint->margin, &joint->softness,
+              &joint->label);
     for (int dof = joint->dof; dof < joint->dof + dofs; dof++) {
         planner->plan->dofs[dof].has_friction =
             has_frictionloss || !has_dry_friction(planner->model);
         if (has_frictionloss && has_dry_friction(planner->model))
-            add_row(planner->plan, ROW_FRICTION, on_dofs(dof, 1), (RowParams){{0}});
+            add_row(planner->plan, ROW_FRICTION, on_dofs(dof, 1), (RowParams){0});
     }
 }
 
@@ -93,10 +98,11 @@ static void add_transmission_rows(const Planner *planner) {
     int first_tendon = plan->count.actuators, next_joint = first_tendon + plan->count.tendons;
     for (int t = 0; t < plan->count.tendons; t++) {
         const ModelTendon *tendon = &model->tendons[t];
-        add_limit(planner, on_transmission(first_tendon + t), &tendon->limit, tendon->margin);
+        add_limit(planner, on_transmission(first_tendon + t), &tendon->limit, tendon->margin,
+                  &tendon->softness, &tendon->label);
         if (tendon->friction > 0 && has_dry_friction(model))
             add_row(plan, ROW_FRICTION, on_transmission(first_tendon + t),
-                    (RowParams){{tendon->friction}});
+                    (RowParams){.value = {tendon->friction}});
     }
     for (int e = 0; e < MODEL_COUNT(planner, STX_EQUALITY); e++) {
         const ModelEquality *equality = &model->equalities[e];
@@ -107,8 +113,14 @@ static void add_transmission_rows(const Planner *planner) {
             target.transmission[k] = equality->type == EQUALITY_JOINT
                                          ? next_joint++
                                          : first_tendon + equality->target[k];
-        if (equality->active && !model->disabled.constraint && !model->disabled.equality)
-            add_row(plan, ROW_EQUALITY, target, (RowParams){{c[0], c[1], c[2], c[3], c[4]}});
+        if (target.transmission[0] == NONE || !equality->active || model->disabled.constraint ||
+            model->disabled.equality)
+            continue;
+        RowParams params = {{c[0], c[1], c[2], c[3], c[4]},
+                            softness_params(planner, &equality->softness, false)};
+        add_row(plan, ROW_EQUALITY, target, params);
+        if (params.softness.weight > 0)
+            note_soft(planner, "equality", &equality->label);
     }
 }
 
@@ -120,7 +132,8 @@ static bool exerts_force(const Plan *plan, int transmission) {
 
 static bool resists_motion(const Planner *planner, int transmission) {
     if (transmission >= planner->plan->count.actuators)
-        return PARAMS(planner->plan, TransmissionParams)[transmission].damping > 0;
+        return PARAMS(planner->plan, TransmissionParams)[transmission].damping > 0 ||
+               PARAMS(planner->plan, TransmissionParams)[transmission].stiffness > 0;
     const ModelActuator *a = &planner->model->actuators[transmission];
     return (a->has_bias &&
             (a->bias[1] < 0 || a->bias[2] < 0 || varies(planner, PARAMETER_actuator_biasprm))) ||
@@ -157,7 +170,7 @@ static void add_drive(const Planner *planner, int dof, Range moments) {
         resists |=
             resists_motion(planner, plan->moment_entries[plan->drive_moments[moment]].transmission);
     if (resists && !drive.passive && (drive.applies_force_limit || has_joint_limit(planner, dof)))
-        drive.row = add_row(plan, ROW_SERVO, on_dofs(dof, 1), (RowParams){{0}});
+        drive.row = add_row(plan, ROW_SERVO, on_dofs(dof, 1), (RowParams){0});
     plan->drives[plan->count.drives++] = drive;
 }
 
@@ -177,7 +190,7 @@ static void add_drives(const Planner *planner, RowEntry *entries) {
          transmission++) {
         Range own = plan->transmissions[transmission].moment_entries;
         if (exerts_force(plan, transmission) && has_own_row(planner, transmission))
-            add_row(plan, ROW_SERVO, on_transmission(transmission), (RowParams){{0}});
+            add_row(plan, ROW_SERVO, on_transmission(transmission), (RowParams){0});
         else if (exerts_force(plan, transmission))
             for (int entry = own.first; entry < own.end; entry++)
                 entries[plan->count.drive_moments++] =

@@ -96,11 +96,12 @@ STX_INLINE real height_over(const Triangle *triangle, vec3 point) {
 #define HFIELD_TRIANGLE_SLOP 3e-4 /* of the sum of a cell, the shape's size and max_distance */
 
 /* Adds a point if it projects onto the triangle along the normal. A point below the ground belongs
- * to the triangle straight above it. */
+ * to the triangle straight above it, or above the centre of its shape's `rounding`. */
 STX_INLINE void add_point_over(const HfieldView *hfield, const Triangle *triangle, vec3 point,
-                               unsigned feature_id, ContactCandidates *candidates) {
+                               real rounding, unsigned feature_id, ContactCandidates *candidates) {
     real separation = height_over(triangle, point);
-    vec3 projection = sub(add_scaled(point, triangle->normal, -rmax(separation, 0)), triangle->low);
+    vec3 projection =
+        sub(add_scaled(point, triangle->normal, -rmax(separation, -rounding)), triangle->low);
     real u = projection.x / hfield->cell.x, v = projection.y / hfield->cell.y;
     real slop = K(HFIELD_TRIANGLE_SLOP) * (1 + (candidates->scale + candidates->max_distance) /
                                                    rmin(hfield->cell.x, hfield->cell.y));
@@ -212,9 +213,10 @@ STX_INLINE void add_triangle(const HfieldView *hfield, const ConvexShape *s,
     if (s->type != GEOM_MESH || !polygon->count)
         find_support_face(s, neg(up), polygon);
     for (int k = 0; k < polygon->count; k++)
-        add_point_over(hfield, triangle, polygon->point[k], 1 + polygon->feature_id[k], candidates);
+        add_point_over(hfield, triangle, polygon->point[k], core_radius(s),
+                       1 + polygon->feature_id[k], candidates);
     if (dot(lowest, up) < support_face_threshold(polygon, up, candidates->scale))
-        add_point_over(hfield, triangle, lowest, 0, candidates);
+        add_point_over(hfield, triangle, lowest, core_radius(s), 0, candidates);
     add_active_edges(hfield, s, triangle, candidates);
 }
 

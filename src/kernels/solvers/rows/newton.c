@@ -167,6 +167,8 @@ STX_NOINLINE void relinearize(RowSystem *s, const Trial *trial, mask lanes,
 /* Starts from the pack's dv, and returns whether the model has rows to relinearize. */
 STX_INLINE bool start_newton(const RowSystem *s) {
     const Pack *p = &s->pack;
+    if (p->plan->count.tets)
+        limit_warm_start(p);
     TEAM_FOR(dof, s->dofs) {
         dof_vector(s, NEWTON_DV)[dof] = dof_vector(s, NEWTON_EVALUATED)[dof] = p->dv[dof];
         dof_vector(s, NEWTON_DIAGONAL)[dof] = p->diagonal[dof];

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/dynamics/frames.h"
+#include "kernels/dynamics/kinematics.h"
 
 typedef struct FrameFields {
     Field position, orientation, velocity;
@@ -52,4 +53,21 @@ STX_INLINE void write_poses(const Pack *p, LaneSet lanes) {
         FrameState frame = geom_frame(p, geom);
         put_frame(p, geoms, geom, &frame, lanes);
     }
+}
+
+STX_INLINE bool has_poses(const Pack *p) {
+    bool found = false;
+#define X(name, type, flags, ...) found |= ((flags) & FIELD_POSE) && HAS_FIELD(p, name);
+    BATCH_FIELDS(X)
+#undef X
+    return found;
+}
+
+/* Writes the poses from which a step started, once the solver has reused the frames' memory. */
+STX_NOINLINE void write_step_poses(Pack pack, mask healthy) {
+    team_sync();
+    if (!pack.job->senses)
+        noinline_kinematics(pack);
+    write_poses(&pack, lanes_of(healthy));
+    team_sync();
 }

@@ -1,0 +1,92 @@
+"""Passive mechanisms keep their energy and momentum, or lose only what an impact takes."""
+
+import numpy as np
+import pytest
+
+GRAVITY = 9.81
+FLOOR = '<geom type="plane" size="0 0 1"/>'
+
+
+def write(program, bodies, rest="", option=""):
+    text = f"<mujoco><option {option}/><worldbody>{bodies}</worldbody>{rest}</mujoco>"
+    return program.write("scene.xml", text)
+
+
+def restitution(value):
+    return f'<custom><numeric name="stiction/restitution" data="{value}"/></custom>'
+
+
+@pytest.mark.parametrize("value", [0.3, 0.8, 1])
+def test_a_ball_returns_to_the_square_of_its_restitution(program, value):
+    ball = FLOOR + '<body pos="0 0 .55"><freejoint/><geom size=".05"/></body>'
+    heights = program.run(write(program, ball, restitution(value)), "--steps=400")["qpos"][0, :, 2]
+    assert heights[165:].max() - 0.05 == pytest.approx(0.5 * value**2, rel=2e-3)
+
+
+@pytest.mark.long
+def test_no_elastic_box_rises_above_its_start(program):
+    box = FLOOR + '<body><freejoint/><geom type="box" size=".05 .04 .03"/></body>'
+    turns = np.random.default_rng(0).normal(size=(32, 4))
+    qpos = np.hstack(
+        [np.tile([0, 0, 0.5], (32, 1)), turns / np.linalg.norm(turns, axis=1)[:, None]]
+    )
+    run = program.run(write(program, box, restitution(1)), "--steps=5000", "--every=10", qpos=qpos)
+    assert 0.4 < run["qpos"][:, 25:, 2].max() < 0.503
+
+
+def test_a_slender_body_keeps_its_energy_as_it_tumbles(program):
+    tool = (
+        """<body><freejoint/><inertial pos="0 0 0" mass="1" diaginertia=".1 .1005 .001"/></body>"""
+    )
+    path = write(program, tool, option='gravity="0 0 0"')
+    spins = program.run(path, "--steps=1000", qvel=[[0, 0, 0, 20, 5, 100]])["qvel"][0, :, 3:]
+    energies = spins**2 @ [0.1, 0.1005, 0.001]
+    assert energies == pytest.approx(energies[0], rel=1e-3)
+
+
+@pytest.mark.parametrize("integrator", ["Euler", "RK4"])
+def test_a_chain_that_whips_keeps_its_energy(program, integrator):
+    """Each link is a point mass at its end, so the energy follows from the angles."""
+    link = """<body pos="{} 0 0"><joint axis="0 -1 0"/>
+      <inertial pos=".2 0 0" mass="1" diaginertia="1e-3 1e-3 1e-3"/>"""
+    chain = link.format(0) + link.format(0.2) * 3 + "</body>" * 4
+    path = write(program, chain, option=f'integrator="{integrator}" timestep=".001"')
+    run = program.run(path, "--steps=3000", "--every=10")
+    angles, rates = run["qpos"][0].cumsum(axis=1), run["qvel"][0].cumsum(axis=1)
+    speeds = np.abs((0.2 * rates * np.exp(1j * angles)).cumsum(axis=1))
+    heights = (0.2 * np.sin(angles)).cumsum(axis=1)
+    energies = (speeds**2 / 2 + 1e-3 * rates**2 / 2 + GRAVITY * heights).sum(axis=1)
+    assert np.abs(energies).max() < 0.05 * GRAVITY * 2
+
+
+def test_a_soft_spring_keeps_its_swing(program):
+    body = '<body><joint type="slide" stiffness="100"/><geom size=".1" mass="1"/></body>'
+    path = write(program, body, option='gravity="0 0 0"')
+    swing = program.run(path, "--steps=2000", qpos=[[0.1]])["qpos"][0, -400:, 0]
+    assert swing.max() == pytest.approx(0.1, rel=1e-3)
+
+
+def test_gears_keep_their_ratio_after_many_turns(program):
+    wheel = '<body pos="{0} 0 0"><joint name="j{0}"/><geom size=".1" contype="0"/></body>'
+    rest = '<equality><joint joint1="j1" joint2="j0" polycoef="0 -3 0 0 0"/></equality>'
+    path = write(program, wheel.format(0) + wheel.format(1), rest)
+    run = program.run(path, "--steps=500", qpos=[[8192, -24576]], qvel=[[100, -300]])
+    assert run["qvel"][0] == pytest.approx(np.tile([100, -300], (501, 1)), rel=1e-4)
+
+
+def test_a_joint_returns_to_its_range_as_fast_as_a_critically_damped_spring(program):
+    path = write(program, '<body><joint range="0 45"/><geom size=".1"/></body>')
+    speeds = program.run(path, "--steps=20", qpos=[[-0.3]])["qvel"][0, :, 0]
+    assert speeds.max() == pytest.approx(0.3 / (np.e * 0.02), rel=0.02)
+
+
+def test_a_ball_that_starts_inside_a_ridge_does_not_sink(program):
+    ridge = (
+        '<asset><hfield name="h" nrow="2" ncol="3" size=".1 .5 .06 .1" elevation="0 1 0 0 1 0"/>'
+    )
+    bodies = '<geom type="hfield" hfield="h"/><body><joint type="slide"/><geom size=".03"/></body>'
+    places = np.linspace(-0.03, 0.03, 13)
+    bodies = bodies.replace("<joint", '<joint type="slide" axis="1 0 0" frictionloss="1e4"/><joint')
+    qpos = np.stack([places, 0.075 - 0.6 * np.abs(places)], axis=1)
+    run = program.run(write(program, bodies, ridge + "</asset>"), "--steps=200", qpos=qpos)
+    assert (run["qpos"][:, -1, 1] > qpos[:, 1] + 0.005).all()
