@@ -38,6 +38,7 @@ _UNKNOWN_KEYFRAME = -2
 _WORLD_STEPS_AT_ONCE = {"cuda": 1 << 20, "cpu": 1 << 15, "reference": 1 << 9}
 # A heavy scene fits fewer steps into this time, which the calls so far tell.
 _SECONDS_AT_ONCE = 0.01
+_SECONDS_FOR_A_PART = 0.3
 
 
 class Batch(BatchArrays):
@@ -236,6 +237,22 @@ class Batch(BatchArrays):
             fitting = int(steps * _SECONDS_AT_ONCE / (time.perf_counter() - start + 1e-9))
             self._steps_in_time = max(1, min(fitting, 4 * steps, self._steps_at_once))
             first = max(end, 1)
+
+    def _parts_of(self, chosen: Operand) -> Iterator[Operand]:
+        """Splits a mask in host memory into parts that are short enough for Ctrl-C to be seen."""
+        if chosen.device != HOST:
+            yield chosen
+            return
+        mask = np.ones(self.worlds, bool) if chosen.owner is None else chosen.owner
+        left, size, allowed = np.flatnonzero(mask), 1, 0.0
+        while not allowed or len(left):
+            part = np.zeros(self.worlds, bool)
+            part[left[:size]], left, start = True, left[size:], time.perf_counter()
+            yield self._mask(part)
+            seconds = time.perf_counter() - start + 1e-9
+            # The first part shows what any call costs, which must not come to dominate.
+            allowed = allowed or max(_SECONDS_FOR_A_PART, 4 * seconds)
+            size = max(1, min(int(size * allowed / seconds), 8 * size))
 
     def synchronize(self) -> None:
         """Waits for the work that an asynchronous batch has queued."""
@@ -458,7 +475,8 @@ class Batch(BatchArrays):
         n, chosen = 2 * self.model.nv + self.model.na, self._mask(mask)
         by_state, by_ctrl = (np.full((self.worlds, n, k), np.nan) for k in (n, self.model.nu))
         options = {"epsilon": epsilon, "steps": steps, "iterations": iterations}
-        self._core.derivatives(chosen.address, by_state.ctypes.data, by_ctrl.ctypes.data, options)
+        for part in self._parts_of(chosen):
+            self._core.derivatives(part.address, by_state.ctypes.data, by_ctrl.ctypes.data, options)
         return by_state, by_ctrl
 
     def problem(self, world: int = 0) -> Problem:

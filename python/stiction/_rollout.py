@@ -35,7 +35,6 @@ def start_batch(
     batch = Batch(model, worlds, vary=params, **options)
     for name, value in params.items():
         setattr(batch.params, name, value)
-    batch.update_params()
     batch.reset(qpos=qpos0, qvel=qvel0)
     return batch
 

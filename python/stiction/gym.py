@@ -183,7 +183,6 @@ class QuadrupedWalk(BatchEnv):
         params.body_mass[mask] = scale * self.model.body_mass
         params.body_inertia[mask] = scale[..., None] * self.model.body_inertia
         params.geom_friction[mask, :, 0] = random.uniform(0.4, 1.2, (count, 1))
-        self.batch.update_params(mask)
         self.batch.reset(mask, qvel=random.normal(0, 0.2, (count, self.model.nv)))
         self._actions[mask] = 0
 

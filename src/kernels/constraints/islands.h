@@ -3,9 +3,9 @@
 
 #include "kernels/constraints/joint_rows.h"
 
-/* Returns whether a world has more than one tree that moves. */
+/* Returns whether a world may have more than one tree that an impulse moves. */
 STX_INLINE bool has_several_trees(const Plan *plan) {
-    return plan->count.trees - plan->count.mocaps > 1;
+    return plan->count.trees - (plan->has_jointed_mocap ? 0 : plan->count.mocaps) > 1;
 }
 
 /* Returns a tree's root in a union-find forest that all threads change at once. An entry only ever

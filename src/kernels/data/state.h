@@ -85,10 +85,11 @@ STX_STAGE void gather_state(const Pack *p) {
     team_sync();
 }
 
-STX_STAGE void gather_warm_start(const Pack *p) {
+/* Assembly alone needs only dv. */
+STX_STAGE void gather_warm_start(const Pack *p, bool solves) {
     gather_field(p, FIELD_dv, p->dv);
-    gather_field(p, FIELD_row_impulse, p->row_impulse);
-
+    if (solves)
+        gather_field(p, FIELD_row_impulse, p->row_impulse);
     team_sync();
 }
 

@@ -1,7 +1,7 @@
 /* Finds the forces of actuators and tendons along their transmissions. */
 #pragma once
 
-#include "kernels/dynamics/transmissions.h"
+#include "kernels/dynamics/springs.h"
 
 /* A force with stiffness k and damping d is linearised in the speed v; see joint_forces.h. */
 typedef struct LinearizedForce {
@@ -44,13 +44,6 @@ STX_INLINE LinearizedForce linearize_actuator(const Pack *p, int index, Coordina
     return actuation;
 }
 
-/* Returns the part of a stiffness that an explicit step cannot bear. */
-STX_INLINE real implicit_stiffness(const Pack *p, real stiffness, real inertia) {
-    return rmax(stiffness -
-                    K(EXPLICIT_SPRING_LIMIT) / (p->timestep * p->timestep) * rmax(inertia, ZERO),
-                ZERO);
-}
-
 /* Returns a lower bound on the inertia that a transmission meets. */
 STX_INLINE real transmission_inertia(const Pack *p, int index) {
     real sum = splat(K(1e-15));
@@ -62,19 +55,23 @@ STX_INLINE real transmission_inertia(const Pack *p, int index) {
     return ONE / square(sum);
 }
 
-STX_INLINE LinearizedForce linearize_tendon(const Pack *p, int index, Coordinate c) {
-    real deflection =
-        c.length - clamp(c.length, PARAM(p, TransmissionParams, index, spring_length_low),
+STX_INLINE real tendon_deflection(const Pack *p, int index, Coordinate c) {
+    return c.length - clamp(c.length, PARAM(p, TransmissionParams, index, spring_length_low),
                          PARAM(p, TransmissionParams, index, spring_length_high));
+}
+
+STX_INLINE LinearizedForce linearize_tendon(const Pack *p, int index, Coordinate c) {
+    real deflection = tendon_deflection(p, index, c);
     real damping = PARAM(p, TransmissionParams, index, damping);
-    real stiffness = PARAM(p, TransmissionParams, index, stiffness), implicit = ZERO;
+    real stiffness = PARAM(p, TransmissionParams, index, stiffness);
+ SpringSplit split = {ZERO, ZERO};
     mask is_slack = less(PARAM(p, TransmissionParams, index, spring_length_low), c.length) &
                     less(c.length, PARAM(p, TransmissionParams, index, spring_length_high));
     if (!p->at_qpos0 && any_lane(less(ZERO, stiffness)))
-        implicit =
-            sel(is_slack, ZERO, implicit_stiffness(p, stiffness, transmission_inertia(p, index)));
+        split = split_spring(p, sel(is_slack, ZERO, stiffness), transmission_inertia(p, index), ZERO);
+    real implicit = split.implicit;
     LinearizedForce actuation = {-mad(stiffness, deflection, damping * c.speed), implicit * c.speed,
-                                 mad(splat(p->timestep), implicit, damping), splat(-UNBOUNDED),
+                                 mad(splat(p->timestep), implicit, damping) + split.inertia * (1 / p->timestep), splat(-UNBOUNDED),
                                  splat(UNBOUNDED)};
     return actuation;
 }

@@ -64,14 +64,44 @@ STX_INLINE void apply_drive(const Pack *p, int dof, const Drive *drive) {
  * are measured that way too, so a dof's own inertia is what remains of its weight. */
 STX_INLINE void make_spring_implicit(const Pack *p, int dof) {
     scalar squared = p->timestep * p->timestep;
-    real stiffness = rmax(PARAM(p, SpringParams, dof, stiffness), ZERO);
-    if (!p->at_qpos0 && !p->plan->dofs[dof].is_strain && !p->job->options.midpoint)
-        stiffness = implicit_stiffness(
-            p, stiffness, ONE / PARAM(p, DofWeight, dof, invweight) - squared * stiffness);
-    real implicit_damping = (end_weight(p->job) * squared) * stiffness;
-
+    SpringSplit split = {rmax(PARAM(p, SpringParams, dof, stiffness), ZERO), ZERO};
+    if (!p->at_qpos0 && !p->plan->dofs[dof].is_strain && !p->job->options.midpoint) {
+        Range dofs = tree_dofs(p->plan, tree_of(p, p->plan->dofs[dof].link));
+        real inertia = ONE / PARAM(p, DofWeight, dof, invweight) - squared * split.implicit;
+        /* Half of a damper counts towards stability. A lone dof's inertia is constant. */
+        real least = dofs.end - dofs.first == 1 ? K(0.5) * inertia
+                         : mad(splat(p->timestep / 2), PARAM(p, DofParams, dof, damping), PARAM(p, DofParams, dof, armature));
+        split = split_spring(p, split.implicit, inertia, least);
+    }
+    real implicit_damping = (end_weight(p->job) * squared) * split.implicit;
     p->impulse[dof] = mad(-implicit_damping, p->qvel[dof], p->impulse[dof]);
-    p->diagonal[dof] += implicit_damping;
+    p->diagonal[dof] += implicit_damping + split.inertia;
+}
+
+/* Returns the geometric stiffness of a moment entry's tendon, if that is a path with a spring. */
+STX_INLINE real tendon_stiffness(const Pack *p, int entry, int dof) {
+    int index = p->plan->moment_entries[entry].transmission;
+    if (index < p->plan->count.actuators || p->plan->transmissions[index].kind != TRANSMISSION_PATH)
+        return ZERO;
+    real tension = PARAM(p, TransmissionParams, index, stiffness) * tendon_deflection(p, index, transmission_coordinate(p, index));
+    return any_lane(less(ZERO, rabs(tension))) ? tension * path_stiffness(p, index, dof) : ZERO;
+}
+
+/* A taut tendon is a spring across its length too, which gets inertia as a connect's does. */
+STX_NOINLINE void stiffen_across_tendons(const Pack *p, int dof) {
+    const Plan *plan = p->plan;
+    real stiffness = ZERO;
+    FOR_RANGE(entry, plan->dofs[dof].row_entries) {
+        const RowEntry *own = &plan->row_entries[entry];
+        if (plan->rows[own->row].kind == ROW_SERVO && plan->rows[own->row].transmission[0] != NONE)
+            stiffness += tendon_stiffness(p, own->moment_entry, dof);
+    }
+    FOR_RANGE(drive, plan->dofs[dof].drives) {
+        FOR_RANGE(index, plan->drives[drive].drive_moments) {
+            stiffness += tendon_stiffness(p, plan->drive_moments[index], dof);
+        }
+    }
+    p->diagonal[dof] += rmax(p->timestep * p->timestep * stiffness - K(EXPLICIT_STIFFNESS_LIMIT) / PARAM(p, DofWeight, dof, invweight), ZERO);
 }
 
 STX_STAGE void joint_forces(const Pack *p) {
@@ -86,7 +116,9 @@ STX_STAGE void joint_forces(const Pack *p) {
         const Dof *dof_info = &p->plan->dofs[dof];
         if (dof_info->has_spring)
             make_spring_implicit(p, dof);
-        FOR_RANGE(drive, dof_info->drives) {
+ if (p->plan->count.waypoints && !p->at_qpos0)
+ stiffen_across_tendons(p, dof);
+ FOR_RANGE(drive, dof_info->drives) {
             apply_drive(p, dof, &p->plan->drives[drive]);
         }
     }

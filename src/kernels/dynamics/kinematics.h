@@ -2,6 +2,7 @@
  * roots. */
 #pragma once
 
+#include "kernels/dynamics/mocap.h"
 #include "kernels/data/access.h"
 
 typedef struct LinkMotion {
@@ -77,8 +78,9 @@ STX_INLINE void chain_kinematics(const Pack *p, const Chain *chain) {
         m.frame.acceleration = v6(zero3(), neg(PARAM_VEC3(p, WorldParams, 0, gravity)));
         m.velocity = zero6();
         if (first->mocap != NONE && !p->at_qpos0) {
-            p->origin[first->tree] = field_vec3(p, FIELD_mocap_pos, 3 * first->mocap);
-            m.frame.pose.rotation = quat_matrix(field_quat(p, FIELD_mocap_quat, 4 * first->mocap));
+            MocapPose root = mocap_root_pose(p, chain->links.first);
+ p->origin[first->tree] = root.position;
+ m.frame.pose.rotation = quat_matrix(root.rotation);
         }
     } else {
         m.frame = p->frame[first->parent];

@@ -2,6 +2,8 @@
  * wrenches. */
 #pragma once
 
+#include "kernels/dynamics/turning.h"
+#include "kernels/dynamics/kinematics.h"
 #include "kernels/dynamics/frames.h"
 
 /* Returns the Newton-Euler wrench, about the tree's origin, that a mass centred at the frame needs
@@ -54,10 +56,10 @@ STX_STAGE void implicit_gyroscopic(const Pack *p) {
             continue;
         sym3 central_inertia =
             sym3_rotate(p->frame[link].pose.rotation, PARAM_SYM3(p, MassParams, link, inertia));
-        p->bias[link].w =
-            add_scaled(p->bias[link].w,
-                       midpoint_gyroscopic_change(p, central_inertia, p->link_velocity[link].w),
-                       splat(-p->timestep));
+        vec3 change = midpoint_gyroscopic_change(p, central_inertia, p->link_velocity[link].w);
+        if (root_chain->has_equality)
+            change = sel3(predicts_midpoint(p, p->plan->links[link].tree), zero3(), change);
+        p->bias[link].w = add_scaled(p->bias[link].w, change, splat(-p->timestep));
     }
 }
 
@@ -75,6 +77,32 @@ STX_STAGE void link_forces(const Pack *p) {
         RigidInertia rotational = {ZERO, zero3(), central_inertia};
         p->inertia[link] = add_point_mass(rotational, center.pose.position, mass);
     }
+}
+
+/* Takes the velocity products of the trees that call for it at v + dv / 2, with the last step's dv.
+ * The speeds wait in `impulse`, which is not yet in use. */
+STX_NOINLINE void predict_velocity_products(Pack pack) {
+    const Pack *p = &pack;
+    real needed = ZERO;
+    team_sync();
+    TEAM_FOR(tree, p->plan->count.trees) {
+        mask predicts = predicts_midpoint(p, tree);
+        needed = sel(predicts, ONE, needed);
+        FOR_RANGE(dof, tree_dofs(p->plan, tree)) {
+            real speed = p->impulse[dof] = p->qvel[dof];
+            p->qvel[dof] = sel(predicts, mad(splat(K(0.5)), p->dv[dof], speed), speed);
+        }
+    }
+    if (!pack_any(less(ZERO, team_max(p->reduce_buffer, needed))))
+        return;
+    noinline_kinematics(pack);
+    link_forces(p);
+    team_sync();
+    TEAM_FOR(dof, p->plan->count.dofs) {
+        p->qvel[dof] = p->impulse[dof];
+    }
+    team_sync();
+    noinline_kinematics(pack);
 }
 
 /* Returns a body's row of xfrc_applied, which acts at its centre of mass, as a wrench about the

@@ -47,14 +47,18 @@ STX_INLINE MocapPose select_mocap_pose(mask first, MocapPose a, MocapPose b) {
     return pose;
 }
 
+STX_INLINE MocapPose mocap_target(const Pack *p, int mocap) {
+    MocapPose target = {field_vec3(p, FIELD_mocap_pos, 3 * mocap), field_quat(p, FIELD_mocap_quat, 4 * mocap)};
+    return target;
+}
+
 /* Returns the track at the start of this step, with its present target. */
 STX_NOINLINE MocapTrack load_mocap_track(const Pack *p, int mocap) {
     MocapTrack track;
     ROLLED
     for (int word = 0; word < WORDS(MocapTrack); word++)
         ((real *)&track)[word] = field_word(p, FIELD_mocap_track, MOCAP_TRACK_WORDS * mocap + word);
-    MocapPose target = {field_vec3(p, FIELD_mocap_pos, 3 * mocap),
-                        field_quat(p, FIELD_mocap_quat, 4 * mocap)};
+    MocapPose target = mocap_target(p, mocap);
     mask is_first = at_most(track.age, ZERO);
     real moved = sel(is_first, ZERO, mocap_distance(track.target, target));
     real longest = rmax(splat(K(LONGEST_MOCAP_TRAVEL) / p->timestep), ONE);
@@ -67,13 +71,51 @@ STX_NOINLINE MocapTrack load_mocap_track(const Pack *p, int mocap) {
     return track;
 }
 
+/* Returns the angular velocity of the geoms, and the velocity of their origin. */
+STX_INLINE vec6 mocap_velocity(const Pack *p, const MocapTrack *track) {
+    return mul6(mocap_travel(track->geoms, track->target), ONE / (track->left * p->timestep));
+}
+
 /* Puts a mocap link's frame where its geoms are, and gives it their velocity. */
 STX_INLINE void follow_mocap_track(const Pack *p, int link) {
     MocapTrack track = load_mocap_track(p, p->plan->links[link].mocap);
-    vec6 velocity = mul6(mocap_travel(track.geoms, track.target), ONE / (track.left * p->timestep));
+    vec6 velocity = mocap_velocity(p, &track);
     Pose pose = make_pose(sub(track.geoms.position, track.target.position), track.geoms.rotation);
     p->frame[link].pose = pose;
     p->link_velocity[link] = v6(velocity.w, add_cross(velocity.v, pose.position, velocity.w));
+}
+
+STX_INLINE bool carries_joints(const Plan *plan, int link) {
+    return link + 1 < plan->count.links && plan->links[link + 1].parent == link;
+}
+
+/* Returns the pose from which a mocap link's tree is placed. A tree with joints stays on the track as
+ * a whole while it steps. */
+STX_NOINLINE MocapPose mocap_root_pose(const Pack *p, int link) {
+    int mocap = p->plan->links[link].mocap;
+    bool steps = !is_query(p->job->task) && p->job->task != TASK_SENSE && HAS_FIELD(p, mocap_track);
+    if (carries_joints(p->plan, link) && steps)
+        return load_mocap_track(p, mocap).geoms;
+    return mocap_target(p, mocap);
+}
+
+/* Adds a mocap body's velocity to the links that it carries, once they have their forces. As in
+ * MuJoCo, they do not feel its acceleration. */
+STX_NOINLINE void carry_jointed_mocaps(Pack pack) {
+    const Pack *p = &pack;
+    team_sync();
+    TEAM_FOR(tree, p->plan->count.trees) {
+        Range links = tree_links(p->plan, tree);
+        if (p->plan->links[links.first].mocap == NONE || !carries_joints(p->plan, links.first))
+            continue;
+        MocapTrack track = load_mocap_track(p, p->plan->links[links.first].mocap);
+        vec6 velocity = mocap_velocity(p, &track);
+        velocity.v = add_cross(velocity.v, velocity.w, sub(p->origin[tree], track.geoms.position));
+        FOR_RANGE(link, links) {
+            p->link_velocity[link] = add6(p->link_velocity[link], velocity);
+        }
+    }
+    team_sync();
 }
 
 STX_NOINLINE void advance_mocap_tracks(Pack pack, mask healthy) {

@@ -55,9 +55,7 @@ enum { COLLISION_PASSES = 16 };
  * the highest that it reaches in MuJoCo, which is the error over e times 0.02 s. */
 #define LIMIT_RETURN_TIME 0.054 /* s */
 
-/* A spring is explicit, and so undamped, up to this h^2 k over its inertia. The rest of its
- * stiffness is implicit. */
-#define EXPLICIT_SPRING_LIMIT 0.5
+
 
 /* Angular limits depenetrate no faster than this. */
 #define MAX_DEPENETRATION_ANGULAR_SPEED 1.0 /* rad/s */

@@ -45,8 +45,8 @@ STX_INLINE mask validate_step(const World *w, bool is_first) {
     set_health(w, healthy);
     if (TEAM_LEADER && task_advances(task))
         *steps_left(p) = healthy ? steps : 0;
-    if (healthy && task_solves(task))
-        gather_warm_start(p);
+    if (healthy)
+ gather_warm_start(p, task_solves(task));
     return healthy;
 }
 

@@ -33,8 +33,7 @@ STX_INLINE bool begin_steps(const Pack *p, int counter_world, Steps *steps) {
     gather_state(p);
     steps->healthy = validate_worlds(p);
     steps->validated = lanes_of(steps->healthy);
-    if (task_solves(job->task))
-        gather_warm_start(p);
+    gather_warm_start(p, task_solves(job->task));
     return true;
 }
 

@@ -9,11 +9,11 @@
  * motion has dv = 0, and is left as it is. */
 #pragma once
 
+#include "kernels/dynamics/turning.h"
 #include "kernels/constraints/joint_rows.h"
 #include "kernels/linear/aba.h"
 
-/* A tree that turns by less than this in a step gains no energy to speak of. */
-#define SMALLEST_TURN 1e-3 /* rad */
+
 
 enum { MIDPOINT_ITERATIONS = 24 };
 
@@ -25,16 +25,13 @@ enum { MIDPOINT_ITERATIONS = 24 };
 
 #define TREE_RELAXATION TREE_ALLOWANCE /* its relaxation, or 0 once it has converged */
 
-/* Returns twice the energy that a dof's dampers, servos and dry friction take in the step. An
- * implicit spring damps only the fastest modes, and does not count. */
-STX_INLINE real dissipation(const Pack *p, int dof) {
-    real speed = p->qvel[dof], damping = p->diagonal[dof] - PARAM(p, DofParams, dof, armature) -
-                                         PARAM(p, SpringParams, dof, min_inertia);
+/* Returns twice the energy that a dof's servos take in the step. A spring's terms do not count. */
+STX_INLINE real servo_loss(const Pack *p, int dof) {
+    real damping = p->diagonal[dof] - PARAM(p, DofParams, dof, armature) - PARAM(p, SpringParams, dof, min_inertia) -
+                   p->timestep * PARAM(p, DofParams, dof, damping);
     if (p->plan->dofs[dof].has_spring)
-        damping = rmax(damping - p->timestep * p->timestep * PARAM(p, SpringParams, dof, stiffness),
-                       p->timestep * PARAM(p, DofParams, dof, damping));
-
-    real friction = p->timestep * PARAM(p, DofParams, dof, friction);
+        damping -= p->timestep * p->timestep * PARAM(p, SpringParams, dof, stiffness);
+    damping = rmax(damping, ZERO);
     FOR_RANGE(entry, p->plan->dofs[dof].row_entries) {
         int row = p->plan->row_entries[entry].row;
         const RowData *data = &p->row[row];
@@ -43,30 +40,21 @@ STX_INLINE real dissipation(const Pack *p, int dof) {
                 sel(less(data->low, p->row_impulse[row]) & less(p->row_impulse[row], data->high),
                     square(p->coefficient[entry]) / rmax(data->compliance, splat(K(1e-20))), ZERO);
     }
-    return 2 * mad(damping, square(speed), friction * rabs(speed));
+    return 2 * damping * square(p->qvel[dof]);
 }
 
-/* Returns the lanes in which a tree needs the midpoint. A step that turns it by the angle t adds
- * about t^2 times its energy, which matters only if its joints do not take that out again. */
+/* Returns the lanes in which a tree's dv needs the correction. */
 STX_INLINE mask needs_midpoint(const Pack *p, int tree) {
     Range dofs = tree_dofs(p->plan, tree);
     if (p->plan->chains[tree].is_single_body || dofs.end - dofs.first < 2)
         return no_lanes();
-    real fastest = ZERO, energy = ZERO, loss = ZERO;
+    Turning turning = measure_turning(p, tree);
+    if (!any_lane(gains_energy(p, &turning)))
+        return no_lanes();
     FOR_RANGE(dof, dofs) {
-        if (p->plan->dofs[dof].slides)
-            continue;
-        fastest = rmax(fastest, rabs(p->qvel[dof]));
-        energy += square(p->qvel[dof]) / PARAM(p, DofWeight, dof, invweight);
+        turning.loss += servo_loss(p, dof);
     }
-    real turn = p->timestep * fastest;
-    mask turns = less(splat(K(SMALLEST_TURN)), turn);
-    if (p->plan->asks_for_accuracy || !any_lane(turns))
-        return turns;
-    FOR_RANGE(dof, dofs) {
-        loss += dissipation(p, dof);
-    }
-    return turns & less(loss, square(turn) * energy);
+    return and_not(gains_energy(p, &turning), predicts_midpoint(p, tree));
 }
 
 /* Finds each link's velocity and its acceleration at constant joint speeds, as kinematics() does,

@@ -205,7 +205,7 @@ STX_INLINE void write_motion(const RowSystem *s, int order, LaneSet lanes) {
 STX_NOINLINE void constrained_dynamics(Pack pack, LaneSet lanes) {
     const DynamicsQuery *query = &pack.job->dynamics;
     RowSystem s;
-    gather_warm_start(&pack);
+    gather_warm_start(&pack, true);
     instantaneous_forces(&pack);
     init_system(&s, &pack, all_lanes());
     build_loop_blocks(&s);

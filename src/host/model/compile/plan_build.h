@@ -86,3 +86,4 @@ stx_status plan_derived(Planner *planner);
 
 /* Completes the parameters of soft constraints. */
 stx_status plan_soft_weights(Planner *planner);
+stx_status plan_turning(Planner *planner);

@@ -35,7 +35,8 @@ static void add_dofs(const stx_model *model, Plan *plan, int index) {
                   .link = plan->count.links - 1,
                   .has_spring = stiffness != 0,
                   .slides = joint->type == JOINT_SLIDE || (joint->type == JOINT_FREE && k < 3),
-                  .is_strain = strain != 0};
+                  .is_rotor = joint->type == JOINT_HINGE && !joint->limit.limited && stiffness == 0,
+.is_strain = strain != 0};
         PARAMS(plan, SpringParams)
         [plan->count.dofs++] =
             (SpringParams){.stiffness = stiffness,
@@ -160,6 +161,7 @@ static void order_chains(Plan *plan, LinkRelatives *relatives, int *first_child)
 static void set_dof_parents(Plan *plan) {
     for (int dof = 0; dof < plan->count.dofs; dof++) {
         const Link *link = &plan->links[plan->dofs[dof].link];
+        plan->has_jointed_mocap |= link->parent != NONE && plan->links[link->parent].mocap != NONE;
         int ancestor = moving_link(plan, link->parent);
         plan->dofs[dof].parent = dof > link->dofs.first ? dof - 1
                                  : ancestor == NONE     ? NONE

@@ -160,8 +160,14 @@ STX_INLINE bool edge_allows(const HfieldView *hfield, const HfieldEdge *edge, co
            !rises_against(hfield, edge->wing[1], point, contact->normal);
 }
 
+/* A deep overlap can miss every face and edge. Its deepest known point is kept for that case. */
+STX_INLINE void note_overlap(ManifoldPoint *overlap, vec3 point, vec3 normal, real separation) {
+    if (separation < overlap->separation)
+        *overlap = sphere_contact(point, 0, normal, separation);
+}
+
 STX_NOINLINE void add_active_edge(const HfieldView *hfield, const ConvexShape *s,
-                                  const HfieldEdge *edge, ContactCandidates *candidates) {
+                                  const HfieldEdge *edge, vec3 up, ManifoldPoint *overlap, ContactCandidates *candidates) {
     vec3 from = grid_vertex(hfield, edge->end[0]), to = grid_vertex(hfield, edge->end[1]);
     Shape line = segment_shape(from, to);
     DECLARE_CANDIDATES(found, MAX_CANDIDATES, candidates->max_distance, candidates->scale);
@@ -170,6 +176,8 @@ STX_NOINLINE void add_active_edge(const HfieldView *hfield, const ConvexShape *s
         if (edge_allows(hfield, edge, &line, &found.contact[k]))
             add_candidate(candidates, found.contact[k],
                           2 * (edge->feature_id * 4 + (unsigned)k) + 1);
+ else
+ note_overlap(overlap, found.contact[k].point, up, found.contact[k].separation);
 }
 
 /* An internal edge is active if the far corner beyond it drops below the plane by this much. */
@@ -178,8 +186,7 @@ STX_NOINLINE void add_active_edge(const HfieldView *hfield, const ConvexShape *s
 /* Collides a shape with a triangle's active edges. Every internal edge belongs to one half 0, so a
  * half 1 adds only edges on the border. */
 STX_INLINE void add_active_edges(const HfieldView *hfield, const ConvexShape *s,
-                                 const Triangle *triangle, ContactCandidates *candidates) {
-    GridPoint low = triangle->cell;
+                                 const Triangle *triangle, ManifoldPoint *overlap, ContactCandidates *candidates) { GridPoint low = triangle->cell;
     GridPoint corner[3] = {low, grid_point(low.column + !triangle->half, low.row + triangle->half),
                            grid_point(low.column + 1, low.row + 1)};
     ROLLED
@@ -195,15 +202,21 @@ STX_INLINE void add_active_edges(const HfieldView *hfield, const ConvexShape *s,
             {inner, outer},
             (unsigned)((low.row * hfield->columns + low.column) * 6 + 3 * triangle->half + k)};
         if (is_active)
-            add_active_edge(hfield, s, &edge, candidates);
+            add_active_edge(hfield, s, &edge, triangle->normal, overlap, candidates);
     }
+}
+
+/* Returns whether a point is below the ground, and finds the triangle above it. */
+STX_INLINE bool is_buried(const HfieldView *hfield, vec3 point, Triangle *above) {
+    *above = triangle_at(hfield, point);
+    vec3 inside = sub(point, above->low);
+    return height_over(above, point) < 0 && inside.x >= 0 && inside.x <= hfield->cell.x &&
+           inside.y >= 0 && inside.y <= hfield->cell.y;
 }
 
 /* A hull's support face is too costly to find for every triangle, so the first one is reused. */
 STX_INLINE void add_triangle(const HfieldView *hfield, const ConvexShape *s,
-                             const Triangle *triangle, SupportFace *polygon,
-                             ContactCandidates *candidates) {
-    vec3 up = triangle->normal;
+                             const Triangle *triangle, SupportFace *polygon, ManifoldPoint *overlap, ContactCandidates *candidates) { vec3 up = triangle->normal;
     if (height_over(triangle, s->shape.center) - shape_extent(s->type, &s->shape, up) >=
         candidates->max_distance)
         return;
@@ -217,7 +230,10 @@ STX_INLINE void add_triangle(const HfieldView *hfield, const ConvexShape *s,
                        1 + polygon->feature_id[k], candidates);
     if (dot(lowest, up) < support_face_threshold(polygon, up, candidates->scale))
         add_point_over(hfield, triangle, lowest, core_radius(s), 0, candidates);
-    add_active_edges(hfield, s, triangle, candidates);
+    Triangle ground;
+    if (height_over(triangle, lowest) < overlap->separation && is_buried(hfield, lowest, &ground))
+        note_overlap(overlap, lowest, ground.normal, height_over(&ground, lowest));
+    add_active_edges(hfield, s, triangle, overlap, candidates);
 }
 
 STX_INLINE real cell_top(const HfieldView *hfield, int column, int row) {
@@ -227,18 +243,19 @@ STX_INLINE real cell_top(const HfieldView *hfield, int column, int row) {
                hfield->corner.z);
 }
 
-/* Adds a contact for a shape whose centre is below the ground but which has no penetrating contact.
- * Its lowest point may project onto no triangle along that triangle's normal. */
-STX_INLINE void add_if_buried(const HfieldView *hfield, const ConvexShape *s,
+/* Adds a contact for a shape that overlaps the ground but has no penetrating contact. Its lowest
+ * point may project onto no triangle along that triangle's normal. */
+STX_INLINE void add_if_buried(const HfieldView *hfield, const ConvexShape *s, ManifoldPoint overlap,
                               ContactCandidates *candidates) {
-    Triangle above = triangle_at(hfield, s->shape.center);
-    vec3 inside = sub(s->shape.center, above.low);
-    if (height_over(&above, s->shape.center) < 0 && inside.x >= 0 && inside.x <= hfield->cell.x &&
-        inside.y >= 0 && inside.y <= hfield->cell.y && deepest_separation(candidates) >= 0) {
+    Triangle above;
+    if (deepest_separation(candidates) < 0)
+        return;
+    if (is_buried(hfield, s->shape.center, &above)) {
         vec3 lowest = surface_support(s, neg(above.normal));
-        add_candidate(candidates,
-                      sphere_contact(lowest, 0, above.normal, height_over(&above, lowest)), 0);
+        overlap = sphere_contact(lowest, 0, above.normal, height_over(&above, lowest));
     }
+    if (overlap.separation < 0)
+        add_candidate(candidates, overlap, 0);
 }
 
 /* The shape must be given in the height field's axes. */
@@ -251,14 +268,15 @@ STX_INLINE void collide_hfield_triangles(const HfieldView *hfield, const ConvexS
     GridPoint first = cell_at(hfield, low), last = cell_at(hfield, high);
     SupportFace polygon;
     polygon.count = 0;
+ ManifoldPoint overlap = sphere_contact(zero3(), 0, zero3(), 0);
     for (int row = first.row; row <= last.row; row++) {
         for (int column = first.column; column <= last.column; column++) {
             for (int half_index = 0; half_index < 2 && cell_top(hfield, column, row) > low.z;
                  half_index++) {
                 Triangle triangle = grid_triangle(hfield, grid_point(column, row), half_index);
-                add_triangle(hfield, s, &triangle, &polygon, candidates);
+                add_triangle(hfield, s, &triangle, &polygon, &overlap, candidates);
             }
         }
     }
-    add_if_buried(hfield, s, candidates);
+    add_if_buried(hfield, s, overlap, candidates);
 }
