@@ -243,7 +243,7 @@ class Batch(BatchArrays):
         if chosen.device != HOST:
             yield chosen
             return
-        mask = np.ones(self.worlds, bool) if chosen.owner is None else chosen.owner
+        mask = chosen.owner if isinstance(chosen.owner, np.ndarray) else np.ones(self.worlds, bool)
         left, size, allowed = np.flatnonzero(mask), 1, 0.0
         while not allowed or len(left):
             part = np.zeros(self.worlds, bool)

@@ -80,13 +80,70 @@ def test_a_joint_returns_to_its_range_as_fast_as_a_critically_damped_spring(prog
     assert speeds.max() == pytest.approx(0.3 / (np.e * 0.02), rel=0.1)
 
 
-def test_a_ball_that_starts_inside_a_ridge_does_not_sink(program):
+@pytest.mark.parametrize("shape", ['size=".03"', 'type="ellipsoid" size=".03 .035 .03"'])
+def test_a_round_shape_that_starts_inside_a_ridge_does_not_sink(program, shape):
     ridge = (
         '<asset><hfield name="h" nrow="2" ncol="3" size=".1 .5 .06 .1" elevation="0 1 0 0 1 0"/>'
     )
-    bodies = '<geom type="hfield" hfield="h"/><body><joint type="slide"/><geom size=".03"/></body>'
+    bodies = f'<geom type="hfield" hfield="h"/><body><joint type="slide"/><geom {shape}/></body>'
     places = np.linspace(-0.03, 0.03, 13)
     bodies = bodies.replace("<joint", '<joint type="slide" axis="1 0 0" frictionloss="1e4"/><joint')
     qpos = np.stack([places, 0.075 - 0.6 * np.abs(places)], axis=1)
     run = program.run(write(program, bodies, ridge + "</asset>"), "--steps=200", qpos=qpos)
     assert (run["qpos"][:, -1, 1] > qpos[:, 1] + 0.005).all()
+
+
+def test_a_wheel_that_a_servo_holds_does_not_spin_its_satellite_up(program):
+    satellite = """<body><freejoint/><geom type="cylinder" size=".1 .05" mass="1"/>
+      <body><joint name="j"/><geom type="cylinder" size=".09 .002" mass=".5"/></body></body>"""
+    path = write(
+        program, satellite, '<actuator><velocity joint="j"/></actuator>', 'gravity="0 0 0"'
+    )
+    run = program.run(path, "--steps=500", qvel=[[0, 0, 0, 0.05, 0, 0, 300]], ctrl=[[[300]]])
+    assert np.linalg.norm(run["qvel"][0, :, 3:5], axis=1) == pytest.approx(0.05, rel=0.01)
+
+
+@pytest.mark.parametrize("spin", [100, 300])
+def test_a_top_on_a_connect_stays_up(program, spin):
+    top = """<body name="a" euler="20 0 0"><freejoint/>
+      <geom type="cylinder" pos="0 0 .05" size=".05 .005" mass=".3"/></body>"""
+    path = write(program, top, '<equality><connect body1="a" anchor="0 0 0"/></equality>')
+    run = program.run(path, "--steps=2000", qvel=[[0, 0, 0, 0, 0, spin]])
+    tilts = np.degrees(2 * np.arcsin(np.linalg.norm(run["qpos"][0, :, 4:6], axis=1)))
+    assert tilts.max() < 27
+
+
+def test_a_fast_geared_arm_does_not_slip(program):
+    link = '<joint name="{}"/><geom type="capsule" fromto="0 0 0 .3 0 0" size=".02" contype="0"/>'
+    arm = f'<body>{link.format("a")}<body pos=".3 0 0">{link.format("b")}</body></body>'
+    rest = '<equality><joint joint1="b" joint2="a" polycoef="0 2 0 0 0"/></equality>'
+    angles = program.run(write(program, arm, rest), "--steps=500", qvel=[[60, 120]])["qpos"][0]
+    assert angles[:, 1] == pytest.approx(2 * angles[:, 0], abs=1e-3)
+
+
+ROD = '<geom type="capsule" fromto="0 0 0 .3 .2 .1" size=".005"/>'
+STRING = '<spatial stiffness="1e6" springlength=".1"><site site="{}"/><site site="c"/></spatial>'
+
+
+@pytest.mark.parametrize(
+    ("bodies", "rest", "qvel"),
+    [
+        (f'<body><joint type="ball" stiffness="20"/>{ROD}</body>', "", [0.1, 0, 0]),
+        (
+            '<body><joint name="j" type="slide"/><geom size=".1" mass="1"/></body>',
+            '<fixed stiffness="1e5"><joint joint="j" coef="1"/></fixed>' * 12,
+            [0.1],
+        ),
+        (
+            '<site name="a" pos="-.2 0 0"/><site name="b" pos=".2 0 0"/>'
+            '<body><freejoint/><geom size=".01" mass=".05"/><site name="c"/></body>',
+            STRING.format("a") + STRING.format("b"),
+            [0, 0.1, 0, 0, 0, 0],
+        ),
+    ],
+    ids=["slender", "parallel", "taut"],
+)
+def test_springs_stay_stable_where_the_inertia_is_less_than_it_seems(program, bodies, rest, qvel):
+    path = write(program, bodies, f"<tendon>{rest}</tendon>", 'gravity="0 0 0"')
+    speeds = np.abs(program.run(path, "--steps=500", qvel=[qvel])["qvel"][0])
+    assert speeds[-100:].max() <= 2 * speeds[:100].max() < 10

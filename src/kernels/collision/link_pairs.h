@@ -21,6 +21,13 @@ STX_INLINE vec3 origin_shift(const Pack *p, const PairGroup *group) {
                sub(origin_compensation(p, to), origin_compensation(p, from)));
 }
 
+/* Returns how far a mocap link's points move within another link's bound. */
+STX_INLINE real mocap_motion_near(const Pack *p, int link, const LinkBound *bound, vec3 shift) {
+    vec6 velocity = p->link_velocity[link];
+    return p->timestep * mad(norm(velocity.w), bound->radius,
+                             norm(velocity_at(velocity, sub(bound->center, shift))));
+}
+
 STX_INLINE LinkPairContext make_link_pair(const Pack *p, const PairGroup *group, mask healthy) {
     const LinkBound *a = &p->bound[group->link[0]];
     real speculative = splat(K(SPECULATIVE_DISTANCE));
@@ -29,6 +36,8 @@ STX_INLINE LinkPairContext make_link_pair(const Pack *p, const PairGroup *group,
     LinkPairContext link_pair = {zero3(), a->motion_bound + speculative, speculative, healthy};
     if (!group->in_one_tree) {
         link_pair.shift = origin_shift(p, group);
+        if (group->link[1] != NONE && moving_link(p->plan, group->link[1]) == NONE)
+            link_pair.max_distance += mocap_motion_near(p, group->link[1], a, link_pair.shift);
         /* A mocap body may hold a plane, which no sphere bounds. */
         if (moving_link(p->plan, group->link[1]) == NONE)
             return link_pair;

@@ -145,7 +145,8 @@ STX_INLINE real gear_error(const Pack *p, int row, real driver) {
     real rest =
         mad(mad(ROW_VALUE(p, row, 4), driver, ROW_VALUE(p, row, 3)), driver, ROW_VALUE(p, row, 2));
     real sum = ZERO, low = -mad(rest, square(driver), ROW_VALUE(p, row, 0));
-    for (int side = 0; side < 2 && p->plan->rows[row].transmission[side] != NONE; side++) { int index = p->plan->rows[row].transmission[side];
+    for (int side = 0; side < 2 && p->plan->rows[row].transmission[side] != NONE; side++) {
+        int index = p->plan->rows[row].transmission[side];
         real factor = side ? -ROW_VALUE(p, row, 1) : ONE;
         low = mad(-factor, PARAM(p, TransmissionParams, index, length0), low);
         FOR_RANGE(moment, p->plan->transmissions[index].moment_entries) {
@@ -182,7 +183,8 @@ STX_NOINLINE EqualityState equality_state(const Pack *p, int row) {
         value = mad(value, driver.length, ROW_VALUE(p, row, power));
     }
     real error = follower.length - value;
-    if (p->plan->transmissions[transmission[0]].moments == NONE && (transmission[1] == NONE || p->plan->transmissions[transmission[1]].moments == NONE))
+    if (p->plan->transmissions[transmission[0]].moments == NONE &&
+        (transmission[1] == NONE || p->plan->transmissions[transmission[1]].moments == NONE))
         error = gear_error(p, row, driver.length);
 
     EqualityState state = {error,

@@ -57,22 +57,24 @@ STX_INLINE real transmission_inertia(const Pack *p, int index) {
 
 STX_INLINE real tendon_deflection(const Pack *p, int index, Coordinate c) {
     return c.length - clamp(c.length, PARAM(p, TransmissionParams, index, spring_length_low),
-                         PARAM(p, TransmissionParams, index, spring_length_high));
+                            PARAM(p, TransmissionParams, index, spring_length_high));
 }
 
 STX_INLINE LinearizedForce linearize_tendon(const Pack *p, int index, Coordinate c) {
     real deflection = tendon_deflection(p, index, c);
     real damping = PARAM(p, TransmissionParams, index, damping);
     real stiffness = PARAM(p, TransmissionParams, index, stiffness);
- SpringSplit split = {ZERO, ZERO};
+    SpringSplit split = {ZERO, ZERO};
     mask is_slack = less(PARAM(p, TransmissionParams, index, spring_length_low), c.length) &
                     less(c.length, PARAM(p, TransmissionParams, index, spring_length_high));
     if (!p->at_qpos0 && any_lane(less(ZERO, stiffness)))
-        split = split_spring(p, sel(is_slack, ZERO, stiffness), transmission_inertia(p, index), ZERO);
+        split =
+            split_spring(p, sel(is_slack, ZERO, stiffness), transmission_inertia(p, index), ZERO);
     real implicit = split.implicit;
     LinearizedForce actuation = {-mad(stiffness, deflection, damping * c.speed), implicit * c.speed,
-                                 mad(splat(p->timestep), implicit, damping) + split.inertia * (1 / p->timestep), splat(-UNBOUNDED),
-                                 splat(UNBOUNDED)};
+                                 mad(splat(p->timestep), implicit, damping) +
+                                     split.inertia * (1 / p->timestep),
+                                 splat(-UNBOUNDED), splat(UNBOUNDED)};
     return actuation;
 }
 

@@ -60,6 +60,12 @@ STX_INLINE void apply_drive(const Pack *p, int dof, const Drive *drive) {
     }
 }
 
+STX_INLINE void add_split_spring(const Pack *p, int dof, SpringSplit split) {
+    real implicit_damping = (end_weight(p->job) * p->timestep * p->timestep) * split.implicit;
+    p->impulse[dof] = mad(-implicit_damping, p->qvel[dof], p->impulse[dof]);
+    p->diagonal[dof] += implicit_damping + split.inertia;
+}
+
 /* A rod's springs are wholly implicit, and so are all under the midpoint rule. The inverse weights
  * are measured that way too, so a dof's own inertia is what remains of its weight. */
 STX_INLINE void make_spring_implicit(const Pack *p, int dof) {
@@ -69,13 +75,13 @@ STX_INLINE void make_spring_implicit(const Pack *p, int dof) {
         Range dofs = tree_dofs(p->plan, tree_of(p, p->plan->dofs[dof].link));
         real inertia = ONE / PARAM(p, DofWeight, dof, invweight) - squared * split.implicit;
         /* Half of a damper counts towards stability. A lone dof's inertia is constant. */
-        real least = dofs.end - dofs.first == 1 ? K(0.5) * inertia
-                         : mad(splat(p->timestep / 2), PARAM(p, DofParams, dof, damping), PARAM(p, DofParams, dof, armature));
+        real least = dofs.end - dofs.first == 1
+                         ? K(0.5) * inertia
+                         : mad(splat(p->timestep / 2), PARAM(p, DofParams, dof, damping),
+                               PARAM(p, DofParams, dof, armature));
         split = split_spring(p, split.implicit, inertia, least);
     }
-    real implicit_damping = (end_weight(p->job) * squared) * split.implicit;
-    p->impulse[dof] = mad(-implicit_damping, p->qvel[dof], p->impulse[dof]);
-    p->diagonal[dof] += implicit_damping + split.inertia;
+    add_split_spring(p, dof, split);
 }
 
 /* Returns the geometric stiffness of a moment entry's tendon, if that is a path with a spring. */
@@ -83,11 +89,13 @@ STX_INLINE real tendon_stiffness(const Pack *p, int entry, int dof) {
     int index = p->plan->moment_entries[entry].transmission;
     if (index < p->plan->count.actuators || p->plan->transmissions[index].kind != TRANSMISSION_PATH)
         return ZERO;
-    real tension = PARAM(p, TransmissionParams, index, stiffness) * tendon_deflection(p, index, transmission_coordinate(p, index));
+    real tension = PARAM(p, TransmissionParams, index, stiffness) *
+                   tendon_deflection(p, index, transmission_coordinate(p, index));
     return any_lane(less(ZERO, rabs(tension))) ? tension * path_stiffness(p, index, dof) : ZERO;
 }
 
-/* A taut tendon is a spring across its length too, which gets inertia as a connect's does. */
+/* A taut tendon is a spring across its length too, which is split as any other. Three dofs can
+ * share one direction, so the diagonal is taken three times. */
 STX_NOINLINE void stiffen_across_tendons(const Pack *p, int dof) {
     const Plan *plan = p->plan;
     real stiffness = ZERO;
@@ -101,7 +109,10 @@ STX_NOINLINE void stiffen_across_tendons(const Pack *p, int dof) {
             stiffness += tendon_stiffness(p, plan->drive_moments[index], dof);
         }
     }
-    p->diagonal[dof] += rmax(p->timestep * p->timestep * stiffness - K(EXPLICIT_STIFFNESS_LIMIT) / PARAM(p, DofWeight, dof, invweight), ZERO);
+    real inertia = ONE / PARAM(p, DofWeight, dof, invweight);
+    add_split_spring(
+        p, dof,
+        split_spring(p, 3 * rmax(stiffness, ZERO), inertia, K(EXPLICIT_STIFFNESS_LIMIT) * inertia));
 }
 
 STX_STAGE void joint_forces(const Pack *p) {
@@ -116,9 +127,9 @@ STX_STAGE void joint_forces(const Pack *p) {
         const Dof *dof_info = &p->plan->dofs[dof];
         if (dof_info->has_spring)
             make_spring_implicit(p, dof);
- if (p->plan->count.waypoints && !p->at_qpos0)
- stiffen_across_tendons(p, dof);
- FOR_RANGE(drive, dof_info->drives) {
+        if (p->plan->count.waypoints && !p->at_qpos0)
+            stiffen_across_tendons(p, dof);
+        FOR_RANGE(drive, dof_info->drives) {
             apply_drive(p, dof, &p->plan->drives[drive]);
         }
     }

@@ -2,8 +2,8 @@
  * roots. */
 #pragma once
 
-#include "kernels/dynamics/mocap.h"
 #include "kernels/data/access.h"
+#include "kernels/dynamics/mocap.h"
 
 typedef struct LinkMotion {
     LinkFrame frame;
@@ -79,8 +79,8 @@ STX_INLINE void chain_kinematics(const Pack *p, const Chain *chain) {
         m.velocity = zero6();
         if (first->mocap != NONE && !p->at_qpos0) {
             MocapPose root = mocap_root_pose(p, chain->links.first);
- p->origin[first->tree] = root.position;
- m.frame.pose.rotation = quat_matrix(root.rotation);
+            p->origin[first->tree] = root.position;
+            m.frame.pose.rotation = quat_matrix(root.rotation);
         }
     } else {
         m.frame = p->frame[first->parent];

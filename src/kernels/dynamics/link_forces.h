@@ -2,9 +2,9 @@
  * wrenches. */
 #pragma once
 
-#include "kernels/dynamics/turning.h"
-#include "kernels/dynamics/kinematics.h"
 #include "kernels/dynamics/frames.h"
+#include "kernels/dynamics/kinematics.h"
+#include "kernels/dynamics/turning.h"
 
 /* Returns the Newton-Euler wrench, about the tree's origin, that a mass centred at the frame needs
  * to move as it does. */
@@ -80,7 +80,9 @@ STX_STAGE void link_forces(const Pack *p) {
 }
 
 /* Takes the velocity products of the trees that call for it at v + dv / 2, with the last step's dv.
- * The speeds wait in `impulse`, which is not yet in use. */
+ * That amplifies a lone body's nutation by a quarter of the fourth power of its turn, so its
+ * prediction leans ahead by enough to damp it. The speeds wait in `impulse`, which is not yet in
+ * use. */
 STX_NOINLINE void predict_velocity_products(Pack pack) {
     const Pack *p = &pack;
     real needed = ZERO;
@@ -88,9 +90,12 @@ STX_NOINLINE void predict_velocity_products(Pack pack) {
     TEAM_FOR(tree, p->plan->count.trees) {
         mask predicts = predicts_midpoint(p, tree);
         needed = sel(predicts, ONE, needed);
+        real ahead = splat(K(0.5));
+        if (p->plan->chains[tree].is_single_body && any_lane(predicts))
+            ahead += rmin(K(0.5) * square(measure_turning(p, tree).turn), ahead);
         FOR_RANGE(dof, tree_dofs(p->plan, tree)) {
             real speed = p->impulse[dof] = p->qvel[dof];
-            p->qvel[dof] = sel(predicts, mad(splat(K(0.5)), p->dv[dof], speed), speed);
+            p->qvel[dof] = sel(predicts, mad(ahead, p->dv[dof], speed), speed);
         }
     }
     if (!pack_any(less(ZERO, team_max(p->reduce_buffer, needed))))

@@ -48,7 +48,8 @@ STX_INLINE MocapPose select_mocap_pose(mask first, MocapPose a, MocapPose b) {
 }
 
 STX_INLINE MocapPose mocap_target(const Pack *p, int mocap) {
-    MocapPose target = {field_vec3(p, FIELD_mocap_pos, 3 * mocap), field_quat(p, FIELD_mocap_quat, 4 * mocap)};
+    MocapPose target = {field_vec3(p, FIELD_mocap_pos, 3 * mocap),
+                        field_quat(p, FIELD_mocap_quat, 4 * mocap)};
     return target;
 }
 
@@ -89,8 +90,8 @@ STX_INLINE bool carries_joints(const Plan *plan, int link) {
     return link + 1 < plan->count.links && plan->links[link + 1].parent == link;
 }
 
-/* Returns the pose from which a mocap link's tree is placed. A tree with joints stays on the track as
- * a whole while it steps. */
+/* Returns the pose from which a mocap link's tree is placed. A tree with joints stays on the track
+ * as a whole while it steps. */
 STX_NOINLINE MocapPose mocap_root_pose(const Pack *p, int link) {
     int mocap = p->plan->links[link].mocap;
     bool steps = !is_query(p->job->task) && p->job->task != TASK_SENSE && HAS_FIELD(p, mocap_track);

@@ -23,14 +23,16 @@ typedef struct SpringSplit {
 /* The spring meets the inertia `least` in every pose, and needs only what that lacks. */
 STX_INLINE SpringSplit split_spring(const Pack *p, real stiffness, real inertia, real least) {
     scalar squared = p->timestep * p->timestep;
-    real implicit = rmax(stiffness - K(EXPLICIT_SPRING_LIMIT) / squared * rmax(inertia, ZERO), ZERO);
+    real implicit =
+        rmax(stiffness - K(EXPLICIT_SPRING_LIMIT) / squared * rmax(inertia, ZERO), ZERO);
     real needed = squared * mad(splat(K(NEWMARK_SHARE)), stiffness - implicit, K(-0.25) * implicit);
-    SpringSplit split = {implicit, rmax(needed - rmax(least, K(LEAST_INERTIA_SHARE) * inertia), ZERO)};
+    SpringSplit split = {implicit,
+                         rmax(needed - rmax(least, K(LEAST_INERTIA_SHARE) * inertia), ZERO)};
     return split;
 }
 
-/* Returns the geometric stiffness that a path under unit tension gives a dof, as it turns the path's
- * segments and the levers of their ends. */
+/* Returns the geometric stiffness that a path under unit tension gives a dof, as it turns the
+ * path's segments and the levers of their ends. */
 STX_NOINLINE real path_stiffness(const Pack *p, int index, int dof) {
     real sum = ZERO;
     FOR_RANGE(waypoint, p->plan->transmissions[index].waypoints) {
@@ -42,10 +44,13 @@ STX_NOINLINE real path_stiffness(const Pack *p, int index, int dof) {
             int site = p->plan->waypoints[waypoint - k].site;
             ends[k] = site_frame(p, site);
             if (dof_moves_link(p->plan, dof, site_link(p, site)))
-                motion = add_scaled(motion, velocity_at(p->axis[dof], ends[k].pose.position), splat(k ? -1 : 1));
+                motion = add_scaled(motion, velocity_at(p->axis[dof], ends[k].pose.position),
+                                    splat(k ? -1 : 1));
         }
-        vec3 segment = frame_offset(&ends[0], &ends[1]), along = normalized(segment), across = cross(along, motion);
-        real own = dot(across, across) / rmax(norm(segment), splat(K(1e-6))) + dot(along, cross(p->axis[dof].w, motion));
+        vec3 segment = frame_offset(&ends[0], &ends[1]), along = normalized(segment),
+             across = cross(along, motion);
+        real own = dot(across, across) / rmax(norm(segment), splat(K(1e-6))) +
+                   dot(along, cross(p->axis[dof].w, motion));
         sum = mad(PARAM(p, WaypointParams, waypoint, gear), own, sum);
     }
     return sum;

@@ -6,13 +6,10 @@
 /* A tree that turns by less than this in a step gains no energy to speak of. */
 #define SMALLEST_TURN 1e-3 /* rad */
 
-/* The last step's dv predicts the midpoint well enough up to this turn. */
-#define LARGEST_PREDICTED_TURN 0.5 /* rad */
-
 typedef struct Turning {
-    real turn;   /* the largest angle of a dof in the step */
-    real gain;   /* twice the energy that explicit velocity products would add */
-    real loss;   /* twice the energy that the joints' dampers and dry friction take */
+    real turn;    /* the largest angle of a dof in the step */
+    real gain;    /* twice the energy that explicit velocity products would add */
+    real loss;    /* twice the energy that the joints' dampers and dry friction take */
     mask nutates; /* whether a rotor makes what carries it nutate */
 } Turning;
 
@@ -21,11 +18,14 @@ typedef struct Turning {
 STX_INLINE real nutation(const Pack *p, int rotor) {
     real weights = ONE;
     int found = 0;
-    for (int dof = p->plan->dofs[rotor].parent; dof != NONE && found < 2; dof = p->plan->dofs[dof].parent) {
+    for (int dof = p->plan->dofs[rotor].parent; dof != NONE && found < 2;
+         dof = p->plan->dofs[dof].parent) {
         weights *= p->plan->dofs[dof].slides ? ONE : PARAM(p, DofWeight, dof, invweight);
         found += !p->plan->dofs[dof].slides;
     }
-    return found < 2 ? ZERO : p->timestep * rabs(p->qvel[rotor]) * square_root(weights) / PARAM(p, DofWeight, rotor, invweight);
+    return found < 2 ? ZERO
+                     : p->timestep * rabs(p->qvel[rotor]) * square_root(weights) /
+                           PARAM(p, DofWeight, rotor, invweight);
 }
 
 /* A step that turns a tree by the angle t adds about t^2 times its energy. */
@@ -33,7 +33,9 @@ STX_INLINE Turning measure_turning(const Pack *p, int tree) {
     real fastest = ZERO, energy = ZERO, loss = ZERO, nutating = ZERO;
     FOR_RANGE(dof, tree_dofs(p->plan, tree)) {
         real speed = rabs(p->qvel[dof]);
-        loss = mad(mad(PARAM(p, DofParams, dof, damping), speed, PARAM(p, DofParams, dof, friction)), speed, loss);
+        loss =
+            mad(mad(PARAM(p, DofParams, dof, damping), speed, PARAM(p, DofParams, dof, friction)),
+                speed, loss);
         if (p->plan->dofs[dof].slides)
             continue;
         fastest = rmax(fastest, speed);
@@ -42,13 +44,16 @@ STX_INLINE Turning measure_turning(const Pack *p, int tree) {
             nutating = rmax(nutating, nutation(p, dof));
     }
     real turn = p->timestep * fastest;
-    Turning turning = {turn, square(turn) * energy, 2 * p->timestep * loss, less(splat(K(SMALLEST_TURN)), rmin(nutating, turn))};
+    Turning turning = {turn, square(turn) * energy, 2 * p->timestep * loss,
+                       less(splat(K(SMALLEST_TURN)), rmin(nutating, turn))};
     return turning;
 }
 
 STX_INLINE mask gains_energy(const Pack *p, const Turning *turning) {
     mask turns = less(splat(K(SMALLEST_TURN)), turning->turn);
-    return p->plan->asks_for_accuracy ? turns : turning->nutates | (turns & less(turning->loss, turning->gain));
+    return p->plan->asks_for_accuracy
+               ? turns
+               : turning->nutates | (turns & less(turning->loss, turning->gain));
 }
 
 /* Returns the lanes in which a tree's midpoint is predicted before the solve. A correction after
@@ -57,5 +62,5 @@ STX_NOINLINE mask predicts_midpoint(const Pack *p, int tree) {
     if (!p->plan->chains[tree].has_equality || p->job->options.midpoint)
         return no_lanes();
     Turning turning = measure_turning(p, tree);
-    return gains_energy(p, &turning) & less(turning.turn, splat(K(LARGEST_PREDICTED_TURN)));
+    return gains_energy(p, &turning);
 }

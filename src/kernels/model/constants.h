@@ -55,8 +55,6 @@ enum { COLLISION_PASSES = 16 };
  * the highest that it reaches in MuJoCo, which is the error over e times 0.02 s. */
 #define LIMIT_RETURN_TIME 0.054 /* s */
 
-
-
 /* Angular limits depenetrate no faster than this. */
 #define MAX_DEPENETRATION_ANGULAR_SPEED 1.0 /* rad/s */
 

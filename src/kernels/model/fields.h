@@ -69,7 +69,7 @@ enum { MOCAP_TRACK_WORDS = 16 };
     X(status, FIELD_INT, FIELD_PUBLIC | FIELD_STATE | FIELD_ASSEMBLED, 1, 0)                       \
     X(qpos_compensation, FIELD_SCALAR, FIELD_STATE | FIELD_ASSEMBLED | FIELD_CLEARED, n->qpos, 1)  \
     X(compensated_qpos, FIELD_SCALAR, FIELD_STATE | FIELD_ASSEMBLED, n->qpos, 1)                   \
-    X(dv, FIELD_SCALAR, FIELD_STATE | FIELD_ASSEMBLED | FIELD_CLEARED, n->dofs, 1)                                   \
+    X(dv, FIELD_SCALAR, FIELD_STATE | FIELD_ASSEMBLED | FIELD_CLEARED, n->dofs, 1)                 \
     X(mocap_track, FIELD_SCALAR, FIELD_STATE | FIELD_ASSEMBLED | FIELD_CLEARED, n->mocaps,         \
       MOCAP_TRACK_WORDS)                                                                           \
     X(residual, FIELD_SCALAR, FIELD_PUBLIC | FIELD_CLEARED, 1, 0)                                  \

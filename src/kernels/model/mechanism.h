@@ -21,11 +21,11 @@ typedef enum JointType { JOINT_FREE, JOINT_BALL, JOINT_SLIDE, JOINT_HINGE } Join
 
 typedef struct Chain {
     alignas(16) Range links;
-    Range children; /* the chains that start at its last link */
-    int floating;   /* whether the chain is one link on a free joint, solved as a 6 by 6 block */
+    Range children;    /* the chains that start at its last link */
+    int floating;      /* whether the chain is one link on a free joint, solved as a 6 by 6 block */
     bool has_equality; /* whether it is the root of a tree that an equality holds */
     bool is_single_body; /* whether the chain is one link on a free joint, and has no children */
-    int position;       /* the qpos address of its free joint, or NONE */
+    int position;        /* the qpos address of its free joint, or NONE */
 } Chain;
 
 /* A mocap body is a root link without joints. */
@@ -48,7 +48,7 @@ typedef struct Dof {
     int parent; /* the next dof towards the root, which has a lower index; or NONE */
     bool has_spring, has_friction;
     bool slides;               /* whether it translates, and does not rotate */
-    bool is_rotor; /* whether it is a hinge that can turn for ever */
+    bool is_rotor;             /* whether it is a hinge that can turn for ever */
     bool is_strain;            /* whether it is a rod's strain, whose spring is implicit */
     Range row_entries, drives; /* the row entries and drives that act on it */
 } Dof;

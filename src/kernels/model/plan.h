@@ -193,8 +193,8 @@ typedef struct Plan {
     int has_torsion;       /* whether any pair may have torsional friction */
     int has_restitution;   /* whether any pair has */
     int has_softness;      /* whether any constraint has SoftnessParams */
-    int has_equalities; /* whether any Chain has */
- int has_jointed_mocap; /* whether any mocap body carries a joint */
+    int has_equalities;    /* whether any Chain has */
+    int has_jointed_mocap; /* whether any mocap body carries a joint */
     int asks_for_accuracy; /* whether velocity products are always taken at the midpoint */
     int has_gravity, has_damping, has_gravcomp, has_anisotropy, has_neo_hookean, filters_parents;
 #define X(type, name) type *name;

@@ -25,7 +25,8 @@ STX_NOINLINE void place_mocap_geoms(Pack pack) {
     const Pack *p = &pack;
     team_sync();
     TEAM_FOR(link, p->plan->count.links) {
-        if (p->plan->links[link].mocap == NONE || p->plan->links[link].first_geom == NONE || carries_joints(p->plan, link))
+        if (p->plan->links[link].mocap == NONE || p->plan->links[link].first_geom == NONE ||
+            carries_joints(p->plan, link))
             continue;
         follow_mocap_track(p, link);
         place_link_geoms(p, link);
@@ -38,16 +39,16 @@ STX_INLINE void assemble_mechanisms(const Pack *p, mask healthy) {
     kinematics(p);
     measure_transmissions(p);
     link_forces(p);
- if (p->plan->has_equalities)
- predict_velocity_products(*p);
- implicit_gyroscopic(p);
+    if (p->plan->has_equalities)
+        predict_velocity_products(*p);
+    implicit_gyroscopic(p);
     if (p->plan->has_gravcomp || HAS_FIELD(p, xfrc_applied))
         add_external_wrenches(*p);
     joint_forces(p);
     joint_rows(p);
- if (p->plan->has_jointed_mocap && p->job->task != TASK_SENSE)
- carry_jointed_mocaps(*p);
- place_geoms(p);
+    if (p->plan->has_jointed_mocap && p->job->task != TASK_SENSE)
+        carry_jointed_mocaps(*p);
+    place_geoms(p);
     team_sync();
     if (p->job->options.midpoint)
         double_masses(*p);

@@ -46,7 +46,7 @@ STX_INLINE mask validate_step(const World *w, bool is_first) {
     if (TEAM_LEADER && task_advances(task))
         *steps_left(p) = healthy ? steps : 0;
     if (healthy)
- gather_warm_start(p, task_solves(task));
+        gather_warm_start(p, task_solves(task));
     return healthy;
 }
 

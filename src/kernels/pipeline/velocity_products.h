@@ -9,11 +9,9 @@
  * motion has dv = 0, and is left as it is. */
 #pragma once
 
-#include "kernels/dynamics/turning.h"
 #include "kernels/constraints/joint_rows.h"
+#include "kernels/dynamics/turning.h"
 #include "kernels/linear/aba.h"
-
-
 
 enum { MIDPOINT_ITERATIONS = 24 };
 
@@ -27,7 +25,8 @@ enum { MIDPOINT_ITERATIONS = 24 };
 
 /* Returns twice the energy that a dof's servos take in the step. A spring's terms do not count. */
 STX_INLINE real servo_loss(const Pack *p, int dof) {
-    real damping = p->diagonal[dof] - PARAM(p, DofParams, dof, armature) - PARAM(p, SpringParams, dof, min_inertia) -
+    real damping = p->diagonal[dof] - PARAM(p, DofParams, dof, armature) -
+                   PARAM(p, SpringParams, dof, min_inertia) -
                    p->timestep * PARAM(p, DofParams, dof, damping);
     if (p->plan->dofs[dof].has_spring)
         damping -= p->timestep * p->timestep * PARAM(p, SpringParams, dof, stiffness);

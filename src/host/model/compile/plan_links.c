@@ -36,7 +36,7 @@ static void add_dofs(const stx_model *model, Plan *plan, int index) {
                   .has_spring = stiffness != 0,
                   .slides = joint->type == JOINT_SLIDE || (joint->type == JOINT_FREE && k < 3),
                   .is_rotor = joint->type == JOINT_HINGE && !joint->limit.limited && stiffness == 0,
-.is_strain = strain != 0};
+                  .is_strain = strain != 0};
         PARAMS(plan, SpringParams)
         [plan->count.dofs++] =
             (SpringParams){.stiffness = stiffness,

@@ -167,7 +167,8 @@ STX_INLINE void note_overlap(ManifoldPoint *overlap, vec3 point, vec3 normal, re
 }
 
 STX_NOINLINE void add_active_edge(const HfieldView *hfield, const ConvexShape *s,
-                                  const HfieldEdge *edge, vec3 up, ManifoldPoint *overlap, ContactCandidates *candidates) {
+                                  const HfieldEdge *edge, vec3 up, ManifoldPoint *overlap,
+                                  ContactCandidates *candidates) {
     vec3 from = grid_vertex(hfield, edge->end[0]), to = grid_vertex(hfield, edge->end[1]);
     Shape line = segment_shape(from, to);
     DECLARE_CANDIDATES(found, MAX_CANDIDATES, candidates->max_distance, candidates->scale);
@@ -176,8 +177,8 @@ STX_NOINLINE void add_active_edge(const HfieldView *hfield, const ConvexShape *s
         if (edge_allows(hfield, edge, &line, &found.contact[k]))
             add_candidate(candidates, found.contact[k],
                           2 * (edge->feature_id * 4 + (unsigned)k) + 1);
- else
- note_overlap(overlap, found.contact[k].point, up, found.contact[k].separation);
+        else
+            note_overlap(overlap, found.contact[k].point, up, found.contact[k].separation);
 }
 
 /* An internal edge is active if the far corner beyond it drops below the plane by this much. */
@@ -186,7 +187,9 @@ STX_NOINLINE void add_active_edge(const HfieldView *hfield, const ConvexShape *s
 /* Collides a shape with a triangle's active edges. Every internal edge belongs to one half 0, so a
  * half 1 adds only edges on the border. */
 STX_INLINE void add_active_edges(const HfieldView *hfield, const ConvexShape *s,
-                                 const Triangle *triangle, ManifoldPoint *overlap, ContactCandidates *candidates) { GridPoint low = triangle->cell;
+                                 const Triangle *triangle, ManifoldPoint *overlap,
+                                 ContactCandidates *candidates) {
+    GridPoint low = triangle->cell;
     GridPoint corner[3] = {low, grid_point(low.column + !triangle->half, low.row + triangle->half),
                            grid_point(low.column + 1, low.row + 1)};
     ROLLED
@@ -216,7 +219,9 @@ STX_INLINE bool is_buried(const HfieldView *hfield, vec3 point, Triangle *above)
 
 /* A hull's support face is too costly to find for every triangle, so the first one is reused. */
 STX_INLINE void add_triangle(const HfieldView *hfield, const ConvexShape *s,
-                             const Triangle *triangle, SupportFace *polygon, ManifoldPoint *overlap, ContactCandidates *candidates) { vec3 up = triangle->normal;
+                             const Triangle *triangle, SupportFace *polygon, ManifoldPoint *overlap,
+                             ContactCandidates *candidates) {
+    vec3 up = triangle->normal;
     if (height_over(triangle, s->shape.center) - shape_extent(s->type, &s->shape, up) >=
         candidates->max_distance)
         return;
@@ -268,7 +273,7 @@ STX_INLINE void collide_hfield_triangles(const HfieldView *hfield, const ConvexS
     GridPoint first = cell_at(hfield, low), last = cell_at(hfield, high);
     SupportFace polygon;
     polygon.count = 0;
- ManifoldPoint overlap = sphere_contact(zero3(), 0, zero3(), 0);
+    ManifoldPoint overlap = sphere_contact(zero3(), 0, zero3(), 0);
     for (int row = first.row; row <= last.row; row++) {
         for (int column = first.column; column <= last.column; column++) {
             for (int half_index = 0; half_index < 2 && cell_top(hfield, column, row) > low.z;
