@@ -79,9 +79,13 @@ STX_STAGE void link_forces(const Pack *p) {
     }
 }
 
+/* A prediction amplifies a lone body's nutation. Looking further ahead by this many steps, times
+ * the fourth power of the step's angle, damps it again. */
+#define PREDICTION_LEAN 0.25
+
 /* Takes the velocity products of the trees that call for it at v + dv / 2, with the last step's dv.
- * That amplifies a lone body's nutation by a quarter of the fourth power of its turn, so its
- * prediction leans ahead by enough to damp it. The speeds wait in `impulse`, which is not yet in
+ * A spinning body's dv changes slowly in the world's axes, and is turned back by the step's angle.
+ * The speeds wait in `impulse`, which is not yet in
  * use. */
 STX_NOINLINE void predict_velocity_products(Pack pack) {
     const Pack *p = &pack;
@@ -90,12 +94,20 @@ STX_NOINLINE void predict_velocity_products(Pack pack) {
     TEAM_FOR(tree, p->plan->count.trees) {
         mask predicts = predicts_midpoint(p, tree);
         needed = sel(predicts, ONE, needed);
-        real ahead = splat(K(0.5));
-        if (p->plan->chains[tree].is_single_body && any_lane(predicts))
-            ahead += rmin(K(0.5) * square(measure_turning(p, tree).turn), ahead);
+
         FOR_RANGE(dof, tree_dofs(p->plan, tree)) {
             real speed = p->impulse[dof] = p->qvel[dof];
-            p->qvel[dof] = sel(predicts, mad(ahead, p->dv[dof], speed), speed);
+            p->qvel[dof] = sel(predicts, mad(splat(K(0.5)), p->dv[dof], speed), speed);
+        }
+        if (p->plan->chains[tree].is_single_body && any_lane(predicts)) {
+            int dof = tree_dofs(p->plan, tree).first + 3;
+            vec3 spin = load3(p->impulse + dof);
+            vec3 change =
+                unrotate(quat_matrix(quat_exp(mul(spin, splat(p->timestep)))), load3(p->dv + dof));
+            real ahead =
+                K(0.5) +
+                rmin(square(square(p->timestep * norm(spin))) * K(PREDICTION_LEAN), splat(K(0.5)));
+            store3(p->qvel + dof, sel3(predicts, add_scaled(spin, change, ahead), spin));
         }
     }
     if (!pack_any(less(ZERO, team_max(p->reduce_buffer, needed))))
