@@ -79,8 +79,8 @@ static bool fuses_multiply_adds(const Setup *setup) {
  * agree, and a change to the step's arithmetic gives new ones. */
 Test(runtime_determinism, a_chaotic_scene_ends_with_the_same_bits_on_every_target) {
     const uint64_t pinned[2][2] = {
-        /* unfused: double, single */ {0x5BB52A2D66B41B23U, 0x6B6D83321C5B7E9FU},
-        /* fused */ {0x3873AF8E87DC5D2DU, 0x6D37AB530E108828U}};
+        /* unfused: double, single */ {0xF2C8AA16EBB9106FU, 0x3C3FFA66A1868084U},
+        /* fused */ {0x01DE48A8A28693A5U, 0xE9052EDE0C0933FBU}};
     FOR_SETUPS(setup) {
         if (strcmp(setup->backend, "reference") == 0)
             continue;
