@@ -45,7 +45,7 @@ static SoftnessParams convert(Softness s, double min_time) {
 
 /* Returns the acceleration that a constraint withstands at rest at a depth. */
 static double support(SoftnessParams params, double depth) {
-    double d = impedance((Words){&params.weight, false}, depth);
+    double d = impedance((Words){(scalar *)&params, false}, depth);
     return params.stiffness * depth * square(d) / (1 - d);
 }
 
