@@ -102,7 +102,7 @@ STX_API stx_status stx_problem_copy(const stx_problem *problem, stx_problem **co
 
 /* Builds the problem that a world's next step would solve, in double precision and in the form
  * that stx_problem_copy() gives. The guess is the world's warm start, and v is its `qvel` after
- * the step. The batch does not change. */
+ * the step, but for the correction of a tree that turns fast. The batch does not change. */
 STX_API stx_status stx_batch_problem(stx_batch *batch, int64_t world, stx_problem **problem,
                                      stx_error *error);
 

@@ -480,7 +480,10 @@ class Batch(BatchArrays):
         return by_state, by_ctrl
 
     def problem(self, world: int = 0) -> Problem:
-        """Returns the problem of a world's next step, for `solve`. Its v is the next `qvel`."""
+        """Returns the problem of a world's next step, for `solve`.
+
+        Its v is the next `qvel`, but for the correction of a tree that turns fast.
+        """
         return Problem._from_core(self._core.problem(operator.index(world)))
 
     def get_state(self) -> Floats:

@@ -103,7 +103,7 @@ def test_a_wheel_that_a_servo_holds_does_not_spin_its_satellite_up(program):
     assert np.linalg.norm(run["qvel"][0, :, 3:5], axis=1) == pytest.approx(0.05, rel=0.01)
 
 
-@pytest.mark.parametrize("spin", [100, 300])
+@pytest.mark.parametrize("spin", [100, 300, 800])
 def test_a_top_on_a_connect_stays_up(program, spin):
     top = """<body name="a" euler="20 0 0"><freejoint/>
       <geom type="cylinder" pos="0 0 .05" size=".05 .005" mass=".3"/></body>"""
@@ -111,6 +111,36 @@ def test_a_top_on_a_connect_stays_up(program, spin):
     run = program.run(path, "--steps=2000", qvel=[[0, 0, 0, 0, 0, spin]])
     tilts = np.degrees(2 * np.arcsin(np.linalg.norm(run["qpos"][0, :, 4:6], axis=1)))
     assert tilts.max() < 27
+
+
+def test_a_top_on_a_ball_joint_keeps_its_spin_at_a_third_of_a_turn_in_a_step(program):
+    top = """<body euler="25 0 0"><joint type="ball"/>
+      <geom type="cylinder" pos="0 0 .09" size=".07 .012" mass=".6"/></body>"""
+    path = write(program, top, option='timestep=".004"')
+    spins = program.run(path, "--steps=5000", "--every=50", qvel=[[0, 0, 600]])["qvel"][0]
+    assert np.linalg.norm(spins, axis=1) == pytest.approx(600, rel=0.01)
+
+
+@pytest.mark.parametrize("speed", [50, 150])
+def test_a_fast_geared_arm_keeps_its_energy_and_momentum(program, speed):
+    """A turret carries two links whose angles are geared, each a point mass at its end."""
+    link = """<body pos="{} 0 0"><joint name="{}" axis="{}"/>
+      <inertial pos=".2 0 0" mass="1" diaginertia="1e-3 1e-3 1e-3"/>"""
+    arm = link.format(0, "a", "0 0 1") + link.format(0.2, "b", "0 1 0")
+    arm += link.format(0.2, "c", "0 1 0") + "</body>" * 3
+    rest = '<equality><joint joint1="c" joint2="b" polycoef="0 -.7 0 0 0"/></equality>'
+    path = write(program, arm, rest, 'gravity="0 0 0"')
+    qvel = [[speed, 0.2 * speed, -0.14 * speed]]
+    run = program.run(path, "--steps=5000", "--every=10", qvel=qvel)
+    qpos, qvel = run["qpos"][0], run["qvel"][0]
+    rates = qvel[:, 1:].cumsum(axis=1)
+    # The velocities belong to the middle of the last step.
+    links = 0.2 * np.exp(1j * (qpos - 0.001 * qvel)[:, 1:].cumsum(axis=1))
+    inertia = 0.043 + ((0.2 + links.real.cumsum(axis=1)) ** 2).sum(axis=1)
+    swing = np.abs((rates * links).cumsum(axis=1)) ** 2 + 1e-3 * rates**2
+    momenta, energies = inertia * qvel[:, 0], inertia * qvel[:, 0] ** 2 + swing.sum(axis=1)
+    assert momenta == pytest.approx(momenta[0], rel=0.03)
+    assert energies == pytest.approx(energies[0], rel=0.05)
 
 
 def test_a_fast_geared_arm_does_not_slip(program):

@@ -184,7 +184,8 @@ Test(reference_solve, the_portfolio_solves_a_pile_under_coulombs_law) {
 }
 
 /* Returns a batch with two balls, a pinned pendulum, and a servo on a limited joint. It has every
- * kind of row, and a unique solution. */
+ * kind of row, and a unique solution. The pendulum is damped, so that its step needs no correction
+ * of the velocity products. */
 static stx_batch *create_mixed_batch(const char *backend) {
     stx_batch_options options =
         options_for(&(Setup){.backend = backend, .precision = "double", .solver = "subadmm"}, 3);
@@ -199,7 +200,8 @@ static stx_batch *create_mixed_batch(const char *backend) {
             "<body pos='1 0 .1'><freejoint/><geom size='.1' condim='1'/></body>"
             "<body pos='2 0 1'><joint name='arm' axis='0 1 0' range='-9 0' frictionloss='.1'/>"
             "<geom size='.05' pos='.2 0 0'/></body>"
-            "<body name='bob' pos='3 0 1'><freejoint/><geom size='.1'/></body></worldbody>"
+            "<body name='bob' pos='3 0 1'><joint type='free' damping='.1'/><geom size='.1'/>"
+            "</body></worldbody>"
             "<equality><connect body1='bob' anchor='.2 0 .2'/></equality>"
             "<actuator><position joint='arm' kp='9' forcerange='-.2 .2'/></actuator>"),
         options);

@@ -80,7 +80,7 @@ static bool fuses_multiply_adds(const Setup *setup) {
 Test(runtime_determinism, a_chaotic_scene_ends_with_the_same_bits_on_every_target) {
     const uint64_t pinned[2][2] = {
         /* unfused: double, single */ {0xF2C8AA16EBB9106FU, 0x3C3FFA66A1868084U},
-        /* fused */ {0x01DE48A8A28693A5U, 0xE9052EDE0C0933FBU}};
+        /* fused */ {0x01DE48A8A28693A5U, 0xF33644614CD994ACU}};
     FOR_SETUPS(setup) {
         if (strcmp(setup->backend, "reference") == 0)
             continue;

@@ -152,7 +152,6 @@ typedef struct SideCounts {
         real inactive;    /* later, the contacts that share one penalty */
     };
     real load; /* the largest warm start of its contacts */
-
 } SideCounts;
 
 /* A MidpointWork is a dof's part of the iteration of pipeline/velocity_products.h. */
@@ -161,6 +160,12 @@ typedef struct MidpointWork {
     real explicit_part;  /* the part of the solver's dv that the velocity products caused */
     real residual;       /* that of the last iteration */
 } MidpointWork;
+
+/* An EqualityWork is an equality's part of that iteration, and of linear/equality_impulses.h. */
+typedef struct EqualityWork {
+    vec3 impulse, residual, direction;
+    vec3 first_residual; /* what the response at the start of the step left, and all others leave */
+} EqualityWork;
 
 /* These index the counters of load_balance.h. The first three belong to the whole block, and are
  * kept in its first world. */
@@ -206,7 +211,8 @@ enum { WORK_TOTAL, WORK_FRONT, WORK_BACK, WORK_OWN, WORK_COUNTS };
     X(real, row_work, n->rows)                                                                     \
     X(RowEntryWork, entry_work, n->row_entries)                                                    \
     X(real, probe, pivot_dofs)                                                                     \
-    X(MidpointWork, midpoint, n->jointed_dofs ? n->dofs : 0)                                       \
+    X(MidpointWork, midpoint, n->jointed_dofs || n->equalities ? n->dofs : 0)                      \
+    X(EqualityWork, equality_work, n->equalities)                                                  \
     X(SideCounts, side_counts, n->links)                                                           \
     X(TreeWork, tree, n->trees)
 

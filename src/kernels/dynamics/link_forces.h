@@ -3,8 +3,6 @@
 #pragma once
 
 #include "kernels/dynamics/frames.h"
-#include "kernels/dynamics/kinematics.h"
-#include "kernels/dynamics/turning.h"
 
 /* Returns the Newton-Euler wrench, about the tree's origin, that a mass centred at the frame needs
  * to move as it does. */
@@ -52,13 +50,11 @@ STX_INLINE vec3 midpoint_gyroscopic_change(const Pack *p, sym3 central_inertia, 
 STX_STAGE void implicit_gyroscopic(const Pack *p) {
     TEAM_FOR(link, p->plan->count.links) {
         const Chain *root_chain = &p->plan->chains[p->plan->links[link].tree];
-        if (!root_chain->is_single_body)
+        if (!root_chain->is_single_body || root_chain->has_equality)
             continue;
         sym3 central_inertia =
             sym3_rotate(p->frame[link].pose.rotation, PARAM_SYM3(p, MassParams, link, inertia));
         vec3 change = midpoint_gyroscopic_change(p, central_inertia, p->link_velocity[link].w);
-        if (root_chain->has_equality)
-            change = sel3(predicts_midpoint(p, p->plan->links[link].tree), zero3(), change);
         p->bias[link].w = add_scaled(p->bias[link].w, change, splat(-p->timestep));
     }
 }
@@ -77,49 +73,6 @@ STX_STAGE void link_forces(const Pack *p) {
         RigidInertia rotational = {ZERO, zero3(), central_inertia};
         p->inertia[link] = add_point_mass(rotational, center.pose.position, mass);
     }
-}
-
-/* A prediction amplifies a lone body's nutation. Looking further ahead by this many steps, times
- * the fourth power of the step's angle, damps it again. */
-#define PREDICTION_LEAN 0.25
-
-/* Takes the velocity products of the trees that call for it at v + dv / 2, with the last step's dv.
- * A spinning body's dv changes slowly in the world's axes, and is turned back by the step's angle.
- * The speeds wait in `impulse`, which is not yet in
- * use. */
-STX_NOINLINE void predict_velocity_products(Pack pack) {
-    const Pack *p = &pack;
-    real needed = ZERO;
-    team_sync();
-    TEAM_FOR(tree, p->plan->count.trees) {
-        mask predicts = predicts_midpoint(p, tree);
-        needed = sel(predicts, ONE, needed);
-
-        FOR_RANGE(dof, tree_dofs(p->plan, tree)) {
-            real speed = p->impulse[dof] = p->qvel[dof];
-            p->qvel[dof] = sel(predicts, mad(splat(K(0.5)), p->dv[dof], speed), speed);
-        }
-        if (p->plan->chains[tree].is_single_body && any_lane(predicts)) {
-            int dof = tree_dofs(p->plan, tree).first + 3;
-            vec3 spin = load3(p->impulse + dof);
-            vec3 change =
-                unrotate(quat_matrix(quat_exp(mul(spin, splat(p->timestep)))), load3(p->dv + dof));
-            real ahead =
-                K(0.5) +
-                rmin(square(square(p->timestep * norm(spin))) * K(PREDICTION_LEAN), splat(K(0.5)));
-            store3(p->qvel + dof, sel3(predicts, add_scaled(spin, change, ahead), spin));
-        }
-    }
-    if (!pack_any(less(ZERO, team_max(p->reduce_buffer, needed))))
-        return;
-    noinline_kinematics(pack);
-    link_forces(p);
-    team_sync();
-    TEAM_FOR(dof, p->plan->count.dofs) {
-        p->qvel[dof] = p->impulse[dof];
-    }
-    team_sync();
-    noinline_kinematics(pack);
 }
 
 /* Returns a body's row of xfrc_applied, which acts at its centre of mass, as a wrench about the

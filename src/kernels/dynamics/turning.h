@@ -55,12 +55,3 @@ STX_INLINE mask gains_energy(const Pack *p, const Turning *turning) {
                ? turns
                : turning->nutates | (turns & less(turning->loss, turning->gain));
 }
-
-/* Returns the lanes in which a tree's midpoint is predicted before the solve. A correction after
- * the solve would break its equalities. */
-STX_NOINLINE mask predicts_midpoint(const Pack *p, int tree) {
-    if (!p->plan->chains[tree].has_equality || p->job->options.midpoint)
-        return no_lanes();
-    Turning turning = measure_turning(p, tree);
-    return gains_energy(p, &turning);
-}

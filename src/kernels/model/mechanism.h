@@ -146,3 +146,15 @@ typedef struct BodyEquality {
     int body[2];
     int site[2]; /* NONE where the frame is in BodyEqualityParams */
 } BodyEquality;
+
+/* An equality is a joint row or a body equality, and the other of the two is NONE. */
+typedef struct Equality {
+    int row, body_equality;
+    int next; /* the next equality of the same group of trees */
+} Equality;
+
+/* A coupling is a tree's place in the group of trees that equalities join. */
+typedef struct Coupling {
+    int first_tree, next_tree;
+    int first_equality; /* at the group's first tree, the head of its list; and otherwise NONE */
+} Coupling;

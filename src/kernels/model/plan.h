@@ -34,6 +34,8 @@
     X(JointRow, rows)              /* the scalar constraints in joint space */ \
     X(RowEntry, row_entries)       /* the nonzeros of those rows */ \
     X(BodyEquality, body_equalities) \
+    X(Equality, equalities)        /* both kinds, except those with soft nodes */ \
+    X(Coupling, couplings)         /* one for each tree */ \
     X(Geom, geoms) \
     X(GeomOrBvh, ray_targets)      /* everything that a ray may hit */ \
     X(BvhNode, bvh_nodes) \
@@ -193,7 +195,6 @@ typedef struct Plan {
     int has_torsion;       /* whether any pair may have torsional friction */
     int has_restitution;   /* whether any pair has */
     int has_softness;      /* whether any constraint has SoftnessParams */
-    int has_equalities;    /* whether any Chain has */
     int has_jointed_mocap; /* whether any mocap body carries a joint */
     int asks_for_accuracy; /* whether velocity products are always taken at the midpoint */
     int has_gravity, has_damping, has_gravcomp, has_anisotropy, has_neo_hookean, filters_parents;

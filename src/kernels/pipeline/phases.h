@@ -13,10 +13,9 @@
 #include "kernels/dynamics/kinematics.h"
 #include "kernels/dynamics/link_forces.h"
 #include "kernels/dynamics/mocap.h"
-#include "kernels/pipeline/velocity_products.h"
-
 #include "kernels/pipeline/depenetration.h"
 #include "kernels/pipeline/handoff.h"
+#include "kernels/pipeline/velocity_products.h"
 #include "kernels/sensors/poses.h"
 #include "kernels/sensors/sensors.h"
 
@@ -39,8 +38,7 @@ STX_INLINE void assemble_mechanisms(const Pack *p, mask healthy) {
     kinematics(p);
     measure_transmissions(p);
     link_forces(p);
-    if (p->plan->has_equalities)
-        predict_velocity_products(*p);
+
     implicit_gyroscopic(p);
     if (p->plan->has_gravcomp || HAS_FIELD(p, xfrc_applied))
         add_external_wrenches(*p);
@@ -110,7 +108,7 @@ STX_INLINE mask finish_step(const Pack *p, const SolverResult *result, mask heal
         return healthy;
     if (is_last && has_poses(p))
         write_step_poses(*p, healthy);
-    if (p->plan->count.jointed_dofs)
+    if (p->plan->count.jointed_dofs || p->plan->count.equalities)
         correct_velocity_products(p, healthy);
     healthy = integrate(p, healthy);
     if (p->plan->count.mocaps)

@@ -6,22 +6,31 @@
  *     dv' = dv - u(v) + u(v + dv' / 2)
  *
  * Each iteration is a pass of Newton-Euler and a tree solve, and Aitken's rule relaxes it. A steady
- * motion has dv = 0, and is left as it is. */
+ * motion has dv = 0, and is left as it is.
+ *
+ * Trees that equalities couple iterate as one group. Their u includes the equalities' impulses,
+ * with J u + h a(v) = 0 for the curvature a of constraints/equalities.h. */
 #pragma once
 
-#include "kernels/constraints/joint_rows.h"
 #include "kernels/dynamics/turning.h"
-#include "kernels/linear/aba.h"
+#include "kernels/linear/equality_impulses.h"
 
 enum { MIDPOINT_ITERATIONS = 24 };
 
-/* The iteration ends at a residual of this fraction of its correction. */
+/* The iteration ends once its residual is within these fractions of its correction and of the
+ * speeds. A large correction would otherwise leave enough to pump energy in. */
 #define MIDPOINT_TOLERANCE 0.01
+#define MIDPOINT_SPEED_TOLERANCE 1e-4
 
 /* Aitken's rule relaxes a step to no less than this. */
 #define SMALLEST_RELAXATION 0.1
 
-#define TREE_RELAXATION TREE_ALLOWANCE /* its relaxation, or 0 once it has converged */
+#define TREE_RELAXATION TREE_ALLOWANCE /* its group's relaxation, or 0 once that has converged */
+
+/* Loops over the dofs of the group whose first tree is given. */
+#define FOR_COUPLED_DOFS(dof, p, first)                                                            \
+    for (int member = first; member != NONE; member = (p)->plan->couplings[member].next_tree)      \
+        FOR_RANGE(dof, tree_dofs((p)->plan, member))
 
 /* Returns twice the energy that a dof's servos take in the step. A spring's terms do not count. */
 STX_INLINE real servo_loss(const Pack *p, int dof) {
@@ -45,7 +54,8 @@ STX_INLINE real servo_loss(const Pack *p, int dof) {
 /* Returns the lanes in which a tree's dv needs the correction. */
 STX_INLINE mask needs_midpoint(const Pack *p, int tree) {
     Range dofs = tree_dofs(p->plan, tree);
-    if (p->plan->chains[tree].is_single_body || dofs.end - dofs.first < 2)
+    const Chain *root = &p->plan->chains[tree];
+    if ((root->is_single_body && !root->has_equality) || dofs.end - dofs.first < 2)
         return no_lanes();
     Turning turning = measure_turning(p, tree);
     if (!any_lane(gains_energy(p, &turning)))
@@ -53,7 +63,7 @@ STX_INLINE mask needs_midpoint(const Pack *p, int tree) {
     FOR_RANGE(dof, dofs) {
         turning.loss += servo_loss(p, dof);
     }
-    return and_not(gains_energy(p, &turning), predicts_midpoint(p, tree));
+    return gains_energy(p, &turning);
 }
 
 /* Finds each link's velocity and its acceleration at constant joint speeds, as kinematics() does,
@@ -81,7 +91,25 @@ STX_INLINE void move_chain(const Pack *p, const Chain *chain, scalar share) {
     }
 }
 
-/* Sets dv to u(v + `share` dv'). */
+/* Returns an equality's curvature at the motion that move_chain() found. That of a joint row stays
+ * as the solver had it, and an equality that was relinearised needs none. */
+STX_INLINE vec3 equality_curvature(const Pack *p, int index) {
+    const BodyConstraint *c = constraint_of(p, index);
+    vec3 curvature = zero3();
+    if (!c || p->job->options.relinearized != RELINEARIZE_NONE)
+        return curvature;
+    for (int side = 0; side < 2 && c->link[side] != NONE; side++) {
+        vec6 velocity = p->link_velocity[c->link[side]];
+        vec3 own = side_rows(c, c->kind, side, p->bias[c->link[side]]);
+        if (!is_angular(c->kind))
+            own = add_cross(own, velocity.w, velocity_at(velocity, c->data.point[side]));
+        curvature = side ? sub(curvature, own) : own;
+    }
+    return curvature;
+}
+
+/* Sets dv to u(v + `share` dv') under the equalities' present impulses, and finds their residuals.
+ */
 STX_NOINLINE void respond_to_velocity_products(const Pack *p, scalar share) {
     for (int level = 0; level < p->plan->count.levels; level++) {
         TEAM_RANGE(chain, p->plan->levels[level].first, p->plan->levels[level].end) {
@@ -89,25 +117,68 @@ STX_NOINLINE void respond_to_velocity_products(const Pack *p, scalar share) {
         }
         team_sync();
     }
+    /* The midpoint integrator has doubled the masses. */
+    real duration = splat(p->timestep * end_weight(p->job));
+    TEAM_FOR(index, p->plan->count.equalities) {
+        p->equality_work[index].residual = mul(equality_curvature(p, index), duration);
+    }
+    team_sync();
     TEAM_FOR(link, p->plan->count.links) {
         vec6 velocity = p->link_velocity[link], momentum = momentum_of(&p->inertia[link], velocity);
         vec6 force = momentum_of(&p->inertia[link], p->bias[link]);
         force.w = add_cross(add_cross(force.w, velocity.w, momentum.w), velocity.v, momentum.v);
         force.v = add_cross(force.v, velocity.w, momentum.v);
-        /* The midpoint integrator has doubled the masses. */
-        p->bias[link] = mul6(force, splat(-p->timestep * end_weight(p->job)));
+        p->bias[link] = mul6(force, -duration);
+    }
+    team_sync();
+    TEAM_FOR(tree, p->plan->count.trees) {
+        FOR_EQUALITIES(index, p, tree) {
+            apply_equality_impulse(p, index, p->equality_work[index].impulse);
+        }
     }
     team_sync();
     Forest forest = make_forest(p->plan);
     tree_solve(p, &forest);
     tree_read_roots(p);
+    TEAM_FOR(index, p->plan->count.equalities) {
+        EqualityWork *work = &p->equality_work[index];
+        work->residual = add(sub(work->residual, work->first_residual),
+                             equality_velocity(p, index, work->impulse));
+    }
+    team_sync();
+}
+
+/* Sets dv to u(v + `share` dv'). */
+STX_NOINLINE void respond_with_equalities(const Pack *p, scalar share) {
+    respond_to_velocity_products(p, share);
+    if (!p->plan->count.equalities)
+        return;
+    TEAM_FOR(tree, p->plan->count.trees) {
+        p->tree[tree].value[TREE_RESIDUAL] = p->tree[tree].value[TREE_RELAXATION];
+    }
+    solve_equality_impulses(p);
+    respond_to_velocity_products(p, share);
+}
+
+/* Returns the lanes in which a tree is the first of a group that needs the correction. */
+STX_INLINE mask group_needs_midpoint(const Pack *p, int tree) {
+    mask needs = no_lanes();
+    if (p->plan->couplings[tree].first_tree != tree)
+        return needs;
+    for (; tree != NONE; tree = p->plan->couplings[tree].next_tree)
+        needs |= needs_midpoint(p, tree);
+    return needs;
 }
 
 /* Factors A without any constraint, and keeps the solver's dv. */
 STX_INLINE void start_midpoint(const Pack *p) {
     reopen_islands(p);
     TEAM_FOR(tree, p->plan->count.trees) {
-        p->tree[tree].value[TREE_RELAXATION] = sel(needs_midpoint(p, tree), ONE, ZERO);
+        p->tree[tree].value[TREE_RELAXATION] = sel(group_needs_midpoint(p, tree), ONE, ZERO);
+    }
+    TEAM_FOR(index, p->plan->count.equalities) {
+        join_equality_points(p, index);
+        p->equality_work[index].impulse = p->equality_work[index].first_residual = zero3();
     }
     TEAM_FOR(link, p->plan->count.links) {
         p->first_side[link] = NONE;
@@ -122,7 +193,10 @@ STX_INLINE void start_midpoint(const Pack *p) {
     }
     team_sync();
     tree_factor(p);
-    respond_to_velocity_products(p, 0);
+    respond_with_equalities(p, 0);
+    TEAM_FOR(index, p->plan->count.equalities) {
+        p->equality_work[index].first_residual = p->equality_work[index].residual;
+    }
     TEAM_FOR(dof, p->plan->count.dofs) {
         p->midpoint[dof].explicit_part = p->dv[dof];
     }
@@ -133,27 +207,28 @@ STX_INLINE real midpoint_residual(const Pack *p, int dof) {
     return (work->solved - work->change) + (p->dv[dof] - work->explicit_part);
 }
 
-/* Takes one relaxed step of a tree's iteration, and returns its relaxation. */
+/* Takes one relaxed step of a group's iteration, and returns its relaxation. */
 STX_INLINE real iterate_midpoint(const Pack *p, int tree, bool is_first) {
     real *relaxation = &p->tree[tree].value[TREE_RELAXATION];
     mask live = less(ZERO, *relaxation);
     if (!any_lane(live))
         return ZERO;
-    real along = ZERO, spread = splat(K(1e-30)), error = ZERO, allowed = ZERO;
-    FOR_RANGE(dof, tree_dofs(p->plan, tree)) {
+    real along = ZERO, spread = splat(K(1e-30)), error = ZERO, correction = ZERO, speed = ZERO;
+    FOR_COUPLED_DOFS(dof, p, tree) {
         const MidpointWork *work = &p->midpoint[dof];
         real mass = ONE / PARAM(p, DofWeight, dof, invweight), residual = midpoint_residual(p, dof);
         along = mad(mass * work->residual, work->residual - residual, along);
         spread = mad(mass, square(work->residual - residual), spread);
         error = mad(mass, square(residual), error);
-        allowed = mad(mass,
-                      square(K(MIDPOINT_TOLERANCE) * (work->change - work->solved)) +
-                          square(K(EPSILON) * p->qvel[dof]),
-                      allowed);
+        correction = mad(mass, square(work->change - work->solved), correction);
+        speed = mad(mass, square(p->qvel[dof]) + square(work->solved), speed);
     }
+    real allowed =
+        clamp(K(MIDPOINT_TOLERANCE * MIDPOINT_TOLERANCE) * correction, K(EPSILON * EPSILON) * speed,
+              K(MIDPOINT_SPEED_TOLERANCE * MIDPOINT_SPEED_TOLERANCE) * speed);
     real step =
         is_first ? ONE : clamp(*relaxation * along / spread, splat(K(SMALLEST_RELAXATION)), ONE);
-    FOR_RANGE(dof, tree_dofs(p->plan, tree)) {
+    FOR_COUPLED_DOFS(dof, p, tree) {
         MidpointWork *work = &p->midpoint[dof];
         work->residual = midpoint_residual(p, dof);
         store_if(&work->change, live, mad(step, work->residual, work->change));
@@ -163,13 +238,12 @@ STX_INLINE real iterate_midpoint(const Pack *p, int tree, bool is_first) {
     return *relaxation;
 }
 
-/* Gives a tree its new dv. A tree that turns too fast for the iteration keeps the solver's, as a
+/* Gives a group its new dv. A group that turns too fast for the iteration keeps the solver's, as a
  * last resort, and is slowed until the velocity products add no energy. */
 STX_INLINE void end_midpoint(const Pack *p, int tree) {
     mask failed = less(ZERO, p->tree[tree].value[TREE_RELAXATION]);
-    Range dofs = tree_dofs(p->plan, tree);
     real before = ZERO, without = ZERO, with = splat(K(1e-30));
-    FOR_RANGE(dof, dofs) {
+    FOR_COUPLED_DOFS(dof, p, tree) {
         if (!any_lane(failed) || p->plan->dofs[dof].slides)
             continue;
         real mass = ONE / PARAM(p, DofWeight, dof, invweight),
@@ -179,7 +253,7 @@ STX_INLINE void end_midpoint(const Pack *p, int tree) {
         with = mad(mass, square(speed), with);
     }
     real slowing = square_root(rmin(rmax(before, without) / with, ONE)) - ONE;
-    FOR_RANGE(dof, dofs) {
+    FOR_COUPLED_DOFS(dof, p, tree) {
         const MidpointWork *work = &p->midpoint[dof];
         real slowed = p->plan->dofs[dof].slides
                           ? work->solved
@@ -192,7 +266,7 @@ STX_NOINLINE void iterate_velocity_products(Pack pack) {
     const Pack *p = &pack;
     start_midpoint(p);
     for (int iteration = 0; iteration < MIDPOINT_ITERATIONS; iteration++) {
-        respond_to_velocity_products(p, K(0.5) / end_weight(p->job));
+        respond_with_equalities(p, K(0.5) / end_weight(p->job));
         real unsettled = ZERO;
         TEAM_FOR(tree, p->plan->count.trees) {
             unsettled = rmax(unsettled, iterate_midpoint(p, tree, iteration == 0));
@@ -202,7 +276,8 @@ STX_NOINLINE void iterate_velocity_products(Pack pack) {
             break;
     }
     TEAM_FOR(tree, p->plan->count.trees) {
-        end_midpoint(p, tree);
+        if (p->plan->couplings[tree].first_tree == tree)
+            end_midpoint(p, tree);
     }
     team_sync();
 }

@@ -4,9 +4,9 @@
 stx_status plan_build(const stx_model *model, PlanRequest request, Arena *arena, Plan *plan,
                       stx_error *error) {
     static stx_status (*const PASSES[])(Planner *) = {
-        plan_links,   plan_transmissions, plan_rows,    plan_geoms,
-        plan_sdfs,    plan_static_bvh,    plan_soft,    plan_pairs,
-        plan_turning, plan_sensors,       plan_derived, plan_soft_weights};
+        plan_links,     plan_transmissions, plan_rows,    plan_geoms,
+        plan_sdfs,      plan_static_bvh,    plan_soft,    plan_pairs,
+        plan_couplings, plan_sensors,       plan_derived, plan_soft_weights};
     *plan =
         (Plan){.count = {.one = 1, .qpos = model->nq, .acts = model->na, .mocaps = model->nmocap},
                .timestep = request.timestep,

@@ -79,6 +79,9 @@ stx_status plan_soft(Planner *planner);
 /* Builds the body equalities, and the pairs that may touch. */
 stx_status plan_pairs(Planner *planner);
 
+/* Groups the trees that equalities couple. */
+stx_status plan_couplings(Planner *planner);
+
 stx_status plan_sensors(Planner *planner);
 
 /* Builds the derived tables. Fails if a body can move without moving mass. */
@@ -86,4 +89,3 @@ stx_status plan_derived(Planner *planner);
 
 /* Completes the parameters of soft constraints. */
 stx_status plan_soft_weights(Planner *planner);
-stx_status plan_turning(Planner *planner);
