@@ -23,7 +23,7 @@ STX_INLINE real applied_bias(const BodyConstraintData *data) {
     return sel(less(ZERO, data->compliance), data->position_bias, rmax(data->position_bias, ZERO));
 }
 
-/* Prepares a contact's part in an impact from its `cached` word, before e has any bias.  */
+/* Prepares a contact's part in an impact from its `cached` word, before e has any bias. */
 STX_INLINE void load_impact(BodyConstraint *c, real cached) {
     BodyConstraintData *data = &c->data;
     real restitution = data->restitution, velocity = dot(data->offset, row_normal(c));

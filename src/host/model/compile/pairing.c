@@ -160,7 +160,6 @@ void use_geom(Plan *plan, int geom, double margin) {
 void list_pairing_traits(const ModelGeom *geom, double *traits) {
     const Material *m = &geom->material;
     const double *ref = geom->softness.solref, *imp = geom->softness.solimp;
-
     const double own[PAIRING_TRAITS] = {geom->type,
                                         geom->contype,
                                         geom->conaffinity,
@@ -171,7 +170,6 @@ void list_pairing_traits(const ModelGeom *geom, double *traits) {
                                         m->stiffness,
                                         m->damping,
                                         geom->flex != NONE,
-
                                         ref[0],
                                         ref[1],
                                         imp[0],

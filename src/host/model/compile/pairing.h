@@ -30,7 +30,7 @@ int64_t pair_max_contacts(const Pair *pair);
 void use_geom(Plan *plan, int geom, double margin);
 
 /* The traits are all that pair_geoms(), pair_params() and masks_match() read of a geom. */
-enum { PAIRING_TRAITS = 18 };
+enum { PAIRING_TRAITS = 17 };
 void list_pairing_traits(const ModelGeom *geom, double *traits);
 
 /* A GeomKey is a geom with those traits and two more, for sorting. */

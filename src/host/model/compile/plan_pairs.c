@@ -4,7 +4,6 @@
 
 #include "host/model/compile/pairing.h"
 #include "host/model/compile/softness.h"
-
 #include "kernels/collision/filters.h"
 
 /* A world with more trees than this is large: testing all pairs would cost more than lanes gain. */

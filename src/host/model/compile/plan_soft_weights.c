@@ -134,14 +134,14 @@ stx_status plan_soft_weights(Planner *planner) {
     for (int body = 0; body < plan->count.bodies; body++)
         if (is_simple_slider(planner->model, body))
             weights.body[body].linear = 1 / planner->model->bodies[body].inertial.mass;
+    GeomParams *geoms = PARAMS(plan, GeomParams);
+    BodyEqualityParams *equalities = PARAMS(plan, BodyEqualityParams);
     for (int geom = 0; geom < plan->count.geoms; geom++)
-        PARAMS(plan, GeomParams)
-    [geom].invweight = weights.body[planner->model->geoms[geom].body].linear;
+        geoms[geom].invweight = weights.body[planner->model->geoms[geom].body].linear;
     for (int index = 0; index < plan->count.body_equalities; index++) {
         const int *body = plan->body_equalities[index].body;
         LinkWeight a = weights.body[body[0]], b = weights.body[body[1]];
-        PARAMS(plan, BodyEqualityParams)
-        [index].softness.weight *=
+        equalities[index].softness.weight *=
             fmax(plan->groups[index].kind == EQ_POINT ? a.linear + b.linear : a.angular + b.angular,
                  MIN_SOFT_WEIGHT);
     }
