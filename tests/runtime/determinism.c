@@ -80,7 +80,7 @@ static bool fuses_multiply_adds(const Setup *setup) {
 Test(runtime_determinism, a_chaotic_scene_ends_with_the_same_bits_on_every_target) {
     const uint64_t pinned[2][2] = {
         /* unfused: double, single */ {0x64144DDC722F9643U, 0xC7F7DF3FCBCDB9FFU},
-        /* fused */ {0x01DE48A8A28693A5U, 0xF33644614CD994ACU}};
+        /* fused */ {0x509EC8A3147F6DDBU, 0xF33644614CD994ACU}};
     FOR_SETUPS(setup) {
         if (strcmp(setup->backend, "reference") == 0)
             continue;

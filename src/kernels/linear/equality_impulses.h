@@ -21,9 +21,14 @@ enum { EQUALITY_ITERATIONS = 32 };
 #define TREE_RESIDUAL TREE_ERROR    /* its group's squared residual, or 0 once it has converged */
 #define TREE_GOAL TREE_SCALED_ERROR /* the squared residual at which it has */
 
+/* Returns the number of equalities. A world that is absent or has failed has stored none. */
+STX_INLINE int equality_count(const Pack *p) {
+    return *p->constraint_count < p->plan->count.body_equalities ? 0 : p->plan->count.equalities;
+}
+
 #define FOR_EQUALITIES(index, p, tree)                                                             \
-    for (int index = (p)->plan->couplings[tree].first_equality; index != NONE;                     \
-         index = (p)->plan->equalities[index].next)
+    for (int index = equality_count(p) ? (p)->plan->couplings[tree].first_equality : NONE;         \
+         index != NONE; index = (p)->plan->equalities[index].next)
 
 /* Returns an equality's body constraint, or NULL if it is a joint row. */
 STX_INLINE BodyConstraint *constraint_of(const Pack *p, int index) {

@@ -119,7 +119,7 @@ STX_NOINLINE void respond_to_velocity_products(const Pack *p, scalar share) {
     }
     /* The midpoint integrator has doubled the masses. */
     real duration = splat(p->timestep * end_weight(p->job));
-    TEAM_FOR(index, p->plan->count.equalities) {
+    TEAM_FOR(index, equality_count(p)) {
         p->equality_work[index].residual = mul(equality_curvature(p, index), duration);
     }
     team_sync();
@@ -140,7 +140,7 @@ STX_NOINLINE void respond_to_velocity_products(const Pack *p, scalar share) {
     Forest forest = make_forest(p->plan);
     tree_solve(p, &forest);
     tree_read_roots(p);
-    TEAM_FOR(index, p->plan->count.equalities) {
+    TEAM_FOR(index, equality_count(p)) {
         EqualityWork *work = &p->equality_work[index];
         work->residual = add(sub(work->residual, work->first_residual),
                              equality_velocity(p, index, work->impulse));
@@ -176,7 +176,7 @@ STX_INLINE void start_midpoint(const Pack *p) {
     TEAM_FOR(tree, p->plan->count.trees) {
         p->tree[tree].value[TREE_RELAXATION] = sel(group_needs_midpoint(p, tree), ONE, ZERO);
     }
-    TEAM_FOR(index, p->plan->count.equalities) {
+    TEAM_FOR(index, equality_count(p)) {
         join_equality_points(p, index);
         p->equality_work[index].impulse = p->equality_work[index].first_residual = zero3();
     }
@@ -194,7 +194,7 @@ STX_INLINE void start_midpoint(const Pack *p) {
     team_sync();
     tree_factor(p);
     respond_with_equalities(p, 0);
-    TEAM_FOR(index, p->plan->count.equalities) {
+    TEAM_FOR(index, equality_count(p)) {
         p->equality_work[index].first_residual = p->equality_work[index].residual;
     }
     TEAM_FOR(dof, p->plan->count.dofs) {
