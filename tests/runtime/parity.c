@@ -183,7 +183,7 @@ Test(runtime_parity, of_every_launch_shape) {
     const Setup *setup = next_setup(SETUPS);
     if (strcmp(setup->backend, "cuda") != 0)
         cr_skip_test("only a GPU has launch shapes");
-    const size_t shared_bytes[] = {0, 48 << 10, 12 << 10, 1 << 10};
+    const size_t shared_bytes[] = {0, 48 << 10, 13 << 10, 1 << 10};
     Twins first = create_twins(setup, 10, true);
     step(first.tested, 2);
     for (int i = 0; i < COUNT(shared_bytes); i++) {
