@@ -38,11 +38,12 @@ if(STICTION_FUZZ)
 endif()
 
 if(SKBUILD)
-  add_subdirectory(python)
-  return()
+    add_subdirectory(python)
+else()
+  include(cmake/Install.cmake)
+  add_subdirectory(bench)
 endif()
-include(cmake/Install.cmake)
-add_subdirectory(bench)
+
 
 if(STICTION_TESTS)
   enable_testing()

@@ -1,0 +1,65 @@
+"""Tests PyTorch's views, streams and graphs, which need a real GPU."""
+
+import numpy as np
+import pytest
+
+import stiction
+
+torch = pytest.importorskip("torch")
+pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="PyTorch has no GPU")
+WORLDS = 96
+SLOW_CYCLES = 200_000_000
+
+
+def after_steps_on_the_cpu(model, frames, steps=2):
+    batch = stiction.Batch(model, WORLDS, keyframe="stand", backend="cpu")
+    for ctrl in frames.swapaxes(0, 1):
+        batch.ctrl = ctrl
+        batch.step(steps)
+    return batch.qpos
+
+
+def test_views_share_the_batchs_memory(model, wiggle):
+    frames = wiggle(WORLDS, 5)
+    batch = stiction.Batch(model, WORLDS, keyframe="stand", backend="cuda")
+    qpos, ctrl = torch.from_dlpack(batch.qpos), torch.as_tensor(batch.ctrl, device="cuda")
+    for frame in torch.from_numpy(frames).cuda().unbind(1):
+        torch.cuda._sleep(SLOW_CYCLES // 10)
+        ctrl.copy_(frame)
+        batch.step(2)
+    np.testing.assert_array_equal(qpos.cpu(), after_steps_on_the_cpu(model, frames))
+
+
+def test_work_on_a_side_stream_stays_in_order(model, wiggle):
+    frames, stream = wiggle(WORLDS, 5), torch.cuda.Stream()
+    batch = stiction.Batch(model, WORLDS, keyframe="stand", stream=stream)
+    with torch.cuda.stream(stream):
+        qpos, ctrl = torch.from_dlpack(batch.qpos), torch.from_dlpack(batch.ctrl)
+        on_gpu = torch.from_numpy(frames).cuda()
+        torch.cuda._sleep(SLOW_CYCLES)
+        for frame in on_gpu.unbind(1):
+            ctrl.copy_(frame)
+            batch.step(2)
+        assert not stream.query()
+        reached = qpos.cpu()
+    np.testing.assert_array_equal(reached, after_steps_on_the_cpu(model, frames))
+
+
+def test_a_graph_replays_steps_and_resets(model, wiggle):
+    frames, stream = wiggle(WORLDS, 5), torch.cuda.Stream()
+    batch = stiction.Batch(model, WORLDS, keyframe="stand", stream=stream)
+    qpos, ctrl = torch.from_dlpack(batch.qpos), torch.from_dlpack(batch.ctrl)
+    action = torch.zeros_like(ctrl)
+    fallen = torch.zeros(WORLDS, dtype=torch.bool, device="cuda")
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph, stream=stream):
+        batch.reset(fallen)
+        ctrl.copy_(action)
+        batch.step(2)
+    for number, frame in enumerate(torch.from_numpy(frames).cuda().unbind(1)):
+        action.copy_(frame)
+        fallen[::2] = number == 3
+        graph.replay()
+    reached = qpos.cpu().numpy()
+    np.testing.assert_array_equal(reached[1::2], after_steps_on_the_cpu(model, frames)[1::2])
+    np.testing.assert_array_equal(reached[::2], after_steps_on_the_cpu(model, frames[:, 3:])[::2])
