@@ -194,6 +194,9 @@ typedef struct ConvexHull {
     HalfEdge *edges; /* one for each corner */
     FaceParams *planes;
     int *corners;
+    int resolution, support_count; /* its support map's cells on a side, and their candidates */
+    Range *support_cells;
+    int *support_vertices;
 } ConvexHull;
 
 /* A ModelSdf is a non-convex shape, whose ranges start at zero. It is empty for a mesh that

@@ -33,7 +33,8 @@ STX_INLINE LinkPairContext make_link_pair(const Pack *p, const PairGroup *group,
     real speculative = splat(K(SPECULATIVE_DISTANCE));
     if (!group->in_one_tree)
         speculative += strike_margin(p, group->link[0]) + strike_margin(p, group->link[1]);
-    LinkPairContext link_pair = {zero3(), a->motion_bound + speculative, speculative, healthy};
+    LinkPairContext link_pair = {zero3(), a->motion_bound + speculative, speculative, healthy,
+                                 NULL};
     if (!group->in_one_tree) {
         link_pair.shift = origin_shift(p, group);
         if (group->link[1] != NONE && moving_link(p->plan, group->link[1]) == NONE)
@@ -52,11 +53,19 @@ STX_INLINE LinkPairContext make_link_pair(const Pack *p, const PairGroup *group,
 /* Finds a packed world's contacts. Their count may end above the capacity, and then gives the
  * capacity that the step needs. */
 STX_STAGE void collide(const Pack *p, mask healthy) {
+#ifdef __CUDACC__ /* A GPU's threads each take another link, and would have no list to share. */
+    Shortlists *shortlists = NULL;
+#else
+    Shortlists lists, *shortlists = &lists;
+    lists.tree = NONE;
+    lists.count = 0;
+#endif
     TEAM_RANGE(index, p->plan->count.body_equalities, p->plan->count.groups) {
         const PairGroup *group = &p->plan->groups[index];
         LinkPairContext link_pair = make_link_pair(p, group, healthy);
         if (!any_lane(link_pair.near))
             continue;
+        link_pair.shortlists = shortlists;
         ConstraintSink sink = make_sink(group, index);
         FOR_RANGE(pair, group->pairs) {
             PairEntry entry = {&p->plan->pairs[pair], pair, pair};

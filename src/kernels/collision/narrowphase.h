@@ -4,11 +4,13 @@
 #pragma once
 
 #include "kernels/collision/bvh.h"
-#include "kernels/collision/by_lane.h"
+
 #include "kernels/collision/geom_poses.h"
+#include "kernels/collision/scalar_narrowphase.h"
 #include "kernels/constraints/body_constraints.h"
 #include "kernels/geometry/box_box.h"
 #include "kernels/geometry/ccd.h"
+#include "kernels/geometry/convex/pairs.h"
 #include "kernels/geometry/plane.h"
 #include "kernels/geometry/sphere_swept.h"
 #include "kernels/geometry/sphere_swept_box.h"
@@ -18,6 +20,7 @@ typedef struct LinkPairContext {
     vec3 shift; /* the origin of the second link's tree */
     real max_distance, speculative_distance;
     mask near;
+    Shortlists *shortlists; /* may be NULL */
 } LinkPairContext;
 
 /* Tests the bounding spheres of two geoms. A plane or height field is always the pair's `other`. */
@@ -63,17 +66,16 @@ STX_INLINE void collide_convex_lanes(const Pack *p, const Pair *pair, const int3
     const Geom *geoms = p->plan->geoms;
     mask near = boxes_overlap(own, geoms[pair->geom].type, other, geoms[pair->other.geom].type,
                               m->max_distance);
-    FOR_LANES(lane, lanes_of(m->wanted & near)) {
-        collide_lane(p->plan, own, pair->geom, other, others[lane], lane, m);
-    }
+    if (any_lane(m->wanted & near))
+        collide_convex_geoms(p->plan, own, pair->geom, other, pair->other.geom, others,
+                             m->wanted & near, m);
 }
 
 STX_INLINE vec3 pair_friction(const Pack *p, const Pair *pair, const int32_t *others,
                               LaneSet lanes) {
     vec3 own = PARAM_VEC3(p, FrictionParams, pair->surface[0], friction);
     vec3 other = PARAM_VEC3(p, FrictionParams, pair->surface[1], friction);
-    bool has_bvh = pair->other.nodes.end > pair->other.nodes.first;
-    FOR_LANES(lane, has_bvh && pair->surface[1] == pair->other.geom ? lanes : 0) {
+    FOR_LANES(lane, is_bvh(&pair->other) && pair->surface[1] == pair->other.geom ? lanes : 0) {
         load_lane(&other, WORDS(vec3), ENTRY_WORDS(p, FrictionParams, others[lane]), lane);
     }
     if (pair->surface[0] == pair->surface[1])
@@ -186,66 +188,91 @@ STX_NOINLINE ConstraintSink collide_sdf(Pack pack, GeomPairContext context, Shap
     return sink;
 }
 
-STX_INLINE bool next_in_bvh(const Pack *p, const Pair *pair, const Shape *own, real max_distance,
-                            BvhTraversal *traversal, GeomPairContext *context) {
-    vec3 half = padded_extents(p->plan->geoms[pair->geom].type, own, max_distance);
-    BvhQuery query = make_bvh_query(p, sub(own->center, context->shift), half, zero3(), ZERO);
-    return next_leaf(p, &pair->other, &query, traversal, context->other);
-}
-
-/* Loads each lane's next geom from the BVH into `a` or `b`, whichever is the pair's `other`.
- * Returns false if no lane has one. */
-STX_INLINE bool load_next_in_bvh(const Pack *p, real max_distance, BvhTraversal *traversal,
-                                 GeomPairContext *context, Shape *a, Shape *b) {
+/* Collides the pair's own shape with the other, in the lanes that are `wanted`. */
+STX_INLINE void collide_geoms(const Pack *p, GeomPairContext *context, Shape own, Shape other,
+                              real max_distance, mask wanted, ConstraintSink *sink) {
     const Pair *pair = context->entry.pair;
-    Shape own = pair->swapped ? *b : *a;
-    if (!next_in_bvh(p, pair, &own, max_distance, traversal, context))
-        return false;
-    Shape other = static_shapes(p, context->other, traversal->lanes);
-    other.center = add(other.center, context->shift);
-    *a = pair->swapped ? other : own;
-    *b = pair->swapped ? own : other;
-    return true;
+    Shape a = pair->swapped ? other : own, b = pair->swapped ? own : other;
+    if (pair->collider == COLLIDER_SDF)
+        *sink = collide_sdf(*p, *context, a, b, max_distance, wanted, *sink);
+    else
+        collide_shapes(p, context, &a, &b, max_distance, wanted, sink);
 }
 
-STX_INLINE void collide_pair(const Pack *p, PairEntry entry, const LinkPairContext *link_pair,
-                             ConstraintSink *sink) {
-    const Pair *pair = entry.pair;
-    bool is_sphere_swept =
-        !IS_LARGE && sink->group->link[1] != NONE && is_sphere_swept_pair(pair->collider);
-    mask wanted = is_sphere_swept ? sphere_swept_may_touch(p, entry, link_pair, sink->group)
-                                  : link_pair->near;
-    if (!any_lane(wanted))
-        return;
-    bool has_bvh = pair->other.nodes.end > pair->other.nodes.first, swapped = pair->swapped;
-    vec3 centers[2] = {geom_center(p, pair->geom),
-                       add(geom_center(p, pair->other.geom), link_pair->shift)};
-    real max_distance = link_pair->max_distance + PARAM(p, PairParams, entry.params, margin);
-    if (!is_sphere_swept && !has_bvh)
-        wanted &= bounds_overlap(p, pair, sub(centers[0], centers[1]), max_distance);
-    if (!any_lane(wanted))
-        return;
-
-    Shape a =
-        load_shape(p, swapped ? pair->other.geom : pair->geom, swapped ? centers[1] : centers[0]);
-    Shape b =
-        load_shape(p, swapped ? pair->geom : pair->other.geom, swapped ? centers[0] : centers[1]);
-    BvhTraversal traversal = start_traversal(&pair->other, wanted);
+STX_INLINE GeomPairContext make_geom_pair(PairEntry entry, const LinkPairContext *link_pair) {
     GeomPairContext context;
     context.shift = link_pair->shift;
     context.friction = context.friction_dir1 = zero3();
     context.speculative_distance = link_pair->speculative_distance;
     context.entry = entry;
     for (int lane = 0; lane < LANES; lane++)
-        context.other[lane] = pair->other.geom;
-    do {
-        if (has_bvh && !load_next_in_bvh(p, max_distance, &traversal, &context, &a, &b))
-            return;
-        if (has_bvh)
-            wanted = lanes_mask(traversal.lanes);
-        if (pair->collider == COLLIDER_SDF)
-            *sink = collide_sdf(*p, context, a, b, max_distance, wanted, *sink);
-        else
-            collide_shapes(p, &context, &a, &b, max_distance, wanted, sink);
-    } while (has_bvh);
+        context.other[lane] = entry.pair->other.geom;
+    return context;
+}
+
+/* Collides a geom with each geom of a BVH whose box it overlaps. */
+STX_NOINLINE ConstraintSink collide_bvh(Pack pack, PairEntry entry, LinkPairContext link_pair,
+                                        ConstraintSink sink) {
+    const Pack *p = &pack;
+    const Pair *pair = entry.pair;
+    const Geom *geom = &p->plan->geoms[pair->geom];
+    Shape own = load_shape(p, pair->geom, geom_center(p, pair->geom));
+    real max_distance = link_pair.max_distance + PARAM(p, PairParams, entry.params, margin);
+    BvhTraversal traversal;
+    traversal.query = make_bvh_query(p, sub(own.center, link_pair.shift),
+                                     padded_extents(geom->type, &own, max_distance));
+    const Shortlist *list =
+        find_shortlist(p, link_pair.shortlists, tree_of(p, geom->link), pair->other.nodes,
+                       link_pair.shift, 2 * link_pair.speculative_distance, link_pair.near);
+    start_traversal(&traversal, pair->other.nodes, list, link_pair.near);
+    GeomPairContext context = make_geom_pair(entry, &link_pair);
+    while (next_leaf(p, &traversal, context.other)) {
+        Shape other = static_shapes(p, context.other, traversal.lanes);
+        other.center = add(other.center, context.shift);
+        collide_geoms(p, &context, own, other, max_distance, lanes_mask(traversal.lanes), &sink);
+    }
+    return sink;
+}
+
+/* Returns a bound on how far two geoms approach within the step. Unlike that of their links, it
+ * leaves out the motion that they share. Their contacts are within `radius` of `center`. */
+STX_INLINE real approach_bound(const Pack *p, const PairGroup *group, vec3 shift, vec3 center,
+                               real radius) {
+    vec3 points[2] = {center, sub(center, shift)};
+    return p->timestep * mad(norm(relative_angular_velocity(p, group->link)), radius,
+                             norm(relative_velocity(p, group->link, points)));
+}
+
+STX_INLINE void collide_pair(const Pack *p, PairEntry entry, const LinkPairContext *link_pair,
+                             ConstraintSink *sink) {
+    const Pair *pair = entry.pair;
+    int other = pair->other.geom;
+    if (is_bvh(&pair->other)) {
+        *sink = collide_bvh(*p, entry, *link_pair, *sink);
+        return;
+    }
+    bool is_sphere_swept =
+        !IS_LARGE && sink->group->link[1] != NONE && is_sphere_swept_pair(pair->collider);
+    mask wanted = is_sphere_swept ? sphere_swept_may_touch(p, entry, link_pair, sink->group)
+                                  : link_pair->near;
+    if (!any_lane(wanted))
+        return;
+    vec3 centers[2] = {geom_center(p, pair->geom), add(geom_center(p, other), link_pair->shift)};
+    real margin = PARAM(p, PairParams, entry.params, margin);
+    real max_distance = link_pair->max_distance + margin;
+    if (!is_sphere_swept)
+        wanted &= bounds_overlap(p, pair, sub(centers[0], centers[1]), max_distance);
+    if (!any_lane(wanted))
+        return;
+    if (!is_sphere_swept_pair(pair->collider) && !is_ground(p->plan->geoms[other].type)) {
+        real radii[2] = {PARAM(p, SizeParams, pair->geom, radius), PARAM(p, SizeParams, other, radius)};
+        real travel = approach_bound(p, sink->group, link_pair->shift,
+                                     sel3(less(radii[1], radii[0]), centers[1], centers[0]),
+                                     mad(splat(K(0.5)), max_distance, rmin(radii[0], radii[1])));
+        real speculative = rmax(link_pair->speculative_distance, splat(K(SPECULATIVE_DISTANCE)));
+        max_distance = rmin(max_distance, travel + speculative + margin);
+    }
+    GeomPairContext context = make_geom_pair(entry, link_pair);
+    collide_geoms(p, &context, load_shape(p, pair->geom, centers[0]), load_shape(p, other, centers[1]),
+                  max_distance, wanted, sink);
 }

@@ -1,9 +1,9 @@
 /* Casts rays against geoms. As in MuJoCo, distances are in multiples of the direction's length. */
 #pragma once
 
-#include "kernels/collision/bvh.h"
-#include "kernels/collision/by_lane.h"
+#include "kernels/collision/scalar_narrowphase.h"
 #include "kernels/dynamics/frames.h"
+#include "kernels/geometry/convex/ray.h"
 
 STX_INLINE Interval interval_union(Interval a, Interval b) {
     mask has_a = at_most(a.low, a.high), has_b = at_most(b.low, b.high);
@@ -43,93 +43,143 @@ STX_INLINE real ray_to_plane(vec3 size, vec3 start, vec3 direction) {
     return sel(hit, distance, splat(UNBOUNDED));
 }
 
-typedef struct Ray {
+/* A packet has a ray in each lane. They are all in one lane's `world`, or each in its own lane's if
+ * that is NONE. A ray finds the same hit either way. */
+typedef struct RayPacket {
     vec3 start, direction;
-    real distance; /* distance to the nearest hit so far */
-    int32_t geom[LANES];
-} Ray;
+    real distance, geom; /* the nearest hit so far */
+    mask wanted;
+    int world;
+} RayPacket;
 
-/* Tests a ray against one geom in each lane. The shapes are measured from `origin`. */
-STX_INLINE void cast_at_geoms(const Pack *p, Ray *ray, const int32_t *geoms, GeomType type,
-                              const Shape *shape, vec3 origin, int excluded_body, LaneSet lanes) {
-    vec3 local[3] = {unrotate(shape->axes, sub(sub(ray->start, origin), shape->center)),
-                     unrotate(shape->axes, ray->direction), shape->size};
-    real distance = type == GEOM_PLANE
-                        ? ray_to_plane(shape->size, local[0], local[1])
-                        : first_crossing(primitive_interval(type, shape->size, local[0], local[1]));
-    if (has_mesh(type) || type == GEOM_HFIELD) {
-        FOR_LANES(lane,
-                  has_mesh(type) ? lanes & lanes_of(less(distance, splat(UNBOUNDED))) : lanes) {
-            scalar words[3 * WORDS(vec3)];
-            extract_lane(words, local, 3 * WORDS(vec3), lane);
-            LANE(distance, lane) = SCALAR_NAME(ray_to_asset)(p->plan, geoms[lane], words);
-        }
+/* Returns the value of each ray's world. */
+STX_INLINE real for_rays(const RayPacket *rays, const real *by_world) {
+    return LANES == 1 || rays->world == NONE ? *by_world : splat(LANE(*by_world, rays->world));
+}
+
+STX_INLINE vec3 vec3_for_rays(const RayPacket *rays, const vec3 *by_world) {
+    return v3(for_rays(rays, &by_world->x), for_rays(rays, &by_world->y),
+              for_rays(rays, &by_world->z));
+}
+
+/* A RayTarget is a geom in each world. Its pose is measured from its frame's origin. */
+typedef struct RayTarget {
+    FrameState frame;
+    vec3 size;
+    real radius;
+} RayTarget;
+
+STX_INLINE RayTarget place_target(const Pack *p, int geom) {
+    RayTarget target = {geom_frame(p, geom), PARAM_VEC3(p, SizeParams, geom, size),
+                        PARAM(p, SizeParams, geom, radius)};
+    return target;
+}
+
+STX_NOINLINE real ray_to_sdf_by_lane(const Plan *plan, int geom, vec3 start, vec3 direction,
+                                     mask lanes) {
+    real distance = splat(UNBOUNDED);
+    vec3 local[2] = {start, direction};
+    FOR_LANES(lane, lanes_of(lanes)) {
+        scalar words[2 * WORDS(vec3)];
+        extract_lane(words, local, 2 * WORDS(vec3), lane);
+        LANE(distance, lane) = SCALAR_NAME(ray_to_sdf_geom)(plan, geom, words);
     }
-    FOR_LANES(lane, lanes & lanes_of(less(distance, ray->distance))) {
-        if (p->plan->geoms[geoms[lane]].body != excluded_body) {
-            LANE(ray->distance, lane) = LANE(distance, lane);
-            ray->geom[lane] = geoms[lane];
+    return distance;
+}
+
+STX_NOINLINE void hit_geom(const Plan *plan, RayPacket *rays, int geom, const RayTarget *target,
+                           vec3 offset, mask lanes) {
+    GeomType type = plan->geoms[geom].type;
+    const mat3 *rotation = &target->frame.pose.rotation;
+    mat3 axes = m3(vec3_for_rays(rays, &rotation->x), vec3_for_rays(rays, &rotation->y),
+                   vec3_for_rays(rays, &rotation->z));
+    vec3 start = unrotate(axes, offset), direction = unrotate(axes, rays->direction),
+         size = vec3_for_rays(rays, &target->size);
+    real distance = type == GEOM_PLANE ? ray_to_plane(size, start, direction)
+                    : type == GEOM_HFIELD
+                        ? ray_to_hfield(plan, geom, size, start, direction, lanes)
+                        : first_crossing(primitive_interval(type, size, start, direction));
+    lanes &= less(distance, splat(UNBOUNDED));
+    if (has_mesh(type) && any_lane(lanes))
+        distance = type == GEOM_MESH ? ray_to_hull(plan, geom, start, direction, lanes)
+                                     : ray_to_sdf_by_lane(plan, geom, start, direction, lanes);
+    lanes &= less(distance, rays->distance);
+    store_if(&rays->distance, lanes, distance);
+    store_if(&rays->geom, lanes, splat((scalar)geom));
+}
+
+/* A bounding sphere is padded for round-off by this fraction of its distance from a ray's start. */
+#define RAY_BOUND_PADDING (16 * EPSILON)
+
+/* Tests the rays of `lanes` against a geom, unless their lines all miss its bounding sphere. */
+STX_INLINE void cast_at_geom(const Plan *plan, RayPacket *rays, int geom, const RayTarget *target,
+                             mask lanes) {
+    vec3 offset = sub(sub(rays->start, vec3_for_rays(rays, &target->frame.origin)),
+                      vec3_for_rays(rays, &target->frame.pose.position));
+    vec3 across = cross(offset, rays->direction);
+    real radius =
+        mad(max_abs3(offset), splat(K(RAY_BOUND_PADDING)), for_rays(rays, &target->radius));
+    if (!is_ground(plan->geoms[geom].type))
+        lanes &=
+            at_most(dot(across, across), square(radius) * dot(rays->direction, rays->direction));
+    if (any_lane(lanes))
+        hit_geom(plan, rays, geom, target, offset, lanes);
+}
+
+/* The rays of a packet traverse a BVH together, and enter each node that any of them hits. */
+STX_NOINLINE void cast_at_bvh(const Pack *p, RayPacket *rays, Range nodes, int excluded_body) {
+    real by_world = PARAM(p, WorldParams, 0, bvh_padding), padding = for_rays(rays, &by_world);
+    real inverse[3];
+    UNROLLED
+    for (int k = 0; k < 3; k++) {
+        real along = component(rays->direction, k);
+        inverse[k] = ONE / sel(within(along, K(1e-20)), splat(K(1e-20)), along);
+    }
+    for (int node = nodes.first; node < nodes.end;) {
+        Words box = ENTRY_WORDS(p, BvhNodeParams, node);
+        Interval inside = {ZERO, rays->distance};
+        UNROLLED
+        for (int k = 0; k < 3; k++) {
+            real first = (word_at(box, k) - padding - component(rays->start, k)) * inverse[k],
+                 second = (word_at(box, 3 + k) + padding - component(rays->start, k)) * inverse[k];
+            Interval slab = {rmin(first, second), rmax(first, second)};
+            inside = intersect(inside, slab);
         }
+        mask hits = rays->wanted & at_most(inside.low, inside.high);
+        int geom = any_lane(hits) ? p->plan->bvh_nodes[node].item : NONE;
+        node = any_lane(hits) ? node + 1 : p->plan->bvh_nodes[node].after;
+        if (geom == NONE || p->plan->geoms[geom].body == excluded_body)
+            continue;
+        RayTarget target = place_target(p, geom);
+        cast_at_geom(p->plan, rays, geom, &target, hits);
     }
 }
 
-STX_INLINE void cast_at_target(const Pack *p, Ray *ray, const GeomOrBvh *target, int excluded_body,
-                               mask wanted) {
-    GeomType type = p->plan->geoms[target->geom].type;
-    int32_t geoms[LANES];
-    if (target->nodes.end == target->nodes.first) {
-        FrameState frame = geom_frame(p, target->geom);
-        Shape shape = {frame.pose.position, frame.pose.rotation,
-                       PARAM_VEC3(p, SizeParams, target->geom, size)};
-        for (int lane = 0; lane < LANES; lane++)
-            geoms[lane] = target->geom;
-        cast_at_geoms(p, ray, geoms, type, &shape, frame.origin, excluded_body, lanes_of(wanted));
-        return;
+/* Finds the nearest hits of some packets. A miss has the distance -1 and the geom NONE. */
+STX_NOINLINE void cast_packets(const Pack *p, RayPacket *packets, int count, uint32_t groups,
+                               int excluded_body) {
+    const Plan *plan = p->plan;
+    for (RayPacket *rays = packets; rays < packets + count; rays++) {
+        rays->wanted &= within(dot(rays->start, rays->start), UNBOUNDED) &
+                        less(ZERO, dot(rays->direction, rays->direction));
+        rays->distance = splat(UNBOUNDED);
+        rays->geom = splat(NONE);
     }
-    BvhQuery query = make_bvh_query(p, ray->start, zero3(), ray->direction, ray->distance);
-    for (BvhTraversal traversal = start_traversal(target, wanted);
-         next_leaf(p, target, &query, &traversal, geoms); query.length = ray->distance) {
-        Shape shape = static_shapes(p, geoms, traversal.lanes);
-        cast_at_geoms(p, ray, geoms, type, &shape, zero3(), excluded_body, traversal.lanes);
-    }
-}
-
-/* Finds a ray's nearest hit. A miss has the distance -1 and the geom NONE. */
-STX_NOINLINE void cast_ray(const Pack *p, Ray *ray, uint32_t groups, int excluded_body,
-                           mask wanted) {
-    wanted &= within(dot(ray->start, ray->start), UNBOUNDED) &
-              less(ZERO, dot(ray->direction, ray->direction));
-    ray->distance = splat(UNBOUNDED);
-    for (int lane = 0; lane < LANES; lane++)
-        ray->geom[lane] = NONE;
     ROLLED
-    for (int index = 0; index < p->plan->count.ray_targets; index++) {
-        int group = p->plan->geoms[p->plan->ray_targets[index].geom].group;
-        if (group != NONE && (groups >> group & 1))
-            cast_at_target(p, ray, &p->plan->ray_targets[index], excluded_body, wanted);
-    }
-    ray->distance = sel(less(ray->distance, splat(UNBOUNDED)), ray->distance, -ONE);
-}
-
-STX_INLINE void cast_rays(const Pack *p, LaneSet lanes) {
-    const Rays *rays = &p->job->rays;
-    TEAM_FOR(index, rays->count) {
-        Ray ray;
-        ray.start = ray.direction = zero3();
-        FOR_LANES(lane, lanes) {
-            size_t offset =
-                3 * ((size_t)(p->first_world + lane) * (size_t)rays->count + (size_t)index);
-            Words start = {(scalar *)rays->origins + offset, false},
-                  direction = {(scalar *)rays->directions + offset, false};
-            load_lane(&ray.start, 3, start, lane);
-            load_lane(&ray.direction, 3, direction, lane);
-        }
-        cast_ray(p, &ray, rays->groups, rays->excluded_body, lanes_mask(lanes));
-        FOR_LANES(lane, lanes) {
-            size_t offset = (size_t)(p->first_world + lane) * (size_t)rays->count + (size_t)index;
-            ((scalar *)rays->distances)[offset] = LANE(ray.distance, lane);
-            if (rays->geoms)
-                ((int32_t *)rays->geoms)[offset] = ray.geom[lane];
+    for (int index = 0; index < plan->count.ray_targets; index++) {
+        const GeomOrBvh *own = &plan->ray_targets[index];
+        const Geom *geom = &plan->geoms[own->geom];
+        if (geom->group == NONE || !(groups >> geom->group & 1))
+            continue;
+        if (is_bvh(own)) {
+            for (RayPacket *rays = packets; rays < packets + count; rays++)
+                cast_at_bvh(p, rays, own->nodes, excluded_body);
+        } else if (geom->body != excluded_body) {
+            RayTarget target = place_target(p, own->geom);
+            for (RayPacket *rays = packets; rays < packets + count; rays++)
+                cast_at_geom(plan, rays, own->geom, &target, rays->wanted);
         }
     }
+    for (RayPacket *rays = packets; rays < packets + count; rays++)
+        rays->distance = sel(less(rays->distance, splat(UNBOUNDED)), rays->distance, -ONE);
 }

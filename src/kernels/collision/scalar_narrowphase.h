@@ -1,6 +1,7 @@
-/* Declares the colliders and ray casts that are too irregular for SIMD, and take one world at a
- * time. On the CPU they are a separate object, named by STX_NARROWPHASE, which is shared by the
- * targets that round alike. */
+/* Declares the colliders and ray casts of SDFs, which are too irregular for SIMD and take one world
+ * at a time. On the CPU they are a separate object, named by STX_NARROWPHASE, which is shared by
+ * the targets that round alike. Structs are passed as arrays of scalars, since their layout depends
+ * on the number of lanes. */
 #pragma once
 
 #include "kernels/math/lane.h"
@@ -15,16 +16,23 @@
 /* A contact is returned as this many scalars: a ManifoldPoint, and then its feature id. */
 enum { SCALAR_CONTACT_WORDS = 8 };
 
-/* Collides two Shapes, of which only the second can be a plane or a height field. Writes their
- * contacts to `found`, and returns the number of them. */
-STX_EXTERN int SCALAR_NAME(convex_contacts)(const Plan *plan, const scalar *shapes, int geom_a,
-                                            int geom_b, scalar max_distance, scalar *found);
-
 /* Collides two Shapes, of which at least one is an SDF and neither is a height field. In `words`
- * they are followed by the motion of the first relative to the second in one step. */
+ * they are followed by the motion of the first relative to the second in one step. Writes their
+ * contacts to `found`, and returns the number of them. */
 STX_EXTERN int SCALAR_NAME(sdf_contacts)(const Plan *plan, const scalar *words, int geom_a,
                                          int geom_b, scalar max_distance, scalar *found);
 
-/* Returns the distance along a ray to a mesh, SDF or height field, or UNBOUNDED if the ray misses.
- * `words` holds the ray's start and direction in the geom's frame, and then the geom's size. */
-STX_EXTERN scalar SCALAR_NAME(ray_to_asset)(const Plan *plan, int geom, const scalar *words);
+/* Returns the distance along a ray to an SDF, or UNBOUNDED if the ray misses. `words` holds the
+ * ray's start and direction in the geom's frame. */
+STX_EXTERN scalar SCALAR_NAME(ray_to_sdf_geom)(const Plan *plan, int geom, const scalar *words);
+
+STX_INLINE void extract_lane(scalar *words, const void *values, int count, int lane) {
+    (void)lane; /* A build with one lane does not use `lane`. */
+    UNROLLED
+    for (int k = 0; k < count; k++)
+        words[k] = LANE(((const real *)values)[k], lane);
+}
+
+#ifndef STX_NARROWPHASE
+#include "kernels/collision/scalar_entries.h"
+#endif

@@ -102,16 +102,12 @@ STX_INLINE void store_constraint(const Pack *p, ConstraintSink *sink, BodyConstr
     STX_ASSERT(any_lane(lanes));
     real ordinals = sink->filled;
     sink->filled += sel(lanes, ONE, ZERO);
-    for (;;) {
-        scalar ordinal = LANE(ordinals, __builtin_ctz(lanes_of(lanes)));
-        mask same_slot = lanes & within(ordinals - ordinal, K(0.5));
-        int slot = group_slot(p, sink, kind, (int)ordinal);
+    do {
+        mask same_slot;
+        int slot = group_slot(p, sink, kind, take_index(ordinals, &lanes, &same_slot));
         if (slot < p->job->capacity)
             fill_slot(constraint_at(p, slot), data, keys, same_slot);
-        lanes = and_not(lanes, same_slot);
-        if (!any_lane(lanes) || LANES == 1)
-            return;
-    }
+    } while (any_lane(lanes));
 }
 
 /* Returns the approach speed that a constraint allows. A speculative contact may close its whole

@@ -11,38 +11,38 @@ enum { MAX_CANDIDATES = 24 };
 /* In a pair with an SDF, separations that differ by less than this count as equal. */
 #define SEPARATION_SLOP 1e-4 /* fraction of the smaller shape's size */
 
+typedef struct Candidate {
+    ManifoldPoint contact;
+    real feature_id;
+    real spread, cost; /* working memory of reduce_manifold() */
+} Candidate;
+
+/* Each lane fills the slots from the first on, so its result does not depend on the other lanes. */
 typedef struct ContactCandidates {
-    ManifoldPoint *contact;
-    int *feature_id;
-    real *spread, *cost; /* working memory of reduce_manifold() */
-    int count, capacity;
+    real count;
     real max_distance;
     real scale;   /* the size of the smaller shape */
     real spacing; /* of the points that the last reduction kept */
-    bool is_sdf;  /* an opposite normal then outweighs any difference in separation */
+    Candidate *slot;
+    int slots, capacity; /* No lane's count exceeds `slots`. */
+    bool is_sdf;         /* an opposite normal then outweighs any difference in separation */
 } ContactCandidates;
 
-/* Declares an empty ContactCandidates, with its arrays on the stack. */
+/* Declares an empty ContactCandidates, with its slots on the stack. */
 #define DECLARE_CANDIDATES(name, capacity, max_distance, scale)                                    \
-    ManifoldPoint name##_points[capacity];                                                         \
-    int name##_ids[capacity];                                                                      \
-    real name##_spread[capacity], name##_cost[capacity];                                           \
-    ContactCandidates name = {name##_points, name##_ids,   name##_spread, name##_cost, 0,          \
-                              capacity,      max_distance, scale,         0,           false}
+    Candidate name##_slots[capacity];                                                              \
+    ContactCandidates name = {ZERO, max_distance, scale, ZERO, name##_slots, 0, capacity, false}
 
-STX_INLINE void swap_candidates(ContactCandidates *candidates, int a, int b) {
-    ManifoldPoint contact = candidates->contact[a];
-    int feature_id = candidates->feature_id[a];
-    candidates->contact[a] = candidates->contact[b];
-    candidates->feature_id[a] = candidates->feature_id[b];
-    candidates->contact[b] = contact;
-    candidates->feature_id[b] = feature_id;
-}
+#define FOR_CANDIDATES(k, candidates)                                                              \
+    ROLLED                                                                                         \
+    for (int k = 0; k < (candidates)->slots; k++)
 
 STX_INLINE real deepest_separation(const ContactCandidates *candidates) {
-    real deepest = UNBOUNDED;
-    for (int k = 0; k < candidates->count; k++)
-        deepest = rmin(deepest, candidates->contact[k].separation);
+    real deepest = splat(UNBOUNDED);
+    FOR_CANDIDATES(k, candidates) {
+        deepest = sel(includes(candidates->count, k),
+                      rmin(deepest, candidates->slot[k].contact.separation), deepest);
+    }
     return deepest;
 }
 
@@ -67,17 +67,17 @@ STX_INLINE real candidate_distance(const ContactCandidates *candidates, const Ma
  * equally good candidates, among which rounding would choose differently in every step, and lose
  * the warm start. So small differences cost nothing, and a hash of the feature id breaks the tie.
  */
-STX_INLINE real candidate_cost(const ContactCandidates *candidates, int k, real deepest) {
-    real slop = K(SEPARATION_SLOP) * candidates->scale;
+STX_INLINE real candidate_cost(const ContactCandidates *candidates, const Candidate *own,
+                               real deepest) {
+    real scale = candidates->scale, slop = K(SEPARATION_SLOP) * scale;
     if (!candidates->is_sdf)
-        slop = rmax(slop, K(PENETRATION_SLOP));
-    real extra = rmax(candidates->contact[k].separation - deepest - slop, 0);
-    real tie_break = (scalar)((unsigned)candidates->feature_id[k] * 2654435761U >> 20) / 4096;
+        slop = rmax(slop, splat(K(PENETRATION_SLOP)));
+    real extra = rmax(own->contact.separation - deepest - slop, ZERO);
+    real tie_break = to_real(to_integer(own->feature_id) * 2654435761U >> 20) * K(1.0 / 4096);
     if (!candidates->is_sdf)
-        return mad(tie_break, K(TIE_BREAK_COST) * candidates->scale, SEPARATION_COST * extra);
-    return candidates->scale *
-           mad(tie_break, K(SDF_TIE_BREAK_COST),
-               K(0.5) * extra / mad(K(SDF_HALF_COST_SEPARATION), candidates->scale, extra));
+        return mad(tie_break, K(TIE_BREAK_COST) * scale, SEPARATION_COST * extra);
+    return scale * mad(tie_break, splat(K(SDF_TIE_BREAK_COST)),
+                       K(0.5) * extra / mad(splat(K(SDF_HALF_COST_SEPARATION)), scale, extra));
 }
 
 /* A candidate's distance from the kept points counts only up to this. */
@@ -86,51 +86,85 @@ STX_INLINE real candidate_cost(const ContactCandidates *candidates, int k, real 
 /* A candidate within this distance of a kept point is a duplicate. */
 #define DUPLICATE_DISTANCE 5e-3 /* of the smaller shape's size */
 
-/* Keeps up to `max_count` candidates by farthest-point sampling, starting from the deepest. Depth
- * counts for more than distance, and duplicates are dropped. */
-STX_NOINLINE void reduce_manifold(ContactCandidates *candidates, int max_count) {
-    real *spread = candidates->spread, *cost = candidates->cost,
-         deepest = deepest_separation(candidates);
-    for (int k = 0; k < candidates->count; k++) {
-        spread[k] = INITIAL_SPREAD * candidates->scale;
-        cost[k] = candidate_cost(candidates, k, deepest);
+/* Moves the best of the candidates from slot `first` on into that slot. Returns the lanes in which
+ * one is left that is no duplicate. */
+STX_INLINE mask take_best_candidate(ContactCandidates *candidates, int first, mask lanes) {
+    Candidate *slot = candidates->slot;
+    real best = -ONE, best_score = splat(-UNBOUNDED);
+    ROLLED
+    for (int k = first; k < candidates->slots; k++) {
+        real score = slot[k].spread - slot[k].cost;
+        mask better = includes(candidates->count, k) & less(best_score, score) &
+                      less(K(DUPLICATE_DISTANCE) * candidates->scale, slot[k].spread);
+        best = sel(better, splat((scalar)k), best);
+        best_score = sel(better, score, best_score);
     }
-    int taken = 0;
-    for (; taken < max_count; taken++) {
-        int best = NONE;
-        for (int k = taken; k < candidates->count; k++)
-            if (spread[k] > K(DUPLICATE_DISTANCE) * candidates->scale &&
-                (best == NONE || spread[k] - cost[k] > spread[best] - cost[best]))
-                best = k;
-        if (best == NONE)
+    for (mask same, left = lanes & less(splat((scalar)first), best); any_lane(left);) {
+        Candidate *chosen = &slot[take_index(best, &left, &same)], displaced = slot[first];
+        store_words_if(&slot[first], same, chosen, WORDS(Candidate));
+        store_words_if(chosen, same, &displaced, WORDS(Candidate));
+    }
+    return lanes & at_most(ZERO, best);
+}
+
+/* Keeps up to `max_count` candidates in `lanes` by farthest-point sampling, starting from the
+ * deepest. Depth counts for more than distance, and duplicates are dropped. */
+STX_NOINLINE void reduce_manifold(ContactCandidates *candidates, int max_count, mask lanes) {
+    Candidate *slot = candidates->slot;
+    real deepest = deepest_separation(candidates), kept = ZERO;
+    FOR_CANDIDATES(k, candidates) {
+        slot[k].spread = INITIAL_SPREAD * candidates->scale;
+        slot[k].cost = candidate_cost(candidates, &slot[k], deepest);
+    }
+    mask taking = lanes;
+    ROLLED
+    for (int taken = 0; taken < max_count; taken++) {
+        taking = take_best_candidate(candidates, taken, taking);
+        if (!any_lane(taking))
             break;
-        swap_candidates(candidates, taken, best);
-        candidates->spacing = spread[best];
-        spread[best] = spread[taken];
-        cost[best] = cost[taken];
-        for (int k = taken + 1; k < candidates->count; k++)
-            spread[k] = rmin(spread[k], candidate_distance(candidates, &candidates->contact[k],
-                                                           &candidates->contact[taken]));
+        kept += sel(taking, ONE, ZERO);
+        store_if(&candidates->spacing, taking, slot[taken].spread);
+        ROLLED
+        for (int k = taken + 1; k < candidates->slots; k++)
+            slot[k].spread = rmin(slot[k].spread, candidate_distance(candidates, &slot[k].contact,
+                                                                     &slot[taken].contact));
     }
-    candidates->count = taken;
+    store_if(&candidates->count, lanes, kept);
+    candidates->slots = (int)LANE(max_over_lanes(candidates->count), 0);
 }
 
 /* One point may touch two triangles, and the warm start needs a distinct id for each contact. */
 STX_INLINE void make_feature_ids_unique(ContactCandidates *candidates) {
-    for (int k = 0; k < candidates->count; k++)
+    FOR_CANDIDATES(k, candidates) {
+        real *id = &candidates->slot[k].feature_id;
+        ROLLED
         for (int earlier = 0; earlier < k; earlier++)
-            candidates->feature_id[k] +=
-                candidates->feature_id[k] == candidates->feature_id[earlier] ? 1 << 20 : 0;
+            *id += sel(are_equal(*id, candidates->slot[earlier].feature_id), splat(1 << 20), ZERO);
+    }
 }
 
-/* Adds a point if it is within max_distance. Its id is reduced so that a float holds it exactly. */
-STX_NOINLINE void add_candidate(ContactCandidates *candidates, ManifoldPoint contact,
-                                unsigned feature_id) {
-    if (!(contact.separation < candidates->max_distance))
-        return;
-    if (candidates->count == candidates->capacity)
-        reduce_manifold(candidates, candidates->capacity / 2);
-    STX_ASSERT(candidates->count < candidates->capacity);
-    candidates->contact[candidates->count] = contact;
-    candidates->feature_id[candidates->count++] = (int)(feature_id % 8388593U);
+/* The id is reduced so that a float holds it exactly. */
+STX_NOINLINE void store_candidate(ContactCandidates *candidates, mask lanes, ManifoldPoint contact,
+                                  integer feature_id) {
+    mask is_full = lanes & includes(candidates->count, candidates->capacity - 1);
+    if (any_lane(is_full))
+        reduce_manifold(candidates, candidates->capacity / 2, is_full);
+    Candidate added = {contact, to_real(feature_id % 8388593U), ZERO, ZERO};
+    for (mask same, left = lanes; any_lane(left);) {
+        int k = take_index(candidates->count, &left, &same);
+        STX_ASSERT(k <= candidates->slots && k < candidates->capacity);
+        if (k == candidates->slots)
+            candidates->slot[candidates->slots++] = added;
+        else
+            store_words_if(&candidates->slot[k], same, &added, WORDS(ManifoldPoint) + 1);
+    }
+    candidates->count += sel(lanes, ONE, ZERO);
+}
+
+/* Adds a point in those of `lanes` where it is within max_distance. */
+STX_INLINE void add_candidate(ContactCandidates *candidates, mask lanes, ManifoldPoint contact,
+                              integer feature_id) {
+    lanes &= less(contact.separation, candidates->max_distance);
+    if (any_lane(lanes))
+        store_candidate(candidates, lanes, contact, feature_id);
 }

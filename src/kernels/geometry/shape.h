@@ -71,9 +71,16 @@ STX_INLINE vec3 padded_extents(GeomType type, const Shape *shape, real max_dista
 STX_INLINE mask boxes_overlap(const Shape *a, GeomType type_a, const Shape *b, GeomType type_b,
                               real max_distance) {
     vec3 apart = sub(a->center, b->center);
-    if (is_ground(type_b))
-        return less(dot(apart, b->axes.z) - shape_extent(type_a, a, b->axes.z),
-                    type_b == GEOM_PLANE ? max_distance : max_distance + b->size.z);
+    if (is_ground(type_b)) {
+        real height = dot(apart, b->axes.z) - shape_extent(type_a, a, b->axes.z);
+        if (type_b == GEOM_PLANE)
+            return less(height, max_distance);
+        return less(height, max_distance + b->size.z) &
+               less(rabs(dot(apart, b->axes.x)) - shape_extent(type_a, a, b->axes.x),
+                    max_distance + b->size.x) &
+               less(rabs(dot(apart, b->axes.y)) - shape_extent(type_a, a, b->axes.y),
+                    max_distance + b->size.y);
+    }
     mask overlap = all_lanes();
     ROLLED
     for (int k = 0; k < 6; k++) {
@@ -152,6 +159,15 @@ STX_INLINE Interval box_interval(vec3 start, vec3 slope, vec3 half) {
 
 STX_INLINE vec3 flattened(vec3 a) {
     return v3(a.x, a.y, ZERO);
+}
+
+/* Returns the signed unit vector along the component of greatest size, or the first among equals.
+ */
+STX_INLINE vec3 dominant_axis(vec3 a) {
+    vec3 size = abs3(a);
+    mask is_x = at_most(rmax(size.y, size.z), size.x), is_y = at_most(size.z, size.y);
+    return sel3(is_x, v3(sign_of(a.x), ZERO, ZERO),
+                sel3(is_y, v3(ZERO, sign_of(a.y), ZERO), v3(ZERO, ZERO, sign_of(a.z))));
 }
 
 #if LANES == 1

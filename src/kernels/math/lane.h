@@ -7,9 +7,9 @@
  * The build sets STX_SINGLE for single precision and STX_VECTOR_BYTES for vectors; with neither
  * this is plain double-precision C, which host code uses too.
  *
- * Masks come from less() and at_most() and combine with &, | and and_not(). A branch may test
- * any_lane() only to skip work that each lane's own mask would discard, or a world's bits would
- * depend on its neighbours. */
+ * An `integer` has an unsigned 32-bit number for each world. Masks come from less() and at_most()
+ * and combine with &, | and and_not(). A branch may test any_lane() only to skip work that each
+ * lane's own mask would discard, or a world's bits would depend on its neighbours. */
 #pragma once
 
 #include <math.h>
@@ -75,4 +75,45 @@ STX_INLINE real sign_of(real x) {
 /* Returns the lanes where |x| < bound, which excludes NaN. */
 STX_INLINE mask within(real x, scalar bound) {
     return less(rabs(x), splat(bound));
+}
+
+STX_INLINE integer splat_integer(uint32_t n) {
+    integer zero = {0};
+    return zero + n;
+}
+
+/* Returns the lanes in which two whole numbers are equal. */
+STX_INLINE mask are_equal(real a, real b) {
+    return within(a - b, K(0.5));
+}
+
+/* Returns the lanes whose `count` includes an index. */
+STX_INLINE mask includes(real count, int index) {
+    return less(splat((scalar)index), count);
+}
+
+STX_INLINE int first_lane(mask m) {
+    STX_ASSERT(any_lane(m));
+#if LANES > 1
+    return __builtin_ctz(lanes_of(m));
+#else
+    (void)m;
+    return 0;
+#endif
+}
+
+/* Returns the index that the first lane `left` holds, and moves all lanes that hold it to `same`.
+ * Lanes that index an array differently take their turns in this way. */
+STX_INLINE int take_index(real indices, mask *left, mask *same) {
+    scalar index = LANE(indices, first_lane(*left));
+    *same = LANES > 1 ? *left & are_equal(indices, splat(index)) : *left;
+    *left = LANES > 1 ? and_not(*left, *same) : no_lanes();
+    return (int)index;
+}
+
+/* Copies a struct of `count` reals in some lanes. */
+STX_INLINE void store_words_if(void *target, mask m, const void *values, int count) {
+    UNROLLED
+    for (int word = 0; word < count; word++)
+        store_if((real *)target + word, m, ((const real *)values)[word]);
 }

@@ -4,6 +4,7 @@
 #define LANES 1
 typedef scalar real;
 typedef int mask;
+typedef uint32_t integer;
 
 #define LANE(value, lane) (value)
 #define FOR_LANES(lane, set) for (int lane = 0; lane < 1 && (set); lane++)
@@ -53,6 +54,22 @@ STX_INLINE void store_first(scalar *words, int count, real value) {
 
 STX_INLINE void transpose_lanes(const real tile[LANES]) {
     (void)tile;
+}
+
+STX_INLINE integer to_integer(real x) {
+    return (integer)(int32_t)x;
+}
+
+STX_INLINE real to_real(integer n) {
+    return (real)(int32_t)n;
+}
+
+STX_INLINE real lane_numbers(void) {
+    return 0;
+}
+
+STX_INLINE real max_over_lanes(real x) {
+    return x;
 }
 
 STX_INLINE real square_root(real x) {

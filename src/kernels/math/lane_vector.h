@@ -7,6 +7,9 @@
 #define LANES (STX_VECTOR_BYTES / BY_PRECISION(4, 8))
 typedef scalar real __attribute__((vector_size(STX_VECTOR_BYTES)));
 
+typedef uint32_t integer __attribute__((vector_size(4 * LANES)));
+typedef int32_t signed_integer __attribute__((vector_size(4 * LANES)));
+
 #define LANE(value, lane) (value)[lane]
 #define FOR_LANES(lane, set)                                                                       \
     for (int lane##_left = (int)((set) & ((1U << LANES) - 1)), lane = 0;                           \
@@ -131,12 +134,26 @@ STX_INLINE void store_first(scalar *words, int count, real value) {
 }
 #endif
 
-/* Returns the lanes of a and b alternately, starting at lane `first`. */
-STX_INLINE real interleave(real a, real b, int first) {
-    real_bits order = {0};
+/* These convert numbers from 0 to 2^31, and round towards zero. */
+STX_INLINE integer to_integer(real x) {
+    return (integer) __builtin_convertvector(x, signed_integer);
+}
+
+STX_INLINE real to_real(integer n) {
+    return __builtin_convertvector((signed_integer)n, real);
+}
+
+/* Returns 0, 1, 2 and so on. */
+STX_INLINE real lane_numbers(void) {
+    real numbers = {0};
     UNROLLED
     for (int lane = 0; lane < LANES; lane++)
-        order[lane] = first + lane / 2 + lane % 2 * LANES;
+        numbers[lane] = (scalar)lane;
+    return numbers;
+}
+
+/* Picks lanes from a and then b, by a constant `order`. */
+STX_INLINE real shuffle(real a, real b, real_bits order) {
 #ifdef __clang__ /* Clang lacks gcc's builtin, but recognises the shuffle in this loop. */
     real both = {0};
     UNROLLED
@@ -146,6 +163,15 @@ STX_INLINE real interleave(real a, real b, int first) {
 #else
     return __builtin_shuffle(a, b, order);
 #endif
+}
+
+/* Returns the lanes of a and b alternately, starting at lane `first`. */
+STX_INLINE real interleave(real a, real b, int first) {
+    real_bits order = {0};
+    UNROLLED
+    for (int lane = 0; lane < LANES; lane++)
+        order[lane] = first + lane / 2 + lane % 2 * LANES;
+    return shuffle(a, b, order);
 }
 
 /* Swaps lane j of real i with lane i of real j. Each perfect shuffle rotates the bits of a word's
@@ -194,6 +220,19 @@ STX_INLINE real rmax(real a, real b) {
     return sel(less(b, a), a, b);
 }
 #endif
+
+/* Returns the largest lane in every lane. */
+STX_INLINE real max_over_lanes(real x) {
+    UNROLLED
+    for (int span = 1; span < LANES; span *= 2) {
+        real_bits order = {0};
+        UNROLLED
+        for (int lane = 0; lane < LANES; lane++)
+            order[lane] = lane ^ span;
+        x = rmax(x, shuffle(x, x, order));
+    }
+    return x;
+}
 
 /* Returns a b + c, rounded once wherever the hardware can. */
 STX_INLINE real mad(real a, real b, real c) {

@@ -50,7 +50,7 @@ STX_HOST_DEVICE bool has_mesh(GeomType type) {
     X(box_box,         GEOM_BOX,     GEOM_BOX,     13,           0)
 /* clang-format on */
 
-/* Any other pair goes to the convex collider or the SDF collider, which take one world at a
+/* Any other pair goes to the convex collider, or to the SDF collider, which takes one world at a
  * time. */
 typedef enum Collider {
 #define X(function, ...) COLLIDER_##function,
@@ -94,11 +94,16 @@ typedef struct IdPair {
 } IdPair;
 
 /* A GeomOrBvh is one geom, or a bounding volume hierarchy (BVH) of static geoms that differ only in
- * pose, size, friction and hull. In a BVH, `geom` stands for them all and `nodes` is their tree. */
+ * pose, size, friction and asset. In a BVH, `geom` stands for them all and `nodes` is their tree.
+ */
 typedef struct GeomOrBvh {
     int geom;
     Range nodes;
 } GeomOrBvh;
+
+STX_HOST_DEVICE bool is_bvh(const GeomOrBvh *geoms) {
+    return geoms->nodes.end > geoms->nodes.first;
+}
 
 /* The nodes of a BVH are stored in depth-first order. */
 typedef struct BvhNode {
@@ -159,25 +164,41 @@ typedef struct PairGroup {
     Range pairs;
 } PairGroup;
 
-/* A hull has a starting vertex for the support search in each of 3 x 3 x 3 directions. */
-enum { HULL_SEEDS = 27 };
-
 /* In a convex hull, a vertex has a range of edges that leave it, and a face has a range of corners
- * in anticlockwise order. */
+ * in anticlockwise order.
+ *
+ * A hull's support map is a cube map of directions. Each cell lists the vertices that may be
+ * farthest in one of its directions. The cube's faces are +x, +y, +z, -x, -y and -z, and each is a
+ * square grid over the next two axes. */
 typedef struct Hull {
     Range faces;
-    int seed[HULL_SEEDS]; /* the support vertex of each direction with components -1, 0 or 1 */
+    int first_cell, resolution; /* the map's start in `support_cells`, and its cells on a side */
 } Hull;
+
+/* A vector load may read this many words past a cell's coordinates. */
+enum { SUPPORT_PADDING = 16 };
 
 typedef struct HalfEdge {
     int to, face; /* the vertex that it leads to, and the face that it borders */
 } HalfEdge;
 
-/* The size of a height field's geom is the two half-widths and the greatest height. */
+/* The size of a height field's geom is the two half-widths and the greatest height. Its words in
+ * HeightParams are:
+ *
+ *   - the depth of the base;
+ *   - the heights, row by row;
+ *   - at each cell's first corner, a bit for each of its active edges (see height_field.h);
+ *   - a pyramid, whose level k has the greatest height of each tile of 2^k by 2^k cells, from k = 1
+ *     until one tile is left. */
 typedef struct HeightField {
     int rows, columns;
-    int first; /* its start in HeightParams: the depth of the base, then the heights by row */
+    int first; /* its start in HeightParams */
 } HeightField;
+
+/* Returns the tiles along one side of a level of the pyramid, for a side of so many heights. */
+STX_HOST_DEVICE int count_pyramid_tiles(int heights, int level) {
+    return ((heights - 2) >> level) + 1;
+}
 
 /* clang-format off */
 #define SDF_KINDS(X) \

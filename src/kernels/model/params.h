@@ -112,6 +112,11 @@ typedef struct FaceParams {
     real breadth; /* half the square root of the face's area */
 } FaceParams;
 
+/* A cell of a support map has the x of all its candidates, then their y, and then their z. */
+typedef struct SupportParams {
+    real coordinates[3];
+} SupportParams;
+
 typedef struct HeightParams {
     real height;
 } HeightParams;

@@ -50,6 +50,8 @@
     X(HalfEdge, edges) \
     X(Range, faces)                /* the corners of each face of a hull */ \
     X(int, corners)                /* the vertex at each of those corners */ \
+    X(Range, support_cells)        /* the candidates of each cell of the support maps */ \
+    X(int, support_vertices)       /* the vertex of each of those candidates */ \
     X(HeightField, height_fields) \
     X(Sdf, sdfs) \
     SDF_TABLES(X) \
@@ -92,6 +94,7 @@
 #define ASSET_PARAMS(X) \
     X(VertexParams, vertices) \
     X(FaceParams, faces) \
+    X(SupportParams, support_vertices) \
     X(HeightParams, heights) \
     X(SdfParams, sdfs) \
     X(FacetParams, facets) \

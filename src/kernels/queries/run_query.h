@@ -1,10 +1,10 @@
 /* Dispatches the queries, which are the tasks that solve no contact problem. */
 #pragma once
 
-#include "kernels/collision/rays.h"
 #include "kernels/queries/constrained_dynamics.h"
 #include "kernels/queries/derive.h"
 #include "kernels/queries/jacobian.h"
+#include "kernels/queries/raycast.h"
 #include "kernels/queries/reset.h"
 #include "kernels/sensors/poses.h"
 

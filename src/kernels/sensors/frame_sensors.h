@@ -45,11 +45,8 @@ STX_INLINE void sense_magnetometer(const SensorContext *s) {
 
 STX_INLINE void sense_rangefinder(const SensorContext *s) {
     FrameState frame = sensor_frame(s);
-    Ray ray;
-    ray.start = frame_position(&frame);
-    ray.direction = frame.pose.rotation.z;
-    cast_ray(s->pack, &ray, UINT32_MAX, s->pack->plan->sites[s->sensor->object.index].body,
-             s->healthy);
+    RayPacket ray = {frame_position(&frame), frame.pose.rotation.z, ZERO, ZERO, s->healthy, NONE};
+    cast_packets(s->pack, &ray, 1, UINT32_MAX, s->pack->plan->sites[s->sensor->object.index].body);
     put_real(s, ray.distance);
 }
 

@@ -12,3 +12,8 @@ stx_status heights_allocate(ModelHeightField *field, int64_t rows, int64_t colum
 
 /* Rescales the heights in place to run from 0 to 1, appends the field, and returns its index. */
 int model_add_height_field(stx_model *model, ModelHeightField field);
+
+/* These count and write a field's heights, active edges and pyramid, in the layout of HeightField
+ * in kernels/model/collision.h. `words` must be zero. */
+int64_t count_baked_heights(const ModelHeightField *field);
+void bake_height_field(const ModelHeightField *field, double *words);

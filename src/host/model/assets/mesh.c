@@ -6,6 +6,7 @@
 #include "host/model/assets/closed_mesh.h"
 #include "host/model/assets/hull.h"
 #include "host/model/assets/sdf.h"
+#include "host/model/assets/support_map.h"
 #include "host/model/mass.h"
 
 /* A mesh that fills less than this fraction of its hull gets a warning. */
@@ -141,7 +142,9 @@ static stx_status make_mesh(ModelMesh *mesh, Triangles t, const MeshOptions *opt
     mesh->half_extents = options->distance_field
                              ? half_extents_of(t.points, t.point_count)
                              : half_extents_of(mesh->hull.positions, mesh->hull.vertex_count);
-    return !options->distance_field || build_sdf(&t, &mesh->distance_field, arena, scratch)
+    return build_support_map(&mesh->hull, arena, scratch) &&
+                   (!options->distance_field ||
+                    build_sdf(&t, &mesh->distance_field, arena, scratch))
                ? STX_OK
                : fail_memory(error);
 }

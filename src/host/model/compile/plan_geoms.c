@@ -1,6 +1,6 @@
 /* This pass copies the geoms, and joins all hulls and all height fields into one set of tables. */
+#include "host/model/assets/heights.h"
 #include "host/model/compile/plan_build.h"
-#include "host/support/dense.h"
 
 /* Rays tell this many groups of geoms apart, as in MuJoCo. */
 enum { RAY_GROUPS = 6 };
@@ -9,24 +9,29 @@ static Range shifted(Range range, int by) {
     return (Range){range.first + by, range.end + by};
 }
 
-/* Returns the support vertex in a direction whose components are the seed's base-3 digits minus
- * 1. */
-static int seed_vertex(const ConvexHull *hull, int seed) {
-    const int digits[3] = {seed % 3, seed / 3 % 3, seed / 9};
-    vec3 direction = v3(digits[0] - 1, digits[1] - 1, digits[2] - 1);
-    int best = 0;
-    for (int v = 1; v < hull->vertex_count; v++)
-        if (dot(hull->positions[v], direction) > dot(hull->positions[best], direction))
-            best = v;
-    return best;
+static int count_support_cells(const ConvexHull *hull) {
+    return 6 * hull->resolution * hull->resolution;
+}
+
+static void add_support_map(Plan *plan, const ConvexHull *source) {
+    Counts *n = &plan->count;
+    for (int cell = 0; cell < count_support_cells(source); cell++) {
+        Range own = source->support_cells[cell];
+        plan->support_cells[n->support_cells++] = shifted(own, n->support_vertices);
+        double *words = (double *)(PARAMS(plan, SupportParams) + n->support_vertices + own.first);
+        for (int axis = 0; axis < 3; axis++)
+            for (int k = own.first; k < own.end; k++)
+                *words++ = component(source->positions[source->support_vertices[k]], axis);
+    }
+    for (int k = 0; k < source->support_count; k++)
+        plan->support_vertices[n->support_vertices++] = n->vertices + source->support_vertices[k];
 }
 
 static void add_hull(Plan *plan, const ConvexHull *source) {
     Counts *n = &plan->count;
-    Hull *hull = &plan->hulls[n->hulls++];
-    hull->faces = (Range){n->faces, n->faces + source->face_count};
-    for (int seed = 0; seed < HULL_SEEDS; seed++)
-        hull->seed[seed] = n->vertices + seed_vertex(source, seed);
+    plan->hulls[n->hulls++] =
+        (Hull){{n->faces, n->faces + source->face_count}, n->support_cells, source->resolution};
+    add_support_map(plan, source);
     for (int v = 0; v < source->vertex_count; v++) {
         plan->vertices[n->vertices + v] = shifted(source->vertices[v], n->edges);
         PARAMS(plan, VertexParams)[n->vertices + v].position = source->positions[v];
@@ -50,21 +55,24 @@ static void add_height_field(Plan *plan, const ModelHeightField *source) {
     plan->height_fields[plan->count.height_fields++] =
         (HeightField){source->rows, source->columns, plan->count.heights};
     words[0] = source->size[3];
-    dense_copy(words + 1, source->heights, (ptrdiff_t)source->rows * source->columns);
-    plan->count.heights += 1 + source->rows * source->columns;
+    bake_height_field(source, words + 1);
+    plan->count.heights += 1 + (int)count_baked_heights(source);
 }
 
 static stx_status allocate_tables(Planner *planner) {
     const stx_model *model = planner->model;
     int64_t vertices = 0, faces = 0, corners = 0, heights = 0;
+    int64_t cells = 0, candidates = SUPPORT_PADDING;
     for (int m = 0; m < model->count.meshes; m++) {
         vertices += model->meshes[m].hull.vertex_count;
         faces += model->meshes[m].hull.face_count;
         corners += model->meshes[m].hull.corner_count;
+        cells += count_support_cells(&model->meshes[m].hull);
+        candidates += model->meshes[m].hull.support_count;
     }
     for (int f = 0; f < model->count.height_fields; f++)
-        heights += 1 + (int64_t)model->height_fields[f].rows * model->height_fields[f].columns;
-    if (corners > INT32_MAX / 8 || heights > INT32_MAX / 8)
+        heights += 1 + count_baked_heights(&model->height_fields[f]);
+    if (corners > INT32_MAX / 8 || candidates > INT32_MAX / 2 || heights > INT32_MAX / 8 * 3)
         return fail_at(planner->error, STX_ERROR_MODEL, model->source,
                        "the model passes the limit of %d heights or corners of hulls",
                        INT32_MAX / 8);
@@ -74,10 +82,13 @@ static stx_status allocate_tables(Planner *planner) {
     NEW_TABLE(planner, faces, faces);
     NEW_TABLE(planner, corners, corners);
     NEW_TABLE(planner, edges, corners);
+    NEW_TABLE(planner, support_cells, cells);
+    NEW_TABLE(planner, support_vertices, candidates);
     NEW_TABLE(planner, height_fields, model->count.height_fields);
     NEW_PARAMS(planner, GeomParams, MODEL_COUNT(planner, STX_GEOM));
     NEW_PARAMS(planner, VertexParams, vertices);
     NEW_PARAMS(planner, FaceParams, faces);
+    NEW_PARAMS(planner, SupportParams, candidates);
     NEW_PARAMS(planner, HeightParams, heights);
     return check_memory(planner);
 }
@@ -88,6 +99,7 @@ stx_status plan_geoms(Planner *planner) {
     TRY(allocate_tables(planner));
     for (int m = 0; m < model->count.meshes; m++)
         add_hull(plan, &model->meshes[m].hull);
+    plan->count.support_vertices += SUPPORT_PADDING;
     for (int f = 0; f < model->count.height_fields; f++)
         add_height_field(plan, &model->height_fields[f]);
     plan->count.geoms = MODEL_COUNT(planner, STX_GEOM);

@@ -10,13 +10,19 @@ enum { MIN_BVH_GEOMS = 8 };
 #define PADDING_FRACTION 1e-6
 
 /* Returns a fixed geom's bounding box in the world, with padding. */
-static BvhNodeParams bounding_box(const Plan *plan, const ModelGeom *geom, int index) {
-    Pose pose = PARAMS(plan, GeomParams)[index].pose;
+static BvhNodeParams bounding_box(const Planner *planner, int index) {
+    const ModelGeom *geom = &planner->model->geoms[index];
+    Pose pose = PARAMS(planner->plan, GeomParams)[index].pose;
     Shape shape = {pose.position, pose.rotation, geom->size};
-    double half[3], padding = PADDING_FRACTION * (norm(pose.position) + norm(geom->size));
+    if (geom->type == GEOM_HFIELD) {
+        double base = planner->model->height_fields[geom->asset].size[3];
+        shape.center = along_axis(&shape, (geom->size.z - base) / 2);
+        shape.size.z = (geom->size.z + base) / 2;
+    }
+    double half[3], padding = PADDING_FRACTION * (norm(shape.center) + norm(shape.size));
     for (int k = 0; k < 3; k++)
         half[k] = shape_extent(geom->type, &shape, unit3(k)) + padding;
-    return (BvhNodeParams){sub(pose.position, load3(half)), add(pose.position, load3(half))};
+    return (BvhNodeParams){sub(shape.center, load3(half)), add(shape.center, load3(half))};
 }
 
 /* Lists geoms with equal traits as targets, in one BVH if there are enough. `items` is scratch
@@ -30,7 +36,7 @@ static void add_targets(const Planner *planner, const GeomKey *keys, int count, 
     }
     for (int i = 0; i < count; i++) {
         int geom = keys[i].geom;
-        items[i] = (BoxedItem){bounding_box(plan, &planner->model->geoms[geom], geom), 0, geom};
+        items[i] = (BoxedItem){bounding_box(planner, geom), 0, geom};
     }
     Range nodes = {plan->count.bvh_nodes, plan->count.bvh_nodes + 2 * count - 1};
     build_bvh(items, count, nodes.first, plan->bvh_nodes, PARAMS(plan, BvhNodeParams));
@@ -60,7 +66,7 @@ stx_status plan_static_bvh(Planner *planner) {
             continue;
         GeomKey key = {{plan->geoms[g].group, excluded[geom->body] ? geom->body : NONE}, g};
         list_pairing_traits(geom, key.traits + 2);
-        if (plan->geoms[g].link != NONE || is_ground(geom->type) || named[g])
+        if (plan->geoms[g].link != NONE || geom->type == GEOM_PLANE || named[g])
             add_targets(planner, &key, 1, items);
         else
             keys[count++] = key;

@@ -4,199 +4,189 @@
  * is clearly deeper than all of these. */
 #pragma once
 
+#include "kernels/geometry/convex/face.h"
 #include "kernels/geometry/convex/gjk.h"
 #include "kernels/geometry/convex/support_face.h"
 #include "kernels/geometry/manifold_reduction.h"
 #include "kernels/geometry/sphere_swept.h"
 
-/* A flat face, in the frame of its shape. The normal is zero if the shape has no flat face. */
-typedef struct Face {
-    const ConvexShape *convex;
-    vec3 normal;
-    real offset, breadth;
-    int index;
-    real alignment; /* cosine between the normal and the query direction */
-} Face;
-
-STX_INLINE void find_hull_face(Face *face, vec3 d) {
-    const Plan *plan = face->convex->plan;
-    Range edges = plan->vertices[farthest_vertex(face->convex, d)];
-    for (int edge = edges.first; edge < edges.end; edge++) {
-        const FaceParams *params = hull_face(plan, plan->edges[edge].face);
-        if (dot(params->normal, d) > dot(face->normal, d)) {
-            face->normal = params->normal;
-            face->offset = params->offset;
-            face->breadth = params->breadth;
-            face->index = plan->edges[edge].face;
-        }
-    }
-}
-
-STX_NOINLINE Face find_face(const ConvexShape *s, vec3 direction) {
-    vec3 d = unrotate(s->shape.axes, direction), size = s->shape.size;
-    Face face = {s, zero3(), 0, 0, 0, 0};
-    if (s->type == GEOM_MESH) {
-        find_hull_face(&face, d);
-    } else if (s->type == GEOM_BOX || s->type == GEOM_CYLINDER) {
-        bool box = s->type == GEOM_BOX;
-        face.index = box ? largest_axis(abs3(d)) : 2;
-        face.normal = mul(unit3(face.index), sign_of(component(d, face.index)));
-        face.offset = box ? component(size, face.index) : size.y;
-        face.breadth = box ? square_root(size.x * size.y * size.z / face.offset) : size.x;
-    }
-    face.alignment = dot(face.normal, d);
-    return face;
-}
-
-/* A box is stretched this far along a face's normal, so that only the face's sides clip. */
-#define FACE_PRISM_HEIGHT 1e9 /* m */
-
-/* Returns the t in [0, 1] for which start + t delta lies over the face, or within `slop` of it. */
-STX_NOINLINE Interval over_face(const Face *face, vec3 start, vec3 delta, real slop) {
-    const ConvexShape *s = face->convex;
-    vec3 size = add(s->shape.size, v3(slop, slop, slop));
-    Interval over = {0, 1};
-    if (s->type == GEOM_CYLINDER)
-        return intersect(over, sphere_interval(flattened(start), flattened(delta), size.x));
-    if (s->type == GEOM_BOX)
-        return intersect(
-            over,
-            box_interval(start, delta, add_scaled(size, unit3(face->index), K(FACE_PRISM_HEIGHT))));
-    Range corners = s->plan->faces[face->index];
-    vec3 from = hull_vertex(s->plan, s->plan->corners[corners.end - 1]);
-    for (int corner = corners.first; corner < corners.end && over.low <= over.high; corner++) {
-        vec3 to = hull_vertex(s->plan, s->plan->corners[corner]);
-        vec3 outward = normalized(cross(sub(to, from), face->normal));
-        over = clip_interval(over, dot(sub(start, from), outward) - slop, dot(delta, outward));
-        from = to;
-    }
-    return over;
-}
-
 typedef struct FaceClip {
-    Face face;
     SupportFace polygon; /* the other shape's support face, in the reference shape's frame */
     vec3 normal;         /* the contact normal */
     real min_separation, slop;
+    const Face *face;
     ContactCandidates *candidates;
 } FaceClip;
 
+STX_INLINE real height_over_face(const Face *face, vec3 local) {
+    return dot(local, face->plane.normal) - face->plane.offset;
+}
+
 /* The separation is bounded below by GJK's, since a face that is tilted from the separating axis
  * would report penetration where there is none. */
-STX_INLINE void add_over_face(const FaceClip *clip, vec3 local, unsigned feature_id) {
-    const Face *face = &clip->face;
-    real separation = dot(local, face->normal) - face->offset;
+STX_INLINE void add_over_face(const FaceClip *clip, mask lanes, vec3 local, integer feature_id) {
+    const Face *face = clip->face;
+    real separation = height_over_face(face, local);
     ManifoldPoint contact = {
-        from_local(face->convex, add_scaled(local, face->normal, -separation / 2)), clip->normal,
-        rmax(separation, clip->min_separation)};
-    add_candidate(clip->candidates, contact, feature_id);
+        from_local(face->convex, add_scaled(local, face->plane.normal, -separation / 2)),
+        clip->normal, rmax(separation, clip->min_separation)};
+    add_candidate(clip->candidates, lanes, contact, feature_id);
 }
 
-STX_INLINE unsigned vertex_id(const FaceClip *clip, int k) {
-    return 4 * clip->polygon.feature_id[k] + 4;
+STX_INLINE integer vertex_id(real face_point_id) {
+    return 4 * to_integer(face_point_id) + 4;
 }
 
-/* Adds a point that clipping made. Where two faces share a corner, round-off picks one of several
- * such points there, so they all take the vertex's id, and the warm start survives. */
-STX_NOINLINE void add_clipped_point(const FaceClip *clip, vec3 local, unsigned feature_id) {
-    real reach = K(DUPLICATE_DISTANCE / 2) * clip->candidates->scale;
-    for (int k = 0; k < clip->polygon.count; k++) {
-        vec3 apart = sub(local, clip->polygon.point[k]);
-        if (dot(apart, apart) < square(reach))
-            feature_id = vertex_id(clip, k);
-    }
-    add_over_face(clip, local, feature_id);
-}
-
-/* Adds the start of each clipped edge, and its end if that was clipped. */
-STX_INLINE void add_clipped_edges(const FaceClip *clip) {
+/* Adds a point of the clipped polygon. Where two faces share a corner, round-off picks one of
+ * several such points there, so they all take the vertex's id, and the warm start survives. */
+STX_NOINLINE void store_clipped_point(const FaceClip *clip, mask lanes, vec3 local,
+                                      integer feature_id) {
     const SupportFace *polygon = &clip->polygon;
-    for (int k = 0; k < (polygon->count == 2 ? 1 : polygon->count); k++) {
-        int next = (k + 1) % polygon->count;
-        vec3 delta = sub(polygon->point[next], polygon->point[k]);
-        Interval over = over_face(&clip->face, polygon->point[k], delta, clip->slop);
-        unsigned edge_id = 4 * (polygon->feature_id[k] * 4099 + polygon->feature_id[next]);
-        if (over.low > over.high)
-            continue;
-        if (over.low > 0)
-            add_clipped_point(clip, add_scaled(polygon->point[k], delta, over.low), edge_id + 1);
-        else
-            add_over_face(clip, polygon->point[k], vertex_id(clip, k));
-        if (over.high < 1)
-            add_clipped_point(clip, add_scaled(polygon->point[k], delta, over.high), edge_id + 2);
-        else if (polygon->count == 2)
-            add_over_face(clip, polygon->point[next], vertex_id(clip, next));
+    real nearest = square(K(DUPLICATE_DISTANCE / 2) * clip->candidates->scale), vertex = -ONE;
+    FOR_FACE_POINTS(k, polygon) {
+        vec3 apart = sub(local, polygon->point[k].position);
+        mask is_nearer = includes(polygon->count, k) & less(dot(apart, apart), nearest);
+        nearest = sel(is_nearer, dot(apart, apart), nearest);
+        vertex = sel(is_nearer, polygon->point[k].feature_id, vertex);
     }
+    integer is_vertex = to_integer(rmin(vertex + ONE, ONE));
+    add_over_face(clip, lanes, local, feature_id + (vertex_id(vertex) - feature_id) * is_vertex);
+}
+
+STX_INLINE void add_clipped_point(const FaceClip *clip, mask lanes, vec3 local,
+                                  integer feature_id) {
+    lanes &= less(height_over_face(clip->face, local), clip->candidates->max_distance);
+    if (any_lane(lanes))
+        store_clipped_point(clip, lanes, local, feature_id);
+}
+
+STX_INLINE FacePoint next_face_point(const SupportFace *polygon, int k) {
+    FacePoint next = polygon->point[0];
+    if (k + 1 < polygon->slots)
+        store_words_if(&next, includes(polygon->count, k + 1), &polygon->point[k + 1],
+                       WORDS(FacePoint));
+    return next;
+}
+
+/* Adds the start of each clipped edge, and its end if that was clipped. A polygon of two points has
+ * one edge, and both its ends. The shape's `lowest` point is clipped with the edges. */
+STX_INLINE void add_clipped_edges(const FaceClip *clip, vec3 lowest, mask lanes) {
+    const SupportFace *polygon = &clip->polygon;
+    ClippedSegment edges[MAX_FACE_POINTS + 1], *last = &edges[polygon->slots];
+    FOR_FACE_POINTS(k, polygon) {
+        vec3 start = polygon->point[k].position;
+        ClippedSegment edge = {
+            start, sub(next_face_point(polygon, k).position, start), {ZERO, ONE}};
+        edges[k] = edge;
+    }
+    ClippedSegment point = {lowest, zero3(), {ZERO, ONE}};
+    *last = point;
+    clip_to_face(clip->face, edges, polygon->slots + 1, clip->slop, lanes);
+    mask is_segment = are_equal(polygon->count, splat(2));
+    FOR_FACE_POINTS(k, polygon) {
+        const ClippedSegment *edge = &edges[k];
+        mask kept = lanes & includes(polygon->count, k) & at_most(edge->over.low, edge->over.high);
+        kept = k ? and_not(kept, is_segment) : kept;
+        if (!any_lane(kept))
+            continue;
+        integer edge_id = 4 * (to_integer(polygon->point[k].feature_id) * 4099 +
+                               to_integer(next_face_point(polygon, k).feature_id));
+        add_clipped_point(clip, kept, add_scaled(edge->start, edge->delta, edge->over.low),
+                          edge_id + 1);
+        add_clipped_point(clip, kept & (less(edge->over.high, ONE) | is_segment),
+                          add_scaled(edge->start, edge->delta, edge->over.high), edge_id + 2);
+    }
+    add_over_face(
+        clip,
+        lanes & at_most(last->over.low, last->over.high) &
+            is_below_face(polygon, lowest, clip->face->plane.normal, clip->candidates->scale),
+        lowest, splat_integer(0));
 }
 
 /* A corner this far outside a triangle still counts as covered, so the fan has no cracks. */
 #define COVERED_CORNER_SLOP 1e-4 /* barycentric weight */
 
 /* Projects a corner of the reference face along its normal onto the support face's triangle fan. */
-STX_INLINE void add_covered_corner(const FaceClip *clip, vec3 corner, unsigned feature_id) {
-    const vec3 *point = clip->polygon.point;
-    vec3 up = clip->face.normal, from = sub(corner, point[0]);
-    for (int k = 2; k < clip->polygon.count; k++) {
-        vec3 u = sub(point[k - 1], point[0]), v = sub(point[k], point[0]);
-        real inverse = 1 / dot(cross(u, v), up);
-        real along_u = dot(cross(from, v), up) * inverse,
-             along_v = dot(cross(u, from), up) * inverse;
-        if (along_u >= K(-COVERED_CORNER_SLOP) && along_v >= K(-COVERED_CORNER_SLOP) &&
-            along_u + along_v <= 1) {
-            add_clipped_point(clip, add_scaled(add_scaled(point[0], u, along_u), v, along_v),
-                              4 * feature_id + 3);
-            return;
-        }
+STX_INLINE void add_covered_corner(const FaceClip *clip, mask lanes, vec3 corner,
+                                   integer feature_id) {
+    const SupportFace *polygon = &clip->polygon;
+    vec3 apex = polygon->point[0].position, up = clip->face->plane.normal, projection = corner;
+    vec3 across = cross(up, sub(corner, apex));
+    real least = splat(K(-COVERED_CORNER_SLOP));
+    mask left = lanes;
+    ROLLED
+    for (int k = 2; k < polygon->slots; k++) {
+        vec3 u = sub(polygon->point[k - 1].position, apex),
+             v = sub(polygon->point[k].position, apex);
+        real inverse = ONE / dot(cross(u, v), up);
+        real along_u = dot(across, v) * inverse, along_v = -dot(across, u) * inverse;
+        mask covers = left & includes(polygon->count, k) & at_most(least, along_u) &
+                      at_most(least, along_v) & at_most(along_u + along_v, ONE);
+        projection = sel3(covers, add_scaled(add_scaled(apex, u, along_u), v, along_v), projection);
+        left = and_not(left, covers);
+    }
+    add_clipped_point(clip, and_not(lanes, left), projection, 4 * feature_id + 3);
+}
+
+STX_NOINLINE void add_covered_corners(const FaceClip *clip, vec3 up, mask lanes) {
+    const Face *face = clip->face;
+    SupportFace own;
+    find_support_face(&own, face->convex, up, lanes);
+    FOR_FACE_POINTS(k, &own) {
+        vec3 corner = to_local(face->convex, own.point[k].position);
+        mask is_on_face =
+            includes(own.count, k) & less(-clip->slop, height_over_face(face, corner));
+        if (any_lane(is_on_face))
+            add_covered_corner(clip, is_on_face, corner, to_integer(own.point[k].feature_id));
     }
 }
 
-STX_NOINLINE void clip_manifold(FaceClip *clip, const ConvexShape *other) {
-    const Face *face = &clip->face;
-    vec3 up = rotate(face->convex->shape.axes, face->normal);
-    SupportFace own;
-    find_support_face(other, neg(up), &clip->polygon);
-    for (int k = 0; k < clip->polygon.count; k++)
-        clip->polygon.point[k] = to_local(face->convex, clip->polygon.point[k]);
-    add_clipped_edges(clip);
-    own.count = 0;
-    if (clip->polygon.count > 2)
-        find_support_face(face->convex, up, &own);
-    for (int k = 0; k < own.count; k++) {
-        vec3 corner = to_local(face->convex, own.point[k]);
-        if (dot(corner, face->normal) > face->offset - clip->slop)
-            add_covered_corner(clip, corner, own.feature_id[k]);
+/* `sign` is -1 if the face belongs to the pair's first shape. */
+STX_NOINLINE void clip_manifold(const Face *face, const ConvexShape *other, real sign,
+                                real separation, ContactCandidates *candidates, mask lanes) {
+    vec3 up = rotate(face->convex->shape.axes, face->plane.normal);
+    FaceClip clip;
+    clip.normal = mul(up, sign);
+    clip.slop = K(RELATIVE_SLOP) * candidates->scale;
+    clip.min_separation = separation - clip.slop;
+    clip.face = face;
+    clip.candidates = candidates;
+    find_support_face(&clip.polygon, other, neg(up), lanes);
+    FOR_FACE_POINTS(k, &clip.polygon) {
+        clip.polygon.point[k].position = to_local(face->convex, clip.polygon.point[k].position);
     }
-    vec3 lowest = to_local(face->convex, surface_support(other, neg(up)));
-    Interval over = over_face(face, lowest, zero3(), clip->slop);
-    if (over.low <= over.high &&
-        dot(lowest, face->normal) <
-            support_face_threshold(&clip->polygon, face->normal, clip->candidates->scale))
-        add_over_face(clip, lowest, 0);
+    add_clipped_edges(&clip, to_local(face->convex, surface_support(other, neg(up), lanes)), lanes);
+    lanes &= includes(clip.polygon.count, 2);
+    if (any_lane(lanes))
+        add_covered_corners(&clip, up, lanes);
 }
 
 /* A shape touches lengthwise if its axis leaves the contact plane by less than this. */
 #define LENGTHWISE_SINE 0.05 /* sine of about 3 degrees */
 
-/* Returns whether a cylinder or capsule touches along its length, rather than at an end. */
-STX_INLINE bool touches_lengthwise(const ConvexShape *s, vec3 normal) {
-    return (s->type == GEOM_CYLINDER || s->type == GEOM_CAPSULE) &&
-           rabs(dot(s->shape.axes.z, normal)) < K(LENGTHWISE_SINE);
+/* Returns the lanes in which a cylinder or capsule touches along its length, and not at an end. */
+STX_INLINE mask touches_lengthwise(const ConvexShape *s, vec3 normal) {
+    return s->type == GEOM_CYLINDER || s->type == GEOM_CAPSULE
+               ? within(dot(s->shape.axes.z, normal), K(LENGTHWISE_SINE))
+               : no_lanes();
 }
 
 /* Parallel cylinders or capsules get a point at each end of their common interval. */
 STX_INLINE void add_parallel_contacts(const ConvexShape *a, const ConvexShape *b,
-                                      ContactCandidates *candidates) {
+                                      ContactCandidates *candidates, mask lanes) {
     Interval common = common_interval(&a->shape, &b->shape);
-    if (!are_aligned(&a->shape, &b->shape) || !(common.low < common.high))
-        return;
+    lanes &= are_aligned(&a->shape, &b->shape) & less(common.low, common.high);
+    ROLLED
     for (unsigned end = 0; end < 2; end++) {
+        if (!any_lane(lanes))
+            break;
+
         vec3 point = along_axis(&a->shape, end ? common.high : common.low);
         vec3 apart = rotate(b->shape.axes, flattened(to_local(b, point)));
-        if (norm(apart) > K(1e-9))
-            add_candidate(candidates,
-                          sphere_contact(point, a->shape.size.x, normalized(apart),
-                                         norm(apart) - b->shape.size.x),
-                          1 + end);
+        add_candidate(candidates, lanes & less(splat(K(1e-9)), norm(apart)),
+                      sphere_contact(point, a->shape.size.x, normalized(apart),
+                                     norm(apart) - b->shape.size.x),
+                      splat_integer(1 + end));
     }
 }
 
@@ -206,75 +196,90 @@ STX_INLINE void add_parallel_contacts(const ConvexShape *a, const ConvexShape *b
 /* The first face wins a tie only if it is broader by more than this factor. */
 #define BROADER_FACE_RATIO 1.01 /* ratio of breadths */
 
-/* Returns whether the first face is the reference. A near tie goes to the broader face, so that the
- * choice is the same from step to step. */
-STX_INLINE bool prefers_first(const Face *first, const Face *second) {
-    bool tied = rabs(first->alignment - second->alignment) < K(REFERENCE_FACE_TIE);
-    return tied ? first->breadth > K(BROADER_FACE_RATIO) * second->breadth
-                : first->alignment > second->alignment;
+/* Returns the lanes in which the first face is the reference. A near tie goes to the broader face,
+ * so that the choice is the same from step to step. */
+STX_INLINE mask prefers_first(const Face *first, const Face *second) {
+    mask tied = within(first->alignment - second->alignment, K(REFERENCE_FACE_TIE));
+    return (tied & less(K(BROADER_FACE_RATIO) * second->plane.breadth, first->plane.breadth)) |
+           and_not(less(second->alignment, first->alignment), tied);
 }
 
 /* A reference face must agree with the separating axis better than this. */
 #define REFERENCE_FACE_COSINE 0.95 /* cosine of about 18 degrees */
 
-/* Adds the contacts of two convex shapes to `candidates`, which must be empty. */
+/* Adds the contacts of two convex shapes in `lanes`, which must have no candidates yet. */
 STX_NOINLINE void collide_convex(const ConvexShape *a, const ConvexShape *b,
-                                 ContactCandidates *candidates) {
-    ManifoldPoint nearest = nearest_contact(a, b, candidates->max_distance, candidates->scale);
-    if (!(nearest.separation < candidates->max_distance))
+                                 ContactCandidates *candidates, mask lanes) {
+    ManifoldPoint nearest =
+        nearest_contact(a, b, candidates->max_distance, candidates->scale, lanes);
+    lanes &= less(nearest.separation, candidates->max_distance);
+    if (!any_lane(lanes))
         return;
-    Face first = find_face(a, neg(nearest.normal)), second = find_face(b, nearest.normal);
-    bool on_a = prefers_first(&first, &second);
-    FaceClip clip;
-    clip.face = on_a ? first : second;
-    clip.normal = mul(rotate(clip.face.convex->shape.axes, clip.face.normal), on_a ? -1 : 1);
-    clip.slop = K(RELATIVE_SLOP) * candidates->scale;
-    clip.min_separation = nearest.separation - clip.slop;
-    clip.candidates = candidates;
-    if (clip.face.alignment > K(REFERENCE_FACE_COSINE))
-        clip_manifold(&clip, on_a ? b : a);
-    else if (touches_lengthwise(a, nearest.normal) && touches_lengthwise(b, nearest.normal))
-        add_parallel_contacts(a, b, candidates);
-    if (nearest.separation < deepest_separation(candidates) - clip.slop)
-        add_candidate(candidates, nearest, 0);
+    Face first = find_face(a, neg(nearest.normal), lanes),
+         second = find_face(b, nearest.normal, lanes);
+    mask on_a = prefers_first(&first, &second);
+    mask is_flat =
+        lanes & less(splat(K(REFERENCE_FACE_COSINE)), sel(on_a, first.alignment, second.alignment));
+    if (any_lane(is_flat & on_a))
+        clip_manifold(&first, b, -ONE, nearest.separation, candidates, is_flat & on_a);
+    if (any_lane(and_not(is_flat, on_a)))
+        clip_manifold(&second, a, ONE, nearest.separation, candidates, and_not(is_flat, on_a));
+    mask is_lengthwise = and_not(lanes, is_flat) & touches_lengthwise(a, nearest.normal) &
+                         touches_lengthwise(b, nearest.normal);
+    if (any_lane(is_lengthwise))
+        add_parallel_contacts(a, b, candidates, is_lengthwise);
+    real threshold = deepest_separation(candidates) - K(RELATIVE_SLOP) * candidates->scale;
+    add_candidate(candidates, lanes & less(nearest.separation, threshold), nearest,
+                  splat_integer(0));
 }
 
 STX_INLINE Shape segment_shape(vec3 from, vec3 to) {
     vec3 delta = sub(to, from);
-    Shape line = {add_scaled(from, delta, K(0.5)), basis_around(normalized(delta)),
-                  v3(0, norm(delta) / 2, 0)};
+    Shape line = {add_scaled(from, delta, splat(K(0.5))), basis_around(normalized(delta)),
+                  v3(ZERO, norm(delta) / 2, ZERO)};
     return line;
 }
 
-/* Collides a convex shape with a segment. Spheres and capsules do so in closed form. */
-STX_INLINE void collide_segment(const ConvexShape *s, vec3 from, vec3 to,
-                                ContactCandidates *found) {
-    ConvexShape line = {segment_shape(from, to), GEOM_CAPSULE, s->plan, NULL};
-    if (core_radius(s) == 0) {
-        collide_convex(s, &line, found);
-        return;
-    }
-    real half = s->type == GEOM_CAPSULE ? s->shape.size.y : 0;
-    AxisPair at = nearest_on_axes(&s->shape, half, &line.shape, line.shape.size.y);
-    add_candidate(found,
-                  sphere_on_sphere(along_axis(&s->shape, at.a), s->shape.size.x,
-                                   along_axis(&line.shape, at.b), 0),
-                  0);
+/* A segment has at most this many contacts: its clipped ends, its lowest point, and GJK's. */
+enum { MAX_SEGMENT_CONTACTS = 4 };
+
+/* Returns the half-extents of a shape's oriented bounding box, grown by `padding`. */
+STX_INLINE vec3 padded_box(const ConvexShape *s, real padding) {
+    vec3 size = s->shape.size;
+    STX_ASSERT(!is_sphere_swept(s));
+    return add(s->type == GEOM_CYLINDER ? v3(size.x, size.x, size.y) : size,
+               v3(padding, padding, padding));
 }
 
-STX_INLINE void collide_plane(const ConvexShape *s, const Shape *plane,
-                              ContactCandidates *candidates) {
-    vec3 up = plane->axes.z, lowest = surface_support(s, neg(up));
+/* Collides a segment with a shape that is no sphere or capsule. */
+STX_INLINE void collide_segment(const ConvexShape *s, vec3 from, vec3 to, ContactCandidates *found,
+                                mask lanes) {
+    Interval near = box_interval(to_local(s, from), unrotate(s->shape.axes, sub(to, from)),
+                                 padded_box(s, found->max_distance));
+    lanes &= at_most(rmax(near.low, ZERO), rmin(near.high, ONE));
+    if (!any_lane(lanes))
+        return;
+    ConvexShape line = {segment_shape(from, to), GEOM_CAPSULE, s->plan, NULL};
+    collide_convex(s, &line, found, lanes);
+}
+
+/* Collides a shape with a plane in closed form, by its support face and its lowest point. */
+STX_NOINLINE void collide_plane(const ConvexShape *s, const Shape *plane,
+                                ContactCandidates *candidates, mask lanes) {
+    vec3 up = plane->axes.z, lowest = surface_support(s, neg(up), lanes);
     real plane_height = dot(plane->center, up);
-    if (!(dot(lowest, up) - plane_height < candidates->max_distance))
+    lanes &= less(dot(lowest, up) - plane_height, candidates->max_distance);
+    if (!any_lane(lanes))
         return;
     SupportFace polygon;
-    find_support_face(s, neg(up), &polygon);
-    for (int k = 0; k < polygon.count; k++)
-        add_candidate(
-            candidates,
-            sphere_contact(polygon.point[k], 0, up, dot(polygon.point[k], up) - plane_height),
-            1 + polygon.feature_id[k]);
-    if (dot(lowest, up) < support_face_threshold(&polygon, up, candidates->scale))
-        add_candidate(candidates, sphere_contact(lowest, 0, up, dot(lowest, up) - plane_height), 0);
+    find_support_face(&polygon, s, neg(up), lanes);
+    FOR_FACE_POINTS(k, &polygon) {
+        vec3 point = polygon.point[k].position;
+        add_candidate(candidates, includes(polygon.count, k),
+                      sphere_contact(point, ZERO, up, dot(point, up) - plane_height),
+                      1 + to_integer(polygon.point[k].feature_id));
+    }
+    add_candidate(candidates, lanes & is_below_face(&polygon, lowest, up, candidates->scale),
+                  sphere_contact(lowest, ZERO, up, dot(lowest, up) - plane_height),
+                  splat_integer(0));
 }

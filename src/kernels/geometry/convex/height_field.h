@@ -1,287 +1,281 @@
-/* Collides convex shapes with height fields. Each cell is two triangles, split along the diagonal
- * from its low corner to its high one.
+/* Collides convex shapes with height fields, in all lanes at once.
  *
  * A shape touches a triangle with those of its points that lie over it, along the triangle's
  * normal. It touches an edge only if the edge is active, meaning that the ground is convex there,
  * and only along a normal that no neighbouring vertex rises against. So the internal edges of flat
- * or concave ground make no ghost contacts. */
+ * or concave ground make no ghost contacts. Spheres and capsules have closed forms for both. */
 #pragma once
 
 #include "kernels/geometry/convex/clip.h"
+#include "kernels/geometry/convex/height_grid.h"
 
-typedef struct HfieldView {
-    const scalar *heights;
-    int rows, columns;
-    vec3 cell;   /* a cell's two widths, and the greatest height */
-    vec3 corner; /* the position of row 0, column 0 and height 0 */
-    real base;   /* the depth of the base below height 0 */
-} HfieldView;
-
-typedef struct GridPoint {
-    int column, row;
-} GridPoint;
-
-/* Returns a view of a geom's height field, with its origin at `center`. */
-STX_INLINE HfieldView make_hfield_view(const Plan *plan, int geom, vec3 size, vec3 center) {
-    const HeightField *field = &plan->height_fields[plan->geoms[geom].asset];
-    const scalar *words = (const scalar *)plan->table_of_HeightParams + field->first;
-    HfieldView hfield = {words + 1,
-                         field->rows,
-                         field->columns,
-                         v3(2 * size.x / (scalar)(field->columns - 1),
-                            2 * size.y / (scalar)(field->rows - 1), size.z),
-                         sub(center, flattened(size)),
-                         words[0]};
-    return hfield;
-}
-
-STX_INLINE GridPoint grid_point(int column, int row) {
-    GridPoint point = {column, row};
-    return point;
-}
-
-STX_INLINE bool in_grid(const HfieldView *hfield, GridPoint g) {
-    return g.column >= 0 && g.column < hfield->columns && g.row >= 0 && g.row < hfield->rows;
-}
-
-STX_INLINE real grid_height(const HfieldView *hfield, int column, int row) {
-    STX_ASSERT(in_grid(hfield, grid_point(column, row)));
-    return mad(hfield->heights[row * hfield->columns + column], hfield->cell.z, hfield->corner.z);
-}
-
-STX_INLINE vec3 grid_vertex(const HfieldView *hfield, GridPoint g) {
-    return v3(mad((scalar)g.column, hfield->cell.x, hfield->corner.x),
-              mad((scalar)g.row, hfield->cell.y, hfield->corner.y),
-              grid_height(hfield, g.column, g.row));
-}
-
-/* Returns the cell that holds a position, or else the nearest cell. */
-STX_INLINE GridPoint cell_at(const HfieldView *hfield, vec3 position) {
-    return grid_point((int)clamp((position.x - hfield->corner.x) / hfield->cell.x, 0,
-                                 (scalar)(hfield->columns - 2)),
-                      (int)clamp((position.y - hfield->corner.y) / hfield->cell.y, 0,
-                                 (scalar)(hfield->rows - 2)));
-}
-
-/* One half of a cell. Half 0 has the edge along the cell's first row. */
-typedef struct Triangle {
-    GridPoint cell;
-    int half;
-    vec3 low, normal; /* `low` is the cell's first corner */
-} Triangle;
-
-STX_INLINE Triangle grid_triangle(const HfieldView *hfield, GridPoint cell, int half) {
-    vec3 low = grid_vertex(hfield, cell);
-    real middle = grid_height(hfield, cell.column + !half, cell.row + half);
-    real first = middle - low.z,
-         second = grid_height(hfield, cell.column + 1, cell.row + 1) - middle;
-    Triangle triangle = {cell, half, low,
-                         normalized(v3(-(half ? second : first) / hfield->cell.x,
-                                       -(half ? first : second) / hfield->cell.y, 1))};
-    return triangle;
-}
-
-STX_INLINE Triangle triangle_at(const HfieldView *hfield, vec3 position) {
-    GridPoint cell = cell_at(hfield, position);
-    vec3 within_cell = sub(position, grid_vertex(hfield, cell));
-    return grid_triangle(hfield, cell,
-                         within_cell.y / hfield->cell.y > within_cell.x / hfield->cell.x);
-}
-
-STX_INLINE real height_over(const Triangle *triangle, vec3 point) {
-    return dot(sub(point, triangle->low), triangle->normal);
-}
+/* An HfieldQuery is one shape's search, in the height field's axes. */
+typedef struct HfieldQuery {
+    GridCell cell;
+    Triangle triangle;     /* the half of that cell which is being tested */
+    ManifoldPoint overlap; /* the deepest known point, in case it misses every face and edge */
+    real slop;             /* HFIELD_TRIANGLE_SLOP, in cells */
+    const HfieldView *hfield;
+    const ConvexShape *convex;
+    ContactCandidates *candidates;
+} HfieldQuery;
 
 /* A point this far beside a triangle still counts as over it, so the surface has no cracks. */
 #define HFIELD_TRIANGLE_SLOP 3e-4 /* of the sum of a cell, the shape's size and max_distance */
 
 /* Adds a point if it projects onto the triangle along the normal. A point below the ground belongs
- * to the triangle straight above it, or above the centre of its shape's `rounding`. */
-STX_INLINE void add_point_over(const HfieldView *hfield, const Triangle *triangle, vec3 point,
-                               real rounding, unsigned feature_id, ContactCandidates *candidates) {
+ * to the triangle straight above it, or above the centre of its shape's rounding. */
+STX_INLINE void add_point_over(const HfieldQuery *q, mask lanes, vec3 point, integer feature_id) {
+    const Triangle *triangle = &q->triangle;
     real separation = height_over(triangle, point);
     vec3 projection =
-        sub(add_scaled(point, triangle->normal, -rmax(separation, -rounding)), triangle->low);
-    real u = projection.x / hfield->cell.x, v = projection.y / hfield->cell.y;
-    real slop = K(HFIELD_TRIANGLE_SLOP) * (1 + (candidates->scale + candidates->max_distance) /
-                                                   rmin(hfield->cell.x, hfield->cell.y));
-    real greater = triangle->half ? v : u, lesser = triangle->half ? u : v;
-    if (separation < candidates->max_distance && lesser >= -slop && greater <= 1 + slop &&
-        lesser <= greater + slop)
-        add_candidate(candidates, sphere_contact(point, 0, triangle->normal, separation),
-                      2 * feature_id);
+        sub(add_scaled(point, triangle->normal, -rmax(separation, -core_radius(q->convex))),
+            triangle->low);
+    real u = projection.x / q->hfield->cell.x, v = projection.y / q->hfield->cell.y;
+    real greater = sel(triangle->is_second_half, v, u),
+         lesser = sel(triangle->is_second_half, u, v);
+    lanes &= at_most(-q->slop, lesser) & at_most(greater, 1 + q->slop) &
+             at_most(lesser, greater + q->slop);
+    add_candidate(q->candidates, lanes, sphere_contact(point, ZERO, triangle->normal, separation),
+                  2 * feature_id);
 }
 
 /* A vertex rises against a normal if it is above the contact plane by more than this angle. */
 #define HFIELD_RISE_SINE 2e-3 /* sine of about 0.1 degrees */
 
-STX_INLINE bool rises_against(const HfieldView *hfield, GridPoint g, vec3 point, vec3 normal) {
-    if (!in_grid(hfield, g))
-        return false;
-    vec3 towards = sub(grid_vertex(hfield, g), point);
-    return dot(towards, normal) > K(HFIELD_RISE_SINE) * norm(towards);
-}
-
-/* Returns whether none of a vertex's six neighbours rises against a contact normal. */
-STX_INLINE bool vertex_allows(const HfieldView *hfield, GridPoint g, vec3 normal) {
-    vec3 vertex = grid_vertex(hfield, g);
-    for (int k = 0; k < 6; k++) {
-        int sign = k & 1 ? 1 : -1;
-        if (rises_against(hfield,
-                          grid_point(g.column + sign * (k / 2 != 0), g.row + sign * (k / 2 != 1)),
-                          vertex, normal))
-            return false;
-    }
-    return true;
+/* Returns those of `lanes` in which a vertex is outside the grid, or does not rise. */
+STX_INLINE mask vertex_clears(const HfieldView *hfield, GridPoint g, vec3 point, vec3 normal,
+                              mask lanes) {
+    mask exists = lanes & in_grid(hfield, g);
+    vec3 towards = sub(grid_vertex(hfield, g, exists), point);
+    return and_not(lanes, exists & less(K(HFIELD_RISE_SINE) * norm(towards), dot(towards, normal)));
 }
 
 /* An edge has two ends and two wings, which are the far corners of the triangles that share it. */
 typedef struct HfieldEdge {
+    vec3 from, to;
     GridPoint end[2], wing[2];
-    unsigned feature_id;
+    integer feature_id;
 } HfieldEdge;
 
 /* An edge's contact normal may point below the horizontal by at most this angle. */
 #define HFIELD_OVERHANG_SINE 1e-3 /* sine of about 0.06 degrees */
 
 /* A contact further than this from an edge's middle belongs to the vertex at that end. */
-#define HFIELD_EDGE_END 0.999 /* of the edge's half-length */
+#define HFIELD_EDGE_END 0.4995 /* of the edge's length */
 
-STX_INLINE bool edge_allows(const HfieldView *hfield, const HfieldEdge *edge, const Shape *line,
-                            const ManifoldPoint *contact) {
-    vec3 point = add_scaled(contact->point, contact->normal, -contact->separation / 2);
-    real along = dot(sub(point, line->center), line->axes.z);
-    if (contact->normal.z < K(-HFIELD_OVERHANG_SINE))
-        return false;
-    if (rabs(along) > K(HFIELD_EDGE_END) * line->size.y)
-        return vertex_allows(hfield, edge->end[along > 0], contact->normal);
-    point = along_axis(line, along);
-    return !rises_against(hfield, edge->wing[0], point, contact->normal) &&
-           !rises_against(hfield, edge->wing[1], point, contact->normal);
-}
-
-/* A deep overlap can miss every face and edge. Its deepest known point is kept for that case. */
-STX_INLINE void note_overlap(ManifoldPoint *overlap, vec3 point, vec3 normal, real separation) {
-    if (separation < overlap->separation)
-        *overlap = sphere_contact(point, 0, normal, separation);
-}
-
-STX_NOINLINE void add_active_edge(const HfieldView *hfield, const ConvexShape *s,
-                                  const HfieldEdge *edge, vec3 up, ManifoldPoint *overlap,
-                                  ContactCandidates *candidates) {
-    vec3 from = grid_vertex(hfield, edge->end[0]), to = grid_vertex(hfield, edge->end[1]);
-    Shape line = segment_shape(from, to);
-    DECLARE_CANDIDATES(found, MAX_CANDIDATES, candidates->max_distance, candidates->scale);
-    collide_segment(s, from, to, &found);
-    for (int k = 0; k < found.count; k++)
-        if (edge_allows(hfield, edge, &line, &found.contact[k]))
-            add_candidate(candidates, found.contact[k],
-                          2 * (edge->feature_id * 4 + (unsigned)k) + 1);
-        else
-            note_overlap(overlap, found.contact[k].point, up, found.contact[k].separation);
-}
-
-/* An internal edge is active if the far corner beyond it drops below the plane by this much. */
-#define HFIELD_MIN_CREASE 1e-4 /* of a cell's width */
-
-/* Collides a shape with a triangle's active edges. Every internal edge belongs to one half 0, so a
- * half 1 adds only edges on the border. */
-STX_INLINE void add_active_edges(const HfieldView *hfield, const ConvexShape *s,
-                                 const Triangle *triangle, ManifoldPoint *overlap,
-                                 ContactCandidates *candidates) {
-    GridPoint low = triangle->cell;
-    GridPoint corner[3] = {low, grid_point(low.column + !triangle->half, low.row + triangle->half),
-                           grid_point(low.column + 1, low.row + 1)};
+/* Returns the lanes in which no neighbour rises against a contact's normal. The neighbours are the
+ * edge's wings, or at its end the six vertices around that. */
+STX_INLINE mask edge_allows(const HfieldView *hfield, const HfieldEdge *edge,
+                            const ManifoldPoint *contact, mask lanes) {
+    vec3 normal = contact->normal, delta = sub(edge->to, edge->from);
+    vec3 point = add_scaled(contact->point, normal, -contact->separation / 2);
+    real fraction = dot(sub(point, edge->from), delta) / dot(delta, delta);
+    lanes &= at_most(splat(K(-HFIELD_OVERHANG_SINE)), normal.z);
+    mask inner = lanes & within(fraction - K(0.5), K(HFIELD_EDGE_END)),
+         outer = and_not(lanes, inner);
     ROLLED
-    for (int k = 0; k < 3; k++) {
-        GridPoint from = corner[k], to = corner[(k + 1) % 3], inner = corner[(k + 2) % 3];
-        GridPoint outer =
-            grid_point(from.column + to.column - inner.column, from.row + to.row - inner.row);
-        bool is_active = !in_grid(hfield, outer) ||
-                         (!triangle->half && height_over(triangle, grid_vertex(hfield, outer)) <
-                                                 K(-HFIELD_MIN_CREASE) * hfield->cell.x);
-        HfieldEdge edge = {
-            {from, to},
-            {inner, outer},
-            (unsigned)((low.row * hfield->columns + low.column) * 6 + 3 * triangle->half + k)};
-        if (is_active)
-            add_active_edge(hfield, s, &edge, triangle->normal, overlap, candidates);
+    for (int k = 0; k < 2; k++) {
+        if (!any_lane(inner))
+            break;
+        inner = vertex_clears(hfield, edge->wing[k], add_scaled(edge->from, delta, fraction),
+                              normal, inner);
+    }
+    mask is_last = less(splat(K(0.5)), fraction);
+    GridPoint end = grid_point(sel(is_last, edge->end[1].column, edge->end[0].column),
+                               sel(is_last, edge->end[1].row, edge->end[0].row));
+    ROLLED
+    for (int k = 0; k < 6; k++) {
+        if (!any_lane(outer))
+            break;
+
+        int sign = k & 1 ? 1 : -1;
+        outer = vertex_clears(hfield, shifted_by(end, sign * (k / 2 != 0), sign * (k / 2 != 1)),
+                              sel3(is_last, edge->to, edge->from), normal, outer);
+    }
+    return inner | outer;
+}
+
+STX_INLINE void note_overlap(HfieldQuery *q, mask lanes, vec3 point, vec3 normal, real separation) {
+    ManifoldPoint found = sphere_contact(point, ZERO, normal, separation);
+    store_words_if(&q->overlap, lanes & less(separation, q->overlap.separation), &found,
+                   WORDS(ManifoldPoint));
+}
+
+/* Returns corner k of a half as an index of GridCell.stored. Edge k starts at corner k. */
+STX_INLINE int triangle_corner(int half, int k) {
+    return k % 3 == 0 ? 0 : k % 3 == 1 ? 1 + half : 3;
+}
+
+STX_INLINE GridPoint corner_point(const GridCell *cell, int corner) {
+    return shifted_by(low_corner(cell), corner & 1, corner >> 1);
+}
+
+STX_INLINE vec3 corner_position(const HfieldQuery *q, int corner) {
+    return grid_position(q->hfield, corner_point(&q->cell, corner), q->cell.stored[corner]);
+}
+
+/* Adds contact number `ordinal` with edge k of a half, in the lanes where the edge allows it. */
+STX_NOINLINE void add_edge_contact(HfieldQuery *q, int half, int k, const ManifoldPoint *contact,
+                                   unsigned ordinal, mask lanes) {
+    int first = triangle_corner(half, k), second = triangle_corner(half, k + 1);
+    GridPoint from = corner_point(&q->cell, first), to = corner_point(&q->cell, second),
+              inner = corner_point(&q->cell, triangle_corner(half, k + 2));
+    integer cell =
+        q->cell.index.row * to_integer(q->hfield->last_column + 1) + q->cell.index.column;
+    HfieldEdge edge = {
+        corner_position(q, first),
+        corner_position(q, second),
+        {from, to},
+        {inner, grid_point(from.column + to.column - inner.column, from.row + to.row - inner.row)},
+        6 * cell + (unsigned)(3 * half + k)};
+    mask is_allowed = edge_allows(q->hfield, &edge, contact, lanes);
+    add_candidate(q->candidates, is_allowed, *contact, 2 * (4 * edge.feature_id + ordinal) + 1);
+    note_overlap(q, and_not(lanes, is_allowed), contact->point, q->triangle.normal,
+                 contact->separation);
+}
+
+STX_NOINLINE void add_edge_by_gjk(HfieldQuery *q, int half, int k, mask lanes) {
+    DECLARE_CANDIDATES(found, MAX_SEGMENT_CONTACTS, q->candidates->max_distance,
+                       q->candidates->scale);
+    collide_segment(q->convex, corner_position(q, triangle_corner(half, k)),
+                    corner_position(q, triangle_corner(half, k + 1)), &found, lanes);
+    FOR_CANDIDATES(i, &found) {
+        add_edge_contact(q, half, k, &found.slot[i].contact, (unsigned)i, includes(found.count, i));
     }
 }
 
-/* Returns whether a point is below the ground, and finds the triangle above it. */
-STX_INLINE bool is_buried(const HfieldView *hfield, vec3 point, Triangle *above) {
-    *above = triangle_at(hfield, point);
+STX_INLINE void add_edge_of_sphere_swept(HfieldQuery *q, int half, int k, mask lanes) {
+    const Shape *s = &q->convex->shape;
+    vec3 from = corner_position(q, triangle_corner(half, k)),
+         delta = sub(corner_position(q, triangle_corner(half, k + 1)), from);
+    Shape line = {add_scaled(from, delta, splat(K(0.5))), m3(zero3(), zero3(), normalized(delta)),
+                  zero3()};
+    AxisPair at = nearest_on_axes(s, q->convex->type == GEOM_CAPSULE ? s->size.y : ZERO, &line,
+                                  norm(delta) / 2);
+    vec3 own = along_axis(s, at.a), other = along_axis(&line, at.b), apart = sub(own, other);
+    lanes &= less(dot(apart, apart), square(s->size.x + q->candidates->max_distance));
+    if (!any_lane(lanes))
+        return;
+    ManifoldPoint contact = sphere_on_sphere(own, s->size.x, other, ZERO);
+    add_edge_contact(q, half, k, &contact, 0, lanes);
+}
+
+STX_INLINE void add_active_edges(HfieldQuery *q, int half, mask lanes) {
+    ROLLED
+    for (int k = 0; k < 3; k++) {
+        mask active = lanes & less(ZERO, to_real(q->cell.active_edges & (1U << (3 * half + k))));
+        if (any_lane(active) && is_sphere_swept(q->convex))
+            add_edge_of_sphere_swept(q, half, k, active);
+        else if (any_lane(active))
+            add_edge_by_gjk(q, half, k, active);
+    }
+}
+
+/* Returns the lanes in which a point is below the ground, and finds the triangle above it. */
+STX_INLINE mask is_buried(const HfieldView *hfield, vec3 point, Triangle *above, mask lanes) {
+    *above = triangle_at(hfield, point, lanes);
     vec3 inside = sub(point, above->low);
-    return height_over(above, point) < 0 && inside.x >= 0 && inside.x <= hfield->cell.x &&
-           inside.y >= 0 && inside.y <= hfield->cell.y;
+    return lanes & less(height_over(above, point), ZERO) & at_most(ZERO, rmin(inside.x, inside.y)) &
+           at_most(inside.x, hfield->cell.x) & at_most(inside.y, hfield->cell.y);
 }
 
-/* A hull's support face is too costly to find for every triangle, so the first one is reused. */
-STX_INLINE void add_triangle(const HfieldView *hfield, const ConvexShape *s,
-                             const Triangle *triangle, SupportFace *polygon, ManifoldPoint *overlap,
-                             ContactCandidates *candidates) {
-    vec3 up = triangle->normal;
-    if (height_over(triangle, s->shape.center) - shape_extent(s->type, &s->shape, up) >=
-        candidates->max_distance)
+STX_INLINE void add_sphere_swept_points(const HfieldQuery *q, mask lanes) {
+    const Shape *s = &q->convex->shape;
+    vec3 lowest = add_scaled(s->center, q->triangle.normal, -s->size.x);
+    if (q->convex->type == GEOM_SPHERE) {
+        add_point_over(q, lanes, lowest, splat_integer(0));
         return;
-    vec3 lowest = surface_support(s, neg(up));
-    if (height_over(triangle, lowest) >= candidates->max_distance)
-        return;
-    if (s->type != GEOM_MESH || !polygon->count)
-        find_support_face(s, neg(up), polygon);
-    for (int k = 0; k < polygon->count; k++)
-        add_point_over(hfield, triangle, polygon->point[k], core_radius(s),
-                       1 + polygon->feature_id[k], candidates);
-    if (dot(lowest, up) < support_face_threshold(polygon, up, candidates->scale))
-        add_point_over(hfield, triangle, lowest, core_radius(s), 0, candidates);
-    Triangle ground;
-    if (height_over(triangle, lowest) < overlap->separation && is_buried(hfield, lowest, &ground))
-        note_overlap(overlap, lowest, ground.normal, height_over(&ground, lowest));
-    add_active_edges(hfield, s, triangle, overlap, candidates);
+    }
+    add_point_over(q, lanes, add_scaled(lowest, s->axes.z, -s->size.y), splat_integer(1));
+    add_point_over(q, lanes, add_scaled(lowest, s->axes.z, s->size.y), splat_integer(2));
 }
 
-STX_INLINE real cell_top(const HfieldView *hfield, int column, int row) {
-    const scalar *low = hfield->heights + (ptrdiff_t)row * hfield->columns + column,
-                 *high = low + hfield->columns;
-    return mad(rmax(rmax(low[0], low[1]), rmax(high[0], high[1])), hfield->cell.z,
-               hfield->corner.z);
+/* Adds the support face and the lowest point, and returns the lanes in which that is near. A hull's
+ * support face is too costly to find for every triangle, so the first one is reused. */
+STX_NOINLINE mask add_support_points(HfieldQuery *q, SupportFace *polygon, mask lanes) {
+    vec3 up = q->triangle.normal, lowest = surface_support(q->convex, neg(up), lanes);
+    real height = height_over(&q->triangle, lowest);
+    lanes &= less(height, q->candidates->max_distance);
+    if (!any_lane(lanes))
+        return lanes;
+    if (q->convex->type != GEOM_MESH)
+        clear_polygon(polygon);
+    mask lacks_face = and_not(lanes, includes(polygon->count, 0));
+    if (any_lane(lacks_face))
+        add_support_face(polygon, q->convex, neg(up), lacks_face);
+    FOR_FACE_POINTS(k, polygon) {
+        add_point_over(q, lanes & includes(polygon->count, k), polygon->point[k].position,
+                       1 + to_integer(polygon->point[k].feature_id));
+    }
+    add_point_over(q, lanes & is_below_face(polygon, lowest, up, q->candidates->scale), lowest,
+                   splat_integer(0));
+    mask is_deeper = lanes & less(height, q->overlap.separation);
+    if (any_lane(is_deeper)) {
+        Triangle ground;
+        is_deeper = is_buried(q->hfield, lowest, &ground, is_deeper);
+        note_overlap(q, is_deeper, lowest, ground.normal, height_over(&ground, lowest));
+    }
+    return lanes;
+}
+
+STX_INLINE void add_triangle(HfieldQuery *q, int half, SupportFace *polygon, mask lanes) {
+    const ConvexShape *s = q->convex;
+    q->triangle = grid_triangle(q->hfield, &q->cell, half ? all_lanes() : no_lanes());
+    lanes &= less(height_over(&q->triangle, s->shape.center) -
+                      shape_extent(s->type, &s->shape, q->triangle.normal),
+                  q->candidates->max_distance);
+    if (!any_lane(lanes))
+        return;
+    if (is_sphere_swept(s))
+        add_sphere_swept_points(q, lanes);
+    else
+        lanes = add_support_points(q, polygon, lanes);
+    add_active_edges(q, half, lanes);
 }
 
 /* Adds a contact for a shape that overlaps the ground but has no penetrating contact. Its lowest
  * point may project onto no triangle along that triangle's normal. */
-STX_INLINE void add_if_buried(const HfieldView *hfield, const ConvexShape *s, ManifoldPoint overlap,
-                              ContactCandidates *candidates) {
-    Triangle above;
-    if (deepest_separation(candidates) < 0)
+STX_INLINE void add_if_buried(HfieldQuery *q, mask lanes) {
+    lanes &= at_most(ZERO, deepest_separation(q->candidates));
+    if (!any_lane(lanes))
         return;
-    if (is_buried(hfield, s->shape.center, &above)) {
-        vec3 lowest = surface_support(s, neg(above.normal));
-        overlap = sphere_contact(lowest, 0, above.normal, height_over(&above, lowest));
+    Triangle above;
+    mask buried = is_buried(q->hfield, q->convex->shape.center, &above, lanes);
+    if (any_lane(buried)) {
+        vec3 lowest = surface_support(q->convex, neg(above.normal), buried);
+        ManifoldPoint found =
+            sphere_contact(lowest, ZERO, above.normal, height_over(&above, lowest));
+        store_words_if(&q->overlap, buried, &found, WORDS(ManifoldPoint));
     }
-    if (overlap.separation < 0)
-        add_candidate(candidates, overlap, 0);
+    add_candidate(q->candidates, lanes & less(q->overlap.separation, ZERO), q->overlap,
+                  splat_integer(0));
 }
 
 /* The shape must be given in the height field's axes. */
-STX_INLINE void collide_hfield_triangles(const HfieldView *hfield, const ConvexShape *s,
-                                         ContactCandidates *candidates) {
+STX_NOINLINE void collide_hfield_triangles(const HfieldView *hfield, const ConvexShape *s,
+                                           ContactCandidates *candidates, mask lanes) {
     vec3 half = padded_extents(s->type, &s->shape, candidates->max_distance);
     vec3 low = sub(s->shape.center, half), high = add(s->shape.center, half);
-    if (high.z < hfield->corner.z - hfield->base)
+    CellWalk walk = start_cell_walk(hfield, low, high,
+                                    lanes & at_most(hfield->corner.z - hfield->base, high.z));
+    if (!walk.lanes)
         return;
-    GridPoint first = cell_at(hfield, low), last = cell_at(hfield, high);
+    lanes = lanes_mask(walk.lanes);
+    HfieldQuery q;
+    q.cell = empty_cell(walk.first);
+    q.overlap = sphere_contact(zero3(), ZERO, zero3(), ZERO);
+    q.slop = K(HFIELD_TRIANGLE_SLOP) * (1 + (candidates->scale + candidates->max_distance) /
+                                                rmin(hfield->cell.x, hfield->cell.y));
+    q.hfield = hfield;
+    q.convex = s;
+    q.candidates = candidates;
     SupportFace polygon;
-    polygon.count = 0;
-    ManifoldPoint overlap = sphere_contact(zero3(), 0, zero3(), 0);
-    for (int row = first.row; row <= last.row; row++) {
-        for (int column = first.column; column <= last.column; column++) {
-            for (int half_index = 0; half_index < 2 && cell_top(hfield, column, row) > low.z;
-                 half_index++) {
-                Triangle triangle = grid_triangle(hfield, grid_point(column, row), half_index);
-                add_triangle(hfield, s, &triangle, &polygon, &overlap, candidates);
-            }
-        }
+    clear_polygon(&polygon);
+    for (mask visiting; any_lane(visiting = next_cell(hfield, &walk, &q.cell));) {
+        ROLLED
+        for (int index = 0; index < 2; index++)
+            add_triangle(&q, index, &polygon, visiting);
     }
-    add_if_buried(hfield, s, overlap, candidates);
+    add_if_buried(&q, lanes);
 }

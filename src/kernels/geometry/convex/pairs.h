@@ -1,21 +1,19 @@
 /* Finds the contacts of a convex shape with another, with a plane or with a height field. */
 #pragma once
 
-#include "kernels/geometry/convex/ray.h"
+#include "kernels/geometry/convex/height_field.h"
 #include "kernels/model/constants.h"
 
-/* Reads a Shape from plain words. An SDF geom is read as its convex hull. */
-STX_INLINE ConvexShape read_convex_shape(const Plan *plan, const scalar *words, int geom) {
+/* Returns the convex shape of each lane's geom. They are all like `geom`. An SDF geom is read as
+ * its convex hull. */
+STX_INLINE ConvexShape make_convex_shape(const Plan *plan, const Shape *shape, int geom,
+                                         const int32_t *geoms) {
     const Geom *source = &plan->geoms[geom];
-    ConvexShape convex = {
-        {load3(words), m3(load3(words + 3), load3(words + 6), load3(words + 9)), load3(words + 12)},
-        source->type == GEOM_SDF ? GEOM_MESH : source->type,
-        plan,
-        has_mesh(source->type) ? &plan->hulls[source->asset] : NULL};
+    ConvexShape convex = {*shape, source->type == GEOM_SDF ? GEOM_MESH : source->type, plan, geoms};
     if (convex.type == GEOM_CAPSULE) /* Only a capsule's z axis is stored. */
         convex.shape.axes = basis_around(convex.shape.axes.z);
     if (source->flex != NONE) /* A node needs a positive radius to count as a sphere. */
-        convex.shape.size.x = rmax(convex.shape.size.x, K(1e-12));
+        convex.shape.size.x = rmax(convex.shape.size.x, splat(K(1e-12)));
     return convex;
 }
 
@@ -23,103 +21,154 @@ STX_INLINE ConvexShape read_convex_shape(const Plan *plan, const scalar *words, 
  * bound if either is a soft body's node, whose size may be zero. */
 STX_INLINE real pair_scale(const Plan *plan, int geom_a, int geom_b, real size) {
     bool has_node = plan->geoms[geom_a].flex != NONE || plan->geoms[geom_b].flex != NONE;
-    return has_node ? rmax(size, K(SPECULATIVE_DISTANCE)) : size;
+    return has_node ? rmax(size, splat(K(SPECULATIVE_DISTANCE))) : size;
 }
 
 /* Trims a box to its part near the other shape, so that a huge box loses no precision. */
-STX_INLINE void trim_box(ConvexShape *box, const ConvexShape *other, real max_distance) {
+STX_INLINE void trim_box(ConvexShape *box, const ConvexShape *other, real max_distance,
+                         mask lanes) {
+    if (box->type != GEOM_BOX)
+        return;
     real radius = 2 * (bounding_radius(other) + max_distance);
-    if (box->type != GEOM_BOX || max_abs3(box->shape.size) < 2 * radius)
+    lanes &= at_most(2 * radius, max_abs3(box->shape.size));
+    if (!any_lane(lanes))
         return;
     vec3 near = to_local(box, other->shape.center), size = box->shape.size;
     real low[3], high[3];
+    UNROLLED
     for (int k = 0; k < 3; k++) {
         real middle = clamp(component(near, k), -component(size, k), component(size, k));
         low[k] = rmax(middle - radius, -component(size, k)) - component(near, k);
         high[k] = rmin(middle + radius, component(size, k)) - component(near, k);
     }
-    box->shape.center = add_product(other->shape.center, box->shape.axes,
-                                    mul(add(load3(low), load3(high)), K(0.5)));
-    box->shape.size = mul(sub(load3(high), load3(low)), K(0.5));
+    vec3 middle = mul(add(load3(low), load3(high)), splat(K(0.5)));
+    box->shape.center =
+        sel3(lanes, add_product(other->shape.center, box->shape.axes, middle), box->shape.center);
+    box->shape.size = sel3(lanes, mul(sub(load3(high), load3(low)), splat(K(0.5))), size);
 }
 
 /* Collides a shape that is beside the height field and below its border with a box of the border's
- * height there. Returns false for a shape that is elsewhere. */
-STX_INLINE bool collide_hfield_wall(const HfieldView *hfield, const ConvexShape *s, vec3 size,
-                                    ContactCandidates *candidates) {
+ * height there. Returns the lanes in which it is so. */
+STX_NOINLINE mask collide_hfield_wall(const HfieldView *hfield, const ConvexShape *s, vec3 size,
+                                      ContactCandidates *candidates, mask lanes) {
     vec3 middle = add(hfield->corner, flattened(size)), offset = sub(s->shape.center, middle);
-    if (rabs(offset.x) <= size.x && rabs(offset.y) <= size.y)
-        return false;
     vec3 on_border =
         v3(clamp(offset.x, -size.x, size.x), clamp(offset.y, -size.y, size.y), offset.z);
-    real border_height = offset.z - height_above_hfield(hfield, add(middle, on_border));
-    if (offset.z >= border_height)
-        return false;
-    ConvexShape wall = {{add(middle, v3(0, 0, (border_height - hfield->base) / 2)), identity3(),
-                         v3(size.x, size.y, (border_height + hfield->base) / 2)},
+    real border_height = offset.z - height_above_hfield(hfield, add(middle, on_border), lanes);
+    lanes &= less(offset.z, border_height);
+    if (!any_lane(lanes))
+        return lanes;
+    ConvexShape wall = {{add(middle, v3(ZERO, ZERO, (border_height - hfield->base) / 2)),
+                         identity3(), v3(size.x, size.y, (border_height + hfield->base) / 2)},
                         GEOM_BOX,
                         s->plan,
                         NULL};
-    trim_box(&wall, s, candidates->max_distance);
-    collide_convex(s, &wall, candidates);
-    return true;
+    trim_box(&wall, s, candidates->max_distance, lanes);
+    collide_convex(s, &wall, candidates, lanes);
+    return lanes;
 }
 
-STX_INLINE void collide_hfield(const ConvexShape *s, const ConvexShape *ground, int geom,
-                               ContactCandidates *candidates) {
+STX_NOINLINE void collide_hfield(const ConvexShape *s, const ConvexShape *ground,
+                                 ContactCandidates *candidates, mask lanes) {
     mat3 axes = ground->shape.axes;
-    HfieldView hfield =
-        make_hfield_view(s->plan, geom, ground->shape.size, unrotate(axes, ground->shape.center));
+    vec3 size = ground->shape.size, center = unrotate(axes, ground->shape.center);
+    HfieldView hfield;
+    open_hfield(&hfield, s->plan, ground->geoms, size, center, lanes);
     ConvexShape local = *s;
     local.shape.center = unrotate(axes, s->shape.center);
     local.shape.axes = compose(transpose(axes), s->shape.axes);
-    if (!collide_hfield_wall(&hfield, &local, ground->shape.size, candidates))
-        collide_hfield_triangles(&hfield, &local, candidates);
-    reduce_manifold(candidates, core_radius(s) > 0 ? MAX_CONVEX_CONTACTS / 2 : MAX_CONVEX_CONTACTS);
-    for (int k = 0; k < candidates->count; k++) {
-        candidates->contact[k].point = rotate(axes, candidates->contact[k].point);
-        candidates->contact[k].normal = rotate(axes, candidates->contact[k].normal);
+    vec3 offset = abs3(sub(local.shape.center, center));
+    mask is_beside = lanes & (less(size.x, offset.x) | less(size.y, offset.y));
+    if (any_lane(is_beside))
+        is_beside = collide_hfield_wall(&hfield, &local, size, candidates, is_beside);
+    collide_hfield_triangles(&hfield, &local, candidates, and_not(lanes, is_beside));
+    if (candidates->slots > 1)
+        reduce_manifold(candidates, MAX_CONVEX_CONTACTS / (is_sphere_swept(s) ? 2 : 1), lanes);
+    FOR_CANDIDATES(k, candidates) {
+        ManifoldPoint *contact = &candidates->slot[k].contact;
+        contact->point = rotate(axes, contact->point);
+        contact->normal = rotate(axes, contact->normal);
     }
     make_feature_ids_unique(candidates);
 }
 
-STX_NOINLINE void find_convex_contacts(const ConvexShape *a, const ConvexShape *b, int geom_b,
-                                       ContactCandidates *candidates) {
+/* The candidates must be empty in every lane. */
+STX_INLINE void find_convex_contacts(const ConvexShape *a, const ConvexShape *b,
+                                     ContactCandidates *candidates, mask lanes) {
     if (b->type == GEOM_HFIELD) {
-        collide_hfield(a, b, geom_b, candidates);
+        collide_hfield(a, b, candidates, lanes);
         return;
     }
     if (b->type == GEOM_PLANE)
-        collide_plane(a, &b->shape, candidates);
+        collide_plane(a, &b->shape, candidates, lanes);
     else
-        collide_convex(a, b, candidates);
-    if (candidates->count > 1)
-        reduce_manifold(candidates, MAX_CONVEX_CONTACTS);
+        collide_convex(a, b, candidates, lanes);
+    if (candidates->slots > 1)
+        reduce_manifold(candidates, MAX_CONVEX_CONTACTS, lanes);
 }
 
 /* Adds the contact of a sphere inside the smaller shape, which stops a fast shape from pivoting
  * through a thin wall. It replaces the last point of a full manifold. A plane is too thick to need
  * it, and so is a height field against a capsule, whose ends are such spheres already. */
-STX_INLINE void add_inner_sphere(ConvexShape *a, ConvexShape *b, int geom_b, ConvexShape *small,
-                                 ContactCandidates *candidates) {
-    vec3 size = small->shape.size;
+STX_INLINE void add_inner_sphere(const ConvexShape *a, const ConvexShape *b, bool is_in_a,
+                                 ContactCandidates *candidates, mask lanes) {
+    const ConvexShape *small = is_in_a ? a : b;
     bool is_capsule = small->type == GEOM_CAPSULE;
+    if (small->type == GEOM_SPHERE || b->type == GEOM_PLANE ||
+        (is_capsule && b->type == GEOM_HFIELD))
+        return;
+    vec3 size = small->shape.size;
     real radius =
         K(INNER_SPHERE_FRACTION) *
         (is_capsule ? size.x
                     : rmin(rmin(size.x, size.y), small->type == GEOM_CYLINDER ? size.y : size.z));
-    if (small->type == GEOM_SPHERE || b->type == GEOM_PLANE ||
-        (is_capsule && b->type == GEOM_HFIELD) ||
-        !(deepest_separation(candidates) + 2 * radius <
-          candidates->max_distance - K(SPECULATIVE_DISTANCE)))
+    real travel = candidates->max_distance - K(SPECULATIVE_DISTANCE);
+    lanes &= less(deepest_separation(candidates) + 2 * radius, travel);
+    if (!any_lane(lanes))
         return;
-    small->type = GEOM_SPHERE;
-    small->shape.size = v3(radius, 0, 0);
-    DECLARE_CANDIDATES(inner, MAX_CANDIDATES, candidates->max_distance - K(SPECULATIVE_DISTANCE),
-                       candidates->scale);
-    find_convex_contacts(a, b, geom_b, &inner);
-    if (inner.count) {
-        candidates->count -= candidates->count == MAX_CONVEX_CONTACTS;
-        add_candidate(candidates, inner.contact[0], 3U << 21);
+    ConvexShape sphere = *small;
+    sphere.type = GEOM_SPHERE;
+    sphere.shape.size = v3(radius, ZERO, ZERO);
+    DECLARE_CANDIDATES(inner, MAX_CONVEX_CONTACTS, travel, candidates->scale);
+    find_convex_contacts(is_in_a ? &sphere : a, is_in_a ? b : &sphere, &inner, lanes);
+    if (!inner.slots)
+        return;
+    lanes = includes(inner.count, 0);
+    candidates->count =
+        sel(lanes, rmin(candidates->count, splat(MAX_CONVEX_CONTACTS - 1)), candidates->count);
+    add_candidate(candidates, lanes, inner.slot[0].contact, splat_integer(3U << 21));
+}
+
+/* Collides a geom with each lane's `others`, which are all like `geom_b`. Only those can be a plane
+ * or a height field. The work is done about the smaller shape's centre. */
+STX_NOINLINE void collide_convex_geoms(const Plan *plan, const Shape *own, int geom_a,
+                                       const Shape *other, int geom_b, const int32_t *others,
+                                       mask lanes, Manifold *m) {
+    int32_t geoms[LANES];
+    for (int lane = 0; lane < LANES; lane++)
+        geoms[lane] = geom_a;
+    ConvexShape a = make_convex_shape(plan, own, geom_a, geoms),
+                b = make_convex_shape(plan, other, geom_b, others);
+    real radius_a = bounding_radius(&a), radius_b = bounding_radius(&b);
+    mask a_is_smaller = is_ground(b.type) ? all_lanes() : at_most(radius_a, radius_b);
+    vec3 origin = sel3(a_is_smaller, a.shape.center, b.shape.center);
+    a.shape.center = sub(a.shape.center, origin);
+    b.shape.center = sub(b.shape.center, origin);
+    DECLARE_CANDIDATES(candidates, MAX_CANDIDATES, m->max_distance,
+                       pair_scale(plan, geom_a, geom_b, sel(a_is_smaller, radius_a, radius_b)));
+    trim_box(&b, &a, m->max_distance, lanes & a_is_smaller);
+    trim_box(&a, &b, m->max_distance, and_not(lanes, a_is_smaller));
+    find_convex_contacts(&a, &b, &candidates, lanes);
+    /* An SDF geom gets no inner sphere, since its centre may be outside it. */
+    int sides = candidates.slots && plan->geoms[geom_a].type != GEOM_SDF ? 2 : 0;
+    ROLLED
+    for (int k = 0; k < sides; k++)
+        add_inner_sphere(&a, &b, !k, &candidates,
+                         k ? and_not(lanes, a_is_smaller) : lanes & a_is_smaller);
+    STX_ASSERT(candidates.slots <= MAX_CONVEX_CONTACTS);
+    FOR_CANDIDATES(k, &candidates) {
+        ManifoldPoint contact = candidates.slot[k].contact;
+        contact.point = add(contact.point, origin);
+        add_point_if(m, includes(candidates.count, k), contact, candidates.slot[k].feature_id);
     }
 }

@@ -1,23 +1,22 @@
-/* Casts rays against convex hulls and height fields, in the frames of those shapes. */
+/* Casts rays against convex hulls and height fields, in the frames of those shapes. All lanes cast
+ * at the same geom. */
 #pragma once
 
-#include "kernels/geometry/convex/height_field.h"
+#include "kernels/geometry/convex/height_grid.h"
 
-STX_INLINE Interval hull_interval(const Plan *plan, const Hull *hull, vec3 start, vec3 direction) {
-    Interval inside = {-UNBOUNDED, UNBOUNDED};
-    for (int face = hull->faces.first; face < hull->faces.end && inside.low <= inside.high;
-         face++) {
-        const FaceParams *plane = hull_face(plan, face);
-        inside = clip_interval(inside, dot(plane->normal, start) - plane->offset,
-                               dot(plane->normal, direction));
+STX_NOINLINE real ray_to_hull(const Plan *plan, int geom, vec3 start, vec3 direction, mask lanes) {
+    Range faces = plan->hulls[plan->geoms[geom].asset].faces;
+    Interval inside = {splat(-UNBOUNDED), splat(UNBOUNDED)};
+    ROLLED
+    for (int face = faces.first; face < faces.end; face++) {
+        if (!any_lane(lanes & at_most(inside.low, inside.high)))
+            break;
+
+        FaceParams plane = shared_face(plan, face);
+        inside = clip_interval(inside, dot(plane.normal, start) - plane.offset,
+                               dot(plane.normal, direction));
     }
-    return inside;
-}
-
-/* Returns the vertical distance of a point above the surface. */
-STX_INLINE real height_above_hfield(const HfieldView *hfield, vec3 point) {
-    Triangle triangle = triangle_at(hfield, point);
-    return height_over(&triangle, point) / triangle.normal.z;
+    return first_crossing(inside);
 }
 
 /* The crossings of a ray with one family of grid lines, on which a coordinate is an integer. */
@@ -26,45 +25,69 @@ typedef struct GridCrossings {
 } GridCrossings;
 
 STX_INLINE GridCrossings crossings_from(real distance, real coordinate, real rate) {
-    real ahead = rate > 0 ? -coordinate : coordinate;
-    real period = 1 / rmax(rabs(rate), K(1e-20));
-    GridCrossings crossings = {mad(ahead - BY_PRECISION(floorf, floor)(ahead), period, distance),
-                               period};
-    if (rabs(rate) < K(1e-20))
-        crossings.next = UNBOUNDED;
+    real ahead = sel(less(ZERO, rate), -coordinate, coordinate);
+    real part = rabs(ahead) - to_real(to_integer(rmin(rabs(ahead), splat(K(1e9)))));
+    part = sel(less(ahead, ZERO) & less(ZERO, part), ONE - part, part);
+    real period = ONE / rmax(rabs(rate), splat(K(1e-20)));
+    GridCrossings crossings = {
+        sel(within(rate, K(1e-20)), splat(UNBOUNDED), mad(part, period, distance)), period};
     return crossings;
 }
 
 /* The bounding box is a little too tall, so that a ray enters it above the highest vertex. */
 #define HFIELD_BOUNDS_HALF_HEIGHT 0.5001 /* of the height field's full height */
 
-/* Returns the distance along a ray to a height field, or UNBOUNDED. The ray's height above the
- * surface is linear between the grid's lines and diagonals, so its zero is found exactly. The
- * height field is solid and has walls. As in MuJoCo, its base is a box of its own. */
-STX_INLINE real ray_to_hfield(const HfieldView *hfield, vec3 size, vec3 start, vec3 direction) {
+/* Returns the distance along a ray to the ground, or UNBOUNDED. The ray's height above the surface
+ * is linear between the grid's lines and diagonals, so its zero is found exactly. The ground is
+ * solid and has walls. */
+STX_INLINE real ray_to_ground(const HfieldView *hfield, vec3 size, vec3 start, vec3 direction,
+                              int max_crossings, mask lanes) {
     real half_height = (size.z + hfield->base) * K(HFIELD_BOUNDS_HALF_HEIGHT);
-    Interval box = box_interval(sub(start, v3(0, 0, half_height - hfield->base)), direction,
+    Interval box = box_interval(sub(start, v3(ZERO, ZERO, half_height - hfield->base)), direction,
                                 v3(size.x, size.y, half_height));
-    real at = rmax(box.low, 0);
-    if (at > box.high)
-        return UNBOUNDED;
+    real at = rmax(box.low, ZERO);
+    lanes &= at_most(at, box.high);
+    if (!any_lane(lanes))
+        return splat(UNBOUNDED);
     vec3 entry = add_scaled(start, direction, at), offset = sub(entry, hfield->corner);
-    real above = height_above_hfield(hfield, entry);
-    if (above <= 0 && box.low >= 0)
-        return at;
+    real above = height_above_hfield(hfield, entry, lanes);
+    mask is_inside = lanes & at_most(above, ZERO), hits_wall = is_inside & at_most(ZERO, box.low);
+    real distance = sel(hits_wall, at, sel(is_inside, box.high, splat(UNBOUNDED)));
     real u = offset.x / hfield->cell.x, v = offset.y / hfield->cell.y,
          du = direction.x / hfield->cell.x, dv = direction.y / hfield->cell.y;
     GridCrossings lines[3] = {crossings_from(at, u, du), crossings_from(at, v, dv),
                               crossings_from(at, u - v, du - dv)};
-    for (int left = 2 * (hfield->rows + hfield->columns) + 8; at < box.high && left > 0; left--) {
-        int family = largest_axis(v3(-lines[0].next, -lines[1].next, -lines[2].next));
-        real next = rmin(lines[family].next, box.high),
-             next_above = height_above_hfield(hfield, add_scaled(start, direction, next));
-        if ((next_above > 0) != (above > 0))
-            return mad(next - at, above / (above - next_above), at);
-        lines[family].next += lines[family].period;
+    lanes = and_not(lanes, hits_wall) & less(at, box.high);
+    ROLLED
+    for (int left = max_crossings; left > 0; left--) {
+        if (!any_lane(lanes))
+            break;
+
+        real next = rmin(rmin(lines[0].next, lines[1].next), rmin(lines[2].next, box.high));
+        real next_above = height_above_hfield(hfield, add_scaled(start, direction, next), lanes);
+        mask crosses = lanes & (at_most(next_above, ZERO) ^ is_inside);
+        distance = sel(crosses, mad(next - at, above / (above - next_above), at), distance);
+        UNROLLED
+        for (int k = 0; k < 3; k++)
+            lines[k].next += sel(at_most(lines[k].next, next), lines[k].period, ZERO);
         at = next;
         above = next_above;
+        lanes = and_not(lanes, crosses) & less(at, box.high);
     }
-    return above > 0 ? UNBOUNDED : box.high;
+    return distance;
+}
+
+/* As in MuJoCo, a height field's base is a box of its own. */
+STX_NOINLINE real ray_to_hfield(const Plan *plan, int geom, vec3 size, vec3 start, vec3 direction,
+                                mask lanes) {
+    const HeightField *field = &plan->height_fields[plan->geoms[geom].asset];
+    int32_t geoms[LANES];
+    for (int lane = 0; lane < LANES; lane++)
+        geoms[lane] = geom;
+    HfieldView hfield;
+    open_hfield(&hfield, plan, geoms, size, zero3(), lanes);
+    vec3 base = v3(size.x, size.y, hfield.base / 2);
+    return rmin(ray_to_ground(&hfield, size, start, direction,
+                              2 * (field->rows + field->columns) + 8, lanes),
+                first_crossing(box_interval(add(start, v3(ZERO, ZERO, base.z)), direction, base)));
 }

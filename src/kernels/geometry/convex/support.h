@@ -1,6 +1,9 @@
-/* Defines the support mappings of convex shapes, for one world at a time. A sphere is a point with
- * a radius, and a capsule is a segment with one. That point or segment is the shape's core, and any
- * other shape is its own core. */
+/* Defines the support mappings of convex shapes. A sphere is a point with a radius, and a capsule
+ * is a segment with one. That point or segment is the shape's core, and any other shape is its own
+ * core.
+ *
+ * All lanes have the same type of shape, but each may have its own hull. Functions that read a hull
+ * do so only in the `lanes` that they are given. */
 #pragma once
 
 #include "kernels/geometry/manifold.h"
@@ -11,11 +14,15 @@ typedef struct ConvexShape {
     Shape shape;
     GeomType type;
     const Plan *plan;
-    const Hull *hull;
+    const int32_t *geoms; /* each lane's geom, or NULL for a shape that the model lacks */
 } ConvexShape;
 
+STX_INLINE bool is_sphere_swept(const ConvexShape *s) {
+    return s->type == GEOM_SPHERE || s->type == GEOM_CAPSULE;
+}
+
 STX_INLINE real core_radius(const ConvexShape *s) {
-    return s->type == GEOM_SPHERE || s->type == GEOM_CAPSULE ? s->shape.size.x : 0;
+    return is_sphere_swept(s) ? s->shape.size.x : ZERO;
 }
 
 STX_INLINE real bounding_radius(const ConvexShape *s) {
@@ -30,45 +37,91 @@ STX_INLINE vec3 from_local(const ConvexShape *s, vec3 point) {
     return add_product(s->shape.center, s->shape.axes, point);
 }
 
-STX_INLINE vec3 hull_vertex(const Plan *plan, int vertex) {
-    return ((const VertexParams *)plan->table_of_VertexParams)[vertex].position;
+STX_INLINE const Hull *hull_of(const ConvexShape *s, int lane) {
+    return &s->plan->hulls[s->plan->geoms[s->geoms[lane]].asset];
 }
 
-STX_INLINE const FaceParams *hull_face(const Plan *plan, int face) {
-    return (const FaceParams *)plan->table_of_FaceParams + face;
+/* Fills one lane of a struct of `count` reals from a row of a table of such structs. */
+STX_INLINE void load_row(void *values, int count, const void *table, int row, int lane) {
+    (void)lane; /* A build with one lane does not use `lane`. */
+    UNROLLED
+    for (int k = 0; k < count; k++)
+        LANE(((real *)values)[k], lane) = ((const scalar *)table)[(ptrdiff_t)row * count + k];
 }
 
-STX_INLINE int seed_digit(real part, real threshold) {
-    return 1 + (part > threshold) - (part < -threshold);
+STX_INLINE void load_vertex(vec3 *position, const Plan *plan, int vertex, int lane) {
+    load_row(position, WORDS(VertexParams), plan->table_of_VertexParams, vertex, lane);
 }
 
-/* In the choice of a seed, a component of the direction counts as zero below this. */
-#define SEED_THRESHOLD 0.41 /* of the largest component; about tan(22.5 degrees) */
+STX_INLINE void load_face(FaceParams *plane, const Plan *plan, int face, int lane) {
+    load_row(plane, WORDS(FaceParams), plan->table_of_FaceParams, face, lane);
+}
 
-/* Returns a hull's support vertex, by hill climbing from the seed nearest to the direction. */
-STX_NOINLINE int farthest_vertex(const ConvexShape *s, vec3 direction) {
-    STX_ASSERT(s->hull);
-    const Plan *plan = s->plan;
-    real threshold = K(SEED_THRESHOLD) * max_abs3(direction);
-    int best =
-        s->hull->seed[seed_digit(direction.x, threshold) + 3 * seed_digit(direction.y, threshold) +
-                      9 * seed_digit(direction.z, threshold)];
-    real height = dot(hull_vertex(plan, best), direction);
-    for (int from = NONE; from != best;) {
-        from = best;
-        for (int edge = plan->vertices[from].first; edge < plan->vertices[from].end; edge++) {
-            real next = dot(hull_vertex(plan, plan->edges[edge].to), direction);
-            if (next > height) {
-                height = next;
-                best = plan->edges[edge].to;
-            }
-        }
+/* Returns one face of a hull in every lane. */
+STX_INLINE FaceParams shared_face(const Plan *plan, int face) {
+    const scalar *words =
+        (const scalar *)plan->table_of_FaceParams + (ptrdiff_t)face * WORDS(FaceParams);
+    FaceParams plane;
+    UNROLLED
+    for (int k = 0; k < WORDS(FaceParams); k++)
+        ((real *)&plane)[k] = splat(words[k]);
+    return plane;
+}
+
+/* Returns the index of the point that is farthest in a direction, or of the first among equals. The
+ * points' coordinates are three arrays, which the lanes scan together. */
+STX_INLINE int farthest_point(const scalar *x, int count, vec3 direction) {
+    const scalar *y = x + count, *z = y + count;
+    real top = splat(-UNBOUNDED);
+    int best = 0;
+    for (int first = 0; first < count; first += LANES) {
+        vec3 points = v3(load_first(x + first, LANES), load_first(y + first, LANES),
+                         load_first(z + first, LANES));
+        mask is_listed = less(lane_numbers(), splat((scalar)(count - first)));
+        real heights = sel(is_listed, dot(points, direction), splat(-UNBOUNDED));
+        real highest = max_over_lanes(heights);
+        mask is_best = is_listed & less(top, highest) & at_most(highest, heights);
+        best = any_lane(is_best) ? first + first_lane(is_best) : best;
+        top = rmax(highest, top);
     }
     return best;
 }
 
-STX_INLINE vec3 local_support(const ConvexShape *s, vec3 d) {
-    vec3 size = s->shape.size, end = v3(0, 0, sign_of(d.z) * size.y);
+typedef struct HullVertex {
+    vec3 position;
+    integer index;
+} HullVertex;
+
+/* Returns a hull's support vertex, from the candidates that its support map lists. */
+STX_NOINLINE HullVertex farthest_vertex(const ConvexShape *s, vec3 direction, mask lanes) {
+    const Plan *plan = s->plan;
+    vec3 axis = dominant_axis(direction), along = abs3(axis);
+    real side = along.y + 2 * along.z + sel(less(axis.x + axis.y + axis.z, ZERO), splat(3), ZERO);
+    real scale = K(0.5) / dot(axis, direction), half = splat(K(0.5)), most = splat(K(0.99999));
+    real u = clamp(mad(dot(v3(along.z, along.x, along.y), direction), scale, half), ZERO, most);
+    real v = clamp(mad(dot(v3(along.y, along.z, along.x), direction), scale, half), ZERO, most);
+    HullVertex found = {zero3(), splat_integer(0)};
+    FOR_LANES(lane, lanes_of(lanes)) {
+        const Hull *hull = hull_of(s, lane);
+        int size = hull->resolution;
+        int row = (int)LANE(side, lane) * size + (int)(LANE(v, lane) * (scalar)size);
+        Range cell = plan->support_cells[hull->first_cell + row * size +
+                                         (int)(LANE(u, lane) * (scalar)size)];
+        const scalar *x = (const scalar *)plan->table_of_SupportParams + 3 * (ptrdiff_t)cell.first;
+        ptrdiff_t count = cell.end - cell.first;
+        int best = farthest_point(x, (int)count,
+                                  v3(splat(LANE(direction.x, lane)), splat(LANE(direction.y, lane)),
+                                     splat(LANE(direction.z, lane))));
+        LANE(found.position.x, lane) = x[best];
+        LANE(found.position.y, lane) = x[count + best];
+        LANE(found.position.z, lane) = x[2 * count + best];
+        LANE(found.index, lane) = (uint32_t)plan->support_vertices[cell.first + best];
+    }
+    return found;
+}
+
+STX_INLINE vec3 local_support(const ConvexShape *s, vec3 d, mask lanes) {
+    vec3 size = s->shape.size, end = v3(ZERO, ZERO, sign_of(d.z) * size.y);
     switch (s->type) {
     case GEOM_CAPSULE:
         return end;
@@ -79,7 +132,7 @@ STX_INLINE vec3 local_support(const ConvexShape *s, vec3 d) {
     case GEOM_BOX:
         return times(size, v3(sign_of(d.x), sign_of(d.y), sign_of(d.z)));
     case GEOM_MESH:
-        return hull_vertex(s->plan, farthest_vertex(s, d));
+        return farthest_vertex(s, d, lanes).position;
     case GEOM_SPHERE:
     case GEOM_PLANE:
     case GEOM_HFIELD:
@@ -91,56 +144,11 @@ STX_INLINE vec3 local_support(const ConvexShape *s, vec3 d) {
 }
 
 /* Returns the point of the core that is farthest in a direction. */
-STX_NOINLINE vec3 core_support(const ConvexShape *s, vec3 direction) {
-    return from_local(s, local_support(s, unrotate(s->shape.axes, direction)));
+STX_INLINE vec3 core_support(const ConvexShape *s, vec3 direction, mask lanes) {
+    return from_local(s, local_support(s, unrotate(s->shape.axes, direction), lanes));
 }
 
 /* Returns the point of the surface that is farthest in a unit direction. */
-STX_INLINE vec3 surface_support(const ConvexShape *s, vec3 direction) {
-    return add_scaled(core_support(s, direction), direction, core_radius(s));
-}
-
-/* The outward normals of the faces that are nearest to a point on or just below the surface, with
- * the nearest first. If there are fewer than three, the remaining normals are zero. */
-typedef struct NearestFaces {
-    vec3 normal[3];
-    real height[3];
-} NearestFaces;
-
-STX_INLINE void insert_nearest_face(NearestFaces *nearest, vec3 normal, real height) {
-    for (int k = 2; k >= 0 && height > nearest->height[k]; k--) {
-        if (k < 2) {
-            nearest->normal[k + 1] = nearest->normal[k];
-            nearest->height[k + 1] = nearest->height[k];
-        }
-        nearest->normal[k] = normal;
-        nearest->height[k] = height;
-    }
-}
-
-STX_NOINLINE NearestFaces nearest_faces(const ConvexShape *s, vec3 point) {
-    vec3 local = to_local(s, point), size = s->shape.size, radial = flattened(local);
-    NearestFaces nearest = {{zero3(), zero3(), zero3()}, {-UNBOUNDED, -UNBOUNDED, -UNBOUNDED}};
-    if (s->type == GEOM_MESH) {
-        for (int index = s->hull->faces.first; index < s->hull->faces.end; index++) {
-            const FaceParams *face = hull_face(s->plan, index);
-            insert_nearest_face(&nearest, face->normal, dot(face->normal, local) - face->offset);
-        }
-    } else if (s->type == GEOM_BOX) {
-        for (int axis = 0; axis < 3; axis++)
-            insert_nearest_face(&nearest, mul(unit3(axis), sign_of(component(local, axis))),
-                                rabs(component(local, axis)) - component(size, axis));
-    } else {
-        if (s->type == GEOM_ELLIPSOID)
-            radial =
-                v3(local.x / square(size.x), local.y / square(size.y), local.z / square(size.z));
-        insert_nearest_face(&nearest,
-                            dot(radial, radial) > K(1e-24) ? normalized(radial) : unit3(0),
-                            norm(radial) - size.x);
-        if (s->type == GEOM_CYLINDER)
-            insert_nearest_face(&nearest, v3(0, 0, sign_of(local.z)), rabs(local.z) - size.y);
-    }
-    for (int k = 0; k < 3; k++)
-        nearest.normal[k] = rotate(s->shape.axes, nearest.normal[k]);
-    return nearest;
+STX_NOINLINE vec3 surface_support(const ConvexShape *s, vec3 direction, mask lanes) {
+    return add_scaled(core_support(s, direction, lanes), direction, core_radius(s));
 }

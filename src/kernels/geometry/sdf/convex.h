@@ -57,16 +57,11 @@ STX_INLINE void add_point_on_facet(const SdfQuery *query, const ConvexQuery *pro
 STX_INLINE void add_convex_edge(const SdfQuery *query, const ConvexQuery *probe, int facet, int k) {
     const SdfView *field = &query->field;
     vec3 from = facet_corner(field, facet, k), to = facet_corner(field, facet, next_corner(k));
-    Interval near = box_interval(to_local(&probe->convex, from),
-                                 unrotate(probe->convex.shape.axes, sub(to, from)), probe->half);
-    if (rmax(near.low, 0) > rmin(near.high, 1))
-        return;
-    DECLARE_CANDIDATES(found, MAX_CANDIDATES, query->candidates->max_distance,
+    DECLARE_CANDIDATES(found, MAX_SEGMENT_CONTACTS, query->candidates->max_distance,
                        query->candidates->scale);
-    collide_segment(&probe->convex, from, to, &found);
-    ROLLED
-    for (int i = 0; i < found.count; i++) {
-        const ManifoldPoint *contact = &found.contact[i];
+    collide_segment(&probe->convex, from, to, &found, all_lanes());
+    FOR_CANDIDATES(i, &found) {
+        const ManifoldPoint *contact = &found.slot[i].contact;
         vec3 on_convex = add_scaled(contact->point, contact->normal, contact->separation / 2);
         real fraction = nearest_fraction(
             sub(add_scaled(on_convex, contact->normal, -contact->separation), from), sub(to, from));
@@ -85,19 +80,20 @@ STX_INLINE void add_convex_edge(const SdfQuery *query, const ConvexQuery *probe,
 
 STX_NOINLINE void add_convex_facet(const SdfQuery *query, ConvexQuery *probe, int facet) {
     const SdfView *field = &query->field;
-    vec3 up = field->normals[facet].face, lowest = surface_support(&probe->convex, neg(up));
+    vec3 up = field->normals[facet].face,
+         lowest = surface_support(&probe->convex, neg(up), all_lanes());
     if (height_over_facet(field, facet, lowest) >= query->candidates->max_distance)
         return;
     /* A hull's support face is costly to find, so it is reused for nearby normals. */
     if (probe->convex.type != GEOM_MESH || dot(up, probe->polygon_normal) < K(FACE_REUSE_COSINE)) {
-        find_support_face(&probe->convex, neg(up), &probe->polygon);
+        find_support_face(&probe->polygon, &probe->convex, neg(up), all_lanes());
         probe->polygon_normal = up;
     }
-    ROLLED
-    for (int k = 0; k < probe->polygon.count; k++)
-        add_point_on_facet(query, probe, facet, probe->polygon.point[k],
-                           1 + probe->polygon.feature_id[k]);
-    if (dot(lowest, up) < support_face_threshold(&probe->polygon, up, query->candidates->scale))
+    FOR_FACE_POINTS(k, &probe->polygon) {
+        const FacePoint *point = &probe->polygon.point[k];
+        add_point_on_facet(query, probe, facet, point->position, 1 + to_integer(point->feature_id));
+    }
+    if (is_below_face(&probe->polygon, lowest, up, query->candidates->scale))
         add_point_on_facet(query, probe, facet, lowest, 0);
     ROLLED
     for (int k = 0; k < 3; k++)
@@ -106,21 +102,20 @@ STX_NOINLINE void add_convex_facet(const SdfQuery *query, ConvexQuery *probe, in
 }
 
 STX_NOINLINE void convex_on_field(const SdfQuery *query, const ConvexShape *convex) {
-    vec3 size = convex->shape.size, center = convex->shape.center;
+    vec3 center = convex->shape.center;
     real max_distance = query->candidates->max_distance;
     if (!sphere_may_overlap(&query->field, center, bounding_radius(convex) + max_distance))
         return;
     ConvexQuery probe;
     probe.convex = *convex;
-    probe.half = add(convex->type == GEOM_CYLINDER ? v3(size.x, size.x, size.y) : size,
-                     v3(max_distance, max_distance, max_distance));
+    probe.half = padded_box(convex, max_distance);
     probe.polygon_normal = zero3();
     FOR_WANTED_FACETS(facet, &query->field, node,
                       branch_overlaps(&probe, &query->field.boxes[node])) {
         add_convex_facet(query, &probe, facet);
     }
     /* A shape that is deep inside the field may be near no facet. */
-    if (!query->candidates->count && sphere_may_overlap(&query->field, center, 0)) {
+    if (!query->candidates->slots && sphere_may_overlap(&query->field, center, 0)) {
         SdfSample at = sample_field(&query->field, center);
         if (at.distance < 0)
             add_sdf_candidate(query, center, 0, at, 0);

@@ -49,12 +49,12 @@ enum { RECENT_CANDIDATES = 8 };
 /* Returns whether a recent candidate is near and at least as deep. Candidates come in thousands,
  * each beside the last, so most add nothing. */
 STX_INLINE bool is_redundant(const ContactCandidates *candidates, const ManifoldPoint *contact) {
-    for (int k = candidates->count - 1; k >= 0 && k >= candidates->count - RECENT_CANDIDATES; k--)
-        if (candidates->contact[k].separation <
-                mad(K(SEPARATION_SLOP), candidates->scale, contact->separation) &&
-            candidate_distance(candidates, &candidates->contact[k], contact) <
-                candidates->spacing / 2)
+    for (int k = candidates->slots - 1; k >= 0 && k >= candidates->slots - RECENT_CANDIDATES; k--) {
+        const ManifoldPoint *recent = &candidates->slot[k].contact;
+        if (recent->separation < mad(K(SEPARATION_SLOP), candidates->scale, contact->separation) &&
+            candidate_distance(candidates, recent, contact) < candidates->spacing / 2)
             return true;
+    }
     return false;
 }
 
@@ -65,5 +65,5 @@ STX_NOINLINE void add_sdf_candidate(const SdfQuery *query, vec3 center, real rad
     contact.point = add_product(query->frame.position, query->frame.rotation, contact.point);
     contact.normal = mul(rotate(query->frame.rotation, contact.normal), query->sign);
     if (!is_redundant(query->candidates, &contact))
-        add_candidate(query->candidates, contact, 2 * feature_id + (query->sign < 0));
+        add_candidate(query->candidates, all_lanes(), contact, 2 * feature_id + (query->sign < 0));
 }

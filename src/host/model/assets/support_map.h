@@ -1,0 +1,8 @@
+/* This function bakes the support map of a hull, which kernels/model/collision.h describes. */
+#pragma once
+
+#include "host/model/objects.h"
+#include "host/support/arena.h"
+
+/* Returns false if memory runs out. */
+bool build_support_map(ConvexHull *hull, Arena *arena, Arena *scratch);
