@@ -110,10 +110,9 @@ STX_INLINE LaneSet lanes_of(mask m) {
 }
 
 STX_INLINE mask lanes_mask(LaneSet set) {
-    mask bits = {0};
-    UNROLLED
-    for (int word = 0; word < STX_VECTOR_BYTES / 4; word++)
-        bits[word] = 1 << (word / BY_PRECISION(1, 2));
+    static const int32_t BITS[2][8] = {{1, 2, 4, 8, 16, 32, 64, 128}, {1, 1, 2, 2, 4, 4, 8, 8}};
+    mask bits;
+    memcpy(&bits, BITS[BY_PRECISION(0, 1)], sizeof bits);
     return (bits & (int32_t)set) == bits;
 }
 
@@ -143,13 +142,16 @@ STX_INLINE real to_real(integer n) {
     return __builtin_convertvector((signed_integer)n, real);
 }
 
-/* Returns 0, 1, 2 and so on. */
+/* These return 0, 1, 2 and so on. gcc would build a vector lane by lane in each call. */
+STX_INLINE real_bits lane_indices(void) {
+    static const BY_PRECISION(int32_t, int64_t) INDICES[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    real_bits indices;
+    memcpy(&indices, INDICES, sizeof indices);
+    return indices;
+}
+
 STX_INLINE real lane_numbers(void) {
-    real numbers = {0};
-    UNROLLED
-    for (int lane = 0; lane < LANES; lane++)
-        numbers[lane] = (scalar)lane;
-    return numbers;
+    return __builtin_convertvector(lane_indices(), real);
 }
 
 /* Picks lanes from a and then b, by a constant `order`. */
@@ -167,11 +169,7 @@ STX_INLINE real shuffle(real a, real b, real_bits order) {
 
 /* Returns the lanes of a and b alternately, starting at lane `first`. */
 STX_INLINE real interleave(real a, real b, int first) {
-    real_bits order = {0};
-    UNROLLED
-    for (int lane = 0; lane < LANES; lane++)
-        order[lane] = first + lane / 2 + lane % 2 * LANES;
-    return shuffle(a, b, order);
+    return shuffle(a, b, first + (lane_indices() >> 1) + (lane_indices() & 1) * LANES);
 }
 
 /* Swaps lane j of real i with lane i of real j. Each perfect shuffle rotates the bits of a word's
@@ -224,13 +222,8 @@ STX_INLINE real rmax(real a, real b) {
 /* Returns the largest lane in every lane. */
 STX_INLINE real max_over_lanes(real x) {
     UNROLLED
-    for (int span = 1; span < LANES; span *= 2) {
-        real_bits order = {0};
-        UNROLLED
-        for (int lane = 0; lane < LANES; lane++)
-            order[lane] = lane ^ span;
-        x = rmax(x, shuffle(x, x, order));
-    }
+    for (int span = 1; span < LANES; span *= 2)
+ x = rmax(x, shuffle(x, x, lane_indices() ^ span));
     return x;
 }
 
