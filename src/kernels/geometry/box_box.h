@@ -12,29 +12,51 @@ typedef struct BoxAxis {
     real score, feature_id;
 } BoxAxis;
 
-STX_INLINE Shape cycle_axes(Shape box) {
-    Shape cycled = {box.center, m3(box.axes.y, box.axes.z, box.axes.x),
-                    v3(box.size.y, box.size.z, box.size.x)};
+STX_INLINE vec3 select_cycled(mask once, mask twice, vec3 a, vec3 b, vec3 c) {
+    return sel3(once, b, sel3(twice, c, a));
+}
+
+/* Cycles a box's axes so that z is the former z, x or y, where `turns` is 0, 1 or 2. */
+STX_INLINE Shape cycle_axes(const Shape *box, real turns) {
+    mask once = are_equal(turns, ONE), twice = less(ONE, turns);
+    mat3 axes = box->axes;
+    vec3 size = box->size;
+    Shape cycled = {box->center,
+                    m3(select_cycled(once, twice, axes.x, axes.y, axes.z),
+                       select_cycled(once, twice, axes.y, axes.z, axes.x),
+                       select_cycled(once, twice, axes.z, axes.x, axes.y)),
+                    select_cycled(once, twice, size, v3(size.y, size.z, size.x),
+                                  v3(size.z, size.x, size.y))};
     return cycled;
 }
 
-STX_INLINE BoxAxis select_box_axis(mask first, BoxAxis a, BoxAxis b) {
-    BoxAxis chosen = {
-        {sel3(first, a.box.center, b.box.center),
-         m3(sel3(first, a.box.axes.x, b.box.axes.x), sel3(first, a.box.axes.y, b.box.axes.y),
-            sel3(first, a.box.axes.z, b.box.axes.z)),
-         sel3(first, a.box.size, b.box.size)},
-        sel(first, a.score, b.score),
-        sel(first, a.feature_id, b.feature_id)};
+STX_INLINE Shape select_shape(mask first, const Shape *a, const Shape *b) {
+    Shape chosen = *b;
+    store_words_if(&chosen, first, a, WORDS(Shape));
     return chosen;
 }
 
-/* Flips z to point along `direction`, which selects one of the six faces. */
-STX_INLINE BoxAxis face_towards(BoxAxis axis, vec3 direction) {
-    real sign = sign_of(dot(axis.box.axes.z, direction));
-    axis.box.axes.z = mul(axis.box.axes.z, sign);
-    axis.feature_id = sel(less(sign, ZERO), axis.feature_id + K(3), axis.feature_id);
-    return axis;
+/* An AxisChoice is the best of a box's axes, by the turns that make it z. */
+typedef struct AxisChoice {
+    real score, turns;
+} AxisChoice;
+
+/* Tries z, x and y in turn. A later axis wins only if it is better by more than `tie`. */
+STX_INLINE AxisChoice choose_axis(vec3 scores, real tie) {
+    mask is_x = less(scores.z + tie, scores.x);
+    real score = sel(is_x, scores.x, scores.z);
+    mask is_y = less(score + tie, scores.y);
+    AxisChoice best = {sel(is_y, scores.y, score), sel(is_y, splat(2), sel(is_x, ONE, ZERO))};
+    return best;
+}
+
+/* Returns the one of the chosen axis's two faces that points along `direction`. */
+STX_INLINE BoxAxis face_towards(const Shape *box, AxisChoice choice, vec3 direction) {
+    BoxAxis face = {cycle_axes(box, choice.turns), choice.score, choice.turns};
+    real sign = sign_of(dot(face.box.axes.z, direction));
+    face.box.axes.z = mul(face.box.axes.z, sign);
+    face.feature_id += sel(less(sign, ZERO), splat(3), ZERO);
+    return face;
 }
 
 STX_INLINE real box_separation(const Shape *a, const Shape *b, vec3 direction) {
@@ -42,33 +64,13 @@ STX_INLINE real box_separation(const Shape *a, const Shape *b, vec3 direction) {
            (box_extent(a, direction) + box_extent(b, direction));
 }
 
-/* Returns the face of `box` whose normal best separates it from `other`. */
-STX_INLINE BoxAxis best_face(const Shape *box, const Shape *other, real slop) {
-    BoxAxis best = {*box, splat(-UNBOUNDED), ZERO}, trial = best;
-    ROLLED
-    for (int k = 0; k < 3; k++) {
-        trial.score = box_separation(box, other, trial.box.axes.z);
-        trial.feature_id = splat((scalar)k);
-        best = select_box_axis(less(best.score + slop, trial.score), trial, best);
-        trial.box = cycle_axes(trial.box);
-    }
-    return face_towards(best, sub(other->center, box->center));
-}
-
 /* A later face becomes the incident face only if it is better aligned by more than this. */
 #define INCIDENT_FACE_TIE 1e-3 /* difference of cosines */
 
 /* Returns the face that points most directly against `normal`. */
 STX_INLINE BoxAxis incident_face(const Shape *box, vec3 normal) {
-    BoxAxis best = {*box, -ONE, ZERO}, trial = best;
-    ROLLED
-    for (int k = 0; k < 3; k++) {
-        trial.score = rabs(dot(trial.box.axes.z, normal));
-        trial.feature_id = splat((scalar)k);
-        best = select_box_axis(less(best.score + K(INCIDENT_FACE_TIE), trial.score), trial, best);
-        trial.box = cycle_axes(trial.box);
-    }
-    return face_towards(best, neg(normal));
+    return face_towards(
+        box, choose_axis(abs3(unrotate(box->axes, normal)), splat(K(INCIDENT_FACE_TIE))), neg(normal));
 }
 
 /* Returns the edge along z that is farthest in a direction, as a shape centred on that edge. */
@@ -79,39 +81,47 @@ STX_INLINE Shape support_edge(Shape box, vec3 direction) {
     return box;
 }
 
-typedef struct EdgeContact {
-    ManifoldPoint contact;
-    real feature_id;
-} EdgeContact;
+
 
 /* Edges that are nearer to parallel than this give no reliable axis. */
 #define MIN_EDGE_PAIR_SINE 1e-2 /* sine of about 0.6 degrees */
 
-/* Tests the nine cross products of edges, and returns the contact of the best separating axis. */
-STX_INLINE EdgeContact best_edge_pair(const Shape *a, const Shape *b) {
-    BoxAxis best_a = {*a, splat(-UNBOUNDED), ZERO}, best_b = {*b, ZERO, ZERO};
-    BoxAxis trial_a = best_a, trial_b = best_b;
-    vec3 normal = zero3();
-    ROLLED
+/* Tests the nine cross products of edges, and returns the best, with its turns of a times 3 plus its
+ * turns of b. In a's frame, each needs only a few of the cosines between the boxes' axes (Gottschalk,
+ * Lin and Manocha, "OBBTree", 1996). */
+STX_INLINE AxisChoice best_edge_pair(const Shape *a, const Shape *b, const BoxPair *pair) {
+    AxisChoice best = {splat(-UNBOUNDED), ZERO};
+    UNROLLED
     for (int k = 0; k < 9; k++) {
-        vec3 axis = cross(trial_a.box.axes.z, trial_b.box.axes.z);
-        real sine = norm(axis);
-        axis = mul(axis, sign_of(dot(axis, sub(a->center, b->center))) / sine);
-        trial_a.score = box_separation(a, b, axis);
-        trial_a.feature_id = splat((scalar)k);
-        mask better = less(splat(K(MIN_EDGE_PAIR_SINE)), sine) & less(best_a.score, trial_a.score);
-        best_a = select_box_axis(better, trial_a, best_a);
-        best_b = select_box_axis(better, trial_b, best_b);
-        normal = sel3(better, axis, normal);
-        trial_b.box = cycle_axes(trial_b.box);
-        if (k % 3 == 2)
-            trial_a.box = cycle_axes(trial_a.box);
+        int i = (k / 3 + 2) % 3, i1 = (i + 1) % 3, i2 = (i + 2) % 3;
+        int j = (k + 2) % 3, j1 = (j + 1) % 3, j2 = (j + 2) % 3;
+        vec3 edge = column_of(pair->rotation, j);
+        real first = component(edge, i1), second = component(edge, i2);
+        real along = mad(component(pair->apart, i2), first, -component(pair->apart, i1) * second);
+        real extents = mad(component(a->size, i1), rabs(second), component(a->size, i2) * rabs(first));
+        extents = mad(component(b->size, j1), rabs(component(column_of(pair->rotation, j2), i)),
+                      mad(component(b->size, j2), rabs(component(column_of(pair->rotation, j1), i)),
+                          extents));
+        real sine = square_root(mad(first, first, square(second)));
+        real score = (rabs(along) - extents) / sine;
+        mask better = less(splat(K(MIN_EDGE_PAIR_SINE)), sine) & less(best.score, score);
+        best.score = sel(better, score, best.score);
+        best.turns = sel(better, splat((scalar)k), best.turns);
     }
-    Shape edge_a = support_edge(best_a.box, neg(normal)), edge_b = support_edge(best_b.box, normal);
-    AxisPair at = nearest_on_axes(&edge_a, edge_a.size.z, &edge_b, edge_b.size.z);
-    vec3 point = mul(add(along_axis(&edge_a, at.a), along_axis(&edge_b, at.b)), splat(K(0.5)));
-    EdgeContact edge_contact = {{point, normal, best_a.score}, best_a.feature_id};
-    return edge_contact;
+    return best;
+}
+
+STX_INLINE ManifoldPoint edge_contact(const Shape *a, const Shape *b, AxisChoice edges) {
+    real turns_a = sel(includes(edges.turns, 5), splat(2), sel(includes(edges.turns, 2), ONE, ZERO));
+    Shape own = cycle_axes(a, turns_a), other = cycle_axes(b, edges.turns - 3 * turns_a);
+    vec3 normal = normalized(cross(own.axes.z, other.axes.z));
+    normal = mul(normal, sign_of(dot(normal, sub(a->center, b->center))));
+    own = support_edge(own, neg(normal));
+    other = support_edge(other, normal);
+    AxisPair at = nearest_on_axes(&own, own.size.z, &other, other.size.z);
+    ManifoldPoint contact = {mul(add(along_axis(&own, at.a), along_axis(&other, at.b)), splat(K(0.5))),
+                             normal, edges.score};
+    return contact;
 }
 
 /* The incident face has the corners center +- u +- v, in the frame of the reference box. */
@@ -127,13 +137,16 @@ typedef struct BoxClipper {
 STX_INLINE void add_clipped(const BoxClipper *c, Manifold *m, mask valid, vec3 local,
                             int candidate) {
     real separation = local.z - c->reference.size.z;
+valid &= c->valid & less(separation, m->max_distance);
+if (!any_lane(valid))
+return;
     local.z = mad(splat(K(-0.5)), separation, local.z);
     ManifoldPoint contact = {add_product(c->reference.center, c->reference.axes, local), c->normal,
                              separation};
     vec3 apart = sub(contact.point, c->edge_contact.point);
     real clearance = mad(splat(K(2)), rabs(c->edge_contact.separation), K(50) * c->slop);
     mask is_duplicate = c->has_edge_contact & less(dot(apart, apart), square(clearance));
-    add_point_if(m, and_not(c->valid & valid, is_duplicate), contact,
+    add_point_if(m, and_not(valid, is_duplicate), contact,
                  c->feature_id + (scalar)candidate);
 }
 
@@ -181,20 +194,29 @@ STX_INLINE real min_half_extent(vec3 size) {
 STX_INLINE void box_box(const Shape *a, const Shape *b, Manifold *m) {
     BoxClipper c;
     c.slop = K(RELATIVE_SLOP) * rmin(min_half_extent(a->size), min_half_extent(b->size));
-    BoxAxis face_a = best_face(a, b, c.slop), face_b = best_face(b, a, c.slop);
-    mask on_a = less(face_b.score + c.slop, face_a.score);
-    BoxAxis reference = select_box_axis(on_a, face_a, face_b);
-    mask near = within_max_distance(m, reference.score);
+    BoxPair pair = relate_boxes(a, b);
+    AxisChoice of_a = choose_axis(pair.separations[0], c.slop),
+               of_b = choose_axis(pair.separations[1], c.slop);
+    mask on_a = less(of_b.score + c.slop, of_a.score);
+    AxisChoice faces = {sel(on_a, of_a.score, of_b.score), sel(on_a, of_a.turns, of_b.turns)};
+    mask near = within_max_distance(m, faces.score);
     if (!any_lane(near))
         return;
 
-    EdgeContact edges = best_edge_pair(a, b);
-    near &= within_max_distance(m, edges.contact.separation);
-    c.has_edge_contact = near & less(reference.score + c.slop, edges.contact.separation);
-    c.edge_contact = edges.contact;
-    add_point_if(m, c.has_edge_contact, edges.contact, edges.feature_id);
+    AxisChoice edges = best_edge_pair(a, b, &pair);
+    near &= within_max_distance(m, edges.score);
+    if (!any_lane(near))
+        return;
+    c.has_edge_contact = near & less(faces.score + c.slop, edges.score);
+    c.edge_contact = sphere_contact(zero3(), ZERO, zero3(), ZERO);
+    if (any_lane(c.has_edge_contact)) {
+        c.edge_contact = edge_contact(a, b, edges);
+        add_point_if(m, c.has_edge_contact, c.edge_contact, edges.turns);
+    }
 
-    Shape other = select_box_axis(on_a, face_b, face_a).box;
+    Shape own = select_shape(on_a, a, b), other = select_shape(on_a, b, a);
+    BoxAxis reference = face_towards(&own, faces, sub(other.center, own.center));
+    other = cycle_axes(&other, sel(on_a, of_b.turns, of_a.turns));
     BoxAxis incident = incident_face(&other, reference.box.axes.z);
     const Shape *face = &incident.box;
     mat3 axes = reference.box.axes;
@@ -208,6 +230,8 @@ STX_INLINE void box_box(const Shape *a, const Shape *b, Manifold *m) {
     /* Boxes that only graze sideways get no face points, so that they slide over flush seams. */
     c.valid =
         near & less(rmax(box_separation(a, b, axes.x), box_separation(a, b, axes.y)), -c.slop);
-    add_clipped_box_edges(&c, m);
+    if (!any_lane(c.valid))
+return;
+add_clipped_box_edges(&c, m);
     add_covered_box_corners(&c, m);
 }

@@ -67,6 +67,62 @@ STX_INLINE vec3 padded_extents(GeomType type, const Shape *shape, real max_dista
               shape_extent(type, shape, unit3(2)) + max_distance);
 }
 
+/* A BoxPair has two boxes as seen from the first. */
+typedef struct BoxPair {
+    mat3 rotation;       /* the second's axes */
+    vec3 apart;          /* the second's centre */
+    vec3 separations[2]; /* along the axes of the first box, and along those of the second */
+} BoxPair;
+
+STX_INLINE BoxPair relate_boxes(const Shape *a, const Shape *b) {
+    mat3 rotation = compose(transpose(a->axes), b->axes);
+    mat3 cosines = m3(abs3(rotation.x), abs3(rotation.y), abs3(rotation.z));
+    vec3 apart = sub(b->center, a->center), local = unrotate(a->axes, apart);
+    BoxPair pair = {rotation, local,
+                    {sub(abs3(local), add_product(a->size, cosines, b->size)),
+                     sub(abs3(unrotate(b->axes, apart)), add(b->size, unrotate(cosines, a->size)))}};
+    return pair;
+}
+
+/* Returns the bounding box of a shape that is no ground, in its own axes. Spheres and capsules have
+ * the box of their centre or axis, and their radius goes to `rounding`. */
+STX_INLINE Shape core_box(const Shape *shape, GeomType type, real *rounding) {
+    Shape box = *shape;
+    if (type == GEOM_CYLINDER)
+        box.size = v3(box.size.x, box.size.x, box.size.y);
+    if (type == GEOM_SPHERE || type == GEOM_CAPSULE) {
+        *rounding += box.size.x;
+        box.size = v3(ZERO, ZERO, type == GEOM_CAPSULE ? box.size.y : ZERO);
+    }
+    if (type == GEOM_CAPSULE) /* Only a capsule's z axis is stored. */
+        box.axes = basis_around(box.axes.z);
+    return box;
+}
+
+typedef struct SeparatingAxis {
+    vec3 direction; /* towards the first shape */
+    real separation;
+} SeparatingAxis;
+
+/* Returns the axis of either bounding box that separates the two best. */
+STX_INLINE SeparatingAxis best_box_axis(const Shape *a, GeomType type_a, const Shape *b,
+                                        GeomType type_b) {
+    real rounding = ZERO;
+    Shape boxes[2] = {core_box(a, type_a, &rounding), core_box(b, type_b, &rounding)};
+    BoxPair pair = relate_boxes(&boxes[0], &boxes[1]);
+    SeparatingAxis best = {zero3(), splat(-UNBOUNDED)};
+    UNROLLED
+    for (int k = 0; k < 6; k++) {
+        real separation = component(pair.separations[k / 3], k % 3);
+        best.direction = sel3(less(best.separation, separation), column_of(boxes[k / 3].axes, k % 3),
+                              best.direction);
+        best.separation = rmax(separation, best.separation);
+    }
+    best.direction = mul(best.direction, sign_of(dot(best.direction, sub(a->center, b->center))));
+    best.separation -= rounding;
+    return best;
+}
+
 /* Returns the lanes in which no axis of either shape is a separating axis. */
 STX_INLINE mask boxes_overlap(const Shape *a, GeomType type_a, const Shape *b, GeomType type_b,
                               real max_distance) {
@@ -81,17 +137,7 @@ STX_INLINE mask boxes_overlap(const Shape *a, GeomType type_a, const Shape *b, G
                less(rabs(dot(apart, b->axes.y)) - shape_extent(type_a, a, b->axes.y),
                     max_distance + b->size.y);
     }
-    mask overlap = all_lanes();
-    ROLLED
-    for (int k = 0; k < 6; k++) {
-        mat3 axes = k < 3 ? a->axes : b->axes;
-        vec3 axis = k % 3 == 0 ? axes.x : k % 3 == 1 ? axes.y : axes.z;
-        overlap &= less(rabs(dot(apart, axis)), shape_extent(type_a, a, axis) +
-                                                    shape_extent(type_b, b, axis) + max_distance);
-        if (!any_lane(overlap))
-            break;
-    }
-    return overlap;
+    return less(best_box_axis(a, type_a, b, type_b).separation, max_distance);
 }
 
 /* Returns the offset of a point from the nearest point of a box, which is zero inside the box. */

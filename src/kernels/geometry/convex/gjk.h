@@ -117,7 +117,7 @@ STX_INLINE ManifoldPoint nearest_contact(const ConvexShape *a, const ConvexShape
                                          real max_distance, real scale, mask lanes) {
     real radii = core_radius(a) + core_radius(b), clearance = K(GJK_CLEARANCE) * scale;
     real tolerance = K(GJK_TOLERANCE) * scale;
-    vec3 guess = add(sub(a->shape.center, b->shape.center), v3(ZERO, ZERO, tolerance));
+    vec3 guess = best_box_axis(&a->shape, a->type, &b->shape, b->type).direction;
     ClosestPoints near =
         closest_points(a, b, zero3(), guess, max_distance + radii, tolerance, lanes);
     ManifoldPoint contact = {near.on_a, normalized(near.difference),
