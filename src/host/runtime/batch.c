@@ -151,6 +151,23 @@ const stx_model *stx_batch_model(const stx_batch *batch) {
     return batch ? batch->model : NULL;
 }
 
+/* Bodies that do not overlap have few neighbours each. A large world grows by itself to this many
+ * contacts for each geom, or to the second number if that is more. */
+enum { MAX_CONTACTS_PER_GEOM = 64, MAX_UNASKED_CONTACTS = 1 << 20 };
+
+/* Refuses a world whose bodies lie in one place, before it takes quadratic time and memory. */
+static stx_status check_crowding(const stx_batch *batch, int64_t needed, stx_error *error) {
+    const Counts *counts = &batch->job.plan.count;
+    if (!counts->is_large || needed <= MAX_UNASKED_CONTACTS ||
+        needed <= MAX_CONTACTS_PER_GEOM * (int64_t)counts->proxies ||
+        needed <= 2 * batch->options.contact_capacity)
+        return STX_OK;
+    return fail(error, STX_ERROR_MEMORY,
+                "the %d geoms of a world need room for over %lld contacts, so many of them must "
+                "overlap; move them apart, or ask for that contact_capacity",
+                counts->proxies, (long long)needed);
+}
+
 /* Grows the capacity with some to spare. A large world gets less, because its number of contacts
  * varies little and they take most of its memory. */
 static stx_status grow_capacity(stx_batch *batch, int64_t needed, stx_error *error) {
@@ -162,6 +179,7 @@ static stx_status grow_capacity(stx_batch *batch, int64_t needed, stx_error *err
     if (needed > limit)
         return fail(error, STX_ERROR_MEMORY, "a world passes the limit of %d contacts",
                     MAX_CONTACTS);
+    TRY(check_crowding(batch, needed, error));
     int64_t spare = counts->is_large ? needed / 8 : needed / 2;
     stx_status status = fields_grow(batch, bounded_capacity(limit, needed + spare), error);
     if (status == STX_ERROR_MEMORY)

@@ -104,7 +104,7 @@ STX_INLINE void start_traversal(BvhTraversal *t, Range nodes, const Shortlist *l
     t->end = nodes.end;
     t->lanes = lanes_of(and_not(wanted, is_covered & at_most(listed, ZERO)));
     FOR_LANES(lane, LANES > 1 ? t->lanes : 1) {
- t->nodes[lane].first = lanes_of(is_covered) >> lane & 1 ? nodes.end : nodes.first;
+        t->nodes[lane].first = lanes_of(is_covered) >> lane & 1 ? nodes.end : nodes.first;
         t->nodes[lane].end = nodes.end;
     }
 }

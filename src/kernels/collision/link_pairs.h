@@ -1,4 +1,5 @@
-/* The broad phase of a packed world tests the bounding spheres of each listed pair of links. */
+/* The broad phase of a packed world tests the bounding spheres of each listed pair of links, and
+ * then those of runs of their geoms. */
 #pragma once
 
 #include "kernels/collision/narrowphase.h"
@@ -50,6 +51,43 @@ STX_INLINE LinkPairContext make_link_pair(const Pack *p, const PairGroup *group,
     return link_pair;
 }
 
+STX_INLINE vec3 point_on_link(const Pack *p, int link, vec3 local) {
+    return link == NONE
+               ? local
+               : add_product(p->frame[link].pose.position, p->frame[link].pose.rotation, local);
+}
+
+STX_INLINE bool node_may_touch(const Pack *p, const PairGroup *group, int node,
+                               const LinkPairContext *link_pair) {
+    vec3 first = point_on_link(p, group->link[0], PARAM_VEC3(p, PairNodeParams, node, first)),
+         second = point_on_link(p, group->link[1], PARAM_VEC3(p, PairNodeParams, node, second));
+    vec3 apart = sub(first, add(second, link_pair->shift));
+    return any_lane(link_pair->near &
+                    less(dot(apart, apart),
+                         square(PARAM(p, PairNodeParams, node, radii) + link_pair->max_distance)));
+}
+
+/* Collides a group's pairs in order, but skips those of each node that is out of reach. */
+STX_INLINE void collide_group(const Pack *p, int index, const LinkPairContext *link_pair) {
+    const PairGroup *group = &p->plan->groups[index];
+    const PairNode *nodes = p->plan->pair_nodes;
+    ConstraintSink sink = make_sink(group, index);
+    int node = group->nodes.first;
+    ROLLED
+    for (int pair = group->pairs.first, end = group->pairs.end; pair < end;) {
+        if (node == group->nodes.end || nodes[node].pairs.first != pair) {
+            PairEntry entry = {&p->plan->pairs[pair], pair, pair};
+            collide_pair(p, entry, link_pair, &sink);
+            pair++;
+        } else if (node_may_touch(p, group, node, link_pair)) {
+            node++;
+        } else {
+            pair = nodes[node].pairs.end;
+            node = nodes[node].after;
+        }
+    }
+}
+
 /* Finds a packed world's contacts. Their count may end above the capacity, and then gives the
  * capacity that the step needs. */
 STX_STAGE void collide(const Pack *p, mask healthy) {
@@ -66,10 +104,6 @@ STX_STAGE void collide(const Pack *p, mask healthy) {
         if (!any_lane(link_pair.near))
             continue;
         link_pair.shortlists = shortlists;
-        ConstraintSink sink = make_sink(group, index);
-        FOR_RANGE(pair, group->pairs) {
-            PairEntry entry = {&p->plan->pairs[pair], pair, pair};
-            collide_pair(p, entry, &link_pair, &sink);
-        }
+        collide_group(p, index, &link_pair);
     }
 }

@@ -265,7 +265,8 @@ STX_INLINE void collide_pair(const Pack *p, PairEntry entry, const LinkPairConte
     if (!any_lane(wanted))
         return;
     if (!is_sphere_swept_pair(pair->collider) && !is_ground(p->plan->geoms[other].type)) {
-        real radii[2] = {PARAM(p, SizeParams, pair->geom, radius), PARAM(p, SizeParams, other, radius)};
+        real radii[2] = {PARAM(p, SizeParams, pair->geom, radius),
+                         PARAM(p, SizeParams, other, radius)};
         real travel = approach_bound(p, sink->group, link_pair->shift,
                                      sel3(less(radii[1], radii[0]), centers[1], centers[0]),
                                      mad(splat(K(0.5)), max_distance, rmin(radii[0], radii[1])));
@@ -273,6 +274,6 @@ STX_INLINE void collide_pair(const Pack *p, PairEntry entry, const LinkPairConte
         max_distance = rmin(max_distance, travel + speculative + margin);
     }
     GeomPairContext context = make_geom_pair(entry, link_pair);
-    collide_geoms(p, &context, load_shape(p, pair->geom, centers[0]), load_shape(p, other, centers[1]),
-                  max_distance, wanted, sink);
+    collide_geoms(p, &context, load_shape(p, pair->geom, centers[0]),
+                  load_shape(p, other, centers[1]), max_distance, wanted, sink);
 }

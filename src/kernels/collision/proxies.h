@@ -101,7 +101,7 @@ STX_INLINE bool are_neighbours(const Pack *p, int own, int other) {
 STX_NOINLINE int collide_owned(const Pack *p, const Pair *pair, int pair_template, int count) {
     const Geom *geoms = p->plan->geoms;
     PairGroup group = {
-        {geoms[pair->geom].link, geoms[pair->other.geom].link}, pair->kind, false, {0, 0}};
+        {geoms[pair->geom].link, geoms[pair->other.geom].link}, pair->kind, false, {0, 0}, {0, 0}};
     LinkPairContext link_pair = make_link_pair(p, &group, all_lanes());
     scalar own = proxy_speculative_distance(p, pair->geom);
     real strikes = strike_margin(p, group.link[0]) + strike_margin(p, group.link[1]);

@@ -93,7 +93,7 @@ STX_NOINLINE int add_triangle_contact(const Pack *p, int geom, const NearestTria
     int other = plan->soft_nodes[triangle->node[largest_axis(nearest->weights)]].geom;
     int pair_template = template_between(plan, geom, other);
     const Pair *pair = &plan->pairs[pair_template];
-    PairGroup group = {{plan->geoms[geom].link, NONE}, pair->kind, false, {0, 0}};
+    PairGroup group = {{plan->geoms[geom].link, NONE}, pair->kind, false, {0, 0}, {0, 0}};
     ConstraintSink sink = make_sink(&group, order);
     real friction = rmax(PARAM(p, FrictionParams, pair->surface[0] ? other : geom, friction.x),
                          PARAM(p, FrictionParams, pair->surface[1] ? other : geom, friction.x));

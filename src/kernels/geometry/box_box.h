@@ -21,12 +21,12 @@ STX_INLINE Shape cycle_axes(const Shape *box, real turns) {
     mask once = are_equal(turns, ONE), twice = less(ONE, turns);
     mat3 axes = box->axes;
     vec3 size = box->size;
-    Shape cycled = {box->center,
-                    m3(select_cycled(once, twice, axes.x, axes.y, axes.z),
-                       select_cycled(once, twice, axes.y, axes.z, axes.x),
-                       select_cycled(once, twice, axes.z, axes.x, axes.y)),
-                    select_cycled(once, twice, size, v3(size.y, size.z, size.x),
-                                  v3(size.z, size.x, size.y))};
+    Shape cycled = {
+        box->center,
+        m3(select_cycled(once, twice, axes.x, axes.y, axes.z),
+           select_cycled(once, twice, axes.y, axes.z, axes.x),
+           select_cycled(once, twice, axes.z, axes.x, axes.y)),
+        select_cycled(once, twice, size, v3(size.y, size.z, size.x), v3(size.z, size.x, size.y))};
     return cycled;
 }
 
@@ -69,8 +69,9 @@ STX_INLINE real box_separation(const Shape *a, const Shape *b, vec3 direction) {
 
 /* Returns the face that points most directly against `normal`. */
 STX_INLINE BoxAxis incident_face(const Shape *box, vec3 normal) {
-    return face_towards(
-        box, choose_axis(abs3(unrotate(box->axes, normal)), splat(K(INCIDENT_FACE_TIE))), neg(normal));
+    return face_towards(box,
+                        choose_axis(abs3(unrotate(box->axes, normal)), splat(K(INCIDENT_FACE_TIE))),
+                        neg(normal));
 }
 
 /* Returns the edge along z that is farthest in a direction, as a shape centred on that edge. */
@@ -81,14 +82,12 @@ STX_INLINE Shape support_edge(Shape box, vec3 direction) {
     return box;
 }
 
-
-
 /* Edges that are nearer to parallel than this give no reliable axis. */
 #define MIN_EDGE_PAIR_SINE 1e-2 /* sine of about 0.6 degrees */
 
-/* Tests the nine cross products of edges, and returns the best, with its turns of a times 3 plus its
- * turns of b. In a's frame, each needs only a few of the cosines between the boxes' axes (Gottschalk,
- * Lin and Manocha, "OBBTree", 1996). */
+/* Tests the nine cross products of edges, and returns the best, with its turns of a times 3 plus
+ * its turns of b. In a's frame, each needs only a few of the cosines between the boxes' axes
+ * (Gottschalk, Lin and Manocha, "OBBTree", 1996). */
 STX_INLINE AxisChoice best_edge_pair(const Shape *a, const Shape *b, const BoxPair *pair) {
     AxisChoice best = {splat(-UNBOUNDED), ZERO};
     UNROLLED
@@ -98,7 +97,8 @@ STX_INLINE AxisChoice best_edge_pair(const Shape *a, const Shape *b, const BoxPa
         vec3 edge = column_of(pair->rotation, j);
         real first = component(edge, i1), second = component(edge, i2);
         real along = mad(component(pair->apart, i2), first, -component(pair->apart, i1) * second);
-        real extents = mad(component(a->size, i1), rabs(second), component(a->size, i2) * rabs(first));
+        real extents =
+            mad(component(a->size, i1), rabs(second), component(a->size, i2) * rabs(first));
         extents = mad(component(b->size, j1), rabs(component(column_of(pair->rotation, j2), i)),
                       mad(component(b->size, j2), rabs(component(column_of(pair->rotation, j1), i)),
                           extents));
@@ -112,15 +112,17 @@ STX_INLINE AxisChoice best_edge_pair(const Shape *a, const Shape *b, const BoxPa
 }
 
 STX_INLINE ManifoldPoint edge_contact(const Shape *a, const Shape *b, AxisChoice edges) {
-    real turns_a = sel(includes(edges.turns, 5), splat(2), sel(includes(edges.turns, 2), ONE, ZERO));
+    real turns_a =
+        sel(includes(edges.turns, 5), splat(2), sel(includes(edges.turns, 2), ONE, ZERO));
     Shape own = cycle_axes(a, turns_a), other = cycle_axes(b, edges.turns - 3 * turns_a);
     vec3 normal = normalized(cross(own.axes.z, other.axes.z));
     normal = mul(normal, sign_of(dot(normal, sub(a->center, b->center))));
     own = support_edge(own, neg(normal));
     other = support_edge(other, normal);
     AxisPair at = nearest_on_axes(&own, own.size.z, &other, other.size.z);
-    ManifoldPoint contact = {mul(add(along_axis(&own, at.a), along_axis(&other, at.b)), splat(K(0.5))),
-                             normal, edges.score};
+    ManifoldPoint contact = {
+        mul(add(along_axis(&own, at.a), along_axis(&other, at.b)), splat(K(0.5))), normal,
+        edges.score};
     return contact;
 }
 
@@ -137,17 +139,16 @@ typedef struct BoxClipper {
 STX_INLINE void add_clipped(const BoxClipper *c, Manifold *m, mask valid, vec3 local,
                             int candidate) {
     real separation = local.z - c->reference.size.z;
-valid &= c->valid & less(separation, m->max_distance);
-if (!any_lane(valid))
-return;
+    valid &= c->valid & less(separation, m->max_distance);
+    if (!any_lane(valid))
+        return;
     local.z = mad(splat(K(-0.5)), separation, local.z);
     ManifoldPoint contact = {add_product(c->reference.center, c->reference.axes, local), c->normal,
                              separation};
     vec3 apart = sub(contact.point, c->edge_contact.point);
     real clearance = mad(splat(K(2)), rabs(c->edge_contact.separation), K(50) * c->slop);
     mask is_duplicate = c->has_edge_contact & less(dot(apart, apart), square(clearance));
-    add_point_if(m, and_not(valid, is_duplicate), contact,
-                 c->feature_id + (scalar)candidate);
+    add_point_if(m, and_not(valid, is_duplicate), contact, c->feature_id + (scalar)candidate);
 }
 
 /* Adds the start of each clipped edge of the incident face, and its end if that was clipped. */
@@ -231,7 +232,7 @@ STX_INLINE void box_box(const Shape *a, const Shape *b, Manifold *m) {
     c.valid =
         near & less(rmax(box_separation(a, b, axes.x), box_separation(a, b, axes.y)), -c.slop);
     if (!any_lane(c.valid))
-return;
-add_clipped_box_edges(&c, m);
+        return;
+    add_clipped_box_edges(&c, m);
     add_covered_box_corners(&c, m);
 }

@@ -78,9 +78,11 @@ STX_INLINE BoxPair relate_boxes(const Shape *a, const Shape *b) {
     mat3 rotation = compose(transpose(a->axes), b->axes);
     mat3 cosines = m3(abs3(rotation.x), abs3(rotation.y), abs3(rotation.z));
     vec3 apart = sub(b->center, a->center), local = unrotate(a->axes, apart);
-    BoxPair pair = {rotation, local,
-                    {sub(abs3(local), add_product(a->size, cosines, b->size)),
-                     sub(abs3(unrotate(b->axes, apart)), add(b->size, unrotate(cosines, a->size)))}};
+    BoxPair pair = {
+        rotation,
+        local,
+        {sub(abs3(local), add_product(a->size, cosines, b->size)),
+         sub(abs3(unrotate(b->axes, apart)), add(b->size, unrotate(cosines, a->size)))}};
     return pair;
 }
 
@@ -114,8 +116,8 @@ STX_INLINE SeparatingAxis best_box_axis(const Shape *a, GeomType type_a, const S
     UNROLLED
     for (int k = 0; k < 6; k++) {
         real separation = component(pair.separations[k / 3], k % 3);
-        best.direction = sel3(less(best.separation, separation), column_of(boxes[k / 3].axes, k % 3),
-                              best.direction);
+        best.direction = sel3(less(best.separation, separation),
+                              column_of(boxes[k / 3].axes, k % 3), best.direction);
         best.separation = rmax(separation, best.separation);
     }
     best.direction = mul(best.direction, sign_of(dot(best.direction, sub(a->center, b->center))));

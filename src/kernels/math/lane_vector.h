@@ -144,7 +144,8 @@ STX_INLINE real to_real(integer n) {
 
 /* These return 0, 1, 2 and so on. gcc would build a vector lane by lane in each call. */
 STX_INLINE real_bits lane_indices(void) {
-    static const BY_PRECISION(int32_t, int64_t) INDICES[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    static const BY_PRECISION(int32_t, int64_t)
+        INDICES[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
     real_bits indices;
     memcpy(&indices, INDICES, sizeof indices);
     return indices;
@@ -223,7 +224,7 @@ STX_INLINE real rmax(real a, real b) {
 STX_INLINE real max_over_lanes(real x) {
     UNROLLED
     for (int span = 1; span < LANES; span *= 2)
- x = rmax(x, shuffle(x, x, lane_indices() ^ span));
+        x = rmax(x, shuffle(x, x, lane_indices() ^ span));
     return x;
 }
 

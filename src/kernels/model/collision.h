@@ -162,7 +162,15 @@ typedef struct PairGroup {
     BodyConstraintKind kind; /* CONTACT_TORSIONAL adds a torsional constraint to the contact */
     int in_one_tree;         /* whether the links are known to share a tree, which saves a lookup */
     Range pairs;
+    Range nodes; /* its hierarchy, which is empty if it has few pairs */
 } PairGroup;
+
+/* A group of many pairs has a hierarchy over runs of them, stored in depth-first order. A node has
+ * one bounding sphere for the geoms of its pairs on each link. */
+typedef struct PairNode {
+    Range pairs;
+    int after; /* the first node that is not below this one */
+} PairNode;
 
 /* In a convex hull, a vertex has a range of edges that leave it, and a face has a range of corners
  * in anticlockwise order.

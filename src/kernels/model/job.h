@@ -160,6 +160,14 @@ STX_HOST_DEVICE bool has_position_solve(const Job *job) {
     return job->options.post_stabilizes && task_advances(job->task);
 }
 
+/* Returns whether anything reads the result of a solve. Sensing often reports only the state. */
+STX_HOST_DEVICE bool needs_solution(const Job *job) {
+    return task_advances(job->task) ||
+           (task_solves(job->task) &&
+            (job->plan.senses_solution || job->fields[FIELD_contact_force] ||
+             job->fields[FIELD_contact_torque]));
+}
+
 /* This table lists the phases of a step in order, each with the condition on which a `job` runs it.
  * Every backend expands it into calls of its own <name>_phase() functions. */
 /* clang-format off */
@@ -168,7 +176,7 @@ STX_HOST_DEVICE bool has_position_solve(const Job *job) {
     X(assemble,        task_assembles(job->task)) \
     X(collide,         task_assembles(job->task)) \
     X(import,          !task_assembles(job->task)) \
-    X(solve,           task_solves(job->task)) \
+    X(solve,           needs_solution(job)) \
     X(solve_positions, has_position_solve(job)) \
     X(finish,          task_solves(job->task))
 /* clang-format on */

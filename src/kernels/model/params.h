@@ -83,6 +83,11 @@ typedef struct BvhNodeParams {
     vec3 low, high; /* the corners of an axis-aligned bounding box */
 } BvhNodeParams;
 
+typedef struct PairNodeParams {
+    vec3 first, second; /* the centres of the spheres, each in its link's frame */
+    real radii;         /* the sum of their radii and the largest margin */
+} PairNodeParams;
+
 typedef struct PairParams {
     real restitution, margin, compliance;
     real depenetration_rate;  /* 1/s; the separating speed per unit of penetration */

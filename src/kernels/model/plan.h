@@ -41,6 +41,7 @@
     X(BvhNode, bvh_nodes) \
     X(PairGroup, groups)           /* the pairs, grouped by their two links */ \
     X(Pair, pairs) \
+    X(PairNode, pair_nodes) \
     X(IdPair, excluded)            /* the pairs of bodies that never collide, sorted */ \
     X(IdPair, named)               /* the pairs of geoms that the model names, sorted */ \
     X(int, proxies)                /* the geoms in a large world's broad phase */ \
@@ -82,6 +83,7 @@
     X(BodyEqualityParams, body_equalities)                                                         \
     X(GeomParams, geoms)                                                                           \
     X(BvhNodeParams, bvh_nodes)                                                                    \
+    X(PairNodeParams, pair_nodes)                                                                  \
     X(PairParams, pairs)                                                                           \
     X(RestParams, soft_nodes)                                                                      \
     X(TetParams, tets)                                                                             \
@@ -198,6 +200,7 @@ typedef struct Plan {
     int has_torsion;       /* whether any pair may have torsional friction */
     int has_restitution;   /* whether any pair has */
     int has_softness;      /* whether any constraint has SoftnessParams */
+    int senses_solution;   /* whether any sensor reads the result of a solve */
     int has_jointed_mocap; /* whether any mocap body carries a joint */
     int asks_for_accuracy; /* whether velocity products are always taken at the midpoint */
     int has_gravity, has_damping, has_gravcomp, has_anisotropy, has_neo_hookean, filters_parents;

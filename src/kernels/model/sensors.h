@@ -26,48 +26,49 @@ typedef enum ObjectKind {
  *   object       The kind of object that the sensor is attached to.
  *   dofs         How many dofs the sensor's joint must have, or 0 for any.
  *   limit        Whether the sensor reads the rows of a limit.
+ *   solved       Whether the reading depends on the forces or accelerations that a solve finds.
  *   attributes   The attributes of the element, besides those that all sensors have. */
 /* clang-format off */
 #define SENSORS(X) \
-/*    name              width  object           dofs  limit  attributes */ \
-    X(touch,            1,     OBJECT_SITE,     0,    0,     "site") \
-    X(accelerometer,    3,     OBJECT_SITE,     0,    0,     "site") \
-    X(velocimeter,      3,     OBJECT_SITE,     0,    0,     "site") \
-    X(gyro,             3,     OBJECT_SITE,     0,    0,     "site") \
-    X(force,            3,     OBJECT_SITE,     0,    0,     "site") \
-    X(torque,           3,     OBJECT_SITE,     0,    0,     "site") \
-    X(magnetometer,     3,     OBJECT_SITE,     0,    0,     "site") \
-    X(rangefinder,      1,     OBJECT_SITE,     0,    0,     "site camera data") \
-    X(jointpos,         1,     OBJECT_JOINT,    1,    0,     "joint") \
-    X(jointvel,         1,     OBJECT_JOINT,    1,    0,     "joint") \
-    X(jointactuatorfrc, 1,     OBJECT_JOINT,    1,    0,     "joint") \
-    X(ballquat,         4,     OBJECT_JOINT,    3,    0,     "joint") \
-    X(ballangvel,       3,     OBJECT_JOINT,    3,    0,     "joint") \
-    X(jointlimitpos,    1,     OBJECT_JOINT,    0,    1,     "joint") \
-    X(jointlimitvel,    1,     OBJECT_JOINT,    0,    1,     "joint") \
-    X(jointlimitfrc,    1,     OBJECT_JOINT,    0,    1,     "joint") \
-    X(tendonlimitpos,   1,     OBJECT_TENDON,   0,    1,     "tendon") \
-    X(tendonlimitvel,   1,     OBJECT_TENDON,   0,    1,     "tendon") \
-    X(tendonlimitfrc,   1,     OBJECT_TENDON,   0,    1,     "tendon") \
-    X(tendonpos,        1,     OBJECT_TENDON,   0,    0,     "tendon") \
-    X(tendonvel,        1,     OBJECT_TENDON,   0,    0,     "tendon") \
-    X(actuatorpos,      1,     OBJECT_ACTUATOR, 0,    0,     "actuator") \
-    X(actuatorvel,      1,     OBJECT_ACTUATOR, 0,    0,     "actuator") \
-    X(actuatorfrc,      1,     OBJECT_ACTUATOR, 0,    0,     "actuator") \
-    X(framepos,         3,     OBJECT_NAMED,    0,    0,     FRAME_ATTRIBUTES) \
-    X(framequat,        4,     OBJECT_NAMED,    0,    0,     FRAME_ATTRIBUTES) \
-    X(framexaxis,       3,     OBJECT_NAMED,    0,    0,     FRAME_ATTRIBUTES) \
-    X(frameyaxis,       3,     OBJECT_NAMED,    0,    0,     FRAME_ATTRIBUTES) \
-    X(framezaxis,       3,     OBJECT_NAMED,    0,    0,     FRAME_ATTRIBUTES) \
-    X(framelinvel,      3,     OBJECT_NAMED,    0,    0,     FRAME_ATTRIBUTES) \
-    X(frameangvel,      3,     OBJECT_NAMED,    0,    0,     FRAME_ATTRIBUTES) \
-    X(framelinacc,      3,     OBJECT_NAMED,    0,    0,     "objtype objname") \
-    X(frameangacc,      3,     OBJECT_NAMED,    0,    0,     "objtype objname") \
-    X(subtreecom,       3,     OBJECT_SUBTREE,  0,    0,     "body") \
-    X(subtreelinvel,    3,     OBJECT_SUBTREE,  0,    0,     "body") \
-    X(subtreeangmom,    3,     OBJECT_SUBTREE,  0,    0,     "body") \
-    X(clock,            1,     OBJECT_NONE,     0,    0,     "") \
-    X(contact,          0,     OBJECT_NONE,     0,    0,     CONTACT_ATTRIBUTES)
+/*    name              width  object           dofs  limit  solved  attributes */ \
+    X(touch,            1,     OBJECT_SITE,     0,    0,     1,      "site") \
+    X(accelerometer,    3,     OBJECT_SITE,     0,    0,     1,      "site") \
+    X(velocimeter,      3,     OBJECT_SITE,     0,    0,     0,      "site") \
+    X(gyro,             3,     OBJECT_SITE,     0,    0,     0,      "site") \
+    X(force,            3,     OBJECT_SITE,     0,    0,     1,      "site") \
+    X(torque,           3,     OBJECT_SITE,     0,    0,     1,      "site") \
+    X(magnetometer,     3,     OBJECT_SITE,     0,    0,     0,      "site") \
+    X(rangefinder,      1,     OBJECT_SITE,     0,    0,     0,      "site camera data") \
+    X(jointpos,         1,     OBJECT_JOINT,    1,    0,     0,      "joint") \
+    X(jointvel,         1,     OBJECT_JOINT,    1,    0,     0,      "joint") \
+    X(jointactuatorfrc, 1,     OBJECT_JOINT,    1,    0,     1,      "joint") \
+    X(ballquat,         4,     OBJECT_JOINT,    3,    0,     0,      "joint") \
+    X(ballangvel,       3,     OBJECT_JOINT,    3,    0,     0,      "joint") \
+    X(jointlimitpos,    1,     OBJECT_JOINT,    0,    1,     1,      "joint") \
+    X(jointlimitvel,    1,     OBJECT_JOINT,    0,    1,     1,      "joint") \
+    X(jointlimitfrc,    1,     OBJECT_JOINT,    0,    1,     1,      "joint") \
+    X(tendonlimitpos,   1,     OBJECT_TENDON,   0,    1,     1,      "tendon") \
+    X(tendonlimitvel,   1,     OBJECT_TENDON,   0,    1,     1,      "tendon") \
+    X(tendonlimitfrc,   1,     OBJECT_TENDON,   0,    1,     1,      "tendon") \
+    X(tendonpos,        1,     OBJECT_TENDON,   0,    0,     0,      "tendon") \
+    X(tendonvel,        1,     OBJECT_TENDON,   0,    0,     0,      "tendon") \
+    X(actuatorpos,      1,     OBJECT_ACTUATOR, 0,    0,     0,      "actuator") \
+    X(actuatorvel,      1,     OBJECT_ACTUATOR, 0,    0,     0,      "actuator") \
+    X(actuatorfrc,      1,     OBJECT_ACTUATOR, 0,    0,     1,      "actuator") \
+    X(framepos,         3,     OBJECT_NAMED,    0,    0,     0,      FRAME_ATTRIBUTES) \
+    X(framequat,        4,     OBJECT_NAMED,    0,    0,     0,      FRAME_ATTRIBUTES) \
+    X(framexaxis,       3,     OBJECT_NAMED,    0,    0,     0,      FRAME_ATTRIBUTES) \
+    X(frameyaxis,       3,     OBJECT_NAMED,    0,    0,     0,      FRAME_ATTRIBUTES) \
+    X(framezaxis,       3,     OBJECT_NAMED,    0,    0,     0,      FRAME_ATTRIBUTES) \
+    X(framelinvel,      3,     OBJECT_NAMED,    0,    0,     0,      FRAME_ATTRIBUTES) \
+    X(frameangvel,      3,     OBJECT_NAMED,    0,    0,     0,      FRAME_ATTRIBUTES) \
+    X(framelinacc,      3,     OBJECT_NAMED,    0,    0,     1,      "objtype objname") \
+    X(frameangacc,      3,     OBJECT_NAMED,    0,    0,     1,      "objtype objname") \
+    X(subtreecom,       3,     OBJECT_SUBTREE,  0,    0,     0,      "body") \
+    X(subtreelinvel,    3,     OBJECT_SUBTREE,  0,    0,     0,      "body") \
+    X(subtreeangmom,    3,     OBJECT_SUBTREE,  0,    0,     0,      "body") \
+    X(clock,            1,     OBJECT_NONE,     0,    0,     0,      "") \
+    X(contact,          0,     OBJECT_NONE,     0,    0,     1,      CONTACT_ATTRIBUTES)
 /* clang-format on */
 
 typedef enum SensorType {
@@ -77,7 +78,13 @@ typedef enum SensorType {
 } SensorType;
 
 STX_HOST_DEVICE bool is_limit_sensor(SensorType type) {
-#define X(name, width, object, dofs, limit, attributes) | ((limit) && type == SENSOR_##name)
+#define X(name, width, object, dofs, limit, ...) | ((limit) && type == SENSOR_##name)
+    return 0 SENSORS(X);
+#undef X
+}
+
+STX_HOST_DEVICE bool reads_solution(SensorType type) {
+#define X(name, width, object, dofs, limit, solved, ...) | ((solved) && type == SENSOR_##name)
     return 0 SENSORS(X);
 #undef X
 }

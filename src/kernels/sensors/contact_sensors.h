@@ -15,6 +15,25 @@ STX_INLINE bool side_is_in(const Pack *p, const BodyConstraint *c, int side, int
     return object.kind != OBJECT_BODY || body == object.index;
 }
 
+/* Returns false if nothing on a link can belong to an object. All lanes share that answer. */
+STX_INLINE bool link_may_be_in(const Pack *p, int link, Object object) {
+    const Plan *plan = p->plan;
+    if (object.kind == OBJECT_GEOM || object.kind == OBJECT_BODY)
+        return link == moving_link(plan, object_link(p, object));
+    if (object.kind != OBJECT_SUBTREE || link == NONE)
+        return object.kind != OBJECT_SUBTREE ||
+               moving_link(plan, plan->bodies[object.index].link) == NONE;
+    int first = plan->links[link].first_body;
+    return link == plan->bodies[object.index].link ||
+           (first >= object.index && first < plan->bodies[object.index].subtree_end);
+}
+
+/* A large world's sensors visit few contacts, and a soft surface's contacts have several links. */
+STX_INLINE bool may_match(const Pack *p, const BodyConstraint *c, Object from, Object to) {
+    return IS_LARGE || (link_may_be_in(p, c->link[1], from) && link_may_be_in(p, c->link[0], to)) ||
+           (link_may_be_in(p, c->link[0], from) && link_may_be_in(p, c->link[1], to));
+}
+
 /* Iterates in order over the contacts that a sensor may match. In a large world, if either of the
  * sensor's objects is on a single link, only that link's contacts are visited. */
 typedef struct ContactIterator {
@@ -62,7 +81,7 @@ STX_INLINE Interval within_site(const Pack *p, int site, const ContactReport *re
  * the other way round, and 0 where it does not match. */
 STX_INLINE real match_contact(const Pack *p, const BodyConstraint *c, Object from, Object to) {
     real sign = ZERO;
-    FOR_LANES(lane, c->lanes & lanes_of(is_loaded(c))) {
+    FOR_LANES(lane, may_match(p, c, from, to) ? c->lanes & lanes_of(is_loaded(c)) : 0) {
         bool forwards = side_is_in(p, c, 1, lane, from) && side_is_in(p, c, 0, lane, to);
         bool backwards = side_is_in(p, c, 0, lane, from) && side_is_in(p, c, 1, lane, to);
         if (forwards && backwards)

@@ -23,7 +23,7 @@ STX_INLINE void read_sensor(const SensorContext *s) {
 STX_INLINE void restore_frames(const Pack *p) {
     noinline_kinematics(*p);
     measure_transmissions(p);
-    TEAM_FOR(link, p->plan->count.links) {
+    TEAM_FOR(link, p->plan->senses_solution ? p->plan->count.links : 0) {
         vec6 link_dv = zero6();
         for (int ancestor = link; ancestor != NONE; ancestor = p->plan->links[ancestor].parent) {
             FOR_RANGE(dof, p->plan->links[ancestor].dofs) {

@@ -178,7 +178,7 @@ static const Rule RULES[] = {
     {OTHER_ACTUATORS, "actuator", .effect = UNSUPPORTED},
     {OTHER_ACTUATORS, "default", .effect = UNSUPPORTED_IF_USED},
 
-#define X(name, width, object, dofs, limit, attributes) SENSOR_RULE(#name, " " attributes),
+#define X(name, width, object, dofs, limit, solved, attributes) SENSOR_RULE(#name, " " attributes),
     SENSORS(X)
 #undef X
 

@@ -218,18 +218,31 @@ static bool is_within(const BvhNodeParams *inner, const BvhNodeParams *outer) {
 
 /* Flips the shells that are inside out. A shell within another is flipped with the outer one, so
  * that a cavity stays a cavity. */
-static void orient_outward(const Triangles *t, const Shell *shells, int count) {
+static bool orient_outward(const Triangles *t, const Shell *shells, int count, Arena *arena) {
+    BoxedItem *items = ARENA_ARRAY(arena, BoxedItem, count);
+    BvhNode *nodes = ARENA_ARRAY(arena, BvhNode, 2 * count);
+    BvhNodeParams *boxes = ARENA_ARRAY(arena, BvhNodeParams, 2 * count);
+    if (arena->exhausted)
+        return false;
     double open_volume = 0;
-    for (const Shell *shell = shells; shell < shells + count; shell++)
-        open_volume += shell->is_closed ? 0 : shell->volume;
+    for (int i = 0; i < count; i++) {
+        open_volume += shells[i].is_closed ? 0 : shells[i].volume;
+        items[i] = (BoxedItem){shells[i].box, 0, i};
+    }
+    if (count)
+        build_bvh(items, count, 0, nodes, boxes);
     for (const Shell *shell = shells; shell < shells + count; shell++) {
         const Shell *outer = shell;
-        for (const Shell *other = shells; other < shells + count; other++)
-            outer = is_within(&outer->box, &other->box) ? other : outer;
+        for (int node = 0; node < 2 * count - 1;) {
+            bool encloses = is_within(&outer->box, &boxes[node]);
+            outer = encloses && nodes[node].item != NONE ? &shells[nodes[node].item] : outer;
+            node = encloses ? node + 1 : nodes[node].after;
+        }
         bool is_inside_out = (outer->is_closed ? outer->volume : open_volume) < 0;
         for (int i = 0; is_inside_out && i < shell->count; i++)
             flip_triangle(t->corners[shell->triangles[i]]);
     }
+    return true;
 }
 
 stx_status close_mesh(Triangles *t, Label label, Arena *arena, stx_error *error) {
@@ -252,7 +265,8 @@ stx_status close_mesh(Triangles *t, Label label, Arena *arena, stx_error *error)
         measure_shell(t, shell);
         order += shell->count;
     }
-    orient_outward(t, shells, count);
+    if (!orient_outward(t, shells, count, arena))
+        return fail_memory(error);
     if (signed_volume(t) > 1e-24)
         return STX_OK;
     return fail_at(error, STX_ERROR_MODEL, label.source,

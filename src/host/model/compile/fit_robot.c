@@ -102,7 +102,8 @@ static void exclude_base(stx_model *model, const Plan *plan) {
     for (int b = 1; b < plan->count.bodies; b++) {
         const Link *link = plan->bodies[b].link == NONE ? NULL : &plan->links[plan->bodies[b].link];
         if (link && link->parent == NONE && plan->joints[link->joints.first].type != JOINT_FREE)
-            exclude(model, b, model->bodies[link->first_body].parent);
+            model->excludes[model->count.excludes++] =
+                (ModelExclude){{b, model->bodies[link->first_body].parent}};
     }
 }
 

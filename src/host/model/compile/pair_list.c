@@ -7,6 +7,14 @@
 /* A packed world has at most this many geoms that collide. A static BVH counts as one. */
 enum { MAX_COLLIDING_GEOMS = 1 << 15 };
 
+/* It has at most this many pairs of geoms that may touch. A world with more of either is large. */
+enum { MAX_PAIRS = 1 << 22 };
+
+typedef struct LinkGeom {
+    GeomOrBvh geom;
+    int link;
+} LinkGeom;
+
 typedef struct Candidate {
     int link[2];
     Pairing pairing;
@@ -15,7 +23,7 @@ typedef struct Candidate {
 typedef struct PairSearch {
     const stx_model *model;
     const Plan *plan;
-    GeomOrBvh *colliding;
+    LinkGeom *colliding; /* sorted by link */
     int colliding_count;
     Candidate *found; /* NULL while counting */
     int count;
@@ -41,8 +49,8 @@ static void list_candidates(PairSearch *s) {
         add_candidate(s, (GeomOrBvh){.geom = model->pairs[i].geom[0]},
                       (GeomOrBvh){.geom = model->pairs[i].geom[1]}, i);
     for (int i = 0; i < s->colliding_count && s->count <= MAX_PAIRS; i++) {
-        for (int j = 0; j < i; j++) {
-            GeomOrBvh a = s->colliding[i], b = s->colliding[j];
+        for (int j = 0; s->colliding[j].link != s->colliding[i].link; j++) {
+            GeomOrBvh a = s->colliding[i].geom, b = s->colliding[j].geom;
             if (masks_match(&model->geoms[a.geom], &model->geoms[b.geom]) &&
                 !is_filtered(s->plan, a.geom, b.geom))
                 add_candidate(s, a, b, NONE);
@@ -67,23 +75,33 @@ static int compare_candidates(const void *first, const void *second) {
     return order ? order : a->surface[0] - b->surface[0];
 }
 
+static int compare_links(const void *first, const void *second) {
+    return ((const LinkGeom *)first)->link - ((const LinkGeom *)second)->link;
+}
+
+/* Finds the pairs, or marks the world as large if they are too many. */
 static stx_status search_pairs(Planner *planner, PairSearch *s) {
     const stx_model *model = planner->model;
-    s->colliding = ARENA_ARRAY(&planner->scratch, GeomOrBvh, s->plan->count.ray_targets);
+
+    s->colliding = ARENA_ARRAY(&planner->scratch, LinkGeom, s->plan->count.ray_targets);
     TRY(check_memory(planner));
     for (const GeomOrBvh *t = s->plan->ray_targets;
          t < s->plan->ray_targets + s->plan->count.ray_targets; t++)
         if (model->geoms[t->geom].contype || model->geoms[t->geom].conaffinity)
-            s->colliding[s->colliding_count++] = *t;
-    if (s->colliding_count > MAX_COLLIDING_GEOMS)
-        return fail_at(planner->error, STX_ERROR_MODEL, model->source,
-                       "the model passes the limit of %d geoms that collide, where many fixed "
-                       "geoms of one collision class count as one",
-                       MAX_COLLIDING_GEOMS);
-    list_candidates(s);
-    if (s->count > MAX_PAIRS)
-        return fail_at(planner->error, STX_ERROR_MODEL, model->source,
-                       "the model passes the limit of %d pairs of geoms that may touch", MAX_PAIRS);
+            s->colliding[s->colliding_count++] = (LinkGeom){*t, s->plan->geoms[t->geom].link};
+    qsort(s->colliding, (size_t)s->colliding_count, sizeof *s->colliding, compare_links);
+    if (s->colliding_count <= MAX_COLLIDING_GEOMS)
+        list_candidates(s);
+    planner->plan->count.is_large =
+        s->colliding_count > MAX_COLLIDING_GEOMS || s->count > MAX_PAIRS;
+    if (s->plan->count.is_large && planner->request.lists_pairs)
+        return fail_at(
+            planner->error, STX_ERROR_MODEL, model->source,
+            "the robot passes the limit of %d geoms that collide, or of %d pairs of them "
+            "that may touch",
+            MAX_COLLIDING_GEOMS, MAX_PAIRS);
+    if (s->plan->count.is_large)
+        return STX_OK;
     s->found = ARENA_ARRAY(&planner->scratch, Candidate, s->count);
     if (!s->found)
         return fail_memory(planner->error);
@@ -100,6 +118,8 @@ stx_status list_pairs(Planner *planner) {
     Plan *plan = planner->plan;
     PairSearch search = {.model = planner->model, .plan = plan};
     TRY(search_pairs(planner, &search));
+    if (plan->count.is_large)
+        return STX_OK;
     STX_ASSERT(plan->count.groups == plan->count.body_equalities);
     const PairGroup *equality_groups = plan->groups;
     NEW_TABLE(planner, pairs, search.count);
@@ -113,7 +133,7 @@ stx_status list_pairs(Planner *planner) {
         const Pair *pair = &c->pairing.pair;
         if (i == 0 || compare_groups(c - 1, c) != 0)
             plan->groups[plan->count.groups++] = (PairGroup){
-                {c->link[0], c->link[1]}, pair->kind, in_one_tree(plan, c->link), {i, i}};
+                {c->link[0], c->link[1]}, pair->kind, in_one_tree(plan, c->link), {i, i}, {0, 0}};
         plan->groups[plan->count.groups - 1].pairs.end++;
         use_geom(plan, pair->geom, c->pairing.margin);
         use_geom(plan, pair->other.geom, c->pairing.margin);
@@ -122,5 +142,5 @@ stx_status list_pairs(Planner *planner) {
         plan->count.max_contacts += pair_max_contacts(pair);
     }
     plan->count.pairs = search.count;
-    return STX_OK;
+    return add_pair_hierarchies(planner);
 }

@@ -4,9 +4,6 @@
 
 #include "host/model/compile/plan_build.h"
 
-/* A packed world has at most this many pairs of geoms that may touch. */
-enum { MAX_PAIRS = 1 << 22 };
-
 typedef struct Pairing {
     Pair pair;
     double margin;
@@ -44,7 +41,10 @@ void sort_by_traits(GeomKey *geoms, int count);
 
 bool have_same_traits(const GeomKey *a, const GeomKey *b);
 
-/* Each of these fills the plan's `pairs`: the first for a packed world, the second for a large
- * one. */
+/* Each of these fills the plan's `pairs`: the first for a packed world, the second for a large one.
+ * If the first finds too many pairs, it only marks the world as large. */
 stx_status list_pairs(Planner *planner);
 stx_status make_pair_templates(Planner *planner);
+
+/* Completes the groups of list_pairs() with their PairNodes. */
+stx_status add_pair_hierarchies(Planner *planner);

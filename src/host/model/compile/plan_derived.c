@@ -34,24 +34,33 @@ static double missing_inertia(const Pack *p, int dof) {
     return lacking && PARAM(p, SpringParams, dof, min_inertia) == 0 ? minimum : 0;
 }
 
-static void add_min_inertias(const Planner *planner, const Pack *p) {
-    for (int link = p->plan->count.links - 1; link >= 0; link--) {
-        double largest = 0;
-        for (int dof = p->plan->links[link].dofs.end - 1; dof >= p->plan->links[link].dofs.first;
-             dof--) {
-            double missing = missing_inertia(p, dof);
-            PARAMS(p->plan, SpringParams)[dof].min_inertia = missing;
-            largest = fmax(largest, missing);
-        }
-        if (largest == 0)
-            continue;
-        factor_at_qpos0(p);
-        if (planner->request.notes)
-            model_note(planner->request.notes, STX_NOTE_WARNING, link_label(planner, link)->source,
-                       "the joint of link '%s' moves almost no inertia, so steps give it an "
-                       "armature of %.2g",
-                       link_label(planner, link)->name, largest);
+/* Returns whether any dof of the link needed inertia. */
+static bool add_link_min_inertias(const Planner *planner, const Pack *p, int link) {
+    double largest = 0;
+    FOR_RANGE_REVERSED(dof, p->plan->links[link].dofs) {
+        double missing = missing_inertia(p, dof);
+        PARAMS(p->plan, SpringParams)[dof].min_inertia = missing;
+        p->diagonal[dof] += missing;
+        largest = fmax(largest, missing);
     }
+    if (largest > 0 && planner->request.notes)
+        model_note(planner->request.notes, STX_NOTE_WARNING, link_label(planner, link)->source,
+                   "the joint of link '%s' moves almost no inertia, so steps give it an "
+                   "armature of %.2g",
+                   link_label(planner, link)->name, largest);
+    return largest > 0;
+}
+
+/* Works from the leaves, since what a link lacks depends on what those beyond it were given. */
+static void add_min_inertias(const Planner *planner, const Pack *p) {
+    for (int chain = p->plan->count.chains - 1; chain >= 0; chain--) {
+        factor_chain(p, chain);
+        FOR_RANGE_REVERSED(link, p->plan->chains[chain].links) {
+            if (add_link_min_inertias(planner, p, link))
+                factor_chain(p, chain);
+        }
+    }
+    factor_at_qpos0(p);
 }
 
 /* Fails if a dof moves no mass. The search starts at the leaves, since a bad pivot spoils those

@@ -43,7 +43,7 @@ static void add_body_equality(const Planner *planner, const ModelEquality *equal
     else if (params->softness.weight > 0)
         params->softness.weight /= square(params->lever);
     plan->groups[plan->count.groups++] =
-        (PairGroup){{link[first], link[!first]}, kind, false, {0, 0}};
+        (PairGroup){{link[first], link[!first]}, kind, false, {0, 0}, {0, 0}};
     plan->count.max_contacts++;
 }
 
@@ -118,5 +118,7 @@ stx_status plan_pairs(Planner *planner) {
                                                     n->links - n->mocaps > MAX_PACKED_LINKS);
     if (model->disabled.constraint || model->disabled.contact)
         return STX_OK;
-    return n->is_large ? make_pair_templates(planner) : list_pairs(planner);
+    if (!n->is_large)
+        TRY(list_pairs(planner));
+    return n->is_large ? make_pair_templates(planner) : STX_OK;
 }
