@@ -5,8 +5,8 @@
 
 #include <string.h>
 
-/* A map has about one cell for this many vertices. A cell then lists about a vector's worth. */
-enum { VERTICES_PER_CELL = 1 };
+/* A map has one cell for about this many vertices. A cell then lists about a vector's worth. */
+enum { VERTICES_PER_CELL = 3 };
 
 /* Cells overlap by this much, since kernels find a direction's cell in single precision. */
 #define CELL_OVERLAP 1e-4 /* of the cube's half-width */

@@ -43,20 +43,45 @@ STX_INLINE void add_point_over(const HfieldQuery *q, mask lanes, vec3 point, int
 /* A vertex rises against a normal if it is above the contact plane by more than this angle. */
 #define HFIELD_RISE_SINE 2e-3 /* sine of about 0.1 degrees */
 
-/* Returns those of `lanes` in which a vertex is outside the grid, or does not rise. */
-STX_INLINE mask vertex_clears(const HfieldView *hfield, GridPoint g, vec3 point, vec3 normal,
-                              mask lanes) {
-    mask exists = lanes & in_grid(hfield, g);
-    vec3 towards = sub(grid_vertex(hfield, g, exists), point);
-    return and_not(lanes, exists & less(K(HFIELD_RISE_SINE) * norm(towards), dot(towards, normal)));
+STX_INLINE mask rises_against(vec3 vertex, vec3 point, vec3 normal) {
+    vec3 towards = sub(vertex, point);
+    real height = dot(towards, normal);
+    return less(K(HFIELD_RISE_SINE * HFIELD_RISE_SINE) * dot(towards, towards), height * rabs(height));
 }
 
-/* An edge has two ends and two wings, which are the far corners of the triangles that share it. */
-typedef struct HfieldEdge {
-    vec3 from, to;
-    GridPoint end[2], wing[2];
-    integer feature_id;
-} HfieldEdge;
+/* Returns those of `lanes` in which none of a vertex's six neighbours rises against a normal. */
+STX_NOINLINE mask vertex_allows(const HfieldView *hfield, GridPoint g, vec3 vertex, vec3 normal,
+                                mask lanes) {
+    ROLLED
+    for (int k = 0; k < 6; k++) {
+        int sign = k & 1 ? 1 : -1;
+        GridPoint next = shifted_by(g, sign * (k / 2 != 0), sign * (k / 2 != 1));
+        mask exists = lanes & in_grid(hfield, next);
+        lanes = and_not(lanes, exists & rises_against(grid_vertex(hfield, next, exists), vertex, normal));
+        if (!any_lane(lanes))
+            break;
+    }
+    return lanes;
+}
+
+/* An edge has two ends and two wings, which are the far corners of the triangles that share it. All
+ * are points of the cell. Half 1 has only edges on the border, whose outer wing is NONE. */
+typedef struct CellEdge {
+    int from, to, inner, outer;
+    unsigned number; /* its bit in the cell's active edges */
+} CellEdge;
+
+STX_INLINE CellEdge cell_edge(int half, int k) {
+    int middle = half ? NEXT_ROW : NEXT_COLUMN;
+    CellEdge first = {LOW_CORNER, middle, HIGH_CORNER, half ? NONE : BELOW_ROW, 3U * half},
+             second = {middle, HIGH_CORNER, LOW_CORNER, half ? NONE : BEYOND_COLUMN, 3U * half + 1},
+             diagonal = {HIGH_CORNER, LOW_CORNER, middle, NEXT_ROW, 2};
+    return k == 0 ? first : k == 1 ? second : diagonal;
+}
+
+STX_INLINE vec3 cell_vertex(const HfieldQuery *q, int point) {
+    return grid_position(q->hfield, cell_point(&q->cell, point), q->cell.stored[point]);
+}
 
 /* An edge's contact normal may point below the horizontal by at most this angle. */
 #define HFIELD_OVERHANG_SINE 1e-3 /* sine of about 0.06 degrees */
@@ -65,35 +90,26 @@ typedef struct HfieldEdge {
 #define HFIELD_EDGE_END 0.4995 /* of the edge's length */
 
 /* Returns the lanes in which no neighbour rises against a contact's normal. The neighbours are the
- * edge's wings, or at its end the six vertices around that. */
-STX_INLINE mask edge_allows(const HfieldView *hfield, const HfieldEdge *edge,
-                            const ManifoldPoint *contact, mask lanes) {
-    vec3 normal = contact->normal, delta = sub(edge->to, edge->from);
-    vec3 point = add_scaled(contact->point, normal, -contact->separation / 2);
-    real fraction = dot(sub(point, edge->from), delta) / dot(delta, delta);
-    lanes &= at_most(splat(K(-HFIELD_OVERHANG_SINE)), normal.z);
-    mask inner = lanes & within(fraction - K(0.5), K(HFIELD_EDGE_END)),
-         outer = and_not(lanes, inner);
-    ROLLED
-    for (int k = 0; k < 2; k++) {
-        if (!any_lane(inner))
-            break;
-        inner = vertex_clears(hfield, edge->wing[k], add_scaled(edge->from, delta, fraction),
-                              normal, inner);
-    }
+ * edge's wings, and at its end all the vertices around that. */
+STX_INLINE mask edge_allows(const HfieldQuery *q, CellEdge edge, const ManifoldPoint *contact,
+                            mask lanes) {
+    vec3 from = cell_vertex(q, edge.from), to = cell_vertex(q, edge.to), delta = sub(to, from);
+    vec3 normal = contact->normal, point = add_scaled(contact->point, normal, -contact->separation / 2);
+    real fraction = dot(sub(point, from), delta) / dot(delta, delta);
+    point = add_scaled(from, delta, clamp(fraction, ZERO, ONE));
+    mask is_blocked = less(normal.z, splat(K(-HFIELD_OVERHANG_SINE))) |
+                      rises_against(cell_vertex(q, edge.inner), point, normal);
+    if (edge.outer != NONE)
+        is_blocked |= in_grid(q->hfield, cell_point(&q->cell, edge.outer)) &
+                      rises_against(cell_vertex(q, edge.outer), point, normal);
+    lanes = and_not(lanes, is_blocked);
+    mask at_end = and_not(lanes, within(fraction - K(0.5), K(HFIELD_EDGE_END)));
+    if (!any_lane(at_end))
+        return lanes;
     mask is_last = less(splat(K(0.5)), fraction);
-    GridPoint end = grid_point(sel(is_last, edge->end[1].column, edge->end[0].column),
-                               sel(is_last, edge->end[1].row, edge->end[0].row));
-    ROLLED
-    for (int k = 0; k < 6; k++) {
-        if (!any_lane(outer))
-            break;
-
-        int sign = k & 1 ? 1 : -1;
-        outer = vertex_clears(hfield, shifted_by(end, sign * (k / 2 != 0), sign * (k / 2 != 1)),
-                              sel3(is_last, edge->to, edge->from), normal, outer);
-    }
-    return inner | outer;
+    GridPoint end = cell_point(&q->cell, edge.from), last = cell_point(&q->cell, edge.to);
+    store_words_if(&end, is_last, &last, WORDS(GridPoint));
+    return and_not(lanes, at_end) | vertex_allows(q->hfield, end, sel3(is_last, to, from), normal, at_end);
 }
 
 STX_INLINE void note_overlap(HfieldQuery *q, mask lanes, vec3 point, vec3 normal, real separation) {
@@ -102,73 +118,56 @@ STX_INLINE void note_overlap(HfieldQuery *q, mask lanes, vec3 point, vec3 normal
                    WORDS(ManifoldPoint));
 }
 
-/* Returns corner k of a half as an index of GridCell.stored. Edge k starts at corner k. */
-STX_INLINE int triangle_corner(int half, int k) {
-    return k % 3 == 0 ? 0 : k % 3 == 1 ? 1 + half : 3;
-}
-
-STX_INLINE GridPoint corner_point(const GridCell *cell, int corner) {
-    return shifted_by(low_corner(cell), corner & 1, corner >> 1);
-}
-
-STX_INLINE vec3 corner_position(const HfieldQuery *q, int corner) {
-    return grid_position(q->hfield, corner_point(&q->cell, corner), q->cell.stored[corner]);
-}
-
-/* Adds contact number `ordinal` with edge k of a half, in the lanes where the edge allows it. */
-STX_NOINLINE void add_edge_contact(HfieldQuery *q, int half, int k, const ManifoldPoint *contact,
-                                   unsigned ordinal, mask lanes) {
-    int first = triangle_corner(half, k), second = triangle_corner(half, k + 1);
-    GridPoint from = corner_point(&q->cell, first), to = corner_point(&q->cell, second),
-              inner = corner_point(&q->cell, triangle_corner(half, k + 2));
-    integer cell =
-        q->cell.index.row * to_integer(q->hfield->last_column + 1) + q->cell.index.column;
-    HfieldEdge edge = {
-        corner_position(q, first),
-        corner_position(q, second),
-        {from, to},
-        {inner, grid_point(from.column + to.column - inner.column, from.row + to.row - inner.row)},
-        6 * cell + (unsigned)(3 * half + k)};
-    mask is_allowed = edge_allows(q->hfield, &edge, contact, lanes);
-    add_candidate(q->candidates, is_allowed, *contact, 2 * (4 * edge.feature_id + ordinal) + 1);
+/* Adds contact number `ordinal` with an edge, in the lanes where the edge allows it. */
+STX_INLINE void add_edge_contact(HfieldQuery *q, CellEdge edge, const ManifoldPoint *contact,
+                                 unsigned ordinal, mask lanes) {
+    mask is_allowed = edge_allows(q, edge, contact, lanes);
+    integer cell = q->cell.index.row * to_integer(q->hfield->last_column + 1) + q->cell.index.column;
+    add_candidate(q->candidates, is_allowed, *contact, 2 * (4 * (6 * cell + edge.number) + ordinal) + 1);
     note_overlap(q, and_not(lanes, is_allowed), contact->point, q->triangle.normal,
                  contact->separation);
 }
 
-STX_NOINLINE void add_edge_by_gjk(HfieldQuery *q, int half, int k, mask lanes) {
+STX_NOINLINE void add_edge_by_gjk(HfieldQuery *q, CellEdge edge, mask lanes) {
     DECLARE_CANDIDATES(found, MAX_SEGMENT_CONTACTS, q->candidates->max_distance,
                        q->candidates->scale);
-    collide_segment(q->convex, corner_position(q, triangle_corner(half, k)),
-                    corner_position(q, triangle_corner(half, k + 1)), &found, lanes);
+    collide_segment(q->convex, cell_vertex(q, edge.from), cell_vertex(q, edge.to), &found, lanes);
     FOR_CANDIDATES(i, &found) {
-        add_edge_contact(q, half, k, &found.slot[i].contact, (unsigned)i, includes(found.count, i));
+        add_edge_contact(q, edge, &found.slot[i].contact, (unsigned)i, includes(found.count, i));
     }
 }
 
-STX_INLINE void add_edge_of_sphere_swept(HfieldQuery *q, int half, int k, mask lanes) {
+STX_INLINE void add_edge_of_sphere_swept(HfieldQuery *q, CellEdge edge, mask lanes) {
     const Shape *s = &q->convex->shape;
-    vec3 from = corner_position(q, triangle_corner(half, k)),
-         delta = sub(corner_position(q, triangle_corner(half, k + 1)), from);
-    Shape line = {add_scaled(from, delta, splat(K(0.5))), m3(zero3(), zero3(), normalized(delta)),
-                  zero3()};
-    AxisPair at = nearest_on_axes(s, q->convex->type == GEOM_CAPSULE ? s->size.y : ZERO, &line,
-                                  norm(delta) / 2);
+    vec3 from = cell_vertex(q, edge.from), delta = sub(cell_vertex(q, edge.to), from);
+    vec3 middle = add_scaled(from, delta, splat(K(0.5)));
+    bool is_capsule = q->convex->type == GEOM_CAPSULE;
+    real reach = square(s->size.x + q->candidates->max_distance);
+    vec3 across = cross(is_capsule ? s->axes.z : sub(s->center, middle), delta);
+    /* Most edges are out of reach even of the whole line through the axis or the edge. */
+    lanes &= is_capsule ? at_most(square(dot(across, sub(s->center, middle))), reach * dot(across, across))
+                        : at_most(dot(across, across), reach * dot(delta, delta));
+    if (!any_lane(lanes))
+        return;
+    Shape line = {middle, m3(zero3(), zero3(), normalized(delta)), zero3()};
+    AxisPair at = nearest_on_axes(s, is_capsule ? s->size.y : ZERO, &line, norm(delta) / 2);
     vec3 own = along_axis(s, at.a), other = along_axis(&line, at.b), apart = sub(own, other);
-    lanes &= less(dot(apart, apart), square(s->size.x + q->candidates->max_distance));
+    lanes &= less(dot(apart, apart), reach);
     if (!any_lane(lanes))
         return;
     ManifoldPoint contact = sphere_on_sphere(own, s->size.x, other, ZERO);
-    add_edge_contact(q, half, k, &contact, 0, lanes);
+    add_edge_contact(q, edge, &contact, 0, lanes);
 }
 
 STX_INLINE void add_active_edges(HfieldQuery *q, int half, mask lanes) {
     ROLLED
-    for (int k = 0; k < 3; k++) {
-        mask active = lanes & less(ZERO, to_real(q->cell.active_edges & (1U << (3 * half + k))));
+    for (int k = 0; k < 3 - half; k++) {
+        CellEdge edge = cell_edge(half, k);
+        mask active = lanes & less(ZERO, to_real(q->cell.active_edges & (1U << edge.number)));
         if (any_lane(active) && is_sphere_swept(q->convex))
-            add_edge_of_sphere_swept(q, half, k, active);
+            add_edge_of_sphere_swept(q, edge, active);
         else if (any_lane(active))
-            add_edge_by_gjk(q, half, k, active);
+            add_edge_by_gjk(q, edge, active);
     }
 }
 
@@ -255,10 +254,7 @@ STX_INLINE void add_if_buried(HfieldQuery *q, mask lanes) {
 /* The shape must be given in the height field's axes. */
 STX_NOINLINE void collide_hfield_triangles(const HfieldView *hfield, const ConvexShape *s,
                                            ContactCandidates *candidates, mask lanes) {
-    vec3 half = padded_extents(s->type, &s->shape, candidates->max_distance);
-    vec3 low = sub(s->shape.center, half), high = add(s->shape.center, half);
-    CellWalk walk = start_cell_walk(hfield, low, high,
-                                    lanes & at_most(hfield->corner.z - hfield->base, high.z));
+    CellWalk walk = start_cell_walk(hfield, s, candidates->max_distance, lanes);
     if (!walk.lanes)
         return;
     lanes = lanes_mask(walk.lanes);

@@ -83,15 +83,18 @@ STX_INLINE CellIndex cell_at(const HfieldView *hfield, vec3 position) {
     return index;
 }
 
-/* A cell's corners are its low one, the next column's, the next row's, and its high one. */
+/* These are the grid points of a cell. The first four are its corners. The last two are beyond the
+ * edges of its half 0, and may be outside the grid. */
+enum { LOW_CORNER, NEXT_COLUMN, NEXT_ROW, HIGH_CORNER, BELOW_ROW, BEYOND_COLUMN, CELL_POINTS };
+
 typedef struct GridCell {
-    real stored[4];
+    real stored[CELL_POINTS];
     CellIndex index;
     integer active_edges; /* bit 3 half + k stands for edge k of a half */
 } GridCell;
 
 STX_INLINE GridCell empty_cell(CellIndex index) {
-    GridCell cell = {{ZERO, ZERO, ZERO, ZERO}, index, splat_integer(0)};
+    GridCell cell = {{ZERO, ZERO, ZERO, ZERO, ZERO, ZERO}, index, splat_integer(0)};
     return cell;
 }
 
@@ -101,6 +104,8 @@ STX_INLINE void load_cell(const HfieldView *hfield, GridCell *cell, int column, 
     UNROLLED
     for (int k = 0; k < 4; k++)
         LANE(cell->stored[k], lane) = low[(k & 1) + (k >> 1) * field->columns];
+    LANE(cell->stored[BELOW_ROW], lane) = low[row ? -field->columns : 0];
+    LANE(cell->stored[BEYOND_COLUMN], lane) = low[field->columns + 2];
     LANE(cell->index.column, lane) = (uint32_t)column;
     LANE(cell->index.row, lane) = (uint32_t)row;
     LANE(cell->active_edges, lane) = (uint32_t)(int)low[(ptrdiff_t)field->rows * field->columns];
@@ -108,6 +113,11 @@ STX_INLINE void load_cell(const HfieldView *hfield, GridCell *cell, int column, 
 
 STX_INLINE GridPoint low_corner(const GridCell *cell) {
     return grid_point(to_real(cell->index.column), to_real(cell->index.row));
+}
+
+STX_INLINE GridPoint cell_point(const GridCell *cell, int point) {
+    return shifted_by(low_corner(cell), point == BEYOND_COLUMN ? 2 : point & 1,
+                      point == BELOW_ROW ? -1 : point > NEXT_COLUMN);
 }
 
 /* One half of a cell. Half 0 has the edge along the cell's first row. */
@@ -118,10 +128,10 @@ typedef struct Triangle {
 
 STX_INLINE Triangle grid_triangle(const HfieldView *hfield, const GridCell *cell, mask second) {
     const real *stored = cell->stored;
-    real along_row = sel(second, stored[2] - stored[3], stored[0] - stored[1]);
-    real along_column = sel(second, stored[0] - stored[2], stored[1] - stored[3]);
+    real along_row = sel(second, stored[NEXT_ROW] - stored[HIGH_CORNER], stored[LOW_CORNER] - stored[NEXT_COLUMN]);
+    real along_column = sel(second, stored[LOW_CORNER] - stored[NEXT_ROW], stored[NEXT_COLUMN] - stored[HIGH_CORNER]);
     vec3 size = hfield->cell;
-    Triangle triangle = {grid_position(hfield, low_corner(cell), stored[0]),
+    Triangle triangle = {grid_position(hfield, low_corner(cell), stored[LOW_CORNER]),
                          normalized(v3(along_row * size.z * size.y, along_column * size.z * size.x,
                                        size.x * size.y)),
                          second};
@@ -148,10 +158,12 @@ STX_INLINE real height_above_hfield(const HfieldView *hfield, vec3 point, mask l
     return height_over(&triangle, point) / triangle.normal.z;
 }
 
-/* A CellWalk visits those cells of a rectangle that reach above a height, in each lane. */
+/* A CellWalk visits those cells of a rectangle that reach above a height, and lie in a strip. A
+ * long shape that lies diagonally crosses few of its rectangle's cells. */
 typedef struct CellWalk {
     CellIndex first, last, next;
     real floor; /* that height, as it would be stored */
+    vec3 strip; /* The strip is where |strip . (column, row, 1)| <= 1. */
     LaneSet lanes;
 } CellWalk;
 
@@ -176,11 +188,26 @@ STX_INLINE bool may_reach_floor(const HfieldView *hfield, const CellWalk *walk, 
     }
 }
 
-/* Starts a walk over the cells that may reach into a box. */
-STX_INLINE CellWalk start_cell_walk(const HfieldView *hfield, vec3 low, vec3 high, mask lanes) {
+/* Returns a CellWalk's strip, which runs along a shape's z axis as seen from above. */
+STX_INLINE vec3 strip_along(const HfieldView *hfield, const ConvexShape *s, real max_distance) {
+    if (s->type == GEOM_SPHERE)
+        return zero3();
+    vec3 normal = normalized(cross(unit3(2), s->shape.axes.z)), steps = times(normal, hfield->cell);
+    real width = shape_extent(s->type, &s->shape, normal) + max_distance +
+                 K(0.501) * (rabs(steps.x) + rabs(steps.y));
+    steps.z = add_dot(K(0.5) * (steps.x + steps.y), normal, sub(hfield->corner, s->shape.center));
+    return mul(steps, ONE / width);
+}
+
+/* Starts a walk over the cells that may come within `max_distance` of a shape. */
+STX_INLINE CellWalk start_cell_walk(const HfieldView *hfield, const ConvexShape *s,
+                                    real max_distance, mask lanes) {
+    vec3 half = padded_extents(s->type, &s->shape, max_distance);
+    vec3 low = sub(s->shape.center, half), high = add(s->shape.center, half);
+    lanes &= at_most(hfield->corner.z - hfield->base, high.z);
     CellIndex first = cell_at(hfield, low);
     CellWalk walk = {first, cell_at(hfield, high), first,
-                     (low.z - hfield->corner.z) / hfield->cell.z, 0};
+                     (low.z - hfield->corner.z) / hfield->cell.z, strip_along(hfield, s, max_distance), 0};
     FOR_LANES(lane, lanes_of(lanes)) {
         walk.lanes |= (LaneSet)may_reach_floor(hfield, &walk, lane) << lane;
     }
@@ -195,9 +222,11 @@ STX_INLINE mask next_cell(const HfieldView *hfield, CellWalk *walk, GridCell *ce
         int columns = hfield->field[lane]->columns;
         bool reaches = false;
         while (!reaches && row <= (int)LANE(walk->last.row, lane)) {
-            reaches = any_exceeds(hfield->heights[lane] + (ptrdiff_t)row * columns + column, 1,
-                                  columns, LANE(walk->floor, lane));
-            load_cell(hfield, cell, column, row, lane);
+            scalar across = LANE(walk->strip.x, lane) * (scalar)column +
+                            LANE(walk->strip.y, lane) * (scalar)row + LANE(walk->strip.z, lane);
+            reaches = (across * across <= 1) & any_exceeds(hfield->heights[lane] + (ptrdiff_t)row * columns + column, 1, columns, LANE(walk->floor, lane));
+            if (reaches)
+                load_cell(hfield, cell, column, row, lane);
             bool ends_row = column == (int)LANE(walk->last.column, lane);
             row += ends_row;
             column = ends_row ? (int)LANE(walk->first.column, lane) : column + 1;
