@@ -46,7 +46,8 @@ STX_INLINE void add_point_over(const HfieldQuery *q, mask lanes, vec3 point, int
 STX_INLINE mask rises_against(vec3 vertex, vec3 point, vec3 normal) {
     vec3 towards = sub(vertex, point);
     real height = dot(towards, normal);
-    return less(K(HFIELD_RISE_SINE * HFIELD_RISE_SINE) * dot(towards, towards), height * rabs(height));
+    return less(K(HFIELD_RISE_SINE * HFIELD_RISE_SINE) * dot(towards, towards),
+                height * rabs(height));
 }
 
 /* Returns those of `lanes` in which none of a vertex's six neighbours rises against a normal. */
@@ -57,7 +58,8 @@ STX_NOINLINE mask vertex_allows(const HfieldView *hfield, GridPoint g, vec3 vert
         int sign = k & 1 ? 1 : -1;
         GridPoint next = shifted_by(g, sign * (k / 2 != 0), sign * (k / 2 != 1));
         mask exists = lanes & in_grid(hfield, next);
-        lanes = and_not(lanes, exists & rises_against(grid_vertex(hfield, next, exists), vertex, normal));
+        lanes = and_not(lanes,
+                        exists & rises_against(grid_vertex(hfield, next, exists), vertex, normal));
         if (!any_lane(lanes))
             break;
     }
@@ -94,7 +96,8 @@ STX_INLINE vec3 cell_vertex(const HfieldQuery *q, int point) {
 STX_INLINE mask edge_allows(const HfieldQuery *q, CellEdge edge, const ManifoldPoint *contact,
                             mask lanes) {
     vec3 from = cell_vertex(q, edge.from), to = cell_vertex(q, edge.to), delta = sub(to, from);
-    vec3 normal = contact->normal, point = add_scaled(contact->point, normal, -contact->separation / 2);
+    vec3 normal = contact->normal,
+         point = add_scaled(contact->point, normal, -contact->separation / 2);
     real fraction = dot(sub(point, from), delta) / dot(delta, delta);
     point = add_scaled(from, delta, clamp(fraction, ZERO, ONE));
     mask is_blocked = less(normal.z, splat(K(-HFIELD_OVERHANG_SINE))) |
@@ -109,7 +112,8 @@ STX_INLINE mask edge_allows(const HfieldQuery *q, CellEdge edge, const ManifoldP
     mask is_last = less(splat(K(0.5)), fraction);
     GridPoint end = cell_point(&q->cell, edge.from), last = cell_point(&q->cell, edge.to);
     store_words_if(&end, is_last, &last, WORDS(GridPoint));
-    return and_not(lanes, at_end) | vertex_allows(q->hfield, end, sel3(is_last, to, from), normal, at_end);
+    return and_not(lanes, at_end) |
+           vertex_allows(q->hfield, end, sel3(is_last, to, from), normal, at_end);
 }
 
 STX_INLINE void note_overlap(HfieldQuery *q, mask lanes, vec3 point, vec3 normal, real separation) {
@@ -122,8 +126,10 @@ STX_INLINE void note_overlap(HfieldQuery *q, mask lanes, vec3 point, vec3 normal
 STX_INLINE void add_edge_contact(HfieldQuery *q, CellEdge edge, const ManifoldPoint *contact,
                                  unsigned ordinal, mask lanes) {
     mask is_allowed = edge_allows(q, edge, contact, lanes);
-    integer cell = q->cell.index.row * to_integer(q->hfield->last_column + 1) + q->cell.index.column;
-    add_candidate(q->candidates, is_allowed, *contact, 2 * (4 * (6 * cell + edge.number) + ordinal) + 1);
+    integer cell =
+        q->cell.index.row * to_integer(q->hfield->last_column + 1) + q->cell.index.column;
+    add_candidate(q->candidates, is_allowed, *contact,
+                  2 * (4 * (6 * cell + edge.number) + ordinal) + 1);
     note_overlap(q, and_not(lanes, is_allowed), contact->point, q->triangle.normal,
                  contact->separation);
 }
@@ -145,8 +151,9 @@ STX_INLINE void add_edge_of_sphere_swept(HfieldQuery *q, CellEdge edge, mask lan
     real reach = square(s->size.x + q->candidates->max_distance);
     vec3 across = cross(is_capsule ? s->axes.z : sub(s->center, middle), delta);
     /* Most edges are out of reach even of the whole line through the axis or the edge. */
-    lanes &= is_capsule ? at_most(square(dot(across, sub(s->center, middle))), reach * dot(across, across))
-                        : at_most(dot(across, across), reach * dot(delta, delta));
+    lanes &= is_capsule
+                 ? at_most(square(dot(across, sub(s->center, middle))), reach * dot(across, across))
+                 : at_most(dot(across, across), reach * dot(delta, delta));
     if (!any_lane(lanes))
         return;
     Shape line = {middle, m3(zero3(), zero3(), normalized(delta)), zero3()};

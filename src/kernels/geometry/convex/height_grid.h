@@ -128,8 +128,10 @@ typedef struct Triangle {
 
 STX_INLINE Triangle grid_triangle(const HfieldView *hfield, const GridCell *cell, mask second) {
     const real *stored = cell->stored;
-    real along_row = sel(second, stored[NEXT_ROW] - stored[HIGH_CORNER], stored[LOW_CORNER] - stored[NEXT_COLUMN]);
-    real along_column = sel(second, stored[LOW_CORNER] - stored[NEXT_ROW], stored[NEXT_COLUMN] - stored[HIGH_CORNER]);
+    real along_row = sel(second, stored[NEXT_ROW] - stored[HIGH_CORNER],
+                         stored[LOW_CORNER] - stored[NEXT_COLUMN]);
+    real along_column = sel(second, stored[LOW_CORNER] - stored[NEXT_ROW],
+                            stored[NEXT_COLUMN] - stored[HIGH_CORNER]);
     vec3 size = hfield->cell;
     Triangle triangle = {grid_position(hfield, low_corner(cell), stored[LOW_CORNER]),
                          normalized(v3(along_row * size.z * size.y, along_column * size.z * size.x,
@@ -206,8 +208,12 @@ STX_INLINE CellWalk start_cell_walk(const HfieldView *hfield, const ConvexShape 
     vec3 low = sub(s->shape.center, half), high = add(s->shape.center, half);
     lanes &= at_most(hfield->corner.z - hfield->base, high.z);
     CellIndex first = cell_at(hfield, low);
-    CellWalk walk = {first, cell_at(hfield, high), first,
-                     (low.z - hfield->corner.z) / hfield->cell.z, strip_along(hfield, s, max_distance), 0};
+    CellWalk walk = {first,
+                     cell_at(hfield, high),
+                     first,
+                     (low.z - hfield->corner.z) / hfield->cell.z,
+                     strip_along(hfield, s, max_distance),
+                     0};
     FOR_LANES(lane, lanes_of(lanes)) {
         walk.lanes |= (LaneSet)may_reach_floor(hfield, &walk, lane) << lane;
     }
@@ -224,7 +230,9 @@ STX_INLINE mask next_cell(const HfieldView *hfield, CellWalk *walk, GridCell *ce
         while (!reaches && row <= (int)LANE(walk->last.row, lane)) {
             scalar across = LANE(walk->strip.x, lane) * (scalar)column +
                             LANE(walk->strip.y, lane) * (scalar)row + LANE(walk->strip.z, lane);
-            reaches = (across * across <= 1) & any_exceeds(hfield->heights[lane] + (ptrdiff_t)row * columns + column, 1, columns, LANE(walk->floor, lane));
+            reaches = (across * across <= 1) &
+                      any_exceeds(hfield->heights[lane] + (ptrdiff_t)row * columns + column, 1,
+                                  columns, LANE(walk->floor, lane));
             if (reaches)
                 load_cell(hfield, cell, column, row, lane);
             bool ends_row = column == (int)LANE(walk->last.column, lane);

@@ -41,9 +41,9 @@ STX_INLINE vec3 relaxed_side(const Pack *p, const BodyConstraint *c, BodyConstra
                       side_residual(p, c, kind, side), alpha);
 }
 
-/* Updates lambda and z of one body constraint. Callers pass `kind` as a constant, so that the
- * compiler drops the other kinds' work. */
-STX_INLINE void update_body_constraint(const Pack *p, BodyConstraint *c, BodyConstraintKind kind,
+/* Updates lambda and z of one body constraint, and returns lambda. Callers pass `kind` as a
+ * constant, so that the compiler drops the other kinds' work. */
+STX_INLINE vec3 update_body_constraint(const Pack *p, BodyConstraint *c, BodyConstraintKind kind,
                                        real load, real alpha, mask live) {
     bool paired = c->link[1] != NONE;
     vec3 first = relaxed_side(p, c, kind, 0, alpha), second = zero3();
@@ -57,6 +57,7 @@ STX_INLINE void update_body_constraint(const Pack *p, BodyConstraint *c, BodyCon
     store_rows(&c->rhs_impulse[0], kind, live, add_scaled(first, impulse, splat(2)));
     if (paired)
         store_rows(&c->rhs_impulse[1], kind, live, add_scaled(second, impulse, splat(-2)));
+    return impulse;
 }
 
 /* Updates a body constraint. A torsional constraint is updated right after its contact, from the
@@ -66,10 +67,11 @@ STX_INLINE void update_with_torsion(const Pack *p, int index, BodyConstraint *c,
     if (c->kind == CONTACT_FRICTIONLESS) {
         update_body_constraint(p, c, CONTACT_FRICTIONLESS, ZERO, alpha, live);
     } else if (c->kind == CONTACT_FRICTIONAL) {
-        update_body_constraint(p, c, CONTACT_FRICTIONAL, ZERO, alpha, live);
+        vec3 impulse = update_body_constraint(p, c, CONTACT_FRICTIONAL, ZERO, alpha, live);
         BodyConstraint *torsion = torsion_of(p, index);
         if (torsion)
-            update_body_constraint(p, torsion, CONTACT_TORSIONAL, contact_load(c), alpha, live);
+            update_body_constraint(p, torsion, CONTACT_TORSIONAL, dot(impulse, c->data.normal),
+                                   alpha, live);
     } else if (c->kind != CONTACT_TORSIONAL) {
         update_body_constraint(p, c, c->kind == EQ_POINT ? EQ_POINT : EQ_ORIENTATION, ZERO, alpha,
                                live);
