@@ -17,6 +17,7 @@ Floats = NDArray[np.float64]
 class Setup(NamedTuple):
     robots: list[tuple[Path, float]]  # Each has the fraction of its control ranges to use.
     unseen: list[tuple[Path, float]]  # These are the robots of the ablation.
+    tasks: list[Path]
     held: list[str]
     loops: list[Path]
     fclib: Path | None

@@ -24,8 +24,9 @@ import stiction
 from figures import PROJECT, Figure, Setup, open_scene
 
 SECTIONS = (
-    *("throughput", "accuracy", "true_error", "ablation", "problems", "paper_canal_subadmm"),
-    *("paper_proximal_kkt", "paper_cone_complementarity", "paper_cond", "paper_nonsmooth_newton"),
+    *("throughput", "tasks", "scaling", "accuracy", "true_error", "ablation", "problems"),
+    *("paper_canal_subadmm", "paper_proximal_kkt", "paper_cone_complementarity", "paper_cond"),
+    "paper_nonsmooth_newton",
 )
 
 
@@ -104,6 +105,7 @@ def parse_arguments() -> tuple[list[str], Setup]:
         metavar="MJCF[@FRACTION]",
         help="the robots of the ablation, if they differ from the others",
     )
+    add("--tasks", nargs="+", type=Path, default=[], metavar="JSON", help="further training tasks")
     add("--held", nargs="+", default=[], metavar="FILE:LINK,...", help="links to hold in place")
     add("--loops", nargs="+", type=Path, default=[], metavar="MJCF", help="robots with equalities")
     add("--fclib", type=Path, metavar="FOLDER", help="problems on which to time Siconos too")
@@ -118,6 +120,7 @@ def parse_arguments() -> tuple[list[str], Setup]:
     return given.only, Setup(
         robots,
         given.unseen or robots,
+        given.tasks,
         given.held,
         given.loops,
         given.fclib,

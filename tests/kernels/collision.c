@@ -2,6 +2,7 @@
  * shapes. */
 #include "kernels/geometry/box_box.h"
 #include "kernels/geometry/plane.h"
+#include "kernels/geometry/sphere_cylinder.h"
 #include "kernels/geometry/sphere_swept.h"
 #include "kernels/geometry/sphere_swept_box.h"
 #include "kernels/math/rotation.h"
@@ -36,6 +37,9 @@ static vec3 nearest_point(GeomType type, const Shape *shape, vec3 point) {
     } else if (type == GEOM_BOX) {
         local = v3(clamp(local.x, -size.x, size.x), clamp(local.y, -size.y, size.y),
                    clamp(local.z, -size.z, size.z));
+    } else if (type == GEOM_CYLINDER) {
+        local = add_scaled(v3(0, 0, clamp(local.z, -size.y, size.y)), flattened(local),
+                           fmin(1, size.x / norm(flattened(local))));
     } else {
         vec3 core = v3(0, 0, type == GEOM_CAPSULE ? clamp(local.z, -size.y, size.y) : 0);
         vec3 out = sub(local, core);

@@ -12,6 +12,7 @@
 #include "kernels/geometry/ccd.h"
 #include "kernels/geometry/convex/pairs.h"
 #include "kernels/geometry/plane.h"
+#include "kernels/geometry/sphere_cylinder.h"
 #include "kernels/geometry/sphere_swept.h"
 #include "kernels/geometry/sphere_swept_box.h"
 

@@ -46,6 +46,7 @@ STX_HOST_DEVICE bool has_mesh(GeomType type) {
     X(capsule_sphere,  GEOM_CAPSULE, GEOM_SPHERE,  1,            1) \
     X(capsule_capsule, GEOM_CAPSULE, GEOM_CAPSULE, 3,            1) \
     X(sphere_box,      GEOM_SPHERE,  GEOM_BOX,     1,            0) \
+    X(sphere_cylinder, GEOM_SPHERE,  GEOM_CYLINDER, 1,           0) \
     X(capsule_box,     GEOM_CAPSULE, GEOM_BOX,     4,            0) \
     X(box_box,         GEOM_BOX,     GEOM_BOX,     13,           0)
 /* clang-format on */

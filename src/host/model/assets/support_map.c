@@ -6,7 +6,7 @@
 #include <string.h>
 
 /* A map has one cell for about this many vertices. A cell then lists about a vector's worth. */
-enum { VERTICES_PER_CELL = 3 };
+enum { VERTICES_PER_CELL = 2 };
 
 /* Cells overlap by this much, since kernels find a direction's cell in single precision. */
 #define CELL_OVERLAP 1e-4 /* of the cube's half-width */

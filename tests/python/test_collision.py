@@ -1,0 +1,214 @@
+"""Tests what makes collision fast against brute force: support maps, hierarchies and packets."""
+
+import numpy as np
+import pytest
+
+import stiction
+
+WORLDS = 48
+
+
+def words(numbers):
+    return " ".join(map(repr, np.ravel(numbers).tolist()))
+
+
+def model_of(bodies, assets=""):
+    return stiction.Model.from_string(
+        f"<mujoco><asset>{assets}</asset><worldbody>{bodies}</worldbody></mujoco>"
+    )
+
+
+def turned(quaternions, points):
+    """Returns [worlds, points, 3]."""
+    w, axis = quaternions[:, None, :1], quaternions[:, None, 1:]
+    twice = 2 * np.cross(axis, points)
+    return points + w * twice + np.cross(axis, twice)
+
+
+def random_quaternions(count):
+    quaternions = np.random.default_rng(1).normal(size=(count, 4))
+    return quaternions / np.linalg.norm(quaternions, axis=1, keepdims=True)
+
+
+def at_poses(model, positions, quaternions=(1, 0, 0, 0), **options):
+    batch = stiction.Batch(model, len(positions), backend="cpu", listed_contacts=400, **options)
+    batch.qpos[:, :3], batch.qpos[:, 3:7] = positions, quaternions
+    batch.array("contact_dist")
+    batch.forward()
+    return batch
+
+
+def deepest(batch):
+    listed = np.arange(batch.contact_dist.shape[1]) < batch.ncon[:, None]
+    return np.where(listed, batch.contact_dist, np.inf).min(axis=1)
+
+
+def touching(batch, world):
+    return {tuple(sorted(pair)) for pair in batch.contact_geom[world, : batch.ncon[world]].tolist()}
+
+
+def hull_points(kind):
+    points = np.random.default_rng(0).normal(size=(900, 3))
+    points /= np.linalg.norm(points, axis=1, keepdims=True)
+    angles = np.arange(300) * 2 * np.pi / 300
+    rim = np.stack([np.cos(angles), np.sin(angles), 0 * angles], axis=1)
+    return {
+        "ball": 0.1 * points,
+        "needle": points * [0.3, 0.004, 0.002],
+        "drum": 0.1 * np.concatenate([rim, rim + np.array([0, 0, 1])]),
+        "tetrahedron": 0.1 * points[:4],
+    }[kind]
+
+
+@pytest.mark.parametrize("kind", ["ball", "needle", "drum", "tetrahedron"])
+@pytest.mark.parametrize(
+    "ground", ['type="plane" size="0 0 1"', 'type="box" size="2 2 1" pos="0 0 -1"']
+)
+def test_a_hull_touches_at_its_lowest_vertex(kind, ground):
+    points, quaternions = hull_points(kind), random_quaternions(500)
+    model = model_of(
+        f'<geom {ground}/><body><freejoint/><geom type="mesh" mesh="m"/></body>',
+        f'<mesh name="m" vertex="{words(points)}"/>',
+    )
+    heights = 0.001 - turned(quaternions, points)[..., 2].min(axis=1)
+    batch = at_poses(model, heights[:, None] * [0, 0, 1], quaternions)
+    # A manifold counts depths within 1e-4 of the shape's size as equal.
+    np.testing.assert_allclose(deepest(batch), 0.001, atol=7e-5)
+
+
+def surface_samples(heights, half_width, top, density=24):
+    """Returns points of a square field's triangles, which are split from low to high corners."""
+    cells = len(heights) - 1
+    u, v = np.meshgrid(*[np.linspace(0, cells, cells * density + 1)] * 2)
+    column, row = np.minimum(u.astype(int), cells - 1), np.minimum(v.astype(int), cells - 1)
+    du, dv = u - column, v - row
+    low, high = heights[row, column], heights[row + 1, column + 1]
+    middle = np.where(du > dv, heights[row, column + 1], heights[row + 1, column])
+    z = low + np.maximum(du, dv) * (middle - low) + np.minimum(du, dv) * (high - middle)
+    x, y = (2 * np.stack([u, v]) / cells - 1) * half_width
+    return np.stack([x, y, top * z], axis=-1).reshape(-1, 3)
+
+
+@pytest.mark.parametrize("half_length", [0, 0.12])
+def test_spheres_and_capsules_find_the_nearest_point_of_any_of_many_fields(half_length):
+    random, radius, assets, fields, samples = np.random.default_rng(2), 0.03, "", "", []
+    for k in range(9):
+        heights = random.random((9 + k, 9 + k))
+        heights = (heights - heights.min()) / np.ptp(heights)
+        assets += (
+            f'<hfield name="{k}" nrow="{9 + k}" ncol="{9 + k}" size=".4 .4 .05 .1" '
+            f'elevation="{words(heights[::-1])}"/>'
+        )
+        fields += f'<geom type="hfield" hfield="{k}" pos="{k} 0 0"/>'
+        samples.append(surface_samples(heights, 0.4, 0.05) + np.array([k, 0, 0]))
+    shape = f'type="capsule" size="{radius} {half_length}"' if half_length else f'size="{radius}"'
+    model = model_of(f"{fields}<body><freejoint/><geom {shape}/></body>", assets)
+    quaternions = random_quaternions(WORLDS)
+    axes = turned(quaternions, np.array([[0.0, 0, 1]]))[:, 0]
+    positions = random.uniform(-0.2, 0.2, (WORLDS, 3)) * [1, 1, 0]
+    positions += np.outer(np.arange(WORLDS) % 9, [1, 0, 0]) + np.array([0, 0, 0.25])
+    gaps = np.zeros(WORLDS)
+    for world, (position, axis) in enumerate(zip(positions, axes, strict=True)):
+        for _ in range(12):
+            position[2] -= gaps[world] - 0.001
+            apart = samples[world % 9] - position
+            along = np.clip(apart @ axis, -half_length, half_length)
+            gaps[world] = np.linalg.norm(apart - along[:, None] * axis, axis=1).min() - radius
+    np.testing.assert_allclose(deepest(at_poses(model, positions, quaternions)), gaps, atol=2e-4)
+
+
+def test_a_wide_body_touches_each_small_tile_under_its_feet():
+    tiles = np.indices((12, 12)).reshape(2, -1).T
+    feet = np.indices((4, 4)).reshape(2, -1).T * 2
+    model = model_of(
+        "".join(f'<geom type="box" size=".05 .05 .05" pos="{words(t / 10)} -.05"/>' for t in tiles)
+        + "<body><freejoint/>"
+        + "".join(f'<geom size=".02" pos="{words(foot / 10)} .02"/>' for foot in feet)
+        + "</body>"
+    )
+    places = np.random.default_rng(0).integers(-8, 13, (WORLDS, 2))
+    batch = at_poses(model, np.pad(places / 10, ((0, 0), (0, 1))))
+    for world, place in enumerate(places):
+        under = [(foot, *(place + at)) for foot, at in enumerate(feet)]
+        expected = {(12 * x + y, 144 + foot) for foot, x, y in under if 0 <= x < 12 and 0 <= y < 12}
+        assert touching(batch, world) == expected
+
+
+@pytest.mark.parametrize("joint", ["", '<joint type="slide"/>'])
+def test_two_clusters_of_spheres_touch_wherever_two_spheres_do(joint):
+    random = np.random.default_rng(3)
+    centres, radii = random.uniform(-0.2, 0.2, (2, 40, 3)), random.uniform(0.01, 0.04, (2, 40))
+    # Fixed geoms that differ in their margin stay out of a BVH.
+    first, second = (
+        "".join(
+            f'<geom size="{radius}" pos="{words(centre)}" margin="{1e-9 * k}"/>'
+            for k, (centre, radius) in enumerate(zip(*own, strict=True))
+        )
+        for own in zip(centres, radii, strict=True)
+    )
+    model = model_of(f"<body><freejoint/>{first}</body><body>{joint}{second}</body>")
+    positions, quaternions = random.uniform(-0.2, 0.2, (WORLDS, 3)), random_quaternions(WORLDS)
+    batch = at_poses(model, positions, quaternions, precision="double")
+    moved = turned(quaternions, centres[0]) + positions[:, None]
+    gaps = np.linalg.norm(moved[:, :, None] - centres[1], axis=-1) - np.add.outer(*radii)
+    assert (gaps < 0).sum() > 100
+    for world in range(WORLDS):
+        assert touching(batch, world) == {(a, 40 + b) for a, b in np.argwhere(gaps[world] < 0.003)}
+
+
+def test_a_ray_finds_the_same_hit_alone_as_in_a_scan(project):
+    batch = stiction.Batch(stiction.Model.load(project / "tests/data/zoo.xml"), 19, backend="cpu")
+    random = np.random.default_rng(4)
+    batch.qvel = random.normal(size=batch.qvel.shape)
+    batch.step(20)
+    targets = batch.geom_xpos[:, random.integers(batch.model.ngeom, size=70)]
+    origins = (targets + random.uniform(-1, 1, targets.shape) + [0, 0, 1]).astype("f")
+    directions = targets - origins
+    geoms, alone = np.zeros((19, 70), np.int32), np.zeros((19, 1), np.int32)
+    distances = batch.raycast(origins, directions, geoms=geoms)
+    assert len(np.unique(geoms)) > 8
+    for k in range(70):
+        found = batch.raycast(origins[:, k : k + 1], directions[:, k : k + 1], geoms=alone)
+        np.testing.assert_array_equal(found[:, 0], distances[:, k])
+        np.testing.assert_array_equal(alone[:, 0], geoms[:, k])
+
+
+def test_bodies_of_more_parts_than_a_list_of_pairs_holds_still_collide():
+    parts = "".join(f'<geom size=".01" pos="{k % 50 / 50} {k // 50 / 50} 0"/>' for k in range(2100))
+    model = model_of(
+        f'<body gravcomp="1"><freejoint/>{parts}</body>'
+        f'<body pos=".98 .8 .02" gravcomp="1"><freejoint/>{parts}</body>'
+    )
+    batch = at_poses(model, np.zeros((1, 3)))
+    assert touching(batch, 0) == {(2049, 2100), (2099, 2150)}
+
+
+def test_thousands_of_bodies_in_one_place_are_refused_with_the_cause():
+    batch = stiction.Batch(
+        model_of('<body><freejoint/><geom size=".1"/></body>' * 3000), backend="cpu"
+    )
+    with pytest.raises(stiction.errors.OutOfMemoryError, match=r"3000 geoms .* overlap"):
+        batch.step()
+    assert batch.time[0] == 0
+    batch.qpos[0, ::7] = np.arange(3000)
+    batch.step()
+    np.testing.assert_allclose(batch.qvel[0, 2::6], -9.81 * 0.002, rtol=1e-6)
+
+
+@pytest.mark.parametrize("balls", [1, 70])
+def test_forward_solves_once_a_force_is_asked_for(balls):
+    bodies = "".join(
+        f'<body name="{k}" pos="{k} 0 .1"><freejoint/><geom size=".1" mass="2"/></body>'
+        for k in range(balls)
+    )
+    model = stiction.Model.from_string(
+        f'<mujoco><worldbody><geom type="plane" size="0 0 1"/>{bodies}</worldbody>'
+        '<sensor><framepos objtype="body" objname="0"/></sensor></mujoco>'
+    )
+    batch = stiction.Batch(model, 2, backend="cpu")
+    batch.qpos[1, 2] = 0.5
+    batch.forward()
+    np.testing.assert_allclose(batch.sensordata, [[0, 0, 0.1], [0, 0, 0.5]], atol=1e-7)
+    assert batch.ncon.tolist() == [balls, balls - 1]
+    np.testing.assert_allclose(batch.contact_normal[0, 0], [0, 0, 1])
+    np.testing.assert_allclose(batch.contact_force[0, 0], [0, 0, 2 * 9.81], atol=0.02)
