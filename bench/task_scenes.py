@@ -72,9 +72,9 @@ def rough_terrain() -> str:
             f'size="{FIELD_WIDTH / 2} {FIELD_WIDTH / 2} .06 .1" '
             f'elevation="{words(random.random(FIELD_SAMPLES**2))}"/>'
         )
-        ground += f'<geom type="hfield" hfield="{field}" pos="{words(centre)} -.09"/>'
+        ground += f'<geom group="1" type="hfield" hfield="{field}" pos="{words(centre)} -.09"/>'
         for place in centre + FIELD_WIDTH * random.uniform(-0.5, 0.5, (STEPS_A_FIELD, 2)):
-            ground += f'<geom type="box" size=".25 .2 .04" pos="{words(place)} -.04"/>'
+            ground += f'<geom group="1" type="box" size=".25 .2 .04" pos="{words(place)} -.04"/>'
     floor = '<geom name="floor" type="plane" size="0 0 1" friction="0.8"/>'
     return edited_text(
         "quadruped", (floor, ground), ("<worldbody>", f"<asset>{assets}</asset><worldbody>")

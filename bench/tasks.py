@@ -99,17 +99,18 @@ def play_in_mujoco(task: Task) -> None:
 
 
 def scan_over_step(task: Task, batch: stiction.Batch) -> float:
-    """Casts a grid of rays down around each robot, at the ground and at the robot."""
+    """Casts a grid of rays down around each robot, at the groups of the ground's geoms."""
     offsets = SCAN_SPACING * (np.indices(SCAN_SHAPE).reshape(2, -1).T - np.divide(SCAN_SHAPE, 2))
     origins = (
         batch.qpos[:, None, :3] + np.pad(offsets, ((0, 0), (0, 1)), constant_values=2)
     ).astype("f")
     down, heights = np.zeros_like(origins), np.zeros(origins.shape[:2], "f")
     down[..., 2] = -1
-    steps = task.ctrl.shape[1] * task.hold
+    steps, model = task.ctrl.shape[1] * task.hold, task.theirs
+    groups = set(model.geom_group[model.body_weldid[model.geom_bodyid] == 0].tolist())
     rounds = [
         (
-            seconds_of(lambda: batch.raycast(origins, down, out=heights)),
+            seconds_of(lambda: batch.raycast(origins, down, groups=groups, out=heights)),
             seconds_of(play, task, batch),
         )
         for _ in range(ROUNDS)

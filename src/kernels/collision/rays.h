@@ -1,6 +1,7 @@
 /* Casts rays against geoms. As in MuJoCo, distances are in multiples of the direction's length. */
 #pragma once
 
+#include "kernels/collision/bvh.h"
 #include "kernels/collision/scalar_narrowphase.h"
 #include "kernels/dynamics/frames.h"
 #include "kernels/geometry/convex/ray.h"
@@ -62,15 +63,17 @@ STX_INLINE vec3 vec3_for_rays(const RayPacket *rays, const vec3 *by_world) {
               for_rays(rays, &by_world->z));
 }
 
-/* A RayTarget is a geom in each world. Its pose is measured from its frame's origin. */
+/* A RayTarget is a geom in each world. Its pose is measured from the `origin`. */
 typedef struct RayTarget {
-    FrameState frame;
+    vec3 origin;
+    Pose pose;
     vec3 size;
     real radius;
 } RayTarget;
 
 STX_INLINE RayTarget place_target(const Pack *p, int geom) {
-    RayTarget target = {geom_frame(p, geom), PARAM_VEC3(p, SizeParams, geom, size),
+    FrameState frame = geom_frame(p, geom);
+    RayTarget target = {frame.origin, frame.pose, PARAM_VEC3(p, SizeParams, geom, size),
                         PARAM(p, SizeParams, geom, radius)};
     return target;
 }
@@ -90,7 +93,7 @@ STX_NOINLINE real ray_to_sdf_by_lane(const Plan *plan, int geom, vec3 start, vec
 STX_NOINLINE void hit_geom(const Plan *plan, RayPacket *rays, int geom, const RayTarget *target,
                            vec3 offset, mask lanes) {
     GeomType type = plan->geoms[geom].type;
-    const mat3 *rotation = &target->frame.pose.rotation;
+    const mat3 *rotation = &target->pose.rotation;
     mat3 axes = m3(vec3_for_rays(rays, &rotation->x), vec3_for_rays(rays, &rotation->y),
                    vec3_for_rays(rays, &rotation->z));
     vec3 start = unrotate(axes, offset), direction = unrotate(axes, rays->direction),
@@ -114,8 +117,8 @@ STX_NOINLINE void hit_geom(const Plan *plan, RayPacket *rays, int geom, const Ra
 /* Tests the rays of `lanes` against a geom, unless their lines all miss its bounding sphere. */
 STX_INLINE void cast_at_geom(const Plan *plan, RayPacket *rays, int geom, const RayTarget *target,
                              mask lanes) {
-    vec3 offset = sub(sub(rays->start, vec3_for_rays(rays, &target->frame.origin)),
-                      vec3_for_rays(rays, &target->frame.pose.position));
+    vec3 offset = sub(sub(rays->start, vec3_for_rays(rays, &target->origin)),
+                      vec3_for_rays(rays, &target->pose.position));
     vec3 across = cross(offset, rays->direction);
     real radius =
         mad(max_abs3(offset), splat(K(RAY_BOUND_PADDING)), for_rays(rays, &target->radius));
@@ -126,25 +129,45 @@ STX_INLINE void cast_at_geom(const Plan *plan, RayPacket *rays, int geom, const 
         hit_geom(plan, rays, geom, target, offset, lanes);
 }
 
-/* The rays of a packet traverse a BVH together, and enter each node that any of them hits. */
-STX_NOINLINE void cast_at_bvh(const Pack *p, RayPacket *rays, Range nodes, int excluded_body) {
-    real by_world = PARAM(p, WorldParams, 0, bvh_padding), padding = for_rays(rays, &by_world);
-    real inverse[3];
+/* BoxRays holds what a packet needs to cross many axis-aligned boxes. */
+typedef struct BoxRays {
+    vec3 inverse; /* the reciprocal of each component of the direction */
+    real padding;
+} BoxRays;
+
+STX_INLINE BoxRays prepare_box_rays(const Pack *p, const RayPacket *rays) {
+    real padding = PARAM(p, WorldParams, 0, bvh_padding);
+    BoxRays prepared = {rays->direction, for_rays(rays, &padding)};
     UNROLLED
     for (int k = 0; k < 3; k++) {
         real along = component(rays->direction, k);
-        inverse[k] = ONE / sel(within(along, K(1e-20)), splat(K(1e-20)), along);
+        set_component(&prepared.inverse, k,
+                      ONE / sel(within(along, K(1e-20)), splat(K(1e-20)), along));
     }
+    return prepared;
+}
+
+/* Returns the part of each ray within a node's box, up to its nearest hit so far. */
+STX_INLINE Interval cross_node(const Pack *p, const RayPacket *rays, const BoxRays *prepared,
+                               int node) {
+    const scalar *box = ENTRY_WORDS(p, BvhNodeParams, node).first;
+    Interval inside = {ZERO, rays->distance};
+    UNROLLED
+    for (int k = 0; k < 3; k++) {
+        real start = component(rays->start, k), inverse = component(prepared->inverse, k);
+        real first = (box[k] - (start + prepared->padding)) * inverse,
+             second = (box[3 + k] - (start - prepared->padding)) * inverse;
+        Interval slab = {rmin(first, second), rmax(first, second)};
+        inside = intersect(inside, slab);
+    }
+    return inside;
+}
+
+/* The rays of a packet traverse some nodes together, and enter each that any of them hits. */
+STX_INLINE void cast_at_nodes(const Pack *p, RayPacket *rays, const BoxRays *prepared, Range nodes,
+                              int excluded_body) {
     for (int node = nodes.first; node < nodes.end;) {
-        Words box = ENTRY_WORDS(p, BvhNodeParams, node);
-        Interval inside = {ZERO, rays->distance};
-        UNROLLED
-        for (int k = 0; k < 3; k++) {
-            real first = (word_at(box, k) - padding - component(rays->start, k)) * inverse[k],
-                 second = (word_at(box, 3 + k) + padding - component(rays->start, k)) * inverse[k];
-            Interval slab = {rmin(first, second), rmax(first, second)};
-            inside = intersect(inside, slab);
-        }
+        Interval inside = cross_node(p, rays, prepared, node);
         mask hits = rays->wanted & at_most(inside.low, inside.high);
         int geom = any_lane(hits) ? p->plan->bvh_nodes[node].item : NONE;
         node = any_lane(hits) ? node + 1 : p->plan->bvh_nodes[node].after;
@@ -155,13 +178,67 @@ STX_NOINLINE void cast_at_bvh(const Pack *p, RayPacket *rays, Range nodes, int e
     }
 }
 
+/* A group of packets lists this many of the leaves that it may reach. */
+enum { LISTED_LEAVES = LANES > 1 ? 32 : 1 };
+
+/* Returns a box, in lane 0, around the parts of all rays that are within a BVH. */
+STX_INLINE BvhNodeParams bound_rays(const Pack *p, const RayPacket *packets, int count, int root) {
+    real low[3], high[3];
+    for (int k = 0; k < 3; k++)
+        low[k] = splat(UNBOUNDED), high[k] = splat(-UNBOUNDED);
+    for (const RayPacket *rays = packets; rays < packets + count; rays++) {
+        BoxRays prepared = prepare_box_rays(p, rays);
+        Interval inside = cross_node(p, rays, &prepared, root);
+        mask hits = rays->wanted & at_most(inside.low, inside.high);
+        vec3 entry = add_scaled(rays->start, rays->direction, inside.low),
+             exit = add_scaled(rays->start, rays->direction, inside.high);
+        real padding = mad(max_abs3(rays->start) + max_abs3(exit), splat(K(RAY_BOUND_PADDING)),
+                           prepared.padding);
+        UNROLLED
+        for (int k = 0; k < 3; k++) {
+            low[k] =
+                sel(hits, rmin(low[k], rmin(component(entry, k), component(exit, k)) - padding),
+                    low[k]);
+            high[k] =
+                sel(hits, rmax(high[k], rmax(component(entry, k), component(exit, k)) + padding),
+                    high[k]);
+        }
+    }
+    for (int k = 0; k < 3; k++)
+        low[k] = -max_over_lanes(-low[k]), high[k] = max_over_lanes(high[k]);
+    BvhNodeParams box = {load3(low), load3(high)};
+    return box;
+}
+
+/* Rays that run side by side, as in a height scan, reach few leaves, which one traversal then finds
+ * for all their packets. Each packet traverses by itself from where that list is full. */
+STX_NOINLINE void cast_at_bvh(const Pack *p, RayPacket *packets, int count, Range nodes,
+                              int excluded_body) {
+    int leaves[LISTED_LEAVES], listed = 0;
+    if (LANES > 1 && count > 1) {
+        BvhNodeParams box = bound_rays(p, packets, count, nodes.first);
+        while (listed < LISTED_LEAVES && (nodes.first = find_leaf(p, nodes, &box, 0)) < nodes.end)
+            leaves[listed++] = nodes.first++;
+    }
+    for (RayPacket *rays = packets; rays < packets + count && (listed || nodes.first < nodes.end);
+         rays++) {
+        BoxRays prepared = prepare_box_rays(p, rays);
+        for (int k = 0; k <= listed; k++) {
+            Range leaf = {k < listed ? leaves[k] : nodes.first,
+                          k < listed ? leaves[k] + 1 : nodes.end};
+            cast_at_nodes(p, rays, &prepared, leaf, excluded_body);
+        }
+    }
+}
+
 /* Finds the nearest hits of some packets. A miss has the distance -1 and the geom NONE. */
 STX_NOINLINE void cast_packets(const Pack *p, RayPacket *packets, int count, uint32_t groups,
                                int excluded_body) {
     const Plan *plan = p->plan;
     for (RayPacket *rays = packets; rays < packets + count; rays++) {
-        rays->wanted &= within(dot(rays->start, rays->start), UNBOUNDED) &
-                        less(ZERO, dot(rays->direction, rays->direction));
+        real squared = dot(rays->direction, rays->direction);
+        rays->wanted &=
+            within(add_dot(squared, rays->start, rays->start), UNBOUNDED) & less(ZERO, squared);
         rays->distance = splat(UNBOUNDED);
         rays->geom = splat(NONE);
     }
@@ -172,8 +249,7 @@ STX_NOINLINE void cast_packets(const Pack *p, RayPacket *packets, int count, uin
         if (geom->group == NONE || !(groups >> geom->group & 1))
             continue;
         if (is_bvh(own)) {
-            for (RayPacket *rays = packets; rays < packets + count; rays++)
-                cast_at_bvh(p, rays, own->nodes, excluded_body);
+            cast_at_bvh(p, packets, count, own->nodes, excluded_body);
         } else if (geom->body != excluded_body) {
             RayTarget target = place_target(p, own->geom);
             for (RayPacket *rays = packets; rays < packets + count; rays++)

@@ -19,7 +19,7 @@ STX_INLINE ConvexShape read_convex_shape(const Plan *plan, const scalar *words,
                                          const int32_t *geom) {
     Shape shape = {load3(words), m3(load3(words + 3), load3(words + 6), load3(words + 9)),
                    load3(words + 12)};
-    return make_convex_shape(plan, &shape, *geom, geom);
+    return make_convex_shape(plan, &shape, *geom, geom, all_lanes());
 }
 
 /* NOLINTBEGIN(misc-definitions-in-headers): one file of each build includes this. */

@@ -56,6 +56,10 @@ STX_INLINE void transpose_lanes(const real tile[LANES]) {
     (void)tile;
 }
 
+STX_INLINE real every_third(const scalar *words, int offset) {
+    return words[offset];
+}
+
 STX_INLINE integer to_integer(real x) {
     return (integer)(int32_t)x;
 }

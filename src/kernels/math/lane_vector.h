@@ -173,6 +173,15 @@ STX_INLINE real interleave(real a, real b, int first) {
     return shuffle(a, b, first + (lane_indices() >> 1) + (lane_indices() & 1) * LANES);
 }
 
+/* Returns one component of LANES vectors of three words, which lie end to end. */
+STX_INLINE real every_third(const scalar *words, int offset) {
+    real_bits place = 3 * lane_indices() + offset, is_late = place >= 2 * LANES;
+    real early =
+        shuffle(load_first(words, LANES), load_first(words + LANES, LANES), place & ~is_late);
+    return shuffle(early, load_first(words + 2 * (ptrdiff_t)LANES, LANES),
+                   (lane_indices() & ~is_late) | ((place - LANES) & is_late));
+}
+
 /* Swaps lane j of real i with lane i of real j. Each perfect shuffle rotates the bits of a word's
  * index by one, so log2(LANES) shuffles exchange i and j. */
 STX_INLINE void transpose_lanes(real tile[LANES]) {

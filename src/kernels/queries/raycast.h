@@ -4,52 +4,81 @@
 
 #include "kernels/collision/rays.h"
 
-/* Returns the index of a packet's ray in the caller's arrays. `first` is the packet's first ray. */
-STX_INLINE size_t ray_index(const Pack *p, const RayPacket *packet, int first, int lane) {
-    bool is_one_world = packet->world != NONE;
-    return (size_t)(p->first_world + (is_one_world ? packet->world : lane)) *
-               (size_t)p->job->rays.count +
-           (size_t)(first + (is_one_world ? lane : 0));
+/* A group has at most this many packets. They share the work of placing and culling the geoms. */
+enum { GROUP_PACKETS = LANES };
+
+STX_INLINE size_t first_ray_of(const Pack *p, int world) {
+    return (size_t)(p->first_world + world) * (size_t)p->job->rays.count;
 }
 
-STX_INLINE void load_packet(const Pack *p, RayPacket *packet, int world, int first, LaneSet lanes) {
-    const Rays *rays = &p->job->rays;
-    packet->start = packet->direction = zero3();
-    packet->wanted = lanes_mask(lanes);
-    packet->world = world;
+/* Loads the vectors from `first` on, which are `stride` apart. */
+STX_INLINE vec3 load_vectors(const void *vectors, size_t first, size_t stride, LaneSet lanes) {
+    scalar *words = (scalar *)vectors + 3 * first;
+    if (stride == 1 && lanes == lanes_of(all_lanes()))
+        return v3(every_third(words, 0), every_third(words, 1), every_third(words, 2));
+    vec3 loaded = zero3();
     FOR_LANES(lane, lanes) {
-        size_t offset = 3 * ray_index(p, packet, first, lane);
-        Words start = {(scalar *)rays->origins + offset, false},
-              direction = {(scalar *)rays->directions + offset, false};
-        load_lane(&packet->start, 3, start, lane);
-        load_lane(&packet->direction, 3, direction, lane);
+        Words own = {words + 3 * stride * (size_t)lane, false};
+        load_lane(&loaded, 3, own, lane);
+    }
+    return loaded;
+}
+
+/* A packet's rays are `stride` apart in the caller's arrays. */
+typedef struct PacketPlace {
+    size_t first, stride;
+    LaneSet lanes;
+} PacketPlace;
+
+STX_INLINE void cast_group(const Pack *p, const PacketPlace *places, int count, int world) {
+    const Rays *rays = &p->job->rays;
+    RayPacket packets[GROUP_PACKETS];
+    for (int k = 0; k < count; k++) {
+        PacketPlace at = places[k];
+        packets[k].start = load_vectors(rays->origins, at.first, at.stride, at.lanes);
+        packets[k].direction = load_vectors(rays->directions, at.first, at.stride, at.lanes);
+        packets[k].wanted = lanes_mask(at.lanes);
+        packets[k].world = world;
+    }
+    cast_packets(p, packets, count, rays->groups, rays->excluded_body);
+    for (int k = 0; k < count; k++) {
+        PacketPlace at = places[k];
+        scalar *distances = (scalar *)rays->distances + at.first;
+        bool is_whole = at.stride == 1 && at.lanes == lanes_of(all_lanes());
+        if (is_whole)
+            store_first(distances, LANES, packets[k].distance);
+        FOR_LANES(lane, is_whole ? 0 : at.lanes) {
+            distances[at.stride * (size_t)lane] = LANE(packets[k].distance, lane);
+        }
+        FOR_LANES(lane, rays->geoms ? at.lanes : 0) {
+            ((int32_t *)rays->geoms)[at.first + at.stride * (size_t)lane] =
+                (int32_t)LANE(packets[k].geom, lane);
+        }
     }
 }
 
-STX_INLINE void store_packet(const Pack *p, const RayPacket *packet, int first, LaneSet lanes) {
-    const Rays *rays = &p->job->rays;
-    FOR_LANES(lane, lanes) {
-        size_t offset = ray_index(p, packet, first, lane);
-        ((scalar *)rays->distances)[offset] = LANE(packet->distance, lane);
-        if (rays->geoms)
-            ((int32_t *)rays->geoms)[offset] = (int32_t)LANE(packet->geom, lane);
+STX_INLINE void cast_rays_of_world(const Pack *p, int world) {
+    int rays = p->job->rays.count;
+    for (int64_t next = 0; next < rays;) {
+        PacketPlace places[GROUP_PACKETS];
+        int count = 0;
+        for (; count < GROUP_PACKETS && next < rays; next += LANES) {
+            PacketPlace place = {first_ray_of(p, world) + (size_t)next, 1,
+                                 (1U << (rays - next < LANES ? rays - next : LANES)) - 1};
+            places[count++] = place;
+        }
+        cast_group(p, places, count, world);
     }
 }
 
 STX_INLINE void cast_rays(const Pack *p, LaneSet worlds) {
-    const Rays *rays = &p->job->rays;
-    int width = LANES > 1 && 2 * rays->count >= LANES ? LANES : 1;
-    TEAM_FOR(tile, worlds ? (rays->count + width - 1) / width : 0) {
-        RayPacket packets[LANES];
-        int first = tile * width, left = rays->count - first, count = 0;
-        LaneSet lanes = width == 1 ? worlds : (1U << (left < width ? left : width)) - 1;
-        if (width == 1)
-            load_packet(p, &packets[count++], NONE, first, lanes);
-        FOR_LANES(world, width == 1 ? 0 : worlds) {
-            load_packet(p, &packets[count++], world, first, lanes);
-        }
-        cast_packets(p, packets, count, rays->groups, rays->excluded_body);
-        for (int k = 0; k < count; k++)
-            store_packet(p, &packets[k], first, lanes);
+    int rays = p->job->rays.count;
+    bool by_world = LANES > 1 && rays >= LANES;
+    FOR_LANES(world, by_world ? worlds : 0) {
+        cast_rays_of_world(p, world);
+    }
+    TEAM_FOR(ray, worlds && !by_world ? rays : 0) {
+        PacketPlace place = {first_ray_of(p, 0) + (size_t)ray, (size_t)rays, worlds};
+        cast_group(p, &place, 1, NONE);
     }
 }

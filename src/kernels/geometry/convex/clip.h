@@ -259,7 +259,7 @@ STX_INLINE void collide_segment(const ConvexShape *s, vec3 from, vec3 to, Contac
     lanes &= at_most(rmax(near.low, ZERO), rmin(near.high, ONE));
     if (!any_lane(lanes))
         return;
-    ConvexShape line = {segment_shape(from, to), GEOM_CAPSULE, s->plan, NULL};
+    ConvexShape line = make_primitive(s->plan, segment_shape(from, to), GEOM_CAPSULE);
     collide_convex(s, &line, found, lanes);
 }
 

@@ -19,22 +19,46 @@ typedef struct GridPoint {
     real column, row;
 } GridPoint;
 
-/* Makes a view of each lane's geom, with its origin at `center`. */
-STX_INLINE void open_hfield(HfieldView *hfield, const Plan *plan, const int32_t *geoms, vec3 size,
-                            vec3 center, mask lanes) {
-    hfield->base = ZERO;
-    hfield->last_column = hfield->last_row = ONE;
-    FOR_LANES(lane, lanes_of(lanes)) {
-        const HeightField *field = &plan->height_fields[plan->geoms[geoms[lane]].asset];
-        const scalar *words = (const scalar *)plan->table_of_HeightParams + field->first;
+STX_INLINE void place_hfield(HfieldView *hfield, vec3 size, vec3 center) {
+    hfield->cell = v3(2 * size.x / hfield->last_column, 2 * size.y / hfield->last_row, size.z);
+    hfield->corner = sub(center, flattened(size));
+}
+
+STX_INLINE const HeightField *field_of(const Plan *plan, int geom) {
+    return &plan->height_fields[plan->geoms[geom].asset];
+}
+
+STX_INLINE const scalar *heights_of(const Plan *plan, const HeightField *field) {
+    return (const scalar *)plan->table_of_HeightParams + field->first + 1;
+}
+
+/* Makes a view of one geom in all lanes. place_hfield() must follow. */
+STX_INLINE void open_hfield(HfieldView *hfield, const Plan *plan, int geom) {
+    const HeightField *field = field_of(plan, geom);
+    const scalar *heights = heights_of(plan, field);
+    for (int lane = 0; lane < LANES; lane++) {
         hfield->field[lane] = field;
-        hfield->heights[lane] = words + 1;
-        LANE(hfield->base, lane) = words[0];
+        hfield->heights[lane] = heights;
+    }
+    hfield->base = splat(heights[-1]);
+    hfield->last_column = splat((scalar)(field->columns - 1));
+    hfield->last_row = splat((scalar)(field->rows - 1));
+}
+
+/* Makes a view of each lane's own geom. */
+STX_INLINE void open_hfields(HfieldView *hfield, const Plan *plan, const int32_t *geoms,
+                             mask lanes) {
+    int first = geoms[first_lane(lanes)];
+    open_hfield(hfield, plan, first);
+    FOR_LANES(lane, LANES > 1 ? lanes_of(lanes) : 0) {
+        if (geoms[lane] == first)
+            continue;
+        const HeightField *field = hfield->field[lane] = field_of(plan, geoms[lane]);
+        hfield->heights[lane] = heights_of(plan, field);
+        LANE(hfield->base, lane) = hfield->heights[lane][-1];
         LANE(hfield->last_column, lane) = (scalar)(field->columns - 1);
         LANE(hfield->last_row, lane) = (scalar)(field->rows - 1);
     }
-    hfield->cell = v3(2 * size.x / hfield->last_column, 2 * size.y / hfield->last_row, size.z);
-    hfield->corner = sub(center, flattened(size));
 }
 
 STX_INLINE GridPoint grid_point(real column, real row) {
@@ -98,12 +122,20 @@ STX_INLINE GridCell empty_cell(CellIndex index) {
     return cell;
 }
 
+/* Loads one lane's four corners, and returns the address of the low one. */
+STX_INLINE const scalar *load_corners(const HfieldView *hfield, GridCell *cell, int column, int row,
+                                      int lane) {
+    ptrdiff_t columns = hfield->field[lane]->columns;
+    const scalar *low = hfield->heights[lane] + row * columns + column;
+    UNROLLED
+    for (int k = LOW_CORNER; k <= HIGH_CORNER; k++)
+        LANE(cell->stored[k], lane) = low[(k & 1) + (k >> 1) * columns];
+    return low;
+}
+
 STX_INLINE void load_cell(const HfieldView *hfield, GridCell *cell, int column, int row, int lane) {
     const HeightField *field = hfield->field[lane];
-    const scalar *low = hfield->heights[lane] + (ptrdiff_t)row * field->columns + column;
-    UNROLLED
-    for (int k = 0; k < 4; k++)
-        LANE(cell->stored[k], lane) = low[(k & 1) + (k >> 1) * field->columns];
+    const scalar *low = load_corners(hfield, cell, column, row, lane);
     LANE(cell->stored[BELOW_ROW], lane) = low[row ? -field->columns : 0];
     LANE(cell->stored[BEYOND_COLUMN], lane) = low[field->columns + 2];
     LANE(cell->index.column, lane) = (uint32_t)column;
@@ -144,7 +176,8 @@ STX_NOINLINE Triangle triangle_at(const HfieldView *hfield, vec3 position, mask 
     CellIndex index = cell_at(hfield, position);
     GridCell cell = empty_cell(index);
     FOR_LANES(lane, lanes_of(lanes)) {
-        load_cell(hfield, &cell, (int)LANE(index.column, lane), (int)LANE(index.row, lane), lane);
+        load_corners(hfield, &cell, (int)LANE(index.column, lane), (int)LANE(index.row, lane),
+                     lane);
     }
     vec3 inside = sub(position, grid_position(hfield, low_corner(&cell), ZERO));
     return grid_triangle(hfield, &cell, less(inside.x * hfield->cell.y, inside.y * hfield->cell.x));
@@ -154,10 +187,9 @@ STX_INLINE real height_over(const Triangle *triangle, vec3 point) {
     return dot(sub(point, triangle->low), triangle->normal);
 }
 
-/* Returns the vertical distance of a point above the surface. */
-STX_INLINE real height_above_hfield(const HfieldView *hfield, vec3 point, mask lanes) {
-    Triangle triangle = triangle_at(hfield, point, lanes);
-    return height_over(&triangle, point) / triangle.normal.z;
+/* Returns the vertical distance of a point above a triangle's plane. */
+STX_INLINE real height_above(const Triangle *triangle, vec3 point) {
+    return height_over(triangle, point) / triangle->normal.z;
 }
 
 /* A CellWalk visits those cells of a rectangle that reach above a height, and lie in a strip. A

@@ -7,9 +7,15 @@
 /* Returns the convex shape of each lane's geom. They are all like `geom`. An SDF geom is read as
  * its convex hull. */
 STX_INLINE ConvexShape make_convex_shape(const Plan *plan, const Shape *shape, int geom,
-                                         const int32_t *geoms) {
+                                         const int32_t *geoms, mask lanes) {
     const Geom *source = &plan->geoms[geom];
-    ConvexShape convex = {*shape, source->type == GEOM_SDF ? GEOM_MESH : source->type, plan, geoms};
+    ConvexShape convex =
+        make_primitive(plan, *shape, source->type == GEOM_SDF ? GEOM_MESH : source->type);
+    convex.geoms = geoms;
+    FOR_LANES(lane, convex.type == GEOM_MESH ? lanes_of(lanes) : 0) {
+        LANE(convex.resolution, lane) = (scalar)hull_of(&convex, lane)->resolution;
+        LANE(convex.first_cell, lane) = (uint32_t)hull_of(&convex, lane)->first_cell;
+    }
     if (convex.type == GEOM_CAPSULE) /* Only a capsule's z axis is stored. */
         convex.shape.axes = basis_around(convex.shape.axes.z);
     if (source->flex != NONE) /* A node needs a positive radius to count as a sphere. */
@@ -54,15 +60,14 @@ STX_NOINLINE mask collide_hfield_wall(const HfieldView *hfield, const ConvexShap
     vec3 middle = add(hfield->corner, flattened(size)), offset = sub(s->shape.center, middle);
     vec3 on_border =
         v3(clamp(offset.x, -size.x, size.x), clamp(offset.y, -size.y, size.y), offset.z);
-    real border_height = offset.z - height_above_hfield(hfield, add(middle, on_border), lanes);
+    Triangle border = triangle_at(hfield, add(middle, on_border), lanes);
+    real border_height = offset.z - height_above(&border, add(middle, on_border));
     lanes &= less(offset.z, border_height);
     if (!any_lane(lanes))
         return lanes;
-    ConvexShape wall = {{add(middle, v3(ZERO, ZERO, (border_height - hfield->base) / 2)),
-                         identity3(), v3(size.x, size.y, (border_height + hfield->base) / 2)},
-                        GEOM_BOX,
-                        s->plan,
-                        NULL};
+    Shape box = {add(middle, v3(ZERO, ZERO, (border_height - hfield->base) / 2)), identity3(),
+                 v3(size.x, size.y, (border_height + hfield->base) / 2)};
+    ConvexShape wall = make_primitive(s->plan, box, GEOM_BOX);
     trim_box(&wall, s, candidates->max_distance, lanes);
     collide_convex(s, &wall, candidates, lanes);
     return lanes;
@@ -73,7 +78,8 @@ STX_NOINLINE void collide_hfield(const ConvexShape *s, const ConvexShape *ground
     mat3 axes = ground->shape.axes;
     vec3 size = ground->shape.size, center = unrotate(axes, ground->shape.center);
     HfieldView hfield;
-    open_hfield(&hfield, s->plan, ground->geoms, size, center, lanes);
+    open_hfields(&hfield, s->plan, ground->geoms, lanes);
+    place_hfield(&hfield, size, center);
     ConvexShape local = *s;
     local.shape.center = unrotate(axes, s->shape.center);
     local.shape.axes = compose(transpose(axes), s->shape.axes);
@@ -147,8 +153,8 @@ STX_NOINLINE void collide_convex_geoms(const Plan *plan, const Shape *own, int g
     int32_t geoms[LANES];
     for (int lane = 0; lane < LANES; lane++)
         geoms[lane] = geom_a;
-    ConvexShape a = make_convex_shape(plan, own, geom_a, geoms),
-                b = make_convex_shape(plan, other, geom_b, others);
+    ConvexShape a = make_convex_shape(plan, own, geom_a, geoms, lanes),
+                b = make_convex_shape(plan, other, geom_b, others, lanes);
     real radius_a = bounding_radius(&a), radius_b = bounding_radius(&b);
     mask a_is_smaller = is_ground(b.type) ? all_lanes() : at_most(radius_a, radius_b);
     vec3 origin = sel3(a_is_smaller, a.shape.center, b.shape.center);

@@ -49,30 +49,34 @@ STX_INLINE real ray_to_ground(const HfieldView *hfield, vec3 size, vec3 start, v
     lanes &= at_most(at, box.high);
     if (!any_lane(lanes))
         return splat(UNBOUNDED);
-    vec3 entry = add_scaled(start, direction, at), offset = sub(entry, hfield->corner);
-    real above = height_above_hfield(hfield, entry, lanes);
-    mask is_inside = lanes & at_most(above, ZERO), hits_wall = is_inside & at_most(ZERO, box.low);
-    real distance = sel(hits_wall, at, sel(is_inside, box.high, splat(UNBOUNDED)));
+    vec3 offset = sub(add_scaled(start, direction, at), hfield->corner);
     real u = offset.x / hfield->cell.x, v = offset.y / hfield->cell.y,
          du = direction.x / hfield->cell.x, dv = direction.y / hfield->cell.y;
     GridCrossings lines[3] = {crossings_from(at, u, du), crossings_from(at, v, dv),
                               crossings_from(at, u - v, du - dv)};
-    lanes = and_not(lanes, hits_wall) & less(at, box.high);
+    real distance = splat(UNBOUNDED);
+    mask is_inside = no_lanes();
     ROLLED
-    for (int left = max_crossings; left > 0; left--) {
-        if (!any_lane(lanes))
-            break;
-
+    for (int crossed = 0; crossed < max_crossings; crossed++) {
         real next = rmin(rmin(lines[0].next, lines[1].next), rmin(lines[2].next, box.high));
-        real next_above = height_above_hfield(hfield, add_scaled(start, direction, next), lanes);
-        mask crosses = lanes & (at_most(next_above, ZERO) ^ is_inside);
-        distance = sel(crosses, mad(next - at, above / (above - next_above), at), distance);
+        Triangle ground = triangle_at(hfield, add_scaled(start, direction, (at + next) / 2), lanes);
+        real above = height_above(&ground, add_scaled(start, direction, at)),
+             next_above = height_above(&ground, add_scaled(start, direction, next));
+        if (!crossed) { /* A ray that enters the box below the surface hits a wall. */
+            is_inside = lanes & at_most(above, ZERO) & less(box.low, ZERO);
+            distance = sel(is_inside, box.high, distance);
+        }
+        mask has_crossed = lanes & (at_most(above, ZERO) ^ is_inside),
+             crosses = lanes & (at_most(next_above, ZERO) ^ is_inside);
+        distance = sel(has_crossed, at,
+                       sel(crosses, mad(next - at, above / (above - next_above), at), distance));
         UNROLLED
         for (int k = 0; k < 3; k++)
             lines[k].next += sel(at_most(lines[k].next, next), lines[k].period, ZERO);
         at = next;
-        above = next_above;
-        lanes = and_not(lanes, crosses) & less(at, box.high);
+        lanes = and_not(lanes, has_crossed | crosses) & less(at, box.high);
+        if (!any_lane(lanes))
+            break;
     }
     return distance;
 }
@@ -80,14 +84,18 @@ STX_INLINE real ray_to_ground(const HfieldView *hfield, vec3 size, vec3 start, v
 /* As in MuJoCo, a height field's base is a box of its own. */
 STX_NOINLINE real ray_to_hfield(const Plan *plan, int geom, vec3 size, vec3 start, vec3 direction,
                                 mask lanes) {
-    const HeightField *field = &plan->height_fields[plan->geoms[geom].asset];
-    int32_t geoms[LANES];
-    for (int lane = 0; lane < LANES; lane++)
-        geoms[lane] = geom;
+    const HeightField *field = field_of(plan, geom);
     HfieldView hfield;
-    open_hfield(&hfield, plan, geoms, size, zero3(), lanes);
+    open_hfield(&hfield, plan, geom);
+    place_hfield(&hfield, size, zero3());
     vec3 base = v3(size.x, size.y, hfield.base / 2);
-    return rmin(ray_to_ground(&hfield, size, start, direction,
-                              2 * (field->rows + field->columns) + 8, lanes),
-                first_crossing(box_interval(add(start, v3(ZERO, ZERO, base.z)), direction, base)));
+    real distance = ray_to_ground(&hfield, size, start, direction,
+                                  2 * (field->rows + field->columns) + 8, lanes);
+    /* A ray that stays above height 0 until it hits has not met the base. */
+    lanes &= at_most(rmin(start.z, mad(distance, direction.z, start.z)), ZERO);
+    if (!any_lane(lanes))
+        return distance;
+    real to_base =
+        first_crossing(box_interval(add(start, v3(ZERO, ZERO, base.z)), direction, base));
+    return sel(lanes, rmin(distance, to_base), distance);
 }

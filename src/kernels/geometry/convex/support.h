@@ -12,10 +12,18 @@
 
 typedef struct ConvexShape {
     Shape shape;
+    real resolution; /* of a hull's support map */
+    integer first_cell;
     GeomType type;
     const Plan *plan;
     const int32_t *geoms; /* each lane's geom, or NULL for a shape that the model lacks */
 } ConvexShape;
+
+/* Returns a shape that is none of the model's geoms. */
+STX_INLINE ConvexShape make_primitive(const Plan *plan, Shape shape, GeomType type) {
+    ConvexShape convex = {shape, ZERO, splat_integer(0), type, plan, NULL};
+    return convex;
+}
 
 STX_INLINE bool is_sphere_swept(const ConvexShape *s) {
     return s->type == GEOM_SPHERE || s->type == GEOM_CAPSULE;
@@ -68,23 +76,54 @@ STX_INLINE FaceParams shared_face(const Plan *plan, int face) {
     return plane;
 }
 
-/* Returns the index of the point that is farthest in a direction, or of the first among equals. The
- * points' coordinates are three arrays, which the lanes scan together. */
-STX_INLINE int farthest_point(const scalar *x, int count, vec3 direction) {
-    const scalar *y = x + count, *z = y + count;
-    real top = splat(-UNBOUNDED);
-    int best = 0;
-    for (int first = 0; first < count; first += LANES) {
-        vec3 points = v3(load_first(x + first, LANES), load_first(y + first, LANES),
-                         load_first(z + first, LANES));
-        mask is_listed = less(lane_numbers(), splat((scalar)(count - first)));
-        real heights = sel(is_listed, dot(points, direction), splat(-UNBOUNDED));
-        real highest = max_over_lanes(heights);
-        mask is_best = is_listed & less(top, highest) & at_most(highest, heights);
-        best = any_lane(is_best) ? first + first_lane(is_best) : best;
-        top = rmax(highest, top);
+/* A SupportCell is the candidates of one lane's direction. The lanes scan them together. */
+typedef struct SupportCell {
+    vec3 direction;
+    const scalar *x, *y, *z;
+    int first, count;
+} SupportCell;
+
+STX_INLINE SupportCell open_cell(const Plan *plan, const integer *cells, const vec3 *direction,
+                                 int lane) {
+    (void)lane; /* A build with one lane does not use `lane`. */
+    Range own = plan->support_cells[LANE(*cells, lane)];
+    const scalar *x = (const scalar *)plan->table_of_SupportParams + 3 * (ptrdiff_t)own.first;
+    ptrdiff_t count = own.end - own.first;
+    SupportCell cell = {v3(splat(LANE(direction->x, lane)), splat(LANE(direction->y, lane)),
+                           splat(LANE(direction->z, lane))),
+                        x,
+                        x + count,
+                        x + 2 * count,
+                        own.first,
+                        (int)count};
+    return cell;
+}
+
+/* Returns how far the candidates from `first` on are in the direction. */
+STX_INLINE real candidate_heights(const SupportCell *cell, int first) {
+    vec3 points = v3(load_first(cell->x + first, LANES), load_first(cell->y + first, LANES),
+                     load_first(cell->z + first, LANES));
+    int left = cell->count - first;
+    return sel(lanes_mask(LANES == 1 || left >= LANES ? ~0U : (1U << left) - 1),
+               dot(points, cell->direction), splat(-UNBOUNDED));
+}
+
+STX_INLINE scalar greatest_height(const SupportCell *cell) {
+    real top = candidate_heights(cell, 0);
+    for (int first = LANES; first < cell->count; first += LANES)
+        top = rmax(candidate_heights(cell, first), top);
+    return LANE(max_over_lanes(top), 0);
+}
+
+/* Returns the first candidate that has a height, or else the first of all. */
+STX_INLINE int find_height(const SupportCell *cell, scalar height) {
+    for (int first = 0; first < cell->count; first += LANES) {
+        mask has_height = at_most(splat(height), candidate_heights(cell, first));
+        if (any_lane(has_height))
+            return first + first_lane(has_height) < cell->count ? first + first_lane(has_height)
+                                                                : 0;
     }
-    return best;
+    return 0;
 }
 
 typedef struct HullVertex {
@@ -100,21 +139,22 @@ STX_NOINLINE HullVertex farthest_vertex(const ConvexShape *s, vec3 direction, ma
     real scale = K(0.5) / dot(axis, direction), half = splat(K(0.5)), most = splat(K(0.99999));
     real u = clamp(mad(dot(v3(along.z, along.x, along.y), direction), scale, half), ZERO, most);
     real v = clamp(mad(dot(v3(along.y, along.z, along.x), direction), scale, half), ZERO, most);
+    integer size = to_integer(s->resolution),
+            row = to_integer(side) * size + to_integer(v * s->resolution);
+    integer cells = s->first_cell + row * size + to_integer(u * s->resolution);
+    /* Two short loops let the processor overlap more lanes than one long one would. */
+    scalar tops[LANES];
+    FOR_LANES(lane, lanes_of(lanes)) {
+        SupportCell cell = open_cell(plan, &cells, &direction, lane);
+        tops[lane] = greatest_height(&cell);
+    }
     HullVertex found = {zero3(), splat_integer(0)};
     FOR_LANES(lane, lanes_of(lanes)) {
-        const Hull *hull = hull_of(s, lane);
-        int size = hull->resolution;
-        int row = (int)LANE(side, lane) * size + (int)(LANE(v, lane) * (scalar)size);
-        Range cell = plan->support_cells[hull->first_cell + row * size +
-                                         (int)(LANE(u, lane) * (scalar)size)];
-        const scalar *x = (const scalar *)plan->table_of_SupportParams + 3 * (ptrdiff_t)cell.first;
-        ptrdiff_t count = cell.end - cell.first;
-        int best = farthest_point(x, (int)count,
-                                  v3(splat(LANE(direction.x, lane)), splat(LANE(direction.y, lane)),
-                                     splat(LANE(direction.z, lane))));
-        LANE(found.position.x, lane) = x[best];
-        LANE(found.position.y, lane) = x[count + best];
-        LANE(found.position.z, lane) = x[2 * count + best];
+        SupportCell cell = open_cell(plan, &cells, &direction, lane);
+        int best = find_height(&cell, tops[lane]);
+        LANE(found.position.x, lane) = cell.x[best];
+        LANE(found.position.y, lane) = cell.y[best];
+        LANE(found.position.z, lane) = cell.z[best];
         LANE(found.index, lane) = (uint32_t)plan->support_vertices[cell.first + best];
     }
     return found;
