@@ -212,27 +212,25 @@ STX_INLINE GeomPairContext make_geom_pair(PairEntry entry, const LinkPairContext
 }
 
 /* Collides a geom with each geom of a BVH whose box it overlaps. */
-STX_NOINLINE ConstraintSink collide_bvh(Pack pack, PairEntry entry, LinkPairContext link_pair,
-                                        ConstraintSink sink) {
-    const Pack *p = &pack;
+STX_STAGE void collide_bvh(const Pack *p, PairEntry entry, const LinkPairContext *link_pair,
+                           ConstraintSink *sink) {
     const Pair *pair = entry.pair;
     const Geom *geom = &p->plan->geoms[pair->geom];
     Shape own = load_shape(p, pair->geom, geom_center(p, pair->geom));
-    real max_distance = link_pair.max_distance + PARAM(p, PairParams, entry.params, margin);
+    real max_distance = link_pair->max_distance + PARAM(p, PairParams, entry.params, margin);
     BvhTraversal traversal;
-    traversal.query = make_bvh_query(p, sub(own.center, link_pair.shift),
+    traversal.query = make_bvh_query(p, sub(own.center, link_pair->shift),
                                      padded_extents(geom->type, &own, max_distance));
     const Shortlist *list =
-        find_shortlist(p, link_pair.shortlists, tree_of(p, geom->link), pair->other.nodes,
-                       link_pair.shift, 2 * link_pair.speculative_distance, link_pair.near);
-    start_traversal(&traversal, pair->other.nodes, list, link_pair.near);
-    GeomPairContext context = make_geom_pair(entry, &link_pair);
+        find_shortlist(p, link_pair->shortlists, tree_of(p, geom->link), pair->other.nodes,
+                       link_pair->shift, 2 * link_pair->speculative_distance, link_pair->near);
+    start_traversal(&traversal, pair->other.nodes, list, link_pair->near);
+    GeomPairContext context = make_geom_pair(entry, link_pair);
     while (next_leaf(p, &traversal, context.other)) {
         Shape other = static_shapes(p, context.other, traversal.lanes);
         other.center = add(other.center, context.shift);
-        collide_geoms(p, &context, own, other, max_distance, lanes_mask(traversal.lanes), &sink);
+        collide_geoms(p, &context, own, other, max_distance, lanes_mask(traversal.lanes), sink);
     }
-    return sink;
 }
 
 /* Returns a bound on how far two geoms approach within the step. Unlike that of their links, it
@@ -249,7 +247,7 @@ STX_INLINE void collide_pair(const Pack *p, PairEntry entry, const LinkPairConte
     const Pair *pair = entry.pair;
     int other = pair->other.geom;
     if (is_bvh(&pair->other)) {
-        *sink = collide_bvh(*p, entry, *link_pair, *sink);
+        collide_bvh(p, entry, link_pair, sink);
         return;
     }
     bool is_sphere_swept =
