@@ -107,46 +107,17 @@ static bool try_hull(char *command, const vec3 *points, int count, Arena *arena,
     return made;
 }
 
-static int compare_points(const void *first, const void *second) {
-    const vec3 *a = *(const vec3 *const *)first, *b = *(const vec3 *const *)second;
-    for (int k = 0; k < 3; k++)
-        if (component(*a, k) != component(*b, k))
-            return component(*a, k) < component(*b, k) ? -1 : 1;
-    return (a > b) - (a < b);
-}
-
-/* Returns the points in their order, each once. An STL file repeats a point for each of its
- * triangles, and Qhull is very slow on those. */
-static const vec3 *distinct_points(const vec3 *points, int *count, Arena *scratch) {
-    const vec3 **sorted = ARENA_ARRAY(scratch, const vec3 *, *count);
-    bool *is_repeat = ARENA_ARRAY(scratch, bool, *count);
-    vec3 *kept = ARENA_ARRAY(scratch, vec3, *count), *next = kept;
-    if (scratch->exhausted)
-        return NULL;
-    for (int i = 0; i < *count; i++)
-        sorted[i] = points + i;
-    qsort((void *)sorted, (size_t)*count, sizeof *sorted, compare_points);
-    for (int i = 1; i < *count; i++)
-        is_repeat[sorted[i] - points] = max_abs3(sub(*sorted[i], *sorted[i - 1])) == 0;
-    for (int i = 0; i < *count; i++)
-        if (!is_repeat[i])
-            *next++ = points[i];
-    *count = (int)(next - kept);
-    return kept;
-}
-
-bool convex_hull(const vec3 *points, int count, int max_vertices, Arena *arena, Arena *scratch,
-                 ConvexHull *hull) {
-    points = distinct_points(points, &count, scratch);
-    if (!points)
-        return false;
+bool convex_hull(const vec3 *points, int count, int max_vertices, Arena *arena, ConvexHull *hull) {
     double size = 0;
     for (int i = 1; i < count; i++)
         size = fmax(size, norm(sub(points[i], points[0])));
     char limit[32] = "", merged[96], plain[96], joggled[96];
     if (max_vertices != NONE)
         snprintf(limit, sizeof limit, " Q9 TA%d", max_vertices - 4);
-    snprintf(merged, sizeof merged, "qhull C-0 C%g%s", COPLANAR_FRACTION * size, limit);
+    /* Q5 skips a last search for points outside the faces, which is quadratic in the repeated
+     * corners of an STL file. Removing those instead would change the hull a little, and with it
+     * the model's hash. */
+    snprintf(merged, sizeof merged, "qhull Q5 C-0 C%g%s", COPLANAR_FRACTION * size, limit);
     snprintf(plain, sizeof plain, "qhull%s", limit);
     /* The last attempt joggles the input, which gives coplanar points a sliver of thickness. */
     snprintf(joggled, sizeof joggled, "qhull QJ%s", limit);

@@ -110,8 +110,7 @@ static stx_status transform_points(const Triangles *t, const MeshOptions *option
  * hull. */
 static stx_status measure_mesh(ModelMesh *mesh, Triangles *t, const MeshOptions *options,
                                Label label, Arena *arena, Arena *scratch, stx_error *error) {
-    bool made =
-        convex_hull(t->points, t->point_count, options->max_vertices, arena, scratch, &mesh->hull);
+    bool made = convex_hull(t->points, t->point_count, options->max_vertices, arena, &mesh->hull);
     int (*corners)[3] = arena_allocate(scratch, (size_t)mesh->hull.corner_count, sizeof *corners);
     vec3 *points = ARENA_ARRAY(scratch, vec3, mesh->hull.vertex_count);
     if (arena->exhausted || scratch->exhausted)
