@@ -117,6 +117,70 @@ def test_spheres_and_capsules_find_the_nearest_point_of_any_of_many_fields(half_
     np.testing.assert_allclose(deepest(at_poses(model, positions, quaternions)), gaps, atol=2e-4)
 
 
+def test_a_thin_disc_on_a_ridge_is_no_deeper_than_it_overlaps():
+    angles = np.linspace(0, 2 * np.pi, 48, endpoint=False)
+    rim = np.array([[np.cos(a) / 10, np.sin(a) / 10, z] for z in (-0.003, 0.003) for a in angles])
+    model = model_of(
+        '<geom type="hfield" hfield="roof"/><body><freejoint/><geom type="mesh" mesh="disc"/></body>',
+        '<hfield name="roof" nrow="2" ncol="3" size="1 1 1 .1" elevation="0 1 0 0 1 0"/>'
+        f'<mesh name="disc" vertex="{words(rim)}"/>',
+    )
+    quaternions = random_quaternions(400)
+    points = turned(quaternions, rim)
+    first, second = points[:, :, None], points[:, None]
+    spans = (first[..., 0] < 0) & (second[..., 0] > 0)
+    fraction = first[..., 0] / np.where(spans, first[..., 0] - second[..., 0], 1)
+    on_ridge = np.where(spans, first[..., 2] + fraction * (second - first)[..., 2], np.inf)
+    gaps = np.minimum(on_ridge.min(axis=(1, 2)), (points[..., 2] + abs(points[..., 0])).min(axis=1))
+    depths = -deepest(at_poses(model, np.outer(1 - gaps - 0.003, [0, 0, 1]), quaternions))
+    assert depths.min() > 0
+    assert depths.max() < 0.0035
+
+
+def least_overlap(size, other_size, positions, quaternions):
+    """Returns the penetration of two boxes by the separating axis test. The second is turned."""
+    own = np.broadcast_to(np.eye(3), (len(positions), 3, 3))
+    other = turned(quaternions, np.eye(3))
+    crossed = np.cross(own[:, :, None], other[:, None]).reshape(-1, 9, 3)
+    axes = np.concatenate([own, other, crossed], axis=1)
+    axes /= np.linalg.norm(axes, axis=2, keepdims=True)
+    extents = abs(axes) @ size + abs(axes @ other.transpose(0, 2, 1))  @ other_size
+    return (extents - abs(np.einsum("wak,wk->wa", axes, positions))).min(axis=1)
+
+
+def test_crossed_rods_are_no_deeper_than_their_least_penetration():
+    sizes = np.array([[0.5, 0.002, 0.002], [0.3, 0.003, 0.003]])
+    first, second = (f'<geom type="box" size="{words(size)}"/>' for size in sizes)
+    positions = np.random.default_rng(5).normal(size=(2000, 3)) * [0.2, 0.003, 0.003]
+    quaternions = random_quaternions(2000) * [1, 1, 0.1, 0.1]
+    quaternions /= np.linalg.norm(quaternions, axis=1, keepdims=True)
+    model = model_of(f"{first}<body><freejoint/>{second}</body>")
+    depths = -deepest(at_poses(model, positions, quaternions))
+    expected = least_overlap(*sizes, positions, quaternions)
+    overlap = (expected > 0) & (abs(turned(quaternions, np.eye(3))[:, 0, 0]) < 0.999)
+    assert overlap.sum() > 500
+    np.testing.assert_allclose(depths[overlap], expected[overlap], atol=1e-4)
+
+
+def test_a_capsule_through_a_box_is_a_radius_deep_whatever_its_neighbours():
+    size = np.array([0.1, 0.06, 0.02])
+    model = model_of(
+        f'<geom type="box" size="{words(size)}"/>'
+        '<body><freejoint/><geom type="capsule" size=".02 .1"/></body>'
+    )
+    positions = np.random.default_rng(6).normal(size=(2000, 3)) * 0.06
+    quaternions = random_quaternions(2000)
+    batch = at_poses(model, positions, quaternions)
+    axis = turned(quaternions, np.outer(np.linspace(-0.1, 0.1, 101), [0, 0, 1]))
+    pierces = (abs(positions[:, None] + axis) < size).all(axis=2).any(axis=1)
+    assert pierces.sum() > 500
+    assert deepest(batch)[pierces].max() < -0.02
+    order = np.random.default_rng(7).permutation(2000)
+    shuffled = at_poses(model, positions[order], quaternions[order])
+    np.testing.assert_array_equal(shuffled.ncon, batch.ncon[order])
+    np.testing.assert_array_equal(deepest(shuffled), deepest(batch)[order])
+
+
 def test_a_wide_body_touches_each_small_tile_under_its_feet():
     tiles = np.indices((12, 12)).reshape(2, -1).T
     feet = np.indices((4, 4)).reshape(2, -1).T * 2

@@ -79,8 +79,8 @@ static bool fuses_multiply_adds(const Setup *setup) {
  * agree, and a change to the step's arithmetic gives new ones. */
 Test(runtime_determinism, a_chaotic_scene_ends_with_the_same_bits_on_every_target) {
     const uint64_t pinned[2][2] = {
-        /* unfused: double, single */ {0x64144DDC722F9643U, 0xC7F7DF3FCBCDB9FFU},
-        /* fused */ {0x509EC8A3147F6DDBU, 0xF33644614CD994ACU}};
+        /* unfused: double, single */ {0x2E2F68108C100528U, 0x46904EADFAB901B7U},
+        /* fused */ {0x08BF7BF5314E04DAU, 0x2FEADB618CC34ABCU}};
     FOR_SETUPS(setup) {
         if (strcmp(setup->backend, "reference") == 0)
             continue;

@@ -264,11 +264,13 @@ STX_INLINE void collide_pair(const Pack *p, PairEntry entry, const LinkPairConte
     if (!any_lane(wanted))
         return;
     if (!is_sphere_swept_pair(pair->collider) && !is_ground(p->plan->geoms[other].type)) {
+        /* A contact is midway between the geoms, so it is near the smaller one's sphere. */
         real radii[2] = {PARAM(p, SizeParams, pair->geom, radius),
                          PARAM(p, SizeParams, other, radius)};
         real travel = approach_bound(p, sink->group, link_pair->shift,
                                      sel3(less(radii[1], radii[0]), centers[1], centers[0]),
                                      mad(splat(K(0.5)), max_distance, rmin(radii[0], radii[1])));
+        /* The colliders subtract the full speculative distance, though a grain's is shorter. */
         real speculative = rmax(link_pair->speculative_distance, splat(K(SPECULATIVE_DISTANCE)));
         max_distance = rmin(max_distance, travel + speculative + margin);
     }

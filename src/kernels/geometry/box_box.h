@@ -131,6 +131,8 @@ typedef struct BoxClipper {
     Shape reference;
     vec3 center, u, v, normal;
     real slop, feature_id;
+    real min_separation; /* No point is deeper than the boxes' least penetration. */
+
     mask valid;
     mask has_edge_contact; /* lanes in which the edge contact replaces points near it */
     ManifoldPoint edge_contact;
@@ -144,7 +146,7 @@ STX_INLINE void add_clipped(const BoxClipper *c, Manifold *m, mask valid, vec3 l
         return;
     local.z = mad(splat(K(-0.5)), separation, local.z);
     ManifoldPoint contact = {add_product(c->reference.center, c->reference.axes, local), c->normal,
-                             separation};
+                             rmax(separation, c->min_separation)};
     vec3 apart = sub(contact.point, c->edge_contact.point);
     real clearance = mad(splat(K(2)), rabs(c->edge_contact.separation), K(50) * c->slop);
     mask is_duplicate = c->has_edge_contact & less(dot(apart, apart), square(clearance));
@@ -208,6 +210,7 @@ STX_INLINE void box_box(const Shape *a, const Shape *b, Manifold *m) {
     near &= within_max_distance(m, edges.score);
     if (!any_lane(near))
         return;
+    c.min_separation = rmax(faces.score, edges.score) - c.slop;
     c.has_edge_contact = near & less(faces.score + c.slop, edges.score);
     c.edge_contact = sphere_contact(zero3(), ZERO, zero3(), ZERO);
     if (any_lane(c.has_edge_contact)) {

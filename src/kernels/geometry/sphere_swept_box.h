@@ -25,9 +25,10 @@ STX_INLINE void sphere_box(const Shape *sphere, const Shape *box, Manifold *m) {
 
 /* Returns the t in [-half, half] at which start + t axis is nearest the box. The slope of the
  * squared distance rises with t, and is linear between the points where the line crosses a face's
- * plane. So bracketing its zero among those points and interpolating is exact. */
+ * plane. So bracketing its zero among those points and interpolating is exact. If the slope is zero
+ * over a stretch, as it is inside the box, the middle of that is returned. */
 STX_INLINE real segment_nearest_box(vec3 start, vec3 axis, real half, vec3 size) {
-    Interval bracket = {-half, half};
+    Interval bracket = {-half, half}, level = {splat(UNBOUNDED), splat(-UNBOUNDED)};
     real low_slope = dot(axis, box_offset(add_scaled(start, axis, -half), neg(size), size));
     real high_slope = dot(axis, box_offset(add_scaled(start, axis, half), neg(size), size));
     ROLLED
@@ -41,10 +42,13 @@ STX_INLINE real segment_nearest_box(vec3 start, vec3 axis, real half, vec3 size)
         low_slope = sel(falling, slope, low_slope);
         bracket.high = sel(rising, t, bracket.high);
         high_slope = sel(rising, slope, high_slope);
+        level.low = sel(falling | rising, level.low, rmin(level.low, t));
+        level.high = sel(falling | rising, level.high, rmax(level.high, t));
     }
     real fraction = sel(less(low_slope, high_slope),
                         clamp(low_slope / (low_slope - high_slope), ZERO, ONE), splat(K(0.5)));
-    return mad(fraction, bracket.high - bracket.low, bracket.low);
+    return sel(at_most(level.low, level.high), (level.low + level.high) / 2,
+               mad(fraction, bracket.high - bracket.low, bracket.low));
 }
 
 /* An edge that is nearer than this to parallel with the capsule gives no reliable axis. */
@@ -93,8 +97,9 @@ STX_INLINE void capsule_box(const Shape *capsule, const Shape *box, Manifold *m)
         add_point_if(m, pierces, least_penetration(capsule, box, along_axis(capsule, t)), ZERO);
     if (any_lane(near | pierces)) {
         ManifoldPoint inner = sphere_on_box(start, K(INNER_SPHERE_FRACTION) * radius, box);
-        add_point_if(m, less(inner.separation + K(SPECULATIVE_DISTANCE), m->max_distance), inner,
-                     splat(3));
+        add_point_if(
+            m, (near | pierces) & less(inner.separation + K(SPECULATIVE_DISTANCE), m->max_distance),
+            inner, splat(3));
     }
     if (!any_lane(near))
         return;

@@ -20,9 +20,11 @@ STX_INLINE bool link_may_be_in(const Pack *p, int link, Object object) {
     const Plan *plan = p->plan;
     if (object.kind == OBJECT_GEOM || object.kind == OBJECT_BODY)
         return link == moving_link(plan, object_link(p, object));
-    if (object.kind != OBJECT_SUBTREE || link == NONE)
-        return object.kind != OBJECT_SUBTREE ||
-               moving_link(plan, plan->bodies[object.index].link) == NONE;
+    if (object.kind != OBJECT_SUBTREE)
+        return true;
+    if (link == NONE)
+        return moving_link(plan, plan->bodies[object.index].link) == NONE;
+
     int first = plan->links[link].first_body;
     return link == plan->bodies[object.index].link ||
            (first >= object.index && first < plan->bodies[object.index].subtree_end);

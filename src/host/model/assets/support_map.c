@@ -79,7 +79,7 @@ static int list_candidates(MapBuilder *b, int cell) {
 
 bool build_support_map(ConvexHull *hull, Arena *arena, Arena *scratch) {
     hull->resolution = (int)ceil(sqrt(hull->vertex_count / (6.0 * VERTICES_PER_CELL)));
-    int cells = 6 * hull->resolution * hull->resolution;
+    int cells = count_support_cells(hull);
     MapBuilder b = {.hull = hull,
                     .visited_by = ARENA_ARRAY(scratch, int, hull->vertex_count),
                     .found = ARENA_ARRAY(scratch, int, hull->vertex_count)};

@@ -82,7 +82,6 @@ static int compare_links(const void *first, const void *second) {
 /* Finds the pairs, or marks the world as large if they are too many. */
 static stx_status search_pairs(Planner *planner, PairSearch *s) {
     const stx_model *model = planner->model;
-
     s->colliding = ARENA_ARRAY(&planner->scratch, LinkGeom, s->plan->count.ray_targets);
     TRY(check_memory(planner));
     for (const GeomOrBvh *t = s->plan->ray_targets;

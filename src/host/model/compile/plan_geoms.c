@@ -1,5 +1,7 @@
 /* This pass copies the geoms, and joins all hulls and all height fields into one set of tables. */
 #include "host/model/assets/heights.h"
+#include "host/model/assets/support_map.h"
+
 #include "host/model/compile/plan_build.h"
 
 /* Rays tell this many groups of geoms apart, as in MuJoCo. */
@@ -7,10 +9,6 @@ enum { RAY_GROUPS = 6 };
 
 static Range shifted(Range range, int by) {
     return (Range){range.first + by, range.end + by};
-}
-
-static int count_support_cells(const ConvexHull *hull) {
-    return 6 * hull->resolution * hull->resolution;
 }
 
 static void add_support_map(Plan *plan, const ConvexHull *source) {
@@ -74,7 +72,7 @@ static stx_status allocate_tables(Planner *planner) {
         heights += 1 + count_baked_heights(&model->height_fields[f]);
     if (corners > INT32_MAX / 8 || candidates > INT32_MAX / 2 || heights > INT32_MAX / 8 * 3)
         return fail_at(planner->error, STX_ERROR_MODEL, model->source,
-                       "the model passes the limit of %d heights or corners of hulls",
+                       "the model's height fields or hulls pass the limit of about %d points",
                        INT32_MAX / 8);
     NEW_TABLE(planner, geoms, MODEL_COUNT(planner, STX_GEOM));
     NEW_TABLE(planner, hulls, model->count.meshes);

@@ -233,9 +233,11 @@ STX_NOINLINE void collide_convex(const ConvexShape *a, const ConvexShape *b,
                   splat_integer(0));
 }
 
+/* Returns a segment of the ground, which is never vertical, with its x axis turned upwards. */
 STX_INLINE Shape segment_shape(vec3 from, vec3 to) {
-    vec3 delta = sub(to, from);
-    Shape line = {add_scaled(from, delta, splat(K(0.5))), basis_around(normalized(delta)),
+    vec3 delta = sub(to, from), along = normalized(delta),
+         side = normalized(cross(along, unit3(2)));
+    Shape line = {add_scaled(from, delta, splat(K(0.5))), m3(cross(side, along), side, along),
                   v3(ZERO, norm(delta) / 2, ZERO)};
     return line;
 }

@@ -28,7 +28,6 @@ STX_NOINLINE ClosestPoints closest_points(const ConvexShape *a, const ConvexShap
     for (int step = 0; step < MAX_GJK_STEPS; step++) {
         if (!any_lane(lanes))
             break;
-
         vec3 direction = best.difference, on_a = core_support(a, neg(direction), lanes);
         vec3 difference = add(sub(on_a, core_support(b, direction, lanes)), shift);
         real separation = dot(difference, normalized(direction));
@@ -100,7 +99,6 @@ STX_INLINE void refine_axis(const ConvexShape *a, const ConvexShape *b, Manifold
     for (int step = 0; step < MAX_PENETRATION_STEPS; step++) {
         if (!any_lane(lanes))
             break;
-
         vec3 last = contact->normal, shift = mul(last, clearance - contact->separation);
         ClosestPoints near = closest_points(a, b, shift, last, splat(UNBOUNDED), tolerance, lanes);
         lanes &= at_most(square(clearance / 2), near.squared_distance);

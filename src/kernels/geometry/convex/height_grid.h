@@ -133,6 +133,7 @@ STX_INLINE const scalar *load_corners(const HfieldView *hfield, GridCell *cell, 
     return low;
 }
 
+/* In the last column, the point beyond is another word of the field's table, and is not used. */
 STX_INLINE void load_cell(const HfieldView *hfield, GridCell *cell, int column, int row, int lane) {
     const HeightField *field = hfield->field[lane];
     const scalar *low = load_corners(hfield, cell, column, row, lane);

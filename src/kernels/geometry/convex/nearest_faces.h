@@ -63,6 +63,8 @@ STX_NOINLINE NearestFaces nearest_faces(const ConvexShape *s, vec3 point, mask l
         if (s->type == GEOM_CYLINDER)
             insert_nearest_face(&nearest, lanes, v3(ZERO, ZERO, sign_of(local.z)),
                                 rabs(local.z) - size.y);
+        if (s->type == GEOM_CAPSULE) /* On a segment, the radial direction is rounding noise. */
+            insert_nearest_face(&nearest, lanes, unit3(0), -size.x);
     }
     UNROLLED
     for (int k = 0; k < 3; k++)

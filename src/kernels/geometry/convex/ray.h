@@ -11,7 +11,6 @@ STX_NOINLINE real ray_to_hull(const Plan *plan, int geom, vec3 start, vec3 direc
     for (int face = faces.first; face < faces.end; face++) {
         if (!any_lane(lanes & at_most(inside.low, inside.high)))
             break;
-
         FaceParams plane = shared_face(plan, face);
         inside = clip_interval(inside, dot(plane.normal, start) - plane.offset,
                                dot(plane.normal, direction));
