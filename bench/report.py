@@ -45,6 +45,8 @@ def plain(value: Any) -> Any:
     """Converts NumPy's numbers to ones that JSON can hold."""
     if isinstance(value, dict):
         return {column: plain(part) for column, part in value.items()}
+    if isinstance(value, str):
+        return value
     number = np.asarray(value).item()
     return int(number) if isinstance(number, int) else number if math.isfinite(number) else None
 

@@ -144,7 +144,7 @@ def least_overlap(size, other_size, positions, quaternions):
     crossed = np.cross(own[:, :, None], other[:, None]).reshape(-1, 9, 3)
     axes = np.concatenate([own, other, crossed], axis=1)
     axes /= np.linalg.norm(axes, axis=2, keepdims=True)
-    extents = abs(axes) @ size + abs(axes @ other.transpose(0, 2, 1))  @ other_size
+    extents = abs(axes) @ size + abs(axes @ other.transpose(0, 2, 1)) @ other_size
     return (extents - abs(np.einsum("wak,wk->wa", axes, positions))).min(axis=1)
 
 
