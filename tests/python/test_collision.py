@@ -121,7 +121,8 @@ def test_a_thin_disc_on_a_ridge_is_no_deeper_than_it_overlaps():
     angles = np.linspace(0, 2 * np.pi, 48, endpoint=False)
     rim = np.array([[np.cos(a) / 10, np.sin(a) / 10, z] for z in (-0.003, 0.003) for a in angles])
     model = model_of(
-        '<geom type="hfield" hfield="roof"/><body><freejoint/><geom type="mesh" mesh="disc"/></body>',
+        '<geom type="hfield" hfield="roof"/>'
+        '<body><freejoint/><geom type="mesh" mesh="disc"/></body>',
         '<hfield name="roof" nrow="2" ncol="3" size="1 1 1 .1" elevation="0 1 0 0 1 0"/>'
         f'<mesh name="disc" vertex="{words(rim)}"/>',
     )
