@@ -100,7 +100,8 @@ def largest_jump(costs: list[float]) -> tuple[float, str]:
 def measure(setup: Setup) -> Iterator[Figure]:
     figure, plots = plt.subplots(1, len(BATCHES), figsize=(10, 3.4), layout="constrained")
     for sweep in SWEEPS:
-        name, row = sweep.__name__.replace("_", " "), {}
+        name = sweep.__name__.replace("_", " ")
+        row: dict[str, float | str] = {}
         models = [model_of(sweep(count)) for count in SIZES]
         for worlds, plot in zip(BATCHES, plots, strict=True):
             costs = [1e6 * step_cost(model, worlds) for model in models]

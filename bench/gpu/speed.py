@@ -2,11 +2,12 @@
 """Times the installed package on a model, and prints the figures as one JSON object."""
 
 import argparse
+import functools
 import itertools
 import json
 import math
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -122,10 +123,10 @@ def time_sizes(work: Workload, worlds: int, steps: int, backend: str) -> dict[st
     }
 
 
-WORKLOADS = {
+WORKLOADS: dict[str, Callable[[Workload, int, int, str], dict[str, float]]] = {
     "warp": time_warp_workload,
-    "training": lambda *given: time_training(*given, resets=False),
-    "resets": lambda *given: time_training(*given, resets=True),
+    "training": functools.partial(time_training, resets=False),
+    "resets": functools.partial(time_training, resets=True),
     "sizes": time_sizes,
 }
 
