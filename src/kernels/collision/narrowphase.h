@@ -16,6 +16,10 @@
 #include "kernels/geometry/sphere_swept.h"
 #include "kernels/geometry/sphere_swept_box.h"
 
+#ifndef STX_NARROWPHASE
+#include "kernels/collision/scalar_entries.h"
+#endif
+
 /* The broad phase's result for two links. */
 typedef struct LinkPairContext {
     vec3 shift; /* the origin of the second link's tree */

@@ -6,6 +6,10 @@
 #include "kernels/dynamics/frames.h"
 #include "kernels/geometry/convex/ray.h"
 
+#ifndef STX_NARROWPHASE
+#include "kernels/collision/scalar_entries.h"
+#endif
+
 STX_INLINE Interval interval_union(Interval a, Interval b) {
     mask has_a = at_most(a.low, a.high), has_b = at_most(b.low, b.high);
     Interval either = {

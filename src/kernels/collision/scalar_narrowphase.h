@@ -32,7 +32,3 @@ STX_INLINE void extract_lane(scalar *words, const void *values, int count, int l
     for (int k = 0; k < count; k++)
         words[k] = LANE(((const real *)values)[k], lane);
 }
-
-#ifndef STX_NARROWPHASE
-#include "kernels/collision/scalar_entries.h"
-#endif

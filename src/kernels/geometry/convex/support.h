@@ -103,8 +103,8 @@ STX_INLINE SupportCell open_cell(const Plan *plan, const integer *cells, const v
 STX_INLINE real candidate_heights(const SupportCell *cell, int first) {
     vec3 points = v3(load_first(cell->x + first, LANES), load_first(cell->y + first, LANES),
                      load_first(cell->z + first, LANES));
-    int left = cell->count - first;
-    return sel(lanes_mask(LANES == 1 || left >= LANES ? ~0U : (1U << left) - 1),
+    bool is_full = LANES == 1 || cell->count - first >= LANES;
+    return sel(lanes_mask(is_full ? ~0U : (1U << (cell->count - first)) - 1),
                dot(points, cell->direction), splat(-UNBOUNDED));
 }
 
