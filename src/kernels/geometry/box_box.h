@@ -132,7 +132,6 @@ typedef struct BoxClipper {
     vec3 center, u, v, normal;
     real slop, feature_id;
     real min_separation; /* No point is deeper than the boxes' least penetration. */
-
     mask valid;
     mask has_edge_contact; /* lanes in which the edge contact replaces points near it */
     ManifoldPoint edge_contact;

@@ -25,29 +25,28 @@ STX_INLINE void sphere_box(const Shape *sphere, const Shape *box, Manifold *m) {
 
 /* Returns the t in [-half, half] at which start + t axis is nearest the box. The slope of the
  * squared distance rises with t, and is linear between the points where the line crosses a face's
- * plane. So bracketing its zero among those points and interpolating is exact. If the slope is zero
- * over a stretch, as it is inside the box, the middle of that is returned. */
+ * plane. So bracketing its zero among those points and interpolating is exact. A segment that
+ * enters the box gets the middle of its part inside, which round-off does not move. */
 STX_INLINE real segment_nearest_box(vec3 start, vec3 axis, real half, vec3 size) {
-    Interval bracket = {-half, half}, level = {splat(UNBOUNDED), splat(-UNBOUNDED)};
+    Interval bracket = {-half, half}, inside = bracket;
     real low_slope = dot(axis, box_offset(add_scaled(start, axis, -half), neg(size), size));
     real high_slope = dot(axis, box_offset(add_scaled(start, axis, half), neg(size), size));
     ROLLED
     for (int k = 0; k < 6; k++) {
         Interval slab =
             slab_interval(component(start, k / 2), component(axis, k / 2), component(size, k / 2));
+        inside = intersect(inside, slab);
         real t = clamp(k & 1 ? slab.high : slab.low, bracket.low, bracket.high);
         real slope = dot(axis, box_offset(add_scaled(start, axis, t), neg(size), size));
-        mask falling = less(slope, ZERO), rising = less(ZERO, slope);
+        mask falling = less(slope, ZERO);
         bracket.low = sel(falling, t, bracket.low);
         low_slope = sel(falling, slope, low_slope);
-        bracket.high = sel(rising, t, bracket.high);
-        high_slope = sel(rising, slope, high_slope);
-        level.low = sel(falling | rising, level.low, rmin(level.low, t));
-        level.high = sel(falling | rising, level.high, rmax(level.high, t));
+        bracket.high = sel(falling, bracket.high, t);
+        high_slope = sel(falling, high_slope, slope);
     }
     real fraction = sel(less(low_slope, high_slope),
                         clamp(low_slope / (low_slope - high_slope), ZERO, ONE), splat(K(0.5)));
-    return sel(at_most(level.low, level.high), (level.low + level.high) / 2,
+    return sel(at_most(inside.low, inside.high), (inside.low + inside.high) / 2,
                mad(fraction, bracket.high - bracket.low, bracket.low));
 }
 
