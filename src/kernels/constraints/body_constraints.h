@@ -7,6 +7,7 @@
 #pragma once
 
 #include "kernels/constraints/anisotropy.h"
+#include "kernels/constraints/slot_lanes.h"
 #include "kernels/constraints/softness.h"
 #include "kernels/data/access.h"
 #include "kernels/geometry/manifold.h"
@@ -42,6 +43,8 @@ STX_INLINE void init_constraint(const Pack *p, BodyConstraint *c, const PairGrou
                                 BodyConstraintKind kind) {
     STX_ASSERT(group->link[0] != NONE);
     c->lanes = 0;
+    keep_lanes_as_worlds(c);
+
     c->group = order;
     c->kind = kind;
     c->link[0] = group->link[0];
@@ -273,6 +276,12 @@ STX_INLINE vec3 side_rows(const BodyConstraint *c, BodyConstraintKind kind, int 
     return kind == CONTACT_FRICTIONLESS ? v3(dot(velocity, c->data.normal), ZERO, ZERO) : velocity;
 }
 
+/* Returns the change of velocity of a side's link. `link_dv` must be up to date. */
+STX_INLINE vec6 side_dv(const Pack *p, const BodyConstraint *c, int side) {
+    const vec6 *dv = &p->link_dv[c->link[side]];
+    return v6(to_slot3(c, dv->w), to_slot3(c, dv->v));
+}
+
 /* Returns J dv in the constraint's rows. `link_dv` must be up to date. */
 STX_INLINE vec3 constraint_velocity(const Pack *p, const BodyConstraint *c) {
     vec3 velocity = side_rows(c, c->kind, 0, p->link_dv[c->link[0]]);
@@ -312,7 +321,7 @@ STX_INLINE real largest_friction(const Pack *p, const BodyConstraint *c) {
 }
 
 STX_INLINE real side_invweight(const Pack *p, const BodyConstraint *c, int side) {
-    return word_at(ENTRY_WORDS(p, LinkWeight, c->link[side]), is_angular(c->kind));
+    return to_slot(c, word_at(ENTRY_WORDS(p, LinkWeight, c->link[side]), is_angular(c->kind)));
 }
 
 STX_INLINE real constraint_invweight(const Pack *p, const BodyConstraint *c) {

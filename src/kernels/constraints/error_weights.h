@@ -6,7 +6,7 @@
 /* Returns the inverse weight of a side's link, times the number of constraints that act on it side
  * by side. */
 STX_INLINE real side_g(const Pack *p, const BodyConstraint *c, int side) {
-    return side_invweight(p, c, side) * p->side_counts[c->link[side]].all;
+    return side_invweight(p, c, side) * to_slot(c, p->side_counts[c->link[side]].all);
 }
 
 /* Returns the factor on a body constraint's error. In a stack or a chain, the errors of the
@@ -16,5 +16,6 @@ STX_INLINE real bodies_in_series(const Pack *p, const BodyConstraint *c, vec3 im
     if (!any_lane(less(ONE, most)) || is_angular(c->kind))
         return ONE;
     real g = side_g(p, c, 0) + (c->link[1] == NONE ? ZERO : side_g(p, c, 1));
-    return clamp(norm(impulse) * g * (1 / (K(STANDARD_GRAVITY) * p->timestep)), ONE, most);
+    return clamp(norm(impulse) * g * (1 / (K(STANDARD_GRAVITY) * p->timestep)), ONE,
+                 to_slot(c, most));
 }

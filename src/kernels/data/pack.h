@@ -21,6 +21,9 @@
 #define STX_PACK_IS_BLOCK
 #endif
 
+/* Narrower vectors have too few idle lanes to repay solvers/admm/merged_slots.h. */
+#define MERGES_SLOTS (LANES >= 8)
+
 /* A body constraint is a contact, a torsional constraint or an equality between two links, which
  * are its sides. The normal pushes side 0 away from side 1. A frictionless contact has one row,
  * along the normal, and uses only the x of `offset`, `impulse` and `rhs_impulse`. Every other kind
@@ -29,16 +32,16 @@
 typedef struct BodyConstraintData {
     vec3 point[2]; /* relative to the origin of each side's tree */
     vec3 normal;
-    vec3 offset; /* e; it lacks position_bias until the warm start is loaded */
-    real separation;
-    real position_bias; /* the approach speed that it allows, or minus the speed of its recovery */
-    real friction;      /* the sliding or the torsional coefficient, by kind */
+    vec3 offset;   /* e; it lacks position_bias until the warm start is loaded */
+    real friction; /* the sliding or the torsional coefficient, by kind */
     union {
         real rolling; /* the rolling coefficient of a torsional constraint */
         real across;  /* the sliding coefficient along the second tangent, if anisotropic */
     };
     real heading; /* the first tangent; see constraints/anisotropy.h */
     real compliance;
+    real separation;    /* An iteration reads nothing from here on. */
+    real position_bias; /* the approach speed that it allows, or minus the speed of its recovery */
     union {
         real restitution;  /* the coefficient, until the warm start is loaded */
         real impact_speed; /* then V of constraints/restitution.h, or 0 outside an impact */
@@ -63,7 +66,12 @@ typedef struct BodyConstraint {
     BodyConstraintData data;
     int32_t pair[LANES]; /* negative for an equality; in a large world, the first geom */
     int32_t other[LANES], feature[LANES]; /* the rest of the contact cache's key */
-    LaneSet lanes;                        /* the lanes that have this constraint */
+#if MERGES_SLOTS                          /* These are described in constraints/slot_lanes.h. */
+    LaneOrder worlds;
+    const LaneOrder *places;
+    int parts;
+#endif
+    LaneSet lanes; /* the lanes that have this constraint */
     BodyConstraintKind kind;
     int group;   /* the key by which constraints are sorted */
     int link[2]; /* the second is NONE if it cannot move */

@@ -73,6 +73,7 @@ typedef struct EnvelopeRow {
 
 /* These sizes give the lengths of the arrays below, and are zero for what a job does not use. */
 typedef struct ScratchSizes {
+    size_t merged_slots, merged_links;
     size_t solution_words, trial_words;
     size_t ordered_trees, ordered_dofs, places, envelope;
     size_t blocks, width, dofs, order;
@@ -80,6 +81,8 @@ typedef struct ScratchSizes {
 
 /* clang-format off */
 #define SCRATCH_ARRAYS(X) \
+    X(BodyConstraint, merged_slots, n.merged_slots)    /* see solvers/admm/merged_slots.h */ \
+    X(real, merged_places, n.merged_slots) \
     X(real, solution, n.solution_words)                /* a saved (dv, lambda) */ \
     X(real, trials, 2 * n.trial_words)                 /* Newton's trial states */ \
     X(RowBlock, blocks, n.blocks) \
@@ -96,6 +99,7 @@ typedef struct ScratchSizes {
     X(int, place, LANES * n.ordered_dofs) \
     X(int, supports, n.blocks * n.width)               /* the dof of each entry */ \
     X(int, row_starts, n.dofs > n.order ? n.dofs : n.order) \
+    X(int, merged_first_side, n.merged_links) \
     X(int, counter, 1)
 /* clang-format on */
 
@@ -125,7 +129,11 @@ STX_HOST_DEVICE ScratchSizes scratch_sizes(const Job *job) {
     size_t loops = (size_t)counts->body_equalities + (size_t)counts->rows,
            frames = (size_t)job->max_frames;
     size_t dofs = (size_t)counts->dofs, constraints = (size_t)job->capacity + (size_t)counts->rows;
-    ScratchSizes n = {0, 0, 0, 0, 0, 0, 0, (size_t)counts->max_row_width, 0, 0};
+    ScratchSizes n = {0, 0, 0, 0, 0, 0, 0, 0, 0, (size_t)counts->max_row_width, 0, 0};
+    if (MERGES_SLOTS && solves_in_form(solver, FORM_TREE)) {
+        n.merged_slots = (size_t)job->capacity;
+        n.merged_links = (size_t)counts->links;
+    }
     if (job->options.post_stabilizes)
         n.solution_words = dofs + (size_t)counts->rows + 3 * (size_t)job->capacity;
     if (job->options.relinearized != RELINEARIZE_NONE)

@@ -14,6 +14,7 @@
  *     dv = pivot u + aba_gain.V,         V += S dv */
 #pragma once
 
+#include "kernels/constraints/body_constraints.h"
 #include "kernels/constraints/converged_islands.h"
 #include "kernels/data/access.h"
 #include "kernels/data/prefetch.h"
@@ -33,22 +34,39 @@ STX_INLINE Range row_entries_of(const Pack *p, const Dof *dof) {
     return entries;
 }
 
+STX_INLINE sym3 add_to_diagonal(sym3 a, real x) {
+    a.xx += x, a.yy += x, a.zz += x;
+    return a;
+}
+
+/* Adds a link's inertia and the penalties of its sides. Here and in add_link_impulses(), a
+ * torsional constraint is added with its contact, so that merging slots keeps the order of the
+ * sums. */
 STX_INLINE void add_link_inertia(const Pack *p, int link, sym6 *inertia) {
     RigidInertia rigid = p->inertia[link];
     prefetch_link_constraints(p, link);
     for (int entry = first_side_of(p, link); entry != NONE;) {
-        const BodyConstraint *c = constraint_at(p, entry >> 1);
-        vec3 point = c->data.point[entry & 1];
-        if (is_angular(c->kind)) {
-            rigid.rotational =
-                sym3_add(rigid.rotational, sym3_diagonal(v3(c->penalty, c->penalty, c->penalty)));
-        } else if (c->kind != CONTACT_FRICTIONLESS) {
-            rigid = add_point_mass(rigid, point, c->penalty);
-        } else {
-            vec6 row = force_at(point, c->data.normal);
-            sym6_add_outer(inertia, row, mul6(row, c->penalty));
+        const BodyConstraint *c = constraint_at(p, entry >> 1),
+                             *torsion = torsion_of(p, entry >> 1);
+        int side = entry & 1;
+        entry = c->next[side];
+        if (c->kind == CONTACT_TORSIONAL)
+            continue;
+        FOR_PARTS(part, c) {
+            vec3 point = to_worlds3(c, part, c->data.point[side]);
+            real penalty = to_worlds(c, part, c->penalty);
+            if (c->kind == EQ_ORIENTATION) {
+                rigid.rotational = add_to_diagonal(rigid.rotational, penalty);
+            } else if (c->kind != CONTACT_FRICTIONLESS) {
+                rigid = add_point_mass(rigid, point, penalty);
+            } else {
+                vec6 row = force_at(point, to_worlds3(c, part, c->data.normal));
+                sym6_add_outer(inertia, row, mul6(row, penalty));
+            }
+            if (torsion)
+                rigid.rotational =
+                    add_to_diagonal(rigid.rotational, to_worlds(c, part, torsion->penalty));
         }
-        entry = c->next[entry & 1];
     }
     sym6_add_rigid(inertia, rigid);
 }
@@ -122,17 +140,19 @@ STX_INLINE vec6 add_link_impulses(const Pack *p, int link, vec6 force) {
     force = add6(force, p->bias[link]);
     prefetch_link_constraints(p, link);
     for (int entry = first_side_of(p, link); entry != NONE;) {
-        const BodyConstraint *c = constraint_at(p, entry >> 1);
+        const BodyConstraint *c = constraint_at(p, entry >> 1),
+                             *torsion = torsion_of(p, entry >> 1);
         int side = entry & 1;
-        BodyConstraintKind kind = c->kind;
-        vec3 rhs_impulse = c->rhs_impulse[side];
         entry = c->next[side];
-        if (kind == CONTACT_FRICTIONLESS)
-            rhs_impulse = mul(c->data.normal, rhs_impulse.x);
-        if (is_angular(kind))
-            force.w = add(force.w, rhs_impulse);
-        else
-            force = add_force_at(force, c->data.point[side], rhs_impulse);
+        if (c->kind == CONTACT_TORSIONAL)
+            continue;
+        vec6 wrench = row_wrench(c->kind == EQ_ORIENTATION, c->data.point[side],
+                                 from_rows(c, c->rhs_impulse[side]));
+        if (torsion)
+            wrench.w = add(wrench.w, torsion->rhs_impulse[side]);
+        FOR_PARTS(part, c) {
+            force = add6(force, v6(to_worlds3(c, part, wrench.w), to_worlds3(c, part, wrench.v)));
+        }
     }
     return force;
 }

@@ -168,6 +168,29 @@ STX_INLINE real shuffle(real a, real b, real_bits order) {
 #endif
 }
 
+/* A LaneOrder has the index of a lane in each lane. */
+typedef real_bits LaneOrder;
+
+/* Returns lane order[l] of x in each lane l. */
+STX_INLINE real permute(real x, LaneOrder order) {
+#if STX_VECTOR_BYTES == 64
+    return X86(permutexvar)((__m512i)order, x);
+#elif STX_VECTOR_BYTES == 32 && defined STX_SINGLE
+    return _mm256_permutevar8x32_ps(x, (__m256i)order);
+#else
+    return shuffle(x, x, order & (LANES - 1));
+#endif
+}
+
+/* Does the same, but returns zero in each lane whose index is -1. */
+STX_INLINE real permute_or_zero(real x, LaneOrder order) {
+#if STX_VECTOR_BYTES == 64
+    return X86(permutex2var)(x, (__m512i)order, splat(0));
+#else
+    return (real)((real_bits)permute(x, order) & (order >= 0));
+#endif
+}
+
 /* Returns the lanes of a and b alternately, starting at lane `first`. */
 STX_INLINE real interleave(real a, real b, int first) {
     return shuffle(a, b, first + (lane_indices() >> 1) + (lane_indices() & 1) * LANES);

@@ -58,12 +58,12 @@ STX_INLINE real dof_allowance(const Pack *p, int dof) {
 STX_INLINE real constraint_error(const Pack *p, const BodyConstraint *c, BodyConstraintKind kind,
                                  real load, vec3 *nearest) {
     bool paired = c->link[1] != NONE;
-    vec3 velocity = side_rows(c, kind, 0, p->link_dv[c->link[0]]);
+    vec3 velocity = side_rows(c, kind, 0, side_dv(p, c, 0));
     vec3 first = add_scaled(c->rhs_impulse[0], velocity, -c->penalty), second = zero3();
     real first_g = side_g(p, c, 0), second_g = ZERO;
     vec3 sum = add_scaled(neg(add(velocity, c->data.offset)), first, first_g);
     if (paired) {
-        velocity = side_rows(c, kind, 1, p->link_dv[c->link[1]]);
+        velocity = side_rows(c, kind, 1, side_dv(p, c, 1));
         second = add_scaled(neg(c->rhs_impulse[1]), velocity, c->penalty);
         second_g = side_g(p, c, 1);
         sum = add_scaled(add(sum, velocity), second, second_g);
@@ -140,9 +140,12 @@ STX_INLINE void store_rows(vec3 *rows, BodyConstraintKind kind, mask live, vec3 
 STX_INLINE void test_constraint(const Pack *p, ErrorTest *test, BodyConstraint *c,
                                 BodyConstraintKind kind, real load, vec3 *nearest) {
     real error = constraint_error(p, c, kind, load, nearest);
-    note_error(p, test, c->link[0], error * bodies_in_series(p, c, *nearest),
-               constraint_allowance(p, c));
-    store_rows(&c->impulse, kind, test->adopts, *nearest);
+    error *= bodies_in_series(p, c, *nearest);
+    real allowance = constraint_allowance(p, c);
+    FOR_PARTS(part, c) {
+        note_error(p, test, c->link[0], to_worlds(c, part, error), allowance);
+    }
+    store_rows(&c->impulse, kind, lanes_in_slot(c, test->adopts), *nearest);
 }
 
 STX_INLINE void test_slot(const Pack *p, ErrorTest *test, int index) {
@@ -165,7 +168,7 @@ STX_INLINE void test_slot(const Pack *p, ErrorTest *test, int index) {
 /* Returns whether a slot still needs work. Once most lanes have converged, most slots belong to
  * none of the others. */
 STX_INLINE bool is_constraint_live(const Pack *p, int index, mask live) {
-    return LANES > 1 ? (constraint_at(p, index)->lanes & lanes_of(live)) != 0
+    return LANES > 1 ? any_lane(lanes_in_slot(constraint_at(p, index), live))
                      : !has_constraint_converged(p, index);
 }
 

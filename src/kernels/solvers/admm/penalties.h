@@ -45,8 +45,12 @@ STX_INLINE void count_inactive_contacts(const Pack *p, bool is_update) {
         prefetch_link_constraints(p, link);
         FOR_LINK_SIDES(entry, p, link) {
             const BodyConstraint *c = constraint_at(p, entry >> 1);
-            if (is_contact(c->kind) && p->job->options.solver == SOLVER_AUTO)
-                count += sel(and_not(lanes_mask(c->lanes), is_active(c, is_update)), ONE, ZERO);
+            if (!is_contact(c->kind) || p->job->options.solver != SOLVER_AUTO)
+                continue;
+            real inactive = sel(and_not(lanes_mask(c->lanes), is_active(c, is_update)), ONE, ZERO);
+            FOR_PARTS(part, c) {
+                count += to_worlds(c, part, inactive);
+            }
         }
         p->side_counts[link].inactive = rmax(count, ONE);
     }
@@ -63,8 +67,7 @@ STX_INLINE real load_factor(const Pack *p, const BodyConstraint *c) {
         return ONE;
     real change = ZERO;
     for (int side = 0; side < 2 && c->link[side] != NONE; side++)
-        change +=
-            rabs(dot(velocity_at(p->link_dv[c->link[side]], c->data.point[side]), c->data.normal));
+        change += rabs(dot(velocity_at(side_dv(p, c, side), c->data.point[side]), c->data.normal));
     return square_root(rmax(speed / (falling + change), ONE));
 }
 
@@ -98,7 +101,7 @@ STX_INLINE real constraint_penalty(const Pack *p, int index, bool is_update) {
     mask active = is_active(contact, is_update);
     for (int side = 0; side < 2 && c->link[side] != NONE; side++)
         shared = mad(side_invweight(p, c, side),
-                     sel(active, ONE, p->side_counts[c->link[side]].inactive), shared);
+                     sel(active, ONE, to_slot(c, p->side_counts[c->link[side]].inactive)), shared);
     return factor * load_factor(p, contact) / shared;
 }
 

@@ -20,8 +20,8 @@
 #include "kernels/data/solver_result.h"
 #include "kernels/linear/aba.h"
 #include "kernels/solvers/admm/backward_error.h"
+#include "kernels/solvers/admm/merged_slots.h"
 #include "kernels/solvers/admm/penalties.h"
-#include "kernels/solvers/admm/retired_lanes.h"
 
 #ifdef STX_PACK_IS_BLOCK
 #include "kernels/data/load_balance.h"
@@ -30,7 +30,7 @@
 /* Returns beta (J_s dv - z_s) for a side of a body constraint. */
 STX_INLINE vec3 side_residual(const Pack *p, const BodyConstraint *c, BodyConstraintKind kind,
                               int side) {
-    vec3 velocity = side_rows(c, kind, side, p->link_dv[c->link[side]]);
+    vec3 velocity = side_rows(c, kind, side, side_dv(p, c, side));
     return add_scaled(sub(on_side(c->impulse, side), c->rhs_impulse[side]), velocity, c->penalty);
 }
 
@@ -87,7 +87,8 @@ STX_INLINE void update_slot(const Pack *p, int index, real alpha, mask live) {
     update_with_torsion(p, index, &copy, alpha, live);
     copy_chunks(constraint_at(p, index), &copy, offsetof(BodyConstraint, penalty));
 #else
-    update_with_torsion(p, index, constraint_at(p, index), alpha, live);
+    BodyConstraint *c = constraint_at(p, index);
+    update_with_torsion(p, index, c, alpha, lanes_in_slot(c, live));
 #endif
 }
 
@@ -247,7 +248,8 @@ STX_STAGE void update_penalties(const Pack *p, mask live) {
     TEAM_FOR(index, *p->constraint_count) {
         BodyConstraint *c = constraint_at(p, index);
         if (is_constraint_live(p, index, live) && !is_equality(c->kind))
-            change_constraint_penalty(c, constraint_penalty(p, index, true), live);
+            change_constraint_penalty(c, constraint_penalty(p, index, true),
+                                      lanes_in_slot(c, live));
     }
     TEAM_FOR(row, p->plan->count.rows) {
         if (updates_row_penalty(p, row) && !has_converged(p, row_link(p, row)))
@@ -276,15 +278,17 @@ STX_INLINE mask check_convergence(const Pack *p, SolverResult *result, int itera
 
 /* Solves from the previous step's dv and impulses. The first update is not over-relaxed, since
  * there is no z yet. */
-STX_INLINE SolverResult subadmm(const Pack *p, mask healthy, int max_iterations) {
-    tree_fold_root_impulses(p);
-    tree_propagate(p, p->dv);
+STX_INLINE SolverResult subadmm(const Pack *pack, mask healthy, int max_iterations) {
+    tree_fold_root_impulses(pack);
+    tree_propagate(pack, pack->dv);
+    MergedSlots merged;
+    const Pack *p = start_merging(&merged, pack);
     prepare_constraints(p);
 
     const SolverOptions *options = &p->job->options;
     Forest forest = make_forest(p->plan);
     SolverResult result = {ZERO, ZERO, no_lanes()};
-    mask live = healthy, retired = no_lanes();
+    mask live = healthy;
     int factor_at = 1, check_at = next_check(options, 0, max_iterations);
     ROLLED
     for (int iteration = 1; iteration <= max_iterations; iteration++) {
@@ -301,15 +305,11 @@ STX_INLINE SolverResult subadmm(const Pack *p, mask healthy, int max_iterations)
         live = check_convergence(p, &result, iteration, max_iterations, live);
         if (!pack_any(live))
             break;
-        if (any_lane(and_not(result.converged, retired)) && LANES > 1) {
-            retire_lanes(p, and_not(result.converged, retired), live);
-            retired = result.converged;
-        }
+        retire_worlds(&merged, live);
         check_at = next_check(options, iteration, max_iterations);
     }
 
     tree_read_roots(p);
-    if (LANES > 1 && any_lane(retired))
-        restore_lanes(p, retired);
+    end_merging(&merged);
     return result;
 }

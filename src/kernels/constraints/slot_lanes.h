@@ -1,0 +1,60 @@
+/* Converts between the worlds of a pack and the lanes of a slot. They are the same, except in a
+ * slot that solvers/admm/merged_slots.h has made from several others, which are its parts:
+ *
+ *     worlds[lane]          is the world whose constraint that lane holds
+ *     places[part][world]   is the lane that holds the world's constraint of that part, or NONE
+ *
+ * A sum over the parts in order has the bits of a sum over the slots that they came from. */
+#pragma once
+
+#include "kernels/data/pack.h"
+
+#if MERGES_SLOTS
+#define FOR_PARTS(part, c) for (int part = 0; !part || part < (c)->parts; part++)
+
+STX_INLINE void keep_lanes_as_worlds(BodyConstraint *c) {
+    c->places = NULL;
+    c->parts = 1;
+}
+
+/* Returns, in each lane of a slot, the number of that lane's world. */
+STX_INLINE real to_slot(const BodyConstraint *c, real by_world) {
+    return c->places ? permute(by_world, c->worlds) : by_world;
+}
+
+/* Returns each world's number in one part of a slot, or zero if it has no constraint there. */
+STX_INLINE real to_worlds(const BodyConstraint *c, int part, real by_lane) {
+    return c->places ? permute_or_zero(by_lane, c->places[part]) : by_lane;
+}
+#else
+#define FOR_PARTS(part, c) for (int part = 0; part < 1; part++)
+
+STX_INLINE void keep_lanes_as_worlds(const BodyConstraint *c) {
+    (void)c;
+}
+
+STX_INLINE real to_slot(const BodyConstraint *c, real by_world) {
+    (void)c;
+    return by_world;
+}
+
+STX_INLINE real to_worlds(const BodyConstraint *c, int part, real by_lane) {
+    (void)c, (void)part;
+    return by_lane;
+}
+#endif
+
+STX_INLINE vec3 to_slot3(const BodyConstraint *c, vec3 a) {
+    return v3(to_slot(c, a.x), to_slot(c, a.y), to_slot(c, a.z));
+}
+
+STX_INLINE vec3 to_worlds3(const BodyConstraint *c, int part, vec3 a) {
+    return v3(to_worlds(c, part, a.x), to_worlds(c, part, a.y), to_worlds(c, part, a.z));
+}
+
+/* Returns the lanes of a slot that hold a constraint of one of the `worlds`. */
+STX_INLINE mask lanes_in_slot(const BodyConstraint *c, mask worlds) {
+    if (LANES == 1)
+        return worlds;
+    return lanes_mask(c->lanes) & less(ZERO, to_slot(c, sel(worlds, ONE, ZERO)));
+}
