@@ -34,8 +34,8 @@ STX_INLINE LinkPairContext make_link_pair(const Pack *p, const PairGroup *group,
     real speculative = splat(K(SPECULATIVE_DISTANCE));
     if (!group->in_one_tree)
         speculative += strike_margin(p, group->link[0]) + strike_margin(p, group->link[1]);
-    LinkPairContext link_pair = {zero3(), a->motion_bound + speculative, speculative, healthy,
-                                 NULL};
+    LinkPairContext link_pair = {
+        zero3(), a->motion_bound + speculative, speculative, healthy, group, NULL, NULL, NULL};
     if (!group->in_one_tree) {
         link_pair.shift = origin_shift(p, group);
         if (group->link[1] != NONE && moving_link(p->plan, group->link[1]) == NONE)
@@ -57,8 +57,8 @@ STX_INLINE vec3 point_on_link(const Pack *p, int link, vec3 local) {
                : add_product(p->frame[link].pose.position, p->frame[link].pose.rotation, local);
 }
 
-STX_INLINE bool node_may_touch(const Pack *p, const PairGroup *group, int node,
-                               const LinkPairContext *link_pair) {
+STX_INLINE bool node_may_touch(const Pack *p, int node, const LinkPairContext *link_pair) {
+    const PairGroup *group = link_pair->group;
     vec3 first = point_on_link(p, group->link[0], PARAM_VEC3(p, PairNodeParams, node, first)),
          second = point_on_link(p, group->link[1], PARAM_VEC3(p, PairNodeParams, node, second));
     vec3 apart = sub(first, add(second, link_pair->shift));
@@ -68,18 +68,18 @@ STX_INLINE bool node_may_touch(const Pack *p, const PairGroup *group, int node,
 }
 
 /* Collides a group's pairs in order, but skips those of each node that is out of reach. */
-STX_INLINE void collide_group(const Pack *p, int index, const LinkPairContext *link_pair) {
-    const PairGroup *group = &p->plan->groups[index];
+STX_INLINE void collide_group(const Pack *p, const LinkPairContext *link_pair,
+                              ConstraintSink *sink) {
+    const PairGroup *group = link_pair->group;
     const PairNode *nodes = p->plan->pair_nodes;
-    ConstraintSink sink = make_sink(group, index);
     int node = group->nodes.first;
     ROLLED
     for (int pair = group->pairs.first, end = group->pairs.end; pair < end;) {
         if (node == group->nodes.end || nodes[node].pairs.first != pair) {
             PairEntry entry = {&p->plan->pairs[pair], pair, pair};
-            collide_pair(p, entry, link_pair, &sink);
+            collide_pair(p, entry, link_pair, sink);
             pair++;
-        } else if (node_may_touch(p, group, node, link_pair)) {
+        } else if (node_may_touch(p, node, link_pair)) {
             node++;
         } else {
             pair = nodes[node].pairs.end;
@@ -89,8 +89,8 @@ STX_INLINE void collide_group(const Pack *p, int index, const LinkPairContext *l
 }
 
 /* Finds a packed world's contacts. Their count may end above the capacity, and then gives the
- * capacity that the step needs. */
-STX_STAGE void collide(const Pack *p, mask healthy) {
+ * capacity that the step needs. The cache may be NULL. */
+STX_STAGE void collide(const Pack *p, mask healthy, SeparationCache *separations) {
 #ifdef __CUDACC__ /* A GPU's threads each take another link, and would have no list to share. */
     Shortlists *shortlists = NULL;
 #else
@@ -98,12 +98,19 @@ STX_STAGE void collide(const Pack *p, mask healthy) {
     lists.tree = NONE;
     lists.count = 0;
 #endif
+    PairQueue queue;
+    clear_queue(&queue);
+    if (separations)
+        rewind_separations(separations);
+    ConstraintSink sink = make_sink(NULL, 0);
     TEAM_RANGE(index, p->plan->count.body_equalities, p->plan->count.groups) {
-        const PairGroup *group = &p->plan->groups[index];
-        LinkPairContext link_pair = make_link_pair(p, group, healthy);
+        LinkPairContext link_pair = make_link_pair(p, &p->plan->groups[index], healthy);
         if (!any_lane(link_pair.near))
             continue;
         link_pair.shortlists = shortlists;
-        collide_group(p, index, &link_pair);
+        link_pair.queue = &queue;
+        link_pair.separations = separations;
+        collide_group(p, &link_pair, &sink);
     }
+    flush_queue(p, &queue, &sink);
 }

@@ -4,17 +4,9 @@
 #pragma once
 
 #include "kernels/collision/bvh.h"
-
 #include "kernels/collision/geom_poses.h"
+#include "kernels/collision/pair_queue.h"
 #include "kernels/collision/scalar_narrowphase.h"
-#include "kernels/constraints/body_constraints.h"
-#include "kernels/geometry/box_box.h"
-#include "kernels/geometry/ccd.h"
-#include "kernels/geometry/convex/pairs.h"
-#include "kernels/geometry/plane.h"
-#include "kernels/geometry/sphere_cylinder.h"
-#include "kernels/geometry/sphere_swept.h"
-#include "kernels/geometry/sphere_swept_box.h"
 
 #ifndef STX_NARROWPHASE
 #include "kernels/collision/scalar_entries.h"
@@ -25,7 +17,11 @@ typedef struct LinkPairContext {
     vec3 shift; /* the origin of the second link's tree */
     real max_distance, speculative_distance;
     mask near;
-    Shortlists *shortlists; /* may be NULL */
+    const PairGroup *group;
+    /* These share work between pairs or steps, and each may be NULL. */
+    Shortlists *shortlists;
+    PairQueue *queue;
+    SeparationCache *separations;
 } LinkPairContext;
 
 /* Tests the bounding spheres of two geoms. A plane or height field is always the pair's `other`. */
@@ -44,7 +40,7 @@ STX_INLINE mask bounds_overlap(const Pack *p, const Pair *pair, vec3 apart, real
  * distance in this step. Most of a robot's pairs are of this kind and are near but not closing, so
  * this test saves building their manifolds. */
 STX_INLINE mask sphere_swept_may_touch(const Pack *p, PairEntry entry,
-                                       const LinkPairContext *link_pair, const PairGroup *group) {
+                                       const LinkPairContext *link_pair) {
     Shape a = load_sphere_swept(p, entry.pair->geom),
           b = load_sphere_swept(p, entry.pair->other.geom);
     b.center = add(b.center, link_pair->shift);
@@ -60,127 +56,29 @@ STX_INLINE mask sphere_swept_may_touch(const Pack *p, PairEntry entry,
         return near;
     points[1] = sub(points[1], link_pair->shift);
     real distance = norm(apart),
-         normal_velocity = dot(apart, relative_velocity(p, group->link, points));
+         normal_velocity = dot(apart, relative_velocity(p, link_pair->group->link, points));
     real scaled_excess = mad(distance, distance - radii - link_pair->speculative_distance,
                              p->timestep * rmin(normal_velocity, ZERO));
     return near & (at_most(scaled_excess, ZERO) | are_aligned(&a, &b));
 }
 
-STX_INLINE void collide_convex_lanes(const Pack *p, const Pair *pair, const int32_t *others,
-                                     const Shape *own, const Shape *other, Manifold *m) {
-    const Geom *geoms = p->plan->geoms;
-    mask near = boxes_overlap(own, geoms[pair->geom].type, other, geoms[pair->other.geom].type,
-                              m->max_distance);
-    if (any_lane(m->wanted & near))
-        collide_convex_geoms(p->plan, own, pair->geom, other, pair->other.geom, others,
-                             m->wanted & near, m);
-}
-
-STX_INLINE vec3 pair_friction(const Pack *p, const Pair *pair, const int32_t *others,
-                              LaneSet lanes) {
-    vec3 own = PARAM_VEC3(p, FrictionParams, pair->surface[0], friction);
-    vec3 other = PARAM_VEC3(p, FrictionParams, pair->surface[1], friction);
-    FOR_LANES(lane, is_bvh(&pair->other) && pair->surface[1] == pair->other.geom ? lanes : 0) {
-        load_lane(&other, WORDS(vec3), ENTRY_WORDS(p, FrictionParams, others[lane]), lane);
-    }
-    if (pair->surface[0] == pair->surface[1])
-        return other;
-    return v3(rmax(own.x, other.x), rmax(own.y, other.y), rmax(own.z, other.z));
-}
-
-STX_INLINE void run_collider(const Pack *p, const GeomPairContext *context, const Shape *a,
-                             const Shape *b, Manifold *m) {
-    const Pair *pair = context->entry.pair;
-    m->count = 0;
-    switch (pair->collider) {
-#define X(function, ...)                                                                           \
-    case COLLIDER_##function:                                                                      \
-        function(a, b, m);                                                                         \
-        break;
-        COLLIDERS(X)
-#undef X
-    case COLLIDER_CONVEX:
-        collide_convex_lanes(p, pair, context->other, a, b, m);
-        break;
-    case COLLIDER_SDF:
-        break;
-    }
-}
-
-/* Returns the motion of the collider's first shape relative to its second in one step. It is
- * measured at the smaller shape's centre, so that a rolling sphere's rotation does not count. */
-STX_INLINE vec3 pair_travel(const Pack *p, const GeomPairContext *context, const Shape *a,
-                            const Shape *b, const PairGroup *group) {
-    const Pair *pair = context->entry.pair;
-    const int *link = group->link;
-    vec3 center = pair->swapped ? b->center : a->center;
-    if (link[1] != NONE)
-        center = sel3(less(PARAM(p, SizeParams, pair->other.geom, radius),
-                           PARAM(p, SizeParams, pair->geom, radius)),
-                      pair->swapped ? a->center : b->center, center);
-    vec3 points[2] = {center, sub(center, context->shift)};
-    return mul(relative_velocity(p, link, points),
-               splat(pair->swapped ? -p->timestep : p->timestep));
-}
-
-/* Collides two shapes, given in the collider's order, and adds their contacts. Continuous collision
- * detection moves the first shape along its path, and then restores it. */
-STX_INLINE void collide_shapes(const Pack *p, GeomPairContext *context, Shape *a, const Shape *b,
-                               real max_distance, mask wanted, ConstraintSink *sink) {
-    const Pair *pair = context->entry.pair;
-    bool has_edges = !is_ground(p->plan->geoms[pair->other.geom].type);
-    CcdShapes shapes = pair->collider == COLLIDER_box_box  ? CCD_BOXES
-                       : pair->collider == COLLIDER_CONVEX ? CCD_CONVEX
-                                                           : CCD_SPHERE_SWEPT;
-    real margin = PARAM(p, PairParams, context->entry.params, margin);
-    vec3 start = a->center;
-    Ccd ccd = {zero3(), ZERO, ZERO, no_lanes()};
-    Manifold m;
-    m.max_distance = max_distance;
-    m.wanted = wanted;
-    for (int pass = 0;; pass++) {
-        run_collider(p, context, a, b, &m);
-        if (pass == 0 && !m.count && shapes != CCD_BOXES)
-            return;
-        if (pass == 0 && has_edges)
-            ccd.travel = pair_travel(p, context, a, b, sink->group);
-        if (!has_edges || !any_lane(continue_ccd(&ccd, &m, margin, pass, shapes)))
-            break;
-        a->center = add_scaled(start, ccd.travel, ccd.fraction);
-    }
-    a->center = start;
-    if (any_lane(less(ZERO, ccd.fraction)))
-        rewind_contacts(&ccd, &m, margin, !pair->swapped);
-    if (m.count && sink->group->kind != CONTACT_FRICTIONLESS) {
-        context->friction = pair_friction(p, pair, context->other, lanes_of(wanted));
-        context->friction_dir1 = pair->collider == COLLIDER_capsule_plane ? a->axes.z : zero3();
-    }
-    ROLLED
-    for (int k = 0; k < m.count; k++)
-        add_contact(p, sink, context, &m.contact[k], m.feature_id[k], m.found[k]);
-}
-
 /* Collides a pair with an SDF. Its contacts would overflow a Manifold, so they are added
  * directly. */
-STX_NOINLINE ConstraintSink collide_sdf(Pack pack, GeomPairContext context, Shape own, Shape other,
-                                        real max_distance, mask wanted, ConstraintSink sink) {
+STX_NOINLINE ConstraintSink collide_sdf(Pack pack, GeomPairContext context, ShapePair shapes,
+                                        mask wanted, ConstraintSink sink) {
     const Pack *p = &pack;
     const Pair *pair = context.entry.pair;
-    const Geom *geoms = p->plan->geoms;
-    wanted &= boxes_overlap(&own, geoms[pair->geom].type, &other, geoms[pair->other.geom].type,
-                            max_distance);
     struct {
         Shape own, other;
         vec3 travel;
-    } arguments = {own, other, pair_travel(p, &context, &own, &other, sink.group)};
-    context.friction = pair_friction(p, pair, context.other, lanes_of(wanted));
-    context.friction_dir1 = zero3();
+    } arguments = {shapes.a, shapes.b, pair_travel(p, &context, &shapes)};
+    start_contacts(p, &context, wanted, &sink);
     FOR_LANES(lane, lanes_of(wanted)) {
         scalar words[2 * WORDS(Shape) + WORDS(vec3)],
             found[MAX_SDF_CONTACTS * SCALAR_CONTACT_WORDS];
         extract_lane(words, &arguments, 2 * WORDS(Shape) + WORDS(vec3), lane);
         int count = SCALAR_NAME(sdf_contacts)(p->plan, words, pair->geom, context.other[lane],
-                                              LANE(max_distance, lane), found);
+                                              LANE(shapes.max_distance, lane), found);
         ROLLED
         for (int k = 0; k < count; k++) {
             Words contact_words = {found + (ptrdiff_t)k * SCALAR_CONTACT_WORDS, false};
@@ -193,15 +91,56 @@ STX_NOINLINE ConstraintSink collide_sdf(Pack pack, GeomPairContext context, Shap
     return sink;
 }
 
+/* Drops the lanes in which a costly pair is plainly apart. Returns its cached separation, or NULL.
+ */
+STX_INLINE Separation *cull_shapes(const Plan *plan, PairEntry entry, const ShapePair *s,
+                                   SeparationCache *cache, mask *wanted) {
+    const Pair *pair = entry.pair;
+    bool caches = cache && pair->collider == COLLIDER_CONVEX && has_edges(plan, pair) &&
+                  !is_bvh(&pair->other);
+    Separation *cached = caches ? find_separation(cache, entry.key) : NULL;
+    if (cached)
+        *wanted = and_not(*wanted, stays_apart(plan, pair, &s->a, &s->b, cached, s->max_distance));
+    GeomType own = plan->geoms[pair->geom].type, other = plan->geoms[pair->other.geom].type;
+    if (any_lane(*wanted))
+        *wanted &= boxes_overlap(&s->a, pair->swapped ? other : own, &s->b,
+                                 pair->swapped ? own : other, s->max_distance);
+    return caches && !cached && any_lane(*wanted) ? add_separation(cache, entry.key) : cached;
+}
+
 /* Collides the pair's own shape with the other, in the lanes that are `wanted`. */
-STX_INLINE void collide_geoms(const Pack *p, GeomPairContext *context, Shape own, Shape other,
-                              real max_distance, mask wanted, ConstraintSink *sink) {
+STX_INLINE void collide_geoms(const Pack *p, const LinkPairContext *link_pair,
+                              GeomPairContext *context, Shape own, Shape other, real max_distance,
+                              mask wanted, ConstraintSink *sink) {
     const Pair *pair = context->entry.pair;
-    Shape a = pair->swapped ? other : own, b = pair->swapped ? own : other;
-    if (pair->collider == COLLIDER_SDF)
-        *sink = collide_sdf(*p, *context, a, b, max_distance, wanted, *sink);
-    else
-        collide_shapes(p, context, &a, &b, max_distance, wanted, sink);
+    ShapePair shapes = {pair->swapped ? other : own, pair->swapped ? own : other, max_distance,
+                        PARAM(p, PairParams, context->entry.params, margin), zero3()};
+    Separation found, *cached = NULL;
+    if (is_costly(pair->collider))
+        cached = cull_shapes(p->plan, context->entry, &shapes, link_pair->separations, &wanted);
+    if (!any_lane(wanted))
+        return;
+    if (pair->collider == COLLIDER_SDF) {
+        flush_queue(p, link_pair->queue, sink);
+        *sink = collide_sdf(*p, *context, shapes, wanted, *sink);
+        return;
+    }
+    if (defer_pair(p, link_pair->queue, context, &shapes, wanted, cached, sink))
+        return;
+    Manifold m;
+    m.wanted = wanted;
+    find_manifold(p, context, &shapes, false, &m, cached ? &found : NULL);
+    if (cached)
+        store_words_if(cached, wanted, &found, WORDS(Separation));
+    if (!m.count)
+        return;
+    flush_queue(p, link_pair->queue, sink);
+    start_contacts(p, context, wanted, sink);
+    if (pair->collider == COLLIDER_capsule_plane)
+        context->friction_dir1 = shapes.a.axes.z;
+    ROLLED
+    for (int k = 0; k < m.count; k++)
+        add_contact(p, sink, context, &m.contact[k], m.feature_id[k], m.found[k]);
 }
 
 STX_INLINE GeomPairContext make_geom_pair(PairEntry entry, const LinkPairContext *link_pair) {
@@ -210,8 +149,11 @@ STX_INLINE GeomPairContext make_geom_pair(PairEntry entry, const LinkPairContext
     context.friction = context.friction_dir1 = zero3();
     context.speculative_distance = link_pair->speculative_distance;
     context.entry = entry;
-    for (int lane = 0; lane < LANES; lane++)
+    context.group = link_pair->group;
+    for (int lane = 0; lane < LANES; lane++) {
+        context.own[lane] = entry.pair->geom;
         context.other[lane] = entry.pair->other.geom;
+    }
     return context;
 }
 
@@ -233,7 +175,8 @@ STX_STAGE void collide_bvh(const Pack *p, PairEntry entry, const LinkPairContext
     while (next_leaf(p, &traversal, context.other)) {
         Shape other = static_shapes(p, context.other, traversal.lanes);
         other.center = add(other.center, context.shift);
-        collide_geoms(p, &context, own, other, max_distance, lanes_mask(traversal.lanes), sink);
+        collide_geoms(p, link_pair, &context, own, other, max_distance, lanes_mask(traversal.lanes),
+                      sink);
     }
 }
 
@@ -255,9 +198,8 @@ STX_INLINE void collide_pair(const Pack *p, PairEntry entry, const LinkPairConte
         return;
     }
     bool is_sphere_swept =
-        !IS_LARGE && sink->group->link[1] != NONE && is_sphere_swept_pair(pair->collider);
-    mask wanted = is_sphere_swept ? sphere_swept_may_touch(p, entry, link_pair, sink->group)
-                                  : link_pair->near;
+        !IS_LARGE && link_pair->group->link[1] != NONE && is_sphere_swept_pair(pair->collider);
+    mask wanted = is_sphere_swept ? sphere_swept_may_touch(p, entry, link_pair) : link_pair->near;
     if (!any_lane(wanted))
         return;
     vec3 centers[2] = {geom_center(p, pair->geom), add(geom_center(p, other), link_pair->shift)};
@@ -271,7 +213,7 @@ STX_INLINE void collide_pair(const Pack *p, PairEntry entry, const LinkPairConte
         /* A contact is midway between the geoms, so it is near the smaller one's sphere. */
         real radii[2] = {PARAM(p, SizeParams, pair->geom, radius),
                          PARAM(p, SizeParams, other, radius)};
-        real travel = approach_bound(p, sink->group, link_pair->shift,
+        real travel = approach_bound(p, link_pair->group, link_pair->shift,
                                      sel3(less(radii[1], radii[0]), centers[1], centers[0]),
                                      mad(splat(K(0.5)), max_distance, rmin(radii[0], radii[1])));
         /* The colliders subtract the full speculative distance, though a grain's is shorter. */
@@ -279,6 +221,6 @@ STX_INLINE void collide_pair(const Pack *p, PairEntry entry, const LinkPairConte
         max_distance = rmin(max_distance, travel + speculative + margin);
     }
     GeomPairContext context = make_geom_pair(entry, link_pair);
-    collide_geoms(p, &context, load_shape(p, pair->geom, centers[0]),
+    collide_geoms(p, link_pair, &context, load_shape(p, pair->geom, centers[0]),
                   load_shape(p, other, centers[1]), max_distance, wanted, sink);
 }

@@ -144,8 +144,9 @@ typedef struct GeomPairContext {
     vec3 friction;
     vec3 friction_dir1; /* the preferred first direction of anisotropic friction, or zero */
     real speculative_distance;
-    int32_t other[LANES];
+    int32_t own[LANES], other[LANES];
     PairEntry entry;
+    const PairGroup *group;
 } GeomPairContext;
 
 /* A soft contact's inverse weight is at least this, since its compliance must be positive. */

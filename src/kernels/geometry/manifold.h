@@ -21,6 +21,7 @@ typedef struct Manifold {
     ManifoldPoint contact[MANIFOLD_CAPACITY];
     real feature_id[MANIFOLD_CAPACITY]; /* feature ids: integers that persist from step to step */
     real max_distance;                  /* points with a greater separation are dropped */
+    SeparatingAxis axis; /* The convex collider gives a lower bound on the separation. */
     mask found[MANIFOLD_CAPACITY];
     mask wanted;
     int count;

@@ -21,8 +21,9 @@ typedef struct Candidate {
 typedef struct ContactCandidates {
     real count;
     real max_distance;
-    real scale;   /* the size of the smaller shape */
-    real spacing; /* of the points that the last reduction kept */
+    real scale;          /* the size of the smaller shape */
+    real spacing;        /* of the points that the last reduction kept */
+    SeparatingAxis axis; /* of the last two convex shapes, with a lower bound on their separation */
     Candidate *slot;
     int slots, capacity; /* No lane's count exceeds `slots`. */
     bool is_sdf;         /* an opposite normal then outweighs any difference in separation */
@@ -31,7 +32,9 @@ typedef struct ContactCandidates {
 /* Declares an empty ContactCandidates, with its slots on the stack. */
 #define DECLARE_CANDIDATES(name, capacity, max_distance, scale)                                    \
     Candidate name##_slots[capacity];                                                              \
-    ContactCandidates name = {ZERO, max_distance, scale, ZERO, name##_slots, 0, capacity, false}
+    ContactCandidates name = {                                                                     \
+        ZERO, max_distance, scale, ZERO, {zero3(), splat(-UNBOUNDED)}, name##_slots,               \
+        0,    capacity,     false}
 
 #define FOR_CANDIDATES(k, candidates)                                                              \
     ROLLED                                                                                         \

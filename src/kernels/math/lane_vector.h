@@ -191,6 +191,21 @@ STX_INLINE real permute_or_zero(real x, LaneOrder order) {
 #endif
 }
 
+STX_INLINE int count_lanes(LaneSet set) {
+    return __builtin_popcount(set);
+}
+
+/* Gives the lanes of a set consecutive places from `first` on, and returns the next place. Each
+ * place gets its lane in `sources`, and each lane gets its place, or -1, in `places`. */
+STX_INLINE int compact_lanes(LaneSet set, int first, LaneOrder *sources, LaneOrder *places) {
+    *places = lane_indices() | -1;
+    FOR_LANES(lane, set) {
+        (*sources)[first] = lane;
+        (*places)[lane] = first++;
+    }
+    return first;
+}
+
 /* Returns the lanes of a and b alternately, starting at lane `first`. */
 STX_INLINE real interleave(real a, real b, int first) {
     return shuffle(a, b, first + (lane_indices() >> 1) + (lane_indices() & 1) * LANES);

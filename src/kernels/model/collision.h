@@ -65,6 +65,11 @@ STX_HOST_DEVICE bool has_closed_form(Collider collider) {
     return collider != COLLIDER_CONVEX && collider != COLLIDER_SDF;
 }
 
+/* Returns whether a collider costs far more than a test of the bounding boxes. */
+STX_HOST_DEVICE bool is_costly(Collider collider) {
+    return !has_closed_form(collider) || collider == COLLIDER_box_box;
+}
+
 /* Returns whether both shapes of a collider are spheres or capsules. */
 STX_HOST_DEVICE bool is_sphere_swept_pair(Collider collider) {
 #define X(function, first, second, max_contacts, sphere_swept)                                     \

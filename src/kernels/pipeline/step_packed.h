@@ -9,7 +9,7 @@ STX_INLINE bool collide_phase(const Pack *p, Steps *steps) {
     mask lanes = steps->healthy;
     int pass = 0;
     do
-        collide(p, lanes);
+        collide(p, lanes, steps->separations);
     while (repeats_collision(p, pass++, &lanes));
     return end_collision(p, steps);
 }
@@ -36,6 +36,11 @@ STX_INLINE void step_pack(const Pack *p, int counter_world) {
     Steps steps;
     if (!begin_steps(p, counter_world, &steps))
         return;
+#ifndef __CUDACC__ /* A GPU's threads have no room for the cache. */
+    SeparationCache separations;
+    clear_separations(&separations);
+    steps.separations = steps.left > 1 ? &separations : NULL;
+#endif
     for (; steps.left > 0; steps.left--) {
 #define X(name, condition)                                                                         \
     if ((condition) && !name##_phase(p, &steps))                                                   \

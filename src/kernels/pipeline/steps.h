@@ -3,13 +3,15 @@
  * solving. A phase returns false if the pack can go no further. */
 #pragma once
 
+#include "kernels/collision/separation_cache.h"
 #include "kernels/pipeline/phases.h"
 
 typedef struct Steps {
     SolverResult result;
     mask healthy;
-    LaneSet validated; /* the lanes that were healthy at the start */
-    int left;          /* the number of steps that remain */
+    LaneSet validated;            /* the lanes that were healthy at the start */
+    int left;                     /* the number of steps that remain */
+    SeparationCache *separations; /* may be NULL */
 } Steps;
 
 /* Returns where a pack that lacks capacity records its remaining steps. The pack stops as a whole,
@@ -25,7 +27,8 @@ STX_INLINE bool begin_steps(const Pack *p, int counter_world, Steps *steps) {
     Steps start = {{ZERO, ZERO, no_lanes()},
                    no_lanes(),
                    0,
-                   job->task == TASK_RESUME ? *pack_steps_left(job, counter_world) : job->steps};
+                   job->task == TASK_RESUME ? *pack_steps_left(job, counter_world) : job->steps,
+                   NULL};
     *steps = start;
     STX_ASSERT(task_advances(job->task) || steps->left == 1);
     if (job->task == TASK_SENSE && !pack_any(lanes_mask(chosen_lanes(p))))

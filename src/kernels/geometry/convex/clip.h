@@ -210,8 +210,8 @@ STX_INLINE mask prefers_first(const Face *first, const Face *second) {
 /* Adds the contacts of two convex shapes in `lanes`, which must have no candidates yet. */
 STX_NOINLINE void collide_convex(const ConvexShape *a, const ConvexShape *b,
                                  ContactCandidates *candidates, mask lanes) {
-    ManifoldPoint nearest =
-        nearest_contact(a, b, candidates->max_distance, candidates->scale, lanes);
+    ManifoldPoint nearest = nearest_contact(a, b, candidates->max_distance, candidates->scale,
+                                            lanes, &candidates->axis);
     lanes &= less(nearest.separation, candidates->max_distance);
     if (!any_lane(lanes))
         return;

@@ -22,7 +22,7 @@ STX_NOINLINE ClosestPoints closest_points(const ConvexShape *a, const ConvexShap
                                           mask lanes) {
     Simplex simplex = {
         {guess, guess, guess}, {guess, guess, guess}, {no_lanes(), no_lanes(), no_lanes()}};
-    ClosestPoints best = {guess, a->shape.center, splat(UNBOUNDED)};
+    ClosestPoints best = {guess, a->shape.center, splat(UNBOUNDED), ZERO};
     real lower_bound = splat(-UNBOUNDED);
     ROLLED
     for (int step = 0; step < MAX_GJK_STEPS; step++) {
@@ -40,6 +40,7 @@ STX_NOINLINE ClosestPoints closest_points(const ConvexShape *a, const ConvexShap
         lanes &= less(square(tolerance), best.squared_distance);
     }
     store_if(&best.squared_distance, less(max_distance, lower_bound), splat(UNBOUNDED));
+    best.lower_bound = lower_bound;
     return best;
 }
 
@@ -110,9 +111,11 @@ STX_INLINE void refine_axis(const ConvexShape *a, const ConvexShape *b, Manifold
 }
 
 /* Returns the contact along the separating axis. `scale` is the smaller shape's size. The
- * separation is UNBOUNDED if it exceeds `max_distance`. */
+ * separation is UNBOUNDED if it exceeds `max_distance`. The `axis` then has a lower bound on it,
+ * less the distance within which GJK is not trusted. */
 STX_INLINE ManifoldPoint nearest_contact(const ConvexShape *a, const ConvexShape *b,
-                                         real max_distance, real scale, mask lanes) {
+                                         real max_distance, real scale, mask lanes,
+                                         SeparatingAxis *axis) {
     real radii = core_radius(a) + core_radius(b), clearance = K(GJK_CLEARANCE) * scale;
     real tolerance = K(GJK_TOLERANCE) * scale;
     vec3 guess = best_box_axis(&a->shape, a->type, &b->shape, b->type).direction;
@@ -128,7 +131,9 @@ STX_INLINE ManifoldPoint nearest_contact(const ConvexShape *a, const ConvexShape
     }
     contact = sphere_contact(contact.point, core_radius(a), contact.normal,
                              contact.separation - core_radius(b));
-    store_if(&contact.separation, at_most(splat(UNBOUNDED), near.squared_distance),
-             splat(UNBOUNDED));
+    mask is_apart = at_most(splat(UNBOUNDED), near.squared_distance);
+    store_if(&contact.separation, is_apart, splat(UNBOUNDED));
+    axis->direction = contact.normal;
+    axis->separation = sel(is_apart, near.lower_bound - radii - clearance / 2, splat(-UNBOUNDED));
     return contact;
 }

@@ -30,15 +30,16 @@ STX_INLINE real pair_scale(const Plan *plan, int geom_a, int geom_b, real size) 
     return has_node ? rmax(size, splat(K(SPECULATIVE_DISTANCE))) : size;
 }
 
-/* Trims a box to its part near the other shape, so that a huge box loses no precision. */
-STX_INLINE void trim_box(ConvexShape *box, const ConvexShape *other, real max_distance,
+/* Trims a box to its part near the other shape, so that a huge box loses no precision. Returns the
+ * lanes in which it did. */
+STX_INLINE mask trim_box(ConvexShape *box, const ConvexShape *other, real max_distance,
                          mask lanes) {
     if (box->type != GEOM_BOX)
-        return;
+        return no_lanes();
     real radius = 2 * (bounding_radius(other) + max_distance);
     lanes &= at_most(2 * radius, max_abs3(box->shape.size));
     if (!any_lane(lanes))
-        return;
+        return lanes;
     vec3 near = to_local(box, other->shape.center), size = box->shape.size;
     real low[3], high[3];
     UNROLLED
@@ -51,6 +52,7 @@ STX_INLINE void trim_box(ConvexShape *box, const ConvexShape *other, real max_di
     box->shape.center =
         sel3(lanes, add_product(other->shape.center, box->shape.axes, middle), box->shape.center);
     box->shape.size = sel3(lanes, mul(sub(load3(high), load3(low)), splat(K(0.5))), size);
+    return lanes;
 }
 
 /* Collides a shape that is beside the height field and below its border with a box of the border's
@@ -145,14 +147,12 @@ STX_INLINE void add_inner_sphere(const ConvexShape *a, const ConvexShape *b, boo
     add_candidate(candidates, lanes, inner.slot[0].contact, splat_integer(3U << 21));
 }
 
-/* Collides a geom with each lane's `others`, which are all like `geom_b`. Only those can be a plane
- * or a height field. The work is done about the smaller shape's centre. */
-STX_NOINLINE void collide_convex_geoms(const Plan *plan, const Shape *own, int geom_a,
-                                       const Shape *other, int geom_b, const int32_t *others,
-                                       mask lanes, Manifold *m) {
-    int32_t geoms[LANES];
-    for (int lane = 0; lane < LANES; lane++)
-        geoms[lane] = geom_a;
+/* Collides each lane's two geoms. All lanes have the same types of shape, and only the second can
+ * be a plane or a height field. The work is done about the smaller shape's centre. */
+STX_NOINLINE void collide_convex_geoms(const Plan *plan, const Shape *own, const int32_t *geoms,
+                                       const Shape *other, const int32_t *others, Manifold *m) {
+    mask lanes = m->wanted;
+    int geom_a = geoms[first_lane(lanes)], geom_b = others[first_lane(lanes)];
     ConvexShape a = make_convex_shape(plan, own, geom_a, geoms, lanes),
                 b = make_convex_shape(plan, other, geom_b, others, lanes);
     real radius_a = bounding_radius(&a), radius_b = bounding_radius(&b);
@@ -162,9 +162,11 @@ STX_NOINLINE void collide_convex_geoms(const Plan *plan, const Shape *own, int g
     b.shape.center = sub(b.shape.center, origin);
     DECLARE_CANDIDATES(candidates, MAX_CANDIDATES, m->max_distance,
                        pair_scale(plan, geom_a, geom_b, sel(a_is_smaller, radius_a, radius_b)));
-    trim_box(&b, &a, m->max_distance, lanes & a_is_smaller);
-    trim_box(&a, &b, m->max_distance, and_not(lanes, a_is_smaller));
+    mask is_trimmed = trim_box(&b, &a, m->max_distance, lanes & a_is_smaller);
+    is_trimmed |= trim_box(&a, &b, m->max_distance, and_not(lanes, a_is_smaller));
     find_convex_contacts(&a, &b, &candidates, lanes);
+    m->axis = candidates.axis;
+    store_if(&m->axis.separation, is_trimmed, splat(-UNBOUNDED));
     /* An SDF geom gets no inner sphere, since its centre may be outside it. */
     int sides = candidates.slots && plan->geoms[geom_a].type != GEOM_SDF ? 2 : 0;
     ROLLED

@@ -23,6 +23,8 @@ typedef struct Simplex {
 typedef struct ClosestPoints {
     vec3 difference, on_a;
     real squared_distance;
+    real lower_bound; /* If the cores proved to be too far apart, it is their separation along
+                         `difference`. */
 } ClosestPoints;
 
 /* A projection of the origin has the weight t_i of each old vertex. */

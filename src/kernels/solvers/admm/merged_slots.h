@@ -25,10 +25,6 @@ enum {
     WRITTEN_WORDS = offsetof(BodyConstraint, data) / sizeof(real)
 };
 
-STX_INLINE int count_lanes(LaneSet set) {
-    return __builtin_popcount(set);
-}
-
 /* Returns the number of slots of a constraint: two for a contact that has a torsional one. */
 STX_INLINE int slots_at(const Pack *p, int index) {
     return torsion_of(p, index) ? 2 : 1;
@@ -60,13 +56,8 @@ STX_INLINE void start_merged_slot(BodyConstraint *merged, const BodyConstraint *
 /* Appends some worlds' constraints of a slot to a merged one, as its next part. */
 STX_INLINE void add_part(BodyConstraint *merged, const BodyConstraint *c, LaneSet worlds,
                          LaneOrder *places) {
-    int lane = count_lanes(merged->lanes);
-    *places = lane_indices() | NONE;
-    FOR_LANES(world, worlds) {
-        merged->worlds[lane] = world;
-        (*places)[world] = lane++;
-    }
-    LaneSet filled = (1U << lane) - 1;
+    LaneSet filled =
+        (1U << compact_lanes(worlds, count_lanes(merged->lanes), &merged->worlds, places)) - 1;
     mask added = lanes_mask(filled & ~merged->lanes);
     LaneOrder order = merged->worlds;
     real *to = (real *)merged;

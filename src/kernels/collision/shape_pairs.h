@@ -1,0 +1,107 @@
+/* Runs the collider of two posed shapes, with continuous collision detection, and adds their
+ * manifold to the constraints. */
+#pragma once
+
+#include "kernels/collision/separation_cache.h"
+#include "kernels/constraints/body_constraints.h"
+#include "kernels/geometry/box_box.h"
+#include "kernels/geometry/ccd.h"
+#include "kernels/geometry/convex/pairs.h"
+#include "kernels/geometry/plane.h"
+#include "kernels/geometry/sphere_cylinder.h"
+#include "kernels/geometry/sphere_swept.h"
+#include "kernels/geometry/sphere_swept_box.h"
+
+/* A ShapePair is a collider's input, with the shapes in its order. It holds only reals. */
+typedef struct ShapePair {
+    Shape a, b;
+    real max_distance, margin;
+    vec3 travel; /* see pair_travel() */
+} ShapePair;
+
+STX_INLINE bool has_edges(const Plan *plan, const Pair *pair) {
+    return !is_ground(plan->geoms[pair->other.geom].type);
+}
+
+/* Returns the motion of the collider's first shape relative to its second in one step. It is
+ * measured at the smaller shape's centre, so that a rolling sphere's rotation does not count. */
+STX_INLINE vec3 pair_travel(const Pack *p, const GeomPairContext *context, const ShapePair *s) {
+    const Pair *pair = context->entry.pair;
+    const int *link = context->group->link;
+    vec3 center = pair->swapped ? s->b.center : s->a.center;
+    if (link[1] != NONE)
+        center = sel3(less(PARAM(p, SizeParams, pair->other.geom, radius),
+                           PARAM(p, SizeParams, pair->geom, radius)),
+                      pair->swapped ? s->a.center : s->b.center, center);
+    vec3 points[2] = {center, sub(center, context->shift)};
+    return mul(relative_velocity(p, link, points),
+               splat(pair->swapped ? -p->timestep : p->timestep));
+}
+
+STX_INLINE void run_collider(const Plan *plan, const GeomPairContext *context, const ShapePair *s,
+                             Manifold *m) {
+    m->count = 0;
+    switch (context->entry.pair->collider) {
+#define X(function, ...)                                                                           \
+    case COLLIDER_##function:                                                                      \
+        function(&s->a, &s->b, m);                                                                 \
+        break;
+        COLLIDERS(X)
+#undef X
+    case COLLIDER_CONVEX:
+        collide_convex_geoms(plan, &s->a, context->own, &s->b, context->other, m);
+        break;
+    case COLLIDER_SDF:
+        break;
+    }
+}
+
+/* Fills the manifold in its `wanted` lanes, and the `separation` if there is one. Continuous
+ * collision detection moves the first shape along its path, and then restores it. The travel is
+ * found only when it is needed, unless the pair `has_travel` already. */
+STX_INLINE void find_manifold(const Pack *p, const GeomPairContext *context, ShapePair *s,
+                              bool has_travel, Manifold *m, Separation *separation) {
+    const Pair *pair = context->entry.pair;
+    CcdShapes shapes = pair->collider == COLLIDER_box_box  ? CCD_BOXES
+                       : pair->collider == COLLIDER_CONVEX ? CCD_CONVEX
+                                                           : CCD_SPHERE_SWEPT;
+    vec3 start = s->a.center;
+    Ccd ccd = {zero3(), ZERO, ZERO, no_lanes()};
+    m->max_distance = s->max_distance;
+    for (int pass = 0;; pass++) {
+        run_collider(p->plan, context, s, m);
+        if (pass == 0 && separation)
+            *separation = make_separation(p->plan, pair, &s->a, &s->b, m->axis);
+        if (!has_edges(p->plan, pair) || (pass == 0 && !m->count && shapes != CCD_BOXES))
+            return;
+        if (pass == 0)
+            ccd.travel = has_travel ? s->travel : pair_travel(p, context, s);
+        if (!any_lane(continue_ccd(&ccd, m, s->margin, pass, shapes)))
+            break;
+        s->a.center = add_scaled(start, ccd.travel, ccd.fraction);
+    }
+    s->a.center = start;
+    if (any_lane(less(ZERO, ccd.fraction)))
+        rewind_contacts(&ccd, m, s->margin, !pair->swapped);
+}
+
+STX_INLINE vec3 pair_friction(const Pack *p, const Pair *pair, const int32_t *others,
+                              LaneSet lanes) {
+    vec3 own = PARAM_VEC3(p, FrictionParams, pair->surface[0], friction);
+    vec3 other = PARAM_VEC3(p, FrictionParams, pair->surface[1], friction);
+    FOR_LANES(lane, is_bvh(&pair->other) && pair->surface[1] == pair->other.geom ? lanes : 0) {
+        load_lane(&other, WORDS(vec3), ENTRY_WORDS(p, FrictionParams, others[lane]), lane);
+    }
+    if (pair->surface[0] == pair->surface[1])
+        return other;
+    return v3(rmax(own.x, other.x), rmax(own.y, other.y), rmax(own.z, other.z));
+}
+
+/* Makes the sink that of the context's group, and finds the friction in some `lanes`. */
+STX_INLINE void start_contacts(const Pack *p, GeomPairContext *context, mask lanes,
+                               ConstraintSink *sink) {
+    if (sink->group != context->group)
+        *sink = make_sink(context->group, (int)(context->group - p->plan->groups));
+    if (context->group->kind != CONTACT_FRICTIONLESS)
+        context->friction = pair_friction(p, context->entry.pair, context->other, lanes_of(lanes));
+}
