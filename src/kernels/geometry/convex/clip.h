@@ -166,9 +166,7 @@ STX_NOINLINE void clip_manifold(const Face *face, const ConvexShape *other, real
 
 /* Returns the lanes in which a cylinder or capsule touches along its length, and not at an end. */
 STX_INLINE mask touches_lengthwise(const ConvexShape *s, vec3 normal) {
-    return s->type == GEOM_CYLINDER || s->type == GEOM_CAPSULE
-               ? within(dot(s->shape.axes.z, normal), K(LENGTHWISE_SINE))
-               : no_lanes();
+    return has_side(s) ? within(dot(s->shape.axes.z, normal), K(LENGTHWISE_SINE)) : no_lanes();
 }
 
 /* Parallel cylinders or capsules get a point at each end of their common interval. */

@@ -6,6 +6,7 @@
  * last, so this descends to a minimum of penetration without the growing polytope of EPA. */
 #pragma once
 
+#include "kernels/geometry/convex/closed_forms.h"
 #include "kernels/geometry/convex/nearest_faces.h"
 #include "kernels/geometry/convex/simplex.h"
 
@@ -110,17 +111,12 @@ STX_INLINE void refine_axis(const ConvexShape *a, const ConvexShape *b, Manifold
     }
 }
 
-/* Returns the contact along the separating axis. `scale` is the smaller shape's size. The
- * separation is UNBOUNDED if it exceeds `max_distance`. The `axis` then has a lower bound on it,
- * less the distance within which GJK is not trusted. */
-STX_INLINE ManifoldPoint nearest_contact(const ConvexShape *a, const ConvexShape *b,
-                                         real max_distance, real scale, mask lanes,
-                                         SeparatingAxis *axis) {
-    real radii = core_radius(a) + core_radius(b), clearance = K(GJK_CLEARANCE) * scale;
-    real tolerance = K(GJK_TOLERANCE) * scale;
-    vec3 guess = best_box_axis(&a->shape, a->type, &b->shape, b->type).direction;
-    ClosestPoints near =
-        closest_points(a, b, zero3(), guess, max_distance + radii, tolerance, lanes);
+/* Finds the contact of two cores by GJK. Where they prove to be farther apart than `max_distance`,
+ * its separation is only a lower bound, along its normal. */
+STX_INLINE ManifoldPoint contact_by_gjk(const ConvexShape *a, const ConvexShape *b, vec3 guess,
+                                        real max_distance, real scale, mask lanes) {
+    real clearance = K(GJK_CLEARANCE) * scale, tolerance = K(GJK_TOLERANCE) * scale;
+    ClosestPoints near = closest_points(a, b, zero3(), guess, max_distance, tolerance, lanes);
     ManifoldPoint contact = {near.on_a, normalized(near.difference),
                              square_root(near.squared_distance)};
     mask is_close = lanes & less(contact.separation, clearance / 4);
@@ -129,11 +125,32 @@ STX_INLINE ManifoldPoint nearest_contact(const ConvexShape *a, const ConvexShape
         store_words_if(&contact, is_close, &first, WORDS(ManifoldPoint));
         refine_axis(a, b, &contact, clearance, tolerance, is_close);
     }
+    store_if(&contact.separation, less(max_distance, near.lower_bound), near.lower_bound);
+    return contact;
+}
+
+/* Returns the contact along the separating axis, with a separation of UNBOUNDED if that exceeds
+ * `max_distance`. `scale` is the smaller shape's size.
+ *
+ * The `axis` gets a lower bound on the separation of shapes that are so far apart. It leaves out
+ * the distance within which GJK is not trusted. */
+STX_INLINE ManifoldPoint nearest_contact(const ConvexShape *a, const ConvexShape *b,
+                                         real max_distance, real scale, mask lanes,
+                                         SeparatingAxis *axis) {
+    vec3 guess = best_box_axis(&a->shape, a->type, &b->shape, b->type).direction;
+    real radii = core_radius(a) + core_radius(b);
+    ManifoldPoint contact = {a->shape.center, guess, ZERO};
+    lanes = try_closed_forms(a, b, guess, &contact, lanes);
+    if (any_lane(lanes)) {
+        ManifoldPoint found = contact_by_gjk(a, b, guess, max_distance + radii, scale, lanes);
+        store_words_if(&contact, lanes, &found, WORDS(ManifoldPoint));
+    }
+    mask is_apart = less(max_distance + radii, contact.separation);
     contact = sphere_contact(contact.point, core_radius(a), contact.normal,
                              contact.separation - core_radius(b));
-    mask is_apart = at_most(splat(UNBOUNDED), near.squared_distance);
-    store_if(&contact.separation, is_apart, splat(UNBOUNDED));
     axis->direction = contact.normal;
-    axis->separation = sel(is_apart, near.lower_bound - radii - clearance / 2, splat(-UNBOUNDED));
+    axis->separation =
+        sel(is_apart, contact.separation - K(GJK_CLEARANCE / 2) * scale, splat(-UNBOUNDED));
+    store_if(&contact.separation, is_apart, splat(UNBOUNDED));
     return contact;
 }
