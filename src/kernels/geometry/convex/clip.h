@@ -251,16 +251,37 @@ STX_INLINE vec3 padded_box(const ConvexShape *s, real padding) {
                v3(padding, padding, padding));
 }
 
+/* Returns the lanes in which a segment comes within a distance of a shape's bounding box. */
+STX_INLINE mask is_near_segment(const ConvexShape *s, vec3 from, vec3 to, real distance) {
+    Interval near = box_interval(to_local(s, from), unrotate(s->shape.axes, sub(to, from)),
+                                 padded_box(s, distance));
+    return at_most(rmax(near.low, ZERO), rmin(near.high, ONE));
+}
+
 /* Collides a segment with a shape that is no sphere or capsule. */
 STX_INLINE void collide_segment(const ConvexShape *s, vec3 from, vec3 to, ContactCandidates *found,
                                 mask lanes) {
-    Interval near = box_interval(to_local(s, from), unrotate(s->shape.axes, sub(to, from)),
-                                 padded_box(s, found->max_distance));
-    lanes &= at_most(rmax(near.low, ZERO), rmin(near.high, ONE));
+    lanes &= is_near_segment(s, from, to, found->max_distance);
     if (!any_lane(lanes))
         return;
     ConvexShape line = make_primitive(s->plan, segment_shape(from, to), GEOM_CAPSULE);
     collide_convex(s, &line, found, lanes);
+}
+
+/* Does the same for a ridge, which is solid below its segment. A thin shape that has passed through
+ * the segment is then still pushed up. */
+STX_INLINE void collide_ridge(const ConvexShape *s, vec3 from, vec3 to, ContactCandidates *found,
+                              mask lanes) {
+    ConvexShape ridge = make_primitive(s->plan, segment_shape(from, to), GEOM_CAPSULE);
+    ridge.is_ridge = true;
+    ridge.depth = rmax(rmax(from.z, to.z) - s->shape.center.z, ZERO) + bounding_radius(s);
+    Shape below = ridge.shape;
+    below.size = v3(ridge.depth / 2, ZERO, ridge.shape.size.y);
+    below.center = add_scaled(below.center, below.axes.x, -below.size.x);
+    lanes &= is_near_segment(s, from, to, found->max_distance) |
+             boxes_overlap(&s->shape, s->type, &below, GEOM_BOX, ZERO);
+    if (any_lane(lanes))
+        collide_convex(s, &ridge, found, lanes);
 }
 
 /* Collides a shape with a plane in closed form, by its support face and its lowest point. */

@@ -122,24 +122,46 @@ STX_INLINE void note_overlap(HfieldQuery *q, mask lanes, vec3 point, vec3 normal
                    WORDS(ManifoldPoint));
 }
 
-/* Adds contact number `ordinal` with an edge, in the lanes where the edge allows it. */
-STX_INLINE void add_edge_contact(HfieldQuery *q, CellEdge edge, const ManifoldPoint *contact,
-                                 unsigned ordinal, mask lanes) {
-    mask is_allowed = edge_allows(q, edge, contact, lanes);
+STX_INLINE integer edge_feature_id(const HfieldQuery *q, CellEdge edge, unsigned ordinal) {
     integer cell =
         q->cell.index.row * to_integer(q->hfield->last_column + 1) + q->cell.index.column;
-    add_candidate(q->candidates, is_allowed, *contact,
-                  2 * (4 * (6 * cell + edge.number) + ordinal) + 1);
-    note_overlap(q, and_not(lanes, is_allowed), contact->point, q->triangle.normal,
-                 contact->separation);
+    return 2 * (4 * (6 * cell + edge.number) + ordinal) + 1;
 }
 
+/* Finds the triangle straight above or below a point, and returns the lanes that have one. */
+STX_INLINE mask find_ground(const HfieldView *hfield, vec3 point, Triangle *ground, mask lanes) {
+    *ground = triangle_at(hfield, point, lanes);
+    vec3 inside = sub(point, ground->low);
+    return lanes & at_most(ZERO, rmin(inside.x, inside.y)) & at_most(inside.x, hfield->cell.x) &
+           at_most(inside.y, hfield->cell.y);
+}
+
+/* Returns the lanes in which a point is below the ground, and finds the triangle above it. */
+STX_INLINE mask is_buried(const HfieldView *hfield, vec3 point, Triangle *above, mask lanes) {
+    lanes = find_ground(hfield, point, above, lanes);
+    return lanes & less(height_over(above, point), ZERO);
+}
+
+/* Adds the contacts of an edge with a shape that is no sphere or capsule. Where the edge does not
+ * allow a normal, the shape's point touches the triangle beside the edge instead. No support face
+ * need have that point, as on the far rim of a disc. */
 STX_NOINLINE void add_edge_by_gjk(HfieldQuery *q, CellEdge edge, mask lanes) {
     DECLARE_CANDIDATES(found, MAX_SEGMENT_CONTACTS, q->candidates->max_distance,
                        q->candidates->scale);
-    collide_segment(q->convex, cell_vertex(q, edge.from), cell_vertex(q, edge.to), &found, lanes);
+    collide_ridge(q->convex, cell_vertex(q, edge.from), cell_vertex(q, edge.to), &found, lanes);
     FOR_CANDIDATES(i, &found) {
-        add_edge_contact(q, edge, &found.slot[i].contact, (unsigned)i, includes(found.count, i));
+        ManifoldPoint contact = found.slot[i].contact;
+        mask is_valid = edge_allows(q, edge, &contact, includes(found.count, i)),
+             is_blocked = and_not(includes(found.count, i), is_valid);
+        if (any_lane(is_blocked)) {
+            Triangle ground;
+            vec3 point = add_scaled(contact.point, contact.normal, contact.separation / 2);
+            is_valid |= find_ground(q->hfield, point, &ground, is_blocked);
+            ManifoldPoint beside =
+                sphere_contact(point, ZERO, ground.normal, height_over(&ground, point));
+            store_words_if(&contact, is_blocked, &beside, WORDS(ManifoldPoint));
+        }
+        add_candidate(q->candidates, is_valid, contact, edge_feature_id(q, edge, (unsigned)i));
     }
 }
 
@@ -150,20 +172,33 @@ STX_INLINE void add_edge_of_sphere_swept(HfieldQuery *q, CellEdge edge, mask lan
     bool is_capsule = q->convex->type == GEOM_CAPSULE;
     real reach = square(s->size.x + q->candidates->max_distance);
     vec3 across = cross(is_capsule ? s->axes.z : sub(s->center, middle), delta);
+    real height = dot(across, sub(s->center, middle)) * sign_of(across.z);
     /* Most edges are out of reach even of the whole line through the axis or the edge. */
-    lanes &= is_capsule
-                 ? at_most(square(dot(across, sub(s->center, middle))), reach * dot(across, across))
-                 : at_most(dot(across, across), reach * dot(delta, delta));
+    lanes &= is_capsule ? at_most(height * rabs(height), reach * dot(across, across))
+                        : at_most(dot(across, across), reach * dot(delta, delta));
     if (!any_lane(lanes))
         return;
     Shape line = {middle, m3(zero3(), zero3(), normalized(delta)), zero3()};
-    AxisPair at = nearest_on_axes(s, is_capsule ? s->size.y : ZERO, &line, norm(delta) / 2);
+    real half_length = is_capsule ? s->size.y : ZERO;
+    AxisPair at = nearest_on_axes(s, half_length, &line, norm(delta) / 2);
     vec3 own = along_axis(s, at.a), other = along_axis(&line, at.b), apart = sub(own, other);
-    lanes &= less(dot(apart, apart), reach);
+    /* An axis that passes under the edge must go back up past it. */
+    mask is_under = lanes & less(apart.z, ZERO) & less(rabs(at.a), half_length);
+    Triangle above;
+    if (any_lane(is_under))
+        is_under = is_buried(q->hfield, own, &above, is_under);
+    lanes &= less(dot(apart, apart), reach) | is_under;
     if (!any_lane(lanes))
         return;
     ManifoldPoint contact = sphere_on_sphere(own, s->size.x, other, ZERO);
-    add_edge_contact(q, edge, &contact, 0, lanes);
+    if (any_lane(is_under)) {
+        ManifoldPoint lifted = sphere_contact(own, s->size.x, neg(contact.normal), -norm(apart));
+        store_words_if(&contact, is_under, &lifted, WORDS(ManifoldPoint));
+    }
+    mask is_allowed = edge_allows(q, edge, &contact, lanes);
+    add_candidate(q->candidates, is_allowed, contact, edge_feature_id(q, edge, 0));
+    note_overlap(q, and_not(lanes, is_allowed), contact.point, q->triangle.normal,
+                 contact.separation);
 }
 
 STX_INLINE void add_active_edges(HfieldQuery *q, int half, mask lanes) {
@@ -176,14 +211,6 @@ STX_INLINE void add_active_edges(HfieldQuery *q, int half, mask lanes) {
         else if (any_lane(active))
             add_edge_by_gjk(q, edge, active);
     }
-}
-
-/* Returns the lanes in which a point is below the ground, and finds the triangle above it. */
-STX_INLINE mask is_buried(const HfieldView *hfield, vec3 point, Triangle *above, mask lanes) {
-    *above = triangle_at(hfield, point, lanes);
-    vec3 inside = sub(point, above->low);
-    return lanes & less(height_over(above, point), ZERO) & at_most(ZERO, rmin(inside.x, inside.y)) &
-           at_most(inside.x, hfield->cell.x) & at_most(inside.y, hfield->cell.y);
 }
 
 STX_INLINE void add_sphere_swept_points(const HfieldQuery *q, mask lanes) {

@@ -12,16 +12,18 @@
 
 typedef struct ConvexShape {
     Shape shape;
+    real depth; /* A ridge of the ground is a segment that is swept this far down the z axis. */
     real resolution; /* of a hull's support map */
     integer first_cell;
     GeomType type;
+    bool is_ridge;
     const Plan *plan;
     const int32_t *geoms; /* each lane's geom, or NULL for a shape that the model lacks */
 } ConvexShape;
 
 /* Returns a shape that is none of the model's geoms. */
 STX_INLINE ConvexShape make_primitive(const Plan *plan, Shape shape, GeomType type) {
-    ConvexShape convex = {shape, ZERO, splat_integer(0), type, plan, NULL};
+    ConvexShape convex = {shape, ZERO, ZERO, splat_integer(0), type, false, plan, NULL};
     return convex;
 }
 
@@ -185,7 +187,10 @@ STX_INLINE vec3 local_support(const ConvexShape *s, vec3 d, mask lanes) {
 
 /* Returns the point of the core that is farthest in a direction. */
 STX_INLINE vec3 core_support(const ConvexShape *s, vec3 direction, mask lanes) {
-    return from_local(s, local_support(s, unrotate(s->shape.axes, direction), lanes));
+    vec3 point = from_local(s, local_support(s, unrotate(s->shape.axes, direction), lanes));
+    if (s->is_ridge)
+        point.z -= sel(less(direction.z, ZERO), s->depth, ZERO);
+    return point;
 }
 
 /* Returns the point of the surface that is farthest in a unit direction. */
