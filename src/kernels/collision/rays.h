@@ -94,6 +94,26 @@ STX_NOINLINE real ray_to_sdf_by_lane(const Plan *plan, int geom, vec3 start, vec
     return distance;
 }
 
+/* A bound is padded for round-off by this fraction of the coordinates that are compared with it. */
+#define RAY_BOUND_PADDING (16 * EPSILON)
+
+/* Moves a ray that runs along a side of a box, to within round-off, just inside the box. A height
+ * scan would otherwise fall through the seam between two tiles. */
+STX_INLINE void close_seams(vec3 size, real rounding, vec3 *start, vec3 *direction) {
+    vec3 beyond = sub(abs3(*start), size);
+    if (!any_lane(at_most(rmin(rmin(rabs(beyond.x), rabs(beyond.y)), rabs(beyond.z)), rounding)))
+        return;
+    real slant = K(RAY_BOUND_PADDING) * max_abs3(*direction);
+    UNROLLED
+    for (int k = 0; k < 3; k++) {
+        real at = component(*start, k), along = component(*direction, k);
+        mask grazes = at_most(rabs(component(beyond, k)), rounding) & at_most(rabs(along), slant);
+        real inside = sign_of(at) * component(size, k) * K(1 - RAY_BOUND_PADDING);
+        set_component(start, k, sel(grazes, inside, at));
+        set_component(direction, k, sel(grazes, ZERO, along));
+    }
+}
+
 STX_NOINLINE void hit_geom(const Plan *plan, RayPacket *rays, int geom, const RayTarget *target,
                            vec3 offset, mask lanes) {
     GeomType type = plan->geoms[geom].type;
@@ -102,6 +122,9 @@ STX_NOINLINE void hit_geom(const Plan *plan, RayPacket *rays, int geom, const Ra
                    vec3_for_rays(rays, &rotation->z));
     vec3 start = unrotate(axes, offset), direction = unrotate(axes, rays->direction),
          size = vec3_for_rays(rays, &target->size);
+    if (type == GEOM_BOX || type == GEOM_HFIELD)
+        close_seams(size, K(RAY_BOUND_PADDING / 4) * (max_abs3(rays->start) + max_abs3(offset)),
+                    &start, &direction);
     real distance = type == GEOM_PLANE ? ray_to_plane(size, start, direction)
                     : type == GEOM_HFIELD
                         ? ray_to_hfield(plan, geom, size, start, direction, lanes)
@@ -114,9 +137,6 @@ STX_NOINLINE void hit_geom(const Plan *plan, RayPacket *rays, int geom, const Ra
     store_if(&rays->distance, lanes, distance);
     store_if(&rays->geom, lanes, splat((scalar)geom));
 }
-
-/* A bounding sphere is padded for round-off by this fraction of its distance from a ray's start. */
-#define RAY_BOUND_PADDING (16 * EPSILON)
 
 /* Tests the rays of `lanes` against a geom, unless their lines all miss its bounding sphere. */
 STX_INLINE void cast_at_geom(const Plan *plan, RayPacket *rays, int geom, const RayTarget *target,
@@ -141,7 +161,8 @@ typedef struct BoxRays {
 
 STX_INLINE BoxRays prepare_box_rays(const Pack *p, const RayPacket *rays) {
     real padding = PARAM(p, WorldParams, 0, bvh_padding);
-    BoxRays prepared = {rays->direction, for_rays(rays, &padding)};
+    BoxRays prepared = {rays->direction, mad(max_abs3(rays->start), splat(K(RAY_BOUND_PADDING)),
+                                             for_rays(rays, &padding))};
     UNROLLED
     for (int k = 0; k < 3; k++) {
         real along = component(rays->direction, k);
@@ -182,57 +203,101 @@ STX_INLINE void cast_at_nodes(const Pack *p, RayPacket *rays, const BoxRays *pre
     }
 }
 
-/* A group of packets lists this many of the leaves that it may reach. */
-enum { LISTED_LEAVES = LANES > 1 ? 32 : 1 };
+/* A group has at most this many packets. They share the work of placing and culling the geoms. */
+enum { GROUP_PACKETS = LANES };
 
-/* Returns a box, in lane 0, around the parts of all rays that are within a BVH. */
-STX_INLINE BvhNodeParams bound_rays(const Pack *p, const RayPacket *packets, int count, int root) {
-    real low[3], high[3];
-    for (int k = 0; k < 3; k++)
-        low[k] = splat(UNBOUNDED), high[k] = splat(-UNBOUNDED);
-    for (const RayPacket *rays = packets; rays < packets + count; rays++) {
-        BoxRays prepared = prepare_box_rays(p, rays);
-        Interval inside = cross_node(p, rays, &prepared, root);
-        mask hits = rays->wanted & at_most(inside.low, inside.high);
-        vec3 entry = add_scaled(rays->start, rays->direction, inside.low),
-             exit = add_scaled(rays->start, rays->direction, inside.high);
-        real padding = mad(max_abs3(rays->start) + max_abs3(exit), splat(K(RAY_BOUND_PADDING)),
-                           prepared.padding);
-        UNROLLED
-        for (int k = 0; k < 3; k++) {
-            low[k] =
-                sel(hits, rmin(low[k], rmin(component(entry, k), component(exit, k)) - padding),
-                    low[k]);
-            high[k] =
-                sel(hits, rmax(high[k], rmax(component(entry, k), component(exit, k)) + padding),
-                    high[k]);
+/* A group visits this many of the leaves that it may reach together. */
+enum { SHARED_LEAVES = 32 };
+
+/* A RayBounds has the ranges of some rays' starts and directions, in every lane. */
+typedef struct RayBounds {
+    Interval start[3], direction[3];
+} RayBounds;
+
+STX_INLINE void widen_interval(Interval *range, mask lanes, real x) {
+    range->low = sel(lanes, rmin(range->low, x), range->low);
+    range->high = sel(lanes, rmax(range->high, x), range->high);
+}
+
+STX_INLINE Interval over_all_lanes(Interval range) {
+    Interval all = {-max_over_lanes(-range.low), max_over_lanes(range.high)};
+    return all;
+}
+
+STX_INLINE RayBounds bound_rays(const RayPacket *packets, int count) {
+    RayBounds bounds;
+    UNROLLED
+    for (int k = 0; k < 3; k++) {
+        Interval start = {splat(UNBOUNDED), splat(-UNBOUNDED)}, direction = start;
+        for (const RayPacket *rays = packets; rays < packets + count; rays++) {
+            widen_interval(&start, rays->wanted, component(rays->start, k));
+            widen_interval(&direction, rays->wanted, component(rays->direction, k));
         }
+        bounds.start[k] = over_all_lanes(start);
+        bounds.direction[k] = over_all_lanes(direction);
     }
-    for (int k = 0; k < 3; k++)
-        low[k] = -max_over_lanes(-low[k]), high[k] = max_over_lanes(high[k]);
-    BvhNodeParams box = {load3(low), load3(high)};
-    return box;
+    return bounds;
+}
+
+/* Finds a box that holds some rays until they have all left the root of a BVH. Returns false if
+ * they spread both ways along every axis, and so have no such box. */
+STX_INLINE bool enclose_rays(const Pack *p, RayBounds bounds, real padding, int root,
+                             BvhNodeParams *box) {
+    const scalar *sides = ENTRY_WORDS(p, BvhNodeParams, root).first;
+    real exit = splat(UNBOUNDED);
+    UNROLLED
+    for (int k = 0; k < 3; k++) {
+        Interval start = bounds.start[k], direction = bounds.direction[k];
+        real forwards = (sides[3 + k] + padding - start.low) / direction.low,
+             backwards = (sides[k] - padding - start.high) / direction.high;
+        exit = rmin(exit, sel(less(ZERO, direction.low), forwards,
+                              sel(less(direction.high, ZERO), backwards, exit)));
+    }
+    exit = rmax(exit, ZERO) * K(1 + RAY_BOUND_PADDING);
+    UNROLLED
+    for (int k = 0; k < 3; k++) {
+        Interval start = bounds.start[k], direction = bounds.direction[k];
+        set_component(&box->low, k, mad(rmin(direction.low, ZERO), exit, start.low - padding));
+        set_component(&box->high, k, mad(rmax(direction.high, ZERO), exit, start.high + padding));
+    }
+    return any_lane(less(exit, splat(UNBOUNDED)));
+}
+
+STX_INLINE void cast_at_leaf(const Pack *p, RayPacket *packets, const BoxRays *prepared, int count,
+                             int leaf) {
+    int geom = p->plan->bvh_nodes[leaf].item;
+    RayTarget target = place_target(p, geom);
+    for (RayPacket *rays = packets; rays < packets + count; rays++) {
+        Interval inside = cross_node(p, rays, prepared++, leaf);
+        mask hits = rays->wanted & at_most(inside.low, inside.high);
+        if (any_lane(hits))
+            cast_at_geom(p->plan, rays, geom, &target, hits);
+    }
 }
 
 /* Rays that run side by side, as in a height scan, reach few leaves, which one traversal then finds
- * for all their packets. Each packet traverses by itself from where that list is full. */
+ * for all their packets. Each packet traverses by itself from where they prove to be many. */
 STX_NOINLINE void cast_at_bvh(const Pack *p, RayPacket *packets, int count, Range nodes,
                               int excluded_body) {
-    int leaves[LISTED_LEAVES], listed = 0;
-    if (LANES > 1 && count > 1) {
-        BvhNodeParams box = bound_rays(p, packets, count, nodes.first);
-        while (listed < LISTED_LEAVES && (nodes.first = find_leaf(p, nodes, &box, 0)) < nodes.end)
-            leaves[listed++] = nodes.first++;
+    BoxRays prepared[GROUP_PACKETS];
+    real padding = ZERO;
+    for (int k = 0; k < count; k++) {
+        prepared[k] = prepare_box_rays(p, &packets[k]);
+        padding = sel(packets[k].wanted, rmax(padding, prepared[k].padding), padding);
     }
-    for (RayPacket *rays = packets; rays < packets + count && (listed || nodes.first < nodes.end);
-         rays++) {
-        BoxRays prepared = prepare_box_rays(p, rays);
-        for (int k = 0; k <= listed; k++) {
-            Range leaf = {k < listed ? leaves[k] : nodes.first,
-                          k < listed ? leaves[k] + 1 : nodes.end};
-            cast_at_nodes(p, rays, &prepared, leaf, excluded_body);
+    BvhNodeParams box;
+    if (LANES > 1 && count > 1 &&
+        enclose_rays(p, bound_rays(packets, count), max_over_lanes(padding), nodes.first, &box)) {
+        for (int k = 0; k < SHARED_LEAVES; k++, nodes.first++) {
+            nodes.first = find_leaf(p, nodes, &box, 0);
+            if (nodes.first == nodes.end)
+                return;
+            if (p->plan->geoms[p->plan->bvh_nodes[nodes.first].item].body != excluded_body)
+                cast_at_leaf(p, packets, prepared, count, nodes.first);
         }
     }
+    for (int k = 0; k < count; k++)
+        cast_at_nodes(p, &packets[k], &prepared[k], nodes, excluded_body);
 }
 
 /* Finds the nearest hits of some packets. A miss has the distance -1 and the geom NONE. */

@@ -4,9 +4,6 @@
 
 #include "kernels/collision/rays.h"
 
-/* A group has at most this many packets. They share the work of placing and culling the geoms. */
-enum { GROUP_PACKETS = LANES };
-
 STX_INLINE size_t first_ray_of(const Pack *p, int world) {
     return (size_t)(p->first_world + world) * (size_t)p->job->rays.count;
 }

@@ -173,13 +173,19 @@ STX_INLINE Triangle grid_triangle(const HfieldView *hfield, const GridCell *cell
     return triangle;
 }
 
-STX_NOINLINE Triangle triangle_at(const HfieldView *hfield, vec3 position, mask lanes) {
+/* Returns the cell at a position, with only its four corners. */
+STX_INLINE GridCell load_cell_at(const HfieldView *hfield, vec3 position, mask lanes) {
     CellIndex index = cell_at(hfield, position);
     GridCell cell = empty_cell(index);
     FOR_LANES(lane, lanes_of(lanes)) {
         load_corners(hfield, &cell, (int)LANE(index.column, lane), (int)LANE(index.row, lane),
                      lane);
     }
+    return cell;
+}
+
+STX_NOINLINE Triangle triangle_at(const HfieldView *hfield, vec3 position, mask lanes) {
+    GridCell cell = load_cell_at(hfield, position, lanes);
     vec3 inside = sub(position, grid_position(hfield, low_corner(&cell), ZERO));
     return grid_triangle(hfield, &cell, less(inside.x * hfield->cell.y, inside.y * hfield->cell.x));
 }

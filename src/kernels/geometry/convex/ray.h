@@ -80,6 +80,19 @@ STX_INLINE real ray_to_ground(const HfieldView *hfield, vec3 size, vec3 start, v
     return distance;
 }
 
+/* Returns the height of the ground at a position within the grid. */
+STX_INLINE real ground_height(const HfieldView *hfield, vec3 position, mask lanes) {
+    GridCell cell = load_cell_at(hfield, position, lanes);
+    vec3 offset = sub(position, hfield->corner);
+    real u = offset.x / hfield->cell.x - to_real(cell.index.column),
+         v = offset.y / hfield->cell.y - to_real(cell.index.row);
+    real low = cell.stored[LOW_CORNER],
+         middle = sel(less(u, v), cell.stored[NEXT_ROW], cell.stored[NEXT_COLUMN]);
+    real stored =
+        mad(rmin(u, v), cell.stored[HIGH_CORNER] - middle, mad(rmax(u, v), middle - low, low));
+    return mad(stored, hfield->cell.z, hfield->corner.z);
+}
+
 /* As in MuJoCo, a height field's base is a box of its own. */
 STX_NOINLINE real ray_to_hfield(const Plan *plan, int geom, vec3 size, vec3 start, vec3 direction,
                                 mask lanes) {
@@ -87,9 +100,25 @@ STX_NOINLINE real ray_to_hfield(const Plan *plan, int geom, vec3 size, vec3 star
     HfieldView hfield;
     open_hfield(&hfield, plan, geom);
     place_hfield(&hfield, size, zero3());
+    real distance = splat(UNBOUNDED);
+    /* The rays of a height scan fall straight down, and cross no grid line. */
+    mask falls =
+        lanes & at_most(rabs(direction.x) + rabs(direction.y), ZERO) & less(direction.z, ZERO);
+    mask lands = falls & at_most(rabs(start.x), size.x) & at_most(rabs(start.y), size.y);
+    lanes = and_not(lanes, and_not(falls, lands));
+    if (any_lane(lands)) {
+        real height = start.z - ground_height(&hfield, start, lands);
+        lands &= less(ZERO, height);
+        distance = sel(lands, -height / direction.z, distance);
+        lanes = and_not(lanes, lands);
+    }
+    if (!any_lane(lanes))
+        return distance;
     vec3 base = v3(size.x, size.y, hfield.base / 2);
-    real distance = ray_to_ground(&hfield, size, start, direction,
-                                  2 * (field->rows + field->columns) + 8, lanes);
+    distance = sel(lanes,
+                   ray_to_ground(&hfield, size, start, direction,
+                                 2 * (field->rows + field->columns) + 8, lanes),
+                   distance);
     /* A ray that stays above height 0 until it hits has not met the base. */
     lanes &= at_most(rmin(start.z, mad(distance, direction.z, start.z)), ZERO);
     if (!any_lane(lanes))
