@@ -16,7 +16,7 @@
 /* The broad phase of a large world here tests every pair of proxies. */
 static void find_contacts(const Pack *p, mask healthy) {
     const int *first = p->plan->proxies, *end = first + p->plan->count.proxies;
-    collide(p, healthy, NULL);
+    collide(p, healthy, false, NULL);
 
     for (const int *own = first; healthy && own < end - p->plan->count.surface_triangles; own++) {
         ContactAccumulator accumulator = start_accumulator(p, *own);

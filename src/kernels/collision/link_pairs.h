@@ -29,11 +29,15 @@ STX_INLINE real mocap_motion_near(const Pack *p, int link, const LinkBound *boun
                              norm(velocity_at(velocity, sub(bound->center, shift))));
 }
 
-STX_INLINE LinkPairContext make_link_pair(const Pack *p, const PairGroup *group, mask healthy) {
+/* The first pass of collision detection knows of no strikes, and need not read their margins. */
+STX_INLINE LinkPairContext make_link_pair(const Pack *p, const PairGroup *group, mask healthy,
+                                          bool is_first_pass) {
     const LinkBound *a = &p->bound[group->link[0]];
     real speculative = splat(K(SPECULATIVE_DISTANCE));
-    if (!group->in_one_tree)
-        speculative += strike_margin(p, group->link[0]) + strike_margin(p, group->link[1]);
+    if (!is_first_pass)
+        speculative += group->in_one_tree
+                           ? strike_margin_within(p, group->link[0])
+                           : strike_margin(p, group->link[0]) + strike_margin(p, group->link[1]);
     LinkPairContext link_pair = {
         zero3(), a->motion_bound + speculative, speculative, healthy, group, NULL, NULL, NULL};
     if (!group->in_one_tree) {
@@ -90,7 +94,8 @@ STX_INLINE void collide_group(const Pack *p, const LinkPairContext *link_pair,
 
 /* Finds a packed world's contacts. Their count may end above the capacity, and then gives the
  * capacity that the step needs. The cache may be NULL. */
-STX_STAGE void collide(const Pack *p, mask healthy, SeparationCache *separations) {
+STX_STAGE void collide(const Pack *p, mask healthy, bool is_first_pass,
+                       SeparationCache *separations) {
 #ifdef __CUDACC__ /* A GPU's threads each take another link, and would have no list to share. */
     Shortlists *shortlists = NULL;
 #else
@@ -104,7 +109,8 @@ STX_STAGE void collide(const Pack *p, mask healthy, SeparationCache *separations
         rewind_separations(separations);
     ConstraintSink sink = make_sink(NULL, 0);
     TEAM_RANGE(index, p->plan->count.body_equalities, p->plan->count.groups) {
-        LinkPairContext link_pair = make_link_pair(p, &p->plan->groups[index], healthy);
+        LinkPairContext link_pair =
+            make_link_pair(p, &p->plan->groups[index], healthy, is_first_pass);
         if (!any_lane(link_pair.near))
             continue;
         link_pair.shortlists = shortlists;

@@ -102,7 +102,7 @@ STX_NOINLINE int collide_owned(const Pack *p, const Pair *pair, int pair_templat
     const Geom *geoms = p->plan->geoms;
     PairGroup group = {
         {geoms[pair->geom].link, geoms[pair->other.geom].link}, pair->kind, false, {0, 0}, {0, 0}};
-    LinkPairContext link_pair = make_link_pair(p, &group, all_lanes());
+    LinkPairContext link_pair = make_link_pair(p, &group, all_lanes(), false);
     scalar own = proxy_speculative_distance(p, pair->geom);
     real strikes = strike_margin(p, group.link[0]) + strike_margin(p, group.link[1]);
     link_pair.speculative_distance =

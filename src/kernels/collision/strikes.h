@@ -8,7 +8,11 @@
  * A heavy body's mass is passed on through the light ones  that it drives. Along a row of ever
  * slower bodies the approaches add up, and a lever multiplies the travel. If an estimate grows by
  * more than the speculative distance, collision detection runs again, and adds the estimate to that
- * distance. */
+ * distance.
+ *
+ * A strike also stops one link of a tree while the others move on. Recovery undoes the overlap that
+ * follows, unless two links pass each other's middles, so only a strike of that size counts here.
+ */
 #pragma once
 
 #include "kernels/constraints/islands.h"
@@ -19,8 +23,12 @@
 /* A strike is followed through at most this many contacts in each pass. */
 enum { STRIKE_SWEEPS = 64 };
 
+STX_INLINE bool has_strikes(const Plan *plan) {
+    return has_several_trees(plan) || plan->thinnest_pair > 0;
+}
+
 STX_INLINE void clear_strikes(const Pack *p) {
-    TEAM_FOR(tree, has_several_trees(p->plan) ? p->plan->count.trees : 0) {
+    TEAM_FOR(tree, has_strikes(p->plan) ? p->plan->count.trees : 0) {
         Strike none = {ZERO, ZERO, ZERO};
         p->strikes[tree].known = p->strikes[tree].found = none;
         p->strikes[tree].reach = p->strikes[tree].margin = ZERO;
@@ -29,7 +37,13 @@ STX_INLINE void clear_strikes(const Pack *p) {
 
 /* Returns the distance that a link adds to the speculative distance, towards other trees. */
 STX_INLINE real strike_margin(const Pack *p, int link) {
-    return link == NONE || !has_several_trees(p->plan) ? ZERO : p->strikes[tree_of(p, link)].margin;
+    return link == NONE || !has_strikes(p->plan) ? ZERO : p->strikes[tree_of(p, link)].margin;
+}
+
+/* Returns the distance that a link adds to it towards its own tree. */
+STX_INLINE real strike_margin_within(const Pack *p, int link) {
+    real margin = strike_margin(p, link);
+    return sel(less(splat((scalar)p->plan->thinnest_pair), margin), margin, ZERO);
 }
 
 /* Returns how far any point of a link moves, for each unit of travel of a `mass` that strikes it.
@@ -58,12 +72,14 @@ STX_INLINE void pass_on_strike(const Pack *p, const BodyConstraint *c, mask lane
         return;
     real approach = -p->timestep * dot(c->data.offset, row_normal(c));
     real separation = p->timestep * rmax(c->data.position_bias, ZERO);
+    scalar smallest =
+        has_several_trees(p->plan) ? K(SMALLEST_STRIKE) : (scalar)p->plan->thinnest_pair;
     for (int side = 0; side <= paired; side++) {
         Strike from = {ZERO, ZERO, ZERO};
         if (paired)
             from = p->strikes[tree_of(p, c->link[1 - side])].known;
         real travel = rmax(approach, from.travel) - separation, overtaken = ZERO;
-        mask strikes = lanes & lanes_mask(c->lanes) & less(splat(K(SMALLEST_STRIKE)), travel);
+        mask strikes = lanes & lanes_mask(c->lanes) & less(splat(smallest), travel);
         if (!any_lane(strikes))
             continue;
         int tree = tree_of(p, c->link[side]);
@@ -87,11 +103,22 @@ STX_INLINE void pass_on_strike(const Pack *p, const BodyConstraint *c, mask lane
     }
 }
 
+/* Returns the lanes in which a link moves far enough for a strike to count within its tree. */
+STX_INLINE mask outruns_thickness(const Pack *p) {
+    real farthest = ZERO;
+    TEAM_FOR(link, p->plan->count.links) {
+        farthest = rmax(farthest, p->bound[link].motion_bound);
+    }
+    return less(splat((scalar)p->plan->thinnest_pair), 2 * farthest);
+}
+
 /* Estimates the strikes of the contacts that have been found. Returns the lanes in which collision
  * detection must run again, and widens their margins. */
 STX_STAGE mask find_strikes(const Pack *p, mask lanes) {
     int count =
         *p->constraint_count <= p->job->capacity && any_lane(lanes) ? *p->constraint_count : 0;
+    if (!has_several_trees(p->plan) && !pack_any(lanes & outruns_thickness(p)))
+        return no_lanes();
     real excess = ZERO;
     mask growing = lanes;
     for (int sweep = 0; sweep < STRIKE_SWEEPS; sweep++) {
@@ -139,7 +166,7 @@ STX_INLINE void remove_contacts(const Pack *p, mask lanes) {
  * `lanes` to those that need it. */
 STX_INLINE bool repeats_collision(const Pack *p, int pass, mask *lanes) {
     team_sync();
-    if (!has_several_trees(p->plan) || pass + 1 == COLLISION_PASSES)
+    if (!has_strikes(p->plan) || pass + 1 == COLLISION_PASSES)
         return false;
     *lanes = find_strikes(p, *lanes);
     if (!pack_any(*lanes))

@@ -39,33 +39,49 @@ STX_INLINE sym3 add_to_diagonal(sym3 a, real x) {
     return a;
 }
 
-/* Adds a link's inertia and the penalties of its sides. Here and in add_link_impulses(), a
- * torsional constraint is added with its contact, so that merging slots keeps the order of the
- * sums. */
+/* A LinkSide is a constraint's side on a link. A torsional constraint comes with its contact, so
+ * that merging slots keeps the order of the link's sums. */
+typedef struct LinkSide {
+    const BodyConstraint *c, *torsion; /* `torsion` may be NULL */
+    int side;
+} LinkSide;
+
+/* Returns the side at an entry of a link's list, and advances the entry. */
+STX_INLINE LinkSide take_side(const Pack *p, int *entry) {
+    LinkSide own = {constraint_at(p, *entry >> 1), NULL, *entry & 1};
+    *entry = own.c->next[own.side];
+    if (*entry != NONE && p->plan->has_torsion &&
+        constraint_at(p, *entry >> 1)->kind == CONTACT_TORSIONAL) {
+        own.torsion = constraint_at(p, *entry >> 1);
+        *entry = own.torsion->next[own.side];
+    }
+    return own;
+}
+
+STX_INLINE void add_side_inertia(LinkSide own, int part, RigidInertia *rigid, sym6 *inertia) {
+    const BodyConstraint *c = own.c;
+    vec3 point = to_worlds3(c, part, c->data.point[own.side]);
+    real penalty = to_worlds(c, part, c->penalty);
+    if (is_angular(c->kind)) {
+        rigid->rotational = add_to_diagonal(rigid->rotational, penalty);
+    } else if (c->kind != CONTACT_FRICTIONLESS) {
+        *rigid = add_point_mass(*rigid, point, penalty);
+    } else {
+        vec6 row = force_at(point, to_worlds3(c, part, c->data.normal));
+        sym6_add_outer(inertia, row, mul6(row, penalty));
+    }
+    if (own.torsion)
+        rigid->rotational =
+            add_to_diagonal(rigid->rotational, to_worlds(c, part, own.torsion->penalty));
+}
+
 STX_INLINE void add_link_inertia(const Pack *p, int link, sym6 *inertia) {
     RigidInertia rigid = p->inertia[link];
     prefetch_link_constraints(p, link);
     for (int entry = first_side_of(p, link); entry != NONE;) {
-        const BodyConstraint *c = constraint_at(p, entry >> 1),
-                             *torsion = torsion_of(p, entry >> 1);
-        int side = entry & 1;
-        entry = c->next[side];
-        if (c->kind == CONTACT_TORSIONAL)
-            continue;
-        FOR_PARTS(part, c) {
-            vec3 point = to_worlds3(c, part, c->data.point[side]);
-            real penalty = to_worlds(c, part, c->penalty);
-            if (c->kind == EQ_ORIENTATION) {
-                rigid.rotational = add_to_diagonal(rigid.rotational, penalty);
-            } else if (c->kind != CONTACT_FRICTIONLESS) {
-                rigid = add_point_mass(rigid, point, penalty);
-            } else {
-                vec6 row = force_at(point, to_worlds3(c, part, c->data.normal));
-                sym6_add_outer(inertia, row, mul6(row, penalty));
-            }
-            if (torsion)
-                rigid.rotational =
-                    add_to_diagonal(rigid.rotational, to_worlds(c, part, torsion->penalty));
+        LinkSide own = take_side(p, &entry);
+        FOR_PARTS(part, own.c) {
+            add_side_inertia(own, part, &rigid, inertia);
         }
     }
     sym6_add_rigid(inertia, rigid);
@@ -140,19 +156,13 @@ STX_INLINE vec6 add_link_impulses(const Pack *p, int link, vec6 force) {
     force = add6(force, p->bias[link]);
     prefetch_link_constraints(p, link);
     for (int entry = first_side_of(p, link); entry != NONE;) {
-        const BodyConstraint *c = constraint_at(p, entry >> 1),
-                             *torsion = torsion_of(p, entry >> 1);
-        int side = entry & 1;
-        entry = c->next[side];
-        if (c->kind == CONTACT_TORSIONAL)
-            continue;
-        vec6 wrench = row_wrench(c->kind == EQ_ORIENTATION, c->data.point[side],
-                                 from_rows(c, c->rhs_impulse[side]));
-        if (torsion)
-            wrench.w = add(wrench.w, torsion->rhs_impulse[side]);
-        FOR_PARTS(part, c) {
-            force = add6(force, v6(to_worlds3(c, part, wrench.w), to_worlds3(c, part, wrench.v)));
-        }
+        LinkSide own = take_side(p, &entry);
+        const BodyConstraint *c = own.c;
+        vec6 wrench = row_wrench(is_angular(c->kind), c->data.point[own.side],
+                                 from_rows(c, c->rhs_impulse[own.side]));
+        if (own.torsion)
+            wrench.w = add(wrench.w, own.torsion->rhs_impulse[own.side]);
+        force = add_to_worlds6(force, c, wrench);
     }
     return force;
 }

@@ -9,7 +9,7 @@ STX_INLINE bool collide_phase(const Pack *p, Steps *steps) {
     mask lanes = steps->healthy;
     int pass = 0;
     do
-        collide(p, lanes, steps->separations);
+        collide(p, lanes, pass == 0, steps->separations);
     while (repeats_collision(p, pass++, &lanes));
     return end_collision(p, steps);
 }

@@ -63,7 +63,7 @@ static double exclude_overlaps(stx_model *model, const Pack *p, const char *pose
     double depth = 0;
     kinematics(p);
     place_geoms(p);
-    collide(p, all_lanes(), NULL);
+    collide(p, all_lanes(), true, NULL);
     for (int index = 0; index < *p->constraint_count && index < p->job->capacity; index++) {
         const BodyConstraint *c = constraint_at(p, index);
         const Geom *own = &plan->geoms[plan->pairs[c->pair[0]].geom],

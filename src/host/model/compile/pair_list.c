@@ -113,6 +113,20 @@ static bool in_one_tree(const Plan *plan, const int link[2]) {
     return link[1] != NONE && plan->links[link[0]].tree == plan->links[link[1]].tree;
 }
 
+static double half_thickness(const ModelGeom *geom) {
+    vec3 size = geom->size;
+    if (geom->type == GEOM_SPHERE || geom->type == GEOM_CAPSULE)
+        return size.x;
+    return fmin(fmin(size.x, size.y), geom->type == GEOM_CYLINDER ? size.y : size.z);
+}
+
+static void note_thickness(const stx_model *model, const Pair *pair, Plan *plan) {
+    double thickness =
+        half_thickness(&model->geoms[pair->geom]) + half_thickness(&model->geoms[pair->other.geom]);
+    if (plan->thinnest_pair == 0 || thickness < plan->thinnest_pair)
+        plan->thinnest_pair = thickness;
+}
+
 stx_status list_pairs(Planner *planner) {
     Plan *plan = planner->plan;
     PairSearch search = {.model = planner->model, .plan = plan};
@@ -134,6 +148,8 @@ stx_status list_pairs(Planner *planner) {
             plan->groups[plan->count.groups++] = (PairGroup){
                 {c->link[0], c->link[1]}, pair->kind, in_one_tree(plan, c->link), {i, i}, {0, 0}};
         plan->groups[plan->count.groups - 1].pairs.end++;
+        if (in_one_tree(plan, c->link))
+            note_thickness(planner->model, pair, plan);
         use_geom(plan, pair->geom, c->pairing.margin);
         use_geom(plan, pair->other.geom, c->pairing.margin);
         plan->pairs[i] = *pair;
