@@ -93,68 +93,71 @@ STX_NOINLINE ConstraintSink collide_sdf(Pack pack, GeomPairContext context, Shap
 
 /* Drops the lanes in which a costly pair is plainly apart. Returns its cached separation, or NULL.
  */
-STX_INLINE Separation *cull_shapes(const Plan *plan, PairEntry entry, const ShapePair *s,
-                                   SeparationCache *cache, mask *wanted) {
+STX_INLINE Separation *cull_shapes(const Plan *plan, PairEntry entry, const Shape *own,
+                                   const Shape *other, real max_distance, SeparationCache *cache,
+                                   mask *wanted) {
     const Pair *pair = entry.pair;
     bool caches = cache && pair->collider == COLLIDER_CONVEX && has_edges(plan, pair) &&
                   !is_bvh(&pair->other);
     Separation *cached = caches ? find_separation(cache, entry.key) : NULL;
     if (cached)
-        *wanted = and_not(*wanted, stays_apart(plan, pair, &s->a, &s->b, cached, s->max_distance));
-    GeomType own = plan->geoms[pair->geom].type, other = plan->geoms[pair->other.geom].type;
+        *wanted = and_not(*wanted, stays_apart(plan, pair, own, other, cached, max_distance));
     if (any_lane(*wanted))
-        *wanted &= boxes_overlap(&s->a, pair->swapped ? other : own, &s->b,
-                                 pair->swapped ? own : other, s->max_distance);
+        *wanted &= boxes_overlap(own, plan->geoms[pair->geom].type, other,
+                                 plan->geoms[pair->other.geom].type, max_distance);
     return caches && !cached && any_lane(*wanted) ? add_separation(cache, entry.key) : cached;
 }
 
+/* `others` has each lane's geom of a BVH, and is NULL for any other pair. */
+STX_INLINE void start_geom_pair(GeomPairContext *context, PairEntry entry,
+                                const LinkPairContext *link_pair, const int32_t *others) {
+    context->shift = link_pair->shift;
+    context->friction = context->friction_dir1 = zero3();
+    context->speculative_distance = link_pair->speculative_distance;
+    context->entry = entry;
+    context->group = link_pair->group;
+    for (int lane = 0; lane < LANES; lane++) {
+        context->own[lane] = entry.pair->geom;
+        context->other[lane] = others ? others[lane] : entry.pair->other.geom;
+    }
+}
+
 /* Collides the pair's own shape with the other, in the lanes that are `wanted`. */
-STX_INLINE void collide_geoms(const Pack *p, const LinkPairContext *link_pair,
-                              GeomPairContext *context, Shape own, Shape other, real max_distance,
+STX_INLINE void collide_geoms(const Pack *p, PairEntry entry, const LinkPairContext *link_pair,
+                              const int32_t *others, Shape own, Shape other, real max_distance,
                               mask wanted, ConstraintSink *sink) {
-    const Pair *pair = context->entry.pair;
-    ShapePair shapes = {pair->swapped ? other : own, pair->swapped ? own : other, max_distance,
-                        PARAM(p, PairParams, context->entry.params, margin), zero3()};
+    const Pair *pair = entry.pair;
     Separation found, *cached = NULL;
     if (is_costly(pair->collider))
-        cached = cull_shapes(p->plan, context->entry, &shapes, link_pair->separations, &wanted);
+        cached = cull_shapes(p->plan, entry, &own, &other, max_distance, link_pair->separations,
+                             &wanted);
     if (!any_lane(wanted))
         return;
+    GeomPairContext context;
+    start_geom_pair(&context, entry, link_pair, others);
+    ShapePair shapes = {pair->swapped ? other : own, pair->swapped ? own : other, max_distance,
+                        PARAM(p, PairParams, entry.params, margin), zero3()};
     if (pair->collider == COLLIDER_SDF) {
         flush_queue(p, link_pair->queue, sink);
-        *sink = collide_sdf(*p, *context, shapes, wanted, *sink);
+        *sink = collide_sdf(*p, context, shapes, wanted, *sink);
         return;
     }
-    if (defer_pair(p, link_pair->queue, context, &shapes, wanted, cached, sink))
+    if (defer_pair(p, link_pair->queue, &context, &shapes, wanted, cached, sink))
         return;
     Manifold m;
     m.wanted = wanted;
-    find_manifold(p, context, &shapes, false, &m, cached ? &found : NULL);
+    find_manifold(p, &context, &shapes, false, &m, cached ? &found : NULL);
     if (cached)
         store_words_if(cached, wanted, &found, WORDS(Separation));
     if (!m.count)
         return;
     flush_queue(p, link_pair->queue, sink);
-    start_contacts(p, context, wanted, sink);
+    start_contacts(p, &context, wanted, sink);
     if (pair->collider == COLLIDER_capsule_plane)
-        context->friction_dir1 = shapes.a.axes.z;
+        context.friction_dir1 = shapes.a.axes.z;
     ROLLED
     for (int k = 0; k < m.count; k++)
-        add_contact(p, sink, context, &m.contact[k], m.feature_id[k], m.found[k]);
-}
-
-STX_INLINE GeomPairContext make_geom_pair(PairEntry entry, const LinkPairContext *link_pair) {
-    GeomPairContext context;
-    context.shift = link_pair->shift;
-    context.friction = context.friction_dir1 = zero3();
-    context.speculative_distance = link_pair->speculative_distance;
-    context.entry = entry;
-    context.group = link_pair->group;
-    for (int lane = 0; lane < LANES; lane++) {
-        context.own[lane] = entry.pair->geom;
-        context.other[lane] = entry.pair->other.geom;
-    }
-    return context;
+        add_contact(p, sink, &context, &m.contact[k], m.feature_id[k], m.found[k]);
 }
 
 /* Collides a geom with each geom of a BVH whose box it overlaps. */
@@ -171,12 +174,14 @@ STX_STAGE void collide_bvh(const Pack *p, PairEntry entry, const LinkPairContext
         find_shortlist(p, link_pair->shortlists, tree_of(p, geom->link), pair->other.nodes,
                        link_pair->shift, 2 * link_pair->speculative_distance, link_pair->near);
     start_traversal(&traversal, pair->other.nodes, list, link_pair->near);
-    GeomPairContext context = make_geom_pair(entry, link_pair);
-    while (next_leaf(p, &traversal, context.other)) {
-        Shape other = static_shapes(p, context.other, traversal.lanes);
-        other.center = add(other.center, context.shift);
-        collide_geoms(p, link_pair, &context, own, other, max_distance, lanes_mask(traversal.lanes),
-                      sink);
+    int32_t others[LANES];
+    for (int lane = 0; lane < LANES; lane++)
+        others[lane] = pair->other.geom;
+    while (next_leaf(p, &traversal, others)) {
+        Shape other = static_shapes(p, others, traversal.lanes);
+        other.center = add(other.center, link_pair->shift);
+        collide_geoms(p, entry, link_pair, others, own, other, max_distance,
+                      lanes_mask(traversal.lanes), sink);
     }
 }
 
@@ -220,7 +225,6 @@ STX_INLINE void collide_pair(const Pack *p, PairEntry entry, const LinkPairConte
         real speculative = rmax(link_pair->speculative_distance, splat(K(SPECULATIVE_DISTANCE)));
         max_distance = rmin(max_distance, travel + speculative + margin);
     }
-    GeomPairContext context = make_geom_pair(entry, link_pair);
-    collide_geoms(p, link_pair, &context, load_shape(p, pair->geom, centers[0]),
+    collide_geoms(p, entry, link_pair, NULL, load_shape(p, pair->geom, centers[0]),
                   load_shape(p, other, centers[1]), max_distance, wanted, sink);
 }

@@ -19,13 +19,17 @@ STX_INLINE void capsule_plane(const Shape *capsule, const Shape *plane, Manifold
 
 /* Only the corners below the centre can touch the plane first. */
 STX_INLINE void box_plane(const Shape *box, const Shape *plane, Manifold *m) {
+    mask near = within_max_distance(m, dot(sub(box->center, plane->center), plane->axes.z) -
+                                           box_extent(box, plane->axes.z));
+    if (!any_lane(near))
+        return;
     ROLLED
     for (int corner = 0; corner < 8; corner++) {
         vec3 local =
             v3(corner & 1 ? box->size.x : -box->size.x, corner & 2 ? box->size.y : -box->size.y,
                corner & 4 ? box->size.z : -box->size.z);
         vec3 arm = rotate(box->axes, local);
-        add_point_if(m, at_most(dot(arm, plane->axes.z), ZERO),
+        add_point_if(m, near & at_most(dot(arm, plane->axes.z), ZERO),
                      sphere_on_plane(add(box->center, arm), ZERO, plane), splat((scalar)corner));
     }
 }

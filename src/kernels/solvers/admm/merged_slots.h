@@ -155,7 +155,7 @@ STX_STAGE void unmerge_slots(const MergedSlots *m) {
 }
 
 /* A copy costs a few iterations, so it is made only if it has fewer slots than this. */
-#define MERGED_FRACTION 0.75 /* of those that the solver has now */
+#define MERGED_FRACTION 0.6 /* of those that the solver has now */
 
 STX_INLINE bool repays_merging(const MergedSlots *m, LaneSet worlds) {
     return count_merged(m->source, worlds) < MERGED_FRACTION * *m->pack.constraint_count;
