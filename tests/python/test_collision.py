@@ -2,45 +2,11 @@
 
 import numpy as np
 import pytest
+from posing import at_poses, deepest, model_of, random_quaternions, turned, words
 
 import stiction
 
 WORLDS = 48
-
-
-def words(numbers):
-    return " ".join(map(repr, np.ravel(numbers).tolist()))
-
-
-def model_of(bodies, assets=""):
-    return stiction.Model.from_string(
-        f"<mujoco><asset>{assets}</asset><worldbody>{bodies}</worldbody></mujoco>"
-    )
-
-
-def turned(quaternions, points):
-    """Returns [worlds, points, 3]."""
-    w, axis = quaternions[:, None, :1], quaternions[:, None, 1:]
-    twice = 2 * np.cross(axis, points)
-    return points + w * twice + np.cross(axis, twice)
-
-
-def random_quaternions(count):
-    quaternions = np.random.default_rng(1).normal(size=(count, 4))
-    return quaternions / np.linalg.norm(quaternions, axis=1, keepdims=True)
-
-
-def at_poses(model, positions, quaternions=(1, 0, 0, 0), **options):
-    batch = stiction.Batch(model, len(positions), backend="cpu", listed_contacts=400, **options)
-    batch.qpos[:, :3], batch.qpos[:, 3:7] = positions, quaternions
-    batch.array("contact_dist")
-    batch.forward()
-    return batch
-
-
-def deepest(batch):
-    listed = np.arange(batch.contact_dist.shape[1]) < batch.ncon[:, None]
-    return np.where(listed, batch.contact_dist, np.inf).min(axis=1)
 
 
 def touching(batch, world):
@@ -74,68 +40,6 @@ def test_a_hull_touches_at_its_lowest_vertex(kind, ground):
     batch = at_poses(model, heights[:, None] * [0, 0, 1], quaternions)
     # A manifold counts depths within 1e-4 of the shape's size as equal.
     np.testing.assert_allclose(deepest(batch), 0.001, atol=7e-5)
-
-
-def surface_samples(heights, half_width, top, density=24):
-    """Returns points of a square field's triangles, which are split from low to high corners."""
-    cells = len(heights) - 1
-    u, v = np.meshgrid(*[np.linspace(0, cells, cells * density + 1)] * 2)
-    column, row = np.minimum(u.astype(int), cells - 1), np.minimum(v.astype(int), cells - 1)
-    du, dv = u - column, v - row
-    low, high = heights[row, column], heights[row + 1, column + 1]
-    middle = np.where(du > dv, heights[row, column + 1], heights[row + 1, column])
-    z = low + np.maximum(du, dv) * (middle - low) + np.minimum(du, dv) * (high - middle)
-    x, y = (2 * np.stack([u, v]) / cells - 1) * half_width
-    return np.stack([x, y, top * z], axis=-1).reshape(-1, 3)
-
-
-@pytest.mark.parametrize("half_length", [0, 0.12])
-def test_spheres_and_capsules_find_the_nearest_point_of_any_of_many_fields(half_length):
-    random, radius, assets, fields, samples = np.random.default_rng(2), 0.03, "", "", []
-    for k in range(9):
-        heights = random.random((9 + k, 9 + k))
-        heights = (heights - heights.min()) / np.ptp(heights)
-        assets += (
-            f'<hfield name="{k}" nrow="{9 + k}" ncol="{9 + k}" size=".4 .4 .05 .1" '
-            f'elevation="{words(heights[::-1])}"/>'
-        )
-        fields += f'<geom type="hfield" hfield="{k}" pos="{k} 0 0"/>'
-        samples.append(surface_samples(heights, 0.4, 0.05) + np.array([k, 0, 0]))
-    shape = f'type="capsule" size="{radius} {half_length}"' if half_length else f'size="{radius}"'
-    model = model_of(f"{fields}<body><freejoint/><geom {shape}/></body>", assets)
-    quaternions = random_quaternions(WORLDS)
-    axes = turned(quaternions, np.array([[0.0, 0, 1]]))[:, 0]
-    positions = random.uniform(-0.2, 0.2, (WORLDS, 3)) * [1, 1, 0]
-    positions += np.outer(np.arange(WORLDS) % 9, [1, 0, 0]) + np.array([0, 0, 0.25])
-    gaps = np.zeros(WORLDS)
-    for world, (position, axis) in enumerate(zip(positions, axes, strict=True)):
-        for _ in range(12):
-            position[2] -= gaps[world] - 0.001
-            apart = samples[world % 9] - position
-            along = np.clip(apart @ axis, -half_length, half_length)
-            gaps[world] = np.linalg.norm(apart - along[:, None] * axis, axis=1).min() - radius
-    np.testing.assert_allclose(deepest(at_poses(model, positions, quaternions)), gaps, atol=2e-4)
-
-
-def test_a_thin_disc_on_a_ridge_is_no_deeper_than_it_overlaps():
-    angles = np.linspace(0, 2 * np.pi, 48, endpoint=False)
-    rim = np.array([[np.cos(a) / 10, np.sin(a) / 10, z] for z in (-0.003, 0.003) for a in angles])
-    model = model_of(
-        '<geom type="hfield" hfield="roof"/>'
-        '<body><freejoint/><geom type="mesh" mesh="disc"/></body>',
-        '<hfield name="roof" nrow="2" ncol="3" size="1 1 1 .1" elevation="0 1 0 0 1 0"/>'
-        f'<mesh name="disc" vertex="{words(rim)}"/>',
-    )
-    quaternions = random_quaternions(400)
-    points = turned(quaternions, rim)
-    first, second = points[:, :, None], points[:, None]
-    spans = (first[..., 0] < 0) & (second[..., 0] > 0)
-    fraction = first[..., 0] / np.where(spans, first[..., 0] - second[..., 0], 1)
-    on_ridge = np.where(spans, first[..., 2] + fraction * (second - first)[..., 2], np.inf)
-    gaps = np.minimum(on_ridge.min(axis=(1, 2)), (points[..., 2] + abs(points[..., 0])).min(axis=1))
-    depths = -deepest(at_poses(model, np.outer(1 - gaps - 0.003, [0, 0, 1]), quaternions))
-    assert depths.min() > 0
-    assert depths.max() < 0.0035
 
 
 def least_overlap(size, other_size, positions, quaternions):
@@ -180,6 +84,57 @@ def test_a_capsule_through_a_box_is_a_radius_deep_whatever_its_neighbours():
     shuffled = at_poses(model, positions[order], quaternions[order])
     np.testing.assert_array_equal(shuffled.ncon, batch.ncon[order])
     np.testing.assert_array_equal(deepest(shuffled), deepest(batch)[order])
+
+
+@pytest.mark.parametrize("gap", [0.001, -0.0004])
+@pytest.mark.parametrize("kind", ["cylinder", "capsule"])
+def test_a_round_bar_touches_a_cylinder_on_their_common_perpendicular(kind, gap):
+    random = np.random.default_rng(6)
+    turn, slant = random.uniform(0, 2 * np.pi, (2, 400, 1))
+    normal = np.hstack([np.cos(turn), np.sin(turn), 0 * turn])
+    quaternions = np.hstack([np.cos(slant / 2), np.sin(slant / 2) * normal])
+    axes = turned(quaternions, np.array([[0.0, 0, 1]]))[:, 0]
+    # The bars cross anywhere up to their rims, near which GJK takes over.
+    along, height = random.uniform(-1, 1, (2, 400, 1)) * [[[0.0595]], [[0.0395]]]
+    positions = (0.05 + 0.02 + gap) * normal + height * [0, 0, 1] + along * axes
+    model = model_of(
+        '<geom type="cylinder" size=".05 .04"/>'
+        f'<body><freejoint/><geom type="{kind}" size=".02 .06"/></body>'
+    )
+    # A manifold counts depths within 1e-3 of the shape's size as equal.
+    np.testing.assert_allclose(deepest(at_poses(model, positions, quaternions)), gap, atol=7e-5)
+
+
+@pytest.mark.parametrize("gap", [0.001, -0.0004])
+@pytest.mark.parametrize("table", ['type="box" size=".1 .1 .05"', 'type="cylinder" size=".1 .05"'])
+def test_a_cylinder_touches_a_flat_face_at_the_lowest_point_of_its_rim(table, gap):
+    quaternions = random_quaternions(400)
+    axes = turned(quaternions, np.array([[0.0, 0, 1]]))[:, 0]
+    downhill = axes * axes[:, 2:] - [0, 0, 1]
+    downhill /= np.linalg.norm(downhill, axis=1, keepdims=True)
+    lowest = 0.03 * downhill - 0.02 * np.sign(axes[:, 2:]) * axes
+    positions = np.random.default_rng(7).uniform(-0.07, 0.07, (400, 3))
+    positions[:, 2] = 0.05 + gap
+    model = model_of(
+        f'<geom {table}/><body><freejoint/><geom type="cylinder" size=".03 .02"/></body>'
+    )
+    batch = at_poses(model, positions - lowest, quaternions)
+    np.testing.assert_allclose(deepest(batch), gap, atol=5e-5)
+
+
+@pytest.mark.parametrize("speed", [3, 10, 20])
+def test_two_thin_plates_of_one_tree_stay_in_order_when_they_land(speed):
+    plate = '<geom type="box" size=".05 .05 .004"/>'
+    model = stiction.Model.from_string(
+        '<mujoco><option timestep=".005"><flag filterparent="disable"/></option><worldbody>'
+        f'<geom type="plane" size="0 0 1"/><body pos="0 0 .2"><freejoint/>{plate}'
+        f'<body pos="0 0 .014"><joint type="slide"/>{plate}</body></body></worldbody></mujoco>'
+    )
+    batch = stiction.Batch(model, 32, backend="cpu")
+    batch.qpos[:, 2] += np.linspace(0, speed * 0.005, 32)
+    batch.qvel[:, 2] = -speed
+    batch.step(100)
+    np.testing.assert_allclose(batch.qpos[:, 7], -0.006, atol=1e-4)
 
 
 def test_a_wide_body_touches_each_small_tile_under_its_feet():

@@ -55,8 +55,7 @@ STX_INLINE mask contact_between_sides(const ConvexShape *a, const ConvexShape *b
     contact->point = add_scaled(on_axis, contact->normal, -side_radius(a));
     contact->separation = distance - side_radius(a) - side_radius(b);
     real depth = rmax(-contact->separation, ZERO);
-    if (b->is_ridge)
-        lanes &= less(ZERO, contact->normal.z);
+
     return lanes & less(depth, distance) & is_between_caps(a, at.a, depth) &
            is_between_caps(b, at.b, depth);
 }

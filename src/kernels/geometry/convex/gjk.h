@@ -121,7 +121,13 @@ STX_INLINE ManifoldPoint contact_by_gjk(const ConvexShape *a, const ConvexShape 
                              square_root(near.squared_distance)};
     mask is_close = lanes & less(contact.separation, clearance / 4);
     if (any_lane(is_close)) {
-        ManifoldPoint first = initial_axis(a, b, &near, tolerance, is_close);
+        /* A ridge is thin, so its least penetration may lead sideways, into the ground. The descent
+         * therefore starts from straight above it. */
+        ManifoldPoint first = {near.on_a, b->shape.axes.x, ZERO};
+        if (b->is_ridge)
+            first.separation = core_separation(a, b, first.normal, is_close);
+        else
+            first = initial_axis(a, b, &near, tolerance, is_close);
         store_words_if(&contact, is_close, &first, WORDS(ManifoldPoint));
         refine_axis(a, b, &contact, clearance, tolerance, is_close);
     }
@@ -140,7 +146,8 @@ STX_INLINE ManifoldPoint nearest_contact(const ConvexShape *a, const ConvexShape
     vec3 guess = best_box_axis(&a->shape, a->type, &b->shape, b->type).direction;
     real radii = core_radius(a) + core_radius(b);
     ManifoldPoint contact = {a->shape.center, guess, ZERO};
-    lanes = try_closed_forms(a, b, guess, &contact, lanes);
+    if (!b->is_ridge)
+        lanes = try_closed_forms(a, b, guess, &contact, lanes);
     if (any_lane(lanes)) {
         ManifoldPoint found = contact_by_gjk(a, b, guess, max_distance + radii, scale, lanes);
         store_words_if(&contact, lanes, &found, WORDS(ManifoldPoint));

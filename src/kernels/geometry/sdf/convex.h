@@ -2,7 +2,7 @@
  * touches a facet with its points that lie over it, and touches an edge only if that is convex. */
 #pragma once
 
-#include "kernels/geometry/convex/clip.h"
+#include "kernels/geometry/convex/segments.h"
 #include "kernels/geometry/sdf/query.h"
 
 /* The convex shape in the field's frame, and the support face that is reused between facets. */

@@ -1,0 +1,36 @@
+/* Holds what a shape's tests against a height field's triangles and edges share. */
+#pragma once
+
+#include "kernels/geometry/convex/height_grid.h"
+#include "kernels/geometry/manifold_reduction.h"
+
+/* An HfieldQuery is one shape's search, in the height field's axes. */
+typedef struct HfieldQuery {
+    GridCell cell;
+    Triangle triangle;     /* the half of that cell which is being tested */
+    ManifoldPoint overlap; /* the deepest known point, in case it misses every face and edge */
+    real slop;             /* HFIELD_TRIANGLE_SLOP, in cells */
+    const HfieldView *hfield;
+    const ConvexShape *convex;
+    ContactCandidates *candidates;
+} HfieldQuery;
+
+STX_INLINE void note_overlap(HfieldQuery *q, mask lanes, vec3 point, vec3 normal, real separation) {
+    ManifoldPoint found = sphere_contact(point, ZERO, normal, separation);
+    store_words_if(&q->overlap, lanes & less(separation, q->overlap.separation), &found,
+                   WORDS(ManifoldPoint));
+}
+
+/* Finds the triangle straight above or below a point, and returns the lanes that have one. */
+STX_INLINE mask find_ground(const HfieldView *hfield, vec3 point, Triangle *ground, mask lanes) {
+    *ground = triangle_at(hfield, point, lanes);
+    vec3 inside = sub(point, ground->low);
+    return lanes & at_most(ZERO, rmin(inside.x, inside.y)) & at_most(inside.x, hfield->cell.x) &
+           at_most(inside.y, hfield->cell.y);
+}
+
+/* Returns the lanes in which a point is below the ground, and finds the triangle above it. */
+STX_INLINE mask is_buried(const HfieldView *hfield, vec3 point, Triangle *above, mask lanes) {
+    lanes = find_ground(hfield, point, above, lanes);
+    return lanes & less(height_over(above, point), ZERO);
+}
