@@ -12,7 +12,7 @@ cover a `share` of each range. A file starts.txt beside it may give a qpos for e
 
 import json
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -79,7 +79,7 @@ def read_task(path: Path) -> Task:
     return task
 
 
-def play(task: Task, batch: stiction.Batch) -> None:
+def play(task: Task, batch: stiction.Batch, observe: Callable[[], None] = lambda: None) -> None:
     actions, worlds = task.ctrl.shape[1], np.arange(WORLDS)
     for action in range(actions):
         progress = (action + worlds * actions // WORLDS) % actions
@@ -87,6 +87,7 @@ def play(task: Task, batch: stiction.Batch) -> None:
             batch.reset(progress == 0, qpos=task.qpos)
         batch.ctrl = task.ctrl[worlds, progress]
         batch.step(task.hold)
+        observe()
         if not np.isfinite(batch.sensordata.sum() + batch.xpos.sum()) or batch.status.any():
             raise SystemExit(f"{task.name}: a world failed")
 
@@ -99,23 +100,23 @@ def play_in_mujoco(task: Task) -> None:
 
 
 def scan_over_step(task: Task, batch: stiction.Batch) -> float:
-    """Casts a grid of rays down around each robot, at the groups of the ground's geoms."""
-    offsets = SCAN_SPACING * (np.indices(SCAN_SHAPE).reshape(2, -1).T - np.divide(SCAN_SHAPE, 2))
-    origins = (
-        batch.qpos[:, None, :3] + np.pad(offsets, ((0, 0), (0, 1)), constant_values=2)
-    ).astype("f")
-    down, heights = np.zeros_like(origins), np.zeros(origins.shape[:2], "f")
+    """Casts a grid of rays down around each robot after each action, at the ground's groups."""
+    grid = SCAN_SPACING * (np.indices(SCAN_SHAPE).reshape(2, -1).T - np.divide(SCAN_SHAPE, 2))
+    offsets = np.pad(grid, ((0, 0), (0, 1)), constant_values=2).astype("f")
+    down, heights = np.zeros((WORLDS, *offsets.shape), "f"), np.zeros((WORLDS, len(grid)), "f")
     down[..., 2] = -1
     steps, model = task.ctrl.shape[1] * task.hold, task.theirs
     groups = set(model.geom_group[model.body_weldid[model.geom_bodyid] == 0].tolist())
-    rounds = [
-        (
-            seconds_of(lambda: batch.raycast(origins, down, groups=groups, out=heights)),
-            seconds_of(play, task, batch),
-        )
-        for _ in range(ROUNDS)
-    ]
-    return float(np.median([scan / (episode / steps) for scan, episode in rounds]))
+    scans, episodes = [], []
+
+    def scan() -> None:
+        origins = batch.qpos[:, None, :3] + offsets
+        scans.append(seconds_of(lambda: batch.raycast(origins, down, groups=groups, out=heights)))
+
+    for _ in range(ROUNDS):
+        play(task, batch, scan)
+        episodes.append(seconds_of(play, task, batch))
+    return float(np.median(scans) / (np.median(episodes) / steps))
 
 
 def open_batches(task: Task) -> Iterator[tuple[str, stiction.Batch]]:

@@ -22,11 +22,10 @@ SHAPES = {
 
 def heap(kind):
     """Bodies tumble into a rough bowl, so that each world has other contacts."""
-    random, shapes = np.random.default_rng(0), SHAPES[kind]
-    across = np.linspace(-1, 1, 9) ** 2
+    shapes, across = SHAPES[kind], np.linspace(-1, 1, 9) ** 2
+    chip = np.random.default_rng(0).uniform(-1, 1, (12, 3)) * [0.05, 0.04, 0.01]
     bodies = "".join(
-        f'<body pos="0 0 {0.1 + 0.11 * k}"><freejoint/>'
-        f'<geom {shapes[k % len(shapes)]}/></body>'
+        f'<body pos="0 0 {0.1 + 0.11 * k}"><freejoint/><geom {shapes[k % len(shapes)]}/></body>'
         for k in range(BODIES)
     )
     return model_of(
@@ -34,7 +33,7 @@ def heap(kind):
         f'<hfield name="bowl" nrow="9" ncol="9" size=".3 .3 .4 .1" '
         f'elevation="{words(across[:, None] + across)}"/>'
         f'<mesh name="stone" vertex="{words(0.05 * random_quaternions(60)[:, :3])}"/>'
-        f'<mesh name="chip" vertex="{words(random.uniform(-1, 1, (12, 3)) * [0.05, 0.04, 0.01])}"/>',
+        f'<mesh name="chip" vertex="{words(chip)}"/>',
     )
 
 

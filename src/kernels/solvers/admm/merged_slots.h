@@ -12,11 +12,11 @@
 
 #if MERGES_SLOTS
 typedef struct MergedSlots {
-    Pack pack; /* the source, but for its constraints and their lists */
+    Pack pack; /* the source, with the merged constraints and their lists in place of its own */
     const Pack *source;
-    LaneOrder *places; /* a merged slot's are in one run, which starts at its first part's index */
-    int count;
-    LaneSet worlds; /* those that are not retired */
+    LaneOrder *places; /* A merged slot's places start within the indices of its own run. */
+    int count;         /* of merged slots; zero while the solver works on the source itself */
+    LaneSet worlds;    /* the worlds that are not retired */
 } MergedSlots;
 
 /* The solver reads the first words of a constraint, and writes only those before its data. */
