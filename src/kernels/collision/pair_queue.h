@@ -115,10 +115,12 @@ STX_INLINE bool defer_pair(const Pack *p, PairQueue *queue, const GeomPairContex
     return true;
 }
 #else
-typedef bool PairQueue;
+typedef struct PairQueue {
+    int count; /* always zero */
+} PairQueue;
 
-STX_INLINE void clear_queue(const PairQueue *queue) {
-    (void)queue;
+STX_INLINE void clear_queue(PairQueue *queue) {
+    queue->count = 0;
 }
 
 STX_INLINE void flush_queue(const Pack *p, const PairQueue *queue, const ConstraintSink *sink) {

@@ -196,10 +196,12 @@ STX_INLINE void end_merging(const MergedSlots *m) {
     unmerge_slots(m);
 }
 #else
-typedef bool MergedSlots;
+typedef struct MergedSlots {
+    int count; /* always zero */
+} MergedSlots;
 
-STX_INLINE const Pack *start_merging(const MergedSlots *m, const Pack *p) {
-    (void)m;
+STX_INLINE const Pack *start_merging(MergedSlots *m, const Pack *p) {
+    m->count = 0;
     return p;
 }
 
