@@ -73,7 +73,7 @@ typedef struct BodyConstraint {
 #endif
     LaneSet lanes; /* the lanes that have this constraint */
     BodyConstraintKind kind;
-    int group;   /* the key by which constraints are sorted */
+    int group;   /* the key of the order; in a merged slot, the index of its first part */
     int link[2]; /* the second is NONE if it cannot move */
     int next[2]; /* the next side in each link's list, as 2 * constraint + side */
     int sorted;  /* the constraint that has this index in the sorted order */

@@ -195,14 +195,13 @@ typedef struct Counts {
 
 typedef struct Plan {
     Counts count;
-    double timestep;      /* s */
-    double finest_radius; /* m; the proxy radius of the broad phase's finest grid */
-    double
-        thinnest_pair;   /* m; the least mean thickness of two geoms that touch in one tree, or 0 */
-    int has_torsion;     /* whether any pair may have torsional friction */
-    int has_restitution; /* whether any pair has */
-    int has_softness;    /* whether any constraint has SoftnessParams */
-    int senses_solution; /* whether any sensor reads the result of a solve */
+    double timestep;       /* s */
+    double finest_radius;  /* m; the proxy radius of the broad phase's finest grid */
+    double thinnest_pair;  /* m; the least mean thickness of a pair within a tree, or 0 */
+    int has_torsion;       /* whether any pair may have torsional friction */
+    int has_restitution;   /* whether any pair has */
+    int has_softness;      /* whether any constraint has SoftnessParams */
+    int senses_solution;   /* whether any sensor reads the result of a solve */
     int has_jointed_mocap; /* whether any mocap body carries a joint */
     int asks_for_accuracy; /* whether velocity products are always taken at the midpoint */
     int has_gravity, has_damping, has_gravcomp, has_anisotropy, has_neo_hookean, filters_parents;

@@ -121,13 +121,7 @@ STX_INLINE ManifoldPoint contact_by_gjk(const ConvexShape *a, const ConvexShape 
                              square_root(near.squared_distance)};
     mask is_close = lanes & less(contact.separation, clearance / 4);
     if (any_lane(is_close)) {
-        /* A ridge is thin, so its least penetration may lead sideways, into the ground. The descent
-         * therefore starts from straight above it. */
-        ManifoldPoint first = {near.on_a, b->shape.axes.x, ZERO};
-        if (b->is_ridge)
-            first.separation = core_separation(a, b, first.normal, is_close);
-        else
-            first = initial_axis(a, b, &near, tolerance, is_close);
+        ManifoldPoint first = initial_axis(a, b, &near, tolerance, is_close);
         store_words_if(&contact, is_close, &first, WORDS(ManifoldPoint));
         refine_axis(a, b, &contact, clearance, tolerance, is_close);
     }

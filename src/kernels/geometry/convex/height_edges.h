@@ -51,6 +51,10 @@ STX_INLINE vec3 cell_vertex(const HfieldQuery *q, int point) {
     return grid_position(q->hfield, cell_point(&q->cell, point), q->cell.stored[point]);
 }
 
+STX_INLINE mask has_outer_wing(const HfieldQuery *q, CellEdge edge) {
+    return edge.outer == NONE ? no_lanes() : in_grid(q->hfield, cell_point(&q->cell, edge.outer));
+}
+
 /* An edge's contact normal may point below the horizontal by at most this angle. */
 #define HFIELD_OVERHANG_SINE 1e-3 /* sine of about 0.06 degrees */
 
@@ -69,8 +73,8 @@ STX_INLINE mask edge_allows(const HfieldQuery *q, CellEdge edge, const ManifoldP
     mask is_blocked = less(normal.z, splat(K(-HFIELD_OVERHANG_SINE))) |
                       rises_against(cell_vertex(q, edge.inner), point, normal);
     if (edge.outer != NONE)
-        is_blocked |= in_grid(q->hfield, cell_point(&q->cell, edge.outer)) &
-                      rises_against(cell_vertex(q, edge.outer), point, normal);
+        is_blocked |=
+            has_outer_wing(q, edge) & rises_against(cell_vertex(q, edge.outer), point, normal);
     lanes = and_not(lanes, is_blocked);
     mask at_end = and_not(lanes, within(fraction - K(0.5), K(HFIELD_EDGE_END)));
     if (!any_lane(at_end))
@@ -80,6 +84,28 @@ STX_INLINE mask edge_allows(const HfieldQuery *q, CellEdge edge, const ManifoldP
     store_words_if(&end, is_last, &last, WORDS(GridPoint));
     return and_not(lanes, at_end) |
            vertex_allows(q->hfield, end, sel3(is_last, to, from), normal, at_end);
+}
+
+/* A flush shape touches an edge only along a normal that agrees with the level better than this. */
+#define FLUSH_NORMAL_COSINE 0.7 /* cosine of about 45 degrees */
+
+/* Returns the lanes in which a shape is about to slide onto an edge that is flush with its lowest
+ * point. A contact there would stand for a wall. A border continues its triangle's plane, as at the
+ * seam of two tiles, and the level of any other edge is the least steep plane through it. */
+STX_INLINE mask slides_onto_edge(const HfieldQuery *q, CellEdge edge, const ManifoldPoint *contact,
+                                 mask lanes) {
+    const ConvexShape *s = q->convex;
+    vec3 from = cell_vertex(q, edge.from), delta = sub(cell_vertex(q, edge.to), from);
+    mask is_border = and_not(lanes, has_outer_wing(q, edge));
+    vec3 up = sel3(is_border, q->triangle.normal, normalized(cross(cross(delta, unit3(2)), delta)));
+    lanes &= less(dot(contact->normal, up), splat(K(FLUSH_NORMAL_COSINE))) |
+             (is_border & less(flush_slop(q), contact->separation));
+    if (!any_lane(lanes))
+        return lanes;
+    real lowest = is_sphere_swept(s)
+                      ? dot(s->shape.center, up) - shape_extent(s->type, &s->shape, up)
+                      : dot(surface_support(s, neg(up), lanes), up);
+    return lanes & less(rabs(lowest - dot(from, up)), flush_slop(q));
 }
 
 STX_INLINE integer edge_feature_id(const HfieldQuery *q, CellEdge edge, unsigned ordinal) {
@@ -105,8 +131,7 @@ STX_INLINE mask fit_to_edge(const HfieldQuery *q, CellEdge edge, vec3 axis, Mani
 }
 
 /* Adds the contacts of an edge with a shape that is no sphere or capsule. Where the edge allows
- * none, the shape's point touches the triangle beside the edge instead. No support face
- * need have that point, as on the far rim of a disc. */
+ * none, the shape's point may still be the deepest one, as on the far rim of a disc. */
 STX_NOINLINE void add_edge_by_gjk(HfieldQuery *q, CellEdge edge, mask lanes) {
     DECLARE_CANDIDATES(found, MAX_SEGMENT_CONTACTS, q->candidates->max_distance,
                        q->candidates->scale);
@@ -116,15 +141,11 @@ STX_NOINLINE void add_edge_by_gjk(HfieldQuery *q, CellEdge edge, mask lanes) {
         mask is_valid =
                  fit_to_edge(q, edge, found.axis.direction, &contact, includes(found.count, i)),
              is_blocked = and_not(includes(found.count, i), is_valid);
-        if (any_lane(is_blocked)) {
-            Triangle ground;
-            vec3 point = add_scaled(contact.point, contact.normal, contact.separation / 2);
-            is_valid |= find_ground(q->hfield, point, &ground, is_blocked);
-            ManifoldPoint beside =
-                sphere_contact(point, ZERO, ground.normal, height_over(&ground, point));
-            store_words_if(&contact, is_blocked, &beside, WORDS(ManifoldPoint));
-        }
+        is_valid = and_not(is_valid, slides_onto_edge(q, edge, &contact, is_valid));
         add_candidate(q->candidates, is_valid, contact, edge_feature_id(q, edge, (unsigned)i));
+        if (any_lane(is_blocked))
+            note_if_buried(q, add_scaled(contact.point, contact.normal, contact.separation / 2),
+                           is_blocked);
     }
 }
 
@@ -161,7 +182,10 @@ STX_INLINE void add_edge_of_sphere_swept(HfieldQuery *q, CellEdge edge, mask lan
         store_words_if(&contact, is_under, &lifted, WORDS(ManifoldPoint));
     }
     mask is_allowed = edge_allows(q, edge, &contact, lanes);
-    add_candidate(q->candidates, is_allowed, contact, edge_feature_id(q, edge, 0));
+    if (any_lane(is_allowed))
+        add_candidate(q->candidates,
+                      and_not(is_allowed, slides_onto_edge(q, edge, &contact, is_allowed)), contact,
+                      edge_feature_id(q, edge, 0));
     note_overlap(q, and_not(lanes, is_allowed), contact.point, q->triangle.normal,
                  contact.separation);
 }

@@ -56,11 +56,8 @@ STX_NOINLINE mask add_support_points(HfieldQuery *q, SupportFace *polygon, mask 
     add_point_over(q, lanes & is_below_face(polygon, lowest, up, q->candidates->scale), lowest,
                    splat_integer(0));
     mask is_deeper = lanes & less(height, q->overlap.separation);
-    if (any_lane(is_deeper)) {
-        Triangle ground;
-        is_deeper = is_buried(q->hfield, lowest, &ground, is_deeper);
-        note_overlap(q, is_deeper, lowest, ground.normal, height_over(&ground, lowest));
-    }
+    if (any_lane(is_deeper))
+        note_if_buried(q, lowest, is_deeper);
     return lanes;
 }
 
@@ -79,11 +76,16 @@ STX_INLINE void add_triangle(HfieldQuery *q, int half, SupportFace *polygon, mas
     add_active_edges(q, half, lanes);
 }
 
-/* Adds a contact for a shape that overlaps the ground but has no penetrating contact. Its lowest
- * point may project onto no triangle along that triangle's normal. */
+/* Adds a contact for a shape that overlaps the ground but has no penetrating contact, or none as
+ * deep as one of its points. Such a point may project onto no triangle along that one's normal. */
 STX_INLINE void add_if_buried(HfieldQuery *q, mask lanes) {
-    lanes &= at_most(ZERO, deepest_separation(q->candidates));
-    if (!any_lane(lanes))
+    real deepest = deepest_separation(q->candidates);
+    mask is_deeper = is_sphere_swept(q->convex)
+                         ? no_lanes()
+                         : less(q->overlap.separation + flush_slop(q), deepest);
+    is_deeper &= lanes;
+    lanes &= at_most(ZERO, deepest);
+    if (!any_lane(lanes | is_deeper))
         return;
     Triangle above;
     mask buried = is_buried(q->hfield, q->convex->shape.center, &above, lanes);
@@ -93,8 +95,8 @@ STX_INLINE void add_if_buried(HfieldQuery *q, mask lanes) {
             sphere_contact(lowest, ZERO, above.normal, height_over(&above, lowest));
         store_words_if(&q->overlap, buried, &found, WORDS(ManifoldPoint));
     }
-    add_candidate(q->candidates, lanes & less(q->overlap.separation, ZERO), q->overlap,
-                  splat_integer(0));
+    add_candidate(q->candidates, (lanes | is_deeper) & less(q->overlap.separation, ZERO),
+                  q->overlap, splat_integer(0));
 }
 
 /* The shape must be given in the height field's axes. */

@@ -21,16 +21,21 @@ STX_INLINE void note_overlap(HfieldQuery *q, mask lanes, vec3 point, vec3 normal
                    WORDS(ManifoldPoint));
 }
 
-/* Finds the triangle straight above or below a point, and returns the lanes that have one. */
-STX_INLINE mask find_ground(const HfieldView *hfield, vec3 point, Triangle *ground, mask lanes) {
-    *ground = triangle_at(hfield, point, lanes);
-    vec3 inside = sub(point, ground->low);
-    return lanes & at_most(ZERO, rmin(inside.x, inside.y)) & at_most(inside.x, hfield->cell.x) &
-           at_most(inside.y, hfield->cell.y);
-}
-
 /* Returns the lanes in which a point is below the ground, and finds the triangle above it. */
 STX_INLINE mask is_buried(const HfieldView *hfield, vec3 point, Triangle *above, mask lanes) {
-    lanes = find_ground(hfield, point, above, lanes);
-    return lanes & less(height_over(above, point), ZERO);
+    *above = triangle_at(hfield, point, lanes);
+    vec3 inside = sub(point, above->low);
+    return lanes & less(height_over(above, point), ZERO) & at_most(ZERO, rmin(inside.x, inside.y)) &
+           at_most(inside.x, hfield->cell.x) & at_most(inside.y, hfield->cell.y);
+}
+
+STX_INLINE void note_if_buried(HfieldQuery *q, vec3 point, mask lanes) {
+    Triangle ground;
+    lanes = is_buried(q->hfield, point, &ground, lanes);
+    note_overlap(q, lanes, point, ground.normal, height_over(&ground, point));
+}
+
+/* Returns the distance within which a shape and the ground count as flush. */
+STX_INLINE real flush_slop(const HfieldQuery *q) {
+    return mad(splat(K(RELATIVE_SLOP)), q->candidates->scale, splat(K(PENETRATION_SLOP)));
 }
