@@ -24,9 +24,9 @@ STX_INLINE void note_overlap(HfieldQuery *q, mask lanes, vec3 point, vec3 normal
 /* Returns the lanes in which a point is below the ground, and finds the triangle above it. */
 STX_INLINE mask is_buried(const HfieldView *hfield, vec3 point, Triangle *above, mask lanes) {
     *above = triangle_at(hfield, point, lanes);
-    vec3 inside = sub(point, above->low);
-    return lanes & less(height_over(above, point), ZERO) & at_most(ZERO, rmin(inside.x, inside.y)) &
-           at_most(inside.x, hfield->cell.x) & at_most(inside.y, hfield->cell.y);
+    vec3 offset = sub(point, hfield->corner);
+    return lanes & less(height_over(above, point), ZERO) &
+           in_grid(hfield, grid_point(offset.x / hfield->cell.x, offset.y / hfield->cell.y));
 }
 
 STX_INLINE void note_if_buried(HfieldQuery *q, vec3 point, mask lanes) {
