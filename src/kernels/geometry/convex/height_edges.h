@@ -140,7 +140,8 @@ STX_NOINLINE void add_edge_by_gjk(HfieldQuery *q, CellEdge edge, mask lanes) {
         ManifoldPoint contact = found.slot[i].contact;
         mask is_valid =
                  fit_to_edge(q, edge, found.axis.direction, &contact, includes(found.count, i)),
-             is_blocked = and_not(includes(found.count, i), is_valid);
+             is_blocked =
+                 and_not(includes(found.count, i), is_valid) & less(contact.separation, ZERO);
         is_valid = and_not(is_valid, slides_onto_edge(q, edge, &contact, is_valid));
         add_candidate(q->candidates, is_valid, contact, edge_feature_id(q, edge, (unsigned)i));
         if (any_lane(is_blocked))
