@@ -126,6 +126,55 @@ def test_thin_shapes_that_fall_on_rough_ground_do_not_stay_in_it(shape, points):
 
 
 @pytest.mark.parametrize(
+    "shape", ['type="box" size=".08 .05 .02"', 'type="cylinder" size=".06 .02"']
+)
+def test_a_shape_slides_over_the_seams_of_flat_fields(shape):
+    tiles = "".join(f'<geom condim="1" type="hfield" hfield="h" pos="{x} 0 0"/>' for x in (0, 0.6))
+    model = model_of(
+        f'{tiles}<body pos="0 .02 .02"><freejoint/><geom condim="1" {shape}/></body>',
+        '<hfield name="h" nrow="5" ncol="5" size=".3 .3 .1 .1"/>',
+    )
+    batch, speeds = stiction.Batch(model, 32, backend="cpu", dt=0.004), np.linspace(0.8, 1.2, 32)
+    batch.qvel[:, 0] = speeds
+    batch.step(140)
+    np.testing.assert_allclose(batch.qvel[:, 0], speeds, atol=1e-3)
+
+
+@pytest.mark.parametrize(
+    "wheel", ['type="cylinder" size=".15 .03"', 'type="ellipsoid" size=".15 .15 .15"']
+)
+def test_a_wheel_keeps_its_energy_on_gentle_waves(wheel):
+    waves = np.tile(np.sin(np.arange(301) * 2 * np.pi / 21), (21, 1))
+    model = model_of(
+        f'<geom type="hfield" hfield="h"/><body><freejoint/><geom {wheel} euler="90 0 0"/></body>',
+        f'<hfield name="h" nrow="21" ncol="301" size="1.5 .1 .004 .1" elevation="{words(waves)}"/>',
+    )
+    batch = stiction.Batch(model, 16, backend="cpu", dt=0.004)
+    batch.qpos[:, 0], batch.qpos[:, 2] = np.linspace(-1.21, -1, 16), 0.154
+    batch.qvel[:, 0], batch.qvel[:, 4] = 1, 1 / 0.15
+    batch.step(250)
+    # A sphere, which has closed forms, ends at 0.984 m/s, since it lands and meets the facets.
+    assert batch.qvel[:, 0].mean() > 0.98
+
+
+@pytest.mark.parametrize(
+    "shape", ['type="box" size=".08 .05 .03"', 'type="cylinder" size=".06 .02"']
+)
+def test_a_shape_that_is_lowered_onto_a_steep_peak_first_overlaps_by_no_more_than_it_moved(shape):
+    model = model_of(
+        f'<geom type="hfield" hfield="h"/><body><freejoint/><geom {shape}/></body>',
+        f'<hfield name="h" nrow="5" ncol="5" size=".1 .1 .15 .1" '
+        f'elevation="{words(np.pad([[1]], 2))}"/>',
+    )
+    positions = np.random.default_rng(9).uniform([-0.04, -0.04, 0.3], [0.04, 0.04, 0.3], (200, 3))
+    batch = at_poses(model, positions, random_quaternions(200))
+    for _ in range(300):
+        batch.qpos[deepest(batch) >= 0, 2] -= 0.001
+        batch.forward()
+    assert -0.0015 < deepest(batch).min() <= deepest(batch).max() < 0
+
+
+@pytest.mark.parametrize(
     ("tile", "top"), [('type="box" size=".1 .1 .3"', 0.3), ('type="hfield" hfield="flat"', 0)]
 )
 @pytest.mark.parametrize("center", [0, 37.3])

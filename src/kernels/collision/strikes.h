@@ -109,7 +109,7 @@ STX_INLINE mask outruns_thickness(const Pack *p) {
     TEAM_FOR(link, p->plan->count.links) {
         farthest = rmax(farthest, p->bound[link].motion_bound);
     }
-    return less(splat((scalar)p->plan->thinnest_pair), 2 * farthest);
+    return less(splat((scalar)p->plan->thinnest_pair), 2 * team_max(p->reduce_buffer, farthest));
 }
 
 /* Estimates the strikes of the contacts that have been found. Returns the lanes in which collision
@@ -117,8 +117,11 @@ STX_INLINE mask outruns_thickness(const Pack *p) {
 STX_STAGE mask find_strikes(const Pack *p, mask lanes) {
     int count =
         *p->constraint_count <= p->job->capacity && any_lane(lanes) ? *p->constraint_count : 0;
-    if (!has_several_trees(p->plan) && !pack_any(lanes & outruns_thickness(p)))
-        return no_lanes();
+    if (!has_several_trees(p->plan)) {
+        lanes &= outruns_thickness(p);
+        if (!pack_any(lanes))
+            return lanes;
+    }
     real excess = ZERO;
     mask growing = lanes;
     for (int sweep = 0; sweep < STRIKE_SWEEPS; sweep++) {

@@ -144,9 +144,13 @@ STX_NOINLINE void add_edge_by_gjk(HfieldQuery *q, CellEdge edge, mask lanes) {
                  and_not(includes(found.count, i), is_valid) & less(contact.separation, ZERO);
         is_valid = and_not(is_valid, slides_onto_edge(q, edge, &contact, is_valid));
         add_candidate(q->candidates, is_valid, contact, edge_feature_id(q, edge, (unsigned)i));
-        if (any_lane(is_blocked))
-            note_if_buried(q, add_scaled(contact.point, contact.normal, contact.separation / 2),
-                           is_blocked);
+        if (!any_lane(is_blocked))
+            continue;
+        note_if_buried(q, add_scaled(contact.point, contact.normal, contact.separation / 2),
+                       is_blocked);
+        /* The overlap is certain, though its depth along another normal is not. */
+        note_overlap(q, is_blocked, contact.point, q->triangle.normal,
+                     rmax(contact.separation, -flush_slop(q)));
     }
 }
 
