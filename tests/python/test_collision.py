@@ -123,14 +123,17 @@ def test_a_cylinder_touches_a_flat_face_at_the_lowest_point_of_its_rim(table, ga
 
 
 @pytest.mark.parametrize("speed", [3, 10, 20])
-def test_two_thin_plates_of_one_tree_stay_in_order_when_they_land(speed):
-    plate = '<geom type="box" size=".05 .05 .004"/>'
+@pytest.mark.parametrize("modelled", [0.004, 0.04])
+def test_two_thin_plates_of_one_tree_stay_in_order_when_they_land(speed, modelled):
+    plate = f'<geom type="box" size=".05 .05 {modelled}"/>'
     model = stiction.Model.from_string(
         '<mujoco><option timestep=".005"><flag filterparent="disable"/></option><worldbody>'
         f'<geom type="plane" size="0 0 1"/><body pos="0 0 .2"><freejoint/>{plate}'
         f'<body pos="0 0 .014"><joint type="slide"/>{plate}</body></body></worldbody></mujoco>'
     )
-    batch = stiction.Batch(model, 32, backend="cpu")
+    batch = stiction.Batch(model, 32, backend="cpu", vary=["geom_size"])
+    batch.params.geom_size[:, 1:, 2] = 0.004
+    batch.update_params()
     batch.qpos[:, 2] += np.linspace(0, speed * 0.005, 32)
     batch.qvel[:, 2] = -speed
     batch.step(100)

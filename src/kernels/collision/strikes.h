@@ -43,7 +43,7 @@ STX_INLINE real strike_margin(const Pack *p, int link) {
 /* Returns the distance that a link adds to it towards its own tree. */
 STX_INLINE real strike_margin_within(const Pack *p, int link) {
     real margin = strike_margin(p, link);
-    return sel(less(splat((scalar)p->plan->thinnest_pair), margin), margin, ZERO);
+    return sel(less(PARAM(p, WorldParams, 0, thinnest_pair), margin), margin, ZERO);
 }
 
 /* Returns how far any point of a link moves, for each unit of travel of a `mass` that strikes it.
@@ -72,14 +72,14 @@ STX_INLINE void pass_on_strike(const Pack *p, const BodyConstraint *c, mask lane
         return;
     real approach = -p->timestep * dot(c->data.offset, row_normal(c));
     real separation = p->timestep * rmax(c->data.position_bias, ZERO);
-    scalar smallest =
-        has_several_trees(p->plan) ? K(SMALLEST_STRIKE) : (scalar)p->plan->thinnest_pair;
+    real smallest = has_several_trees(p->plan) ? splat(K(SMALLEST_STRIKE))
+                                               : PARAM(p, WorldParams, 0, thinnest_pair);
     for (int side = 0; side <= paired; side++) {
         Strike from = {ZERO, ZERO, ZERO};
         if (paired)
             from = p->strikes[tree_of(p, c->link[1 - side])].known;
         real travel = rmax(approach, from.travel) - separation, overtaken = ZERO;
-        mask strikes = lanes & lanes_mask(c->lanes) & less(splat(smallest), travel);
+        mask strikes = lanes & lanes_mask(c->lanes) & less(smallest, travel);
         if (!any_lane(strikes))
             continue;
         int tree = tree_of(p, c->link[side]);
@@ -109,7 +109,7 @@ STX_INLINE mask outruns_thickness(const Pack *p) {
     TEAM_FOR(link, p->plan->count.links) {
         farthest = rmax(farthest, p->bound[link].motion_bound);
     }
-    return less(splat((scalar)p->plan->thinnest_pair), 2 * team_max(p->reduce_buffer, farthest));
+    return less(PARAM(p, WorldParams, 0, thinnest_pair), 2 * team_max(p->reduce_buffer, farthest));
 }
 
 /* Estimates the strikes of the contacts that have been found. Returns the lanes in which collision

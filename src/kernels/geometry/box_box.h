@@ -189,13 +189,10 @@ STX_INLINE void add_covered_box_corners(const BoxClipper *c, Manifold *m) {
     }
 }
 
-STX_INLINE real min_half_extent(vec3 size) {
-    return rmin(rmin(size.x, size.y), size.z);
-}
-
 STX_INLINE void box_box(const Shape *a, const Shape *b, Manifold *m) {
     BoxClipper c;
-    c.slop = K(RELATIVE_SLOP) * rmin(min_half_extent(a->size), min_half_extent(b->size));
+    c.slop = K(RELATIVE_SLOP) *
+             rmin(half_thickness(GEOM_BOX, a->size), half_thickness(GEOM_BOX, b->size));
     BoxPair pair = relate_boxes(a, b);
     AxisChoice of_a = choose_axis(pair.separations[0], c.slop),
                of_b = choose_axis(pair.separations[1], c.slop);

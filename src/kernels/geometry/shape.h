@@ -35,6 +35,13 @@ STX_INLINE real shape_radius(GeomType type, vec3 size) {
     return norm(size);
 }
 
+/* Returns half of a bounded shape's least width. A mesh has that of its bounding box. */
+STX_INLINE real half_thickness(GeomType type, vec3 size) {
+    if (type == GEOM_SPHERE || type == GEOM_CAPSULE)
+        return size.x;
+    return rmin(rmin(size.x, size.y), type == GEOM_CYLINDER ? size.y : size.z);
+}
+
 STX_INLINE real box_extent(const Shape *box, vec3 direction) {
     return dot(abs3(unrotate(box->axes, direction)), box->size);
 }

@@ -161,6 +161,7 @@ typedef struct SensorParams {
 typedef struct WorldParams {
     vec3 gravity;
     real bvh_padding; /* the most by which geom_size takes a static geom beyond its box in a BVH */
+    real thinnest_pair; /* the plan's, scaled by as much as geom_size thins any moving geom */
 } WorldParams;
 
 typedef struct Qpos0Params {

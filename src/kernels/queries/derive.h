@@ -55,6 +55,20 @@ STX_INLINE void derive_bound(const Pack *p, int link, LaneSet lanes) {
     STORE_ENTRY(p, BoundParams, link, bound, lanes);
 }
 
+/* Returns the largest fraction of its thickness that geom_size takes from any moving geom. */
+STX_INLINE real largest_thinning(const Pack *p) {
+    real thinning = ZERO;
+    TEAM_FOR(geom, HAS_FIELD(p, geom_size) ? p->plan->count.geoms : 0) {
+        GeomType type = p->plan->geoms[geom].type;
+        if (p->plan->geoms[geom].link == NONE || is_ground(type))
+            continue;
+        real own = half_thickness(type, geom_size(p, geom, false).size),
+             nominal = half_thickness(type, geom_size(p, geom, true).size);
+        thinning = sel(less(own, nominal), rmax(thinning, ONE - own / nominal), thinning);
+    }
+    return team_max(p->reduce_buffer, thinning);
+}
+
 STX_INLINE void derive_world(const Pack *p, LaneSet lanes) {
     real bvh_padding = ZERO;
     TEAM_FOR(node, HAS_FIELD(p, geom_size) ? p->plan->count.bvh_nodes : 0) {
@@ -64,8 +78,9 @@ STX_INLINE void derive_world(const Pack *p, LaneSet lanes) {
         vec3 change = abs3(sub(geom_size(p, geom, false).size, geom_size(p, geom, true).size));
         bvh_padding = rmax(bvh_padding, change.x + change.y + change.z);
     }
+    real thinnest_pair = (scalar)p->plan->thinnest_pair * (ONE - largest_thinning(p));
     WorldParams world = {p->plan->has_gravity ? field_vec3(p, FIELD_gravity, 0) : zero3(),
-                         team_max(p->reduce_buffer, bvh_padding)};
+                         team_max(p->reduce_buffer, bvh_padding), thinnest_pair};
     STORE_ENTRY(p, WorldParams, 0, world, TEAM_LEADER ? lanes : 0);
 }
 

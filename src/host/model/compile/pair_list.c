@@ -3,6 +3,7 @@
 
 #include "host/model/compile/pairing.h"
 #include "kernels/collision/filters.h"
+#include "kernels/geometry/shape.h"
 
 /* A packed world has at most this many geoms that collide. A static BVH counts as one. */
 enum { MAX_COLLIDING_GEOMS = 1 << 15 };
@@ -113,16 +114,9 @@ static bool in_one_tree(const Plan *plan, const int link[2]) {
     return link[1] != NONE && plan->links[link[0]].tree == plan->links[link[1]].tree;
 }
 
-static double half_thickness(const ModelGeom *geom) {
-    vec3 size = geom->size;
-    if (geom->type == GEOM_SPHERE || geom->type == GEOM_CAPSULE)
-        return size.x;
-    return fmin(fmin(size.x, size.y), geom->type == GEOM_CYLINDER ? size.y : size.z);
-}
-
 static void note_thickness(const stx_model *model, const Pair *pair, Plan *plan) {
-    double thickness =
-        half_thickness(&model->geoms[pair->geom]) + half_thickness(&model->geoms[pair->other.geom]);
+    const ModelGeom *a = &model->geoms[pair->geom], *b = &model->geoms[pair->other.geom];
+    double thickness = half_thickness(a->type, a->size) + half_thickness(b->type, b->size);
     if (plan->thinnest_pair == 0 || thickness < plan->thinnest_pair)
         plan->thinnest_pair = thickness;
 }

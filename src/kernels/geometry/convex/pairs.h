@@ -125,11 +125,7 @@ STX_INLINE void add_inner_sphere(const ConvexShape *a, const ConvexShape *b, boo
     if (small->type == GEOM_SPHERE || b->type == GEOM_PLANE ||
         (is_capsule && b->type == GEOM_HFIELD))
         return;
-    vec3 size = small->shape.size;
-    real radius =
-        K(INNER_SPHERE_FRACTION) *
-        (is_capsule ? size.x
-                    : rmin(rmin(size.x, size.y), small->type == GEOM_CYLINDER ? size.y : size.z));
+    real radius = K(INNER_SPHERE_FRACTION) * half_thickness(small->type, small->shape.size);
     real travel = candidates->max_distance - K(SPECULATIVE_DISTANCE);
     lanes &= less(deepest_separation(candidates) + 2 * radius, travel);
     if (!any_lane(lanes))
