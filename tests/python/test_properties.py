@@ -144,7 +144,7 @@ def test_the_backends_agree_step_by_step(seed):
         is_shallow = depths.min(axis=1) > -0.025
         differences += list(np.abs(batch.qvel - plain.qvel).max(axis=1)[is_shallow])
         batch.step(4)
-    # Curved shapes are searched to 1e-10 of their size, which leaves 1e-5 in a normal.
+    # Curved shapes are searched to 1e-12 of their size, which leaves 1e-5 in a normal.
     assert np.median(differences) < 1e-9
     assert max(differences) < 1e-3
 

@@ -79,8 +79,8 @@ static bool fuses_multiply_adds(const Setup *setup) {
  * agree, and a change to the step's arithmetic gives new ones. */
 Test(runtime_determinism, a_chaotic_scene_ends_with_the_same_bits_on_every_target) {
     const uint64_t pinned[2][2] = {
-        /* unfused: double, single */ {0x296E606DE42CA91FU, 0xAB3F4D0F439D62C5U},
-        /* fused */ {0x1336B99F902A50C8U, 0xB21AB02F0AE23270U}};
+        /* unfused: double, single */ {0x12A40E1125A899F9U, 0xAB3F4D0F439D62C5U},
+        /* fused */ {0x98379C2A01A9F24CU, 0xB21AB02F0AE23270U}};
     FOR_SETUPS(setup) {
         if (strcmp(setup->backend, "reference") == 0)
             continue;

@@ -10,8 +10,9 @@
 #include "kernels/geometry/convex/nearest_faces.h"
 #include "kernels/geometry/convex/simplex.h"
 
-/* GJK adds at most this many support points in one query. */
-enum { MAX_GJK_STEPS = 32 };
+/* GJK adds at most this many support points in one query. On curved shapes each digit of its
+ * tolerance takes several. */
+enum { MAX_GJK_STEPS = BY_PRECISION(32, 64) };
 
 /* The axis of a penetrating pair is refined by at most this many further GJK queries. */
 enum { MAX_PENETRATION_STEPS = 5 };
@@ -89,7 +90,7 @@ STX_NOINLINE ManifoldPoint initial_axis(const ConvexShape *a, const ConvexShape 
 #define GJK_CLEARANCE 0.02 /* of the smaller shape's size */
 
 /* GJK finds a distance to this accuracy. */
-#define GJK_TOLERANCE BY_PRECISION(2e-6, 1e-10) /* of the smaller shape's size */
+#define GJK_TOLERANCE BY_PRECISION(2e-6, 1e-12) /* of the smaller shape's size */
 
 /* The refinement of an axis ends once a query turns it by less than this. */
 #define MIN_AXIS_CHANGE_SQUARED BY_PRECISION(1e-6, 1e-12) /* rad^2 */
