@@ -73,16 +73,19 @@ static stx_status reserve(Backend *backend, const Job *job, stx_error *error) {
     if (shape.stride > UINT32_MAX)
         return fail(error, STX_ERROR_MEMORY, "a world passes the limit of 4 GiB");
     shape.scratch_stride = cuda->kernels->measure_scratch(job);
-    shape.max_blocks = (job->worlds.end - 1) / shape.worlds_per_block + 1;
-    int resident = resident_blocks(&cuda->limits, &shape);
-    if (!cuda->runs_chunks && shape.scratch_stride > shape.stride && resident < shape.max_blocks)
-        shape.max_blocks = resident;
+    int all_packs = (job->worlds.end - 1) / shape.worlds_per_block + 1;
+    int resident = shape.max_blocks < all_packs ? shape.max_blocks : all_packs;
+    shape.max_blocks = cuda->runs_chunks ? all_packs : resident;
     size_t slots = (size_t)shape.max_blocks * (size_t)shape.worlds_per_block;
     size_t packs = size_product(shape.in_global_memory ? shape.stride : shape.spill_stride, slots);
-    size_t bytes = size_sum(packs, size_product(shape.scratch_stride, slots));
+    size_t scratch = size_product(shape.scratch_stride, slots);
+    size_t buffers =
+        cuda->kernels->measure(&job->plan.count, shape.team).buffers * slots * (size_t)shape.team;
+    size_t bytes = size_sum(size_sum(packs, scratch), buffers);
     TRY(cuda_replace_working_memory(cuda, job, bytes, error));
     shape.memory = shape.spill = cuda->working;
     shape.scratch = shape.memory + packs;
+    shape.buffers = shape.scratch + scratch;
     cuda->shape = shape;
     return STX_OK;
 }

@@ -74,11 +74,14 @@ static stx_status reserve(Backend *backend, const Job *job, stx_error *error) {
     size_t panel_slots =
         round_up(has_panels ? sizeof(PanelSlot) * (size_t)job->plan.count.trees : 0, ALIGNMENT);
     size_t product = measure_product(large, job, shape.worlds);
+    size_t buffers = large->cuda.kernels->measure(&job->plan.count, 1).buffers *
+                     (size_t)(shape.worlds * shape.blocks) * LARGE_BLOCK_THREADS;
     TRY(cuda_replace_working_memory(
-        &large->cuda, job, size_sum(worlds, product + 4 * column + panel_slots + sorting.bytes),
-        error));
+        &large->cuda, job,
+        size_sum(worlds, buffers + product + 4 * column + panel_slots + sorting.bytes), error));
     drop_iteration_graph(large);
-    shape.memory = large->cuda.working;
+    shape.buffers = large->cuda.working;
+    shape.memory = shape.buffers + buffers;
     place_product(large, job, shape.memory + worlds, &shape);
     char *columns = shape.memory + worlds + product;
     shape.cell_keys = (CellKeys){(uint32_t *)columns, (uint32_t *)(columns + column),

@@ -4,10 +4,7 @@
 
 #include "kernels/targets/cuda/api.h"
 
-/* Returns the shape without its addresses. The blocks do not depend on the capacity, so a job that
- * lacked capacity can resume. */
+/* Returns the shape without its addresses, and with as many blocks as the GPU holds at once. The
+ * blocks do not depend on the capacity, so a job that lacked capacity can resume. */
 LaunchConfig choose_shape(const CudaKernels *kernels, const CudaLimits *limits,
                           const Counts *counts, int worlds, int capacity);
-
-/* Returns an upper bound on the blocks of that shape that the GPU can hold at once. */
-int resident_blocks(const CudaLimits *limits, const LaunchConfig *shape);

@@ -2,9 +2,8 @@
 #pragma once
 
 /* STX_INLINE functions are always inlined. An STX_STAGE is inlined on CUDA alone, so that profiles
- * on the CPU show it. STX_NOINLINE is for large functions that seldom run; they take the pack by
- * value, so that the caller's copy can stay in a GPU's registers. STX_HOST_DEVICE functions can be
- * called from the host too. */
+ * on the CPU show it. STX_NOINLINE is for large functions that seldom run; they take a pack through
+ * in_memory(). STX_HOST_DEVICE functions can be called from the host too. */
 #ifdef __CUDACC__
 #define STX_INLINE static __device__ __forceinline__
 #define STX_STAGE STX_INLINE
@@ -25,6 +24,17 @@
 #define UNROLLED _Pragma("GCC unroll 16")
 #define ROLLED _Pragma("GCC unroll 1")
 #endif
+
+/* A GPU's thread stalls at the first use of a load. Its loops over global memory therefore load
+ * this many items before they use any. */
+#ifdef __CUDACC__
+enum { LOADS_IN_FLIGHT = 4 };
+#else
+enum { LOADS_IN_FLIGHT = 1 };
+#endif
+#define FOR_LOADS(k)                                                                               \
+    UNROLLED                                                                                       \
+    for (int k = 0; k < LOADS_IN_FLIGHT; k++)
 
 #define PASTE(first, second) first##_##second
 #define EXPAND_AND_PASTE(first, second) PASTE(first, second)

@@ -71,38 +71,56 @@ STX_INLINE bool node_may_touch(const Pack *p, int node, const LinkPairContext *l
                          square(PARAM(p, PairNodeParams, node, radii) + link_pair->max_distance)));
 }
 
-/* Collides a group's pairs in order, but skips those of each node that is out of reach. */
-STX_INLINE void collide_group(const Pack *p, const LinkPairContext *link_pair,
-                              ConstraintSink *sink) {
-    const PairGroup *group = link_pair->group;
-    const PairNode *nodes = p->plan->pair_nodes;
-    int node = group->nodes.first;
-    ROLLED
-    for (int pair = group->pairs.first, end = group->pairs.end; pair < end;) {
-        if (node == group->nodes.end || nodes[node].pairs.first != pair) {
-            PairEntry entry = {&p->plan->pairs[pair], pair, pair};
-            collide_pair(p, entry, link_pair, sink);
-            pair++;
-        } else if (node_may_touch(p, node, link_pair)) {
-            node++;
-        } else {
-            pair = nodes[node].pairs.end;
-            node = nodes[node].after;
-        }
-    }
+/* A PairWalk is a position in a group's pairs, and in its hierarchy. */
+typedef struct PairWalk {
+    int pair, node;
+} PairWalk;
+
+STX_INLINE PairWalk start_pair_walk(const PairGroup *group) {
+    PairWalk walk = {group->pairs.first, group->nodes.first};
+    return walk;
 }
 
+/* Returns the group's next run of pairs, which is empty at its end. It skips each node that is out
+ * of reach, and does not look below one of at most `whole` pairs. */
+STX_INLINE Range next_near_pairs(const Pack *p, const LinkPairContext *link_pair, int whole,
+                                 PairWalk *walk) {
+    const PairGroup *group = link_pair->group;
+    Range run = {walk->pair, group->pairs.end};
+    while (walk->node != group->nodes.end) {
+        PairNode node = p->plan->pair_nodes[walk->node];
+        if (node.pairs.first != run.first) {
+            run.end = node.pairs.first;
+            break;
+        }
+        if (!node_may_touch(p, walk->node, link_pair)) {
+            run.first = node.pairs.end;
+            walk->node = node.after;
+        } else if (node.pairs.end - node.pairs.first > whole) {
+            walk->node++;
+        } else {
+            run.end = node.pairs.end;
+            walk->node = node.after;
+            break;
+        }
+    }
+    walk->pair = run.end;
+    return run;
+}
+
+STX_INLINE PairEntry listed_pair(const Pack *p, int pair) {
+    PairEntry entry = {&p->plan->pairs[pair], pair, pair};
+    return entry;
+}
+
+#ifndef STX_PACK_IS_BLOCK
 /* Finds a packed world's contacts. Their count may end above the capacity, and then gives the
  * capacity that the step needs. The cache may be NULL. */
 STX_STAGE void collide(const Pack *p, mask healthy, bool is_first_pass,
                        SeparationCache *separations) {
-#ifdef __CUDACC__ /* A GPU's threads each take another link, and would have no list to share. */
-    Shortlists *shortlists = NULL;
-#else
-    Shortlists lists, *shortlists = &lists;
-    lists.tree = NONE;
-    lists.count = 0;
-#endif
+    Shortlists shortlists;
+    shortlists.tree = NONE;
+    shortlists.count = 0;
     PairQueue queue;
     clear_queue(&queue);
     if (separations)
@@ -113,10 +131,17 @@ STX_STAGE void collide(const Pack *p, mask healthy, bool is_first_pass,
             make_link_pair(p, &p->plan->groups[index], healthy, is_first_pass);
         if (!any_lane(link_pair.near))
             continue;
-        link_pair.shortlists = shortlists;
+        link_pair.shortlists = &shortlists;
         link_pair.queue = &queue;
         link_pair.separations = separations;
-        collide_group(p, &link_pair, &sink);
+        for (PairWalk walk = start_pair_walk(link_pair.group);
+             walk.pair < link_pair.group->pairs.end;) {
+            Range run = next_near_pairs(p, &link_pair, 0, &walk);
+            FOR_RANGE(pair, run) {
+                collide_pair(p, listed_pair(p, pair), &link_pair, &sink);
+            }
+        }
     }
     flush_queue(p, &queue, &sink);
 }
+#endif

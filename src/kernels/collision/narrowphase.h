@@ -64,9 +64,8 @@ STX_INLINE mask sphere_swept_may_touch(const Pack *p, PairEntry entry,
 
 /* Collides a pair with an SDF. Its contacts would overflow a Manifold, so they are added
  * directly. */
-STX_NOINLINE ConstraintSink collide_sdf(Pack pack, GeomPairContext context, ShapePair shapes,
+STX_NOINLINE ConstraintSink collide_sdf(const Pack *p, GeomPairContext context, ShapePair shapes,
                                         mask wanted, ConstraintSink sink) {
-    const Pack *p = &pack;
     const Pair *pair = context.entry.pair;
     struct {
         Shape own, other;
@@ -74,8 +73,8 @@ STX_NOINLINE ConstraintSink collide_sdf(Pack pack, GeomPairContext context, Shap
     } arguments = {shapes.a, shapes.b, pair_travel(p, &context, &shapes)};
     start_contacts(p, &context, wanted, &sink);
     FOR_LANES(lane, lanes_of(wanted)) {
-        scalar words[2 * WORDS(Shape) + WORDS(vec3)],
-            found[MAX_SDF_CONTACTS * SCALAR_CONTACT_WORDS];
+        scalar words[2 * WORDS(Shape) + WORDS(vec3)];
+        DECLARE_ARRAY(scalar, found, MAX_SDF_CONTACTS * SCALAR_CONTACT_WORDS, sdf_contacts);
         extract_lane(words, &arguments, 2 * WORDS(Shape) + WORDS(vec3), lane);
         int count = SCALAR_NAME(sdf_contacts)(p->plan, words, pair->geom, context.other[lane],
                                               LANE(shapes.max_distance, lane), found);
@@ -139,7 +138,7 @@ STX_INLINE void collide_geoms(const Pack *p, PairEntry entry, const LinkPairCont
                         PARAM(p, PairParams, entry.params, margin), zero3()};
     if (pair->collider == COLLIDER_SDF) {
         flush_queue(p, link_pair->queue, sink);
-        *sink = collide_sdf(*p, context, shapes, wanted, *sink);
+        *sink = collide_sdf(in_memory(p), context, shapes, wanted, *sink);
         return;
     }
     if (defer_pair(p, link_pair->queue, &context, &shapes, wanted, cached, sink))

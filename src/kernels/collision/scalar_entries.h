@@ -30,7 +30,7 @@ STX_EXTERN int SCALAR_NAME(sdf_contacts)(const Plan *plan, const scalar *words, 
     vec3 travel = load3(words + 2 * (ptrdiff_t)WORDS(Shape));
     bool is_sdf_a = plan->geoms[geom_a].type == GEOM_SDF,
          is_sdf_b = plan->geoms[geom_b].type == GEOM_SDF;
-    DECLARE_CANDIDATES(candidates, 2 * MAX_SDF_CONTACTS, max_distance,
+    DECLARE_CANDIDATES(candidates, 2 * MAX_SDF_CONTACTS, sdf_candidates, max_distance,
                        pair_scale(plan, geom_a, geom_b,
                                   b.type == GEOM_PLANE
                                       ? bounding_radius(&a)

@@ -38,6 +38,19 @@ STX_INLINE vec3 pair_travel(const Pack *p, const GeomPairContext *context, const
                splat(pair->swapped ? -p->timestep : p->timestep));
 }
 
+/* A GPU calls the convex collider with copies, so that the other colliders' shapes stay in its
+ * registers. */
+STX_INLINE void run_convex_collider(const Plan *plan, const GeomPairContext *context,
+                                    const ShapePair *s, Manifold *m) {
+#ifdef __CUDACC__
+    Shape a = s->a, b = s->b;
+    int32_t own = context->own[0], other = context->other[0];
+    collide_convex_geoms(plan, &a, &own, &b, &other, m);
+#else
+    collide_convex_geoms(plan, &s->a, context->own, &s->b, context->other, m);
+#endif
+}
+
 STX_INLINE void run_collider(const Plan *plan, const GeomPairContext *context, const ShapePair *s,
                              Manifold *m) {
     m->count = 0;
@@ -49,7 +62,7 @@ STX_INLINE void run_collider(const Plan *plan, const GeomPairContext *context, c
         COLLIDERS(X)
 #undef X
     case COLLIDER_CONVEX:
-        collide_convex_geoms(plan, &s->a, context->own, &s->b, context->other, m);
+        run_convex_collider(plan, context, s, m);
         break;
     case COLLIDER_SDF:
         break;

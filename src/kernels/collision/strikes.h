@@ -91,7 +91,7 @@ STX_INLINE void pass_on_strike(const Pack *p, const BodyConstraint *c, mask lane
             mask is_slower = less(p->bound[c->link[side]].motion_bound,
                                   p->bound[c->link[1 - side]].motion_bound);
             if (p->plan->chains[tree].position == NONE)
-                reach = travel * leverage(p, c, side, from.mass);
+                reach = travel * leverage(in_memory(p), c, side, from.mass);
             overtaken = sel(is_slower, share * (approach + from.overtaken - separation), ZERO);
             travel = rmax(share * travel, overtaken);
         }

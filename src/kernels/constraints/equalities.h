@@ -89,8 +89,7 @@ STX_INLINE BodyConstraintData body_equality_data(const Pack *p, int equality) {
     return data;
 }
 
-STX_NOINLINE void add_body_equalities(Pack pack, mask healthy) {
-    const Pack *p = &pack;
+STX_NOINLINE void add_body_equalities(const Pack *p, mask healthy) {
     TEAM_FOR(equality, p->plan->count.body_equalities) {
         ConstraintSink sink = make_sink(&p->plan->groups[equality], equality);
         BodyConstraintData data = body_equality_data(p, equality);

@@ -45,8 +45,7 @@ STX_INLINE void stiffen_side(const Pack *p, const BodyConstraint *c, int side) {
 }
 
 /* Adds the geometric stiffness of all connects and welds, once they have their warm start. */
-STX_NOINLINE void add_geometric_stiffness(Pack pack) {
-    const Pack *p = &pack;
+STX_NOINLINE void add_geometric_stiffness(const Pack *p) {
     TEAM_FOR(tree, p->plan->count.trees) {
         FOR_RANGE(link, tree_links(p->plan, tree)) {
             FOR_LINK_SIDES(entry, p, link) {

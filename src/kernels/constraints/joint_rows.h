@@ -213,8 +213,7 @@ STX_INLINE void set_coefficients(const Pack *p, int row, real slope) {
     }
 }
 
-STX_NOINLINE void transmission_row(Pack pack, int index) {
-    const Pack *p = &pack;
+STX_NOINLINE void transmission_row(const Pack *p, int index) {
     const JointRow *row = &p->plan->rows[index];
     real slope = ZERO;
     if (row->kind == ROW_EQUALITY) {
@@ -243,7 +242,7 @@ STX_STAGE void joint_rows(const Pack *p) {
     TEAM_FOR(index, p->plan->count.rows) {
         const JointRow *row = &p->plan->rows[index];
         if (row->transmission[0] != NONE)
-            transmission_row(*p, index);
+            transmission_row(in_memory(p), index);
         else if (row->kind != ROW_SERVO) /* joint_forces() builds the servo of a single joint. */
             p->row[index] = single_joint_row(p, index);
     }

@@ -8,7 +8,7 @@
 #include "kernels/constraints/body_constraints.h"
 
 /* Returns a constraint's position in the order. Threads take slots in any order, but one thread
- * fills a whole group. */
+ * fills all those with the same key. */
 STX_INLINE int position_in_order(const Pack *p, int index) {
     if (TEAM_SIZE == 1)
         return index;
@@ -43,9 +43,14 @@ STX_STAGE void list_sides(const Pack *p) {
     team_sync();
 }
 
-/* Gives the leader all constraints, since each lane has its own count. */
+#endif
+
+/* Returns this thread's share of the ordered constraints. All threads must call it. */
 STX_INLINE ThreadRange own_constraints(const Pack *p) {
-    ThreadRange own = {{0, TEAM_LEADER ? *p->constraint_count : 0}, 0, TEAM_LEADER};
+    ThreadRange own = {team_range(0, *p->constraint_count), 0, TEAM_RANK == TEAM_SIZE - 1};
+    for (int position = own.positions.first; TEAM_SIZE > 1 && position < own.positions.end;
+         position++)
+        own.contacts_before += is_contact(sorted_constraint(p, position)->kind);
+    own.contacts_before = team_sum_before(scan_buffer(p), own.contacts_before);
     return own;
 }
-#endif

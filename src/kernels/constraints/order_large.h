@@ -85,12 +85,3 @@ STX_INLINE void order_constraints(const Pack *p) {
     if (assign_positions(p))
         move_into_order(p);
 }
-
-STX_INLINE ThreadRange own_constraints(const Pack *p) {
-    ThreadRange own = {team_range(0, *p->constraint_count), 0, TEAM_RANK == TEAM_SIZE - 1};
-    FOR_RANGE(position, own.positions) {
-        own.contacts_before += is_contact(constraint_at(p, position)->kind);
-    }
-    own.contacts_before = team_sum_before(p->large.reduce_buffer, own.contacts_before);
-    return own;
-}

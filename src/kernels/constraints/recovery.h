@@ -19,8 +19,8 @@
 #include "kernels/constraints/mobility.h"
 #include "kernels/data/prefetch.h"
 
-/* Returns the impulse that a recovery may have to overcome on a dof: that of its actuators and
- * springs at its present speed, its dry friction, and a weight that stands for its armature. */
+/* Returns the linear impulse that a recovery may have to overcome on a dof: that of its actuators
+ * and springs at its present speed, its dry friction, and a weight that stands for its armature. */
 STX_INLINE real resisting_impulse(const Pack *p, int dof) {
     real force =
         mad(PARAM(p, DofParams, dof, armature), splat(K(STANDARD_GRAVITY) / dof_lever(p, dof)),
@@ -35,20 +35,26 @@ STX_INLINE real resisting_impulse(const Pack *p, int dof) {
                                 clamp(-data->offset / data->compliance, data->low, data->high)),
                            ZERO);
     }
-    return impulse;
+    return impulse * (1 / dof_lever(p, dof));
 }
 
 /* Sets TREE_MASS and TREE_APPLIED. The mass is the number of an island's trees times the mass of
  * the heaviest, which unlike a sum does not depend on the order of its terms. */
 STX_INLINE void weigh_islands(const Pack *p) {
+    if (PRECOMPUTES_TERMS) {
+        TEAM_FOR(dof, p->plan->count.dofs) {
+            p->probe[dof] = resisting_impulse(p, dof);
+        }
+        team_sync();
+    }
     TEAM_FOR(tree, p->plan->count.trees) {
         real mass = ZERO, applied = ZERO;
-        FOR_RANGE(link, tree_links(p->plan, tree)) {
+        FOR_TERMS(link, tree_links(p->plan, tree)) {
             mass += p->inertia[link].mass;
             applied = rmax(applied, max_abs3(p->bias[link].v));
         }
-        FOR_RANGE(dof, tree_dofs(p->plan, tree)) {
-            applied = rmax(applied, resisting_impulse(p, dof) * (1 / dof_lever(p, dof)));
+        FOR_TERMS(dof, tree_dofs(p->plan, tree)) {
+            applied = rmax(applied, PRECOMPUTES_TERMS ? p->probe[dof] : resisting_impulse(p, dof));
         }
         p->tree[tree].value[TREE_MASS] = mass * island_size(p, tree);
         p->tree[tree].value[TREE_APPLIED] = applied;
@@ -144,7 +150,7 @@ STX_INLINE void recover_row(const Pack *p, int row) {
 /* Counts each link's constraints, and those that overlap by more than the slop. */
 STX_INLINE void count_sides(const Pack *p) {
     TEAM_FOR(link, p->plan->count.links) {
-        SideCounts counts = {ZERO, {ZERO}, ZERO};
+        SideCounts counts = {ZERO, {ZERO}, {ZERO}};
         prefetch_link_constraints(p, link);
         FOR_LINK_SIDES(entry, p, link) {
             const BodyConstraint *c = constraint_at(p, entry >> 1);
@@ -157,7 +163,7 @@ STX_INLINE void count_sides(const Pack *p) {
             counts.load = rmax(counts.load, contact_load(c));
         }
         SideCounts at_least_one = {
-            rmax(counts.all, ONE), {rmax(counts.overlapping, ONE)}, counts.load};
+            rmax(counts.all, ONE), {rmax(counts.overlapping, ONE)}, {counts.load}};
         p->side_counts[link] = at_least_one;
     }
 }

@@ -45,7 +45,7 @@ STX_INLINE void copy_positions(const Pack *from, const Pack *to) {
 
 STX_INLINE void place_trial(const Pack *p) {
     team_sync();
-    noinline_kinematics(*p);
+    noinline_kinematics(in_memory(p));
     measure_transmissions(p);
 }
 
@@ -54,6 +54,8 @@ STX_NOINLINE void init_trial(const Pack *p, Trial *trial) {
     char *memory = (char *)make_scratch(p).trials;
     trial->before = make_pack(p->job, &layout, memory, p->first_world);
     trial->after = make_pack(p->job, &layout, memory + layout.contacts, p->first_world);
+    store_pack(&trial->before, &trial->before);
+    store_pack(&trial->after, &trial->after);
     copy_positions(p, &trial->before);
     TEAM_FOR(dof, p->plan->count.dofs) {
         trial->before.qvel[dof] = p->qvel[dof];

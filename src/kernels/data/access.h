@@ -18,16 +18,15 @@ STX_INLINE Words table_words(const Pack *p, Table table, void *shared, int row,
     if (IS_LARGE && !words.per_world && row > p->plan->last_row[table])
         row = p->plan->last_row[table];
     /* NOLINTBEGIN(clang-analyzer-core.NullPointerArithm): a per-world table has its words. */
-    words.first =
-        words.per_world
-            ? p->per_world + (p->job->per_world.first[table] + row * row_words) * WORLD_GROUP
-            : (scalar *)shared + row * row_words;
+    words.first = words.per_world
+                      ? p->per_world + (p->job->per_world.first[table] + row * row_words) * LANES
+                      : (scalar *)shared + row * row_words;
     /* NOLINTEND(clang-analyzer-core.NullPointerArithm) */
     return words;
 }
 
 STX_INLINE Words skip_words(Words words, int count) {
-    words.first += (ptrdiff_t)count * (words.per_world ? WORLD_GROUP : 1);
+    words.first += (ptrdiff_t)count * (words.per_world ? LANES : 1);
     return words;
 }
 

@@ -21,6 +21,24 @@
 #define STX_PACK_IS_BLOCK
 #endif
 
+#ifdef STX_PACK_IS_BLOCK
+enum { IS_BLOCK = true };
+#else
+enum { IS_BLOCK = false };
+#endif
+
+/* A block has many more threads than a world has chains, and most would idle during a pass along
+ * them. It therefore evaluates each link's and dof's terms beforehand, all at once. */
+enum { PRECOMPUTES_TERMS = IS_BLOCK };
+
+/* One thread combines such terms in order. The loop is so short that its loads should overlap. */
+#ifdef STX_PACK_IS_BLOCK
+#define FOR_TERMS(i, range)                                                                        \
+    _Pragma("unroll 4") for (int i = (range).first, i##_end = (range).end; i < i##_end; i++)
+#else
+#define FOR_TERMS FOR_RANGE
+#endif
+
 /* Narrower vectors have too few idle lanes to repay solvers/admm/merged_slots.h. */
 #define MERGES_SLOTS (LANES >= 8)
 
@@ -49,9 +67,9 @@ typedef struct BodyConstraintData {
     real impact_impulse; /* its L */
 } BodyConstraintData;
 
-/* On a GPU, neighbouring threads of a large world read constraints that lie far apart. Alignment
- * lets each thread load 16 bytes at a time. */
-#if defined __CUDACC__ && defined STX_LARGE
+/* On a GPU, neighbouring threads read constraints that lie far apart. Alignment lets each thread
+ * load 16 bytes at a time. */
+#ifdef __CUDACC__
 #define CONSTRAINT_ALIGNMENT alignas(16)
 #else
 #define CONSTRAINT_ALIGNMENT
@@ -77,9 +95,6 @@ typedef struct BodyConstraint {
     int link[2]; /* the second is NONE if it cannot move */
     int next[2]; /* the next side in each link's list, as 2 * constraint + side */
     int sorted;  /* the constraint that has this index in the sorted order */
-#ifdef STX_PACK_IS_BLOCK
-    int work_item; /* see load_balance.h */
-#endif
 } BodyConstraint;
 
 /* A joint row's impulse stays in [low, high]. Both bounds are zero where the row is inactive. */
@@ -159,14 +174,26 @@ typedef struct SideCounts {
         real overlapping; /* the contacts that share the force of recovery */
         real inactive;    /* later, the contacts that share one penalty */
     };
-    real load; /* the largest warm start of its contacts */
+    union {
+        real load;   /* the largest warm start of its contacts */
+        real change; /* later, a precomputed term of SubADMM's test */
+    };
 } SideCounts;
 
+/* A DofTurning is a dof's terms in dynamics/turning.h. */
+typedef struct DofTurning {
+    real speed, energy, nutation; /* zero if it slides */
+    real power;                   /* of its damper and its dry friction */
+} DofTurning;
+
 /* A MidpointWork is a dof's part of the iteration of pipeline/velocity_products.h. */
-typedef struct MidpointWork {
-    real solved, change; /* the solver's dv, and the iterate */
-    real explicit_part;  /* the part of the solver's dv that the velocity products caused */
-    real residual;       /* that of the last iteration */
+typedef union MidpointWork {
+    struct {
+        real solved, change; /* the solver's dv, and the iterate */
+        real explicit_part;  /* the part of the solver's dv that the velocity products caused */
+        real residual;       /* that of the last iteration */
+    };
+    DofTurning turning; /* before the iteration, if it is precomputed */
 } MidpointWork;
 
 /* An EqualityWork is an equality's part of that iteration, and of linear/equality_impulses.h. */
@@ -175,12 +202,8 @@ typedef struct EqualityWork {
     vec3 first_residual; /* what the response at the start of the step left, and all others leave */
 } EqualityWork;
 
-/* These index the counters of load_balance.h. The first three belong to the whole block, and are
- * kept in its first world. */
-enum { WORK_TOTAL, WORK_FRONT, WORK_BACK, WORK_OWN, WORK_COUNTS };
-
 /* Each row of the tables below gives the type, name and length of an array, in terms of the plan's
- * counts `n`, the `team` size and lay_out()'s `pivot_dofs`. */
+ * counts `n` and lay_out()'s `reducers` and `pivot_dofs`. */
 #define STATE_ARRAYS(X)                                                                            \
     X(real, qpos, n->qpos)                                                                         \
     X(real, qvel, n->dofs)                                                                         \
@@ -188,7 +211,7 @@ enum { WORK_TOTAL, WORK_FRONT, WORK_BACK, WORK_OWN, WORK_COUNTS };
     X(real, qpos_compensation, n->qpos)                                                            \
     X(real, dv, n->dofs)                                                                           \
     X(real, row_impulse, n->rows)                                                                  \
-    X(real, reduce_buffer, team)
+    X(real, reduce_buffer, reducers)
 
 /* Assembly leaves these arrays for the solver, besides the body constraints. They hold only reals,
  * since the handoff copies them as one run of words. */
@@ -237,7 +260,7 @@ enum { WORK_TOTAL, WORK_FRONT, WORK_BACK, WORK_OWN, WORK_COUNTS };
 #define LIST_ARRAYS(X)                                                                             \
     DEBUG_ARRAYS(X)                                                                                \
     X(int, first_side, n->links)                                                                   \
-    X(int, work_counts, WORK_COUNTS)                                                               \
+    X(int, near_pair_count, 1)                                                                     \
     X(int, constraint_count, 1)
 
 #define PACK_ARRAYS(X)                                                                             \
@@ -251,13 +274,6 @@ typedef struct Layout {
     uint32_t link_velocity, problem, problem_words;
     size_t contacts;
 } Layout;
-
-/* A tile of the per-world tables has this many worlds. */
-#ifdef STX_PACK_IS_BLOCK
-enum { WORLD_GROUP = MAX_WORLD_GROUP };
-#else
-enum { WORLD_GROUP = LANES };
-#endif
 
 typedef struct Pack {
     const Job *job;
@@ -282,20 +298,46 @@ typedef struct Pack {
     BodyConstraint *spill; /* on CUDA, replaces `contacts` from index `fast_contacts` on */
     int fast_contacts;
     char *scratch;
-#ifdef STX_PACK_IS_BLOCK
-    int stride, spill_stride; /* the bytes from one world of the block to the next */
+#ifdef __CUDACC__
+    const struct Pack *stored; /* see in_memory() */
 #endif
 #ifdef STX_LARGE
     Large large;
 #endif
 } Pack;
 
+/* Returns the address to give to a function that is not inlined. A GPU keeps the pack in registers,
+ * and a copy in memory that the team shares, since each thread's stack would crowd the cache. */
+STX_INLINE const Pack *in_memory(const Pack *p) {
+#ifdef __CUDACC__
+    return p->stored;
+#else
+    return p;
+#endif
+}
+
+/* Writes the copy that in_memory() returns. A pack needs a new one whenever it has changed. */
+STX_INLINE void store_pack(Pack *p, Pack *memory) {
+#ifdef __CUDACC__
+    p->stored = memory;
+    *memory = *p;
+#else
+    (void)p, (void)memory;
+#endif
+}
+
+STX_HOST_DEVICE size_t round_up_to(size_t bytes, size_t unit) {
+    return (bytes + unit - 1) / unit * unit;
+}
+
 /* Returns the layout of a pack, which is valid only if `contacts` comes out below 4 GiB. The first
  * `pivot_dofs` dofs get room to be factored one at a time. */
-STX_HOST_DEVICE Layout lay_out(const Counts *n, int team, int pivot_dofs) {
+STX_HOST_DEVICE Layout lay_out(const Counts *n, int reducers, int pivot_dofs) {
     Layout layout;
     size_t end = 0;
-#define X(type, name, length) layout.name = (uint32_t)end, end += sizeof(type) * (size_t)(length);
+#define X(type, name, length)                                                                      \
+    end = round_up_to(end, alignof(type)), layout.name = (uint32_t)end,                            \
+    end += sizeof(type) * (size_t)(length);
     STATE_ARRAYS(X)
     X(vec6, link_velocity, n->links)
     layout.problem = (uint32_t)end;
@@ -309,13 +351,12 @@ STX_HOST_DEVICE Layout lay_out(const Counts *n, int team, int pivot_dofs) {
     end = end > assembly_end ? end : assembly_end;
     LIST_ARRAYS(X)
 #undef X
-    layout.contacts =
-        (end + alignof(BodyConstraint) - 1) / alignof(BodyConstraint) * alignof(BodyConstraint);
+    layout.contacts = round_up_to(end, alignof(BodyConstraint));
     return layout;
 }
 
-STX_HOST_DEVICE Layout pack_layout(const Counts *n, int team) {
-    return lay_out(n, team, n->dofs);
+STX_HOST_DEVICE Layout pack_layout(const Counts *n, int reducers) {
+    return lay_out(n, reducers, n->dofs);
 }
 
 STX_INLINE Pack make_pack(const Job *job, const Layout *layout, char *memory, int first_world) {
@@ -327,10 +368,9 @@ STX_INLINE Pack make_pack(const Job *job, const Layout *layout, char *memory, in
     p.first_world = first_world;
     p.present = worlds <= 0 ? 0 : (1U << (worlds < LANES ? worlds : LANES)) - 1;
     p.timestep = (scalar)job->plan.timestep;
-    ptrdiff_t tile = first_world - first_world % WORLD_GROUP;
     p.per_world = (scalar *)job->per_world.words;
     if (p.per_world)
-        p.per_world += tile * job->per_world.words_per_world + first_world % WORLD_GROUP;
+        p.per_world += (ptrdiff_t)first_world * job->per_world.words_per_world;
     p.at_qpos0 = p.by_dof = p.solves_positions = false;
 #define X(type, name, length) p.name = (type *)(memory + layout->name);
     PACK_ARRAYS(X)
@@ -353,7 +393,7 @@ STX_INLINE BodyConstraint *constraint_at(const Pack *p, int index) {
 #endif
 }
 
-#if defined __CUDACC__ && defined STX_LARGE
+#ifdef __CUDACC__
 /* Copies at least the first `bytes` of a constraint, 16 bytes at a time. */
 STX_INLINE void copy_chunks(BodyConstraint *to, const BodyConstraint *from, size_t bytes) {
     UNROLLED
@@ -381,8 +421,7 @@ STX_INLINE int *scan_buffer(const Pack *p) {
 #ifdef STX_LARGE
     return p->large.reduce_buffer;
 #else
-    (void)p;
-    return NULL;
+    return (int *)p->reduce_buffer;
 #endif
 }
 

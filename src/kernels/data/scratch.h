@@ -67,9 +67,46 @@ typedef struct TreeOrder {
 
 /* An EnvelopeRow is a row of a sparse triangle, which is stored from column `start` on. */
 typedef struct EnvelopeRow {
-    int dof, start;
+    CONSTRAINT_ALIGNMENT int dof;
+    int start;
     int origin; /* where the row's column 0 would be stored */
 } EnvelopeRow;
+
+/* A NearPair is an entry in the list of collision/near_pairs.h. */
+typedef struct NearPair {
+    alignas(8) int group;
+    int pair;
+} NearPair;
+
+/* A SideImpulse is a side's term in the right-hand side of linear/aba.h. */
+typedef struct SideImpulse {
+    CONSTRAINT_ALIGNMENT vec6 wrench;
+    int next; /* the next entry of its link's list */
+} SideImpulse;
+
+/* A BodyMomentum is a body's terms in the sums of sensors/subtree.h. */
+typedef struct BodyMomentum {
+    CONSTRAINT_ALIGNMENT vec3 origin; /* of its tree */
+    vec3 position;                    /* of its centre of mass, from there */
+    vec3 spin, linear;
+    real mass;
+} BodyMomentum;
+
+/* An IndexedEntry is an entry of Y with its dof or its block, which a GPU reads in one load. */
+typedef struct IndexedEntry {
+    CONSTRAINT_ALIGNMENT vec3 value;
+    int index;
+} IndexedEntry;
+
+/* Only a GPU's packs have the arrays whose lengths are multiplied by IS_BLOCK. */
+enum { MAX_NEAR_PAIRS = 256, ROW_SYSTEM_BYTES = 1024 };
+
+/* A set of blocks has a bit for each. */
+enum { SET_BITS = 32 };
+
+STX_HOST_DEVICE size_t set_words(size_t blocks) {
+    return (blocks + SET_BITS - 1) / SET_BITS;
+}
 
 /* These sizes give the lengths of the arrays below, and are zero for what a job does not use. */
 typedef struct ScratchSizes {
@@ -77,10 +114,15 @@ typedef struct ScratchSizes {
     size_t solution_words, trial_words;
     size_t ordered_trees, ordered_dofs, places, envelope;
     size_t blocks, width, dofs, order;
+    size_t sides, bodies;
 } ScratchSizes;
 
 /* clang-format off */
 #define SCRATCH_ARRAYS(X) \
+    X(NearPair, near_pairs, IS_BLOCK * MAX_NEAR_PAIRS) \
+    X(char, system, IS_BLOCK * ROW_SYSTEM_BYTES)       /* see system_in_memory() */ \
+    X(SideImpulse, side_impulses, IS_BLOCK * n.sides) \
+    X(BodyMomentum, body_momenta, IS_BLOCK * n.bodies) \
     X(BodyConstraint, merged_slots, n.merged_slots)    /* see solvers/admm/merged_slots.h */ \
     X(real, merged_places, n.merged_slots) \
     X(real, solution, n.solution_words)                /* a saved (dv, lambda) */ \
@@ -98,6 +140,11 @@ typedef struct ScratchSizes {
     X(int, first_place, LANES * n.ordered_trees) \
     X(int, place, LANES * n.ordered_dofs) \
     X(int, supports, n.blocks * n.width)               /* the dof of each entry */ \
+    X(IndexedEntry, interleaved_entries, IS_BLOCK * n.blocks * n.width) /* see linear/transposed_rows.h */ \
+    X(IndexedEntry, dof_entries, IS_BLOCK * n.blocks * n.width) \
+    X(IndexedEntry, weighted_entries, IS_BLOCK * n.blocks * n.width) \
+    X(unsigned, dof_blocks, IS_BLOCK * (n.dofs + 1) * set_words(n.blocks)) \
+    X(int, first_dof_entry, IS_BLOCK * (n.dofs + 1)) \
     X(int, row_starts, n.dofs > n.order ? n.dofs : n.order) \
     X(int, merged_first_side, n.merged_links) \
     X(int, counter, 1)
@@ -129,7 +176,20 @@ STX_HOST_DEVICE ScratchSizes scratch_sizes(const Job *job) {
     size_t loops = (size_t)counts->body_equalities + (size_t)counts->rows,
            frames = (size_t)job->max_frames;
     size_t dofs = (size_t)counts->dofs, constraints = (size_t)job->capacity + (size_t)counts->rows;
-    ScratchSizes n = {0, 0, 0, 0, 0, 0, 0, 0, 0, (size_t)counts->max_row_width, 0, 0};
+    ScratchSizes n = {0,
+                      0,
+                      0,
+                      0,
+                      0,
+                      0,
+                      0,
+                      0,
+                      0,
+                      (size_t)counts->max_row_width,
+                      0,
+                      0,
+                      2 * (size_t)job->capacity,
+                      counts->sensors ? (size_t)counts->bodies : 0};
     if (MERGES_SLOTS && solves_in_form(solver, FORM_TREE)) {
         n.merged_slots = (size_t)job->capacity;
         n.merged_links = (size_t)counts->links;
@@ -160,21 +220,24 @@ STX_HOST_DEVICE ScratchSizes scratch_sizes(const Job *job) {
     return n;
 }
 
-/* Returns the size of a pack's scratch, rounded up to a whole number of reals. */
+/* Each array starts where a constraint could, which suits any type. */
+#define SCRATCH_BYTES(type, length)                                                                \
+    round_up_to(sizeof(type) * (size_t)(length), alignof(BodyConstraint))
+
 STX_HOST_DEVICE size_t scratch_bytes(const Job *job) {
     ScratchSizes n = scratch_sizes(job);
     size_t end = 0;
-#define X(type, name, length) end += sizeof(type) * (size_t)(length);
+#define X(type, name, length) end += SCRATCH_BYTES(type, length);
     SCRATCH_ARRAYS(X)
 #undef X
-    return (end + sizeof(real) - 1) / sizeof(real) * sizeof(real);
+    return end;
 }
 
 STX_INLINE Scratch make_scratch(const Pack *p) {
     ScratchSizes n = scratch_sizes(p->job);
     Scratch scratch;
     char *next = p->scratch;
-#define X(type, name, length) scratch.name = (type *)next, next += sizeof(type) * (size_t)(length);
+#define X(type, name, length) scratch.name = (type *)next, next += SCRATCH_BYTES(type, length);
     SCRATCH_ARRAYS(X)
 #undef X
     return scratch;

@@ -61,8 +61,7 @@ STX_STAGE mask integrate(const Pack *p, mask healthy) {
 
 /* Doubles the masses for the midpoint rule, whose dv is that of half a step. Positions then advance
  * by h (v + dv), and springs keep their energy. */
-STX_NOINLINE void double_masses(Pack pack) {
-    const Pack *p = &pack;
+STX_NOINLINE void double_masses(const Pack *p) {
     TEAM_FOR(link, p->plan->count.links) {
         real *words = (real *)&p->inertia[link];
         UNROLLED
@@ -76,8 +75,7 @@ STX_NOINLINE void double_masses(Pack pack) {
 }
 
 /* Adds the second half of the midpoint rule's change of velocity, after integrate(). */
-STX_NOINLINE void finish_midpoint_velocity(Pack pack, mask healthy) {
-    const Pack *p = &pack;
+STX_NOINLINE void finish_midpoint_velocity(const Pack *p, mask healthy) {
     team_sync();
     TEAM_FOR(dof, p->plan->count.dofs) {
         p->qvel[dof] = sel(healthy, p->qvel[dof] + p->dv[dof], p->qvel[dof]);

@@ -91,7 +91,8 @@ STX_INLINE real tendon_stiffness(const Pack *p, int entry, int dof) {
         return ZERO;
     real tension = PARAM(p, TransmissionParams, index, stiffness) *
                    tendon_deflection(p, index, transmission_coordinate(p, index));
-    return any_lane(less(ZERO, rabs(tension))) ? tension * path_stiffness(p, index, dof) : ZERO;
+    return any_lane(less(ZERO, rabs(tension))) ? tension * path_stiffness(in_memory(p), index, dof)
+                                               : ZERO;
 }
 
 /* A taut tendon is a spring across its length too, which is split as any other. Three dofs can
@@ -128,7 +129,7 @@ STX_STAGE void joint_forces(const Pack *p) {
         if (dof_info->has_spring)
             make_spring_implicit(p, dof);
         if (p->plan->count.waypoints && !p->at_qpos0)
-            stiffen_across_tendons(p, dof);
+            stiffen_across_tendons(in_memory(p), dof);
         FOR_RANGE(drive, dof_info->drives) {
             apply_drive(p, dof, &p->plan->drives[drive]);
         }

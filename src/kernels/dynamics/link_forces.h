@@ -91,8 +91,7 @@ STX_INLINE vec6 compensated_weight(const Pack *p, int link) {
     return v6(cross(moment, up), mul(up, mass));
 }
 
-STX_NOINLINE void add_external_wrenches(Pack pack) {
-    const Pack *p = &pack;
+STX_NOINLINE void add_external_wrenches(const Pack *p) {
     TEAM_FOR(link, p->plan->count.links) {
         vec6 wrench = p->plan->has_gravcomp ? compensated_weight(p, link) : zero6();
         int body = HAS_FIELD(p, xfrc_applied) ? p->plan->links[link].first_body : NONE;

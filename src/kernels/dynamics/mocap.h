@@ -79,7 +79,7 @@ STX_INLINE vec6 mocap_velocity(const Pack *p, const MocapTrack *track) {
 
 /* Puts a mocap link's frame where its geoms are, and gives it their velocity. */
 STX_INLINE void follow_mocap_track(const Pack *p, int link) {
-    MocapTrack track = load_mocap_track(p, p->plan->links[link].mocap);
+    MocapTrack track = load_mocap_track(in_memory(p), p->plan->links[link].mocap);
     vec6 velocity = mocap_velocity(p, &track);
     Pose pose = make_pose(sub(track.geoms.position, track.target.position), track.geoms.rotation);
     p->frame[link].pose = pose;
@@ -102,8 +102,7 @@ STX_NOINLINE MocapPose mocap_root_pose(const Pack *p, int link) {
 
 /* Adds a mocap body's velocity to the links that it carries, once they have their forces. As in
  * MuJoCo, they do not feel its acceleration. */
-STX_NOINLINE void carry_jointed_mocaps(Pack pack) {
-    const Pack *p = &pack;
+STX_NOINLINE void carry_jointed_mocaps(const Pack *p) {
     team_sync();
     TEAM_FOR(tree, p->plan->count.trees) {
         Range links = tree_links(p->plan, tree);
@@ -119,8 +118,7 @@ STX_NOINLINE void carry_jointed_mocaps(Pack pack) {
     team_sync();
 }
 
-STX_NOINLINE void advance_mocap_tracks(Pack pack, mask healthy) {
-    const Pack *p = &pack;
+STX_NOINLINE void advance_mocap_tracks(const Pack *p, mask healthy) {
     TEAM_FOR(mocap, p->plan->count.mocaps) {
         MocapTrack track = load_mocap_track(p, mocap);
         vec6 step = mul6(mocap_travel(track.geoms, track.target), ONE / track.left);

@@ -93,8 +93,7 @@ STX_INLINE real measure_site(const Pack *p, int index) {
                    frame_rotation_between(&frame, &reference));
 }
 
-STX_NOINLINE void measure_moving_transmissions(Pack pack) {
-    const Pack *p = &pack;
+STX_NOINLINE void measure_moving_transmissions(const Pack *p) {
     TEAM_FOR(index, p->plan->count.transmissions) {
         const Transmission *transmission = &p->plan->transmissions[index];
         if (transmission->moments == NONE)
@@ -112,5 +111,5 @@ STX_NOINLINE void measure_moving_transmissions(Pack pack) {
 
 STX_INLINE void measure_transmissions(const Pack *p) {
     if (p->plan->count.moments)
-        measure_moving_transmissions(*p);
+        measure_moving_transmissions(in_memory(p));
 }

@@ -28,20 +28,28 @@ STX_INLINE real nutation(const Pack *p, int rotor) {
                            PARAM(p, DofWeight, rotor, invweight);
 }
 
+STX_INLINE DofTurning dof_turning(const Pack *p, int dof) {
+    real speed = rabs(p->qvel[dof]);
+    DofTurning own = {
+        ZERO, ZERO, ZERO,
+        speed * mad(PARAM(p, DofParams, dof, damping), speed, PARAM(p, DofParams, dof, friction))};
+    if (p->plan->dofs[dof].slides)
+        return own;
+    own.speed = speed;
+    own.energy = square(speed) / PARAM(p, DofWeight, dof, invweight);
+    own.nutation = p->plan->dofs[dof].is_rotor ? nutation(p, dof) : ZERO;
+    return own;
+}
+
 /* A step that turns a tree by the angle t adds about t^2 times its energy. */
 STX_INLINE Turning measure_turning(const Pack *p, int tree) {
     real fastest = ZERO, energy = ZERO, loss = ZERO, nutating = ZERO;
-    FOR_RANGE(dof, tree_dofs(p->plan, tree)) {
-        real speed = rabs(p->qvel[dof]);
-        loss =
-            mad(mad(PARAM(p, DofParams, dof, damping), speed, PARAM(p, DofParams, dof, friction)),
-                speed, loss);
-        if (p->plan->dofs[dof].slides)
-            continue;
-        fastest = rmax(fastest, speed);
-        energy += square(speed) / PARAM(p, DofWeight, dof, invweight);
-        if (p->plan->dofs[dof].is_rotor)
-            nutating = rmax(nutating, nutation(p, dof));
+    FOR_TERMS(dof, tree_dofs(p->plan, tree)) {
+        DofTurning own = PRECOMPUTES_TERMS ? p->midpoint[dof].turning : dof_turning(p, dof);
+        fastest = rmax(fastest, own.speed);
+        energy += own.energy;
+        nutating = rmax(nutating, own.nutation);
+        loss += own.power;
     }
     real turn = p->timestep * fastest;
     Turning turning = {turn, square(turn) * energy, 2 * p->timestep * loss,

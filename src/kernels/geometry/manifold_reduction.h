@@ -3,6 +3,7 @@
 
 #include "kernels/model/constants.h"
 
+#include "kernels/geometry/buffers.h"
 #include "kernels/geometry/manifold.h"
 
 /* A convex pair holds this many candidates before it reduces them. */
@@ -29,9 +30,9 @@ typedef struct ContactCandidates {
     bool is_sdf;         /* an opposite normal then outweighs any difference in separation */
 } ContactCandidates;
 
-/* Declares an empty ContactCandidates, with its slots on the stack. */
-#define DECLARE_CANDIDATES(name, capacity, max_distance, scale)                                    \
-    Candidate name##_slots[capacity];                                                              \
+/* Declares an empty ContactCandidates, with its slots in a buffer of buffers.h. */
+#define DECLARE_CANDIDATES(name, capacity, buffer, max_distance, scale)                            \
+    DECLARE_ARRAY(Candidate, name##_slots, capacity, buffer);                                      \
     ContactCandidates name = {                                                                     \
         ZERO, max_distance, scale, ZERO, {zero3(), splat(-UNBOUNDED)}, name##_slots,               \
         0,    capacity,     false}

@@ -18,6 +18,7 @@
 #include "kernels/constraints/converged_islands.h"
 #include "kernels/data/access.h"
 #include "kernels/data/prefetch.h"
+#include "kernels/data/scratch.h"
 
 /* Returns whether a chain is a free link that is solved as one 6 by 6 block. */
 STX_INLINE bool is_one_block(const Pack *p, const Chain *chain) {
@@ -96,7 +97,7 @@ STX_INLINE real penalized_diagonal(const Pack *p, int dof) {
 }
 
 STX_INLINE void factor_chain(const Pack *p, int index) {
-    const Chain *chain = &p->plan->chains[index];
+    const Chain own = p->plan->chains[index], *chain = &own;
     sym6 inertia = sym6_zero();
     FOR_RANGE(child, chain->children) {
         sym6_add(&inertia, &p->chain[child].inertia);
@@ -110,7 +111,9 @@ STX_INLINE void factor_chain(const Pack *p, int index) {
                 continue;
             }
             vec6 momentum = sym6_times(&inertia, axis);
-            real pivot = ONE / add_dot6(penalized_diagonal(p, dof), momentum, axis);
+            real pivot =
+                ONE / add_dot6(PRECOMPUTES_TERMS ? p->pivot[dof] : penalized_diagonal(p, dof),
+                               momentum, axis);
             vec6 aba_gain = mul6(momentum, -pivot);
             p->pivot[dof] = pivot;
             p->aba_gain[dof] = aba_gain;
@@ -125,6 +128,12 @@ STX_INLINE void factor_chain(const Pack *p, int index) {
 /* Factors A + J^T B J, or A alone if the pack is `by_dof`. */
 STX_STAGE void tree_factor(const Pack *p) {
     SET_HOLDS_FRAMES(p, false);
+    if (PRECOMPUTES_TERMS) {
+        TEAM_FOR(dof, p->plan->count.dofs) {
+            p->pivot[dof] = penalized_diagonal(p, dof);
+        }
+        team_sync();
+    }
     for (int level = p->plan->count.levels - 1; level >= 0; level--) {
         TEAM_RANGE(chain, p->plan->levels[level].first, p->plan->levels[level].end) {
             if (p->by_dof || p->at_qpos0 || !has_converged(p, p->plan->chains[chain].links.first))
@@ -150,19 +159,24 @@ STX_STAGE void tree_fold_root_impulses(const Pack *p) {
     }
 }
 
-/* Adds a link's bias and the `rhs_impulse` of each of its sides to `force`. Each link walks its own
- * list, so the order of the sum is the same on every target. */
-STX_INLINE vec6 add_link_impulses(const Pack *p, int link, vec6 force) {
-    force = add6(force, p->bias[link]);
+/* Returns a side's `rhs_impulse` as a wrench. */
+STX_INLINE vec6 side_impulse(LinkSide own) {
+    const BodyConstraint *c = own.c;
+    vec6 wrench = row_wrench(is_angular(c->kind), c->data.point[own.side],
+                             from_rows(c, c->rhs_impulse[own.side]));
+    if (own.torsion)
+        wrench.w = add(wrench.w, own.torsion->rhs_impulse[own.side]);
+    return wrench;
+}
+
+/* Returns a link's bias plus the `rhs_impulse` of each of its sides. Each link walks its own list,
+ * so the order of the sum is the same on every target. */
+STX_INLINE vec6 link_impulse(const Pack *p, int link) {
+    vec6 force = p->bias[link];
     prefetch_link_constraints(p, link);
     for (int entry = first_side_of(p, link); entry != NONE;) {
         LinkSide own = take_side(p, &entry);
-        const BodyConstraint *c = own.c;
-        vec6 wrench = row_wrench(is_angular(c->kind), c->data.point[own.side],
-                                 from_rows(c, c->rhs_impulse[own.side]));
-        if (own.torsion)
-            wrench.w = add(wrench.w, own.torsion->rhs_impulse[own.side]);
-        force = add_to_worlds6(force, c, wrench);
+        force = add_to_worlds6(force, own.c, side_impulse(own));
     }
     return force;
 }
@@ -171,42 +185,80 @@ STX_INLINE vec6 add_link_impulses(const Pack *p, int link, vec6 force) {
  * addresses after every store. */
 typedef struct Forest {
     const Chain *chains;
-    const Link *links;
     const Dof *dofs;
     const Range *roots, *end; /* the first level, and one past the last */
 } Forest;
 
 STX_INLINE Forest make_forest(const Plan *plan) {
-    Forest forest = {plan->chains, plan->links, plan->dofs, plan->levels,
-                     plan->levels + plan->count.levels};
+    Forest forest = {plan->chains, plan->dofs, plan->levels, plan->levels + plan->count.levels};
     return forest;
 }
 
-STX_INLINE void solve_inward(const Pack *p, const Forest *forest, int index, real *dv) {
-    const Chain *chain = &forest->chains[index];
-    Range links = chain->links;
+STX_INLINE real dof_impulse(const Pack *p, const Forest *forest, int dof) {
+    real impulse = p->impulse[dof];
+    FOR_RANGE(entry, row_entries_of(p, &forest->dofs[dof])) {
+        impulse += p->entry_work[entry].rhs_impulse;
+    }
+    return impulse;
+}
+
+/* Leaves the right-hand side in `link_dv` and dv, which the solve then replaces. */
+STX_INLINE void precompute_impulses(const Pack *p, const Forest *forest) {
+    SideImpulse *sides = make_scratch(p).side_impulses;
+    TEAM_FOR(index, p->by_dof ? 0 : *p->constraint_count) {
+        const BodyConstraint *c = constraint_at(p, index);
+        int count = c->kind == CONTACT_TORSIONAL ? 0 : 1 + (c->link[1] != NONE);
+        ROLLED
+        for (int entry = 2 * index; entry < 2 * index + count; entry++) {
+            SideImpulse side;
+            side.next = entry;
+            side.wrench = side_impulse(take_side(p, &side.next));
+            sides[entry] = side;
+        }
+    }
+    TEAM_FOR(dof, p->plan->count.jointed_dofs) {
+        p->dv[dof] = dof_impulse(p, forest, dof);
+    }
+    team_sync();
+    TEAM_FOR(link, p->plan->count.links) {
+        vec6 force = p->bias[link];
+        for (int entry = first_side_of(p, link); entry != NONE;) {
+            SideImpulse side = sides[entry];
+            force = add6(force, side.wrench);
+            entry = side.next;
+        }
+        p->link_dv[link] = force;
+    }
+    team_sync();
+}
+
+STX_INLINE void solve_inward(const Pack *p, const Forest *forest, int index, real *dv,
+                             bool is_precomputed) {
+    Chain chain = forest->chains[index];
     vec6 force = zero6();
-    FOR_RANGE(child, chain->children) {
+    FOR_RANGE(child, chain.children) {
         force = add6(force, p->chain[child].force);
     }
-    if (is_one_block(p, chain)) {
-        p->link_dv[links.first] =
-            sym6_times(&p->chain[index].inertia, add_link_impulses(p, links.first, force));
+    int link = chain.links.end - 1, added = NONE;
+    if (is_one_block(p, &chain)) {
+        force = add6(force, is_precomputed ? p->link_dv[link] : link_impulse(p, link));
+        p->link_dv[link] = sym6_times(&p->chain[index].inertia, force);
         return;
     }
-    int dof = forest->links[links.end - 1].dofs.end;
-    FOR_RANGE_REVERSED(link, links) {
-        force = add_link_impulses(p, link, force);
-        ROLLED
-        for (int first = forest->links[link].dofs.first; dof > first;) {
-            real impulse = p->impulse[--dof];
-            FOR_RANGE(entry, row_entries_of(p, &forest->dofs[dof])) {
-                impulse += p->entry_work[entry].rhs_impulse;
-            }
-            real u = add_dot6(impulse, p->axis[dof], force);
-            dv[dof] = u * p->pivot[dof];
-            force = add_scaled6(force, p->aba_gain[dof], u);
-        }
+    FOR_RANGE_REVERSED(dof, chain.dofs) {
+        int next_link = forest->dofs[dof - (dof > 0)].link;
+        if (!is_precomputed && link != added)
+            force = add6(force, link_impulse(p, link));
+        vec6 axis = p->axis[dof], aba_gain = p->aba_gain[dof];
+        real pivot = p->pivot[dof],
+             impulse = is_precomputed ? dv[dof] : dof_impulse(p, forest, dof);
+        if (is_precomputed) /* A branch would delay the load. */
+            force = add_scaled6(force, p->link_dv[link], link != added ? ONE : ZERO);
+        real u = add_dot6(impulse, axis, force);
+        dv[dof] = u * pivot;
+        force = add_scaled6(force, aba_gain, u);
+        added = link;
+        link = next_link;
     }
     p->chain[index].force = force;
 }
@@ -215,18 +267,19 @@ STX_INLINE void solve_inward(const Pack *p, const Forest *forest, int index, rea
  * result and is completed on the way. Otherwise dv is final already. */
 STX_INLINE void pass_outward(const Pack *p, const Forest *forest, int index, real *dv,
                              bool solving) {
-    Range links = forest->chains[index].links;
-    const Link *own = &forest->links[links.first];
-    int dof = own->dofs.first;
-    vec6 velocity = own->parent == NONE ? zero6() : p->link_dv[own->parent];
-    FOR_RANGE(link, links) {
-        ROLLED
-        for (int end = own++->dofs.end; dof < end; dof++) {
-            real change = dv[dof];
-            if (solving)
-                dv[dof] = change = add_dot6(change, p->aba_gain[dof], velocity);
-            velocity = add_scaled6(velocity, p->axis[dof], change);
-        }
+    Chain chain = forest->chains[index];
+    vec6 velocity = zero6();
+    if (chain.parent != NONE)
+        velocity = p->link_dv[chain.parent];
+    else /* A mocap body has no dof that would write it. */
+        p->link_dv[chain.links.first] = velocity;
+    FOR_RANGE(dof, chain.dofs) {
+        int link = forest->dofs[dof].link;
+        vec6 axis = p->axis[dof];
+        real change = dv[dof];
+        if (solving)
+            dv[dof] = change = add_dot6(change, p->aba_gain[dof], velocity);
+        velocity = add_scaled6(velocity, axis, change);
         p->link_dv[link] = velocity;
     }
 }
@@ -241,12 +294,14 @@ STX_INLINE void tree_solve(const Pack *p, const Forest *forest) {
     ASSERT_HOLDS_FRAMES(p, false);
     real *dv = p->dv;
     const Range *level = forest->end;
+    if (PRECOMPUTES_TERMS)
+        precompute_impulses(p, forest);
     while (level != forest->roots) {
         level--;
         TEAM_CHAINS(chain, level) {
             if (has_converged(p, forest->chains[chain].links.first))
                 continue;
-            solve_inward(p, forest, chain, dv);
+            solve_inward(p, forest, chain, dv, PRECOMPUTES_TERMS);
             if (level == forest->roots && !forest->chains[chain].floating)
                 pass_outward(p, forest, chain, dv, true);
         }
@@ -281,7 +336,7 @@ STX_INLINE void tree_pass_inward(const Pack *p, real *dv) {
     Forest forest = make_forest(p->plan);
     for (const Range *level = forest.end; level != forest.roots; level--) {
         TEAM_CHAINS(chain, level - 1) {
-            solve_inward(p, &forest, chain, dv);
+            solve_inward(p, &forest, chain, dv, false);
         }
         team_sync();
     }

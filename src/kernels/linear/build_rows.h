@@ -103,7 +103,8 @@ STX_INLINE BlockSource block_source(const RowSystem *s, int position) {
         source.is_needed = c->lanes & lanes_of(s->live & included_lanes(s, c->link[0]));
     } else if (row < p->plan->count.rows) {
         source.row = row;
-        source.is_needed = any_lane(s->live & included_lanes(s, row_link(p, row)));
+        source.is_needed = any_lane(s->live & included_lanes(s, row_link(p, row)) &
+                                    (s->included == NONE ? all_lanes() : row_is_active(p, row)));
     }
     return source;
 }
@@ -113,7 +114,7 @@ STX_INLINE int list_blocks(const RowSystem *s) {
     const Pack *p = &s->pack;
     int elements = IS_LARGE ? 2 * p->plan->count.tets : 0, place = 0;
     Range own = team_range(0, *p->constraint_count + p->plan->count.rows + elements);
-    for (int position = own.first; position < (IS_LARGE ? own.end : 0); position++)
+    for (int position = own.first; position < (TEAM_SIZE > 1 ? own.end : 0); position++)
         place += block_source(s, position).is_needed;
     place = team_sum_before(scan_buffer(p), place);
     FOR_RANGE(position, own) {

@@ -166,33 +166,56 @@ STX_INLINE scalar envelope_dot(const scalar *a, int a_offset, const scalar *b, i
     int k = first;
     ROLLED
     for (; k + 4 <= end; k += 4) {
+        scalar left[4], right[4];
+        UNROLLED
+        for (int part = 0; part < 4; part++) {
+            left[part] = a[(ptrdiff_t)a_offset + k + part];
+            right[part] = b[(ptrdiff_t)b_offset + k + part];
+        }
         UNROLLED
         for (int part = 0; part < 4; part++)
-            sums[part] += a[(ptrdiff_t)a_offset + k + part] * b[(ptrdiff_t)b_offset + k + part];
+            sums[part] += left[part] * right[part];
     }
     scalar sum = (sums[0] + sums[2]) + (sums[1] + sums[3]);
-    ROLLED
-    for (; k < end; k++)
-        sum += a[a_offset + k] * b[b_offset + k];
+    scalar rest[3];
+    UNROLLED
+    for (int part = 0; part < 3; part++)
+        rest[part] = k + part < end ? a[a_offset + k + part] * b[b_offset + k + part] : 0;
+    sum = sum + rest[0] + rest[1] + rest[2];
     return sum;
 }
 
-/* Factors an island's matrix, which is at least the identity, and replaces its part of x by the
- * solution. The factor's diagonal is stored inverted. One thread runs this alone. */
+/* Returns the factor's entry in a row and in the column j, times the root of j's pivot. The earlier
+ * columns must be complete. */
+STX_INLINE scalar reduced_entry(const scalar *factor, EnvelopeRow row, EnvelopeRow above, int j) {
+    return factor[row.origin + j] - envelope_dot(factor, row.origin, factor, above.origin,
+                                                 row.start > above.start ? row.start : above.start,
+                                                 j);
+}
+
+/* The matrix is at least the identity, so a smaller pivot is round-off. */
+STX_INLINE scalar inverse_root(scalar pivot) {
+    return 1 / BY_PRECISION(sqrtf, sqrt)(pivot > 1 ? pivot : 1);
+}
+
+STX_INLINE Range island_places(const Envelope *e, int root) {
+    Range places = {e->first_place[root], e->first_place[root] + e->order[root].dofs};
+    return places;
+}
+
+/* Factors an island's matrix, and replaces its part of x by the solution. The factor's diagonal is
+ * stored inverted. One thread runs this alone. */
 STX_NOINLINE void solve_island(const Envelope *e, int root, real *x) {
     scalar *factor = e->entries, *unknowns = e->unknowns;
-    Range places = {e->first_place[root], e->first_place[root] + e->order[root].dofs};
+    Range places = island_places(e, root);
     FOR_RANGE(i, places) {
         EnvelopeRow row = e->rows[i];
         for (int j = row.start; j < i; j++) {
             EnvelopeRow above = e->rows[j];
-            scalar sum = envelope_dot(factor, row.origin, factor, above.origin,
-                                      row.start > above.start ? row.start : above.start, j);
-            factor[row.origin + j] = (factor[row.origin + j] - sum) * factor[above.origin + j];
+            factor[row.origin + j] =
+                reduced_entry(factor, row, above, j) * factor[above.origin + j];
         }
-        scalar pivot = factor[row.origin + i] -
-                       envelope_dot(factor, row.origin, factor, row.origin, row.start, i);
-        factor[row.origin + i] = 1 / BY_PRECISION(sqrtf, sqrt)(pivot > 1 ? pivot : 1);
+        factor[row.origin + i] = inverse_root(reduced_entry(factor, row, row, i));
         unknowns[i] = (LANE(x[row.dof], e->lane) -
                        envelope_dot(factor, row.origin, unknowns, 0, row.start, i)) *
                       factor[row.origin + i];

@@ -4,6 +4,10 @@
 
 #include "kernels/linear/row_system.h"
 
+#ifdef STX_PACK_IS_BLOCK
+#include "kernels/linear/transposed_rows.h"
+#endif
+
 typedef struct DofPartition {
     int dofs;
 } DofPartition;
@@ -24,16 +28,30 @@ STX_INLINE bool owns(const DofPartition *part, int dof) {
 }
 
 STX_INLINE void partition_dofs(const RowSystem *s) {
+#ifdef STX_PACK_IS_BLOCK
+    transpose_rows(s);
+#else
     (void)s;
+#endif
 }
 
 /* Returns the sums of the blocks' two terms. Every thread adds up all of them, in order. */
 STX_NOINLINE Sums sum_terms(const RowSystem *s) {
     Sums sums = {ZERO, ZERO};
     team_sync();
-    FOR_BLOCKS(b, s) {
-        sums.first += b->term[0];
-        sums.second += b->term[1];
+    const RowBlock *blocks = s->scratch.blocks;
+    ROLLED
+    for (int first = 0, count = s->count; first < count; first += LOADS_IN_FLIGHT) {
+        Sums terms[LOADS_IN_FLIGHT];
+        FOR_LOADS(k) {
+            const RowBlock *b = &blocks[first + k < count ? first + k : first];
+            terms[k].first = b->term[0];
+            terms[k].second = b->term[1];
+        }
+        FOR_LOADS(k) {
+            sums.first += first + k < count ? terms[k].first : ZERO;
+            sums.second += first + k < count ? terms[k].second : ZERO;
+        }
     }
     team_sync();
     return sums;

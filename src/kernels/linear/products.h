@@ -24,6 +24,11 @@ STX_INLINE void add_block_impulse(const RowSystem *s, const RowBlock *b, vec3 x,
 STX_NOINLINE void apply_impulses(const RowSystem *s, int x, const real *start, real *w) {
     STX_ASSERT(w);
     team_sync();
+#ifdef STX_PACK_IS_BLOCK
+    TEAM_FOR(dof, s->dofs) {
+        w[dof] = add_dof_impulses(s, x, dof, start ? start[dof] : ZERO);
+    }
+#else
     TEAM_PARTITIONS(number, s) {
         DofPartition part = make_partition(s, number);
         PARTITION_DOFS(dof, part) {
@@ -34,6 +39,7 @@ STX_NOINLINE void apply_impulses(const RowSystem *s, int x, const real *start, r
                 add_block_impulse(s, b, b->vector[x], w, &part);
         }
     }
+#endif
     team_sync();
 }
 

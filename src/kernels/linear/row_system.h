@@ -36,17 +36,35 @@ typedef struct RowSystem {
     const Pack *moved; /* the pack that holds the relinearized blocks' axes and coefficients */
 } RowSystem;
 
+/* Returns the address to give to functions that are not inlined, as in_memory() does for a pack.
+ * The system must not change afterwards. */
+STX_INLINE const RowSystem *system_in_memory(const RowSystem *s) {
+#ifdef STX_PACK_IS_BLOCK
+    static_assert(sizeof *s <= ROW_SYSTEM_BYTES, "the scratch has room for a system");
+    auto *stored = reinterpret_cast<RowSystem *>(s->scratch.system);
+    if (TEAM_LEADER)
+        *stored = *s;
+    team_sync();
+    return stored;
+#else
+    return s;
+#endif
+}
+
 #define TEAM_BLOCKS(b, s)                                                                          \
     TEAM_FOR(b##_index, (s)->count)                                                                \
         for (RowBlock *b = (s)->scratch.blocks + b##_index, *b##_end = b + 1; b < b##_end; b++)
 #define FOR_BLOCKS(b, s)                                                                           \
     for (RowBlock *b = (s)->scratch.blocks, *b##_end = b + (s)->count; b < b##_end; b++)
 
+/* Returns the lanes in which a TreeValue marks a link's island. NONE marks all. */
+STX_INLINE mask marked_lanes(const Pack *p, int mark, int link) {
+    return mark == NONE ? all_lanes() : less(ZERO, p->tree[tree_of(p, link)].value[mark]);
+}
+
 /* Returns the lanes in which a link's island belongs to the system. */
 STX_INLINE mask included_lanes(const RowSystem *s, int link) {
-    const Pack *p = &s->pack;
-    return s->included == NONE ? all_lanes()
-                               : less(ZERO, p->tree[tree_of(p, link)].value[s->included]);
+    return marked_lanes(&s->pack, s->included, link);
 }
 
 STX_INLINE real *dof_vector(const RowSystem *s, int which) {
@@ -68,20 +86,39 @@ STX_INLINE int rows_of(const RowBlock *b) {
     return b->kind == BLOCK_SCALAR ? 1 : 3;
 }
 
+/* Returns a block's k-th entry and its dof, after mass_scale(). */
+STX_INLINE IndexedEntry indexed_entry(const RowSystem *s, const RowBlock *b, int k) {
+    if (IS_BLOCK)
+        return s->scratch.interleaved_entries[(ptrdiff_t)k * s->count + (b - s->scratch.blocks)];
+    IndexedEntry entry = {entries_of(s, b)[k], support_of(s, b)[k]};
+    return entry;
+}
+
 /* Returns one block's part of Y^T w. */
 STX_INLINE vec3 block_velocity(const RowSystem *s, const RowBlock *b, const real *w) {
     const int *dofs = support_of(s, b);
     const vec3 *entries = entries_of(s, b);
     vec3 sum = zero3();
-    if (b->kind == BLOCK_SCALAR) {
+    if (LOADS_IN_FLIGHT == 1 && b->kind == BLOCK_SCALAR) {
         ROLLED
         for (int k = 0; k < b->width; k++)
             sum.x = mad(entries[k].x, w[dofs[k]], sum.x);
         return sum;
     }
     ROLLED
-    for (int k = 0; k < b->width; k++)
-        sum = add_scaled(sum, entries[k], w[dofs[k]]);
+    for (int first = 0, width = b->width; first < width; first += LOADS_IN_FLIGHT) {
+        IndexedEntry entry[LOADS_IN_FLIGHT];
+        real speed[LOADS_IN_FLIGHT];
+        FOR_LOADS(k) {
+            entry[k] = indexed_entry(s, b, first + k < width ? first + k : first);
+        }
+        FOR_LOADS(k) {
+            speed[k] = w[entry[k].index];
+        }
+        FOR_LOADS(k) {
+            sum = add_scaled(sum, entry[k].value, first + k < width ? speed[k] : ZERO);
+        }
+    }
     return sum;
 }
 

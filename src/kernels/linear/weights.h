@@ -28,7 +28,7 @@ STX_INLINE void factor_at_qpos0(const Pack *p) {
         p->ctrl[actuator] = ZERO;
     }
     team_sync();
-    noinline_kinematics(*p);
+    noinline_kinematics(in_memory(p));
     measure_transmissions(p);
     link_forces(p);
     joint_forces(p);

@@ -4,19 +4,28 @@
 
 #include "kernels/math/vec.h"
 
+/* Alignment lets a GPU load two numbers at a time. */
+#ifdef __CUDACC__
+#define PAIR_ALIGNMENT alignas(2 * sizeof(real))
+#else
+#define PAIR_ALIGNMENT
+#endif
+
 /* A vec6 is a motion (angular velocity, velocity at the origin) or a force (torque, force). */
 typedef struct vec6 {
-    vec3 w, v;
+    PAIR_ALIGNMENT vec3 w;
+    vec3 v;
 } vec6;
 
 /* A sym6 holds the blocks of the symmetric matrix [ww, wv; wv^T, vv]. */
 typedef struct sym6 {
-    sym3 ww, vv;
+    PAIR_ALIGNMENT sym3 ww;
+    sym3 vv;
     mat3 wv;
 } sym6;
 
 typedef struct RigidInertia {
-    real mass;
+    PAIR_ALIGNMENT real mass;
     vec3 moment; /* the mass times the centre of mass */
     sym3 rotational;
 } RigidInertia;

@@ -70,6 +70,7 @@ typedef struct JobStatus {
     int out_of_memory;    /* whether an allocation in a solver failed */
     int needs_direction;  /* whether a large world's CANAL is waiting for a Newton direction */
     int needs_iteration;  /* whether COND needs another iteration in any world on a GPU */
+    unsigned packs_taken; /* no maximum, but the counter from which a GPU's blocks take packs */
 } JobStatus;
 
 /* A ray query casts `count` rays in each world. Its arrays are in the batch's precision. */
@@ -116,17 +117,16 @@ typedef struct ResetSource {
     int at_qpos0; /* whether each world starts at its own qpos0 */
 } ResetSource;
 
-/* These are the derived tables of which each world has its own copy. Worlds are stored in tiles, as
- * wide as a vector on the CPU and as a warp on CUDA. A tile holds each word for all of its worlds
- * side by side. */
+/* These are the derived tables of which each world has its own copy. Worlds are stored in tiles as
+ * wide as a vector. A tile holds each word for all of its worlds side by side. */
 typedef struct PerWorldTables {
     void *words;
     int words_per_world;
     int first[DERIVED_TABLES]; /* each table's first word, or NONE if the worlds share the table */
 } PerWorldTables;
 
-/* The widest such tile has this many worlds, which is a CUDA warp. */
-enum { MAX_WORLD_GROUP = 32 };
+/* The widest such tile has this many worlds. */
+enum { MAX_WORLD_GROUP = 16 };
 
 typedef struct Job {
     Plan plan;

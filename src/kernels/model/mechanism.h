@@ -21,7 +21,9 @@ typedef enum JointType { JOINT_FREE, JOINT_BALL, JOINT_SLIDE, JOINT_HINGE } Join
 
 typedef struct Chain {
     alignas(16) Range links;
-    Range children;    /* the chains that start at its last link */
+    Range children; /* the chains that start at its last link */
+    Range dofs;
+    int parent;        /* the link that carries it, or NONE */
     int floating;      /* whether the chain is one link on a free joint, solved as a 6 by 6 block */
     bool has_equality; /* whether it is the root of a tree that an equality holds */
     bool is_single_body; /* whether the chain is one link on a free joint, and has no children */

@@ -1,9 +1,9 @@
 /* A team is the threads that share the work of a pack or of a large world. No result may depend on
  * the team's size, so each value has one writer and sums run in a fixed order.
  *
- * The kernels have two builds. In the packed build, many small worlds step together and a team has
- * a few threads at most. In the large build, which a file selects by defining STX_LARGE, one world
- * can have all threads. */
+ * The kernels have two builds. In the packed build, many small worlds step together and each has a
+ * small team. In the large build, which a file selects by defining STX_LARGE, one world can have
+ * all threads. */
 #pragma once
 
 #include "kernels/math/lane.h"

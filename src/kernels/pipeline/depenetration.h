@@ -64,14 +64,13 @@ STX_INLINE void build_depenetration(const Pack *p) {
 }
 
 /* Restores the velocity solution, and saves the shift of the positions in its place. */
-STX_NOINLINE void restore_velocity_solution(Pack pack) {
-    SavedSolution saved = saved_solution(&pack);
-    swap_solution(&pack, &saved);
+STX_NOINLINE void restore_velocity_solution(const Pack *p) {
+    SavedSolution saved = saved_solution(p);
+    swap_solution(p, &saved);
 }
 
 /* Adds the saved shift to the positions, and returns the lanes that are still healthy. */
-STX_NOINLINE mask apply_depenetration(Pack pack, mask healthy) {
-    const Pack *p = &pack;
+STX_NOINLINE mask apply_depenetration(const Pack *p, mask healthy) {
     const real *shift = saved_solution(p).dv;
     team_sync();
     healthy = flag_invalid(p, healthy, all_within(shift, p->plan->count.dofs, K(MAX_VELOCITY)),

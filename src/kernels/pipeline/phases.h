@@ -20,8 +20,7 @@
 #include "kernels/sensors/sensors.h"
 
 /* Moves the mocap geoms onto their tracks, once the equalities have seen the targets. */
-STX_NOINLINE void place_mocap_geoms(Pack pack) {
-    const Pack *p = &pack;
+STX_NOINLINE void place_mocap_geoms(const Pack *p) {
     team_sync();
     TEAM_FOR(link, p->plan->count.links) {
         if (p->plan->links[link].mocap == NONE || p->plan->links[link].first_geom == NONE ||
@@ -41,19 +40,19 @@ STX_INLINE void assemble_mechanisms(const Pack *p, mask healthy) {
 
     implicit_gyroscopic(p);
     if (p->plan->has_gravcomp || HAS_FIELD(p, xfrc_applied))
-        add_external_wrenches(*p);
+        add_external_wrenches(in_memory(p));
     joint_forces(p);
     joint_rows(p);
     if (p->plan->has_jointed_mocap && p->job->task != TASK_SENSE)
-        carry_jointed_mocaps(*p);
+        carry_jointed_mocaps(in_memory(p));
     place_geoms(p);
     team_sync();
     if (p->job->options.midpoint)
-        double_masses(*p);
+        double_masses(in_memory(p));
     if (p->plan->count.body_equalities)
-        add_body_equalities(*p, healthy);
+        add_body_equalities(in_memory(p), healthy);
     if (p->plan->count.mocaps && p->job->task != TASK_SENSE)
-        place_mocap_geoms(*p);
+        place_mocap_geoms(in_memory(p));
 }
 
 /* Handles a world with more constraints than slots. Returns false if the pack has to wait for more
@@ -94,30 +93,30 @@ STX_INLINE void prepare_solve(const Pack *p) {
     find_islands(p);
     add_recovery(p);
     if (p->plan->count.body_equalities && p->job->options.solver != SOLVER_NEWTON)
-        add_geometric_stiffness(*p);
+        add_geometric_stiffness(in_memory(p));
 }
 
 /* Reads the sensors and poses if this is the job's last step, and then advances the state if the
  * task does. Returns the lanes that are still healthy. */
 STX_INLINE mask finish_step(const Pack *p, const SolverResult *result, mask healthy, bool is_last) {
     if (has_position_solve(p->job))
-        restore_velocity_solution(*p);
+        restore_velocity_solution(in_memory(p));
     if (p->job->senses && is_last)
-        sense(*p, healthy);
+        sense(in_memory(p), healthy);
     if (!task_advances(p->job->task))
         return healthy;
     if (is_last && has_poses(p))
-        write_step_poses(*p, healthy);
+        write_step_poses(in_memory(p), healthy);
     if (p->plan->count.jointed_dofs || p->plan->count.equalities)
         correct_velocity_products(p, healthy);
     healthy = integrate(p, healthy);
     if (p->plan->count.mocaps)
-        advance_mocap_tracks(*p, healthy);
+        advance_mocap_tracks(in_memory(p), healthy);
 
     if (p->job->options.midpoint)
-        finish_midpoint_velocity(*p, healthy);
+        finish_midpoint_velocity(in_memory(p), healthy);
     if (p->job->options.post_stabilizes)
-        healthy = apply_depenetration(*p, healthy);
+        healthy = apply_depenetration(in_memory(p), healthy);
     store_contact_cache(p, healthy);
     record_result(p, result, healthy);
     team_sync();

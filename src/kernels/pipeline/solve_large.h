@@ -10,29 +10,30 @@
 #include "kernels/solvers/rows/canal.h"
 
 /* Restores the RowSystem that CANAL was working on in the previous phase. */
-STX_INLINE void restore_system(const World *w, RowSystem *s) {
-    const RowSystem *saved = &w->progress->system;
-    init_system(s, &w->pack, saved->live);
+STX_INLINE void restore_system(const Pack *p, const Progress *progress, RowSystem *s) {
+    const RowSystem *saved = &progress->system;
+    init_system(s, p, saved->live);
     s->result = saved->result;
 
     s->count = saved->count;
 }
 
-STX_NOINLINE bool advance_canal(const World *w, bool resumes, SolverResult *result) {
+STX_NOINLINE bool advance_canal(const Pack *p, Progress *progress, bool resumes,
+                                SolverResult *result) {
     RowSystem s;
     Canal c;
     if (resumes) {
-        restore_system(w, &s);
-        c = w->progress->canal;
+        restore_system(p, progress, &s);
+        c = progress->canal;
         take_newton_step(&s, &c);
     } else {
-        build_system(&s, &w->pack, true);
+        build_system(&s, p, true);
         c = start_canal(&s);
     }
     bool waits = advance_to_linear_solve(&s, &c);
     if (TEAM_LEADER) {
-        w->progress->system = s;
-        w->progress->canal = c;
+        progress->system = s;
+        progress->canal = c;
     }
     *result = s.result;
     return waits;
@@ -53,11 +54,11 @@ STX_INLINE bool advance_solve(World w, bool solves_positions, bool resumes) {
     Cond cond = {result, ONE, ZERO, ONE, 0, 0, true, true, true};
     bool waits = false;
     if (p->job->next_qvel)
-        invert_contacts(p);
+        invert_contacts(in_memory(p));
     else if (p->job->options.solver == SOLVER_COND)
-        cond = start_cond(p);
+        cond = start_cond(in_memory(p));
     else if (p->job->options.solver == SOLVER_CANAL)
-        waits = advance_canal(&w, resumes, &result);
+        waits = advance_canal(in_memory(p), w.progress, resumes, &result);
     else
         result = TARGET_NAME(solve)(p, true);
     if (TEAM_LEADER)

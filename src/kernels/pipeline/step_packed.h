@@ -5,6 +5,10 @@
 #include "kernels/pipeline/solve.h"
 #include "kernels/pipeline/steps.h"
 
+#ifdef STX_PACK_IS_BLOCK
+#include "kernels/collision/near_pairs.h"
+#endif
+
 STX_INLINE bool collide_phase(const Pack *p, Steps *steps) {
     mask lanes = steps->healthy;
     int pass = 0;
@@ -20,14 +24,16 @@ STX_INLINE bool solve_phase(const Pack *p, Steps *steps) {
     return true;
 }
 
-STX_NOINLINE void solve_positions(Pack pack, mask healthy) {
+STX_NOINLINE void solve_positions(const Pack *p, mask healthy) {
+    Pack pack = *p, stored;
     pack.solves_positions = true;
+    store_pack(&pack, &stored);
     build_depenetration(&pack);
     TARGET_NAME(solve)(&pack, healthy);
 }
 
 STX_INLINE bool solve_positions_phase(const Pack *p, Steps *steps) {
-    solve_positions(*p, steps->healthy);
+    solve_positions(in_memory(p), steps->healthy);
     return true;
 }
 

@@ -60,8 +60,8 @@ STX_INLINE mask needs_midpoint(const Pack *p, int tree) {
     Turning turning = measure_turning(p, tree);
     if (!any_lane(gains_energy(p, &turning)))
         return no_lanes();
-    FOR_RANGE(dof, dofs) {
-        turning.loss += servo_loss(p, dof);
+    FOR_TERMS(dof, dofs) {
+        turning.loss += PRECOMPUTES_TERMS ? p->probe[dof] : servo_loss(p, dof);
     }
     return gains_energy(p, &turning);
 }
@@ -176,6 +176,8 @@ STX_INLINE void start_midpoint(const Pack *p) {
     TEAM_FOR(tree, p->plan->count.trees) {
         p->tree[tree].value[TREE_RELAXATION] = sel(group_needs_midpoint(p, tree), ONE, ZERO);
     }
+    if (PRECOMPUTES_TERMS)
+        team_sync();
     TEAM_FOR(index, equality_count(p)) {
         join_equality_points(p, index);
         p->equality_work[index].impulse = p->equality_work[index].first_residual = zero3();
@@ -187,7 +189,7 @@ STX_INLINE void start_midpoint(const Pack *p) {
         p->entry_work[entry].penalty = p->entry_work[entry].rhs_impulse = ZERO;
     }
     TEAM_FOR(dof, p->plan->count.dofs) {
-        MidpointWork work = {p->dv[dof], p->dv[dof], ZERO, ZERO};
+        MidpointWork work = {{p->dv[dof], p->dv[dof], ZERO, ZERO}};
         p->midpoint[dof] = work;
         p->impulse[dof] = ZERO;
     }
@@ -262,8 +264,7 @@ STX_INLINE void end_midpoint(const Pack *p, int tree) {
     }
 }
 
-STX_NOINLINE void iterate_velocity_products(Pack pack) {
-    const Pack *p = &pack;
+STX_NOINLINE void iterate_velocity_products(const Pack *p) {
     start_midpoint(p);
     for (int iteration = 0; iteration < MIDPOINT_ITERATIONS; iteration++) {
         respond_with_equalities(p, K(0.5) / end_weight(p->job));
@@ -284,10 +285,17 @@ STX_NOINLINE void iterate_velocity_products(Pack pack) {
 
 /* Corrects dv in the trees that need it. This uses up the problem. */
 STX_STAGE void correct_velocity_products(const Pack *p, mask healthy) {
+    if (PRECOMPUTES_TERMS) {
+        TEAM_FOR(dof, p->plan->count.dofs) {
+            p->midpoint[dof].turning = dof_turning(p, dof);
+            p->probe[dof] = servo_loss(p, dof);
+        }
+        team_sync();
+    }
     real needed = ZERO;
     TEAM_FOR(tree, p->plan->count.trees) {
         needed = sel(needs_midpoint(p, tree), ONE, needed);
     }
     if (pack_any(healthy & less(ZERO, team_max(p->reduce_buffer, needed))))
-        iterate_velocity_products(*p);
+        iterate_velocity_products(in_memory(p));
 }

@@ -20,7 +20,7 @@ STX_INLINE void instantaneous_forces(const Pack *p) {
     measure_transmissions(p);
     link_forces(p);
     if (p->plan->has_gravcomp || HAS_FIELD(p, xfrc_applied))
-        add_external_wrenches(*p);
+        add_external_wrenches(in_memory(p));
     TEAM_FOR(dof, p->plan->count.dofs) {
         real force = passive_force(p, dof) + transmission_force(p, dof, true) +
                      transmission_force(p, dof, false);
@@ -202,12 +202,12 @@ STX_INLINE void write_motion(const RowSystem *s, int order, LaneSet lanes) {
 }
 
 /* Runs the job's dynamics query. kinematics() must have run first. */
-STX_NOINLINE void constrained_dynamics(Pack pack, LaneSet lanes) {
-    const DynamicsQuery *query = &pack.job->dynamics;
+STX_NOINLINE void constrained_dynamics(const Pack *p, LaneSet lanes) {
+    const DynamicsQuery *query = &p->job->dynamics;
     RowSystem s;
-    gather_warm_start(&pack, true);
-    instantaneous_forces(&pack);
-    init_system(&s, &pack, all_lanes());
+    gather_warm_start(p, true);
+    instantaneous_forces(p);
+    init_system(&s, p, all_lanes());
     build_loop_blocks(&s);
     build_frame_blocks(&s, lanes);
     mass_scale(&s);

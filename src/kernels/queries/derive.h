@@ -153,9 +153,11 @@ STX_INLINE void derive_tables(const Pack *p, LaneSet lanes) {
     team_sync();
 }
 
-STX_NOINLINE void update_parameters(Pack pack, LaneSet lanes) {
+STX_NOINLINE void update_parameters(const Pack *given, LaneSet lanes) {
+    Pack pack = *given;
     const Pack *p = &pack;
     pack.at_qpos0 = true;
+    store_pack(&pack, &pack);
     derive_tables(p, lanes);
     mask valid = all_lanes();
     if (derives(p, TABLE_LinkWeight)) {

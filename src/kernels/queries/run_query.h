@@ -14,13 +14,13 @@ STX_INLINE void run_query(const Pack *p) {
     if (!pack_any(lanes_mask(chosen)))
         return;
     if (task == TASK_DERIVE) {
-        update_parameters(*p, chosen);
+        update_parameters(in_memory(p), chosen);
         return;
     }
     if (task == TASK_RESET)
         reset_worlds(p, chosen);
     gather_state(p);
-    noinline_kinematics(*p);
+    noinline_kinematics(in_memory(p));
     switch (task) {
     case TASK_RAYS:
         cast_rays(p, chosen);
@@ -29,7 +29,7 @@ STX_INLINE void run_query(const Pack *p) {
         write_jacobian(p, chosen);
         break;
     case TASK_DYNAMICS:
-        constrained_dynamics(*p, chosen);
+        constrained_dynamics(in_memory(p), chosen);
         break;
     case TASK_POSES:
     case TASK_RESET:

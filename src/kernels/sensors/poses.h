@@ -57,17 +57,17 @@ STX_INLINE void write_poses(const Pack *p, LaneSet lanes) {
 
 STX_INLINE bool has_poses(const Pack *p) {
     bool found = false;
-#define X(name, type, flags, ...) found |= ((flags) & FIELD_POSE) && HAS_FIELD(p, name);
+#define X(name, type, flags, ...) found |= ((flags)&FIELD_POSE) && HAS_FIELD(p, name);
     BATCH_FIELDS(X)
 #undef X
     return found;
 }
 
 /* Writes the poses from which a step started, once the solver has reused the frames' memory. */
-STX_NOINLINE void write_step_poses(Pack pack, mask healthy) {
+STX_NOINLINE void write_step_poses(const Pack *p, mask healthy) {
     team_sync();
-    if (!pack.job->senses)
-        noinline_kinematics(pack);
-    write_poses(&pack, lanes_of(healthy));
+    if (!p->job->senses)
+        noinline_kinematics(p);
+    write_poses(p, lanes_of(healthy));
     team_sync();
 }

@@ -21,7 +21,7 @@ STX_INLINE void read_sensor(const SensorContext *s) {
 
 /* Recomputes the frames, whose memory the solver has reused, and adds the solved accelerations. */
 STX_INLINE void restore_frames(const Pack *p) {
-    noinline_kinematics(*p);
+    noinline_kinematics(in_memory(p));
     measure_transmissions(p);
     TEAM_FOR(link, p->plan->senses_solution ? p->plan->count.links : 0) {
         vec6 link_dv = zero6();
@@ -36,10 +36,11 @@ STX_INLINE void restore_frames(const Pack *p) {
     team_sync();
 }
 
-STX_NOINLINE void sense(Pack pack, mask healthy) {
-    const Pack *p = &pack;
+STX_NOINLINE void sense(const Pack *p, mask healthy) {
     LaneSet lanes = lanes_of(healthy);
     restore_frames(p);
+    if (PRECOMPUTES_TERMS)
+        precompute_momenta(p);
     TEAM_FOR(index, p->plan->count.sensors) {
         SensorContext context = {p, &p->plan->sensors[index], index, healthy};
         read_sensor(&context);

@@ -2,6 +2,7 @@
  * that its parent exerts. The sums are in the world's axes. */
 #pragma once
 
+#include "kernels/data/scratch.h"
 #include "kernels/dynamics/link_forces.h"
 #include "kernels/sensors/contact_sensors.h"
 #include "kernels/sensors/frame_sensors.h"
@@ -16,26 +17,50 @@ typedef struct Momentum {
     vec3 angular;          /* about the centre of mass */
 } Momentum;
 
+STX_INLINE BodyMomentum body_momentum(const Pack *p, int body) {
+    FrameState center = inertial_frame(p, body);
+    real mass = field_word(p, FIELD_body_mass, body);
+    BodyMomentum own = {center.origin, center.pose.position,
+                        sym3_times(central_inertia(p, body, &center), center.velocity.w),
+                        mul(frame_velocity(&center), mass), mass};
+    return own;
+}
+
+STX_INLINE void precompute_momenta(const Pack *p) {
+    bool is_sensed = false;
+    TEAM_FOR(index, p->plan->count.sensors) {
+        SensorType type = p->plan->sensors[index].type;
+        is_sensed |= type == SENSOR_subtreecom || type == SENSOR_subtreelinvel ||
+                     type == SENSOR_subtreeangmom;
+    }
+    if (!pack_any(is_sensed ? all_lanes() : no_lanes()))
+        return;
+    BodyMomentum *momenta = make_scratch(p).body_momenta;
+    TEAM_FOR(body, p->plan->count.bodies) {
+        momenta[body] = body_momentum(p, body);
+    }
+    team_sync();
+}
+
 /* A massless subtree is taken to be at the centre of its root body. */
 STX_NOINLINE Momentum subtree_momentum(const Pack *p, int root_body) {
-    FrameState base = inertial_frame(p, root_body);
+    const BodyMomentum *momenta = PRECOMPUTES_TERMS ? make_scratch(p).body_momenta : NULL;
+    BodyMomentum base = PRECOMPUTES_TERMS ? momenta[root_body] : body_momentum(p, root_body);
+    Range bodies = {root_body, p->plan->bodies[root_body].subtree_end};
     real total = ZERO;
     vec3 moment = zero3();
     vec6 momentum = zero6();
-    ROLLED
-    for (int body = root_body; body < p->plan->bodies[root_body].subtree_end; body++) {
-        FrameState center = inertial_frame(p, body);
-        real mass = field_word(p, FIELD_body_mass, body);
-        vec3 offset = frame_offset(&center, &base);
-        momentum.w =
-            add(momentum.w, sym3_times(central_inertia(p, body, &center), center.velocity.w));
-        momentum = add_force_at(momentum, offset, mul(frame_velocity(&center), mass));
-        moment = add_scaled(moment, offset, mass);
-        total += mass;
+    FOR_TERMS(body, bodies) {
+        BodyMomentum own = PRECOMPUTES_TERMS ? momenta[body] : body_momentum(p, body);
+        vec3 offset = add(sub(own.origin, base.origin), sub(own.position, base.position));
+        momentum.w = add(momentum.w, own.spin);
+        momentum = add_force_at(momentum, offset, own.linear);
+        moment = add_scaled(moment, offset, own.mass);
+        total += own.mass;
     }
     real inverse = sel(less(ZERO, total), ONE / total, ZERO);
     vec3 offset = mul(moment, inverse);
-    Momentum sum = {add(frame_position(&base), offset), mul(momentum.v, inverse),
+    Momentum sum = {add(add(base.origin, base.position), offset), mul(momentum.v, inverse),
                     add_cross(momentum.w, momentum.v, offset)};
     return sum;
 }

@@ -71,7 +71,7 @@ static void joint_space_force(const Pack *p, Quantity quantity, double *values) 
     for (int link = 0; !all && quantity != BIAS && link < p->plan->count.links; link++)
         p->bias[link] = zero6();
     if (all || quantity == PASSIVE)
-        add_external_wrenches(*p);
+        add_external_wrenches(in_memory(p));
     joint_space_bias(p, values);
     for (int dof = 0; dof < p->plan->count.dofs; dof++) {
         values[dof] /= quantity == BIAS ? -p->timestep : p->timestep;

@@ -19,6 +19,8 @@ stx_status plan_build(const stx_model *model, PlanRequest request, Arena *arena,
     stx_status status = STX_OK;
     for (int pass = 0; pass < LENGTH(PASSES) && status == STX_OK; pass++)
         status = PASSES[pass](&planner);
+    for (int pair = 0; status == STX_OK && pair < plan->count.pairs; pair++)
+        plan->count.has_convex_pairs |= plan->pairs[pair].collider == COLLIDER_CONVEX;
     arena_free(&planner.scratch);
     return status;
 }

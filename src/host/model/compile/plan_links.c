@@ -119,22 +119,54 @@ static bool is_free(const Plan *plan, int link) {
            plan->joints[plan->links[link].joints.first].type == JOINT_FREE;
 }
 
-/* Starts a chain at a link and at each of its later siblings. */
-static Range add_chains(Plan *plan, const LinkRelatives *relatives, int link) {
+static Chain make_chain(const Plan *plan, const LinkRelatives *relatives, int link) {
+    int last = link;
+    while (relatives[last].children == 1 && !is_free(plan, last))
+        last++;
+    bool is_floating = is_free(plan, link);
+    return (Chain){.links = {link, last + 1},
+                   .dofs = {plan->links[link].dofs.first, plan->links[last].dofs.end},
+                   .parent = plan->links[link].parent,
+                   .floating = is_floating,
+                   .is_single_body = is_floating && !relatives[link].children,
+                   .position =
+                       is_floating ? plan->joints[plan->links[link].joints.first].qpos : NONE};
+}
+
+/* Starts a chain at a link and at each of its later siblings. Roots keep their order. Of the
+ * others, leaves come last, where postpone_leaves() can take them. */
+static Range add_chains(Plan *plan, const LinkRelatives *relatives, int first) {
     Range added = {plan->count.chains, plan->count.chains};
-    for (; link != NONE; link = relatives[link].next_sibling) {
-        int last = link;
-        while (relatives[last].children == 1 && !is_free(plan, last))
-            last++;
-        bool is_floating = is_free(plan, link);
-        plan->chains[added.end++] = (Chain){
-            .links = {link, last + 1},
-            .floating = is_floating,
-            .is_single_body = is_floating && !relatives[link].children,
-            .position = is_floating ? plan->joints[plan->links[link].joints.first].qpos : NONE};
+    for (int pass = 0; pass < 2; pass++) {
+        for (int link = first; link != NONE; link = relatives[link].next_sibling) {
+            Chain chain = make_chain(plan, relatives, link);
+            if (pass == (chain.parent != NONE && !relatives[chain.links.end - 1].children))
+                plan->chains[added.end++] = chain;
+        }
     }
     plan->count.chains = added.end;
     return added;
+}
+
+static int longest_chain(const Plan *plan, int first, int end) {
+    int longest = 0;
+    for (const Chain *chain = plan->chains + first; chain < plan->chains + end; chain++)
+        if (longest < chain->dofs.end - chain->dofs.first)
+            longest = chain->dofs.end - chain->dofs.first;
+    return longest;
+}
+
+/* On a GPU a level takes as long as its longest chain. A level's last leaves move to the next one
+ * if that shortens the two, as when legs wait for the arms instead of holding up the waist. */
+static void postpone_leaves(Plan *plan) {
+    for (Range *level = plan->levels + 1; level + 1 < plan->levels + plan->count.levels; level++) {
+        int split = level->end, end = level[1].end;
+        while (plan->chains[split - 1].children.first == plan->chains[split - 1].children.end)
+            split--;
+        if (longest_chain(plan, level->first, split) + longest_chain(plan, split, end) <
+            longest_chain(plan, level->first, level->end) + longest_chain(plan, level->end, end))
+            level->end = level[1].first = split;
+    }
 }
 
 /* Builds the chains level by level. `first_child` has an entry for the world, and then one for each
@@ -194,6 +226,7 @@ stx_status plan_links(Planner *planner) {
     place_bodies(model, plan);
     STX_ASSERT(plan->count.dofs == model->nv);
     order_chains(plan, relatives, first_child);
+    postpone_leaves(plan);
     STX_ASSERT(plan->count.trees == 0 || plan->levels[0].end == plan->count.trees);
     set_dof_parents(plan);
     for (int site = 0; site < sites; site++) {

@@ -14,7 +14,7 @@ typedef struct Weights {
 
 static void factor_inertia(const Pack *p, const Weights *weights) {
     factor_at_qpos0(p);
-    noinline_kinematics(*p);
+    noinline_kinematics(in_memory(p));
     measure_transmissions(p);
     for (int body = 0; body < p->plan->count.bodies; body++)
         weights->center[body] = inertial_frame(p, body).pose.position;

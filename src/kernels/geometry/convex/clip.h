@@ -72,7 +72,8 @@ STX_INLINE FacePoint next_face_point(const SupportFace *polygon, int k) {
  * one edge, and both its ends. The shape's `lowest` point is clipped with the edges. */
 STX_INLINE void add_clipped_edges(const FaceClip *clip, vec3 lowest, mask lanes) {
     const SupportFace *polygon = &clip->polygon;
-    ClippedSegment edges[MAX_FACE_POINTS + 1], *last = &edges[polygon->slots];
+    DECLARE_ARRAY(ClippedSegment, edges, MAX_FACE_POINTS + 1, clipped_edges);
+    ClippedSegment *last = &edges[polygon->slots];
     FOR_FACE_POINTS(k, polygon) {
         vec3 start = polygon->point[k].position;
         ClippedSegment edge = {

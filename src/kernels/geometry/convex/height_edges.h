@@ -133,7 +133,7 @@ STX_INLINE mask fit_to_edge(const HfieldQuery *q, CellEdge edge, vec3 axis, Mani
 /* Adds the contacts of an edge with a shape that is no sphere or capsule. Where the edge allows
  * none, the shape's point may still be the deepest one, as on the far rim of a disc. */
 STX_NOINLINE void add_edge_by_gjk(HfieldQuery *q, CellEdge edge, mask lanes) {
-    DECLARE_CANDIDATES(found, MAX_SEGMENT_CONTACTS, q->candidates->max_distance,
+    DECLARE_CANDIDATES(found, MAX_SEGMENT_CONTACTS, edge_candidates, q->candidates->max_distance,
                        q->candidates->scale);
     collide_ridge(q->convex, cell_vertex(q, edge.from), cell_vertex(q, edge.to), &found, lanes);
     FOR_CANDIDATES(i, &found) {

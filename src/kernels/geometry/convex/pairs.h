@@ -133,7 +133,7 @@ STX_INLINE void add_inner_sphere(const ConvexShape *a, const ConvexShape *b, boo
     ConvexShape sphere = *small;
     sphere.type = GEOM_SPHERE;
     sphere.shape.size = v3(radius, ZERO, ZERO);
-    DECLARE_CANDIDATES(inner, MAX_CONVEX_CONTACTS, travel, candidates->scale);
+    DECLARE_CANDIDATES(inner, MAX_CONVEX_CONTACTS, inner_candidates, travel, candidates->scale);
     find_convex_contacts(is_in_a ? &sphere : a, is_in_a ? b : &sphere, &inner, lanes);
     if (!inner.slots)
         return;
@@ -156,7 +156,7 @@ STX_NOINLINE void collide_convex_geoms(const Plan *plan, const Shape *own, const
     vec3 origin = sel3(a_is_smaller, a.shape.center, b.shape.center);
     a.shape.center = sub(a.shape.center, origin);
     b.shape.center = sub(b.shape.center, origin);
-    DECLARE_CANDIDATES(candidates, MAX_CANDIDATES, m->max_distance,
+    DECLARE_CANDIDATES(candidates, MAX_CANDIDATES, convex_candidates, m->max_distance,
                        pair_scale(plan, geom_a, geom_b, sel(a_is_smaller, radius_a, radius_b)));
     mask is_trimmed = trim_box(&b, &a, m->max_distance, lanes & a_is_smaller);
     is_trimmed |= trim_box(&a, &b, m->max_distance, and_not(lanes, a_is_smaller));

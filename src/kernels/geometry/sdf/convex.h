@@ -57,8 +57,8 @@ STX_INLINE void add_point_on_facet(const SdfQuery *query, const ConvexQuery *pro
 STX_INLINE void add_convex_edge(const SdfQuery *query, const ConvexQuery *probe, int facet, int k) {
     const SdfView *field = &query->field;
     vec3 from = facet_corner(field, facet, k), to = facet_corner(field, facet, next_corner(k));
-    DECLARE_CANDIDATES(found, MAX_SEGMENT_CONTACTS, query->candidates->max_distance,
-                       query->candidates->scale);
+    DECLARE_CANDIDATES(found, MAX_SEGMENT_CONTACTS, edge_candidates,
+                       query->candidates->max_distance, query->candidates->scale);
     collide_segment(&probe->convex, from, to, &found, all_lanes());
     FOR_CANDIDATES(i, &found) {
         const ManifoldPoint *contact = &found.slot[i].contact;

@@ -15,23 +15,28 @@ enum { VERTEX_CACHE_SIZE = 64 };
 /* A subtree of the BVH with at most this many nodes is not culled against an analytic field. */
 enum { SMALL_BRANCH_NODES = 7 };
 
+typedef struct CachedSample {
+    int vertex;
+    SdfSample sample;
+} CachedSample;
+
 typedef struct FacetQuery {
     SdfView shape;
     Pose pose; /* the shape's frame, in the field's frame */
     /* About six facets share a vertex and are visited close together, so samples are cached. */
-    int cached[VERTEX_CACHE_SIZE];
-    SdfSample samples[VERTEX_CACHE_SIZE];
+    CachedSample *cache;
 } FacetQuery;
 
-STX_INLINE SampledPoint sampled_vertex(const SdfQuery *query, FacetQuery *mesh, int vertex) {
+STX_INLINE SampledPoint sampled_vertex(const SdfQuery *query, const FacetQuery *mesh, int vertex) {
     unsigned slot = (unsigned)vertex * 2654435761U >> 16 & (VERTEX_CACHE_SIZE - 1);
     vec3 point =
         add_product(mesh->pose.position, mesh->pose.rotation, mesh->shape.points[vertex].position);
-    if (mesh->cached[slot] != vertex) {
-        mesh->cached[slot] = vertex;
-        mesh->samples[slot] = sample_field(&query->field, point);
+    CachedSample *cached = &mesh->cache[slot];
+    if (cached->vertex != vertex) {
+        cached->vertex = vertex;
+        cached->sample = sample_field(&query->field, point);
     }
-    SampledPoint sampled = {point, mesh->samples[slot]};
+    SampledPoint sampled = {point, cached->sample};
     return sampled;
 }
 
@@ -55,15 +60,15 @@ STX_INLINE void add_interior_point(const SdfQuery *query, const FacetQuery *mesh
 
 STX_INLINE void add_edge(const SdfQuery *query, const FacetQuery *mesh, int facet, int k,
                          const SampledPoint corners[3]) {
-    Minima found;
+    DECLARE_ARRAY(Minima, found, 1, minima);
     find_minima(&query->field, corners[k], corners[next_corner(k)], query->candidates->max_distance,
-                query->field.params->feature_size, 4 * mesh->shape.params->chord_error, &found);
+                query->field.params->feature_size, 4 * mesh->shape.params->chord_error, found);
     ROLLED
-    for (int i = 0; i < found.count; i++)
-        if (edge_faces(&mesh->shape, facet, k, outward_against(mesh, &found.at[i])))
-            add_interior_point(query, mesh, found.at[i],
+    for (int i = 0; i < found->count; i++)
+        if (edge_faces(&mesh->shape, facet, k, outward_against(mesh, &found->at[i])))
+            add_interior_point(query, mesh, found->at[i],
                                FEATURES_PER_FACET * (unsigned)facet +
-                                   (unsigned)(4 + MAX_SEGMENT_PIECES * k + found.piece[i]));
+                                   (unsigned)(4 + MAX_SEGMENT_PIECES * k + found->piece[i]));
 }
 
 /* Adds a vertex's contacts with all facets in range. The field gives only the nearest wall, but a
@@ -102,7 +107,7 @@ STX_NOINLINE void add_vertex(const SdfQuery *query, const FacetQuery *mesh, int 
 /* A minimum inside a facet is a contact only if the normals there oppose within this angle. */
 #define INTERIOR_POINT_COSINE 0.999 /* cosine of about 3 degrees */
 
-STX_NOINLINE void add_facet(const SdfQuery *query, FacetQuery *mesh, int facet) {
+STX_NOINLINE void add_facet(const SdfQuery *query, const FacetQuery *mesh, int facet) {
     const Facet *own = &mesh->shape.facets[facet];
     unsigned feature_id = FEATURES_PER_FACET * (unsigned)facet;
     SampledPoint corners[3], minimum;
@@ -139,12 +144,10 @@ STX_INLINE bool branch_may_overlap(const SdfQuery *query, const FacetQuery *mesh
 }
 
 STX_NOINLINE void facets_on_field(const SdfQuery *query, SdfView shape, const Shape *placed) {
-    FacetQuery mesh;
-    mesh.shape = shape;
-    mesh.pose.position = placed->center;
-    mesh.pose.rotation = placed->axes;
+    DECLARE_ARRAY(CachedSample, cache, VERTEX_CACHE_SIZE, vertex_samples);
+    FacetQuery mesh = {shape, {placed->center, placed->axes}, cache};
     for (int slot = 0; slot < VERTEX_CACHE_SIZE; slot++)
-        mesh.cached[slot] = NONE;
+        cache[slot].vertex = NONE;
     FOR_WANTED_FACETS(facet, &shape, node, branch_may_overlap(query, &mesh, node)) {
         add_facet(query, &mesh, facet);
     }

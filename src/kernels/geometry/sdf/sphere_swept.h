@@ -129,9 +129,9 @@ STX_NOINLINE void sphere_swept_on_field(const SdfQuery *query, const ConvexShape
     }
     if (half <= 0)
         return;
-    Minima found;
+    DECLARE_ARRAY(Minima, found, 1, minima);
     find_minima(&query->field, ends[0], ends[1], radius + query->candidates->max_distance,
-                rmin(2 * radius, query->field.params->feature_size), 0, &found);
-    for (int k = 0; k < found.count; k++)
-        add_sphere(query, &found.at[k], radius, 2 + (unsigned)found.piece[k]);
+                rmin(2 * radius, query->field.params->feature_size), 0, found);
+    for (int k = 0; k < found->count; k++)
+        add_sphere(query, &found->at[k], radius, 2 + (unsigned)found->piece[k]);
 }

@@ -21,17 +21,28 @@
 #include "kernels/constraints/projection.h"
 #include "kernels/solvers/admm/auto.h"
 
-/* Sets each tree's TREE_ALLOWANCE to a `fraction` of the change of velocity of its fastest link. A
- * link's change is the root mean square over its mass. */
+/* Returns the mean square of a link's change of velocity, over its mass. */
+STX_INLINE real squared_change(const Pack *p, int link) {
+    const RigidInertia *inertia = &p->inertia[link];
+    real energy = dot6(p->link_dv[link], momentum_of(inertia, p->link_dv[link]));
+    return sel(less(ZERO, inertia->mass), energy / inertia->mass, ZERO);
+}
+
+/* Sets each tree's TREE_ALLOWANCE to a `fraction` of the change of velocity of its fastest link. */
 STX_INLINE void measure_allowances(const Pack *p, scalar fraction) {
+    if (PRECOMPUTES_TERMS && fraction > 0) {
+        TEAM_FOR(link, p->plan->count.links) {
+            p->side_counts[link].change = squared_change(p, link);
+        }
+        team_sync();
+    }
     TEAM_FOR(tree, p->plan->count.trees) {
         real squared = ZERO;
         Range links = tree_links(p->plan, tree);
         links.end = fraction > 0 ? links.end : links.first;
-        FOR_RANGE(link, links) {
-            const RigidInertia *inertia = &p->inertia[link];
-            real energy = dot6(p->link_dv[link], momentum_of(inertia, p->link_dv[link]));
-            squared = rmax(sel(less(ZERO, inertia->mass), energy / inertia->mass, ZERO), squared);
+        FOR_TERMS(link, links) {
+            squared = rmax(
+                PRECOMPUTES_TERMS ? p->side_counts[link].change : squared_change(p, link), squared);
         }
         p->tree[tree].value[TREE_ALLOWANCE] =
             fraction * (rmin(square_root(squared), splat(K(AUTO_LARGEST_CHANGE))) +

@@ -5,58 +5,13 @@
 #pragma once
 
 #include "kernels/linear/build_rows.h"
-#include "kernels/linear/envelope.h"
 #include "kernels/solvers/admm/backward_error.h"
+#include "kernels/solvers/admm/newton_direction.h"
 #include "kernels/solvers/rows/applied_error.h"
-#include "kernels/solvers/rows/canal.h"
-
-/* Adds the blocks to one lane's H. The thread that owns a dof writes its row. */
-STX_INLINE void form_envelope(const RowSystem *s, const Envelope *e, bool steps) {
-    TEAM_PARTITIONS(number, s) {
-        DofPartition part = make_partition(s, number);
-        PARTITION_DOFS(dof, part) {
-            if (steps && is_chosen(e, tree_of(e->p, e->p->plan->dofs[dof].link)))
-                clear_row(e, dof);
-        }
-        PARTITION_BLOCKS(b, s, part) {
-            if (!steps || !(b->lanes >> e->lane & 1) ||
-                !(LANE(sym3_trace(*stored_slope(b)), e->lane) > 0))
-                continue;
-            const int *dofs = support_of(s, b);
-            for (int i = 0; i < b->width; i++) {
-                if (!owns(&part, dofs[i]))
-                    continue;
-                int place = e->place[dofs[i]], origin = e->rows[place].origin;
-                vec3 weighted = hessian_row(s, b, i);
-                ROLLED
-                for (int j = 0; j < b->width; j++)
-                    if (e->place[dofs[j]] <= place)
-                        e->entries[origin + e->place[dofs[j]]] +=
-                            LANE(dot(weighted, entries_of(s, b)[j]), e->lane);
-            }
-        }
-    }
-    team_sync();
-}
-
-/* Applies H^-1 to the gradient in `lanes`. */
-STX_NOINLINE void find_newton_direction(const RowSystem *s, mask lanes) {
-    save_gradient(s);
-    FOR_LANES(lane, LANES > 1 ? lanes_of(lanes) : 1) { /* A GPU's worlds share their barriers. */
-        Envelope e = make_envelope(&s->pack, &s->scratch, lane);
-        bool steps = lanes_of(lanes) >> lane & 1;
-        form_envelope(s, &e, steps);
-        TEAM_FOR(tree, steps ? s->pack.plan->count.trees : 0) {
-            if (is_chosen_root(&e, tree))
-                solve_island(&e, tree, dof_vector(s, CANAL_NEG_STEP));
-        }
-        team_sync();
-    }
-}
 
 /* Judges the iterate w with the impulses P(y), and keeps it in each island where it is the best so
  * far. Returns the lanes in which an island is still short of the target. */
-STX_NOINLINE mask keep_best(RowSystem *s, mask lanes) {
+STX_NOINLINE mask keep_best(const RowSystem *s, mask lanes) {
     const Pack *p = &s->pack;
     TEAM_FOR(tree, p->plan->count.trees) {
         p->tree[tree].value[TREE_ERROR] = p->tree[tree].value[TREE_SCALED_ERROR] = ZERO;
@@ -88,23 +43,21 @@ STX_NOINLINE mask keep_best(RowSystem *s, mask lanes) {
         worst = rmax(worst, sel(chosen, value[TREE_BEST_SCALED_ERROR], ZERO));
         any_better = rmax(any_better, value[TREE_IMPROVED]);
     }
-    if (pack_any(less(ZERO, system_max(s, any_better)))) {
-        s->included = TREE_IMPROVED;
-        keep_solution(s, VELOCITY, dof_vector(s, CANAL_W), lanes);
-        s->included = TREE_CHOSEN;
-    }
+    if (pack_any(less(ZERO, system_max(s, any_better))))
+        keep_solution(s, VELOCITY, dof_vector(s, CANAL_W), lanes, TREE_IMPROVED);
     return lanes & less(splat(K(AUTO_SECOND_PASS_TARGET)), system_max(s, worst));
 }
 
 /* Runs CANAL on the chosen islands, and returns each lane's number of Newton steps. Each lane ends
  * its outer iterations by itself, so that its steps do not depend on the other lanes. */
 STX_NOINLINE real run_bounded_canal(const Pack *p, mask live) {
-    RowSystem s;
-    init_system(&s, p, live);
-    s.included = TREE_CHOSEN;
-    build_rows(&s);
-    mass_scale(&s);
-    Canal c = start_canal(&s);
+    RowSystem own;
+    init_system(&own, p, live);
+    own.included = TREE_CHOSEN;
+    build_rows(&own);
+    const RowSystem *s = system_in_memory(&own);
+    mass_scale(s);
+    Canal c = start_canal(s);
     LineSearch search = {AUTO_SEARCH_TRIALS, K(AUTO_SEARCH_SLOPE)};
     c.search = search;
     c.penalty = splat(K(AUTO_CANAL_PENALTY));
@@ -112,20 +65,20 @@ STX_NOINLINE real run_bounded_canal(const Pack *p, mask live) {
     mask starts_outer = all_lanes();
     for (int step = 0; step < AUTO_NEWTON_STEPS && pack_any(live); step++) {
         if (pack_any(starts_outer)) {
-            freeze_sliding(&s, c.penalty, starts_outer);
-            linearize_canal(&s, c.penalty);
+            freeze_sliding(s, c.penalty, starts_outer);
+            linearize_canal(s, c.penalty);
         }
         c.stepping = live;
-        find_newton_direction(&s, live);
-        take_newton_step(&s, &c);
+        find_newton_direction(s, live);
+        take_newton_step(s, &c);
         steps += sel(live, ONE, ZERO);
-        CanalErrors errors = linearize_canal(&s, c.penalty);
-        live = keep_best(&s, live);
+        CanalErrors errors = linearize_canal(s, c.penalty);
+        live = keep_best(s, live);
         mask continues =
             c.stepping & less(c.steps, splat(AUTO_INNER_STEPS)) &
             less(rmax(K(CANAL_INNER_TOLERANCE) * errors.change, errors.rounding), errors.gradient);
         starts_outer = and_not(live, continues);
-        update_multipliers(&s, &c, errors, starts_outer);
+        update_multipliers(s, &c, errors, starts_outer);
     }
     return steps;
 }

@@ -23,10 +23,6 @@
 #include "kernels/solvers/admm/merged_slots.h"
 #include "kernels/solvers/admm/penalties.h"
 
-#ifdef STX_PACK_IS_BLOCK
-#include "kernels/data/load_balance.h"
-#endif
-
 /* Returns beta (J_s dv - z_s) for a side of a body constraint. */
 STX_INLINE vec3 side_residual(const Pack *p, const BodyConstraint *c, BodyConstraintKind kind,
                               int side) {
@@ -79,7 +75,7 @@ STX_INLINE void update_with_torsion(const Pack *p, int index, BodyConstraint *c,
 }
 
 STX_INLINE void update_slot(const Pack *p, int index, real alpha, mask live) {
-#if defined __CUDACC__ && defined STX_LARGE
+#ifdef __CUDACC__
     BodyConstraint copy;
     if (p->plan->has_torsion && constraint_at(p, index)->kind == CONTACT_TORSIONAL)
         return; /* A torsional constraint is updated by its contact's thread. */
@@ -129,15 +125,10 @@ STX_INLINE void update_row(const Pack *p, const JointRow *own, int row, real alp
 }
 
 STX_INLINE void update_body_constraints(const Pack *p, real alpha, mask live) {
-#ifdef STX_PACK_IS_BLOCK
-    run_work_items(p, live,
-                   [=](const Pack *owner, int index) { update_slot(owner, index, alpha, true); });
-#else
     TEAM_FOR(index, any_lane(live) ? *p->constraint_count : 0) {
         if (is_constraint_live(p, index, live))
             update_slot(p, index, alpha, live);
     }
-#endif
 }
 
 STX_STAGE void update_constraints(const Pack *p, scalar alpha, mask live) {
@@ -197,9 +188,7 @@ STX_INLINE void prepare_row(const Pack *p, int row) {
 STX_STAGE void prepare_constraints(const Pack *p) {
     reopen_islands(p);
     count_inactive_contacts(p, false);
-#ifdef STX_PACK_IS_BLOCK
-    distribute_work(p);
-#endif
+
     TEAM_FOR(index, *p->constraint_count) {
         prepare_body_constraint(p, index);
     }

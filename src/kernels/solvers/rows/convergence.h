@@ -32,19 +32,19 @@ STX_INLINE int block_link(const Pack *p, const RowBlock *b) {
 }
 
 /* Stores the blocks' vectors x and the velocity w as the pack's solution, in `lanes` and in the
- * included islands. */
-STX_NOINLINE void keep_solution(const RowSystem *s, int x, const real *w, mask lanes) {
+ * islands that `mark` marks. */
+STX_NOINLINE void keep_solution(const RowSystem *s, int x, const real *w, mask lanes, int mark) {
     const Pack *p = &s->pack;
     from_mass_scaled(s, w, p->probe);
     TEAM_FOR(dof, s->dofs) {
         p->dv[dof] =
-            sel(lanes & included_lanes(s, p->plan->dofs[dof].link), p->probe[dof], p->dv[dof]);
+            sel(lanes & marked_lanes(p, mark, p->plan->dofs[dof].link), p->probe[dof], p->dv[dof]);
     }
     TEAM_BLOCKS(b, s) {
         if (b->row == NONE && b->contact == NONE)
             continue;
         vec3 impulse = b->vector[x];
-        mask kept = lanes & included_lanes(s, block_link(p, b));
+        mask kept = lanes & marked_lanes(p, mark, block_link(p, b));
         if (b->row != NONE) {
             p->row_impulse[b->row] = sel(kept, impulse.x, p->row_impulse[b->row]);
             continue;
@@ -79,7 +79,7 @@ STX_NOINLINE bool should_continue(RowSystem *s, int iteration, const real *w, Ke
     if (keep == KEEP_BEST && tolerance > 0)
         kept = s->live & (converged | less(residual, K(CLEAR_IMPROVEMENT) * s->result.residual));
     if (pack_any(kept))
-        keep_solution(s, IMPULSE, w, kept);
+        keep_solution(s, IMPULSE, w, kept, s->included);
     s->latest_residual = residual;
     s->result.residual = sel(kept, residual, s->result.residual);
     s->result.iterations = sel(s->live, splat((scalar)iteration), s->result.iterations);

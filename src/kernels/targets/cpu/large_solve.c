@@ -50,7 +50,7 @@ static bool solve_sparse_hessian(const RowSystem *s, real *x) {
 
 static void find_direction(const World *w) {
     RowSystem s;
-    restore_system(w, &s);
+    restore_system(&w->pack, w->progress, &s);
     if (solve_sparse_hessian(&s, dof_vector(&s, CANAL_NEG_STEP)))
         return;
     atomic_max(&w->pack.job->status->out_of_memory, 1);

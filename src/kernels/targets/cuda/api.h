@@ -9,22 +9,18 @@
 #include <stddef.h>
 #include <stiction/device.h>
 
+#include "kernels/model/cuda_sizes.h"
 #include "kernels/targets/cuda/large_api.h"
-
-/* A warp has this many threads. */
-enum { WARP = 32 };
-
-/* A block of packed worlds has at most this many threads, which is its kernels' launch bound. */
-enum { MAX_BLOCK_THREADS = 256 };
 
 typedef struct CudaLimits {
     int multiprocessors;
     size_t shared_per_block, shared_per_multiprocessor, shared_reserved_per_block;
 } CudaLimits;
 
-/* These are the bytes of a real, of a world without its contacts, and of one contact. */
+/* These are the bytes of a world without its contacts, of one contact, and of each thread's
+ * buffers for collision. */
 typedef struct WorldSize {
-    size_t word, without_contacts, contact;
+    size_t without_contacts, contact, buffers;
 } WorldSize;
 
 /* A launch of packed worlds gives each world `stride` bytes for its arrays and its first
@@ -41,6 +37,7 @@ typedef struct LaunchConfig {
     size_t spill_stride;
     char *scratch;
     size_t scratch_stride;
+    char *buffers; /* see geometry/buffers.h */
     int max_blocks;
 } LaunchConfig;
 

@@ -56,6 +56,7 @@ typedef struct LargeLaunchConfig {
     int resident[LARGE_KERNEL_COUNT]; /* the most blocks of each kernel in a cooperative launch */
     char *memory;
     size_t stride;
+    char *buffers;      /* see geometry/buffers.h */
     CellKeys cell_keys; /* the keys of all the launch's worlds, end to end */
     Product product;    /* their products, end to end */
     Pattern pattern;

@@ -19,7 +19,7 @@ struct Launch {
     KernelCall call;
 };
 
-STX_INLINE World block_world(const Launch *launch) {
+STX_INLINE World make_block_world(const Launch *launch) {
     int slot = static_cast<int>(blockIdx.y), proxies = launch->job.plan.count.proxies;
     ptrdiff_t first = static_cast<ptrdiff_t>(slot) * proxies;
     CellKeys all = launch->shape.cell_keys;
@@ -33,7 +33,19 @@ STX_INLINE World block_world(const Launch *launch) {
         {all.keys + first, all.sorted_keys + first, all.geoms + first, all.sorted_geoms + first},
         product);
     w.pack.large.first_key = static_cast<uint32_t>(slot * count_buckets(proxies));
+    w.pack.solves_positions = launch->call.solves_positions;
     return w;
+}
+
+/* Returns the block's world. It is in shared memory, which keeps it off each thread's stack. */
+STX_INLINE const World *block_world(const Launch *launch) {
+    __shared__ World w; /* NOLINT(bugprone-dynamic-static-initializers): it has no initialiser. */
+    if (threadIdx.x == 0) {
+        w = make_block_world(launch);
+        w.pack.stored = &w.pack;
+    }
+    __syncthreads();
+    return &w;
 }
 
 /* The launch bound asks for two blocks on a multiprocessor, since these kernels mostly wait for

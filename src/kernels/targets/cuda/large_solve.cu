@@ -7,33 +7,33 @@
 
 namespace PRECISION {
 
-STX_NOINLINE void load_direction(World w, Panels panels) {
+STX_NOINLINE void load_direction(const World *w, Panels panels) {
     RowSystem s;
-    restore_system(&w, &s);
+    restore_system(&w->pack, w->progress, &s);
     read_panels(&s, panels, dof_vector(&s, CANAL_NEG_STEP));
 }
 
-STX_NOINLINE void request_direction(World w, Panels panels, bool is_first) {
+STX_NOINLINE void request_direction(const World *w, Panels panels, bool is_first) {
     RowSystem s;
-    restore_system(&w, &s);
+    restore_system(&w->pack, w->progress, &s);
     if (is_first)
         request_panel_slots(&s, panels.panel_slots);
     if (TEAM_LEADER)
-        w.pack.job->status->needs_direction = 1;
+        w->pack.job->status->needs_direction = 1;
 }
 
 LARGE_KERNEL(solve_kernel) {
-    World w = block_world(&launch);
+    const World *w = block_world(&launch);
     if (launch.call.resumes)
         load_direction(w, launch.shape.panels);
-    if (advance_solve(w, launch.call.solves_positions, launch.call.resumes))
+    if (advance_solve(*w, launch.call.solves_positions, launch.call.resumes))
         request_direction(w, launch.shape.panels, !launch.call.resumes);
 }
 
 LARGE_KERNEL(panels_kernel) {
-    World w = block_world(&launch);
+    const World *w = block_world(&launch);
     RowSystem s;
-    restore_system(&w, &s);
+    restore_system(&w->pack, w->progress, &s);
     fill_panels(&s, launch.shape.panels, dof_vector(&s, CANAL_NEG_STEP));
     if (TEAM_LEADER)
         launch.job.status->needs_direction = 0;
@@ -56,8 +56,8 @@ LARGE_KERNEL(pattern_kernel) {
 }
 
 LARGE_KERNEL(iterate_kernel) {
-    World w = block_world(&launch);
-    if (iterate_nodes(&w) && TEAM_LEADER)
+    const World *w = block_world(&launch);
+    if (iterate_nodes(w) && TEAM_LEADER)
         atomic_max(&launch.job.status->needs_iteration, 1);
 }
 

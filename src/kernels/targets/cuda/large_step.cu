@@ -7,28 +7,30 @@
 namespace PRECISION {
 
 LARGE_KERNEL(query_kernel) {
-    World w = block_world(&launch);
-    run_query(&w.pack);
+    const World *w = block_world(&launch);
+    run_query(&w->pack);
 }
 
 LARGE_KERNEL(assemble_kernel) {
-    World w = block_world(&launch);
-    assemble_world(&w, launch.call.is_first);
+    const World *w = block_world(&launch);
+    assemble_world(w, launch.call.is_first);
 }
 
 LARGE_KERNEL(collide_kernel) {
-    World w = block_world(&launch);
-    collide_world(&w);
+    if (threadIdx.x == 0)
+        place_collider_buffers(&launch.job.plan.count, launch.shape.buffers);
+    const World *w = block_world(&launch);
+    collide_world(w);
 }
 
 LARGE_KERNEL(import_kernel) {
-    World w = block_world(&launch);
-    import_world(&w);
+    const World *w = block_world(&launch);
+    import_world(w);
 }
 
 LARGE_KERNEL(finish_kernel) {
-    World w = block_world(&launch);
-    finish_world(&w);
+    const World *w = block_world(&launch);
+    finish_world(w);
 }
 
 static void (*const KERNELS[LARGE_KERNEL_COUNT])(Launch) = {

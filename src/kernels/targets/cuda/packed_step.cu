@@ -10,14 +10,25 @@ template <bool in_global_memory>
 static __global__ void __launch_bounds__(MAX_BLOCK_THREADS)
     step_kernel(const __grid_constant__ Job job, const __grid_constant__ Layout layout,
                 const __grid_constant__ LaunchConfig shape) {
+    if (TEAM_LEADER && threadIdx.x == 0)
+        place_collider_buffers(&job.plan.count, shape.buffers);
     FOR_PACKS(first_world, job) {
         Pack pack = make_block_pack(&job, &layout, &shape, in_global_memory, first_world);
         step_pack(&pack, first_world);
     }
 }
 
+static Layout block_layout(const Counts *counts, int team) {
+    return pack_layout(counts, team / WARP);
+}
+
 static WorldSize measure(const Counts *counts, int team) {
-    return {sizeof(real), pack_layout(counts, team).contacts, sizeof(BodyConstraint)};
+    return {block_layout(counts, team).contacts, sizeof(BodyConstraint),
+            collider_buffer_bytes(counts)};
+}
+
+static size_t measure_scratch(const Job *job) {
+    return SCRATCH_BYTES(Pack, 1) + scratch_bytes(job);
 }
 
 /* Raises the kernels' limit on shared memory. Every batch asks for the device's maximum, so that
@@ -25,7 +36,7 @@ static WorldSize measure(const Counts *counts, int team) {
 static CudaFault prepare(int device, const CudaLimits *limits) {
     return on_device(device, [=] {
         auto attribute = cudaFuncAttributeMaxDynamicSharedMemorySize;
-        int bytes = static_cast<int>(limits->shared_per_block);
+        int bytes = static_cast<int>(limits->shared_per_block) - STATIC_SHARED_BYTES;
         cudaError_t error = cudaFuncSetAttribute(step_kernel<false>, attribute, bytes);
         return error == cudaSuccess ? cudaFuncSetAttribute(query_kernel, attribute, bytes) : error;
     });
@@ -37,7 +48,7 @@ static CudaFault launch(int device, const Job *job, const LaunchConfig *shape, v
     dim3 blocks(packs < shape->max_blocks ? packs : shape->max_blocks);
     dim3 threads(shape->worlds_per_block, shape->team);
     size_t shared_bytes = shape->in_global_memory ? 0 : shape->stride * shape->worlds_per_block;
-    Layout layout = pack_layout(&job->plan.count, shape->team);
+    Layout layout = block_layout(&job->plan.count, shape->team);
     auto *kernel = is_query(job->task)       ? query_kernel
                    : shape->in_global_memory ? step_kernel<true>
                                              : step_kernel<false>;
@@ -51,5 +62,5 @@ static CudaFault launch(int device, const Job *job, const LaunchConfig *shape, v
 } // namespace PRECISION
 
 const CudaKernels BY_PRECISION(cuda_single_kernels, cuda_double_kernels) = {
-    PRECISION::measure, scratch_bytes, PRECISION::prepare, PRECISION::launch,
+    PRECISION::measure, PRECISION::measure_scratch, PRECISION::prepare, PRECISION::launch,
     &BY_PRECISION(cuda_single_large_kernels, cuda_double_large_kernels)};

@@ -1,0 +1,67 @@
+/* Finds a packed world's contacts on a GPU. A few pairs of links hold most of the near pairs of
+ * geoms, so the team first lists those, and then deals them out evenly. */
+#pragma once
+
+#include "kernels/collision/link_pairs.h"
+#include "kernels/data/scratch.h"
+
+/* A GroupCursor is how far a thread has come in its share of the groups. */
+typedef struct GroupCursor {
+    int group;
+    PairWalk walk; /* its pair is NONE until the walk starts */
+    Range run;     /* the pairs that it has found, but not listed */
+} GroupCursor;
+
+/* Moves a cursor's run to the list. Returns false if that has no room for all of it. */
+STX_INLINE bool list_run(const Pack *p, NearPair *list, GroupCursor *at) {
+    int place = atomic_add(p->near_pair_count, at->run.end - at->run.first);
+    Range listed = {at->run.first,
+                    min(at->run.end, at->run.first + max(MAX_NEAR_PAIRS - place, 0))};
+    FOR_RANGE(pair, listed) {
+        list[place++] = {at->group, pair};
+    }
+    at->run.first = listed.end;
+    return listed.end == at->run.end;
+}
+
+/* Lists near pairs until the thread has no more, or the list is full. */
+STX_INLINE void list_near_pairs(const Pack *p, mask healthy, bool is_first_pass, NearPair *list,
+                                GroupCursor *at) {
+    for (; at->group < p->plan->count.groups; at->group += TEAM_SIZE, at->walk.pair = NONE) {
+        const PairGroup *group = &p->plan->groups[at->group];
+        LinkPairContext link_pair = make_link_pair(p, group, healthy, is_first_pass);
+        if (!link_pair.near)
+            continue;
+        if (at->walk.pair == NONE)
+            at->walk = start_pair_walk(group);
+        do {
+            /* The team tests a few pairs sooner than one thread tests the nodes above them. */
+            if (at->run.first == at->run.end)
+                at->run = next_near_pairs(p, &link_pair, TEAM_SIZE, &at->walk);
+            if (!list_run(p, list, at))
+                return;
+        } while (at->walk.pair < group->pairs.end);
+    }
+}
+
+/* The count of contacts may end above the capacity, and then gives the capacity that the step
+ * needs. A GPU's threads have no room for a cache of separations. */
+STX_STAGE void collide(const Pack *p, mask healthy, bool is_first_pass, SeparationCache *) {
+    int equalities = p->plan->count.body_equalities;
+    NearPair *list = make_scratch(p).near_pairs;
+    GroupCursor at = {equalities + TEAM_RANK, {NONE, 0}, {0, 0}};
+    do {
+        if (TEAM_LEADER)
+            *p->near_pair_count = 0;
+        team_sync();
+        list_near_pairs(p, healthy, is_first_pass, list, &at);
+        team_sync();
+        TEAM_FOR(place, min(*p->near_pair_count, MAX_NEAR_PAIRS)) {
+            NearPair near = list[place];
+            const PairGroup *group = &p->plan->groups[near.group];
+            LinkPairContext link_pair = make_link_pair(p, group, healthy, is_first_pass);
+            ConstraintSink sink = make_sink(group, equalities + near.pair);
+            collide_pair(p, listed_pair(p, near.pair), &link_pair, &sink);
+        }
+    } while (pack_any(at.group < p->plan->count.groups));
+}
