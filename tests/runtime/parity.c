@@ -177,8 +177,7 @@ Test(runtime_parity, of_whole_steps) {
     }
 }
 
-/* The same steps run with less and less shared memory. The exact residual needs scratch memory, so
- * one block takes several packs. */
+/* The same steps run with less and less shared memory, and a block takes several packs. */
 Test(runtime_parity, of_every_launch_shape) {
     const Setup *setup = next_setup(SETUPS);
     if (strcmp(setup->backend, "cuda") != 0)

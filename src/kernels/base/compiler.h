@@ -25,13 +25,26 @@
 #define ROLLED _Pragma("GCC unroll 1")
 #endif
 
+#ifdef __CUDACC__
+enum { IS_GPU = 1 };
+#else
+enum { IS_GPU = 0 };
+#endif
+
+/* In the packed build for CUDA, a pack is a thread block. */
+#if defined __CUDACC__ && !defined STX_LARGE
+#define STX_PACK_IS_BLOCK
+#endif
+
+#ifdef STX_PACK_IS_BLOCK
+enum { IS_BLOCK = 1 };
+#else
+enum { IS_BLOCK = 0 };
+#endif
+
 /* A GPU's thread stalls at the first use of a load. Its loops over global memory therefore load
  * this many items before they use any. */
-#ifdef __CUDACC__
-enum { LOADS_IN_FLIGHT = 4 };
-#else
-enum { LOADS_IN_FLIGHT = 1 };
-#endif
+enum { LOADS_IN_FLIGHT = IS_GPU ? 4 : 1 };
 #define FOR_LOADS(k)                                                                               \
     UNROLLED                                                                                       \
     for (int k = 0; k < LOADS_IN_FLIGHT; k++)

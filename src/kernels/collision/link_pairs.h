@@ -39,7 +39,8 @@ STX_INLINE LinkPairContext make_link_pair(const Pack *p, const PairGroup *group,
                            ? strike_margin_within(p, group->link[0])
                            : strike_margin(p, group->link[0]) + strike_margin(p, group->link[1]);
     LinkPairContext link_pair = {
-        zero3(), a->motion_bound + speculative, speculative, healthy, group, NULL, NULL, NULL};
+        zero3(), a->motion_bound + speculative, speculative, healthy, group, NULL, NULL, NULL,
+        false};
     if (!group->in_one_tree) {
         link_pair.shift = origin_shift(p, group);
         if (group->link[1] != NONE && moving_link(p->plan, group->link[1]) == NONE)

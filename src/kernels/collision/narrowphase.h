@@ -7,6 +7,7 @@
 #include "kernels/collision/geom_poses.h"
 #include "kernels/collision/pair_queue.h"
 #include "kernels/collision/scalar_narrowphase.h"
+#include "kernels/model/cuda_sizes.h"
 
 #ifndef STX_NARROWPHASE
 #include "kernels/collision/scalar_entries.h"
@@ -22,6 +23,7 @@ typedef struct LinkPairContext {
     Shortlists *shortlists;
     PairQueue *queue;
     SeparationCache *separations;
+    bool is_shared; /* whether a subgroup collides the pair together */
 } LinkPairContext;
 
 /* Tests the bounding spheres of two geoms. A plane or height field is always the pair's `other`. */
@@ -65,7 +67,7 @@ STX_INLINE mask sphere_swept_may_touch(const Pack *p, PairEntry entry,
 /* Collides a pair with an SDF. Its contacts would overflow a Manifold, so they are added
  * directly. */
 STX_NOINLINE ConstraintSink collide_sdf(const Pack *p, GeomPairContext context, ShapePair shapes,
-                                        mask wanted, ConstraintSink sink) {
+                                        mask wanted, bool is_shared, ConstraintSink sink) {
     const Pair *pair = context.entry.pair;
     struct {
         Shape own, other;
@@ -77,7 +79,7 @@ STX_NOINLINE ConstraintSink collide_sdf(const Pack *p, GeomPairContext context, 
         DECLARE_ARRAY(scalar, found, MAX_SDF_CONTACTS * SCALAR_CONTACT_WORDS, sdf_contacts);
         extract_lane(words, &arguments, 2 * WORDS(Shape) + WORDS(vec3), lane);
         int count = SCALAR_NAME(sdf_contacts)(p->plan, words, pair->geom, context.other[lane],
-                                              LANE(shapes.max_distance, lane), found);
+                                              LANE(shapes.max_distance, lane), is_shared, found);
         ROLLED
         for (int k = 0; k < count; k++) {
             Words contact_words = {found + (ptrdiff_t)k * SCALAR_CONTACT_WORDS, false};
@@ -121,10 +123,11 @@ STX_INLINE void start_geom_pair(GeomPairContext *context, PairEntry entry,
     }
 }
 
-/* Collides the pair's own shape with the other, in the lanes that are `wanted`. */
+/* Collides the pair's own shape with the other, in the lanes that are `wanted`. The caller lends
+ * `m`, so that inlined copies of this share one. */
 STX_INLINE void collide_geoms(const Pack *p, PairEntry entry, const LinkPairContext *link_pair,
                               const int32_t *others, Shape own, Shape other, real max_distance,
-                              mask wanted, ConstraintSink *sink) {
+                              mask wanted, Manifold *m, ConstraintSink *sink) {
     const Pair *pair = entry.pair;
     Separation found, *cached = NULL;
     if (is_costly(pair->collider))
@@ -138,30 +141,30 @@ STX_INLINE void collide_geoms(const Pack *p, PairEntry entry, const LinkPairCont
                         PARAM(p, PairParams, entry.params, margin), zero3()};
     if (pair->collider == COLLIDER_SDF) {
         flush_queue(p, link_pair->queue, sink);
-        *sink = collide_sdf(in_memory(p), context, shapes, wanted, *sink);
+        *sink = collide_sdf(in_memory(p), context, shapes, wanted, link_pair->is_shared, *sink);
         return;
     }
     if (defer_pair(p, link_pair->queue, &context, &shapes, wanted, cached, sink))
         return;
-    Manifold m;
-    m.wanted = wanted;
-    find_manifold(p, &context, &shapes, false, &m, cached ? &found : NULL);
+    m->wanted = wanted;
+    m->is_shared = link_pair->is_shared;
+    find_manifold(p, &context, &shapes, false, m, cached ? &found : NULL);
     if (cached)
         store_words_if(cached, wanted, &found, WORDS(Separation));
-    if (!m.count)
+    if (!m->count || (IS_BLOCK && link_pair->is_shared && TEAM_RANK % WARP > 0))
         return;
     flush_queue(p, link_pair->queue, sink);
     start_contacts(p, &context, wanted, sink);
     if (pair->collider == COLLIDER_capsule_plane)
         context.friction_dir1 = shapes.a.axes.z;
     ROLLED
-    for (int k = 0; k < m.count; k++)
-        add_contact(p, sink, &context, &m.contact[k], m.feature_id[k], m.found[k]);
+    for (int k = 0; k < m->count; k++)
+        add_contact(p, sink, &context, &m->contact[k], m->feature_id[k], m->found[k]);
 }
 
 /* Collides a geom with each geom of a BVH whose box it overlaps. */
 STX_STAGE void collide_bvh(const Pack *p, PairEntry entry, const LinkPairContext *link_pair,
-                           ConstraintSink *sink) {
+                           Manifold *m, ConstraintSink *sink) {
     const Pair *pair = entry.pair;
     const Geom *geom = &p->plan->geoms[pair->geom];
     Shape own = load_shape(p, pair->geom, geom_center(p, pair->geom));
@@ -180,7 +183,7 @@ STX_STAGE void collide_bvh(const Pack *p, PairEntry entry, const LinkPairContext
         Shape other = static_shapes(p, others, traversal.lanes);
         other.center = add(other.center, link_pair->shift);
         collide_geoms(p, entry, link_pair, others, own, other, max_distance,
-                      lanes_mask(traversal.lanes), sink);
+                      lanes_mask(traversal.lanes), m, sink);
     }
 }
 
@@ -197,8 +200,9 @@ STX_INLINE void collide_pair(const Pack *p, PairEntry entry, const LinkPairConte
                              ConstraintSink *sink) {
     const Pair *pair = entry.pair;
     int other = pair->other.geom;
+    Manifold m;
     if (is_bvh(&pair->other)) {
-        collide_bvh(p, entry, link_pair, sink);
+        collide_bvh(p, entry, link_pair, &m, sink);
         return;
     }
     bool is_sphere_swept =
@@ -225,5 +229,5 @@ STX_INLINE void collide_pair(const Pack *p, PairEntry entry, const LinkPairConte
         max_distance = rmin(max_distance, travel + speculative + margin);
     }
     collide_geoms(p, entry, link_pair, NULL, load_shape(p, pair->geom, centers[0]),
-                  load_shape(p, other, centers[1]), max_distance, wanted, sink);
+                  load_shape(p, other, centers[1]), max_distance, wanted, &m, sink);
 }

@@ -14,7 +14,7 @@ typedef struct GroupCursor {
 
 /* Moves a cursor's run to the list. Returns false if that has no room for all of it. */
 STX_INLINE bool list_run(const Pack *p, NearPair *list, GroupCursor *at) {
-    int place = atomic_add(p->near_pair_count, at->run.end - at->run.first);
+    int place = atomic_add(p->near_pair_counts, at->run.end - at->run.first);
     Range listed = {at->run.first,
                     min(at->run.end, at->run.first + max(MAX_NEAR_PAIRS - place, 0))};
     FOR_RANGE(pair, listed) {
@@ -44,24 +44,77 @@ STX_INLINE void list_near_pairs(const Pack *p, mask healthy, bool is_first_pass,
     }
 }
 
-/* The count of contacts may end above the capacity, and then gives the capacity that the step
- * needs. A GPU's threads have no room for a cache of separations. */
-STX_STAGE void collide(const Pack *p, mask healthy, bool is_first_pass, SeparationCache *) {
-    int equalities = p->plan->count.body_equalities;
-    NearPair *list = make_scratch(p).near_pairs;
-    GroupCursor at = {equalities + TEAM_RANK, {NONE, 0}, {0, 0}};
-    do {
-        if (TEAM_LEADER)
-            *p->near_pair_count = 0;
+/* Returns whether a pair has many facets or cells to search, which a subgroup could share. */
+STX_INLINE bool has_long_search(const Pack *p, const Pair *pair) {
+    if (pair->collider != COLLIDER_SDF && pair->collider != COLLIDER_CONVEX)
+        return false;
+    GeomType own = p->plan->geoms[pair->geom].type, other = p->plan->geoms[pair->other.geom].type;
+    if (pair->collider == COLLIDER_SDF) {
+        GeomType shape = own == GEOM_SDF ? other : own;
+        return shape == GEOM_SDF || shape == GEOM_BOX || shape == GEOM_CYLINDER ||
+               shape == GEOM_ELLIPSOID;
+    }
+    if (other != GEOM_HFIELD)
+        return false;
+    const HeightField *field = field_of(p->plan, pair->other.geom);
+    vec3 size = PARAM_VEC3(p, SizeParams, pair->other.geom, size);
+    real length = PARAM(p, SizeParams, pair->geom, radius),
+         width = own == GEOM_CAPSULE ? PARAM(p, SizeParams, pair->geom, size.x) : length;
+    return length * width * static_cast<real>(field->rows * field->columns) >
+           size.x * size.y * static_cast<real>(subgroup_size());
+}
+
+STX_INLINE bool pair_is_near(const Pack *p, PairEntry entry, const LinkPairContext *link_pair) {
+    vec3 other = add(geom_center(p, entry.pair->other.geom), link_pair->shift);
+    return bounds_overlap(p, entry.pair, sub(geom_center(p, entry.pair->geom), other),
+                          link_pair->max_distance + PARAM(p, PairParams, entry.params, margin));
+}
+
+/* A subgroup searches one pair about this many times faster than a thread does. */
+STX_INLINE int sharing_gain(void) {
+    return subgroup_size() / 4;
+}
+
+/* Collides the listed pairs. The first sweep moves the long searches to a second list. If they are
+ * few, subgroups then share each of them, and otherwise threads take one each. */
+STX_INLINE void collide_near_pairs(const Pack *p, mask healthy, bool is_first_pass,
+                                   NearPair *list) {
+    int subgroups = (TEAM_SIZE + WARP - 1) / WARP;
+    ROLLED
+    for (int sweep = 0; sweep < 2; sweep++, list += MAX_NEAR_PAIRS) {
         team_sync();
-        list_near_pairs(p, healthy, is_first_pass, list, &at);
-        team_sync();
-        TEAM_FOR(place, min(*p->near_pair_count, MAX_NEAR_PAIRS)) {
+        int count = min(p->near_pair_counts[sweep], MAX_NEAR_PAIRS);
+        bool shares = sweep && count <= subgroups * sharing_gain();
+        ROLLED
+        for (int place = shares ? TEAM_RANK / WARP : TEAM_RANK; place < count;
+             place += shares ? subgroups : TEAM_SIZE) {
             NearPair near = list[place];
+            PairEntry entry = listed_pair(p, near.pair);
             const PairGroup *group = &p->plan->groups[near.group];
             LinkPairContext link_pair = make_link_pair(p, group, healthy, is_first_pass);
-            ConstraintSink sink = make_sink(group, equalities + near.pair);
-            collide_pair(p, listed_pair(p, near.pair), &link_pair, &sink);
+            if (!sweep && has_long_search(p, entry.pair)) {
+                if (is_bvh(&entry.pair->other) || pair_is_near(p, entry, &link_pair))
+                    list[MAX_NEAR_PAIRS + atomic_add(&p->near_pair_counts[1], 1)] = near;
+                continue;
+            }
+            link_pair.is_shared = shares;
+            ConstraintSink sink = make_sink(group, near.group);
+            collide_pair(p, entry, &link_pair, &sink);
         }
+    }
+}
+
+/* The count of contacts may end above the capacity, and then gives the capacity that the step
+ * needs. A GPU's threads have no room for a cache of separations. */
+STX_STAGE void collide(const Pack *p, mask healthy, bool is_first_pass,
+                       SeparationCache * /*unused*/) {
+    NearPair *list = make_scratch(p).near_pairs;
+    GroupCursor at = {p->plan->count.body_equalities + TEAM_RANK, {NONE, 0}, {0, 0}};
+    do {
+        if (TEAM_LEADER)
+            p->near_pair_counts[0] = p->near_pair_counts[1] = 0;
+        team_sync();
+        list_near_pairs(p, healthy, is_first_pass, list, &at);
+        collide_near_pairs(p, healthy, is_first_pass, list);
     } while (pack_any(at.group < p->plan->count.groups));
 }

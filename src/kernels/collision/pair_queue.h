@@ -54,6 +54,7 @@ STX_INLINE void add_queued_contacts(const Pack *p, QueuedPair *own, const Manifo
 STX_STAGE void collide_queued(const Pack *p, PairQueue *queue, ConstraintSink *sink) {
     Manifold m;
     Separation separations, own;
+    m.is_shared = false;
     m.wanted = lanes_mask((1U << queue->lanes) - 1);
     find_manifold(p, &queue->context, &queue->shapes, true, &m,
                   queue->has_cached ? &separations : NULL);

@@ -24,24 +24,31 @@ STX_INLINE ConvexShape read_convex_shape(const Plan *plan, const scalar *words,
 
 /* NOLINTBEGIN(misc-definitions-in-headers): one file of each build includes this. */
 STX_EXTERN int SCALAR_NAME(sdf_contacts)(const Plan *plan, const scalar *words, int geom_a,
-                                         int geom_b, scalar max_distance, scalar *found) {
-    ConvexShape a = read_convex_shape(plan, words, &geom_a),
-                b = read_convex_shape(plan, words + WORDS(Shape), &geom_b);
+                                         int geom_b, scalar max_distance, bool is_shared,
+                                         scalar *found) {
+    DECLARE_ARRAY(ConvexShape, shapes, 2, sdf_shapes);
+    ConvexShape *a = &shapes[0], *b = &shapes[1];
+    *a = read_convex_shape(plan, words, &geom_a);
+    *b = read_convex_shape(plan, words + WORDS(Shape), &geom_b);
     vec3 travel = load3(words + 2 * (ptrdiff_t)WORDS(Shape));
     bool is_sdf_a = plan->geoms[geom_a].type == GEOM_SDF,
          is_sdf_b = plan->geoms[geom_b].type == GEOM_SDF;
     DECLARE_CANDIDATES(candidates, 2 * MAX_SDF_CONTACTS, sdf_candidates, max_distance,
                        pair_scale(plan, geom_a, geom_b,
-                                  b.type == GEOM_PLANE
-                                      ? bounding_radius(&a)
-                                      : rmin(bounding_radius(&a), bounding_radius(&b))));
+                                  b->type == GEOM_PLANE
+                                      ? bounding_radius(a)
+                                      : rmin(bounding_radius(a), bounding_radius(b))));
     candidates.is_sdf = true;
+    if (is_shared)
+        begin_sharing(&candidates);
     if (is_sdf_b)
-        collide_with_field(&b, geom_b, a, geom_a, 1, travel, &candidates);
+        collide_with_field(b, geom_b, a, geom_a, 1, travel, &candidates);
     if (is_sdf_a)
-        collide_with_field(&a, geom_a, b, geom_b, -1, travel, &candidates);
+        collide_with_field(a, geom_a, b, geom_b, -1, travel, &candidates);
     reduce_manifold(&candidates, is_sdf_a && is_sdf_b ? MAX_SDF_CONTACTS : 2 * MAX_CONVEX_CONTACTS,
                     all_lanes());
+    if (is_shared)
+        end_sharing(&candidates, candidates_slots);
     make_feature_ids_unique(&candidates);
     return write_contacts(&candidates, found);
 }

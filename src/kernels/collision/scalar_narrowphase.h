@@ -18,9 +18,11 @@ enum { SCALAR_CONTACT_WORDS = 8 };
 
 /* Collides two Shapes, of which at least one is an SDF and neither is a height field. In `words`
  * they are followed by the motion of the first relative to the second in one step. Writes their
- * contacts to `found`, and returns the number of them. */
+ * contacts to `found`, and returns the number of them. If the pair `is_shared`, only its first
+ * thread gets any. */
 STX_EXTERN int SCALAR_NAME(sdf_contacts)(const Plan *plan, const scalar *words, int geom_a,
-                                         int geom_b, scalar max_distance, scalar *found);
+                                         int geom_b, scalar max_distance, bool is_shared,
+                                         scalar *found);
 
 /* Returns the distance along a ray to an SDF, or UNBOUNDED if the ray misses. `words` holds the
  * ray's start and direction in the geom's frame. */

@@ -17,9 +17,7 @@
 typedef struct ConstraintSink {
     real filled; /* the number of slots that each lane has used */
     const PairGroup *group;
-    /* The order is the group's index, or on a GPU that of its pair after the equalities. In a large
-     * world it is the first geom's contact count so far. */
-    int order;
+    int order; /* the group's index; in a large world, the first geom's contact count so far */
     int slots, last_slot;
 } ConstraintSink;
 

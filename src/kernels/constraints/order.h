@@ -7,15 +7,23 @@
 #else
 #include "kernels/constraints/body_constraints.h"
 
+/* Equalities have negative pairs, and come first. Pairs are numbered in the order of their groups.
+ */
+STX_INLINE int order_key(const Pack *p, int index) {
+    const BodyConstraint *c = constraint_at(p, index);
+    return c->pair[0] < 0 ? c->group - p->plan->count.body_equalities : c->pair[0];
+}
+
 /* Returns a constraint's position in the order. Threads take slots in any order, but one thread
- * fills all those with the same key. */
+ * fills all those of a pair. */
 STX_INLINE int position_in_order(const Pack *p, int index) {
     if (TEAM_SIZE == 1)
         return index;
-    int group = constraint_at(p, index)->group, position = 0;
-    ROLLED
-    for (int other = 0; other < *p->constraint_count; other++)
-        position += constraint_at(p, other)->group < group + (other < index);
+    Range all = {0, *p->constraint_count};
+    int key = order_key(p, index), position = 0;
+    FOR_TERMS(other, all) {
+        position += order_key(p, other) < key + (other < index);
+    }
     return position;
 }
 

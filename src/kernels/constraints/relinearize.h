@@ -54,8 +54,8 @@ STX_NOINLINE void init_trial(const Pack *p, Trial *trial) {
     char *memory = (char *)make_scratch(p).trials;
     trial->before = make_pack(p->job, &layout, memory, p->first_world);
     trial->after = make_pack(p->job, &layout, memory + layout.contacts, p->first_world);
-    store_pack(&trial->before, &trial->before);
-    store_pack(&trial->after, &trial->after);
+    keep_in_memory(&trial->before);
+    keep_in_memory(&trial->after);
     copy_positions(p, &trial->before);
     TEAM_FOR(dof, p->plan->count.dofs) {
         trial->before.qvel[dof] = p->qvel[dof];

@@ -16,17 +16,6 @@
 #include "kernels/model/params.h"
 #include "kernels/parallel/team.h"
 
-/* In the packed build for CUDA, a pack is a thread block. */
-#if defined __CUDACC__ && !defined STX_LARGE
-#define STX_PACK_IS_BLOCK
-#endif
-
-#ifdef STX_PACK_IS_BLOCK
-enum { IS_BLOCK = true };
-#else
-enum { IS_BLOCK = false };
-#endif
-
 /* A block has many more threads than a world has chains, and most would idle during a pass along
  * them. It therefore evaluates each link's and dof's terms beforehand, all at once. */
 enum { PRECOMPUTES_TERMS = IS_BLOCK };
@@ -260,7 +249,7 @@ typedef struct EqualityWork {
 #define LIST_ARRAYS(X)                                                                             \
     DEBUG_ARRAYS(X)                                                                                \
     X(int, first_side, n->links)                                                                   \
-    X(int, near_pair_count, 1)                                                                     \
+    X(int, near_pair_counts, 2)                                                                    \
     X(int, constraint_count, 1)
 
 #define PACK_ARRAYS(X)                                                                             \
@@ -316,13 +305,12 @@ STX_INLINE const Pack *in_memory(const Pack *p) {
 #endif
 }
 
-/* Writes the copy that in_memory() returns. A pack needs a new one whenever it has changed. */
-STX_INLINE void store_pack(Pack *p, Pack *memory) {
+/* Makes a pack that has been changed its own copy in memory. */
+STX_INLINE void keep_in_memory(Pack *p) {
 #ifdef __CUDACC__
-    p->stored = memory;
-    *memory = *p;
+    p->stored = p;
 #else
-    (void)p, (void)memory;
+    (void)p;
 #endif
 }
 
@@ -399,6 +387,14 @@ STX_INLINE void copy_chunks(BodyConstraint *to, const BodyConstraint *from, size
     UNROLLED
     for (size_t chunk = 0; chunk * sizeof(int4) < bytes; chunk++)
         reinterpret_cast<int4 *>(to)[chunk] = reinterpret_cast<const int4 *>(from)[chunk];
+}
+
+/* Copies a constraint, unless it is a torsional one, which belongs to its contact's thread. */
+STX_INLINE bool load_unless_torsional(const Pack *p, int index, BodyConstraint *copy) {
+    if (p->plan->has_torsion && constraint_at(p, index)->kind == CONTACT_TORSIONAL)
+        return false;
+    copy_chunks(copy, constraint_at(p, index), sizeof *copy);
+    return true;
 }
 #endif
 

@@ -78,7 +78,8 @@ typedef struct NearPair {
     int pair;
 } NearPair;
 
-/* A SideImpulse is a side's term in the right-hand side of linear/aba.h. */
+/* A SideImpulse is a side's term in the right-hand side of linear/aba.h. A GPU reads it as one
+ * sector of memory, where the same numbers take four of the constraint's. */
 typedef struct SideImpulse {
     CONSTRAINT_ALIGNMENT vec6 wrench;
     int next; /* the next entry of its link's list */
@@ -119,9 +120,9 @@ typedef struct ScratchSizes {
 
 /* clang-format off */
 #define SCRATCH_ARRAYS(X) \
-    X(NearPair, near_pairs, IS_BLOCK * MAX_NEAR_PAIRS) \
+    X(NearPair, near_pairs, IS_BLOCK * 2 * MAX_NEAR_PAIRS) \
     X(char, system, IS_BLOCK * ROW_SYSTEM_BYTES)       /* see system_in_memory() */ \
-    X(SideImpulse, side_impulses, IS_BLOCK * n.sides) \
+    X(SideImpulse, side_impulses, IS_GPU * n.sides) \
     X(BodyMomentum, body_momenta, IS_BLOCK * n.bodies) \
     X(BodyConstraint, merged_slots, n.merged_slots)    /* see solvers/admm/merged_slots.h */ \
     X(real, merged_places, n.merged_slots) \
@@ -188,7 +189,7 @@ STX_HOST_DEVICE ScratchSizes scratch_sizes(const Job *job) {
                       (size_t)counts->max_row_width,
                       0,
                       0,
-                      2 * (size_t)job->capacity,
+                      solves_in_form(solver, FORM_TREE) ? 2 * (size_t)job->capacity : 0,
                       counts->sensors ? (size_t)counts->bodies : 0};
     if (MERGES_SLOTS && solves_in_form(solver, FORM_TREE)) {
         n.merged_slots = (size_t)job->capacity;

@@ -12,12 +12,16 @@
     X(convex_candidates, 240) \
     X(inner_candidates,  80) \
     X(edge_candidates,   40) \
-    X(clipped_edges,     72)
+    X(clipped_edges,     72) \
+    X(hfield_polygon,    36) \
+    X(recorded_candidates, 240)
 #define SDF_BUFFERS(X) \
     X(sdf_candidates,    960) \
     X(sdf_contacts,      384) \
     X(vertex_samples,    320) \
-    X(minima,            132)
+    X(minima,            132) \
+    X(convex_query,      80) \
+    X(sdf_shapes,        64)
 /* clang-format on */
 
 #ifdef __CUDACC__

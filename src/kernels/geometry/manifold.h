@@ -25,6 +25,7 @@ typedef struct Manifold {
     mask found[MANIFOLD_CAPACITY];
     mask wanted;
     int count;
+    bool is_shared; /* whether a subgroup collides the pair together; see shared_search.h */
 } Manifold;
 
 STX_INLINE mask within_max_distance(const Manifold *m, real separation) {

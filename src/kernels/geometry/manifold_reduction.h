@@ -6,6 +6,10 @@
 #include "kernels/geometry/buffers.h"
 #include "kernels/geometry/manifold.h"
 
+#ifdef STX_PACK_IS_BLOCK
+#include "kernels/parallel/subgroup_cuda.h"
+#endif
+
 /* A convex pair holds this many candidates before it reduces them. */
 enum { MAX_CANDIDATES = 24 };
 
@@ -18,6 +22,9 @@ typedef struct Candidate {
     real spread, cost; /* working memory of reduce_manifold() */
 } Candidate;
 
+/* Only a GPU's packs have candidates that are not private. See shared_search.h. */
+typedef enum Sharing { CANDIDATES_PRIVATE, CANDIDATES_SHARED, CANDIDATES_RECORDED } Sharing;
+
 /* Each lane fills the slots from the first on, so its result does not depend on the other lanes. */
 typedef struct ContactCandidates {
     real count;
@@ -28,18 +35,67 @@ typedef struct ContactCandidates {
     Candidate *slot;
     int slots, capacity; /* No lane's count exceeds `slots`. */
     bool is_sdf;         /* an opposite normal then outweighs any difference in separation */
+    bool may_share;
+    Sharing sharing;
 } ContactCandidates;
 
 /* Declares an empty ContactCandidates, with its slots in a buffer of buffers.h. */
 #define DECLARE_CANDIDATES(name, capacity, buffer, max_distance, scale)                            \
     DECLARE_ARRAY(Candidate, name##_slots, capacity, buffer);                                      \
-    ContactCandidates name = {                                                                     \
-        ZERO, max_distance, scale, ZERO, {zero3(), splat(-UNBOUNDED)}, name##_slots,               \
-        0,    capacity,     false}
+    ContactCandidates name = {ZERO,                                                                \
+                              max_distance,                                                        \
+                              scale,                                                               \
+                              ZERO,                                                                \
+                              {zero3(), splat(-UNBOUNDED)},                                        \
+                              name##_slots,                                                        \
+                              0,                                                                   \
+                              capacity,                                                            \
+                              false,                                                               \
+                              false,                                                               \
+                              CANDIDATES_PRIVATE}
 
 #define FOR_CANDIDATES(k, candidates)                                                              \
     ROLLED                                                                                         \
     for (int k = 0; k < (candidates)->slots; k++)
+
+STX_INLINE bool has_sharing(const ContactCandidates *candidates, Sharing sharing) {
+    return IS_BLOCK && candidates->sharing == sharing;
+}
+
+#ifdef STX_PACK_IS_BLOCK
+STX_INLINE int sharing_rank(const ContactCandidates *candidates) {
+    return has_sharing(candidates, CANDIDATES_SHARED) ? subgroup_rank() : 0;
+}
+
+STX_INLINE int sharing_threads(const ContactCandidates *candidates) {
+    return has_sharing(candidates, CANDIDATES_SHARED) ? subgroup_size() : 1;
+}
+
+STX_INLINE void sync_candidates(const ContactCandidates *candidates) {
+    if (has_sharing(candidates, CANDIDATES_SHARED))
+        subgroup_sync();
+}
+
+/* Returns the first of the threads' slots that have the highest score, or -1. */
+STX_INLINE real agree_on_best(const ContactCandidates *candidates, real slot, real score) {
+    if (!has_sharing(candidates, CANDIDATES_SHARED))
+        return slot;
+    bool is_best = score == subgroup_max(score) && slot >= 0;
+    real first = -subgroup_max(is_best ? -slot : -UNBOUNDED);
+    return first < UNBOUNDED ? first : -ONE;
+}
+#else
+#define sharing_rank(candidates) 0
+#define sharing_threads(candidates) 1
+#define sync_candidates(candidates) ((void)0)
+#define agree_on_best(candidates, slot, score) (slot)
+#endif
+
+/* Loops over this thread's share of the candidates from slot `first` on. */
+#define SHARE_CANDIDATES(k, candidates, first)                                                     \
+    ROLLED                                                                                         \
+    for (int k = (first) + sharing_rank(candidates), k##_step = sharing_threads(candidates);       \
+         k < (candidates)->slots; k += k##_step)
 
 STX_INLINE real deepest_separation(const ContactCandidates *candidates) {
     real deepest = splat(UNBOUNDED);
@@ -95,19 +151,21 @@ STX_INLINE real candidate_cost(const ContactCandidates *candidates, const Candid
 STX_INLINE mask take_best_candidate(ContactCandidates *candidates, int first, mask lanes) {
     Candidate *slot = candidates->slot;
     real best = -ONE, best_score = splat(-UNBOUNDED);
-    ROLLED
-    for (int k = first; k < candidates->slots; k++) {
+    SHARE_CANDIDATES(k, candidates, first) {
         real score = slot[k].spread - slot[k].cost;
         mask better = includes(candidates->count, k) & less(best_score, score) &
                       less(K(DUPLICATE_DISTANCE) * candidates->scale, slot[k].spread);
         best = sel(better, splat((scalar)k), best);
         best_score = sel(better, score, best_score);
     }
-    for (mask same, left = lanes & less(splat((scalar)first), best); any_lane(left);) {
+    best = agree_on_best(candidates, best, best_score);
+    mask left = sharing_rank(candidates) ? no_lanes() : lanes & less(splat((scalar)first), best);
+    for (mask same; any_lane(left);) {
         Candidate *chosen = &slot[take_index(best, &left, &same)], displaced = slot[first];
         store_words_if(&slot[first], same, chosen, WORDS(Candidate));
         store_words_if(chosen, same, &displaced, WORDS(Candidate));
     }
+    sync_candidates(candidates);
     return lanes & at_most(ZERO, best);
 }
 
@@ -116,23 +174,25 @@ STX_INLINE mask take_best_candidate(ContactCandidates *candidates, int first, ma
 STX_NOINLINE void reduce_manifold(ContactCandidates *candidates, int max_count, mask lanes) {
     Candidate *slot = candidates->slot;
     real deepest = deepest_separation(candidates), kept = ZERO;
-    FOR_CANDIDATES(k, candidates) {
+    SHARE_CANDIDATES(k, candidates, 0) {
         slot[k].spread = INITIAL_SPREAD * candidates->scale;
         slot[k].cost = candidate_cost(candidates, &slot[k], deepest);
     }
     mask taking = lanes;
     ROLLED
     for (int taken = 0; taken < max_count; taken++) {
+        sync_candidates(candidates);
         taking = take_best_candidate(candidates, taken, taking);
         if (!any_lane(taking))
             break;
         kept += sel(taking, ONE, ZERO);
         store_if(&candidates->spacing, taking, slot[taken].spread);
-        ROLLED
-        for (int k = taken + 1; k < candidates->slots; k++)
+        SHARE_CANDIDATES(k, candidates, taken + 1) {
             slot[k].spread = rmin(slot[k].spread, candidate_distance(candidates, &slot[k].contact,
                                                                      &slot[taken].contact));
+        }
     }
+    sync_candidates(candidates);
     store_if(&candidates->count, lanes, kept);
     candidates->slots = (int)LANE(max_over_lanes(candidates->count), 0);
 }
@@ -151,18 +211,25 @@ STX_INLINE void make_feature_ids_unique(ContactCandidates *candidates) {
 STX_NOINLINE void store_candidate(ContactCandidates *candidates, mask lanes, ManifoldPoint contact,
                                   integer feature_id) {
     mask is_full = lanes & includes(candidates->count, candidates->capacity - 1);
+    if (any_lane(is_full) && has_sharing(candidates, CANDIDATES_RECORDED)) {
+        candidates->slots = candidates->capacity + 1;
+        return;
+    }
     if (any_lane(is_full))
         reduce_manifold(candidates, candidates->capacity / 2, is_full);
     Candidate added = {contact, to_real(feature_id % 8388593U), ZERO, ZERO};
     for (mask same, left = lanes; any_lane(left);) {
         int k = take_index(candidates->count, &left, &same);
         STX_ASSERT(k <= candidates->slots && k < candidates->capacity);
-        if (k == candidates->slots)
+        if (k == candidates->slots && sharing_rank(candidates))
+            candidates->slots++;
+        else if (k == candidates->slots)
             candidates->slot[candidates->slots++] = added;
         else
             store_words_if(&candidates->slot[k], same, &added, WORDS(ManifoldPoint) + 1);
     }
     candidates->count += sel(lanes, ONE, ZERO);
+    sync_candidates(candidates);
 }
 
 /* Adds a point in those of `lanes` where it is within max_distance. */

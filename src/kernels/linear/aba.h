@@ -159,6 +159,21 @@ STX_STAGE void tree_fold_root_impulses(const Pack *p) {
     }
 }
 
+/* A Forest caches the plan's tables that a pass reads. The compiler would otherwise reload their
+ * addresses after every store. */
+typedef struct Forest {
+    const Chain *chains;
+    const Dof *dofs;
+    const Range *roots, *end; /* the first level, and one past the last */
+    bool has_side_impulses;   /* whether a GPU keeps the SideImpulses up to date */
+} Forest;
+
+STX_INLINE Forest make_forest(const Plan *plan) {
+    Forest forest = {plan->chains, plan->dofs, plan->levels, plan->levels + plan->count.levels,
+                     false};
+    return forest;
+}
+
 /* Returns a side's `rhs_impulse` as a wrench. */
 STX_INLINE vec6 side_impulse(LinkSide own) {
     const BodyConstraint *c = own.c;
@@ -169,29 +184,50 @@ STX_INLINE vec6 side_impulse(LinkSide own) {
     return wrench;
 }
 
+/* Copies a constraint's sides to their SideImpulses. `c` may be a copy of the one at `index`. */
+STX_INLINE void store_side_impulses(const Pack *p, int index, const BodyConstraint *c) {
+    if (!IS_GPU || c->kind == CONTACT_TORSIONAL)
+        return;
+    const BodyConstraint *torsion = torsion_of(p, index);
+    UNROLLED
+    for (int side = 0; side < 2; side++) {
+        if (c->link[side] == NONE)
+            continue;
+        LinkSide own = {c, torsion, side};
+        SideImpulse stored = {side_impulse(own), torsion ? torsion->next[side] : c->next[side]};
+        make_scratch(p).side_impulses[2 * index + side] = stored;
+    }
+}
+
+/* Does that for all constraints, after a barrier. */
+STX_INLINE void store_all_side_impulses(const Pack *p) {
+    if (!IS_GPU)
+        return;
+    TEAM_FOR(index, *p->constraint_count) {
+        store_side_impulses(p, index, constraint_at(p, index));
+    }
+    team_sync();
+}
+
 /* Returns a link's bias plus the `rhs_impulse` of each of its sides. Each link walks its own list,
  * so the order of the sum is the same on every target. */
-STX_INLINE vec6 link_impulse(const Pack *p, int link) {
+STX_INLINE vec6 link_impulse(const Pack *p, const Forest *forest, int link) {
     vec6 force = p->bias[link];
+    if (IS_GPU && forest->has_side_impulses) {
+        const SideImpulse *sides = make_scratch(p).side_impulses;
+        for (int entry = p->first_side[link]; entry != NONE;) {
+            SideImpulse side = sides[entry];
+            force = add6(force, side.wrench);
+            entry = side.next;
+        }
+        return force;
+    }
     prefetch_link_constraints(p, link);
     for (int entry = first_side_of(p, link); entry != NONE;) {
         LinkSide own = take_side(p, &entry);
         force = add_to_worlds6(force, own.c, side_impulse(own));
     }
     return force;
-}
-
-/* A Forest caches the plan's tables that a pass reads. The compiler would otherwise reload their
- * addresses after every store. */
-typedef struct Forest {
-    const Chain *chains;
-    const Dof *dofs;
-    const Range *roots, *end; /* the first level, and one past the last */
-} Forest;
-
-STX_INLINE Forest make_forest(const Plan *plan) {
-    Forest forest = {plan->chains, plan->dofs, plan->levels, plan->levels + plan->count.levels};
-    return forest;
 }
 
 STX_INLINE real dof_impulse(const Pack *p, const Forest *forest, int dof) {
@@ -204,30 +240,11 @@ STX_INLINE real dof_impulse(const Pack *p, const Forest *forest, int dof) {
 
 /* Leaves the right-hand side in `link_dv` and dv, which the solve then replaces. */
 STX_INLINE void precompute_impulses(const Pack *p, const Forest *forest) {
-    SideImpulse *sides = make_scratch(p).side_impulses;
-    TEAM_FOR(index, p->by_dof ? 0 : *p->constraint_count) {
-        const BodyConstraint *c = constraint_at(p, index);
-        int count = c->kind == CONTACT_TORSIONAL ? 0 : 1 + (c->link[1] != NONE);
-        ROLLED
-        for (int entry = 2 * index; entry < 2 * index + count; entry++) {
-            SideImpulse side;
-            side.next = entry;
-            side.wrench = side_impulse(take_side(p, &side.next));
-            sides[entry] = side;
-        }
-    }
     TEAM_FOR(dof, p->plan->count.jointed_dofs) {
         p->dv[dof] = dof_impulse(p, forest, dof);
     }
-    team_sync();
     TEAM_FOR(link, p->plan->count.links) {
-        vec6 force = p->bias[link];
-        for (int entry = first_side_of(p, link); entry != NONE;) {
-            SideImpulse side = sides[entry];
-            force = add6(force, side.wrench);
-            entry = side.next;
-        }
-        p->link_dv[link] = force;
+        p->link_dv[link] = link_impulse(p, forest, link);
     }
     team_sync();
 }
@@ -241,14 +258,14 @@ STX_INLINE void solve_inward(const Pack *p, const Forest *forest, int index, rea
     }
     int link = chain.links.end - 1, added = NONE;
     if (is_one_block(p, &chain)) {
-        force = add6(force, is_precomputed ? p->link_dv[link] : link_impulse(p, link));
+        force = add6(force, is_precomputed ? p->link_dv[link] : link_impulse(p, forest, link));
         p->link_dv[link] = sym6_times(&p->chain[index].inertia, force);
         return;
     }
     FOR_RANGE_REVERSED(dof, chain.dofs) {
         int next_link = forest->dofs[dof - (dof > 0)].link;
         if (!is_precomputed && link != added)
-            force = add6(force, link_impulse(p, link));
+            force = add6(force, link_impulse(p, forest, link));
         vec6 axis = p->axis[dof], aba_gain = p->aba_gain[dof];
         real pivot = p->pivot[dof],
              impulse = is_precomputed ? dv[dof] : dof_impulse(p, forest, dof);

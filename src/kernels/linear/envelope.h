@@ -203,6 +203,7 @@ STX_INLINE Range island_places(const Envelope *e, int root) {
     return places;
 }
 
+#ifndef __CUDACC__
 /* Factors an island's matrix, and replaces its part of x by the solution. The factor's diagonal is
  * stored inverted. One thread runs this alone. */
 STX_NOINLINE void solve_island(const Envelope *e, int root, real *x) {
@@ -229,3 +230,11 @@ STX_NOINLINE void solve_island(const Envelope *e, int root, real *x) {
             unknowns[j] -= factor[row.origin + j] * value;
     }
 }
+
+STX_INLINE void solve_islands(const Envelope *e, real *x) {
+    TEAM_FOR(tree, e->p->plan->count.trees) {
+        if (is_chosen_root(e, tree))
+            solve_island(e, tree, x);
+    }
+}
+#endif

@@ -99,7 +99,7 @@ STX_INLINE vec3 block_velocity(const RowSystem *s, const RowBlock *b, const real
     const int *dofs = support_of(s, b);
     const vec3 *entries = entries_of(s, b);
     vec3 sum = zero3();
-    if (LOADS_IN_FLIGHT == 1 && b->kind == BLOCK_SCALAR) {
+    if (!IS_GPU && b->kind == BLOCK_SCALAR) {
         ROLLED
         for (int k = 0; k < b->width; k++)
             sum.x = mad(entries[k].x, w[dofs[k]], sum.x);

@@ -8,6 +8,9 @@ enum { WARP = 32 };
  */
 enum { MAX_BLOCK_THREADS = 256 };
 
+/* A block has at most this many worlds. More would share the banks of shared memory. */
+enum { MAX_BLOCK_WORLDS = 8 };
+
 /* A kernel of packed worlds declares at most this much shared memory, besides that of its worlds.
  */
 enum { STATIC_SHARED_BYTES = 32 };

@@ -25,9 +25,9 @@ STX_INLINE bool solve_phase(const Pack *p, Steps *steps) {
 }
 
 STX_NOINLINE void solve_positions(const Pack *p, mask healthy) {
-    Pack pack = *p, stored;
+    Pack pack = *p;
     pack.solves_positions = true;
-    store_pack(&pack, &stored);
+    keep_in_memory(&pack);
     build_depenetration(&pack);
     TARGET_NAME(solve)(&pack, healthy);
 }

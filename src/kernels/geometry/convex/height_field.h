@@ -4,6 +4,7 @@
 #pragma once
 
 #include "kernels/geometry/convex/height_edges.h"
+#include "kernels/geometry/shared_search.h"
 
 /* A point this far beside a triangle still counts as over it, so the surface has no cracks. */
 #define HFIELD_TRIANGLE_SLOP 3e-4 /* of the sum of a cell, the shape's size and max_distance */
@@ -55,9 +56,9 @@ STX_NOINLINE mask add_support_points(HfieldQuery *q, SupportFace *polygon, mask 
     }
     add_point_over(q, lanes & is_below_face(polygon, lowest, up, q->candidates->scale), lowest,
                    splat_integer(0));
-    mask is_deeper = lanes & less(height, q->overlap.separation);
-    if (any_lane(is_deeper))
-        note_if_buried(q, lowest, is_deeper);
+    mask is_below = lanes & less(height, ZERO);
+    if (any_lane(is_below))
+        note_if_buried(q, lowest, is_below);
     return lanes;
 }
 
@@ -99,6 +100,64 @@ STX_INLINE void add_if_buried(HfieldQuery *q, mask lanes) {
                   q->overlap, splat_integer(0));
 }
 
+STX_INLINE void add_cell(HfieldQuery *q, SupportFace *polygon, mask lanes) {
+    ROLLED
+    for (int index = 0; index < 2; index++)
+        add_triangle(q, index, polygon, lanes);
+}
+
+#ifdef STX_PACK_IS_BLOCK
+/* Searches one cell of a walk, by its number in the order of the rows, if the shape reaches it. */
+STX_NOINLINE void add_numbered_cell(HfieldQuery *q, CellWalk walk, int number,
+                                    SupportFace *polygon) {
+    int columns = static_cast<int>(walk.last.column - walk.first.column) + 1;
+    walk.next = {walk.first.column + number % columns, walk.first.row + number / columns};
+    walk.first = walk.last = walk.next;
+    if (next_cell(q->hfield, &walk, &q->cell))
+        add_cell(q, polygon, true);
+}
+
+/* Gives all threads the first of their deepest overlaps. */
+STX_INLINE void agree_on_overlap(ManifoldPoint *overlap) {
+    unsigned deepest = subgroup_ballot(overlap->separation == -subgroup_max(-overlap->separation));
+    int rank = take_rank(&deepest);
+    UNROLLED
+    for (int word = 0; word < WORDS(ManifoldPoint); word++)
+        reinterpret_cast<real *>(overlap)[word] =
+            subgroup_read(reinterpret_cast<real *>(overlap)[word], rank);
+}
+
+/* Searches a walk's cells with a subgroup. A hull's support face comes from the first triangle that
+ * it is near, so the threads take the same cells until then. */
+STX_INLINE void deal_cells(HfieldQuery *q, const CellWalk *walk, SupportFace *polygon) {
+    ContactCandidates *candidates = q->candidates;
+    Candidate *own_slots = candidates->slot;
+    int first = 0, cells = static_cast<int>((walk->last.column - walk->first.column + 1) *
+                                            (walk->last.row - walk->first.row + 1));
+    begin_sharing(candidates);
+    while (first < cells && q->convex->type == GEOM_MESH && !polygon->slots)
+        add_numbered_cell(q, *walk, first++, polygon);
+    for (; first < cells; first += subgroup_size()) {
+        search_round(
+            candidates, first + subgroup_rank() < cells,
+            [&](int rank, ContactCandidates *found) {
+                ManifoldPoint overlap = q->overlap;
+                q->candidates = found;
+                add_numbered_cell(q, *walk, first + rank, polygon);
+                q->overlap = found == candidates ? overlap : q->overlap;
+            },
+            [&](const Candidate &found) {
+                store_candidate(candidates, true, found.contact, to_integer(found.feature_id));
+            });
+        agree_on_overlap(&q->overlap);
+    }
+    q->candidates = candidates;
+    end_sharing(candidates, own_slots);
+}
+#else
+#define deal_cells(q, walk, polygon) ((void)0)
+#endif
+
 /* The shape must be given in the height field's axes. */
 STX_NOINLINE void collide_hfield_triangles(const HfieldView *hfield, const ConvexShape *s,
                                            ContactCandidates *candidates, mask lanes) {
@@ -114,12 +173,13 @@ STX_NOINLINE void collide_hfield_triangles(const HfieldView *hfield, const Conve
     q.hfield = hfield;
     q.convex = s;
     q.candidates = candidates;
-    SupportFace polygon;
-    clear_polygon(&polygon);
-    for (mask visiting; any_lane(visiting = next_cell(hfield, &walk, &q.cell));) {
-        ROLLED
-        for (int index = 0; index < 2; index++)
-            add_triangle(&q, index, &polygon, visiting);
+    DECLARE_ARRAY(SupportFace, polygon, 1, hfield_polygon);
+    clear_polygon(polygon);
+    if (IS_BLOCK && candidates->may_share) {
+        deal_cells(&q, &walk, polygon);
+    } else {
+        for (mask visiting; any_lane(visiting = next_cell(hfield, &walk, &q.cell));)
+            add_cell(&q, polygon, visiting);
     }
     add_if_buried(&q, lanes);
 }

@@ -158,6 +158,7 @@ STX_NOINLINE void collide_convex_geoms(const Plan *plan, const Shape *own, const
     b.shape.center = sub(b.shape.center, origin);
     DECLARE_CANDIDATES(candidates, MAX_CANDIDATES, convex_candidates, m->max_distance,
                        pair_scale(plan, geom_a, geom_b, sel(a_is_smaller, radius_a, radius_b)));
+    candidates.may_share = IS_BLOCK && m->is_shared;
     mask is_trimmed = trim_box(&b, &a, m->max_distance, lanes & a_is_smaller);
     is_trimmed |= trim_box(&a, &b, m->max_distance, and_not(lanes, a_is_smaller));
     find_convex_contacts(&a, &b, &candidates, lanes);

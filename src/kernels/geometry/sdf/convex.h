@@ -101,19 +101,33 @@ STX_NOINLINE void add_convex_facet(const SdfQuery *query, ConvexQuery *probe, in
             add_convex_edge(query, probe, facet, k);
 }
 
+STX_INLINE void add_convex_facets(const SdfQuery *query, ConvexQuery *probe) {
+#ifdef STX_PACK_IS_BLOCK
+    /* A hull's support face depends on the facets before it. */
+    if (has_sharing(query->candidates, CANDIDATES_SHARED) && probe->convex.type != GEOM_MESH) {
+        deal_facets(
+            query, &query->field,
+            [&](int node) { return branch_overlaps(probe, &query->field.boxes[node]); },
+            [&](const SdfQuery *own, int facet) { add_convex_facet(own, probe, facet); });
+        return;
+    }
+#endif
+    FOR_WANTED_FACETS(facet, &query->field, node,
+                      branch_overlaps(probe, &query->field.boxes[node])) {
+        add_convex_facet(query, probe, facet);
+    }
+}
+
 STX_NOINLINE void convex_on_field(const SdfQuery *query, const ConvexShape *convex) {
     vec3 center = convex->shape.center;
     real max_distance = query->candidates->max_distance;
     if (!sphere_may_overlap(&query->field, center, bounding_radius(convex) + max_distance))
         return;
-    ConvexQuery probe;
-    probe.convex = *convex;
-    probe.half = padded_box(convex, max_distance);
-    probe.polygon_normal = zero3();
-    FOR_WANTED_FACETS(facet, &query->field, node,
-                      branch_overlaps(&probe, &query->field.boxes[node])) {
-        add_convex_facet(query, &probe, facet);
-    }
+    DECLARE_ARRAY(ConvexQuery, probe, 1, convex_query);
+    probe->convex = *convex;
+    probe->half = padded_box(convex, max_distance);
+    probe->polygon_normal = zero3();
+    add_convex_facets(query, probe);
     /* A shape that is deep inside the field may be near no facet. */
     if (!query->candidates->slots && sphere_may_overlap(&query->field, center, 0)) {
         SdfSample at = sample_field(&query->field, center);

@@ -148,6 +148,15 @@ STX_NOINLINE void facets_on_field(const SdfQuery *query, SdfView shape, const Sh
     FacetQuery mesh = {shape, {placed->center, placed->axes}, cache};
     for (int slot = 0; slot < VERTEX_CACHE_SIZE; slot++)
         cache[slot].vertex = NONE;
+
+#ifdef STX_PACK_IS_BLOCK
+    if (has_sharing(query->candidates, CANDIDATES_SHARED)) {
+        deal_facets(
+            query, &mesh.shape, [&](int node) { return branch_may_overlap(query, &mesh, node); },
+            [&](const SdfQuery *own, int facet) { add_facet(own, &mesh, facet); });
+        return;
+    }
+#endif
     FOR_WANTED_FACETS(facet, &shape, node, branch_may_overlap(query, &mesh, node)) {
         add_facet(query, &mesh, facet);
     }

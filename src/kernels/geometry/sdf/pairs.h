@@ -44,15 +44,16 @@ STX_INLINE bool is_bolt_in_nut(const SdfView *bolt, const Shape *placed, const S
 
 /* Collides a shape with a field. `sign` is -1 if the field is the pair's first shape, and `travel`
  * is the motion of the first shape relative to the second in one step. */
-STX_NOINLINE void collide_with_field(const ConvexShape *field, int field_geom, ConvexShape other,
-                                     int other_geom, real sign, vec3 travel,
-                                     ContactCandidates *candidates) {
+STX_NOINLINE void collide_with_field(const ConvexShape *field, int field_geom,
+                                     const ConvexShape *given, int other_geom, real sign,
+                                     vec3 travel, ContactCandidates *candidates) {
     mat3 axes = field->shape.axes;
     SdfQuery query = {make_sdf_view(field->plan, field_geom),
                       {field->shape.center, axes},
                       mul(unrotate(axes, travel), sign),
                       sign,
                       candidates};
+    ConvexShape other = *given;
     other.shape.center = to_local(field, other.shape.center);
     other.shape.axes = compose(transpose(axes), other.shape.axes);
     if (field->plan->geoms[other_geom].type == GEOM_SDF) {

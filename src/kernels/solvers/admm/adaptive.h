@@ -105,6 +105,7 @@ STX_NOINLINE void scale_penalties(const Pack *p, real factor, mask lanes) {
             change_row_penalty(p, row, current_row_factor(p, row) * factor, lanes);
     }
     team_sync();
+    store_all_side_impulses(p);
     tree_factor(p);
 }
 

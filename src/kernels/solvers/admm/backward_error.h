@@ -159,8 +159,7 @@ STX_INLINE void test_constraint(const Pack *p, ErrorTest *test, BodyConstraint *
     store_rows(&c->impulse, kind, lanes_in_slot(c, test->adopts), *nearest);
 }
 
-STX_INLINE void test_slot(const Pack *p, ErrorTest *test, int index) {
-    BodyConstraint *c = constraint_at(p, index);
+STX_INLINE void test_with_torsion(const Pack *p, ErrorTest *test, int index, BodyConstraint *c) {
     vec3 nearest;
     if (c->kind == CONTACT_FRICTIONLESS) {
         test_constraint(p, test, c, CONTACT_FRICTIONLESS, ZERO, &nearest);
@@ -174,6 +173,18 @@ STX_INLINE void test_slot(const Pack *p, ErrorTest *test, int index) {
         test_constraint(p, test, c, c->kind == EQ_POINT ? EQ_POINT : EQ_ORIENTATION, ZERO,
                         &nearest);
     }
+}
+
+STX_INLINE void test_slot(const Pack *p, ErrorTest *test, int index) {
+#ifdef __CUDACC__
+    BodyConstraint copy;
+    if (!load_unless_torsional(p, index, &copy))
+        return;
+    test_with_torsion(p, test, index, &copy);
+    constraint_at(p, index)->impulse = copy.impulse;
+#else
+    test_with_torsion(p, test, index, constraint_at(p, index));
+#endif
 }
 
 /* Returns whether a slot still needs work. Once most lanes have converged, most slots belong to

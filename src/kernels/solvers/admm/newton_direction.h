@@ -4,19 +4,24 @@
 #include "kernels/linear/envelope.h"
 #include "kernels/solvers/rows/canal.h"
 
+#ifdef __CUDACC__
+#include "kernels/linear/envelope_cuda.h"
+#endif
+
 #ifdef STX_PACK_IS_BLOCK
-#include "kernels/solvers/admm/newton_direction_cuda.h"
+#include "kernels/solvers/admm/hessian_cuda.h"
 #else
 /* Adds the blocks to one lane's H. The thread that owns a dof writes its row. */
-STX_INLINE void form_envelope(const RowSystem *s, const Envelope *e) {
+STX_INLINE void form_envelope(const RowSystem *s, const Envelope *e, bool steps) {
     TEAM_PARTITIONS(number, s) {
         DofPartition part = make_partition(s, number);
         PARTITION_DOFS(dof, part) {
-            if (is_chosen(e, tree_of(e->p, e->p->plan->dofs[dof].link)))
+            if (steps && is_chosen(e, tree_of(e->p, e->p->plan->dofs[dof].link)))
                 clear_row(e, dof);
         }
         PARTITION_BLOCKS(b, s, part) {
-            if (!(b->lanes >> e->lane & 1) || !(LANE(sym3_trace(*stored_slope(b)), e->lane) > 0))
+            if (!steps || !(b->lanes >> e->lane & 1) ||
+                !(LANE(sym3_trace(*stored_slope(b)), e->lane) > 0))
                 continue;
             const int *dofs = support_of(s, b);
             for (int i = 0; i < b->width; i++) {
@@ -34,18 +39,17 @@ STX_INLINE void form_envelope(const RowSystem *s, const Envelope *e) {
     }
     team_sync();
 }
+#endif
 
 /* Applies H^-1 to the gradient in `lanes`. */
 STX_NOINLINE void find_newton_direction(const RowSystem *s, mask lanes) {
     save_gradient(s);
-    FOR_LANES(lane, lanes_of(lanes)) {
+    FOR_LANES(lane, LANES > 1 ? lanes_of(lanes) : 1) { /* A GPU's worlds share their barriers. */
         Envelope e = make_envelope(&s->pack, &s->scratch, lane);
-        form_envelope(s, &e);
-        TEAM_FOR(tree, s->pack.plan->count.trees) {
-            if (is_chosen_root(&e, tree))
-                solve_island(&e, tree, dof_vector(s, CANAL_NEG_STEP));
-        }
+        bool steps = lanes_of(lanes) >> lane & 1;
+        form_envelope(s, &e, steps);
+        if (steps)
+            solve_islands(&e, dof_vector(s, CANAL_NEG_STEP));
         team_sync();
     }
 }
-#endif

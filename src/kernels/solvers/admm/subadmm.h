@@ -77,11 +77,11 @@ STX_INLINE void update_with_torsion(const Pack *p, int index, BodyConstraint *c,
 STX_INLINE void update_slot(const Pack *p, int index, real alpha, mask live) {
 #ifdef __CUDACC__
     BodyConstraint copy;
-    if (p->plan->has_torsion && constraint_at(p, index)->kind == CONTACT_TORSIONAL)
-        return; /* A torsional constraint is updated by its contact's thread. */
-    copy_chunks(&copy, constraint_at(p, index), sizeof copy);
+    if (!load_unless_torsional(p, index, &copy))
+        return;
     update_with_torsion(p, index, &copy, alpha, live);
     copy_chunks(constraint_at(p, index), &copy, offsetof(BodyConstraint, penalty));
+    store_side_impulses(p, index, &copy);
 #else
     BodyConstraint *c = constraint_at(p, index);
     update_with_torsion(p, index, c, alpha, lanes_in_slot(c, live));
@@ -144,7 +144,9 @@ STX_STAGE void update_constraints(const Pack *p, scalar alpha, mask live) {
 }
 
 STX_STAGE void solve_trees(const Pack *p, const Forest *forest) {
-    tree_solve(p, forest);
+    Forest own = *forest;
+    own.has_side_impulses = true;
+    tree_solve(p, IS_GPU ? &own : forest);
 }
 
 STX_INLINE void set_constraint_penalty(BodyConstraint *c, real penalty) {
@@ -196,6 +198,7 @@ STX_STAGE void prepare_constraints(const Pack *p) {
         prepare_row(p, row);
     }
     team_sync();
+    store_all_side_impulses(p);
 }
 
 /* Changes a body constraint's penalty, and keeps each z_s as it is. */
@@ -245,6 +248,7 @@ STX_STAGE void update_penalties(const Pack *p, mask live) {
             change_row_penalty(p, row, updated_row_factor(p, row), live);
     }
     team_sync();
+    store_all_side_impulses(p);
 }
 
 /* Tests for convergence after an iteration, and returns the lanes that continue. */

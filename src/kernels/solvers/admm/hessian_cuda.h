@@ -1,6 +1,5 @@
-/* Finds the second pass's Newton direction with a pack's whole team on a GPU. Threads share the
- * entries of H, and then the rows of each column of its factor. Every sum keeps the order that it
- * has in newton_direction.h, and so its bits. */
+/* Forms the second pass's Hessian H with a pack's whole team on a GPU. Threads share its entries.
+ * Every sum keeps the order that it has in newton_direction.h, and so its bits. */
 #pragma once
 
 #include "kernels/linear/envelope.h"
@@ -102,61 +101,10 @@ STX_INLINE void form_island(const HessianTerms *h, const Envelope *e, Range plac
     }
 }
 
-/* Factors by columns. The unknowns count as a last row, which makes that the forward substitution.
- * A thread keeps its first row's entry in a register while it waits for the pivot. */
-STX_INLINE void factor_island(const Envelope *e, Range places) {
-    scalar *factor = e->entries;
-    EnvelopeRow last = {NONE, places.first, static_cast<int>(e->unknowns - factor)};
-    for (int j = places.first; any_world(j < places.end); j++) {
-        int end = j < places.end ? places.end + 1 : 0, own = j + TEAM_RANK;
-        EnvelopeRow above = end ? e->rows[j] : last, first = own < places.end ? e->rows[own] : last;
-        bool has_entry = own < end && first.start <= j;
-        scalar entry = has_entry ? reduced_entry(factor, first, above, j) : 0;
-        if (has_entry && own == j)
-            factor[above.origin + j] = inverse_root(entry);
-        team_sync();
-        if (has_entry && own > j)
-            factor[first.origin + j] = entry * factor[above.origin + j];
-        TEAM_RANGE(i, j + TEAM_SIZE, end) {
-            EnvelopeRow row = i < places.end ? e->rows[i] : last;
-            if (row.start <= j)
-                factor[row.origin + j] =
-                    reduced_entry(factor, row, above, j) * factor[above.origin + j];
-        }
-    }
-}
-
-STX_INLINE void substitute_backward(const Envelope *e, Range places, real *x) {
-    for (int i = places.end - 1; any_world(i >= places.first); i--) {
-        if (i < places.first)
-            continue;
-        EnvelopeRow row = e->rows[i];
-        scalar value = e->unknowns[i] * e->entries[row.origin + i];
-        if (TEAM_LEADER)
-            x[row.dof] = value;
-        TEAM_RANGE(j, row.start, i) {
-            e->unknowns[j] -= e->entries[row.origin + j] * value;
-        }
-    }
-}
-
-/* Applies H^-1 to the gradient, if the world `steps`. */
-STX_NOINLINE void find_newton_direction(const RowSystem *s, mask steps) {
-    save_gradient(s);
+STX_INLINE void form_envelope(const RowSystem *s, const Envelope *e, bool steps) {
     HessianTerms h = prepare_hessian(s);
-    Envelope e = make_envelope(&s->pack, &s->scratch, 0);
-    real *x = dof_vector(s, CANAL_NEG_STEP);
-    for (int tree = 0; tree < s->pack.plan->count.trees; tree++) {
-        bool solves = steps && is_chosen_root(&e, tree);
-        if (!any_world(solves))
-            continue;
-        Range places = solves ? island_places(&e, tree) : Range{0, 0};
-        TEAM_RANGE(i, places.first, places.end) {
-            e.unknowns[i] = x[e.rows[i].dof];
-        }
-        form_island(&h, &e, places);
-        factor_island(&e, places);
-        substitute_backward(&e, places, x);
-    }
+    for (int tree = 0; steps && tree < e->p->plan->count.trees; tree++)
+        if (is_chosen_root(e, tree))
+            form_island(&h, e, island_places(e, tree));
     team_sync();
 }
