@@ -13,7 +13,7 @@ endif()
 
 # Cards between and after these run the code of their generation, or compile the PTX of 90.
 if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
-  set(CMAKE_CUDA_ARCHITECTURES 80-real 90)
+  set(CMAKE_CUDA_ARCHITECTURES 75-real 80-real 90)
   if(CUDAToolkit_VERSION VERSION_GREATER_EQUAL 12.8)
     list(APPEND CMAKE_CUDA_ARCHITECTURES 100-real 120-real)
   endif()
@@ -51,4 +51,6 @@ foreach(precision single double)
   target_link_libraries(stiction_cuda PRIVATE ${name})
 endforeach()
 target_link_options(stiction_cuda PRIVATE LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map)
-set_target_properties(stiction_cuda PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+# The loader seldom knows a toolkit's folder, and CMake takes that folder for granted.
+set_target_properties(stiction_cuda PROPERTIES
+  BUILD_RPATH ${CUDAToolkit_LIBRARY_DIR} INSTALL_RPATH ${CUDAToolkit_LIBRARY_DIR})

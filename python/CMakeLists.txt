@@ -15,8 +15,11 @@ set_target_properties(stiction stiction_io PROPERTIES VERSION ${PROJECT_VERSION_
 install(TARGETS stiction stiction_io stiction_program LIBRARY NAMELINK_SKIP)
 install(DIRECTORY ../scenes DESTINATION ${CMAKE_INSTALL_DATADIR}/stiction)
 if(TARGET stiction_cuda)
-  # NVIDIA's runtime may come from pip, as it does with PyTorch.
-  set_target_properties(stiction_cuda PROPERTIES INSTALL_RPATH
-    "$ORIGIN/../../nvidia/cu${CUDAToolkit_VERSION_MAJOR}/lib;$ORIGIN/../../nvidia/cuda_runtime/lib")
+  # NVIDIA's libraries come from pip, as they do with PyTorch, or else from the toolkit. Before
+  # CUDA 13, each has a folder of its own.
+  set(pip_folders cu${CUDAToolkit_VERSION_MAJOR} cuda_runtime cusparse cusolver)
+  list(TRANSFORM pip_folders REPLACE ".+" "$ORIGIN/../../nvidia/\\0/lib")
+  set_target_properties(stiction_cuda PROPERTIES
+    INSTALL_RPATH "${pip_folders};${CUDAToolkit_LIBRARY_DIR}")
   install(TARGETS stiction_cuda LIBRARY DESTINATION lib)
 endif()

@@ -22,7 +22,8 @@ typedef struct stx_batch_options {
     /* The parameters that differ from world to world, separated by commas. */
     const char *vary;
 
-    /* The backend: "auto", "cuda", "cpu" or "reference". */
+    /* The backend: "auto", "cuda", "cpu" or "reference". "auto" takes a GPU if the batch is large
+     * enough to be faster there. */
     const char *backend;
     /* The precision of the cuda and cpu backends: "single" or "double". */
     const char *precision;
@@ -32,7 +33,7 @@ typedef struct stx_batch_options {
     int64_t threads;
     /* Where the cuda backend builds dynamics and contact lists: "device" or "host". */
     const char *pipeline;
-    /* The number of the CUDA device. */
+    /* The number of the CUDA device. The default is the stream's, or else the current one. */
     int64_t device;
     /* The `cudaStream_t` to work on. With NULL, the batch creates its own. */
     void *stream;
@@ -113,6 +114,10 @@ STX_API const stx_model *stx_batch_model(const stx_batch *batch);
 
 /* Returns the name of the processor or GPU on which the batch runs. */
 STX_API const char *stx_batch_device_name(const stx_batch *batch);
+
+/* Returns why "auto" took the CPU, or NULL if it did not. Sets `gpu_is_unusable`, which may be
+ * NULL, to whether the machine has a GPU that this build cannot use. */
+STX_API const char *stx_batch_backend_reason(const stx_batch *batch, int *gpu_is_unusable);
 
 /* Looks up one of the arrays below, or a parameter that was named in `vary`. The array has a
  * fixed address on the batch's device. Its first index is the world, and the table gives the
@@ -197,6 +202,10 @@ STX_API stx_status stx_batch_step(stx_batch *batch, int steps, stx_error *error)
  * world that runs out of room for contacts is flagged. In any other batch, every call returns
  * when its work is done. */
 STX_API stx_status stx_batch_synchronize(stx_batch *batch, stx_error *error);
+
+/* Makes the later work of a batch on cuda wait for what a `cudaStream_t` holds now. It does nothing
+ * while a graph captures the batch's stream. */
+STX_API stx_status stx_batch_wait_for_stream(stx_batch *batch, void *stream, stx_error *error);
 
 /* Puts the chosen worlds at a keyframe or at `qpos0`. It applies their written parameters, makes
  * them healthy, clears their applied forces and warm start, and then does what stx_batch_forward()

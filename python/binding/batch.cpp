@@ -92,6 +92,12 @@ nb::dict chosen_options(Batch &self) {
     return chosen;
 }
 
+nb::tuple backend_reason(Batch &self) {
+    int gpu_is_unusable = 0;
+    nb::object reason = text(stx_batch_backend_reason(self.handle.get(), &gpu_is_unusable));
+    return nb::make_tuple(reason, gpu_is_unusable != 0);
+}
+
 /* Returns a view with its address, shape and type, which a view on a device does not expose. */
 nb::tuple array(nb::pointer_and_handle<Batch> self, const char *name) {
     stx_array found;
@@ -250,6 +256,11 @@ void bind_batch(nb::module_ &module) {
         .def("statistics", statistics)
         .def("device_name",
              [](Batch &self) { return text(stx_batch_device_name(self.handle.get())); })
+        .def("backend_reason", backend_reason)
+        .def("wait_for_stream",
+             [](Batch &self, Address stream) {
+                 self.call(stx_batch_wait_for_stream, pointer(stream));
+             })
         .def("state_size", [](Batch &self) { return stx_batch_state_size(self.handle.get()); })
         .def("step", [](Batch &self, int steps) { self.call(stx_batch_step, steps); })
         .def("synchronize", [](Batch &self) { self.call(stx_batch_synchronize); })

@@ -15,6 +15,7 @@ from stiction._model import Floats, Kind, Model, PathLike, kind_number
 from stiction._operands import (
     HOST,
     TYPES,
+    Consumer,
     Operand,
     by_world,
     check_names,
@@ -30,7 +31,7 @@ from stiction._problem import Problem
 from stiction._rays import cast_rays
 from stiction._status import Statistics
 from stiction._trajectory import Trajectory
-from stiction.errors import ArgumentError, SnapshotWarning
+from stiction.errors import ArgumentError, DeviceWarning, SnapshotWarning
 
 _NO_KEYFRAME = -1
 _UNKNOWN_KEYFRAME = -2
@@ -55,6 +56,7 @@ class Batch(BatchArrays):
         "__weakref__",
         "_arrays",
         "_backend",
+        "_consumer",
         "_core",
         "_device",
         "_dtype",
@@ -135,6 +137,10 @@ class Batch(BatchArrays):
         self._steps_at_once = max(1, _WORLD_STEPS_AT_ONCE[self._backend] // max(self.worlds, 32))
         self._steps_in_time = 1
         self._arrays: dict[str, Any] = {}
+        self._consumer = Consumer(self._device, self._core.wait_for_stream)
+        reason, gpu_is_unusable = self._core.backend_reason()
+        if gpu_is_unusable:
+            warnings.warn(f"this batch runs on the CPU: {reason}", DeviceWarning, stacklevel=3)
 
     def __repr__(self) -> str:
         return f"<stiction.Batch: {self.worlds} worlds on {self.device_name}>"
@@ -168,6 +174,11 @@ class Batch(BatchArrays):
     def backend(self) -> str:
         """The backend in use: "cuda", "cpu" or "reference"."""
         return self._backend
+
+    @property
+    def backend_reason(self) -> str | None:
+        """Why the backend "auto" took the CPU, or None if it did not."""
+        return self._core.backend_reason()[0]
 
     @property
     def device(self) -> int | None:
@@ -212,10 +223,10 @@ class Batch(BatchArrays):
         )
 
     def _mask(self, mask: Any) -> Operand:
-        return to_read("mask", mask, (self.worlds,), bool, self._device)
+        return to_read("mask", mask, (self.worlds,), bool, self._consumer)
 
     def _input(self, name: str, value: Any, *shape: int) -> Operand:
-        return by_world(name, value, (self.worlds, *shape), self.dtype, self._device)
+        return by_world(name, value, (self.worlds, *shape), self.dtype, self._consumer)
 
     def _place(self, **operands: Operand) -> tuple[int, int]:
         return TYPES.index(self.dtype), common_device(**operands)
@@ -354,7 +365,7 @@ class Batch(BatchArrays):
             raise TypeError(f"out must map names to arrays, not be a {type(out).__name__}")
         if missing := [name for name in wanted if name not in out]:
             raise ValueError(f"out has no array for {', '.join(missing)}")
-        results = {n: to_write(f"out.{n}", a, *layout(n), self._device) for n, a in out.items()}
+        results = {n: to_write(f"out.{n}", a, *layout(n), self._consumer) for n, a in out.items()}
         inputs = [("ctrl", controls.address, controls.nbytes)]
         outputs = [(name, result.address, result.nbytes) for name, result in results.items()]
         try:
@@ -398,7 +409,7 @@ class Batch(BatchArrays):
         shape = (self.worlds, 6, self.model.nv)
         chosen, where = self._mask(mask), self._input("points", points, 3)
         out = self._new_result(shape, 0, points=where) if out is None else out
-        values = to_write("out", out, shape, self.dtype, self._device)
+        values = to_write("out", out, shape, self.dtype, self._consumer)
         self._core.jacobian(
             chosen.address,
             kind_number(kind),

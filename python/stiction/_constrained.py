@@ -47,10 +47,10 @@ def hold_frames(
     if not isinstance(out, tuple | list) or len(out) != 2:
         raise TypeError(f"out must be a pair of arrays, for {' and '.join(wanted)}")
     for name, array, shape in zip(wanted, out, shapes, strict=True):
-        arrays[name] = to_write(name, array, shape, batch.dtype, batch._device)
+        arrays[name] = to_write(name, array, shape, batch.dtype, batch._consumer)
     if residual is not None:
         arrays["residual"] = to_write(
-            "residual", residual, (batch.worlds,), batch.dtype, batch._device
+            "residual", residual, (batch.worlds,), batch.dtype, batch._consumer
         )
     addresses = [arrays.get(name, ABSENT).address for name in ("targets", *_RESULTS)]
     batch._core.constrained_dynamics(

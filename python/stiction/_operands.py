@@ -1,6 +1,6 @@
 """Validates the caller's arrays, on the host or on a device, before C gets their addresses."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from math import prod
 from typing import Any, NamedTuple
 
@@ -26,6 +26,16 @@ class Operand(NamedTuple):
 
 
 ABSENT = Operand(0, HOST, 0, None)
+
+
+class Consumer(NamedTuple):
+    """A consumer is the batch that will use an operand."""
+
+    device: int
+    wait_for_stream: Callable[[int], None]
+
+
+ON_HOST = Consumer(HOST, lambda stream: None)
 
 
 def check_names(given: Mapping[str, Any], known: Collection[str]) -> None:
@@ -68,7 +78,8 @@ def _check_layout(name: str, found: np.dtype[Any], dtype: DTypeLike, contiguous:
         raise ValueError(f"{name} must be contiguous, in row-major order")
 
 
-def _gpu_operand(name: str, value: Any, shape: Shape, dtype: DTypeLike, device: int) -> Operand:
+def _gpu_operand(name: str, value: Any, shape: Shape, dtype: DTypeLike, consumer: Consumer) -> Operand:
+    device = consumer.device
     kind, number = getattr(value, "__dlpack_device__", lambda: (_DLPACK_CUDA, device))()
     if device == HOST or (kind == _DLPACK_CUDA and number != device):
         place = "in host memory" if device == HOST else f"on the host or on CUDA device {device}"
@@ -81,21 +92,23 @@ def _gpu_operand(name: str, value: Any, shape: Shape, dtype: DTypeLike, device: 
         for axis, stride in enumerate(interface.get("strides") or ())
     )
     _check_layout(name, found, dtype, contiguous)
+    if interface.get("stream"):
+        consumer.wait_for_stream(interface["stream"])
     return Operand(interface["data"][0], device, found.itemsize * prod(shape), value)
 
 
-def to_read(name: str, value: Any, shape: Shape, dtype: DTypeLike, device: int = HOST) -> Operand:
-    """Validates an input of exactly this shape. One on `device` is never converted."""
+def to_read(name: str, value: Any, shape: Shape, dtype: DTypeLike, consumer: Consumer = ON_HOST) -> Operand:
+    """Validates an input of exactly this shape. One on a device is never converted."""
     if value is None:
         return ABSENT
     if is_on_gpu(value):
-        return _gpu_operand(name, value, shape, dtype, device)
+        return _gpu_operand(name, value, shape, dtype, consumer)
     array = host_array(name, value, dtype)
     _check_shape(name, array.shape, shape)
     return of_array(np.require(array, requirements=["C", "A"]))
 
 
-def by_world(name: str, value: Any, shape: Shape, dtype: DTypeLike, device: int = HOST) -> Operand:
+def by_world(name: str, value: Any, shape: Shape, dtype: DTypeLike, consumer: Consumer = ON_HOST) -> Operand:
     """Works as `to_read`, but also broadcasts one world's row in host memory to all worlds."""
     if (
         value is not None
@@ -103,16 +116,16 @@ def by_world(name: str, value: Any, shape: Shape, dtype: DTypeLike, device: int 
         and np.shape(value) in (shape[1:], (1, *shape[1:]))
     ):
         value = np.broadcast_to(host_array(name, value, dtype), shape)
-    return to_read(name, value, shape, dtype, device)
+    return to_read(name, value, shape, dtype, consumer)
 
 
-def to_write(name: str, value: Any, shape: Shape, dtype: DTypeLike, device: int = HOST) -> Operand:
+def to_write(name: str, value: Any, shape: Shape, dtype: DTypeLike, consumer: Consumer = ON_HOST) -> Operand:
     if value is None:
         return ABSENT
     if is_on_gpu(value):
         if value.__cuda_array_interface__["data"][1]:
             raise ValueError(f"{name} must be writable")
-        return _gpu_operand(name, value, shape, dtype, device)
+        return _gpu_operand(name, value, shape, dtype, consumer)
     if not hasattr(value, "__dlpack__"):
         raise TypeError(f"{name} must be an array to write to, not a {type(value).__name__}")
     array = np.asarray(value)

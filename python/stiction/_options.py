@@ -16,7 +16,7 @@ class BatchOptions(TypedDict, total=False):
     """
 
     backend: Literal["auto", "cuda", "cpu", "reference"] | None
-    """The backend. "auto" takes a GPU if there is one."""
+    """The backend. "auto" takes a GPU if the batch is large enough to be faster there."""
     pipeline: Literal["device", "host"] | None
     """Where the cuda backend builds dynamics and contact lists."""
     precision: Literal["single", "double"] | None
@@ -62,7 +62,7 @@ class BatchOptions(TypedDict, total=False):
     contact_capacity: int | None
     """The initial room for contacts. A batch grows beyond it unless it is asynchronous."""
     device: int | None
-    """The number of the CUDA device."""
+    """The number of the CUDA device. The default is the stream's, or else the current one."""
     stream: Any
     """The CUDA stream to work on: one from PyTorch, CuPy or cuda.core, or its handle."""
     asynchronous: bool | None

@@ -39,8 +39,8 @@ def cast_rays(
         "directions": batch._input("directions", directions, shape[1], 3),
     }
     out = batch._new_result(shape, -1, **arrays) if out is None else out
-    arrays["out"] = to_write("out", out, shape, batch.dtype, batch._device)
-    arrays["geoms"] = to_write("geoms", geoms, shape, np.int32, batch._device)
+    arrays["out"] = to_write("out", out, shape, batch.dtype, batch._consumer)
+    arrays["geoms"] = to_write("geoms", geoms, shape, np.int32, batch._consumer)
     start, along, distances, hits = (array.address for array in arrays.values())
     bits = group_bits(groups)
     body = _NO_BODY if exclude is None else batch.model.find("body", exclude)

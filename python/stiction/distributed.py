@@ -113,7 +113,8 @@ def rollout(
         )
         for span in spans
     ]
-    task, shared, names = ray.remote(_run_shard).options(**needs), ray.put(model), listed(record)
+    # Ray ends a worker after a task, and so frees its GPU, only if `remote` itself is told of one.
+    task, shared, names = ray.remote(**needs)(_run_shard), ray.put(model), listed(record)
     pending = [task.remote(shared, part, names, hold, options) for part in parts]
     try:
         results, has_fma = zip(*ray.get(pending), strict=True)

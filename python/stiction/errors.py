@@ -33,6 +33,10 @@ class ModelWarning(UserWarning):
     """Something in a model was left out, replaced or repaired."""
 
 
+class DeviceWarning(UserWarning):
+    """A batch runs on the CPU because this build cannot use the machine's GPU."""
+
+
 class SnapshotWarning(UserWarning):
     """A snapshot was saved with a model that differs from the one that it continues with."""
 

@@ -84,13 +84,20 @@ Test(physics_soft, worlds_of_a_batch_are_solved_independently) {
         stx_batch *alone = create_batch(load_text("%s", scene), options);
         options.worlds = 3;
         stx_batch *many = create_batch(load_text("%s", scene), options);
+        stx_batch *calm = create_batch(load_text("%s", scene), options);
         set(many, "qvel", 2, -1);
         step(alone, 1);
         step(many, 1);
+        step(calm, 1);
         cr_expect_neq(get(many, "iterations", 0), get(many, "iterations", 2));
-        EXPECT_NEAR(get(many, "iterations", 2), get(alone, "iterations", 0), 0);
-        EXPECT_NEAR(get(many, "qvel", 3 * 81 - 1), get(alone, "qvel", 80), 0);
+        /* The order of cuSPARSE's sums depends on a world's place, but not on the other worlds. */
+        stx_batch *twin = is_on_gpu(setup) ? calm : alone;
+        int world = is_on_gpu(setup) ? 2 : 0;
+        EXPECT_NEAR(get(many, "iterations", 2), get(twin, "iterations", world), 0);
+        EXPECT_NEAR(get(many, "qvel", 3 * 81 - 1), get(twin, "qvel", 81 * world + 80), 0);
+        EXPECT_NEAR(get(many, "qvel", 3 * 81 - 1), get(alone, "qvel", 80), 1e-5);
         stx_batch_free(alone);
+        stx_batch_free(calm);
         stx_batch_free(many);
     }
 }

@@ -151,3 +151,28 @@ def test_only_an_asynchronous_batch_cannot_outgrow_its_capacity(model, stream):
     assert fixed.ncon[1] == growing.ncon[1] == 4
     np.testing.assert_array_equal(fixed.qpos[0], growing.qpos[0])
     np.testing.assert_array_equal(fixed.qpos[1], model.key_qpos[0].astype("f"))
+
+
+def test_an_input_that_its_stream_has_yet_to_write_is_awaited(model, stream):
+    poses = np.tile(model.key_qpos[0], (3, 1)).astype("f")
+    batch = stiction.Batch(model, 3, backend="cuda")
+    source, late = OnGpu(poses), OnGpu(np.zeros_like(poses))
+    cuda("cudaMemcpyAsync", late.address, source.address, late.size, DEFAULT_COPY, stream)
+    late.__cuda_array_interface__ |= {"version": 3, "stream": stream.value}
+    batch.reset(qpos=late)
+    np.testing.assert_array_equal(batch.qpos, poses)
+
+
+@pytest.mark.skipif(len(stiction.devices()) < 3, reason="this needs two CUDA devices")
+def test_the_device_is_the_streams_or_the_current_one(model):
+    cuda("cudaSetDevice", 1)
+    try:
+        assert stiction.Batch(model, 2, backend="cuda").device == 1
+        other = created("cudaStreamCreateWithFlags", 1).value
+    finally:
+        cuda("cudaSetDevice", 0)
+    batch = stiction.Batch(model, 2, stream=other)
+    batch.step()
+    assert (batch.device, batch.time[0]) == (1, model.timestep)
+    with pytest.raises(ValueError, match="the stream belongs to CUDA device 1, not to 0"):
+        stiction.Batch(model, 2, stream=other, device=0)

@@ -20,6 +20,8 @@ typedef struct BackendOps {
     /* Copies rows likewise, but may return once the copy is queued. */
     stx_status (*queue_rows)(Backend *backend, RowCopy rows, stx_error *error);
     stx_status (*wait)(Backend *backend, stx_error *error);
+    /* Makes later work wait for what a CUDA stream holds now. It is NULL on the CPU. */
+    stx_status (*order_after)(Backend *backend, void *stream, stx_error *error);
     /* Sizes the working memory for a job's worlds and capacity. After a failure, the jobs that
      * could run before still can. */
     stx_status (*reserve)(Backend *backend, const Job *job, stx_error *error);
@@ -35,6 +37,7 @@ struct Backend {
     int device; /* STX_HOST or a CUDA device */
     stx_device description;
     size_t working_bytes;
+    int max_steps; /* the most steps that one job should take, or 0 for any number */
 };
 
 /* Sizes that overflow saturate at SIZE_MAX, so that their allocation fails. */

@@ -180,15 +180,15 @@ static void watch_forks(void) {
 
 stx_status cpu_backend_open(const CpuKernels *kernels, bool single, int threads, Backend **backend,
                             stx_error *error) {
-    static const BackendOps OPS = {allocate,      release, copy, queue_rows,
-                                   wait_for_work, reserve, run,  close_backend};
+    static const BackendOps OPS = {allocate, release, copy, queue_rows,   wait_for_work,
+                                   NULL,     reserve, run,  close_backend};
     static pthread_once_t watching = PTHREAD_ONCE_INIT;
     pthread_once(&watching, watch_forks);
     CpuBackend *cpu = malloc(sizeof *cpu + (size_t)threads * sizeof(PackQueue));
     if (!cpu)
         return fail_memory(error);
     *cpu = (CpuBackend){
-        {&OPS, STX_HOST, stx_device_defaults(), 0}, kernels, single, threads, 1, NULL, 0};
+        {&OPS, STX_HOST, stx_device_defaults(), 0, 0}, kernels, single, threads, 1, NULL, 0};
     describe_host(&cpu->base.description);
     *backend = &cpu->base;
     return STX_OK;

@@ -51,6 +51,13 @@ static stx_status wait_for_work(Backend *backend, stx_error *error) {
     return complete((CudaBackend *)backend, NULL, error);
 }
 
+static stx_status order_after(Backend *backend, void *stream, stx_error *error) {
+    const CudaBackend *cuda = (CudaBackend *)backend;
+    return stream == cuda->stream
+               ? STX_OK
+               : cuda_status(cuda->api->order_after(backend->device, cuda->stream, stream), error);
+}
+
 stx_status cuda_replace_working_memory(CudaBackend *cuda, const Job *job, size_t bytes,
                                        stx_error *error) {
     void *working = NULL;
@@ -87,6 +94,7 @@ static stx_status reserve(Backend *backend, const Job *job, stx_error *error) {
     shape.scratch = shape.memory + packs;
     shape.buffers = shape.scratch + scratch;
     cuda->shape = shape;
+    backend->max_steps = steps_in_launch(job, (all_packs - 1) / resident + 1);
     return STX_OK;
 }
 
@@ -131,9 +139,9 @@ static stx_status start(CudaBackend *cuda, stx_error *error) {
 
 stx_status cuda_backend_open(int device, bool single, void *stream, Backend **backend,
                              stx_error *error) {
-    static const BackendOps OPS = {allocate,      release, copy, queue_rows,
-                                   wait_for_work, reserve, run,  cuda_backend_close};
-    CudaBackend found = {.base = {&OPS, device, stx_device_defaults(), 0}, .stream = stream};
+    static const BackendOps OPS = {allocate,    release, copy, queue_rows,        wait_for_work,
+                                   order_after, reserve, run,  cuda_backend_close};
+    CudaBackend found = {.base = {&OPS, device, stx_device_defaults(), 0, 0}, .stream = stream};
     TRY(cuda_load_device(device, &found.api, &found.base.description, &found.limits, error));
     found.kernels = single ? found.api->single_kernels : found.api->double_kernels;
     CudaBackend *cuda = malloc(sizeof *cuda);

@@ -36,6 +36,25 @@ stx_status cuda_load(const CudaApi **api, int *devices, stx_error *error) {
     return fail(error, STX_ERROR_DEVICE, "no CUDA device: %s", fault ? fault : "none was found");
 }
 
+bool has_nvidia_gpu(void) {
+    void *driver = dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
+    int (*initialise)(unsigned flags) = NULL;
+    if (driver)
+        *(void **)&initialise = dlsym(driver, "cuInit");
+    return initialise && initialise(0) == 0;
+}
+
+stx_status cuda_choose_device(void *stream, int *device, stx_error *error) {
+    const CudaApi *api = NULL;
+    int devices = 0, asked = *device;
+    TRY(cuda_load(&api, &devices, error));
+    TRY(cuda_status(api->find_device(stream, device), error));
+    if (asked >= 0 && *device != asked)
+        return fail(error, STX_ERROR_MISMATCH, "the stream belongs to CUDA device %d, not to %d",
+                    *device, asked);
+    return STX_OK;
+}
+
 stx_status cuda_load_device(int device, const CudaApi **api, stx_device *description,
                             CudaLimits *limits, stx_error *error) {
     int devices = 0;

@@ -6,10 +6,10 @@
 #include "host/backends/backend.h"
 
 enum { MAX_WARPS = MAX_BLOCK_THREADS / WARP }; /* on a multiprocessor */
-enum { MAX_BLOCK_WORLDS = 8 };                 /* more would share banks of shared memory */
-enum { MIN_FAST_CONTACTS = 4 };                /* contacts that a world keeps in shared memory */
-enum { SHARED_UNIT = 128 };                    /* bytes in which shared memory is allocated */
-enum { WIDEST_LOAD = 16 };                     /* bytes */
+
+enum { MIN_FAST_CONTACTS = 4 }; /* contacts that a world keeps in shared memory */
+enum { SHARED_UNIT = 128 };     /* bytes in which shared memory is allocated */
+enum { WIDEST_LOAD = 16 };      /* bytes */
 
 static int smaller(int64_t a, int64_t b) {
     return (int)(a < b ? a : b);
@@ -54,4 +54,17 @@ LaunchConfig choose_shape(const CudaKernels *kernels, const CudaLimits *limits,
     shape.stride = stride_of(size, shape.fast_contacts);
     shape.spill_stride = size.contact * (size_t)(capacity - shape.fast_contacts);
     return shape;
+}
+
+/* A block takes at most this many steps in a launch. One takes 0.1 to 5 ms, which leaves a margin
+ * below the 2 s of a display's watchdog. */
+enum { MAX_BLOCK_STEPS = 64 };
+
+/* That bound on a step holds for SubADMM with at most this many iterations, and without SDFs. */
+enum { MAX_USUAL_ITERATIONS = 100 };
+
+int steps_in_launch(const Job *job, int packs) {
+    bool is_brief = solves_in_form(job->options.solver, FORM_TREE) &&
+                    job->options.iterations <= MAX_USUAL_ITERATIONS && !job->plan.count.sdfs;
+    return is_brief && packs < MAX_BLOCK_STEPS ? MAX_BLOCK_STEPS / packs : 1;
 }

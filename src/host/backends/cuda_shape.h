@@ -8,3 +8,6 @@
  * blocks do not depend on the capacity, so a job that lacked capacity can resume. */
 LaunchConfig choose_shape(const CudaKernels *kernels, const CudaLimits *limits,
                           const Counts *counts, int worlds, int capacity);
+
+/* Returns the most steps that one launch takes, if each block runs `packs` in turn. */
+int steps_in_launch(const Job *job, int packs);

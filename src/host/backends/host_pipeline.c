@@ -56,6 +56,10 @@ static stx_status wait_for_work(Backend *backend, stx_error *error) {
     return device_of(backend)->ops->wait(device_of(backend), error);
 }
 
+static stx_status order_after(Backend *backend, void *stream, stx_error *error) {
+    return device_of(backend)->ops->order_after(device_of(backend), stream, error);
+}
+
 /* Returns the size of a chunk's handoff, if its fullest world has that many contacts. */
 static size_t handoff_bytes(const HostPipeline *h, const Job *job, int contacts) {
     size_t words = words_before_constraints(job, pack_layout(&job->plan.count, 1).problem_words) +
@@ -257,8 +261,8 @@ static void close_backend(Backend *backend) {
 
 stx_status host_pipeline_open(Backend *cuda, Backend *cpu, const Plan *plan, bool single,
                               Backend **backend, stx_error *error) {
-    static const BackendOps OPS = {allocate,      release, copy, queue_rows,
-                                   wait_for_work, reserve, run,  close_backend};
+    static const BackendOps OPS = {allocate,    release, copy, queue_rows,   wait_for_work,
+                                   order_after, reserve, run,  close_backend};
     HostPipeline *h = malloc(sizeof *h);
     if (!h) {
         cuda->ops->close(cuda);

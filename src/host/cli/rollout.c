@@ -10,8 +10,10 @@
 #include "host/cli/progress.h"
 #include "host/cli/scenes.h"
 
-/* One call takes at most this many steps, so that the program responds quickly to a signal. */
+/* One call takes at most this many steps, and about this long, so that the program responds quickly
+ * to a signal. */
 enum { MAX_STEPS_PER_CALL = 100 };
+#define SECONDS_PER_CALL 0.5
 
 /* A mean residual above this gets a warning. It is several times what robots leave under violent
  * controls. */
@@ -27,12 +29,9 @@ static void announce_backend(const Rollout *r) {
     const char *asked = r->arguments->batch.backend;
     if (asked && strcmp(asked, "auto") != 0)
         return;
-    stx_error cuda_error;
-    int devices = 0;
-    bool explained = strcmp(r->chosen.backend, "cpu") == 0 &&
-                     stx_cuda_device_count(&devices, &cuda_error) != STX_OK;
+    const char *reason = stx_batch_backend_reason(r->batch, NULL);
     print_message("running on %s: %s%s%s", r->chosen.backend, stx_batch_device_name(r->batch),
-                  explained ? "; " : "", explained ? cuda_error.message : "");
+                  reason ? "; " : "", reason ? reason : "");
 }
 
 /* Sets the start time to the latest of the worlds' times, since a flagged world's time stands
@@ -93,9 +92,9 @@ static int64_t min_int64(int64_t a, int64_t b) {
 }
 
 /* Returns how many steps can be taken before the next frame or the next controls. */
-static int steps_ahead(const Rollout *r, int64_t step) {
+static int steps_ahead(const Rollout *r, int64_t step, int64_t in_time) {
     const Arguments *a = r->arguments;
-    int64_t steps = min_int64(a->steps - step, MAX_STEPS_PER_CALL);
+    int64_t steps = min_int64(a->steps - step, in_time);
     if (a->out)
         steps = min_int64(steps, a->every - step % a->every);
     if (step / a->hold + 1 < r->controls.rows)
@@ -119,7 +118,7 @@ static Exit stop_early(Rollout *r, Exit status) {
 static Exit play_steps(Rollout *r, Stepper *stepper, void *context) {
     const Arguments *a = r->arguments;
     Progress progress = make_progress(a->steps);
-    for (int64_t step = 0;;) {
+    for (int64_t step = 0, in_time = 1;;) {
         if (step % a->hold == 0 && step / a->hold < r->controls.rows)
             CHECK(controls_apply(&r->controls, step / a->hold, r->batch));
         if (a->out && a->record && step == 0)
@@ -134,8 +133,11 @@ static Exit play_steps(Rollout *r, Stepper *stepper, void *context) {
         if (interrupted)
             return stop_early(r,
                               fail_with(EXIT_FAILED, "interrupted after %" PRId64 " steps", step));
-        int steps = steps_ahead(r, step);
+        int steps = steps_ahead(r, step, in_time);
+        double start = now();
         Exit status = stepper(r, steps, context);
+        in_time =
+            (int64_t)fmax(fmin(steps * SECONDS_PER_CALL / (now() - start), MAX_STEPS_PER_CALL), 1);
         if (status != EXIT_DONE)
             return stop_early(r, status);
         step += steps;

@@ -46,7 +46,7 @@ static stx_status init_job(stx_batch *batch, const Plan *plan, SolverOptions sol
     if (on_reference)
         TRY(check_reference(options->solver, error));
     TRY(check_solver_fits(plan, &solver_options, on_reference, error));
-    TRY(open_backend(plan, options, &batch->backend, error));
+    TRY(open_backend(plan, options, &batch->choice, &batch->backend, error));
     batch->single = is_single(options);
     ImageRequest request = {batch->single, plan->count.is_large && !on_reference,
                             batch->varied != 0};
@@ -147,6 +147,12 @@ const char *stx_batch_device_name(const stx_batch *batch) {
     return batch ? batch->backend->description.name : NULL;
 }
 
+const char *stx_batch_backend_reason(const stx_batch *batch, int *gpu_is_unusable) {
+    if (gpu_is_unusable)
+        *gpu_is_unusable = batch && batch->choice.gpu_is_unusable;
+    return batch && *batch->choice.reason.message ? batch->choice.reason.message : NULL;
+}
+
 const stx_model *stx_batch_model(const stx_batch *batch) {
     return batch ? batch->model : NULL;
 }
@@ -222,9 +228,15 @@ stx_status stx_batch_step(stx_batch *batch, int steps, stx_error *error) {
         return fail_null(error);
     if (steps < 0)
         return fail(error, STX_ERROR_ARGUMENT, "steps cannot be negative");
-    Job job = batch->job;
-    job.steps = steps;
-    return steps ? batch_run(batch, TASK_STEP, &job, NULL, error) : STX_OK;
+    int most = batch->backend->max_steps;
+    while (steps > 0) {
+        Job job = batch->job;
+        job.steps = most && most < steps ? most : steps;
+        steps -= job.steps;
+        job.senses = job.senses && !steps;
+        TRY(batch_run(batch, TASK_STEP, &job, NULL, error));
+    }
+    return STX_OK;
 }
 
 stx_status batch_sense(stx_batch *batch, const uint8_t *chosen, stx_error *error) {
@@ -236,6 +248,15 @@ stx_status batch_sense(stx_batch *batch, const uint8_t *chosen, stx_error *error
 
 stx_status stx_batch_synchronize(stx_batch *batch, stx_error *error) {
     return batch ? batch->backend->ops->wait(batch->backend, error) : fail_null(error);
+}
+
+stx_status stx_batch_wait_for_stream(stx_batch *batch, void *stream, stx_error *error) {
+    if (!batch)
+        return fail_null(error);
+    Backend *backend = batch->backend;
+    if (!backend->ops->order_after)
+        return fail(error, STX_ERROR_MISMATCH, "only a batch on cuda can wait for a stream");
+    return backend->ops->order_after(backend, stream, error);
 }
 
 stx_status stx_batch_forward(stx_batch *batch, const uint8_t *chosen, stx_error *error) {

@@ -5,6 +5,7 @@
 
 #include "host/backends/plan_image.h"
 #include "host/model/model.h"
+#include "host/runtime/options.h"
 
 struct stx_batch {
     stx_model *model;
@@ -13,6 +14,7 @@ struct stx_batch {
     uint32_t varied;           /* a bit for each Parameter */
     bool single;
     Backend *backend;
+    BackendChoice choice;
     PlanImage plan;
     Job job; /* the settings that all of the batch's jobs share */
     Block fields[FIELD_COUNT];

@@ -1,21 +1,54 @@
 /* Chooses where a batch runs, and opens that backend. */
+#include <stdio.h>
+
 #include "host/backends/cpu_backend.h"
 #include "host/backends/cuda_large.h"
 #include "host/backends/host_pipeline.h"
 #include "host/reference/kernels.h"
 #include "host/runtime/options.h"
 
-/* An option that only one backend has selects that backend. Otherwise a GPU is chosen if it can run
- * the kernels. */
-static const char *choose_backend(const stx_batch_options *o) {
+/* A GPU takes as long for one world as for a thousand. A CPU's thread steps about this many worlds
+ * in that time, or this many trees of large worlds. docs/benchmarks.md has the figures. */
+enum { BREAK_EVEN_WORLDS = 64, BREAK_EVEN_TREES = 512 };
+
+/* Returns the number of worlds from which a GPU is faster than some threads. */
+static int64_t break_even(const Counts *counts, int64_t threads) {
+    int64_t worlds = BREAK_EVEN_WORLDS * threads;
+    if (!counts->is_large || !counts->trees)
+        return worlds;
+    int64_t by_trees = (BREAK_EVEN_TREES * threads - 1) / counts->trees + 1;
+    return by_trees < worlds ? by_trees : worlds;
+}
+
+static stx_status try_gpu(const stx_batch_options *o, BackendChoice *choice) {
+    Backend *trial = NULL;
+    int device = -1;
+    TRY(cuda_choose_device(NULL, &device, &choice->reason));
+    choice->gpu_is_unusable = true;
+    TRY(cuda_backend_open(device, is_single(o), NULL, &trial, &choice->reason));
+    trial->ops->close(trial);
+    *choice = (BackendChoice){0};
+    return STX_OK;
+}
+
+/* An option that only one backend has selects that backend. Otherwise a GPU is chosen if it would
+ * be faster, and can run the kernels. */
+static const char *choose_backend(const Plan *plan, const stx_batch_options *o,
+                                  BackendChoice *choice) {
+    int64_t least = break_even(&plan->count, o->threads);
+    char *reason = choice->reason.message;
+    size_t size = sizeof choice->reason.message;
     if (needs_cuda(o))
         return "cuda";
-    Backend *trial = NULL;
-    if ((o->simd && !is(o->simd, "auto")) ||
-        cuda_backend_open(0, is_single(o), NULL, &trial, NULL) != STX_OK)
-        return "cpu";
-    trial->ops->close(trial);
-    return "cuda";
+    if (o->simd && !is(o->simd, "auto"))
+        snprintf(reason, size, "simd is an option of the CPU");
+    else if (o->worlds < least)
+        snprintf(reason, size, "a GPU would be faster only from %lld worlds on", (long long)least);
+    else if (try_gpu(o, choice) == STX_OK)
+        return "cuda";
+    else
+        choice->gpu_is_unusable = choice->gpu_is_unusable || has_nvidia_gpu();
+    return "cpu";
 }
 
 static stx_status open_simd_backend(const Plan *plan, stx_batch_options *o, Backend **backend,
@@ -31,8 +64,10 @@ static stx_status open_simd_backend(const Plan *plan, stx_batch_options *o, Back
 static stx_status open_cuda(const Plan *plan, stx_batch_options *o, Backend **backend,
                             stx_error *error) {
     Backend *cuda = NULL, *cpu = NULL;
-    o->device = o->device < 0 ? 0 : o->device;
-    TRY(cuda_backend_open((int)o->device, is_single(o), o->stream, &cuda, error));
+    int device = (int)o->device;
+    TRY(cuda_choose_device(o->stream, &device, error));
+    o->device = device;
+    TRY(cuda_backend_open(device, is_single(o), o->stream, &cuda, error));
     if (plan->count.is_large)
         TRY(cuda_large_open(cuda, is_single(o), &cuda, error));
     if (!is(o->pipeline, "host")) {
@@ -48,8 +83,8 @@ static stx_status open_cuda(const Plan *plan, stx_batch_options *o, Backend **ba
     return status;
 }
 
-stx_status open_backend(const Plan *plan, stx_batch_options *options, Backend **backend,
-                        stx_error *error) {
+stx_status open_backend(const Plan *plan, stx_batch_options *options, BackendChoice *choice,
+                        Backend **backend, stx_error *error) {
     stx_batch_options *o = options;
     if (o->threads < 0) {
         stx_device host;
@@ -57,7 +92,7 @@ stx_status open_backend(const Plan *plan, stx_batch_options *options, Backend **
         o->threads = host.processors < MAX_THREADS ? host.processors : MAX_THREADS;
     }
     if (!o->backend || is(o->backend, "auto"))
-        o->backend = choose_backend(o);
+        o->backend = choose_backend(plan, o, choice);
     if (is(o->backend, "cuda"))
         return open_cuda(plan, o, backend, error);
     o->pipeline = NULL;

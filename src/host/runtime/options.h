@@ -26,10 +26,16 @@ stx_status choose_batch_solver(const stx_model *model, stx_batch_options *option
 stx_status check_solver_fits(const Plan *plan, const SolverOptions *solver_options,
                              bool on_reference, stx_error *error);
 
+/* A BackendChoice says why "auto" took the CPU. It is zero otherwise. */
+typedef struct BackendChoice {
+    stx_error reason;
+    bool gpu_is_unusable; /* whether the machine has a GPU that would have been taken */
+} BackendChoice;
+
 /* Resolves the remaining options, and opens the backend that they select. `plan` is in the host's
  * memory. */
-stx_status open_backend(const Plan *plan, stx_batch_options *options, Backend **backend,
-                        stx_error *error);
+stx_status open_backend(const Plan *plan, stx_batch_options *options, BackendChoice *choice,
+                        Backend **backend, stx_error *error);
 
 /* Parses a comma-separated list of parameters into a bit for each, and rewrites the list in `names`
  * in the order of PARAMETERS. */

@@ -157,7 +157,7 @@ STX_NOINLINE void update_parameters(const Pack *given, LaneSet lanes) {
     Pack pack = *given;
     const Pack *p = &pack;
     pack.at_qpos0 = true;
-    store_pack(&pack, &pack);
+    keep_in_memory(&pack);
     derive_tables(p, lanes);
     mask valid = all_lanes();
     if (derives(p, TABLE_LinkWeight)) {

@@ -14,6 +14,17 @@ CudaFault count(int *devices) {
                : fault;
 }
 
+CudaFault find_device(void *stream, int *device) {
+#if CUDART_VERSION >= 12080
+    auto *given = static_cast<cudaStream_t>(stream);
+    if (given && given != cudaStreamLegacy && given != cudaStreamPerThread)
+        return fault_of(cudaStreamGetDevice(given, device));
+#else
+    (void)stream;
+#endif
+    return *device < 0 ? fault_of(cudaGetDevice(device)) : nullptr;
+}
+
 CudaFault describe(int device, stx_device *description, CudaLimits *limits) {
     cudaDeviceProp properties;
     if (CudaFault fault = fault_of(cudaGetDeviceProperties(&properties, device)))
@@ -73,12 +84,44 @@ CudaFault wait(int device, void *stream) {
                      [=] { return cudaStreamSynchronize(static_cast<cudaStream_t>(stream)); });
 }
 
+CudaFault order_after(int device, void *stream, void *earlier) {
+    return on_device(device, [=] {
+        auto *later = static_cast<cudaStream_t>(stream);
+        cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
+        cudaEvent_t event = nullptr;
+        cudaError_t error = cudaStreamIsCapturing(later, &capture);
+        /* A graph cannot wait for work outside it. */
+        if (error != cudaSuccess || capture != cudaStreamCaptureStatusNone)
+            return error;
+        error = cudaEventCreateWithFlags(&event, cudaEventDisableTiming);
+        if (error != cudaSuccess)
+            return error;
+        error = cudaEventRecord(event, static_cast<cudaStream_t>(earlier));
+        if (error == cudaSuccess)
+            error = cudaStreamWaitEvent(later, event);
+        cudaEventDestroy(event);
+        return error;
+    });
+}
+
 const CudaLibraries cuda_libraries = {sort_cell_keys, create_solver, solve_panel, destroy_solver,
                                       create_loop,    run_loop,      destroy_loop};
 
 } // namespace
 
-STX_API const CudaApi stx_cuda_api = {
-    CUDA_API_VERSION,     count,          describe, allocate,  release, create_stream,
-    destroy_stream,       clear,          copy,     copy_rows, wait,    &cuda_single_kernels,
-    &cuda_double_kernels, &cuda_libraries};
+STX_API const CudaApi stx_cuda_api = {CUDA_API_VERSION,
+                                      count,
+                                      find_device,
+                                      describe,
+                                      allocate,
+                                      release,
+                                      create_stream,
+                                      destroy_stream,
+                                      clear,
+                                      copy,
+                                      copy_rows,
+                                      wait,
+                                      order_after,
+                                      &cuda_single_kernels,
+                                      &cuda_double_kernels,
+                                      &cuda_libraries};

@@ -26,7 +26,7 @@ typedef struct WorldSize {
 /* A launch of packed worlds gives each world `stride` bytes for its arrays and its first
  * `fast_contacts`. They are in shared memory, or in `memory` if `in_global_memory` is set. The
  * other contacts are in `spill`. `memory`, `spill` and `scratch` are indexed by position in the
- * grid, whose blocks take one pack after another if there are more packs than blocks. */
+ * grid, whose blocks take one pack after another. */
 typedef struct LaunchConfig {
     int worlds_per_block, team;
     int fast_contacts;
@@ -52,6 +52,8 @@ typedef struct CudaKernels {
 typedef struct CudaApi {
     int version;
     CudaFault (*count)(int *devices);
+    /* Sets `device` to that of the stream, or else, if it is negative, to the current one. */
+    CudaFault (*find_device)(void *stream, int *device);
     CudaFault (*describe)(int device, stx_device *description, CudaLimits *limits);
     CudaFault (*allocate)(int device, size_t bytes, bool pinned, void **memory);
     void (*release)(int device, bool pinned, void *memory);
@@ -61,6 +63,8 @@ typedef struct CudaApi {
     CudaFault (*copy)(int device, void *to, const void *from, size_t bytes, void *stream);
     CudaFault (*copy_rows)(int device, RowCopy rows, void *stream);
     CudaFault (*wait)(int device, void *stream);
+    /* Makes later work on `stream` wait for what `earlier` holds now. */
+    CudaFault (*order_after)(int device, void *stream, void *earlier);
     const CudaKernels *single_kernels, *double_kernels;
     const CudaLibraries *libraries;
 } CudaApi;
