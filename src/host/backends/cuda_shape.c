@@ -9,16 +9,15 @@ enum { MAX_WARPS = MAX_BLOCK_THREADS / WARP }; /* on a multiprocessor */
 
 enum { MIN_FAST_CONTACTS = 4 }; /* contacts that a world keeps in shared memory */
 enum { SHARED_UNIT = 128 };     /* bytes in which shared memory is allocated */
-enum { WIDEST_LOAD = 16 };      /* bytes */
 
 static int smaller(int64_t a, int64_t b) {
     return (int)(a < b ? a : b);
 }
 
-/* An odd number of loads puts the worlds of a warp in different banks. */
+/* An odd number of chunks puts the worlds of a warp in different banks. */
 static size_t stride_of(WorldSize size, int contacts) {
-    return ((size.without_contacts + size.contact * (size_t)contacts) / WIDEST_LOAD | 1) *
-           WIDEST_LOAD;
+    return ((size.without_contacts + size.contact * (size_t)contacts) / CHUNK_BYTES | 1) *
+           CHUNK_BYTES;
 }
 
 /* Returns the number of blocks that a multiprocessor has shared memory for. */

@@ -15,7 +15,7 @@ enum { FORMAT_VERSION = 1 };
 enum { BLOCK_BYTES = 1 << 25 };
 
 /* A chunk of a dataset has about this many bytes. */
-enum { CHUNK_BYTES = 1 << 19 };
+enum { DATASET_CHUNK_BYTES = 1 << 19 };
 
 /* A block has about this many frames at most. */
 enum { MAX_BLOCK_FRAMES = 256 };
@@ -162,7 +162,7 @@ static bool create_track(Trajectory *t, Track *track) {
     hsize_t shape[STX_MAX_RANK + 1], chunk[STX_MAX_RANK + 1];
     int rank = track_shape(track, 0, shape);
     track_shape(track, t->block_frames, chunk);
-    hsize_t worlds = 1 + CHUNK_BYTES / (t->block_frames * track->row_bytes + 1);
+    hsize_t worlds = 1 + DATASET_CHUNK_BYTES / (t->block_frames * track->row_bytes + 1);
     hsize_t pieces = (shape[0] + worlds - 1) / worlds;
     chunk[0] = (shape[0] + pieces - 1) / pieces;
     for (int axis = 2; axis < rank; axis++)
@@ -289,7 +289,7 @@ Exit trajectory_record(Trajectory *trajectory, stx_batch *batch, double time) {
 /* Writes an integer for each world, as it is at the end of the run. */
 static Exit write_final(const Trajectory *t, stx_batch *batch, const char *name) {
     hsize_t worlds = (hsize_t)t->tracks[0].array.shape[0],
-            chunk = worlds < CHUNK_BYTES ? worlds : CHUNK_BYTES;
+            chunk = worlds < DATASET_CHUNK_BYTES ? worlds : CHUNK_BYTES;
     CHECK_STX(temp_file_check_space(&t->temp, 2 * worlds * sizeof(int32_t), &error));
     int32_t *values = allocate(worlds, sizeof(int32_t));
     errno = 0;

@@ -1,6 +1,8 @@
 /* Defines inlining, linkage and assertions, for C on the CPU and for CUDA. */
 #pragma once
 
+#include <stddef.h>
+
 /* STX_INLINE functions are always inlined. An STX_STAGE is inlined on CUDA alone, so that profiles
  * on the CPU show it. STX_NOINLINE is for large functions that seldom run; they take a pack through
  * in_memory(). STX_HOST_DEVICE functions can be called from the host too. */
@@ -48,6 +50,19 @@ enum { LOADS_IN_FLIGHT = IS_GPU ? 4 : 1 };
 #define FOR_LOADS(k)                                                                               \
     UNROLLED                                                                                       \
     for (int k = 0; k < LOADS_IN_FLIGHT; k++)
+
+/* On a GPU, neighbouring threads read structs that lie far apart. Alignment lets each thread load a
+ * chunk of this many bytes at a time. */
+enum { CHUNK_BYTES = 16 };
+#ifdef __CUDACC__
+#define WIDE_ALIGNMENT alignas(CHUNK_BYTES)
+#else
+#define WIDE_ALIGNMENT
+#endif
+
+STX_HOST_DEVICE size_t round_up_to(size_t bytes, size_t unit) {
+    return (bytes + unit - 1) / unit * unit;
+}
 
 #define PASTE(first, second) first##_##second
 #define EXPAND_AND_PASTE(first, second) PASTE(first, second)

@@ -3,8 +3,6 @@
  * becomes its position in the whole order. */
 #pragma once
 
-#include <string.h>
-
 #include "kernels/constraints/body_constraints.h"
 #include "kernels/data/prefetch.h"
 #include "kernels/parallel/lists.h"
@@ -36,8 +34,19 @@ STX_INLINE size_t piece_bytes(int piece) {
                                                : PAYLOAD_BYTES - piece * BUFFER_BYTES);
 }
 
-STX_INLINE char *piece_of(BodyConstraint *c, int piece) {
-    return (char *)c + (ptrdiff_t)(1 + piece) * BUFFER_BYTES;
+/* Copies the payload's piece number `from` to the piece `to`, where number -1 is the buffer. A
+ * GPU's memcpy() would move single bytes. */
+STX_INLINE void copy_piece(BodyConstraint *target, int to, const BodyConstraint *source, int from) {
+    typedef uint32_t __attribute__((may_alias)) Word;
+    enum { BUFFER_WORDS = BUFFER_BYTES / sizeof(Word) };
+    int count = (int)(piece_bytes(to < 0 ? from : to) / sizeof(Word));
+    Word words[BUFFER_WORDS];
+    UNROLLED
+    for (int k = 0; k < count; k++)
+        words[k] = ((const Word *)source)[(1 + from) * BUFFER_WORDS + k];
+    UNROLLED
+    for (int k = 0; k < count; k++)
+        ((Word *)target)[(1 + to) * BUFFER_WORDS + k] = words[k];
 }
 
 /* Moves each constraint to the slot of its position. A thread's constraints then lie beside its
@@ -48,9 +57,9 @@ STX_STAGE void move_into_order(const Pack *p) {
         TEAM_FOR(position, *p->constraint_count) {
             BodyConstraint *c = constraint_at(p, position);
             if (piece > 0)
-                memcpy(piece_of(c, piece - 1), c, piece_bytes(piece - 1));
+                copy_piece(c, piece - 1, c, -1);
             if (piece < PAYLOAD_PIECES)
-                memcpy(c, piece_of(constraint_at(p, c->sorted), piece), piece_bytes(piece));
+                copy_piece(c, -1, constraint_at(p, c->sorted), piece);
             else
                 c->sorted = position;
         }

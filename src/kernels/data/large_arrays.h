@@ -7,13 +7,14 @@
 
 /* A bounding sphere encloses a geom throughout a step, in the world frame. */
 typedef struct BoundingSphere {
-    vec3 center;
+    WIDE_ALIGNMENT vec3 center;
     real radius;
 } BoundingSphere;
 
 /* A neighbour is a candidate from the broad phase, in one geom's linked list. */
 typedef struct Neighbour {
-    int geom, next;
+    alignas(8) int geom;
+    int next;
 } Neighbour;
 
 /* The broad phase has at most this many grids, each with cells twice as wide as the last. */
@@ -69,14 +70,15 @@ STX_HOST_DEVICE int incident_shift(const Counts *n) {
     return shift;
 }
 
-STX_HOST_DEVICE size_t round_up_to_doubles(size_t bytes) {
-    return (bytes + sizeof(double) - 1) / sizeof(double) * sizeof(double);
+/* Each array starts where a GPU's widest load can. */
+STX_HOST_DEVICE size_t round_up_to_chunks(size_t bytes) {
+    return round_up_to(bytes, CHUNK_BYTES);
 }
 
 STX_HOST_DEVICE size_t large_bytes(const Job *job, size_t blocks) {
     const Counts *n = &job->plan.count;
     size_t end = 0;
-#define X(type, name, length) end += round_up_to_doubles(sizeof(type) * (size_t)(length));
+#define X(type, name, length) end += round_up_to_chunks(sizeof(type) * (size_t)(length));
     LARGE_ARRAYS(X)
 #undef X
     return end;
@@ -86,7 +88,7 @@ STX_INLINE Large make_large(const Job *job, size_t blocks, char *memory) {
     const Counts *n = &job->plan.count;
     Large large;
 #define X(type, name, length)                                                                      \
-    large.name = (type *)memory, memory += round_up_to_doubles(sizeof(type) * (size_t)(length));
+    large.name = (type *)memory, memory += round_up_to_chunks(sizeof(type) * (size_t)(length));
     LARGE_ARRAYS(X)
 #undef X
     large.incident_shift = incident_shift(n);

@@ -56,16 +56,8 @@ typedef struct BodyConstraintData {
     real impact_impulse; /* its L */
 } BodyConstraintData;
 
-/* On a GPU, neighbouring threads read constraints that lie far apart. Alignment lets each thread
- * load 16 bytes at a time. */
-#ifdef __CUDACC__
-#define CONSTRAINT_ALIGNMENT alignas(16)
-#else
-#define CONSTRAINT_ALIGNMENT
-#endif
-
 typedef struct BodyConstraint {
-    CONSTRAINT_ALIGNMENT vec3 impulse;
+    WIDE_ALIGNMENT vec3 impulse;
     vec3 rhs_impulse[2]; /* the impulse that the next tree solve applies to each side */
     real penalty;        /* its entry of B, in A + J^T B J */
     real normal_scale;   /* the solver's scale on the normal impulse in the projection */
@@ -110,7 +102,7 @@ typedef struct LinkBound {
 } LinkBound;
 
 typedef struct ChainWork {
-    sym6 inertia; /* the articulated inertia, or its inverse for a floating chain */
+    WIDE_ALIGNMENT sym6 inertia; /* the articulated inertia, or its inverse for a floating chain */
     vec6 force;
 } ChainWork;
 
@@ -312,10 +304,6 @@ STX_INLINE void keep_in_memory(Pack *p) {
 #else
     (void)p;
 #endif
-}
-
-STX_HOST_DEVICE size_t round_up_to(size_t bytes, size_t unit) {
-    return (bytes + unit - 1) / unit * unit;
 }
 
 /* Returns the layout of a pack, which is valid only if `contacts` comes out below 4 GiB. The first

@@ -67,7 +67,7 @@ typedef struct TreeOrder {
 
 /* An EnvelopeRow is a row of a sparse triangle, which is stored from column `start` on. */
 typedef struct EnvelopeRow {
-    CONSTRAINT_ALIGNMENT int dof;
+    WIDE_ALIGNMENT int dof;
     int start;
     int origin; /* where the row's column 0 would be stored */
 } EnvelopeRow;
@@ -81,21 +81,21 @@ typedef struct NearPair {
 /* A SideImpulse is a side's term in the right-hand side of linear/aba.h. A GPU reads it as one
  * sector of memory, where the same numbers take four of the constraint's. */
 typedef struct SideImpulse {
-    CONSTRAINT_ALIGNMENT vec6 wrench;
+    WIDE_ALIGNMENT vec6 wrench;
     int next; /* the next entry of its link's list */
 } SideImpulse;
 
 /* A BodyMomentum is a body's terms in the sums of sensors/subtree.h. */
 typedef struct BodyMomentum {
-    CONSTRAINT_ALIGNMENT vec3 origin; /* of its tree */
-    vec3 position;                    /* of its centre of mass, from there */
+    WIDE_ALIGNMENT vec3 origin; /* of its tree */
+    vec3 position;              /* of its centre of mass, from there */
     vec3 spin, linear;
     real mass;
 } BodyMomentum;
 
 /* An IndexedEntry is an entry of Y with its dof or its block, which a GPU reads in one load. */
 typedef struct IndexedEntry {
-    CONSTRAINT_ALIGNMENT vec3 value;
+    WIDE_ALIGNMENT vec3 value;
     int index;
 } IndexedEntry;
 

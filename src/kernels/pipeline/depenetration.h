@@ -60,7 +60,7 @@ STX_INLINE void build_depenetration(const Pack *p) {
     TEAM_FOR(link, p->plan->count.links) {
         p->bias[link] = zero6();
     }
-    swap_solution(p, &saved);
+    swap_solution(in_memory(p), &saved);
 }
 
 /* Restores the velocity solution, and saves the shift of the positions in its place. */

@@ -27,13 +27,13 @@ STX_HOST_DEVICE Layout large_layout(const Job *job) {
 }
 
 STX_HOST_DEVICE size_t large_pack_bytes(const Job *job, const Layout *layout) {
-    return round_up_to_doubles(layout->contacts + sizeof(BodyConstraint) * (size_t)job->capacity +
-                               scratch_bytes(job));
+    return round_up_to_chunks(layout->contacts + sizeof(BodyConstraint) * (size_t)job->capacity +
+                              scratch_bytes(job));
 }
 
 STX_HOST_DEVICE size_t world_bytes(const Job *job) {
     Layout layout = large_layout(job);
-    return large_pack_bytes(job, &layout) + round_up_to_doubles(sizeof(Progress)) +
+    return large_pack_bytes(job, &layout) + round_up_to_chunks(sizeof(Progress)) +
            large_bytes(job, scratch_sizes(job).blocks);
 }
 
@@ -42,7 +42,7 @@ STX_INLINE World make_world(const Job *job, const Layout *layout, char *memory, 
     char *rest = memory + large_pack_bytes(job, layout);
     World w = {make_pack(job, layout, memory, world), (Progress *)rest};
     w.pack.large =
-        make_large(job, scratch_sizes(job).blocks, rest + round_up_to_doubles(sizeof(Progress)));
+        make_large(job, scratch_sizes(job).blocks, rest + round_up_to_chunks(sizeof(Progress)));
     w.pack.large.cell_keys = cell_keys;
     w.pack.large.product = product;
     w.pack.large.first_key = 0;

@@ -45,7 +45,8 @@ STX_INLINE real imbalance_weight(const Pack *p, int dof, real inverse_mass) {
 STX_INLINE real inverse_tree_mass(const Pack *p) {
     real total = splat(K(1e-20));
 #ifdef STX_LARGE
-    total += team_sum(p, &p->inertia->mass, NULL, WORDS(RigidInertia), p->plan->count.links);
+    total +=
+        team_sum(in_memory(p), &p->inertia->mass, NULL, WORDS(RigidInertia), p->plan->count.links);
 #else
     for (int link = 0; link < p->plan->count.links; link++)
         total += p->inertia[link].mass;

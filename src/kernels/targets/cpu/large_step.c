@@ -8,7 +8,7 @@
 STX_EXTERN _Thread_local ThreadRank TARGET_NAME(thread);
 
 static size_t cell_key_bytes(const Job *job) {
-    return round_up_to_doubles(4 * sizeof(int) * (size_t)job->plan.count.proxies);
+    return round_up_to_chunks(4 * sizeof(int) * (size_t)job->plan.count.proxies);
 }
 
 /* Returns the memory of one world. The CPU does not store the result of COND's product. */
