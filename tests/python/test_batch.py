@@ -34,6 +34,10 @@ def test_views_keep_their_address_and_their_batch(model):
 def test_a_batch_says_where_it_is(model):
     batch = standing(model)
     assert (batch.backend, batch.device) == ("cpu", None)
+    assert batch.backend_reason is None
+    small = stiction.Batch(model, 3, threads=2)
+    assert small.backend == "cpu"
+    assert small.backend_reason == "a GPU would be faster only from 128 worlds on"
 
 
 def test_a_view_is_writable_if_the_library_takes_writes_to_it(model):

@@ -164,6 +164,19 @@ Test(runtime_gpu, auto_leaves_a_small_batch_on_the_cpu_and_says_why) {
     stx_batch_free(batch);
 }
 
+Test(runtime_gpu, auto_prefers_more_threads_than_the_gpu_has_multiprocessors) {
+    require_gpu();
+    stx_device gpu = stx_device_defaults();
+    MUST(stx_device_describe(0, &gpu, &error));
+    stx_batch_options options = stx_batch_defaults();
+    options.threads = gpu.processors + 1;
+    options.worlds = 64 * options.threads;
+    stx_batch *batch = create_batch(load_text("<worldbody/>"), options);
+    cr_expect_eq(batch->backend->device, STX_HOST);
+    cr_expect_not_null(strstr(stx_batch_backend_reason(batch, NULL), "threads are faster than"));
+    stx_batch_free(batch);
+}
+
 Test(runtime_gpu, auto_takes_the_gpu_for_a_large_batch) {
     require_gpu();
     stx_batch *batch = create_by_auto(128);

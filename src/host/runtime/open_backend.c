@@ -20,15 +20,39 @@ static int64_t break_even(const Counts *counts, int64_t threads) {
     return by_trees < worlds ? by_trees : worlds;
 }
 
+/* A multiprocessor does less than a thread does, and far less where double precision is slow. The
+ * figures of a GPU are only modelled, so these bounds err in its favour. */
+enum { SLOW_DOUBLES = 8 };
+
+/* Returns a number of threads that is faster than a GPU, in a batch of any size. */
+static int outrunning_threads(const CudaLimits *limits, bool single) {
+    bool is_slow = !single && limits->double_slowdown >= SLOW_DOUBLES;
+    return limits->multiprocessors / (is_slow ? SLOW_DOUBLES : 1) + 1;
+}
+
+/* Fails with the reason unless the current GPU is to be taken. */
 static stx_status try_gpu(const stx_batch_options *o, BackendChoice *choice) {
-    Backend *trial = NULL;
+    const CudaApi *api = NULL;
+    stx_device description = stx_device_defaults();
+    CudaLimits limits;
     int device = -1;
-    TRY(cuda_choose_device(NULL, &device, &choice->reason));
-    choice->gpu_is_unusable = true;
-    TRY(cuda_backend_open(device, is_single(o), NULL, &trial, &choice->reason));
-    trial->ops->close(trial);
-    *choice = (BackendChoice){0};
-    return STX_OK;
+    stx_status status = cuda_choose_device(NULL, &device, &choice->reason);
+    if (status == STX_OK)
+        status = cuda_load_device(device, &api, &description, &limits, &choice->reason);
+    if (status != STX_OK) {
+        choice->gpu_is_unusable = has_nvidia_gpu();
+        return status;
+    }
+    if (o->threads >= outrunning_threads(&limits, is_single(o)))
+        return fail(&choice->reason, STX_ERROR_MISMATCH,
+                    "%lld threads are faster than %s in %s precision", (long long)o->threads,
+                    description.name, o->precision);
+    Backend *trial = NULL;
+    status = cuda_backend_open(device, is_single(o), NULL, &trial, &choice->reason);
+    choice->gpu_is_unusable = status != STX_OK;
+    if (status == STX_OK)
+        trial->ops->close(trial);
+    return status;
 }
 
 /* An option that only one backend has selects that backend. Otherwise a GPU is chosen if it would
@@ -46,8 +70,6 @@ static const char *choose_backend(const Plan *plan, const stx_batch_options *o,
         snprintf(reason, size, "a GPU would be faster only from %lld worlds on", (long long)least);
     else if (try_gpu(o, choice) == STX_OK)
         return "cuda";
-    else
-        choice->gpu_is_unusable = choice->gpu_is_unusable || has_nvidia_gpu();
     return "cpu";
 }
 

@@ -34,9 +34,10 @@ CudaFault describe(int device, stx_device *description, CudaLimits *limits) {
              properties.major, properties.minor);
     description->processors = properties.multiProcessorCount;
     description->memory = static_cast<int64_t>(properties.totalGlobalMem);
-    *limits = {properties.multiProcessorCount, properties.sharedMemPerBlockOptin,
+    *limits = {properties.multiProcessorCount, 0, properties.sharedMemPerBlockOptin,
                properties.sharedMemPerMultiprocessor, properties.reservedSharedMemPerBlock};
-    return nullptr;
+    return fault_of(cudaDeviceGetAttribute(&limits->double_slowdown,
+                                           cudaDevAttrSingleToDoublePrecisionPerfRatio, device));
 }
 
 CudaFault allocate(int device, size_t bytes, bool pinned, void **memory) {

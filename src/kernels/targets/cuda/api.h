@@ -14,6 +14,7 @@
 
 typedef struct CudaLimits {
     int multiprocessors;
+    int double_slowdown; /* how many times slower its arithmetic is in double precision */
     size_t shared_per_block, shared_per_multiprocessor, shared_reserved_per_block;
 } CudaLimits;
 
