@@ -68,6 +68,21 @@ Test(runtime_gpu, blocks_take_many_packs_of_any_width) {
     }
 }
 
+/* The worlds are rounded up into chunks, so the first has more packs than its share of blocks. */
+Test(runtime_gpu, the_host_pipelines_chunks_take_many_packs) {
+    stx_batch_options options = options_for(require_gpu(), 40);
+    options.pipeline = "host";
+    stx_batch *gpu = create_batch(load_file(QUADRUPED), options);
+    stx_batch *cpu = create_batch(load_file(QUADRUPED), options_for(&ON_CPU, 40));
+    randomize_worlds(gpu, 0);
+    randomize_worlds(cpu, 0);
+    step(gpu, 2);
+    step(cpu, 2);
+    EXPECT_NEAR(largest_difference(gpu, cpu, "qvel"), 0, 0);
+    stx_batch_free(gpu);
+    stx_batch_free(cpu);
+}
+
 Test(runtime_gpu, a_long_call_is_cut_into_launches) {
     stx_model *model =
         load_text("<worldbody><body><joint name='j' axis='0 1 0'/><geom pos='.1 0 0' " CUBE

@@ -81,20 +81,22 @@ static stx_status reserve(Backend *backend, const Job *job, stx_error *error) {
         return fail(error, STX_ERROR_MEMORY, "a world passes the limit of 4 GiB");
     shape.scratch_stride = cuda->kernels->measure_scratch(job);
     int all_packs = (job->worlds.end - 1) / shape.worlds_per_block + 1;
-    int resident = shape.max_blocks < all_packs ? shape.max_blocks : all_packs;
-    shape.max_blocks = cuda->runs_chunks ? all_packs : resident;
-    size_t slots = (size_t)shape.max_blocks * (size_t)shape.worlds_per_block;
+    int chunks = cuda->runs_chunks ? CHUNKS : 1, chunk_packs = (all_packs - 1) / chunks + 1;
+    shape.max_blocks = shape.max_blocks < chunk_packs ? shape.max_blocks : chunk_packs;
+    size_t resident = (size_t)shape.max_blocks * (size_t)shape.worlds_per_block,
+           slots = resident * (size_t)chunks;
     size_t packs = size_product(shape.in_global_memory ? shape.stride : shape.spill_stride, slots);
     size_t scratch = size_product(shape.scratch_stride, slots);
-    size_t buffers =
-        cuda->kernels->measure(&job->plan.count, shape.team).buffers * slots * (size_t)shape.team;
+    /* Chunks only solve, so just one launch at a time collides. */
+    size_t buffers = cuda->kernels->measure(&job->plan.count, shape.team).buffers * resident *
+                     (size_t)shape.team;
     size_t bytes = size_sum(size_sum(packs, scratch), buffers);
     TRY(cuda_replace_working_memory(cuda, job, bytes, error));
     shape.memory = shape.spill = cuda->working;
     shape.scratch = shape.memory + packs;
     shape.buffers = shape.scratch + scratch;
     cuda->shape = shape;
-    backend->max_steps = steps_in_launch(job, (all_packs - 1) / resident + 1);
+    backend->max_steps = steps_in_launch(job, (all_packs - 1) / shape.max_blocks + 1);
     return STX_OK;
 }
 

@@ -16,7 +16,7 @@ typedef struct CudaBackend {
     /* Old working memory is kept here. An asynchronous batch grows only for more held frames. */
     void *retired[MAX_HELD_FRAMES + 2];
     int retired_count;
-    /* Chunks run on several streams at once, so each world needs its own memory. */
+    /* Chunks run on several streams at once, so each needs its own memory. */
     bool runs_chunks;
     JobStatus *job_status;
 } CudaBackend;

@@ -8,8 +8,6 @@
 #include "host/backends/plan_image.h"
 #include "kernels/pipeline/handoff.h"
 
-enum { CHUNKS = 4 }; /* parts of a batch that are in progress at once */
-
 typedef struct Chunk {
     Range worlds;
     void *stream;
@@ -69,7 +67,7 @@ static size_t handoff_bytes(const HostPipeline *h, const Job *job, int contacts)
 
 static stx_status cut_into_chunks(HostPipeline *h, const Job *job, stx_error *error) {
     int worlds = job->worlds.end;
-    /* Chunks start at the boundaries of blocks. Large worlds share their working memory, so they
+    /* Chunks start at the boundaries of packs. Large worlds share their working memory, so they
      * use only one chunk. */
     h->chunk_worlds = job->plan.count.is_large
                           ? worlds
@@ -182,8 +180,13 @@ static stx_status start_solving(HostPipeline *h, const Job *job, const Chunk *ch
                                 stx_error *error) {
     const CudaBackend *cuda = h->cuda;
     int device = h->base.device;
-    if (!job->plan.count.is_large)
-        return cuda_status(cuda->kernels->launch(device, job, &cuda->shape, chunk->stream), error);
+    if (!job->plan.count.is_large) {
+        Job own = *job;
+        LaunchConfig shape = cuda->shape;
+        own.status = cuda->job_status;
+        shape.chunk = (int)(chunk - h->chunks);
+        return cuda_status(cuda->kernels->launch(device, &own, &shape, chunk->stream), error);
+    }
     JobStatus none;
     TRY(cuda_status(cuda->api->wait(device, chunk->stream), error));
     return device_of(&h->base)->ops->run(device_of(&h->base), job, &none, error);

@@ -177,20 +177,9 @@ STX_HOST_DEVICE ScratchSizes scratch_sizes(const Job *job) {
     size_t loops = (size_t)counts->body_equalities + (size_t)counts->rows,
            frames = (size_t)job->max_frames;
     size_t dofs = (size_t)counts->dofs, constraints = (size_t)job->capacity + (size_t)counts->rows;
-    ScratchSizes n = {0,
-                      0,
-                      0,
-                      0,
-                      0,
-                      0,
-                      0,
-                      0,
-                      0,
-                      (size_t)counts->max_row_width,
-                      0,
-                      0,
-                      solves_in_form(solver, FORM_TREE) ? 2 * (size_t)job->capacity : 0,
-                      counts->sensors ? (size_t)counts->bodies : 0};
+    ScratchSizes n = {0, 0, 0, 0, 0, 0, 0, 0, 0, (size_t)counts->max_row_width, 0, 0, 0, 0};
+    n.sides = solves_in_form(solver, FORM_TREE) ? 2 * (size_t)job->capacity : 0;
+    n.bodies = counts->sensors ? (size_t)counts->bodies : 0;
     if (MERGES_SLOTS && solves_in_form(solver, FORM_TREE)) {
         n.merged_slots = (size_t)job->capacity;
         n.merged_links = (size_t)counts->links;

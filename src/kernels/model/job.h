@@ -63,14 +63,17 @@ typedef struct RowCopy {
     size_t to_pitch, from_pitch, bytes, rows;
 } RowCopy;
 
-/* Kernels report to the host through JobStatus. Each member is a maximum over the packs. */
+/* The host pipeline has this many parts of a batch in progress at once. */
+enum { CHUNKS = 4 };
+
+/* Kernels report to the host through JobStatus. Each report is a maximum over the packs. */
 typedef struct JobStatus {
     int capacity;         /* the contact capacity that an overflowing pack needs, or 0 */
     int handoff_contacts; /* the most contacts of any world in the handoff */
     int out_of_memory;    /* whether an allocation in a solver failed */
     int needs_direction;  /* whether a large world's CANAL is waiting for a Newton direction */
     int needs_iteration;  /* whether COND needs another iteration in any world on a GPU */
-    unsigned packs_taken; /* no maximum, but the counter from which a GPU's blocks take packs */
+    unsigned packs_taken[CHUNKS]; /* the counters from which a GPU's blocks take packs */
 } JobStatus;
 
 /* A ray query casts `count` rays in each world. Its arrays are in the batch's precision. */

@@ -40,6 +40,7 @@ typedef struct LaunchConfig {
     size_t scratch_stride;
     char *buffers; /* see geometry/buffers.h */
     int max_blocks;
+    int chunk; /* Launches that run at once have different chunks, each with its own memory. */
 } LaunchConfig;
 
 typedef struct CudaKernels {

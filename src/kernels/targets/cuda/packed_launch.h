@@ -15,7 +15,7 @@ STX_INLINE Pack make_block_pack(const Job *job, const Layout *layout, const Laun
                                 bool in_global_memory, int first_world) {
     /* NOLINTNEXTLINE(bugprone-dynamic-static-initializers): shared memory has no initialiser. */
     extern __shared__ int4 shared_memory[];
-    int slot = job->worlds.first + static_cast<int>(blockIdx.x * blockDim.x + threadIdx.x);
+    unsigned slot = (shape->chunk * shape->max_blocks + blockIdx.x) * blockDim.x + threadIdx.x;
     unsigned shared_offset = static_cast<unsigned>(shape->stride) * threadIdx.x;
     char *memory = in_global_memory ? shape->memory + shape->stride * slot
                                     : reinterpret_cast<char *>(shared_memory) + shared_offset;
@@ -34,22 +34,22 @@ STX_INLINE Pack make_block_pack(const Job *job, const Layout *layout, const Laun
 
 /* Returns the block's next pack. Packs differ in their work, so a block takes one whenever it is
  * free. Each block takes one too many, after which the counter has wrapped back to zero. */
-STX_INLINE unsigned take_pack(const Job *job, unsigned packs) {
+STX_INLINE unsigned take_pack(unsigned *counter, unsigned packs) {
     __shared__ unsigned taken; /* NOLINT(bugprone-dynamic-static-initializers) */
     if (packs <= gridDim.x)
         return packs;
     team_sync();
     if (TEAM_LEADER && threadIdx.x == 0)
-        taken = gridDim.x + atomicInc(&job->status->packs_taken, packs - 1);
+        taken = gridDim.x + atomicInc(counter, packs - 1);
     team_sync();
     return taken;
 }
 
-#define FOR_PACKS(first_world, job)                                                                \
+#define FOR_PACKS(first_world, job, shape)                                                         \
     for (int packs = ((job).worlds.end - (job).worlds.first - 1) / blockDim.x + 1,                 \
              pack_index = blockIdx.x, first_world = 0;                                             \
          first_world = (job).worlds.first + pack_index * blockDim.x, pack_index < packs;           \
-         pack_index = take_pack(&(job), packs))
+         pack_index = take_pack(&(job).status->packs_taken[(shape).chunk], packs))
 
 /* NOLINTBEGIN(readability-avoid-const-params-in-decls): __grid_constant__ requires const. */
 __global__ void query_kernel(const __grid_constant__ Job job, const __grid_constant__ Layout layout,

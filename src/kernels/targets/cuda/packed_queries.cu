@@ -7,7 +7,7 @@ namespace PRECISION {
 __global__ void __launch_bounds__(MAX_BLOCK_THREADS)
     query_kernel(const __grid_constant__ Job job, const __grid_constant__ Layout layout,
                  const __grid_constant__ LaunchConfig shape) {
-    FOR_PACKS(first_world, job) {
+    FOR_PACKS(first_world, job, shape) {
         Pack pack = make_block_pack(&job, &layout, &shape, shape.in_global_memory, first_world);
         run_query(&pack);
     }

@@ -12,7 +12,7 @@ static __global__ void __launch_bounds__(MAX_BLOCK_THREADS)
                 const __grid_constant__ LaunchConfig shape) {
     if (TEAM_LEADER && threadIdx.x == 0)
         place_collider_buffers(&job.plan.count, shape.buffers);
-    FOR_PACKS(first_world, job) {
+    FOR_PACKS(first_world, job, shape) {
         Pack pack = make_block_pack(&job, &layout, &shape, in_global_memory, first_world);
         step_pack(&pack, first_world);
     }
