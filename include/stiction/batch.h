@@ -116,7 +116,7 @@ STX_API const stx_model *stx_batch_model(const stx_batch *batch);
 STX_API const char *stx_batch_device_name(const stx_batch *batch);
 
 /* Returns why "auto" took the CPU, or NULL if it did not. Sets `gpu_is_unusable`, which may be
- * NULL, to whether the machine has a GPU that this build cannot use. */
+ * NULL, to whether it would have taken a GPU that this build cannot use. */
 STX_API const char *stx_batch_backend_reason(const stx_batch *batch, int *gpu_is_unusable);
 
 /* Looks up one of the arrays below, or a parameter that was named in `vary`. The array has a

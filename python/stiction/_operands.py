@@ -78,7 +78,9 @@ def _check_layout(name: str, found: np.dtype[Any], dtype: DTypeLike, contiguous:
         raise ValueError(f"{name} must be contiguous, in row-major order")
 
 
-def _gpu_operand(name: str, value: Any, shape: Shape, dtype: DTypeLike, consumer: Consumer) -> Operand:
+def _gpu_operand(
+    name: str, value: Any, shape: Shape, dtype: DTypeLike, consumer: Consumer
+) -> Operand:
     device = consumer.device
     kind, number = getattr(value, "__dlpack_device__", lambda: (_DLPACK_CUDA, device))()
     if device == HOST or (kind == _DLPACK_CUDA and number != device):
@@ -97,7 +99,9 @@ def _gpu_operand(name: str, value: Any, shape: Shape, dtype: DTypeLike, consumer
     return Operand(interface["data"][0], device, found.itemsize * prod(shape), value)
 
 
-def to_read(name: str, value: Any, shape: Shape, dtype: DTypeLike, consumer: Consumer = ON_HOST) -> Operand:
+def to_read(
+    name: str, value: Any, shape: Shape, dtype: DTypeLike, consumer: Consumer = ON_HOST
+) -> Operand:
     """Validates an input of exactly this shape. One on a device is never converted."""
     if value is None:
         return ABSENT
@@ -108,7 +112,9 @@ def to_read(name: str, value: Any, shape: Shape, dtype: DTypeLike, consumer: Con
     return of_array(np.require(array, requirements=["C", "A"]))
 
 
-def by_world(name: str, value: Any, shape: Shape, dtype: DTypeLike, consumer: Consumer = ON_HOST) -> Operand:
+def by_world(
+    name: str, value: Any, shape: Shape, dtype: DTypeLike, consumer: Consumer = ON_HOST
+) -> Operand:
     """Works as `to_read`, but also broadcasts one world's row in host memory to all worlds."""
     if (
         value is not None
@@ -119,7 +125,9 @@ def by_world(name: str, value: Any, shape: Shape, dtype: DTypeLike, consumer: Co
     return to_read(name, value, shape, dtype, consumer)
 
 
-def to_write(name: str, value: Any, shape: Shape, dtype: DTypeLike, consumer: Consumer = ON_HOST) -> Operand:
+def to_write(
+    name: str, value: Any, shape: Shape, dtype: DTypeLike, consumer: Consumer = ON_HOST
+) -> Operand:
     if value is None:
         return ABSENT
     if is_on_gpu(value):

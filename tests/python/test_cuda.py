@@ -1,6 +1,7 @@
 """Tests views, streams and graphs through CUDA's runtime, for which a simulator can stand in."""
 
 import ctypes
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -174,5 +175,8 @@ def test_the_device_is_the_streams_or_the_current_one(model):
     batch = stiction.Batch(model, 2, stream=other)
     batch.step()
     assert (batch.device, batch.time[0]) == (1, model.timestep)
+    with ThreadPoolExecutor(1) as fresh_thread:
+        for options, expected in (({"device": 1}, 1), ({"backend": "cuda"}, 0)):
+            assert fresh_thread.submit(stiction.Batch, model, **options).result().device == expected
     with pytest.raises(ValueError, match="the stream belongs to CUDA device 1, not to 0"):
         stiction.Batch(model, 2, stream=other, device=0)

@@ -92,14 +92,37 @@ Test(runtime_gpu, a_long_call_is_cut_into_launches) {
     MUST(stx_batch_create(model, &options, &gpu, &error));
     stx_batch *cpu = create_batch(model, options_for(&ON_CPU, 20));
     crowd(gpu);
+    EXPECT_NEAR(largest_difference(gpu, cpu, "xpos"), 0, 0);
     int steps = gpu->backend->max_steps + 3;
     cr_assert(steps > 3 && steps < 100);
     step(gpu, steps);
     step(cpu, steps);
     EXPECT_NEAR(get(gpu, "time", 19), 0.002 * steps, 1e-12);
     EXPECT_NEAR(largest_difference(gpu, cpu, "sensordata"), 0, 0);
+    EXPECT_NEAR(largest_difference(gpu, cpu, "xpos"), 0, 0);
     stx_batch_free(gpu);
     stx_batch_free(cpu);
+}
+
+/* Returns the steps in a launch for one shape over some ground. */
+static int steps_over(const char *ground, const char *shape) {
+    stx_model *model = load_text(
+        "<asset><hfield name='fine' nrow='200' ncol='200' size='.5 .5 .01 .1'/>"
+        "<mesh name='gem' vertex='0 0 0 .1 0 0 0 .1 0 0 0 .1'/></asset><worldbody><geom %s/>"
+        "<body pos='0 0 1'><freejoint/><geom %s/></body></worldbody>",
+        ground, shape);
+    stx_batch *batch = create_world(model, require_gpu());
+    int steps = batch->backend->max_steps;
+    stx_batch_free(batch);
+    return steps;
+}
+
+Test(runtime_gpu, long_searches_shorten_a_launch_and_hulls_do_not) {
+    const char *plane = "type='plane' size='0 0 1'";
+    cr_expect_eq(steps_over(plane, "type='mesh' mesh='gem'"), steps_over(plane, CUBE));
+    cr_expect_gt(steps_over(plane, CUBE), 1);
+    cr_expect_eq(steps_over(plane, "type='sdf' mesh='gem'"), 1);
+    cr_expect_eq(steps_over("type='hfield' hfield='fine'", CUBE), 1);
 }
 
 /* Two combs of 18 spheres each have more near pairs than the list of them holds. */
@@ -179,12 +202,12 @@ Test(runtime_gpu, auto_leaves_a_small_batch_on_the_cpu_and_says_why) {
     stx_batch_free(batch);
 }
 
-Test(runtime_gpu, auto_prefers_more_threads_than_the_gpu_has_multiprocessors) {
+Test(runtime_gpu, auto_prefers_a_cpu_with_many_threads) {
     require_gpu();
     stx_device gpu = stx_device_defaults();
     MUST(stx_device_describe(0, &gpu, &error));
     stx_batch_options options = stx_batch_defaults();
-    options.threads = gpu.processors + 1;
+    options.threads = gpu.processors / 2 + 1;
     options.worlds = 64 * options.threads;
     stx_batch *batch = create_batch(load_text("<worldbody/>"), options);
     cr_expect_eq(batch->backend->device, STX_HOST);

@@ -1,7 +1,9 @@
 /* Manages a GPU's memory and stream, and launches the kernels of packed worlds. */
 #include "host/backends/cuda_backend.h"
 
+#include <math.h>
 #include <stdlib.h>
+#include <time.h>
 
 #include "host/backends/cuda_shape.h"
 
@@ -82,6 +84,7 @@ static stx_status reserve(Backend *backend, const Job *job, stx_error *error) {
     shape.scratch_stride = cuda->kernels->measure_scratch(job);
     int all_packs = (job->worlds.end - 1) / shape.worlds_per_block + 1;
     int chunks = cuda->runs_chunks ? CHUNKS : 1, chunk_packs = (all_packs - 1) / chunks + 1;
+    chunk_packs = all_packs <= WARP ? all_packs : chunk_packs; /* So few make one chunk. */
     shape.max_blocks = shape.max_blocks < chunk_packs ? shape.max_blocks : chunk_packs;
     size_t resident = (size_t)shape.max_blocks * (size_t)shape.worlds_per_block,
            slots = resident * (size_t)chunks;
@@ -96,12 +99,23 @@ static stx_status reserve(Backend *backend, const Job *job, stx_error *error) {
     shape.scratch = shape.memory + packs;
     shape.buffers = shape.scratch + scratch;
     cuda->shape = shape;
-    backend->max_steps = steps_in_launch(job, (all_packs - 1) / shape.max_blocks + 1);
+    backend->max_steps = cuda->usual_steps =
+        steps_in_launch(job, (all_packs - 1) / shape.max_blocks + 1);
     return STX_OK;
+}
+
+/* A launch that took longer than this makes the next ones shorter. */
+#define LAUNCH_SECONDS 0.25
+
+static double now(void) {
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
 }
 
 static stx_status run(Backend *backend, const Job *given, JobStatus *job_status, stx_error *error) {
     const CudaBackend *cuda = (CudaBackend *)backend;
+    double start = now();
     Job job = *given;
     job.status = cuda->job_status;
     TRY(cuda_status(cuda->kernels->launch(backend->device, &job, &cuda->shape, cuda->stream),
@@ -110,6 +124,9 @@ static stx_status run(Backend *backend, const Job *given, JobStatus *job_status,
     if (job.asynchronous)
         return STX_OK;
     TRY(copy(backend, job_status, cuda->job_status, sizeof *job_status, error));
+    if (job.task == TASK_STEP)
+        backend->max_steps =
+            (int)fmax(fmin(job.steps * LAUNCH_SECONDS / (now() - start), cuda->usual_steps), 1);
     return job_status->capacity ? clear(cuda, cuda->job_status, sizeof *job_status, error) : STX_OK;
 }
 

@@ -11,6 +11,7 @@ typedef struct CudaBackend {
     const CudaKernels *kernels;
     CudaLimits limits;
     LaunchConfig shape;
+    int usual_steps;           /* `max_steps`, until a launch proves slow */
     void *stream, *own_stream; /* own_stream is NULL if the stream is the caller's */
     void *working;
     /* Old working memory is kept here. An asynchronous batch grows only for more held frames. */

@@ -55,15 +55,21 @@ LaunchConfig choose_shape(const CudaKernels *kernels, const CudaLimits *limits,
     return shape;
 }
 
-/* A block takes at most this many steps in a launch. One takes 0.1 to 5 ms, which leaves a margin
- * below the 2 s of a display's watchdog. */
+/* A block takes at most this many usual steps in a launch. One takes 0.1 to 5 ms, which leaves a
+ * margin below the 2 s of a display's watchdog. */
 enum { MAX_BLOCK_STEPS = 64 };
 
-/* That bound on a step holds for SubADMM with at most this many iterations, and without SDFs. */
+/* A usual step is one of SubADMM with at most this many iterations, and without SDFs. */
 enum { MAX_USUAL_ITERATIONS = 100 };
 
+/* A search of this many cells counts as one more such step. */
+enum { CELLS_PER_STEP = 32 };
+
 int steps_in_launch(const Job *job, int packs) {
-    bool is_brief = solves_in_form(job->options.solver, FORM_TREE) &&
-                    job->options.iterations <= MAX_USUAL_ITERATIONS && !job->plan.count.sdfs;
-    return is_brief && packs < MAX_BLOCK_STEPS ? MAX_BLOCK_STEPS / packs : 1;
+    const Counts *counts = &job->plan.count;
+    if (!solves_in_form(job->options.solver, FORM_TREE) ||
+        job->options.iterations > MAX_USUAL_ITERATIONS || counts->has_sdf_pairs)
+        return 1;
+    int steps = MAX_BLOCK_STEPS / packs / (1 + counts->longest_search / CELLS_PER_STEP);
+    return steps ? steps : 1;
 }

@@ -289,7 +289,7 @@ Exit trajectory_record(Trajectory *trajectory, stx_batch *batch, double time) {
 /* Writes an integer for each world, as it is at the end of the run. */
 static Exit write_final(const Trajectory *t, stx_batch *batch, const char *name) {
     hsize_t worlds = (hsize_t)t->tracks[0].array.shape[0],
-            chunk = worlds < DATASET_CHUNK_BYTES ? worlds : CHUNK_BYTES;
+            chunk = worlds < DATASET_CHUNK_BYTES ? worlds : DATASET_CHUNK_BYTES;
     CHECK_STX(temp_file_check_space(&t->temp, 2 * worlds * sizeof(int32_t), &error));
     int32_t *values = allocate(worlds, sizeof(int32_t));
     errno = 0;

@@ -223,17 +223,26 @@ stx_status batch_run(stx_batch *batch, Task task, const Job *settings, const uin
     }
 }
 
+/* Leaves out the sensors and poses, which describe only a call's last step. */
+static void omit_readings(Job *job) {
+    job->senses = false;
+    for (int field = 0; field < FIELD_COUNT; field++)
+        if (field_flags((Field)field) & FIELD_POSE)
+            job->fields[field] = NULL;
+}
+
 stx_status stx_batch_step(stx_batch *batch, int steps, stx_error *error) {
     if (!batch)
         return fail_null(error);
     if (steps < 0)
         return fail(error, STX_ERROR_ARGUMENT, "steps cannot be negative");
-    int most = batch->backend->max_steps;
     while (steps > 0) {
+        int most = batch->backend->max_steps;
         Job job = batch->job;
         job.steps = most && most < steps ? most : steps;
         steps -= job.steps;
-        job.senses = job.senses && !steps;
+        if (steps)
+            omit_readings(&job);
         TRY(batch_run(batch, TASK_STEP, &job, NULL, error));
     }
     return STX_OK;

@@ -7,8 +7,9 @@
 #include "host/reference/kernels.h"
 #include "host/runtime/options.h"
 
-/* A GPU takes as long for one world as for a thousand. A CPU's thread steps about this many worlds
- * in that time, or this many trees of large worlds. docs/benchmarks.md has the figures. */
+/* A GPU's step takes about as long with few worlds as with a thousand. A CPU's thread steps about
+ * this many worlds in that time, or this many trees of large worlds. docs/benchmarks.md has the
+ * figures. */
 enum { BREAK_EVEN_WORLDS = 64, BREAK_EVEN_TREES = 512 };
 
 /* Returns the number of worlds from which a GPU is faster than some threads. */
@@ -20,14 +21,17 @@ static int64_t break_even(const Counts *counts, int64_t threads) {
     return by_trees < worlds ? by_trees : worlds;
 }
 
-/* A multiprocessor does less than a thread does, and far less where double precision is slow. The
- * figures of a GPU are only modelled, so these bounds err in its favour. */
+/* This many multiprocessors match a CPU's thread, or half of a core. */
+enum { MULTIPROCESSORS_PER_THREAD = 2 };
+
+/* A card whose double precision is at least this much slower steps about this much slower in it. */
 enum { SLOW_DOUBLES = 8 };
 
 /* Returns a number of threads that is faster than a GPU, in a batch of any size. */
 static int outrunning_threads(const CudaLimits *limits, bool single) {
     bool is_slow = !single && limits->double_slowdown >= SLOW_DOUBLES;
-    return limits->multiprocessors / (is_slow ? SLOW_DOUBLES : 1) + 1;
+    return limits->multiprocessors / (MULTIPROCESSORS_PER_THREAD * (is_slow ? SLOW_DOUBLES : 1)) +
+           1;
 }
 
 /* Fails with the reason unless the current GPU is to be taken. */

@@ -35,33 +35,13 @@ STX_INLINE void list_near_pairs(const Pack *p, mask healthy, bool is_first_pass,
         if (at->walk.pair == NONE)
             at->walk = start_pair_walk(group);
         do {
-            /* The team tests a few pairs sooner than one thread tests the nodes above them. */
+            /* The team tests a few pairs faster than one thread tests the nodes above them. */
             if (at->run.first == at->run.end)
                 at->run = next_near_pairs(p, &link_pair, TEAM_SIZE, &at->walk);
             if (!list_run(p, list, at))
                 return;
         } while (at->walk.pair < group->pairs.end);
     }
-}
-
-/* Returns whether a pair has many facets or cells to search, which a subgroup could share. */
-STX_INLINE bool has_long_search(const Pack *p, const Pair *pair) {
-    if (pair->collider != COLLIDER_SDF && pair->collider != COLLIDER_CONVEX)
-        return false;
-    GeomType own = p->plan->geoms[pair->geom].type, other = p->plan->geoms[pair->other.geom].type;
-    if (pair->collider == COLLIDER_SDF) {
-        GeomType shape = own == GEOM_SDF ? other : own;
-        return shape == GEOM_SDF || shape == GEOM_BOX || shape == GEOM_CYLINDER ||
-               shape == GEOM_ELLIPSOID;
-    }
-    if (other != GEOM_HFIELD)
-        return false;
-    const HeightField *field = field_of(p->plan, pair->other.geom);
-    vec3 size = PARAM_VEC3(p, SizeParams, pair->other.geom, size);
-    real length = PARAM(p, SizeParams, pair->geom, radius),
-         width = own == GEOM_CAPSULE ? PARAM(p, SizeParams, pair->geom, size.x) : length;
-    return length * width * static_cast<real>(field->rows * field->columns) >
-           size.x * size.y * static_cast<real>(subgroup_size());
 }
 
 STX_INLINE bool pair_is_near(const Pack *p, PairEntry entry, const LinkPairContext *link_pair) {
@@ -92,7 +72,7 @@ STX_INLINE void collide_near_pairs(const Pack *p, mask healthy, bool is_first_pa
             PairEntry entry = listed_pair(p, near.pair);
             const PairGroup *group = &p->plan->groups[near.group];
             LinkPairContext link_pair = make_link_pair(p, group, healthy, is_first_pass);
-            if (!sweep && has_long_search(p, entry.pair)) {
+            if (!sweep && entry.pair->search_length > subgroup_size()) {
                 if (is_bvh(&entry.pair->other) || pair_is_near(p, entry, &link_pair))
                     list[MAX_NEAR_PAIRS + atomic_add(&p->near_pair_counts[1], 1)] = near;
                 continue;

@@ -42,6 +42,7 @@ STX_INLINE BodyConstraintData zero_constraint_data(void) {
 STX_INLINE void init_constraint(const Pack *p, BodyConstraint *c, const PairGroup *group, int order,
                                 BodyConstraintKind kind) {
     STX_ASSERT(group->link[0] != NONE);
+    clear_constraint(c);
     c->lanes = 0;
     keep_lanes_as_worlds(c);
 

@@ -386,6 +386,17 @@ STX_INLINE bool load_unless_torsional(const Pack *p, int index, BodyConstraint *
 }
 #endif
 
+/* A GPU loads whole chunks of a constraint, so a new one has no word that was never written. */
+STX_INLINE void clear_constraint(BodyConstraint *c) {
+#ifdef __CUDACC__
+    UNROLLED
+    for (size_t chunk = 0; chunk < sizeof *c / sizeof(int4); chunk++)
+        reinterpret_cast<int4 *>(c)[chunk] = int4{};
+#else
+    (void)c;
+#endif
+}
+
 /* Loops over the constraint sides on a link. An entry is 2 * constraint + side. */
 #define FOR_LINK_SIDES(entry, p, link)                                                             \
     for (int entry = (p)->first_side[link]; entry != NONE;                                         \

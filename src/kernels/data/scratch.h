@@ -82,7 +82,8 @@ typedef struct NearPair {
  * sector of memory, where the same numbers take four of the constraint's. */
 typedef struct SideImpulse {
     WIDE_ALIGNMENT vec6 wrench;
-    int next; /* the next entry of its link's list */
+    int next;    /* the next entry of its link's list */
+    int padding; /* is written, since a GPU loads it too */
 } SideImpulse;
 
 /* A BodyMomentum is a body's terms in the sums of sensors/subtree.h. */

@@ -34,7 +34,7 @@ struct ColliderBuffers {
 
 /* Returns the bytes of one thread's buffers. */
 STX_HOST_DEVICE size_t collider_buffer_bytes(const Counts *counts) {
-    return counts->sdfs               ? sizeof(ColliderBuffers)
+    return counts->has_sdf_pairs      ? sizeof(ColliderBuffers)
            : counts->has_convex_pairs ? offsetof(ColliderBuffers, sdf_candidates)
                                       : 0;
 }

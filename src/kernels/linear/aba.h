@@ -194,7 +194,7 @@ STX_INLINE void store_side_impulses(const Pack *p, int index, const BodyConstrai
         if (c->link[side] == NONE)
             continue;
         LinkSide own = {c, torsion, side};
-        SideImpulse stored = {side_impulse(own), torsion ? torsion->next[side] : c->next[side]};
+        SideImpulse stored = {side_impulse(own), torsion ? torsion->next[side] : c->next[side], 0};
         make_scratch(p).side_impulses[2 * index + side] = stored;
     }
 }

@@ -159,6 +159,8 @@ typedef struct Pair {
     int swapped;              /* whether the collider takes `other` as its first shape */
     int surface[2];           /* two rows of FrictionParams, of which the larger friction applies */
     int has_rolling_friction; /* whether rolling friction acts as well as torsional */
+    int search_length; /* in a packed world, about how many cells or facets a subgroup could share
+                        */
 } Pair;
 
 /* A group is the pairs of one kind between two links. The first link can move; the second may be

@@ -189,9 +189,10 @@ typedef struct Counts {
     int jointed_dofs;       /* the dofs before those of floating chains, which come last */
     int node_links;         /* the links that are nodes of soft bodies */
     int is_large;           /* whether the model steps as a large world */
-    int has_convex_pairs;   /* whether any pair takes the convex collider */
-    int collision_classes;  /* a large world's classes of geoms; see Pair */
-    int64_t max_contacts;   /* the most contacts that a world could ever have */
+    int has_convex_pairs, has_sdf_pairs; /* whether any pair takes that collider */
+    int longest_search;                  /* the largest `search_length` of a pair */
+    int collision_classes;               /* a large world's classes of geoms; see Pair */
+    int64_t max_contacts;                /* the most contacts that a world could ever have */
 } Counts;
 
 typedef struct Plan {

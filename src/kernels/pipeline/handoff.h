@@ -93,6 +93,7 @@ STX_STAGE void import_problem(const Pack *p) {
     }
     TEAM_FOR(position, count) {
         BodyConstraint *c = constraint_at(p, position);
+        clear_constraint(c);
         for (int word = 0; word < WORDS(BodyConstraintData); word++)
             ((real *)&c->data)[word] = *constraint_word(p, position, word, 0);
         c->group = (int)*constraint_word(p, position, HANDOFF_GROUP, 0);

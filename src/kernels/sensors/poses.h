@@ -57,7 +57,7 @@ STX_INLINE void write_poses(const Pack *p, LaneSet lanes) {
 
 STX_INLINE bool has_poses(const Pack *p) {
     bool found = false;
-#define X(name, type, flags, ...) found |= ((flags)&FIELD_POSE) && HAS_FIELD(p, name);
+#define X(name, type, flags, ...) found |= ((flags) & FIELD_POSE) && HAS_FIELD(p, name);
     BATCH_FIELDS(X)
 #undef X
     return found;

@@ -4,9 +4,9 @@
 stx_status plan_build(const stx_model *model, PlanRequest request, Arena *arena, Plan *plan,
                       stx_error *error) {
     static stx_status (*const PASSES[])(Planner *) = {
-        plan_links,     plan_transmissions, plan_rows,    plan_geoms,
-        plan_sdfs,      plan_static_bvh,    plan_soft,    plan_pairs,
-        plan_couplings, plan_sensors,       plan_derived, plan_soft_weights};
+        plan_links,      plan_transmissions, plan_rows,    plan_geoms,     plan_sdfs,
+        plan_static_bvh, plan_soft,          plan_pairs,   plan_couplings, plan_sensors,
+        plan_derived,    plan_soft_weights,  plan_searches};
     *plan =
         (Plan){.count = {.one = 1, .qpos = model->nq, .acts = model->na, .mocaps = model->nmocap},
                .timestep = request.timestep,
@@ -19,8 +19,7 @@ stx_status plan_build(const stx_model *model, PlanRequest request, Arena *arena,
     stx_status status = STX_OK;
     for (int pass = 0; pass < LENGTH(PASSES) && status == STX_OK; pass++)
         status = PASSES[pass](&planner);
-    for (int pair = 0; status == STX_OK && pair < plan->count.pairs; pair++)
-        plan->count.has_convex_pairs |= plan->pairs[pair].collider == COLLIDER_CONVEX;
+
     arena_free(&planner.scratch);
     return status;
 }

@@ -87,5 +87,8 @@ stx_status plan_sensors(Planner *planner);
 /* Builds the derived tables. Fails if a body can move without moving mass. */
 stx_status plan_derived(Planner *planner);
 
+/* Estimates the work of the costly colliders. */
+stx_status plan_searches(Planner *planner);
+
 /* Completes the parameters of soft constraints. */
 stx_status plan_soft_weights(Planner *planner);

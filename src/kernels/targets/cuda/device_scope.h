@@ -41,42 +41,60 @@ bool find_function(void *library, const char *name, Function *function) {
     return *function != nullptr;
 }
 
-/* The runtime opens a device in order to make it current. Only the driver can leave a thread with
- * no context, so that a batch on one GPU opens no other. Its functions return 0 on success. */
-struct Contexts {
-    int (*get_current)(void **context);
-    int (*set_current)(void *context);
+/* The runtime opens a device in order to make it current again. A thread that has no context yet
+ * therefore borrows one from the driver, so that a batch on one GPU opens no other. The driver's
+ * functions return 0 on success. */
+struct Driver {
+    int (*get_context)(void **context);
+    int (*set_context)(void *context);
+    int (*get_device)(int *handle, int device);
+    int (*retain_context)(void **context, int handle);
+    bool is_loaded;
 };
 
-inline const Contexts &driver_contexts() {
-    static const Contexts found = [] {
-        Contexts functions = {};
-        void *driver = dlopen("libcuda.so.1", RTLD_NOW | RTLD_NOLOAD);
-        if (find_function(driver, "cuCtxSetCurrent", &functions.set_current))
-            find_function(driver, "cuCtxGetCurrent", &functions.get_current);
-        return functions;
+inline const Driver &driver() {
+    static const Driver found = [] {
+        Driver d = {};
+        void *library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_NOLOAD);
+        d.is_loaded = find_function(library, "cuCtxGetCurrent", &d.get_context) &&
+                      find_function(library, "cuCtxSetCurrent", &d.set_context) &&
+                      find_function(library, "cuDeviceGet", &d.get_device) &&
+                      find_function(library, "cuDevicePrimaryCtxRetain", &d.retain_context);
+        return d;
     }();
     return found;
 }
 
-inline bool lacks_context() {
-    void *context = nullptr;
-    return driver_contexts().get_current && driver_contexts().get_current(&context) == 0 &&
-           !context;
+/* Makes a device's primary context current if the thread has none. Returns whether it did. Like the
+ * runtime, it keeps that context until the process ends. */
+inline bool borrow_context(int device) {
+    thread_local int retained_device = -1;
+    thread_local void *retained = nullptr;
+    const Driver &d = driver();
+    void *current = nullptr;
+    int handle = 0;
+    if (!d.is_loaded || d.get_context(&current) || current)
+        return false;
+    if (retained_device != device &&
+        (d.get_device(&handle, device) || d.retain_context(&retained, handle)))
+        return false;
+    retained_device = device;
+    return d.set_context(retained) == 0;
 }
 
 /* Makes a call with a device current, and then restores the caller's. */
 template <typename Call> CudaFault on_device(int device, Call call) {
     int previous = device;
     cudaError_t error = cudaGetDevice(&previous);
-    bool lacked_context = previous != device && lacks_context();
-    if (error == cudaSuccess)
+    bool borrows = previous != device && borrow_context(device);
+    if (error == cudaSuccess && !borrows)
         error = cudaSetDevice(device);
     if (error == cudaSuccess)
         error = call();
-    if (lacked_context)
-        driver_contexts().set_current(nullptr);
+    CudaFault fault = fault_of(error);
+    if (borrows)
+        driver().set_context(nullptr);
     else if (previous != device)
         cudaSetDevice(previous);
-    return fault_of(error);
+    return fault;
 }
