@@ -56,7 +56,7 @@ def _float_type(value: Any) -> type:
 
 def _plan_shards(
     worlds: int, shards: int | None, options: BatchOptions
-) -> tuple[int, dict[str, int]]:
+) -> tuple[int, dict[str, Any]]:
     """Returns the number of shards and the resources of each. Sets the backend and threads."""
     resources = ray.cluster_resources()
     gpus = int(resources.get("GPU", 0))
