@@ -56,9 +56,11 @@ STX_STAGE void list_sides(const Pack *p) {
 /* Returns this thread's share of the ordered constraints. All threads must call it. */
 STX_INLINE ThreadRange own_constraints(const Pack *p) {
     ThreadRange own = {team_range(0, *p->constraint_count), 0, TEAM_RANK == TEAM_SIZE - 1};
-    for (int position = own.positions.first; TEAM_SIZE > 1 && position < own.positions.end;
-         position++)
-        own.contacts_before += is_contact(sorted_constraint(p, position)->kind);
+    if (TEAM_SIZE > 1) {
+        FOR_RANGE(position, own.positions) {
+            own.contacts_before += is_contact(sorted_constraint(p, position)->kind);
+        }
+    }
     own.contacts_before = team_sum_before(scan_buffer(p), own.contacts_before);
     return own;
 }

@@ -26,6 +26,7 @@ STX_INLINE Words table_words(const Pack *p, Table table, void *shared, int row,
 }
 
 STX_INLINE Words skip_words(Words words, int count) {
+    /* NOLINTNEXTLINE(bugprone-branch-clone): a build may have one lane. */
     words.first += (ptrdiff_t)count * (words.per_world ? LANES : 1);
     return words;
 }

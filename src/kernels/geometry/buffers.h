@@ -59,8 +59,7 @@ STX_INLINE ColliderBuffers *own_buffers(void) {
 }
 
 #define DECLARE_ARRAY(type, name, length, buffer)                                                  \
-    static_assert(sizeof(type) * (length) <= sizeof(ColliderBuffers::buffer),                      \
-                  "the buffer is short");                                                          \
+    static_assert(sizeof(type[length]) <= sizeof(ColliderBuffers::buffer), "the buffer is short"); \
     type *name = reinterpret_cast<type *>(own_buffers()->buffer)
 #else
 #define DECLARE_ARRAY(type, name, length, buffer) type name[length]

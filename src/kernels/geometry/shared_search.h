@@ -29,8 +29,10 @@ STX_INLINE void end_sharing(ContactCandidates *candidates, Candidate *own_slots)
     subgroup_sync();
     candidates->slot = own_slots;
     candidates->sharing = CANDIDATES_PRIVATE;
-    if (subgroup_rank() > 0)
-        candidates->count = candidates->slots = 0;
+    if (subgroup_rank() > 0) {
+        candidates->count = ZERO;
+        candidates->slots = 0;
+    }
 }
 
 /* Runs one round. search(rank, candidates) searches the item of the thread with that rank, and

@@ -96,10 +96,10 @@ STX_INLINE IndexedEntry indexed_entry(const RowSystem *s, const RowBlock *b, int
 
 /* Returns one block's part of Y^T w. */
 STX_INLINE vec3 block_velocity(const RowSystem *s, const RowBlock *b, const real *w) {
-    const int *dofs = support_of(s, b);
-    const vec3 *entries = entries_of(s, b);
     vec3 sum = zero3();
     if (!IS_GPU && b->kind == BLOCK_SCALAR) {
+        const int *dofs = support_of(s, b);
+        const vec3 *entries = entries_of(s, b);
         ROLLED
         for (int k = 0; k < b->width; k++)
             sum.x = mad(entries[k].x, w[dofs[k]], sum.x);
