@@ -2,6 +2,8 @@
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(ASSETS REQUIRED IMPORTED_TARGET qhull_r libpng)
 find_package(EXPAT REQUIRED)
+find_package(Threads REQUIRED)
+find_library(ASSIMP_LIBRARY assimp REQUIRED)
 find_package(OpenMP REQUIRED COMPONENTS C)
 
 # Older releases of SuiteSparse describe themselves neither to CMake nor to pkg-config.
@@ -64,7 +66,7 @@ set_source_files_properties(${gnu_sources}
 add_library(stiction_host OBJECT ${host_sources})
 target_link_libraries(stiction_host PUBLIC
   stiction_flags EXPAT::EXPAT PkgConfig::ASSETS OpenMP::OpenMP_C m ${CMAKE_DL_LIBS}
-  ${CXSPARSE_LIBRARY} ${KLU_LIBRARY})
+  ${CXSPARSE_LIBRARY} ${KLU_LIBRARY} ${ASSIMP_LIBRARY} Threads::Threads)
 target_include_directories(stiction_host SYSTEM PUBLIC ${SUITESPARSE_INCLUDE_DIR})
 
 # Everything in the library, hidden symbols too, for the tests to link.

@@ -1,7 +1,7 @@
 # Sourced by the other scripts.
 
 build_packages=(build-essential cmake ninja-build pkg-config libexpat1-dev libhdf5-dev libcjson-dev
-    libqhull-dev libpng-dev libsuitesparse-dev)
+    libqhull-dev libpng-dev libsuitesparse-dev libassimp-dev)
 test_packages=(libcriterion-dev python3-pytest python3-h5py)
 
 # Installs those of the named Debian or Ubuntu packages that are missing, and says which.

@@ -7,7 +7,7 @@
 
 /* These macros give the version of the headers. */
 #define STX_VERSION_MAJOR 1
-#define STX_VERSION_MINOR 6
+#define STX_VERSION_MINOR 7
 #define STX_VERSION_PATCH 0
 
 #ifdef __cplusplus
@@ -49,8 +49,9 @@ typedef struct stx_error {
     char message[2044];
 } stx_error;
 
-/* The elements of an array are `float`, `double` or `int32_t`. */
-typedef enum stx_type { STX_FLOAT32 = 0, STX_FLOAT64 = 1, STX_INT32 = 2 } stx_type;
+/* The elements of an array are `float`, `double` or `int32_t`. Only stx_model_from_arrays() takes
+ * `uint8_t`. */
+typedef enum stx_type { STX_FLOAT32 = 0, STX_FLOAT64 = 1, STX_INT32 = 2, STX_UINT8 = 3 } stx_type;
 
 /* STX_HOST is the device number of host memory. An array has at most STX_MAX_RANK axes. */
 enum { STX_HOST = -1, STX_MAX_RANK = 6 };

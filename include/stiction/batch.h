@@ -127,7 +127,9 @@ STX_API const char *stx_batch_backend_reason(const stx_batch *batch, int *gpu_is
  * kind "step" describes the last step. The kinds "sensor" and "pose" describe the state from
  * which the last step started, or the present state after a forward or a reset. A lazy array costs
  * nothing until it is first looked up, and then describes the present.
- * Vectors are in the world frame, and the velocity of a frame is angular, then linear.
+ * Vectors are in the world frame, and the velocity of a frame is angular, then linear. As in
+ * MuJoCo, the centre of a body's `cvel`, `cinert` and `cfrc_ext` is the `subtree_com` of its root
+ * body.
  *
  * | Array | Shape | Kind | Meaning |
  * |---|---|---|---|
@@ -140,6 +142,7 @@ STX_API const char *stx_batch_backend_reason(const stx_batch *batch, int *gpu_is
  * | `mocap_quat` | [nmocap, 4] | input | The orientations of the mocap bodies. |
  * | `qfrc_applied` | [nv] | input, lazy | The applied forces in joint space. |
  * | `xfrc_applied` | [nbody, 6] | input, lazy | A force, then a torque, at each centre of mass. |
+ * | `eq_active` | [neq] | input | 1 for each equality that acts, and 0 for each that is off. |
  * | `status` | [] | step | The reason why the world is flagged, or 0 if it is healthy. |
  * | `residual` | [] | step | The solver's residual, in m/s. |
  * | `iterations` | [] | step | The number of iterations that the solver took. |
@@ -149,6 +152,12 @@ STX_API const char *stx_batch_backend_reason(const stx_batch *batch, int *gpu_is
  * | `xpos` | [nbody, 3] | pose, lazy | The positions of the bodies. |
  * | `xquat` | [nbody, 4] | pose, lazy | The orientations of the bodies. |
  * | `xvel` | [nbody, 6] | pose, lazy | The velocities of the bodies. |
+ * | `xmat` | [nbody, 9] | pose, lazy | The rotation matrices of the bodies. |
+ * | `xipos` | [nbody, 3] | pose, lazy | The centres of mass of the bodies. |
+ * | `ximat` | [nbody, 9] | pose, lazy | The rotation matrices of their principal axes. |
+ * | `subtree_com` | [nbody, 3] | pose, lazy | The centre of mass of each body's subtree. |
+ * | `cvel` | [nbody, 6] | pose, lazy | The velocities of the bodies, at their centre. |
+ * | `cinert` | [nbody, 10] | pose, lazy | Their inertias, first moments and masses about it. |
  * | `site_xpos` | [nsite, 3] | pose, lazy | The positions of the sites. |
  * | `site_xmat` | [nsite, 9] | pose, lazy | The rotation matrices of the sites. |
  * | `site_xvel` | [nsite, 6] | pose, lazy | The velocities of the sites. |
@@ -156,6 +165,19 @@ STX_API const char *stx_batch_backend_reason(const stx_batch *batch, int *gpu_is
  * | `geom_xmat` | [ngeom, 9] | pose, lazy | The rotation matrices of the geoms. |
  * | `geom_xvel` | [ngeom, 6] | pose, lazy | The velocities of the geoms. |
  * | `node_pos` | [nodes, 3] | pose, lazy | The positions of the nodes of soft bodies and cables. |
+ * | `cam_xpos` | [ncam, 3] | pose, lazy | The positions of the cameras. |
+ * | `cam_xmat` | [ncam, 9] | pose, lazy | The rotation matrices of the cameras. |
+ * | `ten_length` | [ntendon] | pose, lazy | The lengths of the tendons. |
+ * | `ten_velocity` | [ntendon] | pose, lazy | The rates of those lengths. |
+ * | `actuator_length` | [nactuator] | pose, lazy | The lengths of the transmissions. |
+ * | `actuator_velocity` | [nactuator] | pose, lazy | The rates of those lengths. |
+ * | `actuator_force` | [nactuator] | sensor, lazy | The force of each actuator. |
+ * | `qfrc_actuator` | [nv] | sensor, lazy | The actuators' forces in joint space. |
+ * | `qfrc_bias` | [nv] | sensor, lazy | The Coriolis, centrifugal and gravitational forces. |
+ * | `qfrc_passive` | [nv] | sensor, lazy | Springs, dampers, `gravcomp`, fluid and adhesion. |
+ * | `qfrc_constraint` | [nv] | sensor, lazy | Contacts, equalities, limits and dry friction. |
+ * | `qacc` | [nv] | sensor, lazy | The solver's change of velocity, over the time step. |
+ * | `cfrc_ext` | [nbody, 6] | sensor, lazy | The external torque and force, at the centre. |
  * | `contact_geom` | [n, 2] | sensor, lazy | The two geoms of each contact. |
  * | `contact_dist` | [n] | sensor, lazy | The separation, which is negative in penetration. |
  * | `contact_pos` | [n, 3] | sensor, lazy | The contact point. |
@@ -208,8 +230,8 @@ STX_API stx_status stx_batch_synchronize(stx_batch *batch, stx_error *error);
 STX_API stx_status stx_batch_wait_for_stream(stx_batch *batch, void *stream, stx_error *error);
 
 /* Puts the chosen worlds at a keyframe or at `qpos0`. It applies their written parameters, makes
- * them healthy, clears their applied forces and warm start, and then does what stx_batch_forward()
- * does. */
+ * them healthy, restores `eq_active`, clears their applied forces and warm start, and then does
+ * what stx_batch_forward() does. */
 STX_API stx_status stx_batch_reset(stx_batch *batch, const uint8_t *chosen, int keyframe,
                                    stx_error *error);
 
@@ -244,6 +266,13 @@ STX_API stx_status stx_batch_forward(stx_batch *batch, const uint8_t *chosen, st
  * is flagged. */
 STX_API stx_status stx_batch_update_parameters(stx_batch *batch, const uint8_t *chosen,
                                                stx_error *error);
+
+/* Adds parameters to `vary`, which start at the model's values. `names` is separated by commas.
+ *
+ * If any is new, the call also does what stx_batch_update_parameters() does. Every array but
+ * `applied_params` keeps its address, but a CUDA graph that was captured before must not be
+ * launched again. After a failure the batch is unchanged. */
+STX_API stx_status stx_batch_vary(stx_batch *batch, const char *names, stx_error *error);
 
 /* Returns the smallest `width` that stx_batch_get_state() accepts. It grows when the batch does.
  *

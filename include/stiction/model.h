@@ -17,7 +17,8 @@ typedef struct stx_file {
     size_t size;
 } stx_file;
 
-/* These options control how a model is read. Those from `floating_base` on apply only to URDF. */
+/* These options control how a model is read. Those from `floating_base` to `package_path` apply
+ * only to URDF. */
 typedef struct stx_load_options {
     size_t size;
     /* If nonzero, unsupported features are left out with a warning instead of being refused. */
@@ -36,11 +37,14 @@ typedef struct stx_load_options {
     double kp, kv;
     /* The folders to search for packages, separated by colons. */
     const char *package_path;
+    /* If nonzero, meshes that no geom needs are loaded too, so that `geom_dataid` can choose them.
+     */
+    int64_t all_meshes;
 } stx_load_options;
 
 /* Returns the default options, in which `kp` is 100 and `kv` is -1. */
 static inline stx_load_options stx_load_defaults(void) {
-    stx_load_options options = {sizeof(stx_load_options), 0, NULL, 0, 0, 0, NULL, 100, -1, NULL};
+    stx_load_options options = {sizeof(stx_load_options), 0, NULL, 0, 0, 0, NULL, 100, -1, NULL, 0};
     return options;
 }
 
@@ -53,12 +57,33 @@ STX_API stx_status stx_model_load(const char *path, const stx_load_options *opti
 STX_API stx_status stx_model_from_string(const char *text, const stx_load_options *options,
                                          stx_model **model, stx_error *error);
 
+/* A named array holds one field of a compiled MuJoCo model, in host memory. */
+typedef struct stx_named_array {
+    /* The name of the field in `mjModel`, such as "body_mass", "names" or "opt.timestep". */
+    const char *name;
+    /* The address of the first element. */
+    const void *data;
+    /* The number of elements. */
+    size_t count;
+    /* The stx_type of the elements. Any type will do for any field but text, which is STX_UINT8. */
+    int64_t type;
+} stx_named_array;
+
+/* Builds a model from the fields of a compiled MuJoCo model, whose layouts and enumerations are
+ * those of MuJoCo 4.2. The numbers are copied. An error names any field that is missing. A field
+ * that asks for an unsupported feature is refused, and an unknown one that is not zero gets a
+ * warning. */
+STX_API stx_status stx_model_from_arrays(const stx_named_array *arrays, size_t count,
+                                         const stx_load_options *options, stx_model **model,
+                                         stx_error *error);
+
 /* Frees a model, which may be NULL. Batches keep their model alive, so it may be freed before
  * them. */
 STX_API void stx_model_free(stx_model *model);
 
-/* Returns the size named "nq", "nv", "na", "nu", "nbody", "nmocap", "njnt", "ngeom", "nsite",
- * "npair", "ntendon", "neq", "nsensor", "nsensordata" or "nkey". Returns -1 for any other name. */
+/* Returns the size named "nq", "nv", "na", "nu", "nactuator", "nbody", "nmocap", "njnt", "ngeom",
+ * "nsite", "ncam", "nmesh", "npair", "ntendon", "neq", "nsensor", "nsensordata" or "nkey". Returns
+ * -1 for any other name. */
 STX_API int stx_model_size(const stx_model *model, const char *name);
 
 /* Looks up a read-only array, such as "qpos0" or "body_mass". The arrays of meshes describe
@@ -101,7 +126,11 @@ typedef enum stx_object {
     /* An equality constraint. */
     STX_EQUALITY = 8,
     /* An explicit contact pair. */
-    STX_PAIR = 9
+    STX_PAIR = 9,
+    /* A camera. */
+    STX_CAMERA = 10,
+    /* A mesh that was loaded. */
+    STX_MESH = 11
 } stx_object;
 
 /* Returns the name of an object, which is "" if it has none. Returns NULL past the last object. */
@@ -155,5 +184,16 @@ static inline stx_model_state stx_model_state_defaults(void) {
 STX_API stx_status stx_model_evaluate(const stx_model *model, const stx_model_state *state,
                                       const char *quantity, double *values, size_t count,
                                       stx_error *error);
+
+/* Advances the positions `qpos` [rows, nq] in place by the velocities `qvel` [rows, nv], over a
+ * time of `seconds`. Quaternions come out normalised. */
+STX_API stx_status stx_model_integrate_pos(const stx_model *model, double *qpos, const double *qvel,
+                                           double seconds, size_t rows, stx_error *error);
+
+/* Writes the velocities `qvel` [rows, nv] that lead from the positions `from` to the positions `to`
+ * [rows, nq] in a time of `seconds`. Each rotation takes the shorter way. */
+STX_API stx_status stx_model_differentiate_pos(const stx_model *model, double *qvel,
+                                               const double *from, const double *to, double seconds,
+                                               size_t rows, stx_error *error);
 
 #endif

@@ -16,19 +16,24 @@ typedef struct stx_rays {
     void *distances;
     /* Receives the geom that each ray hits [worlds, count]. It may be NULL. */
     int32_t *geoms;
-    /* The stx_type of the origins, directions and distances, which must be the batch's. */
+    /* The stx_type of the origins, directions, distances and normals, which must be the batch's. */
     int64_t type;
-    /* The device that holds all four arrays: STX_HOST, or the batch's. */
+    /* The device that holds all the arrays: STX_HOST, or the batch's. */
     int64_t device;
     /* Rays can hit the geoms of group g if bit g is set. */
     int64_t groups;
     /* The body whose geoms the rays pass through, or -1. */
     int64_t excluded_body;
+    /* A body or -1 for each ray [worlds, count], in place of `excluded_body`. It may be NULL. */
+    const int32_t *excluded_bodies;
+    /* Receives the outward normals [worlds, count, 3], with zeros for a miss. It may be NULL. */
+    void *normals;
 } stx_rays;
 
 /* Returns an empty ray cast that can hit every group. */
 static inline stx_rays stx_rays_defaults(void) {
-    stx_rays rays = {sizeof(stx_rays), 0, NULL, NULL, NULL, NULL, STX_FLOAT32, STX_HOST, 0x3F, -1};
+    stx_rays rays = {sizeof(stx_rays), 0,        NULL, NULL, NULL, NULL,
+                     STX_FLOAT32,      STX_HOST, 0x3F, -1,   NULL, NULL};
     return rays;
 }
 

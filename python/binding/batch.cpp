@@ -123,14 +123,18 @@ void reset(Batch &self, Address chosen, int64_t keyframe, Address qpos, Address 
     self.call(stx_batch_reset_to, mask(chosen), &start);
 }
 
-void raycast(Batch &self, Address chosen, int64_t count, Address origins, Address directions,
-             Address distances, Address geoms, Place place, int64_t groups, int64_t excluded_body) {
+/* `arrays` holds the addresses of the origins, directions and excluded bodies, and of the results.
+ */
+void raycast(Batch &self, Address chosen, int64_t count, const std::vector<Address> &arrays,
+             Place place, int64_t groups, int64_t excluded_body) {
     stx_rays rays = stx_rays_defaults();
     rays.count = count;
-    rays.origins = pointer(origins);
-    rays.directions = pointer(directions);
-    rays.distances = pointer(distances);
-    rays.geoms = pointer<int32_t>(geoms);
+    rays.origins = pointer(arrays.at(0));
+    rays.directions = pointer(arrays.at(1));
+    rays.excluded_bodies = pointer<int32_t>(arrays.at(2));
+    rays.distances = pointer(arrays.at(3));
+    rays.geoms = pointer<int32_t>(arrays.at(4));
+    rays.normals = pointer(arrays.at(5));
     std::tie(rays.type, rays.device) = place;
     rays.groups = groups;
     rays.excluded_body = excluded_body;
@@ -263,6 +267,7 @@ void bind_batch(nb::module_ &module) {
              })
         .def("state_size", [](Batch &self) { return stx_batch_state_size(self.handle.get()); })
         .def("step", [](Batch &self, int steps) { self.call(stx_batch_step, steps); })
+        .def("vary", [](Batch &self, const char *names) { self.call(stx_batch_vary, names); })
         .def("synchronize", [](Batch &self) { self.call(stx_batch_synchronize); })
         .def("forward",
              [](Batch &self, Address chosen) { self.call(stx_batch_forward, mask(chosen)); })

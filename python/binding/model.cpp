@@ -1,6 +1,38 @@
-#include <vector>
+#include <nanobind/stl/tuple.h>
+#include <nanobind/stl/vector.h>
 
 #include "binding.h"
+
+static stx_load_options load_options(const nb::dict &given) {
+    stx_load_options options = stx_load_defaults();
+    take(given, "skip_unsupported", options.skip_unsupported);
+    take(given, "floating_base", options.floating_base);
+    take(given, "floor", options.floor);
+    take(given, "actuators", options.actuators);
+    take(given, "kp", options.kp);
+    take(given, "kv", options.kv);
+    take(given, "package_path", options.package_path);
+    take(given, "all_meshes", options.all_meshes);
+    return options;
+}
+
+/* Each field has its name, its address, its number of elements and their stx_type. */
+static Model
+from_arrays(const std::vector<std::tuple<std::string, Address, size_t, int64_t>> &fields,
+            const nb::dict &given) {
+    std::vector<stx_named_array> arrays;
+    arrays.reserve(fields.size());
+    for (const auto &[name, address, count, type] : fields)
+        arrays.push_back({name.c_str(), pointer(address), count, type});
+    stx_load_options options = load_options(given);
+    stx_model *loaded = nullptr;
+    checked([&](stx_error *error) {
+        return stx_model_from_arrays(arrays.data(), arrays.size(), &options, &loaded, error);
+    });
+    Model model;
+    model.handle.reset(loaded);
+    return model;
+}
 
 /* `source` is the model's text, or a path in the file system's encoding. */
 static Model load(const nb::bytes &source, bool is_text, const nb::dict &given,
@@ -10,16 +42,9 @@ static Model load(const nb::bytes &source, bool is_text, const nb::dict &given,
         auto bytes = nb::cast<nb::bytes>(content);
         listed.push_back({nb::cast<nb::bytes>(name).c_str(), bytes.data(), bytes.size()});
     }
-    stx_load_options options = stx_load_defaults();
+    stx_load_options options = load_options(given);
     options.files = listed.data();
     options.file_count = static_cast<int64_t>(listed.size());
-    take(given, "skip_unsupported", options.skip_unsupported);
-    take(given, "floating_base", options.floating_base);
-    take(given, "floor", options.floor);
-    take(given, "actuators", options.actuators);
-    take(given, "kp", options.kp);
-    take(given, "kv", options.kv);
-    take(given, "package_path", options.package_path);
     const char *path_or_text = source.c_str();
     stx_model *loaded = nullptr;
     checked([&](stx_error *error) {
@@ -73,9 +98,29 @@ static void evaluate(const Model &self, const char *quantity, const nb::dict &ad
     });
 }
 
+static void integrate_pos(const Model &self, Address qpos, Address qvel, double seconds,
+                          size_t rows) {
+    checked([&](stx_error *error) {
+        return stx_model_integrate_pos(self.handle.get(), pointer<double>(qpos),
+                                       pointer<double>(qvel), seconds, rows, error);
+    });
+}
+
+static void differentiate_pos(const Model &self, Address qvel, Address from, Address to,
+                              double seconds, size_t rows) {
+    checked([&](stx_error *error) {
+        return stx_model_differentiate_pos(self.handle.get(), pointer<double>(qvel),
+                                           pointer<double>(from), pointer<double>(to), seconds,
+                                           rows, error);
+    });
+}
+
 void bind_model(nb::module_ &module) {
     nb::class_<Model>(module, "Model")
         .def_static("load", load)
+        .def_static("from_arrays", from_arrays)
+        .def("integrate_pos", integrate_pos)
+        .def("differentiate_pos", differentiate_pos)
         .def("array", array)
         .def("find", find)
         .def("evaluate", evaluate)

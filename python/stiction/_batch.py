@@ -333,6 +333,16 @@ class Batch(BatchArrays):
         chosen = self._mask(mask)
         self._core.update_parameters(chosen.address)
 
+    def add_vary(self, names: str | Iterable[str]) -> None:
+        """Adds parameters to `vary`, which start at the model's values.
+
+        If any is new, this also calls `update_params`. Views of the arrays stay valid, but a CUDA
+        graph must be captured again.
+        """
+        self._core.vary(",".join(listed(names)))
+        self._vary = tuple(listed(self._core.options()["vary"]))
+        self._arrays.pop("applied_params", None)
+
     def rollout(
         self,
         ctrl: Any,
@@ -385,18 +395,20 @@ class Batch(BatchArrays):
         directions: Any,
         *,
         groups: Iterable[int] = GEOM_GROUPS,
-        exclude: str | int | None = None,
+        exclude: Any = None,
         mask: Any = None,
         out: Any = None,
         geoms: Any = None,
+        normals: Any = None,
     ) -> Any:
         """Returns the distances [worlds, rays] in lengths of the direction, or -1 for a miss.
 
         `origins` and `directions` are [worlds, rays, 3]. Rays hit the geoms whose group number is
-        in `groups`, except those of the body `exclude`. If `geoms` is an int32 array, it receives
-        the geom that each ray hits.
+        in `groups`, except those of the body `exclude`, which may also be an int32 array with a body
+        or -1 for each ray. If `geoms` is an int32 array, it receives the geom that each ray hits. If
+        `normals` is an array [worlds, rays, 3], it receives the outward normals, or zeros for a miss.
         """
-        return cast_rays(self, origins, directions, groups, exclude, mask, out, geoms)
+        return cast_rays(self, origins, directions, groups, exclude, mask, out, geoms, normals)
 
     def jacobian(
         self, kind: Kind, name: str | int, points: Any = None, *, mask: Any = None, out: Any = None

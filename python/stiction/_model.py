@@ -1,9 +1,8 @@
-import codecs
 import operator
 import os
-import re
 import warnings
 from collections.abc import Mapping, Sequence
+from math import prod
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, Self, TypedDict, Unpack, get_args
 
@@ -11,26 +10,54 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from stiction import _core
+from stiction._compiled import Fields, addresses_of, fields_of
+from stiction._migrations import migrate_1_0_file, migrate_1_6_file
 from stiction._names import unknown
-from stiction._operands import check_names, to_read
+from stiction._operands import check_names, host_array, to_read
 from stiction._program import scenes
 from stiction.errors import FileError, ModelWarning
 
 # The kinds are in the order of stx_object.
 Kind = Literal[
-    "body", "joint", "geom", "actuator", "keyframe", "site", "tendon", "sensor", "equality", "pair"
+    "body",
+    "joint",
+    "geom",
+    "actuator",
+    "keyframe",
+    "site",
+    "tendon",
+    "sensor",
+    "equality",
+    "pair",
+    "camera",
+    "mesh",
 ]
 PathLike = str | os.PathLike[str]
 Floats = NDArray[np.float64]
-_COUNTS = ["nbody", "njnt", "ngeom", "nu", "nkey", "nsite", "ntendon", "nsensor", "neq", "npair"]
+_COUNTS = [
+    "nbody",
+    "njnt",
+    "ngeom",
+    "nactuator",
+    "nkey",
+    "nsite",
+    "ntendon",
+    "nsensor",
+    "neq",
+    "npair",
+    "ncam",
+    "nmesh",
+]
 _WARNINGS, _IGNORED, _SOFT = 0, 1, 2
 
 
 class LoadOptions(TypedDict, total=False):
-    """These options control how a model is read. All but the first apply only to URDF."""
+    """These options control how a model is read. All but the first two apply only to URDF."""
 
     skip_unsupported: bool
     """Leaves out unsupported features with a warning, instead of refusing them."""
+    all_meshes: bool
+    """Also loads the meshes that no geom needs, so that `geom_dataid` can choose them."""
     floating_base: bool
     """Puts the root link on a free joint."""
     floor: bool
@@ -61,6 +88,13 @@ class _LoadArguments(NamedTuple):
     is_text: bool
     options: dict[str, Any]
     files: dict[bytes, bytes]
+
+
+class _CompiledArguments(NamedTuple):
+    """These arguments build a compiled model again when it is unpickled."""
+
+    fields: Fields
+    options: dict[str, Any]
 
 
 def _plain_options(options: LoadOptions) -> dict[str, Any]:
@@ -103,7 +137,9 @@ class Model:
     na: int
     """The number of actuator activations."""
     nu: int
-    """The number of actuators, and so of controls."""
+    """The number of controls."""
+    nactuator: int
+    """The number of actuators. It equals `nu`, unless a PID controller has several inputs."""
     nbody: int
     """The number of bodies, including the world body."""
     nmocap: int
@@ -121,19 +157,22 @@ class Model:
     timestep: float
     """The default time step, in seconds."""
 
-    def __init__(self, arguments: _LoadArguments, quiet: bool = False) -> None:
-        if not isinstance(arguments, _LoadArguments):
+    def __init__(self, arguments: _LoadArguments | _CompiledArguments, quiet: bool = False) -> None:
+        if isinstance(arguments, _CompiledArguments):
+            core = _core.Model.from_arrays(addresses_of(arguments.fields), arguments.options)
+        elif not isinstance(arguments, _LoadArguments):
             raise TypeError("a model comes from Model.load, from_string or from_mujoco")
-        if b"\0" in arguments.source:
+        elif b"\0" in arguments.source:
             raise ValueError("a model's path or text cannot hold a null character")
-        core = _core.Model.load(*arguments)
+        else:
+            core = _core.Model.load(*arguments)
         stamps = {path: _stamp(path) for path in core.files()}
         vars(self).update(_core=core, _arguments=arguments, _stamps=stamps)
         for note in [] if quiet else core.notes(_WARNINGS):
             warnings.warn(note, ModelWarning, stacklevel=3)
 
     _core: _core.Model
-    _arguments: _LoadArguments
+    _arguments: _LoadArguments | _CompiledArguments
     _stamps: dict[str, tuple[int, int] | None]
 
     @classmethod
@@ -158,13 +197,8 @@ class Model:
 
     @classmethod
     def from_mujoco(cls, spec: Any, **options: Unpack[LoadOptions]) -> Self:
-        """Reads a `mujoco.MjSpec` with its assets. Numbers keep the digits that `to_xml` writes."""
-        if not hasattr(spec, "to_xml"):
-            raise TypeError(f"spec must be a mujoco.MjSpec, not a {type(spec).__name__}")
-        path = os.fsencode(Path(spec.modelfiledir, "<spec>").absolute())
-        files = {os.fsencode(name): bytes(content) for name, content in spec.assets.items()}
-        files[path] = spec.to_xml().encode()
-        return cls(_LoadArguments(path, False, _plain_options(options), files))
+        """Copies a `mujoco.MjModel` with the edits that it has now, or compiles a `mujoco.MjSpec`."""
+        return cls(_CompiledArguments(fields_of(spec), _plain_options(options)))
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):
@@ -189,6 +223,8 @@ class Model:
         return f"<stiction.Model: nq={self.nq}, nv={self.nv}, nu={self.nu}, nbody={self.nbody}>"
 
     def __reduce__(self) -> tuple[Any, ...]:
+        if isinstance(self._arguments, _CompiledArguments):
+            return _unpickle_compiled, (type(self), *self._arguments)
         files = dict(self._arguments.files)
         for path, stamp in self._stamps.items():
             if stamp and stamp != _stamp(path):
@@ -197,7 +233,7 @@ class Model:
                 f"/{path}".endswith(f"/{os.fsdecode(n)}") for n in self._arguments.files
             ):
                 files[os.fsencode(path)] = Path(path).read_bytes()
-        return _unpickle_1_1, (type(self), *self._arguments._replace(files=files))
+        return _unpickle_1_7, (type(self), *self._arguments._replace(files=files))
 
     @property
     def hash(self) -> str:
@@ -218,7 +254,7 @@ class Model:
         """Lists the names of the objects of one kind.
 
         The kinds are "body", "joint", "geom", "actuator", "keyframe", "site", "tendon", "sensor",
-        "equality" and "pair".
+        "equality", "pair", "camera" and "mesh".
         """
         return self._core.names(kind_number(kind))
 
@@ -260,6 +296,48 @@ class Model:
         self._core.evaluate(quantity, addresses, values.ctypes.data, values.size)
         return values
 
+    def integrate_pos(self, qpos: ArrayLike, qvel: ArrayLike, dt: float = 1.0) -> Floats:
+        """Returns the positions [..., nq] that `qvel` [..., nv] leads to from `qpos` in `dt` seconds."""
+        start, velocity = _rows(qpos=(qpos, self.nq), qvel=(qvel, self.nv))
+        self._core.integrate_pos(
+            start.ctypes.data, velocity.ctypes.data, dt, prod(start.shape[:-1])
+        )
+        return start
+
+    def differentiate_pos(self, qpos1: ArrayLike, qpos2: ArrayLike, dt: float = 1.0) -> Floats:
+        """Returns the velocities [..., nv] that lead from `qpos1` to `qpos2` in `dt` seconds."""
+        start, end = _rows(qpos1=(qpos1, self.nq), qpos2=(qpos2, self.nq))
+        qvel = np.empty((*start.shape[:-1], self.nv))
+        self._core.differentiate_pos(
+            qvel.ctypes.data, start.ctypes.data, end.ctypes.data, dt, prod(start.shape[:-1])
+        )
+        return qvel
+
+
+def _rows(**given: tuple[ArrayLike, int]) -> list[Floats]:
+    """Returns copies of arrays whose rows have the given widths, with their other axes broadcast."""
+    arrays = [host_array(name, value, float) for name, (value, _) in given.items()]
+    for (name, (_, width)), array in zip(given.items(), arrays, strict=True):
+        if array.shape[-1:] != (width,):
+            raise ValueError(f"{name} must have the shape (..., {width}), not {array.shape}")
+    leading = np.broadcast_shapes(*(array.shape[:-1] for array in arrays))
+    return [np.broadcast_to(a, (*leading, a.shape[-1])).copy() for a in arrays]
+
+
+# Pickles that users keep name each of the next four functions and its arguments, so none may change.
+def _unpickle_compiled(kind: type[Model], fields: Fields, options: dict[str, Any]) -> Model:
+    return kind(_CompiledArguments(fields, options), quiet=True)
+
+
+def _unpickle_1_7(
+    kind: type[Model],
+    source: bytes,
+    is_text: bool,
+    options: dict[str, Any],
+    files: dict[bytes, bytes],
+) -> Model:
+    return kind(_LoadArguments(source, is_text, options, files), quiet=True)
+
 
 def _unpickle_1_1(
     kind: type[Model],
@@ -268,8 +346,10 @@ def _unpickle_1_1(
     options: dict[str, Any],
     files: dict[bytes, bytes],
 ) -> Model:
-    """Pickles that users keep name this function and its arguments, so neither may change."""
-    return kind(_LoadArguments(source, is_text, options, files), quiet=True)
+    migrated = {name: migrate_1_6_file(content) for name, content in files.items()}
+    return _unpickle_1_7(
+        kind, migrate_1_6_file(source) if is_text else source, is_text, options, migrated
+    )
 
 
 def _unpickle(
@@ -279,26 +359,6 @@ def _unpickle(
     options: dict[str, Any],
     files: dict[bytes, bytes],
 ) -> Model:
-    """Pickles of release 1.0 name this function and its arguments, so neither may change."""
-    migrated = {name: _migrate_1_0_file(content) for name, content in files.items()}
+
+    migrated = {name: migrate_1_0_file(content) for name, content in files.items()}
     return _unpickle_1_1(kind, source, is_text, options, migrated)
-
-
-def _migrate_1_0_file(content: bytes) -> bytes:
-    """Rewrites a text file so that it reads as it did in 1.0, and returns a binary file unchanged.
-
-    Release 1.0 ignored the XML declaration and guessed UTF-16, UTF-8 or Latin-1. The result is the
-    same text in UTF-8, behind a byte order mark, which overrides the declaration.
-    """
-    # 1.0 took bytes for UTF-8 if they had its pattern, even where Python's decoder refuses them.
-    tail = rb"[\x80-\xbf]"
-    utf_8 = rb"(?:[\0-\x7f]|[\xc0-\xdf]%b|[\xe0-\xef]%b{2}|[\xf0-\xf7]%b{3})*+" % (tail, tail, tail)
-    if content.startswith((codecs.BOM_UTF16_LE, b"<\0")):
-        text = content.decode("utf-16-le", "ignore").encode()
-    elif content.startswith((codecs.BOM_UTF16_BE, b"\0<")):
-        text = content.decode("utf-16-be", "ignore").encode()
-    elif re.fullmatch(utf_8, content):
-        text = content
-    else:
-        text = content.decode("latin-1").encode()
-    return content if b"\0" in text else codecs.BOM_UTF8 + text.removeprefix(codecs.BOM_UTF8)

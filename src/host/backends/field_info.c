@@ -57,10 +57,7 @@ _Static_assert(PARAMETER_COUNT <= 32 && DERIVED_TABLES <= 32, "each needs a bit 
 
 PerWorldTables per_world_tables(const Counts *counts, uint32_t varied) {
     PerWorldTables tables = {0};
-    uint32_t fed = 0;
-#define X(name, length, width, feeds, ...) fed |= varied >> PARAMETER_##name & 1 ? feeds : 0;
-    PARAMETERS(X)
-#undef X
+    uint32_t fed = fed_tables(varied);
 #define X(type, rows)                                                                              \
     tables.first[TABLE_##type] = fed & FEEDS(type) ? tables.words_per_world : NONE;                \
     tables.words_per_world += fed & FEEDS(type) ? WORDS(type) * counts->rows : 0;

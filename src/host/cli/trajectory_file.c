@@ -125,6 +125,8 @@ static hid_t hdf5_type(stx_type type) {
         return H5T_NATIVE_FLOAT;
     case STX_FLOAT64:
         return H5T_NATIVE_DOUBLE;
+    case STX_UINT8:
+        return H5T_NATIVE_UINT8;
     case STX_INT32:
         break;
     }

@@ -51,7 +51,7 @@ static png_voidp on_allocate(png_structp png, png_alloc_size_t bytes) {
     return memory;
 }
 
-/* A height is the top eight bits of a pixel's first channel, with no gamma, as in MuJoCo. */
+/* A height is a pixel's first channel, with all of its bits and no gamma. */
 static stx_status decode_png(png_structp png, png_infop info, Source source, Arena *scratch,
                              Arena *kept, ModelHeightField *field, stx_error *error) {
     if (setjmp(png_jmpbuf(png)))
@@ -60,7 +60,7 @@ static stx_status decode_png(png_structp png, png_infop info, Source source, Are
     TRY(heights_allocate(field, png_get_image_height(png, info), png_get_image_width(png, info),
                          source, kept, error));
     png_set_expand(png);
-    png_set_strip_16(png);
+
     int passes = png_set_interlace_handling(png);
     png_read_update_info(png, info);
     size_t row_bytes = png_get_rowbytes(png, info), channels = png_get_channels(png, info);
@@ -69,8 +69,10 @@ static stx_status decode_png(png_structp png, png_infop info, Source source, Are
         return fail_memory(error);
     for (int row = 0; row < passes * field->rows; row++)
         png_read_row(png, pixels + row_bytes * (size_t)(field->rows - 1 - row % field->rows), NULL);
+    bool is_wide = png_get_bit_depth(png, info) == 16;
     for (size_t i = 0; i < (size_t)field->rows * (size_t)field->columns; i++)
-        field->heights[i] = pixels[i * channels];
+        field->heights[i] =
+            is_wide ? png_get_uint_16(pixels + 2 * i * channels) : pixels[i * channels];
     return STX_OK;
 }
 

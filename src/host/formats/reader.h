@@ -16,9 +16,11 @@ typedef struct Reader {
     int assets, copiers; /* the numbers of assets listed and of copiers made so far */
     const XmlNode **analytic_entries;
     NameTable analytic_geoms; /* from a geom's name to its index in analytic_entries */
-    NameTable paired_geoms;   /* the geoms that a <pair> names; built on first use */
+    NameTable references;     /* see mjcf/references.h */
     struct QueuedFlex *queued_flexes;
-    bool skip_unsupported;
+    bool skip_unsupported, loads_all_meshes;
+    bool fuses_static, discards_visual; /* the edits that <compiler> asks for */
+    bool may_sleep;                     /* whether MuJoCo would let bodies sleep */
     stx_status status;
     stx_error *error; /* NULL after the first failure, to keep its message */
 } Reader;

@@ -35,6 +35,7 @@ stx_model *model_create(const char *file) {
     model->timestep = 0.002;
     model->gravity = v3(0, 0, -9.81);
     model->magnetic_field = v3(0, -0.5, 0);
+    model->length_search = (LengthSearch){20, 0, 1, 0.01, 10, 2, 0.05};
     model->iterations = -1;
     model->tolerance = -1;
     if (model->source.file)
@@ -55,7 +56,7 @@ stx_status model_reserve(stx_model *model, const ModelCounts *capacity, stx_erro
 #undef X
     model->excludes = ARENA_ARRAY(arena, ModelExclude, capacity->excludes);
     model->wraps = ARENA_ARRAY(arena, ModelWrap, capacity->wraps);
-    model->meshes = ARENA_ARRAY(arena, ModelMesh, capacity->meshes);
+
     model->height_fields = ARENA_ARRAY(arena, ModelHeightField, capacity->height_fields);
     model->flexes = ARENA_ARRAY(arena, ModelFlex, capacity->flexes);
     model->nodes = ARENA_ARRAY(arena, ModelNode, capacity->nodes);
@@ -89,6 +90,30 @@ stx_status model_add(stx_model *model, stx_object kind, const void *object, stx_
         name_insert(&model->names[kind], label.name, index);
     model->count.objects[kind]++;
     return STX_OK;
+}
+
+void model_keep_surface(stx_model *model, const SurfaceMotion *motion, const FluidParams *fluid,
+                        ModelGeom *geom) {
+    if (max_abs3(motion->linear) > 0 || max_abs3(motion->angular) > 0)
+        geom->surface_motion = arena_copy(&model->arena, motion, 1, sizeof *motion);
+    if (fluid->scale > 0)
+        geom->fluid = arena_copy(&model->arena, fluid, 1, sizeof *fluid);
+}
+
+Label model_unique_label(const stx_model *model, stx_object kind, Label label) {
+    return (Label){model_find(model, kind, label.name) == NONE ? label.name : "", label.source};
+}
+
+Range model_sensed_shapes(const stx_model *model, Object side) {
+    if (side.kind != OBJECT_BODY)
+        return (Range){side.index, side.index + 1};
+    int count = model->count.objects[STX_GEOM], first = 0;
+    while (first < count && model->geoms[first].body != side.index)
+        first++;
+    Range geoms = {first, first};
+    while (geoms.end < count && model->geoms[geoms.end].body == side.index)
+        geoms.end++;
+    return geoms;
 }
 
 void model_note(stx_model *model, stx_note kind, Source source, const char *format, ...) {
@@ -128,8 +153,9 @@ int stx_model_size(const stx_model *model, const char *name) {
     for (int kind = 0; kind < OBJECT_KINDS; kind++)
         if (strcmp(name, KINDS[kind].size) == 0)
             return model->count.objects[kind];
-    const int sizes[] = {-1, model->nq, model->nv, model->na, model->nmocap, model->nsensordata};
-    return sizes[1 + word_index("nq nv na nmocap nsensordata", name)];
+    const int sizes[] = {-1,        model->nq,     model->nv,         model->nu,
+                         model->na, model->nmocap, model->nsensordata};
+    return sizes[1 + word_index("nq nv nu na nmocap nsensordata", name)];
 }
 
 const char *stx_model_name(const stx_model *model, stx_object kind, int index) {

@@ -17,13 +17,15 @@ enum { MAX_BODIES = 1 << 20 };
     X(STX_BODY, ModelBody, bodies, "body", "nbody")                                                \
     X(STX_JOINT, ModelJoint, joints, "joint", "njnt")                                              \
     X(STX_GEOM, ModelGeom, geoms, "geom", "ngeom")                                                 \
-    X(STX_ACTUATOR, ModelActuator, actuators, "actuator", "nu")                                    \
+    X(STX_ACTUATOR, ModelActuator, actuators, "actuator", "nactuator")                             \
     X(STX_KEYFRAME, ModelKey, keys, "keyframe", "nkey")                                            \
     X(STX_SITE, ModelSite, sites, "site", "nsite")                                                 \
     X(STX_TENDON, ModelTendon, tendons, "tendon", "ntendon")                                       \
     X(STX_SENSOR, ModelSensor, sensors, "sensor", "nsensor")                                       \
     X(STX_EQUALITY, ModelEquality, equalities, "equality", "neq")                                  \
-    X(STX_PAIR, ModelPair, pairs, "pair", "npair")
+    X(STX_PAIR, ModelPair, pairs, "pair", "npair")                                                 \
+    X(STX_CAMERA, ModelCamera, cameras, "camera", "ncam")                                          \
+    X(STX_MESH, ModelMesh, meshes, "mesh", "nmesh")
 
 #define X(...) +1
 enum { OBJECT_KINDS = 0 MODEL_OBJECTS(X) };
@@ -68,7 +70,7 @@ typedef struct Switches {
 /* ModelCounts says how many items of each kind a model holds, or has capacity for. */
 typedef struct ModelCounts {
     int objects[OBJECT_KINDS];
-    int excludes, wraps, meshes, height_fields, flexes, nodes, chambers;
+    int excludes, wraps, height_fields, flexes, nodes, chambers;
 } ModelCounts;
 
 /* The table gives the name and the width of each part of a keyframe. The parts are in the order of
@@ -77,9 +79,14 @@ typedef struct ModelCounts {
     X(qpos, model->nq)                                                                             \
     X(qvel, model->nv)                                                                             \
     X(act, model->na)                                                                              \
-    X(ctrl, model->count.objects[STX_ACTUATOR])                                                    \
+    X(ctrl, model->nu)                                                                             \
     X(mpos, 3 * model->nmocap)                                                                     \
     X(mquat, 4 * model->nmocap)
+
+/* These are the settings of MJCF's <lengthrange>; see runtime/length_ranges.c. */
+typedef struct LengthSearch {
+    double acceleration, max_force, time_constant, timestep, duration, interval, tolerance;
+} LengthSearch;
 
 typedef struct ModelFile {
     const char *path;
@@ -93,13 +100,12 @@ struct stx_model {
     ModelFile *files;
 
     ModelCounts count;
-    int nq, nv, na, nmocap, nsensordata;
+    int nq, nv, nu, na, nmocap, nsensordata;
 #define X(kind, type, table, word, size) type *table;
     MODEL_OBJECTS(X)
 #undef X
     ModelExclude *excludes;
     ModelWrap *wraps;
-    ModelMesh *meshes;
     ModelHeightField *height_fields;
     ModelFlex *flexes;
     ModelNode *nodes;
@@ -111,15 +117,19 @@ struct stx_model {
     STATE_PARTS(X)
 #undef X
     double *qpos0;
+    /* Each of these is NULL, or gives every dof its own value. A joint then holds its largest. */
+    const double *dof_armature, *dof_damping, *dof_frictionloss;
 
     double timestep;
-    vec3 gravity, magnetic_field;
+    vec3 gravity, magnetic_field, wind;
+    double density, viscosity;
     Switches disabled;
     Integrator integrator;
     bool has_elliptic_cone; /* This and impratio only scale the stiffness of soft contacts. */
     double impratio;        /* 0 stands for 1 */
     bool mixes_in_series;   /* whether two geoms' softnesses act in series, or are averaged */
 
+    LengthSearch length_search;
     bool adds_min_inertia; /* A massless dof gets min_inertia, and is not refused. */
     Material material;     /* the default for contacts where neither geom has its own */
     /* These three are NULL or negative unless the file sets them. */
@@ -161,10 +171,6 @@ static inline int joint_dofs(JointType type) {
 
 static inline quat identity_quat(void) {
     return make_quat(1, zero3());
-}
-
-static inline Pose pose_inverse(Pose pose) {
-    return (Pose){neg(unrotate(pose.rotation, pose.position)), transpose(pose.rotation)};
 }
 
 static inline bool has_joints(const ModelBody *body) {
@@ -215,6 +221,13 @@ stx_status model_reserve(stx_model *model, const ModelCounts *capacity, stx_erro
 /* Appends a copy of an object, whose label need not outlive the call. */
 stx_status model_add(stx_model *model, stx_object kind, const void *object, stx_error *error);
 
+/* Gives a geom copies of its surface's motion and of its ellipsoid model, unless they are off. */
+void model_keep_surface(stx_model *model, const SurfaceMotion *motion, const FluidParams *fluid,
+                        ModelGeom *geom);
+
+/* Returns the label, without its name if another object of that kind has it. */
+Label model_unique_label(const stx_model *model, stx_object kind, Label label);
+
 /* Records that a file was read, unless it is already listed. */
 stx_status model_add_file(stx_model *model, const char *path, stx_error *error);
 
@@ -224,9 +237,15 @@ Pose model_pose_at_qpos0(const stx_model *model, int body);
 /* Returns whether a joint lies between a body and the world. */
 bool model_body_moves(const stx_model *model, int body);
 
-/* Assigns the addresses in qpos, qvel and act, and sets every keyframe to the default state. All
- * bodies, joints, actuators and keyframes must have been added. */
+/* Returns the geoms of a geom or of a body, or the site, on one side of a distance sensor. */
+Range model_sensed_shapes(const stx_model *model, Object side);
+
+/* Assigns the addresses in qpos, qvel, ctrl and act, and sets every keyframe to the default state.
+ * All bodies, joints, actuators and keyframes must have been added. */
 stx_status model_allocate_states(stx_model *model, stx_error *error);
+
+/* Gives the quaternions of a keyframe unit length. Keyframe -1 is the default state. */
+void model_normalize_keyframe(stx_model *model, int key);
 
 /* Checks that the model can be simulated, and builds its plan and its public arrays. */
 stx_status model_finish(stx_model *model, stx_error *error);

@@ -25,6 +25,13 @@ static inline Softness default_softness(void) {
     return (Softness){false, {0.02, 1}, {0.9, 0.95, 0.001, 0.5, 2}};
 }
 
+/* MuJoCo too takes its default where one number of solref is a time and the other is not. */
+static inline void replace_mixed_solref(Softness *softness) {
+    if ((softness->solref[0] > 0) != (softness->solref[1] > 0))
+        for (int k = 0; k < 2; k++)
+            softness->solref[k] = default_softness().solref[k];
+}
+
 typedef struct Inertial {
     double mass;
     vec3 center;
@@ -41,6 +48,8 @@ typedef struct ModelBody {
     double gravcomp;
     Range joints;
     bool is_segment; /* The body is a segment of a rod. */
+    int root;        /* its ancestor that is a child of the world, from model_finish() on */
+    double subtree_mass;
 } ModelBody;
 
 typedef struct ModelJoint {
@@ -51,8 +60,9 @@ typedef struct ModelJoint {
     Bounds limit, force;
     double margin, reference, spring_reference;
     double stiffness, damping, armature, friction;
-    Softness softness;  /* of its limit */
-    vec3 rod_stiffness; /* the stiffness of each dof, if the dofs are a rod's strains */
+    double spring_damper[2]; /* If positive, a time constant and a ratio replace the first two. */
+    Softness softness;       /* of its limit */
+    vec3 rod_stiffness;      /* the stiffness of each dof, if the dofs are a rod's strains */
 } ModelJoint;
 
 /* A Material has the contact properties that MJCF has no attribute for. A negative restitution or a
@@ -70,9 +80,12 @@ typedef struct ModelGeom {
     quat rotation;
     int contype, conaffinity, priority, condim, group;
     double color[4];
-    double friction[3], margin;
+    double friction[3], margin, gap, adhesion;
     Material material;
     Softness softness;
+    const SurfaceMotion *surface_motion; /* NULL if its surface is at rest */
+    const FluidParams *fluid;            /* NULL unless it has the ellipsoid model */
+    bool is_adhesive; /* whether it has adhesion, or its body an actuator of it */
 
 } ModelGeom;
 
@@ -84,10 +97,17 @@ typedef struct ModelSite {
     quat rotation;
 } ModelSite;
 
+typedef struct ModelCamera {
+    Label label;
+    Camera camera;
+    vec3 position;
+    quat rotation;
+} ModelCamera;
+
 typedef struct ModelPair {
     Label label;
     int geom[2], condim;
-    double friction[5], margin;
+    double friction[5], margin, gap, adhesion;
     Softness softness;
 
 } ModelPair;
@@ -101,7 +121,12 @@ typedef struct ModelWrap {
     int target;
     double gear;
     bool starts_branch;
+    int obstacle, side_site; /* as in a Waypoint */
 } ModelWrap;
+
+static inline ModelWrap plain_wrap(int target, double gear) {
+    return (ModelWrap){target, gear, false, NONE, NONE};
+}
 
 typedef struct ModelTendon {
     Label label;
@@ -136,7 +161,8 @@ typedef struct ModelEquality {
     Label label;
     EqualityType type;
     int target[2]; /* bodies, sites, joints or tendons; a second joint or tendon may be NONE */
-    bool active, by_sites, rotates_freely;
+    int active;
+    bool by_sites, rotates_freely;
     Pose frame[2]; /* the two frames, each in its body */
     double polynomial[5];
     double torque_scale; /* m, the lever of a soft weld */
@@ -144,36 +170,78 @@ typedef struct ModelEquality {
 
 } ModelEquality;
 
-/* TransmissionType and Dynamics have MuJoCo's numbers, since users see them. */
+/* The types of transmission have MuJoCo's numbers, since users see them. */
 typedef enum TransmissionType {
     TRANSMISSION_JOINT = 0,
     TRANSMISSION_TENDON = 3,
-    TRANSMISSION_SITE = 4
+    TRANSMISSION_SITE = 4,
+    TRANSMISSION_BODY = 5
 } TransmissionType;
-typedef enum Dynamics {
-    DYNAMICS_NONE,
-    DYNAMICS_INTEGRATOR,
-    DYNAMICS_FILTER,
-    DYNAMICS_EXACT_FILTER
-} Dynamics;
 
-/* An actuator's gainprm and biasprm each have this many numbers, as in MuJoCo. */
+/* An actuator's dynprm, gainprm and biasprm each have this many numbers, as in MuJoCo. */
 enum { GAIN_BIAS_NUMBERS = 10 };
+
+/* An ActuatorLaw says how an actuator's force follows from its controls. */
+typedef struct ActuatorLaw {
+    Dynamics dynamics;
+    GainType gain_type;
+    BiasType bias_type;
+    double rates[GAIN_BIAS_NUMBERS], gain[GAIN_BIAS_NUMBERS], bias[GAIN_BIAS_NUMBERS];
+    int inputs; /* a bit for each PidInput of a PID controller */
+    bool acts_early;
+} ActuatorLaw;
+
+/* A servo's bias[2] may be a damping ratio, until model_finish() converts it. The ratio refers to
+ * the inertia that the transmission meets with all joints free, or with all the others held. */
+typedef enum DampingRatio {
+    RATIO_NONE,
+    RATIO_WITH_FREE_JOINTS,
+    RATIO_WITH_HELD_JOINTS
+} DampingRatio;
 
 typedef struct ModelActuator {
     Label label;
     TransmissionType transmission;
     int target[2]; /* The second target is a reference site, or NONE. */
     double gear[6];
-    int affine_gain, has_bias;
-    double gain[GAIN_BIAS_NUMBERS], bias[GAIN_BIAS_NUMBERS];
-    Dynamics dynamics;
-    double time_constant;
-    int act; /* the address in act, or NONE */
-    Bounds ctrl, force, activation;
-    bool disabled, acts_early;
+    ActuatorLaw law;
+    DampingRatio damping_ratio;
+    int control, act;        /* its addresses in ctrl and in act, of which the second may be NONE */
+    Bounds ctrl[PID_INPUTS]; /* one for each of its controls */
+    Bounds force, activation;
+    double length_range[2];   /* of a muscle; unknown while it is empty */
+    double unit_acceleration; /* MuJoCo's acc0 of a muscle; unknown while it is zero */
+    bool disabled;
     bool rigid; /* The actuator is a servo that prescribes its motion. */
 } ModelActuator;
+
+static inline bool is_muscle(const ActuatorLaw *law) {
+    return law->gain_type == GAIN_MUSCLE || law->bias_type == BIAS_MUSCLE;
+}
+
+/* Returns whether a law's first control, or its activation, is a length to track. */
+static inline bool is_servo(const ActuatorLaw *law) {
+    return law->bias_type == BIAS_AFFINE &&
+           (law->gain_type == GAIN_PID ||
+            (law->gain_type == GAIN_FIXED && law->gain[0] == -law->bias[1]));
+}
+
+static inline bool limits_slew(const ActuatorLaw *law) {
+    return law->dynamics == DYNAMICS_PID && law->rates[1] > 0;
+}
+
+static inline bool integrates_error(const ActuatorLaw *law) {
+    return law->dynamics == DYNAMICS_PID && law->gain[0] != 0;
+}
+
+static inline int count_controls(const ActuatorLaw *law) {
+    return law->gain_type == GAIN_PID ? __builtin_popcount((unsigned)law->inputs) : 1;
+}
+
+static inline int count_activations(const ActuatorLaw *law) {
+    return law->dynamics == DYNAMICS_PID ? limits_slew(law) + integrates_error(law)
+                                         : law->dynamics != DYNAMICS_NONE;
+}
 
 typedef struct ModelSensor {
     Label label;
@@ -208,8 +276,9 @@ typedef struct ModelSdf {
 } ModelSdf;
 
 /* A mesh's hull and SDF are centred on its centre of mass, in its principal axes. An analytic shape
- * keeps the frame that it was built in. */
+ * keeps the frame that it was built in. A mesh that was left unread has no vertices. */
 typedef struct ModelMesh {
+    Label label;
     Inertial inertial; /* the mass at unit density, in the frame of the mesh's file */
     vec3 half_extents;
     ConvexHull hull;

@@ -34,10 +34,10 @@ static void add_options(uint64_t *hash, const stx_model *model) {
 static void add_actuators(uint64_t *hash, const stx_model *model) {
     FOR_OBJECTS(ModelActuator, a, actuators, STX_ACTUATOR) {
         add_numbers(hash, a->gear, LENGTH(a->gear));
-        add_numbers(hash, a->gain, LENGTH(a->gain));
-        add_numbers(hash, a->bias, LENGTH(a->bias));
-        ADD(hash, a->affine_gain, a->has_bias, a->time_constant, BOUNDS(a->ctrl), BOUNDS(a->force),
-            BOUNDS(a->activation), a->disabled, a->acts_early, a->rigid);
+        add_numbers(hash, a->law.gain, LENGTH(a->law.gain));
+        add_numbers(hash, a->law.bias, LENGTH(a->law.bias));
+        ADD(hash, a->law.gain_type, a->law.bias_type, a->law.rates[0], BOUNDS(a->ctrl[0]),
+            BOUNDS(a->force), BOUNDS(a->activation), a->disabled, a->law.acts_early, a->rigid);
     }
 }
 
@@ -48,7 +48,7 @@ static void add_shapes(uint64_t *hash, const stx_model *model) {
     FOR_OBJECTS(ModelSite, s, sites, STX_SITE) {
         ADD(hash, VEC3(s->position), QUAT(s->rotation), VEC3(s->size));
     }
-    for (int i = 0; i < model->count.meshes; i++)
+    for (int i = 0; i < model->count.objects[STX_MESH]; i++)
         ADD(hash, model->meshes[i].inertial.mass, VEC3(model->meshes[i].inertial.moments));
     for (int i = 0; i < model->count.height_fields; i++) {
         const ModelHeightField *field = &model->height_fields[i];
@@ -114,14 +114,48 @@ static void add_equalities(uint64_t *hash, const stx_model *model) {
     }
 }
 
+static void add_fluid(uint64_t *hash, const stx_model *model) {
+    ADD(hash, model->density, model->viscosity, VEC3(model->wind));
+    FOR_OBJECTS(ModelGeom, g, geoms, STX_GEOM) {
+        add_numbers(hash, (const double *)g->fluid, g->fluid ? WORDS(FluidParams) : 0);
+    }
+}
+
+static void add_surfaces(uint64_t *hash, const stx_model *model) {
+    FOR_OBJECTS(ModelGeom, g, geoms, STX_GEOM) {
+        ADD(hash, g->adhesion, g->gap);
+        add_numbers(hash, (const double *)g->surface_motion,
+                    g->surface_motion ? WORDS(SurfaceMotion) : 0);
+    }
+    FOR_OBJECTS(ModelPair, pair, pairs, STX_PAIR) {
+        ADD(hash, pair->adhesion, pair->gap);
+    }
+}
+
+static void add_paths_and_controllers(uint64_t *hash, const stx_model *model) {
+    for (const ModelWrap *wrap = model->wraps; wrap < model->wraps + model->count.wraps; wrap++)
+        ADD(hash, wrap->obstacle, wrap->side_site);
+    FOR_OBJECTS(ModelActuator, a, actuators, STX_ACTUATOR) {
+        ADD(hash, a->law.rates[1], a->law.rates[2], a->law.inputs, BOUNDS(a->ctrl[1]),
+            BOUNDS(a->ctrl[2]), a->length_range[0], a->length_range[1]);
+    }
+}
+
 const char *stx_model_part_hash(const stx_model *model, int index, uint64_t *hash) {
     static const struct {
         const char *name;
         void (*add)(uint64_t *hash, const stx_model *model);
-    } PARTS[] = {{"options", add_options}, {"actuators", add_actuators},
-                 {"shapes", add_shapes},   {"contact settings", add_contact_settings},
-                 {"bodies", add_bodies},   {"joints", add_joints},
-                 {"tendons", add_tendons}, {"equalities", add_equalities}};
+    } PARTS[] = {{"options", add_options},
+                 {"actuators", add_actuators},
+                 {"shapes", add_shapes},
+                 {"contact settings", add_contact_settings},
+                 {"bodies", add_bodies},
+                 {"joints", add_joints},
+                 {"tendons", add_tendons},
+                 {"equalities", add_equalities},
+                 {"fluid settings", add_fluid},
+                 {"surfaces", add_surfaces},
+                 {"paths or controllers", add_paths_and_controllers}};
     if (!model || !hash || index < 0 || index >= LENGTH(PARTS))
         return NULL;
     *hash = FIRST_HASH;

@@ -39,9 +39,13 @@ static void assign_addresses(stx_model *model) {
         model->nq += joint_positions(joint->type);
         model->nv += joint_dofs(joint->type);
     }
-    for (int a = 0; a < model->count.objects[STX_ACTUATOR]; a++)
-        model->actuators[a].act =
-            model->actuators[a].dynamics == DYNAMICS_NONE ? NONE : model->na++;
+    for (int a = 0; a < model->count.objects[STX_ACTUATOR]; a++) {
+        ModelActuator *actuator = &model->actuators[a];
+        actuator->control = model->nu;
+        actuator->act = count_activations(&actuator->law) ? model->na : NONE;
+        model->nu += count_controls(&actuator->law);
+        model->na += count_activations(&actuator->law);
+    }
 }
 
 /* Allocates a row for the default and one for each keyframe. Returns the second row, or NULL. */
@@ -85,4 +89,20 @@ stx_status model_allocate_states(stx_model *model, stx_error *error) {
 #undef X
     }
     return STX_OK;
+}
+
+/* As in MuJoCo, a quaternion of zeros is the identity. */
+static void normalize_rotation(double *words) {
+    quat given = load_quat(words);
+    store_quat(words, quat_squared_norm(given) < 1e-30 ? identity_quat() : quat_normalized(given));
+}
+
+void model_normalize_keyframe(stx_model *model, int key) {
+    for (const ModelJoint *j = model->joints; j < model->joints + model->count.objects[STX_JOINT];
+         j++)
+        if (joint_positions(j->type) > 1)
+            normalize_rotation(ROW(model->key_qpos, key, model->nq) + j->qpos +
+                               joint_positions(j->type) - 4);
+    for (int mocap = 0; mocap < model->nmocap; mocap++)
+        normalize_rotation(ROW(model->key_mquat, (ptrdiff_t)key * model->nmocap + mocap, 4));
 }

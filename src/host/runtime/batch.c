@@ -132,6 +132,8 @@ void stx_batch_free(stx_batch *batch) {
             block_release(backend, blocks[i]);
         for (int field = 0; field < FIELD_COUNT; field++)
             block_release(backend, &batch->fields[field]);
+        for (int i = 0; i < LENGTH(batch->retired); i++)
+            block_release(backend, &batch->retired[i]);
         backend->ops->close(backend);
     }
     stx_model_free(batch->model);

@@ -19,9 +19,10 @@ struct stx_batch {
     Job job; /* the settings that all of the batch's jobs share */
     Block fields[FIELD_COUNT];
     Block per_world_tables;
-    Block chosen;  /* the mask of chosen worlds */
-    Block starts;  /* rows that a reset copies: the default state, then each keyframe */
-    Block staging; /* for operands on their way between the host and a device */
+    Block chosen; /* the mask of chosen worlds */
+    Block starts; /* rows that a reset copies: the default state, then each keyframe */
+    Block retired[PARAMETER_COUNT]; /* the earlier applied_params, of which views may remain */
+    Block staging;                  /* for operands on their way between the host and a device */
 };
 
 static inline int batch_worlds(const stx_batch *batch) {

@@ -18,22 +18,27 @@ const char *stx_batch_array_name(const stx_batch *batch, int index) {
 }
 
 /* Allocates an array on its first use. A result is filled at once, by a job that cannot see the
- * sensors or the other poses and so leaves them as they are. */
+ * sensors or the other results and so leaves them as they are. */
 static stx_status provide_field(stx_batch *batch, Field field, stx_error *error) {
     if (batch->job.fields[field])
         return STX_OK;
     TRY(field_add(batch, field, error));
     if (batch_field(batch, field).flags & FIELD_WRITABLE)
         return STX_OK;
-    bool lists_contacts = field_flags(field) & FIELD_CONTACT_LIST;
-    batch->job.senses |= lists_contacts;
+    bool lists_contacts = field_flags(field) & FIELD_CONTACT_LIST,
+         is_sensed = lists_contacts || (field_flags(field) & FIELD_SENSED);
+    batch->job.senses |= is_sensed;
     Job job = batch->job;
     job.steps = 1;
     job.plan.count.sensors = 0;
+    /* The contact lists are filled together, so that their entries match. */
+    int hidden = FIELD_POSE | FIELD_SENSED | (lists_contacts ? 0 : FIELD_CONTACT_LIST);
     for (int other = 0; other < FIELD_COUNT; other++)
-        if (other != (int)field && (field_flags((Field)other) & FIELD_POSE))
+        if (other != (int)field && (field_flags((Field)other) & hidden))
             job.fields[other] = NULL;
-    TRY(batch_run(batch, lists_contacts ? TASK_SENSE : TASK_POSES, &job, NULL, error));
+    if (!lists_contacts)
+        job.fields[FIELD_ncon] = NULL;
+    TRY(batch_run(batch, is_sensed ? TASK_SENSE : TASK_POSES, &job, NULL, error));
     return stx_batch_synchronize(batch, error);
 }
 
@@ -79,6 +84,8 @@ static bool is_convertible(stx_type given, stx_type stored) {
         return stored != STX_INT32;
     case STX_INT32:
         return stored == STX_INT32;
+    case STX_UINT8:
+        break;
     }
     return false;
 }

@@ -4,6 +4,7 @@
 #include <stiction/queries.h>
 #include <string.h>
 
+#include "host/model/positions.h"
 #include "host/runtime/fields.h"
 #include "host/support/dense.h"
 #include "host/support/sized.h"
@@ -22,29 +23,18 @@ static double *copy_row(const Differencer *d, Field field, int copy) {
     return ROW((double *)d->copies->job.fields[field], copy, d->copies->job.row_words[field]);
 }
 
-/* Returns how many of a joint's dofs are plain coordinates. Any others rotate a quaternion. */
-static int linear_dofs(const ModelJoint *joint) {
-    switch (joint->type) {
-    case JOINT_FREE:
-        return 3;
-    case JOINT_SLIDE:
-    case JOINT_HINGE:
-        return 1;
-    case JOINT_BALL:
-        break;
-    }
-    return 0;
-}
-
 static void perturb_position(const stx_model *model, double *qpos, int dof, double amount) {
     const ModelJoint *joint = &model->joints[model->plan.dofs[dof].joint];
-    int own = dof - joint->dof, linear_count = linear_dofs(joint);
-    double *rotation = qpos + joint->qpos + linear_count;
-    if (own < linear_count)
-        qpos[joint->qpos + own] += amount;
-    else
-        store_quat(rotation, quat_product(load_quat(rotation),
-                                          quat_exp(mul(unit3(own - linear_count), amount))));
+    double change[6] = {0};
+    change[dof - joint->dof] = amount;
+    integrate_joint(joint, qpos, change);
+}
+
+static const Bounds *control_bounds(const stx_model *model, int control) {
+    const ModelActuator *actuator = model->actuators;
+    while (actuator->control + count_controls(&actuator->law) <= control)
+        actuator++;
+    return &actuator->ctrl[control - actuator->control];
 }
 
 /* Returns the perturbation that the control's range allows. A control at a limit may lie just
@@ -69,9 +59,9 @@ static double perturb(const Differencer *d, int column, int copy, double amount)
     } else if (column < d->states) {
         copy_row(d, FIELD_act, copy)[column - 2 * model->nv] += amount;
     } else {
-        int actuator = column - d->states;
-        return perturb_ctrl(&model->actuators[actuator].ctrl,
-                            copy_row(d, FIELD_ctrl, copy) + actuator, amount);
+        int control = column - d->states;
+        return perturb_ctrl(control_bounds(model, control), copy_row(d, FIELD_ctrl, copy) + control,
+                            amount);
     }
     return amount;
 }
@@ -79,17 +69,8 @@ static double perturb(const Differencer *d, int column, int copy, double amount)
 /* Sets `change` to the state of copy `to` minus that of copy `from`. */
 static void subtract_states(const Differencer *d, int to, int from) {
     const stx_model *model = d->batch->model;
-    const double *a = copy_row(d, FIELD_qpos, to), *b = copy_row(d, FIELD_qpos, from);
-    for (const ModelJoint *j = model->joints; j < model->joints + model->count.objects[STX_JOINT];
-         j++) {
-        int linear_count = linear_dofs(j), rotation = j->qpos + linear_count;
-        for (int k = 0; k < linear_count; k++)
-            d->change[j->dof + k] = a[j->qpos + k] - b[j->qpos + k];
-        if (linear_count != 1)
-            store3(d->change + j->dof + linear_count,
-                   quat_log(quat_product(quat_conjugate(load_quat(b + rotation)),
-                                         load_quat(a + rotation))));
-    }
+    subtract_positions(model, d->change, copy_row(d, FIELD_qpos, from),
+                       copy_row(d, FIELD_qpos, to));
     double *next = d->change + model->nv;
     const Field linear[] = {FIELD_qvel, FIELD_act};
     for (int i = 0; i < LENGTH(linear); i++)
@@ -179,7 +160,7 @@ stx_status stx_batch_derivatives(stx_batch *batch, const uint8_t *chosen,
         return fail(error, STX_ERROR_ARGUMENT,
                     "epsilon must be between 0 and 1, and steps at least 1");
     d.states = 2 * batch->model->nv + batch->model->na;
-    d.columns = d.states + batch->model->count.objects[STX_ACTUATOR];
+    d.columns = d.states + batch->model->nu;
     Arena arena = {0};
     stx_status status = d.states ? difference(&d, chosen, &arena, error) : STX_OK;
     stx_batch_free(d.copies);

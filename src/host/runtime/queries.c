@@ -17,15 +17,18 @@ stx_status stx_batch_raycast(stx_batch *batch, const uint8_t *chosen, const stx_
     if (given.excluded_body < NONE || given.excluded_body >= batch->job.plan.count.bodies)
         return fail(error, STX_ERROR_MISMATCH, "there is no such body to exclude");
     Job job = batch->job;
-    job.rays = (Rays){(int)given.count, (uint32_t)given.groups, (int)given.excluded_body,
-                      given.origins,    given.directions,       given.distances,
-                      given.geoms};
+    job.rays =
+        (Rays){(int)given.count, (uint32_t)given.groups, (int)given.excluded_body, given.origins,
+               given.directions, given.excluded_bodies,  given.distances,          given.geoms,
+               given.normals};
     size_t bytes = scalar_bytes(batch->single) * (size_t)given.count;
     Operands operands = {
         given.type,
         given.device,
         {{&job.rays.origins, 3 * bytes, false},
          {&job.rays.directions, 3 * bytes, false},
+         {&job.rays.excluded_bodies, sizeof(int32_t) * (size_t)given.count, false},
+         {(const void **)&job.rays.normals, 3 * bytes, true},
          {(const void **)&job.rays.distances, bytes, true},
          {(const void **)&job.rays.geoms, sizeof(int32_t) * (size_t)given.count, true}}};
     return batch_run_with(batch, TASK_RAYS, &job, chosen, &operands, error);

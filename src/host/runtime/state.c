@@ -4,14 +4,14 @@
  *     the number of contacts, the key and the cached values of each, and zeros
  *
  * Users store these rows, so any change to this layout needs a new version, and the old one must
- * still be read. Versions 1 and 2 had no mocap_track, and version 1 had two more words before the
- * number of rows, which are skipped. */
+ * still be read. Versions before 4 had no eq_active, those before 3 had no mocap_track, and version
+ * 1 had two more words before the number of rows, which are skipped. */
 #include <stdlib.h>
 
 #include "host/runtime/fields.h"
 #include "host/support/dense.h"
 
-enum { STATE_VERSION = 3 };                       /* version of the layout */
+enum { STATE_VERSION = 4 };                       /* version of the layout */
 enum { HEAD_WORDS = 3 };                          /* doubles in a Head */
 enum { CONTACT_WORDS = KEY_WORDS + CACHE_WORDS }; /* doubles for each cached contact */
 
@@ -33,8 +33,9 @@ static bool is_in_state(const stx_batch *batch, Field field) {
 
 static stx_status download_state(stx_batch *batch, HostState *s, stx_error *error) {
     size_t worlds = (size_t)batch_worlds(batch);
-    s->integers =
-        ARENA_ARRAY(&s->arena, int32_t, worlds * (1 + batch_field(batch, FIELD_contact_key).words));
+    s->integers = ARENA_ARRAY(&s->arena, int32_t,
+                              worlds * (1 + batch_field(batch, FIELD_contact_key).words +
+                                        batch_field(batch, FIELD_eq_active).words));
     for (int field = 0; field < FIELD_COUNT; field++) {
         FieldInfo info = batch_field(batch, (Field)field);
         if (!is_in_state(batch, (Field)field))
@@ -111,16 +112,27 @@ static double *transfer_words(double *state, double *own, size_t count, bool set
     return state + count;
 }
 
+/* Returns whether a version of the layout lacks a field that the present one has. */
+static bool lacks_field(double version, int field) {
+    return (field == FIELD_mocap_track && version < 3) || (field == FIELD_eq_active && version < 4);
+}
+
+/* Gives a field that a state lacks the value that it has after a reset. */
+static void restart_field(const stx_model *model, const HostState *s, Field field, size_t world) {
+    for (size_t k = 0; k < s->words[field]; k++)
+        row_of(s, field, world)[k] = field == FIELD_eq_active ? model->equalities[k].active : 0;
+}
+
 /* Copies one world to or from a state. If the state has another number of joint rows than the
  * batch, as it may with another time step, their impulses are dropped from the warm start. */
-static void transfer_world(Head head, const int *flags, const HostState *s, size_t world,
+static void transfer_world(const stx_model *model, Head head, const HostState *s, size_t world,
                            double *state, bool setting) {
     double rows = (double)s->words[FIELD_row_impulse], *start = state;
     state = transfer_words(state, head.words, HEAD_WORDS, setting);
     for (int field = 0; field < FIELD_COUNT; field++)
-        if (field == FIELD_mocap_track && head.words[0] < STATE_VERSION)
-            dense_zero(row_of(s, FIELD_mocap_track, world), (ptrdiff_t)s->words[field]);
-        else if (flags[field] & FIELD_STATE)
+        if (lacks_field(head.words[0], field))
+            restart_field(model, s, (Field)field, world);
+        else if (field_flags((Field)field) & FIELD_STATE)
             state = transfer_words(state, row_of(s, (Field)field, world), s->words[field], setting);
     state = transfer_words(start + (size_t)head.words[HEAD_WORDS - 1], &rows, 1, setting);
     if ((size_t)rows == s->words[FIELD_row_impulse])
@@ -142,13 +154,11 @@ static stx_status transfer_worlds(stx_batch *batch, const uint8_t *chosen, doubl
                                   size_t stride, bool setting, stx_error *error) {
     HostState s = {0};
     Head head = head_of(batch);
-    int flags[FIELD_COUNT];
-    for (int field = 0; field < FIELD_COUNT; field++)
-        flags[field] = batch_field(batch, (Field)field).flags;
+
     stx_status status = download_state(batch, &s, error);
     for (size_t world = 0; status == STX_OK && world < (size_t)batch_worlds(batch); world++)
         if (!chosen || chosen[world])
-            transfer_world(head, flags, &s, world, states + world * stride, setting);
+            transfer_world(batch->model, head, &s, world, states + world * stride, setting);
     if (status == STX_OK && setting)
         status = upload_state(batch, &s, error);
     arena_free(&s.arena);
@@ -173,10 +183,11 @@ static bool is_count(double value, size_t limit) {
 static double check_state(const stx_batch *batch, const double *state, size_t width) {
     Head head = head_of(batch);
 
-    if (width > 0 && (state[0] == 1 || state[0] == 2))
-        head = (Head){{state[0], head.words[1],
-                       head.words[2] + (state[0] == 1 ? DROPPED_WORDS : 0) -
-                           MOCAP_TRACK_WORDS * batch->model->nmocap}};
+    if (width > 0 && state[0] >= 1 && is_count(state[0], STATE_VERSION))
+        head.words[0] = state[0];
+    head.words[2] += head.words[0] == 1 ? DROPPED_WORDS : 0;
+    for (int field = 0; field < FIELD_COUNT; field++)
+        head.words[2] -= lacks_field(head.words[0], field) ? batch->job.row_words[field] : 0;
     size_t fixed = (size_t)head.words[HEAD_WORDS - 1];
     if (width < fixed + 2 || !is_count(state[fixed], width - fixed - 2))
         return -1;

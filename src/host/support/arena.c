@@ -59,6 +59,11 @@ void *arena_allocate(Arena *arena, size_t count, size_t size) {
     return memory;
 }
 
+void *arena_copy(Arena *arena, const void *items, size_t count, size_t size) {
+    void *copy = arena_allocate(arena, count, size);
+    return copy && count ? memcpy(copy, items, count * size) : copy;
+}
+
 char *arena_string(Arena *arena, const char *text) {
     size_t bytes = strlen(text) + 1;
     char *copy = arena_allocate(arena, bytes, 1);

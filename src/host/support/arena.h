@@ -17,6 +17,7 @@ void *arena_allocate(Arena *arena, size_t count, size_t size);
 #define ARENA_ARRAY(arena, type, count)                                                            \
     ((type *)arena_allocate(arena, (size_t)(count), sizeof(type)))
 
+void *arena_copy(Arena *arena, const void *items, size_t count, size_t size);
 char *arena_string(Arena *arena, const char *text);
 __attribute__((format(printf, 2, 3))) char *arena_format(Arena *arena, const char *format, ...);
 void arena_free(Arena *arena);

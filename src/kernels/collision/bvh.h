@@ -136,7 +136,7 @@ STX_INLINE bool next_leaf(const Pack *p, BvhTraversal *t, int32_t *geoms) {
 STX_INLINE Shape static_shapes(const Pack *p, const int32_t *geoms, LaneSet lanes) {
     Shape shape = {zero3(), identity3(), zero3()};
     FOR_LANES(lane, lanes) {
-        load_lane(&shape, WORDS(Pose), PARAM_WORDS(p, GeomParams, geoms[lane], pose), lane);
+        load_lane(&shape, WORDS(Pose), PARAM_WORDS(p, GeomPose, geoms[lane], pose), lane);
         load_lane(&shape.size, WORDS(vec3), PARAM_WORDS(p, SizeParams, geoms[lane], size), lane);
     }
     return shape;

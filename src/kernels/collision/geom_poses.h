@@ -9,7 +9,7 @@
 /* Stores a geom's centre, and only as many axes as its shape needs. */
 STX_INLINE void place_geom(const Pack *p, int index, const Pose *link) {
     const Geom *geom = &p->plan->geoms[index];
-    Pose local = PARAM_POSE(p, GeomParams, index, pose);
+    Pose local = PARAM_POSE(p, GeomPose, index, pose);
     vec3 *pose = p->geom_pose + geom->pose;
     pose[0] = add_product(link->position, link->rotation, local.position);
     if (geom->type != GEOM_SPHERE)
@@ -26,7 +26,7 @@ STX_INLINE void place_link_geoms(const Pack *p, int link) {
     real radius = PARAM(p, BoundParams, link, radius);
     real motion_bound =
         p->timestep * mad(norm(velocity.w), radius, norm(velocity_at(velocity, center)));
-    LinkBound bound = {center, motion_bound, radius + motion_bound};
+    LinkBound bound = {center, {motion_bound}, radius + motion_bound};
     p->bound[link] = bound;
     for (int geom = p->plan->links[link].first_geom; geom != NONE; geom = p->plan->geoms[geom].next)
         place_geom(p, geom, pose);
@@ -45,7 +45,7 @@ STX_INLINE vec3 geom_center(const Pack *p, int index) {
     ASSERT_HOLDS_FRAMES(p, true);
     const Geom *geom = &p->plan->geoms[index];
     if (geom->link == NONE)
-        return PARAM_VEC3(p, GeomParams, index, pose.position);
+        return PARAM_VEC3(p, GeomPose, index, pose.position);
     return p->geom_pose[geom->pose];
 }
 
@@ -53,7 +53,7 @@ STX_INLINE vec3 geom_center(const Pack *p, int index) {
 STX_INLINE vec3 geom_axis(const Pack *p, int index) {
     const Geom *geom = &p->plan->geoms[index];
     if (geom->link == NONE)
-        return PARAM_VEC3(p, GeomParams, index, pose.rotation.z);
+        return PARAM_VEC3(p, GeomPose, index, pose.rotation.z);
     return p->geom_pose[geom->pose + 1];
 }
 
@@ -61,7 +61,7 @@ STX_INLINE Shape load_shape(const Pack *p, int index, vec3 center) {
     const Geom *geom = &p->plan->geoms[index];
     Shape shape = {center, identity3(), PARAM_VEC3(p, SizeParams, index, size)};
     if (geom->link == NONE) {
-        shape.axes = PARAM_POSE(p, GeomParams, index, pose).rotation;
+        shape.axes = PARAM_POSE(p, GeomPose, index, pose).rotation;
     } else if (geom->type != GEOM_SPHERE) {
         shape.axes.z = p->geom_pose[geom->pose + 1];
         if (geom->type != GEOM_CAPSULE) {

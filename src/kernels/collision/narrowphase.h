@@ -78,8 +78,10 @@ STX_NOINLINE ConstraintSink collide_sdf(const Pack *p, GeomPairContext context, 
         scalar words[2 * WORDS(Shape) + WORDS(vec3)];
         DECLARE_ARRAY(scalar, found, MAX_SDF_CONTACTS * SCALAR_CONTACT_WORDS, sdf_contacts);
         extract_lane(words, &arguments, 2 * WORDS(Shape) + WORDS(vec3), lane);
-        int count = SCALAR_NAME(sdf_contacts)(p->plan, words, pair->geom, context.other[lane],
-                                              LANE(shapes.max_distance, lane), is_shared, found);
+        const int32_t assets[2] = {context.assets[0][lane], context.assets[1][lane]};
+        int count =
+            SCALAR_NAME(sdf_contacts)(p->plan, words, pair->geom, context.other[lane], assets,
+                                      LANE(shapes.max_distance, lane), is_shared, found);
         ROLLED
         for (int k = 0; k < count; k++) {
             Words contact_words = {found + (ptrdiff_t)k * SCALAR_CONTACT_WORDS, false};
@@ -118,9 +120,32 @@ STX_INLINE void start_geom_pair(GeomPairContext *context, PairEntry entry,
     context->entry = entry;
     context->group = link_pair->group;
     for (int lane = 0; lane < LANES; lane++) {
-        context->own[lane] = entry.pair->geom;
+        context->assets[0][lane] = context->assets[1][lane] = NONE;
         context->other[lane] = others ? others[lane] : entry.pair->other.geom;
     }
+}
+
+/* Fills the assets of a pair, and returns those of the `wanted` lanes that have both geoms. */
+STX_INLINE mask choose_assets(const Pack *p, GeomPairContext *context, mask wanted) {
+    const Geom *geoms = p->plan->geoms;
+    int own = context->entry.pair->geom;
+    for (int lane = 0; lane < LANES; lane++) {
+        context->assets[0][lane] = geoms[own].asset;
+        context->assets[1][lane] = geoms[context->entry.pair->other.geom].asset;
+    }
+    FOR_LANES(lane, is_bvh(&context->entry.pair->other) ? lanes_of(wanted) : 0) {
+        context->assets[1][lane] = geoms[context->other[lane]].asset;
+    }
+    LaneSet absent = 0;
+    FOR_LANES(lane, is_per_world(p, TABLE_MeshChoice) ? lanes_of(wanted) : 0) {
+        for (int side = 0; side < 2; side++) {
+            int geom = side ? context->other[lane] : own;
+            int asset = (int)lane_word_at(ENTRY_WORDS(p, MeshChoice, geom), 0, lane);
+            absent |= (LaneSet)(asset == NONE && geoms[geom].type == GEOM_MESH) << lane;
+            context->assets[side][lane] = asset;
+        }
+    }
+    return and_not(wanted, lanes_mask(absent));
 }
 
 /* Collides the pair's own shape with the other, in the lanes that are `wanted`. The caller lends
@@ -137,6 +162,10 @@ STX_INLINE void collide_geoms(const Pack *p, PairEntry entry, const LinkPairCont
         return;
     GeomPairContext context;
     start_geom_pair(&context, entry, link_pair, others);
+    if (!has_closed_form(pair->collider))
+        wanted = choose_assets(p, &context, wanted);
+    if (!any_lane(wanted))
+        return;
     ShapePair shapes = {pair->swapped ? other : own, pair->swapped ? own : other, max_distance,
                         PARAM(p, PairParams, entry.params, margin), zero3()};
     if (pair->collider == COLLIDER_SDF) {

@@ -16,7 +16,7 @@ typedef struct QueuedPair {
 
 typedef struct PairQueue {
     ShapePair shapes;
-    GeomPairContext context; /* only its pair, which stands for all, and each lane's geoms */
+    GeomPairContext context; /* only its pair, which stands for all, and each lane's assets */
     QueuedPair pairs[LANES];
     int count, lanes;
     bool has_cached;
@@ -95,8 +95,8 @@ STX_STAGE void enqueue_pair(const Pack *p, PairQueue *queue, const GeomPairConte
     LaneOrder sources = lane_indices();
     queue->lanes = compact_lanes(lanes_of(worlds), first, &sources, &added->places);
     FOR_LANES(world, lanes_of(worlds)) {
-        queue->context.own[added->places[world]] = context->own[world];
-        queue->context.other[added->places[world]] = context->other[world];
+        for (int side = 0; side < 2; side++)
+            queue->context.assets[side][added->places[world]] = context->assets[side][world];
     }
     queue->context.entry = context->entry;
     ShapePair moved;

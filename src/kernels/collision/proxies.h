@@ -164,8 +164,8 @@ STX_INLINE bool is_clear_of(const Pack *p, BoundingSphere sphere, int global_geo
     const Geom *geom = &p->plan->geoms[global_geom];
     if (geom->type != GEOM_PLANE || geom->link != NONE)
         return false;
-    vec3 apart = sub(sphere.center, PARAM_VEC3(p, GeomParams, global_geom, pose.position));
-    return dot(apart, PARAM_VEC3(p, GeomParams, global_geom, pose.rotation.z)) >
+    vec3 apart = sub(sphere.center, PARAM_VEC3(p, GeomPose, global_geom, pose.position));
+    return dot(apart, PARAM_VEC3(p, GeomPose, global_geom, pose.rotation.z)) >
            2 * (sphere.radius + PARAM(p, GeomParams, global_geom, margin));
 }
 

@@ -51,6 +51,7 @@ STX_INLINE real ray_to_plane(vec3 size, vec3 start, vec3 direction) {
  * that is NONE. A ray finds the same hit either way. */
 typedef struct RayPacket {
     vec3 start, direction;
+    real excluded;       /* the body that it passes through, or NONE */
     real distance, geom; /* the nearest hit so far */
     mask wanted;
     int world;
@@ -71,13 +72,13 @@ typedef struct RayTarget {
     vec3 origin;
     Pose pose;
     vec3 size;
-    real radius;
+    real radius, asset;
 } RayTarget;
 
 STX_INLINE RayTarget place_target(const Pack *p, int geom) {
     FrameState frame = geom_frame(p, geom);
     RayTarget target = {frame.origin, frame.pose, PARAM_VEC3(p, SizeParams, geom, size),
-                        PARAM(p, SizeParams, geom, radius)};
+                        PARAM(p, SizeParams, geom, radius), PARAM(p, MeshChoice, geom, asset)};
     return target;
 }
 
@@ -113,25 +114,47 @@ STX_INLINE void close_seams(vec3 size, real rounding, vec3 *start, vec3 *directi
     }
 }
 
+/* Casts each lane's ray at its own hull, unless that is NONE. */
+STX_INLINE real ray_to_hulls(const Plan *plan, real hulls, vec3 start, vec3 direction, mask lanes) {
+    real distance = splat(UNBOUNDED);
+    for (lanes &= at_most(ZERO, hulls); any_lane(lanes);) {
+        mask same;
+        int hull = take_index(hulls, &lanes, &same);
+        distance = sel(same, ray_to_hull(plan, hull, start, direction, same), distance);
+    }
+    return distance;
+}
+
+STX_INLINE mat3 target_axes(const RayPacket *rays, const RayTarget *target) {
+    const mat3 *rotation = &target->pose.rotation;
+    return m3(vec3_for_rays(rays, &rotation->x), vec3_for_rays(rays, &rotation->y),
+              vec3_for_rays(rays, &rotation->z));
+}
+
+STX_INLINE vec3 offset_from_target(const RayPacket *rays, const RayTarget *target) {
+    return sub(sub(rays->start, vec3_for_rays(rays, &target->origin)),
+               vec3_for_rays(rays, &target->pose.position));
+}
+
 STX_NOINLINE void hit_geom(const Plan *plan, RayPacket *rays, int geom, const RayTarget *target,
                            vec3 offset, mask lanes) {
     GeomType type = plan->geoms[geom].type;
-    const mat3 *rotation = &target->pose.rotation;
-    mat3 axes = m3(vec3_for_rays(rays, &rotation->x), vec3_for_rays(rays, &rotation->y),
-                   vec3_for_rays(rays, &rotation->z));
+    mat3 axes = target_axes(rays, target);
     vec3 start = unrotate(axes, offset), direction = unrotate(axes, rays->direction),
          size = vec3_for_rays(rays, &target->size);
     if (type == GEOM_BOX || type == GEOM_HFIELD)
         close_seams(size, K(RAY_BOUND_PADDING / 4) * (max_abs3(rays->start) + max_abs3(offset)),
                     &start, &direction);
-    real distance = type == GEOM_PLANE ? ray_to_plane(size, start, direction)
-                    : type == GEOM_HFIELD
-                        ? ray_to_hfield(plan, geom, size, start, direction, lanes)
-                        : first_crossing(primitive_interval(type, size, start, direction));
+    real distance =
+        type == GEOM_PLANE ? ray_to_plane(size, start, direction)
+        : type == GEOM_HFIELD
+            ? ray_to_hfield(plan, plan->geoms[geom].asset, size, start, direction, lanes)
+            : first_crossing(primitive_interval(type, size, start, direction));
     lanes &= less(distance, splat(UNBOUNDED));
     if (has_mesh(type) && any_lane(lanes))
-        distance = type == GEOM_MESH ? ray_to_hull(plan, geom, start, direction, lanes)
-                                     : ray_to_sdf_by_lane(plan, geom, start, direction, lanes);
+        distance = type == GEOM_MESH
+                       ? ray_to_hulls(plan, for_rays(rays, &target->asset), start, direction, lanes)
+                       : ray_to_sdf_by_lane(plan, geom, start, direction, lanes);
     lanes &= less(distance, rays->distance);
     store_if(&rays->distance, lanes, distance);
     store_if(&rays->geom, lanes, splat((scalar)geom));
@@ -140,8 +163,8 @@ STX_NOINLINE void hit_geom(const Plan *plan, RayPacket *rays, int geom, const Ra
 /* Tests the rays of `lanes` against a geom, unless their lines all miss its bounding sphere. */
 STX_INLINE void cast_at_geom(const Plan *plan, RayPacket *rays, int geom, const RayTarget *target,
                              mask lanes) {
-    vec3 offset = sub(sub(rays->start, vec3_for_rays(rays, &target->origin)),
-                      vec3_for_rays(rays, &target->pose.position));
+    lanes = and_not(lanes, are_equal(rays->excluded, splat((scalar)plan->geoms[geom].body)));
+    vec3 offset = offset_from_target(rays, target);
     vec3 across = cross(offset, rays->direction);
     real radius =
         mad(max_abs3(offset), splat(K(RAY_BOUND_PADDING)), for_rays(rays, &target->radius));

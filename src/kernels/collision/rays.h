@@ -40,14 +40,14 @@ STX_INLINE Interval cross_node(const Pack *p, const RayPacket *rays, const BoxRa
 }
 
 /* The rays of a packet traverse some nodes together, and enter each that any of them hits. */
-STX_INLINE void cast_at_nodes(const Pack *p, RayPacket *rays, const BoxRays *prepared, Range nodes,
-                              int excluded_body) {
+STX_INLINE void cast_at_nodes(const Pack *p, RayPacket *rays, const BoxRays *prepared,
+                              Range nodes) {
     for (int node = nodes.first; node < nodes.end;) {
         Interval inside = cross_node(p, rays, prepared, node);
         mask hits = rays->wanted & at_most(inside.low, inside.high);
         int geom = any_lane(hits) ? p->plan->bvh_nodes[node].item : NONE;
         node = any_lane(hits) ? node + 1 : p->plan->bvh_nodes[node].after;
-        if (geom == NONE || p->plan->geoms[geom].body == excluded_body)
+        if (geom == NONE)
             continue;
         RayTarget target = place_target(p, geom);
         cast_at_geom(p->plan, rays, geom, &target, hits);
@@ -128,8 +128,7 @@ STX_INLINE void cast_at_leaf(const Pack *p, RayPacket *packets, const BoxRays *p
 
 /* Rays that run side by side, as in a height scan, reach few leaves, which one traversal then finds
  * for all their packets. Each packet traverses by itself from where they prove to be many. */
-STX_NOINLINE void cast_at_bvh(const Pack *p, RayPacket *packets, int count, Range nodes,
-                              int excluded_body) {
+STX_NOINLINE void cast_at_bvh(const Pack *p, RayPacket *packets, int count, Range nodes) {
     BoxRays prepared[GROUP_PACKETS];
     real padding = ZERO;
     for (int k = 0; k < count; k++) {
@@ -143,17 +142,15 @@ STX_NOINLINE void cast_at_bvh(const Pack *p, RayPacket *packets, int count, Rang
             nodes.first = find_leaf(p, nodes, &box, 0);
             if (nodes.first == nodes.end)
                 return;
-            if (p->plan->geoms[p->plan->bvh_nodes[nodes.first].item].body != excluded_body)
-                cast_at_leaf(p, packets, prepared, count, nodes.first);
+            cast_at_leaf(p, packets, prepared, count, nodes.first);
         }
     }
     for (int k = 0; k < count; k++)
-        cast_at_nodes(p, &packets[k], &prepared[k], nodes, excluded_body);
+        cast_at_nodes(p, &packets[k], &prepared[k], nodes);
 }
 
 /* Finds the nearest hits of some packets. A miss has the distance -1 and the geom NONE. */
-STX_NOINLINE void cast_packets(const Pack *p, RayPacket *packets, int count, uint32_t groups,
-                               int excluded_body) {
+STX_NOINLINE void cast_packets(const Pack *p, RayPacket *packets, int count, uint32_t groups) {
     const Plan *plan = p->plan;
     for (RayPacket *rays = packets; rays < packets + count; rays++) {
         real squared = dot(rays->direction, rays->direction);
@@ -169,8 +166,8 @@ STX_NOINLINE void cast_packets(const Pack *p, RayPacket *packets, int count, uin
         if (geom->group == NONE || !(groups >> geom->group & 1))
             continue;
         if (is_bvh(own)) {
-            cast_at_bvh(p, packets, count, own->nodes, excluded_body);
-        } else if (geom->body != excluded_body) {
+            cast_at_bvh(p, packets, count, own->nodes);
+        } else {
             RayTarget target = place_target(p, own->geom);
             for (RayPacket *rays = packets; rays < packets + count; rays++)
                 cast_at_geom(plan, rays, own->geom, &target, rays->wanted);

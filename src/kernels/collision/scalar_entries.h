@@ -15,21 +15,21 @@ STX_INLINE int write_contacts(const ContactCandidates *candidates, scalar *found
     return candidates->slots;
 }
 
-STX_INLINE ConvexShape read_convex_shape(const Plan *plan, const scalar *words,
-                                         const int32_t *geom) {
+STX_INLINE ConvexShape read_convex_shape(const Plan *plan, const scalar *words, int geom,
+                                         const int32_t *asset) {
     Shape shape = {load3(words), m3(load3(words + 3), load3(words + 6), load3(words + 9)),
                    load3(words + 12)};
-    return make_convex_shape(plan, &shape, *geom, geom, all_lanes());
+    return make_convex_shape(plan, &shape, geom, asset, all_lanes());
 }
 
 /* NOLINTBEGIN(misc-definitions-in-headers): one file of each build includes this. */
 STX_EXTERN int SCALAR_NAME(sdf_contacts)(const Plan *plan, const scalar *words, int geom_a,
-                                         int geom_b, scalar max_distance, bool is_shared,
-                                         scalar *found) {
+                                         int geom_b, const int32_t assets[2], scalar max_distance,
+                                         bool is_shared, scalar *found) {
     DECLARE_ARRAY(ConvexShape, shapes, 2, sdf_shapes);
     ConvexShape *a = &shapes[0], *b = &shapes[1];
-    *a = read_convex_shape(plan, words, &geom_a);
-    *b = read_convex_shape(plan, words + WORDS(Shape), &geom_b);
+    *a = read_convex_shape(plan, words, geom_a, &assets[0]);
+    *b = read_convex_shape(plan, words + WORDS(Shape), geom_b, &assets[1]);
     vec3 travel = load3(words + 2 * (ptrdiff_t)WORDS(Shape));
     bool is_sdf_a = plan->geoms[geom_a].type == GEOM_SDF,
          is_sdf_b = plan->geoms[geom_b].type == GEOM_SDF;
@@ -56,6 +56,11 @@ STX_EXTERN int SCALAR_NAME(sdf_contacts)(const Plan *plan, const scalar *words, 
 STX_EXTERN scalar SCALAR_NAME(ray_to_sdf_geom)(const Plan *plan, int geom, const scalar *words) {
     SdfView field = make_sdf_view(plan, geom);
     return ray_to_sdf(&field, load3(words), load3(words + 3));
+}
+
+STX_EXTERN void SCALAR_NAME(sdf_normal)(const Plan *plan, int geom, scalar *words) {
+    SdfView field = make_sdf_view(plan, geom);
+    store3(words, sample_field(&field, load3(words)).normal);
 }
 
 /* NOLINTEND(misc-definitions-in-headers) */

@@ -21,12 +21,15 @@ enum { SCALAR_CONTACT_WORDS = 8 };
  * contacts to `found`, and returns the number of them. If the pair `is_shared`, only its first
  * thread gets any. */
 STX_EXTERN int SCALAR_NAME(sdf_contacts)(const Plan *plan, const scalar *words, int geom_a,
-                                         int geom_b, scalar max_distance, bool is_shared,
-                                         scalar *found);
+                                         int geom_b, const int32_t assets[2], scalar max_distance,
+                                         bool is_shared, scalar *found);
 
 /* Returns the distance along a ray to an SDF, or UNBOUNDED if the ray misses. `words` holds the
  * ray's start and direction in the geom's frame. */
 STX_EXTERN scalar SCALAR_NAME(ray_to_sdf_geom)(const Plan *plan, int geom, const scalar *words);
+
+/* Replaces a point of an SDF's surface by the normal there. Both are in the geom's frame. */
+STX_EXTERN void SCALAR_NAME(sdf_normal)(const Plan *plan, int geom, scalar *words);
 
 STX_INLINE void extract_lane(scalar *words, const void *values, int count, int lane) {
     (void)lane; /* A build with one lane does not use `lane`. */

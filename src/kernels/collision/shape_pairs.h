@@ -42,12 +42,13 @@ STX_INLINE vec3 pair_travel(const Pack *p, const GeomPairContext *context, const
  * registers. */
 STX_INLINE void run_convex_collider(const Plan *plan, const GeomPairContext *context,
                                     const ShapePair *s, Manifold *m) {
+    const Pair *pair = context->entry.pair;
 #ifdef __CUDACC__
     Shape a = s->a, b = s->b;
-    int32_t own = context->own[0], other = context->other[0];
-    collide_convex_geoms(plan, &a, &own, &b, &other, m);
+    const int32_t assets[2][LANES] = {{context->assets[0][0]}, {context->assets[1][0]}};
+    collide_convex_geoms(plan, &a, pair->geom, &b, pair->other.geom, assets, m);
 #else
-    collide_convex_geoms(plan, &s->a, context->own, &s->b, context->other, m);
+    collide_convex_geoms(plan, &s->a, pair->geom, &s->b, pair->other.geom, context->assets, m);
 #endif
 }
 

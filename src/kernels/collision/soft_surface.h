@@ -98,7 +98,7 @@ STX_NOINLINE int add_triangle_contact(const Pack *p, int geom, const NearestTria
     real friction = rmax(PARAM(p, FrictionParams, pair->surface[0] ? other : geom, friction.x),
                          PARAM(p, FrictionParams, pair->surface[1] ? other : geom, friction.x));
     GeomPairContext context = {
-        zero3(), v3(friction, ZERO, ZERO),    zero3(), K(SPECULATIVE_DISTANCE), {geom},
+        zero3(), v3(friction, ZERO, ZERO),    zero3(), K(SPECULATIVE_DISTANCE), {{NONE}, {NONE}},
         {other}, {pair, pair_template, geom}, &group};
     ManifoldPoint contact = nearest->contact;
     contact.separation -= PARAM(p, SizeParams, geom, radius) + PARAM(p, SizeParams, other, radius);

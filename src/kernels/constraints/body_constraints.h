@@ -145,7 +145,8 @@ typedef struct GeomPairContext {
     vec3 friction;
     vec3 friction_dir1; /* the preferred first direction of anisotropic friction, or zero */
     real speculative_distance;
-    int32_t own[LANES], other[LANES];
+    int32_t assets[2][LANES]; /* of both geoms, unless their collider has a closed form */
+    int32_t other[LANES];
     PairEntry entry;
     const PairGroup *group;
 } GeomPairContext;
@@ -161,12 +162,14 @@ STX_INLINE void soften_contact(const Pack *p, PairEntry entry, real separation,
     real squared = square(data->friction);
     weight *= sel(less(ZERO, PARAM(p, PairParams, entry.params, is_pyramidal)),
                   squared * (ONE + squared), ONE);
-    data->position_bias = soft_bias(&law, separation, normal_velocity);
+    data->position_bias = sel(less(separation, ZERO), soft_bias(&law, separation, normal_velocity),
+                              splat(K(IGNORED_APPROACH)));
     data->compliance = law.compliance * rmax(weight, splat(K(MIN_CONTACT_WEIGHT)));
 }
 
 /* Adds a manifold point as a contact, in the lanes where its relative `velocity` would bring it
- * within the speculative distance. A soft contact exists only while it overlaps, as in MuJoCo. */
+ * within the speculative distance. A soft contact exists only while it overlaps, as in MuJoCo. The
+ * gap of adhesion counts for both tests, and for nothing else. */
 STX_INLINE void add_moving_contact(const Pack *p, ConstraintSink *sink,
                                    const GeomPairContext *context, const ManifoldPoint *contact,
                                    vec3 second_point, vec3 velocity, real feature, mask found) {
@@ -187,6 +190,8 @@ STX_INLINE void add_moving_contact(const Pack *p, ConstraintSink *sink,
     if (!any_lane(found))
         return;
 
+    if (p->plan->count.adhesive_surfaces)
+        separation += PARAM(p, PairParams, params, gap);
     bool frictionless = group->kind == CONTACT_FRICTIONLESS;
     data.offset = frictionless ? v3(normal_velocity, ZERO, ZERO) : velocity;
     data.separation = contact->separation;
@@ -242,6 +247,22 @@ typedef struct ThreadRange {
     int contacts_before; /* the number of contacts that precede the range */
     bool is_last;
 } ThreadRange;
+
+STX_INLINE int contact_geom(const Pack *p, const BodyConstraint *c, int side, int lane) {
+    if (side)
+        return c->other[lane];
+    return p->plan->count.is_large ? c->pair[lane] : p->plan->pairs[c->pair[lane]].geom;
+}
+
+STX_INLINE int contact_body(const Pack *p, const BodyConstraint *c, int side, int lane) {
+    return c->pair[lane] < 0 ? p->plan->body_equalities[c->group].body[side]
+                             : p->plan->geoms[contact_geom(p, c, side, lane)].body;
+}
+
+/* Returns the lanes in which a compliance is that of an equality that is switched off. */
+STX_INLINE mask is_off_compliance(real compliance) {
+    return at_most(splat(K(OFF_COMPLIANCE)), compliance);
+}
 
 /* Returns the normal in the coordinates of the constraint's rows. */
 STX_INLINE vec3 row_normal(const BodyConstraint *c) {

@@ -12,9 +12,9 @@ STX_INLINE FrameState equality_frame(const Pack *p, int equality, int side) {
     int site = p->plan->body_equalities[equality].site[side];
     if (site != NONE)
         return site_frame(p, site);
-    return frame_on(
-        p, p->plan->groups[equality].link[side],
-        pose_at(skip_words(ENTRY_WORDS(p, BodyEqualityParams, equality), side * WORDS(Pose))));
+    Pose body = PARAM_POSE(p, BodyPose, p->plan->body_equalities[equality].body[side], pose);
+    Words own = skip_words(ENTRY_WORDS(p, BodyEqualityParams, equality), side * WORDS(Pose));
+    return frame_on(p, p->plan->groups[equality].link[side], pose_compose(body, pose_at(own)));
 }
 
 STX_INLINE vec3 equality_position_bias(const Pack *p, vec3 error, scalar max_speed) {
@@ -73,7 +73,9 @@ STX_NOINLINE BodyEqualityState body_equality_state(const Pack *p, int equality) 
     state.compliance = ZERO;
     if (is_soft(PARAM_WORDS(p, BodyEqualityParams, equality, softness)))
         soften_body_equality(p, equality, &a, &b, &state);
-
+    mask is_off = is_switched_off(p, p->plan->body_equalities[equality].equality);
+    state.position_bias = sel3(is_off, zero3(), state.position_bias);
+    state.compliance = sel(is_off, splat(K(OFF_COMPLIANCE)), state.compliance);
     return state;
 }
 

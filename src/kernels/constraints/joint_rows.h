@@ -54,7 +54,8 @@ typedef struct ActiveLimit {
 
 STX_INLINE ActiveLimit active_limit(const Pack *p, int row, Coordinate c) {
     RowKind kind = p->plan->rows[row].kind;
-    real below = c.length - ROW_VALUE(p, row, 0), above = ROW_VALUE(p, row, 1) - c.length;
+    real below = c.length - PARAM(p, RowEnds, row, low),
+         above = PARAM(p, RowEnds, row, high) - c.length;
     mask lower = kind == ROW_LOWER_LIMIT ? all_lanes() : no_lanes();
     if (kind == ROW_NEARER_LIMIT)
         lower = less(mad(splat(2 * p->timestep), c.speed, below), above);
@@ -168,6 +169,7 @@ typedef struct EqualityState {
     real position_bias;     /* the part of e that corrects the error */
     real slope;             /* the quartic's derivative */
     real compliance;        /* zero unless it is soft */
+    real activity;          /* 1, or 0 where it is switched off, as all the rest then is */
 } EqualityState;
 
 STX_NOINLINE EqualityState equality_state(const Pack *p, int row) {
@@ -193,35 +195,39 @@ STX_NOINLINE EqualityState equality_state(const Pack *p, int row) {
                            clamp(error * (K(EQUALITY_BAUMGARTE) / p->timestep),
                                  splat(K(-MAX_EQUALITY_SPEED)), splat(K(MAX_EQUALITY_SPEED))),
                            slope,
-                           ZERO};
+                           ZERO,
+                           ONE};
     if (is_soft(ROW_SOFTNESS(p, row))) {
         SoftLaw law = soft_law(p, ROW_SOFTNESS(p, row), rabs(error));
         state.position_bias = soft_bias(&law, error, state.speed);
         state.compliance = law.compliance;
     }
+    const EqualityState off = {ZERO, ZERO, ZERO, ZERO, ZERO, ZERO, ZERO};
+    store_words_if(&state, is_switched_off(p, p->plan->rows[row].equality), &off,
+                   WORDS(EqualityState));
     return state;
 }
 
-STX_INLINE void set_coefficients(const Pack *p, int row, real slope) {
+/* Sets J to the moment arms of the row's two transmissions, each times its factor. */
+STX_INLINE void set_coefficients(const Pack *p, int row, real first, real second) {
     FOR_ROW_ENTRIES(entry, p, row) {
         int index = p->plan->row_entries[entry].moment_entry;
-        real moment = moment_arm(p, index);
-        p->coefficient[entry] =
-            p->plan->moment_entries[index].transmission == p->plan->rows[row].transmission[0]
-                ? moment
-                : -slope * moment;
+        bool is_first =
+            p->plan->moment_entries[index].transmission == p->plan->rows[row].transmission[0];
+        p->coefficient[entry] = (is_first ? first : second) * moment_arm(p, index);
     }
 }
 
 STX_NOINLINE void transmission_row(const Pack *p, int index) {
     const JointRow *row = &p->plan->rows[index];
-    real slope = ZERO;
+    real activity = ONE, slope = ZERO;
     if (row->kind == ROW_EQUALITY) {
         EqualityState state = equality_state(p, index);
         RowData data = {state.speed + p->timestep * state.half_acceleration + state.position_bias,
-                        state.compliance, splat(-UNBOUNDED), splat(UNBOUNDED),
+                        state.compliance, -UNBOUNDED * state.activity, UNBOUNDED * state.activity,
                         sel(less(ZERO, state.compliance), ZERO, -rabs(state.position_bias))};
         p->row[index] = data;
+        activity = state.activity;
         slope = state.slope;
     } else if (row->kind == ROW_SERVO) {
         LinearizedForce actuation = linearize_transmission(p, row->transmission[0]);
@@ -232,10 +238,10 @@ STX_NOINLINE void transmission_row(const Pack *p, int index) {
         Coordinate c = transmission_coordinate(p, row->transmission[0]);
         bool in_metres = p->plan->transmissions[row->transmission[0]].kind == TRANSMISSION_PATH;
         p->row[index] = row->kind == ROW_FRICTION
-                            ? friction_row(p, c.speed, ROW_VALUE(p, index, 0))
+                            ? friction_row(p, c.speed, PARAM(p, RowEnds, index, high))
                             : limit_row(p, index, in_metres, active_limit(p, index, c));
     }
-    set_coefficients(p, index, slope);
+    set_coefficients(p, index, activity, -slope);
 }
 
 STX_STAGE void joint_rows(const Pack *p) {

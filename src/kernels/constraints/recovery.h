@@ -116,12 +116,12 @@ STX_INLINE real gear_ratio(const Pack *p, int row) {
 }
 
 STX_INLINE void recover_equality(const Pack *p, BodyConstraint *c) {
-    if (any_lane(less(ZERO, c->data.compliance)))
-        return;
+    c->impulse = sel3(is_off_compliance(c->data.compliance), zero3(), c->impulse);
     scalar lever = K(is_angular(c->kind) ? TYPICAL_LEVER : 1);
     real recovery = -c->data.position_bias, speed = rmax(norm(c->data.offset) - recovery, ZERO);
     real limit = lever * recovery_impulse(p, c->link[0], lever * speed, false);
-    c->data.compliance = equality_compliance(recovery, limit, norm(c->impulse));
+    store_if(&c->data.compliance, at_most(c->data.compliance, ZERO),
+             equality_compliance(recovery, limit, norm(c->impulse)));
 }
 
 STX_INLINE void recover_row(const Pack *p, int row) {

@@ -114,7 +114,7 @@ STX_NOINLINE vec3 relinearize_body_constraint(const Trial *trial, const BodyCons
 STX_NOINLINE real relinearize_row(const Trial *trial, int row) {
     EqualityState from = equality_state(&trial->before, row);
     EqualityState to = equality_state(&trial->after, row);
-    set_coefficients(&trial->after, row, to.slope);
+    set_coefficients(&trial->after, row, to.activity, -to.slope);
     return mad(to.error - from.error, splat(1 / trial->before.timestep),
                from.position_bias - to.speed);
 }

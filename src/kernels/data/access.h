@@ -10,17 +10,28 @@ typedef struct Words {
     bool per_world;
 } Words;
 
+STX_INLINE bool is_per_world(const Pack *p, Table table) {
+    return table < (Table)DERIVED_TABLES && p->job->per_world.first[table] != NONE;
+}
+
+/* Returns a row of the table that the worlds share, which has the model's own values. */
+STX_INLINE Words shared_words(const Pack *p, Table table, void *shared, int row,
+                              ptrdiff_t row_words) {
+    if (IS_LARGE && row > p->plan->last_row[table])
+        row = p->plan->last_row[table];
+    Words words = {(scalar *)shared + row * row_words, false};
+    return words;
+}
+
 STX_INLINE Words table_words(const Pack *p, Table table, void *shared, int row,
                              ptrdiff_t row_words) {
     STX_ASSERT(row >= 0);
     Words words;
-    words.per_world = table < (Table)DERIVED_TABLES && p->job->per_world.first[table] != NONE;
-    if (IS_LARGE && !words.per_world && row > p->plan->last_row[table])
-        row = p->plan->last_row[table];
+    words.per_world = is_per_world(p, table);
     /* NOLINTBEGIN(clang-analyzer-core.NullPointerArithm): a per-world table has its words. */
     words.first = words.per_world
                       ? p->per_world + (p->job->per_world.first[table] + row * row_words) * LANES
-                      : (scalar *)shared + row * row_words;
+                      : shared_words(p, table, shared, row, row_words).first;
     /* NOLINTEND(clang-analyzer-core.NullPointerArithm) */
     return words;
 }
@@ -60,6 +71,8 @@ STX_INLINE Pose pose_at(Words words) {
 
 #define ENTRY_WORDS(p, type, index)                                                                \
     table_words(p, TABLE_##type, (p)->plan->table_of_##type, index, WORDS(type))
+#define MODEL_WORDS(p, type, index)                                                                \
+    shared_words(p, TABLE_##type, (p)->plan->table_of_##type, index, WORDS(type))
 #define PARAM_WORDS(p, type, index, member)                                                        \
     skip_words(ENTRY_WORDS(p, type, index), (int)(offsetof(type, member) / sizeof(real)))
 
@@ -68,6 +81,13 @@ STX_INLINE Pose pose_at(Words words) {
 #define PARAM_QUAT(p, type, index, member) quat_at(PARAM_WORDS(p, type, index, member))
 #define PARAM_SYM3(p, type, index, member) sym3_at(PARAM_WORDS(p, type, index, member))
 #define PARAM_POSE(p, type, index, member) pose_at(PARAM_WORDS(p, type, index, member))
+
+/* Fills a struct of `count` reals. */
+STX_INLINE void load_words(void *values, int count, Words words) {
+    UNROLLED
+    for (int k = 0; k < count; k++)
+        ((real *)values)[k] = word_at(words, k);
+}
 
 /* Fills one lane of a struct of reals, for use where lanes read different rows. */
 STX_INLINE void load_lane(void *values, int count, Words words, int lane) {
@@ -79,7 +99,7 @@ STX_INLINE void load_lane(void *values, int count, Words words, int lane) {
 /* Returns whether this job computes a derived table. A job without per-world tables is the host's,
  * and computes the shared ones. */
 STX_INLINE bool derives(const Pack *p, Table table) {
-    return !p->per_world || p->job->per_world.first[table] != NONE;
+    return !p->per_world || is_per_world(p, table);
 }
 
 STX_INLINE void store_words(Words words, const void *values, int count, LaneSet lanes) {
@@ -143,6 +163,22 @@ STX_INLINE void put_entry(const Pack *p, Field field, int index, const void *val
     ROLLED
     for (int k = 0; k < count; k++)
         put_word(p, field, index * count + k, ((const real *)values)[k], lanes);
+}
+
+/* Returns whether the batch has any array with one of these flags. */
+STX_INLINE bool has_any_field(const Pack *p, int wanted) {
+#define X(name, type, flags, ...) | (((flags) & wanted) && HAS_FIELD(p, name))
+    return 0 BATCH_FIELDS(X);
+#undef X
+}
+
+/* Returns the lanes in which an equality is switched off. */
+STX_INLINE mask is_switched_off(const Pack *p, int equality) {
+    LaneSet off = 0;
+    FOR_LANES(lane, HAS_FIELD(p, eq_active) ? p->present : 0) {
+        off |= (LaneSet)!WORLD_ROW(p, int32_t, eq_active, lane)[equality] << lane;
+    }
+    return lanes_mask(off);
 }
 
 STX_INLINE LaneSet chosen_lanes(const Pack *p) {

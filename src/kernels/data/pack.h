@@ -60,7 +60,10 @@ typedef struct BodyConstraint {
     WIDE_ALIGNMENT vec3 impulse;
     vec3 rhs_impulse[2]; /* the impulse that the next tree solve applies to each side */
     real penalty;        /* its entry of B, in A + J^T B J */
-    real normal_scale;   /* the solver's scale on the normal impulse in the projection */
+    union {
+        real normal_scale; /* the solver's scale on the normal impulse in the projection */
+        real adhesion;     /* outside a solve, the force of constraints/adhesion.h */
+    };
     /* Collision detection fills the members from here to `link`. */
     BodyConstraintData data;
     int32_t pair[LANES]; /* negative for an equality; in a large world, the first geom */
@@ -95,10 +98,14 @@ typedef struct LinkFrame {
     vec6 acceleration; /* with no joint acceleration, and the world accelerating at -gravity */
 } LinkFrame;
 
+/* Once collision detection is over, sensors/subtree_centers.h keeps a link's subtree here. */
 typedef struct LinkBound {
     vec3 center;
-    real motion_bound; /* the farthest that any point of the link can move in this step */
-    real radius;       /* the bounding radius, including motion_bound */
+    union {
+        real motion_bound; /* the farthest that any point of the link can move in this step */
+        real mass;         /* later, of the subtree */
+    };
+    real radius; /* the bounding radius, including motion_bound */
 } LinkBound;
 
 typedef struct ChainWork {
@@ -188,7 +195,7 @@ typedef struct EqualityWork {
 #define STATE_ARRAYS(X)                                                                            \
     X(real, qpos, n->qpos)                                                                         \
     X(real, qvel, n->dofs)                                                                         \
-    X(real, ctrl, n->actuators)                                                                    \
+    X(real, ctrl, n->controls)                                                                     \
     X(real, qpos_compensation, n->qpos)                                                            \
     X(real, dv, n->dofs)                                                                           \
     X(real, row_impulse, n->rows)                                                                  \

@@ -63,7 +63,7 @@ STX_INLINE mask state_is_valid(const Pack *p) {
 }
 
 STX_INLINE mask controls_are_valid(const Pack *p) {
-    return all_within(p->ctrl, p->plan->count.actuators, K(MAX_CONTROL)) &
+    return all_within(p->ctrl, p->plan->count.controls, K(MAX_CONTROL)) &
            field_within(p, FIELD_qfrc_applied, K(MAX_CONTROL)) &
            field_within(p, FIELD_xfrc_applied, K(MAX_CONTROL));
 }

@@ -1,6 +1,7 @@
 /* Finds the forces of actuators and tendons along their transmissions. */
 #pragma once
 
+#include "kernels/dynamics/actuator_laws.h"
 #include "kernels/dynamics/springs.h"
 
 /* A force with stiffness k and damping d is linearised in the speed v; see joint_forces.h. */
@@ -11,33 +12,11 @@ typedef struct LinearizedForce {
     real low, high;        /* the force limits */
 } LinearizedForce;
 
-STX_INLINE real clamped_control(const Pack *p, int actuator) {
-    return clamp(p->ctrl[actuator], PARAM(p, ActuatorParams, actuator, ctrl_low),
-                 PARAM(p, ActuatorParams, actuator, ctrl_high));
-}
-
-STX_INLINE real activation(const Pack *p, int actuator) {
-    return p->at_qpos0 ? ZERO : field_word(p, FIELD_act, p->plan->actuators[actuator].act);
-}
-
-STX_INLINE real next_activation(const Pack *p, int actuator) {
-    real act = activation(p, actuator);
-    real change = mad(PARAM(p, ActuatorParams, actuator, act_gain), clamped_control(p, actuator),
-                      -PARAM(p, ActuatorParams, actuator, act_decay) * act);
-    return clamp(act + change, PARAM(p, ActuatorParams, actuator, act_low),
-                 PARAM(p, ActuatorParams, actuator, act_high));
-}
-
 STX_INLINE LinearizedForce linearize_actuator(const Pack *p, int index, Coordinate c) {
-    const Actuator *actuator = &p->plan->actuators[index];
-    real input = actuator->act == NONE  ? clamped_control(p, index)
-                 : actuator->acts_early ? next_activation(p, index)
-                                        : activation(p, index);
-    vec3 affine = add_scaled(PARAM_VEC3(p, ActuatorGainBias, index, bias),
-                             PARAM_VEC3(p, ActuatorGainBias, index, gain), input);
+    vec3 law = actuator_law(p, index, c);
     /* Positive feedback stays explicit, or A would not be positive definite. */
-    real stiffness = rmax(-affine.y, ZERO), damping = rmax(-affine.z, ZERO);
-    LinearizedForce actuation = {dot(affine, v3(ONE, c.length, c.speed)), stiffness * c.speed,
+    real stiffness = rmax(-law.y, ZERO), damping = rmax(-law.z, ZERO);
+    LinearizedForce actuation = {law.x, stiffness * c.speed,
                                  mad(splat(p->timestep), stiffness, damping),
                                  PARAM(p, ActuatorGainBias, index, force_low),
                                  PARAM(p, ActuatorGainBias, index, force_high)};
@@ -55,18 +34,37 @@ STX_INLINE real transmission_inertia(const Pack *p, int index) {
     return ONE / square(sum);
 }
 
-STX_INLINE real tendon_deflection(const Pack *p, int index, Coordinate c) {
-    return c.length - clamp(c.length, PARAM(p, TransmissionParams, index, spring_length_low),
-                            PARAM(p, TransmissionParams, index, spring_length_high));
+/* Returns the parameters of a tendon's transmission. */
+STX_INLINE TendonParams tendon_params(const Pack *p, int index) {
+    TendonParams params;
+    load_words(&params, WORDS(TendonParams),
+               ENTRY_WORDS(p, TendonParams, index - p->plan->count.actuators));
+    return params;
 }
 
-STX_INLINE LinearizedForce linearize_tendon(const Pack *p, int index, Coordinate c) {
-    real deflection = tendon_deflection(p, index, c);
-    real damping = PARAM(p, TransmissionParams, index, damping);
-    real stiffness = PARAM(p, TransmissionParams, index, stiffness);
+STX_INLINE real tendon_deflection(const TendonParams *tendon, real length) {
+    return length - clamp(length, tendon->spring_length_low, tendon->spring_length_high);
+}
+
+/* A spatial tendon that is slack from length 0 on is a cable, which can only pull. As in MuJoCo,
+ * its damper then adds between -1 and 2 times the force of its spring. */
+STX_INLINE real cable_damping(const TendonParams *tendon, real spring, real speed) {
+    real bound = rmax(spring, ZERO) * sel(less(ZERO, speed), splat(2), ONE);
+    real share = bound / square_root(mad(bound, bound, square(tendon->damping * speed)) + K(1e-30));
+    mask is_cable =
+        at_most(rabs(tendon->spring_length_low), ZERO) & less(ZERO, tendon->spring_length_high);
+    return tendon->damping * sel(is_cable, share, ONE);
+}
+
+STX_NOINLINE LinearizedForce linearize_tendon(const Pack *p, int index, Coordinate c) {
+    TendonParams tendon = tendon_params(p, index);
+    real deflection = tendon_deflection(&tendon, c.length), stiffness = tendon.stiffness;
+    real damping = p->plan->transmissions[index].kind == TRANSMISSION_PATH
+                       ? cable_damping(&tendon, stiffness * deflection, c.speed)
+                       : tendon.damping;
     SpringSplit split = {ZERO, ZERO};
-    mask is_slack = less(PARAM(p, TransmissionParams, index, spring_length_low), c.length) &
-                    less(c.length, PARAM(p, TransmissionParams, index, spring_length_high));
+    mask is_slack =
+        less(tendon.spring_length_low, c.length) & less(c.length, tendon.spring_length_high);
     if (!p->at_qpos0 && any_lane(less(ZERO, stiffness)))
         split =
             split_spring(p, sel(is_slack, ZERO, stiffness), transmission_inertia(p, index), ZERO);
@@ -81,7 +79,7 @@ STX_INLINE LinearizedForce linearize_tendon(const Pack *p, int index, Coordinate
 STX_INLINE LinearizedForce linearize_transmission(const Pack *p, int index) {
     Coordinate c = transmission_coordinate(p, index);
     return index < p->plan->count.actuators ? linearize_actuator(p, index, c)
-                                            : linearize_tendon(p, index, c);
+                                            : linearize_tendon(in_memory(p), index, c);
 }
 
 STX_INLINE real limited_force(const LinearizedForce *actuation) {
@@ -103,8 +101,8 @@ STX_INLINE real moment_coupling(const Pack *p, int entry, real moment) {
 STX_INLINE LinearizedForce linearize_drive(const Pack *p, int dof, const Drive *drive) {
     LinearizedForce sum = {ZERO, ZERO, ZERO, splat(-UNBOUNDED), splat(UNBOUNDED)};
     if (!drive->passive) {
-        sum.low = PARAM(p, SpringParams, dof, force_low);
-        sum.high = PARAM(p, SpringParams, dof, force_high);
+        sum.low = PARAM(p, DofForceParams, dof, force_low);
+        sum.high = PARAM(p, DofForceParams, dof, force_high);
     }
     FOR_RANGE(index, drive->drive_moments) {
         int entry = p->plan->drive_moments[index];
@@ -137,6 +135,15 @@ STX_INLINE real servo_force(const Pack *p, int row) {
     if (is_rigid_transmission(p->plan, transmission))
         return p->row_impulse[row] * (1 / p->timestep);
     LinearizedForce actuation = linearize_transmission(p, transmission);
+    return limited_force(&actuation);
+}
+
+/* Returns an actuator's force at the start of the step. */
+STX_NOINLINE real actuator_force(const Pack *p, int actuator) {
+    for (int row = 0; is_rigid_transmission(p->plan, actuator) && row < p->plan->count.rows; row++)
+        if (p->plan->rows[row].kind == ROW_SERVO && p->plan->rows[row].transmission[0] == actuator)
+            return servo_force(p, row);
+    LinearizedForce actuation = linearize_transmission(p, actuator);
     return limited_force(&actuation);
 }
 

@@ -32,22 +32,28 @@ STX_INLINE FrameState site_frame(const Pack *p, int site) {
 }
 
 STX_INLINE FrameState body_frame(const Pack *p, int body) {
-    return frame_on(p, p->plan->bodies[body].link, PARAM_POSE(p, BodyParams, body, pose));
+    return frame_on(p, p->plan->bodies[body].link, PARAM_POSE(p, BodyPose, body, pose));
 }
 
 STX_INLINE FrameState geom_frame(const Pack *p, int geom) {
-    return frame_on(p, p->plan->geoms[geom].link, PARAM_POSE(p, GeomParams, geom, pose));
+    return frame_on(p, p->plan->geoms[geom].link, PARAM_POSE(p, GeomPose, geom, pose));
 }
 
 /* Returns a body's centre of mass and principal axes, in its link's frame. */
 STX_INLINE Pose inertial_pose(const Pack *p, int body) {
-    return pose_compose(PARAM_POSE(p, BodyParams, body, pose),
+    return pose_compose(PARAM_POSE(p, BodyPose, body, pose),
                         make_pose(field_vec3(p, FIELD_body_ipos, 3 * body),
                                   field_quat(p, FIELD_body_iquat, 4 * body)));
 }
 
 STX_INLINE FrameState inertial_frame(const Pack *p, int body) {
     return frame_on(p, p->plan->bodies[body].link, inertial_pose(p, body));
+}
+
+/* Returns a body's inertia about its centre of mass, given its inertial_frame(). */
+STX_INLINE sym3 central_inertia(const Pack *p, int body, const FrameState *center) {
+    return sym3_rotate(center->pose.rotation,
+                       sym3_diagonal(field_vec3(p, FIELD_body_inertia, 3 * body)));
 }
 
 STX_INLINE int object_link(const Pack *p, Object object) {
@@ -75,7 +81,7 @@ STX_INLINE Pose object_local_pose(const Pack *p, Object object) {
     case OBJECT_SITE:
         return PARAM_POSE(p, SiteParams, object.index, pose);
     case OBJECT_GEOM:
-        return PARAM_POSE(p, GeomParams, object.index, pose);
+        return PARAM_POSE(p, GeomPose, object.index, pose);
     case OBJECT_INERTIAL:
         return inertial_pose(p, object.index);
     case OBJECT_BODY:
@@ -87,7 +93,7 @@ STX_INLINE Pose object_local_pose(const Pack *p, Object object) {
     case OBJECT_NAMED:
         break;
     }
-    return PARAM_POSE(p, BodyParams, object.index, pose);
+    return PARAM_POSE(p, BodyPose, object.index, pose);
 }
 
 STX_NOINLINE FrameState object_frame(const Pack *p, Object object) {

@@ -3,6 +3,7 @@
 
 #include "kernels/data/validation.h"
 #include "kernels/dynamics/actuation.h"
+#include "kernels/dynamics/kinematics.h"
 #include "kernels/math/compensated.h"
 
 /* Adds to a position by compensated summation, so that position + compensation holds about twice
@@ -34,6 +35,16 @@ STX_INLINE void advance_joint(const Pack *p, const Joint *joint, const real *vel
                          velocity + joint->dof + linear_dofs, healthy);
 }
 
+/* An integral of a length along sites needs the frames, whose memory the solver has reused. */
+STX_NOINLINE void advance_actuators(const Pack *p, mask healthy) {
+    team_sync();
+    if (p->plan->integrates_paths) {
+        noinline_kinematics(p);
+        measure_transmissions(p);
+    }
+    advance_activations(p, lanes_of(healthy));
+}
+
 /* Advances the state, and returns the lanes that are still healthy. A world whose new velocity is
  * out of range is flagged, and keeps its last valid state. */
 STX_STAGE mask integrate(const Pack *p, mask healthy) {
@@ -42,6 +53,8 @@ STX_STAGE mask integrate(const Pack *p, mask healthy) {
         valid &= within(p->qvel[dof] + p->dv[dof], K(MAX_VELOCITY));
     }
     healthy = flag_invalid(p, healthy, valid, STX_WORLD_DIVERGED);
+    if (p->plan->count.acts)
+        advance_actuators(in_memory(p), healthy);
     TEAM_FOR(index, p->plan->count.links) {
         const Link *link = &p->plan->links[index];
         FOR_RANGE(dof, link->dofs) {
@@ -51,11 +64,7 @@ STX_STAGE mask integrate(const Pack *p, mask healthy) {
             advance_joint(p, &p->plan->joints[joint], p->qvel, healthy);
         }
     }
-    TEAM_FOR(actuator, p->plan->count.acts ? p->plan->count.actuators : 0) {
-        int act = p->plan->actuators[actuator].act;
-        if (act != NONE)
-            put_word(p, FIELD_act, act, next_activation(p, actuator), lanes_of(healthy));
-    }
+
     return healthy;
 }
 

@@ -25,7 +25,7 @@ STX_INLINE real spring_deflection(const Pack *p, int dof) {
 STX_INLINE real passive_force(const Pack *p, int dof) {
     real force = -PARAM(p, DofParams, dof, damping) * p->qvel[dof];
     if (p->plan->dofs[dof].has_spring)
-        force = mad(-PARAM(p, SpringParams, dof, stiffness), spring_deflection(p, dof), force);
+        force = mad(-PARAM(p, DofForceParams, dof, stiffness), spring_deflection(p, dof), force);
     return force;
 }
 
@@ -70,7 +70,7 @@ STX_INLINE void add_split_spring(const Pack *p, int dof, SpringSplit split) {
  * are measured that way too, so a dof's own inertia is what remains of its weight. */
 STX_INLINE void make_spring_implicit(const Pack *p, int dof) {
     scalar squared = p->timestep * p->timestep;
-    SpringSplit split = {rmax(PARAM(p, SpringParams, dof, stiffness), ZERO), ZERO};
+    SpringSplit split = {rmax(PARAM(p, DofForceParams, dof, stiffness), ZERO), ZERO};
     if (!p->at_qpos0 && !p->plan->dofs[dof].is_strain && !p->job->options.midpoint) {
         Range dofs = tree_dofs(p->plan, tree_of(p, p->plan->dofs[dof].link));
         real inertia = ONE / PARAM(p, DofWeight, dof, invweight) - squared * split.implicit;
@@ -89,8 +89,9 @@ STX_INLINE real tendon_stiffness(const Pack *p, int entry, int dof) {
     int index = p->plan->moment_entries[entry].transmission;
     if (index < p->plan->count.actuators || p->plan->transmissions[index].kind != TRANSMISSION_PATH)
         return ZERO;
-    real tension = PARAM(p, TransmissionParams, index, stiffness) *
-                   tendon_deflection(p, index, transmission_coordinate(p, index));
+    TendonParams tendon = tendon_params(p, index);
+    real tension = tendon.stiffness *
+                   tendon_deflection(&tendon, p->moment[p->plan->transmissions[index].moments]);
     return any_lane(less(ZERO, rabs(tension))) ? tension * path_stiffness(in_memory(p), index, dof)
                                                : ZERO;
 }

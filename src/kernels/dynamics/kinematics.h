@@ -48,7 +48,7 @@ STX_INLINE void precompute_joints(const Pack *p) {
     TEAM_FOR(link, p->plan->count.links) {
         Range joints = p->plan->links[link].joints;
         if (joints.first < joints.end)
-            p->frame[link].pose = PARAM_POSE(p, JointParams, joints.first, pose);
+            p->frame[link].pose = PARAM_POSE(p, JointPose, joints.first, pose);
     }
     team_sync();
 }
@@ -86,7 +86,7 @@ STX_INLINE void apply_joint(const Pack *p, LinkMotion *m, int index, const Pose 
         dof += 3;
     } else {
         m->frame.pose = pose_compose(
-            m->frame.pose, precomputed ? *precomputed : PARAM_POSE(p, JointParams, index, pose));
+            m->frame.pose, precomputed ? *precomputed : PARAM_POSE(p, JointPose, index, pose));
     }
     if (joint->type == JOINT_FREE || joint->type == JOINT_BALL)
         apply_ball_rotation(p, m, qpos, dof);

@@ -1,15 +1,15 @@
-/* Finds each link's inertia, and the impulses of gravity, of its own motion and of applied
- * wrenches. */
+/* Finds each link's inertia, and the impulses of gravity, of its own motion, of a fluid and of
+ * applied wrenches. */
 #pragma once
 
-#include "kernels/dynamics/frames.h"
+#include "kernels/dynamics/fluid.h"
 
 /* Returns the Newton-Euler wrench, about the tree's origin, that a mass centred at the frame needs
  * to move as it does. */
-STX_INLINE vec6 inertial_wrench(const FrameState *frame, real mass, sym3 central_inertia) {
+STX_INLINE vec6 inertial_wrench(const FrameState *frame, real mass, sym3 own_inertia) {
     vec3 omega = frame->velocity.w;
-    vec3 torque = add_cross(sym3_times(central_inertia, frame->acceleration.w), omega,
-                            sym3_times(central_inertia, omega));
+    vec3 torque = add_cross(sym3_times(own_inertia, frame->acceleration.w), omega,
+                            sym3_times(own_inertia, omega));
     return add_force_at(v6(torque, zero3()), frame->pose.position,
                         mul(frame_acceleration(frame), mass));
 }
@@ -24,9 +24,9 @@ enum { GYROSCOPIC_ITERATIONS = 16 };
  *
  * Each iteration holds the last L fixed. The equation is then linear in m, and conserves energy at
  * any speed. The angular momentum is conserved once it has converged. */
-STX_INLINE vec3 midpoint_gyroscopic_change(const Pack *p, sym3 central_inertia, vec3 omega) {
-    real trace = sym3_trace(central_inertia);
-    mat3 unit_inertia = sym3_full(sym3_scale(central_inertia, ONE / trace));
+STX_INLINE vec3 midpoint_gyroscopic_change(const Pack *p, sym3 own_inertia, vec3 omega) {
+    real trace = sym3_trace(own_inertia);
+    mat3 unit_inertia = sym3_full(sym3_scale(own_inertia, ONE / trace));
     vec3 momentum = rotate(unit_inertia, omega), mid_omega = omega, mid_momentum = momentum;
     mask live = all_lanes();
     ROLLED
@@ -52,26 +52,32 @@ STX_STAGE void implicit_gyroscopic(const Pack *p) {
         const Chain *root_chain = &p->plan->chains[p->plan->links[link].tree];
         if (!root_chain->is_single_body || root_chain->has_equality)
             continue;
-        sym3 central_inertia =
+        sym3 own_inertia =
             sym3_rotate(p->frame[link].pose.rotation, PARAM_SYM3(p, MassParams, link, inertia));
-        vec3 change = midpoint_gyroscopic_change(p, central_inertia, p->link_velocity[link].w);
+        vec3 change = midpoint_gyroscopic_change(p, own_inertia, p->link_velocity[link].w);
         p->bias[link].w = add_scaled(p->bias[link].w, change, splat(-p->timestep));
     }
+}
+
+/* Returns the wrench that a link needs to move as it does, and sets its `inertia`. */
+STX_INLINE vec6 link_inertial_wrench(const Pack *p, int link, RigidInertia *inertia) {
+    const LinkFrame *frame = &p->frame[link];
+    FrameState center = {zero3(), frame->pose, p->link_velocity[link], frame->acceleration};
+    center.pose.position = add_product(frame->pose.position, frame->pose.rotation,
+                                       PARAM_VEC3(p, MassParams, link, center));
+    real mass = PARAM(p, MassParams, link, mass);
+    sym3 own_inertia = sym3_rotate(frame->pose.rotation, PARAM_SYM3(p, MassParams, link, inertia));
+    RigidInertia rotational = {ZERO, zero3(), own_inertia};
+    *inertia = add_point_mass(rotational, center.pose.position, mass);
+    return inertial_wrench(&center, mass, own_inertia);
 }
 
 STX_STAGE void link_forces(const Pack *p) {
     ASSERT_HOLDS_FRAMES(p, true);
     TEAM_FOR(link, p->plan->count.links) {
-        const LinkFrame *frame = &p->frame[link];
-        FrameState center = {zero3(), frame->pose, p->link_velocity[link], frame->acceleration};
-        center.pose.position = add_product(frame->pose.position, frame->pose.rotation,
-                                           PARAM_VEC3(p, MassParams, link, center));
-        real mass = PARAM(p, MassParams, link, mass);
-        sym3 central_inertia =
-            sym3_rotate(frame->pose.rotation, PARAM_SYM3(p, MassParams, link, inertia));
-        p->bias[link] = mul6(inertial_wrench(&center, mass, central_inertia), splat(-p->timestep));
-        RigidInertia rotational = {ZERO, zero3(), central_inertia};
-        p->inertia[link] = add_point_mass(rotational, center.pose.position, mass);
+        RigidInertia inertia;
+        p->bias[link] = mul6(link_inertial_wrench(p, link, &inertia), splat(-p->timestep));
+        p->inertia[link] = inertia;
     }
 }
 
@@ -91,9 +97,28 @@ STX_INLINE vec6 compensated_weight(const Pack *p, int link) {
     return v6(cross(moment, up), mul(up, mass));
 }
 
-STX_NOINLINE void add_external_wrenches(const Pack *p) {
+/* Returns the wrenches of gravity compensation and of the fluid, with the link's inertia and what
+ * the fluid adds to it. */
+STX_INLINE FluidLoad passive_load(const Pack *p, int link) {
+    FluidLoad load = {p->plan->has_gravcomp ? compensated_weight(p, link) : zero6(),
+                      p->inertia[link]};
+    int body = p->plan->count.body_fluid_geoms ? p->plan->links[link].first_body : NONE;
+    for (; body != NONE; body = p->plan->bodies[body].next)
+        add_fluid_load(p, body, &load);
+    return load;
+}
+
+STX_INLINE bool has_external_wrenches(const Pack *p) {
+    return p->plan->has_gravcomp || p->plan->count.body_fluid_geoms || HAS_FIELD(p, xfrc_applied);
+}
+
+/* The fluid adds inertia only if the wrenches are for a step, and not for an instant. */
+STX_NOINLINE void add_external_wrenches(const Pack *p, bool for_step) {
     TEAM_FOR(link, p->plan->count.links) {
-        vec6 wrench = p->plan->has_gravcomp ? compensated_weight(p, link) : zero6();
+        FluidLoad load = passive_load(p, link);
+        vec6 wrench = load.wrench;
+        if (for_step)
+            p->inertia[link] = load.inertia;
         int body = HAS_FIELD(p, xfrc_applied) ? p->plan->links[link].first_body : NONE;
         for (; body != NONE; body = p->plan->bodies[body].next) {
             FrameState center = inertial_frame(p, body);

@@ -24,8 +24,8 @@ STX_INLINE void factor_at_qpos0(const Pack *p) {
     TEAM_FOR(dof, n->dofs) {
         p->qvel[dof] = ZERO;
     }
-    TEAM_FOR(actuator, n->actuators) {
-        p->ctrl[actuator] = ZERO;
+    TEAM_FOR(control, n->controls) {
+        p->ctrl[control] = ZERO;
     }
     team_sync();
     noinline_kinematics(in_memory(p));

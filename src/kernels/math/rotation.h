@@ -15,11 +15,16 @@ typedef struct SineCosine {
     real sine, cosine;
 } SineCosine;
 
-STX_INLINE SineCosine sine_cosine(real angle) {
-    /* Adding and subtracting `rounder`, whose last bit is worth 1, rounds to a whole number. 2 pi
-     * is split in two, so that the product with its leading part is exact. */
+/* Returns the whole number nearest to a b. Adding and subtracting `rounder`, whose last bit is
+ * worth 1, does the rounding. */
+STX_INLINE real round_product(real a, real b) {
     const scalar rounder = BY_PRECISION(0x1.8p23F, 0x1.8p52);
-    real turns = mad(angle, splat(K(0.5 / PI)), splat(rounder)) - rounder;
+    return mad(a, b, splat(rounder)) - rounder;
+}
+
+STX_INLINE SineCosine sine_cosine(real angle) {
+    /* 2 pi is split in two, so that the product with its leading part is exact. */
+    real turns = round_product(angle, splat(K(0.5 / PI)));
     real rest = mad(turns, splat(K(-6.28125)), angle);
     real half = mad(turns, splat(K(-1.935307179586476925e-3)), rest) * K(0.5);
     real squared = half * half, sine = ONE, cosine = ONE;
@@ -114,6 +119,15 @@ STX_INLINE vec3 quat_log(quat rotation) {
     return mul(q.v, K(16) * ratio * series * sign_of(q.w));
 }
 
+/* Returns the angle of (x, y) from the x axis, from -pi to pi. Half of it is the angle of
+ * (r + x, y), and also of (|y|, +-(r - x)), of which the one without cancellation is taken. */
+STX_INLINE real polar_angle(real x, real y) {
+    real sum = square_root(mad(x, x, square(y))) + rabs(x) + K(1e-18);
+    mask is_behind = less(x, ZERO);
+    vec3 axis = v3(sel(is_behind, sign_of(y) * sum, y), ZERO, ZERO);
+    return quat_log(make_quat(sel(is_behind, rabs(y), sum), axis)).x;
+}
+
 typedef struct Pose {
     vec3 position;
     mat3 rotation;
@@ -133,4 +147,9 @@ STX_INLINE Pose make_pose(vec3 position, quat rotation) {
 STX_INLINE Pose identity_pose(void) {
     Pose pose = {zero3(), identity3()};
     return pose;
+}
+
+STX_INLINE Pose pose_inverse(Pose pose) {
+    Pose inverse = {neg(unrotate(pose.rotation, pose.position)), transpose(pose.rotation)};
+    return inverse;
 }

@@ -99,6 +99,27 @@ typedef struct IdPair {
     int low, high;
 } IdPair;
 
+STX_INLINE IdPair make_id_pair(int a, int b) {
+    IdPair pair = {a < b ? a : b, a < b ? b : a};
+    return pair;
+}
+
+STX_INLINE int compare_id_pairs(IdPair a, IdPair b) {
+    return a.low != b.low ? a.low - b.low : a.high - b.high;
+}
+
+/* Returns the index of a pair, or NONE. */
+STX_INLINE int find_id_pair(const IdPair *sorted, int count, IdPair wanted) {
+    for (int low = 0, high = count; low < high;) {
+        int middle = (low + high) >> 1, order = compare_id_pairs(sorted[middle], wanted);
+        if (order == 0)
+            return middle;
+        low = order < 0 ? middle + 1 : low;
+        high = order < 0 ? high : middle;
+    }
+    return NONE;
+}
+
 /* A GeomOrBvh is one geom, or a bounding volume hierarchy (BVH) of static geoms that differ only in
  * pose, size, friction and asset. In a BVH, `geom` stands for them all and `nodes` is their tree.
  */

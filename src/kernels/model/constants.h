@@ -139,3 +139,6 @@ enum { COLLISION_PASSES = 16 };
 
 /* A larger inverse weight is rounding error, and means that the mass matrix is singular. */
 #define SINGULAR_WEIGHT 1e15 /* 1/kg or 1/(kg m^2) */
+
+/* A connect or a weld that is switched off has this compliance, and so exerts nothing. */
+#define OFF_COMPLIANCE 1e15 /* 1/kg */

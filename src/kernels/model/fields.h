@@ -20,8 +20,10 @@ enum {
     FIELD_CLEARED = 256,       /* A reset sets the array to zero. */
     FIELD_POSE = 512,          /* TASK_POSES and a job's last step write the array. */
     FIELD_CONTACT_LIST = 1024, /* Sensing writes an entry for each contact. */
+    FIELD_SENSED = 2048,       /* Sensing writes the array. */
     FIELD_INPUT = FIELD_PUBLIC | FIELD_WRITABLE | FIELD_STATE | FIELD_ASSEMBLED,
-    FIELD_EXTRA = FIELD_PUBLIC | FIELD_ON_REQUEST
+    FIELD_EXTRA = FIELD_PUBLIC | FIELD_ON_REQUEST,
+    FIELD_FORCE = FIELD_EXTRA | FIELD_SENSED | FIELD_CLEARED
 };
 
 /* These are the statistics that the array `totals` accumulates over a world's steps. */
@@ -61,7 +63,7 @@ enum { MOCAP_TRACK_WORDS = 16 };
     X(qpos, FIELD_SCALAR, FIELD_INPUT | FIELD_KEYFRAME, n->qpos, 1)                                \
     X(qvel, FIELD_SCALAR, FIELD_INPUT | FIELD_KEYFRAME, n->dofs, 1)                                \
     X(act, FIELD_SCALAR, FIELD_INPUT | FIELD_KEYFRAME, n->acts, 1)                                 \
-    X(ctrl, FIELD_SCALAR, FIELD_INPUT | FIELD_KEYFRAME, n->actuators, 1)                           \
+    X(ctrl, FIELD_SCALAR, FIELD_INPUT | FIELD_KEYFRAME, n->controls, 1)                            \
     X(mocap_pos, FIELD_SCALAR, FIELD_INPUT | FIELD_KEYFRAME, n->mocaps, 3)                         \
     X(mocap_quat, FIELD_SCALAR, FIELD_INPUT | FIELD_KEYFRAME, n->mocaps, 4)                        \
     X(qfrc_applied, FIELD_SCALAR, FIELD_INPUT | FIELD_ON_REQUEST | FIELD_CLEARED, n->dofs, 1)      \
@@ -72,6 +74,7 @@ enum { MOCAP_TRACK_WORDS = 16 };
     X(dv, FIELD_SCALAR, FIELD_STATE | FIELD_ASSEMBLED | FIELD_CLEARED, n->dofs, 1)                 \
     X(mocap_track, FIELD_SCALAR, FIELD_STATE | FIELD_ASSEMBLED | FIELD_CLEARED, n->mocaps,         \
       MOCAP_TRACK_WORDS)                                                                           \
+    X(eq_active, FIELD_INT, FIELD_INPUT, n->starts_active, 1)                                      \
     X(residual, FIELD_SCALAR, FIELD_PUBLIC | FIELD_CLEARED, 1, 0)                                  \
     X(iterations, FIELD_INT, FIELD_PUBLIC | FIELD_CLEARED, 1, 0)                                   \
     X(missed_steps, FIELD_INT, FIELD_PUBLIC | FIELD_CLEARED, 1, 0)                                 \
@@ -94,6 +97,25 @@ enum { MOCAP_TRACK_WORDS = 16 };
     X(contact_force, FIELD_SCALAR, FIELD_EXTRA | FIELD_CONTACT_LIST, job->listed_contacts, 3)      \
     X(contact_torque, FIELD_SCALAR, FIELD_EXTRA | FIELD_CONTACT_LIST, job->listed_contacts, 3)     \
     X(applied_params, FIELD_SCALAR, FIELD_PUBLIC, job->varied_words, 1)                            \
+    X(xmat, FIELD_SCALAR, FIELD_EXTRA | FIELD_POSE, n->bodies, 9)                                  \
+    X(xipos, FIELD_SCALAR, FIELD_EXTRA | FIELD_POSE, n->bodies, 3)                                 \
+    X(ximat, FIELD_SCALAR, FIELD_EXTRA | FIELD_POSE, n->bodies, 9)                                 \
+    X(subtree_com, FIELD_SCALAR, FIELD_EXTRA | FIELD_POSE, n->bodies, 3)                           \
+    X(cvel, FIELD_SCALAR, FIELD_EXTRA | FIELD_POSE, n->bodies, 6)                                  \
+    X(cinert, FIELD_SCALAR, FIELD_EXTRA | FIELD_POSE, n->bodies, 10)                               \
+    X(cam_xpos, FIELD_SCALAR, FIELD_EXTRA | FIELD_POSE, n->cameras, 3)                             \
+    X(cam_xmat, FIELD_SCALAR, FIELD_EXTRA | FIELD_POSE, n->cameras, 9)                             \
+    X(ten_length, FIELD_SCALAR, FIELD_EXTRA | FIELD_POSE, n->tendons, 1)                           \
+    X(ten_velocity, FIELD_SCALAR, FIELD_EXTRA | FIELD_POSE, n->tendons, 1)                         \
+    X(actuator_length, FIELD_SCALAR, FIELD_EXTRA | FIELD_POSE, n->actuators, 1)                    \
+    X(actuator_velocity, FIELD_SCALAR, FIELD_EXTRA | FIELD_POSE, n->actuators, 1)                  \
+    X(actuator_force, FIELD_SCALAR, FIELD_FORCE, n->actuators, 1)                                  \
+    X(qfrc_actuator, FIELD_SCALAR, FIELD_FORCE, n->dofs, 1)                                        \
+    X(qfrc_bias, FIELD_SCALAR, FIELD_FORCE, n->dofs, 1)                                            \
+    X(qfrc_passive, FIELD_SCALAR, FIELD_FORCE, n->dofs, 1)                                         \
+    X(qfrc_constraint, FIELD_SCALAR, FIELD_FORCE, n->dofs, 1)                                      \
+    X(qacc, FIELD_SCALAR, FIELD_FORCE, n->dofs, 1)                                                 \
+    X(cfrc_ext, FIELD_SCALAR, FIELD_FORCE, n->bodies, 6)                                           \
     X(row_impulse, FIELD_SCALAR, FIELD_CLEARED, n->rows, 1)                                        \
     X(cached_contacts, FIELD_INT, FIELD_CLEARED, 1, 0)                                             \
     X(contact_key, FIELD_INT, FIELD_PER_CONTACT, job->capacity, KEY_WORDS)                         \

@@ -82,8 +82,10 @@ typedef struct Rays {
     uint32_t groups; /* a bit for each geom group that rays can hit */
     int excluded_body;
     const void *origins, *directions;
+    const void *excluded_bodies; /* 32-bit integers that replace `excluded_body`, or NULL */
     void *distances;
-    void *geoms; /* 32-bit integers, or NULL */
+    void *geoms;   /* 32-bit integers, or NULL */
+    void *normals; /* may be NULL */
 } Rays;
 
 typedef struct JacobianQuery {
@@ -168,7 +170,8 @@ STX_HOST_DEVICE bool needs_solution(const Job *job) {
     return task_advances(job->task) ||
            (task_solves(job->task) &&
             (job->plan.senses_solution || job->fields[FIELD_contact_force] ||
-             job->fields[FIELD_contact_torque]));
+             job->fields[FIELD_contact_torque] || job->fields[FIELD_qacc] ||
+             job->fields[FIELD_qfrc_constraint] || job->fields[FIELD_cfrc_ext]));
 }
 
 /* This table lists the phases of a step in order, each with the condition on which a `job` runs it.

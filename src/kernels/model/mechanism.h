@@ -48,7 +48,7 @@ typedef struct Joint {
 typedef struct Dof {
     int joint, link;
     int parent; /* the next dof towards the root, which has a lower index; or NONE */
-    bool has_spring, has_friction;
+    bool has_spring, has_friction, has_force_limit;
     bool slides;               /* whether it translates, and does not rotate */
     bool is_rotor;             /* whether it is a hinge that can turn for ever */
     bool is_strain;            /* whether it is a rod's strain, whose spring is implicit */
@@ -59,6 +59,7 @@ typedef struct Body {
     int link;
     int next;        /* the next body of the same link */
     int subtree_end; /* the first body after its descendants */
+    int parent;
 } Body;
 
 typedef struct Site {
@@ -66,9 +67,23 @@ typedef struct Site {
     int shape; /* a GeomType */
 } Site;
 
+/* The modes of a camera have MuJoCo's numbers. */
+typedef enum CameraMode {
+    CAMERA_FIXED,
+    CAMERA_TRACK,
+    CAMERA_TRACK_COM,
+    CAMERA_TARGET_BODY,
+    CAMERA_TARGET_BODY_COM
+} CameraMode;
+
+typedef struct Camera {
+    CameraMode mode;
+    int body, target; /* The target is a body, or NONE. */
+} Camera;
+
 typedef enum TransmissionKind {
     TRANSMISSION_JOINTS, /* a weighted sum of joint positions */
-    TRANSMISSION_PATH,   /* a path through sites */
+    TRANSMISSION_PATH,   /* a path through sites, and around geoms */
     TRANSMISSION_WRENCH  /* a wrench at a site, against the world or a second site */
 } TransmissionKind;
 
@@ -78,6 +93,7 @@ typedef struct Transmission {
     TransmissionKind kind;
     Range moment_entries, waypoints;
     int moments; /* where Pack.moment has its length and then its arms; NONE for constant arms */
+    int tendon;  /* the transmission of the spatial tendon that an actuator pulls, or NONE */
 } Transmission;
 
 typedef struct MomentEntry {
@@ -87,13 +103,38 @@ typedef struct MomentEntry {
 typedef struct Waypoint {
     int site;
     int starts_branch; /* whether no segment joins it to the previous waypoint */
+    int obstacle;      /* the geom that this segment wraps, or NONE */
+    int side_site;     /* the site on whose side it passes the geom, or NONE */
 } Waypoint;
 
+/* The types of an actuator's dynamics, gain and bias have MuJoCo's numbers. */
+typedef enum Dynamics {
+    DYNAMICS_NONE,
+    DYNAMICS_INTEGRATOR,
+    DYNAMICS_FILTER,
+    DYNAMICS_EXACT_FILTER,
+    DYNAMICS_MUSCLE,
+    DYNAMICS_PID = 6
+} Dynamics;
+typedef enum GainType { GAIN_FIXED, GAIN_AFFINE, GAIN_MUSCLE, GAIN_PID = 5 } GainType;
+typedef enum BiasType { BIAS_NONE, BIAS_AFFINE, BIAS_MUSCLE } BiasType;
+
+/* A PID controller has some of these controls, in this order. Each has a bit of `inputs`. */
+typedef enum PidInput { INPUT_POSITION, INPUT_VELOCITY, INPUT_FORCE, PID_INPUTS } PidInput;
+
 typedef struct Actuator {
-    int act;        /* its index in the array act, or NONE */
-    int acts_early; /* whether the force uses the activation at the end of the step */
-    int has_affine_gain, has_bias, has_force_limit, is_off;
-    int is_rigid; /* whether it is a servo without compliance, which prescribes a motion */
+    alignas(16) int ctrl; /* its first index in the array ctrl */
+    int act;              /* its first index in the array act, or NONE */
+    int acts_early;       /* whether the force uses the activation at the end of the step */
+    int is_nonlinear;     /* whether it is a muscle, a PID controller, or a servo on a circle */
+    Dynamics dynamics;
+    GainType gain_type;
+    BiasType bias_type;
+    int inputs;
+    int body; /* the body whose contacts it pulls together, or NONE */
+    bool has_force_limit, is_off;
+    bool is_rigid; /* whether it is a servo without compliance, which prescribes a motion */
+    bool limits_slew, integrates; /* whether a PID controller has each of its two activations */
 } Actuator;
 
 /* A drive is a set of moment entries on one dof whose total force has one limit. It becomes a joint
@@ -132,6 +173,7 @@ typedef struct JointRow {
     int dof;             /* the first entry's dof, copied here to save a load */
     int second_entry;    /* NONE if the row has one entry */
     int transmission[2]; /* NONE for a joint's own row; only an equality has a second */
+    int equality;        /* an equality's index in eq_active */
 } JointRow;
 
 /* A row entry is one nonzero of a joint row. */
@@ -146,7 +188,8 @@ typedef struct RowEntry {
  * equality and a weld is two. Body equality k is also pair group k, which holds its links. */
 typedef struct BodyEquality {
     int body[2];
-    int site[2]; /* NONE where the frame is in BodyEqualityParams */
+    int site[2];  /* NONE where the frame is in BodyEqualityParams */
+    int equality; /* its index in eq_active */
 } BodyEquality;
 
 /* An equality is a joint row or a body equality, and the other of the two is NONE. */

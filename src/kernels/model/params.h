@@ -6,25 +6,25 @@
 
 #include "kernels/math/rotation.h"
 
-typedef struct TreeParams {
-    vec3 origin; /* the position of the tree's first joint, unless that joint is free */
-} TreeParams;
-
 typedef struct JointParams {
-    Pose pose;            /* relative to the previous joint's frame */
+    Pose frame;           /* in its body's frame */
     quat spring_rotation; /* the rest orientation of a ball or free joint's spring */
 } JointParams;
 
 typedef struct SpringParams {
-    real stiffness, position;   /* the dof's spring and its rest position */
-    real force_low, force_high; /* limits on the total force of the dof's actuators */
-    real min_inertia;           /* armature that only steps add, to a dof that lacks inertia */
+    real position;         /* the rest position of the dof's spring */
+    real strain_stiffness; /* what a rod adds to that spring */
+    real min_inertia;      /* armature that only steps add, to a dof that lacks inertia */
 } SpringParams;
 
 typedef struct BodyParams {
-    Pose pose;     /* in the link's frame */
     real gravcomp; /* the fraction of the body's weight that is compensated */
 } BodyParams;
+
+typedef struct CameraParams {
+    Pose pose;    /* in its body's frame */
+    Pose tracked; /* at qpos0, its offset from what it tracks, and its orientation */
+} CameraParams;
 
 typedef struct SiteSize {
     vec3 size;
@@ -32,9 +32,8 @@ typedef struct SiteSize {
 
 typedef struct TransmissionParams {
     vec3 force_gear, torque_gear; /* the wrench of a site transmission, per unit of force */
-    real stiffness, damping;      /* a tendon's spring and damper */
-    real spring_length_low, spring_length_high; /* the spring exerts no force between these */
-    real length0;                               /* a spatial tendon's length at qpos0 */
+
+    real length0; /* a spatial tendon's length at qpos0 */
 } TransmissionParams;
 
 typedef struct MomentParams {
@@ -45,11 +44,43 @@ typedef struct WaypointParams {
     real gear; /* the factor on the segment that ends at this waypoint */
 } WaypointParams;
 
-/* Each step adds act_gain ctrl - act_decay act to the activation. */
+typedef struct ControlParams {
+    real low, high;
+} ControlParams;
+
+/* Each step adds act_gain ctrl - act_decay act to the activation. For a muscle or a PID controller,
+ * act_gain is the time by which its dynamics advance. */
 typedef struct ActuatorParams {
-    real ctrl_low, ctrl_high;
     real act_low, act_high, act_gain, act_decay;
 } ActuatorParams;
+
+typedef struct NonlinearParams {
+    vec3 dynamics;                /* MuJoCo's dynprm */
+    real length_low, length_high; /* the lengths that a muscle can reach */
+    real unit_acceleration;       /* the norm of the qacc that a unit force causes at qpos0 */
+    real period;                  /* the length of a whole turn for a servo on a circle, or 0 */
+} NonlinearParams;
+
+/* These are a geom's coefficients in the ellipsoid model of dynamics/fluid.h, in MuJoCo's order. */
+typedef struct FluidParams {
+    real scale, blunt_drag, slender_drag, angular_drag, kutta_lift, magnus_lift;
+    vec3 added_mass, added_inertia; /* at unit density */
+} FluidParams;
+
+/* The velocity of a geom's surface is that of a rigid motion, in the geom's frame. */
+typedef struct SurfaceMotion {
+    vec3 linear, angular;
+} SurfaceMotion;
+
+typedef struct AdhesionParams {
+    real force; /* of each contact */
+    real reach; /* the margin plus the gap */
+    real priority;
+} AdhesionParams;
+
+typedef struct HullParams {
+    vec3 half_extents;
+} HullParams;
 
 /* See constraints/softness.h. A rigid constraint has zeros. */
 typedef struct SoftnessParams {
@@ -59,8 +90,7 @@ typedef struct SoftnessParams {
     real implicit; /* 1 for the implicit form, and otherwise 0 */
 } SoftnessParams;
 
-/* A row's values are a limit's two ends, the bound of a tendon's friction, or the coefficients of
- * an equality's polynomial. */
+/* A row's values are a limit's margin, or the coefficients of an equality's polynomial. */
 typedef struct RowParams {
     real value[5];
     SoftnessParams softness;
@@ -68,13 +98,12 @@ typedef struct RowParams {
 } RowParams;
 
 typedef struct BodyEqualityParams {
-    Pose first, second; /* the two constrained frames, each in its link's frame */
+    Pose first, second; /* the two constrained frames, each in its body's frame */
     real lever;         /* m; converts a weld's angle for its softness, and is 0 for a connect */
     SoftnessParams softness;
 } BodyEqualityParams;
 
 typedef struct GeomParams {
-    Pose pose;      /* in the link's frame */
     real margin;    /* half the largest margin of the geom's pairs */
     real invweight; /* of its body, for soft contacts */
 } GeomParams;
@@ -90,6 +119,7 @@ typedef struct PairNodeParams {
 
 typedef struct PairParams {
     real restitution, margin, compliance;
+    real gap;                 /* the part of the margin in which only adhesion acts */
     real depenetration_rate;  /* 1/s; the separating speed per unit of penetration */
     real depenetration_speed; /* m/s; the limit on that speed */
     real is_pyramidal; /* 1 if friction scales the softness, as MuJoCo's pyramidal cone does */
@@ -159,14 +189,30 @@ typedef struct SensorParams {
 /* The remaining tables are derived from the parameters, and may differ from world to world. */
 
 typedef struct WorldParams {
-    vec3 gravity;
-    real bvh_padding; /* the most by which geom_size takes a static geom beyond its box in a BVH */
-    real thinnest_pair; /* the plan's, scaled by as much as geom_size thins any moving geom */
+    vec3 gravity, wind;
+    real bvh_padding;   /* the most by which a static geom is beyond its box in a BVH */
+    real thinnest_pair; /* the plan's, scaled by as much as any moving geom is thinner */
 } WorldParams;
 
 typedef struct Qpos0Params {
     real position; /* qpos0 */
 } Qpos0Params;
+
+typedef struct TreeParams {
+    vec3 origin; /* the position of the tree's first joint, unless that joint is free */
+} TreeParams;
+
+typedef struct JointPose {
+    Pose pose; /* relative to the previous joint's frame */
+} JointPose;
+
+typedef struct BodyPose {
+    Pose pose; /* in the link's frame */
+} BodyPose;
+
+typedef struct GeomPose {
+    Pose pose; /* in the link's frame */
+} GeomPose;
 
 typedef struct MassParams {
     real mass;
@@ -196,6 +242,21 @@ typedef struct DofParams {
     real armature, damping, friction;
 } DofParams;
 
+typedef struct DofForceParams {
+    real stiffness;
+    real force_low, force_high; /* limits on the total force of the dof's actuators */
+} DofForceParams;
+
+/* A limit has its two ends, and a tendon's dry friction has its bound in `high`. */
+typedef struct RowEnds {
+    real low, high;
+} RowEnds;
+
+typedef struct TendonParams {
+    real stiffness, damping;
+    real spring_length_low, spring_length_high; /* the spring exerts no force between these */
+} TendonParams;
+
 typedef struct SiteParams {
     Pose pose; /* in the link's frame */
 } SiteParams;
@@ -207,6 +268,23 @@ typedef struct ActuatorGainBias {
     vec3 gain, bias;
     real force_low, force_high;
 } ActuatorGainBias;
+
+/* These are MuJoCo's gainprm or biasprm of a muscle; see dynamics/muscle.h. */
+typedef struct MuscleCurve {
+    real range_low, range_high; /* the ends of its length range, in optimal lengths */
+    real force, scale;          /* its peak force, or if that is negative, its peak acceleration */
+    real shortest, longest;     /* the ends of its active range, in optimal lengths */
+    real fastest;               /* optimal lengths a second, at which it exerts no force */
+    real passive_force, lengthening_force; /* in peak forces */
+} MuscleCurve;
+
+typedef struct MuscleParams {
+    MuscleCurve gain, bias;
+} MuscleParams;
+
+typedef struct MeshChoice {
+    real asset; /* a geom's hull, or NONE where the geom is absent */
+} MeshChoice;
 
 typedef struct SizeParams {
     vec3 size;

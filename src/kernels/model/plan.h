@@ -25,6 +25,9 @@
     X(Dof, dofs) \
     X(Body, bodies) \
     X(Site, sites) \
+    X(Camera, cameras) \
+    X(Range, body_fluid_geoms)     /* in a fluid, the fluid_geoms of each body */ \
+    X(int, fluid_geoms)            /* the geoms that have the ellipsoid model */ \
     X(Transmission, transmissions) \
     X(MomentEntry, moment_entries) /* the nonzeros of the transmissions' moment arms */ \
     X(Waypoint, waypoints)         /* the sites that transmissions pass through */ \
@@ -35,6 +38,7 @@
     X(RowEntry, row_entries)       /* the nonzeros of those rows */ \
     X(BodyEquality, body_equalities) \
     X(Equality, equalities)        /* both kinds, except those with soft nodes */ \
+    X(int, starts_active)          /* eq_active after a reset */ \
     X(Coupling, couplings)         /* one for each tree */ \
     X(Geom, geoms) \
     X(GeomOrBvh, ray_targets)      /* everything that a ray may hit */ \
@@ -70,7 +74,6 @@
 /* Each row gives the type of a number table that all worlds share, and the member of Counts that is
  * its length. */
 #define FIXED_PARAMS(X)                                                                            \
-    X(TreeParams, trees)                                                                           \
     X(JointParams, joints)                                                                         \
     X(SpringParams, dofs)                                                                          \
     X(BodyParams, bodies)                                                                          \
@@ -78,6 +81,12 @@
     X(TransmissionParams, transmissions)                                                           \
     X(MomentParams, moment_entries)                                                                \
     X(WaypointParams, waypoints)                                                                   \
+    X(CameraParams, cameras)                                                                       \
+    X(FluidParams, fluid_geoms)                                                                    \
+    X(ControlParams, controls)                                                                     \
+    X(NonlinearParams, nonlinear_actuators)                                                        \
+    X(SurfaceMotion, moving_surfaces)                                                              \
+    X(AdhesionParams, adhesive_surfaces)                                                           \
     X(ActuatorParams, actuators)                                                                   \
     X(RowParams, rows)                                                                             \
     X(BodyEqualityParams, body_equalities)                                                         \
@@ -94,6 +103,7 @@
  * that repeat (see Plan.last_row). */
 /* clang-format off */
 #define ASSET_PARAMS(X) \
+    X(HullParams, hulls) \
     X(VertexParams, vertices) \
     X(FaceParams, faces) \
     X(SupportParams, support_vertices) \
@@ -110,6 +120,15 @@
 #define DERIVED_PARAMS(X)                                                                          \
     X(WorldParams, one)                                                                            \
     X(Qpos0Params, qpos)                                                                           \
+    X(TreeParams, trees)                                                                           \
+    X(JointPose, joints)                                                                           \
+    X(BodyPose, bodies)                                                                            \
+    X(GeomPose, geoms)                                                                             \
+    X(DofForceParams, dofs)                                                                        \
+    X(RowEnds, rows)                                                                               \
+    X(TendonParams, tendons)                                                                       \
+    X(MuscleParams, nonlinear_actuators)                                                           \
+    X(MeshChoice, geoms)                                                                           \
     X(MassParams, links)                                                                           \
     X(BoundParams, links)                                                                          \
     X(LinkWeight, links)                                                                           \
@@ -136,8 +155,14 @@ enum { DERIVED_TABLES = 0 DERIVED_PARAMS(X) };
 
 #define FEEDS(type) (1U << TABLE_##type)
 #define FEEDS_WEIGHTS (FEEDS(LinkWeight) | FEEDS(DofWeight))
+#define FEEDS_BOUNDS (FEEDS(BoundParams) | FEEDS(WorldParams) | FEEDS(LinkWeight))
+#define FEEDS_GAINS (FEEDS(ActuatorGainBias) | FEEDS(MuscleParams) | FEEDS_WEIGHTS)
+#define FEEDS_POSES                                                                                \
+    (FEEDS(TreeParams) | FEEDS(JointPose) | FEEDS(BodyPose) | FEEDS(GeomPose) |                    \
+     FEEDS(SiteParams) | FEEDS(MassParams) | FEEDS_BOUNDS | FEEDS_WEIGHTS)
 
-/* This table lists the parameters that users may vary by world. Its columns are:
+/* This table lists the parameters that users may vary by world. Snapshots store them in this order,
+ * so a new one goes last. The columns are:
  *
  *   name          The name of the array, which is MuJoCo's.
  *   sizes         The two dimensions of one world's row, in terms of the plan's counts `n`.
@@ -151,21 +176,33 @@ enum { DERIVED_TABLES = 0 DERIVED_PARAMS(X) };
     X(body_iquat, n->bodies, 4, FEEDS(MassParams) | FEEDS_WEIGHTS, true, is_rotation)              \
     X(geom_friction, n->geoms, 3, FEEDS(FrictionParams), false, is_nonnegative)                    \
     X(pair_friction, n->surfaces - n->geoms, 5, FEEDS(FrictionParams), false, is_nonnegative)      \
-    X(geom_size, n->geoms, 3,                                                                      \
-      FEEDS(SizeParams) | FEEDS(BoundParams) | FEEDS(WorldParams) | FEEDS(LinkWeight), false,      \
-      is_geom_size)                                                                                \
+    X(geom_size, n->geoms, 3, FEEDS(SizeParams) | FEEDS_BOUNDS, false, is_geom_size)               \
     X(site_pos, n->sites, 3, FEEDS(SiteParams), false, is_any_number)                              \
     X(site_quat, n->sites, 4, FEEDS(SiteParams), false, is_rotation)                               \
     X(qpos0, n->qpos, 1, FEEDS(Qpos0Params), false, is_any_number)                                 \
     X(dof_armature, n->dofs, 1, FEEDS(DofParams) | FEEDS_WEIGHTS, false, is_nonnegative)           \
     X(dof_damping, n->dofs, 1, FEEDS(DofParams) | FEEDS_WEIGHTS, false, is_nonnegative)            \
     X(dof_frictionloss, n->dofs, 1, FEEDS(DofParams), false, is_dry_friction)                      \
-    X(actuator_gainprm, n->actuators, 10, FEEDS(ActuatorGainBias) | FEEDS_WEIGHTS, false,          \
-      is_any_number)                                                                               \
-    X(actuator_biasprm, n->actuators, 10, FEEDS(ActuatorGainBias) | FEEDS_WEIGHTS, false,          \
-      is_any_number)                                                                               \
+    X(actuator_gainprm, n->actuators, 10, FEEDS_GAINS, false, is_any_number)                       \
+    X(actuator_biasprm, n->actuators, 10, FEEDS_GAINS, false, is_any_number)                       \
     X(actuator_forcerange, n->actuators, 2, FEEDS(ActuatorGainBias), false, is_force_range)        \
-    X(gravity, 3, 1, FEEDS(WorldParams), false, is_any_number)
+    X(gravity, 3, 1, FEEDS(WorldParams), false, is_any_number)                                     \
+    X(body_pos, n->bodies, 3, FEEDS_POSES, false, is_any_number)                                   \
+    X(body_quat, n->bodies, 4, FEEDS_POSES, false, is_rotation)                                    \
+    X(geom_pos, n->geoms, 3, FEEDS(GeomPose) | FEEDS_BOUNDS, false, is_any_number)                 \
+    X(geom_quat, n->geoms, 4, FEEDS(GeomPose) | FEEDS_BOUNDS, false, is_rotation)                  \
+    X(geom_dataid, n->geoms, 1, FEEDS(MeshChoice) | FEEDS(SizeParams) | FEEDS_BOUNDS, false,       \
+      is_mesh_choice)                                                                              \
+    X(jnt_range, n->joints, 2, FEEDS(RowEnds), false, is_range)                                    \
+    X(jnt_stiffness, n->joints, 1, FEEDS(DofForceParams) | FEEDS_WEIGHTS, false,                   \
+      is_joint_stiffness)                                                                          \
+    X(jnt_actfrcrange, n->joints, 2, FEEDS(DofForceParams), false, is_range)                       \
+    X(tendon_range, n->tendons, 2, FEEDS(RowEnds), false, is_range)                                \
+    X(tendon_stiffness, n->tendons, 1, FEEDS(TendonParams) | FEEDS_WEIGHTS, false, is_nonnegative) \
+    X(tendon_damping, n->tendons, 1, FEEDS(TendonParams) | FEEDS_WEIGHTS, false, is_nonnegative)   \
+    X(tendon_frictionloss, n->tendons, 1, FEEDS(RowEnds), false, is_nonnegative)                   \
+    X(tendon_lengthspring, n->tendons, 2, FEEDS(TendonParams), false, is_range)                    \
+    X(wind, 3, 1, FEEDS(WorldParams), false, is_any_number)
 
 typedef enum Parameter {
 #define X(name, ...) PARAMETER_##name,
@@ -174,13 +211,23 @@ typedef enum Parameter {
         PARAMETER_COUNT
 } Parameter;
 
+/* Returns a bit for each derived table that a set of parameters feeds. */
+STX_HOST_DEVICE uint32_t fed_tables(uint32_t parameters) {
+#define X(name, length, width, feeds, ...) | (parameters >> PARAMETER_##name & 1 ? (feeds) : 0)
+    return 0 PARAMETERS(X);
+#undef X
+}
+
 /* Counts holds the length of every index table, and the other sizes of a model. */
 typedef struct Counts {
 #define X(type, name) int name;
     PLAN_TABLES(X)
 #undef X
     int one; /* always 1: the length of a table with a single row */
-    int qpos, trees, acts, mocaps, tendons;
+    int qpos, trees, controls, acts, mocaps, tendons;
+    /* The next three are 0 unless the model has such a thing. They then count all the actuators,
+     * all the geoms, and the geoms followed by the pairs of `named`. */
+    int nonlinear_actuators, moving_surfaces, adhesive_surfaces;
     int heights;            /* the numbers of all height fields */
     int readings;           /* the length of sensordata */
     int surfaces;           /* rows of friction: the geoms, and then the named pairs */
@@ -197,16 +244,19 @@ typedef struct Counts {
 
 typedef struct Plan {
     Counts count;
-    double timestep;       /* s */
-    double finest_radius;  /* m; the proxy radius of the broad phase's finest grid */
-    double thinnest_pair;  /* m; the least mean thickness of a pair within a tree, or 0 */
-    int has_torsion;       /* whether any pair may have torsional friction */
-    int has_restitution;   /* whether any pair has */
-    int has_softness;      /* whether any constraint has SoftnessParams */
-    int senses_solution;   /* whether any sensor reads the result of a solve */
-    int has_jointed_mocap; /* whether any mocap body carries a joint */
-    int asks_for_accuracy; /* whether velocity products are always taken at the midpoint */
-    int has_gravity, has_damping, has_gravcomp, has_anisotropy, has_neo_hookean, filters_parents;
+    double timestep;           /* s */
+    double finest_radius;      /* m; the proxy radius of the broad phase's finest grid */
+    double thinnest_pair;      /* m; the least mean thickness of a pair within a tree, or 0 */
+    double density, viscosity; /* of the fluid, in kg/m^3 and Pa s */
+    int has_torsion;           /* whether any pair may have torsional friction */
+    int has_restitution;       /* whether any pair has */
+    int has_softness;          /* whether any constraint has SoftnessParams */
+    int senses_solution;       /* whether any sensor reads the result of a solve */
+    int integrates_paths;      /* whether a PID controller integrates a length along sites */
+    int has_jointed_mocap;     /* whether any mocap body carries a joint */
+    int asks_for_accuracy;     /* whether velocity products are always taken at the midpoint */
+    int has_gravity, has_springs, has_damping, has_gravcomp, has_anisotropy, has_neo_hookean,
+        filters_parents;
 #define X(type, name) type *name;
     PLAN_TABLES(X)
 #undef X

@@ -17,6 +17,7 @@ typedef enum ObjectKind {
 } ObjectKind;
 
 #define FRAME_ATTRIBUTES "objtype objname reftype refname"
+#define DISTANCE_ATTRIBUTES "geom1 geom2 body1 body2 site1 site2"
 #define CONTACT_ATTRIBUTES "geom1 geom2 body1 body2 subtree1 subtree2 site num data reduce"
 
 /* This table lists every type of sensor. Its columns are:
@@ -67,6 +68,9 @@ typedef enum ObjectKind {
     X(subtreecom,       3,     OBJECT_SUBTREE,  0,    0,     0,      "body") \
     X(subtreelinvel,    3,     OBJECT_SUBTREE,  0,    0,     0,      "body") \
     X(subtreeangmom,    3,     OBJECT_SUBTREE,  0,    0,     0,      "body") \
+    X(distance,         1,     OBJECT_NONE,     0,    0,     0,      DISTANCE_ATTRIBUTES) \
+    X(normal,           3,     OBJECT_NONE,     0,    0,     0,      DISTANCE_ATTRIBUTES) \
+    X(fromto,           6,     OBJECT_NONE,     0,    0,     0,      DISTANCE_ATTRIBUTES) \
     X(clock,            1,     OBJECT_NONE,     0,    0,     0,      "") \
     X(contact,          0,     OBJECT_NONE,     0,    0,     1,      CONTACT_ATTRIBUTES)
 /* clang-format on */
@@ -87,6 +91,10 @@ STX_HOST_DEVICE bool reads_solution(SensorType type) {
 #define X(name, width, object, dofs, limit, solved, ...) | ((solved) && type == SENSOR_##name)
     return 0 SENSORS(X);
 #undef X
+}
+
+STX_HOST_DEVICE bool is_distance_sensor(SensorType type) {
+    return type == SENSOR_distance || type == SENSOR_normal || type == SENSOR_fromto;
 }
 
 typedef struct Object {
@@ -111,6 +119,7 @@ typedef struct Sensor {
     int address, width; /* its start and length in sensordata */
     Object object, reference;
     Range rows;      /* the joint rows of a limit sensor's limit */
+    Range shapes[2]; /* the geoms or the site on each side of a distance sensor */
     int slots, data; /* a contact sensor's number of contacts, and a bit for each ContactDatum */
     Reduction reduction;
 } Sensor;

@@ -2,11 +2,13 @@
 #pragma once
 
 #include "kernels/collision/geom_poses.h"
+#include "kernels/constraints/adhesion.h"
 #include "kernels/constraints/contact_cache.h"
 #include "kernels/constraints/equalities.h"
 #include "kernels/constraints/geometric_stiffness.h"
 #include "kernels/constraints/joint_rows.h"
 #include "kernels/constraints/recovery.h"
+#include "kernels/constraints/surface_motion.h"
 #include "kernels/data/solver_result.h"
 #include "kernels/data/state.h"
 #include "kernels/dynamics/integrate.h"
@@ -39,8 +41,8 @@ STX_INLINE void assemble_mechanisms(const Pack *p, mask healthy) {
     link_forces(p);
 
     implicit_gyroscopic(p);
-    if (p->plan->has_gravcomp || HAS_FIELD(p, xfrc_applied))
-        add_external_wrenches(in_memory(p));
+    if (has_external_wrenches(p))
+        add_external_wrenches(in_memory(p), true);
     joint_forces(p);
     joint_rows(p);
     if (p->plan->has_jointed_mocap && p->job->task != TASK_SENSE)
@@ -78,6 +80,8 @@ STX_INLINE bool handle_overflow(const Pack *p, mask *healthy) {
 
 /* Ends the collision phase. A job that does not solve the problem hands it off. */
 STX_INLINE void complete_problem(const Pack *p) {
+    if (p->plan->count.moving_surfaces)
+        add_surface_motion(in_memory(p));
     order_constraints(p);
     if (!task_solves(p->job->task))
         export_problem(p);
@@ -89,6 +93,8 @@ STX_INLINE void prepare_solve(const Pack *p) {
     STX_ASSERT(*p->constraint_count <= p->job->capacity);
     SET_HOLDS_FRAMES(p, false);
     list_sides(p);
+    if (p->plan->count.adhesive_surfaces)
+        apply_adhesion(in_memory(p));
     load_contact_cache(p);
     find_islands(p);
     add_recovery(p);
@@ -105,7 +111,7 @@ STX_INLINE mask finish_step(const Pack *p, const SolverResult *result, mask heal
         sense(in_memory(p), healthy);
     if (!task_advances(p->job->task))
         return healthy;
-    if (is_last && has_poses(p))
+    if (is_last && has_any_field(p, FIELD_POSE))
         write_step_poses(in_memory(p), healthy);
     if (p->plan->count.jointed_dofs || p->plan->count.equalities)
         correct_velocity_products(p, healthy);

@@ -38,7 +38,7 @@ STX_INLINE real servo_loss(const Pack *p, int dof) {
                    PARAM(p, SpringParams, dof, min_inertia) -
                    p->timestep * PARAM(p, DofParams, dof, damping);
     if (p->plan->dofs[dof].has_spring)
-        damping -= p->timestep * p->timestep * PARAM(p, SpringParams, dof, stiffness);
+        damping -= p->timestep * p->timestep * PARAM(p, DofForceParams, dof, stiffness);
     damping = rmax(damping, ZERO);
     FOR_RANGE(entry, p->plan->dofs[dof].row_entries) {
         int row = p->plan->row_entries[entry].row;

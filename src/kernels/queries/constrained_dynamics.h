@@ -19,8 +19,8 @@
 STX_INLINE void instantaneous_forces(const Pack *p) {
     measure_transmissions(p);
     link_forces(p);
-    if (p->plan->has_gravcomp || HAS_FIELD(p, xfrc_applied))
-        add_external_wrenches(in_memory(p));
+    if (has_external_wrenches(p))
+        add_external_wrenches(in_memory(p), false);
     TEAM_FOR(dof, p->plan->count.dofs) {
         real force = passive_force(p, dof) + transmission_force(p, dof, true) +
                      transmission_force(p, dof, false);
@@ -58,7 +58,10 @@ STX_INLINE void build_loop_blocks(RowSystem *s) {
             continue;
         const PairGroup *group = &p->plan->groups[equality];
         BodyEqualityState state = body_equality_state(p, equality);
-        build_equality_block(p, b, group->kind == EQ_ORIENTATION, state.acceleration);
+        real activity = sel(is_off_compliance(state.compliance), ZERO, ONE);
+        build_equality_block(p, b, group->kind == EQ_ORIENTATION,
+                             mul(state.acceleration, activity));
+        b->axes = sym3_full(sym3_diagonal(v3(activity, activity, activity)));
         for (int side = 0; side < 2; side++) {
             b->point[side] = state.point[side];
             b->link[side] = moving_link(p->plan, group->link[side]);
@@ -69,7 +72,7 @@ STX_INLINE void build_loop_blocks(RowSystem *s) {
         if (!b)
             continue;
         EqualityState state = equality_state(p, row);
-        set_coefficients(p, row, state.slope);
+        set_coefficients(p, row, state.activity, -state.slope);
         init_block(b, BLOCK_SCALAR, lanes_of(all_lanes()));
         b->offset.x = 2 * p->timestep * state.half_acceleration;
     }

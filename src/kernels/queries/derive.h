@@ -5,6 +5,8 @@
 #include "kernels/data/validation.h"
 #include "kernels/geometry/shape.h"
 #include "kernels/linear/weights.h"
+#include "kernels/queries/derive_forces.h"
+#include "kernels/queries/derive_poses.h"
 #include "kernels/queries/parameter_checks.h"
 
 STX_INLINE void derive_mass(const Pack *p, int link, LaneSet lanes) {
@@ -26,14 +28,32 @@ STX_INLINE void derive_mass(const Pack *p, int link, LaneSet lanes) {
     STORE_ENTRY(p, MassParams, link, params, lanes);
 }
 
-/* Returns a geom's size and bounding radius. Only a primitive's size can differ from the
- * model's. */
-STX_INLINE SizeParams geom_size(const Pack *p, int geom, bool as_in_model) {
+STX_INLINE bool chooses_mesh(const Pack *p, int geom) {
+    return HAS_FIELD(p, geom_dataid) && p->plan->geoms[geom].type == GEOM_MESH &&
+           p->plan->geoms[geom].asset != NONE;
+}
+
+/* Returns a geom's asset. A choice that is invalid gives the model's own. */
+STX_INLINE real chosen_asset(const Pack *p, int geom) {
+    real own = splat((scalar)p->plan->geoms[geom].asset);
+    if (!chooses_mesh(p, geom))
+        return own;
+    real chosen = field_word(p, FIELD_geom_dataid, geom);
+    return sel(names_hull(p, chosen), chosen, own);
+}
+
+/* Returns a geom's size and bounding radius. A primitive has its own size, and a mesh that of its
+ * hull. */
+STX_NOINLINE SizeParams geom_size(const Pack *p, int geom, bool as_in_model) {
     GeomType type = p->plan->geoms[geom].type;
     Words model = {(scalar *)p->plan->defaults[PARAMETER_geom_size], false};
     bool primitive = is_primitive(type);
     vec3 size = primitive && !as_in_model ? field_vec3(p, FIELD_geom_size, 3 * geom)
                                           : vec3_at(model, 3 * geom);
+    real asset = chosen_asset(p, geom);
+    FOR_LANES(lane, chooses_mesh(p, geom) && !as_in_model ? lanes_of(at_most(ZERO, asset)) : 0) {
+        load_lane(&size, WORDS(vec3), ENTRY_WORDS(p, HullParams, (int)LANE(asset, lane)), lane);
+    }
     SizeParams params = {size, shape_radius(type, size)};
     return params;
 }
@@ -43,7 +63,7 @@ STX_INLINE void derive_bound(const Pack *p, int link, LaneSet lanes) {
     BoundParams bound = {zero3(), ZERO};
     for (int geom = p->plan->links[link].first_geom; geom != NONE;
          geom = p->plan->geoms[geom].next) {
-        vec3 center = PARAM_VEC3(p, GeomParams, geom, pose.position),
+        vec3 center = PARAM_VEC3(p, GeomPose, geom, pose.position),
              apart = sub(center, bound.center);
         real radius = geom_size(p, geom, false).radius + PARAM(p, GeomParams, geom, margin);
         real grown = rmax((bound.radius + norm(apart) + radius) * K(0.5), bound.radius);
@@ -55,10 +75,10 @@ STX_INLINE void derive_bound(const Pack *p, int link, LaneSet lanes) {
     STORE_ENTRY(p, BoundParams, link, bound, lanes);
 }
 
-/* Returns the largest fraction of its thickness that geom_size takes from any moving geom. */
+/* Returns the largest fraction of its thickness that any moving geom has lost. */
 STX_INLINE real largest_thinning(const Pack *p) {
     real thinning = ZERO;
-    TEAM_FOR(geom, HAS_FIELD(p, geom_size) ? p->plan->count.geoms : 0) {
+    TEAM_FOR(geom, is_per_world(p, TABLE_SizeParams) ? p->plan->count.geoms : 0) {
         GeomType type = p->plan->geoms[geom].type;
         if (p->plan->geoms[geom].link == NONE || is_ground(type))
             continue;
@@ -69,42 +89,41 @@ STX_INLINE real largest_thinning(const Pack *p) {
     return team_max(p->reduce_buffer, thinning);
 }
 
+/* Returns a bound on how far the geom of a BVH's leaf is beyond the leaf's box. */
+STX_INLINE real distance_beyond_leaf(const Pack *p, int node) {
+    int geom = p->plan->bvh_nodes[node].item;
+    vec3 growth = abs3(sub(geom_size(p, geom, false).size, geom_size(p, geom, true).size));
+    Pose own = PARAM_POSE(p, GeomPose, geom, pose), model = pose_at(MODEL_WORDS(p, GeomPose, geom));
+    real turn = norm(v3(norm(sub(own.rotation.x, model.rotation.x)),
+                        norm(sub(own.rotation.y, model.rotation.y)),
+                        norm(sub(own.rotation.z, model.rotation.z))));
+    real diagonal = norm(
+        sub(PARAM_VEC3(p, BvhNodeParams, node, high), PARAM_VEC3(p, BvhNodeParams, node, low)));
+    return mad(turn, diagonal,
+               growth.x + growth.y + growth.z + max_abs3(sub(own.position, model.position)));
+}
+
 STX_INLINE void derive_world(const Pack *p, LaneSet lanes) {
     real bvh_padding = ZERO;
-    TEAM_FOR(node, HAS_FIELD(p, geom_size) ? p->plan->count.bvh_nodes : 0) {
-        int geom = p->plan->bvh_nodes[node].item;
-        if (geom == NONE)
-            continue;
-        vec3 change = abs3(sub(geom_size(p, geom, false).size, geom_size(p, geom, true).size));
-        bvh_padding = rmax(bvh_padding, change.x + change.y + change.z);
+    bool moves_geoms = is_per_world(p, TABLE_SizeParams) || is_per_world(p, TABLE_GeomPose);
+    TEAM_FOR(node, moves_geoms ? p->plan->count.bvh_nodes : 0) {
+        if (p->plan->bvh_nodes[node].item != NONE)
+            bvh_padding = rmax(bvh_padding, distance_beyond_leaf(p, node));
     }
     real thinnest_pair = (scalar)p->plan->thinnest_pair * (ONE - largest_thinning(p));
     WorldParams world = {p->plan->has_gravity ? field_vec3(p, FIELD_gravity, 0) : zero3(),
-                         team_max(p->reduce_buffer, bvh_padding), thinnest_pair};
+                         field_vec3(p, FIELD_wind, 0), team_max(p->reduce_buffer, bvh_padding),
+                         thinnest_pair};
     STORE_ENTRY(p, WorldParams, 0, world, TEAM_LEADER ? lanes : 0);
-}
-
-STX_INLINE void derive_gain_bias(const Pack *p, int index, LaneSet lanes) {
-    const Actuator *actuator = &p->plan->actuators[index];
-    vec3 gain = field_vec3(p, FIELD_actuator_gainprm, 10 * index);
-    ActuatorGainBias gain_bias = {
-        actuator->has_affine_gain ? gain : v3(gain.x, ZERO, ZERO),
-        actuator->has_bias ? field_vec3(p, FIELD_actuator_biasprm, 10 * index) : zero3(),
-        splat(-UNBOUNDED), splat(UNBOUNDED)};
-    if (actuator->has_force_limit) {
-        gain_bias.force_low = field_word(p, FIELD_actuator_forcerange, 2 * index);
-        gain_bias.force_high = field_word(p, FIELD_actuator_forcerange, 2 * index + 1);
-    }
-    if (actuator->is_off)
-        gain_bias.force_low = gain_bias.force_high = ZERO;
-    STORE_ENTRY(p, ActuatorGainBias, index, gain_bias, lanes);
 }
 
 STX_INLINE void derive_surfaces(const Pack *p, LaneSet lanes) {
     const Counts *n = &p->plan->count;
     TEAM_FOR(geom, derives(p, TABLE_SizeParams) ? n->geoms : 0) {
         SizeParams size = geom_size(p, geom, false);
+        MeshChoice choice = {chosen_asset(p, geom)};
         STORE_ENTRY(p, SizeParams, geom, size, lanes);
+        STORE_ENTRY(p, MeshChoice, geom, choice, lanes);
     }
     TEAM_FOR(surface, derives(p, TABLE_FrictionParams) ? n->surfaces : 0) {
         int word = 5 * (surface - n->geoms);
@@ -121,7 +140,7 @@ STX_INLINE void derive_surfaces(const Pack *p, LaneSet lanes) {
     }
 }
 
-/* Derives every table except the inverse weights. */
+/* Derives every table except the poses, which must be in place, and the inverse weights. */
 STX_INLINE void derive_tables(const Pack *p, LaneSet lanes) {
     const Counts *n = &p->plan->count;
     derive_world(p, lanes);
@@ -134,22 +153,14 @@ STX_INLINE void derive_tables(const Pack *p, LaneSet lanes) {
         derive_mass(p, link, lanes);
         derive_bound(p, link, lanes);
     }
-    TEAM_FOR(dof, n->dofs) {
-        DofParams params = {field_word(p, FIELD_dof_armature, dof),
-                            p->plan->has_damping ? field_word(p, FIELD_dof_damping, dof) : ZERO,
-                            field_word(p, FIELD_dof_frictionloss, dof)};
-        STORE_ENTRY(p, DofParams, dof, params, lanes);
-    }
+    derive_forces(p, lanes);
     TEAM_FOR(site, n->sites) {
-        SiteParams params = {
-            pose_compose(PARAM_POSE(p, BodyParams, p->plan->sites[site].body, pose),
-                         make_pose(field_vec3(p, FIELD_site_pos, 3 * site),
-                                   field_quat(p, FIELD_site_quat, 4 * site)))};
+        SiteParams params = {pose_compose(PARAM_POSE(p, BodyPose, p->plan->sites[site].body, pose),
+                                          make_pose(field_vec3(p, FIELD_site_pos, 3 * site),
+                                                    field_quat(p, FIELD_site_quat, 4 * site)))};
         STORE_ENTRY(p, SiteParams, site, params, lanes);
     }
-    TEAM_FOR(actuator, n->actuators) {
-        derive_gain_bias(p, actuator, lanes);
-    }
+
     team_sync();
 }
 
@@ -158,6 +169,7 @@ STX_NOINLINE void update_parameters(const Pack *given, LaneSet lanes) {
     const Pack *p = &pack;
     pack.at_qpos0 = true;
     keep_in_memory(&pack);
+    derive_poses(p, lanes);
     derive_tables(p, lanes);
     mask valid = all_lanes();
     if (derives(p, TABLE_LinkWeight)) {

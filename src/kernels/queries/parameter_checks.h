@@ -41,6 +41,42 @@ STX_INLINE mask is_force_range(const Pack *p, const ParameterWord *word) {
     return at_most(field_word(p, word->field, word->index - 1), word->value);
 }
 
+/* A range may run backwards only if the model's own does, which then has no effect. */
+STX_INLINE mask is_range(const Pack *p, const ParameterWord *word) {
+    const scalar *in_model = (const scalar *)p->plan->defaults[word->field] + word->index;
+    if (word->index % 2 == 0 || in_model[0] < in_model[-1])
+        return all_lanes();
+    return at_most(field_word(p, word->field, word->index - 1), word->value);
+}
+
+/* A free joint has a spring only if the model gives it one. */
+STX_INLINE mask is_joint_stiffness(const Pack *p, const ParameterWord *word) {
+    if (p->plan->dofs[p->plan->joints[word->index].dof].has_spring || !p->plan->has_springs)
+        return is_nonnegative(p, word);
+    return at_most(rabs(word->value), ZERO);
+}
+
+/* Returns the lanes that hold NONE, or the index of a mesh that has a hull. */
+STX_INLINE mask names_hull(const Pack *p, real chosen) {
+    LaneSet valid = 0;
+    FOR_LANES(lane,
+              lanes_of(at_most(ZERO, chosen) & less(chosen, splat((scalar)p->plan->count.hulls)))) {
+        int hull = (int)LANE(chosen, lane);
+        Range faces = p->plan->hulls[hull].faces;
+        valid |= (LaneSet)((scalar)hull == LANE(chosen, lane) && faces.end > faces.first) << lane;
+    }
+    return lanes_mask(valid) | are_equal(chosen, splat(NONE));
+}
+
+/* Only a mesh geom has a choice, and that of a geom which is only drawn is ignored. */
+STX_INLINE mask is_mesh_choice(const Pack *p, const ParameterWord *word) {
+    const Geom *geom = &p->plan->geoms[word->index];
+    if (geom->asset == NONE)
+        return all_lanes();
+    return geom->type == GEOM_MESH ? names_hull(p, word->value)
+                                   : are_equal(word->value, word->in_model);
+}
+
 STX_INLINE mask is_rotation(const Pack *p, const ParameterWord *word) {
     return word->index % 4 ? all_lanes() : has_length(field_quat(p, word->field, word->index));
 }

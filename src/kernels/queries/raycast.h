@@ -2,6 +2,7 @@
  * so a packet holds rays of one world if there are enough, and otherwise one ray of each world. */
 #pragma once
 
+#include "kernels/collision/ray_normals.h"
 #include "kernels/collision/rays.h"
 
 STX_INLINE size_t first_ray_of(const Pack *p, int world) {
@@ -34,10 +35,16 @@ STX_INLINE void cast_group(const Pack *p, const PacketPlace *places, int count, 
         PacketPlace at = places[k];
         packets[k].start = load_vectors(rays->origins, at.first, at.stride, at.lanes);
         packets[k].direction = load_vectors(rays->directions, at.first, at.stride, at.lanes);
+        packets[k].excluded = splat((scalar)rays->excluded_body);
+        FOR_LANES(lane, rays->excluded_bodies ? at.lanes : 0) {
+            LANE(packets[k].excluded, lane) =
+                (scalar)((const int32_t *)
+                             rays->excluded_bodies)[at.first + at.stride * (size_t)lane];
+        }
         packets[k].wanted = lanes_mask(at.lanes);
         packets[k].world = world;
     }
-    cast_packets(p, packets, count, rays->groups, rays->excluded_body);
+    cast_packets(p, packets, count, rays->groups);
     for (int k = 0; k < count; k++) {
         PacketPlace at = places[k];
         scalar *distances = (scalar *)rays->distances + at.first;
@@ -50,6 +57,11 @@ STX_INLINE void cast_group(const Pack *p, const PacketPlace *places, int count, 
         FOR_LANES(lane, rays->geoms ? at.lanes : 0) {
             ((int32_t *)rays->geoms)[at.first + at.stride * (size_t)lane] =
                 (int32_t)LANE(packets[k].geom, lane);
+        }
+        vec3 normals = rays->normals ? hit_normals(in_memory(p), &packets[k]) : zero3();
+        FOR_LANES(lane, rays->normals ? at.lanes : 0) {
+            extract_lane((scalar *)rays->normals + 3 * (at.first + at.stride * (size_t)lane),
+                         &normals, WORDS(vec3), lane);
         }
     }
 }

@@ -47,6 +47,20 @@ STX_INLINE const scalar *start_field(const Pack *p, Field field, const scalar *r
     return fill_field(p, field, row, given ? 0 : lanes);
 }
 
+/* Puts each mocap body at its world's own body_pos and body_quat. */
+STX_INLINE void place_mocap_bodies(const Pack *p, LaneSet lanes) {
+    team_sync();
+    TEAM_FOR(link, p->plan->count.links) {
+        const Link *own = &p->plan->links[link];
+        if (own->mocap == NONE)
+            continue;
+        vec3 position = field_vec3(p, FIELD_body_pos, 3 * own->first_body);
+        quat rotation = field_quat(p, FIELD_body_quat, 4 * own->first_body);
+        put_entry(p, FIELD_mocap_pos, own->mocap, &position, WORDS(vec3), lanes);
+        put_entry(p, FIELD_mocap_quat, own->mocap, &rotation, WORDS(quat), lanes);
+    }
+}
+
 STX_STAGE void reset_worlds(const Pack *p, LaneSet lanes) {
     const ResetSource *start = &p->job->start;
     const scalar *row = (const scalar *)start->row;
@@ -60,6 +74,13 @@ STX_STAGE void reset_worlds(const Pack *p, LaneSet lanes) {
     TEAM_FOR(i, start->at_qpos0 && !start->qpos ? p->plan->count.qpos : 0) {
         put_word(p, FIELD_qpos, i, PARAM(p, Qpos0Params, i, position), lanes);
     }
+    TEAM_FOR(equality, p->plan->count.starts_active) {
+        FOR_LANES(lane, lanes) {
+            WORLD_ROW(p, int32_t, eq_active, lane)[equality] = p->plan->starts_active[equality];
+        }
+    }
+    if (start->at_qpos0 && is_per_world(p, TABLE_BodyPose))
+        place_mocap_bodies(p, lanes);
     FOR_LANES(lane, TEAM_LEADER ? lanes : 0) {
         *WORLD_ROW(p, double, time, lane) = start->time;
         *WORLD_ROW(p, int32_t, status, lane) = *WORLD_ROW(p, int32_t, parameter_status, lane);

@@ -1,6 +1,7 @@
 /* Reports solved contacts as users see them, with forces in newtons and geoms in MuJoCo's order. */
 #pragma once
 
+#include "kernels/constraints/adhesion.h"
 #include "kernels/constraints/order.h"
 #include "kernels/dynamics/frames.h"
 
@@ -11,19 +12,8 @@ typedef struct ContactReport {
     real separation;
 } ContactReport;
 
-STX_INLINE int contact_geom(const Pack *p, const BodyConstraint *c, int side, int lane) {
-    if (side)
-        return c->other[lane];
-    return p->plan->count.is_large ? c->pair[lane] : p->plan->pairs[c->pair[lane]].geom;
-}
-
-STX_INLINE int contact_body(const Pack *p, const BodyConstraint *c, int side, int lane) {
-    return c->pair[lane] < 0 ? p->plan->body_equalities[c->group].body[side]
-                             : p->plan->geoms[contact_geom(p, c, side, lane)].body;
-}
-
 /* Returns a report whose normal points towards side 0. A torsional constraint has no report of its
- * own, since it is its contact's torque. */
+ * own, since it is its contact's torque. As in MuJoCo, the force is net of the geoms' adhesion. */
 STX_INLINE ContactReport report_contact(const Pack *p, int index) {
     const BodyConstraint *c = constraint_at(p, index), *torsional = torsion_of(p, index);
     vec3 impulse = from_rows(c, c->impulse);
@@ -37,6 +27,9 @@ STX_INLINE ContactReport report_contact(const Pack *p, int index) {
                             is_angular(c->kind) ? zero3() : mul(impulse, inverse_timestep),
                             mul(angular_impulse, inverse_timestep),
                             c->data.separation};
+    if (p->plan->count.adhesive_surfaces)
+        report.force =
+            add_scaled(report.force, report.normal, -contact_adhesion(in_memory(p), c).force);
     return report;
 }
 
@@ -100,15 +93,9 @@ STX_INLINE void clear_listed(const Pack *p, int lane, int entry) {
 #undef X
 }
 
-STX_INLINE bool has_contact_lists(const Pack *p) {
-#define X(name, type, flags, ...) | (((flags) & FIELD_CONTACT_LIST) && HAS_FIELD(p, name))
-    return 0 BATCH_FIELDS(X);
-#undef X
-}
-
 /* Fills the contact lists. It also sets ncon, which may exceed their capacity. */
 STX_INLINE void list_contacts(const Pack *p, LaneSet lanes) {
-    int capacity = has_contact_lists(p) ? p->job->listed_contacts : 0;
+    int capacity = has_any_field(p, FIELD_CONTACT_LIST) ? p->job->listed_contacts : 0;
     ThreadRange own = own_constraints(p);
     FOR_LANES(lane, lanes) {
         TEAM_FOR(entry, capacity) {
@@ -124,7 +111,7 @@ STX_INLINE void list_contacts(const Pack *p, LaneSet lanes) {
             if (is_contact(c->kind) && (c->lanes >> lane & 1) && count++ < capacity)
                 list_contact(p, index, lane, count - 1);
         }
-        if (own.is_last)
+        if (own.is_last && HAS_FIELD(p, ncon))
             *WORLD_ROW(p, int32_t, ncon, lane) = count;
     }
 }

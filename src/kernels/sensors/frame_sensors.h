@@ -45,8 +45,10 @@ STX_INLINE void sense_magnetometer(const SensorContext *s) {
 
 STX_INLINE void sense_rangefinder(const SensorContext *s) {
     FrameState frame = sensor_frame(s);
-    RayPacket ray = {frame_position(&frame), frame.pose.rotation.z, ZERO, ZERO, s->healthy, NONE};
-    cast_packets(s->pack, &ray, 1, UINT32_MAX, s->pack->plan->sites[s->sensor->object.index].body);
+    real body = splat((scalar)s->pack->plan->sites[s->sensor->object.index].body);
+    RayPacket ray = {
+        frame_position(&frame), frame.pose.rotation.z, body, ZERO, ZERO, s->healthy, NONE};
+    cast_packets(s->pack, &ray, 1, UINT32_MAX);
     put_real(s, ray.distance);
 }
 

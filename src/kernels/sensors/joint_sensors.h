@@ -100,16 +100,5 @@ STX_INLINE void sense_actuatorvel(const SensorContext *s) {
 }
 
 STX_INLINE void sense_actuatorfrc(const SensorContext *s) {
-    const Pack *p = s->pack;
-    int actuator = s->sensor->object.index;
-    for (int row = 0; is_rigid_transmission(p->plan, actuator) && row < p->plan->count.rows;
-         row++) {
-        if (p->plan->rows[row].kind == ROW_SERVO &&
-            p->plan->rows[row].transmission[0] == actuator) {
-            put_real(s, servo_force(p, row));
-            return;
-        }
-    }
-    LinearizedForce actuation = linearize_actuator(p, actuator, sensor_coordinate(s));
-    put_real(s, limited_force(&actuation));
+    put_real(s, actuator_force(s->pack, s->sensor->object.index));
 }

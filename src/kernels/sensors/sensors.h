@@ -3,6 +3,8 @@
 #pragma once
 
 #include "kernels/dynamics/kinematics.h"
+#include "kernels/sensors/distance_sensors.h"
+#include "kernels/sensors/forces.h"
 #include "kernels/sensors/frame_sensors.h"
 #include "kernels/sensors/joint_sensors.h"
 #include "kernels/sensors/subtree.h"
@@ -19,10 +21,7 @@ STX_INLINE void read_sensor(const SensorContext *s) {
     }
 }
 
-/* Recomputes the frames, whose memory the solver has reused, and adds the solved accelerations. */
-STX_INLINE void restore_frames(const Pack *p) {
-    noinline_kinematics(in_memory(p));
-    measure_transmissions(p);
+STX_INLINE void add_solved_accelerations(const Pack *p) {
     TEAM_FOR(link, p->plan->senses_solution ? p->plan->count.links : 0) {
         vec6 link_dv = zero6();
         for (int ancestor = link; ancestor != NONE; ancestor = p->plan->links[ancestor].parent) {
@@ -36,9 +35,14 @@ STX_INLINE void restore_frames(const Pack *p) {
     team_sync();
 }
 
+/* Starts by recomputing the frames, whose memory the solver has reused. */
 STX_NOINLINE void sense(const Pack *p, mask healthy) {
     LaneSet lanes = lanes_of(healthy);
-    restore_frames(p);
+    noinline_kinematics(p);
+    measure_transmissions(p);
+    if (has_any_field(p, FIELD_SENSED))
+        write_forces(p, lanes);
+    add_solved_accelerations(p);
     if (PRECOMPUTES_TERMS)
         precompute_momenta(p);
     TEAM_FOR(index, p->plan->count.sensors) {

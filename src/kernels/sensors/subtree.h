@@ -7,11 +7,6 @@
 #include "kernels/sensors/contact_sensors.h"
 #include "kernels/sensors/frame_sensors.h"
 
-STX_INLINE sym3 central_inertia(const Pack *p, int body, const FrameState *center) {
-    return sym3_rotate(center->pose.rotation,
-                       sym3_diagonal(field_vec3(p, FIELD_body_inertia, 3 * body)));
-}
-
 typedef struct Momentum {
     vec3 center, velocity; /* of the centre of mass */
     vec3 angular;          /* about the centre of mass */
@@ -81,16 +76,30 @@ STX_INLINE vec6 add_report(const Pack *p, int index, real sign, const FrameState
     return add_force_at(sum, report_offset(&report, at), report.force);
 }
 
-/* Subtracts the constraint wrenches on a subtree of a large world. Only the root's link and the
- * later links of its tree can be in the subtree. */
-STX_INLINE vec6 subtract_link_contacts(const Pack *p, Object subtree, int root_link,
-                                       const FrameState *at, vec6 sum) {
-    Range links = {root_link, tree_links(p->plan, p->plan->links[root_link].tree).end};
-    FOR_RANGE(link, links) {
-        FOR_LINK_SIDES(entry, p, link) {
-            real indicator = side_indicator(p, entry >> 1, entry & 1, subtree);
-            sum = add_report(p, entry >> 1, entry & 1 ? indicator : -indicator, at, sum);
+/* Subtracts the wrenches of contacts and equalities on a body, or on its subtree. In a large world
+ * only the body's link and the later links of its tree can hold those. */
+STX_NOINLINE vec6 subtract_constraints(const Pack *p, Object object, const FrameState *at,
+                                       vec6 sum) {
+    int own = moving_link(p->plan, p->plan->bodies[object.index].link);
+    if (own != NONE && IS_LARGE) {
+        Range links = {own, object.kind == OBJECT_BODY ? own + 1
+                                                       : tree_links(p->plan, tree_of(p, own)).end};
+        FOR_RANGE(link, links) {
+            FOR_LINK_SIDES(entry, p, link) {
+                real indicator = side_indicator(p, entry >> 1, entry & 1, object);
+                sum = add_report(p, entry >> 1, entry & 1 ? indicator : -indicator, at, sum);
+            }
         }
+        return sum;
+    }
+    ROLLED
+    for (int position = 0; position < *p->constraint_count; position++) {
+        int index = constraint_at(p, position)->sorted;
+        const int *link = constraint_at(p, index)->link;
+        if (object.kind == OBJECT_SUBTREE || link[0] == own || link[1] == own)
+            sum = add_report(
+                p, index, side_indicator(p, index, 1, object) - side_indicator(p, index, 0, object),
+                at, sum);
     }
     return sum;
 }
@@ -110,17 +119,7 @@ STX_NOINLINE vec6 transmitted_wrench(const Pack *p, int root_body, const FrameSt
         sum.w = add(sum.w, wrench.w);
         sum = add_force_at(sum, sub(sub(center.origin, at->origin), at->pose.position), wrench.v);
     }
-    int link = moving_link(p->plan, p->plan->bodies[root_body].link);
-    if (link != NONE && IS_LARGE)
-        return subtract_link_contacts(p, subtree, link, at, sum);
-    ROLLED
-    for (int position = 0; position < *p->constraint_count; position++) {
-        int index = constraint_at(p, position)->sorted;
-        sum = add_report(
-            p, index, side_indicator(p, index, 1, subtree) - side_indicator(p, index, 0, subtree),
-            at, sum);
-    }
-    return sum;
+    return subtract_constraints(p, subtree, at, sum);
 }
 
 STX_INLINE void sense_subtreecom(const SensorContext *s) {

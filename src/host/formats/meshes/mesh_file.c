@@ -8,7 +8,9 @@
 static const struct {
     const char *name;
     stx_status (*read)(Bytes file, Polygons *mesh);
-} FORMATS[] = {{"stl", read_stl}, {"obj", read_obj}, {"dae", read_collada}};
+} FORMATS[] = {{"stl", read_stl},        {"obj", read_obj},         {"dae", read_collada},
+               {"msh", read_msh},        {"ply", read_with_assimp}, {"gltf", read_with_assimp},
+               {"glb", read_with_assimp}};
 
 stx_status mesh_read(const Files *files, const char *path, const char *format, Source referrer,
                      Arena *arena, Triangles *triangles, stx_error *error) {
@@ -16,7 +18,7 @@ stx_status mesh_read(const Files *files, const char *path, const char *format, S
         if (format ? strcmp(format, FORMATS[i].name) != 0 : !has_extension(path, FORMATS[i].name))
             continue;
         Bytes file;
-        Polygons mesh = {.at = {path, 0}, .arena = arena, .error = error};
+        Polygons mesh = {.at = {path, 0}, .files = files, .arena = arena, .error = error};
         TRY(file_read(files, path, referrer, arena, &file, error));
         TRY(FORMATS[i].read(file, &mesh));
         *triangles = mesh.triangles;
@@ -25,5 +27,5 @@ stx_status mesh_read(const Files *files, const char *path, const char *format, S
                    : fail_at(error, STX_ERROR_FILE, referrer, "%s: it has no triangles", path);
     }
     return fail_at(error, STX_ERROR_UNSUPPORTED, referrer,
-                   "%s: a mesh must be an STL, OBJ or DAE file", path);
+                   "%s: a mesh must be an STL, OBJ, DAE, MSH, PLY, glTF or GLB file", path);
 }

@@ -13,6 +13,7 @@ typedef struct Polygons {
     int capacity; /* the room for points, and for as many triangles */
     int first;    /* the first point of the open polygon */
     Source at;    /* the file and line that are being read */
+    const Files *files;
     Arena *arena;
     stx_error *error;
 } Polygons;
@@ -32,3 +33,5 @@ bool scan_number(const char **text, double *value);
 stx_status read_stl(Bytes file, Polygons *mesh);
 stx_status read_obj(Bytes file, Polygons *mesh);
 stx_status read_collada(Bytes file, Polygons *mesh);
+stx_status read_msh(Bytes file, Polygons *mesh);
+stx_status read_with_assimp(Bytes file, Polygons *mesh); /* for PLY and glTF */

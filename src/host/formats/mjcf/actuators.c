@@ -1,94 +1,22 @@
-/* Reads <general> actuators, and the elements that are shorthands for it. */
+/* Reads the transmissions and the ranges of actuators. actuator_laws.c reads the rest. */
 #include "host/formats/mjcf/defaults.h"
 #include "host/formats/mjcf/sections.h"
-
-/* Reads a type of gain, bias or dynamics. An unsupported type marks the spec, and gives 0. */
-static int read_kind(Reader *r, const XmlNode *node, const char *name, const char *choices,
-                     int otherwise, ActuatorSpec *spec) {
-    const char *value = xml_attribute(node, name);
-    if (!value || word_index("muscle dcmotor user", value) < 0)
-        return read_choice(r, node, name, choices, otherwise);
-    spec->unsupported = name;
-    return 0;
-}
-
-static void apply_general(Reader *r, const XmlNode *node, ActuatorSpec *spec) {
-    ModelActuator *a = &spec->actuator;
-    double dynamics[GAIN_BIAS_NUMBERS] = {a->time_constant};
-    a->affine_gain =
-        read_kind(r, node, "gaintype", "fixed affine muscle dcmotor user", a->affine_gain, spec);
-    a->has_bias =
-        read_kind(r, node, "biastype", "none affine muscle dcmotor user", a->has_bias, spec);
-    a->dynamics = (Dynamics)read_kind(r, node, "dyntype",
-                                      "none integrator filter filterexact muscle dcmotor user",
-                                      (int)a->dynamics, spec);
-    read_numbers(r, node, "gainprm", a->gain, 1, GAIN_BIAS_NUMBERS);
-    read_numbers(r, node, "biasprm", a->bias, 1, GAIN_BIAS_NUMBERS);
-    read_numbers(r, node, "dynprm", dynamics, 1, GAIN_BIAS_NUMBERS);
-    a->time_constant = dynamics[0];
-    read_bool(r, node, "actearly", &a->acts_early);
-}
-
-/* A positive bias[2] holds a damping ratio, which model_finish() converts to a damping. */
-static void apply_servo(Reader *r, const XmlNode *node, ActuatorSpec *spec) {
-    ModelActuator *a = &spec->actuator;
-    double value = 0;
-    read_number(r, node, "kp", &a->gain[0]);
-    a->bias[1] = -a->gain[0];
-    if (read_nonnegative(r, node, "kv", &value))
-        a->bias[2] = -value;
-    if (read_nonnegative(r, node, "dampratio", &a->bias[2]) && value > 0)
-        reader_fail(r, node->source, "<%s> has both kv and dampratio", node->tag);
-    read_nonnegative(r, node, "inheritrange", &spec->inherited_range);
-    if (read_nonnegative(r, node, "timeconst", &a->time_constant))
-        a->dynamics = a->time_constant > 0 ? DYNAMICS_EXACT_FILTER : DYNAMICS_NONE;
-    if (xml_is(node, "intvelocity"))
-        a->dynamics = DYNAMICS_INTEGRATOR;
-}
-
-static void apply_cylinder(Reader *r, const XmlNode *node, ModelActuator *a) {
-    double diameter = 0;
-    read_number(r, node, "area", &a->gain[0]);
-    if (read_nonnegative(r, node, "diameter", &diameter))
-        a->gain[0] = PI / 4 * square(diameter);
-    read_numbers(r, node, "bias", a->bias, 3, 3);
-    read_nonnegative(r, node, "timeconst", &a->time_constant);
-    a->dynamics = DYNAMICS_FILTER;
-}
-
-static void apply_shorthand(Reader *r, const XmlNode *node, ActuatorSpec *spec) {
-    ModelActuator *a = &spec->actuator;
-    double damping = -a->gain[2];
-    spec->unsupported = NULL;
-    a->affine_gain = xml_is(node, "damper");
-    a->has_bias = !xml_is(node, "motor") && !xml_is(node, "damper");
-    if (!xml_is(node, "position"))
-        a->dynamics = DYNAMICS_NONE;
-    if (xml_is(node, "motor")) {
-        a->gain[0] = 1;
-    } else if (xml_is(node, "velocity")) {
-        read_number(r, node, "kv", &a->gain[0]);
-        store3(a->bias, v3(0, 0, -a->gain[0]));
-    } else if (xml_is(node, "damper")) {
-        read_nonnegative(r, node, "kv", &damping);
-        store3(a->gain, v3(0, 0, -damping));
-        a->ctrl.limited = IS_TRUE;
-    } else if (xml_is(node, "cylinder")) {
-        apply_cylinder(r, node, a);
-    } else if (xml_is(node, "position") || xml_is(node, "intvelocity")) {
-        apply_servo(r, node, spec);
-    } else {
-        spec->unsupported = "class";
-    }
-}
+#include "host/model/checks.h"
 
 void apply_actuator(Reader *r, const XmlNode *node, ActuatorSpec *spec) {
+    ModelActuator *a = &spec->actuator;
     read_integer(r, node, "group", &spec->group);
-    read_numbers(r, node, "gear", spec->actuator.gear, 1, 6);
-    read_bounds(r, node, "ctrl", &spec->actuator.ctrl);
-    read_bounds(r, node, "force", &spec->actuator.force);
-    read_bounds(r, node, "act", &spec->actuator.activation);
-    (xml_is(node, "general") ? apply_general : apply_shorthand)(r, node, spec);
+    read_numbers(r, node, "gear", a->gear, 1, 6);
+    read_numbers(r, node, "lengthrange", a->length_range, 2, 2);
+    read_bounds(r, node, "ctrl", &a->ctrl[INPUT_POSITION]);
+    read_numbers(r, node, "posrange", a->ctrl[INPUT_POSITION].range, 2, 2);
+    read_numbers(r, node, "velrange", a->ctrl[INPUT_VELOCITY].range, 2, 2);
+    read_numbers(r, node, "ffrange", a->ctrl[INPUT_FORCE].range, 2, 2);
+    read_bounds(r, node, "force", &a->force);
+    read_bounds(r, node, "act", &a->activation);
+    if (xml_is(node, "damper") || xml_is(node, "adhesion"))
+        a->ctrl[0].limited = IS_TRUE;
+    apply_law(r, node, spec);
 }
 
 typedef struct TransmissionForm {
@@ -104,7 +32,7 @@ static const TransmissionForm TRANSMISSION_FORMS[] = {
     {"tendon", TRANSMISSION_TENDON, STX_TENDON, true},
     {"site", TRANSMISSION_SITE, STX_SITE, true},
     {"cranksite", TRANSMISSION_JOINT, STX_SITE, false},
-    {"body", TRANSMISSION_JOINT, STX_BODY, false},
+    {"body", TRANSMISSION_BODY, STX_BODY, true},
 };
 
 /* An actuator whose transmission was skipped keeps its place in ctrl, and does nothing. */
@@ -118,7 +46,7 @@ static void read_transmission(Reader *r, const XmlNode *node, ModelActuator *a) 
         }
     }
     if (given != 1)
-        reader_fail(r, node->source, "<%s> needs one of joint, tendon and site", node->tag);
+        reader_fail(r, node->source, "<%s> needs one of joint, tendon, site and body", node->tag);
     a->disabled |= !form->is_supported;
     a->transmission = form->type;
     if (form->is_supported)
@@ -132,14 +60,18 @@ static void read_transmission(Reader *r, const XmlNode *node, ModelActuator *a) 
     }
 }
 
+/* Returns the limit of an actuator's tendon, hinge or slide, or NULL. */
+static const Bounds *target_limit(const stx_model *model, const ModelActuator *a) {
+    if (a->transmission == TRANSMISSION_TENDON)
+        return &model->tendons[a->target[0]].limit;
+    bool is_scalar =
+        a->transmission == TRANSMISSION_JOINT && joint_dofs(model->joints[a->target[0]].type) == 1;
+    return is_scalar ? &model->joints[a->target[0]].limit : NULL;
+}
+
 static void inherit_range(Reader *r, const XmlNode *node, ModelActuator *a, double fraction) {
-    const stx_model *model = r->model;
-    Bounds *own = a->dynamics == DYNAMICS_INTEGRATOR ? &a->activation : &a->ctrl;
-    const Bounds *target =
-        a->transmission == TRANSMISSION_TENDON ? &model->tendons[a->target[0]].limit
-        : a->transmission == TRANSMISSION_JOINT && joint_dofs(model->joints[a->target[0]].type) == 1
-            ? &model->joints[a->target[0]].limit
-            : NULL;
+    Bounds *own = a->law.dynamics == DYNAMICS_INTEGRATOR ? &a->activation : &a->ctrl[0];
+    const Bounds *target = target_limit(r->model, a);
     if (!target || target->range[0] >= target->range[1] || own->range[0] != 0 ||
         own->range[1] != 0) {
         reader_fail(r, node->source,
@@ -153,22 +85,53 @@ static void inherit_range(Reader *r, const XmlNode *node, ModelActuator *a, doub
     own->range[1] = middle + half;
 }
 
-static void read_actuator(Reader *r, XmlNode *node, uint32_t disabled_groups) {
+/* A muscle whose range is left empty gets it from runtime/length_ranges.c. */
+static void choose_length_range(const stx_model *model, const Compiler *compiler,
+                                ModelActuator *a) {
+    const Bounds *limit = target_limit(model, a);
+    if (compiler->keeps_length_ranges && a->length_range[0] < a->length_range[1])
+        return;
+    double gear = compiler->limits_are_length_ranges && limit && limit->limited ? a->gear[0] : 0;
+    for (int k = 0; k < 2; k++)
+        a->length_range[k] = gear != 0 ? gear * limit->range[k ^ (gear < 0)] : 0;
+}
+
+/* Keeps the bounds of those controls that a PID controller has, in their order. */
+static void list_controls(ModelActuator *a) {
+    int inputs = a->law.gain_type == GAIN_PID ? a->law.inputs : 1, count = 0;
+    for (int input = 0; input < PID_INPUTS; input++) {
+        Bounds own = a->ctrl[input];
+        own.limited = input == INPUT_POSITION ? own.limited : own.range[0] < own.range[1];
+        a->ctrl[input] = (Bounds){0};
+        if (inputs >> input & 1)
+            a->ctrl[count++] = own;
+    }
+}
+
+static void read_actuator(Reader *r, XmlNode *node, const Compiler *compiler) {
     ActuatorSpec spec = read_class(r, node, "class", NULL)->actuator;
     ModelActuator *a = &spec.actuator;
     apply_actuator(r, node, &spec);
     a->label = read_label(node);
+    a->law = spec.latest.law;
     a->disabled =
-        spec.unsupported || ((unsigned)spec.group < 32 && (disabled_groups >> spec.group & 1));
-    if (spec.unsupported)
+        spec.latest.unsupported ||
+        ((unsigned)spec.group < 32 && (compiler->disabled_actuator_groups >> spec.group & 1));
+    if (spec.latest.unsupported)
         reader_unsupported(r, node->source,
-                           "the muscle, motor model or plugin that the %s of <%s> asks for",
-                           spec.unsupported, node->tag);
+                           "the motor model, callback or plugin that the %s of <%s> asks for",
+                           spec.latest.unsupported, node->tag);
     read_transmission(r, node, a);
-    if (spec.inherited_range > 0 && a->has_bias && a->gain[0] == -a->bias[1] &&
-        a->target[0] != NONE)
-        inherit_range(r, node, a, spec.inherited_range);
-    resolve_bounds(r, node, "ctrl", &a->ctrl);
+    if (law_fault(&a->law))
+        reader_fail(r, node->source, "%s", law_fault(&a->law));
+    a->damping_ratio =
+        is_servo(&a->law) && a->law.bias[2] > 0 ? RATIO_WITH_FREE_JOINTS : RATIO_NONE;
+    if (spec.latest.inherited_range > 0 && is_servo(&a->law) && a->target[0] != NONE)
+        inherit_range(r, node, a, spec.latest.inherited_range);
+    if (is_muscle(&a->law) && a->target[0] != NONE)
+        choose_length_range(r->model, compiler, a);
+    resolve_bounds(r, node, "ctrl", &a->ctrl[0]);
+    list_controls(a);
     resolve_bounds(r, node, "force", &a->force);
     resolve_bounds(r, node, "act", &a->activation);
     node->index = r->model->count.objects[STX_ACTUATOR];
@@ -178,7 +141,7 @@ static void read_actuator(Reader *r, XmlNode *node, uint32_t disabled_groups) {
 void read_actuators(Reader *r, XmlNode *root) {
     FOR_TAGGED(section, root, "actuator") {
         FOR_CHILDREN(node, section) {
-            read_actuator(r, node, compiler_of(root)->disabled_actuator_groups);
+            read_actuator(r, node, compiler_of(root));
         }
     }
 }

@@ -145,8 +145,10 @@ int load_mesh(Reader *r, Asset *asset, bool is_sdf) {
     const ModelSdf baked = {0};
     options.distance_field = is_sdf ? &baked : NULL;
     const char *path = asset_path(r, node), *type = xml_attribute(node, "content_type");
-    const char *format =
-        type && word_index("model/stl model/obj", type) >= 0 ? type + strlen("model/") : NULL;
+    const char *format = !type                                          ? NULL
+                         : strcmp(type, "model/vnd.mujoco.msh") == 0    ? "msh"
+                         : word_index("model/stl model/obj", type) >= 0 ? type + strlen("model/")
+                                                                        : NULL;
     Arena file = {0};
     Triangles triangles = path ? (Triangles){0} : inline_triangles(r, node);
     if (path && reader_ok(r))
@@ -156,7 +158,7 @@ int load_mesh(Reader *r, Asset *asset, bool is_sdf) {
         reader_record(r, model_add_mesh(r->model, triangles, &options,
                                         (Label){asset->name, node->source}, r->error));
     arena_free(&file);
-    return *index = reader_ok(r) ? r->model->count.meshes - 1 : NONE;
+    return *index = reader_ok(r) ? r->model->count.objects[STX_MESH] - 1 : NONE;
 }
 
 /* The first row in the attribute is the one with the highest y. */
@@ -193,6 +195,7 @@ int load_height_field(Reader *r, Asset *asset) {
         read_elevation(r, node, &field);
     if (!reader_ok(r))
         return NONE;
+    normalize_heights(&field);
     return asset->index = model_add_height_field(r->model, field);
 }
 
@@ -216,4 +219,15 @@ Document *load_document(Reader *r, Asset *asset) {
     if (root && reader_ok(r) && !xml_is(root, "mujoco"))
         reader_fail(r, root->source, "an attached model must be MJCF, whose root is <mujoco>");
     return asset->document = reader_ok(r) ? read_document(r, root, document_of(node)) : NULL;
+}
+
+void load_other_meshes(Reader *r, XmlNode *root) {
+    Document *document = document_of(root);
+    for (Asset *asset = document->assets;
+         r->loads_all_meshes && asset < document->assets + document->asset_count; asset++) {
+        if (xml_is(asset->node, "mesh"))
+            load_mesh(r, asset, false);
+        else if (asset->document)
+            load_other_meshes(r, asset->document->root);
+    }
 }

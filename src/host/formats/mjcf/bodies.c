@@ -2,6 +2,7 @@
 #include "host/formats/mjcf/bodies.h"
 #include "host/formats/mjcf/flexes.h"
 #include "host/formats/mjcf/sections.h"
+#include "host/model/checks.h"
 #include "host/model/rod.h"
 #include "host/model/soft.h"
 
@@ -44,7 +45,7 @@ static void check_inertial(Reader *r, const XmlNode *node, Inertial *inertial) {
 }
 
 /* A body's contents are read in these passes, which gives MuJoCo's numbering. */
-typedef enum Pass { JOINTS_AND_INERTIAL, SHAPES, BODIES } Pass;
+typedef enum Pass { JOINTS_AND_INERTIAL, SHAPES, FUSED_BODIES, BODIES } Pass;
 
 typedef struct Contents {
     const XmlNode *inertial;
@@ -77,16 +78,26 @@ static void add_given_inertial(Reader *r, const XmlNode *node, const Scope *scop
 }
 
 static void read_body(Reader *r, const XmlNode *node, const Scope *outer);
+static void fuse_body(Reader *r, const XmlNode *node, const Scope *scope);
+
+static bool is_in_body(const XmlNode *node) {
+    while (node && !xml_is(node, "body"))
+        node = node->parent;
+    return node != NULL;
+}
 
 static void read_pass(Reader *r, const XmlNode *node, const Scope *scope, Pass pass,
                       Contents *contents) {
     for (XmlNode *child = node->first_child; child && reader_ok(r); child = child->next) {
         bool joint = xml_is(child, "joint") || xml_is(child, "freejoint"),
              inertial = xml_is(child, "inertial");
-        if ((joint || inertial) && scope->body == 0) {
+        bool fuses = pass >= FUSED_BODIES && is_fused(r, child, &r->model->bodies[scope->body]);
+        if ((joint || inertial) && scope->body == 0 && !is_in_body(child)) {
             reader_fail(r, child->source, "the world cannot have a <%s>", child->tag);
-        } else if (xml_is(child, "frame")) {
+        } else if (xml_is(child, "frame") || fuses) {
             Scope inner = enter_scope(r, child, scope);
+            if (fuses && pass == FUSED_BODIES)
+                fuse_body(r, child, &inner);
             read_pass(r, child, &inner, pass, contents);
         } else if (pass == JOINTS_AND_INERTIAL && joint) {
             read_joint(r, child, scope);
@@ -96,6 +107,8 @@ static void read_pass(Reader *r, const XmlNode *node, const Scope *scope, Pass p
             read_geom(r, child, scope, contents->geom_mass);
         } else if (pass == SHAPES && xml_is(child, "site")) {
             read_site(r, child, scope);
+        } else if (pass == SHAPES && xml_is(child, "camera")) {
+            read_camera(r, child, scope);
         } else if (pass == BODIES && xml_is(child, "body")) {
             read_body(r, child, scope);
         } else if (pass == BODIES && xml_is(child, "flexcomp")) {
@@ -106,34 +119,47 @@ static void read_pass(Reader *r, const XmlNode *node, const Scope *scope, Pass p
     }
 }
 
-static void check_joints(Reader *r, const ModelBody *body) {
-    for (int j = body->joints.first; j < body->joints.end; j++)
-        if (r->model->joints[j].type == JOINT_FREE &&
-            (body->parent != 0 || body->joints.end - body->joints.first > 1))
-            reader_fail(r, r->model->joints[j].label.source,
-                        "a free joint must be the only joint of a child of the world");
-    if (body->mocap != NONE && (body->parent != 0 || has_joints(body)))
-        reader_fail(r, body->label.source,
-                    "a mocap body must be a child of the world, with no joints");
-}
-
-static void read_contents(Reader *r, const XmlNode *node, const Scope *scope) {
-    ModelBody *body = &r->model->bodies[scope->body];
+/* Reads a body's joints and shapes, and returns its mass. */
+static Inertial read_contents(Reader *r, const XmlNode *node, const Scope *scope) {
     Tristate policy = compiler_of(node)->inertia_from_geoms;
     Contents contents = {0};
     GeomMass geoms = {0};
-    body->joints.first = r->model->count.objects[STX_JOINT];
+    Range *joints = &r->model->bodies[scope->body].joints;
+    int first = r->model->count.objects[STX_JOINT];
     read_pass(r, node, scope, JOINTS_AND_INERTIAL, &contents);
-    body->joints.end = r->model->count.objects[STX_JOINT];
-    check_joints(r, body);
+    joints->end += r->model->count.objects[STX_JOINT] - first;
     contents.geom_mass =
         policy == IS_TRUE || (policy == IS_AUTO && !contents.inertial) ? &geoms : NULL;
     read_pass(r, node, scope, SHAPES, &contents);
     /* As in MuJoCo, a body with one geom takes that geom's axes, without sorting the moments. */
-    body->inertial = contents.inertial && geoms.sum.mass == 0 ? contents.given
-                     : geoms.parts == 1                       ? geoms.last
-                                                              : principal_inertial(&geoms.sum);
-    check_inertial(r, contents.inertial ? contents.inertial : node, &body->inertial);
+    Inertial inertial = contents.inertial && geoms.sum.mass == 0 ? contents.given
+                        : geoms.parts == 1                       ? geoms.last
+                                                                 : principal_inertial(&geoms.sum);
+    check_inertial(r, contents.inertial ? contents.inertial : node, &inertial);
+    return inertial;
+}
+
+/* Adds the contents of a <body> to the scope's body. The world takes no mass. */
+static void fuse_body(Reader *r, const XmlNode *node, const Scope *scope) {
+    Inertial part = read_contents(r, node, scope), *whole = &r->model->bodies[scope->body].inertial;
+    MassSum sum = add_inertial(add_inertial((MassSum){0}, whole), &part);
+    if (scope->body && part.mass > 0)
+        *whole = principal_inertial(&sum);
+}
+
+static void read_own_contents(Reader *r, const XmlNode *node, const Scope *scope) {
+    ModelBody *body = &r->model->bodies[scope->body];
+    body->joints.first = body->joints.end = r->model->count.objects[STX_JOINT];
+    body->inertial = read_contents(r, node, scope);
+    if (body_fault(r->model, body))
+        reader_fail(r,
+                    body->mocap == NONE ? r->model->joints[body->joints.first].label.source
+                                        : node->source,
+                    "%s", body_fault(r->model, body));
+    if (r->may_sleep && read_choice(r, node, "sleep", "init auto never allowed", 1) == 0)
+        reader_unsupported(r, node->source, "sleep=\"init\" of <body>");
+    if (r->fuses_static)
+        read_pass(r, node, scope, FUSED_BODIES, &(Contents){0});
 }
 
 static void read_body(Reader *r, const XmlNode *node, const Scope *outer) {
@@ -149,7 +175,7 @@ static void read_body(Reader *r, const XmlNode *node, const Scope *outer) {
                     scope.inherited};
     reader_record(r, model_add(r->model, STX_BODY, &body, r->error));
     if (reader_ok(r))
-        read_contents(r, node, &scope);
+        read_own_contents(r, node, &scope);
     if (node->detail && reader_ok(r))
         model_set_rod_segment(r->model, scope.body, node->detail);
     read_pass(r, node, &scope, BODIES, &(Contents){0});
@@ -158,12 +184,13 @@ static void read_body(Reader *r, const XmlNode *node, const Scope *outer) {
 void read_bodies(Reader *r, XmlNode *root) {
     ModelBody world = empty_body((Label){"world", root->source}, 0);
     reader_record(r, model_add(r->model, STX_BODY, &world, r->error));
-    static const Pass PASSES[] = {SHAPES, BODIES};
+    static const Pass PASSES[] = {SHAPES, FUSED_BODIES, BODIES};
     for (int i = 0; i < LENGTH(PASSES); i++) {
         FOR_TAGGED(section, root, "worldbody") {
             read_pass(r, section, &(Scope){.rotation.w = 1}, PASSES[i], &(Contents){0});
         }
     }
+    aim_cameras(r, root);
 }
 
 void finish_masses(Reader *r, XmlNode *root) {

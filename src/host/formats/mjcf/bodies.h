@@ -33,6 +33,14 @@ void read_geom(Reader *r, const XmlNode *node, const Scope *scope, GeomMass *mas
 
 void read_site(Reader *r, const XmlNode *node, const Scope *scope);
 
+void read_camera(Reader *r, XmlNode *node, const Scope *scope);
+
+/* Finds the targets of the cameras below an element, once all bodies are read. */
+void aim_cameras(Reader *r, const XmlNode *node);
+
+/* Returns whether `fusestatic` makes a <body> a part of its parent, which is given. */
+bool is_fused(Reader *r, const XmlNode *node, const ModelBody *parent);
+
 void read_condim(Reader *r, const XmlNode *node, int *condim);
 void read_friction(Reader *r, const XmlNode *node, double *friction, int max_count);
 

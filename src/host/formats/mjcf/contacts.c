@@ -6,6 +6,8 @@ void apply_pair(Reader *r, const XmlNode *node, ModelPair *spec) {
     read_condim(r, node, &spec->condim);
     read_friction(r, node, spec->friction, 5);
     read_number(r, node, "margin", &spec->margin);
+    read_number(r, node, "gap", &spec->gap);
+    read_nonnegative(r, node, "adhesion", &spec->adhesion);
     read_softness(r, node, "", &spec->softness);
 }
 

@@ -5,40 +5,11 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "host/formats/mjcf/references.h"
+
 /* The elements of each section refer only to those of earlier sections. */
 static const char *const SECTIONS[] = {"tendon", "equality", "contact", "actuator",
                                        "sensor", "custom",   "keyframe"};
-
-static const struct {
-    const char *kind, *attributes;
-} REFERENCES[] = {
-    {"body", "body body1 body2 subtree1 subtree2"},
-    {"joint", "joint joint1 joint2 jointinparent"},
-    {"geom", "geom geom1 geom2"},
-    {"site", "site site1 site2 refsite sidesite cranksite slidersite"},
-    {"tendon", "tendon tendon1 tendon2"},
-    {"actuator", "actuator"},
-};
-
-/* Returns the kind of object that an attribute refers to, or NULL. `*name` is moved to the start of
- * that object's name. */
-static const char *referred_kind(const XmlNode *node, const char *attribute, const char **name) {
-    if (xml_is(node, "numeric") && !node->detail && strcmp(attribute, "name") == 0 &&
-        strncmp(*name, "stiction/", 9) == 0 && strchr(*name + 9, '/')) {
-        bool of_actuator =
-            strncmp(*name + 9, "rigid/", 6) == 0 || strncmp(*name + 9, "pressure/", 9) == 0;
-        *name += 9 + strcspn(*name + 9, "/") + 1;
-        return of_actuator ? "actuator" : "geom";
-    }
-    int typed = word_index("objname refname", attribute);
-    const char *kind = typed < 0 ? NULL : xml_attribute(node, typed ? "reftype" : "objtype");
-    for (int i = 0; typed < 0 && i < LENGTH(REFERENCES); i++)
-        if (word_index(REFERENCES[i].attributes, attribute) >= 0)
-            kind = REFERENCES[i].kind;
-    if (kind && strcmp(kind, "xbody") == 0)
-        kind = "body";
-    return kind && strcmp(kind, "body") == 0 && strcmp(*name, "world") == 0 ? NULL : kind;
-}
 
 static bool is_original(const Copier *c, const char *kind, const char *name) {
     char key[1024];

@@ -142,6 +142,10 @@ static void attach(Reader *r, XmlNode *node, XmlNode *root) {
     XmlNode *original = document ? attached_element(r, node, document) : NULL;
     if (!original || !reader_ok(r))
         return;
+    if (compiler_of(root)->merges_options && xml_seek(document->root->first_child, "option"))
+        reader_unsupported(
+            r, node->source,
+            "conflict=\"merge\" of <compiler>, for an attached model with an <option>,");
     const char *child_class = NULL;
     for (const XmlNode *outer = original->parent;
          outer && !child_class && outer->owner == original->owner; outer = outer->parent)

@@ -50,7 +50,8 @@ static void read_rigid(Reader *r, const XmlNode *node, const char *name) {
     if (!reader_ok(r) || !rigid)
         return;
     ModelActuator *actuator = &r->model->actuators[index];
-    if (!actuator->has_bias || (actuator->bias[1] >= 0 && actuator->bias[2] >= 0))
+    if (actuator->law.bias_type != BIAS_AFFINE ||
+        (actuator->law.bias[1] >= 0 && actuator->law.bias[2] >= 0))
         reader_fail(r, node->source, "'%s' must be a position or velocity servo to be rigid", name);
     else if (actuator->transmission == TRANSMISSION_JOINT && actuator->target[0] != NONE &&
              r->model->joints[actuator->target[0]].force.limited)

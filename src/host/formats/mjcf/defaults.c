@@ -15,19 +15,27 @@ static DefaultClass built_in_class(const Document *document) {
                   .axis = {0, 0, 1},
                   .limit.limited = IS_AUTO,
                   .force.limited = IS_AUTO},
-        .geom =
-            {.geom = default_geom(0), .shape = sphere, .density = 1000, .mass = -1, .fit_scale = 1},
+        .geom = {.geom = default_geom(0),
+                 .shape = sphere,
+                 .density = 1000,
+                 .mass = -1,
+                 .fit_scale = 1,
+                 .fluid = {.blunt_drag = 0.5,
+                           .slender_drag = 0.25,
+                           .angular_drag = 1.5,
+                           .kutta_lift = 1,
+                           .magnus_lift = 1}},
+        .camera.orientation.rotation.w = 1,
         .site = site,
         .mesh = {.scale = {1, 1, 1}, .rotation.w = 1, .inertia = MESH_LEGACY, .max_vertices = NONE},
         .pair = {.condim = 3, .friction = {1, 1, 0.005, 0.0001, 0.0001}},
         .tendon = {.limit.limited = IS_AUTO, .spring_length_range = {-1, -1}},
         .actuator.actuator = {.target = {NONE, NONE},
                               .gear = {1},
-                              .gain = {1},
-                              .time_constant = 1,
-                              .ctrl.limited = IS_AUTO,
+                              .ctrl = {{.limited = IS_AUTO}},
                               .force.limited = IS_AUTO,
                               .activation.limited = IS_AUTO},
+        .actuator.latest.law = default_law(),
         .equality_is_active = true};
 }
 
@@ -54,6 +62,8 @@ static void fill_class(Reader *r, const XmlNode *node, DefaultClass *filled) {
             apply_pair(r, child, &filled->pair);
         else if (xml_is(child, "site"))
             apply_shape(r, child, &filled->site);
+        else if (xml_is(child, "camera"))
+            apply_camera(r, child, &filled->camera);
         else if (xml_is(child, "mesh"))
             apply_mesh(r, child, &filled->mesh);
         else if (xml_is(child, "tendon"))

@@ -20,12 +20,32 @@ typedef struct GeomSpec {
     const char *mesh, *height_field;
     double density, mass; /* mass is negative unless it is given */
     double fit_scale;
+    SurfaceMotion surface_motion;
+    FluidParams fluid; /* Its scale is 0 unless the geom has the ellipsoid model. */
 } GeomSpec;
 
-typedef struct ActuatorSpec {
-    ModelActuator actuator;
+typedef struct CameraSpec {
+    CameraMode mode;
+    vec3 position;
+    Orientation orientation;
+} CameraSpec;
+
+/* These elements are shorthands for <general>. */
+#define SHORTHANDS "motor position velocity intvelocity pid damper cylinder muscle adhesion"
+enum { SHORTHAND_COUNT = 9 };
+
+typedef struct LawSpec {
+    ActuatorLaw law;
     const char *unsupported; /* the attribute that is not supported, or NULL */
     double inherited_range;
+} LawSpec;
+
+typedef struct ActuatorSpec {
+    ModelActuator actuator; /* Its `ctrl` has an entry for each PidInput, and its law is unset. */
+    LawSpec latest;
+    /* For each shorthand, the law of the nearest default that is that shorthand or <general>. It is
+     * NULL if there is none. */
+    const LawSpec *inherited[SHORTHAND_COUNT];
     int group;
 } ActuatorSpec;
 
@@ -35,6 +55,7 @@ typedef struct DefaultClass {
     ModelJoint joint;
     GeomSpec geom;
     ShapeSpec site;
+    CameraSpec camera;
     MeshOptions mesh;
     ModelPair pair;
     ModelTendon tendon;
@@ -46,10 +67,18 @@ typedef struct DefaultClass {
 void apply_joint(Reader *r, const XmlNode *node, ModelJoint *spec);
 void apply_geom(Reader *r, const XmlNode *node, GeomSpec *spec);
 void apply_shape(Reader *r, const XmlNode *node, ShapeSpec *spec);
+void apply_camera(Reader *r, const XmlNode *node, CameraSpec *spec);
 void apply_mesh(Reader *r, const XmlNode *node, MeshOptions *spec);
 void apply_pair(Reader *r, const XmlNode *node, ModelPair *spec);
 void apply_tendon(Reader *r, const XmlNode *node, ModelTendon *spec);
 void apply_actuator(Reader *r, const XmlNode *node, ActuatorSpec *spec);
+
+/* Applies the attributes of <general>, or of a shorthand, that say how the force is found. */
+void apply_law(Reader *r, const XmlNode *node, ActuatorSpec *spec);
+
+static inline ActuatorLaw default_law(void) {
+    return (ActuatorLaw){.rates = {1}, .gain = {1}};
+}
 
 /* Returns the class that an attribute names, or else `inherited`. The main class of the element's
  * document replaces an `inherited` that is NULL or belongs to another document. */

@@ -12,6 +12,8 @@ typedef struct Compiler {
     double angle_unit; /* in radians */
     char euler_sequence[4];
     bool automatic_limits, strip_paths;
+    bool fuses_static, discards_visual, merges_options;
+    bool keeps_length_ranges, limits_are_length_ranges;
     Tristate inertia_from_geoms;
     double inertia_groups[2];
     MassBounds mass_bounds;

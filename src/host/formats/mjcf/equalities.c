@@ -72,7 +72,7 @@ void read_equalities(Reader *r, XmlNode *root) {
                 .torque_scale = 1,
                 .softness = read_class(r, node, "class", NULL)->equality_softness};
             read_softness(r, node, "", &equality.softness);
-            read_bool(r, node, "active", &equality.active);
+            equality.active = read_choice(r, node, "active", "false true", equality.active);
             read_targets(r, node, &equality);
             if (equality.target[0] == equality.target[1])
                 reader_fail(r, node->source, "<%s> names the same thing twice", node->tag);

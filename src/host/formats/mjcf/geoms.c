@@ -3,13 +3,12 @@
 
 #include "host/formats/mjcf/assets.h"
 #include "host/formats/mjcf/bodies.h"
+#include "host/formats/mjcf/references.h"
+#include "host/model/assets/added_mass.h"
 #include "host/model/assets/geom_mass.h"
+#include "host/model/checks.h"
 
 static const char TYPE_NAMES[] = "plane hfield sphere capsule ellipsoid cylinder box mesh sdf";
-
-/* Each type of geom needs this many positive sizes. */
-static const int SIZES[] = {[GEOM_SPHERE] = 1,   [GEOM_CAPSULE] = 2, [GEOM_ELLIPSOID] = 3,
-                            [GEOM_CYLINDER] = 2, [GEOM_BOX] = 3,     [GEOM_SDF] = 0};
 
 void read_condim(Reader *r, const XmlNode *node, int *condim) {
     if (read_integer(r, node, "condim", condim) && *condim != 1 && *condim != 3 && *condim != 4 &&
@@ -53,11 +52,16 @@ void apply_geom(Reader *r, const XmlNode *node, GeomSpec *spec) {
     read_number(r, node, "margin", &geom->margin);
     read_softness(r, node, "", &geom->softness);
 
+    read_number(r, node, "gap", &geom->gap);
+    read_nonnegative(r, node, "adhesion", &geom->adhesion);
+    read_numbers(r, node, "surfacevel", (double *)&spec->surface_motion, 1, WORDS(SurfaceMotion));
+    spec->fluid.scale = read_choice(r, node, "fluidshape", "none ellipsoid", spec->fluid.scale > 0);
+    read_numbers(r, node, "fluidcoef", (double *)&spec->fluid + 1, 1, 5);
     read_numbers(r, node, "rgba", geom->color, 1, 4);
 }
 
 static void resolve_fromto(Reader *r, const XmlNode *node, ShapeSpec *shape) {
-    if (SIZES[shape->type] < 2)
+    if (count_sizes(shape->type) < 2)
         reader_fail(r, node->source, "fromto needs a capsule, cylinder, box or ellipsoid");
     if (norm(shape->position) != 0)
         reader_fail(r, node->source, "<%s> has both pos and fromto", node->tag);
@@ -65,22 +69,26 @@ static void resolve_fromto(Reader *r, const XmlNode *node, ShapeSpec *shape) {
     double half = norm(along) / 2, radius = shape->size.x;
     shape->position = mul(add(load3(shape->fromto), load3(shape->fromto + 3)), 0.5);
     shape->orientation.rotation = rotation_from_z(unit_direction(r, node, "fromto", along));
-    shape->size = SIZES[shape->type] == 2 ? v3(radius, half, 0) : v3(radius, radius, half);
+    shape->size = count_sizes(shape->type) == 2 ? v3(radius, half, 0) : v3(radius, radius, half);
 }
 
 static void check_size(Reader *r, const XmlNode *node, GeomType type, vec3 size) {
-    for (int k = 0; k < SIZES[type]; k++)
+    for (int k = 0; k < count_sizes(type); k++)
         if (component(size, k) <= 0)
             reader_fail(r, node->source, "size of this <%s> needs %d positive number%s", node->tag,
-                        SIZES[type], SIZES[type] > 1 ? "s" : "");
+                        count_sizes(type), count_sizes(type) > 1 ? "s" : "");
 }
 
 void read_site(Reader *r, const XmlNode *node, const Scope *scope) {
     ShapeSpec shape = read_class(r, node, "class", scope->inherited)->site;
     apply_shape(r, node, &shape);
+    if (shape.type == GEOM_MESH) {
+        reader_unsupported(r, node->source, "the shape of a <site> of type mesh");
+        shape.type = GEOM_SPHERE;
+    }
     if (shape.has_fromto)
         resolve_fromto(r, node, &shape);
-    if (!SIZES[shape.type])
+    if (!count_sizes(shape.type))
         reader_fail(r, node->source, "a site is a sphere, capsule, ellipsoid, cylinder or box");
     ModelSite site = {read_label(node), shape.type, scope->body,
                       shape.position,   shape.size, shape.orientation.rotation};
@@ -89,38 +97,20 @@ void read_site(Reader *r, const XmlNode *node, const Scope *scope) {
     reader_record(r, model_add(r->model, STX_SITE, &site, r->error));
 }
 
-static NameTable list_paired_geoms(Reader *r, const XmlNode *root) {
-    while (root->parent)
-        root = root->parent;
-    int pairs = 0;
-    FOR_TAGGED(section, root, "contact") {
-        pairs += xml_count_children(section);
-    }
-    NameTable names = name_table(r->scratch, 2 * pairs);
-    FOR_TAGGED(section, root, "contact") {
-        FOR_TAGGED(pair, section, "pair") {
-            for (int side = 0; side < 2; side++) {
-                const char *name = xml_attribute(pair, side ? "geom2" : "geom1");
-                name_insert(&names, name ? name : "", 0);
-            }
-        }
-    }
-    return names;
-}
-
-static bool is_in_a_pair(Reader *r, const XmlNode *geom) {
-    const char *name = xml_attribute(geom, "name");
-    if (name && !r->paired_geoms.slots)
-        r->paired_geoms = list_paired_geoms(r, geom);
-    return name && name_find(&r->paired_geoms, name) >= 0;
+/* Returns whether a pair or a distance sensor needs a geom's shape. */
+static bool is_measured(Reader *r, const XmlNode *geom) {
+    const XmlNode *body = geom->parent;
+    while (xml_is(body, "frame"))
+        body = body->parent;
+    return is_referenced(r, geom, USE_OF_SHAPE) || is_referenced(r, body, USE_OF_SHAPE);
 }
 
 static void set_mesh(Reader *r, const XmlNode *node, GeomSpec *spec, bool adds_mass) {
     ModelGeom *geom = &spec->geom;
     Asset *asset =
         find_asset(r, node, ASSET_MESH, spec->mesh ? spec->mesh : read_required(r, node, "mesh"));
-    bool collides = geom->contype || geom->conaffinity || is_in_a_pair(r, node);
-    if (asset && has_mesh(geom->type) && !collides && !adds_mass) {
+    bool collides = geom->contype || geom->conaffinity || is_measured(r, node);
+    if (asset && has_mesh(geom->type) && !collides && !adds_mass && spec->fluid.scale == 0) {
         warn_if_missing(r, asset);
         return;
     }
@@ -178,5 +168,12 @@ void read_geom(Reader *r, const XmlNode *node, const Scope *scope, GeomMass *mas
         Inertial part = geom_inertial(r->model, geom, spec.density, spec.mass);
         *mass = (GeomMass){add_inertial(mass->sum, &part), part, mass->parts + 1};
     }
+    bool is_visual = !geom->contype && !geom->conaffinity && spec.fluid.scale == 0;
+    if (!reader_ok(r) ||
+        (r->discards_visual && is_visual && !is_referenced(r, node, USE_OF_ANY_KIND)))
+        return;
+    if (spec.fluid.scale > 0)
+        set_added_mass(geom, &spec.fluid);
+    model_keep_surface(r->model, &spec.surface_motion, &spec.fluid, geom);
     reader_record(r, model_add(r->model, STX_GEOM, geom, r->error));
 }

@@ -16,6 +16,7 @@ void apply_joint(Reader *r, const XmlNode *node, ModelJoint *spec) {
     read_linear(r, node, "damping", &spec->damping);
     if (spec->damping < 0)
         reader_fail(r, node->source, "damping of <joint> cannot be negative");
+    read_numbers(r, node, "springdamper", spec->spring_damper, 2, 2);
     read_nonnegative(r, node, "armature", &spec->armature);
     read_nonnegative(r, node, "frictionloss", &spec->friction);
 }

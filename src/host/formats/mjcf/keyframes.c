@@ -19,21 +19,6 @@ static void read_row(Reader *r, const XmlNode *node, const char *name, double *r
                    count, width);
 }
 
-static void normalize_rotations(Reader *r, const XmlNode *node, double *qpos) {
-    for (int j = 0; j < r->model->count.objects[STX_JOINT]; j++) {
-        const ModelJoint *joint = &r->model->joints[j];
-        if (joint_positions(joint->type) < 4)
-            continue;
-        double *quaternion = qpos + joint->qpos + joint_positions(joint->type) - 4;
-        if (quat_squared_norm(load_quat(quaternion)) < 1e-12)
-            reader_fail(r, node->source,
-                        "qpos of <key> has a quaternion of zero length at index %d",
-                        (int)(quaternion - qpos));
-        else
-            store_quat(quaternion, quat_normalized(load_quat(quaternion)));
-    }
-}
-
 static void read_key(Reader *r, const XmlNode *node, int index) {
     stx_model *model = r->model;
     const ModelJoint *joint = node->related[0] ? &model->joints[node->related[0]->index] : NULL;
@@ -47,7 +32,20 @@ static void read_key(Reader *r, const XmlNode *node, int index) {
     read_row(r, node, #name, ROW(model->key_##name, index, width), width, first.name);
     STATE_PARTS(X)
 #undef X
-    normalize_rotations(r, node, ROW(model->key_qpos, index, model->nq));
+    model_normalize_keyframe(model, index);
+}
+
+/* <size> may ask for at most this many keyframes. */
+enum { MAX_REQUESTED_KEYS = 1 << 16 };
+
+int requested_keyframes(Reader *r, const XmlNode *root) {
+    int count = 0;
+    FOR_TAGGED(node, root, "size") {
+        if (read_integer(r, node, "nkey", &count) && (count < 0 || count > MAX_REQUESTED_KEYS))
+            reader_fail(r, node->source, "nkey must be from 0 to the limit of %d",
+                        MAX_REQUESTED_KEYS);
+    }
+    return reader_ok(r) ? count : 0;
 }
 
 void read_keyframes(Reader *r, XmlNode *root) {
@@ -59,6 +57,10 @@ void read_keyframes(Reader *r, XmlNode *root) {
             reader_record(r, model_add(model, STX_KEYFRAME, &key, r->error));
         }
     }
+    for (int wanted = requested_keyframes(r, root);
+         reader_ok(r) && model->count.objects[STX_KEYFRAME] < wanted;)
+        reader_record(r,
+                      model_add(model, STX_KEYFRAME, &(ModelKey){{"", root->source}, 0}, r->error));
     if (reader_ok(r))
         reader_record(r, model_allocate_states(model, r->error));
     if (!reader_ok(r))

@@ -26,8 +26,8 @@ typedef struct Rule {
 #define SHAPE "name class type size pos fromto" ORIENTATION
 #define ACTUATOR                                                                                   \
     "name class group joint jointinparent tendon site refsite gear ctrllimited ctrlrange "         \
-    "forcelimited forcerange"
-#define ACTUATOR_INERT "user lengthrange cranklength nsample interp"
+    "forcelimited forcerange lengthrange"
+#define ACTUATOR_INERT "user cranklength nsample interp"
 #define ACTUATOR_UNSUPPORTED "cranksite slidersite armature damping delay"
 #define ACTUATOR_RULE(tag, own)                                                                    \
     {tag,                                                                                          \
@@ -36,7 +36,7 @@ typedef struct Rule {
      .simulated = ACTUATOR own,                                                                    \
      .inert = ACTUATOR_INERT,                                                                      \
      .unsupported = ACTUATOR_UNSUPPORTED}
-#define OTHER_ACTUATORS "orientation pid muscle adhesion dcmotor plugin"
+#define OTHER_ACTUATORS "orientation dcmotor plugin"
 #define SENSOR_RULE(tags, own)                                                                     \
     {tags,                                                                                         \
      "sensor",                                                                                     \
@@ -52,9 +52,9 @@ typedef struct Rule {
      SIMULATED,                                                                                    \
      .simulated = "name class limited range margin stiffness damping frictionloss springlength "   \
                   "solreflimit solimplimit",                                                       \
-     .inert = "group user material rgba width",                                                    \
+     .inert = "group user material rgba width tensionref",                                         \
      .tuning = "solreffriction solimpfriction",                                                    \
-     .unsupported = "armature actuatorfrclimited actuatorfrcrange"}
+     .unsupported = "armature actuatorfrclimited actuatorfrcrange springyield"}
 
 #define SWITCH_NAME(name) #name " "
 
@@ -62,40 +62,50 @@ static const Rule RULES[] = {
     {"mujoco", "", SIMULATED, .inert = "model"},
     {"worldbody asset contact actuator keyframe custom equality tendon sensor deformable", "mujoco",
      .effect = SIMULATED},
-    {"size statistic visual", "mujoco", .effect = INERT},
+    {"statistic visual", "mujoco", .effect = INERT},
+    {"size", "mujoco", SIMULATED, .simulated = "nkey",
+     .inert = "memory nconmax njmax nemax nstack nuserdata nuser_actuator nuser_body nuser_cam "
+              "nuser_geom nuser_jnt nuser_sensor nuser_site nuser_tendon"},
     {"extension", "mujoco", .effect = SIMULATED},
     {"plugin", "extension", SIMULATED, .simulated = "plugin"},
     {"instance", "plugin", SIMULATED, .simulated = "name"},
     {"compiler", "mujoco", SIMULATED,
      .simulated = "angle eulerseq autolimits inertiafromgeom inertiagrouprange balanceinertia "
-                  "boundmass boundinertia settotalmass coordinate assetdir meshdir strippath",
-     .inert = "texturedir discardvisual fusestatic saveinertial usethread conflict",
+                  "boundmass boundinertia settotalmass coordinate assetdir meshdir strippath "
+                  "discardvisual fusestatic conflict",
+     .inert = "texturedir saveinertial usethread passthrough savecanonical savecompiled",
      .unsupported = "alignfree fitaabb"},
-    {"lengthrange", "compiler", .effect = INERT},
+    {"lengthrange", "compiler", SIMULATED,
+     .simulated =
+         "useexisting uselimit accel maxforce timeconst timestep inttotal interval tolrange",
+     .inert = "mode"},
     {"option", "mujoco", SIMULATED,
-     .simulated = "timestep gravity magnetic actuatorgroupdisable integrator cone impratio solmix",
-     .inert = "wind apirate o_margin o_friction o_solref o_solimp",
+     .simulated = "timestep gravity magnetic actuatorgroupdisable integrator cone impratio solmix "
+                  "density viscosity wind",
+     .inert = "apirate o_margin o_friction o_solref o_solimp",
      .tuning = "solver jacobian iterations tolerance ls_iterations "
                "ls_tolerance noslip_iterations noslip_tolerance ccd_iterations ccd_tolerance "
                "sdf_iterations sdf_initpoints sleep_tolerance",
-     .unsupported = "density viscosity"},
+     .unsupported = "fricmix"},
     {"flag", "option", SIMULATED, .simulated = MODEL_SWITCHES(SWITCH_NAME) "passive",
      .inert = "energy fwdinv invdiscrete",
      .tuning = "warmstart refsafe midphase eulerdamp autoreset nativeccd multiccd island sleep "
-               "diagexact",
-     .unsupported = "override"},
+               "diagexact speculative primalnoslip",
+     .unsupported = "override ipc"},
     {"default", "mujoco default", SIMULATED, .simulated = "class"},
-    {"material camera light", "default", .effect = INERT},
+    {"material texture light", "default", .effect = INERT},
+    {"flex", "default", .effect = UNSUPPORTED},
 
     {"mesh", "asset default", SIMULATED,
      .simulated =
          "name class file content_type vertex face scale refpos refquat inertia maxhullvert",
-     .inert = "normal texcoord smoothnormal material", .unsupported = "builtin params"},
+     .inert = "normal texcoord facetexcoord smoothnormal material",
+     .unsupported = "builtin params"},
     {"hfield", "asset", SIMULATED, .simulated = "name file content_type nrow ncol size elevation"},
     {"model", "asset", SIMULATED, .simulated = "name file", .inert = "content_type"},
     {"skin texture material", "asset", .effect = INERT},
 
-    {"body", BODIES, SIMULATED, .simulated = "name childclass mocap gravcomp pos" ORIENTATION,
+    {"body", BODIES, SIMULATED, .simulated = "name childclass mocap gravcomp fuse pos" ORIENTATION,
      .inert = "user", .tuning = "simple sleep"},
     {"frame", BODIES, SIMULATED, .simulated = "name childclass pos" ORIENTATION},
     {"replicate", BODIES, SIMULATED, .simulated = "count offset euler sep childclass"},
@@ -105,28 +115,34 @@ static const Rule RULES[] = {
     {"joint", "body frame replicate default", SIMULATED,
      .simulated =
          "name class type pos axis limited range margin ref springref stiffness damping "
-         "armature frictionloss actuatorfrclimited actuatorfrcrange solreflimit solimplimit",
+         "armature frictionloss actuatorfrclimited actuatorfrcrange solreflimit solimplimit "
+         "springdamper",
      .inert = "group user", .tuning = "solreffriction solimpfriction",
-     .unsupported = "springdamper actuatorgravcomp"},
+     .unsupported = "actuatorgravcomp springyield"},
     {"freejoint", "body frame", SIMULATED, .simulated = "name", .inert = "group",
      .unsupported = "align"},
     {"geom", BODIES " default", SIMULATED,
      .simulated = SHAPE " mass density group contype conaffinity condim priority friction margin "
-                        "mesh hfield fitscale solref solimp",
-     .inert = "material rgba user fluidshape fluidcoef", .tuning = "gap solmix",
-     .unsupported = "shellinertia adhesion surfacevel"},
-    {"site", BODIES " default", SIMULATED, .simulated = SHAPE, .inert = "group material rgba user"},
-    {"camera light", BODIES, .effect = INERT},
+                        "mesh hfield fitscale solref solimp gap adhesion surfacevel "
+                        "fluidshape fluidcoef",
+     .inert = "material rgba user castshadow", .tuning = "solmix", .unsupported = "shellinertia"},
+    {"site", BODIES " default", SIMULATED, .simulated = SHAPE,
+     .inert = "group material rgba user mesh"},
+    {"camera", BODIES " default", SIMULATED, .simulated = "name class mode target pos" ORIENTATION,
+     .inert = "fovy ipd resolution output projection orthographic focal focalpixel principal "
+              "principalpixel sensorsize distortion user"},
+    {"light", BODIES, .effect = INERT},
     {"flexcomp", BODIES, SIMULATED,
      .simulated =
          "name type dim dof count spacing radius mass file point element scale pos" ORIENTATION,
      .inert = "rgba material texcoord flatskin group inertiabox",
-     .unsupported = "rigid origin cellcount"},
+     .unsupported = "rigid origin cellcount class mesh"},
     {"elasticity", "flexcomp", SIMULATED, .simulated = "young poisson damping",
-     .inert = "thickness", .unsupported = "elastic2d"},
+     .inert = "thickness", .unsupported = "elastic2d section sectionsize shear yield"},
     {"contact", "flexcomp", SIMULATED,
      .simulated = "contype conaffinity condim priority friction margin selfcollide",
-     .tuning = "solref solimp solmix gap internal activelayers vertcollide passive"},
+     .tuning = "solref solimp solmix gap internal activelayers vertcollide passive",
+     .inert = "adhesionside", .unsupported = "adhesion ipc"},
     {"edge", "flexcomp", SIMULATED, .tuning = "solref solimp",
      .unsupported = "equality stiffness damping"},
     {"pin", "flexcomp", SIMULATED, .simulated = "id range grid gridrange"},
@@ -147,8 +163,8 @@ static const Rule RULES[] = {
     {"plugin", "geom mesh", .effect = UNSUPPORTED},
 
     {"pair", "contact default", SIMULATED,
-     .simulated = "name class geom1 geom2 condim friction margin solref solimp",
-     .tuning = "solreffriction gap", .unsupported = "adhesion"},
+     .simulated = "name class geom1 geom2 condim friction margin solref solimp gap adhesion",
+     .tuning = "solreffriction"},
     {"exclude", "contact", SIMULATED, .simulated = "body1 body2", .inert = "name"},
     EQUALITY_RULE("equality", "default", ""),
     EQUALITY_RULE("connect", "equality", " body1 body2 site1 site2 anchor"),
@@ -159,9 +175,9 @@ static const Rule RULES[] = {
     TENDON_RULE("fixed spatial", "tendon"),
     TENDON_RULE("tendon", "default"),
     {"joint", "fixed", SIMULATED, .simulated = "joint coef"},
-    {"site", "spatial", SIMULATED, .simulated = "site"},
+    {"site", "spatial", SIMULATED, .simulated = "site", .unsupported = "capstan"},
     {"pulley", "spatial", SIMULATED, .simulated = "divisor"},
-    {"geom", "spatial", .effect = UNSUPPORTED},
+    {"geom", "spatial", SIMULATED, .simulated = "geom sidesite turns", .unsupported = "capstan"},
     {"flex", "deformable", .effect = UNSUPPORTED},
     {"skin", "deformable", .effect = INERT},
 
@@ -170,11 +186,15 @@ static const Rule RULES[] = {
     ACTUATOR_RULE("intvelocity", " kp kv dampratio inheritrange actlimited actrange"),
     ACTUATOR_RULE("velocity damper", " kv"),
     ACTUATOR_RULE("cylinder", " timeconst area diameter bias"),
+    ACTUATOR_RULE("pid",
+                  " kp kv dampratio ki imax slewmax input posrange velrange ffrange inheritrange"),
+    ACTUATOR_RULE("muscle", " timeconst tausmooth range force scale lmin lmax vmax fpmax fvmax"),
+    ACTUATOR_RULE("adhesion", " body gain"),
     {"general", "actuator default", SIMULATED,
      .simulated =
-         ACTUATOR " gaintype gainprm biastype biasprm dyntype dynprm actearly actlimited actrange",
-     .inert = ACTUATOR_INERT " actdim",
-     .unsupported = ACTUATOR_UNSUPPORTED " body input ffrange velrange"},
+         ACTUATOR " gaintype gainprm biastype biasprm dyntype dynprm actearly actlimited actrange"
+                  " body input ffrange velrange inheritrange",
+     .inert = ACTUATOR_INERT " actdim", .unsupported = ACTUATOR_UNSUPPORTED},
     {OTHER_ACTUATORS, "actuator", .effect = UNSUPPORTED},
     {OTHER_ACTUATORS, "default", .effect = UNSUPPORTED_IF_USED},
 
@@ -182,14 +202,15 @@ static const Rule RULES[] = {
     SENSORS(X)
 #undef X
 
-        {"camprojection tendonactuatorfrc insidesite distance normal fromto e_potential e_kinetic "
+        {"camprojection tendonactuatorfrc insidesite e_potential e_kinetic "
          "tactile user plugin",
          "sensor", .effect = UNSUPPORTED},
 
     {"numeric", "custom", SIMULATED, .simulated = "name data", .inert = "size"},
     {"text", "custom", SIMULATED, .simulated = "name data"},
     {"tuple", "custom", .effect = INERT},
-    {"key", "keyframe", SIMULATED, .simulated = "name time qpos qvel act ctrl mpos mquat"},
+    {"key", "keyframe", SIMULATED, .simulated = "name time qpos qvel act ctrl mpos mquat",
+     .unsupported = "plastic"},
 };
 
 /* Bit k of a rule's word is set once its k-th tuning attribute has been noted. */
@@ -217,7 +238,7 @@ static const Rule *find_rule(Reader *r, const XmlNode *node) {
 }
 
 static bool is_neutral(const char *value) {
-    return word_index("false none auto disable", value) >= 0 ||
+    return word_index("false none auto disable max", value) >= 0 ||
            value[strspn(value, "0. \t\r\n")] == '\0';
 }
 

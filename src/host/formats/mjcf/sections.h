@@ -30,4 +30,8 @@ void read_actuators(Reader *r, XmlNode *root);
 void read_sensors(Reader *r, XmlNode *root);
 void read_keyframes(Reader *r, XmlNode *root);
 void read_custom(Reader *r, XmlNode *root);
+void load_other_meshes(Reader *r, XmlNode *root);
 void finish_masses(Reader *r, XmlNode *root);
+
+/* Returns the number of keyframes that <size> asks for. */
+int requested_keyframes(Reader *r, const XmlNode *root);

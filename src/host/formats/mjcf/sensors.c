@@ -3,37 +3,16 @@
 #include <string.h>
 
 #include "host/formats/mjcf/sections.h"
+#include "host/model/checks.h"
+#include "host/model/sensor_types.h"
 
-/* A model's sensors give at most this many numbers in all. */
-enum { MAX_READINGS = 1 << 24 };
-
-static const struct {
-    const char *tag;
-    int width;
-    ObjectKind object;
-    int joint_dofs;
-} TYPES[] = {
-#define X(name, width, object, dofs, ...) {#name, width, object, dofs},
-    SENSORS(X)
-#undef X
-};
-
-static const struct {
-    const char *attribute;
-    stx_object kind;
-} OBJECTS[] = {
-    [OBJECT_INERTIAL] = {"body", STX_BODY},
-    [OBJECT_BODY] = {"body", STX_BODY},
-    [OBJECT_SUBTREE] = {"body", STX_BODY},
-    [OBJECT_GEOM] = {"geom", STX_GEOM},
-    [OBJECT_SITE] = {"site", STX_SITE},
-    [OBJECT_JOINT] = {"joint", STX_JOINT},
-    [OBJECT_ACTUATOR] = {"actuator", STX_ACTUATOR},
-    [OBJECT_TENDON] = {"tendon", STX_TENDON},
-};
+static const char *const ATTRIBUTES[] = {[OBJECT_BODY] = "body",    [OBJECT_SUBTREE] = "body",
+                                         [OBJECT_GEOM] = "geom",    [OBJECT_SITE] = "site",
+                                         [OBJECT_JOINT] = "joint",  [OBJECT_ACTUATOR] = "actuator",
+                                         [OBJECT_TENDON] = "tendon"};
 
 static Object read_object(Reader *r, const XmlNode *node, const char *attribute, ObjectKind kind) {
-    return (Object){kind, read_reference(r, node, attribute, OBJECTS[kind].kind)};
+    return (Object){kind, read_reference(r, node, attribute, sensed_kind(kind))};
 }
 
 /* Returns the object that a frame sensor names. A camera is not supported, and gives
@@ -94,17 +73,37 @@ static void read_contact_sensor(Reader *r, const XmlNode *node, Sensor *sensor) 
     sensor->reference = read_contact_side(r, node, 2);
 }
 
-static void check_joint(Reader *r, const XmlNode *node, const Sensor *sensor) {
-    JointType type = r->model->joints[sensor->object.index].type;
-    int dofs = TYPES[sensor->type].joint_dofs;
-    if (dofs && joint_dofs(type) != dofs)
-        reader_fail(r, node->source, "<%s> needs a %s joint", node->tag,
-                    dofs == 3 ? "ball" : "hinge or slide");
+static Object read_distance_side(Reader *r, const XmlNode *node, int side) {
+    static const ObjectKind KINDS[] = {OBJECT_GEOM, OBJECT_BODY, OBJECT_SITE};
+    Object object = {OBJECT_NONE, 0};
+    int given = 0;
+    for (int i = 0; i < LENGTH(KINDS); i++) {
+        char attribute[16];
+        snprintf(attribute, sizeof attribute, "%s%d", ATTRIBUTES[KINDS[i]], side);
+        if (xml_attribute(node, attribute) && !given++)
+            object = read_object(r, node, attribute, KINDS[i]);
+    }
+    if (given != 1)
+        reader_fail(r, node->source, "<%s> needs one of geom%d, body%d and site%d", node->tag, side,
+                    side, side);
+    return object;
+}
+
+static bool read_distance_sensor(Reader *r, const XmlNode *node, Sensor *sensor) {
+    sensor->object = read_distance_side(r, node, 1);
+    sensor->reference = read_distance_side(r, node, 2);
+    if (!reader_ok(r) || (has_convex_shapes(r->model, sensor->object) &&
+                          has_convex_shapes(r->model, sensor->reference)))
+        return true;
+    reader_unsupported(r, node->source, "a <%s> sensor on a height field or an SDF", node->tag);
+    return false;
 }
 
 /* Reads the objects that a sensor measures. Returns false if the sensor must be left out. */
 static bool read_attachment(Reader *r, const XmlNode *node, Sensor *sensor) {
-    ObjectKind kind = TYPES[sensor->type].object;
+    ObjectKind kind = SENSOR_FORMS[sensor->type].object;
+    if (is_distance_sensor(sensor->type))
+        return read_distance_sensor(r, node, sensor);
     if (sensor->type == SENSOR_contact) {
         read_contact_sensor(r, node, sensor);
     } else if (kind == OBJECT_NAMED) {
@@ -121,29 +120,17 @@ static bool read_attachment(Reader *r, const XmlNode *node, Sensor *sensor) {
                            "a <rangefinder> on a camera, or with data beyond dist,");
         return false;
     } else if (kind != OBJECT_NONE) {
-        sensor->object = read_object(r, node, OBJECTS[kind].attribute, kind);
+        sensor->object = read_object(r, node, ATTRIBUTES[kind], kind);
     }
-    if (kind == OBJECT_JOINT && reader_ok(r))
-        check_joint(r, node, sensor);
+
     return true;
 }
 
 static void read_sensor(Reader *r, const XmlNode *node) {
-    int type = 0;
-    while (type + 1 < LENGTH(TYPES) && !xml_is(node, TYPES[type].tag))
-        type++;
-    ModelSensor added = {
-        read_label(node),
-        {.type = (SensorType)type, .address = r->model->nsensordata, .width = TYPES[type].width},
-        0};
+    ModelSensor added = {read_label(node), {.type = (SensorType)find_sensor_type(node->tag)}, 0};
     read_nonnegative(r, node, "cutoff", &added.cutoff);
-    if (!read_attachment(r, node, &added.sensor))
-        return;
-    if (added.sensor.width > MAX_READINGS - r->model->nsensordata)
-        reader_fail(r, node->source, "the sensors pass the limit of %d readings", MAX_READINGS);
-    else
-        r->model->nsensordata += added.sensor.width;
-    reader_record(r, model_add(r->model, STX_SENSOR, &added, r->error));
+    if (read_attachment(r, node, &added.sensor) && reader_ok(r))
+        reader_record(r, model_add_sensor(r->model, added, r->error));
 }
 
 void read_sensors(Reader *r, XmlNode *root) {

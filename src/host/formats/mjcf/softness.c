@@ -14,8 +14,5 @@ void read_softness(Reader *r, const XmlNode *node, const char *suffix, Softness 
     softness->is_given = true;
     read_numbers(r, node, solref, softness->solref, 0, LENGTH(softness->solref));
     read_numbers(r, node, solimp, softness->solimp, 0, LENGTH(softness->solimp));
-    /* MuJoCo too takes its default where one number is a time and the other is not. */
-    if ((softness->solref[0] > 0) != (softness->solref[1] > 0))
-        for (int k = 0; k < LENGTH(softness->solref); k++)
-            softness->solref[k] = default_softness().solref[k];
+    replace_mixed_solref(softness);
 }

@@ -81,7 +81,7 @@ static void read_mesh(Robot *robot, const XmlNode *node, ModelGeom *geom) {
         if (reader_ok(r))
             reader_record(r, model_add_mesh(r->model, triangles, &options, label, r->error));
         arena_free(&file);
-        name_insert(&robot->mesh_names, key, r->model->count.meshes - 1);
+        name_insert(&robot->mesh_names, key, r->model->count.objects[STX_MESH] - 1);
     }
     if (reader_ok(r)) {
         geom_set_mesh(r->model, name_find(&robot->mesh_names, key), geom);

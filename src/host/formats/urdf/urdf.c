@@ -100,7 +100,8 @@ static void read_limit(Reader *r, const XmlNode *node, ModelJoint *joint) {
         read_number(r, limit, "lower", &range[0]);
         read_number(r, limit, "upper", &range[1]);
     }
-    joint->limit.limited = range[0] < range[1];
+    /* Equal limits lock a joint, except the zeros that stand for limits which were left out. */
+    joint->limit.limited = range[0] < range[1] || (range[0] == range[1] && range[0] != 0);
     if (!joint->limit.limited)
         model_note(r->model, STX_NOTE_WARNING, node->source,
                    "joint '%s' has no range from lower to upper, so it has no limit",
@@ -224,14 +225,15 @@ static void add_actuator(Reader *r, const XmlNode *node, int joint,
     ModelActuator actuator = {.label = read_label(node),
                               .target = {joint, NONE},
                               .gear = {1},
-                              .gain = {1},
-                              .ctrl = force,
+                              .law.gain = {1},
+                              .ctrl = {force},
                               .force = force};
     if (strcmp(options->actuators, "position") == 0) {
-        actuator.has_bias = true;
-        actuator.gain[0] = options->kp;
-        store3(actuator.bias, v3(0, -options->kp, -options->kv));
-        actuator.ctrl = r->model->joints[joint].limit;
+        actuator.law.bias_type = BIAS_AFFINE;
+        actuator.law.gain[0] = options->kp;
+        store3(actuator.law.bias, v3(0, -options->kp, -options->kv));
+        actuator.damping_ratio = options->kv < 0 ? RATIO_WITH_HELD_JOINTS : RATIO_NONE;
+        actuator.ctrl[0] = r->model->joints[joint].limit;
     }
     reader_record(r, model_add(r->model, STX_ACTUATOR, &actuator, r->error));
 }
@@ -275,7 +277,7 @@ void urdf_read(Reader *r, XmlNode *root, const stx_load_options *options) {
                                         [STX_GEOM] = shapes,
                                         [STX_ACTUATOR] = elements,
                                         [STX_EQUALITY] = elements},
-                            .meshes = shapes};
+                            .objects[STX_MESH] = shapes};
     Robot robot = {r, options, name_table(r->scratch, shapes)};
     if (!first || !reader_allocated(r, robot.mesh_names.slots))
         return;

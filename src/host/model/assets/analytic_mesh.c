@@ -12,7 +12,7 @@ static bool is_same_shape(const ModelSdf *a, const ModelSdf *b) {
 
 stx_status model_add_analytic_mesh(stx_model *model, ModelSdf shape, Label label, int *mesh,
                                    stx_error *error) {
-    for (*mesh = 0; *mesh < model->count.meshes; ++*mesh)
+    for (*mesh = 0; *mesh < model->count.objects[STX_MESH]; ++*mesh)
         if (is_same_shape(&model->meshes[*mesh].distance_field, &shape))
             return STX_OK;
     Arena scratch = {0};

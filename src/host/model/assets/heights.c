@@ -17,7 +17,7 @@ stx_status heights_allocate(ModelHeightField *field, int64_t rows, int64_t colum
     return field->heights ? STX_OK : fail_memory(error);
 }
 
-static void normalize_heights(ModelHeightField *field) {
+void normalize_heights(ModelHeightField *field) {
     double low = INFINITY, high = -INFINITY;
     for (int i = 0; i < field->rows * field->columns; i++) {
         low = fmin(low, field->heights[i]);
@@ -28,7 +28,7 @@ static void normalize_heights(ModelHeightField *field) {
 }
 
 int model_add_height_field(stx_model *model, ModelHeightField field) {
-    normalize_heights(&field);
+
     model->height_fields[model->count.height_fields] = field;
     return model->count.height_fields++;
 }

@@ -10,7 +10,10 @@ enum { MAX_HEIGHTS = 1 << 26 };
 stx_status heights_allocate(ModelHeightField *field, int64_t rows, int64_t columns, Source source,
                             Arena *kept, stx_error *error);
 
-/* Rescales the heights in place to run from 0 to 1, appends the field, and returns its index. */
+/* Rescales the heights in place to run from 0 to 1. */
+void normalize_heights(ModelHeightField *field);
+
+/* Appends a field whose heights are from 0 to 1, and returns its index. */
 int model_add_height_field(stx_model *model, ModelHeightField field);
 
 /* These count and write a field's heights, active edges and pyramid, in the layout of HeightField

@@ -137,7 +137,9 @@ static stx_status make_mesh(ModelMesh *mesh, Triangles t, const MeshOptions *opt
             TRY(close_mesh(&t, label, scratch, error));
     }
     TRY(measure_mesh(mesh, &t, options, label, arena, scratch, error));
-    if (mesh->distance_field.sdf.kind == SDF_BAKED)
+    if (options->keeps_frame)
+        mesh->inertial = options->principal;
+    else if (mesh->distance_field.sdf.kind == SDF_BAKED)
         move_to_principal_axes(mesh, &t);
     mesh->half_extents = options->distance_field
                              ? half_extents_of(t.points, t.point_count)
@@ -151,13 +153,11 @@ static stx_status make_mesh(ModelMesh *mesh, Triangles t, const MeshOptions *opt
 
 stx_status model_add_mesh(stx_model *model, Triangles triangles, const MeshOptions *options,
                           Label label, stx_error *error) {
-    ModelMesh mesh = {0};
+    ModelMesh mesh = {.label = model_unique_label(model, STX_MESH, label)};
     Arena scratch = {0};
     stx_status status = make_mesh(&mesh, triangles, options, label, &model->arena, &scratch, error);
     arena_free(&scratch);
-    if (status == STX_OK)
-        model->meshes[model->count.meshes++] = mesh;
-    return status;
+    return status == STX_OK ? model_add(model, STX_MESH, &mesh, error) : status;
 }
 
 void geom_set_mesh(const stx_model *model, int mesh, ModelGeom *geom) {

@@ -19,6 +19,8 @@ typedef struct MeshOptions {
     MeshInertia inertia;
     int max_vertices;               /* the limit for the hull, or NONE */
     const ModelSdf *distance_field; /* the kind and sizes of the SDF, or NULL for none */
+    bool keeps_frame; /* The points are already in the frame that `principal` gives. */
+    Inertial principal;
 } MeshOptions;
 
 /* Triangulates each face of a hull as a fan, and stores the triangles in `corners`. */

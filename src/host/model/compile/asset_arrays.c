@@ -7,10 +7,10 @@
 
 /* The columns are an array's name, its type, its rows, and its width or 0 for a vector. */
 #define ASSET_ARRAYS(X)                                                                            \
-    X(mesh_vertadr, int32_t, model->count.meshes, 0)                                               \
-    X(mesh_vertnum, int32_t, model->count.meshes, 0)                                               \
-    X(mesh_faceadr, int32_t, model->count.meshes, 0)                                               \
-    X(mesh_facenum, int32_t, model->count.meshes, 0)                                               \
+    X(mesh_vertadr, int32_t, model->count.objects[STX_MESH], 0)                                    \
+    X(mesh_vertnum, int32_t, model->count.objects[STX_MESH], 0)                                    \
+    X(mesh_faceadr, int32_t, model->count.objects[STX_MESH], 0)                                    \
+    X(mesh_facenum, int32_t, model->count.objects[STX_MESH], 0)                                    \
     X(mesh_vert, double, vertices, 3)                                                              \
     X(mesh_face, int32_t, faces, 3)                                                                \
     X(hfield_adr, int32_t, model->count.height_fields, 0)                                          \
@@ -54,7 +54,7 @@ static int count_triangles(const ModelMesh *mesh) {
 
 static void fill_meshes(const stx_model *model, const AssetArrays *a) {
     int vertices = 0, faces = 0;
-    for (int index = 0; index < model->count.meshes; index++) {
+    for (int index = 0; index < model->count.objects[STX_MESH]; index++) {
         const ModelMesh *mesh = &model->meshes[index];
         const SdfView *tables = &mesh->distance_field.tables;
         a->mesh_vertadr[index] = vertices;
@@ -101,7 +101,7 @@ stx_status export_asset_arrays(stx_model *model, stx_array *arrays, stx_error *e
     int64_t vertices = 0, faces = 0, heights = 0, surface_triangles = 0;
     for (int i = 0; i < model->count.flexes; i++)
         surface_triangles += model->flexes[i].surface_count;
-    for (int mesh = 0; mesh < model->count.meshes; mesh++) {
+    for (int mesh = 0; mesh < model->count.objects[STX_MESH]; mesh++) {
         vertices += count_vertices(&model->meshes[mesh]);
         faces += count_triangles(&model->meshes[mesh]);
     }

@@ -11,7 +11,6 @@
 #include "kernels/dynamics/joint_forces.h"
 #include "kernels/dynamics/kinematics.h"
 #include "kernels/dynamics/link_forces.h"
-#include "kernels/linear/aba.h"
 
 /* The columns are a quantity's enumerator and its public name. */
 /* clang-format off */
@@ -71,7 +70,7 @@ static void joint_space_force(const Pack *p, Quantity quantity, double *values) 
     for (int link = 0; !all && quantity != BIAS && link < p->plan->count.links; link++)
         p->bias[link] = zero6();
     if (all || quantity == PASSIVE)
-        add_external_wrenches(in_memory(p));
+        add_external_wrenches(p, false);
     joint_space_bias(p, values);
     for (int dof = 0; dof < p->plan->count.dofs; dof++) {
         values[dof] /= quantity == BIAS ? -p->timestep : p->timestep;
@@ -82,28 +81,12 @@ static void joint_space_force(const Pack *p, Quantity quantity, double *values) 
     }
 }
 
-static bool factor_masses(const Pack *p, bool adds_min_inertia) {
-    for (int dof = 0; dof < p->plan->count.dofs; dof++)
-        p->diagonal[dof] = PARAM(p, DofParams, dof, armature) +
-                           adds_min_inertia * PARAM(p, SpringParams, dof, min_inertia);
-    tree_factor(p);
-    for (int dof = 0; dof < p->plan->count.dofs; dof++)
-        if (!(p->pivot[dof] > 0 && isfinite(p->pivot[dof])))
-            return false;
-    return true;
-}
-
 /* Multiplies `values` by the inverse mass matrix. A singular matrix is tried again with the
  * min_inertia that steps add. */
-static stx_status divide_by_mass(Pack *p, double *values, stx_error *error) {
-    p->by_dof = true;
+static stx_status accelerate(Pack *p, double *values, stx_error *error) {
     if (!factor_masses(p, false) && !factor_masses(p, true))
         return fail(error, STX_ERROR_MISMATCH, "the mass matrix is singular at this qpos");
-    for (int link = 0; link < p->plan->count.links; link++)
-        p->bias[link] = zero6();
-    dense_copy(p->impulse, values, p->plan->count.dofs);
-    tree_pass_inward(p, values);
-    tree_pass_outward(p, values, true);
+    divide_by_masses(p, values);
     return STX_OK;
 }
 
@@ -118,7 +101,7 @@ static stx_status evaluate(const stx_model *model, const stx_model_state *state,
     single_world_set(p, FIELD_mocap_quat, state->mocap_quat);
     dense_copy(p->qpos, state->qpos, state->qpos ? n->qpos : 0);
     dense_copy(p->qvel, state->qvel, state->qvel ? n->dofs : 0);
-    dense_copy(p->ctrl, state->ctrl, state->ctrl ? n->actuators : 0);
+    dense_copy(p->ctrl, state->ctrl, state->ctrl ? n->controls : 0);
     if (!state_is_valid(p) || !controls_are_valid(p))
         return fail(error, STX_ERROR_MISMATCH,
                     "the state has a value that is non-finite or out of range, or a quaternion of "
@@ -141,7 +124,7 @@ static stx_status evaluate(const stx_model *model, const stx_model_state *state,
         break;
     case ACCELERATION:
         joint_space_force(p, quantity, values);
-        return divide_by_mass(p, values, error);
+        return accelerate(p, values, error);
     }
     return STX_OK;
 }

@@ -2,6 +2,7 @@
 #include "host/model/compile/joint_space.h"
 
 #include "host/support/dense.h"
+#include "kernels/linear/aba.h"
 
 /* Adds J^T force to `impulses`, which begins at the dof `first`. */
 static void project_on_dofs(const Pack *p, int link, vec6 force, int first, double *impulses) {
@@ -36,4 +37,24 @@ void joint_space_bias(const Pack *p, double *impulses) {
     dense_zero(impulses, p->plan->count.dofs);
     for (int link = 0; link < p->plan->count.links; link++)
         add_generalized_force(p, link, p->bias[link], impulses);
+}
+
+bool factor_masses(Pack *p, bool adds_min_inertia) {
+    p->by_dof = true;
+    for (int dof = 0; dof < p->plan->count.dofs; dof++)
+        p->diagonal[dof] = PARAM(p, DofParams, dof, armature) +
+                           adds_min_inertia * PARAM(p, SpringParams, dof, min_inertia);
+    tree_factor(p);
+    for (int dof = 0; dof < p->plan->count.dofs; dof++)
+        if (!(p->pivot[dof] > 0 && isfinite(p->pivot[dof])))
+            return false;
+    return true;
+}
+
+void divide_by_masses(const Pack *p, double *values) {
+    for (int link = 0; link < p->plan->count.links; link++)
+        p->bias[link] = zero6();
+    dense_copy(p->impulse, values, p->plan->count.dofs);
+    tree_pass_inward(p, values);
+    tree_pass_outward(p, values, true);
 }

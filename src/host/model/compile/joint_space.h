@@ -11,3 +11,10 @@ void joint_space_inertia(const Pack *p, Range links, Range dofs, double *matrix)
 
 /* Computes the impulses on the dofs that the links' `bias` amounts to. */
 void joint_space_bias(const Pack *p, double *impulses);
+
+/* Factors the mass matrix with its armature, which overwrites the frames. Returns false if it is
+ * singular. */
+bool factor_masses(Pack *p, bool adds_min_inertia);
+
+/* Multiplies `values` [dofs] by the inverse of that matrix. */
+void divide_by_masses(const Pack *p, double *values);

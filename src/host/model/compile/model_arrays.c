@@ -7,7 +7,8 @@
 #include "host/model/compile/asset_arrays.h"
 
 /* A Column is an array that gathers one member from every object of a kind. A width of 0 means a
- * scalar, and BY_DOF repeats a joint's scalar for each of its dofs. */
+ * scalar, and BY_DOF repeats a joint's scalar for each of its dofs. The bounds of an actuator's
+ * controls have a row for each control. */
 typedef struct Column {
     const char *name;
     stx_object kind;
@@ -23,6 +24,8 @@ enum { BY_DOF = -1 };
 #define TENDON(type, member) STX_TENDON, type, offsetof(ModelTendon, member)
 #define SENSOR(type, member) STX_SENSOR, type, offsetof(ModelSensor, member)
 #define EQUALITY(type, member) STX_EQUALITY, type, offsetof(ModelEquality, member)
+#define CAMERA(type, member) STX_CAMERA, type, offsetof(ModelCamera, member)
+#define MESH(type, member) STX_MESH, type, offsetof(ModelMesh, member)
 #define BODY(type, member) STX_BODY, type, offsetof(ModelBody, member)
 #define JOINT(type, member) STX_JOINT, type, offsetof(ModelJoint, member)
 #define GEOM(type, member) STX_GEOM, type, offsetof(ModelGeom, member)
@@ -38,6 +41,8 @@ static const Column COLUMNS[] = {
     {"body_inertia", BODY(STX_FLOAT64, inertial.moments), 3},
     {"body_gravcomp", BODY(STX_FLOAT64, gravcomp), 0},
     {"body_mocapid", BODY(STX_INT32, mocap), 0},
+    {"body_rootid", BODY(STX_INT32, root), 0},
+    {"body_subtreemass", BODY(STX_FLOAT64, subtree_mass), 0},
     {"jnt_type", JOINT(STX_INT32, type), 0},
     {"jnt_bodyid", JOINT(STX_INT32, body), 0},
     {"jnt_qposadr", JOINT(STX_INT32, qpos), 0},
@@ -66,6 +71,8 @@ static const Column COLUMNS[] = {
     {"geom_group", GEOM(STX_INT32, group), 0},
     {"geom_priority", GEOM(STX_INT32, priority), 0},
     {"geom_margin", GEOM(STX_FLOAT64, margin), 0},
+    {"geom_gap", GEOM(STX_FLOAT64, gap), 0},
+    {"geom_adhesion", GEOM(STX_FLOAT64, adhesion), 0},
     {"geom_dataid", GEOM(STX_INT32, asset), 0},
     {"geom_flexid", GEOM(STX_INT32, flex), 0},
     {"geom_rgba", GEOM(STX_FLOAT64, color), 4},
@@ -74,6 +81,13 @@ static const Column COLUMNS[] = {
     {"site_pos", SITE(STX_FLOAT64, position), 3},
     {"site_quat", SITE(STX_FLOAT64, rotation), 4},
     {"site_size", SITE(STX_FLOAT64, size), 3},
+    {"cam_bodyid", CAMERA(STX_INT32, camera.body), 0},
+    {"cam_mode", CAMERA(STX_INT32, camera.mode), 0},
+    {"cam_targetbodyid", CAMERA(STX_INT32, camera.target), 0},
+    {"cam_pos", CAMERA(STX_FLOAT64, position), 3},
+    {"cam_quat", CAMERA(STX_FLOAT64, rotation), 4},
+    {"mesh_pos", MESH(STX_FLOAT64, inertial.center), 3},
+    {"mesh_quat", MESH(STX_FLOAT64, inertial.axes), 4},
     {"pair_geom1", PAIR(STX_INT32, geom[0]), 0},
     {"pair_geom2", PAIR(STX_INT32, geom[1]), 0},
     {"pair_dim", PAIR(STX_INT32, condim), 0},
@@ -89,22 +103,26 @@ static const Column COLUMNS[] = {
     {"eq_type", EQUALITY(STX_INT32, type), 0},
     {"eq_obj1id", EQUALITY(STX_INT32, target[0]), 0},
     {"eq_obj2id", EQUALITY(STX_INT32, target[1]), 0},
+    {"eq_active0", EQUALITY(STX_INT32, active), 0},
     {"sensor_adr", SENSOR(STX_INT32, sensor.address), 0},
     {"sensor_dim", SENSOR(STX_INT32, sensor.width), 0},
     {"sensor_cutoff", SENSOR(STX_FLOAT64, cutoff), 0},
     {"actuator_trntype", ACTUATOR(STX_INT32, transmission), 0},
-    {"actuator_dyntype", ACTUATOR(STX_INT32, dynamics), 0},
-    {"actuator_gaintype", ACTUATOR(STX_INT32, affine_gain), 0},
-    {"actuator_biastype", ACTUATOR(STX_INT32, has_bias), 0},
-    {"actuator_gainprm", ACTUATOR(STX_FLOAT64, gain), GAIN_BIAS_NUMBERS},
-    {"actuator_biasprm", ACTUATOR(STX_FLOAT64, bias), GAIN_BIAS_NUMBERS},
+    {"actuator_dyntype", ACTUATOR(STX_INT32, law.dynamics), 0},
+    {"actuator_gaintype", ACTUATOR(STX_INT32, law.gain_type), 0},
+    {"actuator_biastype", ACTUATOR(STX_INT32, law.bias_type), 0},
+    {"actuator_gainprm", ACTUATOR(STX_FLOAT64, law.gain), GAIN_BIAS_NUMBERS},
+    {"actuator_biasprm", ACTUATOR(STX_FLOAT64, law.bias), GAIN_BIAS_NUMBERS},
+    {"actuator_dynprm", ACTUATOR(STX_FLOAT64, law.rates), GAIN_BIAS_NUMBERS},
+    {"actuator_lengthrange", ACTUATOR(STX_FLOAT64, length_range), 2},
+    {"actuator_ctrladr", ACTUATOR(STX_INT32, control), 0},
     {"actuator_actadr", ACTUATOR(STX_INT32, act), 0},
     {"actuator_actlimited", ACTUATOR(STX_INT32, activation.limited), 0},
     {"actuator_actrange", ACTUATOR(STX_FLOAT64, activation.range), 2},
     {"actuator_trnid", ACTUATOR(STX_INT32, target), 2},
     {"actuator_gear", ACTUATOR(STX_FLOAT64, gear), 6},
-    {"actuator_ctrllimited", ACTUATOR(STX_INT32, ctrl.limited), 0},
-    {"actuator_ctrlrange", ACTUATOR(STX_FLOAT64, ctrl.range), 2},
+    {"actuator_ctrllimited", ACTUATOR(STX_INT32, ctrl[0].limited), 0},
+    {"actuator_ctrlrange", ACTUATOR(STX_FLOAT64, ctrl[0].range), 2},
     {"actuator_forcelimited", ACTUATOR(STX_INT32, force.limited), 0},
     {"actuator_forcerange", ACTUATOR(STX_FLOAT64, force.range), 2},
     {"key_time", STX_KEYFRAME, STX_FLOAT64, offsetof(ModelKey, time), 0},
@@ -115,13 +133,16 @@ static const Column COLUMNS[] = {
 #define STORED_ARRAYS(X)                                                                           \
     X("timestep", &model->timestep, 0, 0, 0)                                                       \
     X("gravity", &model->gravity, 1, 3, 0)                                                         \
+    X("wind", &model->wind, 1, 3, 0)                                                               \
+    X("density", &model->density, 0, 0, 0)                                                         \
+    X("viscosity", &model->viscosity, 0, 0, 0)                                                     \
     X("qpos0", model->qpos0, 1, model->nq, 0)                                                      \
     X("key_qpos", model->key_qpos, 2, keys, model->nq)                                             \
     X("key_qvel", model->key_qvel, 2, keys, model->nv)                                             \
     X("key_act", model->key_act, 2, keys, model->na)                                               \
     X("key_mpos", model->key_mpos, 2, keys, 3 * model->nmocap)                                     \
     X("key_mquat", model->key_mquat, 2, keys, 4 * model->nmocap)                                   \
-    X("key_ctrl", model->key_ctrl, 2, keys, model->count.objects[STX_ACTUATOR])
+    X("key_ctrl", model->key_ctrl, 2, keys, model->nu)
 
 static const char *const STORED_NAMES[] = {
 #define X(name, data, rank, rows, width) name,
@@ -136,18 +157,42 @@ stx_array host_array(void *data, stx_type type, int rank, int rows, int width) {
     return (stx_array){data, type, STX_HOST, rank, {rows, width}, count};
 }
 
+static bool is_by_control(const Column *column) {
+    return column->kind == STX_ACTUATOR && column->offset >= offsetof(ModelActuator, ctrl) &&
+           column->offset < offsetof(ModelActuator, ctrl[1]);
+}
+
+static int count_rows(const stx_model *model, const Column *column, int object) {
+    return column->width == BY_DOF ? joint_dofs(model->joints[object].type)
+           : is_by_control(column) ? count_controls(&model->actuators[object].law)
+                                   : 1;
+}
+
+/* Returns the values that the model has for each dof, in place of a column's, or NULL. */
+static const double *own_dof_values(const stx_model *model, const Column *column) {
+    if (column->width != BY_DOF)
+        return NULL;
+    return column->offset == offsetof(ModelJoint, armature)   ? model->dof_armature
+           : column->offset == offsetof(ModelJoint, damping)  ? model->dof_damping
+           : column->offset == offsetof(ModelJoint, friction) ? model->dof_frictionloss
+                                                              : NULL;
+}
+
 static stx_array gather_column(stx_model *model, const Column *column) {
-    bool by_dof = column->width == BY_DOF;
-    int objects = model->count.objects[column->kind], rows = by_dof ? model->nv : objects;
-    int width = by_dof ? 0 : column->width;
+    if (own_dof_values(model, column))
+        return host_array((void *)own_dof_values(model, column), STX_FLOAT64, 1, model->nv, 0);
+    int objects = model->count.objects[column->kind],
+        width = column->width == BY_DOF ? 0 : column->width;
+    int rows = column->width == BY_DOF ? model->nv : is_by_control(column) ? model->nu : objects;
     size_t bytes = (column->type == STX_INT32 ? sizeof(int32_t) : sizeof(double)) *
                    (size_t)(width ? width : 1);
+    size_t stride = is_by_control(column) ? sizeof(Bounds) : 0;
     char *data = arena_allocate(&model->arena, (size_t)rows, bytes), *next = data;
-    for (int object = 0; data && object < objects; object++)
-        for (int copy = by_dof ? joint_dofs(model->joints[object].type) : 1; copy > 0;
-             copy--, next += bytes)
-            memcpy(next, (const char *)model_label(model, column->kind, object) + column->offset,
-                   bytes);
+    for (int object = 0; data && object < objects; object++) {
+        const char *first = (const char *)model_label(model, column->kind, object) + column->offset;
+        for (int row = 0; row < count_rows(model, column, object); row++, next += bytes)
+            memcpy(next, first + stride * (size_t)row, bytes);
+    }
     return host_array(data, column->type, width ? 2 : 1, rows, width);
 }
 

@@ -28,7 +28,7 @@ static vec3 middle_of(const Bound *bound) {
 
 static Bound bound_geom(const Planner *planner, int index) {
     const ModelGeom *geom = &planner->model->geoms[index];
-    vec3 center = PARAMS(planner->plan, GeomParams)[index].pose.position;
+    vec3 center = PARAMS(planner->plan, GeomPose)[index].pose.position;
     double radius = shape_radius(geom->type, geom->size);
     radius += PADDING_FRACTION * (norm(center) + radius);
     vec3 half = v3(radius, radius, radius);
@@ -88,8 +88,8 @@ static PairBounds add_nodes(const Planner *planner, Range pairs, bool has_root) 
 
 stx_status add_pair_hierarchies(Planner *planner) {
     Plan *plan = planner->plan;
-    /* The spheres are those of the model's sizes. */
-    if (planner->request.varied >> PARAMETER_geom_size & 1)
+    /* The spheres are those of the model's own sizes and poses. */
+    if (fed_tables(planner->request.varied) & (FEEDS(SizeParams) | FEEDS(GeomPose)))
         return STX_OK;
     NEW_TABLE(planner, pair_nodes, plan->count.pairs);
     NEW_PARAMS(planner, PairNodeParams, plan->count.pairs);

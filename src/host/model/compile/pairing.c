@@ -36,18 +36,22 @@ bool masks_match(const ModelGeom *a, const ModelGeom *b) {
     return (a->contype & b->conaffinity) | (b->contype & a->conaffinity);
 }
 
-/* Sets the pair's margin and the surfaces that its friction comes from. Returns its condim. */
+/* Sets the pair's margin, which takes in the gap where adhesion acts across that. It also sets the
+ * surfaces that its friction comes from. Returns its condim. */
 static int mix_surfaces(const stx_model *model, int named, Pairing *c) {
     int *surface = c->pair.surface;
+    const ModelGeom *own = &model->geoms[c->pair.geom], *other = &model->geoms[c->pair.other.geom];
+    bool adheres = own->is_adhesive || other->is_adhesive;
     if (named != NONE) {
         surface[0] = surface[1] = model->count.objects[STX_GEOM] + named;
-        c->margin = model->pairs[named].margin;
+        c->gap = adheres || model->pairs[named].adhesion > 0 ? model->pairs[named].gap : 0;
+        c->margin = model->pairs[named].margin + c->gap;
         return model->pairs[named].condim;
     }
-    const ModelGeom *own = &model->geoms[c->pair.geom], *other = &model->geoms[c->pair.other.geom];
     surface[0] = own->priority >= other->priority ? c->pair.geom : c->pair.other.geom;
     surface[1] = own->priority > other->priority ? c->pair.geom : c->pair.other.geom;
-    c->margin = own->margin + other->margin;
+    c->gap = adheres ? own->gap + other->gap : 0;
+    c->margin = own->margin + other->margin + c->gap;
     return (int)fmax(model->geoms[surface[0]].condim, model->geoms[surface[1]].condim);
 }
 
@@ -113,7 +117,8 @@ PairParams pair_params(const Planner *planner, const Pairing *pairing) {
                               &model->geoms[pairing->pair.other.geom].material};
     double restitution = fmax(own[0]->restitution, own[1]->restitution);
     PairParams params = {.restitution = restitution < 0 ? model->material.restitution : restitution,
-                         .margin = pairing->margin};
+                         .margin = pairing->margin,
+                         .gap = pairing->gap};
     if (own[0]->stiffness == 0 && own[1]->stiffness == 0)
         own[0] = &model->material;
     set_compliance(&params, own, planner->plan->timestep);
@@ -176,7 +181,9 @@ void list_pairing_traits(const ModelGeom *geom, double *traits) {
                                         imp[1],
                                         imp[2],
                                         imp[3],
-                                        imp[4]};
+                                        imp[4],
+                                        geom->gap,
+                                        geom->is_adhesive};
     dense_copy(traits, own, PAIRING_TRAITS);
 }
 

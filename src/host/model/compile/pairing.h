@@ -6,7 +6,7 @@
 
 typedef struct Pairing {
     Pair pair;
-    double margin;
+    double margin, gap;
 } Pairing;
 
 /* Returns which of two links is a constraint's first side, 0 or 1: the later of those that can
@@ -27,7 +27,7 @@ int64_t pair_max_contacts(const Pair *pair);
 void use_geom(Plan *plan, int geom, double margin);
 
 /* The traits are all that pair_geoms(), pair_params() and masks_match() read of a geom. */
-enum { PAIRING_TRAITS = 17 };
+enum { PAIRING_TRAITS = 19 };
 void list_pairing_traits(const ModelGeom *geom, double *traits);
 
 /* A GeomKey is a geom with those traits and two more, for sorting. */

@@ -51,6 +51,10 @@ static inline stx_status check_memory(const Planner *planner) {
                                                                    : STX_OK;
 }
 
+static inline bool varies(const Planner *planner, Parameter parameter) {
+    return planner->request.varied >> parameter & 1;
+}
+
 static inline bool link_can_move(const Plan *plan, int link) {
     return link != NONE && plan->links[link].mocap == NONE;
 }
@@ -58,8 +62,11 @@ static inline bool link_can_move(const Plan *plan, int link) {
 /* Builds the links, chains, joints, dofs, bodies and sites. */
 stx_status plan_links(Planner *planner);
 
-/* Builds the actuators and transmissions. */
+/* Builds the transmissions of actuators, tendons and coupled joints. */
 stx_status plan_transmissions(Planner *planner);
+
+/* Builds the actuators and their controls. */
+stx_status plan_actuators(Planner *planner);
 
 /* Builds the drives and joint rows. */
 stx_status plan_rows(Planner *planner);
@@ -69,6 +76,9 @@ stx_status plan_geoms(Planner *planner);
 
 /* Builds the tables of SDFs. */
 stx_status plan_sdfs(Planner *planner);
+
+/* Finds the model's own parameters, and the poses of bodies, joints and geoms in their links. */
+stx_status plan_poses(Planner *planner);
 
 /* Builds the static BVHs and the targets of rays. */
 stx_status plan_static_bvh(Planner *planner);
@@ -82,10 +92,19 @@ stx_status plan_pairs(Planner *planner);
 /* Groups the trees that equalities couple. */
 stx_status plan_couplings(Planner *planner);
 
+/* Builds the tables of moving and of adhesive surfaces. */
+stx_status plan_surfaces(Planner *planner);
+
+/* Lists the geoms that have the ellipsoid model, if there is a fluid. */
+stx_status plan_fluid(Planner *planner);
+
 stx_status plan_sensors(Planner *planner);
 
 /* Builds the derived tables. Fails if a body can move without moving mass. */
 stx_status plan_derived(Planner *planner);
+
+/* Builds the cameras, and finds where those that track are at qpos0. */
+stx_status plan_cameras(Planner *planner);
 
 /* Estimates the work of the costly colliders. */
 stx_status plan_searches(Planner *planner);

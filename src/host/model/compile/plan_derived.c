@@ -80,13 +80,9 @@ static stx_status check_masses(const Planner *planner, const Pack *p) {
 
 stx_status plan_derived(Planner *planner) {
     Plan *plan = planner->plan;
-    stx_array array;
-#define X(name, length, width, ...)                                                                \
-    TRY(stx_model_array(planner->model, #name, &array, planner->error));                           \
-    plan->defaults[PARAMETER_##name] = array.data;
-    PARAMETERS(X)
-#undef X
-#define X(type, rows) NEW_PARAMS(planner, type, plan->count.rows);
+#define X(type, rows)                                                                              \
+    if (!plan->table_of_##type)                                                                    \
+        NEW_PARAMS(planner, type, plan->count.rows);
     DERIVED_PARAMS(X)
 #undef X
     Pack *p = single_world(planner->model, plan, 0, &planner->scratch);

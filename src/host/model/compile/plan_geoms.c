@@ -61,7 +61,7 @@ static stx_status allocate_tables(Planner *planner) {
     const stx_model *model = planner->model;
     int64_t vertices = 0, faces = 0, corners = 0, heights = 0;
     int64_t cells = 0, candidates = SUPPORT_PADDING;
-    for (int m = 0; m < model->count.meshes; m++) {
+    for (int m = 0; m < model->count.objects[STX_MESH]; m++) {
         vertices += model->meshes[m].hull.vertex_count;
         faces += model->meshes[m].hull.face_count;
         corners += model->meshes[m].hull.corner_count;
@@ -75,7 +75,7 @@ static stx_status allocate_tables(Planner *planner) {
                        "the model's height fields or hulls pass the limit of about %d points",
                        INT32_MAX / 8);
     NEW_TABLE(planner, geoms, MODEL_COUNT(planner, STX_GEOM));
-    NEW_TABLE(planner, hulls, model->count.meshes);
+    NEW_TABLE(planner, hulls, model->count.objects[STX_MESH]);
     NEW_TABLE(planner, vertices, vertices);
     NEW_TABLE(planner, faces, faces);
     NEW_TABLE(planner, corners, corners);
@@ -84,6 +84,7 @@ static stx_status allocate_tables(Planner *planner) {
     NEW_TABLE(planner, support_vertices, candidates);
     NEW_TABLE(planner, height_fields, model->count.height_fields);
     NEW_PARAMS(planner, GeomParams, MODEL_COUNT(planner, STX_GEOM));
+    NEW_PARAMS(planner, HullParams, model->count.objects[STX_MESH]);
     NEW_PARAMS(planner, VertexParams, vertices);
     NEW_PARAMS(planner, FaceParams, faces);
     NEW_PARAMS(planner, SupportParams, candidates);
@@ -95,8 +96,10 @@ stx_status plan_geoms(Planner *planner) {
     const stx_model *model = planner->model;
     Plan *plan = planner->plan;
     TRY(allocate_tables(planner));
-    for (int m = 0; m < model->count.meshes; m++)
+    for (int m = 0; m < model->count.objects[STX_MESH]; m++) {
         add_hull(plan, &model->meshes[m].hull);
+        PARAMS(plan, HullParams)[m].half_extents = model->meshes[m].half_extents;
+    }
     plan->count.support_vertices += SUPPORT_PADDING;
     for (int f = 0; f < model->count.height_fields; f++)
         add_height_field(plan, &model->height_fields[f]);
@@ -117,9 +120,6 @@ stx_status plan_geoms(Planner *planner) {
                                 .next = NONE,
                                 .flex = source->flex,
                                 .collision_class = NONE};
-        PARAMS(plan, GeomParams)
-        [g].pose = pose_compose(PARAMS(plan, BodyParams)[source->body].pose,
-                                make_pose(source->position, source->rotation));
     }
     return STX_OK;
 }

@@ -11,19 +11,20 @@ static Pose joint_frame(const ModelJoint *joint) {
                   axial ? basis_around(joint->axis) : identity3()};
 }
 
-/* Moves a tree's origin to its first joint, and lets its leading slides carry that origin. */
-static void set_tree_origin(Plan *plan, const Link *root_link) {
-    Pose *first = &PARAMS(plan, JointParams)[root_link->joints.first].pose;
-    PARAMS(plan, TreeParams)[root_link->tree].origin = first->position;
-    first->position = zero3();
+/* Lets a tree's leading slides carry its origin. */
+static void mark_origin_carriers(Plan *plan, const Link *root_link) {
     for (int j = root_link->joints.first;
          j < root_link->joints.end && plan->joints[j].type == JOINT_SLIDE; j++)
         plan->joints[j].carries_origin = true;
 }
 
-static void add_dofs(const stx_model *model, Plan *plan, int index) {
+/* If stiffness varies by world, every joint gets a spring, except a free joint that has none. */
+static void add_dofs(const Planner *planner, int index) {
+    const stx_model *model = planner->model;
+    Plan *plan = planner->plan;
     const ModelJoint *joint = &model->joints[index];
     STX_ASSERT(joint->dof == plan->count.dofs);
+    bool may_get_spring = varies(planner, PARAMETER_jnt_stiffness) && joint->type != JOINT_FREE;
     for (int k = 0; k < joint_dofs(joint->type); k++) {
         double strain = k < 3 ? component(joint->rod_stiffness, k) : 0;
         double stiffness = strain + (model->disabled.spring ? 0 : joint->stiffness);
@@ -33,32 +34,28 @@ static void add_dofs(const stx_model *model, Plan *plan, int index) {
         plan->dofs[plan->count.dofs] =
             (Dof){.joint = index,
                   .link = plan->count.links - 1,
-                  .has_spring = stiffness != 0,
+                  .has_spring = stiffness != 0 || may_get_spring,
+                  .has_force_limit = joint->force.limited,
                   .slides = joint->type == JOINT_SLIDE || (joint->type == JOINT_FREE && k < 3),
                   .is_rotor = joint->type == JOINT_HINGE && !joint->limit.limited && stiffness == 0,
                   .is_strain = strain != 0};
-        PARAMS(plan, SpringParams)
-        [plan->count.dofs++] =
-            (SpringParams){.stiffness = stiffness,
-                           .position = rest,
-                           .force_low = joint->force.limited ? joint->force.range[0] : -UNBOUNDED,
-                           .force_high = joint->force.limited ? joint->force.range[1] : UNBOUNDED};
+        PARAMS(plan, SpringParams)[plan->count.dofs++] = (SpringParams){rest, strain, 0};
     }
 }
 
 /* Returns a joint's numbers. Those that a free joint does not use are the same for all, so that
  * particles can share one row of the table. */
-static JointParams joint_params(const stx_model *model, const ModelJoint *joint, Pose pose) {
+static JointParams joint_params(const stx_model *model, const ModelJoint *joint) {
     if (joint->type != JOINT_FREE)
-        return (JointParams){pose, identity_quat()};
+        return (JointParams){joint_frame(joint), identity_quat()};
     return (JointParams){identity_pose(), joint->stiffness != 0
                                               ? load_quat(model->qpos0 + joint->qpos + 3)
                                               : identity_quat()};
 }
 
-/* Adds the link of a body, whose pose in its parent's link is `pose`. Returns the body's pose in
- * the new link. */
-static Pose add_link(const stx_model *model, Plan *plan, const ModelBody *body, Pose pose) {
+static void add_link(const Planner *planner, const ModelBody *body) {
+    const stx_model *model = planner->model;
+    Plan *plan = planner->plan;
     Link *link = &plan->links[plan->count.links++];
     *link = (Link){.dofs = {plan->count.dofs, plan->count.dofs},
                    .joints = body->joints,
@@ -68,34 +65,31 @@ static Pose add_link(const stx_model *model, Plan *plan, const ModelBody *body, 
                    .first_body = NONE,
                    .first_geom = NONE};
     link->tree = link->parent == NONE ? plan->count.trees++ : plan->links[link->parent].tree;
-    if (body->mocap != NONE)
-        return identity_pose();
+
     for (int j = body->joints.first; j < body->joints.end; j++) {
         const ModelJoint *joint = &model->joints[j];
-        Pose frame = joint_frame(joint);
+
         plan->joints[j] = (Joint){joint->type, joint->qpos, joint->dof, false};
-        PARAMS(plan, JointParams)[j] = joint_params(model, joint, pose_compose(pose, frame));
-        pose = pose_inverse(frame);
-        add_dofs(model, plan, j);
+        PARAMS(plan, JointParams)[j] = joint_params(model, joint);
+        add_dofs(planner, j);
     }
     link->dofs.end = plan->count.dofs;
     if (link->parent == NONE)
-        set_tree_origin(plan, link);
-    return pose;
+        mark_origin_carriers(plan, link);
 }
 
-static void place_bodies(const stx_model *model, Plan *plan) {
-    BodyParams *params = PARAMS(plan, BodyParams);
-    plan->bodies[0] = (Body){NONE, NONE, plan->count.bodies};
-    params[0].pose = identity_pose();
+static void list_bodies(const Planner *planner) {
+    const stx_model *model = planner->model;
+    Plan *plan = planner->plan;
+    plan->bodies[0] = (Body){NONE, NONE, plan->count.bodies, 0};
     for (int b = 1; b < plan->count.bodies; b++) {
         const ModelBody *body = &model->bodies[b];
         bool moves = has_joints(body) || body->mocap != NONE;
-        Pose pose =
-            pose_compose(params[body->parent].pose, make_pose(body->position, body->rotation));
-        plan->bodies[b] =
-            (Body){moves ? plan->count.links : plan->bodies[body->parent].link, NONE, b + 1};
-        params[b] = (BodyParams){moves ? add_link(model, plan, body, pose) : pose, body->gravcomp};
+        plan->bodies[b] = (Body){moves ? plan->count.links : plan->bodies[body->parent].link, NONE,
+                                 b + 1, body->parent};
+        if (moves)
+            add_link(planner, body);
+        PARAMS(plan, BodyParams)[b].gravcomp = body->gravcomp;
         plan->has_gravcomp |= body->gravcomp != 0;
     }
     for (int b = plan->count.bodies - 1; b > 0; b--) {
@@ -215,7 +209,7 @@ stx_status plan_links(Planner *planner) {
     NEW_TABLE(planner, joints, joints);
     NEW_TABLE(planner, dofs, model->nv);
     NEW_TABLE(planner, sites, sites);
-    NEW_PARAMS(planner, TreeParams, bodies);
+
     NEW_PARAMS(planner, BodyParams, bodies);
     NEW_PARAMS(planner, JointParams, joints);
     NEW_PARAMS(planner, SpringParams, model->nv);
@@ -223,7 +217,7 @@ stx_status plan_links(Planner *planner) {
     LinkRelatives *relatives = ARENA_ARRAY(&planner->scratch, LinkRelatives, bodies);
     int *first_child = ARENA_ARRAY(&planner->scratch, int, bodies + 1);
     TRY(check_memory(planner));
-    place_bodies(model, plan);
+    list_bodies(planner);
     STX_ASSERT(plan->count.dofs == model->nv);
     order_chains(plan, relatives, first_child);
     postpone_leaves(plan);

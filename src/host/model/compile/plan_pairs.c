@@ -29,10 +29,10 @@ static void add_body_equality(const Planner *planner, const ModelEquality *equal
     BodyEqualityParams *params = &PARAMS(plan, BodyEqualityParams)[plan->count.body_equalities++];
     for (int side = 0; side < 2; side++) {
         int k = side ^ first;
+        added->equality = (int)(equality - model->equalities);
         added->body[side] = body[k];
         added->site[side] = equality->by_sites ? equality->target[k] : NONE;
-        *(side ? &params->second : &params->first) =
-            pose_compose(PARAMS(plan, BodyParams)[body[k]].pose, equality->frame[k]);
+        *(side ? &params->second : &params->first) = equality->frame[k];
     }
     bool has_mocap = link[!first] != NONE && !link_can_move(plan, link[!first]);
     params->softness = softness_params(planner, &equality->softness, has_mocap);
@@ -52,8 +52,9 @@ static void add_body_equalities(const Planner *planner) {
 
     for (int e = 0; e < model->count.objects[STX_EQUALITY]; e++) {
         const ModelEquality *equality = &model->equalities[e];
-        if (!equality_joins_bodies(equality->type) || !equality->active ||
-            model->disabled.constraint || model->disabled.equality)
+        planner->plan->starts_active[e] = equality->active;
+        if (!equality_joins_bodies(equality->type) || model->disabled.constraint ||
+            model->disabled.equality)
             continue;
         add_body_equality(planner, equality, EQ_POINT);
         if (!equality->rotates_freely)
@@ -62,10 +63,11 @@ static void add_body_equalities(const Planner *planner) {
 }
 
 static bool has_anisotropy(const Planner *planner) {
-    bool varies = planner->request.varied >> PARAMETER_pair_friction & 1;
+
     for (int index = 0; index < MODEL_COUNT(planner, STX_PAIR); index++) {
         const ModelPair *pair = &planner->model->pairs[index];
-        if (pair->condim > 1 && (varies || pair->friction[0] != pair->friction[1]))
+        if (pair->condim > 1 &&
+            (varies(planner, PARAMETER_pair_friction) || pair->friction[0] != pair->friction[1]))
             return true;
     }
     return false;
@@ -102,6 +104,8 @@ stx_status plan_pairs(Planner *planner) {
     Plan *plan = planner->plan;
     Counts *n = &plan->count;
     int max_equalities = 2 * MODEL_COUNT(planner, STX_EQUALITY);
+    n->starts_active = MODEL_COUNT(planner, STX_EQUALITY);
+    NEW_TABLE(planner, starts_active, n->starts_active);
     NEW_TABLE(planner, body_equalities, max_equalities);
     NEW_TABLE(planner, groups, max_equalities);
     NEW_TABLE(planner, excluded, model->count.excludes);

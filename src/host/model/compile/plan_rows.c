@@ -7,10 +7,6 @@
 /* A limit whose range this many steps at NEAR_LIMIT_SPEED could cross gets a row for each end. */
 enum { NARROW_RANGE_STEPS = 10 };
 
-static bool varies(const Planner *planner, Parameter parameter) {
-    return planner->request.varied >> parameter & 1;
-}
-
 static int length_of(Range range) {
     return range.end - range.first;
 }
@@ -43,7 +39,7 @@ static int add_row(Plan *plan, RowKind kind, RowTarget target, RowParams params)
     if (plan->count.row_entries == first_entry)
         return NONE;
     plan->rows[row] =
-        (JointRow){kind, NONE, NONE, NONE, {target.transmission[0], target.transmission[1]}};
+        (JointRow){kind, NONE, NONE, NONE, {target.transmission[0], target.transmission[1]}, NONE};
     PARAMS(plan, RowParams)[row] = params;
     return plan->count.rows++;
 }
@@ -53,22 +49,22 @@ static void add_limit(const Planner *planner, RowTarget target, const Bounds *li
     Plan *plan = planner->plan;
     if (!limit->limited || planner->model->disabled.constraint || planner->model->disabled.limit)
         return;
-    double middle = (limit->range[0] + limit->range[1]) / 2;
-    RowParams ends = {
-        {fmin(limit->range[0] + margin, middle), fmax(limit->range[1] - margin, middle)},
-        softness_params(planner, softness, false)};
-    if (ends.softness.weight > 0)
-        note_soft(planner, target.transmission[0] == NONE ? "limit of joint" : "limit of tendon",
-                  label);
+    bool of_joint = target.transmission[0] == NONE;
+    /* A range that varies by world may be of any width. */
+    double width = varies(planner, of_joint ? PARAMETER_jnt_range : PARAMETER_tendon_range)
+                       ? 0
+                       : limit->range[1] - limit->range[0] - 2 * margin;
+    RowParams params = {{margin}, softness_params(planner, softness, false)};
+    if (params.softness.weight > 0)
+        note_soft(planner, of_joint ? "limit of joint" : "limit of tendon", label);
     if (length_of(target.dofs) == 3) {
-        ends.value[1] = fmax(limit->range[1] - margin, 0);
-        add_row(plan, ROW_UPPER_LIMIT, target, ends);
-    } else if (ends.value[1] - ends.value[0] >
-               NARROW_RANGE_STEPS * NEAR_LIMIT_SPEED * plan->timestep) {
-        add_row(plan, ROW_NEARER_LIMIT, target, ends);
+
+        add_row(plan, ROW_UPPER_LIMIT, target, params);
+    } else if (width > NARROW_RANGE_STEPS * NEAR_LIMIT_SPEED * plan->timestep) {
+        add_row(plan, ROW_NEARER_LIMIT, target, params);
     } else {
-        add_row(plan, ROW_LOWER_LIMIT, target, ends);
-        add_row(plan, ROW_UPPER_LIMIT, target, ends);
+        add_row(plan, ROW_LOWER_LIMIT, target, params);
+        add_row(plan, ROW_UPPER_LIMIT, target, params);
     }
 }
 
@@ -100,9 +96,9 @@ static void add_transmission_rows(const Planner *planner) {
         const ModelTendon *tendon = &model->tendons[t];
         add_limit(planner, on_transmission(first_tendon + t), &tendon->limit, tendon->margin,
                   &tendon->softness, &tendon->label);
-        if (tendon->friction > 0 && has_dry_friction(model))
-            add_row(plan, ROW_FRICTION, on_transmission(first_tendon + t),
-                    (RowParams){.value = {tendon->friction}});
+        if ((tendon->friction > 0 || varies(planner, PARAMETER_tendon_frictionloss)) &&
+            has_dry_friction(model))
+            add_row(plan, ROW_FRICTION, on_transmission(first_tendon + t), (RowParams){0});
     }
     for (int e = 0; e < MODEL_COUNT(planner, STX_EQUALITY); e++) {
         const ModelEquality *equality = &model->equalities[e];
@@ -113,36 +109,48 @@ static void add_transmission_rows(const Planner *planner) {
             target.transmission[k] = equality->type == EQUALITY_JOINT
                                          ? next_joint++
                                          : first_tendon + equality->target[k];
-        if (target.transmission[0] == NONE || !equality->active || model->disabled.constraint ||
+        if (target.transmission[0] == NONE || model->disabled.constraint ||
             model->disabled.equality)
             continue;
         RowParams params = {{c[0], c[1], c[2], c[3], c[4]},
                             softness_params(planner, &equality->softness, false)};
-        add_row(plan, ROW_EQUALITY, target, params);
+        int row = add_row(plan, ROW_EQUALITY, target, params);
+        if (row != NONE)
+            plan->rows[row].equality = e;
         if (params.softness.weight > 0)
             note_soft(planner, "equality", &equality->label);
     }
 }
 
-static bool exerts_force(const Plan *plan, int transmission) {
-    const TransmissionParams *params = &PARAMS(plan, TransmissionParams)[transmission];
+/* Returns whether a tendon has a spring or a damper, or may get one. */
+static bool is_sprung(const Planner *planner, int transmission) {
+    const Plan *plan = planner->plan;
+    const ModelTendon *tendon = &planner->model->tendons[transmission - plan->count.actuators];
+    return (plan->has_springs &&
+            (tendon->stiffness != 0 || varies(planner, PARAMETER_tendon_stiffness))) ||
+           (plan->has_damping &&
+            (tendon->damping != 0 || varies(planner, PARAMETER_tendon_damping)));
+}
+
+static bool exerts_force(const Planner *planner, int transmission) {
+    const Plan *plan = planner->plan;
     return transmission < plan->count.actuators ? !plan->actuators[transmission].is_off
-                                                : params->stiffness != 0 || params->damping != 0;
+                                                : is_sprung(planner, transmission);
 }
 
 static bool resists_motion(const Planner *planner, int transmission) {
     if (transmission >= planner->plan->count.actuators)
-        return PARAMS(planner->plan, TransmissionParams)[transmission].damping > 0 ||
-               PARAMS(planner->plan, TransmissionParams)[transmission].stiffness > 0;
-    const ModelActuator *a = &planner->model->actuators[transmission];
-    return (a->has_bias &&
-            (a->bias[1] < 0 || a->bias[2] < 0 || varies(planner, PARAMETER_actuator_biasprm))) ||
-           (a->affine_gain &&
-            (a->gain[1] != 0 || a->gain[2] != 0 || varies(planner, PARAMETER_actuator_gainprm)));
+        return is_sprung(planner, transmission);
+    const ActuatorLaw *law = &planner->model->actuators[transmission].law;
+    return is_muscle(law) ||
+           (law->bias_type == BIAS_AFFINE && (law->bias[1] < 0 || law->bias[2] < 0 ||
+                                              varies(planner, PARAMETER_actuator_biasprm))) ||
+           (law->gain_type == GAIN_AFFINE && (law->gain[1] != 0 || law->gain[2] != 0 ||
+                                              varies(planner, PARAMETER_actuator_gainprm)));
 }
 
 static bool has_joint_limit(const Planner *planner, int dof) {
-    return planner->model->joints[planner->plan->dofs[dof].joint].force.limited;
+    return planner->plan->dofs[dof].has_force_limit;
 }
 
 /* Returns whether a transmission's force becomes a row of its own. A joint's force limit needs the
@@ -189,9 +197,9 @@ static void add_drives(const Planner *planner, RowEntry *entries) {
     for (int transmission = 0; transmission < plan->count.actuators + plan->count.tendons;
          transmission++) {
         Range own = plan->transmissions[transmission].moment_entries;
-        if (exerts_force(plan, transmission) && has_own_row(planner, transmission))
+        if (exerts_force(planner, transmission) && has_own_row(planner, transmission))
             add_row(plan, ROW_SERVO, on_transmission(transmission), (RowParams){0});
-        else if (exerts_force(plan, transmission))
+        else if (exerts_force(planner, transmission))
             for (int entry = own.first; entry < own.end; entry++)
                 entries[plan->count.drive_moments++] =
                     (RowEntry){.dof = plan->moment_entries[entry].dof,

@@ -29,15 +29,15 @@ stx_status plan_sdfs(Planner *planner) {
     const stx_model *model = planner->model;
 #define X(type, name)                                                                              \
     int64_t name = 0;                                                                              \
-    for (int m = 0; m < model->count.meshes; m++)                                                  \
+    for (int m = 0; m < model->count.objects[STX_MESH]; m++)                                       \
         name += model->meshes[m].distance_field.sdf.name.end;
     SDF_TABLES(X)
 #undef X
     if (neighbours + cells > INT32_MAX / 8)
         return fail_at(planner->error, STX_ERROR_MODEL, model->source,
                        "the model passes the limit of %d edges and cells of sdfs", INT32_MAX / 8);
-    NEW_TABLE(planner, sdfs, model->count.meshes);
-    NEW_PARAMS(planner, SdfParams, model->count.meshes);
+    NEW_TABLE(planner, sdfs, model->count.objects[STX_MESH]);
+    NEW_PARAMS(planner, SdfParams, model->count.objects[STX_MESH]);
 #define X(type, name) NEW_TABLE(planner, name, name);
     SDF_TABLES(X)
 #undef X
@@ -45,7 +45,7 @@ stx_status plan_sdfs(Planner *planner) {
     SDF_PARAMS(X)
 #undef X
     TRY(check_memory(planner));
-    for (int m = 0; m < model->count.meshes; m++)
+    for (int m = 0; m < model->count.objects[STX_MESH]; m++)
         add_sdf(planner->plan, &model->meshes[m].distance_field);
     return STX_OK;
 }

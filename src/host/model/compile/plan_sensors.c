@@ -35,6 +35,10 @@ stx_status plan_sensors(Planner *planner) {
         if (is_limit_sensor(sensor->type))
             sensor->rows = limit_rows[sensor->object.index +
                                       (sensor->object.kind == OBJECT_TENDON ? first_tendon : 0)];
+        if (is_distance_sensor(sensor->type)) {
+            sensor->shapes[0] = model_sensed_shapes(model, sensor->object);
+            sensor->shapes[1] = model_sensed_shapes(model, sensor->reference);
+        }
         plan->senses_solution |= reads_solution(sensor->type);
         PARAMS(plan, SensorParams)
         [index] =

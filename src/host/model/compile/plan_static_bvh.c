@@ -12,7 +12,7 @@ enum { MIN_BVH_GEOMS = 8 };
 /* Returns a fixed geom's bounding box in the world, with padding. */
 static BvhNodeParams bounding_box(const Planner *planner, int index) {
     const ModelGeom *geom = &planner->model->geoms[index];
-    Pose pose = PARAMS(planner->plan, GeomParams)[index].pose;
+    Pose pose = PARAMS(planner->plan, GeomPose)[index].pose;
     Shape shape = {pose.position, pose.rotation, geom->size};
     if (geom->type == GEOM_HFIELD) {
         double base = planner->model->height_fields[geom->asset].size[3];

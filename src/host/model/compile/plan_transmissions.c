@@ -21,23 +21,30 @@ static void add_moment_entry(Plan *plan, int dof, double gear) {
 
 static void add_waypoint(Plan *plan, ModelWrap wrap) {
     if (plan->waypoints) {
-        plan->waypoints[plan->count.waypoints] = (Waypoint){wrap.target, wrap.starts_branch};
+        plan->waypoints[plan->count.waypoints] =
+            (Waypoint){wrap.target, wrap.starts_branch, wrap.obstacle, wrap.side_site};
         PARAMS(plan, WaypointParams)[plan->count.waypoints].gear = wrap.gear;
     }
     plan->count.waypoints++;
 }
 
-static int wrap_link(const stx_model *model, const Plan *plan, ModelWrap wrap) {
-    return plan->bodies[model->sites[wrap.target].body].link;
+/* Returns the link of a path's part k. Part 2 i is the site of wrap i, and the next is that wrap's
+ * obstacle, or the site again if it has none. */
+static int part_link(const stx_model *model, const Plan *plan, const ModelWrap *wraps, int k) {
+    const ModelWrap *wrap = &wraps[k / 2];
+    bool is_obstacle = k % 2 && wrap->obstacle != NONE;
+    return plan
+        ->bodies[is_obstacle ? model->geoms[wrap->obstacle].body : model->sites[wrap->target].body]
+        .link;
 }
 
-/* Advances `*tree` to the first tree that holds one of the sites, and returns its dofs. The range
+/* Advances `*tree` to the first tree that holds one of the parts, and returns its dofs. The range
  * is empty if no tree is left. */
 static Range next_tree_dofs(const stx_model *model, const Plan *plan, const ModelWrap *wraps,
                             int count, int *tree) {
     int next = plan->count.trees;
-    for (int k = 0; k < count; k++) {
-        int link = wrap_link(model, plan, wraps[k]);
+    for (int k = 0; k < 2 * count; k++) {
+        int link = part_link(model, plan, wraps, k);
         if (link != NONE && plan->links[link].tree >= *tree && plan->links[link].tree < next)
             next = plan->links[link].tree;
     }
@@ -45,31 +52,33 @@ static Range next_tree_dofs(const stx_model *model, const Plan *plan, const Mode
     return next < plan->count.trees ? tree_dofs(plan, next) : (Range){0, 0};
 }
 
-/* Adds a moment entry for each dof that moves some of the sites. A dof that moves all of several
- * sites is left out, since it changes nothing between them. */
+/* Adds a moment entry for each dof that moves some of the parts. A dof that moves all of a path is
+ * left out, since it changes nothing along it. */
 static void add_site_entries(const stx_model *model, Plan *plan, const ModelWrap *wraps,
                              int count) {
     for (int tree = 0; tree < plan->count.trees; tree++) {
         Range dofs = next_tree_dofs(model, plan, wraps, count, &tree);
         FOR_RANGE(dof, dofs) {
             int moved = 0;
-            for (int k = 0; k < count; k++)
-                moved += dof_moves_link(plan, dof, wrap_link(model, plan, wraps[k]));
-            if (moved && (moved < count || count == 1))
+            for (int k = 0; k < 2 * count; k++)
+                moved += dof_moves_link(plan, dof, part_link(model, plan, wraps, k));
+            if (moved && (moved < 2 * count || count == 1))
                 add_moment_entry(plan, dof, 0);
         }
     }
 }
 
+/* An actuator takes its path from the tendon's own transmission, and so needs no waypoints. */
 static TransmissionKind add_tendon_parts(const stx_model *model, Plan *plan, int index,
                                          double gear) {
     const ModelTendon *tendon = &model->tendons[index];
+    bool is_own = plan->count.transmissions >= plan->count.actuators;
     for (int k = tendon->wraps.first; k < tendon->wraps.end; k++) {
         ModelWrap wrap = model->wraps[k];
         wrap.gear *= gear;
-        if (tendon->spatial)
+        if (tendon->spatial && is_own)
             add_waypoint(plan, wrap);
-        else if (wrap.gear != 0)
+        else if (!tendon->spatial && wrap.gear != 0)
             add_moment_entry(plan, model->joints[wrap.target].dof, wrap.gear);
     }
     if (!tendon->spatial)
@@ -87,13 +96,16 @@ static TransmissionKind add_actuator_parts(const stx_model *model, Plan *plan,
     case TRANSMISSION_TENDON:
         return add_tendon_parts(model, plan, actuator->target[0], actuator->gear[0]);
     case TRANSMISSION_SITE: {
-        ModelWrap sites[2] = {{.target = actuator->target[0]}, {.target = actuator->target[1]}};
+        ModelWrap sites[2] = {plain_wrap(actuator->target[0], 0),
+                              plain_wrap(actuator->target[1], 0)};
         int count = 1 + (actuator->target[1] != NONE);
         for (int k = 0; k < count; k++)
             add_waypoint(plan, sites[k]);
         add_site_entries(model, plan, sites, count);
         return TRANSMISSION_WRENCH;
     }
+    case TRANSMISSION_BODY:
+        return TRANSMISSION_JOINTS;
     case TRANSMISSION_JOINT:
         break;
     }
@@ -112,6 +124,7 @@ static void finish_transmission(Plan *plan, TransmissionKind kind, TransmissionP
     *transmission = (Transmission){kind,
                                    {last.moment_entries.end, plan->count.moment_entries},
                                    {last.waypoints.end, plan->count.waypoints},
+                                   NONE,
                                    NONE};
     if (kind != TRANSMISSION_JOINTS) {
         transmission->moments = plan->count.moments;
@@ -129,16 +142,13 @@ static void list_transmissions(const stx_model *model, Plan *plan) {
         finish_transmission(
             plan, add_actuator_parts(model, plan, &model->actuators[a]),
             (TransmissionParams){.force_gear = load3(gear), .torque_gear = load3(gear + 3)});
+        if (plan->transmissions[a].kind == TRANSMISSION_PATH)
+            plan->transmissions[a].tendon = plan->count.actuators + model->actuators[a].target[0];
     }
     for (int t = 0; t < plan->count.tendons && is_within_limit(plan); t++) {
         const ModelTendon *tendon = &model->tendons[t];
-        finish_transmission(
-            plan, add_tendon_parts(model, plan, t, 1),
-            (TransmissionParams){.stiffness = model->disabled.spring ? 0 : tendon->stiffness,
-                                 .damping = model->disabled.damper ? 0 : tendon->damping,
-                                 .spring_length_low = tendon->spring_length_range[0],
-                                 .spring_length_high = tendon->spring_length_range[1],
-                                 .length0 = tendon->spatial ? tendon->length0 : 0});
+        finish_transmission(plan, add_tendon_parts(model, plan, t, 1),
+                            (TransmissionParams){.length0 = tendon->spatial ? tendon->length0 : 0});
     }
     for (int e = 0; e < model->count.objects[STX_EQUALITY]; e++) {
         const ModelEquality *equality = &model->equalities[e];
@@ -150,35 +160,6 @@ static void list_transmissions(const stx_model *model, Plan *plan) {
     }
 }
 
-/* Returns the fraction of an activation that decays in a step of h seconds. */
-static double activation_decay(const ModelActuator *source, double h) {
-    double rate = h / fmax(source->time_constant, 1e-15);
-    switch (source->dynamics) {
-    case DYNAMICS_FILTER:
-        return rate;
-    case DYNAMICS_EXACT_FILTER:
-        return -expm1(-rate);
-    case DYNAMICS_NONE:
-    case DYNAMICS_INTEGRATOR:
-        break;
-    }
-    return 0;
-}
-
-static ActuatorParams actuator_params(const stx_model *model, const ModelActuator *source,
-                                      double h) {
-    bool clamps = source->ctrl.limited && !model->disabled.clampctrl,
-         bounded = source->activation.limited;
-    double decay = activation_decay(source, h);
-    bool runs = !source->disabled && !model->disabled.actuation;
-    return (ActuatorParams){clamps ? source->ctrl.range[0] : -UNBOUNDED,
-                            clamps ? source->ctrl.range[1] : UNBOUNDED,
-                            bounded ? source->activation.range[0] : -UNBOUNDED,
-                            bounded ? source->activation.range[1] : UNBOUNDED,
-                            runs * (source->dynamics == DYNAMICS_INTEGRATOR ? h : decay),
-                            runs * decay};
-}
-
 stx_status plan_transmissions(Planner *planner) {
     const stx_model *model = planner->model;
     Plan *plan = planner->plan;
@@ -186,9 +167,9 @@ stx_status plan_transmissions(Planner *planner) {
     plan->count.tendons = MODEL_COUNT(planner, STX_TENDON);
     int max_transmissions =
         plan->count.actuators + plan->count.tendons + 2 * MODEL_COUNT(planner, STX_EQUALITY);
-    NEW_TABLE(planner, actuators, plan->count.actuators);
+
     NEW_TABLE(planner, transmissions, max_transmissions);
-    NEW_PARAMS(planner, ActuatorParams, plan->count.actuators);
+
     NEW_PARAMS(planner, TransmissionParams, max_transmissions);
     TRY(check_memory(planner));
     list_transmissions(model, plan);
@@ -203,13 +184,6 @@ stx_status plan_transmissions(Planner *planner) {
     TRY(check_memory(planner));
     list_transmissions(model, plan);
     STX_ASSERT(plan->count.transmissions <= max_transmissions);
-    for (int a = 0; a < plan->count.actuators; a++) {
-        const ModelActuator *source = &model->actuators[a];
-        plan->actuators[a] = (Actuator){
-            source->act,      source->acts_early,    source->affine_gain,
-            source->has_bias, source->force.limited, source->disabled || model->disabled.actuation,
-            source->rigid};
-        PARAMS(plan, ActuatorParams)[a] = actuator_params(model, source, plan->timestep);
-    }
+
     return STX_OK;
 }

@@ -24,17 +24,13 @@ STX_INLINE void place_hfield(HfieldView *hfield, vec3 size, vec3 center) {
     hfield->corner = sub(center, flattened(size));
 }
 
-STX_INLINE const HeightField *field_of(const Plan *plan, int geom) {
-    return &plan->height_fields[plan->geoms[geom].asset];
-}
-
 STX_INLINE const scalar *heights_of(const Plan *plan, const HeightField *field) {
     return (const scalar *)plan->table_of_HeightParams + field->first + 1;
 }
 
-/* Makes a view of one geom in all lanes. place_hfield() must follow. */
-STX_INLINE void open_hfield(HfieldView *hfield, const Plan *plan, int geom) {
-    const HeightField *field = field_of(plan, geom);
+/* Makes a view of one height field in all lanes. place_hfield() must follow. */
+STX_INLINE void open_hfield(HfieldView *hfield, const Plan *plan, int asset) {
+    const HeightField *field = &plan->height_fields[asset];
     const scalar *heights = heights_of(plan, field);
     for (int lane = 0; lane < LANES; lane++) {
         hfield->field[lane] = field;
@@ -45,15 +41,15 @@ STX_INLINE void open_hfield(HfieldView *hfield, const Plan *plan, int geom) {
     hfield->last_row = splat((scalar)(field->rows - 1));
 }
 
-/* Makes a view of each lane's own geom. */
-STX_INLINE void open_hfields(HfieldView *hfield, const Plan *plan, const int32_t *geoms,
+/* Makes a view of each lane's own height field. */
+STX_INLINE void open_hfields(HfieldView *hfield, const Plan *plan, const int32_t *assets,
                              mask lanes) {
-    int first = geoms[first_lane(lanes)];
+    int first = assets[first_lane(lanes)];
     open_hfield(hfield, plan, first);
     FOR_LANES(lane, LANES > 1 ? lanes_of(lanes) : 0) {
-        if (geoms[lane] == first)
+        if (assets[lane] == first)
             continue;
-        const HeightField *field = hfield->field[lane] = field_of(plan, geoms[lane]);
+        const HeightField *field = hfield->field[lane] = &plan->height_fields[assets[lane]];
         hfield->heights[lane] = heights_of(plan, field);
         LANE(hfield->base, lane) = hfield->heights[lane][-1];
         LANE(hfield->last_column, lane) = (scalar)(field->columns - 1);

@@ -4,14 +4,14 @@
 #include "kernels/geometry/convex/height_field.h"
 #include "kernels/model/constants.h"
 
-/* Returns the convex shape of each lane's geom. They are all like `geom`. An SDF geom is read as
+/* Returns the convex shape of a geom that has its own asset in each lane. An SDF geom is read as
  * its convex hull. */
 STX_INLINE ConvexShape make_convex_shape(const Plan *plan, const Shape *shape, int geom,
-                                         const int32_t *geoms, mask lanes) {
+                                         const int32_t *assets, mask lanes) {
     const Geom *source = &plan->geoms[geom];
     ConvexShape convex =
         make_primitive(plan, *shape, source->type == GEOM_SDF ? GEOM_MESH : source->type);
-    convex.geoms = geoms;
+    convex.assets = assets;
     FOR_LANES(lane, convex.type == GEOM_MESH ? lanes_of(lanes) : 0) {
         LANE(convex.resolution, lane) = (scalar)hull_of(&convex, lane)->resolution;
         LANE(convex.first_cell, lane) = (uint32_t)hull_of(&convex, lane)->first_cell;
@@ -80,7 +80,7 @@ STX_NOINLINE void collide_hfield(const ConvexShape *s, const ConvexShape *ground
     mat3 axes = ground->shape.axes;
     vec3 size = ground->shape.size, center = unrotate(axes, ground->shape.center);
     HfieldView hfield;
-    open_hfields(&hfield, s->plan, ground->geoms, lanes);
+    open_hfields(&hfield, s->plan, ground->assets, lanes);
     place_hfield(&hfield, size, center);
     ConvexShape local = *s;
     local.shape.center = unrotate(axes, s->shape.center);
@@ -143,14 +143,14 @@ STX_INLINE void add_inner_sphere(const ConvexShape *a, const ConvexShape *b, boo
     add_candidate(candidates, lanes, inner.slot[0].contact, splat_integer(3U << 21));
 }
 
-/* Collides each lane's two geoms. All lanes have the same types of shape, and only the second can
+/* Collides two shapes in each lane. They are like the two geoms, of which only the second can
  * be a plane or a height field. The work is done about the smaller shape's centre. */
-STX_NOINLINE void collide_convex_geoms(const Plan *plan, const Shape *own, const int32_t *geoms,
-                                       const Shape *other, const int32_t *others, Manifold *m) {
+STX_NOINLINE void collide_convex_geoms(const Plan *plan, const Shape *own, int geom_a,
+                                       const Shape *other, int geom_b,
+                                       const int32_t (*assets)[LANES], Manifold *m) {
     mask lanes = m->wanted;
-    int geom_a = geoms[first_lane(lanes)], geom_b = others[first_lane(lanes)];
-    ConvexShape a = make_convex_shape(plan, own, geom_a, geoms, lanes),
-                b = make_convex_shape(plan, other, geom_b, others, lanes);
+    ConvexShape a = make_convex_shape(plan, own, geom_a, assets[0], lanes),
+                b = make_convex_shape(plan, other, geom_b, assets[1], lanes);
     real radius_a = bounding_radius(&a), radius_b = bounding_radius(&b);
     mask a_is_smaller = is_ground(b.type) ? all_lanes() : at_most(radius_a, radius_b);
     vec3 origin = sel3(a_is_smaller, a.shape.center, b.shape.center);

@@ -4,8 +4,8 @@
 
 #include "kernels/geometry/convex/height_grid.h"
 
-STX_NOINLINE real ray_to_hull(const Plan *plan, int geom, vec3 start, vec3 direction, mask lanes) {
-    Range faces = plan->hulls[plan->geoms[geom].asset].faces;
+STX_NOINLINE real ray_to_hull(const Plan *plan, int hull, vec3 start, vec3 direction, mask lanes) {
+    Range faces = plan->hulls[hull].faces;
     Interval inside = {splat(-UNBOUNDED), splat(UNBOUNDED)};
     ROLLED
     for (int face = faces.first; face < faces.end; face++) {
@@ -94,11 +94,11 @@ STX_INLINE real ground_height(const HfieldView *hfield, vec3 position, mask lane
 }
 
 /* As in MuJoCo, a height field's base is a box of its own. */
-STX_NOINLINE real ray_to_hfield(const Plan *plan, int geom, vec3 size, vec3 start, vec3 direction,
+STX_NOINLINE real ray_to_hfield(const Plan *plan, int asset, vec3 size, vec3 start, vec3 direction,
                                 mask lanes) {
-    const HeightField *field = field_of(plan, geom);
+    const HeightField *field = &plan->height_fields[asset];
     HfieldView hfield;
-    open_hfield(&hfield, plan, geom);
+    open_hfield(&hfield, plan, asset);
     place_hfield(&hfield, size, zero3());
     real distance = splat(UNBOUNDED);
     /* The rays of a height scan fall straight down, and cross no grid line. */

@@ -18,7 +18,7 @@ typedef struct ConvexShape {
     GeomType type;
     bool is_ridge;
     const Plan *plan;
-    const int32_t *geoms; /* each lane's geom, or NULL for a shape that the model lacks */
+    const int32_t *assets; /* each lane's hull or height field, or NULL for a primitive */
 } ConvexShape;
 
 /* Returns a shape that is none of the model's geoms. */
@@ -48,7 +48,7 @@ STX_INLINE vec3 from_local(const ConvexShape *s, vec3 point) {
 }
 
 STX_INLINE const Hull *hull_of(const ConvexShape *s, int lane) {
-    return &s->plan->hulls[s->plan->geoms[s->geoms[lane]].asset];
+    return &s->plan->hulls[s->assets[lane]];
 }
 
 /* Fills one lane of a struct of `count` reals from a row of a table of such structs. */

@@ -89,6 +89,9 @@ STX_INLINE real constraint_factor(const Pack *p, int index, bool is_update) {
     return factor * K(c->link[1] == NONE || is_update ? 1 : ADMM_PAIRED);
 }
 
+/* An equality that is switched off has only this factor, since a penalty adds drag. */
+#define ADMM_OFF_EQUALITY 1e-6
+
 /* Returns a body constraint's penalty, after count_inactive_contacts(). `link_dv` must be up to
  * date. The inactive contacts of a link share one penalty, so that together they add the mass of
  * one. */
@@ -96,7 +99,8 @@ STX_INLINE real constraint_penalty(const Pack *p, int index, bool is_update) {
     const BodyConstraint *c = constraint_at(p, index);
     real factor = constraint_factor(p, index, is_update), shared = ZERO;
     if (is_equality(c->kind))
-        return factor / constraint_invweight(p, c);
+        return sel(is_off_compliance(c->data.compliance), splat(K(ADMM_OFF_EQUALITY)), factor) /
+               constraint_invweight(p, c);
     const BodyConstraint *contact = constraint_at(p, index - (c->kind == CONTACT_TORSIONAL));
     mask active = is_active(contact, is_update);
     for (int side = 0; side < 2 && c->link[side] != NONE; side++)

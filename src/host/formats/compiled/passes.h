@@ -1,0 +1,24 @@
+/* Declares the passes over the fields of a compiled model, in the order in which they run. */
+#pragma once
+
+#include "host/formats/compiled/fields.h"
+
+/* These are MuJoCo's numbers for the kinds of object that equalities and sensors name. */
+enum { MJ_NOTHING, MJ_BODY, MJ_BODY_FRAME, MJ_GEOM = 5, MJ_SITE };
+
+void refuse_unsupported_fields(const Compiled *c);
+void convert_bodies(const Compiled *c);
+void convert_geoms(const Compiled *c);
+void convert_sites(const Compiled *c);
+void convert_cameras(const Compiled *c);
+void convert_contacts(const Compiled *c);
+void convert_tendons(const Compiled *c);
+void convert_equalities(const Compiled *c);
+void convert_actuators(const Compiled *c);
+void convert_sensors(const Compiled *c);
+
+/* This pass runs after all others, since it looks for fields that none of them has read. */
+void warn_of_unknown_fields(const Compiled *c);
+
+/* Returns whether one of MuJoCo's types of sensor measures between shapes. */
+bool measures_shapes(int type);

@@ -1,0 +1,112 @@
+/* Finds the outward normals of the surfaces that a packet of rays has hit. */
+#pragma once
+
+#include "kernels/collision/ray_hits.h"
+
+/* Returns how far a point is beyond each pair of a box's faces. A ray cannot have crossed a face
+ * that it runs along, as it does in a seam, so that face comes out far away. */
+STX_INLINE vec3 beyond_faces(vec3 point, vec3 direction, vec3 size) {
+    vec3 beyond = sub(abs3(point), size);
+    UNROLLED
+    for (int k = 0; k < 3; k++) {
+        mask runs_along =
+            at_most(rabs(component(direction, k)), K(RAY_BOUND_PADDING) * max_abs3(direction));
+        set_component(&beyond, k, sel(runs_along, splat(-UNBOUNDED), component(beyond, k)));
+    }
+    return beyond;
+}
+
+/* Returns the normal of the face that a point is farthest beyond. */
+STX_INLINE vec3 face_normal(vec3 point, vec3 beyond) {
+    mask is_x = at_most(rmax(beyond.y, beyond.z), beyond.x), is_y = at_most(beyond.z, beyond.y);
+    return sel3(is_x, v3(sign_of(point.x), ZERO, ZERO),
+                sel3(is_y, v3(ZERO, sign_of(point.y), ZERO), v3(ZERO, ZERO, sign_of(point.z))));
+}
+
+STX_INLINE vec3 hull_normal(const Plan *plan, real hulls, vec3 point, mask lanes) {
+    vec3 normal = zero3();
+    real farthest = splat(-UNBOUNDED);
+    while (any_lane(lanes)) {
+        mask same;
+        Range faces = plan->hulls[take_index(hulls, &lanes, &same)].faces;
+        FOR_RANGE(face, faces) {
+            FaceParams plane = shared_face(plan, face);
+            real beyond = dot(plane.normal, point) - plane.offset;
+            mask is_farther = same & less(farthest, beyond);
+            normal = sel3(is_farther, plane.normal, normal);
+            farthest = sel(is_farther, beyond, farthest);
+        }
+    }
+    return normal;
+}
+
+/* A point is on the ground, unless it is nearer to a wall or to the underside of the base. */
+STX_INLINE vec3 hfield_normal(const Plan *plan, int asset, vec3 size, vec3 point, vec3 direction,
+                              mask lanes) {
+    HfieldView hfield;
+    open_hfield(&hfield, plan, asset);
+    place_hfield(&hfield, size, zero3());
+    Triangle ground = triangle_at(&hfield, point, lanes);
+    vec3 below = v3(point.x, point.y, rmin(point.z, ZERO));
+    vec3 beyond = beyond_faces(below, direction, v3(size.x, size.y, hfield.base));
+    mask is_on_ground =
+        at_most(rmax(rmax(beyond.x, beyond.y), beyond.z), -rabs(height_above(&ground, point)));
+    return sel3(is_on_ground, ground.normal, face_normal(below, beyond));
+}
+
+STX_INLINE vec3 sdf_normal_by_lane(const Plan *plan, int geom, vec3 point, mask lanes) {
+    vec3 normal = zero3();
+    FOR_LANES(lane, lanes_of(lanes)) {
+        scalar words[WORDS(vec3)];
+        Words result = {words, false};
+        extract_lane(words, &point, WORDS(vec3), lane);
+        SCALAR_NAME(sdf_normal)(plan, geom, words);
+        load_lane(&normal, WORDS(vec3), result, lane);
+    }
+    return normal;
+}
+
+/* Returns a vector along the normal at a point of a geom. All are in the geom's frame. */
+STX_INLINE vec3 local_normal(const Plan *plan, int geom, vec3 size, real asset, vec3 point,
+                             vec3 direction, mask lanes) {
+    switch (plan->geoms[geom].type) {
+    case GEOM_SPHERE:
+        return point;
+    case GEOM_CAPSULE:
+        return v3(point.x, point.y, point.z - clamp(point.z, -size.y, size.y));
+    case GEOM_ELLIPSOID:
+        return v3(point.x / square(size.x), point.y / square(size.y), point.z / square(size.z));
+    case GEOM_CYLINDER:
+        return sel3(less(norm(flattened(point)) - size.x,
+                         beyond_faces(point, direction, v3(ZERO, ZERO, size.y)).z),
+                    v3(ZERO, ZERO, sign_of(point.z)), flattened(point));
+    case GEOM_BOX:
+        return face_normal(point, beyond_faces(point, direction, size));
+    case GEOM_MESH:
+        return hull_normal(plan, asset, point, lanes);
+    case GEOM_HFIELD:
+        return hfield_normal(plan, plan->geoms[geom].asset, size, point, direction, lanes);
+    case GEOM_SDF:
+        return sdf_normal_by_lane(plan, geom, point, lanes);
+    case GEOM_PLANE:
+        break;
+    }
+    return unit3(2);
+}
+
+/* Returns the normals after cast_packets(). A ray that has missed gets zeros. */
+STX_NOINLINE vec3 hit_normals(const Pack *p, const RayPacket *rays) {
+    vec3 normals = zero3();
+    for (mask left = at_most(ZERO, rays->geom); any_lane(left);) {
+        mask same;
+        int geom = take_index(rays->geom, &left, &same);
+        RayTarget target = place_target(p, geom);
+        mat3 axes = target_axes(rays, &target);
+        vec3 point = add_scaled(offset_from_target(rays, &target), rays->direction, rays->distance);
+        vec3 normal = local_normal(p->plan, geom, vec3_for_rays(rays, &target.size),
+                                   for_rays(rays, &target.asset), unrotate(axes, point),
+                                   unrotate(axes, rays->direction), same);
+        normals = sel3(same, rotate(axes, normalized(normal)), normals);
+    }
+    return normals;
+}
