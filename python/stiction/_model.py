@@ -315,7 +315,7 @@ class Model:
 
 
 def _rows(**given: tuple[ArrayLike, int]) -> list[Floats]:
-    """Returns copies of arrays whose rows have the given widths, with their other axes broadcast."""
+    """Returns copies of arrays with rows of the given widths, whose other axes are broadcast."""
     arrays = [host_array(name, value, float) for name, (value, _) in given.items()]
     for (name, (_, width)), array in zip(given.items(), arrays, strict=True):
         if array.shape[-1:] != (width,):
@@ -324,7 +324,7 @@ def _rows(**given: tuple[ArrayLike, int]) -> list[Floats]:
     return [np.broadcast_to(a, (*leading, a.shape[-1])).copy() for a in arrays]
 
 
-# Pickles that users keep name each of the next four functions and its arguments, so none may change.
+# Pickles that users keep name these four functions and their arguments, so none may change.
 def _unpickle_compiled(kind: type[Model], fields: Fields, options: dict[str, Any]) -> Model:
     return kind(_CompiledArguments(fields, options), quiet=True)
 

@@ -89,11 +89,11 @@ Test(formats_refusals, of_malformed_models) {
 
 Test(formats_refusals, of_unsupported_physics_unless_it_is_skipped) {
     static const Refusal REFUSALS[] = {
-        {"<option viscosity='.1'/>", "viscosity"},
+        {"<option fricmix='min'/>", "fricmix"},
         {"<option><flag override='enable'/></option>", "override"},
-        {ARM "<actuator><muscle joint='j'/></actuator>", "<muscle>"},
-        {ARM "<actuator><general joint='j' gaintype='muscle'/></actuator>", "gaintype"},
-        {"<default><muscle/></default>" ARM "<actuator><general joint='j'/></actuator>", "muscle"},
+        {ARM "<actuator><dcmotor joint='j'/></actuator>", "<dcmotor>"},
+{ARM "<actuator><general joint='j' gaintype='user'/></actuator>", "gaintype"},
+{"<default><dcmotor/></default>" ARM "<actuator><general joint='j'/></actuator>", "dcmotor"},
         {ARM "<sensor><e_kinetic/></sensor>", "<e_kinetic>"},
         {BODY("<plugin plugin='x'/>"), "<plugin>"},
         {BODY("<joint damping='1 2'/><geom size='1'/>"), "nonlinear"},

@@ -90,11 +90,9 @@ STX_NOINLINE real measure_segment(const Pack *p, const Transmission *transmissio
     return dot(segment, pull);
 }
 
-/* Does the same for the piece before a waypoint, in the lanes where it wraps the waypoint's
- * obstacle. `gear` becomes zero in those lanes. */
-STX_NOINLINE real measure_wrap(const Pack *p, const Transmission *transmission,
-                               const Waypoint *waypoint, const PathPoint *from, const PathPoint *to,
-                               real *gear) {
+/* Wraps the piece before a waypoint around its obstacle. `ends` receives the points at which the
+ * path arrives there and departs. */
+STX_NOINLINE Wrap wrap_piece(const Pack *p, const Waypoint *waypoint, const PathPoint *from, const PathPoint *to, PathPoint *ends) {
     int geom = waypoint->obstacle;
     FrameState frame = geom_frame(p, geom);
     mat3 axes = frame.pose.rotation;
@@ -105,15 +103,25 @@ STX_NOINLINE real measure_wrap(const Pack *p, const Transmission *transmission,
                          p->plan->geoms[geom].type == GEOM_CYLINDER, waypoint->side_site != NONE};
     Wrap wrap = wrap_obstacle(&obstacle, unrotate(axes, path_offset(from, &center)),
                               unrotate(axes, path_offset(to, &center)));
+    ends[0] = ends[1] = center;
+    ends[0].position = add_product(center.position, axes, wrap.arrival);
+    ends[1].position = add_product(center.position, axes, wrap.departure);
+    return wrap;
+}
+
+/* Works as measure_segment(), in the lanes where the piece wraps its waypoint's obstacle. `gear`
+ * becomes zero in those lanes. */
+STX_NOINLINE real measure_wrap(const Pack *p, const Transmission *transmission,
+                               const Waypoint *waypoint, const PathPoint *from, const PathPoint *to,
+                               real *gear) {
+    PathPoint ends[2];
+    Wrap wrap = wrap_piece(p, waypoint, from, to, ends);
     if (!any_lane(wrap.touches))
         return ZERO;
     real own = sel(wrap.touches, *gear, ZERO);
     *gear -= own;
-    PathPoint arrival = center, departure = center;
-    arrival.position = add_product(center.position, axes, wrap.arrival);
-    departure.position = add_product(center.position, axes, wrap.departure);
-    real length = mad(own, wrap.length, measure_segment(p, transmission, from, &arrival, own));
-    return length + measure_segment(p, transmission, &departure, to, own);
+    real length = mad(own, wrap.length, measure_segment(p, transmission, from, &ends[0], own));
+    return length + measure_segment(p, transmission, &ends[1], to, own);
 }
 
 STX_INLINE real measure_path(const Pack *p, const Transmission *transmission) {

@@ -5,14 +5,17 @@
 #include "kernels/sensors/contact_report.h"
 #include "kernels/sensors/reading.h"
 
-STX_INLINE bool side_is_in(const Pack *p, const BodyConstraint *c, int side, int lane,
-                           Object object) {
-    int body = contact_body(p, c, side, lane);
-    if (object.kind == OBJECT_GEOM)
-        return contact_geom(p, c, side, lane) == object.index;
+STX_INLINE bool body_is_in(const Pack *p, int body, Object object) {
     if (object.kind == OBJECT_SUBTREE)
         return body >= object.index && body < p->plan->bodies[object.index].subtree_end;
     return object.kind != OBJECT_BODY || body == object.index;
+}
+
+STX_INLINE bool side_is_in(const Pack *p, const BodyConstraint *c, int side, int lane,
+                           Object object) {
+    if (object.kind == OBJECT_GEOM)
+        return contact_geom(p, c, side, lane) == object.index;
+    return body_is_in(p, contact_body(p, c, side, lane), object);
 }
 
 /* Returns false if nothing on a link can belong to an object. All lanes share that answer. */

@@ -101,7 +101,7 @@ STX_INLINE void write_external_wrenches(const Pack *p, LaneSet lanes) {
         at.pose.position = reference_center(p, body, at.origin);
         wrench.w = add_cross(wrench.w, wrench.v, at.pose.position);
         Object own = {OBJECT_BODY, body};
-        wrench = add_scaled6(wrench, subtract_constraints(p, own, &at, zero6()), -ONE);
+        wrench = add_scaled6(wrench, subtract_external(p, own, &at, zero6()), -ONE);
         put_entry(p, FIELD_cfrc_ext, body, &wrench, WORDS(vec6), lanes);
     }
 }

@@ -6,6 +6,7 @@
 #include "kernels/dynamics/link_forces.h"
 #include "kernels/sensors/contact_sensors.h"
 #include "kernels/sensors/frame_sensors.h"
+#include "kernels/sensors/tendon_wrenches.h"
 
 typedef struct Momentum {
     vec3 center, velocity; /* of the centre of mass */
@@ -76,10 +77,12 @@ STX_INLINE vec6 add_report(const Pack *p, int index, real sign, const FrameState
     return add_force_at(sum, report_offset(&report, at), report.force);
 }
 
-/* Subtracts the wrenches of contacts and equalities on a body, or on its subtree. In a large world
- * only the body's link and the later links of its tree can hold those. */
-STX_NOINLINE vec6 subtract_constraints(const Pack *p, Object object, const FrameState *at,
+/* Subtracts the wrenches of contacts, equalities and spatial tendons on a body, or on its subtree.
+ * In a large world only the body's link and the later links of its tree can hold the first two. */
+STX_NOINLINE vec6 subtract_external(const Pack *p, Object object, const FrameState *at,
                                        vec6 sum) {
+    if (p->plan->count.moments)
+        sum = subtract_tendons(p, object, at, sum);
     int own = moving_link(p->plan, p->plan->bodies[object.index].link);
     if (own != NONE && IS_LARGE) {
         Range links = {own, object.kind == OBJECT_BODY ? own + 1
@@ -105,7 +108,7 @@ STX_NOINLINE vec6 subtract_constraints(const Pack *p, Object object, const Frame
 }
 
 /* Returns the wrench that a body's parent exerts on it. That is the wrench which the subtree's
- * motion needs, minus those of contacts, equalities and xfrc_applied. */
+ * motion needs, minus those of contacts, equalities, spatial tendons and xfrc_applied. */
 STX_NOINLINE vec6 transmitted_wrench(const Pack *p, int root_body, const FrameState *at) {
     Object subtree = {OBJECT_SUBTREE, root_body};
     vec6 sum = zero6();
@@ -119,7 +122,7 @@ STX_NOINLINE vec6 transmitted_wrench(const Pack *p, int root_body, const FrameSt
         sum.w = add(sum.w, wrench.w);
         sum = add_force_at(sum, sub(sub(center.origin, at->origin), at->pose.position), wrench.v);
     }
-    return subtract_constraints(p, subtree, at, sum);
+    return subtract_external(p, subtree, at, sum);
 }
 
 STX_INLINE void sense_subtreecom(const SensorContext *s) {
