@@ -35,7 +35,7 @@ STX_NOINLINE void add_piece(const Pack *p, const PathPoint *from, int from_body,
         sum->wrench = add_force_at(sum->wrench, path_offset(to, &sum->center), mul(normalized(path_offset(to, from)), gear * (scalar)share));
 }
 
-STX_INLINE void add_path(const Pack *p, Range waypoints, PathSum *sum) {
+STX_INLINE void add_tendon_path(const Pack *p, Range waypoints, PathSum *sum) {
     PathPoint from = sum->center, ends[2];
     int from_body = NONE;
     FOR_RANGE(index, waypoints) {
@@ -63,7 +63,7 @@ STX_NOINLINE vec6 subtract_tendons(const Pack *p, Object object, const FrameStat
         if (p->plan->transmissions[t].kind != TRANSMISSION_PATH)
             continue;
         PathSum path = {object, {at->origin, at->pose.position, NONE}, zero6()};
-        add_path(p, p->plan->transmissions[t].waypoints, &path);
+        add_tendon_path(p, p->plan->transmissions[t].waypoints, &path);
         if (any_lane(less(ZERO, dot6(path.wrench, path.wrench))))
             sum = add_scaled6(sum, path.wrench, -tendon_force(p, t));
     }

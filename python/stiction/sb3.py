@@ -1,0 +1,84 @@
+"""This module lets Stable-Baselines3 train on the environments of `stiction.gym`."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import gymnasium
+import numpy as np
+from stable_baselines3.common.vec_env import VecEnv, VecMonitor
+
+from stiction.gym._base import Array
+from stiction.gym._episodes import Env, step_and_restart
+
+__all__ = ["BatchVecEnv", "make_vec_env"]
+
+Indices = int | Sequence[int] | None
+
+
+class BatchVecEnv(VecEnv):  # type: ignore[misc]
+    """This adapter gives a Gymnasium vector environment the interface of Stable-Baselines3.
+
+    The worlds share their attributes and methods, so those calls act on the whole environment.
+    """
+
+    def __init__(self, env: Env) -> None:
+        """`env` may have any autoreset mode."""
+        self.env = env
+        super().__init__(env.num_envs, env.single_observation_space, env.single_action_space)
+
+    def reset(self) -> Array:
+        """Starts new episodes, from the seed if `seed` was called."""
+        observations: Array = self.env.reset(seed=self._seeds[0], options=self._options[0])[0]
+        self._reset_seeds()
+        self._reset_options()
+        return observations
+
+    def step_async(self, actions: Array) -> None:
+        """Keeps the actions for `step_wait`."""
+        self._actions = actions
+
+    def step_wait(self) -> tuple[Array, Array, Array, list[dict[str, Any]]]:
+        """Steps, and restarts the worlds whose episodes end."""
+        step = step_and_restart(self.env, self._actions)
+        columns = {
+            name: values for name, values in step.info.items()
+            if isinstance(values, np.ndarray) and not name.startswith("_")
+        } | {"TimeLimit.truncated": step.timed_out}
+        infos = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+        for world in np.flatnonzero(step.ended):
+            infos[world]["terminal_observation"] = step.reached[world]
+        return step.observations, step.rewards.astype(np.float32), step.ended, infos
+
+    def close(self) -> None:
+        """Closes the environment."""
+        self.env.close()
+
+    def get_attr(self, attr_name: str, indices: Indices = None) -> list[Any]:
+        """Returns the environment's attribute, once for each index."""
+        return [getattr(self.env.unwrapped, attr_name) for _ in self._get_indices(indices)]
+
+    def set_attr(self, attr_name: str, value: Any, indices: Indices = None) -> None:
+        """Sets the environment's attribute."""
+        self._require_all(indices)
+        setattr(self.env.unwrapped, attr_name, value)
+
+    def env_method(self, method_name: str, *args: Any, indices: Indices = None, **kwargs: Any) -> list[Any]:
+        """Calls the environment's method once, and repeats the result for each world."""
+        self._require_all(indices)
+        return [getattr(self.env.unwrapped, method_name)(*args, **kwargs)] * self.env.num_envs
+
+    def env_is_wrapped(self, wrapper_class: type, indices: Indices = None) -> list[bool]:
+        """Returns False for each index, since no world has a wrapper of its own."""
+        return [False for _ in self._get_indices(indices)]
+
+    def _require_all(self, indices: Indices) -> None:
+        if set(self._get_indices(indices)) != set(range(self.num_envs)):
+            raise ValueError("the worlds share one environment, so indices must name all of them")
+
+
+def make_vec_env(env_id: str, n_envs: int = 1, seed: int | None = None, env_kwargs: dict[str, Any] | None = None) -> VecEnv:
+    """Stands for the function of Stable-Baselines3, and takes a name such as "Ant-v5"."""
+    name = env_id if "/" in env_id else f"stiction/{env_id}"
+    env = VecMonitor(BatchVecEnv(gymnasium.make_vec(name, n_envs, **(env_kwargs or {}))))
+    env.seed(seed)
+    return env
