@@ -13,6 +13,11 @@ target_compile_definitions(stiction_flags INTERFACE $<$<COMPILE_LANGUAGE:C>:_XOP
 set(c_flags -ffp-contract=off -fno-math-errno
   -Wall -Wextra -Wpedantic -Werror=switch -Werror=implicit-function-declaration
   -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla)
+# GCC 12 for Arm crashes as it vectorises a loop that finds a maximum.
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL aarch64 AND CMAKE_C_COMPILER_ID STREQUAL GNU
+   AND CMAKE_C_COMPILER_VERSION VERSION_LESS 13)
+  list(APPEND c_flags -fno-tree-loop-vectorize)
+endif()
 target_compile_options(stiction_flags INTERFACE "$<$<COMPILE_LANGUAGE:C>:${c_flags}>")
 
 if(STICTION_ASSERTIONS)

@@ -1,5 +1,5 @@
 # This file builds libstiction_io and the `stiction` program. Only they depend on HDF5 and cJSON.
-pkg_check_modules(HDF5 REQUIRED IMPORTED_TARGET hdf5)
+pkg_search_module(HDF5 REQUIRED IMPORTED_TARGET hdf5 hdf5-serial)
 pkg_check_modules(CJSON REQUIRED IMPORTED_TARGET libcjson)
 find_library(HDF5_HL_LIBRARY hdf5_hl HINTS ${HDF5_LIBRARY_DIRS} REQUIRED)
 

@@ -22,3 +22,16 @@ install_missing() {
     "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
         apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
 }
+
+# apt_in FOLDER ARGUMENT... runs apt-get with its lists and downloads in a folder, and with no
+# package counted as installed. It needs no privileges, and changes nothing on the machine.
+apt_in() {
+    local folder
+    folder=$(realpath -m "$1")
+    shift
+    mkdir -p "$folder"/{lists,archives}/partial
+    touch "$folder/status"
+    apt-get -qq -o "Dir::State=$folder" -o "Dir::State::status=$folder/status" \
+        -o "Dir::Cache=$folder" -o Dir::Cache::archives=archives -o Debug::NoLocking=true \
+        -o "APT::Sandbox::User=$(id -un)" "$@"
+}

@@ -92,7 +92,7 @@ Test(formats_refusals, of_unsupported_physics_unless_it_is_skipped) {
         {"<option fricmix='min'/>", "fricmix"},
         {"<option><flag override='enable'/></option>", "override"},
         {ARM "<actuator><dcmotor joint='j'/></actuator>", "<dcmotor>"},
-{ARM "<actuator><general joint='j' gaintype='user'/></actuator>", "gaintype"},
+{ARM "<actuator><general joint='j' gaintype='user'/></actuator>", "user"},
 {"<default><dcmotor/></default>" ARM "<actuator><general joint='j'/></actuator>", "dcmotor"},
         {ARM "<sensor><e_kinetic/></sensor>", "<e_kinetic>"},
         {BODY("<plugin plugin='x'/>"), "<plugin>"},

@@ -1,11 +1,12 @@
-/* Fuzzes the readers of STL, OBJ and COLLADA files. */
+/* Fuzzes the readers of meshes that are our own. */
 #include <stdio.h>
 
 #include "fuzz/harness.h"
 
 /* The first byte picks the format, and the input's size picks a convex hull or an SDF. */
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-    const char *name = size && *data == '<' ? "a.dae" : size && *data == 'v' ? "a.obj" : "a.stl";
+    int first = size ? *data : 0;
+    const char *name = first == '<' ? "a.dae" : first == 'v' ? "a.obj" : first == 'p' ? "a.ply" : first == 4 ? "a.msh" : "a.stl";
     char model[512];
     snprintf(model, sizeof model,
              "<mujoco><asset><mesh name='a' file='%s' inertia='%s'/></asset><worldbody>"

@@ -1,5 +1,7 @@
-"""One L-shaped prism of 3 m^3, in each way that STL, OBJ and COLLADA can write it."""
+"""One L-shaped prism of 3 m^3, in each way that the formats of meshes can write it."""
 
+import base64
+import json
 import struct
 
 import numpy as np
@@ -53,6 +55,47 @@ def collada(shape=None, node='<instance_geometry url="#g"/>', unit=1, accessor='
 </visual_scene></library_visual_scenes></COLLADA>"""
 
 
+def ply(storage, points=POINTS, faces=FACES):
+    header = f"""ply\nformat {storage} 1.0\ncomment an L\nelement vertex {len(points)}
+property uchar red\nproperty float x\nproperty float32 y\nproperty double z
+element face {len(faces)}\nproperty list uchar int vertex_indices\nproperty short flags\nend_header\n"""
+    # The first value is that of a line feed.
+    rows = [("Bffd", 10, *point) for point in points]
+    rows += [(f"B{len(face)}ih", len(face), *face, -1) for face in faces]
+    if storage == "ascii":
+        return (header + "".join(f"{words(row[1:])}\n" for row in rows)).encode()
+    order = "<" if "little" in storage else ">"
+    return header.encode() + b"".join(struct.pack(order + row[0], *row[1:]) for row in rows)
+
+
+def msh():
+    counts = struct.pack("<4i", len(POINTS), 0, 0, len(TRIANGLES))
+    return counts + POINTS.astype("<f4").tobytes() + np.array(TRIANGLES, "<i4").tobytes()
+
+
+def gltf(is_binary):
+    """The points are in half size, which their node corrects."""
+    data = (POINTS[np.ravel(TRIANGLES)] / 2).astype("<f4").tobytes()
+    uri = {"uri": f"data:application/octet-stream;base64,{base64.b64encode(data).decode()}"}
+    accessor = {"bufferView": 0, "componentType": 5126, "count": len(data) // 12, "type": "VEC3"}
+    document = {
+        "asset": {"version": "2.0"},
+        "scene": 0,
+        "scenes": [{"nodes": [0]}],
+        "nodes": [{"mesh": 0, "scale": [2, 2, 2]}],
+        "meshes": [{"primitives": [{"attributes": {"POSITION": 0}}]}],
+        "accessors": [accessor],
+        "bufferViews": [{"buffer": 0, "byteLength": len(data)}],
+        "buffers": [{"byteLength": len(data), **({} if is_binary else uri)}],
+    }
+    text = json.dumps(document).encode()
+    if not is_binary:
+        return text
+    text += b" " * (-len(text) % 4)
+    chunks = struct.pack("<I4s", len(text), b"JSON") + text + struct.pack("<I4s", len(data), b"BIN") + data
+    return struct.pack("<4sII", b"glTF", 2, 12 + len(chunks)) + chunks
+
+
 COUNTS = f"<vcount>{words([len(face) for face in FACES])}</vcount>"
 STRIPS = [[5, 4, 3], [5, 3, 2], [5, 2, 1], [5, 1, 0], *TRIANGLES[4:8]]
 STRIPS += [[a, b, d, c] for a, b, c, d in SIDES]
@@ -69,6 +112,13 @@ FILES = {
     "strips.dae": collada(primitives("tristrips", STRIPS)),
     "millimetres.dae": collada(unit=0.001),
     "mirrored.dae": collada(node=MIRRORED),
+    "text.ply": ply("ascii"),
+    "windows.ply": b"\xef\xbb\xbf" + ply("ascii").replace(b"\n", b"\r\n"),
+    "little.ply": ply("binary_little_endian"),
+    "big.ply": ply("binary_big_endian"),
+    "mujoco.msh": msh(),
+    "text.gltf": gltf(is_binary=False),
+    "binary.glb": gltf(is_binary=True),
 }
 
 
@@ -91,6 +141,7 @@ def test_each_format_gives_the_prisms_mass_and_inertia(program, name):
 def test_a_mesh_without_faces_is_its_convex_hull(program):
     points = "".join(f"v {words(point)}\n" for point in POINTS)
     assert info(program, "points.obj", points)["total_mass"] == pytest.approx(3.5)
+    assert info(program, "points.ply", ply("ascii", faces=[]))["total_mass"] == pytest.approx(3.5)
 
 
 @pytest.mark.parametrize(
@@ -105,8 +156,15 @@ def test_a_mesh_without_faces_is_its_convex_hull(program):
         ("a.dae", collada(accessor='count="12" offset="200000000"'), "a.dae:"),
         ("a.dae", collada(primitives("polygons", [[0, 1, 12]])), "a.dae:6: "),
         ("a.dae", collada(node='<skew/><instance_geometry url="#g"/>'), "<skew> is not read"),
+        ("a.ply", ply("ascii")[:52], "a.ply:5: this PLY file ends before its end_header"),
+        ("a.ply", ply("ascii")[:-20], "cut off"),
+        ("a.ply", ply("binary_big_endian")[:-1], "cut off"),
+        ("a.ply", ply("ascii").replace(b"face 8", b"face 7"), "more than its header says"),
+        ("a.ply", ply("ascii", faces=[[0, 1, 12]]), "a.ply:25: a face names a vertex"),
+        ("a.msh", msh()[:-4], "does not fit the counts"),
+        ("a.glb", gltf(is_binary=True)[:-4], "a.glb: this file cannot be read"),
     ],
-    ids=range(9),
+    ids=range(16),
 )
 def test_a_damaged_mesh_is_refused(program, name, content, message):
     assert message in info(program, name, content, status=1)

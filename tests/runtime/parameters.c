@@ -1,4 +1,5 @@
 /* Tests that a world with its own parameters behaves like a model written with them. */
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -27,6 +28,8 @@ static void copy_parameters(stx_batch *batch, int world, const stx_model *model)
     for (int i = 0; stx_parameter_name(i); i++) {
         stx_array source;
         MUST(stx_model_array(model, stx_parameter_name(i), &source, &error));
+        if (source.type != STX_FLOAT64)
+            continue;
         double *values = read_all(batch, stx_parameter_name(i));
         memcpy(values + (size_t)world * source.count, source.data, source.count * sizeof(double));
         MUST(stx_batch_write(batch, stx_parameter_name(i), STX_FLOAT64, values,
@@ -41,16 +44,18 @@ static stx_batch *varied(const Setup *setup, int worlds, const char *vary) {
     return create_batch(hopper(0), options);
 }
 
-#define EVERYTHING                                                                                 \
-    "body_mass,body_ipos,body_inertia,body_iquat,geom_friction,pair_friction,geom_size,site_pos,"  \
-    "site_quat,qpos0,"                                                                             \
-    "dof_armature,dof_damping,dof_frictionloss,actuator_gainprm,actuator_biasprm,actuator_"        \
-    "forcerange,gravity"
+static const char *every_parameter(void) {
+    static char names[1024];
+    size_t length = 0;
+    for (int i = 0; stx_parameter_name(i); i++)
+        length += (size_t)snprintf(names + length, sizeof names - length, "%s%s", i ? "," : "", stx_parameter_name(i));
+    return names;
+}
 
 Test(runtime_parameters, all_of_them_at_once) {
     enum { WORLDS = 35, CHANGED = 33 };
     FOR_SETUPS(setup) {
-        stx_batch *batch = varied(setup, WORLDS, EVERYTHING),
+        stx_batch *batch = varied(setup, WORLDS, every_parameter()),
                   *other = create_world(hopper(1), setup);
         uint8_t chosen[WORLDS] = {[CHANGED] = 1};
         copy_parameters(batch, CHANGED, stx_batch_model(other));
@@ -80,8 +85,9 @@ static int64_t bytes_with(const char *vary) {
 }
 
 Test(runtime_parameters, only_those_named_cost_memory_or_exist) {
-    cr_expect_leq(bytes_with("gravity") - bytes_with(NULL), 64L * 64);
-    cr_expect_gt(bytes_with(EVERYTHING) - bytes_with(NULL), 64L * 1000);
+    /* Gravity shares its row with the wind and the fluid's properties. */
+    cr_expect_leq(bytes_with("gravity") - bytes_with(NULL), 64L * 128);
+    cr_expect_gt(bytes_with(every_parameter()) - bytes_with(NULL), 64L * 1000);
     stx_batch *batch = varied(next_setup(SETUPS), 1, "gravity");
     stx_error error;
     cr_expect_eq(stx_batch_array(batch, "body_mass", &(stx_array){0}, &error), STX_ERROR_MISMATCH);

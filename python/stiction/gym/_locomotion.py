@@ -128,6 +128,7 @@ class Ant(UprightRunner):
 
     AXES: ClassVar[str] = "xy"
     HAS_NORMAL_VELOCITIES: ClassVar[bool] = True
+    READS_END_OF_STEP: ClassVar[bool] = True
 
     def _location(self) -> Array:
         return self._position_of(self.main_body)[:, :2]
@@ -151,6 +152,8 @@ class HumanoidBody(NoisyStart):
     include_cvel_in_observation: bool = True
     include_qfrc_actuator_in_observation: bool = True
     include_cfrc_ext_in_observation: bool = True
+
+    READS_END_OF_STEP: ClassVar[bool] = True
 
     def _observed(self) -> list[Array]:
         first = 2 if self.exclude_current_positions_from_observation else 0

@@ -53,7 +53,8 @@ class StandardEnv(BatchEnv):
         # As in Gymnasium, a path starts with a slash, a dot or a tilde, and a name is an asset.
         is_path = isinstance(self.xml_file, Path) or str(self.xml_file).startswith(("/", ".", "~"))
         self.model = Model.load(Path(self.xml_file).expanduser() if is_path else _ASSETS / self.xml_file)
-        self.batch = Batch(self.model, num_envs, **{"backend": "cpu", **options})
+        # The tasks were defined with MuJoCo's soft contacts and limits.
+        self.batch = Batch(self.model, num_envs, **{"backend": "cpu", "compliance": "mujoco", **options})
         self.dt = self.frame_skip * self.batch.options["dt"]
         self._terms: Terms = {}
         self._actions = np.zeros((num_envs, self.model.nu))

@@ -34,4 +34,5 @@ stx_status read_stl(Bytes file, Polygons *mesh);
 stx_status read_obj(Bytes file, Polygons *mesh);
 stx_status read_collada(Bytes file, Polygons *mesh);
 stx_status read_msh(Bytes file, Polygons *mesh);
-stx_status read_with_assimp(Bytes file, Polygons *mesh); /* for PLY and glTF */
+stx_status read_ply(Bytes file, Polygons *mesh);
+stx_status read_gltf(Bytes file, Polygons *mesh);

@@ -10,7 +10,7 @@ static int read_kind(Reader *r, const XmlNode *node, const char *name, const cha
     const char *value = xml_attribute(node, name);
     if (!value || word_index("dcmotor so3 user", value) < 0)
         return read_choice(r, node, name, choices, otherwise);
-    spec->unsupported = name;
+    spec->unsupported = value;
     return 0;
 }
 
@@ -158,7 +158,7 @@ void apply_law(Reader *r, const XmlNode *node, ActuatorSpec *spec) {
     if (xml_is(node, "general")) {
         apply_general(r, node, &spec->latest);
     } else if (shorthand < 0) {
-        spec->latest.unsupported = "class";
+        spec->latest.unsupported = node->tag;
     } else {
         LawSpec base = spec->inherited[shorthand] ? *spec->inherited[shorthand]
                                                   : (LawSpec){.law = default_law()};

@@ -119,7 +119,7 @@ static void read_actuator(Reader *r, XmlNode *node, const Compiler *compiler) {
         ((unsigned)spec.group < 32 && (compiler->disabled_actuator_groups >> spec.group & 1));
     if (spec.latest.unsupported)
         reader_unsupported(r, node->source,
-                           "the motor model, callback or plugin that the %s of <%s> asks for",
+                           "the type \"%s\" of <%s>",
                            spec.latest.unsupported, node->tag);
     read_transmission(r, node, a);
     if (law_fault(&a->law))

@@ -36,7 +36,7 @@ enum { SHORTHAND_COUNT = 9 };
 
 typedef struct LawSpec {
     ActuatorLaw law;
-    const char *unsupported; /* the attribute that is not supported, or NULL */
+    const char *unsupported; /* the type that is not supported, or NULL */
     double inherited_range;
 } LawSpec;
 

@@ -36,8 +36,8 @@ bool masks_match(const ModelGeom *a, const ModelGeom *b) {
     return (a->contype & b->conaffinity) | (b->contype & a->conaffinity);
 }
 
-/* Sets the pair's margin, which takes in the gap where adhesion acts across that. It also sets the
- * surfaces that its friction comes from. Returns its condim. */
+/* Sets the surfaces that a pair's friction comes from, and its margin, which includes the gap if
+ * adhesion acts. Returns its condim. */
 static int mix_surfaces(const stx_model *model, int named, Pairing *c) {
     int *surface = c->pair.surface;
     const ModelGeom *own = &model->geoms[c->pair.geom], *other = &model->geoms[c->pair.other.geom];

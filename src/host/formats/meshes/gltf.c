@@ -1,5 +1,5 @@
-/* Reads PLY and glTF files with Assimp, which gets every file through file_read(). The transforms
- * of a glTF file's nodes apply and its up axis does not, as in ROS. */
+/* Reads glTF files with Assimp, which gets every file through file_read(). The transforms
+ * of the nodes apply and its up axis does not, as in ROS. */
 #include <assimp/cfileio.h>
 #include <assimp/cimport.h>
 #include <assimp/postprocess.h>
@@ -103,7 +103,7 @@ static stx_status add_node(const struct aiScene *scene, const struct aiNode *nod
     return STX_OK;
 }
 
-stx_status read_with_assimp(Bytes file, Polygons *mesh) {
+stx_status read_gltf(Bytes file, Polygons *mesh) {
     /* Assimp keeps its last error in one string for the whole process. */
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     FileSystem system = {{on_open, on_close, NULL}, mesh, file};
