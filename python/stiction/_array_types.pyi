@@ -21,6 +21,8 @@ class BatchArrays:
     """[worlds, nv] (input, lazy) The applied forces in joint space."""
     xfrc_applied: Any
     """[worlds, nbody, 6] (input, lazy) A force, then a torque, at each centre of mass."""
+    eq_active: Any
+    """[worlds, neq] (input) 1 for each equality that acts, and 0 for each that is off."""
     status: Any
     """[worlds] (step) The reason why the world is flagged, or 0 if it is healthy."""
     residual: Any
@@ -39,6 +41,18 @@ class BatchArrays:
     """[worlds, nbody, 4] (pose, lazy) The orientations of the bodies."""
     xvel: Any
     """[worlds, nbody, 6] (pose, lazy) The velocities of the bodies."""
+    xmat: Any
+    """[worlds, nbody, 9] (pose, lazy) The rotation matrices of the bodies."""
+    xipos: Any
+    """[worlds, nbody, 3] (pose, lazy) The centres of mass of the bodies."""
+    ximat: Any
+    """[worlds, nbody, 9] (pose, lazy) The rotation matrices of their principal axes."""
+    subtree_com: Any
+    """[worlds, nbody, 3] (pose, lazy) The centre of mass of each body's subtree."""
+    cvel: Any
+    """[worlds, nbody, 6] (pose, lazy) The velocities of the bodies, at their centre."""
+    cinert: Any
+    """[worlds, nbody, 10] (pose, lazy) Their inertias, first moments and masses about it."""
     site_xpos: Any
     """[worlds, nsite, 3] (pose, lazy) The positions of the sites."""
     site_xmat: Any
@@ -53,6 +67,32 @@ class BatchArrays:
     """[worlds, ngeom, 6] (pose, lazy) The velocities of the geoms."""
     node_pos: Any
     """[worlds, nodes, 3] (pose, lazy) The positions of the nodes of soft bodies and cables."""
+    cam_xpos: Any
+    """[worlds, ncam, 3] (pose, lazy) The positions of the cameras."""
+    cam_xmat: Any
+    """[worlds, ncam, 9] (pose, lazy) The rotation matrices of the cameras."""
+    ten_length: Any
+    """[worlds, ntendon] (pose, lazy) The lengths of the tendons."""
+    ten_velocity: Any
+    """[worlds, ntendon] (pose, lazy) The rates of those lengths."""
+    actuator_length: Any
+    """[worlds, nactuator] (pose, lazy) The lengths of the transmissions."""
+    actuator_velocity: Any
+    """[worlds, nactuator] (pose, lazy) The rates of those lengths."""
+    actuator_force: Any
+    """[worlds, nactuator] (sensor, lazy) The force of each actuator."""
+    qfrc_actuator: Any
+    """[worlds, nv] (sensor, lazy) The actuators' forces in joint space."""
+    qfrc_bias: Any
+    """[worlds, nv] (sensor, lazy) The Coriolis, centrifugal and gravitational forces."""
+    qfrc_passive: Any
+    """[worlds, nv] (sensor, lazy) Springs, dampers, `gravcomp`, fluid and adhesion."""
+    qfrc_constraint: Any
+    """[worlds, nv] (sensor, lazy) Contacts, equalities, limits and dry friction."""
+    qacc: Any
+    """[worlds, nv] (sensor, lazy) The solver's change of velocity, over the time step."""
+    cfrc_ext: Any
+    """[worlds, nbody, 6] (sensor, lazy) The external torque and force, at the centre."""
     contact_geom: Any
     """[worlds, listed_contacts, 2] (sensor, lazy) The two geoms of each contact."""
     contact_dist: Any

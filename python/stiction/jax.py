@@ -74,7 +74,9 @@ class Stepper:
         # Pairs of 32-bit words carry the doubles whole, even if JAX is in single precision.
         rest = np.ascontiguousarray(rows[:, : self._width]).view(np.uint32)
         arrays = {name: np.array(array) for name, array in self._recorded.items()}
-        return State(np.array(batch.qpos), np.array(batch.qvel), np.array(batch.status), arrays, rest)
+        return State(
+            np.array(batch.qpos), np.array(batch.qvel), np.array(batch.status), arrays, rest
+        )
 
     def _step(self, given: State, ctrl: Any) -> State:
         batch = self._batch
@@ -82,7 +84,9 @@ class Stepper:
         with self._lock:
             batch.set_state(np.ascontiguousarray(given.rest).view(np.float64))
             inputs = {name: array for name, array in given.arrays.items() if IS_INPUT.get(name)}
-            for name, array in (inputs | {"qpos": given.qpos, "qvel": given.qvel, "ctrl": ctrl}).items():
+            for name, array in (
+                inputs | {"qpos": given.qpos, "qvel": given.qvel, "ctrl": ctrl}
+            ).items():
                 setattr(batch, name, np.asarray(array))
             batch.step(self._steps)
             return self._read()

@@ -19,10 +19,15 @@ class BatchVecEnv(VecEnv):  # type: ignore[misc]
     def __init__(self, env: Env, device: str = "cpu", seed: int | None = None) -> None:
         """Starts the episodes. `env` may have wrappers and any autoreset mode."""
         if not isinstance(env.unwrapped, BatchEnv):
-            raise TypeError(f"env must be a stiction.gym.BatchEnv, not a {type(env.unwrapped).__name__}")
+            raise TypeError(
+                f"env must be a stiction.gym.BatchEnv, not a {type(env.unwrapped).__name__}"
+            )
         self.env, self._task, self.device = env, env.unwrapped, device
         self.cfg = {"id": env.spec.id if env.spec else type(self._task).__name__}
-        self.num_envs, self.num_actions = env.num_envs, gymnasium.spaces.flatdim(env.single_action_space)
+        self.num_envs, self.num_actions = (
+            env.num_envs,
+            gymnasium.spaces.flatdim(env.single_action_space),
+        )
         self.max_episode_length = self._task.episode_steps
         self._observations = self._group(env.reset(seed=seed)[0])
 
@@ -45,7 +50,9 @@ class BatchVecEnv(VecEnv):  # type: ignore[misc]
         """Returns the latest observations."""
         return self._observations
 
-    def step(self, actions: torch.Tensor) -> tuple[TensorDict, torch.Tensor, torch.Tensor, dict[str, Any]]:
+    def step(
+        self, actions: torch.Tensor
+    ) -> tuple[TensorDict, torch.Tensor, torch.Tensor, dict[str, Any]]:
         """Steps, and restarts the worlds whose episodes end."""
         step = step_and_restart(self.env, actions.detach().cpu().numpy())
         self._observations = self._group(step.observations)

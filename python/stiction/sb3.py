@@ -41,10 +41,13 @@ class BatchVecEnv(VecEnv):  # type: ignore[misc]
         """Steps, and restarts the worlds whose episodes end."""
         step = step_and_restart(self.env, self._actions)
         columns = {
-            name: values for name, values in step.info.items()
+            name: values
+            for name, values in step.info.items()
             if isinstance(values, np.ndarray) and not name.startswith("_")
         } | {"TimeLimit.truncated": step.timed_out}
-        infos = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+        infos = [
+            dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)
+        ]
         for world in np.flatnonzero(step.ended):
             infos[world]["terminal_observation"] = step.reached[world]
         return step.observations, step.rewards.astype(np.float32), step.ended, infos
@@ -62,7 +65,9 @@ class BatchVecEnv(VecEnv):  # type: ignore[misc]
         self._require_all(indices)
         setattr(self.env.unwrapped, attr_name, value)
 
-    def env_method(self, method_name: str, *args: Any, indices: Indices = None, **kwargs: Any) -> list[Any]:
+    def env_method(
+        self, method_name: str, *args: Any, indices: Indices = None, **kwargs: Any
+    ) -> list[Any]:
         """Calls the environment's method once, and repeats the result for each world."""
         self._require_all(indices)
         return [getattr(self.env.unwrapped, method_name)(*args, **kwargs)] * self.env.num_envs
@@ -76,7 +81,9 @@ class BatchVecEnv(VecEnv):  # type: ignore[misc]
             raise ValueError("the worlds share one environment, so indices must name all of them")
 
 
-def make_vec_env(env_id: str, n_envs: int = 1, seed: int | None = None, env_kwargs: dict[str, Any] | None = None) -> VecEnv:
+def make_vec_env(
+    env_id: str, n_envs: int = 1, seed: int | None = None, env_kwargs: dict[str, Any] | None = None
+) -> VecEnv:
     """Stands for the function of Stable-Baselines3, and takes a name such as "Ant-v5"."""
     name = env_id if "/" in env_id else f"stiction/{env_id}"
     env = VecMonitor(BatchVecEnv(gymnasium.make_vec(name, n_envs, **(env_kwargs or {}))))

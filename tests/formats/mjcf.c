@@ -74,8 +74,8 @@ Test(formats_mjcf, repeated_sections_merge_and_keyframes_start_from_qpos0) {
 }
 
 Test(formats_mjcf, settings_of_mujocos_solver_are_noted_once) {
-    stx_model *model =
-        load_text("<worldbody>\n<geom size='1' solmix='1'/><geom size='1' solmix='2'/></worldbody>");
+    stx_model *model = load_text(
+        "<worldbody>\n<geom size='1' solmix='1'/><geom size='1' solmix='2'/></worldbody>");
     cr_expect_str_eq(stx_model_note(model, STX_NOTE_IGNORED, 0), "<string>:2: solmix of <geom>");
     cr_expect_null(stx_model_note(model, STX_NOTE_IGNORED, 1));
     cr_expect_null(stx_model_note(model, STX_NOTE_WARNING, 0));

@@ -6,7 +6,11 @@
 /* The first byte picks the format, and the input's size picks a convex hull or an SDF. */
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     int first = size ? *data : 0;
-    const char *name = first == '<' ? "a.dae" : first == 'v' ? "a.obj" : first == 'p' ? "a.ply" : first == 4 ? "a.msh" : "a.stl";
+    const char *name = first == '<'   ? "a.dae"
+                       : first == 'v' ? "a.obj"
+                       : first == 'p' ? "a.ply"
+                       : first == 4   ? "a.msh"
+                                      : "a.stl";
     char model[512];
     snprintf(model, sizeof model,
              "<mujoco><asset><mesh name='a' file='%s' inertia='%s'/></asset><worldbody>"

@@ -26,16 +26,18 @@ Test(physics_features, a_body_sinks_at_its_terminal_speed_relative_to_the_wind) 
 
 Test(physics_features, a_wrapped_tendon_is_two_tangents_and_an_arc) {
     const double radius = 0.1, reach = 0.3,
-                 length = 2 * sqrt(reach * reach - radius * radius) + 2 * radius * asin(radius / reach);
+                 length =
+                     2 * sqrt(reach * reach - radius * radius) + 2 * radius * asin(radius / reach);
     FOR_SETUPS(setup) {
         for (int is_sphere = 0; is_sphere < 2; is_sphere++) {
             stx_batch *batch = create_world(
-                load_text("<worldbody><site name='a' pos='-.3 0 0'/><site name='side' pos='0 .2 0'/>"
-                          "<geom name='g' type='%s' size='.1 .1'/><body pos='.3 0 0'>"
-                          "<joint type='slide' axis='1 0 0'/><geom size='.01'/><site name='b'/>"
-                          "</body></worldbody><tendon><spatial><site site='a'/>"
-                          "<geom geom='g' sidesite='side'/><site site='b'/></spatial></tendon>",
-                          is_sphere ? "sphere" : "cylinder"),
+                load_text(
+                    "<worldbody><site name='a' pos='-.3 0 0'/><site name='side' pos='0 .2 0'/>"
+                    "<geom name='g' type='%s' size='.1 .1'/><body pos='.3 0 0'>"
+                    "<joint type='slide' axis='1 0 0'/><geom size='.01'/><site name='b'/>"
+                    "</body></worldbody><tendon><spatial><site site='a'/>"
+                    "<geom geom='g' sidesite='side'/><site site='b'/></spatial></tendon>",
+                    is_sphere ? "sphere" : "cylinder"),
                 setup);
             set(batch, "qvel", 0, 1);
             EXPECT_NEAR(get(batch, "ten_length", 0), length, 1e-6);
@@ -54,8 +56,8 @@ Test(physics_features, surfaces_carry_and_hold_up_to_their_force) {
             step(batch, STEPS);
             EXPECT_NEAR(get(batch, "qvel", PARCEL), 0.2, REST_ALLOWANCE);
             EXPECT_NEAR(get(batch, "qvel", FLY + 2), 0, REST_ALLOWANCE);
-            EXPECT_NEAR(get(batch, "qvel", LOAD + 2), is_strong ? 0 : (9.6 - GRAVITY) * STEPS * 0.002,
-                        REST_ALLOWANCE);
+            EXPECT_NEAR(get(batch, "qvel", LOAD + 2),
+                        is_strong ? 0 : (9.6 - GRAVITY) * STEPS * 0.002, REST_ALLOWANCE);
             stx_batch_free(batch);
         }
     }
@@ -65,9 +67,10 @@ static void check_switches(stx_batch_options options) {
     enum { JOINED = 0, WELDED = 3, STEPS = 10 };
     stx_batch *batch = create_batch(
         load_text("<option><flag contact='disable'/></option>"
-"<worldbody><body><joint name='j' type='slide'/><geom size='.1'/></body>"
+                  "<worldbody><body><joint name='j' type='slide'/><geom size='.1'/></body>"
                   "<body name='b' pos='1 0 0'><freejoint/><geom size='.1'/></body></worldbody>"
-                  "<equality><joint joint1='j'/><weld body1='b' anchor='1 0 0' active='false'/></equality>"),
+                  "<equality><joint joint1='j'/><weld body1='b' anchor='1 0 0' "
+                  "active='false'/></equality>"),
         options);
     MUST(stx_batch_write(batch, "eq_active", STX_INT32, (int32_t[]){1, 0, 0, 1}, 4, &error));
     step(batch, STEPS);
@@ -82,7 +85,8 @@ static void check_switches(stx_batch_options options) {
 }
 
 Test(physics_features, each_world_switches_its_own_equalities_under_every_solver) {
-    static const char *const SOLVERS[] = {"auto", "subadmm", "canal", "newton", "pgs", "pgj", "cond", "kkt"};
+    static const char *const SOLVERS[] = {"auto", "subadmm", "canal", "newton",
+                                          "pgs",  "pgj",     "cond",  "kkt"};
     FOR_SETUPS(setup) {
         stx_batch_options options = options_for(setup, 2);
         for (int i = 0; i < (setup->solver ? 1 : COUNT(SOLVERS)); i++) {
@@ -95,9 +99,22 @@ Test(physics_features, each_world_switches_its_own_equalities_under_every_solver
 
 Test(physics_features, every_array_of_every_feature_agrees_with_the_reference) {
     static const char *const MODELS[] = {"fluid", "muscles", "controllers", "distances"};
-    static const char *const ARRAYS[] = {
-        "qpos", "act", "sensordata", "ximat", "subtree_com", "cvel", "cinert", "cam_xpos", "cam_xmat",
-        "ten_length", "actuator_velocity", "actuator_force", "qfrc_actuator", "qfrc_bias", "qfrc_passive", "cfrc_ext"};
+    static const char *const ARRAYS[] = {"qpos",
+                                         "act",
+                                         "sensordata",
+                                         "ximat",
+                                         "subtree_com",
+                                         "cvel",
+                                         "cinert",
+                                         "cam_xpos",
+                                         "cam_xmat",
+                                         "ten_length",
+                                         "actuator_velocity",
+                                         "actuator_force",
+                                         "qfrc_actuator",
+                                         "qfrc_bias",
+                                         "qfrc_passive",
+                                         "cfrc_ext"};
     const Setup reference = {"reference", "double", .solver = "canal"};
     FOR_SETUPS(setup) {
         for (int i = 0; i < COUNT(MODELS); i++) {

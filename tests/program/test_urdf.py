@@ -200,3 +200,11 @@ def test_an_invalid_robot_is_refused(program, content, message):
     program.write("half.stl", text_stl()[:500])
     program.write("pointer.stl", "version https://git-lfs.github.com/spec/v1\n")
     assert message in program.call("info", program.write("a.urdf", content), status=1).stderr
+
+
+@pytest.mark.parametrize(("limit", "is_locked"), [(0.3, True), (0, False)])
+def test_equal_limits_lock_a_joint_unless_they_are_zero(program, limit, is_locked):
+    inside = f'<axis xyz="0 0 1"/><limit lower="{limit}" upper="{limit}"/>'
+    parts = link("base"), link("load"), joint("lift", "prismatic", "base", "load", inside)
+    height = program.run(program.write("a.urdf", robot(*parts)), "--steps=500")["qpos"][0, -1, 0]
+    assert height == (pytest.approx(limit, abs=1e-4) if is_locked else pytest.approx(-4.9, abs=0.1))

@@ -180,3 +180,24 @@ def test_the_device_is_the_streams_or_the_current_one(model):
             assert fresh_thread.submit(stiction.Batch, model, **options).result().device == expected
     with pytest.raises(ValueError, match="the stream belongs to CUDA device 1, not to 0"):
         stiction.Batch(model, 2, stream=other, device=0)
+
+
+@pytest.mark.parametrize("name", ["fluid", "muscles", "controllers", "distances", "surfaces"])
+def test_every_feature_and_parameter_has_the_cpus_bits(project, name):
+    model = stiction.Model.load(project / f"tests/data/features/{name}.xml")
+    results = []
+    for backend in ("cpu", "cuda"):
+        batch = stiction.Batch(model, 2, backend=backend, vary="body_mass")
+        arrays = [
+            batch.array(name) for name in stiction._core.batch_arrays() if name != "applied_params"
+        ]
+        batch.ctrl, batch.qvel = 0.3, 0.2
+        batch.step(2)
+        batch.add_vary(stiction._core.parameter_names())
+        batch.params.body_pos = 1.01 * model.body_pos
+        batch.update_params()
+        batch.step(2)
+        assert not np.asarray(batch.status).any()
+        results.append([np.array(array) for array in arrays])
+    for expected, found in zip(*results, strict=True):
+        np.testing.assert_array_equal(found, expected)

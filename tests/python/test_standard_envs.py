@@ -7,10 +7,13 @@ import pytest
 import stiction.gym  # noqa: F401
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*settotalmass")
-NAMES = """Ant HalfCheetah Hopper Humanoid HumanoidStandup InvertedDoublePendulum InvertedPendulum
-Pusher Reacher Swimmer Walker2d""".split()
+NAMES = ["Ant", "HalfCheetah", "Hopper", "Humanoid", "HumanoidStandup", "InvertedDoublePendulum", "InvertedPendulum", "Pusher", "Reacher", "Swimmer", "Walker2d"]
 ARGUMENTS = {
-    "Ant": {"include_cfrc_ext_in_observation": False, "healthy_z_range": (0.2, 0.7), "main_body": 2},
+    "Ant": {
+        "include_cfrc_ext_in_observation": False,
+        "healthy_z_range": (0.2, 0.7),
+        "main_body": 2,
+    },
     "Hopper": {"exclude_current_positions_from_observation": False, "ctrl_cost_weight": 1},
     "Humanoid": {"include_cvel_in_observation": False, "healthy_reward": 1, "frame_skip": 2},
     "Pusher": {"reward_near_weight": 3},

@@ -1,9 +1,11 @@
 """Tests height fields and height scans against samples of their surfaces."""
 
+import io
 import itertools
 
 import numpy as np
 import pytest
+from PIL import Image
 from posing import at_poses, deepest, model_of, random_quaternions, turned, words
 
 import stiction
@@ -202,3 +204,11 @@ def test_a_height_scan_reads_the_surface_of_a_field():
     origins = (surface * [1, 1, 0] + [0, 0, 1])[None].astype("f")
     distances = stiction.Batch(model, backend="cpu").raycast(origins, [0, 0, -2])
     np.testing.assert_allclose(distances[0], (1 - surface[:, 2]) / 2, atol=1e-5)
+
+
+def test_a_height_map_keeps_sixteen_bits():
+    levels, file = np.array([[0, 1, 2], [300, 301, 65535]], np.uint16), io.BytesIO()
+    Image.fromarray(levels).save(file, "png")
+    text = '<mujoco><asset><hfield file="a.png" size="1 1 1 1"/></asset></mujoco>'
+    model = stiction.Model.from_string(text, {"a.png": file.getvalue()})
+    np.testing.assert_allclose(model.hfield_data, levels[::-1].ravel() / 65535, atol=1e-7)

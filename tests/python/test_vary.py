@@ -42,8 +42,7 @@ def edit(theirs, name):
 @pytest.mark.parametrize("is_added_later", [False, True])
 @pytest.mark.parametrize(
     "name",
-    """body_pos body_quat geom_pos geom_quat geom_dataid jnt_range jnt_stiffness jnt_actfrcrange
-    tendon_stiffness tendon_damping tendon_frictionloss tendon_lengthspring tendon_range""".split(),
+    ["body_pos", "body_quat", "geom_pos", "geom_quat", "geom_dataid", "jnt_range", "jnt_stiffness", "jnt_actfrcrange", "tendon_stiffness", "tendon_damping", "tendon_frictionloss", "tendon_lengthspring", "tendon_range"],
 )
 def test_a_world_moves_as_the_edited_model(name, is_added_later):
     theirs = mujoco.MjModel.from_xml_string(SCENE)

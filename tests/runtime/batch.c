@@ -44,9 +44,11 @@ Test(runtime_batch, exactly_the_listed_inputs_can_be_written) {
         const char *name = stx_array_name(i);
         double *values = read_all(batch, name);
         stx_array array;
-MUST(stx_batch_array(batch, name, &array, &error));
-stx_error error = {0};
-        stx_status status = stx_batch_write(batch, name, array.type == STX_INT32 ? STX_INT32 : STX_FLOAT64, values, array_count(batch, name), &error);
+        MUST(stx_batch_array(batch, name, &array, &error));
+        stx_error error = {0};
+        stx_status status =
+            stx_batch_write(batch, name, array.type == STX_INT32 ? STX_INT32 : STX_FLOAT64, values,
+                            array_count(batch, name), &error);
         cr_expect_eq(stx_array_is_input(i), status == STX_OK, "%s", name);
         cr_expect(status == STX_OK || strstr(error.message, "cannot be written"), "%s", name);
         if (strcmp(name, "ctrl") == 0 || strcmp(name, "xfrc_applied") == 0)

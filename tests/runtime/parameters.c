@@ -48,7 +48,8 @@ static const char *every_parameter(void) {
     static char names[1024];
     size_t length = 0;
     for (int i = 0; stx_parameter_name(i); i++)
-        length += (size_t)snprintf(names + length, sizeof names - length, "%s%s", i ? "," : "", stx_parameter_name(i));
+        length += (size_t)snprintf(names + length, sizeof names - length, "%s%s", i ? "," : "",
+                                   stx_parameter_name(i));
     return names;
 }
 

@@ -16,14 +16,18 @@ PENDULUM, STEPS = "stiction/InvertedPendulum-v5", 200
 
 def test_stable_baselines3_learns_to_balance():
     env = stiction.sb3.make_vec_env("InvertedPendulum-v5", 64, 0, {"max_episode_steps": STEPS})
-    agent = PPO("MlpPolicy", env, n_steps=32, batch_size=256, learning_rate=1e-3, seed=0, device="cpu")
+    agent = PPO(
+        "MlpPolicy", env, n_steps=32, batch_size=256, learning_rate=1e-3, seed=0, device="cpu"
+    )
     assert evaluate_policy(agent, env, 64)[0] < 0.3 * STEPS
     assert evaluate_policy(agent.learn(60_000), env, 64)[0] > 0.9 * STEPS
 
 
 def test_rsl_rl_learns_to_balance():
     torch.manual_seed(0)
-    env = stiction.rsl_rl.BatchVecEnv(gymnasium.make_vec(PENDULUM, 256, max_episode_steps=STEPS), seed=0)
+    env = stiction.rsl_rl.BatchVecEnv(
+        gymnasium.make_vec(PENDULUM, 256, max_episode_steps=STEPS), seed=0
+    )
     network = {"class_name": "MLPModel", "hidden_dims": [32, 32], "obs_normalization": True}
     config = {
         "num_steps_per_env": 24,

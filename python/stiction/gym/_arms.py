@@ -23,7 +23,9 @@ class Arm(StandardEnv):
             "reward_ctrl": -self.reward_control_weight * squares(self._actions),
         }
 
-    def _draw_points(self, count: int, low: Range, high: Range, fits: Callable[[Array], Array]) -> Array:
+    def _draw_points(
+        self, count: int, low: Range, high: Range, fits: Callable[[Array], Array]
+    ) -> Array:
         """Draws uniformly from the part of a rectangle whose distance from the origin `fits`."""
         points, missing = np.empty((count, 2)), np.arange(count)
         while len(missing):

@@ -6,7 +6,7 @@ import numpy as np
 
 from stiction._model import PathLike
 from stiction.gym._base import Array
-from stiction.gym._standard import Range, NoisyStart, Terms, squares
+from stiction.gym._standard import NoisyStart, Range, Terms, squares
 
 
 def _is_within(values: Array, bounds: Range) -> Array:
@@ -185,7 +185,9 @@ class Humanoid(HumanoidBody, UprightRunner):
         return self._read("subtree_com")[:, 0, :2]
 
     def _more_terms(self) -> Terms:
-        return {"reward_contact": -self._contact_cost(self.contact_cost_weight, self.contact_cost_range)}
+        return {
+            "reward_contact": -self._contact_cost(self.contact_cost_weight, self.contact_cost_range)
+        }
 
 
 class HumanoidStandup(HumanoidBody):
@@ -210,4 +212,8 @@ class HumanoidStandup(HumanoidBody):
     def _describe(self) -> Terms:
         x, y, z = self._read("qpos")[:, :3].T
         rise = z - self.model.qpos0[2]
-        return super()._describe() | {"x_position": x, "y_position": y, "z_distance_from_origin": rise}
+        return super()._describe() | {
+            "x_position": x,
+            "y_position": y,
+            "z_distance_from_origin": rise,
+        }

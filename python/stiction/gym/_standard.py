@@ -52,9 +52,13 @@ class StandardEnv(BatchEnv):
         vars(self).update({name: options.pop(name) for name in own if name in options})
         # As in Gymnasium, a path starts with a slash, a dot or a tilde, and a name is an asset.
         is_path = isinstance(self.xml_file, Path) or str(self.xml_file).startswith(("/", ".", "~"))
-        self.model = Model.load(Path(self.xml_file).expanduser() if is_path else _ASSETS / self.xml_file)
+        self.model = Model.load(
+            Path(self.xml_file).expanduser() if is_path else _ASSETS / self.xml_file
+        )
         # The tasks were defined with MuJoCo's soft contacts and limits.
-        self.batch = Batch(self.model, num_envs, **{"backend": "cpu", "compliance": "mujoco", **options})
+        self.batch = Batch(
+            self.model, num_envs, **{"backend": "cpu", "compliance": "mujoco", **options}
+        )
         self.dt = self.frame_skip * self.batch.options["dt"]
         self._terms: Terms = {}
         self._actions = np.zeros((num_envs, self.model.nu))
@@ -70,7 +74,9 @@ class StandardEnv(BatchEnv):
             width,
             self.model.nu,
             hold=self.frame_skip,
-            episode_steps=max_episode_steps if max_episode_steps and max_episode_steps > 0 else np.iinfo(int).max,
+            episode_steps=max_episode_steps
+            if max_episode_steps and max_episode_steps > 0
+            else np.iinfo(int).max,
             autoreset_mode=autoreset_mode,
             render_mode=render_mode,
         )
@@ -81,7 +87,9 @@ class StandardEnv(BatchEnv):
     @classmethod
     def _argument_names(cls) -> list[str]:
         kinds = [kind for kind in cls.__mro__ if issubclass(kind, StandardEnv)]
-        hints = {n: hint for kind in kinds for n, hint in vars(kind).get("__annotations__", {}).items()}
+        hints = {
+            n: hint for kind in kinds for n, hint in vars(kind).get("__annotations__", {}).items()
+        }
         return [name for name, hint in hints.items() if get_origin(hint) is not ClassVar]
 
     def _read(self, name: str) -> Array:
@@ -146,7 +154,10 @@ class StandardEnv(BatchEnv):
         for name, values in self._describe().items():
             info[name], info[f"_{name}"] = values.astype(float), np.ones(self.num_envs, bool)
         for name, values in self._terms.items() if has_stepped.any() else ():
-            info[name], info[f"_{name}"] = np.where(has_stepped, values, 0.0).astype(float), has_stepped.copy()
+            info[name], info[f"_{name}"] = (
+                np.where(has_stepped, values, 0.0).astype(float),
+                has_stepped.copy(),
+            )
         return info
 
 

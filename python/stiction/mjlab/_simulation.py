@@ -68,7 +68,9 @@ class WatchedModel(WarpBridge):  # type: ignore[misc]
 
     def take_written(self) -> dict[str, Any]:
         """Returns the fields that were written since the last call."""
-        written = {n: array for n, (array, seen) in self._versions.items() if array._version != seen}
+        written = {
+            n: array for n, (array, seen) in self._versions.items() if array._version != seen
+        }
         self._versions.update({name: (array, array._version) for name, array in written.items()})
         return written
 
@@ -99,7 +101,9 @@ class Simulation(mjlab.sim.sim.Simulation):  # type: ignore[misc]
 
     @property
     def wp_data(self) -> Any:
-        raise UnsupportedError("a simulation on Stiction has no Warp data; use sim.data or sim.batch")
+        raise UnsupportedError(
+            "a simulation on Stiction has no Warp data; use sim.data or sim.batch"
+        )
 
     def _vary(self, name: str, values: Any = None) -> torch.Tensor:
         """Gives each world its own copy of a parameter, and returns them all."""

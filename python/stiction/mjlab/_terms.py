@@ -15,17 +15,29 @@ from stiction.mjlab._simulation import Data
 class RaySensors:
     """Stands for mjlab's `SensorContext`, and casts the rays of its sensors."""
 
-    def __init__(self, data: Data, camera_sensors: Sequence[Any], raycast_sensors: Sequence[Any], **_: Any) -> None:
+    def __init__(
+        self, data: Data, camera_sensors: Sequence[Any], raycast_sensors: Sequence[Any], **_: Any
+    ) -> None:
         if camera_sensors:
-            raise UnsupportedError(f"the camera sensor '{camera_sensors[0].cfg.name}' is not supported")
+            raise UnsupportedError(
+                f"the camera sensor '{camera_sensors[0].cfg.name}' is not supported"
+            )
         self._batch = data.batch
         self._casts = [(sensor, self._arguments(sensor)) for sensor in raycast_sensors]
         for sensor in raycast_sensors:
             sensor.set_context(self)
 
     def _arguments(self, sensor: Any) -> dict[str, Any]:
-        buffers = {"origins": "pnt", "directions": "vec", "out": "dist", "geoms": "geomid", "normals": "normal"}
-        arguments = {name: warp.to_torch(getattr(sensor, f"_ray_{b}")) for name, b in buffers.items()}
+        buffers = {
+            "origins": "pnt",
+            "directions": "vec",
+            "out": "dist",
+            "geoms": "geomid",
+            "normals": "normal",
+        }
+        arguments = {
+            name: warp.to_torch(getattr(sensor, f"_ray_{b}")) for name, b in buffers.items()
+        }
         groups = sensor.include_geom_groups
         return arguments | {
             "exclude": warp.to_torch(sensor._ray_bodyexclude).repeat(self._batch.worlds, 1),

@@ -92,7 +92,8 @@ STX_NOINLINE real measure_segment(const Pack *p, const Transmission *transmissio
 
 /* Wraps the piece before a waypoint around its obstacle. `ends` receives the points at which the
  * path arrives there and departs. */
-STX_NOINLINE Wrap wrap_piece(const Pack *p, const Waypoint *waypoint, const PathPoint *from, const PathPoint *to, PathPoint *ends) {
+STX_NOINLINE Wrap wrap_piece(const Pack *p, const Waypoint *waypoint, const PathPoint *from,
+                             const PathPoint *to, PathPoint *ends) {
     int geom = waypoint->obstacle;
     FrameState frame = geom_frame(p, geom);
     mat3 axes = frame.pose.rotation;

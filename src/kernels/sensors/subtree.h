@@ -79,8 +79,7 @@ STX_INLINE vec6 add_report(const Pack *p, int index, real sign, const FrameState
 
 /* Subtracts the wrenches of contacts, equalities and spatial tendons on a body, or on its subtree.
  * In a large world only the body's link and the later links of its tree can hold the first two. */
-STX_NOINLINE vec6 subtract_external(const Pack *p, Object object, const FrameState *at,
-                                       vec6 sum) {
+STX_NOINLINE vec6 subtract_external(const Pack *p, Object object, const FrameState *at, vec6 sum) {
     if (p->plan->count.moments)
         sum = subtract_tendons(p, object, at, sum);
     int own = moving_link(p->plan, p->plan->bodies[object.index].link);

@@ -1,4 +1,5 @@
-/* Finds the wrenches that spatial tendons exert on bodies. They count as external, as in MuJoCo 4. */
+/* Finds the wrenches that spatial tendons exert on bodies. They count as external, as in MuJoCo 4.
+ */
 #pragma once
 
 #include "kernels/constraints/joint_rows.h"
@@ -29,10 +30,12 @@ typedef struct PathSum {
     vec6 wrench;
 } PathSum;
 
-STX_NOINLINE void add_piece(const Pack *p, const PathPoint *from, int from_body, const PathPoint *to, int to_body, real gear, PathSum *sum) {
+STX_NOINLINE void add_piece(const Pack *p, const PathPoint *from, int from_body,
+                            const PathPoint *to, int to_body, real gear, PathSum *sum) {
     int share = body_is_in(p, to_body, sum->object) - body_is_in(p, from_body, sum->object);
     if (share)
-        sum->wrench = add_force_at(sum->wrench, path_offset(to, &sum->center), mul(normalized(path_offset(to, from)), gear * (scalar)share));
+        sum->wrench = add_force_at(sum->wrench, path_offset(to, &sum->center),
+                                   mul(normalized(path_offset(to, from)), gear * (scalar)share));
 }
 
 STX_INLINE void add_tendon_path(const Pack *p, Range waypoints, PathSum *sum) {

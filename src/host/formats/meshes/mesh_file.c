@@ -8,9 +8,8 @@
 static const struct {
     const char *name;
     stx_status (*read)(Bytes file, Polygons *mesh);
-} FORMATS[] = {{"stl", read_stl},        {"obj", read_obj},         {"dae", read_collada},
-               {"msh", read_msh},        {"ply", read_ply}, {"gltf", read_gltf},
-               {"glb", read_gltf}};
+} FORMATS[] = {{"stl", read_stl}, {"obj", read_obj},   {"dae", read_collada}, {"msh", read_msh},
+               {"ply", read_ply}, {"gltf", read_gltf}, {"glb", read_gltf}};
 
 stx_status mesh_read(const Files *files, const char *path, const char *format, Source referrer,
                      Arena *arena, Triangles *triangles, stx_error *error) {

@@ -43,8 +43,9 @@ static bool accept(Ply *ply, const char *word) {
 }
 
 static Type accept_type(Ply *ply) {
-    static const char *const NAMES[] = {"char", "uchar", "short", "ushort", "int",   "uint",   "float",   "double",
-                                        "int8", "uint8", "int16", "uint16", "int32", "uint32", "float32", "float64"};
+    static const char *const NAMES[] = {"char",  "uchar",  "short",   "ushort", "int",   "uint",
+                                        "float", "double", "int8",    "uint8",  "int16", "uint16",
+                                        "int32", "uint32", "float32", "float64"};
     int place = accept_choice(ply, NAMES, LENGTH(NAMES));
     return place == LENGTH(NAMES) ? NO_TYPE : (Type)(place % NO_TYPE);
 }
@@ -116,9 +117,17 @@ static double binary_value(const Ply *ply, Type type, size_t bytes) {
     for (size_t k = 0; k < bytes; k++)
         bits = bits << 8 | (uint8_t)ply->next[ply->storage == BIG_ENDIAN_BYTES ? k : bytes - 1 - k];
     if (type == FLOAT32)
-        return (union { uint32_t bits; float value; }){(uint32_t)bits}.value;
+        return (union {
+                   uint32_t bits;
+                   float value;
+               }){(uint32_t)bits}
+            .value;
     if (type == FLOAT64)
-        return (union { uint64_t bits; double value; }){bits}.value;
+        return (union {
+                   uint64_t bits;
+                   double value;
+               }){bits}
+            .value;
     double range = ldexp(1, 8 * (int)bytes);
     bool is_signed = type == INT8 || type == INT16 || type == INT32;
     return (double)bits - (is_signed && (double)bits >= range / 2 ? range : 0);

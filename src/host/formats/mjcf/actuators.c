@@ -118,9 +118,8 @@ static void read_actuator(Reader *r, XmlNode *node, const Compiler *compiler) {
         spec.latest.unsupported ||
         ((unsigned)spec.group < 32 && (compiler->disabled_actuator_groups >> spec.group & 1));
     if (spec.latest.unsupported)
-        reader_unsupported(r, node->source,
-                           "the type \"%s\" of <%s>",
-                           spec.latest.unsupported, node->tag);
+        reader_unsupported(r, node->source, "the type \"%s\" of <%s>", spec.latest.unsupported,
+                           node->tag);
     read_transmission(r, node, a);
     if (law_fault(&a->law))
         reader_fail(r, node->source, "%s", law_fault(&a->law));

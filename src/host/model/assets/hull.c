@@ -7,14 +7,28 @@
  * little above the round-off of mesh files. */
 #define COPLANAR_FRACTION 2e-5
 
+/* Normals that differ by less than this are the same but for round-off. */
+#define SAME_NORMAL 0x1p-26
+
+/* Returns a face's normal without Qhull's round-off, which depends on the CPU that Qhull was built
+ * for. A flat face has the direction of its vector area. A merged face needs Qhull's plane, which
+ * no point lies far outside, so that is rounded. */
+static vec3 face_normal(vec3 given, vec3 area) {
+    double size = copysign(norm(area), dot(area, given));
+    if (size != 0 && norm(sub(mul(area, 1 / size), given)) < SAME_NORMAL)
+        return mul(area, 1 / size);
+    vec3 steps = mul(given, 1 / SAME_NORMAL),
+         rounded = v3(round(steps.x), round(steps.y), round(steps.z));
+    return mul(rounded, 1 / norm(rounded));
+}
+
 /* Appends a face. `hull_indices` holds each point's index in the hull plus one, or 0 if it has
  * none. */
 static void add_face(qhT *qh, facetT *facet, const vec3 *points, int *hull_indices,
                      ConvexHull *hull) {
     setT *ordered = qh_facet3vertex(qh, facet);
     int count = qh_setsize(qh, ordered), *corners = hull->corners + hull->corner_count;
-    FaceParams plane = {load3(facet->normal), -UNBOUNDED, 0};
-    double area = 0;
+    vec3 twice_area = zero3();
     for (int k = 0; k < count; k++) {
         int point = qh_pointid(qh, SETelemt_(ordered, k, vertexT)->point);
         if (!hull_indices[point]) {
@@ -22,11 +36,14 @@ static void add_face(qhT *qh, facetT *facet, const vec3 *points, int *hull_indic
             hull_indices[point] = hull->vertex_count;
         }
         corners[k] = hull_indices[point] - 1;
-        plane.offset = fmax(plane.offset, dot(plane.normal, points[point]));
         vec3 first = hull->positions[corners[0]], last = hull->positions[corners[k ? k - 1 : 0]];
-        area += dot(cross(sub(last, first), sub(points[point], first)), plane.normal) / 2;
+        twice_area = add(twice_area, cross(sub(last, first), sub(points[point], first)));
     }
     qh_settempfree(qh, &ordered);
+    FaceParams plane = {face_normal(load3(facet->normal), twice_area), -UNBOUNDED, 0};
+    for (int k = 0; k < count; k++)
+        plane.offset = fmax(plane.offset, dot(plane.normal, hull->positions[corners[k]]));
+    double area = dot(twice_area, plane.normal) / 2;
     for (int k = 0; area < 0 && k < count / 2; k++) {
         int swapped = corners[k];
         corners[k] = corners[count - 1 - k];

@@ -68,7 +68,7 @@ static void add_actuator(const stx_model *model, Plan *plan, int index) {
                                 source->unit_acceleration, period};
     for (int k = 0; k < count_controls(law); k++)
         PARAMS(plan, ControlParams)
-        [source->control + k] = range_of(&source->ctrl[k], !model->disabled.clampctrl);
+    [source->control + k] = range_of(&source->ctrl[k], !model->disabled.clampctrl);
     if (added->is_nonlinear || law->dynamics == DYNAMICS_MUSCLE)
         plan->count.nonlinear_actuators = plan->count.actuators;
     plan->integrates_paths |= added->integrates && plan->transmissions[index].moments != NONE;

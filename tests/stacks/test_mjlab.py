@@ -1,0 +1,144 @@
+"""Runs mjlab's tasks, and compares them with mjlab on MuJoCo Warp's CPU device."""
+
+import mjlab.tasks  # noqa: F401
+import numpy as np
+import pytest
+import torch
+from mjlab.envs import ManagerBasedRlEnv
+from mjlab.envs.mdp import dr
+from mjlab.managers.event_manager import EventTermCfg
+from mjlab.managers.scene_entity_config import SceneEntityCfg
+from mjlab.tasks.registry import list_tasks, load_env_cfg
+
+import stiction.mjlab
+from stiction.errors import UnsupportedError
+
+GO1 = "Mjlab-Velocity-Flat-Unitree-Go1"
+WITH_CAMERAS = [task for task in list_tasks() if any(k in task for k in ("Depth", "Rgb", "Seg"))]
+
+
+@pytest.fixture(autouse=True)
+def _installed():
+    stiction.mjlab.install()
+    yield
+    stiction.mjlab.uninstall()
+
+
+def standing_motion(path):
+    """Writes a motion in which the G1 holds the pose of the velocity task's first state."""
+    env = make("Mjlab-Velocity-Flat-Unitree-G1", worlds=1)
+    env.reset()
+    data = env.scene["robot"].data
+    names = {f"body_{n}_w": f"body_link_{n}_w" for n in ("pos", "quat", "lin_vel", "ang_vel")}
+    names |= {name: name for name in ("joint_pos", "joint_vel")}
+    np.savez(path, **{k: np.repeat(getattr(data, v).numpy(), 200, 0) for k, v in names.items()})
+    return str(path)
+
+
+def make(task, worlds=4, edit=None):
+    config = load_env_cfg(task)
+    config.scene.num_envs, config.seed = worlds, 0
+    if edit:
+        edit(config)
+    return ManagerBasedRlEnv(config, "cpu")
+
+
+def random_actions(env, scale):
+    return scale * torch.randn(env.num_envs, env.action_manager.total_action_dim)
+
+
+@pytest.mark.parametrize("task", sorted({*list_tasks()} - {*WITH_CAMERAS}))
+def test_each_task_runs(task, tmp_path):
+    def edit(config):
+        if "Tracking" in task:
+            config.commands["motion"].motion_file = standing_motion(tmp_path / "motion.npz")
+
+    env = make(task, edit=edit)
+    env.reset()
+    for _ in range(50):
+        observations, rewards, *_ = env.step(random_actions(env, 0.5))
+        assert all(torch.isfinite(values).all() for values in (*observations.values(), rewards))
+    statistics = env.sim.batch.statistics()
+    assert (statistics.world_steps, statistics.failed_worlds) == (200 * env.cfg.decimation, 0)
+    assert env.sim.data.qpos.data_ptr() == env.sim.batch.qpos.ctypes.data
+
+
+def terms_of(task, steps, scale):
+    """Returns the critic's terms and the rewards, after a reset and after each action."""
+    env = make(task)
+    manager = env.observation_manager
+    widths = [int(np.prod(shape)) for shape in manager.group_obs_term_dim["critic"]]
+    seen = [(env.reset(seed=1)[0]["critic"].clone(), torch.zeros(4))]
+    for _ in range(steps):
+        observations, rewards, *_ = env.step(random_actions(env, scale))
+        seen.append((observations["critic"].clone(), rewards.clone()))
+    critic, rewards = map(torch.stack, zip(*seen, strict=True))
+    terms = zip(manager.active_terms["critic"], critic.split(widths, -1), strict=True)
+    return dict(terms, reward=rewards)
+
+
+def compared(*arguments):
+    found = terms_of(*arguments)
+    stiction.mjlab.uninstall()
+    return [(name, found[name], expected) for name, expected in terms_of(*arguments).items()]
+
+
+@pytest.mark.parametrize(
+    ("task", "steps", "bound"),
+    [
+        ("Mjlab-Cartpole-Swingup", 10, 1e-5),
+        ("Mjlab-Lift-Cube-Yam", 3, 0.02),
+        # The feet land during the second action, and impacts differ.
+        ("Mjlab-Velocity-Rough-Unitree-Go1", 1, 0.05),
+    ],
+)
+def test_the_observations_are_mujoco_warps(task, steps, bound):
+    for name, found, expected in compared(task, steps, 0.2):
+        torch.testing.assert_close(found[0], expected[0], atol=1e-6, rtol=0, msg=name)
+        assert abs(found - expected).max() <= bound * max(1, abs(expected).max()), name
+
+
+def test_a_standing_robot_feels_mujoco_warps_contacts():
+    terms = {name: (found[-1], expected[-1]) for name, found, expected in compared(GO1, 45, 0)}
+    assert all(contacts.all() for contacts in terms["foot_contact"])
+    torch.testing.assert_close(*terms["joint_pos"], atol=0.03, rtol=0)
+    # The term is the signed logarithm of each force.
+    normal = (forces[:, 2::3] for forces in terms["foot_contact_forces"])
+    torch.testing.assert_close(*normal, atol=0.2, rtol=0)
+
+
+def test_randomised_fields_reach_the_batch():
+    def edit(config):
+        robot = {"asset_cfg": SceneEntityCfg("robot", joint_names=".*")}
+        config.events["stiffness"] = EventTermCfg(
+            mode="reset", func=dr.joint_stiffness, params={"ranges": (1, 2), **robot}
+        )
+
+    env = make(GO1, edit=edit)
+    env.reset()
+    stiffness = env.sim.batch.params.jnt_stiffness[:, 1:]
+    assert ((stiffness >= 1) & (stiffness <= 2)).all()
+    assert len(set(stiffness[:, 0])) == 4
+
+
+def test_a_write_that_is_not_announced_takes_effect():
+    env = make(GO1)
+    env.reset()
+    env.sim.model.opt.gravity[0] = torch.tensor([0, 0, 50.0])
+    for _ in range(5):
+        env.step(random_actions(env, 0))
+    assert (env.sim.data.qvel[:, 2] > 3).all()
+
+
+def test_a_failed_world_starts_again():
+    env = make(GO1)
+    env.reset()
+    env.sim.data.qvel[2, 8] = 1e30
+    terminated = env.step(random_actions(env, 0))[2]
+    assert terminated.tolist() == [False, False, True, False]
+    assert not env.sim.batch.status.any()
+
+
+def test_a_camera_is_refused_by_name():
+    with pytest.raises(UnsupportedError, match="camera_d405"):
+        make(WITH_CAMERAS[0])
