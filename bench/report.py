@@ -24,7 +24,8 @@ import stiction
 from figures import PROJECT, Figure, Setup, open_scene
 
 SECTIONS = (
-    *("throughput", "tasks", "scaling", "accuracy", "true_error", "ablation", "problems"),
+    *("throughput", "tasks", "environments", "scaling", "accuracy", "true_error", "ablation"),
+    "problems",
     *("paper_canal_subadmm", "paper_proximal_kkt", "paper_cone_complementarity", "paper_cond"),
     "paper_nonsmooth_newton",
 )

@@ -39,7 +39,9 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        stage: [lint, demo, test, package, tidy, sanitize, threads]
+        stage: >-
+          ${{ fromJSON(format('["lint", "demo", "test", "package", "tidy", "sanitize", "threads"{0}]',
+          (github.event_name == 'schedule' || inputs.full) && ', "stacks", "arm"' || '')) }}
         image: ["debian:12"]
         include:
           # This job compiles the CUDA backend. Its GPU tests are skipped, as a runner has no device.

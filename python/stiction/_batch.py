@@ -404,9 +404,10 @@ class Batch(BatchArrays):
         """Returns the distances [worlds, rays] in lengths of the direction, or -1 for a miss.
 
         `origins` and `directions` are [worlds, rays, 3]. Rays hit the geoms whose group number is
-        in `groups`, except those of the body `exclude`, which may also be an int32 array with a body
-        or -1 for each ray. If `geoms` is an int32 array, it receives the geom that each ray hits. If
-        `normals` is an array [worlds, rays, 3], it receives the outward normals, or zeros for a miss.
+        in `groups`, except those of the body `exclude`. That may also be an int32 array with a body
+        or -1 for each ray. If `geoms` is an int32 array, it receives the geom that each ray hits.
+        If `normals` is an array [worlds, rays, 3], it receives the outward normals, with zeros for
+        a miss.
         """
         return cast_rays(self, origins, directions, groups, exclude, mask, out, geoms, normals)
 

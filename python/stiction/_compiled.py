@@ -14,8 +14,9 @@ _TYPES = [np.dtype(t) for t in (np.float32, np.float64, np.int32, np.uint8)]
 
 # These large fields are only drawn, or are derived from others.
 _LEFT_OUT = (
-    "B_", "D_", "M_", "map", "bvh_", "oct_", "tex_", "skin_", "names_map", "mesh_normal", "mesh_texcoord",
-    "mesh_facenormal", "mesh_facetexcoord", "mesh_poly", "mesh_hull", "mesh_extrema",
+    "B_", "D_", "M_", "map", "bvh_", "oct_", "tex_", "skin_", "names_map", "mesh_normal",
+    "mesh_texcoord", "mesh_facenormal", "mesh_facetexcoord", "mesh_poly", "mesh_hull",
+    "mesh_extrema",
 )  # fmt: skip
 
 # Releases number some enumerations differently. Each list has the names in the order of MuJoCo 4.2.

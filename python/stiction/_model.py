@@ -197,7 +197,7 @@ class Model:
 
     @classmethod
     def from_mujoco(cls, spec: Any, **options: Unpack[LoadOptions]) -> Self:
-        """Copies a `mujoco.MjModel` with the edits that it has now, or compiles a `mujoco.MjSpec`."""
+        """Copies a `mujoco.MjModel` with its present edits, or compiles a `mujoco.MjSpec`."""
         return cls(_CompiledArguments(fields_of(spec), _plain_options(options)))
 
     def __getattr__(self, name: str) -> Any:
@@ -297,7 +297,7 @@ class Model:
         return values
 
     def integrate_pos(self, qpos: ArrayLike, qvel: ArrayLike, dt: float = 1.0) -> Floats:
-        """Returns the positions [..., nq] that `qvel` [..., nv] leads to from `qpos` in `dt` seconds."""
+        """Returns `qpos` [..., nq] after `dt` seconds at the velocities `qvel` [..., nv]."""
         start, velocity = _rows(qpos=(qpos, self.nq), qvel=(qvel, self.nv))
         self._core.integrate_pos(
             start.ctypes.data, velocity.ctypes.data, dt, prod(start.shape[:-1])

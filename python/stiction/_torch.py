@@ -14,4 +14,4 @@ def tensor_of(batch: Batch, name: str) -> torch.Tensor:
             device = "cpu" if batch.device is None else f"cuda:{batch.device}"
             return torch.from_numpy(np.empty(array.shape, array.dtype)).to(device)
         # PyTorch has no read-only tensors, so it needs a view without NumPy's flag.
-        return torch.from_dlpack(batch._core.array(name)[0])
+        return torch.utils.dlpack.from_dlpack(batch._core.array(name)[0])

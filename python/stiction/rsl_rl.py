@@ -14,7 +14,7 @@ __all__ = ["BatchVecEnv"]
 
 
 class BatchVecEnv(VecEnv):  # type: ignore[misc]
-    """This adapter gives a `BatchEnv` the interface of rsl_rl, with one group of observations, "policy"."""
+    """This adapter gives a `BatchEnv` the interface of rsl_rl. Its observations are "policy"."""
 
     def __init__(self, env: Env, device: str = "cpu", seed: int | None = None) -> None:
         """Starts the episodes. `env` may have wrappers and any autoreset mode."""

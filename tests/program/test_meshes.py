@@ -58,7 +58,8 @@ def collada(shape=None, node='<instance_geometry url="#g"/>', unit=1, accessor='
 def ply(storage, points=POINTS, faces=FACES):
     header = f"""ply\nformat {storage} 1.0\ncomment an L\nelement vertex {len(points)}
 property uchar red\nproperty float x\nproperty float32 y\nproperty double z
-element face {len(faces)}\nproperty list uchar int vertex_indices\nproperty short flags\nend_header\n"""
+element face {len(faces)}\nproperty list uchar int vertex_indices
+property short flags\nend_header\n"""
     # The first value is that of a line feed.
     rows = [("Bffd", 10, *point) for point in points]
     rows += [(f"B{len(face)}ih", len(face), *face, -1) for face in faces]

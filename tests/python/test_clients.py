@@ -78,7 +78,8 @@ numpy.save("qvel", batch.qvel)"""
 
 
 def test_the_manuals_python_runs(project, tmp_path):
-    scripts = [python_of(page) for page in manual(project) if page.name != "tutorial.md"]
+    elsewhere = ("tutorial.md", "training.md")
+    scripts = [python_of(page) for page in manual(project) if page.name not in elsewhere]
     assert sum(map(bool, scripts)) >= 7
     for script in filter(None, scripts):
         run_python("-c", script, folder=tmp_path)

@@ -66,6 +66,7 @@ def test_its_pickled_model_takes_its_states(release):
         fixed, added = int(states[0, 2]), 16 * model.nmocap
         states = np.insert(states, [fixed] * added, 0, axis=1)
         states[:, [0, 2]] = 3, fixed + added
+    states[:, 0] = 4  # Version 4 adds a word for each equality, and those scenes have none.
     np.testing.assert_array_equal(batch.get_state()[:, : states.shape[1]], states)
     assert_goes_on_as_recorded(batch, release)
 
@@ -153,3 +154,19 @@ def test_solve_still_writes_its_two_files(release):
         np.genfromtxt(f"{f}/history.csv", delimiter=",", names=True) for f in (release, ".")
     )
     assert new.dtype.names[: len(old.dtype.names)] == old.dtype.names
+
+
+@pytest.mark.parametrize("path", sorted(interface.PROJECT.glob("tests/released/*/compiled.pickle")))
+def test_its_pickle_of_a_compiled_model_takes_its_states(path):
+    batch = stiction.Batch(pickle.loads(path.read_bytes()), 2, backend="cpu", vary="gravity")
+    batch.params.gravity[:, 2] = np.negative(GRAVITY)
+    batch.update_params()
+    batch.set_state(np.loadtxt(path.parent / "states.txt"))
+    assert batch.eq_active.tolist() == [[0], [0]]
+    assert_goes_on_as_recorded(batch, path.parent)
+
+
+def test_a_pickle_of_1_6_keeps_the_bodies_that_are_now_fused():
+    text = b'<mujoco><compiler fusestatic="true"/><worldbody><body/></worldbody></mujoco>'
+    assert stiction.Model.from_string(text.decode()).nbody == 1
+    assert stiction._model._unpickle_1_1(stiction.Model, text, True, {}, {}).nbody == 2

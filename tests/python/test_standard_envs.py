@@ -7,7 +7,19 @@ import pytest
 import stiction.gym  # noqa: F401
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*settotalmass")
-NAMES = ["Ant", "HalfCheetah", "Hopper", "Humanoid", "HumanoidStandup", "InvertedDoublePendulum", "InvertedPendulum", "Pusher", "Reacher", "Swimmer", "Walker2d"]
+NAMES = [
+    "Ant",
+    "HalfCheetah",
+    "Hopper",
+    "Humanoid",
+    "HumanoidStandup",
+    "InvertedDoublePendulum",
+    "InvertedPendulum",
+    "Pusher",
+    "Reacher",
+    "Swimmer",
+    "Walker2d",
+]
 ARGUMENTS = {
     "Ant": {
         "include_cfrc_ext_in_observation": False,

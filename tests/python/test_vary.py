@@ -11,11 +11,13 @@ SCENE = """<mujoco><asset>
 <mesh name="tall" vertex="-.1 -.1 -.1 .1 -.1 -.1 0 .1 -.1 0 0 .2"/></asset>
 <worldbody><geom type="plane" size="0 0 1"/><site name="post" pos="0 0 .8"/>
 <body pos=".45 0 0"><geom type="box" size=".1 .1 .1"/></body>
-<body pos="0 0 .3"><joint name="a" axis="0 1 0" range="-20 20" stiffness="1" actuatorfrcrange="-1 1"/>
+<body pos="0 0 .3">
+  <joint name="a" axis="0 1 0" range="-20 20" stiffness="1" actuatorfrcrange="-1 1"/>
   <geom type="capsule" size=".02 .1" pos=".1 0 0" euler="0 90 0"/>
   <body pos=".2 0 0"><geom size=".03"/>
     <body pos=".05 0 0"><joint name="b" axis="0 1 0" range="-50 50"/>
-      <geom type="box" size=".1 .02 .02" pos=".1 0 0"/><site name="tip" pos=".1 0 0"/></body></body></body>
+      <geom type="box" size=".1 .02 .02" pos=".1 0 0"/><site name="tip" pos=".1 0 0"/>
+</body></body></body>
 <body pos="-1 0 .1"><freejoint/><geom name="rock" type="mesh" mesh="flat"/></body></worldbody>
 <tendon><spatial stiffness="3" damping=".5" springlength=".4" range="0 .68" frictionloss=".1">
 <site site="post"/><site site="tip"/></spatial></tendon>
@@ -42,7 +44,21 @@ def edit(theirs, name):
 @pytest.mark.parametrize("is_added_later", [False, True])
 @pytest.mark.parametrize(
     "name",
-    ["body_pos", "body_quat", "geom_pos", "geom_quat", "geom_dataid", "jnt_range", "jnt_stiffness", "jnt_actfrcrange", "tendon_stiffness", "tendon_damping", "tendon_frictionloss", "tendon_lengthspring", "tendon_range"],
+    [
+        "body_pos",
+        "body_quat",
+        "geom_pos",
+        "geom_quat",
+        "geom_dataid",
+        "jnt_range",
+        "jnt_stiffness",
+        "jnt_actfrcrange",
+        "tendon_stiffness",
+        "tendon_damping",
+        "tendon_frictionloss",
+        "tendon_lengthspring",
+        "tendon_range",
+    ],
 )
 def test_a_world_moves_as_the_edited_model(name, is_added_later):
     theirs = mujoco.MjModel.from_xml_string(SCENE)

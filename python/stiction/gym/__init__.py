@@ -6,6 +6,7 @@ names such as `stiction/Ant-v5`.
 
 import gymnasium
 
+from stiction.gym._base import Array as Array
 from stiction.gym._base import BatchEnv
 from stiction.gym._quadruped import QuadrupedWalk
 

@@ -113,7 +113,7 @@ class Hopper(Walker2d):
 
     def _is_healthy(self) -> Array:
         state = np.hstack([self._read("qpos")[:, 2:], self._read("qvel")])
-        is_calm: Array = _is_within(state, self.healthy_state_range).all(axis=1)
+        is_calm: Array = np.all(_is_within(state, self.healthy_state_range), axis=1)
         return super()._is_healthy() & is_calm
 
 

@@ -42,7 +42,9 @@ class Data:
         if own not in IS_INPUT:
             raise AttributeError(unknown("array", name, IS_INPUT))
         tensor = tensor_of(self.batch, own)
-        vars(self)[name] = tensor = tensor.unflatten(-1, (3, 3)) if name.endswith("mat") else tensor
+        if name.endswith("mat"):
+            tensor = tensor.view(*tensor.shape[:-1], 3, 3)
+        vars(self)[name] = tensor
         return tensor
 
     def __setattr__(self, name: str, value: object) -> None:
@@ -54,7 +56,7 @@ class WatchedModel(WarpBridge):  # type: ignore[misc]
 
     def __init__(self, struct: Any, worlds: int) -> None:
         super().__init__(struct, worlds)
-        vars(self)["_versions"] = {}
+        object.__setattr__(self, "_versions", {})
 
     def __getattr__(self, name: str) -> Any:
         if name == "opt" and name not in self._wrapped_cache:
@@ -91,7 +93,8 @@ class Simulation(mjlab.sim.sim.Simulation):  # type: ignore[misc]
             options = {"backend": "cuda", "device": self.wp_device.ordinal, "stream": stream}
             options["asynchronous"] = False
         model = Model.from_mujoco(self._mj_model, all_meshes=self._has_variants)
-        self.batch = Batch(model, self.num_envs, precision="single", **(options | self._options))
+        options.update(self._options, precision="single")
+        self.batch = Batch(model, self.num_envs, **options)
         self._model_bridge = WatchedModel(self._wp_model, self.num_envs)
         self._data_bridge = Data(self.batch)
         self._reset_mask = torch.zeros(self.num_envs, dtype=torch.bool, device=self.device)

@@ -1,4 +1,4 @@
-"""Replaces the parts of mjlab that call MuJoCo Warp outside its `Simulation`, and ends failed worlds."""
+"""Replaces mjlab's calls of MuJoCo Warp outside its `Simulation`, and ends failed worlds."""
 
 from collections.abc import Sequence
 from typing import Any
