@@ -17,6 +17,9 @@ enum { EXIT_SKIPPED = 77 };
 
 static const Use LOADS[] = {
     {.model = "tests/data/zoo.xml"},
+    {.model = "tests/data/features/controllers.xml"},
+    {.model = "tests/data/features/muscles.xml"},
+    {.model = "tests/data/features/surfaces.xml"},
     {.model = "tests/data/assembly/main.xml"},
     {.model = "tests/data/assembly/arm.urdf"},
     {.model = SOFT},
@@ -25,6 +28,7 @@ static const Use LOADS[] = {
     {.model = WITH_MESH("node.dae", "mesh")},
     {.model = WITH_MESH("quads.obj", "sdf")},
     {.model = WITH_MESH("text.stl", "mesh")},
+    {.model = WITH_MESH("text.ply", "mesh")},
     {.model = WITH_ASSET("<hfield name='a' size='1 1 1 1' file='" SEEDS "heights/grey.png'/>",
                          "type='hfield' hfield='a'")},
     {.model = "<mujoco><worldbody><flexcomp name='f' type='gmsh' dim='3' file='" SEEDS

@@ -92,6 +92,7 @@ stx_status ask_queries(stx_batch *batch, double *sum, stx_error *error) {
     rollout.outputs = &(stx_track){"qpos", others, qpos.count * sizeof(double)};
     TRY(stx_batch_rollout(batch, &rollout, error));
     TRY(stx_batch_copy_state(batch, batch, error));
+    TRY(stx_batch_vary(batch, "jnt_range", error));
     TRY(stx_batch_reset(batch, FIRST, STX_NO_KEYFRAME, error));
     TRY(stx_batch_statistics(batch, &statistics, error));
     *sum += statistics.residual_mean;

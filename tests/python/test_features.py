@@ -87,6 +87,23 @@ def test_surfaces_carry_and_hold_as_in_mujoco(suction, is_compiled):
         assert_close(batch.qpos, data.qpos, 5e-3, "qpos")
 
 
+def test_the_forces_on_a_robot_at_rest_are_mujocos():
+    theirs = mujoco.MjModel.from_xml_string("""<mujoco><worldbody><geom type="plane" size="0 0 1"/>
+    <body pos="0 0 .05"><freejoint/><geom type="box" size=".3 .3 .05"/>
+    <body pos="0 0 .2"><joint axis="0 1 0" range="-1 0"/><geom size=".05" pos=".1 0 0"/></body>
+    </body></worldbody></mujoco>""")
+    data, batch = (
+        mujoco.MjData(theirs),
+        stiction.Batch(stiction.Model.from_mujoco(theirs), backend="cpu"),
+    )
+    batch.xfrc_applied[:, 2, 0] = data.xfrc_applied[2, 0] = 3
+    mujoco.mj_step(theirs, data, 300)
+    mujoco.mj_rnePostConstraint(theirs, data)
+    batch.step(300)
+    assert_close(batch.cfrc_ext[0, 1:], data.cfrc_ext[1:], 1e-4, "cfrc_ext")
+    assert_close(batch.qfrc_constraint, data.qfrc_constraint, 1e-4, "qfrc_constraint")
+
+
 def test_gains_and_keyframes_that_the_compiler_derives_are_mujocos():
     model, theirs = both("controllers", is_compiled=False)
     for name in ("jnt_stiffness", "dof_damping", "key_qpos"):

@@ -31,10 +31,9 @@ def test_errors_carry_the_librarys_message():
         stiction.Model.load("absent.xml")
     with pytest.raises(TypeError, match="floating_base"):
         stiction.Model.load("quadruped", floating=True)
-    with pytest.warns(ModelWarning, match="viscosity"):
-        stiction.Model.from_string(
-            '<mujoco><option viscosity="1"/></mujoco>', skip_unsupported=True
-        )
+    with pytest.warns(ModelWarning, match="e_kinetic"):
+        text = "<mujoco><sensor><e_kinetic/></sensor></mujoco>"
+        stiction.Model.from_string(text, skip_unsupported=True)
 
 
 def test_assets_come_from_memory_or_from_beside_a_spec(tmp_path):

@@ -91,3 +91,14 @@ def test_an_fclib_file_is_a_problem(tmp_path):
     np.testing.assert_allclose(found.speeds, SLIDING, atol=1e-7)
     with pytest.raises(OSError, match=r"absent\.hdf5"):
         stiction.Problem.load(tmp_path / "absent.hdf5")
+
+
+def test_a_worlds_problem_has_its_batchs_compliance():
+    model = stiction.Model.from_string("""<mujoco><worldbody><geom type="plane" size="0 0 1"/>
+    <body pos="0 0 .095"><freejoint/><geom size=".1"/></body></worldbody></mujoco>""")
+    batch = stiction.Batch(
+        model, backend="cpu", precision="double", compliance="mujoco", solver="canal"
+    )
+    solution = stiction.solve(batch.problem())
+    batch.step()
+    np.testing.assert_allclose(solution.velocities, batch.qvel[0], atol=1e-6)

@@ -209,6 +209,7 @@ def test_a_height_scan_reads_the_surface_of_a_field():
 def test_a_height_map_keeps_sixteen_bits():
     levels, file = np.array([[0, 1, 2], [300, 301, 65535]], np.uint16), io.BytesIO()
     Image.fromarray(levels).save(file, "png")
-    text = '<mujoco><asset><hfield file="a.png" size="1 1 1 1"/></asset></mujoco>'
+    text = """<mujoco><asset><hfield file="a.png" size="1 1 1 1"/></asset>
+    <worldbody><geom type="hfield" hfield="a"/></worldbody></mujoco>"""
     model = stiction.Model.from_string(text, {"a.png": file.getvalue()})
     np.testing.assert_allclose(model.hfield_data, levels[::-1].ravel() / 65535, atol=1e-7)

@@ -60,12 +60,16 @@ def signature_facts(name, function):
             yield f"Python {name} {by}: {p.name}={p.default!r}"
 
 
+def is_public(kind):
+    return "._" not in kind.__module__ or any(kind in vars(module).values() for module in MODULES)
+
+
 def class_facts(name, kind):
     if issubclass(kind, enum.Enum):
         yield from (f"Python {name}.{member.name} = {member.value}" for member in kind)
         return
     yield f"Python {name}"
-    bases = [base for base in kind.__bases__ if base is not object and "._" not in base.__module__]
+    bases = [base for base in kind.__bases__ if base is not object and is_public(base)]
     yield from (f"Python {name} is a {base.__name__}" for base in bases)
     own = [base for base in kind.__mro__ if base.__module__.startswith("stiction")]
     for member in sorted(

@@ -21,6 +21,7 @@ static stx_status create_copy(const stx_batch *batch, stx_batch **copy, stx_erro
     options.integrator = batch->options.integrator;
     options.solver = solver_for_copy(batch);
     options.recovery = batch->options.recovery;
+    options.compliance = batch->options.compliance;
     return stx_batch_create(batch->model, &options, copy, error);
 }
 

@@ -31,12 +31,12 @@ STX_NOINLINE vec6 sum_sides(const Pack *p, int link, bool is_adhesion) {
         FOR_LINK_SIDES(entry, p, link) {
             sum = add_side(p, sum, constraint_at(p, entry >> 1), entry & 1, is_adhesion);
         }
-        return sum;
-    }
-    for (int entry = 0; entry < 2 * *p->constraint_count; entry++) {
-        const BodyConstraint *c = sorted_constraint(p, entry >> 1);
-        if (c->link[entry & 1] == link)
-            sum = add_side(p, sum, c, entry & 1, is_adhesion);
+    } else {
+        for (int entry = 0; entry < 2 * *p->constraint_count; entry++) {
+            const BodyConstraint *c = sorted_constraint(p, entry >> 1);
+            if (c->link[entry & 1] == link)
+                sum = add_side(p, sum, c, entry & 1, is_adhesion);
+        }
     }
     return sum;
 }
