@@ -8,7 +8,7 @@ from rsl_rl.env import VecEnv
 from tensordict import TensorDict
 
 from stiction.gym._base import Array, BatchEnv
-from stiction.gym._episodes import Env, step_and_restart
+from stiction.gym._episodes import Env, start, step_and_restart
 
 __all__ = ["BatchVecEnv"]
 
@@ -17,7 +17,7 @@ class BatchVecEnv(VecEnv):  # type: ignore[misc]
     """This adapter gives a `BatchEnv` the interface of rsl_rl. Its observations are "policy"."""
 
     def __init__(self, env: Env, device: str = "cpu", seed: int | None = None) -> None:
-        """Starts the episodes. `env` may have wrappers and any autoreset mode."""
+        """Starts the episodes. `env` may have any autoreset mode."""
         if not isinstance(env.unwrapped, BatchEnv):
             raise TypeError(
                 f"env must be a stiction.gym.BatchEnv, not a {type(env.unwrapped).__name__}"
@@ -29,7 +29,7 @@ class BatchVecEnv(VecEnv):  # type: ignore[misc]
             gymnasium.spaces.flatdim(env.single_action_space),
         )
         self.max_episode_length = self._task.episode_steps
-        self._observations = self._group(env.reset(seed=seed)[0])
+        self._observations = self._group(start(env, seed))
 
     @property
     def episode_length_buf(self) -> torch.Tensor:

@@ -1,5 +1,6 @@
 """This module lets Stable-Baselines3 train on the environments of `stiction.gym`."""
 
+import os
 from collections.abc import Sequence
 from typing import Any
 
@@ -8,11 +9,22 @@ import numpy as np
 from stable_baselines3.common.vec_env import VecEnv, VecMonitor
 
 from stiction.gym._base import Array
-from stiction.gym._episodes import Env, step_and_restart
+from stiction.gym._episodes import Env, start, step_and_restart
 
 __all__ = ["BatchVecEnv", "make_vec_env"]
 
 Indices = int | Sequence[int] | None
+
+
+def _by_world(info: dict[str, Any], worlds: int) -> list[dict[str, Any]]:
+    """Splits Gymnasium's info, in which the mask `_name` tells the worlds that have `name`."""
+    infos: list[dict[str, Any]] = [{} for _ in range(worlds)]
+    for name, given in info.items():
+        if not name.startswith("_"):
+            values = _by_world(given, worlds) if isinstance(given, dict) else given
+            for world in np.flatnonzero(info.get(f"_{name}", np.ones(worlds))).tolist():
+                infos[world][name] = values[world]
+    return infos
 
 
 class BatchVecEnv(VecEnv):  # type: ignore[misc]
@@ -28,7 +40,7 @@ class BatchVecEnv(VecEnv):  # type: ignore[misc]
 
     def reset(self) -> Array:
         """Starts new episodes, from the seed if `seed` was called."""
-        observations: Array = self.env.reset(seed=self._seeds[0], options=self._options[0])[0]
+        observations = start(self.env, self._seeds[0], self._options[0])
         self._reset_seeds()
         self._reset_options()
         return observations
@@ -40,14 +52,7 @@ class BatchVecEnv(VecEnv):  # type: ignore[misc]
     def step_wait(self) -> tuple[Array, Array, Array, list[dict[str, Any]]]:
         """Steps, and restarts the worlds whose episodes end."""
         step = step_and_restart(self.env, self._actions)
-        columns = {
-            name: values
-            for name, values in step.info.items()
-            if isinstance(values, np.ndarray) and not name.startswith("_")
-        } | {"TimeLimit.truncated": step.timed_out}
-        infos = [
-            dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)
-        ]
+        infos = _by_world(step.info | {"TimeLimit.truncated": step.timed_out}, self.num_envs)
         for world in np.flatnonzero(step.ended):
             infos[world]["terminal_observation"] = step.reached[world]
         return step.observations, step.rewards.astype(np.float32), step.ended, infos
@@ -82,10 +87,21 @@ class BatchVecEnv(VecEnv):  # type: ignore[misc]
 
 
 def make_vec_env(
-    env_id: str, n_envs: int = 1, seed: int | None = None, env_kwargs: dict[str, Any] | None = None
+    env_id: str,
+    n_envs: int = 1,
+    seed: int | None = None,
+    *,
+    monitor_dir: str | None = None,
+    env_kwargs: dict[str, Any] | None = None,
+    monitor_kwargs: dict[str, Any] | None = None,
 ) -> VecEnv:
-    """Stands for the function of Stable-Baselines3, and takes a name such as "Ant-v5"."""
+    """Stands for the function of Stable-Baselines3, and takes a name such as "Ant-v5".
+
+    It lacks that function's arguments for wrapping single environments and for choosing a `VecEnv`.
+    """
     name = env_id if "/" in env_id else f"stiction/{env_id}"
-    env = VecMonitor(BatchVecEnv(gymnasium.make_vec(name, n_envs, **(env_kwargs or {}))))
+    adapted = BatchVecEnv(gymnasium.make_vec(name, n_envs, **(env_kwargs or {})))
+    log = monitor_dir and os.path.join(monitor_dir, "0")
+    env = VecMonitor(adapted, log, **(monitor_kwargs or {}))
     env.seed(seed)
     return env

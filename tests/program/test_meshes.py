@@ -75,15 +75,15 @@ def msh():
 
 
 def gltf(is_binary):
-    """The points are in half size, which their node corrects."""
-    data = (POINTS[np.ravel(TRIANGLES)] / 2).astype("<f4").tobytes()
+    """The points are halved and mirrored, which their node corrects."""
+    data = (POINTS[np.ravel(TRIANGLES)[::-1]] / (-2, 2, 2)).astype("<f4").tobytes()
     uri = {"uri": f"data:application/octet-stream;base64,{base64.b64encode(data).decode()}"}
     accessor = {"bufferView": 0, "componentType": 5126, "count": len(data) // 12, "type": "VEC3"}
     document = {
         "asset": {"version": "2.0"},
         "scene": 0,
         "scenes": [{"nodes": [0]}],
-        "nodes": [{"mesh": 0, "scale": [2, 2, 2]}],
+        "nodes": [{"mesh": 0, "scale": [-2, 2, 2]}],
         "meshes": [{"primitives": [{"attributes": {"POSITION": 0}}]}],
         "accessors": [accessor],
         "bufferViews": [{"buffer": 0, "byteLength": len(data)}],

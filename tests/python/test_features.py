@@ -119,6 +119,52 @@ def test_missing_length_ranges_are_found_as_in_mujoco():
     assert_close(stiction.Model.from_string(text).actuator_lengthrange, expected, 2e-3, "range")
 
 
+def test_a_muscle_whose_longest_pose_is_within_its_joints_range_has_mujocos_lengths():
+    text = """<mujoco><worldbody><site name="a" pos="0 0 .2"/><body><site name="b" pos=".2 0 0"/>
+    <joint axis="0 1 0" range="-45 120"/><geom type="capsule" fromto="0 0 0 .3 0 0" size=".03"/>
+    </body></worldbody><tendon><spatial name="t"><site site="a"/><site site="b"/></spatial></tendon>
+    <actuator><muscle tendon="t"/></actuator></mujoco>"""
+    expected = mujoco.MjModel.from_xml_string(text).actuator_lengthrange
+    assert_close(stiction.Model.from_string(text).actuator_lengthrange, expected, 1e-3, "range")
+
+
+WEDGE = '<asset><mesh name="m" vertex="-.1 -.2 0  .3 -.2 0  0 .3 0  .05 0 -.2  .1 .1 -.1"/></asset>'
+
+
+@pytest.mark.parametrize("motion", [".1 .05 0 0 0 0", "0 0 0 0 0 1"])
+def test_the_surface_of_a_mesh_moves_in_its_geoms_frame(motion):
+    text = f"""<mujoco>{WEDGE}<worldbody><geom type="mesh" mesh="m" surfacevel="{motion}"/>
+    <body pos=".03 0 .02"><freejoint/><geom type="box" size=".02 .02 .02"/></body>
+    </worldbody></mujoco>"""
+    theirs = mujoco.MjModel.from_xml_string(text)
+    data, batch = (
+        mujoco.MjData(theirs),
+        stiction.Batch(stiction.Model.from_string(text), backend="cpu"),
+    )
+    mujoco.mj_step(theirs, data, 200)
+    batch.step(200)
+    # MuJoCo's soft friction takes 10 ms longer to bring the box up to speed.
+    assert_close(batch.qpos, data.qpos, 6e-3, "qpos")
+
+
+def test_a_distance_sensor_finds_the_least_depth_of_a_deep_overlap():
+    text = f"""<mujoco>{WEDGE}<option><flag contact="disable"/></option><worldbody>
+    <geom name="a" type="box" size=".2 .1 .05"/>
+    <body><freejoint/><geom name="b" type="mesh" mesh="m"/>
+    </body></worldbody><sensor><distance geom1="a" geom2="b" cutoff="1"/></sensor></mujoco>"""
+    theirs = mujoco.MjModel.from_xml_string(text)
+    data, batch = (
+        mujoco.MjData(theirs),
+        stiction.Batch(stiction.Model.from_string(text), 200, backend="cpu"),
+    )
+    poses = np.random.default_rng(0).normal(0, 0.1, (200, 7))
+    batch.reset(qpos=poses)
+    for pose, found in zip(poses, batch.sensordata, strict=True):
+        data.qpos = pose
+        mujoco.mj_forward(theirs, data)
+        assert_close(found, data.sensordata, 1e-4, "distance")
+
+
 def test_positions_are_integrated_and_differenced_as_in_mujoco():
     model, theirs = both("fluid", is_compiled=False)
     qvel = np.random.default_rng(0).normal(size=(3, model.nv))

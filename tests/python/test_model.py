@@ -31,8 +31,8 @@ def test_errors_carry_the_librarys_message():
         stiction.Model.load("absent.xml")
     with pytest.raises(TypeError, match="floating_base"):
         stiction.Model.load("quadruped", floating=True)
+    text = "<mujoco><sensor><e_kinetic/></sensor></mujoco>"
     with pytest.warns(ModelWarning, match="e_kinetic"):
-        text = "<mujoco><sensor><e_kinetic/></sensor></mujoco>"
         stiction.Model.from_string(text, skip_unsupported=True)
 
 

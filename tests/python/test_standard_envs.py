@@ -28,7 +28,7 @@ ARGUMENTS = {
     },
     "Hopper": {"exclude_current_positions_from_observation": False, "ctrl_cost_weight": 1},
     "Humanoid": {"include_cvel_in_observation": False, "healthy_reward": 1, "frame_skip": 2},
-    "Pusher": {"reward_near_weight": 3},
+    "Pusher": {"reward_near_weight": 3, "default_camera_config": {}},
     "Walker2d": {"healthy_z_range": (2, 3), "terminate_when_unhealthy": False},
 }
 
@@ -51,6 +51,8 @@ def test_a_short_step_gives_gymnasiums_results(name, arguments, tmp_path):
     )
     assert ours.single_observation_space == usual.observation_space
     assert ours.single_action_space == usual.action_space
+    for part, size in getattr(usual, "observation_structure", {}).items():
+        assert ours.observation_structure.get(part, 0) == size
     assert ours.episode_steps == spec.max_episode_steps
     assert ours.dt == pytest.approx(theirs.dt)
 

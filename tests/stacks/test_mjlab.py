@@ -1,6 +1,7 @@
 """Runs mjlab's tasks, and compares them with mjlab on MuJoCo Warp's CPU device."""
 
 import mjlab.tasks  # noqa: F401
+import mujoco
 import numpy as np
 import pytest
 import torch
@@ -114,8 +115,20 @@ def test_randomised_fields_reach_the_batch():
             mode="reset", func=dr.joint_stiffness, params={"ranges": (1, 2), **robot}
         )
 
+        config.events["mass"] = EventTermCfg(
+            mode="reset",
+            func=dr.body_mass,
+            params={
+                "ranges": (2, 2),
+                "operation": "scale",
+                "asset_cfg": SceneEntityCfg("robot", body_names=".*"),
+            },
+        )
+
     env = make(GO1, edit=edit)
     env.reset()
+    total = 2 * env.sim.batch.model.body_mass.sum()
+    np.testing.assert_allclose(env.sim.model.body_subtreemass[:, 0], total, rtol=1e-5)
     stiffness = env.sim.batch.params.jnt_stiffness[:, 1:]
     assert ((stiffness >= 1) & (stiffness <= 2)).all()
     assert len(set(stiffness[:, 0])) == 4
@@ -128,6 +141,18 @@ def test_a_write_that_is_not_announced_takes_effect():
     for _ in range(5):
         env.step(random_actions(env, 0))
     assert (env.sim.data.qvel[:, 2] > 3).all()
+
+
+def test_an_applied_force_has_mujocos_share_in_each_joint():
+    env = make(GO1)
+    env.reset()
+    env.sim.data.xfrc_applied[1, 5] = wrench = torch.arange(1.0, 7)
+    env.sim.forward()
+    model, data = env.sim.mj_model, env.sim.mj_data
+    data.qpos, expected = env.sim.data.qpos[1], np.zeros(model.nv)
+    mujoco.mj_forward(model, data)
+    mujoco.mj_applyFT(model, data, *wrench.view(2, 3).tolist(), data.xipos[5], 5, expected)
+    np.testing.assert_allclose(env.scene["robot"].data.qfrc_external[1], expected[6:], atol=1e-4)
 
 
 def test_a_failed_world_starts_again():

@@ -4,6 +4,7 @@ import gymnasium
 import numpy as np
 import pytest
 import torch
+from gymnasium.wrappers.vector import NormalizeObservation, RecordEpisodeStatistics
 from rsl_rl.runners import OnPolicyRunner
 from stable_baselines3 import PPO
 from stable_baselines3.common.evaluation import evaluate_policy
@@ -15,7 +16,9 @@ PENDULUM, STEPS = "stiction/InvertedPendulum-v5", 200
 
 
 def test_stable_baselines3_learns_to_balance():
-    env = stiction.sb3.make_vec_env("InvertedPendulum-v5", 64, 0, {"max_episode_steps": STEPS})
+    env = stiction.sb3.make_vec_env(
+        "InvertedPendulum-v5", 64, 0, env_kwargs={"max_episode_steps": STEPS}
+    )
     agent = PPO(
         "MlpPolicy", env, n_steps=32, batch_size=256, learning_rate=1e-3, seed=0, device="cpu"
     )
@@ -66,3 +69,22 @@ def test_a_time_limit_gives_the_last_observation_and_restarts_at_once(mode):
     np.testing.assert_array_equal(observations, plain.reset()[0])
     assert (rewards[1], ended[1], infos[1]["TimeLimit.truncated"]) == (1, True, True)
     assert infos[1]["reward_survive"] == 1
+
+
+def test_a_wrappers_info_arrives_and_one_that_cannot_restart_a_world_fails_at_once():
+    env = gymnasium.make_vec(PENDULUM, 2, max_episode_steps=2)
+    adapted = stiction.sb3.BatchVecEnv(RecordEpisodeStatistics(env))
+    adapted.reset()
+    infos = [adapted.step(np.zeros((2, 1)))[3][1] for _ in range(4)]
+    assert [info.get("episode", {}).get("l") for info in infos] == [None, 2, None, 2]
+    with pytest.raises(ValueError, match="partial resets"):
+        stiction.rsl_rl.BatchVecEnv(NormalizeObservation(env))
+
+
+def test_the_monitor_writes_its_log(tmp_path):
+    env = stiction.sb3.make_vec_env("Reacher-v5", 3, monitor_dir=str(tmp_path / "log"))
+    env.reset()
+    for _ in range(50):
+        env.step(np.zeros((3, 2)))
+    env.close()
+    assert len((tmp_path / "log/0.monitor.csv").read_text().splitlines()) == 2 + 3

@@ -51,10 +51,16 @@ class Reacher(Arm):
         qpos[:, -2:] = self._draw_points(count, (-0.2, -0.2), (0.2, 0.2), lambda r: r < 0.2)
         return qpos, self._draw_velocities(count, 2)
 
-    def _observed(self) -> list[Array]:
+    def _observed(self) -> Terms:
         angles, target = np.split(self._read("qpos"), [2], axis=1)
         miss = self._position_of("fingertip") - self._position_of("target")
-        return [np.cos(angles), np.sin(angles), target, self._read("qvel")[:, :2], miss[:, :2]]
+        return {
+            "cos": np.cos(angles),
+            "sin": np.sin(angles),
+            "target": target,
+            "qvel": self._read("qvel")[:, :2],
+            "miss": miss[:, :2],
+        }
 
     def _evaluate(self) -> tuple[Terms, Terms, bool]:
         return self._common_terms("fingertip", "target"), {}, False
@@ -71,9 +77,9 @@ class Pusher(Arm):
         qpos[:, -2:] = 0
         return qpos, self._draw_velocities(count, 4)
 
-    def _observed(self) -> list[Array]:
-        joints = [self._read(name)[:, :7] for name in ("qpos", "qvel")]
-        return [*joints, *map(self._position_of, ("tips_arm", "object", "goal"))]
+    def _observed(self) -> Terms:
+        joints = {name: self._read(name)[:, :7] for name in ("qpos", "qvel")}
+        return joints | {body: self._position_of(body) for body in ("tips_arm", "object", "goal")}
 
     def _evaluate(self) -> tuple[Terms, Terms, bool]:
         near = -self.reward_near_weight * self._distance("object", "tips_arm")

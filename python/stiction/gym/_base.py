@@ -84,7 +84,10 @@ class BatchEnv(VectorEnv[Array, Array, Array], ABC):
             self._age[mask], self._ended[mask] = 0, False
 
     def reset(
-        self, *, seed: int | Sequence[int] | None = None, options: dict[str, Any] | None = None
+        self,
+        *,
+        seed: int | Sequence[int | None] | None = None,
+        options: dict[str, Any] | None = None,
     ) -> tuple[Array, dict[str, Any]]:
         """Starts new episodes in all worlds, or in those of `options["reset_mask"]`.
 
@@ -94,7 +97,8 @@ class BatchEnv(VectorEnv[Array, Array, Array], ABC):
         if mask.shape != (self.num_envs,) or mask.dtype != bool:
             raise ValueError(f"reset_mask must have {self.num_envs} bools")
         if isinstance(seed, Sequence):
-            seed = int(np.random.SeedSequence(seed).generate_state(1)[0])
+            given = [each for each in seed if each is not None]
+            seed = int(np.random.SeedSequence(given).generate_state(1)[0]) if given else None
         super().reset(seed=seed)
         self._restart(mask)
         return self.observe(), self._info(np.zeros_like(mask))

@@ -30,9 +30,9 @@ class Runner(NoisyStart):
     def _prepare(self) -> None:
         self._before = self._location().astype(float)
 
-    def _observed(self) -> list[Array]:
+    def _observed(self) -> Terms:
         first = len(self.AXES) if self.exclude_current_positions_from_observation else 0
-        return [self._read("qpos")[:, first:], self._read("qvel")]
+        return {"qpos": self._read("qpos")[:, first:], "qvel": self._read("qvel")}
 
     def _evaluate(self) -> tuple[Terms, Terms, Array | bool]:
         velocity = (self._location() - self._before) / self.dt
@@ -96,9 +96,8 @@ class Walker2d(UprightRunner):
         is_upright = _is_within(self._read("qpos")[:, 2], self.healthy_angle_range)
         return super()._is_healthy() & is_upright
 
-    def _observed(self) -> list[Array]:
-        qpos, qvel = super()._observed()
-        return [qpos, qvel.clip(-10, 10)]
+    def _observed(self) -> Terms:
+        return super()._observed() | {"qvel": self._read("qvel").clip(-10, 10)}
 
     def _describe(self) -> Terms:
         rise = self._read("qpos")[:, 1] - self.model.qpos0[1]
@@ -137,9 +136,10 @@ class Ant(UprightRunner):
         forces = self._external_forces().clip(*self.contact_force_range)
         return {"reward_contact": -self.contact_cost_weight * squares(forces)}
 
-    def _observed(self) -> list[Array]:
+    def _observed(self) -> Terms:
         forces = self._external_forces()[:, 1:].clip(*self.contact_force_range)
-        return super()._observed() + [forces] * bool(self.include_cfrc_ext_in_observation)
+        is_included = self.include_cfrc_ext_in_observation
+        return super()._observed() | {"cfrc_ext": forces if is_included else forces[:, :0]}
 
 
 class HumanoidBody(NoisyStart):
@@ -155,13 +155,14 @@ class HumanoidBody(NoisyStart):
 
     READS_END_OF_STEP: ClassVar[bool] = True
 
-    def _observed(self) -> list[Array]:
+    def _observed(self) -> Terms:
         first = 2 if self.exclude_current_positions_from_observation else 0
-        parts = [self._read("qpos")[:, first:], self._read("qvel")]
-        for name, skipped in (("cinert", 1), ("cvel", 1), ("qfrc_actuator", 6)):
-            if getattr(self, f"include_{name}_in_observation"):
-                parts.append(self._read(name)[:, skipped:])
-        return parts + [self._external_forces()[:, 1:]] * bool(self.include_cfrc_ext_in_observation)
+        parts = {"qpos": self._read("qpos")[:, first:], "qvel": self._read("qvel")}
+        for name, skipped in (("cinert", 1), ("cvel", 1), ("qfrc_actuator", 6), ("cfrc_ext", 1)):
+            values = self._external_forces() if name == "cfrc_ext" else self._read(name)
+            is_included = getattr(self, f"include_{name}_in_observation")
+            parts[name] = values[:, skipped:] if is_included else values[:, :0]
+        return parts
 
     def _describe(self) -> Terms:
         tendons = {f"tendon_{name}": self._read(f"ten_{name}") for name in ("length", "velocity")}

@@ -14,8 +14,8 @@ class InvertedPendulum(NoisyStart):
     frame_skip: int = 2
     reset_noise_scale: float = 0.01
 
-    def _observed(self) -> list[Array]:
-        return [self._read("qpos"), self._read("qvel")]
+    def _observed(self) -> Terms:
+        return {name: self._read(name) for name in ("qpos", "qvel")}
 
     def _evaluate(self) -> tuple[Terms, Terms, Array]:
         stands = abs(self._read("qpos")[:, 1]) <= 0.2
@@ -29,10 +29,15 @@ class InvertedDoublePendulum(NoisyStart):
     HAS_NORMAL_VELOCITIES: ClassVar[bool] = True
     READS_END_OF_STEP: ClassVar[bool] = True
 
-    def _observed(self) -> list[Array]:
+    def _observed(self) -> Terms:
         cart, angles = np.split(self._read("qpos"), [1], axis=1)
-        bounded = [self._read("qvel"), self._read("qfrc_constraint")[:, 0]]
-        return [cart, np.sin(angles), np.cos(angles), *(part.clip(-10, 10) for part in bounded)]
+        return {
+            "cart": cart,
+            "sin": np.sin(angles),
+            "cos": np.cos(angles),
+            "qvel": self._read("qvel").clip(-10, 10),
+            "qfrc_constraint": self._read("qfrc_constraint")[:, 0].clip(-10, 10),
+        }
 
     def _evaluate(self) -> tuple[Terms, Terms, Array]:
         offset, _, height = self._read("site_xpos")[:, 0].T

@@ -23,6 +23,15 @@ Terms = dict[str, Array]
 Range = tuple[float, float]
 
 _ASSETS = Path(gymnasium.__file__).parent / "envs/mujoco/assets"
+_FOR_RENDERING = (
+    "default_camera_config",
+    "width",
+    "height",
+    "camera_id",
+    "camera_name",
+    "max_geom",
+    "visual_options",
+)
 
 
 def squares(rows: Array) -> Array:
@@ -48,7 +57,8 @@ class StandardEnv(BatchEnv):
         **options: Any,
     ) -> None:
         own = self._argument_names()
-        check_names(options, [*own, *BatchOptions.__annotations__])
+        check_names(options, [*own, *_FOR_RENDERING, "vary", *BatchOptions.__annotations__])
+        options = {name: value for name, value in options.items() if name not in _FOR_RENDERING}
         vars(self).update({name: options.pop(name) for name in own if name in options})
         # As in Gymnasium, a path starts with a slash, a dot or a tilde, and a name is an asset.
         is_path = isinstance(self.xml_file, Path) or str(self.xml_file).startswith(("/", ".", "~"))
@@ -84,6 +94,12 @@ class StandardEnv(BatchEnv):
         self._set_spaces(Box(-np.inf, np.inf, (width,), np.float64), Box(low, high))
         self.metadata["render_fps"] = round(1 / self.dt)
 
+    @property
+    def observation_structure(self) -> dict[str, int]:
+        """The size of each part of an observation, after the number of positions that it skips."""
+        sizes = {name: part[0].size for name, part in self._observed().items()}
+        return {"skipped_qpos": self.model.nq - sizes.get("qpos", self.model.nq), **sizes}
+
     @classmethod
     def _argument_names(cls) -> list[str]:
         kinds = [kind for kind in cls.__mro__ if issubclass(kind, StandardEnv)]
@@ -111,8 +127,8 @@ class StandardEnv(BatchEnv):
         """Notes what the reward needs of the state before the step."""
 
     @abstractmethod
-    def _observed(self) -> list[Array]:
-        """Returns the parts of the observation."""
+    def _observed(self) -> Terms:
+        """Returns the parts of the observation, by name."""
 
     @abstractmethod
     def _evaluate(self) -> tuple[Terms, Terms, Array | bool]:
@@ -140,7 +156,7 @@ class StandardEnv(BatchEnv):
         self._has_started[:] = False
 
     def observe(self) -> Array:
-        parts = [part.reshape(self.num_envs, -1) for part in self._observed()]
+        parts = [part.reshape(self.num_envs, part[0].size) for part in self._observed().values()]
         return np.concatenate(parts, axis=1, dtype=float)
 
     def judge(self) -> tuple[Array, Array]:

@@ -23,9 +23,9 @@ from stiction.errors import UnsupportedError
 
 # These fields are only drawn, or follow from others.
 _WITHOUT_EFFECT = (
-    "cam_", "light_", "mat_", "geom_rgba", "geom_matid", "site_rgba", "geom_aabb", "geom_rbound",
-    "body_subtreemass", "body_invweight0", "dof_invweight0", "tendon_length0", "tendon_invweight0",
-    "actuator_acc0",
+    "cam_fovy", "cam_intrinsic", "light_", "mat_", "geom_rgba", "geom_matid", "site_rgba",
+    "geom_aabb", "geom_rbound", "body_subtreemass", "body_invweight0", "dof_invweight0",
+    "tendon_length0", "tendon_invweight0", "actuator_acc0",
 )  # fmt: skip
 
 
@@ -46,6 +46,16 @@ class Data:
             tensor = tensor.view(*tensor.shape[:-1], 3, 3)
         vars(self)[name] = tensor
         return tensor
+
+    @property
+    def qfrc_smooth(self) -> torch.Tensor:
+        """All forces but the constraints', from which mjlab recovers those of `xfrc_applied`."""
+        total = self.qfrc_actuator + self.qfrc_passive - self.qfrc_bias + self.qfrc_applied
+        rows = total.new_empty((self.batch.worlds, 6, self.batch.model.nv))
+        for body in self.xfrc_applied.any(dim=2).any(dim=0).nonzero().flatten().tolist():
+            self.batch.jacobian("body", body, self.xipos[:, body].contiguous(), out=rows)
+            total += torch.einsum("wk,wkv->wv", self.xfrc_applied[:, body], rows)
+        return total
 
     def __setattr__(self, name: str, value: object) -> None:
         raise AttributeError(f"{name} keeps its address; write into it, as in data.{name}[:] = 0")
@@ -141,6 +151,11 @@ class Simulation(mjlab.sim.sim.Simulation):  # type: ignore[misc]
 
     def recompute_constants(self, level: Any) -> None:
         self._is_stale = True
+        if {"body_mass", "body_subtreemass"} <= self.expanded_fields:
+            masses = self.model.body_subtreemass[:]
+            masses[:] = self.model.body_mass[:]
+            for body in range(self._mj_model.nbody - 1, 0, -1):
+                masses[:, self._mj_model.body_parentid[body]] += masses[:, body]
 
     def forward(self) -> None:
         self._apply_writes()

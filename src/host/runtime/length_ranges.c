@@ -14,9 +14,6 @@
 /* A search takes at most this many steps. */
 enum { MAX_SEARCH_STEPS = 100000 };
 
-/* A force follows the pose once in this many steps. */
-enum { STEPS_FOR_A_FORCE = 5 };
-
 typedef struct Search {
     stx_model *copy;
     stx_batch *batch;
@@ -93,8 +90,7 @@ static stx_status simulate(const Search *s, stx_error *error) {
     int steps = (int)fmin(ceil(settings->duration / h), MAX_SEARCH_STEPS), worlds = 2 * s->count;
     for (int step = 0; step < steps; step++) {
         for (int world = 0; world < worlds; world++) {
-            if (step % STEPS_FOR_A_FORCE == 0)
-                TRY(aim_force(s, world, error));
+            TRY(aim_force(s, world, error));
             for (int dof = 0; dof < s->copy->nv; dof++)
                 world_row(s, FIELD_qvel, world)[dof] *= decay;
         }

@@ -29,6 +29,32 @@ STX_NOINLINE mask load_sensed_shape(const Pack *p, Object object, vec3 origin, i
     return lanes;
 }
 
+/* A cube has this many faces, edges and corners, with its centre in the middle of their list. */
+enum { CUBE_DIRECTIONS = 27 };
+
+/* The collider descends to a local minimum of penetration, which is the least one only while the
+ * overlap is shallow. A sensor may measure any overlap, so it descends again from the directions of
+ * a cube about each shape. */
+STX_NOINLINE void find_least_penetration(const ConvexShape *a, const ConvexShape *b, real scale,
+                                         ManifoldPoint *best, mask lanes) {
+    ROLLED
+    for (int start = 0; start < 2 * CUBE_DIRECTIONS; start++) {
+        int k = start % CUBE_DIRECTIONS, x = k % 3 - 1, y = k / 3 % 3 - 1, z = k / 9 - 1;
+        if (k == CUBE_DIRECTIONS / 2)
+            continue;
+        vec3 axis = rotate((start < CUBE_DIRECTIONS ? a : b)->shape.axes,
+                           normalized(v3(splat((scalar)x), splat((scalar)y), splat((scalar)z))));
+        ManifoldPoint own = {core_support(a, neg(axis), lanes), axis,
+                             core_separation(a, b, axis, lanes)};
+        refine_axis(a, b, &own, K(GJK_CLEARANCE) * scale, K(GJK_TOLERANCE) * scale, lanes);
+        own =
+            sphere_contact(own.point, core_radius(a), own.normal, own.separation - core_radius(b));
+        store_words_if(best,
+                       lanes & less(best->separation + K(GJK_TOLERANCE) * scale, own.separation),
+                       &own, WORDS(ManifoldPoint));
+    }
+}
+
 /* Returns the contact of the least distance, whose normal points from b to a. Only b may be a
  * plane. */
 STX_NOINLINE ManifoldPoint least_distance(const ConvexShape *a, const ConvexShape *b, real reach,
@@ -38,7 +64,12 @@ STX_NOINLINE ManifoldPoint least_distance(const ConvexShape *a, const ConvexShap
         return sphere_contact(lowest, ZERO, normal, dot(sub(lowest, b->shape.center), normal));
     }
     SeparatingAxis axis;
-    return nearest_contact(a, b, reach, rmin(bounding_radius(a), bounding_radius(b)), lanes, &axis);
+    real scale = rmin(bounding_radius(a), bounding_radius(b));
+    ManifoldPoint best = nearest_contact(a, b, reach, scale, lanes, &axis);
+    mask cores_overlap = lanes & less(best.separation + core_radius(a) + core_radius(b), ZERO);
+    if (any_lane(cores_overlap))
+        find_least_penetration(a, b, scale, &best, cores_overlap);
+    return best;
 }
 
 /* A Segment joins the nearest points of a sensor's two sides. It is zero beyond the cutoff. */

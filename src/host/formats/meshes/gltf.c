@@ -80,12 +80,16 @@ static vec3 transformed(const struct aiMatrix4x4 *m, struct aiVector3D point) {
 
 static stx_status add_part(const struct aiMesh *part, const struct aiMatrix4x4 *transform,
                            Polygons *mesh) {
+    const struct aiMatrix4x4 *m = transform;
+    bool mirrors =
+        dot(v3(m->a1, m->a2, m->a3), cross(v3(m->b1, m->b2, m->b3), v3(m->c1, m->c2, m->c3))) < 0;
     for (const struct aiFace *face = part->mFaces; face && face < part->mFaces + part->mNumFaces;
          face++) {
         for (unsigned k = 0; k < face->mNumIndices; k++) {
-            if (!part->mVertices || face->mIndices[k] >= part->mNumVertices)
+            unsigned vertex = face->mIndices[mirrors ? face->mNumIndices - 1 - k : k];
+            if (!part->mVertices || vertex >= part->mNumVertices)
                 return fail_mesh(mesh, "a face names a vertex that the file does not have");
-            TRY(add_corner(mesh, transformed(transform, part->mVertices[face->mIndices[k]])));
+            TRY(add_corner(mesh, transformed(transform, part->mVertices[vertex])));
         }
         TRY(end_polygon(mesh));
     }

@@ -105,6 +105,13 @@ static bool is_measured(Reader *r, const XmlNode *geom) {
     return is_referenced(r, geom, USE_OF_SHAPE) || is_referenced(r, body, USE_OF_SHAPE);
 }
 
+/* A file gives the motion of a surface in the geom's frame, which a mesh moves to its own. */
+static SurfaceMotion in_mesh_frame(SurfaceMotion motion, const Inertial *frame) {
+    mat3 axes = quat_matrix(frame->axes);
+    return (SurfaceMotion){unrotate(axes, add(motion.linear, cross(motion.angular, frame->center))),
+                           unrotate(axes, motion.angular)};
+}
+
 static void set_mesh(Reader *r, const XmlNode *node, GeomSpec *spec, bool adds_mass) {
     ModelGeom *geom = &spec->geom;
     Asset *asset =
@@ -118,6 +125,7 @@ static void set_mesh(Reader *r, const XmlNode *node, GeomSpec *spec, bool adds_m
     if (mesh == NONE)
         return;
     geom_set_mesh(r->model, mesh, geom);
+    spec->surface_motion = in_mesh_frame(spec->surface_motion, &r->model->meshes[mesh].inertial);
     if (!has_mesh(geom->type)) {
         geom->size =
             mul(fitted_size(geom->type, &r->model->meshes[mesh].inertial), spec->fit_scale);
