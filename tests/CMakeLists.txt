@@ -16,11 +16,7 @@ target_include_directories(host_tests SYSTEM PRIVATE ${SUITESPARSE_INCLUDE_DIR})
 add_executable(stiction_tests)
 target_link_libraries(stiction_tests PRIVATE any_backend_tests host_tests stiction_objects)
 if(CMAKE_CROSSCOMPILING)
-  list(GET CMAKE_CROSSCOMPILING_EMULATOR 0 emulator_name)
-  find_program(EMULATOR ${emulator_name} REQUIRED)
   target_sources(stiction_tests PRIVATE support/emulator.c)
-  set_source_files_properties(support/emulator.c PROPERTIES COMPILE_DEFINITIONS
-    "_DEFAULT_SOURCE;STX_EMULATOR=\"${EMULATOR}\";STX_SYSROOT=\"${CMAKE_SYSROOT}\"")
 endif()
 
 function(add_suites name pattern)

@@ -126,8 +126,8 @@ struct stx_model {
     Switches disabled;
     Integrator integrator;
     bool has_elliptic_cone; /* This and impratio only scale the stiffness of soft contacts. */
-    double impratio;        /* 0 stands for 1 */
     bool mixes_in_series;   /* whether two geoms' softnesses act in series, or are averaged */
+    double impratio;        /* 0 stands for 1 */
 
     LengthSearch length_search;
     bool adds_min_inertia; /* A massless dof gets min_inertia, and is not refused. */

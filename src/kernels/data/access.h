@@ -28,11 +28,12 @@ STX_INLINE Words table_words(const Pack *p, Table table, void *shared, int row,
     STX_ASSERT(row >= 0);
     Words words;
     words.per_world = is_per_world(p, table);
-    /* NOLINTBEGIN(clang-analyzer-core.NullPointerArithm): a per-world table has its words. */
+    /* NOLINTBEGIN(clang-analyzer-core.NullPointerArithm,clang-analyzer-security.ArrayBound): a
+     * per-world table is a derived one, and has its words. */
     words.first = words.per_world
                       ? p->per_world + (p->job->per_world.first[table] + row * row_words) * LANES
                       : shared_words(p, table, shared, row, row_words).first;
-    /* NOLINTEND(clang-analyzer-core.NullPointerArithm) */
+    /* NOLINTEND(clang-analyzer-core.NullPointerArithm,clang-analyzer-security.ArrayBound) */
     return words;
 }
 

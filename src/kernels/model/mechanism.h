@@ -109,14 +109,14 @@ typedef struct Waypoint {
 
 /* The types of an actuator's dynamics, gain and bias have MuJoCo's numbers. */
 typedef enum Dynamics {
-    DYNAMICS_NONE,
-    DYNAMICS_INTEGRATOR,
-    DYNAMICS_FILTER,
-    DYNAMICS_EXACT_FILTER,
-    DYNAMICS_MUSCLE,
+    DYNAMICS_NONE = 0,
+    DYNAMICS_INTEGRATOR = 1,
+    DYNAMICS_FILTER = 2,
+    DYNAMICS_EXACT_FILTER = 3,
+    DYNAMICS_MUSCLE = 4,
     DYNAMICS_PID = 6
 } Dynamics;
-typedef enum GainType { GAIN_FIXED, GAIN_AFFINE, GAIN_MUSCLE, GAIN_PID = 5 } GainType;
+typedef enum GainType { GAIN_FIXED = 0, GAIN_AFFINE = 1, GAIN_MUSCLE = 2, GAIN_PID = 5 } GainType;
 typedef enum BiasType { BIAS_NONE, BIAS_AFFINE, BIAS_MUSCLE } BiasType;
 
 /* A PID controller has some of these controls, in this order. Each has a bit of `inputs`. */

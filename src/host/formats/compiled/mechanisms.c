@@ -147,7 +147,14 @@ void convert_equalities(const Compiled *c) {
 
 /* Returns the feature of an actuator's law that is not supported, or NULL. */
 static const char *convert_law(const Compiled *c, int a, ActuatorLaw *law) {
-    enum { DC_DYNAMICS = 5, USER_DYNAMICS = 7, DC_MOTOR = 3, ORIENTATION, USER_BIAS, USER_GAIN };
+    enum {
+        DC_DYNAMICS = 5,
+        USER_DYNAMICS = 7,
+        DC_MOTOR = 3,
+        ORIENTATION = 4,
+        USER_BIAS = 5,
+        USER_GAIN = 6
+    };
     int dynamics = index_at(c, "actuator_dyntype", a, 0, USER_DYNAMICS + 1),
         gain = index_at(c, "actuator_gaintype", a, 0, USER_GAIN + 1),
         bias = index_at(c, "actuator_biastype", a, 0, USER_BIAS + 1);
@@ -170,7 +177,7 @@ static const char *convert_law(const Compiled *c, int a, ActuatorLaw *law) {
 
 /* Returns the feature of an actuator's transmission that is not supported, or NULL. */
 static const char *convert_transmission(const Compiled *c, int a, ModelActuator *actuator) {
-    enum { IN_PARENT = 1, SLIDER_CRANK, ORIENTATION = 6 };
+    enum { IN_PARENT = 1, SLIDER_CRANK = 2, ORIENTATION = 6 };
     static const stx_object TARGETS[] = {STX_JOINT, STX_JOINT, [TRANSMISSION_TENDON] = STX_TENDON,
                                          STX_SITE, STX_BODY};
     int type = index_at(c, "actuator_trntype", a, 0, ORIENTATION + 1);

@@ -4,7 +4,7 @@
 #include "host/formats/compiled/fields.h"
 
 /* These are MuJoCo's numbers for the kinds of object that equalities and sensors name. */
-enum { MJ_NOTHING, MJ_BODY, MJ_BODY_FRAME, MJ_GEOM = 5, MJ_SITE };
+enum { MJ_NOTHING = 0, MJ_BODY = 1, MJ_BODY_FRAME = 2, MJ_GEOM = 5, MJ_SITE = 6 };
 
 void refuse_unsupported_fields(const Compiled *c);
 void convert_bodies(const Compiled *c);

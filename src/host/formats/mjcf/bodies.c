@@ -86,6 +86,15 @@ static bool is_in_body(const XmlNode *node) {
     return node != NULL;
 }
 
+static void read_shape(Reader *r, const XmlNode *node, const Scope *scope, Contents *contents) {
+    if (xml_is(node, "geom"))
+        read_geom(r, node, scope, contents->geom_mass);
+    else if (xml_is(node, "site"))
+        read_site(r, node, scope);
+    else if (xml_is(node, "camera"))
+        read_camera(r, node, scope);
+}
+
 static void read_pass(Reader *r, const XmlNode *node, const Scope *scope, Pass pass,
                       Contents *contents) {
     for (XmlNode *child = node->first_child; child && reader_ok(r); child = child->next) {
@@ -103,12 +112,8 @@ static void read_pass(Reader *r, const XmlNode *node, const Scope *scope, Pass p
             read_joint(r, child, scope);
         } else if (pass == JOINTS_AND_INERTIAL && inertial) {
             add_given_inertial(r, child, scope, contents);
-        } else if (pass == SHAPES && xml_is(child, "geom")) {
-            read_geom(r, child, scope, contents->geom_mass);
-        } else if (pass == SHAPES && xml_is(child, "site")) {
-            read_site(r, child, scope);
-        } else if (pass == SHAPES && xml_is(child, "camera")) {
-            read_camera(r, child, scope);
+        } else if (pass == SHAPES) {
+            read_shape(r, child, scope, contents);
         } else if (pass == BODIES && xml_is(child, "body")) {
             read_body(r, child, scope);
         } else if (pass == BODIES && xml_is(child, "flexcomp")) {
