@@ -86,7 +86,7 @@ static bool is_in_body(const XmlNode *node) {
     return node != NULL;
 }
 
-static void read_shape(Reader *r, const XmlNode *node, const Scope *scope, Contents *contents) {
+static void read_shape(Reader *r, XmlNode *node, const Scope *scope, Contents *contents) {
     if (xml_is(node, "geom"))
         read_geom(r, node, scope, contents->geom_mass);
     else if (xml_is(node, "site"))
