@@ -92,7 +92,7 @@ static const char HARMLESS_FIELDS[] =
     "body_contype body_conaffinity body_margin dof_bodyid dof_solref dof_solimp site_dataid "
     "sensor_adr sensor_plugin "
     "sensor_intprm sensor_dim sensor_objid sensor_objtype sensor_refid sensor_reftype eq_objtype "
-    "actuator_ctrlspec geom_dataid tendon_type "
+    "actuator_trnid actuator_ctrlspec geom_dataid tendon_type "
     "tendon_actfrcrange wrap_prm opt.iterations opt.tolerance opt.solver opt.jacobian "
     "opt.sleep_tolerance opt.disableactuator";
 
