@@ -201,3 +201,21 @@ def test_rays_give_mujocos_normals_and_each_excludes_its_own_body():
         assert geoms[0, k] == geom[0]
         assert_close(normals[0, k], normal, 1e-7, "normal")
     assert set(geoms[0]) == set(range(-1, 6))
+
+
+@pytest.mark.parametrize("precision", ["single", "double"])
+def test_rays_from_inside_and_outside_a_height_field_give_mujocos_normals(precision):
+    text = """<mujoco><asset><hfield name="h" nrow="3" ncol="3" size="1 .8 .5 .3"
+    elevation="0 2 5  4 9 1  3 7 6"/></asset>
+    <worldbody><geom type="hfield" hfield="h"/></worldbody></mujoco>"""
+    theirs, random = mujoco.MjModel.from_xml_string(text), np.random.default_rng(0)
+    data = mujoco.MjData(theirs)
+    mujoco.mj_forward(theirs, data)
+    batch = stiction.Batch(stiction.Model.from_string(text), backend="cpu", precision=precision)
+    origins, directions = random.normal(0, 0.6, (2, 1, 1000, 3))
+    normals, expected = np.zeros((1, 1000, 3), batch.dtype), np.zeros((1000, 3))
+    batch.raycast(origins, directions, normals=normals)
+    for ray in zip(origins[0], directions[0], expected, strict=True):
+        mujoco.mj_ray(theirs, data, *ray[:2], None, 1, -1, np.zeros(1, np.int32), ray[2])
+    assert_close(normals, expected, 1e-5, "normal")
+    assert (expected[:, 2] == 1).sum() > 20

@@ -40,7 +40,8 @@ STX_INLINE vec3 hull_normal(const Plan *plan, real hulls, vec3 point, mask lanes
     return normal;
 }
 
-/* A point is on the ground, unless it is nearer to a wall or to the underside of the base. */
+/* A point is on the nearest of the ground, the walls and the faces of the base. Only a ray from
+ * within can hit the top of the base. */
 STX_INLINE vec3 hfield_normal(const Plan *plan, int asset, vec3 size, vec3 point, vec3 direction,
                               mask lanes) {
     HfieldView hfield;
@@ -49,9 +50,10 @@ STX_INLINE vec3 hfield_normal(const Plan *plan, int asset, vec3 size, vec3 point
     Triangle ground = triangle_at(&hfield, point, lanes);
     vec3 below = v3(point.x, point.y, rmin(point.z, ZERO));
     vec3 beyond = beyond_faces(below, direction, v3(size.x, size.y, hfield.base));
-    mask is_on_ground =
-        at_most(rmax(rmax(beyond.x, beyond.y), beyond.z), -rabs(height_above(&ground, point)));
-    return sel3(is_on_ground, ground.normal, face_normal(below, beyond));
+    real to_ground = rabs(height_above(&ground, point)), to_base = rabs(point.z);
+    vec3 upward = sel3(less(to_base, to_ground), unit3(2), ground.normal);
+    mask faces_up = at_most(rmax(rmax(beyond.x, beyond.y), beyond.z), -rmin(to_ground, to_base));
+    return sel3(faces_up, upward, face_normal(below, beyond));
 }
 
 STX_INLINE vec3 sdf_normal_by_lane(const Plan *plan, int geom, vec3 point, mask lanes) {

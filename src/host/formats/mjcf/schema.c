@@ -8,7 +8,7 @@
 typedef enum Effect {
     SIMULATED,
     INERT,              /* no effect on the physics; its contents are not checked */
-    UNSUPPORTED,        /* a feature that affects the physics and is not implemented */
+    UNSUPPORTED,        /* a feature that affects the physics, and is refused by name */
     UNSUPPORTED_IF_USED /* the same in a default class, refused only when it is used */
 } Effect;
 
