@@ -19,7 +19,7 @@ typedef struct Parser {
     bool is_binary, is_version_2;
     Arena *arena;
     TaggedNode *tags;
-    TetMesh mesh;
+    FlexMesh mesh;
 } Parser;
 
 static double record_fault(Parser *p, const char *fault) {
@@ -216,7 +216,7 @@ static void read_elements(Parser *p) {
         record_fault(p, "it has no tetrahedra; mesh it in three dimensions");
 }
 
-static void drop_unused_points(TetMesh *mesh, TaggedNode *work) {
+static void drop_unused_points(FlexMesh *mesh, TaggedNode *work) {
     int kept = 0;
     for (int i = 0; i < mesh->point_count; i++)
         work[i].point = NONE;
@@ -231,7 +231,7 @@ static void drop_unused_points(TetMesh *mesh, TaggedNode *work) {
 }
 
 stx_status gmsh_read(const Files *files, const char *path, Source referrer, Arena *arena,
-                     TetMesh *mesh, stx_error *error) {
+                     FlexMesh *mesh, stx_error *error) {
     Bytes file;
     TRY(file_read(files, path, referrer, arena, &file, error));
     Parser p = {file.data, file.data, file.data + file.size, .arena = arena};

@@ -63,6 +63,8 @@ static stx_status find_walls(stx_model *model, const ModelSite *site, ModelChamb
                              Arena *scratch, stx_error *error) {
     for (int flex = 0; flex < model->count.flexes && !chamber->wall_count; flex++) {
         int count = 0;
+        if (model->flexes[flex].is_shell)
+            continue;
         if (site->type == GEOM_BOX)
             remove_tets_in_box(model, &model->flexes[flex], site);
         SoftFace *faces = find_surface(model, flex, scratch, &count);

@@ -295,13 +295,22 @@ typedef struct ModelHeightField {
 
 typedef struct ModelNode {
     int body, geom; /* The geom is NONE for an interior node. */
+    bool is_pinned;
 } ModelNode;
 
 typedef struct ModelTet {
     int node[4];
 } ModelTet;
 
-/* A flex is a soft body. */
+/* A ModelSheet is what a shell has besides a solid's material. */
+typedef struct ModelSheet {
+    double thickness;
+    double edge_damping;   /* N s/m */
+    bool stretches, bends; /* whether the material resists each */
+    bool is_inextensible;
+} ModelSheet;
+
+/* A flex is a soft body. A shell has no tetrahedra, and its elements are its `surface`. */
 typedef struct ModelFlex {
     Label label;
     Range nodes;
@@ -309,7 +318,9 @@ typedef struct ModelFlex {
     SoftFace *surface;
     int tet_count, surface_count;
     double mass, young, poisson, damping;
-    bool is_neo_hookean, self_collides;
+    int carrier; /* the body that its pinned nodes move with, or NONE if that cannot move */
+    ModelSheet sheet;
+    bool is_shell, is_neo_hookean, self_collides;
     ModelGeom node_geom; /* the template for the geoms of its surface nodes */
 } ModelFlex;
 

@@ -80,8 +80,12 @@ static void add_bodies(uint64_t *hash, const stx_model *model) {
         ADD(hash, VEC3(b->inertial.center), QUAT(b->inertial.axes), VEC3(b->inertial.moments),
             b->gravcomp);
     }
-    for (const ModelFlex *f = model->flexes; f < model->flexes + model->count.flexes; f++)
+    for (const ModelFlex *f = model->flexes; f < model->flexes + model->count.flexes; f++) {
+        const ModelSheet *s = &f->sheet;
         ADD(hash, f->young, f->poisson, f->damping, f->is_neo_hookean, f->self_collides);
+        if (f->is_shell)
+            ADD(hash, s->thickness, s->edge_damping, s->stretches, s->bends, s->is_inextensible);
+    }
 }
 
 static void add_joints(uint64_t *hash, const stx_model *model) {

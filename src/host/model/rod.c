@@ -40,14 +40,18 @@ static double measure_section(const ModelGeom *geom, vec3 *moments) {
 
 void model_set_rod_segment(stx_model *model, int body, const RodSegment *segment) {
     model->bodies[body].is_segment = true;
-    if (segment->span == 0 || segment->young == 0)
+    if (segment->span == 0)
         return;
     vec3 moments;
     double area = measure_section(&model->geoms[model->count.objects[STX_GEOM] - 1], &moments);
     double young = segment->young / segment->span, twist = segment->shear_modulus / segment->span;
     ModelJoint *joints = &model->joints[model->bodies[body].joints.first];
     /* A rod without a shear modulus still resists shear, with G = E / 3. */
-    for (int k = 0; k < 3; k++)
-        joints[k].rod_stiffness.x = area * (k == 0 ? young : twist > 0 ? twist : young / 3);
-    joints[3].rod_stiffness = times(moments, v3(twist, young, young));
+    for (int k = 0; segment->stretches && k < 3; k++, joints++) {
+        double own = area * (k == 0 ? young : twist > 0 ? twist : young / 3);
+        joints->rod_stiffness.x = segment->edge_stiffness > 0 ? segment->edge_stiffness : own;
+        joints->damping = segment->damping * joints->rod_stiffness.x + segment->edge_damping;
+    }
+    joints->rod_stiffness = times(moments, v3(young > 0 ? twist : 0, young, young));
+    joints->damping += segment->damping * sqrt(joints->rod_stiffness.y * joints->rod_stiffness.z);
 }

@@ -1,5 +1,5 @@
 /* The geometry and stiffness of a Cosserat rod that is modelled as a chain of bodies. Each body is
- * a segment with three slides and a ball, whose coordinates are the rod's strains. */
+ * a segment with a ball and perhaps three slides, whose coordinates are the rod's strains. */
 #pragma once
 
 #include "host/model/model.h"
@@ -14,6 +14,10 @@ typedef enum CurveTerm {
 
 typedef struct RodSegment {
     double young, shear_modulus; /* Pa */
+    double damping;              /* s; the damping is this time multiplied by the stiffness */
+    double edge_stiffness,
+        edge_damping; /* along a segment; a stiffness of 0 means the material's */
+    bool stretches;   /* whether it has slides */
     double span; /* distance from the previous segment's middle to this one's; 0 for the first */
 } RodSegment;
 

@@ -1,8 +1,10 @@
-/* Builds the nodes, surface and masses of a soft body from its tetrahedra. */
+/* Builds the nodes, surface and masses of a soft body from its elements. */
 #include "host/model/soft.h"
 
 #include <stdlib.h>
 #include <string.h>
+
+#include "host/model/assets/closed_mesh.h"
 
 double tet_volume(const vec3 corners[4]) {
     return dot(cross(sub(corners[1], corners[0]), sub(corners[2], corners[0])),
@@ -12,23 +14,31 @@ double tet_volume(const vec3 corners[4]) {
 
 void gather_corners(const stx_model *model, const ModelTet *tet, vec3 corners[4]) {
     for (int k = 0; k < 4; k++)
-        corners[k] = model->bodies[model->nodes[tet->node[k]].body].position;
+        corners[k] = node_at_rest(model, tet->node[k]);
 }
 
-stx_status model_add_flex(stx_model *model, const ModelFlex *flex, int (*tets)[4], int count,
+stx_status model_add_flex(stx_model *model, const ModelFlex *flex, const FlexMesh *mesh,
                           stx_error *error) {
-    ModelFlex *added = &model->flexes[model->count.flexes++];
+    int index = model->count.flexes++, first = model->count.nodes;
+    ModelFlex *added = &model->flexes[index];
     *added = *flex;
     added->label.name = arena_string(&model->arena, flex->label.name);
     added->label.source.file = arena_string(&model->arena, flex->label.source.file);
-    added->nodes = (Range){model->count.nodes, model->count.nodes};
-    added->tets = ARENA_ARRAY(&model->arena, ModelTet, count);
-    added->tet_count = count;
+    added->nodes = (Range){first, first};
+    added->tet_count = mesh->tet_count;
+    added->surface_count = mesh->triangle_count;
+    added->tets = ARENA_ARRAY(&model->arena, ModelTet, mesh->tet_count);
+    added->surface = ARENA_ARRAY(&model->arena, SoftFace, mesh->triangle_count);
     if (model->arena.exhausted)
         return fail_memory(error);
-    for (int t = 0; t < count; t++)
+    for (int t = 0; t < mesh->tet_count; t++)
         for (int k = 0; k < 4; k++)
-            added->tets[t].node[k] = model->count.nodes + tets[t][k];
+            added->tets[t].node[k] = first + mesh->tets[t][k];
+    for (int t = 0; t < mesh->triangle_count; t++) {
+        const int *point = mesh->triangles[t];
+        added->surface[t] =
+            (SoftFace){{first + point[0], first + point[1], first + point[2]}, index};
+    }
     return STX_OK;
 }
 
@@ -36,10 +46,11 @@ stx_status model_add_node(stx_model *model, const NewNode *node, stx_error *erro
     ModelBody body = empty_body(node->label, 0);
     Label unnamed = {"", node->label.source};
     int index = model->count.objects[STX_BODY], first = model->count.objects[STX_JOINT];
-    bool moves = !node->is_pinned || node->pin_body != NONE;
+    int carrier = model->flexes[model->count.flexes - 1].carrier;
+    bool moves = !node->is_pinned || carrier != NONE;
     body.position = node->position;
     body.joints = (Range){first, first + 3 * moves};
-    model->nodes[model->count.nodes++] = (ModelNode){index, NONE};
+    model->nodes[model->count.nodes++] = (ModelNode){index, NONE, node->is_pinned};
     model->flexes[model->count.flexes - 1].nodes.end++;
     TRY(model_add(model, STX_BODY, &body, error));
     for (int k = 0; k < 3 * moves; k++)
@@ -47,7 +58,7 @@ stx_status model_add_node(stx_model *model, const NewNode *node, stx_error *erro
                       &(ModelJoint){unnamed, JOINT_SLIDE, .body = index, .axis = unit3(k)}, error));
     ModelEquality pin = {unnamed,
                          EQUALITY_CONNECT,
-                         {index, node->pin_body},
+                         {index, carrier},
                          .active = true,
                          .rotates_freely = true,
                          .frame = {identity_pose(), {node->pin_position, identity3()}}};
@@ -100,10 +111,36 @@ SoftFace *find_surface(const stx_model *model, int flex, Arena *arena, int *coun
     return surface;
 }
 
+SurfaceTriangle *connect_surface(const ModelFlex *flex, Arena *arena) {
+    int count = flex->surface_count;
+    Triangles mesh = {.corners = arena_allocate(arena, (size_t)count, sizeof *mesh.corners),
+                      .count = count};
+    SurfaceTriangle *triangles = ARENA_ARRAY(arena, SurfaceTriangle, count);
+    if (arena->exhausted)
+        return NULL;
+    for (int t = 0; t < count; t++) {
+        const int *node = flex->surface[t].node;
+        triangles[t] = (SurfaceTriangle){{node[0], node[1], node[2]}, {NONE, NONE, NONE}, NONE, 0};
+        memcpy(mesh.corners[t], node, sizeof *mesh.corners);
+    }
+    const MeshEdge *edges = list_edges(&mesh, arena);
+    if (!edges)
+        return NULL;
+    for (const MeshEdge *edge = edges, *end = edges + 3 * (ptrdiff_t)count; edge < end;) {
+        int sharing = count_coincident(edge, end);
+        for (int k = 0; sharing == 2 && k < 2; k++)
+            triangles[edge[k].triangle].wing[edge[k].corner] =
+                mesh.corners[edge[!k].triangle][(edge[!k].corner + 2) % 3];
+        edge += sharing;
+    }
+    return triangles;
+}
+
 stx_status model_finish_flex(stx_model *model, stx_error *error) {
     int index = model->count.flexes - 1;
     ModelFlex *flex = &model->flexes[index];
-    flex->surface = find_surface(model, index, &model->arena, &flex->surface_count);
+    if (!flex->is_shell)
+        flex->surface = find_surface(model, index, &model->arena, &flex->surface_count);
     if (!flex->surface)
         return fail_memory(error);
     for (int i = 0; i < 3 * flex->surface_count; i++)
@@ -122,6 +159,20 @@ stx_status model_finish_flex(stx_model *model, stx_error *error) {
     return STX_OK;
 }
 
+vec3 face_area(const stx_model *model, const SoftFace *face) {
+    vec3 first = node_at_rest(model, face->node[0]);
+    return mul(cross(sub(node_at_rest(model, face->node[1]), first),
+                     sub(node_at_rest(model, face->node[2]), first)),
+               0.5);
+}
+
+/* Shares an element's volume or area among its nodes, and returns it. */
+static double share_measure(stx_model *model, const int *nodes, int count, double measure) {
+    for (int k = 0; k < count; k++)
+        model->bodies[model->nodes[nodes[k]].body].inertial.mass += measure / count;
+    return measure;
+}
+
 stx_status model_lump_masses(stx_model *model, stx_error *error) {
     for (const ModelFlex *flex = model->flexes; flex < model->flexes + model->count.flexes;
          flex++) {
@@ -129,11 +180,11 @@ stx_status model_lump_masses(stx_model *model, stx_error *error) {
         for (const ModelTet *tet = flex->tets; tet < flex->tets + flex->tet_count; tet++) {
             vec3 corners[4];
             gather_corners(model, tet, corners);
-            total += tet_volume(corners);
-            for (int k = 0; k < 4; k++)
-                model->bodies[model->nodes[tet->node[k]].body].inertial.mass +=
-                    tet_volume(corners) / 4;
+            total += share_measure(model, tet->node, 4, tet_volume(corners));
         }
+        for (int t = 0; flex->is_shell && t < flex->surface_count; t++)
+            total += share_measure(model, flex->surface[t].node, 3,
+                                   norm(face_area(model, &flex->surface[t])));
         for (int node = flex->nodes.first; node < flex->nodes.end; node++) {
             Inertial *inertial = &model->bodies[model->nodes[node].body].inertial;
             if (inertial->mass == 0)

@@ -6,6 +6,7 @@
 #include "host/reference/pack_problem.h"
 #include "host/sparse/residual.h"
 #include "host/sparse/solvers.h"
+#include "kernels/collision/drives.h"
 #include "kernels/collision/proxies.h"
 #include "kernels/pipeline/steps.h"
 #include "kernels/queries/run_query.h"
@@ -14,17 +15,26 @@
 #include "kernels/solvers/cond/momentum_correction.h"
 
 /* The broad phase of a large world here tests every pair of proxies. */
+static bool is_owned_pair(const Pack *p, int own, int other) {
+    return owns_pair(p, own, other) && are_neighbours(p, own, other) &&
+           spheres_overlap(swept_bound(p, own), swept_bound(p, other), 0);
+}
+
 static void find_contacts(const Pack *p, mask healthy) {
     const int *first = p->plan->proxies, *end = first + p->plan->count.proxies;
     collide(p, healthy, false, NULL);
-
-    for (const int *own = first; healthy && own < end - p->plan->count.surface_triangles; own++) {
-        ContactAccumulator accumulator = start_accumulator(p, *own);
+    for (const int *own = first; healthy && own < end; own++) {
+        int count = collide_explicit_and_global(p, *own);
         for (const int *other = first; other < end; other++)
-            if (owns_pair(p, *own, *other) && are_neighbours(p, *own, *other) &&
-                spheres_overlap(swept_bound(p, *own), swept_bound(p, *other), 0))
-                collide_neighbour(p, &accumulator, *other);
-        finish_accumulator(p, &accumulator);
+            if (!is_soft_pair(p->plan, *own, *other) && is_owned_pair(p, *own, *other))
+                count = collide_neighbour(p, *own, (GeomOrBvh){.geom = *other}, count);
+        if (!is_node(p->plan, *own))
+            continue;
+        SoftQuery query = start_soft_query(p, *own, count);
+        for (const int *other = first; other < end; other++)
+            if (is_node(p->plan, *other) && is_owned_pair(p, *own, *other))
+                collide_patches(p, &query, *other);
+        finish_soft_query(p, &query);
     }
 }
 
@@ -32,6 +42,7 @@ static bool collide_phase(const Pack *p, Steps *steps) {
     mask lanes = steps->healthy;
     int pass = 0;
     add_pressures(p);
+    anticipate_drives(p);
     do
         find_contacts(p, lanes);
     while (repeats_collision(p, pass++, &lanes));

@@ -6,8 +6,8 @@
 #include "kernels/solvers/admm/penalties.h"
 
 #include "host/model/compile/joint_space.h"
-#include "kernels/collision/soft_surface.h"
 #include "kernels/soft/stiffness.h"
+#include "kernels/soft/surface_points.h"
 
 static int moving_dofs(const Pack *p, int link) {
     int count = 0;
@@ -19,7 +19,7 @@ static int moving_dofs(const Pack *p, int link) {
 static bool init_for_pack(const Pack *p, Problem *problem) {
     const Counts *n = &p->plan->count;
     int contacts = *p->constraint_count;
-    size_t entries = (size_t)n->row_entries + (n->surface_triangles ? 27 * (size_t)contacts : 0);
+    size_t entries = (size_t)n->row_entries + (n->surface_triangles ? 54 * (size_t)contacts : 0);
     for (int index = 0; index < contacts; index++)
         for (int side = 0; side < 2; side++)
             entries += 3 * (size_t)moving_dofs(p, constraint_at(p, index)->link[side]);
@@ -47,21 +47,22 @@ static void add_side_row(const Pack *p, int link, vec6 force, Sparse *side_Jt) {
     }
 }
 
-static void add_triangle_side(const Pack *p, int index, mat3 axes, Problem *problem,
+static void add_triangle_side(const Pack *p, int index, int side, mat3 axes, Problem *problem,
                               Constraint *c) {
     const BodyConstraint *contact = constraint_at(p, index);
     add_side(problem, c,
-             (ConstraintSide){.coefficient = -1,
+             (ConstraintSide){.coefficient = side ? -1 : 1,
                               .penalty = constraint_penalty(p, index, false),
                               .invweight = side_invweight(p, contact, 0),
                               .sharing = 1});
+    SurfacePoint point = point_of_side(p, contact, side);
     for (int row = 0; row < c->rows; row++) {
         sparse_add_column(problem->side_Jt);
         for (int k = 0; k < 9; k++) {
-            int dof = p->plan->soft_nodes[triangle_of(p, contact)->node[k / 3]].dof;
+            int dof = p->plan->soft_nodes[point.node[k / 3]].dof;
             if (dof != NONE)
                 sparse_add_entry(problem->side_Jt, dof + k % 3,
-                                 component(contact->data.point[1], k / 3) *
+                                 component(point.weights, k / 3) *
                                      component(column_of(axes, row), k % 3));
         }
     }
@@ -101,7 +102,11 @@ static void add_body_constraint_rows(const Pack *p, int index, Problem *problem)
         problem->e[c->first_row + k] = dot(contact->data.offset, column_of(own_axes, k));
         problem->lambda[c->first_row + k] = component(parts_along(own_axes, contact->impulse), k);
     }
-    for (int side = 0; side < 2 && contact->link[side] != NONE; side++) {
+    for (int side = 0; side < 2; side++) {
+        if (is_on_triangle(p, contact, side))
+            add_triangle_side(p, index, side, axes, problem, c);
+        if (is_on_triangle(p, contact, side) || contact->link[side] == NONE)
+            continue;
         add_side(problem, c,
                  (ConstraintSide){.coefficient = side ? -1 : 1,
                                   .penalty = constraint_penalty(p, index, false),
@@ -113,8 +118,6 @@ static void add_body_constraint_rows(const Pack *p, int index, Problem *problem)
                 row_wrench(is_angular(kind), contact->data.point[side], column_of(axes, k)),
                 problem->side_Jt);
     }
-    if (is_on_triangle(p, contact))
-        add_triangle_side(p, index, axes, problem, c);
 }
 
 /* Returns an infinity for an absent bound. The kernels use a huge number, which a servo's row
@@ -180,13 +183,14 @@ static void add_tree_inertia(const Pack *p, int tree, double *dense, Sparse *A) 
  * serve as columns. */
 static Sparse *soft_stiffness(const Pack *p, Arena *arena) {
     const Plan *plan = p->plan;
-    TetWork *tets = ARENA_ARRAY(arena, TetWork, plan->count.tets);
+    ElementWorks work = {ARENA_ARRAY(arena, TetWork, plan->count.tets),
+                         ARENA_ARRAY(arena, ShellRows, plan->count.shells)};
     double *entries = ARENA_ARRAY(arena, double, 9 * (size_t)plan->count.columns);
     Sparse *stiffness =
         sparse_create(arena, plan->count.dofs, plan->count.dofs, 9 * (size_t)plan->count.columns);
-    if (!tets || !entries || !stiffness)
+    if (arena->exhausted || !stiffness)
         return NULL;
-    assemble_stiffness(p, tets, entries);
+    assemble_stiffness(p, work, entries);
     for (int dof = 0; dof < plan->count.dofs; dof++) {
         int index = plan->links[plan->dofs[dof].link].node;
         sparse_add_column(stiffness);
@@ -215,7 +219,7 @@ static void set_dynamics(const Pack *p, Problem *problem) {
     problem->A = sparse_create(&problem->arena, problem->dofs, problem->dofs, entries);
     for (int tree = 0; dense && problem->A && tree < p->plan->count.trees; tree++)
         add_tree_inertia(p, tree, dense, problem->A);
-    if (p->plan->count.tets)
+    if (p->plan->count.flexes)
         problem->A = sparse_adopt(&problem->arena,
                                   cs_di_add(problem->A, soft_stiffness(p, &problem->arena), 1, 1));
     joint_space_bias(p, problem->b);

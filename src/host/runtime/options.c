@@ -112,7 +112,7 @@ stx_status choose_batch_solver(const stx_model *model, stx_batch_options *option
         o->precision = "single";
     if (!o->solver)
         o->solver = model->solver;
-    if (model->plan.count.tets && (!o->solver || is(o->solver, "auto")) && !o->penalty)
+    if (model->plan.count.flexes && (!o->solver || is(o->solver, "auto")) && !o->penalty)
         o->solver = choose_soft_solver(&model->plan, o);
     if (o->iterations == -1 && model->iterations > 0)
         o->iterations = model->iterations;
@@ -142,11 +142,11 @@ static const char *bound_of(const Plan *plan, const JointRow *row) {
 static const char *find_soft_conflict(const Plan *plan, const SolverOptions *solver_options,
                                       bool on_reference) {
     bool is_cond = solver_options->solver == SOLVER_COND;
-    if (plan->count.tets && !is_cond && solver_options->solver != SOLVER_NEWTON && !on_reference)
+    if (plan->count.flexes && !is_cond && solver_options->solver != SOLVER_NEWTON && !on_reference)
         return "soft bodies need cond or newton, except on the reference backend";
-    if ((plan->count.tets || is_cond) && solver_options->post_stabilizes)
+    if ((plan->count.flexes || is_cond) && solver_options->post_stabilizes)
         return "recovery by position is neither for soft bodies nor for cond";
-    if (plan->count.tets && solver_options->relinearized == RELINEARIZE_CONTACTS)
+    if (plan->count.flexes && solver_options->relinearized == RELINEARIZE_CONTACTS)
         return "the contacts of soft bodies cannot be relinearized";
     if (is_cond && solver_options->convex && plan->has_anisotropy)
         return "cond has anisotropic friction only with the exact cone";

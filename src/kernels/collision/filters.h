@@ -12,7 +12,7 @@ STX_INLINE bool is_parent(const Plan *plan, int link, int child) {
  * through its own entry, and two soft nodes, which collide through surface triangles. */
 STX_INLINE bool is_filtered(const Plan *plan, int first, int second) {
     const Geom *a = &plan->geoms[first], *b = &plan->geoms[second];
-    if (a->link == b->link || (a->flex != NONE && b->flex != NONE) ||
+    if (a->link == b->link || (a->node != NONE && b->node != NONE) ||
         (plan->filters_parents &&
          (is_parent(plan, a->link, b->link) || is_parent(plan, b->link, a->link))))
         return true;

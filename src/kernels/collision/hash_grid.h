@@ -50,14 +50,15 @@ STX_INLINE uint32_t bucket_of(Cell cell, GridLevel level, uint32_t buckets) {
            (buckets - 1);
 }
 
-/* Returns the flag that marks a level as used. Geoms and triangles have one each, because a
- * triangle never collides with another triangle. */
-STX_INLINE int *level_flag(const Pack *p, int level, bool of_triangles) {
-    return &p->large.level_is_used[2 * level + of_triangles];
+/* Returns the flag that marks a level as used. Rigid geoms and nodes have one each, because nodes
+ * often collide with no other nodes. */
+STX_INLINE int *level_flag(const Pack *p, int level, bool of_nodes) {
+    return &p->large.level_is_used[2 * level + of_nodes];
 }
 
-STX_INLINE bool level_may_touch(const Pack *p, int level, bool is_triangle) {
-    return *level_flag(p, level, false) || (!is_triangle && *level_flag(p, level, true));
+STX_INLINE bool level_may_touch(const Pack *p, int level, bool is_soft) {
+    return *level_flag(p, level, false) ||
+           ((!is_soft || p->plan->has_soft_pairs) && *level_flag(p, level, true));
 }
 
 STX_INLINE void clear_neighbours(const Pack *p) {
@@ -85,7 +86,7 @@ STX_STAGE void hash_proxies(const Pack *p) {
         int geom = p->plan->proxies[proxy];
         BoundingSphere sphere = swept_bound(p, geom);
         GridLevel level = level_of(p, sphere);
-        int *flag = level_flag(p, level.number, proxy_triangle(p->plan, geom) != NULL);
+        int *flag = level_flag(p, level.number, is_node(p->plan, geom));
         if (!atomic_read(flag))
             atomic_write(flag, true);
         large->cell_keys.geoms[proxy] = geom;
@@ -142,22 +143,28 @@ STX_INLINE bool has_gross_overflow(const Pack *p) {
     return atomic_read(p->large.neighbour_count) > 4 * NEIGHBOURS_PER_CONTACT * p->job->capacity;
 }
 
+STX_INLINE void push_neighbour(const Pack *p, int own, int other) {
+    int slot = atomic_add(p->large.neighbour_count, 1);
+    if (slot >= NEIGHBOURS_PER_CONTACT * p->job->capacity)
+        return;
+    p->large.neighbours[slot].geom = other;
+    push_entry(neighbour_lists(p), &p->large.first_neighbour[own], slot);
+}
+
 STX_NOINLINE void record_neighbours(const Pack *p, const CellScan *scan, int index) {
     const Large *large = &p->large;
     int a = large->cell_keys.sorted_geoms[scan->index], b = large->cell_keys.sorted_geoms[index];
     int own = owns_pair(p, a, b) ? a : b, other = a + b - own;
     if (!are_neighbours(p, own, other) || !is_in_scan(p, scan, index) || has_gross_overflow(p))
         return;
-    int slot = atomic_add(large->neighbour_count, 1);
-    if (slot >= NEIGHBOURS_PER_CONTACT * p->job->capacity)
-        return;
-    large->neighbours[slot].geom = other;
-    push_entry(neighbour_lists(p), &large->first_neighbour[own], slot);
+    push_neighbour(p, own, other);
+    if (is_soft_pair(p->plan, own, other) && can_move(p->plan, other))
+        push_neighbour(p, other, own);
 }
 
 STX_INLINE real sorted_strike_margin(const Pack *p, int index) {
     int geom = p->large.cell_keys.sorted_geoms[index];
-    return proxy_triangle(p->plan, geom) ? ZERO : strike_margin(p, p->plan->geoms[geom].link);
+    return strike_margin(p, p->plan->geoms[geom].link);
 }
 
 /* Returns whether two proxies meet only with their strike margins, which the stored spheres lack.
@@ -227,10 +234,10 @@ STX_STAGE void find_neighbours(const Pack *p, bool has_strikes) {
         levels--;
     TEAM_FOR(index, p->plan->count.proxies) {
         CellScan scan = {index, true, ZERO, level_of(p, large->spheres[index]), {0, 0, 0}, 0};
-        bool is_triangle = proxy_triangle(p->plan, large->cell_keys.sorted_geoms[index]) != NULL;
+        bool is_soft = is_node(p->plan, large->cell_keys.sorted_geoms[index]);
         for (; scan.level.number < levels && !has_gross_overflow(p);
              scan.level = coarser(scan.level)) {
-            if (level_may_touch(p, scan.level.number, is_triangle))
+            if (level_may_touch(p, scan.level.number, is_soft))
                 scan_level(p, scan, buckets);
             scan.at_own_level = false;
         }
@@ -240,17 +247,33 @@ STX_STAGE void find_neighbours(const Pack *p, bool has_strikes) {
     team_sync();
 }
 
+STX_NOINLINE int collide_soft_neighbours(const Pack *p, int own, int count) {
+    const Neighbour *neighbours = p->large.neighbours;
+    SoftQuery query = start_soft_query(p, own, count);
+    for (int slot = p->large.first_neighbour[own]; slot != NONE; slot = neighbours[slot].next)
+        if (is_node(p->plan, neighbours[slot].geom))
+            collide_patches(p, &query, neighbours[slot].geom);
+    return finish_soft_query(p, &query);
+}
+
 /* Runs the narrow phase, and leaves the number of contacts that each geom owns in
  * `first_owned_contact`. */
 STX_STAGE void collide_proxies(const Pack *p) {
     const Large *large = &p->large;
-    TEAM_FOR(proxy, p->plan->count.proxies - p->plan->count.surface_triangles) {
-        ContactAccumulator accumulator = start_accumulator(p, p->plan->proxies[proxy]);
-        int *first = &large->first_neighbour[accumulator.own];
-        sort_list(neighbour_lists(p), first);
-        for (int slot = *first; slot != NONE; slot = large->neighbours[slot].next)
-            collide_neighbour(p, &accumulator, large->neighbours[slot].geom);
-        large->first_owned_contact[accumulator.own] = finish_accumulator(p, &accumulator);
+    TEAM_FOR(proxy, p->plan->count.proxies) {
+        int own = p->plan->proxies[proxy], count = collide_explicit_and_global(p, own);
+        bool has_soft_pairs = false;
+        sort_list(neighbour_lists(p), &large->first_neighbour[own]);
+        for (int slot = large->first_neighbour[own]; slot != NONE;
+             slot = large->neighbours[slot].next) {
+            GeomOrBvh other = {large->neighbours[slot].geom, {0, 0}};
+            if (is_soft_pair(p->plan, own, other.geom))
+                has_soft_pairs = true;
+            else
+                count = collide_neighbour(p, own, other, count);
+        }
+        large->first_owned_contact[own] =
+            has_soft_pairs ? collide_soft_neighbours(p, own, count) : count;
     }
 }
 

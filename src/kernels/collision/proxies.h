@@ -1,19 +1,20 @@
 /* Bounds and collides the proxies of a large world, whose pairs are too many to list. A proxy is an
- * entry in the broad phase: a geom, or a soft body's surface triangle, numbered after all geoms.
+ * entry in the broad phase: a geom, which for a soft node stands for its whole patch.
  * The few global geoms bypass the broad phase, and are tested against every moving geom.
  *
- * The smaller of two proxies owns their pair, so that no owner has many. An owner's contacts come
- * in this order: explicit pairs, global geoms, and other proxies by index. */
+ * The smaller of two proxies owns their pair, so that no owner has many. A node owns its pairs with
+ * rigid geoms, and two nodes each own theirs. An owner's contacts come in this order: explicit
+ * pairs, global geoms, other proxies by index, and soft bodies. */
 #pragma once
 
 #include "kernels/collision/filters.h"
 #include "kernels/collision/link_pairs.h"
-#include "kernels/collision/soft_surface.h"
+#include "kernels/collision/soft/patch_collider.h"
+#include "kernels/collision/soft/soft_pairs.h"
 #include "kernels/data/large_arrays.h"
 
-/* Returns a proxy's surface triangle, or NULL if the proxy is a geom. */
-STX_INLINE const SoftFace *proxy_triangle(const Plan *plan, int proxy) {
-    return proxy < plan->count.geoms ? NULL : &plan->surface_triangles[proxy - plan->count.geoms];
+STX_INLINE bool is_node(const Plan *plan, int geom) {
+    return plan->geoms[geom].node != NONE;
 }
 
 STX_INLINE real proxy_radius(const Pack *p, int geom) {
@@ -29,7 +30,7 @@ STX_INLINE vec3 proxy_velocity(const Pack *p, int geom) {
  * because the full distance would give a small resting particle dozens of contacts. A moving geom
  * gets more, since it may be stopped within the step and then be hit from behind. */
 STX_INLINE scalar proxy_speculative_distance(const Pack *p, int geom) {
-    if (p->plan->geoms[geom].flex != NONE)
+    if (is_node(p->plan, geom))
         return K(SPECULATIVE_DISTANCE);
     real travel = p->timestep * norm(proxy_velocity(p, geom));
     return rmin(K(SPECULATIVE_DISTANCE),
@@ -68,30 +69,24 @@ STX_INLINE bool may_collide(const Plan *plan, int own, int other) {
 }
 
 STX_INLINE bool owns_pair(const Pack *p, int own, int other) {
-    if (proxy_triangle(p->plan, own) || proxy_triangle(p->plan, other))
-        return !proxy_triangle(p->plan, own);
     if (!can_move(p->plan, own) || !can_move(p->plan, other))
         return can_move(p->plan, own);
+    if (is_node(p->plan, own) || is_node(p->plan, other))
+        return is_node(p->plan, own);
     real own_radius = proxy_radius(p, own), other_radius = proxy_radius(p, other);
     return own_radius < other_radius || (own_radius == other_radius && own > other);
 }
 
-STX_INLINE bool may_touch_triangle(const Plan *plan, int own, const SoftFace *triangle) {
-    if (proxy_triangle(plan, own) || plan->geoms[own].flex == NONE || plan->geoms[own].link == NONE)
-        return false;
-    const Geom *geom = &plan->geoms[own];
-    int node = plan->links[geom->link].node, other = plan->soft_nodes[triangle->node[0]].geom;
-    if (geom->flex == triangle->owner &&
-        (!plan->flexes[triangle->owner].self_collides || node == triangle->node[0] ||
-         node == triangle->node[1] || node == triangle->node[2]))
-        return false;
-    return plan->pairs[template_between(plan, own, other)].geom != NONE;
+STX_INLINE bool is_soft_pair(const Plan *plan, int own, int other) {
+    return is_node(plan, own) && is_node(plan, other);
 }
 
 /* Returns whether two proxies whose swept bounds overlap need the narrow phase. */
 STX_INLINE bool are_neighbours(const Pack *p, int own, int other) {
-    if (proxy_triangle(p->plan, other))
-        return may_touch_triangle(p->plan, own, proxy_triangle(p->plan, other));
+    if (is_soft_pair(p->plan, own, other))
+        return can_move(p->plan, own) && patches_may_touch(p, own, other);
+    if (is_node(p->plan, own) || is_node(p->plan, other))
+        return may_collide(p->plan, own, other);
     real travel = p->timestep * norm(sub(proxy_velocity(p, own), proxy_velocity(p, other)));
     return spheres_overlap(static_bound(p, own), static_bound(p, other), travel) &&
            may_collide(p->plan, own, other);
@@ -126,27 +121,15 @@ STX_INLINE int collide_by_template(const Pack *p, int own, GeomOrBvh other, int 
     return collide_owned(p, &pair, pair_template, count);
 }
 
-/* The contacts of one owner so far. Only its nearest surface triangle becomes a contact. */
-typedef struct ContactAccumulator {
-    int own, count;
-    NearestTriangle triangle;
-} ContactAccumulator;
-
-STX_INLINE void collide_neighbour(const Pack *p, ContactAccumulator *accumulator, int other) {
-    GeomOrBvh target = {other, {0, 0}};
-    if (proxy_triangle(p->plan, other))
-        try_triangle(p, accumulator->own, other - p->plan->count.geoms, &accumulator->triangle);
-    else
-        accumulator->count = collide_by_template(p, accumulator->own, target, accumulator->count);
-}
-
-/* Returns the owner's number of contacts. */
-STX_INLINE int finish_accumulator(const Pack *p, const ContactAccumulator *accumulator) {
-    return accumulator->count +
-           (accumulator->triangle.triangle == NONE
-                ? 0
-                : add_triangle_contact(p, accumulator->own, &accumulator->triangle,
-                                       accumulator->count));
+/* Collides a pair of which at most one is a node. */
+STX_INLINE int collide_neighbour(const Pack *p, int own, GeomOrBvh other, int count) {
+    count = collide_by_template(p, own, other, count);
+    GeomOrBvh rigid = {own, {0, 0}};
+    if (is_node(p->plan, own))
+        return collide_patch(p, p->plan->geoms[own].node, other, count);
+    return is_node(p->plan, other.geom)
+               ? collide_patch(p, p->plan->geoms[other.geom].node, rigid, count)
+               : count;
 }
 
 STX_INLINE int first_explicit_pair(const Plan *plan, int own) {
@@ -169,25 +152,19 @@ STX_INLINE bool is_clear_of(const Pack *p, BoundingSphere sphere, int global_geo
            2 * (sphere.radius + PARAM(p, GeomParams, global_geom, margin));
 }
 
-STX_NOINLINE BoundingSphere triangle_bound(const Pack *p, const SoftFace *triangle) {
-    const int *node = triangle->node;
-    int geom = p->plan->soft_nodes[node[0]].geom;
-    vec3 second = offset_between(p, node[0], node[1]), third = offset_between(p, node[0], node[2]);
-    vec3 middle = mul(add(second, third), K(1.0 / 3));
-    real speed = ZERO,
-         radius = rmax(norm(middle), rmax(norm(sub(second, middle)), norm(sub(third, middle))));
-    for (int k = 0; k < 3; k++)
-        speed = rmax(speed, norm(node_vector(p, node[k], p->qvel)));
+STX_NOINLINE BoundingSphere swept_patch_bound(const Pack *p, int geom) {
+    int node = p->plan->geoms[geom].node;
+    PatchBound patch = bound_patch(p, node);
     BoundingSphere sphere = static_bound(p, geom);
-    sphere.center = add(sphere.center, middle);
-    sphere.radius += mad(p->timestep, speed, radius) - K(SPECULATIVE_DISTANCE);
+    sphere.center = add(sphere.center, patch.center);
+    sphere.radius += patch.radius + patch.travel;
     return sphere;
 }
 
 /* Returns a sphere that holds a proxy throughout the step. */
 STX_INLINE BoundingSphere swept_bound(const Pack *p, int geom) {
-    if (proxy_triangle(p->plan, geom))
-        return triangle_bound(p, proxy_triangle(p->plan, geom));
+    if (is_node(p->plan, geom))
+        return swept_patch_bound(p, geom);
     BoundingSphere sphere = static_bound(p, geom);
     sphere.radius = mad(p->timestep, norm(proxy_velocity(p, geom)), sphere.radius);
     return sphere;
@@ -206,11 +183,6 @@ STX_INLINE int collide_explicit_and_global(const Pack *p, int own) {
     for (const GeomOrBvh *global = plan->global_geoms;
          global < plan->global_geoms + plan->count.global_geoms; global++)
         if (!is_clear_of(p, sphere, global->geom) && may_collide(plan, own, global->geom))
-            count = collide_by_template(p, own, *global, count);
+            count = collide_neighbour(p, own, *global, count);
     return count;
-}
-
-STX_INLINE ContactAccumulator start_accumulator(const Pack *p, int own) {
-    ContactAccumulator accumulator = {own, collide_explicit_and_global(p, own), no_triangle()};
-    return accumulator;
 }

@@ -1,7 +1,7 @@
 /* Finds the outward normals of the surfaces that a packet of rays has hit. */
 #pragma once
 
-#include "kernels/collision/ray_hits.h"
+#include "kernels/collision/soft/surface_rays.h"
 
 /* Returns how far a point is beyond each pair of a box's faces. A ray cannot have crossed a face
  * that it runs along, as it does in a seam, so that face comes out far away. */
@@ -102,6 +102,11 @@ STX_NOINLINE vec3 hit_normals(const Pack *p, const RayPacket *rays) {
     for (mask left = at_most(ZERO, rays->geom); any_lane(left);) {
         mask same;
         int geom = take_index(rays->geom, &left, &same);
+
+#ifdef MAY_HAVE_SOFT_BODIES
+        if (p->plan->geoms[geom].node != NONE)
+            return patch_normal(p, geom, rays);
+#endif
         RayTarget target = place_target(p, geom);
         mat3 axes = target_axes(rays, &target);
         vec3 point = add_scaled(offset_from_target(rays, &target), rays->direction, rays->distance);

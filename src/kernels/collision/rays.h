@@ -2,7 +2,7 @@
 #pragma once
 
 #include "kernels/collision/bvh.h"
-#include "kernels/collision/ray_hits.h"
+#include "kernels/collision/soft/surface_rays.h"
 
 /* BoxRays holds what a packet needs to cross many axis-aligned boxes. */
 typedef struct BoxRays {
@@ -173,6 +173,10 @@ STX_NOINLINE void cast_packets(const Pack *p, RayPacket *packets, int count, uin
                 cast_at_geom(plan, rays, own->geom, &target, rays->wanted);
         }
     }
+#ifdef MAY_HAVE_SOFT_BODIES
+    for (RayPacket *ray = packets; plan->count.flexes && ray < packets + count; ray++)
+        cast_at_soft_bodies(p, ray, groups);
+#endif
     for (RayPacket *rays = packets; rays < packets + count; rays++)
         rays->distance = sel(less(rays->distance, splat(UNBOUNDED)), rays->distance, -ONE);
 }

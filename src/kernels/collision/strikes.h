@@ -46,11 +46,17 @@ STX_INLINE real strike_margin_within(const Pack *p, int link) {
     return sel(less(PARAM(p, WorldParams, 0, thinnest_pair), margin), margin, ZERO);
 }
 
+/* Returns how far any point of a link moves for a unit of a dof. */
+STX_INLINE real farthest_motion(const Pack *p, int link, int dof) {
+    return mad(norm(p->axis[dof].w), PARAM(p, BoundParams, link, radius),
+               norm(velocity_at(p->axis[dof], p->bound[link].center)));
+}
+
 /* Returns how far any point of a link moves, for each unit of travel of a `mass` that strikes it.
  * Each dof responds by its own inverse weight. */
 STX_NOINLINE real leverage(const Pack *p, const BodyConstraint *c, int side, real mass) {
     int link = c->link[side];
-    const LinkBound *bound = &p->bound[link];
+
     real at_contact = ONE / mass, farthest = ZERO;
     for (int dof = p->plan->links[link].dofs.end - 1; dof != NONE;
          dof = p->plan->dofs[dof].parent) {
@@ -58,16 +64,21 @@ STX_NOINLINE real leverage(const Pack *p, const BodyConstraint *c, int side, rea
         real along = rabs(dot(velocity_at(axis, c->data.point[side]), c->data.normal));
         real share = along * PARAM(p, DofWeight, dof, invweight);
         at_contact = mad(share, along, at_contact);
-        farthest = rmax(farthest, share * mad(norm(axis.w), PARAM(p, BoundParams, link, radius),
-                                              norm(velocity_at(axis, bound->center))));
+        farthest = rmax(farthest, share * farthest_motion(p, link, dof));
     }
     return farthest / at_contact;
+}
+
+/* A solid's nodes recover from what they miss, and a shell's do not. */
+STX_INLINE bool is_solid_node(const Plan *plan, int link) {
+    int node = plan->links[link].node;
+    return node != NONE && !plan->flexes[plan->soft_nodes[node].flex].is_shell;
 }
 
 STX_INLINE void pass_on_strike(const Pack *p, const BodyConstraint *c, mask lanes) {
     bool paired = c->link[1] != NONE;
     if (!(c->lanes & lanes_of(lanes)) || !is_contact(c->kind) ||
-        p->plan->links[c->link[0]].node != NONE ||
+        is_solid_node(p->plan, c->link[0]) ||
         (paired && tree_of(p, c->link[0]) == tree_of(p, c->link[1])))
         return;
     real approach = -p->timestep * dot(c->data.offset, row_normal(c));

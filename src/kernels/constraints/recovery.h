@@ -19,13 +19,8 @@
 #include "kernels/constraints/mobility.h"
 #include "kernels/data/prefetch.h"
 
-/* Returns the linear impulse that a recovery may have to overcome on a dof: that of its actuators
- * and springs at its present speed, its dry friction, and a weight that stands for its armature. */
-STX_INLINE real resisting_impulse(const Pack *p, int dof) {
-    real force =
-        mad(PARAM(p, DofParams, dof, armature), splat(K(STANDARD_GRAVITY) / dof_lever(p, dof)),
-            PARAM(p, DofParams, dof, friction));
-    real impulse = mad(force, splat(p->timestep), rabs(p->impulse[dof]));
+/* Adds the sizes of the impulses of a dof's servo rows, at its present speed. */
+STX_INLINE real add_servo_impulses(const Pack *p, int dof, real impulse) {
     FOR_RANGE(entry, p->plan->dofs[dof].row_entries) {
         int row = p->plan->row_entries[entry].row;
         const RowData *data = &p->row[row];
@@ -35,7 +30,21 @@ STX_INLINE real resisting_impulse(const Pack *p, int dof) {
                                 clamp(-data->offset / data->compliance, data->low, data->high)),
                            ZERO);
     }
-    return impulse * (1 / dof_lever(p, dof));
+    return impulse;
+}
+
+STX_INLINE real driving_impulse(const Pack *p, int dof) {
+    return add_servo_impulses(p, dof, rabs(p->impulse[dof]));
+}
+
+/* Returns the linear impulse that a recovery may have to overcome on a dof: that of its actuators
+ * and springs at its present speed, its dry friction, and a weight that stands for its armature. */
+STX_INLINE real resisting_impulse(const Pack *p, int dof) {
+    real force =
+        mad(PARAM(p, DofParams, dof, armature), splat(K(STANDARD_GRAVITY) / dof_lever(p, dof)),
+            PARAM(p, DofParams, dof, friction));
+    return add_servo_impulses(p, dof, mad(force, splat(p->timestep), rabs(p->impulse[dof]))) *
+           (1 / dof_lever(p, dof));
 }
 
 /* Sets TREE_MASS and TREE_APPLIED. The mass is the number of an island's trees times the mass of

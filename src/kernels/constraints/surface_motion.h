@@ -2,8 +2,8 @@
  * sees the part of that motion which is along its tangent plane, and the spin about its normal. */
 #pragma once
 
-#include "kernels/constraints/body_constraints.h"
 #include "kernels/dynamics/frames.h"
+#include "kernels/soft/surface_points.h"
 
 /* Returns the angular velocity of one side's surface, and its velocity at the contact. All lanes
  * have their geoms on one link. */
@@ -19,7 +19,7 @@ STX_INLINE vec6 surface_velocity(const Pack *p, const BodyConstraint *c, int sid
     }
     FrameState frame = frame_on(p, link, local);
     vec3 lever = add(sub(p->origin[tree_of(p, c->link[0])], frame.origin),
-                     sub(c->data.point[0], frame.pose.position));
+                     sub(contact_point(p, c), frame.pose.position));
     vec3 angular = rotate(frame.pose.rotation, motion.angular);
     return v6(angular, add_cross(rotate(frame.pose.rotation, motion.linear), angular, lever));
 }

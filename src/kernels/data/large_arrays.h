@@ -45,6 +45,7 @@ enum { SUM_WIDTH = 64 };
     X(int, by_colour, blocks)                                                                      \
     X(int, colour_end, blocks)                                                                     \
     X(TetWork, tet_work, n->tets)                                                                  \
+    X(ShellRows, shell_rows, n->shells)                                                            \
     X(CondNode, cond_nodes, COND_NODES)                                                            \
     X(NodeLoad, node_loads, count_if_cond(job, (size_t)n->soft_nodes))                             \
     X(int, first_on_triangle, count_if_cond(job, (size_t)n->soft_nodes))                           \

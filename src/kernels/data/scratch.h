@@ -198,7 +198,8 @@ STX_HOST_DEVICE ScratchSizes scratch_sizes(const Job *job) {
             counts->is_large ? smaller_size(constraints, ENVELOPE_ROOM) : constraints, 1);
     }
     if (in_rows && !job->on_reference) {
-        n.blocks = larger_size(constraints + 2 * (size_t)counts->tets, 1);
+        n.blocks =
+            larger_size(constraints + 2 * ((size_t)counts->tets + (size_t)counts->shells), 1);
         n.order = solver == SOLVER_CANAL && !counts->is_large ? dofs
                   : solver == SOLVER_KKT                      ? 3 * loops
                                                               : 0;

@@ -23,6 +23,15 @@ typedef union TetWork {
     ElementWork element;
 } TetWork;
 
+typedef enum ShellPart { STRETCHING, BENDING } ShellPart;
+
+/* ShellRows holds the rows of soft/shell.h. Each matrix has a column for each row. */
+typedef struct ShellRows {
+    vec3 value[2];
+    mat3 stretching[3], bending[SHELL_NODES];
+    vec3 geometric[3]; /* g */
+} ShellRows;
+
 /* A CondNode is an unknown of COND's iteration: a node of a soft body, or a virtual node. */
 typedef struct CondNode {
     vec3 value, previous;
@@ -56,6 +65,12 @@ STX_HOST_DEVICE bool has_virtual_node(int role) {
     return HAS_TRAIT(SIDE_ROLES, 1, role);
 }
 
+/* A SurfacePoint is a point of a surface triangle, as weights on its nodes. */
+typedef struct SurfacePoint {
+    int node[3];
+    vec3 weights;
+} SurfacePoint;
+
 /* A virtual spring joins a constraint's virtual node to the body that the constraint acts on. */
 typedef struct VirtualSpring {
     vec3 multiplier; /* the impulse that the spring carries without stretching */
@@ -63,7 +78,8 @@ typedef struct VirtualSpring {
     real softness;   /* the requested softness, where no virtual node supplies it */
     bool has_multiplier;
     uint8_t role[2];         /* the SideRole of each side */
-    int next_on_triangle[4]; /* the next entry in the list of each of the triangle's nodes */
+    int next_on_triangle[8]; /* the next entry in the list of each corner, at 4 side + corner */
+    SurfacePoint point[2];   /* of each side that is on a triangle */
 } VirtualSpring;
 
 STX_HOST_DEVICE size_t count_cond_nodes(const Job *job, size_t contacts) {

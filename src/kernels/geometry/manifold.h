@@ -9,6 +9,9 @@
  * between two features differently in each step. */
 #define RELATIVE_SLOP 1e-3 /* of a shape's size */
 
+/* A feature id is reduced by this prime, so that a float holds it exactly. */
+#define FEATURE_ID_MODULUS 8388593U
+
 typedef struct ManifoldPoint {
     vec3 point, normal;
     real separation; /* negative in penetration */

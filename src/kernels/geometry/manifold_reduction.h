@@ -207,7 +207,6 @@ STX_INLINE void make_feature_ids_unique(ContactCandidates *candidates) {
     }
 }
 
-/* The id is reduced so that a float holds it exactly. */
 STX_NOINLINE void store_candidate(ContactCandidates *candidates, mask lanes, ManifoldPoint contact,
                                   integer feature_id) {
     mask is_full = lanes & includes(candidates->count, candidates->capacity - 1);
@@ -217,7 +216,7 @@ STX_NOINLINE void store_candidate(ContactCandidates *candidates, mask lanes, Man
     }
     if (any_lane(is_full))
         reduce_manifold(candidates, candidates->capacity / 2, is_full);
-    Candidate added = {contact, to_real(feature_id % 8388593U), ZERO, ZERO};
+    Candidate added = {contact, to_real(feature_id % FEATURE_ID_MODULUS), ZERO, ZERO};
     for (mask same, left = lanes; any_lane(left);) {
         int k = take_index(candidates->count, &left, &same);
         STX_ASSERT(k <= candidates->slots && k < candidates->capacity);

@@ -41,12 +41,17 @@ STX_INLINE EdgePoint nearest_on_edges(const vec3 corners[3], vec3 point, int edg
     return nearest;
 }
 
-/* Returns the barycentric coordinates of the triangle's point that is nearest to the origin. */
-STX_INLINE vec3 nearest_weights(mat3 corners) {
-    vec3 normal = cross(sub(corners.y, corners.x), sub(corners.z, corners.x));
-    vec3 areas = unrotate(
+/* Returns the areas that the origin makes with the edges opposite each corner, seen along `normal`.
+ */
+STX_INLINE vec3 signed_areas(mat3 corners, vec3 normal) {
+    return unrotate(
         m3(cross(corners.y, corners.z), cross(corners.z, corners.x), cross(corners.x, corners.y)),
         normal);
+}
+
+/* Returns the barycentric coordinates of the triangle's point that is nearest to the origin. */
+STX_INLINE vec3 nearest_weights(mat3 corners) {
+    vec3 areas = signed_areas(corners, cross(sub(corners.y, corners.x), sub(corners.z, corners.x)));
     if (rmin(rmin(areas.x, areas.y), areas.z) > 0)
         return mul(areas, ONE / (areas.x + areas.y + areas.z));
     const vec3 points[3] = {corners.x, corners.y, corners.z};

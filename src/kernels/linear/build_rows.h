@@ -1,4 +1,4 @@
-/* Builds the blocks of a RowSystem from a pack's body constraints, joint rows and tetrahedra. */
+/* Builds the blocks of a RowSystem from a pack's body constraints, joint rows and elements. */
 #pragma once
 
 #include "kernels/linear/mass_scaling.h"
@@ -112,7 +112,7 @@ STX_INLINE BlockSource block_source(const RowSystem *s, int position) {
 /* Assigns the blocks in an order that does not depend on the team, and returns their number. */
 STX_INLINE int list_blocks(const RowSystem *s) {
     const Pack *p = &s->pack;
-    int elements = IS_LARGE ? 2 * p->plan->count.tets : 0, place = 0;
+    int elements = count_element_blocks(p->plan), place = 0;
     Range own = team_range(0, *p->constraint_count + p->plan->count.rows + elements);
     for (int position = own.first; position < (TEAM_SIZE > 1 ? own.end : 0); position++)
         place += block_source(s, position).is_needed;
@@ -141,10 +141,10 @@ STX_NOINLINE void build_rows(RowSystem *s) {
         else if (c)
             build_constraint_block(p, c, included_lanes(s, c->link[0]), b);
         else
-            build_element_block(b, b_index - (s->count - 2 * p->plan->count.tets));
+            build_element_block(b, b_index - (s->count - count_element_blocks(p->plan)));
     }
     team_sync();
-    if (p->plan->count.tets)
+    if (count_element_blocks(p->plan))
         linearize_elements(s, NULL);
 }
 

@@ -13,7 +13,7 @@
 #pragma once
 
 #include "kernels/data/soft_arrays.h"
-#include "kernels/linear/row_system.h"
+#include "kernels/linear/shell_elements.h"
 #include "kernels/soft/elasticity.h"
 
 /* Returns M_r for a row of an element's first block (the stretches) or its second (the shears). */
@@ -124,24 +124,33 @@ STX_NOINLINE void linearize_element(const Pack *p, int tet, const real *dv, RowB
 /* Builds the blocks of all elements, which are the last of the system. */
 STX_NOINLINE void linearize_elements(const RowSystem *s, const real *dv) {
     int tets = s->pack.plan->count.tets;
-    RowBlock *first = s->scratch.blocks + s->count - 2 * (ptrdiff_t)tets;
+    RowBlock *first = s->scratch.blocks + s->count - count_element_blocks(s->pack.plan);
     team_sync();
     TEAM_FOR(tet, tets) {
         linearize_element(&s->pack, tet, dv, first + 2 * (ptrdiff_t)tet);
     }
+    TEAM_FOR(shell, s->pack.plan->count.shells) {
+        linearize_shell(&s->pack, shell, dv, first + 2 * ((ptrdiff_t)tets + shell));
+    }
     team_sync();
 }
 
-/* Returns a diagonal estimate of the geometric stiffness that the six rows leave out. */
+/* Returns a diagonal estimate of the geometric stiffness that the rows leave out. */
 STX_INLINE real twisting_stiffness(const Pack *p, int dof) {
     int node = p->plan->links[p->plan->dofs[dof].link].node;
     real sum = ZERO;
     if (node == NONE)
         return sum;
     FOR_RANGE(place, p->plan->soft_nodes[node].corners) {
-        const TetCorner *corner = &p->plan->tet_corners[place];
-        vec3 n = shape_gradient(p, corner->tet, corner->place);
-        sum = mad(p->large.tet_work[corner->tet].element.twist, dot(n, n), sum);
+        const ElementCorner *corner = &p->plan->element_corners[place];
+        if (!flex_of(p->plan, node)->is_shell) {
+            vec3 n = shape_gradient(p, corner->element, corner->place);
+            sum = mad(p->large.tet_work[corner->element].element.twist, dot(n, n), sum);
+        } else if (corner->place < 3) {
+            sum = mad(component(p->large.shell_rows[corner->element].geometric[corner->place],
+                                corner->place),
+                      end_weight(p->job) * square(p->timestep), sum);
+        }
     }
     return sum;
 }

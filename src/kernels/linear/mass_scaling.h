@@ -52,9 +52,10 @@ STX_INLINE void find_support(const RowSystem *s, RowBlock *b) {
     const Pack *p = &s->pack;
     b->width = 0;
     for (int side = 0; side < 2 && b->link[side] != NONE; side++)
-        extend_support(s, b, last_dof(p->plan, b->link[side]));
+        if (acts_through_link(p, b, side))
+            extend_support(s, b, last_dof(p->plan, b->link[side]));
     for (int k = 0; k < count_block_nodes(p, b); k++)
-        extend_support(s, b, block_node_dof(p, b, k));
+        extend_support(s, b, block_node_force(p, b, 0, k).dof);
     if (b->row != NONE) {
         FOR_ROW_ENTRIES(entry, p, b->row) {
             extend_support(s, b, p->plan->row_entries[entry].dof);
@@ -68,6 +69,8 @@ STX_INLINE void find_entries(const RowSystem *s, const RowBlock *b) {
     for (int k = 0; k < b->width; k++)
         entries_of(s, b)[k] = zero3();
     for (int side = 0; side < 2 && b->link[side] != NONE; side++) {
+        if (!acts_through_link(p, b, side))
+            continue;
         ROLLED
         for (int row = 0; row < rows_of(b); row++) {
             vec6 wrench = side_wrench(b, side, column_of(b->axes, row));
@@ -75,11 +78,10 @@ STX_INLINE void find_entries(const RowSystem *s, const RowBlock *b) {
         }
     }
     for (int row = 0, nodes = count_block_nodes(p, b); nodes && row < rows_of(b); row++) {
-        vec3 forces[4];
-        block_node_forces(p, b, row, forces);
         for (int k = 0; k < nodes; k++) {
-            vec6 wrench = v6(zero3(), forces[k]);
-            add_path(s, b, row, block_node_dof(p, b, k), &wrench, ZERO);
+            NodeForce own = block_node_force(p, b, row, k);
+            vec6 wrench = v6(zero3(), own.force);
+            add_path(s, b, row, own.dof, &wrench, ZERO);
         }
     }
     if (b->row == NONE)

@@ -67,6 +67,11 @@ STX_INLINE mask included_lanes(const RowSystem *s, int link) {
     return marked_lanes(&s->pack, s->included, link);
 }
 
+/* Each tetrahedron has two blocks, and then each shell. */
+STX_INLINE int count_element_blocks(const Plan *plan) {
+    return IS_LARGE ? 2 * (plan->count.tets + plan->count.shells) : 0;
+}
+
 STX_INLINE real *dof_vector(const RowSystem *s, int which) {
     STX_ASSERT(which < DOF_VECTORS);
     return s->scratch.dof_vectors + (ptrdiff_t)which * s->dofs;

@@ -78,6 +78,14 @@ STX_INLINE vec3 abs3(vec3 a) {
 }
 
 /* Returns the componentwise product. */
+STX_INLINE vec3 min3(vec3 a, vec3 b) {
+    return v3(rmin(a.x, b.x), rmin(a.y, b.y), rmin(a.z, b.z));
+}
+
+STX_INLINE vec3 max3(vec3 a, vec3 b) {
+    return v3(rmax(a.x, b.x), rmax(a.y, b.y), rmax(a.z, b.z));
+}
+
 STX_INLINE vec3 times(vec3 a, vec3 b) {
     return v3(a.x * b.x, a.y * b.y, a.z * b.z);
 }

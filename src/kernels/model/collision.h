@@ -90,7 +90,7 @@ typedef struct Geom {
     int asset;           /* the index of its hull and SDF, or of its height field; or NONE */
     int group;           /* its group for rays, or NONE if rays pass through it */
     int next;            /* the next colliding geom of the same link */
-    int flex;            /* the soft body that it is a node of, or NONE */
+    int node;            /* the soft node that it is the sphere of, or NONE */
     int collision_class; /* its class in a large world, which selects its pair templates */
 } Geom;
 

@@ -16,10 +16,6 @@ enum { COLLISION_PASSES = 16 };
  * distance. A fixed distance would give a small particle at rest dozens of contacts. */
 #define SPECULATIVE_RADIUS_FRACTION 0.05 /* of the geom's radius */
 
-/* A soft node behind a surface triangle is pushed out from no deeper than this. A deeper node may
- * belong on the far side of the body. */
-#define MAX_TRIANGLE_DEPTH 0.4 /* of the triangle's side, taken as sqrt(2 area) */
-
 /* Continuous collision detection (CCD) counts a path that penetrates less than this as a miss, so
  * that a shape does not catch on an edge that it only grazes. */
 #define CCD_SLOP 0.0003 /* m */

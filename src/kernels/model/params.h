@@ -137,6 +137,17 @@ typedef struct TetParams {
     real damping;      /* s; the damping is this time multiplied by the stiffness */
 } TetParams;
 
+/* A shell's energy is half the sum of the squares of its rows; see soft/shell.h. */
+typedef struct ShellParams {
+    vec3 axes[2];      /* two perpendicular directions in its plane, at rest */
+    vec3 gradients[2]; /* the corners' shape functions, differentiated along each axis */
+    real mu, lambda;   /* the Lame parameters, times the volume at rest */
+    mat3 bending;      /* turns the changes of its dihedral angles into its rows of bending */
+    vec3 rest_angles;
+    real stiffness[2]; /* N/m; the typical stiffness of its stretching, and of its bending */
+    real damping[2];   /* s; the damping of each, as for a tetrahedron */
+} ShellParams;
+
 typedef struct VertexParams {
     vec3 position;
 } VertexParams;

@@ -63,9 +63,10 @@
     X(Flex, flexes) \
     X(SoftNode, soft_nodes) \
     X(Tet, tets) \
-    X(TetCorner, tet_corners) \
+    X(Shell, shells) \
+    X(ElementCorner, element_corners) \
     X(int, columns)                /* the column node of each block of the stiffness matrix */ \
-    X(SoftFace, surface_triangles) \
+    X(SurfaceTriangle, surface_triangles) \
     X(SoftFace, walls)             /* the triangles of pressure chambers */ \
     X(int, markers)                /* the bodies whose positions node_pos reports */ \
     X(Sensor, sensors)
@@ -96,6 +97,7 @@
     X(PairParams, pairs)                                                                           \
     X(RestParams, soft_nodes)                                                                      \
     X(TetParams, tets)                                                                             \
+    X(ShellParams, shells)                                                                         \
     X(SensorParams, sensors)                                                                       \
     ASSET_PARAMS(X)
 
@@ -251,6 +253,7 @@ typedef struct Plan {
     int has_torsion;           /* whether any pair may have torsional friction */
     int has_restitution;       /* whether any pair has */
     int has_softness;          /* whether any constraint has SoftnessParams */
+    int has_soft_pairs;        /* whether any soft body may touch itself or another */
     int senses_solution;       /* whether any sensor reads the result of a solve */
     int integrates_paths;      /* whether a PID controller integrates a length along sites */
     int has_jointed_mocap;     /* whether any mocap body carries a joint */

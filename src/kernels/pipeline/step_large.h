@@ -3,6 +3,7 @@
  * state, apart from `status`. */
 #pragma once
 
+#include "kernels/collision/drives.h"
 #include "kernels/collision/hash_grid.h"
 #include "kernels/pipeline/large_world.h"
 #include "kernels/pipeline/phases.h"
@@ -23,12 +24,13 @@ STX_INLINE void set_health(const World *w, mask healthy) {
 
 /* Only COND needs the stiffness matrix. Newton's method has rows for the elements instead. */
 STX_INLINE void assemble_soft_bodies(const Pack *p) {
-    if (!p->plan->count.tets)
+    if (!p->plan->count.flexes)
         return;
     team_sync();
     add_pressures(p);
+    ElementWorks work = {p->large.tet_work, p->large.shell_rows};
     if (p->job->options.solver == SOLVER_COND)
-        assemble_stiffness(p, p->large.tet_work, (real *)p->large.product.part[PRODUCT_MATRIX]);
+        assemble_stiffness(p, work, (real *)p->large.product.part[PRODUCT_MATRIX]);
 }
 
 /* Loads the world's state, and returns whether the world is healthy and has a step left. `is_first`
@@ -56,6 +58,7 @@ STX_INLINE void assemble_world(const World *w, bool is_first) {
     if (healthy) {
         clear_grid(p);
         assemble_mechanisms(p, healthy);
+        anticipate_drives(p);
         hash_proxies(p);
         assemble_soft_bodies(p);
     }

@@ -4,6 +4,7 @@
 #include "kernels/constraints/adhesion.h"
 #include "kernels/constraints/order.h"
 #include "kernels/dynamics/frames.h"
+#include "kernels/soft/surface_points.h"
 
 /* The normal points from one geom to the other, and the force and torque act on the latter. */
 typedef struct ContactReport {
@@ -22,7 +23,7 @@ STX_INLINE ContactReport report_contact(const Pack *p, int index) {
                                                      : zero3();
     real inverse_timestep = splat(1 / p->timestep);
     ContactReport report = {p->origin[p->plan->links[c->link[0]].tree],
-                            c->data.point[0],
+                            contact_point(p, c),
                             c->data.normal,
                             is_angular(c->kind) ? zero3() : mul(impulse, inverse_timestep),
                             mul(angular_impulse, inverse_timestep),

@@ -11,6 +11,7 @@
 
 #include "kernels/dynamics/frames.h"
 #include "kernels/math/eigen.h"
+#include "kernels/soft/nodes.h"
 
 /* Stress holds the energy's first and second derivatives, in the frames of the SVD of F. Besides
  * the principal stretches, F can change by a shear or a twist about each axis. */
@@ -60,28 +61,6 @@ STX_INLINE vec3 shape_gradient(const Pack *p, int tet, int corner) {
     Words words = PARAM_WORDS(p, TetParams, tet, gradients);
     return corner ? vec3_at(words, 3 * corner - 3)
                   : neg(add(add(vec3_at(words, 0), vec3_at(words, 3)), vec3_at(words, 6)));
-}
-
-/* Returns a node's three entries of a vector over the dofs, or zero for a fixed node. */
-STX_INLINE vec3 node_vector(const Pack *p, int node, const real *values) {
-    int dof = p->plan->soft_nodes[node].dof;
-    return dof == NONE ? zero3() : load3(values + dof);
-}
-
-/* Returns the displacement of `to` minus that of `from`. The positions are subtracted before their
- * compensation terms are added, which keeps those terms' digits. */
-STX_INLINE vec3 displacement_between(const Pack *p, int from, int to) {
-    int a = p->plan->soft_nodes[from].qpos, b = p->plan->soft_nodes[to].qpos;
-    vec3 coarse =
-        sub(b == NONE ? zero3() : load3(p->qpos + b), a == NONE ? zero3() : load3(p->qpos + a));
-    return add(coarse, sub(b == NONE ? zero3() : load3(p->qpos_compensation + b),
-                           a == NONE ? zero3() : load3(p->qpos_compensation + a)));
-}
-
-STX_INLINE vec3 offset_between(const Pack *p, int from, int to) {
-    return add(
-        sub(PARAM_VEC3(p, RestParams, to, position), PARAM_VEC3(p, RestParams, from, position)),
-        displacement_between(p, from, to));
 }
 
 /* Returns m + a b^T. */

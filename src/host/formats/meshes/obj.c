@@ -59,6 +59,8 @@ stx_status read_obj(Bytes file, Polygons *mesh) {
         return fail_memory(mesh->error);
     TRY(read_lines(decoded.text, mesh, &vertices, read_vertex));
     TRY(read_lines(decoded.text, mesh, &vertices, read_face));
+    mesh->triangles.listed = vertices.points;
+    mesh->triangles.listed_count = vertices.count;
     /* A file without faces stands for the convex hull of its vertices. */
     for (int i = 0; !mesh->triangles.count && i < vertices.count; i++)
         TRY(add_corner(mesh, vertices.points[i]));

@@ -29,7 +29,24 @@ static bool has_entry(Reader *r, const XmlNode *root, const char *entry, const c
     return value;
 }
 
-static void read_elasticity(Reader *r, const XmlNode *node, ModelFlex *flex) {
+static void read_elasticity(Reader *r, const XmlNode *node, FlexSpec *spec) {
+    enum { BENDS = 1, STRETCHES = 2 };
+    ModelFlex *flex = &spec->flex;
+    int modes = read_choice(r, node, "elastic2d", "none bend stretch both", 0);
+    flex->sheet.bends = modes & BENDS;
+    flex->sheet.stretches = modes & STRETCHES;
+    read_number(r, node, "thickness", &flex->sheet.thickness);
+    read_nonnegative(r, node, "shear", &spec->shear_modulus);
+    if (flex->is_shell && modes && flex->sheet.thickness <= 0)
+        reader_fail(r, node->source, "flexcomp '%s' needs a positive thickness for its elastic2d",
+                    flex->label.name);
+    if (flex->is_shell && flex->sheet.stretches && spec->shear_modulus > 0)
+        reader_unsupported(r, node->source, "the shear of a shell's <elasticity>");
+    if (read_choice(r, node, "section", "circle box", 0) && spec->dimensions == 1) {
+        read_numbers(r, node, "sectionsize", spec->box_section, 2, 2);
+        if (fmin(spec->box_section[0], spec->box_section[1]) <= 0)
+            reader_fail(r, node->source, "a box section needs a sectionsize of 2 positive numbers");
+    }
     read_nonnegative(r, node, "young", &flex->young);
     read_number(r, node, "poisson", &flex->poisson);
     read_nonnegative(r, node, "damping", &flex->damping);
@@ -37,6 +54,21 @@ static void read_elasticity(Reader *r, const XmlNode *node, ModelFlex *flex) {
         reader_fail(r, node->source,
                     "flexcomp '%s' has a Poisson ratio of %g, which must be from 0 to below 0.5",
                     flex->label.name, flex->poisson);
+}
+
+static void read_edge(Reader *r, const XmlNode *node, FlexSpec *spec) {
+    ModelSheet *sheet = &spec->flex.sheet;
+    int equality = read_choice(r, node, "equality", "false true strain vert", 0);
+    sheet->is_inextensible = equality == 1;
+    read_nonnegative(r, node, "stiffness", &spec->edge_stiffness);
+    read_nonnegative(r, node, "damping", &sheet->edge_damping);
+    if (equality > 1 || (equality && spec->dimensions == 3))
+        reader_unsupported(r, node->source, "equality=\"%s\" of <edge> with dim=\"%d\"",
+                           xml_attribute(node, "equality"), spec->dimensions);
+    if (spec->edge_stiffness > 0 && spec->dimensions > 1)
+        reader_fail(r, node->source, "only a rod has a stiffness in <edge>");
+    if (sheet->edge_damping > 0 && spec->dimensions == 3)
+        reader_unsupported(r, node->source, "the damping of a solid's <edge>");
 }
 
 static void read_flex_contact(Reader *r, const XmlNode *node, FlexSpec *spec) {
@@ -50,11 +82,15 @@ static void read_flex_contact(Reader *r, const XmlNode *node, FlexSpec *spec) {
     spec->flex.self_collides = read_choice(r, node, "selfcollide", "none narrow bvh sap auto", 1);
 }
 
+/* A box has one or two corners, each with a coordinate for each of the grid's dimensions. */
 static void pin_boxes(Reader *r, const XmlNode *node, const char *name, int corners,
-                      const int counts[3], bool *pinned) {
-    int *boxes = NULL, count = read_indices(r, node, name, 3 * corners, INT32_MAX, &boxes);
-    for (const int *low = boxes; count-- > 0; low += (ptrdiff_t)3 * corners) {
-        const int *high = low + (ptrdiff_t)3 * (corners - 1);
+                      const int counts[3], FlexSpec *spec) {
+    int width = spec->dimensions, *box = NULL;
+    for (int count = read_indices(r, node, name, width * corners, INT32_MAX, &box); count-- > 0;
+         box += (ptrdiff_t)width * corners) {
+        int low[3] = {0}, high[3] = {0};
+        for (int k = 0; k < width; k++)
+            low[k] = box[k], high[k] = box[width * (corners - 1) + k];
         if (high[0] >= counts[0] || high[1] >= counts[1] || high[2] >= counts[2])
             reader_fail(r, node->source, "%s of <pin> is outside the grid, or there is none", name);
         if (high[0] < low[0] || high[1] < low[1] || high[2] < low[2])
@@ -62,7 +98,7 @@ static void pin_boxes(Reader *r, const XmlNode *node, const char *name, int corn
         for (int x = low[0]; reader_ok(r) && x <= high[0]; x++)
             for (int y = low[1]; y <= high[1]; y++)
                 for (int z = low[2]; z <= high[2]; z++)
-                    pinned[(x * counts[1] + y) * counts[2] + z] = true;
+                    spec->pinned[(x * counts[1] + y) * counts[2] + z] = true;
     }
 }
 
@@ -77,17 +113,42 @@ static void read_pin(Reader *r, const XmlNode *node, const int counts[3], FlexSp
             for (int point = range[0]; point <= range[ends - 1]; point++)
                 spec->pinned[point] = true;
         }
-        pin_boxes(r, node, ends == 1 ? "grid" : "gridrange", ends, counts, spec->pinned);
+        pin_boxes(r, node, ends == 1 ? "grid" : "gridrange", ends, counts, spec);
     }
 }
 
-static void place_points(Reader *r, const XmlNode *node, TetMesh *mesh) {
+static void place_points(Reader *r, const XmlNode *node, FlexMesh *mesh) {
     vec3 position = zero3(), scale = v3(1, 1, 1);
     Orientation orientation = {identity_quat(), false};
     read_vec3(r, node, "pos", &position);
     read_vec3(r, node, "scale", &scale);
     read_orientation(r, node, &orientation);
-    transform_tet_mesh(mesh, scale, orientation.rotation, position);
+    transform_flex_mesh(mesh, scale, orientation.rotation, position);
+}
+
+/* A shell has no inside to push a node out of, so it keeps at least this radius. */
+#define MIN_SHELL_RADIUS 0.01 /* of its mean edge */
+
+static void thicken_shell(FlexSpec *spec) {
+    const FlexMesh *mesh = &spec->mesh;
+    double length = 0, *radius = &spec->flex.node_geom.size.x;
+    for (int i = 0; i < 3 * mesh->triangle_count; i++)
+        length += norm(sub(mesh->points[mesh->triangles[i / 3][i % 3]],
+                           mesh->points[mesh->triangles[i / 3][(i + 1) % 3]]));
+    *radius = fmax(*radius, MIN_SHELL_RADIUS * length / (3 * mesh->triangle_count));
+}
+
+/* Returns whether something holds the nodes together, and reports it if not. */
+static bool has_stiffness(Reader *r, const XmlNode *node, const FlexSpec *spec) {
+    const ModelFlex *flex = &spec->flex;
+    bool is_elastic = flex->young > 0 && (!flex->is_shell || flex->sheet.stretches);
+    if (is_elastic || spec->dimensions == 1 || (flex->is_shell && flex->sheet.is_inextensible))
+        return true;
+    reader_unsupported(r, node->source, "%s",
+                       flex->is_shell ? "a shell with neither <edge equality=\"true\"/> nor a "
+                                        "young and an elastic2d that stretches"
+                                      : "a <flexcomp> without a young in <elasticity>");
+    return false;
 }
 
 static bool read_flex_spec(Reader *r, const XmlNode *node, const XmlNode *root, FlexSpec *spec) {
@@ -102,19 +163,25 @@ static bool read_flex_spec(Reader *r, const XmlNode *node, const XmlNode *root, 
     read_numbers(r, node, "rgba", spec->flex.node_geom.color, 4, 4);
     flex->is_neo_hookean = has_entry(r, root, "neohookean", flex->label.name);
     bool is_ellipsoid = has_entry(r, root, "round", flex->label.name);
-    if (!read_flex_mesh(r, node, counts, &spec->mesh))
+    read_integer(r, node, "group", &flex->node_geom.group);
+    if (!read_flex_mesh(r, node, counts, spec))
         return false;
-    if (is_ellipsoid && !counts[0])
+    flex->is_shell = spec->dimensions == 2;
+    if (is_ellipsoid && counts[1] < 2)
         reader_fail(r, node->source, "only a grid can be made round");
     else if (is_ellipsoid)
         map_grid_to_ellipsoid(&spec->mesh);
     place_points(r, node, &spec->mesh);
-    check_tets(r, node, &spec->mesh);
+    check_elements(r, node, &spec->mesh);
+    if (flex->is_shell && reader_ok(r))
+        thicken_shell(spec);
     spec->pinned = ARENA_ARRAY(r->scratch, bool, spec->mesh.point_count);
     for (XmlNode *child = node->first_child; child && reader_allocated(r, spec->pinned);
          child = child->next) {
         if (xml_is(child, "elasticity"))
-            read_elasticity(r, child, flex);
+            read_elasticity(r, child, spec);
+        else if (xml_is(child, "edge"))
+            read_edge(r, child, spec);
         else if (xml_is(child, "contact"))
             read_flex_contact(r, child, spec);
         else if (xml_is(child, "pin"))
@@ -124,15 +191,17 @@ static bool read_flex_spec(Reader *r, const XmlNode *node, const XmlNode *root, 
         reader_unsupported(r, node->source, "a <flexcomp> whose nodes have fewer dofs than three");
     if (flex->mass == 0)
         reader_fail(r, node->source, "flexcomp '%s' needs a mass", flex->label.name);
-    if (flex->young == 0)
-        reader_unsupported(r, node->source, "a <flexcomp> without a young in <elasticity>");
-    return flex->young > 0 && reader_ok(r);
+    return has_stiffness(r, node, spec) && reader_ok(r);
 }
 
-void expand_flex(Reader *r, XmlNode *node, const XmlNode *root) {
+void expand_flex(Reader *r, XmlNode *node, XmlNode *root) {
     FlexSpec *spec = ARENA_ARRAY(r->scratch, FlexSpec, 1);
     node->detail = reader_allocated(r, spec) && read_flex_spec(r, node, root, spec) ? spec : NULL;
     node->first_child = node->last_child = NULL;
+    if (node->detail && spec->dimensions == 1) {
+        node->detail = NULL;
+        expand_rod(r, node, root, spec);
+    }
     for (int point = 0; node->detail && point < spec->mesh.point_count && reader_ok(r); point++) {
         const char *name = arena_format(r->scratch, "%s_%d", spec->flex.label.name, point);
         xml_append(node, new_element_with(r, "body", node, (const char *[]){"name", name, NULL}));
@@ -163,12 +232,13 @@ static void read_flex(Reader *r, const XmlNode *node, const Scope *scope) {
     Pose frame = make_pose(scope->position, scope->rotation);
     ModelFlex flex = spec->flex;
     flex.label = read_label(node);
-    reader_record(r, model_add_flex(model, &flex, spec->mesh.tets, spec->mesh.tet_count, r->error));
-    int point = 0, carrier = can_move(model, scope->body) ? scope->body : NONE;
+    flex.carrier = can_move(model, scope->body) ? scope->body : NONE;
+    reader_record(r, model_add_flex(model, &flex, &spec->mesh, r->error));
+    int point = 0;
     for (const XmlNode *child = node->first_child; child && reader_ok(r); child = child->next) {
         vec3 local = add_product(frame.position, frame.rotation, spec->mesh.points[point]);
         NewNode added = {read_label(child), add_product(parent.position, parent.rotation, local),
-                         spec->pinned[point++], carrier, local};
+                         spec->pinned[point++], local};
         reader_record(r, model_add_node(model, &added, r->error));
     }
     if (reader_ok(r))

@@ -3,15 +3,21 @@
 #pragma once
 
 #include "host/formats/mjcf/bodies.h"
-#include "host/model/assets/tet_mesh.h"
+#include "host/model/assets/flex_mesh.h"
 
 typedef struct FlexSpec {
     ModelFlex flex;
-    TetMesh mesh; /* in the coordinates of the enclosing frame */
-    bool *pinned; /* one flag for each point */
+    FlexMesh mesh; /* in the coordinates of the enclosing frame */
+    bool *pinned;  /* one flag for each point */
+    int dimensions;
+    double shear_modulus, edge_stiffness; /* of a rod */
+    double box_section[2]; /* the half-sizes of a rod's section, or zeros if it is round */
 } FlexSpec;
 
-void expand_flex(Reader *r, XmlNode *node, const XmlNode *root);
+void expand_flex(Reader *r, XmlNode *node, XmlNode *root);
+
+/* Replaces a flex of one dimension by a chain of bodies. */
+void expand_rod(Reader *r, XmlNode *node, XmlNode *root, const FlexSpec *spec);
 
 /* A flex's nodes are children of the world, so a flex inside a body is queued until the end of that
  * body's tree. */
@@ -20,7 +26,8 @@ void read_queued_flexes(Reader *r);
 
 /* Reads the mesh, before its pose and scale apply. Returns false after a failure, or if its type is
  * not supported. `counts` is set only for a grid. */
-bool read_flex_mesh(Reader *r, const XmlNode *node, int counts[3], TetMesh *mesh);
+bool read_flex_mesh(Reader *r, const XmlNode *node, int counts[3], FlexSpec *spec);
 
-/* Flips a mesh that is inverted as a whole, and then refuses any flat or inverted element. */
-void check_tets(Reader *r, const XmlNode *node, TetMesh *mesh);
+/* Flips a mesh that is inverted as a whole, and then refuses any flat, inverted or repeated
+ * element. */
+void check_elements(Reader *r, const XmlNode *node, FlexMesh *mesh);

@@ -9,12 +9,7 @@
 /* Points are welded if they round to the same multiple of this fraction of the mesh's size. */
 #define WELD_FRACTION 1e-7
 
-typedef struct RoundedPoint {
-    double cell[3];
-    int point;
-} RoundedPoint;
-
-static int compare_rounded(const RoundedPoint *a, const RoundedPoint *b) {
+int compare_rounded(const RoundedPoint *a, const RoundedPoint *b) {
     for (int k = 0; k < 3; k++)
         if (a->cell[k] != b->cell[k])
             return a->cell[k] < b->cell[k] ? -1 : 1;
@@ -26,20 +21,27 @@ static int compare_points(const void *first, const void *second) {
     return compare_rounded(a, b) ? compare_rounded(a, b) : a->point - b->point;
 }
 
+RoundedPoint *sort_points(const vec3 *points, int count, Arena *arena) {
+    RoundedPoint *sorted = ARENA_ARRAY(arena, RoundedPoint, count);
+    if (!sorted)
+        return NULL;
+    double size = 1e-30;
+    for (int i = 0; i < count; i++)
+        size = fmax(size, norm(sub(points[i], points[0])));
+    for (int i = 0; i < count; i++) {
+        vec3 steps = mul(sub(points[i], points[0]), 1 / (WELD_FRACTION * size));
+        sorted[i] = (RoundedPoint){{rint(steps.x), rint(steps.y), rint(steps.z)}, i};
+    }
+    qsort(sorted, (size_t)count, sizeof *sorted, compare_points);
+    return sorted;
+}
+
 static bool weld_points(Triangles *t, Arena *arena) {
-    RoundedPoint *sorted = ARENA_ARRAY(arena, RoundedPoint, t->point_count);
+    const RoundedPoint *sorted = sort_points(t->points, t->point_count, arena);
     int *welded = ARENA_ARRAY(arena, int, t->point_count), count = 0, kept = 0;
     vec3 *points = ARENA_ARRAY(arena, vec3, t->point_count);
     if (arena->exhausted)
         return false;
-    double size = 1e-30;
-    for (int i = 0; i < t->point_count; i++)
-        size = fmax(size, norm(sub(t->points[i], t->points[0])));
-    for (int i = 0; i < t->point_count; i++) {
-        vec3 steps = mul(sub(t->points[i], t->points[0]), 1 / (WELD_FRACTION * size));
-        sorted[i] = (RoundedPoint){{rint(steps.x), rint(steps.y), rint(steps.z)}, i};
-    }
-    qsort(sorted, (size_t)t->point_count, sizeof *sorted, compare_points);
     for (int i = 0; i < t->point_count; i++) {
         if (i == 0 || compare_rounded(&sorted[i - 1], &sorted[i]))
             points[count++] = t->points[sorted[i].point];
@@ -51,7 +53,7 @@ static bool weld_points(Triangles *t, Arena *arena) {
             corners[k] = welded[t->corners[i][k]];
         kept += corners[0] != corners[1] && corners[1] != corners[2] && corners[2] != corners[0];
     }
-    *t = (Triangles){points, t->corners, count, kept};
+    *t = (Triangles){.points = points, .corners = t->corners, .point_count = count, .count = kept};
     return true;
 }
 
@@ -170,16 +172,16 @@ static stx_status pair_triangles(const Triangles *t, const MeshEdge *edges, Wind
 }
 
 /* A shell is a set of triangles that are connected edge to edge. */
-typedef struct Shell {
+typedef struct MeshShell {
     int *triangles, count;
     BvhNodeParams box;
     double volume;  /* the signed volume, from the mesh's first point */
     bool is_closed; /* The shell is closed without the others. */
-} Shell;
+} MeshShell;
 
 /* Collects a shell by breadth-first search, and gives its triangles the winding of the majority.
  * `shell` holds the first triangle, and has capacity for the rest. */
-static void orient_shell(const Triangles *t, Winding *windings, Shell *shell) {
+static void orient_shell(const Triangles *t, Winding *windings, MeshShell *shell) {
     int *queue = shell->triangles, flipped = 0;
     windings[queue[0]].is_visited = true;
     for (int i = 0; i < shell->count; i++) {
@@ -199,12 +201,13 @@ static void orient_shell(const Triangles *t, Winding *windings, Shell *shell) {
             flip_triangle(t->corners[queue[i]]);
 }
 
-static void measure_shell(const Triangles *t, Shell *shell) {
+static void measure_shell(const Triangles *t, MeshShell *shell) {
     vec3 first = t->points[t->corners[shell->triangles[0]][0]];
     shell->box = (BvhNodeParams){first, first};
     for (int i = 0; i < shell->count; i++) {
         int (*corners)[3] = &t->corners[shell->triangles[i]];
-        shell->volume += signed_volume(&(Triangles){t->points, corners, t->point_count, 1});
+        shell->volume += signed_volume(&(Triangles){
+            .points = t->points, .corners = corners, .point_count = t->point_count, .count = 1});
         for (int k = 0; k < 3; k++)
             shell->box = join_boxes(
                 shell->box, (BvhNodeParams){t->points[(*corners)[k]], t->points[(*corners)[k]]});
@@ -218,7 +221,7 @@ static bool is_within(const BvhNodeParams *inner, const BvhNodeParams *outer) {
 
 /* Flips the shells that are inside out. A shell within another is flipped with the outer one, so
  * that a cavity stays a cavity. */
-static bool orient_outward(const Triangles *t, const Shell *shells, int count, Arena *arena) {
+static bool orient_outward(const Triangles *t, const MeshShell *shells, int count, Arena *arena) {
     BoxedItem *items = ARENA_ARRAY(arena, BoxedItem, count);
     BvhNode *nodes = ARENA_ARRAY(arena, BvhNode, 2 * count);
     BvhNodeParams *boxes = ARENA_ARRAY(arena, BvhNodeParams, 2 * count);
@@ -231,8 +234,8 @@ static bool orient_outward(const Triangles *t, const Shell *shells, int count, A
     }
     if (count)
         build_bvh(items, count, 0, nodes, boxes);
-    for (const Shell *shell = shells; shell < shells + count; shell++) {
-        const Shell *outer = shell;
+    for (const MeshShell *shell = shells; shell < shells + count; shell++) {
+        const MeshShell *outer = shell;
         for (int node = 0; node < 2 * count - 1;) {
             bool encloses = is_within(&outer->box, &boxes[node]);
             outer = encloses && nodes[node].item != NONE ? &shells[nodes[node].item] : outer;
@@ -250,7 +253,7 @@ stx_status close_mesh(Triangles *t, Label label, Arena *arena, stx_error *error)
         return fail_memory(error);
     const MeshEdge *edges = list_edges(t, arena);
     Winding *windings = ARENA_ARRAY(arena, Winding, t->count);
-    Shell *shells = ARENA_ARRAY(arena, Shell, t->count);
+    MeshShell *shells = ARENA_ARRAY(arena, MeshShell, t->count);
     int *order = ARENA_ARRAY(arena, int, t->count), count = 0;
     if (!edges || !windings || !shells || !order)
         return fail_memory(error);
@@ -258,9 +261,9 @@ stx_status close_mesh(Triangles *t, Label label, Arena *arena, stx_error *error)
     for (int i = 0; i < t->count; i++) {
         if (windings[i].is_visited)
             continue;
-        Shell *shell = &shells[count++];
+        MeshShell *shell = &shells[count++];
         *order = i;
-        *shell = (Shell){.triangles = order, .count = 1, .is_closed = true};
+        *shell = (MeshShell){.triangles = order, .count = 1, .is_closed = true};
         orient_shell(t, windings, shell);
         measure_shell(t, shell);
         order += shell->count;

@@ -3,6 +3,17 @@
 
 #include "host/model/assets/mesh.h"
 
+/* Two points coincide if they round to the same cell. */
+typedef struct RoundedPoint {
+    double cell[3];
+    int point;
+} RoundedPoint;
+
+int compare_rounded(const RoundedPoint *a, const RoundedPoint *b);
+
+/* Returns the points sorted by cell and then by index, or NULL if memory runs out. */
+RoundedPoint *sort_points(const vec3 *points, int count, Arena *arena);
+
 /* A MeshEdge is the edge that leaves a triangle's corner. Its lower point comes first. */
 typedef struct MeshEdge {
     int point[2];

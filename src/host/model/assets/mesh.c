@@ -61,7 +61,8 @@ static Inertial mesh_inertial(const Triangles *t, MeshInertia rule) {
 }
 
 Triangles hull_triangles(const ConvexHull *hull, int (*corners)[3]) {
-    Triangles t = {hull->positions, corners, hull->vertex_count, 0};
+    Triangles t = {
+        .points = hull->positions, .corners = corners, .point_count = hull->vertex_count};
     for (const Range *face = hull->faces; face < hull->faces + hull->face_count; face++) {
         for (int k = face->first + 2; k < face->end; k++, t.count++) {
             corners[t.count][0] = hull->corners[face->first];

@@ -7,6 +7,8 @@ typedef struct Triangles {
     vec3 *points;
     int (*corners)[3];
     int point_count, count;
+    const vec3 *listed; /* an OBJ file's vertices, in its own order */
+    int listed_count;
 } Triangles;
 
 typedef enum MeshInertia { MESH_CONVEX, MESH_LEGACY, MESH_EXACT, MESH_SHELL } MeshInertia;

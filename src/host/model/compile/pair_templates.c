@@ -4,7 +4,9 @@
 
 #include "host/model/compile/pairing.h"
 #include "kernels/geometry/shape.h"
+#include "kernels/model/constants.h"
 #include "kernels/model/large_world.h"
+#include "kernels/parallel/team.h"
 
 /* A large world has at most this many collision classes. */
 enum { MAX_COLLISION_CLASSES = 2048 };
@@ -95,9 +97,9 @@ static void add_named_pairs(const Planner *planner, Pairing *named) {
     }
 }
 
-/* Returns whether a geom belongs in the broad phase. Ground never does. */
+/* Returns whether a geom belongs in the broad phase. Ground never does, and a node always. */
 static bool is_proxy(const Geom *geom, bool includes_fixed) {
-    return !is_ground(geom->type) && (geom->link != NONE || includes_fixed);
+    return !is_ground(geom->type) && (geom->link != NONE || geom->node != NONE || includes_fixed);
 }
 
 static void list_proxies_and_global_geoms(Plan *plan, const CollisionClass *classes) {
@@ -124,6 +126,19 @@ static int compare_radii(const void *a, const void *b) {
     return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
 
+/* Returns about what the bounding sphere of a node's patch adds to the node's radius. */
+static double patch_radius(const Plan *plan, int node) {
+    const RestParams *rest = PARAMS(plan, RestParams);
+    double longest = 0;
+    FOR_RANGE(triangle, plan->soft_nodes[node].triangles) {
+        for (int k = 1; k < 3; k++)
+            longest =
+                fmax(longest, norm(sub(rest[plan->surface_triangles[triangle].node[k]].position,
+                                       rest[node].position)));
+    }
+    return longest / 2 + SPECULATIVE_DISTANCE;
+}
+
 /* Returns the radius of the hash grid's finest level. One level suits the median proxy, and the
  * finest is the last that could hold the smallest. */
 static double finest_radius(const Planner *planner, double *radii) {
@@ -132,6 +147,8 @@ static double finest_radius(const Planner *planner, double *radii) {
         const ModelGeom *geom = &planner->model->geoms[plan->proxies[i]];
         radii[i] = shape_radius(geom->type, geom->size) +
                    PARAMS(plan, GeomParams)[plan->proxies[i]].margin;
+        if (geom->flex != NONE)
+            radii[i] += patch_radius(plan, plan->geoms[plan->proxies[i]].node);
     }
     qsort(radii, (size_t)plan->count.proxies, sizeof *radii, compare_radii);
     double radius = fmax(GRID_RADIUS_FACTOR * radii[plan->count.proxies / 2], MIN_GRID_RADIUS);
@@ -149,7 +166,7 @@ stx_status make_pair_templates(Planner *planner) {
     TRY(find_classes(planner, classes));
     int count = plan->count.collision_classes;
     NEW_TABLE(planner, pairs, count * count + named);
-    NEW_TABLE(planner, proxies, plan->count.geoms + plan->count.surface_triangles);
+    NEW_TABLE(planner, proxies, plan->count.geoms);
     NEW_TABLE(planner, global_geoms, plan->count.ray_targets);
     NEW_PARAMS(planner, PairParams, count * count + named);
     TRY(check_memory(planner));
@@ -160,8 +177,7 @@ stx_status make_pair_templates(Planner *planner) {
     add_named_pairs(planner, pairings);
     list_proxies_and_global_geoms(plan, classes);
     plan->finest_radius = finest_radius(planner, radii);
-    for (int triangle = 0; triangle < plan->count.surface_triangles; triangle++)
-        plan->proxies[plan->count.proxies++] = plan->count.geoms + triangle;
+
     plan->count.max_contacts = plan->count.proxies ? MAX_CONTACTS : plan->count.body_equalities;
     return STX_OK;
 }

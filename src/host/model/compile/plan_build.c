@@ -4,10 +4,10 @@
 stx_status plan_build(const stx_model *model, PlanRequest request, Arena *arena, Plan *plan,
                       stx_error *error) {
     static stx_status (*const PASSES[])(Planner *) = {
-        plan_links,     plan_transmissions, plan_actuators,  plan_rows,    plan_geoms,
-        plan_sdfs,      plan_poses,         plan_static_bvh, plan_soft,    plan_pairs,
-        plan_couplings, plan_surfaces,      plan_fluid,      plan_sensors, plan_derived,
-        plan_cameras,   plan_soft_weights,  plan_searches};
+        plan_links,   plan_transmissions, plan_actuators,    plan_rows,    plan_geoms,
+        plan_sdfs,    plan_poses,         plan_static_bvh,   plan_soft,    plan_soft_surfaces,
+        plan_pairs,   plan_couplings,     plan_surfaces,     plan_fluid,   plan_sensors,
+        plan_derived, plan_cameras,       plan_soft_weights, plan_searches};
     *plan = (Plan){.count = {.one = 1,
                              .qpos = model->nq,
                              .controls = model->nu,

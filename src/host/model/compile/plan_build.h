@@ -46,6 +46,13 @@ typedef struct Planner {
 #define NEW_PARAMS(planner, type, count)                                                           \
     ((planner)->plan->table_of_##type = ARENA_ARRAY((planner)->arena, type, count))
 
+/* Rays tell this many groups of geoms apart, as in MuJoCo. */
+enum { RAY_GROUPS = 6 };
+
+static inline int ray_group(const ModelGeom *geom) {
+    return geom->group < 0 ? 0 : geom->group < RAY_GROUPS ? geom->group : RAY_GROUPS - 1;
+}
+
 static inline stx_status check_memory(const Planner *planner) {
     return planner->arena->exhausted || planner->scratch.exhausted ? fail_memory(planner->error)
                                                                    : STX_OK;
@@ -85,6 +92,7 @@ stx_status plan_static_bvh(Planner *planner);
 
 /* Builds the soft bodies, and lists the bodies whose centres are node_pos. */
 stx_status plan_soft(Planner *planner);
+stx_status plan_soft_surfaces(Planner *planner);
 
 /* Builds the body equalities, and the pairs that may touch. */
 stx_status plan_pairs(Planner *planner);

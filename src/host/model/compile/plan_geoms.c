@@ -4,9 +4,6 @@
 
 #include "host/model/compile/plan_build.h"
 
-/* Rays tell this many groups of geoms apart, as in MuJoCo. */
-enum { RAY_GROUPS = 6 };
-
 static Range shifted(Range range, int by) {
     return (Range){range.first + by, range.end + by};
 }
@@ -107,18 +104,16 @@ stx_status plan_geoms(Planner *planner) {
     plan->count.surfaces = plan->count.geoms + MODEL_COUNT(planner, STX_PAIR);
     for (int g = 0; g < plan->count.geoms; g++) {
         const ModelGeom *source = &model->geoms[g];
-        int group = source->group < 0            ? 0
-                    : source->group < RAY_GROUPS ? source->group
-                                                 : RAY_GROUPS - 1;
+
         bool is_visible = has_shape(source) && source->color[3] != 0 && source->flex == NONE;
         plan->geoms[g] = (Geom){.type = source->type,
                                 .pose = NONE,
                                 .body = source->body,
                                 .link = plan->bodies[source->body].link,
                                 .asset = source->asset,
-                                .group = is_visible ? group : NONE,
+                                .group = is_visible ? ray_group(source) : NONE,
                                 .next = NONE,
-                                .flex = source->flex,
+                                .node = NONE,
                                 .collision_class = NONE};
     }
     return STX_OK;

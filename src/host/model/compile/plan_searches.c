@@ -30,6 +30,7 @@ static int search_length(const Plan *plan, const Pair *pair) {
 
 stx_status plan_searches(Planner *planner) {
     Plan *plan = planner->plan;
+    plan->count.has_convex_pairs = plan->count.surface_triangles > 0;
     for (int index = 0; index < plan->count.pairs; index++) {
         Pair *pair = &plan->pairs[index];
         plan->count.has_convex_pairs |= pair->collider == COLLIDER_CONVEX;

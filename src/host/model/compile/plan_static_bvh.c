@@ -62,7 +62,8 @@ stx_status plan_static_bvh(Planner *planner) {
         excluded[model->excludes[i].body[0]] = excluded[model->excludes[i].body[1]] = true;
     for (int g = 0; g < geoms; g++) {
         const ModelGeom *geom = &model->geoms[g];
-        if (plan->geoms[g].group == NONE && !geom->contype && !geom->conaffinity)
+        if (geom->flex != NONE ||
+            (plan->geoms[g].group == NONE && !geom->contype && !geom->conaffinity))
             continue;
         GeomKey key = {{plan->geoms[g].group, excluded[geom->body] ? geom->body : NONE}, g};
         list_pairing_traits(geom, key.traits + 2);

@@ -18,7 +18,7 @@ STX_INLINE ConvexShape make_convex_shape(const Plan *plan, const Shape *shape, i
     }
     if (convex.type == GEOM_CAPSULE) /* Only a capsule's z axis is stored. */
         convex.shape.axes = basis_around(convex.shape.axes.z);
-    if (source->flex != NONE) /* A node needs a positive radius to count as a sphere. */
+    if (source->node != NONE) /* A node needs a positive radius to count as a sphere. */
         convex.shape.size.x = rmax(convex.shape.size.x, splat(K(1e-12)));
     return convex;
 }
@@ -26,7 +26,7 @@ STX_INLINE ConvexShape make_convex_shape(const Plan *plan, const Shape *shape, i
 /* Returns the length that scales a pair's tolerances. It is the smaller shape's size, with a lower
  * bound if either is a soft body's node, whose size may be zero. */
 STX_INLINE real pair_scale(const Plan *plan, int geom_a, int geom_b, real size) {
-    bool has_node = plan->geoms[geom_a].flex != NONE || plan->geoms[geom_b].flex != NONE;
+    bool has_node = plan->geoms[geom_a].node != NONE || plan->geoms[geom_b].node != NONE;
     return has_node ? rmax(size, splat(K(SPECULATIVE_DISTANCE))) : size;
 }
 

@@ -29,7 +29,7 @@ typedef struct CondErrors {
 
 STX_INLINE vec3 spring_impulse(const Pack *p, int index, int side) {
     const VirtualSpring *spring = &p->large.springs[index];
-    vec3 velocity = side_velocity(p, constraint_at(p, index), (SideRole)spring->role[side], side);
+    vec3 velocity = side_velocity(p, constraint_at(p, index), spring, side);
     return add_scaled(on_side(spring->multiplier, side),
                       sub(virtual_of_side(p, index, side)->value, velocity), spring->stiffness);
 }
@@ -52,7 +52,8 @@ STX_INLINE vec3 node_gradient(const Pack *p, int index, int link) {
                                                spring_impulse(p, entry >> 1, entry & 1)));
     }
     FOR_TRIANGLE_SIDES(entry, p, index) {
-        vec3 force = from_rows(constraint_at(p, entry >> 2), spring_impulse(p, entry >> 2, 1));
+        vec3 force =
+            from_rows(constraint_at(p, entry >> 3), spring_impulse(p, entry >> 3, entry >> 2 & 1));
         gradient = add_scaled(gradient, force, -triangle_weight(p, entry));
     }
     return gradient;

@@ -3,9 +3,9 @@
  * lambda = T(-(J dv + e) / Omega). */
 #pragma once
 
-#include "kernels/collision/soft_surface.h"
 #include "kernels/constraints/projection.h"
 #include "kernels/linear/aba.h"
+#include "kernels/soft/surface_points.h"
 
 /* Applies T, which is the nearest point of the cone if the options ask for the convex
  * relaxation. */
@@ -36,10 +36,15 @@ STX_NOINLINE void invert_contacts(const Pack *p) {
     tree_propagate(p, p->dv);
     TEAM_FOR(index, *p->constraint_count) {
         BodyConstraint *c = constraint_at(p, index);
-        vec3 u = add(constraint_velocity(p, c), c->data.offset);
-        if (is_on_triangle(p, c))
-            u = sub(u, to_rows(c, interpolate_on_triangle(p, triangle_of(p, c), c->data.point[1],
-                                                          p->dv)));
+        vec3 u = c->data.offset;
+        for (int side = 0; side < 2; side++) {
+            if (is_on_triangle(p, c, side)) {
+                SurfacePoint point = point_of_side(p, c, side);
+                u = add(u, on_side(to_rows(c, value_at(p, &point, p->dv)), side));
+            } else if (c->link[side] != NONE) {
+                u = add(u, on_side(side_rows(c, c->kind, side, p->link_dv[c->link[side]]), side));
+            }
+        }
         real normal_scale = softness / (softness + c->data.compliance);
         c->impulse = !is_contact(c->kind)
                          ? zero3()

@@ -4,7 +4,7 @@
  * imbalance. */
 #pragma once
 
-#include "kernels/collision/soft_surface.h"
+#include "kernels/soft/surface_points.h"
 
 STX_INLINE bool bears_load(const BodyConstraint *c) {
     return any_lane(less(ZERO, max_abs3(c->impulse)));
@@ -27,9 +27,10 @@ STX_INLINE bool is_unconstrained(const Pack *p, int flex) {
         if (!is_node_free(p, &p->plan->soft_nodes[node]))
             return false;
     }
-    for (int index = 0; p->plan->count.surface_triangles && index < *p->constraint_count; index++) {
+    for (int index = 0; p->plan->has_soft_pairs && index < *p->constraint_count; index++) {
         const BodyConstraint *c = constraint_at(p, index);
-        if (is_on_triangle(p, c) && triangle_of(p, c)->owner == flex && bears_load(c))
+        if (is_on_triangle(p, c, 1) &&
+            p->plan->soft_nodes[point_of_side(p, c, 1).node[0]].flex == flex && bears_load(c))
             return false;
     }
     return true;

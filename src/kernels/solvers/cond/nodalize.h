@@ -41,19 +41,21 @@ STX_INLINE NodeRows stiffness_rows(const Pack *p, const SoftNode *node) {
 }
 
 /* Returns J x for a side that is not fixed. */
-STX_INLINE vec3 side_velocity(const Pack *p, const BodyConstraint *c, SideRole role, int side) {
+STX_INLINE vec3 side_velocity(const Pack *p, const BodyConstraint *c, const VirtualSpring *spring,
+                              int side) {
+    SideRole role = (SideRole)spring->role[side];
     if (role == SIDE_RIGID)
         return side_rows(c, c->kind, side, p->link_dv[c->link[side]]);
     if (role != SIDE_TRIANGLE)
         return to_rows(c, *operand_of(p, node_of_side(p, c, side)));
-    const int *node = triangle_of(p, c)->node;
+    const int *node = spring->point[side].node;
     mat3 corners = m3(*operand_of(p, node[0]), *operand_of(p, node[1]), *operand_of(p, node[2]));
-    return to_rows(c, rotate(corners, c->data.point[1]));
+    return to_rows(c, rotate(corners, spring->point[side].weights));
 }
 
 STX_INLINE Lists triangle_lists(const Pack *p) {
     Lists lists = {p->large.springs->next_on_triangle, NULL, sizeof(VirtualSpring) / sizeof(int),
-                   2};
+                   3};
     return lists;
 }
 
@@ -113,8 +115,10 @@ STX_INLINE real frobenius_weight(const Pack *p, int index) {
 
 STX_INLINE SideRole role_of(const Pack *p, int index, int side) {
     const BodyConstraint *c = constraint_at(p, index);
+    if (is_on_triangle(p, c, side))
+        return SIDE_TRIANGLE;
     if (c->link[side] == NONE)
-        return is_on_triangle(p, c) ? SIDE_TRIANGLE : SIDE_FIXED;
+        return SIDE_FIXED;
     if (node_of_side(p, c, side) == NONE)
         return SIDE_RIGID;
     if (is_angular(c->kind))
@@ -123,14 +127,20 @@ STX_INLINE SideRole role_of(const Pack *p, int index, int side) {
 }
 
 /* Estimates the change of a side's velocity under a unit impulse. */
-STX_INLINE real side_mobility(const Pack *p, const BodyConstraint *c, SideRole role, int side) {
+STX_INLINE real side_mobility(const Pack *p, const BodyConstraint *c, const VirtualSpring *spring,
+                              int side) {
+    SideRole role = (SideRole)spring->role[side];
     if (role == SIDE_RIGID)
         return word_at(ENTRY_WORDS(p, LinkWeight, c->link[side]), is_angular(c->kind));
     if (role == SIDE_FIXED)
         return ZERO;
-    int node = role == SIDE_TRIANGLE ? triangle_of(p, c)->node[largest_axis(c->data.point[1])]
-                                     : node_of_side(p, c, side);
-    return ONE / p->large.node_loads[node].diagonal;
+    if (role != SIDE_TRIANGLE)
+        return ONE / p->large.node_loads[node_of_side(p, c, side)].diagonal;
+    real mobility = ZERO;
+    for (int k = 0; k < 3; k++)
+        mobility += component(spring->point[side].weights, k) /
+                    p->large.node_loads[spring->point[side].node[k]].diagonal;
+    return mobility;
 }
 
 STX_INLINE void init_virtual(CondNode *z, vec3 value, real step, real weight) {
@@ -146,7 +156,9 @@ STX_INLINE void attach_body_constraint(const Pack *p, int index) {
     real mobility = K(1e-20), virtuals = ZERO;
     for (int side = 0; side < 2; side++) {
         spring->role[side] = (uint8_t)role_of(p, index, side);
-        mobility += side_mobility(p, c, (SideRole)spring->role[side], side);
+        if (spring->role[side] == SIDE_TRIANGLE)
+            spring->point[side] = point_of_side(p, c, side);
+        mobility += side_mobility(p, c, spring, side);
         virtuals += (scalar)(has_virtual_node(spring->role[side]));
     }
     real softness = is_contact(c->kind) ? (scalar)p->job->options.softness : ZERO;
@@ -167,12 +179,15 @@ STX_INLINE void attach_body_constraint(const Pack *p, int index) {
         vec3 deflection =
             mul(on_side(sub(c->impulse, spring->multiplier), side), ONE / spring->stiffness);
         init_virtual(virtual_of_side(p, index, side),
-                     add(side_velocity(p, c, role, side), deflection),
-                     ONE / (weight * spring->stiffness), side_mobility(p, c, role, side));
+                     add(side_velocity(p, c, spring, side), deflection),
+                     ONE / (weight * spring->stiffness), side_mobility(p, c, spring, side));
     }
-    for (int k = 0; k < 3 && spring->role[1] == SIDE_TRIANGLE; k++)
-        push_entry(triangle_lists(p), &p->large.first_on_triangle[triangle_of(p, c)->node[k]],
-                   4 * index + k);
+    for (int k = 0; k < 8; k++)
+        if (spring->role[k / 4] == SIDE_TRIANGLE && k % 4 < 3 &&
+            component(spring->point[k / 4].weights, k % 4) != 0)
+            push_entry(triangle_lists(p),
+                       &p->large.first_on_triangle[spring->point[k / 4].node[k % 4]],
+                       8 * index + k);
 }
 
 /* Gives each entry of a joint row a virtual node. The row's multiplier is its `row_work`. */
@@ -189,10 +204,10 @@ STX_INLINE void attach_row(const Pack *p, int row) {
 
 #define FOR_TRIANGLE_SIDES(entry, p, node)                                                         \
     for (int entry = (p)->large.first_on_triangle[node]; entry != NONE;                            \
-         entry = (p)->large.springs[entry >> 2].next_on_triangle[entry & 3])
+         entry = (p)->large.springs[entry >> 3].next_on_triangle[entry & 7])
 
 STX_INLINE real triangle_weight(const Pack *p, int entry) {
-    return component(constraint_at(p, entry >> 2)->data.point[1], entry & 3);
+    return component(p->large.springs[entry >> 3].point[entry >> 2 & 1].weights, entry & 3);
 }
 
 STX_INLINE void set_node_step(const Pack *p, int index) {
@@ -209,7 +224,7 @@ STX_INLINE void set_node_step(const Pack *p, int index) {
     }
     FOR_TRIANGLE_SIDES(entry, p, index) {
         spring_stiffness =
-            mad(triangle_weight(p, entry), springs[entry >> 2].stiffness, spring_stiffness);
+            mad(triangle_weight(p, entry), springs[entry >> 3].stiffness, spring_stiffness);
     }
     real own = p->job->options.step_rule == STEP_BARZILAI_BORWEIN
                    ? p->large.node_loads[index].diagonal

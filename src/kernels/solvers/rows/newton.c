@@ -130,7 +130,7 @@ STX_INLINE void move_rows(RowSystem *s, const Trial *trial) {
 #define NEWTON_MIN_SECANT 1e-3 /* of the largest change of any dof */
 
 /* Evaluates the rows at the iterate in `lanes`, and adds K to the pack's A and b. If `trial` is
- * NULL, only the tetrahedra change. */
+ * NULL, only the elements change. */
 STX_NOINLINE void relinearize(RowSystem *s, const Trial *trial, mask lanes,
                               bool estimates_stiffness) {
     const Pack *p = &s->pack;
@@ -151,7 +151,7 @@ STX_NOINLINE void relinearize(RowSystem *s, const Trial *trial, mask lanes,
         move_rows(s, trial);
         add_relinearized_forces(s, -1, forces);
     }
-    if (p->plan->count.tets)
+    if (p->plan->count.flexes)
         linearize_elements(s, evaluated);
     TEAM_FOR(dof, s->dofs) {
         if (estimates_stiffness)
@@ -167,7 +167,7 @@ STX_NOINLINE void relinearize(RowSystem *s, const Trial *trial, mask lanes,
 /* Starts from the pack's dv, and returns whether the model has rows to relinearize. */
 STX_INLINE bool start_newton(const RowSystem *s) {
     const Pack *p = &s->pack;
-    if (p->plan->count.tets)
+    if (p->plan->count.flexes)
         limit_warm_start(p);
     TEAM_FOR(dof, s->dofs) {
         dof_vector(s, NEWTON_DV)[dof] = dof_vector(s, NEWTON_EVALUATED)[dof] = p->dv[dof];
@@ -197,7 +197,7 @@ STX_INLINE bool start_newton(const RowSystem *s) {
 STX_EXTERN void TARGET_NAME(solve_newton)(RowSystem *s) {
     Trial storage, *trial = start_newton(s) ? &storage : NULL;
     bool relinearizes =
-        trial || (s->pack.plan->count.tets && s->options.relinearized != RELINEARIZE_NONE);
+        trial || (s->pack.plan->count.flexes && s->options.relinearized != RELINEARIZE_NONE);
     real damping = splat(K(NEWTON_MAX_STEP)), previous_residual = splat(UNBOUNDED);
     if (trial)
         init_trial(&s->pack, trial);
