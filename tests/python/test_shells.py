@@ -155,7 +155,7 @@ CORNER = 'dim="3" point="0 0 0  1 0 0  0 1 0  0 0 1"'
     ],
 )
 def test_a_bad_element_is_named(attributes, inner, message):
-    with pytest.raises(stiction.errors.StictionError, match=message):
+    with pytest.raises(stiction.errors.Error, match=message):
         stiction.Model.from_string(scene(f'<flexcomp name="f" type="direct" {attributes}>{inner}</flexcomp>'))
 
 

@@ -126,7 +126,7 @@ def test_rays_on_a_sheet_agree_with_mujoco():
     mujoco.mj_forward(theirs, data)
     origins = np.random.default_rng(0).uniform(-0.05, 0.05, (20, 3)) + np.array([0, 0, 0.5])
     down = np.array([0, 0, -1.0])
-    expected = [mujoco.mj_rayFlex(theirs, data, 0, 0, 0, 0, 0, 1, 0, at, down) for at in origins]
+    expected = [mujoco.mj_rayFlex(theirs, data, 0, False, False, True, False, 0, at, down, None) for at in origins]
     # MuJoCo's ray ends at the middle of the sheet, and ours at its surface.
     surface = np.array(expected) - 0.004 / (np.cos(np.radians(20)) * np.cos(np.radians(10)))
     assert batch.raycast(origins[None], np.tile(down, (1, 20, 1)))[0] == pytest.approx(surface, abs=1e-5)

@@ -154,6 +154,8 @@ STX_INLINE void push_neighbour(const Pack *p, int own, int other) {
 STX_NOINLINE void record_neighbours(const Pack *p, const CellScan *scan, int index) {
     const Large *large = &p->large;
     int a = large->cell_keys.sorted_geoms[scan->index], b = large->cell_keys.sorted_geoms[index];
+    if (is_soft_pair(p->plan, a, b) && !patches_may_touch(p, a, b))
+        return;
     int own = owns_pair(p, a, b) ? a : b, other = a + b - own;
     if (!are_neighbours(p, own, other) || !is_in_scan(p, scan, index) || has_gross_overflow(p))
         return;
@@ -183,11 +185,20 @@ STX_INLINE void scan_buckets(const Pack *p, const CellScan *scan, uint32_t first
     int last = large->bucket_start[end];
     if (scan->at_own_level && last > scan->index)
         last = scan->index;
-    ROLLED
-    for (int index = large->bucket_start[first]; index < last; index++)
-        if (scan->strike > 0 ? only_strikes_reach(p, scan, index)
-                             : spheres_overlap(own, large->spheres[index], ZERO))
-            record_neighbours(p, scan, index);
+    /* The overlaps of a run are collected as bits, since a branch on each would often be
+     * mispredicted. */
+    for (int start = large->bucket_start[first]; start < last; start += 32) {
+        uint32_t overlaps = 0;
+        int stop = last < start + 32 ? last : start + 32;
+        ROLLED
+        for (int index = start; index < stop; index++)
+            overlaps |=
+                (uint32_t)(scan->strike > 0 ? only_strikes_reach(p, scan, index)
+                                            : spheres_overlap(own, large->spheres[index], ZERO))
+                << (index - start);
+        for (; overlaps; overlaps &= overlaps - 1)
+            record_neighbours(p, scan, start + __builtin_ffs((int)overlaps) - 1);
+    }
 }
 
 STX_INLINE void scan_level(const Pack *p, CellScan scan, uint32_t buckets) {

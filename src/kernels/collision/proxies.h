@@ -48,7 +48,11 @@ STX_INLINE BoundingSphere static_bound(const Pack *p, int index) {
         angle =
             geom->type == GEOM_SPHERE ? ZERO : norm(p->link_velocity[geom->link].w) * p->timestep;
     }
-    real padding = PARAM(p, GeomParams, index, margin) + proxy_speculative_distance(p, index) +
+    /* A pair with a node has the whole speculative distance, of which each side brings half. */
+    real speculative = is_node(p->plan, index) ? ZERO : proxy_speculative_distance(p, index);
+    if (p->plan->count.flexes)
+        speculative = rmax(speculative, K(SPECULATIVE_DISTANCE / 2));
+    real padding = PARAM(p, GeomParams, index, margin) + speculative +
                    strike_margin(p, geom->link) + K(4 * EPSILON) * max_abs3(center);
     BoundingSphere sphere = {center, mad(proxy_radius(p, index), ONE + angle, padding)};
     return sphere;
@@ -161,13 +165,15 @@ STX_NOINLINE BoundingSphere swept_patch_bound(const Pack *p, int geom) {
     return sphere;
 }
 
-/* Returns a sphere that holds a proxy throughout the step. */
-STX_INLINE BoundingSphere swept_bound(const Pack *p, int geom) {
-    if (is_node(p->plan, geom))
-        return swept_patch_bound(p, geom);
+STX_INLINE BoundingSphere swept_geom_bound(const Pack *p, int geom) {
     BoundingSphere sphere = static_bound(p, geom);
     sphere.radius = mad(p->timestep, norm(proxy_velocity(p, geom)), sphere.radius);
     return sphere;
+}
+
+/* Returns a sphere that holds a proxy throughout the step. */
+STX_INLINE BoundingSphere swept_bound(const Pack *p, int geom) {
+    return is_node(p->plan, geom) ? swept_patch_bound(p, geom) : swept_geom_bound(p, geom);
 }
 
 /* Collides the pairs that need no broad phase, and returns their number of contacts. */
@@ -179,7 +185,7 @@ STX_INLINE int collide_explicit_and_global(const Pack *p, int own) {
         count = collide_owned(p, &plan->pairs[index], index, count);
     if (!can_move(plan, own))
         return count;
-    BoundingSphere sphere = swept_bound(p, own);
+    BoundingSphere sphere = swept_geom_bound(p, own);
     for (const GeomOrBvh *global = plan->global_geoms;
          global < plan->global_geoms + plan->count.global_geoms; global++)
         if (!is_clear_of(p, sphere, global->geom) && may_collide(plan, own, global->geom))

@@ -177,6 +177,17 @@ STX_INLINE void count_sides(const Pack *p) {
     }
 }
 
+/* Returns what a soft body's contact adds to its e. The contacts on a surface outnumber its nodes,
+ * so their gaps would contradict each other. They count a gap or an overlap within the slop as
+ * none. */
+STX_INLINE real soft_body_bias(const Pack *p, const BodyConstraint *c) {
+    real bias = c->data.position_bias;
+    if (c->feature[0] >= 0)
+        return rmin(bias, ZERO);
+    return -speed_beyond_slop(p, bias, 1) -
+           clamp(bias, ZERO, splat(K(PENETRATION_SLOP) / p->timestep));
+}
+
 /* Completes e and R of every constraint that has an overlap or an error. The islands and the warm
  * start must be in place. */
 STX_STAGE void add_recovery(const Pack *p) {
@@ -190,9 +201,9 @@ STX_STAGE void add_recovery(const Pack *p) {
         else if (!acts_on_node(p, c) && is_equality(c->kind))
             recover_equality(p, c);
         else if (is_contact(c->kind))
-            data->offset = add_scaled(
-                data->offset, row_normal(c),
-                sel(less(ZERO, data->compliance), ZERO, rmin(data->position_bias, ZERO)));
+            data->offset =
+                add_scaled(data->offset, row_normal(c),
+                           sel(less(ZERO, data->compliance), ZERO, soft_body_bias(p, c)));
     }
     TEAM_FOR(row, p->plan->count.rows) {
         if (is_limit(p->plan->rows[row].kind) || p->plan->rows[row].kind == ROW_EQUALITY)

@@ -36,15 +36,20 @@ typedef struct ShellRows {
 typedef struct CondNode {
     vec3 value, previous;
     vec3 gradient;
-    real step;    /* the step size W, or zero where there is no such node */
-    real weight;  /* the factor that turns an imbalance into a speed */
-    real floor;   /* the imbalance that rounding causes, per unit of `value` */
-    real term[2]; /* its terms of two sums over the nodes */
+    vec3 checkpoint; /* its value at the last test of the contraction */
+    real step;       /* the step size W, or zero where there is no such node */
+    real weight;     /* the factor that turns an imbalance into a speed */
+    real floor;      /* the imbalance that rounding causes, per unit of `value` */
+    real term[2];    /* its terms of two sums over the nodes */
 } CondNode;
 
 typedef struct NodeLoad {
     vec3 impulse, mass; /* the node's b, and its A without S */
-    real diagonal;      /* the mean diagonal of its A, including its virtual springs */
+    real diagonal;      /* the mean diagonal of its A, without its virtual springs */
+    real inverse_root;  /* of that */
+    real sharing;       /* the sum of the weights of the virtual springs on it, and at least 1 */
+    int own_side;       /* the side of a constraint that it takes itself, or NONE */
+    bool has_springs;
 } NodeLoad;
 
 /* A side of a constraint acts on one of these: nothing that moves, a soft node as its first

@@ -31,14 +31,6 @@ STX_INLINE mat3 element_mode(const ElementWork *work, int half, int row) {
     return mat3_add_outer(mode, mul(column_of(u, j), size), column_of(v, i));
 }
 
-STX_INLINE real contract(mat3 a, mat3 b) {
-    return dot(a.x, b.x) + dot(a.y, b.y) + dot(a.z, b.z);
-}
-
-STX_INLINE mat3 add_scaled_mat3(mat3 a, mat3 b, real s) {
-    return m3(add_scaled(a.x, b.x, s), add_scaled(a.y, b.y, s), add_scaled(a.z, b.z, s));
-}
-
 STX_INLINE mat3 gradient_of(const Pack *p, int tet, const real *values) {
     const int *node = p->plan->tets[tet].node;
     mat3 gradient = m3(zero3(), zero3(), zero3());
@@ -51,9 +43,8 @@ STX_INLINE mat3 gradient_of(const Pack *p, int tet, const real *values) {
 
 /* Returns h V times the first Piola-Kirchhoff stress. */
 STX_INLINE mat3 stress_impulse(const Pack *p, int tet, const Stress *stress) {
-    vec3 s = mul(stress->slope, p->timestep * PARAM(p, TetParams, tet, volume));
-    mat3 u = stress->f.u;
-    return compose(m3(mul(u.x, s.x), mul(u.y, s.y), mul(u.z, s.z)), transpose(stress->f.v));
+    return with_singular_values(&stress->f,
+                                mul(stress->slope, p->timestep * PARAM(p, TetParams, tet, volume)));
 }
 
 /* The rows' own stiffness covers all but this share of the diagonal of the geometric stiffness. */

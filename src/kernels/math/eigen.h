@@ -65,3 +65,33 @@ STX_INLINE Svd svd3(mat3 f) {
     Svd s = {u, v, v3(dot(u.x, image.x), dot(u.y, image.y), dot(u.z, image.z))};
     return s;
 }
+
+/* Returns u diag(values) v^T. */
+STX_INLINE mat3 with_singular_values(const Svd *f, vec3 values) {
+    return compose(m3(mul(f->u.x, values.x), mul(f->u.y, values.y), mul(f->u.z, values.z)),
+                   transpose(f->v));
+}
+
+/* Newton's iteration for the polar decomposition is used only above this determinant. */
+#define MIN_POLAR_DETERMINANT 0.1
+
+/* Returns the rotation u v^T of F's singular value decomposition. Unless F is nearly flat,
+ * averaging it with its inverse transpose a few times is much quicker (Higham, 1986). */
+STX_INLINE mat3 nearest_rotation(mat3 f) {
+    mat3 r = f;
+    ROLLED
+    for (int step = 0; step < 8; step++) {
+        mat3 cofactors = m3(cross(r.y, r.z), cross(r.z, r.x), cross(r.x, r.y));
+        real determinant = dot(r.x, cofactors.x), inverse = ONE / determinant;
+        if (!(determinant > K(MIN_POLAR_DETERMINANT)))
+            break;
+        mat3 gap =
+            m3(add_scaled(r.x, cofactors.x, -inverse), add_scaled(r.y, cofactors.y, -inverse),
+               add_scaled(r.z, cofactors.z, -inverse));
+        r = add_scaled_mat3(r, gap, K(-0.5));
+        if (contract(gap, gap) < K(4 * EPSILON)) /* The error is an eighth of that. */
+            return r;
+    }
+    Svd svd = svd3(f);
+    return with_singular_values(&svd, v3(ONE, ONE, ONE));
+}

@@ -153,6 +153,14 @@ STX_INLINE mat3 compose(mat3 a, mat3 b) {
     return m3(rotate(a, b.x), rotate(a, b.y), rotate(a, b.z));
 }
 
+STX_INLINE real contract(mat3 a, mat3 b) {
+    return dot(a.x, b.x) + dot(a.y, b.y) + dot(a.z, b.z);
+}
+
+STX_INLINE mat3 add_scaled_mat3(mat3 a, mat3 b, real s) {
+    return m3(add_scaled(a.x, b.x, s), add_scaled(a.y, b.y, s), add_scaled(a.z, b.z, s));
+}
+
 STX_INLINE mat3 transpose(mat3 m) {
     return m3(v3(m.x.x, m.y.x, m.z.x), v3(m.x.y, m.y.y, m.z.y), v3(m.x.z, m.y.z, m.z.z));
 }

@@ -94,6 +94,9 @@ enum { ENVELOPE_ROOM = 1 << 16 };
 /* Chebyshev acceleration begins this long after each restart, once the rate can be estimated. */
 #define COND_PLAIN_ITERATIONS 10 /* iterations */
 
+/* The least eigenvalue of W A is taken to be at most this. */
+#define COND_MAX_GAP 0.3
+
 /* The convergence test ignores an imbalance below this fraction of its terms, as round-off. */
 #define COND_ROUNDING (8 * EPSILON)
 

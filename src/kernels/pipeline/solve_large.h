@@ -51,7 +51,7 @@ STX_INLINE bool advance_solve(World w, bool solves_positions, bool resumes) {
     else if (!resumes)
         prepare_solve(p);
     SolverResult result = {ZERO, ZERO, true};
-    Cond cond = {result, ONE, ZERO, ONE, 0, 0, true, true, true};
+    Cond cond = finished_cond(result);
     bool waits = false;
     if (p->job->next_qvel)
         invert_contacts(in_memory(p));

@@ -25,10 +25,14 @@ STX_INLINE vec3 offset_between(const Pack *p, int from, int to) {
         displacement_between(p, from, to));
 }
 
-STX_INLINE vec3 node_position(const Pack *p, int node) {
+/* Returns a node's displacement from rest. */
+STX_INLINE vec3 node_move(const Pack *p, int node) {
     int qpos = p->plan->soft_nodes[node].qpos;
-    vec3 rest = PARAM_VEC3(p, RestParams, node, position);
-    return qpos == NONE ? rest : add(rest, load3(p->qpos + qpos));
+    return qpos == NONE ? zero3() : load3(p->qpos + qpos);
+}
+
+STX_INLINE vec3 node_position(const Pack *p, int node) {
+    return add(PARAM_VEC3(p, RestParams, node, position), node_move(p, node));
 }
 
 STX_INLINE const Flex *flex_of(const Plan *plan, int node) {

@@ -22,33 +22,62 @@ STX_INLINE real max_component(vec3 a) {
     return rmax(rmax(a.x, a.y), a.z);
 }
 
-/* Returns the stiffness against twist, less a small part that would only brake a rolling body. */
-STX_INLINE real twist_stiffness(const Stress *stress, real mu) {
-    return rmax(mad(K(-IGNORED_TWIST_STIFFNESS), mu, max_component(stress->twist)), ZERO);
+/* A TetResponse is an element's stress, and the three factors of its stiffness. */
+typedef struct TetResponse {
+    mat3 rotation;
+    mat3 stress;          /* the first Piola-Kirchhoff stress */
+    mat3 volume_gradient; /* in F, of the material's measure of volume */
+    real bulk, shear, twist;
+} TetResponse;
+
+/* This material needs only F = R S. Its curvature against twist is greatest at the least or the
+ * greatest sum of two stretches, which the deviator of S bounds. */
+STX_INLINE TetResponse corotational_response(mat3 f, real mu, real lambda) {
+    mat3 r = nearest_rotation(f), zero = m3(zero3(), zero3(), zero3()),
+         strain = add_scaled_mat3(f, r, -ONE);
+    real dilation = contract(r, strain), slope = mad(lambda, dilation, -2 * mu);
+    real spread = square_root(K(2.0 / 3) *
+                              rmax(contract(strain, strain) - K(1.0 / 3) * square(dilation), ZERO));
+    real pair_sum =
+        rmax(mad(K(2.0 / 3), dilation, splat(2)) - spread * sign_of(slope), K(MIN_STRETCH_SUM));
+    TetResponse found = {
+        r,      add_scaled_mat3(add_scaled_mat3(zero, strain, 2 * mu), r, lambda * dilation),
+        r,      lambda,
+        2 * mu, 2 * (mu + slope / pair_sum)};
+    return found;
+}
+
+STX_NOINLINE TetResponse neo_hookean_response(mat3 f, real mu, real lambda) {
+    Stress own = neo_hookean_stress(svd3(f), mu, lambda);
+    real twist = max_component(own.twist), areas = dot(own.volume_gradient, own.volume_gradient);
+    TetResponse found = {with_singular_values(&own.f, v3(ONE, ONE, ONE)),
+                         with_singular_values(&own.f, own.slope),
+                         with_singular_values(&own.f, own.volume_gradient),
+                         mad(mu, ONE - 3 / rmax(areas, splat(3)), lambda),
+                         rmax(max_component(own.shear), mad(splat(2), twist, -mu)),
+                         twist};
+    return found;
 }
 
 STX_INLINE void prepare_tet(const Pack *p, int tet, TetStiffness *work) {
-    Stress stress = stress_at(p, tet, deformation(p, tet));
     real h = p->timestep, volume = PARAM(p, TetParams, tet, volume),
-         mu = PARAM(p, TetParams, tet, mu);
+         mu = PARAM(p, TetParams, tet, mu), lambda = PARAM(p, TetParams, tet, lambda);
+    mat3 f = deformation(p, tet);
+    TetResponse own = p->plan->tets[tet].is_neo_hookean ? neo_hookean_response(f, mu, lambda)
+                                                        : corotational_response(f, mu, lambda);
     real scale = h * volume * mad(end_weight(p->job), h, PARAM(p, TetParams, tet, damping));
-    real twist = twist_stiffness(&stress, mu), shear = max_component(stress.shear);
-    real bulk = PARAM(p, TetParams, tet, lambda);
-    if (p->plan->tets[tet].is_neo_hookean) {
-        shear = rmax(shear, mad(splat(2), max_component(stress.twist), -mu));
-        bulk =
-            mad(mu, ONE - 3 / rmax(dot(stress.volume_gradient, stress.volume_gradient), splat(3)),
-                bulk);
-    }
-    work->along = K(0.5) * scale * (shear + twist);
-    work->across = K(0.5) * scale * (shear - twist);
-    work->bulk = scale * bulk;
+    real twist = rmax(mad(K(-IGNORED_TWIST_STIFFNESS), mu, own.twist), ZERO);
+    work->along = K(0.5) * scale * (own.shear + twist);
+    work->across = K(0.5) * scale * (own.shear - twist);
+    work->bulk = scale * own.bulk;
     UNROLLED
     for (int corner = 0; corner < 4; corner++) {
-        vec3 n = unrotate(stress.f.v, shape_gradient(p, tet, corner));
-        work->rotated_gradient[corner] = rotate(stress.f.u, n);
-        work->volume_gradient[corner] = rotate(stress.f.u, times(stress.volume_gradient, n));
-        work->impulse[corner] = rotate(stress.f.u, mul(times(stress.slope, n), -h * volume));
+        vec3 n = shape_gradient(p, tet, corner);
+        work->rotated_gradient[corner] = rotate(own.rotation, n);
+        work->volume_gradient[corner] = p->plan->tets[tet].is_neo_hookean
+                                            ? rotate(own.volume_gradient, n)
+                                            : work->rotated_gradient[corner];
+        work->impulse[corner] = rotate(own.stress, mul(n, -h * volume));
     }
 }
 
@@ -70,6 +99,11 @@ STX_INLINE mat3 block_rows(NodeRows rows, int block) {
     return m3(load3(first), load3(first + rows.length), load3(first + 2 * rows.length));
 }
 
+STX_INLINE int diagonal_block(const Plan *plan, const SoftNode *node) {
+    const ElementCorner *corner = &plan->element_corners[node->corners.first];
+    return corner->block[corner->place];
+}
+
 /* Stores such a transpose, with `diagonal` times the identity added. */
 STX_INLINE void store_block(NodeRows rows, int block, mat3 m, real diagonal) {
     real *first = rows.first + 3 * (ptrdiff_t)block;
@@ -84,7 +118,8 @@ STX_INLINE void add_corner_blocks(const ElementCorner *corner, const TetStiffnes
          c = mul(work->volume_gradient[corner->place], work->bulk);
     vec3 across = mul(g, work->across);
     UNROLLED
-    for (int k = 0; k < 4; k++) {
+    for (int other = 1; other < 4; other++) {
+        int k = (corner->place + other) & 3;
         mat3 block =
             mat3_add_outer(block_rows(rows, corner->block[k]), work->volume_gradient[k], c);
         block = mat3_add_outer(block, across, work->rotated_gradient[k]);
@@ -104,7 +139,7 @@ STX_NOINLINE vec3 add_shell_blocks(const Pack *p, const ElementCorner *corner,
         real scale = h * (lookahead + shell_damping(p, corner->element, part));
         own = transpose(m3(mul(own.x, scale), mul(own.y, scale), mul(own.z, scale)));
         for (int k = 0; k < count_row_nodes(part); k++) {
-            if (corner->block[k] == NONE)
+            if (corner->block[k] == NONE || k == corner->place)
                 continue;
             mat3 block = block_rows(rows, corner->block[k]), other = row_gradients(work, part, k);
             real geometric = part == STRETCHING
@@ -125,8 +160,9 @@ typedef struct ElementWorks {
     ShellRows *shells;
 } ElementWorks;
 
-/* Fills a node's rows of S, and returns its part of b. The blocks of a row sum to zero, so S v
- * needs only relative velocities, and a fast body rounds no worse than one at rest. */
+/* Fills a node's rows of S, and returns its part of b. The blocks of a row sum to zero, which gives
+ * the diagonal one. S v then needs only relative velocities, and a fast body rounds no worse than
+ * one at rest. */
 STX_INLINE vec3 assemble_node(const Pack *p, int index, ElementWorks work, real *matrix) {
     const SoftNode *node = &p->plan->soft_nodes[index];
     NodeRows rows = rows_of_node(node, matrix);
@@ -144,11 +180,15 @@ STX_INLINE vec3 assemble_node(const Pack *p, int index, ElementWorks work, real 
         impulse = add(impulse, tet->impulse[corner->place]);
         add_corner_blocks(corner, tet, rows);
     }
+    mat3 diagonal = m3(zero3(), zero3(), zero3());
     FOR_RANGE(block, node->blocks) {
-        vec3 relative_velocity = sub(velocity, node_vector(p, p->plan->columns[block], p->qvel));
+        mat3 own = block_rows(rows, block - node->blocks.first);
         impulse =
-            add(impulse, unrotate(block_rows(rows, block - node->blocks.first), relative_velocity));
+            add(impulse,
+                unrotate(own, sub(velocity, node_vector(p, p->plan->columns[block], p->qvel))));
+        diagonal = m3(sub(diagonal.x, own.x), sub(diagonal.y, own.y), sub(diagonal.z, own.z));
     }
+    store_block(rows, diagonal_block(p->plan, node), diagonal, ZERO);
     return impulse;
 }
 

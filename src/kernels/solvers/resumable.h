@@ -20,13 +20,27 @@ typedef struct Canal {
     LineSearch search;
 } Canal;
 
+/* Acceleration is the state of cond/acceleration.h. */
+typedef struct Acceleration {
+    real nu, gap;
+    real mode,
+        mode_before; /* the slowest mode and its x_before, as parts of it at the checkpoint */
+} Acceleration;
+
+/* A Checkpoint describes the iterations that led up to the last one of cond/stopping.h. */
+typedef struct Checkpoint {
+    real travel;
+    real slowdown; /* how much the travel shrank, over how much the slowest mode did; at most 1 */
+} Checkpoint;
+
 /* Cond is the state of the iteration in cond/cond.h. */
 typedef struct Cond {
     SolverResult result;
-    real nu;        /* Chebyshev's weight */
-    real last_step; /* the squared norm of the previous step */
-    real scale;     /* the Barzilai-Borwein factor on W */
+    Acceleration acceleration;
+    Checkpoint checkpoint;
+    real scale; /* the Barzilai-Borwein factor on W */
     int iteration;
+
     int since_restart;  /* iterations since the multipliers were updated */
     bool is_last;       /* The coming iteration is the last. */
     bool is_finished;   /* The last iteration has run. */

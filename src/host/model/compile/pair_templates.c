@@ -136,7 +136,7 @@ static double patch_radius(const Plan *plan, int node) {
                 fmax(longest, norm(sub(rest[plan->surface_triangles[triangle].node[k]].position,
                                        rest[node].position)));
     }
-    return longest / 2 + SPECULATIVE_DISTANCE;
+    return (longest + SPECULATIVE_DISTANCE) / 2;
 }
 
 /* Returns the radius of the hash grid's finest level. One level suits the median proxy, and the

@@ -117,7 +117,7 @@ stx_status plan_pairs(Planner *planner) {
     list_filters(model, plan);
     plan->has_anisotropy = has_anisotropy(planner);
     plan->has_torsion = has_torsion(model);
-    n->is_large = !planner->request.lists_pairs && (planner->request.is_large || n->tets ||
+    n->is_large = !planner->request.lists_pairs && (planner->request.is_large || n->flexes ||
                                                     n->trees - n->mocaps > MAX_PACKED_TREES ||
                                                     n->links - n->mocaps > MAX_PACKED_LINKS);
     if (model->disabled.constraint || model->disabled.contact)

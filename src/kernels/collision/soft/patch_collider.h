@@ -47,6 +47,7 @@ STX_NOINLINE int collide_patch_with_geom(const Pack *p, int node, const PatchBou
                       node_position(p, node));
     Shape shape = load_shape(p, geom, add(geom_center(p, geom), query.shift));
     query.convex = make_convex_shape(plan, &shape, geom, &query.asset, true);
+    query.least_turn = flex_of(plan, node)->is_shell ? K(RELATIVE_SLOP) : K(SMOOTH_TURN);
     query.radius = PARAM(p, SizeParams, own, radius);
     query.speculative_distance =
         K(SPECULATIVE_DISTANCE) + node_margin(p, node) + strike_margin(p, rigid->link);

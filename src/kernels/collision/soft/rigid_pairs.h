@@ -16,7 +16,13 @@ typedef struct RigidQuery {
     real radius;       /* of the nodes */
     real max_distance; /* from the shape to the nodes' centres */
     real speculative_distance;
+    real least_turn; /* of the shape's normal along an edge, for a contact between the nodes */
 } RigidQuery;
+
+/* A solid leaves a shape to its nodes where the shape's normal turns by less than this along an
+ * edge. The overlap is then under a thirtieth of the edge. Under a firm grip, a face would
+ * otherwise rock on its one point of contact, which moves further each time that the face tilts. */
+#define SMOOTH_TURN 0.25 /* rad */
 
 /* A triangle has this many feature ids for its face, and then a third as many for each edge. */
 enum { FACE_FEATURES = 48 };
@@ -82,8 +88,24 @@ STX_INLINE vec3 normal_towards(const Pack *p, const RigidQuery *query, const Pla
     return flips ? neg(placed->normal) : placed->normal;
 }
 
+STX_INLINE real longest_edge(const PlacedTriangle *placed) {
+    mat3 c = placed->corners;
+    return rmax(rmax(norm(sub(c.y, c.x)), norm(sub(c.z, c.y))), norm(sub(c.x, c.z)));
+}
+
+/* Returns the radius of curvature of a shape's lowest points, which for a polyhedron are corners.
+ */
+STX_INLINE real tip_radius(const ConvexShape *s) {
+    vec3 size = s->shape.size;
+    if (s->type == GEOM_ELLIPSOID)
+        return square(half_thickness(s->type, size)) / max_abs3(size);
+    return s->type == GEOM_BOX || s->type == GEOM_MESH ? ZERO : size.x;
+}
+
 STX_NOINLINE void convex_on_face(const Pack *p, RigidQuery *query, const PlacedTriangle *placed) {
     const ConvexShape *convex = &query->convex;
+    if (tip_radius(convex) * query->least_turn > longest_edge(placed))
+        return;
     vec3 center = convex->shape.center, up = normal_towards(p, query, placed, center);
     vec3 lowest = surface_support(convex, neg(up), true);
     if (!(dot(sub(lowest, placed->corners.x), up) < query->max_distance))
@@ -98,43 +120,67 @@ STX_NOINLINE void convex_on_face(const Pack *p, RigidQuery *query, const PlacedT
         add_point_on_face(p, query, placed, up, lowest, center, 0);
 }
 
-STX_INLINE void add_point_on_edge(const Pack *p, RigidQuery *query, const PlacedTriangle *placed,
-                                  int k, vec3 point, vec3 normal, real distance, int ordinal) {
+/* Returns how fast the shape slides or rolls over the patch in a direction, or zero. */
+STX_INLINE real sliding_speed(const Pack *p, const RigidQuery *query, vec3 point, vec3 direction) {
+    ContactSide at = {query->geom, NONE, sub(point, query->shift)},
+                center = {query->geom, NONE, sub(query->convex.shape.center, query->shift)};
+    return rmax(rmax(dot(velocity_of_side(p, &at), direction),
+                     dot(velocity_of_side(p, &center), direction)) -
+                    dot(node_vector(p, query->node, p->qvel), direction),
+                ZERO);
+}
+
+/* An edge has no contact if one of its triangles rises towards the shape more steeply than this. */
+#define STEEPEST_WING 0.5 /* sine of 30 degrees */
+
+STX_NOINLINE void add_point_on_edge(const Pack *p, RigidQuery *query, const PlacedTriangle *placed,
+                                    int k, vec3 point, vec3 normal, real distance, int ordinal) {
     vec3 from = column_of(placed->corners, k);
     real fraction =
         nearest_fraction(sub(point, from), sub(column_of(placed->corners, next_corner(k)), from));
     if (!(distance < query->max_distance) || !is_inside_edge(fraction))
         return;
     SurfaceEdge edge = place_edge(p, placed, k);
-    if (edge_supports(&edge, normal))
-        add_rigid_touch(
-            p, query, placed, weights_on_edge(k, fraction), normal, distance,
-            (unsigned)(FACE_FEATURES + FACE_FEATURES / 3 * k + ordinal % (FACE_FEATURES / 3)));
+    vec3 rises = v3(dot(edge.wings[0], normal), dot(edge.wings[1], normal), ZERO);
+    if (dot(edge.outward, normal) < 0 || rmax(rises.x, rises.y) > K(STEEPEST_WING))
+        return;
+    /* A triangle that rises towards the shape is nearer than its edge. The edge is still a contact,
+     * since the triangle may tilt, but a shape that only slides over the triangle must not close
+     * its gap. */
+    for (int i = 0; i < 2 && distance > query->radius; i++)
+        distance += p->timestep * rmax(component(rises, i), ZERO) *
+                    sliding_speed(p, query, point, neg(edge.wings[i]));
+    add_rigid_touch(
+        p, query, placed, weights_on_edge(k, fraction), normal, distance,
+        (unsigned)(FACE_FEATURES + FACE_FEATURES / 3 * k + ordinal % (FACE_FEATURES / 3)));
 }
 
-/* Returns the gradient of the distance from a box or a cylinder, in the shape's frame. */
-STX_INLINE vec3 distance_gradient(const ConvexShape *s, vec3 local) {
-    vec3 size = s->shape.size, radial = flattened(local), at = local;
+/* Returns the gradient of the distance from a shape. That of a hull or an ellipsoid is
+ * approximate. */
+STX_NOINLINE vec3 distance_gradient(const ConvexShape *s, vec3 point) {
+    if (s->type == GEOM_MESH || s->type == GEOM_ELLIPSOID)
+        return nearest_faces(s, point, true).normal[0];
+    vec3 local = to_local(s, point), size = s->shape.size, radial = flattened(local), at = local;
+    if (is_sphere_swept(s))
+        size = v3(ZERO, ZERO, s->type == GEOM_CAPSULE ? size.y : ZERO);
     if (s->type == GEOM_CYLINDER)
         at = v3(norm(radial), ZERO, local.z), size = v3(size.x, UNBOUNDED, size.y);
     vec3 beyond = sub(abs3(at), size), offset = box_offset(at, neg(size), size);
     int axis = largest_axis(beyond);
     vec3 gradient = component(beyond, axis) > 0 ? normalized(offset)
                                                 : mul(unit3(axis), sign_of(component(at, axis)));
-    return s->type == GEOM_CYLINDER
-               ? add_scaled(v3(ZERO, ZERO, gradient.z), normalized(radial), gradient.x)
-               : gradient;
+    if (s->type == GEOM_CYLINDER)
+        gradient = add_scaled(v3(ZERO, ZERO, gradient.z), normalized(radial), gradient.x);
+    return rotate(s->shape.axes, gradient);
 }
 
 /* Returns false if the distance from a shape is least at an end of an edge. Most edges on a box's
  * face are so, and need no GJK. */
-STX_INLINE bool may_dip(const ConvexShape *s, vec3 from, vec3 to) {
-    if (s->type != GEOM_BOX && s->type != GEOM_CYLINDER)
-        return true;
-    vec3 start = to_local(s, from), end = to_local(s, to), along = normalized(sub(end, start));
-    real first = dot(distance_gradient(s, start), along),
-         last = dot(distance_gradient(s, end), along);
-    return first < K(FACING_SLOPE) && last > K(-FACING_SLOPE) && last - first > K(RELATIVE_SLOP);
+STX_INLINE bool may_dip(const RigidQuery *query, vec3 from, vec3 to, real least_turn) {
+    vec3 along = normalized(sub(to, from));
+    real first = dot(distance_gradient(&query->convex, from), along),
+         last = dot(distance_gradient(&query->convex, to), along);
+    return first < K(FACING_SLOPE) && last > K(-FACING_SLOPE) && last - first > least_turn;
 }
 
 /* Returns an edge as a capsule without a radius. */
@@ -144,10 +190,13 @@ STX_INLINE Shape edge_shape(vec3 from, vec3 to) {
     return line;
 }
 
+/* The turn at a contact is measured over this length, since an edge may pass a corner elsewhere. */
+#define TURN_SPAN 0.1 /* of the edge */
+
 STX_NOINLINE void convex_on_edge(const Pack *p, RigidQuery *query, const PlacedTriangle *placed,
                                  int k) {
     vec3 from = column_of(placed->corners, k), to = column_of(placed->corners, next_corner(k));
-    if (!may_dip(&query->convex, from, to))
+    if (!may_dip(query, from, to, query->least_turn))
         return;
     ConvexShape convex = query->convex,
                 line = make_primitive(p->plan, edge_shape(from, to), GEOM_CAPSULE);
@@ -169,9 +218,11 @@ STX_NOINLINE void convex_on_edge(const Pack *p, RigidQuery *query, const PlacedT
     collide_convex(&convex, &line, &found, true);
     FOR_CANDIDATES(i, &found) {
         const ManifoldPoint *contact = &found.slot[i].contact;
-        add_point_on_edge(p, query, placed, k,
-                          add_scaled(contact->point, contact->normal, -contact->separation / 2),
-                          contact->normal, contact->separation, i);
+        vec3 point = add_scaled(contact->point, contact->normal, -contact->separation / 2),
+             span = mul(sub(to, from), K(TURN_SPAN / 2));
+        if (!may_dip(query, sub(point, span), add(point, span), K(TURN_SPAN) * query->least_turn))
+            continue;
+        add_point_on_edge(p, query, placed, k, point, contact->normal, contact->separation, i);
     }
 }
 
@@ -181,6 +232,7 @@ STX_NOINLINE void field_on_triangle(const Pack *p, RigidQuery *query,
     const ConvexShape *frame = &query->convex;
     SdfView field = make_sdf_view(p->plan, query->geom);
     SampledPoint corners[3], minimum;
+    real depth = rmax(field.params->rounding, K(0.25) * query->least_turn * longest_edge(placed));
     for (int k = 0; k < 3; k++)
         corners[k] = sampled_point(&field, to_local(frame, column_of(placed->corners, k)));
     DECLARE_ARRAY(Minima, found, 1, minima);
@@ -188,13 +240,13 @@ STX_NOINLINE void field_on_triangle(const Pack *p, RigidQuery *query,
         if (!owns_edge(p->plan, placed->index, k))
             continue;
         find_minima(&field, corners[k], corners[next_corner(k)], query->max_distance,
-                    field.params->feature_size, field.params->rounding, found);
+                    field.params->feature_size, depth, found);
         for (int i = 0; i < found->count; i++)
             add_point_on_edge(p, query, placed, k, from_local(frame, found->at[i].point),
                               neg(rotate(frame->shape.axes, found->at[i].sample.normal)),
                               found->at[i].sample.distance, found->piece[i]);
     }
-    if (!minimize_on_triangle(&field, corners, field.params->rounding, &minimum))
+    if (!minimize_on_triangle(&field, corners, depth, &minimum))
         return;
     vec3 inward = neg(rotate(frame->shape.axes, minimum.sample.normal));
     vec3 lowest = add_scaled(from_local(frame, minimum.point), inward, minimum.sample.distance);

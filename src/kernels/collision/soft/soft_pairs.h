@@ -34,10 +34,9 @@ STX_INLINE bool patches_may_touch(const Pack *p, int own, int other) {
     if (flex_of(plan, a) == flex_of(plan, b)) {
         if (a == b || !flex_of(plan, a)->self_collides)
             return false;
-        vec3 now = sub(node_position(p, b), node_position(p, a));
+        vec3 rest = rest_offset(p, a, b), now = add(rest, sub(node_move(p, b), node_move(p, a)));
         vec3 later = add_scaled(now, sub(node_vector(p, b, p->qvel), node_vector(p, a, p->qvel)),
                                 p->timestep);
-        vec3 rest = rest_offset(p, a, b);
         if (rmin(dot(now, now), dot(later, now)) >
             K(FOLDED_DISTANCE * FOLDED_DISTANCE) * dot(rest, rest))
             return false;

@@ -4,28 +4,18 @@
  * form:
  *
  *     x* = x - W (A x - b),    lambda = T(-(J x* + e) / gamma),    x** = x* + W J^T lambda
- *     x' = x_before + nu (x + 0.9 (x** - x) - x_before)
+ *     y = x + 0.9 (x** - x),   x' = y + (nu - 1) (y - x_before)
  *
- * gamma is the sum of W over the constraint's nodes. nu follows Chebyshev's recurrence, with the
- * ratio of the last two steps as the rate. The Barzilai-Borwein rule instead sets W = (s.D s / s.A
- * s) / D, where s is the last step and D the diagonal of A. The rigid trees are not part of x: each
- * iteration solves them exactly against their virtual springs.
- *
- * The residual is the speed that the imbalance A x - b - J^T lambda would give a node's own mass.
- * Unlike the size of a step, that bounds the error of a stiff body. */
+ * gamma is the sum of W over the constraint's nodes, and acceleration.h gives nu. The
+ * Barzilai-Borwein rule instead sets W = (s.D s / s.A s) / D, where s is the last step and D the
+ * diagonal of A. The rigid trees are not part of x: each iteration solves them exactly against
+ * their virtual springs. stopping.h says when the iteration ends. */
 #pragma once
 
 #include "kernels/model/solver_constants.h"
 #include "kernels/solvers/cond/momentum_correction.h"
 #include "kernels/solvers/cond/product.h"
-#include "kernels/solvers/resumable.h"
-
-/* CondErrors holds the largest errors of an iteration, as speeds. */
-typedef struct CondErrors {
-    real imbalance;     /* the imbalance less its round-off */
-    real deflection;    /* the virtual springs' deflection */
-    real raw_imbalance; /* the imbalance, round-off included */
-} CondErrors;
+#include "kernels/solvers/cond/stopping.h"
 
 STX_INLINE vec3 spring_impulse(const Pack *p, int index, int side) {
     const VirtualSpring *spring = &p->large.springs[index];
@@ -34,19 +24,19 @@ STX_INLINE vec3 spring_impulse(const Pack *p, int index, int side) {
                       sub(virtual_of_side(p, index, side)->value, velocity), spring->stiffness);
 }
 
-/* Stores a node's gradient, and leaves its parts of s.D s and s.A s in its terms. */
-STX_INLINE void set_gradient(CondNode *node, vec3 gradient) {
-    vec3 s = sub(node->value, node->previous);
-    node->term[0] = dot(s, s) / node->step;
-    node->term[1] = dot(s, sub(gradient, node->gradient));
+/* Stores a node's gradient. For the Barzilai-Borwein rule, its terms get its parts of s.D s and s.A
+ * s. */
+STX_INLINE void set_gradient(CondNode *node, vec3 gradient, bool keeps_terms) {
+    if (keeps_terms) {
+        vec3 s = sub(node->value, node->previous);
+        node->term[0] = dot(s, s) / node->step;
+        node->term[1] = dot(s, sub(gradient, node->gradient));
+    }
     node->gradient = gradient;
 }
 
-STX_INLINE vec3 node_gradient(const Pack *p, int index, int link) {
-    const NodeLoad *load = &p->large.node_loads[index];
-    vec3 inertial = times(load->mass, p->large.cond_nodes[index].value);
-    vec3 gradient = add(stiffness_product(p, index), sub(inertial, load->impulse));
-    FOR_LINK_SIDES(entry, p, link) {
+STX_NOINLINE vec3 add_springs(const Pack *p, int index, vec3 gradient) {
+    FOR_LINK_SIDES(entry, p, p->plan->soft_nodes[index].link) {
         if (p->large.springs[entry >> 1].role[entry & 1] == SIDE_SHARED)
             gradient = sub(gradient, from_rows(constraint_at(p, entry >> 1),
                                                spring_impulse(p, entry >> 1, entry & 1)));
@@ -60,15 +50,25 @@ STX_INLINE vec3 node_gradient(const Pack *p, int index, int link) {
 }
 
 STX_STAGE void find_gradients(const Pack *p) {
+    bool keeps_terms = p->job->options.step_rule == STEP_BARZILAI_BORWEIN;
+    const StiffnessMatrix matrix = stiffness_matrix(p);
+    CondNode *nodes = p->large.cond_nodes;
+    const NodeLoad *loads = p->large.node_loads;
     TEAM_FOR(index, p->plan->count.soft_nodes) {
-        int link = p->plan->soft_nodes[index].link;
-        if (link != NONE)
-            set_gradient(&p->large.cond_nodes[index], node_gradient(p, index, link));
+        if (nodes[index].step == 0)
+            continue;
+        vec3 gradient =
+            add(stiffness_product(&matrix, index),
+                sub(times(loads[index].mass, nodes[index].value), loads[index].impulse));
+        set_gradient(&nodes[index],
+                     loads[index].has_springs ? add_springs(p, index, gradient) : gradient,
+                     keeps_terms);
     }
     TEAM_FOR(index, *p->constraint_count) {
         for (int side = 0; side < 2; side++)
             if (has_virtual_node(p->large.springs[index].role[side]))
-                set_gradient(virtual_of_side(p, index, side), spring_impulse(p, index, side));
+                set_gradient(virtual_of_side(p, index, side), spring_impulse(p, index, side),
+                             keeps_terms);
     }
     TEAM_FOR(entry, p->plan->count.row_entries) {
         const RowEntry *own = &p->plan->row_entries[entry];
@@ -76,45 +76,60 @@ STX_STAGE void find_gradients(const Pack *p) {
         real multiplier = p->coefficient[entry] * p->row_work[own->row];
         if (z->step > 0)
             set_gradient(
-                z, v3(mad(p->entry_work[entry].penalty, z->value.x - p->dv[own->dof], multiplier),
-                      ZERO, ZERO));
+                z,
+                v3(mad(p->entry_work[entry].penalty, z->value.x - p->dv[own->dof], multiplier),
+                   ZERO, ZERO),
+                keeps_terms);
     }
     team_sync();
 }
 
+/* A Sweep holds what all nodes share in one iteration, and collects their errors if it `is_tested`.
+ */
+typedef struct Sweep {
+    real scale;      /* on W */
+    real relaxation; /* from x to y, times that scale */
+    real momentum;   /* nu - 1 */
+
+    bool is_tested;
+    CondErrors worst;
+} Sweep;
+
 /* Returns x* of a node. */
-STX_INLINE vec3 descended(const CondNode *node, const Cond *c) {
-    return add_scaled(node->value, node->gradient, -c->scale * node->step);
+STX_INLINE vec3 descended(const CondNode *node, const Sweep *sweep) {
+    return add_scaled(node->value, node->gradient, -sweep->scale * node->step);
 }
 
-/* Advances a node from x to x', and leaves its squared step in its first term. */
-STX_INLINE void advance_node(CondNode *node, const Cond *c, vec3 impulse, bool is_unrelaxed,
-                             CondErrors *worst) {
+/* Advances a node from x to x'. */
+STX_INLINE void advance_node(CondNode *node, Sweep *sweep, vec3 impulse) {
     vec3 imbalance = sub(node->gradient, impulse), old = node->value;
-    real excess = mad(-node->floor, max_abs3(old), max_abs3(imbalance));
-    worst->imbalance = rmax(worst->imbalance, excess * node->weight);
-    worst->raw_imbalance = rmax(worst->raw_imbalance, max_abs3(imbalance) * node->weight);
-    real relaxation = c->is_last || is_unrelaxed ? ONE : K(COND_RELAXATION);
-    vec3 relaxed = add_scaled(old, imbalance, -relaxation * c->scale * node->step);
-    node->value =
-        c->is_last ? relaxed : add_scaled(relaxed, sub(relaxed, node->previous), c->nu - ONE);
+    vec3 relaxed = add_scaled(old, imbalance, -sweep->relaxation * node->step);
+    node->value = add_scaled(relaxed, sub(relaxed, node->previous), sweep->momentum);
     node->previous = old;
-    node->term[0] = dot(sub(node->value, old), sub(node->value, old)) / node->step;
+    if (sweep->is_tested)
+        measure_node(node, imbalance, &sweep->worst);
 }
 
-STX_INLINE void solve_body_constraint(const Pack *p, int index, const Cond *cond, real load,
-                                      CondErrors *worst) {
+STX_INLINE real deflection_of(const BodyConstraint *c, const VirtualSpring *spring) {
+    if (!spring->has_multiplier)
+        return ZERO;
+    return mad(K(-COND_ROUNDING), max_abs3(c->impulse),
+               max_abs3(sub(c->impulse, spring->multiplier))) /
+           spring->stiffness;
+}
+
+STX_INLINE void solve_body_constraint(const Pack *p, int index, Sweep *sweep, real load) {
     BodyConstraint *c = constraint_at(p, index);
-    const VirtualSpring *spring = &p->large.springs[index];
+    VirtualSpring *spring = &p->large.springs[index];
     vec3 u = c->data.offset;
     real gamma = spring->softness + K(1e-30);
     for (int side = 0; side < 2; side++) {
         bool is_own = spring->role[side] == SIDE_OWN;
         const CondNode *node = is_own ? &p->large.cond_nodes[node_of_side(p, c, side)]
                                       : virtual_of_side(p, index, side);
-        u = add(u,
-                on_side(is_own ? to_rows(c, descended(node, cond)) : descended(node, cond), side));
-        gamma = mad(cond->scale, node->step, gamma);
+        u = add(
+            u, on_side(is_own ? to_rows(c, descended(node, sweep)) : descended(node, sweep), side));
+        gamma = mad(sweep->scale, node->step, gamma);
     }
     if (spring->role[0] == SIDE_FIXED && spring->role[1] == SIDE_FIXED)
         return;
@@ -123,80 +138,77 @@ STX_INLINE void solve_body_constraint(const Pack *p, int index, const Cond *cond
     for (int side = 0; side < 2; side++) {
         if (!has_virtual_node(spring->role[side]))
             continue;
-        advance_node(virtual_of_side(p, index, side), cond, on_side(c->impulse, side),
-                     p->job->options.step_rule == STEP_BARZILAI_BORWEIN, worst);
-        if (spring->has_multiplier)
-            worst->deflection =
-                rmax(worst->deflection, mad(K(-COND_ROUNDING), max_abs3(c->impulse),
-                                            max_abs3(sub(c->impulse, spring->multiplier))) /
-                                            spring->stiffness);
+        advance_node(virtual_of_side(p, index, side), sweep, on_side(c->impulse, side));
+        if (sweep->is_tested)
+            sweep->worst.deflection = rmax(sweep->worst.deflection, deflection_of(c, spring));
     }
 }
 
-STX_INLINE void solve_row(const Pack *p, int row, const Cond *cond, CondErrors *worst) {
+STX_INLINE void solve_row(const Pack *p, int row, Sweep *sweep) {
     const RowData *data = &p->row[row];
     real u = data->offset, gamma = data->compliance + K(1e-30);
     if (!row_is_active(p, row))
         return;
     FOR_ROW_ENTRIES(entry, p, row) {
-        u = mad(p->coefficient[entry], descended(virtual_of_entry(p, entry), cond).x, u);
-        gamma = mad(square(p->coefficient[entry]), cond->scale * virtual_of_entry(p, entry)->step,
+        u = mad(p->coefficient[entry], descended(virtual_of_entry(p, entry), sweep).x, u);
+        gamma = mad(square(p->coefficient[entry]), sweep->scale * virtual_of_entry(p, entry)->step,
                     gamma);
     }
     real impulse = p->row_impulse[row] = clamp(-u / gamma, data->low, data->high);
     FOR_ROW_ENTRIES(entry, p, row) {
         CondNode *z = virtual_of_entry(p, entry);
-        advance_node(z, cond, v3(p->coefficient[entry] * impulse, ZERO, ZERO),
-                     p->job->options.step_rule == STEP_BARZILAI_BORWEIN, worst);
-        worst->deflection =
-            rmax(worst->deflection,
+        advance_node(z, sweep, v3(p->coefficient[entry] * impulse, ZERO, ZERO));
+        sweep->worst.deflection =
+            rmax(sweep->worst.deflection,
                  rabs(p->coefficient[entry] * (impulse - p->row_work[row])) * z->step);
     }
 }
 
 /* Solves every constraint. A torsional constraint follows its contact, from the new normal
  * impulse. */
-STX_STAGE void solve_constraints(const Pack *p, const Cond *cond, CondErrors *worst) {
+STX_STAGE void solve_constraints(const Pack *p, Sweep *sweep) {
     TEAM_FOR(index, *p->constraint_count) {
         if (constraint_at(p, index)->kind == CONTACT_TORSIONAL)
             continue;
-        solve_body_constraint(p, index, cond, ZERO, worst);
+        solve_body_constraint(p, index, sweep, ZERO);
         if (torsion_of(p, index))
-            solve_body_constraint(p, index + 1, cond, contact_load(constraint_at(p, index)), worst);
+            solve_body_constraint(p, index + 1, sweep, contact_load(constraint_at(p, index)));
     }
     TEAM_FOR(row, p->plan->count.rows) {
-        solve_row(p, row, cond, worst);
+        solve_row(p, row, sweep);
     }
     team_sync();
 }
 
-STX_STAGE void advance_soft_nodes(const Pack *p, const Cond *cond, CondErrors *worst) {
+STX_STAGE void advance_soft_nodes(const Pack *p, Sweep *given) {
+    Sweep sweep = *given;
+    CondNode *nodes = p->large.cond_nodes;
+    const NodeLoad *loads = p->large.node_loads;
+    real *operand = &operand_of(p, 0)->x;
     TEAM_FOR(index, p->plan->count.soft_nodes) {
-        int link = p->plan->soft_nodes[index].link;
-        if (link == NONE)
-            continue;
-        int entry = p->first_side[link];
+        int entry = loads[index].own_side;
         vec3 impulse = zero3();
-        if (entry != NONE && p->large.springs[entry >> 1].role[entry & 1] == SIDE_OWN) {
+        if (entry != NONE) {
             const BodyConstraint *c = constraint_at(p, entry >> 1);
             impulse = from_rows(c, on_side(c->impulse, entry & 1));
         }
-        CondNode *node = &p->large.cond_nodes[index];
-        advance_node(node, cond, impulse, p->job->options.step_rule == STEP_BARZILAI_BORWEIN,
-                     worst);
-        *operand_of(p, index) = node->value;
+        advance_node(&nodes[index], &sweep, impulse);
+        store3(operand + 4 * (ptrdiff_t)index, nodes[index].value);
     }
+    *given = sweep;
 }
 
-/* Solves the rigid trees against their virtual springs. If `updates_multipliers` is set, each
- * spring first takes its current impulse as its multiplier. */
-STX_STAGE void solve_rigid_trees(const Pack *p, bool updates_multipliers) {
+/* Solves the rigid trees against their virtual springs. Each spring's multiplier first moves
+ * towards its impulse, by the fraction `update`. */
+STX_STAGE void solve_rigid_trees(const Pack *p, real update) {
+    bool updates_multipliers = update > 0;
     bool has_trees = p->plan->count.links > p->plan->count.node_links;
     TEAM_FOR(index, has_trees || updates_multipliers ? *p->constraint_count : 0) {
         BodyConstraint *c = constraint_at(p, index);
         VirtualSpring *spring = &p->large.springs[index];
         if (updates_multipliers && spring->has_multiplier)
-            spring->multiplier = c->impulse;
+            spring->multiplier =
+                add_scaled(spring->multiplier, sub(c->impulse, spring->multiplier), update);
         for (int side = 0; side < 2; side++)
             if (spring->role[side] == SIDE_RIGID)
                 c->rhs_impulse[side] =
@@ -204,7 +216,7 @@ STX_STAGE void solve_rigid_trees(const Pack *p, bool updates_multipliers) {
                                virtual_of_side(p, index, side)->value, spring->stiffness);
     }
     TEAM_FOR(row, p->plan->count.rows) {
-        p->row_work[row] = updates_multipliers ? p->row_impulse[row] : p->row_work[row];
+        p->row_work[row] = mad(update, p->row_impulse[row] - p->row_work[row], p->row_work[row]);
         FOR_ROW_ENTRIES(entry, p, row) {
             p->entry_work[entry].rhs_impulse =
                 mad(p->entry_work[entry].penalty, virtual_of_entry(p, entry)->value.x,
@@ -229,55 +241,46 @@ STX_INLINE void choose_scale(const Pack *p, Cond *c) {
                         : K(COND_FIRST_SCALE);
 }
 
-STX_INLINE void choose_nu(const Pack *p, Cond *c) {
-    real step = sum_cond_terms(p, 0), rate = step < c->last_step ? step / c->last_step : ONE;
-    c->last_step = step;
-    c->nu = c->since_restart < COND_PLAIN_ITERATIONS    ? ONE
-            : c->since_restart == COND_PLAIN_ITERATIONS ? 2 / (2 - rate)
-                                                        : 4 / mad(-rate, c->nu, splat(4));
-}
-
-/* Tests for convergence, and returns whether the springs' multipliers should be updated. */
-STX_INLINE bool check_cond_convergence(const Pack *p, Cond *c, CondErrors own) {
-    const SolverOptions *options = &p->job->options;
-    real imbalance = team_max(p->reduce_buffer, own.imbalance),
-         deflection = team_max(p->reduce_buffer, own.deflection);
-    c->result.residual = rmax(imbalance, deflection);
-    c->result.converged = c->met_tolerance = c->result.residual <= (scalar)options->tolerance;
-    c->is_last = c->met_tolerance && options->tolerance > 0;
-    real raw_imbalance = c->met_tolerance ? team_max(p->reduce_buffer, own.raw_imbalance) : ZERO;
-    if (raw_imbalance > rmax(K(COND_MAX_ROUNDING), (scalar)options->tolerance))
-        c->result.residual = raw_imbalance, c->result.converged = false;
-    return !c->is_last && imbalance < K(COND_MULTIPLIER_THRESHOLD) * deflection;
+STX_INLINE Cond finished_cond(SolverResult result) {
+    Cond c = {result, {ONE, ONE, ONE, ONE}, {UNBOUNDED, ONE}, ONE, 0, 0, true, true, true};
+    return c;
 }
 
 STX_NOINLINE Cond start_cond(const Pack *p) {
     STX_ASSERT(solves_in_form(p->job->options.solver, FORM_NODES));
-    Cond c = {
-        {ZERO, ZERO, false}, ONE, ZERO, ONE, 0, 0, p->job->options.iterations == 1, false, false};
+    SolverResult none = {ZERO, ZERO, false};
+    Cond c = finished_cond(none);
+    c.is_last = p->job->options.iterations == 1;
+    c.is_finished = c.met_tolerance = false;
     nodalize(p);
-    solve_rigid_trees(p, false);
+    c.acceleration.gap = K(COND_RELAXATION) * estimate_gap(p);
+    solve_rigid_trees(p, ZERO);
     return c;
 }
 
 /* Runs one iteration. The last one ends at x**, which obeys the contact law exactly. */
 STX_INLINE void iterate_cond(const Pack *p, Cond *c) {
     const SolverOptions *options = &p->job->options;
-    CondErrors worst = {ZERO, ZERO, ZERO};
-    bool was_last = c->is_last, updates_multipliers = false;
+    bool was_last = c->is_last, accelerates = options->step_rule == STEP_CHEBYSHEV && !was_last;
+    bool has_secant = options->step_rule == STEP_BARZILAI_BORWEIN;
     find_gradients(p);
-    if (options->step_rule == STEP_BARZILAI_BORWEIN)
+    if (has_secant)
         choose_scale(p, c);
-    solve_constraints(p, c, &worst);
-    advance_soft_nodes(p, c, &worst);
     c->iteration++, c->since_restart++;
-    if (options->step_rule == STEP_CHEBYSHEV)
-        choose_nu(p, c);
-    if (!c->met_tolerance && (CHECK_IS_DUE(c->iteration) || was_last))
-        updates_multipliers = check_cond_convergence(p, c, worst) && !was_last;
-    if (updates_multipliers)
-        c->since_restart = 0, c->nu = ONE;
-    solve_rigid_trees(p, updates_multipliers);
+    Sweep sweep = {c->scale,
+                   was_last || has_secant ? c->scale : K(COND_RELAXATION),
+                   accelerates ? c->acceleration.nu - ONE : ZERO,
+
+                   !c->met_tolerance && (CHECK_IS_DUE(c->iteration) || was_last),
+                   {ZERO, ZERO, ZERO, ZERO}};
+    solve_constraints(p, &sweep);
+    advance_soft_nodes(p, &sweep);
+    if (accelerates)
+        accelerate(&c->acceleration, c->iteration);
+    bool is_settled = sweep.is_tested && test_cond(p, c, sweep.worst) && !was_last;
+    if (is_settled)
+        c->since_restart = 0;
+    solve_rigid_trees(p, accelerates ? multiplier_rate(&c->acceleration) : is_settled ? ONE : ZERO);
     c->is_last |= c->iteration + 1 == options->iterations;
     c->is_finished = was_last;
     c->result.iterations = (scalar)c->iteration;

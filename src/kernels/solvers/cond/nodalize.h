@@ -66,20 +66,19 @@ STX_INLINE void init_node(const Pack *p, int index) {
     CondNode own = {node_vector(p, index, p->dv),
                     node_vector(p, index, p->dv),
                     zero3(),
+                    node_vector(p, index, p->dv),
                     ZERO,
                     ZERO,
                     ZERO,
                     {ZERO, ZERO}};
-    NodeLoad load = {zero3(), zero3(), UNBOUNDED};
+    NodeLoad load = {zero3(), zero3(), UNBOUNDED, ZERO, ONE, NONE, false};
     if (node->link != NONE) {
         real mass = p->inertia[node->link].mass;
         load.impulse = add(p->bias[node->link].v, load3(p->impulse + node->dof));
         load.mass = add(v3(mass, mass, mass), load3(p->diagonal + node->dof));
-        int place = 0;
-        while (p->plan->columns[node->blocks.first + place] != index)
-            place++;
-        mat3 block = block_rows(stiffness_rows(p, node), place);
+        mat3 block = block_rows(stiffness_rows(p, node), diagonal_block(p->plan, node));
         load.diagonal = K(1.0 / 3) * (block.x.x + block.y.y + block.z.z) + max_component(load.mass);
+        load.inverse_root = ONE / square_root(load.diagonal);
         own.weight = ONE / mass;
         own.floor = K(COND_ROUNDING) * load.diagonal;
         p->large.converged[node->link] = true; /* The tree solves then skip this link. */
@@ -91,9 +90,11 @@ STX_INLINE void init_node(const Pack *p, int index) {
     (&operand_of(p, index)->x)[3] = ZERO;
 }
 
-/* Returns a node's 1 / W without virtual springs. The Frobenius step, on the matrix scaled to a
- * unit diagonal, does not keep the eigenvalues of W A below 2, so it is capped at twice the step of
- * Gershgorin's bound. */
+/* Gershgorin's bound on the eigenvalues of 0.9 W A is kept to this, since 2 would be unstable. */
+#define GERSHGORIN_LIMIT 1.96
+
+/* Returns a node's 1 / W without virtual springs. It is the Frobenius step on the matrix scaled to
+ * a unit diagonal, unless that would pass the limit. */
 STX_INLINE real frobenius_weight(const Pack *p, int index) {
     const SoftNode *node = &p->plan->soft_nodes[index];
     const NodeLoad *loads = p->large.node_loads;
@@ -105,12 +106,13 @@ STX_INLINE real frobenius_weight(const Pack *p, int index) {
         mat3 a = block_rows(rows, block - node->blocks.first);
         vec3 mass = other == index ? loads[index].mass : zero3();
         a.x.x += mass.x, a.y.y += mass.y, a.z.z += mass.z;
-        real inverse = ONE / loads[other].diagonal;
-        squares = mad(dot(a.x, a.x) + dot(a.y, a.y) + dot(a.z, a.z), inverse, squares);
+        real inverse_root = loads[other].inverse_root;
+        squares = mad(dot(a.x, a.x) + dot(a.y, a.y) + dot(a.z, a.z), square(inverse_root), squares);
         sums = add_scaled(sums, unrotate(m3(abs3(a.x), abs3(a.y), abs3(a.z)), v3(ONE, ONE, ONE)),
-                          square_root(loads[index].diagonal * inverse));
+                          inverse_root);
     }
-    return rmax(K(1.0 / 3) * squares, K(0.5) * max_component(sums));
+    return rmax(K(1.0 / 3) * squares, K(COND_RELAXATION / GERSHGORIN_LIMIT) * max_component(sums) /
+                                          loads[index].inverse_root);
 }
 
 STX_INLINE SideRole role_of(const Pack *p, int index, int side) {
@@ -126,6 +128,11 @@ STX_INLINE SideRole role_of(const Pack *p, int index, int side) {
     return p->first_side[c->link[side]] == 2 * index + side ? SIDE_OWN : SIDE_SHARED;
 }
 
+/* The springs on a node share its mass, so that together they shorten its step no more than one. */
+STX_INLINE real node_mobility(const Pack *p, int node) {
+    return p->large.node_loads[node].sharing / p->large.node_loads[node].diagonal;
+}
+
 /* Estimates the change of a side's velocity under a unit impulse. */
 STX_INLINE real side_mobility(const Pack *p, const BodyConstraint *c, const VirtualSpring *spring,
                               int side) {
@@ -135,19 +142,34 @@ STX_INLINE real side_mobility(const Pack *p, const BodyConstraint *c, const Virt
     if (role == SIDE_FIXED)
         return ZERO;
     if (role != SIDE_TRIANGLE)
-        return ONE / p->large.node_loads[node_of_side(p, c, side)].diagonal;
+        return node_mobility(p, node_of_side(p, c, side));
     real mobility = ZERO;
     for (int k = 0; k < 3; k++)
-        mobility += component(spring->point[side].weights, k) /
-                    p->large.node_loads[spring->point[side].node[k]].diagonal;
+        mobility += component(spring->point[side].weights, k) *
+                    node_mobility(p, spring->point[side].node[k]);
     return mobility;
 }
 
 STX_INLINE void init_virtual(CondNode *z, vec3 value, real step, real weight) {
-    CondNode node = {value,       value,  zero3(),
-                     step,        weight, step > 0 ? K(COND_ROUNDING) / step : ZERO,
-                     {ZERO, ZERO}};
+    CondNode node = {
+        value,       value, zero3(), value, step, weight, step > 0 ? K(COND_ROUNDING) / step : ZERO,
+        {ZERO, ZERO}};
     *z = node;
+}
+
+STX_INLINE void assign_roles(const Pack *p, int index) {
+    VirtualSpring *spring = &p->large.springs[index];
+    for (int side = 0; side < 2; side++) {
+        spring->role[side] = (uint8_t)role_of(p, index, side);
+        if (spring->role[side] != SIDE_TRIANGLE)
+            continue;
+        spring->point[side] = point_of_side(p, constraint_at(p, index), side);
+        for (int k = 0; k < 3; k++)
+            if (component(spring->point[side].weights, k) != 0)
+                push_entry(triangle_lists(p),
+                           &p->large.first_on_triangle[spring->point[side].node[k]],
+                           8 * index + 4 * side + k);
+    }
 }
 
 STX_INLINE void attach_body_constraint(const Pack *p, int index) {
@@ -155,9 +177,6 @@ STX_INLINE void attach_body_constraint(const Pack *p, int index) {
     VirtualSpring *spring = &p->large.springs[index];
     real mobility = K(1e-20), virtuals = ZERO;
     for (int side = 0; side < 2; side++) {
-        spring->role[side] = (uint8_t)role_of(p, index, side);
-        if (spring->role[side] == SIDE_TRIANGLE)
-            spring->point[side] = point_of_side(p, c, side);
         mobility += side_mobility(p, c, spring, side);
         virtuals += (scalar)(has_virtual_node(spring->role[side]));
     }
@@ -182,12 +201,6 @@ STX_INLINE void attach_body_constraint(const Pack *p, int index) {
                      add(side_velocity(p, c, spring, side), deflection),
                      ONE / (weight * spring->stiffness), side_mobility(p, c, spring, side));
     }
-    for (int k = 0; k < 8; k++)
-        if (spring->role[k / 4] == SIDE_TRIANGLE && k % 4 < 3 &&
-            component(spring->point[k / 4].weights, k % 4) != 0)
-            push_entry(triangle_lists(p),
-                       &p->large.first_on_triangle[spring->point[k / 4].node[k % 4]],
-                       8 * index + k);
 }
 
 /* Gives each entry of a joint row a virtual node. The row's multiplier is its `row_work`. */
@@ -210,22 +223,39 @@ STX_INLINE real triangle_weight(const Pack *p, int entry) {
     return component(p->large.springs[entry >> 3].point[entry >> 2 & 1].weights, entry & 3);
 }
 
-STX_INLINE void set_node_step(const Pack *p, int index) {
-    int link = p->plan->soft_nodes[index].link;
+/* Sums over the virtual springs on a node: their stiffnesses, or else their weights alone. */
+STX_INLINE real sum_springs(const Pack *p, int index, bool of_stiffness) {
     const VirtualSpring *springs = p->large.springs;
-    real spring_stiffness = ZERO;
-    sort_list(triangle_lists(p), &p->large.first_on_triangle[index]);
-    if (link == NONE)
-        return;
-    FOR_LINK_SIDES(entry, p, link) {
-        spring_stiffness += springs[entry >> 1].role[entry & 1] == SIDE_SHARED
-                                ? springs[entry >> 1].stiffness
-                                : ZERO;
+    real sum = ZERO;
+    FOR_LINK_SIDES(entry, p, p->plan->soft_nodes[index].link) {
+        if (springs[entry >> 1].role[entry & 1] == SIDE_SHARED)
+            sum += of_stiffness ? springs[entry >> 1].stiffness : ONE;
     }
     FOR_TRIANGLE_SIDES(entry, p, index) {
-        spring_stiffness =
-            mad(triangle_weight(p, entry), springs[entry >> 3].stiffness, spring_stiffness);
+        sum = mad(rabs(triangle_weight(p, entry)),
+                  of_stiffness ? springs[entry >> 3].stiffness : ONE, sum);
     }
+    return sum;
+}
+
+STX_INLINE void count_springs(const Pack *p, int index) {
+    sort_list(triangle_lists(p), &p->large.first_on_triangle[index]);
+    int link = p->plan->soft_nodes[index].link;
+    if (link == NONE)
+        return;
+    NodeLoad *load = &p->large.node_loads[index];
+    real weights = sum_springs(p, index, false);
+    int first = p->first_side[link];
+    load->sharing = rmax(weights, ONE);
+    load->has_springs = weights > 0;
+    if (first != NONE && p->large.springs[first >> 1].role[first & 1] == SIDE_OWN)
+        load->own_side = first;
+}
+
+STX_INLINE void set_node_step(const Pack *p, int index) {
+    if (p->plan->soft_nodes[index].link == NONE)
+        return;
+    real spring_stiffness = sum_springs(p, index, true);
     real own = p->job->options.step_rule == STEP_BARZILAI_BORWEIN
                    ? p->large.node_loads[index].diagonal
                    : frobenius_weight(p, index);
@@ -242,6 +272,14 @@ STX_NOINLINE void nodalize(const Pack *p) {
     tree_propagate(p, p->dv);
     TEAM_FOR(index, p->plan->count.soft_nodes) {
         init_node(p, index);
+    }
+    team_sync();
+    TEAM_FOR(index, *p->constraint_count) {
+        assign_roles(p, index);
+    }
+    team_sync();
+    TEAM_FOR(index, p->plan->count.soft_nodes) {
+        count_springs(p, index);
     }
     team_sync();
     TEAM_FOR(index, *p->constraint_count) {

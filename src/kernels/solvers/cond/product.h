@@ -4,26 +4,55 @@
 
 #include "kernels/solvers/cond/nodalize.h"
 
+/* A StiffnessMatrix caches the addresses that a product reads. */
+typedef struct StiffnessMatrix {
+    const SoftNode *nodes;
+    const int *columns;
+    Product product;
+} StiffnessMatrix;
+
+STX_INLINE StiffnessMatrix stiffness_matrix(const Pack *p) {
+    StiffnessMatrix matrix = {p->plan->soft_nodes, p->plan->columns, p->large.product};
+    return matrix;
+}
+
 #ifdef __CUDACC__
-STX_INLINE vec3 stiffness_product(const Pack *p, int node) {
-    return load3((const real *)p->large.product.part[PRODUCT_RESULT] + 3 * (ptrdiff_t)node);
+STX_INLINE vec3 stiffness_product(const StiffnessMatrix *matrix, int node) {
+    return load3((const real *)matrix->product.part[PRODUCT_RESULT] + 3 * (ptrdiff_t)node);
 }
 #else
-typedef scalar Quad __attribute__((vector_size(4 * sizeof(scalar)), aligned(sizeof(scalar))));
+/* An Octet holds a row of two blocks, or their operands. Its last two elements are discarded. */
+typedef scalar Octet __attribute__((vector_size(8 * sizeof(scalar)), aligned(sizeof(scalar))));
 
-/* The fourth element of each Quad reads beyond its 3 by 3 block, and is discarded. */
-STX_INLINE vec3 stiffness_product(const Pack *p, int index) {
-    const SoftNode *node = &p->plan->soft_nodes[index];
-    NodeRows rows = stiffness_rows(p, node);
-    const real *entries = rows.first;
-    Quad x = {0}, y = {0}, z = {0};
-    FOR_RANGE(block, node->blocks) {
-        Quad operand = *(const Quad *)operand_of(p, p->plan->columns[block]);
-        x += *(const Quad *)entries * operand;
-        y += *(const Quad *)(entries + rows.length) * operand;
-        z += *(const Quad *)(entries + 2 * rows.length) * operand;
-        entries += 3;
+#define OCTET_AT(words) (*(const Octet *)(words))
+
+STX_INLINE vec3 stiffness_product(const StiffnessMatrix *matrix, int index) {
+    const SoftNode *node = &matrix->nodes[index];
+    NodeRows rows = rows_of_node(node, (real *)matrix->product.part[PRODUCT_MATRIX]);
+    const real *entries = rows.first, *operands = matrix->product.part[PRODUCT_OPERAND];
+    const int *column = matrix->columns + node->blocks.first,
+              *last = matrix->columns + node->blocks.end - 1;
+    Octet x = {0}, y = {0}, z = {0}, zero = {0};
+    for (; column < last; column += 2, entries += 6) {
+        Octet operand = __builtin_shufflevector(OCTET_AT(operands + 4 * (ptrdiff_t)column[0]),
+                                                OCTET_AT(operands + 4 * (ptrdiff_t)column[1] - 3),
+                                                0, 1, 2, 11, 12, 13, 14, 15);
+        x += OCTET_AT(entries) * operand;
+        y += OCTET_AT(entries + rows.length) * operand;
+        z += OCTET_AT(entries + 2 * rows.length) * operand;
     }
+    if (column == last) {
+        Octet operand = OCTET_AT(operands + 4 * (ptrdiff_t)column[0]);
+        x +=
+            __builtin_shufflevector(OCTET_AT(entries) * operand, zero, 0, 1, 2, 11, 12, 13, 14, 15);
+        y += __builtin_shufflevector(OCTET_AT(entries + rows.length) * operand, zero, 0, 1, 2, 11,
+                                     12, 13, 14, 15);
+        z += __builtin_shufflevector(OCTET_AT(entries + 2 * rows.length) * operand, zero, 0, 1, 2,
+                                     11, 12, 13, 14, 15);
+    }
+    x += __builtin_shufflevector(x, x, 3, 4, 5, 3, 4, 5, 6, 7);
+    y += __builtin_shufflevector(y, y, 3, 4, 5, 3, 4, 5, 6, 7);
+    z += __builtin_shufflevector(z, z, 3, 4, 5, 3, 4, 5, 6, 7);
     return v3(x[0] + x[1] + x[2], y[0] + y[1] + y[2], z[0] + z[1] + z[2]);
 }
 #endif

@@ -11,11 +11,12 @@ static size_t cell_key_bytes(const Job *job) {
     return round_up_to_chunks(4 * sizeof(int) * (size_t)job->plan.count.proxies);
 }
 
-/* Returns the memory of one world. The CPU does not store the result of COND's product. */
+/* Returns the memory of one world. The CPU does not store the result of COND's product, which reads
+ * a few numbers beyond its operand. */
 static size_t pack_bytes(const Job *job) {
     return world_bytes(job) + cell_key_bytes(job) +
            sizeof(real) *
-               (product_words(job, PRODUCT_MATRIX) + product_words(job, PRODUCT_OPERAND));
+               (product_words(job, PRODUCT_MATRIX) + product_words(job, PRODUCT_OPERAND) + 8);
 }
 
 static Product make_product(const Job *job, char *memory) {
