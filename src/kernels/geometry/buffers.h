@@ -17,7 +17,7 @@
     X(recorded_candidates, 240)
 #define SDF_BUFFERS(X) \
     X(sdf_candidates,    960) \
-    X(sdf_contacts,      384) \
+    X(sdf_contacts,      960) \
     X(vertex_samples,    320) \
     X(minima,            132) \
     X(convex_query,      80) \

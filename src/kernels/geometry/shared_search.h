@@ -17,6 +17,11 @@ template <typename Item> STX_INLINE Item *read_address(Item *own, int rank) {
     return reinterpret_cast<Item *>(subgroup_read(reinterpret_cast<size_t>(own), rank));
 }
 
+/* Returns whether this thread leaves the contacts of a pair to another. */
+STX_INLINE bool is_follower(bool is_shared) {
+    return is_shared && subgroup_rank() > 0;
+}
+
 /* The candidates must be empty. */
 STX_INLINE void begin_sharing(ContactCandidates *candidates) {
     subgroup_sync();
@@ -56,6 +61,7 @@ STX_INLINE void search_round(ContactCandidates *candidates, bool has_item, Searc
     subgroup_sync();
 }
 #else
+#define is_follower(is_shared) false
 #define begin_sharing(candidates) ((void)0)
 #define end_sharing(candidates, own_slots) ((void)0)
 #endif

@@ -80,7 +80,9 @@ STX_HOST_DEVICE bool is_sphere_swept_pair(Collider collider) {
 
 enum {
     MAX_CONVEX_CONTACTS = 8, /* the most contacts that the convex collider gives one pair */
-    MAX_SDF_CONTACTS = 48,   /* the most contacts that the SDF collider gives one pair */
+    MAX_SDF_CONTACTS =
+        120, /* the most contacts that the SDF collider gives one pair: a nut and its bolt */
+    SDF_PAIR_CONTACTS = 48, /* the most of any other two SDFs */
 };
 
 typedef struct Geom {

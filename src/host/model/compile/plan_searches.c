@@ -23,6 +23,10 @@ static int search_length(const Plan *plan, const Pair *pair) {
         return other == GEOM_HFIELD ? count_cells(plan, pair->geom, pair->other.geom) : 0;
     /* Other shapes sample the field, or depend on the order of its facets. */
     GeomType shape = own == GEOM_SDF ? other : own;
+    if (own == other && plan->sdfs[plan->geoms[pair->geom].asset].kind == SDF_DISH &&
+        plan->sdfs[plan->geoms[pair->other.geom].asset].kind == SDF_DISH &&
+        pair->other.nodes.end == pair->other.nodes.first)
+        return 0;
     bool is_dealt =
         shape == GEOM_SDF || shape == GEOM_BOX || shape == GEOM_CYLINDER || shape == GEOM_ELLIPSOID;
     return is_dealt ? LONGEST_SEARCH : 0;

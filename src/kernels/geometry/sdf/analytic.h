@@ -58,15 +58,41 @@ STX_INLINE vec3 dish_lip(const SdfParams *dish) {
     return v3(dish->radius - dish->half_wall, 0, dish->half_height - dish->half_wall);
 }
 
-STX_INLINE SdfSample sample_dish(const SdfParams *dish, vec3 point) {
+/* A DishOffsets has a point's offsets from the midlines of a dish's base and wall, in the plane
+ * through the point and the axis. */
+typedef struct DishOffsets {
+    vec3 radial, from_base, from_wall;
+    real fraction; /* of the way from the foot to the lip */
+} DishOffsets;
+
+STX_INLINE DishOffsets dish_offsets(const SdfParams *dish, vec3 point) {
     vec3 radial = outward_from_axis(point), wall = sub(dish_lip(dish), dish_foot(dish));
     vec3 local = sub(v3(dot(point, radial), 0, point.z), dish_foot(dish));
-    vec3 off_base = v3(rmax(local.x, 0), 0, local.z);
-    vec3 off_wall = add_scaled(local, wall, -nearest_fraction(local, wall));
-    SdfSample s =
-        sample_of_offset(dot(off_base, off_base) < dot(off_wall, off_wall) ? off_base : off_wall);
+    real fraction = nearest_fraction(local, wall);
+    DishOffsets offsets = {radial, v3(rmax(local.x, 0), 0, local.z),
+                           add_scaled(local, wall, -fraction), fraction};
+    return offsets;
+}
+
+STX_INLINE bool is_nearer_base(const DishOffsets *at) {
+    return dot(at->from_base, at->from_base) < dot(at->from_wall, at->from_wall);
+}
+
+STX_INLINE SdfSample sample_dish_part(const SdfParams *dish, const DishOffsets *at, bool of_base) {
+    SdfSample s = sample_of_offset(of_base ? at->from_base : at->from_wall);
     return make_sample(s.distance - dish->half_wall,
-                       add_scaled(v3(0, 0, s.normal.z), radial, s.normal.x));
+                       add_scaled(v3(0, 0, s.normal.z), at->radial, s.normal.x));
+}
+
+STX_INLINE SdfSample sample_dish(const SdfParams *dish, vec3 point) {
+    DishOffsets at = dish_offsets(dish, point);
+    return sample_dish_part(dish, &at, is_nearer_base(&at));
+}
+
+/* Turns a direction in the xy plane by the angle of another. */
+STX_INLINE vec3 turned_by(vec3 radial, vec3 turn) {
+    return v3(mad(radial.x, turn.x, -radial.y * turn.y), mad(radial.x, turn.y, radial.y * turn.x),
+              0);
 }
 
 /* A thread has the basic profile of ISO 68-1. These lengths are in pitches. */

@@ -3,8 +3,10 @@
 
 #include "kernels/geometry/convex/pairs.h"
 #include "kernels/geometry/sdf/convex.h"
+#include "kernels/geometry/sdf/dishes.h"
 #include "kernels/geometry/sdf/facets.h"
 #include "kernels/geometry/sdf/sphere_swept.h"
+#include "kernels/geometry/sdf/threads.h"
 
 STX_INLINE real lowest_in_box(const BranchParams *box, vec3 up) {
     return (dot(add(box->low, box->high), up) - dot(sub(box->high, box->low), abs3(up))) / 2;
@@ -28,18 +30,10 @@ STX_NOINLINE void vertices_on_plane(const SdfQuery *query, const Shape *plane) {
     }
 }
 
-/* The axes of an engaged bolt and nut agree better than this. */
-#define ENGAGED_THREAD_COSINE 0.99 /* cosine of about 8 degrees */
-
-/* Returns whether two threads are engaged. The bolt's facets would then only repeat the contacts of
- * the nut's. */
-STX_INLINE bool is_bolt_in_nut(const SdfView *bolt, const Shape *placed, const SdfView *nut) {
-    if (bolt->sdf->kind != SDF_BOLT || nut->sdf->kind != SDF_NUT)
-        return false;
-    real tolerance = K(THREAD_DEPTH) * nut->params->pitch;
-    return rabs(placed->axes.z.z) > K(ENGAGED_THREAD_COSINE) &&
-           norm(cross(placed->center, placed->axes.z)) < tolerance &&
-           rabs(nut->params->inner_radius - bolt->params->radius) < tolerance;
+STX_INLINE Shape in_frame_of(const ConvexShape *frame, const Shape *shape) {
+    Shape placed = {to_local(frame, shape->center),
+                    compose(transpose(frame->shape.axes), shape->axes), shape->size};
+    return placed;
 }
 
 /* Collides a shape with a field. `sign` is -1 if the field is the pair's first shape, and `travel`
@@ -54,11 +48,13 @@ STX_NOINLINE void collide_with_field(const ConvexShape *field, int field_geom,
                       sign,
                       candidates};
     ConvexShape other = *given;
-    other.shape.center = to_local(field, other.shape.center);
-    other.shape.axes = compose(transpose(axes), other.shape.axes);
+    other.shape = in_frame_of(field, &given->shape);
     if (field->plan->geoms[other_geom].type == GEOM_SDF) {
         SdfView shape = make_sdf_view(field->plan, other_geom);
-        if (!is_bolt_in_nut(&shape, &other.shape, &query.field))
+        /* The facets of an engaged bolt would only repeat the contacts of the nut's. */
+        if (shape.sdf->kind == SDF_DISH && query.field.sdf->kind == SDF_DISH)
+            dish_on_dish(&query, shape.params, &other.shape);
+        else if (!is_bolt_in_nut(&shape, &other.shape, &query.field))
             facets_on_field(&query, shape, &other.shape);
     } else if (other.type == GEOM_PLANE) {
         query.sign = 1;
