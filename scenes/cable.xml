@@ -3,10 +3,6 @@
        round the post, and winds the cable on. -->
   <option timestep="0.002"/>
 
-  <extension>
-    <plugin plugin="mujoco.elasticity.cable"/>
-  </extension>
-
   <worldbody>
     <geom type="plane" size="1 1 1" friction="0.1"/>
     <geom type="capsule" size="0.04" fromto="0 0 0 0 0 0.2"/>
@@ -15,15 +11,13 @@
       <geom type="capsule" size="0.01" fromto="0 0 0 0.15 0 0"/>
       <geom type="capsule" size="0.008" fromto="0.15 0 0 0.15 0 -0.25" friction="0.1"/>
     </body>
-    <composite type="cable" curve="s" count="321 1 1" size="0.96" offset="0 0.05 0.03"
-               initial="none">
-      <plugin plugin="mujoco.elasticity.cable">
-        <config key="bend" value="3e6"/>
-        <config key="twist" value="1e6"/>
-      </plugin>
-      <joint kind="main" damping="0.005"/>
-      <geom type="capsule" size="0.004" friction="0.1" rgba="0.8 0.3 0.25 1"/>
-    </composite>
+    <flexcomp name="cable" type="grid" dim="1" count="321 1 1" spacing="0.003 0.003 0.003"
+              pos="0.48 0.05 0.03" radius="0.004" mass="0.134" rgba="0.8 0.3 0.25 1">
+      <edge equality="true"/>
+      <elasticity young="3e6" shear="1e6" damping="0.025"/>
+      <contact friction="0.1"/>
+      <pin id="0 1"/>
+    </flexcomp>
   </worldbody>
 
   <actuator>

@@ -1,7 +1,5 @@
 <mujoco model="dishes">
   <!-- Two bowls and a plate of 0.1 kg each lie under a pot of 5 kg. -->
-  <option timestep="0.00416667"/>
-
   <default>
     <geom type="cylinder" mass="0.1" friction="0.4"/>
   </default>

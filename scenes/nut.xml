@@ -1,7 +1,5 @@
 <mujoco model="nut">
   <!-- An oiled M48 nut runs down its bolt by its own weight. -->
-  <option timestep="0.00416667"/>
-
   <default>
     <geom type="cylinder" density="7850" friction="0.01"/>
   </default>

@@ -4,12 +4,14 @@
 
   <default>
     <geom type="box" friction="0.6"/>
-    <joint type="slide" damping="40"/>
+    <default class="hand">
+      <joint type="slide" damping="40"/>
+    </default>
   </default>
 
   <worldbody>
     <geom type="plane" size="0.3 0.3 1"/>
-    <body name="hand" pos="0 0 0.11" gravcomp="1">
+    <body name="hand" pos="0 0 0.11" gravcomp="1" childclass="hand">
       <joint name="lift"/>
       <geom size="0.065 0.025 0.008"/>
       <frame>

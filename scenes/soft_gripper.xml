@@ -4,7 +4,9 @@
   <option timestep="0.01"/>
 
   <default>
-    <joint type="slide" damping="60"/>
+    <default class="slide">
+      <joint type="slide" damping="60"/>
+    </default>
   </default>
 
   <worldbody>
@@ -14,11 +16,11 @@
       <geom type="cylinder" size="0.02 0.03" mass="0.03"/>
     </body>
     <body name="hand" pos="0 0 0.095" gravcomp="1">
-      <joint name="lift"/>
+      <joint name="lift" class="slide"/>
       <geom type="box" size="0.06 0.025 0.005"/>
       <frame>
         <body name="jaw0" pos="0.034 0 -0.01" gravcomp="1">
-          <joint name="jaw0" axis="-1 0 0"/>
+          <joint name="jaw0" class="slide" axis="-1 0 0"/>
           <geom type="box" size="0.012 0.024 0.004"/>
           <flexcomp name="finger0" type="grid" dim="3" count="8 17 18" spacing="0.003 0.003 0.003"
                     pos="0 0 -0.031" mass="0.055" radius="0" rgba="0.9 0.8 0.55 1">
@@ -30,7 +32,7 @@
       </frame>
       <frame euler="0 0 180">
         <body name="jaw1" pos="0.034 0 -0.01" gravcomp="1">
-          <joint name="jaw1" axis="-1 0 0"/>
+          <joint name="jaw1" class="slide" axis="-1 0 0"/>
           <geom type="box" size="0.012 0.024 0.004"/>
           <flexcomp name="finger1" type="grid" dim="3" count="8 17 18" spacing="0.003 0.003 0.003"
                     pos="0 0 -0.031" mass="0.055" radius="0" rgba="0.9 0.8 0.55 1">

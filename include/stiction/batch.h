@@ -81,6 +81,13 @@ typedef struct stx_batch_options {
     /* The keyframe at which the worlds start, or STX_NO_KEYFRAME. A snapshot keeps it. With
      * STX_OPEN_KEYFRAME they start at `qpos0`, and stx_batch_load() takes the snapshot's. */
     int64_t keyframe;
+    /* The factor omega on the step of "pgs" or "pgj", above 0 and below 2. With it, "pgj" takes its
+     * paper's step, which can diverge, instead of splitting the masses. */
+    double overrelaxation;
+    /* The fraction lambda of each update that "pgs" or "pgj" applies, above 0 and up to 1. */
+    double underrelaxation;
+    /* The largest number of conjugate residual iterations in one iteration of "newton". */
+    int64_t linear_iterations;
 } stx_batch_options;
 
 /* Returns one of the names that `vary` accepts, such as "body_mass", or NULL past the last. */
@@ -93,7 +100,7 @@ static inline stx_batch_options stx_batch_defaults(void) {
                                  NULL, NULL, NULL, -1, NULL, -1, NULL, 0,
                                  -1, NULL, NULL, NULL, NULL, -1, -1,
                                  -1, NULL, NULL, NULL, NULL, -1,
-                                 0, -1, -1, NULL, STX_OPEN_KEYFRAME};
+                                 0, -1, -1, NULL, STX_OPEN_KEYFRAME, -1, -1, -1};
     /* clang-format on */
     return options;
 }

@@ -38,6 +38,9 @@ template <typename Visit> void each_option(stx_batch_options &options, Visit vis
     visit("compliance", options.compliance);
     visit("step_rule", options.step_rule);
     visit("softness", options.softness);
+    visit("overrelaxation", options.overrelaxation);
+    visit("underrelaxation", options.underrelaxation);
+    visit("linear_iterations", options.linear_iterations);
     visit("dt", options.timestep);
     visit("tolerance", options.tolerance);
     visit("keyframe", options.keyframe);

@@ -41,6 +41,12 @@ class BatchOptions(TypedDict, total=False):
     """The integrator."""
     step_rule: str | None
     """The step size of "cond": "chebyshev", "frobenius" or "barzilai-borwein"."""
+    overrelaxation: float | None
+    """The factor omega on the step of "pgs" or "pgj". With it, "pgj" does not split the masses."""
+    underrelaxation: float | None
+    """The fraction lambda of each update that "pgs" or "pgj" applies."""
+    linear_iterations: int | None
+    """The most conjugate residual iterations in one iteration of "newton"."""
     softness: float | None
     """The compliance of contacts under "cond", in m/s for each newton."""
     dt: float | None

@@ -69,7 +69,8 @@ static Exit create_second_batch(Comparison *c, const Rollout *rollout, stx_batch
         options->solver = arguments->against_solver;
         options->penalty = options->complementarity = options->relinearize = options->step_rule =
             NULL;
-        options->softness = -1;
+        options->softness = options->overrelaxation = options->underrelaxation = -1;
+        options->linear_iterations = -1;
         options->relative_tolerance = -1;
         options->iterations = -1;
         options->tolerance = -1;

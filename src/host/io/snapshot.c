@@ -80,6 +80,9 @@ static bool write_attributes(SnapshotFile *f, const stx_batch *batch, const stx_
         write_number(f, "keyframe", (double)o->keyframe) &&
         hdf5_write_attribute(f->file.id, "iterations", H5T_NATIVE_INT64, &o->iterations) &&
         write_number(f, "tolerance", o->tolerance) &&
+        write_number(f, "overrelaxation", o->overrelaxation) &&
+        write_number(f, "underrelaxation", o->underrelaxation) &&
+        write_number(f, "linear_iterations", (double)o->linear_iterations) &&
         write_number(f, "relative_tolerance", o->relative_tolerance);
 #define X(name) written = written && write_text(f, #name, o->name);
     SOLVER_CHOICES(X)
@@ -221,6 +224,11 @@ static stx_status open_snapshot(SnapshotFile *f, const stx_model *model) {
     return STX_OK;
 }
 
+/* Returns the caller's number if it is set, or else the snapshot's, or else -1. */
+static double given_or_stored(SnapshotFile *f, const char *name, double given) {
+    return given == -1 && has_attribute(f, name, H5T_FLOAT) ? read_number(f, name) : given;
+}
+
 /* Takes the options that the caller has not set from the snapshot. */
 static void fill_options(SnapshotFile *f, const stx_model *model, stx_batch_options *o) {
     double keyframe = read_number(f, "keyframe");
@@ -245,6 +253,12 @@ static void fill_options(SnapshotFile *f, const stx_model *model, stx_batch_opti
     SOLVER_CHOICES(X)
 #undef X
     o->softness = o->softness == -1 ? read_number(f, "softness") : o->softness;
+    o->overrelaxation = given_or_stored(f, "overrelaxation", o->overrelaxation);
+    o->underrelaxation = given_or_stored(f, "underrelaxation", o->underrelaxation);
+    double linear_iterations =
+        given_or_stored(f, "linear_iterations", (double)o->linear_iterations);
+    if (linear_iterations > 0 && linear_iterations < INT32_MAX)
+        o->linear_iterations = (int64_t)linear_iterations;
     if (o->tolerance == -1 && o->relative_tolerance == -1)
         o->relative_tolerance = read_number(f, "relative_tolerance");
     o->tolerance = o->tolerance == -1 ? read_number(f, "tolerance") : o->tolerance;

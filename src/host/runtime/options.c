@@ -100,7 +100,9 @@ static const char *choose_soft_solver(const Plan *plan, const stx_batch_options 
     if (o->step_rule || o->softness > 0 || is(o->cone, "convex"))
         return "cond";
     bool is_nonlinear = plan->has_neo_hookean || is(o->integrator, "midpoint");
-    return is_nonlinear || o->complementarity || o->relinearize ? "newton" : "cond";
+    return is_nonlinear || o->complementarity || o->relinearize || o->linear_iterations != -1
+               ? "newton"
+               : "cond";
 }
 
 stx_status choose_batch_solver(const stx_model *model, stx_batch_options *options,
@@ -121,9 +123,14 @@ stx_status choose_batch_solver(const stx_model *model, stx_batch_options *option
     bool has_default_limit = o->iterations == -1;
     TRY(choose_solver_options(o, solver_options, error));
     int trees = model->plan.count.trees;
-    if (solver_options->solver == SOLVER_AUTO && has_default_limit && trees > 0)
-        o->iterations = solver_options->iterations = (int)clamp(
-            (double)AUTO_ITERATION_BUDGET / trees, AUTO_MIN_ITERATIONS, solver_options->iterations);
+    if (solver_options->solver != SOLVER_AUTO || trees == 0)
+        return STX_OK;
+    int limit = (int)clamp((double)AUTO_ITERATION_BUDGET / trees, AUTO_MIN_ITERATIONS,
+                           default_iterations(SOLVER_AUTO));
+    if (has_default_limit)
+        o->iterations = solver_options->iterations = limit;
+    if (o->iterations == limit && solver_options->tolerance > 0)
+        solver_options->extended_iterations = AUTO_EXTENDED_ITERATIONS;
     return STX_OK;
 }
 

@@ -23,6 +23,10 @@ static const struct {
 #undef X
 };
 
+int default_iterations(Solver solver) {
+    return TRAITS[solver].iterations;
+}
+
 /* Finds a name's index among the known ones. An unset name gets the first. */
 static stx_status choose(const char *what, const char **name, const char *const *known, int *index,
                          stx_error *error) {
@@ -61,6 +65,10 @@ static stx_status choose_names(stx_batch_options *o, SolverOptions *solver_optio
     TRY(select_owner("penalty", o->penalty != NULL, "subadmm", &o->solver, error));
     TRY(select_owner("complementarity", o->complementarity != NULL, "newton", &o->solver, error));
     TRY(select_owner("relinearize", o->relinearize != NULL, "newton", &o->solver, error));
+    TRY(select_owner("linear_iterations", o->linear_iterations != -1, "newton", &o->solver, error));
+    const char *sweeper = o->solver && strcmp(o->solver, "pgj") == 0 ? "pgj" : "pgs";
+    TRY(select_owner("overrelaxation", o->overrelaxation != -1, sweeper, &o->solver, error));
+    TRY(select_owner("underrelaxation", o->underrelaxation != -1, sweeper, &o->solver, error));
     TRY(select_owner("step_rule", o->step_rule != NULL, "cond", &o->solver, error));
     TRY(select_owner("softness", o->softness > 0, "cond", &o->solver, error));
     CHOOSE(integrator, integrator, "euler", "midpoint");
@@ -165,9 +173,26 @@ static stx_status choose_limits(stx_batch_options *o, SolverOptions *solver_opti
     return STX_OK;
 }
 
+static stx_status choose_factors(const stx_batch_options *o, SolverOptions *solver_options,
+                                 stx_error *error) {
+    if (o->overrelaxation != -1 && !(o->overrelaxation > 0 && o->overrelaxation < 2))
+        return fail(error, STX_ERROR_ARGUMENT, "overrelaxation must be above 0 and below 2");
+    if (o->underrelaxation != -1 && !(o->underrelaxation > 0 && o->underrelaxation <= 1))
+        return fail(error, STX_ERROR_ARGUMENT, "underrelaxation must be above 0 and at most 1");
+    if (o->linear_iterations != -1 &&
+        (o->linear_iterations < 1 || o->linear_iterations > MAX_ITERATIONS))
+        return fail(error, STX_ERROR_ARGUMENT,
+                    "linear_iterations must be from 1 to the limit of %d", MAX_ITERATIONS);
+    solver_options->overrelaxation = fmax(o->overrelaxation, 0);
+    solver_options->kept_fraction = 1 - fabs(o->underrelaxation);
+    solver_options->linear_iterations = o->linear_iterations < 0 ? 0 : (int)o->linear_iterations;
+    return STX_OK;
+}
+
 stx_status choose_solver_options(stx_batch_options *options, SolverOptions *solver_options,
                                  stx_error *error) {
     TRY(choose_names(options, solver_options, error));
     TRY(check_cone(solver_options, error));
+    TRY(choose_factors(options, solver_options, error));
     return choose_limits(options, solver_options, error);
 }

@@ -13,3 +13,6 @@ stx_status choose_solver_options(stx_batch_options *options, SolverOptions *solv
 
 /* Fails if the named solver has no reference implementation. `name` may be NULL. */
 stx_status check_reference(const char *name, stx_error *error);
+
+/* Returns the limit that a solver has in a batch, unless the options or the model lower it. */
+int default_iterations(Solver solver);

@@ -26,7 +26,6 @@
 #define MIN_BY_VELOCITY 1e-4 /* a row leaves the system if its a (no unit) is below this */
 #define MIN_SECANT 1e-3      /* fraction of max |dv| below which a dof has no secant */
 #define PCR_TOLERANCE 1e-6   /* fraction of the initial linear residual */
-enum { MAX_PCR_ITERATIONS = 50 }; /* iterations in one Newton step */
 
 typedef struct Newton {
     Problem *p;
@@ -122,13 +121,13 @@ static double squared_linear_residual(const Newton *work) {
     return sum;
 }
 
-static void conjugate_residuals(const Newton *work) {
+static void conjugate_residuals(const Newton *work, int iterations) {
     int rows = work->p->rows;
     double target = PCR_TOLERANCE * PCR_TOLERANCE * squared_linear_residual(work),
            last_zSz = INFINITY;
     dense_zero(work->direction, rows);
     dense_zero(work->Sp, rows);
-    for (int i = 0; i < MAX_PCR_ITERATIONS && squared_linear_residual(work) > target; i++) {
+    for (int i = 0; i < iterations && squared_linear_residual(work) > target; i++) {
         multiply_by_system(work, work->z, work->Sz);
         double zSz = dense_dot(work->z, work->Sz, rows), beta = zSz / last_zSz, length = 0;
         for (int row = 0; row < rows; row++) {
@@ -212,7 +211,7 @@ ReferenceResult newton_solve(Problem *problem, const SolverOptions *options, Are
     save_iterate(&work);
     for (double t = MAX_STEP, last = INFINITY, best = INFINITY;;) {
         form_system(&work, options->uses_minimum_map);
-        conjugate_residuals(&work);
+        conjugate_residuals(&work, pcr_iterations(options));
         take_step(&work, t);
         if (relinearizes)
             relinearize_and_stiffen(&work);

@@ -85,7 +85,7 @@ static double split_weight(const Jacobi *work, const Constraint *c) {
     return largest;
 }
 
-static void relax_all(const Jacobi *work) {
+static void relax_all(const Jacobi *work, const SolverOptions *options) {
     Problem *p = work->p;
     problem_rebuild(p, p->lambda);
     count_constraints(work);
@@ -94,8 +94,13 @@ static void relax_all(const Jacobi *work) {
         if (!work->is_active[i])
             continue;
         double *lambda = p->lambda + c->first_row;
-        dense_add_scaled(lambda, p->u + c->first_row, -1 / split_weight(work, c), c->rows);
+        double old[3], omega = options->overrelaxation;
+        dense_copy(old, lambda, c->rows);
+        dense_add_scaled(lambda, p->u + c->first_row,
+                         omega > 0 ? -omega / c->g : -1 / split_weight(work, c), c->rows);
         project(c, work->convex, spin_normal_impulse(c, p->lambda), lambda);
+        for (int k = 0; k < c->rows; k++)
+            lambda[k] += options->kept_fraction * (old[k] - lambda[k]);
     }
 }
 
@@ -110,7 +115,7 @@ ReferenceResult pgj_solve(Problem *problem, const SolverOptions *options, Arena 
     if (scratch->exhausted)
         return result;
     do
-        relax_all(&work);
+        relax_all(&work, options);
     while (!is_finished(problem, options, 0, &result));
     problem_set_velocities(problem);
     return result;

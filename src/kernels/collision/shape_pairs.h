@@ -24,7 +24,8 @@ STX_INLINE bool has_edges(const Plan *plan, const Pair *pair) {
 }
 
 /* Returns the motion of the collider's first shape relative to its second in one step. It is
- * measured at the smaller shape's centre, so that a rolling sphere's rotation does not count. */
+ * measured at the smaller shape's centre, and a sphere's at its own, so that no sphere's spin
+ * counts. */
 STX_INLINE vec3 pair_travel(const Pack *p, const GeomPairContext *context, const ShapePair *s) {
     const Pair *pair = context->entry.pair;
     const int *link = context->group->link;
@@ -34,6 +35,10 @@ STX_INLINE vec3 pair_travel(const Pack *p, const GeomPairContext *context, const
                            PARAM(p, SizeParams, pair->geom, radius)),
                       pair->swapped ? s->a.center : s->b.center, center);
     vec3 points[2] = {center, sub(center, context->shift)};
+    if (p->plan->geoms[pair->geom].type == GEOM_SPHERE)
+        points[0] = pair->swapped ? s->b.center : s->a.center;
+    if (p->plan->geoms[pair->other.geom].type == GEOM_SPHERE)
+        points[1] = sub(pair->swapped ? s->a.center : s->b.center, context->shift);
     return mul(relative_velocity(p, link, points),
                splat(pair->swapped ? -p->timestep : p->timestep));
 }
@@ -80,7 +85,9 @@ STX_INLINE void find_manifold(const Pack *p, const GeomPairContext *context, Sha
                        : pair->collider == COLLIDER_CONVEX ? CCD_CONVEX
                                                            : CCD_SPHERE_SWEPT;
     vec3 start = s->a.center;
-    Ccd ccd = {zero3(), ZERO, ZERO, no_lanes()};
+    Ccd ccd = {zero3(), ZERO, ZERO, splat(K(CCD_SLOP)), no_lanes()};
+    if (pair->collider == COLLIDER_sphere_sphere) /* Grains have no edges to catch on. */
+        ccd.slop = rmin(ccd.slop, K(GRAIN_CCD_SLOP) * rmin(s->a.size.x, s->b.size.x));
     m->max_distance = s->max_distance;
     for (int pass = 0;; pass++) {
         run_collider(p->plan, context, s, m);

@@ -5,9 +5,10 @@
  *
  *     travel = (max(approach in a step, the other's travel) - separation) M / (M + m)
  *
- * A heavy body's mass is passed on through the light ones  that it drives. Along a row of ever
- * slower bodies the approaches add up, and a lever multiplies the travel. If an estimate grows by
- * more than the speculative distance, collision detection runs again, and adds the estimate to that
+ * A heavy body's mass is passed on through the light ones  that it drives. In a large world, a body
+ * may be resting on a pile, and then stops a faster one altogether. Along a row of ever slower
+ * bodies the approaches add up, and a lever multiplies the travel. If an estimate grows by more
+ * than the speculative distance, collision detection runs again, and adds the estimate to that
  * distance.
  *
  * A strike also stops one link of a tree while the others move on. Recovery undoes the overlap that
@@ -104,7 +105,10 @@ STX_INLINE void pass_on_strike(const Pack *p, const BodyConstraint *c, mask lane
             if (p->plan->chains[tree].position == NONE)
                 reach = travel * leverage(in_memory(p), c, side, from.mass);
             overtaken = sel(is_slower, share * (approach + from.overtaken - separation), ZERO);
-            travel = rmax(share * travel, overtaken);
+            real stopped = rmax(travel, rmin(approach + from.travel - separation,
+                                             p->bound[c->link[side]].motion_bound));
+            travel = rmax(share * travel,
+                          sel(is_slower, overtaken, p->plan->count.is_large ? stopped : ZERO));
         }
         Strike *own = &p->strikes[tree].found;
         raise_lanes(&own->travel, sel(strikes, travel, ZERO));

@@ -19,6 +19,7 @@ typedef struct Ccd {
     vec3 travel;   /* motion of the first shape relative to the second in one step */
     real fraction; /* the fraction of the travel at which each lane samples */
     real first_slope;
+    real slop;      /* a path that penetrates less than this is a miss */
     mask searching; /* lanes whose search has not finished */
 } Ccd;
 
@@ -68,8 +69,8 @@ STX_INLINE mask continue_ccd(Ccd *ccd, const Manifold *m, real margin, int pass,
     if (pass == 0)
         return start_ccd(ccd, m, margin, shapes);
     Approach now = closest_approach(m, ccd->travel, margin, 0);
-    mask hit = ccd->searching & (less(now.separation, splat(K(-CCD_SLOP))) |
-                                 at_most(splat(UNBOUNDED), now.separation));
+    mask hit = ccd->searching &
+               (less(now.separation, -ccd->slop) | at_most(splat(UNBOUNDED), now.separation));
     ccd->searching = pass == 1 ? and_not(ccd->searching, hit) & less(ZERO, now.slope) : no_lanes();
     ccd->fraction =
         sel(hit, ZERO,

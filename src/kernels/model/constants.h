@@ -18,7 +18,8 @@ enum { COLLISION_PASSES = 16 };
 
 /* Continuous collision detection (CCD) counts a path that penetrates less than this as a miss, so
  * that a shape does not catch on an edge that it only grazes. */
-#define CCD_SLOP 0.0003 /* m */
+#define CCD_SLOP 0.0003      /* m */
+#define GRAIN_CCD_SLOP 0.005 /* the most between two spheres, of the smaller radius */
 
 /* Convex shapes that approach by more than this in a step get a CCD test even without sideways
  * motion, since their faces may be sliding flush past a seam. */

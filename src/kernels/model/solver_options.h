@@ -64,6 +64,11 @@ typedef struct SolverOptions {
     double tolerance;          /* m/s; 0 runs every iteration */
     double relative_tolerance; /* the fraction of the change of velocity that auto also allows */
     double softness;           /* COND's contact compliance, as speed per unit of impulse */
+    double overrelaxation;     /* omega of PGS and PGJ, or 0 for their own steps */
+    double
+        kept_fraction; /* 1 - lambda of PGS and PGJ: how much of an old impulse an update keeps */
+    int linear_iterations;   /* the limit of PCR, or 0 for DEFAULT_PCR_ITERATIONS */
+    int extended_iterations; /* the limit of auto while small geoms would still overlap, or 0 */
     Relinearized relinearized;
     StepRule step_rule;
     bool midpoint;         /* whether the midpoint rule replaces backward Euler */
@@ -72,3 +77,14 @@ typedef struct SolverOptions {
     bool uses_minimum_map; /* whether Newton uses the minimum map, not Fischer-Burmeister */
     bool post_stabilizes;  /* whether a position solve removes penetration, adding no velocity */
 } SolverOptions;
+
+/* Newton's method accepts an inexact step, so PCR seldom needs more iterations than this. */
+enum { DEFAULT_PCR_ITERATIONS = 50 };
+
+STX_HOST_DEVICE int pcr_iterations(const SolverOptions *options) {
+    return options->linear_iterations ? options->linear_iterations : DEFAULT_PCR_ITERATIONS;
+}
+
+STX_HOST_DEVICE double step_factor(const SolverOptions *options) {
+    return options->overrelaxation > 0 ? options->overrelaxation : 1;
+}

@@ -34,6 +34,11 @@ enum { AUTO_ITERATION_BUDGET = 16000 };
 /* The default limit is never below this. */
 enum { AUTO_MIN_ITERATIONS = 24 };
 
+/* A large world goes on beyond its default limit while the step would deepen an overlap by more
+ * than this. Layers of grains that land need the impulse to pass through all of them. */
+#define AUTO_OVERLAP_STEP 0.005 /* of the smaller geom's radius */
+enum { AUTO_EXTENDED_ITERATIONS = 400 };
+
 /* Returns the iteration of the first convergence test after iteration `after`. */
 STX_INLINE int next_check(const SolverOptions *options, int after, int max_iterations) {
     int next = after == 0 ? 1 : (after / CHECK_PERIOD + 1) * CHECK_PERIOD;

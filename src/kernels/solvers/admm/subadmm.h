@@ -269,6 +269,20 @@ STX_INLINE mask check_convergence(const Pack *p, SolverResult *result, int itera
     return live & less(ZERO, test.excess);
 }
 
+/* Returns whether the present dv would drive a contact of an unconverged island too deep. */
+STX_NOINLINE bool overlaps_deeply(const Pack *p) {
+    real worst = ZERO;
+    TEAM_FOR(index, *p->constraint_count) {
+        const BodyConstraint *c = constraint_at(p, index);
+        if (!is_contact(c->kind) || has_converged(p, c->link[0]))
+            continue;
+        real speed = mad(c->data.compliance, contact_load(c),
+                         dot(add(constraint_velocity(p, c), c->data.offset), row_normal(c)));
+        worst = rmax(worst, -p->timestep * speed / PARAM(p, SizeParams, c->pair[0], radius));
+    }
+    return any_lane(less(splat(K(AUTO_OVERLAP_STEP)), team_max(p->reduce_buffer, worst)));
+}
+
 /* Solves from the previous step's dv and impulses. The first update is not over-relaxed, since
  * there is no z yet. */
 STX_INLINE SolverResult subadmm(const Pack *pack, mask healthy, int max_iterations) {
@@ -299,6 +313,11 @@ STX_INLINE SolverResult subadmm(const Pack *pack, mask healthy, int max_iteratio
         if (!pack_any(live))
             break;
         retire_worlds(&merged, live);
+        if (IS_LARGE && iteration == max_iterations && iteration < options->extended_iterations &&
+            overlaps_deeply(in_memory(p))) {
+            max_iterations += 2 * AUTO_PERIOD;
+            factor_at = iteration + 1;
+        }
         check_at = next_check(options, iteration, max_iterations);
     }
 

@@ -66,3 +66,11 @@ STX_INLINE real safe_step(const RowBlock *b, sym3 block) {
     return rmax(rmax(sym3_trace(block) / (scalar)rows_of(b), K(SAFE_STEP_FRACTION) * frobenius),
                 b->g);
 }
+
+/* Returns a block's new impulse after under-relaxation, which keeps it admissible. */
+STX_INLINE vec3 underrelaxed(const RowSystem *s, const RowBlock *b, vec3 impulse) {
+    if (s->options.kept_fraction == 0)
+        return impulse;
+    return add_scaled(impulse, sub(b->vector[IMPULSE], impulse),
+                      splat((scalar)s->options.kept_fraction));
+}

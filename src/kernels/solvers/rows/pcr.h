@@ -21,9 +21,6 @@ enum {
     PCR_SZ               /* S z */
 };
 
-/* A solve takes at most this many iterations, since Newton's method accepts an inexact step. */
-enum { MAX_PCR_ITERATIONS = 50 };
-
 /* Sets S z, and returns z.S z. */
 STX_NOINLINE real schur_product(const RowSystem *s) {
     real *response = dof_vector(s, DOF_IMPULSE);
@@ -60,7 +57,7 @@ STX_NOINLINE void conjugate_residual(const RowSystem *s) {
         b->vector[PCR_P] = b->vector[PCR_SP] = zero3();
         b->term[1] = ZERO;
     }
-    for (int iteration = 0; iteration < MAX_PCR_ITERATIONS; iteration++) {
+    for (int iteration = 0; iteration < pcr_iterations(&s->options); iteration++) {
         real energy = schur_product(s);
         first = iteration ? first : energy;
         iterating &= less(first * K(PCR_ENERGY_TOLERANCE), energy);

@@ -6,7 +6,8 @@
  *
  * In g', each dof's part of G is multiplied by the number of active constraints on that dof, which
  * keeps redundant contacts from overshooting together. A constraint whose impulse is held at a
- * bound is not active, since no step size would move it. */
+ * bound is not active, since no step size would move it. With an `overrelaxation` omega,
+ * g' is instead the paper's g / omega. */
 #include "kernels/solvers/rows/convergence.h"
 #include "kernels/solvers/rows/solvers.h"
 
@@ -54,23 +55,36 @@ STX_INLINE real split_step(const RowSystem *s, const RowBlock *b, const real *sp
     return safe_step(b, block);
 }
 
-STX_EXTERN void TARGET_NAME(solve_pgj)(RowSystem *s) {
+STX_INLINE void take_split_steps(const RowSystem *s) {
     real *split_count = dof_vector(s, PGJ_SPLIT_COUNT);
+    count_active_blocks(s, split_count);
+    TEAM_BLOCKS(b, s) {
+        mask is_active = less(ZERO, b->term[0]);
+        b->vector[PGJ_NEXT] = b->vector[IMPULSE];
+        if (any_lane(is_active))
+            b->vector[PGJ_NEXT] = sel3(is_active, jacobi_step(s, b, split_step(s, b, split_count)),
+                                       b->vector[IMPULSE]);
+    }
+}
+
+STX_INLINE void take_scaled_steps(const RowSystem *s, scalar omega) {
+    TEAM_BLOCKS(b, s) {
+        b->vector[PGJ_NEXT] =
+            sel3(lanes_mask(b->lanes), jacobi_step(s, b, b->g / omega), b->vector[IMPULSE]);
+    }
+}
+
+STX_EXTERN void TARGET_NAME(solve_pgj)(RowSystem *s) {
     int iteration = 0;
     do {
         evaluate(s, IMPULSE);
-        count_active_blocks(s, split_count);
-        TEAM_BLOCKS(b, s) {
-            mask is_active = less(ZERO, b->term[0]);
-            b->vector[PGJ_NEXT] = b->vector[IMPULSE];
-            if (any_lane(is_active))
-                b->vector[PGJ_NEXT] =
-                    sel3(is_active, jacobi_step(s, b, split_step(s, b, split_count)),
-                         b->vector[IMPULSE]);
-        }
+        if (s->options.overrelaxation > 0)
+            take_scaled_steps(s, (scalar)s->options.overrelaxation);
+        else
+            take_split_steps(s);
         team_sync();
         TEAM_BLOCKS(b, s) {
-            b->vector[IMPULSE] = b->vector[PGJ_NEXT];
+            b->vector[IMPULSE] = underrelaxed(s, b, b->vector[PGJ_NEXT]);
         }
     } while (should_continue_periodic(s, ++iteration));
 }

@@ -1,7 +1,7 @@
 /* Projected Gauss-Seidel follows Tasora and Anitescu, "A matrix-free cone complementarity approach
  * for solving large-scale, nonsmooth, rigid body dynamics". For each constraint in turn,
  *
- *     lambda' = T(lambda - u / g),    w += Y (lambda' - lambda)
+ *     lambda' = T(lambda - omega u / g),    w += Y (lambda' - lambda)
  *
  * Under Coulomb's law the normal row goes first, with its own diagonal entry as g. The two tangent
  * rows follow, with the larger eigenvalue of their 2 by 2 block. Unequal steps within one disc
@@ -22,11 +22,11 @@
  * under the convex relaxation. */
 enum { PGS_STEPS = OWN_VECTORS };
 
-STX_INLINE vec3 step_sizes(const RowBlock *b) {
+STX_INLINE vec3 step_sizes(const RowBlock *b, scalar omega) {
     sym3 d = b->delassus;
     real half = (d.yy - d.zz) * K(0.5);
     real larger = mad(d.yy + d.zz, splat(K(0.5)), square_root(mad(half, half, square(d.yz))));
-    return v3(ONE / d.xx, ONE / larger, safe_step(b, d));
+    return v3(omega / d.xx, omega / larger, safe_step(b, d) / omega);
 }
 
 STX_INLINE vec3 relaxed_impulse(const RowSystem *s, const RowBlock *b, vec3 u) {
@@ -43,7 +43,8 @@ STX_INLINE vec3 relaxed_impulse(const RowSystem *s, const RowBlock *b, vec3 u) {
 }
 
 STX_INLINE void relax_block(const RowSystem *s, RowBlock *b, real *w) {
-    vec3 impulse = relaxed_impulse(s, b, biased_block_velocity(s, b, w, b->vector[IMPULSE]));
+    vec3 impulse = underrelaxed(
+        s, b, relaxed_impulse(s, b, biased_block_velocity(s, b, w, b->vector[IMPULSE])));
     vec3 change = sub(impulse, b->vector[IMPULSE]);
     b->vector[IMPULSE] = impulse;
     if (any_lane(less(ZERO, max_abs3(change))))
@@ -63,7 +64,7 @@ STX_NOINLINE void sweep_colours(const RowSystem *s, int colours) {
 STX_EXTERN void TARGET_NAME(solve_pgs)(RowSystem *s) {
     int colours = colour_blocks(s), iteration = 0;
     TEAM_BLOCKS(b, s) {
-        b->vector[PGS_STEPS] = step_sizes(b);
+        b->vector[PGS_STEPS] = step_sizes(b, (scalar)step_factor(&s->options));
     }
     apply_impulses(s, IMPULSE, dof_vector(s, SCALED_FREE_DV), dof_vector(s, SCALED_DV));
     do
