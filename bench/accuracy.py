@@ -81,8 +81,10 @@ def measure(setup: Setup) -> Iterator[Figure]:
     records = {
         "Stiction": {label: play_stiction(torques, options) for label, options in OURS.items()},
         "MuJoCo": {
-            label: [play_mujoco(rows, HOLD, label == "tuned") for rows in episodes]
-            for label in ("default", "tuned")
+            label: [
+                play_mujoco(rows, HOLD, label != "default", "noslip" in label) for rows in episodes
+            ]
+            for label in ("default", "tuned", "tuned, noslip")
         },
         "PyBullet": {
             f"{n} iterations": [play_bullet(rows, HOLD, n) for rows in episodes] for n in (50, 500)

@@ -82,9 +82,10 @@ def urdf() -> str:
     return f'<robot name="crawler">{trunk}{legs}</robot>'
 
 
-def play_mujoco(torques: Floats, hold: int, is_tuned: bool) -> Record:
+def play_mujoco(torques: Floats, hold: int, is_tuned: bool, has_noslip: bool) -> Record:
     """Plays torques. Tuning gives the elliptic cone and the stiffest stable constraints."""
     model = mujoco.MjModel.from_xml_string(mjcf())
+    model.opt.noslip_iterations = 10 * has_noslip
     if is_tuned:
         model.opt.cone, model.opt.impratio = mujoco.mjtCone.mjCONE_ELLIPTIC, 10
         model.geom_solref[:] = model.jnt_solref[:] = 2 * DT, 1

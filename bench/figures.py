@@ -26,12 +26,11 @@ class Setup(NamedTuple):
 
 
 class Figure(NamedTuple):
-    """A figure is one row of a table. A dictionary has one quantity to a column, with its unit."""
+    """A figure is one row of a table, whose columns each hold one quantity and name its unit."""
 
     what: str
-    ours: Any  # This is one number, or a dictionary of them.
-    paper: str | dict[str, Any] = ""
-    table: str = "Quantity"  # Figures with the same heading here share a table.
+    cells: dict[str, Any]
+    table: str  # This heads the first column. Figures that have the same share a table.
 
 
 def open_scene(scene: str | stiction.Model, worlds: int = 1, **options: Any) -> stiction.Batch:
@@ -78,3 +77,22 @@ def solver_seconds(batch: stiction.Batch, repeats: int = 3) -> tuple[float, floa
     pairs = [[step_seconds(own, state) for own in (idle, batch)] for _ in range(repeats)]
     rest, whole = np.min(pairs, axis=0)
     return whole - rest, rest
+
+
+def deepest_overlap(batch: stiction.Batch, steps: int) -> float:
+    """Takes steps, and returns the deepest overlap of any listed contact in mm."""
+    gaps, deepest = batch.contact_dist, 0.0
+    for _ in range(steps):
+        batch.step()
+        deepest = max(deepest, -1e3 * gaps[0, : batch.ncon[0]].min(initial=0))
+    return deepest
+
+
+def solved_impulses(batch: stiction.Batch, before: dict[str, Any], world: int = 0) -> Any:
+    """Returns the last step's impulses, which are the warm start of that problem posed again."""
+    after = batch.get_state()
+    for name, values in before.items():
+        getattr(batch, name)[:] = values
+    impulses = batch.problem(world).guess
+    batch.set_state(after)
+    return impulses

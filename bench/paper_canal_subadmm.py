@@ -2,73 +2,109 @@
 Simulation": the nut, the dishes, pouring, and dropped quadrupeds."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
-import scipy.sparse
-import scipy.sparse.linalg
 
 import stiction
-from figures import Figure, Setup, edited, open_scene, seconds_of, solver_seconds
+from figures import (
+    Figure,
+    Setup,
+    edited,
+    open_scene,
+    seconds_of,
+    solved_impulses,
+    solver_seconds,
+)
 
-WRENCHES, TOLERANCE, SETTLING_STEPS, PITCH = 100, 1e-8, 100, 0.005
-ITERATIONS = {"canal": 100, "subadmm": 5000, "pgs": 5000}
+WRENCHES, TOLERANCE, SETTLING_STEPS, PITCH, DT = 100, 1e-8, 100, 0.005, 1 / 240
+SOLVERS: dict[str, dict[str, Any]] = {
+    "canal": {"solver": "canal", "iterations": 100},
+    "subadmm": {"penalty": "fixed", "iterations": 1000},
+    "adaptive subadmm": {"penalty": "adaptive", "iterations": 1000},
+    "pgs": {"solver": "pgs", "iterations": 1000},
+}
 
 
-def under_wrenches(scene: str, solver: str) -> stiction.Batch:
+def papers_residual(problem: stiction.Problem, impulses: Any) -> float:
+    """Returns |lambda - T(lambda - u)| over the number of contacts, as in the paper's section VII."""
+    J = problem.J.toarray()
+    u = J @ np.linalg.solve(problem.A.toarray(), problem.b + J.T @ impulses) + problem.e
+    x = (impulses - u).reshape(-1, 3)
+    load, slip = np.maximum(x[:, 0], 0), np.linalg.norm(x[:, 1:], axis=1)
+    scale = np.minimum(np.array(problem.mu) * load / np.maximum(slip, 1e-300), 1)
+    return float(np.linalg.norm(impulses - np.c_[load, x[:, 1:] * scale[:, None]].ravel()) / len(x))
+
+
+def tight_fit(name: str, model: stiction.Model, papers: tuple[Any, ...]) -> Iterator[Figure]:
     """Takes one cold step from rest, with up to half its weight on the last body, at 2 cm."""
-    options: dict[str, Any] = {"precision": "double", "tolerance": TOLERANCE}
-    settled = open_scene(scene, solver="canal", **options)
+    options: dict[str, Any] = {"precision": "double", "tolerance": TOLERANCE, "dt": DT}
+    settled = open_scene(model, solver="canal", **options)
     settled.step(SETTLING_STEPS)
-    batch = open_scene(
-        scene,
-        WRENCHES,
-        solver=solver,
-        iterations=ITERATIONS[solver],
-        exact_residual=True,
-        **options,
-    )
-    batch.qpos[:] = settled.qpos
     fractions = np.random.default_rng(0).uniform(-0.5, 0.5, (WRENCHES, 6))
-    batch.xfrc_applied[:, -1] = (
-        9.81 * batch.model.body_mass[-1] * fractions * np.repeat([1, 0.02], 3)
-    )
-    batch.step()
-    return batch
-
-
-def tight_fit(scene: str, papers: tuple[str, str, str]) -> Iterator[Figure]:
-    for solver, paper in zip(ITERATIONS, papers, strict=True):
-        batch = under_wrenches(scene, solver)
-        reached = np.count_nonzero(batch.residual <= TOLERANCE)
-        figures = {
-            "Solved to 1e-8, of 100": reached,
-            "Median residual (m/s)": np.median(batch.residual),
-            "Median iterations": np.median(batch.iterations),
+    for (solver, own), paper in zip(SOLVERS.items(), papers, strict=True):
+        batch = open_scene(model, WRENCHES, exact_residual=True, **own, **options)
+        batch.qpos[:] = settled.qpos
+        batch.xfrc_applied[:, -1] = 9.81 * model.body_mass[-1] * fractions * np.repeat([1, 0.02], 3)
+        before = {part: getattr(batch, part).copy() for part in ("qpos", "qvel")}
+        problems = [batch.problem(world) for world in range(WRENCHES)]
+        batch.step()
+        cells = {
+            "Solved to 1e-8, of 100": np.count_nonzero(batch.residual <= TOLERANCE),
+            "Iterations": np.median(batch.iterations),
+            "Residual (m/s)": np.median(batch.residual),
         }
-        yield Figure(f"{scene}, {solver}", figures, paper, "Scene and solver")
-    batch = open_scene(scene)
+        residuals = [
+            papers_residual(problem, np.array(solved_impulses(batch, before, world)))
+            for world, problem in enumerate(problems)
+        ]
+        cells |= {
+            "Residual by the paper's measure": np.median(residuals),
+            "The paper's residual": paper,
+        }
+        yield Figure(f"{name}, {solver}", cells, "Scene and solver")
+
+
+def step_cost(scene: str) -> Figure:
+    batch = open_scene(scene, dt=DT)
     batch.step(SETTLING_STEPS)
-    solver_part, rest = solver_seconds(batch, 200)
-    figures = {
+    seconds = seconds_of(batch.step, SETTLING_STEPS) / SETTLING_STEPS
+    cells = {
         "Contacts": batch.ncon[0],
-        "Step (ms)": 1e3 * (solver_part + rest),
-        "Solver (ms)": 1e3 * solver_part,
+        "Step (ms)": 1e3 * seconds,
+        "Iterations": batch.statistics().iterations_mean,
     }
-    paper = "about 120 contacts" if scene == "nut" else ""
-    yield Figure(scene, figures, paper, "Scene, at default options")
+    return Figure(scene, cells, "Scene, at default options")
 
 
-def assembly() -> Iterator[Figure]:
-    batch, solving = open_scene("nut_driver", keyframe="drive"), []
-    batch.step(300)
+def assembly(solver: str) -> Figure:
+    batch = open_scene("nut_driver", keyframe="drive", solver=solver, dt=DT)
+    batch.step(144)
     start = batch.qpos[0, -5]
-    for _ in range(20):
-        batch.step(19)
-        solving.append(solver_seconds(batch)[0])
-    travel = (start - batch.qpos[0, -5]) / PITCH
-    yield Figure("Travel of a nut that an arm screws on (pitches)", travel, "succeeds")
-    yield Figure("Solver's time in a step of that scene (ms)", 1e3 * np.mean(solving), "0.5")
+    seconds = seconds_of(batch.step, 192) / 192
+    cells = {
+        "Travel of the nut (pitches)": (start - batch.qpos[0, -5]) / PITCH,
+        "Step (ms)": 1e3 * seconds,
+        "Missed steps (%)": 100 * batch.statistics().unconverged_steps / 336,
+    }
+    return Figure(solver, cells, "Solver that screws the nut on")
+
+
+def piling(solver: str) -> Figure:
+    batch = open_scene("dish_piling", keyframe="over_bowl", solver=solver)
+    path = np.concatenate([np.linspace(*ends, 120) for ends in pairwise(batch.model.key_ctrl)])
+    seconds = seconds_of(batch.rollout, path) / len(path)
+    dishes = batch.qpos[0, -28:].reshape(4, 7)
+    cells = {
+        "Dishes on the pile": np.count_nonzero(
+            np.linalg.norm(dishes[:, :2] - (0.5, 0), axis=1) < 0.03
+        ),
+        "Final speed (mm/s)": 1e3 * np.abs(batch.qvel[0, -24:].reshape(4, 6)[:, :3]).max(),
+        "Step (ms)": 1e3 * seconds,
+        "Missed steps (%)": 100 * batch.statistics().unconverged_steps / len(path),
+    }
+    return Figure(solver, cells, "Solver that piles the dishes")
 
 
 def pouring(beads: int) -> Figure:
@@ -81,49 +117,26 @@ def pouring(beads: int) -> Figure:
             batch.set_state(leader.get_state())
             times.append(solver_seconds(batch)[0])
     means = 1e3 * np.reshape(times, (-1, 3)).mean(axis=0)
-    figures = dict(zip(("SubADMM (ms)", "PGS (ms)", "CANAL (ms)"), means, strict=True))
-    return Figure(f"{beads}", figures, "has the same order", "Beads poured")
+    cells = dict(zip(("SubADMM (ms)", "PGS (ms)", "CANAL (ms)"), means, strict=True))
+    return Figure(f"{beads}", cells, "Beads poured")
 
 
-def admm_seconds(problem: stiction.Problem, rows: Any) -> float:
-    """Times ADMM's linear algebra on these rows in SciPy: one factorisation and 100 solves."""
-
-    def run() -> None:
-        factors = scipy.sparse.linalg.splu((problem.A.to_scipy() + rows.T @ rows).tocsc())
-        columns, x = rows.T.tocsr(), np.array(problem.b)
-        for _ in range(100):
-            x = factors.solve(problem.b + columns @ (rows @ x))
-
-    return min(seconds_of(run) for _ in range(5))
-
-
-def quadrupeds(side: int) -> Figure:
-    """Times dropped quadrupeds. The subsystem form splits each row into one part for each robot."""
+def quadrupeds(side: int, paper: float | str) -> Figure:
     batch = open_scene(edited("quadrupeds", ('count="3"', f'count="{side}"')))
     batch.step(400)
-    problem = batch.problem()
-    whole = problem.J.to_scipy().tocoo()
-    robot = whole.col // (batch.model.nv // side**3)
-    _, part = np.unique(whole.row * side**3 + robot, return_inverse=True)
-    cut = scipy.sparse.csr_array((whole.data, (part, whole.col)))
     fixed = open_scene(batch.model, solver="subadmm", iterations=100, tolerance=0)
     fixed.set_state(batch.get_state())
-    figures = {
-        "100 iterations (ms)": 1e3 * solver_seconds(fixed)[0],
-        "Speed-up from subsystems, in SciPy": admm_seconds(problem, whole.tocsr())
-        / admm_seconds(problem, cut),
-    }
-    milliseconds, speedup = {2: (0.435, 2.78), 3: ("not given", 3.63)}[side]
-    paper = {"Paper's time (ms)": milliseconds, "Paper's speed-up": speedup}
-    return Figure(f"{side**3}", figures, paper, "Quadrupeds")
+    cells = {"100 iterations (ms)": 1e3 * solver_seconds(fixed)[0], "In the paper (ms)": paper}
+    return Figure(f"{side**3}", cells, "Quadrupeds")
 
 
 def measure(setup: Setup) -> Iterator[Figure]:
-    yield from tight_fit("nut", ("reaches 1e-8", "reaches 1e-8", "stalls near 1e-4"))
-    yield from assembly()
-    yield from tight_fit(
-        "dishes",
-        ("solves all in about 10 iterations, with 30.55 Newton steps", "reaches about 1e-6", ""),
-    )
+    dry_nut = edited("nut", ('friction="0.01"', 'friction="0.2"'))
+    yield from tight_fit("nut", dry_nut, (1e-8, "", 1e-8, 1e-4))
+    yield from tight_fit("dishes", stiction.Model.load("dishes"), (1e-8, "", 1e-6, ""))
+    yield from map(step_cost, ("nut", "dishes"))
+    for experiment in (assembly, piling):
+        yield from map(experiment, ("auto", "subadmm", "canal", "pgs"))
     yield from map(pouring, (9, 27, 45))
-    yield from map(quadrupeds, (2, 3))
+    yield quadrupeds(2, 0.435)
+    yield quadrupeds(3, "")

@@ -16,10 +16,12 @@ from figures import (
     Figure,
     Floats,
     Setup,
+    deepest_overlap,
     edited_text,
     model_of,
     open_scene,
     seconds_of,
+    solved_impulses,
     solver_seconds,
 )
 
@@ -93,16 +95,6 @@ def run(batch: stiction.Batch, steps: int) -> Run:
     return Run(seconds, totals.iterations_mean, totals.bytes)
 
 
-def solved_impulses(batch: stiction.Batch, before: dict[str, Any]) -> Any:
-    """Returns the last step's impulses, which are the warm start of that problem posed again."""
-    after = batch.get_state()
-    for name, values in before.items():
-        getattr(batch, name)[:] = values
-    impulses = batch.problem().guess
-    batch.set_state(after)
-    return impulses
-
-
 def time_one_step(batch: stiction.Batch, library: ctypes.CDLL) -> list[float]:
     """Both solvers get the same problem and warm start."""
     before = {name: getattr(batch, name).copy() for name in ("qpos", "qvel", "act")}
@@ -115,102 +107,109 @@ def time_one_step(batch: stiction.Batch, library: ctypes.CDLL) -> list[float]:
 
 
 def compare_with_pgs(mat: stiction.Model, library: ctypes.CDLL, tolerance: float) -> Figure:
-    options: dict[str, Any] = {"keyframe": "fold", "tolerance": tolerance}
-    batch, times = open_scene(mat, **options), []
+    batch, times = open_scene(mat, keyframe="fold", tolerance=tolerance), []
     for _ in range(FOLD_STEPS // TIMED_EVERY):
         batch.step(TIMED_EVERY - 1)
         times.append(time_one_step(batch, library))
     rest, cond, pgs = np.mean(times, axis=0)
-    listing = open_scene(mat, threads=2, listed_contacts=4000, **options)
-    penetration = deepest_penetration(listing, FOLD_STEPS)
-    figures = {
-        "Iterations": listing.statistics().iterations_mean,
-        "Penetration (mm)": penetration,
+    cells = {
+        "Iterations": batch.statistics().iterations_mean,
         "Solver's speed (times PGS)": pgs / cond,
         "Whole step's speed (times PGS)": (pgs + rest) / (cond + rest),
+        "In the paper (times PGS)": 163,
     }
-    return Figure(f"{tolerance:g}", figures, paper_figures(40, 0.0033, 163), "Tolerance on the mat")
+    return Figure(f"{tolerance:g}", cells, "Tolerance on the mat (m/s)")
 
 
-def paper_figures(
-    iterations: int, penetration: float | str, speedup: float | str
-) -> dict[str, Any]:
-    return {
-        "Paper's iterations": iterations,
-        "Paper's penetration (mm)": penetration,
-        "Paper's speed-up": speedup,
+def scaling(mat: stiction.Model) -> Iterator[Figure]:
+    wide = stiction.Model.from_string(mat_text(240))
+    cases: dict[str, tuple[stiction.Model, dict[str, Any]]] = {
+        "as it is": (mat, {}),
+        "on two threads": (mat, {"threads": 2}),
+        "without acceleration": (mat, {"step_rule": "frobenius", "iterations": 100_000}),
+        "ten times as wide": (wide, {}),
     }
+    for name, (model, options) in cases.items():
+        own, nodes = run(open_scene(model, keyframe="fold", **options), 100), model.nv // 3
+        cells = {
+            "Iterations": own.iterations,
+            "Step for each node (µs)": 1e6 * own.seconds.mean() / nodes,
+            "Memory (bytes/node)": own.bytes // nodes,
+        }
+        yield Figure(name, cells, "The mat's first second")
 
 
-def deepest_penetration(batch: stiction.Batch, steps: int) -> float:
-    """Takes steps, and returns the deepest penetration in mm."""
-    gaps, deepest = batch.contact_dist, 0.0
-    for _ in range(steps):
-        batch.step()
-        deepest = max(deepest, -1e3 * gaps[0, : batch.ncon[0]].min(initial=0))
-    return deepest
-
-
-def folding(mat: stiction.Model) -> Iterator[Figure]:
-    two = run(open_scene(mat, keyframe="fold", threads=2), FOLD_STEPS)
-    yield Figure("Time for a 10 ms step of the mat, on two threads (ms)", 1e3 * two.seconds.mean())
-    plain = run(open_scene(mat, keyframe="fold", step_rule="frobenius", iterations=100_000), 100)
-    one = run(open_scene(mat, keyframe="fold"), 100)
-    yield Figure(
-        "Iterations without Chebyshev's acceleration (times those with it)",
-        plain.iterations / one.iterations,
-        "2.2 to 5.0",
-    )
-    wide = run(open_scene(stiction.Model.from_string(mat_text(240)), keyframe="fold"), 100)
-    for what, ratio in (
-        ("Time", wide.seconds.sum() / one.seconds.sum()),
-        ("Memory", wide.bytes / one.bytes),
-    ):
-        yield Figure(
-            f"{what} for each node, with ten times the nodes (ratio)", ratio / 10, "linear"
-        )
-    many, alone = (run(open_scene(mat, n, keyframe="fold", threads=2), 25) for n in (64, 1))
-    yield Figure("Time for 64 mats (times that for one)", many.seconds.sum() / alone.seconds.sum())
-    seconds, step = mujoco_second()
-    yield Figure("Time for the mat's first second, on one thread (s)", one.seconds.sum())
-    yield Figure("The same in MuJoCo (s)", seconds)
-    yield Figure("MuJoCo's longest stable step on the mat (ms)", step)
-
-
-def mujoco_second() -> tuple[float, float]:
-    """Returns MuJoCo's time and its longest stable step, which its explicit elasticity limits."""
+def mujoco_run(text: str, solver: str, steps: int) -> tuple[float, Floats]:
+    """Returns the time and the final state with the discrete integrator, at the scene's own step."""
     mujoco.set_mju_user_warning(len)  # This stops its log. A lambda would keep the module alive.
-    text = mat_text().replace('radius="0"', 'radius="0.0001"')
-    model = mujoco.MjModel.from_xml_string(text.replace("<option", '<size memory="1G"/><option'))
-    model.opt.solver = mujoco.mjtSolver.mjSOL_CG
-    for step in (1e-2, 5e-3, 2e-3, 1e-3, 5e-4, 2e-4, 1e-4):
-        model.opt.timestep, data = step, mujoco.MjData(model)
-        mujoco.mj_resetDataKeyframe(model, data, 0)
-        start, is_stable = time.perf_counter(), True
-        while is_stable and data.time < 1 - step / 2:
-            mujoco.mj_step(model, data)
-            is_stable = not data.warning.number.any() and np.abs(data.qvel).max() < 10
-        if is_stable:
-            return time.perf_counter() - start, 1e3 * step
-    return np.nan, np.nan
+    text = text.replace('radius="0"', 'radius="0.0001"')
+    options = f'<size memory="1G"/><option integrator="discrete" solver="{solver}"'
+    model = mujoco.MjModel.from_xml_string(text.replace("<option", options))
+    data = mujoco.MjData(model)
+    mujoco.mj_resetDataKeyframe(model, data, 0)
+    return seconds_of(mujoco.mj_step, model, data, steps), data.qpos
 
 
-def other_scene(
-    name: str, key: str, steps: int, paper: dict[str, Any], library: ctypes.CDLL
-) -> Figure:
-    """The paper's ratios are to whole solvers, and ours to a dense matrix that they could use."""
-    batch = open_scene(name, keyframe=key, threads=2, listed_contacts=4000)
-    penetration, totals = deepest_penetration(batch, steps), batch.statistics()
-    alone = open_scene(name, precision="double")
-    alone.set_state(batch.get_state())
-    assembly = seconds_of(Delassus, library, alone.problem())
-    figures = {
-        "Iterations": totals.iterations_mean,
-        "Unconverged steps (%)": 100 * totals.unconverged_steps / steps,
-        "Penetration (mm)": penetration,
-        "Speed (times forming a dense Delassus matrix)": assembly / solver_seconds(alone)[0],
+def race(scene: str, key: str | None, steps: int) -> dict[str, tuple[float, Floats]]:
+    """Returns each engine's shortest time in three rounds, and its final state."""
+    text, rounds = edited_text(scene), []
+    for _ in range(3):
+        batch = open_scene(scene, keyframe=key)
+        runs = {"Stiction": (seconds_of(batch.step, steps), batch.qpos[0].astype(float))}
+        rounds.append(
+            runs
+            | {f"MuJoCo, {solver}": mujoco_run(text, solver, steps) for solver in ("CG", "Newton")}
+        )
+    return {
+        engine: (min(own[engine][0] for own in rounds), rounds[0][engine][1])
+        for engine in rounds[0]
     }
-    return Figure(name, figures, paper, "Scene")
+
+
+def against_mujoco() -> Iterator[Figure]:
+    for scene, key, steps, column in (
+        ("mat", "fold", FOLD_STEPS, "Final angle of the arm (rad)"),
+        ("drape", None, 400, "Fall of the lowest node (m)"),
+    ):
+        runs = race(scene, key, steps)
+        for engine, (seconds, qpos) in runs.items():
+            cells = {
+                "Step (ms)": 1e3 * seconds / steps,
+                "Time (times ours)": seconds / runs["Stiction"][0],
+                column: qpos[0] if key else -qpos[2::3].min(),
+            }
+            yield Figure(engine, cells, f"Engine on the {scene}")
+
+
+def largest_error(name: str, key: str, steps: int) -> float:
+    """Solves ten steps of a run again to 1e-7 m/s, and returns the nodes' largest difference."""
+    options: dict[str, Any] = {"solver": "cond", "precision": "double", "threads": 2}
+    batch, errors = open_scene(name, keyframe=key, **options), []
+    tight = open_scene(name, tolerance=1e-7, iterations=20_000, **options)
+    nodes = batch.node_pos, tight.node_pos
+    for _ in range(10):
+        batch.step(steps // 10 - 1)
+        tight.set_state(batch.get_state())
+        for own in (batch, tight):
+            own.step()
+            own.forward()
+        errors.append(np.abs(nodes[0] - nodes[1]).max() / batch.options["dt"])
+    return float(max(errors))
+
+
+def convergence(name: str, key: str, steps: int, paper: int) -> Figure:
+    batch = open_scene(name, keyframe=key, solver="cond", threads=2, listed_contacts=4000)
+    overlap, half = deepest_overlap(batch, steps // 2), batch.statistics().iterations_mean
+    overlap, totals = max(overlap, deepest_overlap(batch, steps // 2)), batch.statistics()
+    cells = {
+        "Iterations": totals.iterations_mean,
+        "Iterations in the second half": 2 * totals.iterations_mean - half,
+        "The paper's iterations": paper,
+        "Missed steps (%)": 100 * totals.unconverged_steps / steps,
+        "Largest true error (mm/s)": 1e3 * largest_error(name, key, steps),
+        "Deepest overlap (mm)": overlap,
+    }
+    return Figure(name, cells, "Scene under COND")
 
 
 def sinking(gain: float) -> float:
@@ -260,18 +259,20 @@ def inverse_error() -> float:
 
 def measure(setup: Setup) -> Iterator[Figure]:
     library = ctypes.CDLL(os.fspath(setup.build / "libstiction_delassus.so"))
-    for gain, paper in ((1e3, "0.6131"), (1e4, "0.0612"), (1e5, "0.0061")):
-        yield Figure(f"Height error of a box at a gain of {gain:,.0f} (mm)", sinking(gain), paper)
-    yield Figure(
-        "Departure of an anisotropic box from maximal dissipation, in a step (m/s)",
-        anisotropic_error(),
-        "follows it",
-    )
-    yield Figure("Error of the inverse contact force (mN)", 1e3 * inverse_error(), "0.1 to 0.5")
+    for gain, paper in ((1e3, 0.6131), (1e4, 0.0612), (1e5, 0.0061)):
+        cells = {"Height error (mm)": sinking(gain), "In the paper (mm)": paper}
+        yield Figure(f"{gain:,.0f}", cells, "Gain of a box's contacts")
+    cells = {
+        "Departure of an anisotropic box from maximal dissipation (m/s)": anisotropic_error(),
+        "Error of the inverse contact force (mN)": 1e3 * inverse_error(),
+    }
+    yield Figure("double", cells, "Precision")
+    yield from against_mujoco()
+    yield convergence("mat", "fold", FOLD_STEPS, 40)
+    yield convergence("soft_ball", "lift", 200, 38)
+    yield convergence("cable", "wind", 1500, 18)
+    yield convergence("soft_gripper", "lift", 200, 31)
     mat = stiction.Model.from_string(mat_text())
     for tolerance in (1e-4, 1e-3):
         yield compare_with_pgs(mat, library, tolerance)
-    yield from folding(mat)
-    yield other_scene("soft_ball", "lift", 100, paper_figures(38, 0.0058, "80, over APGD"), library)
-    yield other_scene("cable", "wind", 1500, paper_figures(18, "", 46), library)
-    yield other_scene("soft_gripper", "lift", 100, paper_figures(31, "", 30), library)
+    yield from scaling(mat)

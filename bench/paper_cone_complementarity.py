@@ -3,7 +3,7 @@ nonsmooth, rigid body dynamics": the box of spheres, fleets of forklifts, and si
 
 import functools
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import mujoco
 import numpy as np
@@ -11,10 +11,23 @@ from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
 import stiction
-from figures import Figure, Floats, Setup, edited, open_scene, seconds_of
+from figures import Figure, Setup, edited, open_scene, seconds_of
 
 RADIUS, LAYERS, SETTLING_STEPS, TIMED_STEPS, SWEEPS = 0.01, 10, 300, 20, 80
-PENETRATION = "Penetration (% of a radius)"
+PENETRATION = "Overlap (% of a radius)"
+PITCH = 2.3 * RADIUS
+SLAT, SLOT, FLOWING_STEPS, DRAINED_STEPS = 0.24, 0.12, 60, 10  # The first two are widths in m.
+FLOOR = '<geom type="plane" size="0 0 1"/>'
+
+
+def solvers(iterations: int) -> dict[str, dict[str, Any]]:
+    """The paper's two have its cone and its factors."""
+    papers = {"cone": "convex", "iterations": iterations}
+    return {
+        "default": {},
+        "PGS": {"solver": "pgs", "overrelaxation": 1, **papers},
+        "PGJ": {"solver": "pgj", "overrelaxation": 0.2, **papers},
+    }
 
 
 class Silo(NamedTuple):
@@ -24,24 +37,22 @@ class Silo(NamedTuple):
 
 
 def silo_text(columns: int, rows: int) -> str:
-    pitch = 2.3 * RADIUS
     cells = np.indices((columns, rows, LAYERS)).reshape(3, -1).T
     jitter = np.random.default_rng(0).uniform(-0.14, 0.14, cells.shape)
     walls = [
-        ("0 0 0", "0 0 1"),
         ("0 0 0", "1 0 0"),
         ("0 0 0", "0 1 0"),
-        (f"{columns * pitch} 0 0", "-1 0 0"),
-        (f"0 {rows * pitch} 0", "0 -1 0"),
+        (f"{columns * PITCH} 0 0", "-1 0 0"),
+        (f"0 {rows * PITCH} 0", "0 -1 0"),
     ]
     parts = [f'<geom type="plane" size="0 0 1" pos="{at}" zaxis="{up}"/>' for at, up in walls]
     parts += [
         f'<body pos="{x:.5f} {y:.5f} {z:.5f}"><freejoint/><geom size="{RADIUS}"/></body>'
-        for x, y, z in pitch * (cells + 0.5) + RADIUS * jitter
+        for x, y, z in PITCH * (cells + 0.5) + RADIUS * jitter
     ]
     return (
         '<mujoco><size memory="2G"/><default><geom friction="0.4"/></default>'
-        f"<worldbody>{''.join(parts)}</worldbody></mujoco>"
+        f"<worldbody>{FLOOR}{''.join(parts)}</worldbody></mujoco>"
     )
 
 
@@ -49,10 +60,14 @@ def seconds_each(step: Callable[[], object], steps: int = TIMED_STEPS) -> float:
     return sum(seconds_of(step) for _ in range(steps)) / steps
 
 
-def penetration_in_radii(qpos: NDArray[np.floating]) -> float:
-    centres = np.array(qpos, float).reshape(-1, 7)[:, :3]
+def centres_of(qpos: NDArray[np.floating]) -> NDArray[np.float64]:
+    return np.array(qpos, float).reshape(-1, 7)[:, :3]
+
+
+def penetration_in_radii(qpos: NDArray[np.floating], has_floor: bool = True) -> float:
+    centres = centres_of(qpos)
     nearest = KDTree(centres).query(centres, k=2)[0][:, 1].min()
-    return float(max(2 - nearest / RADIUS, 1 - centres.min() / RADIUS))
+    return float(max(2 - nearest / RADIUS, has_floor * (1 - centres.min() / RADIUS), 0))
 
 
 def settle(columns: int, rows: int, threads: int) -> Silo:
@@ -62,7 +77,7 @@ def settle(columns: int, rows: int, threads: int) -> Silo:
     return Silo(text, batch, seconds_each(batch.step))
 
 
-def describe(silo: Silo, paper: str = "") -> Figure:
+def describe(silo: Silo) -> Figure:
     batch, spheres = silo.batch, silo.batch.model.nv // 6
     figures = {
         "Threads": batch.options["threads"],
@@ -71,7 +86,7 @@ def describe(silo: Silo, paper: str = "") -> Figure:
         "Step (ms)": 1e3 * silo.seconds,
         PENETRATION: 100 * penetration_in_radii(batch.qpos),
     }
-    return Figure(f"{spheres:,}", figures, paper, "Spheres in a silo")
+    return Figure(f"{spheres:,}", figures, "Spheres in a silo")
 
 
 def compare_with_mujoco(silo: Silo) -> Iterator[Figure]:
@@ -90,67 +105,93 @@ def compare_with_mujoco(silo: Silo) -> Iterator[Figure]:
         yield Figure(name, figures, table="MuJoCo's solver, on the smallest silo")
 
 
-def fleet(side: int) -> Figure:
+def landing(speed: float) -> Figure:
+    batch, deepest = open_scene(stiction.Model.from_string(silo_text(20, 10))), 0.0
+    batch.qvel[0, 2::6] = -speed
+    for _ in range(100):
+        batch.step()
+        deepest = max(deepest, penetration_in_radii(batch.qpos))
+    cells = {PENETRATION: 100 * deepest, "Iterations": batch.statistics().iterations_mean}
+    return Figure(f"{speed:g}", cells, "Speed of ten layers that land (m/s)")
+
+
+def drain(silo: Silo) -> Iterator[Figure]:
+    """Replaces the floor by slats. Each solver goes on from the flow that the default has started."""
+    slats = "".join(
+        f'<geom type="box" size="{SLAT / 2} 2 .01" pos="{x} 1.6 -.01"/>'
+        for x in np.arange(0, centres_of(silo.batch.qpos)[:, 0].max() + SLAT, SLAT + SLOT)
+    )
+    model = stiction.Model.from_string(silo.text.replace(FLOOR, slats))
+    leader = open_scene(model, threads=2)
+    leader.qpos, leader.qvel = silo.batch.qpos, silo.batch.qvel
+    leader.step(FLOWING_STEPS)
+    for name, options in solvers(SWEEPS).items():
+        batch = open_scene(model, threads=2, **options)
+        batch.set_state(leader.get_state())
+        batch.step()
+        drained = np.count_nonzero(centres_of(batch.qpos)[:, 2] < 0)
+        seconds = seconds_each(batch.step, DRAINED_STEPS)
+        drained = np.count_nonzero(centres_of(batch.qpos)[:, 2] < 0) - drained
+        cells = {
+            "Contacts": batch.ncon[0],
+            "Iterations": batch.statistics().iterations_mean,
+            "Step (s)": seconds,
+            "Flow (spheres/s)": drained / (DRAINED_STEPS * batch.options["dt"]),
+            PENETRATION: 100 * penetration_in_radii(batch.qpos, has_floor=False),
+            "Memory (bytes/sphere)": batch.statistics().bytes // (model.nv // 6),
+        }
+        yield Figure(name, cells, "Solver that drains the bed")
+
+
+def fleet(side: int) -> Iterator[Figure]:
     model = edited("forklifts", ('count="8"', f'count="{side}"'))
-    batch = open_scene(model, solver="subadmm", iterations=20)
-    batch.step(100)
-    seconds = seconds_each(batch.step)
-    figures = {
-        "Contacts": batch.ncon[0],
-        "Step (ms)": 1e3 * seconds,
-        "Step for each (µs)": 1e6 * seconds / side**2,
-    }
-    paper = "linear, to 550 ms for 112,000 multipliers (3 a contact)" if side == 40 else ""
-    return Figure(f"{side**2:,}", figures, paper, "Forklifts, with 20 iterations")
-
-
-def nearest_in_cone(x: Floats, mu: Floats) -> Floats:
-    slip = np.linalg.norm(x[:, 1:], axis=1)
-    load = np.maximum(x[:, 0] + mu * slip, 0) / (1 + mu**2)
-    edge = np.c_[load, x[:, 1:] * (mu * load / np.maximum(slip, 1e-300))[:, None]]
-    return np.where((slip <= mu * x[:, 0])[:, None], x, edge)
-
-
-def residual_left(problem: stiction.Problem, at_once: bool, omega: float, blend: float) -> float:
-    """Runs the paper's iteration from no impulses, since the product hides its two factors."""
-    J, mu = problem.J.toarray(), np.array(problem.mu)
-    response = np.linalg.solve(problem.A.toarray(), J.T)
-    G, q = J @ response, response.T @ np.array(problem.b) + np.array(problem.e)
-    g, x = G.diagonal().reshape(-1, 3).mean(axis=1, keepdims=True), np.zeros((len(mu), 3))
-
-    def change(first: int, end: int, step: float) -> Floats:
-        u = (G[3 * first : 3 * end] @ x.ravel() + q[3 * first : 3 * end]).reshape(-1, 3)
-        return nearest_in_cone(x[first:end] - step * u / g[first:end], mu[first:end]) - x[first:end]
-
-    before, width = np.abs(g * change(0, len(mu), 1)).max(), len(mu) if at_once else 1
-    for first in SWEEPS * list(range(0, len(mu), width)):
-        x[first : first + width] += blend * change(first, first + width, omega)
-    return float(np.abs(g * change(0, len(mu), 1)).max() / before)
+    for name, options in solvers(20).items():
+        batch = open_scene(model, **options)
+        start = batch.qpos[0].reshape(side**2, -1).copy()
+        seconds = seconds_each(batch.step, 200)
+        moves = batch.qpos[0].reshape(side**2, -1) - start
+        cells = {
+            "Contacts": batch.ncon[0],
+            "Step (ms)": 1e3 * seconds,
+            "Step for each (µs)": 1e6 * seconds / side**2,
+            "Distance driven (m)": np.linalg.norm(moves[:, :2], axis=1).mean(),
+            "Rise of the pallets (m)": moves[:, -5].mean(),
+        }
+        yield Figure(f"{side**2:,}, {name}", cells, "Forklifts and solver")
 
 
 def sphere_box(layers: int) -> Iterator[Figure]:
-    batch = open_scene(edited("sphere_box", ('count="11"', f'count="{layers}"')))
-    batch.step(1000)
-    problem = batch.problem()
-    for name, paper, factors in (
-        ("PGS", "converges at ω 1", ((1, 1), (0.2, 1), (1, 0.5))),
-        ("PGJ", "needs ω 0.2", ((1, 1), (0.2, 1))),
-    ):
-        figures = {
-            f"Residual at ω {omega}, λ {blend} (ratio)": residual_left(
-                problem, name == "PGJ", omega, blend
+    """Solves one step of a settled box from no impulses."""
+    settled = open_scene(edited("sphere_box", ('count="11"', f'count="{layers}"')))
+    settled.step(1000)
+    fixed: dict[str, Any] = {"cone": "convex", "iterations": SWEEPS, "tolerance": 0}
+    for solver in ("pgs", "pgj"):
+        cells = {}
+        for omega, blend in ((1, 1), (0.2, 1), (1, 0.5)):
+            batch = open_scene(
+                settled.model,
+                solver=solver,
+                precision="double",
+                overrelaxation=omega,
+                underrelaxation=blend,
+                **fixed,
             )
-            for omega, blend in factors
-        }
-        yield Figure(f"{name}, {20 * layers} spheres", figures, paper, f"{SWEEPS} sweeps in NumPy")
+            batch.qpos = settled.qpos
+            batch.step()
+            cells[f"Residual at ω {omega}, λ {blend} (m/s)"] = batch.residual[0]
+        yield Figure(f"{solver.upper()}, {20 * layers} spheres", cells, f"{SWEEPS} sweeps")
 
 
 def measure(setup: Setup) -> Iterator[Figure]:
     for layers in (3, 11):
         yield from sphere_box(layers)
-    yield from map(fleet, (1, 10, 20, 40))
+    for side in (10, 40):
+        yield from fleet(side)
+    yield from map(landing, (1, 3))
     silo = settle(20, 10, threads=1)
     yield describe(silo)
     yield from compare_with_mujoco(silo)
     yield describe(settle(34, 50, threads=2))
-    yield describe(settle(125, 136, threads=2), "over 500,000 contacts, in linear memory")
+    silo = settle(125, 136, threads=2)
+    yield describe(silo)
+    yield from drain(silo)

@@ -1,29 +1,27 @@
-"""Macklin et al., "Non-Smooth Newton Methods for Deformable Multi-Body Dynamics". Its ablations of
-the linear solver and the preconditioner run in NumPy, on a problem of the product's."""
+"""Macklin et al., "Non-Smooth Newton Methods for Deformable Multi-Body Dynamics"."""
 
+import time
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-import scipy.linalg
 from numpy.lib.stride_tricks import sliding_window_view
 
 import stiction
-from figures import Figure, Floats, Setup, edited, model_of, open_scene, seconds_of
+from figures import Figure, Setup, edited, model_of, open_scene, seconds_of
 from workload import HOLD, Workload
 
 FEW: dict[str, Any] = {"solver": "newton", "iterations": 6}
-LINEAR_ITERATIONS, NEWTON_ITERATIONS = 25, 20
 
 
 def standing(scene: str, settling_steps: int) -> float:
-    """Returns the largest drift of any body in a further 500 steps, in mm."""
+    """Returns the largest drift of any body in a further 500 steps."""
     leader = open_scene(scene)
     leader.step(settling_steps)
     batch = open_scene(scene, **FEW)
     batch.set_state(leader.get_state())
     batch.step(500)
-    return 1e3 * float(np.abs(batch.qpos - leader.qpos).reshape(-1, 7)[:, :3].max())
+    return float(np.abs(batch.qpos - leader.qpos).reshape(-1, 7)[:, :3].max())
 
 
 def beam_sag() -> float:
@@ -41,27 +39,35 @@ def beam_sag() -> float:
     )
 
 
+def motion(what: str, metres: Any) -> Figure:
+    return Figure(what, {"Motion (mm)": 1e3 * metres}, "What should stay still")
+
+
 def grasps() -> Iterator[Figure]:
     qpos = play("grasp", "lift", 2500, 2, solver="newton")["qpos"][0]
-    yield Figure(
-        "Slip of a stone in a hand, in 5 s (mm)", 1e3 * np.ptp(qpos[1:, 7] - qpos[1:, 2]), "stable"
-    )
+    yield motion("A stone in a hand, for 5 s", np.ptp(qpos[1:, 7] - qpos[1:, 2]))
     batch, angles = open_scene("drawer", 16, solver="newton"), np.linspace(0.1, 0.6, 16)
     batch.ctrl = np.outer(angles, [1, -2, 1, 0, 0]) + np.array([0, 0, 0, 0.04, 0.04])
     batch.step(2500)
     lag = 0.87 - batch.qpos[:, 0] - 0.6 * (np.cos(0.5) - np.cos(0.5 + angles))
-    yield Figure(
-        "Worst error of 16 arms that open drawers to different goals (mm)",
-        1e3 * np.abs(lag).max(),
-        "stable",
-    )
+    yield motion("The handles of 16 drawers, in the grippers that open them", np.abs(lag).max())
     run = play("soft_ball", "lift", 100, 3, solver="newton", threads=2, iterations=6)
     in_hand = run["node_pos"][0, 2:, :, 2].mean(axis=1) - run["qpos"][0, 2:, 0]
-    yield Figure("Slip of a soft ball in a gripper, in 1 s (mm)", 1e3 * np.ptp(in_hand), "stable")
-    nodes = play("pressure_gripper", "close", 100, 2, threads=2, **FEW)["node_pos"][0]
+    yield motion("A soft ball in a gripper, for 1 s", np.ptp(in_hand))
+
+
+def pressure_gripper(name: str, options: dict[str, Any]) -> Figure:
+    start = time.perf_counter()
+    nodes = play("pressure_gripper", "close", 5, 40, threads=2, **options)["node_pos"][0]
+    seconds = time.perf_counter() - start
     reach = np.linalg.norm(nodes[:, :, :2], axis=2).min(axis=1)
-    for second, travel in enumerate(-1e3 * np.diff(reach), 1):
-        yield Figure(f"Closing of the pressure gripper in second {second} (mm)", travel, "stable")
+    closing = 1e3 * (reach[0] - reach[-10:])
+    cells = {
+        "Closing (mm)": closing.mean(),
+        "Swing (mm)": np.ptp(closing),
+        "Step (ms)": 1e3 * seconds / 200,
+    }
+    return Figure(name, cells, "Solver of the pressure gripper")
 
 
 def play(scene: str | stiction.Model, key: str, hold: int, frames: int, **options: Any) -> Any:
@@ -88,15 +94,20 @@ def volume_after_stretch(*changes: tuple[str, str]) -> float:
     return float(after / before)
 
 
+def sheet_width(*changes: tuple[str, str]) -> float:
+    nodes = play(edited("stretched_sheet", *changes), "pull", 250, 1, solver="newton")["node_pos"]
+    before, after = np.ptp(nodes[0].reshape(2, 13, 7, 3)[:, 6, :, 1], axis=1)
+    return float(after / before)
+
+
 def stretching() -> Iterator[Figure]:
-    corotational = ('<numeric name="stiction/neohookean/bar" data="1"/>', "")
-    sheet = ('spacing="0.0133 0.0133 0.0133"', 'spacing="0.0133 0.03 0.008"')
-    for name, shape in (("Bar", ()), ("Flat bar, in place of the sheet", (sheet,))):
-        figures = {
-            "Neo-Hookean volume (ratio)": volume_after_stretch(*shape),
-            "Co-rotational volume (ratio)": volume_after_stretch(*shape, corotational),
+    for material, data in (("Neo-Hookean", 1), ("Co-rotational", 0)):
+        change = ('data="1"', f'data="{data}"')
+        cells = {
+            "Volume of the bar (ratio)": volume_after_stretch(change),
+            "Waist of the sheet (ratio)": sheet_width(change),
         }
-        yield Figure(name, figures, "Neo-Hookean keeps it", "Stretched to twice its length")
+        yield Figure(material, cells, "Stretched to twice its length")
 
 
 def chain_shaking(relinearize: str) -> float:
@@ -118,92 +129,50 @@ def chain_shaking(relinearize: str) -> float:
     return float(np.abs(batch.qvel.reshape(10, 6)[:, :3]).max())
 
 
-def normal_rows(scene: str) -> tuple[Floats, Floats]:
-    batch = open_scene(scene)
-    batch.step(1000)
-    problem = batch.problem()
-    J = problem.J.toarray()[::3]
-    response = np.linalg.solve(problem.A.toarray(), J.T)
-    return J @ response, response.T @ np.array(problem.b) + np.array(problem.e)[::3]
-
-
-def linear_residuals(S: Floats, b: Floats, method: str) -> Floats:
-    """Returns the relative residual after each iteration on S x = b. S has a unit diagonal."""
-    x, r, p, last, norms = np.zeros_like(b), b, np.zeros_like(b), np.inf, []
-    for _ in range(LINEAR_ITERATIONS):
-        if method in ("PCR", "PCG"):
-            energy = float(r @ S @ r if method == "PCR" else r @ r)
-            p, last = r + energy / last * p, energy
-            x = x + energy / ((S @ p) @ (S @ p if method == "PCR" else p)) * p
-        elif method == "Jacobi":
-            x = x + r / np.abs(S).sum(axis=1)
-        else:
-            x = x + scipy.linalg.solve_triangular(S, r, lower=True)
-        r = b - S @ x
-        norms.append(np.linalg.norm(r) / np.linalg.norm(b))
-    return np.array(norms)
-
-
-def newton_residual(G: Floats, q: Floats, r: Floats) -> float:
-    """Returns the residual left by Fischer-Burmeister steps with the preconditioner r."""
-    x = np.zeros_like(q)
-    for _ in range(NEWTON_ITERATIONS):
-        u = G @ x + q
-        length = np.hypot(u, r * x) + 1e-300
-        slope = (1 - u / length)[:, None] * (G + 1e-6 * np.diag(G.diagonal())) + np.diag(
-            r * (1 - r * x / length)
-        )
-        x -= 0.75 * np.linalg.solve(slope, u + r * x - length)
-    return float(np.abs(np.minimum(G @ x + q, G.diagonal() * x)).max())
-
-
-def ablations() -> Iterator[Figure]:
-    G, q = normal_rows("table_pile")
-    scale = G.diagonal() ** -0.5
-    S = scale[:, None] * G * scale + 1e-6 * np.eye(len(q))
-    b = S @ np.random.default_rng(0).normal(size=len(q))
-    for name in ("PCR", "PCG", "Jacobi", "Gauss-Seidel"):
-        curve = linear_residuals(S, b, name)
-        figures = {
-            f"Residual after {LINEAR_ITERATIONS} iterations (ratio)": curve[-1],
-            "Iterations that raised it": np.sum(np.diff(curve) > 0),
-        }
-        paper = "often ten times lower, and never rising" if name == "PCR" else ""
-        yield Figure(name, figures, paper, "Normal rows of `table_pile`, in NumPy")
-    G, q = normal_rows("arch")
-    what = (
-        f"Residual of the arch's normal rows after {NEWTON_ITERATIONS} Newton steps in NumPy (m/s)"
-    )
-    yield Figure(what, newton_residual(G, q, G.diagonal()), "lower with the preconditioner")
-    yield Figure(
-        "The same without the preconditioner (m/s)", newton_residual(G, q, np.ones_like(q))
-    )
+def linear_solvers() -> Iterator[Figure]:
+    """Solves a settled pile from no impulses. A sweep costs about as much as an iteration of PCR."""
+    settled = open_scene("table_pile")
+    settled.step(1000)
+    for count in (10, 25, 50, 80):
+        cells = {}
+        for name, options in (
+            ("Newton with PCR", {**FEW, "linear_iterations": count}),
+            ("PGS", {"solver": "pgs", "iterations": FEW["iterations"] * count}),
+            ("PGJ", {"solver": "pgj", "iterations": FEW["iterations"] * count}),
+        ):
+            batch = open_scene(settled.model, precision="double", tolerance=0, **options)
+            batch.qpos = settled.qpos
+            batch.step()
+            cells[f"Residual of {name} (m/s)"] = batch.residual[0]
+        yield Figure(f"6 of {count}", cells, "Iterations on the pile")
 
 
 def crowd(setup: Setup) -> Iterator[Figure]:
     work = Workload(*setup.robots[0])
-    times = []
-    for options in (FEW, {}):
+    for name, options, paper in (("newton, 6 iterations", FEW, 9.7), ("default", {}, "")):
         batch = open_scene(stiction.Model.load(work.path), 400, threads=2, **options)
         batch.qpos = work.qpos
         frames = work.controls(400, 200).swapaxes(0, 1)
-        times.append(sum(seconds_of(batch.step, HOLD) for batch.ctrl in frames) / 200)
-    what = f"Step of 400 worlds of {work.name} with 6 Newton iterations, on two threads (ms)"
-    yield Figure(what, 1e3 * times[0], "9.7 for humanoids, on a GPU of 2019")
-    yield Figure("The same with the default solver (ms)", 1e3 * times[1])
+        seconds = sum(seconds_of(batch.step, HOLD) for batch.ctrl in frames) / 200
+        cells = {
+            "Robot": work.name,
+            "Step on two threads (ms)": 1e3 * seconds,
+            "On the paper's GPU (ms)": paper,
+        }
+        yield Figure(name, cells, "Solver of 400 worlds")
 
 
 def measure(setup: Setup) -> Iterator[Figure]:
     for scene, settling_steps in (("arch", 100), ("table_pile", 1500)):
-        what = f"Drift of `{scene}` in 500 steps of 6 iterations (mm)"
-        yield Figure(what, standing(scene, settling_steps), "stands")
-    yield Figure(
-        "Sag of a beam of 16 links (times that of theory)", beam_sag(), "holds its stiffness"
-    )
+        yield motion(f"`{scene}`, for 500 steps of 6 iterations", standing(scene, settling_steps))
     yield from grasps()
+    yield Figure("16", {"Sag (times that of theory)": beam_sag()}, "Links of a beam")
+    yield pressure_gripper("newton, 6 iterations", FEW)
+    yield pressure_gripper("cond", {})
     yield from stretching()
-    what = "Speed of a taut chain after a nudge of 0.01 m/s, with geometric stiffness (m/s)"
-    yield Figure(what, chain_shaking("equalities"), "the oscillation ends")
-    yield Figure("The same without geometric stiffness (m/s)", chain_shaking("none"))
-    yield from ablations()
+    for name, rows in (("with", "equalities"), ("without", "none")):
+        yield Figure(
+            name, {"Speed of a nudged chain (m/s)": chain_shaking(rows)}, "Geometric stiffness"
+        )
+    yield from linear_solvers()
     yield from crowd(setup)

@@ -14,7 +14,6 @@ from typing import Any
 
 import numpy as np
 import pinocchio as pin
-import scipy.linalg
 
 import stiction
 from figures import PROJECT, Figure, Setup, model_of, open_scene
@@ -25,6 +24,7 @@ STAND_IN = f"{PROJECT}/scenes/quadruped.xml:" + ",".join(
     f"{end}_{side}_shin/3" for end in ("front", "rear") for side in ("left", "right")
 )
 WORLDS, ROUNDS = 256, 30
+SINGULAR, RESIDUAL = "Redundant constraints", "Residual (m/s²)"
 ONE_JOINT = """<robot name="one"><link name="a"/><link name="b"><inertial><mass value="1"/>
 <inertia ixx="1" iyy="1" izz="1" ixy="0" ixz="0" iyz="0"/></inertial></link>
 <joint name="j" type="continuous"><parent link="a"/><child link="b"/></joint></robot>"""
@@ -83,29 +83,24 @@ def stiction_time(path: Path, floating: bool, held: Held, worlds: int) -> float:
     return microseconds(lambda: batch._core.constrained_dynamics(*arguments), 1 + 200 // worlds)
 
 
-def dense_time(order: int) -> float:
-    """Returns the time of LAPACK's Cholesky factorisation alone."""
-    matrix = np.asfortranarray(np.eye(order) + 1)
-    return microseconds(lambda: scipy.linalg.lapack.dpotrf(matrix), 200)
-
-
-def duplicates(path: Path, held: Held) -> Iterator[Figure]:
+def duplicates(path: Path, held: Held) -> Figure:
     """Without regularisation the inverse inertia is singular, as its rank shows."""
     batch, residual = moving_batch(path, len(held) > 1, 1), np.zeros(1)
     frames: list[Frame] = [("body", name, rows) for name, rows in 2 * held]
     batch.constrained_dynamics(frames, residual=residual)
     inverse = batch.operational_inertia(frames, damping=1e-12)[1][0]
-    yield Figure("Rows of the last robot, with each link held twice", len(inverse))
-    yield Figure("Rank of those rows", np.linalg.matrix_rank(inverse, rtol=1e-10))
-    yield Figure("Residual of those rows (m/s²)", residual[0], "solved only with regularisation")
+    cells = {
+        "Rows": len(inverse),
+        "Rank": np.linalg.matrix_rank(inverse, rtol=1e-10),
+        RESIDUAL: residual[0],
+    }
+    return Figure(f"{path.parent.name}, each link held twice", cells, SINGULAR)
 
 
 def closed_loops(path: Path) -> Figure:
     batch, residual = moving_batch(path, False, 1), np.zeros(1)
     batch.constrained_dynamics(residual=residual)
-    return Figure(
-        f"Residual of {path.parent.name}, with its loops closed (m/s²)", residual[0], "solved"
-    )
+    return Figure(f"{path.parent.name}, loops closed", {RESIDUAL: residual[0]}, SINGULAR)
 
 
 def four_bar() -> Figure:
@@ -120,7 +115,7 @@ def four_bar() -> Figure:
     batch = open_scene(model, solver="kkt", precision="double")
     ends = batch.rollout(np.zeros((2000, 0)), record="site_xpos")["site_xpos"]
     gap = np.linalg.norm(ends[0, :, 0] - (0.3, 0, 0), axis=1).max()
-    return Figure("Widest gap of a four-bar linkage in 4 s (mm)", 1e3 * gap, "solved")
+    return Figure("a four-bar linkage", {"Widest gap in 4 s (mm)": 1e3 * gap}, SINGULAR)
 
 
 def measure(setup: Setup) -> Iterator[Figure]:
@@ -138,15 +133,13 @@ def measure(setup: Setup) -> Iterator[Figure]:
         name = path.parent.name if setup.held else "Our quadruped, standing in"
         for case in ((path, len(held) > 1, held[:count]) for count in (0, len(held))):
             rows = sum(count for _, count in case[2])
-            order = moving_batch(*case[:2], 1).model.nv + rows
             figures = {
                 "Rows": rows,
                 f"In a batch of {WORLDS} (µs)": stiction_time(*case, WORLDS) / WORLDS,
                 "Alone (µs)": stiction_time(*case, 1) - our_call,
                 "Pinocchio (µs)": pinocchio_time(*case) - their_call,
-                "Dense Cholesky (µs)": dense_time(order) - dense_time(1),
             }
             yield Figure(name, figures, table="Robot")
-    yield from duplicates(path, held)
+    yield duplicates(path, held)
     yield from map(closed_loops, setup.loops)
     yield four_bar()

@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
-"""Stiction's benchmark. It prints the tables of each section, and writes them as JSON, with plots.
+"""Stiction's benchmark. It prints each section's tables, and writes results.json and plots.
 
 It needs the installed package, a build, and bench/requirements.txt. The whole of it takes about
-half an hour on two cores. Published robots are given by path; without any, the bundled
+an hour on two cores. Published robots are given by path; without any, the bundled
 quadruped stands in for them.
 """
 
@@ -21,59 +21,36 @@ os.environ["OPENBLAS_NUM_THREADS"] = "1"
 import numpy as np
 
 import stiction
-from figures import PROJECT, Figure, Setup, open_scene
+from figures import PROJECT, Setup, open_scene
+from tables import Row, markdown
 
 SECTIONS = (
     *("throughput", "tasks", "environments", "scaling", "accuracy", "true_error", "ablation"),
+    "friction",
     "problems",
     *("paper_canal_subadmm", "paper_proximal_kkt", "paper_cone_complementarity", "paper_cond"),
     "paper_nonsmooth_newton",
 )
 
 
-def shown(value: Any) -> str:
-    if isinstance(value, str):
-        return value
-    if value is None:
-        return "none"
-    rounded = float(f"{value:.3g}")
-    if isinstance(value, int) or abs(rounded) >= 1000:
-        return f"{value if isinstance(value, int) else rounded:,.0f}"
-    return f"{value:.0e}" if 0 < abs(value) < 1e-3 else f"{rounded:g}"
-
-
 def plain(value: Any) -> Any:
     """Converts NumPy's numbers to ones that JSON can hold."""
-    if isinstance(value, dict):
-        return {column: plain(part) for column, part in value.items()}
     if isinstance(value, str):
         return value
     number = np.asarray(value).item()
     return int(number) if isinstance(number, int) else number if math.isfinite(number) else None
 
 
-def cells_of(figure: Figure) -> dict[str, Any]:
-    ours = figure.ours if isinstance(figure.ours, dict) else {"Measured": figure.ours}
-    paper = {"Paper": figure.paper} if isinstance(figure.paper, str) else figure.paper
-    return {figure.table: figure.what, **ours, **(paper if figure.paper else {})}
-
-
-def print_table(figures: list[Figure]) -> None:
-    rows = [cells_of(figure) for figure in figures]
-    columns = list(dict.fromkeys(column for row in rows for column in row))
-    print("\n|", " | ".join(columns), "|")
-    print("|---" * len(columns) + "|")
-    for row in rows:
-        print("|", " | ".join(shown(row.get(column, "")) for column in columns), "|", flush=True)
-
-
-def run_section(name: str, setup: Setup) -> list[dict[str, Any]]:
+def run_section(name: str, setup: Setup) -> dict[str, list[Row]]:
+    """Returns the section's tables, by the headings of their first columns."""
     print(f"\n## {name}", flush=True)
-    measured = importlib.import_module(name).measure(setup)
-    figures = [figure._replace(ours=plain(figure.ours)) for figure in measured]
-    for table in dict.fromkeys(figure.table for figure in figures):
-        print_table([figure for figure in figures if figure.table == table])
-    return [figure._asdict() for figure in figures]
+    tables: dict[str, list[Row]] = {}
+    for figure in importlib.import_module(name).measure(setup):
+        cells = {column: plain(value) for column, value in figure.cells.items()}
+        tables.setdefault(figure.table, []).append({figure.table: figure.what, **cells})
+    for rows in tables.values():
+        print(f"\n{markdown(rows)}", end="", flush=True)
+    return tables
 
 
 def robot(word: str) -> tuple[Path, float]:
@@ -137,18 +114,19 @@ def main() -> None:
     warnings.simplefilter("ignore", stiction.errors.ModelWarning)
     setup.out.mkdir(parents=True, exist_ok=True)
     probe = open_scene("quadruped", 256)
-    report: dict[str, Any] = {
-        "machine": {
-            "processor": probe.device_name,
-            "simd": probe.options["simd"],
-            "cores": len(os.sched_getaffinity(0)),
-            **{package: version(package) for package in ("stiction", "mujoco")},
-        }
+    machine = {
+        "processor": probe.device_name,
+        "cores": len(os.sched_getaffinity(0)),
+        "simd": probe.options["simd"],
+        "stiction": stiction.__version__,
+        "mujoco": version("mujoco"),
     }
-    print(report["machine"])
+    print(machine)
+    path = setup.out / "results.json"
+    results = json.loads(path.read_text()) if path.exists() else {}
     for name in sections:
-        report[name] = run_section(name, setup)
-        (setup.out / "report.json").write_text(json.dumps(report, indent=1))
+        results[name] = {"machine": machine, "tables": run_section(name, setup)}
+        path.write_text(json.dumps(results, ensure_ascii=False))
 
 
 if __name__ == "__main__":

@@ -51,10 +51,10 @@ Test(physics_soft, each_step_rule_gives_the_solution_of_the_references_canal) {
     const char *rules[] = {"chebyshev", "frobenius", "barzilai-borwein"};
     const char *scene =
         "<default><geom friction='.3'/></default><worldbody>" FLOOR
-        "<geom type='box' pos='.03 0 .02' size='.01 .1 .02'/>"
+        "<geom type='plane' pos='.02 0 0' size='1 1 1' zaxis='-1 0 0' contype='2' conaffinity='0'/>"
         "<body pos='0 0 .0499'><joint type='slide' range='-.001 1'/><joint axis='0 1 0'/>"
-        "<geom type='box' size='.021 .03 .01' mass='.2'/></body>" SOFT_CUBE("a", "pos='0 0 .02'",
-                                                                            "") "</worldbody>";
+        "<geom type='box' size='.021 .03 .01' mass='.2'/></body>" SOFT_CUBE(
+            "a", "pos='0 0 .02'", "<contact conaffinity='3'/>") "</worldbody>";
     FOR_SETUPS(setup) {
         for (int i = 0; i < (is_on_gpu(setup) ? 1 : COUNT(rules)); i++) {
             stx_batch_options options = soft_options(setup, "cond");

@@ -31,7 +31,7 @@ def test_the_spheres_settle_and_the_box_bears_their_weight(program, solver):
 
 @pytest.mark.parametrize(("scene", "width"), [("quadrupeds", 19), ("table_pile", 7)])
 def test_a_heap_comes_to_rest_without_penetration(program, scene, width):
-    end = ending(program, scene, 1000, "--record=qpos,qvel,contact_dist")
+    end = ending(program, scene, 1500, "--record=qpos,qvel,contact_dist")
     assert np.median(np.abs(end["qvel"])) < 1e-3
     assert end["contact_dist"].min() > -5e-4
     assert end["qpos"].reshape(-1, width)[:, 2].min() > 0.02

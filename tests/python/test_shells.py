@@ -54,12 +54,16 @@ def test_a_neo_hookean_sheet_narrows_as_rubber_does():
     batch = start(sheet, custom, dt=0.005, precision="double")
     pull = 1e4 * (2 - 1 / 4) * 0.04 * 0.002 * np.array([0.25, 0.5, 0.25])
     batch.qfrc_applied[0, 0:9:3], batch.qfrc_applied[0, -9::3] = -pull, pull
-    assert np.ptp(nodes_after(batch, 1), axis=0)[:2] == pytest.approx([0.16, 0.04 / 2**0.5], rel=0.01)
+    assert np.ptp(nodes_after(batch, 1), axis=0)[:2] == pytest.approx(
+        [0.16, 0.04 / 2**0.5], rel=0.01
+    )
 
 
 def test_a_curved_shell_is_at_rest_and_keeps_its_momentum():
     points = "1 0 0  -1 0 0  0 1 0  0 -1 0  0 0 1  0 0 -1"
-    faces = "0 2 4  2 1 4  1 3 4  3 0 4  2 0 5  1 2 5  3 1 5  3 0 5"  # The last is wound the other way.
+    faces = (
+        "0 2 4  2 1 4  1 3 4  3 0 4  2 0 5  1 2 5  3 1 5  3 0 5"  # The last is wound the other way.
+    )
     shell = f'<flexcomp name="s" type="direct" point="{points}" element="{faces}" scale=".1 .1 .1">{CLOTH}</flexcomp>'
     batch = start(shell, '<option gravity="0 0 0"/>')
     batch.qvel[0, ::3] = 1
@@ -69,7 +73,9 @@ def test_a_curved_shell_is_at_rest_and_keeps_its_momentum():
 
 def distance_to_triangles(batch, nodes, point):
     weights = np.random.default_rng(0).dirichlet(np.ones(3), 200)
-    return np.linalg.norm(np.einsum("wk,tkx->twx", weights, nodes[batch.model.flex_face]) - point, axis=2).min()
+    return np.linalg.norm(
+        np.einsum("wk,tkx->twx", weights, nodes[batch.model.flex_face]) - point, axis=2
+    ).min()
 
 
 @pytest.mark.parametrize("material", [CLOTH, '<edge equality="true"/>'])
@@ -77,7 +83,9 @@ def test_a_cloth_drapes_on_a_ball(material):
     cloth = grid("cloth", (11, 11), 0.03, material, pos="0 0 .26", mass=0.03, radius=0.002)
     batch = start(f'{FLOOR}<geom size=".05" pos=".004 .007 .2"/>{cloth}')
     nodes = nodes_after(batch, 1.5)
-    assert distance_to_triangles(batch, nodes, [0.004, 0.007, 0.2]) == pytest.approx(0.052, abs=1e-4)
+    assert distance_to_triangles(batch, nodes, [0.004, 0.007, 0.2]) == pytest.approx(
+        0.052, abs=1e-4
+    )
     assert nodes[[0, 10, -11, -1], 2].max() < 0.16
     assert np.linalg.norm(nodes[60] - [0, 0, 0.25]) < 0.01
 
@@ -90,8 +98,19 @@ def test_a_cloth_hangs_on_a_knife_between_its_nodes():
 
 
 def test_a_cloth_does_not_creep_on_a_slope():
-    cloth = grid("cloth", (6, 6), 0.03, CLOTH + '<contact friction=".5"/>', pos="0 0 .001", mass=0.01, radius=0.001)
-    batch = start(f'<geom type="box" size=".3 .3 .1" pos="0 0 -.1" friction=".5"/>{cloth}', '<option gravity="3 0 -9"/>')
+    cloth = grid(
+        "cloth",
+        (6, 6),
+        0.03,
+        CLOTH + '<contact friction=".5"/>',
+        pos="0 0 .001",
+        mass=0.01,
+        radius=0.001,
+    )
+    batch = start(
+        f'<geom type="box" size=".3 .3 .1" pos="0 0 -.1" friction=".5"/>{cloth}',
+        '<option gravity="3 0 -9"/>',
+    )
     assert np.abs(nodes_after(batch, 0.2) - nodes_after(batch, 2)).max() < 1e-6
 
 
@@ -122,8 +141,12 @@ def test_a_falling_ribbon_piles_up_without_crossing_itself():
 def test_a_marble_and_a_second_cloth_land_on_a_sheet():
     pins = '<pin id="0 6 42 48"/>'
     lower = grid("a", (7, 7), 0.04, CLOTH + pins, mass=0.02, radius=0.002)
-    upper = grid("b", (4, 4), 0.035, CLOTH, pos=".005 0 .03", euler="0 0 25", mass=0.004, radius=0.002)
-    batch = start(f'{lower}{upper}<body pos=".01 .012 .3"><freejoint/><geom size=".005" mass=".01"/></body>')
+    upper = grid(
+        "b", (4, 4), 0.035, CLOTH, pos=".005 0 .03", euler="0 0 25", mass=0.004, radius=0.002
+    )
+    batch = start(
+        f'{lower}{upper}<body pos=".01 .012 .3"><freejoint/><geom size=".005" mass=".01"/></body>'
+    )
     nodes = nodes_after(batch, 1)
     assert crossings(batch, nodes) == 0
     assert batch.qpos[0, -5] > nodes[49:, 2].min() > nodes[:49, 2].min()
@@ -144,34 +167,62 @@ CORNER = 'dim="3" point="0 0 0  1 0 0  0 1 0  0 0 1"'
 @pytest.mark.parametrize(
     ("attributes", "inner", "message"),
     [
-        (f'{SQUARE} element="0 1 2  0 2 3  2 1 0"', CLOTH, "element 2 of flexcomp 'f' repeats element 0"),
-        (f'{CORNER} element="0 1 2 3  1 2 0 3"', CLOTH, "element 1 of flexcomp 'f' repeats element 0"),
-        (f'{SQUARE} element="0 1 2  0 3 3"', CLOTH, "element 1 of flexcomp 'f', with points 0 3 3, has no area"),
+        (
+            f'{SQUARE} element="0 1 2  0 2 3  2 1 0"',
+            CLOTH,
+            "element 2 of flexcomp 'f' repeats element 0",
+        ),
+        (
+            f'{CORNER} element="0 1 2 3  1 2 0 3"',
+            CLOTH,
+            "element 1 of flexcomp 'f' repeats element 0",
+        ),
+        (
+            f'{SQUARE} element="0 1 2  0 3 3"',
+            CLOTH,
+            "element 1 of flexcomp 'f', with points 0 3 3, has no area",
+        ),
         (f'{SQUARE} element="0 1 2"', CLOTH, "point 3 of flexcomp 'f' is in no element"),
-        (f'{SQUARE} element="0 1 2  0 2 3"', '<elasticity young="1e5"/>', "elastic2d that stretches"),
-        (f'{SQUARE} element="0 1 2  0 2 3"', '<elasticity young="1" elastic2d="both"/>', "positive thickness"),
+        (
+            f'{SQUARE} element="0 1 2  0 2 3"',
+            '<elasticity young="1e5"/>',
+            "elastic2d that stretches",
+        ),
+        (
+            f'{SQUARE} element="0 1 2  0 2 3"',
+            '<elasticity young="1" elastic2d="both"/>',
+            "positive thickness",
+        ),
         ('dim="1" point="0 0 0  1 0 0  1 0 0"', "", "segment 1 of the rod 'f' has no length"),
         (f'dim="1" {SQUARE} element="0 1  1 2  1 2"', "", "once each and in order"),
     ],
 )
 def test_a_bad_element_is_named(attributes, inner, message):
     with pytest.raises(stiction.errors.Error, match=message):
-        stiction.Model.from_string(scene(f'<flexcomp name="f" type="direct" {attributes}>{inner}</flexcomp>'))
+        stiction.Model.from_string(
+            scene(f'<flexcomp name="f" type="direct" {attributes}>{inner}</flexcomp>')
+        )
 
 
 ROD = f'<edge equality="true"/><elasticity young="1e9" damping=".01"/>{ALONE}'
 
 
 def rod_tip(pins, body="rod_20", inner=ROD, section=np.pi * 0.005**2):
-    batch = start(grid("rod", (21,), 0.02, inner + pins, radius=0.005, mass=1000 * 0.4 * section), dt=0.01)
+    batch = start(
+        grid("rod", (21,), 0.02, inner + pins, radius=0.005, mass=1000 * 0.4 * section), dt=0.01
+    )
     positions = batch.xpos
     nodes_after(batch, 1.5)
     return -positions[0, batch.model.find("body", body), 2]
 
 
 def test_a_clamped_rod_sags_as_a_beam():
-    assert rod_tip('<pin id="0 1"/>') == pytest.approx(1000 * G * 0.39**4 / (2e9 * 0.005**2), rel=0.02)
-    assert rod_tip('<pin id="19 20"/>', "rod_0") == pytest.approx(rod_tip('<pin id="0 1"/>'), rel=0.02)
+    assert rod_tip('<pin id="0 1"/>') == pytest.approx(
+        1000 * G * 0.39**4 / (2e9 * 0.005**2), rel=0.02
+    )
+    assert rod_tip('<pin id="19 20"/>', "rod_0") == pytest.approx(
+        rod_tip('<pin id="0 1"/>'), rel=0.02
+    )
 
 
 def test_a_rod_of_box_section_bends_about_its_axes():

@@ -13,7 +13,9 @@ TOP = 0.04
 
 
 def pad(name="pad", count=(4, 4, 2), pos="0 0 .02", inner="", **attributes):
-    return grid(name, count, 0.04, RUBBER + inner, pos=pos, **{"mass": 0.3, "radius": 0, **attributes})
+    return grid(
+        name, count, 0.04, RUBBER + inner, pos=pos, **{"mass": 0.3, "radius": 0, **attributes}
+    )
 
 
 def lowest_allowed(bodies, rest="", **options):
@@ -47,13 +49,17 @@ def test_a_spike_presses_on_a_face(kind):
         '<body pos=".004 -.009 .05"><joint type="slide"/>'
         f'<geom type="{kind}" mesh="spike" mass=".02"/></body>'
     )
-    batch = start(FLOOR + pad() + body, f'<asset><mesh name="spike" vertex="{TETRAHEDRON}"/></asset>')
+    batch = start(
+        FLOOR + pad() + body, f'<asset><mesh name="spike" vertex="{TETRAHEDRON}"/></asset>'
+    )
     nodes_after(batch, 0.4)
     assert batch.qpos[0, -1] == pytest.approx(TOP - 0.05, abs=3e-4)
 
 
 def test_a_fixed_blade_carries_a_pad_by_its_edges():
-    blades = "".join(f'<geom type="box" size=".0002 .2 .02" pos="{x} 0 .08"/>' for x in (-0.04, 0.04))
+    blades = "".join(
+        f'<geom type="box" size=".0002 .2 .02" pos="{x} 0 .08"/>' for x in (-0.04, 0.04)
+    )
     batch = start(FLOOR + blades + pad(pos="0 0 .125"))
     forces = batch.contact_force
     assert nodes_after(batch, 0.6)[:, 2].min() == pytest.approx(0.1, abs=5e-4)
@@ -87,7 +93,9 @@ def test_a_marble_rolls_over_a_flat_mesh_without_bumps():
 
 
 def test_a_rod_lies_across_a_coarse_pad():
-    rod = grid("rod", (9,), 0.012, '<edge equality="true"/>', pos="0 .003 .05", radius=0.001, mass=0.002)
+    rod = grid(
+        "rod", (9,), 0.012, '<edge equality="true"/>', pos="0 .003 .05", radius=0.001, mass=0.002
+    )
     nodes = nodes_after(start(FLOOR + pad() + rod), 0.3)
     assert nodes[32:, 2] == pytest.approx(TOP + 0.001, abs=3e-4)
 
@@ -108,7 +116,9 @@ def test_a_driven_finger_does_not_outrun_its_contacts():
 @pytest.mark.parametrize("radius", [0, 0.003])
 def test_rays_hit_the_rounded_surface(radius):
     batch = start(pad(radius=radius, group=2))
-    origins = np.array([[0.003, 0.011, 1], [1, 0.007, 0.013], [0.06 + radius / 2, 0.01, 1], [0.07, 0, 1]])
+    origins = np.array(
+        [[0.003, 0.011, 1], [1, 0.007, 0.013], [0.06 + radius / 2, 0.01, 1], [0.07, 0, 1]]
+    )
     directions = np.array([[0, 0, -2.0], [-1, 0, 0], [0, 0, -1], [0, 0, -1]])
     geoms, normals = np.zeros((1, 4), np.int32), np.zeros((1, 4, 3), np.float32)
     found = batch.raycast(origins[None], directions[None], geoms=geoms, normals=normals)[0]
@@ -126,7 +136,12 @@ def test_rays_on_a_sheet_agree_with_mujoco():
     mujoco.mj_forward(theirs, data)
     origins = np.random.default_rng(0).uniform(-0.05, 0.05, (20, 3)) + np.array([0, 0, 0.5])
     down = np.array([0, 0, -1.0])
-    expected = [mujoco.mj_rayFlex(theirs, data, 0, False, False, True, False, 0, at, down, None) for at in origins]
+    expected = [
+        mujoco.mj_rayFlex(theirs, data, 0, False, False, True, False, 0, at, down, None)
+        for at in origins
+    ]
     # MuJoCo's ray ends at the middle of the sheet, and ours at its surface.
     surface = np.array(expected) - 0.004 / (np.cos(np.radians(20)) * np.cos(np.radians(10)))
-    assert batch.raycast(origins[None], np.tile(down, (1, 20, 1)))[0] == pytest.approx(surface, abs=1e-5)
+    assert batch.raycast(origins[None], np.tile(down, (1, 20, 1)))[0] == pytest.approx(
+        surface, abs=1e-5
+    )
