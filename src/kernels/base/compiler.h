@@ -38,6 +38,10 @@ enum { IS_GPU = 0 };
 #define STX_PACK_IS_BLOCK
 #endif
 
+#if defined STX_LARGE && !defined __CUDACC__
+#define STX_LARGE_ON_CPU
+#endif
+
 #ifdef STX_PACK_IS_BLOCK
 enum { IS_BLOCK = 1 };
 #else

@@ -105,8 +105,10 @@ STX_STAGE void fill_buckets(const Pack *p) {
         int last = index < proxies ? (int)(keys[index] - large->first_key) : buckets;
         for (int bucket = first; bucket <= last; bucket++)
             large->bucket_start[bucket] = index;
-        if (index < proxies)
+        if (index < proxies && IS_GPU)
             large->spheres[index] = swept_bound(p, large->cell_keys.sorted_geoms[index]);
+        else if (index < proxies)
+            large->spheres[large->sorted_index[index]] = swept_bound(p, p->plan->proxies[index]);
     }
     team_sync();
 }
@@ -243,7 +245,9 @@ STX_STAGE void find_neighbours(const Pack *p, bool has_strikes) {
     int levels = GRID_LEVELS;
     while (levels && !level_may_touch(p, levels - 1, false))
         levels--;
-    TEAM_FOR(index, p->plan->count.proxies) {
+    TEAM_FOR(proxy, p->plan->count.proxies) {
+        /* A GPU reads the buckets in order, and a CPU the geoms, which take far more memory. */
+        int index = IS_GPU ? proxy : large->sorted_index[proxy];
         CellScan scan = {index, true, ZERO, level_of(p, large->spheres[index]), {0, 0, 0}, 0};
         bool is_soft = is_node(p->plan, large->cell_keys.sorted_geoms[index]);
         for (; scan.level.number < levels && !has_gross_overflow(p);

@@ -10,6 +10,7 @@
 #include "kernels/constraints/slot_lanes.h"
 #include "kernels/constraints/softness.h"
 #include "kernels/data/access.h"
+#include "kernels/data/link_sides.h"
 #include "kernels/geometry/manifold.h"
 #include "kernels/model/constants.h"
 

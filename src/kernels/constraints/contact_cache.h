@@ -12,10 +12,10 @@ STX_INLINE bool is_key(const int32_t *words, ContactKey key) {
     return words[0] == key.pair && words[1] == key.other && words[2] == key.feature;
 }
 
-/* Returns the index of a key among a world's cached keys, which are sorted by pair, or NONE. A SIMD
- * build visits the keys in order, so it tries the `likely` index first. */
+/* Returns the index of a key among a world's cached keys, which are sorted by pair, or NONE. A CPU
+ * visits the keys in order, so it tries the `likely` index first. */
 STX_INLINE int find_key(const int32_t *keys, int count, ContactKey key, int likely) {
-    if (LANES > 1 && likely < count && is_key(keys + (ptrdiff_t)KEY_WORDS * likely, key))
+    if (!IS_GPU && likely < count && is_key(keys + (ptrdiff_t)KEY_WORDS * likely, key))
         return likely;
     int low = 0;
     for (int high = count; low < high;) {

@@ -49,6 +49,29 @@ STX_INLINE void join_islands(const Pack *p) {
     team_sync();
 }
 
+STX_INLINE void add_to_island(const Pack *p, int island, int lane, int trees, int free_trees) {
+    if (island == NONE)
+        return;
+    atomic_add(&p->tree[island].island_size[lane], trees);
+    atomic_add(&p->tree[island].free_trees[lane], free_trees);
+}
+
+/* A thread adds a run of one island's trees at once, since all threads may share that island. */
+STX_INLINE void count_island_trees(const Pack *p, int lane) {
+    int island = NONE, trees = 0, free_trees = 0;
+    TEAM_FOR(tree, p->plan->count.trees) {
+        int own = find_root(p->tree, tree, lane, false);
+        atomic_write(&p->tree[tree].island[lane], own);
+        if (own != island) {
+            add_to_island(p, island, lane, trees, free_trees);
+            island = own, trees = free_trees = 0;
+        }
+        trees++;
+        free_trees += p->plan->chains[tree].position != NONE;
+    }
+    add_to_island(p, island, lane, trees, free_trees);
+}
+
 /* Labels each tree with its island, and counts each island's trees. */
 STX_STAGE void find_islands(const Pack *p) {
     bool joins = has_several_trees(p->plan);
@@ -64,14 +87,8 @@ STX_STAGE void find_islands(const Pack *p) {
     if (!joins)
         return;
     join_islands(p);
-    TEAM_FOR(tree, p->plan->count.trees) {
-        for (int lane = 0; lane < LANES; lane++) {
-            int island = find_root(p->tree, tree, lane, false);
-            atomic_write(&p->tree[tree].island[lane], island);
-            atomic_add(&p->tree[island].island_size[lane], 1);
-            atomic_add(&p->tree[island].free_trees[lane], p->plan->chains[tree].position != NONE);
-        }
-    }
+    for (int lane = 0; lane < LANES; lane++)
+        count_island_trees(p, lane);
     team_sync();
     TEAM_FOR(tree, p->plan->count.trees) {
         for (int lane = 0; lane < LANES; lane++) {

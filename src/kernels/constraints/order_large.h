@@ -4,8 +4,7 @@
 #pragma once
 
 #include "kernels/constraints/body_constraints.h"
-#include "kernels/data/prefetch.h"
-#include "kernels/parallel/lists.h"
+#include "kernels/constraints/side_lists_large.h"
 
 /* Gives each constraint its position, and returns whether any is out of place. */
 STX_INLINE bool assign_positions(const Pack *p) {
@@ -65,29 +64,6 @@ STX_STAGE void move_into_order(const Pack *p) {
         }
         team_sync();
     }
-}
-
-/* Gives each link the list of its sides. The constraints must be in order. */
-STX_STAGE void list_sides(const Pack *p) {
-    STX_ASSERT(*p->constraint_count == 0 || constraint_at(p, 0)->sorted == 0);
-    Lists sides = {p->contacts->next, NULL, sizeof(BodyConstraint) / sizeof(int), 1};
-    int count = *p->constraint_count;
-    TEAM_FOR(link, p->plan->count.links) {
-        p->first_side[link] = NONE;
-    }
-    team_sync();
-    Range own = team_range(0, count);
-    FOR_RANGE_REVERSED(index, own) { /* Reversal leaves most lists sorted. */
-        const BodyConstraint *c = constraint_at(p, index);
-        for (int side = 0; side < 2 && c->link[side] != NONE; side++)
-            push_entry(sides, &p->first_side[c->link[side]], 2 * index + side);
-    }
-    team_sync();
-    TEAM_FOR(link, p->plan->count.links) {
-        sort_list(sides, &p->first_side[link]);
-    }
-    flatten_side_lists(p);
-    team_sync();
 }
 
 STX_INLINE void order_constraints(const Pack *p) {

@@ -17,7 +17,6 @@
 
 #include "kernels/constraints/islands.h"
 #include "kernels/constraints/mobility.h"
-#include "kernels/data/prefetch.h"
 
 /* Adds the sizes of the impulses of a dof's servo rows, at its present speed. */
 STX_INLINE real add_servo_impulses(const Pack *p, int dof, real impulse) {
@@ -160,7 +159,6 @@ STX_INLINE void recover_row(const Pack *p, int row) {
 STX_INLINE void count_sides(const Pack *p) {
     TEAM_FOR(link, p->plan->count.links) {
         SideCounts counts = {ZERO, {ZERO}, {ZERO}};
-        prefetch_link_constraints(p, link);
         FOR_LINK_SIDES(entry, p, link) {
             const BodyConstraint *c = constraint_at(p, entry >> 1);
             if (!is_angular(c->kind))
@@ -168,7 +166,7 @@ STX_INLINE void count_sides(const Pack *p) {
             if (!is_contact(c->kind))
                 continue;
             counts.overlapping +=
-                sel(less(ZERO, speed_beyond_slop(p, c->data.position_bias, 1)), ONE, ZERO);
+                one_if(less(ZERO, speed_beyond_slop(p, c->data.position_bias, 1)));
             counts.load = rmax(counts.load, contact_load(c));
         }
         SideCounts at_least_one = {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/data/soft_arrays.h"
+#include "kernels/math/spatial.h"
 #include "kernels/model/job.h"
 #include "kernels/model/large_world.h"
 
@@ -17,6 +18,12 @@ typedef struct Neighbour {
     int next;
 } Neighbour;
 
+/* Padding lets a CPU add two wrenches as vectors. */
+typedef union PaddedWrench {
+    real words[8];
+    vec6 wrench;
+} PaddedWrench;
+
 /* The broad phase has at most this many grids, each with cells twice as wide as the last. */
 enum { GRID_LEVELS = 48 };
 
@@ -30,11 +37,14 @@ enum { SUM_WIDTH = 64 };
     X(int, level_is_used, 2 * GRID_LEVELS)                                                         \
     X(BoundingSphere, spheres, n->proxies)                                                         \
     X(int, bucket_start, count_buckets(n->proxies) + 1)                                            \
+    X(int, sorted_index, IS_GPU ? 0 : n->proxies)                                                  \
     X(int, neighbour_count, 1)                                                                     \
     X(Neighbour, neighbours, (size_t)job->capacity *NEIGHBOURS_PER_CONTACT)                        \
     X(int, first_neighbour, n->geoms)                                                              \
     X(int, first_owned_contact, n->geoms)                                                          \
-    X(int, sides_before, n->links + 1)                                                             \
+    X(int, sides_before, IS_GPU ? 0 : n->links + 1)                                                \
+    X(int, unsummed_place, IS_GPU ? 0 : n->links)                                                  \
+    X(PaddedWrench, link_impulses, IS_GPU ? 0 : n->links)                                          \
     X(bool, constraint_converged, job->capacity)                                                   \
     X(bool, converged, n->links)                                                                   \
     X(real, partial_sums,                                                                          \

@@ -404,11 +404,6 @@ STX_INLINE void clear_constraint(BodyConstraint *c) {
 #endif
 }
 
-/* Loops over the constraint sides on a link. An entry is 2 * constraint + side. */
-#define FOR_LINK_SIDES(entry, p, link)                                                             \
-    for (int entry = (p)->first_side[link]; entry != NONE;                                         \
-         entry = constraint_at(p, entry >> 1)->next[entry & 1])
-
 /* Returns the link, or NONE for the world and for a mocap body, which no impulse moves. */
 STX_INLINE int moving_link(const Plan *plan, int link) {
     return link == NONE || plan->links[link].mocap != NONE ? NONE : link;

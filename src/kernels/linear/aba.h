@@ -17,16 +17,11 @@
 #include "kernels/constraints/body_constraints.h"
 #include "kernels/constraints/converged_islands.h"
 #include "kernels/data/access.h"
-#include "kernels/data/prefetch.h"
-#include "kernels/data/scratch.h"
+#include "kernels/linear/link_impulses.h"
 
 /* Returns whether a chain is a free link that is solved as one 6 by 6 block. */
 STX_INLINE bool is_one_block(const Pack *p, const Chain *chain) {
     return chain->floating && !p->by_dof;
-}
-
-STX_INLINE int first_side_of(const Pack *p, int link) {
-    return p->by_dof ? NONE : p->first_side[link];
 }
 
 STX_INLINE Range row_entries_of(const Pack *p, const Dof *dof) {
@@ -38,25 +33,6 @@ STX_INLINE Range row_entries_of(const Pack *p, const Dof *dof) {
 STX_INLINE sym3 add_to_diagonal(sym3 a, real x) {
     a.xx += x, a.yy += x, a.zz += x;
     return a;
-}
-
-/* A LinkSide is a constraint's side on a link. A torsional constraint comes with its contact, so
- * that merging slots keeps the order of the link's sums. */
-typedef struct LinkSide {
-    const BodyConstraint *c, *torsion; /* `torsion` may be NULL */
-    int side;
-} LinkSide;
-
-/* Returns the side at an entry of a link's list, and advances the entry. */
-STX_INLINE LinkSide take_side(const Pack *p, int *entry) {
-    LinkSide own = {constraint_at(p, *entry >> 1), NULL, *entry & 1};
-    *entry = own.c->next[own.side];
-    if (*entry != NONE && p->plan->has_torsion &&
-        constraint_at(p, *entry >> 1)->kind == CONTACT_TORSIONAL) {
-        own.torsion = constraint_at(p, *entry >> 1);
-        *entry = own.torsion->next[own.side];
-    }
-    return own;
 }
 
 STX_INLINE void add_side_inertia(LinkSide own, int part, RigidInertia *rigid, sym6 *inertia) {
@@ -78,9 +54,8 @@ STX_INLINE void add_side_inertia(LinkSide own, int part, RigidInertia *rigid, sy
 
 STX_INLINE void add_link_inertia(const Pack *p, int link, sym6 *inertia) {
     RigidInertia rigid = p->inertia[link];
-    prefetch_link_constraints(p, link);
-    for (int entry = first_side_of(p, link); entry != NONE;) {
-        LinkSide own = take_side(p, &entry);
+    for (Range left = penalized_sides(p, link); left.first != left.end;) {
+        LinkSide own = take_side(p, &left);
         FOR_PARTS(part, own.c) {
             add_side_inertia(own, part, &rigid, inertia);
         }
@@ -107,7 +82,8 @@ STX_INLINE void factor_chain(const Pack *p, int index) {
         FOR_RANGE_REVERSED(dof, p->plan->links[link].dofs) {
             vec6 axis = p->axis[dof];
             if (is_one_block(p, chain)) { /* A free joint's six axes are orthonormal. */
-                sym6_add_outer(&inertia, axis, mul6(axis, p->diagonal[dof]));
+                if (!IS_LARGE || any_lane(less(ZERO, rabs(p->diagonal[dof]))))
+                    sym6_add_outer(&inertia, axis, mul6(axis, p->diagonal[dof]));
                 continue;
             }
             vec6 momentum = sym6_times(&inertia, axis);
@@ -165,69 +141,13 @@ typedef struct Forest {
     const Chain *chains;
     const Dof *dofs;
     const Range *roots, *end; /* the first level, and one past the last */
-    bool has_side_impulses;   /* whether a GPU keeps the SideImpulses up to date */
+    bool has_side_impulses;   /* see linear/link_impulses.h */
 } Forest;
 
 STX_INLINE Forest make_forest(const Plan *plan) {
     Forest forest = {plan->chains, plan->dofs, plan->levels, plan->levels + plan->count.levels,
                      false};
     return forest;
-}
-
-/* Returns a side's `rhs_impulse` as a wrench. */
-STX_INLINE vec6 side_impulse(LinkSide own) {
-    const BodyConstraint *c = own.c;
-    vec6 wrench = row_wrench(is_angular(c->kind), c->data.point[own.side],
-                             from_rows(c, c->rhs_impulse[own.side]));
-    if (own.torsion)
-        wrench.w = add(wrench.w, own.torsion->rhs_impulse[own.side]);
-    return wrench;
-}
-
-/* Copies a constraint's sides to their SideImpulses. `c` may be a copy of the one at `index`. */
-STX_INLINE void store_side_impulses(const Pack *p, int index, const BodyConstraint *c) {
-    if (!IS_GPU || c->kind == CONTACT_TORSIONAL)
-        return;
-    const BodyConstraint *torsion = torsion_of(p, index);
-    UNROLLED
-    for (int side = 0; side < 2; side++) {
-        if (c->link[side] == NONE)
-            continue;
-        LinkSide own = {c, torsion, side};
-        SideImpulse stored = {side_impulse(own), torsion ? torsion->next[side] : c->next[side], 0};
-        make_scratch(p).side_impulses[2 * index + side] = stored;
-    }
-}
-
-/* Does that for all constraints, after a barrier. */
-STX_INLINE void store_all_side_impulses(const Pack *p) {
-    if (!IS_GPU)
-        return;
-    TEAM_FOR(index, *p->constraint_count) {
-        store_side_impulses(p, index, constraint_at(p, index));
-    }
-    team_sync();
-}
-
-/* Returns a link's bias plus the `rhs_impulse` of each of its sides. Each link walks its own list,
- * so the order of the sum is the same on every target. */
-STX_INLINE vec6 link_impulse(const Pack *p, const Forest *forest, int link) {
-    vec6 force = p->bias[link];
-    if (IS_GPU && forest->has_side_impulses) {
-        const SideImpulse *sides = make_scratch(p).side_impulses;
-        for (int entry = p->first_side[link]; entry != NONE;) {
-            SideImpulse side = sides[entry];
-            force = add6(force, side.wrench);
-            entry = side.next;
-        }
-        return force;
-    }
-    prefetch_link_constraints(p, link);
-    for (int entry = first_side_of(p, link); entry != NONE;) {
-        LinkSide own = take_side(p, &entry);
-        force = add_to_worlds6(force, own.c, side_impulse(own));
-    }
-    return force;
 }
 
 STX_INLINE real dof_impulse(const Pack *p, const Forest *forest, int dof) {
@@ -244,7 +164,7 @@ STX_INLINE void precompute_impulses(const Pack *p, const Forest *forest) {
         p->dv[dof] = dof_impulse(p, forest, dof);
     }
     TEAM_FOR(link, p->plan->count.links) {
-        p->link_dv[link] = link_impulse(p, forest, link);
+        p->link_dv[link] = link_impulse(p, link, forest->has_side_impulses);
     }
     team_sync();
 }
@@ -258,14 +178,15 @@ STX_INLINE void solve_inward(const Pack *p, const Forest *forest, int index, rea
     }
     int link = chain.links.end - 1, added = NONE;
     if (is_one_block(p, &chain)) {
-        force = add6(force, is_precomputed ? p->link_dv[link] : link_impulse(p, forest, link));
+        force = add6(force, is_precomputed ? p->link_dv[link]
+                                           : link_impulse(p, link, forest->has_side_impulses));
         p->link_dv[link] = sym6_times(&p->chain[index].inertia, force);
         return;
     }
     FOR_RANGE_REVERSED(dof, chain.dofs) {
         int next_link = forest->dofs[dof - (dof > 0)].link;
         if (!is_precomputed && link != added)
-            force = add6(force, link_impulse(p, forest, link));
+            force = add6(force, link_impulse(p, link, forest->has_side_impulses));
         vec6 axis = p->axis[dof], aba_gain = p->aba_gain[dof];
         real pivot = p->pivot[dof],
              impulse = is_precomputed ? dv[dof] : dof_impulse(p, forest, dof);

@@ -67,6 +67,15 @@ STX_INLINE real square(real x) {
     return x * x;
 }
 
+/* Returns 1 or 0, without a branch. */
+STX_INLINE real one_if(mask m) {
+#if LANES > 1
+    return sel(m, ONE, ZERO);
+#else
+    return (real)m;
+#endif
+}
+
 /* Returns -1 or 1. Zero of either sign gives 1. */
 STX_INLINE real sign_of(real x) {
     return sel(less(x, ZERO), -ONE, ONE);

@@ -206,9 +206,13 @@ STX_INLINE int compact_lanes(LaneSet set, int first, LaneOrder *sources, LaneOrd
     return first;
 }
 
-/* Returns the lanes of a and b alternately, starting at lane `first`. */
+/* AVX2 shuffles quickly only within each half of a vector. Other vectors count as one part. */
+enum { PART_LANES = STX_VECTOR_BYTES == 32 ? LANES / 2 : LANES };
+
+/* Returns the lanes of a and b alternately, starting at lane `first` of each part. */
 STX_INLINE real interleave(real a, real b, int first) {
-    return shuffle(a, b, first + (lane_indices() >> 1) + (lane_indices() & 1) * LANES);
+    real_bits own = lane_indices() & (PART_LANES - 1);
+    return shuffle(a, b, lane_indices() - own + first + (own >> 1) + (own & 1) * LANES);
 }
 
 /* Returns one component of LANES vectors of three words, which lie end to end. */
@@ -221,17 +225,27 @@ STX_INLINE real every_third(const scalar *words, int offset) {
 }
 
 /* Swaps lane j of real i with lane i of real j. Each perfect shuffle rotates the bits of a word's
- * index by one, so log2(LANES) shuffles exchange i and j. */
+ * index by one, so log2(PART_LANES) shuffles transpose the parts, which then swap places. */
 STX_INLINE void transpose_lanes(real tile[LANES]) {
     UNROLLED
-    for (int span = 1; span < LANES; span *= 2) {
+    for (int span = 1; span < PART_LANES; span *= 2) {
         real before[LANES];
         UNROLLED
         for (int i = 0; i < LANES; i++)
             before[i] = tile[i];
         UNROLLED
-        for (int i = 0; i < LANES; i++)
-            tile[i] = interleave(before[i / 2], before[(i + LANES) / 2], i % 2 * LANES / 2);
+        for (int i = 0; i < LANES; i++) {
+            int from = i - i % PART_LANES + i % PART_LANES / 2;
+            tile[i] =
+                interleave(before[from], before[from + PART_LANES / 2], i % 2 * PART_LANES / 2);
+        }
+    }
+    real_bits first_halves = lane_indices() + (lane_indices() & PART_LANES);
+    UNROLLED
+    for (int i = PART_LANES; i < LANES; i++) {
+        real upper = tile[i - PART_LANES];
+        tile[i - PART_LANES] = shuffle(upper, tile[i], first_halves);
+        tile[i] = shuffle(upper, tile[i], first_halves + PART_LANES);
     }
 }
 

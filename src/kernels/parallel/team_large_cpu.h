@@ -25,6 +25,12 @@ STX_INLINE Range team_range(int first, int end) {
                    first + (int)(length * (TEAM_RANK + 1) / TEAM_SIZE)};
 }
 
+/* Returns the end of the range that holds an index, when the team shares `count` from zero. */
+STX_INLINE int team_range_end(int index, int count) {
+    int64_t rank = ((index + INT64_C(1)) * TEAM_SIZE - 1) / count;
+    return (int)(count * (rank + 1) / TEAM_SIZE);
+}
+
 #define TEAM_RANGE(i, from, to)                                                                    \
     ROLLED                                                                                         \
     for (int i = team_range(from, to).first, i##_end = team_range(from, to).end; i < i##_end; i++)

@@ -20,6 +20,8 @@
 #include "kernels/constraints/error_weights.h"
 #include "kernels/constraints/projection.h"
 #include "kernels/solvers/admm/auto.h"
+#include "kernels/solvers/admm/body_update.h"
+#include "kernels/solvers/admm/contact_runs.h"
 
 /* Returns the mean square of a link's change of velocity, over its mass. */
 STX_INLINE real squared_change(const Pack *p, int link) {
@@ -76,6 +78,7 @@ STX_INLINE real constraint_error(const Pack *p, const BodyConstraint *c, BodyCon
     if (paired) {
         velocity = side_rows(c, kind, 1, side_dv(p, c, 1));
         second = add_scaled(neg(c->rhs_impulse[1]), velocity, c->penalty);
+
         second_g = side_g(p, c, 1);
         sum = add_scaled(add(sum, velocity), second, second_g);
     }
@@ -84,8 +87,9 @@ STX_INLINE real constraint_error(const Pack *p, const BodyConstraint *c, BodyCon
     vec3 off = sub(first, *nearest);
     real error = first_g * (kind == CONTACT_FRICTIONLESS ? rabs(off.x) : norm(off));
     off = sub(second, *nearest);
-    return paired ? mad(second_g, kind == CONTACT_FRICTIONLESS ? rabs(off.x) : norm(off), error)
-                  : error;
+    if (paired)
+        error = mad(second_g, kind == CONTACT_FRICTIONLESS ? rabs(off.x) : norm(off), error);
+    return error * bodies_in_series(p, c, *nearest);
 }
 
 STX_INLINE real applied_by_entry(const Pack *p, int entry) {
@@ -140,18 +144,9 @@ STX_INLINE void note_error(const Pack *p, ErrorTest *test, int link, real error,
                 rmin(error / (allowed + K(1e-30)), splat(UNBOUNDED)));
 }
 
-STX_INLINE void store_rows(vec3 *rows, BodyConstraintKind kind, mask live, vec3 value) {
-    store_if(&rows->x, live, value.x);
-    if (kind == CONTACT_FRICTIONLESS)
-        return;
-    store_if(&rows->y, live, value.y);
-    store_if(&rows->z, live, value.z);
-}
-
 STX_INLINE void test_constraint(const Pack *p, ErrorTest *test, BodyConstraint *c,
                                 BodyConstraintKind kind, real load, vec3 *nearest) {
     real error = constraint_error(p, c, kind, load, nearest);
-    error *= bodies_in_series(p, c, *nearest);
     real allowance = constraint_allowance(p, c);
     FOR_PARTS(part, c) {
         note_error(p, test, c->link[0], to_worlds(c, part, error), allowance);
@@ -194,6 +189,38 @@ STX_INLINE bool is_constraint_live(const Pack *p, int index, mask live) {
                      : !has_constraint_converged(p, index);
 }
 
+#ifdef STX_LARGE_ON_CPU
+/* Tests a run. Only an island's largest error is ever read, so it is noted at the island's root,
+ * where it seldom rises. */
+STX_INLINE void test_run(const Pack *p, ErrorTest *test, ContactRun *run) {
+    weigh_run(p, run, true);
+    LANES_NAME(test_contacts)(run, test->adopts);
+    for (int k = 0; k < run->count; k++) {
+        const BodyConstraint *c = (const BodyConstraint *)run->constraint[k];
+        int root = p->tree[tree_of(p, c->link[0])].island[0];
+        note_error(p, test, p->plan->chains[root].links.first, run->error[k],
+                   constraint_allowance(p, c));
+    }
+    run->count = 0;
+}
+
+STX_INLINE void test_in_runs(const Pack *p, ErrorTest *test) {
+    ContactRun run;
+    start_run(p, &run);
+    TEAM_FOR(index, *p->constraint_count) {
+        if (has_constraint_converged(p, index))
+            continue;
+        if (fits_run(p, index))
+            put_in_run(p, &run, run.count++, constraint_at(p, index));
+        else
+            test_slot(p, test, index);
+        if (run.count == RUN_CONTACTS)
+            test_run(p, test, &run);
+    }
+    test_run(p, test, &run);
+}
+#endif
+
 /* Tests every constraint of the `live` lanes. If it `may_return` early, a SIMD build does so
  * once they have all failed. */
 STX_STAGE void test_constraints(const Pack *p, ErrorTest *result, mask live, bool may_return) {
@@ -213,12 +240,18 @@ STX_STAGE void test_constraints(const Pack *p, ErrorTest *result, mask live, boo
                        dof_allowance(p, p->plan->row_entries[entry].dof));
         }
     }
+
+#ifdef STX_LARGE_ON_CPU
+    if (live)
+        test_in_runs(p, &test);
+#else
     TEAM_FOR(index, any_lane(live) ? *p->constraint_count : 0) {
         if (is_constraint_live(p, index, live))
             test_slot(p, &test, index);
         if (may_return && !any_lane(live & at_most(test.excess, ZERO)))
             break;
     }
+#endif
     result->error = team_max(p->reduce_buffer, test.error);
     result->excess = team_max(p->reduce_buffer, test.excess);
 }

@@ -7,7 +7,6 @@
 #pragma once
 
 #include "kernels/constraints/joint_rows.h"
-#include "kernels/data/prefetch.h"
 #include "kernels/solvers/admm/auto.h"
 
 #define ADMM_STICKING_CONTACT 2.0 /* a contact that sticks in the warm start */
@@ -42,12 +41,11 @@ STX_INLINE mask is_active(const BodyConstraint *c, bool is_update) {
 STX_INLINE void count_inactive_contacts(const Pack *p, bool is_update) {
     TEAM_FOR(link, p->plan->count.links) {
         real count = ZERO;
-        prefetch_link_constraints(p, link);
         FOR_LINK_SIDES(entry, p, link) {
             const BodyConstraint *c = constraint_at(p, entry >> 1);
             if (!is_contact(c->kind) || p->job->options.solver != SOLVER_AUTO)
                 continue;
-            real inactive = sel(and_not(lanes_mask(c->lanes), is_active(c, is_update)), ONE, ZERO);
+            real inactive = one_if(and_not(lanes_mask(c->lanes), is_active(c, is_update)));
             FOR_PARTS(part, c) {
                 count += to_worlds(c, part, inactive);
             }

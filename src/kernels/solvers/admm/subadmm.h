@@ -16,77 +16,12 @@
  * keeps its rhs_impulse, and so its dv. */
 #pragma once
 
-#include "kernels/constraints/projection.h"
 #include "kernels/data/solver_result.h"
 #include "kernels/linear/aba.h"
 #include "kernels/solvers/admm/backward_error.h"
+
 #include "kernels/solvers/admm/merged_slots.h"
 #include "kernels/solvers/admm/penalties.h"
-
-/* Returns beta (J_s dv - z_s) for a side of a body constraint. */
-STX_INLINE vec3 side_residual(const Pack *p, const BodyConstraint *c, BodyConstraintKind kind,
-                              int side) {
-    vec3 velocity = side_rows(c, kind, side, side_dv(p, c, side));
-    return add_scaled(sub(on_side(c->impulse, side), c->rhs_impulse[side]), velocity, c->penalty);
-}
-
-/* Returns y_s for a side of a body constraint. */
-STX_INLINE vec3 relaxed_side(const Pack *p, const BodyConstraint *c, BodyConstraintKind kind,
-                             int side, real alpha) {
-    return add_scaled(add_scaled(c->rhs_impulse[side], on_side(c->impulse, side), splat(-2)),
-                      side_residual(p, c, kind, side), alpha);
-}
-
-/* Updates lambda and z of one body constraint, and returns lambda. Callers pass `kind` as a
- * constant, so that the compiler drops the other kinds' work. */
-STX_INLINE vec3 update_body_constraint(const Pack *p, BodyConstraint *c, BodyConstraintKind kind,
-                                       real load, real alpha, mask live) {
-    bool paired = c->link[1] != NONE;
-    vec3 first = relaxed_side(p, c, kind, 0, alpha), second = zero3();
-    vec3 x = add_scaled(neg(first), c->data.offset, -c->penalty);
-    if (paired) {
-        second = relaxed_side(p, c, kind, 1, alpha);
-        x = mul(add(x, second), splat(K(0.5)));
-    }
-    vec3 impulse = project(p, c, kind, x, c->normal_scale, load);
-    store_rows(&c->impulse, kind, live, impulse);
-    store_rows(&c->rhs_impulse[0], kind, live, add_scaled(first, impulse, splat(2)));
-    if (paired)
-        store_rows(&c->rhs_impulse[1], kind, live, add_scaled(second, impulse, splat(-2)));
-    return impulse;
-}
-
-/* Updates a body constraint. A torsional constraint is updated right after its contact, from the
- * new normal impulse. */
-STX_INLINE void update_with_torsion(const Pack *p, int index, BodyConstraint *c, real alpha,
-                                    mask live) {
-    if (c->kind == CONTACT_FRICTIONLESS) {
-        update_body_constraint(p, c, CONTACT_FRICTIONLESS, ZERO, alpha, live);
-    } else if (c->kind == CONTACT_FRICTIONAL) {
-        vec3 impulse = update_body_constraint(p, c, CONTACT_FRICTIONAL, ZERO, alpha, live);
-        BodyConstraint *torsion = torsion_of(p, index);
-        if (torsion)
-            update_body_constraint(p, torsion, CONTACT_TORSIONAL, dot(impulse, c->data.normal),
-                                   alpha, live);
-    } else if (c->kind != CONTACT_TORSIONAL) {
-        update_body_constraint(p, c, c->kind == EQ_POINT ? EQ_POINT : EQ_ORIENTATION, ZERO, alpha,
-                               live);
-    }
-}
-
-STX_INLINE void update_slot(const Pack *p, int index, real alpha, mask live) {
-#ifdef __CUDACC__
-    BodyConstraint copy;
-    if (!load_unless_torsional(p, index, &copy))
-        return;
-    update_with_torsion(p, index, &copy, alpha, live);
-    copy_chunks(constraint_at(p, index), &copy, offsetof(BodyConstraint, penalty));
-    store_side_impulses(p, index, &copy);
-#else
-    BodyConstraint *c = constraint_at(p, index);
-    update_with_torsion(p, index, c, alpha, lanes_in_slot(c, live));
-#endif
-}
 
 /* Returns beta (dv - z_s) for a row entry, given its impulse c_s lambda. */
 STX_INLINE real entry_residual(const Pack *p, int entry, int dof, real applied) {
@@ -125,10 +60,15 @@ STX_INLINE void update_row(const Pack *p, const JointRow *own, int row, real alp
 }
 
 STX_INLINE void update_body_constraints(const Pack *p, real alpha, mask live) {
+#ifdef STX_LARGE_ON_CPU
+    if (live)
+        sweep_in_runs(p, SWEEP_UPDATE, alpha);
+#else
     TEAM_FOR(index, any_lane(live) ? *p->constraint_count : 0) {
         if (is_constraint_live(p, index, live))
             update_slot(p, index, alpha, live);
     }
+#endif
 }
 
 STX_STAGE void update_constraints(const Pack *p, scalar alpha, mask live) {
@@ -146,21 +86,7 @@ STX_STAGE void update_constraints(const Pack *p, scalar alpha, mask live) {
 STX_STAGE void solve_trees(const Pack *p, const Forest *forest) {
     Forest own = *forest;
     own.has_side_impulses = true;
-    tree_solve(p, IS_GPU ? &own : forest);
-}
-
-STX_INLINE void set_constraint_penalty(BodyConstraint *c, real penalty) {
-    real sides = splat(c->link[1] == NONE ? 1 : 2);
-    c->penalty = penalty;
-    c->normal_scale = any_lane(less(ZERO, c->data.compliance))
-                          ? sides / mad(penalty, c->data.compliance, sides)
-                          : ONE;
-}
-
-STX_INLINE void prepare_body_constraint(const Pack *p, int index) {
-    BodyConstraint *c = constraint_at(p, index);
-    set_constraint_penalty(c, sel(lanes_mask(c->lanes), constraint_penalty(p, index, false), ZERO));
-    c->rhs_impulse[0] = c->rhs_impulse[1] = zero3();
+    tree_solve(p, IS_GPU || IS_LARGE ? &own : forest);
 }
 
 /* Sets a row's penalties, and precomputes its update: before its projection, lambda is row_work
@@ -191,27 +117,19 @@ STX_STAGE void prepare_constraints(const Pack *p) {
     reopen_islands(p);
     count_inactive_contacts(p, false);
 
+#ifdef STX_LARGE_ON_CPU
+    sweep_in_runs(p, SWEEP_PREPARE, ZERO);
+#else
     TEAM_FOR(index, *p->constraint_count) {
         prepare_body_constraint(p, index);
     }
+#endif
+
     TEAM_FOR(row, p->plan->count.rows) {
         prepare_row(p, row);
     }
     team_sync();
-    store_all_side_impulses(p);
-}
-
-/* Changes a body constraint's penalty, and keeps each z_s as it is. */
-STX_INLINE void change_constraint_penalty(BodyConstraint *c, real penalty, mask lanes) {
-    real ratio = penalty / c->penalty;
-    lanes &= less(ZERO, c->penalty);
-    set_constraint_penalty(c, sel(lanes, penalty, c->penalty));
-    for (int side = 0; side < 2 && c->link[side] != NONE; side++) {
-        vec3 applied = on_side(c->impulse, side);
-        c->rhs_impulse[side] =
-            sel3(lanes, add_scaled(applied, sub(c->rhs_impulse[side], applied), ratio),
-                 c->rhs_impulse[side]);
-    }
+    start_side_impulses(p);
 }
 
 STX_INLINE real current_row_factor(const Pack *p, int row) {
@@ -237,18 +155,22 @@ STX_INLINE void change_row_penalty(const Pack *p, int row, real factor, mask lan
 
 STX_STAGE void update_penalties(const Pack *p, mask live) {
     count_inactive_contacts(p, true);
-    TEAM_FOR(index, *p->constraint_count) {
-        BodyConstraint *c = constraint_at(p, index);
-        if (is_constraint_live(p, index, live) && !is_equality(c->kind))
-            change_constraint_penalty(c, constraint_penalty(p, index, true),
-                                      lanes_in_slot(c, live));
-    }
     TEAM_FOR(row, p->plan->count.rows) {
         if (updates_row_penalty(p, row) && !has_converged(p, row_link(p, row)))
             change_row_penalty(p, row, updated_row_factor(p, row), live);
     }
+#ifdef STX_LARGE_ON_CPU
+    restart_sums(p);
+    sweep_in_runs(p, SWEEP_PENALTIES, ZERO);
+    team_sync();
+#else
+    TEAM_FOR(index, *p->constraint_count) {
+        if (is_constraint_live(p, index, live))
+            update_constraint_penalty(p, index, live);
+    }
     team_sync();
     store_all_side_impulses(p);
+#endif
 }
 
 /* Tests for convergence after an iteration, and returns the lanes that continue. */

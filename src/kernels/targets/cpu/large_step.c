@@ -45,6 +45,7 @@ static void sort_cell_keys(const Pack *p) {
         ends[bucket] += ends[bucket - 1];
     for (int proxy = proxies - 1; proxy >= 0; proxy--) {
         int slot = --ends[cell_keys->keys[proxy]];
+        p->large.sorted_index[proxy] = slot;
         cell_keys->sorted_keys[slot] = cell_keys->keys[proxy];
         cell_keys->sorted_geoms[slot] = cell_keys->geoms[proxy];
     }
