@@ -11,7 +11,10 @@ from figures import Figure, Setup, open_scene, seconds_of
 
 SETTLING_STEPS, STEPS, GRAVITY, SLOPE = 100, 5000, 9.81, np.radians(20)
 CUBE = '<body pos="0 0 .05"><freejoint/><geom size=".05 .05 .05" mass="1"/></body>'
-JAW = '<body pos="{} 0 .05"><joint type="slide" axis="{} 0 0"/><geom size=".01 .1 .2" mass=".2"/></body>'
+JAW = (
+    '<body pos="{} 0 .05"><joint type="slide" axis="{} 0 0"/>'
+    '<geom size=".01 .1 .2" mass=".2"/></body>'
+)
 SCENES = {
     "Creep on a slope (mm)": (
         f'<geom type="plane" size="0 0 1"/>{CUBE}',

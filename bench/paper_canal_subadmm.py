@@ -28,7 +28,7 @@ SOLVERS: dict[str, dict[str, Any]] = {
 
 
 def papers_residual(problem: stiction.Problem, impulses: Any) -> float:
-    """Returns |lambda - T(lambda - u)| over the number of contacts, as in the paper's section VII."""
+    """Returns |lambda - T(lambda - u)| over the number of contacts, as in section VII."""
     J = problem.J.toarray()
     u = J @ np.linalg.solve(problem.A.toarray(), problem.b + J.T @ impulses) + problem.e
     x = (impulses - u).reshape(-1, 3)

@@ -140,7 +140,7 @@ def scaling(mat: stiction.Model) -> Iterator[Figure]:
 
 
 def mujoco_run(text: str, solver: str, steps: int) -> tuple[float, Floats]:
-    """Returns the time and the final state with the discrete integrator, at the scene's own step."""
+    """Returns the time and the final state with the discrete integrator, at the scene's step."""
     mujoco.set_mju_user_warning(len)  # This stops its log. A lambda would keep the module alive.
     text = text.replace('radius="0"', 'radius="0.0001"')
     options = f'<size memory="1G"/><option integrator="discrete" solver="{solver}"'

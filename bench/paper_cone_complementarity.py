@@ -116,7 +116,7 @@ def landing(speed: float) -> Figure:
 
 
 def drain(silo: Silo) -> Iterator[Figure]:
-    """Replaces the floor by slats. Each solver goes on from the flow that the default has started."""
+    """Replaces the floor by slats. Each solver goes on from the default's flow."""
     slats = "".join(
         f'<geom type="box" size="{SLAT / 2} 2 .01" pos="{x} 1.6 -.01"/>'
         for x in np.arange(0, centres_of(silo.batch.qpos)[:, 0].max() + SLAT, SLAT + SLOT)

@@ -130,7 +130,7 @@ def chain_shaking(relinearize: str) -> float:
 
 
 def linear_solvers() -> Iterator[Figure]:
-    """Solves a settled pile from no impulses. A sweep costs about as much as an iteration of PCR."""
+    """Solves a settled pile from no impulses. A sweep costs about one iteration of PCR."""
     settled = open_scene("table_pile")
     settled.step(1000)
     for count in (10, 25, 50, 80):

@@ -51,10 +51,10 @@ Test(physics_soft, each_step_rule_gives_the_solution_of_the_references_canal) {
     const char *rules[] = {"chebyshev", "frobenius", "barzilai-borwein"};
     const char *scene =
         "<default><geom friction='.3'/></default><worldbody>" FLOOR
-        "<geom type='plane' pos='.02 0 0' size='1 1 1' zaxis='-1 0 0' contype='2' conaffinity='0'/>"
+        "<geom type='box' pos='.03 0 .01' size='.01 .1 .01'/>"
         "<body pos='0 0 .0499'><joint type='slide' range='-.001 1'/><joint axis='0 1 0'/>"
-        "<geom type='box' size='.021 .03 .01' mass='.2'/></body>" SOFT_CUBE(
-            "a", "pos='0 0 .02'", "<contact conaffinity='3'/>") "</worldbody>";
+        "<geom type='box' size='.015 .03 .01' mass='.2'/></body>" SOFT_CUBE("a", "pos='0 0 .02'",
+                                                                            "") "</worldbody>";
     FOR_SETUPS(setup) {
         for (int i = 0; i < (is_on_gpu(setup) ? 1 : COUNT(rules)); i++) {
             stx_batch_options options = soft_options(setup, "cond");
@@ -99,6 +99,35 @@ Test(physics_soft, worlds_of_a_batch_are_solved_independently) {
         stx_batch_free(alone);
         stx_batch_free(calm);
         stx_batch_free(many);
+    }
+}
+
+/* The marble lies on a face of the sheet, and the cube's edges lie on a rod.
+ * Neither touches a node. */
+Test(physics_soft, faces_and_edges_give_the_references_step) {
+    const char *scene =
+        "<worldbody><flexcomp name='sheet' type='grid' dim='2' count='3 3 1' spacing='.04 .04 .04' "
+        "mass='.05' radius='.001'><elasticity young='1e5' poisson='.3' thickness='.002' "
+        "elastic2d='both'/><pin id='0 1 2 3 5 6 7 8'/></flexcomp>"
+        "<body pos='.02 .008 .006'><freejoint/><geom size='.005' mass='.02'/></body>"
+        "<geom type='capsule' size='.002' fromto='.51 -.1 -.022 .51 .1 -.022'/>" SOFT_CUBE(
+            "a", "pos='.5 0 0'", "") "</worldbody>";
+    FOR_SETUPS(setup) {
+        stx_batch_options options = soft_options(setup, "cond");
+        options.tolerance = 1e-5;
+        stx_batch *tested = create_batch(load_text("%s", scene), options);
+        options = soft_options(&(Setup){.backend = "reference"}, "canal");
+        stx_batch *baseline = create_batch(load_text("%s", scene), options);
+        step(tested, 1);
+        step(baseline, 1);
+        cr_expect_geq(get(tested, "ncon", 0), 4, "%s", setup_name());
+        EXPECT_NEAR(get(tested, "ncon", 0), get(baseline, "ncon", 0), 0);
+        cr_expect_gt(get(tested, "qvel", 5), -0.8 * GRAVITY * 0.01, "%s", setup_name());
+        EXPECT_NEAR(get(tested, "qvel", 5), get(baseline, "qvel", 5), 1e-4);
+        EXPECT_NEAR(momentum(tested, 27, 2), momentum(baseline, 27, 2), 0.064 * 1e-4);
+        cr_expect_gt(momentum(tested, 27, 2), -0.8 * 0.064 * GRAVITY * 0.01, "%s", setup_name());
+        stx_batch_free(tested);
+        stx_batch_free(baseline);
     }
 }
 

@@ -6,8 +6,6 @@ from random_models import Mechanism
 
 mujoco = pytest.importorskip("mujoco")
 SLOW_TO_LOAD = ("pebble_bed",)
-# These use forms of soft bodies that MuJoCo 4 has dropped.
-OLDER_SOFT_BODIES = ("cable", "soft_ball", "soft_gripper")
 
 
 def random_state(model, seed):
@@ -78,7 +76,7 @@ def test_an_unconstrained_trajectory_of_small_steps(program, seed):
 @pytest.mark.long
 def test_mujoco_loads_our_scenes(project):
     for path in [*project.glob("scenes/*.xml"), *project.glob("tests/data/*.xml")]:
-        if path.stem not in SLOW_TO_LOAD + OLDER_SOFT_BODIES:
+        if path.stem not in SLOW_TO_LOAD:
             assert mujoco.MjModel.from_xml_path(str(path)).nv > 0
 
 

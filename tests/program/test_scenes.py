@@ -97,3 +97,21 @@ def test_half_a_tonne_rests_on_64_light_cubes(program):
     grid = '<replicate count="8" offset=".05 0 0"><replicate count="8" offset="0 .05 0">'
     scene = with_bystanders(program, f"{plate}{grid}{cube}</replicate></replicate>", 1)
     assert program.run(scene, "--steps=200")["qpos"][0, :, 2] == pytest.approx(0.04, abs=2e-5)
+
+
+def test_layers_of_grains_that_land_barely_overlap(program):
+    jitter = np.random.default_rng(0).uniform(-0.0014, 0.0014, (360, 3))
+    centres = 0.023 * (np.indices((6, 6, 10)).reshape(3, -1).T + 0.5) + jitter
+    walls = [((0, 0, 0), axis) for axis in np.eye(3)] + [((0.138,) * 3, -a) for a in np.eye(3)[:2]]
+    parts = [
+        '<geom type="plane" size="0 0 1" pos="{} {} {}" zaxis="{} {} {}"/>'.format(*at, *up)
+        for at, up in walls
+    ]
+    parts += [
+        '<body pos="{} {} {}"><freejoint/><geom size=".01"/></body>'.format(*at) for at in centres
+    ]
+    scene = program.write("bed.xml", f"<mujoco><worldbody>{''.join(parts)}</worldbody></mujoco>")
+    falling = np.tile([0, 0, -3.0, 0, 0, 0], (1, 360))
+    for frame in program.run(scene, "--steps=60", qvel=falling)["qpos"][0]:
+        centres = frame.reshape(360, 7)[:, :3]
+        assert min(nearest_distances(centres).min() - 0.01, centres[:, 2].min()) > 0.95 * 0.01

@@ -56,3 +56,9 @@ def test_a_public_name_needs_a_description(reference, tmp_path, path, marker, te
     (problem,) = done.stderr.splitlines()
     assert "novel" in problem
     assert problem.endswith("has no description")
+
+
+def test_the_published_figures_are_those_of_the_result_file(project):
+    command = [sys.executable, project / "bench/publish.py", "--check"]
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert (done.returncode, done.stderr) == (0, "")

@@ -50,7 +50,8 @@ def test_a_hanging_sheet_stretches_by_its_weight(options):
 def test_a_neo_hookean_sheet_narrows_as_rubber_does():
     """At a stretch of s, rubber bears mu (s - 1 / s^2) and narrows by the root of s."""
     sheet = grid("sheet", (5, 3), 0.02, plate(3e4, 0.002, 0.499), mass=0.01)
-    custom = '<option gravity="0 0 0"/><custom><numeric name="stiction/neohookean/sheet" data="1"/></custom>'
+    custom = '<option gravity="0 0 0"/>'
+    custom += '<custom><numeric name="stiction/neohookean/sheet" data="1"/></custom>'
     batch = start(sheet, custom, dt=0.005, precision="double")
     pull = 1e4 * (2 - 1 / 4) * 0.04 * 0.002 * np.array([0.25, 0.5, 0.25])
     batch.qfrc_applied[0, 0:9:3], batch.qfrc_applied[0, -9::3] = -pull, pull
@@ -64,7 +65,8 @@ def test_a_curved_shell_is_at_rest_and_keeps_its_momentum():
     faces = (
         "0 2 4  2 1 4  1 3 4  3 0 4  2 0 5  1 2 5  3 1 5  3 0 5"  # The last is wound the other way.
     )
-    shell = f'<flexcomp name="s" type="direct" point="{points}" element="{faces}" scale=".1 .1 .1">{CLOTH}</flexcomp>'
+    mesh = f'point="{points}" element="{faces}" scale=".1 .1 .1"'
+    shell = f'<flexcomp name="s" type="direct" {mesh}>{CLOTH}</flexcomp>'
     batch = start(shell, '<option gravity="0 0 0"/>')
     batch.qvel[0, ::3] = 1
     nodes_after(batch, 0.2)
@@ -154,7 +156,8 @@ def test_a_marble_and_a_second_cloth_land_on_a_sheet():
 
 def test_an_obj_file_keeps_the_order_of_its_vertices(tmp_path):
     (tmp_path / "sheet.obj").write_text("v .1 .1 0\nv 0 0 0\nv 0 .1 0\nv .1 0 0\nf 2 4 1 3\n")
-    sheet = f'<flexcomp name="s" type="mesh" file="{tmp_path}/sheet.obj">{CLOTH}<pin id="0 2"/></flexcomp>'
+    file = tmp_path / "sheet.obj"
+    sheet = f'<flexcomp name="s" type="mesh" file="{file}">{CLOTH}<pin id="0 2"/></flexcomp>'
     nodes = nodes_after(start(sheet), 0.1)
     assert nodes[[0, 2]] == pytest.approx(np.array([[0.1, 0.1, 0], [0, 0.1, 0]]))
     assert nodes[[1, 3], 2].max() < -0.02

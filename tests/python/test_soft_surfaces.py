@@ -69,7 +69,9 @@ def test_a_fixed_blade_carries_a_pad_by_its_edges():
 def test_a_pad_rests_on_the_peaks_of_terrain():
     heights = np.zeros((9, 9))
     heights[[3, 3, 5, 5], [3, 5, 3, 5]] = 1
-    field = f'<asset><hfield name="h" nrow="9" ncol="9" size=".14 .13 .02 .01" elevation="{" ".join(map(str, heights.ravel()))}"/></asset>'
+    elevation = " ".join(map(str, heights.ravel()))
+    field = '<asset><hfield name="h" nrow="9" ncol="9" size=".14 .13 .02 .01" '
+    field += f'elevation="{elevation}"/></asset>'
     batch = start('<geom type="hfield" hfield="h"/>' + pad(pos="0 0 .045"), field)
     assert nodes_after(batch, 0.6)[:, 2].min() == pytest.approx(0.02, abs=7e-4)
 

@@ -37,7 +37,8 @@ def _simulate(model: Model, arguments: argparse.Namespace) -> History:
 
 
 def _open_source(arguments: argparse.Namespace) -> Source:
-    options = {name: getattr(arguments, name) for name in LoadOptions.__annotations__}
+    given = vars(arguments).items()
+    options = {name: value for name, value in given if name in LoadOptions.__annotations__}
     if not h5py.is_hdf5(arguments.source) and not arguments.source.endswith(".h5"):
         return _simulate(Model.load(arguments.source, **options), arguments)
     with open_recording(arguments.source) as file:
