@@ -101,11 +101,11 @@ def measure_library(robots: list[tuple[str, float]]) -> dict[str, float]:
     errors = [np.percentile(run.true, 90) for run in runs]
     return {
         TIME: float(np.exp(np.mean([np.log(run.seconds) for run in runs]))),
-        "Their error (mm/s)": 1e3 * float(np.exp(np.mean(np.log(errors)))),
+        "Robots' error (mm/s)": 1e3 * float(np.exp(np.mean(np.log(errors)))),
         "Their missed steps (%)": 100 * float(np.mean([run.missed for run in runs])),
         "Tower (mm)": tower_sway(),
         "Tonne (mm)": tonne_drift(),
-        "Fall (%)": sliding_fall_error(),
+        "Fall (% of g)": sliding_fall_error(),
         "Chain (mm)": chain_sway(),
     }
 

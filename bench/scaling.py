@@ -108,7 +108,8 @@ def measure(setup: Setup) -> Iterator[Figure]:
             plot.loglog(SIZES, costs, ".-", label=name)
             plot.set(xlabel=f"count, in {worlds} world(s)", ylabel="µs a world-step")
             jump, sizes = largest_jump(costs)
-            row |= {f"Largest jump, {worlds} world(s)": jump, f"At, {worlds} world(s)": sizes}
+            batch = "one world" if worlds == 1 else f"{worlds} worlds"
+            row |= {f"Largest jump in {batch} (ratio)": jump, f"Its sizes in {batch}": sizes}
         yield Figure(name.capitalize(), row, table="Sweep")
     plots[0].legend(frameon=False)
     figure.savefig(setup.out / "scaling.png", dpi=80)

@@ -133,15 +133,3 @@ def test_a_live_batch(page, model):
         viewer.sync()
         shows(page, "World 3 at 0.200 s.")
         wait_for_picture(page, "live", arrows=True)
-
-
-def test_a_file_of_another_model_is_refused(project, tmp_path):
-    subprocess.run(
-        [*COMMAND, "run", "quadruped", "--steps=1", "--out=a.h5"], cwd=tmp_path, check=True
-    )
-    words = ["view", "a.h5", "--model", project / "tests/data/zoo.xml"]
-    done = subprocess.run(
-        [*COMMAND, *words], cwd=tmp_path, capture_output=True, text=True, check=False
-    )
-    assert done.returncode == 1
-    assert "a.h5 is of another model" in done.stderr

@@ -36,6 +36,7 @@ class Stage:
                     faces,
                     color=color,
                     flat_shading=True,
+                    side="double",
                 ),
             )
             for number, (bodies, faces, color) in enumerate(soft_surfaces(model))

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "host/formats/files.h"
-#include "host/model/assets/flex_mesh.h"
+#include "host/model/soft/flex_mesh.h"
 
 /* Drops the points that no tetrahedron uses, and keeps the order of the others. */
 stx_status gmsh_read(const Files *files, const char *path, Source referrer, Arena *arena,

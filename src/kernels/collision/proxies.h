@@ -9,8 +9,8 @@
 
 #include "kernels/collision/filters.h"
 #include "kernels/collision/link_pairs.h"
-#include "kernels/collision/soft/patch_collider.h"
-#include "kernels/collision/soft/soft_pairs.h"
+#include "kernels/collision/patch_collider.h"
+#include "kernels/collision/patch_pairs.h"
 #include "kernels/data/large_arrays.h"
 
 STX_INLINE bool is_node(const Plan *plan, int geom) {

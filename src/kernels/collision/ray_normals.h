@@ -1,7 +1,7 @@
 /* Finds the outward normals of the surfaces that a packet of rays has hit. */
 #pragma once
 
-#include "kernels/collision/soft/surface_rays.h"
+#include "kernels/collision/surface_rays.h"
 
 /* Returns how far a point is beyond each pair of a box's faces. A ray cannot have crossed a face
  * that it runs along, as it does in a seam, so that face comes out far away. */

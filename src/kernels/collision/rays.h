@@ -2,7 +2,7 @@
 #pragma once
 
 #include "kernels/collision/bvh.h"
-#include "kernels/collision/soft/surface_rays.h"
+#include "kernels/collision/surface_rays.h"
 
 /* BoxRays holds what a packet needs to cross many axis-aligned boxes. */
 typedef struct BoxRays {

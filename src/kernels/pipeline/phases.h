@@ -2,13 +2,13 @@
 #pragma once
 
 #include "kernels/collision/geom_poses.h"
+#include "kernels/collision/surface_motion.h"
 #include "kernels/constraints/adhesion.h"
 #include "kernels/constraints/contact_cache.h"
 #include "kernels/constraints/equalities.h"
 #include "kernels/constraints/geometric_stiffness.h"
 #include "kernels/constraints/joint_rows.h"
 #include "kernels/constraints/recovery.h"
-#include "kernels/constraints/surface_motion.h"
 #include "kernels/data/solver_result.h"
 #include "kernels/data/state.h"
 #include "kernels/dynamics/integrate.h"

@@ -4,7 +4,7 @@
 #include "host/formats/mjcf/sections.h"
 #include "host/model/checks.h"
 #include "host/model/rod.h"
-#include "host/model/soft.h"
+#include "host/model/soft/bodies.h"
 
 static Inertial read_inertial(Reader *r, const XmlNode *node) {
     Inertial inertial = {0};

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "host/formats/mjcf/sections.h"
-#include "host/model/soft.h"
+#include "host/model/soft/bodies.h"
 #include "host/support/dense.h"
 #include "kernels/model/solver_options.h"
 

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "host/formats/mjcf/copier.h"
-#include "host/model/soft.h"
+#include "host/model/soft/bodies.h"
 
 typedef struct QueuedFlex {
     const XmlNode *node;

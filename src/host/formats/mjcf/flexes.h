@@ -3,7 +3,7 @@
 #pragma once
 
 #include "host/formats/mjcf/bodies.h"
-#include "host/model/assets/flex_mesh.h"
+#include "host/model/soft/flex_mesh.h"
 
 typedef struct FlexSpec {
     ModelFlex flex;

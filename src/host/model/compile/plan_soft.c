@@ -4,7 +4,7 @@
 
 #include "host/model/compile/plan_build.h"
 #include "host/model/compile/shell_params.h"
-#include "host/model/soft.h"
+#include "host/model/soft/bodies.h"
 #include "kernels/parallel/team.h"
 
 static void add_nodes(const stx_model *model, Plan *plan) {

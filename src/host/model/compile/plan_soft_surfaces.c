@@ -4,7 +4,7 @@
 
 #include "host/model/compile/pairing.h"
 #include "host/model/compile/plan_build.h"
-#include "host/model/soft.h"
+#include "host/model/soft/bodies.h"
 #include "kernels/parallel/team.h"
 
 /* Returns a node's rank as an owner. The lowest is first, and a fixed node comes after all others.

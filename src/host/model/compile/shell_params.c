@@ -7,7 +7,7 @@
  * An edge on the border has no angle. It takes the one of least energy, and so bears no moment. */
 #include "host/model/compile/shell_params.h"
 
-#include "host/model/soft.h"
+#include "host/model/soft/bodies.h"
 #include "kernels/soft/shell.h"
 
 /* An inextensible sheet stretches by this much where it bears its own weight. Triangles that are

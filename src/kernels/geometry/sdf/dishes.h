@@ -106,8 +106,8 @@ STX_NOINLINE void search_curve(const DishSearch *s) {
 /* The crossing of two cones is the same from either, so only one of them searches for it. */
 STX_INLINE void dish_on_dish(const SdfQuery *query, const SdfParams *dish, const Shape *placed) {
     int searches = query->sign > 0 ? 5 : 4;
-ROLLED
-for (int k = 0; k < searches; k++) {
+    ROLLED
+    for (int k = 0; k < searches; k++) {
         DishSearch search = {query, dish, placed, (DishCurve)(k / 2), k % 2 == 1};
         search_curve(&search);
     }

@@ -2,7 +2,7 @@
  * triangles of other patches, and a patch's creases against theirs. */
 #pragma once
 
-#include "kernels/collision/soft/patch.h"
+#include "kernels/collision/patch.h"
 
 /* Two features of one body are next to each other if they are nearer than this at rest. */
 #define ADJACENT_DISTANCE 1.1 /* of an edge's length, besides the nodes' radii */

@@ -1,8 +1,8 @@
 /* Builds the meshes of soft bodies, and measures the quality of elements. */
-#include "host/model/assets/flex_mesh.h"
+#include "host/model/soft/flex_mesh.h"
 
 #include "host/model/assets/closed_mesh.h"
-#include "host/model/soft.h"
+#include "host/model/soft/bodies.h"
 
 /* Splits a cell into six tetrahedra around the diagonal that points away from the grid's middle.
  * A grid that is mirrored in this way bends alike in both directions, and no element has only

@@ -1,5 +1,5 @@
 /* Finds the walls of pressure chambers, which are closed cavities of soft bodies. */
-#include "host/model/soft.h"
+#include "host/model/soft/bodies.h"
 
 static Pose site_pose_at_qpos0(const stx_model *model, const ModelSite *site) {
     return pose_compose(model_pose_at_qpos0(model, site->body),

@@ -2,7 +2,7 @@
  * ground needs none, since the nodes touch it first. */
 #pragma once
 
-#include "kernels/collision/soft/rigid_pairs.h"
+#include "kernels/collision/patch_rigid.h"
 
 /* Returns a grid point in the frame of the patch. One beyond the border is moved onto it. */
 STX_NOINLINE vec3 ground_vertex(const RigidQuery *query, const HfieldView *hfield, GridPoint g,

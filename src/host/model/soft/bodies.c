@@ -1,5 +1,5 @@
 /* Builds the nodes, surface and masses of a soft body from its elements. */
-#include "host/model/soft.h"
+#include "host/model/soft/bodies.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "kernels/collision/bvh.h"
-#include "kernels/collision/soft/terrain_pairs.h"
+#include "kernels/collision/patch_terrain.h"
 
 /* A triangle passes through a geom that any of its nodes is filtered from or pinned to, as in
  * MuJoCo. */

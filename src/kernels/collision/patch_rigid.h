@@ -3,7 +3,7 @@
  * meets the shape where the distance along it has a minimum. */
 #pragma once
 
-#include "kernels/collision/soft/patch.h"
+#include "kernels/collision/patch.h"
 #include "kernels/geometry/convex/pairs.h"
 #include "kernels/geometry/sdf/local_search.h"
 

@@ -3,7 +3,7 @@
  * sphere. */
 #pragma once
 
-#include "host/model/assets/flex_mesh.h"
+#include "host/model/soft/flex_mesh.h"
 
 double tet_volume(const vec3 corners[4]);
 
