@@ -11,7 +11,7 @@
       <geom type="capsule" size="0.01" fromto="0 0 0 0.15 0 0"/>
       <geom type="capsule" size="0.008" fromto="0.15 0 0 0.15 0 -0.25" friction="0.1"/>
     </body>
-    <flexcomp name="cable" type="grid" dim="1" count="321 1 1" spacing="0.003 0.003 0.003"
+    <flexcomp name="cable" type="grid" dim="1" count="321 1 1" spacing="1 1 1" scale="0.003 0.003 0.003"
               pos="0.48 0.05 0.03" radius="0.004" mass="0.134" rgba="0.8 0.3 0.25 1">
       <edge equality="true"/>
       <elasticity young="3e6" shear="1e6" damping="0.025"/>

@@ -115,3 +115,17 @@ def test_layers_of_grains_that_land_barely_overlap(program):
     for frame in program.run(scene, "--steps=60", qvel=falling)["qpos"][0]:
         centres = frame.reshape(360, 7)[:, :3]
         assert min(nearest_distances(centres).min() - 0.01, centres[:, 2].min()) > 0.95 * 0.01
+
+
+def test_frictionless_spheres_that_graze_do_not_spin_each_other(program):
+    """The third ball strikes the first into the second, which it was about to miss."""
+    balls = "".join(
+        f'<body pos="{at} 1"><freejoint/><geom size=".005" condim="1"/></body>'
+        for at in ("-.004 .0102", "0 0", "-.004 .0203")
+    )
+    qvel = np.zeros((1, 6 * 68))
+    qvel[0, [0, 12, 13]] = 3, 3, -2
+    end = ending(program, with_bystanders(program, balls), 1, "--record=qpos,qvel", qvel=qvel)
+    assert end["qvel"][0, 7] < -0.3
+    assert np.ptp(end["qvel"][0, :18].reshape(3, 6)[:, 3:], axis=0).max() < 0.01
+    assert nearest_distances(end["qpos"][0, :21].reshape(3, 7)[:, :3]).min() > 0.0099

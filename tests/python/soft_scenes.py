@@ -5,6 +5,7 @@ import numpy as np
 import stiction
 
 FLOOR = '<geom type="plane" size="0 0 1"/>'
+LIMP = '<edge equality="true"/>'
 CLOTH = '<elasticity young="3e5" poisson=".2" thickness=".001" elastic2d="both" damping=".005"/>'
 
 

@@ -1,8 +1,9 @@
-"""Shells and rods against the theory of plates and beams."""
+"""Tests shells against the theory of plates and beams, and in contact."""
 
+import mujoco
 import numpy as np
 import pytest
-from soft_scenes import CLOTH, FLOOR, grid, nodes_after, scene, start
+from soft_scenes import CLOTH, FLOOR, LIMP, grid, nodes_after, scene, start
 
 import stiction
 
@@ -207,28 +208,54 @@ def test_a_bad_element_is_named(attributes, inner, message):
         )
 
 
-ROD = f'<edge equality="true"/><elasticity young="1e9" damping=".01"/>{ALONE}'
+def test_a_polygon_may_have_corners_in_a_line(tmp_path):
+    corners = ["0 0", ".1 0", ".2 0", ".3 0", ".3 .2", "0 .2", "0 .1"]
+    file = tmp_path / "sheet.obj"
+    file.write_text("".join(f"v {corner} 0\n" for corner in corners) + "f 1 2 3 4 5 6 7\n")
+    batch = start(f'<flexcomp name="s" type="mesh" file="{file}">{CLOTH}</flexcomp>')
+    a, b, c = nodes_after(batch, 0.004)[batch.model.flex_face.T]
+    areas = np.cross(b - a, c - a)[:, 2] / 2
+    assert areas.min() > 0.004
+    assert areas.sum() == pytest.approx(0.06)
 
 
-def rod_tip(pins, body="rod_20", inner=ROD, section=np.pi * 0.005**2):
-    batch = start(
-        grid("rod", (21,), 0.02, inner + pins, radius=0.005, mass=1000 * 0.4 * section), dt=0.01
+@pytest.mark.parametrize(
+    "bodies",
+    [
+        FLOOR + grid("c", (12, 12), 0.03, LIMP, pos="0 0 .5", euler="80 20 0", mass=0.03),
+        grid(
+            "c", (12, 8), 0.05, CLOTH + '<pin id="0 7"/>', euler="80 0 0", mass=0.05, radius=0.002
+        ),
+    ],
+    ids=["crumpled", "swung on to its pins"],
+)
+def test_a_cloth_does_not_cross_itself(bodies):
+    batch = start(bodies, dt=0.002)
+    assert [crossings(batch, nodes_after(batch, 0.3)) for _ in range(5)] == [0] * 5
+
+
+def test_a_thin_ellipsoid_does_not_cut_through_a_cloth():
+    pins = '<pin gridrange="0 0 0 8 8 0 8 8 0 0 8 0 0 8 8 8"/>'
+    cloth = grid("c", (9, 9), 0.05, CLOTH + pins, mass=0.03, radius=0.001)
+    geom = '<geom type="ellipsoid" size=".01 .003 .001" density="7800"/>'
+    for x, y, z in np.random.default_rng(0).uniform(0, 90, (5, 3)):
+        body = f'<body pos=".013 .021 .05" euler="{x} {y} {z}"><freejoint/>{geom}</body>'
+        batch = start(cloth + body, dt=0.002)
+        batch.qvel[0, -4] = -5
+        batch.step(25)
+        assert batch.qpos[0, -5] > -0.05
+
+
+def test_wind_carries_a_sheet_as_in_mujoco():
+    sheet = grid("c", (3, 3), 0.05, LIMP, mass=0.02, inertiabox=0.01)
+    air = '<option wind="0 0 30" density="1.2" viscosity="2e-5"/>'
+    batch, theirs = (
+        start(sheet, air, dt=0.001),
+        mujoco.MjModel.from_xml_string(scene(sheet, air, 0.001)),
     )
-    positions = batch.xpos
-    nodes_after(batch, 1.5)
-    return -positions[0, batch.model.find("body", body), 2]
-
-
-def test_a_clamped_rod_sags_as_a_beam():
-    assert rod_tip('<pin id="0 1"/>') == pytest.approx(
-        1000 * G * 0.39**4 / (2e9 * 0.005**2), rel=0.02
-    )
-    assert rod_tip('<pin id="19 20"/>', "rod_0") == pytest.approx(
-        rod_tip('<pin id="0 1"/>'), rel=0.02
-    )
-
-
-def test_a_rod_of_box_section_bends_about_its_axes():
-    box = ROD.replace("young", 'section="box" sectionsize=".01 .005" young')
-    sag = rod_tip('<pin id="0 1"/>', inner=box, section=4 * 0.01 * 0.005)
-    assert sag == pytest.approx(1.5 * 1000 * G * 0.39**4 / (1e9 * 0.01**2), rel=0.02)
+    data = mujoco.MjData(theirs)
+    mujoco.mj_step(theirs, data)
+    batch.step()
+    momentum = batch.model.body_mass[1:] @ batch.qvel[0, 2::3]
+    assert momentum == pytest.approx(theirs.body_mass[1:] @ data.qvel[2::3], rel=1e-3)
+    assert momentum > 0

@@ -302,13 +302,13 @@ typedef struct ModelTet {
     int node[4];
 } ModelTet;
 
-/* A ModelSheet is what a shell has besides a solid's material. */
-typedef struct ModelSheet {
+/* A ShellMaterial is what a shell has besides a solid's material. */
+typedef struct ShellMaterial {
     double thickness;
     double edge_damping;   /* N s/m */
     bool stretches, bends; /* whether the material resists each */
     bool is_inextensible;
-} ModelSheet;
+} ShellMaterial;
 
 /* A flex is a soft body. A shell has no tetrahedra, and its elements are its `surface`. */
 typedef struct ModelFlex {
@@ -317,9 +317,9 @@ typedef struct ModelFlex {
     ModelTet *tets;
     SoftFace *surface;
     int tet_count, surface_count;
-    double mass, young, poisson, damping;
+    double mass, young, poisson, damping, inertia_box;
     int carrier; /* the body that its pinned nodes move with, or NONE if that cannot move */
-    ModelSheet sheet;
+    ShellMaterial shell;
     bool is_shell, is_neo_hookean, self_collides;
     ModelGeom node_geom; /* the template for the geoms of its surface nodes */
 } ModelFlex;

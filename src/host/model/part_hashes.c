@@ -81,7 +81,7 @@ static void add_bodies(uint64_t *hash, const stx_model *model) {
             b->gravcomp);
     }
     for (const ModelFlex *f = model->flexes; f < model->flexes + model->count.flexes; f++) {
-        const ModelSheet *s = &f->sheet;
+        const ShellMaterial *s = &f->shell;
         ADD(hash, f->young, f->poisson, f->damping, f->is_neo_hookean, f->self_collides);
         if (f->is_shell)
             ADD(hash, s->thickness, s->edge_damping, s->stretches, s->bends, s->is_inextensible);

@@ -188,7 +188,10 @@ STX_INLINE void collide_geoms(const Pack *p, PairEntry entry, const LinkPairCont
         context.friction_dir1 = shapes.a.axes.z;
     ROLLED
     for (int k = 0; k < m->count; k++)
-        add_contact(p, sink, &context, &m->contact[k], m->feature_id[k], m->found[k]);
+        if (context.entry.pair->collider == COLLIDER_sphere_sphere)
+            add_sphere_contact(p, sink, &context, &shapes.b, &m->contact[k], m->found[k]);
+        else
+            add_contact(p, sink, &context, &m->contact[k], m->feature_id[k], m->found[k]);
 }
 
 /* Collides a geom with each geom of a BVH whose box it overlaps. */

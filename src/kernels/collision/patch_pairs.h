@@ -4,10 +4,10 @@
 
 #include "kernels/collision/patch.h"
 
-/* Two features of one body are next to each other if they are nearer than this at rest. */
+/* Two features of one solid are next to each other if they are nearer than this at rest. */
 #define ADJACENT_DISTANCE 1.1 /* of an edge's length, besides the nodes' radii */
 
-/* Two patches of one body may touch only once their nodes are this much nearer than at rest. */
+/* Two parts of one body may touch only once they are this much nearer than at rest. */
 #define FOLDED_DISTANCE 0.8 /* of the distance at rest */
 
 STX_INLINE vec3 rest_offset(const Pack *p, int from, int to) {
@@ -27,34 +27,64 @@ STX_INLINE real soft_speculative_distance(const Pack *p, int a, int b) {
     return distance + K(SPECULATIVE_DISTANCE);
 }
 
+STX_INLINE bool have_folded(const Pack *p, int a, int b) {
+    vec3 rest = rest_offset(p, a, b), now = add(rest, sub(node_move(p, b), node_move(p, a)));
+    vec3 later =
+        add_scaled(now, sub(node_vector(p, b, p->qvel), node_vector(p, a, p->qvel)), p->timestep);
+    return rmin(dot(now, now), dot(later, now)) <
+           K(FOLDED_DISTANCE * FOLDED_DISTANCE) * dot(rest, rest);
+}
+
+/* Returns node k of a patch: its own, and then two for each triangle. */
+STX_INLINE int patch_node(const Plan *plan, int node, int k) {
+    return k ? plan->surface_triangles[plan->soft_nodes[node].triangles.first + (k - 1) / 2]
+                   .node[2 - k % 2]
+             : node;
+}
+
+STX_INLINE int count_patch_nodes(const Plan *plan, int node) {
+    return 1 + 2 * (plan->soft_nodes[node].triangles.end - plan->soft_nodes[node].triangles.first);
+}
+
+/* A shell can fold along any edge, which may leave the patches' own nodes as far apart as ever. */
+STX_NOINLINE bool have_corners_folded(const Pack *p, int a, int b) {
+    for (int i = 0; i < count_patch_nodes(p->plan, a); i++)
+        for (int j = 0; j < count_patch_nodes(p->plan, b); j++)
+            if (have_folded(p, patch_node(p->plan, a, i), patch_node(p->plan, b, j)))
+                return true;
+    return false;
+}
+
 /* Returns whether the patches of two nodes' geoms need the narrow phase. */
 STX_INLINE bool patches_may_touch(const Pack *p, int own, int other) {
     const Plan *plan = p->plan;
     int a = plan->geoms[own].node, b = plan->geoms[other].node;
-    if (flex_of(plan, a) == flex_of(plan, b)) {
-        if (a == b || !flex_of(plan, a)->self_collides)
-            return false;
-        vec3 rest = rest_offset(p, a, b), now = add(rest, sub(node_move(p, b), node_move(p, a)));
-        vec3 later = add_scaled(now, sub(node_vector(p, b, p->qvel), node_vector(p, a, p->qvel)),
-                                p->timestep);
-        if (rmin(dot(now, now), dot(later, now)) >
-            K(FOLDED_DISTANCE * FOLDED_DISTANCE) * dot(rest, rest))
-            return false;
-    }
+    const Flex *flex = flex_of(plan, a);
+    if (flex == flex_of(plan, b) &&
+        (a == b || !flex->self_collides ||
+         !(flex->is_shell ? have_corners_folded(p, a, b) : have_folded(p, a, b))))
+        return false;
     return plan->pairs[template_between(plan, own, other)].geom != NONE;
 }
 
-/* Returns whether a triangle is part of the surface around a node, and must not collide with it. */
-STX_INLINE bool is_adjacent_at_rest(const Pack *p, int node, const SurfaceTriangle *triangle,
-                                    real radii) {
+/* Returns whether two features of one body must not collide, given their distance at rest and the
+ * least that they may have in this step. */
+STX_INLINE bool are_adjacent(const Flex *flex, real at_rest, real least, real edge_length,
+                             real radii) {
+    return flex->is_shell ? K(FOLDED_DISTANCE) * at_rest <= rmax(least, radii)
+                          : at_rest < mad(K(ADJACENT_DISTANCE), edge_length, radii);
+}
+
+STX_INLINE bool is_adjacent_triangle(const Pack *p, int node, const SurfaceTriangle *triangle,
+                                     real least, real radii) {
     if (flex_of(p->plan, node) != flex_of(p->plan, triangle->node[0]))
         return false;
     mat3 corners =
         m3(rest_offset(p, node, triangle->node[0]), rest_offset(p, node, triangle->node[1]),
            rest_offset(p, node, triangle->node[2]));
     real edge_length = rmax(norm(sub(corners.y, corners.x)), norm(sub(corners.z, corners.x)));
-    return norm(rotate(corners, nearest_weights(corners))) <
-           mad(K(ADJACENT_DISTANCE), edge_length, radii);
+    return are_adjacent(flex_of(p->plan, node), norm(rotate(corners, nearest_weights(corners))),
+                        least, edge_length, radii);
 }
 
 /* A NearTriangle is a triangle that a node may touch. */
@@ -106,15 +136,28 @@ STX_INLINE void keep_triangle(SoftQuery *query, const NearTriangle *found) {
     query->near_count += place == query->near_count;
 }
 
-STX_INLINE void try_triangle(const Pack *p, SoftQuery *query, const PlacedTriangle *placed,
-                             real radii, real reach) {
+STX_INLINE real relative_travel(const Pack *p, int node, int triangle) {
+    vec3 velocity = node_vector(p, node, p->qvel);
+    real squared = ZERO;
+    for (int k = 0; k < 3; k++) {
+        vec3 relative =
+            sub(velocity, node_vector(p, p->plan->surface_triangles[triangle].node[k], p->qvel));
+        squared = rmax(squared, dot(relative, relative));
+    }
+    return p->timestep * square_root(squared);
+}
+
+/* Returns whether a node may touch a triangle that is placed about it. */
+STX_INLINE bool is_near_triangle(const Pack *p, int node, const PlacedTriangle *placed, real radii,
+                                 real reach, NearTriangle *near) {
+    real travel = relative_travel(p, node, placed->index);
     const SurfaceTriangle *triangle = &p->plan->surface_triangles[placed->index];
     vec3 weights = nearest_weights(placed->corners), away = neg(rotate(placed->corners, weights));
     real height = dot(away, placed->normal), distance = norm(away);
     bool is_behind = height < 0 && triangle->apex != NONE;
-    if (distance > (is_behind ? max_depth(p, placed) : reach) ||
-        is_adjacent_at_rest(p, query->node, triangle, radii))
-        return;
+    if (distance > (is_behind ? max_depth(p, placed) : reach + travel) ||
+        is_adjacent_triangle(p, node, triangle, distance - travel, radii))
+        return false;
     real slop = K(RELATIVE_SLOP) * norm(sub(placed->corners.y, placed->corners.x)),
          sign = is_behind ? -ONE : ONE;
     bool is_over = square(distance) - square(height) <= square(slop);
@@ -126,7 +169,8 @@ STX_INLINE void try_triangle(const Pack *p, SoftQuery *query, const PlacedTriang
                           weights,
                           is_over ? mul(placed->normal, sign * sign_of(height))
                                   : mul(away, sign / distance)};
-    keep_triangle(query, &found);
+    *near = found;
+    return true;
 }
 
 STX_INLINE bool edges_are_adjacent(const Pack *p, const Touch *touch, real length, real radii) {
@@ -140,7 +184,8 @@ STX_INLINE bool edges_are_adjacent(const Pack *p, const Touch *touch, real lengt
         apart = add_scaled(apart, on_side(rest_offset(p, first, node), i / 3),
                            component(side->point, i % 3));
     }
-    return norm(apart) < mad(K(ADJACENT_DISTANCE), length, radii);
+    return are_adjacent(flex_of(p->plan, first), norm(apart), touch->separation + radii, length,
+                        radii);
 }
 
 /* Collides a crease of another patch with the creases of the query's. */
@@ -175,6 +220,25 @@ STX_NOINLINE void cross_creases(const Pack *p, SoftQuery *query, const PlacedTri
     }
 }
 
+/* A fixed node has no query of its own, so the patch whose faces it may touch has those contacts.
+ */
+STX_NOINLINE void meet_fixed_node(const Pack *p, SoftQuery *query, int geom, real radii,
+                                  real reach) {
+    int node = p->plan->geoms[geom].node;
+    FOR_RANGE(triangle, p->plan->soft_nodes[query->node].triangles) {
+        PlacedTriangle placed = place_triangle(p, node, triangle);
+        NearTriangle near;
+        if (!is_near_triangle(p, node, &placed, radii, reach, &near) || !near.is_over)
+            continue;
+        Touch touch = {{{query->geom, triangle, near.weights}, {geom, NONE, zero3()}},
+                       neg(near.normal),
+                       near.height - radii,
+                       (unsigned)triangle};
+        query->count =
+            add_touch(p, &touch, soft_speculative_distance(p, query->node, node), query->count);
+    }
+}
+
 /* Collides the query's patch with that of another geom. Of two patches that can move, the later one
  * has the contacts of their edges. */
 STX_NOINLINE void collide_patches(const Pack *p, SoftQuery *query, int other) {
@@ -185,16 +249,13 @@ STX_NOINLINE void collide_patches(const Pack *p, SoftQuery *query, int other) {
                  PARAM(p, PairParams, template_between(p->plan, query->geom, other), margin);
     bool has_edges =
         query->has_creases && (other < query->geom || p->plan->geoms[other].link == NONE);
-    vec3 velocity = node_vector(p, query->node, p->qvel);
+    if (p->plan->geoms[other].link == NONE)
+        meet_fixed_node(p, query, other, radii, reach);
     FOR_RANGE(triangle, p->plan->soft_nodes[node].triangles) {
         PlacedTriangle placed = place_triangle(p, query->node, triangle);
-        real speed = ZERO;
-        for (int k = 0; k < 3; k++) {
-            vec3 relative = sub(
-                velocity, node_vector(p, p->plan->surface_triangles[triangle].node[k], p->qvel));
-            speed = rmax(speed, dot(relative, relative));
-        }
-        try_triangle(p, query, &placed, radii, mad(p->timestep, square_root(speed), reach));
+        NearTriangle near;
+        if (is_near_triangle(p, query->node, &placed, radii, reach, &near))
+            keep_triangle(query, &near);
         for (int k = 0; has_edges && k < 3; k++)
             if (owns_edge(p->plan, triangle, k))
                 cross_creases(p, query, &placed, k, radii, speculative_distance);

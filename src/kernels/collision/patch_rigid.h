@@ -19,7 +19,7 @@ typedef struct RigidQuery {
     real least_turn; /* of the shape's normal along an edge, for a contact between the nodes */
 } RigidQuery;
 
-/* A solid leaves a shape to its nodes where the shape's normal turns by less than this along an
+/* Only a solid's nodes touch a shape whose normal turns by less than this along an
  * edge. The overlap is then under a thirtieth of the edge. Under a firm grip, a face would
  * otherwise rock on its one point of contact, which moves further each time that the face tilts. */
 #define SMOOTH_TURN 0.25 /* rad */
@@ -102,6 +102,9 @@ STX_INLINE real tip_radius(const ConvexShape *s) {
     return s->type == GEOM_BOX || s->type == GEOM_MESH ? ZERO : size.x;
 }
 
+/* An ellipsoid's axis is long if it exceeds the shortest by this factor. */
+#define SLENDER_RATIO 1.5
+
 STX_NOINLINE void convex_on_face(const Pack *p, RigidQuery *query, const PlacedTriangle *placed) {
     const ConvexShape *convex = &query->convex;
     if (tip_radius(convex) * query->least_turn > longest_edge(placed))
@@ -118,6 +121,16 @@ STX_NOINLINE void convex_on_face(const Pack *p, RigidQuery *query, const PlacedT
     }
     if (is_below_face(&polygon, lowest, up, bounding_radius(convex)))
         add_point_on_face(p, query, placed, up, lowest, center, 0);
+    /* An ellipsoid has one lowest point, and an impact there swings its far end through the face.
+     */
+    for (int k = 0; convex->type == GEOM_ELLIPSOID && k < 6; k++) {
+        real radius = component(convex->shape.size, k / 2);
+        if (radius > K(SLENDER_RATIO) * half_thickness(convex->type, convex->shape.size))
+            add_point_on_face(
+                p, query, placed, up,
+                add_scaled(center, column_of(convex->shape.axes, k / 2), k % 2 ? radius : -radius),
+                center, FACE_FEATURES - 1U - (unsigned)k);
+    }
 }
 
 /* Returns how fast the shape slides or rolls over the patch in a direction, or zero. */

@@ -99,6 +99,8 @@ STX_INLINE void find_manifold(const Pack *p, const GeomPairContext *context, Sha
             ccd.travel = has_travel ? s->travel : pair_travel(p, context, s);
         if (!any_lane(continue_ccd(&ccd, m, s->margin, pass, shapes)))
             break;
+        if (pass == 0 && pair->collider == COLLIDER_sphere_sphere)
+            sample_at_closest(&ccd, sub(start, s->b.center));
         s->a.center = add_scaled(start, ccd.travel, ccd.fraction);
     }
     s->a.center = start;
@@ -125,4 +127,18 @@ STX_INLINE void start_contacts(const Pack *p, GeomPairContext *context, mask lan
         *sink = make_sink(context->group, (int)(context->group - p->plan->groups));
     if (context->group->kind != CONTACT_FRICTIONLESS)
         context->friction = pair_friction(p, context->entry.pair, context->other, lanes_of(lanes));
+}
+
+/* Adds the contact of two spheres. One from further along their path has a normal that misses the
+ * second's centre, so that sphere gets a point of its own, or the contact would spin it. */
+STX_INLINE void add_sphere_contact(const Pack *p, ConstraintSink *sink,
+                                   const GeomPairContext *context, const Shape *second,
+                                   const ManifoldPoint *contact, mask found) {
+    vec3 center = sub(second->center, context->shift);
+    real arm = dot(sub(contact->point, second->center), contact->normal);
+    vec3 points[2] = {contact->point, sink->group->link[1] == NONE
+                                          ? zero3()
+                                          : add_scaled(center, contact->normal, arm)};
+    add_moving_contact(p, sink, context, contact, points[1],
+                       relative_velocity(p, sink->group->link, points), ZERO, found);
 }

@@ -175,9 +175,9 @@ STX_INLINE void count_sides(const Pack *p) {
     }
 }
 
-/* Returns what a soft body's contact adds to its e. The contacts on a surface outnumber its nodes,
- * so their gaps would contradict each other. They count a gap or an overlap within the slop as
- * none. */
+/* Returns the position bias of a soft body's contact. The contacts on a surface outnumber its
+ * nodes, so their gaps would contradict each other. They count a gap or an overlap within the slop
+ * as none. */
 STX_INLINE real soft_body_bias(const Pack *p, const BodyConstraint *c) {
     real bias = c->data.position_bias;
     if (c->feature[0] >= 0)

@@ -126,11 +126,17 @@ STX_INLINE void add_fluid_force(const Pack *p, const FluidForce *force, const Po
         sym3_add(load->inertia.rotational, sym3_rotate(pose->rotation, sym3_diagonal(lacking)));
 }
 
-/* As in MuJoCo, a massless body feels no fluid. */
+/* As in MuJoCo, a massless body feels no fluid, and a soft body's node counts as a small cube. */
 STX_NOINLINE void add_fluid_load(const Pack *p, int body, FluidLoad *load) {
     Range geoms = p->plan->body_fluid_geoms[body];
     real mass = field_word(p, FIELD_body_mass, body);
     vec3 moments = field_vec3(p, FIELD_body_inertia, 3 * body);
+    int node = p->plan->links[p->plan->bodies[body].link].node;
+    if (node != NONE) {
+        real moment = mass * K(2.0 / 3) *
+                      square(splat(K(p->plan->flexes[p->plan->soft_nodes[node].flex].inertia_box)));
+        moments = v3(moment, moment, moment);
+    }
     mask has_mass = less(splat(K(1e-15)), mass);
     FluidLoad sum = *load;
     if (geoms.first == geoms.end) {

@@ -63,6 +63,12 @@ STX_INLINE mask start_ccd(Ccd *ccd, const Manifold *m, real margin, CcdShapes sh
     return ccd->searching | has_no_point;
 }
 
+/* Two spheres whose centres are `apart` have their closest approach in closed form. */
+STX_INLINE void sample_at_closest(Ccd *ccd, vec3 apart) {
+    real closest = -dot(apart, ccd->travel) / dot(ccd->travel, ccd->travel);
+    ccd->fraction = sel(ccd->searching, clamp(closest, ZERO, ONE), ZERO);
+}
+
 /* Updates the search after a pass of the collider, and returns the lanes that need another pass. A
  * lane with a real hit goes back to the start of the path. */
 STX_INLINE mask continue_ccd(Ccd *ccd, const Manifold *m, real margin, int pass, CcdShapes shapes) {

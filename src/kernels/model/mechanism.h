@@ -52,6 +52,7 @@ typedef struct Dof {
     bool slides;               /* whether it translates, and does not rotate */
     bool is_rotor;             /* whether it is a hinge that can turn for ever */
     bool is_strain;            /* whether it is a rod's strain, whose spring is implicit */
+    bool bends_rod;            /* whether it is a rotation between two segments of a rod */
     Range row_entries, drives; /* the row entries and drives that act on it */
 } Dof;
 

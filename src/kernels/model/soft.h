@@ -19,6 +19,7 @@ typedef struct Flex {
     int carrier;     /* the link that its pinned nodes move with, or NONE */
     int group;       /* its group for rays, or NONE if rays pass through it */
     int is_shell, self_collides;
+    double inertia_box; /* the half-side of the cube that a fluid sees at each node */
 } Flex;
 
 /* A node's three words of qpos are its displacement from rest. A fixed node has no link, and no

@@ -10,7 +10,7 @@ static void read_grid(Reader *r, const XmlNode *node, int counts[3], FlexSpec *s
     vec3 wanted = v3(10, 10, 10), spacing = v3(0.02, 0.02, 0.02);
     read_vec3(r, node, "count", &wanted);
     read_vec3(r, node, "spacing", &spacing);
-    for (int k = 0; k < 3; k++) {
+    for (int k = 2; k >= 0; k--) {
         double count = component(wanted, k);
         if (k >= spec->dimensions && count != 1)
             reader_fail(r, node->source, "a grid of dim=\"%d\" needs a count of 1 along %c",
@@ -138,8 +138,10 @@ static void refuse_repeats(Reader *r, const XmlNode *node, const FlexMesh *mesh)
     qsort(sorted, (size_t)count, sizeof *sorted, compare_elements);
     for (int i = 1; i < count && reader_ok(r); i++)
         if (!compare_points(&sorted[i - 1], &sorted[i]))
-            reader_fail(r, node->source, "element %d of flexcomp '%s' repeats element %d",
-                        sorted[i].element, read_label(node).name, sorted[i - 1].element);
+            reader_fail(
+                r, node->source, "element %d of flexcomp '%s' repeats element %d%s",
+                sorted[i].element, read_label(node).name, sorted[i - 1].element,
+                mesh->tet_count ? "" : "; a shell needs each triangle once, for both of its sides");
 }
 
 void check_elements(Reader *r, const XmlNode *node, FlexMesh *mesh) {

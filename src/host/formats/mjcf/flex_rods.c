@@ -54,8 +54,8 @@ static const char *carrier_name(Reader *r, XmlNode *node, const char *rod) {
     return name;
 }
 
-/* The first joint stands for the pins of the first two points. Others are equalities: a weld for a
- * segment with both ends pinned, and a connect for any other point. */
+/* Pins on the first two points only choose the rod's first joint. Other pins are equalities: a weld
+ * for a segment with both ends pinned, and a connect for any other point. */
 static void add_pins(const RodChain *c, const bool *pinned, XmlNode *node, XmlNode *root) {
     Reader *r = c->reader;
     XmlNode *section = new_element(r, "equality", node);
@@ -90,8 +90,8 @@ void expand_rod(Reader *r, XmlNode *node, XmlNode *root, const FlexSpec *spec) {
                              .shear_modulus = shear,
                              .damping = flex->damping,
                              .edge_stiffness = spec->edge_stiffness,
-                             .edge_damping = flex->sheet.edge_damping,
-                             .stretches = !flex->sheet.is_inextensible &&
+                             .edge_damping = flex->shell.edge_damping,
+                             .stretches = !flex->shell.is_inextensible &&
                                           (flex->young > 0 || spec->edge_stiffness > 0)},
                   .size = is_box ? v3(0, spec->box_section[0], spec->box_section[1])
                                  : flex->node_geom.size,

@@ -33,14 +33,14 @@ static void read_elasticity(Reader *r, const XmlNode *node, FlexSpec *spec) {
     enum { BENDS = 1, STRETCHES = 2 };
     ModelFlex *flex = &spec->flex;
     int modes = read_choice(r, node, "elastic2d", "none bend stretch both", 0);
-    flex->sheet.bends = modes & BENDS;
-    flex->sheet.stretches = modes & STRETCHES;
-    read_number(r, node, "thickness", &flex->sheet.thickness);
+    flex->shell.bends = modes & BENDS;
+    flex->shell.stretches = modes & STRETCHES;
+    read_number(r, node, "thickness", &flex->shell.thickness);
     read_nonnegative(r, node, "shear", &spec->shear_modulus);
-    if (flex->is_shell && modes && flex->sheet.thickness <= 0)
+    if (flex->is_shell && modes && flex->shell.thickness <= 0)
         reader_fail(r, node->source, "flexcomp '%s' needs a positive thickness for its elastic2d",
                     flex->label.name);
-    if (flex->is_shell && flex->sheet.stretches && spec->shear_modulus > 0)
+    if (flex->is_shell && flex->shell.stretches && spec->shear_modulus > 0)
         reader_unsupported(r, node->source, "the shear of a shell's <elasticity>");
     if (read_choice(r, node, "section", "circle box", 0) && spec->dimensions == 1) {
         read_numbers(r, node, "sectionsize", spec->box_section, 2, 2);
@@ -57,17 +57,17 @@ static void read_elasticity(Reader *r, const XmlNode *node, FlexSpec *spec) {
 }
 
 static void read_edge(Reader *r, const XmlNode *node, FlexSpec *spec) {
-    ModelSheet *sheet = &spec->flex.sheet;
+    ShellMaterial *shell = &spec->flex.shell;
     int equality = read_choice(r, node, "equality", "false true strain vert", 0);
-    sheet->is_inextensible = equality == 1;
+    shell->is_inextensible = equality == 1;
     read_nonnegative(r, node, "stiffness", &spec->edge_stiffness);
-    read_nonnegative(r, node, "damping", &sheet->edge_damping);
+    read_nonnegative(r, node, "damping", &shell->edge_damping);
     if (equality > 1 || (equality && spec->dimensions == 3))
         reader_unsupported(r, node->source, "equality=\"%s\" of <edge> with dim=\"%d\"",
                            xml_attribute(node, "equality"), spec->dimensions);
     if (spec->edge_stiffness > 0 && spec->dimensions > 1)
         reader_fail(r, node->source, "only a rod has a stiffness in <edge>");
-    if (sheet->edge_damping > 0 && spec->dimensions == 3)
+    if (shell->edge_damping > 0 && spec->dimensions == 3)
         reader_unsupported(r, node->source, "the damping of a solid's <edge>");
 }
 
@@ -141,8 +141,8 @@ static void thicken_shell(FlexSpec *spec) {
 /* Returns whether something holds the nodes together, and reports it if not. */
 static bool has_stiffness(Reader *r, const XmlNode *node, const FlexSpec *spec) {
     const ModelFlex *flex = &spec->flex;
-    bool is_elastic = flex->young > 0 && (!flex->is_shell || flex->sheet.stretches);
-    if (is_elastic || spec->dimensions == 1 || (flex->is_shell && flex->sheet.is_inextensible))
+    bool is_elastic = flex->young > 0 && (!flex->is_shell || flex->shell.stretches);
+    if (is_elastic || spec->dimensions == 1 || (flex->is_shell && flex->shell.is_inextensible))
         return true;
     reader_unsupported(r, node->source, "%s",
                        flex->is_shell ? "a shell with neither <edge equality=\"true\"/> nor a "
@@ -154,11 +154,13 @@ static bool has_stiffness(Reader *r, const XmlNode *node, const FlexSpec *spec) 
 static bool read_flex_spec(Reader *r, const XmlNode *node, const XmlNode *root, FlexSpec *spec) {
     ModelFlex *flex = &spec->flex;
     int counts[3] = {0, 0, 0};
-    *flex = (ModelFlex){.label = read_label(node), .mass = 1, .self_collides = true};
+    *flex = (ModelFlex){
+        .label = read_label(node), .mass = 1, .inertia_box = 0.005, .self_collides = true};
     spec->flex.node_geom = default_geom(0);
     spec->flex.node_geom.size.x = 0.005;
     read_required(r, node, "name");
     read_nonnegative(r, node, "mass", &flex->mass);
+    read_nonnegative(r, node, "inertiabox", &flex->inertia_box);
     read_nonnegative(r, node, "radius", &spec->flex.node_geom.size.x);
     read_numbers(r, node, "rgba", spec->flex.node_geom.color, 4, 4);
     flex->is_neo_hookean = has_entry(r, root, "neohookean", flex->label.name);

@@ -133,9 +133,10 @@ static const Rule RULES[] = {
               "principalpixel sensorsize distortion user"},
     {"light", BODIES, .effect = INERT},
     {"flexcomp", BODIES, SIMULATED,
-     .simulated = "name type dim dof count spacing radius mass file point element scale pos "
-                  "group" ORIENTATION,
-     .inert = "rgba material texcoord flatskin inertiabox",
+     .simulated =
+         "name type dim dof count spacing radius mass inertiabox file point element scale pos "
+         "group" ORIENTATION,
+     .inert = "rgba material texcoord flatskin",
      .unsupported = "rigid origin cellcount class mesh"},
     {"elasticity", "flexcomp", SIMULATED,
      .simulated = "young poisson damping thickness elastic2d section sectionsize shear",

@@ -23,6 +23,7 @@ static void add_dofs(const Planner *planner, int index) {
     const stx_model *model = planner->model;
     Plan *plan = planner->plan;
     const ModelJoint *joint = &model->joints[index];
+    const ModelBody *body = &model->bodies[joint->body];
     STX_ASSERT(joint->dof == plan->count.dofs);
     bool may_get_spring = varies(planner, PARAMETER_jnt_stiffness) && joint->type != JOINT_FREE;
     for (int k = 0; k < joint_dofs(joint->type); k++) {
@@ -38,7 +39,9 @@ static void add_dofs(const Planner *planner, int index) {
                   .has_force_limit = joint->force.limited,
                   .slides = joint->type == JOINT_SLIDE || (joint->type == JOINT_FREE && k < 3),
                   .is_rotor = joint->type == JOINT_HINGE && !joint->limit.limited && stiffness == 0,
-                  .is_strain = strain != 0};
+                  .is_strain = strain != 0,
+                  .bends_rod = joint->type == JOINT_BALL && body->is_segment &&
+                               model->bodies[body->parent].is_segment};
         PARAMS(plan, SpringParams)[plan->count.dofs++] = (SpringParams){rest, strain, 0};
     }
 }

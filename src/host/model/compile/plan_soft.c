@@ -152,7 +152,8 @@ static stx_status add_flex(Planner *planner, int index) {
                .carrier = flex->carrier == NONE ? NONE : plan->bodies[flex->carrier].link,
                .group = flex->node_geom.color[3] != 0 ? ray_group(&flex->node_geom) : NONE,
                .is_shell = flex->is_shell,
-               .self_collides = flex->self_collides};
+               .self_collides = flex->self_collides,
+               .inertia_box = flex->inertia_box};
     plan->has_neo_hookean |= flex->is_neo_hookean;
     FOR_RANGE(node, flex->nodes) {
         plan->soft_nodes[node].flex = index;

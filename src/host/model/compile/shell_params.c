@@ -30,14 +30,14 @@ static double inextensible_modulus(const stx_model *model, const ModelFlex *flex
 }
 
 SheetMaterial sheet_material(const stx_model *model, const ModelFlex *flex) {
-    const ModelSheet *sheet = &flex->sheet;
-    double modulus = fmax(sheet->stretches ? flex->young * sheet->thickness : 0,
-                          sheet->is_inextensible ? inextensible_modulus(model, flex) : 0);
-    double rigidity = flex->young * pow(sheet->thickness, 3) / (12 - 12 * square(flex->poisson));
+    const ShellMaterial *shell = &flex->shell;
+    double modulus = fmax(shell->stretches ? flex->young * shell->thickness : 0,
+                          shell->is_inextensible ? inextensible_modulus(model, flex) : 0);
+    double rigidity = flex->young * pow(shell->thickness, 3) / (12 - 12 * square(flex->poisson));
     return (SheetMaterial){modulus,
-                           sheet->bends ? rigidity : 0,
+                           shell->bends ? rigidity : 0,
                            flex->poisson,
-                           {flex->damping + sheet->edge_damping / modulus, flex->damping}};
+                           {flex->damping + shell->edge_damping / modulus, flex->damping}};
 }
 
 static vec3 without_part_along(vec3 v, vec3 unit) {
@@ -91,7 +91,7 @@ ShellParams shell_params(const stx_model *model, const SheetMaterial *material,
         .damping = {material->damping[0], material->damping[1]}};
     if (material->rigidity > 0)
         set_bending(model, material, shell, area, &params);
-    if (params.stiffness[1] == 0) /* Its rows are zero, and any scale serves. */
+    if (params.stiffness[1] == 0) /* Without bending, this only scales rows that are zero. */
         params.stiffness[1] = material->modulus;
     return params;
 }

@@ -189,8 +189,10 @@ stx_status model_lump_masses(stx_model *model, stx_error *error) {
             Inertial *inertial = &model->bodies[model->nodes[node].body].inertial;
             if (inertial->mass == 0)
                 return fail_at(error, STX_ERROR_MODEL, flex->label.source,
-                               "point %d of flexcomp '%s' is in no element, or inside a chamber",
-                               node - flex->nodes.first, flex->label.name);
+                               "point %d of flexcomp '%s' is in no element%s",
+                               node - flex->nodes.first, flex->label.name,
+                               flex->is_shell ? "; delete it from the mesh"
+                                              : ", or inside a chamber");
             inertial->mass *= flex->mass / total;
         }
     }

@@ -1,6 +1,8 @@
 /* Builds the meshes of soft bodies, and measures the quality of elements. */
 #include "host/model/soft/flex_mesh.h"
 
+#include <string.h>
+
 #include "host/model/assets/closed_mesh.h"
 #include "host/model/soft/bodies.h"
 
@@ -89,7 +91,35 @@ double triangle_quality(const FlexMesh *mesh, const int corners[3]) {
     return norm(cross(first, second)) / (2 * longest * longest);
 }
 
+static bool is_flat(const Triangles *file, int triangle) {
+    FlexMesh mesh = {.points = file->points};
+    return !(triangle_quality(&mesh, file->corners[triangle]) > MIN_ELEMENT_QUALITY);
+}
+
+/* A polygon with three corners in a line may have been cut along that line. Flipping the flat
+ * triangle's long edge uses the middle corner too. A polygon's triangles follow one another, and
+ * share no point with another polygon's. */
+static void flip_flat_triangle(Triangles *file, int flat, int other) {
+    int *a = file->corners[flat], *b = file->corners[other];
+    for (int i = 0; i < 9 && is_flat(file, flat) && !is_flat(file, other); i++) {
+        int j = i / 3, k = i % 3, from = a[j], to = a[(j + 1) % 3], middle = a[(j + 2) % 3];
+        vec3 at = file->points[middle];
+        if (b[k] != to || b[(k + 1) % 3] != from ||
+            dot(sub(file->points[from], at), sub(file->points[to], at)) >= 0)
+            continue;
+        /* The flat triangle's place gets the half that touches the rest of the fan. */
+        int apex = b[(k + 2) % 3], *halves[2] = {a, b};
+        memcpy(halves[0], (int[]){to, middle, apex}, sizeof *file->corners);
+        memcpy(halves[1], (int[]){middle, from, apex}, sizeof *file->corners);
+    }
+}
+
 bool make_shell_mesh(Triangles file, Arena *arena, FlexMesh *mesh) {
+    for (int t = 1; t < file.count; t++)
+        flip_flat_triangle(&file, t, t - 1);
+    for (int t = file.count - 1; t > 0; t--)
+        flip_flat_triangle(&file, t - 1, t);
+
     int total = file.listed_count + file.point_count, count = 0;
     vec3 *points = ARENA_ARRAY(arena, vec3, total);
     int *numbers = ARENA_ARRAY(arena, int, total);
