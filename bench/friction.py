@@ -26,12 +26,12 @@ SCENES = {
     ),
 }
 ELLIPTIC = 'cone="elliptic" impratio="10"'
+NOSLIP = f'{ELLIPTIC} noslip_iterations="10" noslip_tolerance="0"'
 THEIRS = {
     "MuJoCo": ("", ""),
     "MuJoCo, elliptic": (ELLIPTIC, ""),
-    "MuJoCo, noslip": ('noslip_iterations="10"', ""),
-    "MuJoCo, elliptic and noslip": (f'{ELLIPTIC} noslip_iterations="10"', ""),
-    "MuJoCo, primalnoslip": ('noslip_iterations="5"', '<flag primalnoslip="enable"/>'),
+    "MuJoCo, noslip": (NOSLIP, ""),
+    "MuJoCo, primalnoslip": (NOSLIP, '<flag primalnoslip="enable"/>'),
 }
 
 

@@ -151,19 +151,17 @@ def mujoco_run(text: str, solver: str, steps: int) -> tuple[float, Floats]:
 
 
 def race(scene: str, key: str | None, steps: int) -> dict[str, tuple[float, Floats]]:
-    """Returns each engine's shortest time in three rounds, and its final state."""
-    text, rounds = edited_text(scene), []
+    """Returns each engine's shortest time, and its final state. We and MuJoCo's faster solver take
+    three rounds in turn."""
+    text, solvers = edited_text(scene), ["CG", "Newton"]
+    best: dict[str, tuple[float, Floats]] = {}
     for _ in range(3):
         batch = open_scene(scene, keyframe=key)
         runs = {"Stiction": (seconds_of(batch.step, steps), batch.qpos[0].astype(float))}
-        rounds.append(
-            runs
-            | {f"MuJoCo, {solver}": mujoco_run(text, solver, steps) for solver in ("CG", "Newton")}
-        )
-    return {
-        engine: (min(own[engine][0] for own in rounds), rounds[0][engine][1])
-        for engine in rounds[0]
-    }
+        runs |= {f"MuJoCo, {solver}": mujoco_run(text, solver, steps) for solver in solvers}
+        best |= {name: own for name, own in runs.items() if own[0] <= best.get(name, own)[0]}
+        solvers = [min(solvers, key=lambda solver: best[f"MuJoCo, {solver}"][0])]
+    return best
 
 
 def against_mujoco() -> Iterator[Figure]:

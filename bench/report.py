@@ -11,6 +11,7 @@ import importlib
 import json
 import math
 import os
+import sys
 import warnings
 from importlib.metadata import version
 from pathlib import Path
@@ -46,6 +47,7 @@ def run_section(name: str, setup: Setup) -> dict[str, list[Row]]:
     print(f"\n## {name}", flush=True)
     tables: dict[str, list[Row]] = {}
     for figure in importlib.import_module(name).measure(setup):
+        print(f"{figure.table}: {figure.what}", file=sys.stderr, flush=True)
         cells = {column: plain(value) for column, value in figure.cells.items()}
         tables.setdefault(figure.table, []).append({figure.table: figure.what, **cells})
     for rows in tables.values():

@@ -2,10 +2,11 @@
 
 import numpy as np
 import pytest
-from soft_scenes import FLOOR, LIMP, grid, start
+from soft_scenes import FLOOR, LIMP, grid, nodes_after, start
 
 G = 9.81
-ROD = f'<edge equality="true"/><elasticity young="1e9" damping=".01"/>{ALONE}'
+ROD = '<edge equality="true"/><elasticity young="1e9" damping=".01"/>'
+ROD += '<contact contype="0" conaffinity="0"/>'
 
 
 def rod_tip(pins, body="rod_20", inner=ROD, section=np.pi * 0.005**2):
