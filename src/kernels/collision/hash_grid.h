@@ -146,7 +146,7 @@ STX_INLINE bool has_gross_overflow(const Pack *p) {
 }
 
 STX_INLINE void push_neighbour(const Pack *p, int own, int other) {
-    int slot = atomic_add(p->large.neighbour_count, 1);
+    int slot = take_slots(p, p->large.neighbour_count, 1);
     if (slot >= NEIGHBOURS_PER_CONTACT * p->job->capacity)
         return;
     p->large.neighbours[slot].geom = other;
@@ -292,20 +292,41 @@ STX_STAGE void collide_proxies(const Pack *p) {
     }
 }
 
+/* Returns the pack for a stage in which a CPU's threads reserve their slots. */
+STX_INLINE const Pack *reserving(const Pack *p, Pack *copy, Range *reserved) {
+    reserved->first = reserved->end = 0;
+    if (IS_GPU || TEAM_SIZE == 1)
+        return p;
+    *copy = *p;
+    copy->large.reserved = reserved;
+    return copy;
+}
+
+/* Marks the constraints that a thread reserved and did not use. Ordering removes them. */
+STX_INLINE void mark_unused(const Pack *p, Range reserved) {
+    for (int slot = reserved.first; slot < reserved.end && slot < p->job->capacity; slot++) {
+        constraint_at(p, slot)->lanes = 0;
+        constraint_at(p, slot)->kind = CONTACT_FRICTIONLESS;
+    }
+}
+
 /* Finds a large world's contacts, once the cell keys are sorted. As in collide(), the count of
  * contacts may end above the capacity. */
 STX_INLINE void collide_in_grid(const Pack *p) {
     mask lanes = all_lanes();
-
+    Pack copy;
+    Range reserved;
     fill_buckets(p);
     for (int pass = 0;; pass++) {
-        find_neighbours(p, pass > 0);
+        find_neighbours(reserving(p, &copy, &reserved), pass > 0);
         int needed =
             (*p->large.neighbour_count + NEIGHBOURS_PER_CONTACT - 1) / NEIGHBOURS_PER_CONTACT;
-        if (needed <= p->job->capacity)
-            collide_proxies(p);
-        else if (TEAM_LEADER)
+        if (needed <= p->job->capacity) {
+            collide_proxies(reserving(p, &copy, &reserved));
+            mark_unused(p, reserved);
+        } else if (TEAM_LEADER) {
             *p->constraint_count = needed;
+        }
         if (!repeats_collision(p, pass, &lanes))
             return;
         clear_neighbours(p);

@@ -62,7 +62,7 @@ STX_INLINE int group_slot(const Pack *p, ConstraintSink *sink, BodyConstraintKin
     STX_ASSERT(ordinal <= sink->slots);
     if (ordinal == sink->slots) {
         int taken = sink->group->kind == CONTACT_TORSIONAL ? 2 : 1;
-        int first = atomic_add(p->constraint_count, taken);
+        int first = take_slots(p, p->constraint_count, taken);
         sink->slots += taken;
         sink->last_slot = first + taken - 1;
         for (int slot = first; slot <= sink->last_slot && slot < p->job->capacity; slot++)

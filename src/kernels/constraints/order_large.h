@@ -6,18 +6,29 @@
 #include "kernels/constraints/body_constraints.h"
 #include "kernels/constraints/side_lists_large.h"
 
-/* Gives each constraint its position, and returns whether any is out of place. */
+/* Gives each constraint its position, and returns whether any is out of place. Unused slots leave
+ * the count. */
 STX_INLINE bool assign_positions(const Pack *p) {
     bool is_out_of_place = false;
+    int unused = 0;
     team_scan(p->large.reduce_buffer, p->large.first_owned_contact, p->plan->count.geoms);
     TEAM_FOR(index, *p->constraint_count) {
         BodyConstraint *c = constraint_at(p, index);
+        if (!IS_GPU && c->kind == CONTACT_FRICTIONLESS && !c->lanes) {
+            unused++;
+            continue;
+        }
         if (c->pair[0] >= 0)
             c->group += p->plan->count.body_equalities + p->large.first_owned_contact[c->pair[0]];
         constraint_at(p, c->group)->sorted = index;
         is_out_of_place |= c->group != index;
     }
-    return team_max(p->reduce_buffer, is_out_of_place ? ONE : ZERO) > 0;
+    is_out_of_place = team_max(p->reduce_buffer, is_out_of_place ? ONE : ZERO) > 0;
+    if (!IS_GPU) {
+        atomic_add(p->constraint_count, -unused);
+        team_sync();
+    }
+    return is_out_of_place;
 }
 
 /* The solver's fields at the start of a BodyConstraint are still unused. They serve as the buffer

@@ -71,6 +71,7 @@ typedef struct Large {
     Product product;
     uint32_t first_key; /* the offset that keeps apart the keys of worlds sorted together */
     int incident_shift;
+    Range *reserved; /* the slots that this thread has taken from a counter, or NULL */
 } Large;
 
 /* Returns log2 of the list entries that each row block has room for. */
@@ -103,5 +104,6 @@ STX_INLINE Large make_large(const Job *job, size_t blocks, char *memory) {
     LARGE_ARRAYS(X)
 #undef X
     large.incident_shift = incident_shift(n);
+    large.reserved = NULL;
     return large;
 }

@@ -404,6 +404,25 @@ STX_INLINE void clear_constraint(BodyConstraint *c) {
 #endif
 }
 
+/* Cores that share a counter wait for each other. In a large world's collision phase, a CPU's
+ * thread therefore reserves this many slots at a time. */
+enum { RESERVED_SLOTS = 128 };
+
+/* Returns the first of `count` neighbouring slots from a counter that the team shares. */
+STX_INLINE int take_slots(const Pack *p, int *counter, int count) {
+#ifdef STX_LARGE_ON_CPU
+    Range *own = p->large.reserved;
+    if (own && own->first == own->end) {
+        own->first = atomic_add(counter, RESERVED_SLOTS);
+        own->end = own->first + RESERVED_SLOTS;
+    }
+    if (own && own->end - own->first >= count)
+        return (own->first += count) - count;
+#endif
+    (void)p;
+    return atomic_add(counter, count);
+}
+
 /* Returns the link, or NONE for the world and for a mocap body, which no impulse moves. */
 STX_INLINE int moving_link(const Plan *plan, int link) {
     return link == NONE || plan->links[link].mocap != NONE ? NONE : link;

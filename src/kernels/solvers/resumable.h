@@ -25,6 +25,7 @@ typedef struct Acceleration {
     real nu, gap;
     real mode,
         mode_before; /* the slowest mode and its x_before, as parts of it at the checkpoint */
+    real damping;    /* as a multiple of the slowest mode's critical damping */
 } Acceleration;
 
 /* A Checkpoint describes the iterations that led up to the last one of cond/stopping.h. */

@@ -56,7 +56,7 @@ STX_INLINE void accelerate(Acceleration *a, int iteration) {
          next = mad(a->nu - ONE, relaxed - a->mode_before, relaxed);
     a->mode_before = a->mode;
     a->mode = next;
-    a->nu = rmin(2 / (ONE + asymptotic_rate(a)),
+    a->nu = rmin(2 / (ONE + rmin(a->damping * asymptotic_rate(a), ONE)),
                  ONE + (scalar)iteration / ((scalar)iteration + COND_RAMP));
 }
 

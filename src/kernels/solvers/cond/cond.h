@@ -242,7 +242,7 @@ STX_INLINE void choose_scale(const Pack *p, Cond *c) {
 }
 
 STX_INLINE Cond finished_cond(SolverResult result) {
-    Cond c = {result, {ONE, ONE, ONE, ONE}, {UNBOUNDED, ONE}, ONE, 0, 0, true, true, true};
+    Cond c = {result, {ONE, ONE, ONE, ONE, ONE}, {UNBOUNDED, ONE}, ONE, 0, 0, true, true, true};
     return c;
 }
 

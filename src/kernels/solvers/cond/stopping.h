@@ -33,6 +33,10 @@ STX_INLINE void measure_node(const CondNode *node, vec3 imbalance, CondErrors *w
 #define CHECKPOINT_MODE 0.5
 #define TRUSTED_MODE 0.75
 
+/* Friction is not symmetric, and can make a lightly damped mode grow. If the travel grows at two
+ * checkpoints in a row, the acceleration's damping rises by this factor. */
+#define COND_DAMPING_GROWTH 1.3
+
 /* Returns the second bound, and passes a checkpoint if that is due. A mode that swings could be at
  * its turning point, so only the first checkpoint, which starts from rest, is trusted at once. */
 STX_NOINLINE real bound_by_contraction(const Pack *p, Cond *c, real travel) {
@@ -46,6 +50,8 @@ STX_NOINLINE real bound_by_contraction(const Pack *p, Cond *c, real travel) {
         TEAM_FOR(index, (int)count_cond_nodes(p->job, (size_t)*p->constraint_count)) {
             p->large.cond_nodes[index].checkpoint = p->large.cond_nodes[index].value;
         }
+        if (seen < 0 && last->slowdown < 0)
+            a->damping *= K(COND_DAMPING_GROWTH);
         last->travel = travel + K(1e-30), last->slowdown = seen;
         a->mode_before /= a->mode, a->mode = ONE;
     }
