@@ -178,7 +178,8 @@ def sphere_box(layers: int) -> Iterator[Figure]:
             )
             batch.qpos = settled.qpos
             batch.step()
-            cells[f"Residual at ω {omega}, λ {blend} (m/s)"] = batch.residual[0]
+            residual = "diverges" if batch.status[0] else batch.residual[0]
+            cells[f"Residual at ω {omega}, λ {blend} (m/s)"] = residual
         yield Figure(f"{solver.upper()}, {20 * layers} spheres", cells, f"{SWEEPS} sweeps")
 
 

@@ -51,9 +51,10 @@ def grasps() -> Iterator[Figure]:
     batch.step(2500)
     lag = 0.87 - batch.qpos[:, 0] - 0.6 * (np.cos(0.5) - np.cos(0.5 + angles))
     yield motion("The handles of 16 drawers, in the grippers that open them", np.abs(lag).max())
-    run = play("soft_ball", "lift", 100, 3, solver="newton", threads=2, iterations=6)
+    ball = edited("soft_ball", ("11 11 12", "6 6 6"), ("0.008 0.008 0.00727", "0.016 0.016 0.016"))
+    run = play(ball, "lift", 100, 3, solver="newton", iterations=6)
     in_hand = run["node_pos"][0, 2:, :, 2].mean(axis=1) - run["qpos"][0, 2:, 0]
-    yield motion("A soft ball in a gripper, for 1 s", np.ptp(in_hand))
+    yield motion("A soft ball of 216 nodes in a gripper, for 1 s", np.ptp(in_hand))
 
 
 def pressure_gripper(name: str, options: dict[str, Any]) -> Figure:
@@ -77,6 +78,7 @@ def play(scene: str | stiction.Model, key: str, hold: int, frames: int, **option
     batch.forward()
     start = {name: array[:, None].copy() for name, array in start.items()}
     run = batch.rollout(np.tile(batch.ctrl[0], (frames, 1)), "node_pos", hold=hold)
+    assert not batch.status.any(), "a flagged world is frozen, and would seem to stand still"
     return {name: np.concatenate([start[name], run[name]], axis=1) for name in start}
 
 

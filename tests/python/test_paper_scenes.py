@@ -1,4 +1,4 @@
-"""The scenes of sheets, and the arm that piles dishes, do what they say."""
+"""The scenes of soft bodies, and the arm that piles dishes, do what they say."""
 
 from itertools import pairwise
 
@@ -37,3 +37,14 @@ def test_the_drape_hangs_on_its_ball():
     assert np.linalg.norm(nodes - (0.005, 0.01, 0.25), axis=1).min() > 0.102 - 5e-5
     assert nodes[:, 2].max() == pytest.approx(0.352, abs=0.005)
     assert nodes[:, 2].min() < 0.15
+
+
+def test_the_mat_reaches_a_tight_tolerance_while_it_slides():
+    batch = open_scene("mat", keyframe="fold", precision="double")
+    tight = open_scene("mat", precision="double", tolerance=1e-7, iterations=5000)
+    batch.step(119)
+    tight.set_state(batch.get_state())
+    batch.step()
+    tight.step()
+    assert tight.residual[0] <= 1e-7
+    assert np.abs(batch.qvel - tight.qvel).max() < 1e-4

@@ -156,8 +156,6 @@ STX_INLINE void push_neighbour(const Pack *p, int own, int other) {
 STX_NOINLINE void record_neighbours(const Pack *p, const CellScan *scan, int index) {
     const Large *large = &p->large;
     int a = large->cell_keys.sorted_geoms[scan->index], b = large->cell_keys.sorted_geoms[index];
-    if (is_soft_pair(p->plan, a, b) && !patches_may_touch(p, a, b))
-        return;
     int own = owns_pair(p, a, b) ? a : b, other = a + b - own;
     if (!are_neighbours(p, own, other) || !is_in_scan(p, scan, index) || has_gross_overflow(p))
         return;
@@ -184,7 +182,7 @@ STX_NOINLINE bool only_strikes_reach(const Pack *p, const CellScan *scan, int in
 STX_INLINE void scan_buckets(const Pack *p, const CellScan *scan, uint32_t first, uint32_t end) {
     const Large *large = &p->large;
     BoundingSphere own = large->spheres[scan->index];
-    int last = large->bucket_start[end];
+    int last = large->bucket_start[end], geom = large->cell_keys.sorted_geoms[scan->index];
     if (scan->at_own_level && last > scan->index)
         last = scan->index;
     /* The overlaps of a run are collected as bits, since a branch on each would often be
@@ -198,8 +196,13 @@ STX_INLINE void scan_buckets(const Pack *p, const CellScan *scan, uint32_t first
                 (uint32_t)(scan->strike > 0 ? only_strikes_reach(p, scan, index)
                                             : spheres_overlap(own, large->spheres[index], ZERO))
                 << (index - start);
-        for (; overlaps; overlaps &= overlaps - 1)
-            record_neighbours(p, scan, start + __builtin_ffs((int)overlaps) - 1);
+        for (; overlaps; overlaps &= overlaps - 1) {
+            int index = start + __builtin_ffs((int)overlaps) - 1,
+                other = large->cell_keys.sorted_geoms[index];
+            /* Most patches overlap only their neighbours in the mesh. */
+            if (!is_soft_pair(p->plan, geom, other) || patches_may_touch(p, geom, other))
+                record_neighbours(p, scan, index);
+        }
     }
 }
 

@@ -141,12 +141,14 @@ typedef struct Forest {
     const Chain *chains;
     const Dof *dofs;
     const Range *roots, *end; /* the first level, and one past the last */
+    Range trees;              /* those that a large world solves */
     bool has_side_impulses;   /* see linear/link_impulses.h */
 } Forest;
 
 STX_INLINE Forest make_forest(const Plan *plan) {
-    Forest forest = {plan->chains, plan->dofs, plan->levels, plan->levels + plan->count.levels,
-                     false};
+    Forest forest = {plan->chains,           plan->dofs,
+                     plan->levels,           plan->levels + plan->count.levels,
+                     {0, plan->count.trees}, false};
     return forest;
 }
 
@@ -236,7 +238,7 @@ STX_INLINE void tree_solve(const Pack *p, const Forest *forest) {
         precompute_impulses(p, forest);
     while (level != forest->roots) {
         level--;
-        TEAM_CHAINS(chain, level) {
+        TEAM_CHAINS(chain, IS_LARGE && level == forest->roots ? &forest->trees : level) {
             if (has_converged(p, forest->chains[chain].links.first))
                 continue;
             solve_inward(p, forest, chain, dv, PRECOMPUTES_TERMS);

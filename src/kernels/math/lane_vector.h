@@ -1,5 +1,4 @@
-/* Makes a `real` a SIMD vector of worlds, and is the only one with intrinsics. Only lane.h includes
- * it. */
+/* Makes a `real` a SIMD vector of worlds. Only lane.h includes it. */
 #pragma once
 
 #include <string.h>

@@ -268,5 +268,6 @@ typedef struct Plan {
 #undef X
     /* A large world stores a table's repeated final rows once, and reads all later rows here. */
     int last_row[TABLE_COUNT];
+    Range rigid_trees; /* with soft bodies, the least range that has every tree but their nodes */
     const void *defaults[PARAMETER_COUNT]; /* the model's own value of each parameter */
 } Plan;

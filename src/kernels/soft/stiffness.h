@@ -73,10 +73,10 @@ STX_INLINE void prepare_tet(const Pack *p, int tet, TetStiffness *work) {
     UNROLLED
     for (int corner = 0; corner < 4; corner++) {
         vec3 n = shape_gradient(p, tet, corner);
-        work->rotated_gradient[corner] = rotate(own.rotation, n);
-        work->volume_gradient[corner] = p->plan->tets[tet].is_neo_hookean
-                                            ? rotate(own.volume_gradient, n)
-                                            : work->rotated_gradient[corner];
+        vec3 rotated = rotate(own.rotation, n);
+        work->rotated_gradient[corner] = rotated;
+        work->volume_gradient[corner] =
+            sel3(p->plan->tets[tet].is_neo_hookean, rotate(own.volume_gradient, n), rotated);
         work->impulse[corner] = rotate(own.stress, mul(n, -h * volume));
     }
 }

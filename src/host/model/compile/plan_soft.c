@@ -29,6 +29,12 @@ static void add_nodes(const stx_model *model, Plan *plan) {
         plan->links[own->link].node = index;
         plan->count.node_links++;
     }
+    for (int link = 0; link < plan->count.links; link++) {
+        Range *rigid = &plan->rigid_trees;
+        int tree = plan->links[link].tree;
+        if (plan->links[link].node == NONE)
+            *rigid = (Range){rigid->end ? rigid->first : tree, tree + 1};
+    }
     for (int body = 0; body < plan->count.bodies; body++)
         if (model->bodies[body].is_segment)
             plan->markers[plan->count.markers++] = body;

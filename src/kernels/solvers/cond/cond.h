@@ -225,6 +225,8 @@ STX_STAGE void solve_rigid_trees(const Pack *p, real update) {
     }
     team_sync();
     Forest forest = make_forest(p->plan);
+    if (p->plan->count.node_links)
+        forest.trees = p->plan->rigid_trees;
     if (has_trees)
         tree_solve(p, &forest);
 }

@@ -2,6 +2,7 @@
  * formed the whole product. */
 #pragma once
 
+#include "kernels/math/octet.h"
 #include "kernels/solvers/cond/nodalize.h"
 
 /* A StiffnessMatrix caches the addresses that a product reads. */
@@ -22,10 +23,6 @@ STX_INLINE vec3 stiffness_product(const StiffnessMatrix *matrix, int node) {
 }
 #else
 /* An Octet holds a row of two blocks, or their operands. Its last two elements are discarded. */
-typedef scalar Octet __attribute__((vector_size(8 * sizeof(scalar)), aligned(sizeof(scalar))));
-
-#define OCTET_AT(words) (*(const Octet *)(words))
-
 STX_INLINE vec3 stiffness_product(const StiffnessMatrix *matrix, int index) {
     const SoftNode *node = &matrix->nodes[index];
     NodeRows rows = rows_of_node(node, (real *)matrix->product.part[PRODUCT_MATRIX]);
@@ -37,9 +34,9 @@ STX_INLINE vec3 stiffness_product(const StiffnessMatrix *matrix, int index) {
         Octet operand = __builtin_shufflevector(OCTET_AT(operands + 4 * (ptrdiff_t)column[0]),
                                                 OCTET_AT(operands + 4 * (ptrdiff_t)column[1] - 3),
                                                 0, 1, 2, 11, 12, 13, 14, 15);
-        x += OCTET_AT(entries) * operand;
-        y += OCTET_AT(entries + rows.length) * operand;
-        z += OCTET_AT(entries + 2 * rows.length) * operand;
+        add_products(&x, entries, &operand);
+        add_products(&y, entries + rows.length, &operand);
+        add_products(&z, entries + 2 * rows.length, &operand);
     }
     if (column == last) {
         Octet operand = OCTET_AT(operands + 4 * (ptrdiff_t)column[0]);
@@ -50,9 +47,12 @@ STX_INLINE vec3 stiffness_product(const StiffnessMatrix *matrix, int index) {
         z += __builtin_shufflevector(OCTET_AT(entries + 2 * rows.length) * operand, zero, 0, 1, 2,
                                      11, 12, 13, 14, 15);
     }
-    x += __builtin_shufflevector(x, x, 3, 4, 5, 3, 4, 5, 6, 7);
-    y += __builtin_shufflevector(y, y, 3, 4, 5, 3, 4, 5, 6, 7);
+    /* The first halves hold x and y, and the second halves their second blocks. */
+    Octet xy = __builtin_shufflevector(x, y, 0, 1, 2, 3, 8, 9, 10, 11) +
+               __builtin_shufflevector(x, y, 3, 4, 5, 6, 11, 12, 13, 14);
     z += __builtin_shufflevector(z, z, 3, 4, 5, 3, 4, 5, 6, 7);
-    return v3(x[0] + x[1] + x[2], y[0] + y[1] + y[2], z[0] + z[1] + z[2]);
+    xy += __builtin_shufflevector(xy, xy, 1, 0, 0, 0, 5, 4, 4, 4) +
+          __builtin_shufflevector(xy, xy, 2, 0, 0, 0, 6, 4, 4, 4);
+    return v3(xy[0], xy[4], z[0] + z[1] + z[2]);
 }
 #endif
