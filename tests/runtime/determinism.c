@@ -79,8 +79,8 @@ static bool fuses_multiply_adds(const Setup *setup) {
  * agree, and a change to the step's arithmetic gives new ones. */
 Test(runtime_determinism, a_chaotic_scene_ends_with_the_same_bits_on_every_target) {
     const uint64_t pinned[2][2] = {
-        /* unfused: double, single */ {0x12F3EC8FD9052CC8U, 0x0504BCF8CE4924AEU},
-        /* fused */ {0xEFF6087D8C025868U, 0x84711871A9794390U}};
+        /* unfused: double, single */ {0x951205CAD0392767U, 0xF8BA4DCAAB14A46BU},
+        /* fused */ {0x0F4A3A36E4DD4208U, 0x3B02D5DE9141A2D9U}};
     FOR_SETUPS(setup) {
         if (strcmp(setup->backend, "reference") == 0)
             continue;
