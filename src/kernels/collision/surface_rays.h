@@ -17,9 +17,9 @@ STX_NOINLINE real ray_to_rounded_triangle(mat3 corners, real radius, vec3 direct
     vec3 hit = mul(direction, nearest);
     vec3 areas =
         signed_areas(m3(sub(corners.x, hit), sub(corners.y, hit), sub(corners.z, hit)), normal);
-    if (!(nearest >= 0 && rmin(rmin(areas.x, areas.y), areas.z) >=
-                              K(-RELATIVE_SLOP) * (areas.x + areas.y + areas.z)))
-        nearest = UNBOUNDED;
+    bool is_inside =
+        rmin(rmin(areas.x, areas.y), areas.z) >= K(-RELATIVE_SLOP) * (areas.x + areas.y + areas.z);
+    nearest = nearest >= 0 && is_inside ? nearest : UNBOUNDED;
     for (int k = 0; k < 3 && radius > 0; k++) {
         vec3 from = column_of(corners, k), delta = sub(column_of(corners, next_corner(k)), from);
         mat3 axes = basis_around(normalized(delta));

@@ -138,7 +138,7 @@ static stx_status add_shells(Planner *planner, const ModelFlex *flex) {
     Plan *plan = planner->plan;
     const SurfaceTriangle *triangles = connect_surface(flex, &planner->scratch);
     TRY(check_memory(planner));
-    SheetMaterial material = sheet_material(planner->model, flex);
+    ShellModuli material = shell_moduli(planner->model, flex);
     for (const SurfaceTriangle *t = triangles; t < triangles + flex->surface_count; t++) {
         Shell shell = {{t->node[0], t->node[1], t->node[2]}, flex->is_neo_hookean};
         for (int k = 0; k < 3; k++)

@@ -29,24 +29,24 @@ static double inextensible_modulus(const stx_model *model, const ModelFlex *flex
     return flex->mass / area * STANDARD_GRAVITY * 2 * radius / HANGING_STRAIN;
 }
 
-SheetMaterial sheet_material(const stx_model *model, const ModelFlex *flex) {
+ShellModuli shell_moduli(const stx_model *model, const ModelFlex *flex) {
     const ShellMaterial *shell = &flex->shell;
     double modulus = fmax(shell->stretches ? flex->young * shell->thickness : 0,
                           shell->is_inextensible ? inextensible_modulus(model, flex) : 0);
     double rigidity = flex->young * pow(shell->thickness, 3) / (12 - 12 * square(flex->poisson));
-    return (SheetMaterial){modulus,
-                           shell->bends ? rigidity : 0,
-                           flex->poisson,
-                           {flex->damping + shell->edge_damping / modulus, flex->damping}};
+    return (ShellModuli){modulus,
+                         shell->bends ? rigidity : 0,
+                         flex->poisson,
+                         {flex->damping + shell->edge_damping / modulus, flex->damping}};
 }
 
 static vec3 without_part_along(vec3 v, vec3 unit) {
     return add_scaled(v, unit, -dot(v, unit));
 }
 
-static void set_bending(const stx_model *model, const SheetMaterial *material, const Shell *shell,
+static void set_bending(const stx_model *model, const ShellModuli *material, const Shell *shell,
                         double area, ShellParams *params) {
-    vec3 *columns = &params->bending.x, free_rows[3];
+    vec3 columns[3], free_rows[3];
     int borders = 0;
     for (int k = 0; k < 3; k++) {
         vec3 from = node_at_rest(model, shell->node[k]);
@@ -72,10 +72,10 @@ static void set_bending(const stx_model *model, const SheetMaterial *material, c
     }
     for (int i = 0; i < 3 * borders; i++)
         columns[i % 3] = without_part_along(columns[i % 3], free_rows[i / 3]);
+    params->bending = m3(columns[0], columns[1], columns[2]);
 }
 
-ShellParams shell_params(const stx_model *model, const SheetMaterial *material,
-                         const Shell *shell) {
+ShellParams shell_params(const stx_model *model, const ShellModuli *material, const Shell *shell) {
     vec3 origin = node_at_rest(model, shell->node[0]);
     vec3 a = sub(node_at_rest(model, shell->node[1]), origin),
          b = sub(node_at_rest(model, shell->node[2]), origin);

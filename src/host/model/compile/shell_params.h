@@ -3,13 +3,13 @@
 
 #include "host/model/model.h"
 
-typedef struct SheetMaterial {
+typedef struct ShellModuli {
     double modulus;  /* N/m; Young's modulus times the thickness */
     double rigidity; /* N m */
     double poisson;
     double damping[2]; /* s; of stretching and of bending */
-} SheetMaterial;
+} ShellModuli;
 
-SheetMaterial sheet_material(const stx_model *model, const ModelFlex *flex);
+ShellModuli shell_moduli(const stx_model *model, const ModelFlex *flex);
 
-ShellParams shell_params(const stx_model *model, const SheetMaterial *material, const Shell *shell);
+ShellParams shell_params(const stx_model *model, const ShellModuli *material, const Shell *shell);

@@ -86,7 +86,7 @@ STX_STAGE void update_constraints(const Pack *p, scalar alpha, mask live) {
 STX_STAGE void solve_trees(const Pack *p, const Forest *forest) {
     Forest own = *forest;
     own.has_side_impulses = true;
-    tree_solve(p, IS_GPU || IS_LARGE ? &own : forest);
+    tree_solve(p, IS_GPU + IS_LARGE > 0 ? &own : forest);
 }
 
 /* Sets a row's penalties, and precomputes its update: before its projection, lambda is row_work
