@@ -295,10 +295,11 @@ STX_STAGE void collide_proxies(const Pack *p) {
     }
 }
 
-/* Returns the pack for a stage in which a CPU's threads reserve their slots. */
+/* Returns the pack for a stage in which a CPU's threads reserve their slots. An asynchronous job
+ * cannot grow, and has none to spare. */
 STX_INLINE const Pack *reserving(const Pack *p, Pack *copy, Range *reserved) {
     reserved->first = reserved->end = 0;
-    if (IS_GPU || TEAM_SIZE == 1)
+    if (IS_GPU || TEAM_SIZE == 1 || p->job->asynchronous)
         return p;
     *copy = *p;
     copy->large.reserved = reserved;

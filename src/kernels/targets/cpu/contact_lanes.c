@@ -58,7 +58,7 @@ STX_INLINE void fill_last_vector(ContactRun *run) {
 /* In this job, both links are in the first tree, friction is isotropic, and each table is per world
  * and starts at the pack's first word. */
 static const Link LINKS[2] = {0};
-static const Job JOB = {.plan.links = (Link *)LINKS};
+static const Job JOB = {.plan.links = (Link *)LINKS, .capacity = 1};
 
 typedef struct ContactWorlds {
     BodyConstraint contact;
