@@ -1,9 +1,10 @@
 """Whatever ends a run, earlier files stay, and what was recorded can be read."""
 
-import resource
+import os
 import signal
 import subprocess
 import time
+from pathlib import Path
 
 import h5py
 import numpy as np
@@ -73,14 +74,17 @@ def test_an_interrupted_run_can_be_resumed(program):
 
 
 def run_with_room(program, room, *words):
-    return subprocess.run(
-        [program.path, *words],
+    with subprocess.Popen(
+        ["prlimit", f"--fsize={room}", program.path, *words],
         cwd=program.folder,
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (room, room)),
-        capture_output=True,
+        stderr=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
         text=True,
-        check=False,
-    )
+    ) as process:
+        _, errors = process.communicate()
+    # Under the limit, LLVM's OpenMP leaves an empty file that kills the next process of this id.
+    Path(f"/dev/shm/__KMP_REGISTERED_LIB_{process.pid}_{os.getuid()}").unlink(missing_ok=True)
+    return subprocess.CompletedProcess(process.args, process.returncode, stderr=errors)
 
 
 def test_a_full_disk_keeps_the_earlier_file_and_the_frames_that_fitted(program):
