@@ -184,7 +184,7 @@ static stx_status choose_factors(const stx_batch_options *o, SolverOptions *solv
         return fail(error, STX_ERROR_ARGUMENT,
                     "linear_iterations must be from 1 to the limit of %d", MAX_ITERATIONS);
     solver_options->overrelaxation = fmax(o->overrelaxation, 0);
-    solver_options->kept_fraction = 1 - fabs(o->underrelaxation);
+    solver_options->kept_fraction = o->underrelaxation < 0 ? 0 : 1 - o->underrelaxation;
     solver_options->linear_iterations = o->linear_iterations < 0 ? 0 : (int)o->linear_iterations;
     return STX_OK;
 }

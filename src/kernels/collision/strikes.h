@@ -5,7 +5,7 @@
  *
  *     travel = (max(approach in a step, the other's travel) - separation) M / (M + m)
  *
- * A heavy body's mass is passed on through the light ones  that it drives. In a large world, a body
+ * A heavy body's mass is passed on through the light ones that it drives. In a large world, a body
  * may be resting on a pile, and then stops a faster one altogether. Along a row of ever slower
  * bodies the approaches add up, and a lever multiplies the travel. If an estimate grows by more
  * than the speculative distance, collision detection runs again, and adds the estimate to that

@@ -108,9 +108,9 @@ static void flip_flat_triangle(Triangles *file, int flat, int other) {
             dot(sub(file->points[from], at), sub(file->points[to], at)) >= 0)
             continue;
         /* The flat triangle's place gets the half that touches the rest of the fan. */
-        int apex = b[(k + 2) % 3], *halves[2] = {a, b};
-        memcpy(halves[0], (int[]){to, middle, apex}, sizeof *file->corners);
-        memcpy(halves[1], (int[]){middle, from, apex}, sizeof *file->corners);
+        int apex = b[(k + 2) % 3];
+        memcpy(a, (int[]){to, middle, apex}, sizeof *file->corners);
+        memcpy(b, (int[]){middle, from, apex}, sizeof *file->corners);
     }
 }
 

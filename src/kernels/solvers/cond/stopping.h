@@ -5,9 +5,9 @@
  *   - The speed that the imbalance A x - b - J^T lambda would give a node's own mass. It needs only
  *     A >= M, but overstates a fast mode by its stiffness over its mass.
  *   - If every mode has shrunk by a factor q since a checkpoint, the error is at most q / (1 - q)
- *     times the travel from there. q is that of the slowest mode of acceleration.h. Contacts may
- * slow the iteration further, which shows in the travel from one checkpoint to the next, and raises
- * q. */
+ *     times the travel from there. q is that of the slowest mode of acceleration.h. Contacts
+ *     may slow the iteration further, which shows in the travel from one checkpoint to the next,
+ *     and raises q. */
 #pragma once
 
 #include "kernels/solvers/cond/acceleration.h"
