@@ -117,25 +117,6 @@ STX_NOINLINE void stiffen_across_tendons(const Pack *p, int dof) {
         split_spring(p, 3 * rmax(stiffness, ZERO), inertia, K(EXPLICIT_STIFFNESS_LIMIT) * inertia));
 }
 
-/* A kink that runs along a limp rod turns its joints faster than a step can follow, and would gain
- * energy. Each joint is therefore damped by its own inertia, times the square of its turn in a step
- * over the first angle. An impact turns it within the step, by up to its segment's travel over its
- * size, which counts against the second. */
-#define KINK_TURN 0.02  /* rad */
-#define IMPACT_TURN 0.1 /* rad */
-
-STX_INLINE void damp_kink(const Pack *p, int dof) {
-    int link = p->plan->dofs[dof].link;
-    vec3 spin = load3(p->qvel + p->plan->joints[p->plan->dofs[dof].joint].dof);
-    vec3 velocity = velocity_at(p->link_velocity[link], p->frame[link].pose.position);
-    real size = K(IMPACT_TURN) * PARAM(p, BoundParams, link, radius);
-    real squared = mad(dot(spin, spin), splat(K(1 / (KINK_TURN * KINK_TURN))),
-                       sel(less(ZERO, size), dot(velocity, velocity) / square(size), ZERO));
-    real damping = (p->timestep * p->timestep) * squared / PARAM(p, DofWeight, dof, invweight);
-    p->impulse[dof] = mad(-damping, p->qvel[dof], p->impulse[dof]);
-    p->diagonal[dof] += damping;
-}
-
 STX_STAGE void joint_forces(const Pack *p) {
     TEAM_FOR(dof, p->plan->count.dofs) {
         real force = passive_force(p, dof);
@@ -148,8 +129,6 @@ STX_STAGE void joint_forces(const Pack *p) {
         const Dof *dof_info = &p->plan->dofs[dof];
         if (dof_info->has_spring)
             make_spring_implicit(p, dof);
-        if (dof_info->bends_rod && !p->at_qpos0)
-            damp_kink(p, dof);
         if (p->plan->count.waypoints && !p->at_qpos0)
             stiffen_across_tendons(in_memory(p), dof);
         FOR_RANGE(drive, dof_info->drives) {

@@ -257,6 +257,7 @@ typedef struct Plan {
     int senses_solution;       /* whether any sensor reads the result of a solve */
     int integrates_paths;      /* whether a PID controller integrates a length along sites */
     int has_jointed_mocap;     /* whether any mocap body carries a joint */
+    int has_rods;              /* whether any dof bends a rod */
     int asks_for_accuracy;     /* whether velocity products are always taken at the midpoint */
     int has_gravity, has_springs, has_damping, has_gravcomp, has_anisotropy, has_neo_hookean,
         filters_parents;

@@ -9,6 +9,7 @@
 #include "kernels/constraints/geometric_stiffness.h"
 #include "kernels/constraints/joint_rows.h"
 #include "kernels/constraints/recovery.h"
+#include "kernels/constraints/rod_damping.h"
 #include "kernels/data/solver_result.h"
 #include "kernels/data/state.h"
 #include "kernels/dynamics/integrate.h"
@@ -93,6 +94,8 @@ STX_INLINE void prepare_solve(const Pack *p) {
     STX_ASSERT(*p->constraint_count <= p->job->capacity);
     SET_HOLDS_FRAMES(p, false);
     list_sides(p);
+    if (p->plan->has_rods)
+        damp_rods(in_memory(p));
     if (p->plan->count.adhesive_surfaces)
         apply_adhesion(in_memory(p));
     load_contact_cache(p);

@@ -42,6 +42,7 @@ static void add_dofs(const Planner *planner, int index) {
                   .is_strain = strain != 0,
                   .bends_rod = joint->type == JOINT_BALL && body->is_segment &&
                                model->bodies[body->parent].is_segment};
+        plan->has_rods |= plan->dofs[plan->count.dofs].bends_rod;
         PARAMS(plan, SpringParams)[plan->count.dofs++] = (SpringParams){rest, strain, 0};
     }
 }
