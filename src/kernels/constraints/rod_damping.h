@@ -1,5 +1,5 @@
 /* A step holds a rod's pose fixed, so joints that turn far within it gain energy. Each joint is
- * therefore damped by its own inertia, times the sum of
+ * therefore damped by the inertia m s^2 of its segment, times the sum of
  *
  *     (h w / KINK_TURN)^4,    (h u / (IMPACT_TRAVEL s))^4,    (h c / (WAVE_TRAVEL s))^4
  *
@@ -11,10 +11,10 @@
 
 #include "kernels/constraints/body_constraints.h"
 
-#define KINK_TURN 0.005   /* rad */
-#define KINK_DECAY 0.7    /* the weight of a joint in w^2, over that of the next nearer one */
-#define IMPACT_TRAVEL 0.1 /* of a segment's size */
-#define WAVE_TRAVEL 0.8   /* of a segment's size */
+#define KINK_TURN 0.007    /* rad */
+#define KINK_DECAY 0.7     /* the weight of a joint in w^2, over that of the next nearer one */
+#define IMPACT_TRAVEL 0.15 /* of a segment's size */
+#define WAVE_TRAVEL 1      /* of a segment's size */
 
 /* Returns the deepest overlap that a tree's contacts would gain at their present speeds. */
 STX_INLINE real stopped_travel(const Pack *p, int tree) {
@@ -46,8 +46,9 @@ STX_INLINE int bending_dof(const Plan *plan, int link) {
 }
 
 STX_INLINE void damp_joint(const Pack *p, int first, real multiple) {
+    int link = p->plan->dofs[first].link;
+    real damping = multiple * PARAM(p, MassParams, link, mass) * square(segment_size(p, link));
     for (int dof = first; dof < first + 3; dof++) {
-        real damping = multiple / PARAM(p, DofWeight, dof, invweight);
         p->impulse[dof] = mad(-damping, p->qvel[dof], p->impulse[dof]);
         p->diagonal[dof] += damping;
     }
