@@ -38,12 +38,12 @@ def test_a_limp_rope_lands_and_lies_still(tilt, height):
     placed = {"pos": f"0 0 {height}", "euler": f"0 {tilt} 10"}
     batch = start(FLOOR + grid("r", (41,), 0.01, LIMP, mass=0.03, radius=0.003, **placed), dt=0.002)
     points = batch.xpos
-    batch.step(700)
+    batch.step(1250)  # With far shorter steps too, the rope slides for about two seconds.
     before = points[0, 1:].copy()
     batch.step(50)
     assert batch.status[0] == 0
     assert points[0, 1:, 2].max() < 0.03
-    assert np.abs(points[0, 1:] - before).max() < 0.005
+    assert np.abs(points[0, 1:] - before).max() < 0.001
 
 
 def test_a_limp_rope_keeps_swinging_with_a_hanging_chains_period():
