@@ -54,7 +54,8 @@ endif()
 # Each solver is an object of its own on the CPU, so that editing one rebuilds no other.
 file(GLOB solver_sources CONFIGURE_DEPENDS src/kernels/solvers/rows/*.c src/kernels/pipeline/solve.c)
 set(cpu_folder src/kernels/targets/cpu)
-set(packed_sources ${cpu_folder}/packed_step.c ${cpu_folder}/queries.c ${solver_sources})
+set(packed_sources ${cpu_folder}/packed_step.c ${cpu_folder}/queries.c ${cpu_folder}/adjoint.c
+  ${solver_sources})
 set(large_sources ${cpu_folder}/large_step.c ${cpu_folder}/large_solve.c ${cpu_folder}/queries.c
   ${solver_sources})
 

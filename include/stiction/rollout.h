@@ -16,6 +16,9 @@ typedef struct stx_track {
     size_t bytes;
 } stx_track;
 
+/* A tape keeps what stx_batch_backward() needs of a rollout; see stx_tape_create(). */
+typedef struct stx_tape stx_tape;
+
 /* A rollout is a sequence of frames, each of which sets inputs, takes steps and records outputs. */
 typedef struct stx_rollout {
     size_t size;
@@ -33,11 +36,13 @@ typedef struct stx_rollout {
     int64_t output_count;
     /* This call plays the frames from `first` up to `end`. An `end` of -1 plays to the last. */
     int64_t first, end;
+    /* The tape that records these steps after those that it has, or NULL. */
+    stx_tape *tape;
 } stx_rollout;
 
 /* Returns an empty rollout with one step to a frame. */
 static inline stx_rollout stx_rollout_defaults(void) {
-    stx_rollout rollout = {sizeof(stx_rollout), 0, 1, NULL, 0, NULL, 0, 0, -1};
+    stx_rollout rollout = {sizeof(stx_rollout), 0, 1, NULL, 0, NULL, 0, 0, -1, NULL};
     return rollout;
 }
 

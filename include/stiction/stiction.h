@@ -12,6 +12,7 @@
 #include <stiction/batch.h>
 #include <stiction/device.h>
 #include <stiction/fclib.h>
+#include <stiction/gradients.h>
 #include <stiction/model.h>
 #include <stiction/queries.h>
 #include <stiction/rollout.h>

@@ -7,20 +7,6 @@
 
 namespace {
 
-/* Calls release the GIL, so a mutex keeps Python's threads from using a batch at the same time. */
-struct Batch {
-    std::unique_ptr<stx_batch, decltype(&stx_batch_free)> handle{nullptr, stx_batch_free};
-    std::mutex mutex;
-
-    template <typename Function, typename... Arguments>
-    void call(Function function, Arguments... arguments) {
-        checked([&](stx_error *error) {
-            std::scoped_lock lock(mutex);
-            return function(handle.get(), arguments..., error);
-        });
-    }
-};
-
 /* Calls `visit` with the Python name and the struct member of each option. */
 template <typename Visit> void each_option(stx_batch_options &options, Visit visit) {
     visit("backend", options.backend);
@@ -113,9 +99,6 @@ nb::tuple array(nb::pointer_and_handle<Batch> self, const char *name) {
 const uint8_t *mask(Address address) {
     return pointer<uint8_t>(address);
 }
-
-/* A Place holds the stx_type and the device of a call's arrays. */
-using Place = std::tuple<int64_t, int64_t>;
 
 void reset(Batch &self, Address chosen, int64_t keyframe, Address qpos, Address qvel, Place place) {
     stx_start start = stx_start_defaults();
@@ -213,7 +196,7 @@ std::vector<stx_track> to_c(const Tracks &tracks) {
 }
 
 void rollout(Batch &self, const Tracks &inputs, const Tracks &outputs, int64_t frames, int64_t hold,
-             int64_t first, int64_t end) {
+             int64_t first, int64_t end, const Tape *tape) {
     std::vector<stx_track> in = to_c(inputs), out = to_c(outputs);
     stx_rollout plan = stx_rollout_defaults();
     plan.frames = frames;
@@ -224,6 +207,7 @@ void rollout(Batch &self, const Tracks &inputs, const Tracks &outputs, int64_t f
     plan.output_count = static_cast<int64_t>(out.size());
     plan.first = first;
     plan.end = end;
+    plan.tape = tape ? tape->handle.get() : nullptr;
     self.call(stx_batch_rollout, &plan);
 }
 
@@ -258,7 +242,8 @@ void bind_batch(nb::module_ &module) {
         .def("constrained_dynamics", constrained_dynamics)
         .def("derivatives", derivatives)
         .def("problem", problem)
-        .def("rollout", rollout)
+        .def("rollout", rollout, nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(),
+             nb::arg().none())
         .def("save", save)
         .def("statistics", statistics)
         .def("device_name",

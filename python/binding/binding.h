@@ -5,6 +5,7 @@
 #include <nanobind/nanobind.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
+#include <nanobind/stl/tuple.h>
 #include <stiction/stiction.h>
 
 #include <memory>
@@ -21,6 +22,7 @@ struct Model {
 void bind_model(nb::module_ &module);
 void bind_batch(nb::module_ &module);
 void bind_solve(nb::module_ &module);
+void bind_gradients(nb::module_ &module);
 
 /* HDF5 is not thread-safe, and calls release the GIL, so this mutex guards every use of HDF5. */
 inline std::mutex hdf5_mutex;
@@ -51,6 +53,29 @@ template <typename Call> void checked(Call call) {
     if (status != STX_OK)
         raise_error(error);
 }
+
+/* Calls release the GIL, so a mutex keeps Python's threads from using a batch at the same time. */
+struct Batch {
+    std::unique_ptr<stx_batch, decltype(&stx_batch_free)> handle{nullptr, stx_batch_free};
+    std::mutex mutex;
+
+    template <typename Function, typename... Arguments>
+    void call(Function function, Arguments... arguments) {
+        checked([&](stx_error *error) {
+            std::scoped_lock lock(mutex);
+            return function(handle.get(), arguments..., error);
+        });
+    }
+};
+
+/* A Place holds the stx_type and the device of a call's arrays. */
+using Place = std::tuple<int64_t, int64_t>;
+
+/* A tape keeps its batch alive, whose memory it holds. */
+struct Tape {
+    nb::object batch;
+    std::unique_ptr<stx_tape, decltype(&stx_tape_free)> handle{nullptr, stx_tape_free};
+};
 
 /* Collects the names from a function that takes an index and returns NULL past the last. */
 template <typename Name> nb::list list_names(Name name) {

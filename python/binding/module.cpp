@@ -60,5 +60,6 @@ NB_MODULE(_core, module) {
     });
     bind_model(module);
     bind_batch(module);
+    bind_gradients(module);
     bind_solve(module);
 }

@@ -1,13 +1,14 @@
 """Stiction simulates batches of robots with exact friction.
 
-Load a `Model`, create a `Batch` of worlds, and step it. The modules `gym`, `sb3`, `rsl_rl`, `jax`,
-`mjlab`, `viewer` and `distributed` need the extras of those names.
+Load a `Model`, create a `Batch` of worlds, and step it. The modules `gym`, `sb3`, `rsl_rl`, `torch`,
+`jax`, `mjlab`, `viewer` and `distributed` need the extras of those names.
 """
 
 from stiction import _core
 from stiction._batch import Batch
 from stiction._device_array import DeviceArray
 from stiction._devices import Device, devices
+from stiction._gradients import Gradient
 from stiction._model import LoadOptions, Model
 from stiction._options import BatchOptions
 from stiction._problem import Problem, SparseMatrix
@@ -25,6 +26,7 @@ __all__ = [
     "Device",
     "DeviceArray",
     "Error",
+    "Gradient",
     "History",
     "LoadOptions",
     "Model",

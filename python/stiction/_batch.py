@@ -3,7 +3,7 @@ import os
 import time
 import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any, NoReturn, Self, Unpack
+from typing import Any, Literal, NoReturn, Self, Unpack
 
 import numpy as np
 
@@ -11,7 +11,9 @@ from stiction import _core
 from stiction._constrained import Frame, hold_frames
 from stiction._device_array import DeviceArray
 from stiction._fields import IS_INPUT, BatchArrays, Parameters
+from stiction._gradients import METHODS, Gradient, backward, differences, jacobians
 from stiction._model import Floats, Kind, Model, PathLike, kind_number
+from stiction._names import unknown
 from stiction._operands import (
     HOST,
     TYPES,
@@ -30,7 +32,7 @@ from stiction._options import GEOM_GROUPS, BatchOptions, listed, stream_handle
 from stiction._problem import Problem
 from stiction._rays import cast_rays
 from stiction._status import Statistics
-from stiction._trajectory import Trajectory
+from stiction._trajectory import Recording, Trajectory
 from stiction.errors import ArgumentError, DeviceWarning, SnapshotWarning
 
 _NO_KEYFRAME = -1
@@ -350,12 +352,14 @@ class Batch(BatchArrays):
         out: Trajectory | None = None,
         *,
         hold: int = 1,
+        differentiable: bool = False,
     ) -> Trajectory:
         """Plays `ctrl` [worlds, frames, nu] from the present state, with `hold` steps to a frame.
 
         It records `qpos`, `qvel`, `status` and the arrays named in `record`. If `out` is given, it
         fills the arrays in `out` instead, on the host or on the device. It then allocates no array,
-        provided that `ctrl` has the batch's type.
+        provided that `ctrl` has the batch's type. A rollout that is `differentiable` has the same
+        results, and keeps what `backward` needs for as long as they live.
         """
         if operator.index(hold) < 1:
             raise ValueError(f"hold must be at least 1, not {hold}")
@@ -378,16 +382,45 @@ class Batch(BatchArrays):
         results = {n: to_write(f"out.{n}", a, *layout(n), self._consumer) for n, a in out.items()}
         inputs = [("ctrl", controls.address, controls.nbytes)]
         outputs = [(name, result.address, result.nbytes) for name, result in results.items()]
+        tape = _core.Tape(self._core, frames, hold) if differentiable else None
+        if isinstance(out, Trajectory):
+            vars(out).clear()
+        elif tape:
+            out = Trajectory(out)
         try:
             for first, end in self._chunks(frames, hold):
                 # A long frame is split: the first chunk sets the inputs, and the last records.
                 for start, stop in self._chunks(hold, 1):
                     taken, kept = inputs if start == 0 else [], outputs if stop == hold else []
-                    self._core.rollout(taken, kept, frames, stop - start, first, end)
+                    self._core.rollout(taken, kept, frames, stop - start, first, end, tape)
         finally:
             if self._stream and any(o.device == HOST for o in (controls, *results.values())):
                 self.synchronize()
+        if tape:
+            vars(out)["_recording"] = Recording(tape, frames, hold)
         return out
+
+    def backward(
+        self,
+        trajectory: Trajectory,
+        *,
+        qpos: Any = None,
+        qvel: Any = None,
+        act: Any = None,
+        smoothing: float = 0.0,
+        out: Sequence[Any] | None = None,
+    ) -> Gradient:
+        """Returns the gradient of a loss through a rollout that was `differentiable`.
+
+        `qpos`, `qvel` and `act` are the loss's derivatives by those arrays of the trajectory, in
+        their shapes, and default to zero. `smoothing` is the speed in m/s over which contact and
+        friction are smoothed. A world that was flagged gets NaN. The batch does not change.
+
+        The gradient's arrays are views of three, which `out` may give, on the host or on the
+        device: [worlds, 2 nv + na], [worlds, frames, nu], and one like `applied_params`.
+        """
+        loss = {"qpos": qpos, "qvel": qvel, "act": act}
+        return backward(self, trajectory, loss, out, smoothing)
 
     def raycast(
         self,
@@ -485,23 +518,36 @@ class Batch(BatchArrays):
         self,
         mask: Any = None,
         *,
-        epsilon: float = 1e-6,
+        method: Literal["differences", "analytic"] = "differences",
+        epsilon: float | None = None,
         steps: int = 1,
         iterations: int | None = None,
-    ) -> tuple[Floats, Floats]:
+        smoothing: float | None = None,
+        out: Sequence[Any] | None = None,
+    ) -> tuple[Any, Any]:
         """Returns the next state's derivatives with respect to this state and to `ctrl`.
 
         Their shapes are [worlds, n, n] and [worlds, n, nu]. A state is a change of position, `qvel`
-        and `act`, so n is 2 nv + na. The derivatives are central differences in double precision,
-        each with a fixed number of iterations from the same warm start. Worlds that are flagged or
-        not selected get NaN. The batch does not change.
+        and `act`, so n is 2 nv + na. Worlds that are flagged or not selected get NaN. The batch
+        does not change.
+
+        The method "differences" takes central differences of the size `epsilon`, by default 1e-6,
+        in double precision, each with a fixed number of `iterations` from the same warm start. The
+        method "analytic" is far faster, and gives the batch's type. It takes `smoothing` as
+        `backward` does, and can fill the selected worlds of two arrays in `out`, on the host or on
+        the device.
         """
-        n, chosen = 2 * self.model.nv + self.model.na, self._mask(mask)
-        by_state, by_ctrl = (np.full((self.worlds, n, k), np.nan) for k in (n, self.model.nu))
-        options = {"epsilon": epsilon, "steps": steps, "iterations": iterations}
-        for part in self._parts_of(chosen):
-            self._core.derivatives(part.address, by_state.ctypes.data, by_ctrl.ctypes.data, options)
-        return by_state, by_ctrl
+        if method not in METHODS:
+            raise ValueError(unknown("method", method, METHODS))
+        own = {"epsilon": epsilon, "iterations": iterations}
+        other = {"smoothing": smoothing, "out": out}
+        if method == "analytic":
+            own, other = other, own
+        if unused := [name for name, value in other.items() if value is not None]:
+            raise ValueError(f"the method {method!r} takes no {unused[0]}")
+        if method == "analytic":
+            return jacobians(self, mask, out, {"steps": steps, "smoothing": smoothing})
+        return differences(self, mask, {"steps": steps, **own})
 
     def problem(self, world: int = 0) -> Problem:
         """Returns the problem of a world's next step, for `solve`.

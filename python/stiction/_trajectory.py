@@ -1,4 +1,14 @@
-from typing import Any
+from typing import Any, NamedTuple
+
+from stiction import _core
+
+
+class Recording(NamedTuple):
+    """A recording is what a differentiable rollout keeps for `Batch.backward`."""
+
+    tape: _core.Tape
+    frames: int
+    hold: int
 
 
 class Trajectory(dict[str, Any]):
@@ -6,6 +16,8 @@ class Trajectory(dict[str, Any]):
 
     Each array holds the values at the end of each frame.
     """
+
+    _recording: Recording | None = None
 
     def __getattr__(self, name: str) -> Any:
         if name not in self:
@@ -16,3 +28,6 @@ class Trajectory(dict[str, Any]):
         # `out.qpos += 1` assigns an array to itself, which is allowed.
         if name not in self or value is not self[name]:
             raise AttributeError(f"a trajectory's attributes cannot be set; assign to ['{name}']")
+
+    def __getstate__(self) -> None:
+        """A copy or a pickle has only the arrays, since a recording lives in its batch's memory."""

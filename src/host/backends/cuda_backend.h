@@ -14,8 +14,9 @@ typedef struct CudaBackend {
     int usual_steps;           /* `max_steps`, until a launch proves slow */
     void *stream, *own_stream; /* own_stream is NULL if the stream is the caller's */
     void *working;
-    /* Old working memory is kept here. An asynchronous batch grows only for more held frames. */
-    void *retired[MAX_HELD_FRAMES + 2];
+    /* Old working memory is kept here. An asynchronous batch grows only for more held frames, and
+     * for the adjoint. */
+    void *retired[MAX_HELD_FRAMES + 3];
     int retired_count;
     /* Chunks run on several streams at once, so each needs its own memory. */
     bool runs_chunks;

@@ -127,7 +127,7 @@ void stx_batch_free(stx_batch *batch) {
     Backend *backend = batch->backend;
     if (backend) {
         Block *const blocks[] = {&batch->plan.block, &batch->per_world_tables, &batch->chosen,
-                                 &batch->starts, &batch->staging};
+                                 &batch->starts,     &batch->staging,          &batch->replay};
         for (int i = 0; i < LENGTH(blocks); i++)
             block_release(backend, blocks[i]);
         for (int field = 0; field < FIELD_COUNT; field++)
@@ -178,7 +178,7 @@ static stx_status check_crowding(const stx_batch *batch, int64_t needed, stx_err
 
 /* Grows the capacity with some to spare. A large world gets less, because its number of contacts
  * varies little and they take most of its memory. */
-static stx_status grow_capacity(stx_batch *batch, int64_t needed, stx_error *error) {
+stx_status batch_grow(stx_batch *batch, int64_t needed, stx_error *error) {
     const Counts *counts = &batch->job.plan.count;
     int64_t limit = counts->max_contacts;
     if (needed >
@@ -197,6 +197,15 @@ static stx_status grow_capacity(stx_batch *batch, int64_t needed, stx_error *err
     return status;
 }
 
+stx_status batch_choose(stx_batch *batch, const uint8_t *chosen, Job *job, stx_error *error) {
+    if (!chosen)
+        return STX_OK;
+    size_t bytes = batch->chosen.bytes;
+    job->chosen = (const uint8_t *)batch->chosen.memory;
+    return batch->backend->ops->queue_rows(
+        batch->backend, (RowCopy){batch->chosen.memory, chosen, bytes, bytes, bytes, 1}, error);
+}
+
 stx_status batch_run(stx_batch *batch, Task task, const Job *settings, const uint8_t *chosen,
                      stx_error *error) {
     Backend *backend = batch->backend;
@@ -204,17 +213,12 @@ stx_status batch_run(stx_batch *batch, Task task, const Job *settings, const uin
     STX_ASSERT(settings->capacity == batch->job.capacity);
     Job job = *settings;
     JobStatus job_status;
-    if (chosen) {
-        size_t bytes = batch->chosen.bytes;
-        TRY(backend->ops->queue_rows(
-            backend, (RowCopy){batch->chosen.memory, chosen, bytes, bytes, bytes, 1}, error));
-        job.chosen = (const uint8_t *)batch->chosen.memory;
-    }
+    TRY(batch_choose(batch, chosen, &job, error));
     for (job.task = task;; job.task = task == TASK_STEP ? TASK_RESUME : task) {
         TRY(backend->ops->run(backend, &job, &job_status, error));
         if (!job_status.capacity)
             return STX_OK;
-        TRY(grow_capacity(batch, job_status.capacity, error));
+        TRY(batch_grow(batch, job_status.capacity, error));
         job.capacity = batch->job.capacity;
         for (int field = 0; field < FIELD_COUNT; field++) {
             if (!(field_flags((Field)field) & FIELD_PER_CONTACT))

@@ -22,10 +22,17 @@ static stx_status reserve_staging(stx_batch *batch, const Operands *operands, st
     return block_allocate(batch->backend, &batch->staging, bytes, error);
 }
 
-static stx_status run_staged(stx_batch *batch, Task task, Job *job, const uint8_t *chosen,
-                             const Operands *operands, stx_error *error) {
+stx_status stage_operands(stx_batch *batch, Operands *operands, bool keeps, stx_error *error) {
     Backend *backend = batch->backend;
-    const void *callers[MAX_OPERANDS] = {NULL};
+    if (operands->type != scalar_type(batch->single))
+        return fail(error, STX_ERROR_MISMATCH,
+                    "the arrays must be in the batch's precision, which is %s",
+                    batch->options.precision);
+    if (operands->device == backend->device)
+        return STX_OK;
+    if (operands->device != STX_HOST)
+        return fail(error, STX_ERROR_MISMATCH,
+                    "the arrays must be on the host or on the batch's device");
     TRY(reserve_staging(batch, operands, error));
     char *next = batch->staging.memory;
     for (int i = 0; i < MAX_OPERANDS; i++) {
@@ -33,32 +40,31 @@ static stx_status run_staged(stx_batch *batch, Task task, Job *job, const uint8_
         size_t bytes = total_bytes(batch, operand);
         if (!bytes)
             continue;
-        callers[i] = *operand->pointer;
-        if (!operand->is_result || chosen) /* Worlds that are not chosen keep their results. */
-            TRY(backend->ops->copy(backend, next, callers[i], bytes, error));
+        operands->callers[i] = *operand->pointer;
+        if (!operand->is_result || keeps)
+            TRY(backend->ops->copy(backend, next, operands->callers[i], bytes, error));
         *operand->pointer = next;
         next += round_up(bytes, OPERAND_ALIGNMENT);
     }
-    TRY(batch_run(batch, task, job, chosen, error));
+    return STX_OK;
+}
+
+stx_status return_results(stx_batch *batch, const Operands *operands, stx_error *error) {
+    Backend *backend = batch->backend;
     for (int i = 0; i < MAX_OPERANDS; i++)
-        if (callers[i] && operands->list[i].is_result)
-            TRY(backend->ops->copy(backend, (void *)callers[i], *operands->list[i].pointer,
+        if (operands->callers[i] && operands->list[i].is_result)
+            TRY(backend->ops->copy(backend, (void *)operands->callers[i],
+                                   *operands->list[i].pointer,
                                    total_bytes(batch, &operands->list[i]), error));
     return STX_OK;
 }
 
 stx_status batch_run_with(stx_batch *batch, Task task, Job *job, const uint8_t *chosen,
-                          const Operands *operands, stx_error *error) {
-    if (operands->type != scalar_type(batch->single))
-        return fail(error, STX_ERROR_MISMATCH,
-                    "the arrays must be in the batch's precision, which is %s",
-                    batch->options.precision);
-    if (operands->device == batch->backend->device)
-        return batch_run(batch, task, job, chosen, error);
-    if (operands->device != STX_HOST)
-        return fail(error, STX_ERROR_MISMATCH,
-                    "the arrays must be on the host or on the batch's device");
-    return run_staged(batch, task, job, chosen, operands, error);
+                          Operands *operands, stx_error *error) {
+    /* Worlds that are not chosen keep their results. */
+    TRY(stage_operands(batch, operands, chosen != NULL, error));
+    TRY(batch_run(batch, task, job, chosen, error));
+    return return_results(batch, operands, error);
 }
 
 stx_status batch_host_mask(stx_batch *batch, const uint8_t **chosen, Arena *arena,

@@ -23,14 +23,14 @@ stx_status stx_batch_raycast(stx_batch *batch, const uint8_t *chosen, const stx_
                given.normals};
     size_t bytes = scalar_bytes(batch->single) * (size_t)given.count;
     Operands operands = {
-        given.type,
-        given.device,
-        {{&job.rays.origins, 3 * bytes, false},
-         {&job.rays.directions, 3 * bytes, false},
-         {&job.rays.excluded_bodies, sizeof(int32_t) * (size_t)given.count, false},
-         {(const void **)&job.rays.normals, 3 * bytes, true},
-         {(const void **)&job.rays.distances, bytes, true},
-         {(const void **)&job.rays.geoms, sizeof(int32_t) * (size_t)given.count, true}}};
+        .type = given.type,
+        .device = given.device,
+        .list = {{&job.rays.origins, 3 * bytes, false},
+                 {&job.rays.directions, 3 * bytes, false},
+                 {&job.rays.excluded_bodies, sizeof(int32_t) * (size_t)given.count, false},
+                 {(const void **)&job.rays.normals, 3 * bytes, true},
+                 {(const void **)&job.rays.distances, bytes, true},
+                 {(const void **)&job.rays.geoms, sizeof(int32_t) * (size_t)given.count, true}}};
     return batch_run_with(batch, TASK_RAYS, &job, chosen, &operands, error);
 }
 
@@ -61,10 +61,10 @@ stx_status stx_batch_jacobian(stx_batch *batch, const uint8_t *chosen, const stx
     TRY(find_frame(batch, given.kind, given.index, &job.jacobian.object, error));
     size_t word = scalar_bytes(batch->single);
     Operands operands = {
-        given.type,
-        given.device,
-        {{&job.jacobian.points, 3 * word, false},
-         {(const void **)&job.jacobian.values, 6 * word * (size_t)batch->model->nv, true}}};
+        .type = given.type,
+        .device = given.device,
+        .list = {{&job.jacobian.points, 3 * word, false},
+                 {(const void **)&job.jacobian.values, 6 * word * (size_t)batch->model->nv, true}}};
     return batch_run_with(batch, TASK_JACOBIAN, &job, chosen, &operands, error);
 }
 
@@ -83,7 +83,8 @@ stx_status stx_batch_inverse_contact(stx_batch *batch, const uint8_t *chosen,
     job.senses = true;
     job.next_qvel = given.next_qvel;
     size_t bytes = scalar_bytes(batch->single) * (size_t)batch->model->nv;
-    Operands operands = {given.type, given.device, {{&job.next_qvel, bytes, false}}};
+    Operands operands = {
+        .type = given.type, .device = given.device, .list = {{&job.next_qvel, bytes, false}}};
     return batch_run_with(batch, TASK_SENSE, &job, chosen, &operands, error);
 }
 
@@ -165,13 +166,13 @@ stx_status stx_batch_constrained_dynamics(stx_batch *batch, const uint8_t *chose
     job.dynamics = query;
     size_t word = scalar_bytes(batch->single), row = word * (size_t)query.rows;
     Operands operands = {
-        given.type,
-        given.device,
-        {{&job.dynamics.targets, row, false},
-         {(const void **)&job.dynamics.qacc, word * (size_t)batch->model->nv, true},
-         {(const void **)&job.dynamics.forces, row, true},
-         {(const void **)&job.dynamics.inertia, row * (size_t)query.rows, true},
-         {(const void **)&job.dynamics.inverse_inertia, row * (size_t)query.rows, true},
-         {(const void **)&job.dynamics.residual, word, true}}};
+        .type = given.type,
+        .device = given.device,
+        .list = {{&job.dynamics.targets, row, false},
+                 {(const void **)&job.dynamics.qacc, word * (size_t)batch->model->nv, true},
+                 {(const void **)&job.dynamics.forces, row, true},
+                 {(const void **)&job.dynamics.inertia, row * (size_t)query.rows, true},
+                 {(const void **)&job.dynamics.inverse_inertia, row * (size_t)query.rows, true},
+                 {(const void **)&job.dynamics.residual, word, true}}};
     return batch_run_with(batch, TASK_DYNAMICS, &job, chosen, &operands, error);
 }

@@ -2,6 +2,7 @@
 #include <stiction/rollout.h>
 
 #include "host/runtime/fields.h"
+#include "host/runtime/tape.h"
 #include "host/support/sized.h"
 
 /* Tracks hold the caller's array for each field, or NULL. */
@@ -60,9 +61,17 @@ stx_status stx_batch_rollout(stx_batch *batch, const stx_rollout *rollout, stx_e
     Tracks inputs = {0}, outputs = {0};
     TRY(gather_tracks(batch, r.inputs, r.input_count, r.frames, true, &inputs, error));
     TRY(gather_tracks(batch, r.outputs, r.output_count, r.frames, false, &outputs, error));
+    for (int field = 0; r.tape && field < FIELD_COUNT; field++)
+        if (inputs.data[field] && field != FIELD_ctrl)
+            return fail(error, STX_ERROR_MISMATCH,
+                        "a rollout with a tape takes ctrl as its only input, not %s",
+                        batch_field(batch, (Field)field).name);
+    if (r.tape)
+        TRY(check_tape(batch, r.tape, (r.end - r.first) * r.hold, error));
     for (int64_t frame = r.first; frame < r.end; frame++) {
         TRY(copy_frame(batch, &inputs, frame, r.frames, true, error));
-        TRY(stx_batch_step(batch, (int)r.hold, error));
+        TRY(r.tape ? tape_step(r.tape, (int)r.hold, error)
+                   : stx_batch_step(batch, (int)r.hold, error));
         if (outputs.has_poses)
             TRY(batch_run(batch, TASK_POSES, &batch->job, NULL, error));
         TRY(copy_frame(batch, &outputs, frame, r.frames, false, error));

@@ -13,13 +13,16 @@ STX_INLINE vec3 tangent_hint(vec3 normal) {
 /* A friction direction within this angle of the normal counts as parallel to it. */
 #define PARALLEL_HEADING_SINE_SQUARED 1e-10 /* squared sine of 1e-5 rad */
 
+STX_INLINE mask lacks_heading(vec3 normal, vec3 preferred) {
+    vec3 across = cross(normal, preferred);
+    return within(dot(across, across), K(PARALLEL_HEADING_SINE_SQUARED));
+}
+
 /* Encodes the first friction direction as the tangent of half its angle in the normal's basis. That
  * direction is `preferred`, or MuJoCo's default if `preferred` is parallel to the normal. */
 STX_INLINE real friction_heading(vec3 normal, vec3 preferred) {
-    vec3 across = cross(normal, preferred);
     vec3 first = unrotate(basis_around(normal),
-                          sel3(within(dot(across, across), K(PARALLEL_HEADING_SINE_SQUARED)),
-                               tangent_hint(normal), preferred));
+                          sel3(lacks_heading(normal, preferred), tangent_hint(normal), preferred));
     real length = square_root(mad(first.x, first.x, square(first.y)));
     return sign_of(first.x) * first.y / (length + rabs(first.x));
 }

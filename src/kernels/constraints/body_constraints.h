@@ -155,17 +155,21 @@ typedef struct GeomPairContext {
 /* A soft contact's inverse weight is at least this, since its compliance must be positive. */
 #define MIN_CONTACT_WEIGHT 1e-10 /* 1/kg */
 
+STX_INLINE real soft_contact_weight(const Pack *p, PairEntry entry, real friction) {
+    real weight = PARAM(p, GeomParams, entry.pair->geom, invweight) +
+                  PARAM(p, GeomParams, entry.pair->other.geom, invweight);
+    real squared = square(friction);
+    weight *= sel(less(ZERO, PARAM(p, PairParams, entry.params, is_pyramidal)),
+                  squared * (ONE + squared), ONE);
+    return rmax(weight, splat(K(MIN_CONTACT_WEIGHT)));
+}
+
 STX_INLINE void soften_contact(const Pack *p, PairEntry entry, real separation,
                                real normal_velocity, BodyConstraintData *data) {
     SoftLaw law = soft_law(p, PARAM_WORDS(p, PairParams, entry.params, softness), rabs(separation));
-    real weight = PARAM(p, GeomParams, entry.pair->geom, invweight) +
-                  PARAM(p, GeomParams, entry.pair->other.geom, invweight);
-    real squared = square(data->friction);
-    weight *= sel(less(ZERO, PARAM(p, PairParams, entry.params, is_pyramidal)),
-                  squared * (ONE + squared), ONE);
     data->position_bias = sel(less(separation, ZERO), soft_bias(&law, separation, normal_velocity),
                               splat(K(IGNORED_APPROACH)));
-    data->compliance = law.compliance * rmax(weight, splat(K(MIN_CONTACT_WEIGHT)));
+    data->compliance = law.compliance * soft_contact_weight(p, entry, data->friction);
 }
 
 /* Adds a manifold point as a contact, in the lanes where its relative `velocity` would bring it

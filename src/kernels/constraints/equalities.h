@@ -33,24 +33,42 @@ typedef struct BodyEqualityState {
 /* The chord of a rotation changes with its angle at no less than this rate, even at half a turn. */
 #define MIN_CHORD_SLOPE 0.1
 
+typedef struct SoftEqualityError {
+    vec3 offset, rotation;
+    real angle, chord;
+    real slope; /* of the chord by the angle, or 1 for the position */
+    real depth;
+} SoftEqualityError;
+
 /* Both parts of a soft weld have one impedance, from the whole of its error. MuJoCo measures the
  * rotation by its chord. */
+STX_INLINE SoftEqualityError soft_equality_error(const Pack *p, int equality, const FrameState *a,
+                                                 const FrameState *b) {
+    SoftEqualityError e;
+    e.offset = frame_offset(a, b);
+    e.rotation = frame_rotation_between(a, b);
+    e.angle = norm(e.rotation);
+    SineCosine half = sine_cosine(e.angle * K(0.5));
+    e.chord = 2 * half.sine;
+    e.slope = p->plan->groups[equality].kind == EQ_POINT
+                  ? ONE
+                  : rmax(half.cosine, splat(K(MIN_CHORD_SLOPE)));
+    e.depth = square_root(add_dot(square(e.chord * PARAM(p, BodyEqualityParams, equality, lever)),
+                                  e.offset, e.offset));
+    return e;
+}
+
 STX_INLINE void soften_body_equality(const Pack *p, int equality, const FrameState *a,
                                      const FrameState *b, BodyEqualityState *state) {
-    vec3 offset = frame_offset(a, b), rotation = frame_rotation_between(a, b);
-    real angle = norm(rotation);
-    SineCosine half = sine_cosine(angle * K(0.5));
-    bool is_point = p->plan->groups[equality].kind == EQ_POINT;
-    real chord = 2 * half.sine,
-         slope = is_point ? ONE : rmax(half.cosine, splat(K(MIN_CHORD_SLOPE)));
-    real depth = square_root(
-        add_dot(square(chord * PARAM(p, BodyEqualityParams, equality, lever)), offset, offset));
-    SoftLaw law = soft_law(p, PARAM_WORDS(p, BodyEqualityParams, equality, softness), depth);
-    vec3 error = is_point ? offset : mul(rotation, chord / rmax(angle * slope, splat(K(1e-20))));
+    SoftEqualityError e = soft_equality_error(p, equality, a, b);
+    SoftLaw law = soft_law(p, PARAM_WORDS(p, BodyEqualityParams, equality, softness), e.depth);
+    vec3 error = p->plan->groups[equality].kind == EQ_POINT
+                     ? e.offset
+                     : mul(e.rotation, e.chord / rmax(e.angle * e.slope, splat(K(1e-20))));
     state->position_bias = add_scaled(mul(error, law.by_error), state->velocity, law.by_velocity);
     state->acceleration =
         mul(state->acceleration, splat(2)); /* MuJoCo's rows act on accelerations. */
-    state->compliance = law.compliance / square(slope);
+    state->compliance = law.compliance / square(e.slope);
 }
 
 STX_NOINLINE BodyEqualityState body_equality_state(const Pack *p, int equality) {

@@ -79,14 +79,25 @@ STX_INLINE RowData soft_limit_row(const Pack *p, int row, ActiveLimit limit) {
     return data;
 }
 
-STX_INLINE RowData limit_row(const Pack *p, int row, bool in_metres, ActiveLimit limit) {
-    if (p->plan->has_softness && is_soft(ROW_SOFTNESS(p, row)))
-        return soft_limit_row(p, row, limit);
+STX_INLINE bool is_soft_row(const Pack *p, int row) {
+    return p->plan->has_softness && is_soft(ROW_SOFTNESS(p, row));
+}
 
+/* Returns the speed at which a limit recovers at most, unless it is far outside its range. */
+STX_INLINE real limit_recovery_speed(const Pack *p, int row) {
+    int transmission = p->plan->rows[row].transmission[0];
+    bool in_metres = transmission == NONE
+                         ? row_joint(p, row)->type == JOINT_SLIDE
+                         : p->plan->transmissions[transmission].kind == TRANSMISSION_PATH;
+    return splat(K(in_metres ? MAX_DEPENETRATION_SPEED : MAX_DEPENETRATION_ANGULAR_SPEED));
+}
+
+STX_INLINE RowData limit_row(const Pack *p, int row, ActiveLimit limit) {
+    if (is_soft_row(p, row))
+        return soft_limit_row(p, row, limit);
     real bias = position_bias(
         p, limit.separation, splat(K(BAUMGARTE) / p->timestep),
-        rmax(splat(K(in_metres ? MAX_DEPENETRATION_SPEED : MAX_DEPENETRATION_ANGULAR_SPEED)),
-             limit.separation * K(-1 / LIMIT_RETURN_TIME)));
+        rmax(limit_recovery_speed(p, row), limit.separation * K(-1 / LIMIT_RETURN_TIME)));
     real bound = limit.sign * UNBOUNDED;
     RowData data = {limit.sign * (limit.normal_velocity + rmax(bias, ZERO)), ZERO,
                     rmin(bound, ZERO), rmax(bound, ZERO), rmin(bias, ZERO)};
@@ -119,8 +130,7 @@ STX_INLINE RowData single_joint_row(const Pack *p, int row) {
     vec3 axis = unit3(0);
     RowData data = p->plan->rows[row].kind == ROW_FRICTION
                        ? friction_row(p, p->qvel[dof], PARAM(p, DofParams, dof, friction))
-                       : limit_row(p, row, row_joint(p, row)->type == JOINT_SLIDE,
-                                   active_limit(p, row, joint_coordinate(p, row, &axis)));
+                       : limit_row(p, row, active_limit(p, row, joint_coordinate(p, row, &axis)));
     FOR_ROW_ENTRIES(entry, p, row) {
         p->coefficient[entry] = component(axis, p->plan->row_entries[entry].dof - dof);
     }
@@ -165,11 +175,11 @@ STX_INLINE real gear_error(const Pack *p, int row, real driver) {
 /* A joint or tendon equality holds its first displacement at a quartic polynomial of the second. */
 typedef struct EqualityState {
     real error, speed;
-    real half_acceleration; /* half the error's acceleration at constant joint speeds */
-    real position_bias;     /* the part of e that corrects the error */
-    real slope;             /* the quartic's derivative */
-    real compliance;        /* zero unless it is soft */
-    real activity;          /* 1, or 0 where it is switched off, as all the rest then is */
+    real half_acceleration;     /* half the error's acceleration at constant joint speeds */
+    real position_bias;         /* the part of e that corrects the error */
+    real slope, half_curvature; /* the quartic's derivatives */
+    real compliance;            /* zero unless it is soft */
+    real activity;              /* 1, or 0 where it is switched off, as all the rest then is */
 } EqualityState;
 
 STX_NOINLINE EqualityState equality_state(const Pack *p, int row) {
@@ -195,6 +205,7 @@ STX_NOINLINE EqualityState equality_state(const Pack *p, int row) {
                            clamp(error * (K(EQUALITY_BAUMGARTE) / p->timestep),
                                  splat(K(-MAX_EQUALITY_SPEED)), splat(K(MAX_EQUALITY_SPEED))),
                            slope,
+                           half_curvature,
                            ZERO,
                            ONE};
     if (is_soft(ROW_SOFTNESS(p, row))) {
@@ -202,7 +213,7 @@ STX_NOINLINE EqualityState equality_state(const Pack *p, int row) {
         state.position_bias = soft_bias(&law, error, state.speed);
         state.compliance = law.compliance;
     }
-    const EqualityState off = {ZERO, ZERO, ZERO, ZERO, ZERO, ZERO, ZERO};
+    const EqualityState off = {ZERO, ZERO, ZERO, ZERO, ZERO, ZERO, ZERO, ZERO};
     store_words_if(&state, is_switched_off(p, p->plan->rows[row].equality), &off,
                    WORDS(EqualityState));
     return state;
@@ -236,10 +247,9 @@ STX_NOINLINE void transmission_row(const Pack *p, int index) {
             p->row[index].compliance = ZERO;
     } else {
         Coordinate c = transmission_coordinate(p, row->transmission[0]);
-        bool in_metres = p->plan->transmissions[row->transmission[0]].kind == TRANSMISSION_PATH;
         p->row[index] = row->kind == ROW_FRICTION
                             ? friction_row(p, c.speed, PARAM(p, RowEnds, index, high))
-                            : limit_row(p, index, in_metres, active_limit(p, index, c));
+                            : limit_row(p, index, active_limit(p, index, c));
     }
     set_coefficients(p, index, activity, -slope);
 }

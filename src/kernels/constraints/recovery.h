@@ -87,6 +87,11 @@ STX_INLINE real speed_beyond_slop(const Pack *p, real position_bias, scalar leve
     return rmax(-position_bias - K(PENETRATION_SLOP * BAUMGARTE) / (lever * p->timestep), ZERO);
 }
 
+/* Returns the fraction of its speed of recovery that a contact's mobility allows. */
+STX_INLINE real recovery_fraction(const Pack *p, const BodyConstraint *c) {
+    return rmin(normal_mobility(p, c) * K(1 / FULL_MOBILITY), ONE);
+}
+
 /* Lets a rigid contact recover. The overlapping contacts of a link share L, so that cutting the
  * link into more shapes does not change its force. */
 STX_INLINE void recover_contact(const Pack *p, BodyConstraint *c) {
@@ -101,7 +106,7 @@ STX_INLINE void recover_contact(const Pack *p, BodyConstraint *c) {
     real whole = recovery_impulse(p, c->link[0], rmax(-dot(data->offset, normal), ZERO), true);
     real limit = whole / rmin(first->overlapping, second->overlapping);
 
-    real fraction = rmin(normal_mobility(p, c) * K(1 / FULL_MOBILITY), ONE);
+    real fraction = recovery_fraction(p, c);
     recovers &= at_most(contact_load(c), fraction * limit) &
                 at_most(rmin(first->load, second->load), whole);
     data->offset = add_scaled(data->offset, normal, sel(recovers, -fraction * speed, ZERO));

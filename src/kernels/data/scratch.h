@@ -2,7 +2,7 @@
  * shared memory. */
 #pragma once
 
-#include "kernels/data/pack.h"
+#include "kernels/data/adjoint_arrays.h"
 #include "kernels/model/solver_constants.h"
 
 /* A scalar block is one row between bounds, and an equality three without. A cone is a normal and
@@ -222,7 +222,7 @@ STX_HOST_DEVICE size_t scratch_bytes(const Job *job) {
 #define X(type, name, length) end += SCRATCH_BYTES(type, length);
     SCRATCH_ARRAYS(X)
 #undef X
-    return end;
+    return job->differentiates ? larger_size(end, SCRATCH_BYTES(char, adjoint_bytes(job))) : end;
 }
 
 STX_INLINE Scratch make_scratch(const Pack *p) {

@@ -17,10 +17,9 @@ STX_INLINE int tile_width(const Pack *p, Field field, int first) {
     return left < LANES ? left : LANES;
 }
 
-STX_STAGE void gather_tile(const Pack *p, Field field, int first, real *values) {
-    const scalar *words = ROW_OF(p, scalar, field, 0) + first;
-    ptrdiff_t pitch = p->job->row_words[field];
-    int width = tile_width(p, field, first);
+/* Reads `width` words of each world, whose rows are `pitch` words apart. */
+STX_INLINE void load_tile(const Pack *p, const scalar *words, ptrdiff_t pitch, int width,
+                          real *values) {
     real tile[LANES];
     UNROLLED
     for (int lane = 0; lane < LANES; lane++)
@@ -32,12 +31,9 @@ STX_STAGE void gather_tile(const Pack *p, Field field, int first, real *values) 
             values[k] = tile[k];
 }
 
-/* Writes one tile to the batch, and turns -0 into +0 as put_word() does. */
-STX_STAGE void scatter_tile(const Pack *p, Field field, int first, const real *values,
-                            LaneSet lanes) {
-    scalar *words = ROW_OF(p, scalar, field, 0) + first;
-    ptrdiff_t pitch = p->job->row_words[field];
-    int width = tile_width(p, field, first);
+/* Writes them, and turns -0 into +0 as put_word() does. */
+STX_INLINE void store_tile(scalar *words, ptrdiff_t pitch, int width, const real *values,
+                           LaneSet lanes) {
     real tile[LANES];
     UNROLLED
     for (int k = 0; k < LANES; k++)
@@ -47,6 +43,17 @@ STX_STAGE void scatter_tile(const Pack *p, Field field, int first, const real *v
     for (int lane = 0; lane < LANES; lane++)
         if (lanes >> lane & 1)
             store_first(words + lane * pitch, width, tile[lane]);
+}
+
+STX_STAGE void gather_tile(const Pack *p, Field field, int first, real *values) {
+    load_tile(p, ROW_OF(p, scalar, field, 0) + first, p->job->row_words[field],
+              tile_width(p, field, first), values);
+}
+
+STX_STAGE void scatter_tile(const Pack *p, Field field, int first, const real *values,
+                            LaneSet lanes) {
+    store_tile(ROW_OF(p, scalar, field, 0) + first, p->job->row_words[field],
+               tile_width(p, field, first), values, lanes);
 }
 
 STX_INLINE void gather_field(const Pack *p, Field field, real *values) {

@@ -47,27 +47,34 @@ STX_INLINE real tendon_deflection(const TendonParams *tendon, real length) {
 }
 
 /* A spatial tendon that is slack from length 0 on is a cable, which can only pull. As in MuJoCo,
- * its damper then adds between -1 and 2 times the force of its spring. */
-STX_INLINE real cable_damping(const TendonParams *tendon, real spring, real speed) {
+ * its damper then adds between -1 and 2 times the force of its spring. This returns the share of
+ * the damping that remains. */
+STX_INLINE real cable_share(const TendonParams *tendon, real spring, real speed) {
     real bound = rmax(spring, ZERO) * sel(less(ZERO, speed), splat(2), ONE);
     real share = bound / square_root(mad(bound, bound, square(tendon->damping * speed)) + K(1e-30));
     mask is_cable =
         at_most(rabs(tendon->spring_length_low), ZERO) & less(ZERO, tendon->spring_length_high);
-    return tendon->damping * sel(is_cable, share, ONE);
+    return sel(is_cable, share, ONE);
+}
+
+STX_INLINE SpringSplit split_tendon_spring(const Pack *p, int index, const TendonParams *tendon,
+                                           real length) {
+    SpringSplit none = {ZERO, ZERO, ZERO};
+    mask is_slack =
+        less(tendon->spring_length_low, length) & less(length, tendon->spring_length_high);
+    return p->at_qpos0 || !any_lane(less(ZERO, tendon->stiffness))
+               ? none
+               : split_spring(p, sel(is_slack, ZERO, tendon->stiffness),
+                              transmission_inertia(p, index), ZERO);
 }
 
 STX_NOINLINE LinearizedForce linearize_tendon(const Pack *p, int index, Coordinate c) {
     TendonParams tendon = tendon_params(p, index);
     real deflection = tendon_deflection(&tendon, c.length), stiffness = tendon.stiffness;
     real damping = p->plan->transmissions[index].kind == TRANSMISSION_PATH
-                       ? cable_damping(&tendon, stiffness * deflection, c.speed)
+                       ? tendon.damping * cable_share(&tendon, stiffness * deflection, c.speed)
                        : tendon.damping;
-    SpringSplit split = {ZERO, ZERO};
-    mask is_slack =
-        less(tendon.spring_length_low, c.length) & less(c.length, tendon.spring_length_high);
-    if (!p->at_qpos0 && any_lane(less(ZERO, stiffness)))
-        split =
-            split_spring(p, sel(is_slack, ZERO, stiffness), transmission_inertia(p, index), ZERO);
+    SpringSplit split = split_tendon_spring(p, index, &tendon, c.length);
     real implicit = split.implicit;
     LinearizedForce actuation = {-mad(stiffness, deflection, damping * c.speed), implicit * c.speed,
                                  mad(splat(p->timestep), implicit, damping) +

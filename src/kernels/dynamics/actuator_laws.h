@@ -30,15 +30,18 @@ STX_INLINE NonlinearParams nonlinear_params(const Pack *p, int index) {
     return params;
 }
 
-/* Returns the activation at the end of the step, of any actuator but a PID controller. */
-STX_NOINLINE real next_activation(const Pack *p, int index) {
+/* These return the activation at the end of the step, of any actuator but a PID controller. */
+STX_INLINE real unclamped_activation(const Pack *p, int index) {
     const Actuator *actuator = &p->plan->actuators[index];
     real act = activation(p, actuator->act), input = clamped_control(p, actuator->ctrl);
     if (actuator->dynamics == DYNAMICS_MUSCLE)
         input = muscle_activation_rate(nonlinear_params(p, index).dynamics, input, act);
-    return clamp_activation(p, index,
-                            act + mad(PARAM(p, ActuatorParams, index, act_gain), input,
-                                      -PARAM(p, ActuatorParams, index, act_decay) * act));
+    return act + mad(PARAM(p, ActuatorParams, index, act_gain), input,
+                     -PARAM(p, ActuatorParams, index, act_decay) * act);
+}
+
+STX_NOINLINE real next_activation(const Pack *p, int index) {
+    return clamp_activation(p, index, unclamped_activation(p, index));
 }
 
 /* Returns what the gain multiplies. */
@@ -55,17 +58,25 @@ STX_INLINE real nearest_setpoint(real setpoint, real length, real period) {
     return sel(less(ZERO, period), mad(-turns, period, setpoint), setpoint);
 }
 
-/* A control that the controller lacks is zero. */
-STX_INLINE real pid_input(const Pack *p, const Actuator *actuator, PidInput input) {
+/* Returns the control that is one input of a PID controller, or NONE. */
+STX_INLINE int pid_control(const Actuator *actuator, PidInput input) {
     int control = actuator->ctrl;
     for (int earlier = 0; earlier < (int)input; earlier++)
         control += actuator->inputs >> earlier & 1;
-    return actuator->inputs >> input & 1 ? clamped_control(p, control) : ZERO;
+    return actuator->inputs >> input & 1 ? control : NONE;
+}
+
+/* A control that the controller lacks is zero. */
+STX_INLINE real pid_input(const Pack *p, const Actuator *actuator, PidInput input) {
+    int control = pid_control(actuator, input);
+    return control == NONE ? ZERO : clamped_control(p, control);
 }
 
 typedef struct PidState {
     real setpoint;
     real integral, next_integral;
+    real wanted_setpoint, wanted_integral; /* before the limits */
+    real duration;                         /* for which the integral grows */
 } PidState;
 
 /* The integral stops growing once it is beyond its bound, which prevents windup. */
@@ -73,24 +84,34 @@ STX_INLINE PidState pid_state(const Pack *p, int index, real length) {
     const Actuator *actuator = &p->plan->actuators[index];
     NonlinearParams params = nonlinear_params(p, index);
     real duration = PARAM(p, ActuatorParams, index, act_gain), bound = params.dynamics.x;
-    PidState state = {pid_input(p, actuator, INPUT_POSITION), ZERO, ZERO};
+    real setpoint = pid_input(p, actuator, INPUT_POSITION);
+    PidState state = {setpoint, ZERO, ZERO, setpoint, ZERO, ZERO};
     if (actuator->limits_slew) {
         real last = activation(p, actuator->act), most = duration * params.dynamics.y;
-        state.setpoint =
-            clamp(nearest_setpoint(state.setpoint, last, params.period), last - most, last + most);
+        state.wanted_setpoint = nearest_setpoint(setpoint, last, params.period);
+        state.setpoint = clamp(state.wanted_setpoint, last - most, last + most);
     }
     if (actuator->integrates) {
         real error = nearest_setpoint(state.setpoint, length, params.period) - length;
         state.integral = activation(p, actuator->act + actuator->limits_slew);
         mask is_wound_up = less(ZERO, bound) & at_most(bound, state.integral * sign_of(error));
-        state.next_integral = clamp_activation(
-            p, index, mad(duration, sel(is_wound_up, ZERO, error), state.integral));
+        state.duration = sel(is_wound_up, ZERO, duration);
+        state.wanted_integral = mad(state.duration, error, state.integral);
+        state.next_integral = clamp_activation(p, index, state.wanted_integral);
     }
     return state;
 }
 
 STX_INLINE vec3 affine_law(vec3 terms, Coordinate c) {
     return v3(dot(terms, v3(ONE, c.length, c.speed)), terms.y, terms.z);
+}
+
+/* Returns how far the transmission is ahead of a PID controller's setpoint and velocity. */
+STX_INLINE Coordinate pid_error(const Pack *p, int index, const PidState *state, Coordinate c) {
+    real period = PARAM(p, NonlinearParams, index, period);
+    Coordinate error = {c.length - nearest_setpoint(state->setpoint, c.length, period),
+                        c.speed - pid_input(p, &p->plan->actuators[index], INPUT_VELOCITY)};
+    return error;
 }
 
 STX_INLINE vec3 pid_law(const Pack *p, int index, Coordinate c) {
@@ -100,10 +121,7 @@ STX_INLINE vec3 pid_law(const Pack *p, int index, Coordinate c) {
     bias.x += mad(PARAM(p, ActuatorGainBias, index, gain.x),
                   actuator->acts_early ? state.next_integral : state.integral,
                   pid_input(p, actuator, INPUT_FORCE));
-    real period = PARAM(p, NonlinearParams, index, period);
-    Coordinate error = {c.length - nearest_setpoint(state.setpoint, c.length, period),
-                        c.speed - pid_input(p, actuator, INPUT_VELOCITY)};
-    return affine_law(bias, error);
+    return affine_law(bias, pid_error(p, index, &state, c));
 }
 
 STX_NOINLINE vec3 nonlinear_law(const Pack *p, int index, Coordinate c) {

@@ -31,7 +31,12 @@ STX_INLINE vec3 fourth_powers(vec3 a) {
     return times(times(a, a), times(a, a));
 }
 
-STX_INLINE FluidForce box_fluid_force(const Plan *plan, real mass, vec3 moments, vec6 velocity) {
+/* BoxDrag holds a box's half-sides, and the coefficients of its drag at its present velocity. */
+typedef struct BoxDrag {
+    vec3 r, linear, angular, viscous;
+} BoxDrag;
+
+STX_INLINE BoxDrag box_drag(const Plan *plan, real mass, vec3 moments, vec6 velocity) {
     vec3 r = zero3();
     UNROLLED
     for (int k = 0; k < 3; k++)
@@ -40,11 +45,18 @@ STX_INLINE FluidForce box_fluid_force(const Plan *plan, real mass, vec3 moments,
             square_root(rmax(moments.x + moments.y + moments.z - 2 * component(moments, k),
                              splat(K(1e-15))) *
                         K(1.5) / rmax(mass, splat(K(1e-15)))));
-    vec3 next = shifted_axes(r), last = shifted_axes(next), viscous = viscous_resistance(plan, r);
-    vec3 linear = mul(times(times(next, last), abs3(velocity.v)), splat(K(2 * plan->density)));
-    vec3 angular =
+    vec3 next = shifted_axes(r), last = shifted_axes(next);
+    BoxDrag drag = {
+        r, mul(times(times(next, last), abs3(velocity.v)), splat(K(2 * plan->density))),
         mul(times(times(r, add(fourth_powers(next), fourth_powers(last))), abs3(velocity.w)),
-            splat(K(plan->density / 2)));
+            splat(K(plan->density / 2))),
+        viscous_resistance(plan, r)};
+    return drag;
+}
+
+STX_INLINE FluidForce box_fluid_force(const Plan *plan, real mass, vec3 moments, vec6 velocity) {
+    BoxDrag drag = box_drag(plan, mass, moments, velocity);
+    vec3 linear = drag.linear, angular = drag.angular, viscous = drag.viscous;
     FluidForce force = {v6(neg(add_scaled(times(angular, velocity.w), velocity.w, viscous.y)),
                            neg(add_scaled(times(linear, velocity.v), velocity.v, viscous.x))),
                         viscous.x + 2 * max_abs3(linear), viscous.y + 2 * max_abs3(angular)};

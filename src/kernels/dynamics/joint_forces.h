@@ -66,22 +66,25 @@ STX_INLINE void add_split_spring(const Pack *p, int dof, SpringSplit split) {
     p->diagonal[dof] += implicit_damping + split.inertia;
 }
 
+STX_INLINE bool is_lone_dof(const Pack *p, int dof) {
+    Range dofs = tree_dofs(p->plan, tree_of(p, p->plan->dofs[dof].link));
+    return dofs.end - dofs.first == 1;
+}
+
 /* A rod's springs are wholly implicit, and so are all under the midpoint rule. The inverse weights
  * are measured that way too, so a dof's own inertia is what remains of its weight. */
-STX_INLINE void make_spring_implicit(const Pack *p, int dof) {
+STX_INLINE SpringSplit split_joint_spring(const Pack *p, int dof) {
     scalar squared = p->timestep * p->timestep;
-    SpringSplit split = {rmax(PARAM(p, DofForceParams, dof, stiffness), ZERO), ZERO};
-    if (!p->at_qpos0 && !p->plan->dofs[dof].is_strain && !p->job->options.midpoint) {
-        Range dofs = tree_dofs(p->plan, tree_of(p, p->plan->dofs[dof].link));
-        real inertia = ONE / PARAM(p, DofWeight, dof, invweight) - squared * split.implicit;
-        /* Half of a damper counts towards stability. A lone dof's inertia is constant. */
-        real least = dofs.end - dofs.first == 1
-                         ? K(0.5) * inertia
-                         : mad(splat(p->timestep / 2), PARAM(p, DofParams, dof, damping),
-                               PARAM(p, DofParams, dof, armature));
-        split = split_spring(p, split.implicit, inertia, least);
-    }
-    add_split_spring(p, dof, split);
+    SpringSplit whole = {rmax(PARAM(p, DofForceParams, dof, stiffness), ZERO), ZERO, ZERO};
+    if (p->at_qpos0 || p->plan->dofs[dof].is_strain || p->job->options.midpoint)
+        return whole;
+    real inertia = ONE / PARAM(p, DofWeight, dof, invweight) - squared * whole.implicit;
+    /* Half of a damper counts towards stability. A lone dof's inertia is constant. */
+    real least = is_lone_dof(p, dof)
+                     ? K(0.5) * inertia
+                     : mad(splat(p->timestep / 2), PARAM(p, DofParams, dof, damping),
+                           PARAM(p, DofParams, dof, armature));
+    return split_spring(p, whole.implicit, inertia, least);
 }
 
 /* Returns the geometric stiffness of a moment entry's tendon, if that is a path with a spring. */
@@ -128,7 +131,7 @@ STX_STAGE void joint_forces(const Pack *p) {
                 PARAM(p, DofParams, dof, armature) + PARAM(p, SpringParams, dof, min_inertia));
         const Dof *dof_info = &p->plan->dofs[dof];
         if (dof_info->has_spring)
-            make_spring_implicit(p, dof);
+            add_split_spring(p, dof, split_joint_spring(p, dof));
         if (p->plan->count.waypoints && !p->at_qpos0)
             stiffen_across_tendons(in_memory(p), dof);
         FOR_RANGE(drive, dof_info->drives) {

@@ -9,9 +9,9 @@
 
 #include "kernels/model/params.h"
 
-/* A Slope is the value of a function, and its derivative. */
+/* A Slope is the value of a function, and its first two derivatives. */
 typedef struct Slope {
-    real value, slope;
+    real value, slope, curvature;
 } Slope;
 
 STX_INLINE real reciprocal_of_positive(real x) {
@@ -25,7 +25,8 @@ STX_INLINE Slope active_force_length(const MuscleCurve *curve, real length) {
                     2 * reciprocal_of_positive(curve->longest - ONE));
     real x = rmin((length - ONE) * rate, splat(2)), nearer = rmin(x, 2 - x);
     real half_square = K(0.5) * square(nearer);
-    Slope f = {sel(less(x, ONE), ONE - half_square, half_square), -nearer * rate};
+    Slope f = {sel(less(x, ONE), ONE - half_square, half_square), -nearer * rate,
+               sel(less(x, ONE), -ONE, one_if(less(x, splat(2)))) * square(rate)};
     return f;
 }
 
@@ -35,7 +36,9 @@ STX_INLINE Slope force_velocity(const MuscleCurve *curve, real speed) {
     real left = rmax(width - speed, ZERO), share = left * reciprocal_of_positive(width);
     mask shortens = at_most(speed, ZERO);
     Slope f = {sel(shortens, square(shortening), curve->lengthening_force - left * share),
-               2 * sel(shortens, shortening, share)};
+               2 * sel(shortens, shortening, share),
+               2 * sel(shortens, one_if(less(ZERO, shortening)),
+                       -one_if(less(ZERO, left)) * reciprocal_of_positive(width))};
     return f;
 }
 
@@ -44,7 +47,8 @@ STX_INLINE Slope passive_force_length(const MuscleCurve *curve, real length) {
     real rate = 2 * reciprocal_of_positive(curve->longest - ONE);
     real x = rmax((length - ONE) * rate, ZERO), bent = rmin(x, ONE);
     Slope f = {curve->passive_force * mad(K(0.5) * bent, bent, x - bent),
-               curve->passive_force * bent * rate};
+               curve->passive_force * bent * rate,
+               sel(less(ZERO, x) & less(x, ONE), curve->passive_force * square(rate), ZERO)};
     return f;
 }
 
@@ -83,13 +87,26 @@ STX_INLINE vec3 muscle_bias(const MuscleCurve *curve, const NonlinearParams *par
     return mul(v3(passive.value, passive.slope * scale.rate, ZERO), -scale.peak);
 }
 
-/* Returns the rate of the activation. `times` has the time constants of rising and of falling, and
- * the width over which a quintic blends the two. */
-STX_INLINE real muscle_activation_rate(vec3 times, real control, real activation) {
+/* A MuscleLag holds the time constant with which the activation follows the control, and its terms.
+ */
+typedef struct MuscleLag {
+    real excess, factor, x, rising;
+    real time;
+} MuscleLag;
+
+/* `times` has the time constants of rising and of falling, and the width over which a quintic
+ * blends the two. */
+STX_INLINE MuscleLag muscle_lag(vec3 times, real control, real activation) {
     real excess = clamp(control, ZERO, ONE) - activation;
     real factor = mad(splat(K(1.5)), clamp(activation, ZERO, ONE), splat(K(0.5)));
     real x = clamp(mad(excess, reciprocal_of_positive(times.z), splat(K(0.5))), ZERO, ONE);
     real rising = x * square(x) * mad(3 * x, 2 * x - 5, splat(10)), falling_time = times.y / factor;
-    return excess *
-           reciprocal_of_positive(mad(times.x * factor - falling_time, rising, falling_time));
+    MuscleLag lag = {excess, factor, x, rising,
+                     mad(times.x * factor - falling_time, rising, falling_time)};
+    return lag;
+}
+
+STX_INLINE real muscle_activation_rate(vec3 times, real control, real activation) {
+    MuscleLag lag = muscle_lag(times, control, activation);
+    return lag.excess * reciprocal_of_positive(lag.time);
 }

@@ -16,8 +16,9 @@
 #define LEAST_INERTIA_SHARE 1e-3
 
 typedef struct SpringSplit {
-    real implicit; /* the implicit part of the stiffness */
-    real inertia;  /* what the explicit part adds */
+    real implicit;   /* the implicit part of the stiffness */
+    real inertia;    /* what the explicit part adds */
+    real uses_least; /* 1 where that inertia only makes up what the least one lacks, or else 0 */
 } SpringSplit;
 
 /* The spring meets the inertia `least` in every pose, and needs only what that lacks. */
@@ -26,8 +27,9 @@ STX_INLINE SpringSplit split_spring(const Pack *p, real stiffness, real inertia,
     real implicit =
         rmax(stiffness - K(EXPLICIT_SPRING_LIMIT) / squared * rmax(inertia, ZERO), ZERO);
     real needed = squared * mad(splat(K(NEWMARK_SHARE)), stiffness - implicit, K(-0.25) * implicit);
-    SpringSplit split = {implicit,
-                         rmax(needed - rmax(least, K(LEAST_INERTIA_SHARE) * inertia), ZERO)};
+    real trusted = K(LEAST_INERTIA_SHARE) * inertia;
+    SpringSplit split = {implicit, rmax(needed - rmax(least, trusted), ZERO),
+                         one_if(less(trusted, least) & less(least, needed))};
     return split;
 }
 

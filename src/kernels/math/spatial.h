@@ -43,6 +43,10 @@ STX_INLINE vec6 add6(vec6 a, vec6 b) {
     return v6(add(a.w, b.w), add(a.v, b.v));
 }
 
+STX_INLINE vec6 sub6(vec6 a, vec6 b) {
+    return v6(sub(a.w, b.w), sub(a.v, b.v));
+}
+
 STX_INLINE vec6 mul6(vec6 a, real s) {
     return v6(mul(a.w, s), mul(a.v, s));
 }
@@ -81,6 +85,11 @@ STX_INLINE vec6 add_force_at(vec6 sum, vec3 point, vec3 force) {
 /* Returns sum + a x b, for spatial motions. */
 STX_INLINE vec6 add_motion_cross(vec6 sum, vec6 a, vec6 b) {
     return v6(add_cross(sum.w, a.w, b.w), add_cross(add_cross(sum.v, a.w, b.v), a.v, b.w));
+}
+
+/* Returns sum + a x* f, for a spatial motion and spatial forces. */
+STX_INLINE vec6 add_force_cross(vec6 sum, vec6 a, vec6 f) {
+    return v6(add_cross(add_cross(sum.w, a.w, f.w), a.v, f.v), add_cross(sum.v, a.w, f.v));
 }
 
 STX_INLINE RigidInertia add_point_mass(RigidInertia inertia, vec3 point, real mass) {

@@ -14,7 +14,10 @@
  *   TASK_SENSE      Fills the sensors and contact lists of the chosen worlds.
  *   TASK_ASSEMBLE   Writes the problem to the handoff.
  *   TASK_SOLVE      Reads the problem from the handoff, and finishes the step.
- *   TASK_DERIVE     Recomputes the derived tables after parameters change. */
+ *   TASK_DERIVE     Recomputes the derived tables after parameters change.
+ *   TASK_RECORD     Takes one step, and writes its solution to the job's record.
+ *   TASK_ADJOINT    Carries cotangents back through that step, from the state that it started at.
+ */
 /* clang-format off */
 #define TASKS(X) \
 /*    name           query  assembles  solves  advances */ \
@@ -23,6 +26,8 @@
     X(TASK_SENSE,    0,     1,         1,      0) \
     X(TASK_ASSEMBLE, 0,     1,         0,      0) \
     X(TASK_SOLVE,    0,     0,         1,      1) \
+    X(TASK_RECORD,   0,     1,         1,      1) \
+    X(TASK_ADJOINT,  0,     1,         0,      0) \
     X(TASK_POSES,    1,     0,         0,      0) \
     X(TASK_RESET,    1,     0,         0,      0) \
     X(TASK_DERIVE,   1,     0,         0,      0) \
@@ -114,6 +119,23 @@ typedef struct DynamicsQuery {
     void *qacc, *forces, *inertia, *inverse_inertia, *residual;
 } DynamicsQuery;
 
+/* An AdjointQuery asks for the derivatives of one step. A cotangent of the state has a number for
+ * each dof's position, for each speed and for each activation. The arrays are in the batch's
+ * precision. */
+typedef struct AdjointQuery {
+    void *by_state;  /* [worlds, cotangents, n]: those after the step, and then those before it */
+    void *by_ctrl;   /* [worlds, frames, cotangents, nu] */
+    void *by_params; /* laid out as applied_params, or NULL */
+    const void *qpos, *qvel,
+        *act; /* a loss's derivatives [worlds, frames, ...]; each may be NULL */
+    int first_word[PARAMETER_COUNT]; /* where each varied parameter is in `by_params` */
+    int frames, frame;
+    bool is_jacobian;  /* whether there is a cotangent for each entry of the state, or only one */
+    bool is_last_step; /* whether `by_state` and `by_params` are still empty */
+    bool ends_frame;   /* whether the loss sees this step, and `by_ctrl` is still empty */
+    double smoothing;  /* m/s */
+} AdjointQuery;
+
 /* A ResetSource is the state that a reset gives to worlds. */
 typedef struct ResetSource {
     const void *row;         /* one world's FIELD_KEYFRAME arrays, end to end */
@@ -149,12 +171,15 @@ typedef struct Job {
     int exact_residual;    /* whether to report the exact residual rather than an estimate */
     int on_reference;      /* whether the backend is the reference, whose solvers need no scratch */
     int max_frames;        /* the held frames that the scratch has room for, or NONE */
+    int differentiates;    /* whether the scratch has room for TASK_ADJOINT */
     const uint8_t *chosen; /* a flag for each world, or NULL for all */
     int asynchronous; /* whether the host skips `status`, so that an overflow flags its world */
     ResetSource start;
     Rays rays;
     JacobianQuery jacobian;
     DynamicsQuery dynamics;
+    AdjointQuery adjoint;
+    void *record;          /* see data/record.h */
     const void *next_qvel; /* if not NULL, a sensing job infers the contact forces from it */
     Handoff handoff;
     JobStatus *status;

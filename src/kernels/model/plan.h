@@ -213,6 +213,20 @@ typedef enum Parameter {
         PARAMETER_COUNT
 } Parameter;
 
+/* The adjoint gives derivatives by these parameters. */
+#define DIFFERENTIABLE_PARAMETERS(X)                                                               \
+    X(body_mass)                                                                                   \
+    X(body_ipos) X(body_inertia) X(body_iquat) X(gravity) X(geom_friction) X(pair_friction)        \
+        X(dof_armature) X(dof_damping) X(dof_frictionloss) X(jnt_stiffness) X(actuator_gainprm)    \
+            X(actuator_biasprm) X(actuator_forcerange) X(tendon_stiffness) X(tendon_damping)       \
+                X(tendon_frictionloss)
+
+STX_HOST_DEVICE bool is_differentiable(Parameter parameter) {
+#define X(name) | 1U << PARAMETER_##name
+    return (0U DIFFERENTIABLE_PARAMETERS(X)) >> parameter & 1U;
+#undef X
+}
+
 /* Returns a bit for each derived table that a set of parameters feeds. */
 STX_HOST_DEVICE uint32_t fed_tables(uint32_t parameters) {
 #define X(name, length, width, feeds, ...) | (parameters >> PARAMETER_##name & 1 ? (feeds) : 0)

@@ -116,9 +116,13 @@ STX_INLINE mask finish_step(const Pack *p, const SolverResult *result, mask heal
         return healthy;
     if (is_last && has_any_field(p, FIELD_POSE))
         write_step_poses(in_memory(p), healthy);
+    if (records(p))
+        record_solution(in_memory(p));
     if (p->plan->count.jointed_dofs || p->plan->count.equalities)
         correct_velocity_products(p, healthy);
     healthy = integrate(p, healthy);
+    if (records(p))
+        record_outcome(in_memory(p), healthy);
     if (p->plan->count.mocaps)
         advance_mocap_tracks(in_memory(p), healthy);
 

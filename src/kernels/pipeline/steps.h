@@ -31,7 +31,7 @@ STX_INLINE bool begin_steps(const Pack *p, int counter_world, Steps *steps) {
                    NULL};
     *steps = start;
     STX_ASSERT(task_advances(job->task) || steps->left == 1);
-    if (job->task == TASK_SENSE && !pack_any(lanes_mask(chosen_lanes(p))))
+    if (job->chosen && !pack_any(lanes_mask(chosen_lanes(p))))
         return false;
     gather_state(p);
     steps->healthy = validate_worlds(p);

@@ -14,6 +14,7 @@
 
 #include "kernels/dynamics/turning.h"
 #include "kernels/linear/equality_impulses.h"
+#include "kernels/pipeline/recording.h"
 
 enum { MIDPOINT_ITERATIONS = 24 };
 
@@ -125,9 +126,8 @@ STX_NOINLINE void respond_to_velocity_products(const Pack *p, scalar share) {
     team_sync();
     TEAM_FOR(link, p->plan->count.links) {
         vec6 velocity = p->link_velocity[link], momentum = momentum_of(&p->inertia[link], velocity);
-        vec6 force = momentum_of(&p->inertia[link], p->bias[link]);
-        force.w = add_cross(add_cross(force.w, velocity.w, momentum.w), velocity.v, momentum.v);
-        force.v = add_cross(force.v, velocity.w, momentum.v);
+        vec6 force =
+            add_force_cross(momentum_of(&p->inertia[link], p->bias[link]), velocity, momentum);
         p->bias[link] = mul6(force, -duration);
     }
     team_sync();
@@ -266,6 +266,8 @@ STX_INLINE void end_midpoint(const Pack *p, int tree) {
 
 STX_NOINLINE void iterate_velocity_products(const Pack *p) {
     start_midpoint(p);
+    if (records(p))
+        record_correction_start(p, TREE_RELAXATION, equality_count(p));
     for (int iteration = 0; iteration < MIDPOINT_ITERATIONS; iteration++) {
         respond_with_equalities(p, K(0.5) / end_weight(p->job));
         real unsettled = ZERO;
@@ -280,6 +282,8 @@ STX_NOINLINE void iterate_velocity_products(const Pack *p) {
         if (p->plan->couplings[tree].first_tree == tree)
             end_midpoint(p, tree);
     }
+    if (records(p))
+        record_correction_end(p, equality_count(p));
     team_sync();
 }
 

@@ -41,6 +41,8 @@ STX_INLINE void run_query(const Pack *p) {
     case TASK_SENSE:
     case TASK_ASSEMBLE:
     case TASK_SOLVE:
+    case TASK_RECORD:
+    case TASK_ADJOINT:
         STX_ASSERT(false);
     }
 }

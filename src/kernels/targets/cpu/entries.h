@@ -4,6 +4,7 @@
 #include "kernels/data/pack.h"
 
 STX_EXTERN void TARGET_NAME(run_query)(const Pack *p);
+STX_EXTERN void TARGET_NAME(run_adjoint)(const Pack *p);
 
 #ifdef STX_LARGE
 #include "kernels/pipeline/large_world.h"

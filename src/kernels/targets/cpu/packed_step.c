@@ -16,6 +16,8 @@ static void run(const Job *job, void *memory, int first_world, ThreadRank thread
     Pack pack = make_pack(job, &layout, memory, first_world);
     if (is_query(job->task))
         TARGET_NAME(run_query)(&pack);
+    else if (job->task == TASK_ADJOINT)
+        TARGET_NAME(run_adjoint)(&pack);
     else
         step_pack(&pack, first_world);
 }

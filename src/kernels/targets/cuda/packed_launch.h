@@ -54,6 +54,9 @@ STX_INLINE unsigned take_pack(unsigned *counter, unsigned packs) {
 /* NOLINTBEGIN(readability-avoid-const-params-in-decls): __grid_constant__ requires const. */
 __global__ void query_kernel(const __grid_constant__ Job job, const __grid_constant__ Layout layout,
                              const __grid_constant__ LaunchConfig shape);
+__global__ void adjoint_kernel(const __grid_constant__ Job job,
+                               const __grid_constant__ Layout layout,
+                               const __grid_constant__ LaunchConfig shape);
 /* NOLINTEND(readability-avoid-const-params-in-decls) */
 
 } // namespace PRECISION

@@ -1,5 +1,5 @@
-/* One kernel runs the whole step of packed worlds. This file also launches it and the query
- * kernel. */
+/* One kernel runs the whole step of packed worlds. This file also launches it and the other
+ * kernels of packed worlds. */
 #include "kernels/pipeline/step_packed.h"
 #include "kernels/targets/cuda/packed_launch.h"
 #include "solver_sources.h"
@@ -38,7 +38,10 @@ static CudaFault prepare(int device, const CudaLimits *limits) {
         auto attribute = cudaFuncAttributeMaxDynamicSharedMemorySize;
         int bytes = static_cast<int>(limits->shared_per_block) - STATIC_SHARED_BYTES;
         cudaError_t error = cudaFuncSetAttribute(step_kernel<false>, attribute, bytes);
-        return error == cudaSuccess ? cudaFuncSetAttribute(query_kernel, attribute, bytes) : error;
+        if (error == cudaSuccess)
+            error = cudaFuncSetAttribute(query_kernel, attribute, bytes);
+        return error == cudaSuccess ? cudaFuncSetAttribute(adjoint_kernel, attribute, bytes)
+                                    : error;
     });
 }
 
@@ -49,9 +52,10 @@ static CudaFault launch(int device, const Job *job, const LaunchConfig *shape, v
     dim3 threads(shape->worlds_per_block, shape->team);
     size_t shared_bytes = shape->in_global_memory ? 0 : shape->stride * shape->worlds_per_block;
     Layout layout = block_layout(&job->plan.count, shape->team);
-    auto *kernel = is_query(job->task)       ? query_kernel
-                   : shape->in_global_memory ? step_kernel<true>
-                                             : step_kernel<false>;
+    auto *kernel = is_query(job->task)         ? query_kernel
+                   : job->task == TASK_ADJOINT ? adjoint_kernel
+                   : shape->in_global_memory   ? step_kernel<true>
+                                               : step_kernel<false>;
     void *arguments[] = {const_cast<Job *>(job), &layout, const_cast<LaunchConfig *>(shape)};
     return on_device(device, [&] {
         return cudaLaunchKernel(kernel, blocks, threads, static_cast<void **>(arguments),
