@@ -1,18 +1,19 @@
-"""This module steps a batch from JAX, as a pure function that `jit`, `scan` and `vmap` accept."""
+"""This module steps a batch from JAX, and differentiates rollouts, as pure functions."""
 
 import operator
-import threading
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import jax
 import numpy as np
 
+from stiction._autograd import States
 from stiction._batch import Batch
 from stiction._fields import IS_INPUT
+from stiction._jax_rollout import check_precision, lock_of, rollout
 from stiction._options import listed
 
-__all__ = ["State", "Stepper"]
+__all__ = ["State", "States", "Stepper", "rollout"]
 
 
 class State(NamedTuple):
@@ -34,7 +35,7 @@ class State(NamedTuple):
 
 
 class Stepper:
-    """A stepper maps a state and controls to the next state.
+    """A stepper maps a state and controls to the next state, under `jit`, `scan` and `vmap` too.
 
     It uses its batch as working memory, and takes only the options and the parameters from it.
     States pass through the host.
@@ -44,9 +45,8 @@ class Stepper:
         """Each call takes `steps` steps."""
         if operator.index(steps) < 1:
             raise ValueError(f"steps must be at least 1, not {steps}")
-        if jax.dtypes.canonicalize_dtype(batch.dtype) != batch.dtype:
-            raise ValueError("a batch in double precision needs JAX's option jax_enable_x64")
-        self._batch, self._steps, self._lock = batch, steps, threading.Lock()
+        check_precision(batch)
+        self._batch, self._steps, self._lock = batch, steps, lock_of(batch)
         self._recorded = {name: batch.array(name) for name in listed(record)}
         self._width = batch.get_state().shape[1]
 

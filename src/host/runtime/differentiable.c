@@ -74,7 +74,7 @@ static const char *option_fault(const Job *job) {
     if (options->midpoint)
         return "the integrator \"midpoint\"";
     if (options->post_stabilizes)
-        return "the recovery \"post\"";
+        return "the recovery \"position\"";
     bool relinearizes =
         options->relinearized == RELINEARIZE_CONTACTS ||
         (options->relinearized == RELINEARIZE_EQUALITIES && job->plan.count.equalities);

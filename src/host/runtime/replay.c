@@ -95,7 +95,8 @@ stx_status start_replay(stx_batch *batch, int64_t steps, const StateCopy *start,
            step_bytes = replay_step_bytes(batch);
     TRY(reserve_replay(batch, size_sum(all_bytes, size_product(step_bytes, (size_t)steps)), error));
     char *memory = batch->replay.memory, *next[2] = {memory + state_bytes, memory};
-    *replay = (Replay){batch, batch->job, memory, memory + all_bytes, state_bytes, step_bytes};
+    *replay =
+        (Replay){batch, batch->job, memory, memory + all_bytes, state_bytes, step_bytes, steps};
     Job *job = &replay->job;
     job->steps = 1;
     job->senses = job->exact_residual = false;
@@ -113,6 +114,10 @@ stx_status start_replay(stx_batch *batch, int64_t steps, const StateCopy *start,
     return STX_OK;
 }
 
+/* The error that auto allows a step leaves some contacts in doubt between sticking, sliding and
+ * opening. A step is therefore solved again for its record, to at most this relative tolerance. */
+#define RECORDED_RELATIVE_TOLERANCE 1e-3
+
 stx_status replay_step(const Replay *replay, int64_t step, bool *must_restart, stx_error *error) {
     Backend *backend = replay->batch->backend;
     char *before = replay->steps + replay->step_bytes * (size_t)step;
@@ -121,7 +126,13 @@ stx_status replay_step(const Replay *replay, int64_t step, bool *must_restart, s
     JobStatus status;
     job.task = TASK_RECORD;
     job.record = before + replay->state_bytes;
+    job.options.relative_tolerance =
+        fmin(job.options.relative_tolerance, RECORDED_RELATIVE_TOLERANCE);
     TRY(backend->ops->run(backend, &job, &status, error));
+    job.task = TASK_REPLAY;
+    job.options = replay->job.options;
+    if (!status.capacity && step + 1 < replay->count)
+        TRY(backend->ops->run(backend, &job, &status, error));
     *must_restart = status.capacity > 0;
     return *must_restart ? batch_grow(replay->batch, status.capacity, error) : STX_OK;
 }

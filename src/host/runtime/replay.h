@@ -31,14 +31,15 @@ typedef struct Replay {
     char *state; /* the arrays that assembly reads, end to end */
     char *steps; /* for each step, those as they were before it, and then its record */
     size_t state_bytes, step_bytes;
+    int64_t count; /* of the steps */
 } Replay;
 
 /* Makes room for some steps, and starts from a state. */
 stx_status start_replay(stx_batch *batch, int64_t steps, const StateCopy *start, double smoothing,
                         Replay *replay, stx_error *error);
 
-/* Takes a step. If the batch lacks capacity for it, this grows the batch and sets `must_restart`.
- */
+/* Records a step, and takes it unless it is the last. If the batch lacks capacity for it, this
+ * grows the batch and sets `must_restart`. */
 stx_status replay_step(const Replay *replay, int64_t step, bool *must_restart, stx_error *error);
 
 /* Carries the cotangents of the job's query back through a step. */

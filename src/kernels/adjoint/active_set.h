@@ -13,6 +13,7 @@
 #pragma once
 
 #include "kernels/adjoint/cotangents.h"
+#include "kernels/constraints/projection.h"
 #include "kernels/linear/equality_impulses.h"
 
 /* This is rho / g. Each round of adjoint/implicit.h multiplies its error by about this, and the

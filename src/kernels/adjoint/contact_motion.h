@@ -6,8 +6,10 @@
  *
  * (Montana, "The Kinematics of Contact and Grasp"). Each point rolls by K times the turn that it
  * sees. A flat direction has an endless radius, and there the point slides as far as the other one
- * needs. Where both are sharp, as at the corners of stacked boxes, the colliders take the normal of
- * a face, so it turns with the two geoms. */
+ * needs. Where both are sharp, the normal turns with the two geoms.
+ *
+ * The other points of a manifold are not nearest points. Their normal is that of a reference face,
+ * and their separation changes as they slide along the other geom's sloping face or edge. */
 #pragma once
 
 #include "kernels/adjoint/cotangents.h"
@@ -25,11 +27,11 @@
  */
 #define DEGENERATE_SHAPE 1e-3 /* half the squared sine of about 2.5 degrees */
 
-/* Returns the surface of one side's geoms at a contact. `geoms` has each lane's own. */
-STX_NOINLINE Surface side_surface(const Pack *p, const BodyConstraint *c, int side, real geoms,
+/* Returns the surface of one side's geoms at a point of the first link's tree. `geoms` has each
+ * lane's own. */
+STX_NOINLINE Surface side_surface(const Pack *p, const BodyConstraint *c, real geoms, vec3 point,
                                   mat3 plane, real scale, mask lanes) {
-    Surface surface = {zero_sym3(), zero_sym3()};
-    vec3 point = add_scaled(c->data.point[0], plane.z, K(side ? -0.5 : 0.5) * c->data.separation);
+    Surface surface = sharp_surface();
     for (mask same; any_lane(lanes);) {
         int geom = take_index(geoms, &lanes, &same);
         FrameState frame = geom_frame(p, geom);
@@ -45,6 +47,9 @@ STX_NOINLINE Surface side_surface(const Pack *p, const BodyConstraint *c, int si
     }
     return surface;
 }
+
+/* A face is the reference face if its normal is the contact's, to within this. */
+#define REFERENCE_FACE_SINE (16 * EPSILON)
 
 /* Inverts a matrix of the plane. */
 STX_INLINE sym3 plane_inverse(sym3 m) {
@@ -65,10 +70,17 @@ STX_INLINE ContactMotion motion_between(Surface *surfaces, mat3 plane, real sepa
         bluntness = sym3_add(bluntness, add_scaled_sym3(own->flat, own->radii, ONE / scale));
     }
     sym3 sharp = null_projection(bluntness, K(DEGENERATE_SHAPE));
+    mask has_reference = less(rmin(surfaces[0].misalignment, surfaces[1].misalignment),
+                              splat(K(REFERENCE_FACE_SINE)));
+    mask is_first = less(surfaces[0].misalignment, surfaces[1].misalignment);
     for (int side = 0; side < 2; side++) {
+        sym3 held =
+            sel_sym3(has_reference,
+                     sym3_scale(plane_identity(), side ? ONE - one_if(is_first) : one_if(is_first)),
+                     sym3_add(surfaces[side].flat, sharp));
         radii[side] = add_scaled_sym3(
-            add_scaled_sym3(surfaces[side].radii, plane_identity(), K(0.5) * separation),
-            sym3_add(surfaces[side].flat, sharp), K(FLAT_RADIUS) * scale);
+            add_scaled_sym3(surfaces[side].radii, plane_identity(), K(0.5) * separation), held,
+            K(FLAT_RADIUS) * scale);
         freedom[side] =
             add_scaled_sym3(surfaces[side].flat, plane_identity(), splat(K(1 / FLAT_RADIUS)));
     }
@@ -86,15 +98,19 @@ STX_INLINE ContactMotion motion_between(Surface *surfaces, mat3 plane, real sepa
         vec3 first =
             sub(shift, add_scaled(sym3_times(surfaces[0].radii, seen), seen, K(0.5) * separation));
         vec3 slide = sym3_times(freedom[1], sym3_times(sharing, sub(first, second)));
-        motion.point[k] = rotate(plane, add(second, slide));
+        vec3 point = add(second, slide);
+        real rises[2] = {dot(surfaces[0].rise, sub(point, first)), dot(surfaces[1].rise, slide)};
+        motion.separation[k] = rises[0] - rises[1];
+        motion.point[k] = rotate(plane, v3(point.x, point.y, K(0.5) * (rises[0] + rises[1])));
         motion.normal[k] = rotate(plane, turn);
     }
     return motion;
 }
 
-/* Sets a contact's motion in some lanes, and zero in the others. */
-STX_NOINLINE void find_contact_motion(const Pack *p, const BodyConstraint *c, mask lanes,
-                                      ContactMotion *motion) {
+/* Sets a contact's motion in some lanes, and zero in the others. The first geom had moved by
+ * `advance` when its collider ran. */
+STX_NOINLINE void find_contact_motion(const Pack *p, const BodyConstraint *c, vec3 advance,
+                                      mask lanes, ContactMotion *motion) {
     real geoms[2] = {ZERO, ZERO}, scale = ONE;
     LaneSet on_plane = 0;
     FOR_LANES(lane, lanes_of(lanes)) {
@@ -112,28 +128,29 @@ STX_NOINLINE void find_contact_motion(const Pack *p, const BodyConstraint *c, ma
                     << lane;
     }
     mat3 plane = basis_around(sel3(lanes, c->data.normal, unit3(2)));
+    real separation = add_dot(c->data.separation, plane.z, advance);
+    vec3 first = add_scaled(c->data.point[0], plane.z, K(0.5) * separation);
+    vec3 second = add_scaled(add(first, advance), plane.z, -separation);
     Surface surfaces[2] = {
-        side_surface(p, c, 0, geoms[0], plane, scale, and_not(lanes, lanes_mask(on_plane))),
-        side_surface(p, c, 1, geoms[1], plane, scale, lanes)};
-    ContactMotion found = motion_between(surfaces, plane, c->data.separation, scale);
+        side_surface(p, c, geoms[0], first, plane, scale, and_not(lanes, lanes_mask(on_plane))),
+        side_surface(p, c, geoms[1], second, plane, scale, lanes)};
+    ContactMotion found = motion_between(surfaces, plane, separation, scale);
     clear_words(motion, WORDS(ContactMotion));
     store_words_if(motion, lanes, &found, WORDS(ContactMotion));
 }
 
 /* Returns the cotangent of the first link's motion relative to the second, at the contact's point.
  * The cotangents of the point and the normal are relative to the second link too. */
-STX_INLINE vec6 contact_motion_adjoint(const ContactMotion *motion, vec3 normal, vec3 of_point,
-                                       vec3 of_normal, real of_separation) {
-    vec3 of_shift = mul(normal, mad(splat(K(0.5)), dot(of_point, normal), of_separation)),
-         of_tilt = zero3();
+STX_INLINE vec6 contact_motion_adjoint(const ContactMotion *motion, vec3 normal,
+                                       const ManifoldPoint *of) {
+    vec3 of_inputs[2] = {mul(normal, mad(splat(K(0.5)), dot(of->point, normal), of->separation)),
+                         zero3()};
     UNROLLED
-    for (int k = 0; k < 2; k++) {
-        of_shift =
-            add_scaled(of_shift, motion->tangents[k],
-                       add_dot(dot(of_point, motion->point[k]), of_normal, motion->normal[k]));
-        of_tilt = add_scaled(
-            of_tilt, motion->tangents[k],
-            add_dot(dot(of_point, motion->point[k + 2]), of_normal, motion->normal[k + 2]));
+    for (int k = 0; k < 4; k++) {
+        real own =
+            add_dot(add_dot(of->separation * motion->separation[k], of->point, motion->point[k]),
+                    of->normal, motion->normal[k]);
+        of_inputs[k / 2] = add_scaled(of_inputs[k / 2], motion->tangents[k % 2], own);
     }
-    return v6(cross(normal, of_tilt), of_shift);
+    return v6(cross(normal, of_inputs[1]), of_inputs[0]);
 }

@@ -2,18 +2,14 @@
  * act at its point. */
 #pragma once
 
-#include "kernels/adjoint/contact_motion.h"
+#include "kernels/adjoint/ccd.h"
 #include "kernels/adjoint/implicit.h"
 #include "kernels/adjoint/stabilization.h"
 
-/* Returns a contact's two links. Unlike those of its constraint, they include a mocap body. */
-STX_INLINE const int *touching_links(const Pack *p, const BodyConstraint *c) {
-    return p->plan->groups[c->group].link;
-}
-
 /* Sets the derivatives of a contact's normal u, in the lanes that have one pair. */
-STX_INLINE void linearize_gap(const Pack *p, const BodyConstraint *c, int pair, mask lanes,
+STX_INLINE void linearize_gap(const Adjoint *a, const BodyConstraint *c, int pair, mask lanes,
                               LinearConstraint *own) {
+    const Pack *p = a->p;
     const BodyConstraintData *data = &c->data;
     Words softness = PARAM_WORDS(p, PairParams, pair, softness);
     real separation = data->separation - PARAM(p, PairParams, pair, margin), load = contact_load(c);
@@ -39,6 +35,9 @@ STX_INLINE void linearize_gap(const Pack *p, const BodyConstraint *c, int pair, 
     real share = recovery_slope(separation, speed_beyond_slop(p, data->position_bias, 1), fraction,
                                 data->compliance, load);
     store_if(&own->by_separation, lanes, slope * sel(is_rigid, share, ONE));
+    store_if(&own->by_speed, lanes & is_rigid,
+             approach_slope(a, c->link[0], dot(own->velocity.v, data->normal),
+                            data->compliance * load, true));
 }
 
 /* Anisotropic friction has its first direction along the projection of a fixed axis, or of a
@@ -58,7 +57,9 @@ STX_INLINE void linearize_heading(const Pack *p, const BodyConstraint *c, int in
 }
 
 /* Completes a contact's linearisation, while the frames are those that collision detection saw. */
-STX_NOINLINE void linearize_contact(const Pack *p, const BodyConstraint *c, LinearConstraint *own) {
+STX_NOINLINE void linearize_contact(const Adjoint *a, const BodyConstraint *c,
+                                    LinearConstraint *own) {
+    const Pack *p = a->p;
     const int *links = touching_links(p, c);
     mask lanes = lanes_mask(c->lanes) &
                  (less(ZERO, own->gain[CONTACT_SYSTEM].x) | less(ZERO, contact_load(c)));
@@ -66,17 +67,21 @@ STX_NOINLINE void linearize_contact(const Pack *p, const BodyConstraint *c, Line
         v6(relative_angular_velocity(p, links), relative_velocity(p, links, c->data.point));
     own->by_separation = own->by_speed = own->by_friction = ZERO;
     own->twist_by_tilt = own->twist_by_link = zero3();
-    find_contact_motion(p, c, lanes, &own->motion);
+    clear_words(&own->ccd, WORDS(CcdMotion));
     real pairs = ZERO;
     FOR_LANES(lane, c->lanes) {
         LANE(pairs, lane) = (scalar)c->pair[lane];
     }
-    for (mask same; any_lane(lanes);) {
-        int pair = take_index(pairs, &lanes, &same);
-        linearize_gap(p, c, pair, same, own);
+    for (mask same, left = lanes; any_lane(left);) {
+        int pair = take_index(pairs, &left, &same);
+        linearize_gap(a, c, pair, same, own);
         if (p->plan->has_anisotropy && c->kind == CONTACT_FRICTIONAL)
             linearize_heading(p, c, pair, same, own);
+        same &= less(ZERO, c->data.ccd_fraction);
+        if (any_lane(same))
+            linearize_ccd(a, c, pair, same, &own->ccd);
     }
+    find_contact_motion(p, c, mul(own->ccd.travel, own->ccd.fraction), lanes, &own->motion);
 }
 
 /* Adds one lane's cotangents of a contact's coefficients to those of the surface that gave each.
@@ -157,8 +162,10 @@ STX_NOINLINE void contact_adjoint(const Adjoint *a, int index) {
                          -ONE);
     real of_twist = dot(of_frame.w, normal);
     vec3 of_normal = add_scaled(cross(of_frame.w, normal), own->twist_by_tilt, of_twist);
-    vec6 of_relative = contact_motion_adjoint(&own->motion, normal, of_frame.v, of_normal,
-                                              -pressing * own->by_separation);
+    ManifoldPoint of_contact = {of_frame.v, of_normal, -pressing * own->by_separation};
+    vec6 of_relative = any_lane(less(ZERO, own->ccd.fraction))
+                           ? ccd_adjoint(a, index, of_contact)
+                           : contact_motion_adjoint(&own->motion, normal, &of_contact);
     vec6 of_pose[2] = {v6(add_scaled(of_relative.w, own->twist_by_link, of_twist), of_relative.v),
                        sub6(v6(cross(normal, of_normal), of_frame.v), of_relative)};
     for (int side = 0; side < 2 && c->link[side] != NONE; side++) {

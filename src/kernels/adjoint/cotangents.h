@@ -22,9 +22,11 @@ typedef struct Adjoint {
     LINEARIZATION_ARRAYS(X)
     COTANGENT_ARRAYS(X)
 #undef X
-    real *qvel, *act;
+    real *qvel, *act, *ctrl;
+    Pattern pattern;
     bool has_params;   /* whether the derivatives by the parameters are wanted */
     bool is_corrected; /* whether any lane has velocity products at the midpoint */
+    bool is_stiffened; /* whether any lane has the geometric stiffness of a connect */
 } Adjoint;
 
 STX_INLINE void init_adjoint(Adjoint *a, const Pack *p) {
@@ -41,8 +43,11 @@ STX_INLINE void init_adjoint(Adjoint *a, const Pack *p) {
     a->start++, a->midpoint++, a->links++;
     a->qvel = a->qpos + n->dofs;
     a->act = a->qvel + n->dofs;
+    a->ctrl = a->act + n->acts;
+    Pattern pattern = {a->matrix_rows, a->matrix_columns, n->dofs};
+    a->pattern = pattern;
     a->has_params = job->adjoint.by_params != NULL;
-    a->is_corrected = false;
+    a->is_corrected = a->is_stiffened = false;
 }
 
 STX_INLINE void clear_words(void *values, int count) {

@@ -5,6 +5,7 @@
 #include "kernels/adjoint/rotations.h"
 #include "kernels/adjoint/stabilization.h"
 #include "kernels/constraints/equalities.h"
+#include "kernels/constraints/geometric_stiffness.h"
 
 /* These are the cotangents of the first side's motion relative to the second's. */
 typedef struct RelativeCotangents {
@@ -94,6 +95,23 @@ STX_INLINE vec6 rigid_equality_adjoint(const Pack *p, const BodyConstraint *c,
     return c->kind == EQ_POINT ? v6(zero3(), of_error) : v6(of_error, zero3());
 }
 
+/* Differentiates the damping of constraints/geometric_stiffness.h, whose strength is held fixed. */
+STX_NOINLINE void stiffen_side_adjoint(const Adjoint *a, const BodyConstraint *c, int side) {
+    const Pack *p = a->p;
+    vec3 bending = bending_velocity(p, c, side), of_bending = zero3();
+    for (int dof = dof_of_link(p->plan, c->link[side]); dof != NONE;
+         dof = p->plan->dofs[dof].parent) {
+        real of_speed =
+            -a->z[dof] * geometric_inertia(p, c, side, dof, a->record.warm_start[c->group]);
+        real speed = p->qvel[dof], along = dot(p->axis[dof].w, bending) * sign_of(speed);
+        a->qvel[dof] += sel(at_most(rabs(speed), along), of_speed, ZERO);
+        of_bending = add_scaled(of_bending, p->axis[dof].w,
+                                sel(less(ZERO, along) & less(along, rabs(speed)), of_speed, ZERO));
+    }
+    for (int k = 0; k < 2 && c->link[1] != NONE; k++)
+        add_to6(&a->links[c->link[k]].of.velocity, v6(on_side(of_bending, k != side), zero3()));
+}
+
 STX_NOINLINE void body_equality_adjoint(const Adjoint *a, int index) {
     const Pack *p = a->p;
     const BodyConstraint *c = constraint_at(p, index);
@@ -106,6 +124,8 @@ STX_NOINLINE void body_equality_adjoint(const Adjoint *a, int index) {
                          : rigid_equality_adjoint(p, c, &state, of_u);
     relative_motion_adjoint(a, c, a->start, &of);
     for (int side = 0; side < 2 && c->link[side] != NONE; side++) {
+        if (c->kind == EQ_POINT && a->is_stiffened)
+            stiffen_side_adjoint(a, c, side);
         vec3 of_turn = zero3();
         if (soft || c->kind != EQ_POINT)
             of_turn = quat_log_adjoint(

@@ -9,8 +9,8 @@
  *
  *     m = k (F z + rho m'),    (A + J^T k F) z = x - J^T k rho m'
  *
- * That matrix has full rank however many rows repeat. Each round solves for the residual, which
- * also removes the round-off of the factors.
+ * That matrix has full rank however many rows repeat. Each round solves for a residual. The second
+ * finds that afresh, which removes the round-off of the factors.
  *
  * Where redundant contacts slide and spin, the normal impulses that a solver happens to choose
  * affect dv. Then m grows by the same amount in each round, along a direction that J^T does not
@@ -20,8 +20,6 @@
 
 #include "kernels/adjoint/active_set.h"
 #include "kernels/adjoint/mass_matrix.h"
-
-enum { PROXIMAL_ROUNDS = BY_PRECISION(4, 3) };
 
 /* A system has its matrix without the rows, and the factors of that with them. */
 STX_INLINE MatrixEntry *bare_matrix(const Adjoint *a, SystemKind system) {
@@ -44,17 +42,21 @@ STX_INLINE bool has_gain(const LinearConstraint *own, SystemKind system) {
 /* Returns the number of entries in each matrix. */
 STX_NOINLINE int find_pattern(const Adjoint *a) {
     const Pack *p = a->p;
-    start_pattern(p->plan, a->pattern);
+    start_pattern(p->plan, a->pattern.rows);
     for (int index = 0; index < *p->constraint_count; index++) {
         const BodyConstraint *c = constraint_at(p, index);
-        join_paths(a->pattern, dof_of_link(p->plan, c->link[0]), dof_of_link(p->plan, c->link[1]));
+        join_paths(a->pattern.rows, dof_of_link(p->plan, c->link[0]),
+                   dof_of_link(p->plan, c->link[1]));
     }
     for (int row = 0; row < p->plan->count.rows; row++) {
+        int deepest = NONE;
         FOR_ROW_ENTRIES(entry, p, row) {
-            join_paths(a->pattern, row_dof(p, row), p->plan->row_entries[entry].dof);
+            int dof = p->plan->row_entries[entry].dof;
+            join_paths(a->pattern.rows, deepest, dof);
+            deepest = dof > deepest ? dof : deepest;
         }
     }
-    return finish_pattern(a->pattern, p->plan->count.dofs);
+    return finish_pattern(a->pattern);
 }
 
 /* Returns the motion of one side at a constraint's point. */
@@ -84,7 +86,7 @@ STX_NOINLINE void add_constraint_rows(const Adjoint *a, SystemKind system, int i
     int next[2] = {dof_of_link(p->plan, c->link[0]), dof_of_link(p->plan, c->link[1])};
     int deepest = next[0] > next[1] ? next[0] : next[1];
     vec6 *rows = a->dof_vectors; /* J as w, and k F as v */
-    for (int dof = deepest; dof != NONE; dof = a->pattern[dof].parent) {
+    for (int dof = deepest; dof != NONE; dof = a->pattern.rows[dof].parent) {
         vec6 motion = zero6();
         for (int side = 0; side < 2; side++) {
             if (next[side] != dof)
@@ -93,14 +95,14 @@ STX_NOINLINE void add_constraint_rows(const Adjoint *a, SystemKind system, int i
                            : motion_at(c, 0, p->axis[dof]));
             next[side] = p->plan->dofs[dof].parent;
         }
-        rows[a->pattern[dof].depth] =
+        rows[a->pattern.rows[dof].depth] =
             v6(velocity_rows(a, index, c, motion),
                times(force_rows(a, index, c, motion), a->constraints[index].gain[system]));
     }
-    for (int dof = deepest; dof != NONE; dof = a->pattern[dof].parent) {
-        MatrixEntry *entries = factors(a, system) + a->pattern[dof].start;
-        vec6 own = rows[a->pattern[dof].depth];
-        for (int k = 0; k <= a->pattern[dof].depth; k++) {
+    for (int dof = deepest; dof != NONE; dof = a->pattern.rows[dof].parent) {
+        MatrixEntry *entries = factors(a, system) + a->pattern.rows[dof].start;
+        vec6 own = rows[a->pattern.rows[dof].depth];
+        for (int k = 0; k <= a->pattern.rows[dof].depth; k++) {
             entries[k].lower = add_dot(entries[k].lower, own.w, rows[k].v);
             entries[k].upper = add_dot(entries[k].upper, own.v, rows[k].w);
         }
@@ -137,7 +139,7 @@ STX_NOINLINE void factor_system(const Adjoint *a, SystemKind system, int entries
     for (int row = 0; row < p->plan->count.rows; row++)
         if (row_has_gain(a, system, row))
             add_joint_row(a, system, row);
-    factor_sparse(a->pattern, p->plan->count.dofs, factors(a, system));
+    factor_sparse(a->pattern, factors(a, system));
 }
 
 /* Returns the relative motion at a constraint's point under the links' `z`. */
@@ -145,85 +147,127 @@ STX_INLINE vec6 relative_z(const Adjoint *a, const BodyConstraint *c) {
     return sub6(motion_at(c, 0, a->links[c->link[0]].z), motion_at(c, 1, a->links[c->link[1]].z));
 }
 
-/* Starts a round: moves m by k rho (m - m'), and sets `step` to the residual. The links' `of_z`
- * hold the wrenches of m on their way to the roots. */
-STX_NOINLINE void find_residual(const Adjoint *a, SystemKind system, const real *x) {
+/* Returns the number of body constraints, from the first on, that a system has. */
+STX_INLINE int system_constraints(const Pack *p, SystemKind system) {
+    return system == CONTACT_SYSTEM ? *p->constraint_count : p->plan->count.body_equalities;
+}
+
+/* A Round says what one round does after its solve. */
+typedef struct Round {
+    mask live;
+    bool is_first, is_last;
+} Round;
+
+/* Updates one row's m and m', given F times the step of z. Returns the impulse that the next
+ * residual lacks: all of k (F z + rho m) after the first round, and later only what that adds to m.
+ */
+STX_INLINE real update_multiplier(const Round *round, real gain, real proximal, real motion,
+                                  real *m, real *last) {
+    real memory = gain * proximal, old = *m,
+         next = mad(gain, motion, mad(memory, old - *last, old));
+    store_if(last, round->live, old);
+    store_if(m, round->live, next);
+    return mad(memory, next - old, round->is_first ? next : ZERO);
+}
+
+/* Updates the body constraints' m, and leaves the wrenches of the next residual in the links'
+ * `of_z`. */
+STX_NOINLINE void update_constraints_m(const Adjoint *a, SystemKind system, const Round *round) {
     const Pack *p = a->p;
-    const Counts *n = &p->plan->count;
-    for (int link = NONE; link < n->links; link++)
+    move_by(a, a->step);
+    for (int link = NONE; !round->is_last && link < p->plan->count.links; link++)
         a->links[link].of_z = zero6();
-    for (int index = 0; index < *p->constraint_count; index++) {
+    for (int index = 0; index < system_constraints(p, system); index++) {
         const LinearConstraint *own = &a->constraints[index];
         const BodyConstraint *c = constraint_at(p, index);
-        vec3 *m = a->multipliers + 2 * (ptrdiff_t)index, last = m[0];
-        m[0] = add_scaled(last, times(own->gain[system], sub(last, m[1])), own->proximal);
-        m[1] = last;
-        vec3 impulse = rotate(own->axes, m[0]);
-        for (int side = 0; side < 2 && c->link[side] != NONE; side++)
+        vec3 *m = a->multipliers + 2 * (ptrdiff_t)index, gain = own->gain[system],
+             motion = force_rows(a, index, c, relative_z(a, c));
+        vec3 impulse =
+            v3(update_multiplier(round, gain.x, own->proximal, motion.x, &m[0].x, &m[1].x),
+               update_multiplier(round, gain.y, own->proximal, motion.y, &m[0].y, &m[1].y),
+               update_multiplier(round, gain.z, own->proximal, motion.z, &m[0].z, &m[1].z));
+        for (int side = 0; !round->is_last && side < 2 && c->link[side] != NONE; side++)
             add_to6(&a->links[c->link[side]].of_z,
-                    row_wrench(is_angular(c->kind), c->data.point[side], on_side(impulse, side)));
+                    row_wrench(is_angular(c->kind), c->data.point[side],
+                               on_side(rotate(own->axes, impulse), side)));
     }
-    for (int index = n->links - 1; index >= 0; index--) {
+}
+
+/* Subtracts the generalised forces of those wrenches from the residual. */
+STX_NOINLINE void subtract_wrenches(const Adjoint *a) {
+    const Pack *p = a->p;
+    for (int index = p->plan->count.links - 1; index >= 0; index--) {
         const Link *link = &p->plan->links[index];
         FOR_RANGE(dof, link->dofs) {
-            a->step[dof] = x[dof] - dot6(p->axis[dof], a->links[index].of_z);
+            a->residual[dof] -= dot6(p->axis[dof], a->links[index].of_z);
         }
         add_to6(&a->links[link->parent].of_z, a->links[index].of_z);
     }
+}
+
+/* Solves for the residual, updates z and m, and finds the next residual. */
+STX_NOINLINE void run_round(const Adjoint *a, SystemKind system, const Round *round) {
+    const Pack *p = a->p;
+    const Counts *n = &p->plan->count;
+    for (int dof = 0; dof < n->dofs; dof++) {
+        a->step[dof] = sel(round->live, a->residual[dof], ZERO);
+        a->residual[dof] = round->is_first ? a->residual[dof] : ZERO;
+    }
+    solve_sparse(a->pattern, factors(a, system), a->step);
+    add_words(a->z, a->step, n->dofs);
+    if (round->is_first && !round->is_last)
+        subtract_product(a->pattern, bare_matrix(a, system), a->z, a->residual);
+    if (system_constraints(p, system))
+        update_constraints_m(a, system, round);
+    if (system_constraints(p, system) && !round->is_last)
+        subtract_wrenches(a);
     for (int row = 0; row < n->rows; row++) {
         if (!row_has_gain(a, system, row))
             continue;
-        real *m = a->row_multipliers + 2 * (ptrdiff_t)row, last = m[0];
-        m[0] = mad(a->rows[row].gain[system] * a->rows[row].proximal, last - m[1], last);
-        m[1] = last;
+        real *m = a->row_multipliers + 2 * (ptrdiff_t)row;
+        real impulse = update_multiplier(round, a->rows[row].gain[system], a->rows[row].proximal,
+                                         row_velocity(p, row, a->step), &m[0], &m[1]);
         FOR_ROW_ENTRIES(entry, p, row) {
-            a->step[p->plan->row_entries[entry].dof] -= p->coefficient[entry] * m[0];
+            a->residual[p->plan->row_entries[entry].dof] -= p->coefficient[entry] * impulse;
         }
     }
-    subtract_product(a->pattern, n->dofs, bare_matrix(a, system), a->z, a->step);
 }
 
-/* Ends a round: adds `step` to z, and its effect to m. */
-STX_NOINLINE void apply_step(const Adjoint *a, SystemKind system) {
-    const Pack *p = a->p;
-    for (int dof = 0; dof < p->plan->count.dofs; dof++)
-        a->z[dof] += a->step[dof];
-    if (*p->constraint_count)
-        move_by(a, a->step);
-    for (int index = 0; index < *p->constraint_count; index++) {
-        const BodyConstraint *c = constraint_at(p, index);
-        vec3 *m = a->multipliers + 2 * (ptrdiff_t)index;
-        *m = add(*m, times(a->constraints[index].gain[system],
-                           force_rows(a, index, c, relative_z(a, c))));
-    }
-    for (int row = 0; row < p->plan->count.rows; row++)
-        if (row_has_gain(a, system, row))
-            a->row_multipliers[2 * (ptrdiff_t)row] +=
-                a->rows[row].gain[system] * row_velocity(p, row, a->step);
-}
-
-/* Finds z, the links' motion under it, and m. */
-STX_NOINLINE void solve_system(const Adjoint *a, SystemKind system, const real *x) {
-    const Pack *p = a->p;
-    const Counts *n = &p->plan->count;
-    int rounds = system == CONTACT_SYSTEM || n->equalities ? PROXIMAL_ROUNDS : 1;
-    clear_words(a->multipliers, 2 * WORDS(vec3) * *p->constraint_count);
+STX_INLINE void start_rounds(const Adjoint *a, SystemKind system, const real *x) {
+    const Counts *n = &a->p->plan->count;
+    clear_words(a->multipliers, 2 * WORDS(vec3) * system_constraints(a->p, system));
     clear_words(a->row_multipliers, 2 * n->rows);
     for (int dof = 0; dof < n->dofs; dof++) {
         a->z[dof] = ZERO;
-        a->step[dof] = x[dof];
+        a->residual[dof] = x[dof];
     }
-    for (int round = 0; round < rounds; round++) {
-        if (round)
-            find_residual(a, system, x);
-        solve_sparse(a->pattern, n->dofs, factors(a, system), a->step);
-        apply_step(a, system);
-    }
-    for (int index = 0; index < *p->constraint_count; index++) {
+}
+
+/* Takes off the part of m that grew by the same amount in each round. Only a rigid row, whose k rho
+ * is 1, has one. */
+STX_NOINLINE void end_rounds(const Adjoint *a, SystemKind system) {
+    real rounds = a->rounds[system];
+    for (int index = 0; index < system_constraints(a->p, system); index++) {
+        const LinearConstraint *own = &a->constraints[index];
         vec3 *m = a->multipliers + 2 * (ptrdiff_t)index;
-        if (!is_equality(constraint_at(p, index)->kind))
-            *m = add_scaled(*m, sub(m[1], m[0]), splat((scalar)rounds));
+        *m = add_scaled(*m, times(own->gain[system], sub(m[1], m[0])), rounds * own->proximal);
     }
+    for (int row = 0; row < a->p->plan->count.rows; row++) {
+        real *m = a->row_multipliers + 2 * (ptrdiff_t)row;
+        *m = mad(a->rows[row].gain[system] * (m[1] - m[0]), rounds * a->rows[row].proximal, *m);
+    }
+}
+
+/* Finds z, the links' motion under it, and m. Each lane takes the same number of rounds for any x,
+ * so the result is linear in x. */
+STX_NOINLINE void solve_system(const Adjoint *a, SystemKind system, const real *x) {
+    start_rounds(a, system, x);
+    for (int done = 0; any_lane(includes(a->rounds[system], done)); done++) {
+        Round round = {includes(a->rounds[system], done), done == 0,
+                       !any_lane(includes(a->rounds[system], done + 1))};
+        run_round(a, system, &round);
+    }
+    end_rounds(a, system);
     move_by(a, a->z);
 }
 

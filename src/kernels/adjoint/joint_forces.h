@@ -76,6 +76,8 @@ STX_NOINLINE void joint_forces_adjoint(const Adjoint *a) {
         real z = a->z[dof], of_diagonal = a->diagonal[dof];
         real of_least = p->plan->dofs[dof].has_spring ? joint_spring_adjoint(a, dof) : ZERO;
         a->qvel[dof] -= h * PARAM(p, DofParams, dof, damping) * z;
+        if (p->plan->count.waypoints)
+            a->qvel[dof] -= h * h * split_across_tendons(p, dof).implicit * z;
         add_to_param(a, FIELD_dof_armature, dof, of_diagonal + of_least);
         if (p->plan->has_damping)
             add_to_param(a, FIELD_dof_damping, dof,

@@ -5,7 +5,8 @@
 #include "kernels/adjoint/stabilization.h"
 
 /* Returns the cotangent of the coordinate that a limit acts on. */
-STX_NOINLINE Coordinate limit_row_adjoint(const Pack *p, int row, Coordinate c, real of_u) {
+STX_NOINLINE Coordinate limit_row_adjoint(const Adjoint *a, int row, Coordinate c, real of_u) {
+    const Pack *p = a->p;
     ActiveLimit limit = active_limit(p, row, c);
     const RowData *data = &p->row[row];
     real load = limit.sign * p->row_impulse[row];
@@ -21,6 +22,10 @@ STX_NOINLINE Coordinate limit_row_adjoint(const Pack *p, int row, Coordinate c, 
                     position_bias_slope(p, limit.separation, data->position_bias,
                                         limit_recovery_speed(p, row)) *
                     recovery_slope(limit.separation, speed, ONE, data->compliance, load);
+        real lever = row_lever(p, row);
+        of.speed += of_u * lever *
+                    approach_slope(a, row_link(p, row), lever * limit.normal_velocity,
+                                   data->compliance * load, false);
     }
     return of;
 }
@@ -47,7 +52,7 @@ STX_INLINE void single_joint_row_adjoint(const Adjoint *a, int row, real of_u) {
     if (!any_lane(less(ZERO, a->rows[row].gain[CONTACT_SYSTEM] + rabs(p->row_impulse[row]))))
         return;
     vec3 axis;
-    Coordinate c = joint_coordinate(p, row, &axis), of = limit_row_adjoint(p, row, c, of_u);
+    Coordinate c = joint_coordinate(p, row, &axis), of = limit_row_adjoint(a, row, c, of_u);
     if (joint->type != JOINT_BALL) {
         a->qpos[dof] += of.length;
         a->qvel[dof] += of.speed;
@@ -127,7 +132,7 @@ STX_NOINLINE void transmission_row_adjoint(const Adjoint *a, int index, real of_
         add_to_param(a, FIELD_tendon_frictionloss, transmission - p->plan->count.actuators,
                      friction_row_adjoint(a, index));
     else
-        of = limit_row_adjoint(p, index, transmission_coordinate(p, transmission), of_u);
+        of = limit_row_adjoint(a, index, transmission_coordinate(p, transmission), of_u);
     transmission_coordinate_adjoint(a, transmission, of);
 }
 

@@ -2,6 +2,7 @@
  * the contacts from the record, and factors the linear systems. No collider or solver runs. */
 #pragma once
 
+#include "kernels/adjoint/conditioning.h"
 #include "kernels/adjoint/contacts.h"
 #include "kernels/adjoint/velocity_products.h"
 #include "kernels/pipeline/phases.h"
@@ -61,20 +62,22 @@ STX_NOINLINE void linearize_step(Adjoint *a, mask healthy) {
     team_sync();
     TEAM_FOR(index, *p->constraint_count) {
         if (is_contact(constraint_at(p, index)->kind))
-            linearize_contact(p, constraint_at(p, index), &a->constraints[index]);
+            linearize_contact(a, constraint_at(p, index), &a->constraints[index]);
     }
     team_sync();
     if (n->mocaps) /* All but the contacts see a mocap body at its target. */
         noinline_kinematics(p);
     for (int tree = 0; tree < n->trees; tree++)
         a->is_corrected |= any_lane(healthy & is_corrected(a, tree));
+    for (int dof = 0; dof < n->dofs; dof++)
+        a->is_stiffened |= any_lane(healthy & less(p->diagonal[dof], a->record.diagonal[dof]));
     if (TEAM_LEADER && any_lane(healthy)) {
         int entries = find_pattern(a);
         clear_words(bare_matrix(a, CONTACT_SYSTEM), entries * WORDS(MatrixEntry));
         form_mass_matrix(a, bare_matrix(a, CONTACT_SYSTEM));
-        factor_system(a, CONTACT_SYSTEM, entries);
+        factor_contact_system(a, entries, healthy);
         if (a->is_corrected)
-            linearize_velocity_products(a, entries);
+            linearize_velocity_products(a, entries, healthy);
     }
     team_sync();
 }

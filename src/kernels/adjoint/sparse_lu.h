@@ -24,74 +24,71 @@ STX_INLINE void join_paths(MatrixRow *pattern, int a, int b) {
     }
 }
 
-/* Returns the number of entries. */
-STX_INLINE int finish_pattern(MatrixRow *pattern, int dofs) {
+/* Lists the columns, and returns the number of entries. */
+STX_INLINE int finish_pattern(Pattern pattern) {
     int entries = 0;
-    for (MatrixRow *row = pattern; row < pattern + dofs; row++) {
-        row->depth = row->parent == NONE ? 0 : pattern[row->parent].depth + 1;
+    for (int dof = 0; dof < pattern.dofs; dof++) {
+        MatrixRow *row = &pattern.rows[dof];
+        row->depth = row->parent == NONE ? 0 : pattern.rows[row->parent].depth + 1;
         row->start = entries;
-        entries += row->depth + 1;
+        for (int k = 0; k < row->depth; k++)
+            pattern.columns[entries++] = pattern.columns[pattern.rows[row->parent].start + k];
+        pattern.columns[entries++] = dof;
     }
     return entries;
 }
 
-/* Loops over the ancestors of a dof, and their places in its row. */
-#define FOR_ANCESTORS(ancestor, place, pattern, dof)                                               \
-    for (int ancestor = (pattern)[dof].parent, place = (pattern)[dof].depth - 1; place >= 0;       \
-         ancestor = (pattern)[ancestor].parent, place--)
-
 /* Adds to the entry of a dof's row at an ancestor's column, and to its mirror image. */
-STX_INLINE void add_to_entry(const MatrixRow *pattern, MatrixEntry *matrix, int dof, int ancestor,
+STX_INLINE void add_to_entry(Pattern pattern, MatrixEntry *matrix, int dof, int ancestor,
                              real lower, real upper) {
-    MatrixEntry *entry = &matrix[pattern[dof].start + pattern[ancestor].depth];
+    MatrixEntry *entry = &matrix[pattern.rows[dof].start + pattern.rows[ancestor].depth];
     entry->lower += lower;
     entry->upper += upper;
 }
 
 /* Factors in place. Each diagonal entry becomes the inverse of its pivot. */
-STX_NOINLINE void factor_sparse(const MatrixRow *pattern, int dofs, MatrixEntry *matrix) {
-    for (int dof = dofs - 1; dof >= 0; dof--) {
-        MatrixEntry *own = matrix + pattern[dof].start;
-        real inverse = own[pattern[dof].depth].lower = ONE / own[pattern[dof].depth].lower;
-        FOR_ANCESTORS(ancestor, place, pattern, dof) {
-            MatrixEntry *row = matrix + pattern[ancestor].start;
+STX_NOINLINE void factor_sparse(Pattern pattern, MatrixEntry *matrix) {
+    for (int dof = pattern.dofs - 1; dof >= 0; dof--) {
+        MatrixRow row = pattern.rows[dof];
+        MatrixEntry *own = matrix + row.start;
+        real inverse = own[row.depth].lower = ONE / own[row.depth].lower;
+        for (int place = 0; place < row.depth; place++) {
+            MatrixEntry *other = matrix + pattern.rows[pattern.columns[row.start + place]].start;
             real left = -own[place].upper * inverse, right = -own[place].lower * inverse;
             for (int k = 0; k <= place; k++) {
-                row[k].lower = mad(left, own[k].lower, row[k].lower);
-                row[k].upper = mad(right, own[k].upper, row[k].upper);
+                other[k].lower = mad(left, own[k].lower, other[k].lower);
+                other[k].upper = mad(right, own[k].upper, other[k].upper);
             }
         }
     }
 }
 
-STX_NOINLINE void solve_sparse(const MatrixRow *pattern, int dofs, const MatrixEntry *factor,
-                               real *x) {
-    for (int dof = dofs - 1; dof >= 0; dof--) {
-        const MatrixEntry *own = factor + pattern[dof].start;
-        real value = x[dof] * own[pattern[dof].depth].lower;
-        FOR_ANCESTORS(ancestor, place, pattern, dof) {
-            x[ancestor] = mad(-own[place].upper, value, x[ancestor]);
-        }
+STX_NOINLINE void solve_sparse(Pattern pattern, const MatrixEntry *factor, real *x) {
+    for (int dof = pattern.dofs - 1; dof >= 0; dof--) {
+        MatrixRow row = pattern.rows[dof];
+        real value = x[dof] * factor[row.start + row.depth].lower;
+        for (int k = row.start + row.depth - 1; k >= row.start; k--)
+            x[pattern.columns[k]] = mad(-factor[k].upper, value, x[pattern.columns[k]]);
     }
-    for (int dof = 0; dof < dofs; dof++) {
-        const MatrixEntry *own = factor + pattern[dof].start;
+    for (int dof = 0; dof < pattern.dofs; dof++) {
+        MatrixRow row = pattern.rows[dof];
         real value = x[dof];
-        FOR_ANCESTORS(ancestor, place, pattern, dof) {
-            value = mad(-own[place].lower, x[ancestor], value);
-        }
-        x[dof] = value * own[pattern[dof].depth].lower;
+        for (int k = row.start; k < row.start + row.depth; k++)
+            value = mad(-factor[k].lower, x[pattern.columns[k]], value);
+        x[dof] = value * factor[row.start + row.depth].lower;
     }
 }
 
 /* Subtracts a matrix times x from y. */
-STX_NOINLINE void subtract_product(const MatrixRow *pattern, int dofs, const MatrixEntry *matrix,
-                                   const real *x, real *y) {
-    for (int dof = 0; dof < dofs; dof++) {
-        const MatrixEntry *own = matrix + pattern[dof].start;
-        real value = mad(-own[pattern[dof].depth].lower, x[dof], y[dof]), scale = x[dof];
-        FOR_ANCESTORS(ancestor, place, pattern, dof) {
-            value = mad(-own[place].lower, x[ancestor], value);
-            y[ancestor] = mad(-own[place].upper, scale, y[ancestor]);
+STX_NOINLINE void subtract_product(Pattern pattern, const MatrixEntry *matrix, const real *x,
+                                   real *y) {
+    for (int dof = 0; dof < pattern.dofs; dof++) {
+        MatrixRow row = pattern.rows[dof];
+        real value = mad(-matrix[row.start + row.depth].lower, x[dof], y[dof]), scale = x[dof];
+        for (int k = row.start; k < row.start + row.depth; k++) {
+            int column = pattern.columns[k];
+            value = mad(-matrix[k].lower, x[column], value);
+            y[column] = mad(-matrix[k].upper, scale, y[column]);
         }
         y[dof] = value;
     }

@@ -2,6 +2,7 @@
  * MuJoCo's softness. */
 #pragma once
 
+#include "kernels/adjoint/cotangents.h"
 #include "kernels/constraints/recovery.h"
 
 /* An overlap of less than this is round-off. The constraint touches, and takes the side of a gap.
@@ -20,11 +21,21 @@ STX_INLINE real position_bias_slope(const Pack *p, real separation, real bias, r
 }
 
 /* Returns the derivative of u by the position bias of a rigid contact or limit. One that recovers
- * at `speed` has the compliance speed / L, whose L is held fixed. */
+ * at `speed` has the compliance speed / L. */
 STX_INLINE real recovery_slope(real separation, real speed, real fraction, real compliance,
                                real load) {
     return sel(has_gap(separation), ONE,
                sel(less(ZERO, compliance), fraction - compliance * load / speed, ZERO));
+}
+
+/* Returns the derivative of a recovering constraint's R lambda, its `deflection`, by its linear
+ * `velocity`. L grows with the speed of approach. The loads of the island in it are held fixed. */
+STX_INLINE real approach_slope(const Adjoint *a, int link, real velocity, real deflection,
+                               bool has_friction) {
+    const RecordedIsland *island = &a->record.islands[tree_of(a->p, link)];
+    real limit =
+        island_recovery_impulse(a->p, island->mass, island->applied, -velocity, has_friction);
+    return sel(less(velocity, ZERO), deflection * island->mass / limit, ZERO);
 }
 
 STX_INLINE real impedance_slope(Words softness, real depth) {

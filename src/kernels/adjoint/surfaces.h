@@ -10,6 +10,8 @@
 typedef struct Surface {
     sym3 flat;  /* the projection onto the directions in which its face or edge goes on straight */
     sym3 radii; /* its radii of curvature in the others, which are zero where it is sharp */
+    vec3 rise;  /* the slope of that face or edge along the normal */
+    real misalignment; /* the least sine between the normal and that of a face, or 1 */
 } Surface;
 
 /* A LocalPoint is in the geom's own axes. */
@@ -22,6 +24,11 @@ typedef struct LocalPoint {
 
 STX_INLINE sym3 zero_sym3(void) {
     return sym3_diagonal(zero3());
+}
+
+STX_INLINE Surface sharp_surface(void) {
+    Surface surface = {zero_sym3(), zero_sym3(), zero3(), ONE};
+    return surface;
 }
 
 STX_INLINE sym3 plane_identity(void) {
@@ -49,24 +56,50 @@ STX_INLINE sym3 null_projection(sym3 m, scalar bound) {
 /* Faces count as one if their normals differ by less than this. */
 #define COPLANAR_SINE_SQUARED 1e-5 /* squared sine of about 0.2 degrees */
 
-/* Creases sums how the faces at a point differ from the first. */
+/* Creases sums how the faces at a point differ from the first, in the axes of the tangent plane. */
 typedef struct Creases {
-    vec3 first;
+    vec3 first, nearest; /* The nearest is the normal that agrees best with the contact's. */
     sym3 sum;
 } Creases;
 
-STX_INLINE void add_face(Creases *creases, const LocalPoint *at, mask lanes, vec3 normal) {
-    creases->first = sel3(lanes & at_most(max_abs3(creases->first), ZERO), normal, creases->first);
-    creases->sum = add_direction(creases->sum, at, sub(normal, creases->first), one_if(lanes));
+STX_INLINE Creases no_creases(void) {
+    Creases creases = {zero3(), zero3(), zero_sym3()};
+    return creases;
 }
 
+STX_INLINE void add_face(Creases *creases, const LocalPoint *at, mask lanes, vec3 normal) {
+    normal = unrotate(at->plane, normal);
+    creases->first = sel3(lanes & at_most(max_abs3(creases->first), ZERO), normal, creases->first);
+    creases->nearest =
+        sel3(lanes & less(rabs(creases->nearest.z), rabs(normal.z)), normal, creases->nearest);
+    vec3 change = sel3(lanes, flattened(sub(normal, creases->first)), zero3());
+    creases->sum = sym3_add_outer(creases->sum, change, change);
+}
+
+/* A face or an edge that is steeper than this holds no contact of a manifold. */
+#define STEEPEST_FEATURE_COSINE 0.5 /* cosine of 60 degrees */
+
 STX_INLINE Surface polyhedral_surface(const Creases *creases) {
-    Surface surface = {null_projection(creases->sum, K(COPLANAR_SINE_SQUARED)), zero_sym3()};
+    vec3 across = flattened(creases->nearest);
+    mask faces = less(splat(K(STEEPEST_FEATURE_COSINE)), rabs(creases->nearest.z));
+    Surface surface = {null_projection(creases->sum, K(COPLANAR_SINE_SQUARED)), zero_sym3(),
+                       sel3(faces, mul(across, -ONE / creases->nearest.z), zero3()),
+                       sel(faces, norm(across), ONE)};
+    return surface;
+}
+
+/* Returns a surface that goes on along the geom's axis, in some lanes. */
+STX_INLINE Surface ruled_surface(const LocalPoint *at, mask lanes) {
+    vec3 axis = unrotate(at->plane, unit3(2)), along = flattened(axis);
+    real inverse = sel(lanes & less(splat(K(STEEPEST_FEATURE_COSINE)), norm(along)),
+                       ONE / dot(along, along), ZERO);
+    Surface surface = {sym3_add_outer(zero_sym3(), along, mul(along, inverse)), zero_sym3(),
+                       mul(along, axis.z * inverse), ONE};
     return surface;
 }
 
 STX_INLINE Surface box_surface(const LocalPoint *at) {
-    Creases creases = {zero3(), zero_sym3()};
+    Creases creases = no_creases();
     vec3 height = sub(abs3(at->position), at->size);
     real least = rmin(rmax(rmax(height.x, height.y), height.z), ZERO) - at->slop;
     ROLLED
@@ -77,7 +110,7 @@ STX_INLINE Surface box_surface(const LocalPoint *at) {
 }
 
 STX_NOINLINE Surface hull_surface(const Plan *plan, int hull, const LocalPoint *at, mask lanes) {
-    Creases creases = {zero3(), zero_sym3()};
+    Creases creases = no_creases();
     real highest = splat(-UNBOUNDED);
     FOR_RANGE(face, plan->hulls[hull].faces) {
         FaceParams plane = shared_face(plan, face);
@@ -94,7 +127,7 @@ STX_NOINLINE Surface hull_surface(const Plan *plan, int hull, const LocalPoint *
 }
 
 STX_NOINLINE Surface hfield_surface(const Plan *plan, int asset, const LocalPoint *at, mask lanes) {
-    Creases creases = {zero3(), zero_sym3()};
+    Creases creases = no_creases();
     HfieldView hfield;
     open_hfield(&hfield, plan, asset);
     place_hfield(&hfield, at->size, zero3());
@@ -112,9 +145,10 @@ STX_NOINLINE Surface hfield_surface(const Plan *plan, int asset, const LocalPoin
 #define END_SLOP 1e-2 /* of the radius */
 
 STX_INLINE Surface capsule_surface(const LocalPoint *at) {
-    mask on_side = less(rabs(at->position.z), at->size.y - K(END_SLOP) * at->size.x);
-    sym3 flat = add_direction(zero_sym3(), at, unit3(2), one_if(on_side));
-    Surface surface = {flat, sym3_scale(add_scaled_sym3(plane_identity(), flat, -ONE), at->size.x)};
+    real on_axis = at->position.z -
+                   at->size.x * at->plane.z.z * sign_of(dot(flattened(at->position), at->plane.z));
+    Surface surface = ruled_surface(at, less(rabs(on_axis), at->size.y - K(END_SLOP) * at->size.x));
+    surface.radii = sym3_scale(add_scaled_sym3(plane_identity(), surface.flat, -ONE), at->size.x);
     return surface;
 }
 
@@ -132,10 +166,13 @@ STX_INLINE Surface cylinder_surface(const LocalPoint *at) {
     mask on_side = less(to_side, reach), on_cap = less(to_cap, reach);
     mask rolls = on_side & less(splat(K(ROLLING_RIM_SINE)), sine) &
                  less(rabs(dot(normal, around)), K(FARTHEST_POINT_SINE) * sine);
-    Surface surface = {sel_sym3(on_side,
-                                add_direction(zero_sym3(), at, unit3(2), sel(on_cap, ZERO, ONE)),
-                                plane_identity()),
-                       add_direction(zero_sym3(), at, around, sel(rolls, at->size.x / sine, ZERO))};
+    Creases creases = no_creases();
+    add_face(&creases, at, on_cap, unit3(2));
+    Surface surface = polyhedral_surface(&creases),
+            side = ruled_surface(at, and_not(on_side, on_cap));
+    store_words_if(&surface, and_not(on_side, on_cap), &side, WORDS(Surface));
+    surface.flat = sel_sym3(on_side, side.flat, surface.flat);
+    surface.radii = add_direction(zero_sym3(), at, around, sel(rolls, at->size.x / sine, ZERO));
     return surface;
 }
 
@@ -143,8 +180,8 @@ STX_INLINE Surface cylinder_surface(const LocalPoint *at) {
 STX_INLINE Surface ellipsoid_surface(const LocalPoint *at) {
     vec3 squares = times(at->size, at->size), farthest = times(squares, at->plane.z);
     real inverse = ONE / square_root(dot(farthest, at->plane.z));
-    Surface surface = {zero_sym3(),
-                       add_direction(zero_sym3(), at, farthest, -inverse * square(inverse))};
+    Surface surface = sharp_surface();
+    surface.radii = add_direction(surface.radii, at, farthest, -inverse * square(inverse));
     ROLLED
     for (int k = 0; k < 3; k++)
         surface.radii = add_direction(surface.radii, at, unit3(k), component(squares, k) * inverse);
@@ -152,7 +189,7 @@ STX_INLINE Surface ellipsoid_surface(const LocalPoint *at) {
 }
 
 STX_INLINE Surface mesh_surface(const Pack *p, int geom, const LocalPoint *at, mask lanes) {
-    Surface surface = {zero_sym3(), zero_sym3()};
+    Surface surface = sharp_surface();
     real hulls = is_per_world(p, TABLE_MeshChoice) ? PARAM(p, MeshChoice, geom, asset)
                                                    : splat((scalar)p->plan->geoms[geom].asset);
     for (mask same; any_lane(lanes);) {
@@ -165,10 +202,11 @@ STX_INLINE Surface mesh_surface(const Pack *p, int geom, const LocalPoint *at, m
 
 /* Returns a geom's surface in some lanes. */
 STX_NOINLINE Surface surface_at(const Pack *p, int geom, const LocalPoint *at, mask lanes) {
-    Surface surface = {zero_sym3(), zero_sym3()};
+    Surface surface = sharp_surface();
     switch (p->plan->geoms[geom].type) {
     case GEOM_PLANE:
         surface.flat = plane_identity();
+        surface.misalignment = -ONE; /* It is the reference, even if the other geom lies flat. */
         break;
     case GEOM_SPHERE:
         surface.radii = sym3_scale(plane_identity(), at->size.x);

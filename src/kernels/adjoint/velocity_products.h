@@ -8,6 +8,7 @@
  * in the angle that a tree turns in a step. */
 #pragma once
 
+#include "kernels/adjoint/conditioning.h"
 #include "kernels/adjoint/equalities.h"
 #include "kernels/adjoint/link_forces.h"
 
@@ -15,7 +16,7 @@ STX_INLINE mask is_corrected(const Adjoint *a, int tree) {
     return less(ZERO, a->record.is_corrected[a->p->plan->couplings[tree].first_tree]);
 }
 
-STX_NOINLINE void linearize_velocity_products(const Adjoint *a, int entries) {
+STX_NOINLINE void linearize_velocity_products(const Adjoint *a, int entries, mask healthy) {
     const Pack *p = a->p;
     for (int dof = 0; dof < p->plan->count.dofs; dof++)
         a->midpoint_speeds[dof] =
@@ -25,6 +26,9 @@ STX_NOINLINE void linearize_velocity_products(const Adjoint *a, int entries) {
     copy_matrix(bare_matrix(a, MIDPOINT_SYSTEM), bare_matrix(a, CONTACT_SYSTEM), entries);
     add_coriolis_matrix(a, bare_matrix(a, MIDPOINT_SYSTEM));
     factor_system(a, MIDPOINT_SYSTEM, entries);
+    a->rounds[MIDPOINT_SYSTEM] = ONE;
+    if (p->plan->count.equalities)
+        count_rounds(a, MIDPOINT_SYSTEM, healthy);
 }
 
 /* Differentiates the terms at the midpoint, or those at the start of the step. */

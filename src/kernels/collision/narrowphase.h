@@ -117,6 +117,7 @@ STX_INLINE void start_geom_pair(GeomPairContext *context, PairEntry entry,
     context->shift = link_pair->shift;
     context->friction = context->friction_dir1 = zero3();
     context->speculative_distance = link_pair->speculative_distance;
+    context->ccd_fraction = ZERO;
     context->entry = entry;
     context->group = link_pair->group;
     for (int lane = 0; lane < LANES; lane++) {
@@ -177,7 +178,7 @@ STX_INLINE void collide_geoms(const Pack *p, PairEntry entry, const LinkPairCont
         return;
     m->wanted = wanted;
     m->is_shared = link_pair->is_shared;
-    find_manifold(p, &context, &shapes, false, m, cached ? &found : NULL);
+    context.ccd_fraction = find_manifold(p, &context, &shapes, false, m, cached ? &found : NULL);
     if (cached)
         store_words_if(cached, wanted, &found, WORDS(Separation));
     if (!m->count || (IS_BLOCK && link_pair->is_shared && TEAM_RANK % WARP > 0))

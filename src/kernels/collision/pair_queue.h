@@ -56,13 +56,14 @@ STX_STAGE void collide_queued(const Pack *p, PairQueue *queue, ConstraintSink *s
     Separation separations, own;
     m.is_shared = false;
     m.wanted = lanes_mask((1U << queue->lanes) - 1);
-    find_manifold(p, &queue->context, &queue->shapes, true, &m,
-                  queue->has_cached ? &separations : NULL);
+    real fraction = find_manifold(p, &queue->context, &queue->shapes, true, &m,
+                                  queue->has_cached ? &separations : NULL);
     for (QueuedPair *pair = queue->pairs; pair < queue->pairs + queue->count; pair++) {
         if (queue->has_cached && pair->cached) {
             permute_words(&own, &separations, WORDS(Separation), pair->places);
             store_words_if(pair->cached, pair->worlds, &own, WORDS(Separation));
         }
+        pair->context.ccd_fraction = permute(fraction, pair->places);
         add_queued_contacts(p, pair, &m, sink);
     }
     clear_queue(queue);

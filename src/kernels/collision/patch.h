@@ -71,7 +71,7 @@ STX_NOINLINE int add_touch(const Pack *p, const Touch *touch, real speculative_d
     real friction = rmax(PARAM(p, FrictionParams, pair.surface[0], friction.x),
                          PARAM(p, FrictionParams, pair.surface[1], friction.x));
     GeomPairContext context = {
-        zero3(), v3(friction, ZERO, ZERO),    zero3(), speculative_distance, {{NONE}, {NONE}},
+        zero3(), v3(friction, ZERO, ZERO),    zero3(), speculative_distance, ZERO, {{NONE}, {NONE}},
         {other}, {&pair, pair_template, own}, &group};
     vec3 points[2];
     for (int k = 0; k < 2; k++)

@@ -23,22 +23,27 @@ STX_INLINE bool has_edges(const Plan *plan, const Pair *pair) {
     return !is_ground(plan->geoms[pair->other.geom].type);
 }
 
-/* Returns the motion of the collider's first shape relative to its second in one step. It is
- * measured at the smaller shape's centre, and a sphere's at its own, so that no sphere's spin
- * counts. */
+/* Turns the centres of a pair's own geom and of the other, both in the first one's tree, into the
+ * points at which its travel is measured. That is the smaller shape's centre, and a sphere's own,
+ * so that no sphere's spin counts. */
+STX_INLINE void find_travel_points(const Pack *p, const Pair *pair, bool other_moves, vec3 shift,
+                                   vec3 *points) {
+    vec3 own = points[0], other = points[1], center = own;
+    if (other_moves)
+        center = sel3(less(PARAM(p, SizeParams, pair->other.geom, radius),
+                           PARAM(p, SizeParams, pair->geom, radius)),
+                      other, own);
+    points[0] = p->plan->geoms[pair->geom].type == GEOM_SPHERE ? own : center;
+    points[1] = sub(p->plan->geoms[pair->other.geom].type == GEOM_SPHERE ? other : center, shift);
+}
+
+/* Returns the motion of the collider's first shape relative to its second in one step. */
 STX_INLINE vec3 pair_travel(const Pack *p, const GeomPairContext *context, const ShapePair *s) {
     const Pair *pair = context->entry.pair;
     const int *link = context->group->link;
-    vec3 center = pair->swapped ? s->b.center : s->a.center;
-    if (link[1] != NONE)
-        center = sel3(less(PARAM(p, SizeParams, pair->other.geom, radius),
-                           PARAM(p, SizeParams, pair->geom, radius)),
-                      pair->swapped ? s->a.center : s->b.center, center);
-    vec3 points[2] = {center, sub(center, context->shift)};
-    if (p->plan->geoms[pair->geom].type == GEOM_SPHERE)
-        points[0] = pair->swapped ? s->b.center : s->a.center;
-    if (p->plan->geoms[pair->other.geom].type == GEOM_SPHERE)
-        points[1] = sub(pair->swapped ? s->a.center : s->b.center, context->shift);
+    vec3 points[2] = {pair->swapped ? s->b.center : s->a.center,
+                      pair->swapped ? s->a.center : s->b.center};
+    find_travel_points(p, pair, link[1] != NONE, context->shift, points);
     return mul(relative_velocity(p, link, points),
                splat(pair->swapped ? -p->timestep : p->timestep));
 }
@@ -77,8 +82,9 @@ STX_INLINE void run_collider(const Plan *plan, const GeomPairContext *context, c
 
 /* Fills the manifold in its `wanted` lanes, and the `separation` if there is one. Continuous
  * collision detection moves the first shape along its path, and then restores it. The travel is
- * found only when it is needed, unless the pair `has_travel` already. */
-STX_INLINE void find_manifold(const Pack *p, const GeomPairContext *context, ShapePair *s,
+ * found only when it is needed, unless the pair `has_travel` already. Returns the fraction of
+ * the travel at which the points were found. */
+STX_INLINE real find_manifold(const Pack *p, const GeomPairContext *context, ShapePair *s,
                               bool has_travel, Manifold *m, Separation *separation) {
     const Pair *pair = context->entry.pair;
     CcdShapes shapes = pair->collider == COLLIDER_box_box  ? CCD_BOXES
@@ -94,7 +100,7 @@ STX_INLINE void find_manifold(const Pack *p, const GeomPairContext *context, Sha
         if (pass == 0 && separation)
             *separation = make_separation(p->plan, pair, &s->a, &s->b, m->axis);
         if (!has_edges(p->plan, pair) || (pass == 0 && !m->count && shapes != CCD_BOXES))
-            return;
+            return ZERO;
         if (pass == 0)
             ccd.travel = has_travel ? s->travel : pair_travel(p, context, s);
         if (!any_lane(continue_ccd(&ccd, m, s->margin, pass, shapes)))
@@ -106,6 +112,7 @@ STX_INLINE void find_manifold(const Pack *p, const GeomPairContext *context, Sha
     s->a.center = start;
     if (any_lane(less(ZERO, ccd.fraction)))
         rewind_contacts(&ccd, m, s->margin, !pair->swapped);
+    return ccd.fraction;
 }
 
 STX_INLINE vec3 pair_friction(const Pack *p, const Pair *pair, const int32_t *others,

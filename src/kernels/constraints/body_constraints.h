@@ -145,7 +145,7 @@ typedef struct GeomPairContext {
     vec3 shift; /* the origin of the second link's tree */
     vec3 friction;
     vec3 friction_dir1; /* the preferred first direction of anisotropic friction, or zero */
-    real speculative_distance;
+    real speculative_distance, ccd_fraction;
     int32_t assets[2][LANES]; /* of both geoms, unless their collider has a closed form */
     int32_t other[LANES];
     PairEntry entry;
@@ -216,7 +216,7 @@ STX_INLINE void add_moving_contact(const Pack *p, ConstraintSink *sink,
         soften_contact(p, context->entry, separation, normal_velocity, &data);
 
     data.restitution = PARAM(p, PairParams, params, restitution);
-    data.impact_impulse = ZERO;
+    data.ccd_fraction = context->ccd_fraction;
     LaneKeys keys = {feature, context->other, context->entry.key};
     store_constraint(p, sink, frictionless ? CONTACT_FRICTIONLESS : CONTACT_FRICTIONAL, &data,
                      &keys, found);

@@ -19,25 +19,34 @@ STX_INLINE vec3 angular_velocity_of(const Pack *p, int link) {
     return sum;
 }
 
+/* Returns the angular velocity of one side relative to the other, if that moves. */
+STX_INLINE vec3 bending_velocity(const Pack *p, const BodyConstraint *c, int side) {
+    return c->link[1] == NONE ? zero3()
+                              : sub(angular_velocity_of(p, c->link[side]),
+                                    angular_velocity_of(p, c->link[1 - side]));
+}
+
+/* Returns what a connect with some impulse adds to the inertia of a dof on one side. */
+STX_INLINE real geometric_inertia(const Pack *p, const BodyConstraint *c, int side, int dof,
+                                  vec3 impulse) {
+    const Plan *plan = p->plan;
+    vec3 motion = velocity_at(p->axis[dof], c->data.point[side]);
+    if (plan->joints[plan->dofs[dof].joint].type == JOINT_FREE) {
+        /* A free body turns about its centre of mass, wherever its origin is. */
+        const RigidInertia *root = &p->inertia[plan->dofs[dof].link];
+        vec3 center = mul(root->moment, ONE / rmax(root->mass, splat(K(1e-20))));
+        motion = sub(motion, velocity_at(p->axis[dof], center));
+    }
+    real inertia = p->timestep * rabs(dot(impulse, cross(p->axis[dof].w, motion)));
+    return rmax(inertia - K(EXPLICIT_STIFFNESS_LIMIT) / PARAM(p, DofWeight, dof, invweight), ZERO);
+}
+
 STX_INLINE void stiffen_side(const Pack *p, const BodyConstraint *c, int side) {
     const Plan *plan = p->plan;
-    vec3 bending = c->link[1] == NONE ? zero3()
-                                      : sub(angular_velocity_of(p, c->link[side]),
-                                            angular_velocity_of(p, c->link[1 - side]));
-
+    vec3 bending = bending_velocity(p, c, side);
     for (int dof = plan->links[c->link[side]].dofs.end - 1; dof != NONE;
          dof = plan->dofs[dof].parent) {
-        vec3 motion = velocity_at(p->axis[dof], c->data.point[side]);
-        if (plan->joints[plan->dofs[dof].joint].type == JOINT_FREE) {
-            /* A free body turns about its centre of mass, wherever its origin is. */
-            const RigidInertia *root = &p->inertia[plan->dofs[dof].link];
-            vec3 center = mul(root->moment, ONE / rmax(root->mass, splat(K(1e-20))));
-            motion = sub(motion, velocity_at(p->axis[dof], center));
-        }
-        real inertia = p->timestep * rabs(dot(c->impulse, cross(p->axis[dof].w, motion)));
-        real excess =
-            rmax(inertia - K(EXPLICIT_STIFFNESS_LIMIT) / PARAM(p, DofWeight, dof, invweight), ZERO);
-        real speed = p->qvel[dof];
+        real excess = geometric_inertia(p, c, side, dof, c->impulse), speed = p->qvel[dof];
         p->diagonal[dof] += excess;
         p->impulse[dof] -=
             excess * clamp(dot(p->axis[dof].w, bending), rmin(speed, ZERO), rmax(speed, ZERO));

@@ -71,15 +71,19 @@ STX_INLINE void weigh_islands(const Pack *p) {
     spread_over_islands(p, TREE_APPLIED);
 }
 
-/* Returns L for a constraint on `link` that has to take up a linear `speed`. */
-STX_INLINE real recovery_impulse(const Pack *p, int link, real speed, bool has_friction) {
+/* Returns L for a constraint that has to take up a linear `speed`, given its island's values. */
+STX_INLINE real island_recovery_impulse(const Pack *p, real mass, real applied, real speed,
+                                        bool has_friction) {
     real gravity =
         rmax(max_abs3(PARAM_VEC3(p, WorldParams, 0, gravity)), splat(K(STANDARD_GRAVITY)));
-    real mass = *tree_value(p, link, TREE_MASS);
-    real applied = *tree_value(p, link, TREE_APPLIED) *
-                   K(has_friction ? CONTACT_RECOVERY_SHARE : RECOVERY_LOAD_FACTOR);
+    applied *= K(has_friction ? CONTACT_RECOVERY_SHARE : RECOVERY_LOAD_FACTOR);
     return mad(mass, mad(gravity, splat(K(RECOVERY_LOAD_FACTOR) * p->timestep), speed),
                applied + K(1e-20));
+}
+
+STX_INLINE real recovery_impulse(const Pack *p, int link, real speed, bool has_friction) {
+    return island_recovery_impulse(p, *tree_value(p, link, TREE_MASS),
+                                   *tree_value(p, link, TREE_APPLIED), speed, has_friction);
 }
 
 /* Returns the speed at which a contact or a limit recovers, given its position bias. */
@@ -137,6 +141,12 @@ STX_INLINE void recover_equality(const Pack *p, BodyConstraint *c) {
              equality_compliance(recovery, limit, norm(c->impulse)));
 }
 
+/* The row's units are those of its first dof, scaled by the size of its coefficients. */
+STX_INLINE real row_lever(const Pack *p, int row) {
+    return dof_lever(p, row_dof(p, row)) *
+           square_root(entry_invweight(p, p->plan->rows[row].first_entry) / row_invweight(p, row));
+}
+
 STX_INLINE void recover_row(const Pack *p, int row) {
     RowData *data = &p->row[row];
     bool is_equality_row = p->plan->rows[row].kind == ROW_EQUALITY;
@@ -145,9 +155,7 @@ STX_INLINE void recover_row(const Pack *p, int row) {
         is_equality_row ? -data->position_bias : speed_beyond_slop(p, data->position_bias, lever);
     if (!any_lane(less(ZERO, speed)) || (!is_equality_row && p->job->options.post_stabilizes))
         return;
-    /* The row's units are those of its first dof, scaled by the size of its coefficients. */
-    real arm = lever * square_root(entry_invweight(p, p->plan->rows[row].first_entry) /
-                                   row_invweight(p, row));
+    real arm = row_lever(p, row);
     real sign = limit_sign(data), load = rabs(p->row_impulse[row]);
     real approach = is_equality_row ? rabs(data->offset) - speed : -sign * data->offset;
     real limit = arm * recovery_impulse(p, row_link(p, row), arm * rmax(approach, ZERO), false);

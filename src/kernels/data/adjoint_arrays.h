@@ -6,12 +6,21 @@
 /* The derivative of a step solves these linear systems. */
 typedef enum SystemKind { CONTACT_SYSTEM, MIDPOINT_SYSTEM, SYSTEM_KINDS } SystemKind;
 
-/* A ContactMotion says how a contact's point and normal move relative to its second link. They
- * respond to the first link's shift along the two `tangents`, and to its tilt towards each. */
+/* A ContactMotion says how a contact's point, normal and separation change relative to its second
+ * link. They respond to the first link's shift along the two `tangents`, and to its tilt towards
+ * each. */
 typedef struct ContactMotion {
     vec3 tangents[2];
     vec3 point[4], normal[4];
+    real separation[4];
 } ContactMotion;
+
+/* A CcdMotion is zero unless a contact was found further along its path; see adjoint/ccd.h. */
+typedef struct CcdMotion {
+    real fraction, by_gap;  /* f, and its derivative by d */
+    vec3 travel, points[2]; /* T, and where it is measured on each side */
+    vec6 leading;           /* the derivative of d by the relative motion at the contact's point */
+} CcdMotion;
 
 /* A LinearConstraint holds the three rows of a body constraint; see adjoint/active_set.h. */
 typedef struct LinearConstraint {
@@ -24,6 +33,7 @@ typedef struct LinearConstraint {
     vec6 velocity; /* the relative one at a contact's point, with that of a mocap body */
     vec3 twist_by_tilt, twist_by_link; /* how anisotropic friction turns about the normal */
     ContactMotion motion;
+    CcdMotion ccd;
 } LinearConstraint;
 
 typedef struct LinearRow {
@@ -40,6 +50,12 @@ typedef struct MatrixRow {
     int parent, depth; /* in the elimination tree */
     int start;         /* its first entry */
 } MatrixRow;
+
+typedef struct Pattern {
+    MatrixRow *rows;
+    int *columns; /* each entry's dof */
+    int dofs;
+} Pattern;
 
 /* A link has this velocity, acceleration at constant joint speeds, and change of velocity. */
 typedef struct LinkKinematics {
@@ -76,27 +92,29 @@ STX_HOST_DEVICE size_t matrix_entries(const Counts *n) {
 #define LINEARIZATION_ARRAYS(X) \
     X(LinearConstraint, constraints, job->capacity) \
     X(LinearRow, rows, n->rows) \
+    X(real, rounds, SYSTEM_KINDS)                /* see adjoint/conditioning.h */ \
     X(LinkKinematics, start, n->links + 1)    /* under v, with the solver's dv */ \
     X(LinkKinematics, midpoint, n->links + 1) /* under v + dv' / 2, with the correction */ \
     X(real, midpoint_speeds, n->dofs) \
     X(Composite, composites, n->links) \
     X(vec6, dof_vectors, n->dofs)             /* a temporary */ \
     X(MatrixEntry, matrices, matrix_entries(n) * 2 * SYSTEM_KINDS) \
-    X(MatrixRow, pattern, n->dofs)
+    X(MatrixRow, matrix_rows, n->dofs) \
+    X(int, matrix_columns, matrix_entries(n))
 
 /* Each cotangent has these of its own. */
 #define COTANGENT_ARRAYS(X) \
     X(real, next, state_entries(n))           /* that of the state after the step */ \
-    X(real, qpos, state_entries(n))           /* that before it, with `qvel` and `act` */ \
-    X(real, ctrl, n->controls) \
+    X(real, qpos, state_entries(n) + n->controls) /* that before it, and then of `ctrl` */ \
     X(real, params, job->varied_words) \
-    X(real, words, n->qpos + n->controls + state_entries(n)) /* for rows on their way in or out */ \
+    X(real, words, 3 * (state_entries(n) + n->controls)) /* for rows on their way in or out */ \
     X(real, dv, n->dofs) \
     X(real, diagonal, n->dofs) \
     X(real, moment, n->moments) \
     X(vec6, axis, n->moments ? n->dofs : 0) \
     X(real, z, n->dofs) \
     X(real, step, n->dofs) \
+    X(real, residual, n->dofs) \
     X(vec3, multipliers, 2 * job->capacity)   /* m, and its value a round before */ \
     X(real, row_multipliers, 2 * n->rows) \
     X(LinkAdjoint, links, n->links + 1)

@@ -53,7 +53,10 @@ typedef struct BodyConstraintData {
         real restitution;  /* the coefficient, until the warm start is loaded */
         real impact_speed; /* then V of constraints/restitution.h, or 0 outside an impact */
     };
-    real impact_impulse; /* its L */
+    union {
+        real ccd_fraction;   /* where along its path geometry/ccd.h found it, for the adjoint */
+        real impact_impulse; /* or with restitution, its L once the warm start is loaded */
+    };
 } BodyConstraintData;
 
 typedef struct BodyConstraint {

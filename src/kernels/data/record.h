@@ -16,6 +16,10 @@ typedef struct RecordedRow {
     real offset, compliance, impulse;
 } RecordedRow;
 
+typedef struct RecordedIsland {
+    real mass, applied; /* see constraints/recovery.h */
+} RecordedIsland;
+
 /* clang-format off */
 #define RECORD_ARRAYS(X) \
     X(real, is_healthy, 1)                   /* after the step */ \
@@ -23,6 +27,8 @@ typedef struct RecordedRow {
     X(real, dv, n->dofs)                     /* the solver's */ \
     X(real, correction, n->dofs)             /* what pipeline/velocity_products.h added */ \
     X(real, diagonal, n->dofs) \
+    X(RecordedIsland, islands, n->trees)     /* each tree's */ \
+    X(vec3, warm_start, n->body_equalities)  /* their last impulses */ \
     X(real, is_corrected, n->trees)          /* at the first tree of each group */ \
     X(vec3, equality_impulse, n->equalities) /* of that correction */ \
     X(RecordedRow, rows, n->rows) \

@@ -45,14 +45,20 @@ STX_NOINLINE void advance_actuators(const Pack *p, mask healthy) {
     advance_activations(p, lanes_of(healthy));
 }
 
-/* Advances the state, and returns the lanes that are still healthy. A world whose new velocity is
- * out of range is flagged, and keeps its last valid state. */
-STX_STAGE mask integrate(const Pack *p, mask healthy) {
+/* Flags the worlds whose new velocity is out of range, and returns the lanes that are still
+ * healthy. */
+STX_INLINE mask flag_diverged(const Pack *p, mask healthy) {
     mask valid = all_lanes();
     TEAM_FOR(dof, p->plan->count.dofs) {
         valid &= within(p->qvel[dof] + p->dv[dof], K(MAX_VELOCITY));
     }
-    healthy = flag_invalid(p, healthy, valid, STX_WORLD_DIVERGED);
+    return flag_invalid(p, healthy, valid, STX_WORLD_DIVERGED);
+}
+
+/* Advances the state, and returns the lanes that are still healthy. A world that diverges keeps its
+ * last valid state. */
+STX_STAGE mask integrate(const Pack *p, mask healthy) {
+    healthy = flag_diverged(p, healthy);
     if (p->plan->count.acts)
         advance_actuators(in_memory(p), healthy);
     TEAM_FOR(index, p->plan->count.links) {

@@ -101,7 +101,7 @@ STX_INLINE real tendon_stiffness(const Pack *p, int entry, int dof) {
 
 /* A taut tendon is a spring across its length too, which is split as any other. Three dofs can
  * share one direction, so the diagonal is taken three times. */
-STX_NOINLINE void stiffen_across_tendons(const Pack *p, int dof) {
+STX_NOINLINE SpringSplit split_across_tendons(const Pack *p, int dof) {
     const Plan *plan = p->plan;
     real stiffness = ZERO;
     FOR_RANGE(entry, plan->dofs[dof].row_entries) {
@@ -115,9 +115,8 @@ STX_NOINLINE void stiffen_across_tendons(const Pack *p, int dof) {
         }
     }
     real inertia = ONE / PARAM(p, DofWeight, dof, invweight);
-    add_split_spring(
-        p, dof,
-        split_spring(p, 3 * rmax(stiffness, ZERO), inertia, K(EXPLICIT_STIFFNESS_LIMIT) * inertia));
+    return split_spring(p, 3 * rmax(stiffness, ZERO), inertia,
+                        K(EXPLICIT_STIFFNESS_LIMIT) * inertia);
 }
 
 STX_STAGE void joint_forces(const Pack *p) {
@@ -133,7 +132,7 @@ STX_STAGE void joint_forces(const Pack *p) {
         if (dof_info->has_spring)
             add_split_spring(p, dof, split_joint_spring(p, dof));
         if (p->plan->count.waypoints && !p->at_qpos0)
-            stiffen_across_tendons(in_memory(p), dof);
+            add_split_spring(p, dof, split_across_tendons(in_memory(p), dof));
         FOR_RANGE(drive, dof_info->drives) {
             apply_drive(p, dof, &p->plan->drives[drive]);
         }

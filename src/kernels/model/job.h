@@ -15,9 +15,9 @@
  *   TASK_ASSEMBLE   Writes the problem to the handoff.
  *   TASK_SOLVE      Reads the problem from the handoff, and finishes the step.
  *   TASK_DERIVE     Recomputes the derived tables after parameters change.
- *   TASK_RECORD     Takes one step, and writes its solution to the job's record.
- *   TASK_ADJOINT    Carries cotangents back through that step, from the state that it started at.
- */
+ *   TASK_RECORD     Solves the next step, and writes its solution to the job's record.
+ *   TASK_REPLAY     Takes a step as TASK_STEP does, but wholly on the device that has the arrays.
+ *   TASK_ADJOINT    Carries cotangents back through a recorded step, from the state before it. */
 /* clang-format off */
 #define TASKS(X) \
 /*    name           query  assembles  solves  advances */ \
@@ -26,7 +26,8 @@
     X(TASK_SENSE,    0,     1,         1,      0) \
     X(TASK_ASSEMBLE, 0,     1,         0,      0) \
     X(TASK_SOLVE,    0,     0,         1,      1) \
-    X(TASK_RECORD,   0,     1,         1,      1) \
+    X(TASK_RECORD,   0,     1,         1,      0) \
+    X(TASK_REPLAY,   0,     1,         1,      1) \
     X(TASK_ADJOINT,  0,     1,         0,      0) \
     X(TASK_POSES,    1,     0,         0,      0) \
     X(TASK_RESET,    1,     0,         0,      0) \
@@ -192,7 +193,7 @@ STX_HOST_DEVICE bool has_position_solve(const Job *job) {
 
 /* Returns whether anything reads the result of a solve. Sensing often reports only the state. */
 STX_HOST_DEVICE bool needs_solution(const Job *job) {
-    return task_advances(job->task) ||
+    return task_advances(job->task) || job->task == TASK_RECORD ||
            (task_solves(job->task) &&
             (job->plan.senses_solution || job->fields[FIELD_contact_force] ||
              job->fields[FIELD_contact_torque] || job->fields[FIELD_qacc] ||

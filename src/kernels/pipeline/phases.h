@@ -101,6 +101,8 @@ STX_INLINE void prepare_solve(const Pack *p) {
     load_contact_cache(p);
     find_islands(p);
     add_recovery(p);
+    if (records(p))
+        record_preparation(in_memory(p));
     if (p->plan->count.body_equalities && p->job->options.solver != SOLVER_NEWTON)
         add_geometric_stiffness(in_memory(p));
 }
@@ -112,7 +114,7 @@ STX_INLINE mask finish_step(const Pack *p, const SolverResult *result, mask heal
         restore_velocity_solution(in_memory(p));
     if (p->job->senses && is_last)
         sense(in_memory(p), healthy);
-    if (!task_advances(p->job->task))
+    if (!task_advances(p->job->task) && !records(p))
         return healthy;
     if (is_last && has_any_field(p, FIELD_POSE))
         write_step_poses(in_memory(p), healthy);
@@ -120,9 +122,11 @@ STX_INLINE mask finish_step(const Pack *p, const SolverResult *result, mask heal
         record_solution(in_memory(p));
     if (p->plan->count.jointed_dofs || p->plan->count.equalities)
         correct_velocity_products(p, healthy);
-    healthy = integrate(p, healthy);
-    if (records(p))
+    if (records(p)) {
         record_outcome(in_memory(p), healthy);
+        return healthy;
+    }
+    healthy = integrate(p, healthy);
     if (p->plan->count.mocaps)
         advance_mocap_tracks(in_memory(p), healthy);
 

@@ -1,12 +1,26 @@
-/* Writes the record of a step, in three parts: after the solve, at the start of the correction of
- * the velocity products, and at the end. */
+/* Writes the record of a step, in parts, each before the step reuses the memory that it reads. */
 #pragma once
 
 #include "kernels/constraints/body_constraints.h"
 #include "kernels/data/record.h"
+#include "kernels/dynamics/integrate.h"
 
 STX_INLINE bool records(const Pack *p) {
     return !IS_LARGE && p->job->task == TASK_RECORD;
+}
+
+STX_NOINLINE void record_preparation(const Pack *p) {
+    Record record = make_record(p);
+    TEAM_FOR(index, *p->constraint_count) {
+        const BodyConstraint *c = constraint_at(p, index);
+        if (is_equality(c->kind))
+            record.warm_start[c->group] = c->impulse;
+    }
+    TEAM_FOR(tree, p->plan->count.trees) {
+        RecordedIsland island = {p->tree[tree].value[TREE_MASS], p->tree[tree].value[TREE_APPLIED]};
+        record.islands[tree] = island;
+    }
+    team_sync();
 }
 
 STX_INLINE void record_constraint(const BodyConstraint *c, RecordedConstraint *recorded) {
@@ -67,6 +81,7 @@ STX_NOINLINE void record_outcome(const Pack *p, mask healthy) {
     TEAM_FOR(dof, p->plan->count.dofs) {
         record.correction[dof] = p->dv[dof] - record.dv[dof];
     }
+    healthy = flag_diverged(p, healthy);
     if (TEAM_LEADER)
         *record.is_healthy = one_if(healthy);
 }

@@ -42,6 +42,7 @@ STX_INLINE void run_query(const Pack *p) {
     case TASK_ASSEMBLE:
     case TASK_SOLVE:
     case TASK_RECORD:
+    case TASK_REPLAY:
     case TASK_ADJOINT:
         STX_ASSERT(false);
     }

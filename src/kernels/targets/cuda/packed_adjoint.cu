@@ -1,5 +1,5 @@
 /* The adjoint has a kernel of its own, so that it takes no registers or stack from a step. */
-#include "kernels/adjoint/step.h"
+#include "kernels/adjoint/query.h"
 #include "kernels/targets/cuda/packed_launch.h"
 
 namespace PRECISION {
