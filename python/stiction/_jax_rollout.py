@@ -10,7 +10,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jax.custom_derivatives import SymbolicZero
-from jax.experimental.buffer_callback import buffer_callback
+
 
 from stiction._autograd import States, check_derivative, check_shape, input_gradients, input_shapes, output_layouts, play
 from stiction._batch import Batch
@@ -38,6 +38,8 @@ class _Call(NamedTuple):
 
 def _call_back(batch: Batch, work: Callable[..., None], layouts: Any, *arguments: Any) -> Any:
     """Calls `work` with the buffers of the results and of the arguments."""
+    from jax.experimental.buffer_callback import buffer_callback  # Only this needs JAX 0.7.
+
 
     def run(on_gpu: bool, context: Any, *buffers: Any) -> None:
         with lock_of(batch):

@@ -85,6 +85,18 @@ MECHANISMS = {
         <general joint="d" dyntype="filterexact" dynprm=".02" actearly="true"/>
         <intvelocity joint="b" kp="60" kv="3" actrange="-.02 .02"/>"""
     ),
+    "controllers": actuators(
+        """<pid joint="a" kp="30" kv="1" ki="40" imax=".5"/><pid joint="d" kp="3" kv=".1" slewmax="6"/>"""
+    ),
+    "rigid servo": scene(
+        arm(),
+        """<actuator><velocity name="drive" joint="a" kv="5" forcerange="-60 60"/></actuator>
+        <custom><numeric name="stiction/rigid/drive" data="1"/></custom>""",
+    ),
+    "mocap weld": scene(
+        arm(world='<body name="target" mocap="true" pos=".7 0 1.1"/>'),
+        '<equality><weld body1="free" body2="target"/></equality>',
+    ),
     "muscles": actuators(
         """<muscle tendon="path" force="30" lengthrange=".6 1.4"/>
         <muscle joint="d" force="1" lengthrange="-1 1" tausmooth=".5"/>"""
@@ -150,6 +162,9 @@ CONTACTS = {
         for first, second in itertools.combinations_with_replacement(SHAPES, 2)
     },
     **{f"condim {n}": on_floor("capsule", f'condim="{n}" priority="1"') for n in (1, 4, 6)},
+    "mocap floor": scene(
+        '<body mocap="true" pos="0 0 -.1" euler=".1 0 0"><geom type="box" size=".5 .5 .1"/></body>' + body("sphere", 0.12)
+    ),
     "soft contact": on_floor("capsule", 'solref=".02 .8" solimp=".6 .95 .01 .4 2" priority="1"'),
     "compliant contact": on_floor("capsule", rest='<custom><numeric name="stiction/compliance/top" data="2e4 30"/></custom>'),
     "anisotropic friction": scene(
@@ -173,7 +188,7 @@ def moving(name, worlds=16, vary=(), **options):
     else:
         turn *= 0.01
     batch.reset(qpos=model.integrate_pos(np.tile(model.qpos0, (worlds, 1)), turn, 1.0), qvel=qvel)
-    batch.ctrl = rng.uniform(-0.6, 0.9, (worlds, model.nu))
+    batch.ctrl = rng.uniform(0.1 if name == "muscles" else -0.6, 0.9, (worlds, model.nu))
     if name == "gravity compensation":
         batch.xfrc_applied = rng.normal(size=batch.xfrc_applied.shape)
     if name not in CONTACTS:
@@ -183,6 +198,7 @@ def moving(name, worlds=16, vary=(), **options):
     states, waiting = batch.get_state(), np.ones(worlds, bool)
     for _ in range(60):
         batch.step()
+        batch.mocap_pos += 0.001
         batch.forward()
         states[waiting] = batch.get_state()[waiting]
         waiting &= ~np.any(np.asarray(batch.contact_force), axis=(1, 2))

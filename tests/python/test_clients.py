@@ -60,6 +60,29 @@ def test_the_planner_example_reaches_its_goal(project, tmp_path):
     assert float(log.split()[0]) < 0.15
 
 
+def test_ilqr_stalls_with_exact_derivatives_and_arrives_with_smoothed_ones(project, tmp_path):
+    log = run_python(project / "examples/ilqr_quadruped.py", folder=tmp_path)
+    exact, smoothed = map(float, re.findall(r"(\S+) mm", log))
+    assert smoothed < 2 < 50 < exact
+
+
+def test_the_fitting_example_finds_mass_and_friction(project, tmp_path):
+    log = run_python(project / "examples/fit_slide.py", folder=tmp_path)
+    pairs = np.array(re.findall(r"([\d.]+)(?: kg)? \(true ([\d.]+)\)", log), float)
+    assert pairs.shape == (2, 2)
+    np.testing.assert_allclose(*pairs.T, rtol=0.01)
+
+
+def test_a_policy_learns_to_walk_by_gradients(project, tmp_path):
+    script = f"""import itertools, sys, torch
+sys.path.insert(0, {str(project / "examples")!r})
+from train_by_gradients import by_gradients, score
+torch.manual_seed(0)
+torch.set_num_threads(1)
+print(score(next(itertools.islice(by_gradients(0), 180, None))[0])[1])"""
+    assert float(run_python("-c", script, folder=tmp_path)) > 0.5
+
+
 def test_a_checkpoint_goes_on_bit_for_bit_in_another_process(model, wiggle, tmp_path):
     batch = stiction.Batch(
         model, 6, backend="cpu", keyframe="stand", vary="geom_friction", dt=0.003

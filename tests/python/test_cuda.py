@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from gradient_scenes import moving
 
 import stiction
 
@@ -33,6 +34,9 @@ class OnGpu:
         self.__cuda_array_interface__ = self.host.__array_interface__ | {
             "data": (self.address.value, False)
         }
+
+    def __getitem__(self, key):
+        return self.read()[key]
 
     def read(self):
         cuda("cudaMemcpy", self.host.ctypes, self.address, self.size, DEFAULT_COPY)
@@ -201,3 +205,48 @@ def test_every_feature_and_parameter_has_the_cpus_bits(project, name):
         results.append([np.array(array) for array in arrays])
     for expected, found in zip(*results, strict=True):
         np.testing.assert_array_equal(found, expected)
+
+
+def derivatives_on(backend, name, precision, **options):
+    start = moving(name, 3)
+    vary = ["body_mass", "geom_friction", "dof_damping"]
+    batch = stiction.Batch(start.model, 3, backend=backend, precision=precision, vary=vary, **options)
+    batch.set_state(start.get_state())
+    jacobians = batch.derivatives(np.array([True, False, True]), method="analytic", smoothing=0.01)
+    out = batch.rollout(np.repeat(start.ctrl[:, None], 2, 1), hold=2, differentiable=True)
+    found = batch.backward(out, qpos=out.qpos, qvel=out.qvel)
+    return *jacobians, *found[:4], *found.params.values()
+
+
+@pytest.mark.parametrize(
+    ("name", "precision"),
+    [
+        ("weld", "single"),
+        ("around a sphere", "double"),
+        ("controllers", "single"),
+        ("condim 6", "double"),
+        ("box against hull", "single"),
+        ("capsule on terrain", "single"),
+    ],
+)
+def test_derivatives_have_the_cpus_bits(name, precision):
+    for ours, expected in zip(*(derivatives_on(each, name, precision) for each in ("cuda", "cpu")), strict=True):
+        np.testing.assert_array_equal(ours, expected)
+
+
+@pytest.mark.parametrize("pipeline", ["device", "host"])
+def test_a_gradient_stays_on_the_device(model, wiggle, stream, pipeline):
+    options = {"stream": stream.value} if pipeline == "device" else {"backend": "cuda", "pipeline": pipeline}
+    batch, twin = (stiction.Batch(model, 2, keyframe="stand", vary="body_mass", **o) for o in (options, {"backend": "cpu"}))
+    plain = twin.rollout(wiggle(2, 3), differentiable=True)
+    expected = twin.backward(plain, qvel=plain.qvel)
+    out = batch.rollout(OnGpu(wiggle(2, 3)), out={"qvel": OnGpu(0 * plain.qvel)}, differentiable=True)
+    batch.params.body_mass[:, 1] = 20
+    batch.update_params()
+    shapes = (2, 2 * model.nv), (2, 3, model.nu), (2, model.nbody)
+    results = [OnGpu(np.zeros(shape, np.float32)) for shape in shapes]
+    with pytest.raises(ValueError, match="pass out="):
+        batch.backward(out, qvel=out.qvel)
+    batch.backward(out, qvel=out.qvel, out=results)
+    np.testing.assert_array_equal(results[1].read(), expected.ctrl)
+    np.testing.assert_array_equal(results[2].read(), expected.params["body_mass"])

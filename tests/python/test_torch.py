@@ -63,3 +63,16 @@ def test_a_graph_replays_steps_and_resets(model, wiggle):
     reached = qpos.cpu().numpy()
     np.testing.assert_array_equal(reached[1::2], after_steps_on_the_cpu(model, frames)[1::2])
     np.testing.assert_array_equal(reached[::2], after_steps_on_the_cpu(model, frames[:, 3:])[::2])
+
+
+def test_a_rollout_on_the_gpu_has_the_cpus_gradient(model, wiggle):
+    from stiction.torch import rollout
+
+    def gradient(backend):
+        batch = stiction.Batch(model, WORLDS, backend=backend, vary="body_mass")
+        ctrl = torch.tensor(wiggle(WORLDS, 5), device=backend, requires_grad=True)
+        params = {"body_mass": 2 * torch.tensor(model.body_mass, device=backend)}
+        out = rollout(batch, model.key_qpos[0], np.zeros(model.nv), ctrl, params=params)
+        return torch.autograd.grad(out.qvel.sum(), ctrl)[0]
+
+    torch.testing.assert_close(gradient("cuda").cpu(), gradient("cpu"), rtol=0, atol=0)

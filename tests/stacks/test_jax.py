@@ -2,9 +2,10 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
+from jax.test_util import check_grads
 
 import stiction
-from stiction.jax import Stepper
+from stiction.jax import Stepper, rollout
 
 MODEL = stiction.Model.load("quadruped")
 CTRL = (MODEL.key_ctrl[0] + np.random.default_rng(0).uniform(-0.3, 0.3, (10, 3, 12))).astype("f4")
@@ -59,3 +60,39 @@ def test_mistakes_are_named():
     step = Stepper(standing())
     with pytest.raises(ValueError, match=r"\(3, 12\)"):
         jax.jit(step)(step.state(), CTRL)
+
+
+def test_a_rollout_passes_jaxs_gradient_checker_under_jit():
+    with jax.enable_x64():
+        batch = standing(precision="double", solver="canal", tolerance=1e-11, vary="body_mass")
+        batch.rollout(CTRL.swapaxes(0, 1), hold=4)
+
+        @jax.jit
+        def states(qpos, qvel, ctrl, mass):
+            return rollout(batch, qpos, qvel, ctrl, params={"body_mass": mass}, hold=2)[:2]
+
+        lifted = batch.qpos + 0.002 * np.eye(MODEL.nq)[2]
+        arrays = lifted, batch.qvel.copy(), CTRL[:4].swapaxes(0, 1).astype(float), MODEL.body_mass + 0.1
+        check_grads(states, arrays, order=1, modes=["rev"], eps=1e-7, atol=1e-3, rtol=1e-3)
+
+
+def test_a_rollouts_gradient_is_that_of_backward_under_vmap_and_scan():
+    batch, ctrl = standing(vary="body_pos"), CTRL.swapaxes(0, 1)
+    start = batch.qpos.copy(), batch.qvel.copy()
+    out = batch.rollout(ctrl, hold=2, differentiable=True)
+    expected = batch.backward(out, qvel=np.ones_like(out.qvel)).ctrl
+
+    def loss(ctrl, moved):
+        return rollout(batch, *start, ctrl, params={"body_pos": moved}, hold=2).qvel.sum()
+
+    both = jax.vmap(jax.grad(loss), (0, None))(np.stack([ctrl, ctrl]), MODEL.body_pos)
+    np.testing.assert_array_equal(both, [expected, expected])
+    with pytest.raises(ValueError, match="body_pos has no analytic derivative"):
+        jax.grad(loss, 1)(ctrl, MODEL.body_pos.astype("f4"))
+
+    def frame(state, now):
+        states = rollout(batch, *state, now[:, None], hold=2)
+        return (states.qpos[:, 0], states.qvel[:, 0]), states.qvel.sum()
+
+    scanned_gradient = jax.grad(lambda ctrl: jax.lax.scan(frame, start, ctrl)[1].sum())(CTRL)
+    assert np.linalg.norm(scanned_gradient.swapaxes(0, 1) - expected) < 0.1 * np.linalg.norm(expected)

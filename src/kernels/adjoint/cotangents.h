@@ -23,7 +23,7 @@ typedef struct Adjoint {
     COTANGENT_ARRAYS(X)
 #undef X
     real *qvel, *act, *ctrl;
-    Pattern pattern;
+    SparsePattern pattern;
     bool has_params;   /* whether the derivatives by the parameters are wanted */
     bool is_corrected; /* whether any lane has velocity products at the midpoint */
     bool is_stiffened; /* whether any lane has the geometric stiffness of a connect */
@@ -44,7 +44,7 @@ STX_INLINE void init_adjoint(Adjoint *a, const Pack *p) {
     a->qvel = a->qpos + n->dofs;
     a->act = a->qvel + n->dofs;
     a->ctrl = a->act + n->acts;
-    Pattern pattern = {a->matrix_rows, a->matrix_columns, n->dofs};
+    SparsePattern pattern = {a->matrix_rows, a->matrix_columns, n->dofs};
     a->pattern = pattern;
     a->has_params = job->adjoint.by_params != NULL;
     a->is_corrected = a->is_stiffened = false;

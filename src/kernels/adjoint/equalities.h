@@ -17,6 +17,8 @@ STX_NOINLINE void relative_motion_adjoint(const Adjoint *a, const BodyConstraint
                                           const LinkKinematics *links,
                                           const RelativeCotangents *of) {
     bool angular = is_angular(c->kind);
+    if (c->link[1] == NONE && !angular) /* Gravity cancels between the two sides' accelerations. */
+        add_to6(&a->links[NONE].of.acceleration, v6(zero3(), neg(of->acceleration)));
     for (int side = 0; side < 2 && c->link[side] != NONE; side++) {
         LinkAdjoint *link = &a->links[c->link[side]];
         const LinkKinematics *motion = &links[c->link[side]];

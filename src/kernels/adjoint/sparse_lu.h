@@ -25,7 +25,7 @@ STX_INLINE void join_paths(MatrixRow *pattern, int a, int b) {
 }
 
 /* Lists the columns, and returns the number of entries. */
-STX_INLINE int finish_pattern(Pattern pattern) {
+STX_INLINE int finish_pattern(SparsePattern pattern) {
     int entries = 0;
     for (int dof = 0; dof < pattern.dofs; dof++) {
         MatrixRow *row = &pattern.rows[dof];
@@ -39,7 +39,7 @@ STX_INLINE int finish_pattern(Pattern pattern) {
 }
 
 /* Adds to the entry of a dof's row at an ancestor's column, and to its mirror image. */
-STX_INLINE void add_to_entry(Pattern pattern, MatrixEntry *matrix, int dof, int ancestor,
+STX_INLINE void add_to_entry(SparsePattern pattern, MatrixEntry *matrix, int dof, int ancestor,
                              real lower, real upper) {
     MatrixEntry *entry = &matrix[pattern.rows[dof].start + pattern.rows[ancestor].depth];
     entry->lower += lower;
@@ -47,7 +47,7 @@ STX_INLINE void add_to_entry(Pattern pattern, MatrixEntry *matrix, int dof, int 
 }
 
 /* Factors in place. Each diagonal entry becomes the inverse of its pivot. */
-STX_NOINLINE void factor_sparse(Pattern pattern, MatrixEntry *matrix) {
+STX_NOINLINE void factor_sparse(SparsePattern pattern, MatrixEntry *matrix) {
     for (int dof = pattern.dofs - 1; dof >= 0; dof--) {
         MatrixRow row = pattern.rows[dof];
         MatrixEntry *own = matrix + row.start;
@@ -63,7 +63,7 @@ STX_NOINLINE void factor_sparse(Pattern pattern, MatrixEntry *matrix) {
     }
 }
 
-STX_NOINLINE void solve_sparse(Pattern pattern, const MatrixEntry *factor, real *x) {
+STX_NOINLINE void solve_sparse(SparsePattern pattern, const MatrixEntry *factor, real *x) {
     for (int dof = pattern.dofs - 1; dof >= 0; dof--) {
         MatrixRow row = pattern.rows[dof];
         real value = x[dof] * factor[row.start + row.depth].lower;
@@ -80,7 +80,7 @@ STX_NOINLINE void solve_sparse(Pattern pattern, const MatrixEntry *factor, real 
 }
 
 /* Subtracts a matrix times x from y. */
-STX_NOINLINE void subtract_product(Pattern pattern, const MatrixEntry *matrix, const real *x,
+STX_NOINLINE void subtract_product(SparsePattern pattern, const MatrixEntry *matrix, const real *x,
                                    real *y) {
     for (int dof = 0; dof < pattern.dofs; dof++) {
         MatrixRow row = pattern.rows[dof];

@@ -51,11 +51,11 @@ typedef struct MatrixRow {
     int start;         /* its first entry */
 } MatrixRow;
 
-typedef struct Pattern {
+typedef struct SparsePattern {
     MatrixRow *rows;
     int *columns; /* each entry's dof */
     int dofs;
-} Pattern;
+} SparsePattern;
 
 /* A link has this velocity, acceleration at constant joint speeds, and change of velocity. */
 typedef struct LinkKinematics {
