@@ -28,6 +28,7 @@ from tables import Row, markdown
 SECTIONS = (
     *("throughput", "tasks", "environments", "scaling", "accuracy", "true_error", "ablation"),
     "friction",
+    "gradients",
     "problems",
     *("paper_canal_subadmm", "paper_proximal_kkt", "paper_cone_complementarity", "paper_cond"),
     "paper_nonsmooth_newton",

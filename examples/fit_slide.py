@@ -48,14 +48,17 @@ def main() -> None:
         by_qpos = np.zeros_like(out.qpos)
         by_qpos[..., 0] = errors = out.qpos[..., 0] - record
         found = batch.backward(out, qpos=by_qpos).params
-        gradient = values * np.stack([found["body_mass"][:, body], found["geom_friction"][:, geom, 0]], 1)
+        gradient = values * np.stack(
+            [found["body_mass"][:, body], found["geom_friction"][:, geom, 0]], 1
+        )
         mean, spread = 0.9 * mean + 0.1 * gradient, 0.95 * spread + 0.05 * gradient**2
         logs -= 0.06 * (1 - iteration / ITERATIONS) * mean / np.sqrt(spread + 1e-20)
 
     misses = np.abs(values / (MASS, FRICTION) - 1).max(1)
     mass, friction = values[np.argmin(np.square(errors).sum(1))]
     print(f"mass {mass:.4f} kg (true {MASS}), friction {friction:.4f} (true {FRICTION})")
-    print(f"{np.sum(misses < 0.01)} of {GUESSES} guesses end within 1 %, after {time.perf_counter() - start:.1f} s")
+    close, seconds = np.sum(misses < 0.01), time.perf_counter() - start
+    print(f"{close} of {GUESSES} guesses end within 1 %, after {seconds:.1f} s")
 
 
 if __name__ == "__main__":

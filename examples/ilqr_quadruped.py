@@ -22,7 +22,9 @@ STEP_SIZES = 0.6 ** np.arange(16)
 model = stiction.Model.load("quadruped")
 stance, nv = model.key_ctrl[0], model.nv
 goal = model.integrate_pos(model.key_qpos[0], np.pad(SHIFT, (0, nv - 6)), 1.0)
-state_weights = np.concatenate([[400] * 3, [40] * 3, np.zeros(nv - 6), [0.3] * 6, [0.002] * (nv - 6)])
+state_weights = np.concatenate(
+    [[400] * 3, [40] * 3, np.zeros(nv - 6), [0.3] * 6, [0.002] * (nv - 6)]
+)
 frame_weights = np.linspace(0, 1, FRAMES) ** 4
 ctrl_weight = 0.002
 
@@ -68,7 +70,9 @@ def search_line(batch: stiction.Batch, plan: Plan, steps: Array, gains: Array) -
     return Plan(*(np.array(x)[:, best] for x in (states, qpos, qvel, ctrl)), costs[best] / 2)
 
 
-def solve_riccati(plan: Plan, by_state: Array, by_ctrl: Array, damping: float) -> tuple[Array, Array]:
+def solve_riccati(
+    plan: Plan, by_state: Array, by_ctrl: Array, damping: float
+) -> tuple[Array, Array]:
     """Returns each frame's change of the controls, and its feedback gains."""
     steps, gains = np.zeros((FRAMES, model.nu)), np.zeros((FRAMES, model.nu, 2 * nv))
     errors = difference(plan.qpos[1:], plan.qvel[1:], goal, 0)
@@ -88,8 +92,16 @@ def solve_riccati(plan: Plan, by_state: Array, by_ctrl: Array, damping: float) -
 def optimize(smoothing: float) -> Plan:
     trials, frames = make_batch(len(STEP_SIZES)), make_batch(FRAMES)
     trials.step(200)
-    still = [np.tile(x[0], (FRAMES, 1)) for x in (trials.get_state(), trials.qpos, trials.qvel, trials.ctrl)]
-    plan = search_line(trials, Plan(*still, np.inf), np.zeros((FRAMES, model.nu)), np.zeros((FRAMES, model.nu, 2 * nv)))
+    still = [
+        np.tile(x[0], (FRAMES, 1))
+        for x in (trials.get_state(), trials.qpos, trials.qvel, trials.ctrl)
+    ]
+    plan = search_line(
+        trials,
+        Plan(*still, np.inf),
+        np.zeros((FRAMES, model.nu)),
+        np.zeros((FRAMES, model.nu, 2 * nv)),
+    )
     damping = 1.0
     for _ in range(ITERATIONS):
         # Each world stands for one frame of the plan, so one call linearises them all.

@@ -48,7 +48,13 @@ def cost(observed: Tensor, height: Tensor, last_actions: Tensor) -> Tensor:
     spin = (4 * observed[:, 6:9]).square() @ torch.tensor([0.02, 0.02, 0.3])
     action_rate = (observed[:, -12:] - last_actions).square().mean(1)
     posture = 50 * (1 - observed[:, 2]) + 300 * (height - HEIGHT).square()
-    return 2 * velocity_error + spin + 0.1 * action_rate + posture + 3 * observed[:, 9:21].square().mean(1)
+    return (
+        2 * velocity_error
+        + spin
+        + 0.1 * action_rate
+        + posture
+        + 3 * observed[:, 9:21].square().mean(1)
+    )
 
 
 def by_gradients(seed: int) -> Trainer:
@@ -65,7 +71,9 @@ def by_gradients(seed: int) -> Trainer:
         for _ in range(ACTIONS):
             last, actions = actions, torch.tanh(actor(observed) + NOISE * torch.randn_like(actions))
             targets = (stance + env.REACH * actions)[:, None]
-            out = stiction.torch.rollout(batch, qpos, qvel, targets, hold=env.HOLD, smoothing=SMOOTHING)
+            out = stiction.torch.rollout(
+                batch, qpos, qvel, targets, hold=env.HOLD, smoothing=SMOOTHING
+            )
             qpos, qvel = out.qpos[:, 0], out.qvel[:, 0]
             observed = observe(qpos, qvel, actions, stance)
             total = total + cost(observed, qpos[:, 2], last).mean()
@@ -111,7 +119,8 @@ def learning_curve(name: str, trainer: Trainer, seconds: float) -> list[dict[str
             spent += time.perf_counter() - start
         reward, speed = score(policy)
         curve.append({"seconds": spent, "actions": actions, "reward": reward, "speed": speed})
-        print(f"{name:9} {spent:3.0f} s, {actions:8} actions: reward {reward:.2f}, speed {speed:.2f} m/s", flush=True)
+        progress = f"{name:9} {spent:3.0f} s, {actions:8} actions"
+        print(f"{progress}: reward {reward:.2f}, speed {speed:.2f} m/s", flush=True)
     return curve
 
 
@@ -123,7 +132,10 @@ def main() -> None:
     arguments = parser.parse_args()
     torch.manual_seed(arguments.seed)
     trainers = {"gradients": by_gradients, "PPO": by_ppo}
-    curves = {name: learning_curve(name, make(arguments.seed), arguments.seconds) for name, make in trainers.items()}
+    curves = {
+        name: learning_curve(name, make(arguments.seed), arguments.seconds)
+        for name, make in trainers.items()
+    }
     (arguments.out / "gradients.json").write_text(json.dumps(curves))
 
 

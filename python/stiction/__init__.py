@@ -1,7 +1,7 @@
 """Stiction simulates batches of robots with exact friction.
 
-Load a `Model`, create a `Batch` of worlds, and step it. The modules `gym`, `sb3`, `rsl_rl`, `torch`,
-`jax`, `mjlab`, `viewer` and `distributed` need the extras of those names.
+Load a `Model`, create a `Batch` of worlds, and step it. The modules `gym`, `sb3`, `rsl_rl`,
+`torch`, `jax`, `mjlab`, `viewer` and `distributed` need the extras of those names.
 """
 
 from stiction import _core

@@ -37,7 +37,9 @@ def input_shapes(batch: Batch, ctrl: Any, params: Mapping[str, Any], hold: int) 
         raise ValueError(f"hold must be at least 1, not {hold}")
     shape = tuple(np.shape(ctrl))
     if len(shape) not in (2, 3) or not shape[-2]:
-        raise ValueError(f"ctrl must have the shape ({batch.worlds}, frames, {batch.model.nu}), not {shape}")
+        raise ValueError(
+            f"ctrl must have the shape ({batch.worlds}, frames, {batch.model.nu}), not {shape}"
+        )
     for name in params:
         check_parameter(name, ValueError)
         if name not in batch.vary:
@@ -63,7 +65,9 @@ def output_layouts(batch: Batch, frames: int) -> dict[str, tuple[Shape, np.dtype
 
 def _write(batch: Batch, name: str, value: Any) -> None:
     given = to_read(name, value, batch.array(name).shape, batch.dtype, batch._consumer)
-    batch._core.write(name, TYPES.index(batch.dtype), given.address, given.nbytes // batch.dtype.itemsize)
+    batch._core.write(
+        name, TYPES.index(batch.dtype), given.address, given.nbytes // batch.dtype.itemsize
+    )
 
 
 def play(
@@ -76,7 +80,9 @@ def play(
     batch.reset(qpos=inputs["qpos"], qvel=inputs["qvel"])
     if batch.model.na and "act" in inputs:
         _write(batch, "act", inputs["act"])
-    played = batch.rollout(inputs["ctrl"], out=Trajectory(out), hold=hold, differentiable=differentiable)
+    played = batch.rollout(
+        inputs["ctrl"], out=Trajectory(out), hold=hold, differentiable=differentiable
+    )
     batch.synchronize()
     return played
 
@@ -85,10 +91,18 @@ def _by_qpos(batch: Batch, qpos: Any, tangent: Any, library: Any) -> Any:
     """Turns derivatives by changes of position into those by the numbers of `qpos`."""
     model = batch.model
     kinds, turns = model.jnt_type, np.isin(model.jnt_type, (_FREE, _BALL))
-    words, dofs = ((start + 3 * (kinds == _FREE))[turns].astype(int) for start in (model.jnt_qposadr, model.jnt_dofadr))
+    words, dofs = (
+        (start + 3 * (kinds == _FREE))[turns].astype(int)
+        for start in (model.jnt_qposadr, model.jnt_dofadr)
+    )
     w, x, y, z = (qpos[:, words + k] for k in range(4))
     a, b, c = (2 * tangent[:, dofs + k] / (w * w + x * x + y * y + z * z) for k in range(3))
-    products = [-x * a - y * b - z * c, w * a + y * c - z * b, w * b + z * a - x * c, w * c + x * b - y * a]
+    products = [
+        -x * a - y * b - z * c,
+        w * a + y * c - z * b,
+        w * b + z * a - x * c,
+        w * c + x * b - y * a,
+    ]
     turning = np.concatenate([words + k for k in range(4)])
     plain = tangent[:, np.setdiff1d(np.arange(model.nv), [dofs + k for k in range(3)])]
     order = np.argsort(np.concatenate([np.setdiff1d(np.arange(model.nq), turning), turning]))
@@ -99,4 +113,10 @@ def input_gradients(batch: Batch, qpos: Any, results: Any, library: Any) -> dict
     """Returns the derivatives by the inputs, from the results of a backward pass."""
     found = split_results(batch, *results)
     by_qpos = _by_qpos(batch, qpos, found.qpos, library)
-    return {"qpos": by_qpos, "qvel": found.qvel, "act": found.act, "ctrl": found.ctrl, **found.params}
+    return {
+        "qpos": by_qpos,
+        "qvel": found.qvel,
+        "act": found.act,
+        "ctrl": found.ctrl,
+        **found.params,
+    }

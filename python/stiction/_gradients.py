@@ -62,14 +62,19 @@ def jacobians(
     batch: "Batch", mask: Any, out: Sequence[Any] | None, options: dict[str, Any]
 ) -> tuple[Any, Any]:
     n, chosen = 2 * batch.model.nv + batch.model.na, batch._mask(mask)
-    shapes: dict[str, Shape] = {"by_state": (batch.worlds, n, n), "by_ctrl": (batch.worlds, n, batch.model.nu)}
+    shapes: dict[str, Shape] = {
+        "by_state": (batch.worlds, n, n),
+        "by_ctrl": (batch.worlds, n, batch.model.nu),
+    }
     if out is None:
         out = [np.empty(shape, batch.dtype) for shape in shapes.values()]
         for array in out if mask is not None else ():
             array.fill(np.nan)
     results = _results(batch, shapes, out)
     by_state, by_ctrl = (result.address for result in results.values())
-    _core.analytic_derivatives(batch._core, chosen.address, by_state, by_ctrl, batch._place(**results), options)
+    _core.analytic_derivatives(
+        batch._core, chosen.address, by_state, by_ctrl, batch._place(**results), options
+    )
     return out[0], out[1]
 
 
@@ -97,7 +102,9 @@ def split_results(batch: "Batch", by_state: Any, by_ctrl: Any, by_params: Any) -
         if _core.parameter_has_derivative(name):
             params[name] = by_params[:, first:end].reshape(shape)
         first = end
-    return Gradient(by_ctrl, by_state[:, :nv], by_state[:, nv : 2 * nv], by_state[:, 2 * nv :], params)
+    return Gradient(
+        by_ctrl, by_state[:, :nv], by_state[:, nv : 2 * nv], by_state[:, 2 * nv :], params
+    )
 
 
 def run_backward(
@@ -106,7 +113,13 @@ def run_backward(
     """Fills `out`, whose arrays have the `result_shapes`."""
     tape, frames, hold = recording
     given = {
-        name: to_read(name, array, (batch.worlds, frames, batch.array(name).shape[1]), batch.dtype, batch._consumer)
+        name: to_read(
+            name,
+            array,
+            (batch.worlds, frames, batch.array(name).shape[1]),
+            batch.dtype,
+            batch._consumer,
+        )
         for name, array in loss.items()
     }
     operands = given | _results(batch, result_shapes(batch, frames), out)
@@ -121,14 +134,20 @@ def run_backward(
 
 
 def backward(
-    batch: "Batch", trajectory: Any, loss: dict[str, Any], out: Sequence[Any] | None, smoothing: float
+    batch: "Batch",
+    trajectory: Any,
+    loss: dict[str, Any],
+    out: Sequence[Any] | None,
+    smoothing: float,
 ) -> Gradient:
     recording = recording_of(trajectory)
     if out is None:
         shapes = result_shapes(batch, recording.frames)
         if any(map(is_on_gpu, loss.values())):
             needed = ", ".join(f"{name} {shape}" for name, shape in shapes.items())
-            raise ValueError(f"the loss's derivatives are on the GPU, so pass out=, with {needed} there")
+            raise ValueError(
+                f"the loss's derivatives are on the GPU, so pass out=, with {needed} there"
+            )
         out = [np.empty(shape, batch.dtype) for shape in shapes.values()]
     run_backward(batch, recording, loss, out, smoothing)
     return split_results(batch, *out)

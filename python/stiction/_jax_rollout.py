@@ -11,8 +11,15 @@ import jax.numpy as jnp
 import numpy as np
 from jax.custom_derivatives import SymbolicZero
 
-
-from stiction._autograd import States, check_derivative, check_shape, input_gradients, input_shapes, output_layouts, play
+from stiction._autograd import (
+    States,
+    check_derivative,
+    check_shape,
+    input_gradients,
+    input_shapes,
+    output_layouts,
+    play,
+)
 from stiction._batch import Batch
 from stiction._gradients import recording_of, result_shapes, run_backward
 
@@ -39,7 +46,6 @@ class _Call(NamedTuple):
 def _call_back(batch: Batch, work: Callable[..., None], layouts: Any, *arguments: Any) -> Any:
     """Calls `work` with the buffers of the results and of the arguments."""
     from jax.experimental.buffer_callback import buffer_callback  # Only this needs JAX 0.7.
-
 
     def run(on_gpu: bool, context: Any, *buffers: Any) -> None:
         with lock_of(batch):
@@ -80,12 +86,16 @@ def _backward(call: _Call, inputs: _Arrays, given: _Arrays) -> tuple[_Arrays]:
 
     def work(results: list[Any], arrays: _Arrays, loss: _Arrays) -> None:
         recording = recording_of(play(batch, arrays, {}, call.hold, True))
-        run_backward(batch, recording, {name: loss.get(name) for name in parts}, results, call.smoothing)
+        run_backward(
+            batch, recording, {name: loss.get(name) for name in parts}, results, call.smoothing
+        )
 
     shapes = result_shapes(batch, inputs["ctrl"].shape[1])
     layouts = [jax.ShapeDtypeStruct(shape, batch.dtype) for shape in shapes.values()]
     loss = {name: given[name] for name in parts if not isinstance(given[name], SymbolicZero)}
-    found = input_gradients(batch, inputs["qpos"], _call_back(batch, work, layouts, inputs, loss), jnp)
+    found = input_gradients(
+        batch, inputs["qpos"], _call_back(batch, work, layouts, inputs, loss), jnp
+    )
     return ({name: found.get(name) for name in inputs},)
 
 
@@ -111,7 +121,13 @@ def rollout(
     """
     shapes = input_shapes(batch, ctrl, params or {}, hold)
     check_precision(batch)
-    given = {"qpos": qpos, "qvel": qvel, "ctrl": ctrl, **({} if act is None else {"act": act}), **(params or {})}
+    given = {
+        "qpos": qpos,
+        "qvel": qvel,
+        "ctrl": ctrl,
+        **({} if act is None else {"act": act}),
+        **(params or {}),
+    }
     inputs = {}
     for name, value in given.items():
         check_shape(name, np.shape(value), shapes[name])

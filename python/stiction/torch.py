@@ -5,7 +5,15 @@ from typing import Any, NamedTuple
 
 import torch
 
-from stiction._autograd import States, check_derivative, check_shape, input_gradients, input_shapes, output_layouts, play
+from stiction._autograd import (
+    States,
+    check_derivative,
+    check_shape,
+    input_gradients,
+    input_shapes,
+    output_layouts,
+    play,
+)
 from stiction._batch import Batch
 from stiction._gradients import recording_of, result_shapes, run_backward
 from stiction._options import LEGACY_STREAM
@@ -29,7 +37,9 @@ def _wait_for_torch(batch: Batch, device: torch.device) -> None:
 class _Rollout(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, call: _Call, *tensors: torch.Tensor) -> tuple[torch.Tensor, ...]:
-        inputs = {name: t.detach().contiguous() for name, t in zip(call.names, tensors, strict=True)}
+        inputs = {
+            name: t.detach().contiguous() for name, t in zip(call.names, tensors, strict=True)
+        }
         device = inputs["ctrl"].device
         out = {
             name: torch.empty(shape, dtype=getattr(torch, dtype.name), device=device)
@@ -47,8 +57,13 @@ class _Rollout(torch.autograd.Function):
     @torch.autograd.function.once_differentiable
     def backward(ctx: Any, *given: torch.Tensor) -> tuple[torch.Tensor | None, ...]:
         call, (qpos,) = ctx.call, ctx.saved_tensors
-        loss = {name: t.contiguous() for name, t in zip(("qpos", "qvel", "act"), given, strict=False)}
-        results = [qpos.new_empty(shape) for shape in result_shapes(call.batch, ctx.recording.frames).values()]
+        loss = {
+            name: t.contiguous() for name, t in zip(("qpos", "qvel", "act"), given, strict=False)
+        }
+        results = [
+            qpos.new_empty(shape)
+            for shape in result_shapes(call.batch, ctx.recording.frames).values()
+        ]
         _wait_for_torch(call.batch, qpos.device)
         run_backward(call.batch, ctx.recording, loss, results, call.smoothing)
         found = input_gradients(call.batch, qpos, results, torch)
@@ -73,7 +88,13 @@ def rollout(
     device of `ctrl`, and nothing passes through the host if that is the batch's.
     """
     shapes = input_shapes(batch, ctrl, params or {}, hold)
-    given = {"qpos": qpos, "qvel": qvel, "ctrl": ctrl, **({} if act is None else {"act": act}), **(params or {})}
+    given = {
+        "qpos": qpos,
+        "qvel": qvel,
+        "ctrl": ctrl,
+        **({} if act is None else {"act": act}),
+        **(params or {}),
+    }
     device = ctrl.device if isinstance(ctrl, torch.Tensor) else None
     dtype, tensors, differentiable = getattr(torch, batch.dtype.name), [], False
     for name, value in given.items():

@@ -38,6 +38,7 @@ static const Use LOADS[] = {
 static const Use ON_CPU[] = {
     {QUADRUPED, "cpu", .ask = ask_queries},
     {QUADRUPED, "cpu", .ask = ask_derivatives},
+    {QUADRUPED, "cpu", .ask = ask_gradients},
     {QUADRUPED, "cpu", .ask = ask_for_solutions},
     {QUADRUPED, "cpu", .ask = ask_for_snapshot},
     {QUADRUPED, "reference", .solver = "subadmm"},

@@ -16,6 +16,7 @@ static const struct {
 } CASES[] = {
     {{QUADRUPED, "cpu", .ask = ask_queries}, 20},
     {{QUADRUPED, "cpu", .ask = ask_derivatives}, 2},
+    {{QUADRUPED, "cpu", .ask = ask_gradients}, 20},
     {{QUADRUPED, "reference", .ask = ask_for_solutions}, 3},
     {{"tests/data/zoo.xml", "cpu", .solver = "canal"}, 20},
     {{"scenes/dishes.xml", "cpu", .solver = "newton"}, 10},

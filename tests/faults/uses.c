@@ -112,6 +112,30 @@ stx_status ask_derivatives(stx_batch *batch, double *sum, stx_error *error) {
     return STX_OK;
 }
 
+stx_status ask_gradients(stx_batch *batch, double *sum, stx_error *error) {
+    stx_analytic_derivatives derivatives = stx_analytic_derivatives_defaults();
+    stx_rollout rollout = stx_rollout_defaults();
+    stx_backward backward = stx_backward_defaults();
+    derivatives.type = backward.type = STX_FLOAT64;
+    derivatives.by_state = backward.by_state = numbers;
+    derivatives.by_ctrl = others;
+    TRY(stx_batch_analytic_derivatives(batch, NULL, &derivatives, error));
+    add_to_checksum(numbers, 1000, sum);
+    for (int i = 0; i < MAX_NUMBERS; i++)
+        others[i] = 1;
+    backward.qvel = others;
+    backward.by_ctrl = numbers + MAX_NUMBERS / 4;
+    backward.by_params = numbers + MAX_NUMBERS / 2;
+    rollout.frames = 3;
+    TRY(stx_tape_create(batch, rollout.frames, rollout.hold, &rollout.tape, error));
+    stx_status status = stx_batch_rollout(batch, &rollout, error);
+    if (status == STX_OK)
+        status = stx_batch_backward(batch, rollout.tape, &backward, error);
+    stx_tape_free(rollout.tape);
+    add_to_checksum(numbers, 30, sum);
+    return status;
+}
+
 stx_status ask_for_solutions(stx_batch *batch, double *sum, stx_error *error) {
     static const char *const NAMES[] = {"auto", "subadmm", "canal", "newton", "pgs", "pgj", "apgd"};
     stx_problem *problem = NULL;

@@ -20,6 +20,7 @@ stx_status run_use(const Use *use, const stx_model *model, int worlds, int threa
 
 stx_status ask_queries(stx_batch *batch, double *sum, stx_error *error);
 stx_status ask_derivatives(stx_batch *batch, double *sum, stx_error *error);
+stx_status ask_gradients(stx_batch *batch, double *sum, stx_error *error);
 stx_status ask_for_solutions(stx_batch *batch, double *sum, stx_error *error);
 stx_status ask_for_snapshot(stx_batch *batch, double *sum, stx_error *error);
 

@@ -19,15 +19,17 @@ def scene(bodies, rest="", option=""):
 def arm(joint="", ball="", body="", world=""):
     """An arm with every kind of joint, two of them in one body, whose geoms touch nothing."""
     geom = 'type="box" contype="0" conaffinity="0" euler=".3 .2 .1"'
-    return f"""{world}<site name="top" pos=".1 .2 1.4"/><site name="side" pos=".5 -.2 .6" euler=".3 0 .2"/>
+    return f"""{world}<site name="top" pos=".1 .2 1.4"/>
     <body name="upper" pos="0 0 1" {body}><joint name="a" axis="0 1 .2" {joint}/>
-      <joint name="b" type="slide" axis="1 0 .3" {joint}/><geom {geom} size=".1 .04 .06" pos=".1 0 0"/>
+      <joint name="b" type="slide" axis="1 0 .3" {joint}/>
+        <geom {geom} size=".1 .04 .06" pos=".1 0 0"/>
       <site name="elbow" pos=".1 .05 .1"/>
       <body name="lower" pos=".3 0 0" {body}><joint name="c" type="ball" pos="0 .02 0" {ball}/>
         <geom {geom} size=".12 .03 .05" pos=".1 .02 0"/>
         <body name="fixed" pos=".1 .1 0" euler="0 .4 0"><geom {geom} size=".02 .03 .04"/></body>
         <body name="hand" pos=".25 0 0"><joint name="d" axis="1 1 0" {joint}/>
-          <geom {geom} size=".05 .03 .04" pos=".05 0 .02"/><site name="tip" pos=".1 0 .03" euler="0 .2 .1"/>
+          <geom {geom} size=".05 .03 .04" pos=".05 0 .02"/>
+            <site name="tip" pos=".1 0 .03" euler="0 .2 .1"/>
         </body></body></body>
     <body name="free" pos=".7 .02 1"><freejoint/><geom {geom} size=".1 .05 .03" pos=".02 0 .01"/>
       <site name="hook" pos="0 .05 .05"/></body>"""
@@ -36,16 +38,20 @@ def arm(joint="", ball="", body="", world=""):
 def tendons(attributes):
     return f"""<tendon><fixed name="fixed" {attributes}><joint joint="a" coef=".5"/>
       <joint joint="d" coef="-.3"/></fixed><spatial name="path" {attributes}><site site="top"/>
-      <site site="elbow"/><site site="tip"/><pulley divisor="2"/><site site="tip"/><site site="hook"/>
+      <site site="elbow"/><site site="tip"/><pulley divisor="2"/><site site="tip"/>
+        <site site="hook"/>
       </spatial></tendon>"""
 
 
 def wrapped(kind, side):
-    obstacle = f"""<body pos=".35 .1 1.2" euler="1.5 .1 0"><joint type="ball"/><site name="over" pos="{side}"/>
-      <geom name="drum" type="{kind}" size=".09 .3" pos="0 .01 0" contype="0" conaffinity="0"/></body>"""
+    obstacle = f"""<body pos=".35 .1 1.2" euler="1.5 .1 0"><joint type="ball"/>
+      <site name="over" pos="{side}"/>
+      <geom name="drum" type="{kind}" size=".09 .3" pos="0 .01 0" contype="0" conaffinity="0"/>
+        </body>"""
     return scene(
         arm(world=obstacle),
-        """<tendon><spatial name="path" stiffness="80" damping="1" springlength=".2"><site site="elbow"/>
+        """<tendon><spatial name="path" stiffness="80" damping="1" springlength=".2">
+          <site site="elbow"/>
         <geom geom="drum" sidesite="over"/><site site="hook"/></spatial></tendon>
         <actuator><motor tendon="path" gear="5"/></actuator>""",
     )
@@ -66,19 +72,28 @@ def actuators(text):
 
 MECHANISMS = {
     "joints": scene(arm()),
-    "springs": scene(arm('stiffness="20" damping=".3" armature=".02"', 'stiffness="3" damping=".1"')),
+    "springs": scene(
+        arm('stiffness="20" damping=".3" armature=".02"', 'stiffness="3" damping=".1"')
+    ),
     "bare springs": scene(arm('stiffness="20"', 'stiffness="3"')),
     "dry friction": scene(arm('frictionloss="3"', 'frictionloss=".5"')),
     "limits": scene(arm('range="-.03 .03"', 'range="0 .05"')),
     "soft limits": scene(
-        arm(*(f'range="{r}" solreflimit=".02 .8" solimplimit=".6 .95 .2 .4 2"' for r in ("-.03 .03", "0 .05")))
+        arm(
+            *(
+                f'range="{r}" solreflimit=".02 .8" solimplimit=".6 .95 .2 .4 2"'
+                for r in ("-.03 .03", "0 .05")
+            )
+        )
     ),
     "gravity compensation": scene(arm(body='gravcomp=".7"')),
     "fluid": scene(arm(), option='density="300" viscosity=".5" wind=".3 0 .1"'),
     "servos": actuators(
-        """<position joint="a" kp="40" kv="2"/><position joint="d" kp="9" kv=".2" forcerange="-2 2"/>
+        """<position joint="a" kp="40" kv="2"/>
+          <position joint="d" kp="9" kv=".2" forcerange="-2 2"/>
         <velocity joint="b" kv="8" ctrlrange="-.3 .3"/><position joint="c" kp="4" gear="0 1 .3"/>
-        <general joint="a" gaintype="affine" gainprm="2 .5 -.3" biastype="affine" biasprm=".1 1 -.1"/>"""
+        <general joint="a" gaintype="affine" gainprm="2 .5 -.3"
+          biastype="affine" biasprm=".1 1 -.1"/>"""
     ),
     "activations": actuators(
         """<general joint="a" dyntype="filter" dynprm=".03" gainprm="3"/>
@@ -86,7 +101,8 @@ MECHANISMS = {
         <intvelocity joint="b" kp="60" kv="3" actrange="-.02 .02"/>"""
     ),
     "controllers": actuators(
-        """<pid joint="a" kp="30" kv="1" ki="40" imax=".5"/><pid joint="d" kp="3" kv=".1" slewmax="6"/>"""
+        """<pid joint="a" kp="30" kv="1" ki="40" imax=".5"/>
+          <pid joint="d" kp="3" kv=".1" slewmax="6"/>"""
     ),
     "rigid servo": scene(
         arm(),
@@ -106,7 +122,8 @@ MECHANISMS = {
         <position site="tip" refsite="hook" gear="1 .2 0 .1 0 .2" kp="20" kv="1"/>"""
     ),
     "tendon servos": actuators(
-        """<position tendon="fixed" kp="30" kv="1" forcerange="-8 8"/><motor tendon="path" gear="3"/>
+        """<position tendon="fixed" kp="30" kv="1" forcerange="-8 8"/>
+          <motor tendon="path" gear="3"/>
         <position tendon="path" kp="20" kv="2"/>"""
     ),
     "tendon springs": scene(arm(), tendons('stiffness="40" damping="2" frictionloss=".5"')),
@@ -124,6 +141,7 @@ MECHANISMS = {
 }
 
 CORNERS = np.random.default_rng(0).normal(size=(14, 3))
+CORNERS *= 0.1 / np.linalg.norm(CORNERS, axis=1)[:, None]
 SHAPES = {
     "sphere": 'type="sphere" size=".08"',
     "capsule": 'type="capsule" size=".05 .08"',
@@ -138,13 +156,14 @@ def numbers(values):
     return " ".join(f"{x:.5f}" for x in np.ravel(values))
 
 
-ASSETS = f"""<asset><mesh name="rock" vertex="{numbers(0.1 * CORNERS / np.linalg.norm(CORNERS, axis=1)[:, None])}"/>
+ASSETS = f"""<asset><mesh name="rock" vertex="{numbers(CORNERS)}"/>
     <hfield name="hills" nrow="9" ncol="9" size=".6 .6 .05 .1"
     elevation="{numbers(np.random.default_rng(0).uniform(size=81))}"/></asset>"""
 
 
 def body(shape, height, more=""):
-    return f'<body pos="0 0 {height}"><freejoint/><geom {SHAPES[shape]} friction=".5 .01 .002" {more}/></body>'
+    geom = f'<geom {SHAPES[shape]} friction=".5 .01 .002" {more}/>'
+    return f'<body pos="0 0 {height}"><freejoint/>{geom}</body>'
 
 
 def on_floor(shape, more="", rest=""):
@@ -154,19 +173,26 @@ def on_floor(shape, more="", rest=""):
 CONTACTS = {
     **{f"{shape} on a plane": on_floor(shape) for shape in SHAPES},
     **{
-        f"{shape} on terrain": scene('<geom type="hfield" hfield="hills" friction=".4"/>' + body(shape, 0.17), ASSETS)
+        f"{shape} on terrain": scene(
+            '<geom type="hfield" hfield="hills" friction=".4"/>' + body(shape, 0.17), ASSETS
+        )
         for shape in SHAPES
     },
     **{
-        f"{first} against {second}": scene(body(first, 0) + body(second, 0.21), ASSETS, 'gravity="0 0 0"')
+        f"{first} against {second}": scene(
+            body(first, 0) + body(second, 0.21), ASSETS, 'gravity="0 0 0"'
+        )
         for first, second in itertools.combinations_with_replacement(SHAPES, 2)
     },
     **{f"condim {n}": on_floor("capsule", f'condim="{n}" priority="1"') for n in (1, 4, 6)},
     "mocap floor": scene(
-        '<body mocap="true" pos="0 0 -.1" euler=".1 0 0"><geom type="box" size=".5 .5 .1"/></body>' + body("sphere", 0.12)
+        '<body mocap="true" pos="0 0 -.1" euler=".1 0 0"><geom type="box" size=".5 .5 .1"/></body>'
+        + body("sphere", 0.12)
     ),
     "soft contact": on_floor("capsule", 'solref=".02 .8" solimp=".6 .95 .01 .4 2" priority="1"'),
-    "compliant contact": on_floor("capsule", rest='<custom><numeric name="stiction/compliance/top" data="2e4 30"/></custom>'),
+    "compliant contact": on_floor(
+        "capsule", rest='<custom><numeric name="stiction/compliance/top" data="2e4 30"/></custom>'
+    ),
     "anisotropic friction": scene(
         '<geom name="floor" type="plane" size="0 0 1"/>' + body("capsule", 0.12, 'name="top"'),
         '<contact><pair geom1="floor" geom2="top" friction=".3 .7"/></contact>',

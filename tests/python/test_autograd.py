@@ -13,8 +13,17 @@ from stiction.torch import rollout
 def test_gradcheck_passes(name):
     batch = moving(name, 2, vary=["body_mass", "geom_friction", "dof_damping"])
     ctrl = np.repeat(batch.ctrl[:, None], 2, 1)
-    arrays = (batch.qpos, batch.qvel, ctrl, batch.act, batch.model.body_mass + 0.1, batch.params.geom_friction)
-    inputs = [torch.tensor(array).reshape(-1).view(array.shape).requires_grad_() for array in arrays]
+    arrays = (
+        batch.qpos,
+        batch.qvel,
+        ctrl,
+        batch.act,
+        batch.model.body_mass + 0.1,
+        batch.params.geom_friction,
+    )
+    inputs = [
+        torch.tensor(array).reshape(-1).view(array.shape).requires_grad_() for array in arrays
+    ]
 
     def states(qpos, qvel, ctrl, act, mass, friction):
         params = {"body_mass": mass, "geom_friction": friction}
@@ -24,14 +33,18 @@ def test_gradcheck_passes(name):
 
 
 def test_chained_rollouts_have_the_gradient_of_a_long_one(model, wiggle):
-    batch = stiction.Batch(model, 2, backend="cpu", precision="double", solver="canal", tolerance=1e-10)
+    batch = stiction.Batch(
+        model, 2, backend="cpu", precision="double", solver="canal", tolerance=1e-10
+    )
     ctrl = torch.tensor(wiggle(2, 4), dtype=torch.float64, requires_grad=True)
     start = model.key_qpos[0], np.zeros(model.nv)
     (expected,) = torch.autograd.grad(rollout(batch, *start, ctrl, hold=3).qpos[:, -1].sum(), ctrl)
     qpos, qvel = start
     for frame in ctrl.split(1, 1):
         qpos, qvel = (states[:, 0] for states in rollout(batch, qpos, qvel, frame, hold=3)[:2])
-    torch.testing.assert_close(torch.autograd.grad(qpos.sum(), ctrl)[0], expected, atol=1e-6, rtol=1e-4)
+    torch.testing.assert_close(
+        torch.autograd.grad(qpos.sum(), ctrl)[0], expected, atol=1e-6, rtol=1e-4
+    )
 
 
 def test_it_has_a_plain_rollouts_bits_and_keeps_no_graph_unasked(model, wiggle):

@@ -210,7 +210,9 @@ def test_every_feature_and_parameter_has_the_cpus_bits(project, name):
 def derivatives_on(backend, name, precision, **options):
     start = moving(name, 3)
     vary = ["body_mass", "geom_friction", "dof_damping"]
-    batch = stiction.Batch(start.model, 3, backend=backend, precision=precision, vary=vary, **options)
+    batch = stiction.Batch(
+        start.model, 3, backend=backend, precision=precision, vary=vary, **options
+    )
     batch.set_state(start.get_state())
     jacobians = batch.derivatives(np.array([True, False, True]), method="analytic", smoothing=0.01)
     out = batch.rollout(np.repeat(start.ctrl[:, None], 2, 1), hold=2, differentiable=True)
@@ -230,17 +232,28 @@ def derivatives_on(backend, name, precision, **options):
     ],
 )
 def test_derivatives_have_the_cpus_bits(name, precision):
-    for ours, expected in zip(*(derivatives_on(each, name, precision) for each in ("cuda", "cpu")), strict=True):
+    for ours, expected in zip(
+        *(derivatives_on(each, name, precision) for each in ("cuda", "cpu")), strict=True
+    ):
         np.testing.assert_array_equal(ours, expected)
 
 
 @pytest.mark.parametrize("pipeline", ["device", "host"])
 def test_a_gradient_stays_on_the_device(model, wiggle, stream, pipeline):
-    options = {"stream": stream.value} if pipeline == "device" else {"backend": "cuda", "pipeline": pipeline}
-    batch, twin = (stiction.Batch(model, 2, keyframe="stand", vary="body_mass", **o) for o in (options, {"backend": "cpu"}))
+    options = (
+        {"stream": stream.value}
+        if pipeline == "device"
+        else {"backend": "cuda", "pipeline": pipeline}
+    )
+    batch, twin = (
+        stiction.Batch(model, 2, keyframe="stand", vary="body_mass", **o)
+        for o in (options, {"backend": "cpu"})
+    )
     plain = twin.rollout(wiggle(2, 3), differentiable=True)
     expected = twin.backward(plain, qvel=plain.qvel)
-    out = batch.rollout(OnGpu(wiggle(2, 3)), out={"qvel": OnGpu(0 * plain.qvel)}, differentiable=True)
+    out = batch.rollout(
+        OnGpu(wiggle(2, 3)), out={"qvel": OnGpu(0 * plain.qvel)}, differentiable=True
+    )
     batch.params.body_mass[:, 1] = 20
     batch.update_params()
     shapes = (2, 2 * model.nv), (2, 3, model.nu), (2, model.nbody)

@@ -50,7 +50,9 @@ def test_jacobians_are_mujocos(twins):
 
 
 @pytest.mark.parametrize(
-    ("twins", "method"), [("cpu", "differences"), ("reference", "differences"), ("cpu", "analytic")], indirect=["twins"]
+    ("twins", "method"),
+    [("cpu", "differences"), ("reference", "differences"), ("cpu", "analytic")],
+    indirect=["twins"],
 )
 def test_derivatives_are_mujocos_with_the_worlds_own_masses(twins, method):
     batch, theirs, data = twins
@@ -59,7 +61,9 @@ def test_derivatives_are_mujocos_with_the_worlds_own_masses(twins, method):
     n, before = 2 * theirs.nv + theirs.na, batch.get_state()
     expected = np.empty((n, n)), np.empty((n, theirs.nu))
     mujoco.mjd_transitionFD(theirs, data, 1e-6, True, *expected, None, None)
-    for ours, its in zip(batch.derivatives(np.array([False, True, False]), method=method), expected, strict=True):
+    for ours, its in zip(
+        batch.derivatives(np.array([False, True, False]), method=method), expected, strict=True
+    ):
         np.testing.assert_allclose(ours[1], its, atol=1e-7)
         assert np.isnan(ours[[0, 2]]).all()
     np.testing.assert_array_equal(batch.get_state(), before)

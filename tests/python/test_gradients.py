@@ -2,7 +2,9 @@
 
 import copy
 import pickle
+from pathlib import Path
 
+import gymnasium
 import numpy as np
 import pytest
 from gradient_scenes import CONTACTS, FLOOR, MECHANISMS, TIGHT, moving, scene
@@ -11,7 +13,8 @@ import stiction
 from stiction.errors import ArgumentError
 
 GRAVITY = 9.81
-BOX = '<body pos="0 0 .05"><freejoint/><geom name="box" type="box" size=".1 .1 .05" mass="2" friction=".7"/></body>'
+BOX = """<body pos="0 0 .05"><freejoint/>
+    <geom name="box" type="box" size=".1 .1 .05" mass="2" friction=".7"/></body>"""
 PARAMETERS = (
     *("body_mass", "body_ipos", "body_inertia", "body_iquat", "gravity", "geom_friction"),
     *("dof_armature", "dof_damping", "dof_frictionloss", "jnt_stiffness"),
@@ -32,7 +35,9 @@ def jacobian(batch, **options):
 
 
 def box_on_floor(worlds=1, **options):
-    return stiction.Batch(stiction.Model.from_string(scene(FLOOR + BOX)), worlds, **(TIGHT | options))
+    return stiction.Batch(
+        stiction.Model.from_string(scene(FLOOR + BOX)), worlds, **(TIGHT | options)
+    )
 
 
 def of_last_frame(out, name, index):
@@ -41,7 +46,10 @@ def of_last_frame(out, name, index):
     return {name: weights}
 
 
-@pytest.mark.parametrize(("options", "bound"), [({}, 1e-6), ({"precision": "single", "solver": "auto", "tolerance": None}, 1e-3)])
+@pytest.mark.parametrize(
+    ("options", "bound"),
+    [({}, 1e-6), ({"precision": "single", "solver": "auto", "tolerance": None}, 1e-3)],
+)
 def test_a_pushed_box_has_the_derivatives_of_coulombs_law(options, bound):
     """After n steps, x = v t + (F / m - mu g) t (t + h) / 2."""
     batch = box_on_floor(vary=["geom_friction", "body_mass", "gravity"], **options)
@@ -57,7 +65,9 @@ def test_a_pushed_box_has_the_derivatives_of_coulombs_law(options, bound):
 
 def test_a_ball_rolls_on_at_five_sevenths_of_its_first_speed():
     ball = '<body pos="0 0 .1"><freejoint/><geom size=".1"/></body>'
-    batch = stiction.Batch(stiction.Model.from_string(scene(FLOOR + ball)), vary="geom_friction", **TIGHT)
+    batch = stiction.Batch(
+        stiction.Model.from_string(scene(FLOOR + ball)), vary="geom_friction", **TIGHT
+    )
     batch.qvel[0, 0] = 1
     out = batch.rollout(np.zeros((1, 0)), hold=100, differentiable=True)
     found = batch.backward(out, **of_last_frame(out, "qvel", 0))
@@ -82,11 +92,15 @@ def test_a_steps_jacobian_is_that_of_differences(name):
     exact, nv = jacobian(batch, method="analytic"), batch.model.nv
     rough = [jacobian(batch, epsilon=epsilon) for epsilon in (1e-7, 1e-5)]
     for columns in (slice(nv), slice(nv, None)):
-        errors = np.min([relative_errors(exact[..., columns], each[..., columns]) for each in rough], 0)
+        errors = np.min(
+            [relative_errors(exact[..., columns], each[..., columns]) for each in rough], 0
+        )
         assert np.quantile(errors, 0.6) < (5e-3 if "against" in name else 1e-3)
 
 
-@pytest.mark.parametrize("name", [*MECHANISMS, *(name for name in CONTACTS if "against" not in name)])
+@pytest.mark.parametrize(
+    "name", [*MECHANISMS, *(name for name in CONTACTS if "against" not in name)]
+)
 def test_a_rollouts_gradient_is_that_of_differences(name):
     varied = [each for each in PARAMETERS if name != "muscles" or not each.endswith("prm")]
     batch = moving(name, vary=varied + ["pair_friction"] * name.startswith("anisotropic"))
@@ -114,7 +128,9 @@ def test_a_rollouts_gradient_is_that_of_differences(name):
             continue
         scale = np.abs(first[key]) if key in first and key != "body_ipos" else 0.1
         turn = rng.normal(size=gradient.shape) * scale
-        slopes = [(loss(key, size * turn) - loss(key, -size * turn)) / (2 * size) for size in (1e-6, 3e-5)]
+        slopes = [
+            (loss(key, size * turn) - loss(key, -size * turn)) / (2 * size) for size in (1e-6, 3e-5)
+        ]
         along = (gradient * turn).reshape(batch.worlds, -1).sum(1)
         errors = np.min([relative_errors(along, slope, 1e-2) for slope in slopes], 0)
         assert np.median(errors) < 1e-2, key
@@ -122,7 +138,7 @@ def test_a_rollouts_gradient_is_that_of_differences(name):
 
 @pytest.mark.parametrize("overlap", [0, 5e-6, 1e-3])
 def test_derivatives_by_position_take_the_stated_side(overlap):
-    """A box that touches takes the side of a gap. The slop and recovery have slopes of their own."""
+    """A box that touches takes the side of a gap. Deeper ones have their own slopes."""
     batch, size = box_on_floor(2), 1e-7
     batch.qpos[:, 2] += [-overlap, size - overlap]
     found = batch.derivatives(method="analytic")[0][0, 6:, 2]
@@ -156,26 +172,23 @@ def test_default_options_give_the_derivatives_of_a_tight_solve(model, wiggle):
 
 @pytest.mark.parametrize("mass", [1, 100, 10000])
 def test_single_precision_holds_a_heavy_box_on_a_light_one(mass):
-    top = f'<body pos="0 0 .15"><freejoint/><geom type="box" size=".08 .08 .05" mass="{mass}"/></body>'
-    batch = stiction.Batch(stiction.Model.from_string(scene(FLOOR + BOX + top)), backend="cpu", solver="canal")
+    top = f"""<body pos="0 0 .15"><freejoint/>
+        <geom type="box" size=".08 .08 .05" mass="{mass}"/></body>"""
+    batch = stiction.Batch(
+        stiction.Model.from_string(scene(FLOOR + BOX + top)), backend="cpu", solver="canal"
+    )
     assert np.abs(batch.derivatives(method="analytic")[0][0, 12:, 12:]).max() < 3e-3
 
 
 @pytest.mark.parametrize("precision", ["single", "double"])
 def test_nearly_redundant_constraints_do_not_blow_up(precision):
-    """A table's legs rest on the floor, and at the limits of hinges that are nearly parallel to it."""
-    legs = "".join(
-        f"""<body pos="{x} {y} 0"><joint axis="0 0 1" range="-.1 .1"/><geom size=".03"/><body>
-        <joint axis="{y} {-x} 0" range="-.5 0"/><geom type="capsule" size=".03" fromto="0 0 0 {x} {y} -.2"/>
-        </body></body>"""
-        for x, y in ((0.2, 0.2), (-0.2, 0.2), (0.2, -0.2), (-0.2, -0.2))
-    ).replace('range="-.5 0"', 'range="-.01 .01"')
-    table = f'<body pos="0 0 .23"><freejoint/><geom size=".1"/>{legs}</body>'
-    batch = stiction.Batch(stiction.Model.from_string(scene(FLOOR + table)), 64, backend="cpu", precision=precision)
-    batch.qfrc_applied[:, 6:] = np.random.default_rng(0).normal(0, 8, (64, 8))
-    for _ in range(40):
-        batch.step(3)
-        assert np.abs(batch.derivatives(method="analytic")[0]).max() < 3e3 / 0.004
+    """The Ant often stands on four feet with its ankles at their limits."""
+    ant = stiction.Model.load(Path(gymnasium.__file__).parent / "envs/mujoco/assets/ant.xml")
+    batch = stiction.Batch(ant, 128, backend="cpu", precision=precision)
+    for ctrl in np.random.default_rng(0).uniform(-0.3, 0.3, (40, 128, ant.nu)):
+        batch.ctrl = ctrl
+        batch.step(5)
+        assert np.abs(batch.derivatives(method="analytic")[0]).max() < 1e3 / ant.timestep
 
 
 def test_smoothing_gives_a_slope_to_stuck_friction_and_to_an_open_contact():
@@ -197,7 +210,10 @@ def test_several_steps_multiply_their_jacobians(model, wiggle):
         a, b = batch.derivatives(method="analytic")
         by_state, by_ctrl = a @ by_state, a @ by_ctrl + b
         batch.step()
-    assert relative_errors(np.concatenate(found, 2), np.concatenate([by_state, by_ctrl], 2)).max() < 1e-7
+    assert (
+        relative_errors(np.concatenate(found, 2), np.concatenate([by_state, by_ctrl], 2)).max()
+        < 1e-7
+    )
     batch.set_state(before)
     out = batch.rollout(batch.ctrl[:, None], hold=3, differentiable=True)
     gradient = batch.backward(out, **of_last_frame(out, "qvel", 7))
@@ -206,12 +222,16 @@ def test_several_steps_multiply_their_jacobians(model, wiggle):
 
 def test_a_long_rollout_is_the_chain_of_its_parts(model, wiggle):
     """The two have their checkpoints at different steps."""
-    batch = stiction.Batch(model, 2, backend="cpu", keyframe="stand", precision="double", vary="body_mass")
+    batch = stiction.Batch(
+        model, 2, backend="cpu", keyframe="stand", precision="double", vary="body_mass"
+    )
     ctrl = 0.9 * model.key_ctrl[0] + 0.1 * wiggle(2, 60)
     whole = batch.rollout(ctrl, hold=7, differentiable=True)
     expected = batch.backward(whole, **of_last_frame(whole, "qvel", 2))
     batch.reset()
-    first, second = (batch.rollout(part, hold=7, differentiable=True) for part in np.split(ctrl, [59], 1))
+    first, second = (
+        batch.rollout(part, hold=7, differentiable=True) for part in np.split(ctrl, [59], 1)
+    )
     later = batch.backward(second, **of_last_frame(second, "qvel", 2))
     by_qpos, by_qvel = np.zeros_like(first.qpos), np.zeros_like(first.qvel)
     by_qvel[:, -1] = later.qvel
@@ -219,14 +239,19 @@ def test_a_long_rollout_is_the_chain_of_its_parts(model, wiggle):
         moved = [first.qpos[:, -1] + size * np.eye(model.nq)[index] for size in (-1e-5, 1e-5)]
         by_qpos[:, -1, index] = np.sum(later.qpos * model.differentiate_pos(*moved, 2e-5), 1)
     earlier = batch.backward(first, qpos=by_qpos, qvel=by_qvel)
-    assert relative_errors(np.concatenate([earlier.ctrl, later.ctrl], 1), expected.ctrl).max() < 1e-6
+    assert (
+        relative_errors(np.concatenate([earlier.ctrl, later.ctrl], 1), expected.ctrl).max() < 1e-6
+    )
     masses = earlier.params["body_mass"] + later.params["body_mass"]
     assert relative_errors(masses, expected.params["body_mass"]).max() < 1e-6
 
 
 def test_derivatives_change_neither_the_batch_nor_its_rollout(model, wiggle):
     batch, twin = walking(model, wiggle, 5), walking(model, wiggle, 5)
-    out, plain = batch.rollout(wiggle(5, 9), hold=4, differentiable=True), twin.rollout(wiggle(5, 9), hold=4)
+    out, plain = (
+        batch.rollout(wiggle(5, 9), hold=4, differentiable=True),
+        twin.rollout(wiggle(5, 9), hold=4),
+    )
     assert batch.statistics().bytes == twin.statistics().bytes
     batch.backward(out, qvel=out.qvel)
     batch.derivatives(method="analytic")
@@ -249,11 +274,17 @@ def test_a_backward_pass_uses_what_the_rollout_had(model, wiggle):
 
 
 def test_a_step_that_needs_more_contacts_grows_the_batch(model):
-    small, large = (stiction.Batch(model, backend="cpu", keyframe="stand", contact_capacity=n) for n in (1, 64))
-    np.testing.assert_array_equal(*(jacobian(each, method="analytic", steps=9) for each in (small, large)))
+    small, large = (
+        stiction.Batch(model, backend="cpu", keyframe="stand", contact_capacity=n) for n in (1, 64)
+    )
+    np.testing.assert_array_equal(
+        *(jacobian(each, method="analytic", steps=9) for each in (small, large))
+    )
 
 
-@pytest.mark.parametrize("name", ["weld", "hull against hull", "capsule on terrain", "tendon limits"])
+@pytest.mark.parametrize(
+    "name", ["weld", "hull against hull", "capsule on terrain", "tendon limits"]
+)
 def test_a_worlds_derivatives_do_not_depend_on_its_pack(name):
     state = moving(name).get_state()
     together = stiction.Batch(moving(name, 1).model, 16, backend="cpu")
@@ -269,7 +300,12 @@ def test_a_flagged_world_gives_nan_and_harms_no_other(model, wiggle):
         batch = walking(model, wiggle, 4, vary="body_mass")
         out = batch.rollout(ctrl, hold=2, differentiable=True)
         found = batch.backward(out, qvel=np.ones_like(out.qvel))
-        return found.ctrl, found.qpos, found.params["body_mass"], *batch.derivatives(method="analytic")
+        return (
+            found.ctrl,
+            found.qpos,
+            found.params["body_mass"],
+            *batch.derivatives(method="analytic"),
+        )
 
     ctrl = wiggle(4, 12)
     expected = gradient(ctrl)
@@ -284,7 +320,9 @@ def test_a_mask_selects_the_worlds_that_are_filled(model, wiggle):
     expected = batch.derivatives(method="analytic")
     out = [np.full_like(each, 7) for each in expected]
     batch.derivatives(mask, method="analytic", out=out)
-    for kept, new, whole in zip(out, batch.derivatives(mask, method="analytic"), expected, strict=True):
+    for kept, new, whole in zip(
+        out, batch.derivatives(mask, method="analytic"), expected, strict=True
+    ):
         np.testing.assert_array_equal(kept, np.where(mask[:, None, None], whole, 7))
         np.testing.assert_array_equal(new, np.where(mask[:, None, None], whole, np.nan))
 
@@ -296,7 +334,9 @@ def test_a_mask_selects_the_worlds_that_are_filled(model, wiggle):
         ("cable", {}, "body '.+' is part of a rod"),
         ("nut", {}, "geom '.+' collides as a non-convex shape"),
         (
-            scene(FLOOR + BOX, '<custom><numeric name="stiction/restitution/box" data=".5"/></custom>'),
+            scene(
+                FLOOR + BOX, '<custom><numeric name="stiction/restitution/box" data=".5"/></custom>'
+            ),
             {},
             "geom 'box' has restitution",
         ),
@@ -320,7 +360,10 @@ def test_misuse_is_named(model, wiggle):
     batch, ctrl = walking(model, wiggle, 2, vary="body_pos"), wiggle(2, 3)
     out = batch.rollout(ctrl, differentiable=True)
     found = batch.backward(out)
-    for name, message in (("body_pos", "no analytic derivative"), ("body_mass", "names it in vary")):
+    for name, message in (
+        ("body_pos", "no analytic derivative"),
+        ("body_mass", "names it in vary"),
+    ):
         with pytest.raises(KeyError, match=message):
             found.params[name]
     for plain in (batch.rollout(ctrl), copy.copy(out), pickle.loads(pickle.dumps(out))):

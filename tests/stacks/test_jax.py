@@ -72,7 +72,12 @@ def test_a_rollout_passes_jaxs_gradient_checker_under_jit():
             return rollout(batch, qpos, qvel, ctrl, params={"body_mass": mass}, hold=2)[:2]
 
         lifted = batch.qpos + 0.002 * np.eye(MODEL.nq)[2]
-        arrays = lifted, batch.qvel.copy(), CTRL[:4].swapaxes(0, 1).astype(float), MODEL.body_mass + 0.1
+        arrays = (
+            lifted,
+            batch.qvel.copy(),
+            CTRL[:4].swapaxes(0, 1).astype(float),
+            MODEL.body_mass + 0.1,
+        )
         check_grads(states, arrays, order=1, modes=["rev"], eps=1e-7, atol=1e-3, rtol=1e-3)
 
 
@@ -95,4 +100,6 @@ def test_a_rollouts_gradient_is_that_of_backward_under_vmap_and_scan():
         return (states.qpos[:, 0], states.qvel[:, 0]), states.qvel.sum()
 
     scanned_gradient = jax.grad(lambda ctrl: jax.lax.scan(frame, start, ctrl)[1].sum())(CTRL)
-    assert np.linalg.norm(scanned_gradient.swapaxes(0, 1) - expected) < 0.1 * np.linalg.norm(expected)
+    assert np.linalg.norm(scanned_gradient.swapaxes(0, 1) - expected) < 0.1 * np.linalg.norm(
+        expected
+    )

@@ -68,7 +68,7 @@ static const char *option_fault(const Job *job) {
     if (options->solver == SOLVER_COND)
         return "the solver \"cond\"";
     if (job->plan.count.is_large)
-        return "a large world";
+        return "a large world, which has more than 64 trees or 256 bodies with joints,";
     if (options->convex)
         return "the cone \"convex\"";
     if (options->midpoint)

@@ -55,8 +55,10 @@ stx_status stx_batch_reset_to(stx_batch *batch, const uint8_t *chosen, const stx
         batch->starts.memory + start_bytes(batch) * (size_t)(given.keyframe + 1), given.qpos,
         given.qvel, at_qpos0 ? 0 : model->keys[given.keyframe].time, at_qpos0};
     size_t word = scalar_bytes(batch->single);
-    Operands operands = {.type = given.type, .device = given.device, .list = {{&job.start.qpos, word * (size_t)model->nq, false},
-                          {&job.start.qvel, word * (size_t)model->nv, false}}};
+    Operands operands = {.type = given.type,
+                         .device = given.device,
+                         .list = {{&job.start.qpos, word * (size_t)model->nq, false},
+                                  {&job.start.qvel, word * (size_t)model->nv, false}}};
     TRY(given.qpos || given.qvel ? batch_run_with(batch, TASK_RESET, &job, chosen, &operands, error)
                                  : batch_run(batch, TASK_RESET, &job, chosen, error));
     return batch_sense(batch, chosen, error);

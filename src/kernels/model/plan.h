@@ -214,12 +214,14 @@ typedef enum Parameter {
 } Parameter;
 
 /* The adjoint gives derivatives by these parameters. */
-#define DIFFERENTIABLE_PARAMETERS(X)                                                               \
-    X(body_mass)                                                                                   \
-    X(body_ipos) X(body_inertia) X(body_iquat) X(gravity) X(geom_friction) X(pair_friction)        \
-        X(dof_armature) X(dof_damping) X(dof_frictionloss) X(jnt_stiffness) X(actuator_gainprm)    \
-            X(actuator_biasprm) X(actuator_forcerange) X(tendon_stiffness) X(tendon_damping)       \
-                X(tendon_frictionloss)
+/* clang-format off */
+#define DIFFERENTIABLE_PARAMETERS(X) \
+    X(body_mass) X(body_ipos) X(body_inertia) X(body_iquat) X(gravity) \
+    X(geom_friction) X(pair_friction) \
+    X(dof_armature) X(dof_damping) X(dof_frictionloss) X(jnt_stiffness) \
+    X(actuator_gainprm) X(actuator_biasprm) X(actuator_forcerange) \
+    X(tendon_stiffness) X(tendon_damping) X(tendon_frictionloss)
+/* clang-format on */
 
 STX_HOST_DEVICE bool is_differentiable(Parameter parameter) {
 #define X(name) | 1U << PARAMETER_##name
