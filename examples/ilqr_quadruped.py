@@ -32,11 +32,11 @@ ctrl_weight = 0.002
 class Plan(NamedTuple):
     """A plan has the whole state before each frame, and the positions and speeds at each end."""
 
+    cost: float
     states: Array
     qpos: Array
     qvel: Array
     ctrl: Array
-    cost: float
 
 
 def make_batch(worlds: int) -> stiction.Batch:
@@ -67,7 +67,7 @@ def search_line(batch: stiction.Batch, plan: Plan, steps: Array, gains: Array) -
         costs += frame_weights[k] * difference(batch.qpos, batch.qvel, goal, 0) ** 2 @ state_weights
         costs += ctrl_weight * np.square(batch.ctrl - stance).sum(1)
     best = np.argmin(np.where(batch.status == 0, costs, np.inf))
-    return Plan(*(np.array(x)[:, best] for x in (states, qpos, qvel, ctrl)), costs[best] / 2)
+    return Plan(costs[best] / 2, *(np.array(x)[:, best] for x in (states, qpos, qvel, ctrl)))
 
 
 def solve_riccati(
@@ -98,7 +98,7 @@ def optimize(smoothing: float) -> Plan:
     ]
     plan = search_line(
         trials,
-        Plan(*still, np.inf),
+        Plan(np.inf, *still),
         np.zeros((FRAMES, model.nu)),
         np.zeros((FRAMES, model.nu, 2 * nv)),
     )

@@ -539,8 +539,8 @@ class Batch(BatchArrays):
         """
         if method not in METHODS:
             raise ValueError(unknown("method", method, METHODS))
-        own = {"epsilon": epsilon, "iterations": iterations}
-        other = {"smoothing": smoothing, "out": out}
+        own: dict[str, Any] = {"epsilon": epsilon, "iterations": iterations}
+        other: dict[str, Any] = {"smoothing": smoothing, "out": out}
         if method == "analytic":
             own, other = other, own
         if unused := [name for name, value in other.items() if value is not None]:

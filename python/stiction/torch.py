@@ -105,4 +105,4 @@ def rollout(
             differentiable = True
         tensors.append(tensor.to(device or "cpu", dtype).expand(shapes[name]))
     call = _Call(batch, tuple(given), hold, smoothing, differentiable)
-    return States(*_Rollout.apply(call, *tensors))  # type: ignore[no-untyped-call]
+    return States(*_Rollout.apply(call, *tensors))

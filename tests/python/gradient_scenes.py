@@ -70,6 +70,14 @@ def actuators(text):
     return scene(arm(), f"{tendons('')}<actuator>{text}</actuator>")
 
 
+# A heavy end pulls these light links taut, which gives them geometric stiffness.
+CHAIN = "".join(
+    f'<body name="{k}" pos="0 0 {-0.1 * k}"><freejoint/><geom size=".02" mass="{mass}"/></body>'
+    for k, mass in enumerate((0.01, 0.01, 1))
+)
+LINKS = "".join(
+    f'<connect body1="{k}" body2="{k - 1 if k else "world"}" anchor="0 0 .05"/>' for k in range(3)
+)
 MECHANISMS = {
     "joints": scene(arm()),
     "springs": scene(
@@ -88,6 +96,8 @@ MECHANISMS = {
     ),
     "gravity compensation": scene(arm(body='gravcomp=".7"')),
     "fluid": scene(arm(), option='density="300" viscosity=".5" wind=".3 0 .1"'),
+    "thick fluid": scene(arm(), option='viscosity="400"'),
+    "chain": scene(CHAIN, f"<equality>{LINKS}</equality>"),
     "servos": actuators(
         """<position joint="a" kp="40" kv="2"/>
           <position joint="d" kp="9" kv=".2" forcerange="-2 2"/>

@@ -16,7 +16,7 @@ typedef struct CudaBackend {
     void *working;
     /* Old working memory is kept here. An asynchronous batch grows only for more held frames, and
      * for the adjoint. */
-    void *retired[MAX_HELD_FRAMES + 3];
+    void *retired[MAX_HELD_FRAMES + 4];
     int retired_count;
     /* Chunks run on several streams at once, so each needs its own memory. */
     bool runs_chunks;

@@ -6,6 +6,9 @@
 #include "host/runtime/replay.h"
 #include "host/support/sized.h"
 
+/* On a GPU, up to this many threads share the rows of a world's Jacobians. */
+enum { JACOBIAN_THREADS = 8 };
+
 static stx_status replay_from_batch(stx_batch *batch, const uint8_t *chosen,
                                     const stx_analytic_derivatives *given, Replay *replay,
                                     stx_error *error) {
@@ -42,6 +45,7 @@ stx_status stx_batch_analytic_derivatives(stx_batch *batch, const uint8_t *chose
         .list = {{(const void **)&given.by_state, bytes * entries, true},
                  {(const void **)&given.by_ctrl, bytes * (size_t)batch->model->nu, true}}};
     TRY(stage_operands(batch, &operands, chosen != NULL, error));
+    TRY(reserve_adjoint(batch, batch->backend->device == STX_HOST ? 1 : JACOBIAN_THREADS, error));
     Replay replay;
     TRY(replay_from_batch(batch, chosen, &given, &replay, error));
     AdjointQuery *query = &replay.job.adjoint;

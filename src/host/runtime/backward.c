@@ -89,6 +89,7 @@ stx_status stx_batch_backward(stx_batch *batch, const stx_tape *tape, const stx_
                  {(const void **)&given.by_ctrl, track * (size_t)model->nu, true},
                  {(const void **)&given.by_params, word * (size_t)batch->job.varied_words, true}}};
     TRY(stage_operands(batch, &operands, given.first > 0 || given.end < tape->steps, error));
+    TRY(reserve_adjoint(batch, 1, error));
     TRY(go_back(tape, &given, error));
     TRY(return_results(batch, &operands, error));
     return stx_batch_synchronize(batch, error);

@@ -73,13 +73,18 @@ size_t replay_step_bytes(const stx_batch *batch) {
                     size_product(record_words(&batch->job) * scalar_bytes(batch->single), worlds));
 }
 
+stx_status reserve_adjoint(stx_batch *batch, int threads, stx_error *error) {
+    if (threads <= batch->job.adjoint_threads)
+        return STX_OK;
+    Job larger = batch->job;
+    larger.adjoint_threads = threads;
+    TRY(batch->backend->ops->reserve(batch->backend, &larger, error));
+    batch->job.adjoint_threads = threads;
+    return STX_OK;
+}
+
 static stx_status reserve_replay(stx_batch *batch, size_t bytes, stx_error *error) {
-    if (!batch->job.differentiates) {
-        Job larger = batch->job;
-        larger.differentiates = true;
-        TRY(batch->backend->ops->reserve(batch->backend, &larger, error));
-        batch->job.differentiates = true;
-    }
+
     if (bytes <= batch->replay.bytes)
         return STX_OK;
     block_release(batch->backend, &batch->replay);

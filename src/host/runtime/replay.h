@@ -34,6 +34,9 @@ typedef struct Replay {
     int64_t count; /* of the steps */
 } Replay;
 
+/* Gives each pack working memory for the adjoint, with this many cotangents at a time. */
+stx_status reserve_adjoint(stx_batch *batch, int threads, stx_error *error);
+
 /* Makes room for some steps, and starts from a state. */
 stx_status start_replay(stx_batch *batch, int64_t steps, const StateCopy *start, double smoothing,
                         Replay *replay, stx_error *error);

@@ -31,8 +31,8 @@ STX_INLINE real residual_norm(const Adjoint *a) {
 /* Sets a system's number of rounds, and leaves its m for the fixed cotangent. */
 STX_NOINLINE void count_rounds(const Adjoint *a, SystemKind system, mask healthy) {
     const Pack *p = a->p;
-    for (int dof = 0; dof < p->plan->count.dofs;
-         dof++) /* No mechanism shares these numbers' pattern. */
+    /* These numbers have no symmetry that a mechanism could share. */
+    for (int dof = 0; dof < p->plan->count.dofs; dof++)
         a->dv[dof] = K(dof * 7 % 11 - 4.5) / (3 * square_root(PARAM(p, DofWeight, dof, invweight)));
     start_rounds(a, system, a->dv);
     real last = residual_norm(a), allowed = K(PROXIMAL_TOLERANCE) * last, rounds = ZERO;

@@ -37,7 +37,7 @@ STX_INLINE void init_adjoint(Adjoint *a, const Pack *p) {
     a->record = make_record(p);
 #define X(type, name, length) a->name = (type *)next, next += ADJOINT_BYTES(type, length);
     LINEARIZATION_ARRAYS(X)
-    next += (size_t)(TEAM_RANK % ADJOINT_THREADS) * cotangent_bytes(job);
+    next += (size_t)(TEAM_RANK % job->adjoint_threads) * cotangent_bytes(job);
     COTANGENT_ARRAYS(X)
 #undef X
     a->start++, a->midpoint++, a->links++;

@@ -27,6 +27,7 @@ typedef struct InertialTerms {
     vec3 gravity;
     scalar duration; /* h, or -h to take the velocity products away */
     scalar change;   /* 1 with D, and 0 without */
+    bool is_dry;     /* whether to leave out the inertia that a fluid adds */
 } InertialTerms;
 
 STX_NOINLINE void inertial_adjoint(const Adjoint *a, const InertialTerms *terms) {
@@ -34,7 +35,10 @@ STX_NOINLINE void inertial_adjoint(const Adjoint *a, const InertialTerms *terms)
     real duration = splat(-terms->duration);
     for (int index = 0; index < p->plan->count.links; index++) {
         LinkAdjoint *link = &a->links[index];
-        const RigidInertia *inertia = &p->inertia[index];
+        RigidInertia dry;
+        if (terms->is_dry)
+            link_inertial_wrench(p, index, &dry);
+        const RigidInertia *inertia = terms->is_dry ? &dry : &p->inertia[index];
         const LinkKinematics *own = &terms->links[index];
         vec6 z = link->z, v = own->velocity;
         vec6 y = add_scaled6(mul6(own->change, splat(-terms->change)),

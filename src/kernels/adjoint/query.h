@@ -93,7 +93,6 @@ STX_NOINLINE void carry_cotangent(const Adjoint *a, int cotangent, mask healthy)
     Rows params = rows_at(p, query->by_params, 1, 0, a->has_params ? p->job->varied_words : 0);
     if (query->is_last_step) {
         clear_words(a->next, state_entries(n));
-
         start_params(a);
     } else {
         load_rows(p, state_rows(p, cotangent), a->next);
@@ -183,7 +182,7 @@ STX_INLINE void run_adjoint(const Pack *p) {
     gather_warm_start(p, false);
     mask healthy = chosen & less(ZERO, *a.record.is_healthy);
     linearize_step(&a, healthy);
-    int threads = TEAM_SIZE < ADJOINT_THREADS ? TEAM_SIZE : ADJOINT_THREADS;
+    int threads = TEAM_SIZE < p->job->adjoint_threads ? TEAM_SIZE : p->job->adjoint_threads;
     if (TEAM_RANK < threads && any_lane(chosen))
         answer_query(&a, TEAM_RANK, threads, healthy);
 }

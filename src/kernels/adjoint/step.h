@@ -13,9 +13,14 @@
 STX_INLINE void assembly_adjoint(const Adjoint *a) {
     const Pack *p = a->p;
     const Plan *plan = p->plan;
-    InertialTerms terms = {a->start, PARAM_VEC3(p, WorldParams, 0, gravity), p->timestep, 1};
+    bool in_fluid = plan->count.body_fluid_geoms > 0; /* A fluid's inertia is in A, but not in b. */
+    InertialTerms terms = {a->start, PARAM_VEC3(p, WorldParams, 0, gravity), p->timestep,
+                           K(!in_fluid), in_fluid},
+                  changes = {a->start, zero3(), 0, 1, false};
     clear_link_cotangents(a);
     inertial_adjoint(a, &terms);
+    if (in_fluid)
+        inertial_adjoint(a, &changes);
     for (int tree = 0; tree < plan->count.trees; tree++)
         if (plan->chains[tree].is_single_body && !plan->chains[tree].has_equality)
             implicit_gyroscopic_adjoint(a, plan->chains[tree].links.first);

@@ -35,7 +35,7 @@ STX_NOINLINE void linearize_velocity_products(const Adjoint *a, int entries, mas
 STX_NOINLINE void correction_pass(const Adjoint *a, bool at_midpoint, real *of_speeds) {
     const Pack *p = a->p;
     InertialTerms terms = {at_midpoint ? a->midpoint : a->start, zero3(),
-                           at_midpoint ? p->timestep : -p->timestep, K(at_midpoint)};
+                           at_midpoint ? p->timestep : -p->timestep, K(at_midpoint), false};
     clear_link_cotangents(a);
     inertial_adjoint(a, &terms);
     for (int index = 0; index < equality_count(p); index++) {

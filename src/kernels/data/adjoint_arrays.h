@@ -76,9 +76,6 @@ typedef struct LinkAdjoint {
     RigidInertia of_inertia;
 } LinkAdjoint;
 
-/* A GPU gives each of this many threads its own row of a Jacobian. */
-enum { ADJOINT_THREADS = IS_GPU ? 8 : 1 };
-
 STX_HOST_DEVICE int state_entries(const Counts *n) {
     return 2 * n->dofs + n->acts;
 }
@@ -130,6 +127,6 @@ STX_HOST_DEVICE size_t cotangent_bytes(const Job *job) {
 
 STX_HOST_DEVICE size_t adjoint_bytes(const Job *job) {
     const Counts *n = &job->plan.count;
-    return ADJOINT_THREADS * cotangent_bytes(job) LINEARIZATION_ARRAYS(X);
+    return (size_t)job->adjoint_threads * cotangent_bytes(job) LINEARIZATION_ARRAYS(X);
 #undef X
 }

@@ -222,7 +222,7 @@ STX_HOST_DEVICE size_t scratch_bytes(const Job *job) {
 #define X(type, name, length) end += SCRATCH_BYTES(type, length);
     SCRATCH_ARRAYS(X)
 #undef X
-    return job->differentiates ? larger_size(end, SCRATCH_BYTES(char, adjoint_bytes(job))) : end;
+    return job->adjoint_threads ? larger_size(end, SCRATCH_BYTES(char, adjoint_bytes(job))) : end;
 }
 
 STX_INLINE Scratch make_scratch(const Pack *p) {

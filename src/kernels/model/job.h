@@ -172,7 +172,7 @@ typedef struct Job {
     int exact_residual;    /* whether to report the exact residual rather than an estimate */
     int on_reference;      /* whether the backend is the reference, whose solvers need no scratch */
     int max_frames;        /* the held frames that the scratch has room for, or NONE */
-    int differentiates;    /* whether the scratch has room for TASK_ADJOINT */
+    int adjoint_threads;   /* those of a pack that the scratch has room for in TASK_ADJOINT, or 0 */
     const uint8_t *chosen; /* a flag for each world, or NULL for all */
     int asynchronous; /* whether the host skips `status`, so that an overflow flags its world */
     ResetSource start;
