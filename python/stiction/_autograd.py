@@ -10,7 +10,7 @@ from stiction import _core
 from stiction._batch import Batch
 from stiction._fields import check_parameter
 from stiction._gradients import split_results
-from stiction._operands import TYPES, Shape, to_read
+from stiction._operands import TYPES, Shape, to_read, to_write
 from stiction._trajectory import Trajectory
 
 _FREE, _BALL = 0, 1
@@ -29,12 +29,16 @@ class States(NamedTuple):
     """The reason why each world is flagged, or 0."""
 
 
-def input_shapes(batch: Batch, ctrl: Any, params: Mapping[str, Any], hold: int) -> dict[str, Shape]:
+def input_shapes(
+    batch: Batch, ctrl: Any, params: Mapping[str, Any], hold: int, smoothing: float
+) -> dict[str, Shape]:
     """Validates a call, and returns the shape of each of its arrays."""
     if not isinstance(batch, Batch):
         raise TypeError(f"batch must be a stiction.Batch, not a {type(batch).__name__}")
     if operator.index(hold) < 1:
         raise ValueError(f"hold must be at least 1, not {hold}")
+    if not 0 <= smoothing < np.inf:
+        raise ValueError(f"smoothing must be a speed, and not negative, but is {smoothing}")
     shape = tuple(np.shape(ctrl))
     if len(shape) not in (2, 3) or not shape[-2]:
         raise ValueError(
@@ -70,21 +74,44 @@ def _write(batch: Batch, name: str, value: Any) -> None:
     )
 
 
-def play(
-    batch: Batch, inputs: Mapping[str, Any], out: Mapping[str, Any], hold: int, differentiable: bool
-) -> Trajectory:
-    """Resets the batch to the inputs, and plays their controls into `out`."""
-    for name in batch.vary:
-        if name in inputs:
-            _write(batch, name, inputs[name])
-    batch.reset(qpos=inputs["qpos"], qvel=inputs["qvel"])
-    if batch.model.na and "act" in inputs:
-        _write(batch, "act", inputs["act"])
-    played = batch.rollout(
-        inputs["ctrl"], out=Trajectory(out), hold=hold, differentiable=differentiable
+def _read(batch: Batch, name: str, out: Any) -> None:
+    given = to_write(name, out, batch.array(name).shape, batch.dtype, batch._consumer)
+    batch._core.read(
+        name, TYPES.index(batch.dtype), given.address, given.nbytes // batch.dtype.itemsize
     )
-    batch.synchronize()
-    return played
+
+
+def play(
+    batch: Batch,
+    inputs: Mapping[str, Any],
+    out: Mapping[str, Any],
+    own: Mapping[str, Any],
+    hold: int,
+    differentiable: bool,
+) -> Trajectory:
+    """Resets the batch to the inputs, and plays their controls into `out`.
+
+    `own` receives the batch's parameters. It must have those among the inputs, which the batch gets
+    back afterwards.
+    """
+    for name, array in own.items():
+        _read(batch, name, array)
+    passed = [name for name in batch.vary if name in inputs]
+    try:
+        for name in passed:
+            _write(batch, name, inputs[name])
+        batch.reset(qpos=inputs["qpos"], qvel=inputs["qvel"])
+        if batch.model.na and "act" in inputs:
+            _write(batch, "act", inputs["act"])
+        return batch.rollout(
+            inputs["ctrl"], out=Trajectory(out), hold=hold, differentiable=differentiable
+        )
+    finally:
+        for name in passed:
+            _write(batch, name, own[name])
+        if passed:
+            batch.update_params()
+        batch.synchronize()
 
 
 def _by_qpos(batch: Batch, qpos: Any, tangent: Any, library: Any) -> Any:
@@ -109,14 +136,26 @@ def _by_qpos(batch: Batch, qpos: Any, tangent: Any, library: Any) -> Any:
     return library.concatenate([plain, *products], axis=1)[:, order]
 
 
-def input_gradients(batch: Batch, qpos: Any, results: Any, library: Any) -> dict[str, Any]:
-    """Returns the derivatives by the inputs, from the results of a backward pass."""
+def input_gradients(
+    batch: Batch, qpos: Any, loss: Mapping[str, Any], results: Any, library: Any
+) -> dict[str, Any]:
+    """Returns the derivatives by the inputs, from the results of a backward pass.
+
+    A world that the loss ignores gets zeros, since its NaN would spoil whatever the worlds share.
+    """
     found = split_results(batch, *results)
     by_qpos = _by_qpos(batch, qpos, found.qpos, library)
-    return {
+    gradients = {
         "qpos": by_qpos,
         "qvel": found.qvel,
         "act": found.act,
         "ctrl": found.ctrl,
         **found.params,
+    }
+    counts = sum(
+        ((part != 0).sum((1, 2)) for part in loss.values()), library.zeros_like(qpos[:, 0])
+    )
+    return {
+        name: library.where(counts.reshape(-1, *[1] * (gradient.ndim - 1)) > 0, gradient, 0)
+        for name, gradient in gradients.items()
     }

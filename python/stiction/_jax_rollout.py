@@ -59,43 +59,50 @@ def _call_back(batch: Batch, work: Callable[..., None], layouts: Any, *arguments
     return jax.lax.platform_dependent(*arguments, cpu=on(False), cuda=on(True))
 
 
-def _state_layouts(batch: Batch, inputs: _Arrays) -> _Arrays:
-    layouts = output_layouts(batch, inputs["ctrl"].shape[1])
-    return {name: jax.ShapeDtypeStruct(*layout) for name, layout in layouts.items()}
+def _parameter_layouts(batch: Batch) -> _Arrays:
+    return {name: jax.ShapeDtypeStruct(batch.array(name).shape, batch.dtype) for name in batch.vary}
+
+
+def _play(call: _Call, inputs: _Arrays) -> tuple[_Arrays, _Arrays]:
+    """Returns the states, and the batch's own parameters."""
+
+    def work(out: tuple[_Arrays, _Arrays], given: _Arrays) -> None:
+        play(call.batch, given, *out, call.hold, False)
+
+    layouts = output_layouts(call.batch, inputs["ctrl"].shape[1])
+    of_states = {name: jax.ShapeDtypeStruct(*layout) for name, layout in layouts.items()}
+    states, own = _call_back(call.batch, work, (of_states, _parameter_layouts(call.batch)), inputs)
+    return states, own
 
 
 @partial(jax.custom_vjp, nondiff_argnums=(0,))
 def _rollout(call: _Call, inputs: _Arrays) -> _Arrays:
-    def work(out: _Arrays, given: _Arrays) -> None:
-        play(call.batch, given, out, call.hold, False)
-
-    states: _Arrays = _call_back(call.batch, work, _state_layouts(call.batch, inputs), inputs)
-    return states
+    return _play(call, inputs)[0]
 
 
-def _forward(call: _Call, traced: _Arrays) -> tuple[_Arrays, _Arrays]:
+def _forward(call: _Call, traced: _Arrays) -> tuple[_Arrays, tuple[_Arrays, _Arrays]]:
     for name in (name for name, array in traced.items() if array.perturbed):
         check_derivative(name)
     inputs = {name: array.value for name, array in traced.items()}
-    return _rollout(call, inputs), inputs
+    states, own = _play(call, inputs)
+    return states, (inputs, own)
 
 
-def _backward(call: _Call, inputs: _Arrays, given: _Arrays) -> tuple[_Arrays]:
+def _backward(call: _Call, kept: tuple[_Arrays, _Arrays], given: _Arrays) -> tuple[_Arrays]:
     """Plays the rollout again, since only arrays can pass from the forward rule to this one."""
-    batch, parts = call.batch, ("qpos", "qvel", "act")
+    batch, parts, (inputs, own) = call.batch, ("qpos", "qvel", "act"), kept
 
-    def work(results: list[Any], arrays: _Arrays, loss: _Arrays) -> None:
-        recording = recording_of(play(batch, arrays, {}, call.hold, True))
+    def work(out: tuple[list[Any], _Arrays], arrays: _Arrays, loss: _Arrays) -> None:
+        recording = recording_of(play(batch, arrays, {}, out[1], call.hold, True))
         run_backward(
-            batch, recording, {name: loss.get(name) for name in parts}, results, call.smoothing
+            batch, recording, {name: loss.get(name) for name in parts}, out[0], call.smoothing
         )
 
     shapes = result_shapes(batch, inputs["ctrl"].shape[1])
     layouts = [jax.ShapeDtypeStruct(shape, batch.dtype) for shape in shapes.values()]
     loss = {name: given[name] for name in parts if not isinstance(given[name], SymbolicZero)}
-    found = input_gradients(
-        batch, inputs["qpos"], _call_back(batch, work, layouts, inputs, loss), jnp
-    )
+    results, _ = _call_back(batch, work, (layouts, _parameter_layouts(batch)), own | inputs, loss)
+    found = input_gradients(batch, inputs["qpos"], loss, results, jnp)
     return ({name: found.get(name) for name in inputs},)
 
 
@@ -119,7 +126,7 @@ def rollout(
     names in the batch's `vary` to arrays. An array without the world axis applies to every world.
     Nothing passes through the host if JAX runs on the batch's device.
     """
-    shapes = input_shapes(batch, ctrl, params or {}, hold)
+    shapes = input_shapes(batch, ctrl, params or {}, hold, smoothing)
     check_precision(batch)
     given = {
         "qpos": qpos,

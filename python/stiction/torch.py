@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+import numpy as np
 import torch
 
 from stiction._autograd import (
@@ -45,8 +46,9 @@ class _Rollout(torch.autograd.Function):
             name: torch.empty(shape, dtype=getattr(torch, dtype.name), device=device)
             for name, (shape, dtype) in output_layouts(call.batch, inputs["ctrl"].shape[1]).items()
         }
+        own = {name: torch.empty_like(inputs[name]) for name in call.batch.vary if name in inputs}
         _wait_for_torch(call.batch, device)
-        played = play(call.batch, inputs, out, call.hold, call.differentiable)
+        played = play(call.batch, inputs, out, own, call.hold, call.differentiable)
         if call.differentiable:
             ctx.call, ctx.recording = call, recording_of(played)
             ctx.save_for_backward(tensors[call.names.index("qpos")])
@@ -54,8 +56,9 @@ class _Rollout(torch.autograd.Function):
         return tuple(out.values())
 
     @staticmethod
-    @torch.autograd.function.once_differentiable
     def backward(ctx: Any, *given: torch.Tensor) -> tuple[torch.Tensor | None, ...]:
+        if torch.is_grad_enabled():
+            raise RuntimeError("a rollout has no second derivatives, so create_graph must be false")
         call, (qpos,) = ctx.call, ctx.saved_tensors
         loss = {
             name: t.contiguous() for name, t in zip(("qpos", "qvel", "act"), given, strict=False)
@@ -66,7 +69,9 @@ class _Rollout(torch.autograd.Function):
         ]
         _wait_for_torch(call.batch, qpos.device)
         run_backward(call.batch, ctx.recording, loss, results, call.smoothing)
-        found = input_gradients(call.batch, qpos, results, torch)
+        if not torch._C._autograd._get_current_graph_task_keep_graph():
+            del ctx.recording  # A loss that is kept would otherwise keep the checkpoints.
+        found = input_gradients(call.batch, qpos, loss, results, torch)
         return None, *(found.get(name) for name in call.names)
 
 
@@ -87,7 +92,7 @@ def rollout(
     to tensors. A tensor without the world axis applies to every world. The results are on the
     device of `ctrl`, and nothing passes through the host if that is the batch's.
     """
-    shapes = input_shapes(batch, ctrl, params or {}, hold)
+    shapes = input_shapes(batch, ctrl, params or {}, hold, smoothing)
     given = {
         "qpos": qpos,
         "qvel": qvel,
@@ -98,7 +103,9 @@ def rollout(
     device = ctrl.device if isinstance(ctrl, torch.Tensor) else None
     dtype, tensors, differentiable = getattr(torch, batch.dtype.name), [], False
     for name, value in given.items():
-        tensor = value if isinstance(value, torch.Tensor) else torch.tensor(value, dtype=dtype)
+        tensor = (
+            value if isinstance(value, torch.Tensor) else torch.tensor(np.array(value), dtype=dtype)
+        )
         check_shape(name, tuple(tensor.shape), shapes[name])
         if tensor.requires_grad and torch.is_grad_enabled():
             check_derivative(name)

@@ -86,6 +86,7 @@ MECHANISMS = {
     "bare springs": scene(arm('stiffness="20"', 'stiffness="3"')),
     "dry friction": scene(arm('frictionloss="3"', 'frictionloss=".5"')),
     "limits": scene(arm('range="-.03 .03"', 'range="0 .05"')),
+    "past a limit": scene(arm('range="-.3 -.2" damping="9"'), option='gravity="0 0 -9"'),
     "soft limits": scene(
         arm(
             *(
@@ -223,6 +224,8 @@ def moving(name, worlds=16, vary=(), **options):
         qvel[:, -4] -= 0.8
     else:
         turn *= 0.01
+    if name == "chain":  # Its beads would whip about faster than differences can follow.
+        qvel, turn = 0.03 * qvel, 0.1 * turn
     batch.reset(qpos=model.integrate_pos(np.tile(model.qpos0, (worlds, 1)), turn, 1.0), qvel=qvel)
     batch.ctrl = rng.uniform(0.1 if name == "muscles" else -0.6, 0.9, (worlds, model.nu))
     if name == "gravity compensation":

@@ -65,3 +65,28 @@ def test_a_parameter_without_a_derivative_is_refused_only_if_one_is_wanted(model
         rollout(batch, *start, ctrl, params={"body_pos": moved.requires_grad_()})
     with pytest.raises(ValueError, match="body_mass is not among"):
         rollout(batch, *start, ctrl, params={"body_mass": model.body_mass})
+
+
+def test_a_call_leaves_the_batchs_parameters_as_they_were(model, wiggle):
+    batch = stiction.Batch(model, 2, backend="cpu", vary="body_mass")
+    start = model.key_qpos[0], np.zeros(model.nv), wiggle(2, 3)[:, ::-1]
+    before = rollout(batch, *start)
+    assert rollout(batch, *start, params={"body_mass": -model.body_mass}).status.all()
+    assert torch.equal(rollout(batch, *start).qpos, before.qpos)
+
+
+def test_a_flagged_world_that_the_loss_ignores_spoils_no_shared_gradient(model, wiggle):
+    batch, ctrl = stiction.Batch(model, 2, backend="cpu", vary="body_mass"), wiggle(2, 3)
+    ctrl[1, 1], mass = np.nan, torch.tensor(model.body_mass, requires_grad=True)
+    out = rollout(batch, model.key_qpos[0], np.zeros(model.nv), ctrl, params={"body_mass": mass})
+    (found,) = torch.autograd.grad(out.qvel[out.status[:, -1] == 0].sum(), mass, retain_graph=True)
+    assert found.abs().sum() > 0
+    assert torch.autograd.grad(out.qvel.sum(), mass)[0].isnan().all()
+
+
+def test_second_derivatives_are_refused(model, wiggle):
+    batch, start = stiction.Batch(model, backend="cpu"), (model.key_qpos[0], np.zeros(model.nv))
+    with pytest.raises(RuntimeError, match="no second derivatives"):
+        torch.autograd.functional.hessian(
+            lambda ctrl: rollout(batch, *start, ctrl).qvel.sum(), torch.from_numpy(wiggle(1, 1))
+        )

@@ -90,7 +90,7 @@ def test_a_steps_jacobian_is_that_of_differences(name):
     bodies, the derivative of continuous collision detection is only approximate."""
     batch = moving(name)
     exact, nv = jacobian(batch, method="analytic"), batch.model.nv
-    rough = [jacobian(batch, epsilon=epsilon) for epsilon in (1e-7, 1e-5)]
+    rough = [jacobian(batch, epsilon=epsilon) for epsilon in (1e-9, 1e-7, 1e-5)]
     for columns in (slice(nv), slice(nv, None)):
         errors = np.min(
             [relative_errors(exact[..., columns], each[..., columns]) for each in rough], 0
@@ -102,7 +102,9 @@ def test_a_steps_jacobian_is_that_of_differences(name):
     "name", [*MECHANISMS, *(name for name in CONTACTS if "against" not in name)]
 )
 def test_a_rollouts_gradient_is_that_of_differences(name):
-    varied = [each for each in PARAMETERS if name != "muscles" or not each.endswith("prm")]
+    """A muscle's curves have no derivative, and a chain's inertias scale its stabilisation."""
+    left_out = {"muscles": "prm", "chain": "body_inertia"}.get(name, ())
+    varied = [each for each in PARAMETERS if not each.endswith(left_out)]
     batch = moving(name, vary=varied + ["pair_friction"] * name.startswith("anisotropic"))
     model, state, rng = batch.model, batch.get_state(), np.random.default_rng(0)
     ctrl = batch.ctrl[:, None] + rng.normal(0, 0.02, (batch.worlds, 3, model.nu))

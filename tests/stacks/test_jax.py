@@ -103,3 +103,13 @@ def test_a_rollouts_gradient_is_that_of_backward_under_vmap_and_scan():
     assert np.linalg.norm(scanned_gradient.swapaxes(0, 1) - expected) < 0.1 * np.linalg.norm(
         expected
     )
+
+
+def test_a_gradient_is_that_for_the_parameters_of_its_own_rollout():
+    batch, ctrl = standing(vary="body_mass"), CTRL.swapaxes(0, 1)
+    start = batch.qpos.copy(), batch.qvel.copy()
+    loss, pull_back = jax.vjp(lambda ctrl: rollout(batch, *start, ctrl).qvel.sum(), ctrl)
+    (expected,) = jax.block_until_ready(pull_back(jnp.ones_like(loss)))
+    batch.params.body_mass[:] *= 3
+    np.testing.assert_array_equal(pull_back(jnp.ones_like(loss))[0], expected)
+    np.testing.assert_allclose(batch.params.body_mass[0], 3 * MODEL.body_mass, rtol=1e-6)

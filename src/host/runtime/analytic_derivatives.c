@@ -38,7 +38,7 @@ stx_status stx_batch_analytic_derivatives(stx_batch *batch, const uint8_t *chose
     if (!given.by_state || (!given.by_ctrl && batch->model->nu))
         return fail_null(error);
     if (given.steps < 1 || given.steps > INT32_MAX)
-        return fail(error, STX_ERROR_ARGUMENT, "steps must be at least 1");
+        return fail(error, STX_ERROR_ARGUMENT, "steps must be from 1 to %d", INT32_MAX);
     Operands operands = {
         .type = given.type,
         .device = given.device,
@@ -54,6 +54,7 @@ stx_status stx_batch_analytic_derivatives(stx_batch *batch, const uint8_t *chose
     query->is_jacobian = true;
     for (int64_t step = given.steps - 1; step >= 0; step--) {
         query->is_last_step = query->ends_frame = step == given.steps - 1;
+        query->has_impulses = !query->is_last_step;
         TRY(reverse_step(&replay, step, error));
     }
     TRY(return_results(batch, &operands, error));

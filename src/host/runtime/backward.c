@@ -52,6 +52,7 @@ static stx_status go_back(const stx_tape *tape, const stx_backward *given, stx_e
         for (*query = make_query(tape, given); step >= checkpoint && step >= given->first; step--) {
             query->frame = (int)(step / tape->hold);
             query->is_last_step = step + 1 == tape->steps;
+            query->has_impulses = step + 1 < given->end;
             query->ends_frame = (step + 1) % tape->hold == 0;
             TRY(reverse_step(&replay, step - checkpoint, error));
         }

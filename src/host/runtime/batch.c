@@ -127,7 +127,8 @@ void stx_batch_free(stx_batch *batch) {
     Backend *backend = batch->backend;
     if (backend) {
         Block *const blocks[] = {&batch->plan.block, &batch->per_world_tables, &batch->chosen,
-                                 &batch->starts,     &batch->staging,          &batch->replay};
+                                 &batch->starts,     &batch->staging,          &batch->replay,
+                                 &batch->by_impulses};
         for (int i = 0; i < LENGTH(blocks); i++)
             block_release(backend, blocks[i]);
         for (int field = 0; field < FIELD_COUNT; field++)

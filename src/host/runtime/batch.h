@@ -23,7 +23,7 @@ struct stx_batch {
     Block starts; /* rows that a reset copies: the default state, then each keyframe */
     Block retired[PARAMETER_COUNT]; /* the earlier applied_params, of which views may remain */
     Block staging;                  /* for operands on their way between the host and a device */
-    Block replay;                   /* see runtime/replay.h */
+    Block replay, by_impulses;      /* see runtime/replay.h */
 };
 
 static inline int batch_worlds(const stx_batch *batch) {

@@ -9,7 +9,8 @@
 
 size_t batch_bytes(const stx_batch *batch) {
     size_t bytes = batch->plan.block.bytes + batch->per_world_tables.bytes + batch->chosen.bytes +
-                   batch->starts.bytes + batch->staging.bytes + batch->replay.bytes;
+                   batch->starts.bytes + batch->staging.bytes + batch->replay.bytes +
+                   batch->by_impulses.bytes;
     for (int field = 0; field < FIELD_COUNT; field++)
         bytes += batch->fields[field].bytes;
     return bytes + batch->backend->working_bytes;

@@ -1,6 +1,7 @@
 #include "host/runtime/replay.h"
 
 #include "host/runtime/fields.h"
+#include "kernels/data/adjoint_arrays.h"
 #include "kernels/data/record.h"
 #include "kernels/model/constants.h"
 
@@ -83,12 +84,11 @@ stx_status reserve_adjoint(stx_batch *batch, int threads, stx_error *error) {
     return STX_OK;
 }
 
-static stx_status reserve_replay(stx_batch *batch, size_t bytes, stx_error *error) {
-
-    if (bytes <= batch->replay.bytes)
+static stx_status reserve_block(stx_batch *batch, Block *block, size_t bytes, stx_error *error) {
+    if (bytes <= block->bytes)
         return STX_OK;
-    block_release(batch->backend, &batch->replay);
-    return allocate_for_derivatives(batch, &batch->replay, bytes, 0, error);
+    block_release(batch->backend, block);
+    return allocate_for_derivatives(batch, block, bytes, 0, error);
 }
 
 stx_status start_replay(stx_batch *batch, int64_t steps, const StateCopy *start, double smoothing,
@@ -98,7 +98,8 @@ stx_status start_replay(stx_batch *batch, int64_t steps, const StateCopy *start,
     size_t state_bytes = arrays_bytes(batch, true),
            all_bytes = state_bytes + arrays_bytes(batch, false),
            step_bytes = replay_step_bytes(batch);
-    TRY(reserve_replay(batch, size_sum(all_bytes, size_product(step_bytes, (size_t)steps)), error));
+    TRY(reserve_block(batch, &batch->replay,
+                      size_sum(all_bytes, size_product(step_bytes, (size_t)steps)), error));
     char *memory = batch->replay.memory, *next[2] = {memory + state_bytes, memory};
     *replay =
         (Replay){batch, batch->job, memory, memory + all_bytes, state_bytes, step_bytes, steps};
@@ -143,10 +144,16 @@ stx_status replay_step(const Replay *replay, int64_t step, bool *must_restart, s
 }
 
 stx_status reverse_step(const Replay *replay, int64_t step, stx_error *error) {
-    Backend *backend = replay->batch->backend;
+    stx_batch *batch = replay->batch;
+    Backend *backend = batch->backend;
     char *before = replay->steps + replay->step_bytes * (size_t)step;
     Job job = replay->job;
     JobStatus status;
+    size_t cotangents = job.adjoint.is_jacobian ? (size_t)state_entries(&job.plan.count) : 1;
+    size_t words =
+        3 * (size_t)job.plan.count.body_equalities * cotangents * (size_t)batch_worlds(batch);
+    TRY(reserve_block(batch, &batch->by_impulses, words * scalar_bytes(batch->single), error));
+    job.adjoint.by_impulses = batch->by_impulses.memory;
     job.task = TASK_ADJOINT;
     job.record = before + replay->state_bytes;
     for (int field = PARAMETER_COUNT; field < FIELD_COUNT; field++)

@@ -36,7 +36,7 @@ STX_NOINLINE void count_rounds(const Adjoint *a, SystemKind system, mask healthy
         a->dv[dof] = K(dof * 7 % 11 - 4.5) / (3 * square_root(PARAM(p, DofWeight, dof, invweight)));
     start_rounds(a, system, a->dv);
     real last = residual_norm(a), allowed = K(PROXIMAL_TOLERANCE) * last, rounds = ZERO;
-    Round round = {healthy, true, false};
+    Round round = {healthy, true, false, NULL};
     for (int done = 1; done <= MAX_PROXIMAL_ROUNDS && any_lane(round.live); done++) {
         run_round(a, system, &round);
         rounds += one_if(round.live);

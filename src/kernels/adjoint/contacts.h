@@ -35,9 +35,7 @@ STX_INLINE void linearize_gap(const Adjoint *a, const BodyConstraint *c, int pai
     real share = recovery_slope(separation, speed_beyond_slop(p, data->position_bias, 1), fraction,
                                 data->compliance, load);
     store_if(&own->by_separation, lanes, slope * sel(is_rigid, share, ONE));
-    store_if(&own->by_speed, lanes & is_rigid,
-             approach_slope(a, c->link[0], dot(own->velocity.v, data->normal),
-                            data->compliance * load, true));
+    store_if(&own->recovering, lanes & is_rigid, data->compliance * load);
 }
 
 /* Anisotropic friction has its first direction along the projection of a fixed axis, or of a
@@ -65,7 +63,7 @@ STX_NOINLINE void linearize_contact(const Adjoint *a, const BodyConstraint *c,
                  (less(ZERO, own->gain[CONTACT_SYSTEM].x) | less(ZERO, contact_load(c)));
     own->velocity =
         v6(relative_angular_velocity(p, links), relative_velocity(p, links, c->data.point));
-    own->by_separation = own->by_speed = own->by_friction = ZERO;
+    own->recovering = own->by_separation = own->by_speed = own->by_friction = ZERO;
     own->twist_by_tilt = own->twist_by_link = zero3();
     clear_words(&own->ccd, WORDS(CcdMotion));
     real pairs = ZERO;
@@ -152,7 +150,11 @@ STX_NOINLINE void contact_adjoint(const Adjoint *a, int index) {
     vec6 impulse = v6(torsion ? torsion->impulse : zero3(), from_rows(c, c->impulse));
     vec6 of_change =
         v6(torsion ? neg(multiplier_of(a, index + 1)) : zero3(), neg(multiplier_of(a, index)));
-    vec6 of_velocity = v6(of_change.w, add_scaled(of_change.v, normal, -pressing * own->by_speed));
+    real of_speed = -pressing * own->by_speed;
+    if (any_lane(less(ZERO, own->recovering)))
+        of_speed -= recovery_impulse_adjoint(a, c->link[0], -dot(own->velocity.v, normal),
+                                             pressing * own->recovering, true);
+    vec6 of_velocity = v6(of_change.w, add_scaled(of_change.v, normal, of_speed));
     vec6 z = relative_z(a, c), change = sub6(motion_at(c, 0, a->start[c->link[0]].change),
                                              motion_at(c, 1, a->start[c->link[1]].change));
     /* These three products change as the point moves, and as the rows turn about it. */

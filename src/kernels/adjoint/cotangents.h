@@ -23,6 +23,7 @@ typedef struct Adjoint {
     COTANGENT_ARRAYS(X)
 #undef X
     real *qvel, *act, *ctrl;
+    vec3 *impulses;
     SparsePattern pattern;
     bool has_params;   /* whether the derivatives by the parameters are wanted */
     bool is_corrected; /* whether any lane has velocity products at the midpoint */
@@ -44,6 +45,7 @@ STX_INLINE void init_adjoint(Adjoint *a, const Pack *p) {
     a->qvel = a->qpos + n->dofs;
     a->act = a->qvel + n->dofs;
     a->ctrl = a->act + n->acts;
+    a->impulses = (vec3 *)(a->ctrl + n->controls);
     SparsePattern pattern = {a->matrix_rows, a->matrix_columns, n->dofs};
     a->pattern = pattern;
     a->has_params = job->adjoint.by_params != NULL;
@@ -53,6 +55,16 @@ STX_INLINE void init_adjoint(Adjoint *a, const Pack *p) {
 STX_INLINE void clear_words(void *values, int count) {
     for (int k = 0; k < count; k++)
         ((real *)values)[k] = ZERO;
+}
+
+STX_INLINE void add_words(void *sum, const void *values, int count) {
+    for (int k = 0; k < count; k++)
+        ((real *)sum)[k] += ((const real *)values)[k];
+}
+
+STX_INLINE void copy_words(real *to, const real *from, int count) {
+    for (int k = 0; k < count; k++)
+        to[k] = from[k];
 }
 
 /* Returns the cotangent of a parameter, or NULL if it does not vary or is not wanted. */

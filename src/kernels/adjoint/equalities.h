@@ -82,6 +82,22 @@ STX_INLINE vec6 soft_equality_adjoint(const Pack *p, const BodyConstraint *c,
     return of_error;
 }
 
+/* Differentiates the divisor of a rigid equality's compliance, which is L or its last impulse. */
+STX_NOINLINE void equality_compliance_adjoint(const Adjoint *a, const BodyConstraint *c,
+                                              real of_logarithm, vec3 *of_velocity) {
+    scalar lever = K(is_angular(c->kind) ? TYPICAL_LEVER : 1);
+    vec3 last = a->record.warm_start[c->group];
+    real load = norm(last),
+         speed = lever * rmax(norm(c->data.offset) + c->data.position_bias, ZERO);
+    real limit = lever * recorded_recovery_impulse(a, c->link[0], speed, false);
+    mask is_load = less(limit, load) & less(load, K(MAX_EQUALITY_OVERLOAD) * limit);
+    a->impulses[c->group] =
+        add_scaled(a->impulses[c->group], last, sel(is_load, of_logarithm / square(load), ZERO));
+    real of_speed =
+        recovery_impulse_adjoint(a, c->link[0], speed, sel(is_load, ZERO, of_logarithm), false);
+    *of_velocity = add_scaled(*of_velocity, normalized(c->data.offset), lever * of_speed);
+}
+
 STX_INLINE vec6 rigid_equality_adjoint(const Pack *p, const BodyConstraint *c,
                                        const BodyEqualityState *state, vec3 of_u) {
     real size = norm(state->position_bias), error = norm(state->error);
@@ -97,18 +113,43 @@ STX_INLINE vec6 rigid_equality_adjoint(const Pack *p, const BodyConstraint *c,
     return c->kind == EQ_POINT ? v6(zero3(), of_error) : v6(of_error, zero3());
 }
 
-/* Differentiates the damping of constraints/geometric_stiffness.h, whose strength is held fixed. */
+/* Differentiates the inertia of constraints/geometric_stiffness.h, in the lanes that have some. */
+STX_INLINE void geometric_inertia_adjoint(const Adjoint *a, const BodyConstraint *c, int side,
+                                          int dof, real of_inertia) {
+    const Pack *p = a->p;
+    vec3 point = c->data.point[side], axis = p->axis[dof].w,
+         impulse = a->record.warm_start[c->group];
+    vec3 motion = turning_velocity(p, dof, point), turn = cross(axis, motion);
+    real of_product = p->timestep * sign_of(dot(impulse, turn)) * of_inertia;
+    vec3 of_motion = mul(cross(impulse, axis), of_product), of_point = cross(of_motion, axis);
+    vec6 of_axis =
+        add_force_at(v6(mul(cross(motion, impulse), of_product), zero3()), point, of_motion);
+    a->impulses[c->group] = add_scaled(a->impulses[c->group], turn, of_product);
+    pose_adjoint(a, c->link[side], point, of_point, zero3());
+    if (is_free_dof(p->plan, dof)) {
+        int link = p->plan->dofs[dof].link;
+        of_axis = add_force_at(of_axis, center_of_link(p, link), neg(of_motion));
+        pose_adjoint(a, link, center_of_link(p, link), neg(of_point), zero3());
+    }
+    add_to6(&a->axis[dof], of_axis);
+}
+
 STX_NOINLINE void stiffen_side_adjoint(const Adjoint *a, const BodyConstraint *c, int side) {
     const Pack *p = a->p;
     vec3 bending = bending_velocity(p, c, side), of_bending = zero3();
     for (int dof = dof_of_link(p->plan, c->link[side]); dof != NONE;
          dof = p->plan->dofs[dof].parent) {
-        real of_speed =
-            -a->z[dof] * geometric_inertia(p, c, side, dof, a->record.warm_start[c->group]);
+        real excess = geometric_inertia(p, c, side, dof, a->record.warm_start[c->group]);
         real speed = p->qvel[dof], along = dot(p->axis[dof].w, bending) * sign_of(speed);
+        real of_speed = -a->z[dof] * excess,
+             damped = sign_of(speed) * clamp(along, ZERO, rabs(speed));
+        real of_along = sel(less(ZERO, along) & less(along, rabs(speed)), of_speed, ZERO);
         a->qvel[dof] += sel(at_most(rabs(speed), along), of_speed, ZERO);
-        of_bending = add_scaled(of_bending, p->axis[dof].w,
-                                sel(less(ZERO, along) & less(along, rabs(speed)), of_speed, ZERO));
+        of_bending = add_scaled(of_bending, p->axis[dof].w, of_along);
+        a->axis[dof].w = add_scaled(a->axis[dof].w, bending, of_along);
+        geometric_inertia_adjoint(
+            a, c, side, dof,
+            sel(less(ZERO, excess), mad(-a->z[dof], damped, a->diagonal[dof]), ZERO));
     }
     for (int k = 0; k < 2 && c->link[1] != NONE; k++)
         add_to6(&a->links[c->link[k]].of.velocity, v6(on_side(of_bending, k != side), zero3()));
@@ -124,6 +165,9 @@ STX_NOINLINE void body_equality_adjoint(const Adjoint *a, int index) {
     bool soft = is_soft(PARAM_WORDS(p, BodyEqualityParams, c->group, softness));
     vec6 of_error = soft ? soft_equality_adjoint(p, c, frames, &state, of_u, &of.velocity)
                          : rigid_equality_adjoint(p, c, &state, of_u);
+    if (!soft)
+        equality_compliance_adjoint(a, c, -dot(of_u, c->impulse) * c->data.compliance,
+                                    &of.velocity);
     relative_motion_adjoint(a, c, a->start, &of);
     for (int side = 0; side < 2 && c->link[side] != NONE; side++) {
         if (c->kind == EQ_POINT && a->is_stiffened)

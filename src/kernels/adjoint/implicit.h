@@ -1,13 +1,14 @@
 /* Differentiates the solution of a step's problem, by the implicit function theorem. With its
  * active set held, the problem is linear. Each row has its Jacobian J, and acts along F, which is J
- * plus the sliding friction that follows a normal impulse. The cotangent x of dv then gives
+ * plus the sliding friction that follows a normal impulse. The cotangents x of dv and y of the
+ * impulses then give
  *
- *     A z + J^T m = x,    F z = R m
+ *     A z + J^T m = x,    F z + y = R m
  *
  * Contacts are often redundant, so the proximal method of multipliers solves this. With the gains k
  * of adjoint/active_set.h, and m' the multipliers of the round before,
  *
- *     m = k (F z + rho m'),    (A + J^T k F) z = x - J^T k rho m'
+ *     m = k (F z + y + rho m'),    (A + J^T k F) z = x - J^T k (y + rho m')
  *
  * That matrix has full rank however many rows repeat. Each round solves for a residual. The second
  * finds that afresh, which removes the round-off of the factors.
@@ -34,6 +35,7 @@ STX_INLINE int system_constraints(const Pack *p, SystemKind system) {
 typedef struct Round {
     mask live;
     bool is_first, is_last;
+    const vec3 *y; /* the connects' and welds', in the first round; or NULL */
 } Round;
 
 /* Updates one row's m and m', given F times the step of z. Returns the impulse that the next
@@ -48,6 +50,14 @@ STX_INLINE real update_multiplier(const Round *round, real gain, real proximal, 
     return mad(memory, next - old, round->is_first ? next : ZERO);
 }
 
+STX_INLINE void add_row_wrenches(const Adjoint *a, int index, vec3 impulse) {
+    const BodyConstraint *c = constraint_at(a->p, index);
+    for (int side = 0; side < 2 && c->link[side] != NONE; side++)
+        add_to6(&a->links[c->link[side]].of_z,
+                row_wrench(is_angular(c->kind), c->data.point[side],
+                           on_side(rotate(a->constraints[index].axes, impulse), side)));
+}
+
 /* Updates the body constraints' m, and leaves the wrenches of the next residual in the links'
  * `of_z`. */
 STX_NOINLINE void update_body_multipliers(const Adjoint *a, SystemKind system, const Round *round) {
@@ -60,27 +70,37 @@ STX_NOINLINE void update_body_multipliers(const Adjoint *a, SystemKind system, c
         const BodyConstraint *c = constraint_at(p, index);
         vec3 *m = a->multipliers + 2 * (ptrdiff_t)index, gain = own->gain[system],
              motion = force_rows(a, index, c, relative_z(a, c));
+        if (round->y && index < p->plan->count.body_equalities)
+            motion = add(motion, round->y[index]);
         vec3 impulse =
             v3(update_multiplier(round, gain.x, own->proximal, motion.x, &m[0].x, &m[1].x),
                update_multiplier(round, gain.y, own->proximal, motion.y, &m[0].y, &m[1].y),
                update_multiplier(round, gain.z, own->proximal, motion.z, &m[0].z, &m[1].z));
-        for (int side = 0; !round->is_last && side < 2 && c->link[side] != NONE; side++)
-            add_to6(&a->links[c->link[side]].of_z,
-                    row_wrench(is_angular(c->kind), c->data.point[side],
-                               on_side(rotate(own->axes, impulse), side)));
+        if (!round->is_last)
+            add_row_wrenches(a, index, impulse);
     }
 }
 
-/* Subtracts the generalised forces of those wrenches from the residual. */
-STX_NOINLINE void subtract_wrenches(const Adjoint *a) {
+/* Subtracts the generalised forces of those wrenches from a residual. */
+STX_NOINLINE void subtract_wrenches(const Adjoint *a, real *residual) {
     const Pack *p = a->p;
     for (int index = p->plan->count.links - 1; index >= 0; index--) {
         const Link *link = &p->plan->links[index];
         FOR_RANGE(dof, link->dofs) {
-            a->residual[dof] -= dot6(p->axis[dof], a->links[index].of_z);
+            residual[dof] -= dot6(p->axis[dof], a->links[index].of_z);
         }
         add_to6(&a->links[link->parent].of_z, a->links[index].of_z);
     }
+}
+
+/* Subtracts J^T k y from the right side of the first round. */
+STX_NOINLINE void subtract_impulse_cotangents(const Adjoint *a, SystemKind system, const vec3 *y) {
+    const Counts *n = &a->p->plan->count;
+    for (int link = NONE; link < n->links; link++)
+        a->links[link].of_z = zero6();
+    for (int index = 0; index < n->body_equalities; index++)
+        add_row_wrenches(a, index, times(a->constraints[index].gain[system], y[index]));
+    subtract_wrenches(a, a->step);
 }
 
 /* Solves for the residual, updates z and m, and finds the next residual. */
@@ -91,6 +111,8 @@ STX_NOINLINE void run_round(const Adjoint *a, SystemKind system, const Round *ro
         a->step[dof] = sel(round->live, a->residual[dof], ZERO);
         a->residual[dof] = round->is_first ? a->residual[dof] : ZERO;
     }
+    if (round->y)
+        subtract_impulse_cotangents(a, system, round->y);
     solve_sparse(a->pattern, factors(a, system), a->step);
     add_words(a->z, a->step, n->dofs);
     if (round->is_first && !round->is_last)
@@ -98,7 +120,7 @@ STX_NOINLINE void run_round(const Adjoint *a, SystemKind system, const Round *ro
     if (system_constraints(p, system))
         update_body_multipliers(a, system, round);
     if (system_constraints(p, system) && !round->is_last)
-        subtract_wrenches(a);
+        subtract_wrenches(a, a->residual);
     for (int row = 0; row < n->rows; row++) {
         if (!row_has_gain(a, system, row))
             continue;
@@ -138,11 +160,11 @@ STX_NOINLINE void end_rounds(const Adjoint *a, SystemKind system) {
 
 /* Finds z, the links' motion under it, and m. Each lane takes the same number of rounds for any x,
  * so the result is linear in x. */
-STX_NOINLINE void solve_system(const Adjoint *a, SystemKind system, const real *x) {
+STX_NOINLINE void solve_system(const Adjoint *a, SystemKind system, const real *x, const vec3 *y) {
     start_rounds(a, system, x);
     for (int done = 0; any_lane(includes(a->rounds[system], done)); done++) {
         Round round = {includes(a->rounds[system], done), done == 0,
-                       !any_lane(includes(a->rounds[system], done + 1))};
+                       !any_lane(includes(a->rounds[system], done + 1)), done ? NULL : y};
         run_round(a, system, &round);
     }
     end_rounds(a, system);

@@ -23,9 +23,9 @@ STX_NOINLINE Coordinate limit_row_adjoint(const Adjoint *a, int row, Coordinate 
                                         limit_recovery_speed(p, row)) *
                     recovery_slope(limit.separation, speed, ONE, data->compliance, load);
         real lever = row_lever(p, row);
-        of.speed += of_u * lever *
-                    approach_slope(a, row_link(p, row), lever * limit.normal_velocity,
-                                   data->compliance * load, false);
+        of.speed -= limit.sign * lever *
+                    recovery_impulse_adjoint(a, row_link(p, row), -lever * limit.normal_velocity,
+                                             -of_u * data->compliance * p->row_impulse[row], false);
     }
     return of;
 }

@@ -30,31 +30,36 @@ typedef struct InertialTerms {
     bool is_dry;     /* whether to leave out the inertia that a fluid adds */
 } InertialTerms;
 
-STX_NOINLINE void inertial_adjoint(const Adjoint *a, const InertialTerms *terms) {
+/* Differentiates one link's terms for some Z, and returns the cotangent of that. */
+STX_INLINE vec6 link_terms_adjoint(const Adjoint *a, const InertialTerms *terms, int index,
+                                   vec6 z) {
     const Pack *p = a->p;
     real duration = splat(-terms->duration);
-    for (int index = 0; index < p->plan->count.links; index++) {
-        LinkAdjoint *link = &a->links[index];
-        RigidInertia dry;
-        if (terms->is_dry)
-            link_inertial_wrench(p, index, &dry);
-        const RigidInertia *inertia = terms->is_dry ? &dry : &p->inertia[index];
-        const LinkKinematics *own = &terms->links[index];
-        vec6 z = link->z, v = own->velocity;
-        vec6 y = add_scaled6(mul6(own->change, splat(-terms->change)),
-                             v6(own->acceleration.w, sub(own->acceleration.v, terms->gravity)),
-                             duration);
-        vec6 c = mul6(add_motion_cross(zero6(), z, v), duration);
-        vec6 of_y = momentum_of(inertia, z), momentum_y = momentum_of(inertia, y);
-        vec6 momentum = momentum_of(inertia, v), momentum_c = momentum_of(inertia, c),
-             of_c = mul6(momentum, duration);
-        add_to6(&link->of_z, add_force_cross(momentum_y, v, of_c));
-        add_to6(&link->of.velocity, sub6(momentum_c, add_force_cross(zero6(), z, of_c)));
-        link->of.acceleration = add_scaled6(link->of.acceleration, of_y, duration);
-        link->of.change = add_scaled6(link->of.change, of_y, splat(-terms->change));
-        inertia_product_adjoint(a, link, z, y, of_y, momentum_y);
-        inertia_product_adjoint(a, link, c, v, momentum_c, momentum);
-    }
+    LinkAdjoint *link = &a->links[index];
+    RigidInertia dry;
+    if (terms->is_dry)
+        link_inertial_wrench(p, index, &dry);
+    const RigidInertia *inertia = terms->is_dry ? &dry : &p->inertia[index];
+    const LinkKinematics *own = &terms->links[index];
+    vec6 v = own->velocity;
+    vec6 y =
+        add_scaled6(mul6(own->change, splat(-terms->change)),
+                    v6(own->acceleration.w, sub(own->acceleration.v, terms->gravity)), duration);
+    vec6 c = mul6(add_motion_cross(zero6(), z, v), duration);
+    vec6 of_y = momentum_of(inertia, z), momentum_y = momentum_of(inertia, y);
+    vec6 momentum = momentum_of(inertia, v), momentum_c = momentum_of(inertia, c),
+         of_c = mul6(momentum, duration);
+    add_to6(&link->of.velocity, sub6(momentum_c, add_force_cross(zero6(), z, of_c)));
+    link->of.acceleration = add_scaled6(link->of.acceleration, of_y, duration);
+    link->of.change = add_scaled6(link->of.change, of_y, splat(-terms->change));
+    inertia_product_adjoint(a, link, z, y, of_y, momentum_y);
+    inertia_product_adjoint(a, link, c, v, momentum_c, momentum);
+    return add_force_cross(momentum_y, v, of_c);
+}
+
+STX_NOINLINE void inertial_adjoint(const Adjoint *a, const InertialTerms *terms) {
+    for (int link = 0; link < a->p->plan->count.links; link++)
+        add_to6(&a->links[link].of_z, link_terms_adjoint(a, terms, link, a->links[link].z));
 }
 
 /* Differentiates x . I y for a link's inertia about its centre of mass. */

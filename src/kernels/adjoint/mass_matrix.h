@@ -12,11 +12,6 @@
 #include "kernels/adjoint/kinematics.h"
 #include "kernels/adjoint/sparse_lu.h"
 
-STX_INLINE void add_words(void *sum, const void *values, int count) {
-    for (int k = 0; k < count; k++)
-        ((real *)sum)[k] += ((const real *)values)[k];
-}
-
 STX_NOINLINE void form_mass_matrix(const Adjoint *a, MatrixEntry *matrix) {
     const Pack *p = a->p;
     for (int link = 0; link < p->plan->count.links; link++)

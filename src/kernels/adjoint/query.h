@@ -51,6 +51,19 @@ STX_INLINE Rows ctrl_rows(const Pack *p, int cotangent) {
                : rows_at(p, query->by_ctrl, query->frames, query->frame, n->controls);
 }
 
+STX_INLINE Rows impulse_rows(const Pack *p, int cotangent) {
+    const AdjointQuery *query = &p->job->adjoint;
+    const Counts *n = &p->plan->count;
+    return rows_at(p, query->by_impulses, query->is_jacobian ? state_entries(n) : 1, cotangent,
+                   3 * n->body_equalities);
+}
+
+STX_NOINLINE void store_inputs(const Adjoint *a, int cotangent, mask healthy) {
+    store_rows(a->p, state_rows(a->p, cotangent), a->qpos, healthy);
+    store_rows(a->p, ctrl_rows(a->p, cotangent), a->ctrl, healthy);
+    store_rows(a->p, impulse_rows(a->p, cotangent), (const real *)a->impulses, healthy);
+}
+
 /* Adds the loss's derivatives by the state at the end of this frame to `next`. */
 STX_INLINE void add_loss(const Adjoint *a) {
     const Pack *p = a->p;
@@ -99,6 +112,8 @@ STX_NOINLINE void carry_cotangent(const Adjoint *a, int cotangent, mask healthy)
         load_rows(p, params, a->params);
         healthy &= at_most(a->next[0], a->next[0]); /* A later step was flagged. */
     }
+    if (query->has_impulses)
+        load_rows(p, impulse_rows(p, cotangent), (real *)a->next_impulses);
     if (query->ends_frame)
         add_loss(a);
     if (any_lane(healthy))
@@ -107,8 +122,7 @@ STX_NOINLINE void carry_cotangent(const Adjoint *a, int cotangent, mask healthy)
         load_rows(p, ctrl_rows(p, cotangent), a->words);
         add_words(a->ctrl, a->words, n->controls);
     }
-    store_rows(p, state_rows(p, cotangent), a->qpos, healthy);
-    store_rows(p, ctrl_rows(p, cotangent), a->ctrl, healthy);
+    store_inputs(a, cotangent, healthy);
     store_rows(p, params, a->params, healthy);
 }
 
@@ -117,23 +131,18 @@ STX_INLINE void set_unit_cotangent(const Adjoint *a, int entry) {
     a->next[entry] = ONE;
 }
 
-STX_INLINE void store_jacobian_row(const Adjoint *a, int entry, mask healthy) {
-    store_rows(a->p, state_rows(a->p, entry), a->qpos, healthy);
-    store_rows(a->p, ctrl_rows(a->p, entry), a->ctrl, healthy);
-}
-
 STX_INLINE void find_jacobian_row(const Adjoint *a, int entry, mask healthy) {
     set_unit_cotangent(a, entry);
     if (any_lane(healthy))
         step_adjoint(a);
-    store_jacobian_row(a, entry, healthy);
+    store_inputs(a, entry, healthy);
 }
 
 /* Finds the rows of some dofs that move together. Those of their positions follow from those of
  * their speeds, by the integrator alone. */
 STX_NOINLINE void find_jacobian_rows(const Adjoint *a, Range dofs, mask healthy) {
     const Counts *n = &a->p->plan->count;
-    int width = state_entries(n) + n->controls;
+    int width = input_entries(n);
     FOR_RANGE(dof, dofs) {
         find_jacobian_row(a, n->dofs + dof, healthy);
         for (int k = 0; k < width; k++)
@@ -147,7 +156,7 @@ STX_NOINLINE void find_jacobian_rows(const Adjoint *a, Range dofs, mask healthy)
             for (int k = 0; k < width; k++)
                 a->qpos[k] = mad(a->dv[dof], a->words[(dof - dofs.first) * width + k], a->qpos[k]);
         }
-        store_jacobian_row(a, position, healthy);
+        store_inputs(a, position, healthy);
     }
 }
 

@@ -28,14 +28,23 @@ STX_INLINE real recovery_slope(real separation, real speed, real fraction, real 
                sel(less(ZERO, compliance), fraction - compliance * load / speed, ZERO));
 }
 
-/* Returns the derivative of a recovering constraint's R lambda, its `deflection`, by its linear
- * `velocity`. L grows with the speed of approach. The loads of the island in it are held fixed. */
-STX_INLINE real approach_slope(const Adjoint *a, int link, real velocity, real deflection,
-                               bool has_friction) {
+STX_INLINE real recorded_recovery_impulse(const Adjoint *a, int link, real speed,
+                                          bool has_friction) {
     const RecordedIsland *island = &a->record.islands[tree_of(a->p, link)];
-    real limit =
-        island_recovery_impulse(a->p, island->mass, island->applied, -velocity, has_friction);
-    return sel(less(velocity, ZERO), deflection * island->mass / limit, ZERO);
+    return island_recovery_impulse(a->p, island->mass, island->applied, speed, has_friction);
+}
+
+/* Takes the cotangent of the logarithm of L, and returns that of a speed of approach. L is linear
+ * in the island's values. */
+STX_NOINLINE real recovery_impulse_adjoint(const Adjoint *a, int link, real speed,
+                                           real of_logarithm, bool has_friction) {
+    const Pack *p = a->p;
+    real approach = rmax(speed, ZERO),
+         of_limit = of_logarithm / recorded_recovery_impulse(a, link, approach, has_friction);
+    IslandCotangents *of = &a->islands[tree_of(p, link)];
+    of->mass += of_limit * island_recovery_impulse(p, ONE, ZERO, approach, has_friction);
+    of->applied += of_limit * island_recovery_impulse(p, ZERO, ONE, ZERO, has_friction);
+    return sel(less(ZERO, speed), of_limit * a->record.islands[tree_of(p, link)].mass, ZERO);
 }
 
 STX_INLINE real impedance_slope(Words softness, real depth) {

@@ -65,7 +65,7 @@ STX_NOINLINE void correct_velocity_products_adjoint(const Adjoint *a) {
     for (int dof = 0; dof < dofs; dof++)
         temporary[dof] =
             sel(is_corrected(a, tree_of(p, p->plan->dofs[dof].link)), a->dv[dof], ZERO);
-    solve_system(a, MIDPOINT_SYSTEM, temporary);
+    solve_system(a, MIDPOINT_SYSTEM, temporary, NULL);
     clear_words(temporary, dofs);
     correction_pass(a, true, temporary);
     correction_pass(a, false, a->qvel);

@@ -26,17 +26,26 @@ STX_INLINE vec3 bending_velocity(const Pack *p, const BodyConstraint *c, int sid
                                     angular_velocity_of(p, c->link[1 - side]));
 }
 
+STX_INLINE bool is_free_dof(const Plan *plan, int dof) {
+    return plan->joints[plan->dofs[dof].joint].type == JOINT_FREE;
+}
+
+STX_INLINE vec3 center_of_link(const Pack *p, int link) {
+    return mul(p->inertia[link].moment, ONE / rmax(p->inertia[link].mass, splat(K(1e-20))));
+}
+
+/* Returns j. A free body turns about its centre of mass, wherever its origin is. */
+STX_INLINE vec3 turning_velocity(const Pack *p, int dof, vec3 point) {
+    vec3 motion = velocity_at(p->axis[dof], point);
+    return is_free_dof(p->plan, dof)
+               ? sub(motion, velocity_at(p->axis[dof], center_of_link(p, p->plan->dofs[dof].link)))
+               : motion;
+}
+
 /* Returns what a connect with some impulse adds to the inertia of a dof on one side. */
 STX_INLINE real geometric_inertia(const Pack *p, const BodyConstraint *c, int side, int dof,
                                   vec3 impulse) {
-    const Plan *plan = p->plan;
-    vec3 motion = velocity_at(p->axis[dof], c->data.point[side]);
-    if (plan->joints[plan->dofs[dof].joint].type == JOINT_FREE) {
-        /* A free body turns about its centre of mass, wherever its origin is. */
-        const RigidInertia *root = &p->inertia[plan->dofs[dof].link];
-        vec3 center = mul(root->moment, ONE / rmax(root->mass, splat(K(1e-20))));
-        motion = sub(motion, velocity_at(p->axis[dof], center));
-    }
+    vec3 motion = turning_velocity(p, dof, c->data.point[side]);
     real inertia = p->timestep * rabs(dot(impulse, cross(p->axis[dof].w, motion)));
     return rmax(inertia - K(EXPLICIT_STIFFNESS_LIMIT) / PARAM(p, DofWeight, dof, invweight), ZERO);
 }

@@ -29,6 +29,7 @@ typedef struct LinearConstraint {
     real proximal;           /* rho */
     vec3 saturation;         /* for the first two rows, 1 or -1 where friction is at its bound */
     vec3 carried;            /* the friction that a unit of normal impulse brings with it */
+    real recovering;         /* R lambda of a rigid contact */
     real by_separation, by_speed, by_friction; /* further derivatives of a contact's u */
     vec6 velocity; /* the relative one at a contact's point, with that of a mocap body */
     vec3 twist_by_tilt, twist_by_link; /* how anisotropic friction turns about the normal */
@@ -76,8 +77,21 @@ typedef struct LinkAdjoint {
     RigidInertia of_inertia;
 } LinkAdjoint;
 
+typedef struct IslandCotangents {
+    real mass, applied; /* see constraints/recovery.h */
+} IslandCotangents;
+
 STX_HOST_DEVICE int state_entries(const Counts *n) {
     return 2 * n->dofs + n->acts;
+}
+
+/* A step reads the state, the controls, and the last impulses of the connects and welds. */
+STX_HOST_DEVICE int input_entries(const Counts *n) {
+    return state_entries(n) + n->controls + 3 * n->body_equalities;
+}
+
+STX_HOST_DEVICE int axis_cotangents(const Counts *n) {
+    return n->moments || n->body_equalities ? n->dofs : 0;
 }
 
 STX_HOST_DEVICE size_t matrix_entries(const Counts *n) {
@@ -102,13 +116,15 @@ STX_HOST_DEVICE size_t matrix_entries(const Counts *n) {
 /* Each cotangent has these of its own. */
 #define COTANGENT_ARRAYS(X) \
     X(real, next, state_entries(n))           /* that of the state after the step */ \
-    X(real, qpos, state_entries(n) + n->controls) /* that before it, and then of `ctrl` */ \
+    X(vec3, next_impulses, n->body_equalities) \
+    X(real, qpos, input_entries(n))           /* those of the step's inputs */ \
     X(real, params, job->varied_words) \
-    X(real, words, 3 * (state_entries(n) + n->controls)) /* for rows on their way in or out */ \
+    X(real, words, 3 * input_entries(n))      /* for rows on their way in or out */ \
     X(real, dv, n->dofs) \
     X(real, diagonal, n->dofs) \
     X(real, moment, n->moments) \
-    X(vec6, axis, n->moments ? n->dofs : 0) \
+    X(vec6, axis, axis_cotangents(n)) \
+    X(IslandCotangents, islands, n->trees) \
     X(real, z, n->dofs) \
     X(real, step, n->dofs) \
     X(real, residual, n->dofs) \

@@ -18,6 +18,7 @@ typedef struct RecordedRow {
 
 typedef struct RecordedIsland {
     real mass, applied; /* see constraints/recovery.h */
+    real first_tree, size;
 } RecordedIsland;
 
 /* clang-format off */

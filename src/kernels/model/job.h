@@ -124,15 +124,17 @@ typedef struct DynamicsQuery {
  * each dof's position, for each speed and for each activation. The arrays are in the batch's
  * precision. */
 typedef struct AdjointQuery {
-    void *by_state;  /* [worlds, cotangents, n]: those after the step, and then those before it */
-    void *by_ctrl;   /* [worlds, frames, cotangents, nu] */
-    void *by_params; /* laid out as applied_params, or NULL */
+    void *by_state;    /* [worlds, cotangents, n]: those after the step, and then those before it */
+    void *by_ctrl;     /* [worlds, frames, cotangents, nu] */
+    void *by_params;   /* laid out as applied_params, or NULL */
+    void *by_impulses; /* [worlds, cotangents, body equalities, 3], which the next step reads */
     const void *qpos, *qvel,
         *act; /* a loss's derivatives [worlds, frames, ...]; each may be NULL */
     int first_word[PARAMETER_COUNT]; /* where each varied parameter is in `by_params` */
     int frames, frame;
     bool is_jacobian;  /* whether there is a cotangent for each entry of the state, or only one */
     bool is_last_step; /* whether `by_state` and `by_params` are still empty */
+    bool has_impulses; /* whether a later step has set `by_impulses` */
     bool ends_frame;   /* whether the loss sees this step, and `by_ctrl` is still empty */
     double smoothing;  /* m/s */
 } AdjointQuery;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/constraints/body_constraints.h"
+#include "kernels/constraints/islands.h"
 #include "kernels/data/record.h"
 #include "kernels/dynamics/integrate.h"
 
@@ -17,7 +18,10 @@ STX_NOINLINE void record_preparation(const Pack *p) {
             record.warm_start[c->group] = c->impulse;
     }
     TEAM_FOR(tree, p->plan->count.trees) {
-        RecordedIsland island = {p->tree[tree].value[TREE_MASS], p->tree[tree].value[TREE_APPLIED]};
+        RecordedIsland island = {p->tree[tree].value[TREE_MASS], p->tree[tree].value[TREE_APPLIED],
+                                 ZERO, island_size(p, tree)};
+        for (int lane = 0; lane < LANES && has_several_trees(p->plan); lane++)
+            LANE(island.first_tree, lane) = (scalar)p->tree[tree].island[lane];
         record.islands[tree] = island;
     }
     team_sync();
