@@ -519,7 +519,7 @@ class Batch(BatchArrays):
         mask: Any = None,
         *,
         method: Literal["differences", "analytic"] = "differences",
-        epsilon: float | None = None,
+        epsilon: float = 1e-6,
         steps: int = 1,
         iterations: int | None = None,
         smoothing: float | None = None,
@@ -531,23 +531,25 @@ class Batch(BatchArrays):
         and `act`, so n is 2 nv + na. Worlds that are flagged or not selected get NaN. The batch
         does not change.
 
-        The method "differences" takes central differences of the size `epsilon`, by default 1e-6,
-        in double precision, each with a fixed number of `iterations` from the same warm start. The
-        method "analytic" is far faster, and gives the batch's type. It takes `smoothing` as
-        `backward` does, and can fill the selected worlds of two arrays in `out`, on the host or on
-        the device.
+        The method "differences" takes central differences of the size `epsilon` in double
+        precision, each with a fixed number of `iterations` from the same warm start. The method
+        "analytic" is far faster, and gives the batch's type. It takes `smoothing` as `backward`
+        does, and can fill the selected worlds of two arrays in `out`, on the host or on the device.
         """
         if method not in METHODS:
             raise ValueError(unknown("method", method, METHODS))
-        own: dict[str, Any] = {"epsilon": epsilon, "iterations": iterations}
-        other: dict[str, Any] = {"smoothing": smoothing, "out": out}
-        if method == "analytic":
-            own, other = other, own
+        other = (
+            {"iterations": iterations}
+            if method == "analytic"
+            else {"smoothing": smoothing, "out": out}
+        )
         if unused := [name for name, value in other.items() if value is not None]:
             raise ValueError(f"the method {method!r} takes no {unused[0]}")
         if method == "analytic":
             return jacobians(self, mask, out, {"steps": steps, "smoothing": smoothing})
-        return differences(self, mask, {"steps": steps, **own})
+        return differences(
+            self, mask, {"steps": steps, "epsilon": epsilon, "iterations": iterations}
+        )
 
     def problem(self, world: int = 0) -> Problem:
         """Returns the problem of a world's next step, for `solve`.

@@ -214,7 +214,9 @@ def derivatives_on(backend, name, precision, **options):
         start.model, 3, backend=backend, precision=precision, vary=vary, **options
     )
     batch.set_state(start.get_state())
-    jacobians = batch.derivatives(np.array([True, False, True]), method="analytic", smoothing=0.01)
+    jacobians = batch.derivatives(
+        np.array([True, False, True]), method="analytic", steps=2, smoothing=0.01
+    )
     out = batch.rollout(np.repeat(start.ctrl[:, None], 2, 1), hold=2, differentiable=True)
     found = batch.backward(out, qpos=out.qpos, qvel=out.qvel)
     return *jacobians, *found[:4], *found.params.values()
@@ -224,6 +226,8 @@ def derivatives_on(backend, name, precision, **options):
     ("name", "precision"),
     [
         ("weld", "single"),
+        ("chain", "single"),
+        ("past a limit", "double"),
         ("around a sphere", "double"),
         ("controllers", "single"),
         ("condim 6", "double"),
