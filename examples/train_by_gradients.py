@@ -2,17 +2,17 @@
 """Teaches the bundled quadruped to walk by the gradient of its rewards through short rollouts.
 
 The PPO of train_walking.py then gets the same time. Both are scored in the same environment, and
-their curves go to gradients.json.
+their curves go to gradients.png. It needs PyTorch and Matplotlib.
 """
 
 import argparse
-import json
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import numpy as np
 import torch
+from matplotlib import pyplot
 from torch import Tensor, nn
 from train_walking import HORIZON, Agent, collect, improve, network
 
@@ -124,19 +124,31 @@ def learning_curve(name: str, trainer: Trainer, seconds: float) -> list[dict[str
     return curve
 
 
+def plot_curves(curves: dict[str, list[dict[str, float]]], path: Path) -> None:
+    figure, plots = pyplot.subplots(1, 2, figsize=(8, 2.8), sharey=True, layout="constrained")
+    for axes, key in zip(plots, ("seconds", "actions"), strict=True):
+        for name, curve in curves.items():
+            axes.plot([at[key] for at in curve], [at["reward"] for at in curve], ".-", label=name)
+        axes.set(xlabel=key, xlim=0, ylim=0)
+    plots[0].set_ylabel("reward of a step")
+    plots[0].legend(frameon=False)
+    figure.savefig(path, dpi=80)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seconds", type=float, default=30, help="for each method")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--out", type=Path, default=Path("."), help="a folder")
     arguments = parser.parse_args()
+    arguments.out.mkdir(parents=True, exist_ok=True)
     torch.manual_seed(arguments.seed)
     trainers = {"gradients": by_gradients, "PPO": by_ppo}
     curves = {
         name: learning_curve(name, make(arguments.seed), arguments.seconds)
         for name, make in trainers.items()
     }
-    (arguments.out / "gradients.json").write_text(json.dumps(curves))
+    plot_curves(curves, arguments.out / "gradients.png")
 
 
 if __name__ == "__main__":
