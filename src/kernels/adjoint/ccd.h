@@ -1,6 +1,5 @@
 /* Differentiates a contact that continuous collision detection found further along its path; see
- * geometry/ccd.h. The first geom had then advanced by the fraction f of its travel T, which usually
- * is
+ * geometry/ccd.h. The first geom had then advanced by the fraction f of its travel T. Usually
  *
  *     f = -2 d / (n . T)
  *

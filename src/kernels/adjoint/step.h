@@ -74,7 +74,6 @@ STX_NOINLINE void step_adjoint(const Adjoint *a) {
         a->diagonal[dof] = mad(-a->z[dof], a->record.dv[dof], a->diagonal[dof]);
     assembly_adjoint(a);
     bool has_inertias = a->has_params && is_per_world(p, TABLE_MassParams);
-
     for (int body = 0; has_inertias && body < n->bodies; body++)
         if (moving_link(p->plan, p->plan->bodies[body].link) != NONE)
             body_inertia_adjoint(a, body);

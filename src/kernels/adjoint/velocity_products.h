@@ -1,11 +1,10 @@
 /* Differentiates the correction c that moves the velocity products to the midpoint; see
  * pipeline/velocity_products.h. It solves
  *
- *     A c + h (n(v') - n(v)) = J^T mu,    J c + h (a(v') - a(v)) + R mu = 0,    v' = v + (dv + c) /
- * 2
+ *     A c + h (n(v') - n(v)) = J^T mu,    J c + h (a(v') - a(v)) + R mu = 0
  *
- * for the equalities alone. The matrix leaves out how a(v') depends on c, which is of second order
- * in the angle that a tree turns in a step. */
+ * for the equalities alone, with v' = v + (dv + c) / 2. The matrix leaves out how a(v') depends on
+ * c, which is of second order in the angle that a tree turns in a step. */
 #pragma once
 
 #include "kernels/adjoint/conditioning.h"

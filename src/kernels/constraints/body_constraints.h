@@ -216,7 +216,7 @@ STX_INLINE void add_moving_contact(const Pack *p, ConstraintSink *sink,
         soften_contact(p, context->entry, separation, normal_velocity, &data);
 
     data.restitution = PARAM(p, PairParams, params, restitution);
-    data.ccd_fraction = context->ccd_fraction;
+    data.ccd_fraction = p->job->record ? context->ccd_fraction : ZERO;
     LaneKeys keys = {feature, context->other, context->entry.key};
     store_constraint(p, sink, frictionless ? CONTACT_FRICTIONLESS : CONTACT_FRICTIONAL, &data,
                      &keys, found);
