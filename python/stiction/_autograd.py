@@ -29,6 +29,13 @@ class States(NamedTuple):
     """The reason why each world is flagged, or 0."""
 
 
+def named_inputs(
+    qpos: Any, qvel: Any, ctrl: Any, act: Any, params: Mapping[str, Any] | None
+) -> dict[str, Any]:
+    optional = {} if act is None else {"act": act}
+    return {"qpos": qpos, "qvel": qvel, "ctrl": ctrl, **optional, **(params or {})}
+
+
 def input_shapes(
     batch: Batch, ctrl: Any, params: Mapping[str, Any], hold: int, smoothing: float
 ) -> dict[str, Shape]:

@@ -17,6 +17,7 @@ from stiction._autograd import (
     check_shape,
     input_gradients,
     input_shapes,
+    named_inputs,
     output_layouts,
     play,
 )
@@ -126,15 +127,9 @@ def rollout(
     names in the batch's `vary` to arrays. An array without the world axis applies to every world.
     Nothing passes through the host if JAX runs on the batch's device.
     """
+    given = named_inputs(qpos, qvel, ctrl, act, params)
     shapes = input_shapes(batch, ctrl, params or {}, hold, smoothing)
     check_precision(batch)
-    given = {
-        "qpos": qpos,
-        "qvel": qvel,
-        "ctrl": ctrl,
-        **({} if act is None else {"act": act}),
-        **(params or {}),
-    }
     inputs = {}
     for name, value in given.items():
         check_shape(name, np.shape(value), shapes[name])

@@ -12,6 +12,7 @@ from stiction._autograd import (
     check_shape,
     input_gradients,
     input_shapes,
+    named_inputs,
     output_layouts,
     play,
 )
@@ -92,14 +93,8 @@ def rollout(
     to tensors. A tensor without the world axis applies to every world. The results are on the
     device of `ctrl`, and nothing passes through the host if that is the batch's.
     """
+    given = named_inputs(qpos, qvel, ctrl, act, params)
     shapes = input_shapes(batch, ctrl, params or {}, hold, smoothing)
-    given = {
-        "qpos": qpos,
-        "qvel": qvel,
-        "ctrl": ctrl,
-        **({} if act is None else {"act": act}),
-        **(params or {}),
-    }
     device = ctrl.device if isinstance(ctrl, torch.Tensor) else None
     dtype, tensors, differentiable = getattr(torch, batch.dtype.name), [], False
     for name, value in given.items():
