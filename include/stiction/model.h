@@ -40,11 +40,15 @@ typedef struct stx_load_options {
     /* If nonzero, meshes that no geom needs are loaded too, so that `geom_dataid` can choose them.
      */
     int64_t all_meshes;
+    /* If nonzero, the bytes of `files` and the data of a compiled model's arrays outlive the model
+     * and its batches, so the meshes and textures in them are not copied. */
+    int64_t keeps_inputs;
 } stx_load_options;
 
 /* Returns the default options, in which `kp` is 100 and `kv` is -1. */
 static inline stx_load_options stx_load_defaults(void) {
-    stx_load_options options = {sizeof(stx_load_options), 0, NULL, 0, 0, 0, NULL, 100, -1, NULL, 0};
+    stx_load_options options = {
+        sizeof(stx_load_options), 0, NULL, 0, 0, 0, NULL, 100, -1, NULL, 0, 0};
     return options;
 }
 
@@ -82,8 +86,8 @@ STX_API stx_status stx_model_from_arrays(const stx_named_array *arrays, size_t c
 STX_API void stx_model_free(stx_model *model);
 
 /* Returns the size named "nq", "nv", "na", "nu", "nactuator", "nbody", "nmocap", "njnt", "ngeom",
- * "nsite", "ncam", "nmesh", "npair", "ntendon", "neq", "nsensor", "nsensordata" or "nkey". Returns
- * -1 for any other name. */
+ * "nsite", "ncam", "nmesh", "npair", "ntendon", "neq", "nsensor", "nsensordata", "nkey", "nlight",
+ * "nmat", "ntex", "nvisual" or "ntrimesh". Returns -1 for any other name. */
 STX_API int stx_model_size(const stx_model *model, const char *name);
 
 /* Looks up a read-only array, such as "qpos0" or "body_mass". The arrays of meshes describe
@@ -130,7 +134,13 @@ typedef enum stx_object {
     /* A camera. */
     STX_CAMERA = 10,
     /* A mesh that was loaded. */
-    STX_MESH = 11
+    STX_MESH = 11,
+    /* A light. */
+    STX_LIGHT = 12,
+    /* The colour, the finish and the textures of a surface. */
+    STX_MATERIAL = 13,
+    /* A texture. */
+    STX_TEXTURE = 14
 } stx_object;
 
 /* Returns the name of an object, which is "" if it has none. Returns NULL past the last object. */
@@ -140,14 +150,17 @@ STX_API const char *stx_model_name(const stx_model *model, stx_object kind, int 
 STX_API stx_status stx_model_find(const stx_model *model, stx_object kind, const char *name,
                                   int *index, stx_error *error);
 
-/* Loading leaves two kinds of note on a model. */
+/* A model has these kinds of note. */
 typedef enum stx_note {
     /* Something in the file was left out, replaced or repaired. */
     STX_NOTE_WARNING = 0,
     /* A setting is meant for another engine or for a controller, and has no effect here. */
     STX_NOTE_IGNORED = 1,
     /* A contact, limit or equality is soft under the default `compliance`. */
-    STX_NOTE_SOFT = 2
+    STX_NOTE_SOFT = 2,
+    /* A mesh or a texture could not be read, so rays and cameras do not see it. Such a note appears
+     * when something first needs the file. */
+    STX_NOTE_UNSEEN = 3
 } stx_note;
 
 /* Returns a note in the form "file:line: text", or NULL past the last note of its kind. */

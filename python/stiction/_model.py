@@ -31,6 +31,9 @@ Kind = Literal[
     "pair",
     "camera",
     "mesh",
+    "light",
+    "material",
+    "texture",
 ]
 PathLike = str | os.PathLike[str]
 Floats = NDArray[np.float64]
@@ -47,8 +50,11 @@ _COUNTS = [
     "npair",
     "ncam",
     "nmesh",
+    "nlight",
+    "nmat",
+    "ntex",
 ]
-_WARNINGS, _IGNORED, _SOFT = 0, 1, 2
+_WARNINGS, _IGNORED, _SOFT, _UNSEEN = 0, 1, 2, 3
 
 
 class LoadOptions(TypedDict, total=False):
@@ -167,13 +173,24 @@ class Model:
         else:
             core = _core.Model.load(*arguments)
         stamps = {path: _stamp(path) for path in core.files()}
-        vars(self).update(_core=core, _arguments=arguments, _stamps=stamps)
+        vars(self).update(_core=core, _arguments=arguments, _stamps=stamps, _warned=set())
         for note in [] if quiet else core.notes(_WARNINGS):
             warnings.warn(note, ModelWarning, stacklevel=3)
 
     _core: _core.Model
     _arguments: _LoadArguments | _CompiledArguments
     _stamps: dict[str, tuple[int, int] | None]
+    _warned: set[str]
+
+    def _warn_of_unseen(self, stacklevel: int) -> None:
+        """Warns once of each mesh or texture that could not be read.
+
+        `stacklevel` counts from the caller, as it would in a call of `warnings.warn` there.
+        """
+        for note in self._core.notes(_UNSEEN):
+            if note not in self._warned:
+                self._warned.add(note)
+                warnings.warn(note, ModelWarning, stacklevel=stacklevel + 1)
 
     @classmethod
     def load(cls, path: PathLike, **options: Unpack[LoadOptions]) -> Self:
@@ -254,7 +271,7 @@ class Model:
         """Lists the names of the objects of one kind.
 
         The kinds are "body", "joint", "geom", "actuator", "keyframe", "site", "tendon", "sensor",
-        "equality", "pair", "camera" and "mesh".
+        "equality", "pair", "camera", "mesh", "light", "material" and "texture".
         """
         return self._core.names(kind_number(kind))
 

@@ -36,6 +36,8 @@ stx_model *model_create(const char *file) {
     model->gravity = v3(0, 0, -9.81);
     model->magnetic_field = v3(0, -0.5, 0);
     model->length_search = (LengthSearch){20, 0, 1, 0.01, 10, 2, 0.05};
+    model->headlight = (Headlight){true, {0.1, 0.1, 0.1}, {0.4, 0.4, 0.4}, {0.5, 0.5, 0.5}};
+    model->view = (DefaultView){.azimuth = 90, .elevation = -45, .fovy = 45};
     model->iterations = -1;
     model->tolerance = -1;
     if (model->source.file)
@@ -61,6 +63,7 @@ stx_status model_reserve(stx_model *model, const ModelCounts *capacity, stx_erro
     model->flexes = ARENA_ARRAY(arena, ModelFlex, capacity->flexes);
     model->nodes = ARENA_ARRAY(arena, ModelNode, capacity->nodes);
     model->chambers = ARENA_ARRAY(arena, ModelChamber, capacity->chambers);
+    model->visuals = ARENA_ARRAY(arena, ModelVisual, capacity->visuals);
     return arena->exhausted ? fail_memory(error) : STX_OK;
 }
 
@@ -153,9 +156,16 @@ int stx_model_size(const stx_model *model, const char *name) {
     for (int kind = 0; kind < OBJECT_KINDS; kind++)
         if (strcmp(name, KINDS[kind].size) == 0)
             return model->count.objects[kind];
-    const int sizes[] = {-1,        model->nq,     model->nv,         model->nu,
-                         model->na, model->nmocap, model->nsensordata};
-    return sizes[1 + word_index("nq nv nu na nmocap nsensordata", name)];
+    const int sizes[] = {-1,
+                         model->nq,
+                         model->nv,
+                         model->nu,
+                         model->na,
+                         model->nmocap,
+                         model->nsensordata,
+                         model->count.visuals,
+                         model->count.triangle_meshes};
+    return sizes[1 + word_index("nq nv nu na nmocap nsensordata nvisual ntrimesh", name)];
 }
 
 const char *stx_model_name(const stx_model *model, stx_object kind, int index) {

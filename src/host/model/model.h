@@ -5,6 +5,7 @@
 #include <stdatomic.h>
 #include <stiction/model.h>
 
+#include "host/model/appearance.h"
 #include "host/model/objects.h"
 #include "host/support/names.h"
 
@@ -25,14 +26,16 @@ enum { MAX_BODIES = 1 << 20 };
     X(STX_EQUALITY, ModelEquality, equalities, "equality", "neq")                                  \
     X(STX_PAIR, ModelPair, pairs, "pair", "npair")                                                 \
     X(STX_CAMERA, ModelCamera, cameras, "camera", "ncam")                                          \
-    X(STX_MESH, ModelMesh, meshes, "mesh", "nmesh")
+    X(STX_MESH, ModelMesh, meshes, "mesh", "nmesh")                                                \
+    X(STX_LIGHT, ModelLight, lights, "light", "nlight")                                            \
+    X(STX_MATERIAL, ModelMaterial, materials, "material", "nmat")                                  \
+    X(STX_TEXTURE, ModelTexture, textures, "texture", "ntex")
 
 #define X(...) +1
 enum { OBJECT_KINDS = 0 MODEL_OBJECTS(X) };
 #undef X
 
-/* The kinds of stx_note are warnings and ignored settings. */
-enum { NOTE_KINDS = 3 };
+enum { NOTE_KINDS = STX_NOTE_UNSEEN + 1 };
 
 /* A model keeps at most this many notes of each kind. */
 enum { MAX_NOTES = 100 };
@@ -70,7 +73,7 @@ typedef struct Switches {
 /* ModelCounts says how many items of each kind a model holds, or has capacity for. */
 typedef struct ModelCounts {
     int objects[OBJECT_KINDS];
-    int excludes, wraps, height_fields, flexes, nodes, chambers;
+    int excludes, wraps, height_fields, flexes, nodes, chambers, visuals, triangle_meshes;
 } ModelCounts;
 
 /* The table gives the name and the width of each part of a keyframe. The parts are in the order of
@@ -110,6 +113,7 @@ struct stx_model {
     ModelFlex *flexes;
     ModelNode *nodes;
     ModelChamber *chambers;
+    ModelVisual *visuals;
     NameTable names[OBJECT_KINDS];
 
     /* Each key_ array has a row for each keyframe, and the model's default as row -1. */
@@ -136,6 +140,9 @@ struct stx_model {
     const char *solver;
     int iterations;
     double tolerance;
+
+    Headlight headlight;
+    DefaultView view;
 
     const char *notes[NOTE_KINDS][MAX_NOTES];
     int note_count[NOTE_KINDS];
@@ -193,6 +200,8 @@ static inline ModelGeom default_geom(int body) {
                        .body = body,
                        .asset = NONE,
                        .flex = NONE,
+                       .material_id = NONE,
+                       .triangle_mesh = NONE,
                        .rotation.w = 1,
                        .color = {0.5, 0.5, 0.5, 1},
                        .contype = 1,

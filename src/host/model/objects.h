@@ -80,6 +80,8 @@ typedef struct ModelGeom {
     quat rotation;
     int contype, conaffinity, priority, condim, group;
     double color[4];
+    int material_id;   /* its ModelMaterial, or NONE */
+    int triangle_mesh; /* NONE unless its type is mesh; see formats/visuals.h */
     double friction[3], margin, gap, adhesion;
     Material material;
     Softness softness;
@@ -97,11 +99,28 @@ typedef struct ModelSite {
     quat rotation;
 } ModelSite;
 
+/* The projections have MuJoCo's numbers, since users see them. */
+typedef enum CameraProjection { PROJECTION_PERSPECTIVE, PROJECTION_ORTHOGRAPHIC } CameraProjection;
+
+typedef struct Lens {
+    CameraProjection projection;
+    double fovy;           /* degrees, or metres if the projection is orthographic */
+    double intrinsic[4];   /* m; the two focal lengths, and then the principal point */
+    double sensor_size[2]; /* m; zero unless the intrinsics apply */
+    int resolution[2];
+} Lens;
+
+/* Returns a lens with MuJoCo's defaults. */
+static inline Lens default_lens(void) {
+    return (Lens){.fovy = 45, .intrinsic = {0.01, 0.01}, .resolution = {1, 1}};
+}
+
 typedef struct ModelCamera {
     Label label;
     Camera camera;
     vec3 position;
     quat rotation;
+    Lens lens;
 } ModelCamera;
 
 typedef struct ModelPair {
@@ -281,6 +300,7 @@ typedef struct ModelMesh {
     Label label;
     Inertial inertial; /* the mass at unit density, in the frame of the mesh's file */
     vec3 half_extents;
+    vec3 full_extents; /* the half extents of all its vertices, which may pass its hull's */
     ConvexHull hull;
     ModelSdf distance_field;
     double fill; /* the fraction of the hull's volume that the mesh takes */

@@ -90,6 +90,8 @@ static stx_status load(Input input, const stx_load_options *given, stx_model **m
         read_model(&reader, &input, &options);
     else
         reader.status = fail_memory(error);
+    if (reader_ok(&reader))
+        reader.model->count.triangle_meshes = reader.model->count.objects[STX_MESH];
     bool is_exhausted = scratch.exhausted;
     arena_free(&scratch);
     if (reader_ok(&reader) && !is_exhausted)

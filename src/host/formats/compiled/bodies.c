@@ -145,6 +145,6 @@ void convert_cameras(const Compiled *c) {
             index_at(c, "cam_targetbodyid", i, NONE, c->r->model->count.objects[STX_BODY])};
         add_object(c, STX_CAMERA,
                    &(ModelCamera){label_at(c, "name_camadr", i), camera, vec3_at(c, "cam_pos", i),
-                                  quat_at(c, "cam_quat", i)});
+                                  quat_at(c, "cam_quat", i), default_lens()});
     }
 }

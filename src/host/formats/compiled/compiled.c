@@ -119,7 +119,7 @@ void compiled_read(Reader *r, const stx_named_array *arrays, size_t count) {
                             .wraps = field_length(&c, "wrap_type"),
                             .height_fields = field_length(&c, "hfield_adr"),
                             .chambers = field_length(&c, "numeric_adr")};
-    for (int kind = 0; kind < OBJECT_KINDS; kind++) {
+    for (int kind = 0; kind <= STX_MESH; kind++) {
         capacity.objects[kind] = field_length(&c, COUNTED[kind]);
         if (name_find(&c.by_name, COUNTED[kind]) < 0)
             COMPILED_FAIL(&c, "the field %s is missing", COUNTED[kind]);

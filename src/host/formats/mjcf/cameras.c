@@ -14,7 +14,8 @@ void read_camera(Reader *r, XmlNode *node, const Scope *scope) {
     ModelCamera camera = {model_unique_label(r->model, STX_CAMERA, read_label(node)),
                           {spec.mode, scope->body, NONE},
                           spec.position,
-                          spec.orientation.rotation};
+                          spec.orientation.rotation,
+                          default_lens()};
     to_body_frame(scope, &camera.position, &camera.rotation);
     node->index = r->model->count.objects[STX_CAMERA];
     reader_record(r, model_add(r->model, STX_CAMERA, &camera, r->error));

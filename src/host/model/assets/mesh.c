@@ -142,8 +142,9 @@ static stx_status make_mesh(ModelMesh *mesh, Triangles t, const MeshOptions *opt
         mesh->inertial = options->principal;
     else if (mesh->distance_field.sdf.kind == SDF_BAKED)
         move_to_principal_axes(mesh, &t);
+    mesh->full_extents = half_extents_of(t.points, t.point_count);
     mesh->half_extents = options->distance_field
-                             ? half_extents_of(t.points, t.point_count)
+                             ? mesh->full_extents
                              : half_extents_of(mesh->hull.positions, mesh->hull.vertex_count);
     return build_support_map(&mesh->hull, arena, scratch) &&
                    (!options->distance_field ||

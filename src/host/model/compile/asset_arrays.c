@@ -1,4 +1,5 @@
-/* Each array of assets concatenates the rows of all meshes, height fields or soft bodies. */
+/* Each array of assets concatenates the rows of all meshes, height fields, soft bodies or visuals.
+ */
 #include "host/model/compile/asset_arrays.h"
 
 #include "host/model/assets/mesh.h"
@@ -21,7 +22,15 @@
     X(flex_faceadr, int32_t, model->count.flexes, 0)                                               \
     X(flex_facenum, int32_t, model->count.flexes, 0)                                               \
     X(flex_face, int32_t, surface_triangles, 3)                                                    \
-    X(node_bodyid, int32_t, model->count.nodes, 0)
+    X(node_bodyid, int32_t, model->count.nodes, 0)                                                 \
+    X(visual_bodyid, int32_t, model->count.visuals, 0)                                             \
+    X(visual_type, int32_t, model->count.visuals, 0)                                               \
+    X(visual_pos, double, model->count.visuals, 3)                                                 \
+    X(visual_quat, double, model->count.visuals, 4)                                                \
+    X(visual_size, double, model->count.visuals, 3)                                                \
+    X(visual_rgba, double, model->count.visuals, 4)                                                \
+    X(visual_hasrgba, int32_t, model->count.visuals, 0)                                            \
+    X(visual_trimeshid, int32_t, model->count.visuals, 0)
 
 typedef struct AssetArrays {
 #define X(name, type, rows, width) type *name;
@@ -97,6 +106,20 @@ static void fill_flexes(const stx_model *model, const AssetArrays *a) {
         a->node_bodyid[node] = model->nodes[node].body;
 }
 
+static void fill_visuals(const stx_model *model, const AssetArrays *a) {
+    for (int i = 0; i < model->count.visuals; i++) {
+        const ModelVisual *visual = &model->visuals[i];
+        a->visual_bodyid[i] = visual->body;
+        a->visual_type[i] = (int32_t)visual->type;
+        store3(ROW(a->visual_pos, i, 3), visual->position);
+        store_quat(ROW(a->visual_quat, i, 4), visual->rotation);
+        store3(ROW(a->visual_size, i, 3), visual->size);
+        dense_copy(ROW(a->visual_rgba, i, 4), visual->color, 4);
+        a->visual_hasrgba[i] = visual->has_color;
+        a->visual_trimeshid[i] = visual->triangle_mesh;
+    }
+}
+
 stx_status export_asset_arrays(stx_model *model, stx_array *arrays, stx_error *error) {
     int64_t vertices = 0, faces = 0, heights = 0, surface_triangles = 0;
     for (int i = 0; i < model->count.flexes; i++)
@@ -122,5 +145,6 @@ stx_status export_asset_arrays(stx_model *model, stx_array *arrays, stx_error *e
     fill_meshes(model, &a);
     fill_height_fields(model, &a);
     fill_flexes(model, &a);
+    fill_visuals(model, &a);
     return STX_OK;
 }

@@ -4,7 +4,7 @@
 
 #include "host/model/model.h"
 
-enum { ASSET_ARRAY_COUNT = 15 };
+enum { ASSET_ARRAY_COUNT = 23 };
 
 /* Returns the name of an array, or NULL past the last. */
 const char *asset_array_name(int index);

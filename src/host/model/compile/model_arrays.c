@@ -26,6 +26,8 @@ enum { BY_DOF = -1 };
 #define EQUALITY(type, member) STX_EQUALITY, type, offsetof(ModelEquality, member)
 #define CAMERA(type, member) STX_CAMERA, type, offsetof(ModelCamera, member)
 #define MESH(type, member) STX_MESH, type, offsetof(ModelMesh, member)
+#define LIGHT(type, member) STX_LIGHT, type, offsetof(ModelLight, member)
+#define MATERIAL(type, member) STX_MATERIAL, type, offsetof(ModelMaterial, member)
 #define BODY(type, member) STX_BODY, type, offsetof(ModelBody, member)
 #define JOINT(type, member) STX_JOINT, type, offsetof(ModelJoint, member)
 #define GEOM(type, member) STX_GEOM, type, offsetof(ModelGeom, member)
@@ -76,6 +78,8 @@ static const Column COLUMNS[] = {
     {"geom_dataid", GEOM(STX_INT32, asset), 0},
     {"geom_flexid", GEOM(STX_INT32, flex), 0},
     {"geom_rgba", GEOM(STX_FLOAT64, color), 4},
+    {"geom_matid", GEOM(STX_INT32, material_id), 0},
+    {"geom_trimeshid", GEOM(STX_INT32, triangle_mesh), 0},
     {"site_type", SITE(STX_INT32, type), 0},
     {"site_bodyid", SITE(STX_INT32, body), 0},
     {"site_pos", SITE(STX_FLOAT64, position), 3},
@@ -86,6 +90,33 @@ static const Column COLUMNS[] = {
     {"cam_targetbodyid", CAMERA(STX_INT32, camera.target), 0},
     {"cam_pos", CAMERA(STX_FLOAT64, position), 3},
     {"cam_quat", CAMERA(STX_FLOAT64, rotation), 4},
+    {"cam_projection", CAMERA(STX_INT32, lens.projection), 0},
+    {"cam_fovy", CAMERA(STX_FLOAT64, lens.fovy), 0},
+    {"cam_intrinsic", CAMERA(STX_FLOAT64, lens.intrinsic), 4},
+    {"cam_sensorsize", CAMERA(STX_FLOAT64, lens.sensor_size), 2},
+    {"cam_resolution", CAMERA(STX_INT32, lens.resolution), 2},
+    {"light_bodyid", LIGHT(STX_INT32, camera.body), 0},
+    {"light_mode", LIGHT(STX_INT32, camera.mode), 0},
+    {"light_targetbodyid", LIGHT(STX_INT32, camera.target), 0},
+    {"light_type", LIGHT(STX_INT32, type), 0},
+    {"light_active", LIGHT(STX_INT32, active), 0},
+    {"light_castshadow", LIGHT(STX_INT32, casts_shadow), 0},
+    {"light_pos", LIGHT(STX_FLOAT64, position), 3},
+    {"light_dir", LIGHT(STX_FLOAT64, direction), 3},
+    {"light_ambient", LIGHT(STX_FLOAT64, ambient), 3},
+    {"light_diffuse", LIGHT(STX_FLOAT64, diffuse), 3},
+    {"light_specular", LIGHT(STX_FLOAT64, specular), 3},
+    {"light_attenuation", LIGHT(STX_FLOAT64, attenuation), 3},
+    {"light_cutoff", LIGHT(STX_FLOAT64, cutoff), 0},
+    {"light_exponent", LIGHT(STX_FLOAT64, exponent), 0},
+    {"mat_rgba", MATERIAL(STX_FLOAT64, color), 4},
+    {"mat_emission", MATERIAL(STX_FLOAT64, emission), 0},
+    {"mat_specular", MATERIAL(STX_FLOAT64, specular), 0},
+    {"mat_shininess", MATERIAL(STX_FLOAT64, shininess), 0},
+    {"mat_texrepeat", MATERIAL(STX_FLOAT64, repeat), 2},
+    {"mat_texuniform", MATERIAL(STX_INT32, is_uniform), 0},
+    {"mat_texid", MATERIAL(STX_INT32, texture), TEXTURE_ROLES},
+    {"tex_type", STX_TEXTURE, STX_INT32, offsetof(ModelTexture, type), 0},
     {"mesh_pos", MESH(STX_FLOAT64, inertial.center), 3},
     {"mesh_quat", MESH(STX_FLOAT64, inertial.axes), 4},
     {"pair_geom1", PAIR(STX_INT32, geom[0]), 0},
@@ -136,6 +167,11 @@ static const Column COLUMNS[] = {
     X("wind", &model->wind, 1, 3, 0)                                                               \
     X("density", &model->density, 0, 0, 0)                                                         \
     X("viscosity", &model->viscosity, 0, 0, 0)                                                     \
+    X("vis_azimuth", &model->view.azimuth, 0, 0, 0)                                                \
+    X("vis_elevation", &model->view.elevation, 0, 0, 0)                                            \
+    X("vis_fovy", &model->view.fovy, 0, 0, 0)                                                      \
+    X("stat_extent", &model->view.extent, 0, 0, 0)                                                 \
+    X("stat_center", &model->view.center, 1, 3, 0)                                                 \
     X("qpos0", model->qpos0, 1, model->nq, 0)                                                      \
     X("key_qpos", model->key_qpos, 2, keys, model->nq)                                             \
     X("key_qvel", model->key_qvel, 2, keys, model->nv)                                             \
