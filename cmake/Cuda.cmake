@@ -38,7 +38,8 @@ list(JOIN includes "" includes)
 file(CONFIGURE OUTPUT generated/solver_sources.h CONTENT "${includes}")
 
 set(cuda_folder src/kernels/targets/cuda)
-file(GLOB cuda_kernel_sources CONFIGURE_DEPENDS ${cuda_folder}/packed_*.cu ${cuda_folder}/large_*.cu)
+file(GLOB cuda_kernel_sources CONFIGURE_DEPENDS ${cuda_folder}/packed_*.cu ${cuda_folder}/large_*.cu
+  ${cuda_folder}/trace.cu)
 add_library(stiction_cuda MODULE ${cuda_folder}/api.cu ${cuda_folder}/contexts.cu
   ${cuda_folder}/loop.cu ${cuda_folder}/panel_solver.cu ${cuda_folder}/sort.cu)
 target_link_libraries(stiction_cuda PRIVATE ${CMAKE_DL_LIBS})

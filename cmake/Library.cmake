@@ -55,7 +55,7 @@ endif()
 file(GLOB solver_sources CONFIGURE_DEPENDS src/kernels/solvers/rows/*.c src/kernels/pipeline/solve.c)
 set(cpu_folder src/kernels/targets/cpu)
 set(packed_sources ${cpu_folder}/packed_step.c ${cpu_folder}/queries.c ${cpu_folder}/adjoint.c
-  ${solver_sources})
+  ${cpu_folder}/trace.c  ${solver_sources})
 set(large_sources ${cpu_folder}/large_step.c ${cpu_folder}/large_solve.c ${cpu_folder}/queries.c
   ${solver_sources})
 

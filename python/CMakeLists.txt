@@ -4,7 +4,8 @@ find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
 find_package(nanobind CONFIG REQUIRED)
 
 nanobind_add_module(_core NB_SUPPRESS_WARNINGS
-  binding/module.cpp binding/model.cpp binding/batch.cpp binding/gradients.cpp binding/solve.cpp)
+  binding/module.cpp binding/model.cpp binding/batch.cpp binding/cameras.cpp
+  binding/gradients.cpp binding/solve.cpp)
 target_link_libraries(_core PRIVATE stiction_io)
 target_compile_options(_core PRIVATE -Wall -Wextra)
 set_target_properties(_core PROPERTIES INSTALL_RPATH "$ORIGIN/lib")

@@ -37,8 +37,8 @@ static inline stx_rays stx_rays_defaults(void) {
     return rays;
 }
 
-/* Casts rays against the geoms at the present `qpos`. A mesh counts as its convex hull, if it
- * was loaded. */
+/* Casts rays against the geoms at the present `qpos`. A mesh counts as its triangles, which the
+ * first call that can hit it reads. */
 STX_API stx_status stx_batch_raycast(stx_batch *batch, const uint8_t *chosen, const stx_rays *rays,
                                      stx_error *error);
 

@@ -10,6 +10,7 @@
 
 #include <stiction/base.h>
 #include <stiction/batch.h>
+#include <stiction/cameras.h>
 #include <stiction/device.h>
 #include <stiction/fclib.h>
 #include <stiction/gradients.h>

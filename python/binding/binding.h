@@ -21,6 +21,7 @@ struct Model {
 
 void bind_model(nb::module_ &module);
 void bind_batch(nb::module_ &module);
+void bind_cameras(nb::module_ &module);
 void bind_solve(nb::module_ &module);
 void bind_gradients(nb::module_ &module);
 

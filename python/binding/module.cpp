@@ -61,5 +61,6 @@ NB_MODULE(_core, module) {
     bind_model(module);
     bind_batch(module);
     bind_gradients(module);
+    bind_cameras(module);
     bind_solve(module);
 }

@@ -9,6 +9,7 @@ from stiction._batch import Batch
 from stiction._device_array import DeviceArray
 from stiction._devices import Device, devices
 from stiction._gradients import Gradient
+from stiction._images import FreeCamera, Images
 from stiction._model import LoadOptions, Model
 from stiction._options import BatchOptions
 from stiction._problem import Problem, SparseMatrix
@@ -26,8 +27,10 @@ __all__ = [
     "Device",
     "DeviceArray",
     "Error",
+    "FreeCamera",
     "Gradient",
     "History",
+    "Images",
     "LoadOptions",
     "Model",
     "Problem",

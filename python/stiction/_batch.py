@@ -12,6 +12,7 @@ from stiction._constrained import Frame, hold_frames
 from stiction._device_array import DeviceArray
 from stiction._fields import IS_INPUT, BatchArrays, Parameters
 from stiction._gradients import METHODS, Gradient, backward, differences, jacobians
+from stiction._images import DRAWN_GROUPS, FreeCamera, Images, render
 from stiction._model import Floats, Kind, Model, PathLike, kind_number
 from stiction._names import unknown
 from stiction._operands import (
@@ -140,6 +141,7 @@ class Batch(BatchArrays):
         self._steps_in_time = 1
         self._arrays: dict[str, Any] = {}
         self._consumer = Consumer(self._device, self._core.wait_for_stream)
+        model._warn_of_unseen(3)
         reason, gpu_is_unusable = self._core.backend_reason()
         if gpu_is_unusable:
             warnings.warn(f"this batch runs on the CPU: {reason}", DeviceWarning, stacklevel=3)
@@ -442,7 +444,36 @@ class Batch(BatchArrays):
         If `normals` is an array [worlds, rays, 3], it receives the outward normals, with zeros for
         a miss.
         """
-        return cast_rays(self, origins, directions, groups, exclude, mask, out, geoms, normals)
+        out = cast_rays(self, origins, directions, groups, exclude, mask, out, geoms, normals)
+        self.model._warn_of_unseen(2)
+        return out
+
+    def render(
+        self,
+        camera: str | int | FreeCamera,
+        width: int,
+        height: int,
+        kinds: str | Iterable[str] | None = None,
+        *,
+        groups: Iterable[int] = DRAWN_GROUPS,
+        shadows: bool = False,
+        textures: bool = True,
+        near: float = 0.0,
+        background: Sequence[float] = (0.0, 0.0, 0.0),
+        mask: Any = None,
+        out: Images | None = None,
+    ) -> Images:
+        """Returns what a camera sees in each world, at the present `qpos`.
+
+        The `kinds` are "depth", "segmentation" and "rgb". They default to those in `out`, whose
+        arrays may be on the device, and otherwise to "rgb". Only the geoms in `groups` are drawn,
+        from the depth `near` on. `background` is the colour where there is no skybox, from 0 to 1.
+        """
+        options: dict[str, Any] = {"groups": groups, "shadows": shadows, "textures": textures}
+        options |= {"near": near, "background": background}
+        out = render(self, camera, (width, height), kinds, mask, out, options)
+        self.model._warn_of_unseen(2)
+        return out
 
     def jacobian(
         self, kind: Kind, name: str | int, points: Any = None, *, mask: Any = None, out: Any = None

@@ -25,6 +25,16 @@ class Tape:
     def __init__(self, batch: Batch, frames: int, hold: int, /) -> None: ...
     def interval(self) -> int: ...
 
+def render(
+    batch: Batch,
+    mask: int,
+    arrays: list[int],
+    background: list[float],
+    lookat: list[float],
+    options: dict[str, Any],
+    /,
+) -> None: ...
+
 class Model:
     @staticmethod
     def load(

@@ -28,6 +28,13 @@ typedef struct BackendOps {
     /* Runs a job, or only queues it if it is asynchronous. If job_status->capacity comes back above
      * zero, some packs wait for a TASK_RESUME with that capacity. */
     stx_status (*run)(Backend *backend, const Job *job, JobStatus *job_status, stx_error *error);
+    /* Allocates `memory` if it is NULL, without zeroing it, and copies any bytes `from` the host to
+     * it. This waits for no other work, and may be called while a graph is being captured. */
+    stx_status (*install)(Backend *backend, void **memory, const void *from, size_t bytes,
+                          stx_error *error);
+    /* Traces `images`, or else the job's rays, through the scene that TASK_SCENE has placed. */
+    stx_status (*trace)(Backend *backend, const Job *job, const ImageQuery *images,
+                        stx_error *error);
     void (*close)(Backend *backend);
 } BackendOps;
 
@@ -38,6 +45,7 @@ struct Backend {
     stx_device description;
     size_t working_bytes;
     int max_steps; /* the most steps that one job should take, or 0 for any number */
+    int lanes;     /* the worlds in a vector */
 };
 
 /* Sizes that overflow saturate at SIZE_MAX, so that their allocation fails. */

@@ -27,7 +27,9 @@ typedef struct PackQueue {
 typedef struct CpuBackend {
     Backend base;
     const CpuKernels *kernels;
+    const CpuKernels *tracing; /* The lanes of these kernels are rays. */
     bool single;
+    int tracing_threads;
     int threads, team_size; /* team_size is 1, unless all threads share one world at a time */
     char *packs;            /* one pack for each team */
     size_t pack_bytes;
@@ -163,6 +165,44 @@ static stx_status run(Backend *backend, const Job *given, JobStatus *job_status,
     return job_status->out_of_memory ? fail_memory(error) : STX_OK;
 }
 
+static stx_status install(Backend *backend, void **memory, const void *from, size_t bytes,
+                          stx_error *error) {
+    if (!*memory)
+        TRY(allocate(backend, bytes, memory, error));
+    return from ? copy(backend, *memory, from, bytes, error) : STX_OK;
+}
+
+/* A thread takes this many pieces of tracing at a time. */
+enum { PIECES_AT_ONCE = 8 };
+
+static void trace_pieces(const CpuBackend *cpu, const Job *job, const ImageQuery *images,
+                         int64_t first) {
+    int64_t in_world = count_trace_pieces(job, images);
+    FloatMode callers = enter_float_mode(cpu->single);
+    for (int64_t piece = first;
+         piece < first + PIECES_AT_ONCE && piece < in_world * job->worlds.end; piece++)
+        if (!job->chosen || job->chosen[piece / in_world])
+            cpu->tracing->trace(job, images, (int)(piece / in_world), (int)(piece % in_world));
+    leave_float_mode(callers);
+}
+
+static stx_status trace(Backend *backend, const Job *job, const ImageQuery *images,
+                        stx_error *error) {
+    (void)error;
+    const CpuBackend *cpu = (CpuBackend *)backend;
+    int64_t pieces = count_trace_pieces(job, images) * job->worlds.end;
+    if (cpu->tracing_threads == 1 || pieces <= PIECES_AT_ONCE) {
+        for (int64_t first = 0; first < pieces; first += PIECES_AT_ONCE)
+            trace_pieces(cpu, job, images, first);
+        return STX_OK;
+    }
+#pragma omp parallel for num_threads(cpu->tracing_threads) schedule(dynamic) default(none)         \
+    shared(cpu, job, images, pieces)
+    for (int64_t first = 0; first < pieces; first += PIECES_AT_ONCE)
+        trace_pieces(cpu, job, images, first);
+    return STX_OK;
+}
+
 static void close_backend(Backend *backend) {
     free(((CpuBackend *)backend)->packs);
     free(backend);
@@ -178,17 +218,24 @@ static void watch_forks(void) {
     pthread_atfork(end_idle_threads, NULL, NULL);
 }
 
-stx_status cpu_backend_open(const CpuKernels *kernels, bool single, int threads, Backend **backend,
-                            stx_error *error) {
-    static const BackendOps OPS = {allocate, release, copy, queue_rows,   wait_for_work,
-                                   NULL,     reserve, run,  close_backend};
+stx_status cpu_backend_open(const CpuKernels *kernels, const CpuKernels *tracing, bool single,
+                            int threads, Backend **backend, stx_error *error) {
+    static const BackendOps OPS = {allocate, release, copy,    queue_rows, wait_for_work, NULL,
+                                   reserve,  run,     install, trace,      close_backend};
     static pthread_once_t watching = PTHREAD_ONCE_INIT;
     pthread_once(&watching, watch_forks);
     CpuBackend *cpu = malloc(sizeof *cpu + (size_t)threads * sizeof(PackQueue));
     if (!cpu)
         return fail_memory(error);
-    *cpu = (CpuBackend){
-        {&OPS, STX_HOST, stx_device_defaults(), 0, 0}, kernels, single, threads, 1, NULL, 0};
+    *cpu = (CpuBackend){{&OPS, STX_HOST, stx_device_defaults(), 0, 0, kernels->lanes},
+                        kernels,
+                        tracing,
+                        single,
+                        threads,
+                        threads,
+                        1,
+                        NULL,
+                        0};
     describe_host(&cpu->base.description);
     *backend = &cpu->base;
     return STX_OK;

@@ -15,5 +15,6 @@ stx_status choose_simd(const char *wanted, bool single, int worlds_per_thread, S
 
 void describe_host(stx_device *description);
 
-stx_status cpu_backend_open(const CpuKernels *kernels, bool single, int threads, Backend **backend,
-                            stx_error *error);
+/* The `tracing` kernels trace rays, and may have more lanes than those that step. */
+stx_status cpu_backend_open(const CpuKernels *kernels, const CpuKernels *tracing, bool single,
+                            int threads, Backend **backend, stx_error *error);

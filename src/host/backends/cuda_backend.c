@@ -130,6 +130,20 @@ static stx_status run(Backend *backend, const Job *given, JobStatus *job_status,
     return job_status->capacity ? clear(cuda, cuda->job_status, sizeof *job_status, error) : STX_OK;
 }
 
+static stx_status install(Backend *backend, void **memory, const void *from, size_t bytes,
+                          stx_error *error) {
+    CudaFault fault = ((CudaBackend *)backend)->api->install(backend->device, memory, from, bytes);
+    return fault ? fail(error, *memory ? STX_ERROR_DEVICE : STX_ERROR_MEMORY, "CUDA: %s", fault)
+                 : STX_OK;
+}
+
+static stx_status trace(Backend *backend, const Job *job, const ImageQuery *images,
+                        stx_error *error) {
+    const CudaBackend *cuda = (CudaBackend *)backend;
+    CudaFault fault = cuda->kernels->trace(backend->device, job, images, cuda->stream);
+    return job->asynchronous ? cuda_status(fault, error) : complete(cuda, fault, error);
+}
+
 void cuda_backend_close(Backend *backend) {
     CudaBackend *cuda = (CudaBackend *)backend;
     release(backend, cuda->working);
@@ -158,9 +172,10 @@ static stx_status start(CudaBackend *cuda, stx_error *error) {
 
 stx_status cuda_backend_open(int device, bool single, void *stream, Backend **backend,
                              stx_error *error) {
-    static const BackendOps OPS = {allocate,    release, copy, queue_rows,        wait_for_work,
-                                   order_after, reserve, run,  cuda_backend_close};
-    CudaBackend found = {.base = {&OPS, device, stx_device_defaults(), 0, 0}, .stream = stream};
+    static const BackendOps OPS = {allocate,          release, copy, queue_rows, wait_for_work,
+                                   order_after,       reserve, run,  install,    trace,
+                                   cuda_backend_close};
+    CudaBackend found = {.base = {&OPS, device, stx_device_defaults(), 0, 0, 1}, .stream = stream};
     TRY(cuda_load_device(device, &found.api, &found.base.description, &found.limits, error));
     found.kernels = single ? found.api->single_kernels : found.api->double_kernels;
     CudaBackend *cuda = malloc(sizeof *cuda);

@@ -53,9 +53,9 @@ int stx_array_is_input(int index) {
     return index >= 0 && (field_flags(public_array(index)) & FIELD_WRITABLE);
 }
 
-_Static_assert(PARAMETER_COUNT <= 32 && DERIVED_TABLES <= 32, "each needs a bit of a uint32_t");
+_Static_assert(PARAMETER_COUNT <= 64 && DERIVED_TABLES <= 32, "each needs a bit of a set");
 
-PerWorldTables per_world_tables(const Counts *counts, uint32_t varied) {
+PerWorldTables per_world_tables(const Counts *counts, ParameterSet varied) {
     PerWorldTables tables = {0};
     uint32_t fed = fed_tables(varied);
 #define X(type, rows)                                                                              \

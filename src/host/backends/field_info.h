@@ -18,4 +18,4 @@ FieldInfo field_info(const Job *job, bool single, Field field);
 
 /* Lays out the derived tables that depend on the varied parameters. The caller allocates
  * `words`. */
-PerWorldTables per_world_tables(const Counts *counts, uint32_t varied);
+PerWorldTables per_world_tables(const Counts *counts, ParameterSet varied);

@@ -246,6 +246,16 @@ static stx_status run(Backend *backend, const Job *job, JobStatus *job_status, s
     return status;
 }
 
+static stx_status install(Backend *backend, void **memory, const void *from, size_t bytes,
+                          stx_error *error) {
+    return device_of(backend)->ops->install(device_of(backend), memory, from, bytes, error);
+}
+
+static stx_status trace(Backend *backend, const Job *job, const ImageQuery *images,
+                        stx_error *error) {
+    return device_of(backend)->ops->trace(device_of(backend), job, images, error);
+}
+
 static void close_backend(Backend *backend) {
     HostPipeline *h = (HostPipeline *)backend;
     const CudaApi *api = h->cuda->api;
@@ -264,8 +274,9 @@ static void close_backend(Backend *backend) {
 
 stx_status host_pipeline_open(Backend *cuda, Backend *cpu, const Plan *plan, bool single,
                               Backend **backend, stx_error *error) {
-    static const BackendOps OPS = {allocate,    release, copy, queue_rows,   wait_for_work,
-                                   order_after, reserve, run,  close_backend};
+    static const BackendOps OPS = {allocate,      release,     copy,         queue_rows,
+                                   wait_for_work, order_after, reserve,      run,
+                                   install,       trace,       close_backend};
     HostPipeline *h = malloc(sizeof *h);
     if (!h) {
         cuda->ops->close(cuda);

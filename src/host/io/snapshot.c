@@ -16,7 +16,7 @@ enum { FORMAT_VERSION = 1 };
 #define APPLIED "applied_params"
 
 /* A text attribute has fewer bytes than this. */
-enum { TEXT_BYTES = 512 };
+enum { TEXT_BYTES = 1024 };
 
 /* A chunk of a dataset has about this many numbers. */
 enum { CHUNK_NUMBERS = 1 << 17 };

@@ -35,9 +35,6 @@ typedef struct Headlight {
     vec3 ambient, diffuse, specular;
 } Headlight;
 
-/* A material has a texture for each of MuJoCo's roles. These two roles give its colour. */
-enum { TEXTURE_ROLE_RGB = 1, TEXTURE_ROLE_RGBA = 8, TEXTURE_ROLES = 10 };
-
 typedef struct ModelMaterial {
     Label label;
     double color[4];

@@ -128,7 +128,7 @@ static void run(const Job *job, void *memory, int first_world, ThreadRank rank) 
         step_pack(&pack, first_world);
 }
 
-const CpuKernels reference_kernels = {1, pack_bytes, run, NULL};
+const CpuKernels reference_kernels = {1, pack_bytes, run, NULL, NULL};
 
 bool reference_problem(const Job *job, Problem *problem) {
     JobStatus status = {.capacity = job->capacity};

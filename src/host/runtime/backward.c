@@ -36,10 +36,7 @@ static AdjointQuery make_query(const stx_tape *tape, const stx_backward *given) 
                           .act = given->act,
                           .frames = (int)tape->frames,
                           .smoothing = given->smoothing};
-    for (int field = 0, first = 0; field < PARAMETER_COUNT; field++) {
-        query.first_word[field] = first;
-        first += job->fields[field] ? job->row_words[field] : 0;
-    }
+
     return query;
 }
 

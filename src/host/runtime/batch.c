@@ -8,6 +8,7 @@
 #include "host/model/compile/plan_build.h"
 #include "host/runtime/fields.h"
 #include "host/runtime/options.h"
+#include "host/runtime/scene.h"
 #include "host/runtime/solver_options.h"
 #include "host/support/sized.h"
 #include "kernels/model/large_world.h"
@@ -39,6 +40,13 @@ static stx_status init_parameters(stx_batch *batch, const Plan *plan, stx_error 
     return stx_batch_update_parameters(batch, NULL, error);
 }
 
+static stx_status init_rangefinders(stx_batch *batch, const Plan *plan, stx_error *error) {
+    int rays = 0;
+    for (int sensor = 0; sensor < plan->count.sensors; sensor++)
+        rays += plan->sensors[sensor].type == SENSOR_rangefinder;
+    return rays ? prepare_rays(batch, UINT32_MAX, rays, &batch->job, error) : STX_OK;
+}
+
 static stx_status init_job(stx_batch *batch, const Plan *plan, SolverOptions solver_options,
                            stx_error *error) {
     stx_batch_options *options = &batch->options;
@@ -67,6 +75,7 @@ static stx_status init_job(stx_batch *batch, const Plan *plan, SolverOptions sol
                        .max_frames = NONE,
                        .asynchronous = options->asynchronous != 0};
     TRY(fields_allocate(batch, error));
+    TRY(init_rangefinders(batch, plan, error));
     TRY(init_parameters(batch, plan, error));
     TRY(batch_prepare_resets(batch, error));
     stx_start start = stx_start_defaults();
@@ -135,6 +144,7 @@ void stx_batch_free(stx_batch *batch) {
             block_release(backend, &batch->fields[field]);
         for (int i = 0; i < LENGTH(batch->retired); i++)
             block_release(backend, &batch->retired[i]);
+        free_scenes(batch);
         backend->ops->close(backend);
     }
     stx_model_free(batch->model);

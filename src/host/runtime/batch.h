@@ -7,11 +7,13 @@
 #include "host/model/model.h"
 #include "host/runtime/options.h"
 
+typedef struct BatchScenes BatchScenes;
+
 struct stx_batch {
     stx_model *model;
     stx_batch_options options; /* with every default resolved */
-    char vary[512];            /* the string that options.vary points to */
-    uint32_t varied;           /* a bit for each Parameter */
+    char vary[1024];           /* the string that options.vary points to */
+    ParameterSet varied;
     bool single;
     Backend *backend;
     BackendChoice choice;
@@ -24,6 +26,8 @@ struct stx_batch {
     Block retired[PARAMETER_COUNT]; /* the earlier applied_params, of which views may remain */
     Block staging;                  /* for operands on their way between the host and a device */
     Block replay, by_impulses;      /* see runtime/replay.h */
+    BatchScenes *scenes;            /* see runtime/scene.h */
+    size_t scene_bytes;
 };
 
 static inline int batch_worlds(const stx_batch *batch) {

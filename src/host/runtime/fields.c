@@ -10,15 +10,13 @@
 size_t batch_bytes(const stx_batch *batch) {
     size_t bytes = batch->plan.block.bytes + batch->per_world_tables.bytes + batch->chosen.bytes +
                    batch->starts.bytes + batch->staging.bytes + batch->replay.bytes +
-                   batch->by_impulses.bytes;
+                   batch->by_impulses.bytes + batch->scene_bytes;
     for (int field = 0; field < FIELD_COUNT; field++)
         bytes += batch->fields[field].bytes;
     return bytes + batch->backend->working_bytes;
 }
 
-/* Tests the batch's total size first, because the host overcommits memory and later kills the
- * process. */
-static stx_status check_memory(const stx_batch *batch, size_t bytes_per_world, stx_error *error) {
+stx_status check_memory_for(const stx_batch *batch, size_t bytes_per_world, stx_error *error) {
     const stx_device *device = &batch->backend->description;
     size_t bytes =
         size_sum(batch_bytes(batch), size_product(bytes_per_world, (size_t)batch_worlds(batch)));
@@ -32,7 +30,7 @@ static stx_status check_memory(const stx_batch *batch, size_t bytes_per_world, s
 
 static stx_status allocate_rows(stx_batch *batch, Block *block, size_t rows, size_t bytes,
                                 stx_error *error) {
-    TRY(check_memory(batch, bytes, error));
+    TRY(check_memory_for(batch, bytes, error));
     stx_status status = block_allocate(batch->backend, block, size_product(rows, bytes), error);
     if (status == STX_ERROR_MEMORY && batch_worlds(batch) > 1)
         error_append(error, ", for %d worlds", batch_worlds(batch));
@@ -55,15 +53,17 @@ static bool is_initial_field(const stx_batch *batch, Field field) {
 }
 
 stx_status fields_allocate(stx_batch *batch, stx_error *error) {
-    for (int field = 0; field < PARAMETER_COUNT; field++)
+    for (int field = 0; field < PARAMETER_COUNT; field++) {
+        batch->job.first_applied[field] = batch->job.varied_words;
         batch->job.varied_words +=
             batch->varied >> field & 1 ? (int)batch_field(batch, (Field)field).words : 0;
+    }
     size_t worlds = (size_t)batch_worlds(batch);
     size_t own = scalar_bytes(batch->single) * (size_t)batch->job.per_world.words_per_world,
            total = own;
     for (int field = 0; field < FIELD_COUNT; field++)
         total += is_initial_field(batch, (Field)field) ? batch_field(batch, (Field)field).bytes : 0;
-    TRY(check_memory(batch, total, error));
+    TRY(check_memory_for(batch, total, error));
     for (int field = 0; field < FIELD_COUNT; field++)
         if (is_initial_field(batch, (Field)field))
             TRY(allocate_field(batch, (Field)field, error));

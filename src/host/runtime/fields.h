@@ -25,6 +25,10 @@ stx_status fields_grow(stx_batch *batch, int capacity, stx_error *error);
 
 size_t batch_bytes(const stx_batch *batch);
 
+/* Fails if the batch would be too large with more bytes for each world. The host would overcommit,
+ * and kill the process later. */
+stx_status check_memory_for(const stx_batch *batch, size_t bytes_per_world, stx_error *error);
+
 /* HostRows describe a field's rows in host memory. */
 typedef struct HostRows {
     void *data;

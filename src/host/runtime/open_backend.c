@@ -1,4 +1,5 @@
 /* Chooses where a batch runs, and opens that backend. */
+#include <limits.h>
 #include <stdio.h>
 
 #include "host/backends/cpu_backend.h"
@@ -77,14 +78,24 @@ static const char *choose_backend(const Plan *plan, const stx_batch_options *o,
     return "cpu";
 }
 
+/* Rays fill the widest vectors however few the worlds are. */
+static stx_status open_cpu(const CpuKernels *kernels, const char *wanted, bool single, int threads,
+                           Backend **backend, stx_error *error) {
+    SimdChoice tracing;
+    TRY(choose_simd(wanted, single, INT_MAX, &tracing, error));
+    return cpu_backend_open(kernels, tracing.kernels, single, threads, backend, error);
+}
+
 static stx_status open_simd_backend(const Plan *plan, stx_batch_options *o, Backend **backend,
                                     stx_error *error) {
     SimdChoice simd;
     int worlds_per_thread = (int)((o->worlds + o->threads - 1) / o->threads);
-    TRY(choose_simd(o->simd ? o->simd : "auto", is_single(o), worlds_per_thread, &simd, error));
+    const char *wanted = o->simd ? o->simd : "auto";
+    TRY(choose_simd(wanted, is_single(o), worlds_per_thread, &simd, error));
     o->simd = simd.name;
-    return cpu_backend_open(plan->count.is_large ? simd.kernels->large : simd.kernels, is_single(o),
-                            (int)o->threads, backend, error);
+
+    return open_cpu(plan->count.is_large ? simd.kernels->large : simd.kernels, wanted, is_single(o),
+                    (int)o->threads, backend, error);
 }
 
 static stx_status open_cuda(const Plan *plan, stx_batch_options *o, Backend **backend,
@@ -127,5 +138,5 @@ stx_status open_backend(const Plan *plan, stx_batch_options *options, BackendCho
         return open_simd_backend(plan, o, backend, error);
     o->simd = NULL;
     o->exact_residual = 1;
-    return cpu_backend_open(&reference_kernels, false, (int)o->threads, backend, error);
+    return open_cpu(&reference_kernels, "auto", false, (int)o->threads, backend, error);
 }

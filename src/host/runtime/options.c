@@ -67,7 +67,7 @@ stx_status check_options(const stx_model *model, stx_batch_options *options, stx
     return check_numbers(options, error);
 }
 
-stx_status parse_vary(const char *list, uint32_t *varied, char *names, size_t size,
+stx_status parse_vary(const char *list, ParameterSet *varied, char *names, size_t size,
                       stx_error *error) {
     for (list = list ? list + strspn(list, ", ") : ""; *list; list += strspn(list, ", ")) {
         size_t length = strcspn(list, ", ");
@@ -84,7 +84,7 @@ stx_status parse_vary(const char *list, uint32_t *varied, char *names, size_t si
                 add_known_name(&known, stx_parameter_name(known.listed));
             return STX_ERROR_ARGUMENT;
         }
-        *varied |= 1U << i;
+        *varied |= (ParameterSet)1 << i;
         list += length;
     }
     for (size_t i = 0, used = 0; i < PARAMETER_COUNT; i++)

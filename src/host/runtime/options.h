@@ -39,7 +39,7 @@ stx_status open_backend(const Plan *plan, stx_batch_options *options, BackendCho
 
 /* Parses a comma-separated list of parameters into a bit for each, and rewrites the list in `names`
  * in the order of PARAMETERS. */
-stx_status parse_vary(const char *list, uint32_t *varied, char *names, size_t size,
+stx_status parse_vary(const char *list, ParameterSet *varied, char *names, size_t size,
                       stx_error *error);
 
 bool is_single(const stx_batch_options *options);

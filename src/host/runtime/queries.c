@@ -1,7 +1,7 @@
 /* Implements the queries for rays, Jacobians, inverse contact and constrained dynamics. */
 #include <stiction/queries.h>
 
-#include "host/runtime/batch.h"
+#include "host/runtime/scene.h"
 #include "host/support/sized.h"
 #include "kernels/data/pack.h"
 
@@ -31,7 +31,12 @@ stx_status stx_batch_raycast(stx_batch *batch, const uint8_t *chosen, const stx_
                  {(const void **)&job.rays.normals, 3 * bytes, true},
                  {(const void **)&job.rays.distances, bytes, true},
                  {(const void **)&job.rays.geoms, sizeof(int32_t) * (size_t)given.count, true}}};
-    return batch_run_with(batch, TASK_RAYS, &job, chosen, &operands, error);
+    TRY(prepare_rays(batch, job.rays.groups, given.count, &job, error));
+    if (!job.scene.shapes)
+        return batch_run_with(batch, TASK_RAYS, &job, chosen, &operands, error);
+    TRY(stage_operands(batch, &operands, chosen != NULL, error));
+    TRY(trace_scene(batch, &job, NULL, chosen, error));
+    return return_results(batch, &operands, error);
 }
 
 static stx_status find_frame(const stx_batch *batch, int64_t kind, int64_t index, Object *object,

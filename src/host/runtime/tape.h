@@ -14,7 +14,7 @@ typedef struct Checkpoint {
 
 struct stx_tape {
     stx_batch *batch;
-    uint32_t varied; /* the batch's, which decides its plan */
+    ParameterSet varied; /* the batch's, which decides its plan */
     int64_t frames, hold, interval;
     int64_t steps; /* the number that it has recorded */
     Block controls, per_world_tables, parameters[PARAMETER_COUNT];

@@ -3,7 +3,7 @@
  * the first, and then its place. */
 #include "host/runtime/fields.h"
 
-static stx_status create_successor(const stx_batch *batch, uint32_t varied, stx_batch **next,
+static stx_status create_successor(const stx_batch *batch, ParameterSet varied, stx_batch **next,
                                    stx_error *error) {
     char names[sizeof batch->vary];
     stx_batch_options options = batch->options;
@@ -55,7 +55,7 @@ stx_status stx_batch_vary(stx_batch *batch, const char *names, stx_error *error)
     if (!batch || !names)
         return fail_null(error);
     char known[sizeof batch->vary];
-    uint32_t varied = batch->varied;
+    ParameterSet varied = batch->varied;
     TRY(parse_vary(names, &varied, known, sizeof known, error));
     if (varied == batch->varied)
         return STX_OK;

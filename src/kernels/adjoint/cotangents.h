@@ -70,7 +70,7 @@ STX_INLINE void copy_words(real *to, const real *from, int count) {
 /* Returns the cotangent of a parameter, or NULL if it does not vary or is not wanted. */
 STX_INLINE real *param_cotangent(const Adjoint *a, Field field) {
     const Job *job = a->p->job;
-    return a->has_params && job->fields[field] ? a->params + job->adjoint.first_word[field] : NULL;
+    return a->has_params && job->fields[field] ? a->params + job->first_applied[field] : NULL;
 }
 
 STX_INLINE void add_to_param(const Adjoint *a, Field field, int word, real value) {

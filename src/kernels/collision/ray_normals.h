@@ -1,7 +1,7 @@
 /* Finds the outward normals of the surfaces that a packet of rays has hit. */
 #pragma once
 
-#include "kernels/collision/surface_rays.h"
+#include "kernels/collision/ray_hits.h"
 
 /* Returns how far a point is beyond each pair of a box's faces. A ray cannot have crossed a face
  * that it runs along, as it does in a seam, so that face comes out far away. */
@@ -23,19 +23,12 @@ STX_INLINE vec3 face_normal(vec3 point, vec3 beyond) {
                 sel3(is_y, v3(ZERO, sign_of(point.y), ZERO), v3(ZERO, ZERO, sign_of(point.z))));
 }
 
-STX_INLINE vec3 hull_normal(const Plan *plan, real hulls, vec3 point, mask lanes) {
+STX_INLINE vec3 mesh_normal(const Job *job, real meshes, real triangles, mask lanes) {
     vec3 normal = zero3();
-    real farthest = splat(-UNBOUNDED);
     while (any_lane(lanes)) {
         mask same;
-        Range faces = plan->hulls[take_index(hulls, &lanes, &same)].faces;
-        FOR_RANGE(face, faces) {
-            FaceParams plane = shared_face(plan, face);
-            real beyond = dot(plane.normal, point) - plane.offset;
-            mask is_farther = same & less(farthest, beyond);
-            normal = sel3(is_farther, plane.normal, normal);
-            farthest = sel(is_farther, beyond, farthest);
-        }
+        const TriangleMesh *mesh = &job->meshes[take_index(meshes, &lanes, &same)];
+        normal = sel3(same, area_normal(gather_corners(mesh, triangles, same)), normal);
     }
     return normal;
 }
@@ -60,18 +53,18 @@ STX_INLINE vec3 sdf_normal_by_lane(const Plan *plan, int geom, vec3 point, mask 
     vec3 normal = zero3();
     FOR_LANES(lane, lanes_of(lanes)) {
         scalar words[WORDS(vec3)];
-        Words result = {words, false};
         extract_lane(words, &point, WORDS(vec3), lane);
         SCALAR_NAME(sdf_normal)(plan, geom, words);
-        load_lane(&normal, WORDS(vec3), result, lane);
+        normal = sel3(lanes_mask(1U << lane), splat_scalars(words), normal);
     }
     return normal;
 }
 
-/* Returns a vector along the normal at a point of a geom. All are in the geom's frame. */
-STX_INLINE vec3 local_normal(const Plan *plan, int geom, vec3 size, real asset, vec3 point,
-                             vec3 direction, mask lanes) {
-    switch (plan->geoms[geom].type) {
+/* Returns a vector along the normal at a point of a rigid shape. Both are in the shape's frame. */
+STX_INLINE vec3 local_normal(const Job *job, const RayPacket *rays, SceneShape shape,
+                             const RayTarget *target, vec3 point, mask lanes) {
+    vec3 size = target->size, direction = unrotate(target->pose.rotation, rays->direction);
+    switch (shape.type) {
     case GEOM_SPHERE:
         return point;
     case GEOM_CAPSULE:
@@ -85,35 +78,29 @@ STX_INLINE vec3 local_normal(const Plan *plan, int geom, vec3 size, real asset, 
     case GEOM_BOX:
         return face_normal(point, beyond_faces(point, direction, size));
     case GEOM_MESH:
-        return hull_normal(plan, asset, point, lanes);
+        return mesh_normal(job, target->mesh, rays->triangle, lanes);
     case GEOM_HFIELD:
-        return hfield_normal(plan, plan->geoms[geom].asset, size, point, direction, lanes);
+        return hfield_normal(&job->plan, shape.asset, size, point, direction, lanes);
     case GEOM_SDF:
-        return sdf_normal_by_lane(plan, geom, point, lanes);
+        return sdf_normal_by_lane(&job->plan, shape.id, point, lanes);
     case GEOM_PLANE:
         break;
     }
     return unit3(2);
 }
 
-/* Returns the normals after cast_packets(). A ray that has missed gets zeros. */
-STX_NOINLINE vec3 hit_normals(const Pack *p, const RayPacket *rays) {
-    vec3 normals = zero3();
-    for (mask left = at_most(ZERO, rays->geom); any_lane(left);) {
-        mask same;
-        int geom = take_index(rays->geom, &left, &same);
+/* Returns where the rays have hit, measured from a target along the world's axes. */
+STX_INLINE vec3 hit_from_target(const RayPacket *rays, const RayTarget *target) {
+    return add_scaled(offset_from_target(rays, target), rays->direction, rays->distance);
+}
 
-#ifdef MAY_HAVE_SOFT_BODIES
-        if (p->plan->geoms[geom].node != NONE)
-            return patch_normal(p, geom, rays);
-#endif
-        RayTarget target = place_target(p, geom);
-        mat3 axes = target_axes(rays, &target);
-        vec3 point = add_scaled(offset_from_target(rays, &target), rays->direction, rays->distance);
-        vec3 normal = local_normal(p->plan, geom, vec3_for_rays(rays, &target.size),
-                                   for_rays(rays, &target.asset), unrotate(axes, point),
-                                   unrotate(axes, rays->direction), same);
-        normals = sel3(same, rotate(axes, normalized(normal)), normals);
-    }
-    return normals;
+/* Returns the unit normals of the `lanes` that have hit a shape. */
+STX_NOINLINE vec3 hit_normal(const Job *job, const RayPacket *rays, SceneShape shape,
+                             const RayTarget *target, mask lanes) {
+    mat3 axes = target->pose.rotation;
+    vec3 point = hit_from_target(rays, target);
+    if (shape.triangle != NONE)
+        return normalized(rounded_triangle_normal(measured_from(axes, point), target->radius));
+    return rotate(axes,
+                  normalized(local_normal(job, rays, shape, target, unrotate(axes, point), lanes)));
 }

@@ -1,56 +1,43 @@
-/* Casts rays against geoms. As in MuJoCo, distances are in multiples of the direction's length. */
+/* Casts rays against the geoms of a pack, one by one unless they are in a static BVH. That is
+ * quicker than a scene's tree for few geoms or few rays. As in MuJoCo, distances are in multiples
+ * of the direction's length. */
 #pragma once
 
 #include "kernels/collision/bvh.h"
-#include "kernels/collision/surface_rays.h"
+#include "kernels/collision/ray_targets.h"
 
-/* BoxRays holds what a packet needs to cross many axis-aligned boxes. */
-typedef struct BoxRays {
-    vec3 inverse; /* the reciprocal of each component of the direction */
-    real padding;
-} BoxRays;
-
-STX_INLINE BoxRays prepare_box_rays(const Pack *p, const RayPacket *rays) {
-    real padding = PARAM(p, WorldParams, 0, bvh_padding);
-    BoxRays prepared = {rays->direction, mad(max_abs3(rays->start), splat(K(RAY_BOUND_PADDING)),
-                                             for_rays(rays, &padding))};
-    UNROLLED
-    for (int k = 0; k < 3; k++) {
-        real along = component(rays->direction, k);
-        set_component(&prepared.inverse, k,
-                      ONE / sel(within(along, K(1e-20)), splat(K(1e-20)), along));
-    }
-    return prepared;
+/* Tests the rays of `lanes` against a geom, unless their lines all miss its bounding sphere. */
+STX_INLINE void cast_at_geom(const Pack *p, RayPacket *rays, int geom, const RayTarget *by_world,
+                             mask lanes) {
+    RayTarget target = target_for_rays(rays, by_world);
+    vec3 offset = offset_from_target(rays, &target), across = cross(offset, rays->direction);
+    real radius = mad(max_abs3(offset), splat(K(RAY_BOUND_PADDING)), target.radius);
+    if (!is_ground(p->plan->geoms[geom].type))
+        lanes &=
+            at_most(dot(across, across), square(radius) * dot(rays->direction, rays->direction));
+    if (!any_lane(lanes))
+        return;
+    RayTarget kept = target_for_rays(rays, by_world); /* Only this copy has to be in memory. */
+    hit_shape(p->job, rays, shape_of_geom(p->plan, geom), NONE, &kept, lanes);
 }
 
-/* Returns the part of each ray within a node's box, up to its nearest hit so far. */
-STX_INLINE Interval cross_node(const Pack *p, const RayPacket *rays, const BoxRays *prepared,
-                               int node) {
-    const scalar *box = ENTRY_WORDS(p, BvhNodeParams, node).first;
-    Interval inside = {ZERO, rays->distance};
-    UNROLLED
-    for (int k = 0; k < 3; k++) {
-        real start = component(rays->start, k), inverse = component(prepared->inverse, k);
-        real first = (box[k] - (start + prepared->padding)) * inverse,
-             second = (box[3 + k] - (start - prepared->padding)) * inverse;
-        Interval slab = {rmin(first, second), rmax(first, second)};
-        inside = intersect(inside, slab);
-    }
-    return inside;
+STX_INLINE mask meets_node(const Pack *p, const RayPacket *rays, const BoxRays *prepared,
+                           int node) {
+    return rays->wanted &
+           meets_box(prepared, ENTRY_WORDS(p, BvhNodeParams, node).first, rays->distance);
 }
 
 /* The rays of a packet traverse some nodes together, and enter each that any of them hits. */
 STX_INLINE void cast_at_nodes(const Pack *p, RayPacket *rays, const BoxRays *prepared,
                               Range nodes) {
     for (int node = nodes.first; node < nodes.end;) {
-        Interval inside = cross_node(p, rays, prepared, node);
-        mask hits = rays->wanted & at_most(inside.low, inside.high);
+        mask hits = meets_node(p, rays, prepared, node);
         int geom = any_lane(hits) ? p->plan->bvh_nodes[node].item : NONE;
         node = any_lane(hits) ? node + 1 : p->plan->bvh_nodes[node].after;
         if (geom == NONE)
             continue;
         RayTarget target = place_target(p, geom);
-        cast_at_geom(p->plan, rays, geom, &target, hits);
+        cast_at_geom(p, rays, geom, &target, hits);
     }
 }
 
@@ -119,10 +106,9 @@ STX_INLINE void cast_at_leaf(const Pack *p, RayPacket *packets, const BoxRays *p
     int geom = p->plan->bvh_nodes[leaf].item;
     RayTarget target = place_target(p, geom);
     for (RayPacket *rays = packets; rays < packets + count; rays++) {
-        Interval inside = cross_node(p, rays, prepared++, leaf);
-        mask hits = rays->wanted & at_most(inside.low, inside.high);
+        mask hits = meets_node(p, rays, prepared++, leaf);
         if (any_lane(hits))
-            cast_at_geom(p->plan, rays, geom, &target, hits);
+            cast_at_geom(p, rays, geom, &target, hits);
     }
 }
 
@@ -130,9 +116,10 @@ STX_INLINE void cast_at_leaf(const Pack *p, RayPacket *packets, const BoxRays *p
  * for all their packets. Each packet traverses by itself from where they prove to be many. */
 STX_NOINLINE void cast_at_bvh(const Pack *p, RayPacket *packets, int count, Range nodes) {
     BoxRays prepared[GROUP_PACKETS];
-    real padding = ZERO;
+    real padding = ZERO, by_world = PARAM(p, WorldParams, 0, bvh_padding);
     for (int k = 0; k < count; k++) {
-        prepared[k] = prepare_box_rays(p, &packets[k]);
+        prepared[k] = prepare_box_rays(packets[k].start, packets[k].direction,
+                                       for_rays(&packets[k], &by_world));
         padding = sel(packets[k].wanted, rmax(padding, prepared[k].padding), padding);
     }
     BvhNodeParams box;
@@ -149,16 +136,10 @@ STX_NOINLINE void cast_at_bvh(const Pack *p, RayPacket *packets, int count, Rang
         cast_at_nodes(p, &packets[k], &prepared[k], nodes);
 }
 
-/* Finds the nearest hits of some packets. A miss has the distance -1 and the geom NONE. */
+/* Finds the nearest hits of some packets. */
 STX_NOINLINE void cast_packets(const Pack *p, RayPacket *packets, int count, uint32_t groups) {
     const Plan *plan = p->plan;
-    for (RayPacket *rays = packets; rays < packets + count; rays++) {
-        real squared = dot(rays->direction, rays->direction);
-        rays->wanted &=
-            within(add_dot(squared, rays->start, rays->start), UNBOUNDED) & less(ZERO, squared);
-        rays->distance = splat(UNBOUNDED);
-        rays->geom = splat(NONE);
-    }
+
     ROLLED
     for (int index = 0; index < plan->count.ray_targets; index++) {
         const GeomOrBvh *own = &plan->ray_targets[index];
@@ -170,13 +151,7 @@ STX_NOINLINE void cast_packets(const Pack *p, RayPacket *packets, int count, uin
         } else {
             RayTarget target = place_target(p, own->geom);
             for (RayPacket *rays = packets; rays < packets + count; rays++)
-                cast_at_geom(plan, rays, own->geom, &target, rays->wanted);
+                cast_at_geom(p, rays, own->geom, &target, rays->wanted);
         }
     }
-#ifdef MAY_HAVE_SOFT_BODIES
-    for (RayPacket *ray = packets; plan->count.flexes && ray < packets + count; ray++)
-        cast_at_soft_bodies(p, ray, groups);
-#endif
-    for (RayPacket *rays = packets; rays < packets + count; rays++)
-        rays->distance = sel(less(rays->distance, splat(UNBOUNDED)), rays->distance, -ONE);
 }

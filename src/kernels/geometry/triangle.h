@@ -1,4 +1,4 @@
-/* Finds the nearest point of a segment or of a triangle, for one world at a time. */
+/* Finds the nearest point of a segment or of a triangle. */
 #pragma once
 
 #include "kernels/math/vec.h"
@@ -10,9 +10,18 @@ STX_INLINE int next_corner(int k) {
 /* Returns the fraction of a segment at which it comes nearest to a point. The segment runs from the
  * origin to `delta`. */
 STX_INLINE real nearest_fraction(vec3 point, vec3 delta) {
-    return clamp(dot(point, delta) / add_dot(K(1e-30), delta, delta), 0, 1);
+    return clamp(dot(point, delta) / add_dot(splat(K(1e-30)), delta, delta), ZERO, ONE);
 }
 
+/* Returns the areas that the origin makes with the edges opposite each corner, seen along `normal`.
+ */
+STX_INLINE vec3 signed_areas(mat3 corners, vec3 normal) {
+    return unrotate(
+        m3(cross(corners.y, corners.z), cross(corners.z, corners.x), cross(corners.x, corners.y)),
+        normal);
+}
+
+#if LANES == 1
 /* Edge k of a triangle runs from corner k to the next. */
 enum { ALL_EDGES = 7 };
 
@@ -41,14 +50,6 @@ STX_INLINE EdgePoint nearest_on_edges(const vec3 corners[3], vec3 point, int edg
     return nearest;
 }
 
-/* Returns the areas that the origin makes with the edges opposite each corner, seen along `normal`.
- */
-STX_INLINE vec3 signed_areas(mat3 corners, vec3 normal) {
-    return unrotate(
-        m3(cross(corners.y, corners.z), cross(corners.z, corners.x), cross(corners.x, corners.y)),
-        normal);
-}
-
 /* Returns the barycentric coordinates of the triangle's point that is nearest to the origin. */
 STX_INLINE vec3 nearest_weights(mat3 corners) {
     vec3 areas = signed_areas(corners, cross(sub(corners.y, corners.x), sub(corners.z, corners.x)));
@@ -59,3 +60,4 @@ STX_INLINE vec3 nearest_weights(mat3 corners) {
     return add_scaled(mul(unit3(nearest.edge), ONE - nearest.fraction),
                       unit3(next_corner(nearest.edge)), nearest.fraction);
 }
+#endif

@@ -85,11 +85,15 @@ enum {
     SDF_PAIR_CONTACTS = 48, /* the most of any other two SDFs */
 };
 
+/* Rays tell this many groups of geoms apart, as in MuJoCo. */
+enum { RAY_GROUPS = 6 };
+
 typedef struct Geom {
     alignas(8) GeomType type;
     int pose; /* the offset of its centre and axes in Pack.geom_pose, or NONE */
     int body, link;
     int asset;           /* the index of its hull and SDF, or of its height field; or NONE */
+    int triangle_mesh;   /* what rays see of a mesh, or NONE */
     int group;           /* its group for rays, or NONE if rays pass through it */
     int next;            /* the next colliding geom of the same link */
     int node;            /* the soft node that it is the sphere of, or NONE */

@@ -5,6 +5,7 @@
 
 #include "kernels/math/lane.h"
 #include "kernels/model/fields.h"
+#include "kernels/model/scene.h"
 #include "kernels/model/solver_options.h"
 
 /* A job has one task. A query solves no contact problem, and works on the chosen worlds. Any other
@@ -15,6 +16,7 @@
  *   TASK_ASSEMBLE   Writes the problem to the handoff.
  *   TASK_SOLVE      Reads the problem from the handoff, and finishes the step.
  *   TASK_DERIVE     Recomputes the derived tables after parameters change.
+ *   TASK_SCENE      Places the shapes of the job's scene, and builds their tree.
  *   TASK_RECORD     Solves the next step, and writes its solution to the job's record.
  *   TASK_REPLAY     Takes a step as TASK_STEP does, but wholly on the device that has the arrays.
  *   TASK_ADJOINT    Carries cotangents back through a recorded step, from the state before it. */
@@ -33,6 +35,7 @@
     X(TASK_RESET,    1,     0,         0,      0) \
     X(TASK_DERIVE,   1,     0,         0,      0) \
     X(TASK_RAYS,     1,     0,         0,      0) \
+    X(TASK_SCENE,    1,     0,         0,      0) \
     X(TASK_JACOBIAN, 1,     0,         0,      0) \
     X(TASK_DYNAMICS, 1,     0,         0,      0)
 /* clang-format on */
@@ -130,7 +133,6 @@ typedef struct AdjointQuery {
     void *by_impulses; /* [worlds, cotangents, body equalities, 3], which the next step reads */
     const void *qpos, *qvel,
         *act; /* a loss's derivatives [worlds, frames, ...]; each may be NULL */
-    int first_word[PARAMETER_COUNT]; /* where each varied parameter is in `by_params` */
     int frames, frame;
     bool is_jacobian;  /* whether there is a cotangent for each entry of the state, or only one */
     bool is_last_step; /* whether `by_state` and `by_params` are still empty */
@@ -160,8 +162,9 @@ enum { MAX_WORLD_GROUP = 16 };
 
 typedef struct Job {
     Plan plan;
-    void *fields[FIELD_COUNT];  /* the batch's arrays; NULL for one that does not exist */
-    int row_words[FIELD_COUNT]; /* the length of one world's row of each array */
+    void *fields[FIELD_COUNT];          /* the batch's arrays; NULL for one that does not exist */
+    int row_words[FIELD_COUNT];         /* the length of one world's row of each array */
+    int first_applied[PARAMETER_COUNT]; /* where each varied parameter is in applied_params */
     PerWorldTables per_world;
     Task task;
     Range worlds;
@@ -178,6 +181,8 @@ typedef struct Job {
     const uint8_t *chosen; /* a flag for each world, or NULL for all */
     int asynchronous; /* whether the host skips `status`, so that an overflow flags its world */
     ResetSource start;
+    const TriangleMesh *meshes; /* Those that no ray has needed are empty. */
+    Scene scene;
     Rays rays;
     JacobianQuery jacobian;
     DynamicsQuery dynamics;
@@ -187,6 +192,13 @@ typedef struct Job {
     Handoff handoff;
     JobStatus *status;
 } Job;
+
+/* Returns the pieces of tracing in each world, for `images` or else for the job's rays. */
+STX_HOST_DEVICE int64_t count_trace_pieces(const Job *job, const ImageQuery *images) {
+    return images
+               ? (int64_t)count_blocks_across(images->width) * count_blocks_across(images->height)
+               : ((int64_t)job->rays.count + TRACE_RAYS - 1) / TRACE_RAYS;
+}
 
 /* Returns whether post-stabilisation solves a second problem, for the positions. */
 STX_HOST_DEVICE bool has_position_solve(const Job *job) {

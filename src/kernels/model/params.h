@@ -21,10 +21,9 @@ typedef struct BodyParams {
     real gravcomp; /* the fraction of the body's weight that is compensated */
 } BodyParams;
 
-typedef struct CameraParams {
-    Pose pose;    /* in its body's frame */
-    Pose tracked; /* at qpos0, its offset from what it tracks, and its orientation */
-} CameraParams;
+typedef struct MountParams {
+    Pose tracking; /* at qpos0, its body's frame, measured from the point that it tracks */
+} MountParams;
 
 typedef struct SiteSize {
     vec3 size;
@@ -268,6 +267,11 @@ typedef struct TendonParams {
     real spring_length_low, spring_length_high; /* the spring exerts no force between these */
 } TendonParams;
 
+/* A camera looks along -z, and a light shines along it. */
+typedef struct MountPose {
+    Pose pose; /* in its body's frame */
+} MountPose;
+
 typedef struct SiteParams {
     Pose pose; /* in the link's frame */
 } SiteParams;
@@ -296,6 +300,16 @@ typedef struct MuscleParams {
 typedef struct MeshChoice {
     real asset; /* a geom's hull, or NONE where the geom is absent */
 } MeshChoice;
+
+typedef struct GeomOpacity {
+    real opacity; /* Rays pass through the geom if this is 0. */
+} GeomOpacity;
+
+/* A geom of MuJoCo's default colour takes that of its material. */
+STX_INLINE mask is_default_color(vec3 color, real alpha) {
+    real half = splat(K(0.5));
+    return at_most(max_abs3(sub(color, v3(half, half, half))) + rabs(alpha - ONE), ZERO);
+}
 
 typedef struct SizeParams {
     vec3 size;

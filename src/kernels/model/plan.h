@@ -13,6 +13,7 @@
 #include "kernels/model/mechanism.h"
 #include "kernels/model/sensors.h"
 #include "kernels/model/soft.h"
+#include "kernels/model/visuals.h"
 
 /* Each row gives the type and name of an index table. It becomes a pointer in Plan, and a length of
  * the same name in Counts. */
@@ -25,7 +26,7 @@
     X(Dof, dofs) \
     X(Body, bodies) \
     X(Site, sites) \
-    X(Camera, cameras) \
+    X(Camera, mounts)              /* how each camera, and then each light, follows its body */ \
     X(Range, body_fluid_geoms)     /* in a fluid, the fluid_geoms of each body */ \
     X(int, fluid_geoms)            /* the geoms that have the ellipsoid model */ \
     X(Transmission, transmissions) \
@@ -82,7 +83,7 @@
     X(TransmissionParams, transmissions)                                                           \
     X(MomentParams, moment_entries)                                                                \
     X(WaypointParams, waypoints)                                                                   \
-    X(CameraParams, cameras)                                                                       \
+    X(MountParams, mounts)                                                                         \
     X(FluidParams, fluid_geoms)                                                                    \
     X(ControlParams, controls)                                                                     \
     X(NonlinearParams, nonlinear_actuators)                                                        \
@@ -130,12 +131,14 @@
     X(RowEnds, rows)                                                                               \
     X(TendonParams, tendons)                                                                       \
     X(MuscleParams, nonlinear_actuators)                                                           \
+    X(GeomOpacity, geoms)                                                                          \
     X(MeshChoice, geoms)                                                                           \
     X(MassParams, links)                                                                           \
     X(BoundParams, links)                                                                          \
     X(LinkWeight, links)                                                                           \
     X(DofParams, dofs)                                                                             \
     X(DofWeight, dofs)                                                                             \
+    X(MountPose, mounts)                                                                           \
     X(SiteParams, sites)                                                                           \
     X(ActuatorGainBias, actuators)                                                                 \
     X(SizeParams, geoms)                                                                           \
@@ -204,7 +207,35 @@ enum { DERIVED_TABLES = 0 DERIVED_PARAMS(X) };
     X(tendon_damping, n->tendons, 1, FEEDS(TendonParams) | FEEDS_WEIGHTS, false, is_nonnegative)   \
     X(tendon_frictionloss, n->tendons, 1, FEEDS(RowEnds), false, is_nonnegative)                   \
     X(tendon_lengthspring, n->tendons, 2, FEEDS(TendonParams), false, is_range)                    \
-    X(wind, 3, 1, FEEDS(WorldParams), false, is_any_number)
+    X(wind, 3, 1, FEEDS(WorldParams), false, is_any_number)                                        \
+    X(cam_pos, n->cameras, 3, FEEDS(MountPose), false, is_any_number)                              \
+    X(cam_quat, n->cameras, 4, FEEDS(MountPose), false, is_rotation)                               \
+    X(light_pos, n->lights, 3, FEEDS(MountPose), false, is_any_number)                             \
+    X(light_dir, n->lights, 3, FEEDS(MountPose), false, is_any_number)                             \
+    IMAGE_PARAMETERS(X)
+
+/* Cameras read these parameters themselves. */
+#define IMAGE_PARAMETERS(X)                                                                        \
+    X(cam_fovy, n->cameras, 1, 0, false, is_nonnegative)                                           \
+    X(cam_intrinsic, n->cameras, 4, 0, false, is_any_number)                                       \
+    X(light_type, n->lights, 1, 0, false, is_nonnegative)                                          \
+    X(light_active, n->lights, 1, 0, false, is_any_number)                                         \
+    X(light_castshadow, n->lights, 1, 0, false, is_any_number)                                     \
+    X(light_ambient, n->lights, 3, 0, false, is_any_number)                                        \
+    X(light_diffuse, n->lights, 3, 0, false, is_any_number)                                        \
+    X(light_specular, n->lights, 3, 0, false, is_any_number)                                       \
+    X(light_attenuation, n->lights, 3, 0, false, is_any_number)                                    \
+    X(light_cutoff, n->lights, 1, 0, false, is_any_number)                                         \
+    X(light_exponent, n->lights, 1, 0, false, is_any_number)                                       \
+    X(geom_rgba, n->geoms, 4, FEEDS(GeomOpacity), false, is_any_number)                            \
+    X(geom_matid, n->geoms, 1, FEEDS(GeomOpacity), false, is_material_choice)                      \
+    X(mat_rgba, n->materials, 4, FEEDS(GeomOpacity), false, is_any_number)                         \
+    X(mat_emission, n->materials, 1, 0, false, is_any_number)                                      \
+    X(mat_specular, n->materials, 1, 0, false, is_any_number)                                      \
+    X(mat_shininess, n->materials, 1, 0, false, is_any_number)                                     \
+    X(mat_texrepeat, n->materials, 2, 0, false, is_any_number)                                     \
+    X(mat_texuniform, n->materials, 1, 0, false, is_any_number)                                    \
+    X(mat_texid, n->materials, TEXTURE_ROLES, 0, false, is_texture_choice)
 
 typedef enum Parameter {
 #define X(name, ...) PARAMETER_##name,
@@ -212,6 +243,9 @@ typedef enum Parameter {
 #undef X
         PARAMETER_COUNT
 } Parameter;
+
+/* Bit k of a ParameterSet stands for Parameter k. */
+typedef uint64_t ParameterSet;
 
 /* The adjoint gives derivatives by these parameters. */
 /* clang-format off */
@@ -224,13 +258,13 @@ typedef enum Parameter {
 /* clang-format on */
 
 STX_HOST_DEVICE bool is_differentiable(Parameter parameter) {
-#define X(name) | 1U << PARAMETER_##name
+#define X(name) | UINT64_C(1) << PARAMETER_##name
     return (0U DIFFERENTIABLE_PARAMETERS(X)) >> parameter & 1U;
 #undef X
 }
 
 /* Returns a bit for each derived table that a set of parameters feeds. */
-STX_HOST_DEVICE uint32_t fed_tables(uint32_t parameters) {
+STX_HOST_DEVICE uint32_t fed_tables(ParameterSet parameters) {
 #define X(name, length, width, feeds, ...) | (parameters >> PARAMETER_##name & 1 ? (feeds) : 0)
     return 0 PARAMETERS(X);
 #undef X
@@ -242,7 +276,7 @@ typedef struct Counts {
     PLAN_TABLES(X)
 #undef X
     int one; /* always 1: the length of a table with a single row */
-    int qpos, trees, controls, acts, mocaps, tendons;
+    int qpos, trees, controls, acts, mocaps, tendons, cameras, lights, materials, textures;
     /* The next three are 0 unless the model has such a thing. They then count all the actuators,
      * all the geoms, and the geoms followed by the pairs of `named`. */
     int nonlinear_actuators, moving_surfaces, adhesive_surfaces;

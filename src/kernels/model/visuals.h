@@ -74,3 +74,6 @@ STX_HOST_DEVICE size_t mipmap_start(const Texture *texture, int level) {
 
 /* The types have MuJoCo's numbers, since users see them. */
 typedef enum LightType { LIGHT_SPOT, LIGHT_DIRECTIONAL, LIGHT_POINT, LIGHT_IMAGE } LightType;
+
+/* A material has a texture for each of MuJoCo's roles. These two roles give its colour. */
+enum { TEXTURE_ROLE_RGB = 1, TEXTURE_ROLE_RGBA = 8, TEXTURE_ROLES = 10 };

@@ -7,6 +7,7 @@
 #include "kernels/linear/weights.h"
 #include "kernels/queries/derive_forces.h"
 #include "kernels/queries/derive_poses.h"
+#include "kernels/queries/derive_visuals.h"
 #include "kernels/queries/parameter_checks.h"
 
 STX_INLINE void derive_mass(const Pack *p, int link, LaneSet lanes) {
@@ -154,6 +155,7 @@ STX_INLINE void derive_tables(const Pack *p, LaneSet lanes) {
         derive_bound(p, link, lanes);
     }
     derive_forces(p, lanes);
+    derive_visuals(p, lanes);
     TEAM_FOR(site, n->sites) {
         SiteParams params = {pose_compose(PARAM_POSE(p, BodyPose, p->plan->sites[site].body, pose),
                                           make_pose(field_vec3(p, FIELD_site_pos, 3 * site),
@@ -177,14 +179,14 @@ STX_NOINLINE void update_parameters(const Pack *given, LaneSet lanes) {
         valid = weigh_trees(p, lanes);
     }
     ROLLED
-    for (int field = 0, first = 0; field < PARAMETER_COUNT; field++) {
+    for (int field = 0; field < PARAMETER_COUNT; field++) {
         int words = p->job->fields[field] ? p->job->row_words[field] : 0;
         TEAM_FOR(word, words) {
             real value = field_word(p, (Field)field, word);
-            put_entry(p, FIELD_applied_params, first + word, &value, 1, lanes);
+            put_entry(p, FIELD_applied_params, p->job->first_applied[field] + word, &value, 1,
+                      lanes);
             valid &= parameter_is_valid(p, (Parameter)field, word);
         }
-        first += words;
     }
     LaneSet valid_lanes =
         lanes_of(flag_invalid(p, lanes_mask(lanes), valid, STX_WORLD_BAD_PARAMETER));

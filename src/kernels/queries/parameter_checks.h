@@ -77,6 +77,19 @@ STX_INLINE mask is_mesh_choice(const Pack *p, const ParameterWord *word) {
                                    : are_equal(word->value, word->in_model);
 }
 
+STX_INLINE mask is_index_or_none(real value, int count) {
+    return at_most(splat(NONE), value) & less(value, splat((scalar)count)) &
+           at_most(rabs(value - round_product(value, ONE)), ZERO);
+}
+
+STX_INLINE mask is_material_choice(const Pack *p, const ParameterWord *word) {
+    return is_index_or_none(word->value, p->plan->count.materials);
+}
+
+STX_INLINE mask is_texture_choice(const Pack *p, const ParameterWord *word) {
+    return is_index_or_none(word->value, p->plan->count.textures);
+}
+
 STX_INLINE mask is_rotation(const Pack *p, const ParameterWord *word) {
     return word->index % 4 ? all_lanes() : has_length(field_quat(p, word->field, word->index));
 }

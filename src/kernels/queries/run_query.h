@@ -1,6 +1,7 @@
 /* Dispatches the queries, which are the tasks that solve no contact problem. */
 #pragma once
 
+#include "kernels/collision/scene_tree.h"
 #include "kernels/queries/constrained_dynamics.h"
 #include "kernels/queries/derive.h"
 #include "kernels/queries/jacobian.h"
@@ -24,6 +25,10 @@ STX_INLINE void run_query(const Pack *p) {
     switch (task) {
     case TASK_RAYS:
         cast_rays(p, chosen);
+        break;
+    case TASK_SCENE:
+        place_scene(in_memory(p), chosen);
+        place_mounts(in_memory(p), chosen);
         break;
     case TASK_JACOBIAN:
         write_jacobian(p, chosen);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/collision/rays.h"
+#include "kernels/collision/scene_rays.h"
 #include "kernels/sensors/reading.h"
 
 STX_INLINE FrameState sensor_frame(const SensorContext *s) {
@@ -46,10 +47,13 @@ STX_INLINE void sense_magnetometer(const SensorContext *s) {
 STX_INLINE void sense_rangefinder(const SensorContext *s) {
     FrameState frame = sensor_frame(s);
     real body = splat((scalar)s->pack->plan->sites[s->sensor->object.index].body);
-    RayPacket ray = {
-        frame_position(&frame), frame.pose.rotation.z, body, ZERO, ZERO, s->healthy, NONE};
-    cast_packets(s->pack, &ray, 1, UINT32_MAX);
-    put_real(s, ray.distance);
+    RayPacket ray = make_rays(frame_position(&frame), frame.pose.rotation.z, s->healthy);
+    ray.excluded = body;
+    if (s->pack->job->scene.shapes)
+        trace_each_world(s->pack->job, s->pack->first_world, &ray);
+    else
+        cast_packets(s->pack, &ray, 1, UINT32_MAX);
+    put_real(s, reported_distance(&ray));
 }
 
 STX_INLINE void sense_framepos(const SensorContext *s) {

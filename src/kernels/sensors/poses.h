@@ -3,7 +3,7 @@
 
 #include "kernels/dynamics/kinematics.h"
 #include "kernels/dynamics/transmissions.h"
-#include "kernels/sensors/subtree_centers.h"
+#include "kernels/sensors/mounts.h"
 
 typedef struct FrameFields {
     Field position, orientation, velocity;
@@ -49,26 +49,6 @@ STX_INLINE void put_centered_body(const Pack *p, int body, const FrameState *own
     put_entry(p, FIELD_cinert, body, &numbers, WORDS(RigidInertia), lanes);
 }
 
-STX_INLINE Pose camera_pose(const Pack *p, int index) {
-    const Camera *camera = &p->plan->cameras[index];
-    FrameState body = body_frame(p, camera->body);
-    Pose pose = pose_compose(body.pose, PARAM_POSE(p, CameraParams, index, pose));
-    if (camera->mode == CAMERA_TRACK || camera->mode == CAMERA_TRACK_COM) {
-        pose = PARAM_POSE(p, CameraParams, index, tracked);
-        pose.position =
-            add(pose.position,
-                tracked_point(p, camera->body, camera->mode == CAMERA_TRACK_COM, body.origin));
-    } else if (camera->mode != CAMERA_FIXED && camera->target != NONE) {
-        vec3 seen =
-            tracked_point(p, camera->target, camera->mode == CAMERA_TARGET_BODY_COM, body.origin);
-        vec3 back = normalized(sub(pose.position, seen)), right = cross(unit3(2), back);
-        right = sel3(less(splat(K(1e-20)), dot(right, right)), normalized(right), unit3(0));
-        pose.rotation = m3(right, cross(back, right), back);
-    }
-    pose.position = add(body.origin, pose.position);
-    return pose;
-}
-
 /* Writes the arrays that involve centres of mass. */
 STX_NOINLINE void write_centers(const Pack *p, LaneSet lanes) {
     const Counts *n = &p->plan->count;
@@ -89,7 +69,7 @@ STX_NOINLINE void write_centers(const Pack *p, LaneSet lanes) {
         put_entry(p, FIELD_subtree_com, body, &center, WORDS(vec3), lanes);
     }
     TEAM_FOR(camera, has_cameras ? n->cameras : 0) {
-        put_pose(p, FIELD_cam_xpos, FIELD_cam_xmat, camera, camera_pose(p, camera), lanes);
+        put_pose(p, FIELD_cam_xpos, FIELD_cam_xmat, camera, mount_pose(p, camera), lanes);
     }
 }
 

@@ -2,6 +2,7 @@
  * the accelerations and forces that its solver found. */
 #pragma once
 
+#include "kernels/collision/scene_tree.h"
 #include "kernels/dynamics/kinematics.h"
 #include "kernels/sensors/distance_sensors.h"
 #include "kernels/sensors/forces.h"
@@ -42,6 +43,8 @@ STX_NOINLINE void sense(const Pack *p, mask healthy) {
     measure_transmissions(p);
     if (has_any_field(p, FIELD_SENSED))
         write_forces(p, lanes);
+    if (p->job->scene.shapes)
+        place_scene(p, lanes);
     add_solved_accelerations(p);
     if (PRECOMPUTES_TERMS)
         precompute_momenta(p);

@@ -24,23 +24,7 @@ static void mark_adhesive_geoms(stx_model *model) {
             model->geoms[g].is_adhesive |= model->geoms[g].body == a->target[0];
 }
 
-static void warn_of_meshes_that_rays_miss(stx_model *model) {
-    const ModelGeom *shapeless = NULL;
-    for (int g = model->count.objects[STX_GEOM] - 1; g >= 0; g--)
-        if (!has_shape(&model->geoms[g]))
-            shapeless = &model->geoms[g];
-    for (int s = 0; shapeless && s < model->count.objects[STX_SENSOR]; s++) {
-        if (model->sensors[s].sensor.type == SENSOR_rangefinder) {
-            model_note(
-                model, STX_NOTE_WARNING, shapeless->label.source,
-                "rangefinders pass through meshes like this, which neither collide nor add mass");
-            return;
-        }
-    }
-}
-
 stx_status model_finish(stx_model *model, stx_error *error) {
-    warn_of_meshes_that_rays_miss(model);
     sum_subtrees(model);
     mark_adhesive_geoms(model);
     TRY(resolve_reference_values(model, error));

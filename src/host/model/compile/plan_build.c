@@ -8,11 +8,17 @@ stx_status plan_build(const stx_model *model, PlanRequest request, Arena *arena,
         plan_sdfs,    plan_poses,         plan_static_bvh,   plan_soft,    plan_soft_surfaces,
         plan_pairs,   plan_couplings,     plan_surfaces,     plan_fluid,   plan_sensors,
         plan_derived, plan_cameras,       plan_soft_weights, plan_searches};
+    const int *objects = model->count.objects;
     *plan = (Plan){.count = {.one = 1,
                              .qpos = model->nq,
                              .controls = model->nu,
                              .acts = model->na,
-                             .mocaps = model->nmocap},
+                             .mocaps = model->nmocap,
+                             .cameras = objects[STX_CAMERA],
+                             .lights = objects[STX_LIGHT],
+                             .mounts = objects[STX_CAMERA] + objects[STX_LIGHT],
+                             .materials = objects[STX_MATERIAL],
+                             .textures = objects[STX_TEXTURE]},
                    .timestep = request.timestep,
                    .asks_for_accuracy = model->integrator == INTEGRATOR_RK4 ||
                                         model->integrator == INTEGRATOR_IMPLICIT,

@@ -10,14 +10,12 @@ typedef struct PlanRequest {
     double timestep;
     Compliance compliance;
 
-    uint32_t varied;    /* a bit for each Parameter that varies, since some then need more rows */
-    bool skips_weights; /* Inverse weights are not computed, so any masses are accepted. */
-    bool is_large;      /* The world is large, however few links it has. */
-    bool lists_pairs;   /* The world is packed, however many links it has. */
-    stx_model *notes;   /* the model that receives warnings of repairs, or NULL */
+    ParameterSet varied; /* the parameters that vary, since some then need more rows */
+    bool skips_weights;  /* Inverse weights are not computed, so any masses are accepted. */
+    bool is_large;       /* The world is large, however few links it has. */
+    bool lists_pairs;    /* The world is packed, however many links it has. */
+    stx_model *notes;    /* the model that receives warnings of repairs, or NULL */
 } PlanRequest;
-
-_Static_assert(PARAMETER_COUNT <= 32, "PlanRequest.varied needs a bit for each parameter");
 
 /* Builds a plan. Its tables go into `arena`, with numbers in double precision. */
 stx_status plan_build(const stx_model *model, PlanRequest request, Arena *arena, Plan *plan,
@@ -46,10 +44,11 @@ typedef struct Planner {
 #define NEW_PARAMS(planner, type, count)                                                           \
     ((planner)->plan->table_of_##type = ARENA_ARRAY((planner)->arena, type, count))
 
-/* Rays tell this many groups of geoms apart, as in MuJoCo. */
-enum { RAY_GROUPS = 6 };
-
-static inline int ray_group(const ModelGeom *geom) {
+/* Returns a geom's group for rays, or NONE if it is wholly transparent. */
+static inline int ray_group(const stx_model *model, const ModelGeom *geom) {
+    if ((geom->material_id == NONE ? geom->color : model->materials[geom->material_id].color)[3] ==
+        0)
+        return NONE;
     return geom->group < 0 ? 0 : geom->group < RAY_GROUPS ? geom->group : RAY_GROUPS - 1;
 }
 

@@ -104,14 +104,15 @@ stx_status plan_geoms(Planner *planner) {
     plan->count.surfaces = plan->count.geoms + MODEL_COUNT(planner, STX_PAIR);
     for (int g = 0; g < plan->count.geoms; g++) {
         const ModelGeom *source = &model->geoms[g];
-
-        bool is_visible = has_shape(source) && source->color[3] != 0 && source->flex == NONE;
+        bool is_visible =
+            (has_shape(source) || source->triangle_mesh != NONE) && source->flex == NONE;
         plan->geoms[g] = (Geom){.type = source->type,
                                 .pose = NONE,
                                 .body = source->body,
                                 .link = plan->bodies[source->body].link,
                                 .asset = source->asset,
-                                .group = is_visible ? ray_group(source) : NONE,
+                                .triangle_mesh = source->triangle_mesh,
+                                .group = is_visible ? ray_group(model, source) : NONE,
                                 .next = NONE,
                                 .node = NONE,
                                 .collision_class = NONE};

@@ -156,7 +156,7 @@ static stx_status add_flex(Planner *planner, int index) {
     plan->flexes[plan->count.flexes++] =
         (Flex){.nodes = flex->nodes,
                .carrier = flex->carrier == NONE ? NONE : plan->bodies[flex->carrier].link,
-               .group = flex->node_geom.color[3] != 0 ? ray_group(&flex->node_geom) : NONE,
+               .group = ray_group(planner->model, &flex->node_geom),
                .is_shell = flex->is_shell,
                .self_collides = flex->self_collides,
                .inertia_box = flex->inertia_box};

@@ -14,6 +14,8 @@ static BvhNodeParams bounding_box(const Planner *planner, int index) {
     const ModelGeom *geom = &planner->model->geoms[index];
     Pose pose = PARAMS(planner->plan, GeomPose)[index].pose;
     Shape shape = {pose.position, pose.rotation, geom->size};
+    if (geom->type == GEOM_MESH) /* Rays see the vertices that a simplified hull leaves out. */
+        shape.size = max3(shape.size, planner->model->meshes[geom->asset].full_extents);
     if (geom->type == GEOM_HFIELD) {
         double base = planner->model->height_fields[geom->asset].size[3];
         shape.center = along_axis(&shape, (geom->size.z - base) / 2);
@@ -67,7 +69,7 @@ stx_status plan_static_bvh(Planner *planner) {
             continue;
         GeomKey key = {{plan->geoms[g].group, excluded[geom->body] ? geom->body : NONE}, g};
         list_pairing_traits(geom, key.traits + 2);
-        if (plan->geoms[g].link != NONE || geom->type == GEOM_PLANE || named[g])
+        if (plan->geoms[g].link != NONE || geom->type == GEOM_PLANE || named[g] || !has_shape(geom))
             add_targets(planner, &key, 1, items);
         else
             keys[count++] = key;

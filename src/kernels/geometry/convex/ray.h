@@ -1,22 +1,7 @@
-/* Casts rays against convex hulls and height fields, in the frames of those shapes. All lanes cast
- * at the same geom. */
+/* Casts rays against a height field, in its frame. All lanes cast at the same geom. */
 #pragma once
 
 #include "kernels/geometry/convex/height_grid.h"
-
-STX_NOINLINE real ray_to_hull(const Plan *plan, int hull, vec3 start, vec3 direction, mask lanes) {
-    Range faces = plan->hulls[hull].faces;
-    Interval inside = {splat(-UNBOUNDED), splat(UNBOUNDED)};
-    ROLLED
-    for (int face = faces.first; face < faces.end; face++) {
-        if (!any_lane(lanes & at_most(inside.low, inside.high)))
-            break;
-        FaceParams plane = shared_face(plan, face);
-        inside = clip_interval(inside, dot(plane.normal, start) - plane.offset,
-                               dot(plane.normal, direction));
-    }
-    return first_crossing(inside);
-}
 
 /* The crossings of a ray with one family of grid lines, on which a coordinate is an integer. */
 typedef struct GridCrossings {

@@ -5,6 +5,7 @@
 
 STX_EXTERN void TARGET_NAME(run_query)(const Pack *p);
 STX_EXTERN void TARGET_NAME(run_adjoint)(const Pack *p);
+STX_EXTERN void TARGET_NAME(trace)(const Job *job, const ImageQuery *images, int world, int piece);
 
 #ifdef STX_LARGE
 #include "kernels/pipeline/large_world.h"

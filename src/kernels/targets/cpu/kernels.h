@@ -11,6 +11,9 @@ typedef struct CpuKernels {
     /* Runs a job on one pack. In a team, every thread of the OpenMP region calls it. */
     void (*run)(const Job *job, void *memory, int first_world, ThreadRank thread);
     const struct CpuKernels *large; /* the kernels for large worlds that round as these do */
+    /* Does one piece of tracing. Only the kernels of packed worlds have it, and serve all others.
+     */
+    void (*trace)(const Job *job, const ImageQuery *images, int world, int piece);
 } CpuKernels;
 
 /* The kernels are built once for each of these targets and each precision. The second column tests

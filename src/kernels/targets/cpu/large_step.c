@@ -110,4 +110,4 @@ static void run(const Job *job, void *memory, int world, ThreadRank thread) {
 }
 
 /* NOLINTNEXTLINE(misc-use-internal-linkage): packed_step.c points to it. */
-const CpuKernels TARGET_NAME(kernels) = {1, pack_bytes, run, NULL};
+const CpuKernels TARGET_NAME(kernels) = {1, pack_bytes, run, NULL, NULL};

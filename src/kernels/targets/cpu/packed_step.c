@@ -23,4 +23,5 @@ static void run(const Job *job, void *memory, int first_world, ThreadRank thread
 }
 
 extern const CpuKernels STX_LARGE_KERNELS;
-const CpuKernels TARGET_NAME(kernels) = {LANES, pack_bytes, run, &STX_LARGE_KERNELS};
+const CpuKernels TARGET_NAME(kernels) = {LANES, pack_bytes, run, &STX_LARGE_KERNELS,
+                                         TARGET_NAME(trace)};

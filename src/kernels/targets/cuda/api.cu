@@ -73,6 +73,32 @@ CudaFault copy(int device, void *to, const void *from, size_t bytes, void *strea
     });
 }
 
+cudaError_t copy_at_once(void *to, const void *from, size_t bytes) {
+    cudaStream_t own = nullptr;
+    cudaError_t error = cudaStreamCreateWithFlags(&own, cudaStreamNonBlocking);
+    if (error != cudaSuccess)
+        return error;
+    error = cudaMemcpyAsync(to, from, bytes, cudaMemcpyHostToDevice, own);
+    if (error == cudaSuccess)
+        error = cudaStreamSynchronize(own);
+    cudaStreamDestroy(own);
+    return error;
+}
+
+CudaFault install(int device, void **memory, const void *from, size_t bytes) {
+    return on_device(device, [=] {
+        cudaStreamCaptureMode mode = cudaStreamCaptureModeRelaxed;
+        cudaError_t error = cudaThreadExchangeStreamCaptureMode(&mode);
+        if (error != cudaSuccess)
+            return error;
+        error = *memory ? cudaSuccess : cudaMalloc(memory, bytes);
+        if (error == cudaSuccess && from)
+            error = copy_at_once(*memory, from, bytes);
+        cudaThreadExchangeStreamCaptureMode(&mode);
+        return error;
+    });
+}
+
 CudaFault copy_rows(int device, RowCopy c, void *stream) {
     return on_device(device, [=] {
         return cudaMemcpy2DAsync(c.to, c.to_pitch, c.from, c.from_pitch, c.bytes, c.rows,
@@ -120,6 +146,7 @@ STX_API const CudaApi stx_cuda_api = {CUDA_API_VERSION,
                                       destroy_stream,
                                       clear,
                                       copy,
+                                      install,
                                       copy_rows,
                                       wait,
                                       order_after,

@@ -48,6 +48,7 @@ typedef struct CudaKernels {
     size_t (*measure_scratch)(const Job *job);
     CudaFault (*prepare)(int device, const CudaLimits *limits);
     CudaFault (*launch)(int device, const Job *job, const LaunchConfig *shape, void *stream);
+    CudaFault (*trace)(int device, const Job *job, const ImageQuery *images, void *stream);
     const LargeKernels *large;
 } CudaKernels;
 
@@ -63,6 +64,9 @@ typedef struct CudaApi {
     void (*destroy_stream)(int device, void *stream);
     CudaFault (*clear)(int device, void *memory, size_t bytes, void *stream);
     CudaFault (*copy)(int device, void *to, const void *from, size_t bytes, void *stream);
+    /* Allocates `memory` if it is NULL, and copies any bytes `from` the host to it at once. It uses
+     * none of the caller's streams, so it may be called while one is being captured. */
+    CudaFault (*install)(int device, void **memory, const void *from, size_t bytes);
     CudaFault (*copy_rows)(int device, RowCopy rows, void *stream);
     CudaFault (*wait)(int device, void *stream);
     /* Makes later work on `stream` wait for what `earlier` holds now. */
@@ -73,5 +77,5 @@ typedef struct CudaApi {
 
 /* The version includes the size of a Job, since the two libraries must come from one build. */
 #define CUDA_API_VERSION                                                                           \
-    ((STX_VERSION_MAJOR << 26 | STX_VERSION_MINOR << 19 | STX_VERSION_PATCH << 12) +               \
+    ((STX_VERSION_MAJOR << 26 | STX_VERSION_MINOR << 19 | STX_VERSION_PATCH << 13) +               \
      (int)sizeof(Job))

@@ -11,6 +11,9 @@ extern const CudaKernels cuda_single_kernels, cuda_double_kernels;
 extern const LargeKernels cuda_single_large_kernels, cuda_double_large_kernels;
 /* NOLINTEND(bugprone-dynamic-static-initializers) */
 
+CudaFault trace_single(int device, const Job *job, const ImageQuery *images, void *stream);
+CudaFault trace_double(int device, const Job *job, const ImageQuery *images, void *stream);
+
 CudaFault sort_cell_keys(int device, SortRequest *s, void *stream);
 
 CudaFault create_solver(int device, void *stream, void **solver);

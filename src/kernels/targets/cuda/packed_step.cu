@@ -66,5 +66,9 @@ static CudaFault launch(int device, const Job *job, const LaunchConfig *shape, v
 } // namespace PRECISION
 
 const CudaKernels BY_PRECISION(cuda_single_kernels, cuda_double_kernels) = {
-    PRECISION::measure, PRECISION::measure_scratch, PRECISION::prepare, PRECISION::launch,
+    PRECISION::measure,
+    PRECISION::measure_scratch,
+    PRECISION::prepare,
+    PRECISION::launch,
+    BY_PRECISION(trace_single, trace_double),
     &BY_PRECISION(cuda_single_large_kernels, cuda_double_large_kernels)};

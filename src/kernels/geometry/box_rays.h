@@ -1,0 +1,53 @@
+/* Crosses the axis-aligned boxes of a BVH with a ray in each lane, by the slab method. */
+#pragma once
+
+#include "kernels/geometry/shape.h"
+
+/* A bound is padded for round-off by this fraction of the coordinates that are compared with it. */
+#define RAY_BOUND_PADDING (16 * EPSILON)
+
+/* BoxRays holds what rays need to cross many boxes. Their starts are moved in place of padding each
+ * box. */
+typedef struct BoxRays {
+    vec3 inverse; /* the reciprocal of each component of the direction */
+    vec3 for_low, for_high;
+    real padding;
+} BoxRays;
+
+STX_INLINE BoxRays prepare_box_rays(vec3 start, vec3 direction, real padding) {
+    padding = mad(max_abs3(start), splat(K(RAY_BOUND_PADDING)), padding);
+    vec3 shift = v3(padding, padding, padding);
+    BoxRays prepared = {direction, add(start, shift), sub(start, shift), padding};
+    UNROLLED
+    for (int k = 0; k < 3; k++) {
+        real along = component(direction, k);
+        set_component(&prepared.inverse, k,
+                      ONE / sel(within(along, K(1e-20)), splat(K(1e-20)), along));
+    }
+    return prepared;
+}
+
+/* Returns the part of each ray that is within a box, up to a distance. */
+STX_INLINE Interval cross_box(const BoxRays *rays, vec3 low, vec3 high, real distance) {
+    vec3 first = times(sub(low, rays->for_low), rays->inverse),
+         second = times(sub(high, rays->for_high), rays->inverse);
+    Interval inside = {rmax(rmax(rmin(first.x, second.x), rmin(first.y, second.y)),
+                            rmax(rmin(first.z, second.z), ZERO)),
+                       rmin(rmin(rmax(first.x, second.x), rmax(first.y, second.y)),
+                            rmin(rmax(first.z, second.z), distance))};
+    return inside;
+}
+
+STX_INLINE vec3 splat_scalars(const scalar *words) {
+    return v3(splat(words[0]), splat(words[1]), splat(words[2]));
+}
+
+STX_INLINE vec3 splat_floats(const float *words) {
+    return v3(splat(words[0]), splat(words[1]), splat(words[2]));
+}
+
+/* Returns the rays that meet a box, which is given by its two corners. */
+STX_INLINE mask meets_box(const BoxRays *rays, const scalar *box, real distance) {
+    Interval inside = cross_box(rays, splat_scalars(box), splat_scalars(box + 3), distance);
+    return at_most(inside.low, inside.high);
+}

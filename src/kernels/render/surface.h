@@ -1,0 +1,147 @@
+/* Finds the material, the normal and the texture where rays have hit, by MuJoCo's rules. */
+#pragma once
+
+#include "kernels/render/texture.h"
+#include "kernels/render/view.h"
+
+/* Both normals face the ray. */
+typedef struct Surface {
+    vec3 normal, smooth_normal;
+    Color color;
+    vec3 texel;
+    real emission, specular, shininess;
+} Surface;
+
+/* Returns a surface with a shape's material, which is also stored in `material` or is NONE. */
+STX_INLINE Surface material_surface(const View *view, SceneShape shape, int *material) {
+    const Job *job = view->job;
+    Surface s = {unit3(2), unit3(2),      {zero3(), ONE}, v3(ONE, ONE, ONE),
+                 ZERO,     splat(K(0.5)), splat(K(0.5))};
+    *material = NONE;
+    if (shape.id >= job->plan.count.geoms) {
+        s.color.rgb = splat_floats(job->scene.visuals[shape.id - job->plan.count.geoms].color);
+        return s;
+    }
+    const scalar *own = APPLIED(view, geom_rgba, 4 * (ptrdiff_t)shape.id);
+    s.color.rgb = splat_scalars(own);
+    *material = chosen_index(*APPLIED(view, geom_matid, shape.id), job->plan.count.materials);
+    if (*material == NONE)
+        return s;
+    s.color.rgb =
+        sel3(is_default_color(s.color.rgb, splat(own[3])),
+             splat_scalars(APPLIED(view, mat_rgba, 4 * (ptrdiff_t)*material)), s.color.rgb);
+    s.emission = splat(*APPLIED(view, mat_emission, *material));
+    s.specular = splat(*APPLIED(view, mat_specular, *material));
+    s.shininess = splat(*APPLIED(view, mat_shininess, *material));
+    return s;
+}
+
+/* Returns NULL if a material has no texture to draw. */
+STX_INLINE const Texture *texture_of(const View *view, int material) {
+    if (material == NONE || !view->query->textures)
+        return NULL;
+    const scalar *roles = APPLIED(view, mat_texid, TEXTURE_ROLES * (ptrdiff_t)material);
+    int index =
+        chosen_index(roles[roles[TEXTURE_ROLE_RGB] < 0 ? TEXTURE_ROLE_RGBA : TEXTURE_ROLE_RGB],
+                     view->job->plan.count.textures);
+    return index != NONE && view->query->textures[index].levels ? &view->query->textures[index]
+                                                                : NULL;
+}
+
+/* A MeshPoint has what a mesh's corners give a point between them. */
+typedef struct MeshPoint {
+    vec3 normal, color;
+    real u, v, density; /* The density is the change of u and v in a metre. */
+} MeshPoint;
+
+STX_INLINE MeshPoint interpolate_mesh(const TriangleMesh *mesh, real triangles, vec3 point,
+                                      bool is_textured, mask lanes) {
+    mat3 corners = gather_corners(mesh, triangles, lanes), normals = identity3();
+    vec3 normal = area_normal(corners), u = zero3(), v = zero3();
+    MeshPoint found = {zero3(), zero3(), ZERO, ZERO, ZERO};
+    FOR_LANES(lane, lanes_of(lanes)) {
+        int index = triangle_of_lane(mesh, triangles, lane);
+        const TriangleShading shading = mesh->shading[index];
+        UNROLLED
+        for (int k = 0; k < 3; k++) {
+            UNROLLED
+            for (int axis = 0; axis < 3; axis++)
+                LANE(((real *)&normals)[3 * k + axis], lane) = shading.normal[k][axis];
+            LANE(((real *)&found.color)[k], lane) = shading.color[k] * K(1.0 / 255);
+            if (is_textured) {
+                LANE(((real *)&u)[k], lane) = mesh->texcoords[index].uv[k][0];
+                LANE(((real *)&v)[k], lane) = mesh->texcoords[index].uv[k][1];
+            }
+        }
+    }
+    vec3 weights = signed_areas(measured_from(corners, point), normalized(normal));
+    weights = max3(weights, v3(splat(K(1e-30)), splat(K(1e-30)), splat(K(1e-30))));
+    weights = mul(weights, ONE / (weights.x + weights.y + weights.z));
+    found.normal = rotate(normals, weights);
+    found.u = dot(u, weights);
+    found.v = dot(v, weights);
+    found.density = square_root(rabs((u.y - u.x) * (v.z - v.x) - (u.z - u.x) * (v.y - v.x)) /
+                                (norm(normal) + K(1e-30)));
+    return found;
+}
+
+/* Returns the half extents that MuJoCo's texture coordinates are measured in. */
+STX_INLINE vec3 texture_extents(GeomType type, vec3 size) {
+    size = type == GEOM_SPHERE                             ? v3(size.x, size.x, size.x)
+           : type == GEOM_CAPSULE || type == GEOM_CYLINDER ? v3(size.x, size.x, size.y)
+                                                           : size;
+    return v3(sel(less(ZERO, size.x), size.x, ONE), sel(less(ZERO, size.y), size.y, ONE),
+              sel(less(ZERO, size.z), size.z, ONE));
+}
+
+/* A shape without texture coordinates has a 2D texture projected along its z axis, and a cube map
+ * projected from its centre. */
+STX_INLINE TexturePoint projected_point(const View *view, const TracedHit *hit, int material,
+                                        TextureType type, vec3 point, real footprint) {
+    vec3 extents = texture_extents(hit->shape.type, hit->target.size), scale = v3(ONE, ONE, ONE);
+    bool is_uniform = *APPLIED(view, mat_texuniform, material) != 0;
+    if (!is_uniform && (type == TEXTURE_2D || is_primitive(hit->shape.type)))
+        scale = v3(ONE / extents.x, ONE / extents.y, ONE / extents.z);
+    if (type != TEXTURE_2D)
+        return cube_point(times(point, scale), footprint * max_abs3(scale));
+    const scalar *repeat = APPLIED(view, mat_texrepeat, 2 * (ptrdiff_t)material);
+    real along = K(0.5) * repeat[0] * scale.x, across = K(-0.5) * repeat[1] * scale.y;
+    TexturePoint at = {mad(point.x, along, splat(K(-0.5))), mad(point.y, across, splat(K(-0.5))),
+                       ZERO, footprint * rmax(rabs(along), rabs(across))};
+    return at;
+}
+
+/* `depth` is that of each hit. A soft body has the mean colour of its texture. */
+STX_NOINLINE Surface surface_of(const View *view, const RayPacket *rays, const TracedHit *hit,
+                                real depth) {
+    int material = NONE;
+    Surface s = material_surface(view, hit->shape, &material);
+    const Texture *texture = texture_of(view, material);
+    mat3 axes = hit->target.pose.rotation;
+    s.color.alpha = rmin(hit->target.opacity, ONE);
+    s.normal = s.smooth_normal = hit_normal(view->job, rays, hit->shape, &hit->target, hit->lanes);
+    real facing = -dot(s.normal, normalized(rays->direction));
+    real footprint = pixel_width(view, depth) / rmax(rabs(facing), splat(K(1e-3)));
+    vec3 point = unrotate(axes, hit_from_target(rays, &hit->target));
+    TexturePoint at = {ZERO, ZERO, ZERO, ONE};
+    if (texture && hit->shape.triangle == NONE)
+        at = projected_point(view, hit, material, texture->type, point, footprint);
+    if (hit->shape.type == GEOM_MESH) {
+        const TriangleMesh *mesh = &view->job->meshes[(int)LANE(hit->target.mesh, 0)];
+        bool is_textured = texture && texture->type == TEXTURE_2D && mesh->texcoords;
+        MeshPoint own = interpolate_mesh(mesh, rays->triangle, point, is_textured, hit->lanes);
+        s.smooth_normal = rotate(axes, normalized(own.normal));
+        if (mesh->has_colors && hit->shape.id >= view->job->plan.count.geoms)
+            s.color.rgb = own.color;
+        TexturePoint given = {own.u, own.v, ZERO, footprint * own.density};
+        at = is_textured ? given : at;
+    }
+    s.normal = mul(s.normal, sign_of(facing));
+    s.smooth_normal = mul(s.smooth_normal, sign_of(facing));
+    if (texture) {
+        Color texel = sample_texture(texture, at, hit->lanes);
+        s.texel = texel.rgb;
+        s.color.alpha *= texel.alpha;
+    }
+    return s;
+}
