@@ -98,7 +98,29 @@ STX_API stx_status stx_model_array(const stx_model *model, const char *name, stx
 /* Returns the name of the model's array at `index`, or NULL past the last. */
 STX_API const char *stx_model_array_name(const stx_model *model, int index);
 
-/* Returns the path of one of the files that loading read, or NULL past the last. */
+/* Writes a quantity of the true triangles of a mesh, which is read when it is first needed. `index`
+ * is a value of `geom_trimeshid` or `visual_trimeshid`, or of a colliding geom's `geom_dataid`.
+ * `*count` gives the room in `values`, and receives the quantity's number of elements. If `values`
+ * is NULL, only that number is written. It is 0 if the mesh lacks the quantity or cannot be read.
+ *
+ * | Quantity | Shape | Meaning |
+ * |---|---|---|
+ * | `corners` | [triangles, 3, 3] | The corners, in the frame of the geom or the visual. |
+ * | `normals` | [triangles, 3, 3] | The normal for shading at each corner. |
+ * | `texcoords` | [triangles, 3, 2] | Each corner's u and v. An image's top row has v = 0. |
+ * | `colors` | [triangles, 3] | The colours, from 0 to 1, in the file of a URDF visual. |
+ */
+STX_API stx_status stx_model_trimesh(const stx_model *model, int index, const char *quantity,
+                                     float *values, size_t *count, stx_error *error);
+
+/* Looks up the read-only texels of a texture, which is read when it is first needed. They have the
+ * shape [faces, height, width], with 1 face or a cube's 6, or with none if the texture cannot be
+ * read. Each is an STX_INT32 with red in its lowest byte, and then green, blue and alpha. */
+STX_API stx_status stx_model_texture(const stx_model *model, int index, stx_array *texels,
+                                     stx_error *error);
+
+/* Returns the path of one of the model's files, or NULL past the last. They are those that loading
+ * read, and those of the meshes and textures that are read on demand, if they exist. */
 STX_API const char *stx_model_file(const stx_model *model, int index);
 
 /* Returns a hash of the model's structure, body masses, and frames of bodies and joints.

@@ -3,6 +3,7 @@
 
 #include "binding.h"
 
+/* The package's Model holds the files and the fields for as long as it or a batch of it lives. */
 static stx_load_options load_options(const nb::dict &given) {
     stx_load_options options = stx_load_defaults();
     take(given, "skip_unsupported", options.skip_unsupported);
@@ -13,6 +14,7 @@ static stx_load_options load_options(const nb::dict &given) {
     take(given, "kv", options.kv);
     take(given, "package_path", options.package_path);
     take(given, "all_meshes", options.all_meshes);
+    options.keeps_inputs = 1;
     return options;
 }
 
@@ -62,6 +64,24 @@ static nb::object array(nb::pointer_and_handle<Model> self, const char *name) {
         return stx_model_array(self.p->handle.get(), name, &found, error);
     });
     return view(found, self.h);
+}
+
+/* Returns the number of elements, and writes them unless `values` is 0. */
+static size_t trimesh(const Model &self, int index, const char *quantity, Address values,
+                      size_t count) {
+    checked([&](stx_error *error) {
+        return stx_model_trimesh(self.handle.get(), index, quantity, pointer<float>(values), &count,
+                                 error);
+    });
+    return count;
+}
+
+static nb::object texture(nb::pointer_and_handle<Model> self, int index) {
+    stx_array found;
+    checked([&](stx_error *error) {
+        return stx_model_texture(self.p->handle.get(), index, &found, error);
+    });
+    return found.count ? view(found, self.h) : nb::none();
 }
 
 static int find(const Model &self, int kind, const char *name) {
@@ -122,6 +142,8 @@ void bind_model(nb::module_ &module) {
         .def("integrate_pos", integrate_pos)
         .def("differentiate_pos", differentiate_pos)
         .def("array", array)
+        .def("trimesh", trimesh)
+        .def("texture", texture)
         .def("find", find)
         .def("evaluate", evaluate)
         .def("hash", [](const Model &self) { return stx_model_hash(self.handle.get()); })

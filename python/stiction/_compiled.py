@@ -1,5 +1,6 @@
 """Copies the fields of a MuJoCo model, in the form that `stx_model_from_arrays` takes."""
 
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -12,12 +13,22 @@ Fields = dict[str, NDArray[Any]]
 # The types are in the order of stx_type.
 _TYPES = [np.dtype(t) for t in (np.float32, np.float64, np.int32, np.uint8)]
 
-# These large fields are only drawn, or are derived from others.
+# These large fields are derived from others, or are never drawn.
 _LEFT_OUT = (
-    "B_", "D_", "M_", "map", "bvh_", "oct_", "tex_", "skin_", "names_map", "mesh_normal",
-    "mesh_texcoord", "mesh_facenormal", "mesh_facetexcoord", "mesh_poly", "mesh_hull",
-    "mesh_extrema",
+    "B_", "D_", "M_", "map", "bvh_", "oct_", "skin_", "names_map", "mesh_normal", "mesh_facenormal",
+    "mesh_poly", "mesh_hull", "mesh_extrema",
 )  # fmt: skip
+
+# Only cameras read these large fields, so a model without cameras should not pay for a copy.
+_SHARED = ("tex_data", "mesh_texcoord", "mesh_facetexcoord")
+
+# These settings are members of structs, and not arrays of the model.
+_VIEW = {
+    "vis.global": ("azimuth", "elevation", "fovy"),
+    "vis.headlight": ("active", "ambient", "diffuse", "specular"),
+    "vis.map": ("znear",),
+    "stat": ("extent", "center"),
+}
 
 # Releases number some enumerations differently. Each list has the names in the order of MuJoCo 4.2.
 _ENUMERATIONS = {
@@ -67,7 +78,7 @@ def _copy(value: Any) -> NDArray[Any]:
 
 
 def fields_of(given: Any) -> Fields:
-    """Returns copies of the fields of an `MjModel`, or of the one that an `MjSpec` compiles to."""
+    """Returns the fields of an `MjModel`, or of the one that an `MjSpec` compiles to."""
     kinds = [kind.__name__ for kind in type(given).__mro__]
     if "MjModel" not in kinds and "MjSpec" not in kinds:
         raise TypeError(f"spec must be a mujoco.MjModel or MjSpec, not a {type(given).__name__}")
@@ -76,7 +87,14 @@ def fields_of(given: Any) -> Fields:
     # Compiling would renumber and discard elements of the caller's spec.
     model = given.copy().compile() if "MjSpec" in kinds else given
     values = {n: getattr(model, n) for n in dir(model) if not n.startswith(("_", *_LEFT_OUT))}
-    fields = {n: _copy(v) for n, v in values.items() if isinstance(v, np.ndarray)}
+    # A view keeps the whole MjModel alive, which is free only if the caller has it too.
+    fields = {n: values.pop(n).ravel() for n in _SHARED if model is given}
+    fields |= {n: _copy(v) for n, v in values.items() if isinstance(v, np.ndarray)}
+    if fields["tex_data"].size >= 2**31:
+        del fields["tex_data"]  # A field cannot be so long, and the library warns of its absence.
+    for struct, members in _VIEW.items():
+        settings = attrgetter(struct.replace("global", "global_"))(model)
+        fields |= {f"{struct}.{name}": _copy(getattr(settings, name)) for name in members}
     fields |= {name: _copy(values[name]) for name in ("names", "text_data")}
     options = [name for name in dir(model.opt) if not name.startswith("_")]
     fields |= {f"opt.{name}": _copy(getattr(model.opt, name)) for name in options}

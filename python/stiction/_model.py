@@ -114,12 +114,21 @@ def _plain_options(options: LoadOptions) -> dict[str, Any]:
     return plain | {"package_path": ":".join(folders)}
 
 
-def _stamp(path: str) -> tuple[int, int] | None:
+class _Stamp(NamedTuple):
+    """A stamp tells where a file is, whatever the working directory, and whether it has changed."""
+
+    path: str
+    modified: int
+    size: int
+
+
+def _stamp(path: str) -> _Stamp | None:
     try:
         stat = os.stat(path)
     except OSError:
         return None
-    return stat.st_mtime_ns, stat.st_size
+    absolute = path if os.path.isabs(path) else os.path.join(os.getcwd(), path)
+    return _Stamp(absolute, stat.st_mtime_ns, stat.st_size)
 
 
 def kind_number(kind: Kind) -> int:
@@ -179,7 +188,7 @@ class Model:
 
     _core: _core.Model
     _arguments: _LoadArguments | _CompiledArguments
-    _stamps: dict[str, tuple[int, int] | None]
+    _stamps: dict[str, _Stamp | None]
     _warned: set[str]
 
     def _warn_of_unseen(self, stacklevel: int) -> None:
@@ -191,6 +200,22 @@ class Model:
             if note not in self._warned:
                 self._warned.add(note)
                 warnings.warn(note, ModelWarning, stacklevel=stacklevel + 1)
+
+    def _trimesh(self, index: int, quantity: str) -> NDArray[np.float32]:
+        """Returns a quantity of `stx_model_trimesh`, with a row for each triangle."""
+        values = np.empty(self._core.trimesh(index, quantity, 0, 0), np.float32)
+        self._core.trimesh(index, quantity, values.ctypes.data, values.size)
+        return values.reshape(
+            {"texcoords": (-1, 3, 2), "colors": (-1, 3)}.get(quantity, (-1, 3, 3))
+        )
+
+    def _texture(self, index: int) -> NDArray[np.uint8] | None:
+        """Returns a texture's RGBA texels [faces, height, width, 4], or None if it has none."""
+        texels: NDArray[np.int32] | None = self._core.texture(index)
+        if texels is None:
+            return None
+        texels.flags.writeable = False
+        return texels[..., None].view(np.uint8)
 
     @classmethod
     def load(cls, path: PathLike, **options: Unpack[LoadOptions]) -> Self:
@@ -214,7 +239,10 @@ class Model:
 
     @classmethod
     def from_mujoco(cls, spec: Any, **options: Unpack[LoadOptions]) -> Self:
-        """Copies a `mujoco.MjModel` with its present edits, or compiles a `mujoco.MjSpec`."""
+        """Copies a `mujoco.MjModel` with its present edits, or compiles a `mujoco.MjSpec`.
+
+        An `MjModel`'s `tex_data` and texture coordinates are not copied until they are first drawn.
+        """
         return cls(_CompiledArguments(fields_of(spec), _plain_options(options)))
 
     def __getattr__(self, name: str) -> Any:
@@ -244,12 +272,12 @@ class Model:
             return _unpickle_compiled, (type(self), *self._arguments)
         files = dict(self._arguments.files)
         for path, stamp in self._stamps.items():
-            if stamp and stamp != _stamp(path):
+            if stamp and stamp != _stamp(stamp.path):
                 raise FileError(f"{path} has changed since the model was loaded from it")
             if stamp and not any(
                 f"/{path}".endswith(f"/{os.fsdecode(n)}") for n in self._arguments.files
             ):
-                files[os.fsencode(path)] = Path(path).read_bytes()
+                files[os.fsencode(path)] = Path(stamp.path).read_bytes()
         return _unpickle_1_7, (type(self), *self._arguments._replace(files=files))
 
     @property

@@ -3,16 +3,17 @@
 #include "host/formats/files.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "host/support/disk.h"
 
-/* Returns the file in memory whose name is the longest that matches the path, or NULL. */
-static const stx_file *find_given(const Files *files, const char *path) {
+const stx_file *find_given(const Files *files, const char *path) {
     const stx_file *best = NULL;
     size_t length = strlen(path);
     for (int64_t i = 0; i < files->count; i++) {
@@ -80,10 +81,33 @@ static stx_status read_from_disk(const char *path, Source referrer, Arena *arena
 stx_status file_read(const Files *files, const char *path, Source referrer, Arena *arena,
                      Bytes *file, stx_error *error) {
     const stx_file *given = find_given(files, path);
+    const char *on_disk =
+        files->folder && *path != '/' ? arena_format(arena, "%s/%s", files->folder, path) : path;
+    if (!on_disk)
+        return fail_memory(error);
     TRY(given
             ? copy_to_arena(path, given->size ? given->bytes : "", given->size, arena, file, error)
-            : read_from_disk(path, referrer, arena, file, error));
-    return model_add_file(files->model, path, error);
+            : read_from_disk(on_disk, referrer, arena, file, error));
+    return files->model ? model_add_file(files->model, path, error) : STX_OK;
+}
+
+bool is_readable_file(const char *path) {
+    struct stat info;
+    return stat(path, &info) == 0 && S_ISREG(info.st_mode) && info.st_size <= MAX_FILE_BYTES &&
+           access(path, R_OK) == 0;
+}
+
+void file_peek(const Files *files, const char *path, char *start, size_t size) {
+    const stx_file *given = find_given(files, path);
+    int descriptor = !given && is_readable_file(path) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+    memset(start, 0, size);
+    if (given && given->size)
+        memcpy(start, given->bytes, given->size < size ? given->size : size - 1);
+    if (descriptor < 0)
+        return;
+    if (read(descriptor, start, size - 1) < 0)
+        *start = '\0';
+    close(descriptor);
 }
 
 char *path_beside(Arena *arena, const char *file, const char *name) {

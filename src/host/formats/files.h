@@ -10,7 +10,8 @@ enum { MAX_FILE_BYTES = 1 << 28 };
 typedef struct Files {
     const stx_file *given;
     int64_t count;
-    stx_model *model; /* the model that records each path that is read */
+    stx_model *model;   /* the model that records each path that is read, or NULL */
+    const char *folder; /* where relative paths start, or NULL for the working directory */
 } Files;
 
 typedef struct Bytes {
@@ -24,6 +25,9 @@ typedef struct FileIdentity {
     uint64_t device, number;
 } FileIdentity;
 
+/* Returns the file in memory whose name is the longest that matches the path, or NULL. */
+const stx_file *find_given(const Files *files, const char *path);
+
 FileIdentity file_identity(const Files *files, const char *path);
 
 static inline bool file_exists(const Files *files, const char *path) {
@@ -34,6 +38,13 @@ static inline bool file_exists(const Files *files, const char *path) {
  * is the place where another file names this one, if one does. */
 stx_status file_read(const Files *files, const char *path, Source referrer, Arena *arena,
                      Bytes *file, stx_error *error);
+
+/* Fills `start` with a file's first `size` - 1 bytes and a null byte. It is empty if the file
+ * cannot be read. */
+void file_peek(const Files *files, const char *path, char *start, size_t size);
+
+/* Returns whether a path on the disk leads to an ordinary file that file_read() would accept. */
+bool is_readable_file(const char *path);
 
 /* Returns the path of `name`, which is in the folder of `file` unless it is absolute. Backslashes
  * in `name` count as slashes. */

@@ -38,6 +38,32 @@ void reader_unsupported(Reader *r, Source source, const char *format, ...) {
                               subject.message));
 }
 
+Reader *begin_lenient(const Reader *r, Lenient *lenient) {
+    lenient->reader = *r;
+    lenient->reader.error = reader_ok(r) ? &lenient->fault : NULL;
+    return &lenient->reader;
+}
+
+bool end_lenient(Reader *r, const Lenient *lenient) {
+    if (lenient->reader.status == STX_ERROR_MEMORY)
+        reader_record(r, fail_memory(r->error));
+    else if (reader_ok(r) && !reader_ok(&lenient->reader))
+        model_note(r->model, STX_NOTE_WARNING, (Source){NULL, 0},
+                   "%s; this affects only how the model looks", lenient->fault.message);
+    return reader_ok(&lenient->reader);
+}
+
+void add_drawn_object(Reader *r, stx_object kind, Label *object) {
+    Lenient lenient;
+    Reader *l = begin_lenient(r, &lenient);
+    if (reader_ok(l))
+        reader_record(l, model_add(r->model, kind, object, l->error));
+    if (end_lenient(r, &lenient) || !reader_ok(r))
+        return;
+    object->name = "";
+    reader_record(r, model_add(r->model, kind, object, r->error));
+}
+
 static int count_words(const char *text) {
     int count = 0;
     for (text += strspn(text, SPACES); *text; text += strspn(text, SPACES), count++)
@@ -163,6 +189,11 @@ int find_reference(Reader *r, const XmlNode *node, const char *wanted, stx_objec
 
 int read_reference(Reader *r, const XmlNode *node, const char *name, stx_object kind) {
     return find_reference(r, node, read_required(r, node, name), kind);
+}
+
+void keep_text(const XmlNode *node, const char *name, const char **text) {
+    if (xml_attribute(node, name))
+        *text = xml_attribute(node, name);
 }
 
 Label read_label(const XmlNode *node) {

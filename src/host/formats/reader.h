@@ -18,7 +18,7 @@ typedef struct Reader {
     NameTable analytic_geoms; /* from a geom's name to its index in analytic_entries */
     NameTable references;     /* see mjcf/references.h */
     struct QueuedFlex *queued_flexes;
-    bool skip_unsupported, loads_all_meshes;
+    bool skip_unsupported, loads_all_meshes, keeps_inputs;
     bool fuses_static, discards_visual; /* the edits that <compiler> asks for */
     bool may_sleep;                     /* whether MuJoCo would let bodies sleep */
     stx_status status;
@@ -44,6 +44,21 @@ PRINTF_LIKE(3, 4) void reader_fail(Reader *r, Source source, const char *format,
 /* Reports an unsupported feature that affects the physics: as a failure, or as a warning under
  * skip_unsupported. The text names the feature, and "is not supported" is appended. */
 PRINTF_LIKE(3, 4) void reader_unsupported(Reader *r, Source source, const char *format, ...);
+
+/* A fault in a model's appearance is only a warning. What is read through a Lenient's reader
+ * cannot fail the load, unless memory runs out. */
+typedef struct Lenient {
+    Reader reader;
+    stx_error fault;
+} Lenient;
+
+Reader *begin_lenient(const Reader *r, Lenient *lenient);
+
+/* Turns the first fault into a warning. Returns whether there was none. */
+bool end_lenient(Reader *r, const Lenient *lenient);
+
+/* Adds a light, a material or a texture. If its name is taken, it gets a warning and no name. */
+void add_drawn_object(Reader *r, stx_object kind, Label *object);
 
 /* Counts the words of an attribute, which has none if it is absent. */
 int count_numbers(const XmlNode *node, const char *name);
@@ -82,6 +97,9 @@ const char *read_required(Reader *r, const XmlNode *node, const char *name);
  * none, they fail and return NONE. */
 int find_reference(Reader *r, const XmlNode *node, const char *wanted, stx_object kind);
 int read_reference(Reader *r, const XmlNode *node, const char *name, stx_object kind);
+
+/* Points `*text` at the attribute's value. */
+void keep_text(const XmlNode *node, const char *name, const char **text);
 
 Label read_label(const XmlNode *node);
 

@@ -1,8 +1,8 @@
 /* Reads a model's triangle meshes and textures when they are first needed. Any thread may call
  * these functions, and their results last as long as the model.
  *
- * A file that cannot be read gives an empty result and a note of the kind STX_NOTE_UNSEEN. Only a
- * lack of memory is a failure. */
+ * A file that cannot be read gives an empty result and a note of the kind STX_NOTE_UNSEEN. A mesh
+ * that was loaded to collide then gives its hull. Only a lack of memory is a failure. */
 #pragma once
 
 #include "host/model/model.h"

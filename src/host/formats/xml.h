@@ -23,6 +23,7 @@ typedef struct XmlNode {
     /* The reader of each format uses these members as it needs. */
     void *owner;
     const void *detail;
+    const char *prefix;
     struct XmlNode *copy, *related[2];
     int index, stamp;
     bool has_pruned_child;

@@ -59,7 +59,7 @@ static inline ModelMaterial default_material(void) {
 typedef struct ModelTexture {
     Label label;
     TextureType type;
-    const struct TextureSource *source; /* NULL if its description has a fault */
+    const struct TextureSource *source;
 } ModelTexture;
 
 /* A visual is a shape of a URDF link that is only drawn. Its pose is in its body's frame. */
@@ -77,5 +77,6 @@ typedef struct ModelVisual {
 typedef struct DefaultView {
     double azimuth, elevation, fovy;
     double extent;
+    double znear; /* the distance of the near plane, as a fraction of the extent */
     vec3 center;
 } DefaultView;

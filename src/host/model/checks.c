@@ -46,3 +46,23 @@ bool has_convex_shapes(const stx_model *model, Object side) {
     }
     return true;
 }
+
+static const char *lens_fault(const Lens *lens) {
+    bool has_sensor = lens->sensor_size[0] != 0 || lens->sensor_size[1] != 0;
+    for (int k = 0; has_sensor && k < 2; k++)
+        if (!(lens->sensor_size[k] > 0 && lens->intrinsic[k] > 0 &&
+              isfinite(lens->intrinsic[k] + lens->intrinsic[2 + k])))
+            return "a positive sensorsize, focal length and resolution";
+    if (lens->projection == PROJECTION_ORTHOGRAPHIC)
+        return lens->fovy > 0 ? NULL : "a positive fovy";
+    return lens->fovy > 0 && lens->fovy < 180 ? NULL : "a fovy between 0 and 180 degrees";
+}
+
+void repair_lens(stx_model *model, ModelCamera *camera) {
+    const char *fault = lens_fault(&camera->lens);
+    if (!fault)
+        return;
+    model_note(model, STX_NOTE_WARNING, camera->label.source,
+               "camera '%s' needs %s, so it gets the default lens", camera->label.name, fault);
+    camera->lens = default_lens();
+}

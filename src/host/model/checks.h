@@ -17,3 +17,6 @@ const char *obstacle_fault(const ModelGeom *geom);
 
 /* Returns whether the distance from one side of a distance sensor can be found. */
 bool has_convex_shapes(const stx_model *model, Object side);
+
+/* Gives a camera the default lens, with a warning, if its own cannot form an image. */
+void repair_lens(stx_model *model, ModelCamera *camera);

@@ -31,13 +31,14 @@ stx_model *model_create(const char *file) {
     if (!model)
         return NULL;
     atomic_init(&model->reference_count, 1);
+    pthread_mutex_init(&model->notes_lock, NULL);
     model->source.file = arena_string(&model->arena, file);
     model->timestep = 0.002;
     model->gravity = v3(0, 0, -9.81);
     model->magnetic_field = v3(0, -0.5, 0);
     model->length_search = (LengthSearch){20, 0, 1, 0.01, 10, 2, 0.05};
     model->headlight = (Headlight){true, {0.1, 0.1, 0.1}, {0.4, 0.4, 0.4}, {0.5, 0.5, 0.5}};
-    model->view = (DefaultView){.azimuth = 90, .elevation = -45, .fovy = 45};
+    model->view = (DefaultView){.azimuth = 90, .elevation = -45, .fovy = 45, .znear = 0.01};
     model->iterations = -1;
     model->tolerance = -1;
     if (model->source.file)
@@ -64,6 +65,8 @@ stx_status model_reserve(stx_model *model, const ModelCounts *capacity, stx_erro
     model->nodes = ARENA_ARRAY(arena, ModelNode, capacity->nodes);
     model->chambers = ARENA_ARRAY(arena, ModelChamber, capacity->chambers);
     model->visuals = ARENA_ARRAY(arena, ModelVisual, capacity->visuals);
+    model->deferred.drawn_meshes =
+        ARENA_ARRAY(arena, const struct MeshSource *, capacity->triangle_meshes);
     return arena->exhausted ? fail_memory(error) : STX_OK;
 }
 
@@ -119,24 +122,33 @@ Range model_sensed_shapes(const stx_model *model, Object side) {
     return geoms;
 }
 
-void model_note(stx_model *model, stx_note kind, Source source, const char *format, ...) {
+static bool add_note(stx_model *model, stx_note kind, const char *text) {
+    int *count = &model->note_count[kind];
+    for (int i = 0; i < *count; i++)
+        if (strcmp(model->notes[kind][i], text) == 0)
+            return true;
+    if (*count == MAX_NOTES) {
+        model->notes[kind][MAX_NOTES - 1] = "and more of the same kind";
+        return true;
+    }
+    const char *kept = arena_string(&model->arena, text);
+    if (kept)
+        model->notes[kind][(*count)++] = kept;
+    return kept != NULL;
+}
+
+bool model_note(stx_model *model, stx_note kind, Source source, const char *format, ...) {
     stx_error note;
     va_list values;
     va_start(values, format);
     describe_failure(&note, STX_OK, source, format, values);
     va_end(values);
-    for (int i = 0; i < model->note_count[kind]; i++)
-        if (model->notes[kind][i] && strcmp(model->notes[kind][i], note.message) == 0)
-            return;
-    int *count = &model->note_count[kind];
-    if (*count == MAX_NOTES) {
-        model->notes[kind][MAX_NOTES - 1] = "and more of the same kind";
-        return;
-    }
-    model->notes[kind][(*count)++] = arena_string(&model->arena, note.message);
+    pthread_mutex_lock(&model->notes_lock);
+    bool is_kept = add_note(model, kind, note.message);
+    pthread_mutex_unlock(&model->notes_lock);
+    return is_kept;
 }
 
-/* The reference count is the only part of a finished model that changes. */
 stx_model *model_retain(const stx_model *model) {
     stx_model *shared = (stx_model *)model;
     atomic_fetch_add(&shared->reference_count, 1);
@@ -146,6 +158,11 @@ stx_model *model_retain(const stx_model *model) {
 void stx_model_free(stx_model *model) {
     if (!model || atomic_fetch_sub(&model->reference_count, 1) > 1)
         return;
+    for (int i = 0; i < model->deferred.entry_count; i++) {
+        pthread_mutex_destroy(&model->deferred.entries[i].lock);
+        free(model->deferred.entries[i].value);
+    }
+    pthread_mutex_destroy(&model->notes_lock);
     arena_free(&model->arena);
     free(model);
 }
@@ -204,9 +221,13 @@ stx_status stx_model_find(const stx_model *model, stx_object kind, const char *n
 }
 
 const char *stx_model_note(const stx_model *model, stx_note kind, int index) {
-    if (!model || (unsigned)kind >= NOTE_KINDS || index < 0 || index >= model->note_count[kind])
+    if (!model || (unsigned)kind >= NOTE_KINDS || index < 0)
         return NULL;
-    return model->notes[kind][index];
+    pthread_mutex_t *lock = (pthread_mutex_t *)&model->notes_lock;
+    pthread_mutex_lock(lock);
+    const char *note = index < model->note_count[kind] ? model->notes[kind][index] : NULL;
+    pthread_mutex_unlock(lock);
+    return note;
 }
 
 stx_status model_add_file(stx_model *model, const char *path, stx_error *error) {

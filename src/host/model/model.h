@@ -1,7 +1,9 @@
 /* A stx_model holds a model as its file describes it. A reader creates one, adds objects in
- * MuJoCo's order and finishes it. From then on it never changes. */
+ * MuJoCo's order and finishes it. From then on it never changes, except that it caches the
+ * meshes and textures that are read on demand, and gets notes about them. */
 #pragma once
 
+#include <pthread.h>
 #include <stdatomic.h>
 #include <stiction/model.h>
 
@@ -96,6 +98,23 @@ typedef struct ModelFile {
     struct ModelFile *next;
 } ModelFile;
 
+/* A CacheEntry holds a triangle mesh or a texture, in one allocation, once it has been read. */
+typedef struct CacheEntry {
+    pthread_mutex_t lock;
+    void *value;
+} CacheEntry;
+
+/* A model keeps these to read its triangle meshes and textures later; see formats/visuals.h. */
+typedef struct DeferredAssets {
+    const struct MeshSource **drawn_meshes; /* the meshes that follow the ModelMeshes */
+    int drawn_mesh_count;
+    stx_file *files; /* those of the files in memory that are still needed */
+    int64_t file_count;
+    const char *folder;  /* the working directory at the time of loading, or NULL */
+    CacheEntry *entries; /* one for each triangle mesh, and then one for each texture */
+    int entry_count;
+} DeferredAssets;
+
 struct stx_model {
     atomic_int reference_count;
     Arena arena;
@@ -143,7 +162,9 @@ struct stx_model {
 
     Headlight headlight;
     DefaultView view;
+    DeferredAssets deferred;
 
+    pthread_mutex_t notes_lock;
     const char *notes[NOTE_KINDS][MAX_NOTES];
     int note_count[NOTE_KINDS];
     stx_array *arrays;
@@ -237,7 +258,7 @@ void model_keep_surface(stx_model *model, const SurfaceMotion *motion, const Flu
 /* Returns the label, without its name if another object of that kind has it. */
 Label model_unique_label(const stx_model *model, stx_object kind, Label label);
 
-/* Records that a file was read, unless it is already listed. */
+/* Records that a file was read or will be, unless it is already listed. */
 stx_status model_add_file(stx_model *model, const char *path, stx_error *error);
 
 /* Returns a body's pose in the world at qpos0. */
@@ -268,9 +289,10 @@ int model_find(const stx_model *model, stx_object kind, const char *name);
 stx_status model_fail_unknown(const stx_model *model, stx_object kind, const char *name,
                               Source source, stx_status status, stx_error *error);
 
-/* Adds a note, unless the model already has the same one. */
+/* Adds a note, unless the model already has the same one. Any thread may call this. Returns false
+ * if memory runs out. */
 PRINTF_LIKE(4, 5)
-void model_note(stx_model *model, stx_note kind, Source source, const char *format, ...);
+bool model_note(stx_model *model, stx_note kind, Source source, const char *format, ...);
 
 /* Adds a reference to the model, which stx_model_free() releases. */
 stx_model *model_retain(const stx_model *model);

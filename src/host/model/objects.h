@@ -305,6 +305,7 @@ typedef struct ModelMesh {
     ModelSdf distance_field;
     double fill; /* the fraction of the hull's volume that the mesh takes */
     bool is_reported;
+    const struct MeshSource *source; /* where its true triangles are; NULL for an analytic shape */
 } ModelMesh;
 
 typedef struct ModelHeightField {

@@ -3,6 +3,7 @@
 
 #include "host/formats/compiled/compiled.h"
 #include "host/formats/mjcf/mjcf.h"
+#include "host/formats/sources.h"
 #include "host/formats/urdf/urdf.h"
 #include "host/model/compile/fit_robot.h"
 #include "host/runtime/length_ranges.h"
@@ -83,15 +84,16 @@ static stx_status load(Input input, const stx_load_options *given, stx_model **m
                      .scratch = &scratch,
                      .skip_unsupported = options.skip_unsupported != 0,
                      .loads_all_meshes = options.all_meshes != 0,
+                     .keeps_inputs = options.keeps_inputs != 0,
                      .error = error};
-    reader.files = (Files){options.files, options.file_count, reader.model};
+    reader.files = (Files){options.files, options.file_count, reader.model, NULL};
     reader.budget.file_set = &reader.files;
     if (reader.model)
         read_model(&reader, &input, &options);
     else
         reader.status = fail_memory(error);
     if (reader_ok(&reader))
-        reader.model->count.triangle_meshes = reader.model->count.objects[STX_MESH];
+        finish_sources(&reader);
     bool is_exhausted = scratch.exhausted;
     arena_free(&scratch);
     if (reader_ok(&reader) && !is_exhausted)

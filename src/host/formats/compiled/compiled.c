@@ -99,12 +99,12 @@ static XmlNode *custom_document(const Compiled *c) {
 
 void compiled_read(Reader *r, const stx_named_array *arrays, size_t count) {
     static void (*const PASSES[])(const Compiled *) = {
-        convert_options,       refuse_unsupported_fields, convert_bodies,   convert_geoms,
-        convert_sites,         convert_cameras,           convert_contacts, convert_tendons,
-        convert_equalities,    convert_actuators,         convert_sensors,  convert_keyframes,
-        warn_of_unknown_fields};
+        convert_options,   refuse_unsupported_fields, convert_bodies,     convert_geoms,
+        convert_sites,     convert_cameras,           convert_appearance, convert_contacts,
+        convert_tendons,   convert_equalities,        convert_actuators,  convert_sensors,
+        convert_keyframes, warn_of_unknown_fields};
     /* The length of each of these fields is the number of objects of its kind. */
-    static const char *const COUNTED[OBJECT_KINDS] = {
+    static const char *const COUNTED[] = {
         [STX_BODY] = "body_parentid", [STX_JOINT] = "jnt_type",
         [STX_GEOM] = "geom_type",     [STX_ACTUATOR] = "actuator_trntype",
         [STX_KEYFRAME] = "key_time",  [STX_SITE] = "site_type",
@@ -119,7 +119,7 @@ void compiled_read(Reader *r, const stx_named_array *arrays, size_t count) {
                             .wraps = field_length(&c, "wrap_type"),
                             .height_fields = field_length(&c, "hfield_adr"),
                             .chambers = field_length(&c, "numeric_adr")};
-    for (int kind = 0; kind <= STX_MESH; kind++) {
+    for (int kind = 0; kind < LENGTH(COUNTED); kind++) {
         capacity.objects[kind] = field_length(&c, COUNTED[kind]);
         if (name_find(&c.by_name, COUNTED[kind]) < 0)
             COMPILED_FAIL(&c, "the field %s is missing", COUNTED[kind]);
@@ -128,6 +128,9 @@ void compiled_read(Reader *r, const stx_named_array *arrays, size_t count) {
     }
     if (!reader_ok(r))
         return;
+    capacity.objects[STX_LIGHT] = count_drawn(&c, "light_bodyid");
+    capacity.objects[STX_MATERIAL] = count_drawn(&c, "mat_emission");
+    capacity.objects[STX_TEXTURE] = count_drawn(&c, "tex_type");
     /* A mesh may be loaded both with an SDF and without. */
     capacity.objects[STX_MESH] += capacity.objects[STX_MESH] + list_analytic_sdfs(r, custom);
     reader_record(r, model_reserve(r->model, &capacity, r->error));

@@ -29,7 +29,7 @@ Compiled index_fields(Reader *r, const stx_named_array *arrays, size_t count) {
     return c;
 }
 
-static const stx_named_array *find_field(const Compiled *c, const char *field) {
+const stx_named_array *field_array(const Compiled *c, const char *field) {
     int index = name_find(&c->by_name, field);
     if (index < 0)
         return NULL;
@@ -38,26 +38,12 @@ static const stx_named_array *find_field(const Compiled *c, const char *field) {
 }
 
 int field_length(const Compiled *c, const char *field) {
-    const stx_named_array *array = find_field(c, field);
+    const stx_named_array *array = field_array(c, field);
     return array ? (int)array->count : 0;
 }
 
-double element_of(const stx_named_array *array, size_t index) {
-    switch ((stx_type)array->type) {
-    case STX_FLOAT32:
-        return ((const float *)array->data)[index];
-    case STX_FLOAT64:
-        return ((const double *)array->data)[index];
-    case STX_INT32:
-        return ((const int32_t *)array->data)[index];
-    case STX_UINT8:
-        break;
-    }
-    return ((const uint8_t *)array->data)[index];
-}
-
 static double element_at(const Compiled *c, const char *field, int64_t index) {
-    const stx_named_array *array = find_field(c, field);
+    const stx_named_array *array = field_array(c, field);
     if (array && index >= 0 && (size_t)index < array->count)
         return element_of(array, (size_t)index);
     COMPILED_FAIL(c, "the field %s is %s", field, array ? "too short" : "missing");
@@ -82,7 +68,7 @@ double nonnegative_at(const Compiled *c, const char *field, int64_t index) {
 }
 
 double optional_at(const Compiled *c, const char *field, int64_t index) {
-    return find_field(c, field) ? number_at(c, field, index) : 0;
+    return field_array(c, field) ? number_at(c, field, index) : 0;
 }
 
 int index_at(const Compiled *c, const char *field, int64_t index, int low, int bound) {
@@ -149,7 +135,7 @@ Softness softness_at(const Compiled *c, const char *prefix, const char *suffix, 
 }
 
 const char *text_at(const Compiled *c, const char *field, int address) {
-    const stx_named_array *array = find_field(c, field);
+    const stx_named_array *array = field_array(c, field);
     if (array && array->type == STX_UINT8 && address >= 0 && (size_t)address < array->count &&
         memchr((const char *)array->data + address, 0, array->count - (size_t)address))
         return (const char *)array->data + address;
@@ -164,4 +150,15 @@ Label label_at(const Compiled *c, const char *field, int64_t index) {
 void add_object(const Compiled *c, stx_object kind, const void *object) {
     if (reader_ok(c->r))
         reader_record(c->r, model_add(c->r->model, kind, object, c->r->error));
+}
+
+int count_drawn(const Compiled *c, const char *field) {
+    Lenient lenient;
+    Compiled l = lenient_fields(c, &lenient);
+    int count = field_length(c, field);
+    if (!field_array(c, field))
+        COMPILED_FAIL(&l, "the field %s is missing", field);
+    else if (count > MAX_XML_ELEMENTS)
+        COMPILED_FAIL(&l, "%s passes the limit of %d objects", field, MAX_XML_ELEMENTS);
+    return end_lenient(c->r, &lenient) ? count : 0;
 }

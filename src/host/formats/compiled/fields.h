@@ -2,6 +2,7 @@
  * finds a bad number, fails as any other read of the Reader does, and gives a harmless value. */
 #pragma once
 
+#include "host/formats/named_array.h"
 #include "host/formats/reader.h"
 
 typedef struct Compiled {
@@ -23,8 +24,8 @@ Compiled index_fields(Reader *r, const stx_named_array *arrays, size_t count);
 /* Returns the number of a field's elements, which is 0 if it is absent. */
 int field_length(const Compiled *c, const char *field);
 
-/* Returns an element of any array, which may be infinite or NaN. */
-double element_of(const stx_named_array *array, size_t index);
+/* Returns a field, or NULL if it is absent. */
+const stx_named_array *field_array(const Compiled *c, const char *field);
 
 double number_at(const Compiled *c, const char *field, int64_t index);
 double nonnegative_at(const Compiled *c, const char *field, int64_t index);
@@ -59,3 +60,14 @@ Label label_at(const Compiled *c, const char *field, int64_t index);
 
 /* Adds an object, unless a read has failed. */
 void add_object(const Compiled *c, stx_object kind, const void *object);
+
+/* Returns the same fields, to be read as begin_lenient() describes. */
+static inline Compiled lenient_fields(const Compiled *c, Lenient *lenient) {
+    Compiled fields = *c;
+    fields.r = begin_lenient(c->r, lenient);
+    return fields;
+}
+
+/* Returns the number of objects that a field of the appearance counts, and warns if it is absent.
+ */
+int count_drawn(const Compiled *c, const char *field);

@@ -118,6 +118,7 @@ static void set_asset(const Compiled *c, int g, bool is_needed, int *sdfs, Model
     } else if (has_mesh(geom->type)) {
         int mesh = index_at(c, "geom_dataid", g, NONE, field_length(c, "mesh_vertadr"));
         bool is_plugin = field_length(c, "geom_plugin") && integer_at(c, "geom_plugin", g) >= 0;
+        geom->triangle_mesh = geom->type == GEOM_MESH ? mesh : NONE;
         if (mesh == NONE || is_plugin) {
             geom->contype = geom->conaffinity = 0;
         } else if (reader_ok(c->r) &&
@@ -210,6 +211,7 @@ void convert_geoms(const Compiled *c) {
             apply_analytic_sdf(c->r, &geom);
         add_object(c, STX_GEOM, &geom);
     }
+    defer_meshes(c, sdfs);
 }
 
 void convert_contacts(const Compiled *c) {

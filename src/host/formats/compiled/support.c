@@ -72,10 +72,10 @@ void refuse_unsupported_fields(const Compiled *c) {
 
 /* A field with one of these beginnings is drawn, is derived from others, or is read when needed. */
 static const char *const HARMLESS_FAMILIES[] = {
-    "B_",       "D_",    "M_",     "map",     "bvh_",        "oct_",     "cam_",
-    "light_",   "mat_",  "mesh_",  "hfield_", "tex_",        "skin_",    "name",
-    "numeric_", "text_", "tuple_", "tree_",   "ten_J_",      "flex",     "efm",
-    "plugin",   "cap_",  "opt.o_", "opt.ls_", "opt.noslip_", "opt.ccd_", "opt.sdf_"};
+    "B_",      "D_",          "M_",       "map",      "bvh_",  "oct_",   "cam_",     "light_",
+    "mat_",    "mesh_",       "hfield_",  "tex_",     "skin_", "name",   "numeric_", "text_",
+    "tuple_",  "tree_",       "ten_J_",   "flex",     "efm",   "plugin", "cap_",     "opt.o_",
+    "opt.ls_", "opt.noslip_", "opt.ccd_", "opt.sdf_", "vis.",  "stat."};
 
 /* The same holds for these fields of any kind of object. They include what tunes MuJoCo's solver.
  */
@@ -89,7 +89,9 @@ static const char HARMLESS_MEMBERS[] =
     "capadr capnum slipadr datatype needstage noise cranklength tensionref solmix solref_fri "
     "solimp_fri solreffriction";
 static const char HARMLESS_FIELDS[] =
-    "body_contype body_conaffinity body_margin dof_bodyid dof_solref dof_solimp site_dataid "
+    "body_quat body_iquat body_contype body_conaffinity body_margin dof_bodyid dof_solref "
+    "dof_solimp "
+    "site_dataid "
     "sensor_adr sensor_plugin "
     "sensor_intprm sensor_dim sensor_objid sensor_objtype sensor_refid sensor_reftype eq_objtype "
     "actuator_trnid actuator_ctrlspec geom_dataid tendon_type "

@@ -1,12 +1,15 @@
 /* Reads the geometries of a COLLADA scene, where its nodes put them, in metres. As in ROS, the up
  * axis is ignored, and so is the skeleton of a skinned mesh. */
+#include <string.h>
+
 #include "host/formats/meshes/collada_geometry.h"
 #include "host/formats/meshes/polygons.h"
 #include "host/support/names.h"
 
-typedef enum Kind { GEOMETRY, CONTROLLER, NODE, SCENE, KINDS } Kind;
+typedef enum Kind { GEOMETRY, CONTROLLER, NODE, SCENE, MATERIAL, EFFECT, KINDS } Kind;
 
-static const char *const TAGS[KINDS] = {"geometry", "controller", "node", "visual_scene"};
+static const char *const TAGS[KINDS] = {"geometry",     "controller", "node",
+                                        "visual_scene", "material",   "effect"};
 
 typedef struct Document {
     Polygons *mesh;
@@ -71,7 +74,47 @@ static stx_status apply_transform(const XmlNode *node, Polygons *mesh, Transform
     return STX_OK;
 }
 
-static stx_status add_instance(Document *d, XmlNode *geometry, const Transform *transform) {
+static XmlNode *grandchild(const XmlNode *node, const char *child_tag, const char *tag) {
+    const XmlNode *child = xml_seek(node->first_child, child_tag);
+    return child ? xml_seek(child->first_child, tag) : NULL;
+}
+
+static const XmlNode *find_id(const Document *d, const XmlNode *node, const char *attribute,
+                              Kind kind) {
+    int index = node ? name_find(&d->ids[kind], referred_id(node, attribute)) : NONE;
+    return index < 0 ? NULL : d->elements[index];
+}
+
+/* Returns the <material> that an instance binds to a primitive's symbol, or NULL. */
+static const XmlNode *bound_material(Document *d, const XmlNode *instance,
+                                     const XmlNode *primitive) {
+    const XmlNode *bindings = grandchild(instance, "bind_material", "technique_common");
+    for (const XmlNode *binding = bindings ? bindings->first_child : NULL;
+         binding && d->visits++ < MAX_XML_ELEMENTS; binding = binding->next)
+        if (strcmp(referred_id(binding, "symbol"), referred_id(primitive, "material")) == 0)
+            return find_id(d, binding, "target", MATERIAL);
+    return find_id(d, primitive, "material", MATERIAL);
+}
+
+/* A material that has a texture in place of a diffuse colour, or a fault, gives no colour. */
+static void use_material(const Document *d, const XmlNode *material) {
+    const XmlNode *effect =
+        material ? find_id(d, xml_seek(material->first_child, "instance_effect"), "url", EFFECT)
+                 : NULL;
+    const XmlNode *technique = effect ? grandchild(effect, "profile_COMMON", "technique") : NULL;
+    const XmlNode *color = NULL;
+    for (const XmlNode *shader = technique ? technique->first_child : NULL; shader && !color;
+         shader = shader->next)
+        color = grandchild(shader, xml_is(shader, "constant") ? "emission" : "diffuse", "color");
+    double rgba[4];
+    Polygons silent = {0};
+    bool is_read = color && (read_fixed_numbers(color, &silent, rgba, 4) == STX_OK ||
+                             read_fixed_numbers(color, &silent, rgba, 3) == STX_OK);
+    set_color(d->mesh, is_read ? rgba : NULL);
+}
+
+static stx_status add_instance(Document *d, const XmlNode *instance, XmlNode *geometry,
+                               const Transform *transform) {
     Polygons *mesh = d->mesh;
     if (transform->unread) {
         mesh->at = transform->unread->source;
@@ -87,7 +130,12 @@ static stx_status add_instance(Document *d, XmlNode *geometry, const Transform *
     const Triangles *t = &((const Polygons *)geometry->owner)->triangles;
     mat3 linear = transform->linear;
     bool mirrors = dot(linear.x, cross(linear.y, linear.z)) < 0;
+    const XmlNode *primitive = geometry;
     for (int i = 0; i < t->count; i++) {
+        if (mesh->detail == DETAIL_COLORS && i == primitive->index) {
+            primitive = primitive->related[0];
+            use_material(d, bound_material(d, instance, primitive));
+        }
         for (int k = 0; k < 3; k++)
             TRY(add_corner(mesh, add_product(transform->translation, linear,
                                              t->points[t->corners[i][mirrors ? 2 - k : k]])));
@@ -130,14 +178,9 @@ static stx_status add_node(Document *d, const XmlNode *node, Transform transform
         TRY(find_content(d, child, &content));
         if (content)
             TRY(xml_is(content, "node") ? add_node(d, content, transform, depth + 1)
-                                        : add_instance(d, content, &transform));
+                                        : add_instance(d, child, content, &transform));
     }
     return STX_OK;
-}
-
-static XmlNode *grandchild(const XmlNode *node, const char *child_tag, const char *tag) {
-    const XmlNode *child = xml_seek(node->first_child, child_tag);
-    return child ? xml_seek(child->first_child, tag) : NULL;
 }
 
 static stx_status read_unit(const XmlNode *root, Polygons *mesh, double *metres) {

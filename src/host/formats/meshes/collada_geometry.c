@@ -184,12 +184,18 @@ static stx_status read_primitive(const XmlNode *primitive, Primitive kind, Polyg
     return STX_OK;
 }
 
-stx_status read_geometry(const XmlNode *geometry, Polygons *mesh) {
+stx_status read_geometry(XmlNode *geometry, Polygons *mesh) {
+    XmlNode *last = geometry;
     FOR_TAGGED(surface, geometry, "mesh") {
         FOR_CHILDREN(child, surface) {
             int kind = word_index("triangles polylist polygons trifans tristrips", child->tag);
             if (kind >= 0)
                 TRY(read_primitive(child, (Primitive)kind, mesh));
+            if (mesh->triangles.count > last->index) {
+                child->index = mesh->triangles.count;
+                last->related[0] = child;
+                last = child;
+            }
         }
     }
     return STX_OK;

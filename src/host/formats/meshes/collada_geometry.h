@@ -7,8 +7,10 @@
 /* Reads an element's text, which must be exactly `count` numbers. */
 stx_status read_fixed_numbers(const XmlNode *node, Polygons *mesh, double *values, int count);
 
-/* Adds the faces in the geometry's own frame. Lines are left out. */
-stx_status read_geometry(const XmlNode *geometry, Polygons *mesh);
+/* Adds the faces in the geometry's own frame. Lines are left out. From the geometry on,
+ * `related[0]` links the primitives that have faces, and the `index` of each is the end of its
+ * triangles. */
+stx_status read_geometry(XmlNode *geometry, Polygons *mesh);
 
 /* Returns the id that an attribute such as url="#id" refers to, or "" if it is absent. */
 const char *referred_id(const XmlNode *node, const char *attribute);

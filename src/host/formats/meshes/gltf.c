@@ -2,6 +2,7 @@
  * of the nodes apply and its up axis does not, as in ROS. */
 #include <assimp/cfileio.h>
 #include <assimp/cimport.h>
+#include <assimp/material.h>
 #include <assimp/postprocess.h>
 #include <assimp/scene.h>
 #include <pthread.h>
@@ -96,12 +97,29 @@ static stx_status add_part(const struct aiMesh *part, const struct aiMatrix4x4 *
     return STX_OK;
 }
 
+/* The colours of glTF are linear, and all others here are in sRGB. White is its default. */
+static void use_material(const struct aiScene *scene, unsigned index, Polygons *mesh) {
+    struct aiColor4D color = {1, 1, 1, 1};
+    if (index < scene->mNumMaterials)
+        aiGetMaterialColor(scene->mMaterials[index], AI_MATKEY_COLOR_DIFFUSE, &color);
+    double rgb[3] = {color.r, color.g, color.b};
+    bool is_white = fmin(fmin(rgb[0], rgb[1]), rgb[2]) >= 1;
+    for (int k = 0; k < 3; k++)
+        rgb[k] = rgb[k] > 0.0031308 ? 1.055 * pow(rgb[k], 1 / 2.4) - 0.055 : 12.92 * rgb[k];
+    set_color(mesh, is_white ? NULL : rgb);
+}
+
 static stx_status add_node(const struct aiScene *scene, const struct aiNode *node,
                            struct aiMatrix4x4 transform, Polygons *mesh) {
     aiMultiplyMatrix4(&transform, &node->mTransformation);
-    for (unsigned k = 0; k < node->mNumMeshes; k++)
-        if (node->mMeshes[k] < scene->mNumMeshes)
-            TRY(add_part(scene->mMeshes[node->mMeshes[k]], &transform, mesh));
+    for (unsigned k = 0; k < node->mNumMeshes; k++) {
+        if (node->mMeshes[k] >= scene->mNumMeshes)
+            continue;
+        const struct aiMesh *part = scene->mMeshes[node->mMeshes[k]];
+        if (mesh->detail == DETAIL_COLORS)
+            use_material(scene, part->mMaterialIndex, mesh);
+        TRY(add_part(part, &transform, mesh));
+    }
     for (unsigned k = 0; k < node->mNumChildren; k++)
         TRY(add_node(scene, node->mChildren[k], transform, mesh));
     return STX_OK;

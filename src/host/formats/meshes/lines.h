@@ -48,3 +48,13 @@ static inline stx_status scan_point(const char **text, Polygons *mesh, vec3 *poi
     *point = load3(xyz);
     return STX_OK;
 }
+
+/* Returns a copy of the rest of the line without the spaces around it, or NULL if memory runs out.
+ */
+static inline char *scan_name(const char *text, Arena *arena) {
+    text += strspn(text, " \t");
+    size_t length = strcspn(text, "\r\n");
+    while (length && strchr(" \t", text[length - 1]))
+        length--;
+    return arena_format(arena, "%.*s", (int)length, text);
+}

@@ -30,6 +30,11 @@ stx_status read_msh(Bytes file, Polygons *mesh) {
         if (vertex >= count[VERTICES])
             return fail_mesh(mesh, "a face names a vertex that the file does not have");
         memcpy(point, file.data + sizeof count + sizeof point * vertex, sizeof point);
+        if (count[TEXTURE_POINTS] == count[VERTICES]) {
+            float uv[2];
+            memcpy(uv, file.data + faces - sizeof uv * (count[VERTICES] - vertex), sizeof uv);
+            set_texcoords(mesh, uv[0], uv[1]);
+        }
         TRY(add_corner(mesh, v3(point[0], point[1], point[2])));
         if (count[FACES] && corner % 3 == 2)
             TRY(end_polygon(mesh));

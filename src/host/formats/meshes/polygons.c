@@ -14,12 +14,17 @@ static stx_status grow(Polygons *mesh) {
     int capacity = mesh->capacity ? 4 * mesh->capacity : 256;
     vec3 *points = ARENA_ARRAY(mesh->arena, vec3, capacity);
     int (*corners)[3] = arena_allocate(mesh->arena, (size_t)capacity, sizeof *corners);
-    if (!points || !corners)
+    CornerAttributes *attributes =
+        ARENA_ARRAY(mesh->arena, CornerAttributes, mesh->detail == DETAIL_SHAPE ? 0 : capacity);
+    if (!points || !corners || !attributes)
         return fail_memory(mesh->error);
     if (mesh->capacity) {
         memcpy(points, t->points, (size_t)t->point_count * sizeof *points);
         memcpy(corners, t->corners, (size_t)t->count * sizeof *corners);
     }
+    if (mesh->attributes)
+        memcpy(attributes, mesh->attributes, (size_t)t->point_count * sizeof *attributes);
+    mesh->attributes = mesh->detail == DETAIL_SHAPE ? NULL : attributes;
     t->points = points;
     t->corners = corners;
     mesh->capacity = capacity;
@@ -29,8 +34,22 @@ static stx_status grow(Polygons *mesh) {
 stx_status add_corner(Polygons *mesh, vec3 point) {
     if (mesh->triangles.point_count == mesh->capacity)
         TRY(grow(mesh));
+    if (mesh->attributes)
+        mesh->attributes[mesh->triangles.point_count] = mesh->next;
     mesh->triangles.points[mesh->triangles.point_count++] = point;
     return STX_OK;
+}
+
+void set_color(Polygons *mesh, const double rgb[3]) {
+    for (int k = 0; k < 3; k++)
+        mesh->next.color[k] = (uint8_t)(rgb ? lround(255 * fmin(fmax(rgb[k], 0), 1)) : 255);
+    mesh->has_colors |= rgb != NULL;
+}
+
+void set_texcoords(Polygons *mesh, double u, double v) {
+    mesh->next.uv[0] = to_texcoord(u);
+    mesh->next.uv[1] = to_texcoord(v);
+    mesh->has_texcoords = true;
 }
 
 stx_status end_polygon(Polygons *mesh) {

@@ -18,22 +18,24 @@ static const char *without_folders(const char *path) {
     return path;
 }
 
-/* An asset without a name takes that of its file, less the folder and the extension. */
+const char *file_stem(Reader *r, const char *path) {
+    const char *name = without_folders(path), *dot = strrchr(name, '.');
+    return arena_format(r->scratch, "%.*s", (int)(dot ? dot - name : (ptrdiff_t)strlen(name)),
+                        name);
+}
+
+/* An asset without a name takes that of its file. */
 static const char *asset_name(Reader *r, const XmlNode *node) {
     if (xml_attribute(node, "name"))
         return xml_attribute(node, "name");
-    const char *name =
-        without_folders(read_required(r, node, xml_attribute(node, "file") ? "file" : "name"));
-    const char *dot = strrchr(name, '.');
-    return arena_format(r->scratch, "%.*s", (int)(dot ? dot - name : (ptrdiff_t)strlen(name)),
-                        name);
+    return file_stem(r, read_required(r, node, xml_attribute(node, "file") ? "file" : "name"));
 }
 
 /* A <model> without a name takes the one in its own file. */
 static void list_asset(Reader *r, Document *document, XmlNode *node) {
     Asset *asset = &document->assets[document->asset_count];
     int kind = word_index(KIND_TAGS, node->tag);
-    *asset = (Asset){node, asset_name(r, node), NONE, NONE, NULL};
+    *asset = (Asset){node, asset_name(r, node), NONE, NONE, NONE, NULL};
     if (kind == ASSET_MODEL && !xml_attribute(node, "name") && load_document(r, asset) &&
         xml_attribute(asset->document->root, "model"))
         asset->name = xml_attribute(asset->document->root, "model");
@@ -49,7 +51,9 @@ void list_assets(Reader *r, XmlNode *root) {
     Document *document = document_of(root);
     int count = 0;
     FOR_TAGGED(section, root, "asset") {
-        count += xml_count_children(section);
+        FOR_CHILDREN(node, section) {
+            count += !is_drawn_asset(node);
+        }
     }
     r->assets += count;
     document->assets = ARENA_ARRAY(r->scratch, Asset, count);
@@ -58,7 +62,8 @@ void list_assets(Reader *r, XmlNode *root) {
     FOR_TAGGED(section, root, "asset") {
         for (XmlNode *node = section->first_child; node && reader_allocated(r, document->assets);
              node = node->next)
-            list_asset(r, document, node);
+            if (!is_drawn_asset(node))
+                list_asset(r, document, node);
     }
 }
 
@@ -80,16 +85,16 @@ Asset *find_asset(Reader *r, const XmlNode *user, AssetKind kind, const char *na
     return NULL;
 }
 
-const char *asset_path(Reader *r, const XmlNode *node) {
+const char *asset_file(Reader *r, const XmlNode *node, const char *attribute) {
     const Compiler *compiler = compiler_of(node);
-    const char *name = xml_attribute(node, "file");
+    const char *name = xml_attribute(node, attribute);
     if (!name)
         return NULL;
     if (compiler->strip_paths)
         name = without_folders(name);
-    const char *folder = compiler->mesh_folder && *name != '/' && !xml_is(node, "model")
-                             ? compiler->mesh_folder
-                             : "";
+    const char *folder = xml_is(node, "texture") ? compiler->texture_folder : compiler->mesh_folder;
+    if (!folder || *name == '/' || xml_is(node, "model"))
+        folder = "";
     const char *relative =
         arena_format(r->scratch, "%s%s%s", folder,
                      *folder && folder[strlen(folder) - 1] != '/' ? "/" : "", name);
@@ -102,13 +107,6 @@ const char *asset_path(Reader *r, const XmlNode *node) {
         if (file_exists(&r->files, paths[i]))
             return paths[i];
     return paths[0];
-}
-
-void warn_if_missing(Reader *r, const Asset *asset) {
-    const char *path = asset_path(r, asset->node);
-    if (path && !file_exists(&r->files, path))
-        model_note(r->model, STX_NOTE_WARNING, asset->node->source, "the visual mesh %s is missing",
-                   path);
 }
 
 static Triangles inline_triangles(Reader *r, const XmlNode *node) {
@@ -135,30 +133,54 @@ void apply_mesh(Reader *r, const XmlNode *node, MeshOptions *spec) {
         reader_fail(r, node->source, "maxhullvert must be at least 4, or -1");
 }
 
-int load_mesh(Reader *r, Asset *asset, bool is_sdf) {
+static MeshSource read_mesh_source(Reader *r, const Asset *asset) {
     const XmlNode *node = asset->node;
+    MeshSource source = {.label = {asset->name, node->source}, .path = asset_path(r, node)};
+    source.options = read_class(r, node, "class", NULL)->mesh;
+    apply_mesh(r, node, &source.options);
+    const char *type = xml_attribute(node, "content_type");
+    source.format = !type                                          ? NULL
+                    : strcmp(type, "model/vnd.mujoco.msh") == 0    ? "msh"
+                    : word_index("model/stl model/obj", type) >= 0 ? type + strlen("model/")
+                                                                   : NULL;
+    for (int list = 0; !source.path && list < MESH_LISTS; list++)
+        source.texts[list] = xml_attribute(node, mesh_list_name((MeshList)list));
+    return source;
+}
+
+int load_mesh(Reader *r, Asset *asset, bool is_sdf) {
     int *index = is_sdf ? &asset->sdf_index : &asset->index;
     if (*index != NONE || !reader_ok(r))
         return *index;
-    MeshOptions options = read_class(r, node, "class", NULL)->mesh;
-    apply_mesh(r, node, &options);
+    MeshSource source = read_mesh_source(r, asset);
     const ModelSdf baked = {0};
-    options.distance_field = is_sdf ? &baked : NULL;
-    const char *path = asset_path(r, node), *type = xml_attribute(node, "content_type");
-    const char *format = !type                                          ? NULL
-                         : strcmp(type, "model/vnd.mujoco.msh") == 0    ? "msh"
-                         : word_index("model/stl model/obj", type) >= 0 ? type + strlen("model/")
-                                                                        : NULL;
+    source.options.distance_field = is_sdf ? &baked : NULL;
     Arena file = {0};
-    Triangles triangles = path ? (Triangles){0} : inline_triangles(r, node);
-    if (path && reader_ok(r))
-        reader_record(
-            r, mesh_read(&r->files, path, format, node->source, &file, &triangles, r->error));
+    Triangles triangles = source.path ? (Triangles){0} : inline_triangles(r, asset->node);
+    if (source.path && reader_ok(r))
+        reader_record(r, mesh_read(&r->files, source.path, source.format, source.label.source,
+                                   &file, &triangles, r->error));
     if (reader_ok(r))
-        reader_record(r, model_add_mesh(r->model, triangles, &options,
-                                        (Label){asset->name, node->source}, r->error));
+        reader_record(r,
+                      model_add_mesh(r->model, triangles, &source.options, source.label, r->error));
     arena_free(&file);
-    return *index = reader_ok(r) ? r->model->count.objects[STX_MESH] - 1 : NONE;
+    if (!reader_ok(r))
+        return NONE;
+    *index = r->model->count.objects[STX_MESH] - 1;
+    r->model->meshes[*index].source = keep_mesh_source(r, source);
+    return *index;
+}
+
+int defer_mesh(Reader *r, Asset *asset) {
+    if (asset->drawn_index != NONE)
+        return asset->drawn_index;
+    Lenient lenient;
+    MeshSource source = read_mesh_source(begin_lenient(r, &lenient), asset);
+    end_lenient(r, &lenient);
+    if (source.path && !file_exists(&r->files, source.path))
+        model_note(r->model, STX_NOTE_WARNING, source.label.source, "the visual mesh %s is missing",
+                   source.path);
+    return asset->drawn_index = add_drawn_mesh(r, source);
 }
 
 /* The first row in the attribute is the one with the highest y. */

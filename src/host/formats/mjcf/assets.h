@@ -15,9 +15,20 @@ int load_height_field(Reader *r, Asset *asset);
 /* Returns the document of a <model> asset, or NULL after a failure. */
 Document *load_document(Reader *r, Asset *asset);
 
-/* Warns if the file of a visual mesh, which is never read, is missing. */
-void warn_if_missing(Reader *r, const Asset *asset);
+/* Returns the place of a mesh among those that are only drawn, and warns if its file is missing. */
+int defer_mesh(Reader *r, Asset *asset);
+
+static inline bool is_drawn_asset(const XmlNode *node) {
+    return xml_is(node, "material") || xml_is(node, "texture");
+}
+
+/* Returns the name of a file without its folder and its extension, or NULL if memory runs out. */
+const char *file_stem(Reader *r, const char *path);
 
 /* Returns the path of an element's file, or NULL if it names none. The file is sought beside the
  * document's main file, and then beside the included file that names it. */
-const char *asset_path(Reader *r, const XmlNode *node);
+const char *asset_file(Reader *r, const XmlNode *node, const char *attribute);
+
+static inline const char *asset_path(Reader *r, const XmlNode *node) {
+    return asset_file(r, node, "file");
+}

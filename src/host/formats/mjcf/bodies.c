@@ -93,6 +93,8 @@ static void read_shape(Reader *r, XmlNode *node, const Scope *scope, Contents *c
         read_site(r, node, scope);
     else if (xml_is(node, "camera"))
         read_camera(r, node, scope);
+    else if (xml_is(node, "light"))
+        read_light(r, node, scope);
 }
 
 static void read_pass(Reader *r, const XmlNode *node, const Scope *scope, Pass pass,
@@ -196,6 +198,9 @@ void read_bodies(Reader *r, XmlNode *root) {
         }
     }
     aim_cameras(r, root);
+    FOR_TAGGED(section, root, "worldbody") {
+        aim_lights(r, section);
+    }
 }
 
 void finish_masses(Reader *r, XmlNode *root) {

@@ -35,8 +35,18 @@ void read_site(Reader *r, const XmlNode *node, const Scope *scope);
 
 void read_camera(Reader *r, XmlNode *node, const Scope *scope);
 
-/* Finds the targets of the cameras below an element, once all bodies are read. */
+CameraMode read_camera_mode(Reader *r, const XmlNode *node, CameraMode otherwise);
+
+void read_light(Reader *r, XmlNode *node, const Scope *scope);
+
+/* These find the targets of the cameras or the lights below an element, once all bodies are read.
+ */
 void aim_cameras(Reader *r, const XmlNode *node);
+void aim_lights(Reader *r, const XmlNode *node);
+
+/* Returns the material or the texture that an element names, or NONE. `name` may be NULL, and an
+ * unknown one gets a warning. */
+int find_drawn_asset(Reader *r, const XmlNode *user, stx_object kind, const char *name);
 
 /* Returns whether `fusestatic` makes a <body> a part of its parent, which is given. */
 bool is_fused(Reader *r, const XmlNode *node, const ModelBody *parent);

@@ -151,6 +151,10 @@ XmlNode *copy_element(const Copier *c, XmlNode *node) {
     }
     copy->attributes = attributes;
     copy->detail = node->detail;
+    copy->prefix = !*c->prefix ? node->prefix
+                   : node->prefix
+                       ? arena_format(c->reader->scratch, "%s%s", c->prefix, node->prefix)
+                       : c->prefix;
     copy->has_pruned_child = node->has_pruned_child;
     node->copy = copy;
     for (int k = 0; k < 2; k++)

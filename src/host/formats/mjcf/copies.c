@@ -136,6 +136,18 @@ static XmlNode *attached_element(Reader *r, const XmlNode *node, Document *docum
     return chosen;
 }
 
+/* Each attachment has its own copies of all of its model's materials and textures, as in MuJoCo. */
+static void copy_materials(const Copier *c, const XmlNode *attached, XmlNode *root) {
+    XmlNode *copies = new_element(c->reader, "asset", attached);
+    FOR_TAGGED(section, attached, "asset") {
+        FOR_CHILDREN(node, section) {
+            if (is_drawn_asset(node))
+                xml_append(copies, copy_element(c, node));
+        }
+    }
+    xml_append(root, copies);
+}
+
 static void attach(Reader *r, XmlNode *node, XmlNode *root) {
     Asset *asset = find_asset(r, node, ASSET_MODEL, read_required(r, node, "model"));
     Document *document = asset ? load_document(r, asset) : NULL;
@@ -157,6 +169,7 @@ static void attach(Reader *r, XmlNode *node, XmlNode *root) {
     set_attributes(r, node, (const char *[]){child_class ? "childclass" : NULL, child_class, NULL});
     xml_append(node, copy_element(&c, original));
     copy_dependents(&c, root);
+    copy_materials(&c, document->root, root);
 }
 
 static void expand_below(Reader *r, XmlNode *node, XmlNode *root) {

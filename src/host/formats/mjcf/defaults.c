@@ -25,7 +25,16 @@ static DefaultClass built_in_class(const Document *document) {
                            .angular_drag = 1.5,
                            .kutta_lift = 1,
                            .magnus_lift = 1}},
-        .camera.orientation.rotation.w = 1,
+        .camera = {.orientation.rotation.w = 1,
+                   .lens = {.fovy = default_lens().fovy, .resolution = {1, 1}}},
+        .light = default_light(),
+        .material.material = default_material(),
+        .texture = {TEXTURE_CUBE,
+                    {.colors = {{0.8, 0.8, 0.8}, {0.5, 0.5, 0.5}},
+                     .mark_probability = 0.01,
+                     .channels = 3,
+                     .grid_rows = 1,
+                     .grid_columns = 1}},
         .site = site,
         .mesh = {.scale = {1, 1, 1}, .rotation.w = 1, .inertia = MESH_LEGACY, .max_vertices = NONE},
         .pair = {.condim = 3, .friction = {1, 1, 0.005, 0.0001, 0.0001}},
@@ -52,6 +61,18 @@ static void apply_equality(Reader *r, const XmlNode *node, DefaultClass *filled)
     read_softness(r, node, "", &filled->equality_softness);
 }
 
+static void apply_appearance(Reader *r, const XmlNode *node, DefaultClass *filled) {
+    Lenient lenient;
+    Reader *l = begin_lenient(r, &lenient);
+    if (xml_is(node, "light"))
+        apply_light(l, node, &filled->light);
+    else if (xml_is(node, "material"))
+        apply_material(l, node, &filled->material);
+    else
+        apply_texture(l, node, &filled->texture);
+    end_lenient(r, &lenient);
+}
+
 static void fill_class(Reader *r, const XmlNode *node, DefaultClass *filled) {
     FOR_CHILDREN(child, node) {
         if (xml_is(child, "joint"))
@@ -70,6 +91,8 @@ static void fill_class(Reader *r, const XmlNode *node, DefaultClass *filled) {
             apply_tendon(r, child, &filled->tendon);
         else if (xml_is(child, "equality"))
             apply_equality(r, child, filled);
+        else if (word_index("light material texture", child->tag) >= 0)
+            apply_appearance(r, child, filled);
         else if (!xml_is(child, "default"))
             apply_actuator(r, child, &filled->actuator);
     }

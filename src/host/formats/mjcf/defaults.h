@@ -4,7 +4,7 @@
 #pragma once
 
 #include "host/formats/mjcf/orientation.h"
-#include "host/model/assets/mesh.h"
+#include "host/formats/sources.h"
 
 typedef struct ShapeSpec {
     GeomType type;
@@ -17,7 +17,7 @@ typedef struct ShapeSpec {
 typedef struct GeomSpec {
     ModelGeom geom;
     ShapeSpec shape;
-    const char *mesh, *height_field;
+    const char *mesh, *height_field, *material;
     double density, mass; /* mass is negative unless it is given */
     double fit_scale;
     SurfaceMotion surface_motion;
@@ -28,7 +28,19 @@ typedef struct CameraSpec {
     CameraMode mode;
     vec3 position;
     Orientation orientation;
+    Lens lens;
+    double pixel_intrinsic[4]; /* Each of these replaces the lens's own, unless it is zero. */
 } CameraSpec;
+
+typedef struct MaterialSpec {
+    ModelMaterial material;
+    const char *textures[TEXTURE_ROLES];
+} MaterialSpec;
+
+typedef struct TextureSpec {
+    TextureType type;
+    TextureSource source;
+} TextureSpec;
 
 /* These elements are shorthands for <general>. */
 #define SHORTHANDS "motor position velocity intvelocity pid damper cylinder muscle adhesion"
@@ -56,6 +68,9 @@ typedef struct DefaultClass {
     GeomSpec geom;
     ShapeSpec site;
     CameraSpec camera;
+    ModelLight light;
+    MaterialSpec material;
+    TextureSpec texture;
     MeshOptions mesh;
     ModelPair pair;
     ModelTendon tendon;
@@ -68,6 +83,9 @@ void apply_joint(Reader *r, const XmlNode *node, ModelJoint *spec);
 void apply_geom(Reader *r, const XmlNode *node, GeomSpec *spec);
 void apply_shape(Reader *r, const XmlNode *node, ShapeSpec *spec);
 void apply_camera(Reader *r, const XmlNode *node, CameraSpec *spec);
+void apply_light(Reader *r, const XmlNode *node, ModelLight *spec);
+void apply_material(Reader *r, const XmlNode *node, MaterialSpec *spec);
+void apply_texture(Reader *r, const XmlNode *node, TextureSpec *spec);
 void apply_mesh(Reader *r, const XmlNode *node, MeshOptions *spec);
 void apply_pair(Reader *r, const XmlNode *node, ModelPair *spec);
 void apply_tendon(Reader *r, const XmlNode *node, ModelTendon *spec);

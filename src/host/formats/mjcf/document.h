@@ -18,7 +18,7 @@ typedef struct Compiler {
     double inertia_groups[2];
     MassBounds mass_bounds;
     double total_mass;
-    const char *mesh_folder;
+    const char *mesh_folder, *texture_folder;
     uint32_t disabled_actuator_groups;
 } Compiler;
 
@@ -29,6 +29,7 @@ typedef struct Asset {
     const char *name;
     int index;                 /* its index in the model once it is loaded, or NONE */
     int sdf_index;             /* the same for the copy of a mesh that has an SDF */
+    int drawn_index;           /* its place among the meshes that are only drawn, or NONE */
     struct Document *document; /* the document of a <model>, once it is read */
 } Asset;
 

@@ -7,6 +7,7 @@ static XmlNode *geom_pattern(const RodChain *c, const FlexSpec *spec) {
     Reader *r = c->reader;
     const ModelGeom *geom = &spec->flex.node_geom;
     const double *color = geom->color;
+    const char *material = xml_attribute(c->node, "material");
     double length = 0, radius = geom->size.x;
     for (int segment = 0; segment < c->segments; segment++)
         length += norm(sub(c->points[segment + 1], c->points[segment]));
@@ -35,6 +36,8 @@ static XmlNode *geom_pattern(const RodChain *c, const FlexSpec *spec) {
                          arena_format(r->scratch, "%d", geom->priority),
                          "group",
                          arena_format(r->scratch, "%d", geom->group),
+                         "material",
+                         material ? material : "",
                          "rgba",
                          arena_format(r->scratch, "%s %g", format_vec3(r, load3(color)), color[3]),
                          NULL});

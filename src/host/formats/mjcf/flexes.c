@@ -234,6 +234,8 @@ static void read_flex(Reader *r, const XmlNode *node, const Scope *scope) {
     Pose frame = make_pose(scope->position, scope->rotation);
     ModelFlex flex = spec->flex;
     flex.label = read_label(node);
+    flex.node_geom.material_id =
+        find_drawn_asset(r, node, STX_MATERIAL, xml_attribute(node, "material"));
     flex.carrier = can_move(model, scope->body) ? scope->body : NONE;
     reader_record(r, model_add_flex(model, &flex, &spec->mesh, r->error));
     int point = 0;

@@ -30,16 +30,12 @@ void apply_shape(Reader *r, const XmlNode *node, ShapeSpec *spec) {
     spec->has_fromto |= read_numbers(r, node, "fromto", spec->fromto, 6, 6) > 0;
 }
 
-static void keep_text(const XmlNode *node, const char *name, const char **text) {
-    if (xml_attribute(node, name))
-        *text = xml_attribute(node, name);
-}
-
 void apply_geom(Reader *r, const XmlNode *node, GeomSpec *spec) {
     ModelGeom *geom = &spec->geom;
     apply_shape(r, node, &spec->shape);
     keep_text(node, "mesh", &spec->mesh);
     keep_text(node, "hfield", &spec->height_field);
+    keep_text(node, "material", &spec->material);
     read_nonnegative(r, node, "fitscale", &spec->fit_scale);
     read_nonnegative(r, node, "mass", &spec->mass);
     read_nonnegative(r, node, "density", &spec->density);
@@ -112,13 +108,21 @@ static SurfaceMotion in_mesh_frame(SurfaceMotion motion, const Inertial *frame) 
                            unrotate(axes, motion.angular)};
 }
 
+static bool is_discarded(Reader *r, const XmlNode *node, const GeomSpec *spec) {
+    return r->discards_visual && !spec->geom.contype && !spec->geom.conaffinity &&
+           spec->fluid.scale == 0 && !is_referenced(r, node, USE_OF_ANY_KIND);
+}
+
 static void set_mesh(Reader *r, const XmlNode *node, GeomSpec *spec, bool adds_mass) {
     ModelGeom *geom = &spec->geom;
     Asset *asset =
         find_asset(r, node, ASSET_MESH, spec->mesh ? spec->mesh : read_required(r, node, "mesh"));
     bool collides = geom->contype || geom->conaffinity || is_measured(r, node);
+    if (asset && !(spec->material && *spec->material))
+        spec->material = xml_attribute(asset->node, "material");
     if (asset && has_mesh(geom->type) && !collides && !adds_mass && spec->fluid.scale == 0) {
-        warn_if_missing(r, asset);
+        int drawn = is_discarded(r, node, spec) ? NONE : defer_mesh(r, asset);
+        geom->triangle_mesh = geom->type == GEOM_MESH ? drawn : NONE;
         return;
     }
     int mesh = asset ? load_mesh(r, asset, geom->type == GEOM_SDF) : NONE;
@@ -176,10 +180,9 @@ void read_geom(Reader *r, const XmlNode *node, const Scope *scope, GeomMass *mas
         Inertial part = geom_inertial(r->model, geom, spec.density, spec.mass);
         *mass = (GeomMass){add_inertial(mass->sum, &part), part, mass->parts + 1};
     }
-    bool is_visual = !geom->contype && !geom->conaffinity && spec.fluid.scale == 0;
-    if (!reader_ok(r) ||
-        (r->discards_visual && is_visual && !is_referenced(r, node, USE_OF_ANY_KIND)))
+    if (!reader_ok(r) || is_discarded(r, node, &spec))
         return;
+    geom->material_id = find_drawn_asset(r, node, STX_MATERIAL, spec.material);
     if (spec.fluid.scale > 0)
         set_added_mass(geom, &spec.fluid);
     model_keep_surface(r->model, &spec.surface_motion, &spec.fluid, geom);

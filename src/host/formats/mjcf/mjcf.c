@@ -21,6 +21,9 @@ static void count_objects(const XmlNode *node, ModelCounts *count) {
         count->objects[STX_JOINT] += xml_is(child, "joint") || xml_is(child, "freejoint");
         count->objects[STX_GEOM] += xml_is(child, "geom");
         count->objects[STX_CAMERA] += xml_is(child, "camera");
+        count->objects[STX_LIGHT] += xml_is(child, "light");
+        count->objects[STX_MATERIAL] += xml_is(child, "material");
+        count->objects[STX_TEXTURE] += xml_is(child, "texture");
         count->objects[STX_SITE] += xml_is(child, "site");
         count->objects[STX_KEYFRAME] += xml_is(child, "key");
         count->objects[STX_PAIR] += xml_is(child, "pair");
@@ -39,16 +42,17 @@ static void count_objects(const XmlNode *node, ModelCounts *count) {
 
 void mjcf_read(Reader *r, XmlNode *root) {
     static void (*const PASSES[])(Reader *, XmlNode *) = {
-        read_options,    read_bodies,       read_contacts, read_tendons,
-        read_equalities, read_actuators,    read_sensors,  read_keyframes,
-        read_custom,     load_other_meshes, finish_masses};
+        read_options, read_view,         read_materials, read_bodies,  read_contacts,
+        read_tendons, read_equalities,   read_actuators, read_sensors, read_keyframes,
+        read_custom,  load_other_meshes, finish_masses};
     if (!read_document(r, root, NULL))
         return;
     /* A mesh may be loaded both with an SDF and without. */
     ModelCounts capacity = {.objects[STX_BODY] = 1,
                             .objects[STX_KEYFRAME] = requested_keyframes(r, root),
                             .objects[STX_MESH] = 2 * r->assets + list_analytic_sdfs(r, root),
-                            .height_fields = r->assets};
+                            .height_fields = r->assets,
+                            .triangle_meshes = r->assets};
     count_objects(root, &capacity);
     reader_record(r, model_reserve(r->model, &capacity, r->error));
     for (int pass = 0; pass < LENGTH(PASSES) && reader_ok(r); pass++)

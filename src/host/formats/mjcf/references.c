@@ -50,6 +50,9 @@ static void add_reference(Reader *r, Use use, const char *kind, const char *name
 
 /* Returns the number of references in a subtree, and adds them if the table exists. */
 static int list_references(Reader *r, const XmlNode *node) {
+    /* What is only drawn must not decide which bodies are fused. */
+    if (word_index("light material texture visual statistic", node->tag) >= 0)
+        return 0;
     Use use = word_index("pair distance normal fromto", node->tag) >= 0 ? USE_OF_SHAPE
               : word_index("force torque", node->tag) >= 0              ? USE_OF_WRENCH
                                                                         : USE_OF_ANY_KIND;

@@ -7,8 +7,9 @@
 
 typedef enum Effect {
     SIMULATED,
-    INERT,              /* no effect on the physics; its contents are not checked */
-    UNSUPPORTED,        /* a feature that affects the physics, and is refused by name */
+    INERT,       /* no effect on the physics; its contents are not checked */
+    DRAWN,       /* only affects the appearance, so an unknown name in it is only a warning */
+    UNSUPPORTED, /* a feature that affects the physics, and is refused by name */
     UNSUPPORTED_IF_USED /* the same in a default class, refused only when it is used */
 } Effect;
 
@@ -62,7 +63,17 @@ static const Rule RULES[] = {
     {"mujoco", "", SIMULATED, .inert = "model"},
     {"worldbody asset contact actuator keyframe custom equality tendon sensor deformable", "mujoco",
      .effect = SIMULATED},
-    {"statistic visual", "mujoco", .effect = INERT},
+    {"statistic", "mujoco", DRAWN, .simulated = "extent center",
+     .inert = "meaninertia meanmass meansize"},
+    {"visual", "mujoco", .effect = DRAWN},
+    {"global", "visual", DRAWN, .simulated = "azimuth elevation fovy",
+     .inert = "bvactive cameraid ellipsoidinertia glow ipd linewidth offheight offwidth "
+              "orthographic realtime"},
+    {"headlight", "visual", DRAWN, .simulated = "active ambient diffuse specular"},
+    {"map", "visual", DRAWN, .simulated = "znear",
+     .inert = "stiffness stiffnessrot force torque alpha fogstart fogend zfar haze shadowclip "
+              "shadowscale actuatortendon"},
+    {"quality scale rgba", "visual", .effect = INERT},
     {"size", "mujoco", SIMULATED, .simulated = "nkey",
      .inert = "memory nconmax njmax nemax nstack nuserdata nuser_actuator nuser_body nuser_cam "
               "nuser_geom nuser_jnt nuser_sensor nuser_site nuser_tendon"},
@@ -93,7 +104,6 @@ static const Rule RULES[] = {
                "diagexact speculative primalnoslip",
      .unsupported = "override ipc"},
     {"default", "mujoco default", SIMULATED, .simulated = "class"},
-    {"material texture light", "default", .effect = INERT},
     {"flex", "default", .effect = UNSUPPORTED},
 
     {"mesh", "asset default", SIMULATED,
@@ -103,7 +113,16 @@ static const Rule RULES[] = {
      .unsupported = "builtin params"},
     {"hfield", "asset", SIMULATED, .simulated = "name file content_type nrow ncol size elevation"},
     {"model", "asset", SIMULATED, .simulated = "name file", .inert = "content_type"},
-    {"skin texture material", "asset", .effect = INERT},
+    {"skin", "asset", .effect = INERT},
+    {"texture", "asset default", DRAWN,
+     .simulated =
+         "name class type file fileright fileleft fileup filedown filefront fileback gridsize "
+         "gridlayout builtin rgb1 rgb2 mark markrgb random width height hflip vflip nchannel",
+     .inert = "content_type colorspace embed"},
+    {"material", "asset default", DRAWN,
+     .simulated = "name class texture texrepeat texuniform emission specular shininess rgba",
+     .inert = "reflectance metallic roughness"},
+    {"layer", "material", DRAWN, .simulated = "texture role"},
 
     {"body", BODIES, SIMULATED, .simulated = "name childclass mocap gravcomp fuse pos" ORIENTATION,
      .inert = "user", .tuning = "simple sleep"},
@@ -131,7 +150,10 @@ static const Rule RULES[] = {
     {"camera", BODIES " default", SIMULATED, .simulated = "name class mode target pos" ORIENTATION,
      .inert = "fovy ipd resolution output projection orthographic focal focalpixel principal "
               "principalpixel sensorsize distortion user"},
-    {"light", BODIES, .effect = INERT},
+    {"light", BODIES " default", DRAWN,
+     .simulated = "name class mode target type directional castshadow active pos dir attenuation "
+                  "cutoff exponent ambient diffuse specular",
+     .inert = "bulbradius intensity range softness texture"},
     {"flexcomp", BODIES, SIMULATED,
      .simulated =
          "name type dim dof count spacing radius mass inertiabox file point element scale pos "
@@ -222,7 +244,7 @@ typedef struct Checker {
 } Checker;
 
 static bool is_accepted(Effect effect) {
-    return effect == SIMULATED || effect == INERT;
+    return effect == SIMULATED || effect == INERT || effect == DRAWN;
 }
 
 static const Rule *find_rule(Reader *r, const XmlNode *node) {
@@ -244,6 +266,17 @@ static bool is_neutral(const char *value) {
            value[strspn(value, "0. \t\r\n")] == '\0';
 }
 
+static void check_known(Reader *r, const Rule *rule, const XmlNode *node, const char *name) {
+    if (word_index(rule->simulated, name) >= 0 || word_index(rule->inert, name) >= 0)
+        return;
+    stx_error *error = r->error;
+    reader_fail(r, node->source, "unknown attribute '%s' of <%s>", name, node->tag);
+    KnownNames known = make_known_names(error, name);
+    add_known_words(&known, rule->simulated);
+    add_known_words(&known, rule->inert);
+    add_known_words(&known, rule->tuning);
+}
+
 static void check_attribute(Checker *checker, const Rule *rule, const XmlNode *node,
                             const char *name, const char *value) {
     Reader *r = checker->reader;
@@ -256,17 +289,31 @@ static void check_attribute(Checker *checker, const Rule *rule, const XmlNode *n
     } else if (word_index(rule->unsupported, name) >= 0) {
         if (!is_neutral(value))
             reader_unsupported(r, node->source, "%s=\"%.60s\" of <%s>", name, value, node->tag);
-    } else if (word_index(rule->simulated, name) < 0 && word_index(rule->inert, name) < 0) {
-        stx_error *error = r->error;
-        reader_fail(r, node->source, "unknown attribute '%s' of <%s>", name, node->tag);
-        KnownNames known = make_known_names(error, name);
-        add_known_words(&known, rule->simulated);
-        add_known_words(&known, rule->inert);
-        add_known_words(&known, rule->tuning);
+    } else {
+        check_known(r, rule, node, name);
     }
 }
 
-/* Drops the children that are not simulated, so that later passes see only what they read. */
+/* Drops the children that are not drawn, so that nothing in them can affect the physics. */
+static void check_drawn_element(Reader *r, const Rule *rule, XmlNode *node) {
+    Lenient lenient;
+    Reader *l = begin_lenient(r, &lenient);
+    for (const char **pair = node->attributes; *pair; pair += 2)
+        check_known(l, rule, node, *pair);
+    for (XmlNode **slot = &node->first_child; *slot;) {
+        const Rule *child_rule = find_rule(l, *slot);
+        if (child_rule && child_rule->effect == DRAWN) {
+            check_drawn_element(r, child_rule, *slot);
+            slot = &(*slot)->next;
+        } else {
+            *slot = (*slot)->next;
+        }
+    }
+    end_lenient(r, &lenient);
+}
+
+/* Drops the children that are neither simulated nor drawn, so that later passes see only what they
+ * read. */
 static void check_element(Checker *checker, const Rule *rule, XmlNode *node) {
     Reader *r = checker->reader;
     for (const char **pair = node->attributes; *pair; pair += 2)
@@ -278,7 +325,9 @@ static void check_element(Checker *checker, const Rule *rule, XmlNode *node) {
             return;
         if (child_rule->effect == SIMULATED)
             check_element(checker, child_rule, child);
-        if (child_rule->effect == SIMULATED || child_rule->effect == UNSUPPORTED_IF_USED) {
+        if (child_rule->effect == DRAWN)
+            check_drawn_element(r, child_rule, child);
+        if (child_rule->effect != INERT && child_rule->effect != UNSUPPORTED) {
             slot = &child->next;
             continue;
         }

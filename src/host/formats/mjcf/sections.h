@@ -22,6 +22,8 @@ void expand_copies(Reader *r, XmlNode *root);
 /* These passes run on the outermost document, which by then holds all elements. */
 
 void read_options(Reader *r, XmlNode *root);
+void read_view(Reader *r, XmlNode *root);
+void read_materials(Reader *r, XmlNode *root);
 void read_bodies(Reader *r, XmlNode *root);
 void read_contacts(Reader *r, XmlNode *root);
 void read_tendons(Reader *r, XmlNode *root);

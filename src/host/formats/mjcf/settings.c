@@ -31,9 +31,10 @@ static void read_compiler(Reader *r, const XmlNode *node) {
         reader_fail(r, node->source, "eulerseq must be three of the letters x, y, z, X, Y and Z");
     else if (sequence)
         memcpy(c->euler_sequence, sequence, sizeof c->euler_sequence);
-    const char *folder =
-        xml_attribute(node, xml_attribute(node, "meshdir") ? "meshdir" : "assetdir");
-    c->mesh_folder = folder ? folder : c->mesh_folder;
+    keep_text(node, "assetdir", &c->mesh_folder);
+    keep_text(node, "assetdir", &c->texture_folder);
+    keep_text(node, "meshdir", &c->mesh_folder);
+    keep_text(node, "texturedir", &c->texture_folder);
     read_bool(r, node, "strippath", &c->strip_paths);
     read_bool(r, node, "autolimits", &c->automatic_limits);
     read_bool(r, node, "balanceinertia", &c->mass_bounds.balances);

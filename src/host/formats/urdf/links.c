@@ -3,6 +3,7 @@
 
 #include "host/formats/meshes/mesh_file.h"
 #include "host/formats/urdf/urdf.h"
+#include "host/model/checks.h"
 #include "host/model/mass.h"
 
 XmlNode *required_child(Reader *r, const XmlNode *node, const char *tag) {
@@ -56,85 +57,107 @@ static Inertial read_inertial(Reader *r, const XmlNode *node, const char *link) 
     return inertial;
 }
 
-static void read_mesh(Robot *robot, const XmlNode *node, ModelGeom *geom) {
-    Reader *r = robot->reader;
+MeshSource read_mesh_source(Reader *r, const XmlNode *mesh) {
     MeshOptions options = {.scale = {1, 1, 1},
                            .rotation = identity_quat(),
                            .inertia = MESH_CONVEX,
                            .max_vertices = NONE};
-    if (count_numbers(node, "scale") == 1 && read_number(r, node, "scale", &options.scale.x))
+    if (count_numbers(mesh, "scale") == 1 && read_number(r, mesh, "scale", &options.scale.x))
         options.scale.y = options.scale.z = options.scale.x;
     else
-        read_vec3(r, node, "scale", &options.scale);
-    const char *path = locate_mesh(robot, node, true);
-    const char *key = path ? arena_format(r->scratch, "%a %a %a %s", options.scale.x,
-                                          options.scale.y, options.scale.z, path)
-                           : NULL;
+        read_vec3(r, mesh, "scale", &options.scale);
+    return (MeshSource){.label = {"", mesh->source}, .options = options};
+}
+
+const char *mesh_key(Reader *r, const MeshSource *source) {
+    vec3 scale = source->options.scale;
+    return arena_format(r->scratch, "%a %a %a %s", scale.x, scale.y, scale.z, source->path);
+}
+
+static void load_mesh(Reader *r, const MeshSource *source) {
+    Arena file = {0};
+    Triangles triangles;
+    reader_record(r, mesh_read(&r->files, source->path, NULL, source->label.source, &file,
+                               &triangles, r->error));
+    if (reader_ok(r))
+        reader_record(
+            r, model_add_mesh(r->model, triangles, &source->options, source->label, r->error));
+    arena_free(&file);
+    if (reader_ok(r))
+        r->model->meshes[r->model->count.objects[STX_MESH] - 1].source =
+            keep_mesh_source(r, *source);
+}
+
+static void read_mesh(Robot *robot, const XmlNode *node, ModelGeom *geom) {
+    Reader *r = robot->reader;
+    MeshSource source = read_mesh_source(r, node);
+    const char *path = source.path = locate_mesh(robot, node, true);
+    const char *key = path ? mesh_key(r, &source) : NULL;
     if (!path || !reader_allocated(r, key))
         return;
-    Label label = {strrchr(path, '/') ? strrchr(path, '/') + 1 : path, node->source};
+    source.label.name = strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
     if (name_find(&robot->mesh_names, key) == NONE) {
-        Arena file = {0};
-        Triangles triangles;
-        reader_record(r,
-                      mesh_read(&r->files, path, NULL, node->source, &file, &triangles, r->error));
-        if (reader_ok(r))
-            reader_record(r, model_add_mesh(r->model, triangles, &options, label, r->error));
-        arena_free(&file);
+        load_mesh(r, &source);
         name_insert(&robot->mesh_names, key, r->model->count.objects[STX_MESH] - 1);
     }
     if (reader_ok(r)) {
         geom_set_mesh(r->model, name_find(&robot->mesh_names, key), geom);
-        warn_if_nonconvex(r->model, geom->asset, label);
+        warn_if_nonconvex(r->model, geom->asset, source.label);
     }
 }
 
-/* Returns the shape's smallest size, 1 for a mesh, or NaN if the shape is not supported. */
-static double read_shape(Robot *robot, const XmlNode *node, ModelGeom *geom) {
-    static const GeomType TYPES[] = {GEOM_BOX, GEOM_SPHERE, GEOM_CYLINDER, GEOM_CAPSULE, GEOM_MESH};
-    Reader *r = robot->reader;
-    int index = word_index("box sphere cylinder capsule mesh", node->tag);
-    if (index < 0) {
-        reader_unsupported(r, node->source, "the geometry <%s>", node->tag);
-        return NAN;
+const XmlNode *find_shape(Reader *r, const XmlNode *node) {
+    const XmlNode *geometry = required_child(r, node, "geometry");
+    if (geometry && !geometry->first_child)
+        reader_fail(r, geometry->source, "<geometry> needs a box, cylinder, sphere or mesh");
+    return geometry ? geometry->first_child : NULL;
+}
+
+int shape_type(const XmlNode *shape) {
+    static const int TYPES[] = {NONE,          GEOM_BOX,     GEOM_SPHERE,
+                                GEOM_CYLINDER, GEOM_CAPSULE, GEOM_MESH};
+    return TYPES[1 + word_index("box sphere cylinder capsule mesh", shape->tag)];
+}
+
+double read_size(Reader *r, const XmlNode *shape, GeomType type, vec3 *size) {
+    if (type == GEOM_BOX) {
+        read_required(r, shape, "size");
+        read_vec3(r, shape, "size", size);
+        *size = mul(*size, 0.5);
+    } else {
+        size->x = required_number(r, shape, "radius");
+        size->y = type == GEOM_SPHERE ? 0 : required_number(r, shape, "length") / 2;
     }
-    geom->type = TYPES[index];
-    if (geom->type == GEOM_MESH) {
-        read_mesh(robot, node, geom);
-        return 1;
-    }
-    if (geom->type == GEOM_BOX) {
-        read_required(r, node, "size");
-        read_vec3(r, node, "size", &geom->size);
-        geom->size = mul(geom->size, 0.5);
-        return fmin(fmin(geom->size.x, geom->size.y), geom->size.z);
-    }
-    geom->size.x = required_number(r, node, "radius");
-    geom->size.y = geom->type == GEOM_SPHERE ? 0 : required_number(r, node, "length") / 2;
-    return geom->type == GEOM_SPHERE ? geom->size.x : fmin(geom->size.x, geom->size.y);
+    double smallest = size->x;
+    for (int k = 1; k < count_sizes(type); k++)
+        smallest = fmin(smallest, component(*size, k));
+    if (smallest < 0)
+        reader_fail(r, shape->source, "the size of <%s> cannot be negative", shape->tag);
+    return smallest;
 }
 
 /* Collisions may share a name but geoms may not, so only the first keeps it. */
 static void read_collision(Robot *robot, const XmlNode *node, ModelGeom geom) {
     Reader *r = robot->reader;
-    const XmlNode *geometry = required_child(r, node, "geometry");
-    if (geometry && !geometry->first_child)
-        reader_fail(r, geometry->source, "<geometry> needs a box, cylinder, sphere or mesh");
-    if (!geometry || !geometry->first_child)
+    const XmlNode *shape = find_shape(r, node);
+    if (!shape)
         return;
     geom.label = read_label(node);
     if (model_find(r->model, STX_GEOM, geom.label.name) != NONE)
         geom.label.name = "";
     read_origin(r, node, &geom.position, &geom.rotation);
-    double min_size = read_shape(robot, geometry->first_child, &geom);
-    if (min_size < 0)
-        reader_fail(r, geometry->first_child->source, "the size of <%s> cannot be negative",
-                    geometry->first_child->tag);
-    else if (min_size == 0)
-        model_note(r->model, STX_NOTE_WARNING, geometry->source,
-                   "a collision shape of no size is left out");
-    else if (min_size > 0)
+    if (shape_type(shape) == NONE) {
+        reader_unsupported(r, shape->source, "the geometry <%s>", shape->tag);
+        return;
+    }
+    geom.type = (GeomType)shape_type(shape);
+    if (geom.type == GEOM_MESH)
+        read_mesh(robot, shape, &geom);
+    if (geom.type == GEOM_MESH || read_size(r, shape, geom.type, &geom.size) > 0)
         reader_record(r, model_add(r->model, STX_GEOM, &geom, r->error));
+    else
+        model_note(r->model, STX_NOTE_WARNING, shape->parent->source,
+                   "a collision shape of no size is left out");
 }
 
 void read_link(Robot *robot, const XmlNode *link, int body) {
@@ -157,10 +180,6 @@ void read_link(Robot *robot, const XmlNode *link, int body) {
         read_collision(robot, collision, geom);
     }
     FOR_TAGGED(visual, link, "visual") {
-        FOR_TAGGED(geometry, visual, "geometry") {
-            FOR_TAGGED(mesh, geometry, "mesh") {
-                locate_mesh(robot, mesh, false);
-            }
-        }
+        read_visual(robot, visual, body);
     }
 }

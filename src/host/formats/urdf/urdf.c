@@ -277,8 +277,14 @@ void urdf_read(Reader *r, XmlNode *root, const stx_load_options *options) {
                                         [STX_GEOM] = shapes,
                                         [STX_ACTUATOR] = elements,
                                         [STX_EQUALITY] = elements},
-                            .objects[STX_MESH] = shapes};
-    Robot robot = {r, options, name_table(r->scratch, shapes)};
+                            .objects[STX_MESH] = shapes,
+                            .visuals = shapes,
+                            .triangle_meshes = shapes};
+    Robot robot = {.reader = r,
+                   .options = options,
+                   .mesh_names = name_table(r->scratch, shapes),
+                   .drawn_mesh_names = name_table(r->scratch, shapes)};
+    list_materials(&robot, root);
     if (!first || !reader_allocated(r, robot.mesh_names.slots))
         return;
     reader_record(r, model_reserve(r->model, &capacity, r->error));

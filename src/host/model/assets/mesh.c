@@ -73,13 +73,16 @@ Triangles hull_triangles(const ConvexHull *hull, int (*corners)[3]) {
     return t;
 }
 
+void to_principal_axes(const Inertial *frame, vec3 *points, int count) {
+    Pose inverse = pose_inverse(make_pose(frame->center, frame->axes));
+    for (vec3 *point = points; point < points + count; point++)
+        *point = add_product(inverse.position, inverse.rotation, *point);
+}
+
 static void move_to_principal_axes(ModelMesh *mesh, const Triangles *t) {
     Pose inverse = pose_inverse(make_pose(mesh->inertial.center, mesh->inertial.axes));
-    for (vec3 *point = t->points; point < t->points + t->point_count; point++)
-        *point = add_product(inverse.position, inverse.rotation, *point);
-    for (int v = 0; v < mesh->hull.vertex_count; v++)
-        mesh->hull.positions[v] =
-            add_product(inverse.position, inverse.rotation, mesh->hull.positions[v]);
+    to_principal_axes(&mesh->inertial, t->points, t->point_count);
+    to_principal_axes(&mesh->inertial, mesh->hull.positions, mesh->hull.vertex_count);
     for (FaceParams *plane = mesh->hull.planes; plane < mesh->hull.planes + mesh->hull.face_count;
          plane++) {
         plane->offset -= dot(plane->normal, mesh->inertial.center);
@@ -87,7 +90,7 @@ static void move_to_principal_axes(ModelMesh *mesh, const Triangles *t) {
     }
 }
 
-static vec3 half_extents_of(const vec3 *points, int count) {
+vec3 half_extents_of(const vec3 *points, int count) {
     vec3 half = zero3();
     for (const vec3 *point = points; point < points + count; point++)
         half = v3(fmax(half.x, fabs(point->x)), fmax(half.y, fabs(point->y)),
@@ -95,8 +98,8 @@ static vec3 half_extents_of(const vec3 *points, int count) {
     return half;
 }
 
-static stx_status transform_points(const Triangles *t, const MeshOptions *options, Label label,
-                                   stx_error *error) {
+stx_status transform_points(const Triangles *t, const MeshOptions *options, Label label,
+                            stx_error *error) {
     mat3 rotation = quat_matrix(options->rotation);
     for (vec3 *point = t->points; point < t->points + t->point_count; point++) {
         *point = times(unrotate(rotation, sub(*point, options->position)), options->scale);
@@ -168,6 +171,7 @@ void geom_set_mesh(const stx_model *model, int mesh, ModelGeom *geom) {
     geom->rotation = quat_normalized(quat_product(geom->rotation, frame->axes));
     geom->size = model->meshes[mesh].half_extents;
     geom->asset = mesh;
+    geom->triangle_mesh = geom->type == GEOM_MESH ? mesh : NONE;
 }
 
 void warn_if_nonconvex(stx_model *model, int mesh, Label label) {

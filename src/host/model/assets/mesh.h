@@ -30,6 +30,16 @@ Triangles hull_triangles(const ConvexHull *hull, int (*corners)[3]);
 
 double signed_volume(const Triangles *t);
 
+/* Returns the largest distance of the points from the origin along each axis. */
+vec3 half_extents_of(const vec3 *points, int count);
+
+/* Applies the position, rotation and scale of the options. Fails if a point is out of range. */
+stx_status transform_points(const Triangles *t, const MeshOptions *options, Label label,
+                            stx_error *error);
+
+/* Moves points from the frame of a mesh's file to that of its centre and principal axes. */
+void to_principal_axes(const Inertial *frame, vec3 *points, int count);
+
 /* Adds a mesh, and modifies the given points and triangles in doing so. If there are no triangles,
  * the mesh is the hull of the points. */
 stx_status model_add_mesh(stx_model *model, Triangles triangles, const MeshOptions *options,
