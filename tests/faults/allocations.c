@@ -22,6 +22,8 @@ static const Use LOADS[] = {
     {.model = "tests/data/features/surfaces.xml"},
     {.model = "tests/data/assembly/main.xml"},
     {.model = "tests/data/assembly/arm.urdf"},
+    {.model = "tests/data/drawn/robot.urdf"},
+    {.model = SEEDS "mjcf/appearance.xml"},
     {.model = SOFT},
     {.model = PARTICLES},
     {.model = SEEDS "mjcf/analytic-sdf.xml"},
@@ -64,13 +66,32 @@ typedef struct Trial {
     long allocations;
 } Trial;
 
-/* Runs a use with one allocation failing. If `model` is NULL, the use only loads its model. */
+static stx_status read_visuals(const stx_model *model, double *sum, stx_error *error) {
+    for (int i = 0; i < 2 * stx_model_size(model, "ntrimesh"); i++) {
+        size_t count = 0;
+        TRY(stx_model_trimesh(model, i / 2, i % 2 ? "colors" : "corners", NULL, &count, error));
+        *sum += (double)count;
+    }
+    for (int i = 0; i < stx_model_size(model, "ntex"); i++) {
+        stx_array texels;
+        TRY(stx_model_texture(model, i, &texels, error));
+        *sum += (double)texels.count;
+    }
+    for (int i = 0; stx_model_note(model, STX_NOTE_UNSEEN, i); i++)
+        *sum += (double)strlen(stx_model_note(model, STX_NOTE_UNSEEN, i));
+    return STX_OK;
+}
+
+/* Runs a use with one allocation failing. If `model` is NULL, the use only loads its model, with
+ * its meshes and textures. */
 static Trial try_use(const Use *use, const stx_model *model, long failing, bool of_device) {
     Trial trial = {0};
     stx_model *loaded = NULL;
     track_allocations(failing, of_device);
     trial.status = model ? run_use(use, model, 1, 1, &trial.sum, &trial.error)
                          : load_for(use, &loaded, &trial.error);
+    if (loaded)
+        trial.status = read_visuals(loaded, &trial.sum, &trial.error);
     trial.allocations = stop_tracking();
     for (int i = 0; loaded && stx_model_array_name(loaded, i); i++) {
         stx_array array;

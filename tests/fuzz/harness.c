@@ -65,6 +65,17 @@ static void check_refusal(const stx_error *error) {
             "a refusal names its file and cause", error->message);
 }
 
+/* A small file can ask for a large built-in texture, so only the textures of files are read. */
+static void read_visuals(const stx_model *model, bool with_textures) {
+    stx_error error = {0};
+    for (int i = 0; i < stx_model_size(model, "ntrimesh"); i++)
+        stx_model_trimesh(model, i, "corners", NULL, &(size_t){0}, &error);
+    for (int i = 0; with_textures && i < stx_model_size(model, "ntex"); i++)
+        stx_model_texture(model, i, &(stx_array){0}, &error);
+    require(error.status == STX_OK || error.status == STX_ERROR_MEMORY,
+            "only a lack of memory fails a mesh or a texture", error.message);
+}
+
 void load_and_step(stx_load_options options, const stx_file *files, int count, size_t variant) {
     options.files = files;
     options.file_count = count;
@@ -76,6 +87,7 @@ void load_and_step(stx_load_options options, const stx_file *files, int count, s
              stx_model_size(model, "ngeom") <= MAX_GEOMS &&
              stx_model_size(model, "nsensordata") <= MAX_READINGS)
         step(model, variant);
+    read_visuals(model, count > 1);
     stx_model_free(model);
 }
 

@@ -18,5 +18,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
              "<body><freejoint/><geom type='%s' mesh='a'/></body></worldbody></mujoco>",
              name, size % 2 ? "exact" : "convex", size % 16 ? "mesh" : "sdf");
     step_with_asset(model, name, data, size);
+    /* Only a URDF's visual has the colours of its file. */
+    snprintf(model, sizeof model,
+             "<robot><link name='a'><visual><geometry><mesh filename='%s'/>"
+             "</geometry></visual></link></robot>",
+             name);
+    step_with_asset(model, name, data, size);
     return 0;
 }

@@ -4,7 +4,7 @@
 #include "host/formats/sources.h"
 
 /* A texture has at most this many texels in its first level, and this many on a side. */
-enum { MAX_TEXELS = 1 << 27, MAX_TEXTURE_SIDE = 1 << 14 };
+enum { MAX_TEXELS = 1 << 26, MAX_TEXTURE_SIDE = 1 << 14 };
 
 /* An Image has its faces in turn, each row by row, and texels as a Texture's. */
 typedef struct Image {
