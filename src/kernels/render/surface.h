@@ -1,7 +1,7 @@
 /* Finds the material, the normal and the texture where rays have hit, by MuJoCo's rules. */
 #pragma once
 
-#include "kernels/render/texture.h"
+#include "kernels/render/texture_mapping.h"
 #include "kernels/render/view.h"
 
 /* Both normals face the ray. */
@@ -85,32 +85,6 @@ STX_INLINE MeshPoint interpolate_mesh(const TriangleMesh *mesh, real triangles, 
     return found;
 }
 
-/* Returns the half extents that MuJoCo's texture coordinates are measured in. */
-STX_INLINE vec3 texture_extents(GeomType type, vec3 size) {
-    size = type == GEOM_SPHERE                             ? v3(size.x, size.x, size.x)
-           : type == GEOM_CAPSULE || type == GEOM_CYLINDER ? v3(size.x, size.x, size.y)
-                                                           : size;
-    return v3(sel(less(ZERO, size.x), size.x, ONE), sel(less(ZERO, size.y), size.y, ONE),
-              sel(less(ZERO, size.z), size.z, ONE));
-}
-
-/* A shape without texture coordinates has a 2D texture projected along its z axis, and a cube map
- * projected from its centre. */
-STX_INLINE TexturePoint projected_point(const View *view, const TracedHit *hit, int material,
-                                        TextureType type, vec3 point, real footprint) {
-    vec3 extents = texture_extents(hit->shape.type, hit->target.size), scale = v3(ONE, ONE, ONE);
-    bool is_uniform = *APPLIED(view, mat_texuniform, material) != 0;
-    if (!is_uniform && (type == TEXTURE_2D || is_primitive(hit->shape.type)))
-        scale = v3(ONE / extents.x, ONE / extents.y, ONE / extents.z);
-    if (type != TEXTURE_2D)
-        return cube_point(times(point, scale), footprint * max_abs3(scale));
-    const scalar *repeat = APPLIED(view, mat_texrepeat, 2 * (ptrdiff_t)material);
-    real along = K(0.5) * repeat[0] * scale.x, across = K(-0.5) * repeat[1] * scale.y;
-    TexturePoint at = {mad(point.x, along, splat(K(-0.5))), mad(point.y, across, splat(K(-0.5))),
-                       ZERO, footprint * rmax(rabs(along), rabs(across))};
-    return at;
-}
-
 /* `depth` is that of each hit. A soft body has the mean colour of its texture. */
 STX_NOINLINE Surface surface_of(const View *view, const RayPacket *rays, const TracedHit *hit,
                                 real depth) {
@@ -124,8 +98,13 @@ STX_NOINLINE Surface surface_of(const View *view, const RayPacket *rays, const T
     real footprint = pixel_width(view, depth) / rmax(rabs(facing), splat(K(1e-3)));
     vec3 point = unrotate(axes, hit_from_target(rays, &hit->target));
     TexturePoint at = {ZERO, ZERO, ZERO, ONE};
-    if (texture && hit->shape.triangle == NONE)
-        at = projected_point(view, hit, material, texture->type, point, footprint);
+    Tiling tiling = {{ONE, ONE}, false};
+    if (texture && hit->shape.triangle == NONE) {
+        splat_words(tiling.repeat, 2, APPLIED(view, mat_texrepeat, 2 * (ptrdiff_t)material), 1);
+        tiling.is_uniform = *APPLIED(view, mat_texuniform, material) != 0;
+        at =
+            map_texture(texture->type, hit->shape.type, hit->target.size, tiling, point, footprint);
+    }
     if (hit->shape.type == GEOM_MESH) {
         const TriangleMesh *mesh = &view->job->meshes[(int)LANE(hit->target.mesh, 0)];
         bool is_textured = texture && texture->type == TEXTURE_2D && mesh->texcoords;
@@ -134,7 +113,7 @@ STX_NOINLINE Surface surface_of(const View *view, const RayPacket *rays, const T
         if (mesh->has_colors && hit->shape.id >= view->job->plan.count.geoms)
             s.color.rgb = own.color;
         TexturePoint given = {own.u, own.v, ZERO, footprint * own.density};
-        at = is_textured ? given : at;
+        at = is_textured ? tiled(given, tiling, hit->target.size) : at;
     }
     s.normal = mul(s.normal, sign_of(facing));
     s.smooth_normal = mul(s.smooth_normal, sign_of(facing));
