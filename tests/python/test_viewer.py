@@ -1,6 +1,7 @@
 """The viewer in headless Chromium. STICTION_SCREENSHOTS names a folder to keep the pictures in."""
 
 import contextlib
+import html
 import io
 import os
 import re
@@ -16,7 +17,9 @@ from PIL import Image
 from playwright.sync_api import expect, sync_playwright
 
 import stiction
+from stiction.errors import ModelWarning
 from stiction.viewer import Viewer
+from stiction.viewer._shapes import Shapes
 
 PATIENCE_MS = 60_000
 COMMAND = [sys.executable, "-m", "stiction"]
@@ -133,3 +136,129 @@ def test_a_live_batch(page, model):
         viewer.sync()
         shows(page, "World 3 at 0.200 s.")
         wait_for_picture(page, "live", arrows=True)
+
+
+HUES = {"red": (1, 0, 0), "green": (0, 1, 0), "blue": (0, 0, 1), "magenta": (1, 0, 1)}
+ONLY_DRAWN = 'contype="0" conaffinity="0" mass="0"'
+# The square faces the camera. OBJ's v runs upwards.
+SQUARE = b"""v -1 0 -1\nv 1 0 -1\nv 1 0 1\nv -1 0 1\nvt 0 0\nvt 1 0\nvt 1 1\nvt 0 1
+f 1/1 2/2 3/3 4/4"""
+
+
+def green_over_blue():
+    file = io.BytesIO()
+    Image.fromarray(np.uint8([[[0, 255, 0]], [[0, 0, 255]]])).save(file, "png")
+    return file.getvalue()
+
+
+def wait_for_hues(page, name, *wanted):
+    """Waits until the scene has just these hues, and returns the mean row of each."""
+    for _ in range(60):
+        picture = page.screenshot()
+        pixels = np.array(Image.open(io.BytesIO(picture)).convert("RGB"), int)[:, :620]
+        rows = {}
+        for hue, channels in HUES.items():
+            lit = np.array(channels, bool)
+            found = pixels[..., lit].min(axis=-1) > pixels[..., ~lit].max(axis=-1) + 70
+            if found.sum() > 300:
+                rows[hue] = found.nonzero()[0].mean()
+        if set(rows) == set(wanted):
+            if folder := os.environ.get("STICTION_SCREENSHOTS"):
+                Path(folder, f"{name}.png").write_bytes(picture)
+            return rows
+        page.wait_for_timeout(300)
+    pytest.fail(f"the scene has the hues {list(rows)}")
+
+
+def viewer_of(text, assets=None):
+    return Viewer(stiction.Batch(stiction.Model.from_string(text, assets), backend="cpu"))
+
+
+def test_a_textured_mesh_and_the_switch_to_collision_shapes(page):
+    text = f"""<mujoco><asset><mesh file="square.obj"/><texture file="halves.png" type="2d"/>
+      <mesh name="hull" vertex="-1 0 -1 1 0 -1 0 0 1 0 1 0"/>
+      <material name="m" texture="halves"/></asset><worldbody><body>
+      <geom type="mesh" mesh="square" material="m" group="2" {ONLY_DRAWN}/>
+      <geom type="mesh" mesh="hull" rgba="1 0 1 1" pos="0 -.5 0" group="3"/>
+      </body></worldbody></mujoco>"""
+    with viewer_of(text, {"square.obj": SQUARE, "halves.png": green_over_blue()}) as viewer:
+        visit(page, viewer.url)
+        rows = wait_for_hues(page, "textured", "green", "blue")
+        assert rows["green"] < rows["blue"]
+        page.get_by_label("Collision").click()
+        wait_for_hues(page, "collision", "magenta")
+        page.get_by_label("Collision").click()
+        wait_for_hues(page, "textured_again", "green", "blue")
+
+
+def test_a_soft_body_falls_on_a_checker(page):
+    text = """<mujoco><asset><material name="jelly" rgba="1 0 1 1"/>
+      <texture name="t" type="2d" builtin="checker" width="2" height="2" rgb1="0 .4 0" rgb2="0 0 1"/>
+      <material name="floor" texture="t" texrepeat="8 8" texuniform="true"/></asset><worldbody>
+      <geom type="plane" size="0 0 1" material="floor"/>
+      <flexcomp name="f" dim="3" count="3 3 3" spacing=".1 .1 .1" pos="0 0 .2" material="jelly">
+      <elasticity young="1e5"/></flexcomp></worldbody></mujoco>"""
+    batch = stiction.Batch(stiction.Model.from_string(text), backend="cpu")
+    with Viewer(batch) as viewer:
+        visit(page, viewer.url)
+        before = wait_for_hues(page, "soft", "magenta", "green", "blue")["magenta"]
+        batch.step(60)
+        viewer.sync()
+        shows(page, "World 0 at 0.120 s.")
+        page.get_by_label("Collision").click()
+        assert wait_for_hues(page, "soft_fallen", "magenta")["magenta"] > before + 20
+
+
+def test_a_urdf_shows_its_visuals(page):
+    text = """<robot name="r"><material name="paint"><color rgba="0 1 0 1"/></material>
+      <link name="a"><collision><geometry><box size="3 3 3"/></geometry></collision>
+      <visual><geometry><mesh filename="square.obj"/></geometry><material name="paint"/></visual>
+      <visual><origin xyz="0 0 2"/><geometry><mesh filename="blue.obj"/></geometry></visual>
+      </link></robot>"""
+    assets = {"square.obj": SQUARE, "blue.obj": b"mtllib a.mtl\nusemtl a\n" + SQUARE}
+    with viewer_of(text, assets | {"a.mtl": b"newmtl a\nKd 0 0 1"}) as viewer:
+        visit(page, viewer.url)
+        rows = wait_for_hues(page, "urdf", "green", "blue")
+        assert rows["blue"] < rows["green"]
+
+
+def test_names_that_hold_markup_stay_text(page):
+    markup = '<img id="marked" src="data:," onerror="window.marked = 1"> **{1 + 1}** [a](b)'
+    name = html.escape(markup)
+    text = f"""<mujoco model="{name}"><asset><mesh name="{name}" file="{name}.obj"/>
+      <mesh name="absent" file="{name}.stl"/><texture name="{name}" file="{name}.png" type="2d"/>
+      <material name="{name}" texture="{name}"/></asset><worldbody><body name="{name}">
+      <geom name="{name}" type="mesh" mesh="{name}" material="{name}" {ONLY_DRAWN}/>
+      <geom type="mesh" mesh="absent" {ONLY_DRAWN}/></body></worldbody></mujoco>"""
+    with pytest.warns(ModelWarning) as caught:
+        viewer = viewer_of(text, {f"{markup}.obj": SQUARE, f"{markup}.png": green_over_blue()})
+    with viewer:
+        visit(page, viewer.url)
+        wait_for_hues(page, "markup", "green", "blue")
+        assert page.evaluate("window.marked") is None
+        expect(page.locator("#marked")).to_have_count(0)
+    assert any(f"{markup}.stl: cannot read" in str(warning.message) for warning in caught)
+
+
+@pytest.mark.filterwarnings("ignore:.*is missing")
+@pytest.mark.parametrize(
+    ("geoms", "radii"),
+    [
+        (
+            '<geom size="1" group="2"/><geom size="2" group="3"/><geom size="3" rgba="1 1 1 0"/>',
+            [1],
+        ),
+        ('<geom size="1" group="3"/><geom size="2" group="5"/>', [1, 2]),
+        ('<geom size="1" group="3"/><geom type="plane" size="9 9 1"/>', [1, 9]),
+        ('<geom size="1" rgba="1 1 1 0"/>', [1]),
+        (
+            f'<geom size="1"/><geom size="2" group="3"/><geom type="mesh" mesh="a" {ONLY_DRAWN}/>',
+            [1, 2],
+        ),
+    ],
+    ids=["usual", "high groups", "only a floor", "transparent", "missing mesh"],
+)
+def test_no_model_comes_out_empty(geoms, radii):
+    text = f'<mujoco><asset><mesh file="a.stl"/></asset><worldbody>{geoms}</worldbody></mujoco>'
+    shapes = Shapes(stiction.Model.from_string(text)).visible()
+    assert sorted(shape.form.size[0] for shape in shapes) == radii

@@ -43,6 +43,9 @@ class Player:
             "Forces", 0.0, 10.0, 0.1, 1.0, hint="The length of the arrows"
         )
         self._follow = gui.add_checkbox("Follow", self._stage.follows)
+        self._collides = gui.add_checkbox(
+            "Collision", False, hint="Draws the shapes that collide, with meshes as their hulls"
+        )
         self._caption = gui.add_markdown("")
 
     def _pause_if_dragged(self) -> None:
@@ -83,7 +86,7 @@ class Player:
         frame = self._source.frame(index, worlds.index(world))
         caption = f"World {world} at {float(frame['time']):.3f} s."
         try:
-            self._stage.draw(frame, self._follow.value, self._forces.value)
+            self._stage.draw(frame, self._follow.value, self._forces.value, self._collides.value)
         except ArgumentError:
             caption += " Its state is not finite."
         if not has_contacts(frame):
@@ -95,7 +98,8 @@ class Player:
         while not self._closed.wait(_TICK_SECONDS):
             now = time.monotonic()
             index, last_tick = self._advance(now - last_tick), now
-            view = (index, int(self._world.value), self._follow.value, self._forces.value)
+            settings = self._follow.value, self._forces.value, self._collides.value
+            view = (index, int(self._world.value), settings)
             if self._live or view != last_view:
                 self._draw(*view[:2])
             last_view = view

@@ -1,104 +1,60 @@
-"""Triangulates a model's geoms, and merges them into meshes that identical bodies share."""
+"""Chooses the shapes to draw, and merges them into meshes that identical bodies share."""
 
+import functools
 import itertools
 from collections import defaultdict
-from collections.abc import Iterator
-from enum import IntEnum
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from stiction._model import Model
+from stiction.viewer._meshes import Array, Color, GeomType, Mesh, solid, true_meshes
+from stiction.viewer._textures import mapped, texels_of
 
-Array = NDArray[Any]
-Triangles = tuple[Array, Array]
-Color = tuple[int, int, int]
-
-_SEGMENTS = 24
-_MAX_FIELD_POINTS = 400
-_UNSET_COLOR = (0.5, 0.5, 0.5)
+_LAST_VISIBLE_GROUP = 2
+_DEFAULT_RGBA = [0.5, 0.5, 0.5, 1.0]
 _PALETTE = [(217, 140, 51), (74, 134, 199), (96, 166, 104), (196, 92, 92), (146, 112, 186)]
 _GROUND_COLOR = (190, 190, 185)
-
-
-class GeomType(IntEnum):
-    PLANE, HFIELD, SPHERE, CAPSULE, ELLIPSOID, CYLINDER, BOX, MESH, SDF = range(9)
 
 
 class Material(NamedTuple):
     color: Color | None  # With None, each tree gets its own colour.
     opacity: float
-    is_smooth: bool
+    textured: int = -1  # the model's material, if its texture is drawn
+    is_smooth: bool = False
+    is_ground: bool = False
+
+
+class Form(NamedTuple):
+    """A form is a shape's geometry in its body's frame."""
+
+    kind: int
+    size: tuple[float, ...]
+    position: tuple[float, ...]
+    rotation: tuple[float, ...]
+    asset: int = -1
+    trimesh: int = -1  # the mesh whose true triangles are drawn
+    file_color: Color | None = None  # Only the triangles of this colour belong to the form.
+
+
+class Shape(NamedTuple):
+    body: int
+    form: Form
+    material: Material
 
 
 class Part(NamedTuple):
     bodies: Array
     colors: Array
     material: Material
-    vertices: Array
+    mesh: Mesh
+
+
+class SoftSurface(NamedTuple):
+    bodies: Array  # Each vertex follows one of these bodies.
     faces: Array
-
-
-def _grid(points: Array) -> Triangles:
-    """Triangulates points [rows, columns, 3], and splits each cell as a height field does."""
-    index = np.arange(points[..., 0].size).reshape(points.shape[:2])
-    low, right, up, high = index[:-1, :-1], index[:-1, 1:], index[1:, :-1], index[1:, 1:]
-    faces = np.stack([low, right, high, low, high, up], axis=-1)
-    return points.reshape(-1, 3), faces.reshape(-1, 3)
-
-
-def _revolved(radii: Array, heights: Array) -> Triangles:
-    angles = np.linspace(0, 2 * np.pi, _SEGMENTS + 1)
-    x, y = np.outer(radii, np.cos(angles)), np.outer(radii, np.sin(angles))
-    return _grid(np.stack([x, y, np.broadcast_to(heights[:, None], x.shape)], axis=-1))
-
-
-def _capsule(radius: float, half_length: float) -> Triangles:
-    quarter = np.linspace(0, np.pi / 2, _SEGMENTS // 4 + 1)
-    radii, heights = radius * np.cos(quarter), radius * np.sin(quarter) + half_length
-    return _revolved(np.r_[radii[::-1], radii], np.r_[-heights[::-1], heights])
-
-
-def _box(size: Array) -> Triangles:
-    sides = np.array(
-        [[0, 1, 3, 2], [4, 6, 7, 5], [0, 4, 5, 1], [2, 3, 7, 6], [0, 2, 6, 4], [1, 5, 7, 3]]
-    )
-    corners = np.array(list(itertools.product((-1, 1), repeat=3)))
-    return corners * size, sides[:, [0, 1, 2, 0, 2, 3]].reshape(-1, 3)
-
-
-def _height_field(model: Model, field: int) -> Triangles:
-    rows, columns = model.hfield_nrow[field], model.hfield_ncol[field]
-    x, y, top, _ = model.hfield_size[field]
-    heights = model.hfield_data[model.hfield_adr[field] :][: rows * columns].reshape(rows, columns)
-    across, along = np.meshgrid(np.linspace(-x, x, columns), np.linspace(-y, y, rows))
-    stride = 1 + max(rows, columns) // _MAX_FIELD_POINTS
-    return _grid(np.stack([across, along, top * heights], axis=-1)[::stride, ::stride])
-
-
-def _triangles(model: Model, geom: int) -> Triangles | None:
-    size, asset = model.geom_size[geom], model.geom_dataid[geom]
-    match model.geom_type[geom]:
-        case GeomType.HFIELD:
-            return _height_field(model, asset)
-        case GeomType.SPHERE:
-            return _capsule(size[0], 0)
-        case GeomType.CAPSULE:
-            return _capsule(size[0], size[1])
-        case GeomType.ELLIPSOID:
-            vertices, faces = _capsule(1, 0)
-            return vertices * size, faces
-        case GeomType.CYLINDER:
-            return _revolved(size[0] * np.array([0, 1, 1, 0]), size[1] * np.array([-1, -1, 1, 1]))
-        case GeomType.BOX:
-            return _box(size)
-        case GeomType.MESH | GeomType.SDF if asset >= 0:
-            vertices = model.mesh_vert[model.mesh_vertadr[asset] :][: model.mesh_vertnum[asset]]
-            return vertices, model.mesh_face[model.mesh_faceadr[asset] :][
-                : model.mesh_facenum[asset]
-            ]
-    return None
+    color: Color
 
 
 def rotated(quaternions: Array, points: Array) -> Array:
@@ -107,13 +63,59 @@ def rotated(quaternions: Array, points: Array) -> Array:
     return result
 
 
-def _material(model: Model, geom: int) -> Material:
-    """Returns a geom's material. A transparent geom is drawn only if it collides, as opaque."""
-    *rgb, alpha = model.geom_rgba[geom].tolist()
-    red, green, blue = (int(255 * min(max(part, 0), 1)) for part in rgb)
-    is_smooth = GeomType.SPHERE <= model.geom_type[geom] <= GeomType.ELLIPSOID
-    color = None if tuple(rgb) == _UNSET_COLOR else (red, green, blue)
-    return Material(color, alpha if 0 < alpha < 1 else 1, bool(is_smooth))
+def _material(rgba: list[float], is_given: bool, kind: int) -> Material:
+    red, green, blue = (int(255 * min(max(part, 0), 1)) for part in rgba[:3])
+    return Material(
+        (red, green, blue) if is_given else None,
+        min(max(rgba[3], 0), 1),
+        is_smooth=GeomType.SPHERE <= kind <= GeomType.ELLIPSOID,
+        is_ground=kind <= GeomType.HFIELD,
+    )
+
+
+def _geom(model: Model, geom: int) -> Shape:
+    """As in MuJoCo, a geom's own colour replaces its material's, unless it is the default."""
+    kind, rgba, material = (
+        int(model.geom_type[geom]),
+        model.geom_rgba[geom].tolist(),
+        model.geom_matid[geom],
+    )
+    if material >= 0 and rgba == _DEFAULT_RGBA:
+        rgba = model.mat_rgba[material].tolist()
+    arrays = model.geom_size, model.geom_pos, model.geom_quat
+    size, position, rotation = (tuple(array[geom].tolist()) for array in arrays)
+    return Shape(
+        int(model.geom_bodyid[geom]),
+        Form(kind, size, position, rotation, int(model.geom_dataid[geom])),
+        _material(rgba, material >= 0 or rgba[:3] != _DEFAULT_RGBA[:3], kind),
+    )
+
+
+def _drawn_geom(model: Model, geom: int) -> Shape:
+    body, form, material = _geom(model, geom)
+    index = int(model.geom_matid[geom])
+    if index >= 0 and material.opacity and texels_of(model, index) is not None:
+        material = material._replace(textured=index)
+    trimesh = form.asset if form.kind == GeomType.SDF else int(model.geom_trimeshid[geom])
+    return Shape(body, form._replace(trimesh=trimesh), material)
+
+
+def _visual(model: Model, visual: int) -> Shape:
+    kind = int(model.visual_type[visual])
+    arrays = model.visual_size, model.visual_pos, model.visual_quat
+    size, position, rotation = (tuple(array[visual].tolist()) for array in arrays)
+    return Shape(
+        int(model.visual_bodyid[visual]),
+        Form(kind, size, position, rotation, trimesh=int(model.visual_trimeshid[visual])),
+        _material(model.visual_rgba[visual].tolist(), model.visual_hasrgba[visual], kind),
+    )
+
+
+def _shown_color(file_color: Color | None, material: Material) -> Color | None:
+    """A file's own colour comes first. White may also mean that those triangles have none."""
+    if file_color == (255, 255, 255):
+        return material.color or file_color
+    return file_color or material.color
 
 
 def _tree_colors(model: Model) -> Array:
@@ -124,49 +126,112 @@ def _tree_colors(model: Model) -> Array:
     return colors
 
 
-def _merged(model: Model, geoms: list[int]) -> Triangles | None:
-    shapes = [(geom, shape) for geom in geoms if (shape := _triangles(model, geom))]
-    if not shapes:
-        return None
-    placed = [model.geom_pos[g] + rotated(model.geom_quat[g], shape[0]) for g, shape in shapes]
-    firsts = itertools.accumulate(map(len, placed), initial=0)
-    faces = [shape[1] + first for (_, shape), first in zip(shapes, firsts, strict=False)]
-    return np.concatenate(placed), np.concatenate(faces)
+class Shapes:
+    """Lists a model's rigid shapes, as they look or as they collide."""
 
+    def __init__(self, model: Model) -> None:
+        self._model = model
+        self._true_meshes: Callable[[int], dict[Color | None, Mesh]] = functools.cache(
+            functools.partial(true_meshes, model)
+        )
 
-def parts(model: Model) -> Iterator[Part]:
-    """Yields the meshes of all rigid geoms but the planes, which the caller draws."""
-    groups: dict[tuple[int, Material], list[int]] = defaultdict(list)
-    collides = model.geom_contype | model.geom_conaffinity
-    is_drawn = (model.geom_rgba[:, 3] > 0) | (collides != 0)
-    for geom in np.flatnonzero(is_drawn & (model.geom_flexid < 0)).tolist():
-        groups[int(model.geom_bodyid[geom]), _material(model, geom)].append(geom)
-    forms = np.column_stack(
-        [model.geom_type, model.geom_dataid, model.geom_size, model.geom_pos, model.geom_quat]
-    )
-    alike: dict[tuple[Material, bytes], list[int]] = defaultdict(list)
-    for (body, material), geoms in groups.items():
-        alike[material, forms[geoms].tobytes()].append(body)
-    tree_colors = _tree_colors(model)
-    for (material, _), bodies in alike.items():
-        if shape := _merged(model, groups[bodies[0], material]):
-            colors = (
-                np.tile(material.color, (len(bodies), 1)) if material.color else tree_colors[bodies]
-            )
-            yield Part(np.array(bodies), colors.astype(np.uint8), material, *shape)
+    def colliding(self) -> list[Shape]:
+        """Lists the geoms that collide, as opaque."""
+        model = self._model
+        collides = (model.geom_contype | model.geom_conaffinity) != 0
+        collides[model.pair_geom1] = collides[model.pair_geom2] = True
+        shapes = (
+            _geom(model, g) for g in np.flatnonzero(collides & (model.geom_flexid < 0)).tolist()
+        )
+        return [shape._replace(material=shape.material._replace(opacity=1)) for shape in shapes]
 
+    def visible(self) -> list[Shape]:
+        """Lists the visuals, or the geoms of MuJoCo's default groups, or else what there is."""
+        model = self._model
+        is_rigid = model.geom_flexid < 0
+        is_shown = is_rigid & (model.geom_group <= _LAST_VISIBLE_GROUP)
+        if model.nvisual:
+            is_shown &= model.geom_bodyid == 0
+        shapes = self._drawn(is_shown, (_visual(model, v) for v in range(model.nvisual)))
+        if all(shape.material.is_ground for shape in shapes) and not len(model.flex_facenum):
+            shapes += self._drawn(is_rigid & ~is_shown, [])
+        return shapes or self.colliding()
 
-class SoftSurface(NamedTuple):
-    bodies: Array  # Each vertex follows one of these bodies.
-    faces: Array
-    color: Color
+    def _drawn(self, is_chosen: Array, visuals: Iterable[Shape]) -> list[Shape]:
+        """A body with a mesh that cannot be read shows its collision shapes instead."""
+        shapes, incomplete = [], set()
+        geoms = (_drawn_geom(self._model, geom) for geom in np.flatnonzero(is_chosen).tolist())
+        for body, form, material in itertools.chain(geoms, visuals):
+            if material.opacity and form.trimesh < 0:
+                shapes.append(Shape(body, form, material))
+            elif material.opacity and not self._true_meshes(form.trimesh):
+                incomplete.add(body)
+            elif material.opacity:
+                for color in self._true_meshes(form.trimesh):
+                    own = material._replace(color=_shown_color(color, material), is_smooth=True)
+                    shapes.append(Shape(body, form._replace(file_color=color), own))
+        if incomplete:
+            known = {(shape.body, shape.form[:5]) for shape in shapes}
+            shapes += [
+                shape
+                for shape in self.colliding()
+                if shape.body in incomplete and (shape.body, shape.form[:5]) not in known
+            ]
+        return shapes
+
+    def _placed(self, form: Form, material: Material) -> Mesh | None:
+        size = np.array(form.size)
+        if form.trimesh >= 0:
+            mesh: Mesh | None = self._true_meshes(form.trimesh)[form.file_color]
+        else:
+            mesh = solid(self._model, form.kind, size, form.asset)
+        if mesh is None:
+            return None
+        if material.textured >= 0:
+            size = size if material.is_ground else abs(mesh.vertices).max(axis=0)
+            is_smooth = material.is_smooth or material.is_ground
+            mesh = mapped(self._model, material.textured, form.kind, mesh, size, is_smooth)
+        return mesh._replace(
+            vertices=rotated(np.array(form.rotation), mesh.vertices) + form.position
+        )
+
+    def _merged(self, forms: Iterable[Form], material: Material) -> Mesh | None:
+        meshes = [mesh for form in forms if (mesh := self._placed(form, material))]
+        if not meshes:
+            return None
+        firsts = itertools.accumulate((len(mesh.vertices) for mesh in meshes), initial=0)
+        texcoords = [mesh.texcoords for mesh in meshes if mesh.texcoords is not None]
+        return Mesh(
+            np.concatenate([mesh.vertices for mesh in meshes]),
+            np.concatenate(
+                [mesh.faces + first for mesh, first in zip(meshes, firsts, strict=False)]
+            ),
+            np.concatenate(texcoords) if material.textured >= 0 else None,
+        )
+
+    def parts(self, shapes: Iterable[Shape]) -> Iterator[Part]:
+        groups: dict[tuple[int, Material], list[Form]] = defaultdict(list)
+        for body, form, material in shapes:
+            groups[body, material].append(form)
+        alike: dict[tuple[Material, tuple[Form, ...]], list[int]] = defaultdict(list)
+        for (body, material), group in groups.items():
+            alike[material, tuple(group)].append(body)
+        tree_colors = _tree_colors(self._model)
+        for (material, forms), bodies in alike.items():
+            if mesh := self._merged(forms, material):
+                colors = (
+                    np.tile(material.color, (len(bodies), 1))
+                    if material.color
+                    else tree_colors[bodies]
+                )
+                yield Part(np.array(bodies), colors.astype(np.uint8), material, mesh)
 
 
 def soft_surfaces(model: Model) -> Iterator[SoftSurface]:
     """Yields the surface of each soft body."""
     for flex, (first, count) in enumerate(zip(model.flex_faceadr, model.flex_facenum, strict=True)):
         nodes, corners = np.unique(model.flex_face[first : first + count], return_inverse=True)
-        color = _material(model, int(np.argmax(model.geom_flexid == flex))).color
+        color = _geom(model, int(np.argmax(model.geom_flexid == flex))).material.color
         yield SoftSurface(
             model.node_bodyid[nodes],
             corners.reshape(-1, 3),
