@@ -15,14 +15,14 @@ enum { TRIANGLES = 3000 };
 /* Checks a subtree, whose leaves must continue from `*next`. Returns its number of levels. */
 static int check_node(const TriangleMesh *mesh, const MeshNode *node, int *next) {
     int first = *next, levels = 1;
-    if (node->count > 0) {
-        cr_assert(node->first == first && node->count <= 4);
-        *next += node->count;
+    if (node->triangles <= MAX_LEAF_TRIANGLES) {
+        *next += (int)node->triangles;
     } else {
-        cr_assert(node->count >= -3 && node->count < 0);
-        cr_assert(node->first % 2 == 0 && node->first + 1 < mesh->node_count);
-        const MeshNode *children = mesh->nodes + node->first;
-        int axis = -1 - node->count, lower = check_node(mesh, children, next),
+        cr_assert(node->axis < 3 && node->children % 2 == 0 &&
+                  node->children + 1 < mesh->node_count);
+        const MeshNode *children = mesh->nodes + node->children;
+        cr_assert(node->triangles == children[0].triangles + children[1].triangles);
+        int axis = (int)node->axis, lower = check_node(mesh, children, next),
             upper = check_node(mesh, children + 1, next);
         cr_assert_leq(children[0].low[axis], children[1].high[axis]);
         levels += lower > upper ? lower : upper;

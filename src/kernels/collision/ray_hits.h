@@ -101,7 +101,8 @@ STX_INLINE MeshHit ray_to_target(const Job *job, const RayPacket *rays, SceneSha
     if (is_ground(shape.type)) {
         hit.distance = shape.type == GEOM_PLANE
                            ? ray_to_plane(size, start, direction)
-                           : ray_to_hfield(&job->plan, shape.asset, size, start, direction, lanes);
+                           : ray_to_hfield(&job->plan, shape.asset, size, start, direction,
+                                           rays->distance, lanes);
         return hit;
     }
     Interval inside = primitive_interval(shape.type, size, start, direction);

@@ -10,14 +10,20 @@
 /* A mesh's BVH has at most this many levels. */
 enum { MAX_MESH_DEPTH = 40 };
 
-/* A leaf has `count` triangles from `first` on. An inner node has the two children `first` and
- * `first` + 1, of which the first is lower along the axis -1 - `count`. Node 0 is the root. A box
- * holds exactly its triangles' corners. */
+/* A node with at most this many triangles is a leaf. */
+enum { MAX_LEAF_TRIANGLES = 4 };
+
+/* A vector load may read this many triangles past a mesh's last. */
+enum { TRIANGLE_PADDING = 16 };
+
+/* An inner node's children are `children` and the node after it, which is higher along the `axis`.
+ * The triangles are in the order of the leaves. Node 0 is the root, and a box holds exactly its
+ * triangles' corners. */
 typedef struct MeshNode {
     alignas(16) float low[3];
-    int32_t first;
+    int32_t children;
     float high[3];
-    int32_t count;
+    unsigned triangles : 30, axis : 2;
 } MeshNode;
 
 /* The corners run anticlockwise as seen from outside. */

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_LEAF_TRIANGLES = 4, MAX_BINS = 16 };
+enum { MAX_BINS = 16 };
 
 /* The fourth coordinate is unused, and lets the compiler take a corner as one vector. */
 typedef struct Box {
@@ -160,7 +160,7 @@ static void build_node(MeshBvh *bvh, MeshNode *node, Item *all, int first, int c
         enclose(&box, item->box.low, item->box.high);
         enclose(&centers, center, center);
     }
-    *node = (MeshNode){.first = first, .count = count};
+    *node = (MeshNode){.triangles = (unsigned)count};
     memcpy(node->low, box.low, sizeof node->low);
     memcpy(node->high, box.high, sizeof node->high);
     if (count <= MAX_LEAF_TRIANGLES)
@@ -168,11 +168,11 @@ static void build_node(MeshBvh *bvh, MeshNode *node, Item *all, int first, int c
     Binning binning = make_binning(&centers, count);
     Split split = balanced_levels(count) < levels ? find_split(items, count, &binning) : (Split){0};
     int below = split.bin ? partition(items, count, &binning, split) : count / 2;
-    node->count = -1 - (split.bin ? split.axis : sort_items(items, count, &centers));
-    node->first = bvh->node_count;
+    node->axis = (unsigned)(split.bin ? split.axis : sort_items(items, count, &centers));
+    node->children = bvh->node_count;
     bvh->node_count += 2;
-    build_node(bvh, &bvh->nodes[node->first], all, first, below, levels - 1);
-    build_node(bvh, &bvh->nodes[node->first + 1], all, first + below, count - below, levels - 1);
+    build_node(bvh, &bvh->nodes[node->children], all, first, below, levels - 1);
+    build_node(bvh, &bvh->nodes[node->children + 1], all, first + below, count - below, levels - 1);
 }
 
 bool build_mesh_bvh(const MeshTriangle *triangles, int count, Arena *arena, MeshBvh *bvh) {

@@ -44,7 +44,8 @@ TriangleMesh *make_triangle_mesh(const DrawnTriangles *drawn, Arena *scratch) {
         return NULL;
     size_t nodes_at = whole_lines(sizeof(TriangleMesh)),
            triangles_at = nodes_at + whole_lines(sizeof(MeshNode) * (size_t)bvh.node_count),
-           shading_at = triangles_at + whole_lines(sizeof(MeshTriangle) * (size_t)count),
+           shading_at = triangles_at +
+                        whole_lines(sizeof(MeshTriangle) * ((size_t)count + TRIANGLE_PADDING)),
            texcoords_at = shading_at + whole_lines(sizeof(TriangleShading) * (size_t)count),
            bytes = texcoords_at +
                    (drawn->texcoords ? whole_lines(sizeof(TriangleTexcoords) * (size_t)count) : 0);
@@ -52,6 +53,7 @@ TriangleMesh *make_triangle_mesh(const DrawnTriangles *drawn, Arena *scratch) {
     if (!block)
         return NULL;
     MeshTriangle *triangles = (MeshTriangle *)(block + triangles_at);
+    memset(triangles + count, 0, sizeof *triangles * TRIANGLE_PADDING);
     TriangleShading *shading = (TriangleShading *)(block + shading_at);
     TriangleTexcoords *texcoords =
         drawn->texcoords ? (TriangleTexcoords *)(block + texcoords_at) : NULL;

@@ -21,50 +21,6 @@ STX_INLINE GridCrossings crossings_from(real distance, real coordinate, real rat
 /* The bounding box is a little too tall, so that a ray enters it above the highest vertex. */
 #define HFIELD_BOUNDS_HALF_HEIGHT 0.5001 /* of the height field's full height */
 
-/* Returns the distance along a ray to the ground, or UNBOUNDED. The ray's height above the surface
- * is linear between the grid's lines and diagonals, so its zero is found exactly. The ground is
- * solid and has walls. */
-STX_INLINE real ray_to_ground(const HfieldView *hfield, vec3 size, vec3 start, vec3 direction,
-                              int max_crossings, mask lanes) {
-    real half_height = (size.z + hfield->base) * K(HFIELD_BOUNDS_HALF_HEIGHT);
-    Interval box = box_interval(sub(start, v3(ZERO, ZERO, half_height - hfield->base)), direction,
-                                v3(size.x, size.y, half_height));
-    real at = rmax(box.low, ZERO);
-    lanes &= at_most(at, box.high);
-    if (!any_lane(lanes))
-        return splat(UNBOUNDED);
-    vec3 offset = sub(add_scaled(start, direction, at), hfield->corner);
-    real u = offset.x / hfield->cell.x, v = offset.y / hfield->cell.y,
-         du = direction.x / hfield->cell.x, dv = direction.y / hfield->cell.y;
-    GridCrossings lines[3] = {crossings_from(at, u, du), crossings_from(at, v, dv),
-                              crossings_from(at, u - v, du - dv)};
-    real distance = splat(UNBOUNDED);
-    mask is_inside = no_lanes();
-    ROLLED
-    for (int crossed = 0; crossed < max_crossings; crossed++) {
-        real next = rmin(rmin(lines[0].next, lines[1].next), rmin(lines[2].next, box.high));
-        Triangle ground = triangle_at(hfield, add_scaled(start, direction, (at + next) / 2), lanes);
-        real above = height_above(&ground, add_scaled(start, direction, at)),
-             next_above = height_above(&ground, add_scaled(start, direction, next));
-        if (!crossed) { /* A ray that enters the box below the surface hits a wall. */
-            is_inside = lanes & at_most(above, ZERO) & less(box.low, ZERO);
-            distance = sel(is_inside, box.high, distance);
-        }
-        mask has_crossed = lanes & (at_most(above, ZERO) ^ is_inside),
-             crosses = lanes & (at_most(next_above, ZERO) ^ is_inside);
-        distance = sel(has_crossed, at,
-                       sel(crosses, mad(next - at, above / (above - next_above), at), distance));
-        UNROLLED
-        for (int k = 0; k < 3; k++)
-            lines[k].next += sel(at_most(lines[k].next, next), lines[k].period, ZERO);
-        at = next;
-        lanes = and_not(lanes, has_crossed | crosses) & less(at, box.high);
-        if (!any_lane(lanes))
-            break;
-    }
-    return distance;
-}
-
 /* Returns the height of the ground at a position within the grid. */
 STX_INLINE real ground_height(const HfieldView *hfield, vec3 position, mask lanes) {
     GridCell cell = load_cell_at(hfield, position, lanes);
@@ -78,9 +34,132 @@ STX_INLINE real ground_height(const HfieldView *hfield, vec3 position, mask lane
     return mad(stored, hfield->cell.z, hfield->corner.z);
 }
 
-/* As in MuJoCo, a height field's base is a box of its own. */
+/* A GridRay is measured in cells from the field's corner, and in stored heights. */
+typedef struct GridRay {
+    vec3 start, rate;
+} GridRay;
+
+/* A ray looks this many cells ahead for the tile that it is entering, to get past round-off. */
+#define TILE_LOOKAHEAD 1e-3
+
+/* Advances each ray over the tiles of a level of the pyramid that it clears, up to `end`. */
+STX_INLINE real skip_tiles(const HfieldView *hfield, const GridRay *ray, int level, int max_tiles,
+                           real at, real end, mask lanes) {
+    const HeightField *field = hfield->field[0];
+    const scalar *tiles = hfield->heights[0] + 2 * (ptrdiff_t)field->rows * field->columns;
+    for (int finer = 1; finer < level; finer++)
+        tiles += (ptrdiff_t)count_pyramid_tiles(field->columns, finer) *
+                 count_pyramid_tiles(field->rows, finer);
+    real last[2] = {hfield->last_column - 1, hfield->last_row - 1};
+    ROLLED
+    for (int crossed = 0; crossed < max_tiles; crossed++) {
+        vec3 here = add_scaled(ray->start, ray->rate, at);
+        integer tile[2];
+        real exit = end, highest = ZERO;
+        UNROLLED
+        for (int k = 0; k < 2; k++) {
+            real rate = component(ray->rate, k), own = component(here, k);
+            tile[k] = to_integer(clamp(mad(sign_of(rate), splat(K(TILE_LOOKAHEAD)), own), ZERO,
+                                       last[k])) >>
+                      level;
+            real side = (to_real(tile[k]) + one_if(less(ZERO, rate))) * (scalar)(1 << level);
+            exit = sel(within(rate, K(1e-20)), exit, rmin(exit, at + (side - own) / rate));
+        }
+        FOR_LANES(lane, lanes_of(lanes)) {
+            LANE(highest, lane) =
+                tiles[(ptrdiff_t)LANE(tile[1], lane) * count_pyramid_tiles(field->columns, level) +
+                      LANE(tile[0], lane)];
+        }
+        lanes &= less(at, exit) & less(highest, rmin(here.z, mad(ray->rate.z, exit, ray->start.z)));
+        if (!any_lane(lanes))
+            break;
+        at = sel(lanes, exit, at);
+    }
+    return at;
+}
+
+/* Between two tries of the pyramid, a ray crosses this many grid lines. */
+enum { CROSSINGS_AT_ONCE = 12 };
+
+/* A ray tries the levels from this one down, in steps of two. */
+enum { COARSEST_LEVEL = 6 };
+
+/* A level is tried by the rays that have more than two of its tiles before them, so it exists. */
+STX_INLINE real skip_clear_air(const HfieldView *hfield, const GridRay *ray, real at, real end,
+                               mask lanes) {
+    real cells = rmax(rabs(ray->rate.x), rabs(ray->rate.y));
+    ROLLED
+    for (int level = COARSEST_LEVEL; level > 0; level -= 2) {
+        mask is_long =
+            lanes & less(splat((scalar)(2 << level)),
+                         rmin(cells * (end - at), rmax(hfield->last_column, hfield->last_row)));
+        if (any_lane(is_long))
+            at = skip_tiles(hfield, ray, level, CROSSINGS_AT_ONCE, at, end, is_long);
+    }
+    return at;
+}
+
+STX_INLINE real clearance_at(const HfieldView *hfield, vec3 start, vec3 direction, real distance,
+                             mask lanes) {
+    vec3 point = add_scaled(start, direction, distance);
+    return point.z - ground_height(hfield, point, lanes);
+}
+
+/* Returns the distance along a ray to the ground, or UNBOUNDED. The ray's height above the surface
+ * is linear between the grid's lines and diagonals, so its zero is found exactly. The ground is
+ * solid and has walls, which a ray hits if it enters the box below the surface. */
+STX_INLINE real ray_to_ground(const HfieldView *hfield, vec3 size, vec3 start, vec3 direction,
+                              real limit, int max_crossings, mask lanes) {
+    real half_height = (size.z + hfield->base) * K(HFIELD_BOUNDS_HALF_HEIGHT);
+    Interval box = box_interval(sub(start, v3(ZERO, ZERO, half_height - hfield->base)), direction,
+                                v3(size.x, size.y, half_height));
+    real at = rmax(box.low, ZERO);
+    lanes &= at_most(at, box.high);
+    if (!any_lane(lanes))
+        return splat(UNBOUNDED);
+    vec3 per_cell = v3(ONE / hfield->cell.x, ONE / hfield->cell.y, ONE / hfield->cell.z);
+    GridRay ray = {times(sub(start, hfield->corner), per_cell), times(direction, per_cell)};
+    real above = clearance_at(hfield, start, direction, at, lanes);
+    mask is_below = lanes & at_most(above, ZERO), is_inside = is_below & less(box.low, ZERO);
+    real distance = sel(is_inside, box.high, sel(is_below, at, splat(UNBOUNDED)));
+    lanes = and_not(lanes, is_below) | is_inside;
+    for (int crossed = 0; crossed < max_crossings && any_lane(lanes);
+         crossed += CROSSINGS_AT_ONCE) {
+        real skipped = skip_clear_air(hfield, &ray, at, box.high, and_not(lanes, is_inside));
+        mask moves = less(at, skipped);
+        if (any_lane(moves))
+            above =
+                sel(moves,
+                    rmax(clearance_at(hfield, start, direction, skipped, moves), splat(K(1e-20))),
+                    above);
+        at = skipped;
+        vec3 here = add_scaled(ray.start, ray.rate, at);
+        GridCrossings lines[3] = {crossings_from(at, here.x, ray.rate.x),
+                                  crossings_from(at, here.y, ray.rate.y),
+                                  crossings_from(at, here.x - here.y, ray.rate.x - ray.rate.y)};
+        ROLLED
+        for (int k = 0; k < CROSSINGS_AT_ONCE; k++) {
+            real next = rmin(rmin(lines[0].next, lines[1].next), rmin(lines[2].next, box.high));
+            real next_above = clearance_at(hfield, start, direction, next, lanes);
+            mask crosses = lanes & (at_most(next_above, ZERO) ^ is_inside);
+            distance = sel(crosses, mad(next - at, above / (above - next_above), at), distance);
+            UNROLLED
+            for (int line = 0; line < 3; line++)
+                lines[line].next += sel(at_most(lines[line].next, next), lines[line].period, ZERO);
+            at = next;
+            above = next_above;
+            lanes = and_not(lanes, crosses) & less(at, box.high) & at_most(at, limit);
+            if (!any_lane(lanes))
+                break;
+        }
+    }
+    return distance;
+}
+
+/* As in MuJoCo, a height field's base is a box of its own. A hit beyond the `limit` may be missed.
+ */
 STX_NOINLINE real ray_to_hfield(const Plan *plan, int asset, vec3 size, vec3 start, vec3 direction,
-                                mask lanes) {
+                                real limit, mask lanes) {
     const HeightField *field = &plan->height_fields[asset];
     HfieldView hfield;
     open_hfield(&hfield, plan, asset);
@@ -101,8 +180,8 @@ STX_NOINLINE real ray_to_hfield(const Plan *plan, int asset, vec3 size, vec3 sta
         return distance;
     vec3 base = v3(size.x, size.y, hfield.base / 2);
     distance = sel(lanes,
-                   ray_to_ground(&hfield, size, start, direction,
-                                 2 * (field->rows + field->columns) + 8, lanes),
+                   ray_to_ground(&hfield, size, start, direction, limit,
+                                 3 * (field->rows + field->columns) + CROSSINGS_AT_ONCE, lanes),
                    distance);
     /* A ray that stays above height 0 until it hits has not met the base. */
     lanes &= at_most(rmin(start.z, mad(distance, direction.z, start.z)), ZERO);
