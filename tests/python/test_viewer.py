@@ -193,7 +193,8 @@ def test_a_textured_mesh_and_the_switch_to_collision_shapes(page):
 
 def test_a_soft_body_falls_on_a_checker(page):
     text = """<mujoco><asset><material name="jelly" rgba="1 0 1 1"/>
-      <texture name="t" type="2d" builtin="checker" width="2" height="2" rgb1="0 .4 0" rgb2="0 0 1"/>
+      <texture name="t" type="2d" builtin="checker" width="2" height="2"
+        rgb1="0 .4 0" rgb2="0 0 1"/>
       <material name="floor" texture="t" texrepeat="8 8" texuniform="true"/></asset><worldbody>
       <geom type="plane" size="0 0 1" material="floor"/>
       <flexcomp name="f" dim="3" count="3 3 3" spacing=".1 .1 .1" pos="0 0 .2" material="jelly">

@@ -41,8 +41,8 @@ def _cube_texcoords(directions: Array, faces: int) -> Array:
     """Each triangle takes the face that its middle points to. The faces are in a column."""
     side = np.argmax(directions.sum(axis=1) @ _CUBE_AXES[:, 2].T, axis=1)
     local = np.einsum("tij,tcj->tci", _CUBE_AXES[side], directions)
-    texcoords: Array = np.clip(local[..., :2] / np.maximum(local[..., 2:], 1e-9), -0.99, 0.99)
-    texcoords = (texcoords + 1) / 2
+    projected = np.clip(local[..., :2] / np.maximum(local[..., 2:], 1e-9), -0.99, 0.99)
+    texcoords: Array = (projected + 1) / 2
     texcoords[..., 1] = (texcoords[..., 1] + side[:, None] % faces) / faces
     return texcoords
 

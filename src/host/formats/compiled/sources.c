@@ -23,8 +23,9 @@ static stx_named_array slice(const Compiled *c, stx_named_array array, double fi
     if (!fits)
         COMPILED_FAIL(c, "the field %s is %s", array.name, array.count ? "too short" : "missing");
     array.count = reader_ok(c->r) ? (size_t)(rows * width) : 0;
-    array.data =
-        array.count ? (const char *)array.data + (size_t)first * element_bytes(&array) : NULL;
+    array.data = array.count && array.data
+                     ? (const char *)array.data + (size_t)first * element_bytes(&array)
+                     : NULL;
     return array;
 }
 

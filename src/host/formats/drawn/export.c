@@ -18,9 +18,10 @@ static int width_of(const TriangleMesh *mesh, Quantity quantity) {
 }
 
 static float value_of(const TriangleMesh *mesh, Quantity quantity, int triangle, int k) {
+    int corner = k / 3;
     switch (quantity) {
     case NORMALS:
-        return (float)mesh->shading[triangle].normal[k / 3][k % 3] / 127;
+        return (float)mesh->shading[triangle].normal[corner][k % 3] / 127;
     case TEXCOORDS:
         return mesh->texcoords[triangle].uv[k / 2][k % 2];
     case COLORS:
@@ -28,7 +29,7 @@ static float value_of(const TriangleMesh *mesh, Quantity quantity, int triangle,
     case CORNERS:
         break;
     }
-    return mesh->triangles[triangle].corner[k / 3][k % 3];
+    return mesh->triangles[triangle].corner[corner][k % 3];
 }
 
 stx_status stx_model_trimesh(const stx_model *model, int index, const char *quantity, float *values,

@@ -61,7 +61,7 @@ static inline float center_of(const Item *item, int axis) {
 
 static inline int bin_of(const Binning *binning, const Item *item, int axis) {
     int bin = (int)((center_of(item, axis) - binning->start[axis]) * binning->scale[axis]);
-    return bin < binning->bins ? bin : binning->bins - 1;
+    return bin < 0 ? 0 : bin < binning->bins ? bin : binning->bins - 1;
 }
 
 static Binning make_binning(const Box *centers, int count) {
@@ -94,6 +94,8 @@ static void sweep_bins(const Bin *bins, int count, int axis, Split *best) {
 
 static Split find_split(const Item *items, int count, const Binning *binning) {
     Bin bins[3][MAX_BINS];
+    if (binning->bins < 2 || binning->bins > MAX_BINS)
+        return (Split){0};
     for (int axis = 0; axis < 3; axis++)
         for (int bin = 0; bin < binning->bins; bin++)
             bins[axis][bin] = (Bin){empty_box(), 0};

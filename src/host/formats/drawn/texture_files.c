@@ -7,7 +7,8 @@
 
 /* A pixel of one or two channels is grey, and one of two or four ends with alpha. */
 static uint32_t pack_pixel(const uint8_t *samples, ptrdiff_t stride, int channels) {
-    uint32_t red = samples[0], alpha = channels % 2 ? 0xFF : samples[(channels - 1) * stride];
+    uint32_t red = samples[0],
+             alpha = channels == 2 || channels == 4 ? samples[(channels - 1) * stride] : 0xFF;
     return alpha << 24 | (channels < 3 ? red * 0x010101
                                        : red | (uint32_t)samples[stride] << 8 |
                                              (uint32_t)samples[2 * stride] << 16);

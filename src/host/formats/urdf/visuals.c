@@ -84,7 +84,7 @@ void read_visual(Robot *robot, const XmlNode *node, int body) {
         has_size = read_size(l, shape, (GeomType)type, &visual.size) > 0;
     else if (shape)
         reader_fail(l, shape->source, "the geometry <%s> is not drawn", shape->tag);
-    if (!end_lenient(r, &lenient) || !has_size)
+    if (!end_lenient(r, &lenient) || type == NONE || !has_size)
         return;
     visual.type = (GeomType)type;
     ModelGeom plain = default_geom(body);
