@@ -73,6 +73,13 @@ static stx_status ask_geometry(stx_batch *batch, double *sum, stx_error *error) 
     dynamics.frames = &(stx_held_frame){STX_BODY, 1, 3};
     TRY(stx_batch_raycast(batch, NULL, &rays, error));
     add_to_checksum(numbers, 1, sum);
+    stx_images images = stx_images_defaults();
+    images.camera = STX_FREE_CAMERA;
+    images.width = images.height = 4;
+    images.depth = (float *)numbers;
+    images.rgb = (uint8_t *)(numbers + MAX_NUMBERS / 2);
+    TRY(stx_batch_render(batch, NULL, &images, error));
+    add_to_checksum(numbers, 8, sum);
     TRY(stx_batch_jacobian(batch, NULL, &jacobian, error));
     add_to_checksum(numbers, 6, sum);
     TRY(stx_batch_constrained_dynamics(batch, NULL, &dynamics, error));

@@ -267,3 +267,28 @@ def test_a_gradient_stays_on_the_device(model, wiggle, stream, pipeline):
     batch.backward(out, qvel=out.qvel, out=results)
     np.testing.assert_array_equal(results[1].read(), expected.ctrl)
     np.testing.assert_array_equal(results[2].read(), expected.params["body_mass"])
+
+
+@pytest.mark.filterwarnings("ignore:.*collides as its convex hull")
+def test_a_graph_captures_the_first_images_and_rays(stream):
+    model = stiction.Model.load(Path(__file__).parents[1] / "data/drawn/studio.xml")
+    batch, on_cpu = stiction.Batch(model, 3, stream=stream.value), stiction.Batch(model, 3, backend="cpu")
+    out = stiction.Images(OnGpu(np.zeros((3, 9, 12), np.float32)), rgb=OnGpu(np.zeros((3, 9, 12, 3), np.uint8)))
+    rays = np.tile(np.float32([-0.9, 0.7, 2]), (3, 1, 1)), np.tile(np.float32([0, 0, -1]), (3, 1, 1))
+    on_gpu, distances = [OnGpu(array) for array in rays], OnGpu(np.zeros((3, 1), np.float32))
+    batch.qvel = on_cpu.qvel = np.random.default_rng(0).normal(size=(3, model.nv))
+    graph = ctypes.c_void_p()
+    cuda("cudaStreamBeginCapture", stream, CAPTURE_GLOBAL)
+    batch.step(2)
+    batch.raycast(*on_gpu, out=distances)
+    batch.render("carried", 12, 9, shadows=True, out=out)
+    cuda("cudaStreamEndCapture", stream, ctypes.byref(graph))
+    launched = created("cudaGraphInstantiate", graph, ctypes.c_ulonglong(0))
+    for _ in range(2):
+        cuda("cudaGraphLaunch", launched, stream)
+    batch.synchronize()
+    on_cpu.step(4)
+    expected = on_cpu.render("carried", 12, 9, ["depth", "rgb"], shadows=True)
+    np.testing.assert_array_equal(out.depth.read(), expected.depth)
+    np.testing.assert_array_equal(out.rgb.read(), expected.rgb)
+    np.testing.assert_array_equal(distances.read(), on_cpu.raycast(*rays))

@@ -76,3 +76,24 @@ def test_a_rollout_on_the_gpu_has_the_cpus_gradient(model, wiggle):
         return torch.autograd.grad(out.qvel.sum(), ctrl)[0]
 
     torch.testing.assert_close(gradient("cuda").cpu(), gradient("cpu"), rtol=0, atol=0)
+
+
+def test_a_graph_renders_into_tensors(model, wiggle):
+    frames, stream = wiggle(WORLDS, 1), torch.cuda.Stream()
+    camera = stiction.FreeCamera(track=1)
+    batch = stiction.Batch(model, WORLDS, keyframe="stand", stream=stream)
+    on_cpu = stiction.Batch(model, WORLDS, keyframe="stand", backend="cpu")
+    batch.ctrl = on_cpu.ctrl = frames[:, 0]
+    out = stiction.Images(
+        torch.zeros((WORLDS, 24, 32), device="cuda"),
+        rgb=torch.zeros((WORLDS, 24, 32, 3), dtype=torch.uint8, device="cuda"),
+    )
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph, stream=stream):
+        batch.step(20)
+        batch.render(camera, 32, 24, shadows=True, out=out)
+    graph.replay()
+    on_cpu.step(20)
+    expected = on_cpu.render(camera, 32, 24, ["depth", "rgb"], shadows=True)
+    np.testing.assert_array_equal(out.depth.cpu(), expected.depth)
+    np.testing.assert_array_equal(out.rgb.cpu(), expected.rgb)

@@ -52,6 +52,26 @@ void set_texcoords(Polygons *mesh, double u, double v) {
     mesh->has_texcoords = true;
 }
 
+/* MuJoCo compares the diagonals in single precision, which decides between two that are alike. */
+static float squared_diagonal(vec3 from, vec3 to) {
+    float x = (float)to.x - (float)from.x, y = (float)to.y - (float)from.y,
+          z = (float)to.z - (float)from.z;
+    return x * x + y * y + z * z;
+}
+
+/* A quadrilateral that is drawn folds along its shorter diagonal, as in MuJoCo. Its triangles are a
+ * fan from its first corner, so the corners are turned to start there. */
+static void start_at_shorter_diagonal(vec3 points[4], CornerAttributes attributes[4]) {
+    if (squared_diagonal(points[0], points[2]) < squared_diagonal(points[1], points[3]))
+        return;
+    vec3 point = points[0];
+    CornerAttributes own = attributes[0];
+    memmove(points, points + 1, 3 * sizeof *points);
+    memmove(attributes, attributes + 1, 3 * sizeof *attributes);
+    points[3] = point;
+    attributes[3] = own;
+}
+
 stx_status end_polygon(Polygons *mesh) {
     Triangles *t = &mesh->triangles;
     int first = mesh->first, count = t->point_count - first;
@@ -60,6 +80,8 @@ stx_status end_polygon(Polygons *mesh) {
         return STX_OK;
     }
     mesh->first = t->point_count;
+    if (count == 4 && mesh->attributes)
+        start_at_shorter_diagonal(t->points + first, mesh->attributes + first);
     return triangulate_polygon(t, first, count)
                ? STX_OK
                : fail_mesh(mesh, "a concave face passes the limit of %d corners",
