@@ -111,11 +111,12 @@ def describe_machine(part: Part) -> Result:
 
 def time_models(part: Part) -> Result:
     worlds, steps, results = part.options.worlds, part.options.steps, {}
+    images = ["images"] if importlib.util.find_spec("torch") else []
     for name, model in list_models().items():
         recording = model.with_name(".recording.npz")
         replay = ["--recording", recording] if recording.exists() else []
         size = ["--worlds", worlds, "--steps", steps]
-        results[name] = part.time(model, "warp", "training", "resets", *size, *replay)
+        results[name] = part.time(model, "warp", "training", "resets", *images, *size, *replay)
     return results
 
 
@@ -158,6 +159,8 @@ def sanitize(part: Part) -> Result:
     runs |= {name: stepping(name, min(worlds, 2), 2) for name, worlds in SCENES.items()}
     checked |= {(tool, name): runs[name] for tool in ("memcheck", "synccheck") for name in runs}
     launcher = ["compute-sanitizer", "--error-exitcode=1", "--print-limit=4"]
+    drawing = [HERE / "lib/stiction_gpu_tests", "--filter", "runtime_cameras/*"]
+    checked["memcheck", "cameras"] = ["--target-processes=all", *drawing]
     return part.run_together(
         {f"{t} {name}": [*launcher, "--tool", t, *run] for (t, name), run in checked.items()}
     )

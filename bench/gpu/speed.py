@@ -23,6 +23,7 @@ ACTION_STEPS = 4
 ACTION_RANGE = 0.1  # of each control's range
 RESET_FRACTION, RESET_NOISE = 1 / 64, 0.05  # of the worlds before each action; rad on each hinge
 HINGE = 3
+SIDE, IMAGE_CALLS = 64, 9  # pixels
 
 
 class Workload:
@@ -123,11 +124,35 @@ def time_sizes(work: Workload, worlds: int, steps: int, backend: str) -> dict[st
     }
 
 
+def time_images(work: Workload, worlds: int, steps: int, backend: str) -> dict[str, float]:
+    """Gives the pixels a second of a camera that follows the robot. Its images stay on the GPU."""
+    import torch
+
+    batch, rates = work.start(worlds, backend), {}
+    batch.ctrl[:] = next(work.random_controls(worlds))
+    batch.step(min(steps, WARM_UP_STEPS))
+    size = float(np.ptp(np.asarray(batch.xpos)[0, 1:], axis=0).max())
+    camera, shape = stiction.FreeCamera(distance=1.5 * size, track=1), (worlds, SIDE, SIDE)
+    out = stiction.Images(
+        torch.empty(shape, device=backend),
+        rgb=torch.empty((*shape, 3), dtype=torch.uint8, device=backend),
+    )
+    for name, kind in (("depth", "depth"), ("rgb", "rgb"), ("shadows", "rgb")):
+        seconds = []
+        for _ in range(IMAGE_CALLS):
+            began = time.perf_counter()
+            batch.render(camera, SIDE, SIDE, kind, groups=range(4), shadows=name == "shadows", out=out)
+            seconds.append(time.perf_counter() - began)
+        rates[name] = math.prod(shape) / float(np.median(seconds))
+    return rates
+
+
 WORKLOADS: dict[str, Callable[[Workload, int, int, str], dict[str, float]]] = {
     "warp": time_warp_workload,
     "training": functools.partial(time_training, resets=False),
     "resets": functools.partial(time_training, resets=True),
     "sizes": time_sizes,
+    "images": time_images,
 }
 
 if __name__ == "__main__":

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "kernels/collision/bvh.h"
+#include "kernels/collision/bvh_rays.h"
 #include "kernels/collision/ray_targets.h"
 
 /* Tests the rays of `lanes` against a geom, unless their lines all miss its bounding sphere. */
@@ -21,23 +22,16 @@ STX_INLINE void cast_at_geom(const Pack *p, RayPacket *rays, int geom, const Ray
     hit_shape(p->job, rays, shape_of_geom(p->plan, geom), NONE, &kept, lanes);
 }
 
-STX_INLINE mask meets_node(const Pack *p, const RayPacket *rays, const BoxRays *prepared,
-                           int node) {
-    return rays->wanted &
-           meets_box(prepared, ENTRY_WORDS(p, BvhNodeParams, node).first, rays->distance);
-}
-
-/* The rays of a packet traverse some nodes together, and enter each that any of them hits. */
-STX_INLINE void cast_at_nodes(const Pack *p, RayPacket *rays, const BoxRays *prepared,
-                              Range nodes) {
-    for (int node = nodes.first; node < nodes.end;) {
-        mask hits = meets_node(p, rays, prepared, node);
-        int geom = any_lane(hits) ? p->plan->bvh_nodes[node].item : NONE;
-        node = any_lane(hits) ? node + 1 : p->plan->bvh_nodes[node].after;
-        if (geom == NONE)
-            continue;
-        RayTarget target = place_target(p, geom);
-        cast_at_geom(p, rays, geom, &target, hits);
+STX_INLINE void cast_at_nodes(const Pack *p, RayPacket *rays, const BoxRays *prepared, int root) {
+    for (mask left = rays->wanted; any_lane(left);) {
+        LeafWalk walk;
+        start_leaf_walk(&walk, root, rays, take_bundle(rays, &left));
+        mask lanes = no_lanes();
+        for (int geom = 0;
+             (geom = next_met_geom(p->plan, &walk, rays, prepared, &lanes)) != NONE;) {
+            RayTarget target = place_target(p, geom);
+            cast_at_geom(p, rays, geom, &target, lanes);
+        }
     }
 }
 
@@ -106,14 +100,14 @@ STX_INLINE void cast_at_leaf(const Pack *p, RayPacket *packets, const BoxRays *p
     int geom = p->plan->bvh_nodes[leaf].item;
     RayTarget target = place_target(p, geom);
     for (RayPacket *rays = packets; rays < packets + count; rays++) {
-        mask hits = meets_node(p, rays, prepared++, leaf);
+        mask hits = rays->wanted & meets_box(prepared++, static_box(p->plan, leaf), rays->distance);
         if (any_lane(hits))
             cast_at_geom(p, rays, geom, &target, hits);
     }
 }
 
 /* Rays that run side by side, as in a height scan, reach few leaves, which one traversal then finds
- * for all their packets. Each packet traverses by itself from where they prove to be many. */
+ * for all their packets. Each packet traverses by itself if they prove to be many. */
 STX_NOINLINE void cast_at_bvh(const Pack *p, RayPacket *packets, int count, Range nodes) {
     BoxRays prepared[GROUP_PACKETS];
     real padding = ZERO, by_world = PARAM(p, WorldParams, 0, bvh_padding);
@@ -123,6 +117,7 @@ STX_NOINLINE void cast_at_bvh(const Pack *p, RayPacket *packets, int count, Rang
         padding = sel(packets[k].wanted, rmax(padding, prepared[k].padding), padding);
     }
     BvhNodeParams box;
+    int root = nodes.first;
     if (LANES > 1 && count > 1 &&
         enclose_rays(p, bound_rays(packets, count), max_over_lanes(padding), nodes.first, &box)) {
         for (int k = 0; k < SHARED_LEAVES; k++, nodes.first++) {
@@ -133,7 +128,7 @@ STX_NOINLINE void cast_at_bvh(const Pack *p, RayPacket *packets, int count, Rang
         }
     }
     for (int k = 0; k < count; k++)
-        cast_at_nodes(p, &packets[k], &prepared[k], nodes);
+        cast_at_nodes(p, &packets[k], &prepared[k], root);
 }
 
 /* Finds the nearest hits of some packets. */

@@ -2,6 +2,7 @@
  * enter each node that any of them meets. */
 #pragma once
 
+#include "kernels/collision/bvh_rays.h"
 #include "kernels/collision/ray_normals.h"
 
 STX_INLINE uint64_t *scene_keys(const Scene *scene, int world) {
@@ -65,16 +66,6 @@ STX_INLINE void trace_shape(const Job *job, int world, RayPacket *rays, int shap
     hit_shape(job, rays, job->scene.shapes[shape], shape, &target, lanes);
 }
 
-/* Returns whether the second child of a node comes first along a direction. */
-STX_INLINE bool is_second_nearer(const scalar *children, const scalar direction[3]) {
-    scalar along = 0;
-    UNROLLED
-    for (int k = 0; k < 3; k++)
-        along += direction[k] * (children[BOX_WORDS + k] + children[BOX_WORDS + 3 + k] -
-                                 children[k] - children[3 + k]);
-    return along < 0;
-}
-
 /* A bit of the `trail` says that the sibling of the node at that height is still to be visited. */
 STX_INLINE void trace_tree(const Job *job, int world, RayPacket *rays) {
     const Scene *scene = &job->scene;
@@ -87,7 +78,8 @@ STX_INLINE void trace_tree(const Job *job, int world, RayPacket *rays) {
         mask lanes = box[0] <= box[3] ? rays->wanted & meets_box(&prepared, box, rays->distance)
                                       : no_lanes();
         if (any_lane(lanes) && node < leaves) {
-            node = 2 * node + is_second_nearer(boxes + (size_t)(2 * BOX_WORDS) * node, direction);
+            const scalar *children = boxes + (size_t)(2 * BOX_WORDS) * node;
+            node = 2 * node + is_second_nearer(children, children + BOX_WORDS, direction);
             trail = 2 * trail + 1;
             continue;
         }
@@ -109,19 +101,14 @@ STX_INLINE void trace_static_bvhs(const Job *job, int world, RayPacket *rays) {
     WorldParams own;
     READ_ROW(job, world, WorldParams, 0, &own);
     BoxRays prepared = prepare_box_rays(rays->start, rays->direction, own.bvh_padding);
-    int last = plan->last_row[TABLE_BvhNodeParams];
     ROLLED
     for (int index = 0; index < job->scene.bvh_count; index++) {
-        for (Range nodes = job->scene.static_bvhs[index]; nodes.first < nodes.end;) {
-            const scalar *box = (const scalar *)plan->table_of_BvhNodeParams +
-                                (ptrdiff_t)BOX_WORDS * (nodes.first < last ? nodes.first : last);
-            mask lanes = rays->wanted & meets_box(&prepared, box, rays->distance);
-            BvhNode node = plan->bvh_nodes[nodes.first];
-            nodes.first = any_lane(lanes) ? nodes.first + 1 : node.after;
-            if (!any_lane(lanes) || node.item == NONE)
-                continue;
-            RayTarget target = static_target(job, world, node.item);
-            hit_shape(job, rays, shape_of_geom(plan, node.item), NONE, &target, lanes);
+        LeafWalk walk;
+        start_leaf_walk(&walk, job->scene.static_bvhs[index].first, rays, rays->wanted);
+        mask lanes = no_lanes();
+        for (int geom = 0; (geom = next_met_geom(plan, &walk, rays, &prepared, &lanes)) != NONE;) {
+            RayTarget target = static_target(job, world, geom);
+            hit_shape(job, rays, shape_of_geom(plan, geom), NONE, &target, lanes);
         }
     }
 }
@@ -136,6 +123,14 @@ STX_NOINLINE void trace_rays(const Job *job, int world, RayPacket *rays) {
     trace_tree(job, world, rays);
     if (job->scene.bvh_count)
         trace_static_bvhs(job, world, rays);
+}
+
+/* Traces rays of one world that may point anywhere. */
+STX_INLINE void trace_scattered_rays(const Job *job, int world, RayPacket *rays) {
+    for (mask left = rays->wanted; any_lane(left);) {
+        rays->wanted = take_bundle(rays, &left);
+        trace_rays(job, world, rays);
+    }
 }
 
 /* Traces a packet whose lanes are worlds. */

@@ -60,3 +60,13 @@ STX_INLINE mask meets_box(const BoxRays *rays, const scalar *box, real distance)
     Interval inside = cross_box(rays, splat_scalars(box), splat_scalars(box + 3), distance);
     return at_most(inside.low, inside.high);
 }
+
+/* Returns whether the second of two boxes comes first along a direction. */
+STX_INLINE bool is_second_nearer(const scalar *first, const scalar *second,
+                                 const scalar direction[3]) {
+    scalar along = 0;
+    UNROLLED
+    for (int k = 0; k < 3; k++)
+        along += direction[k] * (second[k] + second[3 + k] - first[k] - first[3 + k]);
+    return along < 0;
+}

@@ -100,7 +100,7 @@ STX_INLINE void trace_tile(const View *view, int column, int row) {
 STX_INLINE void trace_packet(const Job *job, int world, int64_t first) {
     PacketPlace at = place_in_world(&job->rays, world, first);
     RayPacket rays = load_rays(&job->rays, at);
-    trace_rays(job, world, &rays);
+    trace_scattered_rays(job, world, &rays);
     vec3 normals = zero3();
     for (mask left = job->rays.normals ? has_hit(&rays) : no_lanes(); any_lane(left);) {
         TracedHit hit = take_hit(job, world, &rays, &left);
