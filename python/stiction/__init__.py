@@ -8,6 +8,7 @@ from stiction import _core
 from stiction._batch import Batch
 from stiction._device_array import DeviceArray
 from stiction._devices import Device, devices
+from stiction._framing import fit_camera
 from stiction._gradients import Gradient
 from stiction._images import FreeCamera, Images
 from stiction._model import LoadOptions, Model
@@ -41,6 +42,7 @@ __all__ = [
     "Status",
     "Trajectory",
     "devices",
+    "fit_camera",
     "rollout",
     "scenes",
     "solve",

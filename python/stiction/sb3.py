@@ -7,6 +7,7 @@ from typing import Any
 import gymnasium
 import numpy as np
 from stable_baselines3.common.vec_env import VecEnv, VecMonitor
+from stable_baselines3.common.vec_env.base_vec_env import tile_images
 
 from stiction.gym._base import Array
 from stiction.gym._episodes import Env, start, step_and_restart
@@ -33,10 +34,14 @@ class BatchVecEnv(VecEnv):  # type: ignore[misc]
     The worlds share their attributes and methods, so those calls act on the whole environment.
     """
 
+    tiled_worlds = 16
+    """The number of worlds that `render` shows, since a recorder keeps every frame in memory."""
+
     def __init__(self, env: Env) -> None:
         """`env` may have any autoreset mode."""
         self.env = env
         super().__init__(env.num_envs, env.single_observation_space, env.single_action_space)
+        self.metadata["render_fps"] = env.metadata.get("render_fps", 30)
 
     def reset(self) -> Array:
         """Starts new episodes, from the seed if `seed` was called."""
@@ -56,6 +61,16 @@ class BatchVecEnv(VecEnv):  # type: ignore[misc]
         for world in np.flatnonzero(step.ended):
             infos[world]["terminal_observation"] = step.reached[world]
         return step.observations, step.rewards.astype(np.float32), step.ended, infos
+
+    def get_images(self) -> Sequence[Any]:
+        """Returns an image of each world, or None for each if there is no `render_mode`."""
+        return self.env.render() or [None] * self.num_envs
+
+    def render(self, mode: str | None = None) -> Any:
+        """Returns the images of the first `tiled_worlds` worlds, as the tiles of one."""
+        if self.render_mode == "rgb_array" and mode in (None, "rgb_array"):
+            return tile_images(self.get_images()[: self.tiled_worlds])
+        return super().render(mode)
 
     def close(self) -> None:
         """Closes the environment."""
@@ -100,7 +115,9 @@ def make_vec_env(
     It lacks that function's arguments for wrapping single environments and for choosing a `VecEnv`.
     """
     name = env_id if "/" in env_id else f"stiction/{env_id}"
-    adapted = BatchVecEnv(gymnasium.make_vec(name, n_envs, **(env_kwargs or {})))
+    # Stable-Baselines3 has this default, but another package's environment may not take it.
+    defaults: dict[str, Any] = {"render_mode": "rgb_array"} if name.startswith("stiction/") else {}
+    adapted = BatchVecEnv(gymnasium.make_vec(name, n_envs, **defaults | (env_kwargs or {})))
     log = monitor_dir and os.path.join(monitor_dir, "0")
     env = VecMonitor(adapted, log, **(monitor_kwargs or {}))
     env.seed(seed)

@@ -9,8 +9,9 @@ import gymnasium
 from stiction.gym._base import Array as Array
 from stiction.gym._base import BatchEnv
 from stiction.gym._quadruped import QuadrupedWalk
+from stiction.gym._rendering import RenderOptions
 
-__all__ = ["BatchEnv", "QuadrupedWalk"]
+__all__ = ["BatchEnv", "QuadrupedWalk", "RenderOptions"]
 
 _STANDARD = {
     "_locomotion": "Ant HalfCheetah Hopper Humanoid HumanoidStandup Swimmer Walker2d",

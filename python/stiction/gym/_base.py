@@ -2,15 +2,17 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
+from gymnasium import logger
 from gymnasium.spaces import Box
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
 from stiction._batch import Batch
+from stiction.gym._rendering import EnvRenderer, RenderOptions
 
 Array = NDArray[Any]
 
@@ -22,6 +24,8 @@ class BatchEnv(VectorEnv[Array, Array, Array], ABC):
     [-1, 1]. A world that fails ends its episode with no reward.
     """
 
+    metadata: dict[str, Any] = {"render_modes": ["rgb_array"]}  # noqa: RUF012
+
     def __init__(
         self,
         batch: Batch,
@@ -31,18 +35,28 @@ class BatchEnv(VectorEnv[Array, Array, Array], ABC):
         hold: int,
         episode_steps: int,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
-        render_mode: None = None,
+        render_mode: str | None = None,
+        **rendering: Unpack[RenderOptions],
     ) -> None:
         """`observations` and `actions` are the numbers of each in one world.
 
         Each action lasts `hold` steps of the batch, and an episode is truncated after
         `episode_steps` actions.
         """
-        if render_mode is not None:
-            raise ValueError("render_mode must be None; stiction.viewer.Viewer shows env.batch")
+        if render_mode not in (None, "rgb_array"):
+            raise ValueError(
+                f"render_mode must be 'rgb_array' or None, not {render_mode!r}; "
+                "stiction.viewer.Viewer shows env.batch as it runs"
+            )
+        self.render_mode = render_mode
+        self._env_renderer = EnvRenderer(batch, **rendering) if render_mode else None
         self.batch, self.hold, self.episode_steps = batch, hold, episode_steps
         self.num_envs = batch.worlds
-        self.metadata = {"autoreset_mode": AutoresetMode(autoreset_mode), "render_modes": []}
+        self.metadata = {
+            "autoreset_mode": AutoresetMode(autoreset_mode),
+            "render_modes": ["rgb_array"],
+            "render_fps": max(round(1 / (hold * batch.options["dt"])), 1),
+        }
         self._set_spaces(
             Box(-np.inf, np.inf, (observations,), np.float32), Box(-1, 1, (actions,), np.float32)
         )
@@ -134,3 +148,13 @@ class BatchEnv(VectorEnv[Array, Array, Array], ABC):
             self._restart(ended)
             has_stepped = ~ended
         return self.observe(), rewards, terminated, truncated, self._info(has_stepped) | final
+
+    def render(self) -> Sequence[Array] | None:  # type: ignore[override]
+        """Returns an image [height, width, 3] of each world, if `render_mode` is "rgb_array".
+
+        Up to 16 worlds give a tuple. More give a sequence that draws only the images that are read.
+        """
+        if self._env_renderer is None:
+            logger.warn("render() needs an environment with render_mode='rgb_array'")
+            return None
+        return self._env_renderer.frames()

@@ -1,14 +1,14 @@
 """A walking task for the bundled quadruped."""
 
-from typing import Unpack
+from typing import Any
 
 import numpy as np
 from gymnasium.vector import AutoresetMode
 
 from stiction._batch import Batch
 from stiction._model import Model
-from stiction._options import BatchOptions
 from stiction.gym._base import Array, BatchEnv
+from stiction.gym._rendering import take_render_options
 
 
 class QuadrupedWalk(BatchEnv):
@@ -29,10 +29,14 @@ class QuadrupedWalk(BatchEnv):
         num_envs: int = 1,
         max_episode_steps: int = 500,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
-        render_mode: None = None,
-        **options: Unpack[BatchOptions],
+        render_mode: str | None = None,
+        **options: Any,
     ) -> None:
-        """The batch has `num_envs` worlds, and runs on the CPU by default."""
+        """The batch has `num_envs` worlds, and runs on the CPU by default.
+
+        The `options` are those of `BatchOptions` and `RenderOptions`.
+        """
+        rendering = take_render_options(options)
         self.model = Model.load("quadruped")
         self.stance = self.model.key_ctrl[self.model.find("keyframe", "stand")].astype(np.float32)
         options.setdefault("backend", "cpu")
@@ -48,6 +52,7 @@ class QuadrupedWalk(BatchEnv):
             episode_steps=max_episode_steps,
             autoreset_mode=autoreset_mode,
             render_mode=render_mode,
+            **rendering,
         )
 
     def observation(self, qpos: Array, qvel: Array, last_actions: Array) -> Array:

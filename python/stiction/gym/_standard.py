@@ -18,20 +18,14 @@ from stiction._model import Model, PathLike
 from stiction._operands import check_names
 from stiction._options import BatchOptions
 from stiction.gym._base import Array, BatchEnv
+from stiction.gym._rendering import RenderOptions, take_render_options
 
 Terms = dict[str, Array]
 Range = tuple[float, float]
 
 _ASSETS = Path(gymnasium.__file__).parent / "envs/mujoco/assets"
-_FOR_RENDERING = (
-    "default_camera_config",
-    "width",
-    "height",
-    "camera_id",
-    "camera_name",
-    "max_geom",
-    "visual_options",
-)
+# Gymnasium takes these arguments for its OpenGL renderer, and they have no effect here.
+_IGNORED = ("max_geom", "visual_options")
 
 
 def squares(rows: Array) -> Array:
@@ -53,12 +47,14 @@ class StandardEnv(BatchEnv):
         num_envs: int = 1,
         max_episode_steps: int | None = None,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
-        render_mode: None = None,
+        render_mode: str | None = None,
         **options: Any,
     ) -> None:
         own = self._argument_names()
-        check_names(options, [*own, *_FOR_RENDERING, "vary", *BatchOptions.__annotations__])
-        options = {name: value for name, value in options.items() if name not in _FOR_RENDERING}
+        known = [*own, *RenderOptions.__annotations__, *BatchOptions.__annotations__]
+        check_names(options, [*known, *_IGNORED, "vary"])
+        options = {name: value for name, value in options.items() if name not in _IGNORED}
+        rendering = take_render_options(options)
         vars(self).update({name: options.pop(name) for name in own if name in options})
         # As in Gymnasium, a path starts with a slash, a dot or a tilde, and a name is an asset.
         is_path = isinstance(self.xml_file, Path) or str(self.xml_file).startswith(("/", ".", "~"))
@@ -89,10 +85,10 @@ class StandardEnv(BatchEnv):
             else np.iinfo(int).max,
             autoreset_mode=autoreset_mode,
             render_mode=render_mode,
+            **rendering,
         )
         low, high = self.model.actuator_ctrlrange.astype(np.float32).T
         self._set_spaces(Box(-np.inf, np.inf, (width,), np.float64), Box(low, high))
-        self.metadata["render_fps"] = round(1 / self.dt)
 
     @property
     def observation_structure(self) -> dict[str, int]:

@@ -10,8 +10,10 @@ from unittest.mock import patch
 
 from stiction._operands import check_names
 from stiction._options import BatchOptions
+from stiction.mjlab._sensors import Sensors
 from stiction.mjlab._simulation import Simulation
-from stiction.mjlab._terms import RaySensors, Terminations, compute_jacobian
+from stiction.mjlab._terms import Terminations, compute_jacobian
+from stiction.mjlab._video import OffscreenRenderer
 
 __all__ = ["install", "uninstall"]
 
@@ -28,7 +30,8 @@ def install(**options: Unpack[BatchOptions]) -> None:
     replacements: dict[str, Any] = {
         "envs.manager_based_rl_env.Simulation": partial(Simulation, options=options),
         "envs.manager_based_rl_env.TerminationManager": Terminations,
-        "scene.scene.SensorContext": RaySensors,
+        "envs.manager_based_rl_env.OffscreenRenderer": OffscreenRenderer,
+        "scene.scene.SensorContext": Sensors,
         "envs.mdp.actions.differential_ik.DifferentialIKAction._compute_jacobian": compute_jacobian,
     }
     for name, replacement in replacements.items():

@@ -21,12 +21,15 @@ from stiction._options import BatchOptions
 from stiction._torch import tensor_of
 from stiction.errors import UnsupportedError
 
-# These fields are only drawn, or follow from others.
+# Cameras do not draw these fields, or they follow from others.
 _WITHOUT_EFFECT = (
-    "cam_fovy", "cam_intrinsic", "light_", "mat_", "geom_rgba", "geom_matid", "site_rgba",
-    "geom_aabb", "geom_rbound", "body_subtreemass", "body_invweight0", "dof_invweight0",
-    "tendon_length0", "tendon_invweight0", "actuator_acc0",
+    "light_", "mat_", "site_rgba", "geom_aabb", "geom_rbound", "body_subtreemass",
+    "body_invweight0", "dof_invweight0", "tendon_length0", "tendon_invweight0", "actuator_acc0",
 )  # fmt: skip
+
+
+def _has_effect(name: str) -> bool:
+    return name in _core.parameter_names() or not name.startswith(_WITHOUT_EFFECT)
 
 
 class Data:
@@ -132,10 +135,11 @@ class Simulation(mjlab.sim.sim.Simulation):  # type: ignore[misc]
         self._apply_writes()
         super().expand_model_fields(fields)
         for name in fields:
-            if name.startswith(_WITHOUT_EFFECT) or not getattr(self._mj_model, name).size:
+            if not _has_effect(name) or not getattr(self._mj_model, name).size:
                 continue
             parameter, kind = self._vary(name), getattr(self._wp_model, name).dtype
-            if name != "geom_dataid":
+            # Parameters are floats, so a field of integers or flags is copied when it is written.
+            if getattr(self._mj_model, name).dtype.kind == "f":
                 setattr(self._wp_model, name, warp.from_torch(parameter, dtype=kind))
         self._model_bridge.clear_cache()
 
@@ -143,7 +147,7 @@ class Simulation(mjlab.sim.sim.Simulation):  # type: ignore[misc]
         """Applies what was written to the model. mjlab does not always say that it has written."""
         written = self.model.take_written() | self.model.opt.take_written()
         for name, values in written.items():
-            if not name.startswith(_WITHOUT_EFFECT):
+            if _has_effect(name):
                 self._vary(name, values)
         if self._is_stale:
             self._is_stale = False
@@ -173,4 +177,5 @@ class Simulation(mjlab.sim.sim.Simulation):  # type: ignore[misc]
 
     def sense(self) -> None:
         if self._sensor_context is not None:
-            self._sensor_context.cast()
+            self._apply_writes()
+            self._sensor_context.sense()

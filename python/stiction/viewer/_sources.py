@@ -2,27 +2,16 @@
 
 import threading
 from collections import deque
-from collections.abc import Container, Sequence
-from typing import Any, Protocol
+from collections.abc import Sequence
+from typing import Protocol
 
-import h5py
 import numpy as np
-from numpy.typing import NDArray
 
 from stiction._batch import Batch
-from stiction._model import Model, PathLike
-from stiction.errors import ArgumentError, FileError
+from stiction._model import Model
+from stiction._recording import CONTACTS, SHOWN, Frame, Recording, has_contacts
 
-Frame = dict[str, NDArray[Any]]
-"""A frame holds one world's time, its qpos, and whichever other SHOWN arrays are known."""
-
-CONTACTS = ("contact_geom", "contact_pos", "contact_force")
-SHOWN = ("qpos", "mocap_pos", "mocap_quat", *CONTACTS)
-_KNOWN_FORMAT = 1
-
-
-def has_contacts(arrays: Container[str]) -> bool:
-    return all(name in arrays for name in CONTACTS)
+__all__ = ["CONTACTS", "Frame", "History", "Recording", "Source", "has_contacts"]
 
 
 class Source(Protocol):
@@ -65,51 +54,3 @@ class History:
     def frame(self, index: int, world: int) -> Frame:
         with self._lock:
             return {name: array[world] for name, array in self._frames[index].items()}
-
-
-class Recording:
-    """Reads frames from a file that `stiction run --out` wrote."""
-
-    def __init__(self, path: PathLike, model: Model) -> None:
-        self._file, self.model = open_recording(path), model
-        if self._file.attrs["model_hash"] != model.hash:
-            raise ArgumentError(f"{path} is of another model, or of other options to load it with")
-        self._times = self._file["time"][: self._file["qpos"].shape[1]]
-        first = int(self._file.attrs["first_world"])
-        self.worlds: Sequence[int] = range(first, first + len(self._file["qpos"]))
-        self._probe = None
-        if not has_contacts(self._file) and ("ctrl" in self._file or not model.nu) and not model.na:
-            self._probe = Batch(
-                model, backend="cpu", dt=self._file.attrs["timestep"], iterations=500
-            )
-
-    def __len__(self) -> int:
-        return len(self._times)
-
-    def time(self, index: int) -> float:
-        return float(self._times[index])
-
-    def frame(self, index: int, world: int) -> Frame:
-        names = [name for name in (*SHOWN, "qvel", "ctrl") if name in self._file]
-        frame = {name: self._file[name][world, index] for name in names} | {
-            "time": self._times[index]
-        }
-        if self._probe:  # The forces were not recorded, so they are solved again.
-            self._probe.reset()
-            for name in frame.keys() & {"qpos", "qvel", "ctrl", "mocap_pos", "mocap_quat"}:
-                setattr(self._probe, name, frame[name])
-            self._probe.forward()
-            frame |= {name: self._probe.array(name)[0] for name in CONTACTS}
-        return frame
-
-
-def open_recording(path: PathLike) -> Any:
-    try:
-        file = h5py.File(path, "r")
-    except OSError as error:
-        raise FileError(f"{path}: cannot read it as an HDF5 file") from error
-    if file.attrs.get("format") != "stiction trajectory" or not len(file.get("time", ())):
-        raise FileError(f"{path}: this is not a trajectory from `stiction run --out`")
-    if file.attrs["format_version"] > _KNOWN_FORMAT:
-        raise FileError(f"{path}: the trajectory is from a later version")
-    return file
