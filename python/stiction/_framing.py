@@ -8,19 +8,20 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from stiction._batch import Batch
+from stiction._free_camera import camera_axes
 from stiction._images import FreeCamera
 from stiction._model import Floats, Model
 from stiction._operands import host_array
 from stiction._renderer import Pose, Renderer, poses_of, world_of
-from stiction._free_camera import camera_axes
 from stiction._shapes import CORNERS, HFIELD, Mask, box_corners, moving_bodies, shape_array, subtree
 
 Track = str | int | Literal[False] | None
 
 _FREE, _BALL, _SLIDE, _HINGE = range(4)
+_JOINT_TRANSMISSION = 0
 _MUJOCO_ANGLES = (90, -45)
-_AZIMUTH, _ELEVATIONS = 120.0, (-20.0, -35.0, -55.0)
-_MAX_POSES = 16
+_AZIMUTH, _ELEVATIONS, _FLAT_ELEVATIONS = 120.0, (-20.0, -35.0, -55.0), (-40.0, -65.0)
+_MAX_POSES, _MIN_PILE = 16, 20
 # A tracked body gets more room, since its later poses may not be known.
 _MARGIN, _TRACKING_MARGIN = 1.1, 1.4
 
@@ -102,15 +103,18 @@ def _points_to_show(model: Model, boxes: _Boxes, subject: Mask, tracked: int | N
     corners = boxes.corners[:, subject]
     if tracked is not None:
         corners = corners - boxes.subtree_com[:, tracked, None, None]
-    size = max(_diagonal(corners[0]), 1e-6)
-    points: Floats = corners.reshape(-1, 3)
-    if tracked is not None or _main_body(model) is None:
-        # What falls off a table or bounces far away must not shrink everything else.
-        points = points[np.linalg.norm(points - corners[0].mean(axis=(0, 1)), axis=1) < 3 * size]
-    if len(set(model.body_rootid[boxes.bodies[subject]])) > 20:
+    roots = model.body_rootid[boxes.bodies[subject]]
+    is_loose = np.isin(roots, model.jnt_bodyid[model.jnt_type == _FREE])
+    if len(set(roots[is_loose])) > _MIN_PILE:
         # A few grains of a pile always stray.
-        kept = np.vstack([np.quantile(points, (0.02, 0.98), axis=0), corners[0].reshape(-1, 3)])
-        points = points.clip(kept.min(axis=0), kept.max(axis=0))
+        bulk = np.quantile(corners[:, is_loose].reshape(-1, 3), (0.02, 0.98), axis=0)
+        kept = np.vstack([bulk, corners[0].reshape(-1, 3)])
+        corners[:, is_loose] = corners[:, is_loose].clip(kept.min(axis=0), kept.max(axis=0))
+    points: Floats = corners.reshape(-1, 3)
+    if tracked is None and _main_body(model) is None:
+        # What falls off a table or bounces far away must not shrink everything else.
+        strays = np.linalg.norm(corners - corners[0].mean(axis=(0, 1)), axis=3)
+        points = corners[~is_loose[:, None] | (strays <= 3 * _diagonal(corners[0]))]
     if tracked is not None or is_mobile_robot(model):
         return points
     # Fixtures such as a bowl or a bolt belong in the picture, but walls and terrain do not.
@@ -176,17 +180,22 @@ def fit_to_poses(
     )
     subject = _subject(model, boxes, tracked)
     points = _points_to_show(model, boxes, subject, tracked) if subject.any() else CORNERS
+    is_flat = np.ptp(points[:, 2]) < 0.12 * _diagonal(points)
+    elevations = _FLAT_ELEVATIONS if is_flat else _ELEVATIONS
     cameras = [
         _fitted(replace(camera, elevation=angle), points, aspect)
-        for angle in (_ELEVATIONS if elevation is None else [elevation])
+        for angle in (elevations if elevation is None else [elevation])
     ]
     return _clearest(renderer, cameras, poses, subject) if len(cameras) > 1 else cameras[0]
 
 
 def workspace_poses(model: Model, start: Pose) -> list[Pose]:
-    """Returns a pose, and others with its hinges and limited slides spread over their ranges."""
+    """Returns a pose, and others with its hinges and driven slides spread over their ranges."""
     is_limited = model.jnt_limited != 0
-    joints = (model.jnt_type == _HINGE) | ((model.jnt_type == _SLIDE) & is_limited)
+    driven = model.actuator_trnid[model.actuator_trntype == _JOINT_TRANSMISSION, 0]
+    # The range of a passive slide often stands for no limit at all.
+    is_rail = (model.jnt_type == _SLIDE) & is_limited & np.isin(np.arange(model.njnt), driven)
+    joints = (model.jnt_type == _HINGE) | is_rail
     low, high = np.where(is_limited[:, None], model.jnt_range, (-np.pi, np.pi))[joints].T
     qpos = np.tile(start["qpos"], (_MAX_POSES, 1))
     fractions = np.tile(np.linspace(0, 1, _MAX_POSES - 1)[:, None], len(low))

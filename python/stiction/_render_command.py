@@ -21,6 +21,7 @@ from stiction._video_files import EXTENSIONS, check_video, replacing, write_png,
 from stiction.errors import ArgumentError
 
 _SCENE_SECONDS = 10.0
+_MAX_FRAMES = 1_000_000
 _WORLD_FAILED = 3
 
 
@@ -54,7 +55,9 @@ def _is_video(arguments: argparse.Namespace) -> bool:
 
 def _frame_times(arguments: argparse.Namespace, seconds: float) -> Floats:
     interval = arguments.speed / arguments.fps
-    times: Floats = interval * np.arange(max(round(seconds / interval), 1), dtype=float)
+    if (count := max(round(seconds / interval), 1)) > _MAX_FRAMES:
+        raise ArgumentError(f"the video would have {count:,} frames; the most is {_MAX_FRAMES:,}")
+    times: Floats = interval * np.arange(count, dtype=float)
     return times
 
 

@@ -25,6 +25,7 @@ class BatchEnv(VectorEnv[Array, Array, Array], ABC):
     """
 
     metadata: dict[str, Any] = {"render_modes": ["rgb_array"]}  # noqa: RUF012
+    """The render modes. An environment adds its `autoreset_mode` and its `render_fps`."""
 
     def __init__(
         self,

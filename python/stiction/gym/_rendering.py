@@ -74,7 +74,7 @@ class EnvRenderer:
     def __init__(self, batch: Batch, **options: Unpack[RenderOptions]) -> None:
         check_names(options, RenderOptions.__annotations__)
         self._batch = batch
-        width, height = (operator.index(options.get(side, 480)) for side in ("width", "height"))
+        width, height = map(operator.index, (options.get("width", 480), options.get("height", 480)))
         if width < 1 or height < 1:
             raise ValueError(f"an image needs a positive width and height, not {width} by {height}")
         self._size = width, height
@@ -103,8 +103,10 @@ class EnvRenderer:
             track = False
         # The camera stays as it is, so it must take in wherever a fixed robot can reach.
         poses = [pose] if is_mobile_robot(model) else workspace_poses(model, pose)
-        aspect, angles = operator.truediv(*self._size), map(config.get, ("azimuth", "elevation"))
-        camera = fit_to_poses(self._renderer, poses, aspect, *angles, track=track)
+        aspect, azimuth = self._size[0] / self._size[1], config.get("azimuth")
+        camera = fit_to_poses(
+            self._renderer, poses, aspect, azimuth, config.get("elevation"), track
+        )
         if camera.track is None:
             camera = replace(camera, lookat=config.get("lookat", camera.lookat))
         return replace(camera, distance=config.get("distance", camera.distance))

@@ -26,6 +26,7 @@ _WITHOUT_EFFECT = (
     "light_", "mat_", "site_rgba", "geom_aabb", "geom_rbound", "body_subtreemass",
     "body_invweight0", "dof_invweight0", "tendon_length0", "tendon_invweight0", "actuator_acc0",
 )  # fmt: skip
+_UNSET_COLOR = (0.5, 0.5, 0.5, 1.0)
 
 
 def _has_effect(name: str) -> bool:
@@ -139,9 +140,17 @@ class Simulation(mjlab.sim.sim.Simulation):  # type: ignore[misc]
                 continue
             parameter, kind = self._vary(name), getattr(self._wp_model, name).dtype
             # Parameters are floats, so a field of integers or flags is copied when it is written.
-            if getattr(self._mj_model, name).dtype.kind == "f":
+            # So are the geoms' colours, which may give way to their materials.
+            if getattr(self._mj_model, name).dtype.kind == "f" and name != "geom_rgba":
                 setattr(self._wp_model, name, warp.from_torch(parameter, dtype=kind))
         self._model_bridge.clear_cache()
+
+    def _show_new_materials(self) -> None:
+        """Unsets the colour of a geom that got another material, which the colour would hide."""
+        colors, materials = self._vary("geom_rgba"), self.model.geom_matid[:]
+        is_new = (materials != self.get_default_field("geom_matid")) & (materials >= 0)
+        is_recolored = (colors != self.get_default_field("geom_rgba")).any(dim=2)
+        colors[is_new & ~is_recolored] = colors.new_tensor(_UNSET_COLOR)
 
     def _apply_writes(self) -> None:
         """Applies what was written to the model. mjlab does not always say that it has written."""
@@ -149,6 +158,8 @@ class Simulation(mjlab.sim.sim.Simulation):  # type: ignore[misc]
         for name, values in written.items():
             if _has_effect(name):
                 self._vary(name, values)
+        if "geom_matid" in self.batch.vary and written.keys() & {"geom_matid", "geom_rgba"}:
+            self._show_new_materials()
         if self._is_stale:
             self._is_stale = False
             self.batch.update_params()
