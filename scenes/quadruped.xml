@@ -35,9 +35,19 @@
     </default>
   </default>
 
+  <visual>
+    <headlight ambient="0.3 0.3 0.3" diffuse="0.3 0.3 0.3" specular="0.1 0.1 0.1"/>
+  </visual>
+
+  <asset>
+    <texture name="tiles" type="2d" builtin="checker" width="128" height="128"
+             rgb1="0.86 0.87 0.89" rgb2="0.76 0.78 0.82"/>
+    <material name="tiles" texture="tiles" texrepeat="4 4" texuniform="true" specular="0"/>
+  </asset>
+
   <worldbody>
-    <light pos="0 0 3"/>
-    <geom name="floor" type="plane" size="0 0 1" friction="0.8"/>
+    <light directional="true" dir="-0.4 0.3 -1" diffuse="0.55 0.55 0.52"/>
+    <geom name="floor" type="plane" size="0 0 1" friction="0.8" material="tiles"/>
     <body name="trunk" pos="0 0 0.43" childclass="robot">
       <freejoint name="root"/>
       <geom name="trunk" type="box" size="0.24 0.08 0.05" mass="6"/>

@@ -9,8 +9,19 @@
     </default>
   </default>
 
+  <visual>
+    <headlight ambient="0.3 0.3 0.3" diffuse="0.3 0.3 0.3" specular="0.1 0.1 0.1"/>
+  </visual>
+
+  <asset>
+    <texture name="tiles" type="2d" builtin="checker" width="128" height="128"
+             rgb1="0.86 0.87 0.89" rgb2="0.76 0.78 0.82"/>
+    <material name="tiles" texture="tiles" texrepeat="30 30" texuniform="true" specular="0"/>
+  </asset>
+
   <worldbody>
-    <geom type="plane" size="0.3 0.3 1"/>
+    <light directional="true" dir="-0.4 0.3 -1" diffuse="0.55 0.55 0.52"/>
+    <geom type="plane" size="0.3 0.3 1" material="tiles"/>
     <body name="hand" pos="0 0 0.11" gravcomp="1" childclass="hand">
       <joint name="lift"/>
       <geom size="0.065 0.025 0.008"/>
