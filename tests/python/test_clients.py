@@ -53,6 +53,15 @@ def test_the_training_example_learns_and_its_policy_replays(project, tmp_path):
     assert "MuJoCo" in run_python(project / "examples/replay_walking.py", folder=tmp_path)
 
 
+def test_the_depth_example_learns_from_its_images(project, tmp_path, monkeypatch):
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")
+    log = run_python(
+        project / "examples/train_from_depth.py", "--worlds=192", "--updates=16", folder=tmp_path
+    )
+    untrained, trained, blank = map(float, re.findall(r"trained.*: (\S+)%", log))
+    assert trained > max(untrained, blank) + 20
+
+
 def test_the_planner_example_reaches_its_goal(project, tmp_path):
     log = run_python(
         project / "examples/sampling_control.py", "--goal", 0.7, 0, "--seconds=3", folder=tmp_path

@@ -44,7 +44,7 @@ def test_a_failed_world_ends_its_episode_within_the_step():
     assert not env.batch.status.any()
 
 
-def test_the_only_render_mode_is_none():
+def test_the_render_mode_is_none_or_rgb_array():
     assert gymnasium.make_vec("stiction/QuadrupedWalk-v0", 2, render_mode=None).render_mode is None
     with pytest.raises(ValueError, match="Viewer"):
         QuadrupedWalk(render_mode="human")

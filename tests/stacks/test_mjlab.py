@@ -9,13 +9,14 @@ from mjlab.envs import ManagerBasedRlEnv
 from mjlab.envs.mdp import dr
 from mjlab.managers.event_manager import EventTermCfg
 from mjlab.managers.scene_entity_config import SceneEntityCfg
+from mjlab.sensor import CameraSensorCfg
+from mjlab.tasks.manipulation.config.yam.env_cfgs import get_cube_spec
 from mjlab.tasks.registry import list_tasks, load_env_cfg
 
 import stiction.mjlab
-from stiction.errors import UnsupportedError
 
 GO1 = "Mjlab-Velocity-Flat-Unitree-Go1"
-WITH_CAMERAS = [task for task in list_tasks() if any(k in task for k in ("Depth", "Rgb", "Seg"))]
+RGB = "Mjlab-Lift-Cube-Yam-Rgb"
 
 
 @pytest.fixture(autouse=True)
@@ -48,7 +49,7 @@ def random_actions(env, scale):
     return scale * torch.randn(env.num_envs, env.action_manager.total_action_dim)
 
 
-@pytest.mark.parametrize("task", sorted({*list_tasks()} - {*WITH_CAMERAS}))
+@pytest.mark.parametrize("task", list_tasks())
 def test_each_task_runs(task, tmp_path):
     def edit(config):
         if "Tracking" in task:
@@ -164,6 +165,111 @@ def test_a_failed_world_starts_again():
     assert not env.sim.batch.status.any()
 
 
-def test_a_camera_is_refused_by_name():
-    with pytest.raises(UnsupportedError, match="camera_d405"):
-        make(WITH_CAMERAS[0])
+def with_cameras(config, **settings):
+    (camera,) = (sensor for sensor in config.scene.sensors if isinstance(sensor, CameraSensorCfg))
+    vars(camera).update(data_types=("rgb", "depth", "segmentation"), **settings)
+
+
+def images_of(env):
+    env.sim.forward()
+    env.sim.sense()
+    return {kind: image.clone() for kind, image in vars(env.scene["camera_d405"].data).items()}
+
+
+@pytest.mark.parametrize("groups", [(0, 3), (0, 1, 2)])
+def test_the_images_are_mujoco_warps(groups):
+    def edit(config):
+        # MuJoCo Warp lights a texture more brightly than MuJoCo does.
+        with_cameras(config, width=48, use_textures=False, enabled_geom_groups=groups)
+        config.events.pop("cube_color")
+
+    ours = make(RGB, edit=edit)
+    ours.reset()
+    ours.step(random_actions(ours, 1))
+    stiction.mjlab.uninstall()
+    theirs = make(RGB, edit=edit)
+    theirs.reset()
+    theirs.sim.data.qpos[:] = ours.sim.data.qpos
+    found, expected = images_of(ours), images_of(theirs)
+    for kind, bound in (("segmentation", 0), ("depth", 1e-4), ("rgb", 8)):
+        assert (found[kind].shape, found[kind].dtype) == (
+            expected[kind].shape,
+            expected[kind].dtype,
+        )
+        agrees = (abs(found[kind].float() - expected[kind].float()) <= bound).all(dim=-1)
+        assert agrees.float().mean() > 0.99, kind
+
+
+def test_a_camera_has_shadows_and_textures_if_it_asks():
+    def rgb(**settings):
+        env = make(RGB, 1, lambda config: with_cameras(config, **settings))
+        env.reset(seed=0)
+        return images_of(env)["rgb"].float()
+
+    plain = rgb(use_textures=False)
+    assert rgb(use_textures=True).mean() < plain.mean() - 20
+    shadowed = rgb(use_textures=False, use_shadows=True)
+    assert (shadowed <= plain).all()
+    assert (shadowed < plain).any()
+
+
+def painted_cube():
+    spec = get_cube_spec()
+    for name, color in (("green", (0, 1, 0)), ("blue", (0, 0, 1))):
+        flat = {"builtin": mujoco.mjtBuiltin.mjBUILTIN_FLAT, "rgb1": color, "rgb2": color}
+        spec.add_texture(name=name, type=mujoco.mjtTexture.mjTEXTURE_2D, width=2, height=2, **flat)
+        spec.add_material(name=name, rgba=(*color, 1))
+    spec.add_material(name="paint").textures[mujoco.mjtTextureRole.mjTEXROLE_RGB] = "green"
+    spec.geom("cube_geom").material, spec.geom("cube_geom").rgba = "paint", (0.3, 0.3, 0.3, 1)
+    return spec
+
+
+def test_randomised_looks_change_only_their_world():
+    def edit(config):
+        with_cameras(config)
+        config.scene.entities["cube"].spec_fn = painted_cube
+        config.events.pop("cube_color")
+
+    env = make(RGB, edit=edit)
+    env.reset()
+    data = env.sim.data
+    cube = env.scene["cube"].indexing.free_joint_q_adr[:3]
+    camera = env.scene["camera_d405"].camera_idx
+    data.qpos[:, cube] = data.cam_xpos[:, camera] - 0.15 * data.cam_xmat[:, camera, :, 2]
+    cameras, lights = ("robot", {"camera_names": ".*"}), ("terrain", {"light_names": ".*"})
+    floor = ("terrain", {"material_names": ".*"})
+    green = ("cube", {"geom_names": ".*", "material_names": "green"})
+    blue = ("cube", {"material_names": "paint", "texture_names": "blue"})
+    terms = [
+        (dr.cam_pos, cameras, {"ranges": (0.01, 0.01)}),
+        (dr.cam_quat, cameras, {"roll_range": (0.1, 0.1)}),
+        (dr.cam_intrinsic, cameras, {"ranges": (1.2, 1.2), "operation": "scale"}),
+        (dr.light_diffuse, lights, {"ranges": (0, 0)}),
+        (dr.mat_rgba, floor, {"ranges": (0.2, 0.2), "axes": [0, 1, 2]}),
+        (dr.mat_texrepeat, floor, {"ranges": (30, 30)}),
+        (dr.mat_texid, blue, {}),
+        (dr.geom_matid, green, {}),
+        (dr.geom_rgba, green, {"ranges": (0.9, 0.9), "axes": [0]}),
+    ]
+    for term, (entity, names), parameters in terms:
+        env.sim.expand_model_fields(term.model_fields)
+        before, selection = images_of(env)["rgb"], SceneEntityCfg(entity, **names)
+        selection.resolve(env.scene)
+        with torch.inference_mode():
+            term(env, torch.tensor([2]), asset_cfg=selection, **parameters)
+        changed = (images_of(env)["rgb"] != before).flatten(1).any(dim=1)
+        assert changed.tolist() == [False, False, True, False], term.__name__
+        if term is dr.geom_matid:
+            red, green_part, _ = images_of(env)["rgb"][2, 16, 16].tolist()
+            assert green_part > red + 50
+
+
+def test_an_environment_renders_without_opengl():
+    config = load_env_cfg(GO1)
+    config.scene.num_envs, config.viewer.width, config.viewer.height = 2, 64, 48
+    env = ManagerBasedRlEnv(config, "cpu", render_mode="rgb_array")
+    env.reset()
+    first = env.render()
+    assert (first.shape, first.dtype) == ((48, 64, 3), np.uint8)
+    env.step(random_actions(env, 1))
+    assert (env.render() != first).any()

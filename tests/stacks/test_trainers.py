@@ -1,5 +1,8 @@
 """Trains a policy with each trainer until it balances the inverted pendulum."""
 
+import sys
+import types
+
 import gymnasium
 import numpy as np
 import pytest
@@ -8,6 +11,7 @@ from gymnasium.wrappers.vector import NormalizeObservation, RecordEpisodeStatist
 from rsl_rl.runners import OnPolicyRunner
 from stable_baselines3 import PPO
 from stable_baselines3.common.evaluation import evaluate_policy
+from stable_baselines3.common.vec_env import VecVideoRecorder
 
 import stiction.rsl_rl
 import stiction.sb3
@@ -88,3 +92,15 @@ def test_the_monitor_writes_its_log(tmp_path):
         env.step(np.zeros((3, 2)))
     env.close()
     assert len((tmp_path / "log/0.monitor.csv").read_text().splitlines()) == 2 + 3
+
+
+def test_stable_baselines3_tiles_the_first_worlds(monkeypatch, tmp_path):
+    env = stiction.sb3.make_vec_env("Hopper-v5", 1000, env_kwargs={"width": 32, "height": 24})
+    # The recorder needs MoviePy only to write its file.
+    monkeypatch.setitem(sys.modules, "moviepy", types.ModuleType("moviepy"))
+    recorder = VecVideoRecorder(env, str(tmp_path), lambda step: step == 0)
+    recorder.reset()
+    images, (frame,) = env.get_images(), recorder.recorded_frames
+    assert (len(images), frame.shape, recorder.frames_per_sec) == (1000, (96, 128, 3), 125)
+    np.testing.assert_array_equal(frame[24:48, :32], images[4])
+    recorder.recorded_frames.clear()
