@@ -36,7 +36,9 @@ def mujocos_image(
     eye, shown = camera.lookat - camera.distance * ahead, np.isin(range(6), groups).astype("u1")
     geoms, depths = np.zeros(SIDE**2, np.int32), np.zeros(SIDE**2)
     seconds = best_seconds(
-        lambda: mujoco.mj_multiRay(model, data, eye, rays, shown, 1, -1, geoms, depths, None, SIDE**2, 1e9)
+        lambda: mujoco.mj_multiRay(
+            model, data, eye, rays, shown, 1, -1, geoms, depths, None, SIDE**2, 1e9
+        )
     )
     return depths.clip(0).reshape(SIDE, SIDE), seconds
 
@@ -53,8 +55,14 @@ def measure_robot(workload: Workload) -> Figure:
     images = batch.render(camera, SIDE, SIDE, ["depth", "segmentation", "rgb"], groups=groups)
 
     def rate(kind: str, shadows: bool = False) -> float:
-        return WORLDS * SIDE**2 / best_seconds(
-            lambda: batch.render(camera, SIDE, SIDE, kind, groups=groups, shadows=shadows, out=images)
+        return (
+            WORLDS
+            * SIDE**2
+            / best_seconds(
+                lambda: batch.render(
+                    camera, SIDE, SIDE, kind, groups=groups, shadows=shadows, out=images
+                )
+            )
         )
 
     expected, seconds = mujocos_image(theirs, batch.qpos[-1], camera, groups)
@@ -86,7 +94,9 @@ def measure_crowd(count: int) -> Figure:
     tree = best_seconds(lambda: batch.render(camera, 1, 1, "depth"))
     cells = {
         "Building the tree (ms)": 1e3 * tree,
-        "A pixel (ns)": 1e9 * (best_seconds(lambda: batch.render(camera, 1024, 1024, "depth")) - tree) / RAYS,
+        "A pixel (ns)": 1e9
+        * (best_seconds(lambda: batch.render(camera, 1024, 1024, "depth")) - tree)
+        / RAYS,
         "A random ray (ns)": 1e9 * (seconds_of(batch.raycast, origins, directions) - tree) / RAYS,
     }
     return Figure(f"{count:,}", cells, "Moving spheres")

@@ -27,7 +27,8 @@ from tables import Row, markdown
 
 SECTIONS = (
     *("throughput", "tasks", "environments", "scaling", "accuracy", "true_error", "ablation"),
-    "friction", "cameras",
+    "friction",
+    "cameras",
     "gradients",
     "problems",
     *("paper_canal_subadmm", "paper_proximal_kkt", "paper_cone_complementarity", "paper_cond"),

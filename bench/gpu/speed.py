@@ -141,7 +141,9 @@ def time_images(work: Workload, worlds: int, steps: int, backend: str) -> dict[s
         seconds = []
         for _ in range(IMAGE_CALLS):
             began = time.perf_counter()
-            batch.render(camera, SIDE, SIDE, kind, groups=range(4), shadows=name == "shadows", out=out)
+            batch.render(
+                camera, SIDE, SIDE, kind, groups=range(4), shadows=name == "shadows", out=out
+            )
             seconds.append(time.perf_counter() - began)
         rates[name] = math.prod(shape) / float(np.median(seconds))
     return rates

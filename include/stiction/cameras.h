@@ -31,6 +31,8 @@ typedef struct stx_images {
     int64_t shadows;
     /* If nonzero, textures and the skybox are drawn. */
     int64_t textures;
+    /* If nonzero, a sun and the sky's light are added, and ground without a texture gets tiles. */
+    int64_t daylight;
     /* Nothing is drawn that is nearer than this depth. */
     double near;
     /* The colour of a pixel that sees nothing and no skybox, from 0 to 1. */
@@ -48,7 +50,7 @@ typedef struct stx_images {
 /* Returns an empty request for camera 0, which draws textures and the groups 0, 1 and 2. */
 static inline stx_images stx_images_defaults(void) {
     /* clang-format off */
-    stx_images images = {sizeof(stx_images), 0, 0, 0, NULL, NULL, NULL, STX_HOST, 0x7, 0, 1, 0,
+    stx_images images = {sizeof(stx_images), 0, 0, 0, NULL, NULL, NULL, STX_HOST, 0x7, 0, 1, 0, 0,
                          {0, 0, 0}, {0, 0, 0}, 2, 90, -45, 45, -1};
     /* clang-format on */
     return images;

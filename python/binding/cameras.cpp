@@ -20,6 +20,7 @@ static void render(Batch &batch, Address chosen, const std::array<Address, 3> &a
     take(given, "groups", images.groups);
     take(given, "shadows", images.shadows);
     take(given, "textures", images.textures);
+    take(given, "daylight", images.daylight);
     take(given, "near", images.near);
     take(given, "distance", images.distance);
     take(given, "azimuth", images.azimuth);

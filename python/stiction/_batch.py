@@ -458,6 +458,7 @@ class Batch(BatchArrays):
         groups: Iterable[int] = DRAWN_GROUPS,
         shadows: bool = False,
         textures: bool = True,
+        daylight: bool = False,
         near: float = 0.0,
         background: Sequence[float] = (0.0, 0.0, 0.0),
         mask: Any = None,
@@ -468,9 +469,10 @@ class Batch(BatchArrays):
         The `kinds` are "depth", "segmentation" and "rgb". They default to those in `out`, whose
         arrays may be on the device, and otherwise to "rgb". Only the geoms in `groups` are drawn,
         from the depth `near` on. `background` is the colour where there is no skybox, from 0 to 1.
+        `daylight` adds a sun, the light of the sky, and tiles on ground that has no texture.
         """
         options: dict[str, Any] = {"groups": groups, "shadows": shadows, "textures": textures}
-        options |= {"near": near, "background": background}
+        options |= {"daylight": daylight, "near": near, "background": background}
         out = render(self, camera, (width, height), kinds, mask, out, options)
         self.model._warn_of_unseen(2)
         return out

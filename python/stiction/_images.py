@@ -72,15 +72,20 @@ def _camera_options(batch: "Batch", camera: str | int | FreeCamera) -> dict[str,
     return {"camera": batch.model.find("camera", camera), "lookat": (0, 0, 0)}
 
 
-def _new_images(shape: tuple[int, int, int], kinds: list[str]) -> Images:
-    """Tests the size first, since the system would promise the memory and kill the process."""
-    pixel = sum(np.dtype(_KINDS[k][0]).itemsize * prod(_KINDS[k][1]) for k in set(kinds))
-    needed, memory = pixel * prod(shape), os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+def check_memory(count: int, width: int, height: int, pixel_bytes: int) -> None:
+    """Refuses images whose memory the system would promise, and then kill the process for."""
+    needed = count * width * height * pixel_bytes
+    memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
     if needed > memory:
         raise MemoryError(
-            f"{shape[0]} images of {shape[2]} by {shape[1]} pixels are too large: they need "
+            f"an image of {width} by {height} pixels is too large: {count} would need "
             f"{needed / 1e9:.3g} GB of memory, and this machine has {memory / 1e9:.3g} GB"
         )
+
+
+def _new_images(shape: tuple[int, int, int], kinds: list[str]) -> Images:
+    pixel = sum(np.dtype(_KINDS[k][0]).itemsize * prod(_KINDS[k][1]) for k in set(kinds))
+    check_memory(shape[0], shape[2], shape[1], pixel)
     return Images(**{k: np.empty((*shape, *_KINDS[k][1]), _KINDS[k][0]) for k in kinds})
 
 
@@ -119,7 +124,7 @@ def render(
         else ABSENT
         for kind, (dtype, axes, _) in _KINDS.items()
     }
-    options |= {name: int(bool(options[name])) for name in ("shadows", "textures")}
+    options |= {name: int(bool(options[name])) for name in ("shadows", "textures", "daylight")}
     options |= {"width": width, "height": height, "groups": group_bits(options["groups"])}
     _core.render(
         batch._core,

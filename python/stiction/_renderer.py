@@ -1,6 +1,5 @@
 """Draws one world at a time for people to look at, with smooth edges, shadows and a sky."""
 
-import os
 from collections.abc import Iterable, Mapping
 from typing import Any, Self
 
@@ -8,8 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stiction._batch import Batch
-from stiction._daylight import brighten, ground_shading
-from stiction._images import FreeCamera
+from stiction._images import FreeCamera, check_memory
 from stiction._model import Model
 from stiction._shapes import groups_to_draw
 
@@ -19,8 +17,7 @@ Pose = Mapping[str, NDArray[Any]]
 
 POSE_ARRAYS = ("qpos", "mocap_pos", "mocap_quat")
 _SKY = (0.78, 0.84, 0.91)
-# These are the most bytes that a frame needs for each ray, with the work that follows it.
-_BYTES_IF_LIT, _BYTES_IF_UNLIT = 8, 64
+_BYTES_FOR_A_RAY = 8  # with the averaging that follows
 
 
 def poses_of(batch: Batch) -> Pose:
@@ -38,16 +35,6 @@ def _downsampled(image: Image, factor: int) -> Image:
     total = sum((rows[:, k::factor] for k in range(1, factor)), rows[:, ::factor])
     averaged: Image = ((total + factor**2 // 2) // factor**2).astype(np.uint8)
     return averaged
-
-
-def _check_memory(width: int, height: int, needed: int) -> None:
-    """The system would promise the memory, and then kill the process."""
-    memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
-    if needed > memory:
-        raise MemoryError(
-            f"an image of {width} by {height} pixels is too large: it needs {needed / 1e9:.3g} GB "
-            f"of memory, and this machine has {memory / 1e9:.3g} GB"
-        )
 
 
 class Renderer:
@@ -88,20 +75,15 @@ class Renderer:
 
     def draw(self, camera: str | int | FreeCamera, width: int, height: int) -> Image:
         """Returns the colours [height, width, 3] of the pose that was set."""
-        factor, is_lit = self._supersampling, self.batch.model.light_active.any()
-        rays = width * height * max(factor, 2) ** 2
-        _check_memory(width, height, rays * (_BYTES_IF_LIT if is_lit else _BYTES_IF_UNLIT))
+        factor = self._supersampling
+        check_memory(1, width, height, _BYTES_FOR_A_RAY * factor**2)
         images = self.batch.render(
             camera,
             factor * width,
             factor * height,
-            "rgb" if is_lit else ("rgb", "segmentation"),
             groups=self.groups,
             shadows=self._shadows,
+            daylight=not self.batch.model.light_active.any(),
             background=_SKY,
         )
-        image = _downsampled(images.rgb[0] if is_lit else brighten(self.batch, images), factor)
-        if is_lit or not isinstance(camera, FreeCamera):
-            return image
-        shading = ground_shading(self.batch, camera, (width, height), self.groups, self._shadows)
-        return (image * shading[..., None]).astype(np.uint8)
+        return _downsampled(images.rgb[0], factor)

@@ -69,7 +69,10 @@ def test_pixels_are_mujocos_rays(studio, camera, is_compiled):
 
 
 def test_groups_choose_the_geoms(studio):
-    theirs, batch = mujoco.MjModel.from_xml_path(studio), stiction.Batch(stiction.Model.load(studio))
+    theirs, batch = (
+        mujoco.MjModel.from_xml_path(studio),
+        stiction.Batch(stiction.Model.load(studio)),
+    )
     images = batch.render("fixed", 60, 45, ALL, groups=[0])
     assert_agrees(images, 0, traced(theirs, batch.qpos[0], "fixed", 60, 45, [0]))
     assert (batch.render("fixed", 8, 8, ALL, groups=[]).segmentation == -1).all()
@@ -77,9 +80,9 @@ def test_groups_choose_the_geoms(studio):
 
 def test_a_varied_world_looks_like_the_model_with_its_values(studio):
     edited, random = mujoco.MjModel.from_xml_path(studio), np.random.default_rng(0)
-    names = """cam_pos cam_quat cam_fovy cam_intrinsic light_pos light_dir light_ambient light_diffuse
-        light_specular light_attenuation light_cutoff light_exponent geom_rgba mat_rgba mat_emission
-        mat_specular mat_shininess mat_texrepeat""".split()
+    known = ("cam_", "light_", "mat_", "geom_rgba")
+    names = [n for n in stiction._core.parameter_names() if n.startswith(known)]
+    names = [name for name in names if getattr(edited, name).dtype.kind == "f"]
     for name in names:
         getattr(edited, name)[:] *= random.uniform(0.8, 1, getattr(edited, name).shape)
     edited.geom_matid[0], edited.geom_matid[5], edited.mat_texid[0, 1] = 1, 2, 2
@@ -117,7 +120,8 @@ def color_from_above(contents, **options):
     return batch.render(0, 1, 1, **options).rgb[0, 0, 0] / 255
 
 
-FLOOR = """<asset><material name="m" rgba=".8 .4 .2 1" specular=".6" shininess=".25" emission=".1"/></asset>
+FLOOR = """<asset><material name="m" rgba=".8 .4 .2 1" specular=".6" shininess=".25"
+    emission=".1"/></asset>
     <worldbody><geom type="plane" size="0 0 1" material="m"/></worldbody>"""
 
 
@@ -141,7 +145,9 @@ def test_lights_follow_blinn_and_phong(light, strength):
 def test_a_shadow_leaves_only_ambient_light(light):
     scene = f"""{FLOOR}<worldbody><light {light} ambient=".2 .2 .2"/>
         <geom size=".1" pos=".6 0 .8"/></worldbody>"""
-    np.testing.assert_allclose(color_from_above(scene, shadows=True), [0.24, 0.12, 0.06], atol=0.004)
+    np.testing.assert_allclose(
+        color_from_above(scene, shadows=True), [0.24, 0.12, 0.06], atol=0.004
+    )
     assert color_from_above(scene)[0] > 0.6
 
 
@@ -164,7 +170,13 @@ def test_translucent_geoms_blend_and_have_a_depth():
         ('type="box" size=".5 .4 .3"', "", (0.2, 0.1, 0.3), (0, 0, 1), (0.7, 0.38)),
         ('size=".5"', "", (0.327, 0.238, 0.294), (0.327, 0.238, 0.294), (0.1, 0.3)),
         ('type="cylinder" size=".5 .3"', "", (0.2, 0.1, 0.3), (0, 0, 1), (0.7, 0.6)),
-        ('type="capsule" size=".5 .3"', "", (0.327, 0.238, 0.594), (0.327, 0.238, 0.294), (0.1, 0.6)),
+        (
+            'type="capsule" size=".5 .3"',
+            "",
+            (0.327, 0.238, 0.594),
+            (0.327, 0.238, 0.294),
+            (0.1, 0.6),
+        ),
     ],
 )
 def test_textures_lie_as_in_mujoco(geom, material, point, normal, uv):
@@ -183,7 +195,8 @@ def test_textures_lie_as_in_mujoco(geom, material, point, normal, uv):
 
 
 def test_a_distant_texture_is_its_mean():
-    scene = """<asset><texture name="t" type="2d" builtin="checker" rgb1="1 1 1" rgb2="0 0 0" width="32" height="32"/>
+    scene = """<asset><texture name="t" type="2d" builtin="checker" rgb1="1 1 1" rgb2="0 0 0"
+        width="32" height="32"/>
         <material name="m" texture="t" emission="1" texrepeat="999 999"/></asset>
         <worldbody><geom type="plane" size="0 0 1" pos=".0123 .0045 0" material="m"/></worldbody>"""
     np.testing.assert_allclose(color_from_above(scene), 0.5, atol=0.01)
@@ -201,7 +214,9 @@ def test_a_camera_sees_out_of_the_shape_that_it_is_in():
 
 
 def test_a_free_camera_tracks_each_worlds_body():
-    batch = batch_of('<worldbody><body name="b"><freejoint/><geom size=".1"/></body></worldbody>', 2)
+    batch = batch_of(
+        '<worldbody><body name="b"><freejoint/><geom size=".1"/></body></worldbody>', 2
+    )
     batch.qpos[1, :3] = 5, 6, 7
     camera = stiction.FreeCamera(distance=3, azimuth=20, elevation=-10, track="b")
     np.testing.assert_allclose(batch.render(camera, 1, 1, "depth").depth.ravel(), 2.9, atol=1e-5)
@@ -213,14 +228,17 @@ def test_a_free_camera_tracks_each_worlds_body():
 
 def test_soft_bodies_are_drawn_where_mujocos_rays_find_them():
     text = """<worldbody><camera pos=".05 0 1"/><flexcomp name="f" type="grid" dim="2" count="5 4 1"
-        spacing=".1 .1 .1" radius=".02" euler="20 10 0"><edge equality="true"/></flexcomp></worldbody>"""
+        spacing=".1 .1 .1" radius=".02" euler="20 10 0"><edge equality="true"/></flexcomp>
+        </worldbody>"""
     batch, theirs = batch_of(text), mujoco.MjModel.from_xml_string(f"<mujoco>{text}</mujoco>")
     batch.qpos = np.random.default_rng(0).uniform(-0.02, 0.02, batch.qpos.shape)
     data, expected = mujoco.MjData(theirs), np.zeros((30, 30))
     data.qpos = batch.qpos[0]
     mujoco.mj_forward(theirs, data)
     for row, column in np.ndindex(30, 30):
-        ray = np.array([column - 14.5, 14.5 - row, -15 / np.tan(np.pi / 8)]) * np.tan(np.pi / 8) / 15
+        ray = (
+            np.array([column - 14.5, 14.5 - row, -15 / np.tan(np.pi / 8)]) * np.tan(np.pi / 8) / 15
+        )
         expected[row, column] = max(
             mujoco.mj_rayFlex(theirs, data, 0, 1, 1, 1, 0, 0, data.cam_xpos[0], ray), 0
         )
@@ -231,7 +249,8 @@ def test_soft_bodies_are_drawn_where_mujocos_rays_find_them():
 
 def test_a_urdf_link_shows_its_visuals_and_rays_hit_its_collision_shapes():
     text = """<robot name="r"><link name="l">
-        <visual><geometry><sphere radius=".3"/></geometry><material name="m"><color rgba="0 1 0 1"/></material></visual>
+        <visual><geometry><sphere radius=".3"/></geometry>
+        <material name="m"><color rgba="0 1 0 1"/></material></visual>
         <collision><geometry><sphere radius=".4"/></geometry></collision></link></robot>"""
     batch, camera = stiction.Batch(stiction.Model.from_string(text)), stiction.FreeCamera()
     images = batch.render(camera, 1, 1, ALL)

@@ -272,9 +272,17 @@ def test_a_gradient_stays_on_the_device(model, wiggle, stream, pipeline):
 @pytest.mark.filterwarnings("ignore:.*collides as its convex hull")
 def test_a_graph_captures_the_first_images_and_rays(stream):
     model = stiction.Model.load(Path(__file__).parents[1] / "data/drawn/studio.xml")
-    batch, on_cpu = stiction.Batch(model, 3, stream=stream.value), stiction.Batch(model, 3, backend="cpu")
-    out = stiction.Images(OnGpu(np.zeros((3, 9, 12), np.float32)), rgb=OnGpu(np.zeros((3, 9, 12, 3), np.uint8)))
-    rays = np.tile(np.float32([-0.9, 0.7, 2]), (3, 1, 1)), np.tile(np.float32([0, 0, -1]), (3, 1, 1))
+    batch, on_cpu = (
+        stiction.Batch(model, 3, stream=stream.value),
+        stiction.Batch(model, 3, backend="cpu"),
+    )
+    out = stiction.Images(
+        OnGpu(np.zeros((3, 9, 12), np.float32)), rgb=OnGpu(np.zeros((3, 9, 12, 3), np.uint8))
+    )
+    rays = (
+        np.tile(np.float32([-0.9, 0.7, 2]), (3, 1, 1)),
+        np.tile(np.float32([0, 0, -1]), (3, 1, 1)),
+    )
     on_gpu, distances = [OnGpu(array) for array in rays], OnGpu(np.zeros((3, 1), np.float32))
     batch.qvel = on_cpu.qvel = np.random.default_rng(0).normal(size=(3, model.nv))
     graph = ctypes.c_void_p()

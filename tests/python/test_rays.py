@@ -1,4 +1,4 @@
-"""Tests rays and rangefinders against MuJoCo, on meshes and through the tree of a world's shapes."""
+"""Tests rays and rangefinders against MuJoCo, on meshes and among many geoms."""
 
 import mujoco
 import numpy as np
@@ -39,9 +39,16 @@ def assert_mujocos(model, batch, origins, directions):
 def torus(around, across):
     angles = np.indices((around, across)) * 2 * np.pi / np.array([around, across])[:, None, None]
     radius = 0.2 + 0.07 * np.cos(angles[1])
-    points = np.stack([radius * np.cos(angles[0]), radius * np.sin(angles[0]), 0.07 * np.sin(angles[1])], -1)
+    points = np.stack(
+        [radius * np.cos(angles[0]), radius * np.sin(angles[0]), 0.07 * np.sin(angles[1])], -1
+    )
     index = np.arange(around * across).reshape(around, across)
-    a, b, c, d = index, np.roll(index, -1, 0), np.roll(index, (-1, -1), (0, 1)), np.roll(index, -1, 1)
+    a, b, c, d = (
+        index,
+        np.roll(index, -1, 0),
+        np.roll(index, (-1, -1), (0, 1)),
+        np.roll(index, -1, 1),
+    )
     faces = np.stack([a, b, c, a, c, d], -1)
     vertex, face = (" ".join(map(str, array.ravel())) for array in (points, faces))
     return f'<asset><mesh name="torus" vertex="{vertex}" face="{face}"/></asset>', points
@@ -51,19 +58,20 @@ def crowd(count, more=""):
     shapes = ['size=".1"', 'type="box" size=".1 .05 .08"', 'type="capsule" size=".04 .1"']
     shapes += ['type="mesh" mesh="torus"', 'type="mesh" mesh="torus" contype="0" conaffinity="0"']
     bodies = "".join(
-        f'<body pos="{i % 9} {i // 9} 9"><freejoint/><geom {shapes[i % 5]}/></body>' for i in range(count)
+        f'<body pos="{i % 9} {i // 9} 9"><freejoint/><geom {shapes[i % 5]}/></body>'
+        for i in range(count)
     )
-    return f"""<mujoco>{torus(24, 10)[0]}<worldbody><geom type="plane" size="0 0 1"/>{bodies}</worldbody>
-        {more}</mujoco>"""
+    return f"""<mujoco>{torus(24, 10)[0]}<worldbody><geom type="plane" size="0 0 1"/>
+        {bodies}</worldbody>{more}</mujoco>"""
 
 
 def scatter(batch):
     random = np.random.default_rng(0)
-    poses = random.uniform(-1, 1, (batch.worlds, batch.model.nq // 7, 7)) + [0, 0, 1, 0, 0, 0, 0]
+    poses = random.uniform(-1, 1, (batch.worlds, batch.model.nq // 7, 7)) + np.eye(7)[2]
     poses[..., 3:] /= np.linalg.norm(poses[..., 3:], axis=2, keepdims=True)
     poses[:, 0, 2] = -500
     batch.qpos = poses.reshape(batch.worlds, -1)
-    return random.uniform(-1, 1, (700, 3)) + [0, 0, 1], random.normal(size=(700, 3))
+    return random.uniform(-1, 1, (700, 3)) + np.eye(3)[2], random.normal(size=(700, 3))
 
 
 @pytest.mark.parametrize(("bodies", "worlds"), [(5, 19), (37, 19), (37, 1), (300, 2)])
@@ -73,17 +81,24 @@ def test_rays_among_mixed_bodies(bodies, worlds):
     origins, directions = scatter(batch)
     assert_mujocos(model, batch, origins, directions)
     # Few rays test the geoms one by one, and many go through the tree.
-    for few, many in zip(cast(batch, origins[:20], directions[:20]), cast(batch, origins, directions), strict=True):
+    for few, many in zip(
+        cast(batch, origins[:20], directions[:20]), cast(batch, origins, directions), strict=True
+    ):
         np.testing.assert_array_equal(few, many[:, :20])
 
 
 @pytest.mark.parametrize("rangefinders", [3, 600])
 def test_rangefinders_see_triangles(rangefinders):
     aims = np.random.default_rng(1).normal(size=(rangefinders, 3))
-    sites = "".join(f'<site name="s{i}" pos="0 0 1" zaxis="{x} {y} {z}"/>' for i, (x, y, z) in enumerate(aims))
+    sites = "".join(
+        f'<site name="s{i}" pos="0 0 1" zaxis="{x} {y} {z}"/>' for i, (x, y, z) in enumerate(aims)
+    )
     sensors = "".join(f'<rangefinder site="s{i}"/>' for i in range(rangefinders))
     text = crowd(37, f"<worldbody><body>{sites}</body></worldbody><sensor>{sensors}</sensor>")
-    model, batch = mujoco.MjModel.from_xml_string(text), stiction.Batch(stiction.Model.from_string(text), 5)
+    model, batch = (
+        mujoco.MjModel.from_xml_string(text),
+        stiction.Batch(stiction.Model.from_string(text), 5),
+    )
     scatter(batch)
     data = mujoco.MjData(model)
     data.qpos = batch.qpos[4]

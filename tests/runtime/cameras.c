@@ -21,6 +21,7 @@ static stx_images request_for(Pictures *pictures, int camera) {
     images.width = WIDTH;
     images.height = HEIGHT;
     images.shadows = 1;
+    images.daylight = camera == STX_FREE_CAMERA;
     images.depth = pictures->depth;
     images.segmentation = pictures->segmentation;
     images.rgb = pictures->rgb;

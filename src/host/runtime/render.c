@@ -56,6 +56,12 @@ static FreeCamera free_camera(const stx_images *given) {
     return camera;
 }
 
+/* About six tiles lie between the free camera and the point that it looks at. */
+static double tile_side(const stx_images *given) {
+    double distance = given->camera == STX_FREE_CAMERA && given->distance > 0 ? given->distance : 3;
+    return ldexp(1, ilogb(distance / 4));
+}
+
 static int first_skybox(const stx_model *model) {
     for (int index = 0; index < model->count.objects[STX_TEXTURE]; index++)
         if (model->textures[index].type == TEXTURE_SKYBOX)
@@ -71,6 +77,8 @@ static ImageQuery make_query(const stx_model *model, const stx_images *given) {
                         .height = (int)given->height,
                         .is_orthographic = lens.projection == PROJECTION_ORTHOGRAPHIC,
                         .has_shadows = given->shadows != 0,
+                        .has_daylight = given->daylight != 0,
+                        .tile_side = tile_side(given),
                         .near = given->near,
                         .sensor_size = {lens.sensor_size[0], lens.sensor_size[1]},
                         .skybox = first_skybox(model),

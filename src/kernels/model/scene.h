@@ -69,7 +69,8 @@ typedef struct FreeCamera {
 typedef struct ImageQuery {
     int camera; /* NONE for the free camera */
     int width, height;
-    int is_orthographic, has_shadows;
+    int is_orthographic, has_shadows, has_daylight;
+    double tile_side;      /* m, of plain ground in daylight */
     double near;           /* m */
     double sensor_size[2]; /* zero unless the camera's intrinsics apply */
     FreeCamera free_camera;

@@ -1,7 +1,9 @@
-/* Lights a surface by the Blinn-Phong model, as MuJoCo's OpenGL renderer does:
+/* Lights a surface by the Blinn-Phong model, with MuJoCo's parameters:
  *
- *     colour = texel min(1, rgb emission + sum over the lights of
- *              attenuation spot (rgb (ambient + diffuse n.l) + specular (n.h)^(128 shininess))) */
+ *     colour = rgb emission + sum over the lights of
+ *              attenuation spot (rgb (ambient + diffuse n.l) + specular (n.h)^(128 shininess))
+ *
+ * A texture is part of rgb, and the sum is clamped last, as in MuJoCo Warp. */
 #pragma once
 
 #include "kernels/render/surface.h"
@@ -69,10 +71,9 @@ STX_INLINE Light light_at(const View *view, int index, Pose pose, vec3 point) {
     return light;
 }
 
-/* Rays start at a lamp, so that it shines out of a shape that it is in. */
-STX_INLINE mask is_in_shadow(const View *view, int index, Pose pose, vec3 point, vec3 normal,
+/* Rays start at a lamp unless it `is_far`, so that it shines out of a shape that it is in. */
+STX_INLINE mask is_in_shadow(const View *view, bool is_far, Pose pose, vec3 point, vec3 normal,
                              mask lanes) {
-    bool is_far = is_directional(view, index);
     real scale =
         max_abs3(point) + max_abs3(view->pose.position) + (is_far ? ZERO : max_abs3(pose.position));
     point = add_scaled(point, normal, K(SHADOW_BIAS) * scale);
@@ -85,12 +86,26 @@ STX_INLINE mask is_in_shadow(const View *view, int index, Pose pose, vec3 point,
     return has_hit(&rays);
 }
 
+/* Daylight is a sun that stands high to one side, and the light of the sky. */
+STX_INLINE vec3 daylight(const View *view, const Surface *s, vec3 point, vec3 to_eye, mask lanes) {
+    vec3 white = v3(ONE, ONE, ONE);
+    Light sun = {v3(splat(K(0.36)), splat(K(-0.48)), splat(K(0.8))), mul(white, splat(K(0.4))),
+                 mul(white, splat(K(0.6))), zero3(), ONE};
+    Pose pose = {zero3(), basis_around(sun.towards)};
+    lanes &= less(ZERO, dot(s->smooth_normal, sun.towards));
+    if (view->query->has_shadows)
+        lanes = and_not(lanes, is_in_shadow(view, true, pose, point, s->normal, lanes));
+    return reflected_light(s, &sun, to_eye, lanes);
+}
+
 STX_NOINLINE vec3 shade(const View *view, const Surface *s, vec3 point, vec3 to_eye, mask lanes) {
     const Counts *n = &view->job->plan.count;
     const ImageQuery *query = view->query;
     Light headlight = {view->pose.rotation.z, splat_floats(query->headlight[0]),
                        splat_floats(query->headlight[1]), splat_floats(query->headlight[2]), ONE};
     vec3 sum = add_scaled(reflected_light(s, &headlight, to_eye, lanes), s->color.rgb, s->emission);
+    if (query->has_daylight)
+        sum = add(sum, daylight(view, s, point, to_eye, lanes));
     ROLLED
     for (int index = 0; index < n->lights; index++) {
         if (*APPLIED(view, light_active, index) == 0 ||
@@ -101,8 +116,9 @@ STX_NOINLINE vec3 shade(const View *view, const Surface *s, vec3 point, vec3 to_
         mask is_lit =
             lanes & less(ZERO, light.strength) & less(ZERO, dot(s->smooth_normal, light.towards));
         if (query->has_shadows && *APPLIED(view, light_castshadow, index) != 0)
-            is_lit = and_not(is_lit, is_in_shadow(view, index, pose, point, s->normal, is_lit));
+            is_lit = and_not(is_lit, is_in_shadow(view, is_directional(view, index), pose, point,
+                                                  s->normal, is_lit));
         sum = add(sum, reflected_light(s, &light, to_eye, is_lit));
     }
-    return times(min3(sum, v3(ONE, ONE, ONE)), s->texel);
+    return min3(sum, v3(ONE, ONE, ONE));
 }

@@ -8,15 +8,13 @@
 typedef struct Surface {
     vec3 normal, smooth_normal;
     Color color;
-    vec3 texel;
     real emission, specular, shininess;
 } Surface;
 
 /* Returns a surface with a shape's material, which is also stored in `material` or is NONE. */
 STX_INLINE Surface material_surface(const View *view, SceneShape shape, int *material) {
     const Job *job = view->job;
-    Surface s = {unit3(2), unit3(2),      {zero3(), ONE}, v3(ONE, ONE, ONE),
-                 ZERO,     splat(K(0.5)), splat(K(0.5))};
+    Surface s = {unit3(2), unit3(2), {zero3(), ONE}, ZERO, splat(K(0.5)), splat(K(0.5))};
     *material = NONE;
     if (shape.id >= job->plan.count.geoms) {
         s.color.rgb = splat_floats(job->scene.visuals[shape.id - job->plan.count.geoms].color);
@@ -85,6 +83,20 @@ STX_INLINE MeshPoint interpolate_mesh(const TriangleMesh *mesh, real triangles, 
     return found;
 }
 
+/* In daylight, the dark tiles of plain ground lose this fraction of its colour. */
+#define TILE_CONTRAST 0.12
+
+/* Returns a factor on the colour. The tiles blur over a pixel, so that they do not alias. */
+STX_INLINE real ground_tiles(vec3 point, real side, real footprint) {
+    real pattern = ONE;
+    UNROLLED
+    for (int k = 0; k < 2; k++) {
+        real wave = rabs(wrapped(component(point, k) / (2 * side) + K(0.25)) - K(0.5)) - K(0.25);
+        pattern *= clamp(4 * wave * side / footprint, -ONE, ONE);
+    }
+    return ONE - K(TILE_CONTRAST / 2) * (ONE + pattern);
+}
+
 /* `depth` is that of each hit. A soft body has the mean colour of its texture. */
 STX_NOINLINE Surface surface_of(const View *view, const RayPacket *rays, const TracedHit *hit,
                                 real depth) {
@@ -119,8 +131,11 @@ STX_NOINLINE Surface surface_of(const View *view, const RayPacket *rays, const T
     s.smooth_normal = mul(s.smooth_normal, sign_of(facing));
     if (texture) {
         Color texel = sample_texture(texture, at, hit->lanes);
-        s.texel = texel.rgb;
+        s.color.rgb = times(s.color.rgb, texel.rgb);
         s.color.alpha *= texel.alpha;
+    } else if (view->query->has_daylight && is_ground(hit->shape.type)) {
+        s.color.rgb =
+            mul(s.color.rgb, ground_tiles(point, splat((scalar)view->query->tile_side), footprint));
     }
     return s;
 }

@@ -36,7 +36,7 @@ STX_NOINLINE vec3 color_of(const View *view, RayPacket *rays) {
             break;
         real distance = sel(hits, rays->distance, ZERO);
         depth += distance;
-        Surface s = {to_eye, to_eye, {zero3(), ZERO}, zero3(), ZERO, ZERO, ZERO};
+        Surface s = {to_eye, to_eye, {zero3(), ZERO}, ZERO, ZERO, ZERO};
         for (mask left = hits; any_lane(left);) {
             TracedHit hit = take_hit(view->job, view->world, rays, &left);
             Surface own = surface_of(view, rays, &hit, depth);
