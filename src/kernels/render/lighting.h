@@ -87,7 +87,8 @@ STX_INLINE mask is_in_shadow(const View *view, bool is_far, Pose pose, vec3 poin
 }
 
 /* Daylight is a sun that stands high to one side, and the light of the sky. */
-STX_INLINE vec3 daylight(const View *view, const Surface *s, vec3 point, vec3 to_eye, mask lanes) {
+STX_INLINE vec3 reflected_daylight(const View *view, const Surface *s, vec3 point, vec3 to_eye,
+                                   mask lanes) {
     vec3 white = v3(ONE, ONE, ONE);
     Light sun = {v3(splat(K(0.36)), splat(K(-0.48)), splat(K(0.8))), mul(white, splat(K(0.4))),
                  mul(white, splat(K(0.6))), zero3(), ONE};
@@ -105,7 +106,7 @@ STX_NOINLINE vec3 shade(const View *view, const Surface *s, vec3 point, vec3 to_
                        splat_floats(query->headlight[1]), splat_floats(query->headlight[2]), ONE};
     vec3 sum = add_scaled(reflected_light(s, &headlight, to_eye, lanes), s->color.rgb, s->emission);
     if (query->has_daylight)
-        sum = add(sum, daylight(view, s, point, to_eye, lanes));
+        sum = add(sum, reflected_daylight(view, s, point, to_eye, lanes));
     ROLLED
     for (int index = 0; index < n->lights; index++) {
         if (*APPLIED(view, light_active, index) == 0 ||
