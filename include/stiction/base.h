@@ -7,7 +7,7 @@
 
 /* These macros give the version of the headers. */
 #define STX_VERSION_MAJOR 1
-#define STX_VERSION_MINOR 9
+#define STX_VERSION_MINOR 10
 #define STX_VERSION_PATCH 0
 
 #ifdef __cplusplus

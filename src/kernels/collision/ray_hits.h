@@ -24,12 +24,18 @@ typedef struct RayPacket {
     bool looks_out;       /* The rays pass out of a shape that they start in, as sight does. */
 } RayPacket;
 
-STX_INLINE RayPacket make_rays(vec3 start, vec3 direction, mask wanted) {
-    real squared = dot(direction, direction), none = splat(NONE);
-    wanted &= within(add_dot(squared, start, start), UNBOUNDED) & less(ZERO, squared);
-    RayPacket rays = {start, direction, none, splat(UNBOUNDED), none, none, ZERO, wanted,
-                      NONE,  0,         false};
-    return rays;
+/* Packets and targets are filled in place, since a compiler copies so large a struct slowly. */
+STX_INLINE void start_rays(RayPacket *rays, vec3 start, vec3 direction, mask wanted) {
+    real squared = dot(direction, direction);
+    rays->start = start;
+    rays->direction = direction;
+    rays->excluded = rays->geom = rays->shape = splat(NONE);
+    rays->distance = splat(UNBOUNDED);
+    rays->triangle = ZERO;
+    rays->wanted = wanted & within(add_dot(squared, start, start), UNBOUNDED) & less(ZERO, squared);
+    rays->world = NONE;
+    rays->clear_opacity = 0;
+    rays->looks_out = false;
 }
 
 STX_INLINE mask has_hit(const RayPacket *rays) {
@@ -51,6 +57,13 @@ typedef struct RayTarget {
     real mesh; /* its triangle mesh, or NONE */
     real opacity;
 } RayTarget;
+
+/* Fills a struct of `count` reals with one world's words, which are `stride` apart. */
+STX_INLINE void splat_words(void *values, int count, const scalar *words, int stride) {
+    UNROLLED
+    for (int k = 0; k < count; k++)
+        ((real *)values)[k] = splat(words[(ptrdiff_t)k * stride]);
+}
 
 /* Returns where the rays start, measured from a target. */
 STX_INLINE vec3 offset_from_target(const RayPacket *rays, const RayTarget *target) {

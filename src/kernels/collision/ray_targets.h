@@ -4,25 +4,27 @@
 #include "kernels/collision/ray_hits.h"
 #include "kernels/dynamics/frames.h"
 
-/* Returns a geom in each of a pack's worlds. */
-STX_INLINE RayTarget place_target(const Pack *p, int index) {
+/* Places a geom in each of a pack's worlds. */
+STX_INLINE void place_target(const Pack *p, int index, RayTarget *target) {
     const Geom *geom = &p->plan->geoms[index];
     FrameState frame = geom_frame(p, index);
-    RayTarget target = {frame.origin,
-                        frame.pose,
-                        PARAM_VEC3(p, SizeParams, index, size),
-                        PARAM(p, SizeParams, index, radius),
-                        geom->asset == NONE ? splat((scalar)geom->triangle_mesh)
-                                            : PARAM(p, MeshChoice, index, asset),
-                        PARAM(p, GeomOpacity, index, opacity)};
+    target->origin = frame.origin;
+    target->pose.position = frame.pose.position;
+    UNROLLED
+    for (int k = 0; k < 3; k++)
+        ((vec3 *)&target->pose.rotation)[k] = column_of(frame.pose.rotation, k);
+    target->size = PARAM_VEC3(p, SizeParams, index, size);
+    target->radius = PARAM(p, SizeParams, index, radius);
+    target->mesh = geom->asset == NONE ? splat((scalar)geom->triangle_mesh)
+                                       : PARAM(p, MeshChoice, index, asset);
+    target->opacity = PARAM(p, GeomOpacity, index, opacity);
     if (geom->type != GEOM_MESH)
-        return target;
-    for (mask left = at_most(ZERO, target.mesh); any_lane(left);) {
+        return;
+    for (mask left = at_most(ZERO, target->mesh); any_lane(left);) {
         mask same;
-        scalar radius = p->job->meshes[take_index(target.mesh, &left, &same)].radius;
-        target.radius = sel(same, splat(radius), target.radius);
+        scalar radius = p->job->meshes[take_index(target->mesh, &left, &same)].radius;
+        target->radius = sel(same, splat(radius), target->radius);
     }
-    return target;
 }
 
 /* Returns the value of each ray's world. */
@@ -30,10 +32,9 @@ STX_INLINE real for_rays(const RayPacket *rays, const real *by_world) {
     return LANES == 1 || rays->world == NONE ? *by_world : splat(LANE(*by_world, rays->world));
 }
 
-STX_INLINE RayTarget target_for_rays(const RayPacket *rays, const RayTarget *by_world) {
-    RayTarget target;
-    UNROLLED
-    for (int k = 0; k < TARGET_WORDS; k++)
-        ((real *)&target)[k] = for_rays(rays, (const real *)by_world + k);
-    return target;
+/* Places a geom in each ray's world. */
+STX_INLINE void place_for_rays(const Pack *p, const RayPacket *rays, int geom, RayTarget *target) {
+    place_target(p, geom, target);
+    if (LANES > 1 && rays->world != NONE)
+        splat_words(target, TARGET_WORDS, (const scalar *)target + rays->world, LANES);
 }

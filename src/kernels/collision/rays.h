@@ -8,28 +8,27 @@
 #include "kernels/collision/ray_targets.h"
 
 /* Tests the rays of `lanes` against a geom, unless their lines all miss its bounding sphere. */
-STX_INLINE void cast_at_geom(const Pack *p, RayPacket *rays, int geom, const RayTarget *by_world,
+STX_INLINE void cast_at_geom(const Pack *p, RayPacket *rays, int geom, const RayTarget *target,
                              mask lanes) {
-    RayTarget target = target_for_rays(rays, by_world);
-    vec3 offset = offset_from_target(rays, &target), across = cross(offset, rays->direction);
-    real radius = mad(max_abs3(offset), splat(K(RAY_BOUND_PADDING)), target.radius);
+    vec3 offset = offset_from_target(rays, target), across = cross(offset, rays->direction);
+    real radius = mad(max_abs3(offset), splat(K(RAY_BOUND_PADDING)), target->radius);
     if (!is_ground(p->plan->geoms[geom].type))
         lanes &=
             at_most(dot(across, across), square(radius) * dot(rays->direction, rays->direction));
-    if (!any_lane(lanes))
-        return;
-    RayTarget kept = target_for_rays(rays, by_world); /* Only this copy has to be in memory. */
-    hit_shape(p->job, rays, shape_of_geom(p->plan, geom), NONE, &kept, lanes);
+    if (any_lane(lanes))
+        hit_shape(p->job, rays, shape_of_geom(p->plan, geom), NONE, target, lanes);
 }
 
 STX_INLINE void cast_at_nodes(const Pack *p, RayPacket *rays, const BoxRays *prepared, int root) {
-    for (mask left = rays->wanted; any_lane(left);) {
+    for (mask left = rays->wanted & meets_box(prepared, static_box(p->plan, root), rays->distance);
+         any_lane(left);) {
         LeafWalk walk;
         start_leaf_walk(&walk, root, rays, take_bundle(rays, &left));
         mask lanes = no_lanes();
         for (int geom = 0;
              (geom = next_met_geom(p->plan, &walk, rays, prepared, &lanes)) != NONE;) {
-            RayTarget target = place_target(p, geom);
+            RayTarget target;
+            place_for_rays(p, rays, geom, &target);
             cast_at_geom(p, rays, geom, &target, lanes);
         }
     }
@@ -98,7 +97,8 @@ STX_INLINE bool enclose_rays(const Pack *p, RayBounds bounds, real padding, int 
 STX_INLINE void cast_at_leaf(const Pack *p, RayPacket *packets, const BoxRays *prepared, int count,
                              int leaf) {
     int geom = p->plan->bvh_nodes[leaf].item;
-    RayTarget target = place_target(p, geom);
+    RayTarget target;
+    place_for_rays(p, packets, geom, &target);
     for (RayPacket *rays = packets; rays < packets + count; rays++) {
         mask hits = rays->wanted & meets_box(prepared++, static_box(p->plan, leaf), rays->distance);
         if (any_lane(hits))
@@ -144,7 +144,8 @@ STX_NOINLINE void cast_packets(const Pack *p, RayPacket *packets, int count, uin
         if (is_bvh(own)) {
             cast_at_bvh(p, packets, count, own->nodes);
         } else {
-            RayTarget target = place_target(p, own->geom);
+            RayTarget target;
+            place_for_rays(p, packets, own->geom, &target);
             for (RayPacket *rays = packets; rays < packets + count; rays++)
                 cast_at_geom(p, rays, own->geom, &target, rays->wanted);
         }

@@ -14,13 +14,6 @@ STX_INLINE scalar *scene_words(const Scene *scene, int world) {
     return (scalar *)(scene_keys(scene, world) + ((size_t)1 << scene->levels));
 }
 
-/* Fills a struct of `count` reals with one world's words, which are `stride` apart. */
-STX_INLINE void splat_words(void *values, int count, const scalar *words, int stride) {
-    UNROLLED
-    for (int k = 0; k < count; k++)
-        ((real *)values)[k] = splat(words[(ptrdiff_t)k * stride]);
-}
-
 /* Reads one world's row of a table. The kernels that wrote it may have had other lanes. */
 STX_INLINE void read_row(const Job *job, int world, Table table, const void *shared, int row,
                          void *values, int count) {
@@ -41,28 +34,25 @@ STX_INLINE void read_row(const Job *job, int world, Table table, const void *sha
 #define READ_ROW(job, world, type, row, values)                                                    \
     read_row(job, world, TABLE_##type, (job)->plan.table_of_##type, row, values, WORDS(type))
 
-STX_INLINE RayTarget static_target(const Job *job, int world, int geom) {
-    RayTarget target;
-    target.origin = zero3();
-    READ_ROW(job, world, GeomPose, geom, &target.pose);
+STX_INLINE void read_static_target(const Job *job, int world, int geom, RayTarget *target) {
+    target->origin = zero3();
+    READ_ROW(job, world, GeomPose, geom, &target->pose);
     SizeParams size;
     READ_ROW(job, world, SizeParams, geom, &size);
-    target.size = size.size;
-    target.radius = size.radius;
-    READ_ROW(job, world, MeshChoice, geom, &target.mesh);
-    READ_ROW(job, world, GeomOpacity, geom, &target.opacity);
-    return target;
+    target->size = size.size;
+    target->radius = size.radius;
+    READ_ROW(job, world, MeshChoice, geom, &target->mesh);
+    READ_ROW(job, world, GeomOpacity, geom, &target->opacity);
 }
 
-STX_INLINE RayTarget placed_target(const Scene *scene, int world, int shape) {
-    RayTarget target;
-    splat_words(&target, TARGET_WORDS, scene_words(scene, world) + (ptrdiff_t)PLACED_WORDS * shape,
+STX_INLINE void read_placed_target(const Scene *scene, int world, int shape, RayTarget *target) {
+    splat_words(target, TARGET_WORDS, scene_words(scene, world) + (ptrdiff_t)PLACED_WORDS * shape,
                 1);
-    return target;
 }
 
 STX_INLINE void trace_shape(const Job *job, int world, RayPacket *rays, int shape, mask lanes) {
-    RayTarget target = placed_target(&job->scene, world, shape);
+    RayTarget target;
+    read_placed_target(&job->scene, world, shape, &target);
     hit_shape(job, rays, job->scene.shapes[shape], shape, &target, lanes);
 }
 
@@ -107,7 +97,8 @@ STX_INLINE void trace_static_bvhs(const Job *job, int world, RayPacket *rays) {
         start_leaf_walk(&walk, job->scene.static_bvhs[index].first, rays, rays->wanted);
         mask lanes = no_lanes();
         for (int geom = 0; (geom = next_met_geom(plan, &walk, rays, &prepared, &lanes)) != NONE;) {
-            RayTarget target = static_target(job, world, geom);
+            RayTarget target;
+            read_static_target(job, world, geom, &target);
             hit_shape(job, rays, shape_of_geom(plan, geom), NONE, &target, lanes);
         }
     }
@@ -150,13 +141,14 @@ typedef struct TracedHit {
     mask lanes;
 } TracedHit;
 
-/* Returns the hit of the first lane that is `left`, and removes the lanes that share it. */
-STX_INLINE TracedHit take_hit(const Job *job, int world, const RayPacket *rays, mask *left) {
-    TracedHit hit;
+/* Finds the hit of the first lane that is `left`, and removes the lanes that share it. */
+STX_INLINE void take_hit(const Job *job, int world, const RayPacket *rays, mask *left,
+                         TracedHit *hit) {
     int index =
-        take_index(sel(less(rays->shape, ZERO), -ONE - rays->geom, rays->shape), left, &hit.lanes);
-    hit.shape = index < 0 ? shape_of_geom(&job->plan, -1 - index) : job->scene.shapes[index];
-    hit.target = index < 0 ? static_target(job, world, -1 - index)
-                           : placed_target(&job->scene, world, index);
-    return hit;
+        take_index(sel(less(rays->shape, ZERO), -ONE - rays->geom, rays->shape), left, &hit->lanes);
+    hit->shape = index < 0 ? shape_of_geom(&job->plan, -1 - index) : job->scene.shapes[index];
+    if (index < 0)
+        read_static_target(job, world, -1 - index, &hit->target);
+    else
+        read_placed_target(&job->scene, world, index, &hit->target);
 }

@@ -31,7 +31,8 @@ STX_INLINE RayTarget place_visual(const Pack *p, SceneShape shape) {
 STX_INLINE RayTarget place_shape(const Pack *p, SceneShape shape) {
     if (shape.id >= p->plan->count.geoms)
         return place_visual(p, shape);
-    RayTarget target = place_target(p, shape.id);
+    RayTarget target;
+    place_target(p, shape.id, &target);
 #ifdef MAY_HAVE_SOFT_BODIES
     if (shape.triangle != NONE) {
         const int *node = p->plan->surface_triangles[shape.triangle].node;

@@ -30,16 +30,14 @@ STX_INLINE PacketPlace place_in_world(const Rays *rays, int world, int64_t next)
     return place;
 }
 
-STX_INLINE RayPacket load_rays(const Rays *rays, PacketPlace at) {
-    RayPacket packet = make_rays(load_vectors(rays->origins, at.first, at.stride, at.lanes),
-                                 load_vectors(rays->directions, at.first, at.stride, at.lanes),
-                                 lanes_mask(at.lanes));
-    packet.excluded = splat((scalar)rays->excluded_body);
+STX_INLINE void load_rays(const Rays *rays, PacketPlace at, RayPacket *packet) {
+    start_rays(packet, load_vectors(rays->origins, at.first, at.stride, at.lanes),
+               load_vectors(rays->directions, at.first, at.stride, at.lanes), lanes_mask(at.lanes));
+    packet->excluded = splat((scalar)rays->excluded_body);
     FOR_LANES(lane, rays->excluded_bodies ? at.lanes : 0) {
-        LANE(packet.excluded, lane) =
+        LANE(packet->excluded, lane) =
             (scalar)((const int32_t *)rays->excluded_bodies)[at.first + at.stride * (size_t)lane];
     }
-    return packet;
 }
 
 STX_INLINE void store_hits(const Rays *rays, PacketPlace at, const RayPacket *packet,

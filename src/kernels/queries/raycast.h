@@ -12,7 +12,8 @@ STX_NOINLINE vec3 hit_normals(const Pack *p, const RayPacket *rays) {
     for (mask left = has_hit(rays); any_lane(left);) {
         mask same;
         int geom = take_index(rays->geom, &left, &same);
-        RayTarget by_world = place_target(p, geom), target = target_for_rays(rays, &by_world);
+        RayTarget target;
+        place_for_rays(p, rays, geom, &target);
         normals = sel3(same, hit_normal(p->job, rays, shape_of_geom(p->plan, geom), &target, same),
                        normals);
     }
@@ -23,7 +24,7 @@ STX_INLINE void cast_group(const Pack *p, const PacketPlace *places, int count, 
     const Rays *rays = &p->job->rays;
     RayPacket packets[GROUP_PACKETS];
     for (int k = 0; k < count; k++) {
-        packets[k] = load_rays(rays, places[k]);
+        load_rays(rays, places[k], &packets[k]);
         packets[k].world = world;
     }
     cast_packets(p, packets, count, rays->groups);

@@ -77,8 +77,9 @@ STX_INLINE mask is_in_shadow(const View *view, bool is_far, Pose pose, vec3 poin
     real scale =
         max_abs3(point) + max_abs3(view->pose.position) + (is_far ? ZERO : max_abs3(pose.position));
     point = add_scaled(point, normal, K(SHADOW_BIAS) * scale);
-    RayPacket rays = make_rays(is_far ? point : pose.position,
-                               is_far ? pose.rotation.z : sub(point, pose.position), lanes);
+    RayPacket rays;
+    start_rays(&rays, is_far ? point : pose.position,
+               is_far ? pose.rotation.z : sub(point, pose.position), lanes);
     rays.distance = is_far ? rays.distance : ONE;
     rays.clear_opacity = K(SHADOWLESS_OPACITY);
     rays.looks_out = !is_far;

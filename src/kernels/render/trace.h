@@ -38,7 +38,8 @@ STX_NOINLINE vec3 color_of(const View *view, RayPacket *rays) {
         depth += distance;
         Surface s = {to_eye, to_eye, {zero3(), ZERO}, ZERO, ZERO, ZERO};
         for (mask left = hits; any_lane(left);) {
-            TracedHit hit = take_hit(view->job, view->world, rays, &left);
+            TracedHit hit;
+            take_hit(view->job, view->world, rays, &left, &hit);
             Surface own = surface_of(view, rays, &hit, depth);
             store_words_if(&s, hit.lanes, &own, WORDS(Surface));
         }
@@ -47,8 +48,8 @@ STX_NOINLINE vec3 color_of(const View *view, RayPacket *rays) {
         sum = sel3(hits, add_scaled(sum, shade(view, &s, point, to_eye, hits), share), sum);
         transmitted = sel(hits, transmitted - share, transmitted);
         real clearance = K(SHADOW_BIAS) * (max_abs3(point) + depth);
-        *rays = make_rays(add_scaled(point, s.normal, -clearance), rays->direction,
-                          hits & less(splat(K(LEAST_TRANSMITTED)), transmitted));
+        start_rays(rays, add_scaled(point, s.normal, -clearance), rays->direction,
+                   hits & less(splat(K(LEAST_TRANSMITTED)), transmitted));
         rays->looks_out = true;
         trace_rays(view->job, view->world, rays);
     }
@@ -70,7 +71,8 @@ STX_INLINE void trace_tile(const View *view, int column, int row) {
          rows = to_real(lanes / TILE_WIDTH + (uint32_t)row);
     mask inside =
         less(columns, splat((scalar)query->width)) & less(rows, splat((scalar)query->height));
-    RayPacket rays = rays_of_pixels(view, columns, rows, inside);
+    RayPacket rays;
+    start_pixel_rays(view, columns, rows, inside, &rays);
     trace_rays(view->job, view->world, &rays);
     size_t first =
         ((size_t)view->world * (size_t)query->height + (size_t)row) * (size_t)query->width +
@@ -99,11 +101,13 @@ STX_INLINE void trace_tile(const View *view, int column, int row) {
 /* Traces a packet of the job's rays, from `first` on. */
 STX_INLINE void trace_packet(const Job *job, int world, int64_t first) {
     PacketPlace at = place_in_world(&job->rays, world, first);
-    RayPacket rays = load_rays(&job->rays, at);
+    RayPacket rays;
+    load_rays(&job->rays, at, &rays);
     trace_scattered_rays(job, world, &rays);
     vec3 normals = zero3();
     for (mask left = job->rays.normals ? has_hit(&rays) : no_lanes(); any_lane(left);) {
-        TracedHit hit = take_hit(job, world, &rays, &left);
+        TracedHit hit;
+        take_hit(job, world, &rays, &left, &hit);
         normals =
             sel3(hit.lanes, hit_normal(job, &rays, hit.shape, &hit.target, hit.lanes), normals);
     }

@@ -83,7 +83,8 @@ STX_INLINE View make_view(const Job *job, const ImageQuery *query, int world) {
 }
 
 /* A ray's distance is planar depth, less the query's `near`. */
-STX_INLINE RayPacket rays_of_pixels(const View *view, real column, real row, mask wanted) {
+STX_INLINE void start_pixel_rays(const View *view, real column, real row, mask wanted,
+                                 RayPacket *rays) {
     vec3 across = v3(mad(column, view->step[0], view->first[0]),
                      mad(row, view->step[1], view->first[1]), ZERO);
     vec3 start = view->pose.position, direction = neg(view->pose.rotation.z);
@@ -91,10 +92,9 @@ STX_INLINE RayPacket rays_of_pixels(const View *view, real column, real row, mas
         start = add_product(start, view->pose.rotation, across);
     else
         direction = add_product(direction, view->pose.rotation, across);
-    RayPacket rays = make_rays(add_scaled(start, direction, splat((scalar)view->query->near)),
-                               direction, wanted);
-    rays.looks_out = true;
-    return rays;
+    start_rays(rays, add_scaled(start, direction, splat((scalar)view->query->near)), direction,
+               wanted);
+    rays->looks_out = true;
 }
 
 /* Returns the width of a pixel at a depth. */

@@ -47,7 +47,8 @@ STX_INLINE void sense_magnetometer(const SensorContext *s) {
 STX_INLINE void sense_rangefinder(const SensorContext *s) {
     FrameState frame = sensor_frame(s);
     real body = splat((scalar)s->pack->plan->sites[s->sensor->object.index].body);
-    RayPacket ray = make_rays(frame_position(&frame), frame.pose.rotation.z, s->healthy);
+    RayPacket ray;
+    start_rays(&ray, frame_position(&frame), frame.pose.rotation.z, s->healthy);
     ray.excluded = body;
     if (s->pack->job->scene.shapes)
         trace_each_world(s->pack->job, s->pack->first_world, &ray);
