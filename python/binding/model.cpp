@@ -154,6 +154,10 @@ void bind_model(nb::module_ &module) {
                  return list_names(
                      [&](int i) { return stx_model_array_name(self.handle.get(), i); });
              })
+        .def("needs_file",
+             [](const Model &self, int index) {
+                 return stx_model_needs_file(self.handle.get(), index) != 0;
+             })
         .def("files",
              [](const Model &self) {
                  return list_names([&](int i) { return stx_model_file(self.handle.get(), i); });

@@ -167,6 +167,9 @@ def _view(words: list[str]) -> None:
 
 def _render(words: list[str]) -> None:
     parser = _render_parser()
+    if "--lookat" in words[:-1]:  # argparse would take a point such as -1,0,0 for a flag.
+        place = words.index("--lookat")
+        words = [*words[:place], f"--lookat={words[place + 1]}", *words[place + 2 :]]
     arguments = parser.parse_args(words)
     if arguments.time is not None and Path(arguments.out).suffix.lower() != ".png":
         parser.error("--time applies to a PNG; --seconds sets the length of a video")

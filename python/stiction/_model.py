@@ -271,13 +271,15 @@ class Model:
         if isinstance(self._arguments, _CompiledArguments):
             return _unpickle_compiled, (type(self), *self._arguments)
         files = dict(self._arguments.files)
-        for path, stamp in self._stamps.items():
-            if stamp and stamp != _stamp(stamp.path):
+        for index, (path, stamp) in enumerate(self._stamps.items()):
+            present = stamp and _stamp(stamp.path)
+            # A file that is only drawn travels as it is now, which is how it would be read.
+            if present != stamp and self._core.needs_file(index):
                 raise FileError(f"{path} has changed since the model was loaded from it")
-            if stamp and not any(
+            if present and not any(
                 f"/{path}".endswith(f"/{os.fsdecode(n)}") for n in self._arguments.files
             ):
-                files[os.fsencode(path)] = Path(stamp.path).read_bytes()
+                files[os.fsencode(path)] = Path(present.path).read_bytes()
         return _unpickle_1_7, (type(self), *self._arguments._replace(files=files))
 
     @property

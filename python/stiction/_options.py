@@ -92,6 +92,8 @@ def listed(names: str | Iterable[str]) -> list[str]:
 
 
 def group_bits(groups: Iterable[int]) -> int:
+    if not isinstance(groups, Iterable):
+        raise TypeError(f"groups must be a list of numbers, such as [0, 2], not {groups!r}")
     given = list(groups)
     flags = any(isinstance(group, bool | np.bool_) for group in given)
     numbers = [] if flags else [operator.index(group) for group in given]

@@ -309,3 +309,83 @@ def test_a_world_that_is_not_finite_spoils_no_other(studio):
 def test_a_bad_request_says_why(studio, arguments, kind, message):
     with pytest.raises(kind, match=message):
         stiction.Batch(stiction.Model.load(studio), 4096, backend="cpu").render(*arguments)
+
+
+def test_pixels_have_the_shape_of_the_cameras_own():
+    batch = batch_of(
+        """<worldbody><geom type="box" size=".1 .1 .1"/><camera pos="0 0 1.1" sensorsize="1 1"
+        focalpixel="100 100" resolution="64 48"/></worldbody>"""
+    )
+    seen = batch.render(0, 64, 48, "depth").depth[0] > 0
+    assert (seen.any(axis=0).sum(), seen.any(axis=1).sum()) == (20, 20)
+
+
+@pytest.mark.parametrize("kind", ["2d", "cube"])
+@pytest.mark.parametrize("shape", ['"box" size=".4 .4 .005"', '"cylinder" size=".4 .005"'])
+def test_a_thin_table_keeps_its_texture(kind, shape):
+    batch = batch_of(
+        f"""{DARK}<asset><texture name="t" type="{kind}" builtin="checker" rgb1="1 1 1" rgb2="0 0 0"
+        width="32" height="32"/><material name="m" texture="t" emission="1"/></asset>
+        <worldbody><geom type={shape} material="m"/><camera pos="0 0 .6"/></worldbody>"""
+    )
+    assert batch.render(0, 32, 32).rgb.std() > 110
+
+
+def test_shadows_keep_their_size_far_from_the_origin():
+    def shaded_pixels(x):
+        batch = batch_of(
+            f"""{DARK}<worldbody><light type="directional" dir="1 0 -1"/>
+            <geom type="plane" size="0 0 1"/><geom type="box" size=".02 .02 .02" pos="{x} 0 .02"/>
+            <camera pos="{x} 0 .3"/></worldbody>"""
+        )
+        return (batch.render(0, 100, 100, shadows=True).rgb[0, ..., 0] == 0).sum()
+
+    assert shaded_pixels(100) == pytest.approx(shaded_pixels(0), rel=0.01)
+
+
+def test_a_geom_that_is_only_drawn_chooses_its_mesh():
+    cube = " ".join(f"{x - 0.5} {y - 0.5} {z - 0.5}" for x, y, z in np.ndindex(2, 2, 2))
+    model = stiction.Model.from_string(
+        f"""<mujoco><asset><mesh name="large" vertex="{cube}"/>
+        <mesh name="small" vertex="{cube}" scale=".2 .2 .2"/></asset><worldbody>
+        <camera pos="0 0 2"/><body><inertial pos="0 0 0" mass="1" diaginertia="1 1 1"/>
+        <geom type="mesh" mesh="large" contype="0" conaffinity="0"/></body></worldbody></mujoco>""",
+        all_meshes=True,
+    )
+    batch = stiction.Batch(model, 2, vary="geom_dataid")
+    batch.params.geom_dataid[1] = model.find("mesh", "small")
+    batch.update_params()
+    np.testing.assert_allclose(batch.render(0, 1, 1, "depth").depth.ravel(), [1.5, 1.9], atol=1e-6)
+
+
+def urdf_with_mesh(folder):
+    text = """<robot name="r"><link name="l"><visual><geometry><mesh filename="m.obj"/></geometry>
+        <material name="m"><color rgba="0 1 0 1"/></material></visual>
+        <collision><geometry><sphere radius=".4"/></geometry></collision></link></robot>"""
+    (folder / "r.urdf").write_text(text)
+    (folder / "m.mtl").write_text("newmtl None\nKd .8 0 0\n")
+    (folder / "m.obj").write_text(
+        "mtllib m.mtl\nusemtl None\nv -1 -1 0\nv 1 -1 0\nv 0 1 0\nf 1 2 3"
+    )
+    return stiction.Model.load(folder / "r.urdf")
+
+
+def test_a_urdfs_colour_replaces_a_files_only_one(tmp_path):
+    batch = stiction.Batch(urdf_with_mesh(tmp_path))
+    assert batch.render(stiction.FreeCamera(), 1, 1).rgb.argmax() == 1
+
+
+def test_a_link_whose_visual_has_gone_is_pickled_and_shows_its_collision_shapes(tmp_path):
+    model = urdf_with_mesh(tmp_path)
+    (tmp_path / "m.obj").unlink()
+    assert pickle.loads(pickle.dumps(model)).hash == model.hash
+    with pytest.warns(ModelWarning, match="m.obj"):
+        images = stiction.Batch(model).render(stiction.FreeCamera(), 1, 1, "depth")
+    assert images.depth.item() == pytest.approx(1.6)
+
+
+def test_a_snapshot_names_a_parameter_of_another_size():
+    one, two = (f"<worldbody>{count * '<light/>'}</worldbody>" for count in (1, 2))
+    batch_of(one, 2, vary="light_diffuse").save("lit.h5")
+    with pytest.raises(stiction.Error, match="light_diffuse has 3 numbers for each world"):
+        stiction.Batch.load(batch_of(two).model, "lit.h5")

@@ -111,9 +111,12 @@ def _visual(model: Model, visual: int) -> Shape:
     )
 
 
-def _shown_color(file_color: Color | None, material: Material) -> Color | None:
-    """A file's own colour comes first. White may also mean that those triangles have none."""
-    if file_color == (255, 255, 255):
+def _shown_color(file_color: Color | None, is_alone: bool, material: Material) -> Color | None:
+    """A file's colours come first, unless it has only one, which is often its exporter's default.
+
+    White may also mean that those triangles have none.
+    """
+    if is_alone or file_color == (255, 255, 255):
         return material.color or file_color
     return file_color or material.color
 
@@ -167,8 +170,10 @@ class Shapes:
             elif material.opacity and not self._true_meshes(form.trimesh):
                 incomplete.add(body)
             elif material.opacity:
-                for color in self._true_meshes(form.trimesh):
-                    own = material._replace(color=_shown_color(color, material), is_smooth=True)
+                colors = self._true_meshes(form.trimesh)
+                for color in colors:
+                    shown = _shown_color(color, len(colors) == 1, material)
+                    own = material._replace(color=shown, is_smooth=True)
                     shapes.append(Shape(body, form._replace(file_color=color), own))
         if incomplete:
             known = {(shape.body, shape.form[:5]) for shape in shapes}

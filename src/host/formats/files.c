@@ -88,7 +88,7 @@ stx_status file_read(const Files *files, const char *path, Source referrer, Aren
     TRY(given
             ? copy_to_arena(path, given->size ? given->bytes : "", given->size, arena, file, error)
             : read_from_disk(on_disk, referrer, arena, file, error));
-    return files->model ? model_add_file(files->model, path, error) : STX_OK;
+    return files->model ? model_add_file(files->model, path, true, error) : STX_OK;
 }
 
 bool is_readable_file(const char *path) {

@@ -37,7 +37,7 @@ const char *keep_file(Reader *r, const char *path) {
     if (*path != '/')
         keep_working_directory(r->model);
     if (given || is_readable_file(path))
-        reader_record(r, model_add_file(r->model, path, r->error));
+        reader_record(r, model_add_file(r->model, path, false, r->error));
     const char *kept = arena_string(&r->model->arena, path);
     reader_allocated(r, kept);
     return kept;

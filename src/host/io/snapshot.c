@@ -287,6 +287,23 @@ static stx_status create_batch(SnapshotFile *f, const stx_model *model, stx_batc
     return fail_as_file(f, status, &cause);
 }
 
+/* The model's hash leaves out its appearance, so a parameter of that may differ in size. */
+static stx_status check_parameter_sizes(SnapshotFile *f, stx_batch *batch) {
+    for (int i = 0; stx_parameter_name(i); i++) {
+        const char *name = stx_parameter_name(i);
+        stx_array array;
+        Dataset stored;
+        if (stx_batch_array(batch, name, &array, NULL) != STX_OK)
+            continue;
+        TRY(read_dataset(f, name, &stored));
+        size_t words = array.count / (size_t)array.shape[0];
+        if (stored.count != stored.rows * words)
+            return REFUSE(f, "%s has %zu numbers for each world, and the model has %zu", name,
+                          stored.count / stored.rows, words);
+    }
+    return STX_OK;
+}
+
 /* Gives the batch's parameters the values that were in effect. */
 static stx_status write_applied(SnapshotFile *f, stx_batch *batch) {
     Dataset applied;
@@ -340,6 +357,7 @@ static stx_status load(SnapshotFile *f, const stx_model *model, stx_batch_option
                        states.rows, options.worlds);
     options.worlds = states.rows > 1 ? (int64_t)states.rows : options.worlds;
     TRY(create_batch(f, model, options, batch));
+    TRY(check_parameter_sizes(f, *batch));
     bool has_applied = H5Lexists(f->file.id, APPLIED, H5P_DEFAULT) > 0;
     TRY(has_applied ? write_applied(f, *batch) : write_latest(f, *batch));
     TRY(stx_batch_update_parameters(*batch, NULL, f->error));

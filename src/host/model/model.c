@@ -230,23 +230,36 @@ const char *stx_model_note(const stx_model *model, stx_note kind, int index) {
     return note;
 }
 
-stx_status model_add_file(stx_model *model, const char *path, stx_error *error) {
+stx_status model_add_file(stx_model *model, const char *path, bool was_read, stx_error *error) {
     ModelFile **slot = &model->files;
     while (*slot && strcmp((*slot)->path, path) != 0)
         slot = &(*slot)->next;
-    if (*slot)
+    if (*slot) {
+        (*slot)->was_read |= was_read;
         return STX_OK;
+    }
     ModelFile *file = ARENA_ARRAY(&model->arena, ModelFile, 1);
     if (!file)
         return fail_memory(error);
     file->path = arena_string(&model->arena, path);
+    file->was_read = was_read;
     *slot = file->path ? file : NULL;
     return *slot ? STX_OK : fail_memory(error);
 }
 
-const char *stx_model_file(const stx_model *model, int index) {
+static const ModelFile *file_at(const stx_model *model, int index) {
     const ModelFile *file = model && index >= 0 ? model->files : NULL;
     for (; file && index > 0; index--)
         file = file->next;
+    return file;
+}
+
+const char *stx_model_file(const stx_model *model, int index) {
+    const ModelFile *file = file_at(model, index);
     return file ? file->path : NULL;
+}
+
+int stx_model_needs_file(const stx_model *model, int index) {
+    const ModelFile *file = file_at(model, index);
+    return file && file->was_read;
 }

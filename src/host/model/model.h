@@ -95,6 +95,7 @@ typedef struct LengthSearch {
 
 typedef struct ModelFile {
     const char *path;
+    bool was_read; /* while loading */
     struct ModelFile *next;
 } ModelFile;
 
@@ -259,7 +260,7 @@ void model_keep_surface(stx_model *model, const SurfaceMotion *motion, const Flu
 Label model_unique_label(const stx_model *model, stx_object kind, Label label);
 
 /* Records that a file was read or will be, unless it is already listed. */
-stx_status model_add_file(stx_model *model, const char *path, stx_error *error);
+stx_status model_add_file(stx_model *model, const char *path, bool was_read, stx_error *error);
 
 /* Returns a body's pose in the world at qpos0. */
 Pose model_pose_at_qpos0(const stx_model *model, int body);

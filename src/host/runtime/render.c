@@ -69,6 +69,20 @@ static int first_skybox(const stx_model *model) {
     return NONE;
 }
 
+/* Pixels have the shape of the camera's own, so an image of another shape than its resolution shows
+ * the middle of the sensor. They are square if it has no resolution. */
+static void size_pixels(const Lens *lens, ImageQuery *query) {
+    if (!(lens->sensor_size[0] > 0 && lens->sensor_size[1] > 0))
+        return;
+    bool has_resolution = lens->resolution[0] > 1 && lens->resolution[1] > 1;
+    double own[2];
+    for (int k = 0; k < 2; k++)
+        own[k] = has_resolution ? lens->resolution[k] : lens->sensor_size[k];
+    for (int k = 0; k < 2; k++)
+        query->pixel_size[k] =
+            fmin(own[0] / query->width, own[1] / query->height) * lens->sensor_size[k] / own[k];
+}
+
 static ImageQuery make_query(const stx_model *model, const stx_images *given) {
     Lens lens =
         given->camera == STX_FREE_CAMERA ? default_lens() : model->cameras[given->camera].lens;
@@ -80,13 +94,14 @@ static ImageQuery make_query(const stx_model *model, const stx_images *given) {
                         .has_daylight = given->daylight != 0,
                         .tile_side = tile_side(given),
                         .near = given->near,
-                        .sensor_size = {lens.sensor_size[0], lens.sensor_size[1]},
+
                         .skybox = first_skybox(model),
                         .depth = given->depth,
                         .segmentation = given->segmentation,
                         .rgb = given->rgb};
     if (given->camera == STX_FREE_CAMERA)
         query.free_camera = free_camera(given);
+    size_pixels(&lens, &query);
     const Headlight *lamp = &model->headlight;
     const vec3 colors[] = {lamp->ambient, lamp->diffuse, lamp->specular};
     for (int k = 0; k < 3; k++) {

@@ -93,7 +93,7 @@ static stx_status open_scenes(stx_batch *batch, stx_error *error) {
 static stx_status share_meshes(stx_batch *batch, const SceneShapes *list, stx_error *error) {
     const stx_model *model = batch->model;
     for (int mesh = 0; mesh < model->count.triangle_meshes; mesh++) {
-        bool may_be_chosen = batch->job.fields[FIELD_geom_dataid] && list->has_hulls &&
+        bool may_be_chosen = batch->job.fields[FIELD_geom_dataid] && list->has_meshes &&
                              mesh < model->count.objects[STX_MESH] &&
                              model->meshes[mesh].hull.face_count;
         if (list->has_mesh[mesh] || may_be_chosen)
@@ -113,14 +113,29 @@ static stx_status share_tables(stx_batch *batch, const SceneShapes *list, Scene 
                 (void *)&scene->shapes, error);
 }
 
+/* A link whose visuals cannot be read shows its collision shapes instead. */
+static stx_status list_shapes(stx_batch *batch, const ListedScene *own, Arena *arena,
+                              SceneShapes *list, stx_error *error) {
+    const stx_model *model = batch->model;
+    bool *is_covered =
+        own->is_for_camera ? ARENA_ARRAY(arena, bool, model->count.objects[STX_BODY]) : NULL;
+    for (int index = 0; is_covered && index < model->count.visuals; index++) {
+        const ModelVisual *visual = &model->visuals[index];
+        const TriangleMesh *mesh = NULL;
+        if (visual->triangle_mesh != NONE)
+            TRY(model_triangle_mesh(model, visual->triangle_mesh, &mesh, error));
+        is_covered[visual->body] |= visual->type != GEOM_MESH || (mesh && mesh->node_count);
+    }
+    return list_scene_shapes(model, own->groups, is_covered, arena, list)
+               ? share_meshes(batch, list, error)
+               : fail_memory(error);
+}
+
 static stx_status fill_scene(stx_batch *batch, ListedScene *own, bool needs_tree,
                              stx_error *error) {
     Arena arena = {0};
-    SceneShapes list;
-    stx_status status =
-        list_scene_shapes(batch->model, own->groups, own->is_for_camera, &arena, &list)
-            ? share_meshes(batch, &list, error)
-            : fail_memory(error);
+    SceneShapes list = {0};
+    stx_status status = list_shapes(batch, own, &arena, &list, error);
     Scene scene = {.shape_count = list.shape_count,
                    .plane_count = list.plane_count,
                    .bvh_count = list.bvh_count,

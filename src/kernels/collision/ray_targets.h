@@ -15,11 +15,13 @@ STX_INLINE void place_target(const Pack *p, int index, RayTarget *target) {
         ((vec3 *)&target->pose.rotation)[k] = column_of(frame.pose.rotation, k);
     target->size = PARAM_VEC3(p, SizeParams, index, size);
     target->radius = PARAM(p, SizeParams, index, radius);
-    target->mesh = geom->asset == NONE ? splat((scalar)geom->triangle_mesh)
-                                       : PARAM(p, MeshChoice, index, asset);
+    target->mesh = PARAM(p, MeshChoice, index, asset);
     target->opacity = PARAM(p, GeomOpacity, index, opacity);
     if (geom->type != GEOM_MESH)
         return;
+    if (geom->asset == NONE) /* A geom that is only drawn has its own mesh unless it chooses one. */
+        target->mesh =
+            sel(less(target->mesh, ZERO), splat((scalar)geom->triangle_mesh), target->mesh);
     for (mask left = at_most(ZERO, target->mesh); any_lane(left);) {
         mask same;
         scalar radius = p->job->meshes[take_index(target->mesh, &left, &same)].radius;

@@ -216,9 +216,9 @@ enum { DERIVED_TABLES = 0 DERIVED_PARAMS(X) };
 
 /* Cameras read these parameters themselves. */
 #define IMAGE_PARAMETERS(X)                                                                        \
-    X(cam_fovy, n->cameras, 1, 0, false, is_nonnegative)                                           \
+    X(cam_fovy, n->cameras, 1, 0, false, is_field_of_view)                                         \
     X(cam_intrinsic, n->cameras, 4, 0, false, is_any_number)                                       \
-    X(light_type, n->lights, 1, 0, false, is_nonnegative)                                          \
+    X(light_type, n->lights, 1, 0, false, is_light_type)                                           \
     X(light_active, n->lights, 1, 0, false, is_any_number)                                         \
     X(light_castshadow, n->lights, 1, 0, false, is_any_number)                                     \
     X(light_ambient, n->lights, 3, 0, false, is_any_number)                                        \

@@ -22,6 +22,7 @@ STX_HOST_DEVICE SceneShape shape_of_geom(const Plan *plan, int index) {
 /* A visual's pose is in its body's frame. */
 typedef struct SceneVisual {
     float position[3], rotation[4], size[3], color[4];
+    int has_color;
 } SceneVisual;
 
 /* A placed shape is a RayTarget and then its bounding box, which take these many scalars. */
@@ -70,9 +71,9 @@ typedef struct ImageQuery {
     int camera; /* NONE for the free camera */
     int width, height;
     int is_orthographic, has_shadows, has_daylight;
-    double tile_side;      /* m, of plain ground in daylight */
-    double near;           /* m */
-    double sensor_size[2]; /* zero unless the camera's intrinsics apply */
+    double tile_side;     /* m, of plain ground in daylight */
+    double near;          /* m */
+    double pixel_size[2]; /* m on the sensor; zero unless the camera's intrinsics apply */
     FreeCamera free_camera;
     float headlight[3][3];   /* its ambient, diffuse and specular colours */
     const Texture *textures; /* NULL to draw none */

@@ -48,8 +48,8 @@ typedef struct TriangleMesh {
     const TriangleShading *shading;
     const TriangleTexcoords *texcoords; /* may be NULL */
     int node_count, triangle_count;
-    float radius;   /* the distance from the origin to the farthest corner */
-    int has_colors; /* whether `shading` has colours */
+    float radius;                       /* the distance from the origin to the farthest corner */
+    int has_colors, has_several_colors; /* in `shading` */
 } TriangleMesh;
 
 /* The types have MuJoCo's numbers, since users see them. */

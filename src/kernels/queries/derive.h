@@ -30,8 +30,7 @@ STX_INLINE void derive_mass(const Pack *p, int link, LaneSet lanes) {
 }
 
 STX_INLINE bool chooses_mesh(const Pack *p, int geom) {
-    return HAS_FIELD(p, geom_dataid) && p->plan->geoms[geom].type == GEOM_MESH &&
-           p->plan->geoms[geom].asset != NONE;
+    return HAS_FIELD(p, geom_dataid) && p->plan->geoms[geom].type == GEOM_MESH;
 }
 
 /* Returns a geom's asset. A choice that is invalid gives the model's own. */

@@ -68,7 +68,7 @@ STX_INLINE mask names_hull(const Pack *p, real chosen) {
     return lanes_mask(valid) | are_equal(chosen, splat(NONE));
 }
 
-/* Only a mesh geom has a choice, and that of a geom which is only drawn is ignored. */
+/* Only a mesh geom has a choice. One that is only drawn ignores a choice that it cannot make. */
 STX_INLINE mask is_mesh_choice(const Pack *p, const ParameterWord *word) {
     const Geom *geom = &p->plan->geoms[word->index];
     if (geom->asset == NONE)
@@ -88,6 +88,17 @@ STX_INLINE mask is_material_choice(const Pack *p, const ParameterWord *word) {
 
 STX_INLINE mask is_texture_choice(const Pack *p, const ParameterWord *word) {
     return is_index_or_none(word->value, p->plan->count.textures);
+}
+
+STX_INLINE mask is_light_type(const Pack *p, const ParameterWord *word) {
+    return is_nonnegative(p, word) & is_index_or_none(word->value, LIGHT_IMAGE + 1);
+}
+
+/* An orthographic camera has a length instead, which the model's own value may show. */
+STX_INLINE mask is_field_of_view(const Pack *p, const ParameterWord *word) {
+    (void)p;
+    return (less(ZERO, word->value) & less(word->value, splat(180))) |
+           and_not(all_lanes(), within(word->in_model - 90, 90));
 }
 
 STX_INLINE mask is_rotation(const Pack *p, const ParameterWord *word) {

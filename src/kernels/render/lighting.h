@@ -8,8 +8,11 @@
 
 #include "kernels/render/surface.h"
 
-/* A shadow ray ends this fraction of its coordinates above the surface, to clear round-off. */
-#define SHADOW_BIAS (256 * EPSILON)
+/* Returns how far from a surface a ray must start or end to clear round-off. A point of it is
+ * rounded once, but has the errors of the whole `path` that led there. */
+STX_INLINE real clearance_of(vec3 point, real path) {
+    return K(RAY_BOUND_PADDING) * mad(path, splat(8), max_abs3(point));
+}
 
 /* Shapes cast no shadow unless they are more opaque than this. */
 #define SHADOWLESS_OPACITY 0.99
@@ -74,9 +77,9 @@ STX_INLINE Light light_at(const View *view, int index, Pose pose, vec3 point) {
 /* Rays start at a lamp unless it `is_far`, so that it shines out of a shape that it is in. */
 STX_INLINE mask is_in_shadow(const View *view, bool is_far, Pose pose, vec3 point, vec3 normal,
                              mask lanes) {
-    real scale =
-        max_abs3(point) + max_abs3(view->pose.position) + (is_far ? ZERO : max_abs3(pose.position));
-    point = add_scaled(point, normal, K(SHADOW_BIAS) * scale);
+    real path =
+        norm(sub(point, view->pose.position)) + (is_far ? ZERO : norm(sub(point, pose.position)));
+    point = add_scaled(point, normal, clearance_of(point, path));
     RayPacket rays;
     start_rays(&rays, is_far ? point : pose.position,
                is_far ? pose.rotation.z : sub(point, pose.position), lanes);

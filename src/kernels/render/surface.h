@@ -9,12 +9,13 @@ typedef struct Surface {
     vec3 normal, smooth_normal;
     Color color;
     real emission, specular, shininess;
+    real thickness; /* of a soft body's surface, all of which is one layer */
 } Surface;
 
 /* Returns a surface with a shape's material, which is also stored in `material` or is NONE. */
 STX_INLINE Surface material_surface(const View *view, SceneShape shape, int *material) {
     const Job *job = view->job;
-    Surface s = {unit3(2), unit3(2), {zero3(), ONE}, ZERO, splat(K(0.5)), splat(K(0.5))};
+    Surface s = {unit3(2), unit3(2), {zero3(), ONE}, ZERO, splat(K(0.5)), splat(K(0.5)), ZERO};
     *material = NONE;
     if (shape.id >= job->plan.count.geoms) {
         s.color.rgb = splat_floats(job->scene.visuals[shape.id - job->plan.count.geoms].color);
@@ -97,6 +98,13 @@ STX_INLINE real ground_tiles(vec3 point, real side, real footprint) {
     return ONE - K(TILE_CONTRAST / 2) * (ONE + pattern);
 }
 
+/* A mesh file with one colour often has only its exporter's default, which a URDF's replaces. */
+STX_INLINE bool shows_own_colors(const Job *job, SceneShape shape, const TriangleMesh *mesh) {
+    int visual = shape.id - job->plan.count.geoms;
+    return visual >= 0 && mesh->has_colors &&
+           (mesh->has_several_colors || !job->scene.visuals[visual].has_color);
+}
+
 /* `depth` is that of each hit. A soft body has the mean colour of its texture. */
 STX_NOINLINE Surface surface_of(const View *view, const RayPacket *rays, const TracedHit *hit,
                                 real depth) {
@@ -105,11 +113,12 @@ STX_NOINLINE Surface surface_of(const View *view, const RayPacket *rays, const T
     const Texture *texture = texture_of(view, material);
     mat3 axes = hit->target.pose.rotation;
     s.color.alpha = rmin(hit->target.opacity, ONE);
+    s.thickness = hit->shape.triangle == NONE ? ZERO : 2 * hit->target.radius;
     s.normal = s.smooth_normal = hit_normal(view->job, rays, hit->shape, &hit->target, hit->lanes);
     real facing = -dot(s.normal, normalized(rays->direction));
     real footprint = pixel_width(view, depth) / rmax(rabs(facing), splat(K(1e-3)));
     vec3 point = unrotate(axes, hit_from_target(rays, &hit->target));
-    TexturePoint at = {ZERO, ZERO, ZERO, ONE};
+    TexturePoint at = {ZERO, ZERO, ZERO, {ONE, ONE}};
     Tiling tiling = {{ONE, ONE}, false};
     if (texture && hit->shape.triangle == NONE) {
         splat_words(tiling.repeat, 2, APPLIED(view, mat_texrepeat, 2 * (ptrdiff_t)material), 1);
@@ -122,9 +131,10 @@ STX_NOINLINE Surface surface_of(const View *view, const RayPacket *rays, const T
         bool is_textured = texture && texture->type == TEXTURE_2D && mesh->texcoords;
         MeshPoint own = interpolate_mesh(mesh, rays->triangle, point, is_textured, hit->lanes);
         s.smooth_normal = rotate(axes, normalized(own.normal));
-        if (mesh->has_colors && hit->shape.id >= view->job->plan.count.geoms)
+        if (shows_own_colors(view->job, hit->shape, mesh))
             s.color.rgb = own.color;
-        TexturePoint given = {own.u, own.v, ZERO, footprint * own.density};
+        TexturePoint given = {
+            own.u, own.v, ZERO, {footprint * own.density, footprint * own.density}};
         at = is_textured ? tiled(given, tiling, hit->target.size) : at;
     }
     s.normal = mul(s.normal, sign_of(facing));

@@ -10,9 +10,9 @@ typedef struct Color {
     real alpha;
 } Color;
 
-/* `footprint` is the width of a pixel, in units of u and v. */
+/* `footprint` is the width of a pixel, in u and in v. */
 typedef struct TexturePoint {
-    real u, v, face, footprint;
+    real u, v, face, footprint[2];
 } TexturePoint;
 
 typedef struct MipmapLevel {
@@ -84,7 +84,7 @@ STX_NOINLINE Color sample_texture(const Texture *texture, TexturePoint at, mask 
     at.face = texture->faces > 1 ? at.face : ZERO;
     MipmapLevel level = {splat((scalar)texture->width), splat((scalar)texture->height),
                          splat_integer(0)};
-    real texels = at.footprint * rmax(level.width, level.height);
+    real texels = rmax(at.footprint[0] * level.width, at.footprint[1] * level.height);
     for (;;) {
         mask is_fine =
             lanes & at_most(splat(2), texels) & less(ONE, rmax(level.width, level.height));
@@ -104,8 +104,8 @@ STX_NOINLINE Color sample_texture(const Texture *texture, TexturePoint at, mask 
 }
 
 /* Returns the point of a cube map in a direction, as OpenGL defines it. `footprint` is the width of
- * a pixel at the end of that direction. */
-STX_INLINE TexturePoint cube_point(vec3 direction, real footprint) {
+ * a pixel along each axis, at the end of that direction. */
+STX_INLINE TexturePoint cube_point(vec3 direction, vec3 footprint) {
     vec3 axis = dominant_axis(direction);
     real scale = K(0.5) / rmax(max_abs3(direction), splat(K(1e-20)));
     mask is_x = less(ZERO, rabs(axis.x)), is_y = less(ZERO, rabs(axis.y));
@@ -113,7 +113,10 @@ STX_INLINE TexturePoint cube_point(vec3 direction, real footprint) {
          down = sel(is_y, axis.y * direction.z, -direction.y);
     real face = sel(is_x, ZERO, sel(is_y, splat(2), splat(4))) +
                 one_if(less(axis.x + axis.y + axis.z, ZERO));
-    TexturePoint point = {mad(right, scale, splat(K(0.5))), mad(down, scale, splat(K(0.5))), face,
-                          footprint * scale};
+    TexturePoint point = {
+        mad(right, scale, splat(K(0.5))),
+        mad(down, scale, splat(K(0.5))),
+        face,
+        {sel(is_x, footprint.z, footprint.x) * scale, sel(is_y, footprint.z, footprint.y) * scale}};
     return point;
 }

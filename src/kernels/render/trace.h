@@ -18,8 +18,8 @@ STX_INLINE vec3 background(const View *view, vec3 direction, mask lanes) {
     const ImageQuery *query = view->query;
     if (!query->textures || query->skybox == NONE || !query->textures[query->skybox].levels)
         return splat_floats(query->background);
-    TexturePoint at = cube_point(v3(direction.x, direction.z, -direction.y),
-                                 query->is_orthographic ? ZERO : view->step[0]);
+    real step = query->is_orthographic ? ZERO : view->step[0];
+    TexturePoint at = cube_point(v3(direction.x, direction.z, -direction.y), v3(step, step, step));
     return sample_texture(&query->textures[query->skybox], at, lanes).rgb;
 }
 
@@ -36,7 +36,7 @@ STX_NOINLINE vec3 color_of(const View *view, RayPacket *rays) {
             break;
         real distance = sel(hits, rays->distance, ZERO);
         depth += distance;
-        Surface s = {to_eye, to_eye, {zero3(), ZERO}, ZERO, ZERO, ZERO};
+        Surface s = {to_eye, to_eye, {zero3(), ZERO}, ZERO, ZERO, ZERO, ZERO};
         for (mask left = hits; any_lane(left);) {
             TracedHit hit;
             take_hit(view->job, view->world, rays, &left, &hit);
@@ -47,7 +47,7 @@ STX_NOINLINE vec3 color_of(const View *view, RayPacket *rays) {
         real share = layer < MAX_LAYERS ? transmitted * s.color.alpha : transmitted;
         sum = sel3(hits, add_scaled(sum, shade(view, &s, point, to_eye, hits), share), sum);
         transmitted = sel(hits, transmitted - share, transmitted);
-        real clearance = K(SHADOW_BIAS) * (max_abs3(point) + depth);
+        real clearance = s.thickness + clearance_of(point, depth);
         start_rays(rays, add_scaled(point, s.normal, -clearance), rays->direction,
                    hits & less(splat(K(LEAST_TRANSMITTED)), transmitted));
         rays->looks_out = true;

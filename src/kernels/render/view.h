@@ -53,20 +53,18 @@ STX_INLINE Pose free_camera_pose(const View *view) {
     return pose;
 }
 
-/* Pixels are square on the sensor, so an image of another shape shows the middle of it. */
 STX_INLINE View make_view(const Job *job, const ImageQuery *query, int world) {
     View view = {job, query, world, identity_pose(), {ZERO, ZERO}, {ZERO, ZERO}};
     int camera = query->camera;
     scalar width = (scalar)query->width, height = (scalar)query->height;
     view.pose = camera == NONE ? free_camera_pose(&view) : placed_mount(&view, camera);
     real center[2] = {ZERO, ZERO};
-    if (query->sensor_size[1] > 0 && !query->is_orthographic) {
+    if (query->pixel_size[1] > 0 && !query->is_orthographic) {
         const scalar *intrinsic = APPLIED(&view, cam_intrinsic, 4 * (ptrdiff_t)camera);
-        real pixel = rmin(splat((scalar)query->sensor_size[0] / width),
-                          splat((scalar)query->sensor_size[1] / height));
+
         UNROLLED
         for (int k = 0; k < 2; k++) {
-            view.step[k] = pixel / intrinsic[k];
+            view.step[k] = splat((scalar)query->pixel_size[k] / intrinsic[k]);
             center[k] = splat((k ? -intrinsic[3] : intrinsic[2]) / intrinsic[k]);
         }
     } else {

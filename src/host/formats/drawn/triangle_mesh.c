@@ -74,6 +74,9 @@ TriangleMesh *make_triangle_mesh(const DrawnTriangles *drawn, Arena *scratch) {
         .triangle_count = count,
         .radius = radius_of(triangles, count),
         .has_colors = drawn->colors != NULL};
+    for (int i = 1; i < count; i++)
+        mesh->has_several_colors |=
+            memcmp(shading[i].color, shading[0].color, sizeof shading->color) != 0;
     if (compute_normals(triangles, count, scratch, shading))
         return mesh;
     free(block);

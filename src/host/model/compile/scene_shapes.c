@@ -7,7 +7,7 @@ enum { VISUAL_GROUP = 2, COVERED_GROUP = 3 };
 typedef struct Lister {
     const stx_model *model;
     uint32_t groups;
-    bool *is_covered; /* for each body, whether visuals stand for its geoms */
+    const bool *is_covered;
     SceneShapes *list;
 } Lister;
 
@@ -18,7 +18,7 @@ static bool is_wanted(const Lister *l, int group) {
 static bool is_seen(const Lister *l, int index) {
     const Geom *geom = &l->model->plan.geoms[index];
     return geom->group != NONE &&
-           is_wanted(l, l->is_covered[geom->body] ? COVERED_GROUP : geom->group);
+           is_wanted(l, l->is_covered && l->is_covered[geom->body] ? COVERED_GROUP : geom->group);
 }
 
 static void note_mesh(const Lister *l, int index) {
@@ -26,7 +26,7 @@ static void note_mesh(const Lister *l, int index) {
     if (geom->type != GEOM_MESH)
         return;
     l->list->has_mesh[geom->triangle_mesh] = true;
-    l->list->has_hulls |= geom->asset != NONE;
+    l->list->has_meshes = true;
 }
 
 static void add_geom(const Lister *l, int geom) {
@@ -72,6 +72,7 @@ static void add_visual(const Lister *l, int index) {
     copy_floats(row->position, (const double *)&visual->position, LENGTH(row->position));
     copy_floats(row->rotation, (const double *)&visual->rotation, LENGTH(row->rotation));
     copy_floats(row->size, (const double *)&visual->size, LENGTH(row->size));
+    row->has_color = visual->has_color;
     copy_floats(row->color, visual->color, LENGTH(row->color));
     l->list->shapes[l->list->shape_count++] =
         (SceneShape){visual->type, l->model->plan.count.geoms + index, visual->body,
@@ -80,21 +81,19 @@ static void add_visual(const Lister *l, int index) {
         l->list->has_mesh[visual->triangle_mesh] = true;
 }
 
-bool list_scene_shapes(const stx_model *model, uint32_t groups, bool is_for_camera, Arena *arena,
-                       SceneShapes *list) {
+bool list_scene_shapes(const stx_model *model, uint32_t groups, const bool *is_covered,
+                       Arena *arena, SceneShapes *list) {
     const Plan *plan = &model->plan;
     const Counts *n = &plan->count;
-    int visuals = is_for_camera ? model->count.visuals : 0;
+    int visuals = is_covered ? model->count.visuals : 0;
     *list = (SceneShapes){
         .shapes = ARENA_ARRAY(arena, SceneShape, n->geoms + n->surface_triangles + visuals + 1),
         .static_bvhs = ARENA_ARRAY(arena, Range, n->bvh_nodes),
         .visuals = ARENA_ARRAY(arena, SceneVisual, model->count.visuals),
         .has_mesh = ARENA_ARRAY(arena, bool, model->count.triangle_meshes)};
-    Lister l = {model, groups, ARENA_ARRAY(arena, bool, n->bodies), list};
+    Lister l = {model, groups, is_covered, list};
     if (arena->exhausted)
         return false;
-    for (int index = 0; index < visuals; index++)
-        l.is_covered[model->visuals[index].body] = true;
     for (int geom = 0; geom < n->geoms; geom++)
         if (plan->geoms[geom].type == GEOM_PLANE)
             add_geom(&l, geom);
