@@ -4,6 +4,7 @@ mjlab still builds its Warp model, since its terms read constants there. Each ra
 that model is then pointed at the batch's own parameter, and no Warp data is made.
 """
 
+import copy
 from typing import Any
 
 import mjlab.sim.sim
@@ -106,7 +107,10 @@ class Simulation(mjlab.sim.sim.Simulation):  # type: ignore[misc]
             stream = torch.cuda.current_stream(self.device)
             options = {"backend": "cuda", "device": self.wp_device.ordinal, "stream": stream}
             options["asynchronous"] = False
-        model = Model.from_mujoco(self._mj_model, all_meshes=self._has_variants)
+        # MuJoCo Warp's pixels are square on the sensor, as are those of a lens without resolution.
+        source = copy.copy(self._mj_model)
+        source.cam_resolution[:] = 1
+        model = Model.from_mujoco(source, all_meshes=self._has_variants)
         options.update(self._options, precision="single")
         self.batch = Batch(model, self.num_envs, **options)
         self._model_bridge = WatchedModel(self._wp_model, self.num_envs)

@@ -94,7 +94,6 @@ static ImageQuery make_query(const stx_model *model, const stx_images *given) {
                         .has_daylight = given->daylight != 0,
                         .tile_side = tile_side(given),
                         .near = given->near,
-
                         .skybox = first_skybox(model),
                         .depth = given->depth,
                         .segmentation = given->segmentation,

@@ -61,7 +61,6 @@ STX_INLINE View make_view(const Job *job, const ImageQuery *query, int world) {
     real center[2] = {ZERO, ZERO};
     if (query->pixel_size[1] > 0 && !query->is_orthographic) {
         const scalar *intrinsic = APPLIED(&view, cam_intrinsic, 4 * (ptrdiff_t)camera);
-
         UNROLLED
         for (int k = 0; k < 2; k++) {
             view.step[k] = splat((scalar)query->pixel_size[k] / intrinsic[k]);
