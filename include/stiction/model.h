@@ -123,7 +123,7 @@ STX_API stx_status stx_model_texture(const stx_model *model, int index, stx_arra
  * read, and those of the meshes and textures that are read on demand, if they exist. */
 STX_API const char *stx_model_file(const stx_model *model, int index);
 
-/* Returns 1 if loading read that file, and 0 if only rays and cameras need it. */
+/* Returns 1 if that file has been read, and 0 if it is only drawn and nothing has needed it yet. */
 STX_API int stx_model_needs_file(const stx_model *model, int index);
 
 /* Returns a hash of the model's structure, body masses, and frames of bodies and joints.

@@ -167,7 +167,7 @@ def _view(words: list[str]) -> None:
 
 def _render(words: list[str]) -> None:
     parser = _render_parser()
-    if "--lookat" in words[:-1]:  # argparse would take a point such as -1,0,0 for a flag.
+    while "--lookat" in words[:-1]:  # argparse would take a point such as -1,0,0 for a flag.
         place = words.index("--lookat")
         words = [*words[:place], f"--lookat={words[place + 1]}", *words[place + 2 :]]
     arguments = parser.parse_args(words)

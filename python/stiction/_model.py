@@ -273,7 +273,7 @@ class Model:
         files = dict(self._arguments.files)
         for index, (path, stamp) in enumerate(self._stamps.items()):
             present = stamp and _stamp(stamp.path)
-            # A file that is only drawn travels as it is now, which is how it would be read.
+            # A file that has not been read yet travels as it is now, which is how it would be read.
             if present != stamp and self._core.needs_file(index):
                 raise FileError(f"{path} has changed since the model was loaded from it")
             if present and not any(

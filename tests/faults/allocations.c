@@ -138,7 +138,9 @@ static bool test_batches(const Use *uses, int count, bool on_cuda) {
     bool passes = true;
     for (const Use *use = uses; use < uses + count; use++) {
         stx_model *model = NULL;
+        /* A model keeps the meshes and textures that it reads, which would look like a leak. */
         passes &= load_for(use, &model, NULL) == STX_OK &&
+                  read_visuals(model, &(double){0}, NULL) == STX_OK &&
                   fail_each_allocation(use, model, false) &&
                   (!on_cuda || fail_each_allocation(use, model, true));
         stx_model_free(model);

@@ -331,6 +331,66 @@ def test_a_thin_table_keeps_its_texture(kind, shape):
     assert batch.render(0, 32, 32).rgb.std() > 110
 
 
+def test_a_flat_ellipsoid_keeps_its_texture():
+    batch = batch_of(
+        f"""{DARK}<asset><texture name="t" type="2d" builtin="checker" rgb1="1 1 1" rgb2="0 0 0"
+        width="32" height="32"/><material name="m" texture="t" emission="1"/></asset><worldbody>
+        <geom type="ellipsoid" size=".4 .4 .002" material="m"/><camera pos="0 0 .6"/></worldbody>"""
+    )
+    assert batch.render(0, 32, 32).rgb.std() > 100
+
+
+@pytest.mark.parametrize("precision", ["single", "double"])
+@pytest.mark.parametrize(
+    "shape",
+    [
+        'size="100" pos="0 0 -100"',
+        'type="cylinder" size="100 100" pos="0 0 -100" euler="90 0 0"',
+        'type="box" size="100 100 1" pos="0 0 -1" euler="3 2 10"',
+        'type="mesh" mesh="slab" euler="3 2 10"',
+    ],
+)
+def test_a_large_convex_shape_does_not_shade_itself(shape, precision):
+    slab = " ".join(f"{200 * x - 100} {200 * y - 100} {z - 1}" for x, y, z in np.ndindex(2, 2, 2))
+    batch = batch_of(
+        f"""<asset><mesh name="slab" vertex="{slab}"/></asset>
+        <worldbody><light type="directional" dir=".3 .2 -1"/><geom {shape}/></worldbody>""",
+        precision=precision,
+    )
+    camera = stiction.FreeCamera((0, 0, 0), 0.05, 70, -50)
+    plain = batch.render(camera, 48, 48).rgb
+    assert plain.min() > 0
+    np.testing.assert_array_equal(batch.render(camera, 48, 48, shadows=True).rgb, plain)
+
+
+def test_a_translucent_cloth_is_one_layer_over_the_floor_that_it_lies_on():
+    batch = batch_of(
+        f"""{DARK}<asset><material name="glow" emission="1"/></asset><worldbody>
+        <geom type="plane" size="0 0 1" rgba="1 0 0 1" material="glow"/>
+        <camera pos="0 0 1" fovy="20"/>
+        <flexcomp name="c" type="grid" dim="2" count="6 6 1" spacing=".1 .1 .1" pos="0 0 .005"
+        radius=".005" rgba="0 0 0 .2" mass=".1"><edge equality="true"/></flexcomp></worldbody>"""
+    )
+    colors = batch.render(0, 24, 24, background=(0, 0, 1)).rgb.reshape(-1, 3)
+    assert np.unique(colors, axis=0).tolist() == [[204, 0, 0]]
+
+
+@pytest.mark.parametrize(
+    ("camera", "fovy", "is_valid"),
+    [
+        ('projection="orthographic" fovy="150"', 200, True),
+        ('projection="orthographic" fovy="200"', 0, False),
+        ('fovy="45"', 179, True),
+        ('fovy="45"', 180, False),
+    ],
+)
+def test_a_varied_field_of_view_is_checked_by_its_projection(camera, fovy, is_valid):
+    batch = batch_of(f"<worldbody><camera/><camera {camera}/></worldbody>", 2, vary="cam_fovy")
+    batch.params.cam_fovy[1, 1] = fovy
+    batch.update_params()
+    assert (batch.status == 0).tolist() == [True, is_valid]
+
+
 def test_shadows_keep_their_size_far_from_the_origin():
     def shaded_pixels(x):
         batch = batch_of(
@@ -382,6 +442,14 @@ def test_a_link_whose_visual_has_gone_is_pickled_and_shows_its_collision_shapes(
     with pytest.warns(ModelWarning, match="m.obj"):
         images = stiction.Batch(model).render(stiction.FreeCamera(), 1, 1, "depth")
     assert images.depth.item() == pytest.approx(1.6)
+
+
+def test_a_pickle_does_not_lose_a_mesh_that_has_been_drawn(tmp_path):
+    model = urdf_with_mesh(tmp_path)
+    stiction.Batch(model).render(stiction.FreeCamera(), 1, 1, "depth")
+    (tmp_path / "m.obj").unlink()
+    with pytest.raises(stiction.Error, match=r"m\.obj has changed"):
+        pickle.dumps(model)
 
 
 def test_a_snapshot_names_a_parameter_of_another_size():

@@ -88,6 +88,8 @@ stx_status file_read(const Files *files, const char *path, Source referrer, Aren
     TRY(given
             ? copy_to_arena(path, given->size ? given->bytes : "", given->size, arena, file, error)
             : read_from_disk(on_disk, referrer, arena, file, error));
+    if (files->loaded)
+        model_mark_file_read(files->loaded, path);
     return files->model ? model_add_file(files->model, path, true, error) : STX_OK;
 }
 

@@ -10,8 +10,9 @@ enum { MAX_FILE_BYTES = 1 << 28 };
 typedef struct Files {
     const stx_file *given;
     int64_t count;
-    stx_model *model;   /* the model that records each path that is read, or NULL */
-    const char *folder; /* where relative paths start, or NULL for the working directory */
+    stx_model *model;        /* the model that records each path that is read, or NULL */
+    const char *folder;      /* where relative paths start, or NULL for the working directory */
+    const stx_model *loaded; /* the model that reads on demand, or NULL */
 } Files;
 
 typedef struct Bytes {

@@ -235,7 +235,7 @@ stx_status model_add_file(stx_model *model, const char *path, bool was_read, stx
     while (*slot && strcmp((*slot)->path, path) != 0)
         slot = &(*slot)->next;
     if (*slot) {
-        (*slot)->was_read |= was_read;
+        (*slot)->was_read = (*slot)->was_read || was_read;
         return STX_OK;
     }
     ModelFile *file = ARENA_ARRAY(&model->arena, ModelFile, 1);
@@ -245,6 +245,12 @@ stx_status model_add_file(stx_model *model, const char *path, bool was_read, stx
     file->was_read = was_read;
     *slot = file->path ? file : NULL;
     return *slot ? STX_OK : fail_memory(error);
+}
+
+void model_mark_file_read(const stx_model *model, const char *path) {
+    for (ModelFile *file = model->files; file; file = file->next)
+        if (strcmp(file->path, path) == 0)
+            file->was_read = true;
 }
 
 static const ModelFile *file_at(const stx_model *model, int index) {

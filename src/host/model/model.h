@@ -95,7 +95,7 @@ typedef struct LengthSearch {
 
 typedef struct ModelFile {
     const char *path;
-    bool was_read; /* while loading */
+    atomic_bool was_read; /* while loading, or since by any thread */
     struct ModelFile *next;
 } ModelFile;
 
@@ -261,6 +261,9 @@ Label model_unique_label(const stx_model *model, stx_object kind, Label label);
 
 /* Records that a file was read or will be, unless it is already listed. */
 stx_status model_add_file(stx_model *model, const char *path, bool was_read, stx_error *error);
+
+/* Records that a listed file was read on demand. */
+void model_mark_file_read(const stx_model *model, const char *path);
 
 /* Returns a body's pose in the world at qpos0. */
 Pose model_pose_at_qpos0(const stx_model *model, int body);

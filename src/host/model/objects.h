@@ -99,9 +99,6 @@ typedef struct ModelSite {
     quat rotation;
 } ModelSite;
 
-/* The projections have MuJoCo's numbers, since users see them. */
-typedef enum CameraProjection { PROJECTION_PERSPECTIVE, PROJECTION_ORTHOGRAPHIC } CameraProjection;
-
 typedef struct Lens {
     CameraProjection projection;
     double fovy;           /* degrees, or metres if the projection is orthographic */

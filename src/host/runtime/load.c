@@ -86,7 +86,7 @@ static stx_status load(Input input, const stx_load_options *given, stx_model **m
                      .loads_all_meshes = options.all_meshes != 0,
                      .keeps_inputs = options.keeps_inputs != 0,
                      .error = error};
-    reader.files = (Files){options.files, options.file_count, reader.model, NULL};
+    reader.files = (Files){options.files, options.file_count, reader.model, NULL, NULL};
     reader.budget.file_set = &reader.files;
     if (reader.model)
         read_model(&reader, &input, &options);

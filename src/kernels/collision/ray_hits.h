@@ -18,6 +18,7 @@ typedef struct RayPacket {
     real distance, geom; /* the nearest hit so far */
     real shape;          /* that hit's index in the scene, or NONE */
     real triangle;       /* that hit's triangle, if it is on a mesh */
+    real soft_start;     /* the distance before which it passes through soft bodies */
     mask wanted;
     int world;
     scalar clear_opacity; /* The rays pass through shapes of this opacity or less. */
@@ -31,7 +32,7 @@ STX_INLINE void start_rays(RayPacket *rays, vec3 start, vec3 direction, mask wan
     rays->direction = direction;
     rays->excluded = rays->geom = rays->shape = splat(NONE);
     rays->distance = splat(UNBOUNDED);
-    rays->triangle = ZERO;
+    rays->triangle = rays->soft_start = ZERO;
     rays->wanted = wanted & within(add_dot(squared, start, start), UNBOUNDED) & less(ZERO, squared);
     rays->world = NONE;
     rays->clear_opacity = 0;
@@ -100,8 +101,10 @@ STX_INLINE MeshHit ray_to_target(const Job *job, const RayPacket *rays, SceneSha
     MeshHit hit = {splat(UNBOUNDED), ZERO};
     vec3 offset = offset_from_target(rays, target), size = target->size;
     if (shape.triangle != NONE) {
-        hit.distance = ray_to_rounded_triangle(measured_from(target->pose.rotation, offset),
-                                               target->radius, rays->direction, lanes);
+        offset = add_scaled(offset, rays->direction, rays->soft_start);
+        hit.distance =
+            rays->soft_start + ray_to_rounded_triangle(measured_from(target->pose.rotation, offset),
+                                                       target->radius, rays->direction, lanes);
         return hit;
     }
     vec3 start = unrotate(target->pose.rotation, offset),

@@ -217,7 +217,7 @@ STX_INLINE real interleave(real a, real b, int first) {
 /* Returns one component of LANES vectors of three words, which lie end to end. */
 STX_INLINE real every_third(const scalar *words, int offset) {
     real_bits place = 3 * lane_indices() + offset,
-              is_late = -(place / (2 * LANES)); /* gcc would not fold a comparison. */
+              is_late = -(place / LANES / 2); /* gcc would not fold a comparison. */
     real early =
         shuffle(load_first(words, LANES), load_first(words + LANES, LANES), place & ~is_late);
     return shuffle(early, load_first(words + 2 * (ptrdiff_t)LANES, LANES),

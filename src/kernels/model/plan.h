@@ -27,6 +27,7 @@
     X(Body, bodies) \
     X(Site, sites) \
     X(Camera, mounts)              /* how each camera, and then each light, follows its body */ \
+    X(CameraProjection, projections) /* of the cameras */ \
     X(Range, body_fluid_geoms)     /* in a fluid, the fluid_geoms of each body */ \
     X(int, fluid_geoms)            /* the geoms that have the ellipsoid model */ \
     X(Transmission, transmissions) \

@@ -78,6 +78,9 @@ STX_HOST_DEVICE size_t mipmap_start(const Texture *texture, int level) {
     return texels * (size_t)texture->faces;
 }
 
+/* The projections have MuJoCo's numbers, since users see them. */
+typedef enum CameraProjection { PROJECTION_PERSPECTIVE, PROJECTION_ORTHOGRAPHIC } CameraProjection;
+
 /* The types have MuJoCo's numbers, since users see them. */
 typedef enum LightType { LIGHT_SPOT, LIGHT_DIRECTIONAL, LIGHT_POINT, LIGHT_IMAGE } LightType;
 

@@ -94,11 +94,10 @@ STX_INLINE mask is_light_type(const Pack *p, const ParameterWord *word) {
     return is_nonnegative(p, word) & is_index_or_none(word->value, LIGHT_IMAGE + 1);
 }
 
-/* An orthographic camera has a length instead, which the model's own value may show. */
+/* An orthographic camera has a length instead of an angle. */
 STX_INLINE mask is_field_of_view(const Pack *p, const ParameterWord *word) {
-    (void)p;
-    return (less(ZERO, word->value) & less(word->value, splat(180))) |
-           and_not(all_lanes(), within(word->in_model - 90, 90));
+    bool is_length = p->plan->projections[word->index] == PROJECTION_ORTHOGRAPHIC;
+    return less(ZERO, word->value) & less(word->value, splat(is_length ? UNBOUNDED : 180));
 }
 
 STX_INLINE mask is_rotation(const Pack *p, const ParameterWord *word) {

@@ -10,8 +10,8 @@
 
 /* Returns how far from a surface a ray must start or end to clear round-off. A point of it is
  * rounded once, but has the errors of the whole `path` that led there. */
-STX_INLINE real clearance_of(vec3 point, real path) {
-    return K(RAY_BOUND_PADDING) * mad(path, splat(8), max_abs3(point));
+STX_INLINE real clearance_of(const Surface *s, vec3 point, real path) {
+    return K(RAY_BOUND_PADDING) * mad(path, splat(8), max_abs3(point) + s->extent);
 }
 
 /* Shapes cast no shadow unless they are more opaque than this. */
@@ -75,11 +75,11 @@ STX_INLINE Light light_at(const View *view, int index, Pose pose, vec3 point) {
 }
 
 /* Rays start at a lamp unless it `is_far`, so that it shines out of a shape that it is in. */
-STX_INLINE mask is_in_shadow(const View *view, bool is_far, Pose pose, vec3 point, vec3 normal,
+STX_INLINE mask is_in_shadow(const View *view, bool is_far, Pose pose, vec3 point, const Surface *s,
                              mask lanes) {
     real path =
         norm(sub(point, view->pose.position)) + (is_far ? ZERO : norm(sub(point, pose.position)));
-    point = add_scaled(point, normal, clearance_of(point, path));
+    point = add_scaled(point, s->normal, clearance_of(s, point, path));
     RayPacket rays;
     start_rays(&rays, is_far ? point : pose.position,
                is_far ? pose.rotation.z : sub(point, pose.position), lanes);
@@ -99,7 +99,7 @@ STX_INLINE vec3 reflected_daylight(const View *view, const Surface *s, vec3 poin
     Pose pose = {zero3(), basis_around(sun.towards)};
     lanes &= less(ZERO, dot(s->smooth_normal, sun.towards));
     if (view->query->has_shadows)
-        lanes = and_not(lanes, is_in_shadow(view, true, pose, point, s->normal, lanes));
+        lanes = and_not(lanes, is_in_shadow(view, true, pose, point, s, lanes));
     return reflected_light(s, &sun, to_eye, lanes);
 }
 
@@ -121,8 +121,8 @@ STX_NOINLINE vec3 shade(const View *view, const Surface *s, vec3 point, vec3 to_
         mask is_lit =
             lanes & less(ZERO, light.strength) & less(ZERO, dot(s->smooth_normal, light.towards));
         if (query->has_shadows && *APPLIED(view, light_castshadow, index) != 0)
-            is_lit = and_not(is_lit, is_in_shadow(view, is_directional(view, index), pose, point,
-                                                  s->normal, is_lit));
+            is_lit = and_not(
+                is_lit, is_in_shadow(view, is_directional(view, index), pose, point, s, is_lit));
         sum = add(sum, reflected_light(s, &light, to_eye, is_lit));
     }
     return min3(sum, v3(ONE, ONE, ONE));

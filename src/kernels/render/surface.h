@@ -9,13 +9,15 @@ typedef struct Surface {
     vec3 normal, smooth_normal;
     Color color;
     real emission, specular, shininess;
-    real thickness; /* of a soft body's surface, all of which is one layer */
+    real radius; /* of a soft body's surface, all of which is one layer */
+    real extent; /* of the coordinates in its shape's frame, which round-off is in proportion to */
 } Surface;
 
 /* Returns a surface with a shape's material, which is also stored in `material` or is NONE. */
 STX_INLINE Surface material_surface(const View *view, SceneShape shape, int *material) {
     const Job *job = view->job;
-    Surface s = {unit3(2), unit3(2), {zero3(), ONE}, ZERO, splat(K(0.5)), splat(K(0.5)), ZERO};
+    Surface s = {unit3(2),      unit3(2),      {zero3(), ONE}, ZERO,
+                 splat(K(0.5)), splat(K(0.5)), ZERO,           ZERO};
     *material = NONE;
     if (shape.id >= job->plan.count.geoms) {
         s.color.rgb = splat_floats(job->scene.visuals[shape.id - job->plan.count.geoms].color);
@@ -66,7 +68,7 @@ STX_INLINE MeshPoint interpolate_mesh(const TriangleMesh *mesh, real triangles, 
             UNROLLED
             for (int axis = 0; axis < 3; axis++)
                 LANE(((real *)&normals)[3 * k + axis], lane) = shading.normal[k][axis];
-            LANE(((real *)&found.color)[k], lane) = shading.color[k] * K(1.0 / 255);
+            LANE(((real *)&found.color)[k], lane) = (scalar)shading.color[k] * K(1.0 / 255);
             if (is_textured) {
                 LANE(((real *)&u)[k], lane) = mesh->texcoords[index].uv[k][0];
                 LANE(((real *)&v)[k], lane) = mesh->texcoords[index].uv[k][1];
@@ -113,11 +115,13 @@ STX_NOINLINE Surface surface_of(const View *view, const RayPacket *rays, const T
     const Texture *texture = texture_of(view, material);
     mat3 axes = hit->target.pose.rotation;
     s.color.alpha = rmin(hit->target.opacity, ONE);
-    s.thickness = hit->shape.triangle == NONE ? ZERO : 2 * hit->target.radius;
+    s.radius = hit->shape.triangle == NONE ? ZERO : hit->target.radius;
     s.normal = s.smooth_normal = hit_normal(view->job, rays, hit->shape, &hit->target, hit->lanes);
     real facing = -dot(s.normal, normalized(rays->direction));
     real footprint = pixel_width(view, depth) / rmax(rabs(facing), splat(K(1e-3)));
     vec3 point = unrotate(axes, hit_from_target(rays, &hit->target));
+    s.extent =
+        max_abs3(point) + (is_primitive(hit->shape.type) ? max_abs3(hit->target.size) : ZERO);
     TexturePoint at = {ZERO, ZERO, ZERO, {ONE, ONE}};
     Tiling tiling = {{ONE, ONE}, false};
     if (texture && hit->shape.triangle == NONE) {
@@ -128,6 +132,7 @@ STX_NOINLINE Surface surface_of(const View *view, const RayPacket *rays, const T
     }
     if (hit->shape.type == GEOM_MESH) {
         const TriangleMesh *mesh = &view->job->meshes[(int)LANE(hit->target.mesh, 0)];
+        s.extent += mesh->radius;
         bool is_textured = texture && texture->type == TEXTURE_2D && mesh->texcoords;
         MeshPoint own = interpolate_mesh(mesh, rays->triangle, point, is_textured, hit->lanes);
         s.smooth_normal = rotate(axes, normalized(own.normal));

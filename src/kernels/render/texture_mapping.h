@@ -53,8 +53,9 @@ STX_INLINE TexturePoint on_round_shape(GeomType type, vec3 extents, vec3 unit, v
         at.v = sel(less(beyond, ZERO), at.v, sel(less(unit.z, ZERO), latitude, ONE - latitude));
         at.footprint[1] = sel(less(beyond, ZERO), at.footprint[1], pixel.x * K(2 / PI));
     } else {
+        real meridian = norm(v3(unit.z * rmin(extents.x, extents.y), across * extents.z, ZERO));
         at.v = K(0.5) - polar_angle(across, unit.z) * K(1 / PI);
-        at.footprint[1] = mad(across, pixel.z, rabs(unit.z) * pixel.x) * K(1 / PI);
+        at.footprint[1] = pixel.x * extents.x * K(1 / PI) / meridian;
     }
     return at;
 }

@@ -36,7 +36,7 @@ STX_NOINLINE vec3 color_of(const View *view, RayPacket *rays) {
             break;
         real distance = sel(hits, rays->distance, ZERO);
         depth += distance;
-        Surface s = {to_eye, to_eye, {zero3(), ZERO}, ZERO, ZERO, ZERO, ZERO};
+        Surface s = {to_eye, to_eye, {zero3(), ZERO}, ZERO, ZERO, ZERO, ZERO, ZERO};
         for (mask left = hits; any_lane(left);) {
             TracedHit hit;
             take_hit(view->job, view->world, rays, &left, &hit);
@@ -47,9 +47,11 @@ STX_NOINLINE vec3 color_of(const View *view, RayPacket *rays) {
         real share = layer < MAX_LAYERS ? transmitted * s.color.alpha : transmitted;
         sum = sel3(hits, add_scaled(sum, shade(view, &s, point, to_eye, hits), share), sum);
         transmitted = sel(hits, transmitted - share, transmitted);
-        real clearance = s.thickness + clearance_of(point, depth);
+        real clearance = clearance_of(&s, point, depth);
         start_rays(rays, add_scaled(point, s.normal, -clearance), rays->direction,
                    hits & less(splat(K(LEAST_TRANSMITTED)), transmitted));
+        /* The rounded triangles of a soft body overlap, and a ray enters none past their middle. */
+        rays->soft_start = s.radius / rmax(rabs(dot(s.normal, rays->direction)), splat(K(1e-3)));
         rays->looks_out = true;
         trace_rays(view->job, view->world, rays);
     }

@@ -7,7 +7,8 @@
 #include "host/model/assets/hull.h"
 
 static Files files_of(const stx_model *model) {
-    return (Files){model->deferred.files, model->deferred.file_count, NULL, model->deferred.folder};
+    return (Files){model->deferred.files, model->deferred.file_count, NULL, model->deferred.folder,
+                   model};
 }
 
 /* Notes why something could not be read. Returns false if memory has run out. */

@@ -16,8 +16,11 @@ stx_status plan_cameras(Planner *planner) {
     Plan *plan = planner->plan;
     const Counts *n = &plan->count;
     NEW_TABLE(planner, mounts, n->mounts);
+    NEW_TABLE(planner, projections, n->projections);
     NEW_PARAMS(planner, MountParams, n->mounts);
     TRY(check_memory(planner));
+    for (int index = 0; index < n->cameras; index++)
+        plan->projections[index] = model->cameras[index].lens.projection;
     bool any_tracks = false;
     for (int index = 0; index < n->mounts; index++) {
         Camera own = plan->mounts[index] = index < n->cameras

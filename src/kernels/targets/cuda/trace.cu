@@ -15,9 +15,11 @@ enum {
 /* A launch has at most this many pieces, which keeps it short for a display's watchdog. */
 enum { MAX_PIECES = 1 << 16 };
 
+namespace {
 struct Piece {
     int world, index;
 };
+} // namespace
 
 /* Returns a world of NONE if the block's world is not chosen. */
 STX_INLINE Piece piece_of_block(const Job *job, int64_t first, int64_t in_world) {
