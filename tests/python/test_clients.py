@@ -1,5 +1,6 @@
 """Runs the examples and the manual, and checks the uses that they show."""
 
+import os
 import re
 import shlex
 import shutil
@@ -7,9 +8,15 @@ import subprocess
 import sys
 
 import numpy as np
+import pytest
 import torch
 
 import stiction
+
+full_run = pytest.mark.skipif(
+    os.environ.get("STICTION_FULL_TESTS") != "1",
+    reason="this slow test needs STICTION_FULL_TESTS=1",
+)
 
 
 def run_python(*words, folder):
@@ -44,6 +51,7 @@ def test_pytorch_steps_a_batch_without_a_copy(model):
     assert torch.from_dlpack(batch.xpos).data_ptr() == batch.xpos.ctypes.data
 
 
+@full_run
 def test_the_training_example_learns_and_its_policy_replays(project, tmp_path):
     log = run_python(
         project / "examples/train_walking.py", "--worlds=256", "--updates=40", folder=tmp_path
@@ -75,6 +83,7 @@ def test_ilqr_stalls_with_exact_derivatives_and_arrives_with_smoothed_ones(proje
     assert smoothed < 2 < 50 < exact
 
 
+@full_run
 def test_the_fitting_example_finds_mass_and_friction(project, tmp_path):
     log = run_python(project / "examples/fit_slide.py", folder=tmp_path)
     pairs = np.array(re.findall(r"([\d.]+)(?: kg)? \(true ([\d.]+)\)", log), float)
@@ -82,6 +91,7 @@ def test_the_fitting_example_finds_mass_and_friction(project, tmp_path):
     np.testing.assert_allclose(*pairs.T, rtol=0.01)
 
 
+@full_run
 def test_a_policy_learns_to_walk_by_gradients(project, tmp_path):
     script = f"""import itertools, sys, torch
 sys.path.insert(0, {str(project / "examples")!r})

@@ -28,11 +28,16 @@ def assert_goes_on_as_recorded(batch, release):
         np.testing.assert_allclose(batch.time, file["time"][SAVED_FRAME + 1], atol=1e-6)
 
 
+@pytest.fixture(scope="module")
+def facts():
+    return set(interface.facts())
+
+
 @each_release
-def test_its_interface_is_still_there(release):
+def test_its_interface_is_still_there(release, facts):
     promised = (release / "interface.txt").read_text().splitlines()
     assert len(promised) > 500
-    assert set(promised) - set(interface.facts()) == set()
+    assert set(promised) - facts == set()
 
 
 def test_a_snapshot_without_a_keyframe_warns_at_a_reset():
