@@ -11,6 +11,7 @@ set(STICTION_GPU_LAUNCHER "" CACHE STRING "A command, as a list, that runs the G
 set(STICTION_SANITIZE "" CACHE STRING "Build with sanitizers: address (and UBSan), or thread")
 option(STICTION_TESTS "Build the tests" OFF)
 option(STICTION_WERROR "Treat warnings as errors" OFF)
+option(STICTION_POINTER_CHECKS "Let UBSan check each pointer in a sanitized build" ON)
 option(STICTION_FUZZ "Link the fuzz targets with libFuzzer; needs clang" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)

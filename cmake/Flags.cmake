@@ -26,6 +26,10 @@ endif()
 
 if(STICTION_SANITIZE STREQUAL address)
   set(sanitizers -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all)
+  # These checks of each pointer take a third of the build, and AddressSanitizer overlaps them.
+  if(NOT STICTION_POINTER_CHECKS)
+    list(APPEND sanitizers -fno-sanitize=null,object-size,alignment,pointer-overflow)
+  endif()
   target_compile_definitions(stiction_flags INTERFACE STX_SANITIZE)
 elseif(STICTION_SANITIZE)
   set(sanitizers -fsanitize=${STICTION_SANITIZE})
