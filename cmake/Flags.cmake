@@ -26,7 +26,7 @@ endif()
 
 if(STICTION_SANITIZE STREQUAL address)
   set(sanitizers -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all)
-  # These checks of each pointer take a third of the build, and AddressSanitizer overlaps them.
+  # These checks of each pointer take a third of the time to compile a kernel.
   if(NOT STICTION_POINTER_CHECKS)
     list(APPEND sanitizers -fno-sanitize=null,object-size,alignment,pointer-overflow)
   endif()

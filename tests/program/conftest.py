@@ -1,7 +1,6 @@
 """The tests here run the built program as a user would."""
 
 import json
-import os
 import subprocess
 from pathlib import Path
 
@@ -18,12 +17,6 @@ def pytest_addoption(parser):
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "long: too many steps for a build with sanitizers")
-    config.addinivalue_line("markers", "full_run: runs only with STICTION_FULL_TESTS=1")
-
-
-def pytest_runtest_setup(item):
-    if item.get_closest_marker("full_run") and os.environ.get("STICTION_FULL_TESTS") != "1":
-        pytest.skip("this slow test needs STICTION_FULL_TESTS=1")
 
 
 class Program:

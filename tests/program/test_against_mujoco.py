@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from marks import full_run
 from random_models import Mechanism
 
 mujoco = pytest.importorskip("mujoco")
@@ -81,7 +82,7 @@ def test_mujoco_loads_our_scenes(project):
 
 
 @pytest.mark.long
-@pytest.mark.full_run
+@full_run
 def test_mujoco_loads_our_largest_scenes(project):
     for path in (project / f"scenes/{name}.xml" for name in SLOW_TO_LOAD):
         assert mujoco.MjModel.from_xml_path(str(path)).nv > 0

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from marks import full_run
 
 pytestmark = pytest.mark.long
 
@@ -48,7 +49,7 @@ def test_every_forklift_carries_its_pallet(program):
     assert np.linalg.norm(trucks[:, 13:15] - trucks[:, :2], axis=1) == pytest.approx(1, abs=0.1)
 
 
-@pytest.mark.full_run
+@full_run
 def test_pebbles_leave_the_silo_by_its_mouth_alone(program):
     centres = ending(program, "pebble_bed", 450)["qpos"].reshape(5000, 7)[:, :3]
     radii, heights = np.linalg.norm(centres[:, :2], axis=1), centres[:, 2]

@@ -4,6 +4,7 @@ import struct
 
 import numpy as np
 import pytest
+from marks import full_run
 from numpy.lib.stride_tricks import sliding_window_view
 
 POINTS = np.array([[0, 0, 0], [0.1, 0, 0], [0, 0.1, 0], [0, 0, 0.1]])
@@ -224,7 +225,7 @@ def test_the_mat_folds_onto_itself_without_passing_through(program):
 
 
 @pytest.mark.long
-@pytest.mark.full_run
+@full_run
 def test_the_stretched_bar_keeps_its_volume(program):
     words = "--keyframe=pull", "--steps=250", "--every=250", "--record=node_pos"
     nodes = program.run("stretched_bar", *words)["node_pos"][0].reshape(2, 13, 4, 4, 3)

@@ -1,6 +1,5 @@
 """Runs the examples and the manual, and checks the uses that they show."""
 
-import os
 import re
 import shlex
 import shutil
@@ -8,15 +7,10 @@ import subprocess
 import sys
 
 import numpy as np
-import pytest
 import torch
+from marks import full_run
 
 import stiction
-
-full_run = pytest.mark.skipif(
-    os.environ.get("STICTION_FULL_TESTS") != "1",
-    reason="this slow test needs STICTION_FULL_TESTS=1",
-)
 
 
 def run_python(*words, folder):
